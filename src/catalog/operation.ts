@@ -1,0 +1,145 @@
+import type * as z from "zod";
+import type { Fields, NextCall, Reason, Unchecked } from "../core/result.ts";
+import type { Method } from "../upstream/types.ts";
+import type { Context } from "./context.ts";
+
+declare module "zod" {
+  interface GlobalMeta {
+    /** The argument is the id of a resource of this kind, so callers may also pass a ref or an exact name. */
+    kind?: string;
+    /** The argument (a string, or each value of a map) may be `{{generate}}` or a secret reference. */
+    secret?: boolean;
+  }
+}
+
+interface OperationBase<Args> {
+  /** `<provider>.<verb>_<noun>` */
+  id: string;
+  summary: string;
+  /** An operator's other words for it, for search. */
+  keywords?: string;
+  method: Method;
+  /** Upstream's template without the base, its placeholders named as the arguments. */
+  path: string;
+  /** A `z.strictObject`. */
+  args: z.ZodType<Args>;
+}
+
+export interface ReadOperation<Args = Fields> extends OperationBase<Args> {
+  effect: "read";
+  /** The result is text written by third parties, such as a log. */
+  untrusted?: boolean;
+  run(context: Context, args: Args): Promise<unknown>;
+}
+
+/** An operation on the same connection, with ids and values exactly as it takes them. */
+export interface Call {
+  operation: string;
+  args: Fields;
+}
+
+export interface Difference {
+  field: string;
+  before?: unknown;
+  after?: unknown;
+  /** Both values are shown masked. */
+  secret?: boolean;
+}
+
+/** What a write would do, learnt by reading alone. */
+export interface Prepared<State = unknown> {
+  /** A short lower-case imperative that names the target and the options; plans are confirmed with it. */
+  title: string;
+  /** The ref of what changes, where it is known before the write. */
+  target?: string;
+  diff: Difference[];
+  /** Whatever else a plan must go stale over, such as values that the diff shows masked. Never shown. */
+  basis?: unknown;
+  /** Why this call is destructive, though its operation need not be. */
+  dangers?: string[];
+  /** What the caller should know; shown with the plan and with the outcome. */
+  warnings?: string[];
+  /** The refs of what else it affects. */
+  affects?: string[];
+  /** It takes its target down, if only briefly. Several such steps at once are destructive. */
+  interrupts?: boolean;
+  /** It deletes something that can hold data, so it stays destructive even as an undo. */
+  losesData?: boolean;
+  /** The secrets that the target holds now. Copying any other secret to it is destructive. */
+  holds?: string[];
+  /** Upstream is already as asked: nothing is sent, and `check` confirms it. */
+  unchanged?: boolean;
+  /** Why this call cannot be undone, though its operation can be. */
+  irreversible?: string;
+  /** What `send`, `check` and `undo` need. It is sealed in the journal, so it must survive JSON. */
+  state: State;
+}
+
+/** A write after it left, possibly read from the journal by another process. */
+export interface Sent<Args = Fields, State = unknown, Receipt = unknown> {
+  args: Args;
+  state: State;
+  /** `unknown` after a lost reply, a 5xx or a crash; `unneeded` when the write was `unchanged`. */
+  delivery: "acknowledged" | "unknown" | "unneeded";
+  /** What `send` returned, or the last `check` put in its place. */
+  receipt: Receipt | undefined;
+  /** Milliseconds since the epoch. */
+  sentAt: number;
+}
+
+export interface Check<Receipt = unknown> {
+  /**
+   * - `confirmed`: read back, and it is as intended.
+   * - `pending`: not there yet; ask again. An operation ends its own patience by answering otherwise.
+   * - `failed`: upstream did the work and it went wrong.
+   * - `untouched`: all is as before the write.
+   * - `mismatch`: neither as before nor as intended.
+   * - `unavailable`: there is no way to tell.
+   */
+  status: "confirmed" | "pending" | "failed" | "untouched" | "mismatch" | "unavailable";
+  /** Whole sentences: what was seen and, if it is bad, the fix. */
+  message: string;
+  reason?: Reason;
+  /** Replaces the receipt. After an `unknown` delivery, giving one says that upstream did take the write. */
+  receipt?: Receipt;
+  /** The ref of what changed, where only the write revealed it. */
+  target?: string;
+  data?: Fields;
+  unchecked?: Unchecked[];
+  next?: NextCall[];
+}
+
+export interface Undo<Args, State, Receipt> {
+  /** The calls that put things back, in order. None means that there is nothing to undo. */
+  calls(sent: Sent<Args, State, Receipt>): Call[];
+  /** Says how the state differs from what the write left, or nothing if it is still so. */
+  drift(context: Context, sent: Sent<Args, State, Receipt>): Promise<string | undefined>;
+}
+
+export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknown>
+  extends OperationBase<Args> {
+  /** The lowest effect that a call can have; `Prepared.dangers` raises it. */
+  effect: "write" | "destructive";
+  billed?: boolean;
+  /** Runs for a plan, again when the plan is applied, and again if an earlier step of the change was sent. */
+  prepare(context: Context, args: Args): Promise<Prepared<State>>;
+  /** Makes one mutating request. Only this context can. The receipt must survive JSON. */
+  send(context: Context, args: Args, state: State): Promise<Receipt>;
+  /** Reads back once, without sleeping; the engine does the waiting. */
+  check(context: Context, sent: Sent<Args, State, Receipt>): Promise<Check<Receipt>>;
+  undo?: Undo<Args, State, Receipt>;
+}
+
+export type Operation = ReadOperation | WriteOperation;
+
+export function defineRead<Args extends Fields>(
+  operation: Omit<ReadOperation<Args>, "effect">,
+): ReadOperation {
+  return { ...operation, effect: "read" };
+}
+
+export function defineWrite<Args extends Fields, State, Receipt>(
+  operation: WriteOperation<Args, State, Receipt>,
+): WriteOperation {
+  return operation;
+}

@@ -1,0 +1,25 @@
+import type { ProviderSettings } from "../config/types.ts";
+import type { SecretFieldRule } from "../redact/redactor.ts";
+import type { Dialect } from "../upstream/types.ts";
+import type { Call, Operation } from "./operation.ts";
+import type { ResourceKind } from "./resource.ts";
+
+export interface Provider {
+  dialect: Dialect;
+  /** The engine applies it to what read operations return and to `ResourceDetail.full`. */
+  isSecretField: SecretFieldRule;
+  operations: Operation[];
+  kinds: ResourceKind[];
+  deployTag?(tag: string, options: { force?: boolean }): Call;
+  /** Routes a domain to `host:port`. */
+  expose?(domain: string, to: string): Call;
+}
+
+/** The tools that only some providers can serve. */
+export type ProviderTool = "logs" | "control" | "deploy" | "set_env" | "expose";
+
+/** The part of a provider that start-up needs. It must import nothing heavy: the rest comes with `load`. */
+export interface ProviderEntry extends ProviderSettings {
+  tools: ProviderTool[];
+  load(): Promise<Provider>;
+}

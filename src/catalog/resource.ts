@@ -1,0 +1,109 @@
+import type { Fields, NextCall } from "../core/result.ts";
+import type { Context } from "./context.ts";
+import type { Call } from "./operation.ts";
+
+/** The form in which every provider describes what it holds. It is cached, so it holds no secret. */
+export interface Resource {
+  kind: string;
+  id: string;
+  name: string;
+  /** Upstream's state, then any detail after a colon: `running`, `running:unhealthy`. */
+  status?: string;
+  /** Lower-case host names, without scheme or port. */
+  domains: string[];
+  /** IP addresses, host names or `host:port` pairs by which it can be found. */
+  addresses: string[];
+  /** A tag is a label with an empty value. */
+  labels?: Record<string, string>;
+  /** Its neighbours on the same connection. */
+  links: Link[];
+  /** The `host:port` at which a proxy elsewhere can reach it. */
+  endpoint?: string;
+  /** The few facts that an operator wants in a summary. */
+  details: Fields;
+}
+
+export interface Link {
+  /** What the neighbour is to this resource: `server`, `project`, `upstream`. */
+  relation: string;
+  kind: string;
+  id: string;
+  name?: string;
+}
+
+export interface ResourceDetail {
+  resource: Resource;
+  /** Upstream's own record, unmasked: the engine masks it, and reads `reveal` and secret references from it. */
+  full: Fields;
+  /** Anything that makes the record misleading, such as a stale status. */
+  note?: string;
+}
+
+export interface Variable {
+  name: string;
+  /** Unmasked; `undefined` when upstream hides it. */
+  value: string | undefined;
+  preview: boolean;
+  /** The flags that are set, such as `buildtime`. */
+  flags: string[];
+}
+
+export interface LogQuery {
+  source?: "runtime" | "build";
+  container?: string;
+  /** How much of the tail is wanted. More may be returned. */
+  lines: number;
+}
+
+export interface Log {
+  /** In one piece, so that a secret of several lines is still recognised. */
+  text: string;
+  note?: string;
+  next?: NextCall[];
+}
+
+export const ACTIONS = [
+  "start",
+  "stop",
+  "restart",
+  "enable",
+  "disable",
+  "maintenance_on",
+  "maintenance_off",
+  "backup",
+] as const;
+export type Action = (typeof ACTIONS)[number];
+
+export interface DeployOptions {
+  force?: boolean;
+  rollbackTo?: string;
+}
+
+export interface VariableEdit {
+  /** Values may still be secret references: pass them on in a secret argument, and the engine resolves them. */
+  set: Record<string, string>;
+  unset: string[];
+  preview: boolean;
+}
+
+/** How the short tools reach one kind of resource. A tool that finds no member for its job says `unsupported`. */
+export interface ResourceKind {
+  kind: string;
+  /** Listed only when asked for by kind and reached only by ref, because it borrows another resource's name. */
+  secondary?: boolean;
+  list(context: Context): Promise<Resource[]>;
+  /** Throws `not_found` when there is none. */
+  read(context: Context, id: string): Promise<ResourceDetail>;
+  variables?(context: Context, id: string): Promise<Variable[]>;
+  /** Newest first. */
+  history?(context: Context, id: string, since: Date | undefined): Promise<Fields[]>;
+  metrics?(context: Context, id: string, since: Date | undefined): Promise<Fields>;
+  logs?(context: Context, id: string, query: LogQuery): Promise<Log>;
+  control?: Partial<Record<Action, (id: string) => Call>>;
+  deploy?(id: string, options: DeployOptions): Call;
+  env?: {
+    edit(id: string, edit: VariableEdit): Call[];
+    /** Makes the running resource pick its variables up. */
+    activate(id: string): Call;
+  };
+}

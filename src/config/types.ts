@@ -1,0 +1,82 @@
+import type { Capability } from "../core/capability.ts";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export type CredentialSource =
+  | { from: "env"; name: string }
+  | { from: "file"; path: string }
+  | { from: "command"; argv: string[] }
+  | { from: "keychain"; service: string; account: string }
+  /** One entry of a variable that lists several connections, each with its token. */
+  | { from: "inline"; variable: string; token: string };
+
+export interface Connection {
+  name: string;
+  provider: string;
+  /** Origin and path prefix, without a final slash or the provider's API path. */
+  url: string;
+  /** When set, requests go to this Unix socket and `url` is `http://localhost`. */
+  socketPath?: string;
+  credential?: CredentialSource;
+  /** The connection's own setting only; the server's is in `Config`. */
+  capability?: Capability;
+  timeoutMs: number;
+  /** How long something that was started must stay up before it counts as up. */
+  settleMs: number;
+  spendLimit: number;
+  approval: "confirm" | "human";
+  allowReveal: boolean;
+  plainEnv: string[];
+  /** Header name to the name of the variable that holds its value. */
+  headersEnv: Record<string, string>;
+  caFile?: string;
+  allow?: string[];
+  deny: string[];
+  destructive: string[];
+  origin: "file" | "environment";
+}
+
+export const LOG_LEVELS = ["silent", "error", "warn", "info", "debug"] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+
+export interface Config {
+  /** Where the config file is, or would be. */
+  path: string;
+  dataDir: string;
+  /** The server's setting, where given. */
+  capability?: Capability;
+  connections: Connection[];
+  defaultConnection?: string;
+  probes: boolean;
+  logLevel: LogLevel;
+  /** `STACKHAND_SECRET`; without it the store keeps a key file. */
+  secret?: string;
+  /** Where credentials and access headers are looked up, when a call first needs them. */
+  env: Environment;
+}
+
+/** A connection that a provider found in the environment. Its address is checked like a file's. */
+export interface EnvironmentConnection {
+  name: string;
+  url: string;
+  /** The variable that `url` came from, for messages. */
+  urlVariable: string;
+  credential?: CredentialSource;
+  capability?: Capability;
+  approval?: Connection["approval"];
+  headersEnv?: Record<string, string>;
+}
+
+/** What configuration has to know about a provider without loading it. */
+export interface ProviderSettings {
+  name: string;
+  /** What the provider puts after the address, such as `/api/v1`. Users may or may not include it. */
+  apiPath: string;
+  needsCredential: boolean;
+  acceptsSocket: boolean;
+  /** `env` holds no empty or unexpanded values. Throws a `ConfigError` for half a connection. */
+  fromEnvironment(env: Environment): EnvironmentConnection[];
+}
+
+/** Stops start-up. The message names the place, the cause and the fix, and never holds a credential. */
+export class ConfigError extends Error {}

@@ -1,0 +1,165 @@
+import http from "node:http";
+import https from "node:https";
+import { setTimeout as sleep } from "node:timers/promises";
+import { urlToHttpOptions } from "node:url";
+import type { Connection } from "../config/types.ts";
+import { Problem, type UpstreamProblem } from "../core/problem.ts";
+import type { Redactor } from "../redact/redactor.ts";
+import { ExchangeError, exchange } from "./exchange.ts";
+import { describeBreakdown, judgeReply } from "./faults.ts";
+import { buildPath } from "./path.ts";
+import { parseReply, retryAfterMs } from "./reply.ts";
+import type { Dialect, Reply, Request, Upstream } from "./types.ts";
+
+const MAX_SOCKETS = 8;
+const MAX_ATTEMPTS = 3;
+const FIRST_BACKOFF_MS = 150;
+const LONGEST_RETRY_AFTER_MS = 10_000;
+const PASSING_STATUSES = [500, 502, 503, 504];
+
+/** What a connection presents to be let in. */
+export interface Access {
+  headers: Record<string, string>;
+  ca?: string;
+}
+
+export interface Budget {
+  /** Milliseconds since the epoch. */
+  deadline: number;
+  mayMutate: boolean;
+  redactor: Redactor;
+  signal?: AbortSignal;
+}
+
+type Attempt = { reply: Reply; problem?: UpstreamProblem } | { reply?: undefined; problem: UpstreamProblem };
+
+/** The one way to a connection's upstream. */
+export class UpstreamClient {
+  private readonly base: URL;
+  private readonly readAgent: http.Agent;
+  /** A kept-alive socket can close just as it is used, and then nobody knows whether the write arrived. */
+  private readonly writeAgent: http.Agent;
+  private negotiated: Record<string, string> = {};
+
+  constructor(
+    private readonly connection: Connection,
+    apiPath: string,
+    private readonly dialect: Dialect,
+    private readonly access: () => Promise<Access>,
+  ) {
+    this.base = new URL(connection.url + apiPath);
+    const Agent = this.base.protocol === "https:" ? https.Agent : http.Agent;
+    this.readAgent = new Agent({ keepAlive: true, maxSockets: MAX_SOCKETS });
+    this.writeAgent = new Agent({ keepAlive: false, maxSockets: MAX_SOCKETS });
+  }
+
+  within(budget: Budget): Upstream {
+    const send = (request: Request) => this.send(request, budget);
+    return {
+      send,
+      json: async (request, shape) => parseReply(await send(request), shape, this.connection.name),
+    };
+  }
+
+  close(): void {
+    this.readAgent.destroy();
+    this.writeAgent.destroy();
+  }
+
+  private async send(request: Request, budget: Budget): Promise<Reply> {
+    if (mutates(request) && !budget.mayMutate) {
+      throw new Problem(
+        "capability",
+        `${request.method} ${request.path} changes things, and this call may only read.`,
+      );
+    }
+    for (let attempt = 1; ; attempt++) {
+      const { reply, problem } = await this.negotiate(request, budget);
+      if (reply && !problem) return reply;
+      const pause =
+        problem && attempt < MAX_ATTEMPTS ? pauseBeforeRetry(request, problem, reply, attempt) : undefined;
+      if (pause === undefined || Date.now() + pause >= budget.deadline) throw problem;
+      // A cancelled pause needs no handling of its own: the next attempt ends at once and says why.
+      await sleep(pause, undefined, { signal: budget.signal }).catch(() => {});
+    }
+  }
+
+  private async negotiate(request: Request, budget: Budget): Promise<Attempt> {
+    const first = await this.attempt(request, budget, this.negotiated);
+    const refused = first.reply && first.problem?.impact === "none" ? first.reply : undefined;
+    const headers = refused && this.dialect.renegotiate?.(refused, this.connection);
+    if (!headers) return first;
+    const second = await this.attempt(request, budget, headers);
+    if (!second.problem) this.negotiated = headers;
+    return second;
+  }
+
+  private async attempt(
+    request: Request,
+    budget: Budget,
+    negotiated: Record<string, string>,
+  ): Promise<Attempt> {
+    const path = this.base.pathname.replace(/\/$/, "") + buildPath(request);
+    const body = request.json === undefined ? request.body : asJson(request.json);
+    const access = await this.access();
+    // Not AbortSignal.timeout: Node 20 collects one that only AbortSignal.any refers to, and it never fires.
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(), Math.max(0, budget.deadline - Date.now()));
+    const options: https.RequestOptions = {
+      ...urlToHttpOptions(this.base),
+      socketPath: this.connection.socketPath,
+      method: request.method,
+      path,
+      headers: {
+        accept: "application/json",
+        "user-agent": "stackhand",
+        ...(body && { "content-type": body.type, "content-length": Buffer.byteLength(body.text) }),
+        ...access.headers,
+        ...negotiated,
+        ...request.headers,
+      },
+      setHost: negotiated.host === undefined,
+      agent: mutates(request) ? this.writeAgent : this.readAgent,
+      ca: access.ca,
+      // Stated, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
+      rejectUnauthorized: true,
+      signal: budget.signal ? AbortSignal.any([timeout.signal, budget.signal]) : timeout.signal,
+    };
+    try {
+      const reply = await exchange(options, body?.text);
+      return { reply, problem: judgeReply(reply, this.connection, this.dialect, budget.redactor) };
+    } catch (error) {
+      if (!(error instanceof ExchangeError)) throw error;
+      return { problem: describeBreakdown(error, this.connection, budget.signal?.aborted ?? false) };
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
+
+function mutates(request: Request): boolean {
+  return request.mutates ?? request.method !== "GET";
+}
+
+function asJson(value: unknown) {
+  return { type: "application/json", text: JSON.stringify(value) };
+}
+
+/** How long to pause before sending again, or nothing if the request must not be repeated. */
+function pauseBeforeRetry(
+  request: Request,
+  problem: UpstreamProblem,
+  reply: Reply | undefined,
+  attempt: number,
+): number | undefined {
+  if (mutates(request) && problem.impact !== "none") return undefined;
+  const passing =
+    problem.reason === "network_error" ||
+    problem.reason === "rate_limited" ||
+    (problem.reason === "upstream_error" &&
+      PASSING_STATUSES.includes(problem.status ?? 0) &&
+      !mutates(request));
+  if (!passing) return undefined;
+  const pause = (reply && retryAfterMs(reply)) ?? FIRST_BACKOFF_MS * 2 ** (attempt - 1);
+  return pause <= LONGEST_RETRY_AFTER_MS ? pause : undefined;
+}

@@ -1,0 +1,35 @@
+import { Problem } from "../core/problem.ts";
+import type { Request } from "./types.ts";
+
+const LONGEST_SEGMENT = 255;
+
+/** Encoded dots and slashes are refused too, because a proxy on the way may decode once more than upstream. */
+const CHANGES_THE_ROUTE = /^\.{0,2}$|[/\\\p{Cc}\p{Cs}]|%(2e|2f|5c)/iu;
+
+export function buildPath({ path, params = {}, query = {} }: Request): string {
+  const route = path.replace(/\{(\w+)\}/g, (_, name: string) => {
+    const value = params[name];
+    if (value === undefined) throw new Error(`No value for {${name}} in ${path}`);
+    const segments = typeof value === "object" ? value : [value];
+    return segments.map((segment) => encodeSegment(name, String(segment))).join("/");
+  });
+  const search = new URLSearchParams();
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== undefined) search.set(name, String(value));
+  }
+  return search.size > 0 ? `${route}?${search}` : route;
+}
+
+function encodeSegment(name: string, segment: string): string {
+  if (segment.length > LONGEST_SEGMENT) {
+    throw new Problem("invalid_arguments", `"${name}" is longer than ${LONGEST_SEGMENT} characters.`);
+  }
+  if (CHANGES_THE_ROUTE.test(segment)) {
+    throw new Problem(
+      "invalid_arguments",
+      `${JSON.stringify(segment)} cannot be used as "${name}": a path segment may not be empty, "." or "..", ` +
+        "or hold a slash or a control character. Pass the value as upstream lists it.",
+    );
+  }
+  return encodeURIComponent(segment);
+}

@@ -1,0 +1,53 @@
+import type { IncomingHttpHeaders } from "node:http";
+import type * as z from "zod";
+import type { Connection } from "../config/types.ts";
+import type { Impact } from "../core/problem.ts";
+import type { Reason } from "../core/result.ts";
+
+export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+
+type Segment = string | number;
+
+export interface Request {
+  method: Method;
+  /** A template such as `/applications/{uuid}`. Never build it from a value: that is what `params` is for. */
+  path: string;
+  /** A list stands for several segments. */
+  params?: Record<string, Segment | readonly Segment[]>;
+  query?: Record<string, string | number | boolean | undefined>;
+  headers?: Record<string, string>;
+  json?: unknown;
+  /** A body that is not JSON. */
+  body?: { type: string; text: string };
+  /** Needed only where the method misleads: a POST that reads, or a GET that changes something. */
+  mutates?: boolean;
+}
+
+export interface Reply {
+  status: number;
+  /** Trailers included. */
+  headers: IncomingHttpHeaders;
+  text: string;
+}
+
+/** Both methods throw an `UpstreamProblem` unless the reply is a whole 2xx that is not a web page. */
+export interface Upstream {
+  send(request: Request): Promise<Reply>;
+  json<Body>(request: Request, shape: z.ZodType<Body>): Promise<Body>;
+}
+
+/** A provider's reading of an error reply. Whatever it leaves out is judged by the status. */
+export interface Explanation {
+  reason?: Reason;
+  /** Upstream's complaint and, where it is known, the fix. */
+  message?: string;
+  impact?: Impact;
+}
+
+/** How one provider's API authenticates and complains. */
+export interface Dialect {
+  authorize?(token: string): Record<string, string>;
+  explain(reply: Reply, connection: Connection): Explanation;
+  /** Headers that may get past this refusal. They are tried once, and kept for the connection if they work. */
+  renegotiate?(reply: Reply, connection: Connection): Record<string, string> | undefined;
+}
