@@ -5,7 +5,7 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 export type CredentialSource =
   | { from: "env"; name: string }
   | { from: "file"; path: string }
-  | { from: "command"; argv: string[] }
+  | { from: "command"; argv: string[]; cwd: string }
   | { from: "keychain"; service: string; account: string }
   /** One entry of a variable that lists several connections, each with its token. */
   | { from: "inline"; variable: string; token: string };
@@ -74,7 +74,7 @@ export interface ProviderSettings {
   apiPath: string;
   needsCredential: boolean;
   acceptsSocket: boolean;
-  /** `env` holds no empty or unexpanded values. Throws a `ConfigError` for half a connection. */
+  /** `env` holds no empty or unexpanded values. Throws a `ConfigError` for one it cannot understand. */
   fromEnvironment(env: Environment): EnvironmentConnection[];
 }
 

@@ -1,0 +1,41 @@
+import { ConfigError, type Connection, type ProviderSettings } from "./types.ts";
+
+export type Address = Pick<Connection, "url" | "socketPath">;
+
+/** Caddy's own `unix//path`, which may end in a file mode, and the URL forms `unix:///path` and `unix:/path`. */
+const SOCKET = /^unix(?:\/|:\/\/|:)(\/[^/].*?)(?:\|\d+)?$/i;
+
+/** Messages start with `subject`, and never quote the address: any part of it may be a credential. */
+export function parseAddress(written: string, provider: ProviderSettings, subject: string): Address {
+  const text = written.trim();
+  const refuse = (problem: string) => new ConfigError(`${subject} ${problem}`);
+
+  if (/^unix[:/]/i.test(text)) {
+    if (!provider.acceptsSocket) {
+      throw refuse(`is a Unix socket, which ${provider.name} does not offer. Use its http(s):// address.`);
+    }
+    const socketPath = SOCKET.exec(text)?.[1];
+    if (!socketPath) throw refuse("needs the socket's absolute path, as in unix//run/caddy/admin.sock.");
+    return { url: "http://localhost", socketPath };
+  }
+
+  if (!/^https?:\/\//i.test(text)) throw refuse("must start with https:// or http://. Add the scheme.");
+  if (/^https?:\/\/[^/]*@/i.test(text)) {
+    throw refuse(
+      'holds a user name or password. Remove it, and name the credential with "tokenEnv" or "headersEnv".',
+    );
+  }
+  if (text.includes("?")) throw refuse('has a query. Remove everything from the "?" on.');
+  if (text.includes("#")) throw refuse('has a fragment. Remove everything from the "#" on.');
+  if (/\$\{|\{env:/.test(text)) throw refuse("holds a variable that was not expanded. Write it out.");
+  if (/\s|:\/\/.*:\/\//.test(text) || !URL.canParse(text)) {
+    throw refuse("is not one valid address. Check its host and port, as in https://example.com:8000.");
+  }
+
+  const { origin, pathname } = new URL(text);
+  const path = pathname.replace(/\/+$/, "");
+  const prefix = path.endsWith(provider.apiPath)
+    ? path.slice(0, path.length - provider.apiPath.length)
+    : path;
+  return { url: origin + prefix.replace(/\/+$/, "") };
+}

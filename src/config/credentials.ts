@@ -1,0 +1,142 @@
+import { readFile, stat } from "node:fs/promises";
+import { codeOf, Problem } from "../core/problem.ts";
+import { programName, runCommand } from "./command.ts";
+import { keychainLookup } from "./keychain.ts";
+import { homeFolder } from "./paths.ts";
+import type { Connection, CredentialSource, Environment } from "./types.ts";
+import { isSet } from "./variables.ts";
+
+const MAX_TOKEN_FILE_BYTES = 64 * 1024;
+const MAX_CA_FILE_BYTES = 4 * 1024 * 1024;
+
+export interface ResolvedAccess {
+  token?: string;
+  headers: Record<string, string>;
+  ca?: string;
+}
+
+/** Looks everything up afresh, so that a rotated token is found. Throws `credential_missing`. */
+export async function resolveAccess(connection: Connection, env: Environment): Promise<ResolvedAccess> {
+  const { credential, caFile, timeoutMs } = connection;
+  try {
+    const headers = Object.entries(connection.headersEnv).map(([header, name]) => [
+      header,
+      headerValue(readVariable(name, env), `The variable ${name}`),
+    ]);
+    return {
+      headers: Object.fromEntries(headers),
+      ca: caFile && (await readCertificates(caFile)),
+      token: credential && bareToken(await readSource(credential, env, timeoutMs), credential),
+    };
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    throw missing(`Cannot sign in to ${connection.name}. ${error.message}`);
+  }
+}
+
+/** Where a token comes from, in words that are safe to show. */
+export function describeCredential(source: CredentialSource | undefined): string {
+  switch (source?.from) {
+    case undefined:
+      return "none";
+    case "env":
+      return `env ${source.name}`;
+    case "inline":
+      return `env ${source.variable}`;
+    case "file":
+      return `file ${source.path}`;
+    case "command":
+      return `command ${programName(source.argv)}`;
+    case "keychain":
+      return `keychain ${source.service}/${source.account}`;
+  }
+}
+
+async function readSource(source: CredentialSource, env: Environment, timeoutMs: number): Promise<string> {
+  const programEnv = { ...env, STACKHAND_SECRET: undefined };
+  switch (source.from) {
+    case "env":
+      return readVariable(source.name, env);
+    case "inline":
+      if (isSet(source.token)) return source.token;
+      throw missing(`Its entry in ${source.variable} has no token. Add it, and restart Stackhand.`);
+    case "file":
+      return readSmallFile(source.path, "token file", MAX_TOKEN_FILE_BYTES);
+    case "command": {
+      const fix = 'Run the "tokenCommand" in a terminal to see why; it may need you to sign in.';
+      return decode(
+        await runCommand({ argv: source.argv, cwd: source.cwd, env: programEnv, timeoutMs, fix }),
+      );
+    }
+    case "keychain": {
+      const lookup = keychainLookup(source);
+      const output = await runCommand({
+        argv: lookup.argv,
+        cwd: homeFolder(env),
+        env: { ...programEnv, ...lookup.env },
+        timeoutMs,
+        fix: `Unlock the keychain, and check that it holds service "${source.service}" with account "${source.account}".`,
+      });
+      return decode(output);
+    }
+  }
+}
+
+function readVariable(name: string, env: Environment): string {
+  const value = env[name];
+  if (isSet(value)) return value;
+  throw missing(
+    `The variable ${name} is not set, empty or unexpanded. Many MCP clients pass on only the variables named in the server's entry: add it to "env" there, and restart Stackhand.`,
+  );
+}
+
+async function readCertificates(path: string): Promise<string> {
+  const text = await readSmallFile(path, "CA file", MAX_CA_FILE_BYTES);
+  if (text.includes("-----BEGIN CERTIFICATE-----")) return text;
+  throw missing(`The CA file ${path} holds no PEM certificate. Export the authority's certificate as PEM.`);
+}
+
+async function readSmallFile(path: string, kind: string, maxBytes: number): Promise<string> {
+  const subject = `The ${kind} ${path}`;
+  const unreadable = (error: unknown): never => {
+    throw missing(
+      codeOf(error) === "ENOENT"
+        ? `${subject} does not exist. Create it, or correct the path.`
+        : `${subject} cannot be read (${codeOf(error)}). Check its owner and permissions.`,
+    );
+  };
+  const info = await stat(path).catch(unreadable);
+  if (!info.isFile()) throw missing(`${subject} is a folder, pipe or device. Name an ordinary file.`);
+  if (info.size > maxBytes) throw missing(`${subject} is too large to be one. Check the path.`);
+  return decode(await readFile(path).catch(unreadable));
+}
+
+function bareToken(text: string, source: CredentialSource): string {
+  const subject = `The token from ${describeCredential(source)}`;
+  const token = headerValue(text, subject);
+  if (/^(?:Bearer |["']|(?:export )?[A-Z]+_[A-Z0-9_]+=[^=])/.test(token)) {
+    throw missing(`${subject} starts with a quote, "Bearer" or "NAME=". Keep only the token itself.`);
+  }
+  return token;
+}
+
+function headerValue(text: string, subject: string): string {
+  const value = text.trim();
+  if (value === "") throw missing(`${subject} is empty. Put the value there.`);
+  if (value.includes("\0")) throw missing(`${subject} is UTF-16, or not text. Save it as UTF-8.`);
+  if (/[\r\n]/.test(value)) throw missing(`${subject} has several lines. Keep only the value, on one line.`);
+  if (/[^ -~]/.test(value)) {
+    throw missing(
+      `${subject} has a character that cannot be in a header, perhaps an invisible one. Copy it again.`,
+    );
+  }
+  return value;
+}
+
+function decode(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes);
+}
+
+function missing(message: string): Problem {
+  return new Problem("credential_missing", message);
+}

@@ -1,0 +1,87 @@
+import {
+  findNodeAtLocation,
+  getNodeValue,
+  type JSONPath,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
+import { quoteName } from "./literals.ts";
+import { ConfigError } from "./types.ts";
+
+const SYNTAX_FIXES: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
+  InvalidSymbol: "Put keys and text in straight double quotes, and start a comment with //.",
+  PropertyNameExpected: "A key in double quotes belongs here.",
+  ValueExpected: "A value belongs here.",
+  ColonExpected: "Put a colon after the key.",
+  CommaExpected: "Put a comma before this entry.",
+  CloseBraceExpected: 'Add the missing "}".',
+  CloseBracketExpected: 'Add the missing "]".',
+  EndOfFileExpected: 'Remove what follows the closing "}".',
+  UnexpectedEndOfComment: 'Close the comment with "*/".',
+  UnexpectedEndOfString: "Close the text with a double quote on the same line.",
+  InvalidEscapeCharacter: "Write a backslash twice, or use / in paths.",
+  InvalidUnicode: "Write a backslash twice, or use / in paths.",
+  InvalidCharacter: "Remove the tab or control character from the text.",
+};
+
+/** A JSONC file that can say on which line a setting is. Its errors never quote a value. */
+export class ConfigDocument {
+  readonly value: unknown;
+  private readonly text: string;
+  private readonly root: Node | undefined;
+
+  constructor(
+    readonly path: string,
+    bytes: Uint8Array,
+  ) {
+    this.text = new TextDecoder().decode(bytes);
+    if (this.text.includes("\0")) {
+      throw new ConfigError(`${path}:1: the file is UTF-16, or not text. Save it as UTF-8.`);
+    }
+    const errors: ParseError[] = [];
+    this.root = parseTree(this.text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    const [first] = errors;
+    if (first) {
+      const fix = SYNTAX_FIXES[printParseErrorCode(first.error)] ?? "Correct the value.";
+      throw new ConfigError(`${this.placeAt(first.offset)}: this is not valid JSON. ${fix}`);
+    }
+    if (this.root) this.check(this.root);
+    this.value = this.root ? getNodeValue(this.root) : {};
+  }
+
+  /** `file:line` of a setting, or of what should have held it. */
+  place(at: JSONPath): string {
+    const node = this.root && findNodeAtLocation(this.root, [...at]);
+    if (!node && at.length > 0) return this.place(at.slice(0, -1));
+    return this.placeAt((node?.parent?.type === "property" ? node.parent : node)?.offset ?? 0);
+  }
+
+  error(at: JSONPath, problem: string): ConfigError {
+    return new ConfigError(`${this.place(at)}: ${problem}`);
+  }
+
+  private placeAt(offset: number): string {
+    return `${this.path}:${this.text.slice(0, offset).split(/\r\n|\r|\n/).length}`;
+  }
+
+  /** Refuses what the parser would let through with a changed meaning. */
+  private check(node: Node): void {
+    if (typeof node.value === "string" && node.value.includes("\uFFFD")) {
+      throw new ConfigError(`${this.placeAt(node.offset)}: this text is not UTF-8. Save the file as UTF-8.`);
+    }
+    const keys = new Set<string>();
+    for (const child of node.children ?? []) {
+      this.check(child);
+      if (child.type !== "property") continue;
+      const key = String(child.children?.[0]?.value);
+      if (keys.has(key)) {
+        throw new ConfigError(
+          `${this.placeAt(child.offset)}: the key ${quoteName(key)} appears twice. Keep one of them.`,
+        );
+      }
+      keys.add(key);
+    }
+  }
+}

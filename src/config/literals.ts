@@ -1,0 +1,24 @@
+/** Whether text that should be a name or a path looks like a pasted token instead. */
+function looksLikeToken(text: string): boolean {
+  const longRuns = text.match(/[A-Za-z0-9]{20,}/g) ?? [];
+  return /^\d+\||^Bearer /.test(text) || longRuns.some((run) => /\d/.test(run) || run.length >= 40);
+}
+
+export function isVariableName(text: string): boolean {
+  return /^[A-Za-z_]\w*$/.test(text) && !looksLikeToken(text);
+}
+
+export function isPath(text: string): boolean {
+  return /^(?:[/\\~.]|[A-Za-z]:)/.test(text) || !looksLikeToken(text);
+}
+
+/** Whether a key, such as `token` or `apiKey`, is one under which people write a credential. */
+export function namesCredential(key: string): boolean {
+  return /(?:token|password|secret|api[_-]?key|authorization|credentials?)$/i.test(key);
+}
+
+/** A key or a name as a message may show it. */
+export function quoteName(name: string): string {
+  const harmless = /^[\p{L}\d_$ ./-]{0,40}$/u.test(name) && !looksLikeToken(name);
+  return harmless ? `"${name}"` : "(not shown)";
+}

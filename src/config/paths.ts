@@ -1,0 +1,42 @@
+import { homedir } from "node:os";
+import { isAbsolute, join, resolve } from "node:path";
+import { ConfigError, type Environment } from "./types.ts";
+
+// Not env-paths: it reads the process's own environment, whichever one the caller was given.
+
+const WINDOWS = process.platform === "win32";
+
+export function homeFolder(env: Environment): string {
+  return absolute(WINDOWS ? env.USERPROFILE : env.HOME) ?? homedir();
+}
+
+export function configPath(env: Environment): string {
+  const folder = absolute(WINDOWS ? env.APPDATA : env.XDG_CONFIG_HOME) ?? join(homeFolder(env), ".config");
+  return pathVariable(env, "STACKHAND_CONFIG") ?? join(folder, "stackhand", "config.json");
+}
+
+export function dataFolder(env: Environment): string {
+  const folder =
+    absolute(WINDOWS ? env.LOCALAPPDATA : env.XDG_DATA_HOME) ?? join(homeFolder(env), ".local", "share");
+  return pathVariable(env, "STACKHAND_DATA_DIR") ?? join(folder, "stackhand");
+}
+
+/** An absolute path, with `~` as the home folder. */
+export function resolvePath(path: string, base: string, env: Environment): string {
+  return /^~(?:[/\\]|$)/.test(path) ? join(homeFolder(env), path.slice(1)) : resolve(base, path);
+}
+
+/** A path that a variable names outright means what it would mean to any other command. */
+export function pathVariable(env: Environment, name: string): string | undefined {
+  const path = env[name]?.trim();
+  if (path === undefined) return undefined;
+  if (/^(?:\$|\{env:)/.test(path)) {
+    throw new ConfigError(`${name} starts with a variable that was not expanded. Write the whole path.`);
+  }
+  return resolvePath(path, ".", env);
+}
+
+/** A relative default folder would be looked up in the working folder, so it is ignored. */
+function absolute(path: string | undefined): string | undefined {
+  return path !== undefined && isAbsolute(path) ? path : undefined;
+}

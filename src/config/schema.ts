@@ -1,0 +1,78 @@
+import * as z from "zod";
+import { CAPABILITIES } from "../core/capability.ts";
+import { LOG_LEVELS } from "./types.ts";
+
+// Each setting's description completes the sentence "… must be", in messages.
+
+export const FILE_VERSION = 1;
+
+export const CONNECTION_NAME = /^[a-z0-9][a-z0-9_-]{0,30}$/;
+export const CONNECTION_NAME_RULE =
+  'Use at most 31 lower-case letters, digits, "-" and "_", starting with a letter or digit.';
+
+export const capability = z.enum(CAPABILITIES).optional().describe('"read", "write" or "full"');
+export const logLevel = z
+  .enum(LOG_LEVELS)
+  .optional()
+  .describe(`one of ${LOG_LEVELS.join(", ")}`);
+export const timeoutMs = milliseconds(100);
+export const settleMs = milliseconds(0);
+
+const text = z.string().trim().min(1);
+const globs = z.array(text).optional().describe('a list of operation patterns, such as ["coolify.delete_*"]');
+/** A keychain program would take a leading dash for an option. */
+const keychainName = z.string().regex(/^[^-]/);
+
+export const fileSchema = z.object({
+  $schema: z.string().optional().describe("an address in double quotes"),
+  version: z.literal(FILE_VERSION).optional().describe(`the number ${FILE_VERSION}`),
+  capability,
+  logLevel,
+  defaultConnection: text.optional().describe("the name of a connection"),
+  connections: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe('an object with one key for each connection, such as {"apps": {…}}'),
+});
+
+export const connectionSchema = z.object({
+  provider: text.describe('the name of a provider, such as "coolify"'),
+  url: text.describe('an address, such as "https://coolify.example.com"'),
+  tokenEnv: text.optional().describe('the name of a variable, such as "COOLIFY_TOKEN"'),
+  tokenFile: text.optional().describe("the path of a file"),
+  tokenCommand: z
+    .tuple([text], z.string())
+    .optional()
+    .describe('a list of the program and its arguments, such as ["pass", "show", "coolify"]'),
+  tokenKeychain: z
+    .strictObject({ service: keychainName, account: keychainName })
+    .optional()
+    .describe('{"service": "…", "account": "…"}, neither empty nor starting with "-"'),
+  capability,
+  timeoutMs,
+  settleMs,
+  spendLimit: z.number().min(0).default(0).describe("a number, 0 or more"),
+  approval: z.enum(["confirm", "human"]).default("confirm").describe('"confirm" or "human"'),
+  allowReveal: z.boolean().default(false).describe("true or false, without quotes"),
+  plainEnv: z.array(text).default([]).describe('a list of variable names, such as ["TZ"]'),
+  headersEnv: z
+    .record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), text)
+    .default({})
+    .describe('an object from header names to variable names, such as {"X-Access": "ACCESS_KEY"}'),
+  caFile: text.optional().describe("the path of a file"),
+  allow: globs,
+  deny: globs,
+  destructive: globs,
+});
+
+export type ConnectionSettings = z.output<typeof connectionSchema>;
+
+function milliseconds(least: number) {
+  const most = 600_000;
+  return z
+    .int()
+    .min(least)
+    .max(most)
+    .optional()
+    .describe(`a whole number of milliseconds from ${least} to ${most}`);
+}

@@ -1,0 +1,49 @@
+import type * as z from "zod";
+import { capability, logLevel, settleMs, timeoutMs } from "./schema.ts";
+import { ConfigError, type Connection, type Environment } from "./types.ts";
+import { switchVariable } from "./variables.ts";
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+const DEFAULT_SETTLE_MS = 5_000;
+const SHORTEST_SECRET = 16;
+
+/** What holds for connections without settings of their own. */
+export type Timing = Pick<Connection, "timeoutMs" | "settleMs">;
+
+/** The server-wide `STACKHAND_*` settings. */
+export function readServerVariables(env: Environment) {
+  if (env.STACKHAND_DATABASE_URL) {
+    throw new ConfigError(
+      "STACKHAND_DATABASE_URL is not supported yet. Unset it: the journal is kept in SQLite, in the data folder.",
+    );
+  }
+  const secret = env.STACKHAND_SECRET;
+  if (secret && secret.trim().length < SHORTEST_SECRET) {
+    throw new ConfigError(
+      `STACKHAND_SECRET is shorter than ${SHORTEST_SECRET} characters. Make one with "openssl rand -hex 32", or unset it to use a key file in the data folder.`,
+    );
+  }
+  return {
+    secret,
+    capability: read(env, "STACKHAND_CAPABILITY", capability, String),
+    logLevel: read(env, "STACKHAND_LOG_LEVEL", logLevel, (text) => text.toLowerCase()),
+    probes: switchVariable(env, "STACKHAND_PROBES") ?? true,
+    timing: {
+      timeoutMs: read(env, "STACKHAND_TIMEOUT_MS", timeoutMs, wholeNumber) ?? DEFAULT_TIMEOUT_MS,
+      settleMs: read(env, "STACKHAND_SETTLE_MS", settleMs, wholeNumber) ?? DEFAULT_SETTLE_MS,
+    },
+  };
+}
+
+function read<T>(env: Environment, name: string, schema: z.ZodType<T>, convert: (text: string) => unknown) {
+  const text = env[name];
+  if (text === undefined) return undefined;
+  const parsed = schema.safeParse(convert(text.trim()));
+  if (parsed.success) return parsed.data;
+  throw new ConfigError(`${name} must be ${schema.description}. Correct it, or unset it.`);
+}
+
+/** Digits only: `Number` would read "5.000" as five. */
+function wholeNumber(text: string): number {
+  return /^\d+$/.test(text) ? Number(text) : Number.NaN;
+}
