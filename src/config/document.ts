@@ -11,7 +11,7 @@ import { quoteName } from "./literals.ts";
 import { ConfigError } from "./types.ts";
 
 const SYNTAX_FIXES: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
-  InvalidSymbol: "Put keys and text in straight double quotes, and start a comment with //.",
+  InvalidSymbol: "Outside straight double quotes, only numbers, true, false and // comments may stand.",
   PropertyNameExpected: "A key in double quotes belongs here.",
   ValueExpected: "A value belongs here.",
   ColonExpected: "Put a colon after the key.",
@@ -68,7 +68,7 @@ export class ConfigDocument {
 
   /** Refuses what the parser would let through with a changed meaning. */
   private check(node: Node): void {
-    if (typeof node.value === "string" && node.value.includes("\uFFFD")) {
+    if (typeof node.value === "string" && /[\0\uFFFD]/.test(node.value)) {
       throw new ConfigError(`${this.placeAt(node.offset)}: this text is not UTF-8. Save the file as UTF-8.`);
     }
     const keys = new Set<string>();
@@ -76,6 +76,9 @@ export class ConfigDocument {
       this.check(child);
       if (child.type !== "property") continue;
       const key = String(child.children?.[0]?.value);
+      if (key === "__proto__") {
+        throw new ConfigError(`${this.placeAt(child.offset)}: "__proto__" cannot be a key. Rename it.`);
+      }
       if (keys.has(key)) {
         throw new ConfigError(
           `${this.placeAt(child.offset)}: the key ${quoteName(key)} appears twice. Keep one of them.`,
