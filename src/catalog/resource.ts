@@ -86,11 +86,23 @@ export interface VariableEdit {
   preview: boolean;
 }
 
+export interface KindOperations {
+  list: string;
+  read: string;
+  variables?: string;
+  history?: string;
+  metrics?: string;
+  logs?: string;
+  buildLogs?: string;
+}
+
 /** How the short tools reach one kind of resource. A tool that finds no member for its job says `unsupported`. */
 export interface ResourceKind {
   kind: string;
   /** Listed only when asked for by kind and reached only by ref, because it borrows another resource's name. */
   secondary?: boolean;
+  /** The id of the read operation that each member stands for, so that `allow` and `deny` bind it too. */
+  operations: KindOperations;
   list(context: Context): Promise<Resource[]>;
   /** Throws `not_found` when there is none. */
   read(context: Context, id: string): Promise<ResourceDetail>;

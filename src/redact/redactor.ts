@@ -70,7 +70,7 @@ export class Redactor {
   }
 
   /** A weak password such as "status" must not rename the keys of a result. */
-  private key(key: string): string {
+  key(key: string): string {
     return /^[a-z_]{1,30}$/.test(key) ? key : this.text(key);
   }
 }

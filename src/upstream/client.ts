@@ -40,12 +40,13 @@ export class UpstreamClient {
   /** A kept-alive socket can close just as it is used, and then nobody knows whether the write arrived. */
   private readonly writeAgent: http.Agent;
   private negotiated: Record<string, string> = {};
+  private access: Promise<Access> | undefined;
 
   constructor(
     private readonly connection: Connection,
     apiPath: string,
     private readonly dialect: Dialect,
-    private readonly access: () => Promise<Access>,
+    private readonly resolveAccess: () => Promise<Access>,
   ) {
     this.base = new URL(connection.url + apiPath);
     const Agent = this.base.protocol === "https:" ? https.Agent : http.Agent;
@@ -84,6 +85,14 @@ export class UpstreamClient {
     }
   }
 
+  private currentAccess(): Promise<Access> {
+    this.access ??= this.resolveAccess().catch((error: unknown) => {
+      this.access = undefined;
+      throw error;
+    });
+    return this.access;
+  }
+
   private async negotiate(request: Request, budget: Budget): Promise<Attempt> {
     const first = await this.attempt(request, budget, this.negotiated);
     const refused = first.reply && first.problem?.impact === "none" ? first.reply : undefined;
@@ -101,7 +110,7 @@ export class UpstreamClient {
   ): Promise<Attempt> {
     const path = this.base.pathname.replace(/\/$/, "") + buildPath(request);
     const body = request.json === undefined ? request.body : asJson(request.json);
-    const access = await this.access();
+    const access = await this.currentAccess();
     // Not AbortSignal.timeout: Node 20 collects one that only AbortSignal.any refers to, and it never fires.
     const timeout = new AbortController();
     const timer = setTimeout(() => timeout.abort(), Math.max(0, budget.deadline - Date.now()));
@@ -127,6 +136,8 @@ export class UpstreamClient {
     };
     try {
       const reply = await exchange(options, body?.text);
+      // The token may have been replaced at its source, so the next call looks again.
+      if (reply.status === 401) this.access = undefined;
       return { reply, problem: judgeReply(reply, this.connection, this.dialect, budget.redactor) };
     } catch (error) {
       if (!(error instanceof ExchangeError)) throw error;

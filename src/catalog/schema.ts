@@ -1,0 +1,58 @@
+import * as z from "zod";
+
+/** The part of JSON Schema that arguments are described with. */
+export interface Schema {
+  type?: string | string[];
+  description?: string;
+  enum?: unknown[];
+  default?: unknown;
+  minimum?: number;
+  properties?: Record<string, Schema>;
+  required?: string[];
+  additionalProperties?: Schema | boolean;
+  items?: Schema;
+  anyOf?: Schema[];
+  oneOf?: Schema[];
+  kind?: string;
+  secret?: boolean;
+}
+
+const schemas = new WeakMap<z.ZodType, Schema>();
+
+export function schemaOf(args: z.ZodType): Schema {
+  const known = schemas.get(args);
+  if (known) return known;
+  const noise = (key: string, value: unknown) =>
+    key === "$schema" || (typeof value === "number" && Math.abs(value) === Number.MAX_SAFE_INTEGER);
+  const generated = z.toJSONSchema(args, { io: "input", unrepresentable: "any" });
+  const schema: Schema = JSON.parse(
+    JSON.stringify(generated, (key, value) => (noise(key, value) ? undefined : value)),
+  );
+  schemas.set(args, schema);
+  return schema;
+}
+
+/** The schema and every alternative inside it. */
+export function variantsOf(schema: Schema): Schema[] {
+  return [schema, ...(schema.anyOf ?? schema.oneOf ?? []).flatMap(variantsOf)];
+}
+
+export function typesOf(schema: Schema): string[] {
+  return [...new Set(variantsOf(schema).flatMap(({ type }) => type ?? []))];
+}
+
+export function propertiesOf(args: z.ZodType): [string, Schema][] {
+  return Object.entries(schemaOf(args).properties ?? {});
+}
+
+/** The arguments on one line, such as `uuid, force?:boolean`. A name without a type takes a string. */
+export function signatureOf(args: z.ZodType): string {
+  const { required = [] } = schemaOf(args);
+  return propertiesOf(args)
+    .map(([name, schema]) => {
+      const choices = variantsOf(schema).flatMap((variant) => variant.enum ?? []);
+      const type = (choices.length > 0 ? choices : typesOf(schema)).join("|") || "any";
+      return `${name}${required.includes(name) ? "" : "?"}${type === "string" ? "" : `:${type}`}`;
+    })
+    .join(", ");
+}

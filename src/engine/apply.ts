@@ -1,0 +1,97 @@
+import { hasReason, Problem } from "../core/problem.ts";
+import type { Result } from "../core/result.ts";
+import type { Change } from "../store/change.ts";
+import { type Draft, draftChange } from "./draft.ts";
+import { asLeft, attend, loadChange } from "./follow.ts";
+import { takeLease } from "./lease.ts";
+import { summarise, whyStale } from "./outcome.ts";
+import type { Work } from "./prepare.ts";
+import { presentChange } from "./present.ts";
+import type { Scope } from "./scope.ts";
+import { startRun } from "./start.ts";
+import { reopenStep } from "./step.ts";
+import { intendUndo } from "./undo.ts";
+
+const LONGEST_QUESTION = 3000;
+
+/** Runs a plan, once, if it would still do exactly what it showed. */
+export async function applyPlan(scope: Scope, id: string, confirm: string, wait?: number): Promise<Result> {
+  const journal = await scope.engine.journal();
+  const plan = await loadChange(scope, id);
+  requireWaiting(plan);
+  const planned = await Promise.all(plan.steps.map((step) => reopenStep(scope, journal.sealer, step)));
+  for (const { link } of planned) {
+    scope.require(link, plan.effect === "write" && scope.caller.person ? "write" : "full", "Applying a plan");
+  }
+  if (confirm.trim() !== plan.confirm) {
+    throw new Problem("confirmation_mismatch", `"confirm" must be exactly: ${plan.confirm}`);
+  }
+
+  const needsPerson =
+    !scope.caller.person && planned.some(({ link }) => link.connection.approval === "human");
+  if (needsPerson && !(await scope.request.askPerson?.(id, questionFor(plan)))) {
+    return {
+      ...presentChange(scope, plan),
+      message: `Nothing has changed: this plan needs a person's yes, and none was given. A person can run: stackhand approve ${id}`,
+      next: [{ tool: "changes", args: { change: id } }],
+    };
+  }
+
+  const draft = await draftAgain(scope, plan, planned);
+  const current = typeof draft === "string" ? undefined : draft;
+  if (!current || journal.sealer.digest(current.works.map(({ premise }) => premise)) !== plan.fingerprint) {
+    const cause = typeof draft === "string" ? draft : "It would now do something else.";
+    Object.assign(plan, { phase: "closed", stale: `Things have changed since this plan was made. ${cause}` });
+    // If the update loses, the change in the state may well be this plan's own doing, in another process.
+    requireWaiting((await journal.update(plan)) ? plan : await loadChange(scope, id));
+  }
+
+  const works = current?.works ?? [];
+  for (const { step, secrets } of works) step.sealed = journal.sealer.seal(secrets);
+  plan.steps = works.map(({ step }) => step);
+  plan.approvedBy = scope.caller.person || needsPerson ? "person" : "caller";
+  takeLease(plan);
+  if (!(await journal.update(plan))) throw alreadyRan(await loadChange(scope, id));
+  return attend(scope, await startRun(scope, plan, works), wait);
+}
+
+function requireWaiting(change: Change): void {
+  const stale = whyStale(change);
+  if (stale) throw new Problem("stale", `${stale} Nothing was done. Make the call again for a new plan.`);
+  if (change.phase !== "planned") throw alreadyRan(change);
+}
+
+function alreadyRan(change: Change): Problem {
+  const { outcome } = summarise(asLeft(change));
+  return new Problem("conflict", `${change.id} has already run (${outcome}), and a plan runs only once.`, {
+    next: [{ tool: "changes", args: { change: change.id } }],
+  });
+}
+
+/** Prepares the plan's steps on fresh data, or says why they no longer fit. */
+async function draftAgain(scope: Scope, plan: Change, planned: Work[]): Promise<Draft | string> {
+  const steps = planned.map(({ link, secrets }) => ({ ...secrets.request, link }));
+  const generated = new Map(planned.flatMap(({ secrets }) => Object.entries(secrets.generated)));
+  try {
+    if (plan.undoes) await intendUndo(scope, plan.undoes);
+    return await draftChange(scope, plan.tool, { steps, together: plan.together }, generated);
+  } catch (error) {
+    if (hasReason(error, "not_found", "conflict", "stale", "ambiguous")) return error.message;
+    throw error;
+  }
+}
+
+function questionFor({ confirm, dangers, steps }: Change): string {
+  const lines = [
+    `An agent wants to ${confirm}.`,
+    ...new Set([...dangers, ...steps.flatMap((step) => [...step.dangers, ...step.warnings])]),
+    ...steps.flatMap(({ irreversible }) => (irreversible ? [`It cannot be undone: ${irreversible}`] : [])),
+    ...steps.flatMap(({ diff }) =>
+      diff.map(
+        ({ field, before, after }) => `${field}: ${JSON.stringify(before)} -> ${JSON.stringify(after)}`,
+      ),
+    ),
+  ];
+  const question = lines.join("\n");
+  return question.length <= LONGEST_QUESTION ? question : `${question.slice(0, LONGEST_QUESTION)}\n(cut)`;
+}

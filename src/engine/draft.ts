@@ -1,0 +1,74 @@
+import { randomBytes } from "node:crypto";
+import { Problem } from "../core/problem.ts";
+import type { Change } from "../store/change.ts";
+import { type PreparedWork, prepareStep, type StepRequest } from "./prepare.ts";
+import type { Scope } from "./scope.ts";
+
+const MOST_STEPS = 200;
+const LONGEST_TITLE = 500;
+
+/** What a write tool wants done. */
+export interface Intent {
+  steps: StepRequest[];
+  /** Names the whole; by default the steps' titles are joined. */
+  title?: string;
+  /** Send every step before waiting for any, instead of one at a time. */
+  together?: boolean;
+  /** The change that this one reverses. */
+  undoes?: string;
+}
+
+/** A change that has been prepared and is not in the journal yet. */
+export interface Draft {
+  change: Change;
+  works: PreparedWork[];
+}
+
+export async function draftChange(
+  scope: Scope,
+  tool: string,
+  intent: Intent,
+  generated = new Map<string, string>(),
+): Promise<Draft> {
+  if (intent.steps.length > MOST_STEPS) {
+    throw new Problem(
+      "too_large",
+      `This would take ${intent.steps.length} steps, and a change has at most ${MOST_STEPS}. Split it into several calls.`,
+    );
+  }
+  const works: PreparedWork[] = [];
+  for (const request of intent.steps) works.push(await prepareStep(scope, request, generated));
+
+  const steps = works.map(({ step }) => step);
+  const together = intent.together ?? false;
+  const interrupted = together ? works.filter((work) => work.interrupts).length : 0;
+  const dangers = interrupted > 1 ? [`Interrupts ${interrupted} resources at once.`] : [];
+  const destructive = dangers.length > 0 || steps.some((step) => step.dangers.length > 0);
+  const title = intent.title ?? steps.map((step) => step.title).join("; ");
+
+  const change: Change = {
+    id: `chg_${randomBytes(5).toString("hex")}`,
+    caller: scope.caller.id,
+    createdAt: Date.now(),
+    phase: "planned",
+    leaseUntil: 0,
+    version: 0,
+    tool,
+    title: shorten(scope.redactor.text(title), steps.length),
+    effect: destructive ? "destructive" : "write",
+    dangers,
+    together,
+    fingerprint: "",
+    undoes: intent.undoes,
+    steps,
+  };
+  return { change, works };
+}
+
+/** On one line and of a length that can be typed, since a plan's title is its confirmation. */
+function shorten(title: string, steps: number): string {
+  const line = title.replace(/[\s\p{Cc}]+/gu, " ").trim();
+  return line.length <= LONGEST_TITLE
+    ? line
+    : `${line.slice(0, LONGEST_TITLE).toWellFormed()}... (${steps} steps in all)`;
+}

@@ -1,0 +1,90 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Problem, toProblem } from "../core/problem.ts";
+import type { Result } from "../core/result.ts";
+import type { Change } from "../store/change.ts";
+import { hasLiveRunner, takeLease } from "./lease.ts";
+import { presentChange } from "./present.ts";
+import { Run } from "./run.ts";
+import type { Scope } from "./scope.ts";
+import { reopenStep } from "./step.ts";
+
+export const DEFAULT_WAIT_SECONDS = 40;
+const JOURNAL_POLL_MS = 200;
+
+export async function loadChange(scope: Scope, id: string): Promise<Change> {
+  const change = await (await scope.engine.journal()).get(id);
+  if (change) return change;
+  throw new Problem("not_found", `The journal has no change "${id}".`, {
+    next: [{ tool: "changes", args: {} }],
+  });
+}
+
+export function deadlineAfter(waitSeconds = DEFAULT_WAIT_SECONDS): number {
+  return Date.now() + waitSeconds * 1000;
+}
+
+/** Waits for a run that this call started. Cancelling the call stops the run. */
+export async function attend(scope: Scope, run: Run, waitSeconds: number | undefined): Promise<Result> {
+  if (scope.request.signal?.aborted) run.stop();
+  const stop = () => run.stop();
+  scope.request.signal?.addEventListener("abort", stop);
+  await run.wait(scope, deadlineAfter(waitSeconds));
+  scope.request.signal?.removeEventListener("abort", stop);
+  if (scope.request.signal?.aborted) await run.finished;
+  return presentFollowed(scope, { change: run.change, problem: run.journalProblem });
+}
+
+export interface Followed {
+  change: Change;
+  /** Why what is known about the change may be out of date. */
+  problem?: Problem;
+}
+
+/** Brings a change up to date, whoever started it, and waits for it until `deadline`. Sends nothing. */
+export async function follow(scope: Scope, id: string, deadline: number): Promise<Followed> {
+  const { engine, request } = scope;
+  for (;;) {
+    const change = await loadChange(scope, id);
+    if (change.phase !== "open" || change.undoneBy) return { change: asLeft(change) };
+
+    let run = engine.runs.get(id);
+    if (!run && hasLiveRunner(change)) {
+      if (Date.now() >= deadline || request.signal?.aborted || engine.signal.aborted) return { change };
+      await sleep(JOURNAL_POLL_MS);
+      continue;
+    }
+    try {
+      run ??= await takeOver(scope, change);
+    } catch (error) {
+      return { change: asLeft(change), problem: toProblem(error) };
+    }
+    if (!run) continue;
+    await run.wait(scope, deadline);
+    return { change: run.change, problem: run.journalProblem };
+  }
+}
+
+export function presentFollowed(scope: Scope, { change, problem }: Followed): Result {
+  const result = presentChange(scope, change);
+  if (!problem) return result;
+  const unchecked = { source: change.id, reason: problem.reason, message: problem.message };
+  return { ...result, unchecked: [...(result.unchecked ?? []), unchecked] };
+}
+
+/** What a runner that died had not sent will never be sent. */
+export function asLeft(change: Change): Change {
+  if (change.phase !== "open" || hasLiveRunner(change)) return change;
+  change.runner = undefined;
+  for (const step of change.steps) if (step.progress === "unsent") step.progress = "skipped";
+  return change;
+}
+
+/** Returns nothing if another process was quicker. */
+async function takeOver(scope: Scope, change: Change): Promise<Run | undefined> {
+  const journal = await scope.engine.journal();
+  const { steps } = asLeft(change);
+  const works = await Promise.all(steps.map((step) => reopenStep(scope, journal.sealer, step)));
+  for (const step of steps) if (step.progress === "sending") step.progress = "sent";
+  takeLease(change);
+  return (await journal.update(change)) ? new Run(scope, journal, change, works) : undefined;
+}

@@ -1,0 +1,89 @@
+import type { Context } from "../catalog/context.ts";
+import type { Operation } from "../catalog/operation.ts";
+import type { Provider, ProviderEntry } from "../catalog/provider.ts";
+import type { Resource, ResourceKind } from "../catalog/resource.ts";
+import { resolveAccess } from "../config/credentials.ts";
+import type { Config, Connection } from "../config/types.ts";
+import { formatRef } from "../core/ref.ts";
+import { Inventory } from "../estate/inventory.ts";
+import { Redactor } from "../redact/redactor.ts";
+import { type Access, UpstreamClient } from "../upstream/client.ts";
+import { createProber, type Prober } from "../upstream/probe.ts";
+import { OperationRules } from "./operation-rules.ts";
+
+export interface ContextOptions {
+  redactor: Redactor;
+  signal?: AbortSignal;
+  /** Milliseconds since the epoch; by default the connection's timeout from now. */
+  deadline?: number;
+  mayMutate?: boolean;
+}
+
+/** A connection in use: its provider, its client and what is cached for it. */
+export class Link {
+  readonly name: string;
+  readonly address: string;
+  readonly rules: OperationRules;
+  readonly inventory = new Inventory();
+  private readonly client: UpstreamClient;
+  private readonly probe: Prober | undefined;
+
+  constructor(
+    readonly connection: Connection,
+    entry: ProviderEntry,
+    readonly provider: Provider,
+    private readonly config: Config,
+    private readonly redactor: Redactor,
+  ) {
+    this.name = connection.name;
+    this.address = connection.socketPath ?? connection.url;
+    this.rules = new OperationRules(connection);
+    this.client = new UpstreamClient(connection, entry.apiPath, provider.dialect, () => this.resolveAccess());
+    const ownHosts = config.connections.map(({ url }) => new URL(url).hostname);
+    this.probe = config.probes ? createProber(ownHosts) : undefined;
+  }
+
+  operation(id: string): Operation | undefined {
+    return this.provider.operations.find((operation) => operation.id === id);
+  }
+
+  ref(kind: string, id: string): string {
+    return formatRef({ connection: this.name, kind, id });
+  }
+
+  context({ redactor, signal, deadline, mayMutate = false }: ContextOptions): Context {
+    return {
+      connection: this.connection,
+      http: this.client.within({
+        deadline: deadline ?? Date.now() + this.connection.timeoutMs,
+        mayMutate,
+        redactor,
+        signal,
+      }),
+      redactor,
+      probe: this.probe,
+      ref: (kind, id) => this.ref(kind, id),
+    };
+  }
+
+  /** Callers share the request, so it has a budget of its own and no caller can cancel it. */
+  list(kind: ResourceKind, fresh: boolean): Promise<Resource[]> {
+    const load = async () => {
+      const redactor = new Redactor(this.redactor);
+      const resources = await kind.list(this.context({ redactor }));
+      // Redacted before anything is matched against it, or a search could spell a secret out.
+      return resources.map((resource) => ({ ...resource, name: redactor.text(resource.name) }));
+    };
+    return this.inventory.list(kind.kind, load, fresh);
+  }
+
+  close(): void {
+    this.client.close();
+  }
+
+  private async resolveAccess(): Promise<Access> {
+    const { token, headers, ca } = await resolveAccess(this.connection, this.config.env);
+    for (const secret of [token ?? "", ...Object.values(headers)]) this.redactor.learn(secret);
+    return { headers: { ...headers, ...(token && this.provider.dialect.authorize?.(token)) }, ca };
+  }
+}

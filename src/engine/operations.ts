@@ -1,0 +1,88 @@
+import type { Operation } from "../catalog/operation.ts";
+import { propertiesOf, variantsOf } from "../catalog/schema.ts";
+import { didYouMean } from "../core/nearest.ts";
+import { Problem } from "../core/problem.ts";
+import { parseRef } from "../core/ref.ts";
+import type { Fields } from "../core/result.ts";
+import { normalise, validate } from "./arguments.ts";
+import type { Link } from "./link.ts";
+import type { Scope } from "./scope.ts";
+import { kindOn, resolveWithin } from "./targets.ts";
+
+export interface OperationRequest {
+  operation: string;
+  args?: Fields;
+  connection?: string;
+}
+
+export interface Located {
+  link: Link;
+  operation: Operation;
+  args: Fields;
+}
+
+/** Finds an operation and the connection that it is meant for. Asks upstream nothing. */
+export async function locateOperation(scope: Scope, request: OperationRequest): Promise<Located> {
+  const links = await scope.engine.linksFor(request.connection);
+  const fitting = links.filter((link) => link.operation(request.operation));
+  const operation = fitting[0]?.operation(request.operation);
+  if (!operation) throw unknownOperation(scope, request, links);
+
+  const args = normalise(operation.args, request.args ?? {});
+  const named = idArguments(operation, args).map(({ text }) => parseRef(text)?.connection);
+  const fallback = operation.effect === "read" ? scope.engine.config.defaultConnection : undefined;
+  const link =
+    fitting.find(({ name }) => named.includes(name)) ??
+    fitting.find(({ name }) => fitting.length === 1 || name === fallback);
+  if (!link) {
+    const names = fitting.map(({ name }) => name).join(", ");
+    throw new Problem(
+      "ambiguous",
+      `${operation.id} fits several connections. Pass "connection": one of ${names}.`,
+    );
+  }
+  link.rules.require(operation.id);
+  return { link, operation, args };
+}
+
+/** Validates the arguments, and replaces each ref or name in them by the id that upstream wants. */
+export async function resolveIds(scope: Scope, { link, operation, args }: Located): Promise<Fields> {
+  validate(operation.id, operation.args, args);
+  const resolved = { ...args };
+  for (const { name, kind, text } of idArguments(operation, args)) {
+    const ref = parseRef(text);
+    const isRef =
+      ref && scope.engine.config.connections.some((connection) => connection.name === ref.connection);
+    if (isRef && (ref.connection !== link.name || ref.kind !== kind)) {
+      throw new Problem(
+        "invalid_arguments",
+        `"${name}" takes a ref that starts with ${link.ref(kind, "")}, not ${text}.`,
+      );
+    }
+    const source = { link, kind: kindOn(link, kind) };
+    resolved[name] = (
+      await resolveWithin(scope, source, isRef ? ref.id : text, operation.effect !== "read")
+    ).id;
+  }
+  return resolved;
+}
+
+function idArguments(operation: Operation, args: Fields) {
+  return propertiesOf(operation.args).flatMap(([name, schema]) => {
+    const kind = variantsOf(schema).find((variant) => variant.kind)?.kind;
+    const text = args[name];
+    return kind && typeof text === "string" ? [{ name, kind, text }] : [];
+  });
+}
+
+function unknownOperation(scope: Scope, { operation, connection }: OperationRequest, links: Link[]): Problem {
+  const provider = scope.engine.providers.find(({ name }) => operation.startsWith(`${name}.`))?.name;
+  if (provider && !links.some((link) => link.connection.provider === provider)) {
+    const cause = connection ? `"${connection}" is not one` : "none is configured";
+    return new Problem("not_configured", `${operation} needs a ${provider} connection, and ${cause}.`);
+  }
+  const ids = links.flatMap((link) => link.provider.operations.map(({ id }) => id));
+  return new Problem("not_found", `There is no operation "${operation}".${didYouMean(operation, ids)}`, {
+    next: [{ tool: "search_operations", args: { query: operation.replace(/[._]/g, " ") } }],
+  });
+}

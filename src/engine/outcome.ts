@@ -1,0 +1,89 @@
+import type { Outcome, Result } from "../core/result.ts";
+import type { Change, Step, Verdict } from "../store/change.ts";
+import { wentWell } from "./verdict.ts";
+
+export const PLAN_LIFETIME_MS = 24 * 60 * 60_000;
+
+/** What is least known comes first. */
+const WORST_FIRST: Outcome[] = ["indeterminate", "unverified", "failed", "refused"];
+
+export type Summary = Pick<Result, "outcome" | "reason" | "verification"> & { message: string };
+
+export function whyStale(change: Change): string | undefined {
+  const expired = change.phase === "planned" && Date.now() > change.createdAt + PLAN_LIFETIME_MS;
+  return expired ? "This plan is more than 24 hours old." : change.stale;
+}
+
+/** Whether upstream may be different because of this step. */
+export function leftATrace({ progress, verdict }: Step): boolean {
+  return (progress === "sent" || progress === "sending") && !verdict?.untouched;
+}
+
+/** The step that decides the outcome of a change that has run: the worst, or else the first that is unfinished. */
+export function decidingStep({ steps }: Change): Step | undefined {
+  const [worst] = WORST_FIRST.flatMap((outcome) => steps.filter((step) => step.verdict?.outcome === outcome));
+  return (
+    worst ??
+    steps.find(({ verdict }) => verdict?.recheck) ??
+    steps.find(({ verdict }) => !verdict) ??
+    steps.find(({ verdict }) => verdict?.outcome === "accepted") ??
+    steps.at(-1)
+  );
+}
+
+/** One outcome for all steps. */
+export function summarise(change: Change): Summary {
+  const stale = whyStale(change);
+  if (stale) return { outcome: "refused", reason: "stale", message: `${stale} It did not run.` };
+  if (change.phase === "planned") return { outcome: "planned", message: "Nothing has changed yet." };
+
+  const { steps } = change;
+  const step = decidingStep(change);
+  const verdict = step?.verdict ?? verdictOfUnfinished(step, change.runner !== undefined);
+  const { outcome, reason, verification } = verdict;
+  if (steps.length === 1 || !step) return { outcome, reason, verification, message: verdict.message };
+
+  const confirmed = steps.filter((each) => each.verdict?.outcome === "ok").length;
+  const skipped = steps.filter((each) => each.progress === "skipped").length;
+  if (confirmed === steps.length)
+    return { outcome, verification, message: `All ${confirmed} steps are confirmed.` };
+
+  const tally = `${confirmed} of ${steps.length} steps are confirmed${skipped > 0 ? `; ${skipped} not sent` : ""}.`;
+  const message = `${tally} Step ${steps.indexOf(step) + 1} (${step.title}): ${verdict.message}`;
+  if (skipped > 0 && wentWell(verdict)) {
+    return { outcome: "failed", reason: "interrupted", message: `The change was interrupted. ${message}` };
+  }
+  // `refused` promises that nothing changed.
+  const partial = outcome === "refused" && steps.some(leftATrace);
+  return { outcome: partial ? "failed" : outcome, reason, verification, message };
+}
+
+function verdictOfUnfinished(step: Step | undefined, running: boolean): Verdict {
+  if (step?.progress === "skipped") {
+    return { outcome: "failed", reason: "interrupted", message: "It was interrupted before this was sent." };
+  }
+  if (step?.progress === "sent" || running) {
+    return {
+      outcome: "accepted",
+      verification: "pending",
+      message: "It is under way, and not read back yet.",
+    };
+  }
+  return {
+    outcome: "indeterminate",
+    reason: "interrupted",
+    verification: "pending",
+    message: "Stackhand stopped while it was sending this. It may have applied.",
+  };
+}
+
+/** Why a change cannot be undone, or nothing if it can. */
+export function whyNotUndoable({ steps, phase, stale }: Change): string | undefined {
+  const planned = phase === "planned" && !stale;
+  const reversed = steps.filter((step) => !step.activates && (planned || leftATrace(step)));
+  const irreversible = reversed.find((step) => step.irreversible)?.irreversible;
+  if (irreversible) return irreversible;
+  if (reversed.some((step) => step.verdict?.outcome === "indeterminate"))
+    return "It is not known whether it applied.";
+  return reversed.some((step) => planned || step.reversible) ? undefined : "It left nothing to put back.";
+}

@@ -1,0 +1,151 @@
+import type { Context } from "../catalog/context.ts";
+import type { Call, Difference, Prepared, Sent, WriteOperation } from "../catalog/operation.ts";
+import { Problem } from "../core/problem.ts";
+import type { Fields, Reason } from "../core/result.ts";
+import { MASK } from "../redact/mask.ts";
+import type { ShownDifference, Step } from "../store/change.ts";
+import { validate } from "./arguments.ts";
+import type { Link } from "./link.ts";
+import type { Scope } from "./scope.ts";
+import { learnSecretArguments, type ResolvedSecrets, resolveSecrets } from "./secret-references.ts";
+
+/** A step as a tool asks for it. */
+export interface StepRequest extends Call, Pick<Step, "group" | "activates"> {
+  link: Link;
+  /** Dangers that only the tool can see. */
+  dangers?: string[];
+  /** The arguments come from the journal, so text in them that looks like a reference or a mask is a value. */
+  literal?: boolean;
+  /** It undoes the caller's own change, which lowers its effect. */
+  undoesOwn?: boolean;
+}
+
+/** Why a write that left has no clear answer. */
+export interface SendFault {
+  reason: Reason;
+  message: string;
+  /** Upstream answered and is done with it. */
+  finished: boolean;
+}
+
+/** The part of a step that is sealed in the journal. */
+export interface StepSecrets {
+  request: Omit<StepRequest, "link">;
+  /** The arguments as they are sent. */
+  args: Fields;
+  state: unknown;
+  generated: Record<string, string>;
+  unchanged: boolean;
+  delivery?: Sent["delivery"];
+  receipt?: unknown;
+  sentAt?: number;
+  fault?: SendFault;
+}
+
+/** A step with all that is needed to run it. */
+export interface Work {
+  link: Link;
+  operation: WriteOperation;
+  step: Step;
+  secrets: StepSecrets;
+  /** Since when reading back has failed without a break. */
+  failingSince?: number;
+}
+
+export interface PreparedWork extends Work {
+  interrupts: boolean;
+  /** What must be the same for a plan of this step to still hold. It contains secrets. */
+  premise: unknown;
+}
+
+/** Reads what one step would do. Changes nothing. */
+export async function prepareStep(
+  scope: Scope,
+  { link, ...request }: StepRequest,
+  generated: Map<string, string>,
+  context: Context = scope.context(link),
+): Promise<PreparedWork> {
+  const operation = writeOperation(link, request.operation);
+  scope.require(link, "write", operation.id);
+  link.rules.require(operation.id);
+
+  const secrets: ResolvedSecrets = request.literal
+    ? { args: request.args, copies: [], generated: {} }
+    : await resolveSecrets(scope, link, operation, request.args, generated);
+  if (request.literal) learnSecretArguments(scope, operation, request.args);
+  const args = validate(operation.id, operation.args, secrets.args);
+  const prepared = await operation.prepare(context, args);
+  const dangers = dangersOf(link, operation, request, prepared, secrets);
+
+  const shown = scope.redactor.value({
+    title: prepared.title,
+    diff: prepared.diff.map(showDifference),
+    dangers,
+    warnings: prepared.warnings ?? [],
+    irreversible: operation.undo
+      ? prepared.irreversible
+      : (prepared.irreversible ?? `${operation.id} has no inverse.`),
+  });
+  return {
+    link,
+    operation,
+    step: {
+      ...shown,
+      connection: link.name,
+      address: link.address,
+      operation: operation.id,
+      target: prepared.target,
+      affects: prepared.affects ?? [],
+      group: request.group,
+      activates: request.activates,
+      progress: "unsent",
+      generated: Object.keys(secrets.generated),
+      sealed: "",
+    },
+    secrets: {
+      request,
+      args,
+      state: prepared.state,
+      generated: secrets.generated,
+      unchanged: prepared.unchanged ?? false,
+    },
+    interrupts: Boolean(prepared.interrupts && !prepared.unchanged),
+    premise: [link.address, operation.id, args, prepared.target, prepared.diff, prepared.basis, dangers],
+  };
+}
+
+export function writeOperation(link: Link, id: string): WriteOperation {
+  const operation = link.operation(id);
+  if (operation && operation.effect !== "read") return operation;
+  throw new Problem("unsupported", `"${link.name}" has no write operation ${id}.`);
+}
+
+function dangersOf(
+  link: Link,
+  operation: WriteOperation,
+  request: Omit<StepRequest, "link">,
+  prepared: Prepared,
+  { copies }: ResolvedSecrets,
+): string[] {
+  if (prepared.unchanged && operation.effect === "write") return [];
+  const configured = link.rules.marksDestructive(operation.id)
+    ? [`The settings of "${link.name}" mark ${operation.id} as destructive.`]
+    : [];
+  if (request.undoesOwn && !prepared.losesData) return configured;
+
+  const dangers = [
+    ...(request.dangers ?? []),
+    ...(prepared.dangers ?? []),
+    ...copies
+      .filter(({ value }) => !prepared.holds?.includes(value))
+      .map(({ from }) => `Copies the secret ${from} to a resource that does not hold it yet.`),
+    ...configured,
+  ];
+  const inherent = operation.effect === "destructive" || prepared.losesData;
+  return dangers.length === 0 && inherent ? [`${operation.id} is destructive.`] : dangers;
+}
+
+function showDifference({ field, before, after, secret }: Difference): ShownDifference {
+  const show = (value: unknown) => (secret && value !== undefined && value !== null ? MASK : (value ?? null));
+  return { field, before: show(before), after: show(after) };
+}

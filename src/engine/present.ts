@@ -1,0 +1,104 @@
+import { type Fields, type NextCall, type Result, toTable } from "../core/result.ts";
+import type { Change, Step } from "../store/change.ts";
+import { decidingStep, leftATrace, summarise, whyNotUndoable } from "./outcome.ts";
+import type { Scope } from "./scope.ts";
+
+/** A change as its caller sees it. */
+export function presentChange(scope: Scope, change: Change): Result {
+  const summary = summarise(change);
+  if (summary.outcome === "planned") return presentPlan(scope, change);
+
+  const deciding = decidingStep(change)?.verdict;
+  const applied = change.steps.filter(leftATrace);
+  const undoable = !change.undoneBy && whyNotUndoable(change) === undefined;
+  const unchecked = change.steps.flatMap(({ verdict }) => verdict?.unchecked ?? []);
+  const generated = distinct(applied.flatMap((step) => step.generated));
+  const reveal = `A person can read the generated ${generated.join(", ")} with: stackhand reveal ${change.id}`;
+
+  const next: NextCall[] = [...(deciding?.next ?? [])];
+  if (change.phase === "open") next.unshift({ tool: "changes", args: { change: change.id } });
+  if (undoable && summary.outcome !== "accepted") next.push({ tool: "undo", args: { change: change.id } });
+
+  return {
+    ...summary,
+    change: change.id,
+    undoable,
+    data: {
+      ...(change.steps.length === 1 ? { ref: change.steps[0]?.target } : { steps: stepTable(change.steps) }),
+      ...deciding?.data,
+      diff: diffTable(applied, change.steps.length > 1),
+      warnings: listed([
+        ...applied.flatMap((step) => step.warnings),
+        ...(generated.length > 0 ? [reveal] : []),
+      ]),
+      undoes: change.undoes,
+      undone_by: change.undoneBy,
+    },
+    unchecked: unchecked.length > 0 ? unchecked : undefined,
+    next: next.length > 0 ? next : undefined,
+  };
+}
+
+function presentPlan(scope: Scope, change: Change): Result {
+  const { id, confirm } = change;
+  const connections = scope.engine.config.connections.filter(({ name }) =>
+    change.steps.some((step) => step.connection === name),
+  );
+  const mayApply = connections.every(
+    (connection) => scope.engine.capability(connection, scope.caller) === "full",
+  );
+  const byPerson = `a person can run: stackhand approve ${id}`;
+  return {
+    outcome: "planned",
+    message: mayApply
+      ? `Nothing has changed yet. Within 24 hours, call apply, or ${byPerson}`
+      : `Nothing has changed yet, and this capability cannot apply plans. Tell the user that within 24 hours ${byPerson}`,
+    change: id,
+    confirm,
+    ...describeIntent(change),
+    next: [
+      mayApply ? { tool: "apply", args: { change: id, confirm } } : { tool: "changes", args: { change: id } },
+    ],
+  };
+}
+
+/** What a change would do, for a plan or a dry run. */
+export function describeIntent(change: Change): Pick<Result, "data" | "undoable"> {
+  const { steps, effect } = change;
+  const irreversible = whyNotUndoable(change);
+  const data: Fields = {
+    effect,
+    dangers: listed([...change.dangers, ...steps.flatMap((step) => step.dangers)]),
+    steps: toTable(steps.map(({ operation, title }) => ({ operation, title }))),
+    diff: diffTable(steps, steps.length > 1),
+    affects: listed(steps.flatMap((step) => step.affects)),
+    warnings: listed(steps.flatMap((step) => step.warnings)),
+    irreversible,
+  };
+  return { undoable: irreversible === undefined, data };
+}
+
+function stepTable(steps: Step[]) {
+  return toTable(
+    steps.map(({ title, progress, verdict }) => ({
+      title,
+      outcome: verdict?.outcome ?? progress,
+      message: verdict?.message,
+    })),
+  );
+}
+
+function diffTable(steps: Step[], withTargets: boolean) {
+  const rows = steps.flatMap(({ target, diff }) =>
+    diff.map((difference) => ({ ref: withTargets ? target : undefined, ...difference })),
+  );
+  return rows.length > 0 ? toTable(rows) : undefined;
+}
+
+function distinct(texts: string[]): string[] {
+  return [...new Set(texts)];
+}
+
+function listed(texts: string[]): string[] | undefined {
+  return texts.length > 0 ? distinct(texts) : undefined;
+}

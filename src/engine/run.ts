@@ -1,0 +1,195 @@
+import { EventEmitter, once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Problem, toProblem } from "../core/problem.ts";
+import type { Change, Verdict } from "../store/change.ts";
+import type { Journal } from "../store/journal.ts";
+import { LEASE_MS, THIS_RUNNER } from "./lease.ts";
+import { prepareStep, type Work } from "./prepare.ts";
+import type { Scope } from "./scope.ts";
+import { checkStep, NO_REPLY_RECORDED, recordVerdict, sendStep } from "./step.ts";
+import { verdictOfRefusal, wentWell } from "./verdict.ts";
+
+const FIRST_POLL_MS = 100;
+const SLOWEST_POLL_MS = 3000;
+const LONGEST_WATCH_MS = 60 * 60_000;
+
+/**
+ * Sends a change's steps and watches them settle, outliving the call that started it if need be.
+ * Only the run that started a change sends; one that takes a change over finds the rest skipped.
+ */
+export class Run {
+  readonly finished: Promise<void>;
+  /** Set when the journal could not keep up, so that it no longer tells this change's outcome. */
+  journalProblem: Problem | undefined;
+  private readonly events = new EventEmitter().setMaxListeners(0);
+  private readonly stopper = new AbortController();
+  private readonly signal: AbortSignal;
+  private readonly watchUntil = Date.now() + LONGEST_WATCH_MS;
+  private state: "busy" | "waiting" | "done" = "busy";
+  private saved = "";
+
+  /** The change is in the journal, leased to this process. */
+  constructor(
+    private readonly scope: Scope,
+    private readonly journal: Journal,
+    readonly change: Change,
+    private readonly works: Work[],
+  ) {
+    this.signal = AbortSignal.any([this.stopper.signal, scope.engine.signal]);
+    scope.engine.runs.set(change.id, this);
+    this.finished = this.run();
+  }
+
+  /** Sends no further step and stops watching. A request that is on its way still reaches the journal. */
+  stop(): void {
+    this.stopper.abort();
+  }
+
+  /** Returns when the run ends, or at the first moment after `deadline` when it has nothing to do but wait. */
+  async wait({ request }: Scope, deadline: number): Promise<void> {
+    while (this.state !== "done" && !request.signal?.aborted) {
+      const mayLeave = this.state === "waiting" && !(request.lastCall && this.hasUnsentSteps());
+      if (mayLeave && Date.now() >= deadline) return;
+      const timer = mayLeave ? setTimeout(() => this.events.emit("tick"), deadline - Date.now()) : undefined;
+      const [news] = await once(this.events, "tick", { signal: request.signal }).catch(() => []);
+      clearTimeout(timer);
+      if (typeof news === "string") request.progress?.(news);
+    }
+  }
+
+  private async run(): Promise<void> {
+    const heartbeat = setInterval(() => this.renewLease(), LEASE_MS / 3);
+    try {
+      await this.advance();
+    } catch (error) {
+      this.journalProblem = toProblem(error);
+    }
+    for (const { step } of this.works) if (step.progress === "unsent") step.progress = "skipped";
+    const undecided = this.works.some(
+      ({ step }) => step.progress !== "skipped" && (step.verdict?.recheck || !step.verdict),
+    );
+    this.change.phase = undecided ? "open" : "closed";
+    this.change.runner = undefined;
+    await this.trySave();
+    clearInterval(heartbeat);
+    this.scope.engine.runs.delete(this.change.id);
+    this.announce("done");
+  }
+
+  private async advance(): Promise<void> {
+    for (const [index, work] of this.works.entries()) {
+      const { step } = work;
+      if (step.progress === "skipped") continue;
+      if (step.progress === "unsent") {
+        const earlier = this.works.slice(0, index).map((each) => each.step.verdict);
+        if (this.signal.aborted || !earlier.every((verdict) => verdict && this.clears(verdict))) break;
+        await this.dispatch(work, index > 0 && !this.change.together);
+      }
+      if (step.progress !== "unsent" && (!step.verdict || step.verdict.recheck)) await this.check(work);
+      if (!this.change.together) await this.settle([work]);
+    }
+    await this.settle(this.works);
+  }
+
+  private clears(verdict: Verdict): boolean {
+    return wentWell(verdict) && (this.change.together || !verdict.recheck);
+  }
+
+  private async dispatch(work: Work, prepareAgain: boolean): Promise<void> {
+    const { step } = work;
+    try {
+      if (prepareAgain) await this.prepareAgain(work);
+      if (this.signal.aborted) return;
+      work.secrets.sentAt = Date.now();
+      if (work.secrets.unchanged) {
+        work.secrets.delivery = "unneeded";
+        step.progress = "sent";
+        return;
+      }
+      Object.assign(work.secrets, { delivery: "unknown", fault: NO_REPLY_RECORDED });
+      step.progress = "sending";
+      await this.save();
+    } catch (error) {
+      step.progress = "skipped";
+      recordVerdict(this.scope, step, verdictOfRefusal(toProblem(error)));
+      return;
+    }
+    this.announce("busy", `Sending: ${step.title}`);
+    await sendStep(this.scope, work);
+    await this.trySave();
+  }
+
+  /** Earlier steps, and the time they took, may have changed what this one has to do. */
+  private async prepareAgain(work: Work): Promise<void> {
+    const { link, step, secrets } = work;
+    const context = link.context({ redactor: this.scope.redactor, signal: this.signal });
+    const request = { ...secrets.request, link, args: secrets.args, literal: true };
+    const fresh = await prepareStep(this.scope, request, new Map(), context);
+    const danger = fresh.step.dangers.find((each) => !step.dangers.includes(each));
+    if (danger) throw new Problem("stale", `While earlier steps ran, this one became destructive: ${danger}`);
+    const { title, diff, warnings, irreversible } = fresh.step;
+    Object.assign(step, { title, diff, warnings, irreversible });
+    Object.assign(secrets, { state: fresh.secrets.state, unchanged: fresh.secrets.unchanged });
+  }
+
+  private async settle(works: Work[]): Promise<void> {
+    for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 1.5, SLOWEST_POLL_MS)) {
+      const pending = works.filter(({ step }) => step.verdict?.recheck === "soon");
+      const [first] = pending;
+      if (!first || this.signal.aborted || Date.now() > this.watchUntil) break;
+      this.announce("waiting", first.step.verdict?.message);
+      // Longer for each step, so that a change of many steps stays within upstream's rate limit.
+      await sleep(pause * pending.length, undefined, { signal: this.signal }).catch(() => {});
+      for (const work of pending) await this.check(work);
+    }
+    this.announce("busy");
+  }
+
+  private async check(work: Work): Promise<void> {
+    // A write that has just left is read back once even so, to leave the journal with an answer.
+    const signal = work.step.verdict ? this.signal : AbortSignal.timeout(work.link.connection.timeoutMs * 2);
+    await checkStep(this.scope, work, signal);
+    await this.trySave();
+  }
+
+  private async save(): Promise<void> {
+    const { phase, runner } = this.change;
+    const now = JSON.stringify([
+      phase,
+      runner,
+      this.works.map(({ step, secrets }) => [{ ...step, sealed: "" }, secrets]),
+    ]);
+    if (now === this.saved) return;
+    for (const { step, secrets } of this.works) step.sealed = this.journal.sealer.seal(secrets);
+    this.change.leaseUntil = Date.now() + LEASE_MS;
+    if (!(await this.journal.update(this.change))) {
+      this.stop();
+      throw new Problem("conflict", "Another process has taken this change over. Follow it with changes.");
+    }
+    this.saved = now;
+    this.journalProblem = undefined;
+  }
+
+  /** What upstream has done stays true whether or not it can be written down. */
+  private async trySave(): Promise<void> {
+    try {
+      await this.save();
+    } catch (error) {
+      this.journalProblem = toProblem(error);
+    }
+  }
+
+  private renewLease(): void {
+    // A lease that lapses is safe: whoever takes over only reads, and the next save here then fails.
+    this.journal.renewLease(this.change.id, THIS_RUNNER, Date.now() + LEASE_MS).catch(() => {});
+  }
+
+  private hasUnsentSteps(): boolean {
+    return this.works.some(({ step }) => step.progress === "unsent");
+  }
+
+  private announce(state: Run["state"], news?: string): void {
+    this.state = state;
+    this.events.emit("tick", news);
+  }
+}

@@ -1,0 +1,46 @@
+import { didYouMean } from "../core/nearest.ts";
+import { Problem } from "../core/problem.ts";
+import { isFields } from "../core/result.ts";
+import type { Scope } from "./scope.ts";
+import { readTarget, type Target } from "./targets.ts";
+
+const VARIABLE_PREFIX = "env.";
+
+/** The unmasked value of a resource's field (`a.b`) or variable (`env.NAME`, or just its name). */
+export async function readSecretField(scope: Scope, target: Target, field: string): Promise<string> {
+  const { link, kind, id, ref } = target;
+  const known: string[] = [];
+
+  if (!field.startsWith(VARIABLE_PREFIX)) {
+    link.rules.require(kind.operations.read);
+    const { full } = await readTarget(scope, target);
+    const value = field.split(".").reduce(member, full);
+    if (typeof value === "string" || typeof value === "number") return String(value);
+    known.push(...Object.keys(full));
+  }
+
+  if (kind.variables) {
+    link.rules.require(kind.operations.variables);
+    const name = field.startsWith(VARIABLE_PREFIX) ? field.slice(VARIABLE_PREFIX.length) : field;
+    const variables = (await kind.variables(scope.context(link), id)).filter(({ preview }) => !preview);
+    const variable = variables.find((candidate) => candidate.name === name);
+    if (variable?.value !== undefined) return variable.value;
+    if (variable) {
+      throw new Problem(
+        "permission_denied",
+        `Upstream hides the value of ${name} on ${ref} from this connection's token.`,
+      );
+    }
+    known.push(...variables.map((candidate) => VARIABLE_PREFIX + candidate.name));
+  }
+
+  throw new Problem(
+    "not_found",
+    `${ref} has no value at "${field}", or upstream hides it from this connection's token.${didYouMean(field, known)}`,
+  );
+}
+
+function member(owner: unknown, key: string): unknown {
+  if (Array.isArray(owner)) return owner[Number(key)];
+  return isFields(owner) && Object.hasOwn(owner, key) ? owner[key] : undefined;
+}

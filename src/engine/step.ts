@@ -1,0 +1,88 @@
+import type { Sent } from "../catalog/operation.ts";
+import { Problem, toProblem, UpstreamProblem } from "../core/problem.ts";
+import type { Step, Verdict } from "../store/change.ts";
+import type { Sealer } from "../store/sealer.ts";
+import { type SendFault, type StepSecrets, type Work, writeOperation } from "./prepare.ts";
+import type { Scope } from "./scope.ts";
+import { learnSecretArguments } from "./secret-references.ts";
+import { verdictOfCheck, verdictOfFailedCheck, verdictOfRefusal } from "./verdict.ts";
+
+/** How long reading back may keep failing before a step that was under way counts as unverified. */
+const OUTAGE_PATIENCE_MS = 20_000;
+
+/** Recorded with the intent to send, so that it is what remains if the process dies. */
+export const NO_REPLY_RECORDED: SendFault = {
+  reason: "interrupted",
+  message: "Stackhand stopped while it was sending this, before a reply was recorded.",
+  finished: false,
+};
+
+/** Takes a step out of the journal. */
+export async function reopenStep(scope: Scope, sealer: Sealer, step: Step): Promise<Work> {
+  const link = await scope.engine.link(step.connection);
+  if (link.address !== step.address) {
+    throw new Problem(
+      "not_configured",
+      `This change was made when "${link.name}" pointed at ${step.address}; here it points at ${link.address}. ` +
+        "Use the configuration that it was made with.",
+    );
+  }
+  const operation = writeOperation(link, step.operation);
+  const secrets = sealer.open<StepSecrets>(step.sealed);
+  learnSecretArguments(scope, operation, secrets.args);
+  for (const value of Object.values(secrets.generated)) scope.redactor.learn(value);
+  return { link, operation, step, secrets };
+}
+
+export function sentOf({ args, state, delivery = "unknown", receipt, sentAt = 0 }: StepSecrets): Sent {
+  return { args, state, delivery, receipt, sentAt };
+}
+
+export function recordVerdict(scope: Scope, step: Step, verdict: Verdict): void {
+  const { message, data, unchecked, next } = verdict;
+  step.verdict = { ...verdict, ...scope.redactor.value({ message, data, unchecked, next }) };
+}
+
+/** Sends the step's one request. It cannot be cancelled, because then nobody would learn the reply. */
+export async function sendStep(scope: Scope, { link, operation, step, secrets }: Work): Promise<void> {
+  try {
+    const context = link.context({ redactor: scope.redactor, mayMutate: scope.can(link, "write") });
+    secrets.receipt = await operation.send(context, secrets.args, secrets.state);
+    secrets.delivery = "acknowledged";
+    secrets.fault = undefined;
+  } catch (error) {
+    const problem = toProblem(error);
+    // A bug can strike after the request has left.
+    const ownImpact = problem.reason === "internal_error" ? "unknown" : "none";
+    const impact = problem instanceof UpstreamProblem ? problem.impact : ownImpact;
+    if (impact === "none") recordVerdict(scope, step, verdictOfRefusal(problem));
+    secrets.fault = { reason: problem.reason, message: problem.message, finished: impact !== "unknown" };
+  } finally {
+    step.progress = "sent";
+    link.inventory.clear();
+  }
+}
+
+/** Reads a step back once. Nothing is learnt if `signal` ends the reading. */
+export async function checkStep(scope: Scope, work: Work, signal: AbortSignal): Promise<void> {
+  const { link, operation, step, secrets } = work;
+  try {
+    const check = await operation.check(link.context({ redactor: scope.redactor, signal }), sentOf(secrets));
+    // An operation may have taken the cut-off read for a sign that upstream is gone.
+    signal.throwIfAborted();
+    if (check.receipt !== undefined) {
+      secrets.receipt = check.receipt;
+      if (secrets.delivery === "unknown") secrets.delivery = "acknowledged";
+    }
+    step.target = check.target ?? step.target;
+    work.failingSince = undefined;
+    recordVerdict(scope, step, verdictOfCheck(check, sentOf(secrets), secrets.fault));
+  } catch (error) {
+    work.failingSince ??= Date.now();
+    const underWay = step.verdict?.recheck === "soon";
+    if (underWay && (signal.aborted || Date.now() - work.failingSince < OUTAGE_PATIENCE_MS)) return;
+    recordVerdict(scope, step, verdictOfFailedCheck(toProblem(error), sentOf(secrets), secrets.fault));
+  }
+  step.reversible = !step.verdict?.untouched && (operation.undo?.calls(sentOf(secrets)).length ?? 0) > 0;
+  if (step.verdict?.recheck !== "soon") link.inventory.clear();
+}

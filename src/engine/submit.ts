@@ -1,0 +1,66 @@
+import { Problem } from "../core/problem.ts";
+import type { Fields, Result } from "../core/result.ts";
+import type { Change } from "../store/change.ts";
+import { draftChange, type Intent } from "./draft.ts";
+import { attend, deadlineAfter, follow, presentFollowed } from "./follow.ts";
+import { takeLease } from "./lease.ts";
+import { describeIntent, presentChange } from "./present.ts";
+import type { Scope } from "./scope.ts";
+import { startRun } from "./start.ts";
+
+export interface WriteOptions {
+  dry_run?: boolean;
+  request_id?: string;
+  wait?: number;
+}
+
+/** The one gate for writes: answers with a dry run, a plan, or the outcome of the change. */
+export async function submit(
+  scope: Scope,
+  tool: string,
+  { dry_run: dryRun, ...call }: WriteOptions & Fields,
+  intend: () => Promise<Intent>,
+): Promise<Result> {
+  const { request_id: requestId, wait, ...args } = call;
+  const repeated = async (): Promise<Result | undefined> => {
+    if (requestId === undefined) return undefined;
+    const journal = await scope.engine.journal();
+    const first = await journal.getByRequest(scope.caller.id, requestId);
+    if (!first) return undefined;
+    if (first.requestHash !== journal.sealer.digest([tool, args])) throw requestIdTaken(first);
+    return presentFollowed(scope, await follow(scope, first.id, deadlineAfter(wait)));
+  };
+
+  // Before any target is resolved: the first call may have deleted or renamed it.
+  const earlier = await repeated();
+  if (earlier) return earlier;
+
+  const { change, works } = await draftChange(scope, tool, await intend());
+  // What a person may do beyond an agent rests on their answering a prompt, so they always get a plan.
+  const needsPlan = change.effect === "destructive" || scope.caller.person;
+  if (dryRun && !needsPlan) {
+    const message = "Dry run: nothing was changed or stored.";
+    return { outcome: "planned", message, ...describeIntent(change), next: [{ tool, args: call }] };
+  }
+  if (scope.request.signal?.aborted) throw new Problem("interrupted", "The call was cancelled.");
+
+  const journal = await scope.engine.journal();
+  const { sealer } = journal;
+  for (const { step, secrets } of works) step.sealed = sealer.seal(secrets);
+  change.fingerprint = sealer.digest(works.map(({ premise }) => premise));
+  change.requestId = requestId;
+  change.requestHash = requestId === undefined ? undefined : sealer.digest([tool, args]);
+  if (needsPlan) change.confirm = change.title;
+  else takeLease(change);
+
+  if (!(await journal.insert(change))) return (await repeated()) ?? presentChange(scope, change);
+  return needsPlan ? presentChange(scope, change) : attend(scope, await startRun(scope, change, works), wait);
+}
+
+function requestIdTaken(first: Change): Problem {
+  return new Problem(
+    "conflict",
+    `This request_id already belongs to ${first.id}, which had other arguments. Use a new request_id for a new change.`,
+    { next: [{ tool: "changes", args: { change: first.id } }] },
+  );
+}

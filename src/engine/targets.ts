@@ -1,0 +1,176 @@
+import type { ResourceDetail, ResourceKind } from "../catalog/resource.ts";
+import { didYouMean, nearest } from "../core/nearest.ts";
+import { hasReason, Problem } from "../core/problem.ts";
+import { parseRef } from "../core/ref.ts";
+import { toTable, type Unchecked } from "../core/result.ts";
+import { named } from "../estate/match.ts";
+import type { Link } from "./link.ts";
+import type { Scope } from "./scope.ts";
+import { type Found, refOf, type Source, type Survey, sourcesOf, survey, uncheckedOf } from "./survey.ts";
+
+const MOST_CANDIDATES = 20;
+
+export interface Target extends Source {
+  id: string;
+  ref: string;
+  /** Present if finding the target meant reading it. */
+  detail?: ResourceDetail;
+  /** Sources that did not answer, and could have held another of the same name. */
+  unchecked?: Unchecked[];
+}
+
+type Look = typeof survey;
+
+export interface Search {
+  /** A write resolves on fresh data, and only if every source answered. */
+  forWrite: boolean;
+  /** What the target must be good for. A name is looked for among these kinds first. */
+  job?: { name: string; suits(kind: ResourceKind): boolean };
+}
+
+/** Resolves several targets on one look at each source, which is as fresh as a look for each. */
+export async function resolveTargets(scope: Scope, texts: string[], search: Search): Promise<Target[]> {
+  let seen: Promise<Survey> | undefined;
+  const lookOnce: Look = (sources, fresh) => {
+    seen ??= survey(sources, fresh);
+    return seen;
+  };
+  const targets: Target[] = [];
+  for (const text of texts) targets.push(await resolveTarget(scope, text, search, lookOnce));
+  return targets;
+}
+
+/** Finds the one resource that a ref, name, id or domain stands for. */
+export async function resolveTarget(
+  scope: Scope,
+  text: string,
+  search: Search,
+  look: Look = survey,
+): Promise<Target> {
+  const ref = parseRef(text);
+  if (ref && scope.engine.config.connections.some(({ name }) => name === ref.connection)) {
+    const link = await scope.engine.link(ref.connection);
+    const source = { link, kind: kindOn(link, ref.kind) };
+    if (search.job && !search.job.suits(source.kind)) throw unsuited(text, source, search.job.name);
+    return resolveWithin(scope, source, ref.id, search.forWrite);
+  }
+
+  const sources = sourcesOf(await scope.engine.linksFor()).filter(({ kind }) => !kind.secondary);
+  const { job } = search;
+  if (!job) return resolveName(text, sources, search.forWrite, look);
+  const suited = sources.filter(({ kind }) => job.suits(kind));
+  try {
+    return await resolveName(text, suited, search.forWrite, look);
+  } catch (error) {
+    if (!hasReason(error, "not_found")) throw error;
+    const others = sources.filter((source) => !suited.includes(source));
+    const other = (await survey(others, false)).found.find(({ resource }) => named(text)(resource));
+    throw other ? unsuited(refOf(other), other, job.name) : error;
+  }
+}
+
+export function kindOn(link: Link, name: string): ResourceKind {
+  const kind = link.provider.kinds.find((candidate) => candidate.kind === name);
+  if (kind) return kind;
+  const names = link.provider.kinds.map((candidate) => candidate.kind);
+  throw new Problem(
+    "not_found",
+    `"${link.name}" has no kind "${name}".${didYouMean(name, names)} It has: ${names.join(", ")}.`,
+  );
+}
+
+/** Finds a resource of a known kind by its id, or else by its name or domain. */
+export async function resolveWithin(
+  scope: Scope,
+  source: Source,
+  text: string,
+  forWrite: boolean,
+): Promise<Target> {
+  let misfit: Problem;
+  try {
+    const detail = await source.kind.read(scope.context(source.link), text);
+    return { ...targetAt(source, detail.resource.id), detail };
+  } catch (error) {
+    // A token may be able to deploy and not to read. Then the id goes upstream as it is.
+    if (hasReason(error, "permission_denied")) return targetAt(source, text);
+    if (!hasReason(error, "not_found", "invalid_arguments") || source.kind.secondary) throw error;
+    misfit = error;
+  }
+  try {
+    return await resolveName(text, [source], forWrite);
+  } catch (error) {
+    throw hasReason(error, "not_found") && misfit.reason === "invalid_arguments" ? misfit : error;
+  }
+}
+
+export async function readTarget(scope: Scope, { detail, kind, link, id }: Target): Promise<ResourceDetail> {
+  return detail ?? (await kind.read(scope.context(link), id));
+}
+
+async function resolveName(
+  text: string,
+  sources: Source[],
+  forWrite: boolean,
+  look: Look = survey,
+): Promise<Target> {
+  const isMatch = named(text);
+  const search = async (fresh: boolean) => {
+    const seen = await look(sources, fresh);
+    return { ...seen, matches: seen.found.filter(({ resource }) => isMatch(resource)) };
+  };
+  let seen = await search(forWrite);
+  // It may be newer than the cache.
+  if (!forWrite && seen.matches.length === 0 && seen.failures.length === 0) seen = await search(true);
+
+  const { matches, failures, found } = seen;
+  const [match] = matches;
+  const [failure] = failures;
+  if (matches.length > 1) {
+    throw new Problem(
+      "ambiguous",
+      `"${text}" matches ${matches.length} resources. Pass the ref of the one you mean.`,
+      {
+        data: candidates(matches),
+      },
+    );
+  }
+  if (failure && forWrite) {
+    throw new Problem(
+      failure.problem.reason,
+      `A write does not guess, and "${failure.link.name}" could not be searched for "${text}". ` +
+        `${failure.problem.message} A ref (${match ? refOf(match) : "<connection>/<kind>/<id>"}) needs no search.`,
+    );
+  }
+  if (match) return { ...targetAt(match, match.resource.id), unchecked: uncheckedOf(failures, sources) };
+  throw failure?.problem ?? notFound(text, found);
+}
+
+function targetAt({ link, kind }: Source, id: string): Target {
+  return { link, kind, id, ref: link.ref(kind.kind, id) };
+}
+
+function notFound(text: string, found: Found[]): Problem {
+  const namesOf = ({ resource }: Found) => [resource.name, ...resource.domains];
+  const names = nearest(text, found.flatMap(namesOf));
+  const near = names.flatMap((name) => found.filter((each) => namesOf(each).includes(name)));
+  const advice = near.length > 0 ? `Nearest: ${names.join(", ")}.` : "List what there is with find.";
+  return new Problem("not_found", `Nothing has the name, id or domain "${text}". ${advice}`, {
+    data: near.length > 0 ? candidates([...new Set(near)]) : undefined,
+    next: near.length > 0 ? undefined : [{ tool: "find", args: {} }],
+  });
+}
+
+function candidates(matches: Found[]) {
+  return toTable(
+    matches.slice(0, MOST_CANDIDATES).map((match) => {
+      const { name, status, domains } = match.resource;
+      return { ref: refOf(match), name, status, domains };
+    }),
+  );
+}
+
+function unsuited(ref: string, { link, kind }: Source, job: string): Problem {
+  return new Problem("unsupported", `${ref} is of the kind "${kind.kind}", which does not support ${job}.`, {
+    next: [{ tool: "search_operations", args: { query: kind.kind, provider: link.connection.provider } }],
+  });
+}

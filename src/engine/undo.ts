@@ -1,0 +1,99 @@
+import { Problem } from "../core/problem.ts";
+import type { Change } from "../store/change.ts";
+import type { Intent } from "./draft.ts";
+import { asLeft, follow, loadChange } from "./follow.ts";
+import { leftATrace, summarise, whyNotUndoable } from "./outcome.ts";
+import type { StepRequest, Work } from "./prepare.ts";
+import type { Scope } from "./scope.ts";
+import { reopenStep, sentOf } from "./step.ts";
+
+/** The steps that reverse a change, if its state is still what the change left. */
+export async function intendUndo(scope: Scope, id: string): Promise<Intent> {
+  const { change } = await follow(scope, id, Date.now());
+  await requireUndoable(scope, change);
+
+  const { sealer } = await scope.engine.journal();
+  const works = await Promise.all(
+    change.steps.filter(leftATrace).map((step) => reopenStep(scope, sealer, step)),
+  );
+  for (const { link } of works) scope.require(link, "write", "Undoing");
+  for (const work of works.filter(({ step }) => step.reversible && !step.activates))
+    await requireAsLeft(scope, work);
+
+  const undoesOwn = change.caller === scope.caller.id;
+  const steps = groupsOf(works)
+    .toReversed()
+    .flatMap((group) => {
+      const inverses = group.toReversed().flatMap(inversesOf);
+      const activations = group.filter(({ step }) => step.activates).map(repeatOf);
+      return inverses.length > 0 ? [...inverses, ...activations] : [];
+    });
+  return { steps: steps.map((step) => ({ ...step, literal: true, undoesOwn })), undoes: id };
+}
+
+/** Of two undos of one change, one gets it. */
+export async function claimForUndo(scope: Scope, id: string, undo: string): Promise<void> {
+  const run = scope.engine.runs.get(id);
+  run?.stop();
+  await run?.finished;
+  const change = await loadChange(scope, id);
+  await requireNotUndone(scope, change);
+  if (!(await (await scope.engine.journal()).markUndone(change, undo))) {
+    throw new Problem("conflict", `Another call is undoing ${id}.`);
+  }
+}
+
+async function requireUndoable(scope: Scope, change: Change): Promise<void> {
+  const look = { next: [{ tool: "changes", args: { change: change.id } }] };
+  if (change.phase === "planned") {
+    throw new Problem("conflict", `${change.id} is a plan that has not run, so there is nothing to undo.`);
+  }
+  if (change.steps.some(({ progress }) => progress === "unsent" || progress === "sending") && change.runner) {
+    throw new Problem(
+      "conflict",
+      `${change.id} is still sending its steps. Wait for it, then undo it.`,
+      look,
+    );
+  }
+  await requireNotUndone(scope, change);
+  const obstacle = whyNotUndoable(change);
+  if (obstacle) throw new Problem("unsupported", `${change.id} cannot be undone. ${obstacle}`, look);
+}
+
+async function requireNotUndone(scope: Scope, { id, undoneBy }: Change): Promise<void> {
+  if (!undoneBy) return;
+  const undo = asLeft(await loadChange(scope, undoneBy));
+  // An undo that came to nothing, or was itself undone, leaves the way open.
+  if (undo.undoneBy || (!undo.runner && !undo.steps.some(leftATrace))) return;
+  throw new Problem("conflict", `${id} was already undone by ${undo.id} (${summarise(undo).outcome}).`, {
+    next: [{ tool: "changes", args: { change: undo.id } }],
+  });
+}
+
+async function requireAsLeft(scope: Scope, { link, operation, step, secrets }: Work): Promise<void> {
+  const drift = await operation.undo?.drift(scope.context(link), sentOf(secrets));
+  if (!drift) return;
+  throw new Problem(
+    "stale",
+    `The state is no longer what "${step.title}" left, and undoing it would overwrite newer work. ${drift}`,
+    { next: step.target ? [{ tool: "changes", args: { target: step.target } }] : undefined },
+  );
+}
+
+function groupsOf(works: Work[]): Work[][] {
+  const groups = new Map<string | Work, Work[]>();
+  for (const work of works) {
+    const key = work.step.group ?? work;
+    groups.set(key, [...(groups.get(key) ?? []), work]);
+  }
+  return [...groups.values()];
+}
+
+function inversesOf({ link, operation, step, secrets }: Work): StepRequest[] {
+  if (step.activates || !step.reversible) return [];
+  return (operation.undo?.calls(sentOf(secrets)) ?? []).map((call) => ({ ...call, link, group: step.group }));
+}
+
+function repeatOf({ link, step, secrets }: Work): StepRequest {
+  return { link, operation: step.operation, args: secrets.args, group: step.group, activates: true };
+}

@@ -1,0 +1,43 @@
+import { isIP } from "node:net";
+import { domainToASCII } from "node:url";
+import type { Resource } from "../catalog/resource.ts";
+
+/** The host name in what a person calls a domain: any case or script, with or without scheme and final dot. */
+function asDomain(text: string): string {
+  const host = /^https?:\/\//i.test(text) ? URL.parse(text)?.hostname : text;
+  return /^[^\s/:?#\\]+$/.test(host ?? "") ? domainToASCII(host ?? "").replace(/\.$/, "") : "";
+}
+
+/** A test for the resources that have exactly this name, id or domain. */
+export function named(target: string): (resource: Resource) => boolean {
+  const domain = asDomain(target);
+  return ({ id, name, domains }) => id === target || name === target || domains.includes(domain);
+}
+
+/** A test for the resources that a search text finds. */
+export function mentioning(query: string): (resource: Resource) => boolean {
+  const text = query.toLowerCase();
+  // 10.0.0.1 must not find 10.0.0.12.
+  if (isIP(text)) {
+    const isAddress = (address: string) =>
+      address === text || address.startsWith(isIP(text) === 6 ? `[${text}]:` : `${text}:`);
+    return ({ name, addresses }) => name === text || addresses.some(isAddress);
+  }
+  const isNamed = named(query);
+  return (resource) =>
+    isNamed(resource) ||
+    // An id is random, so a short query would find some by chance.
+    (text.length >= 6 && resource.id.startsWith(query)) ||
+    [resource.name, ...resource.domains, ...resource.addresses].some((known) =>
+      known.toLowerCase().includes(text),
+    );
+}
+
+/** Whether `wanted` is the whole status or one of its parts. Never a substring: "unhealthy" contains "healthy". */
+export function hasStatus({ status = "" }: Resource, wanted: string): boolean {
+  const parts = status.toLowerCase().split(":");
+  return wanted
+    .toLowerCase()
+    .split(":")
+    .every((part) => parts.includes(part));
+}

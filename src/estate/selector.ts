@@ -1,0 +1,28 @@
+import { Problem } from "../core/problem.ts";
+
+export type Labels = Record<string, string>;
+
+const TERM = /^(!?)\s*([^\s!=(),]+)\s*(?:(!=|==?)\s*([^\s!=(),]*)|\s(in|notin)\s*\(([^()]*)\))?$/;
+
+/** Reads a label selector: terms such as `env=prod`, `env!=prod`, `web`, `!web` or `env in (a,b)`, all of which must hold. */
+export function parseSelector(selector: string): (labels: Labels) => boolean {
+  const tests = selector.split(/,(?![^()]*\))/).map((term) => parseTerm(term.trim().replace(/\s+/g, " ")));
+  return (labels) => tests.every((test) => test(labels));
+}
+
+function parseTerm(term: string): (labels: Labels) => boolean {
+  const [, not, key, comparison, value = "", membership, list = ""] = TERM.exec(term) ?? [];
+  if (!key || (not && (comparison || membership))) {
+    throw new Problem(
+      "invalid_arguments",
+      `${JSON.stringify(term)} is not a label selector. Use key, !key, key=value, key!=value or key in (a,b), joined by commas.`,
+    );
+  }
+  const negated = not === "!" || comparison === "!=" || membership === "notin";
+  const values = membership ? list.split(",").map((item) => item.trim()) : [value];
+  return (labels) => {
+    const present = Object.hasOwn(labels, key);
+    const holds = present && (comparison || membership ? values.includes(labels[key] ?? "") : true);
+    return holds !== negated;
+  };
+}

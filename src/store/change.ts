@@ -1,0 +1,85 @@
+import type { Effect } from "../core/capability.ts";
+import type { Fields, NextCall, Outcome, Reason, Unchecked, Verification } from "../core/result.ts";
+
+// These shapes are stored as JSON. A later format may add to them, and needs a migration for anything else.
+
+export interface Verdict {
+  outcome: Exclude<Outcome, "planned">;
+  message: string;
+  verification?: Verification;
+  reason?: Reason;
+  /** Whether reading back again could change it: `soon` is worth waiting for, `later` only worth asking. */
+  recheck?: "soon" | "later";
+  /** Upstream is provably as it was before the step. */
+  untouched?: boolean;
+  data?: Fields;
+  unchecked?: Unchecked[];
+  next?: NextCall[];
+}
+
+export interface ShownDifference {
+  field: string;
+  before: unknown;
+  after: unknown;
+}
+
+/** One mutating request. Everything but `sealed` is redacted. */
+export interface Step {
+  connection: string;
+  /** Where the connection pointed, since another process may use the same name for another upstream. */
+  address: string;
+  operation: string;
+  title: string;
+  target?: string;
+  diff: ShownDifference[];
+  dangers: string[];
+  warnings: string[];
+  affects: string[];
+  /** Steps with the same group belong to one resource, and are undone together. */
+  group?: string;
+  /** It puts its group's other steps into effect, so an undo runs it again instead of reversing it. */
+  activates?: boolean;
+  /** Why it cannot be undone. */
+  irreversible?: string;
+  /** It changed something that an undo can put back. */
+  reversible?: boolean;
+  /** `sending` is recorded before the request leaves, so after a crash it means "may have been sent". */
+  progress: "unsent" | "sending" | "sent" | "skipped";
+  verdict?: Verdict;
+  /** The names of the generated secrets that `sealed` holds. */
+  generated: string[];
+  sealed: string;
+}
+
+export interface ChangeRecord {
+  tool: string;
+  title: string;
+  effect: Effect;
+  /** Why it is destructive, beyond what its steps say. */
+  dangers: string[];
+  /** All steps are sent before any is waited for. */
+  together: boolean;
+  fingerprint: string;
+  /** Only a plan has one. */
+  confirm?: string;
+  /** Why a plan can no longer run. */
+  stale?: string;
+  approvedBy?: "person" | "caller";
+  undoes?: string;
+  steps: Step[];
+}
+
+export interface Change extends ChangeRecord {
+  id: string;
+  caller: string;
+  createdAt: number;
+  requestId?: string;
+  requestHash?: string;
+  /** `open` while a step may still be sent or read back. */
+  phase: "planned" | "open" | "closed";
+  /** The process that may write to this change, and until when it is presumed alive. */
+  runner?: string;
+  leaseUntil: number;
+  version: number;
+  undoneBy?: string;
+}

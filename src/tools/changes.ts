@@ -1,0 +1,76 @@
+import * as z from "zod";
+import { Problem } from "../core/problem.ts";
+import { parseRef } from "../core/ref.ts";
+import { type Fields, toTable } from "../core/result.ts";
+import { AIM_BYTES, takeWithin } from "../engine/budget.ts";
+import { decodeCursor, encodeCursor } from "../engine/cursor.ts";
+import { deadlineAfter, follow, loadChange, presentFollowed } from "../engine/follow.ts";
+import { summarise, whyNotUndoable } from "../engine/outcome.ts";
+import type { Scope } from "../engine/scope.ts";
+import { resolveTarget } from "../engine/targets.ts";
+import type { Change } from "../store/change.ts";
+import { type Answer, cursor, defineTool, text, wait } from "./tool.ts";
+
+const PAGE_ROWS = 20;
+
+export const changes = defineTool({
+  name: "changes",
+  needs: "read",
+  description:
+    "The journal, newest first. With a change id: that change, waiting for it if it is still running.",
+  positional: ["change"],
+  args: z.strictObject({ change: text.optional(), target: text.optional(), cursor, wait }),
+
+  async run(scope, { change, target, cursor, wait }) {
+    if (change === undefined) return listChanges(scope, target, cursor);
+    if (target !== undefined) throw new Problem("invalid_arguments", 'Pass either "change" or "target".');
+    const followed = await follow(scope, change, deadlineAfter(wait));
+    return { ...presentFollowed(scope, followed), paging: { query: change, cursor } };
+  },
+});
+
+async function listChanges(
+  scope: Scope,
+  target: string | undefined,
+  cursor: string | undefined,
+): Promise<Answer> {
+  const journal = await scope.engine.journal();
+  const filter = { target: target && (await journalRef(scope, target)) };
+  const [last] = cursor === undefined ? [] : decodeCursor([target], cursor);
+  const before = last === undefined ? undefined : await loadChange(scope, last);
+  const found = await journal.list({ ...filter, before }, PAGE_ROWS + 1);
+
+  // A change that a crash or a short wait left open is read back before it is listed.
+  const current = await Promise.all(
+    found
+      .slice(0, PAGE_ROWS)
+      .map(async (change) => (change.phase === "open" ? (await follow(scope, change.id, 0)).change : change)),
+  );
+  const columns = ["change", "at", "tool", "title", "outcome", "undoable"];
+  const rows = takeWithin(current.map(rowOf), AIM_BYTES - 1000);
+  const oldest = current[rows.length - 1];
+  return {
+    outcome: "ok",
+    data: toTable(rows, columns),
+    total: await journal.count(filter),
+    cursor: oldest && found.length > rows.length ? encodeCursor([target], [oldest.id]) : undefined,
+  };
+}
+
+/** A ref that the journal knows is taken as it is, since its resource may be gone. */
+async function journalRef(scope: Scope, target: string): Promise<string> {
+  const journal = await scope.engine.journal();
+  if (parseRef(target) && (await journal.count({ target })) > 0) return target;
+  return (await resolveTarget(scope, target, { forWrite: false })).ref;
+}
+
+function rowOf(change: Change): Fields {
+  return {
+    change: change.id,
+    at: `${new Date(change.createdAt).toISOString().slice(0, 19)}Z`,
+    tool: change.tool,
+    title: change.title,
+    outcome: summarise(change).outcome,
+    undoable: change.phase !== "planned" && !change.undoneBy && whyNotUndoable(change) === undefined,
+  };
+}

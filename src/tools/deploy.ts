@@ -1,0 +1,53 @@
+import * as z from "zod";
+import { Problem } from "../core/problem.ts";
+import type { StepRequest } from "../engine/prepare.ts";
+import type { Scope } from "../engine/scope.ts";
+import { submit } from "../engine/submit.ts";
+import { connection, defineTool, MOST_TARGETS, text, writeOptions } from "./tool.ts";
+import { onlyLink, targetsFor } from "./write-targets.ts";
+
+export const deploy = defineTool({
+  name: "deploy",
+  needs: "write",
+  service: "deploy",
+  description:
+    "Deploy targets one at a time, or a tag; wait, then check that each is really up. A failure carries its build log.",
+  positional: ["targets"],
+  args: z.strictObject({
+    targets: z.array(text).max(MOST_TARGETS).optional(),
+    tag: text.optional(),
+    force: z.boolean().optional().describe("rebuild without cache"),
+    rollback_to: text.optional().describe("a commit from get's history view"),
+    connection,
+    ...writeOptions,
+  }),
+
+  run: (scope, args) =>
+    submit(scope, "deploy", args, async () => {
+      const { targets = [], tag, force, rollback_to: rollbackTo } = args;
+      if (targets.length > 0 === (tag !== undefined)) {
+        throw new Problem("invalid_arguments", 'Pass either "targets" or "tag".');
+      }
+      if (rollbackTo !== undefined && targets.length !== 1) {
+        throw new Problem(
+          "invalid_arguments",
+          '"rollback_to" names one version, so it takes exactly one target.',
+        );
+      }
+      if (tag !== undefined) return { steps: await tagSteps(scope, tag, force, args.connection) };
+      const found = await targetsFor(scope, targets, "deploy", (kind) => kind.deploy);
+      return { steps: found.map(({ link, id, means }) => ({ link, ...means(id, { force, rollbackTo }) })) };
+    }),
+});
+
+async function tagSteps(
+  scope: Scope,
+  tag: string,
+  force?: boolean,
+  connection?: string,
+): Promise<StepRequest[]> {
+  const candidates = (await scope.engine.linksFor(connection)).filter(({ provider }) => provider.deployTag);
+  const link = onlyLink(candidates, "deploy a tag", "connection");
+  const call = link.provider.deployTag?.(tag, { force });
+  return call ? [{ link, ...call }] : [];
+}

@@ -1,0 +1,143 @@
+import * as z from "zod";
+import { didYouMean } from "../core/nearest.ts";
+import { Problem, toProblem, UpstreamProblem } from "../core/problem.ts";
+import { parseRef } from "../core/ref.ts";
+import { type Fields, toTable } from "../core/result.ts";
+import {
+  type Failure,
+  type Found,
+  refOf,
+  type Source,
+  sourcesOf,
+  survey,
+  uncheckedOf,
+} from "../engine/survey.ts";
+import { hasStatus, mentioning, named } from "../estate/match.ts";
+import { parseSelector } from "../estate/selector.ts";
+import { connection, cursor, defineTool, fieldNames, fields, text } from "./tool.ts";
+
+const DEFAULT_LIMIT = 50;
+const COMMON_FIELDS = ["ref", "id", "kind", "name", "status", "domains", "addresses", "labels"];
+
+export const find = defineTool({
+  name: "find",
+  needs: "read",
+  description:
+    "Search resources on all connections by name, id, domain or IP. With no arguments, lists everything.",
+  positional: ["query"],
+  args: z.strictObject({
+    query: text.optional(),
+    kind: text.optional().describe("such as application, database, site"),
+    labels: text.optional().describe("selector or tag: env=prod,web"),
+    status: text.optional(),
+    fields,
+    limit: z.int().min(1).max(1000).optional(),
+    cursor,
+    connection,
+  }),
+
+  async run(scope, { cursor, limit, ...args }) {
+    const tests = testsFor(args);
+    const sources = chooseSources(sourcesOf(await scope.engine.linksFor(args.connection)), args.kind);
+    const denied = sources.flatMap(deniedAs);
+    const allowed = sources.filter(({ link, kind }) => link.rules.permits(kind.operations.list));
+    const seen = await survey(allowed, false);
+    const failures = [...seen.failures, ...denied];
+    const unchecked = uncheckedOf(failures, sources);
+
+    const [failure] = failures;
+    if (failure && failures.length === sources.length) {
+      const { problem } = failure;
+      const outcome = problem instanceof UpstreamProblem ? "failed" : "refused";
+      return { outcome, reason: problem.reason, message: problem.message, unchecked };
+    }
+
+    const matches = exactFirst(
+      seen.found.filter((found) => tests.every((test) => test(found))),
+      args.query,
+    );
+    const columns = chooseColumns(fieldNames(args.fields), matches);
+    return {
+      outcome: "ok",
+      data: toTable(matches.map(recordOf), columns),
+      unchecked,
+      paging: { query: args, cursor, limit: limit ?? DEFAULT_LIMIT, generous: limit !== undefined },
+    };
+  },
+});
+
+function testsFor({ query, labels, status }: { query?: string; labels?: string; status?: string }) {
+  const tests: ((found: Found) => boolean)[] = [];
+  const select = (selector: string) => {
+    const holds = parseSelector(selector);
+    tests.push(({ resource }) => holds(resource.labels ?? {}));
+  };
+  if (labels) select(labels);
+  if (status) tests.push(({ resource }) => hasStatus(resource, status));
+  if (query && /^[^\s:]+=/.test(query)) select(query);
+  else if (query) {
+    const mentions = mentioning(query);
+    const isRef = parseRef(query) !== undefined;
+    tests.push((found) => mentions(found.resource) || (isRef && refOf(found) === query));
+  }
+  return tests;
+}
+
+function chooseSources(all: Source[], kind: string | undefined): Source[] {
+  const chosen = all.filter((source) => (kind ? source.kind.kind === kind : !source.kind.secondary));
+  if (chosen.length > 0 || !kind) return chosen;
+  const kinds = [...new Set(all.map((source) => source.kind.kind))];
+  throw new Problem(
+    "invalid_arguments",
+    `There is no kind "${kind}" here.${didYouMean(kind, kinds)} Kinds: ${kinds.join(", ")}.`,
+  );
+}
+
+function deniedAs(source: Source): Failure[] {
+  try {
+    source.link.rules.require(source.kind.operations.list);
+    return [];
+  } catch (error) {
+    return [{ ...source, problem: toProblem(error) }];
+  }
+}
+
+function exactFirst(matches: Found[], query: string | undefined): Found[] {
+  if (!query) return matches;
+  const isExact = named(query);
+  return [
+    ...matches.filter(({ resource }) => isExact(resource)),
+    ...matches.filter(({ resource }) => !isExact(resource)),
+  ];
+}
+
+function chooseColumns(wanted: string[] | undefined, matches: Found[]): string[] {
+  if (!wanted) {
+    const resources = matches.map(({ resource }) => resource);
+    const hasDomains = resources.some(({ domains }) => domains.length > 0);
+    const needsAddresses = resources.some(
+      ({ domains, addresses }) => domains.length === 0 && addresses.length > 0,
+    );
+    return [
+      "ref",
+      "name",
+      "status",
+      ...(hasDomains ? ["domains"] : []),
+      ...(needsAddresses ? ["addresses"] : []),
+    ];
+  }
+  const known = new Set([
+    ...COMMON_FIELDS,
+    ...matches.flatMap(({ resource }) => Object.keys(resource.details)),
+  ]);
+  const unknown = wanted.find((name) => !known.has(name));
+  if (unknown === undefined || matches.length === 0) return [...new Set(["ref", ...wanted])];
+  throw new Problem(
+    "invalid_arguments",
+    `These resources have no field "${unknown}". They have: ${[...known].join(", ")}.`,
+  );
+}
+
+function recordOf(found: Found): Fields {
+  return { ...found.resource.details, ...found.resource, ref: refOf(found) };
+}

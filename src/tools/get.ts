@@ -1,0 +1,146 @@
+import * as z from "zod";
+import type { ResourceDetail, Variable } from "../catalog/resource.ts";
+import { didYouMean } from "../core/nearest.ts";
+import { Problem } from "../core/problem.ts";
+import { type Fields, isFields, toTable } from "../core/result.ts";
+import type { Scope } from "../engine/scope.ts";
+import { readSecretField } from "../engine/secret-fields.ts";
+import { readTarget, resolveTarget, type Target } from "../engine/targets.ts";
+import { MASK, Revealed } from "../redact/mask.ts";
+import { isPlainVariable } from "../redact/variables.ts";
+import { parseSince } from "./since.ts";
+import { type Answer, cursor, defineTool, fieldNames, fields, text } from "./tool.ts";
+
+const VIEWS = ["summary", "full", "env", "history", "metrics"] as const;
+type View = (typeof VIEWS)[number];
+
+/** The member of a kind that serves each view. */
+const MEMBERS = {
+  summary: "read",
+  full: "read",
+  env: "variables",
+  history: "history",
+  metrics: "metrics",
+} as const;
+
+export const get = defineTool({
+  name: "get",
+  needs: "read",
+  description: "One resource and its neighbours, or its variables, history or metrics.",
+  positional: ["target"],
+  args: z.strictObject({
+    target: text,
+    view: z.enum(VIEWS).optional(),
+    fields,
+    since: text.optional().describe("2h, 7d or a date"),
+    reveal: text.optional().describe("one secret field or variable to show, if the connection allows"),
+    cursor,
+  }),
+
+  async run(scope, { cursor, ...args }) {
+    const view = args.view ?? "summary";
+    const since = args.since === undefined ? undefined : parseSince(args.since);
+    const member = MEMBERS[view];
+    const target = await resolveTarget(scope, args.target, {
+      forWrite: false,
+      job: { name: `the view "${view}"`, suits: (kind) => kind[member] !== undefined },
+    });
+    if (args.reveal !== undefined)
+      return reveal(scope, target, view === "env" ? `env.${args.reveal.replace(/^env\./, "")}` : args.reveal);
+
+    target.link.rules.require(target.kind.operations[member]);
+    const shown = await show(scope, target, view, fieldNames(args.fields), since);
+    return { outcome: "ok", ...shown, unchecked: target.unchecked, paging: { query: args, cursor } };
+  },
+});
+
+async function show(
+  scope: Scope,
+  target: Target,
+  view: View,
+  wanted: string[] | undefined,
+  since: Date | undefined,
+): Promise<Pick<Answer, "data" | "message">> {
+  const { link, kind, id } = target;
+  const context = scope.context(link);
+  if (view === "metrics") return { data: await kind.metrics?.(context, id, since) };
+  if (view === "history") {
+    const events = (await kind.history?.(context, id, since)) ?? [];
+    return {
+      data: toTable(wanted && events.length > 0 ? events.map((event) => pick(event, wanted)) : events),
+    };
+  }
+  if (view === "env") {
+    const variables = (await kind.variables?.(context, id)) ?? [];
+    const chosen = variables.filter(({ name }) => !wanted || wanted.includes(name));
+    return showVariables(scope, target, variables, chosen);
+  }
+
+  const detail = await readTarget(scope, target);
+  // Masked first, so that the redactor knows the record's secrets wherever the summary repeats them.
+  const full = scope.redactor.fields(detail.full, link.provider.isSecretField);
+  const record = { ref: target.ref, ...(isFields(full) ? full : {}) };
+  const summary = summaryOf(target, detail);
+  const whole = view === "full" ? record : summary;
+  const data = wanted ? { ref: target.ref, ...pick({ ...summary, ...record, ...whole }, wanted) } : whole;
+  return { data, message: detail.note };
+}
+
+function summaryOf({ link, ref }: Target, { resource }: ResourceDetail): Fields {
+  const { name, status, domains, addresses, labels = {}, details, links } = resource;
+  const neighbours = links.map(({ relation, kind, id, name }) => ({
+    relation,
+    ref: link.ref(kind, id),
+    name,
+  }));
+  return {
+    ref,
+    name,
+    status,
+    domains: domains.length > 0 ? domains : undefined,
+    addresses: addresses.length > 0 ? addresses : undefined,
+    labels: Object.keys(labels).length > 0 ? labels : undefined,
+    ...details,
+    neighbours: neighbours.length > 0 ? toTable(neighbours) : undefined,
+  };
+}
+
+function showVariables(scope: Scope, { link }: Target, all: Variable[], chosen: Variable[]) {
+  const isPlain = (name: string) => isPlainVariable(name, link.connection.plainEnv);
+  for (const { name, value } of all) if (value && !isPlain(name)) scope.redactor.learnVariable(name, value);
+  const rows = chosen.map(({ name, value, preview, flags }) => ({
+    name,
+    value: value === "" || (value !== undefined && isPlain(name)) ? value : MASK,
+    preview,
+    flags,
+  }));
+  return { data: toTable(rows, ["name", "value", "preview", "flags"]) };
+}
+
+function pick(record: Fields, names: string[]): Fields {
+  return Object.fromEntries(
+    names.map((name) => {
+      const [first = "", ...rest] = name.split(".");
+      if (!Object.hasOwn(record, first)) {
+        throw new Problem(
+          "invalid_arguments",
+          `There is no field "${first}".${didYouMean(first, Object.keys(record))}`,
+        );
+      }
+      const value = rest.reduce((owner, key) => (isFields(owner) ? owner[key] : undefined), record[first]);
+      return [name, value ?? null];
+    }),
+  );
+}
+
+async function reveal(scope: Scope, target: Target, field: string): Promise<Answer> {
+  if (!target.link.connection.allowReveal) {
+    throw new Problem(
+      "capability",
+      `"${target.link.name}" does not allow revealing secrets. To use one without seeing it, pass ` +
+        `{{${target.ref}#${field}}} as a value. A person can set "allowReveal" on the connection.`,
+    );
+  }
+  const value = new Revealed(await readSecretField(scope, target, field));
+  return { outcome: "ok", data: { ref: target.ref, field, value } };
+}

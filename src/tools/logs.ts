@@ -1,0 +1,99 @@
+import { stripVTControlCharacters } from "node:util";
+import * as z from "zod";
+import { Problem } from "../core/problem.ts";
+import { AIM_BYTES, MOST_BYTES, takeWithin } from "../engine/budget.ts";
+import { decodeCursor, encodeCursor, shortHash } from "../engine/cursor.ts";
+import { resolveTarget } from "../engine/targets.ts";
+import { cursor, defineTool, text } from "./tool.ts";
+
+const DEFAULT_LINES = 100;
+/** How far back `match` and a cursor reach. */
+const WINDOW_LINES = 10_000;
+const LONGEST_LINE = 1000;
+/** Kept free for the rest of the result. */
+const FRAME_BYTES = 1500;
+/** A cursor finds its place again by this many lines, because the log grows between calls. */
+const ANCHOR_LINES = 5;
+
+export const logs = defineTool({
+  name: "logs",
+  needs: "read",
+  service: "logs",
+  description: "The redacted tail of a resource's runtime or build log. The cursor leads to older lines.",
+  positional: ["target"],
+  args: z.strictObject({
+    target: text,
+    source: z.enum(["runtime", "build"]).optional(),
+    container: text.optional(),
+    lines: z.int().min(1).max(WINDOW_LINES).optional(),
+    match: text.optional().describe("text, or several joined by |"),
+    cursor,
+  }),
+
+  async run(scope, { cursor, lines, ...args }) {
+    const { source, container, match } = args;
+    const position = cursor === undefined ? undefined : decodeCursor(args, cursor);
+    const { link, kind, id, ref, unchecked } = await resolveTarget(scope, args.target, {
+      forWrite: false,
+      job: { name: "logs", suits: (candidate) => candidate.logs !== undefined },
+    });
+    const { logs: runtimeLogs, buildLogs } = kind.operations;
+    link.rules.require(source === "build" ? (buildLogs ?? runtimeLogs) : (runtimeLogs ?? buildLogs));
+
+    const wanted = lines ?? DEFAULT_LINES;
+    // One line more than wanted tells whether there are older ones.
+    const reach = match || position ? WINDOW_LINES : Math.min(wanted + 1, WINDOW_LINES);
+    const log = await kind.logs?.(scope.context(link), id, { source, container, lines: reach });
+    const whole = scope.redactor.text(stripVTControlCharacters(log?.text ?? "")).trimEnd();
+    const all = whole === "" ? [] : whole.split(/\r?\n/);
+    const matching = match ? all.filter(matcher(match)) : all;
+
+    const end = position ? findPlace(matching, position) : matching.length;
+    const newestFirst = matching.slice(Math.max(0, end - wanted), end).reverse();
+    const room = (lines === undefined ? AIM_BYTES : MOST_BYTES - 2 * FRAME_BYTES) - FRAME_BYTES;
+    const shown = takeWithin(newestFirst.map(shorten), room).reverse();
+    const start = end - shown.length;
+
+    const notes = [
+      log?.note,
+      match && `${matching.length} of the last ${all.length} lines match.`,
+      start > 0 && "Cut: for older lines, repeat the call with this cursor.",
+    ];
+    const anchor = matching.slice(start, start + ANCHOR_LINES);
+    return {
+      outcome: "ok",
+      message: notes.filter(Boolean).join(" ") || undefined,
+      data: { ref, untrusted: true, lines: shown },
+      cursor:
+        start > 0
+          ? encodeCursor(args, [matching.length - start, anchor.length, shortHash(anchor)])
+          : undefined,
+      unchecked,
+      next: log?.next,
+    };
+  },
+});
+
+/** Plain text, not a regular expression, so that no pattern can take longer than the log is long. */
+function matcher(match: string): (line: string) => boolean {
+  const needles = match.toLowerCase().split("|").filter(Boolean);
+  return (line) => {
+    const lower = line.toLowerCase();
+    return needles.some((needle) => lower.includes(needle));
+  };
+}
+
+function shorten(line: string): string {
+  const rest = line.length - LONGEST_LINE;
+  return rest <= 0 ? line : `${line.slice(0, LONGEST_LINE).toWellFormed()}... (${rest} more characters)`;
+}
+
+function findPlace(lines: string[], [fromEnd, length, hash]: string[]): number {
+  for (let start = lines.length - Number(fromEnd); start >= 0 && start < lines.length; start--) {
+    if (shortHash(lines.slice(start, start + Number(length))) === hash) return start;
+  }
+  throw new Problem(
+    "stale",
+    "The log no longer holds the lines that this cursor follows. Call again without it.",
+  );
+}

@@ -1,0 +1,52 @@
+import * as z from "zod";
+import { Problem } from "../core/problem.ts";
+import { submit } from "../engine/submit.ts";
+import { defineTool, targets, text, writeOptions } from "./tool.ts";
+import { targetsFor } from "./write-targets.ts";
+
+export const setEnv = defineTool({
+  name: "set_env",
+  needs: "write",
+  service: "set_env",
+  description:
+    "Set or unset variables, keeping their flags. With redeploy, goes one target at a time and stops at the first that does not come up.",
+  positional: ["targets"],
+  args: z.strictObject({
+    targets,
+    set: z.record(z.string(), z.string()).optional().describe("name to value"),
+    unset: z.array(text).optional(),
+    preview: z.boolean().optional().describe("change the preview copies instead"),
+    redeploy: z.boolean().optional(),
+    ...writeOptions,
+  }),
+
+  run: (scope, args) =>
+    submit(scope, "set_env", args, async () => {
+      const { set = {}, preview = false, redeploy } = args;
+      const unset = [...new Set(args.unset)];
+      // Before anything can fail and quote them.
+      for (const [name, value] of Object.entries(set)) {
+        if (!value.includes("{{")) scope.redactor.learnVariable(name, value);
+      }
+      if (Object.keys(set).length + unset.length === 0) {
+        throw new Problem("invalid_arguments", 'Pass "set", "unset" or both.');
+      }
+      const contradicted = unset.find((name) => Object.hasOwn(set, name));
+      if (contradicted)
+        throw new Problem("invalid_arguments", `${contradicted} is in both "set" and "unset".`);
+      if (preview && redeploy) {
+        throw new Problem(
+          "invalid_arguments",
+          '"redeploy" deploys production, which preview variables do not reach. Leave one out.',
+        );
+      }
+
+      const found = await targetsFor(scope, args.targets, "variables", (kind) => kind.env);
+      const steps = found.flatMap(({ link, id, ref, means }) => {
+        const edits = means.edit(id, { set, unset, preview });
+        const activation = redeploy ? [{ ...means.activate(id), activates: true }] : [];
+        return [...edits, ...activation].map((call) => ({ ...call, link, group: ref }));
+      });
+      return { steps };
+    }),
+});

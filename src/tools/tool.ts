@@ -1,0 +1,50 @@
+import * as z from "zod";
+import type { ProviderTool } from "../catalog/provider.ts";
+import type { Capability } from "../core/capability.ts";
+import type { Fields, Result } from "../core/result.ts";
+import type { Paging } from "../engine/budget.ts";
+import type { Scope } from "../engine/scope.ts";
+
+/** A result before it is redacted and cut to the budget. */
+export interface Answer extends Result {
+  paging?: Paging;
+}
+
+export interface Tool<Args = Fields> {
+  name: string;
+  needs: Capability;
+  /** Set if only some providers can serve it. */
+  service?: ProviderTool;
+  description: string;
+  args: z.ZodType<Args>;
+  /** The arguments that the command line takes by position. */
+  positional: string[];
+  run(scope: Scope, args: Args): Promise<Answer>;
+}
+
+export function defineTool<Args extends Fields>(tool: Tool<Args>): Tool {
+  return tool;
+}
+
+const LONGEST_WAIT_SECONDS = 3600;
+export const MOST_TARGETS = 50;
+
+export const text = z.string().trim().min(1).max(1000);
+export const targets = z.array(text).min(1).max(MOST_TARGETS);
+export const cursor = text.optional();
+export const connection = text.optional();
+export const fields = z.array(text).max(50).optional();
+export const operationArgs = z.record(z.string(), z.unknown()).optional();
+export const wait = z.number().min(0).max(LONGEST_WAIT_SECONDS).optional();
+
+export const writeOptions = {
+  dry_run: z.boolean().optional(),
+  request_id: z.string().max(200).optional(),
+  wait,
+};
+
+/** Field names as people write them: a list, or one text with commas. */
+export function fieldNames(given: string[] | undefined): string[] | undefined {
+  const names = given?.flatMap((field) => field.split(",")).map((name) => name.trim());
+  return names?.length ? [...new Set(names.filter(Boolean))] : undefined;
+}

@@ -1,0 +1,13 @@
+import * as z from "zod";
+import { submit } from "../engine/submit.ts";
+import { intendUndo } from "../engine/undo.ts";
+import { defineTool, text, writeOptions } from "./tool.ts";
+
+export const undo = defineTool({
+  name: "undo",
+  needs: "write",
+  description: "Reverse a change, if the state is still what the change left.",
+  positional: ["change"],
+  args: z.strictObject({ change: text, ...writeOptions }),
+  run: (scope, args) => submit(scope, "undo", args, () => intendUndo(scope, args.change)),
+});

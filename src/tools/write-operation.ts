@@ -1,0 +1,30 @@
+import * as z from "zod";
+import { Problem } from "../core/problem.ts";
+import { locateOperation, resolveIds } from "../engine/operations.ts";
+import { submit } from "../engine/submit.ts";
+import { connection, defineTool, operationArgs, text, writeOptions } from "./tool.ts";
+
+export const writeOperation = defineTool({
+  name: "write_operation",
+  needs: "write",
+  description: "Run any other operation from search_operations. A destructive one only returns a plan.",
+  positional: ["operation"],
+  args: z.strictObject({ operation: text, args: operationArgs, connection, ...writeOptions }),
+
+  run: (scope, request) =>
+    submit(scope, "write_operation", request, async () => {
+      const located = await locateOperation(scope, request);
+      const { link, operation } = located;
+      if (operation.effect === "read") {
+        throw new Problem(
+          "invalid_arguments",
+          `${operation.id} only reads, so it runs through read_operation.`,
+          {
+            next: [{ tool: "read_operation", args: { operation: operation.id, args: request.args } }],
+          },
+        );
+      }
+      scope.require(link, "write", operation.id);
+      return { steps: [{ link, operation: operation.id, args: await resolveIds(scope, located) }] };
+    }),
+});
