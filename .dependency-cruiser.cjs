@@ -1,0 +1,59 @@
+const only = (name, folder, allowed) => ({
+  name,
+  severity: "error",
+  from: { path: `^src/${folder}/` },
+  to: { path: "^(src|sandbox)/", pathNot: `^src/(${[folder, ...allowed].join("|")})` },
+});
+
+const CONTRACT = ["core/", "catalog/", "redact/", "upstream/", "config/types"];
+
+module.exports = {
+  forbidden: [
+    {
+      name: "no-cycles",
+      severity: "error",
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+    },
+    { name: "no-unresolved", severity: "error", from: {}, to: { couldNotResolve: true } },
+    only("core-stands-alone", "core", []),
+    only("redactor-stands-alone", "redact", ["core/"]),
+    only("config-knows-no-provider", "config", ["core/"]),
+    only("store-stands-alone", "store", ["core/"]),
+    only("upstream-knows-no-provider", "upstream", ["core/", "redact/", "config/types"]),
+    only("catalog-knows-no-provider", "catalog", CONTRACT),
+    only("estate-uses-the-common-form", "estate", CONTRACT),
+    only("engine-knows-no-provider", "engine", [...CONTRACT, "config/", "estate/", "store/"]),
+    only("tools-know-no-provider", "tools", [...CONTRACT, "engine/", "estate/", "store/change"]),
+    {
+      name: "providers-use-the-contract-only",
+      severity: "error",
+      from: { path: "^src/providers/([^/]+)/" },
+      to: { path: "^(src|sandbox)/", pathNot: `^src/(providers/$1/|${CONTRACT.join("|")})` },
+    },
+    {
+      name: "providers-use-the-upstream-client",
+      severity: "error",
+      from: { path: "^src/providers/" },
+      to: { dependencyTypes: ["core"], path: "^(node:)?(https?|tls|child_process)$" },
+    },
+    {
+      name: "simulators-are-independent",
+      severity: "error",
+      from: { path: "^sandbox/" },
+      to: { path: "^src/" },
+    },
+    {
+      name: "only-the-demo-simulates",
+      severity: "error",
+      from: { path: "^src/", pathNot: "^src/cli/demo" },
+      to: { path: "^sandbox/" },
+    },
+  ],
+  options: {
+    doNotFollow: { path: "node_modules" },
+    exclude: { path: "\\.test\\.ts$" },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
+  },
+};

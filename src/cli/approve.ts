@@ -1,0 +1,70 @@
+import { type Command, Option } from "commander";
+import type { Result } from "../core/result.ts";
+import { LOCAL_PERSON } from "../engine/caller.ts";
+import { whyStale } from "../engine/outcome.ts";
+import { presentChange } from "../engine/present.ts";
+import { Scope } from "../engine/scope.ts";
+import { renderResult } from "./render.ts";
+import type { Shell } from "./shell.ts";
+import { hasTerminal, printable } from "./terminal.ts";
+
+const MOST_LISTED = 50;
+
+interface ApproveOptions {
+  confirm?: string;
+  wait?: string;
+  json?: boolean;
+}
+
+export function addApproveCommand(program: Command, shell: Shell): void {
+  program
+    .command("approve")
+    .description("Show a plan and ask whether to run it. Without a change, list the plans that are waiting.")
+    .argument("[change]")
+    .addOption(new Option("--confirm <sentence>", "without a terminal: the plan's sentence, as for apply"))
+    .option("--wait <seconds>", "seconds to wait for the outcome (default 40)")
+    .option("--json", "print the result as one line of JSON")
+    .action(async (change: string | undefined, { confirm, wait, json }: ApproveOptions) => {
+      if (change === undefined) return shell.show(await waitingPlans(shell), json);
+      if (confirm !== undefined)
+        return shell.show(await shell.call("apply", { change, confirm, wait }, { json }), json);
+
+      const plan = await shell.call("changes", { change, wait: 0 }, { json, caller: LOCAL_PERSON });
+      if (plan.outcome !== "planned") return shell.show(plan.change ? notWaiting(plan) : plan, json);
+      if (hasTerminal()) return askAndApply(shell, plan, wait, json);
+      const message =
+        "Approving takes a person at a terminal. Without one this command is bound like an agent: " +
+        'it needs the capability "full" and --confirm with the plan\'s sentence.';
+      shell.show({ ...plan, outcome: "refused", reason: "capability", message, next: undefined }, json);
+    });
+}
+
+/** Shows a plan to the person at the terminal, and runs it on their yes. */
+export async function askAndApply(shell: Shell, plan: Result, wait: unknown, json = false): Promise<void> {
+  // From the journal, because a person should see the whole diff even where a result would cut it.
+  const stored = await (await shell.engine.journal()).get(plan.change ?? "");
+  const whole = stored ? presentChange(new Scope(shell.engine, { caller: LOCAL_PERSON }), stored) : plan;
+  console.error(renderResult({ outcome: "planned", change: plan.change, data: whole.data }, shell.program));
+
+  const prompts = await import("@clack/prompts");
+  const message = `${printable(plan.confirm ?? "")}?`;
+  if ((await prompts.confirm({ message, initialValue: false, output: process.stderr })) !== true) {
+    const declined = `Nothing has changed. The plan can still be run with: ${shell.program} approve ${plan.change}`;
+    return shell.show({ outcome: "planned", change: plan.change, message: declined }, json);
+  }
+  const args = { change: plan.change, confirm: plan.confirm, wait };
+  shell.show(await shell.call("apply", args, { json, caller: LOCAL_PERSON }), json);
+}
+
+function notWaiting({ outcome, reason, change, message }: Result): Result {
+  if (reason === "stale") return { outcome: "refused", reason, change, message };
+  return { outcome: "refused", reason: "conflict", change, message: `It has already run (${outcome}).` };
+}
+
+async function waitingPlans(shell: Shell): Promise<Result> {
+  const plans = await (await shell.engine.journal()).list({ phase: "planned" }, MOST_LISTED);
+  const rows = plans
+    .filter((plan) => !whyStale(plan))
+    .map(({ id, createdAt, title }) => [id, new Date(createdAt).toISOString(), title]);
+  return { outcome: "ok", data: { columns: ["change", "at", "title"], rows } };
+}

@@ -1,0 +1,108 @@
+import { Command, CommanderError } from "commander";
+import { listOperations } from "../catalog/manifest.ts";
+import { describeCredential } from "../config/credentials.ts";
+import type { Environment } from "../config/types.ts";
+import { Problem } from "../core/problem.ts";
+import { type Result, toTable } from "../core/result.ts";
+import { VERSION } from "../core/version.ts";
+import { LOCAL_AGENT, LOCAL_PERSON } from "../engine/caller.ts";
+import type { Engine } from "../engine/engine.ts";
+import { revealChange } from "../engine/reveal.ts";
+import { Scope } from "../engine/scope.ts";
+import { providers } from "../providers/registry.ts";
+import { howToConfigure } from "../tools/call.ts";
+import { describeTool } from "../tools/listing.ts";
+import { tools } from "../tools/registry.ts";
+import { addApproveCommand } from "./approve.ts";
+import { EXIT_USAGE, Shell } from "./shell.ts";
+import { hasTerminal, printJson } from "./terminal.ts";
+import { addToolCommand } from "./tool-command.ts";
+
+interface JsonOption {
+  json?: boolean;
+}
+
+/** Runs one command, and returns its exit code. */
+export async function runCli(argv: string[], env: Environment, name = "stackhand"): Promise<number> {
+  const shell = new Shell(env, name);
+  // A reader such as `head` may leave before the output ends.
+  process.stdout.on("error", () => {});
+  try {
+    await buildProgram(shell).parseAsync(argv, { from: "user" });
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USAGE;
+    if (!(error instanceof Problem)) throw error;
+    shell.show({ outcome: "refused", reason: error.reason, message: error.message }, argv.includes("--json"));
+  } finally {
+    await shell.close();
+  }
+  return shell.exitCode;
+}
+
+function buildProgram(shell: Shell): Command {
+  const program = new Command(shell.program)
+    .description("Operate a self-hosted stack, from an MCP client or from here.")
+    .version(VERSION)
+    .enablePositionalOptions()
+    .exitOverride();
+
+  program.commandsGroup("Tools:");
+  for (const tool of tools) addToolCommand(program, shell, tool);
+
+  program.commandsGroup("Other commands:");
+  program
+    .command("mcp")
+    .description("Serve MCP over standard input and output.")
+    .action(async () => (await import("../mcp/stdio.ts")).serveMcp(shell.env));
+  addApproveCommand(program, shell);
+  program
+    .command("reveal")
+    .description("Show the secrets that a change generated.")
+    .argument("<change>")
+    .option("--json", "print the result as one line of JSON")
+    .action(async (change: string, { json }: JsonOption) => {
+      const scope = new Scope(shell.engine, { caller: hasTerminal() ? LOCAL_PERSON : LOCAL_AGENT });
+      shell.show({ outcome: "ok", data: await revealChange(scope, change) }, json);
+    });
+  program
+    .command("connections")
+    .description("List what is configured. Contacts nothing.")
+    .option("--json", "print the result as one line of JSON")
+    .action(({ json }: JsonOption) => shell.show(listConnections(shell.engine), json));
+  program
+    .command("manifest")
+    .description("Print every tool and operation as JSON. Needs no network or credentials.")
+    .option("--json", "print it on one line")
+    .action(async ({ json }: JsonOption) => {
+      const described = tools.map((tool) => describeTool(tool, []));
+      printJson({ tools: described, operations: await listOperations(providers) }, json ? undefined : 2);
+    });
+  program
+    .command("demo")
+    .description("Run any command against a simulated stack. Alone, it gives a short tour.")
+    .argument("[command...]")
+    .passThroughOptions()
+    .action(async (command: string[]) => {
+      const { runDemo } = await import("./demo.ts");
+      shell.exitCode = await runDemo(command, (argv, env) => runCli(argv, env, "stackhand demo"));
+    });
+  return program;
+}
+
+function listConnections(engine: Engine): Result {
+  const { connections, defaultConnection } = engine.config;
+  const rows = connections.map((connection) => ({
+    name: connection.name,
+    provider: connection.provider,
+    address: connection.socketPath ?? connection.url,
+    capability: engine.capability(connection, LOCAL_AGENT),
+    credential: describeCredential(connection.credential),
+    from: connection.origin,
+    default: connection.name === defaultConnection || undefined,
+  }));
+  return {
+    outcome: "ok",
+    message: rows.length === 0 ? howToConfigure(engine) : undefined,
+    data: toTable(rows),
+  };
+}

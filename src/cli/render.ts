@@ -1,0 +1,98 @@
+import { type Fields, isFields, isTable, type Outcome, type Result, type Table } from "../core/result.ts";
+import { commandLineFor } from "./command-line.ts";
+import { paint, printable, type Style } from "./terminal.ts";
+
+const OUTCOME_STYLES: Record<Outcome, Style> = {
+  ok: "green",
+  accepted: "cyan",
+  planned: "yellow",
+  refused: "red",
+  failed: "red",
+  unverified: "magenta",
+  indeterminate: "magenta",
+};
+
+/** A longer cell pushes its own row out, not the whole column. */
+const WIDEST_COLUMN = 70;
+
+/** A result for people. `program` is how they run Stackhand, for the commands that it suggests. */
+export function renderResult(result: Result, program: string): string {
+  const { outcome, reason, message, change, data, total, cursor, unchecked = [], next = [] } = result;
+  const label = paint(OUTCOME_STYLES[outcome], paint("bold", reason ? `${outcome} (${reason})` : outcome));
+  const plainRead = outcome === "ok" && !change;
+  const headline = [plainRead ? "" : label, change ? paint("dim", change) : "", printable(message ?? "")];
+  const shownRows = isTable(data) ? data.rows.length : undefined;
+
+  return [
+    headline.filter(Boolean).join("  "),
+    ...(data === undefined ? [] : renderValue(data)),
+    ...(result.confirm ? [`${paint("dim", "confirm:")} ${printable(result.confirm)}`] : []),
+    total !== undefined && shownRows !== undefined && shownRows < total
+      ? paint("dim", `${shownRows} of ${total}`)
+      : "",
+    cursor ? paint("dim", `more: --cursor ${cursor}`) : "",
+    ...unchecked.map(
+      (each) => `${paint("yellow", "unchecked")} ${printable(`${each.source}: ${each.message}`)}`,
+    ),
+    ...next.map((call) => `${paint("dim", "next:")} ${printable(commandLineFor(program, call))}`),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function renderValue(value: unknown): string[] {
+  if (isTable(value)) return value.columns.includes("before") ? renderDiff(value) : renderTable(value);
+  if (Array.isArray(value))
+    return value.length > 0 ? value.map((item) => cell(item) || " ") : [paint("dim", "(none)")];
+  if (isFields(value)) return renderFields(value);
+  return String(value).split("\n").map(printable);
+}
+
+function renderFields(fields: Fields): string[] {
+  return Object.entries(fields).flatMap(([key, value]) => {
+    if (value === undefined) return [];
+    const label = paint("dim", `${printable(key)}:`);
+    const inline = Array.isArray(value)
+      ? value.every(isWord)
+      : !isFields(value) && !String(value).includes("\n");
+    return inline ? [`${label} ${cell(value)}`] : [label, ...renderValue(value).map((line) => `  ${line}`)];
+  });
+}
+
+function isWord(value: unknown): boolean {
+  return typeof value !== "object" && !/\s/.test(String(value));
+}
+
+function renderTable({ columns, rows }: Table): string[] {
+  if (rows.length === 0) return [paint("dim", "(none)")];
+  const lines = [
+    columns.map((column) => printable(column).toUpperCase()),
+    ...rows.map((row) => row.map(cell)),
+  ];
+  const widths = columns.map((_, index) =>
+    Math.max(...lines.map((line) => Math.min(line[index]?.length ?? 0, WIDEST_COLUMN))),
+  );
+  return lines.map((line, row) => {
+    const text = line.map((each, index) => each.padEnd(widths[index] ?? 0)).join("  ");
+    return row === 0 ? paint("bold", text.trimEnd()) : text.trimEnd();
+  });
+}
+
+function renderDiff({ columns, rows }: Table): string[] {
+  return rows.flatMap((row) => {
+    const { ref, field, before, after } = Object.fromEntries(
+      columns.map((column, index) => [column, row[index]]),
+    );
+    const subject = [ref, field].map(cell).filter(Boolean).join(" ");
+    return [
+      ...(before === null ? [] : [paint("red", `- ${subject}: ${cell(before)}`)]),
+      ...(after === null ? [] : [paint("green", `+ ${subject}: ${cell(after)}`)]),
+    ];
+  });
+}
+
+function cell(value: unknown): string {
+  if (value === null || value === undefined) return "";
+  if (Array.isArray(value) && value.every(isWord)) return printable(value.join(", "));
+  return printable(typeof value === "object" ? JSON.stringify(value) : String(value));
+}

@@ -1,0 +1,74 @@
+import type { Environment } from "../config/types.ts";
+import { type Fields, isError, type Result } from "../core/result.ts";
+import { type Caller, LOCAL_AGENT } from "../engine/caller.ts";
+import type { Engine } from "../engine/engine.ts";
+import { openEngine } from "../open.ts";
+import { callTool } from "../tools/call.ts";
+import { renderResult } from "./render.ts";
+import { paint, printable, printJson } from "./terminal.ts";
+
+export const EXIT_ERROR = 1;
+export const EXIT_USAGE = 2;
+
+/** One run of the command line: its engine, its output and its exit code. */
+export class Shell {
+  exitCode = 0;
+  private opened: Engine | undefined;
+
+  /** `program` is what a person types to get here, such as `stackhand demo`. */
+  constructor(
+    readonly env: Environment,
+    readonly program: string,
+  ) {}
+
+  /** Opened on first use, so that help and the manifest need no valid configuration. */
+  get engine(): Engine {
+    this.opened ??= openEngine(this.env);
+    return this.opened;
+  }
+
+  /** The first Ctrl-C stops the call and reports where it got to; a second ends the process. */
+  async call(
+    tool: string,
+    args: Fields,
+    { json = false, caller = LOCAL_AGENT }: CallOptions = {},
+  ): Promise<Result> {
+    const interrupt = new AbortController();
+    const abort = () => interrupt.abort();
+    process.once("SIGINT", abort).once("SIGTERM", abort);
+    try {
+      const progress = json ? undefined : progressPrinter();
+      return await callTool(this.engine, tool, args, {
+        caller,
+        signal: interrupt.signal,
+        progress,
+        lastCall: true,
+      });
+    } finally {
+      process.off("SIGINT", abort).off("SIGTERM", abort);
+    }
+  }
+
+  show(result: Result, json = false): void {
+    if (json) printJson(result);
+    else console.log(renderResult(result, this.program));
+    this.exitCode = isError(result) ? EXIT_ERROR : 0;
+  }
+
+  async close(): Promise<void> {
+    await this.opened?.close();
+  }
+}
+
+interface CallOptions {
+  json?: boolean;
+  caller?: Caller;
+}
+
+function progressPrinter(): (message: string) => void {
+  let last = "";
+  return (message) => {
+    if (message !== last) console.error(paint("dim", `… ${printable(message)}`));
+    last = message;
+  };
+}

@@ -1,0 +1,121 @@
+import { Argument, type Command, Option } from "commander";
+import { type Schema, schemaOf } from "../catalog/schema.ts";
+import { toProblem } from "../core/problem.ts";
+import { type Fields, isFields } from "../core/result.ts";
+import { normalise, validate } from "../engine/arguments.ts";
+import { LOCAL_PERSON } from "../engine/caller.ts";
+import type { Tool } from "../tools/tool.ts";
+import { askAndApply } from "./approve.ts";
+import { flagFor } from "./command-line.ts";
+import { EXIT_USAGE, type Shell } from "./shell.ts";
+import { hasTerminal } from "./terminal.ts";
+
+/** Tool schemas leave these to the server's instructions, to save tokens. */
+const SHARED_HELP: Record<string, string> = {
+  target: "a ref, or an exact name, id or domain",
+  targets: "refs, or exact names, ids or domains",
+  args: "the operation's arguments",
+  fields: "the fields to show",
+  cursor: "continue a result that was cut",
+  connection: "the connection to use, where there are several",
+  dry_run: "show what would change, and change nothing",
+  request_id: "makes it safe to run the same command again",
+  wait: "seconds to wait for the outcome (default 40)",
+};
+
+/** Makes a command from a tool's definition. */
+export function addToolCommand(program: Command, shell: Shell, tool: Tool): void {
+  const command = program.command(tool.name).description(tool.description);
+  if (tool.name.includes("_")) command.alias(tool.name.replaceAll("_", "-"));
+
+  const { properties = {} } = schemaOf(tool.args);
+  for (const name of tool.positional) {
+    const schema = properties[name] ?? {};
+    command.addArgument(
+      new Argument(`[${name}${schema.type === "array" ? "..." : ""}]`, helpFor(name, schema)),
+    );
+  }
+  const options = Object.entries(properties).map(([name, schema]) => {
+    // Every argument has a flag, also under the name that the tool gives it.
+    const spellings = [...new Set([flagFor(name), `--${name}`])].map((flag) => optionFor(flag, name, schema));
+    for (const [index, option] of spellings.entries()) {
+      command.addOption(option.hideHelp(index > 0 || tool.positional.includes(name)));
+    }
+    return { name, schema, spellings };
+  });
+  command.option("--json", "print the result as one line of JSON");
+
+  command.action(async () => {
+    const given = command.opts<Fields>();
+    const args: Fields = {};
+    for (const { name, schema, spellings } of options) {
+      const byPosition: unknown = command.processedArgs[tool.positional.indexOf(name)];
+      const values = [byPosition, ...spellings.map((option) => given[option.attributeName()])].flat();
+      const value = combine(
+        command,
+        name,
+        schema,
+        values.filter((each) => each !== undefined),
+      );
+      if (value !== undefined) args[name] = value;
+    }
+    await runTool(shell, tool, args, given.json === true);
+  });
+}
+
+function helpFor(name: string, schema: Schema): string {
+  const help = schema.description ?? SHARED_HELP[name] ?? schema.enum?.join(", ") ?? "";
+  if (schema.type === "object") return `${help}: NAME=value, repeated, or a JSON object`;
+  return help;
+}
+
+function optionFor(flag: string, name: string, schema: Schema): Option {
+  if (schema.type === "boolean") return new Option(flag, helpFor(name, schema));
+  const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+  return new Option(`${flag} <value>`, helpFor(name, schema)).argParser(collect);
+}
+
+/** One argument from all the places where it was given. */
+function combine(command: Command, name: string, schema: Schema, values: unknown[]): unknown {
+  if (values.length === 0) return undefined;
+  if (schema.type === "object") {
+    return Object.fromEntries(values.flatMap((value) => entriesOf(command, name, String(value))));
+  }
+  if (values.length === 1) return values[0];
+  if (schema.type === "array") return values;
+  return command.error(`error: ${name} was given more than once`);
+}
+
+function entriesOf(command: Command, name: string, text: string): [string, unknown][] {
+  const [, key, value] = /^([^={\s][^=]*)=(.*)$/s.exec(text) ?? [];
+  if (key !== undefined) return [[key, value]];
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(text);
+  } catch {
+    // Not quoted in the message, since it may hold a secret.
+  }
+  return isFields(parsed)
+    ? Object.entries(parsed)
+    : command.error(`error: ${flagFor(name)} takes NAME=value or a JSON object`);
+}
+
+async function runTool(shell: Shell, tool: Tool, args: Fields, json: boolean): Promise<void> {
+  try {
+    validate(tool.name, tool.args, normalise(tool.args, args));
+  } catch (error) {
+    const { reason, message } = toProblem(error);
+    shell.show({ outcome: "refused", reason, message }, json);
+    shell.exitCode = EXIT_USAGE;
+    return;
+  }
+
+  let result = await shell.call(tool.name, args, { json });
+  const mayPrompt = hasTerminal() && !json && !args.dry_run && tool.needs === "write";
+  // What an agent may not do here, a person may, by answering the prompt.
+  if (mayPrompt && result.reason === "capability" && !result.change) {
+    result = await shell.call(tool.name, args, { caller: LOCAL_PERSON });
+  }
+  if (mayPrompt && result.outcome === "planned") await askAndApply(shell, result, args.wait);
+  else shell.show(result, json);
+}

@@ -1,0 +1,67 @@
+import { randomBytes } from "node:crypto";
+import {
+  acceptedContent,
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
+  createRequestStateCodec,
+  inputRequired,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
+import { isFields } from "../core/result.ts";
+
+interface Asked {
+  change: string;
+}
+
+const codec = createRequestStateCodec<Asked>({ key: randomBytes(32), ttlSeconds: 600 });
+
+export const verifyRequestState = codec.verify;
+
+/**
+ * Asks a person about a plan, by elicitation. The call is answered with the question,
+ * and then runs again from its start with the person's answer.
+ */
+export class Approval {
+  private open: { change: string; question: string } | undefined;
+
+  /** `negotiated` is what an older client said when it connected; a newer one says it with each request. */
+  constructor(
+    private readonly context: ServerContext,
+    private readonly negotiated: ClientCapabilities | undefined,
+  ) {}
+
+  ask(change: string, question: string): boolean {
+    const { mcpReq } = this.context;
+    // An answer counts only with signed proof that this very plan was asked about.
+    if (mcpReq.requestState<Asked>()?.change === change) {
+      return acceptedContent(mcpReq.inputResponses, "approval")?.approve === true;
+    }
+    if (this.clientCanAsk()) this.open = { change, question };
+    return false;
+  }
+
+  async unansweredQuestion() {
+    if (!this.open) return undefined;
+    const approval = inputRequired.elicit({
+      message: this.open.question,
+      requestedSchema: {
+        type: "object",
+        properties: { approve: { type: "boolean", title: "Run this plan" } },
+        required: ["approve"],
+      },
+    });
+    return inputRequired({
+      inputRequests: { approval },
+      requestState: await codec.mint({ change: this.open.change }),
+    });
+  }
+
+  private clientCanAsk(): boolean {
+    const envelope: unknown = this.context.mcpReq.envelope;
+    const declared =
+      (isFields(envelope) ? envelope[CLIENT_CAPABILITIES_META_KEY] : undefined) ?? this.negotiated;
+    const elicitation = isFields(declared) ? declared.elicitation : undefined;
+    // An empty object means forms, as it did before there were other modes.
+    return isFields(elicitation) && (elicitation.form !== undefined || elicitation.url === undefined);
+  }
+}

@@ -1,0 +1,20 @@
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { Environment } from "../config/types.ts";
+import { LOCAL_AGENT } from "../engine/caller.ts";
+import { openEngine } from "../open.ts";
+import { serverFactory } from "./server.ts";
+
+/** Serves until the client closes its end or a signal arrives, then lets running writes reach the journal. */
+export async function serveMcp(env: Environment): Promise<void> {
+  const engine = openEngine(env);
+  const handle = serveStdio(serverFactory(engine, LOCAL_AGENT), {
+    onerror: ({ message }) =>
+      engine.log.write("warn", "protocol error", { message: engine.redactor.text(message) }),
+  });
+  await new Promise((stop) => {
+    process.stdin.once("end", stop).once("close", stop);
+    process.once("SIGINT", stop).once("SIGTERM", stop);
+  });
+  await engine.close();
+  await handle.close();
+}
