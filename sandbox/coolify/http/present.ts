@@ -1,0 +1,131 @@
+import type { Application } from "../model/application.ts";
+import { type Database, databaseUrl, ENGINES } from "../model/database.ts";
+import type { Deployment } from "../model/deployment.ts";
+import { isApplication, isDatabase, type Resource } from "../model/resource.ts";
+import { isFunctional, type Server } from "../model/server.ts";
+import { type Service, type ServiceContainer, serviceStatus } from "../model/service.ts";
+import { can, type Token } from "../model/token.ts";
+import { isBefore } from "../model/version.ts";
+import type { CoolifyState } from "../model/world.ts";
+
+export type Row = Record<string, unknown>;
+
+/** What a caller may see. A hidden secret is absent, not masked. */
+export interface View {
+  sensitive: boolean;
+  /** Old releases hid secrets controller by controller, and missed many. */
+  leaky: boolean;
+}
+
+const APPLICATION_SECRETS = [
+  "manual_webhook_secret_github",
+  "manual_webhook_secret_gitlab",
+  "manual_webhook_secret_bitbucket",
+  "manual_webhook_secret_gitea",
+  "http_basic_auth_password",
+  "dockerfile",
+  "docker_compose",
+  "docker_compose_raw",
+  "custom_labels",
+  "private_key_id",
+];
+const SERVICE_SECRETS = ["docker_compose", "docker_compose_raw"];
+const SENTINEL_SECRETS = ["sentinel_token", "sentinel_custom_url"];
+const LOG_DRAIN_SECRETS = [
+  "logdrain_axiom_api_key",
+  "logdrain_newrelic_license_key",
+  "logdrain_custom_config",
+  "logdrain_custom_config_parser",
+];
+
+export function viewFor(state: CoolifyState, token: Token): View {
+  return { sensitive: can(token, "read:sensitive"), leaky: isBefore(state.version, "4.2.0") };
+}
+
+/** For the places where an old release hid nothing at all. */
+export function unfiltered(view: View): View {
+  return view.leaky ? { ...view, sensitive: true } : view;
+}
+
+/** Keys set to undefined drop out of the JSON, which is much quicker on long lists than deleting them. */
+export function without(row: object, keys: readonly string[]): Row {
+  const copy: Row = { ...row };
+  for (const key of keys) copy[key] = undefined;
+  return copy;
+}
+
+function hide(row: object, view: View, secrets: readonly string[]): Row {
+  return without(row, view.sensitive ? ["sim"] : ["sim", ...secrets]);
+}
+
+export function presentServerSettings({ settings }: Server, view: View): Row {
+  return hide(settings, view, view.leaky ? SENTINEL_SECRETS : [...SENTINEL_SECRETS, ...LOG_DRAIN_SECRETS]);
+}
+
+export function presentServer(server: Server, view: View): Row {
+  const settings = presentServerSettings(server, view);
+  return { ...server, sim: undefined, is_coolify_host: server.id === 0, settings };
+}
+
+function placement({ sim: { server, destination } }: Resource, view: View) {
+  return {
+    server_status: isFunctional(server),
+    destination: { ...destination, server: presentServer(server, unfiltered(view)) },
+  };
+}
+
+export function presentApplication(application: Application, view: View): Row {
+  return Object.assign(hide(application, view, APPLICATION_SECRETS), placement(application, view), {
+    settings: undefined,
+    additional_servers: [],
+    additional_servers_count: 0,
+    additional_networks_count: 0,
+  });
+}
+
+export function presentDatabase(database: Database, view: View): Row {
+  const { engine, engineColumns, password, rootPassword, server } = database.sim;
+  const { passwords } = ENGINES[engine];
+  const isExposed = database.is_public && database.public_port !== null;
+  const row = {
+    ...database,
+    ...engineColumns,
+    ...Object.fromEntries(passwords.map((name, index) => [name, index === 0 ? password : rootPassword])),
+    internal_db_url: databaseUrl(database),
+    external_db_url: isExposed ? databaseUrl(database, `${server.ip}:${database.public_port}`) : null,
+    database_type: engine === "keydb" ? undefined : `standalone-${engine}`,
+    ...placement(database, view),
+  };
+  const forgotten = view.leaky && (engine === "mysql" || engine === "mariadb");
+  return hide(row, view, [
+    "init_scripts",
+    "internal_db_url",
+    "external_db_url",
+    ...(forgotten ? [] : passwords),
+  ]);
+}
+
+export function presentContainer(container: ServiceContainer): Row {
+  return without(container, ["sim"]);
+}
+
+export function presentService(service: Service, view: View): Row {
+  return {
+    ...hide(service, view, SERVICE_SECRETS),
+    status: serviceStatus(service),
+    ...placement(service, view),
+    server: presentServer(service.sim.server, unfiltered(view)),
+    applications: service.applications.map(presentContainer),
+    databases: service.databases.map(presentContainer),
+  };
+}
+
+export function presentResource(resource: Resource, view: View): Row {
+  if (isApplication(resource)) return presentApplication(resource, view);
+  return isDatabase(resource) ? presentDatabase(resource, view) : presentService(resource, view);
+}
+
+export function presentDeployment(deployment: Deployment, view: View): Row {
+  const logs = deployment.logs.length > 0 && view.sensitive ? JSON.stringify(deployment.logs) : null;
+  return hide({ ...deployment, logs }, view, ["logs"]);
+}

@@ -1,0 +1,79 @@
+import { sqlTimestamp } from "../model/columns.ts";
+import type { Database } from "../model/database.ts";
+import { effectiveEnv } from "../model/env.ts";
+import { isApplication, isDatabase, isRunning, type Resource } from "../model/resource.ts";
+import { isFunctional } from "../model/server.ts";
+import { containersOf, type Service } from "../model/service.ts";
+import type { Deletion, World } from "../model/world.ts";
+
+interface Container {
+  status: string;
+  last_online_at: string | null;
+}
+
+/** Coolify learns of a container's state from a periodic check, so the stored status trails it. */
+export function reportStatus({ state, jobs }: World, containers: Container[], status: string): void {
+  jobs.after(state.statusLagMs, () => {
+    for (const container of containers) {
+      container.status = status;
+      if (isRunning(status)) container.last_online_at = sqlTimestamp(jobs.now);
+    }
+  });
+}
+
+/** Work on an unreachable server is dropped without a trace. */
+function onHost({ state, jobs }: World, resource: Resource, work: () => void): void {
+  jobs.after(state.stepMs, () => {
+    if (isFunctional(resource.sim.server)) work();
+  });
+}
+
+function containers(resource: Resource): Container[] {
+  return isApplication(resource) || isDatabase(resource) ? [resource] : containersOf(resource);
+}
+
+function prune({ state }: World, resource: Resource): void {
+  state.dockerCleanups.push({ server_uuid: resource.sim.server.uuid, resource_uuid: resource.uuid });
+}
+
+export function start(world: World, resource: Database | Service, only = containers(resource)): void {
+  onHost(world, resource, () => {
+    resource.sim.runningEnv = effectiveEnv(world.state, resource, "is_runtime");
+    reportStatus(world, only, "running:healthy");
+  });
+}
+
+export function stop(
+  world: World,
+  resource: Resource,
+  dockerCleanup: boolean,
+  only = containers(resource),
+): void {
+  onHost(world, resource, () => {
+    if (dockerCleanup) prune(world, resource);
+    reportStatus(world, only, resource.sim.kind === "service" ? "exited" : "exited:unhealthy");
+  });
+}
+
+export function restart(world: World, resource: Database | Service, only = containers(resource)): void {
+  stop(world, resource, false, only);
+  onHost(world, resource, () => start(world, resource, only));
+}
+
+export function remove(
+  world: World,
+  resource: Resource,
+  flags: Omit<Deletion, "uuid" | "name" | "progress">,
+): void {
+  const { state, jobs } = world;
+  const deletion: Deletion = { uuid: resource.uuid, name: resource.name, ...flags, progress: "queued" };
+  state.deletions.push(deletion);
+  jobs.after(state.stepMs, () => {
+    deletion.progress = isFunctional(resource.sim.server) ? "done" : "record_only";
+    if (deletion.progress === "done" && flags.docker_cleanup) prune(world, resource);
+    state.applications = state.applications.filter((row) => row !== resource);
+    state.databases = state.databases.filter((row) => row !== resource);
+    state.services = state.services.filter((row) => row !== resource);
+    state.deployments = state.deployments.filter((row) => row.sim.application !== resource);
+  });
+}

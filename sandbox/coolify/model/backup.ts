@@ -1,0 +1,84 @@
+import { noNumber, noText, timestamp, timestamps } from "./columns.ts";
+import { type Database, modelClass } from "./database.ts";
+import { identity, type World } from "./world.ts";
+
+export const WRITABLE_BACKUP_COLUMNS = {
+  enabled: true,
+  frequency: "daily",
+  save_s3: false,
+  databases_to_backup: noText,
+  dump_all: false,
+  timeout: 3600,
+  database_backup_retention_amount_locally: 0,
+  database_backup_retention_days_locally: 0,
+  database_backup_retention_max_storage_locally: 0,
+  database_backup_retention_amount_s3: 0,
+  database_backup_retention_days_s3: 0,
+  database_backup_retention_max_storage_s3: 0,
+};
+
+export interface BackupExecution extends ReturnType<typeof identity> {
+  scheduled_database_backup_id: number;
+  status: "running" | "success" | "failed";
+  message: string | null;
+  filename: string | null;
+  size: number;
+  finished_at: string | null;
+}
+
+export type BackupSchedule = ReturnType<typeof identity> &
+  typeof WRITABLE_BACKUP_COLUMNS & {
+    description: string | null;
+    team_id: number;
+    database_id: number;
+    database_type: string;
+    s3_storage_id: number | null;
+    /** Newest first. */
+    executions: BackupExecution[];
+    /** While `failure` is set, runs fail with it as their message. */
+    sim: { failure: string | null };
+  };
+
+export function addBackup(
+  world: World,
+  database: Database,
+  init: Partial<BackupSchedule> = {},
+): BackupSchedule {
+  const schedule: BackupSchedule = {
+    ...identity(world, "backups"),
+    ...WRITABLE_BACKUP_COLUMNS,
+    description: noText,
+    team_id: 0,
+    database_id: database.id,
+    database_type: modelClass(database.sim.engine),
+    s3_storage_id: noNumber,
+    executions: [],
+    sim: { failure: null },
+    ...init,
+  };
+  database.sim.backups.push(schedule);
+  return schedule;
+}
+
+export function beginExecution(world: World, schedule: BackupSchedule, at: number): BackupExecution {
+  const execution: BackupExecution = {
+    ...identity(world, "backup_executions"),
+    ...timestamps(at),
+    scheduled_database_backup_id: schedule.id,
+    status: "running",
+    message: null,
+    filename: `/data/coolify/backups/databases/root-team-0/${schedule.uuid}/dump-${Math.floor(at / 1000)}.dmp`,
+    size: 0,
+    finished_at: null,
+  };
+  schedule.executions.unshift(execution);
+  return execution;
+}
+
+export function endExecution(execution: BackupExecution, failure: string | null, at: number): void {
+  execution.status = failure === null ? "success" : "failed";
+  execution.message = failure;
+  execution.finished_at = timestamp(at);
+  if (failure === null) execution.size = 48_213_504 + execution.id * 131_072;
+  else execution.filename = null;
+}

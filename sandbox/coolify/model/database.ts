@@ -1,0 +1,185 @@
+import type { BackupSchedule } from "./backup.ts";
+import { LIMIT_COLUMNS, noNumber, noText, RESTART_COLUMNS, sqlTimestamp } from "./columns.ts";
+import { addEnvs, place, type ResourceInit, type ResourceSim } from "./resource.ts";
+import { identity, type World } from "./world.ts";
+
+interface EngineFacts {
+  image: string;
+  scheme: string;
+  port: number;
+  /** The first is the one in the connection URL. */
+  passwords: [string, ...string[]];
+  user: string;
+  database: string;
+  columns: Record<string, string | null>;
+}
+
+/** In the order in which Coolify merges a project's databases. */
+export const ENGINES = {
+  postgresql: {
+    image: "postgres:16-alpine",
+    scheme: "postgres",
+    port: 5432,
+    passwords: ["postgres_password"],
+    user: "postgres",
+    database: "postgres",
+    columns: {
+      postgres_user: "postgres",
+      postgres_db: "postgres",
+      postgres_initdb_args: null,
+      postgres_host_auth_method: null,
+      postgres_conf: null,
+      init_scripts: null,
+    },
+  },
+  redis: {
+    image: "redis:7.2",
+    scheme: "redis",
+    port: 6379,
+    passwords: ["redis_password"],
+    user: "default",
+    database: "0",
+    columns: { redis_conf: null },
+  },
+  mongodb: {
+    image: "mongo:7",
+    scheme: "mongodb",
+    port: 27017,
+    passwords: ["mongo_initdb_root_password"],
+    user: "root",
+    database: "?directConnection=true",
+    columns: { mongo_initdb_root_username: "root", mongo_initdb_database: "default", mongo_conf: null },
+  },
+  mysql: {
+    image: "mysql:8",
+    scheme: "mysql",
+    port: 3306,
+    passwords: ["mysql_password", "mysql_root_password"],
+    user: "mysql",
+    database: "default",
+    columns: { mysql_user: "mysql", mysql_database: "default", mysql_conf: null },
+  },
+  mariadb: {
+    image: "mariadb:11",
+    scheme: "mysql",
+    port: 3306,
+    passwords: ["mariadb_password", "mariadb_root_password"],
+    user: "mariadb",
+    database: "default",
+    columns: { mariadb_user: "mariadb", mariadb_database: "default", mariadb_conf: null },
+  },
+  keydb: {
+    image: "eqalpha/keydb:latest",
+    scheme: "redis",
+    port: 6379,
+    passwords: ["keydb_password"],
+    user: "",
+    database: "0",
+    columns: { keydb_conf: null },
+  },
+  dragonfly: {
+    image: "docker.dragonflydb.io/dragonflydb/dragonfly",
+    scheme: "redis",
+    port: 6379,
+    passwords: ["dragonfly_password"],
+    user: "",
+    database: "0",
+    columns: {},
+  },
+  clickhouse: {
+    image: "clickhouse/clickhouse-server:25.11",
+    scheme: "clickhouse",
+    port: 9000,
+    passwords: ["clickhouse_admin_password"],
+    user: "default",
+    database: "default",
+    columns: { clickhouse_admin_user: "default", clickhouse_db: "default" },
+  },
+} satisfies Record<string, EngineFacts>;
+
+export type Engine = keyof typeof ENGINES;
+
+const DATABASE_COLUMNS = {
+  description: noText,
+  status: "running:healthy",
+  is_public: false,
+  public_port: noNumber,
+  public_port_timeout: 3600,
+  ports_mappings: noText,
+  enable_ssl: false,
+  is_log_drain_enabled: false,
+  is_include_timestamps: false,
+  custom_docker_run_options: noText,
+  config_hash: noText,
+  ...LIMIT_COLUMNS,
+  health_check_enabled: true,
+  health_check_interval: 15,
+  health_check_timeout: 5,
+  health_check_retries: 5,
+  health_check_start_period: 5,
+  started_at: noText,
+  last_online_at: noText,
+  ...RESTART_COLUMNS,
+  deleted_at: noText,
+};
+
+type Columns = ReturnType<typeof identity> & typeof DATABASE_COLUMNS & { name: string; image: string };
+
+export type Database = Columns &
+  ReturnType<typeof place>["placement"] & {
+    sim: ResourceSim & {
+      kind: "database";
+      engine: Engine;
+      /** Sent as the engine's own password column and inside the connection URLs. */
+      password: string;
+      rootPassword: string;
+      /** Other columns of this engine, such as `postgres_conf`. */
+      engineColumns: Record<string, string | null>;
+      backups: BackupSchedule[];
+      logs: string[];
+    };
+  };
+
+export type DatabaseInit = ResourceInit &
+  Partial<Columns> & { engine?: Engine; password?: string; logs?: string[] };
+
+/** A running PostgreSQL unless the init says otherwise. Each engine numbers its rows separately. */
+export function addDatabase(world: World, init: DatabaseInit): Database {
+  const { engine = "postgresql", password = world.random.secret(64), logs, ...rest } = init;
+  const placed = place(world, rest);
+  const database: Database = {
+    ...identity(world, engine),
+    ...DATABASE_COLUMNS,
+    ...placed.placement,
+    image: ENGINES[engine].image,
+    started_at: sqlTimestamp(world.jobs.now),
+    last_online_at: sqlTimestamp(world.jobs.now),
+    ...placed.columns,
+    sim: {
+      kind: "database",
+      ...placed.sim,
+      engine,
+      password,
+      rootPassword: world.random.secret(64),
+      engineColumns: { ...ENGINES[engine].columns },
+      backups: [],
+      logs: logs ?? ["Ready to accept connections"],
+    },
+  };
+  addEnvs(world, database, placed.env);
+  world.state.databases.push(database);
+  return database;
+}
+
+/** The internal URL, whose host is the database's uuid, unless another address is given. */
+export function databaseUrl(
+  { uuid, sim }: Database,
+  address = `${uuid}:${ENGINES[sim.engine].port}`,
+): string {
+  const { scheme, user, database } = ENGINES[sim.engine];
+  return `${scheme}://${user}:${encodeURIComponent(sim.password)}@${address}/${database}`;
+}
+
+export function modelClass(engine: Engine): string {
+  return `App\\Models\\Standalone${engine.charAt(0).toUpperCase()}${engine.slice(1)}`;
+}

@@ -1,0 +1,13 @@
+/** Compares releases such as `4.1.2` and `4.0.0-beta.420`; a pre-release comes before its release. */
+export function isBefore(version: string, other: string): boolean {
+  const ours = parts(version);
+  const theirs = parts(other);
+  const first = ours.findIndex((part, index) => part !== theirs[index]);
+  return first >= 0 && (ours[first] ?? 0) < (theirs[first] ?? 0);
+}
+
+function parts(version: string): number[] {
+  const [release = "", preRelease] = version.split("-");
+  const [major = 0, minor = 0, patch = 0] = release.split(".").map(Number);
+  return [major, minor, patch, preRelease ? Number(preRelease.split(".").at(-1)) : Number.POSITIVE_INFINITY];
+}

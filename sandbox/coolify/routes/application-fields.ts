@@ -1,0 +1,53 @@
+import { decodeBase64, flag, given, type Input, type Rules } from "../http/input.ts";
+import type { Application } from "../model/application.ts";
+import { WRITABLE_COLUMNS, WRITABLE_SETTINGS } from "../model/application-columns.ts";
+
+/** What both a create and a PATCH accept. */
+export const APPLICATION_FIELDS = {
+  ...WRITABLE_COLUMNS,
+  ...WRITABLE_SETTINGS,
+  name: "",
+  domains: null,
+  docker_compose_domains: [],
+  use_build_server: false,
+  instant_deploy: false,
+  force_domain_override: false,
+};
+
+const oneOf =
+  (...allowed: string[]) =>
+  (value: string) =>
+    allowed.includes(value) ? undefined : "is invalid";
+const matching = (pattern: RegExp) => (value: string) =>
+  pattern.test(value) ? undefined : "format is invalid";
+
+function shellSafe(command: string): string | undefined {
+  const bare = command.replace(/"[^"]*"|'[^']*'|&&|\|\|/g, "");
+  return /[;|$`<>\n]/.test(bare) ? "format is invalid" : undefined;
+}
+
+export const APPLICATION_CHECKS: Rules["checks"] = {
+  build_pack: oneOf("nixpacks", "railpack", "static", "dockerfile", "dockercompose"),
+  redirect: oneOf("www", "non-www", "both"),
+  ports_exposes: matching(/^\d+(,\d+)*$/),
+  ports_mappings: matching(/^\d+:\d+(,\d+:\d+)*$/),
+  install_command: shellSafe,
+  build_command: shellSafe,
+  start_command: shellSafe,
+};
+
+export function readColumns(input: Input): Partial<Application> {
+  const columns = given(input, { ...WRITABLE_COLUMNS, name: "" });
+  if (columns.custom_nginx_configuration) {
+    columns.custom_nginx_configuration = decodeBase64(input, "custom_nginx_configuration");
+  }
+  // Labels are checked, but stored still encoded.
+  if (columns.custom_labels) decodeBase64(input, "custom_labels");
+  return columns;
+}
+
+export function readSettings(input: Input): Partial<Application["settings"]> {
+  const renamed =
+    "use_build_server" in input ? { is_build_server_enabled: flag(input.use_build_server) } : {};
+  return { ...given(input, WRITABLE_SETTINGS), ...renamed };
+}

@@ -1,0 +1,61 @@
+import { isRecord } from "../../kit/exchange.ts";
+import { flag, text } from "../http/input.ts";
+import { invalid, refuse } from "../http/replies.ts";
+import type { Call } from "../http/route.ts";
+import type { Application } from "../model/application.ts";
+import { allResources, domainsOf, splitDomains } from "../model/resource.ts";
+
+/** The `fqdn` to store for the `domains` of a create or a PATCH. */
+export function readDomains(call: Call, buildPack: string, self?: Application): string | null {
+  const domains = splitDomains(text(call.input.domains)?.toLowerCase() ?? null);
+  if (domains.length > 0 && buildPack === "dockercompose") {
+    invalid({ domains: "A compose application takes docker_compose_domains instead." });
+  }
+  checkDomains(call, domains, self);
+  return [...new Set(domains)].join(",") || null;
+}
+
+/** Written as a list and stored as a JSON string. Names that the compose file lacks are dropped. */
+export function readComposeDomains(call: Call, self: Application | undefined, compose?: string): string {
+  const entries = [call.input.docker_compose_domains].flat().filter(isRecord);
+  checkDomains(
+    call,
+    entries.flatMap(({ domain }) => splitDomains(text(domain) ?? null)),
+    self,
+  );
+  const known = entries.filter(({ name }) => compose === undefined || compose.includes(`\n  ${text(name)}:`));
+  return JSON.stringify(
+    Object.fromEntries(known.map(({ name, domain, redirect }) => [name, { domain, redirect }])),
+  );
+}
+
+function checkDomains({ state, input }: Call, domains: string[], self: Application | undefined): void {
+  const malformed = domains.filter((domain) => !/^https?:\/\//.test(domain) || !URL.canParse(domain));
+  if (malformed.length > 0) invalid(malformed.map((domain) => `Invalid URL: ${domain}`));
+  if (domains.length === 0 || flag(input.force_domain_override)) return;
+
+  const holders = [
+    ...allResources(state)
+      .filter((resource) => resource !== self)
+      .map((row) => ({ name: row.name, uuid: row.uuid, type: row.sim.kind, urls: domainsOf(row) })),
+    { name: "Coolify Instance", uuid: null, type: "instance", urls: [state.instanceFqdn] },
+  ];
+  // The match is on the whole URL, so the same host under another scheme or port slips through.
+  const bare = (url: string) => url.replace(/\/$/, "");
+  const conflicts = domains.map(bare).flatMap((domain) =>
+    holders
+      .filter(({ urls }) => urls.map(bare).includes(domain))
+      .map(({ name, uuid, type }) => ({
+        domain,
+        resource_name: name,
+        resource_uuid: uuid,
+        resource_type: type,
+        message: `Domain ${domain} is already in use by ${type} '${name}'`,
+      })),
+  );
+  if (conflicts.length === 0) return;
+  refuse(409, "Domain conflicts detected. Use force_domain_override=true to proceed.", {
+    conflicts,
+    warning: "Using the same domain for multiple resources can cause routing conflicts.",
+  });
+}
