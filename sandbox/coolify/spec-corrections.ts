@@ -90,6 +90,7 @@ export const coolifyCorrections: SpecCorrections = {
       [
         ...CHANNELS.map((channel) => `PATCH /notifications/${channel}`),
         ...SHARED_ENV_OWNERS.map((owner) => `PATCH ${owner}/envs/{env_id}`),
+        ...SHARED_ENV_OWNERS.filter((owner) => owner !== "/team").map((owner) => `POST ${owner}/envs`),
         "POST /servers/vultr",
         "POST /servers/digitalocean",
       ],

@@ -30,6 +30,6 @@ export class SeededRandom {
     const bytes = createHash("shake256", { outputLength: length })
       .update(`${this.#seed}:${this.#draws}`)
       .digest();
-    return Array.from(bytes, (byte) => alphabet.charAt(byte % alphabet.length)).join("");
+    return Buffer.from(bytes.map((byte) => alphabet.charCodeAt(byte % alphabet.length))).toString();
   }
 }

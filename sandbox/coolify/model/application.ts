@@ -47,15 +47,18 @@ export type ApplicationInit = ResourceInit &
     sim?: Partial<Omit<ApplicationSim, "kind" | keyof ResourceSim>>;
   };
 
+const DEFAULT_COLUMNS = { id: 0, uuid: "", name: "", ...WRITABLE_COLUMNS, ...OTHER_COLUMNS };
+const DEFAULT_SETTINGS = { ...WRITABLE_SETTINGS, ...OTHER_SETTINGS };
+
 /** Running and healthy, with one image and no history, unless the init says otherwise. */
 export function addApplication(world: World, { settings, sim, ...init }: ApplicationInit): Application {
   const { random, jobs } = world;
   const placed = place(world, init);
   const headCommit = sim?.headCommit ?? random.hex(40);
   const application: Application = {
+    // Copied whole and then overwritten: growing a row this wide key by key is slow over thousands.
+    ...DEFAULT_COLUMNS,
     ...identity(world, "applications"),
-    ...WRITABLE_COLUMNS,
-    ...OTHER_COLUMNS,
     ...placed.placement,
     noindex_domains: [],
     git_repository: `example/${init.name}`,
@@ -67,7 +70,7 @@ export function addApplication(world: World, { settings, sim, ...init }: Applica
     manual_webhook_secret_gitea: random.secret(),
     last_online_at: sqlTimestamp(jobs.now),
     ...placed.columns,
-    settings: { ...WRITABLE_SETTINGS, ...OTHER_SETTINGS, ...settings },
+    settings: { ...DEFAULT_SETTINGS, ...settings },
     sim: {
       kind: "application",
       ...placed.sim,
