@@ -1,0 +1,35 @@
+import diff from "microdiff";
+import type { Context } from "../../catalog/context.ts";
+import type { Difference } from "../../catalog/operation.ts";
+import { isFields } from "../../core/result.ts";
+import { editBetween } from "./admin-api.ts";
+import { formatPath, valueAt } from "./json.ts";
+import { masked } from "./secrets.ts";
+
+const MOST_SHOWN = 40;
+
+/** Compares the real values and shows the masked ones, so that a changed secret is still a line of the diff. */
+export function diffConfigs(context: Context, before: unknown, after: unknown): Difference[] {
+  const edit = editBetween(before, after);
+  const [maskedBefore, maskedAfter] = [masked(context, before), masked(context, after)];
+  const changes =
+    isContainer(edit.before) &&
+    isContainer(edit.after) &&
+    Array.isArray(edit.before) === Array.isArray(edit.after)
+      ? diff(edit.before, edit.after, { cyclesFix: false }).map(({ path }) => [...edit.path, ...path])
+      : [edit.path];
+
+  const shown: Difference[] = changes.slice(0, MOST_SHOWN).map((path) => ({
+    field: formatPath(path),
+    before: edit.before === undefined ? undefined : valueAt(maskedBefore, path),
+    after: edit.after === undefined ? undefined : valueAt(maskedAfter, path),
+  }));
+  const hidden = changes.length - shown.length;
+  return hidden > 0
+    ? [...shown, { field: formatPath(edit.path), after: `and ${hidden} more differences` }]
+    : shown;
+}
+
+function isContainer(value: unknown): value is Record<string, unknown> | unknown[] {
+  return isFields(value) || Array.isArray(value);
+}

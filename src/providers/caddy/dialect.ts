@@ -1,0 +1,54 @@
+import * as z from "zod";
+import { tryParse } from "../../upstream/reply.ts";
+import type { Dialect, Reply } from "../../upstream/types.ts";
+
+const ERROR = z.object({ error: z.string() });
+
+/** Caddy sends these as 500, though the fault is in the request and the running config stays. */
+const BAD_INPUT =
+  /^(loading config: )?(loading new config|indexing config|decoding request body|invalid traversal path)|array index|key (already exists|does not exist)/;
+
+function complaintOf(reply: Reply): string {
+  return tryParse(reply.text, ERROR)?.error ?? "";
+}
+
+export const dialect: Dialect = {
+  // Caddy has no authentication of its own; a token is for a proxy in front of it.
+  authorize: (token) => ({ authorization: `Bearer ${token}` }),
+
+  explain(reply, connection) {
+    const complaint = complaintOf(reply);
+    const { host, origin } = new URL(connection.url);
+    if (reply.status === 412) {
+      return {
+        message: "Somebody else changed the config at the same moment. Nothing was written; try again.",
+      };
+    }
+    if (complaint.startsWith("host not allowed")) {
+      const fix = `Add "${host}" to admin.origins in Caddy's config, or use a name listed there in the connection's url`;
+      return { message: `${complaint}. ${fix} (without a list: the address in admin.listen).` };
+    }
+    if (reply.status === 403 && /origin/i.test(complaint)) {
+      return { message: `${complaint}. Add "${origin}" to admin.origins in Caddy's config.` };
+    }
+    if (BAD_INPUT.test(complaint)) {
+      const message = `Caddy rejected the change and kept its earlier config: ${complaint}`;
+      return { reason: "invalid_arguments", impact: "none", message };
+    }
+    if (reply.status === 404 && !complaint) {
+      const message = "There is no such endpoint. Check that the connection's url is Caddy's admin address.";
+      return { reason: "unexpected_response", message };
+    }
+    return { message: complaint || undefined };
+  },
+
+  // Neither header can be sent from the start: on a socket 2.11 refuses any Origin, and TCP needs a real Host.
+  renegotiate(reply, connection): Record<string, string> | undefined {
+    if (reply.status !== 403) return undefined;
+    const complaint = complaintOf(reply);
+    if (connection.socketPath && complaint.startsWith("host not allowed")) return { host: "" };
+    return /origin ''|missing required Origin/.test(complaint)
+      ? { origin: new URL(connection.url).origin }
+      : undefined;
+  },
+};

@@ -1,0 +1,129 @@
+import { isDeepStrictEqual as same } from "node:util";
+import { dangerousServiceOn } from "../../catalog/dangerous-ports.ts";
+import type { Connection } from "../../config/types.ts";
+import type { Fields } from "../../core/result.ts";
+import { secretsIn } from "../../redact/variables.ts";
+import { type Backend, formatBackend, rangeOf } from "./addresses.ts";
+import { fieldsAt, objectsIn, stringAt, valueAt } from "./json.ts";
+import { listensOn, parseListener, serversOf } from "./servers.ts";
+import { behaviourOf, type Site, siteServing, sitesOf, upstreamsOf } from "./sites.ts";
+
+const DEFAULT_ADMIN_PORT = 2019;
+const METADATA_HOSTS = ["metadata.google.internal", "100.100.100.200", "[fd00:ec2::254]"];
+
+/** The settings under `admin` that decide where the API is and whom it lets in. */
+const ADMIN_ACCESS = [
+  ["listen"],
+  ["disabled"],
+  ["origins"],
+  ["enforce_origin"],
+  ["remote"],
+  ["config", "load"],
+];
+
+function adminAddress({ url, socketPath }: Connection): { host: string; port: number } | undefined {
+  const { hostname, port, protocol } = new URL(url);
+  return socketPath
+    ? undefined
+    : { host: hostname, port: Number(port || (protocol === "https:" ? 443 : 80)) };
+}
+
+function adminPorts(config: unknown): number[] {
+  const listen = [stringAt(config, "admin", "listen"), stringAt(config, "admin", "remote", "listen")];
+  return listen.flatMap((address) => parseListener(address ?? "")?.port ?? []);
+}
+
+/** Goes by the port alone where it can, because any name may resolve to Caddy's own host. */
+function isOwnAdmin(host: string, port: number, config: unknown, connection: Connection): boolean {
+  const own = adminAddress(connection);
+  if (adminPorts(config).includes(port)) return true;
+  return own?.port === port && (own.host === host.replace(/\.$/, "") || (port !== 80 && port !== 443));
+}
+
+/** Why a route to this backend hands over more than a web app. */
+export function backendDangers(backend: Backend, config: unknown, connection: Connection): string[] {
+  const opens = (what: string) => [`It opens ${what} (${backend.dial}) to whoever can reach the site.`];
+  if (!backend.tcp) return opens("a Unix socket on Caddy's host, which may be an admin API");
+  const { host, port } = backend.tcp;
+  if (isOwnAdmin(host, port, config, connection)) return opens("the port of this Caddy's admin API");
+  if (rangeOf(host) === "linkLocal" || METADATA_HOSTS.includes(host.replace(/\.$/, ""))) {
+    return opens("an address at which clouds hand out a machine's credentials");
+  }
+  const service = dangerousServiceOn(port);
+  return service ? opens(`the usual port of ${service}`) : [];
+}
+
+/** A proxy that adds a credential to its requests gives it to whichever backend it is pointed at. */
+export function credentialDangers(proxy: Fields, backend: Backend): string[] {
+  const sent = [
+    ["headers", "request"],
+    ["health_checks", "active", "headers"],
+    ["transport", "env"],
+    ["rewrite"],
+  ];
+  const names = sent
+    .flatMap((path) => objectsIn(valueAt(proxy, path)))
+    .flatMap(({ fields }) => Object.entries(fields))
+    .filter(([name, value]) =>
+      [value].flat().some((item) => typeof item === "string" && isCredential(name, item)),
+    )
+    .map(([name]) => name);
+  if (names.length === 0) return [];
+  return [
+    `The site sends credentials to its backend (${names.join(", ")}), and ${formatBackend(backend)} would get them.`,
+  ];
+}
+
+function isCredential(name: string, value: string): boolean {
+  return /\{(env|file)\./.test(value) || secretsIn(name, value.replace(/\{[\w.-]+\}/g, "")).some(Boolean);
+}
+
+/** The ways in which going from one config to another may cut this connection off from the admin API. */
+export function lockouts(before: unknown, after: unknown, connection: Connection): string[] {
+  const changes = ADMIN_ACCESS.flatMap((setting) => {
+    const [from, to] = [before, after].map(
+      (config) => valueAt(fieldsAt(config, "admin"), setting) || undefined,
+    );
+    return same(from, to) ? [] : [describeAdminChange(setting.join("."), to)];
+  });
+
+  const [doorsBefore, doorsAfter] = [before, after].map((config) => doorways(config, connection));
+  const kept = new Set(doorsAfter?.map(footprint));
+  for (const door of doorsBefore ?? []) {
+    if (!kept.has(footprint(door))) changes.push(`It changes site ${door.id}, which leads to the admin API`);
+  }
+
+  const [sharedBefore, sharedAfter] = [before, after].map((config) =>
+    serversOf(config).some((server) => adminPorts(config).some((port) => listensOn(server, port))),
+  );
+  if (sharedAfter && !sharedBefore) changes.push("It puts a server on the port of the admin API");
+
+  return changes.map(
+    (change) => `${change}: "${connection.name}" may be locked out, and then undo cannot reach it.`,
+  );
+}
+
+function describeAdminChange(setting: string, to: unknown): string {
+  if (setting === "disabled" && to)
+    return "It closes the admin API until Caddy is restarted with another config";
+  if (setting !== "listen") return `It changes admin.${setting}, which controls access to the admin API`;
+  return `It moves the admin API to ${to ?? `its default address (CADDY_ADMIN, else localhost:${DEFAULT_ADMIN_PORT})`}`;
+}
+
+/** The sites through which this connection may be reaching the admin API. */
+function doorways(config: unknown, connection: Connection): Site[] {
+  const own = adminAddress(connection);
+  if (!own) return [];
+  const byName = serversOf(config)
+    .filter((server) => listensOn(server, own.port))
+    .flatMap((server) => siteServing(server, own.host) ?? []);
+  const ports = [DEFAULT_ADMIN_PORT, ...adminPorts(config)];
+  const isAdmin = (dial: string) =>
+    dial === stringAt(config, "admin", "listen") || ports.includes(parseListener(dial)?.port ?? 0);
+  const byBackend = sitesOf(config).filter((site) => !site.shadowed && upstreamsOf(site).some(isAdmin));
+  return [...new Map([...byName, ...byBackend].map((site) => [site.id, site])).values()];
+}
+
+function footprint(site: Site): string {
+  return [site.id, site.server.listen, behaviourOf([site])].join(" ");
+}

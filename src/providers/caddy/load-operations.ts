@@ -1,0 +1,153 @@
+import * as z from "zod";
+import type { Context } from "../../catalog/context.ts";
+import { defineWrite, type Prepared } from "../../catalog/operation.ts";
+import { Problem } from "../../core/problem.ts";
+import type { Fields } from "../../core/result.ts";
+import { readConfig, requireEtag, type Snapshot } from "./admin-api.ts";
+import { diffConfigs } from "./config-diff.ts";
+import { guard, requireMatch } from "./config-operations.ts";
+import { overtaken, prepareWrite, rethrowAsHarmless, sendWrite } from "./config-write.ts";
+import { lockouts } from "./hazards.ts";
+import { digest, valueAt } from "./json.ts";
+import type { Transition } from "./merge.ts";
+import { checkWrite, undoWrite, type WriteState } from "./read-back.ts";
+import { masked } from "./secrets.ts";
+import { restartWarning } from "./side-effects.ts";
+import { sitesOf } from "./sites.ts";
+
+const READS_THE_HOST =
+  "Adapting reads Caddy's host: {$NAME} gives its environment variables, and import its files.";
+
+const ADAPTED = z.object({
+  result: z.record(z.string(), z.unknown()),
+  warnings: z.array(z.object({ line: z.number().optional(), message: z.string() })).optional(),
+});
+
+/** Counts as mutating, so that no text from a caller gets here before the gate. */
+function adapt({ http }: Context, text: string) {
+  return http.json({ method: "POST", path: "/adapt", body: { type: "text/caddyfile", text } }, ADAPTED);
+}
+
+/** The text itself is never shown: only Caddy can tell which of its words are secrets. */
+function describeText(caddyfile: string): string {
+  return `a Caddyfile of ${caddyfile.trimEnd().split("\n").length} lines (digest ${digest(caddyfile).slice(0, 8)})`;
+}
+
+const adaptConfig = defineWrite<{ caddyfile: string }, null, Fields>({
+  id: "caddy.adapt_config",
+  summary: "Turn a Caddyfile into JSON without loading it; catches syntax errors only",
+  keywords: "validate check convert caddyfile",
+  effect: "destructive",
+  method: "POST",
+  path: "/adapt",
+  args: z.strictObject({ caddyfile: z.string().min(1) }),
+  prepare: async (_, { caddyfile }) => ({
+    title: `adapt ${describeText(caddyfile)}`,
+    diff: [],
+    dangers: [READS_THE_HOST],
+    state: null,
+  }),
+  async send(context, { caddyfile }) {
+    const { result, warnings } = await adapt(context, caddyfile).catch(rethrowAsHarmless);
+    return { config: masked(context, result), warnings };
+  },
+  check: async (_, { receipt }) =>
+    receipt
+      ? {
+          status: "confirmed",
+          message:
+            "Adapted; nothing was loaded. Faults such as a missing certificate file only show on loading.",
+          data: receipt,
+        }
+      : {
+          status: "untouched",
+          message: "The answer was lost. Adapting changes nothing, so it can be repeated.",
+        },
+});
+
+const loadArgs = z.strictObject({
+  config: z.record(z.string(), z.unknown()).optional(),
+  caddyfile: z.string().optional(),
+  allow_admin_change: z.boolean().optional().describe("Let a Caddyfile move or close the admin API"),
+  ...guard,
+});
+type LoadArgs = z.infer<typeof loadArgs>;
+
+/** Without its block the admin API would go back to the default address. */
+function keepingAdmin(given: Fields, present: unknown): Fields {
+  const admin = given.admin ?? valueAt(present, ["admin"]);
+  return admin === undefined ? given : { ...given, admin };
+}
+
+function prepareJson(context: Context, snapshot: Snapshot, given: Fields): Prepared<WriteState> {
+  const after = keepingAdmin(given, snapshot.config);
+  return prepareWrite(context, snapshot, {
+    title: `replace the whole config with one of ${sitesOf(after).length} sites`,
+    after,
+    diff: diffConfigs(context, snapshot.config, after),
+    basis: snapshot.config,
+    warnings:
+      after.admin && !given.admin ? ["The new config has no admin block, so the present one is kept."] : [],
+  });
+}
+
+function prepareText(
+  context: Context,
+  snapshot: Snapshot,
+  caddyfile: string,
+  mayLockOut: boolean,
+): Prepared<WriteState> {
+  requireEtag(context, snapshot);
+  const sites = sitesOf(snapshot.config);
+  const lockout = `It may move or close the admin API: "${context.connection.name}" may be locked out, and then undo cannot reach it.`;
+  return {
+    title: `replace the whole config with ${describeText(caddyfile)}${mayLockOut ? ", admin settings included" : ""}`,
+    diff: [{ field: "/", before: `${sites.length} sites`, after: describeText(caddyfile) }],
+    basis: snapshot.config,
+    dangers: [READS_THE_HOST, ...(mayLockOut ? [lockout] : [])],
+    warnings: [
+      "The text is adapted only when the plan runs; caddy.adapt_config shows the result beforehand.",
+      `If it has no admin options, the present admin block is kept.${mayLockOut ? "" : " If it would move or close the admin API, it is not loaded."}`,
+      restartWarning(snapshot.config),
+    ],
+    affects: sites.map(({ id }) => context.ref("site", id)),
+    state: { premise: digest(snapshot.config), mayLockOut },
+  };
+}
+
+const loadConfig = defineWrite<LoadArgs, WriteState, Transition>({
+  id: "caddy.load_config",
+  summary: "Replace the whole config with JSON or a Caddyfile",
+  keywords: "reload import restore apply caddyfile",
+  effect: "destructive",
+  method: "POST",
+  path: "/config/",
+  args: loadArgs,
+  async prepare(context, { config, caddyfile, allow_admin_change = false, if_match }) {
+    const snapshot = await readConfig(context);
+    requireMatch(snapshot, if_match);
+    if (caddyfile && !config) return prepareText(context, snapshot, caddyfile, allow_admin_change);
+    if (!config || caddyfile) throw new Problem("invalid_arguments", 'Give either "config" or "caddyfile".');
+    const prepared = prepareJson(context, snapshot, config);
+    return { ...prepared, state: { ...prepared.state, premise: digest(snapshot.config) } };
+  },
+  async send(context, { config, caddyfile = "" }, state) {
+    const given = config ?? (await adapt(context, caddyfile).catch(rethrowAsHarmless)).result;
+    // Teaches the redactor the new secrets, which Caddy may quote if it rejects them.
+    masked(context, given);
+    return sendWrite(context, (snapshot) => {
+      if (digest(snapshot.config) !== state.premise) throw overtaken();
+      const after = keepingAdmin(given, snapshot.config);
+      const risks = state.mayLockOut ? [] : lockouts(snapshot.config, after, context.connection);
+      if (risks.length === 0) return after;
+      throw new Problem(
+        "invalid_arguments",
+        `The Caddyfile was not loaded. ${risks.join(" ")} Keep the admin settings as they are, or set "allow_admin_change".`,
+      );
+    });
+  },
+  check: checkWrite,
+  undo: undoWrite,
+});
+
+export const loadOperations = [adaptConfig, loadConfig];

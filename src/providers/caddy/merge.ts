@@ -1,0 +1,131 @@
+import { isDeepStrictEqual as same } from "node:util";
+import { Problem } from "../../core/problem.ts";
+import { isFields } from "../../core/result.ts";
+import { digest, formatPath, keysOf, type Path, valueAt } from "./json.ts";
+
+/** A config before and after a write, less the keys that the write leaves alone. */
+export interface Transition {
+  from: unknown;
+  to: unknown;
+}
+
+export function transitionOf(from: unknown, to: unknown): Transition {
+  if (!isFields(from) || !isFields(to)) return { from, to };
+  const changed = keysOf(from, to)
+    .filter((key) => !same(valueAt(from, [key]), valueAt(to, [key])))
+    .map((key) => ({ key, ...transitionOf(valueAt(from, [key]), valueAt(to, [key])) }));
+  const side = (name: keyof Transition) =>
+    Object.fromEntries(
+      changed.flatMap((entry) => (entry[name] === undefined ? [] : [[entry.key, entry[name]]])),
+    );
+  return { from: side("from"), to: side("to") };
+}
+
+export function reversed({ from, to }: Transition): Transition {
+  return { from: to, to: from };
+}
+
+/** The one stretch in which two lists differ. */
+export function spliceOf(from: unknown[], to: unknown[]) {
+  const shortest = Math.min(from.length, to.length);
+  let start = 0;
+  while (start < shortest && same(from[start], to[start])) start++;
+  let tail = 0;
+  while (start + tail < shortest && same(from.at(-1 - tail), to.at(-1 - tail))) tail++;
+  return { start, removed: from.slice(start, from.length - tail), added: to.slice(start, to.length - tail) };
+}
+
+export class MergeConflict extends Problem {
+  constructor(readonly path: Path) {
+    super(
+      "conflict",
+      `The config at ${formatPath(path)} is not as expected. Read it again with caddy.get_config.`,
+    );
+  }
+}
+
+/** Makes a transition in a config that others may have edited since: a three-way merge. */
+export function merge({ from, to }: Transition, current: unknown, path: Path = []): unknown {
+  if (same(from, to)) return current;
+  if (same(from, current)) return to;
+  if (Array.isArray(current)) {
+    const [fromList, toList] = [from ?? [], to ?? []];
+    if (Array.isArray(fromList) && Array.isArray(toList) && !same(fromList, toList)) {
+      return mergeLists(fromList, toList, current, path);
+    }
+  }
+  if (isFields(current)) {
+    const [fromFields, toFields] = [from ?? emptyLike(to), to ?? emptyLike(from)];
+    if (isFields(fromFields) && isFields(toFields)) {
+      const entries = keysOf(current, fromFields, toFields).map((key) => {
+        const inner = { from: valueAt(from, [key]), to: valueAt(to, [key]) };
+        return [key, merge(inner, valueAt(current, [key]), [...path, key])];
+      });
+      return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+    }
+  }
+  throw new MergeConflict(path);
+}
+
+/** The merged config, or the conflict that prevents it. */
+export function tryMerge(transition: Transition, current: unknown): { config: unknown } | MergeConflict {
+  try {
+    return { config: merge(transition, current) };
+  } catch (error) {
+    if (error instanceof MergeConflict) return error;
+    throw error;
+  }
+}
+
+/** An object that was made only to hold one key may stay behind for what others have put into it. */
+function emptyLike(value: unknown): object | undefined {
+  return isFields(value) && Object.keys(value).length === 1 && !value.listen ? {} : undefined;
+}
+
+/** Elements are found by content, because an index means something else after any insertion. */
+function mergeLists(from: unknown[], to: unknown[], current: unknown[], path: Path): unknown[] {
+  const { start, removed, added } = spliceOf(from, to);
+  const [fromKeys, currentKeys] = [from.map(digest), current.map(digest)];
+  const count = (keys: string[], key: string) => keys.filter((other) => other === key).length;
+  const intact = [...removed, ...added]
+    .map(digest)
+    .every((key) => count(fromKeys, key) === count(currentKeys, key));
+
+  if (!intact) {
+    // Somebody edited the same element, but perhaps another part of it, such as another site inside a wildcard.
+    const isIt = (item: unknown) => same(identityOf(item), identityOf(removed[0]));
+    const unique = [from, current].every((list) => list.filter(isIt).length === 1);
+    if (removed.length !== 1 || added.length !== 1 || !unique) throw new MergeConflict(path);
+    const index = current.findIndex(isIt);
+    return current.with(index, merge({ from: removed[0], to: added[0] }, current[index], [...path, index]));
+  }
+
+  const indexByKey = new Map(numbered(currentKeys).map((key, index) => [key, index]));
+  const places = numbered(fromKeys).map((key) => indexByKey.get(key));
+  const first = places[start];
+  if (removed.length > 0) {
+    const inOnePiece = first !== undefined && same(current.slice(first, first + removed.length), removed);
+    if (!inOnePiece) throw new MergeConflict(path);
+    return current.toSpliced(first, removed.length, ...added);
+  }
+
+  // Between the old neighbours, and after whatever came between them since, unless that matches everything.
+  const after = places.slice(0, start).findLast((place) => place !== undefined) ?? -1;
+  const before = places.slice(start).find((place) => place !== undefined && place > after) ?? current.length;
+  const catchAll = current.findIndex((item, index) => index > after && !valueAt(item, ["match"]));
+  return current.toSpliced(catchAll < 0 ? before : Math.min(before, catchAll), 0, ...added);
+}
+
+function identityOf(element: unknown): unknown[] {
+  return ["@id", "match", "handler"].map((key) => valueAt(element, [key]));
+}
+
+/** Tells equal elements apart by their turn. */
+function numbered(keys: string[]): string[] {
+  const seen = new Map<string, number>();
+  return keys.map((key) => {
+    const turn = (seen.get(key) ?? 0) + 1;
+    seen.set(key, turn);
+    return `${key}:${turn}`;
+  });
+}

@@ -1,0 +1,118 @@
+import { X509Certificate } from "node:crypto";
+import * as z from "zod";
+import { defineRead, defineWrite } from "../../catalog/operation.ts";
+import { UpstreamProblem } from "../../core/problem.ts";
+import { readConfig } from "./admin-api.ts";
+import { readMetrics } from "./metrics.ts";
+import { listUpstreams } from "./resources.ts";
+import { sitesOf } from "./sites.ts";
+
+const SHUTDOWN_MS = 30_000;
+const PEM_CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
+
+const authority = z.strictObject({ id: z.string().default("local") });
+
+const upstreamHealth = defineRead({
+  id: "caddy.list_upstreams",
+  summary: "List the backends with their sites, and their health as far as Caddy checks it",
+  keywords: "upstream status fails down",
+  method: "GET",
+  path: "/reverse_proxy/upstreams",
+  args: z.strictObject({}),
+  run: async (context) =>
+    (await listUpstreams(context)).map(({ id, status, details, links }) => ({
+      address: id,
+      health: status,
+      ...details,
+      sites: links.map((link) => link.id),
+    })),
+});
+
+const getMetrics = defineRead({
+  id: "caddy.get_metrics",
+  summary: "Read Caddy's Prometheus metrics",
+  keywords: "requests traffic memory statistics",
+  method: "GET",
+  path: "/metrics",
+  args: z.strictObject({
+    match: z.string().optional().describe("Part of a name. Default: caddy_*, without histogram buckets"),
+  }),
+  run: async (context, { match }) =>
+    (await readMetrics(context)).filter(({ name }) =>
+      match ? name.includes(match) : name.startsWith("caddy_") && !name.endsWith("_bucket"),
+    ),
+});
+
+const getCa = defineRead({
+  id: "caddy.get_ca",
+  summary: "Read one of Caddy's own certificate authorities, with its root certificate",
+  keywords: "pki internal tls trust",
+  method: "GET",
+  path: "/pki/ca/{id}",
+  args: authority,
+  run: ({ http }, params) =>
+    http.json({ method: "GET", path: "/pki/ca/{id}", params }, z.looseObject({ id: z.string() })),
+});
+
+const listCaCertificates = defineRead({
+  id: "caddy.list_ca_certificates",
+  summary: "List the chain of one of Caddy's own certificate authorities, with expiry dates",
+  keywords: "pki internal tls root intermediate pem",
+  method: "GET",
+  path: "/pki/ca/{id}/certificates",
+  args: authority,
+  async run({ http, connection }, params) {
+    const { text } = await http.send({ method: "GET", path: "/pki/ca/{id}/certificates", params });
+    const chain = text.match(PEM_CERTIFICATE);
+    if (!chain)
+      throw new UpstreamProblem(
+        "unexpected_response",
+        `"${connection.name}" sent no certificate. Check its url.`,
+      );
+    return chain.map((pem) => {
+      const { subject, issuer, validTo, fingerprint256 } = new X509Certificate(pem);
+      return { subject, issuer, expires: new Date(validTo).toISOString(), sha256: fingerprint256, pem };
+    });
+  },
+});
+
+const stopProcess = defineWrite({
+  id: "caddy.stop_process",
+  summary: "Stop Caddy itself, and with it every site",
+  keywords: "shutdown exit quit server",
+  effect: "destructive",
+  method: "POST",
+  path: "/stop",
+  args: z.strictObject({}),
+  prepare: async (context) => ({
+    title: `stop the Caddy process of ${context.connection.name}`,
+    diff: [{ field: "process", before: "running", after: "stopped" }],
+    dangers: [
+      "Every site goes down, and so does the admin API: only somebody on the host can start Caddy again.",
+    ],
+    warnings: ["Unless it is started with --resume, the changes made through the API are lost."],
+    affects: sitesOf((await readConfig(context)).config).map(({ id }) => context.ref("site", id)),
+    interrupts: true,
+    state: null,
+  }),
+  send: async ({ http }) => (await http.send({ method: "POST", path: "/stop" })).status,
+  async check(context, { delivery, sentAt }) {
+    try {
+      await readConfig(context);
+    } catch (error) {
+      const gone =
+        error instanceof UpstreamProblem && (error.reason === "network_error" || error.status === 502);
+      if (!gone) throw error;
+      return delivery === "acknowledged"
+        ? { status: "confirmed", message: "Caddy agreed to stop, and its admin API no longer answers." }
+        : {
+            status: "unavailable",
+            message: "The admin API does not answer: Caddy has stopped, or is out of reach.",
+          };
+    }
+    if (Date.now() - sentAt < SHUTDOWN_MS) return { status: "pending", message: "Caddy still answers." };
+    return { status: "mismatch", message: "Caddy still answers. A supervisor may have started it again." };
+  },
+});
+
+export const processOperations = [upstreamHealth, getMetrics, getCa, listCaCertificates, stopProcess];

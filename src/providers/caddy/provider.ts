@@ -1,0 +1,16 @@
+import type { Provider } from "../../catalog/provider.ts";
+import { configOperations } from "./config-operations.ts";
+import { dialect } from "./dialect.ts";
+import { loadOperations } from "./load-operations.ts";
+import { processOperations } from "./process-operations.ts";
+import { kinds } from "./resources.ts";
+import { isSecretField } from "./secrets.ts";
+import { siteOperations } from "./site-operations.ts";
+
+export const provider: Provider = {
+  dialect,
+  isSecretField,
+  kinds,
+  operations: [...siteOperations, ...configOperations, ...loadOperations, ...processOperations],
+  expose: (domain, to) => ({ operation: "caddy.add_proxy", args: { domain, to } }),
+};

@@ -1,0 +1,98 @@
+import type { Context } from "../../catalog/context.ts";
+import type { Check, Sent, Undo } from "../../catalog/operation.ts";
+import { UpstreamProblem } from "../../core/problem.ts";
+import type { Fields } from "../../core/result.ts";
+import { readConfig } from "./admin-api.ts";
+import { formatPath } from "./json.ts";
+import { MergeConflict, reversed, type Transition, tryMerge } from "./merge.ts";
+import { probeSite, type Visit } from "./site-probe.ts";
+import { behaviourOf, newlyShadowed, sitesOf } from "./sites.ts";
+
+/** The old admin listener goes on answering for a moment after a write has replaced it. */
+const HANDOVER_MS = 1500;
+
+export interface Subject {
+  id: string;
+  server: string;
+  name: string;
+}
+
+export interface WriteState {
+  /** A digest of what was agreed to. `send` goes ahead only while a fresh config still gives the same. */
+  premise: string;
+  /** Absent when only `send` can tell what the config will be. */
+  transition?: Transition;
+  mayLockOut: boolean;
+  /** With digests of what the name did before the write and does after it. */
+  site?: Subject & { before: string; after: string };
+  visit?: Visit;
+}
+
+type SentWrite = Sent<Fields, WriteState, Transition>;
+
+export function behaviourAt(config: unknown, { server, name }: Subject): string {
+  return behaviourOf(sitesOf(config).filter((site) => site.server.name === server && site.name === name));
+}
+
+export async function checkWrite(context: Context, sent: SentWrite): Promise<Check<Transition>> {
+  const { state, delivery } = sent;
+  let config: unknown;
+  try {
+    ({ config } = await readConfig(context));
+  } catch (error) {
+    if (!state.mayLockOut || !(error instanceof UpstreamProblem) || error.reason === "interrupted")
+      throw error;
+    const message = `As the plan warned, the admin API no longer lets this connection in, so the config cannot be read back or undone from here. ${error.message}`;
+    return { status: "unavailable", message };
+  }
+  if (state.mayLockOut && Date.now() - sent.sentAt < HANDOVER_MS) {
+    return { status: "pending", message: "Waiting to see whether the admin API stays within reach." };
+  }
+
+  const transition = sent.receipt ?? state.transition;
+  if (!transition) {
+    return {
+      status: "unavailable",
+      message: "What Caddy made of the text is not known. Look with caddy.get_config.",
+    };
+  }
+  // A write is in place exactly when it could be taken back, whatever others have done around it.
+  const undone = tryMerge(reversed(transition), config);
+  if (undone instanceof MergeConflict) {
+    if (!(tryMerge(transition, config) instanceof MergeConflict)) {
+      return { status: "untouched", message: "The config is as it was before the write." };
+    }
+    const message = `The config at ${formatPath(undone.path)} is neither as before nor as intended. Somebody else may have changed it; look with caddy.get_config.`;
+    return { status: "mismatch", message };
+  }
+
+  const check: Check<Transition> =
+    state.visit && state.site
+      ? await probeSite(context, config, state.site.id, state.visit, sent)
+      : { status: "confirmed", message: "Read back: the config is as intended." };
+  return delivery === "unknown" ? { ...check, receipt: transition } : check;
+}
+
+export const undoWrite: Undo<Fields, WriteState, Transition> = {
+  calls({ state, receipt, delivery }) {
+    const transition = receipt ?? state.transition;
+    if (!transition || delivery === "unneeded") return [];
+    return [{ operation: "caddy.patch_config", args: { ...reversed(transition) } }];
+  },
+
+  async drift(context, { state: { site, transition: planned }, receipt }) {
+    const transition = receipt ?? planned;
+    if (!transition) return "What the write left is not known.";
+    const { config } = await readConfig(context);
+    const undone = tryMerge(reversed(transition), config);
+    if (undone instanceof MergeConflict) return `The config at ${formatPath(undone.path)} has changed since.`;
+    if (
+      site &&
+      (behaviourAt(config, site) !== site.after || behaviourAt(undone.config, site) !== site.before)
+    ) {
+      return `The routes for ${site.name} have changed since.`;
+    }
+    const [hidden] = newlyShadowed(undone.config, config, transition.from);
+    return hidden && `Routes were added since, and no request would reach ${hidden} after the undo.`;
+  },
+};

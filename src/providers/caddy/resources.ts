@@ -1,0 +1,93 @@
+import type { Context } from "../../catalog/context.ts";
+import type { Resource, ResourceKind } from "../../catalog/resource.ts";
+import { Problem } from "../../core/problem.ts";
+import { maskPatterns } from "../../redact/patterns.ts";
+import { readConfig } from "./admin-api.ts";
+import { stringsAt } from "./json.ts";
+import { ANY_HOST, locationOf, namesOf } from "./routes.ts";
+import { maskQuery } from "./secrets.ts";
+import { hasTls } from "./servers.ts";
+import { findSite, mainStep, type Site, sitesOf, typeOf, upstreamsOf } from "./sites.ts";
+import { readUpstreams, type UpstreamHealth } from "./upstreams.ts";
+
+const HEALTH_NOTES: Record<string, string> = {
+  unknown:
+    "Caddy cannot tell whether it is up: that takes an active health check on every proxy that uses it.",
+  healthy: "Caddy reports health every 10 seconds, and starts from healthy after each change of its config.",
+};
+
+export function describeSite(site: Site): Resource {
+  const upstreams = upstreamsOf(site).map(maskPatterns);
+  const location = locationOf(mainStep(site)?.handler ?? {});
+  const unlessEmpty = (list: string[]) => (list.length > 0 ? list : undefined);
+  return {
+    kind: "site",
+    id: site.id,
+    name: site.name,
+    status: site.shadowed ? "shadowed" : "active",
+    domains: site.name === ANY_HOST ? [] : [site.name],
+    addresses: [],
+    links: upstreams.map((id) => ({ relation: "upstream", kind: "upstream", id })),
+    details: {
+      type: typeOf(site),
+      upstreams: unlessEmpty(upstreams),
+      location: location && maskPatterns(maskQuery(location)),
+      listen: site.server.listen,
+      tls: hasTls(site.server),
+      only: unlessEmpty(
+        site.conditions.flatMap((set) => (set.path ? stringsAt(set, "path") : Object.keys(set))),
+      ),
+      shares_route_with: unlessEmpty(namesOf(site.route).filter((name) => name !== site.name)),
+    },
+  };
+}
+
+function describeUpstream({ address, health, sites, ...details }: UpstreamHealth): Resource {
+  // A URL that was put in `dial` by mistake may hold a password.
+  const id = maskPatterns(address);
+  return {
+    kind: "upstream",
+    id,
+    name: id,
+    status: health,
+    // The host is left out, so that a site of the same name stays the only match for it.
+    domains: [],
+    addresses: [id],
+    links: sites.map((site) => ({ relation: "site", kind: "site", id: site.id, name: site.name })),
+    details,
+  };
+}
+
+export async function listUpstreams(context: Context): Promise<Resource[]> {
+  const { config } = await readConfig(context);
+  return (await readUpstreams(context, config)).map(describeUpstream);
+}
+
+const site: ResourceKind = {
+  kind: "site",
+  operations: { list: "caddy.list_sites", read: "caddy.get_config" },
+  list: async (context) => sitesOf((await readConfig(context)).config).map(describeSite),
+  async read(context, id) {
+    const found = findSite((await readConfig(context)).config, id);
+    return {
+      resource: describeSite(found),
+      full: { path: found.path, route: found.route },
+      note: found.shadowed ? "No request reaches it: an earlier route takes them all." : undefined,
+    };
+  },
+};
+
+const upstream: ResourceKind = {
+  kind: "upstream",
+  operations: { list: "caddy.list_upstreams", read: "caddy.list_upstreams" },
+  list: listUpstreams,
+  async read(context, id) {
+    const resource = (await listUpstreams(context)).find((candidate) => candidate.id === id);
+    if (!resource)
+      throw new Problem("not_found", `No proxy uses "${id}". caddy.list_upstreams lists those in use.`);
+    const { status = "", details } = resource;
+    return { resource, full: { address: id, health: status, ...details }, note: HEALTH_NOTES[status] };
+  },
+};
+
+export const kinds = [site, upstream];

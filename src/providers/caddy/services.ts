@@ -1,0 +1,72 @@
+import type { Connection } from "../../config/types.ts";
+import { Problem } from "../../core/problem.ts";
+import type { Fields } from "../../core/result.ts";
+import { type Backend, formatBackend, isLocal, parseBackend } from "./addresses.ts";
+import { backendDangers, credentialDangers } from "./hazards.ts";
+import { fieldsAt, listAt, stringAt, withValue } from "./json.ts";
+import { dialsOf, usesTls } from "./routes.ts";
+import { maskQuery } from "./secrets.ts";
+import { listensOn, type Server } from "./servers.ts";
+import type { Service } from "./site-proposals.ts";
+
+interface Place {
+  config: unknown;
+  server: Server;
+  connection: Connection;
+}
+
+/** With `from`, only that upstream is replaced and the others stay. */
+export function proxyService({ config, server, connection }: Place, to: string, from?: string): Service {
+  const backend = parseBackend(to);
+  const { tcp } = backend;
+  const onLoopback = { ...server, listeners: server.listeners.filter(({ host }) => isLocal(host)) };
+  if (tcp && isLocal(tcp.host) && listensOn(onLoopback, tcp.port)) {
+    const message = `${backend.dial} is server ${server.name} itself, so requests would go round in a loop. Give the app's address.`;
+    throw new Problem("invalid_arguments", message);
+  }
+  return {
+    type: "proxy",
+    label: `proxy to ${formatBackend(backend)}${from ? ` in place of ${from}` : ""}`,
+    visit: { backend: backend.dial },
+    dangers: backendDangers(backend, config, connection),
+    handler: (present) => pointAt(present, backend, from),
+    handoverDangers: (present) => credentialDangers(present, backend),
+  };
+}
+
+function pointAt(proxy: Fields, backend: Backend, from: string | undefined): Fields {
+  const present = listAt(proxy, "upstreams");
+  const moved = (upstream: unknown) => ({ ...fieldsAt(upstream), dial: backend.dial });
+  const upstreams = from
+    ? present.map((upstream) => (stringAt(upstream, "dial") === from ? moved(upstream) : upstream))
+    : [moved(present[0])];
+  // Caddy prefers dynamic upstreams to those that are listed.
+  const { dynamic_upstreams: _, ...rest } = proxy;
+  const pointed = { ...(from ? proxy : rest), handler: "reverse_proxy", upstreams };
+  if (usesTls(proxy) === backend.tls) return pointed;
+
+  const transport = { protocol: "http", ...fieldsAt(proxy, "transport") };
+  if (dialsOf(pointed).length > 1 || transport.protocol !== "http") {
+    const why = transport.protocol === "http" ? "for one of several upstreams" : `with ${transport.protocol}`;
+    throw new Problem(
+      "invalid_arguments",
+      `TLS cannot be turned ${backend.tls ? "on" : "off"} ${why}. Give "to" as an ${backend.tls ? "http" : "https"}:// URL.`,
+    );
+  }
+  return { ...pointed, transport: withValue(transport, ["tls"], backend.tls ? {} : undefined) };
+}
+
+export function redirectService(location: string, status: number): Service {
+  return {
+    type: "redirect",
+    label: `redirect (${status}) to ${maskQuery(location)}`,
+    visit: { redirect: status },
+    dangers: [],
+    handler: (present) => ({
+      ...present,
+      handler: "static_response",
+      status_code: status,
+      headers: { ...fieldsAt(present, "headers"), Location: [location] },
+    }),
+  };
+}

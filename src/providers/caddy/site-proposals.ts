@@ -1,0 +1,141 @@
+import type { Context } from "../../catalog/context.ts";
+import { Problem } from "../../core/problem.ts";
+import type { Fields } from "../../core/result.ts";
+import type { Proposal } from "./config-write.ts";
+import { withValue } from "./json.ts";
+import type { Subject } from "./read-back.ts";
+import { covers, type Step } from "./routes.ts";
+import { masked } from "./secrets.ts";
+import { type Server, serversOf } from "./servers.ts";
+import { enumerate } from "./side-effects.ts";
+import { addSite, handleFor, rewriteSite, rewriteStep } from "./site-edits.ts";
+import type { Visit } from "./site-probe.ts";
+import { destinationOf, mainStep, type Site, siteServing, sitesOn, typeOf } from "./sites.ts";
+
+/** What a name should do, in the terms that proxies and redirects share. */
+export interface Service {
+  type: "proxy" | "redirect";
+  /** As a person would say it: `proxy to app:3000`. */
+  label: string;
+  visit: Visit;
+  dangers: string[];
+  /** Its handler, keeping what it can of the present one of the same type. */
+  handler(present: Fields): Fields;
+  /** Why handing the present handler over to it is destructive. */
+  handoverDangers?(present: Fields): string[];
+}
+
+export function subjectOf({ id, name, server }: Site): Subject {
+  return { id, name, server: server.name };
+}
+
+/** Gives a name a service, whatever it does now. */
+export function proposeService(
+  context: Context,
+  config: unknown,
+  server: Server,
+  name: string,
+  service: Service,
+): Proposal {
+  const serving = siteServing(server, name);
+  if (serving?.name === name) return proposeTakeover(context, config, serving, service);
+
+  const after = addSite(config, server, name, service.handler({}));
+  const id = `${server.name}/${name}`;
+  const others = sitesOn(server).filter((site) => covers(site.name, name));
+  const now = serversOf(after).flatMap((one) => (one.name === server.name ? sitesOn(one) : []));
+  const added = now.find((site) => site.id === id);
+  if (!added || added.shadowed) {
+    throw new Problem(
+      "conflict",
+      `${name} cannot go before ${serving?.id ?? "the catch-all"} without hiding a narrower site in that route. Place it with caddy.insert_config.`,
+    );
+  }
+
+  const ahead = now.filter(
+    (site) => !site.shadowed && site.position < added.position && covers(site.name, name),
+  );
+  const namesakes = others.filter((site) => site.name === name && !site.shadowed).map((site) => site.id);
+  return {
+    title: `add site ${id}: ${service.label}`,
+    after,
+    diff: [{ field: id, after: service.label }],
+    basis: others.filter((site) => site.name === name).map((site) => site.route),
+    dangers: [
+      ...service.dangers,
+      ...(namesakes.length > 0
+        ? [`${name} is already in use for some requests, by ${enumerate(namesakes)}.`]
+        : []),
+    ],
+    warnings: [
+      ...(serving
+        ? [
+            `Until now ${serving.id} answered for ${name}; its handlers, a login included, no longer apply to it.`,
+          ]
+        : []),
+      ...(ahead.length > 0
+        ? [`Some of its requests still go to ${enumerate(ahead.map((site) => site.id))}.`]
+        : []),
+    ],
+    subject: { id, name, server: server.name },
+    visit: service.visit,
+  };
+}
+
+function proposeTakeover(context: Context, config: unknown, site: Site, service: Service): Proposal {
+  const takeover = `${site.name} is already in use (${destinationOf(site)}), and would be taken over.`;
+  const main = mainStep(site);
+  if (main?.always && typeOf(site) === service.type) {
+    const proposal = proposeUpdate(config, site, main, service);
+    return { ...proposal, dangers: [takeover, ...(proposal.dangers ?? [])] };
+  }
+  const handle = handleFor(service.handler({}));
+  return {
+    title: `replace site ${site.id}: ${service.label}`,
+    after: rewriteSite(config, site, (route) => withValue(route, ["handle"], handle)),
+    diff: [{ field: site.id, before: masked(context, site.route.handle), after: service.label }],
+    basis: site.route,
+    dangers: [takeover, ...service.dangers],
+    warnings: ["All its present handlers are dropped, a login included."],
+    subject: subjectOf(site),
+    visit: service.visit,
+  };
+}
+
+/** Changes one handler of a site and leaves the rest. */
+export function proposeUpdate(config: unknown, site: Site, step: Step, service: Service): Proposal {
+  const handler = service.handler(step.handler);
+  const describe = (one: Fields) => destinationOf({ steps: [{ ...step, handler: one }] });
+  // The probe asks for `/`, which says nothing about a handler for some other path.
+  const reached = step.always && !site.shadowed && site.conditions.length === 0;
+  return {
+    title: `change site ${site.id}: ${service.label}`,
+    after: rewriteStep(config, site, step, handler),
+    diff: [{ field: site.id, before: describe(step.handler), after: describe(handler) }],
+    basis: site.route,
+    dangers: [...service.dangers, ...(service.handoverDangers?.(step.handler) ?? [])],
+    warnings: reached
+      ? []
+      : [
+          `Not probed: ${site.shadowed ? "an earlier route takes all its requests" : "it gets only some requests"}.`,
+        ],
+    subject: subjectOf(site),
+    visit: reached ? service.visit : undefined,
+  };
+}
+
+export function proposeRemoval(context: Context, config: unknown, site: Site): Proposal {
+  const after = rewriteSite(config, site, () => undefined);
+  const server = serversOf(after).find(({ name }) => name === site.server.name);
+  const heir = server && siteServing(server, site.name);
+  return {
+    title: `remove site ${site.id}`,
+    after,
+    diff: [{ field: site.id, before: masked(context, site.route.handle ?? []) }],
+    basis: site.route,
+    warnings: heir
+      ? [`Requests for ${site.name} are then answered by ${heir.id} (${destinationOf(heir)}).`]
+      : [],
+    subject: subjectOf(site),
+  };
+}

@@ -1,0 +1,185 @@
+import { didYouMean } from "../../core/nearest.ts";
+import { Problem } from "../../core/problem.ts";
+import { type Fields, isFields } from "../../core/result.ts";
+import { formatBackend } from "./addresses.ts";
+import { digest, fieldsAt, listAt, type Path } from "./json.ts";
+import {
+  ANY_HOST,
+  conditionsFor,
+  covers,
+  dialsOf,
+  isBroad,
+  isFinal,
+  locationOf,
+  mayAnswer,
+  namesOf,
+  type Step,
+  stepsOf,
+  takesAll,
+  usesTls,
+} from "./routes.ts";
+import { maskQuery } from "./secrets.ts";
+import { type Server, serversOf } from "./servers.ts";
+
+/** One name on one route. A route with three names is three sites, so that each can be changed alone. */
+export interface Site {
+  id: string;
+  name: string;
+  server: Server;
+  route: Fields;
+  path: Path;
+  /** The position, among the server's routes, of the route that is or holds it. */
+  position: number;
+  /** What a request has to match besides the name. Empty when the site takes them all. */
+  conditions: Fields[];
+  steps: Step[];
+  /** An earlier route takes all its requests. */
+  shadowed: boolean;
+}
+
+interface Scope {
+  /** The names that the enclosing routes let in. */
+  names: string[];
+  conditions: Fields[];
+  nested: boolean;
+}
+
+/** The names for which some earlier route ends every request. */
+class Claims {
+  private readonly exact = new Set<string>();
+  private readonly broad = new Set<string>();
+
+  add(name: string): void {
+    (isBroad(name) ? this.broad : this.exact).add(name);
+  }
+
+  has(name: string): boolean {
+    return this.exact.has(name) || [...this.broad].some((pattern) => covers(pattern, name));
+  }
+}
+
+/** In the order in which Caddy tries them. */
+export function sitesOf(config: unknown): Site[] {
+  return serversOf(config).flatMap(sitesOn);
+}
+
+export function sitesOn(server: Server): Site[] {
+  const sites = new Map<string, Site>();
+  const claims = new Claims();
+  const namedRoutes = fieldsAt(server.fields, "named_routes");
+
+  const visit = (route: unknown, path: Path, scope: Scope, position: number) => {
+    if (!isFields(route)) return;
+    const names = namesWithin(route, scope);
+    for (const name of names) {
+      const conditions = [...scope.conditions, ...(takesAll(route, name) ? [] : conditionsFor(route, name))];
+      const steps = stepsOf(route, name, namedRoutes);
+      // A nested route that repeats its parent's name is a part of that site, and so is mere middleware.
+      const isOwnSite = !scope.nested || !scope.names.includes(name);
+      if (isOwnSite && (route.terminal === true || steps.some(({ handler }) => mayAnswer(handler)))) {
+        const site = { name, server, route, path, position, conditions, steps, shadowed: claims.has(name) };
+        const id = idFor(site, sites);
+        sites.set(id, { id, ...site });
+      }
+    }
+    const open = names.filter((name) => scope.conditions.length === 0 && takesAll(route, name));
+    const conditions =
+      open.length > 0 ? [] : [...scope.conditions, ...conditionsFor(route, names[0] ?? ANY_HOST)];
+    listAt(route, "handle").forEach((handler, h) => {
+      listAt(handler, "routes").forEach((nested, n) => {
+        visit(nested, [...path, "handle", h, "routes", n], { names, conditions, nested: true }, position);
+      });
+    });
+    for (const name of open) {
+      if (route.terminal === true || stepsOf(route, name, namedRoutes).some(isFinal)) claims.add(name);
+    }
+  };
+
+  listAt(server.fields, "routes").forEach((route, index) => {
+    visit(
+      route,
+      [...server.path, "routes", index],
+      { names: [ANY_HOST], conditions: [], nested: false },
+      index,
+    );
+  });
+  return [...sites.values()];
+}
+
+/** The names that both a route and the routes around it let in. */
+function namesWithin(route: Fields, scope: Scope): string[] {
+  const names = namesOf(route).flatMap((name) =>
+    scope.names.some((outer) => covers(outer, name))
+      ? [name]
+      : scope.names.filter((outer) => covers(name, outer)),
+  );
+  return [...new Set(names)];
+}
+
+/** Made from what the site is and never from its position, which changes whenever a route is added. */
+function idFor(site: Omit<Site, "id">, taken: ReadonlyMap<string, Site>): string {
+  const suffix = (value: unknown) => `~${digest(value).slice(0, 6)}`;
+  // Only the matchers' kinds and paths: a digest of a header's value could be used to guess it.
+  const kinds = site.conditions.map((conditions) => [Object.keys(conditions).sort(), conditions.path]);
+  const base = `${site.server.name}/${site.name}${kinds.length > 0 ? suffix(kinds) : ""}`;
+  if (!taken.has(base)) return base;
+  const duplicate = base + suffix([site.route["@id"], typeOf(site), upstreamsOf(site)]);
+  let id = duplicate;
+  for (let turn = 2; taken.has(id); turn++) id = `${duplicate}-${turn}`;
+  return id;
+}
+
+export function findSite(config: unknown, id: string): Site {
+  const sites = sitesOf(config);
+  const site = sites.find((candidate) => candidate.id === id);
+  if (site) return site;
+  const ids = sites.map((candidate) => candidate.id);
+  throw new Problem(
+    "not_found",
+    `There is no site "${id}".${didYouMean(id, ids)} caddy.list_sites lists them.`,
+  );
+}
+
+/** The site that gets the requests for a name which no narrower route takes. */
+export function siteServing(server: Server, name: string): Site | undefined {
+  const open = sitesOn(server).filter((site) => !site.shadowed && site.conditions.length === 0);
+  return open.find((site) => site.name === name) ?? open.find((site) => covers(site.name, name));
+}
+
+/** The handler that answers when no narrower one does. */
+export function mainStep({ steps }: Pick<Site, "steps">): Step | undefined {
+  return steps.find(isFinal) ?? steps.findLast(({ handler }) => mayAnswer(handler));
+}
+
+export function typeOf(site: Pick<Site, "steps">): "proxy" | "redirect" | "static" | "other" | "empty" {
+  const handler = mainStep(site)?.handler;
+  if (!handler) return "empty";
+  if (handler.handler === "reverse_proxy") return "proxy";
+  if (locationOf(handler) !== undefined) return "redirect";
+  return handler.handler === "static_response" || handler.handler === "file_server" ? "static" : "other";
+}
+
+export function upstreamsOf({ steps }: Pick<Site, "steps">): string[] {
+  return [...new Set(steps.flatMap(({ handler }) => dialsOf(handler)))];
+}
+
+/** In words: `proxy to app:3000`, `redirect (301) to https://example.com`, `static`. */
+export function destinationOf(site: Pick<Site, "steps">): string {
+  const handler = mainStep(site)?.handler ?? {};
+  const location = locationOf(handler);
+  if (location !== undefined) return `redirect (${handler.status_code}) to ${maskQuery(location)}`;
+  const backends = dialsOf(handler).map((dial) => formatBackend({ dial, tls: usesTls(handler) }));
+  return backends.length > 0 ? `proxy to ${backends.join(", ")}` : typeOf(site);
+}
+
+/** Changes when what the sites do changes, and not when they move or when names beside them come and go. */
+export function behaviourOf(sites: Site[]): string {
+  return digest(sites.map(({ conditions, steps }) => [conditions, steps.map(({ handler }) => handler)]));
+}
+
+/** The ids of the sites that are never reached in `config`, though they were in each of `earlier` or are new. */
+export function newlyShadowed(config: unknown, ...earlier: unknown[]): string[] {
+  const shadowedIn = (one: unknown) => sitesOf(one).flatMap((site) => (site.shadowed ? [site.id] : []));
+  const known = new Set(earlier.flatMap(shadowedIn));
+  return shadowedIn(config).filter((id) => !known.has(id));
+}

@@ -1,0 +1,85 @@
+import * as z from "zod";
+import type { Context } from "../../catalog/context.ts";
+import type { Fields } from "../../core/result.ts";
+import { objectsIn, valueAt } from "./json.ts";
+import { readMetrics } from "./metrics.ts";
+import { dialsOf } from "./routes.ts";
+import { type Site, sitesOf, upstreamsOf } from "./sites.ts";
+
+const COUNTERS = z
+  .array(z.object({ address: z.string(), num_requests: z.number(), fails: z.number() }))
+  .nullable();
+
+export interface UpstreamHealth {
+  address: string;
+  health: "healthy" | "unhealthy" | "failing" | "unknown";
+  checks: "active" | "passive" | "none";
+  /** In flight now. */
+  requests: number | undefined;
+  /** Absent without passive checks, when Caddy does not count. */
+  fails: number | undefined;
+  sites: Site[];
+}
+
+/** Caddy shows 0 fails and a health of 1 for a dead backend that it does not check, so those prove nothing. */
+export async function readUpstreams(context: Context, config: unknown): Promise<UpstreamHealth[]> {
+  const proxies = groupBy(
+    objectsIn(config).map(({ fields }) => fields),
+    dialsOf,
+  );
+  if (proxies.size === 0) return [];
+  const sites = groupBy(sitesOf(config), upstreamsOf);
+  const anyChecked = [...proxies.values()]
+    .flat()
+    .some((proxy) => checksActively(proxy) || checksPassively(proxy));
+  const [counters, samples] = await Promise.all([
+    context.http.json({ method: "GET", path: "/reverse_proxy/upstreams" }, COUNTERS),
+    anyChecked ? readMetrics(context) : [],
+  ]);
+  const counted = new Map(counters?.map((counter) => [counter.address, counter]));
+  const gauges = new Map(
+    samples
+      .filter(({ name }) => name === "caddy_reverse_proxy_upstreams_healthy")
+      .map(({ labels, value }) => [labels, value]),
+  );
+
+  return [...proxies].map(([address, users]) => {
+    const [active, passive] = [users.some(checksActively), users.some(checksPassively)];
+    const counter = counted.get(address);
+    const fails = passive ? counter?.fails : undefined;
+    const gauge = active || passive ? gauges.get(`upstream="${address}"`) : undefined;
+    // A proxy without checks reports 1 for the same address, and the last report wins.
+    const vouched = gauge === 1 && users.every(checksActively);
+    const fallback = passive ? "passive" : "none";
+    return {
+      address,
+      health: healthOf(gauge === 0, fails, vouched),
+      checks: active ? "active" : fallback,
+      requests: counter?.num_requests,
+      fails,
+      sites: sites.get(address) ?? [],
+    };
+  });
+}
+
+function healthOf(down: boolean, fails: number | undefined, vouched: boolean): UpstreamHealth["health"] {
+  if (down) return "unhealthy";
+  if (fails) return "failing";
+  return vouched ? "healthy" : "unknown";
+}
+
+function checksActively(proxy: Fields): boolean {
+  return ["uri", "path", "port"].some((key) => valueAt(proxy, ["health_checks", "active", key]));
+}
+
+function checksPassively(proxy: Fields): boolean {
+  return Boolean(valueAt(proxy, ["health_checks", "passive", "fail_duration"]));
+}
+
+function groupBy<Item>(items: Item[], keysFor: (item: Item) => string[]): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    for (const key of keysFor(item)) groups.set(key, [...(groups.get(key) ?? []), item]);
+  }
+  return groups;
+}
