@@ -122,6 +122,7 @@ async function request(options, body) {
 }
 
 export const ROUTES = ["apps", "http", "servers", "srv0", "routes"];
+export const ROUTES_URL = `/config/${ROUTES.join("/")}`;
 
 /** For `startCaddy`: one plain HTTP server, `srv0`, with these routes and other settings. */
 export function plainServer(routes, settings = {}) {

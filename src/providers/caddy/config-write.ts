@@ -6,8 +6,8 @@ import { Problem, UpstreamProblem } from "../../core/problem.ts";
 import type { Fields } from "../../core/result.ts";
 import { readConfig, requireEtag, type Snapshot, writeConfig } from "./admin-api.ts";
 import { lockouts } from "./hazards.ts";
-import { digest } from "./json.ts";
-import { type Transition, transitionOf } from "./merge.ts";
+import { digest, objectsIn, valueAt } from "./json.ts";
+import { MergeConflict, type Transition, transitionOf, tryMerge } from "./merge.ts";
 import { behaviourAt, checkWrite, type Subject, undoWrite, type WriteState } from "./read-back.ts";
 import { restartWarning, sideEffects } from "./side-effects.ts";
 import type { Visit } from "./site-probe.ts";
@@ -44,7 +44,7 @@ export function defineConfigWrite<Args extends Fields>({
       return prepareWrite(context, snapshot, propose(context, snapshot, args));
     },
     send: (context, args, state) =>
-      sendWrite(context, (snapshot) => {
+      sendWrite(context, state, (snapshot) => {
         const proposal = propose(context, snapshot, args);
         if (prepareWrite(context, snapshot, proposal).state.premise !== state.premise) throw overtaken();
         return proposal.after;
@@ -59,6 +59,7 @@ export function prepareWrite(context: Context, snapshot: Snapshot, proposal: Pro
   const before = snapshot.config;
   const unchanged = same(before, after);
   if (!unchanged) requireEtag(context, snapshot);
+  refuseRepeatedIds(before, after);
 
   const risks = lockouts(before, after, context.connection);
   const dangers = unchanged ? [] : [...(proposal.dangers ?? []), ...risks];
@@ -72,6 +73,7 @@ export function prepareWrite(context: Context, snapshot: Snapshot, proposal: Pro
     warnings: [...(proposal.warnings ?? []), ...warnings, ...(unchanged ? [] : [restartWarning(after)])],
     affects: affected.map((id) => context.ref("site", id)),
     unchanged,
+    irreversible: valueAt(after, ["admin", "disabled"]) ? "It closes the API that an undo needs." : undefined,
     state: {
       premise: digest([title, diff, basis, dangers, unchanged]),
       transition: transitionOf(before, after),
@@ -86,6 +88,18 @@ export function prepareWrite(context: Context, snapshot: Snapshot, proposal: Pro
   };
 }
 
+/** Caddy 2.11 rejects them, but 2.6 accepts them and lets the later object hide the earlier. */
+function refuseRepeatedIds(before: unknown, after: unknown): void {
+  const repeatedIn = (config: unknown) => {
+    const ids = objectsIn(config).flatMap(({ fields }) => ("@id" in fields ? [String(fields["@id"])] : []));
+    return ids.sort().filter((id, index) => id === ids[index + 1]);
+  };
+  const known = repeatedIn(before);
+  const id = repeatedIn(after).find((repeated) => !known.includes(repeated));
+  if (id !== undefined)
+    throw new Problem("invalid_arguments", `Two objects would have the @id "${id}". Rename one.`);
+}
+
 export function overtaken(): Problem {
   return new UpstreamProblem(
     "conflict",
@@ -96,21 +110,40 @@ export function overtaken(): Problem {
 /** Reads, lets `decide` say what the config should become, and writes that unless it has changed meanwhile. */
 export async function sendWrite(
   context: Context,
+  state: WriteState,
   decide: (snapshot: Snapshot) => unknown,
 ): Promise<Transition> {
   for (let attempt = 1; ; attempt++) {
     const snapshot = await readConfig(context).catch(rethrowAsHarmless);
     const after = decide(snapshot);
+    const transition = transitionOf(snapshot.config, after);
     try {
       await writeConfig(context, snapshot, after);
-      return transitionOf(snapshot.config, after);
+      return transition;
     } catch (error) {
-      // A 412 provably did nothing. The pause is random so that two writers do not meet again.
-      if (!(error instanceof UpstreamProblem) || error.status !== 412 || attempt === MAX_ATTEMPTS)
-        throw error;
+      if (!(error instanceof UpstreamProblem)) throw error;
+      if (state.mayLockOut && error.reason === "invalid_arguments") {
+        const message = `${error.message} Caddy applies new admin settings first, and does not take them back.`;
+        throw new UpstreamProblem(error.reason, message, { impact: "finished" });
+      }
+      if (attempt === MAX_ATTEMPTS || !(await lostRace(context, error, snapshot, transition))) throw error;
+      // Random, so that two writers do not meet again.
       await sleep(Math.random() * BACKOFF_MS * attempt);
     }
   }
+}
+
+/**
+ * Whether another writer came first, so that this write provably did nothing. That usually gives 412, but
+ * the winner's reload also restarts the admin listener, which drops waiting connections. Such a write is
+ * void if it is not in the config and its If-Match no longer holds.
+ */
+async function lostRace(context: Context, error: UpstreamProblem, sentOn: Snapshot, transition: Transition) {
+  if (error.status === 412) return true;
+  if (error.reason !== "network_error") return false;
+  const now = await readConfig(context).catch(() => undefined);
+  if (!now?.etag || now.etag === sentOn.etag) return false;
+  return !(tryMerge(transition, now.config) instanceof MergeConflict);
 }
 
 /** For a request that comes before the write: however it failed, the config is untouched. */

@@ -49,7 +49,7 @@ const adaptConfig = defineWrite<{ caddyfile: string }, null, Fields>({
   }),
   async send(context, { caddyfile }) {
     const { result, warnings } = await adapt(context, caddyfile).catch(rethrowAsHarmless);
-    return { config: masked(context, result), warnings };
+    return { config: masked(context, result), adapter_warnings: warnings };
   },
   check: async (_, { receipt }) =>
     receipt
@@ -135,7 +135,7 @@ const loadConfig = defineWrite<LoadArgs, WriteState, Transition>({
     const given = config ?? (await adapt(context, caddyfile).catch(rethrowAsHarmless)).result;
     // Teaches the redactor the new secrets, which Caddy may quote if it rejects them.
     masked(context, given);
-    return sendWrite(context, (snapshot) => {
+    return sendWrite(context, state, (snapshot) => {
       if (digest(snapshot.config) !== state.premise) throw overtaken();
       const after = keepingAdmin(given, snapshot.config);
       const risks = state.mayLockOut ? [] : lockouts(snapshot.config, after, context.connection);

@@ -19,13 +19,16 @@ const NAMED_THINGS = words("servers named_routes certificate_authorities logs lo
 const STANDARD_APPS = words("http tls pki");
 
 /** Keys that say what an object is, and not what it holds. */
-const STRUCTURAL = words("@id handler module name root algorithm realm username delete");
+const STRUCTURAL = words("@id handler module name root algorithm realm username");
+
+/** Directly below these, even such a key is the user's. */
+const USERS_KEYS = words("query env vars");
 
 const HARMLESS_HEADERS = words(`host location content-type cache-control connection upgrade vary server
   strict-transport-security referrer-policy x-content-type-options x-frame-options x-forwarded-proto
   x-forwarded-port x-forwarded-host x-forwarded-method access-control-allow-origin access-control-allow-methods`);
 
-const ONLY_PLACEHOLDERS = /^(\{[\w.-]+\}[:/]*)+$/;
+const ONLY_PLACEHOLDERS = /^(\{(http|env|file|system|time)\.[\w./-]+\}[:/]*)+$/;
 const LITERAL_QUERY_VALUE = /([?&][^=&?]{1,100}=)(?!\{[\w.-]+\}(?:&|$))[^&#]+/g;
 
 /** Looks only at the end of the path and at the owner, so that it holds for any part of a config. */
@@ -45,7 +48,8 @@ export function isSecretField(path: FieldPath, owner: Fields): boolean {
   if (!isFreeForm(path, owner)) return false;
   const isHeader = path.includes("headers") || path.includes("header");
   if (isHeader) return key !== "delete" && !HARMLESS_HEADERS.has(key.toLowerCase());
-  return !STRUCTURAL.has(key);
+  if (owner.handler === "vars") return !["handler", "@id", "root"].includes(key);
+  return USERS_KEYS.has(path.at(-2)) || !STRUCTURAL.has(key);
 }
 
 function isPluginHandler({ handler }: Fields): boolean {

@@ -21,6 +21,8 @@ export interface Server {
   listeners: Listener[];
   httpPort: number;
   httpsPort: number;
+  /** A route names a host that automatic HTTPS is not told to skip. Names in subroutes do not count. */
+  hasHttpsName: boolean;
 }
 
 export function serversOf(config: unknown): Server[] {
@@ -35,8 +37,16 @@ export function serversOf(config: unknown): Server[] {
       listeners: listen.flatMap((address) => parseListener(address) ?? []),
       httpPort: Number(http_port) || 80,
       httpsPort: Number(https_port) || 443,
+      hasHttpsName: hasHttpsName(server),
     };
   });
+}
+
+function hasHttpsName(server: unknown): boolean {
+  const skipped = new Set(stringsAt(server, "automatic_https", "skip").map((name) => name.toLowerCase()));
+  return listAt(server, "routes").some((route) =>
+    namesOf(route).some((name) => name !== ANY_HOST && !skipped.has(name)),
+  );
 }
 
 /** Reads Caddy's `[network/]host:port[-port]`. Sockets and placeholders give nothing. */
@@ -54,13 +64,7 @@ export function speaksTls(server: Server, port: number): boolean {
   if (port === server.httpPort) return false;
   if (listAt(server.fields, "tls_connection_policies").length > 0) return true;
   if (valueAt(server.fields, ["automatic_https", "disable"]) === true) return false;
-  if (server.listeners.every((listener) => listener.port === server.httpsPort)) return true;
-  const skipped = new Set(
-    stringsAt(server.fields, "automatic_https", "skip").map((name) => name.toLowerCase()),
-  );
-  return listAt(server.fields, "routes")
-    .flatMap(namesOf)
-    .some((name) => name !== ANY_HOST && !skipped.has(name));
+  return server.hasHttpsName || server.listeners.every((listener) => listener.port === server.httpsPort);
 }
 
 export function hasTls(server: Server): boolean {

@@ -79,7 +79,11 @@ function checksPassively(proxy: Fields): boolean {
 function groupBy<Item>(items: Item[], keysFor: (item: Item) => string[]): Map<string, Item[]> {
   const groups = new Map<string, Item[]>();
   for (const item of items) {
-    for (const key of keysFor(item)) groups.set(key, [...(groups.get(key) ?? []), item]);
+    for (const key of keysFor(item)) {
+      const group = groups.get(key);
+      if (group) group.push(item);
+      else groups.set(key, [item]);
+    }
   }
   return groups;
 }
