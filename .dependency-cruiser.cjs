@@ -5,7 +5,7 @@ const only = (name, folder, allowed) => ({
   to: { path: "^(src|sandbox)/", pathNot: `^src/(${[folder, ...allowed].join("|")})` },
 });
 
-const CONTRACT = ["core/", "catalog/", "redact/", "upstream/", "config/types"];
+const CONTRACT = ["core/", "catalog/", "redact/", "upstream/", "config/(types|variables|paths|literals)"];
 
 module.exports = {
   forbidden: [

@@ -15,6 +15,7 @@ await build({
   target: "node20.20",
   // jsonc-parser's `main` is a UMD file that cannot be bundled.
   mainFields: ["module", "main"],
+  alias: { "@modelcontextprotocol/server/_shims": "./src/mcp/sdk-runtime.ts" },
   external: ["libsql"],
   banner: {
     js: 'import{createRequire as makeRequire}from"node:module";const require=makeRequire(import.meta.url);',

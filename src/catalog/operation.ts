@@ -104,6 +104,9 @@ export interface Check<Receipt = unknown> {
   receipt?: Receipt;
   /** The ref of what changed, where only the write revealed it. */
   target?: string;
+  /** Why the write cannot be undone, where only its outcome revealed that. */
+  irreversible?: string;
+  /** Shown beside the keys `diff` and `warnings`, which are the engine's. */
   data?: Fields;
   unchecked?: Unchecked[];
   next?: NextCall[];

@@ -10,7 +10,7 @@ import type { Scope } from "./scope.ts";
 import { learnSecretArguments, type ResolvedSecrets, resolveSecrets } from "./secret-references.ts";
 
 /** A step as a tool asks for it. */
-export interface StepRequest extends Call, Pick<Step, "group" | "activates"> {
+export interface StepRequest extends Call, Pick<Step, "group" | "activates" | "target"> {
   link: Link;
   /** Dangers that only the tool can see. */
   dangers?: string[];
@@ -94,7 +94,7 @@ export async function prepareStep(
       connection: link.name,
       address: link.address,
       operation: operation.id,
-      target: prepared.target,
+      target: prepared.target ?? request.target,
       affects: prepared.affects ?? [],
       group: request.group,
       activates: request.activates,

@@ -75,6 +75,7 @@ export async function checkStep(scope: Scope, work: Work, signal: AbortSignal): 
       if (secrets.delivery === "unknown") secrets.delivery = "acknowledged";
     }
     step.target = check.target ?? step.target;
+    if (check.irreversible) step.irreversible = scope.redactor.text(check.irreversible);
     work.failingSince = undefined;
     recordVerdict(scope, step, verdictOfCheck(check, sentOf(secrets), secrets.fault));
   } catch (error) {

@@ -28,7 +28,11 @@ export async function intendUndo(scope: Scope, id: string): Promise<Intent> {
       const activations = group.filter(({ step }) => step.activates).map(repeatOf);
       return inverses.length > 0 ? [...inverses, ...activations] : [];
     });
-  return { steps: steps.map((step) => ({ ...step, literal: true, undoesOwn })), undoes: id };
+  return {
+    steps: steps.map((step) => ({ ...step, literal: true, undoesOwn })),
+    title: `undo: ${change.title}`,
+    undoes: id,
+  };
 }
 
 /** Of two undos of one change, one gets it. */
@@ -91,7 +95,12 @@ function groupsOf(works: Work[]): Work[][] {
 
 function inversesOf({ link, operation, step, secrets }: Work): StepRequest[] {
   if (step.activates || !step.reversible) return [];
-  return (operation.undo?.calls(sentOf(secrets)) ?? []).map((call) => ({ ...call, link, group: step.group }));
+  return (operation.undo?.calls(sentOf(secrets)) ?? []).map((call) => ({
+    ...call,
+    link,
+    group: step.group,
+    target: step.target,
+  }));
 }
 
 function repeatOf({ link, step, secrets }: Work): StepRequest {

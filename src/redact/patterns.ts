@@ -7,12 +7,15 @@ const SECRET_NAME =
 
 /** Each keeps its first group, if it has one, and masks the rest of the match. */
 const PATTERNS = [
-  /(-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----)(?:[^-]|-(?!----))*/g,
+  /(-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----)[^-]*(?:-(?!----)[^-]*){0,20}/g,
   /(:\/\/[^\s/:@"']{0,200}:)[^\s/"']{1,500}(?=@)/g,
   /(:\/\/)[^\s/:@"']{16,500}(?=@)/g,
   /(\bauthorization\\?["']?\s{0,3}[:=]\s{0,3}\[?\\?["']?(?:bearer|basic|token)\s{1,3})[^\s"'\\,]+/gi,
   /(\bBearer )(?=[\w.~+/|=-]{0,60}\d)[\w.~+/|=-]{12,}/g,
-  new RegExp(String.raw`(${SECRET_NAME}\\?["']?\s{0,3}[:=]\s{0,3}\\?["'])[^"'\\\n]{1,500}`, "gi"),
+  new RegExp(
+    String.raw`(${SECRET_NAME}\\?["']?\s{0,3}[:=]\s{0,3}\\?["'])(?!\{\{)[^"'\\\n]{3,500}(?=\\?["'])`,
+    "gi",
+  ),
   new RegExp(String.raw`(${SECRET_NAME}=)(?![{$\\])[^\s"'&,;]{3,}`, "gi"),
   new RegExp(String.raw`(${SECRET_NAME}: )(?=[^\s"',;]{0,60}\d)[^\s"',;]{8,}`, "gi"),
   /(--(?:password|token|secret|requirepass) )[^\s"'-]\S*/g,

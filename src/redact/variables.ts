@@ -1,3 +1,5 @@
+import { unescape as percentDecode } from "node:querystring";
+
 const PLAIN_NAMES = ["NODE_ENV", "PORT", "LOG_LEVEL"];
 
 const SECRET_WORDS = new Set(
@@ -53,9 +55,7 @@ function secretsInUrl(name: string, url: string): string[] {
   const [, ...parts] = rest.slice(at + 1).split(/[/?&#]/);
   const query = [...new URLSearchParams(rest.split("?")[1])];
   return [
-    ...(password
-      ? [password, new URLSearchParams(`p=${password}`).get("p") ?? ""]
-      : [userinfo].filter(looksRandom)),
+    ...(password ? [password, percentDecode(password)] : [userinfo].filter(looksRandom)),
     ...query.flatMap(([key, value]) => secretsIn(key, value.replace("://", ""))),
     ...parts.filter(
       (part) => !part.includes("=") && (looksRandom(part) || (isSecretName(name) && part.length >= 16)),

@@ -43,7 +43,7 @@ export async function checkWrite(context: Context, sent: SentWrite): Promise<Che
     if (!state.mayLockOut || !(error instanceof UpstreamProblem) || error.reason === "interrupted")
       throw error;
     const message = `As the plan warned, the admin API no longer lets this connection in, so the config cannot be read back or undone from here. ${error.message}`;
-    return { status: "unavailable", message };
+    return { status: "unavailable", message, irreversible: "The admin API is out of reach." };
   }
   if (state.mayLockOut && Date.now() - sent.sentAt < HANDOVER_MS) {
     return { status: "pending", message: "Waiting to see whether the admin API stays within reach." };

@@ -1,0 +1,98 @@
+import { describe, expect, test } from "vitest";
+import { Redactor } from "./redactor.ts";
+
+const SECRET = 'Xk29/fQ7+mLw03"zRb8Ty5';
+
+function knowing(variables) {
+  const redactor = new Redactor();
+  for (const [name, value] of Object.entries(variables)) redactor.learnVariable(name, value);
+  return redactor;
+}
+
+describe("a known value", () => {
+  test.each([
+    ["whole", SECRET],
+    ["cut at its end", SECRET.slice(0, 14)],
+    ["cut at its start", SECRET.slice(-14)],
+    ["in a URL", encodeURIComponent(SECRET)],
+    ["in JSON", JSON.stringify(SECRET).slice(1, -1)],
+    ["as base64", Buffer.from(SECRET).toString("base64")],
+    ["as hex", Buffer.from(SECRET).toString("hex")],
+  ])("is masked %s", (_, form) => {
+    expect(knowing({ API_KEY: SECRET }).text(`got ${form} here`)).toBe("got *** here");
+  });
+
+  test.each(["u:", "us:", "use:"])("is masked inside the base64 of %s and itself", (prefix) => {
+    const masked = knowing({ API_KEY: SECRET }).text(Buffer.from(prefix + SECRET).toString("base64"));
+    expect(masked.replace("***", "").length).toBeLessThanOrEqual(12);
+  });
+
+  test.each([
+    [{ NODE_ENV: "production" }, "building for production", "building for production"],
+    [{ APP_KEY: "shop-production-key" }, "shop-production-key in production", "*** in production"],
+    [{ AUTH_ENABLED: "true", TOKEN_TTL: "3600s" }, "true for 3600s", "true for 3600s"],
+    [{ DB_PASSWORD: "shop" }, "shop, not workshop", "***, not workshop"],
+    [{ ANYTHING: "a8Fk20xQp71Lz" }, "saw a8Fk20xQp71Lz", "saw ***"],
+    [{ DB_HOST: "x8k2m4p9q1w7e3r5t6y0u2i4" }, "to x8k2m4p9q1w7e3r5t6y0u2i4", "to x8k2m4p9q1w7e3r5t6y0u2i4"],
+    [
+      { DB: "postgres://app:p%40ss+word@x8k2m4p9q1w7e3/app" },
+      "p@ss+word at x8k2m4p9q1w7e3",
+      "*** at x8k2m4p9q1w7e3",
+    ],
+    [{ HOOK: "https://hooks.example.com/T0/a8Fk20xQp71Lz" }, "POST /T0/a8Fk20xQp71Lz", "POST /T0/***"],
+  ])("from %j turns %j into %j", (variables, text, expected) => {
+    expect(knowing(variables).text(text)).toBe(expected);
+  });
+
+  test("reaches a call from the process, but not the other way", () => {
+    const process = new Redactor();
+    const call = new Redactor(process);
+    process.learn("the-credential");
+    call.learn("the-variable");
+    expect(call.text("the-credential the-variable")).toBe("*** ***");
+    expect(process.text("the-variable")).toBe("the-variable");
+  });
+});
+
+test.each([
+  ["postgres://app:hunter2@db:5432/app", "postgres://app:***@db:5432/app"],
+  ["redis://:p@ss@cache", "redis://:***@cache"],
+  ["Authorization: Bearer abc.def", "Authorization: Bearer ***"],
+  ['{"client_secret":"two words"}', '{"client_secret":"***"}'],
+  ["--build-arg DB_PASSWORD=hunter2 .", "--build-arg DB_PASSWORD=*** ."],
+  ["GET /cb?access_token=abc123&x=1", "GET /cb?access_token=***&x=1"],
+  [`clone with ghp_${"a1".repeat(18)}`, "clone with ***"],
+  [`7|${"a1".repeat(24)}`, "***"],
+  ["-----BEGIN EC PRIVATE KEY-----\nMHcC\nAQEE\n-----END", "-----BEGIN EC PRIVATE KEY-----***-----END"],
+  ["Unexpected token: '}' in app.js", "Unexpected token: '}' in app.js"],
+  ["Invalid token: expired", "Invalid token: expired"],
+  ["https://shop.example.com:8443/@user", "https://shop.example.com:8443/@user"],
+  ["SECRET={{generate}}", "SECRET={{generate}}"],
+])("the patterns turn %j into %j", (text, expected) => {
+  expect(new Redactor().text(text)).toBe(expected);
+});
+
+test("a declared field is masked at any depth, and then wherever else its value appears", () => {
+  const redactor = new Redactor();
+  const isSecret = (path) => path.at(-1) === "password";
+  const record = { note: "set to hunter22", rows: [{ password: "hunter22" }, { password: null }] };
+  expect(redactor.value(redactor.fields(record, isSecret))).toEqual({
+    note: "set to ***",
+    rows: [{ password: "***" }, { password: null }],
+  });
+  expect(redactor.fields("hunter22", isSecret, ["rows", 0, "password"])).toBe("***");
+});
+
+test.each([
+  "://a:",
+  "token=",
+  'secret:"',
+  "eyJaaaaaaaaa-",
+  "-----BEGIN PRIVATE KEY-----",
+  "Bearer aaaa ",
+  "a",
+  "1|",
+])("a megabyte of %j is got through", (unit) => {
+  const text = `${unit.repeat(1e6 / unit.length)}\n-----\n${SECRET}`;
+  expect(knowing({ API_KEY: SECRET }).text(text).slice(-4)).toBe("\n***");
+});

@@ -1,0 +1,32 @@
+// Loaded into every test process and every Stackhand that a test starts: each name resolves to loopback,
+// and a connection to any other address fails before it is made.
+import dns from "node:dns";
+import { syncBuiltinESMExports } from "node:module";
+import net from "node:net";
+
+export const refusedAddresses = [];
+
+const answerFor = (name, options) => {
+  const address = net.isIP(name) ? name : "127.0.0.1";
+  const answer = { address, family: net.isIP(address) };
+  return options?.all ? [answer] : answer;
+};
+
+dns.promises.lookup = async (name, options) => answerFor(name, options);
+dns.lookup = (name, options, callback = options) => {
+  const answer = answerFor(name, options);
+  process.nextTick(callback, null, ...(Array.isArray(answer) ? [answer] : [answer.address, answer.family]));
+};
+syncBuiltinESMExports();
+
+const { connect } = net.Socket.prototype;
+net.Socket.prototype.connect = function (...args) {
+  const [first, second] = args.flat();
+  const host = typeof first === "object" ? first.host : second;
+  if (net.isIP(String(host)) && !/^(127\.|::1$)/.test(host)) {
+    refusedAddresses.push(host);
+    process.exitCode = 70;
+    throw new Error(`Tests stay on loopback: refused a connection to ${host}.`);
+  }
+  return connect.apply(this, args);
+};
