@@ -129,8 +129,8 @@ export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknow
   /** Makes one mutating request. Only this context can. The receipt must survive JSON. */
   send(context: Context, args: Args, state: State): Promise<Receipt>;
   /** Reads back once, without sleeping; the engine does the waiting. */
-  check(context: Context, sent: Sent<Args, State, Receipt>): Promise<Check<Receipt>>;
-  undo?: Undo<Args, State, Receipt>;
+  check(context: Context, sent: NoInfer<Sent<Args, State, Receipt>>): Promise<Check<NoInfer<Receipt>>>;
+  undo?: NoInfer<Undo<Args, State, Receipt>>;
 }
 
 export type Operation = ReadOperation | WriteOperation;

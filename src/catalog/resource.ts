@@ -106,6 +106,8 @@ export interface ResourceKind {
   list(context: Context): Promise<Resource[]>;
   /** Throws `not_found` when there is none. */
   read(context: Context, id: string): Promise<ResourceDetail>;
+  /** The ids that carry a tag, where `list` cannot tell. */
+  tagged?(context: Context, tag: string): Promise<string[]>;
   variables?(context: Context, id: string): Promise<Variable[]>;
   /** Newest first. */
   history?(context: Context, id: string, since: Date | undefined): Promise<Fields[]>;

@@ -2,6 +2,7 @@ import type { Resource, ResourceKind } from "../catalog/resource.ts";
 import { type Problem, toProblem } from "../core/problem.ts";
 import type { Unchecked } from "../core/result.ts";
 import type { Link } from "./link.ts";
+import type { Scope } from "./scope.ts";
 
 /** One kind of resource on one connection. */
 export interface Source {
@@ -27,11 +28,29 @@ export function sourcesOf(links: Link[]): Source[] {
 }
 
 /** Lists the sources in parallel. One that fails is reported, never taken for empty. */
-export async function survey(sources: Source[], fresh: boolean): Promise<Survey> {
+export function survey(sources: Source[], fresh: boolean): Promise<Survey> {
+  return surveyWith(sources, ({ link, kind }) => link.list(kind, fresh));
+}
+
+/** As `survey`, and each resource has those of `tags` that it carries among its labels. */
+export function surveyTagged(scope: Scope, sources: Source[], tags: string[]): Promise<Survey> {
+  return surveyWith(sources, async ({ link, kind }) => {
+    let resources = await link.list(kind, false);
+    for (const tag of tags) {
+      const ids = new Set(await kind.tagged?.(scope.context(link), tag));
+      resources = resources.map((each) =>
+        ids.has(each.id) ? { ...each, labels: { ...each.labels, [tag]: "" } } : each,
+      );
+    }
+    return resources;
+  });
+}
+
+async function surveyWith(sources: Source[], list: (source: Source) => Promise<Resource[]>): Promise<Survey> {
   const lists = await Promise.all(
     sources.map(async (source): Promise<Survey> => {
       try {
-        const resources = await source.link.list(source.kind, fresh);
+        const resources = await list(source);
         return { found: resources.map((resource) => ({ ...source, resource })), failures: [] };
       } catch (error) {
         return { found: [], failures: [{ ...source, problem: toProblem(error) }] };

@@ -6,8 +6,17 @@ const TERM = /^(!?)\s*([^\s!=(),]+)\s*(?:(!=|==?)\s*([^\s!=(),]*)|\s(in|notin)\s
 
 /** Reads a label selector: terms such as `env=prod`, `env!=prod`, `web`, `!web` or `env in (a,b)`, all of which must hold. */
 export function parseSelector(selector: string): (labels: Labels) => boolean {
-  const tests = selector.split(/,(?![^()]*\))/).map((term) => parseTerm(term.trim().replace(/\s+/g, " ")));
+  const tests = termsOf(selector).map(parseTerm);
   return (labels) => tests.every((test) => test(labels));
+}
+
+/** The keys that a selector asks about without a value, which is how it names a tag. */
+export function tagsIn(selector: string): string[] {
+  return termsOf(selector).flatMap((term) => /^!? ?([^\s!=()]+)$/.exec(term)?.[1] ?? []);
+}
+
+function termsOf(selector: string): string[] {
+  return selector.split(/,(?![^()]*\))/).map((term) => term.trim().replace(/\s+/g, " "));
 }
 
 function parseTerm(term: string): (labels: Labels) => boolean {

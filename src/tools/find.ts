@@ -9,11 +9,11 @@ import {
   refOf,
   type Source,
   sourcesOf,
-  survey,
+  surveyTagged,
   uncheckedOf,
 } from "../engine/survey.ts";
 import { hasStatus, mentioning, named } from "../estate/match.ts";
-import { parseSelector } from "../estate/selector.ts";
+import { parseSelector, tagsIn } from "../estate/selector.ts";
 import { connection, cursor, defineTool, fieldNames, fields, text } from "./tool.ts";
 
 const DEFAULT_LIMIT = 50;
@@ -41,7 +41,7 @@ export const find = defineTool({
     const sources = chooseSources(sourcesOf(await scope.engine.linksFor(args.connection)), args.kind);
     const denied = sources.flatMap(deniedAs);
     const allowed = sources.filter(({ link, kind }) => link.rules.permits(kind.operations.list));
-    const seen = await survey(allowed, false);
+    const seen = await surveyTagged(scope, allowed, tagsIn(args.labels ?? ""));
     const failures = [...seen.failures, ...denied];
     const unchecked = uncheckedOf(failures, sources);
 

@@ -1,13 +1,14 @@
 import { startTestCoolify } from "./coolify.ts";
 import { openStack } from "./stack.ts";
 
-/** An engine on the simulator's demo estate, as the connection `apps`. */
-export async function openDemoStack(settings = {}, options = {}) {
-  const sim = await startTestCoolify();
-  const stack = openStack(
-    { apps: { provider: "coolify", url: sim.url, token: sim.token, ...settings } },
-    options,
-  );
+/**
+ * An engine on the simulator's demo estate, as the connection `apps`.
+ * `version` and `statusLagMs` go to the simulator; `abilities` gives the connection a token with only those.
+ */
+export async function openDemoStack({ version, statusLagMs, abilities, ...settings } = {}, options = {}) {
+  const sim = await startTestCoolify({ version, statusLagMs });
+  const token = abilities ? sim.createToken(abilities) : sim.token;
+  const stack = openStack({ apps: { provider: "coolify", url: sim.url, token, ...settings } }, options);
   return {
     ...stack,
     sim,

@@ -1,0 +1,23 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { checkedId } from "./ids.ts";
+import { flag, listOf, text } from "./shapes.ts";
+
+const server = z.looseObject({
+  uuid: z.string(),
+  name: z.string(),
+  ip: z.string(),
+  settings: z.looseObject({ is_reachable: flag, is_usable: flag, is_build_server: flag }),
+  /** Only in the detail. PHP sends an empty one as a list. */
+  proxy: z.looseObject({ type: text, status: text }).optional().catch({}),
+});
+export type Server = z.infer<typeof server>;
+
+export function listServers({ http }: Context): Promise<Server[]> {
+  return http.json({ method: "GET", path: "/servers" }, listOf(server));
+}
+
+export async function readServer({ http }: Context, uuid: string): Promise<Server> {
+  const params = { uuid: checkedId("server", uuid) };
+  return http.json({ method: "GET", path: "/servers/{uuid}", params }, server);
+}

@@ -1,0 +1,13 @@
+import * as z from "zod";
+
+export const text = z.string().nullish();
+
+/** Columns without a cast arrive as 0 and 1. */
+export const flag = z.union([z.boolean(), z.number().transform(Boolean)]).nullish();
+
+/** PHP sends a list whose keys are out of order as an object. */
+export function listOf<Row>(row: z.ZodType<Row>): z.ZodType<Row[]> {
+  return z.union([z.array(row), z.record(z.string().regex(/^\d+$/), row).transform(Object.values<Row>)]);
+}
+
+export const acknowledgement = z.object({ message: z.string() });

@@ -1,0 +1,30 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { Problem } from "../../../core/problem.ts";
+import { listOf } from "./shapes.ts";
+import { needsVersion } from "./version.ts";
+import { at, listWorkloads, type Workload, type WorkloadKind } from "./workloads.ts";
+
+/** Some facts take a request for each resource, and Coolify allows 200 a minute. */
+export const MOST_ASKED_ONE_BY_ONE = 25;
+
+const tags = listOf(z.object({ name: z.string() }));
+
+/** Lists leave tags out, and only that of applications can be filtered by one. Throws `unsupported` if it cannot tell. */
+export async function listTagged(context: Context, kind: WorkloadKind, tag: string): Promise<Workload[]> {
+  if (kind === "application") return listWorkloads(context, kind, tag);
+  const all = await listWorkloads(context, kind);
+  if (all.length > MOST_ASKED_ONE_BY_ONE) {
+    throw new Problem(
+      "unsupported",
+      `Coolify tells the tags of one ${kind} at a time, and has too many to ask.`,
+    );
+  }
+  const tagged: Workload[] = [];
+  for (const row of all) {
+    const request = context.http.json({ method: "GET", ...at(kind, row.uuid, "/tags") }, tags);
+    const own = await needsVersion("4.2.0", `the tags of a ${kind}`, request);
+    if (own.some(({ name }) => name === tag)) tagged.push(row);
+  }
+  return tagged;
+}

@@ -1,0 +1,56 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import type { Variable } from "../../../catalog/resource.ts";
+import { flag, listOf, text } from "./shapes.ts";
+import { at, type WorkloadKind } from "./workloads.ts";
+
+export const FLAGS = ["is_buildtime", "is_runtime", "is_literal", "is_multiline", "is_shown_once"] as const;
+
+const variableRow = z.object({
+  uuid: z.string(),
+  key: z.string(),
+  /** Absent when hidden, null when empty. */
+  value: text,
+  real_value: text,
+  comment: text,
+  is_preview: flag,
+  is_buildtime: flag,
+  is_runtime: flag,
+  is_literal: flag,
+  is_multiline: flag,
+  is_shown_once: flag,
+  updated_at: text,
+});
+export type VariableRow = z.infer<typeof variableRow>;
+const variableRows = listOf(variableRow);
+
+/** Also teaches the redactor every value, since whatever is read next may repeat one. */
+export async function readVariables(context: Context, kind: WorkloadKind, uuid: string) {
+  const rows = await context.http.json({ method: "GET", ...at(kind, uuid, "/envs") }, variableRows);
+  for (const { key, value, real_value } of rows) {
+    // Only `real_value` shows what a reference to a shared variable stands for.
+    for (const form of [value, real_value?.replace(/^'(.*)'$/s, "$1")]) {
+      if (form && !form.startsWith("{{")) context.redactor.learnVariable(key, form);
+    }
+  }
+  return rows;
+}
+
+/** `undefined` when Coolify hides the value. */
+export function storedValue(row: VariableRow): string | undefined {
+  return row.value === null ? "" : row.value;
+}
+
+/** An application can hold a name twice: for itself and for its previews. */
+export function findVariable(rows: VariableRow[], key: string, preview: boolean): VariableRow | undefined {
+  return rows.find((row) => row.key === key && Boolean(row.is_preview) === preview);
+}
+
+export function toVariable(row: VariableRow): Variable {
+  return {
+    name: row.key,
+    value: storedValue(row),
+    preview: Boolean(row.is_preview),
+    flags: FLAGS.filter((name) => row[name]).map((name) => name.replace("is_", "")),
+  };
+}

@@ -1,0 +1,29 @@
+import type { Context } from "../../../catalog/context.ts";
+import { hasReason, UpstreamProblem } from "../../../core/problem.ts";
+
+export async function readVersion({ http, connection }: Context): Promise<string> {
+  const reply = await http.send({ method: "GET", path: "/version" });
+  const version = /^"?v?(\d+\.\d+\.\d+[\w.-]*)"?$/.exec(reply.text.trim())?.[1];
+  if (version) return version;
+  throw new UpstreamProblem(
+    "unexpected_response",
+    `"${connection.name}" did not answer with a version. Check that its url points at Coolify.`,
+  );
+}
+
+export function isAtLeast(version: string, wanted: string): boolean {
+  return version.localeCompare(wanted, "en", { numeric: true }) >= 0;
+}
+
+/** Names the version that has a route, if this one turns out to lack it. */
+export async function needsVersion<Value>(version: string, feature: string, request: Promise<Value>) {
+  try {
+    return await request;
+  } catch (error) {
+    if (!hasReason(error, "unsupported")) throw error;
+    throw new UpstreamProblem(
+      "unsupported",
+      `This Coolify has no API for ${feature}, which came with version ${version}. Upgrade it, or use its web interface.`,
+    );
+  }
+}

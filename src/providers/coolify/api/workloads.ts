@@ -1,0 +1,81 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { checkedId } from "./ids.ts";
+import { flag, listOf, text } from "./shapes.ts";
+import { isAtLeast, readVersion } from "./version.ts";
+
+/** The three things that Coolify runs. They share most routes, each under the plural of its name. */
+export const WORKLOAD_KINDS = ["application", "database", "service"] as const;
+export type WorkloadKind = (typeof WORKLOAD_KINDS)[number];
+
+const host = z.looseObject({ uuid: z.string(), name: text, ip: text });
+
+const container = z.looseObject({
+  name: z.string(),
+  status: text,
+  fqdn: text,
+  is_public: flag,
+  public_port: z.coerce.number().nullish(),
+});
+
+const workload = z.looseObject({
+  uuid: z.string(),
+  name: z.string(),
+  status: text,
+  server_status: flag,
+  restart_count: z.number().nullish(),
+  environment_id: z.number().nullish(),
+  destination: z.looseObject({ server: host.nullish() }).nullish(),
+  server: host.nullish(),
+  tags: z.array(z.looseObject({ name: z.string() })).nullish(),
+  fqdn: text,
+  ports_mappings: text,
+  build_pack: text,
+  git_repository: text,
+  git_branch: text,
+  docker_registry_image_name: text,
+  docker_registry_image_tag: text,
+  type: text,
+  database_type: text,
+  is_public: flag,
+  public_port: z.coerce.number().nullish(),
+  applications: z.array(container).nullish(),
+  databases: z.array(container).nullish(),
+});
+export type Workload = z.infer<typeof workload>;
+const workloads = listOf(workload);
+
+export function routeOf(kind: WorkloadKind, rest = ""): string {
+  return `/${kind}s/{uuid}${rest}`;
+}
+
+/** The path and parameters of a request to one workload. */
+export function at(kind: WorkloadKind, uuid: string, rest = "", more: Record<string, string> = {}) {
+  return { path: routeOf(kind, rest), params: { ...more, uuid: checkedId(kind, uuid) } };
+}
+
+export async function readWorkload({ http }: Context, kind: WorkloadKind, uuid: string): Promise<Workload> {
+  return http.json({ method: "GET", ...at(kind, uuid) }, workload);
+}
+
+export async function listWorkloads(context: Context, kind: WorkloadKind, tag?: string): Promise<Workload[]> {
+  // Older versions drop a database from its own list when one of another engine has the same row number.
+  if (kind === "database" && !isAtLeast(await readVersion(context), "4.3.3")) {
+    const everything = await context.http.json({ method: "GET", path: "/resources" }, workloads);
+    return everything.filter((row) => row.type?.startsWith("standalone-"));
+  }
+  return context.http.json({ method: "GET", path: `/${kind}s`, query: { tag } }, workloads);
+}
+
+export function serverOf(row: Workload) {
+  return row.server ?? row.destination?.server ?? undefined;
+}
+
+export function containersOf(service: Workload) {
+  return [...(service.applications ?? []), ...(service.databases ?? [])];
+}
+
+/** KeyDB is the one engine whose rows do not name it. */
+export function engineOf(database: Workload): string {
+  return (database.database_type ?? database.type ?? "keydb").replace("standalone-", "");
+}

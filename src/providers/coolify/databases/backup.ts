@@ -1,0 +1,117 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { defineWrite } from "../../../catalog/operation.ts";
+import { Problem } from "../../../core/problem.ts";
+import { checkedId, idArgument } from "../api/ids.ts";
+import { acknowledgement, flag, listOf, text } from "../api/shapes.ts";
+import { isStale, stateOf, statusOf } from "../api/status.ts";
+import { at, engineOf, readWorkload, routeOf, type Workload } from "../api/workloads.ts";
+import { stillWaiting } from "../lifecycle/watch.ts";
+import { explainingLines } from "../logs/excerpt.ts";
+import { learnSecrets } from "../logs/secrets.ts";
+
+const SCHEDULE = "/backups/{scheduled_backup_uuid}";
+
+const schedules = listOf(z.object({ uuid: z.string(), enabled: flag, frequency: text, database_type: text }));
+
+const executions = z.object({
+  executions: listOf(
+    z.object({
+      uuid: z.string(),
+      status: z.string(),
+      message: text,
+      size: z.coerce.number().nullish(),
+    }),
+  ),
+});
+
+function atSchedule(uuid: string, schedule: string, rest = "") {
+  return at("database", uuid, SCHEDULE + rest, {
+    scheduled_backup_uuid: checkedId("backup schedule", schedule),
+  });
+}
+
+async function readExecutions({ http }: Context, uuid: string, schedule: string) {
+  return (await http.json({ method: "GET", ...atSchedule(uuid, schedule, "/executions") }, executions))
+    .executions;
+}
+
+async function chooseSchedule({ http }: Context, database: Workload, wanted: string | undefined) {
+  const listed = await http.json({ method: "GET", ...at("database", database.uuid, "/backups") }, schedules);
+  // Coolify also lists the schedules of any database of another engine that has the same row number.
+  const own = listed.filter((one) => one.database_type?.toLowerCase().endsWith(engineOf(database)) ?? true);
+  if (own.length === 0) {
+    throw new Problem(
+      "unsupported",
+      `"${database.name}" has no backup schedule, and Coolify backs up only through one. ` +
+        "Add one in Coolify; Redis, KeyDB and Dragonfly cannot have any.",
+    );
+  }
+  const [match, ...others] = own.filter((one) =>
+    wanted ? one.uuid === wanted : one.enabled || own.length === 1,
+  );
+  if (match && others.length === 0) return match.uuid;
+  const choices = own.map((one) => `${one.uuid} (${one.frequency})`).join(", ");
+  throw new Problem(
+    wanted ? "not_found" : "ambiguous",
+    `Call coolify.backup_database with one of these as scheduled_backup_uuid: ${choices}.`,
+  );
+}
+
+export const backupDatabase = defineWrite({
+  id: "coolify.backup_database",
+  summary: "Run a database's backup schedule now, and wait for the result",
+  keywords: "dump snapshot",
+  method: "PATCH",
+  path: routeOf("database", SCHEDULE),
+  effect: "write",
+  args: z.strictObject({
+    uuid: idArgument("database"),
+    scheduled_backup_uuid: z.string().optional().describe("Needed only if it has several schedules"),
+  }),
+  async prepare(context, { uuid, scheduled_backup_uuid }) {
+    const row = await readWorkload(context, "database", uuid);
+    const schedule = await chooseSchedule(context, row, scheduled_backup_uuid);
+    if (stateOf(row) !== "running" || isStale(row)) {
+      throw new Problem(
+        "conflict",
+        `"${row.name}" reads ${statusOf(row)}. It must be running to be backed up.`,
+      );
+    }
+    const earlier = (await readExecutions(context, uuid, schedule)).map((execution) => execution.uuid);
+    return {
+      title: `back up database ${row.name}`,
+      target: context.ref("database", uuid),
+      diff: [],
+      warnings: ["The schedule's retention applies, so its oldest backup may be dropped."],
+      state: { name: row.name, schedule, earlier },
+    };
+  },
+  send: ({ http }, { uuid }, { schedule }) =>
+    http.json(
+      { method: "PATCH", ...atSchedule(uuid, schedule), json: { backup_now: true } },
+      acknowledgement,
+    ),
+  async check(context, sent) {
+    const { name, schedule, earlier } = sent.state;
+    const all = await readExecutions(context, sent.args.uuid, schedule);
+    // A schedule that names several databases makes an execution for each.
+    const fresh = all.filter((execution) => !earlier.includes(execution.uuid));
+    if (fresh.length === 0) return stillWaiting(context, sent, `No backup of "${name}" has begun.`);
+    if (fresh.some(({ status }) => status === "running")) {
+      return {
+        status: "pending",
+        message: `The backup of "${name}" is running.`,
+        receipt: { message: "Begun." },
+      };
+    }
+    const failed = fresh.find(({ status }) => status !== "success");
+    if (!failed) {
+      const bytes = fresh.reduce((sum, { size }) => sum + (size ?? 0), 0);
+      return { status: "confirmed", message: `"${name}" is backed up.`, data: { bytes } };
+    }
+    await learnSecrets(context, "database", await readWorkload(context, "database", sent.args.uuid));
+    const untrusted_log = explainingLines(context.redactor.text(failed.message ?? ""));
+    return { status: "failed", message: `The backup of "${name}" failed.`, data: { untrusted_log } };
+  },
+});

@@ -1,0 +1,130 @@
+import type { Context } from "../../../catalog/context.ts";
+import type { Check } from "../../../catalog/operation.ts";
+import { toProblem } from "../../../core/problem.ts";
+import { type Deployment, isLive, readDeployment, recentDeployments } from "../api/deployments.ts";
+import { isUp, statusOf } from "../api/status.ts";
+import { unless } from "../api/tolerate.ts";
+import { readWorkload } from "../api/workloads.ts";
+import { awaitUp, type Watch } from "../lifecycle/watch.ts";
+import { buildLog } from "../logs/build.ts";
+import { explainingLines } from "../logs/excerpt.ts";
+
+/** An application as it was before a deployment was requested. */
+export interface Baseline {
+  uuid: string;
+  name: string;
+  /** The row number of its newest deployment, or 0. Any higher one came later. */
+  newest: number;
+  /** The commit that was serving, if Coolify can go back to it. */
+  previous?: string;
+}
+
+export interface Progress extends Watch {
+  deployment?: string;
+  /** Coolify dropped the request in favour of a like one that was under way. */
+  skipped?: boolean;
+  commit?: string;
+  /** When the deployment was first seen finished, by our clock. */
+  finishedAt?: number;
+  /** It ended without replacing anything. */
+  abandoned?: boolean;
+}
+
+/** The deployment that a request with a lost reply made, if it made one. */
+export async function findRequested(context: Context, { uuid, newest }: Baseline) {
+  const later = (await recentDeployments(context, uuid)).filter((row) => row.id > newest && !row.is_webhook);
+  return later.at(-1)?.deployment_uuid;
+}
+
+/** Takes one look at a deployment and, once it has finished, at the application. */
+export async function follow(context: Context, app: Baseline, progress: Progress): Promise<Check<Progress>> {
+  if (progress.finishedAt !== undefined) return awaitApplication(context, app, progress, progress.finishedAt);
+
+  const row = await locate(context, app, progress);
+  if (!row) {
+    return {
+      status: "failed",
+      reason: "rate_limited",
+      message: `Coolify acknowledged a deployment of "${app.name}" but stored none, as it does when the server's queue is full. Try again when the queue is shorter.`,
+      receipt: { abandoned: true },
+      next: [{ tool: "find", args: { kind: "deployment" } }],
+    };
+  }
+  const receipt = { ...progress, deployment: row.deployment_uuid, commit: row.commit ?? undefined };
+  if (row.status === "finished") {
+    const finishedAt = Date.now();
+    return awaitApplication(context, app, { ...receipt, finishedAt }, finishedAt);
+  }
+  if (row.status === "failed" || row.status.startsWith("cancelled")) {
+    return { ...(await explainFailure(context, app, row)), receipt: { ...receipt, abandoned: true } };
+  }
+  return {
+    status: "pending",
+    message: `The deployment of "${app.name}" is ${row.status.replace("_", " ")}.`,
+    receipt,
+    data: { deployment: context.ref("deployment", row.deployment_uuid) },
+  };
+}
+
+async function locate(context: Context, app: Baseline, progress: Progress): Promise<Deployment | undefined> {
+  if (progress.deployment) {
+    const row = await unless(readDeployment(context, progress.deployment), "not_found");
+    if (row || !progress.skipped) return row;
+  }
+  const recent = await recentDeployments(context, app.uuid);
+  // The deployment that made ours needless may have ended since.
+  return recent.find(isLive) ?? recent[0];
+}
+
+async function awaitApplication(context: Context, app: Baseline, progress: Progress, finishedAt: number) {
+  const row = await readWorkload(context, "application", app.uuid);
+  const check = awaitUp(context, "application", row, finishedAt, progress);
+  const failed = check.status === "failed";
+  const sentences = [
+    progress.skipped &&
+      "Coolify skipped this request for a like one that was under way, and may predate your latest change.",
+    `The deployment finished${failed ? ", but" : ";"} ${check.message}`,
+    failed && "No earlier version is serving in its place.",
+  ];
+  const targets = [context.ref("application", app.uuid)];
+  const rollback =
+    failed && app.previous && app.previous !== progress.commit
+      ? [{ tool: "deploy", args: { targets, rollback_to: app.previous } }]
+      : [];
+  return {
+    ...check,
+    message: sentences.filter(Boolean).join(" "),
+    receipt: { ...progress, ...check.receipt },
+    data: {
+      ...check.data,
+      deployment: progress.deployment && context.ref("deployment", progress.deployment),
+      commit: progress.commit,
+    },
+    next: failed ? [...(check.next ?? []), ...rollback] : undefined,
+  };
+}
+
+async function explainFailure(context: Context, app: Baseline, row: Deployment): Promise<Check<Progress>> {
+  const now = await readWorkload(context, "application", app.uuid);
+  const deployment = context.ref("deployment", row.deployment_uuid);
+  const serving = isUp(now)
+    ? `The previous version still serves (${statusOf(now)}).`
+    : `No healthy version is serving (${statusOf(now)}).`;
+  const data = { deployment, commit: row.commit, previous_version_serves: isUp(now) };
+  if (row.status !== "failed") {
+    return { status: "failed", message: `The deployment of "${app.name}" was cancelled. ${serving}`, data };
+  }
+  const message = `The deployment of "${app.name}" failed. ${serving}`;
+  try {
+    const { text } = await buildLog(context, row, app.uuid);
+    return {
+      status: "failed",
+      message,
+      data: { ...data, untrusted_log: explainingLines(text) },
+      next: [{ tool: "logs", args: { target: deployment } }],
+    };
+  } catch (error) {
+    const { reason, message: why } = toProblem(error);
+    return { status: "failed", message, data, unchecked: [{ source: "build log", reason, message: why }] };
+  }
+}

@@ -1,0 +1,52 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { UpstreamProblem } from "../../../core/problem.ts";
+import type { Request } from "../../../upstream/types.ts";
+import { checkedId } from "../api/ids.ts";
+import { text } from "../api/shapes.ts";
+import type { WorkloadKind } from "../api/workloads.ts";
+import { isQueueFull } from "../dialect.ts";
+import type { Progress } from "./follow.ts";
+
+const answer = z.object({ message: z.string(), deployment_uuid: text });
+const answers = z.object({ deployments: z.tuple([answer]) });
+
+/** With a single target, a full queue means that nothing at all was queued. */
+async function postForOne<Body>({ http }: Context, request: Omit<Request, "method">, shape: z.ZodType<Body>) {
+  try {
+    return await http.json({ method: "POST", ...request }, shape);
+  } catch (error) {
+    throw isQueueFull(error)
+      ? new UpstreamProblem(error.reason, error.message, { status: error.status })
+      : error;
+  }
+}
+
+function refusal(message: string): UpstreamProblem {
+  const reason = /^Unauthorized/.test(message) ? "permission_denied" : "upstream_error";
+  return new UpstreamProblem(reason, `Coolify answered 200 but deployed nothing: ${message}`);
+}
+
+function toProgress({ message, deployment_uuid }: z.infer<typeof answer>): Progress {
+  // The id that comes with a skipped request was never stored.
+  if (/already queued/i.test(message)) return { skipped: true };
+  if (deployment_uuid) return { deployment: deployment_uuid };
+  throw refusal(message);
+}
+
+export async function requestDeploy(context: Context, kind: WorkloadKind, uuid: string, force?: boolean) {
+  // Up to 4.1 any value of `force` forces, "false" included.
+  const query = { uuid: checkedId(kind, uuid), force: force || undefined };
+  const [first] = (await postForOne(context, { path: "/deploy", query }, answers)).deployments;
+  if (kind === "application") return toProgress(first);
+  if (/^Unauthorized/.test(first.message)) throw refusal(first.message);
+  return {};
+}
+
+/** Start, restart and rollback each queue a deployment, and answer alike. */
+export async function requestDeployment(
+  context: Context,
+  request: Omit<Request, "method">,
+): Promise<Progress> {
+  return toProgress(await postForOne(context, request, answer));
+}

@@ -1,0 +1,177 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { type Check, defineWrite, type Prepared } from "../../../catalog/operation.ts";
+import { Problem } from "../../../core/problem.ts";
+import { text } from "../api/shapes.ts";
+import { awaitRelaunch, UNREADABLE } from "../lifecycle/watch.ts";
+import { findRequested, follow, type Progress } from "./follow.ts";
+import { readTagged, type Tagged } from "./tagged.ts";
+
+/** Each costs a request at every look. */
+const WATCHED_AT_ONCE = 4;
+const MOST_LOGS_SHOWN = 2;
+
+const reply = z.object({
+  message: z.union([z.array(z.string()), z.string()]),
+  details: z.array(z.object({ resource_uuid: z.string(), deployment_uuid: text })).optional(),
+});
+
+interface State {
+  tagged?: Tagged;
+}
+
+/** One resource of the tag, with the last that was seen of it. */
+interface Member {
+  kind: "application" | "service";
+  uuid: string;
+  name: string;
+  wasUp?: boolean;
+  last: Check<Progress>;
+}
+
+function member(
+  kind: Member["kind"],
+  row: Omit<Member, "kind" | "last">,
+  receipt: Progress | undefined,
+): Member {
+  const last: Check<Progress> = receipt
+    ? { status: "pending", message: `"${row.name}" has not been checked yet.`, receipt }
+    : { status: "failed", message: `Coolify queued no deployment of "${row.name}".` };
+  return { kind, uuid: row.uuid, name: row.name, wasUp: row.wasUp, last };
+}
+
+function serviceMembers(tagged: Tagged | undefined): Member[] {
+  return (tagged?.services ?? []).map((service) => member("service", service, {}));
+}
+
+async function prepare(context: Context, args: { tag: string; force?: boolean }): Promise<Prepared<State>> {
+  const tagged = await readTagged(context, args.tag);
+  const affected = [
+    ...(tagged?.applications ?? []).map((row) => ({ kind: "application", ...row })),
+    ...(tagged?.services ?? []).map((row) => ({ kind: "service", ...row })),
+  ];
+  if (tagged?.services && affected.length === 0) {
+    throw new Problem(
+      "not_found",
+      `No application or service has the tag "${args.tag}". Check it in Coolify.`,
+    );
+  }
+  const dangers = [
+    affected.length > 1 && `It redeploys ${affected.length} resources at once.`,
+    !tagged && "This token may not read, so what carries the tag is unknown.",
+    tagged &&
+      !tagged.services &&
+      "It also restarts any service with this tag, and those cannot be listed here.",
+  ];
+  return {
+    title: `${args.force ? "rebuild" : "deploy"} everything tagged ${args.tag}`,
+    diff: affected.map(({ kind, name }) => ({ field: `${kind} ${name}`, after: "redeployed" })),
+    affects: affected.map(({ kind, uuid }) => context.ref(kind, uuid)),
+    dangers: dangers.filter((danger) => typeof danger === "string"),
+    state: { tagged },
+  };
+}
+
+async function send(context: Context, args: { tag: string; force?: boolean }, { tagged }: State) {
+  const query = { tag: args.tag, force: args.force || undefined };
+  const { details = [] } = await context.http.json({ method: "POST", path: "/deploy", query }, reply);
+  const names = new Map(tagged?.applications.map(({ uuid, name }) => [uuid, name]));
+  const queued = new Map(details.map((entry) => [entry.resource_uuid, entry.deployment_uuid]));
+  const applications = [...new Set([...names.keys(), ...queued.keys()])].map((uuid) => {
+    const deployment = queued.get(uuid);
+    return member(
+      "application",
+      { uuid, name: names.get(uuid) ?? uuid },
+      deployment ? { deployment } : undefined,
+    );
+  });
+  return [...applications, ...serviceMembers(tagged)];
+}
+
+/** After a lost reply, or a queue that filled up midway, the histories show which deployments were made. */
+async function recover(context: Context, tagged: Tagged): Promise<Member[] | undefined> {
+  const members: Member[] = [];
+  for (const { uuid, name, newest } of tagged.applications) {
+    if (newest === undefined) return undefined;
+    const deployment = await findRequested(context, { uuid, name, newest });
+    members.push(member("application", { uuid, name }, deployment ? { deployment } : undefined));
+  }
+  return members.length > 0 ? members : undefined;
+}
+
+async function lookAt(context: Context, { kind, uuid, name, wasUp = false, last }: Member, sentAt: number) {
+  const progress = last.receipt ?? {};
+  if (kind === "service") return awaitRelaunch(context, { kind, uuid, wasUp }, sentAt, progress);
+  const app = { uuid, name, newest: 0 };
+  const check = await follow(context, app, progress);
+  // Here a full queue is an error, so an id that was never stored stands for a skipped duplicate.
+  return check.reason === "rate_limited" ? follow(context, app, { skipped: true }) : check;
+}
+
+function conclude(context: Context, members: Member[], tagged: Tagged): Check<Member[]> {
+  const having = (status: Check["status"]) => members.filter(({ last }) => last.status === status);
+  const unconfirmed = members.filter(({ last }) => last.status !== "confirmed");
+  const worst = (["pending", "failed", "mismatch", "unavailable"] as const).find(
+    (one) => having(one).length > 0,
+  );
+  const logs = having("failed").flatMap(({ name, last }) =>
+    last.data?.untrusted_log ? [`${name}:\n${last.data.untrusted_log}`] : [],
+  );
+  return {
+    status: worst ?? (members.length > 0 ? "confirmed" : "unavailable"),
+    message: [
+      `${having("confirmed").length} of ${members.length} are deployed and up.`,
+      ...unconfirmed.slice(0, 5).map(({ last }) => last.message),
+    ].join(" "),
+    receipt: members,
+    data: {
+      resources: members.map(({ kind, uuid, name, last }) => ({
+        ref: context.ref(kind, uuid),
+        name,
+        result: last.status,
+      })),
+      untrusted_log: logs.slice(0, MOST_LOGS_SHOWN).join("\n\n") || undefined,
+    },
+    unchecked: tagged.services
+      ? undefined
+      : [{ source: "services", message: "Services with this tag, if there are any, were not checked." }],
+    next: unconfirmed.flatMap(({ last }) => last.next ?? []).slice(0, 5),
+  };
+}
+
+export const deployTag = defineWrite({
+  id: "coolify.deploy_tag",
+  summary: "Deploy every application and service that has a tag",
+  keywords: "redeploy group all",
+  method: "POST",
+  path: "/deploy",
+  effect: "write",
+  args: z.strictObject({
+    tag: z
+      .string()
+      .trim()
+      .regex(/^[^,]+$/, "Give one tag; Coolify reads a comma as a list of tags"),
+    force: z.boolean().optional().describe("Rebuild without the cache"),
+  }),
+  prepare,
+  send,
+  async check(context, { state: { tagged }, receipt, sentAt }): Promise<Check<Member[]>> {
+    if (!tagged) return UNREADABLE;
+    let members = receipt;
+    if (!members) {
+      const found = await recover(context, tagged);
+      if (!found) return { status: "unavailable", message: "There is no telling what Coolify deployed." };
+      if (found.every(({ last }) => last.status === "failed")) {
+        return { status: "untouched", message: "No application with this tag has a new deployment." };
+      }
+      members = [...found, ...serviceMembers(tagged)];
+    }
+    const watched = members.filter(({ last }) => last.status === "pending").slice(0, WATCHED_AT_ONCE);
+    const seen = await Promise.all(
+      members.map(async (one) =>
+        watched.includes(one) ? { ...one, last: await lookAt(context, one, sentAt) } : one,
+      ),
+    );
+    return conclude(context, seen, tagged);
+  },
+});

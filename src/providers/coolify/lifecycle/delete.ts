@@ -1,0 +1,76 @@
+import * as z from "zod";
+import { defineWrite, type Operation } from "../../../catalog/operation.ts";
+import { idArgument } from "../api/ids.ts";
+import { acknowledgement } from "../api/shapes.ts";
+import { isStale } from "../api/status.ts";
+import { unless } from "../api/tolerate.ts";
+import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
+import { domainsOf } from "../resources/addresses.ts";
+import { stillWaiting } from "./watch.ts";
+
+/** Coolify takes each of these as true when it is left out. */
+const OPTIONS = [
+  ["delete_volumes", "volumes"],
+  ["delete_configurations", "configuration files"],
+  ["delete_connected_networks", "networks"],
+  ["docker_cleanup", "the server's unused images"],
+] as const;
+
+const option = z.boolean().optional().describe("False unless given");
+
+export function deleteWorkload(kind: WorkloadKind): Operation {
+  return defineWrite({
+    id: `coolify.delete_${kind}`,
+    summary: `Delete one ${kind}; its volumes stay unless asked`,
+    keywords: "remove destroy",
+    method: "DELETE",
+    path: routeOf(kind),
+    effect: "destructive",
+    args: z.strictObject({
+      uuid: idArgument(kind),
+      delete_volumes: option,
+      delete_configurations: option,
+      delete_connected_networks: option,
+      docker_cleanup: option,
+    }),
+    async prepare(context, args) {
+      const row = await readWorkload(context, kind, args.uuid);
+      const clause = (verb: string, chosen: boolean) => {
+        const things = OPTIONS.filter(([name]) => Boolean(args[name]) === chosen).map(([, thing]) => thing);
+        return things.length > 0 ? `; ${verb} ${things.join(", ")}` : "";
+      };
+      return {
+        title: `delete ${kind} ${row.name}${clause("delete", true)}${clause("keep", false)}`,
+        target: context.ref(kind, args.uuid),
+        diff: [{ field: kind, before: { name: row.name, domains: domainsOf(row) } }],
+        dangers: [
+          "Its containers, variables, history and backup schedules go, and so do the archives of its volume backups.",
+          ...(args.delete_volumes ? ["The data in its volumes is lost."] : []),
+        ],
+        warnings: isStale(row)
+          ? ["Coolify cannot reach its server, so its containers will be left running."]
+          : [],
+        interrupts: true,
+        losesData: true,
+        state: { name: row.name },
+      };
+    },
+    send({ http }, args) {
+      // Old versions read the word "false" as true.
+      const query = Object.fromEntries(OPTIONS.map(([name]) => [name, args[name] ? 1 : 0]));
+      return http.json({ method: "DELETE", ...at(kind, args.uuid), query }, acknowledgement);
+    },
+    async check(context, sent) {
+      const { name } = sent.state;
+      if (await unless(readWorkload(context, kind, sent.args.uuid), "not_found")) {
+        return stillWaiting(context, sent, `Coolify still lists "${name}".`);
+      }
+      return {
+        status: "confirmed",
+        message:
+          `Coolify no longer has "${name}". It drops the record even if cleaning up the server fails, ` +
+          "so this does not prove that its containers or volumes are gone.",
+      };
+    },
+  });
+}

@@ -1,0 +1,49 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import type { Log } from "../../../catalog/resource.ts";
+import { Problem, UpstreamProblem } from "../../../core/problem.ts";
+import { tryParse } from "../../../upstream/reply.ts";
+import { applicationOf, type Deployment, recentDeployments } from "../api/deployments.ts";
+import { listOf, text } from "../api/shapes.ts";
+import { readWorkload } from "../api/workloads.ts";
+import { learnSecrets } from "./secrets.ts";
+
+const entries = listOf(z.object({ output: text }));
+
+export async function buildLog(
+  context: Context,
+  row: Deployment,
+  application = applicationOf(row),
+): Promise<Log> {
+  if (row.logs === undefined) {
+    throw new UpstreamProblem(
+      "permission_denied",
+      "Coolify shows build logs only to a token with read:sensitive whose user is an admin or owner.",
+    );
+  }
+  if (!application) {
+    throw new UpstreamProblem(
+      "not_found",
+      "The application of this deployment is gone, and its log with it.",
+    );
+  }
+  const caveat = await learnSecrets(
+    context,
+    "application",
+    await readWorkload(context, "application", application),
+  );
+  // Entries marked hidden stay, as the compiler's own words are among them. Commands go: they hold build arguments.
+  const outputs = tryParse(row.logs ?? "[]", entries)?.flatMap((entry) => entry.output || []);
+  return {
+    text: context.redactor.text(outputs?.join("\n") ?? row.logs ?? ""),
+    note: [`Deployment ${row.deployment_uuid}: ${row.status}.`, caveat].filter(Boolean).join(" "),
+  };
+}
+
+export async function latestBuildLog(context: Context, uuid: string): Promise<Log> {
+  const [latest] = await recentDeployments(context, uuid);
+  if (latest) return buildLog(context, latest, uuid);
+  throw new Problem("not_found", "This application has no recent deployment of its own, so no build log.", {
+    next: [{ tool: "get", args: { target: context.ref("application", uuid), view: "history" } }],
+  });
+}

@@ -1,0 +1,65 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import type { Log, LogQuery } from "../../../catalog/resource.ts";
+import { hasReason, Problem, UpstreamProblem } from "../../../core/problem.ts";
+import { needsVersion } from "../api/version.ts";
+import { at, containersOf, readWorkload, type Workload, type WorkloadKind } from "../api/workloads.ts";
+import { learnSecrets } from "./secrets.ts";
+
+export const MOST_LINES = 10_000;
+
+const reply = z.object({ logs: z.string().nullable() });
+
+export async function runtimeLog(
+  context: Context,
+  kind: WorkloadKind,
+  uuid: string,
+  { container, lines }: LogQuery,
+): Promise<Log> {
+  const target = context.ref(kind, uuid);
+  if (container && kind !== "service") {
+    throw new Problem(
+      "unsupported",
+      "Coolify lets only a service's container be chosen. Leave out container.",
+    );
+  }
+  const row = await readWorkload(context, kind, uuid);
+  const query = {
+    lines: Math.min(lines, MOST_LINES),
+    sub_service_name: kind === "service" ? chooseContainer(target, row, container) : undefined,
+  };
+  const request = context.http.json({ method: "GET", ...at(kind, uuid, "/logs"), query }, reply);
+  const { logs } = await (kind === "application"
+    ? request
+    : needsVersion("4.2.0", `${kind} logs`, request)
+  ).catch((error: unknown) => {
+    throw hasReason(error, "conflict") ? notRunning(kind, target, query.sub_service_name ?? row.name) : error;
+  });
+  const notes = [
+    await learnSecrets(context, kind, row),
+    row.build_pack === "dockercompose" && "Coolify shows only the first container of a compose application.",
+  ];
+  return { text: context.redactor.text(logs ?? ""), note: notes.filter(Boolean).join(" ") || undefined };
+}
+
+function chooseContainer(target: string, service: Workload, wanted: string | undefined): string {
+  const names = containersOf(service).map((container) => container.name);
+  const chosen = wanted ?? (names.length === 1 ? names[0] : undefined);
+  if (chosen !== undefined && names.includes(chosen)) return chosen;
+  const fault = wanted ? `has no container "${wanted}"` : "needs a container to be named";
+  throw new Problem(
+    wanted ? "not_found" : "invalid_arguments",
+    `Service "${service.name}" ${fault}. Its containers: ${names.join(", ") || "none"}.`,
+    { next: names.slice(0, 5).map((container) => ({ tool: "logs", args: { target, container } })) },
+  );
+}
+
+function notRunning(kind: WorkloadKind, target: string, name: string): Problem {
+  const cause = `"${name}" is not running, and Coolify serves no log of a stopped container.`;
+  if (kind === "application") {
+    return new UpstreamProblem("conflict", `${cause} Its last build log may say why.`, {
+      next: [{ tool: "logs", args: { target, source: "build" } }],
+    });
+  }
+  return new UpstreamProblem("conflict", `${cause} Start it, or use docker logs on its server.`);
+}

@@ -1,0 +1,33 @@
+import type { Context } from "../../../catalog/context.ts";
+import { isSecretName } from "../../../redact/variables.ts";
+import { unless } from "../api/tolerate.ts";
+import { readVariables, storedValue } from "../api/variables.ts";
+import type { Workload, WorkloadKind } from "../api/workloads.ts";
+import { CREDENTIAL_FIELD, DOCUMENT_FIELD } from "../secret-fields.ts";
+
+/** `NAME=value`, `NAME: value` or `name value`, as compose files, Dockerfiles and database settings have them. */
+const SETTING = /^[\s"'-]{0,40}(?:(?:ENV|ARG) )?([\w.]+)["']?[ =:]+["']?([^\s"'$][^\s"']*)/;
+
+/**
+ * Teaches the redactor what a workload could print. Call it before any of its logs is redacted.
+ * Returns a caveat if some values were out of reach.
+ */
+export async function learnSecrets(context: Context, kind: WorkloadKind, row: Workload) {
+  const { redactor } = context;
+  for (const [field, value] of Object.entries(row)) {
+    if (typeof value !== "string") continue;
+    if (CREDENTIAL_FIELD.test(field)) redactor.learnVariable(field, value);
+    if (DOCUMENT_FIELD.test(field)) for (const secret of secretsInDocument(value)) redactor.learn(secret);
+  }
+  const variables = await unless(readVariables(context, kind, row.uuid), "permission_denied");
+  if (variables?.every((variable) => storedValue(variable) !== undefined)) return undefined;
+  return "Coolify hides some variables from this token, so only their look could give them away for masking.";
+}
+
+function secretsInDocument(document: string): string[] {
+  return document.split("\n").flatMap((line) => {
+    const [, name = "", value = ""] = SETTING.exec(line) ?? [];
+    const secret = isSecretName(name) || /^(requirepass|masterauth)$/.test(name);
+    return secret && !/^(true|false|\d{1,5})$/i.test(value) ? [value] : [];
+  });
+}

@@ -1,0 +1,46 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { tryParse } from "../../../upstream/reply.ts";
+import { containersOf, serverOf, type Workload } from "../api/workloads.ts";
+
+const composeDomains = z.record(z.string(), z.object({ domain: z.string().nullish() }));
+
+/** The host names in comma-separated URLs. */
+export function hostsIn(urls: string | null | undefined): string[] {
+  return (urls ?? "")
+    .split(",")
+    .flatMap((url) => /^(?:\w+:\/\/)?([^/:]+)/.exec(url.trim().toLowerCase())?.[1] ?? []);
+}
+
+export function domainsOf(row: Workload): string[] {
+  const compose = row.build_pack === "dockercompose" ? row.docker_compose_domains : undefined;
+  const byService = typeof compose === "string" ? tryParse(compose, composeDomains) : undefined;
+  const urls = [
+    row.fqdn,
+    ...Object.values(byService ?? {}).map((service) => service.domain),
+    ...containersOf(row).map((container) => container.fqdn),
+  ];
+  return [...new Set(urls.flatMap(hostsIn))];
+}
+
+/** Coolify knows its own machine by a name that only resolves inside Docker. */
+export function reachableAddress({ connection }: Context, ip: string): string {
+  return ip === "host.docker.internal" ? new URL(connection.url).hostname : ip;
+}
+
+/** The `host:port` pairs that a workload publishes on its server. */
+export function publishedBy(context: Context, row: Workload): string[] {
+  const ip = serverOf(row)?.ip;
+  if (!ip) return [];
+  const mapped = (row.ports_mappings ?? "").split(",").flatMap((mapping) => {
+    const [, bound, port] = /^(?:([\d.]+):)?(\d+):\d+(?:\/tcp)?$/.exec(mapping.trim()) ?? [];
+    return port ? [{ bound: bound === "0.0.0.0" ? undefined : bound, port }] : [];
+  });
+  const proxied = [row, ...containersOf(row)]
+    .filter((part) => part.is_public && part.public_port)
+    .map((part) => ({ bound: undefined, port: part.public_port }));
+  return [...mapped, ...proxied].map(({ bound, port }) => {
+    const host = bound ?? reachableAddress(context, ip);
+    return /^[^[].*:/.test(host) ? `[${host}]:${port}` : `${host}:${port}`;
+  });
+}

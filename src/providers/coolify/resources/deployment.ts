@@ -1,0 +1,78 @@
+import type { Context } from "../../../catalog/context.ts";
+import type { Resource, ResourceKind } from "../../../catalog/resource.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import {
+  applicationOf,
+  type Deployment,
+  listLiveDeployments,
+  readDeployment,
+  readHistory,
+} from "../api/deployments.ts";
+import { buildLog } from "../logs/build.ts";
+
+const HISTORY_LENGTH = 20;
+const LONGEST_HISTORY = 100;
+
+function triggerOf(row: Deployment): string {
+  if (row.rollback) return "rollback";
+  if (row.restart_only) return "restart";
+  return row.is_webhook ? "push" : "deploy";
+}
+
+function factsOf(row: Deployment): Fields {
+  return {
+    commit: row.commit,
+    message: row.commit_message?.split("\n")[0],
+    trigger: triggerOf(row),
+    pull_request: row.pull_request_id || undefined,
+    created_at: row.created_at?.replace(/\.\d+Z$/, "Z"),
+  };
+}
+
+export function summarizeDeployment(context: Context, row: Deployment): Fields {
+  return { ref: context.ref("deployment", row.deployment_uuid), status: row.status, ...factsOf(row) };
+}
+
+export async function deploymentHistory(context: Context, uuid: string, since: Date | undefined) {
+  const { deployments } = await readHistory(context, uuid, since ? LONGEST_HISTORY : HISTORY_LENGTH);
+  return deployments
+    .filter((row) => !(since && new Date(row.created_at ?? "") < since))
+    .map((row) => summarizeDeployment(context, row));
+}
+
+function describeDeployment(row: Deployment): Resource {
+  const application = applicationOf(row);
+  const name = row.application_name ?? row.deployment_uuid;
+  return {
+    kind: "deployment",
+    id: row.deployment_uuid,
+    name,
+    status: row.status,
+    domains: [],
+    addresses: [],
+    links: application ? [{ relation: "application", kind: "application", id: application, name }] : [],
+    details: { ...factsOf(row), finished_at: row.finished_at ?? undefined },
+  };
+}
+
+export const deploymentKind: ResourceKind = {
+  kind: "deployment",
+  secondary: true,
+  operations: {
+    list: "coolify.list_deployments",
+    read: "coolify.get_deployment",
+    buildLogs: "coolify.get_deployment_logs",
+  },
+  list: async (context) => (await listLiveDeployments(context)).map(describeDeployment),
+  async read(context, id) {
+    const row = await readDeployment(context, id);
+    // The log and the application are each larger than the rest, and have a call of their own.
+    const { logs: _logs, application: _application, ...full } = row;
+    return { resource: describeDeployment(row), full };
+  },
+  async logs(context, id, { source }) {
+    if (source !== "runtime") return buildLog(context, await readDeployment(context, id));
+    throw new Problem("invalid_arguments", "A deployment has only a build log. Ask its application instead.");
+  },
+};

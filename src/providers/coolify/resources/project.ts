@@ -1,0 +1,59 @@
+import type { Context } from "../../../catalog/context.ts";
+import type { Link, Resource, ResourceKind } from "../../../catalog/resource.ts";
+import type { Connection } from "../../../config/types.ts";
+import { UpstreamProblem } from "../../../core/problem.ts";
+import { listProjects, type Project, readProject } from "../api/projects.ts";
+
+const MOST_PROJECTS_SEARCHED = 12;
+
+/** An environment never moves to another project, so what was found once stays true. */
+const projectByEnvironment = new WeakMap<Connection, Map<number, string>>();
+
+function describeProject(row: Project): Resource {
+  return {
+    kind: "project",
+    id: row.uuid,
+    name: row.name,
+    domains: [],
+    addresses: [],
+    links: [],
+    details: {
+      description: row.description ?? undefined,
+      environments: row.environments?.map((environment) => environment.name),
+    },
+  };
+}
+
+export const projectKind: ResourceKind = {
+  kind: "project",
+  operations: { list: "coolify.list_projects", read: "coolify.get_project" },
+  list: async (context) => (await listProjects(context)).map(describeProject),
+  async read(context, id) {
+    const full = await readProject(context, id);
+    return { resource: describeProject(full), full };
+  },
+};
+
+/** A workload names only its environment's number, and finding that takes a request for each project. */
+export async function projectLinks(
+  context: Context,
+  environment: number | null | undefined,
+): Promise<Link[]> {
+  if (typeof environment !== "number") return [];
+  const known = projectByEnvironment.get(context.connection) ?? new Map<number, string>();
+  projectByEnvironment.set(context.connection, known);
+  try {
+    const projects = await listProjects(context);
+    for (const { uuid } of projects.length <= MOST_PROJECTS_SEARCHED ? projects : []) {
+      if (known.has(environment)) break;
+      for (const { id } of (await readProject(context, uuid)).environments ?? []) known.set(id, uuid);
+    }
+    return projects
+      .filter(({ uuid }) => uuid === known.get(environment))
+      .map(({ uuid, name }) => ({ relation: "project", kind: "project", id: uuid, name }));
+  } catch (error) {
+    // The workload itself was read, and that answer is worth more than this link.
+    if (error instanceof UpstreamProblem) return [];
+    throw error;
+  }
+}

@@ -1,0 +1,81 @@
+import * as z from "zod";
+import { defineRead, type Operation } from "../../../catalog/operation.ts";
+import type { Resource, ResourceKind } from "../../../catalog/resource.ts";
+import { type Fields, isFields } from "../../../core/result.ts";
+import { idArgument } from "../api/ids.ts";
+import { readVersion } from "../api/version.ts";
+import { listWorkloads } from "../api/workloads.ts";
+import { describeWorkload } from "./workload.ts";
+
+function nounOf({ kind }: ResourceKind): string {
+  return kind.replace("coolify_", "");
+}
+
+function toRow({ id, name, status, domains, addresses }: Resource): Fields {
+  return {
+    uuid: id,
+    name,
+    status,
+    domains: domains.join(",") || undefined,
+    addresses: addresses.join(",") || undefined,
+  };
+}
+
+/** Most of a record is unset fields and a copy of its whole server. */
+function slim(record: Fields): Fields {
+  const entries = Object.entries(record).flatMap(([name, value]) => {
+    if (value === null) return [];
+    if (!isFields(value)) return [[name, value]];
+    return [[name, name === "server" ? { uuid: value.uuid, name: value.name, ip: value.ip } : slim(value)]];
+  });
+  return Object.fromEntries(entries);
+}
+
+function listOperation(kind: ResourceKind): Operation {
+  const noun = nounOf(kind);
+  const route = { id: `coolify.list_${noun}s`, method: "GET", path: `/${noun}s` } as const;
+  if (noun === "application") {
+    return defineRead({
+      ...route,
+      summary: "List applications with status and domains, all or by tag",
+      args: z.strictObject({ tag: z.string().optional() }),
+      run: async (context, { tag }) =>
+        (await listWorkloads(context, noun, tag)).map((row) => toRow(describeWorkload(context, noun, row))),
+    });
+  }
+  return defineRead({
+    ...route,
+    summary: noun === "deployment" ? "List the deployments that are queued or in progress" : `List ${noun}s`,
+    args: z.strictObject({}),
+    run: async (context) => (await kind.list(context)).map(toRow),
+  });
+}
+
+function getOperation(kind: ResourceKind): Operation {
+  const noun = nounOf(kind);
+  return defineRead({
+    id: `coolify.get_${noun}`,
+    summary: `Get the record of one ${noun}`,
+    keywords: "show inspect details settings",
+    method: "GET",
+    path: `/${noun}s/{uuid}`,
+    args: z.strictObject({ uuid: idArgument(kind.kind) }),
+    async run(context, { uuid }) {
+      const { full, note } = await kind.read(context, uuid);
+      return { ...slim(full), note };
+    },
+  });
+}
+
+const getVersion = defineRead({
+  id: "coolify.get_version",
+  summary: "Get the version of Coolify",
+  method: "GET",
+  path: "/version",
+  args: z.strictObject({}),
+  run: async (context) => ({ version: await readVersion(context) }),
+});
+
+export function resourceReads(kinds: ResourceKind[]): Operation[] {
+  return [getVersion, ...kinds.flatMap((kind) => [listOperation(kind), getOperation(kind)])];
+}

@@ -1,0 +1,139 @@
+import type { Context } from "../../../catalog/context.ts";
+import type { Resource, ResourceKind } from "../../../catalog/resource.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { isStale, STALE_STATUS, statusOf } from "../api/status.ts";
+import { listTagged } from "../api/tags.ts";
+import { readVariables, toVariable } from "../api/variables.ts";
+import {
+  containersOf,
+  engineOf,
+  listWorkloads,
+  readWorkload,
+  serverOf,
+  type Workload,
+  type WorkloadKind,
+} from "../api/workloads.ts";
+import { latestBuildLog } from "../logs/build.ts";
+import { runtimeLog } from "../logs/runtime.ts";
+import { domainsOf, publishedBy } from "./addresses.ts";
+import { deploymentHistory } from "./deployment.ts";
+import { projectLinks } from "./project.ts";
+
+export function describeWorkload(context: Context, kind: WorkloadKind, row: Workload): Resource {
+  const server = serverOf(row);
+  const addresses = publishedBy(context, row);
+  return {
+    kind,
+    id: row.uuid,
+    name: row.name,
+    status: statusOf(row),
+    domains: domainsOf(row),
+    addresses,
+    labels: row.tags?.length ? Object.fromEntries(row.tags.map((tag) => [tag.name, ""])) : undefined,
+    links: server
+      ? [{ relation: "server", kind: "coolify_server", id: server.uuid, name: server.name ?? undefined }]
+      : [],
+    endpoint: addresses[0],
+    details: detailsOf(kind, row),
+  };
+}
+
+function detailsOf(kind: WorkloadKind, row: Workload): Fields {
+  if (kind === "database") return { engine: engineOf(row), image: row.image, public: Boolean(row.is_public) };
+  if (kind === "service") {
+    return { containers: containersOf(row).map((container) => `${container.name} ${statusOf(container)}`) };
+  }
+  return { build_pack: row.build_pack, ...sourceOf(row), ports: row.ports_exposes };
+}
+
+/** Applications that are not built from Git carry a dummy repository. */
+function sourceOf(row: Workload): Fields {
+  if (row.build_pack === "dockerimage") {
+    return { image: `${row.docker_registry_image_name}:${row.docker_registry_image_tag ?? "latest"}` };
+  }
+  if (row.build_pack === "dockerfile" && row.git_repository === "coollabsio/coolify") return {};
+  return { repository: row.git_repository?.replace(/\/\/[^/]*@/, "//"), branch: row.git_branch };
+}
+
+function workloadKind(kind: WorkloadKind) {
+  const call = (verb: string, noun = "") => {
+    return (uuid: string, args: Fields = {}) => ({
+      operation: `coolify.${verb}_${kind}${noun}`,
+      args: { uuid, ...args },
+    });
+  };
+  return {
+    kind,
+    operations: {
+      list: `coolify.list_${kind}s`,
+      read: `coolify.get_${kind}`,
+      variables: `coolify.list_${kind}_variables`,
+      logs: `coolify.get_${kind}_logs`,
+    },
+    tagged: async (context, tag) => (await listTagged(context, kind, tag)).map((row) => row.uuid),
+    list: async (context) =>
+      (await listWorkloads(context, kind)).map((row) => describeWorkload(context, kind, row)),
+    async read(context, id) {
+      const full = await readWorkload(context, kind, id);
+      const resource = describeWorkload(context, kind, full);
+      resource.links.push(...(await projectLinks(context, full.environment_id)));
+      return { resource, full, note: isStale(full) ? STALE_STATUS : undefined };
+    },
+    variables: async (context, id) => (await readVariables(context, kind, id)).map(toVariable),
+    async logs(context, id, query) {
+      if (query.source !== "build") return runtimeLog(context, kind, id, query);
+      if (kind === "application") return latestBuildLog(context, id);
+      throw new Problem("unsupported", `Coolify keeps no build log for a ${kind}. Leave out source.`);
+    },
+    control: {
+      start: (id) => call("start")(id),
+      stop: (id) => call("stop")(id),
+      restart: (id) => call("restart")(id),
+    },
+    deploy(id, { force, rollbackTo }) {
+      if (kind === "application") {
+        if (rollbackTo) return call("rollback")(id, { commit: rollbackTo });
+        return call("deploy")(id, force ? { force } : {});
+      }
+      if (!rollbackTo) return call("deploy")(id);
+      throw new Problem("unsupported", `Coolify can roll back only applications, not a ${kind}.`);
+    },
+    env: {
+      edit(id, { set, unset, preview }) {
+        if (preview && kind !== "application") {
+          throw new Problem("invalid_arguments", `A ${kind} has no previews. Leave out preview.`);
+        }
+        const scope = preview ? { is_preview: true } : {};
+        const removals = unset.map((key) => call("delete", "_variable")(id, { key, ...scope }));
+        if (Object.keys(set).length === 0) return removals;
+        return [call("set", "_variables")(id, { variables: set, ...scope }), ...removals];
+      },
+      // A restart could reuse an image that has the old build-time values in it.
+      activate: (id) => call("deploy")(id),
+    },
+  } satisfies ResourceKind;
+}
+
+const application = workloadKind("application");
+const database = workloadKind("database");
+
+export const workloadKinds: ResourceKind[] = [
+  {
+    ...application,
+    operations: {
+      ...application.operations,
+      history: "coolify.list_application_deployments",
+      buildLogs: "coolify.get_deployment_logs",
+    },
+    history: deploymentHistory,
+  },
+  {
+    ...database,
+    control: {
+      ...database.control,
+      backup: (uuid) => ({ operation: "coolify.backup_database", args: { uuid } }),
+    },
+  },
+  workloadKind("service"),
+];

@@ -1,0 +1,30 @@
+import type { SecretFieldRule } from "../../redact/redactor.ts";
+
+/** Texts that hold credentials in a syntax of their own, among much that is not secret. */
+export const DOCUMENT_FIELD =
+  /^(dockerfile|docker_compose(_raw)?|custom_labels|init_scripts|(cloud_init_)?script|\w+_conf|(\w+_)?configuration|configuration_(snapshot|diff)|logdrain_custom_config(_parser)?)$/;
+
+export const CREDENTIAL_FIELD =
+  /(^|_)(password|passphrase|secret|token|(api|license|private|user)_key|webhook_url|db_url)$|^manual_webhook_secret_/;
+
+const CONTACT_FIELD =
+  /^(sentinel_custom_url|telegram_(chat|\w+_thread)_id|smtp_(username|host|recipients|from_address|from_name))$/;
+
+/** Versions before 4.2 hide these unevenly, so they are masked wherever they turn up. */
+export const isSecretField: SecretFieldRule = (path, owner) => {
+  const name = String(path.at(-1));
+  switch (name) {
+    case "value":
+    case "real_value":
+      return "key" in owner;
+    case "key":
+      // A variable's key is its name; an S3 storage's is a credential.
+      return "bucket" in owner || "secret" in owner;
+    case "content":
+      return "mount_path" in owner || "fs_path" in owner;
+    case "logs":
+      return "deployment_uuid" in owner;
+    default:
+      return CREDENTIAL_FIELD.test(name) || DOCUMENT_FIELD.test(name) || CONTACT_FIELD.test(name);
+  }
+};

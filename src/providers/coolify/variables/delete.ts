@@ -1,0 +1,115 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { defineWrite, type Operation, type Prepared } from "../../../catalog/operation.ts";
+import { didYouMean } from "../../../core/nearest.ts";
+import { Problem } from "../../../core/problem.ts";
+import { checkedId, idArgument } from "../api/ids.ts";
+import { acknowledgement } from "../api/shapes.ts";
+import { findVariable, readVariables, storedValue, type VariableRow } from "../api/variables.ts";
+import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
+import { labelOf, NEEDS_REDEPLOY, removal, restorations, valueChange, WHY_HIDDEN } from "./edits.ts";
+
+type Args = { uuid: string; key?: string; env_uuid?: string; is_preview?: boolean };
+
+interface State {
+  /** Absent when there was no such variable. */
+  row?: VariableRow;
+  hasTwin: boolean;
+}
+
+function argsFor(kind: WorkloadKind) {
+  const common = z.strictObject({
+    uuid: idArgument(kind),
+    key: z.string().optional().describe("The variable's name"),
+    env_uuid: z.string().optional().describe("Instead of key"),
+  });
+  return kind === "application" ? common.extend({ is_preview: z.boolean().optional() }) : common;
+}
+
+async function prepare(context: Context, kind: WorkloadKind, args: Args): Promise<Prepared<State>> {
+  const { uuid, key, env_uuid, is_preview = false } = args;
+  if ((key === undefined) === (env_uuid === undefined)) {
+    throw new Problem("invalid_arguments", "Give either key or env_uuid.");
+  }
+  const { name } = await readWorkload(context, kind, uuid);
+  const rows = await readVariables(context, kind, uuid);
+  const row =
+    key === undefined ? rows.find((one) => one.uuid === env_uuid) : findVariable(rows, key, is_preview);
+  const common = {
+    title: `unset ${labelOf(row ?? { key: key ?? "", is_preview })} on ${kind} ${name}`,
+    target: context.ref(kind, uuid),
+  };
+  if (!row) {
+    if (key === undefined)
+      throw new Problem("not_found", `"${name}" has no variable with that env_uuid. Give its key.`);
+    const others = rows.map((one) => one.key).filter((other) => other !== key);
+    const warnings = [`"${name}" has no ${labelOf({ key, is_preview })}.${didYouMean(key, others)}`];
+    return { ...common, diff: [], warnings, unchanged: true, state: { hasTwin: false } };
+  }
+
+  const twin = findVariable(rows, row.key, !row.is_preview);
+  const lost =
+    storedValue(row) === undefined ? `The value of ${row.key} cannot be restored. ${WHY_HIDDEN}` : undefined;
+  return {
+    ...common,
+    diff: [valueChange(row, undefined, row, context.connection.plainEnv)],
+    basis: [row.uuid, storedValue(row) ?? row.updated_at],
+    dangers: lost ? [lost] : [],
+    warnings:
+      twin && !row.is_preview ? [`The preview twin of ${row.key} stays; unset that with preview.`] : [],
+    irreversible: lost,
+    state: { row, hasTwin: twin !== undefined },
+  };
+}
+
+export function deleteOperation(kind: WorkloadKind): Operation {
+  const readAgain = async (context: Context, uuid: string, row: VariableRow) =>
+    findVariable(await readVariables(context, kind, uuid), row.key, Boolean(row.is_preview));
+
+  return defineWrite<Args, State, unknown>({
+    id: `coolify.delete_${kind}_variable`,
+    summary: `Remove an environment variable from one ${kind}`,
+    keywords: "env envs unset",
+    method: "DELETE",
+    path: routeOf(kind, "/envs/{env_uuid}"),
+    effect: "write",
+    args: argsFor(kind),
+    prepare: (context, args) => prepare(context, kind, args),
+    send({ http }, { uuid }, { row }) {
+      const env_uuid = checkedId("variable", row?.uuid ?? "");
+      return http.json(
+        { method: "DELETE", ...at(kind, uuid, "/envs/{env_uuid}", { env_uuid }) },
+        acknowledgement,
+      );
+    },
+    async check(context, { args, state: { row } }) {
+      if (!row) return { status: "confirmed", message: "There was nothing to remove." };
+      const now = await readAgain(context, args.uuid, row);
+      if (!now) return { status: "confirmed", message: `Removed ${labelOf(row)}. ${NEEDS_REDEPLOY}` };
+      return {
+        status: now.uuid === row.uuid ? "untouched" : "mismatch",
+        message: `${labelOf(row)} is still there.`,
+      };
+    },
+    undo: {
+      calls({ args: { uuid }, state: { row, hasTwin } }) {
+        if (!row) return [];
+        // Creating it again brings a twin that was not there before.
+        const bringsTwin = kind === "application" && !row.is_preview && !hasTwin;
+        return [
+          ...restorations(kind, uuid, [row]),
+          ...(bringsTwin ? [removal(kind, uuid, row.key, true)] : []),
+        ];
+      },
+      async drift(context, { args, state: { row, hasTwin } }) {
+        if (!row) return undefined;
+        // A twin that someone made since would be taken for the one that the undo brings.
+        const watched = hasTwin || row.is_preview ? [row] : [row, { ...row, is_preview: true }];
+        for (const one of watched) {
+          if (await readAgain(context, args.uuid, one)) return `${labelOf(one)} has been set since.`;
+        }
+        return undefined;
+      },
+    },
+  });
+}
