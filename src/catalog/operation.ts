@@ -129,7 +129,7 @@ export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknow
   /** Makes one mutating request. Only this context can. The receipt must survive JSON. */
   send(context: Context, args: Args, state: State): Promise<Receipt>;
   /** Reads back once, without sleeping; the engine does the waiting. */
-  check(context: Context, sent: NoInfer<Sent<Args, State, Receipt>>): Promise<Check<NoInfer<Receipt>>>;
+  check(context: Context, sent: Sent<NoInfer<Args>, State, Receipt>): Promise<Check<Receipt>>;
   undo?: NoInfer<Undo<Args, State, Receipt>>;
 }
 

@@ -114,7 +114,7 @@ const deploy = defineWrite({
   undo: rollBack,
 });
 
-const rollback = defineWrite({
+const rollback = defineWrite<{ uuid: string; commit: string }, State & { commit: string }, Progress>({
   id: "coolify.rollback_application",
   summary: "Deploy an earlier commit of an application",
   keywords: "revert previous version",
@@ -122,7 +122,7 @@ const rollback = defineWrite({
   path: routeOf("application", "/rollback"),
   effect: "write",
   args: z.strictObject({ uuid, commit: z.string().min(1).describe("A SHA, its start, or an image's tag") }),
-  async prepare(context, args): Promise<Prepared<State & { commit: string }>> {
+  async prepare(context, args) {
     const { prepared, recent } = await prepareDeployment(context, "roll back", args.uuid);
     const readable = prepared.state.state !== undefined;
     const tags = readable ? await imageTags(context, args.uuid) : [];
