@@ -51,7 +51,7 @@ function checkWithInspector(program) {
     ];
     const { status, stdout, stderr } = spawnSync(inspector, args, {
       encoding: "utf8",
-      env: { PATH: process.env.PATH, HOME: scratch },
+      env: { PATH: process.env.PATH, HOME: scratch, MCP_INSPECTOR_SECRET_STORE: "memory" },
     });
     if (status !== 0 || stderr.trim() !== "")
       throw new Error(`The Inspector is not content (${era}):\n${stderr}`);

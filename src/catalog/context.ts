@@ -2,6 +2,7 @@ import type { Connection } from "../config/types.ts";
 import type { Redactor } from "../redact/redactor.ts";
 import type { Prober } from "../upstream/probe.ts";
 import type { Upstream } from "../upstream/types.ts";
+import type { Resource } from "./resource.ts";
 
 /** What a provider gets to work with, for one connection and one time budget. */
 export interface Context {
@@ -11,5 +12,7 @@ export interface Context {
   redactor: Redactor;
   /** Absent when probes are turned off. */
   probe: Prober | undefined;
+  /** Another kind of this connection, from the inventory's cache. A write's `prepare` must not rely on it. */
+  list(kind: string): Promise<Resource[]>;
   ref(kind: string, id: string): string;
 }

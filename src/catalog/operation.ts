@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import type { Price } from "../core/price.ts";
 import type { Fields, NextCall, Reason, Unchecked } from "../core/result.ts";
 import type { Method } from "../upstream/types.ts";
 import type { Context } from "./context.ts";
@@ -9,6 +10,8 @@ declare module "zod" {
     kind?: string;
     /** The argument (a string, or each value of a map) may be `{{generate}}` or a secret reference. */
     secret?: boolean;
+    /** Upstream wants this secret to mix cases, digits and signs, so `{{generate}}` makes it so. */
+    mixed?: boolean;
   }
 }
 
@@ -59,6 +62,8 @@ export interface Prepared<State = unknown> {
   dangers?: string[];
   /** What the caller should know; shown with the plan and with the outcome. */
   warnings?: string[];
+  /** How it changes the bill. A `billed` operation always states this, if only as no items. */
+  price?: Price;
   /** The refs of what else it affects. */
   affects?: string[];
   /** It takes its target down, if only briefly. Several such steps at once are destructive. */
@@ -123,13 +128,18 @@ export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknow
   extends OperationBase<Args> {
   /** The lowest effect that a call can have; `Prepared.dangers` raises it. */
   effect: "write" | "destructive";
+  /** It can open or raise a bill. */
   billed?: boolean;
+  /** The longest pause between checks, where upstream's request budget is too small for the usual 3 s. */
+  slowestPollMs?: number;
   /** Runs for a plan, again when the plan is applied, and again if an earlier step of the change was sent. */
   prepare(context: Context, args: Args): Promise<Prepared<State>>;
   /** Makes one mutating request. Only this context can. The receipt must survive JSON. */
   send(context: Context, args: Args, state: State): Promise<Receipt>;
   /** Reads back once, without sleeping; the engine does the waiting. */
   check(context: Context, sent: Sent<NoInfer<Args>, State, Receipt>): Promise<Check<Receipt>>;
+  /** The secrets in a receipt that upstream shows only once, by name. They are kept for `stackhand reveal`. */
+  issued?(receipt: NoInfer<Receipt>): Record<string, string>;
   undo?: NoInfer<Undo<Args, State, Receipt>>;
 }
 

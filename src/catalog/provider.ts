@@ -1,4 +1,4 @@
-import type { ProviderSettings } from "../config/types.ts";
+import type { Connection, ProviderSettings } from "../config/types.ts";
 import type { SecretFieldRule } from "../redact/redactor.ts";
 import type { Dialect } from "../upstream/types.ts";
 import type { Call, Operation } from "./operation.ts";
@@ -10,6 +10,8 @@ export interface Provider {
   isSecretField: SecretFieldRule;
   operations: Operation[];
   kinds: ResourceKind[];
+  /** How long its lists are reused, where upstream's request budget is too small for the usual 5 s. */
+  cacheMs?: number;
   deployTag?(tag: string, options: { force?: boolean }): Call;
   /** Routes a domain to `host:port`. */
   expose?(domain: string, to: string): Call;
@@ -21,5 +23,6 @@ export type ProviderTool = "logs" | "control" | "deploy" | "set_env" | "expose";
 /** The part of a provider that start-up needs. It must import nothing heavy: the rest comes with `load`. */
 export interface ProviderEntry extends ProviderSettings {
   tools: ProviderTool[];
-  load(): Promise<Provider>;
+  /** With a connection, only what that connection reaches. */
+  load(connection?: Connection): Promise<Provider>;
 }

@@ -11,7 +11,7 @@ export interface Resource {
   status?: string;
   /** Lower-case host names, without scheme or port. */
   domains: string[];
-  /** IP addresses, host names or `host:port` pairs by which it can be found. */
+  /** IP addresses, networks such as a /64, host names or `host:port` pairs by which it can be found. */
   addresses: string[];
   /** A tag is a label with an empty value. */
   labels?: Record<string, string>;

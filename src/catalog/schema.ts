@@ -15,6 +15,7 @@ export interface Schema {
   oneOf?: Schema[];
   kind?: string;
   secret?: boolean;
+  mixed?: boolean;
 }
 
 const schemas = new WeakMap<z.ZodType, Schema>();
@@ -35,6 +36,15 @@ export function schemaOf(args: z.ZodType): Schema {
 /** The schema and every alternative inside it. */
 export function variantsOf(schema: Schema): Schema[] {
   return [schema, ...(schema.anyOf ?? schema.oneOf ?? []).flatMap(variantsOf)];
+}
+
+/** The schema of an object's member, or of a list's items. */
+export function memberOf(schema: Schema, key?: string): Schema {
+  const members = variantsOf(schema).map(({ items, properties = {}, additionalProperties }) => {
+    if (key === undefined) return items;
+    return Object.hasOwn(properties, key) ? properties[key] : additionalProperties;
+  });
+  return members.find((member) => typeof member === "object") ?? {};
 }
 
 export function typesOf(schema: Schema): string[] {

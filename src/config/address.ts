@@ -1,9 +1,23 @@
-import { ConfigError, type Connection, type ProviderSettings } from "./types.ts";
+import {
+  ConfigError,
+  type Connection,
+  type Environment,
+  type Hosted,
+  type ProviderSettings,
+} from "./types.ts";
 
-export type Address = Pick<Connection, "url" | "socketPath">;
+export type Address = Pick<Connection, "url" | "socketPath" | "surfaces">;
 
 /** Caddy's own `unix//path`, which may end in a file mode, and the URL forms `unix:///path` and `unix:/path`. */
 const SOCKET = /^unix(?:\/|:\/\/|:)(\/[^/].*?)(?:\|\d+)?$/i;
+
+/** Where a hosted provider is, or nothing for one that people run themselves. */
+export function hostedAddress(provider: ProviderSettings, env: Environment): Address | undefined {
+  if (!provider.hosted) return undefined;
+  const urlOf = ({ url, variable }: Hosted) => parseAddress(env[variable] ?? url, provider, variable).url;
+  const surfaces = Object.entries(provider.hosted.surfaces ?? {}).map(([name, each]) => [name, urlOf(each)]);
+  return { url: urlOf(provider.hosted), surfaces: Object.fromEntries(surfaces) };
+}
 
 /** Messages start with `subject`, and never quote the address: any part of it may be a credential. */
 export function parseAddress(written: string, provider: ProviderSettings, subject: string): Address {

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { didYouMean } from "../core/nearest.ts";
-import { parseAddress } from "./address.ts";
+import { hostedAddress, parseAddress } from "./address.ts";
 import type { ConfigDocument } from "./document.ts";
 import { credentialIn } from "./file-credential.ts";
 import { quoteName } from "./literals.ts";
@@ -26,7 +26,16 @@ export function fileConnection(name: string, value: unknown, context: FileContex
   }
   const settings = readSection(document, at, value, connectionSchema);
   const provider = providerNamed(settings.provider, [...at, "provider"], context);
-  const address = parseAddress(settings.url, provider, `${document.place([...at, "url"])}: "url"`);
+  const hosted = hostedAddress(provider, env);
+  const given =
+    settings.url && parseAddress(settings.url, provider, `${document.place([...at, "url"])}: "url"`);
+  const address = given ? { ...hosted, ...given } : hosted;
+  if (!address) {
+    throw document.error(
+      [...at, "url"],
+      `"url" is missing. Set it to ${connectionSchema.shape.url.description}.`,
+    );
+  }
 
   // A token from the environment was given for one address, and goes to no other.
   const twin = context.fromEnvironment.find(
@@ -44,6 +53,7 @@ export function fileConnection(name: string, value: unknown, context: FileContex
     name,
     provider: provider.name,
     ...address,
+    user: settings.user,
     credential,
     capability: settings.capability,
     timeoutMs: settings.timeoutMs ?? timing.timeoutMs,

@@ -37,7 +37,8 @@ export const fileSchema = z.object({
 
 export const connectionSchema = z.object({
   provider: text.describe('the name of a provider, such as "coolify"'),
-  url: text.describe('an address, such as "https://coolify.example.com"'),
+  url: text.optional().describe('an address, such as "https://coolify.example.com"'),
+  user: text.optional().describe("the name of the webservice user"),
   tokenEnv: text.optional().describe('the name of a variable, such as "COOLIFY_TOKEN"'),
   tokenFile: text.optional().describe("the path of a file"),
   tokenCommand: z

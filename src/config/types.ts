@@ -17,6 +17,12 @@ export interface Connection {
   url: string;
   /** When set, requests go to this Unix socket and `url` is `http://localhost`. */
   socketPath?: string;
+  /** The provider's other hosts, by name and written like `url`. They take the same credential. */
+  surfaces?: Record<string, string>;
+  /** The credential is meant for this one of `surfaces` alone. */
+  onlySurface?: string;
+  /** Whose password the credential is, where upstream has users. */
+  user?: string;
   credential?: CredentialSource;
   /** The connection's own setting only; the server's is in `Config`. */
   capability?: Capability;
@@ -67,12 +73,20 @@ export interface EnvironmentConnection {
   headersEnv?: Record<string, string>;
 }
 
+export interface Hosted {
+  url: string;
+  variable: string;
+}
+
 /** What configuration has to know about a provider without loading it. */
 export interface ProviderSettings {
   name: string;
   /** What the provider puts after the address, such as `/api/v1`. Users may or may not include it. */
   apiPath: string;
+  /** For a hosted service: its address, unless the variable overrides it. */
+  hosted?: Hosted & { surfaces?: Record<string, Hosted> };
   needsCredential: boolean;
+  needsUser?: boolean;
   acceptsSocket: boolean;
   /** `env` holds no empty or unexpanded values. Throws a `ConfigError` for one it cannot understand. */
   fromEnvironment(env: Environment): EnvironmentConnection[];

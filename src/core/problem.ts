@@ -27,21 +27,28 @@ export type Impact = "none" | "finished" | "unknown";
 export interface UpstreamDetails extends ProblemDetails {
   impact?: Impact;
   status?: number;
+  code?: string;
+  retryAfterMs?: number;
 }
 
 /** Upstream said no, or could not be understood or reached. */
 export class UpstreamProblem extends Problem {
   readonly impact: Impact;
   readonly status: number | undefined;
+  /** Upstream's own name for the error. */
+  readonly code: string | undefined;
+  readonly retryAfterMs: number | undefined;
 
   constructor(
     reason: Reason,
     message: string,
-    { impact = "none", status, ...details }: UpstreamDetails = {},
+    { impact = "none", status, code, retryAfterMs, ...details }: UpstreamDetails = {},
   ) {
     super(reason, message, details);
     this.impact = impact;
     this.status = status;
+    this.code = code;
+    this.retryAfterMs = retryAfterMs;
   }
 }
 

@@ -8,6 +8,7 @@ import { summarise, whyStale } from "./outcome.ts";
 import type { Work } from "./prepare.ts";
 import { presentChange } from "./present.ts";
 import type { Scope } from "./scope.ts";
+import { describePrice } from "./spend.ts";
 import { startRun } from "./start.ts";
 import { reopenStep } from "./step.ts";
 import { intendUndo } from "./undo.ts";
@@ -20,8 +21,9 @@ export async function applyPlan(scope: Scope, id: string, confirm: string, wait?
   const plan = await loadChange(scope, id);
   requireWaiting(plan);
   const planned = await Promise.all(plan.steps.map((step) => reopenStep(scope, journal.sealer, step)));
+  const ordinary = plan.effect === "write" && !plan.overLimit;
   for (const { link } of planned) {
-    scope.require(link, plan.effect === "write" && scope.caller.person ? "write" : "full", "Applying a plan");
+    scope.require(link, ordinary && scope.caller.person ? "write" : "full", "Applying a plan");
   }
   if (confirm.trim() !== plan.confirm) {
     throw new Problem("confirmation_mismatch", `"confirm" must be exactly: ${plan.confirm}`);
@@ -84,6 +86,7 @@ async function draftAgain(scope: Scope, plan: Change, planned: Work[]): Promise<
 function questionFor({ confirm, dangers, steps }: Change): string {
   const lines = [
     `An agent wants to ${confirm}.`,
+    ...steps.flatMap(({ price }) => (price ? [describePrice(price)] : [])),
     ...new Set([...dangers, ...steps.flatMap((step) => [...step.dangers, ...step.warnings])]),
     ...steps.flatMap(({ irreversible }) => (irreversible ? [`It cannot be undone: ${irreversible}`] : [])),
     ...steps.flatMap(({ diff }) =>

@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { type Schema, schemaOf, signatureOf, typesOf, variantsOf } from "../catalog/schema.ts";
+import { memberOf, type Schema, schemaOf, signatureOf, typesOf } from "../catalog/schema.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { Problem } from "../core/problem.ts";
 import { type Fields, isFields } from "../core/result.ts";
@@ -51,20 +51,11 @@ function standsForOmitted(value: unknown, schema: Schema): boolean {
 
 function convert(value: unknown, schema: Schema): unknown {
   const types = typesOf(schema);
-  const inner = (pick: (variant: Schema) => Schema | boolean | undefined) =>
-    variantsOf(schema).map(pick).find(isFields) ?? {};
-
-  if (Array.isArray(value)) {
-    const items = inner((variant) => variant.items);
-    return value.map((item) => convert(item, items));
-  }
+  if (Array.isArray(value)) return value.map((item) => convert(item, memberOf(schema)));
   if (isFields(value)) {
-    const convertField = (key: string, field: unknown) =>
-      convert(
-        field,
-        inner((variant) => variant.properties?.[key] ?? variant.additionalProperties),
-      );
-    return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, convertField(key, field)]));
+    return Object.fromEntries(
+      Object.entries(value).map(([key, field]) => [key, convert(field, memberOf(schema, key))]),
+    );
   }
   if (types.length === 0 || value === null || types.includes(typeof value)) return value;
   if (typeof value !== "string")

@@ -4,6 +4,8 @@ import type { Provider, ProviderEntry } from "../catalog/provider.ts";
 import type { Resource, ResourceKind } from "../catalog/resource.ts";
 import { resolveAccess } from "../config/credentials.ts";
 import type { Config, Connection } from "../config/types.ts";
+import { didYouMean } from "../core/nearest.ts";
+import { Problem } from "../core/problem.ts";
 import { formatRef } from "../core/ref.ts";
 import { Inventory } from "../estate/inventory.ts";
 import { Redactor } from "../redact/redactor.ts";
@@ -24,7 +26,7 @@ export class Link {
   readonly name: string;
   readonly address: string;
   readonly rules: OperationRules;
-  readonly inventory = new Inventory();
+  readonly inventory: Inventory;
   private readonly client: UpstreamClient;
   private readonly probe: Prober | undefined;
 
@@ -37,6 +39,7 @@ export class Link {
   ) {
     this.name = connection.name;
     this.address = connection.socketPath ?? connection.url;
+    this.inventory = new Inventory(provider.cacheMs);
     this.rules = new OperationRules(connection);
     this.client = new UpstreamClient(connection, entry.apiPath, provider.dialect, () => this.resolveAccess());
     const ownHosts = config.connections.map(({ url }) => new URL(url).hostname);
@@ -45,6 +48,16 @@ export class Link {
 
   operation(id: string): Operation | undefined {
     return this.provider.operations.find((operation) => operation.id === id);
+  }
+
+  kind(name: string): ResourceKind {
+    const kind = this.provider.kinds.find((candidate) => candidate.kind === name);
+    if (kind) return kind;
+    const names = this.provider.kinds.map((candidate) => candidate.kind);
+    throw new Problem(
+      "not_found",
+      `"${this.name}" has no kind "${name}".${didYouMean(name, names)} It has: ${names.join(", ")}.`,
+    );
   }
 
   ref(kind: string, id: string): string {
@@ -62,6 +75,7 @@ export class Link {
       }),
       redactor,
       probe: this.probe,
+      list: (name) => this.list(this.kind(name), false),
       ref: (kind, id) => this.ref(kind, id),
     };
   }
@@ -84,6 +98,7 @@ export class Link {
   private async resolveAccess(): Promise<Access> {
     const { token, headers, ca } = await resolveAccess(this.connection, this.config.env);
     for (const secret of [token ?? "", ...Object.values(headers)]) this.redactor.learn(secret);
-    return { headers: { ...headers, ...(token && this.provider.dialect.authorize?.(token)) }, ca };
+    const authorization = token ? this.provider.dialect.authorize?.(token, this.connection) : undefined;
+    return { headers: { ...headers, ...authorization }, ca };
   }
 }

@@ -1,5 +1,5 @@
 import type { Operation } from "../catalog/operation.ts";
-import { propertiesOf, variantsOf } from "../catalog/schema.ts";
+import { memberOf, propertiesOf, variantsOf } from "../catalog/schema.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { Problem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
@@ -7,7 +7,7 @@ import type { Fields } from "../core/result.ts";
 import { normalise, validate } from "./arguments.ts";
 import type { Link } from "./link.ts";
 import type { Scope } from "./scope.ts";
-import { kindOn, resolveWithin } from "./targets.ts";
+import { resolveWithin } from "./targets.ts";
 
 export interface OperationRequest {
   operation: string;
@@ -29,7 +29,9 @@ export async function locateOperation(scope: Scope, request: OperationRequest): 
   if (!operation) throw unknownOperation(scope, request, links);
 
   const args = normalise(operation.args, request.args ?? {});
-  const named = idArguments(operation, args).map(({ text }) => parseRef(text)?.connection);
+  const named = idArguments(operation, args).flatMap(({ texts }) =>
+    texts.map((text) => parseRef(text)?.connection),
+  );
   const fallback = operation.effect === "read" ? scope.engine.config.defaultConnection : undefined;
   const link =
     fitting.find(({ name }) => named.includes(name)) ??
@@ -48,8 +50,7 @@ export async function locateOperation(scope: Scope, request: OperationRequest): 
 /** Validates the arguments, and replaces each ref or name in them by the id that upstream wants. */
 export async function resolveIds(scope: Scope, { link, operation, args }: Located): Promise<Fields> {
   validate(operation.id, operation.args, args);
-  const resolved = { ...args };
-  for (const { name, kind, text } of idArguments(operation, args)) {
+  const resolveId = async (name: string, kind: string, text: string) => {
     const ref = parseRef(text);
     const isRef =
       ref && scope.engine.config.connections.some((connection) => connection.name === ref.connection);
@@ -59,19 +60,24 @@ export async function resolveIds(scope: Scope, { link, operation, args }: Locate
         `"${name}" takes a ref that starts with ${link.ref(kind, "")}, not ${text}.`,
       );
     }
-    const source = { link, kind: kindOn(link, kind) };
-    resolved[name] = (
-      await resolveWithin(scope, source, isRef ? ref.id : text, operation.effect !== "read")
-    ).id;
+    const source = { link, kind: link.kind(kind) };
+    return (await resolveWithin(scope, source, isRef ? ref.id : text, operation.effect !== "read")).id;
+  };
+
+  const resolved = { ...args };
+  for (const { name, kind, texts } of idArguments(operation, args)) {
+    const ids = await Promise.all(texts.map((text) => resolveId(name, kind, text)));
+    resolved[name] = Array.isArray(args[name]) ? ids : ids[0];
   }
   return resolved;
 }
 
+/** The arguments that hold an id, or a list of them. */
 function idArguments(operation: Operation, args: Fields) {
   return propertiesOf(operation.args).flatMap(([name, schema]) => {
-    const kind = variantsOf(schema).find((variant) => variant.kind)?.kind;
-    const text = args[name];
-    return kind && typeof text === "string" ? [{ name, kind, text }] : [];
+    const kind = [schema, memberOf(schema)].flatMap(variantsOf).find((variant) => variant.kind)?.kind;
+    const texts = [args[name]].flat().filter((value) => typeof value === "string");
+    return kind && texts.length > 0 ? [{ name, kind, texts }] : [];
   });
 }
 

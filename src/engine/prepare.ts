@@ -1,5 +1,6 @@
 import type { Context } from "../catalog/context.ts";
 import type { Call, Difference, Prepared, Sent, WriteOperation } from "../catalog/operation.ts";
+import type { Price } from "../core/price.ts";
 import { Problem } from "../core/problem.ts";
 import type { Fields, Reason } from "../core/result.ts";
 import { MASK } from "../redact/mask.ts";
@@ -76,12 +77,14 @@ export async function prepareStep(
   const args = validate(operation.id, operation.args, secrets.args);
   const prepared = await operation.prepare(context, args);
   const dangers = dangersOf(link, operation, request, prepared, secrets);
+  const price = priceOf(operation, prepared);
 
   const shown = scope.redactor.value({
     title: prepared.title,
     diff: prepared.diff.map(showDifference),
     dangers,
     warnings: prepared.warnings ?? [],
+    price,
     irreversible: operation.undo
       ? prepared.irreversible
       : (prepared.irreversible ?? `${operation.id} has no inverse.`),
@@ -110,7 +113,16 @@ export async function prepareStep(
       unchanged: prepared.unchanged ?? false,
     },
     interrupts: Boolean(prepared.interrupts && !prepared.unchanged),
-    premise: [link.address, operation.id, args, prepared.target, prepared.diff, prepared.basis, dangers],
+    premise: [
+      link.address,
+      operation.id,
+      args,
+      prepared.target,
+      prepared.diff,
+      prepared.basis,
+      dangers,
+      price,
+    ],
   };
 }
 
@@ -143,6 +155,12 @@ function dangersOf(
   ];
   const inherent = operation.effect === "destructive" || prepared.losesData;
   return dangers.length === 0 && inherent ? [`${operation.id} is destructive.`] : dangers;
+}
+
+function priceOf({ id, billed }: WriteOperation, { price, unchanged }: Prepared): Price | undefined {
+  if (unchanged) return undefined;
+  if (!price) return billed ? { items: [], unknown: [`${id} states no price.`] } : undefined;
+  return price.items.length > 0 || price.unknown?.length ? price : undefined;
 }
 
 function showDifference({ field, before, after, secret }: Difference): ShownDifference {

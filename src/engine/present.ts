@@ -2,6 +2,7 @@ import { type Fields, type NextCall, type Result, toTable } from "../core/result
 import type { Change, Step } from "../store/change.ts";
 import { decidingStep, leftATrace, summarise, whyNotUndoable } from "./outcome.ts";
 import type { Scope } from "./scope.ts";
+import { showPrice } from "./spend.ts";
 
 /** A change as its caller sees it. */
 export function presentChange(scope: Scope, change: Change): Result {
@@ -27,6 +28,7 @@ export function presentChange(scope: Scope, change: Change): Result {
       ...(change.steps.length === 1 ? { ref: change.steps[0]?.target } : { steps: stepTable(change.steps) }),
       ...deciding?.data,
       diff: diffTable(applied, change.steps.length > 1),
+      price: showPrice(applied),
       warnings: listed([
         ...applied.flatMap((step) => step.warnings),
         ...(generated.length > 0 ? [reveal] : []),
@@ -71,6 +73,8 @@ export function describeIntent(change: Change): Pick<Result, "data" | "undoable"
     dangers: listed([...change.dangers, ...steps.flatMap((step) => step.dangers)]),
     steps: toTable(steps.map(({ operation, title }) => ({ operation, title }))),
     diff: diffTable(steps, steps.length > 1),
+    price: showPrice(steps),
+    over_limit: change.overLimit,
     affects: listed(steps.flatMap((step) => step.affects)),
     warnings: listed(steps.flatMap((step) => step.warnings)),
     irreversible,

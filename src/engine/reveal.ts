@@ -4,7 +4,7 @@ import { leftATrace } from "./outcome.ts";
 import type { StepSecrets } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
 
-/** The secrets that a change generated, by name. They are for a person, or a connection with `allowReveal`. */
+/** The secrets that a change generated or was issued, by name. They are for a person, or a connection with `allowReveal`. */
 export async function revealChange(scope: Scope, id: string): Promise<Record<string, string>> {
   const { sealer } = await scope.engine.journal();
   const steps = (await loadChange(scope, id)).steps.filter(

@@ -1,9 +1,12 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import { isBilled } from "../core/price.ts";
 import { Problem, toProblem } from "../core/problem.ts";
 import type { Change, Verdict } from "../store/change.ts";
 import type { Journal } from "../store/journal.ts";
 import { LEASE_MS, THIS_RUNNER } from "./lease.ts";
+import { leftATrace } from "./outcome.ts";
 import { prepareStep, type Work } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
 import { checkStep, NO_REPLY_RECORDED, recordVerdict, sendStep } from "./step.ts";
@@ -71,6 +74,7 @@ export class Run {
     this.change.phase = undecided ? "open" : "closed";
     this.change.runner = undefined;
     await this.trySave();
+    await this.releaseUnspent();
     clearInterval(heartbeat);
     this.scope.engine.runs.delete(this.change.id);
     this.announce("done");
@@ -127,13 +131,17 @@ export class Run {
     const fresh = await prepareStep(this.scope, request, new Map(), context);
     const danger = fresh.step.dangers.find((each) => !step.dangers.includes(each));
     if (danger) throw new Problem("stale", `While earlier steps ran, this one became destructive: ${danger}`);
+    if (isBilled(fresh.step.price) && !isDeepStrictEqual(fresh.step.price, step.price)) {
+      throw new Problem("stale", "While earlier steps ran, the price of this one changed.");
+    }
     const { title, diff, warnings, irreversible } = fresh.step;
     Object.assign(step, { title, diff, warnings, irreversible });
     Object.assign(secrets, { state: fresh.secrets.state, unchanged: fresh.secrets.unchanged });
   }
 
   private async settle(works: Work[]): Promise<void> {
-    for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 1.5, SLOWEST_POLL_MS)) {
+    const slowest = Math.max(...works.map(({ operation }) => operation.slowestPollMs ?? SLOWEST_POLL_MS));
+    for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 1.5, slowest)) {
       const pending = works.filter(({ step }) => step.verdict?.recheck === "soon");
       const [first] = pending;
       if (!first || this.signal.aborted || Date.now() > this.watchUntil) break;
@@ -177,6 +185,13 @@ export class Run {
     } catch (error) {
       this.journalProblem = toProblem(error);
     }
+  }
+
+  /** If this fails the limit stays lower than it need be, which is the safe side. */
+  private async releaseUnspent(): Promise<void> {
+    const billed = this.change.steps.filter(({ price }) => isBilled(price));
+    if (billed.length === 0 || billed.some(leftATrace)) return;
+    await this.journal.spend((spending) => spending.release(this.change.id)).catch(() => {});
   }
 
   private renewLease(): void {

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Operation } from "../catalog/operation.ts";
-import { propertiesOf, variantsOf } from "../catalog/schema.ts";
+import { memberOf, type Schema, schemaOf, variantsOf } from "../catalog/schema.ts";
 import { Problem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
 import { type Fields, isFields } from "../core/result.ts";
@@ -39,7 +39,12 @@ export async function resolveSecrets(
 ): Promise<ResolvedSecrets> {
   const resolved: Omit<ResolvedSecrets, "args"> = { copies: [], generated: {} };
 
-  const resolveText = async (name: string, text: string, secret: boolean): Promise<string> => {
+  const resolveText = async (
+    name: string,
+    text: string,
+    secret: boolean,
+    mixed: boolean,
+  ): Promise<string> => {
     if (holdsMask(text)) throw maskRefusal(name);
     const [reference, source, field] = REFERENCE.exec(text) ?? [];
     if (reference === undefined) return text;
@@ -50,52 +55,52 @@ export async function resolveSecrets(
       resolved.copies.push({ from: `${source}#${field}`, value });
       return value;
     }
-    const value = generated.get(name) ?? generate();
+    const value = generated.get(name) ?? generate(mixed);
     generated.set(name, value);
     resolved.generated[name] = value;
     return value;
   };
 
-  const walk = async (name: string, value: unknown, secret: boolean): Promise<unknown> => {
+  const walk = async (name: string, value: unknown, schema: Schema, inSecret: boolean): Promise<unknown> => {
+    const secret = inSecret || isMarked(schema, "secret");
     if (typeof value === "string") {
-      const shown = isPlainVariable(name, link.connection.plainEnv);
-      const text = await resolveText(name, value, secret && !shown);
-      if (secret && !shown) teach(scope, text === value ? name : "secret", text);
+      const hidden = secret && !isPlainVariable(name, link.connection.plainEnv);
+      const text = await resolveText(name, value, hidden, isMarked(schema, "mixed"));
+      if (hidden) teach(scope, text === value ? name : "secret", text);
       return text;
     }
     if (Array.isArray(value)) {
       const items: unknown[] = [];
-      for (const item of value) items.push(await walk(name, item, secret));
+      for (const item of value) items.push(await walk(name, item, memberOf(schema), secret));
       return items;
     }
-    return isFields(value) ? walkFields(value, () => secret) : value;
+    return isFields(value) ? walkFields(value, schema, secret) : value;
   };
 
-  const walkFields = async (fields: Fields, isSecret: (name: string) => boolean): Promise<Fields> => {
+  const walkFields = async (fields: Fields, schema: Schema, inSecret: boolean): Promise<Fields> => {
     const entries: [string, unknown][] = [];
     for (const [name, value] of Object.entries(fields))
-      entries.push([name, await walk(name, value, isSecret(name))]);
+      entries.push([name, await walk(name, value, memberOf(schema, name), inSecret)]);
     return Object.fromEntries(entries);
   };
 
-  const secretNames = secretArguments(operation);
-  return { args: await walkFields(args, (name) => secretNames.includes(name)), ...resolved };
+  return { args: await walkFields(args, schemaOf(operation.args), false), ...resolved };
 }
 
 /** Teaches the redactor the secrets in arguments that were resolved before, such as those in the journal. */
 export function learnSecretArguments(scope: Scope, operation: Operation, args: Fields): void {
-  for (const name of secretArguments(operation)) {
-    const value = args[name];
-    for (const [key, text] of isFields(value) ? Object.entries(value) : [[name, value] as const]) {
-      if (typeof text === "string") scope.redactor.learnVariable(key, text);
-    }
-  }
+  const walk = (name: string, value: unknown, schema: Schema, inSecret: boolean): void => {
+    const secret = inSecret || isMarked(schema, "secret");
+    if (typeof value === "string" && secret) scope.redactor.learnVariable(name, value);
+    if (Array.isArray(value)) for (const item of value) walk(name, item, memberOf(schema), secret);
+    if (!isFields(value)) return;
+    for (const [key, member] of Object.entries(value)) walk(key, member, memberOf(schema, key), secret);
+  };
+  walk("", args, schemaOf(operation.args), false);
 }
 
-function secretArguments(operation: Operation): string[] {
-  return propertiesOf(operation.args)
-    .filter(([, schema]) => variantsOf(schema).some((variant) => variant.secret))
-    .map(([name]) => name);
+function isMarked(schema: Schema, mark: "secret" | "mixed"): boolean {
+  return variantsOf(schema).some((variant) => variant[mark]);
 }
 
 function teach(scope: Scope, name: string, value: string): void {
@@ -103,9 +108,9 @@ function teach(scope: Scope, name: string, value: string): void {
   (remember ? scope.engine.redactor : scope.redactor).learnVariable(name, value);
 }
 
-/** Hexadecimal, which every password rule, URL and shell takes as it is. */
-function generate(): string {
-  return randomBytes(24).toString("hex");
+/** Hexadecimal, which URLs and shells take as it is. The ending satisfies rules that want all classes. */
+function generate(mixed: boolean): string {
+  return randomBytes(24).toString("hex") + (mixed ? "-Xy7" : "");
 }
 
 async function copy(scope: Scope, source: string, field: string): Promise<string> {

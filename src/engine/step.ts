@@ -43,11 +43,20 @@ export function recordVerdict(scope: Scope, step: Step, verdict: Verdict): void 
   step.verdict = { ...verdict, ...scope.redactor.value({ message, data, unchecked, next }) };
 }
 
+function keepReceipt(scope: Scope, { operation, step, secrets }: Work, receipt: unknown): void {
+  secrets.receipt = receipt;
+  const issued = operation.issued?.(receipt) ?? {};
+  for (const value of Object.values(issued)) scope.engine.redactor.learn(value);
+  Object.assign(secrets.generated, issued);
+  step.generated = Object.keys(secrets.generated);
+}
+
 /** Sends the step's one request. It cannot be cancelled, because then nobody would learn the reply. */
-export async function sendStep(scope: Scope, { link, operation, step, secrets }: Work): Promise<void> {
+export async function sendStep(scope: Scope, work: Work): Promise<void> {
+  const { link, operation, step, secrets } = work;
   try {
     const context = link.context({ redactor: scope.redactor, mayMutate: scope.can(link, "write") });
-    secrets.receipt = await operation.send(context, secrets.args, secrets.state);
+    keepReceipt(scope, work, await operation.send(context, secrets.args, secrets.state));
     secrets.delivery = "acknowledged";
     secrets.fault = undefined;
   } catch (error) {
@@ -71,7 +80,7 @@ export async function checkStep(scope: Scope, work: Work, signal: AbortSignal): 
     // An operation may have taken the cut-off read for a sign that upstream is gone.
     signal.throwIfAborted();
     if (check.receipt !== undefined) {
-      secrets.receipt = check.receipt;
+      keepReceipt(scope, work, check.receipt);
       if (secrets.delivery === "unknown") secrets.delivery = "acknowledged";
     }
     step.target = check.target ?? step.target;

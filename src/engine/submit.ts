@@ -6,6 +6,7 @@ import { attend, deadlineAfter, follow, presentFollowed } from "./follow.ts";
 import { takeLease } from "./lease.ts";
 import { describeIntent, presentChange } from "./present.ts";
 import type { Scope } from "./scope.ts";
+import { whyOverLimit } from "./spend.ts";
 import { startRun } from "./start.ts";
 
 export interface WriteOptions {
@@ -35,14 +36,17 @@ export async function submit(
   const earlier = await repeated();
   if (earlier) return earlier;
 
-  const { change, works } = await draftChange(scope, tool, await intend());
+  const draft = await draftChange(scope, tool, await intend());
+  const { change, works } = draft;
+  if (scope.request.signal?.aborted) throw new Problem("interrupted", "The call was cancelled.");
   // What a person may do beyond an agent rests on their answering a prompt, so they always get a plan.
-  const needsPlan = change.effect === "destructive" || scope.caller.person;
+  const alwaysPlanned = change.effect === "destructive" || scope.caller.person;
+  change.overLimit = await whyOverLimit(scope, draft, !alwaysPlanned && !dryRun);
+  const needsPlan = alwaysPlanned || change.overLimit !== undefined;
   if (dryRun && !needsPlan) {
     const message = "Dry run: nothing was changed or stored.";
     return { outcome: "planned", message, ...describeIntent(change), next: [{ tool, args: call }] };
   }
-  if (scope.request.signal?.aborted) throw new Problem("interrupted", "The call was cancelled.");
 
   const journal = await scope.engine.journal();
   const { sealer } = journal;
@@ -53,7 +57,10 @@ export async function submit(
   if (needsPlan) change.confirm = change.title;
   else takeLease(change);
 
-  if (!(await journal.insert(change))) return (await repeated()) ?? presentChange(scope, change);
+  if (!(await journal.insert(change))) {
+    await journal.spend((spending) => spending.release(change.id));
+    return (await repeated()) ?? presentChange(scope, change);
+  }
   return needsPlan ? presentChange(scope, change) : attend(scope, await startRun(scope, change, works), wait);
 }
 

@@ -1,10 +1,9 @@
 import type { ResourceDetail, ResourceKind } from "../catalog/resource.ts";
-import { didYouMean, nearest } from "../core/nearest.ts";
+import { nearest } from "../core/nearest.ts";
 import { hasReason, Problem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
 import { toTable, type Unchecked } from "../core/result.ts";
 import { named } from "../estate/match.ts";
-import type { Link } from "./link.ts";
 import type { Scope } from "./scope.ts";
 import { type Found, refOf, type Source, type Survey, sourcesOf, survey, uncheckedOf } from "./survey.ts";
 
@@ -50,7 +49,7 @@ export async function resolveTarget(
   const ref = parseRef(text);
   if (ref && scope.engine.config.connections.some(({ name }) => name === ref.connection)) {
     const link = await scope.engine.link(ref.connection);
-    const source = { link, kind: kindOn(link, ref.kind) };
+    const source = { link, kind: link.kind(ref.kind) };
     if (search.job && !search.job.suits(source.kind)) throw unsuited(text, source, search.job.name);
     return resolveWithin(scope, source, ref.id, search.forWrite);
   }
@@ -67,16 +66,6 @@ export async function resolveTarget(
     const other = (await survey(others, false)).found.find(({ resource }) => named(text)(resource));
     throw other ? unsuited(refOf(other), other, job.name) : error;
   }
-}
-
-export function kindOn(link: Link, name: string): ResourceKind {
-  const kind = link.provider.kinds.find((candidate) => candidate.kind === name);
-  if (kind) return kind;
-  const names = link.provider.kinds.map((candidate) => candidate.kind);
-  throw new Problem(
-    "not_found",
-    `"${link.name}" has no kind "${name}".${didYouMean(name, names)} It has: ${names.join(", ")}.`,
-  );
 }
 
 /** Finds a resource of a known kind by its id, or else by its name or domain. */

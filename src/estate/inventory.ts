@@ -12,6 +12,8 @@ interface Entry {
 export class Inventory {
   private readonly entries = new Map<string, Entry>();
 
+  constructor(private readonly freshForMs = FRESH_FOR_MS) {}
+
   list(kind: string, load: () => Promise<Resource[]>, fresh: boolean): Promise<Resource[]> {
     const cached = this.entries.get(kind);
     if (cached && !fresh) return cached.resources;
@@ -23,7 +25,7 @@ export class Inventory {
     clearTimeout(cached?.expiry);
     this.entries.set(kind, entry);
     entry.resources.then(() => {
-      entry.expiry = setTimeout(forget, FRESH_FOR_MS).unref();
+      entry.expiry = setTimeout(forget, this.freshForMs).unref();
     }, forget);
     return entry.resources;
   }

@@ -1,4 +1,4 @@
-import { isIP } from "node:net";
+import { BlockList, isIP } from "node:net";
 import { domainToASCII } from "node:url";
 import type { Resource } from "../catalog/resource.ts";
 
@@ -14,13 +14,25 @@ export function named(target: string): (resource: Resource) => boolean {
   return ({ id, name, domains }) => id === target || name === target || domains.includes(domain);
 }
 
+/** Whether `known` is this IP address, however either is spelt, or a network that holds it. */
+export function holdsAddress(known: string, ip: string): boolean {
+  const [base = "", prefix] = known.split("/");
+  const version = isIP(ip);
+  if (version === 0 || isIP(base) !== version) return false;
+  if (version === 4 && prefix === undefined) return base === ip;
+  const family = version === 6 ? "ipv6" : "ipv4";
+  const network = new BlockList();
+  network.addSubnet(base, Number(prefix ?? 128), family);
+  return network.check(ip, family);
+}
+
 /** A test for the resources that a search text finds. */
 export function mentioning(query: string): (resource: Resource) => boolean {
   const text = query.toLowerCase();
   // 10.0.0.1 must not find 10.0.0.12.
   if (isIP(text)) {
     const isAddress = (address: string) =>
-      address === text || address.startsWith(isIP(text) === 6 ? `[${text}]:` : `${text}:`);
+      holdsAddress(address, text) || address.startsWith(isIP(text) === 6 ? `[${text}]:` : `${text}:`);
     return ({ name, addresses }) => name === text || addresses.some(isAddress);
   }
   const isNamed = named(query);

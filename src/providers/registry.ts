@@ -1,5 +1,7 @@
 import type { ProviderEntry } from "../catalog/provider.ts";
 import { caddy } from "./caddy/entry.ts";
 import { coolify } from "./coolify/entry.ts";
+import { hetzner } from "./hetzner/entry.ts";
+import { robot } from "./robot/entry.ts";
 
-export const providers: ProviderEntry[] = [coolify, caddy];
+export const providers: ProviderEntry[] = [coolify, hetzner, robot, caddy];

@@ -1,4 +1,5 @@
 import type { Effect } from "../core/capability.ts";
+import type { Price } from "../core/price.ts";
 import type { Fields, NextCall, Outcome, Reason, Unchecked, Verification } from "../core/result.ts";
 
 // These shapes are stored as JSON. A later format may add to them, and needs a migration for anything else.
@@ -35,6 +36,7 @@ export interface Step {
   dangers: string[];
   warnings: string[];
   affects: string[];
+  price?: Price;
   /** Steps with the same group belong to one resource, and are undone together. */
   group?: string;
   /** It puts its group's other steps into effect, so an undo runs it again instead of reversing it. */
@@ -46,7 +48,7 @@ export interface Step {
   /** `sending` is recorded before the request leaves, so after a crash it means "may have been sent". */
   progress: "unsent" | "sending" | "sent" | "skipped";
   verdict?: Verdict;
-  /** The names of the generated secrets that `sealed` holds. */
+  /** The names of the secrets, generated here or issued by upstream, that `sealed` holds. */
   generated: string[];
   sealed: string;
 }
@@ -57,6 +59,8 @@ export interface ChangeRecord {
   effect: Effect;
   /** Why it is destructive, beyond what its steps say. */
   dangers: string[];
+  /** Why its bill needs a plan. */
+  overLimit?: string;
   /** All steps are sent before any is waited for. */
   together: boolean;
   fingerprint: string;

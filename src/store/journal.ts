@@ -4,6 +4,7 @@ import { messageOf, Problem } from "../core/problem.ts";
 import type { Change, ChangeRecord } from "./change.ts";
 import { type ChangeRow, type Database, migrate } from "./migrations.ts";
 import { readOrCreateSecret, Sealer } from "./sealer.ts";
+import { Spending } from "./spending.ts";
 import { openSqlite } from "./sqlite.ts";
 
 export interface ChangeFilter {
@@ -40,6 +41,10 @@ export class Journal {
 
   close(): Promise<void> {
     return this.db.destroy();
+  }
+
+  spend<Value>(work: (spending: Spending) => Promise<Value>): Promise<Value> {
+    return explained(this.path, () => work(new Spending(this.db)));
   }
 
   /** False if the caller has used this request id before. */

@@ -19,6 +19,7 @@ export interface Tables {
   formats: { version: number };
   changes: ChangeRow;
   change_targets: { ref: string; change_id: string };
+  spending: { account: string; sequence: number; change_id: string; created_at: number; amount: string };
 }
 
 export type Database = Kysely<Tables>;
@@ -48,6 +49,17 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
       .addColumn("ref", "text", (column) => column.notNull())
       .addColumn("change_id", "text", (column) => column.notNull())
       .addPrimaryKeyConstraint("change_targets_key", ["ref", "change_id"])
+      .execute();
+  },
+  async ({ schema }) => {
+    await schema
+      .createTable("spending")
+      .addColumn("account", "text", (column) => column.notNull())
+      .addColumn("sequence", "integer", (column) => column.notNull())
+      .addColumn("change_id", "text", (column) => column.notNull())
+      .addColumn("created_at", "bigint", (column) => column.notNull())
+      .addColumn("amount", "text", (column) => column.notNull())
+      .addPrimaryKeyConstraint("spending_key", ["account", "sequence"])
       .execute();
   },
 ];

@@ -3,12 +3,13 @@ import https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
 import { urlToHttpOptions } from "node:url";
 import type { Connection } from "../config/types.ts";
-import { Problem, type UpstreamProblem } from "../core/problem.ts";
+import { hasReason, Problem, type UpstreamProblem } from "../core/problem.ts";
 import type { Redactor } from "../redact/redactor.ts";
 import { ExchangeError, exchange } from "./exchange.ts";
 import { describeBreakdown, judgeReply } from "./faults.ts";
+import { LoginGuard } from "./login-guard.ts";
 import { buildPath } from "./path.ts";
-import { parseReply, retryAfterMs } from "./reply.ts";
+import { parseReply } from "./reply.ts";
 import type { Dialect, Reply, Request, Upstream } from "./types.ts";
 
 const MAX_SOCKETS = 8;
@@ -31,14 +32,19 @@ export interface Budget {
   signal?: AbortSignal;
 }
 
+interface Host {
+  base: URL;
+  readAgent: http.Agent;
+  /** A kept-alive socket can close just as it is used, and then nobody knows whether the write arrived. */
+  writeAgent: http.Agent;
+}
+
 type Attempt = { reply: Reply; problem?: UpstreamProblem } | { reply?: undefined; problem: UpstreamProblem };
 
 /** The one way to a connection's upstream. */
 export class UpstreamClient {
-  private readonly base: URL;
-  private readonly readAgent: http.Agent;
-  /** A kept-alive socket can close just as it is used, and then nobody knows whether the write arrived. */
-  private readonly writeAgent: http.Agent;
+  private readonly hosts = new Map<string | undefined, Host>();
+  private readonly loginGuard: LoginGuard | undefined;
   private negotiated: Record<string, string> = {};
   private access: Promise<Access> | undefined;
 
@@ -48,10 +54,10 @@ export class UpstreamClient {
     private readonly dialect: Dialect,
     private readonly resolveAccess: () => Promise<Access>,
   ) {
-    this.base = new URL(connection.url + apiPath);
-    const Agent = this.base.protocol === "https:" ? https.Agent : http.Agent;
-    this.readAgent = new Agent({ keepAlive: true, maxSockets: MAX_SOCKETS });
-    this.writeAgent = new Agent({ keepAlive: false, maxSockets: MAX_SOCKETS });
+    this.hosts.set(undefined, hostAt(connection.url + apiPath));
+    for (const [name, url] of Object.entries(connection.surfaces ?? {}))
+      this.hosts.set(name, hostAt(url + apiPath));
+    this.loginGuard = dialect.blocksAfterFailedLogins ? new LoginGuard(connection.name) : undefined;
   }
 
   within(budget: Budget): Upstream {
@@ -63,8 +69,10 @@ export class UpstreamClient {
   }
 
   close(): void {
-    this.readAgent.destroy();
-    this.writeAgent.destroy();
+    for (const { readAgent, writeAgent } of this.hosts.values()) {
+      readAgent.destroy();
+      writeAgent.destroy();
+    }
   }
 
   private async send(request: Request, budget: Budget): Promise<Reply> {
@@ -78,7 +86,7 @@ export class UpstreamClient {
       const { reply, problem } = await this.negotiate(request, budget);
       if (reply && !problem) return reply;
       const pause =
-        problem && attempt < MAX_ATTEMPTS ? pauseBeforeRetry(request, problem, reply, attempt) : undefined;
+        problem && attempt < MAX_ATTEMPTS ? pauseBeforeRetry(request, problem, attempt) : undefined;
       if (pause === undefined || Date.now() + pause >= budget.deadline) throw problem;
       // A cancelled pause needs no handling of its own: the next attempt ends at once and says why.
       await sleep(pause, undefined, { signal: budget.signal }).catch(() => {});
@@ -108,14 +116,16 @@ export class UpstreamClient {
     budget: Budget,
     negotiated: Record<string, string>,
   ): Promise<Attempt> {
-    const path = this.base.pathname.replace(/\/$/, "") + buildPath(request);
+    const host = this.hosts.get(request.surface);
+    if (!host) throw new Error(`"${this.connection.name}" has no surface "${request.surface}"`);
+    const path = host.base.pathname.replace(/\/$/, "") + buildPath(request);
     const body = request.json === undefined ? request.body : asJson(request.json);
     const access = await this.currentAccess();
     // Not AbortSignal.timeout: Node 20 collects one that only AbortSignal.any refers to, and it never fires.
     const timeout = new AbortController();
     const timer = setTimeout(() => timeout.abort(), Math.max(0, budget.deadline - Date.now()));
     const options: https.RequestOptions = {
-      ...urlToHttpOptions(this.base),
+      ...urlToHttpOptions(host.base),
       socketPath: this.connection.socketPath,
       method: request.method,
       path,
@@ -128,24 +138,36 @@ export class UpstreamClient {
         ...request.headers,
       },
       setHost: negotiated.host === undefined,
-      agent: mutates(request) ? this.writeAgent : this.readAgent,
+      agent: mutates(request) ? host.writeAgent : host.readAgent,
       ca: access.ca,
       // Stated, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
       rejectUnauthorized: true,
       signal: budget.signal ? AbortSignal.any([timeout.signal, budget.signal]) : timeout.signal,
     };
     try {
-      const reply = await exchange(options, body?.text);
+      const send = () => exchange(options, body?.text);
+      const reply = await (this.loginGuard?.send(JSON.stringify(access.headers), send) ?? send());
       // The token may have been replaced at its source, so the next call looks again.
       if (reply.status === 401) this.access = undefined;
       return { reply, problem: judgeReply(reply, this.connection, this.dialect, budget.redactor) };
     } catch (error) {
+      if (hasReason(error, "credential_rejected")) this.access = undefined;
       if (!(error instanceof ExchangeError)) throw error;
       return { problem: describeBreakdown(error, this.connection, budget.signal?.aborted ?? false) };
     } finally {
       clearTimeout(timer);
     }
   }
+}
+
+function hostAt(url: string): Host {
+  const base = new URL(url);
+  const Agent = base.protocol === "https:" ? https.Agent : http.Agent;
+  return {
+    base,
+    readAgent: new Agent({ keepAlive: true, maxSockets: MAX_SOCKETS }),
+    writeAgent: new Agent({ keepAlive: false, maxSockets: MAX_SOCKETS }),
+  };
 }
 
 function mutates(request: Request): boolean {
@@ -157,20 +179,16 @@ function asJson(value: unknown) {
 }
 
 /** How long to pause before sending again, or nothing if the request must not be repeated. */
-function pauseBeforeRetry(
-  request: Request,
-  problem: UpstreamProblem,
-  reply: Reply | undefined,
-  attempt: number,
-): number | undefined {
+function pauseBeforeRetry(request: Request, problem: UpstreamProblem, attempt: number): number | undefined {
   if (mutates(request) && problem.impact !== "none") return undefined;
   const passing =
+    problem.retryAfterMs !== undefined ||
     problem.reason === "network_error" ||
     problem.reason === "rate_limited" ||
     (problem.reason === "upstream_error" &&
       PASSING_STATUSES.includes(problem.status ?? 0) &&
       !mutates(request));
   if (!passing) return undefined;
-  const pause = (reply && retryAfterMs(reply)) ?? FIRST_BACKOFF_MS * 2 ** (attempt - 1);
+  const pause = problem.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** (attempt - 1);
   return pause <= LONGEST_RETRY_AFTER_MS ? pause : undefined;
 }

@@ -58,13 +58,14 @@ export function judgeReply(
     .text(complaint.slice(0, 20 * LONGEST_COMPLAINT))
     .slice(0, LONGEST_COMPLAINT)
     .trim();
-  const message = [
-    `${answered}: ${asSentence(shown || "no explanation")}`,
-    adviceFor(reason, reply, fromApi),
-  ];
+  const wait = retryAfterMs(reply) ?? explained.retryAfterMs;
+  const advice = reason === "rate_limited" ? adviceToWait(wait) : adviceFor(reason, reply, fromApi);
+  const message = [`${answered}: ${asSentence(shown || "no explanation")}`, advice];
   return new UpstreamProblem(reason, message.join(" ").trim(), {
     status,
     impact: explained.impact ?? impactOf(status),
+    code: explained.code,
+    retryAfterMs: wait,
   });
 }
 
@@ -78,11 +79,11 @@ function impactOf(status: number): Impact {
   return status === 500 ? "finished" : "unknown";
 }
 
+function adviceToWait(waitMs: number | undefined): string {
+  return waitMs === undefined ? "Try again later." : `Try again in ${Math.ceil(waitMs / 1000)} s.`;
+}
+
 function adviceFor(reason: Reason, reply: Reply, fromApi: boolean): string {
-  if (reason === "rate_limited") {
-    const wait = retryAfterMs(reply);
-    return wait === undefined ? "Try again later." : `Try again in ${Math.ceil(wait / 1000)} s.`;
-  }
   if (!fromApi && reply.status < 500) return ACCESS_PROXY_FIX;
   if (reason === "credential_rejected") return "A person must give this connection a valid token.";
   return "";

@@ -15,7 +15,7 @@ export function buildPath({ path, params = {}, query = {} }: Request): string {
   });
   const search = new URLSearchParams();
   for (const [name, value] of Object.entries(query)) {
-    if (value !== undefined) search.set(name, String(value));
+    for (const each of [value ?? []].flat()) search.append(name, String(each));
   }
   return search.size > 0 ? `${route}?${search}` : route;
 }
@@ -31,5 +31,6 @@ function encodeSegment(name: string, segment: string): string {
         "or hold a slash or a control character. Pass the value as upstream lists it.",
     );
   }
-  return encodeURIComponent(segment);
+  // Both are plain in a path, and Hetzner is only known to take IPv6 addresses and "@" as they are.
+  return encodeURIComponent(segment).replaceAll("%3A", ":").replaceAll("%40", "@");
 }

@@ -7,6 +7,7 @@ import type { Reason } from "../core/result.ts";
 export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
 type Segment = string | number;
+export type Scalar = string | number | boolean;
 
 export interface Request {
   method: Method;
@@ -14,7 +15,10 @@ export interface Request {
   path: string;
   /** A list stands for several segments. */
   params?: Record<string, Segment | readonly Segment[]>;
-  query?: Record<string, string | number | boolean | undefined>;
+  /** A list repeats its key. */
+  query?: Record<string, Scalar | readonly Scalar[] | undefined>;
+  /** Which of the connection's `surfaces` it goes to, if not to its `url`. */
+  surface?: string;
   headers?: Record<string, string>;
   json?: unknown;
   /** A body that is not JSON. */
@@ -42,11 +46,17 @@ export interface Explanation {
   /** Upstream's complaint and, where it is known, the fix. */
   message?: string;
   impact?: Impact;
+  /** Upstream's own name for the error. */
+  code?: string;
+  /** The refusal passes with time. After a short pause the request is repeated; a long one is reported. */
+  retryAfterMs?: number;
 }
 
 /** How one provider's API authenticates and complains. */
 export interface Dialect {
-  authorize?(token: string): Record<string, string>;
+  authorize?(token: string, connection: Connection): Record<string, string>;
+  /** Failed logins get the caller's address blocked, so a credential is rejected at most once. */
+  blocksAfterFailedLogins?: boolean;
   explain(reply: Reply, connection: Connection): Explanation;
   /** Headers that may get past this refusal. They are tried once, and kept for the connection if they work. */
   renegotiate?(reply: Reply, connection: Connection): Record<string, string> | undefined;

@@ -1,0 +1,35 @@
+const list = (items) => ({ type: "array", items });
+
+/** Hetzner's spec files, and where the live API has moved on since they were published. */
+export const hetzner = {
+  provider: "hetzner",
+  files: [
+    { name: "hetzner-cloud.openapi.json" },
+    { name: "hetzner-account.openapi.json", surface: "account" },
+  ],
+
+  correct(routes) {
+    // These answer 410.
+    delete routes.list_datacenters;
+    delete routes.get_datacenter;
+
+    routes.list_network_members ??= {
+      method: "GET",
+      path: "/networks/{id}/members",
+      required: ["id"],
+      params: routes.get_network.params,
+      query: {
+        type: list({ type: "string", enum: ["server", "load_balancer"] }),
+        status: list({ type: "string", enum: ["ok", "attaching", "detaching", "updating", "error"] }),
+        subnet: { type: "string" },
+        page: routes.list_networks.query.page,
+        per_page: routes.list_networks.query.per_page,
+      },
+    };
+
+    for (const route of Object.values(routes)) {
+      if (route.path.endsWith("/change_dns_ptr"))
+        route.required = [...new Set([...route.required, "dns_ptr"])];
+    }
+  },
+};

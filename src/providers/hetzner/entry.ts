@@ -1,0 +1,16 @@
+import type { ProviderEntry } from "../../catalog/provider.ts";
+
+export const hetzner: ProviderEntry = {
+  name: "hetzner",
+  apiPath: "/v1",
+  hosted: {
+    url: "https://api.hetzner.cloud",
+    variable: "HCLOUD_ENDPOINT",
+    surfaces: { account: { url: "https://api.hetzner.com", variable: "HETZNER_ENDPOINT" } },
+  },
+  needsCredential: true,
+  acceptsSocket: false,
+  tools: ["control"],
+  fromEnvironment: () => [],
+  load: async (connection) => (await import("./provider.ts")).providerFor(connection?.onlySurface),
+};

@@ -1,0 +1,8 @@
+import type { Provider } from "../../catalog/provider.ts";
+
+export const provider: Provider = {
+  dialect: { explain: () => ({}) },
+  isSecretField: () => false,
+  kinds: [],
+  operations: [],
+};
