@@ -30,6 +30,8 @@ export interface Kind<T extends Item> {
   /** Any other filter. */
   listed?(call: Call, row: T): boolean;
   sort?: string[];
+  /** For sort keys that the row does not hold. */
+  sortedAs?(row: T): object;
   /** False for a list that comes whole and without `meta`. */
   maxPageSize?: number | false;
   /** For nested rows, whose Actions belong to the parent. */
@@ -83,7 +85,7 @@ export function readRoutes<T extends Item>(kind: Kind<T>): Route[] {
       const matching = filtered(call, kind.rows(call), ["name", ...filters]).filter(
         (row) => selectors.every((holds) => holds(row.labels ?? {})) && (kind.listed?.(call, row) ?? true),
       );
-      const rows = sorted(call, matching, sort);
+      const rows = sorted(call, matching, sort, kind.sortedAs);
       const render = (row: T) => kind.render(call, row);
       if (maxPageSize === false) return { [plural]: rows.map(render) };
       return paged(call, plural, rows, render, maxPageSize);

@@ -16,7 +16,7 @@ export function filtered<T>(call: Call, rows: T[], names: string[]): T[] {
   return rows.filter((row) => filters.every(({ name, wanted }) => wanted.includes(String(field(row, name)))));
 }
 
-export function sorted<T>(call: Call, rows: T[], allowed: string[]): T[] {
+export function sorted<T>(call: Call, rows: T[], allowed: string[], view = (row: T): unknown => row): T[] {
   if (allowed.length === 0) return rows;
   const keys = call.query("sort").map((key) => {
     const [, name = "", direction] = /^([^:]+)(?::(asc|desc))?$/.exec(key) ?? [];
@@ -24,7 +24,10 @@ export function sorted<T>(call: Call, rows: T[], allowed: string[]): T[] {
     return { name, sign: direction === "desc" ? -1 : 1 };
   });
   return rows.toSorted((a, b) =>
-    keys.reduce((order, { name, sign }) => order || sign * compare(field(a, name), field(b, name)), 0),
+    keys.reduce(
+      (order, { name, sign }) => order || sign * compare(field(view(a), name), field(view(b), name)),
+      0,
+    ),
   );
 }
 
