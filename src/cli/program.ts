@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { listOperations } from "../catalog/manifest.ts";
 import { describeCredential } from "../config/credentials.ts";
-import type { Environment } from "../config/types.ts";
+import type { Connection, Environment } from "../config/types.ts";
 import { Problem } from "../core/problem.ts";
 import { type Result, toTable } from "../core/result.ts";
 import { VERSION } from "../core/version.ts";
@@ -89,12 +89,16 @@ function buildProgram(shell: Shell): Command {
   return program;
 }
 
+function addressOf({ url, socketPath, surfaces, onlySurface }: Connection): string {
+  return socketPath ?? (onlySurface && surfaces?.[onlySurface]) ?? url;
+}
+
 function listConnections(engine: Engine): Result {
   const { connections, defaultConnection } = engine.config;
   const rows = connections.map((connection) => ({
     name: connection.name,
     provider: connection.provider,
-    address: connection.socketPath ?? connection.url,
+    address: addressOf(connection),
     capability: engine.capability(connection, LOCAL_AGENT),
     credential: describeCredential(connection.credential),
     from: connection.origin,

@@ -17,8 +17,10 @@ export interface ResolvedAccess {
 
 /** Looks everything up afresh, so that a rotated token is found. Throws `credential_missing`. */
 export async function resolveAccess(connection: Connection, env: Environment): Promise<ResolvedAccess> {
-  const { credential, caFile, timeoutMs } = connection;
+  const { credential, caFile, timeoutMs, user, userVariable } = connection;
+  const check = user ? barePassword : bareToken;
   try {
+    if (userVariable) readVariable(userVariable, env);
     const headers = Object.entries(connection.headersEnv).map(([header, name]) => [
       header,
       headerValue(readVariable(name, env), `The variable ${name}`),
@@ -26,7 +28,7 @@ export async function resolveAccess(connection: Connection, env: Environment): P
     return {
       headers: Object.fromEntries(headers),
       ca: caFile && (await readCertificates(caFile)),
-      token: credential && bareToken(await readSource(credential, env, timeoutMs), credential),
+      token: credential && check(await readSource(credential, env, timeoutMs), credential),
     };
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
@@ -63,10 +65,15 @@ async function readSource(source: CredentialSource, env: Environment, timeoutMs:
     case "file":
       return readSmallFile(source.path, "token file", MAX_TOKEN_FILE_BYTES);
     case "command": {
-      const fix = 'Run the "tokenCommand" in a terminal to see why; it may need you to sign in.';
-      return decode(
-        await runCommand({ argv: source.argv, cwd: source.cwd, env: programEnv, timeoutMs, fix }),
-      );
+      const given = Object.entries(programEnv).filter(([name]) => !source.withheld?.includes(name));
+      const output = await runCommand({
+        argv: source.argv,
+        cwd: source.cwd,
+        env: Object.fromEntries(given),
+        timeoutMs: Math.max(source.timeoutMs ?? 0, timeoutMs),
+        fix: "Run the command in a terminal to see why; it may need you to sign in.",
+      });
+      return decode(output);
     }
     case "keychain": {
       const lookup = keychainLookup(source);
@@ -120,11 +127,21 @@ function bareToken(text: string, source: CredentialSource): string {
   return token;
 }
 
-function headerValue(text: string, subject: string): string {
+/** A password is encoded before it is sent, so it may hold any character. */
+function barePassword(text: string, source: CredentialSource): string {
+  return oneLine(text, `The password from ${describeCredential(source)}`);
+}
+
+function oneLine(text: string, subject: string): string {
   const value = text.trim();
   if (value === "") throw missing(`${subject} is empty. Put the value there.`);
   if (value.includes("\0")) throw missing(`${subject} is UTF-16, or not text. Save it as UTF-8.`);
   if (/[\r\n]/.test(value)) throw missing(`${subject} has several lines. Keep only the value, on one line.`);
+  return value;
+}
+
+function headerValue(text: string, subject: string): string {
+  const value = oneLine(text, subject);
   if (/[^ -~]/.test(value)) {
     throw missing(
       `${subject} has a character that cannot be in a header, perhaps an invisible one. Copy it again.`,

@@ -1,48 +1,56 @@
-import { parseAddress } from "./address.ts";
+import { hostedAddress, parseAddress } from "./address.ts";
+import { type Claim, defaultSettings } from "./claim.ts";
 import { quoteName } from "./literals.ts";
 import { CONNECTION_NAME, CONNECTION_NAME_RULE } from "./schema.ts";
 import type { Timing } from "./server-variables.ts";
-import { ConfigError, type Connection, type Environment, type ProviderSettings } from "./types.ts";
+import { ConfigError, type Environment, type EnvironmentConnection, type ProviderSettings } from "./types.ts";
+
+export interface Surroundings {
+  env: Environment;
+  providers: ProviderSettings[];
+  timing: Timing;
+}
 
 /** The connections that the providers' own variables describe. */
-export function environmentConnections(
-  env: Environment,
-  providers: ProviderSettings[],
-  timing: Timing,
-): Connection[] {
-  const connections: Connection[] = [];
-  const claimedBy = new Map<string, string>();
-  for (const provider of providers) {
-    for (const { name, url, urlVariable, ...found } of provider.fromEnvironment(env)) {
-      if (!CONNECTION_NAME.test(name)) {
-        throw new ConfigError(
-          `${urlVariable}: ${quoteName(name)} cannot be a connection name. ${CONNECTION_NAME_RULE}`,
-        );
-      }
-      const rival = claimedBy.get(name);
-      if (rival) {
-        throw new ConfigError(
-          `${rival} and ${urlVariable} both make a connection named ${quoteName(name)}. Rename or remove one.`,
-        );
-      }
-      claimedBy.set(name, urlVariable);
-      connections.push({
-        name,
-        provider: provider.name,
-        ...parseAddress(url, provider, urlVariable),
-        credential: found.credential,
-        capability: found.capability,
-        ...timing,
-        spendLimit: 0,
-        approval: found.approval ?? "confirm",
-        allowReveal: false,
-        plainEnv: [],
-        headersEnv: found.headersEnv ?? {},
-        deny: [],
-        destructive: [],
-        origin: "environment",
-      });
-    }
+export function environmentConnections(surroundings: Surroundings, taken: string[]): Claim[] {
+  const { env, providers } = surroundings;
+  return providers.flatMap((provider) =>
+    provider.fromEnvironment(env, taken).map((found) => claimOf(found, provider, surroundings)),
+  );
+}
+
+function claimOf(
+  found: EnvironmentConnection,
+  provider: ProviderSettings,
+  { env, timing }: Surroundings,
+): Claim {
+  const { name, formerName } = found;
+  const place = found.url === undefined ? found.variable : found.urlVariable;
+  if (!CONNECTION_NAME.test(name)) {
+    throw new ConfigError(
+      `${place}: ${quoteName(name)} cannot be a connection name. ${CONNECTION_NAME_RULE}`,
+    );
   }
-  return connections;
+  const address =
+    found.url === undefined ? hostedAddress(provider, env) : parseAddress(found.url, provider, place);
+  if (!address) throw new Error(`${provider.name} is not hosted, and gave no address`);
+
+  const defaults = defaultSettings(timing);
+  return {
+    place,
+    formerName,
+    connection: {
+      ...defaults,
+      name,
+      provider: provider.name,
+      ...address,
+      onlySurface: found.onlySurface,
+      user: found.user,
+      credential: found.credential,
+      capability: found.capability,
+      approval: found.approval ?? defaults.approval,
+      headersEnv: found.headersEnv ?? defaults.headersEnv,
+      origin: "environment",
+    },
+  };
 }

@@ -1,20 +1,17 @@
 import { dirname } from "node:path";
 import { didYouMean } from "../core/nearest.ts";
-import { hostedAddress, parseAddress } from "./address.ts";
+import { type Address, hostedAddress, parseAddress } from "./address.ts";
 import type { ConfigDocument } from "./document.ts";
+import type { Surroundings } from "./environment-connections.ts";
 import { credentialIn } from "./file-credential.ts";
 import { quoteName } from "./literals.ts";
 import { resolvePath } from "./paths.ts";
 import { CONNECTION_NAME, CONNECTION_NAME_RULE, connectionSchema } from "./schema.ts";
 import { readSection } from "./section.ts";
-import type { Timing } from "./server-variables.ts";
-import type { Connection, Environment, ProviderSettings } from "./types.ts";
+import type { Connection, ProviderSettings } from "./types.ts";
 
-export interface FileContext {
+export interface FileContext extends Surroundings {
   document: ConfigDocument;
-  env: Environment;
-  providers: ProviderSettings[];
-  timing: Timing;
   fromEnvironment: Connection[];
 }
 
@@ -37,11 +34,17 @@ export function fileConnection(name: string, value: unknown, context: FileContex
     );
   }
 
-  // A token from the environment was given for one address, and goes to no other.
-  const twin = context.fromEnvironment.find(
-    (other) => other.provider === provider.name && other.url === address.url && !address.socketPath,
-  );
-  const credential = credentialIn(document, at, settings, env) ?? twin?.credential;
+  const { user } = settings;
+  if (provider.needsUser && !user) {
+    throw document.error(at, `"user" is missing. Set it to ${connectionSchema.shape.user.description}.`);
+  }
+  if (user && !provider.needsUser) {
+    throw document.error([...at, "user"], `${provider.name} connections have no "user". Remove it.`);
+  }
+
+  const own = credentialIn(document, at, settings, env);
+  const twin = own ? undefined : twinOf({ name, user, ...address }, provider, context.fromEnvironment);
+  const credential = own ?? twin?.credential;
   if (provider.needsCredential && !credential) {
     throw document.error(
       at,
@@ -53,7 +56,8 @@ export function fileConnection(name: string, value: unknown, context: FileContex
     name,
     provider: provider.name,
     ...address,
-    user: settings.user,
+    onlySurface: twin?.onlySurface,
+    user,
     credential,
     capability: settings.capability,
     timeoutMs: settings.timeoutMs ?? timing.timeoutMs,
@@ -69,6 +73,21 @@ export function fileConnection(name: string, value: unknown, context: FileContex
     destructive: settings.destructive ?? [],
     origin: "file",
   };
+}
+
+/**
+ * The environment's connection whose token this one may use. A token was given for one address, and goes to no
+ * other. All of a hosted provider's accounts share an address, so there the name has to match too.
+ */
+function twinOf(
+  { name, user, url, socketPath }: Address & Pick<Connection, "name" | "user">,
+  provider: ProviderSettings,
+  fromEnvironment: Connection[],
+): Connection | undefined {
+  if (socketPath) return undefined;
+  return fromEnvironment
+    .filter((other) => other.provider === provider.name && other.url === url && other.user === user)
+    .find((other) => !provider.hosted || other.name === name);
 }
 
 function providerNamed(name: string, at: string[], { providers, document }: FileContext): ProviderSettings {

@@ -10,7 +10,9 @@ import { ConfigError, type Environment } from "./types.ts";
 /** The config file and its top-level settings. Without a file they are those of an empty one. */
 export function readConfigFile(env: Environment) {
   const path = configPath(env);
-  const document = new ConfigDocument(path, readBytes(path, env.STACKHAND_CONFIG !== undefined));
+  const bytes = readBytes(path, "STACKHAND_CONFIG");
+  if (!bytes && env.STACKHAND_CONFIG) throw missingFile(path, "STACKHAND_CONFIG");
+  const document = new ConfigDocument(path, bytes ?? new Uint8Array());
 
   // Comes first, because a newer file is likely to hold keys that are unknown here.
   const version = isFields(document.value) ? document.value.version : undefined;
@@ -23,18 +25,20 @@ export function readConfigFile(env: Environment) {
   return { document, settings: readSection(document, [], document.value, fileSchema) };
 }
 
-function readBytes(path: string, required: boolean): Uint8Array {
+/** The bytes of a config file, or nothing if it does not exist. `variable` is what chooses the file. */
+export function readBytes(path: string, variable: string): Uint8Array | undefined {
   try {
     return readFileSync(path);
   } catch (error) {
     const code = codeOf(error);
-    if (code === "ENOENT" || code === "ENOTDIR") {
-      if (!required) return new Uint8Array();
-      throw new ConfigError(`STACKHAND_CONFIG names ${path}, which does not exist. Correct it, or unset it.`);
-    }
+    if (code === "ENOENT" || code === "ENOTDIR") return undefined;
     if (code === "EISDIR") {
-      throw new ConfigError(`${path} is a folder. Set STACKHAND_CONFIG to the config file itself.`);
+      throw new ConfigError(`${path} is a folder. Set ${variable} to the config file itself.`);
     }
     throw new ConfigError(`${path} cannot be read (${code}). Check its owner and permissions.`);
   }
+}
+
+export function missingFile(path: string, variable: string): ConfigError {
+  return new ConfigError(`${variable} names ${path}, which does not exist. Correct it, or unset it.`);
 }

@@ -1,26 +1,44 @@
 import { lowest } from "../core/capability.ts";
 import { didYouMean } from "../core/nearest.ts";
+import { isFields } from "../core/result.ts";
+import { settleNames } from "./claim.ts";
 import { environmentConnections } from "./environment-connections.ts";
 import { readConfigFile } from "./file.ts";
 import { fileConnection } from "./file-connection.ts";
+import { withCeiling } from "./hetzner-mcp/capability.ts";
+import { movedConnections } from "./hetzner-mcp/connections.ts";
+import { readMovedFile } from "./hetzner-mcp/file.ts";
+import { movedDefault, movedLogLevel } from "./hetzner-mcp/preferences.ts";
 import { quoteName } from "./literals.ts";
 import { dataFolder } from "./paths.ts";
 import { readServerVariables } from "./server-variables.ts";
 import type { Config, Environment, ProviderSettings } from "./types.ts";
 import { withoutUnset } from "./variables.ts";
 
-/** Reads the config file and the environment, but no credential. Throws a `ConfigError`. */
+/** Reads the config files and the environment, but no credential. Throws a `ConfigError`. */
 export function loadConfig(given: Environment, providers: ProviderSettings[]): Config {
   const env = withoutUnset(given);
   const { timing, ...server } = readServerVariables(env);
+  const surroundings = { env, providers, timing };
   const { document, settings } = readConfigFile(env);
+  const entries = Object.entries(settings.connections ?? {});
+  const capability = server.capability ? lowest(server.capability, settings.capability) : settings.capability;
 
-  const fromEnvironment = environmentConnections(env, providers, timing);
-  const fromFile = Object.entries(settings.connections ?? {}).map(([name, value]) =>
-    fileConnection(name, value, { document, env, providers, timing, fromEnvironment }),
+  const taken = entries.flatMap(([, value]) =>
+    isFields(value) && value.tokenEnv ? [String(value.tokenEnv).trim()] : [],
   );
-  const unclaimed = fromEnvironment.filter(({ name }) => !fromFile.some((other) => other.name === name));
-  const connections = [...fromFile, ...unclaimed];
+  const found = environmentConnections(surroundings, taken);
+  const movedFile = readMovedFile(env);
+  const others = movedConnections(found, movedFile, surroundings);
+
+  const fromEnvironment = others
+    .map(({ connection }) => connection)
+    .filter(({ origin }) => origin === "environment");
+  const fromFile = entries.map(([name, value]) => ({
+    connection: fileConnection(name, value, { ...surroundings, document, fromEnvironment }),
+    place: document.place(["connections", name]),
+  }));
+  const connections = settleNames(fromFile, others).map((each) => withCeiling(each, capability, env));
 
   const { defaultConnection } = settings;
   const names = connections.map(({ name }) => name);
@@ -34,11 +52,11 @@ export function loadConfig(given: Environment, providers: ProviderSettings[]): C
   return {
     path: document.path,
     dataDir: dataFolder(env),
-    capability: server.capability ? lowest(server.capability, settings.capability) : settings.capability,
+    capability,
     connections,
-    defaultConnection,
+    defaultConnection: defaultConnection ?? movedDefault(connections, others, movedFile, env),
     probes: server.probes,
-    logLevel: server.logLevel ?? settings.logLevel ?? "warn",
+    logLevel: server.logLevel ?? settings.logLevel ?? movedLogLevel(connections, env) ?? "warn",
     secret: server.secret,
     env,
   };

@@ -10,9 +10,12 @@ export function homeFolder(env: Environment): string {
   return absolute(WINDOWS ? env.USERPROFILE : env.HOME) ?? homedir();
 }
 
+export function configFolder(env: Environment): string {
+  return absolute(WINDOWS ? env.APPDATA : env.XDG_CONFIG_HOME) ?? join(homeFolder(env), ".config");
+}
+
 export function configPath(env: Environment): string {
-  const folder = absolute(WINDOWS ? env.APPDATA : env.XDG_CONFIG_HOME) ?? join(homeFolder(env), ".config");
-  return pathVariable(env, "STACKHAND_CONFIG") ?? join(folder, "stackhand", "config.json");
+  return pathVariable(env, "STACKHAND_CONFIG") ?? join(configFolder(env), "stackhand", "config.json");
 }
 
 export function dataFolder(env: Environment): string {
@@ -37,6 +40,6 @@ export function pathVariable(env: Environment, name: string): string | undefined
 }
 
 /** A relative default folder would be looked up in the working folder, so it is ignored. */
-function absolute(path: string | undefined): string | undefined {
+export function absolute(path: string | undefined): string | undefined {
   return path !== undefined && isAbsolute(path) ? path : undefined;
 }

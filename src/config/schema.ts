@@ -18,10 +18,19 @@ export const logLevel = z
 export const timeoutMs = milliseconds(100);
 export const settleMs = milliseconds(0);
 
-const text = z.string().trim().min(1);
+export const text = z.string().trim().min(1);
 const globs = z.array(text).optional().describe('a list of operation patterns, such as ["coolify.delete_*"]');
 /** A keychain program would take a leading dash for an option. */
 const keychainName = z.string().regex(/^[^-]/);
+
+export const command = z
+  .tuple([text], z.string())
+  .optional()
+  .describe('a list of the program and its arguments, such as ["pass", "show", "my-token"]');
+export const keychainEntry = z
+  .strictObject({ service: keychainName, account: keychainName })
+  .optional()
+  .describe('{"service": "…", "account": "…"}, neither empty nor starting with "-"');
 
 export const fileSchema = z.object({
   $schema: z.string().optional().describe("an address in double quotes"),
@@ -38,17 +47,11 @@ export const fileSchema = z.object({
 export const connectionSchema = z.object({
   provider: text.describe('the name of a provider, such as "coolify"'),
   url: text.optional().describe('an address, such as "https://coolify.example.com"'),
-  user: text.optional().describe("the name of the webservice user"),
+  user: text.optional().describe('the name of the webservice user, such as "#ws+AbCdEfGh"'),
   tokenEnv: text.optional().describe('the name of a variable, such as "COOLIFY_TOKEN"'),
   tokenFile: text.optional().describe("the path of a file"),
-  tokenCommand: z
-    .tuple([text], z.string())
-    .optional()
-    .describe('a list of the program and its arguments, such as ["pass", "show", "coolify"]'),
-  tokenKeychain: z
-    .strictObject({ service: keychainName, account: keychainName })
-    .optional()
-    .describe('{"service": "…", "account": "…"}, neither empty nor starting with "-"'),
+  tokenCommand: command,
+  tokenKeychain: keychainEntry,
   capability,
   timeoutMs,
   settleMs,

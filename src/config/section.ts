@@ -6,8 +6,21 @@ import type { ConfigDocument } from "./document.ts";
 import { namesCredential, quoteName } from "./literals.ts";
 import { isSet } from "./variables.ts";
 
-/** Read as unset, a blank in one of these would silently lift a restriction. */
-const NEVER_BLANK = ["capability", "approval", "allow", "deny", "destructive"];
+/** Where one kind of config file differs from another. */
+export interface Format {
+  /** The keys that say where a credential is, for messages. */
+  sources: string;
+  /** Whether an empty or unexpanded value under this key counts as unset. */
+  mayBeBlank(key: string): boolean;
+}
+
+/** Read as unset, a blank in one of these would silently lift a restriction, or choose another address. */
+const NEVER_BLANK = ["capability", "approval", "allow", "deny", "destructive", "url"];
+
+const OWN_FORMAT: Format = {
+  sources: '"tokenEnv", "tokenFile", "tokenCommand" or "tokenKeychain"',
+  mayBeBlank: (key) => !NEVER_BLANK.includes(key),
+};
 
 /** Checks one object of the file against its schema. */
 export function readSection<Shape extends Record<string, z.ZodType>>(
@@ -15,35 +28,37 @@ export function readSection<Shape extends Record<string, z.ZodType>>(
   at: JSONPath,
   value: unknown,
   schema: z.ZodObject<Shape>,
+  format = OWN_FORMAT,
 ): z.output<z.ZodObject<Shape>> {
   if (!isFields(value)) throw document.error(at, "settings belong here. Write them as an object, in { }.");
 
   const known = Object.keys(schema.shape);
   const unknown = Object.keys(value).find((key) => !known.includes(key));
-  if (unknown !== undefined) throw document.error([...at, unknown], describeUnknownKey(unknown, known));
+  if (unknown !== undefined)
+    throw document.error([...at, unknown], describeUnknownKey(unknown, known, format));
 
+  const blank = Object.keys(value).filter((key) => typeof value[key] === "string" && !isSet(value[key]));
   const given = Object.fromEntries(
-    Object.entries(value).filter(
-      ([key, setting]) => typeof setting !== "string" || isSet(setting) || NEVER_BLANK.includes(key),
-    ),
+    Object.entries(value).filter(([key]) => !(blank.includes(key) && format.mayBeBlank(key))),
   );
   const parsed = schema.safeParse(given);
-  if (parsed.success) return parsed.data;
+  const refusedBlank = blank.find((key) => key in given);
+  if (parsed.success && !refusedBlank) return parsed.data;
 
-  const key = String(parsed.error.issues[0]?.path[0]);
+  const key = String(parsed.error?.issues[0]?.path[0] ?? refusedBlank);
   const expected = schema.shape[key]?.description;
-  if (key in given) throw document.error([...at, key], `"${key}" must be ${expected}.`);
+  if (!parsed.success && key in given) throw document.error([...at, key], `"${key}" must be ${expected}.`);
   const cause = key in value ? "is empty, or a variable, which this file does not expand" : "is missing";
   throw document.error([...at, key], `"${key}" ${cause}. Set it to ${expected}.`);
 }
 
-function describeUnknownKey(key: string, known: string[]): string {
+function describeUnknownKey(key: string, known: string[], { sources }: Format): string {
   const name = quoteName(key);
   if (key === "tokenFrom") {
-    return '"tokenFrom" takes the token from an HTTP caller, and is not available with stdio. Use "tokenEnv", "tokenFile", "tokenCommand" or "tokenKeychain".';
+    return `"tokenFrom" takes the token from an HTTP caller, and is not available with stdio. Use ${sources}.`;
   }
   if (namesCredential(key)) {
-    return `${name} would keep a credential in this file. Remove it, and say where the token is with the connection's "tokenEnv", "tokenFile", "tokenCommand" or "tokenKeychain".`;
+    return `${name} would keep a credential in this file. Remove it, and say where the token is with the connection's ${sources}.`;
   }
   return `unknown key ${name}.${didYouMean(key, known) || ` The keys here are: ${known.join(", ")}.`}`;
 }

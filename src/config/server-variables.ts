@@ -29,10 +29,14 @@ export function readServerVariables(env: Environment) {
     logLevel: read(env, "STACKHAND_LOG_LEVEL", logLevel, (text) => text.toLowerCase()),
     probes: switchVariable(env, "STACKHAND_PROBES") ?? true,
     timing: {
-      timeoutMs: read(env, "STACKHAND_TIMEOUT_MS", timeoutMs, wholeNumber) ?? DEFAULT_TIMEOUT_MS,
+      timeoutMs: timeoutVariable(env, "STACKHAND_TIMEOUT_MS") ?? DEFAULT_TIMEOUT_MS,
       settleMs: read(env, "STACKHAND_SETTLE_MS", settleMs, wholeNumber) ?? DEFAULT_SETTLE_MS,
     },
   };
+}
+
+export function timeoutVariable(env: Environment, name: string): number | undefined {
+  return read(env, name, timeoutMs, wholeNumber);
 }
 
 function read<T>(env: Environment, name: string, schema: z.ZodType<T>, convert: (text: string) => unknown) {

@@ -5,7 +5,8 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 export type CredentialSource =
   | { from: "env"; name: string }
   | { from: "file"; path: string }
-  | { from: "command"; argv: string[]; cwd: string }
+  /** `timeoutMs` may extend the connection's; `withheld` names variables that the program does not get. */
+  | { from: "command"; argv: string[]; cwd: string; timeoutMs?: number; withheld?: string[] }
   | { from: "keychain"; service: string; account: string }
   /** One entry of a variable that lists several connections, each with its token. */
   | { from: "inline"; variable: string; token: string };
@@ -23,6 +24,8 @@ export interface Connection {
   onlySurface?: string;
   /** Whose password the credential is, where upstream has users. */
   user?: string;
+  /** The variable that `user` was to come from. While it is unset, calls answer `credential_missing`. */
+  userVariable?: string;
   credential?: CredentialSource;
   /** The connection's own setting only; the server's is in `Config`. */
   capability?: Capability;
@@ -39,7 +42,7 @@ export interface Connection {
   allow?: string[];
   deny: string[];
   destructive: string[];
-  origin: "file" | "environment";
+  origin: "file" | "environment" | "hetzner-mcp";
 }
 
 export const LOG_LEVELS = ["silent", "error", "warn", "info", "debug"] as const;
@@ -61,12 +64,19 @@ export interface Config {
   env: Environment;
 }
 
-/** A connection that a provider found in the environment. Its address is checked like a file's. */
-export interface EnvironmentConnection {
+/**
+ * A connection that a provider found in the environment. Its address is checked like a file's; a hosted one has
+ * none. Messages name `urlVariable` or `variable`.
+ */
+export type EnvironmentConnection = EnvironmentSettings &
+  ({ url: string; urlVariable: string } | { url?: undefined; variable: string });
+
+interface EnvironmentSettings {
   name: string;
-  url: string;
-  /** The variable that `url` came from, for messages. */
-  urlVariable: string;
+  /** Its name in the server that people move from, if that server reads the same variables. */
+  formerName?: string;
+  onlySurface?: string;
+  user?: string;
   credential?: CredentialSource;
   capability?: Capability;
   approval?: Connection["approval"];
@@ -88,8 +98,11 @@ export interface ProviderSettings {
   needsCredential: boolean;
   needsUser?: boolean;
   acceptsSocket: boolean;
-  /** `env` holds no empty or unexpanded values. Throws a `ConfigError` for one it cannot understand. */
-  fromEnvironment(env: Environment): EnvironmentConnection[];
+  /**
+   * `env` holds no empty or unexpanded values, and `taken` lists the variables that the config file names as
+   * credentials. Throws a `ConfigError` for a value it cannot understand.
+   */
+  fromEnvironment(env: Environment, taken: string[]): EnvironmentConnection[];
 }
 
 /** Stops start-up. The message names the place, the cause and the fix, and never holds a credential. */

@@ -22,3 +22,22 @@ export function switchVariable(env: Environment, name: string): boolean | undefi
   if (OFF.includes(value)) return false;
   throw new ConfigError(`${name} must be "on" or "off" ("true" or "false"). Correct it, or unset it.`);
 }
+
+export interface NamedVariable {
+  variable: string;
+  /** What follows the base, as a connection name: `_ACME_OPS` gives `acme-ops`. The base alone has none. */
+  suffix?: string;
+}
+
+/** Those of `BASE` and `BASE_<NAME>` that are set, in a fixed order. */
+export function namedVariables(env: Environment, base: string): NamedVariable[] {
+  const variables = Object.keys(env).filter((name) => name === base || name.startsWith(`${base}_`));
+  return variables.sort().map((variable) => ({
+    variable,
+    suffix: variable === base ? undefined : asConnectionName(variable.slice(base.length + 1)),
+  }));
+}
+
+export function asConnectionName(text: string): string {
+  return text.toLowerCase().replaceAll("_", "-");
+}

@@ -54,7 +54,8 @@ async function runTool(scope: Scope, name: string, args: unknown): Promise<Answe
 
 export function howToConfigure({ config }: Engine): string {
   return (
-    "No connection is configured. A person must set COOLIFY_URL and COOLIFY_TOKEN, or CADDY_ADMIN_URL, in this " +
+    "No connection is configured. A person must set COOLIFY_URL and COOLIFY_TOKEN, HETZNER_TOKEN, " +
+    "HETZNER_ROBOT_USER and HETZNER_ROBOT_PASSWORD, or CADDY_ADMIN_URL in this " +
     `server's environment, or list connections in ${config.path}, and restart Stackhand.`
   );
 }

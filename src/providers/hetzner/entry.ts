@@ -1,4 +1,5 @@
 import type { ProviderEntry } from "../../catalog/provider.ts";
+import { fromEnvironment } from "./environment.ts";
 
 export const hetzner: ProviderEntry = {
   name: "hetzner",
@@ -11,6 +12,6 @@ export const hetzner: ProviderEntry = {
   needsCredential: true,
   acceptsSocket: false,
   tools: ["control"],
-  fromEnvironment: () => [],
+  fromEnvironment,
   load: async (connection) => (await import("./provider.ts")).providerFor(connection?.onlySurface),
 };

@@ -1,4 +1,5 @@
 import type { ProviderEntry } from "../../catalog/provider.ts";
+import { fromEnvironment } from "./environment.ts";
 
 export const robot: ProviderEntry = {
   name: "robot",
@@ -8,6 +9,6 @@ export const robot: ProviderEntry = {
   needsUser: true,
   acceptsSocket: false,
   tools: ["control"],
-  fromEnvironment: () => [],
+  fromEnvironment,
   load: async () => (await import("./provider.ts")).provider,
 };
