@@ -16,7 +16,11 @@ const post = {
 };
 const Pet = {
   required: ["name"],
-  properties: { name: { type: "string" }, size: { type: "string", enum: ["s", "l"] } },
+  properties: {
+    name: { type: "string" },
+    size: { type: "string", enum: ["s", "l"] },
+    toys: { type: "array", items: { properties: { age: { type: ["integer", "null"] } } } },
+  },
 };
 writeFileSync(file, JSON.stringify({ paths: { "/pets/{id}": { post } }, components: { schemas: { Pet } } }));
 
@@ -40,6 +44,15 @@ it("names everything that does not", () => {
     "body field age is unknown",
   ]);
   expect(check({}, { name: null })).toEqual(["body field name should be string, not null"]);
+});
+
+it("looks inside body fields when asked to", () => {
+  const body = { name: "Rex", toys: [{ age: null }, { age: "old", colour: "red" }] };
+  expect(check({}, body)).toEqual([]);
+  expect(check({}, body, { nested: true })).toEqual([
+    "in toys, field age should be integer or null, not string",
+    "in toys, field colour is unknown",
+  ]);
 });
 
 it("applies corrections", () => {

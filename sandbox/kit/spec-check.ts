@@ -9,6 +9,7 @@ export interface Schema {
   enum?: unknown[];
   nullable?: boolean;
   properties?: Record<string, Schema>;
+  items?: Schema;
   required?: string[];
   additionalProperties?: unknown;
   allOf?: Schema[];
@@ -37,6 +38,8 @@ export interface SpecCorrections {
   basePath?: string;
   /** Null is how this API clears a field, although the file seldom says so. */
   nullClears?: boolean;
+  /** Also check the names and types of fields inside body fields. */
+  nested?: boolean;
   /** By method and template, such as `POST /deploy`. */
   operations?: Record<string, Correction>;
 }
@@ -89,7 +92,7 @@ export function checkRequests(
   corrections: SpecCorrections = {},
 ): string[] {
   const match = createRouter(loadOperations(specFile, corrections));
-  const { basePath = "", nullClears = false } = corrections;
+  const { basePath = "", nullClears = false, nested = false } = corrections;
   const problems = requests.flatMap(({ method, path, query, body = {} }) => {
     // Whatever comes before the base path is the instance's own prefix.
     const start = path.indexOf(`${basePath}/`);
@@ -98,6 +101,7 @@ export function checkRequests(
     return [
       ...fieldProblems("query parameter", query, operation.query, queryProblem),
       ...bodyProblems(body, operation, nullClears),
+      ...(nested ? nestedProblems(loadSpec(specFile), body, operation.body.known, "") : []),
     ].map((problem) => `${method} ${operation.path}: ${problem}`);
   });
   return [...new Set(problems)];
@@ -116,9 +120,14 @@ export function hasOperation(
   );
 }
 
-function loadOperations(specFile: string, { operations: corrections = {} }: SpecCorrections): Operation[] {
+function loadSpec(specFile: string): Spec {
   const spec: Spec = specs.get(specFile) ?? JSON.parse(readFileSync(specFile, "utf8"));
   specs.set(specFile, spec);
+  return spec;
+}
+
+function loadOperations(specFile: string, { operations: corrections = {} }: SpecCorrections): Operation[] {
+  const spec = loadSpec(specFile);
   const listed = Object.entries(spec.paths).flatMap(([path, item]) =>
     METHODS.filter((method) => method in item).map((method) => `${method.toUpperCase()} ${path}`),
   );
@@ -189,6 +198,22 @@ function bodyProblems(body: unknown, operation: Operation, nullClears: boolean):
     problems.push(`one of the body fields ${oneRequired.join(", ")} is required`);
   }
   return problems;
+}
+
+/** Not what is required: files reuse reply schemas here, in which everything is. */
+function nestedProblems(spec: Spec, parent: unknown, known: Fields["known"], prefix: string): string[] {
+  return Object.entries(known).flatMap(([name, schema]) => {
+    const fields = { ...flatten(spec, schema.items ?? schema), required: [] };
+    if (!isRecord(parent) || Object.keys(fields.known).length === 0) return [];
+    const path = `${prefix}${name}.`;
+    return [parent[name]]
+      .flat()
+      .filter(isRecord)
+      .flatMap((child) => [
+        ...fieldProblems(`in ${prefix}${name}, field`, child, fields, valueProblem),
+        ...nestedProblems(spec, child, fields.known, path),
+      ]);
+  });
 }
 
 function fieldProblems(
