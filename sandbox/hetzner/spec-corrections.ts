@@ -12,6 +12,7 @@ const OBJECT = { type: "object" };
 /** Where the Cloud API has moved on from its OpenAPI file, or never agreed with it. */
 export const cloudCorrections: SpecCorrections = {
   basePath: "/v1",
+  nested: true,
   operations: {
     // Removed: they answer 410.
     "GET /datacenters": { absent: true },
@@ -31,7 +32,7 @@ export const cloudCorrections: SpecCorrections = {
   },
 };
 
-export const accountCorrections: SpecCorrections = { basePath: "/v1" };
+export const accountCorrections: SpecCorrections = { basePath: "/v1", nested: true };
 
 /** What the recorded requests got wrong. Empty when STACKHAND_SPECS is unset. */
 export function specProblems({ cloud, account }: { cloud: Simulator; account: Simulator }): string[] {
