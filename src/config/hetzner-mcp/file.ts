@@ -74,6 +74,9 @@ function openBase(document: ConfigDocument, written: string, env: Environment): 
 
 function readLayer(document: ConfigDocument): MovedFile & { extends?: string } {
   const top = readSection(document, [], document.value, movedFileSchema, FORMAT);
+  if (!top.connections && !top.extends) {
+    throw document.error([], 'this file of hetzner-mcp has no "connections". Add them, or remove the file.');
+  }
   const entries = new Map<string, Entry>();
   for (const [name, value] of Object.entries(top.connections ?? {})) {
     const at = ["connections", name];

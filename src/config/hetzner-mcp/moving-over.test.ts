@@ -142,7 +142,7 @@ describe("the file", () => {
     list({
       default: { label: "main", timeoutMs: 2000 },
       "a-b": { surface: "hetzner" },
-      env: { tokenEnv: "HZ" },
+      env: { tokenEnv: "HZ", label: "" },
       vault: { tokenKeychain: keychain },
       metal: { surface: "robot", userEnv: "RB_USER", passwordEnv: "RB_PASS" },
       asked: { surface: "robot", userEnv: "RB_USER", passwordCommand: ["./ask"] },
@@ -224,6 +224,7 @@ describe("the file", () => {
     [{ extends: "absent.json" }, /:6: "extends" names .*absent.json, which does not exist/],
     [{ extends: "config.json" }, /:6: .*one level only/],
     [{ defaultConnection: "pord" }, /:6: "defaultConnection" is "pord".*one of: prod/],
+    [{ connections: undefined }, /:1: .*has no "connections"/],
     [{ version: 2 }, /:2: "version" must be the number 1/],
   ])("%j stops start-up", (settings, message) => {
     list({ prod: {} }, settings);

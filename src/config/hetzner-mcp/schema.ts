@@ -7,7 +7,7 @@ import type { Connection } from "../types.ts";
 
 export const FORMAT: Format = {
   sources: '"tokenEnv", "tokenCommand" or "tokenKeychain" (for Robot, "userEnv" and "passwordEnv")',
-  mayBeBlank: () => false,
+  mayBeBlank: (key) => key === "label",
 };
 
 const variable = text.optional().describe('the name of a variable, such as "HZ_PROD"');
