@@ -2,6 +2,7 @@ import { onTestFinished } from "vitest";
 import { startFaultProxy } from "../../sandbox/kit/fault-proxy.ts";
 import { caddyPrograms, startBackend, startCaddy } from "./caddy.ts";
 import { startTestCoolify } from "./coolify.ts";
+import { robotSubject } from "./robot.ts";
 
 /**
  * What the fault table needs from each provider. A new provider joins the table by adding itself here.
@@ -17,6 +18,7 @@ import { startTestCoolify } from "./coolify.ts";
  */
 export const faultSubjects = [
   { name: "coolify", start: coolifySubject },
+  { name: "robot", start: robotSubject },
   ...caddyPrograms.map((program) => ({
     name: `caddy ${program.version}`,
     start: (secret) => caddySubject(program, secret),

@@ -1,8 +1,41 @@
 import type { Provider } from "../../catalog/provider.ts";
+import { cancellationOperations } from "./cancellations.ts";
+import { dialect } from "./dialect.ts";
+import { keyOperations } from "./keys.ts";
+import { addressOperations } from "./network/addresses.ts";
+import { failoverOperations } from "./network/failover.ts";
+import { firewallOperations } from "./network/firewall.ts";
+import { templateOperations } from "./network/firewall-templates.ts";
+import { macOperations } from "./network/macs.ts";
+import { rdnsOperations } from "./network/rdns.ts";
+import { vswitchOperations } from "./network/vswitch.ts";
+import { orderOperations } from "./orders/place.ts";
+import { orderReads } from "./orders/reads.ts";
+import { bootOperations } from "./servers/boot.ts";
+import { serverKind } from "./servers/kind.ts";
+import { serverOperations } from "./servers/operations.ts";
+import { powerOperations } from "./servers/power.ts";
 
 export const provider: Provider = {
-  dialect: { explain: () => ({}) },
-  isSecretField: () => false,
-  kinds: [],
-  operations: [],
+  dialect,
+  isSecretField: (path) => path.at(-1) === "password",
+  // The server list may be read 200 times an hour.
+  cacheMs: 120_000,
+  kinds: [serverKind],
+  operations: [
+    ...serverOperations,
+    ...powerOperations,
+    ...bootOperations,
+    ...cancellationOperations,
+    ...addressOperations,
+    ...macOperations,
+    ...rdnsOperations,
+    ...failoverOperations,
+    ...firewallOperations,
+    ...templateOperations,
+    ...vswitchOperations,
+    ...keyOperations,
+    ...orderReads,
+    ...orderOperations,
+  ],
 };

@@ -1,0 +1,59 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { UpstreamProblem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { requestFor } from "./request.ts";
+
+/** The lists that answer 404 when they are empty, with the code that they then give. */
+const EMPTY_AS_404: Record<string, string> = {
+  "/server": "SERVER_NOT_FOUND",
+  "/ip": "NOT_FOUND",
+  "/subnet": "NOT_FOUND",
+  "/reset": "NOT_FOUND",
+  "/failover": "NOT_FOUND",
+  "/rdns": "NOT_FOUND",
+  "/key": "NOT_FOUND",
+  "/firewall/template": "NOT_FOUND",
+  "/vswitch": "NOT_FOUND",
+  "/order/server/product": "NOT_FOUND",
+  "/order/server/transaction": "NOT_FOUND",
+  "/order/server_market/product": "NOT_FOUND",
+  "/order/server_market/transaction": "NOT_FOUND",
+  "/order/server_addon/{server_number}/product": "NOT_FOUND",
+  "/order/server_addon/transaction": "NOT_FOUND",
+};
+
+export const anyRecord = z.looseObject({});
+
+/** Robot spells some ids as numbers in one reply and as text in another. */
+export const idText = z.union([z.string(), z.number()]).transform(String);
+
+/** Absent becomes null, which survives the journal's JSON. */
+export const textOrNull = z.string().nullable().default(null);
+
+/** The inside of `{"<wrapper>": …}`. */
+export function wrapped<Body>(wrapper: string, shape: z.ZodType<Body>): z.ZodType<Body> {
+  return anyRecord.transform((body) => body[wrapper]).pipe(shape);
+}
+
+export function getOne<Body>(context: Context, path: string, args: Fields, shape: z.ZodType<Body>) {
+  return context.http.json(requestFor({ method: "GET", path }, args), shape);
+}
+
+export async function getList<Item>(context: Context, path: string, args: Fields, item: z.ZodType<Item>) {
+  return (await unless(EMPTY_AS_404[path], getOne(context, path, args, z.array(item)))) ?? [];
+}
+
+/** Nothing if Robot answers with this code. Every other failure stays one. */
+export async function unless<Body>(
+  code: string | undefined,
+  reply: Promise<Body>,
+): Promise<Body | undefined> {
+  try {
+    return await reply;
+  } catch (error) {
+    const isAnswer = error instanceof UpstreamProblem && error.impact === "none";
+    if (isAnswer && code !== undefined && error.code === code) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,118 @@
+import * as z from "zod";
+import { defineRead, type Operation } from "../../../catalog/operation.ts";
+import type { Fields } from "../../../core/result.ts";
+import { address, byIp, byNet, serverFilter } from "../api/arguments.ts";
+import { listRead, recordRead } from "../api/reads.ts";
+import { anyRecord, getOne, idText, wrapped } from "../api/replies.ts";
+import { requestFor } from "../api/request.ts";
+import { serverRef } from "../servers/record.ts";
+import { defineEdit } from "../writes/edit.ts";
+
+const threshold = (unit: string) => z.number().int().min(0).optional().describe(unit);
+
+const warningArgs = {
+  traffic_warnings: z.boolean().optional(),
+  traffic_hourly: threshold("MB"),
+  traffic_daily: threshold("MB"),
+  traffic_monthly: threshold("GB"),
+};
+const warnings = z.object(warningArgs);
+
+function warningsEdit(name: "ip" | "subnet", key: "ip" | "net", args: z.ZodType<Fields>): Operation {
+  const id = `robot.update_${name}`;
+  const path = `/${name}/{${key}}`;
+  const reply = wrapped(name, warnings.extend({ server_number: idText }));
+  return defineEdit({
+    id,
+    summary: `Set the traffic warnings of a dedicated server's ${name === "ip" ? "IP" : name}`,
+    keywords: "alert threshold limit bandwidth",
+    method: "POST",
+    path,
+    effect: "write",
+    args,
+    read: (context, given) => getOne(context, path, { [key]: given[key] }, reply),
+    propose: (before, given, context) => ({
+      title: `set the traffic warnings of ${given[key]}`,
+      target: serverRef(context, before.server_number),
+      after: warnings.parse(given),
+    }),
+    restore(before: Fields, given) {
+      const restored = Object.keys(given).map((field) => [field, field === key ? given[key] : before[field]]);
+      return [{ operation: id, args: Object.fromEntries(restored) }];
+    },
+  });
+}
+
+const TRAFFIC = { method: "POST", path: "/traffic" } as const;
+
+const BOUNDS = {
+  day: { pattern: /^\d{4}-\d\d-\d\dT\d\d$/, example: "2026-01-31T07" },
+  month: { pattern: /^\d{4}-\d\d-\d\d$/, example: "2026-01-31" },
+  year: { pattern: /^\d{4}-\d\d$/, example: "2026-01" },
+};
+
+const getTraffic = defineRead({
+  ...TRAFFIC,
+  id: "robot.get_traffic",
+  summary: "Get the traffic in GB of dedicated servers' IPs or subnets, within one day, month or year",
+  keywords: "bandwidth usage statistics transfer metrics",
+  args: z
+    .strictObject({
+      type: z.enum(["day", "month", "year"]),
+      from: z.string().describe("2026-01-31T07 for day, 2026-01-31 for month, 2026-01 for year"),
+      to: z.string(),
+      ip: z.array(address).optional(),
+      subnet: z.array(address).optional(),
+      single_values: z.boolean().optional().describe("one value for each hour, day or month"),
+    })
+    .superRefine(({ type, from, to, ip, subnet }, check) => {
+      if (!ip?.length && !subnet?.length) check.addIssue('Pass at least one "ip" or "subnet"');
+      const { pattern, example } = BOUNDS[type];
+      if (!pattern.test(from) || !pattern.test(to) || from.slice(0, -2) !== to.slice(0, -2))
+        check.addIssue(`"from" and "to" must look like ${example} and lie in the same ${type}`);
+    }),
+  async run(context, args) {
+    const request = { ...requestFor(TRAFFIC, args), mutates: false };
+    const traffic = await context.http.json(request, wrapped("traffic", anyRecord));
+    const isEmpty = Array.isArray(traffic.data) && traffic.data.length === 0;
+    return isEmpty ? { ...traffic, data: {} } : traffic;
+  },
+});
+
+export const addressOperations = [
+  listRead({
+    id: "robot.list_ips",
+    summary: "List the single IPs of dedicated servers",
+    keywords: "addresses ipv4 additional",
+    path: "/ip",
+    args: serverFilter,
+    wrapper: "ip",
+  }),
+  recordRead({
+    id: "robot.get_ip",
+    summary: "Get a dedicated server's IP with its gateway, mask and traffic warnings",
+    keywords: "address locked network",
+    path: "/ip/{ip}",
+    args: byIp,
+    wrapper: "ip",
+  }),
+  listRead({
+    id: "robot.list_subnets",
+    summary: "List the subnets of dedicated servers",
+    keywords: "networks ipv6 prefix range",
+    path: "/subnet",
+    args: serverFilter,
+    wrapper: "subnet",
+  }),
+  recordRead({
+    id: "robot.get_subnet",
+    summary: "Get a dedicated server's subnet with its gateway and traffic warnings",
+    keywords: "network ipv6 prefix locked",
+    path: "/subnet/{net}",
+    args: byNet,
+    wrapper: "subnet",
+  }),
+  warningsEdit("ip", "ip", byIp.extend(warningArgs)),
+  warningsEdit("subnet", "net", byNet.extend(warningArgs)),
+  getTraffic,
+];

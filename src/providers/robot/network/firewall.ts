@@ -1,0 +1,103 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import type { Call } from "../../../catalog/operation.ts";
+import { byServer, numericId } from "../api/arguments.ts";
+import { recordRead } from "../api/reads.ts";
+import { getOne, wrapped } from "../api/replies.ts";
+import { nameServer, serverRef } from "../servers/record.ts";
+import { defineEdit, SLOW_POLL_MS } from "../writes/edit.ts";
+import {
+  asParameters,
+  type Filter,
+  filterArgs,
+  filterReply,
+  flatten,
+  lockOutWarnings,
+  merge,
+} from "./firewall-filter.ts";
+import { readTemplate } from "./firewall-templates.ts";
+
+const PATH = "/firewall/{server_number}";
+const KEYWORDS = "packet filter rules ports block allow";
+
+type Firewall = Filter & { status: string };
+type Target = { server_number: string };
+
+const shared = {
+  path: PATH,
+  effect: "destructive",
+  slowestPollMs: SLOW_POLL_MS,
+  async read(context: Context, { server_number }: Target): Promise<Firewall> {
+    const shape = wrapped("firewall", filterReply.extend({ status: z.string() }));
+    return flatten(await getOne(context, PATH, { server_number }, shape));
+  },
+  busy: ({ status }: Firewall) => status === "in process",
+  restore: (before: Firewall, { server_number }: Target): Call[] => [
+    {
+      operation: "robot.set_firewall",
+      args: { server_number, status: before.status, ...asParameters(before) },
+    },
+  ],
+} as const;
+
+export const firewallOperations = [
+  recordRead({
+    id: "robot.get_firewall",
+    summary: "Get the firewall of a dedicated server",
+    keywords: KEYWORDS,
+    path: PATH,
+    args: byServer,
+    wrapper: "firewall",
+  }),
+  defineEdit({
+    ...shared,
+    id: "robot.set_firewall",
+    summary: "Turn a dedicated server's firewall on or off, replace its rules or apply a template",
+    keywords: `enable disable open close ${KEYWORDS}`,
+    method: "POST",
+    args: byServer
+      .extend({ status: z.enum(["active", "disabled"]), ...filterArgs, template_id: numericId.optional() })
+      .refine(
+        ({ template_id, rules, whitelist_hos }) => !template_id || (!rules && whitelist_hos === undefined),
+        'A template brings its own "rules" and "whitelist_hos", so leave those out',
+      ),
+    async propose(before, args, context) {
+      const { server_number, status, template_id } = args;
+      const filter = merge(template_id ? await readTemplate(context, { id: template_id }) : before, args);
+      const parameters = template_id
+        ? { template_id, filter_ipv6: filter.filter_ipv6 }
+        : asParameters(filter);
+      const server = await nameServer(context, server_number);
+      const rules = `${filter.input.length} input and ${filter.output.length} output rules`;
+      const active = status === "active";
+      return {
+        title: `set the firewall of ${server} to ${status}, with ${rules}`,
+        target: serverRef(context, server_number),
+        after: { status, ...filter },
+        form: { status, ...parameters },
+        // All of it is sent, so a plan must also go stale over the parts that it keeps.
+        basis: filter,
+        dangers: [
+          active
+            ? "Replaces the firewall. A wrong rule cuts the server off."
+            : "Leaves the firewall off, so that every port can be reached.",
+        ],
+        warnings: active ? lockOutWarnings(filter) : [],
+      };
+    },
+  }),
+  defineEdit({
+    ...shared,
+    id: "robot.clear_firewall",
+    summary: "Delete all rules of a dedicated server's firewall",
+    keywords: `remove reset ${KEYWORDS}`,
+    method: "DELETE",
+    args: byServer,
+    propose: async (_, { server_number }, context) => ({
+      title: `clear the firewall of ${await nameServer(context, server_number)}`,
+      target: serverRef(context, server_number),
+      after: { status: "disabled", input: [], output: [] },
+      dangers: ["Deletes all rules, so that the firewall no longer protects the server."],
+    }),
+  }),
+];

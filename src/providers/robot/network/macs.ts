@@ -1,0 +1,134 @@
+import { isIPv4 } from "node:net";
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { type Call, defineRead } from "../../../catalog/operation.ts";
+import { Problem } from "../../../core/problem.ts";
+import { byIp, byNet, text } from "../api/arguments.ts";
+import { recordRead } from "../api/reads.ts";
+import { getOne, textOrNull, unless, wrapped } from "../api/replies.ts";
+import { defineEdit } from "../writes/edit.ts";
+
+const IP_PATH = "/ip/{ip}/mac";
+const SUBNET_PATH = "/subnet/{net}/mac";
+const KEYWORDS = "virtual machine vm bridge hardware address";
+const REROUTES = "Traffic goes to another MAC address, so whatever answers on the present one is cut off.";
+
+const lowerCase = z.string().toLowerCase();
+
+async function readIpMac(context: Context, { ip }: { ip: string }) {
+  const shape = wrapped("mac", z.object({ mac: textOrNull }));
+  const mac = (await unless("MAC_NOT_FOUND", getOne(context, IP_PATH, { ip }, shape)))?.mac ?? null;
+  return { mac, separate_mac: mac !== null };
+}
+
+function readSubnetMac(context: Context, { net }: { net: string }) {
+  const shape = z.object({ mac: lowerCase.nullable(), possible_mac: z.record(z.string(), lowerCase) });
+  return getOne(context, SUBNET_PATH, { net }, wrapped("mac", shape));
+}
+
+function restoreSubnetMac({ mac }: { mac: string | null }, { net }: { net: string }): Call[] {
+  return mac ? [{ operation: "robot.set_subnet_mac", args: { net, mac } }] : [];
+}
+
+async function mainMac(context: Context, net: string, possible: Record<string, string>): Promise<string> {
+  const shape = wrapped("subnet", z.object({ server_ip: textOrNull }));
+  const { server_ip } = await getOne(context, "/subnet/{net}", { net }, shape);
+  const mac = possible[server_ip ?? Object.keys(possible).find((ip) => !isIPv4(ip)) ?? ""];
+  if (mac) return mac;
+  throw new Problem(
+    "unsupported",
+    "Robot does not show which MAC address is the server's own. Choose one with robot.set_subnet_mac.",
+  );
+}
+
+export const macOperations = [
+  defineRead({
+    id: "robot.get_ip_mac",
+    summary: "Get the separate MAC address of an additional IP, or null if it has none",
+    keywords: KEYWORDS,
+    method: "GET",
+    path: IP_PATH,
+    args: byIp,
+    run: async (context, { ip }) => ({ ip, mac: (await readIpMac(context, { ip })).mac }),
+  }),
+  defineEdit({
+    id: "robot.create_ip_mac",
+    summary: "Generate a separate MAC address for an additional IP",
+    keywords: KEYWORDS,
+    method: "PUT",
+    path: IP_PATH,
+    effect: "destructive",
+    args: byIp,
+    read: readIpMac,
+    picked: ["mac"],
+    propose: (_, { ip }) => ({
+      title: `give ${ip} a separate MAC address`,
+      after: { separate_mac: true },
+      dangers: [REROUTES],
+    }),
+    restore: (_, args) => [{ operation: "robot.delete_ip_mac", args }],
+  }),
+  defineEdit({
+    id: "robot.delete_ip_mac",
+    summary: "Remove the separate MAC address of an additional IP",
+    keywords: KEYWORDS,
+    method: "DELETE",
+    path: IP_PATH,
+    effect: "destructive",
+    args: byIp,
+    read: readIpMac,
+    propose: (_, { ip }) => ({
+      title: `remove the separate MAC address of ${ip}`,
+      after: { mac: null },
+      dangers: [REROUTES],
+      irreversible: "Robot picks MAC addresses itself, so this one cannot be had again.",
+    }),
+  }),
+  recordRead({
+    id: "robot.get_subnet_mac",
+    summary: "Show which MAC address an IPv6 subnet is routed to, and the choices",
+    keywords: KEYWORDS,
+    path: SUBNET_PATH,
+    args: byNet,
+    wrapper: "mac",
+  }),
+  defineEdit({
+    id: "robot.set_subnet_mac",
+    summary: "Route an IPv6 subnet to another of its server's MAC addresses",
+    keywords: KEYWORDS,
+    method: "PUT",
+    path: SUBNET_PATH,
+    effect: "destructive",
+    args: byNet.extend({ mac: text }),
+    read: readSubnetMac,
+    propose({ possible_mac }, args) {
+      const mac = args.mac.toLowerCase();
+      const choices = Object.values(possible_mac);
+      if (!choices.includes(mac))
+        throw new Problem("invalid_arguments", `"mac" must be one of: ${choices.join(", ")}.`);
+      return {
+        title: `route subnet ${args.net} to ${mac}`,
+        after: { mac },
+        form: { mac },
+        dangers: [REROUTES],
+      };
+    },
+    restore: restoreSubnetMac,
+  }),
+  defineEdit({
+    id: "robot.reset_subnet_mac",
+    summary: "Route an IPv6 subnet back to its server's own MAC address",
+    keywords: `default delete ${KEYWORDS}`,
+    method: "DELETE",
+    path: SUBNET_PATH,
+    effect: "destructive",
+    args: byNet,
+    read: readSubnetMac,
+    propose: async ({ possible_mac }, { net }, context) => ({
+      title: `route subnet ${net} to its server's own MAC address`,
+      after: { mac: await mainMac(context, net, possible_mac) },
+      dangers: [REROUTES],
+    }),
+    restore: restoreSubnetMac,
+  }),
+];

@@ -1,0 +1,103 @@
+import { domainToASCII } from "node:url";
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { type Call, defineRead } from "../../../catalog/operation.ts";
+import { Problem } from "../../../core/problem.ts";
+import { byIp, serverFilter } from "../api/arguments.ts";
+import { listRead } from "../api/reads.ts";
+import { getOne, unless, wrapped } from "../api/replies.ts";
+import { defineEdit } from "../writes/edit.ts";
+
+const PATH = "/rdns/{ip}";
+const KEYWORDS = "ptr reverse lookup hostname mail dedicated";
+
+/** As DNS has it, so that a name equals what is read back. Empty if it is no host name. */
+function hostName(name: string): string {
+  return /[\s/:?#\\]/.test(name) ? "" : domainToASCII(name).replace(/\.$/, "");
+}
+
+const withPtr = byIp.extend({
+  ptr: z.string().refine((name) => hostName(name) !== "", "Pass a host name, such as mail.example.com"),
+});
+
+async function readPtr(context: Context, { ip }: { ip: string }) {
+  const shape = wrapped("rdns", z.object({ ptr: z.string() }));
+  const record = await unless("RDNS_NOT_FOUND", getOne(context, PATH, { ip }, shape));
+  return { ptr: record ? hostName(record.ptr) || record.ptr : null };
+}
+
+function proposePtr({ ip, ptr: name }: z.infer<typeof withPtr>) {
+  const ptr = hostName(name);
+  return { title: `point the reverse DNS of ${ip} at ${ptr}`, after: { ptr }, form: { ptr } };
+}
+
+function restore({ ptr }: { ptr: string | null }, { ip }: { ip: string }): Call[] {
+  return [
+    ptr
+      ? { operation: "robot.set_rdns", args: { ip, ptr } }
+      : { operation: "robot.delete_rdns", args: { ip } },
+  ];
+}
+
+export const rdnsOperations = [
+  listRead({
+    id: "robot.list_rdns",
+    summary: "List the reverse DNS records of dedicated servers",
+    keywords: KEYWORDS,
+    path: "/rdns",
+    args: serverFilter,
+    wrapper: "rdns",
+  }),
+  defineRead({
+    id: "robot.get_rdns",
+    summary: "Get the reverse DNS name of an IP, or null if it has none",
+    keywords: KEYWORDS,
+    method: "GET",
+    path: PATH,
+    args: byIp,
+    run: async (context, { ip }) => ({ ip, ...(await readPtr(context, { ip })) }),
+  }),
+  defineEdit({
+    id: "robot.create_rdns",
+    summary: "Give an IP a reverse DNS name, only if it has none",
+    keywords: KEYWORDS,
+    method: "PUT",
+    path: PATH,
+    effect: "write",
+    args: withPtr,
+    read: readPtr,
+    propose({ ptr }, args) {
+      if (ptr === null || ptr === hostName(args.ptr)) return proposePtr(args);
+      throw new Problem("conflict", `${args.ip} points at ${ptr} already. Replace that with robot.set_rdns.`);
+    },
+    restore,
+  }),
+  defineEdit({
+    id: "robot.set_rdns",
+    summary: "Set or replace the reverse DNS name of an IP",
+    keywords: `update change ${KEYWORDS}`,
+    method: "POST",
+    path: PATH,
+    effect: "write",
+    args: withPtr,
+    read: readPtr,
+    propose: (_, args) => proposePtr(args),
+    restore,
+  }),
+  defineEdit({
+    id: "robot.delete_rdns",
+    summary: "Delete the reverse DNS name of an IP",
+    keywords: `remove ${KEYWORDS}`,
+    method: "DELETE",
+    path: PATH,
+    effect: "destructive",
+    args: byIp,
+    read: readPtr,
+    propose: (_, { ip }) => ({
+      title: `delete the reverse DNS name of ${ip}`,
+      after: { ptr: null },
+      dangers: ["Deletes the record. Mail servers often refuse an address that has none."],
+    }),
+    restore,
+  }),
+];

@@ -1,0 +1,58 @@
+import type { Resource, ResourceKind } from "../../../catalog/resource.ts";
+import { Problem } from "../../../core/problem.ts";
+import { SERVER_KIND } from "../api/arguments.ts";
+import { getList } from "../api/replies.ts";
+import { isServerNumber } from "../api/request.ts";
+import { readServer, type Server, serverReply } from "./record.ts";
+
+function addressesOf({ server_ip, server_ipv6_net, ip, subnet }: Server): string[] {
+  const subnets = subnet ?? [];
+  const unlisted = server_ipv6_net && !subnets.some((net) => net.ip === server_ipv6_net);
+  const addresses = [
+    ...(server_ip ? [server_ip] : []),
+    ...(ip ?? []),
+    ...(unlisted ? [`${server_ipv6_net}/64`] : []),
+    ...subnets.map((net) => `${net.ip}/${net.mask}`),
+  ];
+  return [...new Set(addresses)];
+}
+
+function describe(server: Server): Resource {
+  const { product, dc, traffic, paid_until, cancelled } = server;
+  const id = String(server.server_number);
+  return {
+    kind: SERVER_KIND,
+    id,
+    name: server.server_name || id,
+    status: server.status,
+    domains: [],
+    addresses: addressesOf(server),
+    links: [],
+    details: { product, dc, traffic, paid_until, cancelled },
+  };
+}
+
+export const serverKind: ResourceKind = {
+  kind: SERVER_KIND,
+  operations: { list: "robot.list_servers", read: "robot.get_server" },
+
+  list: async (context) => (await getList(context, "/server", {}, serverReply)).map(describe),
+
+  async read(context, id) {
+    // Every name is tried as an id first, which must not use up the hourly limit.
+    if (!isServerNumber(id)) throw new Problem("not_found", `"${id}" is not a server number.`);
+    const full = await readServer(context, id);
+    const note = "The status tells whether the server is provisioned. For its power, read robot.get_reset.";
+    return { resource: describe(full), full, note };
+  },
+
+  control: {
+    // Unlike the power button, a wake-up cannot switch a running server off.
+    start: (server_number) => ({ operation: "robot.wake_server", args: { server_number } }),
+    stop: (server_number) => ({
+      operation: "robot.reset_server",
+      args: { server_number, type: "power", power_state: "off" },
+    }),
+    restart: (server_number) => ({ operation: "robot.reset_server", args: { server_number, type: "sw" } }),
+  },
+};
