@@ -30,3 +30,10 @@ const SERVICES_BY_PORT: Record<number, string> = {
 export function dangerousServiceOn(port: number): string | undefined {
   return SERVICES_BY_PORT[port];
 }
+
+export function dangerousServicesIn(from: number, to: number): string[] {
+  const entries = Object.entries(SERVICES_BY_PORT).filter(
+    ([port]) => Number(port) >= from && Number(port) <= to,
+  );
+  return [...new Set(entries.map(([, service]) => service))];
+}

@@ -101,6 +101,10 @@ export interface ResourceKind {
   kind: string;
   /** Listed only when asked for by kind and reached only by ref, because it borrows another resource's name. */
   secondary?: boolean;
+  /** It only describes its domains, as a record or certificate does. What serves a domain goes before it as a target. */
+  describesDomains?: boolean;
+  /** What `find` shows beside the ref when all matches are of this kind: common fields or keys of `details`. */
+  columns?: string[];
   /** The id of the read operation that each member stands for, so that `allow` and `deny` bind it too. */
   operations: KindOperations;
   list(context: Context): Promise<Resource[]>;

@@ -18,6 +18,9 @@ export interface Schema {
   mixed?: boolean;
 }
 
+/** As an argument's `kind`: any resource of the connection, which the operation gets as a ref. */
+export const ANY_KIND = "any";
+
 const schemas = new WeakMap<z.ZodType, Schema>();
 
 export function schemaOf(args: z.ZodType): Schema {

@@ -1,13 +1,13 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { startCoolify } from "../../sandbox/coolify/index.ts";
+import { startDemo } from "../../sandbox/demo.ts";
 import type { Environment } from "../config/types.ts";
 import { paint } from "./terminal.ts";
 import { giveTour } from "./tour.ts";
 
 const NOTICE =
-  "This is a demo: the Coolify below is simulated, inside this process. Nothing real is read or changed, " +
+  "This is a demo: every provider below is simulated, inside this process. Nothing real is read or changed, " +
   "and each run starts afresh.";
 
 type RunCommand = (argv: string[], env: Environment) => Promise<number>;
@@ -15,20 +15,19 @@ type RunCommand = (argv: string[], env: Environment) => Promise<number>;
 /** Runs a command, or the tour, against the sandbox. None of the user's settings or state is used. */
 export async function runDemo(command: string[], run: RunCommand): Promise<number> {
   const folder = await mkdtemp(join(tmpdir(), "stackhand-demo-"));
-  const coolify = await startCoolify({ stepMs: 150 });
+  const sandbox = await startDemo();
   try {
-    const apps = { provider: "coolify", url: coolify.url, tokenEnv: "DEMO_TOKEN", settleMs: 300 };
     const env = {
       STACKHAND_CONFIG: join(folder, "config.json"),
       STACKHAND_DATA_DIR: join(folder, "data"),
       STACKHAND_PROBES: "off",
       // The one setting that carries over, so that the demo can show what each capability allows.
       STACKHAND_CAPABILITY: process.env.STACKHAND_CAPABILITY,
-      DEMO_TOKEN: coolify.token,
+      ...sandbox.env,
     };
     await writeFile(
       env.STACKHAND_CONFIG,
-      JSON.stringify({ version: 1, capability: "full", connections: { apps } }),
+      JSON.stringify({ version: 1, capability: "full", connections: sandbox.connections }),
     );
 
     if (command.length === 0) {
@@ -39,7 +38,7 @@ export async function runDemo(command: string[], run: RunCommand): Promise<numbe
     console.error(paint("yellow", NOTICE));
     return await run(command, env);
   } finally {
-    await coolify.close();
+    await sandbox.close();
     await rm(folder, { recursive: true, force: true });
   }
 }

@@ -47,6 +47,7 @@ export const fileSchema = z.object({
 export const connectionSchema = z.object({
   provider: text.describe('the name of a provider, such as "coolify"'),
   url: text.optional().describe('an address, such as "https://coolify.example.com"'),
+  accountUrl: text.optional().describe('an address, such as "https://api.hetzner.com"'),
   user: text.optional().describe('the name of the webservice user, such as "#ws+AbCdEfGh"'),
   tokenEnv: text.optional().describe('the name of a variable, such as "COOLIFY_TOKEN"'),
   tokenFile: text.optional().describe("the path of a file"),

@@ -1,5 +1,5 @@
 import type { Operation } from "../catalog/operation.ts";
-import { memberOf, propertiesOf, variantsOf } from "../catalog/schema.ts";
+import { ANY_KIND, memberOf, propertiesOf, variantsOf } from "../catalog/schema.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { Problem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
@@ -7,7 +7,7 @@ import type { Fields } from "../core/result.ts";
 import { normalise, validate } from "./arguments.ts";
 import type { Link } from "./link.ts";
 import type { Scope } from "./scope.ts";
-import { resolveWithin } from "./targets.ts";
+import { resolveOn, resolveWithin } from "./targets.ts";
 
 export interface OperationRequest {
   operation: string;
@@ -51,6 +51,7 @@ export async function locateOperation(scope: Scope, request: OperationRequest): 
 export async function resolveIds(scope: Scope, { link, operation, args }: Located): Promise<Fields> {
   validate(operation.id, operation.args, args);
   const resolveId = async (name: string, kind: string, text: string) => {
+    if (kind === ANY_KIND) return (await resolveOn(scope, link, text, operation.effect !== "read")).ref;
     const ref = parseRef(text);
     const isRef =
       ref && scope.engine.config.connections.some((connection) => connection.name === ref.connection);

@@ -4,6 +4,7 @@ import { hasReason, Problem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
 import { toTable, type Unchecked } from "../core/result.ts";
 import { named } from "../estate/match.ts";
+import type { Link } from "./link.ts";
 import type { Scope } from "./scope.ts";
 import { type Found, refOf, type Source, type Survey, sourcesOf, survey, uncheckedOf } from "./survey.ts";
 
@@ -92,6 +93,18 @@ export async function resolveWithin(
   }
 }
 
+/** Finds a resource of any kind on one connection. */
+export function resolveOn(scope: Scope, link: Link, text: string, forWrite: boolean): Promise<Target> {
+  const ref = parseRef(text);
+  if (ref?.connection === link.name)
+    return resolveWithin(scope, { link, kind: link.kind(ref.kind) }, ref.id, forWrite);
+  return resolveName(
+    text,
+    sourcesOf([link]).filter(({ kind }) => !kind.secondary),
+    forWrite,
+  );
+}
+
 export async function readTarget(scope: Scope, { detail, kind, link, id }: Target): Promise<ResourceDetail> {
   return detail ?? (await kind.read(scope.context(link), id));
 }
@@ -105,7 +118,9 @@ async function resolveName(
   const isMatch = named(text);
   const search = async (fresh: boolean) => {
     const seen = await look(sources, fresh);
-    return { ...seen, matches: seen.found.filter(({ resource }) => isMatch(resource)) };
+    const all = seen.found.filter(({ resource }) => isMatch(resource));
+    const serving = all.filter(({ kind }) => !kind.describesDomains);
+    return { ...seen, matches: serving.length > 0 ? serving : all };
   };
   let seen = await search(forWrite);
   // It may be newer than the cache.

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { parseSelector, tagsIn } from "../catalog/selector.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { Problem, toProblem, UpstreamProblem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
@@ -13,7 +14,6 @@ import {
   uncheckedOf,
 } from "../engine/survey.ts";
 import { hasStatus, mentioning, named } from "../estate/match.ts";
-import { parseSelector, tagsIn } from "../estate/selector.ts";
 import { connection, cursor, defineTool, fieldNames, fields, text } from "./tool.ts";
 
 const DEFAULT_LIMIT = 50;
@@ -113,6 +113,8 @@ function exactFirst(matches: Found[], query: string | undefined): Found[] {
 
 function chooseColumns(wanted: string[] | undefined, matches: Found[]): string[] {
   if (!wanted) {
+    const [kind, ...others] = new Set(matches.map((found) => found.kind));
+    if (kind?.columns && others.length === 0) return ["ref", ...kind.columns];
     const resources = matches.map(({ resource }) => resource);
     const hasDomains = resources.some(({ domains }) => domains.length > 0);
     const needsAddresses = resources.some(

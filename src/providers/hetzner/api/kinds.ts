@@ -1,0 +1,66 @@
+import type { Context } from "../../../catalog/context.ts";
+import type { ResourceKind } from "../../../catalog/resource.ts";
+import { type Fields, isFields } from "../../../core/result.ts";
+import { hasHistory, recentActions } from "./actions.ts";
+import {
+  type BaseRow,
+  type Family,
+  type Held,
+  idOfRow,
+  listRows,
+  readRow,
+  resourceOf,
+  stemOf,
+} from "./family.ts";
+import { METRIC_TYPES, summariseMetrics } from "./metrics.ts";
+
+export function kindOf(family: Family): ResourceKind {
+  const { kind, describesDomains, columns, control, parent } = family;
+  const stem = stemOf(family);
+
+  const history: ResourceKind["history"] = async (context, id, since) =>
+    (await recentActions(context, family, id))
+      .filter(({ started }) => !since || Date.parse(started ?? "") >= since.getTime())
+      .map(({ error, progress, ...rest }) => ({
+        ...rest,
+        progress: rest.status === "running" ? progress : undefined,
+        error: error ? `${error.message} (${error.code})` : undefined,
+      }));
+
+  return {
+    kind,
+    describesDomains,
+    columns,
+    control,
+    operations: {
+      list: `hetzner.list_${family.plural}`,
+      read: `hetzner.get_${stem}`,
+      history: hasHistory(family) ? `hetzner.list_${stemOf(parent ?? family)}_actions` : undefined,
+      metrics: METRIC_TYPES[kind] && `hetzner.get_${kind}_metrics`,
+    },
+    list: async (context) => (await listEverywhere(context, family)).map((held) => resourceOf(family, held)),
+    async read(context, given) {
+      const row = await readRow(context, family, given);
+      const id = idOfRow(family, row, parent && given.slice(0, given.indexOf("/")));
+      return { resource: resourceOf(family, { id, row }), full: slim(row) };
+    },
+    history: hasHistory(family) ? history : undefined,
+    metrics: METRIC_TYPES[kind] && ((context, id, since) => summariseMetrics(context, kind, id, since)),
+  };
+}
+
+async function listEverywhere(context: Context, family: Family): Promise<Held<BaseRow>[]> {
+  if (!family.parent) return listRows(context, family);
+  const parents = (await context.list(family.parent.kind)).filter((each) => family.heldBy?.(each) ?? true);
+  return (await Promise.all(parents.map(({ id }) => listRows(context, family, id)))).flat();
+}
+
+/** A row embeds its type with that type's prices in every location, which is most of its size. */
+export function slim(row: Fields): Fields {
+  const entries = Object.entries(row).map(([name, value]) => {
+    if (!name.endsWith("_type") || !isFields(value)) return [name, value];
+    const { prices: _prices, locations: _locations, ...type } = value;
+    return [name, type];
+  });
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,78 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { type Fields, toTable } from "../../../core/result.ts";
+import { fetchMember, routeOf } from "./requests.ts";
+
+const DEFAULT_SPAN_MS = 60 * 60_000;
+const SERIES_POINTS = 12;
+
+export const METRIC_TYPES: Record<string, string[]> = {
+  server: ["cpu", "disk", "network"],
+  load_balancer: ["open_connections", "connections_per_second", "requests_per_second", "bandwidth"],
+};
+
+const metrics = z.object({
+  start: z.string(),
+  end: z.string(),
+  time_series: z.record(z.string(), z.object({ values: z.array(z.tuple([z.number(), z.string()])) })),
+});
+
+/** Each series as its minimum, mean and peak, and a few means from start to end. */
+export async function summariseMetrics(
+  context: Context,
+  kind: string,
+  id: string,
+  since: Date | undefined,
+): Promise<Fields> {
+  const now = Date.now();
+  const span = {
+    start: new Date(since ?? now - DEFAULT_SPAN_MS).toISOString(),
+    end: new Date(now).toISOString(),
+  };
+  const args = { id, type: METRIC_TYPES[kind], ...span };
+  const { start, end, time_series } = await fetchMember(
+    context,
+    routeOf(`get_${kind}_metrics`),
+    args,
+    "metrics",
+    metrics,
+  );
+
+  const rows = Object.entries(time_series).map(([name, { values }]) => {
+    const samples = values.map(([, value]) => Number.parseFloat(value));
+    const measured = samples.filter(Number.isFinite);
+    const extreme = (pick: typeof Math.min) => (measured.length > 0 ? rounded(pick(...measured)) : null);
+    return {
+      name,
+      unit: unitOf(name),
+      min: extreme(Math.min),
+      mean: meanOf(samples),
+      peak: extreme(Math.max),
+      series: thinned(samples),
+    };
+  });
+  const note = kind === "server" ? "Hetzner measures neither memory nor disk space." : undefined;
+  return { start, end, metrics: toTable(rows), note };
+}
+
+function unitOf(name: string): string {
+  if (name === "cpu") return "%";
+  if (name === "open_connections") return "count";
+  return name.includes("bandwidth") ? "bytes/s" : "1/s";
+}
+
+/** A gap stays a gap, so that the points keep their place in time. */
+function thinned(samples: number[]): (number | null)[] {
+  const points = Math.min(SERIES_POINTS, samples.length);
+  const edge = (index: number) => Math.floor((index * samples.length) / points);
+  return Array.from({ length: points }, (_, index) => meanOf(samples.slice(edge(index), edge(index + 1))));
+}
+
+function meanOf(samples: number[]): number | null {
+  const measured = samples.filter(Number.isFinite);
+  return measured.length > 0 ? rounded(measured.reduce((sum, value) => sum + value) / measured.length) : null;
+}
+
+function rounded(value: number): number {
+  return Math.abs(value) >= 100 ? Math.round(value) : Number(value.toPrecision(3));
+}

@@ -1,0 +1,73 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { type Route, requestOf, routeTable } from "../../../catalog/routes.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import table from "../routes.json" with { type: "json" };
+
+export const routeOf = routeTable(table);
+
+const MOST_PAGES = 200;
+
+const paged = z.object({
+  meta: z
+    .object({
+      pagination: z.object({ next_page: z.int().nullish(), last_page: z.int().nullish() }).nullish(),
+    })
+    .nullish(),
+});
+
+/** A reply is an object with the one member that its route is about. */
+export async function fetchMember<Value>(
+  context: Context,
+  route: Route,
+  args: Fields,
+  key: string,
+  shape: z.ZodType<Value>,
+): Promise<Value> {
+  return (await fetchPage(context, route, args, key, shape)).value;
+}
+
+async function fetchPage<Value>(
+  context: Context,
+  route: Route,
+  args: Fields,
+  key: string,
+  shape: z.ZodType<Value>,
+) {
+  const reply = z
+    .record(z.string(), z.unknown())
+    .transform((body): unknown => ({ meta: body.meta, value: body[key] }))
+    .pipe(paged.extend({ value: shape }));
+  return context.http.json(requestOf(route, args), reply);
+}
+
+/** Every page of a list. Those after the first are fetched together. */
+export async function fetchAll<Row>(
+  context: Context,
+  route: Route,
+  args: Fields,
+  shape: z.ZodType<Row>,
+): Promise<Row[]> {
+  const key = listKeyOf(route);
+  // Without an order, a row can move between pages.
+  const sort = JSON.stringify(route.query?.sort ?? "").includes('"id:asc"') ? ["id:asc"] : undefined;
+  const query = { sort, per_page: key === "rrsets" ? 100 : 50, ...args };
+  const fetch = (page: number) => fetchPage(context, route, { ...query, page }, key, z.array(shape));
+
+  const pages = [await fetch(1)];
+  for (;;) {
+    const { next_page: next, last_page: last } = pages.at(-1)?.meta?.pagination ?? {};
+    if (!next) return pages.flatMap(({ value }) => value);
+    const count = Math.max(next, last ?? next) - next + 1;
+    if (pages.length + count > MOST_PAGES) {
+      throw new Problem("too_large", `This list has more than ${MOST_PAGES} pages. Narrow it with a filter.`);
+    }
+    pages.push(...(await Promise.all(Array.from({ length: count }, (_, index) => fetch(next + index)))));
+  }
+}
+
+/** A list's member in the reply is named like the end of its path. */
+export function listKeyOf({ path }: Route): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}

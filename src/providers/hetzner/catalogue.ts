@@ -1,0 +1,77 @@
+import * as z from "zod";
+import { defineRead } from "../../catalog/operation.ts";
+import { didYouMean } from "../../core/nearest.ts";
+import { sum } from "../../core/price.ts";
+import { Problem } from "../../core/problem.ts";
+import { toTable } from "../../core/result.ts";
+import { CATEGORIES, PriceList, type Rate } from "./api/price-list.ts";
+import { read } from "./reads.ts";
+
+const getPricing = defineRead({
+  id: "hetzner.get_pricing",
+  summary: "Show list prices by the month and hour, net and gross, for a type or location",
+  keywords: "cost how much euro cheap expensive rate",
+  method: "GET",
+  path: "/pricing",
+  args: z.strictObject({
+    category: z.enum(CATEGORIES).optional(),
+    type: z.string().optional().describe("Such as cx22, lb11, bx11 or ipv4"),
+    location: z.string().optional(),
+  }),
+  async run(context, { category, type, location }) {
+    const list = await PriceList.read(context, (category ?? "storage_box") === "storage_box");
+    const inCategory = list.rates.filter((rate) => !category || rate.category === category);
+    const rates = narrowed(narrowed(inCategory, "type", type), "location", location);
+    const rows = rates.map(({ monthly, hourly, setup, typeId: _, ...what }) => ({
+      ...what,
+      monthly_net: sum([monthly]).net,
+      monthly_gross: sum([monthly]).gross,
+      hourly_net: hourly && sum([hourly]).net,
+      hourly_gross: hourly && sum([hourly]).gross,
+      setup_gross: setup && sum([setup]).gross,
+    }));
+    return {
+      currency: list.currency,
+      vat_percent: list.vatRate && Number(list.vatRate),
+      backups_percent: list.backupPercent && Number(list.backupPercent),
+      note: "A server's IPv4 address is billed apart from it, as a primary_ip.",
+      prices: toTable(rows),
+    };
+  },
+});
+
+function narrowed(rates: Rate[], key: "type" | "location", wanted: string | undefined): Rate[] {
+  if (wanted === undefined) return rates;
+  const matches = rates.filter((rate) => (rate[key] ?? wanted).toLowerCase() === wanted.toLowerCase());
+  if (
+    matches.some((rate) => rate[key] !== undefined) ||
+    (matches.length > 0 && matches.length === rates.length)
+  )
+    return matches;
+  const known = [...new Set(rates.flatMap((rate) => rate[key] ?? []))];
+  throw new Problem(
+    "not_found",
+    `No price is listed for the ${key} "${wanted}".${didYouMean(wanted, known)} Listed: ${known.join(", ")}.`,
+  );
+}
+
+/** What Hetzner offers, as against what a project holds. */
+export const catalogueOperations = [
+  getPricing,
+  read("list_server_types", "List server types with cores, memory, disk and where each can be ordered", {
+    keywords: "size plan flavour available cpu ram arm",
+  }),
+  read("get_server_type", "Show one server type"),
+  read("list_load_balancer_types", "List load balancer types with their limits"),
+  read("get_load_balancer_type", "Show one load balancer type"),
+  read("list_locations", "List Hetzner's locations and their network zones", {
+    keywords: "region datacenter city",
+  }),
+  read("get_location", "Show one location"),
+  read("list_isos", "List the ISO images that a server can boot from", { keywords: "cd dvd installer" }),
+  read("get_iso", "Show one ISO image"),
+  read("list_storage_box_types", "List Storage Box types with size, limits and prices"),
+  read("get_storage_box_type", "Show one Storage Box type"),
+  read("get_actions", "Show several Actions by their ids", { keywords: "progress task job" }),
+  read("get_action", "Show an Action by its id", { keywords: "progress task job" }),
+];

@@ -1,0 +1,63 @@
+import * as z from "zod";
+import { tryParse } from "../../upstream/reply.ts";
+import type { Dialect, Explanation, Reply } from "../../upstream/types.ts";
+
+const errorBody = z.object({
+  error: z.object({ code: z.string(), message: z.string().default(""), details: z.unknown().optional() }),
+});
+const named = z.array(z.object({ name: z.string(), messages: z.array(z.string()).nullish() }));
+const errorDetails = z.object({ fields: named.nullish(), limits: named.nullish() });
+
+/** The budget refills by one request a second. `RateLimit-Reset` is when it is full again, about an hour on. */
+const REFILL_MS = 1100;
+
+/** `message` here is advice, added to upstream's own. One status covers several codes. */
+const BY_CODE: Record<string, Explanation> = {
+  token_readonly: {
+    reason: "permission_denied",
+    message: "The token is valid but read-only. A person can make a read-write one in the Hetzner Console.",
+  },
+  maintenance: { reason: "upstream_error", message: "Try again after the maintenance." },
+  resource_limit_exceeded: {
+    reason: "conflict",
+    message: "A person can ask for a higher limit in the Hetzner Console.",
+  },
+  uniqueness_error: { reason: "conflict", message: "Choose another, or use the one that exists." },
+  conflict: { reason: "conflict", retryAfterMs: 300 },
+  locked: { reason: "conflict", retryAfterMs: 1000, message: "Try again when its running Action has ended." },
+  protected: { reason: "conflict", message: "Its change_protection operation lifts that." },
+  resource_in_use: { reason: "conflict" },
+  resource_locked: { reason: "conflict", message: "Only Hetzner's support can lift this." },
+  resource_unavailable: { reason: "conflict", message: "Try another type or location." },
+  server_not_stopped: { reason: "conflict", message: 'Stop the server first, with control and "stop".' },
+  must_be_unassigned: { reason: "conflict", message: "Unassign it first." },
+  deprecated_api_endpoint: { reason: "unsupported" },
+  rate_limit_exceeded: { reason: "rate_limited", retryAfterMs: REFILL_MS },
+};
+
+function explain({ text, headers }: Reply): Explanation {
+  const error = tryParse(text, errorBody)?.error;
+  if (!error) return {};
+  const { code } = error;
+  const known = Object.hasOwn(BY_CODE, code) ? BY_CODE[code] : undefined;
+  // Hetzner's own text quotes half of the token.
+  if (code === "rate_limit_exceeded") {
+    return {
+      ...known,
+      code,
+      message: "The project's hourly request budget, which all its tokens share, is used up.",
+    };
+  }
+
+  const { fields, limits } = errorDetails.safeParse(error.details).data ?? {};
+  const particulars = [...(fields ?? []), ...(limits ?? [])].map(({ name, messages }) =>
+    messages?.length ? `${name}: ${messages.join(", ")}` : name,
+  );
+  const complaint = `${error.message} (${[code, ...particulars].join("; ")}).`;
+  const request = headers["x-correlation-id"];
+  const advice =
+    known?.message ?? (code === "server_error" && request ? `Hetzner knows it as ${request}.` : "");
+  return { ...known, code, message: `${complaint} ${advice}` };
+}
+
+export const dialect: Dialect = { authorize: (token) => ({ authorization: `Bearer ${token}` }), explain };

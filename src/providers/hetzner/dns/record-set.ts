@@ -1,0 +1,91 @@
+import { isIP } from "node:net";
+import * as z from "zod";
+import type { Fields } from "../../../core/result.ts";
+import { baseRow, type Family, linksTo } from "../api/family.ts";
+import { fullName, recordValue, relativeName } from "./names.ts";
+import { zones } from "./zones.ts";
+
+const record = z.object({ value: z.string(), comment: z.string().nullish() });
+export type DnsRecord = z.output<typeof record>;
+
+const shape = baseRow.extend({
+  name: z.string(),
+  type: z.string(),
+  ttl: z.int().nullish(),
+  records: z.array(record),
+});
+export type RecordSet = z.output<typeof shape>;
+
+/** Its id is `<zone>/<relative name>/<type>`. */
+export const recordSets: Family<RecordSet> = {
+  kind: "rrset",
+  noun: "DNS record set",
+  stem: "zone_rrset",
+  plural: "zone_rrsets",
+  parent: zones,
+  shape,
+  describesDomains: true,
+  columns: ["values", "ttl"],
+  heldBy: ({ details }) => details.mode === "primary",
+  locate(given) {
+    const args = zones.locate?.(given) ?? given;
+    return {
+      ...args,
+      rr_name: relativeName(String(args.rr_name), String(args.id_or_name)),
+      rr_type: String(args.rr_type).toUpperCase(),
+    };
+  },
+  describe({ name, type, ttl, records }, id) {
+    const zone = id.slice(0, id.indexOf("/"));
+    const values = records.map(({ value }) => value).sort();
+    return {
+      name: `${fullName(name, zone)} ${type}`,
+      domains: [fullName(name, zone)],
+      addresses: values.filter((value) => isIP(value) !== 0),
+      links: linksTo(zones.kind, [zone]),
+      details: { type, values, ttl },
+    };
+  },
+};
+
+/** A set that is not there, which reads like one without records. */
+export function emptySet({ rr_name, rr_type }: Fields): RecordSet {
+  return {
+    id: `${rr_name}/${rr_type}`,
+    name: String(rr_name),
+    type: String(rr_type),
+    labels: {},
+    records: [],
+  };
+}
+
+/** Each a bare value, or Hetzner's `{value, comment}`. */
+export const recordsArgument = z
+  .array(
+    z.union([
+      z.string().min(1),
+      z.strictObject({ value: z.string().min(1), comment: z.string().optional() }),
+    ]),
+  )
+  .min(1)
+  .max(50);
+
+/** The caller's records in zone file syntax, each once. One that the set has under exactly that value stays as it is. */
+export function recordsIn(given: unknown, { type, records: existing }: RecordSet): DnsRecord[] {
+  const records = recordsArgument.parse(given).map((each) => {
+    const { value, ...rest } = typeof each === "string" ? { value: each } : each;
+    return {
+      ...rest,
+      value: existing.some((known) => known.value === value) ? value : recordValue(type, value),
+    };
+  });
+  return [...new Map(records.map((each) => [each.value, each])).values()];
+}
+
+export function valuesOf(records: DnsRecord[]): string[] {
+  return records.map(({ value }) => value).sort();
+}
+
+export function asArgument(records: DnsRecord[]): Fields[] {
+  return records.map(({ value, comment }) => (comment ? { value, comment } : { value }));
+}

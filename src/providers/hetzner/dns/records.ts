@@ -1,0 +1,181 @@
+import * as z from "zod";
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { familyReads } from "../reads.ts";
+import { labelsArgument } from "../relabelling.ts";
+import { edit, type Inverse } from "../writes/edit.ts";
+import { remove } from "../writes/remove.ts";
+import { changeProtection, update } from "../writes/shared.ts";
+import {
+  asArgument,
+  emptySet,
+  type RecordSet,
+  recordSets,
+  recordsArgument,
+  recordsIn,
+  valuesOf,
+} from "./record-set.ts";
+
+const records = { set: { records: recordsArgument } };
+
+export const valuesView = (row: RecordSet) => ({ values: valuesOf(row.records) });
+
+/** The arguments that would create a set as it is now. */
+function creationOf({ name, type, ttl, records, labels }: RecordSet): Fields {
+  return { name, type, ttl, records: asArgument(records), labels };
+}
+
+/** The call that gives a set its present records back, after a write that leaves it in place. */
+export function restoring(row: RecordSet): Inverse {
+  return row.records.length > 0
+    ? ["set_zone_rrset_records", { records: asArgument(row.records) }]
+    : ["delete_zone_rrset"];
+}
+
+function requirePresent({ records }: RecordSet): void {
+  if (records.length === 0)
+    throw new Problem(
+      "not_found",
+      "There is no such record set. hetzner.point_dns_name creates or replaces one.",
+    );
+}
+
+export const recordOperations = [
+  ...familyReads(recordSets, "a zone's DNS records", "rrset a aaaa cname mx txt"),
+  edit(recordSets, {
+    route: "create_zone_rrset",
+    summary: "Create the DNS records of a name and type that has none yet",
+    keywords: "add new a aaaa cname mx txt subdomain",
+    args: { set: { records: recordsArgument, labels: labelsArgument.optional() } },
+    locate: (args) => ({ ...args, rr_name: args.name, rr_type: args.type }),
+    absent: emptySet,
+    view: valuesView,
+    plan(row, args) {
+      const added = recordsIn(args.records, row);
+      if (row.records.length > 0 && valuesOf(added).join() !== valuesOf(row.records).join()) {
+        throw new Problem(
+          "conflict",
+          `That name already has ${row.type} records (${valuesOf(row.records).join(", ")}). Replace them with hetzner.point_dns_name, or append with hetzner.add_zone_rrset_records.`,
+        );
+      }
+      return {
+        title: `create % with ${valuesOf(added).join(", ")}`,
+        wanted: { values: valuesOf(added) },
+        body: { name: row.name, records: added },
+        inverse: [["delete_zone_rrset"]],
+      };
+    },
+  }),
+  update(recordSets, { summary: "Replace a DNS record set's labels" }),
+  remove(recordSets, {
+    summary: "Delete all DNS records of one name and type",
+    keywords: "subdomain",
+    danger: "The name no longer resolves for this type.",
+    assess: (row) => ({ warnings: [`Its values are ${valuesOf(row.records).join(", ")}.`] }),
+    restore: (row, { id_or_name }) => [
+      { operation: "hetzner.create_zone_rrset", args: { id_or_name, ...creationOf(row) } },
+    ],
+  }),
+  changeProtection(recordSets),
+  edit(recordSets, {
+    route: "change_zone_rrset_ttl",
+    summary: "Set a DNS record set's TTL; null uses the zone's",
+    keywords: "lower cache time",
+    view: ({ ttl }) => ({ ttl }),
+    plan: (row, { ttl }) => ({
+      title: `set the TTL of % to ${ttl ?? "the zone's"}`,
+      wanted: { ttl },
+      inverse: [["change_zone_rrset_ttl", { ttl: row.ttl ?? null }]],
+    }),
+  }),
+  edit(recordSets, {
+    route: "set_zone_rrset_records",
+    summary: "Replace the values of an existing DNS record set",
+    danger: "Replaces the record set.",
+    args: records,
+    view: valuesView,
+    plan(row, args) {
+      const next = recordsIn(args.records, row);
+      return {
+        title: `set % to ${valuesOf(next).join(", ")}`,
+        wanted: { values: valuesOf(next) },
+        body: { records: next },
+        resend: next.some(({ comment }) => comment !== undefined),
+        inverse: [restoring(row)],
+      };
+    },
+  }),
+  edit(recordSets, {
+    route: "add_zone_rrset_records",
+    summary: "Add values to a DNS record set, keeping those it has",
+    keywords: "append another txt verification spf",
+    args: records,
+    absent: emptySet,
+    view: valuesView,
+    plan(row, args) {
+      const given = recordsIn(args.records, row);
+      const added = given.filter(({ value }) => !valuesOf(row.records).includes(value));
+      return {
+        title: `add ${valuesOf(given).join(", ")} to %`,
+        wanted: { values: valuesOf([...row.records, ...added]) },
+        body: { records: added },
+        inverse: [["remove_zone_rrset_records", { records: valuesOf(added) }]],
+      };
+    },
+  }),
+  edit(recordSets, {
+    route: "remove_zone_rrset_records",
+    summary: "Remove values from a DNS record set; with its last value the set goes too",
+    danger: "Deletes DNS records.",
+    args: records,
+    absent: emptySet,
+    view: valuesView,
+    plan(row, args) {
+      requirePresent(row);
+      const values = valuesOf(recordsIn(args.records, row));
+      const unknown = values.find((value) => !valuesOf(row.records).includes(value));
+      if (unknown)
+        throw new Problem(
+          "not_found",
+          `The set has no value ${unknown}. It has: ${valuesOf(row.records).join(", ")}.`,
+        );
+      const removed = row.records.filter(({ value }) => values.includes(value));
+      const kept = row.records.filter((each) => !removed.includes(each));
+      const ttl = kept.length === 0 ? row.ttl : undefined;
+      return {
+        title: `remove ${values.join(", ")} from %`,
+        wanted: { values: valuesOf(kept) },
+        body: { records: values.map((value) => ({ value })) },
+        inverse: [["add_zone_rrset_records", { records: asArgument(removed), ttl }]],
+      };
+    },
+  }),
+  edit(recordSets, {
+    route: "update_zone_rrset_records",
+    summary: "Change the comments on DNS records",
+    args: {
+      set: {
+        records: z
+          .array(z.strictObject({ value: z.string(), comment: z.string() }))
+          .min(1)
+          .max(50),
+      },
+    },
+    view: (row) => Object.fromEntries(row.records.map(({ value, comment }) => [value, comment ?? ""])),
+    plan(row, args) {
+      const given = recordsIn(args.records, row);
+      const before = row.records.filter(({ value }) => valuesOf(given).includes(value));
+      return {
+        title: "change comments in %",
+        wanted: Object.fromEntries(given.map(({ value, comment }) => [value, comment])),
+        body: { records: given },
+        inverse: [
+          [
+            "update_zone_rrset_records",
+            { records: before.map(({ value, comment }) => ({ value, comment: comment ?? "" })) },
+          ],
+        ],
+      };
+    },
+  }),
+];

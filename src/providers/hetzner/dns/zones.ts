@@ -1,0 +1,182 @@
+import * as z from "zod";
+import { hasReason, Problem } from "../../../core/problem.ts";
+import { baseRow, type Family } from "../api/family.ts";
+import { fetchMember, routeOf } from "../api/requests.ts";
+import { familyReads, read } from "../reads.ts";
+import { create } from "../writes/create.ts";
+import { edit } from "../writes/edit.ts";
+import { remove } from "../writes/remove.ts";
+import { changeProtection, update } from "../writes/shared.ts";
+import { asciiName, recordValue, relativeName } from "./names.ts";
+
+const nameserver = z.strictObject({
+  address: z.string(),
+  port: z.int().optional(),
+  tsig_key: z.string().meta({ secret: true }).optional(),
+  tsig_algorithm: z.enum(["hmac-md5", "hmac-sha1", "hmac-sha256"]).optional(),
+});
+const nameservers = z.array(nameserver);
+
+const shape = baseRow.extend({
+  name: z.string(),
+  mode: z.string(),
+  status: z.string(),
+  ttl: z.int().nullish(),
+  primary_nameservers: z
+    .array(
+      z.looseObject({
+        address: z.string(),
+        port: z.int().nullish(),
+        tsig_key: z.string().nullish(),
+        tsig_algorithm: z.string().nullish(),
+      }),
+    )
+    .nullish(),
+  authoritative_nameservers: z
+    .looseObject({ assigned: z.array(z.string()).nullish(), delegation_status: z.string().nullish() })
+    .nullish(),
+});
+
+/** Its id is its name, which cannot change and which the names of its records are relative to. */
+export const zones: Family<z.output<typeof shape>> = {
+  kind: "zone",
+  noun: "DNS zone",
+  plural: "zones",
+  shape,
+  describesDomains: true,
+  columns: ["status", "mode", "delegation", "records"],
+  idOf: ({ name }) => name,
+  locate(args) {
+    try {
+      return { ...args, id_or_name: asciiName(String(args.id_or_name)) };
+    } catch (error) {
+      if (!hasReason(error, "invalid_arguments")) throw error;
+      throw new Problem("not_found", `There is no DNS zone "${args.id_or_name}".`);
+    }
+  },
+  describe: ({ name, status, mode, ttl, record_count, authoritative_nameservers: servers }) => ({
+    status,
+    domains: [name],
+    details: {
+      mode,
+      ttl,
+      records: record_count,
+      delegation: servers?.delegation_status,
+      nameservers: servers?.assigned,
+    },
+  }),
+};
+
+const initialSets = z
+  .array(
+    z.looseObject({
+      name: z.string(),
+      type: z.string(),
+      records: z.array(z.looseObject({ value: z.string() })),
+    }),
+  )
+  .optional();
+
+const endpoints = (list: { address: string; port?: number | null }[]) =>
+  list.map(({ address, port }) => `${address} port ${port ?? 53}`).sort();
+
+export const zoneOperations = [
+  ...familyReads(zones, "DNS zones and whether they are delegated to Hetzner", "domain nameserver"),
+  read("get_zone_zonefile", "Export a DNS zone as a BIND zone file", {
+    of: zones,
+    keywords: "download dump",
+  }),
+  create(zones, {
+    route: "create_zone",
+    summary: "Host a domain's DNS at Hetzner",
+    keywords: "add new",
+    args: {
+      set: {
+        mode: z.enum(["primary", "secondary"]).default("primary"),
+        primary_nameservers: nameservers.optional(),
+      },
+    },
+    plan(args) {
+      const name = asciiName(String(args.name));
+      const rrsets = initialSets.parse(args.rrsets)?.map((set) => ({
+        ...set,
+        name: relativeName(set.name, name),
+        records: set.records.map((record) => ({ ...record, value: recordValue(set.type, record.value) })),
+      }));
+      return {
+        title: `create DNS zone "${name}"`,
+        body: { name, rrsets },
+        warnings: ["It is used only once the registrar delegates the domain to the zone's nameservers."],
+      };
+    },
+    awaiting: ({ status }) => (status === "ok" ? undefined : `its status is ${status}`),
+  }),
+  update(zones, { summary: "Replace a DNS zone's labels" }),
+  remove(zones, {
+    summary: "Delete a DNS zone with all its records",
+    keywords: "domain",
+    danger: "Deletes every record, so the domain stops resolving.",
+    losesData: true,
+  }),
+  changeProtection(zones),
+  edit(zones, {
+    route: "change_zone_ttl",
+    summary: "Set the TTL that a zone's records have by default",
+    view: ({ ttl }) => ({ ttl }),
+    plan: (row, { ttl }) => ({
+      title: `set the default TTL of % to ${ttl}`,
+      wanted: { ttl },
+      inverse: [["change_zone_ttl", { ttl: row.ttl }]],
+    }),
+  }),
+  edit(zones, {
+    route: "change_zone_primary_nameservers",
+    summary: "Replace the servers that a secondary zone copies from",
+    keywords: "axfr tsig",
+    danger: "The zone's records then come from other servers.",
+    args: { set: { primary_nameservers: nameservers.min(1) } },
+    view: (row) => ({ primary_nameservers: endpoints(row.primary_nameservers ?? []) }),
+    plan(row, args) {
+      const wanted = endpoints(nameservers.parse(args.primary_nameservers));
+      const before = row.primary_nameservers?.map(({ address, port, tsig_key, tsig_algorithm }) => ({
+        address,
+        port: port ?? undefined,
+        tsig_key: tsig_key || undefined,
+        tsig_algorithm: tsig_algorithm || undefined,
+      }));
+      return {
+        title: `copy % from ${wanted.join(", ")}`,
+        wanted: { primary_nameservers: wanted },
+        resend: true,
+        inverse: [["change_zone_primary_nameservers", { primary_nameservers: before }]],
+      };
+    },
+  }),
+  edit(zones, {
+    route: "import_zone_zonefile",
+    summary: "Replace all of a zone's records with a BIND zone file",
+    keywords: "upload migrate",
+    danger: "Replaces every record set of the zone.",
+    command: "import_zonefile",
+    async plan({ name }, { zonefile }, context) {
+      const before = await fetchMember(
+        context,
+        routeOf("get_zone_zonefile"),
+        { id_or_name: name },
+        "zonefile",
+        z.string(),
+      );
+      const [had, has] = [before, String(zonefile)].map((text) =>
+        text.split(/\r?\n/).filter((line) => line.trim()),
+      );
+      const only = (lines: string[] = [], others: string[] = []) =>
+        lines.filter((line) => !others.includes(line));
+      return {
+        title: "replace all records of %",
+        diff: [{ field: "zone file lines", before: only(had, has), after: only(has, had) }],
+        losesData: true,
+        irreversible: "Comments and labels of the records are lost. The diff has the lines to import again.",
+      };
+    },
+  }),
+];

@@ -1,0 +1,72 @@
+import * as z from "zod";
+import type { Fields } from "../../../core/result.ts";
+import { familyReads } from "../reads.ts";
+import { create } from "../writes/create.ts";
+import { edit } from "../writes/edit.ts";
+import { remove } from "../writes/remove.ts";
+import { update } from "../writes/shared.ts";
+import { binding, bindingText, type Firewall, firewalls } from "./network-rows.ts";
+
+const FILTERS = "All inbound traffic that its rules do not allow is dropped for those servers.";
+const bindings = z.array(binding).default([]);
+
+/** Applying and removing mirror each other. */
+function rebinding(argument: string, applied: boolean, inverse: string, inverseArgument: string) {
+  const asked = (args: Fields) => bindings.parse(args[argument]);
+  const view = (row: Firewall, args: Fields): Fields =>
+    Object.fromEntries(
+      asked(args)
+        .map(bindingText)
+        .map((text) => [text, row.applied_to.map(bindingText).includes(text)]),
+    );
+  return {
+    view,
+    plan(row: Firewall, args: Fields) {
+      const texts = asked(args).map(bindingText);
+      const pending = asked(args).filter((each) => view(row, args)[bindingText(each)] !== applied);
+      return {
+        title: `${applied ? "apply % to" : "remove % from"} ${texts.join(", ")}`,
+        wanted: Object.fromEntries(texts.map((text) => [text, applied])),
+        body: { [argument]: pending },
+        inverse: [[inverse, { [inverseArgument]: pending }] satisfies [string, Fields]],
+      };
+    },
+  };
+}
+
+export const firewallOperations = [
+  ...familyReads(firewalls, "firewalls with their rules and servers", "ports open"),
+  create(firewalls, {
+    route: "create_firewall",
+    summary: "Create a cloud firewall, with rules and servers if given",
+    plan: ({ name, apply_to }) => ({
+      title: `create firewall "${name}"`,
+      dangers: bindings.parse(apply_to).length > 0 ? [FILTERS] : [],
+    }),
+  }),
+  update(firewalls, { summary: "Rename a firewall or replace its labels" }),
+  remove(firewalls, {
+    summary: "Delete a firewall that is applied to nothing",
+    danger: "Deletes the firewall and its rules.",
+    assess: ({ applied_to }) => ({
+      warnings:
+        applied_to.length > 0
+          ? ["Hetzner refuses this until hetzner.remove_firewall_from_resources has run."]
+          : [],
+    }),
+  }),
+  edit(firewalls, {
+    route: "apply_firewall_to_resources",
+    summary: "Put servers behind a firewall, by id or label selector",
+    keywords: "attach protect assign",
+    danger: FILTERS,
+    ...rebinding("apply_to", true, "remove_firewall_from_resources", "remove_from"),
+  }),
+  edit(firewalls, {
+    route: "remove_firewall_from_resources",
+    summary: "Take servers out from behind a firewall",
+    keywords: "detach unassign",
+    danger: "Those servers lose the firewall's protection.",
+    ...rebinding("remove_from", false, "apply_firewall_to_resources", "apply_to"),
+  }),
+];

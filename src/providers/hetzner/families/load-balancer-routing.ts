@@ -1,0 +1,133 @@
+import * as z from "zod";
+import { dangerousServiceOn } from "../../../catalog/dangerous-ports.ts";
+import { Problem } from "../../../core/problem.ts";
+import { type Fields, isFields } from "../../../core/result.ts";
+import { routeOf } from "../api/requests.ts";
+import { edit } from "../writes/edit.ts";
+import { bodyOf } from "../writes/shared.ts";
+import { binding, bindingText, type LoadBalancer, loadBalancers } from "./network-rows.ts";
+
+const ports = z.array(z.object({ destination_port: z.int().optional() })).default([]);
+
+export function dangersOfServices(services: unknown): string[] {
+  return ports.parse(services).flatMap(({ destination_port: port }) => {
+    const service = port && dangerousServiceOn(port);
+    return service ? [`Routes traffic to port ${port}, the usual one of ${service}.`] : [];
+  });
+}
+
+function serviceOn({ services }: LoadBalancer, { listen_port }: Fields): Fields | undefined {
+  return services.find((each) => each.listen_port === listen_port);
+}
+
+/** As much of a service as it was read as `schema` takes back. Replies have more members, and nulls. */
+function writable(value: unknown, schema: unknown): unknown {
+  if (!isFields(value) || !isFields(schema) || !isFields(schema.properties)) return value;
+  const members = Object.entries(schema.properties).flatMap(([name, member]) => {
+    const takesNull = isFields(member) && [member.type].flat().includes("null");
+    if (value[name] === undefined || (value[name] === null && !takesNull)) return [];
+    return [[name, writable(value[name], member)]];
+  });
+  return Object.fromEntries(members);
+}
+
+function asArguments(route: string, service: Fields | undefined): Fields {
+  const args = writable(service, { properties: routeOf(route).body });
+  return isFields(args) ? args : {};
+}
+
+const serviceView = (row: LoadBalancer, args: Fields): Fields => ({
+  ...serviceOn(row, args),
+  listens: serviceOn(row, args) !== undefined,
+});
+
+function targetOf({ targets }: LoadBalancer, args: Fields) {
+  return targets.find((each) => bindingText(each) === bindingText(binding.parse(args)));
+}
+
+const targetView = (row: LoadBalancer, args: Fields) => ({ has_target: targetOf(row, args) !== undefined });
+
+export const loadBalancerRoutingOperations = [
+  edit(loadBalancers, {
+    route: "add_load_balancer_service",
+    summary: "Make a load balancer listen on a port and forward it",
+    keywords: "listener frontend",
+    view: serviceView,
+    plan(row, args) {
+      const { listen_port, destination_port, protocol } = args;
+      if (serviceOn(row, args)) {
+        throw new Problem(
+          "conflict",
+          `Port ${listen_port} already has a service. Change it with hetzner.update_load_balancer_service.`,
+        );
+      }
+      return {
+        title: `forward ${protocol} port ${listen_port} of % to ${destination_port}`,
+        wanted: { listens: true, protocol, destination_port },
+        dangers: dangersOfServices([args]),
+        inverse: [["delete_load_balancer_service", { listen_port }]],
+      };
+    },
+  }),
+  edit(loadBalancers, {
+    route: "update_load_balancer_service",
+    summary: "Change a load balancer service's destination port, health check, certificates or stickiness",
+    view: serviceView,
+    plan(row, args) {
+      const before = serviceOn(row, args);
+      if (!before)
+        throw new Problem("not_found", `The load balancer has no service on port ${args.listen_port}.`);
+      return {
+        title: `change the service on port ${args.listen_port} of %`,
+        wanted: bodyOf("update_load_balancer_service", args),
+        interrupts: true,
+        dangers: args.destination_port === before.destination_port ? [] : dangersOfServices([args]),
+        inverse: [["update_load_balancer_service", asArguments("update_load_balancer_service", before)]],
+      };
+    },
+  }),
+  edit(loadBalancers, {
+    route: "delete_load_balancer_service",
+    summary: "Stop a load balancer listening on a port",
+    danger: "Traffic to that port is no longer served.",
+    view: serviceView,
+    plan: (row, args) => ({
+      title: `delete the service on port ${args.listen_port} of %`,
+      wanted: { listens: false },
+      inverse: [
+        ["add_load_balancer_service", asArguments("add_load_balancer_service", serviceOn(row, args))],
+      ],
+    }),
+  }),
+  edit(loadBalancers, {
+    route: "add_load_balancer_target",
+    summary: "Send a load balancer's traffic to a server, an IP or a label selector",
+    keywords: "backend pool member",
+    view: targetView,
+    plan: (_, args) => ({
+      title: `add ${bindingText(binding.parse(args))} to %`,
+      wanted: { has_target: true },
+      inverse: [["remove_load_balancer_target", bodyOf("remove_load_balancer_target", args)]],
+    }),
+  }),
+  edit(loadBalancers, {
+    route: "remove_load_balancer_target",
+    summary: "Stop sending a load balancer's traffic to a target",
+    keywords: "backend pool drain",
+    danger: "That target gets no more traffic.",
+    view: targetView,
+    plan: (row, args) => ({
+      title: `remove ${bindingText(binding.parse(args))} from %`,
+      wanted: { has_target: false },
+      inverse: [
+        [
+          "add_load_balancer_target",
+          {
+            ...bodyOf("remove_load_balancer_target", args),
+            use_private_ip: targetOf(row, args)?.use_private_ip ?? undefined,
+          },
+        ],
+      ],
+    }),
+  }),
+];

@@ -1,0 +1,122 @@
+import * as z from "zod";
+import type { Fields } from "../../../core/result.ts";
+import { baseRow, type Family, idList, idOf, linksTo } from "../api/family.ts";
+import { familyReads } from "../reads.ts";
+import { create } from "../writes/create.ts";
+import { edit } from "../writes/edit.ts";
+import { remove } from "../writes/remove.ts";
+import { changeDnsPointer, update } from "../writes/shared.ts";
+import { type Server, servers } from "./server-row.ts";
+
+const shape = baseRow.extend({ type: z.string(), servers: idList });
+
+export const placementGroups: Family<z.output<typeof shape>> = {
+  kind: "placement_group",
+  noun: "placement group",
+  plural: "placement_groups",
+  shape,
+  describe: (row) => ({ links: linksTo("server", row.servers), details: { type: row.type } }),
+};
+
+const network = { set: { network: idOf("network") } };
+const ipList = z.array(z.string()).default([]);
+
+function membership(row: Server, args: Fields) {
+  return row.private_net.find((each) => String(each.network) === args.network);
+}
+
+function networkView(row: Server, args: Fields): Fields {
+  const member = membership(row, args);
+  return { attached: member !== undefined, ip: member?.ip, alias_ips: member?.alias_ips.toSorted() };
+}
+
+const groupView = (row: Server) => ({
+  placement_group: row.placement_group ? String(row.placement_group.id) : null,
+});
+
+/** Where a server sits: its networks, its reverse DNS and its placement group. */
+export const serverPlacementOperations = [
+  changeDnsPointer(servers, ({ public_net: { ipv4, ipv6 } }) => [
+    ...(ipv4 ? [ipv4] : []),
+    ...(ipv6?.dns_ptr ?? []),
+  ]),
+  edit(servers, {
+    route: "attach_server_to_network",
+    summary: "Connect a server to a private network",
+    keywords: "join vpc lan",
+    args: network,
+    view: networkView,
+    plan: (_, { network, ip }) => ({
+      title: `attach % to the network ${network}`,
+      wanted: { attached: true, ip },
+      inverse: [["detach_server_from_network", { network }]],
+    }),
+  }),
+  edit(servers, {
+    route: "detach_server_from_network",
+    summary: "Disconnect a server from a private network",
+    keywords: "leave",
+    args: network,
+    view: networkView,
+    plan(row, args) {
+      const { ip, alias_ips } = membership(row, args) ?? {};
+      return {
+        title: `detach % from the network ${args.network}`,
+        wanted: { attached: false },
+        interrupts: true,
+        inverse: [["attach_server_to_network", { network: args.network, ip, alias_ips }]],
+      };
+    },
+  }),
+  edit(servers, {
+    route: "change_server_alias_ips",
+    summary: "Replace a server's extra addresses in a private network",
+    args: network,
+    view: networkView,
+    plan(row, args) {
+      const before = membership(row, args)?.alias_ips ?? [];
+      const after = ipList.parse(args.alias_ips);
+      const dropped = before.filter((ip) => !after.includes(ip));
+      return {
+        title: `set the alias IPs of % to [${after.join(", ")}]`,
+        wanted: { alias_ips: after.toSorted() },
+        dangers: dropped.length > 0 ? [`Takes ${dropped.join(", ")} away from the server.`] : [],
+        inverse: [["change_server_alias_ips", { network: args.network, alias_ips: before }]],
+      };
+    },
+  }),
+  edit(servers, {
+    route: "add_server_to_placement_group",
+    summary: "Put a stopped server in a placement group",
+    args: { set: { placement_group: idOf(placementGroups.kind) } },
+    view: groupView,
+    plan: (_, { placement_group }) => ({
+      title: `add % to the placement group ${placement_group}`,
+      wanted: { placement_group },
+      inverse: [["remove_server_from_placement_group"]],
+    }),
+  }),
+  edit(servers, {
+    route: "remove_server_from_placement_group",
+    summary: "Take a server out of its placement group",
+    view: groupView,
+    plan: (row) => ({
+      title: "remove % from its placement group",
+      wanted: { placement_group: null },
+      inverse: [["add_server_to_placement_group", groupView(row)]],
+    }),
+  }),
+
+  ...familyReads(placementGroups, "placement groups and their servers", "spread anti-affinity"),
+  create(placementGroups, {
+    route: "create_placement_group",
+    summary: "Create a group whose servers run on different hosts",
+    keywords: "spread anti-affinity",
+    plan: ({ name }) => ({ title: `create placement group "${name}"` }),
+  }),
+  update(placementGroups, { summary: "Rename a placement group or replace its labels" }),
+  remove(placementGroups, {
+    summary: "Delete a placement group",
+    danger: "Its servers may then share a host.",
+  }),
+];

@@ -1,0 +1,160 @@
+import type { Context } from "../../../catalog/context.ts";
+import { type Check, defineWrite, type Sent, type WriteOperation } from "../../../catalog/operation.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import {
+  addressOf,
+  type BaseRow,
+  baseRow,
+  type Family,
+  findRow,
+  idIn,
+  listRows,
+  resourceOf,
+  stemOf,
+} from "../api/family.ts";
+import { routeOf } from "../api/requests.ts";
+import {
+  type Assessment,
+  type Definition,
+  headOf,
+  nameOf,
+  withDanger,
+  withNumericIds,
+} from "./definition.ts";
+import { followActions, mayStillSettle, type Progress, sendWrite } from "./progress.ts";
+
+export interface CreatePlan extends Assessment {
+  title: string;
+  /** Body parameters that replace the arguments of the same name. */
+  body?: Fields;
+}
+
+export interface Creation<Row> extends Definition {
+  /** The family whose id is in the path, if it is not the parent of what is made. */
+  from?: Family;
+  plan(args: Fields, context: Context): CreatePlan | Promise<CreatePlan>;
+  /** What is still missing before the new resource is of use. */
+  awaiting?(row: Row, args: Fields): string | undefined;
+  /** Tells it from what others create meanwhile, if it has no name. */
+  isOurs?(row: Row, args: Fields): boolean;
+}
+
+interface State {
+  body?: Fields;
+  parentId?: string;
+  /** The ids from which the new one must be told apart if the reply is lost. */
+  earlier: string[];
+}
+
+/** Five minutes with the usual `settleMs`. */
+const PATIENCE_FACTOR = 60;
+
+export function create<Row extends BaseRow>(family: Family<Row>, definition: Creation<Row>): WriteOperation {
+  const route = routeOf(definition.route);
+  const head = headOf(definition.from ?? family, route, definition);
+
+  async function candidates(context: Context, args: Fields, { body, parentId }: Omit<State, "earlier">) {
+    const { name } = { ...args, ...body };
+    const rows = await listRows(context, family, parentId, { name });
+    return rows.filter(({ row }) => definition.isOurs?.(row, args) ?? true);
+  }
+
+  /** A repeat would be a second bill, so a lost reply is settled by looking for what it made. */
+  async function recover(context: Context, { args, state }: Sent<Fields, State, Progress>) {
+    const fresh = (await candidates(context, args, state)).filter(({ id }) => !state.earlier.includes(id));
+    return fresh.map(({ id }) => id);
+  }
+
+  async function check(context: Context, sent: Sent<Fields, State, Progress>): Promise<Check<Progress>> {
+    const [id, ...rivals] = sent.receipt?.created ? [sent.receipt.created] : await recover(context, sent);
+    if (id === undefined) return { status: "untouched", message: `There is no such new ${family.noun}.` };
+    if (rivals.length > 0) {
+      const refs = [id, ...rivals].map((each) => context.ref(family.kind, each));
+      return {
+        status: "unavailable",
+        message: `Several are new, and any could be this one: ${refs.join(", ")}.`,
+      };
+    }
+
+    const taken = { actions: [], issued: {}, ...sent.receipt, created: id };
+    const { progress: receipt, unsettled } = await followActions(context, family, taken);
+    const target = context.ref(family.kind, id);
+    if (unsettled?.status === "pending") return { ...unsettled, target };
+
+    const row = await findRow(context, family, id);
+    if (!row) {
+      const gone = `Hetzner does not have the ${family.noun} ${id}.`;
+      const message = `${unsettled?.message ?? ""} ${gone}`.trim();
+      return {
+        status: unsettled ? "failed" : "mismatch",
+        message,
+        receipt,
+        irreversible: "It left nothing behind.",
+      };
+    }
+    const name = nameOf(family, row, id);
+    if (unsettled) {
+      const bill = definition.billed ? ", and is billed until it is deleted" : "";
+      return {
+        ...unsettled,
+        target,
+        message: `${unsettled.message} The ${name} exists as ${target}${bill}.`,
+      };
+    }
+
+    const missing = definition.awaiting?.(row, sent.args);
+    if (missing) {
+      const waiting = mayStillSettle(context, receipt, PATIENCE_FACTOR) || receipt.actions.length === 0;
+      return {
+        status: waiting ? "pending" : "mismatch",
+        message: `The ${name} exists, but ${missing}.`,
+        receipt,
+        target,
+      };
+    }
+    const { status, addresses } = resourceOf(family, { id, row });
+    const data = { status, addresses: addresses.length > 0 ? addresses : undefined };
+    return { status: "confirmed", message: `The ${name} exists.`, receipt, target, data };
+  }
+
+  return defineWrite<Fields, State, Progress>({
+    ...head,
+    async prepare(context, args) {
+      const parentId = family.parent && idIn(family.parent, args);
+      const { title, body, ...assessment } = await definition.plan(args, context);
+      const earlier = (await candidates(context, args, { body, parentId })).map(({ id }) => id);
+      const [namesake] = earlier;
+      if (args.name !== undefined && namesake !== undefined) {
+        const ref = context.ref(family.kind, namesake);
+        throw new Problem("conflict", `${ref} already has this name. Choose another, or use that one.`);
+      }
+      const secret = definition.args?.secret ?? [];
+      const diff = Object.entries({ ...args, ...body })
+        .filter(([field, value]) => value !== undefined && !route.params?.[field])
+        .map(([field, after]) => ({ field, after, secret: secret.includes(field) || field === "password" }));
+      return { ...withDanger(definition, assessment), title, diff, state: { body, parentId, earlier } };
+    },
+    async send(context, args, { body, parentId }) {
+      const reply = await sendWrite(context, route, withNumericIds(route, { ...args, ...body }));
+      const row = baseRow.safeParse(reply.body[family.key ?? family.kind]).data;
+      const own = family.idOf ? row?.name : row?.id;
+      const created = own ? [parentId ?? [], own].flat().join("/") : undefined;
+      return { ...reply.progress, created };
+    },
+    check,
+    issued: ({ issued }) => issued,
+    undo: {
+      calls: ({ receipt }) =>
+        receipt?.created
+          ? [{ operation: `hetzner.delete_${stemOf(family)}`, args: addressOf(family, receipt.created) }]
+          : [],
+      async drift(context, { args, state, receipt }) {
+        const row = await findRow(context, family, receipt?.created ?? "");
+        if (!row) return `The ${family.noun} no longer exists.`;
+        const { name } = { ...args, ...state.body };
+        return name === undefined || row.name === name ? undefined : `It has been renamed to "${row.name}".`;
+      },
+    },
+  });
+}

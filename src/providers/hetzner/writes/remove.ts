@@ -1,0 +1,90 @@
+import type { Context } from "../../../catalog/context.ts";
+import { type Call, defineWrite, type WriteOperation } from "../../../catalog/operation.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import {
+  addressOf,
+  type BaseRow,
+  type Family,
+  findRow,
+  idIn,
+  readRow,
+  resourceOf,
+  stemOf,
+} from "../api/family.ts";
+import { routeOf } from "../api/requests.ts";
+import { type Assessment, headOf, nameOf, withDanger } from "./definition.ts";
+import { followActions, mayStillSettle, type Progress, sendWrite, stillAtWork } from "./progress.ts";
+
+export interface Removal<Row> {
+  summary: string;
+  keywords?: string;
+  /** What is lost with it. */
+  danger: string;
+  losesData?: boolean;
+  assess?(row: Row, context: Context): Assessment | Promise<Assessment>;
+  /** The calls that make its like again, for what is only configuration and keeps its id. */
+  restore?(row: Row, address: Fields): Call[];
+}
+
+interface State {
+  id: string;
+  name: string;
+  restore: Call[];
+}
+
+export function remove<Row extends BaseRow>(family: Family<Row>, removal: Removal<Row>): WriteOperation {
+  const definition = {
+    ...removal,
+    route: `delete_${stemOf(family)}`,
+    keywords: `remove destroy ${removal.keywords ?? ""}`,
+  };
+  const route = routeOf(definition.route);
+
+  return defineWrite<Fields, State, Progress>({
+    ...headOf(family, route, definition),
+    async prepare(context, args) {
+      const id = idIn(family, args);
+      const row = await readRow(context, family, id);
+      const name = nameOf(family, row, id);
+      if (row.protection?.delete || row.protection?.change) {
+        throw new Problem(
+          "conflict",
+          `The ${name} is protected. Lift that first, with hetzner.change_${stemOf(family)}_protection.`,
+        );
+      }
+      const restore = removal.restore?.(row, addressOf(family, id)) ?? [];
+      const { links } = resourceOf(family, { id, row });
+      return {
+        losesData: removal.losesData,
+        irreversible: restore.length > 0 ? undefined : `Hetzner cannot bring a deleted ${family.noun} back.`,
+        affects: links
+          .filter(({ kind }) => kind !== family.parent?.kind)
+          .map((link) => context.ref(link.kind, link.id)),
+        ...withDanger(definition, (await removal.assess?.(row, context)) ?? {}),
+        title: `delete ${name}`,
+        target: context.ref(family.kind, id),
+        diff: [{ field: "exists", before: true, after: false }],
+        basis: restore,
+        state: { id, name, restore },
+      };
+    },
+    send: async (context, _, { id }) => (await sendWrite(context, route, addressOf(family, id))).progress,
+    async check(context, { state, receipt: taken }) {
+      const { progress: receipt, unsettled } = taken ? await followActions(context, family, taken) : {};
+      if (unsettled) return unsettled;
+      if (!(await findRow(context, family, state.id))) {
+        return { status: "confirmed", message: `The ${state.name} is gone.`, receipt };
+      }
+      const message = `The ${state.name} is still there.`;
+      if (receipt)
+        return { status: mayStillSettle(context, receipt) ? "pending" : "untouched", message, receipt };
+      return (await stillAtWork(context, family, state.id)) ?? { status: "untouched", message };
+    },
+    undo: {
+      calls: ({ state }) => state.restore,
+      drift: async (context, { state }) =>
+        (await findRow(context, family, state.id)) ? `The ${state.name} exists again.` : undefined,
+    },
+  });
+}

@@ -1,0 +1,138 @@
+import { isIP, SocketAddress } from "node:net";
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import type { WriteOperation } from "../../../catalog/operation.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { type BaseRow, type Family, stemOf } from "../api/family.ts";
+import { routeOf } from "../api/requests.ts";
+import { assessRelabelling, labelDiff, labelsArgument } from "../relabelling.ts";
+import type { Assessment } from "./definition.ts";
+import { type Edit, edit, pick } from "./edit.ts";
+
+/** The arguments of a call that go in its body. */
+export function bodyOf(route: string, args: Fields): Fields {
+  const { body = {} } = routeOf(route);
+  return Object.fromEntries(
+    Object.entries(args).filter(([name, value]) => name in body && value !== undefined),
+  );
+}
+
+export function listed(fields: Fields): string {
+  return Object.entries(fields)
+    .map(([name, value]) => `${name}=${typeof value === "string" ? value : JSON.stringify(value)}`)
+    .join(", ");
+}
+
+interface Update<Row> extends Pick<Edit<Row>, "summary" | "keywords" | "billed"> {
+  assess?(row: Row, args: Fields, context: Context): Assessment | Promise<Assessment>;
+}
+
+/** A family's PUT: every field of the body is a field of the row. */
+export function update<Row extends BaseRow>(
+  family: Family<Row>,
+  { assess, ...about }: Update<Row>,
+): WriteOperation {
+  const route = `update_${stemOf(family)}`;
+  // As a list, because labels that should be gone must not pass for members that merely were not asked about.
+  const comparable = ({ labels, ...fields }: Fields) => ({
+    ...fields,
+    labels:
+      labels === undefined
+        ? undefined
+        : Object.entries(labelsArgument.catch({}).parse(labels))
+            .map((label) => label.join("="))
+            .sort(),
+  });
+  return edit(family, {
+    ...about,
+    route,
+    args: {
+      set: { labels: labelsArgument.optional().describe("Replaces them all; hetzner.set_labels merges") },
+    },
+    view: (row, args) => comparable(pick(row, bodyOf(route, args))),
+    async plan(row, args, context) {
+      const body = bodyOf(route, args);
+      if (Object.keys(body).length === 0) throw new Problem("invalid_arguments", "Pass a field to change.");
+      const labels = labelsArgument.optional().parse(args.labels) ?? row.labels;
+      const dropped = labelDiff(row.labels, labels).flatMap(({ key, after }) =>
+        after === undefined ? [key] : [],
+      );
+      const relabelling = await assessRelabelling(context, family, row.labels, labels);
+      const own = (await assess?.(row, args, context)) ?? {};
+      return {
+        ...relabelling,
+        ...own,
+        dangers: [
+          ...(dropped.length > 0
+            ? [`Replacing the labels drops ${dropped.join(", ")}; hetzner.set_labels would keep them.`]
+            : []),
+          ...(relabelling.dangers ?? []),
+          ...(own.dangers ?? []),
+        ],
+        title: `set ${listed(body)} on %`,
+        wanted: comparable(body),
+        inverse: [[route, pick(row, body)]],
+      };
+    },
+  });
+}
+
+export function changeProtection<Row extends BaseRow>(family: Family<Row>): WriteOperation {
+  const route = `change_${stemOf(family)}_protection`;
+  const flags = Object.keys(routeOf(route).body ?? {});
+  return edit(family, {
+    route,
+    summary: `Protect a ${family.noun} against ${flags.includes("change") ? "changes" : "deletion"}, or lift that`,
+    keywords: "lock unlock guard prevent",
+    view: (row) => row.protection ?? {},
+    plan(row, args) {
+      const [on, ...others] = new Set(Object.values(bodyOf(route, args)));
+      if (on === undefined || others.length > 0) {
+        throw new Problem(
+          "invalid_arguments",
+          `Pass ${flags.map((flag) => `"${flag}"`).join(" and ")}, with one value.`,
+        );
+      }
+      const wanted = Object.fromEntries(flags.map((flag) => [flag, on]));
+      return {
+        title: on ? "protect %" : "lift the protection of %",
+        wanted,
+        body: wanted,
+        dangers: on ? [] : ["Lowers a protection."],
+        inverse: [[route, pick(row.protection ?? {}, wanted)]],
+      };
+    },
+  });
+}
+
+export const pointers = z.array(z.object({ ip: z.string(), dns_ptr: z.string().nullish() }));
+type Pointers = z.output<typeof pointers>;
+
+function canonical(ip: string): string {
+  return isIP(ip) === 6 ? new SocketAddress({ address: ip, family: "ipv6" }).address : ip;
+}
+
+export function changeDnsPointer<Row extends BaseRow>(
+  family: Family<Row>,
+  pointersOf: (row: Row) => Pointers,
+): WriteOperation {
+  const route = `change_${family.kind}_dns_ptr`;
+  const current = (row: Row, { ip }: Fields) =>
+    pointersOf(row).find((each) => canonical(each.ip) === canonical(String(ip)))?.dns_ptr ?? null;
+  return edit(family, {
+    route,
+    summary: `Set the reverse DNS name of a ${family.noun}'s address; null resets it`,
+    keywords: "ptr rdns mail hostname",
+    view: (row, args) => ({ dns_ptr: current(row, args) }),
+    plan(row, args) {
+      const { ip, dns_ptr } = args;
+      return {
+        title: `set the reverse DNS of ${ip} on % to ${dns_ptr ?? "the default"}`,
+        // Only Hetzner knows the default name.
+        wanted: dns_ptr === null ? undefined : { dns_ptr },
+        inverse: [[route, { ip, dns_ptr: current(row, args) }]],
+      };
+    },
+  });
+}
