@@ -15,7 +15,13 @@ const SOCKET = /^unix(?:\/|:\/\/|:)(\/[^/].*?)(?:\|\d+)?$/i;
 export function hostedAddress(provider: ProviderSettings, env: Environment): Address | undefined {
   if (!provider.hosted) return undefined;
   const urlOf = ({ url, variable }: Hosted) => parseAddress(env[variable] ?? url, provider, variable).url;
-  const surfaces = Object.entries(provider.hosted.surfaces ?? {}).map(([name, each]) => [name, urlOf(each)]);
+  const { hosted } = provider;
+  // A token that was given for another address must not go to the real service.
+  const isMoved = urlOf(hosted) !== hosted.url;
+  const surfaces = Object.entries(hosted.surfaces ?? {}).map(([name, each]) => [
+    name,
+    urlOf(isMoved && !env[each.variable] ? hosted : each),
+  ]);
   return { url: urlOf(provider.hosted), surfaces: Object.fromEntries(surfaces) };
 }
 

@@ -6,7 +6,12 @@ import type { Surroundings } from "./environment-connections.ts";
 import { credentialIn } from "./file-credential.ts";
 import { quoteName } from "./literals.ts";
 import { resolvePath } from "./paths.ts";
-import { CONNECTION_NAME, CONNECTION_NAME_RULE, connectionSchema } from "./schema.ts";
+import {
+  CONNECTION_NAME,
+  CONNECTION_NAME_RULE,
+  type ConnectionSettings,
+  connectionSchema,
+} from "./schema.ts";
 import { readSection } from "./section.ts";
 import type { Connection, ProviderSettings } from "./types.ts";
 
@@ -23,16 +28,7 @@ export function fileConnection(name: string, value: unknown, context: FileContex
   }
   const settings = readSection(document, at, value, connectionSchema);
   const provider = providerNamed(settings.provider, [...at, "provider"], context);
-  const hosted = hostedAddress(provider, env);
-  const given =
-    settings.url && parseAddress(settings.url, provider, `${document.place([...at, "url"])}: "url"`);
-  const address = given ? { ...hosted, ...given } : hosted;
-  if (!address) {
-    throw document.error(
-      [...at, "url"],
-      `"url" is missing. Set it to ${connectionSchema.shape.url.description}.`,
-    );
-  }
+  const address = addressIn(settings, provider, at, context);
 
   const { user } = settings;
   if (provider.needsUser && !user) {
@@ -88,6 +84,39 @@ function twinOf(
   return fromEnvironment
     .filter((other) => other.provider === provider.name && other.url === url && other.user === user)
     .find((other) => !provider.hosted || other.name === name);
+}
+
+function addressIn(
+  settings: ConnectionSettings,
+  provider: ProviderSettings,
+  at: string[],
+  { document, env }: FileContext,
+): Address {
+  const given = (key: "url" | "accountUrl") => {
+    const text = settings[key];
+    return text ? parseAddress(text, provider, `${document.place([...at, key])}: "${key}"`) : undefined;
+  };
+  const [own, ownAccount, hosted] = [given("url"), given("accountUrl"), hostedAddress(provider, env)];
+  const address = own ?? hosted;
+  if (!address) {
+    throw document.error(
+      [...at, "url"],
+      `"url" is missing, empty, or a variable, which this file does not expand. Set it to ${connectionSchema.shape.url.description}.`,
+    );
+  }
+
+  const account = provider.hosted?.surfaces?.account;
+  if (!account) {
+    if (ownAccount)
+      throw document.error(
+        [...at, "accountUrl"],
+        `${provider.name} connections have no "accountUrl". Remove it.`,
+      );
+    return { ...hosted, ...address };
+  }
+  // As with the variables, the second host follows the first unless it is named.
+  const fallback = own && !env[account.variable] ? own.url : hosted?.surfaces?.account;
+  return { ...address, surfaces: { account: ownAccount?.url ?? fallback ?? address.url } };
 }
 
 function providerNamed(name: string, at: string[], { providers, document }: FileContext): ProviderSettings {

@@ -33,6 +33,7 @@ export interface Budget {
 }
 
 interface Host {
+  url: string;
   base: URL;
   readAgent: http.Agent;
   /** A kept-alive socket can close just as it is used, and then nobody knows whether the write arrived. */
@@ -54,9 +55,9 @@ export class UpstreamClient {
     private readonly dialect: Dialect,
     private readonly resolveAccess: () => Promise<Access>,
   ) {
-    this.hosts.set(undefined, hostAt(connection.url + apiPath));
+    this.hosts.set(undefined, hostAt(connection.url, apiPath));
     for (const [name, url] of Object.entries(connection.surfaces ?? {}))
-      this.hosts.set(name, hostAt(url + apiPath));
+      this.hosts.set(name, hostAt(url, apiPath));
     this.loginGuard = dialect.blocksAfterFailedLogins ? new LoginGuard(connection.name) : undefined;
   }
 
@@ -153,17 +154,24 @@ export class UpstreamClient {
     } catch (error) {
       if (hasReason(error, "credential_rejected")) this.access = undefined;
       if (!(error instanceof ExchangeError)) throw error;
-      return { problem: describeBreakdown(error, this.connection, budget.signal?.aborted ?? false) };
+      return {
+        problem: describeBreakdown(
+          error,
+          { ...this.connection, url: host.url },
+          budget.signal?.aborted ?? false,
+        ),
+      };
     } finally {
       clearTimeout(timer);
     }
   }
 }
 
-function hostAt(url: string): Host {
-  const base = new URL(url);
+function hostAt(url: string, apiPath: string): Host {
+  const base = new URL(url + apiPath);
   const Agent = base.protocol === "https:" ? https.Agent : http.Agent;
   return {
+    url,
     base,
     readAgent: new Agent({ keepAlive: true, maxSockets: MAX_SOCKETS }),
     writeAgent: new Agent({ keepAlive: false, maxSockets: MAX_SOCKETS }),
