@@ -122,6 +122,15 @@ export interface Undo<Args, State, Receipt> {
   calls(sent: Sent<Args, State, Receipt>): Call[];
   /** Says how the state differs from what the write left, or nothing if it is still so. */
   drift(context: Context, sent: Sent<Args, State, Receipt>): Promise<string | undefined>;
+  /** For a write that put other steps into effect, which an undo otherwise just repeats. */
+  reactivate?(context: Context, sent: Sent<Args, State, Receipt>): Promise<Reactivation>;
+}
+
+export interface Reactivation {
+  /** What to call instead of repeating the write, where that comes closer to the state before. */
+  call?: Call;
+  /** What the undo does not put back, as a whole sentence. */
+  leaves?: string;
 }
 
 export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknown>
@@ -132,6 +141,8 @@ export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknow
   billed?: boolean;
   /** The longest pause between checks, where upstream's request budget is too small for the usual 3 s. */
   slowestPollMs?: number;
+  /** Operations that work against this one. While one is pending on the target, `unchanged` is not believed. */
+  opposes?: string[];
   /** Runs for a plan, again when the plan is applied, and again if an earlier step of the change was sent. */
   prepare(context: Context, args: Args): Promise<Prepared<State>>;
   /** Makes one mutating request. Only this context can. The receipt must survive JSON. */

@@ -51,7 +51,9 @@ export function summarise(change: Change): Summary {
   const tally = `${confirmed} of ${steps.length} steps are confirmed${skipped > 0 ? `; ${skipped} not sent` : ""}.`;
   const message = `${tally} Step ${steps.indexOf(step) + 1} (${step.title}): ${verdict.message}`;
   if (skipped > 0 && wentWell(verdict)) {
-    return { outcome: "failed", reason: "interrupted", message: `The change was interrupted. ${message}` };
+    const cause = "The change was interrupted, or stopped at a step that could not be confirmed at the time.";
+    const advice = "Repeat the call for what was not sent.";
+    return { outcome: "failed", reason: "interrupted", message: `${cause} ${message} ${advice}` };
   }
   // `refused` promises that nothing changed.
   const partial = outcome === "refused" && steps.some(leftATrace);

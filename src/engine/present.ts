@@ -3,6 +3,7 @@ import type { Change, Step } from "../store/change.ts";
 import { decidingStep, leftATrace, summarise, whyNotUndoable } from "./outcome.ts";
 import type { Scope } from "./scope.ts";
 import { showPrice } from "./spend.ts";
+import { wentWell } from "./verdict.ts";
 
 /** A change as its caller sees it. */
 export function presentChange(scope: Scope, change: Change): Result {
@@ -11,6 +12,10 @@ export function presentChange(scope: Scope, change: Change): Result {
 
   const deciding = decidingStep(change)?.verdict;
   const applied = change.steps.filter(leftATrace);
+  const inDoubt = applied.filter(({ verdict }) => verdict && !wentWell(verdict));
+  const done = applied.filter((step) => !inDoubt.includes(step));
+  // A step that had nothing to do may have a warning that says why.
+  const mayWarn = change.steps.filter((step) => leftATrace(step) || step.verdict?.outcome === "ok");
   const undoable = !change.undoneBy && whyNotUndoable(change) === undefined;
   const unchecked = change.steps.flatMap(({ verdict }) => verdict?.unchecked ?? []);
   const generated = distinct(applied.flatMap((step) => step.generated));
@@ -27,10 +32,11 @@ export function presentChange(scope: Scope, change: Change): Result {
     data: {
       ...(change.steps.length === 1 ? { ref: change.steps[0]?.target } : { steps: stepTable(change.steps) }),
       ...deciding?.data,
-      diff: diffTable(applied, change.steps.length > 1),
+      diff: diffTable(done, change.steps.length > 1),
+      intended: diffTable(inDoubt, change.steps.length > 1),
       price: showPrice(applied),
       warnings: listed([
-        ...applied.flatMap((step) => step.warnings),
+        ...mayWarn.flatMap((step) => step.warnings),
         ...(generated.length > 0 ? [reveal] : []),
       ]),
       undoes: change.undoes,

@@ -30,6 +30,7 @@ export class Run {
   private readonly watchUntil = Date.now() + LONGEST_WATCH_MS;
   private state: "busy" | "waiting" | "done" = "busy";
   private saved = "";
+  private throttledUntil = 0;
 
   /** The change is in the journal, leased to this process. */
   constructor(
@@ -147,7 +148,8 @@ export class Run {
       if (!first || this.signal.aborted || Date.now() > this.watchUntil) break;
       this.announce("waiting", first.step.verdict?.message);
       // Longer for each step, so that a change of many steps stays within upstream's rate limit.
-      await sleep(pause * pending.length, undefined, { signal: this.signal }).catch(() => {});
+      const rest = Math.max(pause * pending.length, this.throttledUntil - Date.now());
+      await sleep(rest, undefined, { signal: this.signal }).catch(() => {});
       for (const work of pending) await this.check(work);
     }
     this.announce("busy");
@@ -156,7 +158,8 @@ export class Run {
   private async check(work: Work): Promise<void> {
     // A write that has just left is read back once even so, to leave the journal with an answer.
     const signal = work.step.verdict ? this.signal : AbortSignal.timeout(work.link.connection.timeoutMs * 2);
-    await checkStep(this.scope, work, signal);
+    const pause = await checkStep(this.scope, work, signal);
+    this.throttledUntil = Math.max(this.throttledUntil, Date.now() + pause);
     await this.trySave();
   }
 

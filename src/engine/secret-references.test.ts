@@ -71,10 +71,34 @@ test.each([
   expect(writes()).toEqual([]);
 });
 
-test("braces that are no reference are written as they are", async () => {
+test.each([
+  ["{{shop-db#internal_db_url}}", "<id>#<field>"],
+  ["{{apps/database/x1.internal_db_url}}", "<id>#<field>"],
+  ["{{apps/database/x1}}", "<id>#<field>"],
+  ["{{apps/shop-db}}", "<id>#<field>"],
+  ["{apps/database/x1#internal_db_url}", "<id>#<field>"],
+  ["{{generate:32}}", "{{generate}}"],
+  ["{{GENERATE}}", "{{generate}}"],
+  ["{{generate}", "{{generate}}"],
+  ["redis://:{{ generate(16) }}@cache", "{{generate}}"],
+])("the near miss %s is refused with the right form", async (value, form) => {
+  const { call } = await openDemoStack();
+  expect(await call("set_env", { targets: ["blog"], set: { DB_PASSWORD: value } })).toMatchObject({
+    outcome: "refused",
+    message: expect.stringContaining(form),
+  });
+});
+
+test.each([
+  "Hello {{ user.name }}",
+  "{{#if a}}{{generated_at}}{{/if}}",
+  "{{ a / b }}",
+  "{{.Name}}",
+  '{"a":"#b"}',
+])("%s is no reference, and is written as it is", async (value) => {
   const { call, variable } = await openDemoStack();
-  await call("set_env", { targets: ["blog"], set: { TEMPLATE: "Hello {{ user.name }}" } });
-  expect(variable("blog", "TEMPLATE")).toBe("Hello {{ user.name }}");
+  await call("set_env", { targets: ["blog"], set: { TEMPLATE: value } });
+  expect(variable("blog", "TEMPLATE")).toBe(value);
 });
 
 test("reveal shows one value, and only where the connection allows it", async () => {

@@ -7,6 +7,7 @@ import { type Fields, isFields } from "../core/result.ts";
 import { holdsMask, MASK } from "../redact/mask.ts";
 import { isPlainVariable, isSecretName } from "../redact/variables.ts";
 import type { Link } from "./link.ts";
+import { correctionOf } from "./near-references.ts";
 import type { Scope } from "./scope.ts";
 import { readSecretField } from "./secret-fields.ts";
 import { resolveTarget } from "./targets.ts";
@@ -47,7 +48,10 @@ export async function resolveSecrets(
   ): Promise<string> => {
     if (holdsMask(text)) throw maskRefusal(name);
     const [reference, source, field] = REFERENCE.exec(text) ?? [];
-    if (reference === undefined) return text;
+    if (reference === undefined) {
+      refuseNearMiss(scope, name, text);
+      return text;
+    }
     if (reference !== text.trim()) throw misplaced(name, "must be the whole value, with nothing around it");
     if (!secret) throw misplaced(name, "goes only into a secret field, and this one is shown in results");
     if (source && field) {
@@ -122,6 +126,16 @@ async function copy(scope: Scope, source: string, field: string): Promise<string
     );
   scope.require(await scope.engine.link(ref.connection), "write", "Copying a secret");
   return readSecretField(scope, await resolveTarget(scope, source, { forWrite: true }), field);
+}
+
+function refuseNearMiss({ engine }: Scope, name: string, text: string): void {
+  const connections = engine.config.connections.map((connection) => connection.name);
+  const correction = correctionOf(text, connections);
+  if (!correction) return;
+  throw new Problem(
+    "invalid_arguments",
+    `"${name}" looks like a secret reference but is none, and would be stored as text. ${correction}`,
+  );
 }
 
 function misplaced(name: string, rule: string): Problem {

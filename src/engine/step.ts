@@ -9,6 +9,14 @@ import { verdictOfCheck, verdictOfFailedCheck, verdictOfRefusal } from "./verdic
 
 /** How long reading back may keep failing before a step that was under way counts as unverified. */
 const OUTAGE_PATIENCE_MS = 20_000;
+/** Longer, since a throttle passes by itself, and most count requests by the minute. */
+const THROTTLE_PATIENCE_MS = 150_000;
+const USUAL_THROTTLE_MS = 5000;
+
+const THROTTLED = {
+  status: "pending",
+  message: "Upstream is limiting requests, so reading back waits until it takes them again.",
+} as const;
 
 /** Recorded with the intent to send, so that it is what remains if the process dies. */
 export const NO_REPLY_RECORDED: SendFault = {
@@ -72,8 +80,19 @@ export async function sendStep(scope: Scope, work: Work): Promise<void> {
   }
 }
 
-/** Reads a step back once. Nothing is learnt if `signal` ends the reading. */
-export async function checkStep(scope: Scope, work: Work, signal: AbortSignal): Promise<void> {
+/** How long to sit out a throttle, if that is what the problem is and it will pass soon enough. */
+function throttlePause(problem: Problem, failingMs: number): number | undefined {
+  if (!(problem instanceof UpstreamProblem) || problem.reason !== "rate_limited") return undefined;
+  const pause = problem.retryAfterMs ?? USUAL_THROTTLE_MS;
+  return failingMs + pause <= THROTTLE_PATIENCE_MS ? pause : undefined;
+}
+
+/**
+ * Reads a step back once. Nothing is learnt if `signal` ends the reading.
+ * Returns for how many milliseconds upstream wants to be left alone.
+ */
+export async function checkStep(scope: Scope, work: Work, signal: AbortSignal): Promise<number> {
+  let pause: number | undefined;
   const { link, operation, step, secrets } = work;
   try {
     const check = await operation.check(link.context({ redactor: scope.redactor, signal }), sentOf(secrets));
@@ -90,9 +109,18 @@ export async function checkStep(scope: Scope, work: Work, signal: AbortSignal): 
   } catch (error) {
     work.failingSince ??= Date.now();
     const underWay = step.verdict?.recheck === "soon";
-    if (underWay && (signal.aborted || Date.now() - work.failingSince < OUTAGE_PATIENCE_MS)) return;
-    recordVerdict(scope, step, verdictOfFailedCheck(toProblem(error), sentOf(secrets), secrets.fault));
+    const problem = toProblem(error);
+    const failingMs = Date.now() - work.failingSince;
+    pause = throttlePause(problem, failingMs);
+    if (underWay && (signal.aborted || pause !== undefined || failingMs < OUTAGE_PATIENCE_MS))
+      return pause ?? 0;
+    const verdict =
+      pause === undefined
+        ? verdictOfFailedCheck(problem, sentOf(secrets), secrets.fault)
+        : verdictOfCheck(THROTTLED, sentOf(secrets), secrets.fault);
+    recordVerdict(scope, step, verdict);
   }
   step.reversible = !step.verdict?.untouched && (operation.undo?.calls(sentOf(secrets)).length ?? 0) > 0;
   if (step.verdict?.recheck !== "soon") link.inventory.clear();
+  return pause ?? 0;
 }

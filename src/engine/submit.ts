@@ -1,9 +1,11 @@
+import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../core/problem.ts";
-import type { Fields, Result } from "../core/result.ts";
+import type { Fields, NextCall, Result } from "../core/result.ts";
 import type { Change } from "../store/change.ts";
 import { draftChange, type Intent } from "./draft.ts";
 import { attend, deadlineAfter, follow, presentFollowed } from "./follow.ts";
 import { takeLease } from "./lease.ts";
+import { requireUnopposed } from "./opposed.ts";
 import { describeIntent, presentChange } from "./present.ts";
 import type { Scope } from "./scope.ts";
 import { whyOverLimit } from "./spend.ts";
@@ -15,12 +17,17 @@ export interface WriteOptions {
   wait?: number;
 }
 
+export interface WarnedIntent extends Intent {
+  /** What the caller should know of the change as a whole. */
+  warnings?: string[];
+}
+
 /** The one gate for writes: answers with a dry run, a plan, or the outcome of the change. */
 export async function submit(
   scope: Scope,
   tool: string,
   { dry_run: dryRun, ...call }: WriteOptions & Fields,
-  intend: () => Promise<Intent>,
+  intend: () => Promise<WarnedIntent>,
 ): Promise<Result> {
   const { request_id: requestId, wait, ...args } = call;
   const repeated = async (): Promise<Result | undefined> => {
@@ -36,17 +43,17 @@ export async function submit(
   const earlier = await repeated();
   if (earlier) return earlier;
 
-  const draft = await draftChange(scope, tool, await intend());
+  const intent = await intend();
+  const draft = await draftChange(scope, tool, intent);
   const { change, works } = draft;
+  change.steps[0]?.warnings.push(...scope.redactor.value(intent.warnings ?? []));
+  for (const work of works) await requireUnopposed(scope, work);
   if (scope.request.signal?.aborted) throw new Problem("interrupted", "The call was cancelled.");
   // What a person may do beyond an agent rests on their answering a prompt, so they always get a plan.
   const alwaysPlanned = change.effect === "destructive" || scope.caller.person;
   change.overLimit = await whyOverLimit(scope, draft, !alwaysPlanned && !dryRun);
   const needsPlan = alwaysPlanned || change.overLimit !== undefined;
-  if (dryRun && !needsPlan) {
-    const message = "Dry run: nothing was changed or stored.";
-    return { outcome: "planned", message, ...describeIntent(change), next: [{ tool, args: call }] };
-  }
+  if (dryRun && !needsPlan) return presentDryRun(scope, change, { tool, args: call });
 
   const journal = await scope.engine.journal();
   const { sealer } = journal;
@@ -62,6 +69,14 @@ export async function submit(
     return (await repeated()) ?? presentChange(scope, change);
   }
   return needsPlan ? presentChange(scope, change) : attend(scope, await startRun(scope, change, works), wait);
+}
+
+function presentDryRun(scope: Scope, change: Change, call: NextCall): Result {
+  const message = "Dry run: nothing was changed or stored.";
+  const shown = { outcome: "planned", message, ...describeIntent(change) } as const;
+  // A call with a secret in it would come out masked, and be refused.
+  if (isDeepStrictEqual(scope.redactor.value(call), call)) return { ...shown, next: [call] };
+  return { ...shown, message: `${message} To make the change, repeat the call without dry_run.` };
 }
 
 function requestIdTaken(first: Change): Problem {

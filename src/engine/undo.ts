@@ -1,14 +1,14 @@
 import { Problem } from "../core/problem.ts";
 import type { Change } from "../store/change.ts";
-import type { Intent } from "./draft.ts";
 import { asLeft, follow, loadChange } from "./follow.ts";
 import { leftATrace, summarise, whyNotUndoable } from "./outcome.ts";
 import type { StepRequest, Work } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
 import { reopenStep, sentOf } from "./step.ts";
+import type { WarnedIntent } from "./submit.ts";
 
 /** The steps that reverse a change, if its state is still what the change left. */
-export async function intendUndo(scope: Scope, id: string): Promise<Intent> {
+export async function intendUndo(scope: Scope, id: string): Promise<WarnedIntent> {
   const { change } = await follow(scope, id, Date.now());
   await requireUndoable(scope, change);
 
@@ -21,17 +21,23 @@ export async function intendUndo(scope: Scope, id: string): Promise<Intent> {
     await requireAsLeft(scope, work);
 
   const undoesOwn = change.caller === scope.caller.id;
-  const steps = groupsOf(works)
-    .toReversed()
-    .flatMap((group) => {
-      const inverses = group.toReversed().flatMap(inversesOf);
-      const activations = group.filter(({ step }) => step.activates).map(repeatOf);
-      return inverses.length > 0 ? [...inverses, ...activations] : [];
-    });
+  const steps: StepRequest[] = [];
+  const warnings: string[] = [];
+  for (const group of groupsOf(works).toReversed()) {
+    const inverses = group.toReversed().flatMap(inversesOf);
+    if (inverses.length === 0) continue;
+    steps.push(...inverses);
+    for (const work of group.filter(({ step }) => step.activates)) {
+      const { request, leaves } = await reactivationOf(scope, work);
+      steps.push(request);
+      if (leaves) warnings.push(leaves);
+    }
+  }
   return {
     steps: steps.map((step) => ({ ...step, literal: true, undoesOwn })),
     title: `undo: ${change.title}`,
     undoes: id,
+    warnings,
   };
 }
 
@@ -103,6 +109,10 @@ function inversesOf({ link, operation, step, secrets }: Work): StepRequest[] {
   }));
 }
 
-function repeatOf({ link, step, secrets }: Work): StepRequest {
-  return { link, operation: step.operation, args: secrets.args, group: step.group, activates: true };
+/** Puts what an undo restores into effect: by the same call again, unless its operation knows a better one. */
+async function reactivationOf(scope: Scope, { link, operation, step, secrets }: Work) {
+  const { call, leaves } = (await operation.undo?.reactivate?.(scope.context(link), sentOf(secrets))) ?? {};
+  const repeat = { operation: step.operation, args: secrets.args };
+  const request: StepRequest = { ...(call ?? repeat), link, group: step.group, activates: true };
+  return { request, leaves };
 }

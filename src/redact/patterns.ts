@@ -5,6 +5,19 @@ import { MASK } from "./mask.ts";
 const SECRET_NAME =
   "(?:password|passwd|passphrase|secret|token|(?:api|access|secret|private|signing|encryption)[_-]?key|_pass|_pwd)";
 
+/** A shell word, quoted or not, unless it only names a variable. */
+const WORD = String.raw`(?!["']?[$])(?:"[^"\n]{1,500}"|'[^'\n]{1,500}'|[^\s"';]+)`;
+
+const CURL_USER = String.raw`\bcurl(?= )[^;|]{0,300}?\s(?:-[a-zA-Z]{0,5}[uU] ?|--(?:proxy-)?user[ =])`;
+
+/** An option that takes a password only in certain programs: `-p` is a port to most others. */
+function passwordOption(programs: string, option: string): RegExp {
+  return new RegExp(
+    String.raw`(\b(?:${programs})(?= )[^\n;|&]{0,300}? ${option})(?![\d.]{1,15}:\d)${WORD}`,
+    "g",
+  );
+}
+
 /** Each keeps its first group, if it has one, and masks the rest of the match. */
 const PATTERNS = [
   /(-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----)[^-]*(?:-(?!----)[^-]*){0,20}/g,
@@ -18,7 +31,16 @@ const PATTERNS = [
   ),
   new RegExp(String.raw`(${SECRET_NAME}=)(?![{$\\])[^\s"'&,;]{3,}`, "gi"),
   new RegExp(String.raw`(${SECRET_NAME}: )(?=[^\s"',;]{0,60}\d)[^\s"',;]{8,}`, "gi"),
-  /(--(?:password|token|secret|requirepass) )[^\s"'-]\S*/g,
+  new RegExp(`(--(?:[a-z]{1,20}-)?(?:password|pass|token|secret|api-key|requirepass) )(?!-)${WORD}`, "g"),
+  new RegExp(String.raw`(${CURL_USER}(["'])[^\s:"']{0,100}:)(?![$])[^"'\n]{1,500}(?=\2)`, "g"),
+  new RegExp(String.raw`(${CURL_USER}[^\s:"']{0,100}:)${WORD}`, "g"),
+  passwordOption("mysql[a-z]{0,10}|mariadb[a-z-]{0,10}", "-p"),
+  passwordOption("sshpass|mongo[a-z]{0,10}|docker login", "-p ?"),
+  passwordOption("(?:redis|valkey|keydb)-cli", "-a "),
+  /(\bx-[\w-]{0,30}(?:key|token|secret): ?)(?!\$)[^\s"'\\,]{6,}/gi,
+  /(hooks\.slack\.com\/(?:services|workflows|triggers)\/)[\w/-]+/g,
+  /(discord(?:app)?\.com\/api\/(?:v\d{1,2}\/)?webhooks\/)[\w/-]+/g,
+  /(api\.telegram\.org\/bot)\d{1,20}:[\w-]+/g,
   /\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_(?:live|test)_|whsec_|npm_(?=\w{36})|sk-(?=[\w-]{32}))[\w-]{16,}/g,
   /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/g,
   /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,

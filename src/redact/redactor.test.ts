@@ -67,6 +67,22 @@ test.each([
   ["Unexpected token: '}' in app.js", "Unexpected token: '}' in app.js"],
   ["Invalid token: expired", "Invalid token: expired"],
   ["https://shop.example.com:8443/@user", "https://shop.example.com:8443/@user"],
+  ["curl -fsS -u admin:pw https://x.test", "curl -fsS -u admin:*** https://x.test"],
+  ["curl --user 'admin:two words' x.test", "curl --user 'admin:***' x.test"],
+  ["curl -u admin:$PW x.test", "curl -u admin:$PW x.test"],
+  ["curl -H 'X-Auth-Key: abcdefgh' x.test", "curl -H 'X-Auth-Key: ***' x.test"],
+  ["mysqldump -uroot -pHunter2 shop", "mysqldump -uroot -p*** shop"],
+  ["mysql -p'two words' shop", "mysql -p*** shop"],
+  ["mysql -p shop && mkdir -pv x", "mysql -p shop && mkdir -pv x"],
+  [
+    "docker run -u 1000:1000 --name mongo -p 27017:27017",
+    "docker run -u 1000:1000 --name mongo -p 27017:27017",
+  ],
+  ["redis-cli -h cache -a hunter2 ping", "redis-cli -h cache -a *** ping"],
+  ["sshpass -p hunter2 ssh x", "sshpass -p *** ssh x"],
+  ['migrate --db-password "two words"', "migrate --db-password ***"],
+  ["https://hooks.slack.com/services/T0/B0/XXabcd", "https://hooks.slack.com/services/***"],
+  ["https://discord.com/api/webhooks/1/ab-cd", "https://discord.com/api/webhooks/***"],
   ["SECRET={{generate}}", "SECRET={{generate}}"],
 ])("the patterns turn %j into %j", (text, expected) => {
   expect(new Redactor().text(text)).toBe(expected);
@@ -92,6 +108,12 @@ test.each([
   "Bearer aaaa ",
   "a",
   "1|",
+  "curl ",
+  "curl -u a",
+  "curl -u 'a:",
+  "mysql ",
+  'mysql -p"',
+  "x-",
 ])("a megabyte of %j is got through", (unit) => {
   const text = `${unit.repeat(1e6 / unit.length)}\n-----\n${SECRET}`;
   expect(knowing({ API_KEY: SECRET }).text(text).slice(-4)).toBe("\n***");

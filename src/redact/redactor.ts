@@ -25,6 +25,12 @@ export class Redactor {
     this.known.add(secret.trim());
   }
 
+  /** Learns a secret for as long as the process lasts, unless it could be an ordinary word in other results. */
+  remember(secret: string): void {
+    this.learn(secret);
+    if (secret.length >= (/^[a-z]*$/i.test(secret) ? 12 : 8)) this.parent?.remember(secret);
+  }
+
   /** Learns as much of a variable as its name or shape marks as secret. */
   learnVariable(name: string, value: string): void {
     for (const secret of secretsIn(name, value.trim())) this.learn(secret);

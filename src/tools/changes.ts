@@ -1,10 +1,11 @@
 import * as z from "zod";
-import { Problem } from "../core/problem.ts";
+import { hasReason, Problem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
 import { type Fields, toTable } from "../core/result.ts";
 import { AIM_BYTES, takeWithin } from "../engine/budget.ts";
 import { decodeCursor, encodeCursor } from "../engine/cursor.ts";
 import { deadlineAfter, follow, loadChange, presentFollowed } from "../engine/follow.ts";
+import { formerTargets } from "../engine/former-targets.ts";
 import { summarise, whyNotUndoable } from "../engine/outcome.ts";
 import type { Scope } from "../engine/scope.ts";
 import { resolveTarget } from "../engine/targets.ts";
@@ -61,7 +62,18 @@ async function listChanges(
 async function journalRef(scope: Scope, target: string): Promise<string> {
   const journal = await scope.engine.journal();
   if (parseRef(target) && (await journal.count({ target })) > 0) return target;
-  return (await resolveTarget(scope, target, { forWrite: false })).ref;
+  try {
+    return (await resolveTarget(scope, target, { forWrite: false })).ref;
+  } catch (error) {
+    if (!hasReason(error, "not_found")) throw error;
+    const refs = await formerTargets(journal, target);
+    const [ref, other] = refs;
+    if (!ref) throw error;
+    if (!other) return ref;
+    throw new Problem("ambiguous", `${refs.length} resources were once called "${target}". Pass one's ref.`, {
+      data: toTable(refs.map((each) => ({ ref: each }))),
+    });
+  }
 }
 
 function rowOf(change: Change): Fields {

@@ -13,8 +13,11 @@ interface Container {
 
 /** Coolify learns of a container's state from a periodic check, so the stored status trails it. */
 export function reportStatus({ state, jobs }: World, containers: Container[], status: string): void {
+  const report = { status };
+  for (const container of containers) state.unreported.set(container, report);
   jobs.after(state.statusLagMs, () => {
     for (const container of containers) {
+      if (state.unreported.get(container) === report) state.unreported.delete(container);
       container.status = status;
       if (isRunning(status)) container.last_online_at = sqlTimestamp(jobs.now);
     }

@@ -36,6 +36,8 @@ export interface CoolifyState {
   stepMs: number;
   /** How long a stored `status` trails what happened to the container. */
   statusLagMs: number;
+  /** What Docker would say of each container whose stored `status` has yet to catch up. */
+  unreported: WeakMap<object, { status: string }>;
   /** Keeps deployments at a stage until set back to false. At `building` the commit is resolved. */
   holdDeployments: false | "queued" | "in_progress" | "building";
   /** The dashboard's own address, which no resource may take. */
@@ -95,6 +97,7 @@ export function createWorld(options: WorldOptions): World {
       rateLimit: false,
       stepMs,
       statusLagMs,
+      unreported: new WeakMap(),
       holdDeployments: false,
       instanceFqdn: "https://coolify.example.com",
       team: rootTeam(jobs.now),

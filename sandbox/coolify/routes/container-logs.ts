@@ -10,9 +10,10 @@ interface Container {
   sim: { logs: string[] };
 }
 
-/** Only a running container has logs, so the output of a crash is out of reach. */
+/** Only a running container has logs, so the output of a crash is out of reach. Docker is asked, not the stored status. */
 export function containerLogs(call: Call, owner: Resource, container: Container, noun: string): Reply {
-  if (!isRunning(container.status) || !isFunctional(owner.sim.server)) refuse(400, `${noun} is not running.`);
+  const { status } = call.state.unreported.get(container) ?? container;
+  if (!isRunning(status) || !isFunctional(owner.sim.server)) refuse(400, `${noun} is not running.`);
   const asked = Math.trunc(Number(call.input.lines));
   const lines = container.sim.logs.slice(-(asked > 0 ? Math.min(asked, 10_000) : 100));
   const stamp = flag(call.input.show_timestamps)

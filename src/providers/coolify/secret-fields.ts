@@ -7,6 +7,10 @@ export const DOCUMENT_FIELD =
 export const CREDENTIAL_FIELD =
   /(^|_)(password|passphrase|secret|token|(api|license|private|user)_key|webhook_url|db_url)$|^manual_webhook_secret_/;
 
+/** Texts that are shown, and that someone may have pasted a secret into. */
+export const FREE_TEXT_FIELD =
+  /_command$|^(custom_docker_run_options|health_check_response_text|description)$/;
+
 const CONTACT_FIELD =
   /^(sentinel_custom_url|telegram_(chat|\w+_thread)_id|smtp_(username|host|recipients|from_address|from_name))$/;
 

@@ -11,3 +11,9 @@ export function listOf<Row>(row: z.ZodType<Row>): z.ZodType<Row[]> {
 }
 
 export const acknowledgement = z.object({ message: z.string() });
+
+/** Compares two of Coolify's timestamps. Those of columns without a cast name no zone, and are in UTC. */
+export function isLater(one: string | null | undefined, other: string | null | undefined): boolean {
+  const parse = (time: string) => Date.parse(time.replace(/^(\S+) ([\d:.]+)$/, "$1T$2Z"));
+  return parse(one ?? "") > parse(other ?? "");
+}

@@ -27,13 +27,14 @@ const variableRows = listOf(variableRow);
 /** Also teaches the redactor every value, since whatever is read next may repeat one. */
 export async function readVariables(context: Context, kind: WorkloadKind, uuid: string) {
   const rows = await context.http.json({ method: "GET", ...at(kind, uuid, "/envs") }, variableRows);
-  for (const { key, value, real_value } of rows) {
-    // Only `real_value` shows what a reference to a shared variable stands for.
-    for (const form of [value, real_value?.replace(/^'(.*)'$/s, "$1")]) {
-      if (form && !form.startsWith("{{")) context.redactor.learnVariable(key, form);
-    }
-  }
+  for (const row of rows) for (const value of valuesOf(row)) context.redactor.learnVariable(row.key, value);
   return rows;
+}
+
+/** What a container may see. Only `real_value` shows what a reference to a shared variable stands for. */
+export function valuesOf({ value, real_value }: VariableRow): string[] {
+  const forms = [value, real_value?.replace(/^'(.*)'$/s, "$1")];
+  return forms.flatMap((form) => (form && !form.startsWith("{{") ? form : []));
 }
 
 /** `undefined` when Coolify hides the value. */

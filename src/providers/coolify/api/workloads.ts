@@ -14,6 +14,7 @@ const container = z.looseObject({
   name: z.string(),
   status: text,
   fqdn: text,
+  exclude_from_status: flag,
   is_public: flag,
   public_port: z.coerce.number().nullish(),
 });
@@ -23,6 +24,7 @@ const workload = z.looseObject({
   name: z.string(),
   status: text,
   server_status: flag,
+  last_online_at: text,
   restart_count: z.number().nullish(),
   environment_id: z.number().nullish(),
   destination: z.looseObject({ server: host.nullish() }).nullish(),
@@ -33,6 +35,7 @@ const workload = z.looseObject({
   build_pack: text,
   git_repository: text,
   git_branch: text,
+  git_commit_sha: text,
   docker_registry_image_name: text,
   docker_registry_image_tag: text,
   type: text,
@@ -73,6 +76,12 @@ export function serverOf(row: Workload) {
 
 export function containersOf(service: Workload) {
   return [...(service.applications ?? []), ...(service.databases ?? [])];
+}
+
+/** Applications that are not built from Git carry a dummy repository. */
+export function isBuiltFromGit({ build_pack, git_repository }: Workload): boolean {
+  if (!git_repository || build_pack === "dockerimage") return false;
+  return build_pack !== "dockerfile" || git_repository !== "coollabsio/coolify";
 }
 
 /** KeyDB is the one engine whose rows do not name it. */

@@ -1,52 +1,26 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
-import { type Check, defineWrite, type Prepared, type Sent, type Undo } from "../../../catalog/operation.ts";
+import { type Check, defineWrite, type Sent } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
-import { type Deployment, isLive, listRollbackImages, recentDeployments } from "../api/deployments.ts";
+import { listRollbackImages, recentDeployments } from "../api/deployments.ts";
 import { idArgument } from "../api/ids.ts";
 import { needsVersion } from "../api/version.ts";
 import { at, routeOf } from "../api/workloads.ts";
-import {
-  confirmRunning,
-  prepareTransition,
-  readSubject,
-  type Subject,
-  undoBy,
-} from "../lifecycle/subject.ts";
+import { confirmRunning, prepareTransition, readSubject, undoBy } from "../lifecycle/subject.ts";
 import { UNREADABLE } from "../lifecycle/watch.ts";
-import { type Baseline, findRequested, follow, type Progress } from "./follow.ts";
+import { COMMIT, lastFinished, shortCommit, withCodeWarning } from "./commit.ts";
+import { findRequested, follow, type Progress } from "./follow.ts";
 import { requestDeploy, requestDeployment } from "./request.ts";
-
-type State = Subject & Baseline;
+import { rollBack, type State, withWayBack } from "./way-back.ts";
 
 const uuid = idArgument("application");
-const COMMIT = /^[0-9a-f]{7,64}$/i;
 
-async function prepareDeployment(context: Context, verb: string, id: string) {
+async function prepareDeployment(context: Context, verb: string, id: string, forVariables?: boolean) {
   const subject = await readSubject(context, "application", id);
   const recent = subject.state ? await recentDeployments(context, id) : [];
-  const state: State = { ...subject, newest: recent[0]?.id ?? 0 };
+  const lastCommit = lastFinished(recent)?.commit ?? undefined;
+  const state: State = { ...subject, newest: recent[0]?.id ?? 0, lastCommit, forVariables };
   return { prepared: prepareTransition(context, verb, state, "running"), recent };
-}
-
-/** Adds the way back: the commit that serves now, if the server keeps its image. */
-async function withWayBack(
-  prepared: Prepared<State>,
-  recent: Deployment[],
-  keptTags: () => Promise<string[]>,
-): Promise<Prepared<State>> {
-  if (prepared.irreversible) return prepared;
-  const without = (irreversible: string) => ({ ...prepared, irreversible });
-  const previous = recent.find((row) => row.status === "finished")?.commit;
-  if (!previous) return without("There is no earlier successful deployment to go back to.");
-  if (!COMMIT.test(previous)) return without("Its last deployment names no commit to go back to.");
-  try {
-    if ((await keptTags()).includes(previous)) return { ...prepared, state: { ...prepared.state, previous } };
-    return without(`Its server lists no image of the previous commit, ${previous.slice(0, 7)}.`);
-  } catch (error) {
-    if (error instanceof Problem) return without(error.message);
-    throw error;
-  }
 }
 
 async function imageTags(context: Context, id: string): Promise<string[]> {
@@ -80,19 +54,6 @@ async function check(context: Context, sent: Sent<unknown, State, Progress>): Pr
   return { status: "untouched", message: `"${state.name}" has no new deployment.` };
 }
 
-const rollBack: Undo<unknown, State, Progress> = {
-  calls: ({ state, receipt }) =>
-    state.previous && !receipt?.abandoned
-      ? [{ operation: "coolify.rollback_application", args: { uuid: state.uuid, commit: state.previous } }]
-      : [],
-  async drift(context, { state, receipt }) {
-    const recent = await recentDeployments(context, state.uuid);
-    const latest = recent.find((row) => isLive(row) || row.status === "finished");
-    if (latest && isLive(latest)) return `A deployment of "${state.name}" is under way.`;
-    return latest?.commit === receipt?.commit ? undefined : `"${state.name}" has been deployed again since.`;
-  },
-};
-
 const deploy = defineWrite({
   id: "coolify.deploy_application",
   summary: "Build and deploy an application, then check that it stays up",
@@ -100,14 +61,16 @@ const deploy = defineWrite({
   method: "POST",
   path: "/deploy",
   effect: "write",
-  args: z.strictObject({ uuid, force: z.boolean().optional().describe("Rebuild without the cache") }),
+  args: z.strictObject({
+    uuid,
+    force: z.boolean().optional().describe("Rebuild without the cache"),
+    for_variables: z.boolean().optional().describe("It is to apply changed variables, not to release code"),
+  }),
   async prepare(context, args) {
-    const { prepared, recent } = await prepareDeployment(
-      context,
-      args.force ? "rebuild" : "deploy",
-      args.uuid,
-    );
-    return withWayBack(prepared, recent, () => imageTags(context, args.uuid));
+    const verb = args.force ? "rebuild" : "deploy";
+    const { prepared, recent } = await prepareDeployment(context, verb, args.uuid, args.for_variables);
+    const warned = args.for_variables ? withCodeWarning(prepared, recent) : prepared;
+    return withWayBack(warned, () => imageTags(context, args.uuid));
   },
   send: (context, args): Promise<Progress> => requestDeploy(context, "application", args.uuid, args.force),
   check,
@@ -128,10 +91,10 @@ const rollback = defineWrite<{ uuid: string; commit: string }, State & { commit:
     const tags = readable ? await imageTags(context, args.uuid) : [];
     const ran = recent.flatMap((row) => (row.status === "finished" && row.commit?.match(COMMIT)?.[0]) || []);
     const commit = readable ? resolveCommit(args.commit, [...tags, ...ran]) : args.commit;
-    const { state, irreversible } = await withWayBack(prepared, recent, async () => tags);
+    const { state, irreversible } = await withWayBack(prepared, async () => tags);
     return {
       ...prepared,
-      title: `${prepared.title} to ${COMMIT.test(commit) ? commit.slice(0, 7) : commit}`,
+      title: `${prepared.title} to ${shortCommit(commit)}`,
       diff: [...prepared.diff, { field: "commit", before: ran[0], after: commit }],
       warnings: [
         "The commit is not pinned: the next deploy or push moves forward again.",
@@ -157,10 +120,12 @@ const start = defineWrite({
   method: "POST",
   path: routeOf("application", "/start"),
   effect: "write",
+  opposes: ["coolify.stop_application"],
   args: z.strictObject({ uuid }),
   async prepare(context, args) {
-    const { prepared } = await prepareDeployment(context, "start", args.uuid);
-    return { ...prepared, unchanged: prepared.state.state === "running" };
+    const { prepared, recent } = await prepareDeployment(context, "start", args.uuid);
+    if (prepared.state.state === "running") return { ...prepared, unchanged: true };
+    return withCodeWarning(prepared, recent);
   },
   send: (context, args) => requestDeployment(context, at("application", args.uuid, "/start")),
   check,
@@ -176,8 +141,8 @@ const restart = defineWrite({
   effect: "write",
   args: z.strictObject({ uuid }),
   async prepare(context, args) {
-    const { prepared } = await prepareDeployment(context, "restart", args.uuid);
-    return { ...prepared, interrupts: true };
+    const { prepared, recent } = await prepareDeployment(context, "restart", args.uuid);
+    return { ...withCodeWarning(prepared, recent), interrupts: true };
   },
   send: (context, args) => requestDeployment(context, at("application", args.uuid, "/restart")),
   check,

@@ -123,3 +123,48 @@ describe("deleting an application", () => {
     expect((await apply(plan)).outcome).toBe("unverified");
   });
 });
+
+describe("while the status lags", () => {
+  test.each(WORKLOADS)("starting a(n) %s whose stop is pending is refused", async (_, name) => {
+    const { call, sim } = await openDemoStack({ settleMs: 1000 });
+    sim.state.stepMs = 60_000;
+    const { change } = await call("control", { action: "stop", targets: [name], wait: 0 });
+    expect(await call("control", { action: "start", targets: [name] })).toMatchObject({
+      outcome: "refused",
+      reason: "conflict",
+      next: [{ tool: "changes", args: { change } }],
+    });
+  });
+
+  test.each(WORKLOADS)("a(n) %s that is stopped and reads running is started", async (kind, name) => {
+    const { call, sim, writes } = await openDemoStack({ statusLagMs: 20_000 });
+    await call("control", { action: "stop", targets: [name], wait: 0 });
+    sim.advance(100);
+    expect((await call("control", { action: "start", targets: [name] })).outcome).toBe("ok");
+    expect(writes()).toHaveLength(2);
+    sim.settle();
+    expect((await call("get", { target: sim[kind](name).uuid })).data.status).toMatch(/^running/);
+  });
+
+  test.each([
+    ["application", "blog", "ok"],
+    ["database", "cache", "refused"],
+  ])("a(n) %s that runs and reads exited is not called stopped already", async (kind, name, outcome) => {
+    const { call, sim } = await openDemoStack({ statusLagMs: 20_000 });
+    sim[kind](name).status = "exited:unhealthy";
+    await call("control", { action: "start", targets: [name], wait: 0 });
+    sim.advance(100);
+    const result = await call("control", { action: "stop", targets: [name] });
+    expect(result.outcome).toBe(outcome);
+    expect(result.message).not.toContain("already");
+  });
+});
+
+test("a stop during a deployment warns that the deployment will start it again", async () => {
+  const { call, sim } = await openDemoStack();
+  sim.state.holdDeployments = "building";
+  const { data } = await call("deploy", { targets: ["shop"], wait: 0 });
+  expect((await call("control", { action: "stop", targets: ["shop"] })).data.warnings).toContainEqual(
+    expect.stringContaining(data.deployment),
+  );
+});

@@ -1,9 +1,16 @@
 import type { Context } from "../../../catalog/context.ts";
-import type { Prepared, Undo } from "../../../catalog/operation.ts";
+import type { Call, Prepared, Undo } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
 import { isStale, isUp, stateOf, statusOf } from "../api/status.ts";
 import { ifReadable } from "../api/tolerate.ts";
-import { readWorkload, serverOf, type WorkloadKind } from "../api/workloads.ts";
+import {
+  isBuiltFromGit,
+  readWorkload,
+  serverOf,
+  type Workload,
+  type WorkloadKind,
+} from "../api/workloads.ts";
+import { runsNow } from "./container.ts";
 
 /** A workload before it is started, stopped or deployed. */
 export interface Subject {
@@ -12,7 +19,12 @@ export interface Subject {
   name: string;
   /** Absent when the token may act but not read. */
   state?: string;
+  /** By the stored status. */
   wasUp: boolean;
+  /** The stored status was out of date, and `state` is what the server said. */
+  lagging?: boolean;
+  /** What a deployment checks out: a pinned commit, or the head of a branch. */
+  builds?: string;
 }
 
 export async function readSubject(context: Context, kind: WorkloadKind, uuid: string): Promise<Subject> {
@@ -27,7 +39,27 @@ export async function readSubject(context: Context, kind: WorkloadKind, uuid: st
       { next: server && [{ tool: "get", args: { target: context.ref("coolify_server", server.uuid) } }] },
     );
   }
-  return { kind, uuid, name: row.name, state: stateOf(row), wasUp: isUp(row) };
+  const state = await presentState(context, kind, row);
+  const lagging = state !== stateOf(row);
+  return { kind, uuid, name: row.name, state, wasUp: isUp(row), lagging, builds: revisionOf(row) };
+}
+
+async function presentState(context: Context, kind: WorkloadKind, row: Workload): Promise<string> {
+  const stored = stateOf(row);
+  if (stored !== "running" && stored !== "exited") return stored;
+  const runs = await runsNow(context, kind, row);
+  if (runs === undefined) return stored;
+  return runs ? "running" : "exited";
+}
+
+function revisionOf(row: Workload): string | undefined {
+  if (!isBuiltFromGit(row)) return undefined;
+  const { git_commit_sha: pinned, git_branch: branch } = row;
+  return pinned && pinned !== "HEAD" ? pinned : `the head of ${branch ?? "its branch"}`;
+}
+
+export function stopCall({ kind, uuid }: Subject): Call {
+  return { operation: `coolify.stop_${kind}`, args: { uuid } };
 }
 
 /** What every start, stop and deploy has in common. `after` is the state that it aims at. */
@@ -51,11 +83,13 @@ export function undoBy<Args, State extends Subject, Receipt>(
   verb: string,
   left: string,
 ): Undo<Args, State, Receipt> {
+  const opposite = ({ kind, uuid }: Subject): Call => ({
+    operation: `coolify.${verb}_${kind}`,
+    args: { uuid },
+  });
   return {
-    calls: ({ state, delivery }) =>
-      delivery === "unneeded"
-        ? []
-        : [{ operation: `coolify.${verb}_${state.kind}`, args: { uuid: state.uuid } }],
+    calls: ({ state, delivery }) => (delivery === "unneeded" ? [] : [opposite(state)]),
+    reactivate: async (_, { state, delivery }) => (delivery === "unneeded" ? {} : { call: opposite(state) }),
     async drift(context, { state }) {
       const row = await readWorkload(context, state.kind, state.uuid);
       return stateOf(row) === left ? undefined : `"${row.name}" now reads ${statusOf(row)}.`;
@@ -63,8 +97,12 @@ export function undoBy<Args, State extends Subject, Receipt>(
   };
 }
 
-export async function confirmRunning(context: Context, { kind, uuid }: Subject) {
+export async function confirmRunning(context: Context, { kind, uuid, lagging }: Subject) {
   const row = await readWorkload(context, kind, uuid);
+  if (lagging && (await runsNow(context, kind, row))) {
+    const message = `"${row.name}" was already running, though its status may not show that yet.`;
+    return { status: "confirmed", message } as const;
+  }
   const advice = isUp(row) ? "" : " It is not healthy, though: read its logs, or restart it.";
   return {
     status: stateOf(row) === "running" ? "confirmed" : "mismatch",

@@ -3,7 +3,7 @@ import { isSecretName } from "../../../redact/variables.ts";
 import { unless } from "../api/tolerate.ts";
 import { readVariables, storedValue } from "../api/variables.ts";
 import type { Workload, WorkloadKind } from "../api/workloads.ts";
-import { CREDENTIAL_FIELD, DOCUMENT_FIELD } from "../secret-fields.ts";
+import { CREDENTIAL_FIELD, DOCUMENT_FIELD, FREE_TEXT_FIELD } from "../secret-fields.ts";
 
 /** `NAME=value`, `NAME: value` or `name value`, as compose files, Dockerfiles and database settings have them. */
 const SETTING = /^[\s"'-]{0,40}(?:(?:ENV|ARG) )?([\w.]+)["']?[ =:]+["']?([^\s"'$][^\s"']*)/;
@@ -22,6 +22,13 @@ export async function learnSecrets(context: Context, kind: WorkloadKind, row: Wo
   const variables = await unless(readVariables(context, kind, row.uuid), "permission_denied");
   if (variables?.every((variable) => storedValue(variable) !== undefined)) return undefined;
   return "Coolify hides some variables from this token, so only their look could give them away for masking.";
+}
+
+/** The same before a workload's record is shown, where it has a text that could repeat one of its variables. */
+export async function learnSecretsOfRecord(context: Context, kind: WorkloadKind, row: Workload) {
+  const hasText = Object.entries(row).some(([field, value]) => value && FREE_TEXT_FIELD.test(field));
+  const hasQuery = [row.health_check_path, row.git_repository].some((url) => /[?@]/.test(String(url)));
+  return hasText || hasQuery ? learnSecrets(context, kind, row) : undefined;
 }
 
 function secretsInDocument(document: string): string[] {

@@ -1,6 +1,6 @@
 import type { Context } from "../../../catalog/context.ts";
 import type { Resource, ResourceKind } from "../../../catalog/resource.ts";
-import { Problem } from "../../../core/problem.ts";
+import { Problem, UpstreamProblem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import {
   applicationOf,
@@ -13,6 +13,8 @@ import { buildLog } from "../logs/build.ts";
 
 const HISTORY_LENGTH = 20;
 const LONGEST_HISTORY = 100;
+/** Enough to see past a few previews. Each row brings its whole build log. */
+const GLANCE = 3;
 
 function triggerOf(row: Deployment): string {
   if (row.rollback) return "rollback";
@@ -39,6 +41,24 @@ export async function deploymentHistory(context: Context, uuid: string, since: D
   return deployments
     .filter((row) => !(since && new Date(row.created_at ?? "") < since))
     .map((row) => summarizeDeployment(context, row));
+}
+
+/** A failed deployment leaves the old container serving, so the application's status does not show it. */
+export async function lastDeployment(
+  context: Context,
+  uuid: string,
+): Promise<{ status?: string; note?: string }> {
+  try {
+    const { deployments } = await readHistory(context, uuid, GLANCE);
+    const last = deployments.find((row) => !row.pull_request_id);
+    if (last?.status !== "failed") return { status: last?.status };
+    const ref = context.ref("deployment", last.deployment_uuid);
+    const note = `Its last deployment failed, so whatever runs is an earlier version. Read the logs of ${ref}.`;
+    return { status: last.status, note };
+  } catch (error) {
+    if (!(error instanceof UpstreamProblem)) throw error;
+    return { note: `Its last deployment could not be read: ${error.message}` };
+  }
 }
 
 function describeDeployment(row: Deployment): Resource {

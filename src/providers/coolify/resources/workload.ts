@@ -8,6 +8,7 @@ import { readVariables, toVariable } from "../api/variables.ts";
 import {
   containersOf,
   engineOf,
+  isBuiltFromGit,
   listWorkloads,
   readWorkload,
   serverOf,
@@ -16,8 +17,9 @@ import {
 } from "../api/workloads.ts";
 import { latestBuildLog } from "../logs/build.ts";
 import { runtimeLog } from "../logs/runtime.ts";
+import { learnSecretsOfRecord } from "../logs/secrets.ts";
 import { domainsOf, publishedBy } from "./addresses.ts";
-import { deploymentHistory } from "./deployment.ts";
+import { deploymentHistory, lastDeployment } from "./deployment.ts";
 import { projectLinks } from "./project.ts";
 
 export function describeWorkload(context: Context, kind: WorkloadKind, row: Workload): Resource {
@@ -47,12 +49,11 @@ function detailsOf(kind: WorkloadKind, row: Workload): Fields {
   return { build_pack: row.build_pack, ...sourceOf(row), ports: row.ports_exposes };
 }
 
-/** Applications that are not built from Git carry a dummy repository. */
 function sourceOf(row: Workload): Fields {
   if (row.build_pack === "dockerimage") {
     return { image: `${row.docker_registry_image_name}:${row.docker_registry_image_tag ?? "latest"}` };
   }
-  if (row.build_pack === "dockerfile" && row.git_repository === "coollabsio/coolify") return {};
+  if (!isBuiltFromGit(row)) return {};
   return { repository: row.git_repository?.replace(/\/\/[^/]*@/, "//"), branch: row.git_branch };
 }
 
@@ -77,8 +78,15 @@ function workloadKind(kind: WorkloadKind) {
     async read(context, id) {
       const full = await readWorkload(context, kind, id);
       const resource = describeWorkload(context, kind, full);
-      resource.links.push(...(await projectLinks(context, full.environment_id)));
-      return { resource, full, note: isStale(full) ? STALE_STATUS : undefined };
+      const [projects, caveat, last] = await Promise.all([
+        projectLinks(context, full.environment_id),
+        learnSecretsOfRecord(context, kind, full),
+        kind === "application" ? lastDeployment(context, id) : undefined,
+      ]);
+      resource.links.push(...projects);
+      if (last?.status) resource.details.last_deployment = last.status;
+      const notes = [isStale(full) && STALE_STATUS, last?.note, caveat];
+      return { resource, full, note: notes.filter(Boolean).join(" ") || undefined };
     },
     variables: async (context, id) => (await readVariables(context, kind, id)).map(toVariable),
     async logs(context, id, query) {
@@ -110,7 +118,7 @@ function workloadKind(kind: WorkloadKind) {
         return [call("set", "_variables")(id, { variables: set, ...scope }), ...removals];
       },
       // A restart could reuse an image that has the old build-time values in it.
-      activate: (id) => call("deploy")(id),
+      activate: (id) => call("deploy")(id, kind === "application" ? { for_variables: true } : {}),
     },
   } satisfies ResourceKind;
 }

@@ -8,6 +8,7 @@ import { acknowledgement } from "../api/shapes.ts";
 import { findVariable, readVariables, storedValue, type VariableRow } from "../api/variables.ts";
 import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
 import { labelOf, NEEDS_REDEPLOY, removal, restorations, valueChange, WHY_HIDDEN } from "./edits.ts";
+import { rememberReplaced } from "./replaced.ts";
 
 type Args = { uuid: string; key?: string; env_uuid?: string; is_preview?: boolean };
 
@@ -75,9 +76,10 @@ export function deleteOperation(kind: WorkloadKind): Operation {
     effect: "write",
     args: argsFor(kind),
     prepare: (context, args) => prepare(context, kind, args),
-    send({ http }, { uuid }, { row }) {
+    send(context, { uuid }, { row }) {
+      rememberReplaced(context, row);
       const env_uuid = checkedId("variable", row?.uuid ?? "");
-      return http.json(
+      return context.http.json(
         { method: "DELETE", ...at(kind, uuid, "/envs/{env_uuid}", { env_uuid }) },
         acknowledgement,
       );

@@ -1,4 +1,5 @@
 import type { Call, Difference } from "../../../catalog/operation.ts";
+import { MASK } from "../../../redact/mask.ts";
 import { isPlainVariable } from "../../../redact/variables.ts";
 import { FLAGS, storedValue, type VariableRow } from "../api/variables.ts";
 import type { WorkloadKind } from "../api/workloads.ts";
@@ -38,7 +39,7 @@ export function valueChange(
 ): Difference {
   return {
     field: labelOf(subject),
-    before: before && (storedValue(before) ?? "(hidden)"),
+    before: before && (storedValue(before) ?? MASK),
     after: after?.value,
     secret: !isPlainVariable(subject.key, plainEnv),
   };

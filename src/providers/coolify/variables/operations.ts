@@ -22,7 +22,7 @@ function listOperation(kind: WorkloadKind): Operation {
         const shown = !value || isPlainVariable(name, context.connection.plainEnv) ? value : MASK;
         return {
           name,
-          value: shown ?? "(hidden)",
+          value: shown ?? MASK,
           preview,
           flags: flags.join(","),
           comment: row.comment ?? undefined,

@@ -120,24 +120,25 @@ export async function prepareSet(
   const held = sharedReferencesIn(holds);
   const copied = new Set(sharedReferencesIn(edits.map(({ item }) => item.value)));
   const unknown = edits.filter(({ before }) => before && storedValue(before) === undefined);
+  const lost =
+    unknown.length > 0
+      ? `The old value of ${unknown.map(({ item }) => item.key).join(", ")} cannot be restored. ${WHY_HIDDEN}`
+      : undefined;
+  const handovers = [...copied]
+    .filter((reference) => !held.includes(reference))
+    .map(
+      (reference) => `It hands the shared variable ${reference} to "${name}", which is not known to hold it.`,
+    );
   return {
     title: `set ${names.join(", ")} on ${args.is_preview ? "previews of " : ""}${kind} ${name}`,
     target: context.ref(kind, args.uuid),
     diff: edits.flatMap((edit) => differences(edit, context.connection.plainEnv)),
     basis: edits.map(({ before }) => before && (storedValue(before) ?? before.updated_at)),
-    dangers: [...copied]
-      .filter((reference) => !held.includes(reference))
-      .map(
-        (reference) =>
-          `It hands the shared variable ${reference} to "${name}", which is not known to hold it.`,
-      ),
+    dangers: lost ? [lost, ...handovers] : handovers,
     warnings: warningsFor(planned, rows, args),
     holds,
     unchanged: edits.length === 0,
-    irreversible:
-      unknown.length > 0
-        ? `The old value of ${unknown.map(({ item }) => item.key).join(", ")} is unknown. ${WHY_HIDDEN}`
-        : undefined,
+    irreversible: lost,
     state: edits,
   };
 }

@@ -7,6 +7,7 @@ import { findVariable, readVariables, type VariableRow } from "../api/variables.
 import { at, routeOf, type WorkloadKind } from "../api/workloads.ts";
 import { agrees, labelOf, NEEDS_REDEPLOY, removal, restorations, SETTINGS, WHY_HIDDEN } from "./edits.ts";
 import { type Edit, prepareSet, type SetArgs } from "./plan.ts";
+import { rememberReplaced } from "./replaced.ts";
 
 interface Receipt {
   /** The rows as the write left them, twins included. Absent until they were read back. */
@@ -106,7 +107,10 @@ export function setOperation(kind: WorkloadKind): Operation {
     effect: "write",
     args: argsFor(kind),
     prepare: (context, args) => prepareSet(context, kind, args),
-    send: (context, { uuid }, edits) => send(context, kind, uuid, edits),
+    send(context, { uuid }, edits) {
+      for (const { before } of edits) rememberReplaced(context, before);
+      return send(context, kind, uuid, edits);
+    },
     async check(context, sent) {
       if (sent.delivery === "unneeded")
         return { status: "confirmed", message: "The variables were already so." };

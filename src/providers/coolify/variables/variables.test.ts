@@ -137,10 +137,12 @@ describe("a value that Coolify hides", () => {
     ["for being shown once", undefined, "PAYMENT_API_KEY", { is_shown_once: true }],
     ["from a token without read:sensitive", ["read", "write"], "JWT_SECRET", { is_literal: true }],
   ])(
-    "%s is written with its flags, but is neither confirmed nor undoable",
+    "%s is overwritten only by a plan, with its flags, but is neither confirmed nor undoable",
     async (_, abilities, key, flags) => {
-      const { call, sim } = await openDemoStack({ abilities });
-      const result = await call("set_env", { targets: ["api"], set: { [key]: "rotated" } });
+      const { call, apply, sim } = await openDemoStack({ abilities });
+      const plan = await call("set_env", { targets: ["api"], set: { [key]: "rotated" } });
+      expect(plan).toMatchObject({ outcome: "planned", undoable: false });
+      const result = await apply(plan);
       expect(result).toMatchObject({ outcome: "accepted", verification: "unavailable", undoable: false });
       expect(sim.env(sim.application("api"), key)).toMatchObject({ value: "rotated", ...flags });
     },

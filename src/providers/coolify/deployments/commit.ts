@@ -1,0 +1,33 @@
+import type { Prepared } from "../../../catalog/operation.ts";
+import type { Deployment } from "../api/deployments.ts";
+import type { Subject } from "../lifecycle/subject.ts";
+
+export const COMMIT = /^[0-9a-f]{7,64}$/i;
+
+export function shortCommit(commit: string): string {
+  return COMMIT.test(commit) ? commit.slice(0, 7) : commit;
+}
+
+export function lastFinished(recent: Deployment[]): Deployment | undefined {
+  return recent.find((row) => row.status === "finished");
+}
+
+/** For a deployment that is not asked for as a release, and that Coolify still builds from the branch. */
+export function withCodeWarning<State extends Subject>(
+  prepared: Prepared<State>,
+  recent: Deployment[],
+): Prepared<State> {
+  const { name, builds } = prepared.state;
+  const last = lastFinished(recent);
+  if (!builds || !last?.commit || !COMMIT.test(last.commit) || builds === last.commit) return prepared;
+  const [before, after] = [shortCommit(last.commit), shortCommit(builds)];
+  const warning = last.rollback
+    ? `"${name}" was rolled back to ${before}, and this deploys ${after}, which ends the rollback. ` +
+      `To stay on that commit, deploy with rollback_to ${before} instead.`
+    : `This deploys ${after} to "${name}", which may differ from its last commit, ${before}.`;
+  return {
+    ...prepared,
+    diff: [...prepared.diff, { field: "commit", before: last.commit, after: builds }],
+    warnings: [...(prepared.warnings ?? []), warning],
+  };
+}

@@ -1,0 +1,86 @@
+import { describe, expect, test } from "vitest";
+import { openDemoStack } from "../../../../test/support/demo-stack.ts";
+import { rowsOf } from "../../../../test/support/stack.ts";
+
+const SHOP = { targets: ["shop"] };
+const LAGGING = { statusLagMs: 20_000, settleMs: 50 };
+const NO_LOGS = { kind: "reply", status: 404, body: { message: "Not found.", docs: "x" }, path: /\/logs$/ };
+
+describe("while the status still describes the old container", () => {
+  test("a dead application fails, and the rollout stops there", async () => {
+    const { call, sim } = await openDemoStack(LAGGING);
+    sim.application("shop").sim.deploymentOutcome = "exits";
+    const result = await call("set_env", { targets: ["shop", "api"], set: { FOO: "bad" }, redeploy: true });
+    expect(rowsOf(result.data.steps).map(({ outcome }) => outcome)).toEqual([
+      "ok",
+      "failed",
+      "skipped",
+      "skipped",
+    ]);
+    expect(result.message).toContain("its container does not run");
+  });
+
+  test("a live one is ok without waiting for a timestamp", async () => {
+    const { call } = await openDemoStack(LAGGING);
+    expect(await call("deploy", { ...SHOP, wait: 10 })).toMatchObject({
+      outcome: "ok",
+      message: expect.stringContaining("may be older"),
+    });
+  });
+
+  test.each([
+    ["the log route fails", ({ sim }) => sim.inject({ ...NO_LOGS, times: Number.POSITIVE_INFINITY })],
+    [
+      "it has several containers",
+      ({ sim }) => Object.assign(sim.application("shop"), { build_pack: "dockercompose" }),
+    ],
+  ])("nothing is claimed if %s", async (_, blind) => {
+    const stack = await openDemoStack(LAGGING);
+    blind(stack);
+    expect(await stack.call("deploy", SHOP)).toMatchObject({
+      outcome: "accepted",
+      verification: "unavailable",
+    });
+  });
+
+  test("a renewed timestamp stands in for the container", async () => {
+    const { call, sim } = await openDemoStack({ statusLagMs: 1500, settleMs: 300 });
+    sim.application("shop").build_pack = "dockercompose";
+    expect((await call("deploy", SHOP)).outcome).toBe("ok");
+  });
+
+  test("a commit that the application died on is not offered as the way back", async () => {
+    const { call, sim } = await openDemoStack(LAGGING);
+    const { sim: shop } = sim.application("shop");
+    Object.assign(shop, { deploymentOutcome: "exits", headCommit: "a".repeat(40) });
+    await call("deploy", SHOP);
+    shop.headCommit = "b".repeat(40);
+    const result = await call("deploy", SHOP);
+    expect(result).toMatchObject({ outcome: "failed", undoable: false });
+    expect(result.next.map(({ tool }) => tool)).toEqual(["logs", "get"]);
+  });
+});
+
+describe("a request that Coolify skips for a deployment from before a change of variables", () => {
+  test.each(["redeploy", "deploy"])("is not ok as a %s", async (way) => {
+    const { call, sim } = await openDemoStack();
+    sim.state.holdDeployments = "in_progress";
+    await call("deploy", { ...SHOP, wait: 0 });
+    sim.advance(2000);
+    const set = await call("set_env", { ...SHOP, set: { A: "1" }, redeploy: way === "redeploy", wait: 0 });
+    const { change } = way === "redeploy" ? set : await call("deploy", { ...SHOP, wait: 0 });
+    sim.state.holdDeployments = false;
+
+    const result = await call("changes", { change });
+    expect(result).toMatchObject({ outcome: "unverified", message: expect.stringContaining("predates") });
+    expect((await call(result.next[0].tool, result.next[0].args)).outcome).toBe("ok");
+  });
+});
+
+test("get says that the last deployment failed, though the application runs", async () => {
+  const { call } = await openDemoStack();
+  expect(await call("get", { target: "admin" })).toMatchObject({
+    data: { status: "running:healthy", last_deployment: "failed" },
+    message: expect.stringContaining("apps/deployment/"),
+  });
+});

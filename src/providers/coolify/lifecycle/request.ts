@@ -1,0 +1,15 @@
+import type { Context } from "../../../catalog/context.ts";
+import { hasReason } from "../../../core/problem.ts";
+import type { Request } from "../../../upstream/types.ts";
+import { acknowledgement } from "../api/shapes.ts";
+import type { Watch } from "./watch.ts";
+
+export async function post({ http }: Context, request: Omit<Request, "method">): Promise<Watch> {
+  try {
+    await http.json({ method: "POST", ...request }, acknowledgement);
+  } catch (error) {
+    // Someone was quicker, or the token could not look first. Either way the state is as asked.
+    if (!(hasReason(error, "conflict") && /is already (running|stopped)/.test(error.message))) throw error;
+  }
+  return {};
+}
