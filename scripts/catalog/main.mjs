@@ -1,9 +1,10 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { coolify } from "./coolify.mjs";
 import { hetzner } from "./hetzner.mjs";
 import { routesOf } from "./openapi.mjs";
 
-const SOURCES = [hetzner];
+const SOURCES = [coolify, hetzner];
 
 const [mode, folder = process.env.STACKHAND_SPECS] = process.argv.slice(2);
 const missing = SOURCES.flatMap(({ files }) => files).filter(
@@ -25,10 +26,11 @@ function readSpec(name) {
   }
 }
 
-function extract({ files, correct }) {
+function extract({ files, keyOf, correct }) {
   const routes = {};
   for (const { name, surface } of files) {
-    for (const [id, route] of Object.entries(readSpec(name))) routes[id] = { ...route, surface };
+    for (const [id, route] of Object.entries(readSpec(name)))
+      routes[keyOf?.(route) ?? id] = { ...route, surface };
   }
   correct(routes);
   return routes;
