@@ -31,7 +31,7 @@ export async function learnSecretsOfRecord(context: Context, kind: WorkloadKind,
   return hasText || hasQuery ? learnSecrets(context, kind, row) : undefined;
 }
 
-function secretsInDocument(document: string): string[] {
+export function secretsInDocument(document: string): string[] {
   return document.split("\n").flatMap((line) => {
     const [, name = "", value = ""] = SETTING.exec(line) ?? [];
     const secret = isSecretName(name) || /^(requirepass|masterauth)$/.test(name);

@@ -1,0 +1,130 @@
+import type { Context } from "../../../catalog/context.ts";
+import { type Call, type Check, defineWrite, type Sent } from "../../../catalog/operation.ts";
+import { type Fields, isFields } from "../../../core/result.ts";
+import {
+  type Assessment,
+  assessed,
+  resolveArguments,
+  type WriteDefinition,
+  writeHeadOf,
+} from "./definition.ts";
+import { type Family, findRow, idOf, listRows, nameOf, targetOf } from "./family.ts";
+import { changesOf, compare, dangersOf, diffOf, encode, unverifiable } from "./fields.ts";
+import { bodyArguments, call, pathArguments, record } from "./request.ts";
+
+/** Each hook gets the arguments as `resolve` left them. */
+export interface Create extends WriteDefinition {
+  /** The id, without `coolify.`, of the delete that undoes it. */
+  undoneBy?: string;
+  /** What the new row must show, if not the body as it is sent. */
+  wanted?(body: Fields, args: Fields): Fields;
+  /** Whether a listed row could be this one. By default, whether it has the same label. */
+  resembles?(row: Fields, args: Fields): boolean;
+  assess?(context: Context, args: Fields, namesakes: Fields[]): Assessment | Promise<Assessment>;
+  /** What to tell the caller about the new row. */
+  outcome?(context: Context, row: Fields, args: Fields): Partial<Pick<Check, "data" | "next" | "message">>;
+  /** Why the row should no longer be deleted by an undo, though its fields are as they were. */
+  inUse?(context: Context, row: Fields, args: Fields): Promise<string | undefined>;
+}
+
+interface State {
+  args: Fields;
+  wanted: Fields;
+  /** Names are not unique, so after a lost reply the new row is the one that is not among these. */
+  namesakes: string[];
+}
+
+interface Receipt {
+  id?: string;
+}
+
+export function create(family: Family, definition: Create) {
+  const { route, undoneBy } = definition;
+  const { noun, param = "uuid", key = "uuid", label = "name", fields } = family;
+
+  async function lookalikes(context: Context, args: Fields): Promise<Fields[]> {
+    const sameLabel = (row: Fields) =>
+      args[label] === undefined || compare(fields, { [label]: args[label] }, row).differing.length === 0;
+    const rows = await listRows(context, family, args);
+    return rows.filter((row) => definition.resembles?.(row, args) ?? sameLabel(row));
+  }
+
+  async function check(
+    context: Context,
+    { state, receipt }: Sent<Fields, State, Receipt>,
+  ): Promise<Check<Receipt>> {
+    const candidates = receipt?.id
+      ? [receipt.id]
+      : (await lookalikes(context, state.args)).map((row) => idOf(family, row));
+    const [id, ...others] = candidates.filter(
+      (each) => each === receipt?.id || !state.namesakes.includes(each),
+    );
+    if (others.length > 0) {
+      return { status: "unavailable", message: `More than one such ${noun} is new. Look at each.` };
+    }
+    const address = { ...state.args, [param]: id };
+    const row = id === undefined ? undefined : await findRow(context, family, address);
+    if (!row) return { status: "untouched", message: `There is no new ${noun} like this one.` };
+
+    const target = targetOf(context, family, address);
+    const own = definition.outcome?.(context, row, address) ?? {};
+    const data = { ...(target && param === "uuid" ? { ref: target } : { [param]: id }), ...own.data };
+    const found = { receipt: { id }, target, data };
+    const { differing, hidden } = compare(fields, state.wanted, row);
+    const created = `Created ${nameOf(family, row)}`;
+    if (differing.length > 0) {
+      return {
+        ...found,
+        status: "mismatch",
+        message: `${created}, but with another ${differing.join(", ")}.`,
+      };
+    }
+    const message = [`${created}.`, own.message, hidden.length > 0 && unverifiable(hidden)];
+    return { ...found, status: "confirmed", message: message.filter(Boolean).join(" "), next: own.next };
+  }
+
+  function inverse({ state, receipt }: Sent<Fields, State, Receipt>): Call[] {
+    if (!receipt?.id || state.namesakes.includes(receipt.id)) return [];
+    const args = { ...pathArguments(route, state.args), [param]: receipt.id };
+    return [{ operation: `coolify.${undoneBy}`, args }];
+  }
+
+  async function drift(context: Context, { state, receipt }: Sent<Fields, State, Receipt>) {
+    const address = { ...state.args, [param]: receipt?.id };
+    const row = await findRow(context, family, address);
+    if (!row) return `The ${noun} is gone.`;
+    const { differing } = compare(fields, state.wanted, row);
+    if (differing.length > 0) return `Its ${differing.join(", ")} changed since.`;
+    return definition.inUse?.(context, row, address);
+  }
+
+  return defineWrite<Fields, State, Receipt>({
+    ...writeHeadOf(definition, family),
+    async prepare(context, given) {
+      const args = await resolveArguments(context, definition, given);
+      const body = bodyArguments(route, args);
+      const namesakes = await lookalikes(context, args);
+      const changes = changesOf(fields, body);
+      const plan = {
+        title: `create ${nameOf(family, { [label]: args[label] })}`,
+        target: param === "uuid" ? undefined : targetOf(context, family, args),
+        diff: diffOf(context, fields, changes),
+        dangers: dangersOf(fields, changes),
+        state: {
+          args,
+          wanted: definition.wanted?.(body, args) ?? body,
+          namesakes: namesakes.map((row) => idOf(family, row)),
+        },
+      };
+      return assessed(definition, plan, await definition.assess?.(context, args, namesakes));
+    },
+    async send(context, _, { args }) {
+      // Only the id is kept: some replies hold passwords.
+      const reply = await call(context, definition, encode(fields, route, args), record.catch({}));
+      const id = reply[key] ?? (isFields(reply.data) ? reply.data[key] : undefined);
+      return { id: id === undefined || id === null ? undefined : String(id) };
+    },
+    check,
+    undo: undoneBy ? { calls: inverse, drift } : undefined,
+  });
+}

@@ -1,0 +1,114 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import type { Prepared } from "../../../catalog/operation.ts";
+import { type ArgumentEdits, argsOf, type Route } from "../../../catalog/routes.ts";
+import type { Fields } from "../../../core/result.ts";
+import { idArgument } from "../api/ids.ts";
+import type { Family } from "./family.ts";
+import { type FieldRules, ruleOf } from "./fields.ts";
+import { type Endpoint, routeOf } from "./request.ts";
+
+/** What each kind of operation states about itself. */
+export interface Definition extends Endpoint {
+  /** Without `coolify.` */
+  id: string;
+  summary: string;
+  keywords?: string;
+  args?: ArgumentEdits;
+  /** Turns names into what Coolify wants. What it returns replaces the arguments of the same name. */
+  resolve?(context: Context, args: Fields): Fields | Promise<Fields>;
+}
+
+export interface WriteDefinition extends Definition {
+  /** Why every call is destructive. */
+  danger?: string;
+  billed?: boolean;
+}
+
+/** What a definition adds to a plan, or puts in the place of the builder's own title. */
+export type Assessment = Partial<Omit<Prepared, "state" | "diff">>;
+
+const KIND_BY_ROOT: Record<string, string> = {
+  applications: "application",
+  databases: "database",
+  services: "service",
+  servers: "coolify_server",
+  projects: "project",
+};
+
+/** The kind of resource that a path's `{uuid}` stands for, if it is one. */
+export function kindAt(path: string): string | undefined {
+  return KIND_BY_ROOT[/^\/(\w+)\/\{uuid\}/.exec(path)?.[1] ?? ""];
+}
+
+export function headOf(definition: Definition, family?: Family, clearable = false) {
+  const { id, summary, keywords } = definition;
+  const route = routeOf(definition.route);
+  const args = z.lazy(() => argumentsOf(route, definition.args ?? {}, family, clearable));
+  return { id: `coolify.${id}`, summary, keywords, method: route.method, path: route.path, args };
+}
+
+export function writeHeadOf(definition: WriteDefinition, family?: Family, clearable = false) {
+  const effect = definition.danger ? ("destructive" as const) : ("write" as const);
+  return { ...headOf(definition, family, clearable), effect, billed: definition.billed };
+}
+
+function argumentsOf(route: Route, edits: ArgumentEdits, family: Family | undefined, clearable: boolean) {
+  const set: Record<string, z.ZodType> = {};
+  const kind = kindAt(route.path);
+  if (family?.param && route.params?.[family.param]) {
+    set[family.param] = z
+      .string()
+      .min(1)
+      .describe(`Or its ${family.label ?? "name"}`);
+  }
+  if (kind) set.uuid = idArgument(kind);
+  for (const name of edits.omit ?? []) delete set[name];
+  const body = route.body && describeBody(route, family?.fields, clearable);
+  return argsOf({ ...route, body }, { ...edits, set: { ...set, ...edits.set } });
+}
+
+function describeBody(
+  { body = {}, required = [] }: Route,
+  rules: FieldRules | undefined,
+  clearable: boolean,
+) {
+  const entries = Object.entries(body).map(([name, schema]) => {
+    const { secret, base64, option } = ruleOf(rules, name);
+    const mayBeEmpty = ["string", "integer", "number"].includes(String(schema.type));
+    const nullable = clearable && mayBeEmpty && !option && !secret && ![...required, "name"].includes(name);
+    return [
+      name,
+      {
+        ...(nullable ? { anyOf: [schema, { type: "null" }] } : schema),
+        ...(secret && { secret }),
+        ...(base64 && { description: "Plain text" }),
+      },
+    ];
+  });
+  return Object.fromEntries(entries);
+}
+
+export async function resolveArguments(context: Context, definition: Definition, args: Fields) {
+  return { ...args, ...(await definition.resolve?.(context, args)) };
+}
+
+/** A builder's own plan, with what the definition adds to it. */
+export function assessed<State>(
+  { danger }: WriteDefinition,
+  own: Prepared<State>,
+  added: Assessment = {},
+): Prepared<State> {
+  return {
+    ...own,
+    ...added,
+    irreversible: added.irreversible ?? own.irreversible,
+    dangers: [...new Set(present([danger, ...(own.dangers ?? []), ...(added.dangers ?? [])]))],
+    warnings: [...(own.warnings ?? []), ...(added.warnings ?? [])],
+  };
+}
+
+/** For lists of sentences that each hang on a condition. */
+export function present(sentences: unknown[]): string[] {
+  return sentences.flatMap((sentence) => (typeof sentence === "string" && sentence ? [sentence] : []));
+}

@@ -1,0 +1,60 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { type Route, requestOf, routeTable } from "../../../catalog/routes.ts";
+import type { Fields } from "../../../core/result.ts";
+import { checkedId } from "../api/ids.ts";
+import { listOf } from "../api/shapes.ts";
+import { needsVersion } from "../api/version.ts";
+import table from "../routes.json" with { type: "json" };
+
+export const routeOf: (route: string) => Route = routeTable(table);
+
+export interface Endpoint {
+  /** A key of `routes.json`: `"METHOD /path"`. */
+  route: string;
+  /** The first version that has the route. */
+  since?: string;
+}
+
+export const record = z.record(z.string(), z.unknown());
+export const records = listOf(record);
+
+/** Sends flat arguments to a route. Those that it does not know are left out, since Coolify refuses them. */
+export function call<Reply>(
+  { http }: Context,
+  { route, since }: Endpoint,
+  args: Fields,
+  shape: z.ZodType<Reply>,
+): Promise<Reply> {
+  const request = requestOf(routeOf(route), args);
+  for (const [name, id] of Object.entries(request.params ?? {})) checkedId(`record at {${name}}`, String(id));
+  // Old versions read the word "false" as true.
+  const query = Object.entries(request.query ?? {}).map(([name, values]) => [
+    name,
+    [values].flat().map((value) => (typeof value === "boolean" ? Number(value) : value)),
+  ]);
+  // An empty object is an error to Coolify, where no body is none.
+  const json = Object.keys(request.json ?? {}).length > 0 ? request.json : undefined;
+  const reply = http.json({ ...request, query: Object.fromEntries(query), json }, shape);
+  return since ? needsVersion(since, route, reply) : reply;
+}
+
+export function pick(fields: Fields, names: readonly string[]): Fields {
+  return Object.fromEntries(
+    names.flatMap((name) => (fields[name] === undefined ? [] : [[name, fields[name]]])),
+  );
+}
+
+/** The arguments that go into a route's path. */
+export function pathArguments(route: string, args: Fields): Fields {
+  return pick(args, Object.keys(routeOf(route).params ?? {}));
+}
+
+/** The arguments that go into a route's body. */
+export function bodyArguments(route: string, args: Fields): Fields {
+  const { body = {}, params = {} } = routeOf(route);
+  return pick(
+    args,
+    Object.keys(body).filter((name) => !(name in params)),
+  );
+}
