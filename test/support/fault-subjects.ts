@@ -2,6 +2,7 @@ import { onTestFinished } from "vitest";
 import { startFaultProxy } from "../../sandbox/kit/fault-proxy.ts";
 import { caddyPrograms, startBackend, startCaddy } from "./caddy.ts";
 import { startTestCoolify } from "./coolify.ts";
+import { cloudSubject, storageBoxSubject } from "./hetzner.ts";
 import { robotSubject } from "./robot.ts";
 
 /**
@@ -18,6 +19,8 @@ import { robotSubject } from "./robot.ts";
  */
 export const faultSubjects = [
   { name: "coolify", start: coolifySubject },
+  { name: "hetzner cloud", start: cloudSubject },
+  { name: "hetzner storage box", start: storageBoxSubject },
   { name: "robot", start: robotSubject },
   ...caddyPrograms.map((program) => ({
     name: `caddy ${program.version}`,

@@ -1,0 +1,91 @@
+import { expect, onTestFinished } from "vitest";
+import { seedEstate } from "../../sandbox/hetzner/estate.ts";
+import { startHetzner } from "../../sandbox/hetzner/index.ts";
+import { specProblems } from "../../sandbox/hetzner/spec-corrections.ts";
+import { openStack } from "./stack.ts";
+
+/** A simulator for the length of one test, which fails if a request departs from Hetzner's OpenAPI files. */
+export async function startTestHetzner(options) {
+  const sim = await startHetzner({ actionMs: 10, ...options });
+  onTestFinished(async () => {
+    await sim.close();
+    expect(specProblems(sim)).toEqual([]);
+  });
+  return sim;
+}
+
+export function hetznerConnection(sim, { token } = sim) {
+  return { provider: "hetzner", url: sim.cloudUrl, accountUrl: sim.accountUrl, token };
+}
+
+/** The demo estate behind a connection named `prod`. Operations are given without `hetzner.`. */
+export async function openHetzner({ settings, capability, empty = false, ...options } = {}) {
+  const sim = await startTestHetzner(options);
+  if (!empty) seedEstate(sim);
+  const stack = openStack({ prod: { ...hetznerConnection(sim), ...settings } }, { capability });
+  const write = (name, args, more) => stack.write(`hetzner.${name}`, args, more);
+  const settle = (result, more) => (result.outcome === "planned" ? stack.apply(result, more) : result);
+  const requests = () => [...sim.cloud.requests, ...sim.account.requests];
+  return {
+    ...stack,
+    sim,
+    write,
+    read: (name, args, more) => stack.read(`hetzner.${name}`, args, more),
+    /** Writes, and applies the plan if there is one. */
+    run: async (name, args, more) => settle(await write(name, args, more), more),
+    undo: async ({ change }) => settle(await stack.call("undo", { change })),
+    requests,
+    writes: () => requests().filter(({ mutating }) => mutating),
+    /** On both hosts. */
+    inject: (fault) => [sim.cloud, sim.account].map((host) => host.inject(fault)),
+  };
+}
+
+export async function cloudSubject(secret) {
+  const sim = await startTestHetzner();
+  const server = sim.addServer({ name: "db" });
+  const primary_nameservers = [{ address: "192.0.2.53", tsig_key: secret, tsig_algorithm: "hmac-sha256" }];
+  sim.addZone({ name: "example.org", mode: "secondary", primary_nameservers });
+  const ref = `up/server/${server.id}`;
+  return {
+    upstream: sim.cloud,
+    connection: hetznerConnection(sim),
+    kind: "server",
+    read: ["find", { kind: "server" }],
+    write: ["control", { targets: [ref], action: "stop" }],
+    applied: async () => sim.server("db").status === "off",
+    showSecret: [
+      ["get", { target: "up/zone/example.org", view: "full" }],
+      ["read_operation", { operation: "hetzner.list_zones" }],
+    ],
+    withId: (id) => ["get", { target: `up/volume/${id}` }],
+    readWhole: ["read_operation", { operation: "hetzner.get_location", args: { id: 1 } }],
+    hugeBody: (text) => ({ location: { id: 1, description: text } }),
+    grow: async (count) => {
+      for (let index = 0; index < count; index++) sim.addServer({ name: `node-${index}` });
+    },
+  };
+}
+
+export async function storageBoxSubject(secret) {
+  const sim = await startTestHetzner();
+  // Hetzner returns no secret of a Storage Box. This stands for the day that it does.
+  const box = sim.addStorageBox({ name: "backups", password: secret });
+  const ref = `up/storage_box/${box.id}`;
+  return {
+    upstream: sim.account,
+    // One address for both hosts, so that a test which moves `url` moves this one.
+    connection: { provider: "hetzner", url: sim.accountUrl, token: sim.token },
+    kind: "storage_box",
+    read: ["find", { kind: "storage_box" }],
+    write: ["control", { targets: [ref], action: "backup" }],
+    applied: async () => box.snapshots.length === 1,
+    showSecret: [["get", { target: ref, view: "full" }]],
+    withId: (id) => ["get", { target: `up/storage_box/${id}` }],
+    readWhole: ["read_operation", { operation: "hetzner.get_storage_box_type", args: { id: 1333 } }],
+    hugeBody: (text) => ({ storage_box_type: { id: 1333, description: text } }),
+    grow: async (count) => {
+      for (let index = 0; index < count; index++) sim.addStorageBox({ name: `box-${index}` });
+    },
+  };
+}
