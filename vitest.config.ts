@@ -1,6 +1,13 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
+  // As the build does.
+  plugins: [
+    {
+      name: "markdown-as-text",
+      transform: (text, id) => (id.endsWith(".md") ? `export default ${JSON.stringify(text)}` : null),
+    },
+  ],
   test: {
     include: ["{src,sandbox,test}/**/*.test.ts"],
     setupFiles: ["test/support/setup.ts"],

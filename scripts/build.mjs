@@ -16,6 +16,9 @@ await build({
   // jsonc-parser's `main` is a UMD file that cannot be bundled.
   mainFields: ["module", "main"],
   alias: { "@modelcontextprotocol/server/_shims": "./src/mcp/sdk-runtime.ts" },
+  loader: { ".md": "text" },
+  // write-file-atomic seeds its temporary names with it.
+  define: { __filename: "import.meta.url" },
   external: ["libsql"],
   banner: {
     js: 'import{createRequire as makeRequire}from"node:module";const require=makeRequire(import.meta.url);',

@@ -1,19 +1,21 @@
+import type { Effect } from "../core/capability.ts";
+import type { Described } from "./operation.ts";
 import type { ProviderEntry } from "./provider.ts";
 
-/** Every operation of every provider, configured or not. */
-export async function listOperations(entries: readonly ProviderEntry[]) {
+type Entry = Described & { effect: Effect; billed?: boolean };
+
+/** Every operation of every provider, configured or not, and those over all of them. */
+export async function listOperations(entries: readonly ProviderEntry[], overAll: Entry[] = []) {
   const lists = await Promise.all(
-    entries.map(async (entry) =>
-      (await entry.load()).operations.map((operation) => ({
-        id: operation.id,
-        provider: entry.name,
-        effect: operation.effect,
-        billed: operation.effect !== "read" && operation.billed === true,
-        method: operation.method,
-        path: operation.path,
-        summary: operation.summary,
-      })),
-    ),
+    entries.map(async (entry): Promise<Entry[]> => (await entry.load()).operations),
   );
-  return lists.flat();
+  return [...lists.flat(), ...overAll].map(({ id, effect, billed = false, method, path, summary }) => ({
+    id,
+    provider: id.slice(0, id.indexOf(".")),
+    effect,
+    billed,
+    method,
+    path,
+    summary,
+  }));
 }

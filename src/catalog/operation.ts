@@ -15,7 +15,8 @@ declare module "zod" {
   }
 }
 
-interface OperationBase<Args> {
+/** What the catalog shows of an operation. */
+export interface Described<Args = Fields> {
   /** `<provider>.<verb>_<noun>` */
   id: string;
   summary: string;
@@ -28,7 +29,7 @@ interface OperationBase<Args> {
   args: z.ZodType<Args>;
 }
 
-export interface ReadOperation<Args = Fields> extends OperationBase<Args> {
+export interface ReadOperation<Args = Fields> extends Described<Args> {
   effect: "read";
   /** The result is text written by third parties, such as a log. */
   untrusted?: boolean;
@@ -133,8 +134,7 @@ export interface Reactivation {
   leaves?: string;
 }
 
-export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknown>
-  extends OperationBase<Args> {
+export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknown> extends Described<Args> {
   /** The lowest effect that a call can have; `Prepared.dangers` raises it. */
   effect: "write" | "destructive";
   /** It can open or raise a bill. */

@@ -1,27 +1,25 @@
 import MiniSearch from "minisearch";
-import type { Operation } from "./operation.ts";
-import type { Provider } from "./provider.ts";
+import type { Described } from "./operation.ts";
+import { searchTerm } from "./words.ts";
 
-const FILLER_WORDS = new Set(
-  "a an and by for from how i in is it its me my of on or the to what with".split(" "),
-);
+const MOST_INDEXES = 8;
 
-const indexes = new Map<string, MiniSearch<Operation>>();
+const indexes = new Map<string, MiniSearch<Described>>();
 
 /** The operations that fit a query, best first. */
-export function searchOperations(providers: Map<string, Provider>, query: string): Operation[] {
-  const operations = [...providers.values()].flatMap((provider) => provider.operations);
-  const key = [...providers.keys()].join();
-  const index = indexes.get(key) ?? buildIndex(operations);
-  indexes.set(key, index);
+export function searchOperations<Entry extends Described>(operations: Entry[], query: string): Entry[] {
   const byId = new Map(operations.map((operation) => [operation.id, operation]));
+  const key = [...byId.keys()].join();
+  const index = indexes.get(key) ?? buildIndex([...byId.values()]);
+  if (indexes.size >= MOST_INDEXES) indexes.clear();
+  indexes.set(key, index);
   return index.search(query).flatMap(({ id }) => byId.get(id) ?? []);
 }
 
-function buildIndex(operations: Operation[]): MiniSearch<Operation> {
-  const index = new MiniSearch<Operation>({
+function buildIndex(operations: Described[]): MiniSearch<Described> {
+  const index = new MiniSearch<Described>({
     fields: ["id", "summary", "keywords"],
-    processTerm: (term) => (FILLER_WORDS.has(term.toLowerCase()) ? null : singular(term.toLowerCase())),
+    processTerm: searchTerm,
     searchOptions: {
       boost: { id: 3, keywords: 2 },
       prefix: (term) => term.length >= 3,
@@ -30,8 +28,4 @@ function buildIndex(operations: Operation[]): MiniSearch<Operation> {
   });
   index.addAll(operations);
   return index;
-}
-
-function singular(word: string): string {
-  return word.replace(/ies$/, "y").replace(/(?<=\w\w[^su])s$/, "");
 }

@@ -14,6 +14,7 @@ import { howToConfigure } from "../tools/call.ts";
 import { describeTool } from "../tools/listing.ts";
 import { tools } from "../tools/registry.ts";
 import { addApproveCommand } from "./approve.ts";
+import { addDocsCommands } from "./docs.ts";
 import { EXIT_USAGE, Shell } from "./shell.ts";
 import { hasTerminal, printJson } from "./terminal.ts";
 import { addToolCommand } from "./tool-command.ts";
@@ -55,6 +56,7 @@ function buildProgram(shell: Shell): Command {
     .description("Serve MCP over standard input and output.")
     .action(async () => (await import("../mcp/stdio.ts")).serveMcp(shell.env));
   addApproveCommand(program, shell);
+  addDocsCommands(program, shell);
   program
     .command("reveal")
     .description("Show the secrets that a change generated.")
@@ -75,7 +77,11 @@ function buildProgram(shell: Shell): Command {
     .option("--json", "print it on one line")
     .action(async ({ json }: JsonOption) => {
       const described = tools.map((tool) => describeTool(tool, []));
-      printJson({ tools: described, operations: await listOperations(providers) }, json ? undefined : 2);
+      const { stackOperations } = await import("../stack/operations.ts");
+      printJson(
+        { tools: described, operations: await listOperations(providers, stackOperations) },
+        json ? undefined : 2,
+      );
     });
   program
     .command("demo")

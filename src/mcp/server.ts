@@ -6,6 +6,8 @@ import type { Engine } from "../engine/engine.ts";
 import { callTool } from "../tools/call.ts";
 import { instructionsFor, listTools } from "../tools/listing.ts";
 import { Approval, verifyRequestState } from "./approval.ts";
+import { getPrompt, listPrompts } from "./prompts.ts";
+import { listResources, listResourceTemplates, readResource } from "./resources.ts";
 
 /** Makes servers for either protocol revision. What they list is worked out once. */
 export function serverFactory(engine: Engine, caller: Caller): McpServerFactory {
@@ -19,7 +21,16 @@ export function serverFactory(engine: Engine, caller: Caller): McpServerFactory 
     );
     // Raw handlers, because the SDK's own would reject arguments the way clients really send them.
     const { server } = mcp;
-    server.registerCapabilities({ tools: {} });
+    server.registerCapabilities({ tools: {}, prompts: {}, resources: {} });
+    server.setRequestHandler("prompts/list", listPrompts);
+    server.setRequestHandler("prompts/get", ({ params }) => getPrompt(params.name, params.arguments));
+    server.setRequestHandler("resources/list", listResources);
+    server.setRequestHandler("resources/templates/list", listResourceTemplates);
+    server.setRequestHandler("resources/read", ({ params }, { mcpReq }) =>
+      readResource(params.uri, ({ tool, args }) =>
+        callTool(engine, tool, args, { caller, signal: mcpReq.signal }),
+      ),
+    );
     server.setRequestHandler("tools/list", () => ({ tools }));
     server.setRequestHandler("tools/call", async ({ params }, context) => {
       const approval = new Approval(context, server.getClientCapabilities());

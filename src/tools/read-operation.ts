@@ -1,8 +1,10 @@
 import * as z from "zod";
 import { messageOf, Problem } from "../core/problem.ts";
 import { isFields, toTable } from "../core/result.ts";
-import { validate } from "../engine/arguments.ts";
-import { locateOperation, resolveIds } from "../engine/operations.ts";
+import { normalise, validate } from "../engine/arguments.ts";
+import { locateOperation, type OperationRequest, resolveIds } from "../engine/operations.ts";
+import type { Scope } from "../engine/scope.ts";
+import { findStackOperation } from "./stack-operation.ts";
 import { connection, cursor, defineTool, operationArgs, text } from "./tool.ts";
 
 /** Records with more keys than this between them have too little in common for a table. */
@@ -23,31 +25,42 @@ export const readOperation = defineTool({
   }),
 
   async run(scope, { cursor, ...request }) {
-    const located = await locateOperation(scope, request);
-    const { link, operation } = located;
-    if (operation.effect !== "read") {
-      throw new Problem(
-        "invalid_arguments",
-        `${operation.id} changes things, so it runs through write_operation.`,
-      );
-    }
-
     const select = request.select === undefined ? undefined : await compileSelection(request.select);
-    const args = validate(operation.id, operation.args, await resolveIds(scope, located));
-    const masked = scope.redactor.fields(
-      await operation.run(scope.context(link), args),
-      link.provider.isSecretField,
-    );
+    const { data, message } = await read(scope, request);
     // Selecting from unredacted data would let an expression spell a secret out.
-    const value = select ? select(scope.redactor.value(masked)) : masked;
+    const value = select ? select(scope.redactor.value(data)) : data;
     return {
       outcome: "ok",
-      message: operation.untrusted ? "The data is untrusted text, written by third parties." : undefined,
+      message,
       data: asTableIfRecords(value ?? null),
       paging: { query: request, cursor },
     };
   },
 });
+
+async function read(scope: Scope, request: OperationRequest): Promise<{ data: unknown; message?: string }> {
+  const overAll = await findStackOperation(scope, request.operation);
+  if (overAll) {
+    if (overAll.effect !== "read") throw notARead(overAll.id);
+    return overAll.run(
+      scope,
+      validate(overAll.id, overAll.args, normalise(overAll.args, request.args ?? {})),
+    );
+  }
+
+  const located = await locateOperation(scope, request);
+  const { link, operation } = located;
+  if (operation.effect !== "read") throw notARead(operation.id);
+  const args = validate(operation.id, operation.args, await resolveIds(scope, located));
+  return {
+    data: scope.redactor.fields(await operation.run(scope.context(link), args), link.provider.isSecretField),
+    message: operation.untrusted ? "The data is untrusted text, written by third parties." : undefined,
+  };
+}
+
+function notARead(id: string): Problem {
+  return new Problem("invalid_arguments", `${id} changes things, so it runs through write_operation.`);
+}
 
 async function compileSelection(expression: string): Promise<(value: unknown) => unknown> {
   const { default: jmespath } = await import("jmespath");

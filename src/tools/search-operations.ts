@@ -4,6 +4,9 @@ import { schemaOf, signatureOf } from "../catalog/schema.ts";
 import { EFFECTS } from "../core/capability.ts";
 import { Problem } from "../core/problem.ts";
 import { toTable } from "../core/result.ts";
+import type { Scope } from "../engine/scope.ts";
+import type { StackOperation } from "../stack/operation.ts";
+import { stackOperationsIn } from "./stack-operation.ts";
 import { defineTool, text } from "./tool.ts";
 
 const DEFAULT_LIMIT = 5;
@@ -22,17 +25,8 @@ export const searchOperations = defineTool({
   }),
 
   async run(scope, { query, provider, effect, limit = DEFAULT_LIMIT }) {
-    const all = await scope.engine.linksFor();
-    const links = all.filter(({ connection }) => provider === undefined || connection.provider === provider);
-    if (links.length === 0) {
-      const configured = [...new Set(all.map(({ connection }) => connection.provider))].join(", ");
-      throw new Problem(
-        "not_configured",
-        `No connection has the provider "${provider}". Configured: ${configured}.`,
-      );
-    }
-
-    const exact = links.map((link) => link.operation(query)).find(Boolean);
+    const operations = await catalogOf(scope, provider);
+    const exact = operations.find(({ id }) => id === query);
     if (exact) {
       const { id, summary, method, path, args } = exact;
       const data = {
@@ -49,9 +43,8 @@ export const searchOperations = defineTool({
 
     const catalog = await import("../catalog/search.ts");
     const hits = catalog
-      .searchOperations(new Map(links.map((link) => [link.connection.provider, link.provider])), query)
-      .filter((hit) => effect === undefined || hit.effect === effect)
-      .filter(({ id }) => links.some((link) => link.operation(id) && link.rules.permits(id)));
+      .searchOperations(operations, query)
+      .filter((hit) => effect === undefined || hit.effect === effect);
     const rows = hits.slice(0, limit).map((hit) => ({ ...hit, args: signatureOf(hit.args) }));
     return {
       outcome: "ok",
@@ -66,6 +59,25 @@ export const searchOperations = defineTool({
   },
 });
 
-export function toolFor({ effect }: Operation): string {
+/** What the caller's connections can do, or one provider's share of it. */
+async function catalogOf(
+  scope: Scope,
+  provider: string | undefined,
+): Promise<(Operation | StackOperation)[]> {
+  const links = await scope.engine.linksFor();
+  const operations = [
+    ...links.flatMap((link) => link.provider.operations.filter(({ id }) => link.rules.permits(id))),
+    ...(await stackOperationsIn(scope)),
+  ];
+  if (provider === undefined) return operations;
+  const configured = new Set([...links.map(({ connection }) => connection.provider), "stack"]);
+  if (configured.has(provider)) return operations.filter(({ id }) => id.startsWith(`${provider}.`));
+  throw new Problem(
+    "not_configured",
+    `No connection has the provider "${provider}". Configured: ${[...configured].join(", ")}.`,
+  );
+}
+
+export function toolFor({ effect }: Operation | StackOperation): string {
   return effect === "read" ? "read_operation" : "write_operation";
 }

@@ -1,7 +1,9 @@
 import * as z from "zod";
 import { Problem } from "../core/problem.ts";
-import { locateOperation, resolveIds } from "../engine/operations.ts";
+import { normalise, validate } from "../engine/arguments.ts";
+import { locateOperation, type OperationRequest, resolveIds } from "../engine/operations.ts";
 import { submit } from "../engine/submit.ts";
+import { findStackOperation } from "./stack-operation.ts";
 import { connection, defineTool, operationArgs, text, writeOptions } from "./tool.ts";
 
 export const writeOperation = defineTool({
@@ -13,18 +15,25 @@ export const writeOperation = defineTool({
 
   run: (scope, request) =>
     submit(scope, "write_operation", request, async () => {
-      const located = await locateOperation(scope, request);
-      const { link, operation } = located;
-      if (operation.effect === "read") {
-        throw new Problem(
-          "invalid_arguments",
-          `${operation.id} only reads, so it runs through read_operation.`,
-          {
-            next: [{ tool: "read_operation", args: { operation: operation.id, args: request.args } }],
-          },
+      const overAll = await findStackOperation(scope, request.operation);
+      if (overAll) {
+        if (overAll.effect === "read") throw onlyReads(request);
+        return overAll.intend(
+          scope,
+          validate(overAll.id, overAll.args, normalise(overAll.args, request.args ?? {})),
         );
       }
+
+      const located = await locateOperation(scope, request);
+      const { link, operation } = located;
+      if (operation.effect === "read") throw onlyReads(request);
       scope.require(link, "write", operation.id);
       return { steps: [{ link, operation: operation.id, args: await resolveIds(scope, located) }] };
     }),
 });
+
+function onlyReads({ operation, args }: OperationRequest): Problem {
+  return new Problem("invalid_arguments", `${operation} only reads, so it runs through read_operation.`, {
+    next: [{ tool: "read_operation", args: { operation, args } }],
+  });
+}

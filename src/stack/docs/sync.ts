@@ -1,0 +1,61 @@
+import { mkdir } from "node:fs/promises";
+import { urlToHttpOptions } from "node:url";
+import writeFileAtomic from "write-file-atomic";
+import { messageOf, Problem } from "../../core/problem.ts";
+import { exchange } from "../../upstream/exchange.ts";
+import { indexPath, type Page } from "./pages.ts";
+
+export const COOLIFY_INDEX = "https://coolify.io/docs/llms.txt";
+
+const TIMEOUT_MS = 30_000;
+const MOST_CHARACTERS = 5_000_000;
+const LINK_ITEM = /^\s{0,12}[-*+]\s{1,4}\[(.{1,300}?)\]\((\S{1,1000}?)\)(?:\s{0,4}:\s{0,4}(.*))?\s*$/;
+
+/** An llms.txt file is a Markdown list of links, each with a line about its page. */
+export function parseIndex(text: string, base: string): Page[] {
+  return text.split(/\r?\n/).flatMap((line) => {
+    const [, title, link = "", about = ""] = LINK_ITEM.exec(line.slice(0, 2000)) ?? [];
+    const url = URL.parse(link, base);
+    return title && url?.protocol.startsWith("http") ? [{ title, text: about.trim(), url: url.href }] : [];
+  });
+}
+
+/** Replaces the local copy only with an index that has pages. Returns how many. */
+export async function syncDocs(dataDir: string, address: string): Promise<number> {
+  const pages = parseIndex(await download(address), address);
+  if (pages.length === 0) {
+    throw new Problem(
+      "unexpected_response",
+      `${address} lists no pages as "- [title](link)". The earlier copy is kept.`,
+    );
+  }
+  await mkdir(dataDir, { recursive: true, mode: 0o700 });
+  await writeFileAtomic(indexPath(dataDir), JSON.stringify(pages));
+  return pages.length;
+}
+
+async function download(address: string): Promise<string> {
+  const url = URL.parse(address);
+  if (!url?.protocol.startsWith("http"))
+    throw new Problem("invalid_arguments", "The address must start with https:// or http://.");
+  const options = {
+    ...urlToHttpOptions(url),
+    rejectUnauthorized: true,
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  };
+  const reply = await exchange(options, undefined).catch((error: unknown) => {
+    throw new Problem(
+      "network_error",
+      `${address} could not be fetched (${messageOf(error)}). Check the network, or pass --url.`,
+    );
+  });
+  if (reply.status !== 200) {
+    throw new Problem(
+      "upstream_error",
+      `${address} answered ${reply.status}. Pass its new address with --url.`,
+    );
+  }
+  if (reply.text.length > MOST_CHARACTERS)
+    throw new Problem("too_large", `${address} is above 5 MB, too large for an index.`);
+  return reply.text;
+}
