@@ -53,3 +53,15 @@ export async function startServer({ script, args, env }: ServerCommand) {
     },
   };
 }
+
+export async function using<Value>(
+  command: ServerCommand,
+  measure: (server: Awaited<ReturnType<typeof startServer>>) => Value,
+) {
+  const server = await startServer(command);
+  try {
+    return await measure(server);
+  } finally {
+    await server.stop();
+  }
+}
