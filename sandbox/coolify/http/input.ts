@@ -1,4 +1,5 @@
 import { isRecord, type SimRequest } from "../../kit/exchange.ts";
+import type { Check } from "./checks.ts";
 import { invalid, refuse } from "./replies.ts";
 
 export type Input = Record<string, unknown>;
@@ -44,17 +45,21 @@ export function truthy(value: unknown): boolean {
   return Boolean(value) && value !== "0";
 }
 
-export interface Rules {
+export interface Rules<Fields extends Input = Input> {
   /** Each field with a value of its type; null stands for a string. */
-  fields: Input;
+  fields: Fields;
   required?: string[];
-  /** Returns what is wrong with a string value, if anything. */
-  checks?: Record<string, (value: string) => string | undefined>;
+  /** Numbers and booleans that may be null. */
+  nullable?: string[];
+  /** Numbers that need not be whole. */
+  decimals?: string[];
+  checks?: Record<string, Check>;
   ignoreUnknown?: boolean;
 }
 
 /** Answers 422 with everything that is wrong. */
-export function validate(input: Input, { fields, required = [], checks = {}, ignoreUnknown }: Rules): void {
+export function validate(input: Input, rules: Rules): void {
+  const { fields, required = [], nullable = [], decimals = [], checks = {}, ignoreUnknown } = rules;
   const errors = new Map<string, string[]>();
   const complain = (name: string, problem: string) =>
     errors.set(name, [`The ${name.replaceAll("_", " ")} field ${problem}.`]);
@@ -65,7 +70,10 @@ export function validate(input: Input, { fields, required = [], checks = {}, ign
       if (!ignoreUnknown) errors.set(name, ["This field is not allowed."]);
       continue;
     }
-    const problem = typeProblem(value, fields[name]) ?? (typeof value === "string" && checks[name]?.(value));
+    if (value === null && nullable.includes(name)) continue;
+    const written = text(value);
+    const isDecimal = decimals.includes(name) && /^\d+\.\d+$/.test(written ?? "");
+    const problem = (!isDecimal && typeProblem(value, fields[name])) || (written && checks[name]?.(written));
     if (problem && !errors.has(name)) complain(name, problem);
   }
   if (errors.size > 0) invalid(Object.fromEntries(errors));
@@ -83,11 +91,22 @@ function typeProblem(value: unknown, like: unknown): string | undefined {
 /** Those of the fields that a validated input holds, cast to their types. */
 export function given<T extends Input>(input: Input, fields: T): Partial<T> {
   const cast = (value: unknown, like: unknown) => {
+    if (value === null) return null;
     if (typeof like === "boolean") return flag(value);
     return typeof like === "number" ? Number(value) : value;
   };
   const present = Object.entries(fields).filter(([name]) => name in input);
   return Object.fromEntries(present.map(([name, like]) => [name, cast(input[name], like)])) as Partial<T>;
+}
+
+/** The usual opening of a create or a PATCH: demands a body, validates it, and returns what was sent. */
+export function readBody<Fields extends Input>(
+  { request, input }: { request: SimRequest; input: Input },
+  rules: Rules<Fields>,
+): Partial<Fields> {
+  requireJsonBody(request);
+  validate(input, rules);
+  return given(input, rules.fields);
 }
 
 /** Only canonical base64 of valid UTF-8 survives the round trip. */

@@ -2,6 +2,8 @@ import type { Resource, ResourceKind } from "../model/resource.ts";
 import { refuse } from "./replies.ts";
 import type { Call } from "./route.ts";
 
+export const NOUNS = { application: "Application", database: "Database", service: "Service" };
+
 export function byUuid<T extends { uuid: string }>(rows: T[], uuid: unknown, notFound: string): T {
   return rows.find((row) => row.uuid === uuid) ?? refuse(404, notFound);
 }

@@ -42,6 +42,7 @@ function prune({ state }: World, resource: Resource): void {
 export function start(world: World, resource: Database | Service, only = containers(resource)): void {
   onHost(world, resource, () => {
     resource.sim.runningEnv = effectiveEnv(world.state, resource, "is_runtime");
+    if (isDatabase(resource)) resource.sim.publicProxy = resource.is_public && resource.public_port !== null;
     reportStatus(world, only, "running:healthy");
   });
 }
@@ -54,6 +55,7 @@ export function stop(
 ): void {
   onHost(world, resource, () => {
     if (dockerCleanup) prune(world, resource);
+    if (isDatabase(resource)) resource.sim.publicProxy = false;
     reportStatus(world, only, resource.sim.kind === "service" ? "exited" : "exited:unhealthy");
   });
 }

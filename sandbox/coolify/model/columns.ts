@@ -27,3 +27,12 @@ export const LIMIT_COLUMNS = {
 };
 
 export const RESTART_COLUMNS = { restart_count: 0, last_restart_at: noText, last_restart_type: noText };
+
+/** Changes a row as a save does, moving `updated_at`. */
+export function save<Row extends { updated_at: string }>(
+  { jobs }: { jobs: { now: number } },
+  row: Row,
+  changes: Partial<NoInfer<Row>>,
+): Row {
+  return Object.assign(row, changes, { updated_at: timestamp(jobs.now) });
+}

@@ -5,6 +5,7 @@ import { identity, type World } from "./world.ts";
 
 interface EngineFacts {
   image: string;
+  dataPath: string;
   scheme: string;
   port: number;
   /** The first is the one in the connection URL. */
@@ -18,6 +19,7 @@ interface EngineFacts {
 export const ENGINES = {
   postgresql: {
     image: "postgres:16-alpine",
+    dataPath: "/var/lib/postgresql/data",
     scheme: "postgres",
     port: 5432,
     passwords: ["postgres_password"],
@@ -34,6 +36,7 @@ export const ENGINES = {
   },
   redis: {
     image: "redis:7.2",
+    dataPath: "/data",
     scheme: "redis",
     port: 6379,
     passwords: ["redis_password"],
@@ -43,6 +46,7 @@ export const ENGINES = {
   },
   mongodb: {
     image: "mongo:7",
+    dataPath: "/data/db",
     scheme: "mongodb",
     port: 27017,
     passwords: ["mongo_initdb_root_password"],
@@ -52,6 +56,7 @@ export const ENGINES = {
   },
   mysql: {
     image: "mysql:8",
+    dataPath: "/var/lib/mysql",
     scheme: "mysql",
     port: 3306,
     passwords: ["mysql_password", "mysql_root_password"],
@@ -61,6 +66,7 @@ export const ENGINES = {
   },
   mariadb: {
     image: "mariadb:11",
+    dataPath: "/var/lib/mysql",
     scheme: "mysql",
     port: 3306,
     passwords: ["mariadb_password", "mariadb_root_password"],
@@ -70,6 +76,7 @@ export const ENGINES = {
   },
   keydb: {
     image: "eqalpha/keydb:latest",
+    dataPath: "/data",
     scheme: "redis",
     port: 6379,
     passwords: ["keydb_password"],
@@ -79,6 +86,7 @@ export const ENGINES = {
   },
   dragonfly: {
     image: "docker.dragonflydb.io/dragonflydb/dragonfly",
+    dataPath: "/data",
     scheme: "redis",
     port: 6379,
     passwords: ["dragonfly_password"],
@@ -88,6 +96,7 @@ export const ENGINES = {
   },
   clickhouse: {
     image: "clickhouse/clickhouse-server:25.11",
+    dataPath: "/var/lib/clickhouse",
     scheme: "clickhouse",
     port: 9000,
     passwords: ["clickhouse_admin_password"],
@@ -98,6 +107,7 @@ export const ENGINES = {
 } satisfies Record<string, EngineFacts>;
 
 export type Engine = keyof typeof ENGINES;
+export const ENGINE_NAMES = Object.keys(ENGINES) as Engine[];
 
 const DATABASE_COLUMNS = {
   description: noText,
@@ -135,6 +145,8 @@ export type Database = Columns &
       rootPassword: string;
       /** Other columns of this engine, such as `postgres_conf`. */
       engineColumns: Record<string, string | null>;
+      /** Whether the public port really answers, which `is_public` does not prove. */
+      publicProxy: boolean;
       backups: BackupSchedule[];
       logs: string[];
     };
@@ -162,6 +174,7 @@ export function addDatabase(world: World, init: DatabaseInit): Database {
       password,
       rootPassword: world.random.secret(64),
       engineColumns: { ...ENGINES[engine].columns },
+      publicProxy: Boolean(init.is_public) && !init.status?.startsWith("exited"),
       backups: [],
       logs: logs ?? ["Ready to accept connections"],
     },
@@ -176,7 +189,12 @@ export function databaseUrl(
   { uuid, sim }: Database,
   address = `${uuid}:${ENGINES[sim.engine].port}`,
 ): string {
-  const { scheme, user, database } = ENGINES[sim.engine];
+  const { scheme, ...defaults } = ENGINES[sim.engine];
+  const column = (pattern: RegExp) =>
+    Object.entries(sim.engineColumns).find(([name]) => pattern.test(name))?.[1];
+  const user = column(/_user(name)?$/) ?? defaults.user;
+  // MongoDB's URL names no database.
+  const database = column(/^(?!mongo).*_(db|database)$/) ?? defaults.database;
   return `${scheme}://${user}:${encodeURIComponent(sim.password)}@${address}/${database}`;
 }
 

@@ -4,6 +4,7 @@ import { addEnv, type Env } from "./env.ts";
 import type { Environment } from "./project.ts";
 import type { Destination, Server } from "./server.ts";
 import type { Service } from "./service.ts";
+import type { Storage } from "./storage.ts";
 import type { CoolifyState, World } from "./world.ts";
 
 export type Resource = Application | Database | Service;
@@ -16,6 +17,7 @@ export interface ResourceSim {
   destination: Destination;
   tags: string[];
   envs: Env[];
+  storages: Storage[];
   /** The variables the container was started with. They trail `envs` until a restart or deploy. */
   runningEnv: Record<string, string | null>;
 }
@@ -42,7 +44,14 @@ export function place<T extends ResourceInit>({ state }: World, init: T) {
     ...columns
   } = init;
   if (!server || !destination || !environment) throw new Error("Add a server and a project first.");
-  const sim: ResourceSim = { server, destination, tags: [...tags], envs: [], runningEnv: { ...env } };
+  const sim: ResourceSim = {
+    server,
+    destination,
+    tags: [...tags],
+    envs: [],
+    storages: [],
+    runningEnv: { ...env },
+  };
   const placement = {
     environment_id: environment.id,
     destination_type: "App\\Models\\StandaloneDocker",

@@ -138,3 +138,8 @@ export function addDestination(world: World, server: Server, network: string): D
 export function isFunctional(server: Server): boolean {
   return server.settings.is_reachable && server.settings.is_usable;
 }
+
+export function generatedDomain(label: string, { id, ip, settings }: Server): string {
+  const base = new URL(settings.wildcard_domain ?? `http://${id === 0 ? "127.0.0.1" : ip}.sslip.io`);
+  return `${base.protocol}//${label}.${base.host}`;
+}

@@ -41,6 +41,8 @@ export type ServiceContainer = Identity &
     service_id: number;
     is_public?: boolean;
     public_port?: number | null;
+    public_port_timeout?: number | null;
+    noindex_domains?: string[];
     sim: { logs: string[] };
   };
 
@@ -68,23 +70,14 @@ export function addService(world: World, init: ServiceInit): Service {
   const { applications = [{ name: init.name }], databases = [], ...rest } = init;
   const placed = place(world, rest);
   const row = identity(world, "services");
-  const container = (table: string, { logs = ["Started"], ...columns }: ContainerInit): ServiceContainer => ({
-    ...identity(world, table),
-    ...CONTAINER_COLUMNS,
-    service_id: row.id,
-    ...columns,
-    sim: { logs },
-  });
   const service: Service = {
     ...row,
     ...SERVICE_COLUMNS,
     ...placed.placement,
     server_id: placed.sim.server.id,
     ...placed.columns,
-    applications: applications.map((child) => container("service_applications", child)),
-    databases: databases.map((child) =>
-      container("service_databases", { is_public: false, public_port: noNumber, ...child }),
-    ),
+    applications: applications.map((child) => newContainer(world, "applications", row.id, child)),
+    databases: databases.map((child) => newContainer(world, "databases", row.id, child)),
     sim: { kind: "service", ...placed.sim },
   };
   service.docker_compose_raw ??= composeFile(service);
@@ -92,6 +85,22 @@ export function addService(world: World, init: ServiceInit): Service {
   addEnvs(world, service, placed.env);
   world.state.services.push(service);
   return service;
+}
+
+export function newContainer(
+  world: World,
+  kind: "applications" | "databases",
+  service_id: number,
+  { logs = ["Started"], ...columns }: ContainerInit,
+): ServiceContainer {
+  return {
+    ...identity(world, `service_${kind}`),
+    ...CONTAINER_COLUMNS,
+    ...(kind === "databases" && { is_public: false, public_port: noNumber, public_port_timeout: 3600 }),
+    service_id,
+    ...columns,
+    sim: { logs },
+  };
 }
 
 export function containersOf(service: Service): ServiceContainer[] {

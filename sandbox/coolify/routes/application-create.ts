@@ -6,18 +6,13 @@ import { enqueue } from "../jobs/deployment-queue.ts";
 import { type Application, addApplication } from "../model/application.ts";
 import { WRITABLE_COLUMNS } from "../model/application-columns.ts";
 import { addEnv } from "../model/env.ts";
-import type { Server } from "../model/server.ts";
-import { isBefore } from "../model/version.ts";
+import { generatedDomain } from "../model/server.ts";
 import { APPLICATION_CHECKS, APPLICATION_FIELDS, readColumns, readSettings } from "./application-fields.ts";
 import { readComposeDomains, readDomains } from "./domains.ts";
+import { findPlacement, placementFields, readTags } from "./placement.ts";
 
 const CREATE_FIELDS = {
   ...APPLICATION_FIELDS,
-  project_uuid: "",
-  server_uuid: "",
-  environment_name: null,
-  environment_uuid: null,
-  destination_uuid: null,
   github_app_uuid: null,
   private_key_uuid: null,
   dockerfile: null,
@@ -87,37 +82,11 @@ function splitImage(input: Input): Partial<Application> {
   };
 }
 
-function findPlacement({ state, input }: Call) {
-  if (!input.environment_name && !input.environment_uuid) {
-    refuse(422, "You need to provide at least one of environment_name or environment_uuid.");
-  }
-  const { environments } = byUuid(state.projects, input.project_uuid, "Project not found.");
-  const environment =
-    environments.find(({ name }) => name === input.environment_name) ??
-    byUuid(environments, input.environment_uuid, "Environment not found.");
-  const server = byUuid(state.servers, input.server_uuid, "Server not found.");
-  if (server.settings.is_build_server) invalid({ server_uuid: ["A build server cannot host resources."] });
-
-  const { destinations } = server.sim;
-  if (destinations.length === 1) return { environment, server };
-  if (!input.destination_uuid)
-    refuse(400, "Server has multiple destinations and you do not set destination_uuid.");
-  const destination =
-    destinations.find(({ uuid }) => uuid === input.destination_uuid) ??
-    invalid({ destination_uuid: "The destination does not belong to this server." });
-  return { environment, server, destination };
-}
-
-function generatedDomain(uuid: string, { id, ip, settings }: Server): string {
-  const base = new URL(settings.wildcard_domain ?? `http://${id === 0 ? "127.0.0.1" : ip}.sslip.io`);
-  return `${base.protocol}//${uuid}.${base.host}`;
-}
-
 function create(call: Call, variant: Variant) {
   const { input } = call;
   requireJsonBody(call.request);
   validate(input, {
-    fields: isBefore(call.state.version, "4.2.0") ? CREATE_FIELDS : { ...CREATE_FIELDS, tags: [] },
+    fields: { ...CREATE_FIELDS, ...placementFields(call) },
     required: ["project_uuid", "server_uuid", ...variant.required],
     checks: APPLICATION_CHECKS,
   });
@@ -139,7 +108,7 @@ function create(call: Call, variant: Variant) {
       isCompose && input.docker_compose_domains ? readComposeDomains(call, undefined) : null,
     status: "exited:unhealthy",
     config_hash: null,
-    tags: [input.tags].flat().flatMap((tag) => text(tag)?.toLowerCase() ?? []),
+    tags: readTags(input),
     settings: readSettings(input),
     sim: { images: [], currentImage: null },
   });

@@ -1,3 +1,4 @@
+import { matching, oneOf } from "../http/checks.ts";
 import { decodeBase64, flag, given, type Input, type Rules } from "../http/input.ts";
 import type { Application } from "../model/application.ts";
 import { WRITABLE_COLUMNS, WRITABLE_SETTINGS } from "../model/application-columns.ts";
@@ -13,13 +14,6 @@ export const APPLICATION_FIELDS = {
   instant_deploy: false,
   force_domain_override: false,
 };
-
-const oneOf =
-  (...allowed: string[]) =>
-  (value: string) =>
-    allowed.includes(value) ? undefined : "is invalid";
-const matching = (pattern: RegExp) => (value: string) =>
-  pattern.test(value) ? undefined : "format is invalid";
 
 function shellSafe(command: string): string | undefined {
   const bare = command.replace(/"[^"]*"|'[^']*'|&&|\|\|/g, "");

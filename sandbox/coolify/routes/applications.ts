@@ -1,10 +1,10 @@
-import { flag, requireJsonBody, text, truthy, validate } from "../http/input.ts";
+import { flag, requireJsonBody, text, validate } from "../http/input.ts";
 import { findApplication } from "../http/lookup.ts";
 import { presentApplication } from "../http/present.ts";
 import { invalid, ok, refuse } from "../http/replies.ts";
 import { action, type Call, legacyAction, type Route, read, since, write } from "../http/route.ts";
 import { ALREADY_QUEUED, type Enqueued, enqueue, QUEUE_FULL } from "../jobs/deployment-queue.ts";
-import { remove, stop } from "../jobs/lifecycle.ts";
+import { stop } from "../jobs/lifecycle.ts";
 import type { Application } from "../model/application.ts";
 import { timestamp } from "../model/columns.ts";
 import { isFunctional } from "../model/server.ts";
@@ -76,20 +76,6 @@ function forgetBuildPack(application: Application): void {
   }
 }
 
-function destroy(call: Call) {
-  const asked = (name: string) => {
-    const value = call.input[name];
-    return isBefore(call.state.version, "4.0.0-beta.460") ? truthy(value ?? true) : flag(value, true);
-  };
-  remove(call, findApplication(call), {
-    delete_volumes: asked("delete_volumes"),
-    delete_configurations: asked("delete_configurations"),
-    delete_connected_networks: asked("delete_connected_networks"),
-    docker_cleanup: asked("docker_cleanup"),
-  });
-  return ok({ message: "Application deletion request queued." });
-}
-
 /** A full queue gets the normal reply, with an id that was never stored. */
 function queued({ result, uuid }: Enqueued, message: string) {
   return ok(result === "skipped" ? { message: ALREADY_QUEUED } : { message, deployment_uuid: uuid });
@@ -117,7 +103,6 @@ export const applicationRoutes: Route[] = [
   read("/applications", list),
   read("/applications/{uuid}", detail),
   write("PATCH", "/applications/{uuid}", update),
-  write("DELETE", "/applications/{uuid}", destroy),
   read("/applications/{uuid}/logs", (call) => {
     const application = findApplication(call);
     return containerLogs(call, application, application, "Application");

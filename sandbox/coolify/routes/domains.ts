@@ -3,7 +3,7 @@ import { flag, text } from "../http/input.ts";
 import { invalid, refuse } from "../http/replies.ts";
 import type { Call } from "../http/route.ts";
 import type { Application } from "../model/application.ts";
-import { allResources, domainsOf, splitDomains } from "../model/resource.ts";
+import { allResources, domainsOf, type Resource, splitDomains } from "../model/resource.ts";
 
 /** The `fqdn` to store for the `domains` of a create or a PATCH. */
 export function readDomains(call: Call, buildPack: string, self?: Application): string | null {
@@ -29,7 +29,7 @@ export function readComposeDomains(call: Call, self: Application | undefined, co
   );
 }
 
-function checkDomains({ state, input }: Call, domains: string[], self: Application | undefined): void {
+export function checkDomains({ state, input }: Call, domains: string[], self: Resource | undefined): void {
   const malformed = domains.filter((domain) => !/^https?:\/\//.test(domain) || !URL.canParse(domain));
   if (malformed.length > 0) invalid(malformed.map((domain) => `Invalid URL: ${domain}`));
   if (domains.length === 0 || flag(input.force_domain_override)) return;

@@ -1,4 +1,5 @@
 import { isRecord } from "../../kit/exchange.ts";
+import { ENV_CHECKS } from "../http/checks.ts";
 import { flag, given, type Input, requireJsonBody, text, validate } from "../http/input.ts";
 import { byUuid, findResource } from "../http/lookup.ts";
 import { crash, created, ok, refuse } from "../http/replies.ts";
@@ -18,18 +19,12 @@ const BASIC_FIELDS = {
 const BULK_FIELDS = { ...BASIC_FIELDS, is_buildtime: true, is_runtime: true };
 const APPLICATION_FIELDS = { ...BULK_FIELDS, is_preview: false };
 
-const CHECKS = {
-  key: (key: string) => (/^[A-Za-z_][A-Za-z0-9_.]*$/.test(key) ? undefined : "format is invalid"),
-  comment: (comment: string) =>
-    comment.length > 256 ? "must not be greater than 256 characters" : undefined,
-};
-
 /** Validates one variable, and finds the row that it addresses. */
 function readItem(resource: Resource, item: Input, inBulk: boolean) {
   let fields: typeof BASIC_FIELDS = inBulk ? BULK_FIELDS : BASIC_FIELDS;
   if (isApplication(resource)) fields = APPLICATION_FIELDS;
   const ignoreUnknown = inBulk || !isApplication(resource);
-  validate(item, { fields: { ...fields, key: "" }, required: ["key"], checks: CHECKS, ignoreUnknown });
+  validate(item, { fields: { ...fields, key: "" }, required: ["key"], checks: ENV_CHECKS, ignoreUnknown });
 
   const key = text(item.key) ?? "";
   const sent: Partial<Env> = given(item, fields);

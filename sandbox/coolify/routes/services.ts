@@ -1,11 +1,12 @@
 import { byUuid, findService } from "../http/lookup.ts";
 import { presentContainer, presentService } from "../http/present.ts";
 import { ok, refuse } from "../http/replies.ts";
-import { action, type Call, type Route, read, since } from "../http/route.ts";
+import { action, type Call, type Route, read, since, write } from "../http/route.ts";
 import { restart, start, stop } from "../jobs/lifecycle.ts";
 import { containersOf } from "../model/service.ts";
 import { containerLogs } from "./container-logs.ts";
 import { lifecycleRoutes } from "./lifecycle.ts";
+import { UPDATE_CHILD } from "./service-children.ts";
 
 function logs(call: Call) {
   const service = findService(call);
@@ -32,6 +33,10 @@ function childRoutes(kind: "application" | "database", param: string): Route[] {
   return [
     read(collection, (call) => ok(children(call).map(presentContainer))),
     read(path, (call) => ok(presentContainer(child(call)))),
+    write("PATCH", path, (call) => {
+      UPDATE_CHILD[kind](call, findService(call), child(call));
+      return ok(presentContainer(child(call)));
+    }),
     childLogs,
     // A read, despite its method.
     ...(kind === "application" ? [{ ...childLogs, method: "POST" }] : []),

@@ -1,0 +1,152 @@
+import { between, matching } from "../http/checks.ts";
+import {
+  decodeBase64,
+  flag,
+  given,
+  type Input,
+  type Rules,
+  requireJsonBody,
+  text,
+  validate,
+} from "../http/input.ts";
+import { findDatabase } from "../http/lookup.ts";
+import { created, invalid, ok, refuse } from "../http/replies.ts";
+import { type Call, type Route, write } from "../http/route.ts";
+import { start } from "../jobs/lifecycle.ts";
+import { LIMIT_COLUMNS, noText, save } from "../model/columns.ts";
+import {
+  addDatabase,
+  type Database,
+  databaseUrl,
+  ENGINE_NAMES,
+  ENGINES,
+  type Engine,
+} from "../model/database.ts";
+import { isRunning } from "../model/resource.ts";
+import type { Server } from "../model/server.ts";
+import { addDataVolume } from "../model/storage.ts";
+import { findPlacement, placementFields, readTags } from "./placement.ts";
+
+const COLUMNS = {
+  name: "",
+  description: noText,
+  image: "",
+  is_public: false,
+  public_port: 0,
+  public_port_timeout: 0,
+  ...LIMIT_COLUMNS,
+};
+const HEALTH_COLUMNS = {
+  health_check_enabled: true,
+  health_check_interval: 0,
+  health_check_timeout: 0,
+  health_check_retries: 0,
+  health_check_start_period: 0,
+};
+const READ_ONLY = ["init_scripts", "clickhouse_db"];
+
+function rules(engine: Engine, more: Input): Rules {
+  const { columns, passwords } = ENGINES[engine];
+  const own = Object.entries(columns).filter(([name]) => !READ_ONLY.includes(name));
+  return {
+    fields: {
+      ...COLUMNS,
+      ...Object.fromEntries(own),
+      ...Object.fromEntries(passwords.map((name) => [name, ""])),
+      instant_deploy: false,
+      ...more,
+    },
+    nullable: ["public_port", "public_port_timeout"],
+    checks: {
+      ...Object.fromEntries(passwords.map((name) => [name, matching(/^[^\s'"$&;|<>\\`]+$/)])),
+      public_port: between(1024, 65_535),
+    },
+  };
+}
+
+/** Decodes before anything is stored, so that a bad `*_conf` changes nothing. */
+function readEngineColumns(input: Input, engine: Engine): Record<string, string | null> {
+  const read = (name: string) =>
+    name.endsWith("_conf") && input[name] ? decodeBase64(input, name) : (text(input[name]) ?? null);
+  const sent = Object.keys(ENGINES[engine].columns).filter((name) => name in input);
+  return Object.fromEntries(sent.map((name) => [name, read(name)]));
+}
+
+function storeEngineColumns({ sim }: Database, input: Input, columns: Record<string, string | null>): void {
+  const [password, rootPassword] = ENGINES[sim.engine].passwords.map((name) => text(input[name]));
+  sim.password = password ?? sim.password;
+  sim.rootPassword = rootPassword ?? sim.rootPassword;
+  Object.assign(sim.engineColumns, columns);
+}
+
+function requireFreePort({ state, input }: Call, server: Server, self?: Database): void {
+  const isTaken = state.databases.some(
+    (other) =>
+      other !== self &&
+      other.sim.server === server &&
+      other.is_public &&
+      other.public_port === Number(input.public_port),
+  );
+  if (flag(input.is_public) && isTaken) refuse(400, "Public port already used by another database.");
+}
+
+function create(call: Call, engine: Engine) {
+  const { input } = call;
+  requireJsonBody(call.request);
+  const allowed = rules(engine, placementFields(call));
+  // Here alone, unknown fields come back as a bare list of their names.
+  const unknown = Object.keys(input).filter((name) => !Object.hasOwn(allowed.fields, name));
+  if (unknown.length > 0) invalid(unknown);
+  validate(input, { ...allowed, required: ["project_uuid", "server_uuid"] });
+  const placement = findPlacement(call);
+  requireFreePort(call, placement.server);
+  const engineColumns = readEngineColumns(input, engine);
+
+  const uuid = call.random.id();
+  const database = addDatabase(call, {
+    name: `${engine}-database-${uuid}`,
+    ...given(input, COLUMNS),
+    ...placement,
+    uuid,
+    engine,
+    is_public: flag(input.is_public) && Boolean(input.public_port),
+    status: "exited:unhealthy",
+    started_at: null,
+    tags: readTags(input),
+  });
+  storeEngineColumns(database, input, engineColumns);
+  addDataVolume(call, database);
+  if (flag(input.instant_deploy)) start(call, database);
+
+  if (engine === "dragonfly") return created({ uuid });
+  // The URLs hold the password, and go to any token that may write.
+  const outside = `${placement.server.ip}:${database.public_port}`;
+  return created({
+    uuid,
+    internal_db_url: databaseUrl(database),
+    external_db_url: database.is_public ? databaseUrl(database, outside) : undefined,
+  });
+}
+
+function update(call: Call) {
+  const { input } = call;
+  requireJsonBody(call.request);
+  const database = findDatabase(call);
+  const { sim } = database;
+  validate(input, rules(sim.engine, HEALTH_COLUMNS));
+  requireFreePort(call, sim.server, database);
+  storeEngineColumns(database, input, readEngineColumns(input, sim.engine));
+
+  const wasPublic = database.is_public;
+  save(call, database, given(input, { ...COLUMNS, ...HEALTH_COLUMNS }));
+  // A port stored earlier does not start the proxy, although the row then reads as public.
+  if (database.is_public !== wasPublic) {
+    sim.publicProxy = database.is_public && Boolean(input.public_port) && isRunning(database.status);
+  }
+  return ok({ message: "Database updated." });
+}
+
+export const databaseWriteRoutes: Route[] = [
+  ...ENGINE_NAMES.map((engine) => write("POST", `/databases/${engine}`, (call) => create(call, engine))),
+  write("PATCH", "/databases/{uuid}", update),
+];

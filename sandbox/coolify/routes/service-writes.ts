@@ -1,0 +1,93 @@
+import { isRecord } from "../../kit/exchange.ts";
+import { decodeBase64, flag, given, readBody, text } from "../http/input.ts";
+import { findService } from "../http/lookup.ts";
+import { crash, created, invalid, ok, refuse } from "../http/replies.ts";
+import { type Call, type Route, write } from "../http/route.ts";
+import { start } from "../jobs/lifecycle.ts";
+import { noText, save } from "../model/columns.ts";
+import { applyCompose, type Compose, parseCompose } from "../model/compose.ts";
+import { splitDomains } from "../model/resource.ts";
+import { addService, type Service } from "../model/service.ts";
+import { SERVICE_TEMPLATES } from "../model/service-templates.ts";
+import { checkDomains } from "./domains.ts";
+import { findPlacement, placementFields, readTags } from "./placement.ts";
+
+const COLUMNS = { name: "", description: noText, is_container_label_escape_enabled: true };
+const PATCH_COLUMNS = { ...COLUMNS, connect_to_docker_network: false };
+const OPTIONS = { docker_compose_raw: noText, urls: [], instant_deploy: false, force_domain_override: false };
+
+/** Nothing catches the parser's error upstream. */
+function readCompose({ input, request }: Call): Compose {
+  return parseCompose(decodeBase64(input, "docker_compose_raw")) ?? crash(request);
+}
+
+function readSource(call: Call): Compose {
+  const { type, docker_compose_raw } = call.input;
+  if (type && docker_compose_raw) {
+    refuse(422, "You cannot provide both service type and docker_compose_raw. Use one or the other.");
+  }
+  if (docker_compose_raw) return readCompose(call);
+  if (!type) invalid({ type: ["The type field is required when docker compose raw is not present."] });
+  return (
+    SERVICE_TEMPLATES.get(String(type)) ??
+    refuse(404, "Invalid service type.", { valid_service_types: [...SERVICE_TEMPLATES.keys()] })
+  );
+}
+
+function applyUrls(call: Call, service: Service): void {
+  for (const { name, url } of [call.input.urls].flat().filter(isRecord)) {
+    const container =
+      service.applications.find((child) => child.name === name) ??
+      invalid([`Service container with '${text(name)}' not found.`]);
+    const domains = splitDomains(text(url)?.toLowerCase() ?? null);
+    checkDomains(call, domains, service);
+    container.fqdn = domains.join(",") || null;
+  }
+}
+
+function finish(call: Call, service: Service) {
+  if (flag(call.input.instant_deploy)) start(call, service);
+  return { uuid: service.uuid, domains: service.applications.flatMap(({ fqdn }) => fqdn ?? []).sort() };
+}
+
+function create(call: Call) {
+  const { state, input } = call;
+  readBody(call, {
+    fields: { ...COLUMNS, ...OPTIONS, ...placementFields(call), type: noText },
+    required: ["project_uuid", "server_uuid"],
+  });
+  const placement = findPlacement(call);
+  const compose = readSource(call);
+  const type = text(input.type) ?? null;
+  const service = addService(call, {
+    name: `${type ?? "service"}-${call.random.id()}`,
+    ...given(input, COLUMNS),
+    ...placement,
+    service_type: type,
+    tags: readTags(input),
+    applications: [],
+  });
+  applyCompose(call, service, compose);
+  try {
+    applyUrls(call, service);
+  } catch (refusal) {
+    state.services = state.services.filter((row) => row !== service);
+    throw refusal;
+  }
+  return created(finish(call, service));
+}
+
+/** Saves before it looks at `urls`, so a refusal can leave half of the change behind. */
+function update(call: Call) {
+  const service = findService(call);
+  readBody(call, { fields: { ...PATCH_COLUMNS, ...OPTIONS } });
+  if (call.input.docker_compose_raw) applyCompose(call, service, readCompose(call));
+  save(call, service, given(call.input, PATCH_COLUMNS));
+  applyUrls(call, service);
+  return ok(finish(call, service));
+}
+
+export const serviceWriteRoutes: Route[] = [
+  write("POST", "/services", create),
+  write("PATCH", "/services/{uuid}", update),
+];
