@@ -5,6 +5,8 @@ import { sqlTimestamp, timestamp } from "./model/columns.ts";
 import { addDatabase, databaseUrl } from "./model/database.ts";
 import { addDeployment } from "./model/deployment.ts";
 import { addEnv, effectiveEnv } from "./model/env.ts";
+import { addGithubApp } from "./model/git-app.ts";
+import { addPrivateKey } from "./model/private-key.ts";
 import { addProject } from "./model/project.ts";
 import type { ResourceInit } from "./model/resource.ts";
 import { addServer } from "./model/server.ts";
@@ -14,6 +16,12 @@ import type { World } from "./model/world.ts";
 const HOUR = 3_600_000;
 
 type Placement = Pick<ResourceInit, "server" | "environment">;
+
+/** What even an empty estate has. */
+export function seedCredentials(world: World): void {
+  addPrivateKey(world, { name: "localhost's key", description: "The key of the Coolify host" });
+  addGithubApp(world, { name: "example-deploys", organization: "example" });
+}
 
 export function seedEmptyEstate(world: World): void {
   addServer(world, { name: "localhost", settings: { wildcard_domain: "https://apps.example.com" } });

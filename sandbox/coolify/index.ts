@@ -1,5 +1,5 @@
 import { type ServerOptions, type Simulator, startServer } from "../kit/server.ts";
-import { seedDemoEstate, seedEmptyEstate } from "./estate.ts";
+import { seedCredentials, seedDemoEstate, seedEmptyEstate } from "./estate.ts";
 import { createDispatcher } from "./http/dispatch.ts";
 import { type Application, type ApplicationInit, addApplication } from "./model/application.ts";
 import { addBackup, type BackupSchedule } from "./model/backup.ts";
@@ -68,6 +68,7 @@ export interface CoolifySimulator extends Simulator {
 
 export async function startCoolify(options: CoolifyOptions = {}): Promise<CoolifySimulator> {
   const world = createWorld(options);
+  seedCredentials(world);
   const token = createToken(world, ["root"]);
   if (options.estate === "empty") seedEmptyEstate(world);
   else seedDemoEstate(world);

@@ -1,6 +1,7 @@
 import { type Answer, isSafeMethod, type SimRequest } from "../../kit/exchange.ts";
 import { createRouter } from "../../kit/router.ts";
 import type { Dispatcher } from "../../kit/server.ts";
+import { noHoldings } from "../model/holdings.ts";
 import type { Token } from "../model/token.ts";
 import { isBefore } from "../model/version.ts";
 import type { CoolifyState, World } from "../model/world.ts";
@@ -74,14 +75,5 @@ function existsIn(version: string, { since, before }: Route): boolean {
 function visibleTo({ teamId }: Token, state: CoolifyState): CoolifyState {
   if (teamId === state.team.id) return state;
   const team = { ...state.team, id: teamId, name: `Team ${teamId}` };
-  return {
-    ...state,
-    team,
-    servers: [],
-    projects: [],
-    applications: [],
-    databases: [],
-    services: [],
-    deployments: [],
-  };
+  return { ...state, ...noHoldings(), team };
 }

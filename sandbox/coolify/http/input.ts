@@ -110,10 +110,11 @@ export function readBody<Fields extends Input>(
 }
 
 /** Only canonical base64 of valid UTF-8 survives the round trip. */
-export function decodeBase64(input: Input, name: string): string {
-  const encoded = text(input[name]) ?? "";
+export function fromBase64(encoded: string): string | undefined {
   const decoded = Buffer.from(encoded, "base64").toString();
-  if (Buffer.from(decoded).toString("base64") !== encoded)
-    invalid({ [name]: `The ${name} should be base64 encoded.` });
-  return decoded;
+  return Buffer.from(decoded).toString("base64") === encoded ? decoded : undefined;
+}
+
+export function decodeBase64(input: Input, name: string): string {
+  return fromBase64(text(input[name]) ?? "") ?? invalid({ [name]: `The ${name} should be base64 encoded.` });
 }

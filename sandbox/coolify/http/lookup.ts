@@ -1,4 +1,5 @@
 import type { Resource, ResourceKind } from "../model/resource.ts";
+import type { Placed } from "../model/server.ts";
 import { refuse } from "./replies.ts";
 import type { Call } from "./route.ts";
 
@@ -17,4 +18,26 @@ export const findService = ({ state, params }: Call) =>
 
 export function findResource(call: Call, kind: ResourceKind): Resource {
   return { application: findApplication, database: findDatabase, service: findService }[kind](call);
+}
+
+export const findServer = ({ state, params }: Call) =>
+  byUuid(state.servers, params.server_uuid ?? params.uuid, "Server not found.");
+export const findProject = ({ state, params }: Call) =>
+  byUuid(state.projects, params.uuid, "Project not found.");
+export const findPrivateKey = ({ state }: Call, uuid: unknown) =>
+  byUuid(state.privateKeys, uuid, "Private key not found.");
+
+export function findEnvironment(call: Call) {
+  const { environments } = findProject(call);
+  const wanted = call.params.environment_name_or_uuid;
+  return (
+    environments.find(({ name }) => name === wanted) ?? byUuid(environments, wanted, "Environment not found.")
+  );
+}
+
+export function findDestination({ state }: Call, uuid: unknown): Placed {
+  const all = state.servers.flatMap((server) =>
+    server.sim.destinations.map((destination) => ({ server, destination })),
+  );
+  return all.find(({ destination }) => destination.uuid === uuid) ?? refuse(404, "Destination not found.");
 }

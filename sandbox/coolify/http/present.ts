@@ -54,7 +54,11 @@ export function without(row: object, keys: readonly string[]): Row {
   return copy;
 }
 
-function hide(row: object, view: View, secrets: readonly string[]): Row {
+export function pick(row: object, keys: readonly string[]): Row {
+  return Object.fromEntries(Object.entries(row).filter(([key]) => keys.includes(key)));
+}
+
+export function hide(row: object, view: View, secrets: readonly string[]): Row {
   return without(row, view.sensitive ? ["sim"] : ["sim", ...secrets]);
 }
 
@@ -75,11 +79,12 @@ function placement({ sim: { server, destination } }: Resource, view: View) {
 }
 
 export function presentApplication(application: Application, view: View): Row {
+  const { additional } = application.sim;
   return Object.assign(hide(application, view, APPLICATION_SECRETS), placement(application, view), {
     settings: undefined,
-    additional_servers: [],
-    additional_servers_count: 0,
-    additional_networks_count: 0,
+    additional_servers: additional.map(({ server }) => presentServer(server, unfiltered(view))),
+    additional_servers_count: additional.length,
+    additional_networks_count: additional.length,
   });
 }
 

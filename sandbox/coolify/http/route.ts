@@ -39,19 +39,28 @@ export function action(path: string, handle: Handler): Route {
   return { method: "POST", path, ability: "deploy", mutating: true, handle };
 }
 
-/** An action that old releases also ran on a GET, and that newer ones answer with a 405. */
-export function legacyAction(path: string, handle: Handler): Route[] {
-  const post = action(path, handle);
-  const moved = () => ({
-    status: 405,
-    headers: { allow: "POST" },
-    body: { message: "This endpoint has changed to a POST request." },
-  });
+const moved = () => ({
+  status: 405,
+  headers: { allow: "POST" },
+  body: { message: "This endpoint has changed to a POST request." },
+});
+
+function legacyGets(post: Route): Route[] {
   return [
-    post,
     { ...post, method: "GET", before: "4.2.0" },
     { ...post, method: "GET", since: "4.2.0", mutating: false, handle: moved },
   ];
+}
+
+/** An action that old releases also ran on a GET, and that newer ones answer with a 405. */
+export function legacyAction(path: string, handle: Handler): Route[] {
+  const post = action(path, handle);
+  return [post, ...legacyGets(post)];
+}
+
+/** A POST that old releases ran on a GET and on nothing else. */
+export function formerlyGet(post: Route): Route[] {
+  return [{ ...post, since: "4.2.0" }, ...legacyGets(post)];
 }
 
 export function since(version: string, routes: Route[]): Route[] {

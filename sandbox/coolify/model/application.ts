@@ -2,6 +2,7 @@ import { OTHER_COLUMNS, OTHER_SETTINGS, WRITABLE_COLUMNS, WRITABLE_SETTINGS } fr
 import { sqlTimestamp } from "./columns.ts";
 import { effectiveEnv } from "./env.ts";
 import { addEnvs, place, type ResourceInit, type ResourceSim, splitDomains } from "./resource.ts";
+import type { Placed } from "./server.ts";
 import { type CoolifyState, identity, type World } from "./world.ts";
 
 /**
@@ -26,6 +27,8 @@ export interface ApplicationSim extends ResourceSim {
   currentImage: string | null;
   /** The build configuration of the last deployment; a restart rebuilds when it differs. */
   builtWith: string;
+  /** Destinations besides its own. Deployments do not reach them here. */
+  additional: Placed[];
   /** Pull requests that have a preview. */
   pullRequests: number[];
   /** The container's output, one line each. */
@@ -82,6 +85,7 @@ export function addApplication(world: World, { settings, sim, ...init }: Applica
       images: [{ tag: headCommit, created_at: imageTimestamp(jobs.now) }],
       currentImage: headCommit,
       builtWith: "",
+      additional: [],
       pullRequests: [],
       logs: [`Listening on port ${init.ports_exposes ?? WRITABLE_COLUMNS.ports_exposes}`],
       ...sim,

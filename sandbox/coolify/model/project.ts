@@ -22,19 +22,20 @@ export interface ProjectInit {
 }
 
 export function addProject(world: World, init: ProjectInit): Project {
-  const row = identity(world, "projects");
-  const project = {
-    ...row,
+  const project: Project = {
+    ...identity(world, "projects"),
     name: init.name,
     description: init.description ?? null,
     team_id: 0,
-    environments: (init.environments ?? ["production"]).map((name) => ({
-      ...identity(world, "environments"),
-      name,
-      description: null,
-      project_id: row.id,
-    })),
+    environments: [],
   };
+  for (const name of init.environments ?? ["production"]) addEnvironment(world, project, name);
   world.state.projects.push(project);
   return project;
+}
+
+export function addEnvironment(world: World, project: Project, name: string): Environment {
+  const environment = { ...identity(world, "environments"), name, description: null, project_id: project.id };
+  project.environments.push(environment);
+  return environment;
 }

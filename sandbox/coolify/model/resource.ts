@@ -71,6 +71,10 @@ export function allResources(state: CoolifyState): Resource[] {
   return [...state.applications, ...state.services, ...state.databases];
 }
 
+export function hostedOn(state: CoolifyState, server: Server): Resource[] {
+  return allResources(state).filter((resource) => resource.sim.server === server);
+}
+
 export function resourceType(resource: Resource): string {
   return isDatabase(resource) ? `standalone-${resource.sim.engine}` : resource.sim.kind;
 }

@@ -4,6 +4,7 @@ import { identity, type World } from "./world.ts";
 const SERVER_COLUMNS = {
   description: noText,
   ip: "host.docker.internal",
+  ip_previous: noText,
   port: 22,
   user: "root",
   team_id: 0,
@@ -18,6 +19,10 @@ const SERVER_COLUMNS = {
   server_metadata: null,
   hetzner_server_id: noNumber,
   hetzner_server_status: noText,
+  vultr_instance_id: noText,
+  digitalocean_droplet_id: noNumber,
+  cloud_provider_token_id: noNumber,
+  sentinel_updated_at: noText,
   deleted_at: noText,
 };
 
@@ -31,6 +36,9 @@ const SERVER_SETTINGS = {
   dynamic_timeout: 3600,
   force_disabled: false,
   force_server_cleanup: true,
+  force_docker_cleanup: true,
+  disable_application_image_retention: false,
+  generate_exact_labels: false,
   is_build_server: false,
   is_cloudflare_tunnel: false,
   is_jump_server: false,
@@ -40,6 +48,7 @@ const SERVER_SETTINGS = {
   is_logdrain_newrelic_enabled: false,
   is_metrics_enabled: false,
   is_sentinel_enabled: true,
+  is_sentinel_debug_enabled: false,
   is_swarm_manager: false,
   is_swarm_worker: false,
   is_terminal_enabled: true,
@@ -52,6 +61,7 @@ const SERVER_SETTINGS = {
   logdrain_newrelic_license_key: noText,
   sentinel_metrics_history_days: 7,
   sentinel_metrics_refresh_rate_seconds: 10,
+  sentinel_push_interval_seconds: 60,
   sentinel_token: noText,
   sentinel_custom_url: noText,
   docker_cleanup_frequency: "0 0 * * *",
@@ -85,25 +95,52 @@ export interface Destination extends Identity {
   server_id: number;
 }
 
+/** A destination with the server that it is on. */
+export interface Placed {
+  server: Server;
+  destination: Destination;
+}
+
+export interface CleanupExecution extends Omit<Identity, "id"> {
+  status: "running" | "success" | "failed";
+  message: string | null;
+  finished_at: string | null;
+}
+
+interface ServerSim {
+  destinations: Destination[];
+  /** What the next validation finds. One with `install` turns `no_docker` into `ready`. */
+  host: "ready" | "unreachable" | "no_docker";
+  /** The proxy does not come back from a restart. */
+  proxyFails: boolean;
+  /** While set, cleanups fail with this message. */
+  cleanupFailure: string | null;
+  /** Newest first. */
+  cleanups: CleanupExecution[];
+}
+
 export type Server = Identity &
   typeof SERVER_COLUMNS & {
     name: string;
     proxy: {
       type: "TRAEFIK" | "CADDY" | "NGINX" | "NONE";
       status: string;
+      redirect_enabled?: boolean;
+      redirect_url?: string | null;
       last_saved_proxy_configuration: string | null;
     };
     settings: typeof SERVER_SETTINGS & { id: number; server_id: number };
-    sim: { destinations: Destination[] };
+    sim: ServerSim;
   };
 
 export type ServerInit = Partial<Omit<Server, "id" | "settings" | "sim">> & {
   name: string;
   settings?: Partial<Server["settings"]>;
+  sim?: Partial<Omit<ServerSim, "destinations">>;
 };
 
 /** The first server is the Coolify host, whose id is 0. */
-export function addServer(world: World, { settings, ...columns }: ServerInit): Server {
+export function addServer(world: World, { settings, sim, ...columns }: ServerInit): Server {
   const row = identity(world, "servers");
   const id = row.id - 1;
   const server: Server = {
@@ -121,11 +158,21 @@ export function addServer(world: World, { settings, ...columns }: ServerInit): S
       logdrain_axiom_api_key: world.random.secret(32),
       ...settings,
     },
-    sim: { destinations: [] },
+    sim: { destinations: [], host: "ready", proxyFails: false, cleanupFailure: null, cleanups: [], ...sim },
   };
   addDestination(world, server, "coolify");
   world.state.servers.push(server);
   return server;
+}
+
+/** A server as the API makes it: of no use until it has been validated. */
+export function addUnvalidatedServer(world: World, init: ServerInit): Server {
+  return addServer(world, {
+    ...init,
+    proxy: { type: "TRAEFIK", status: "exited", last_saved_proxy_configuration: null },
+    settings: { ...init.settings, is_reachable: false, is_usable: false, logdrain_axiom_api_key: null },
+    sim: { host: world.state.newHosts },
+  });
 }
 
 export function addDestination(world: World, server: Server, network: string): Destination {

@@ -1,12 +1,8 @@
 import { SeededRandom } from "../../kit/random.ts";
 import { Scheduler } from "../../kit/scheduler.ts";
-import type { Application } from "./application.ts";
 import { noText, timestamps } from "./columns.ts";
-import type { Database } from "./database.ts";
-import type { Deployment } from "./deployment.ts";
-import type { Project } from "./project.ts";
+import { type Holdings, noHoldings } from "./holdings.ts";
 import type { Server } from "./server.ts";
-import type { Service } from "./service.ts";
 import type { Token } from "./token.ts";
 
 /** A DELETE that was accepted, with its flags as Coolify understood them. */
@@ -21,11 +17,29 @@ export interface Deletion {
   progress: "queued" | "done" | "record_only";
 }
 
+/** Something done to a host that no route reads back. */
+export interface HostEffect {
+  kind:
+    | "docker_installed"
+    | "proxy_restarted"
+    | "images_pruned"
+    | "volumes_pruned"
+    | "networks_pruned"
+    | "network_removed"
+    | "path_removed"
+    | "volumes_copied"
+    | "local_backups_removed"
+    | "s3_backups_removed";
+  server_uuid: string;
+  /** A network, a path, or the uuid of the row concerned. */
+  target?: string;
+}
+
 /**
  * Rows carry Coolify's own column names. What a row keeps under `sim` is never sent: it is what the
  * host knows, or how the test wants the row to behave.
  */
-export interface CoolifyState {
+export interface CoolifyState extends Holdings {
   version: string;
   apiEnabled: boolean;
   /** Empty lets everyone in. Every caller is 127.0.0.1. */
@@ -40,22 +54,14 @@ export interface CoolifyState {
   unreported: WeakMap<object, { status: string }>;
   /** Keeps deployments at a stage until set back to false. At `building` the commit is resolved. */
   holdDeployments: false | "queued" | "in_progress" | "building";
+  /** What validating a server that was added through the API will find. */
+  newHosts: Server["sim"]["host"];
   /** The dashboard's own address, which no resource may take. */
   instanceFqdn: string;
   team: ReturnType<typeof rootTeam>;
   tokens: Token[];
-  privateKeys: { id: number; uuid: string }[];
-  githubApps: { id: number; uuid: string; repositories: string[] }[];
-  /** Shared variables by reference, such as `team.API_KEY`. */
-  sharedEnvs: Record<string, string>;
-  servers: Server[];
-  projects: Project[];
-  applications: Application[];
-  databases: Database[];
-  services: Service[];
-  /** Oldest first. */
-  deployments: Deployment[];
   deletions: Deletion[];
+  hostEffects: HostEffect[];
   /** Each time a stop or a delete pruned images and the build cache of a whole server. */
   dockerCleanups: { server_uuid: string; resource_uuid: string }[];
 }
@@ -99,19 +105,13 @@ export function createWorld(options: WorldOptions): World {
       statusLagMs,
       unreported: new WeakMap(),
       holdDeployments: false,
+      newHosts: "ready",
       instanceFqdn: "https://coolify.example.com",
       team: rootTeam(jobs.now),
       tokens: [],
-      privateKeys: [{ id: 0, uuid: random.id() }],
-      githubApps: [{ id: 1, uuid: random.id(), repositories: ["example/shop", "example/api"] }],
-      sharedEnvs: {},
-      servers: [],
-      projects: [],
-      applications: [],
-      databases: [],
-      services: [],
-      deployments: [],
+      ...noHoldings(),
       deletions: [],
+      hostEffects: [],
       dockerCleanups: [],
     },
   };
@@ -120,6 +120,15 @@ export function createWorld(options: WorldOptions): World {
 /** The columns that open every new row. */
 export function identity(world: World, table: string) {
   return { id: world.nextId(table), uuid: world.random.id(), ...timestamps(world.jobs.now) };
+}
+
+export function recordOnHost(
+  { state }: World,
+  server: Server,
+  kind: HostEffect["kind"],
+  target?: string,
+): void {
+  state.hostEffects.push({ kind, server_uuid: server.uuid, target });
 }
 
 function rootTeam(now: number) {

@@ -45,7 +45,7 @@ const VARIANTS: Record<string, Variant> = {
     columns({ state, input }) {
       const app = byUuid(state.githubApps, input.github_app_uuid, "Github App not found.");
       const path = (text(input.git_repository) ?? "").replace(/^https?:\/\/github\.com\/|\.git$/g, "");
-      if (!app.repositories.includes(path))
+      if (!app.sim.repositories.includes(path))
         refuse(404, "Repository not found or not accessible by the GitHub App.");
       return { git_repository: path, source_type: GITHUB_SOURCE, source_id: app.id };
     },

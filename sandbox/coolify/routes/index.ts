@@ -7,13 +7,20 @@ import { databaseRoutes } from "./databases.ts";
 import { deletionRoutes } from "./deletion.ts";
 import { deployRoutes } from "./deploy.ts";
 import { deploymentRoutes } from "./deployments.ts";
+import { destinationRoutes } from "./destinations.ts";
 import { envRoutes } from "./envs.ts";
+import { privateKeyRoutes } from "./private-keys.ts";
+import { projectWriteRoutes } from "./project-writes.ts";
 import { projectRoutes } from "./projects.ts";
+import { proxyRoutes } from "./proxy.ts";
+import { serverSettingRoutes } from "./server-settings.ts";
+import { serverWriteRoutes } from "./server-writes.ts";
 import { serverRoutes } from "./servers.ts";
 import { serviceWriteRoutes } from "./service-writes.ts";
 import { serviceRoutes } from "./services.ts";
 import { systemRoutes } from "./system.ts";
 import { tagRoutes } from "./tags.ts";
+import { tunnelRoutes } from "./tunnel.ts";
 
 export const routes: Route[] = [
   ...systemRoutes,
@@ -31,4 +38,11 @@ export const routes: Route[] = [
   ...deletionRoutes,
   ...databaseWriteRoutes,
   ...serviceWriteRoutes,
+  ...serverWriteRoutes,
+  ...proxyRoutes,
+  ...serverSettingRoutes,
+  ...tunnelRoutes,
+  ...destinationRoutes,
+  ...projectWriteRoutes,
+  ...privateKeyRoutes,
 ];

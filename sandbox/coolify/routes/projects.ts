@@ -1,20 +1,14 @@
-import { byUuid } from "../http/lookup.ts";
+import { findEnvironment, findProject } from "../http/lookup.ts";
 import { presentResource, unfiltered } from "../http/present.ts";
 import { ok } from "../http/replies.ts";
 import { type Call, type Route, read } from "../http/route.ts";
 import type { Engine } from "../model/database.ts";
 import type { Resource } from "../model/resource.ts";
 
-const findProject = ({ state, params }: Call) => byUuid(state.projects, params.uuid, "Project not found.");
-
 /** KeyDB, Dragonfly and ClickHouse are left out, as they are upstream. */
 function environmentDetail(call: Call) {
-  const { state, params, view } = call;
-  const { environments } = findProject(call);
-  const wanted = params.environment_name_or_uuid;
-  const environment =
-    environments.find(({ name }) => name === wanted) ??
-    byUuid(environments, wanted, "Environment not found.");
+  const { state, view } = call;
+  const environment = findEnvironment(call);
   const within = (rows: Resource[]) =>
     rows
       .filter((row) => row.environment_id === environment.id)

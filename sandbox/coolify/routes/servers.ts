@@ -1,16 +1,10 @@
-import { byUuid } from "../http/lookup.ts";
+import { findServer } from "../http/lookup.ts";
 import { presentServer, presentServerSettings, type View } from "../http/present.ts";
 import { ok } from "../http/replies.ts";
 import { type Call, type Route, read } from "../http/route.ts";
-import { allResources, domainsOf, type Resource, resourceType } from "../model/resource.ts";
+import { domainsOf, hostedOn, type Resource, resourceType } from "../model/resource.ts";
 import type { Server } from "../model/server.ts";
 import { statusOf } from "../model/service.ts";
-
-const findServer = ({ state, params }: Call) => byUuid(state.servers, params.uuid, "Server not found.");
-
-function hostedOn(call: Call, server: Server): Resource[] {
-  return allResources(call.state).filter((resource) => resource.sim.server === server);
-}
 
 /** Only the list has reachability at the top level, and only the detail has the proxy. */
 function listRow(server: Server, view: View) {
@@ -36,7 +30,7 @@ function resourceRow(resource: Resource) {
 
 function domains(call: Call) {
   const server = findServer(call);
-  const hosts = hostedOn(call, server)
+  const hosts = hostedOn(call.state, server)
     .flatMap(domainsOf)
     .map((url) => url.replace(/^\w+:\/\/|[:/].*$/g, ""));
   return ok(hosts.length === 0 ? [] : [{ ip: server.ip, domains: [...new Set(hosts)] }]);
@@ -45,6 +39,6 @@ function domains(call: Call) {
 export const serverRoutes: Route[] = [
   read("/servers", ({ state, view }) => ok(state.servers.map((server) => listRow(server, view)))),
   read("/servers/{uuid}", (call) => ok({ ...presentServer(findServer(call), call.view), id: undefined })),
-  read("/servers/{uuid}/resources", (call) => ok(hostedOn(call, findServer(call)).map(resourceRow))),
+  read("/servers/{uuid}/resources", (call) => ok(hostedOn(call.state, findServer(call)).map(resourceRow))),
   read("/servers/{uuid}/domains", domains),
 ];

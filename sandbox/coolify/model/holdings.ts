@@ -1,0 +1,39 @@
+import type { Application } from "./application.ts";
+import type { Database } from "./database.ts";
+import type { Deployment } from "./deployment.ts";
+import type { GithubApp, GitlabApp } from "./git-app.ts";
+import type { PrivateKey } from "./private-key.ts";
+import type { Project } from "./project.ts";
+import type { Server } from "./server.ts";
+import type { Service } from "./service.ts";
+
+/** What belongs to a team, and so is hidden from the tokens of another. */
+export interface Holdings {
+  servers: Server[];
+  projects: Project[];
+  applications: Application[];
+  databases: Database[];
+  services: Service[];
+  /** Oldest first. */
+  deployments: Deployment[];
+  privateKeys: PrivateKey[];
+  githubApps: GithubApp[];
+  gitlabApps: GitlabApp[];
+  /** Shared values by reference, such as `team.API_KEY`, that resolve but that no route lists. */
+  sharedEnvs: Record<string, string>;
+}
+
+export function noHoldings(): Holdings {
+  return {
+    servers: [],
+    projects: [],
+    applications: [],
+    databases: [],
+    services: [],
+    deployments: [],
+    privateKeys: [],
+    githubApps: [],
+    gitlabApps: [],
+    sharedEnvs: {},
+  };
+}
