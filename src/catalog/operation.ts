@@ -154,7 +154,37 @@ export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknow
   undo?: NoInfer<Undo<Args, State, Receipt>>;
 }
 
-export type Operation = ReadOperation | WriteOperation;
+/** One step of a sequence. */
+export interface SequenceCall extends Call {
+  /** Dangers that only the maker of the steps can see. */
+  dangers?: string[];
+  /** Stands in for the step's `prepare` until its turn, because an earlier step makes what it works on. */
+  foreseen?: Pick<Prepared, "title" | "target" | "dangers">;
+  /** It tidies up after the step before it, and so is sent even if that one failed. */
+  cleansUp?: boolean;
+}
+
+export interface Sequence {
+  title: string;
+  calls: SequenceCall[];
+  /** Send every step before waiting for any. */
+  together?: boolean;
+  warnings?: string[];
+}
+
+/** Several writes on one connection as the steps of one change. */
+export interface SequenceOperation<Args = Fields> extends Described<Args> {
+  effect: "write" | "destructive";
+  billed?: boolean;
+  /** Only reads. */
+  sequence(context: Context, args: Args): Promise<Sequence>;
+}
+
+export type Operation = ReadOperation | WriteOperation | SequenceOperation;
+
+export function defineSequence<Args extends Fields>(operation: SequenceOperation<Args>): SequenceOperation {
+  return operation;
+}
 
 export function defineRead<Args extends Fields>(
   operation: Omit<ReadOperation<Args>, "effect">,

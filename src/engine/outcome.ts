@@ -27,7 +27,7 @@ export function decidingStep({ steps }: Change): Step | undefined {
     steps.find(({ verdict }) => verdict?.recheck) ??
     steps.find(({ verdict }) => !verdict) ??
     steps.find(({ verdict }) => verdict?.outcome === "accepted") ??
-    steps.at(-1)
+    steps.findLast((step) => !step.cleansUp)
   );
 }
 

@@ -1,5 +1,5 @@
 import type { Context } from "../catalog/context.ts";
-import type { Call, Difference, Prepared, Sent, WriteOperation } from "../catalog/operation.ts";
+import type { Difference, Prepared, Sent, SequenceCall, WriteOperation } from "../catalog/operation.ts";
 import type { Price } from "../core/price.ts";
 import { Problem } from "../core/problem.ts";
 import type { Fields, Reason } from "../core/result.ts";
@@ -11,10 +11,8 @@ import type { Scope } from "./scope.ts";
 import { learnSecretArguments, type ResolvedSecrets, resolveSecrets } from "./secret-references.ts";
 
 /** A step as a tool asks for it. */
-export interface StepRequest extends Call, Pick<Step, "group" | "activates" | "target"> {
+export interface StepRequest extends SequenceCall, Pick<Step, "group" | "activates" | "target"> {
   link: Link;
-  /** Dangers that only the tool can see. */
-  dangers?: string[];
   /** The arguments come from the journal, so text in them that looks like a reference or a mask is a value. */
   literal?: boolean;
   /** It undoes the caller's own change, which lowers its effect. */
@@ -68,15 +66,17 @@ export async function prepareStep(
 ): Promise<PreparedWork> {
   const operation = writeOperation(link, request.operation);
   scope.require(link, "write", operation.id);
-  link.rules.require(operation.id);
+  scope.rules(link).require(operation.id);
 
   const secrets: ResolvedSecrets = request.literal
     ? { args: request.args, copies: [], generated: {} }
     : await resolveSecrets(scope, link, operation, request.args, generated);
   if (request.literal) learnSecretArguments(scope, operation, request.args);
   const args = validate(operation.id, operation.args, secrets.args);
-  const prepared = await operation.prepare(context, args);
-  const dangers = dangersOf(link, operation, request, prepared, secrets);
+  const prepared: Prepared = request.foreseen
+    ? { ...request.foreseen, diff: [], state: null }
+    : await operation.prepare(context, args);
+  const dangers = dangersOf(scope, link, operation, request, prepared, secrets);
   const price = priceOf(operation, prepared);
 
   const shown = scope.redactor.value({
@@ -101,6 +101,7 @@ export async function prepareStep(
       affects: prepared.affects ?? [],
       group: request.group,
       activates: request.activates,
+      cleansUp: request.cleansUp,
       progress: "unsent",
       generated: Object.keys(secrets.generated),
       sealed: "",
@@ -128,11 +129,12 @@ export async function prepareStep(
 
 export function writeOperation(link: Link, id: string): WriteOperation {
   const operation = link.operation(id);
-  if (operation && operation.effect !== "read") return operation;
+  if (operation && "prepare" in operation) return operation;
   throw new Problem("unsupported", `"${link.name}" has no write operation ${id}.`);
 }
 
 function dangersOf(
+  scope: Scope,
   link: Link,
   operation: WriteOperation,
   request: Omit<StepRequest, "link">,
@@ -140,7 +142,7 @@ function dangersOf(
   { copies }: ResolvedSecrets,
 ): string[] {
   if (prepared.unchanged && operation.effect === "write") return [];
-  const configured = link.rules.marksDestructive(operation.id)
+  const configured = scope.rules(link).marksDestructive(operation.id)
     ? [`The settings of "${link.name}" mark ${operation.id} as destructive.`]
     : [];
   if (request.undoesOwn && !prepared.losesData) return configured;

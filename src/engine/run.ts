@@ -87,6 +87,7 @@ export class Run {
       if (step.progress === "skipped") continue;
       if (step.progress === "unsent") {
         const earlier = this.works.slice(0, index).map((each) => each.step.verdict);
+        if (step.cleansUp && earlier.at(-1)?.recheck !== "soon") earlier.pop();
         if (this.signal.aborted || !earlier.every((verdict) => verdict && this.clears(verdict))) break;
         await this.dispatch(work, index > 0 && !this.change.together);
       }
@@ -128,7 +129,7 @@ export class Run {
   private async prepareAgain(work: Work): Promise<void> {
     const { link, step, secrets } = work;
     const context = link.context({ redactor: this.scope.redactor, signal: this.signal });
-    const request = { ...secrets.request, link, args: secrets.args, literal: true };
+    const request = { ...secrets.request, link, args: secrets.args, literal: true, foreseen: undefined };
     const fresh = await prepareStep(this.scope, request, new Map(), context);
     const danger = fresh.step.dangers.find((each) => !step.dangers.includes(each));
     if (danger) throw new Problem("stale", `While earlier steps ran, this one became destructive: ${danger}`);

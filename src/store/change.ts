@@ -41,6 +41,8 @@ export interface Step {
   group?: string;
   /** It puts its group's other steps into effect, so an undo runs it again instead of reversing it. */
   activates?: boolean;
+  /** It only tidies up, so what the change found out is in an earlier step. */
+  cleansUp?: boolean;
   /** Why it cannot be undone. */
   irreversible?: string;
   /** It changed something that an undo can put back. */

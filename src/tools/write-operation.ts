@@ -28,7 +28,16 @@ export const writeOperation = defineTool({
       const { link, operation } = located;
       if (operation.effect === "read") throw onlyReads(request);
       scope.require(link, "write", operation.id);
-      return { steps: [{ link, operation: operation.id, args: await resolveIds(scope, located) }] };
+      const args = await resolveIds(scope, located);
+      if (!("sequence" in operation)) return { steps: [{ link, operation: operation.id, args }] };
+
+      const valid = validate(operation.id, operation.args, args);
+      const { calls, ...whole } = await operation.sequence(scope.context(link), valid);
+      const dangers = scope.rules(link).marksDestructive(operation.id)
+        ? [`The settings of "${link.name}" mark ${operation.id} as destructive.`]
+        : [];
+      const steps = calls.map((call) => ({ ...call, link, dangers: [...dangers, ...(call.dangers ?? [])] }));
+      return { ...whole, steps };
     }),
 });
 
