@@ -23,6 +23,8 @@ export interface Create extends WriteDefinition {
   assess?(context: Context, args: Fields, namesakes: Fields[]): Assessment | Promise<Assessment>;
   /** What to tell the caller about the new row. */
   outcome?(context: Context, row: Fields, args: Fields): Partial<Pick<Check, "data" | "next" | "message">>;
+  /** For a row that is as asked: anything that is still to be waited for. */
+  unsettled?(context: Context, row: Fields, sent: Sent): Omit<Check, "receipt"> | undefined;
   /** Why the row should no longer be deleted by an undo, though its fields are as they were. */
   inUse?(context: Context, row: Fields, args: Fields): Promise<string | undefined>;
 }
@@ -49,10 +51,8 @@ export function create(family: Family, definition: Create) {
     return rows.filter((row) => definition.resembles?.(row, args) ?? sameLabel(row));
   }
 
-  async function check(
-    context: Context,
-    { state, receipt }: Sent<Fields, State, Receipt>,
-  ): Promise<Check<Receipt>> {
+  async function check(context: Context, sent: Sent<Fields, State, Receipt>): Promise<Check<Receipt>> {
+    const { state, receipt } = sent;
     const candidates = receipt?.id
       ? [receipt.id]
       : (await lookalikes(context, state.args)).map((row) => idOf(family, row));
@@ -79,6 +79,8 @@ export function create(family: Family, definition: Create) {
         message: `${created}, but with another ${differing.join(", ")}.`,
       };
     }
+    const unsettled = definition.unsettled?.(context, row, sent);
+    if (unsettled) return { ...found, ...unsettled, message: `${created}. ${unsettled.message}` };
     const message = [`${created}.`, own.message, hidden.length > 0 && unverifiable(hidden)];
     return { ...found, status: "confirmed", message: message.filter(Boolean).join(" "), next: own.next };
   }

@@ -4,7 +4,7 @@ import type { Difference } from "../../../catalog/operation.ts";
 import type { Fields } from "../../../core/result.ts";
 import { MASK } from "../../../redact/mask.ts";
 import { secretsInDocument } from "../logs/secrets.ts";
-import { CREDENTIAL_FIELD, DOCUMENT_FIELD } from "../secret-fields.ts";
+import { CREDENTIAL_FIELD, DOCUMENT_FIELD, isSecretField } from "../secret-fields.ts";
 import { routeOf } from "./request.ts";
 
 export interface FieldChange {
@@ -26,7 +26,7 @@ export interface FieldRule {
   /** It steers the request, and is not stored. */
   option?: boolean;
   /** Its value in a row, in the form that a caller would pass; `undefined` if the row does not tell. */
-  read?(row: Fields): unknown;
+  read?(row: Fields, wanted: unknown): unknown;
   /** Maps values that Coolify takes for the same to one. */
   form?(value: unknown): unknown;
 }
@@ -45,9 +45,9 @@ export function storedFields(rules: FieldRules | undefined, fields: Fields): Fie
   return Object.fromEntries(Object.entries(fields).filter(([name]) => !ruleOf(rules, name).option));
 }
 
-export function valueIn(rules: FieldRules | undefined, row: Fields, name: string): unknown {
+export function valueIn(rules: FieldRules | undefined, row: Fields, name: string, wanted?: unknown): unknown {
   const { read } = ruleOf(rules, name);
-  return read ? read(row) : row[name];
+  return read ? read(row, wanted) : row[name];
 }
 
 /** Coolify trims text, stores "" as null, and returns some numbers as text and some flags as numbers. */
@@ -68,7 +68,7 @@ export function compare(rules: FieldRules | undefined, wanted: Fields, row: Fiel
   const result: Comparison = { differing: [], hidden: [] };
   for (const [name, value] of Object.entries(storedFields(rules, wanted))) {
     const rule = ruleOf(rules, name);
-    const seen = valueIn(rules, row, name);
+    const seen = valueIn(rules, row, name, value);
     if (seen === undefined) result.hidden.push(name);
     else if (seen === null && value === false) continue;
     else if (!isDeepStrictEqual(comparable(seen, rule), comparable(value, rule))) result.differing.push(name);
@@ -81,7 +81,12 @@ export function changesOf(rules: FieldRules | undefined, wanted: Fields, row?: F
   const { differing, hidden } = compare(rules, wanted, row ?? {});
   return Object.entries(wanted)
     .filter(([name]) => !row || ruleOf(rules, name).option || [...differing, ...hidden].includes(name))
-    .map(([name, after]) => ({ name, after, before: row && valueIn(rules, row, name), creating: !row }));
+    .map(([name, after]) => ({
+      name,
+      after,
+      before: row && valueIn(rules, row, name, after),
+      creating: !row,
+    }));
 }
 
 export function dangersOf(rules: FieldRules | undefined, changes: FieldChange[]): string[] {
@@ -114,5 +119,7 @@ export function encode(rules: FieldRules | undefined, route: string, args: Field
 }
 
 export function unverifiable(hidden: string[]): string {
-  return `Coolify does not show ${hidden.join(", ")} to this token, so that could not be checked. Secrets take the read:sensitive ability.`;
+  const secret = hidden.some((name) => isSecretField([name], { key: "", mount_path: "", bucket: "" }));
+  const fix = secret ? " A token with the read:sensitive ability would see more." : "";
+  return `Coolify does not show ${hidden.join(", ")}, so that could not be checked.${fix}`;
 }

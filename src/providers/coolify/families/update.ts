@@ -88,7 +88,7 @@ export function update(family: Family, definition: Update) {
   }
 
   function obstacleToUndo(state: State, hidden: string[]): string | undefined {
-    if (hidden.length > 0) return `Coolify does not show the earlier ${hidden.join(", ")} to this token.`;
+    if (hidden.length > 0) return `Coolify does not show the earlier ${hidden.join(", ")}.`;
     const issues = head.args.safeParse(inverseArguments(state)).error?.issues ?? [];
     const stuck = issues.map(({ path }) => String(path[0] ?? "state"));
     return stuck.length > 0 ? `Coolify's API cannot set the earlier ${stuck.join(", ")} again.` : undefined;
@@ -98,14 +98,16 @@ export function update(family: Family, definition: Update) {
     ...head,
     async prepare(context, given) {
       const { row, args } = await locate(context, family, await resolveArguments(context, definition, given));
-      const body = bodyArguments(route, args);
+      const body = bodyArguments(route, { ...args, ...(param && { [param]: undefined }) });
       const wanted = storedFields(fields, body);
       if (Object.keys(wanted).length === 0) throw new Problem("invalid_arguments", "Pass a field to change.");
 
       const { differing, hidden } = compare(fields, wanted, row);
       const changed = [...differing, ...hidden];
       const changes = changesOf(fields, body, row);
-      const before = Object.fromEntries(differing.map((name) => [name, valueIn(fields, row, name)]));
+      const before = Object.fromEntries(
+        differing.map((name) => [name, valueIn(fields, row, name, wanted[name])]),
+      );
       const name = nameOf(family, row);
       const state = { name, args, wanted, before, also: definition.also?.(row, args) ?? {} };
       const plan = {
