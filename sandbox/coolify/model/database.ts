@@ -148,6 +148,8 @@ export type Database = Columns &
       /** Whether the public port really answers, which `is_public` does not prove. */
       publicProxy: boolean;
       backups: BackupSchedule[];
+      /** While set, the runs of every schedule fail with this message, also of one made later. */
+      backupFailure: string | null;
       logs: string[];
     };
   };
@@ -176,6 +178,7 @@ export function addDatabase(world: World, init: DatabaseInit): Database {
       engineColumns: { ...ENGINES[engine].columns },
       publicProxy: Boolean(init.is_public) && !init.status?.startsWith("exited"),
       backups: [],
+      backupFailure: null,
       logs: logs ?? ["Ready to accept connections"],
     },
   };

@@ -4,8 +4,10 @@ import type { Deployment } from "./deployment.ts";
 import type { GithubApp, GitlabApp } from "./git-app.ts";
 import type { PrivateKey } from "./private-key.ts";
 import type { Project } from "./project.ts";
+import type { S3Storage } from "./s3.ts";
 import type { Server } from "./server.ts";
 import type { Service } from "./service.ts";
+import type { Tag } from "./tag.ts";
 
 /** What belongs to a team, and so is hidden from the tokens of another. */
 export interface Holdings {
@@ -19,6 +21,9 @@ export interface Holdings {
   privateKeys: PrivateKey[];
   githubApps: GithubApp[];
   gitlabApps: GitlabApp[];
+  s3Storages: S3Storage[];
+  /** May trail the names in each resource's `sim.tags` until a route looks. */
+  tags: Tag[];
   /** Shared values by reference, such as `team.API_KEY`, that resolve but that no route lists. */
   sharedEnvs: Record<string, string>;
 }
@@ -34,6 +39,8 @@ export function noHoldings(): Holdings {
     privateKeys: [],
     githubApps: [],
     gitlabApps: [],
+    s3Storages: [],
+    tags: [],
     sharedEnvs: {},
   };
 }

@@ -5,6 +5,7 @@ import type { Environment } from "./project.ts";
 import type { Destination, Server } from "./server.ts";
 import type { Service } from "./service.ts";
 import type { Storage } from "./storage.ts";
+import type { Task, TaskResult } from "./task.ts";
 import type { CoolifyState, World } from "./world.ts";
 
 export type Resource = Application | Database | Service;
@@ -18,6 +19,11 @@ export interface ResourceSim {
   tags: string[];
   envs: Env[];
   storages: Storage[];
+  tasks: Task[];
+  /** Answers a task's command. Without it a command succeeds, and only `echo` prints anything. */
+  exec?: (command: string) => TaskResult;
+  /** The commands that tasks have run in the container, oldest first. */
+  commands: string[];
   /** The variables the container was started with. They trail `envs` until a restart or deploy. */
   runningEnv: Record<string, string | null>;
 }
@@ -50,6 +56,8 @@ export function place<T extends ResourceInit>({ state }: World, init: T) {
     tags: [...tags],
     envs: [],
     storages: [],
+    tasks: [],
+    commands: [],
     runningEnv: { ...env },
   };
   const placement = {

@@ -3,10 +3,11 @@ import { findApplication } from "../http/lookup.ts";
 import { presentApplication } from "../http/present.ts";
 import { invalid, ok, refuse } from "../http/replies.ts";
 import { action, type Call, legacyAction, type Route, read, since, write } from "../http/route.ts";
-import { ALREADY_QUEUED, type Enqueued, enqueue, QUEUE_FULL } from "../jobs/deployment-queue.ts";
+import { ALREADY_QUEUED, cancel, type Enqueued, enqueue, QUEUE_FULL } from "../jobs/deployment-queue.ts";
 import { stop } from "../jobs/lifecycle.ts";
 import type { Application } from "../model/application.ts";
 import { timestamp } from "../model/columns.ts";
+import { isLive } from "../model/deployment.ts";
 import { isFunctional } from "../model/server.ts";
 import { isBefore } from "../model/version.ts";
 import { APPLICATION_CHECKS, APPLICATION_FIELDS, readColumns, readSettings } from "./application-fields.ts";
@@ -99,10 +100,24 @@ function rollbackImages(call: Call) {
   });
 }
 
+function deletePreview(call: Call) {
+  const application = findApplication(call);
+  const { sim } = application;
+  const id = Number(call.params.pull_request_id);
+  if (!Number.isInteger(id) || id <= 0) refuse(422, "Invalid pull_request_id.");
+  if (!sim.pullRequests.includes(id)) refuse(404, "Preview not found.");
+  sim.pullRequests = sim.pullRequests.filter((other) => other !== id);
+  for (const row of call.state.deployments) {
+    if (row.sim.application === application && row.pull_request_id === id && isLive(row)) cancel(call, row);
+  }
+  return ok({ message: "Preview deletion request queued." });
+}
+
 export const applicationRoutes: Route[] = [
   read("/applications", list),
   read("/applications/{uuid}", detail),
   write("PATCH", "/applications/{uuid}", update),
+  write("DELETE", "/applications/{uuid}/previews/{pull_request_id}", deletePreview),
   read("/applications/{uuid}/logs", (call) => {
     const application = findApplication(call);
     return containerLogs(call, application, application, "Application");

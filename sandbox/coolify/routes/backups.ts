@@ -1,19 +1,16 @@
-import { flag, given, requireJsonBody, validate } from "../http/input.ts";
+import { between, frequency } from "../http/checks.ts";
+import { flag, readBody } from "../http/input.ts";
 import { byUuid, findDatabase } from "../http/lookup.ts";
 import { without } from "../http/present.ts";
-import { ok } from "../http/replies.ts";
+import { created, invalid, ok, refuse } from "../http/replies.ts";
 import { type Call, type Route, read, write } from "../http/route.ts";
-import {
-  type BackupSchedule,
-  beginExecution,
-  endExecution,
-  WRITABLE_BACKUP_COLUMNS,
-} from "../model/backup.ts";
-import type { Database } from "../model/database.ts";
-import { isRunning } from "../model/resource.ts";
-import { isFunctional } from "../model/server.ts";
+import { runBackup } from "../jobs/backups.ts";
+import { addBackup, type BackupSchedule, WRITABLE_BACKUP_COLUMNS } from "../model/backup.ts";
+import { noText, save } from "../model/columns.ts";
+import { recordOnHost } from "../model/world.ts";
 
-const FREQUENCY = /^(every_minute|@?(hourly|daily|weekly|monthly|yearly)|\S+( \S+){4})$/;
+const COLLECTION = "/databases/{uuid}/backups";
+const SCHEDULE = `${COLLECTION}/{scheduled_backup_uuid}`;
 
 function findSchedule(call: Call): BackupSchedule {
   return byUuid(
@@ -23,26 +20,62 @@ function findSchedule(call: Call): BackupSchedule {
   );
 }
 
-/** The execution appears only once the job starts, and never for a stopped database. */
-function runBackup(call: Call, database: Database, schedule: BackupSchedule): void {
-  const { state, jobs } = call;
-  jobs.after(state.stepMs, () => {
-    if (!isRunning(database.status)) return;
-    const execution = beginExecution(call, schedule, jobs.now);
-    const failure = isFunctional(database.sim.server) ? schedule.sim.failure : "Server is not functional.";
-    jobs.after(state.stepMs, () => endExecution(execution, failure, jobs.now));
+/** The S3 storage is written as a uuid and read back as an id. */
+function readSchedule(call: Call, required: string[] = []): Partial<BackupSchedule> {
+  const { s3_storage_uuid, backup_now, ...columns } = readBody(call, {
+    fields: { ...WRITABLE_BACKUP_COLUMNS, s3_storage_uuid: noText, backup_now: false },
+    required,
+    decimals: ["database_backup_retention_max_storage_locally", "database_backup_retention_max_storage_s3"],
+    checks: { frequency, timeout: between(60, 36_000) },
   });
+  if (columns.save_s3 && !s3_storage_uuid) {
+    invalid({ s3_storage_uuid: ["The s3_storage_uuid field is required when save_s3 is true."] });
+  }
+  if (!s3_storage_uuid) return columns;
+  const s3 =
+    call.state.s3Storages.find(({ uuid }) => uuid === s3_storage_uuid) ??
+    invalid({ s3_storage_uuid: ["The selected S3 storage is invalid for this team."] });
+  return { ...columns, s3_storage_id: s3.id };
+}
+
+function create(call: Call) {
+  const columns = readSchedule(call, ["frequency"]);
+  const database = findDatabase(call);
+  if (["redis", "keydb", "dragonfly"].includes(database.sim.engine)) {
+    refuse(422, "Scheduled backups are not supported for this database type.");
+  }
+  const schedule = addBackup(call, database, columns);
+  if (flag(call.input.backup_now)) runBackup(call, database, schedule);
+  return created({ uuid: schedule.uuid, message: "Backup configuration created successfully." });
 }
 
 function update(call: Call) {
-  requireJsonBody(call.request);
-  validate(call.input, {
-    fields: { ...WRITABLE_BACKUP_COLUMNS, s3_storage_uuid: null, backup_now: false },
-    checks: { frequency: (value) => (FREQUENCY.test(value) ? undefined : "is not a valid cron expression") },
-  });
-  const schedule = Object.assign(findSchedule(call), given(call.input, WRITABLE_BACKUP_COLUMNS));
+  const columns = readSchedule(call);
+  const schedule = save(call, findSchedule(call), columns);
   if (flag(call.input.backup_now)) runBackup(call, findDatabase(call), schedule);
   return ok({ message: "Database backup configuration updated" });
+}
+
+/** Local dumps always go; the copies in S3 only when asked. */
+function removeDumps(call: Call, uuid: string): void {
+  const { server } = findDatabase(call).sim;
+  recordOnHost(call, server, "local_backups_removed", uuid);
+  if (flag(call.input.delete_s3)) recordOnHost(call, server, "s3_backups_removed", uuid);
+}
+
+function destroy(call: Call) {
+  const [{ sim }, schedule] = [findDatabase(call), findSchedule(call)];
+  removeDumps(call, schedule.uuid);
+  sim.backups = sim.backups.filter((other) => other !== schedule);
+  return ok({ message: "Backup configuration and all executions deleted." });
+}
+
+function destroyExecution(call: Call) {
+  const schedule = findSchedule(call);
+  const execution = byUuid(schedule.executions, call.params.execution_uuid, "Backup execution not found.");
+  removeDumps(call, execution.uuid);
+  schedule.executions = schedule.executions.filter((other) => other !== execution);
+  return ok({ message: "Backup execution deleted." });
 }
 
 function executions(call: Call) {
@@ -58,9 +91,10 @@ function executions(call: Call) {
 }
 
 export const backupRoutes: Route[] = [
-  read("/databases/{uuid}/backups", (call) =>
-    ok(findDatabase(call).sim.backups.map((row) => without(row, ["sim"]))),
-  ),
-  write("PATCH", "/databases/{uuid}/backups/{scheduled_backup_uuid}", update),
-  read("/databases/{uuid}/backups/{scheduled_backup_uuid}/executions", executions),
+  read(COLLECTION, (call) => ok(findDatabase(call).sim.backups.map((row) => without(row, ["sim"])))),
+  write("POST", COLLECTION, create),
+  write("PATCH", SCHEDULE, update),
+  write("DELETE", SCHEDULE, destroy),
+  read(`${SCHEDULE}/executions`, executions),
+  write("DELETE", `${SCHEDULE}/executions/{execution_uuid}`, destroyExecution),
 ];

@@ -13,14 +13,18 @@ import { privateKeyRoutes } from "./private-keys.ts";
 import { projectWriteRoutes } from "./project-writes.ts";
 import { projectRoutes } from "./projects.ts";
 import { proxyRoutes } from "./proxy.ts";
+import { relocationRoutes } from "./relocation.ts";
 import { serverSettingRoutes } from "./server-settings.ts";
 import { serverWriteRoutes } from "./server-writes.ts";
 import { serverRoutes } from "./servers.ts";
 import { serviceWriteRoutes } from "./service-writes.ts";
 import { serviceRoutes } from "./services.ts";
+import { storageRoutes } from "./storages.ts";
 import { systemRoutes } from "./system.ts";
 import { tagRoutes } from "./tags.ts";
+import { taskRoutes } from "./tasks.ts";
 import { tunnelRoutes } from "./tunnel.ts";
+import { volumeBackupRoutes } from "./volume-backups.ts";
 
 export const routes: Route[] = [
   ...systemRoutes,
@@ -45,4 +49,8 @@ export const routes: Route[] = [
   ...destinationRoutes,
   ...projectWriteRoutes,
   ...privateKeyRoutes,
+  ...taskRoutes,
+  ...storageRoutes,
+  ...volumeBackupRoutes,
+  ...relocationRoutes,
 ];

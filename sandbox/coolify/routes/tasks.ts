@@ -1,0 +1,46 @@
+import { between, frequency } from "../http/checks.ts";
+import { readBody } from "../http/input.ts";
+import { byUuid, findResource } from "../http/lookup.ts";
+import { without } from "../http/present.ts";
+import { crash, created, ok } from "../http/replies.ts";
+import { type Call, type Route, read, since, write } from "../http/route.ts";
+import { runTask } from "../jobs/tasks.ts";
+import { save } from "../model/columns.ts";
+import { addTask, TASK_COLUMNS, type Task } from "../model/task.ts";
+
+const present = (task: Task) => without(task, ["sim"]);
+
+function readTask(call: Call, required: string[] = []) {
+  const sent = readBody(call, { fields: TASK_COLUMNS, required, checks: { frequency, timeout: between(1) } });
+  // No rule stops a long command, so the column does.
+  if ((sent.command?.length ?? 0) > 255) crash(call.request);
+  return sent;
+}
+
+export const taskRoutes: Route[] = (["application", "service"] as const).flatMap((kind) => {
+  const collection = `/${kind}s/{uuid}/scheduled-tasks`;
+  const path = `${collection}/{task_uuid}`;
+  const owner = (call: Call) => findResource(call, kind);
+  const find = (call: Call) =>
+    byUuid(owner(call).sim.tasks, call.params.task_uuid, "Scheduled task not found.");
+
+  return [
+    read(collection, (call) => ok(owner(call).sim.tasks.map(present))),
+    write("POST", collection, (call) =>
+      created(present(addTask(call, owner(call), readTask(call, ["name", "command", "frequency"])))),
+    ),
+    write("PATCH", path, (call) => ok(present(save(call, find(call), readTask(call))))),
+    write("DELETE", path, (call) => {
+      const [{ sim }, task] = [owner(call), find(call)];
+      sim.tasks = sim.tasks.filter((other) => other !== task);
+      return ok({ message: "Scheduled task deleted." });
+    }),
+    read(`${path}/executions`, (call) => ok(find(call).sim.executions)),
+    ...since("4.3.0", [
+      write("POST", `${path}/execute`, (call) => {
+        runTask(call, owner(call), find(call));
+        return ok({ message: "Scheduled task execution queued." });
+      }),
+    ]),
+  ];
+});
