@@ -1,3 +1,4 @@
+import { seedUpkeep } from "./estate-upkeep.ts";
 import * as log from "./jobs/build-log.ts";
 import { type Application, addApplication, buildConfiguration, imageTimestamp } from "./model/application.ts";
 import { addBackup, beginExecution, endExecution } from "./model/backup.ts";
@@ -11,6 +12,7 @@ import { addProject } from "./model/project.ts";
 import type { ResourceInit } from "./model/resource.ts";
 import { addServer } from "./model/server.ts";
 import { addService } from "./model/service.ts";
+import { newMember } from "./model/team.ts";
 import type { World } from "./model/world.ts";
 
 const HOUR = 3_600_000;
@@ -20,6 +22,7 @@ type Placement = Pick<ResourceInit, "server" | "environment">;
 /** What even an empty estate has. */
 export function seedCredentials(world: World): void {
   addPrivateKey(world, { name: "localhost's key", description: "The key of the Coolify host" });
+  world.state.members.push(newMember(0, "Alex Morgan", "alex@example.com", world.jobs.now));
   addGithubApp(world, { name: "example-deploys", organization: "example" });
 }
 
@@ -46,6 +49,7 @@ export function seedDemoEstate(world: World): void {
     application.sim.builtWith = buildConfiguration(world.state, application);
     application.sim.runningEnv = effectiveEnv(world.state, application, "is_runtime");
   }
+  seedUpkeep(world);
 }
 
 function seedWebshop(world: World, placement: Placement): void {

@@ -1,21 +1,24 @@
 import { type ServerOptions, type Simulator, startServer } from "../kit/server.ts";
+import { type Builders, createBuilders } from "./builders.ts";
 import { seedCredentials, seedDemoEstate, seedEmptyEstate } from "./estate.ts";
 import { createDispatcher } from "./http/dispatch.ts";
-import { type Application, type ApplicationInit, addApplication } from "./model/application.ts";
-import { addBackup, type BackupSchedule } from "./model/backup.ts";
-import { addDatabase, type Database, type DatabaseInit } from "./model/database.ts";
-import { addDeployment, type Deployment, type DeploymentInit } from "./model/deployment.ts";
-import { addEnv, type Env, type EnvInit, findEnv } from "./model/env.ts";
-import { addProject, type Project, type ProjectInit } from "./model/project.ts";
+import type { Application } from "./model/application.ts";
+import type { BackupSchedule } from "./model/backup.ts";
+import type { Database } from "./model/database.ts";
+import type { Deployment } from "./model/deployment.ts";
+import { type Env, findEnv } from "./model/env.ts";
+import type { Project } from "./model/project.ts";
 import type { Resource } from "./model/resource.ts";
-import { addDestination, addServer, type Destination, type Server, type ServerInit } from "./model/server.ts";
-import { addService, type Service, type ServiceInit } from "./model/service.ts";
+import type { Server } from "./model/server.ts";
+import type { Service } from "./model/service.ts";
 import { type Ability, createToken, type TokenOptions } from "./model/token.ts";
 import { type CoolifyState, createWorld, type WorldOptions } from "./model/world.ts";
 import { routes } from "./routes/index.ts";
 
 export type { DeploymentOutcome } from "./model/application.ts";
 export { databaseUrl } from "./model/database.ts";
+export { fakePrivateKey } from "./model/private-key.ts";
+export type { Task, TaskResult } from "./model/task.ts";
 export type {
   Ability,
   Application,
@@ -36,7 +39,7 @@ export interface CoolifyOptions extends WorldOptions, ServerOptions {
   estate?: "demo" | "empty";
 }
 
-export interface CoolifySimulator extends Simulator {
+export interface CoolifySimulator extends Simulator, Builders {
   /** A root token. */
   token: string;
   /** Live: read it and change it. Reading this property also catches up with background work. */
@@ -52,18 +55,8 @@ export interface CoolifySimulator extends Simulator {
   database(name: string): Database;
   service(name: string): Service;
   server(name: string): Server;
+  project(name: string): Project;
   env(resource: Resource, key: string, isPreview?: boolean): Env | undefined;
-
-  addApplication(init: ApplicationInit): Application;
-  addDatabase(init: DatabaseInit): Database;
-  addService(init: ServiceInit): Service;
-  addEnv(resource: Resource, init: EnvInit): Env;
-  addBackup(database: Database, init?: Partial<BackupSchedule>): BackupSchedule;
-  /** A row of history, `finished` unless the init says otherwise. It does not run. */
-  addDeployment(application: Application, init?: DeploymentInit): Deployment;
-  addServer(init: ServerInit): Server;
-  addDestination(server: Server, network: string): Destination;
-  addProject(init: ProjectInit): Project;
 }
 
 export async function startCoolify(options: CoolifyOptions = {}): Promise<CoolifySimulator> {
@@ -82,6 +75,7 @@ export async function startCoolify(options: CoolifyOptions = {}): Promise<Coolif
 
   return {
     ...server,
+    ...createBuilders(world),
     url: server.url + prefix,
     token,
     get state() {
@@ -94,16 +88,8 @@ export async function startCoolify(options: CoolifyOptions = {}): Promise<Coolif
     database: (name) => named(current().databases, name),
     service: (name) => named(current().services, name),
     server: (name) => named(current().servers, name),
+    project: (name) => named(current().projects, name),
     env: findEnv,
-    addApplication: (init) => addApplication(world, init),
-    addDatabase: (init) => addDatabase(world, init),
-    addService: (init) => addService(world, init),
-    addEnv: (resource, init) => addEnv(world, resource, init),
-    addBackup: (database, init) => addBackup(world, database, init),
-    addDeployment: (application, init) => addDeployment(world, application, { status: "finished", ...init }),
-    addServer: (init) => addServer(world, init),
-    addDestination: (host, network) => addDestination(world, host, network),
-    addProject: (init) => addProject(world, init),
   };
 }
 

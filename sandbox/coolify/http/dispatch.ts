@@ -37,7 +37,7 @@ export function createDispatcher(world: World, routes: Route[], pathPrefix: stri
     let reply = refusal;
     try {
       if (!reply) {
-        const token = authorize(world.state, bearer, route.ability);
+        const token = authorize(world.state, bearer, route);
         const state = visibleTo(token, world.state);
         const view = viewFor(state, token);
         handled = true;

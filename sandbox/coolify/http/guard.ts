@@ -1,7 +1,8 @@
 import type { Reply, SimRequest } from "../../kit/exchange.ts";
-import { type Ability, can, type Token } from "../model/token.ts";
+import { can, type Token } from "../model/token.ts";
 import type { CoolifyState, World } from "../model/world.ts";
 import { frameworkError, refuse } from "./replies.ts";
+import type { Route } from "./route.ts";
 
 export function findToken(state: CoolifyState, request: SimRequest): Token | undefined {
   const bearer = /^Bearer (.+)$/i.exec(request.headers.authorization ?? "")?.[1];
@@ -9,19 +10,23 @@ export function findToken(state: CoolifyState, request: SimRequest): Token | und
 }
 
 /** The checks before any controller, in Coolify's order. */
-export function authorize(state: CoolifyState, token: Token | undefined, ability: Ability): Token {
+export function authorize(state: CoolifyState, token: Token | undefined, { ability, ungated }: Route): Token {
   if (!token) refuse(401, "Unauthenticated.");
   if (token.role === "removed") refuse(401, "Invalid token.");
   if (token.role === "member" && token.abilities.some((held) => held !== "read")) {
     refuse(403, "Missing required team role.");
   }
+  if (!ungated) requireOpenApi(state);
+  if (!can(token, ability)) refuse(403, `Missing required permissions: ${ability}`);
+  return token;
+}
+
+function requireOpenApi(state: CoolifyState): void {
   // These two really say `success: true`.
   if (!state.apiEnabled) refuse(403, "API is disabled.", { success: true });
   if (state.allowedIps.length > 0 && !state.allowedIps.includes("127.0.0.1")) {
     refuse(403, "You are not allowed to access the API.", { success: true });
   }
-  if (!can(token, ability)) refuse(403, `Missing required permissions: ${ability}`);
-  return token;
 }
 
 const DEFAULT_LIMIT = 200;

@@ -18,6 +18,8 @@ export interface Route {
   path: string;
   ability: Ability;
   mutating: boolean;
+  /** Skips the checks that the API is on and that the caller is on the allowlist. */
+  ungated?: boolean;
   /** The route exists from this version on. */
   since?: string;
   /** The route is gone from this version on. */

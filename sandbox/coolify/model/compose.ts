@@ -11,7 +11,7 @@ export type Compose = Record<string, unknown>;
 const DATABASE_IMAGE = /(^|\/)(postgres|postgis|mysql|mariadb|mongo|redis|valkey|clickhouse-server)(:|$)/;
 
 /** Undefined for text that is not YAML. */
-export function parseCompose(source: string): Compose | undefined {
+export function parseYaml(source: string): Compose | undefined {
   try {
     const parsed: unknown = parse(source, { merge: true, logLevel: "error" });
     return isRecord(parsed) ? parsed : {};

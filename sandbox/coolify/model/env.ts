@@ -1,5 +1,6 @@
 import { noNumber, noText } from "./columns.ts";
 import type { Resource } from "./resource.ts";
+import { sharedValue } from "./shared-env.ts";
 import { type CoolifyState, identity, type World } from "./world.ts";
 
 const ENV_COLUMNS = {
@@ -35,12 +36,15 @@ export function addEnv(world: World, resource: Resource, init: EnvInit): Env {
   return env;
 }
 
-export function resolveValue(state: CoolifyState, { value }: Env): string | null {
-  return value?.replace(SHARED_REFERENCE, (text, name: string) => state.sharedEnvs[name] ?? text) ?? null;
+export function resolveValue(state: CoolifyState, resource: Resource, { value }: Env): string | null {
+  return (
+    value?.replace(SHARED_REFERENCE, (text, name: string) => sharedValue(state, resource, name) ?? text) ??
+    null
+  );
 }
 
 /** The production variables that a build or a new container would get now. */
 export function effectiveEnv(state: CoolifyState, resource: Resource, phase: "is_buildtime" | "is_runtime") {
   const envs = resource.sim.envs.filter((env) => !env.is_preview && env[phase]);
-  return Object.fromEntries(envs.map((env) => [env.key, resolveValue(state, env)]));
+  return Object.fromEntries(envs.map((env) => [env.key, resolveValue(state, resource, env)]));
 }

@@ -1,8 +1,11 @@
 import { SeededRandom } from "../../kit/random.ts";
 import { Scheduler } from "../../kit/scheduler.ts";
-import { noText, timestamps } from "./columns.ts";
+import type { Purchase } from "./cloud.ts";
+import { timestamps } from "./columns.ts";
 import { type Holdings, noHoldings } from "./holdings.ts";
+import { EMAIL_COLUMNS, type Settings } from "./notifications.ts";
 import type { Server } from "./server.ts";
+import { rootTeam, type Team } from "./team.ts";
 import type { Token } from "./token.ts";
 
 /** A DELETE that was accepted, with its flags as Coolify understood them. */
@@ -42,6 +45,8 @@ export interface HostEffect {
 export interface CoolifyState extends Holdings {
   version: string;
   apiEnabled: boolean;
+  /** Only the switch: Coolify's own MCP endpoint is not served. */
+  mcpEnabled: boolean;
   /** Empty lets everyone in. Every caller is 127.0.0.1. */
   allowedIps: string[];
   /** Off by default. `true` is Coolify's 200 requests a minute; a number is another limit. */
@@ -58,10 +63,14 @@ export interface CoolifyState extends Holdings {
   newHosts: Server["sim"]["host"];
   /** The dashboard's own address, which no resource may take. */
   instanceFqdn: string;
-  team: ReturnType<typeof rootTeam>;
+  team: Team;
+  instanceEmail: Settings;
   tokens: Token[];
   deletions: Deletion[];
   hostEffects: HostEffect[];
+  purchases: Purchase[];
+  /** Token values that a cloud provider refuses when they are added. */
+  rejectedCloudTokens: string[];
   /** Each time a stop or a delete pruned images and the build cache of a whole server. */
   dockerCleanups: { server_uuid: string; resource_uuid: string }[];
 }
@@ -99,6 +108,7 @@ export function createWorld(options: WorldOptions): World {
     state: {
       version,
       apiEnabled: true,
+      mcpEnabled: false,
       allowedIps: [],
       rateLimit: false,
       stepMs,
@@ -108,10 +118,13 @@ export function createWorld(options: WorldOptions): World {
       newHosts: "ready",
       instanceFqdn: "https://coolify.example.com",
       team: rootTeam(jobs.now),
+      instanceEmail: { ...EMAIL_COLUMNS },
       tokens: [],
       ...noHoldings(),
       deletions: [],
       hostEffects: [],
+      purchases: [],
+      rejectedCloudTokens: [],
       dockerCleanups: [],
     },
   };
@@ -129,16 +142,4 @@ export function recordOnHost(
   target?: string,
 ): void {
   state.hostEffects.push({ kind, server_uuid: server.uuid, target });
-}
-
-function rootTeam(now: number) {
-  return {
-    id: 0,
-    name: "Root Team",
-    description: noText,
-    personal_team: true,
-    show_boarding: false,
-    custom_server_limit: noText,
-    ...timestamps(now),
-  };
 }

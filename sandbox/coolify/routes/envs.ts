@@ -43,8 +43,8 @@ function change(call: Call, resource: Resource, env: Env, sent: Partial<Env>, in
   return Object.assign(env, omitted, sent, { updated_at: timestamp(call.jobs.now) });
 }
 
-function realValue({ state }: Call, env: Env): string | null {
-  const value = resolveValue(state, env);
+function realValue({ state }: Call, resource: Resource, env: Env): string | null {
+  const value = resolveValue(state, resource, env);
   if (value === null) return null;
   return env.is_literal || env.is_multiline ? `'${value}'` : value.replace(/["'\\]/g, "\\$&");
 }
@@ -57,7 +57,7 @@ function present(call: Call, resource: Resource, env: Env) {
     ...env,
     id: undefined,
     value: visible ? env.value : undefined,
-    real_value: visible ? realValue(call, env) : undefined,
+    real_value: visible ? realValue(call, resource, env) : undefined,
     resourceable_type: isDatabase(resource) ? modelClass(resource.sim.engine) : ownClass,
     is_shared: (env.value ?? "").search(SHARED_REFERENCE) >= 0,
     is_really_required: env.is_required && env.value === null,

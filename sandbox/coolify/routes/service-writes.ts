@@ -5,7 +5,7 @@ import { crash, created, invalid, ok, refuse } from "../http/replies.ts";
 import { type Call, type Route, write } from "../http/route.ts";
 import { start } from "../jobs/lifecycle.ts";
 import { noText, save } from "../model/columns.ts";
-import { applyCompose, type Compose, parseCompose } from "../model/compose.ts";
+import { applyCompose, type Compose, parseYaml } from "../model/compose.ts";
 import { splitDomains } from "../model/resource.ts";
 import { addService, type Service } from "../model/service.ts";
 import { SERVICE_TEMPLATES } from "../model/service-templates.ts";
@@ -18,7 +18,7 @@ const OPTIONS = { docker_compose_raw: noText, urls: [], instant_deploy: false, f
 
 /** Nothing catches the parser's error upstream. */
 function readCompose({ input, request }: Call): Compose {
-  return parseCompose(decodeBase64(input, "docker_compose_raw")) ?? crash(request);
+  return parseYaml(decodeBase64(input, "docker_compose_raw")) ?? crash(request);
 }
 
 function readSource(call: Call): Compose {
