@@ -1,11 +1,10 @@
 import type { Provider } from "../../catalog/provider.ts";
-import { createOperations } from "./applications/create.ts";
-import { backupDatabase } from "./databases/backup.ts";
+import { cloudOperations } from "./cloud/operations.ts";
 import { deploymentOperations } from "./deployments/operations.ts";
 import { dialect } from "./dialect.ts";
-import { deleteWorkload } from "./lifecycle/delete.ts";
 import { lifecycleOperations } from "./lifecycle/operations.ts";
 import { logOperations } from "./logs/operations.ts";
+import { platformOperations } from "./platform/operations.ts";
 import { deploymentKind } from "./resources/deployment.ts";
 import { projectKind } from "./resources/project.ts";
 import { resourceReads } from "./resources/reads.ts";
@@ -13,6 +12,7 @@ import { serverKind } from "./resources/server.ts";
 import { workloadKinds } from "./resources/workload.ts";
 import { isSecretField } from "./secret-fields.ts";
 import { variableOperations } from "./variables/operations.ts";
+import { workloadOperations } from "./workloads/operations.ts";
 
 const kinds = [...workloadKinds, serverKind, projectKind, deploymentKind];
 
@@ -26,9 +26,9 @@ export const provider: Provider = {
     ...variableOperations,
     ...lifecycleOperations,
     ...deploymentOperations,
-    ...createOperations,
-    deleteWorkload("application"),
-    backupDatabase,
+    ...workloadOperations,
+    ...platformOperations,
+    ...cloudOperations,
   ],
   deployTag: (tag, { force }) => ({
     operation: "coolify.deploy_tag",

@@ -3,7 +3,7 @@ import type { Context } from "../../../catalog/context.ts";
 import { checkedId } from "./ids.ts";
 import { flag, listOf, text } from "./shapes.ts";
 
-const server = z.looseObject({
+export const server = z.looseObject({
   uuid: z.string(),
   name: z.string(),
   ip: z.string(),

@@ -21,9 +21,18 @@ export async function needsVersion<Value>(version: string, feature: string, requ
     return await request;
   } catch (error) {
     if (!hasReason(error, "unsupported")) throw error;
-    throw new UpstreamProblem(
-      "unsupported",
-      `This Coolify has no API for ${feature}, which came with version ${version}. Upgrade it, or use its web interface.`,
-    );
+    throw tooOld(version, feature);
   }
+}
+
+/** The same ahead of a request, where something else would fail first and mislead. */
+export async function requireVersion(context: Context, version: string, feature: string): Promise<void> {
+  if (!isAtLeast(await readVersion(context), version)) throw tooOld(version, feature);
+}
+
+function tooOld(version: string, feature: string): UpstreamProblem {
+  return new UpstreamProblem(
+    "unsupported",
+    `This Coolify has no API for ${feature}, which came with version ${version}. Upgrade it, or use its web interface.`,
+  );
 }

@@ -1,0 +1,13 @@
+import type { Operation } from "../../../catalog/operation.ts";
+import { catalogueOperations } from "./catalogues.ts";
+import { purchaseOperations } from "./purchase.ts";
+import { scriptOperations } from "./scripts.ts";
+import { tokenOperations } from "./tokens.ts";
+
+/** Renting machines through Coolify. */
+export const cloudOperations: Operation[] = [
+  ...tokenOperations,
+  ...scriptOperations,
+  ...catalogueOperations,
+  ...purchaseOperations,
+];

@@ -1,0 +1,90 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import type { Fields } from "../../../core/result.ts";
+import { listOf, text } from "../api/shapes.ts";
+import { action } from "../families/action.ts";
+import { present } from "../families/definition.ts";
+import { read } from "../families/read.ts";
+import { call } from "../families/request.ts";
+import { update } from "../families/update.ts";
+import { stillWaiting } from "../lifecycle/watch.ts";
+import { explainingLines } from "../logs/excerpt.ts";
+import { partOfServer } from "./rows.ts";
+
+const since = "4.3.0";
+const EXECUTIONS = { route: "GET /servers/{uuid}/docker-cleanup/executions", since };
+const VOLUMES = "Deletes unused volumes, and the volumes of every stopped resource count as unused.";
+
+const cleanup = partOfServer("Docker cleanup", "GET /servers/{uuid}/docker-cleanup", {
+  delete_unused_volumes: { danger: VOLUMES },
+  disable_application_image_retention: { danger: "Cleanups then delete the images that a rollback needs." },
+});
+
+const executions = listOf(z.object({ uuid: z.string(), status: z.string(), message: text }));
+
+function readExecutions(context: Context, { uuid }: Fields) {
+  return call(context, EXECUTIONS, { uuid }, executions);
+}
+
+const runCleanup = action(cleanup, {
+  id: "run_docker_cleanup",
+  summary: "Free disk space on a server now by pruning unused images and build cache, and wait for it",
+  keywords: "prune disk full no space left reclaim",
+  route: "POST /servers/{uuid}/docker-cleanup/run",
+  since,
+  danger: "Deletes unused images and the build cache across the whole server.",
+  async plan(context, _, args) {
+    // Left out, each would follow the server's saved setting, which may be to delete.
+    const send = {
+      delete_unused_volumes: args.delete_unused_volumes === true,
+      delete_unused_networks: args.delete_unused_networks === true,
+    };
+    const chosen = Object.entries(send).flatMap(([name, on]) => (on ? name : []));
+    return {
+      title: `run %${chosen.length > 0 ? ` with ${chosen.join(", ")}` : ""}`,
+      dangers: present([
+        send.delete_unused_volumes && VOLUMES,
+        send.delete_unused_networks && "Deletes unused networks, including those of stopped resources.",
+      ]),
+      send,
+      memo: (await readExecutions(context, args)).map(({ uuid }) => uuid),
+    };
+  },
+  async check(context, sent) {
+    const { name, args, memo: earlier } = sent.state;
+    const run = (await readExecutions(context, args)).find(({ uuid }) => !earlier.includes(uuid));
+    if (!run) return stillWaiting(context, sent, `The ${name} has not begun.`);
+    if (run.status === "running")
+      return { status: "pending", message: `The ${name} is running.`, receipt: {} };
+    const data = { untrusted_log: explainingLines(context.redactor.text(run.message ?? "")) || undefined };
+    return run.status === "success"
+      ? { status: "confirmed", message: `The ${name} is done.`, data }
+      : { status: "failed", message: `The ${name} failed.`, data };
+  },
+});
+
+export const cleanupOperations = [
+  read({
+    id: "get_docker_cleanup",
+    summary: "Get when a server prunes Docker, and what it deletes",
+    keywords: "disk schedule threshold",
+    route: "GET /servers/{uuid}/docker-cleanup",
+    since,
+  }),
+  update(cleanup, {
+    id: "update_docker_cleanup",
+    summary: "Set how often, or from what disk usage, a server prunes Docker, and what it deletes",
+    keywords: "automatic schedule cron threshold image retention",
+    route: "PATCH /servers/{uuid}/docker-cleanup",
+    since,
+  }),
+  runCleanup,
+  read({
+    ...EXECUTIONS,
+    id: "list_docker_cleanups",
+    summary: "List a server's past Docker cleanups and how they went",
+    keywords: "prune history executions",
+    columns: ["uuid", "status", "message", "created_at", "finished_at"],
+    untrusted: true,
+  }),
+];

@@ -1,0 +1,105 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { defineWrite } from "../../../catalog/operation.ts";
+import { hasReason, UpstreamProblem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { readVersion } from "../api/version.ts";
+import { lacksAbility } from "../dialect.ts";
+import { writeHeadOf } from "../families/definition.ts";
+import { read } from "../families/read.ts";
+import { call } from "../families/request.ts";
+import { postOrGet } from "./legacy-get.ts";
+
+type Verb = "enable" | "disable";
+
+/** Coolify checks this switch before a token's abilities, so a refusal for lack of one means that it is on. */
+async function isApiOn(context: Context): Promise<boolean> {
+  try {
+    await readVersion(context);
+    return true;
+  } catch (error) {
+    if (lacksAbility(error)) return true;
+    if (hasReason(error, "permission_denied") && error.message.includes("API is disabled")) return false;
+    throw error;
+  }
+}
+
+function switchApi(verb: Verb, danger: string) {
+  const route = `POST /${verb}`;
+  const wanted = verb === "enable";
+  return defineWrite<Fields, null, null>({
+    ...writeHeadOf({
+      id: `${verb}_api`,
+      summary: `Turn Coolify's API ${wanted ? "on" : "off"} for every team; needs a token of the root team`,
+      keywords: "system instance access",
+      route,
+      danger,
+    }),
+    async prepare(context) {
+      const before = await isApiOn(context);
+      return {
+        title: `${verb} the API of "${context.connection.name}"`,
+        diff: before === wanted ? [] : [{ field: "is_api_enabled", before, after: wanted }],
+        dangers: [danger],
+        unchanged: before === wanted,
+        state: null,
+      };
+    },
+    send: (context) => postOrGet(context, route, {}),
+    async check(context) {
+      const on = await isApiOn(context);
+      return {
+        status: on === wanted ? "confirmed" : "untouched",
+        message: `The API is ${on ? "on" : "off"}.`,
+      };
+    },
+    undo: {
+      calls: () => [{ operation: `coolify.${wanted ? "disable" : "enable"}_api`, args: {} }],
+      drift: async (context) => ((await isApiOn(context)) === wanted ? undefined : "It was switched since."),
+    },
+  });
+}
+
+function switchMcp(verb: Verb, danger: string) {
+  const definition = {
+    id: `${verb}_mcp`,
+    summary: `Turn Coolify's own MCP server ${verb === "enable" ? "on" : "off"}; needs a token of the root team`,
+    keywords: "instance native built-in endpoint",
+    route: `POST /mcp/${verb}`,
+    since: "4.1.0",
+    danger,
+  };
+  return defineWrite<Fields, null, unknown>({
+    ...writeHeadOf(definition),
+    prepare: async ({ connection }) => ({
+      title: `${verb} the built-in MCP server of "${connection.name}"`,
+      diff: [{ field: "is_mcp_server_enabled", after: verb === "enable" }],
+      dangers: [danger],
+      irreversible: "Coolify's API does not show whether it was on before.",
+      state: null,
+    }),
+    send: (context) => call(context, definition, {}, z.unknown()),
+    check: async () => ({ status: "unavailable", message: "Coolify's API does not show this setting." }),
+  });
+}
+
+export const instanceOperations = [
+  read({
+    id: "get_health",
+    summary: "Check that Coolify itself is up, even with its API turned off",
+    keywords: "system ping alive healthcheck",
+    route: "GET /health",
+    async fetch({ http, connection }) {
+      const { text } = await http.send({ method: "GET", path: "/health" });
+      if (text.trim() === "OK") return { healthy: true };
+      throw new UpstreamProblem(
+        "unexpected_response",
+        `"${connection.name}" did not answer its health check with OK. Check that its url points at Coolify.`,
+      );
+    },
+  }),
+  switchApi("enable", "Every API token of every team starts to work."),
+  switchApi("disable", "Every API client stops working, this one too, until coolify.enable_api."),
+  switchMcp("enable", "Opens another way in for the instance's API tokens."),
+  switchMcp("disable", "Every client of Coolify's own MCP server stops working."),
+];

@@ -1,0 +1,138 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { action } from "../families/action.ts";
+import { create } from "../families/create.ts";
+import { choose, type Family, findRow, idOf, listRows } from "../families/family.ts";
+import { compare } from "../families/fields.ts";
+import { read } from "../families/read.ts";
+import { remove } from "../families/remove.ts";
+import { pick } from "../families/request.ts";
+import { update } from "../families/update.ts";
+import { filled } from "./rows.ts";
+
+/** Coolify also takes a key in base64, and stores it decoded. */
+function decoded(key: unknown): string {
+  const text = String(key);
+  return text.trim().startsWith("-----") ? text : Buffer.from(text, "base64").toString();
+}
+
+const keys: Family = {
+  noun: "private key",
+  param: "uuid",
+  list: "GET /security/keys",
+  get: "GET /security/keys/{uuid}",
+  fields: { private_key: { form: decoded } },
+};
+
+export const keyArgument = z.string().min(1).describe("Or the key's name");
+
+/** Lets `private_key_uuid` be a name. */
+export async function resolveKey(context: Context, { private_key_uuid }: Fields): Promise<Fields> {
+  if (private_key_uuid === undefined) return {};
+  const key = choose(keys, await listRows(context, keys, {}), private_key_uuid);
+  return { private_key_uuid: idOf(keys, key) };
+}
+
+/** A key is written by its uuid, and read back by its row number. */
+export async function withKeyUuids(context: Context, rows: Fields[]): Promise<Fields[]> {
+  const known = await listRows(context, keys, {});
+  return rows.map((row) => {
+    const key = known.find(({ id }) => id !== undefined && id === row.private_key_id);
+    return { ...row, private_key_uuid: row.private_key_id === null ? null : key?.uuid };
+  });
+}
+
+const replaceKey = action(keys, {
+  id: "replace_private_key",
+  summary: "Put another SSH key in the place of a stored one",
+  keywords: "rotate renew swap private_keys",
+  route: "PATCH /security/keys/{uuid}",
+  args: { omit: ["name", "description"] },
+  danger: "Coolify loses access to every server and repository that does not accept the new key.",
+  plan(_, row, { private_key }) {
+    const earlier = row.private_key;
+    const { differing, hidden } = compare(keys.fields, { private_key }, row);
+    const same = differing.length + hidden.length === 0;
+    return {
+      title: "replace %",
+      diff: same ? [] : [{ field: "private_key", before: row.fingerprint, after: private_key, secret: true }],
+      unchanged: same,
+      irreversible: earlier ? undefined : "Coolify does not show the earlier key to this token.",
+      memo: { fingerprint: row.fingerprint, earlier: same ? undefined : earlier },
+    };
+  },
+  // The fingerprint shows the change even to a token that may not see the key.
+  async check(context, { state: { name, args, memo }, delivery }) {
+    const row = await findRow(context, keys, args);
+    if (!row) return { status: "mismatch", message: `The ${name} is gone.` };
+    const data = pick(row, ["fingerprint", "public_key"]);
+    if (delivery === "unneeded") return { status: "confirmed", message: `The ${name} is that key.`, data };
+    if (row.fingerprint === memo.fingerprint) {
+      return { status: "untouched", message: `The ${name} has its old fingerprint. Was it the same key?` };
+    }
+    return { status: "confirmed", message: `The ${name} has a new fingerprint.`, data, receipt: data };
+  },
+  undo: {
+    calls: ({ state: { args, memo } }) =>
+      memo.earlier
+        ? [{ operation: "coolify.replace_private_key", args: { uuid: args.uuid, private_key: memo.earlier } }]
+        : [],
+    async drift(context, { state, receipt }) {
+      const row = await findRow(context, keys, state.args);
+      return row?.fingerprint === receipt?.fingerprint ? undefined : "The key was replaced or deleted since.";
+    },
+  },
+});
+
+export const keyOperations = [
+  read({
+    id: "list_private_keys",
+    summary: "List the SSH keys that Coolify holds, with fingerprints",
+    keywords: "deploy keys security private_keys",
+    route: "GET /security/keys",
+    columns: ["uuid", "name", "description", "fingerprint", "is_git_related"],
+  }),
+  read({
+    id: "get_private_key",
+    summary: "Get an SSH key's public half and fingerprint",
+    keywords: "deploy key authorized_keys private_keys",
+    route: "GET /security/keys/{uuid}",
+    family: keys,
+  }),
+  create(keys, {
+    id: "create_private_key",
+    summary: "Store an SSH key, for reaching a server or a private repository",
+    keywords: "add import upload deploy key private_keys",
+    route: "POST /security/keys",
+    undoneBy: "delete_private_key",
+    outcome: (_, row) => ({ data: pick(row, ["fingerprint", "public_key"]) }),
+  }),
+  update(keys, {
+    id: "update_private_key",
+    summary: "Rename or describe a stored SSH key",
+    keywords: "private_keys",
+    route: "PATCH /security/keys/{uuid}",
+    args: { omit: ["private_key"] },
+    also({ private_key }) {
+      if (private_key) return { private_key };
+      throw new Problem(
+        "permission_denied",
+        "Coolify wants the key itself with every change, and hides it from this token. Use a token with read:sensitive.",
+      );
+    },
+  }),
+  replaceKey,
+  remove(keys, {
+    id: "delete_private_key",
+    summary: "Delete an SSH key that nothing uses",
+    keywords: "remove private_keys",
+    route: "DELETE /security/keys/{uuid}",
+    danger: "Coolify's copy of the key is erased.",
+    restore: (row) =>
+      row.private_key
+        ? { operation: "coolify.create_private_key", args: filled(row, "name description private_key") }
+        : undefined,
+  }),
+];

@@ -1,0 +1,22 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { requestOf } from "../../../catalog/routes.ts";
+import { hasReason } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { needsVersion } from "../api/version.ts";
+import { bodyArguments, call, routeOf } from "../families/request.ts";
+
+/** For the routes that take only a GET before 4.2. It is tried once the POST has provably found no route. */
+export async function postOrGet(context: Context, route: string, args: Fields): Promise<null> {
+  const post = call(context, { route }, args, z.unknown());
+  const options = Object.entries(bodyArguments(route, args)).flatMap(([name, value]) => (value ? name : []));
+  try {
+    await (options.length > 0 ? needsVersion("4.2.0", `${route} with ${options.join(", ")}`, post) : post);
+  } catch (error) {
+    // The GET would drop the options in silence.
+    if (!hasReason(error, "unsupported") || options.length > 0) throw error;
+    const { path, params } = requestOf(routeOf(route), args);
+    await context.http.send({ method: "GET", path, params, mutates: true });
+  }
+  return null;
+}

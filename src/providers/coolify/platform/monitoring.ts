@@ -1,0 +1,59 @@
+import { each } from "../families/fields.ts";
+import { read } from "../families/read.ts";
+import { update } from "../families/update.ts";
+import { onChange, partOfServer } from "./rows.ts";
+
+const since = "4.3.0";
+
+const drains = partOfServer(
+  "log drain",
+  "GET /servers/{uuid}/log-drains",
+  each(
+    `is_logdrain_newrelic_enabled logdrain_newrelic_license_key logdrain_newrelic_base_uri
+     is_logdrain_axiom_enabled logdrain_axiom_dataset_name logdrain_axiom_api_key
+     is_logdrain_custom_enabled logdrain_custom_config logdrain_custom_config_parser`,
+    { danger: "Sends the logs of the server's containers, with any secrets in them, to an outside service." },
+  ),
+);
+
+const sentinel = partOfServer("Sentinel agent", "GET /servers/{uuid}/sentinel", {
+  sentinel_token: onChange("Whoever holds the token can report the status of the server's containers."),
+  sentinel_custom_url: {
+    ...onChange("The agent sends its token and reports to another address."),
+    secret: true,
+  },
+  sentinel_metrics_history_days: {
+    danger: ({ before, after }) => Number(after) < Number(before) && "Older metrics are dropped.",
+  },
+});
+
+export const monitoringOperations = [
+  read({
+    id: "get_log_drains",
+    summary: "Get where a server forwards its container logs",
+    keywords: "axiom new relic fluent bit shipping",
+    route: "GET /servers/{uuid}/log-drains",
+    since,
+  }),
+  update(drains, {
+    id: "update_log_drains",
+    summary: "Forward a server's container logs to Axiom, New Relic or a Fluent Bit output, or stop that",
+    keywords: "ship send centralised logging loki",
+    route: "PATCH /servers/{uuid}/log-drains",
+    since,
+  }),
+  read({
+    id: "get_sentinel",
+    summary: "Get the settings of a server's monitoring agent, and when it last reported",
+    keywords: "metrics heartbeat",
+    route: "GET /servers/{uuid}/sentinel",
+    since,
+  }),
+  update(sentinel, {
+    id: "update_sentinel",
+    summary: "Turn a server's monitoring agent or its metrics on or off, or set their intervals",
+    keywords: "enable disable cpu memory collection history",
+    route: "PATCH /servers/{uuid}/sentinel",
+    since,
+  }),
+];

@@ -1,0 +1,34 @@
+import type { Context } from "../../../catalog/context.ts";
+import type { Fields } from "../../../core/result.ts";
+import { readServer } from "../api/servers.ts";
+import type { Family } from "../families/family.ts";
+import type { FieldRule } from "../families/fields.ts";
+import { call, type Endpoint, pick, record } from "../families/request.ts";
+
+/** The named members of a row that have a value, as arguments for making it again. */
+export function filled(row: Fields, names: string): Fields {
+  const entries = Object.entries(pick(row, names.split(" ")));
+  return Object.fromEntries(entries.filter(([, value]) => value !== null));
+}
+
+/** For a field that is harmless on a new row, and dangerous to change or clear on one in use. */
+export function onChange(danger: string): FieldRule {
+  return { danger: ({ creating }) => !creating && danger };
+}
+
+/** Settings that a server has once. They carry its name, so that plans say which server is meant. */
+export function partOfServer(noun: string, route: string, fields?: Family["fields"]): Family {
+  const endpoint: Endpoint = { route, since: "4.3.0" };
+  return {
+    noun: `${noun} of server`,
+    kind: "coolify_server",
+    fields,
+    async get(context: Context, args: Fields) {
+      const [part, { name }] = await Promise.all([
+        call(context, endpoint, pick(args, ["uuid"]), record),
+        readServer(context, String(args.uuid)),
+      ]);
+      return { ...part, name };
+    },
+  };
+}

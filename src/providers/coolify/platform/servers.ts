@@ -1,0 +1,156 @@
+import type { Context } from "../../../catalog/context.ts";
+import { Problem } from "../../../core/problem.ts";
+import { type Fields, isFields, type NextCall } from "../../../core/result.ts";
+import { readServer } from "../api/servers.ts";
+import { create } from "../families/create.ts";
+import { present } from "../families/definition.ts";
+import type { Family } from "../families/family.ts";
+import { each, type FieldRules } from "../families/fields.ts";
+import { read } from "../families/read.ts";
+import { remove } from "../families/remove.ts";
+import { call, records } from "../families/request.ts";
+import { update } from "../families/update.ts";
+import { keyArgument, resolveKey, withKeyUuids } from "./keys.ts";
+import { onChange } from "./rows.ts";
+import { firstValidation, validateServer } from "./validation.ts";
+
+const RESOURCES = "GET /servers/{uuid}/resources";
+
+const SETTINGS = `is_build_server concurrent_builds dynamic_timeout deployment_queue_limit connection_timeout
+  server_disk_usage_notification_threshold server_disk_usage_check_frequency`.split(/\s+/);
+
+export const PROXY_SWITCH =
+  "Replaces the proxy: every site on the server is interrupted, and edits to its compose file are lost for good.";
+
+function member(owner: unknown, name: string): unknown {
+  return isFields(owner) ? owner[name] : undefined;
+}
+
+/** Coolify takes a proxy's type in small letters and returns it in capitals. */
+export function proxyType(type: unknown): string | null {
+  return typeof type === "string" ? type.toLowerCase() : null;
+}
+
+/** Coolify restarts the proxy whenever it is sent a type, so the present one must not go along with a change. */
+export async function withoutSameProxy(context: Context, { uuid, proxy_type, ...others }: Fields) {
+  if (!proxy_type || Object.keys(others).length === 0) return {};
+  const { proxy } = await readServer(context, String(uuid));
+  return proxyType(proxy?.type) === proxy_type ? { proxy_type: undefined } : {};
+}
+
+const fields: FieldRules = {
+  ...Object.fromEntries(
+    SETTINGS.map((name) => [name, { read: (row: Fields) => member(row.settings, name) }]),
+  ),
+  ...each(
+    "ip user port private_key_uuid",
+    onChange("Changes where or how Coolify logs in: it may be locked out, or send secrets to another host."),
+  ),
+  proxy_type: { ...onChange(PROXY_SWITCH), read: (row) => proxyType(member(row.proxy, "type")) },
+  instant_validate: { option: true },
+};
+
+export const servers: Family = {
+  noun: "server",
+  param: "uuid",
+  kind: "coolify_server",
+  list: "GET /servers",
+  async get(context, { uuid }) {
+    const row = await readServer(context, String(uuid));
+    return (await withKeyUuids(context, [row]))[0] ?? row;
+  },
+  fields,
+};
+
+export function toValidate({ ref }: Context, { uuid }: Fields): NextCall[] {
+  const args = { operation: "coolify.validate_server", args: { uuid: ref("coolify_server", String(uuid)) } };
+  return [{ tool: "write_operation", args }];
+}
+
+/** What runs on a server, as refs and names. */
+export async function tenantsOf(context: Context, { uuid }: Fields) {
+  const rows = await call(context, { route: RESOURCES }, { uuid }, records);
+  const kindOf = (type: unknown) => (type === "application" || type === "service" ? type : "database");
+  return {
+    refs: rows.map((row) => context.ref(kindOf(row.type), String(row.uuid))),
+    names: rows.map(({ name }) => name).join(", "),
+  };
+}
+
+const createServer = create(servers, {
+  id: "create_server",
+  summary: "Connect a machine that you already have to Coolify, over SSH",
+  keywords: "add register attach existing host vps node worker build",
+  route: "POST /servers",
+  args: { set: { private_key_uuid: keyArgument } },
+  resolve: resolveKey,
+  resembles: (row, { ip }) => row.ip === ip,
+  undoneBy: "delete_server",
+  unsettled: firstValidation,
+  outcome: (context, row, { instant_validate }) =>
+    instant_validate ? { message: "It is reachable and usable." } : { next: toValidate(context, row) },
+});
+
+const deleteServer = remove(servers, {
+  id: "delete_server",
+  summary: "Remove a server from Coolify; force deletes everything on it. The machine itself stays",
+  keywords: "disconnect detach decommission host",
+  route: "DELETE /servers/{uuid}",
+  danger: "Coolify forgets the server, with its settings, destinations and shared variables.",
+  losesData: true,
+  queued: true,
+  async assess(context, row, args) {
+    if (row.is_coolify_host || member(row.settings, "server_id") === 0) {
+      throw new Problem(
+        "conflict",
+        `Coolify itself runs on "${row.name}", so that server cannot be deleted.`,
+      );
+    }
+    const { refs, names } = await tenantsOf(context, args);
+    if (names && !args.force) {
+      throw new Problem(
+        "conflict",
+        `"${row.name}" still holds ${names}. Delete those first, or pass force to delete them with their volumes.`,
+      );
+    }
+    return {
+      affects: refs,
+      basis: refs,
+      dangers: present([names && `Deletes everything on it, with volumes: ${names}.`]),
+      warnings: [
+        "The machine is not deleted. If it is rented, it is billed until it is deleted at its provider.",
+      ],
+    };
+  },
+});
+
+export const serverOperations = [
+  read({
+    id: "list_server_resources",
+    summary: "List the applications, databases and services on a server, with their status",
+    keywords: "what runs hosted server_resources get_server_resources",
+    route: RESOURCES,
+    columns: ["uuid", "name", "type", "status"],
+  }),
+  read({
+    id: "list_server_domains",
+    summary: "List the domains that a server serves, by IP; those of compose applications are missing",
+    keywords: "hostnames server_domains get_server_domains",
+    route: "GET /servers/{uuid}/domains",
+    columns: ["ip", "domains"],
+  }),
+  createServer,
+  update(servers, {
+    id: "update_server",
+    summary: "Change a server's name, SSH login, proxy type, build limits or disk alert",
+    keywords: "rename ip address concurrent builds queue timeout threshold",
+    route: "PATCH /servers/{uuid}",
+    args: { omit: ["instant_validate"], set: { private_key_uuid: keyArgument.optional() } },
+    resolve: async (context, args) => ({
+      ...(await resolveKey(context, args)),
+      ...(await withoutSameProxy(context, args)),
+    }),
+  }),
+  validateServer,
+  deleteServer,
+];

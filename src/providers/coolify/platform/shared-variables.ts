@@ -1,0 +1,152 @@
+import type { Context } from "../../../catalog/context.ts";
+import type { Operation } from "../../../catalog/operation.ts";
+import type { Fields } from "../../../core/result.ts";
+import { readProject } from "../api/projects.ts";
+import { readServer } from "../api/servers.ts";
+import { create } from "../families/create.ts";
+import { kindAt, present } from "../families/definition.ts";
+import { type Family, listRows, locate } from "../families/family.ts";
+import { read } from "../families/read.ts";
+import { remove } from "../families/remove.ts";
+import { call, records } from "../families/request.ts";
+import { update } from "../families/update.ts";
+import { environments } from "./projects.ts";
+import { filled } from "./rows.ts";
+
+const since = "4.3.0";
+
+interface Level {
+  level: string;
+  path: string;
+  /** As a summary names the owner. */
+  whose: string;
+  /** As a plan names it, and with an environment's name turned into its uuid. */
+  find(context: Context, args: Fields): Promise<{ owner: string; address?: Fields }>;
+}
+
+const LEVELS: Level[] = [
+  { level: "team", path: "/team", whose: "the whole team", find: async () => ({ owner: "the team" }) },
+  {
+    level: "project",
+    path: "/projects/{uuid}",
+    whose: "a project",
+    find: async (context, { uuid }) => ({
+      owner: `project "${(await readProject(context, String(uuid))).name}"`,
+    }),
+  },
+  {
+    level: "environment",
+    path: "/projects/{uuid}/environments/{environment_name_or_uuid}",
+    whose: "one environment of a project",
+    async find(context, args) {
+      const { name } = await readProject(context, String(args.uuid));
+      const { row } = await locate(context, environments, args);
+      return { owner: `"${row.name}" of project "${name}"`, address: { environment_name_or_uuid: row.uuid } };
+    },
+  },
+  {
+    level: "server",
+    path: "/servers/{uuid}",
+    whose: "a server",
+    find: async (context, { uuid }) => ({
+      owner: `server "${(await readServer(context, String(uuid))).name}"`,
+    }),
+  },
+];
+
+function familyAt({ level, path }: Level): Family {
+  return {
+    noun: `shared ${level} variable`,
+    param: "env_id",
+    key: "id",
+    label: "key",
+    kind: kindAt(path),
+    async list(context, args) {
+      const rows = await call(context, { route: `GET ${path}/envs`, since }, args, records);
+      for (const row of rows) learn(context, row);
+      return rows;
+    },
+    fields: {
+      value: { secret: true },
+      is_shown_once: {
+        danger: ({ before, after }) => Boolean(before) && !after && "The value becomes readable again.",
+      },
+    },
+  };
+}
+
+/** A comment may repeat a value. */
+function learn({ redactor }: Context, { key, value }: Fields): void {
+  if (typeof value === "string") redactor.learnVariable(String(key), value);
+}
+
+function operationsAt(place: Level): Operation[] {
+  const { level, path, whose, find } = place;
+  const variables = familyAt(place);
+  const noun = `shared_${level}_variable`;
+  const reference = (key: unknown) => `{{${level}.${key}}}`;
+  const shared = {
+    keywords: `env vars secret common reuse ${level === "team" ? "global" : ""}`,
+    since,
+    async resolve(context: Context, args: Fields) {
+      learn(context, args);
+      const { owner, address } = await find(context, args);
+      return { ...address, owner };
+    },
+  };
+  return [
+    read({
+      ...shared,
+      id: `list_${noun}s`,
+      summary: `List the variables shared across ${whose}`,
+      keywords: `${shared.keywords} list_shared_env_keys`,
+      route: `GET ${path}/envs`,
+      fetch: (context, args) => listRows(context, variables, args),
+      columns: ["id", "key", "value", "comment", "is_literal", "is_multiline", "is_shown_once"],
+    }),
+    create(variables, {
+      ...shared,
+      id: `create_${noun}`,
+      summary: `Add a variable shared across ${whose}, which resources use as ${reference("KEY")}`,
+      route: `POST ${path}/envs`,
+      undoneBy: `delete_${noun}`,
+      assess: (_, { key, owner }) => ({ title: `create shared variable ${key} in ${owner}` }),
+      outcome: (_, { key }) => ({ data: { reference: reference(key) } }),
+    }),
+    update(variables, {
+      ...shared,
+      id: `update_${noun}`,
+      summary: `Change the value, name or flags of a variable shared across ${whose}`,
+      route: `PATCH ${path}/envs/{env_id}`,
+      afterwards: "Resources that use it see the change with their next deploy.",
+      assess(context, row, args, changed) {
+        learn(context, { ...row, ...args });
+        const lost = changed.includes("value") && row.value === undefined;
+        return {
+          title: `change shared variable ${row.key} in ${args.owner}`,
+          dangers: present([lost && "Overwrites a value that Coolify hides, so it cannot be put back."]),
+          warnings: present([changed.includes("key") && `${reference(row.key)} will no longer resolve.`]),
+        };
+      },
+    }),
+    remove(variables, {
+      ...shared,
+      id: `delete_${noun}`,
+      summary: `Delete a variable shared across ${whose}`,
+      route: `DELETE ${path}/envs/{env_id}`,
+      danger: "Every resource that refers to it loses the value with its next deploy.",
+      assess: (_, { key }, { owner }) => ({ title: `delete shared variable ${key} in ${owner}` }),
+      restore(row, args) {
+        if (row.value === undefined) return undefined;
+        const flags = { is_literal: Boolean(row.is_literal), is_multiline: Boolean(row.is_multiline) };
+        const owner = filled(args, "uuid environment_name_or_uuid");
+        return {
+          operation: `coolify.create_${noun}`,
+          args: { ...owner, ...filled(row, "key value comment"), ...flags },
+        };
+      },
+    }),
+  ];
+}
+
+export const sharedVariableOperations = LEVELS.flatMap(operationsAt);

@@ -1,0 +1,60 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { unless } from "../api/tolerate.ts";
+import type { Family } from "../families/family.ts";
+import { read } from "../families/read.ts";
+import { call, pick, record } from "../families/request.ts";
+
+/** Old versions keep notification credentials in a team's record, so only these members are shown. */
+const TEAM = ["id", "name", "description", "personal_team"];
+const MEMBER = ["id", "name", "email", "two_factor_confirmed_at"];
+
+const teams: Family = { noun: "team", param: "id", key: "id", list: "GET /teams" };
+
+/** `/team` came with 4.3, and its older spelling is deprecated. */
+async function readOwn(context: Context, rest: string): Promise<unknown> {
+  const at = (path: string) => call(context, { route: `GET ${path}${rest}` }, {}, z.unknown());
+  return (await unless(at("/team"), "unsupported")) ?? at("/teams/current");
+}
+
+export const teamOperations = [
+  read({
+    id: "list_teams",
+    summary: "List the teams of the token's user",
+    keywords: "organisations workspaces",
+    route: "GET /teams",
+    columns: TEAM,
+  }),
+  read({
+    id: "get_team",
+    summary: "Get one team by id or name",
+    keywords: "teams",
+    route: "GET /teams/{id}",
+    family: teams,
+    fetch: async (context, args) =>
+      pick(await call(context, { route: "GET /teams/{id}" }, args, record), TEAM),
+  }),
+  read({
+    id: "list_team_members",
+    summary: "List the people in a team that you name",
+    keywords: "users teams get_members",
+    route: "GET /teams/{id}/members",
+    family: teams,
+    columns: MEMBER,
+  }),
+  read({
+    id: "get_current_team",
+    summary: "Get the team that this token works in",
+    keywords: "whoami my teams get_current",
+    route: "GET /team",
+    fetch: async (context) => pick(record.parse(await readOwn(context, "")), TEAM),
+  }),
+  read({
+    id: "list_current_team_members",
+    summary: "List the people in this token's team",
+    keywords: "users who has access 2fa teams get_current_members",
+    route: "GET /team/members",
+    fetch: (context) => readOwn(context, "/members"),
+    columns: MEMBER,
+  }),
+];

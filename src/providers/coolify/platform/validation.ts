@@ -1,0 +1,94 @@
+import type { Context } from "../../../catalog/context.ts";
+import { type Check, defineWrite, type Sent } from "../../../catalog/operation.ts";
+import type { Fields } from "../../../core/result.ts";
+import { readServer, type Server, server } from "../api/servers.ts";
+import { writeHeadOf } from "../families/definition.ts";
+import { outOfPatience, stillWaiting } from "../lifecycle/watch.ts";
+import { postOrGet } from "./legacy-get.ts";
+
+const ROUTE = "POST /servers/{uuid}/validate";
+const LONGEST_COMPLAINT = 600;
+
+interface Condition {
+  usable: boolean;
+  /** Why the last validation failed. */
+  complaint: string;
+}
+
+const NEVER_VALIDATED: Condition = { usable: false, complaint: "" };
+
+function conditionOf({ settings, validation_logs }: Server): Condition {
+  // The log is a piece of Coolify's web page.
+  const words = String(validation_logs ?? "").replace(/<[^<>]*>/g, " ");
+  return {
+    usable: Boolean(settings.is_reachable && settings.is_usable),
+    complaint: words.replace(/\s+/g, " ").trim(),
+  };
+}
+
+/** The old result stays until the job ends, so only a change, or seeing the job at work, dates a result. */
+function judge(
+  context: Context,
+  row: Server,
+  before: Condition,
+  sent: { sentAt: number; delivery: string },
+  begun: boolean,
+): Check<never> & { begun?: boolean } {
+  const { usable, complaint } = conditionOf(row);
+  const subject = `Server "${row.name}"`;
+  const data = { is_reachable: row.settings.is_reachable, is_usable: row.settings.is_usable };
+  if (row.is_validating) return { status: "pending", message: `${subject} is being validated.`, begun: true };
+
+  const renewed = begun || complaint !== before.complaint;
+  const overdue = outOfPatience(context, sent.sentAt);
+  if (complaint && (renewed || overdue)) {
+    const verdict = renewed ? "failed validation" : "shows the same fault as before";
+    return {
+      status: "failed",
+      message: `${subject} ${verdict}. Check its address, user and key; install: true sets up Docker.`,
+      data: { ...data, untrusted_log: context.redactor.text(complaint).slice(0, LONGEST_COMPLAINT) },
+    };
+  }
+  if (complaint || !usable) {
+    return { ...stillWaiting(context, sent, `${subject} is not usable yet.`), data, begun: renewed };
+  }
+  if (renewed || !before.usable) {
+    return { status: "confirmed", message: `${subject} is reachable and usable.`, data };
+  }
+  const message = `${subject} reads usable, as it did before. A validation that passes leaves no trace.`;
+  return { status: overdue ? "unavailable" : "pending", message, data };
+}
+
+export const validateServer = defineWrite<Fields, Condition, { begun: true } | null>({
+  ...writeHeadOf({
+    id: "validate_server",
+    summary: "Test that Coolify can reach and use a server, and wait for the result; can install Docker",
+    keywords: "check ssh connection unreachable revalidate prerequisites",
+    route: ROUTE,
+  }),
+  async prepare(context, { uuid, install }) {
+    const row = await readServer(context, String(uuid));
+    return {
+      title: `validate server "${row.name}"${install ? " with install" : ""}`,
+      target: context.ref("coolify_server", row.uuid),
+      diff: [],
+      dangers: install ? ["Installs packages on the host as root, and may restart Docker."] : [],
+      state: conditionOf(row),
+    };
+  },
+  send: (context, args) => postOrGet(context, ROUTE, args),
+  async check(context, sent) {
+    const row = await readServer(context, String(sent.args.uuid));
+    const { begun, ...check } = judge(context, row, sent.state, sent, Boolean(sent.receipt));
+    return { ...check, receipt: begun ? { begun } : undefined };
+  },
+});
+
+/** For a new server: the validation that `instant_validate` starts, unless it has passed. */
+export function firstValidation(context: Context, row: Fields, sent: Sent) {
+  if (!sent.args.instant_validate) return undefined;
+  const { status, message, data } = judge(context, server.parse(row), NEVER_VALIDATED, sent, false);
+  if (status === "confirmed") return undefined;
+  // The server exists whatever its validation does.
+  return { status: status === "untouched" ? "mismatch" : status, message, data } as const;
+}
