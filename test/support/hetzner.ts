@@ -41,6 +41,53 @@ export async function openHetzner({ settings, capability, empty = false, ...opti
   };
 }
 
+/** Adds to the demo estate, so that every kind has a resource that is free to be changed or deleted. */
+export function seedSpares(sim) {
+  const group = sim.addPlacementGroup({ name: "spread" });
+  sim.addPlacementGroup({ name: "spare" });
+  sim.addServer({ name: "spare", ipv4: "203.0.113.30" });
+  sim.addServer({ name: "stopped", status: "off", ipv4: null });
+  sim.addServer({
+    name: "grouped",
+    status: "off",
+    placement_group: group.id,
+    iso: 9003,
+    rescue_enabled: true,
+  });
+  sim.addImage({ description: "spare" });
+  sim.addVolume({ name: "spare" });
+  sim.addFloatingIp({ name: "spare", ip: "203.0.113.31" });
+  sim.addFloatingIp({ name: "failover", server: sim.server("web-1").id });
+  sim.addPrimaryIp({ name: "spare", ip: "203.0.113.32" });
+  sim.addFirewall({ name: "spare" });
+  sim.addNetwork({ name: "spare", routes: [{ destination: "10.9.0.0/24", gateway: "10.0.0.9" }] });
+  const balancer = sim.addLoadBalancer({ name: "spare" });
+  balancer.public_net.ipv4.ip = "203.0.113.33";
+  sim.addCertificate({ name: "spare" });
+  sim.addSshKey({ name: "spare" });
+  const www = { name: "www", ttl: 300, records: [{ value: "192.0.2.1", comment: "first" }, "192.0.2.2"] };
+  sim.addZone({ name: "example.net", rrsets: [www] });
+  sim.addZone({
+    name: "example.org",
+    mode: "secondary",
+    primary_nameservers: [{ address: "192.0.2.53", port: 53 }],
+  });
+  const box = sim.addStorageBox({ name: "spare" });
+  sim.addSubaccount(box, { name: "spare" });
+  sim.addBoxSnapshot(box, { name: "monday" });
+}
+
+const IN_ZONE = { id_or_name: "example.net" };
+
+/** The path arguments that name the spare resource under a path. */
+export function spareAt(path) {
+  if (path.includes("{rr_name}")) return { ...IN_ZONE, rr_name: "www.example.net", rr_type: "A" };
+  if (path.includes("{id_or_name}")) return IN_ZONE;
+  if (path.includes("{subaccount_id}")) return { id: "spare", subaccount_id: "spare" };
+  if (path.includes("{snapshot_id}")) return { id: "spare", snapshot_id: "monday" };
+  return path.includes("{id}") ? { id: "spare" } : {};
+}
+
 export async function cloudSubject(secret) {
   const sim = await startTestHetzner();
   const server = sim.addServer({ name: "db" });
@@ -69,8 +116,9 @@ export async function cloudSubject(secret) {
 
 export async function storageBoxSubject(secret) {
   const sim = await startTestHetzner();
-  // Hetzner returns no secret of a Storage Box. This stands for the day that it does.
-  const box = sim.addStorageBox({ name: "backups", password: secret });
+  const box = sim.addStorageBox({ name: "backups" });
+  // Hetzner returns no secret of a Storage Box, but people write them down.
+  const login = sim.addSubaccount(box, { description: `sftp://backup:${secret}@box.example.net` });
   const ref = `up/storage_box/${box.id}`;
   return {
     upstream: sim.account,
@@ -80,7 +128,7 @@ export async function storageBoxSubject(secret) {
     read: ["find", { kind: "storage_box" }],
     write: ["control", { targets: [ref], action: "backup" }],
     applied: async () => box.snapshots.length === 1,
-    showSecret: [["get", { target: ref, view: "full" }]],
+    showSecret: [["get", { target: `up/storage_box_subaccount/${box.id}/${login.id}`, view: "full" }]],
     withId: (id) => ["get", { target: `up/storage_box/${id}` }],
     readWhole: ["read_operation", { operation: "hetzner.get_storage_box_type", args: { id: 1333 } }],
     hugeBody: (text) => ({ storage_box_type: { id: 1333, description: text } }),

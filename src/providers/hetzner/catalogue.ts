@@ -3,7 +3,7 @@ import { defineRead } from "../../catalog/operation.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import { sum } from "../../core/price.ts";
 import { Problem } from "../../core/problem.ts";
-import { toTable } from "../../core/result.ts";
+import { type Fields, toTable } from "../../core/result.ts";
 import { CATEGORIES, PriceList, type Rate } from "./api/price-list.ts";
 import { read } from "./reads.ts";
 
@@ -55,13 +55,22 @@ function narrowed(rates: Rate[], key: "type" | "location", wanted: string | unde
   );
 }
 
+const places = z.array(z.looseObject({ name: z.string(), available: z.boolean().nullish() })).catch([]);
+
+/** Prices and locations are nine tenths of a server type. */
+function briefType({ prices: _, locations, ...type }: Fields): Fields {
+  const orderable = places.parse(locations).filter(({ available }) => available);
+  return { ...type, available_in: orderable.map(({ name }) => name) };
+}
+
 /** What Hetzner offers, as against what a project holds. */
 export const catalogueOperations = [
   getPricing,
   read("list_server_types", "List server types with cores, memory, disk and where each can be ordered", {
     keywords: "size plan flavour available cpu ram arm",
+    brief: briefType,
   }),
-  read("get_server_type", "Show one server type"),
+  read("get_server_type", "Show one server type with its prices"),
   read("list_load_balancer_types", "List load balancer types with their limits"),
   read("get_load_balancer_type", "Show one load balancer type"),
   read("list_locations", "List Hetzner's locations and their network zones", {

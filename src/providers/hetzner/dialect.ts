@@ -35,6 +35,14 @@ const BY_CODE: Record<string, Explanation> = {
   rate_limit_exceeded: { reason: "rate_limited", retryAfterMs: REFILL_MS },
 };
 
+/** Where to look up a value that Hetzner did not know. */
+const LISTED_BY = new Map([
+  ["image", "hetzner.list_images"],
+  ["iso", "hetzner.list_isos"],
+  ["location", "hetzner.list_locations"],
+  ["server_type", "hetzner.list_server_types"],
+]);
+
 function explain({ text, headers }: Reply): Explanation {
   const error = tryParse(text, errorBody)?.error;
   if (!error) return {};
@@ -57,7 +65,8 @@ function explain({ text, headers }: Reply): Explanation {
   const request = headers["x-correlation-id"];
   const advice =
     known?.message ?? (code === "server_error" && request ? `Hetzner knows it as ${request}.` : "");
-  return { ...known, code, message: `${complaint} ${advice}` };
+  const lookups = (fields ?? []).flatMap(({ name }) => LISTED_BY.get(name) ?? []).map((id) => `See ${id}.`);
+  return { ...known, code, message: [complaint, advice, ...lookups].filter(Boolean).join(" ") };
 }
 
 export const dialect: Dialect = { authorize: (token) => ({ authorization: `Bearer ${token}` }), explain };

@@ -5,16 +5,20 @@ import { ANY_KIND } from "../../catalog/schema.ts";
 import type { Labels } from "../../catalog/selector.ts";
 import { Problem } from "../../core/problem.ts";
 import { parseRef } from "../../core/ref.ts";
-import { addressOf, type Family, readRow, stemOf } from "./api/family.ts";
+import { type Family, readRow, stemOf } from "./api/family.ts";
 import { routeOf } from "./api/requests.ts";
 import { assessRelabelling, labelDiff, labelOf, labelsArgument } from "./relabelling.ts";
 import { nameOf } from "./writes/definition.ts";
-import { sendWrite } from "./writes/progress.ts";
+import { sendMerged } from "./writes/merge.ts";
 
 interface State {
   name: string;
   before: Labels;
   after: Labels;
+}
+
+function merged(labels: Labels, set: Labels = {}, unset: string[] = []): Labels {
+  return Object.fromEntries(Object.entries({ ...labels, ...set }).filter(([key]) => !unset.includes(key)));
 }
 
 /** Hetzner replaces all of a resource's labels at once. This reads them first, and merges. */
@@ -58,9 +62,7 @@ export function setLabels(families: Family[]): WriteOperation {
       const { family, id } = locate(target);
       const row = await readRow(context, family, id);
       const before = row.labels;
-      const after = Object.fromEntries(
-        Object.entries({ ...before, ...set }).filter(([key]) => !unset.includes(key)),
-      );
+      const after = merged(before, set, unset);
       const diff = labelDiff(before, after).map(({ key, ...change }) => ({
         field: `labels.${key}`,
         ...change,
@@ -79,12 +81,10 @@ export function setLabels(families: Family[]): WriteOperation {
         state: { name, before, after },
       };
     },
-    async send(context, { target }, { after }: State) {
+    async send(context, { target, set, unset }, _: State) {
       const { family, id } = locate(target);
-      await sendWrite(context, routeOf(`update_${stemOf(family)}`), {
-        ...addressOf(family, id),
-        labels: after,
-      });
+      const route = routeOf(`update_${stemOf(family)}`);
+      await sendMerged(context, family, id, route, ({ labels }) => ({ labels: merged(labels, set, unset) }));
       return null;
     },
     async check(context, { args, state }) {

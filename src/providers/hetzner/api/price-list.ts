@@ -97,9 +97,10 @@ export class PriceList {
       .filter((each) => location === undefined || each.location === location)
       .sort((a, b) => Big(b.monthly.gross).cmp(a.monthly.gross));
     const what = `${category.replaceAll("_", " ")} ${rate?.type ?? type}`;
-    if (!rate) return `Hetzner lists no price for the ${what}${location ? ` in ${location}` : ""}.`;
-    const varies = cheaper.some(({ monthly }) => !Big(monthly.gross).eq(rate.monthly.gross));
     const where = location ? ` in ${location}` : "";
+    if (!rate)
+      return `Hetzner lists no price for the ${what}${where}. hetzner.get_pricing shows what it sells.`;
+    const varies = cheaper.some(({ monthly }) => !Big(monthly.gross).eq(rate.monthly.gross));
     const { monthly, hourly, setup } = rate;
     return { item: varies ? `${what}, at most (no location given)` : what + where, monthly, hourly, setup };
   }

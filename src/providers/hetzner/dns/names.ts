@@ -38,7 +38,7 @@ export function fullName(relative: string, zone: string): string {
 
 /** A value in zone file syntax, which is also how Hetzner tells one record from another. */
 export function recordValue(type: string, given: string): string {
-  if (type === "TXT") return QUOTED_STRINGS.test(given.trim()) ? given.trim() : quoted(given);
+  if (type === "TXT") return QUOTED_STRINGS.test(given.trim()) ? requoted(given) : quoted(given);
   const value = given.trim();
   if (type === "A" || type === "AAAA") return address(type, value);
   if (!ENDS_IN_A_HOST.includes(type)) return value;
@@ -61,11 +61,19 @@ function address(type: string, value: string): string {
   );
 }
 
-/** In strings of at most 255 bytes, cut between characters. Escapes count, which is the safe side. */
 function quoted(text: string): string {
+  return inStrings(text.replace(/["\\]/g, "\\$&"));
+}
+
+/** A long key is often handed out in one pair of quotes, which Hetzner refuses. */
+function requoted(text: string): string {
+  return (text.match(/"(?:[^"\\]|\\.)*"/gs) ?? []).map((each) => inStrings(each.slice(1, -1))).join(" ");
+}
+
+/** In strings of at most 255 bytes, cut between characters and escapes. Escapes count, which is the safe side. */
+function inStrings(escapedText: string): string {
   const strings = [""];
-  for (const character of text) {
-    const escaped = character.replace(/["\\]/, "\\$&");
+  for (const escaped of escapedText.match(/\\\d{3}|\\?./gsu) ?? []) {
     const current = strings.pop() ?? "";
     const fits = Buffer.byteLength(current + escaped) <= LONGEST_TXT_STRING;
     strings.push(...(fits ? [current + escaped] : [current, escaped]));

@@ -1,4 +1,3 @@
-import { isIP } from "node:net";
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import { Problem } from "../../../core/problem.ts";
@@ -12,13 +11,16 @@ import { restoring, valuesView } from "./records.ts";
 import { zones } from "./zones.ts";
 
 const values = z.array(z.string().min(1)).min(1).max(50);
-const TYPE_BY_IP_VERSION: Record<number, string> = { 0: "CNAME", 4: "A", 6: "AAAA" };
+
+/** By its looks, so that a mistyped address is refused and does not become a CNAME. */
+function typeFor(value: string): string {
+  if (/^[\d./]+$/.test(value)) return "A";
+  return /^[\da-f]*:[\da-f:./]+$/i.test(value) ? "AAAA" : "CNAME";
+}
 
 function typeOf(args: Fields): string {
   if (typeof args.type === "string") return args.type;
-  const [type, other] = new Set(
-    values.parse(args.values).map((value) => TYPE_BY_IP_VERSION[isIP(value.trim())]),
-  );
+  const [type, other] = new Set(values.parse(args.values).map((value) => typeFor(value.trim())));
   if (type && !other) return type;
   throw new Problem(
     "invalid_arguments",

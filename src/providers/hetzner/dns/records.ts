@@ -3,11 +3,13 @@ import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { familyReads } from "../reads.ts";
 import { labelsArgument } from "../relabelling.ts";
-import { edit, type Inverse } from "../writes/edit.ts";
+import type { Inverse } from "../writes/definition.ts";
+import { edit } from "../writes/edit.ts";
 import { remove } from "../writes/remove.ts";
 import { changeProtection, update } from "../writes/shared.ts";
 import {
   asArgument,
+  type DnsRecord,
   emptySet,
   type RecordSet,
   recordSets,
@@ -19,6 +21,10 @@ import {
 const records = { set: { records: recordsArgument } };
 
 export const valuesView = (row: RecordSet) => ({ values: valuesOf(row.records) });
+
+function commentsOf(list: DnsRecord[]): Fields {
+  return Object.fromEntries(list.map(({ value, comment }) => [value, comment ?? ""]));
+}
 
 /** The arguments that would create a set as it is now. */
 function creationOf({ name, type, ttl, records, labels }: RecordSet): Fields {
@@ -93,14 +99,14 @@ export const recordOperations = [
     summary: "Replace the values of an existing DNS record set",
     danger: "Replaces the record set.",
     args: records,
-    view: valuesView,
+    view: (row) => ({ ...valuesView(row), comments: commentsOf(row.records) }),
     plan(row, args) {
       const next = recordsIn(args.records, row);
+      const commented = next.some(({ comment }) => comment !== undefined);
       return {
         title: `set % to ${valuesOf(next).join(", ")}`,
-        wanted: { values: valuesOf(next) },
+        wanted: { values: valuesOf(next), comments: commented ? commentsOf(next) : undefined },
         body: { records: next },
-        resend: next.some(({ comment }) => comment !== undefined),
         inverse: [restoring(row)],
       };
     },
@@ -116,7 +122,7 @@ export const recordOperations = [
       const given = recordsIn(args.records, row);
       const added = given.filter(({ value }) => !valuesOf(row.records).includes(value));
       return {
-        title: `add ${valuesOf(given).join(", ")} to %`,
+        title: `add to %: ${valuesOf(given).join(", ")}`,
         wanted: { values: valuesOf([...row.records, ...added]) },
         body: { records: added },
         inverse: [["remove_zone_rrset_records", { records: valuesOf(added) }]],
@@ -143,7 +149,7 @@ export const recordOperations = [
       const kept = row.records.filter((each) => !removed.includes(each));
       const ttl = kept.length === 0 ? row.ttl : undefined;
       return {
-        title: `remove ${values.join(", ")} from %`,
+        title: `remove from %: ${values.join(", ")}`,
         wanted: { values: valuesOf(kept) },
         body: { records: values.map((value) => ({ value })) },
         inverse: [["add_zone_rrset_records", { records: asArgument(removed), ttl }]],
@@ -161,13 +167,13 @@ export const recordOperations = [
           .max(50),
       },
     },
-    view: (row) => Object.fromEntries(row.records.map(({ value, comment }) => [value, comment ?? ""])),
+    view: (row) => commentsOf(row.records),
     plan(row, args) {
       const given = recordsIn(args.records, row);
       const before = row.records.filter(({ value }) => valuesOf(given).includes(value));
       return {
         title: "change comments in %",
-        wanted: Object.fromEntries(given.map(({ value, comment }) => [value, comment])),
+        wanted: commentsOf(given),
         body: { records: given },
         inverse: [
           [

@@ -134,6 +134,7 @@ export const zoneOperations = [
     summary: "Replace the servers that a secondary zone copies from",
     keywords: "axfr tsig",
     danger: "The zone's records then come from other servers.",
+    command: "change_primary_nameservers",
     args: { set: { primary_nameservers: nameservers.min(1) } },
     view: (row) => ({ primary_nameservers: endpoints(row.primary_nameservers ?? []) }),
     plan(row, args) {
@@ -147,7 +148,8 @@ export const zoneOperations = [
       return {
         title: `copy % from ${wanted.join(", ")}`,
         wanted: { primary_nameservers: wanted },
-        resend: true,
+        // The view leaves the keys out, and they may be all that changes.
+        always: true,
         inverse: [["change_zone_primary_nameservers", { primary_nameservers: before }]],
       };
     },

@@ -5,7 +5,8 @@ import { baseRow, type Family, idOf, linksTo, namedRow, readRow } from "../api/f
 import { locationName, quote } from "../api/price-list.ts";
 import { familyReads } from "../reads.ts";
 import { create } from "../writes/create.ts";
-import { edit, type Inverse } from "../writes/edit.ts";
+import type { Inverse } from "../writes/definition.ts";
+import { edit } from "../writes/edit.ts";
 import { remove } from "../writes/remove.ts";
 import { changeDnsPointer, changeProtection, pointers, update } from "../writes/shared.ts";
 import { servers } from "./server-row.ts";
@@ -59,6 +60,7 @@ async function planAddress(family: Family, args: Fields, place: unknown, server:
     : await locationName(context, place);
   const category = family === floatingIps ? "floating_ip" : "primary_ip";
   return {
+    body: args.assignee_id ? { assignee_type: "server" } : undefined,
     title: `create ${args.type} ${family.noun}${args.name ? ` "${args.name}"` : ""}${location ? ` in ${location}` : ""}`,
     price: await quote(context, (list) => [list.line(category, String(args.type), location)]),
   };
@@ -78,6 +80,8 @@ export const addressOperations = [
     args: { set: { server: idOf("server").optional() } },
     plan: (args, context) => planAddress(floatingIps, args, args.home_location, args.server, context),
     isOurs: (row, args) => args.name !== undefined || row.type === args.type,
+    contents: ({ server }) => server,
+    release: ({ server }) => (server ? ["unassign_floating_ip"] : undefined),
   }),
   update(floatingIps, { summary: "Rename or describe a floating IP, or replace its labels" }),
   remove(floatingIps, {
@@ -121,6 +125,8 @@ export const addressOperations = [
     billed: true,
     args: { set: { assignee_id: idOf("server").optional() } },
     plan: (args, context) => planAddress(primaryIps, args, args.location, args.assignee_id, context),
+    contents: ({ assignee_id }) => assignee_id,
+    release: ({ assignee_id }) => (assignee_id ? ["unassign_primary_ip"] : undefined),
   }),
   update(primaryIps, {
     summary: "Rename or label a primary IP, or say whether it is deleted with its server",

@@ -69,13 +69,23 @@ function matching(row: Firewall, args: Fields): Rule[] {
   return row.rules.filter((each) => textOf(each) === textOf(given));
 }
 
-function replacing(
-  row: Firewall,
-  rules: Rule[],
-  context: Context,
-): Pick<EditPlan, "body" | "affects" | "basis"> {
+function describedTextsOf(rules: Rule[]): string[] {
+  return rules
+    .map((each) => ruleText(tidy(each)) + (each.description ? ` (${each.description})` : ""))
+    .sort();
+}
+
+function hasRule(row: Firewall, args: Fields): boolean {
+  return textsOf(row.rules).includes(ruleText(tidy(rule.parse(args))));
+}
+
+function without(row: Firewall, args: Fields): Rule[] {
+  const matches = matching(row, args);
+  return row.rules.filter((each) => !matches.includes(each));
+}
+
+function reachOf(row: Firewall, context: Context): Pick<EditPlan, "affects" | "basis"> {
   return {
-    body: { rules: rules.map(tidy) },
     basis: textsOf(row.rules),
     affects: serversBehind(row).map((id) => context.ref("server", String(id))),
   };
@@ -101,7 +111,10 @@ const addRule = edit(firewalls, {
   summary: "Add one rule to a firewall, keeping the others; by default inbound TCP from everywhere",
   keywords: "open port allow whitelist permit",
   args: { omit: ["rules"], set: { ...oneRule, description: z.string().max(255).optional() } },
-  view: (row, args) => ({ has_rule: textsOf(row.rules).includes(ruleText(tidy(rule.parse(args)))) }),
+  view: (row, args) => ({ has_rule: hasRule(row, args) }),
+  merge: (row, args) => ({
+    rules: [...row.rules, ...(hasRule(row, args) ? [] : [rule.parse(args)])].map(tidy),
+  }),
   plan(row, args, context) {
     const added = tidy(rule.parse(args));
     const needsPort = added.protocol === "tcp" || added.protocol === "udp";
@@ -111,7 +124,7 @@ const addRule = edit(firewalls, {
         `A rule for ${added.protocol} ${needsPort ? "needs" : "takes no"} "port".`,
       );
     }
-    if (row.rules.length >= MOST_RULES && !textsOf(row.rules).includes(ruleText(added))) {
+    if (row.rules.length >= MOST_RULES && !hasRule(row, args)) {
       throw new Problem(
         "conflict",
         `The firewall has ${MOST_RULES} rules, the most it can. Remove one, or use another firewall.`,
@@ -119,7 +132,7 @@ const addRule = edit(firewalls, {
     }
     const { description: _, ...identity } = added;
     return {
-      ...replacing(row, [...row.rules, added], context),
+      ...reachOf(row, context),
       title: `add the rule "${ruleText(added)}" to %`,
       wanted: { has_rule: true },
       diff: [{ field: "rule", after: ruleText(added) }],
@@ -136,6 +149,7 @@ const removeRule = edit(firewalls, {
   keywords: "close port block deny",
   args: { omit: ["rules"], set: oneRule },
   view: (row, args) => ({ has_rule: matching(row, args).length > 0 }),
+  merge: (row, args) => ({ rules: without(row, args).map(tidy) }),
   plan(row, args, context) {
     const matches = matching(row, args);
     const [removed, ...others] = [...new Set(textsOf(matches))];
@@ -143,13 +157,13 @@ const removeRule = edit(firewalls, {
     if (!removed) throw new Problem("not_found", `The firewall has no such rule. Its rules: ${all}.`);
     if (others.length > 0)
       throw new Problem("ambiguous", `Several rules fit. Pass the addresses of one: ${all}.`);
-    const kept = row.rules.filter((each) => !matches.includes(each));
+    const kept = without(row, args);
     const freesOutbound = args.direction === "out" && kept.every(({ direction }) => direction === "in");
     const danger = freesOutbound
       ? "Without its last outbound rule, all outbound traffic passes."
       : "Cuts off the traffic that this rule lets through.";
     return {
-      ...replacing(row, kept, context),
+      ...reachOf(row, context),
       title: `remove the rule "${removed}" from %`,
       wanted: { has_rule: false },
       diff: [{ field: "rule", before: removed }],
@@ -163,7 +177,7 @@ const setRules = edit(firewalls, {
   route: "set_firewall_rules",
   summary: "Replace all of a firewall's rules",
   danger: "Replaces every rule of the firewall.",
-  view: (row) => ({ rules: textsOf(row.rules) }),
+  view: (row) => ({ rules: describedTextsOf(row.rules) }),
   plan(row, args, context) {
     const rules = z.array(rule).parse(args.rules);
     const open = rules.find(
@@ -175,10 +189,10 @@ const setRules = edit(firewalls, {
         `The rule "${ruleText(open).trim()}" names no addresses. For all, pass ${JSON.stringify(EVERYONE)}.`,
       );
     return {
-      ...replacing(row, rules, context),
+      ...reachOf(row, context),
+      body: { rules: rules.map(tidy) },
       title: `replace the ${row.rules.length} rules of % with ${rules.length}`,
-      wanted: { rules: textsOf(rules) },
-      resend: true,
+      wanted: { rules: describedTextsOf(rules) },
       warnings: rules.some(({ direction }) => direction === "in")
         ? []
         : ["Without an inbound rule, all inbound traffic is dropped."],

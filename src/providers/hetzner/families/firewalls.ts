@@ -1,18 +1,17 @@
-import * as z from "zod";
 import type { Fields } from "../../../core/result.ts";
 import { familyReads } from "../reads.ts";
 import { create } from "../writes/create.ts";
 import { edit } from "../writes/edit.ts";
 import { remove } from "../writes/remove.ts";
 import { update } from "../writes/shared.ts";
-import { binding, bindingText, type Firewall, firewalls } from "./network-rows.ts";
+import { bindingsArgument, bindingsIn } from "./bindings.ts";
+import { bindingText, type Firewall, firewalls } from "./network-rows.ts";
 
 const FILTERS = "All inbound traffic that its rules do not allow is dropped for those servers.";
-const bindings = z.array(binding).default([]);
 
 /** Applying and removing mirror each other. */
 function rebinding(argument: string, applied: boolean, inverse: string, inverseArgument: string) {
-  const asked = (args: Fields) => bindings.parse(args[argument]);
+  const asked = (args: Fields) => bindingsIn(args[argument]);
   const view = (row: Firewall, args: Fields): Fields =>
     Object.fromEntries(
       asked(args)
@@ -20,6 +19,7 @@ function rebinding(argument: string, applied: boolean, inverse: string, inverseA
         .map((text) => [text, row.applied_to.map(bindingText).includes(text)]),
     );
   return {
+    args: { set: { [argument]: bindingsArgument.min(1) } },
     view,
     plan(row: Firewall, args: Fields) {
       const texts = asked(args).map(bindingText);
@@ -39,10 +39,17 @@ export const firewallOperations = [
   create(firewalls, {
     route: "create_firewall",
     summary: "Create a cloud firewall, with rules and servers if given",
+    args: { set: { apply_to: bindingsArgument.optional() } },
     plan: ({ name, apply_to }) => ({
       title: `create firewall "${name}"`,
-      dangers: bindings.parse(apply_to).length > 0 ? [FILTERS] : [],
+      body: { apply_to: apply_to ? bindingsIn(apply_to) : undefined },
+      dangers: bindingsIn(apply_to).length > 0 ? [FILTERS] : [],
     }),
+    contents: ({ rules, applied_to }) => [rules, applied_to.map(bindingText).sort()],
+    release: ({ apply_to }) =>
+      bindingsIn(apply_to).length > 0
+        ? ["remove_firewall_from_resources", { remove_from: apply_to }]
+        : undefined,
   }),
   update(firewalls, { summary: "Rename a firewall or replace its labels" }),
   remove(firewalls, {

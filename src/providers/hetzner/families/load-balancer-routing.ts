@@ -5,6 +5,7 @@ import { type Fields, isFields } from "../../../core/result.ts";
 import { routeOf } from "../api/requests.ts";
 import { edit } from "../writes/edit.ts";
 import { bodyOf } from "../writes/shared.ts";
+import { asServer, serverArgument } from "./bindings.ts";
 import { binding, bindingText, type LoadBalancer, loadBalancers } from "./network-rows.ts";
 
 const ports = z.array(z.object({ destination_port: z.int().optional() })).default([]);
@@ -41,11 +42,23 @@ const serviceView = (row: LoadBalancer, args: Fields): Fields => ({
   listens: serviceOn(row, args) !== undefined,
 });
 
-function targetOf({ targets }: LoadBalancer, args: Fields) {
-  return targets.find((each) => bindingText(each) === bindingText(binding.parse(args)));
+const targetArguments = { set: { server: serverArgument.optional() } };
+
+/** A target in Hetzner's own form. */
+function targetIn({ type, server, label_selector, ip }: Fields) {
+  const target = binding.parse({ type, server: asServer(server), label_selector, ip });
+  if (target[target.type]) return target;
+  throw new Problem("invalid_arguments", `A target of this type needs "${type}".`);
 }
 
-const targetView = (row: LoadBalancer, args: Fields) => ({ has_target: targetOf(row, args) !== undefined });
+function targetOf({ targets }: LoadBalancer, args: Fields) {
+  return targets.find((each) => bindingText(each) === bindingText(targetIn(args)));
+}
+
+function targetView(row: LoadBalancer, args: Fields): Fields {
+  const target = targetOf(row, args);
+  return { has_target: target !== undefined, use_private_ip: target && Boolean(target.use_private_ip) };
+}
 
 export const loadBalancerRoutingOperations = [
   edit(loadBalancers, {
@@ -103,11 +116,13 @@ export const loadBalancerRoutingOperations = [
     route: "add_load_balancer_target",
     summary: "Send a load balancer's traffic to a server, an IP or a label selector",
     keywords: "backend pool member",
+    args: targetArguments,
     view: targetView,
     plan: (_, args) => ({
-      title: `add ${bindingText(binding.parse(args))} to %`,
-      wanted: { has_target: true },
-      inverse: [["remove_load_balancer_target", bodyOf("remove_load_balancer_target", args)]],
+      title: `add ${bindingText(targetIn(args))} to %`,
+      wanted: { has_target: true, use_private_ip: args.use_private_ip },
+      body: targetIn(args),
+      inverse: [["remove_load_balancer_target", targetIn(args)]],
     }),
   }),
   edit(loadBalancers, {
@@ -115,17 +130,16 @@ export const loadBalancerRoutingOperations = [
     summary: "Stop sending a load balancer's traffic to a target",
     keywords: "backend pool drain",
     danger: "That target gets no more traffic.",
+    args: targetArguments,
     view: targetView,
     plan: (row, args) => ({
-      title: `remove ${bindingText(binding.parse(args))} from %`,
+      title: `remove ${bindingText(targetIn(args))} from %`,
+      body: targetIn(args),
       wanted: { has_target: false },
       inverse: [
         [
           "add_load_balancer_target",
-          {
-            ...bodyOf("remove_load_balancer_target", args),
-            use_private_ip: targetOf(row, args)?.use_private_ip ?? undefined,
-          },
+          { ...targetIn(args), use_private_ip: targetOf(row, args)?.use_private_ip ?? undefined },
         ],
       ],
     }),

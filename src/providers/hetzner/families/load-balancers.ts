@@ -7,7 +7,7 @@ import { edit } from "../writes/edit.ts";
 import { remove } from "../writes/remove.ts";
 import { changeDnsPointer, changeProtection, update } from "../writes/shared.ts";
 import { dangersOfServices } from "./load-balancer-routing.ts";
-import { type LoadBalancer, loadBalancers } from "./network-rows.ts";
+import { bindingText, type LoadBalancer, loadBalancers } from "./network-rows.ts";
 import { asAsked } from "./servers.ts";
 
 const network = { set: { network: idOf("network") } };
@@ -38,6 +38,7 @@ export const loadBalancerOperations = [
         dangers: dangersOfServices(services),
       };
     },
+    contents: ({ services, targets }) => [services, targets.map(bindingText).sort()],
   }),
   update(loadBalancers, { summary: "Rename a load balancer or replace its labels" }),
   remove(loadBalancers, {

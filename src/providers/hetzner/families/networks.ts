@@ -20,6 +20,7 @@ export const networkOperations = [
     summary: "Create a private network",
     keywords: "vpc lan internal",
     plan: ({ name, ip_range }) => ({ title: `create network "${name}" (${ip_range})` }),
+    contents: (row) => [row.subnets, row.routes, row.servers, row.load_balancers],
   }),
   update(networks, { summary: "Rename or label a network, or share its routes with a vSwitch" }),
   remove(networks, {

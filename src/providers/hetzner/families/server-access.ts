@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Problem } from "../../../core/problem.ts";
 import { idOf } from "../api/family.ts";
 import { edit } from "../writes/edit.ts";
 import { type Server, servers } from "./server-row.ts";
@@ -14,6 +15,7 @@ export const serverAccessOperations = [
     keywords: "forgot lost locked out",
     danger: "Grants root access with a new password, and ends the old one.",
     command: "reset_password",
+    lostPassword: () => "repeat this call for another",
     plan: () => ({ title: "reset the root password of %" }),
   }),
   edit(servers, {
@@ -22,6 +24,7 @@ export const serverAccessOperations = [
     keywords: "screen terminal kvm",
     danger: "Grants access to the server's console.",
     command: "request_console",
+    lostPassword: () => "repeat this call for another",
     plan: () => ({ title: "open the console of %" }),
   }),
   edit(servers, {
@@ -31,12 +34,21 @@ export const serverAccessOperations = [
     danger: "Grants root access to the server's disk.",
     args: { set: { ssh_keys: z.array(idOf("ssh_key")).optional() } },
     view: rescueView,
-    plan: () => ({
-      title: "arm the rescue system of %",
-      wanted: { rescue_enabled: true },
-      warnings: ["It takes a reboot or reset to enter it, within 60 minutes."],
-      inverse: [["disable_server_rescue"]],
-    }),
+    lostPassword: () => "undo this and repeat it for another",
+    plan({ rescue_enabled }) {
+      if (rescue_enabled) {
+        throw new Problem(
+          "conflict",
+          "The rescue system is already armed. For another password or other keys, call hetzner.disable_server_rescue first.",
+        );
+      }
+      return {
+        title: "arm the rescue system of %",
+        wanted: { rescue_enabled: true },
+        warnings: ["It takes a reboot or reset to enter it, within 60 minutes."],
+        inverse: [["disable_server_rescue"]],
+      };
+    },
   }),
   edit(servers, {
     route: "disable_server_rescue",

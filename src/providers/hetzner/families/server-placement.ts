@@ -46,9 +46,9 @@ export const serverPlacementOperations = [
     keywords: "join vpc lan",
     args: network,
     view: networkView,
-    plan: (_, { network, ip }) => ({
+    plan: (_, { network, ip, alias_ips }) => ({
       title: `attach % to the network ${network}`,
-      wanted: { attached: true, ip },
+      wanted: { attached: true, ip, alias_ips: alias_ips && ipList.parse(alias_ips).toSorted() },
       inverse: [["detach_server_from_network", { network }]],
     }),
   }),
@@ -104,6 +104,7 @@ export const serverPlacementOperations = [
       title: "remove % from its placement group",
       wanted: { placement_group: null },
       inverse: [["add_server_to_placement_group", groupView(row)]],
+      irreversible: row.status === "off" ? undefined : "Only a stopped server can join a group again.",
     }),
   }),
 
@@ -113,6 +114,7 @@ export const serverPlacementOperations = [
     summary: "Create a group whose servers run on different hosts",
     keywords: "spread anti-affinity",
     plan: ({ name }) => ({ title: `create placement group "${name}"` }),
+    contents: (row) => row.servers,
   }),
   update(placementGroups, { summary: "Rename a placement group or replace its labels" }),
   remove(placementGroups, {

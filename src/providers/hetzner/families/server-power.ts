@@ -29,6 +29,7 @@ export const serverPowerOperations = [
     route: "poweron_server",
     summary: "Start a stopped server",
     keywords: "boot power turn on",
+    opposes: ["shutdown_server", "poweroff_server"],
     view,
     plan: (row) => ({
       title: "start %",
@@ -41,6 +42,8 @@ export const serverPowerOperations = [
     route: "shutdown_server",
     summary: "Ask a server's system to shut down, and wait until it is off",
     keywords: "stop halt graceful turn off",
+    command: "shutdown_server",
+    opposes: ["poweron_server"],
     view,
     plan: (row, _, context) => ({
       title: "shut down %",
@@ -55,6 +58,7 @@ export const serverPowerOperations = [
     route: "poweroff_server",
     summary: "Cut a server's power at once",
     keywords: "force hard stop kill",
+    opposes: ["poweron_server"],
     danger: "Cuts the power, so data that is not yet written is lost.",
     view,
     plan: () => ({

@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import type { Fields } from "../../../core/result.ts";
 import { idOf, listRows, readRow } from "../api/family.ts";
+import { imageIn } from "../api/given-ids.ts";
 import { exchange, type Line, locationName, type PriceList, quote } from "../api/price-list.ts";
 import { familyReads, read } from "../reads.ts";
 import { labelsArgument } from "../relabelling.ts";
@@ -15,6 +16,7 @@ import { images } from "./images.ts";
 import { type Server, servers } from "./server-row.ts";
 
 const USER_DATA_DANGER = "Runs the caller's user_data as root.";
+const NEW_PASSWORD = "if root has no SSH key, get another with hetzner.reset_server_password";
 
 const publicNet = z.object({ enable_ipv4: z.boolean().default(true), ipv4: z.int().nullish() }).prefault({});
 
@@ -51,10 +53,12 @@ const createServer = create(servers, {
       dangers: args.user_data ? [USER_DATA_DANGER] : [],
       warnings: keys?.length ? [] : ["Without ssh_keys, root can log in with a password."],
       body: {
+        image: imageIn(context, args.image),
         firewalls: firewalls?.map((each) => (typeof each === "string" ? { firewall: Number(each) } : each)),
       },
     };
   },
+  lostPassword: ({ ssh_keys }) => (Array.isArray(ssh_keys) && ssh_keys.length > 0 ? undefined : NEW_PASSWORD),
   awaiting({ status }, { start_after_create }) {
     const wanted = start_after_create === false ? "off" : "running";
     return status === wanted ? undefined : `is ${status}, not ${wanted}`;
@@ -120,8 +124,10 @@ const rebuild = edit(servers, {
   danger: "Erases everything on the server's disk.",
   command: "rebuild_server",
   args: { secret: ["user_data"] },
-  plan: (row, { image, user_data }) => ({
+  lostPassword: () => NEW_PASSWORD,
+  plan: (row, { image, user_data }, context) => ({
     title: `erase % and install ${image}`,
+    body: { image: imageIn(context, image) },
     also: { image },
     basis: row.image?.id,
     losesData: true,

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Resource } from "../../../catalog/resource.ts";
 import { baseRow, type Family, linksTo } from "../api/family.ts";
+import { findPart } from "../api/given-ids.ts";
 import { familyReads } from "../reads.ts";
 import { create } from "../writes/create.ts";
 import { edit } from "../writes/edit.ts";
@@ -111,5 +112,17 @@ export const storageBoxPartOperations = [
     summary: "Delete a Storage Box snapshot",
     danger: "Deletes that state of the files.",
     losesData: true,
+  }),
+  edit(storageBoxes, {
+    route: "rollback_storage_box_snapshot",
+    summary: "Put a Storage Box back to a snapshot",
+    keywords: "restore revert",
+    danger: "Every file written since the snapshot is lost, and so are newer snapshots.",
+    command: "rollback_snapshot",
+    plan: async (_, { snapshot }, context, id) => ({
+      title: `roll % back to the snapshot ${snapshot}`,
+      body: { snapshot: await findPart(context, boxSnapshots, id, String(snapshot)) },
+      losesData: true,
+    }),
   }),
 ];

@@ -147,6 +147,7 @@ export const storageBoxOperations = [
         title: `keep ${args.max_snapshots} automatic snapshots of %`,
         wanted: { snapshot_plan: plan },
         dangers: keepsAll ? [] : [`Automatic snapshots beyond ${args.max_snapshots} are deleted.`],
+        losesData: !keepsAll,
         inverse: [
           before ? ["enable_storage_box_snapshot_plan", before] : ["disable_storage_box_snapshot_plan"],
         ],
@@ -162,13 +163,5 @@ export const storageBoxOperations = [
       wanted: { snapshot_plan: null },
       inverse: [["enable_storage_box_snapshot_plan", snapshot_plan ?? {}]],
     }),
-  }),
-  edit(storageBoxes, {
-    route: "rollback_storage_box_snapshot",
-    summary: "Put a Storage Box back to a snapshot",
-    keywords: "restore revert",
-    danger: "Every file written since the snapshot is lost, and so are newer snapshots.",
-    command: "rollback_snapshot",
-    plan: (_, { snapshot }) => ({ title: `roll % back to the snapshot ${snapshot}`, losesData: true }),
   }),
 ];

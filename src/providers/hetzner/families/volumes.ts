@@ -55,6 +55,8 @@ export const volumeOperations = [
       if (row.status !== "available") return `is ${row.status}`;
       return server === undefined || serverOf(row) === server ? undefined : "is not attached";
     },
+    contents: serverOf,
+    release: ({ server }) => (server ? ["detach_volume"] : undefined),
   }),
   update(volumes, { summary: "Rename a volume or replace its labels" }),
   remove(volumes, {

@@ -2,6 +2,7 @@ import type { Context } from "../../../catalog/context.ts";
 import { type Check, defineWrite, type Sent, type WriteOperation } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
+import { recentActions } from "../api/actions.ts";
 import {
   addressOf,
   type BaseRow,
@@ -16,12 +17,15 @@ import {
 import { routeOf } from "../api/requests.ts";
 import {
   type Assessment,
+  callOn,
   type Definition,
   headOf,
+  type Inverse,
   nameOf,
   withDanger,
   withNumericIds,
 } from "./definition.ts";
+import { aboutLostSecret } from "./lost-reply.ts";
 import { followActions, mayStillSettle, type Progress, sendWrite } from "./progress.ts";
 
 export interface CreatePlan extends Assessment {
@@ -38,6 +42,10 @@ export interface Creation<Row> extends Definition {
   awaiting?(row: Row, args: Fields): string | undefined;
   /** Tells it from what others create meanwhile, if it has no name. */
   isOurs?(row: Row, args: Fields): boolean;
+  /** What later calls can add to it, which an undo must not delete unasked. */
+  contents?(row: Row): unknown;
+  /** The call that must come before it can be deleted, if it was made attached to something. */
+  release?(args: Fields): Inverse | undefined;
 }
 
 interface State {
@@ -66,6 +74,14 @@ export function create<Row extends BaseRow>(family: Family<Row>, definition: Cre
     return fresh.map(({ id }) => id);
   }
 
+  /** The Actions of a lost reply. All on a new resource are its own, but a part shares its parent's history. */
+  async function recoverProgress(context: Context, id: string): Promise<Progress> {
+    const actions = await recentActions(context, family, id, family.parent ? { status: ["running"] } : {});
+    return { actions, issued: {} };
+  }
+
+  const contentsOf = (row: Row) => JSON.stringify([row.labels, definition.contents?.(row)]);
+
   async function check(context: Context, sent: Sent<Fields, State, Progress>): Promise<Check<Progress>> {
     const [id, ...rivals] = sent.receipt?.created ? [sent.receipt.created] : await recover(context, sent);
     if (id === undefined) return { status: "untouched", message: `There is no such new ${family.noun}.` };
@@ -77,7 +93,7 @@ export function create<Row extends BaseRow>(family: Family<Row>, definition: Cre
       };
     }
 
-    const taken = { actions: [], issued: {}, ...sent.receipt, created: id };
+    const taken = { ...(sent.receipt ?? (await recoverProgress(context, id))), created: id };
     const { progress: receipt, unsettled } = await followActions(context, family, taken);
     const target = context.ref(family.kind, id);
     if (unsettled?.status === "pending") return { ...unsettled, target };
@@ -105,7 +121,7 @@ export function create<Row extends BaseRow>(family: Family<Row>, definition: Cre
 
     const missing = definition.awaiting?.(row, sent.args);
     if (missing) {
-      const waiting = mayStillSettle(context, receipt, PATIENCE_FACTOR) || receipt.actions.length === 0;
+      const waiting = mayStillSettle(context, receipt, PATIENCE_FACTOR);
       return {
         status: waiting ? "pending" : "mismatch",
         message: `The ${name} exists, but ${missing}.`,
@@ -113,9 +129,19 @@ export function create<Row extends BaseRow>(family: Family<Row>, definition: Cre
         target,
       };
     }
-    const { status, addresses } = resourceOf(family, { id, row });
-    const data = { status, addresses: addresses.length > 0 ? addresses : undefined };
-    return { status: "confirmed", message: `The ${name} exists.`, receipt, target, data };
+    const { status, addresses, details } = resourceOf(family, { id, row });
+    return {
+      status: "confirmed",
+      message: `The ${name} exists.${aboutLostSecret(receipt, definition.lostPassword?.(sent.args))}`,
+      receipt: { ...receipt, contents: contentsOf(row) },
+      target,
+      data: {
+        status,
+        addresses: addresses.length > 0 ? addresses : undefined,
+        ...details,
+        created: undefined,
+      },
+    };
   }
 
   return defineWrite<Fields, State, Progress>({
@@ -145,15 +171,22 @@ export function create<Row extends BaseRow>(family: Family<Row>, definition: Cre
     check,
     issued: ({ issued }) => issued,
     undo: {
-      calls: ({ receipt }) =>
-        receipt?.created
-          ? [{ operation: `hetzner.delete_${stemOf(family)}`, args: addressOf(family, receipt.created) }]
-          : [],
+      calls({ args, state, receipt }) {
+        if (!receipt?.created) return [];
+        const address = addressOf(family, receipt.created);
+        const deletion: Inverse = [`delete_${stemOf(family)}`];
+        const release = definition.release?.({ ...args, ...state.body });
+        return (release ? [release, deletion] : [deletion]).map((inverse) => callOn(address, inverse));
+      },
       async drift(context, { args, state, receipt }) {
         const row = await findRow(context, family, receipt?.created ?? "");
         if (!row) return `The ${family.noun} no longer exists.`;
         const { name } = { ...args, ...state.body };
-        return name === undefined || row.name === name ? undefined : `It has been renamed to "${row.name}".`;
+        if (name !== undefined && row.name !== name) return `It has been renamed to "${row.name}".`;
+        const edited = receipt?.contents !== undefined && receipt.contents !== contentsOf(row);
+        return edited
+          ? `It has been edited since. hetzner.delete_${stemOf(family)} deletes it anyway.`
+          : undefined;
       },
     },
   });

@@ -1,8 +1,9 @@
 import * as z from "zod";
-import type { Prepared } from "../../../catalog/operation.ts";
+import type { Call, Prepared } from "../../../catalog/operation.ts";
 import { type ArgumentEdits, argsOf, type Route } from "../../../catalog/routes.ts";
 import type { Fields } from "../../../core/result.ts";
 import { type BaseRow, type Family, idOf, idParameters } from "../api/family.ts";
+import { partParameter } from "../api/given-ids.ts";
 
 /** What each kind of write states about itself. */
 export interface Definition {
@@ -18,12 +19,23 @@ export interface Definition {
   danger?: string;
   billed?: boolean;
   args?: ArgumentEdits;
+  /** Upstream's ids of the operations that work against it. */
+  opposes?: string[];
+  /** How to get another password, for a write whose reply shows one once. */
+  lostPassword?(args: Fields): string | undefined;
 }
 
 export type Assessment = Pick<
   Prepared,
   "dangers" | "warnings" | "affects" | "price" | "interrupts" | "losesData" | "irreversible" | "basis"
 >;
+
+/** An operation on the same resource, by upstream's id, with the arguments beside those in its path. */
+export type Inverse = [operation: string, args?: Fields];
+
+export function callOn(address: Fields, [operation, args]: Inverse): Call {
+  return { operation: `hetzner.${operation}`, args: { ...address, ...args } };
+}
 
 export function headOf(family: Family, route: Route, definition: Definition) {
   const { summary, keywords, billed, danger } = definition;
@@ -32,6 +44,7 @@ export function headOf(family: Family, route: Route, definition: Definition) {
     summary,
     keywords,
     billed,
+    opposes: definition.opposes?.map((id) => `hetzner.${id}`),
     method: route.method,
     path: definition.path ?? route.path,
     effect: danger ? ("destructive" as const) : ("write" as const),
@@ -39,12 +52,14 @@ export function headOf(family: Family, route: Route, definition: Definition) {
   };
 }
 
-/** A path's first id also takes a name or a ref. */
+/** Each id in a path also takes a name or a ref. */
 export function argsWithIds(family: Family, route: Route, edits: ArgumentEdits = {}) {
   const root = family.parent ?? family;
   const [first = ""] = idParameters(root);
   const ids: Record<string, z.ZodType> = route.params?.[first] ? { [first]: idOf(root.kind) } : {};
   if (route.params?.rr_name) ids.rr_name = z.string().min(1).describe("Relative or in full; @ is the apex");
+  const part = partParameter(family);
+  if (part && route.params?.[part]) ids[part] = z.string().min(1).describe("Its id, name or ref");
   for (const name of edits.omit ?? []) delete ids[name];
   return argsOf(route, { ...edits, set: { ...ids, ...edits.set } });
 }

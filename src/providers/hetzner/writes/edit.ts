@@ -10,15 +10,20 @@ import {
 import type { Fields, NextCall } from "../../../core/result.ts";
 import { recentActions } from "../api/actions.ts";
 import { addressOf, type BaseRow, type Family, findRow, idIn, readRow } from "../api/family.ts";
+import { withPartId } from "../api/given-ids.ts";
 import { routeOf } from "../api/requests.ts";
 import {
   type Assessment,
+  callOn,
   type Definition,
   headOf,
+  type Inverse,
   nameOf,
   withDanger,
   withNumericIds,
 } from "./definition.ts";
+import { aboutLostSecret, findTraces, inDoubt } from "./lost-reply.ts";
+import { sendMerged } from "./merge.ts";
 import {
   followActions,
   mayStillSettle,
@@ -28,11 +33,8 @@ import {
   stillAtWork,
 } from "./progress.ts";
 
-/** An operation on the same resource, by upstream's id, with the arguments beside those in its path. */
-export type Inverse = [operation: string, args?: Fields];
-
 export interface EditPlan extends Assessment {
-  /** With `%` where the resource's name goes. */
+  /** The resource's name goes in place of the first `%`, so free text must come after that. */
   title: string;
   /** What `view` must show afterwards. Without it only the Action can confirm the write. */
   wanted?: Fields;
@@ -42,8 +44,6 @@ export interface EditPlan extends Assessment {
   diff?: Difference[];
   /** It does something even if the resource is already as wanted, as a restart does, so its Action must succeed too. */
   always?: boolean;
-  /** It also sets what `view` does not show, so it is sent even if the resource seems to be as wanted. */
-  resend?: boolean;
   /** Why even a good read-back does not show that it worked. */
   unprovable?: string;
   /** Body parameters that replace the arguments of the same name. */
@@ -66,6 +66,8 @@ export interface Edit<Row> extends Definition {
   locate?(args: Fields, context: Context): Fields | Promise<Fields>;
   /** The `command` of its Action, by which a write that leaves no other trace is found after a lost reply. */
   command?: string;
+  /** The body, for a write that replaces a whole list to change a part of it. */
+  merge?(row: Row, args: Fields): Fields;
 }
 
 interface State extends Pick<EditPlan, "wanted" | "body" | "route" | "slow" | "always" | "unprovable"> {
@@ -80,7 +82,7 @@ interface State extends Pick<EditPlan, "wanted" | "body" | "route" | "slow" | "a
 const GUEST_PATIENCE_FACTOR = 24;
 
 export function edit<Row extends BaseRow>(family: Family<Row>, definition: Edit<Row>): WriteOperation {
-  const { absent, command } = definition;
+  const { absent, command, merge } = definition;
 
   const read = async (context: Context, id: string) =>
     absent
@@ -89,67 +91,55 @@ export function edit<Row extends BaseRow>(family: Family<Row>, definition: Edit<
   const look = async (context: Context, { state, args }: Sent<Fields, State, Progress>) =>
     definition.view?.(await read(context, state.id), args) ?? {};
 
-  /** The receipt that a lost reply would have given, if the write's Action can be found. */
-  async function recover(context: Context, { id, newestAction = 0 }: State): Promise<Progress | undefined> {
-    if (!command) return undefined;
-    const actions = (await recentActions(context, family, id)).filter(
-      (each) => each.id > newestAction && each.command === command,
-    );
-    return actions.length > 0 ? { actions, issued: {} } : undefined;
-  }
-
   async function check(context: Context, sent: Sent<Fields, State, Progress>): Promise<Check<Progress>> {
     const { state, delivery } = sent;
-    const { name, wanted, before, slow } = state;
-    const taken = sent.receipt ?? (delivery === "unknown" ? await recover(context, state) : undefined);
+    const { id, name, wanted, before, slow } = state;
+    const traces =
+      command && !sent.receipt && delivery === "unknown"
+        ? await findTraces(context, family, id, command, state.newestAction)
+        : undefined;
+    const taken = sent.receipt ?? traces?.receipt;
     const { progress: receipt, unsettled } = taken ? await followActions(context, family, taken) : {};
     if (unsettled) return unsettled;
+    const untraced = delivery === "unknown" && !receipt;
+    const doubt = untraced
+      ? ((await stillAtWork(context, family, id)) ?? inDoubt(name, traces?.others))
+      : undefined;
 
     const needsAction = !wanted || state.always;
     if (needsAction && !receipt?.actions.length) {
-      const busy = await stillAtWork(context, family, state.id);
-      if (!command)
-        return busy ?? { status: "unavailable", message: `Nothing on ${name} would show this write.` };
-      return busy ?? { status: "untouched", message: `Hetzner has no new Action ${command} on ${name}.` };
+      return doubt ?? { status: "untouched", message: `Hetzner has no new Action on the ${name}.` };
     }
 
     const seen = wanted ? await look(context, sent) : {};
     if (satisfies(seen, wanted)) {
       if (state.unprovable) return { status: "unavailable", message: state.unprovable, receipt };
       const done = delivery === "unneeded" ? "was already as asked" : "reads back as asked";
-      const message = needsAction ? `Hetzner's Action on ${name} succeeded.` : `The ${name} ${done}.`;
-      return { status: "confirmed", message, receipt };
+      const message = needsAction ? `Hetzner's Action on the ${name} succeeded.` : `The ${name} ${done}.`;
+      const remedy = delivery === "unneeded" ? undefined : definition.lostPassword?.(sent.args);
+      return { status: "confirmed", message: message + aboutLostSecret(receipt, remedy), receipt };
     }
 
     const message = `The ${name} reads ${JSON.stringify(pick(seen, wanted))}, not ${JSON.stringify(wanted)}.`;
     if (receipt && mayStillSettle(context, receipt, slow ? GUEST_PATIENCE_FACTOR : 1)) {
       return { status: "pending", message, receipt };
     }
-    const busy = receipt ? undefined : await stillAtWork(context, family, state.id);
     const status = isDeepStrictEqual(JSON.parse(JSON.stringify(seen)), before) ? "untouched" : "mismatch";
-    return busy ?? { status, message: `${message} ${slow?.advice ?? ""}`.trim(), receipt, next: slow?.next };
+    const advice = receipt && slow ? { message: `${message} ${slow.advice}`, next: slow.next } : {};
+    return doubt ?? { status, message, receipt, ...advice };
   }
 
   return defineWrite<Fields, State, Progress>({
     ...headOf(family, routeOf(definition.route), definition),
     async prepare(context, args) {
-      const id = idIn(family, (await definition.locate?.(args, context)) ?? args);
+      const id = idIn(
+        family,
+        await (definition.locate?.(args, context) ?? withPartId(context, family, args)),
+      );
       const row = await read(context, id);
       const plan = await definition.plan(row, args, context, id);
-      const {
-        title,
-        wanted,
-        also,
-        diff,
-        always,
-        resend,
-        unprovable,
-        body,
-        route,
-        inverse,
-        slow,
-        ...assessment
-      } = plan;
+      const { title, wanted, also, diff, always, unprovable, body, route, inverse, slow, ...assessment } =
+        plan;
       const name = nameOf(family, row, id);
       const before: Fields = JSON.parse(JSON.stringify(definition.view?.(row, args) ?? {}));
       const newestAction = command && (await recentActions(context, family, id, { per_page: 1 }))[0]?.id;
@@ -159,7 +149,7 @@ export function edit<Row extends BaseRow>(family: Family<Row>, definition: Edit<
         title: title.replace("%", () => name),
         target: context.ref(family.kind, id),
         diff: diff ?? differences(before, { ...wanted, ...also }),
-        unchanged: wanted !== undefined && !always && !resend && satisfies(before, wanted),
+        unchanged: wanted !== undefined && !always && satisfies(before, wanted),
         state: {
           id,
           name,
@@ -177,17 +167,14 @@ export function edit<Row extends BaseRow>(family: Family<Row>, definition: Edit<
     },
     async send(context, args, state) {
       const route = routeOf(state.route ?? definition.route);
+      if (merge) return sendMerged(context, family, state.id, route, (row) => merge(row, args));
       const parameters = withNumericIds(route, { ...args, ...state.body, ...addressOf(family, state.id) });
       return (await sendWrite(context, route, parameters)).progress;
     },
     check,
     issued: ({ issued }) => issued,
     undo: {
-      calls: ({ state }) =>
-        state.inverse.map(([operation, args]) => ({
-          operation: `hetzner.${operation}`,
-          args: { ...addressOf(family, state.id), ...args },
-        })),
+      calls: ({ state }) => state.inverse.map((inverse) => callOn(addressOf(family, state.id), inverse)),
       async drift(context, sent) {
         const { name, wanted } = sent.state;
         const seen = await look(context, sent);

@@ -14,6 +14,10 @@ export interface Progress {
   endedAt?: number;
   /** The id of what the write created. */
   created?: string;
+  /** What that held when it was confirmed. */
+  contents?: string;
+  /** Absent if the reply was lost, and the rest was pieced together afterwards. */
+  replied?: boolean;
   issued: Record<string, string>;
 }
 
@@ -38,7 +42,7 @@ export async function sendWrite(
   const issued = ONE_TIME_SECRETS.flatMap((name) =>
     typeof body[name] === "string" ? [[name, body[name]]] : [],
   );
-  return { progress: { actions, issued: Object.fromEntries(issued) }, body };
+  return { progress: { actions, replied: true, issued: Object.fromEntries(issued) }, body };
 }
 
 /** Brings the Actions up to date. `unsettled` is the answer while one runs, or if one failed. */
@@ -76,7 +80,10 @@ export function mayStillSettle(context: Context, { actions, endedAt = 0 }: Progr
   return actions.length > 0 && Date.now() - endedAt < patience;
 }
 
-/** After a lost reply, a write that shows nothing yet may be one of the Actions that are running. */
+/**
+ * After a lost reply, a write that shows nothing yet may be one of the Actions that are running.
+ * Ask before reading the resource, or an Action that ends in between goes unseen.
+ */
 export async function stillAtWork(
   context: Context,
   family: Family,

@@ -1,6 +1,6 @@
 import type { Context } from "../../../catalog/context.ts";
 import { type Call, defineWrite, type WriteOperation } from "../../../catalog/operation.ts";
-import { Problem } from "../../../core/problem.ts";
+import { hasReason, Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import {
   addressOf,
@@ -12,6 +12,7 @@ import {
   resourceOf,
   stemOf,
 } from "../api/family.ts";
+import { withPartId } from "../api/given-ids.ts";
 import { routeOf } from "../api/requests.ts";
 import { type Assessment, headOf, nameOf, withDanger } from "./definition.ts";
 import { followActions, mayStillSettle, type Progress, sendWrite, stillAtWork } from "./progress.ts";
@@ -33,6 +34,10 @@ interface State {
   restore: Call[];
 }
 
+function unlessGone(error: unknown): undefined {
+  if (!hasReason(error, "not_found")) throw error;
+}
+
 export function remove<Row extends BaseRow>(family: Family<Row>, removal: Removal<Row>): WriteOperation {
   const definition = {
     ...removal,
@@ -44,7 +49,7 @@ export function remove<Row extends BaseRow>(family: Family<Row>, removal: Remova
   return defineWrite<Fields, State, Progress>({
     ...headOf(family, route, definition),
     async prepare(context, args) {
-      const id = idIn(family, args);
+      const id = idIn(family, await withPartId(context, family, args));
       const row = await readRow(context, family, id);
       const name = nameOf(family, row, id);
       if (row.protection?.delete || row.protection?.change) {
@@ -73,13 +78,14 @@ export function remove<Row extends BaseRow>(family: Family<Row>, removal: Remova
     async check(context, { state, receipt: taken }) {
       const { progress: receipt, unsettled } = taken ? await followActions(context, family, taken) : {};
       if (unsettled) return unsettled;
+      const busy = receipt ? undefined : await stillAtWork(context, family, state.id).catch(unlessGone);
       if (!(await findRow(context, family, state.id))) {
         return { status: "confirmed", message: `The ${state.name} is gone.`, receipt };
       }
       const message = `The ${state.name} is still there.`;
       if (receipt)
         return { status: mayStillSettle(context, receipt) ? "pending" : "untouched", message, receipt };
-      return (await stillAtWork(context, family, state.id)) ?? { status: "untouched", message };
+      return busy ?? { status: "untouched", message };
     },
     undo: {
       calls: ({ state }) => state.restore,

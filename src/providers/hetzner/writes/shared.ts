@@ -6,6 +6,7 @@ import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { type BaseRow, type Family, stemOf } from "../api/family.ts";
 import { routeOf } from "../api/requests.ts";
+import { asciiName } from "../dns/names.ts";
 import { assessRelabelling, labelDiff, labelsArgument } from "../relabelling.ts";
 import type { Assessment } from "./definition.ts";
 import { type Edit, edit, pick } from "./edit.ts";
@@ -70,7 +71,7 @@ export function update<Row extends BaseRow>(
           ...(relabelling.dangers ?? []),
           ...(own.dangers ?? []),
         ],
-        title: `set ${listed(body)} on %`,
+        title: `update % with ${listed(body)}`,
         wanted: comparable(body),
         inverse: [[route, pick(row, body)]],
       };
@@ -124,13 +125,17 @@ export function changeDnsPointer<Row extends BaseRow>(
     route,
     summary: `Set the reverse DNS name of a ${family.noun}'s address; null resets it`,
     keywords: "ptr rdns mail hostname",
+    command: "change_dns_ptr",
     view: (row, args) => ({ dns_ptr: current(row, args) }),
     plan(row, args) {
-      const { ip, dns_ptr } = args;
+      const { ip } = args;
+      const dns_ptr = typeof args.dns_ptr === "string" ? asciiName(args.dns_ptr) : null;
       return {
         title: `set the reverse DNS of ${ip} on % to ${dns_ptr ?? "the default"}`,
         // Only Hetzner knows the default name.
         wanted: dns_ptr === null ? undefined : { dns_ptr },
+        also: { dns_ptr },
+        body: { dns_ptr },
         inverse: [[route, { ip, dns_ptr: current(row, args) }]],
       };
     },
