@@ -82,6 +82,10 @@ export const coolifyCorrections: SpecCorrections = {
       },
       refused: ["dockerfile", "project_uuid", "server_uuid", "environment_name", "destination_uuid"],
     },
+    ...each(
+      ["regions", "plans", "os", "ssh-keys"].map((list) => `GET /vultr/${list}`),
+      { query: { cloud_provider_token_uuid: STRING, cloud_provider_token_id: STRING } },
+    ),
     "POST /deploy": { queryInBody: true },
     "DELETE /servers/{uuid}": { query: { force: BOOLEAN } },
 
