@@ -44,7 +44,7 @@ async function chooseSchedule({ http }: Context, database: Workload, wanted: str
     throw new Problem(
       "unsupported",
       `"${database.name}" has no backup schedule, and Coolify backs up only through one. ` +
-        "Add one in Coolify; Redis, KeyDB and Dragonfly cannot have any.",
+        "Add one with coolify.create_database_backup; Redis, KeyDB and Dragonfly cannot have any.",
     );
   }
   const [match, ...others] = own.filter((one) =>

@@ -22,7 +22,7 @@ const CANCELLED = "cancelled-by-user";
 const listHistory = defineRead({
   id: "coolify.list_application_deployments",
   summary: "List the deployments of an application, newest first",
-  keywords: "history builds releases",
+  keywords: "history builds releases list_for_app",
   method: "GET",
   path: "/deployments/applications/{uuid}",
   args: z.strictObject({

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import { type Check, defineWrite, type Sent } from "../../../catalog/operation.ts";
-import { Problem } from "../../../core/problem.ts";
+import { Problem, UpstreamProblem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import {
   type Assessment,
@@ -29,6 +29,8 @@ export interface Update extends WriteDefinition {
   also?(row: Fields, args: Fields): Fields;
   /** `changed` names the fields that get another value. */
   assess?(context: Context, row: Fields, args: Fields, changed: string[]): Assessment | Promise<Assessment>;
+  /** Coolify saves some fields before it checks others, so even a refusal must be read back. */
+  savesInPart?: boolean;
   /** Said after a write that was confirmed, such as when it takes effect. */
   afterwards?: string;
 }
@@ -124,8 +126,14 @@ export function update(family: Family, definition: Update) {
       return assessed(definition, plan, await definition.assess?.(context, row, args, changed));
     },
     async send(context, _, { args, also }) {
-      await call(context, definition, encode(fields, route, { ...args, ...also }), z.unknown());
-      return null;
+      try {
+        await call(context, definition, encode(fields, route, { ...args, ...also }), z.unknown());
+        return null;
+      } catch (error) {
+        const refused = error instanceof UpstreamProblem && (error.status === 409 || error.status === 422);
+        if (!(refused && definition.savesInPart)) throw error;
+        throw new UpstreamProblem(error.reason, error.message, { status: error.status, impact: "finished" });
+      }
     },
     check,
     undo: {

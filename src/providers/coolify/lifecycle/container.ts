@@ -23,7 +23,7 @@ export async function runsNow(context: Context, kind: WorkloadKind, row: Workloa
   return new Set(answers).size === 1 ? answers[0] : undefined;
 }
 
-async function servesLog({ http }: Context, kind: WorkloadKind, uuid: string, container?: string) {
+export async function servesLog({ http }: Context, kind: WorkloadKind, uuid: string, container?: string) {
   const query = { lines: 1, sub_service_name: container };
   try {
     await http.json({ method: "GET", ...at(kind, uuid, "/logs"), query }, reply);

@@ -57,7 +57,7 @@ function restartOperation(kind: WorkloadKind): Operation {
   return defineWrite<z.infer<typeof pulling>, Subject, Watch>({
     id: `coolify.restart_${kind}`,
     summary: `Stop a ${kind} and start it again`,
-    keywords: "reboot bounce",
+    keywords: kind === "service" ? "reboot bounce pull_latest update images" : "reboot bounce",
     method: "POST",
     path: routeOf(kind, "/restart"),
     effect: "write",

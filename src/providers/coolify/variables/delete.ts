@@ -70,7 +70,7 @@ export function deleteOperation(kind: WorkloadKind): Operation {
   return defineWrite<Args, State, unknown>({
     id: `coolify.delete_${kind}_variable`,
     summary: `Remove an environment variable from one ${kind}`,
-    keywords: "env envs unset",
+    keywords: "env envs unset env_vars",
     method: "DELETE",
     path: routeOf(kind, "/envs/{env_uuid}"),
     effect: "write",

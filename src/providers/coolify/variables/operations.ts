@@ -12,7 +12,7 @@ function listOperation(kind: WorkloadKind): Operation {
   return defineRead({
     id: `coolify.list_${kind}_variables`,
     summary: `List the environment variables of one ${kind}, with values masked`,
-    keywords: "env envs secrets",
+    keywords: "env envs secrets env_vars list_env_keys",
     method: "GET",
     path: routeOf(kind, "/envs"),
     args: z.strictObject({ uuid: idArgument(kind) }),

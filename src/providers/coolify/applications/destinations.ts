@@ -1,0 +1,82 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { action } from "../families/action.ts";
+import { type Family, findRow } from "../families/family.ts";
+import { read } from "../families/read.ts";
+import { remove } from "../families/remove.ts";
+import { resolveDestination } from "../workloads/lookups.ts";
+import { applications } from "./fields.ts";
+
+const since = "4.3.0";
+const PATH = "/applications/{uuid}/destinations";
+
+const destinations: Family = {
+  noun: "destination",
+  kind: "application",
+  param: "destination_uuid",
+  list: `GET ${PATH}`,
+  since,
+};
+
+const naming = {
+  since,
+  args: { set: { destination_uuid: z.string().min(1).describe("Or its name, or its server's") } },
+  resolve: async (context: Context, args: Fields) => ({
+    destination_uuid: await resolveDestination(context, args.destination_uuid),
+  }),
+};
+
+function callOf(verb: string, { uuid, destination_uuid }: Fields) {
+  return { operation: `coolify.${verb}_application_destination`, args: { uuid, destination_uuid } };
+}
+
+export const destinationOperations = [
+  read({
+    id: "list_application_destinations",
+    route: `GET ${PATH}`,
+    since,
+    summary: "List the servers and networks that an application is deployed to",
+    keywords: "additional extra multi server",
+    columns: ["uuid", "name", "network", "server_uuid", "server", "is_primary"],
+  }),
+  action(applications, {
+    ...naming,
+    id: "add_application_destination",
+    route: `POST ${PATH}`,
+    summary: "Have an application deployed to one more server",
+    keywords: "attach additional extra multi scale out replica",
+    plan: async (context, _, args) => ({
+      title: `add destination ${args.destination_uuid} to %`,
+      diff: [{ field: "destination", after: args.destination_uuid }],
+      unchanged: (await findRow(context, destinations, args)) !== undefined,
+      warnings: ["The next deployment puts it there, with its variables. That needs an image registry."],
+      memo: null,
+    }),
+    async check(context, { state }) {
+      return (await findRow(context, destinations, state.args))
+        ? { status: "confirmed", message: `The ${state.name} has that destination.` }
+        : { status: "untouched", message: `The ${state.name} does not have that destination.` };
+    },
+    undo: {
+      calls: ({ state, delivery }) => (delivery === "unneeded" ? [] : [callOf("remove", state.args)]),
+      drift: async (context, { state }) =>
+        (await findRow(context, destinations, state.args)) ? undefined : "It was removed since.",
+    },
+  }),
+  remove(destinations, {
+    ...naming,
+    id: "remove_application_destination",
+    route: `DELETE ${PATH}/{destination_uuid}`,
+    summary: "Take an application off one of its extra servers",
+    keywords: "detach delete additional multi scale in",
+    danger: "The application stops being served from that server.",
+    assess(_, row, args) {
+      if (row.is_primary) {
+        throw new Problem("conflict", "That is the application's main destination. Only extra ones can go.");
+      }
+      return { title: `take application ${args.uuid} off destination "${row.name}" (${row.uuid})` };
+    },
+  }),
+];

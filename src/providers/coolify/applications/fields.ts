@@ -1,0 +1,136 @@
+import * as z from "zod";
+import type { Fields } from "../../../core/result.ts";
+import { tryParse } from "../../../upstream/reply.ts";
+import { each, type FieldChange, type FieldRules } from "../families/fields.ts";
+import { records } from "../families/request.ts";
+import { dangerOfPorts, dangerOfUrls, sameUrls, urlsRule, withScheme } from "../workloads/domains.ts";
+import { workloadFamily } from "../workloads/family.ts";
+import { placementFields } from "../workloads/placement.ts";
+
+const storedDomains = z.record(
+  z.string(),
+  z.object({ domain: z.string().nullish(), redirect: z.string().nullish() }),
+);
+
+/** Coolify stores a repository on GitHub as `owner/repo`. */
+function repositoryName(url: unknown): string {
+  return String(url).replace(/^(https?:\/\/(www\.)?github\.com\/|git@github\.com:)|(\.git)?\/*$/g, "");
+}
+
+/** Labels read back as base64 or as text. Text has an `=` that is no padding. */
+function readLabels({ custom_labels: labels }: Fields): unknown {
+  const isEncoded =
+    typeof labels === "string" && /^([A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2}$/.test(labels);
+  return isEncoded ? Buffer.from(labels, "base64").toString() : labels;
+}
+
+/** Written as a list, and read as a map in a JSON string. */
+function readComposeDomains({ docker_compose_domains: stored }: Fields): Fields[] {
+  const byService = (typeof stored === "string" ? tryParse(stored, storedDomains) : undefined) ?? {};
+  return Object.entries(byService).map(([name, { domain, redirect }]) => ({
+    name,
+    domain: domain ?? "",
+    ...(redirect && { redirect }),
+  }));
+}
+
+function routedServices(entries: unknown): Fields[] {
+  return records
+    .catch([])
+    .parse(entries)
+    .filter(({ domain }) => domain);
+}
+
+function dangerOfComposeDomains(change: FieldChange): string | undefined {
+  const kept = routedServices(change.after).map(({ name }) => name);
+  const dropped = routedServices(change.before).flatMap(({ name }) => (kept.includes(name) ? [] : [name]));
+  return dropped.length > 0
+    ? `The list replaces all domains, so ${dropped.join(", ")} would have none.`
+    : dangerOfUrls(change);
+}
+
+const runsCode = ({ name, after }: FieldChange) =>
+  Boolean(after) && `It runs the caller's own code or options on the server: ${name}.`;
+
+const onlyLater =
+  (danger: string) =>
+  ({ creating }: FieldChange) =>
+    !creating && danger;
+
+const ifTurnedOff =
+  (danger: string) =>
+  ({ creating, after }: FieldChange) =>
+    !creating && !after && danger;
+
+const OTHER_SOURCE = onlyLater("Code from another source gets the application's variables and domains.");
+
+const fields: FieldRules = {
+  ...placementFields,
+  ...each(
+    `install_command build_command start_command pre_deployment_command post_deployment_command
+     health_check_command docker_compose_custom_start_command docker_compose_custom_build_command
+     custom_docker_run_options`,
+    { danger: runsCode },
+  ),
+  dockerfile: { base64: true, danger: runsCode },
+  custom_labels: {
+    base64: true,
+    read: readLabels,
+    danger: "Labels are raw proxy configuration, and can take over other sites.",
+  },
+  custom_nginx_configuration: {
+    base64: true,
+    danger: "It is raw configuration for the application's web server.",
+  },
+  git_repository: { form: repositoryName, danger: OTHER_SOURCE },
+  ...each("github_app_uuid docker_registry_image_name", { danger: OTHER_SOURCE }),
+  build_pack: {
+    danger: ({ after, creating }) =>
+      after === "dockercompose"
+        ? "A compose file can mount any part of the server."
+        : !creating && "Another build pack erases what Coolify stored for a Dockerfile or compose build.",
+  },
+  domains: urlsRule,
+  docker_compose_domains: {
+    read: readComposeDomains,
+    form: (entries) =>
+      routedServices(entries)
+        .map(({ name, domain, redirect }) => `${name} ${sameUrls(domain)} ${redirect ?? "both"}`)
+        .sort(),
+    danger: dangerOfComposeDomains,
+  },
+  noindex_domains: {
+    read: (row) => (row.noindex_domains === null ? [] : row.noindex_domains),
+    form: sameUrls,
+  },
+  ports_mappings: { danger: ({ after }) => dangerOfPorts(after) },
+  use_build_server: { read: (row) => row.is_build_server_enabled },
+  is_raw_compose_deployment_enabled: {
+    danger: "The compose file then runs without Coolify's changes to it.",
+  },
+  is_pr_deployments_public_enabled: {
+    danger: "Anyone who opens a pull request can then run code on the server.",
+  },
+  is_http_basic_auth_enabled: { danger: ifTurnedOff("The site is then open without a password.") },
+  is_force_https_enabled: { danger: ifTurnedOff("The site is then served over plain HTTP too.") },
+  ...each("http_basic_auth_username http_basic_auth_password", {
+    danger: ({ creating, before }) => !creating && before !== null && "It changes who can open the site.",
+  }),
+};
+
+export const applications = workloadFamily("application", fields);
+
+export const domainsArgument = z.string().describe("Comma-separated; https unless a scheme is given");
+
+export function withSchemes({ domains, docker_compose_domains: byService }: Fields): Fields {
+  const entries = records.optional().parse(byService);
+  return {
+    domains: withScheme(domains),
+    docker_compose_domains: entries?.map((entry) => ({ ...entry, domain: withScheme(entry.domain) })),
+  };
+}
+
+/** A domain without a port of its own leads to the first exposed port. */
+export function dangerOfRouting(domains: unknown, exposed: unknown): string | undefined {
+  return domains ? dangerOfPorts(exposed) : undefined;
+}

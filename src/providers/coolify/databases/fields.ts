@@ -1,0 +1,47 @@
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { each, type FieldRules } from "../families/fields.ts";
+import { workloadFamily } from "../workloads/family.ts";
+import { placementFields } from "../workloads/placement.ts";
+
+/** For a database of its own and for one in a service alike. */
+export const exposureFields: FieldRules = {
+  is_public: { danger: "It opens the database's port to everyone who can reach the server." },
+  image: {
+    danger: ({ creating }) =>
+      !creating &&
+      "Another image gets the data, and another major version may not start on it or may ruin it.",
+  },
+};
+
+export const databases = workloadFamily("database", {
+  ...placementFields,
+  ...exposureFields,
+  ...each("postgres_conf mysql_conf mariadb_conf mongo_conf redis_conf keydb_conf", {
+    base64: true,
+    danger: "A database's configuration file can run commands and turn off logins.",
+  }),
+  postgres_initdb_args: { danger: "These arguments are run by a shell in the container." },
+  postgres_host_auth_method: {
+    danger: ({ after }) =>
+      after === "trust" && "It lets anyone who reaches the database in without a password.",
+  },
+  ...each(
+    `postgres_user postgres_password mysql_user mysql_password mysql_root_password mariadb_user mariadb_password
+     mariadb_root_password mongo_initdb_root_username mongo_initdb_root_password redis_password keydb_password
+     dragonfly_password clickhouse_admin_user clickhouse_admin_password`,
+    {
+      danger: ({ creating }) =>
+        !creating &&
+        "It replaces the login that Coolify keeps. A database that has data may keep the old one, which locks out backups and clients.",
+    },
+  ),
+});
+
+/** Without a port in the same request, Coolify leaves a database private or starts no proxy, and says nothing. */
+export function publicPort(args: Fields, row: Fields = {}): Fields {
+  if (!args.is_public) return {};
+  const port = args.public_port === undefined ? row.public_port : args.public_port;
+  if (port) return { public_port: Number(port) };
+  throw new Problem("invalid_arguments", "is_public needs a public_port, from 1024 to 65535.");
+}

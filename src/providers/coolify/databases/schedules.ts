@@ -1,0 +1,188 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { engineOf } from "../api/workloads.ts";
+import { create } from "../families/create.ts";
+import { present } from "../families/definition.ts";
+import { type Family, listRows, locate } from "../families/family.ts";
+import { each, type FieldChange } from "../families/fields.ts";
+import { read } from "../families/read.ts";
+import { remove } from "../families/remove.ts";
+import { call, pick, records } from "../families/request.ts";
+import { update } from "../families/update.ts";
+import { learnSecrets } from "../logs/secrets.ts";
+import { frequencyArgument } from "../tasks/family.ts";
+import { ownerOf } from "../workloads/family.ts";
+import { resolveNames, withS3Uuids } from "../workloads/lookups.ts";
+
+const SCHEDULES = "/databases/{uuid}/backups";
+const SCHEDULE = `${SCHEDULES}/{scheduled_backup_uuid}`;
+
+const RETENTION = ["amount", "days", "max_storage"].flatMap((limit) =>
+  ["locally", "s3"].map((place) => `database_backup_retention_${limit}_${place}`),
+);
+
+/** Zero keeps everything. */
+function keepsFewer({ creating, before, after }: FieldChange) {
+  const lower = Number(after) > 0 && (Number(before) === 0 || Number(after) < Number(before));
+  return !creating && lower && "It keeps fewer backups, and the next run deletes the rest.";
+}
+
+const schedules: Family = {
+  noun: "backup schedule",
+  kind: "database",
+  param: "scheduled_backup_uuid",
+  label: "frequency",
+  async list(context, args) {
+    const engine = engineOf(await ownerOf(context, "database", args));
+    const rows = await call(context, { route: `GET ${SCHEDULES}` }, args, records);
+    // Coolify also lists the schedules of any database of another engine that has the same row number.
+    const own = rows.filter(
+      ({ database_type: type }) => !type || String(type).toLowerCase().endsWith(engine),
+    );
+    return withS3Uuids(context, own);
+  },
+  fields: {
+    ...each(RETENTION.join(" "), { danger: keepsFewer }),
+    enabled: {
+      danger: ({ creating, after }) => !creating && !after && "The database is no longer backed up.",
+    },
+    save_s3: {
+      danger: ({ creating, after }) => !creating && !after && "Backups no longer leave the server.",
+    },
+    s3_storage_uuid: {
+      danger: ({ creating }) => !creating && "It sends the database's dumps somewhere else.",
+    },
+    databases_to_backup: {
+      danger: ({ creating }) => !creating && "A database that is not named is no longer backed up.",
+    },
+  },
+};
+
+const executions: Family = {
+  noun: "backup",
+  kind: "database",
+  param: "execution_uuid",
+  label: "filename",
+  async list(context, args) {
+    const reply = z.object({ executions: records });
+    return (await call(context, { route: `GET ${SCHEDULE}/executions` }, args, reply)).executions;
+  },
+};
+
+function summarise({ executions: runs, ...row }: Fields): Fields {
+  const byAge = records
+    .catch([])
+    .parse(runs)
+    .toSorted((one, other) => String(other.created_at).localeCompare(String(one.created_at)));
+  return { ...row, backups: byAge.length, last_status: byAge[0]?.status, last_at: byAge[0]?.created_at };
+}
+
+const withScheduleId = async (context: Context, args: Fields) =>
+  (await locate(context, schedules, args)).args;
+
+const scheduleArgument = z.string().min(1).describe("Or its frequency");
+const s3Argument = z.string().nullish().describe("Or its name");
+const deleteS3 = z.boolean().optional().describe("Also delete the copies in S3");
+
+export const scheduleOperations = [
+  read({
+    id: "list_database_backups",
+    route: `GET ${SCHEDULES}`,
+    summary: "List a database's backup schedules, with how the last backup went",
+    keywords: "database_backups list_schedules dumps cron",
+    fetch: async (context, args) => (await listRows(context, schedules, args)).map(summarise),
+    columns: ["uuid", "frequency", "enabled", "save_s3", "backups", "last_status", "last_at"],
+  }),
+  read({
+    id: "get_database_backup",
+    route: `GET ${SCHEDULES}`,
+    summary: "Get one backup schedule of a database, with its retention",
+    keywords: "database_backups get_schedule keep",
+    args: { set: { scheduled_backup_uuid: scheduleArgument } },
+    fetch: async (context, args) => summarise((await locate(context, schedules, args)).row),
+  }),
+  read({
+    id: "list_backup_executions",
+    route: `GET ${SCHEDULE}/executions`,
+    family: schedules,
+    summary: "List the backups that a database's schedule made, newest first, with size and errors",
+    keywords: "database_backups list_executions get_execution dumps files history failed restore",
+    untrusted: true,
+    async fetch(context, args) {
+      await learnSecrets(context, "database", await ownerOf(context, "database", args));
+      return listRows(context, executions, args);
+    },
+    columns: ["uuid", "status", "created_at", "size", "filename", "message"],
+  }),
+  create(schedules, {
+    id: "create_database_backup",
+    route: `POST ${SCHEDULES}`,
+    summary: "Schedule backups of a database, kept on its server or copied to S3",
+    keywords: "database_backups nightly daily dump automatic cron offsite retention",
+    undoneBy: "delete_database_backup",
+    args: { omit: ["backup_now"], set: { frequency: frequencyArgument, s3_storage_uuid: s3Argument } },
+    resolve: resolveNames,
+    async assess(context, args) {
+      const database = await ownerOf(context, "database", args);
+      if (["redis", "keydb", "dragonfly"].includes(engineOf(database))) {
+        throw new Problem(
+          "unsupported",
+          `Coolify cannot dump ${engineOf(database)}. Back up its volume with coolify.set_database_volume_backup.`,
+        );
+      }
+      return {
+        title: `back up database ${database.name} on the schedule "${args.frequency}"`,
+        warnings: present([args.save_s3 && "The S3 provider bills for what is stored."]),
+      };
+    },
+    outcome(_, __, args) {
+      const now = {
+        operation: "coolify.backup_database",
+        args: pick(args, ["uuid", "scheduled_backup_uuid"]),
+      };
+      return { next: [{ tool: "write_operation", args: now }] };
+    },
+  }),
+  update(schedules, {
+    id: "update_database_backup",
+    route: `PATCH ${SCHEDULE}`,
+    summary: "Change when a database is backed up, where to, and how many backups are kept",
+    keywords: "database_backups edit schedule retention pause disable enable s3 dump",
+    args: {
+      omit: ["backup_now"],
+      set: { frequency: frequencyArgument.optional(), s3_storage_uuid: s3Argument },
+    },
+    resolve: resolveNames,
+    // Coolify wants the storage named whenever copying is turned on.
+    also: (row, args) => (args.save_s3 && !args.s3_storage_uuid ? pick(row, ["s3_storage_uuid"]) : {}),
+    assess: (_, row, args) => ({
+      irreversible:
+        row.save_s3 && args.save_s3 === false && !row.s3_storage_uuid
+          ? "Coolify does not show which S3 storage it copied to."
+          : undefined,
+    }),
+  }),
+  remove(schedules, {
+    id: "delete_database_backup",
+    route: `DELETE ${SCHEDULE}`,
+    summary: "Delete a database's backup schedule, and with it all its backups on the server",
+    keywords: "database_backups remove stop dumps",
+    danger: "All backup files that this schedule left on the server are deleted.",
+    losesData: true,
+    args: { set: { delete_s3: deleteS3 } },
+    resolve: (_, { delete_s3 = false }) => ({ delete_s3 }),
+    assess: (_, __, args) => ({ dangers: present([args.delete_s3 && "So are its copies in S3."]) }),
+  }),
+  remove(executions, {
+    id: "delete_backup_execution",
+    route: `DELETE ${SCHEDULE}/executions/{execution_uuid}`,
+    summary: "Delete one backup of a database",
+    keywords: "database_backups delete_execution remove old dump file",
+    danger: "The backup file is deleted.",
+    losesData: true,
+    args: { set: { scheduled_backup_uuid: scheduleArgument, delete_s3: deleteS3 } },
+    resolve: async (context, args) => ({ delete_s3: false, ...(await withScheduleId(context, args)) }),
+  }),
+];

@@ -1,0 +1,112 @@
+import { parse } from "yaml";
+import { messageOf, Problem } from "../../../core/problem.ts";
+import { type Fields, isFields } from "../../../core/result.ts";
+import { create } from "../families/create.ts";
+import { records } from "../families/request.ts";
+import { update } from "../families/update.ts";
+import { hostsIn } from "../resources/addresses.ts";
+import { dangerOfUrls, sameUrls, withScheme } from "../workloads/domains.ts";
+import { workloadFamily } from "../workloads/family.ts";
+import {
+  assessPlacement,
+  awaitFirstStart,
+  firstStart,
+  placed,
+  placementArguments,
+  placementFields,
+  resolvePlacement,
+} from "../workloads/placement.ts";
+
+const rowsIn = (value: unknown) => records.catch([]).parse(value);
+
+/** Coolify answers a broken file with a 500, and writes a good one out anew. */
+function parseCompose(text: unknown): unknown {
+  try {
+    return parse(String(text), { merge: true, prettyErrors: false, logLevel: "error" });
+  } catch (error) {
+    throw new Problem("invalid_arguments", `docker_compose_raw is not valid YAML: ${messageOf(error)}.`);
+  }
+}
+
+const services = workloadFamily("service", {
+  ...placementFields,
+  type: { read: (row) => row.service_type },
+  docker_compose_raw: {
+    base64: true,
+    form: parseCompose,
+    danger: "A compose file runs the caller's own code, and can mount any part of the server.",
+  },
+  urls: {
+    // Containers that are not named keep their domains.
+    read: (row, wanted) =>
+      rowsIn(row.applications)
+        .filter(({ name }) => rowsIn(wanted).some((entry) => entry.name === name))
+        .map(({ name, fqdn }) => ({ name, url: fqdn ?? "" })),
+    form: (entries) =>
+      rowsIn(entries)
+        .map(({ name, url }) => `${name} ${sameUrls(url)}`)
+        .sort(),
+    danger: dangerOfUrls,
+  },
+});
+
+function checkedSource({ docker_compose_raw: compose, urls }: Fields): Fields {
+  const parsed = compose === undefined ? undefined : parseCompose(compose);
+  if (compose !== undefined && !(isFields(parsed) && isFields(parsed.services))) {
+    throw new Problem(
+      "invalid_arguments",
+      "docker_compose_raw has no services. Pass the file as plain text, not base64.",
+    );
+  }
+  return { urls: urls && rowsIn(urls).map((entry) => ({ ...entry, url: withScheme(entry.url) })) };
+}
+
+const createService = create(services, {
+  ...placed("service"),
+  id: "create_service",
+  route: "POST /services",
+  summary: "Create a service from a one-click template (type) or from a compose file",
+  keywords: "new add install stack docker-compose wordpress n8n plausible uptime kuma",
+  args: { set: placementArguments },
+  async resolve(context, args) {
+    if (Boolean(args.type) === Boolean(args.docker_compose_raw)) {
+      throw new Problem(
+        "invalid_arguments",
+        "Pass either type, the name of a template, or docker_compose_raw.",
+      );
+    }
+    return { ...checkedSource(args), ...(await resolvePlacement(context, args)) };
+  },
+  assess: (_, args, namesakes) => assessPlacement("service", args, namesakes),
+  unsettled: awaitFirstStart,
+  outcome: (context, row, args) => ({
+    ...firstStart(context, "service", args),
+    data: {
+      containers: [...rowsIn(row.applications), ...rowsIn(row.databases)].map(({ name }) => name),
+      domains: rowsIn(row.applications).flatMap(({ fqdn }) => hostsIn(String(fqdn ?? ""))),
+    },
+  }),
+});
+
+const updateService = update(services, {
+  id: "update_service",
+  route: "PATCH /services/{uuid}",
+  summary: "Change a service's compose file, domains, name or network",
+  keywords: "edit configure rename stack docker-compose urls",
+  args: { omit: ["instant_deploy"] },
+  savesInPart: true,
+  resolve: (_, args) => checkedSource(args),
+  assess(_, row, args) {
+    // Coolify would save the other fields before it refused these.
+    const known = rowsIn(row.applications).map(({ name }) => name);
+    const stray = rowsIn(args.urls).find(({ name }) => !known.includes(name));
+    if (!stray || args.docker_compose_raw) return {};
+    throw new Problem(
+      "not_found",
+      `Service "${row.name}" has no application "${stray.name}". It has: ${known.join(", ") || "none"}.`,
+    );
+  },
+  afterwards: "Running containers get the change when the service is deployed or restarted.",
+});
+
+export const serviceOperations = [createService, updateService];

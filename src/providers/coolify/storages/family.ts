@@ -1,0 +1,42 @@
+import * as z from "zod";
+import type { WorkloadKind } from "../api/workloads.ts";
+import type { Family } from "../families/family.ts";
+import { each } from "../families/fields.ts";
+import { call, records } from "../families/request.ts";
+
+const storages = z.object({ persistent_storages: records, file_storages: records });
+
+/** Volumes and file mounts come in two lists, and are one family here, told apart by `type`. */
+export function storageFamily(kind: WorkloadKind): Family {
+  return {
+    noun: "storage",
+    kind,
+    param: "storage_uuid",
+    label: "mount_path",
+    async list(context, { uuid, path_uuid }) {
+      const route = `GET /${kind}s/{uuid}/storages`;
+      const reply = await call(context, { route }, { uuid: path_uuid ?? uuid }, storages);
+      return [
+        ...reply.persistent_storages.map((row) => ({ ...row, type: "persistent" })),
+        ...reply.file_storages.map((row) => ({ ...row, type: "file" })),
+      ];
+    },
+    fields: {
+      resource_uuid: { option: true },
+      ...each("host_path fs_path", {
+        danger: ({ after, creating }) =>
+          after
+            ? "It mounts a path of the server into the container."
+            : !creating && "The container no longer finds the data at the old path.",
+      }),
+      ...each("name mount_path", {
+        danger: ({ creating }) => !creating && "The container no longer finds its data where it was.",
+      }),
+      content: {
+        secret: true,
+        danger: ({ creating }) =>
+          creating ? "It puts a file of the caller's into the container." : "It overwrites the file.",
+      },
+    },
+  };
+}

@@ -1,0 +1,93 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { idArgument } from "../api/ids.ts";
+import { containersOf, WORKLOAD_KINDS, type WorkloadKind } from "../api/workloads.ts";
+import { create } from "../families/create.ts";
+import { choose, listRows } from "../families/family.ts";
+import { read } from "../families/read.ts";
+import { remove } from "../families/remove.ts";
+import { update } from "../families/update.ts";
+import { aOrAn, ownerOf } from "../workloads/family.ts";
+import { storageFamily } from "./family.ts";
+import { volumeBackupOperations } from "./volume-backups.ts";
+
+const NEXT_START = "The container gets it when it is next deployed or restarted.";
+
+async function chooseContainer(context: Context, args: Fields): Promise<Fields> {
+  const containers = containersOf(await ownerOf(context, "service", args));
+  const names = containers.map(({ name }) => name);
+  if (!args.resource_uuid && names.length !== 1) {
+    throw new Problem(
+      "invalid_arguments",
+      `Pass resource_uuid as one of its containers: ${names.join(", ")}.`,
+    );
+  }
+  return { resource_uuid: choose({ noun: "container" }, containers, args.resource_uuid ?? names[0]).uuid };
+}
+
+function operationsOf(kind: WorkloadKind) {
+  const family = storageFamily(kind);
+  const path = `/${kind}s/{uuid}/storages`;
+  const inService = kind === "service";
+  const container = z.string().optional().describe("The container, also by name, if there are several");
+  return [
+    read({
+      id: `list_${kind}_storages`,
+      route: `GET ${path}`,
+      summary: `List the volumes and file mounts of ${aOrAn(kind)}`,
+      keywords: "list_storages persistent bind directories",
+      fetch: (context, args) => listRows(context, family, args),
+      columns: ["uuid", "type", "name", "mount_path", "host_path", "fs_path", "is_directory"],
+    }),
+    create(family, {
+      id: `create_${kind}_storage`,
+      route: `POST ${path}`,
+      summary: `Mount a persistent volume, a host directory or a file into ${aOrAn(kind)}`,
+      keywords: "storages add attach bind keep data uploads config",
+      undoneBy: `delete_${kind}_storage`,
+      args: inService ? { set: { resource_uuid: container } } : undefined,
+      resolve: inService ? chooseContainer : undefined,
+      // Coolify puts an id before a volume's name.
+      wanted: ({ name, ...body }) => body,
+      outcome: (_, row) => ({ message: NEXT_START, data: { name: row.name } }),
+    }),
+    // Here the body's `uuid` is the storage's, so its owner's is `path_uuid`.
+    update(
+      { ...family, param: "uuid", kind: undefined, fields: { ...family.fields, type: { option: true } } },
+      {
+        id: `update_${kind}_storage`,
+        route: `PATCH /${kind}s/{path_uuid}/storages`,
+        summary: `Change a mounted file's content, or a mount's path, in ${aOrAn(kind)}`,
+        keywords: "storages edit volume config file",
+        args: {
+          omit: ["id"],
+          set: {
+            path_uuid: idArgument(kind),
+            uuid: z.string().min(1).describe("The storage, also by its mount_path"),
+            type: z.enum(["persistent", "file"]).optional(),
+          },
+        },
+        also: ({ type }) => ({ type }),
+        assess: ({ ref }, _, args) => ({ target: ref(kind, String(args.path_uuid)) }),
+        afterwards: NEXT_START,
+      },
+    ),
+    remove(family, {
+      id: `delete_${kind}_storage`,
+      route: `DELETE ${path}/{storage_uuid}`,
+      summary: `Remove a volume or mount from ${aOrAn(kind)}; a file or directory is erased from the server`,
+      keywords: "storages unmount detach",
+      danger: "The container loses this mount when it is next deployed.",
+      losesData: true,
+      assess: (_, row) =>
+        row.type === "file"
+          ? { dangers: [`Coolify erases ${row.fs_path} from the server, with everything below it.`] }
+          : { warnings: ["Only the record goes. The volume and its data stay on the server."] },
+    }),
+    ...volumeBackupOperations(kind),
+  ];
+}
+
+export const storageOperations = WORKLOAD_KINDS.flatMap(operationsOf);

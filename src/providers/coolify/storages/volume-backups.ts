@@ -1,0 +1,67 @@
+import type { WorkloadKind } from "../api/workloads.ts";
+import { action } from "../families/action.ts";
+import { present } from "../families/definition.ts";
+import { bodyArguments } from "../families/request.ts";
+import { frequencyArgument } from "../tasks/family.ts";
+import { aOrAn } from "../workloads/family.ts";
+import { resolveNames } from "../workloads/lookups.ts";
+import { storageFamily } from "./family.ts";
+
+const since = "4.3.0";
+
+const check = async () =>
+  ({
+    status: "unavailable",
+    message: "Coolify's API cannot show a volume's backup schedule or its runs. Look in its web interface.",
+  }) as const;
+
+export function volumeBackupOperations(kind: WorkloadKind) {
+  const family = storageFamily(kind);
+  const path = `/${kind}s/{uuid}/storages/{storage_uuid}/backups`;
+  return [
+    action(family, {
+      id: `set_${kind}_volume_backup`,
+      route: `PUT ${path}`,
+      since,
+      summary: `Schedule backups of a volume of ${aOrAn(kind)}, replacing any schedule that it has`,
+      keywords: "storages backup_set archive files nightly s3 retention",
+      danger:
+        "It replaces a schedule that cannot be read first. If that kept more archives, the next run deletes them.",
+      args: { set: { frequency: frequencyArgument } },
+      resolve: resolveNames,
+      plan: (_, __, args) => ({
+        title: `back up % on the schedule "${args.frequency}"`,
+        diff: Object.entries(bodyArguments(`PUT ${path}`, args)).map(([field, after]) => ({ field, after })),
+        warnings: present([
+          args.stop_during_backup && "Each backup stops the container while it runs.",
+          args.save_s3 && "The S3 provider bills for what is stored.",
+        ]),
+        memo: null,
+      }),
+      check,
+    }),
+    action(family, {
+      id: `run_${kind}_volume_backup`,
+      route: `POST ${path}/run`,
+      since,
+      summary: `Back up a volume of ${aOrAn(kind)} now, through its schedule`,
+      keywords: "storages backup_run archive files",
+      plan: () => ({
+        title: "back up % now",
+        warnings: ["The schedule's settings apply: it may stop the container, and drop its oldest archive."],
+        memo: null,
+      }),
+      check,
+    }),
+    action(family, {
+      id: `delete_${kind}_volume_backup`,
+      route: `DELETE ${path}`,
+      since,
+      summary: `Delete the backup schedule of a volume of ${aOrAn(kind)}, with its archives`,
+      keywords: "storages backup_delete remove",
+      danger: "All archives that this schedule made are deleted.",
+      plan: () => ({ title: "delete the backup schedule and archives of %", losesData: true, memo: null }),
+      check,
+    }),
+  ];
+}

@@ -1,0 +1,148 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import type { Call } from "../../../catalog/operation.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { WORKLOAD_KINDS, type WorkloadKind } from "../api/workloads.ts";
+import { action } from "../families/action.ts";
+import { create } from "../families/create.ts";
+import { type Family, findRow, listRows } from "../families/family.ts";
+import { read } from "../families/read.ts";
+import { remove } from "../families/remove.ts";
+import { update } from "../families/update.ts";
+import { aOrAn, workloadFamily } from "../workloads/family.ts";
+
+/** Listing and attaching are older than the routes that change a tag itself. */
+const LISTED_SINCE = "4.2.0";
+const EDITED_SINCE = "4.3.0";
+
+/** Coolify keeps tags in lower case. */
+const asStored = (name: unknown) => String(name).trim().toLowerCase();
+
+const tags: Family = {
+  noun: "tag",
+  param: "uuid",
+  list: "GET /tags",
+  since: LISTED_SINCE,
+  fields: { name: { form: asStored } },
+};
+
+const teamOperations = [
+  read({
+    id: "list_tags",
+    route: "GET /tags",
+    since: LISTED_SINCE,
+    summary: "List the team's tags",
+    keywords: "labels groups",
+    columns: ["uuid", "name"],
+  }),
+  create(tags, {
+    id: "create_tag",
+    route: "POST /tags",
+    since: EDITED_SINCE,
+    summary: "Create a tag that nothing carries yet",
+    keywords: "new label",
+    undoneBy: "delete_tag",
+  }),
+  update(tags, {
+    id: "update_tag",
+    route: "PATCH /tags/{uuid}",
+    since: EDITED_SINCE,
+    summary: "Rename a tag on everything that carries it",
+    keywords: "label",
+    afterwards: "Webhooks and scripts that deploy by the old name no longer find it.",
+  }),
+  remove(tags, {
+    id: "delete_tag",
+    route: "DELETE /tags/{uuid}",
+    since: EDITED_SINCE,
+    summary: "Delete a tag from the team and from everything that carries it",
+    keywords: "remove label",
+    danger: "Every resource loses the tag, and deploys by it stop working.",
+    losesData: true,
+  }),
+];
+
+function operationsOf(kind: WorkloadKind) {
+  const path = `/${kind}s/{uuid}/tags`;
+  const since = LISTED_SINCE;
+  const carried: Family = { noun: "tag", kind, param: "tag_uuid", list: `GET ${path}`, since };
+  const callOf = (verb: string, args: Fields): Call => ({ operation: `coolify.${verb}_${kind}_tag`, args });
+
+  async function missingOf(context: Context, args: Fields, names: string[]): Promise<string[]> {
+    const present = (await listRows(context, carried, args)).map(({ name }) => asStored(name));
+    return names.filter((name) => !present.includes(name));
+  }
+
+  const attach = action(workloadFamily(kind), {
+    id: `attach_${kind}_tag`,
+    route: `POST ${path}`,
+    since,
+    summary: `Put one or more tags on ${aOrAn(kind)}`,
+    keywords: "tags add label group",
+    args: {
+      set: { tag_name: z.string().min(2).optional(), tag_names: z.array(z.string().min(2)).optional() },
+    },
+    async plan(context, _, args) {
+      const names = [...new Set([args.tag_name ?? [], args.tag_names ?? []].flat().map(asStored))];
+      if (names.length === 0) throw new Problem("invalid_arguments", "Pass tag_name or tag_names.");
+      const added = await missingOf(context, args, names);
+      return {
+        title: `tag % with ${names.join(", ")}`,
+        diff: added.map((after) => ({ field: "tag", after })),
+        unchanged: added.length === 0,
+        send: { tag_name: undefined, tag_names: added },
+        memo: added,
+      };
+    },
+    async check(context, { state: { name, args, memo: added } }) {
+      const missing = await missingOf(context, args, added);
+      if (missing.length === 0) return { status: "confirmed", message: `The ${name} has those tags.` };
+      const status = missing.length === added.length ? "untouched" : "mismatch";
+      return { status, message: `The ${name} lacks ${missing.join(", ")}.` };
+    },
+    undo: {
+      calls: ({ state }) =>
+        state.memo.map((tag_uuid) => callOf("detach", { uuid: state.args.uuid, tag_uuid })),
+      async drift(context, { state }) {
+        const missing = await missingOf(context, state.args, state.memo);
+        return missing.length > 0 ? `It has lost ${missing.join(", ")} since.` : undefined;
+      },
+    },
+  });
+
+  const detach = action(carried, {
+    id: `detach_${kind}_tag`,
+    route: `DELETE ${path}/{tag_uuid}`,
+    since,
+    summary: `Take a tag off ${aOrAn(kind)}`,
+    keywords: "tags untag remove label",
+    resolve: (_, { tag_uuid }) => ({ tag_uuid: asStored(tag_uuid) }),
+    plan: (_, { name }) => ({
+      title: "take off %",
+      diff: [{ field: "tag", before: name }],
+      memo: asStored(name),
+    }),
+    check: async (context, { state }) =>
+      (await findRow(context, carried, state.args))
+        ? { status: "untouched", message: `The ${kind} still has the ${state.name}.` }
+        : { status: "confirmed", message: `The ${kind} no longer has the ${state.name}.` },
+    undo: {
+      // By name, since Coolify deletes a tag with its last use.
+      calls: ({ state }) => [callOf("attach", { uuid: state.args.uuid, tag_name: state.memo })],
+      drift: async () => undefined,
+    },
+  });
+
+  const list = read({
+    id: `list_${kind}_tags`,
+    route: `GET ${path}`,
+    since,
+    summary: `List the tags of ${aOrAn(kind)}`,
+    keywords: "list_resource_tags labels",
+    columns: ["uuid", "name"],
+  });
+  return [list, attach, detach];
+}
+
+export const tagOperations = [...teamOperations, ...WORKLOAD_KINDS.flatMap(operationsOf)];

@@ -1,0 +1,59 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import type { Fields } from "../../../core/result.ts";
+import type { Family } from "../families/family.ts";
+import { call, records } from "../families/request.ts";
+import { learnSecrets } from "../logs/secrets.ts";
+import { ownerOf } from "../workloads/family.ts";
+
+/** Databases have no tasks. */
+export const TASK_OWNERS = ["application", "service"] as const;
+export type TaskOwner = (typeof TASK_OWNERS)[number];
+
+const LONGEST_COMMAND = 255;
+
+export const RUNS_A_COMMAND = "It runs a command in the container, with its variables and data.";
+
+export const frequencyArgument = z
+  .string()
+  .min(1)
+  .describe("Cron, or every_minute, hourly, daily, weekly, monthly or yearly");
+
+/** A longer one overflows its column, and Coolify answers 500. */
+export const commandArgument = z
+  .string()
+  .min(1)
+  .max(LONGEST_COMMAND, `Coolify stores at most ${LONGEST_COMMAND} characters. Put the rest in a script`);
+
+export function tasksPath(kind: TaskOwner): string {
+  return `/${kind}s/{uuid}/scheduled-tasks`;
+}
+
+export function taskFamily(kind: TaskOwner): Family {
+  return {
+    noun: "scheduled task",
+    kind,
+    param: "task_uuid",
+    async list(context, args) {
+      // A command, and what it prints, may repeat any secret of its owner.
+      await learnSecrets(context, kind, await ownerOf(context, kind, args));
+      return call(context, { route: `GET ${tasksPath(kind)}` }, args, records);
+    },
+    fields: {
+      command: { danger: RUNS_A_COMMAND },
+      container: { danger: ({ creating }) => !creating && "The command then runs in another container." },
+    },
+  };
+}
+
+/** Newest first. */
+export async function readExecutions(context: Context, kind: TaskOwner, args: Fields): Promise<Fields[]> {
+  const rows = await call(context, { route: `GET ${tasksPath(kind)}/{task_uuid}/executions` }, args, records);
+  return rows.toSorted((one, other) => String(other.created_at).localeCompare(String(one.created_at)));
+}
+
+/** Redacted before it is cut, so that no secret is cut in two. */
+export function outputOf({ redactor }: Context, { message }: Fields, longest: number): string {
+  const text = redactor.text(String(message ?? ""));
+  return text.length > longest ? `[${text.length - longest} characters cut]\n${text.slice(-longest)}` : text;
+}

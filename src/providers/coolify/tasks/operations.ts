@@ -1,0 +1,94 @@
+import * as z from "zod";
+import { create } from "../families/create.ts";
+import { listRows } from "../families/family.ts";
+import { read } from "../families/read.ts";
+import { remove } from "../families/remove.ts";
+import { update } from "../families/update.ts";
+import { aOrAn } from "../workloads/family.ts";
+import {
+  commandArgument,
+  frequencyArgument,
+  outputOf,
+  RUNS_A_COMMAND,
+  readExecutions,
+  TASK_OWNERS,
+  type TaskOwner,
+  taskFamily,
+  tasksPath,
+} from "./family.ts";
+import { runCommand, runTask, TASK_IS_LOST } from "./run.ts";
+
+const USUAL_RUNS_SHOWN = 10;
+const OUTPUT_IN_ALL = 6000;
+
+function operationsOf(kind: TaskOwner) {
+  const family = taskFamily(kind);
+  const path = tasksPath(kind);
+  return [
+    read({
+      id: `list_${kind}_tasks`,
+      route: `GET ${path}`,
+      summary: `List the scheduled tasks of ${aOrAn(kind)}`,
+      keywords: "list_scheduled_tasks cron jobs crontab",
+      fetch: (context, args) => listRows(context, family, args),
+      columns: ["uuid", "name", "frequency", "command", "container", "enabled", "timeout"],
+    }),
+    read({
+      id: `list_${kind}_task_executions`,
+      route: `GET ${path}/{task_uuid}/executions`,
+      family,
+      summary: `List the latest runs of a scheduled task of ${aOrAn(kind)}, with their output`,
+      keywords: "list_scheduled_task_executions scheduled_tasks list_executions cron job history failed",
+      untrusted: true,
+      args: { set: { take: z.int().min(1).max(50).optional().describe("Fewer runs show more of each") } },
+      async fetch(context, args) {
+        const runs = (await readExecutions(context, kind, args)).slice(
+          0,
+          Number(args.take ?? USUAL_RUNS_SHOWN),
+        );
+        const share = Math.floor(OUTPUT_IN_ALL / runs.length);
+        return runs.map((run) => ({ ...run, message: outputOf(context, run, share) }));
+      },
+      columns: ["uuid", "status", "created_at", "duration", "message"],
+    }),
+    create(family, {
+      id: `create_${kind}_task`,
+      route: `POST ${path}`,
+      summary: `Schedule a command to run in ${aOrAn(kind)}`,
+      keywords: "scheduled_tasks add cron job recurring nightly periodic",
+      danger: RUNS_A_COMMAND,
+      undoneBy: `delete_${kind}_task`,
+      args: { set: { command: commandArgument, frequency: frequencyArgument } },
+    }),
+    update(family, {
+      id: `update_${kind}_task`,
+      route: `PATCH ${path}/{task_uuid}`,
+      summary: `Change, pause or resume a scheduled task of ${aOrAn(kind)}`,
+      keywords: "scheduled_tasks edit cron job disable enable reschedule",
+      args: { set: { command: commandArgument.optional(), frequency: frequencyArgument.optional() } },
+    }),
+    remove(family, {
+      id: `delete_${kind}_task`,
+      route: `DELETE ${path}/{task_uuid}`,
+      summary: `Delete a scheduled task of ${aOrAn(kind)}`,
+      keywords: "scheduled_tasks remove cron job",
+      danger: TASK_IS_LOST,
+      restore: ({ name, command, frequency, container, timeout, enabled }, { uuid }) => ({
+        operation: `coolify.create_${kind}_task`,
+        args: {
+          uuid,
+          name,
+          command,
+          frequency,
+          container: container ?? undefined,
+          timeout: timeout ?? undefined,
+          enabled: Boolean(enabled),
+        },
+      }),
+    }),
+    runTask(kind),
+    runCommand(kind),
+  ];
+}
+
+export const taskOperations = TASK_OWNERS.flatMap(operationsOf);

@@ -1,0 +1,56 @@
+import type { Context } from "../../../catalog/context.ts";
+import { type Fields, isFields } from "../../../core/result.ts";
+import { listServers } from "../api/servers.ts";
+import { unless } from "../api/tolerate.ts";
+import { choose } from "../families/family.ts";
+import { call, records } from "../families/request.ts";
+
+const LISTS = {
+  github_app_uuid: { noun: "GitHub app", route: "GET /github-apps" },
+  private_key_uuid: { noun: "private key", route: "GET /security/keys" },
+  s3_storage_uuid: { noun: "S3 storage", route: "GET /s3-storages" },
+};
+
+/** Nothing, on a version that has no such list. */
+function listIfAny(context: Context, route: string): Promise<Fields[] | undefined> {
+  return unless(call(context, { route }, {}, records), "unsupported");
+}
+
+/** The uuids for those arguments that name a Git app, a key or an S3 storage. */
+export async function resolveNames(context: Context, args: Fields): Promise<Fields> {
+  const resolved: Fields = {};
+  for (const [name, { noun, route }] of Object.entries(LISTS)) {
+    const rows = args[name] ? await listIfAny(context, route) : undefined;
+    if (rows) resolved[name] = choose({ noun }, rows, args[name]).uuid;
+  }
+  return resolved;
+}
+
+/** A backup schedule names its S3 storage by a number. Where the list shows those, this adds the uuid. */
+export async function withS3Uuids(context: Context, rows: Fields[]): Promise<Fields[]> {
+  const inUse = rows.some(({ s3_storage_id: id }) => typeof id === "number");
+  const storages = inUse ? await listIfAny(context, LISTS.s3_storage_uuid.route) : [];
+  return rows.map((row) => ({
+    ...row,
+    s3_storage_uuid:
+      row.s3_storage_id === null ? null : storages?.find(({ id }) => id === row.s3_storage_id)?.uuid,
+  }));
+}
+
+function serverUuidOf({ server_uuid, server }: Fields): unknown {
+  return server_uuid ?? (isFields(server) ? server.uuid : undefined);
+}
+
+/** Every server calls its first destination the same, so the server's name stands for it too. */
+export async function resolveDestination(context: Context, wanted: unknown, server?: string) {
+  const all = await listIfAny(context, "GET /destinations");
+  if (!all) return wanted;
+  const rows = all.filter((row) => !server || serverUuidOf(row) === server);
+  const isKnown = rows.some(({ uuid, name }) => uuid === wanted || name === wanted);
+  const hosts = isKnown ? [] : await listServers(context);
+  const named = hosts.filter(({ uuid, name }) => uuid === wanted || name === wanted).map(({ uuid }) => uuid);
+  const renamed = rows.map((row) =>
+    named.includes(String(serverUuidOf(row))) ? { ...row, name: wanted } : row,
+  );
+  return choose({ noun: "destination" }, renamed, wanted).uuid;
+}

@@ -1,0 +1,98 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { idArgument } from "../api/ids.ts";
+import { listProjects, type Project, readProject } from "../api/projects.ts";
+import { readVariables, storedValue } from "../api/variables.ts";
+import type { WorkloadKind } from "../api/workloads.ts";
+import { action } from "../families/action.ts";
+import { present } from "../families/definition.ts";
+import { aOrAn, ownerOf, workloadFamily } from "./family.ts";
+import { chooseEnvironment } from "./placement.ts";
+
+/** An environment does not name its project, so this asks one project after another. */
+async function projectWith(context: Context, environment: unknown): Promise<Project | undefined> {
+  for (const { uuid } of await listProjects(context)) {
+    const project = await readProject(context, uuid);
+    if (project.environments?.some(({ id, uuid }) => id === environment || uuid === environment))
+      return project;
+  }
+  return undefined;
+}
+
+function placeIn(project: Project, wanted: unknown) {
+  const { id, uuid, name } = chooseEnvironment(project, wanted);
+  return { id, project_uuid: project.uuid, environment_uuid: uuid, name: `${project.name}/${name}` };
+}
+
+async function placesOf(context: Context, row: Fields, { project_uuid, environment_uuid: wanted }: Fields) {
+  if (!project_uuid && !wanted)
+    throw new Problem("invalid_arguments", "Pass project_uuid, environment_uuid or both.");
+  const home = await projectWith(context, row.environment_id);
+  const present = home?.environments?.find(({ id }) => id === row.environment_id);
+  if (!home || !present) throw new Problem("not_found", `No project of this team holds "${row.name}".`);
+
+  const from = placeIn(home, present.uuid);
+  if (project_uuid) return { from, to: placeIn(await readProject(context, String(project_uuid)), wanted) };
+  const staysHome = home.environments?.some(({ name }) => name === wanted);
+  return { from, to: placeIn(staysHome ? home : ((await projectWith(context, wanted)) ?? home), wanted) };
+}
+
+export function moveOperation(kind: WorkloadKind) {
+  return action(workloadFamily(kind), {
+    id: `move_${kind}`,
+    route: `POST /${kind}s/{uuid}/move`,
+    since: "4.2.0",
+    summary: `Move ${aOrAn(kind)} to another project or environment; it stays on its server`,
+    keywords: "transfer reorganise staging production",
+    args: {
+      set: {
+        project_uuid: idArgument("project").optional(),
+        environment_uuid: z
+          .string()
+          .optional()
+          .describe("Or its name. Needed unless the project has only one"),
+      },
+    },
+    async plan(context, row, args) {
+      const { from, to } = await placesOf(context, row, args);
+      const values = (await readVariables(context, kind, String(args.uuid))).map(storedValue);
+      const inherits = values.some((value) => /\{\{\s*(project|environment)\./.test(value ?? ""));
+      return {
+        title: `move % to ${to.name}`,
+        diff: from.id === to.id ? [] : [{ field: "environment", before: from.name, after: to.name }],
+        unchanged: from.id === to.id,
+        dangers: present([
+          inherits && "Its variables refer to shared ones, and will get those of the new place.",
+        ]),
+        warnings: present([
+          values.includes(undefined) &&
+            "Any variable that refers to a shared one will get that of the new place.",
+        ]),
+        send: { environment_uuid: to.environment_uuid },
+        memo: { from, to },
+      };
+    },
+    async check(context, { state: { name, args, memo } }) {
+      const { environment_id: id } = await ownerOf(context, kind, args);
+      if (id === memo.to.id) return { status: "confirmed", message: `The ${name} is in ${memo.to.name}.` };
+      const status = id === memo.from.id ? "untouched" : "mismatch";
+      return { status, message: `The ${name} is not in ${memo.to.name}.` };
+    },
+    undo: {
+      calls({ state: { args, memo }, delivery }) {
+        const { project_uuid, environment_uuid } = memo.from;
+        const back = {
+          operation: `coolify.move_${kind}`,
+          args: { uuid: args.uuid, project_uuid, environment_uuid },
+        };
+        return delivery === "unneeded" ? [] : [back];
+      },
+      drift: async (context, { state: { args, memo } }) =>
+        (await ownerOf(context, kind, args)).environment_id === memo.to.id
+          ? undefined
+          : "It was moved again since.",
+    },
+  });
+}

@@ -1,0 +1,97 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import type { Sent } from "../../../catalog/operation.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { idArgument } from "../api/ids.ts";
+import { type Project, readProject } from "../api/projects.ts";
+import { readServer } from "../api/servers.ts";
+import { isUp } from "../api/status.ts";
+import type { WorkloadKind } from "../api/workloads.ts";
+import type { Create } from "../families/create.ts";
+import { present } from "../families/definition.ts";
+import { each, type FieldRules } from "../families/fields.ts";
+import { stillWaiting } from "../lifecycle/watch.ts";
+import { aOrAn } from "./family.ts";
+import { resolveDestination, resolveNames } from "./lookups.ts";
+
+export const placementArguments = {
+  project_uuid: idArgument("project"),
+  server_uuid: idArgument("coolify_server"),
+  environment_name: z.string().optional().describe("Needed only if the project has several"),
+  destination_uuid: z.string().optional().describe("Or its name. Needed only if the server has several"),
+};
+
+export const placementFields: FieldRules = {
+  ...each("project_uuid server_uuid environment_name environment_uuid destination_uuid", { option: true }),
+  ...each("instant_deploy autogenerate_domain", { option: true }),
+  force_domain_override: { option: true, danger: "It may take a domain from another resource." },
+  tags: { read: () => undefined },
+};
+
+export function chooseEnvironment({ name, environments = [] }: Project, wanted: unknown) {
+  const [match, ...others] = environments.filter(
+    (one) => !wanted || one.name === wanted || one.uuid === wanted,
+  );
+  if (match && others.length === 0) return match;
+  throw new Problem(
+    match ? "ambiguous" : "not_found",
+    `Name the environment as one of those in project "${name}": ${environments.map((one) => one.name).join(", ")}.`,
+  );
+}
+
+/** Adds `environment_id` and `place`, which are not sent. */
+export async function resolvePlacement(context: Context, args: Fields): Promise<Fields> {
+  const project = await readProject(context, String(args.project_uuid));
+  const environment = chooseEnvironment(project, args.environment_name ?? args.environment_uuid);
+  const server = await readServer(context, String(args.server_uuid));
+  const { destination_uuid: destination } = args;
+  return {
+    ...(await resolveNames(context, args)),
+    environment_name: environment.name,
+    environment_uuid: environment.uuid,
+    environment_id: environment.id,
+    destination_uuid: destination ? await resolveDestination(context, destination, server.uuid) : undefined,
+    place: `${project.name}/${environment.name} on ${server.name}`,
+  };
+}
+
+export function assessPlacement(
+  kind: WorkloadKind,
+  args: Fields,
+  namesakes: Fields[],
+  warnings: unknown[] = [],
+) {
+  const taken = args.name && namesakes.length > 0;
+  return {
+    title: present([`create ${kind}`, args.name ?? args.type, `in ${args.place}`]).join(" "),
+    warnings: present([
+      taken && `This environment already has ${aOrAn(kind)} named "${args.name}".`,
+      ...warnings,
+    ]),
+  };
+}
+
+/** What the creates of applications, databases and services share. */
+export function placed(kind: WorkloadKind) {
+  return {
+    undoneBy: `delete_${kind}`,
+    resembles: (row, args) =>
+      row.environment_id === args.environment_id && (!args.name || row.name === String(args.name).trim()),
+  } satisfies Partial<Create>;
+}
+
+/** With `instant_deploy`, a database or service is not done until it runs. */
+export function awaitFirstStart(context: Context, row: Fields, sent: Sent) {
+  if (!sent.args.instant_deploy || isUp({ status: String(row.status) })) return undefined;
+  return stillWaiting(context, sent, `It is not up yet, and reads ${row.status}.`);
+}
+
+export function firstStart({ ref }: Context, kind: WorkloadKind, args: Fields) {
+  if (args.instant_deploy) return { message: "It is up." };
+  const targets = [ref(kind, String(args.uuid))];
+  return {
+    message: "It runs once it is started.",
+    next: [{ tool: "control", args: { targets, action: "start" } }],
+  };
+}
