@@ -3,7 +3,7 @@ import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { readProject } from "../api/projects.ts";
 import { statusOf } from "../api/status.ts";
-import { unless } from "../api/tolerate.ts";
+import { isAtLeast, readVersion } from "../api/version.ts";
 import { listWorkloads, WORKLOAD_KINDS } from "../api/workloads.ts";
 import { create } from "../families/create.ts";
 import type { Family } from "../families/family.ts";
@@ -48,8 +48,8 @@ async function resourcesIn(context: Context, places: Fields[]) {
 
 /** The names of the shared variables at one level. Versions before 4.3 do not tell. */
 async function variablesAt(context: Context, owner: string, args: Fields): Promise<unknown[]> {
-  const rows = await unless(call(context, { route: `GET ${owner}/envs` }, args, records), "unsupported");
-  return (rows ?? []).map(({ key }) => key);
+  if (!isAtLeast(await readVersion(context), "4.3.0")) return [];
+  return (await call(context, { route: `GET ${owner}/envs` }, args, records)).map(({ key }) => key);
 }
 
 interface Contents {

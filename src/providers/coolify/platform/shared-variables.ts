@@ -3,6 +3,7 @@ import type { Operation } from "../../../catalog/operation.ts";
 import type { Fields } from "../../../core/result.ts";
 import { readProject } from "../api/projects.ts";
 import { readServer } from "../api/servers.ts";
+import { requireVersion } from "../api/version.ts";
 import { create } from "../families/create.ts";
 import { kindAt, present } from "../families/definition.ts";
 import { type Family, listRows, locate } from "../families/family.ts";
@@ -89,6 +90,8 @@ function operationsAt(place: Level): Operation[] {
     keywords: `env vars secret common reuse ${level === "team" ? "global" : ""}`,
     since,
     async resolve(context: Context, args: Fields) {
+      // An older version takes a project's `envs` for an environment, and answers that there is none.
+      if (level === "project") await requireVersion(context, since, "shared variables");
       learn(context, args);
       const { owner, address } = await find(context, args);
       return { ...address, owner };
