@@ -1,11 +1,11 @@
 import { isDeepStrictEqual as same } from "node:util";
 import * as z from "zod";
 import type { Context } from "../../catalog/context.ts";
+import { keysOf, type Path, valueAt } from "../../catalog/proxy/json.ts";
 import { Problem } from "../../core/problem.ts";
 import { isFields } from "../../core/result.ts";
 import { parseReply } from "../../upstream/reply.ts";
 import type { Method } from "../../upstream/types.ts";
-import { keysOf, type Path, valueAt } from "./json.ts";
 import { spliceOf } from "./merge.ts";
 
 export interface Snapshot {

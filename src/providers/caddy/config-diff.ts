@@ -1,10 +1,10 @@
 import diff from "microdiff";
 import type { Context } from "../../catalog/context.ts";
 import type { Difference } from "../../catalog/operation.ts";
+import { formatPath, valueAt } from "../../catalog/proxy/json.ts";
+import { masked } from "../../catalog/proxy/secrets.ts";
 import { isFields } from "../../core/result.ts";
 import { editBetween } from "./admin-api.ts";
-import { formatPath, valueAt } from "./json.ts";
-import { masked } from "./secrets.ts";
 
 const MOST_SHOWN = 40;
 

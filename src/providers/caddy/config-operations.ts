@@ -1,15 +1,15 @@
 import * as z from "zod";
 import type { Context } from "../../catalog/context.ts";
 import { defineRead } from "../../catalog/operation.ts";
+import { fieldsAt, formatPath, objectsIn, type Path, valueAt, withValue } from "../../catalog/proxy/json.ts";
+import { masked } from "../../catalog/proxy/secrets.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import { Problem } from "../../core/problem.ts";
 import { isFields } from "../../core/result.ts";
 import { editBetween, readConfig, type Snapshot } from "./admin-api.ts";
 import { diffConfigs } from "./config-diff.ts";
 import { defineConfigWrite, type Proposal } from "./config-write.ts";
-import { fieldsAt, formatPath, objectsIn, type Path, valueAt, withValue } from "./json.ts";
 import { merge } from "./merge.ts";
-import { masked } from "./secrets.ts";
 
 const place = {
   path: z

@@ -2,15 +2,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual as same } from "node:util";
 import type { Context } from "../../catalog/context.ts";
 import { type Difference, defineWrite, type Prepared, type WriteOperation } from "../../catalog/operation.ts";
+import { digest, objectsIn, valueAt } from "../../catalog/proxy/json.ts";
+import type { Visit } from "../../catalog/proxy/visit.ts";
 import { Problem, UpstreamProblem } from "../../core/problem.ts";
 import type { Fields } from "../../core/result.ts";
 import { readConfig, requireEtag, type Snapshot, writeConfig } from "./admin-api.ts";
 import { lockouts } from "./hazards.ts";
-import { digest, objectsIn, valueAt } from "./json.ts";
 import { MergeConflict, type Transition, transitionOf, tryMerge } from "./merge.ts";
 import { behaviourAt, checkWrite, type Subject, undoWrite, type WriteState } from "./read-back.ts";
 import { restartWarning, sideEffects } from "./side-effects.ts";
-import type { Visit } from "./site-probe.ts";
 
 const MAX_ATTEMPTS = 8;
 const BACKOFF_MS = 40;

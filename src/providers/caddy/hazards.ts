@@ -1,15 +1,14 @@
 import { isDeepStrictEqual as same } from "node:util";
-import { dangerousServiceOn } from "../../catalog/dangerous-ports.ts";
+import { type Backend, formatBackend } from "../../catalog/proxy/addresses.ts";
+import { fieldsAt, objectsIn, stringAt, valueAt } from "../../catalog/proxy/json.ts";
+import { opensToVisitors, sensitiveTarget } from "../../catalog/proxy/sensitive-targets.ts";
 import type { Connection } from "../../config/types.ts";
 import type { Fields } from "../../core/result.ts";
 import { secretsIn } from "../../redact/variables.ts";
-import { type Backend, formatBackend, rangeOf } from "./addresses.ts";
-import { fieldsAt, objectsIn, stringAt, valueAt } from "./json.ts";
 import { listensOn, parseListener, serversOf } from "./servers.ts";
 import { behaviourOf, type Site, siteServing, sitesOf, upstreamsOf } from "./sites.ts";
 
 const DEFAULT_ADMIN_PORT = 2019;
-const METADATA_HOSTS = ["metadata.google.internal", "100.100.100.200", "[fd00:ec2::254]"];
 
 /** The settings under `admin` that decide where the API is and whom it lets in. */
 const ADMIN_ACCESS = [
@@ -42,15 +41,10 @@ function isOwnAdmin(host: string, port: number, config: unknown, connection: Con
 
 /** Why a route to this backend hands over more than a web app. */
 export function backendDangers(backend: Backend, config: unknown, connection: Connection): string[] {
-  const opens = (what: string) => [`It opens ${what} (${backend.dial}) to whoever can reach the site.`];
-  if (!backend.tcp) return opens("a Unix socket on Caddy's host, which may be an admin API");
-  const { host, port } = backend.tcp;
-  if (isOwnAdmin(host, port, config, connection)) return opens("the port of this Caddy's admin API");
-  if (rangeOf(host) === "linkLocal" || METADATA_HOSTS.includes(host.replace(/\.$/, ""))) {
-    return opens("an address at which clouds hand out a machine's credentials");
-  }
-  const service = dangerousServiceOn(port);
-  return service ? opens(`the usual port of ${service}`) : [];
+  const { tcp } = backend;
+  const isAdmin = tcp && isOwnAdmin(tcp.host, tcp.port, config, connection);
+  const behind = isAdmin ? "the port of this Caddy's admin API" : sensitiveTarget(backend);
+  return behind ? [opensToVisitors(behind, backend)] : [];
 }
 
 /** A proxy that adds a credential to its requests gives it to whichever backend it is pointed at. */

@@ -1,6 +1,8 @@
 import * as z from "zod";
 import type { Context } from "../../catalog/context.ts";
 import { defineWrite, type Prepared } from "../../catalog/operation.ts";
+import { digest, valueAt } from "../../catalog/proxy/json.ts";
+import { masked } from "../../catalog/proxy/secrets.ts";
 import { Problem } from "../../core/problem.ts";
 import type { Fields } from "../../core/result.ts";
 import { readConfig, requireEtag, type Snapshot } from "./admin-api.ts";
@@ -8,10 +10,8 @@ import { diffConfigs } from "./config-diff.ts";
 import { guard, requireMatch } from "./config-operations.ts";
 import { overtaken, prepareWrite, rethrowAsHarmless, sendWrite } from "./config-write.ts";
 import { lockouts } from "./hazards.ts";
-import { digest, valueAt } from "./json.ts";
 import type { Transition } from "./merge.ts";
 import { checkWrite, undoWrite, type WriteState } from "./read-back.ts";
-import { masked } from "./secrets.ts";
 import { restartWarning } from "./side-effects.ts";
 import { sitesOf } from "./sites.ts";
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual as same } from "node:util";
+import { digest, formatPath, keysOf, type Path, valueAt } from "../../catalog/proxy/json.ts";
 import { Problem } from "../../core/problem.ts";
 import { isFields } from "../../core/result.ts";
-import { digest, formatPath, keysOf, type Path, valueAt } from "./json.ts";
 
 /** A config before and after a write, less the keys that the write leaves alone. */
 export interface Transition {

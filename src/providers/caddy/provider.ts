@@ -1,10 +1,10 @@
 import type { Provider } from "../../catalog/provider.ts";
+import { isSecretField } from "../../catalog/proxy/secrets.ts";
 import { configOperations } from "./config-operations.ts";
 import { dialect } from "./dialect.ts";
 import { loadOperations } from "./load-operations.ts";
 import { processOperations } from "./process-operations.ts";
 import { kinds } from "./resources.ts";
-import { isSecretField } from "./secrets.ts";
 import { siteOperations } from "./site-operations.ts";
 
 export const provider: Provider = {

@@ -1,11 +1,12 @@
 import type { Context } from "../../catalog/context.ts";
 import type { Check, Sent, Undo } from "../../catalog/operation.ts";
+import { formatPath } from "../../catalog/proxy/json.ts";
+import type { Visit } from "../../catalog/proxy/visit.ts";
 import { UpstreamProblem } from "../../core/problem.ts";
 import type { Fields } from "../../core/result.ts";
 import { readConfig } from "./admin-api.ts";
-import { formatPath } from "./json.ts";
 import { MergeConflict, reversed, type Transition, tryMerge } from "./merge.ts";
-import { probeSite, type Visit } from "./site-probe.ts";
+import { probeSite } from "./site-probe.ts";
 import { behaviourOf, newlyShadowed, sitesOf } from "./sites.ts";
 
 /** The old admin listener goes on answering for a moment after a write has replaced it. */

@@ -1,11 +1,11 @@
 import type { Context } from "../../catalog/context.ts";
+import { stringsAt } from "../../catalog/proxy/json.ts";
+import { maskQuery } from "../../catalog/proxy/secrets.ts";
 import type { Resource, ResourceKind } from "../../catalog/resource.ts";
 import { Problem } from "../../core/problem.ts";
 import { maskPatterns } from "../../redact/patterns.ts";
 import { readConfig } from "./admin-api.ts";
-import { stringsAt } from "./json.ts";
 import { ANY_HOST, locationOf, namesOf } from "./routes.ts";
-import { maskQuery } from "./secrets.ts";
 import { hasTls } from "./servers.ts";
 import { findSite, mainStep, type Site, sitesOf, typeOf, upstreamsOf } from "./sites.ts";
 import { readUpstreams, type UpstreamHealth } from "./upstreams.ts";

@@ -1,14 +1,9 @@
+import { isStandardHandler, RESPONDERS } from "../../catalog/proxy/handlers.ts";
+import { fieldsAt, listAt, type Path, stringAt, stringsAt } from "../../catalog/proxy/json.ts";
 import { type Fields, isFields } from "../../core/result.ts";
-import { fieldsAt, listAt, type Path, stringAt, stringsAt } from "./json.ts";
 
 /** Stands for the name of a route that has no host matcher. */
 export const ANY_HOST = "_any";
-
-const RESPONDERS = ["reverse_proxy", "static_response", "file_server", "error", "metrics"];
-
-const MIDDLEWARE =
-  `acme_server authentication copy_response copy_response_headers encode headers intercept invoke
-  log_append map push request_body rewrite subroute templates tracing vars`.split(/\s+/);
 
 /** One handler that requests for a name can reach. */
 export interface Step {
@@ -17,10 +12,6 @@ export interface Step {
   path: Path | undefined;
   /** Every request for the name gets here, whatever its path or origin. */
   always: boolean;
-}
-
-export function isStandardHandler(name: string): boolean {
-  return RESPONDERS.includes(name) || MIDDLEWARE.includes(name);
 }
 
 /** Whether a handler is known to write the answer and pass nothing on. */
@@ -103,11 +94,6 @@ export function stepsOf(route: unknown, name: string, namedRoutes: Fields): Step
 
 export function isFinal(step: Step): boolean {
   return step.always && answers(step.handler);
-}
-
-export function dialsOf(handler: Fields): string[] {
-  if (handler.handler !== "reverse_proxy") return [];
-  return listAt(handler, "upstreams").flatMap((upstream) => stringAt(upstream, "dial") ?? []);
 }
 
 export function usesTls(proxy: Fields): boolean {

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { caddyPrograms, openCaddy, plainServer, ROUTES, startBackend } from "../../../test/support/caddy.ts";
+import { isSecretField } from "../../catalog/proxy/secrets.ts";
 import { Redactor } from "../../redact/redactor.ts";
-import { isSecretField } from "./secrets.ts";
 
 /** An ordinary word, which no pattern would catch. */
 const SECRET = "marmalade";

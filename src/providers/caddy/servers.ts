@@ -1,6 +1,6 @@
+import { fieldsAt, listAt, type Path, stringsAt, valueAt } from "../../catalog/proxy/json.ts";
 import { Problem } from "../../core/problem.ts";
 import type { Fields } from "../../core/result.ts";
-import { fieldsAt, listAt, type Path, stringsAt, valueAt } from "./json.ts";
 import { ANY_HOST, namesOf } from "./routes.ts";
 
 const SERVERS = ["apps", "http", "servers"];

@@ -1,11 +1,12 @@
+import { type Backend, formatBackend, isLocal, parseBackend } from "../../catalog/proxy/addresses.ts";
+import { dialsOf } from "../../catalog/proxy/handlers.ts";
+import { fieldsAt, listAt, stringAt, withValue } from "../../catalog/proxy/json.ts";
+import { maskQuery } from "../../catalog/proxy/secrets.ts";
 import type { Connection } from "../../config/types.ts";
 import { Problem } from "../../core/problem.ts";
 import type { Fields } from "../../core/result.ts";
-import { type Backend, formatBackend, isLocal, parseBackend } from "./addresses.ts";
 import { backendDangers, credentialDangers } from "./hazards.ts";
-import { fieldsAt, listAt, stringAt, withValue } from "./json.ts";
-import { dialsOf, usesTls } from "./routes.ts";
-import { maskQuery } from "./secrets.ts";
+import { usesTls } from "./routes.ts";
 import { listensOn, type Server } from "./servers.ts";
 import type { Service } from "./site-proposals.ts";
 

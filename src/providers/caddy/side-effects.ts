@@ -1,4 +1,4 @@
-import { valueAt } from "./json.ts";
+import { valueAt } from "../../catalog/proxy/json.ts";
 import type { Subject } from "./read-back.ts";
 import { hasTls, serversOf } from "./servers.ts";
 import { behaviourOf, newlyShadowed, type Site, sitesOf, upstreamsOf } from "./sites.ts";

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import { fieldsAt, listAt, stringsAt, valueAt, withValue } from "../../catalog/proxy/json.ts";
 import { Problem } from "../../core/problem.ts";
 import { type Fields, isFields } from "../../core/result.ts";
-import { fieldsAt, listAt, stringsAt, valueAt, withValue } from "./json.ts";
 import {
   answers,
   conditionsFor,

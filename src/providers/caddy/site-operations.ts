@@ -1,11 +1,12 @@
 import * as z from "zod";
 import { defineRead } from "../../catalog/operation.ts";
+import { keepsPath, parseDomain, parseLocation } from "../../catalog/proxy/addresses.ts";
+import { dialsOf } from "../../catalog/proxy/handlers.ts";
 import { Problem } from "../../core/problem.ts";
-import { keepsPath, parseDomain, parseLocation } from "./addresses.ts";
 import { readConfig } from "./admin-api.ts";
 import { defineConfigWrite } from "./config-write.ts";
 import { describeSite } from "./resources.ts";
-import { answers, dialsOf, locationOf, type Step } from "./routes.ts";
+import { answers, locationOf, type Step } from "./routes.ts";
 import { chooseServer } from "./servers.ts";
 import { proxyService, redirectService } from "./services.ts";
 import { proposeRemoval, proposeService, proposeUpdate } from "./site-proposals.ts";

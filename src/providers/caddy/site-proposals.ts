@@ -1,15 +1,15 @@
 import type { Context } from "../../catalog/context.ts";
+import { withValue } from "../../catalog/proxy/json.ts";
+import { masked } from "../../catalog/proxy/secrets.ts";
+import type { Visit } from "../../catalog/proxy/visit.ts";
 import { Problem } from "../../core/problem.ts";
 import type { Fields } from "../../core/result.ts";
 import type { Proposal } from "./config-write.ts";
-import { withValue } from "./json.ts";
 import type { Subject } from "./read-back.ts";
 import { covers, type Step } from "./routes.ts";
-import { masked } from "./secrets.ts";
 import { type Server, serversOf } from "./servers.ts";
 import { enumerate } from "./side-effects.ts";
 import { addSite, handleFor, rewriteSite, rewriteStep } from "./site-edits.ts";
-import type { Visit } from "./site-probe.ts";
 import { destinationOf, mainStep, type Site, siteServing, sitesOn, typeOf } from "./sites.ts";
 
 /** What a name should do, in the terms that proxies and redirects share. */

@@ -1,13 +1,14 @@
+import { formatBackend } from "../../catalog/proxy/addresses.ts";
+import { dialsOf } from "../../catalog/proxy/handlers.ts";
+import { digest, fieldsAt, listAt, type Path } from "../../catalog/proxy/json.ts";
+import { maskQuery } from "../../catalog/proxy/secrets.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import { Problem } from "../../core/problem.ts";
 import { type Fields, isFields } from "../../core/result.ts";
-import { formatBackend } from "./addresses.ts";
-import { digest, fieldsAt, listAt, type Path } from "./json.ts";
 import {
   ANY_HOST,
   conditionsFor,
   covers,
-  dialsOf,
   isBroad,
   isFinal,
   locationOf,
@@ -18,7 +19,6 @@ import {
   takesAll,
   usesTls,
 } from "./routes.ts";
-import { maskQuery } from "./secrets.ts";
 import { type Server, serversOf } from "./servers.ts";
 
 /** One name on one route. A route with three names is three sites, so that each can be changed alone. */

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import type { Context } from "../../catalog/context.ts";
+import { dialsOf } from "../../catalog/proxy/handlers.ts";
+import { objectsIn, valueAt } from "../../catalog/proxy/json.ts";
 import type { Fields } from "../../core/result.ts";
-import { objectsIn, valueAt } from "./json.ts";
 import { readMetrics } from "./metrics.ts";
-import { dialsOf } from "./routes.ts";
 import { type Site, sitesOf, upstreamsOf } from "./sites.ts";
 
 const COUNTERS = z

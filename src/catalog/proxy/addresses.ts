@@ -21,7 +21,7 @@ function invalid(message: string): Problem {
 function refusePlaceholders(argument: string, text: string, alternative = ""): void {
   if (!/[{}]/.test(text)) return;
   throw invalid(
-    `"${argument}" may not hold a {placeholder}. ${alternative}A route that needs one takes caddy.insert_config.`,
+    `"${argument}" may not hold a {placeholder}. ${alternative}A route that needs one takes caddy.insert_config or caddyui.create_raw_route.`,
   );
 }
 

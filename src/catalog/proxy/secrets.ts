@@ -1,9 +1,9 @@
-import type { Context } from "../../catalog/context.ts";
 import { type Fields, isFields } from "../../core/result.ts";
 import { MASK } from "../../redact/mask.ts";
 import type { FieldPath } from "../../redact/redactor.ts";
 import { isSecretName } from "../../redact/variables.ts";
-import { isStandardHandler } from "./routes.ts";
+import type { Context } from "../context.ts";
+import { isStandardHandler } from "./handlers.ts";
 
 function words(text: string): Set<unknown> {
   return new Set(text.split(/\s+/));
