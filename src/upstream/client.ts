@@ -150,6 +150,7 @@ export class UpstreamClient {
       const reply = await (this.loginGuard?.send(JSON.stringify(access.headers), send) ?? send());
       // The token may have been replaced at its source, so the next call looks again.
       if (reply.status === 401) this.access = undefined;
+      if (request.accepts?.(reply)) return { reply };
       return { reply, problem: judgeReply(reply, this.connection, this.dialect, budget.redactor) };
     } catch (error) {
       if (hasReason(error, "credential_rejected")) this.access = undefined;

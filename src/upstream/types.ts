@@ -25,6 +25,8 @@ export interface Request {
   body?: { type: string; text: string };
   /** Needed only where the method misleads: a POST that reads, or a GET that changes something. */
   mutates?: boolean;
+  /** For routes made for browsers: takes a reply that would be rejected, such as a web page. It may also throw. */
+  accepts?(reply: Reply): boolean;
 }
 
 export interface Reply {
@@ -34,7 +36,7 @@ export interface Reply {
   text: string;
 }
 
-/** Both methods throw an `UpstreamProblem` unless the reply is a whole 2xx that is not a web page. */
+/** Both methods throw an `UpstreamProblem` unless the reply is a whole 2xx that is not a web page, or is accepted. */
 export interface Upstream {
   send(request: Request): Promise<Reply>;
   json<Body>(request: Request, shape: z.ZodType<Body>): Promise<Body>;
