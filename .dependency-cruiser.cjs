@@ -24,7 +24,7 @@ module.exports = {
     only("catalog-knows-no-provider", "catalog", CONTRACT),
     only("estate-uses-the-common-form", "estate", CONTRACT),
     only("engine-knows-no-provider", "engine", [...CONTRACT, "config/", "estate/", "store/"]),
-    only("tools-know-no-provider", "tools", [...CONTRACT, "engine/", "estate/", "stack/", "store/change"]),
+    only("tools-know-no-provider", "tools", [...CONTRACT, "engine/", "estate/", "stack/", "store/(change|journal)"]),
     only("stack-operations-import-no-provider", "stack", [...CONTRACT, "engine/", "estate/"]),
     {
       name: "providers-use-the-contract-only",

@@ -112,7 +112,7 @@ function listConnections(engine: Engine): Result {
   }));
   return {
     outcome: "ok",
-    message: rows.length === 0 ? howToConfigure(engine) : undefined,
+    message: rows.length === 0 ? howToConfigure(engine, LOCAL_AGENT) : undefined,
     data: toTable(rows),
   };
 }

@@ -45,6 +45,8 @@ export function describeCredential(source: CredentialSource | undefined): string
       return `env ${source.name}`;
     case "inline":
       return `env ${source.variable}`;
+    case "request":
+      return "each request";
     case "file":
       return `file ${source.path}`;
     case "command":
@@ -55,13 +57,16 @@ export function describeCredential(source: CredentialSource | undefined): string
 }
 
 async function readSource(source: CredentialSource, env: Environment, timeoutMs: number): Promise<string> {
-  const programEnv = { ...env, STACKHAND_SECRET: undefined };
+  const programEnv = { ...env, STACKHAND_SECRET: undefined, STACKHAND_DATABASE_URL: undefined };
   switch (source.from) {
     case "env":
       return readVariable(source.name, env);
     case "inline":
       if (isSet(source.token)) return source.token;
       throw missing(`Its entry in ${source.variable} has no token. Add it, and restart Stackhand.`);
+    case "request":
+      if (source.token) return source.token;
+      throw missing("It takes its token from each call. Send the token as: Authorization: Bearer <token>");
     case "file":
       return readSmallFile(source.path, "token file", MAX_TOKEN_FILE_BYTES);
     case "command": {

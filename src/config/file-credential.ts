@@ -8,7 +8,7 @@ import type { CredentialSource, Environment } from "./types.ts";
 
 // Names and paths appear in messages, so a token pasted in place of one must not get past start-up.
 
-const SOURCES = ["tokenEnv", "tokenFile", "tokenCommand", "tokenKeychain"] as const;
+const SOURCES = ["tokenEnv", "tokenFile", "tokenCommand", "tokenKeychain", "tokenFrom"] as const;
 
 /** The credential source that a connection of the file names, if it names one. */
 export function credentialIn(
@@ -34,6 +34,7 @@ export function credentialIn(
   if (tokenFile) return { from: "file", path: pathAt(document, [...at, "tokenFile"], tokenFile, env) };
   if (tokenCommand)
     return { from: "command", ...commandAt(document, [...at, "tokenCommand"], tokenCommand, env) };
+  if (settings.tokenFrom) return { from: "request" };
   return tokenKeychain && { from: "keychain", ...tokenKeychain };
 }
 

@@ -156,7 +156,7 @@ describe("a file that stops start-up", () => {
     [{ tokenEnv: undefined, tokenKeychain: { service: "-x", account: "a" } }, /"tokenKeychain" must be/],
     [{ tokenEnv: undefined }, /^FILE:3: connection "apps" names no token/],
     [{ tokenFile: "t" }, /"tokenEnv" and "tokenFile" both name a token/],
-    [{ tokenFrom: "request" }, /not available with stdio/],
+    [{ tokenFrom: "header" }, /"tokenFrom" must be "request"/],
     [{ headersEnv: { "X-Key": HEX } }, /^FILE:8: "headersEnv" takes the name of a variable/],
     [{ headersEnv: { "X Key": "KEY" } }, /"headersEnv" must be/],
     [{ capability: "" }, /"capability" must be/],
@@ -248,7 +248,7 @@ describe("the environment", () => {
     ["STACKHAND_LOG_LEVEL", "loud"],
     ["STACKHAND_PROBES", "maybe"],
     ["STACKHAND_SECRET", "hunter2"],
-    ["STACKHAND_DATABASE_URL", "postgres://me:hunter2@localhost/db"],
+    ["STACKHAND_DATABASE_URL", "mysql://me:hunter2@localhost/db"],
     ["CADDY_ADMIN_URL", "localhost:2019"],
   ])("%s=%s stops start-up", (name, value) => {
     expect(refusal({}, { [name]: value })).toMatch(new RegExp(`^${name} `));

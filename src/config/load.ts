@@ -58,6 +58,7 @@ export function loadConfig(given: Environment, providers: ProviderSettings[]): C
     probes: server.probes,
     logLevel: server.logLevel ?? settings.logLevel ?? movedLogLevel(connections, env) ?? "warn",
     secret: server.secret,
+    databaseUrl: server.databaseUrl,
     env,
   };
 }

@@ -53,6 +53,7 @@ export const connectionSchema = z.object({
   tokenFile: text.optional().describe("the path of a file"),
   tokenCommand: command,
   tokenKeychain: keychainEntry,
+  tokenFrom: z.literal("request").optional().describe('"request"'),
   capability,
   timeoutMs,
   settleMs,

@@ -54,9 +54,6 @@ export function readSection<Shape extends Record<string, z.ZodType>>(
 
 function describeUnknownKey(key: string, known: string[], { sources }: Format): string {
   const name = quoteName(key);
-  if (key === "tokenFrom") {
-    return `"tokenFrom" takes the token from an HTTP caller, and is not available with stdio. Use ${sources}.`;
-  }
   if (namesCredential(key)) {
     return `${name} would keep a credential in this file. Remove it, and say where the token is with the connection's ${sources}.`;
   }

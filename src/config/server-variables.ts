@@ -12,9 +12,10 @@ export type Timing = Pick<Connection, "timeoutMs" | "settleMs">;
 
 /** The server-wide `STACKHAND_*` settings. */
 export function readServerVariables(env: Environment) {
-  if (env.STACKHAND_DATABASE_URL) {
+  const databaseUrl = env.STACKHAND_DATABASE_URL?.trim();
+  if (databaseUrl && !/^postgres(ql)?:\/\//.test(databaseUrl)) {
     throw new ConfigError(
-      "STACKHAND_DATABASE_URL is not supported yet. Unset it: the journal is kept in SQLite, in the data folder.",
+      "STACKHAND_DATABASE_URL must start with postgres://. Correct it, or unset it to use SQLite in the data folder.",
     );
   }
   const secret = env.STACKHAND_SECRET;
@@ -25,21 +26,27 @@ export function readServerVariables(env: Environment) {
   }
   return {
     secret,
-    capability: read(env, "STACKHAND_CAPABILITY", capability, String),
-    logLevel: read(env, "STACKHAND_LOG_LEVEL", logLevel, (text) => text.toLowerCase()),
+    databaseUrl,
+    capability: readVariable(env, "STACKHAND_CAPABILITY", capability, String),
+    logLevel: readVariable(env, "STACKHAND_LOG_LEVEL", logLevel, (text) => text.toLowerCase()),
     probes: switchVariable(env, "STACKHAND_PROBES") ?? true,
     timing: {
       timeoutMs: timeoutVariable(env, "STACKHAND_TIMEOUT_MS") ?? DEFAULT_TIMEOUT_MS,
-      settleMs: read(env, "STACKHAND_SETTLE_MS", settleMs, wholeNumber) ?? DEFAULT_SETTLE_MS,
+      settleMs: readVariable(env, "STACKHAND_SETTLE_MS", settleMs, wholeNumber) ?? DEFAULT_SETTLE_MS,
     },
   };
 }
 
 export function timeoutVariable(env: Environment, name: string): number | undefined {
-  return read(env, name, timeoutMs, wholeNumber);
+  return readVariable(env, name, timeoutMs, wholeNumber);
 }
 
-function read<T>(env: Environment, name: string, schema: z.ZodType<T>, convert: (text: string) => unknown) {
+export function readVariable<T>(
+  env: Environment,
+  name: string,
+  schema: z.ZodType<T>,
+  convert: (text: string) => unknown,
+) {
   const text = env[name];
   if (text === undefined) return undefined;
   const parsed = schema.safeParse(convert(text.trim()));
@@ -48,6 +55,6 @@ function read<T>(env: Environment, name: string, schema: z.ZodType<T>, convert: 
 }
 
 /** Digits only: `Number` would read "5.000" as five. */
-function wholeNumber(text: string): number {
+export function wholeNumber(text: string): number {
   return /^\d+$/.test(text) ? Number(text) : Number.NaN;
 }

@@ -9,7 +9,9 @@ export type CredentialSource =
   | { from: "command"; argv: string[]; cwd: string; timeoutMs?: number; withheld?: string[] }
   | { from: "keychain"; service: string; account: string }
   /** One entry of a variable that lists several connections, each with its token. */
-  | { from: "inline"; variable: string; token: string };
+  | { from: "inline"; variable: string; token: string }
+  /** The HTTP caller's bearer token. Only the engine that is made for one call has it. */
+  | { from: "request"; token?: string };
 
 export interface Connection {
   name: string;
@@ -60,6 +62,8 @@ export interface Config {
   logLevel: LogLevel;
   /** `STACKHAND_SECRET`; without it the store keeps a key file. */
   secret?: string;
+  /** `STACKHAND_DATABASE_URL`; without it the store is SQLite. */
+  databaseUrl?: string;
   /** Where credentials and access headers are looked up, when a call first needs them. */
   env: Environment;
 }

@@ -20,6 +20,12 @@ export async function applyPlan(scope: Scope, id: string, confirm: string, wait?
   const journal = await scope.engine.journal();
   const plan = await loadChange(scope, id);
   requireWaiting(plan);
+  if (!scope.caller.person && plan.caller !== scope.caller.id) {
+    throw new Problem(
+      "capability",
+      `${id} is another caller's plan. Make the call yourself, or a person can run: stackhand approve ${id}`,
+    );
+  }
   const planned = await Promise.all(plan.steps.map((step) => reopenStep(scope, journal.sealer, step)));
   const ordinary = plan.effect === "write" && !plan.overLimit;
   for (const { link } of planned) {
@@ -30,7 +36,9 @@ export async function applyPlan(scope: Scope, id: string, confirm: string, wait?
   }
 
   const needsPerson =
-    !scope.caller.person && planned.some(({ link }) => link.connection.approval === "human");
+    !scope.caller.person &&
+    (scope.caller.reach?.approval === "human" ||
+      planned.some(({ link }) => link.connection.approval === "human"));
   if (needsPerson && !(await scope.request.askPerson?.(id, questionFor(plan)))) {
     return {
       ...presentChange(scope, plan),

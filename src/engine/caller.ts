@@ -1,8 +1,16 @@
+import type { Reach } from "../core/reach.ts";
+
 export interface Caller {
   /** Whose changes these are. */
   id: string;
+  /** A key's name. */
+  name?: string;
   /** Someone answering a prompt, who is bound only by a capability set on the connection itself. */
   person: boolean;
+  /** A key's limits. */
+  reach?: Reach;
+  /** It brings its own upstream token, and sees only its own changes. */
+  ownToken?: boolean;
 }
 
 /** stdio and the CLI are one caller, so the shell can follow and undo what an agent did on this machine. */

@@ -1,32 +1,35 @@
 import type { ProviderEntry } from "../catalog/provider.ts";
 import type { Config, Connection } from "../config/types.ts";
 import { type Capability, lowest } from "../core/capability.ts";
-import { didYouMean } from "../core/nearest.ts";
-import { Problem } from "../core/problem.ts";
 import { Redactor } from "../redact/redactor.ts";
 import type { Journal } from "../store/journal.ts";
+import type { Store } from "../store/store.ts";
 import type { Caller } from "./caller.ts";
 import type { Link } from "./link.ts";
 import { Log } from "./log.ts";
 import type { Run } from "./run.ts";
 
-/** What lasts as long as the process. Providers and the journal are loaded when a call first needs them. */
+/** What lasts as long as the process. Providers and the store are loaded when a call first needs them. */
 export class Engine {
   /** Knows the credentials, and the secrets that were written through this process. */
-  readonly redactor = new Redactor();
+  readonly redactor: Redactor;
   readonly log: Log;
   /** The changes that this process is sending or watching. */
   readonly runs = new Map<string, Run>();
   private readonly links = new Map<string, Promise<Link>>();
-  private openedJournal: Promise<Journal> | undefined;
+  private openedStore: Promise<Store> | undefined;
   private readonly closing = new AbortController();
 
   constructor(
     readonly config: Config,
     readonly providers: readonly ProviderEntry[],
+    private readonly parent?: Engine,
   ) {
-    this.log = new Log(config.logLevel);
+    this.log = parent?.log ?? new Log(config.logLevel);
+    this.redactor = new Redactor(parent?.redactor);
+    if (parent) return;
     if (config.secret) this.redactor.learn(config.secret);
+    if (config.databaseUrl) this.redactor.learnVariable("DATABASE_URL", config.databaseUrl);
   }
 
   /** Aborted once the engine starts to close. */
@@ -37,7 +40,7 @@ export class Engine {
   capability(connection: Connection, caller: Caller): Capability {
     if (caller.person) return connection.capability ?? "full";
     const server = this.config.capability;
-    return lowest(connection.capability ?? server ?? "read", server);
+    return lowest(connection.capability ?? server ?? "read", server, caller.reach?.capability);
   }
 
   entry(connection: Connection): ProviderEntry {
@@ -46,43 +49,56 @@ export class Engine {
     return entry;
   }
 
-  async link(name: string): Promise<Link> {
-    const connection = this.config.connections.find((candidate) => candidate.name === name);
-    if (!connection) {
-      const names = this.config.connections.map((candidate) => candidate.name);
-      throw new Problem(
-        "not_configured",
-        `There is no connection "${name}".${didYouMean(name, names)} Configured: ${names.join(", ")}.`,
-      );
-    }
-    const link = this.links.get(name) ?? this.openLink(connection);
-    this.links.set(name, link);
+  /** The connections that a caller can know of. */
+  connectionsFor({ reach, ownToken = false }: Caller): Connection[] {
+    return this.config.connections.filter(
+      ({ name, credential }) =>
+        (credential?.from === "request") === ownToken && (reach?.connections?.includes(name) ?? true),
+    );
+  }
+
+  link(connection: Connection): Promise<Link> {
+    const link = this.links.get(connection.name) ?? this.openLink(connection);
+    this.links.set(connection.name, link);
     return link;
   }
 
-  /** The named connection, or all of them. */
-  linksFor(name?: string): Promise<Link[]> {
-    const names = name === undefined ? this.config.connections.map((connection) => connection.name) : [name];
-    return Promise.all(names.map((each) => this.link(each)));
+  /** An engine for one call with the caller's own token. It shares only the store, so closing it forgets the token. */
+  withToken(connection: Connection, token: string | undefined): Engine {
+    const connections = [{ ...connection, credential: { from: "request" as const, token } }];
+    const engine = new Engine({ ...this.config, connections }, this.providers, this);
+    if (token) engine.redactor.learn(token);
+    return engine;
   }
 
-  journal(): Promise<Journal> {
-    this.openedJournal ??= import("../store/journal.ts")
-      .then(({ Journal }) => Journal.open(this.config.dataDir, this.config.secret))
+  store(): Promise<Store> {
+    if (this.parent) return this.parent.store();
+    this.openedStore ??= import("../store/store.ts")
+      .then(({ Store }) => Store.open(this.config))
       .catch((error: unknown) => {
-        this.openedJournal = undefined;
+        this.openedStore = undefined;
         throw error;
       });
-    return this.openedJournal;
+    return this.openedStore;
+  }
+
+  async journal(): Promise<Journal> {
+    return (await this.store()).journal;
   }
 
   /** Sends nothing more, and lets every write that is on its way reach the journal. */
-  async close(): Promise<void> {
+  async drain(): Promise<void> {
     this.closing.abort();
     await Promise.all([...this.runs.values()].map((run) => run.finished));
-    for (const link of await Promise.all(this.links.values())) link.close();
-    const journal = await this.openedJournal?.catch(() => undefined);
-    await journal?.close();
+  }
+
+  async close(): Promise<void> {
+    await this.drain();
+    const links = await Promise.allSettled(this.links.values());
+    for (const link of links) if (link.status === "fulfilled") link.value.close();
+    const store = await this.openedStore?.catch(() => undefined);
+    this.openedStore = undefined;
+    await store?.close();
   }
 
   private async openLink(connection: Connection): Promise<Link> {

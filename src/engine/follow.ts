@@ -7,13 +7,14 @@ import { presentChange } from "./present.ts";
 import { Run } from "./run.ts";
 import type { Scope } from "./scope.ts";
 import { reopenStep } from "./step.ts";
+import { canSee } from "./visibility.ts";
 
 export const DEFAULT_WAIT_SECONDS = 40;
 const JOURNAL_POLL_MS = 200;
 
 export async function loadChange(scope: Scope, id: string): Promise<Change> {
-  const change = await (await scope.engine.journal()).get(id);
-  if (change) return change;
+  const change = /^\w+$/.test(id) ? await (await scope.engine.journal()).get(id) : undefined;
+  if (change && canSee(scope, change)) return change;
   throw new Problem("not_found", `The journal has no change "${id}".`, {
     next: [{ tool: "changes", args: {} }],
   });

@@ -1,16 +1,20 @@
 import { parseRef } from "../core/ref.ts";
 import { isFields } from "../core/result.ts";
 import type { Change, Step } from "../store/change.ts";
-import type { Journal } from "../store/journal.ts";
+import type { ChangeFilter, Journal } from "../store/journal.ts";
 
 const PAGE = 500;
 
 /** The refs that the journal knows by a name, id or domain, for a resource that no longer answers to it. */
-export async function formerTargets(journal: Journal, text: string): Promise<string[]> {
+export async function formerTargets(
+  journal: Journal,
+  visible: ChangeFilter,
+  text: string,
+): Promise<string[]> {
   const refs = new Set<string>();
   let page: Change[] = [];
   do {
-    page = await journal.list({ before: page.at(-1) }, PAGE);
+    page = await journal.list({ ...visible, before: page.at(-1) }, PAGE);
     for (const step of page.flatMap(({ steps }) => steps)) {
       if (step.target && wasCalled(step, text)) refs.add(step.target);
     }

@@ -11,7 +11,6 @@ import { Inventory } from "../estate/inventory.ts";
 import { Redactor } from "../redact/redactor.ts";
 import { type Access, UpstreamClient } from "../upstream/client.ts";
 import { createProber, type Prober } from "../upstream/probe.ts";
-import { OperationRules } from "./operation-rules.ts";
 
 export interface ContextOptions {
   redactor: Redactor;
@@ -25,7 +24,6 @@ export interface ContextOptions {
 export class Link {
   readonly name: string;
   readonly address: string;
-  readonly rules: OperationRules;
   readonly inventory: Inventory;
   private readonly client: UpstreamClient;
   private readonly probe: Prober | undefined;
@@ -40,7 +38,6 @@ export class Link {
     this.name = connection.name;
     this.address = connection.socketPath ?? connection.url;
     this.inventory = new Inventory(provider.cacheMs);
-    this.rules = new OperationRules(connection);
     this.client = new UpstreamClient(connection, entry.apiPath, provider.dialect, () => this.resolveAccess());
     const ownHosts = config.connections.map(({ url }) => new URL(url).hostname);
     this.probe = config.probes ? createProber(ownHosts) : undefined;

@@ -23,7 +23,7 @@ export interface Located {
 
 /** Finds an operation and the connection that it is meant for. Asks upstream nothing. */
 export async function locateOperation(scope: Scope, request: OperationRequest): Promise<Located> {
-  const links = await scope.engine.linksFor(request.connection);
+  const links = await scope.linksFor(request.connection);
   const fitting = links.filter((link) => link.operation(request.operation));
   const operation = fitting[0]?.operation(request.operation);
   if (!operation) throw unknownOperation(scope, request, links);
@@ -43,7 +43,7 @@ export async function locateOperation(scope: Scope, request: OperationRequest): 
       `${operation.id} fits several connections. Pass "connection": one of ${names}.`,
     );
   }
-  link.rules.require(operation.id);
+  scope.rules(link).require(operation.id);
   return { link, operation, args };
 }
 
@@ -53,8 +53,7 @@ export async function resolveIds(scope: Scope, { link, operation, args }: Locate
   const resolveId = async (name: string, kind: string, text: string) => {
     if (kind === ANY_KIND) return (await resolveOn(scope, link, text, operation.effect !== "read")).ref;
     const ref = parseRef(text);
-    const isRef =
-      ref && scope.engine.config.connections.some((connection) => connection.name === ref.connection);
+    const isRef = ref && scope.connections.some((connection) => connection.name === ref.connection);
     if (isRef && (ref.connection !== link.name || ref.kind !== kind)) {
       throw new Problem(
         "invalid_arguments",

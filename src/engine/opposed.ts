@@ -2,6 +2,7 @@ import { Problem } from "../core/problem.ts";
 import { follow } from "./follow.ts";
 import type { Work } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
+import { visibleTo } from "./visibility.ts";
 
 const MOST_OPEN_CHANGES = 20;
 
@@ -12,7 +13,10 @@ export async function requireUnopposed(scope: Scope, { operation, step, secrets 
   if (!secrets.unchanged || !opposes || !target) return;
 
   const journal = await scope.engine.journal();
-  for (const { id } of await journal.list({ target, phase: "open" }, MOST_OPEN_CHANGES)) {
+  for (const { id } of await journal.list(
+    { ...(await visibleTo(scope)), target, phase: "open" },
+    MOST_OPEN_CHANGES,
+  )) {
     const { change } = await follow(scope, id, 0);
     const pending = change.steps.find(
       (other) =>

@@ -49,12 +49,12 @@ export function presentChange(scope: Scope, change: Change): Result {
 
 function presentPlan(scope: Scope, change: Change): Result {
   const { id, confirm } = change;
-  const connections = scope.engine.config.connections.filter(({ name }) =>
+  const connections = scope.connections.filter(({ name }) =>
     change.steps.some((step) => step.connection === name),
   );
-  const mayApply = connections.every(
-    (connection) => scope.engine.capability(connection, scope.caller) === "full",
-  );
+  const mayApply =
+    (scope.caller.person || change.caller === scope.caller.id) &&
+    connections.every((connection) => scope.engine.capability(connection, scope.caller) === "full");
   const byPerson = `a person can run: stackhand approve ${id}`;
   return {
     outcome: "planned",

@@ -12,9 +12,7 @@ export async function revealChange(scope: Scope, id: string): Promise<Record<str
   );
   if (steps.length === 0) throw new Problem("not_found", `${id} has not put any generated secret in place.`);
 
-  const allowing = scope.engine.config.connections
-    .filter(({ allowReveal }) => allowReveal)
-    .map(({ name }) => name);
+  const allowing = scope.connections.filter(({ allowReveal }) => allowReveal).map(({ name }) => name);
   const closed = steps.find((step) => !allowing.includes(step.connection));
   if (closed && !scope.caller.person) {
     throw new Problem(

@@ -1,10 +1,14 @@
 import type { Context } from "../catalog/context.ts";
+import type { Connection } from "../config/types.ts";
 import { allows, type Capability } from "../core/capability.ts";
+import { didYouMean } from "../core/nearest.ts";
 import { Problem } from "../core/problem.ts";
+import type { Result } from "../core/result.ts";
 import { Redactor } from "../redact/redactor.ts";
 import type { Caller } from "./caller.ts";
 import type { Engine } from "./engine.ts";
 import type { Link } from "./link.ts";
+import { OperationRules } from "./operation-rules.ts";
 
 /** What a way in says about one call. */
 export interface CallRequest {
@@ -15,15 +19,30 @@ export interface CallRequest {
   askPerson?(change: string, question: string): Promise<boolean>;
   /** The process ends with this call, so the call must not return while steps are still to be sent. */
   lastCall?: boolean;
+  /** Told how the call ended. */
+  observe?(call: EndedCall): void;
 }
 
-export const HOW_TO_RAISE =
-  'A person can raise it with STACKHAND_CAPABILITY, or "capability" in the config file, and restart Stackhand.';
+/** Redacted. */
+export interface EndedCall extends Pick<Result, "outcome" | "reason" | "change"> {
+  tool: string;
+  subject?: string;
+  ms: number;
+}
+
+export function howToRaise({ reach }: Caller): string {
+  const server = 'STACKHAND_CAPABILITY, or "capability" in the config file';
+  return reach
+    ? `This key has "${reach.capability}". A person can raise that with stackhand keys set, and the server's with ${server}.`
+    : `A person can raise it with ${server}, and restart Stackhand.`;
+}
 
 /** What lasts as long as one call. */
 export class Scope {
   readonly caller: Caller;
   readonly redactor: Redactor;
+  /** Those within the caller's reach. To the caller no others exist. */
+  readonly connections: Connection[];
   private readonly deadlines = new Map<string, number>();
 
   constructor(
@@ -32,6 +51,27 @@ export class Scope {
   ) {
     this.caller = request.caller;
     this.redactor = new Redactor(engine.redactor);
+    this.connections = engine.connectionsFor(this.caller);
+  }
+
+  async link(name: string): Promise<Link> {
+    const connection = this.connections.find((candidate) => candidate.name === name);
+    if (connection) return this.engine.link(connection);
+    const names = this.connections.map((candidate) => candidate.name);
+    throw new Problem(
+      "not_configured",
+      `There is no connection "${name}".${didYouMean(name, names)} Configured: ${names.join(", ")}.`,
+    );
+  }
+
+  /** The named connection, or all of them. */
+  linksFor(name?: string): Promise<Link[]> {
+    const names = name === undefined ? this.connections.map((connection) => connection.name) : [name];
+    return Promise.all(names.map((each) => this.link(each)));
+  }
+
+  rules(link: Link): OperationRules {
+    return new OperationRules(link.connection, this.caller.reach);
   }
 
   /** For reading. All of a call's reads on one connection share that connection's timeout. */
@@ -50,7 +90,7 @@ export class Scope {
     const have = this.engine.capability(link.connection, this.caller);
     throw new Problem(
       "capability",
-      `${purpose} needs the capability "${need}" on "${link.name}", which has "${have}". ${HOW_TO_RAISE}`,
+      `${purpose} needs the capability "${need}" on "${link.name}", which has "${have}". ${howToRaise(this.caller)}`,
     );
   }
 }

@@ -12,7 +12,7 @@ export async function readSecretField(scope: Scope, target: Target, field: strin
   const known: string[] = [];
 
   if (!field.startsWith(VARIABLE_PREFIX)) {
-    link.rules.require(kind.operations.read);
+    scope.rules(link).require(kind.operations.read);
     const { full } = await readTarget(scope, target);
     const value = field.split(".").reduce(member, full);
     if (typeof value === "string" || typeof value === "number") return String(value);
@@ -20,7 +20,7 @@ export async function readSecretField(scope: Scope, target: Target, field: strin
   }
 
   if (kind.variables) {
-    link.rules.require(kind.operations.variables);
+    scope.rules(link).require(kind.operations.variables);
     const name = field.startsWith(VARIABLE_PREFIX) ? field.slice(VARIABLE_PREFIX.length) : field;
     const variables = (await kind.variables(scope.context(link), id)).filter(({ preview }) => !preview);
     const variable = variables.find((candidate) => candidate.name === name);

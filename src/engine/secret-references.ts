@@ -124,12 +124,12 @@ async function copy(scope: Scope, source: string, field: string): Promise<string
       "invalid_arguments",
       `"${source}" is not a ref. Write {{<connection>/<kind>/<id>#<field>}}.`,
     );
-  scope.require(await scope.engine.link(ref.connection), "write", "Copying a secret");
+  scope.require(await scope.link(ref.connection), "write", "Copying a secret");
   return readSecretField(scope, await resolveTarget(scope, source, { forWrite: true }), field);
 }
 
-function refuseNearMiss({ engine }: Scope, name: string, text: string): void {
-  const connections = engine.config.connections.map((connection) => connection.name);
+function refuseNearMiss(scope: Scope, name: string, text: string): void {
+  const connections = scope.connections.map((connection) => connection.name);
   const correction = correctionOf(text, connections);
   if (!correction) return;
   throw new Problem(

@@ -29,7 +29,7 @@ export async function whyOverLimit(
 
   const journal = await scope.engine.journal();
   const { id } = draft.change;
-  for (const { account, owner, limit, amount } of chargesOf(draft)) {
+  for (const { account, owner, limit, amount } of chargesOf(scope, draft)) {
     const covered = await journal.spend(async (spending) =>
       reserve
         ? spending.reserve(account, id, amount, limit)
@@ -46,7 +46,7 @@ export async function whyOverLimit(
   return undefined;
 }
 
-function chargesOf({ works }: Draft): Charge[] {
+function chargesOf({ caller }: Scope, { works }: Draft): Charge[] {
   const charges = new Map<string, Charge>();
   for (const { link, step } of works) {
     if (!isBilled(step.price)) continue;
@@ -54,7 +54,12 @@ function chargesOf({ works }: Draft): Charge[] {
     const amount = spendOf(step.price).plus(charges.get(account)?.amount ?? Big(0));
     charges.set(account, { account, owner: `"${link.name}"`, limit: link.connection.spendLimit, amount });
   }
-  return [...charges.values()];
+  const limit = caller.reach?.spendLimit;
+  const amount = [...charges.values()].reduce((total, each) => total.plus(each.amount), Big(0));
+  return [
+    ...(limit === undefined ? [] : [{ account: caller.id, owner: "this key", limit, amount }]),
+    ...charges.values(),
+  ];
 }
 
 /** One total for each currency, since amounts in different ones are never added. */

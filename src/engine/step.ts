@@ -27,7 +27,7 @@ export const NO_REPLY_RECORDED: SendFault = {
 
 /** Takes a step out of the journal. */
 export async function reopenStep(scope: Scope, sealer: Sealer, step: Step): Promise<Work> {
-  const link = await scope.engine.link(step.connection);
+  const link = await scope.link(step.connection);
   if (link.address !== step.address) {
     throw new Problem(
       "not_configured",

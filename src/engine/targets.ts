@@ -48,14 +48,14 @@ export async function resolveTarget(
   look: Look = survey,
 ): Promise<Target> {
   const ref = parseRef(text);
-  if (ref && scope.engine.config.connections.some(({ name }) => name === ref.connection)) {
-    const link = await scope.engine.link(ref.connection);
+  if (ref && scope.connections.some(({ name }) => name === ref.connection)) {
+    const link = await scope.link(ref.connection);
     const source = { link, kind: link.kind(ref.kind) };
     if (search.job && !search.job.suits(source.kind)) throw unsuited(text, source, search.job.name);
     return resolveWithin(scope, source, ref.id, search.forWrite);
   }
 
-  const sources = sourcesOf(await scope.engine.linksFor()).filter(({ kind }) => !kind.secondary);
+  const sources = sourcesOf(await scope.linksFor()).filter(({ kind }) => !kind.secondary);
   const { job } = search;
   if (!job) return resolveName(text, sources, search.forWrite, look);
   const suited = sources.filter(({ kind }) => job.suits(kind));

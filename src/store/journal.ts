@@ -1,11 +1,8 @@
-import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
-import { messageOf, Problem } from "../core/problem.ts";
 import type { Change, ChangeRecord } from "./change.ts";
-import { type ChangeRow, type Database, migrate } from "./migrations.ts";
-import { readOrCreateSecret, Sealer } from "./sealer.ts";
+import type { Guard } from "./guard.ts";
+import type { ChangeRow, Database } from "./migrations.ts";
+import type { Sealer } from "./sealer.ts";
 import { Spending } from "./spending.ts";
-import { openSqlite } from "./sqlite.ts";
 
 export interface ChangeFilter {
   caller?: string;
@@ -13,43 +10,27 @@ export interface ChangeFilter {
   phase?: Change["phase"];
   /** Only changes older than this one. */
   before?: Change;
+  /** Only changes with one of these, from `footprintsWhere`. */
+  footprints?: string[];
 }
+
+type Touch = [connection: string, operation: string];
 
 /** The record of changes. Every update states what it expects to find, so processes can share it without locks. */
 export class Journal {
-  private constructor(
+  constructor(
     private readonly db: Database,
     readonly sealer: Sealer,
-    private readonly path: string,
+    private readonly guard: Guard,
   ) {}
 
-  static open(dataDir: string, secret: string | undefined): Promise<Journal> {
-    const path = join(dataDir, "journal.db");
-    return explained(path, async () => {
-      await mkdir(dataDir, { recursive: true, mode: 0o700 });
-      const sealer = new Sealer(secret ?? (await readOrCreateSecret(join(dataDir, "secret.key"))));
-      const db = await openSqlite(path);
-      try {
-        await migrate(db);
-      } catch (error) {
-        await db.destroy();
-        throw error;
-      }
-      return new Journal(db, sealer, path);
-    });
-  }
-
-  close(): Promise<void> {
-    return this.db.destroy();
-  }
-
   spend<Value>(work: (spending: Spending) => Promise<Value>): Promise<Value> {
-    return explained(this.path, () => work(new Spending(this.db)));
+    return this.guard(() => work(new Spending(this.db)));
   }
 
   /** False if the caller has used this request id before. */
   insert(change: Change): Promise<boolean> {
-    return explained(this.path, async () => {
+    return this.guard(async () => {
       const { numInsertedOrUpdatedRows } = await this.db
         .insertInto("changes")
         .values(toRow(change))
@@ -63,7 +44,7 @@ export class Journal {
 
   /** Stores the change if nobody else has since it was read. */
   update(change: Change): Promise<boolean> {
-    return explained(this.path, async () => {
+    return this.guard(async () => {
       const { phase, runner, lease_until, record } = toRow(change);
       const { numUpdatedRows } = await this.db
         .updateTable("changes")
@@ -80,12 +61,12 @@ export class Journal {
 
   renewLease(id: string, runner: string, until: number): Promise<unknown> {
     const update = this.db.updateTable("changes").set({ lease_until: until });
-    return explained(this.path, () => update.where("id", "=", id).where("runner", "=", runner).execute());
+    return this.guard(() => update.where("id", "=", id).where("runner", "=", runner).execute());
   }
 
   /** False if another undo has taken the change since it was read. */
   markUndone({ id, undoneBy }: Change, undo: string): Promise<boolean> {
-    return explained(this.path, async () => {
+    return this.guard(async () => {
       const { numUpdatedRows } = await this.db
         .updateTable("changes")
         .set({ undone_by: undo })
@@ -97,14 +78,14 @@ export class Journal {
   }
 
   get(id: string): Promise<Change | undefined> {
-    return explained(this.path, async () => {
+    return this.guard(async () => {
       const row = await this.db.selectFrom("changes").selectAll().where("id", "=", id).executeTakeFirst();
       return row && fromRow(row);
     });
   }
 
   getByRequest(caller: string, requestId: string): Promise<Change | undefined> {
-    return explained(this.path, async () => {
+    return this.guard(async () => {
       const row = await this.matching({ caller })
         .selectAll()
         .where("request_id", "=", requestId)
@@ -115,21 +96,32 @@ export class Journal {
 
   /** Newest first. */
   list(filter: ChangeFilter, limit: number): Promise<Change[]> {
-    return explained(this.path, async () => {
+    return this.guard(async () => {
       const query = this.matching(filter).selectAll().orderBy("created_at", "desc").orderBy("id", "desc");
       return (await query.limit(limit).execute()).map(fromRow);
     });
   }
 
   count(filter: ChangeFilter): Promise<number> {
-    return explained(this.path, async () => {
+    return this.guard(async () => {
       const query = this.matching(filter).select(({ fn }) => fn.countAll().as("count"));
       return Number((await query.executeTakeFirstOrThrow()).count);
     });
   }
 
-  private matching({ caller, target, phase, before }: ChangeFilter) {
+  /** The footprints of those changes whose every step passes a test. There are few, however long the journal is. */
+  footprintsWhere(test: (...touch: Touch) => boolean): Promise<string[]> {
+    return this.guard(async () => {
+      const rows = await this.db.selectFrom("changes").select("footprint").distinct().execute();
+      const passes = (touches: Touch[]) => touches.every((touch) => test(...touch));
+      return rows.map(({ footprint }) => footprint).filter((footprint) => passes(JSON.parse(footprint)));
+    });
+  }
+
+  private matching({ caller, target, phase, before, footprints }: ChangeFilter) {
     let query = this.db.selectFrom("changes");
+    // PostgreSQL refuses an empty list.
+    if (footprints) query = query.where("footprint", "in", ["", ...footprints]);
     if (caller) query = query.where("caller", "=", caller);
     if (phase) query = query.where("phase", "=", phase);
     if (target) {
@@ -158,19 +150,6 @@ export class Journal {
   }
 }
 
-async function explained<Value>(path: string, work: () => Promise<Value>): Promise<Value> {
-  try {
-    return await work();
-  } catch (error) {
-    if (error instanceof Problem) throw error;
-    throw new Problem(
-      "store_unavailable",
-      `The journal at ${path} cannot be used (${messageOf(error)}), and no write is sent without it. ` +
-        "Check the folder's permissions and free space, or set STACKHAND_DATA_DIR.",
-    );
-  }
-}
-
 function toRow(change: Change): ChangeRow {
   const {
     id,
@@ -196,8 +175,14 @@ function toRow(change: Change): ChangeRow {
     lease_until: leaseUntil,
     version,
     undone_by: undoneBy ?? null,
+    footprint: footprintOf(change),
     record: JSON.stringify(record),
   };
+}
+
+function footprintOf({ steps }: Change): string {
+  const touches = new Set(steps.map(({ connection, operation }) => JSON.stringify([connection, operation])));
+  return `[${[...touches].sort().join()}]`;
 }
 
 function fromRow(row: ChangeRow): Change {

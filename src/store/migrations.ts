@@ -12,7 +12,19 @@ export interface ChangeRow {
   lease_until: number;
   version: number;
   undone_by: string | null;
+  /** Its connections and operations, which decide who may see it. */
+  footprint: string;
   record: string;
+}
+
+export interface KeyRow {
+  id: number;
+  name: string;
+  prefix: string;
+  hash: string;
+  settings: string;
+  created_at: number;
+  last_used_at: number | null;
 }
 
 export interface Tables {
@@ -20,6 +32,10 @@ export interface Tables {
   changes: ChangeRow;
   change_targets: { ref: string; change_id: string };
   spending: { account: string; sequence: number; change_id: string; created_at: number; amount: string };
+  keys: KeyRow;
+  audit: { at: number; name: string; entry: string };
+  ended_sessions: { nonce: string; at: number };
+  settings: { name: string; value: string };
 }
 
 export type Database = Kysely<Tables>;
@@ -39,19 +55,19 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
       .addColumn("lease_until", "bigint", (column) => column.notNull())
       .addColumn("version", "integer", (column) => column.notNull())
       .addColumn("undone_by", "text")
+      .addColumn("footprint", "text", (column) => column.notNull())
       .addColumn("record", "text", (column) => column.notNull())
       .addUniqueConstraint("changes_by_request", ["caller", "request_id"])
       .execute();
     await schema.createIndex("changes_by_time").on("changes").columns(["created_at", "id"]).execute();
     await schema.createIndex("changes_by_phase").on("changes").columns(["phase", "created_at"]).execute();
+    await schema.createIndex("changes_by_footprint").on("changes").column("footprint").execute();
     await schema
       .createTable("change_targets")
       .addColumn("ref", "text", (column) => column.notNull())
       .addColumn("change_id", "text", (column) => column.notNull())
       .addPrimaryKeyConstraint("change_targets_key", ["ref", "change_id"])
       .execute();
-  },
-  async ({ schema }) => {
     await schema
       .createTable("spending")
       .addColumn("account", "text", (column) => column.notNull())
@@ -61,21 +77,61 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
       .addColumn("amount", "text", (column) => column.notNull())
       .addPrimaryKeyConstraint("spending_key", ["account", "sequence"])
       .execute();
+    await schema
+      .createTable("keys")
+      .addColumn("id", "bigint", (column) => column.primaryKey())
+      .addColumn("name", "text", (column) => column.notNull().unique())
+      .addColumn("prefix", "text", (column) => column.notNull())
+      .addColumn("hash", "text", (column) => column.notNull().unique())
+      .addColumn("settings", "text", (column) => column.notNull())
+      .addColumn("created_at", "bigint", (column) => column.notNull())
+      .addColumn("last_used_at", "bigint")
+      .execute();
+    await schema
+      .createTable("audit")
+      .addColumn("at", "bigint", (column) => column.notNull())
+      .addColumn("name", "text", (column) => column.notNull())
+      .addColumn("entry", "text", (column) => column.notNull())
+      .execute();
+    await schema.createIndex("audit_by_time").on("audit").column("at").execute();
+    await schema
+      .createTable("ended_sessions")
+      .addColumn("nonce", "text", (column) => column.primaryKey())
+      .addColumn("at", "bigint", (column) => column.notNull())
+      .execute();
+    await schema
+      .createTable("settings")
+      .addColumn("name", "text", (column) => column.primaryKey())
+      .addColumn("value", "text", (column) => column.notNull())
+      .execute();
+    // In the form that rate-limiter-flexible expects.
+    await schema
+      .createTable("rate_limits")
+      .addColumn("key", "varchar(255)", (column) => column.primaryKey())
+      .addColumn("points", "integer", (column) => column.notNull().defaultTo(0))
+      .addColumn("expire", "bigint")
+      .execute();
   },
 ];
 
+const TAKE_LOCK = {
+  sqlite: [sql`begin immediate`],
+  postgres: [sql`begin`, sql`select pg_advisory_xact_lock(hashtext('stackhand migrations'))`],
+};
+
 /** Kysely's own migrator takes no lock on SQLite, and several processes may start at once. */
-export async function migrate(db: Database): Promise<void> {
-  await db.schema
-    .createTable("formats")
-    .ifNotExists()
-    .addColumn("version", "integer", (column) => column.primaryKey())
-    .execute();
-  if ((await formatOf(db)) === MIGRATIONS.length) return;
+export async function migrate(db: Database, dialect: keyof typeof TAKE_LOCK): Promise<void> {
+  // Any fault here, such as a missing table, shows again under the lock.
+  if ((await formatOf(db).catch(() => 0)) === MIGRATIONS.length) return;
 
   await db.connection().execute(async (locked) => {
-    await sql`begin immediate`.execute(locked);
+    for (const statement of TAKE_LOCK[dialect]) await statement.execute(locked);
     try {
+      await locked.schema
+        .createTable("formats")
+        .ifNotExists()
+        .addColumn("version", "integer", (column) => column.primaryKey())
+        .execute();
       const format = await formatOf(locked);
       for (const [offset, migration] of MIGRATIONS.slice(format).entries()) {
         await migration(locked);

@@ -3,10 +3,23 @@ import { Problem, toProblem, UpstreamProblem } from "../core/problem.ts";
 import { isError, isFields, type Result } from "../core/result.ts";
 import { checkSize, normalise, validate } from "../engine/arguments.ts";
 import { fitResult, type Paging } from "../engine/budget.ts";
+import type { Caller } from "../engine/caller.ts";
 import type { Engine } from "../engine/engine.ts";
-import { type CallRequest, HOW_TO_RAISE, Scope } from "../engine/scope.ts";
+import { type CallRequest, howToRaise, Scope } from "../engine/scope.ts";
 import { connectionsServing, isOffered, tools } from "./registry.ts";
 import type { Answer, Tool } from "./tool.ts";
+
+const SUBJECT_ARGUMENTS = [
+  "operation",
+  "action",
+  "topic",
+  "target",
+  "targets",
+  "tag",
+  "domain",
+  "kind",
+  "change",
+];
 
 /** Runs one tool for any way in. It never throws, and nothing leaves it unredacted or over the budget. */
 export async function callTool(
@@ -33,9 +46,21 @@ export async function callTool(
     change,
     ms: Date.now() - startedAt,
   };
+  request.observe?.({ ...entry, subject: subjectOf(scope, args) });
   const level = reason === "internal_error" ? "error" : "info";
-  await engine.log.write(level, "call", { ...entry, message: isError(result) ? result.message : undefined });
+  await engine.log.write(level, "call", {
+    ...entry,
+    caller: request.caller.name,
+    message: isError(result) ? result.message : undefined,
+  });
   return result;
+}
+
+/** What a call was about, without any value that it sets. */
+function subjectOf({ redactor }: Scope, args: unknown): string | undefined {
+  if (!isFields(args)) return undefined;
+  const named = SUBJECT_ARGUMENTS.flatMap((name) => args[name]).filter((value) => typeof value === "string");
+  return redactor.text(named.join(" ").slice(0, 2000)).slice(0, 200) || undefined;
 }
 
 async function runTool(scope: Scope, name: string, args: unknown): Promise<Answer> {
@@ -44,15 +69,21 @@ async function runTool(scope: Scope, name: string, args: unknown): Promise<Answe
     const names = tools.map((candidate) => candidate.name);
     throw new Problem("not_found", `There is no tool "${name}".${didYouMean(name, names)}`);
   }
-  if (!isOffered(scope.engine, scope.caller, tool)) throw notOffered(scope.engine, tool);
-  if (scope.engine.config.connections.length === 0)
-    throw new Problem("not_configured", howToConfigure(scope.engine));
+  if (!isOffered(scope.engine, scope.caller, tool)) throw notOffered(scope, tool);
+  if (scope.connections.length === 0)
+    throw new Problem("not_configured", howToConfigure(scope.engine, scope.caller));
   if (!isFields(args)) throw new Problem("invalid_arguments", "The arguments must be an object.");
   checkSize(args);
   return tool.run(scope, validate(name, tool.args, normalise(tool.args, args)));
 }
 
-export function howToConfigure({ config }: Engine): string {
+export function howToConfigure({ config }: Engine, { reach }: Caller): string {
+  if (config.connections.length > 0) {
+    const fix = reach?.connections
+      ? " A person can change this key's connections with: stackhand keys set"
+      : "";
+    return `No connection is within this caller's reach. One with "tokenFrom" is served only at /mcp/<connection>.${fix}`;
+  }
   return (
     "No connection is configured. A person must set COOLIFY_URL and COOLIFY_TOKEN, HETZNER_TOKEN, " +
     "HETZNER_ROBOT_USER and HETZNER_ROBOT_PASSWORD, or CADDY_ADMIN_URL in this " +
@@ -60,9 +91,9 @@ export function howToConfigure({ config }: Engine): string {
   );
 }
 
-function notOffered(engine: Engine, tool: Tool): Problem {
-  if (engine.config.connections.length === 0) return new Problem("capability", howToConfigure(engine));
-  if (connectionsServing(engine, tool).length === 0) {
+function notOffered({ engine, caller, connections }: Scope, tool: Tool): Problem {
+  if (connections.length === 0) return new Problem("capability", howToConfigure(engine, caller));
+  if (connectionsServing(engine, caller, tool).length === 0) {
     const able = engine.providers.filter((entry) => tool.service && entry.tools.includes(tool.service));
     const names = able.map((entry) => entry.name).join(" or ");
     return new Problem(
@@ -74,7 +105,7 @@ function notOffered(engine: Engine, tool: Tool): Problem {
     tool.name === "apply" ? " A person can also run a plan with: stackhand approve <change>" : "";
   return new Problem(
     "capability",
-    `${tool.name} needs the capability "${tool.needs}". ${HOW_TO_RAISE}${alternative}`,
+    `${tool.name} needs the capability "${tool.needs}". ${howToRaise(caller)}${alternative}`,
   );
 }
 

@@ -9,7 +9,9 @@ import { formerTargets } from "../engine/former-targets.ts";
 import { summarise, whyNotUndoable } from "../engine/outcome.ts";
 import type { Scope } from "../engine/scope.ts";
 import { resolveTarget } from "../engine/targets.ts";
+import { visibleTo } from "../engine/visibility.ts";
 import type { Change } from "../store/change.ts";
+import type { ChangeFilter } from "../store/journal.ts";
 import { type Answer, cursor, defineTool, text, wait } from "./tool.ts";
 
 const PAGE_ROWS = 20;
@@ -36,7 +38,8 @@ async function listChanges(
   cursor: string | undefined,
 ): Promise<Answer> {
   const journal = await scope.engine.journal();
-  const filter = { target: target && (await journalRef(scope, target)) };
+  const visible = await visibleTo(scope);
+  const filter = { ...visible, target: target && (await journalRef(scope, visible, target)) };
   const [last] = cursor === undefined ? [] : decodeCursor([target], cursor);
   const before = last === undefined ? undefined : await loadChange(scope, last);
   const found = await journal.list({ ...filter, before }, PAGE_ROWS + 1);
@@ -59,14 +62,14 @@ async function listChanges(
 }
 
 /** A ref that the journal knows is taken as it is, since its resource may be gone. */
-async function journalRef(scope: Scope, target: string): Promise<string> {
+async function journalRef(scope: Scope, visible: ChangeFilter, target: string): Promise<string> {
   const journal = await scope.engine.journal();
-  if (parseRef(target) && (await journal.count({ target })) > 0) return target;
+  if (parseRef(target) && (await journal.count({ ...visible, target })) > 0) return target;
   try {
     return (await resolveTarget(scope, target, { forWrite: false })).ref;
   } catch (error) {
     if (!hasReason(error, "not_found")) throw error;
-    const refs = await formerTargets(journal, target);
+    const refs = await formerTargets(journal, visible, target);
     const [ref, other] = refs;
     if (!ref) throw error;
     if (!other) return ref;

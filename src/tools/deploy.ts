@@ -46,7 +46,7 @@ async function tagSteps(
   force?: boolean,
   connection?: string,
 ): Promise<StepRequest[]> {
-  const candidates = (await scope.engine.linksFor(connection)).filter(({ provider }) => provider.deployTag);
+  const candidates = (await scope.linksFor(connection)).filter(({ provider }) => provider.deployTag);
   const link = onlyLink(candidates, "deploy a tag", "connection");
   const call = link.provider.deployTag?.(tag, { force });
   return call ? [{ link, ...call }] : [];

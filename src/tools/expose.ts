@@ -25,7 +25,7 @@ export const expose = defineTool({
 
   run: (scope, args) =>
     submit(scope, "expose", args, async () => {
-      const proxies = (await scope.engine.linksFor(args.via)).filter(({ provider }) => provider.expose);
+      const proxies = (await scope.linksFor(args.via)).filter(({ provider }) => provider.expose);
       const link = onlyLink(proxies, "route a domain", "via");
       scope.require(link, "write", "expose");
       const { address, dangers } = await destinationOf(scope, args.to);

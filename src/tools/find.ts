@@ -4,6 +4,7 @@ import { didYouMean } from "../core/nearest.ts";
 import { Problem, toProblem, UpstreamProblem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
 import { type Fields, toTable } from "../core/result.ts";
+import type { Scope } from "../engine/scope.ts";
 import {
   type Failure,
   type Found,
@@ -38,9 +39,9 @@ export const find = defineTool({
 
   async run(scope, { cursor, limit, ...args }) {
     const tests = testsFor(args);
-    const sources = chooseSources(sourcesOf(await scope.engine.linksFor(args.connection)), args.kind);
-    const denied = sources.flatMap(deniedAs);
-    const allowed = sources.filter(({ link, kind }) => link.rules.permits(kind.operations.list));
+    const sources = chooseSources(sourcesOf(await scope.linksFor(args.connection)), args.kind);
+    const denied = sources.flatMap((source) => deniedAs(scope, source));
+    const allowed = sources.filter(({ link, kind }) => scope.rules(link).permits(kind.operations.list));
     const seen = await surveyTagged(scope, allowed, tagsIn(args.labels ?? ""));
     const failures = [...seen.failures, ...denied];
     const unchecked = uncheckedOf(failures, sources);
@@ -93,9 +94,9 @@ function chooseSources(all: Source[], kind: string | undefined): Source[] {
   );
 }
 
-function deniedAs(source: Source): Failure[] {
+function deniedAs(scope: Scope, source: Source): Failure[] {
   try {
-    source.link.rules.require(source.kind.operations.list);
+    scope.rules(source.link).require(source.kind.operations.list);
     return [];
   } catch (error) {
     return [{ ...source, problem: toProblem(error) }];

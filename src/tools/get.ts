@@ -48,7 +48,7 @@ export const get = defineTool({
     if (args.reveal !== undefined)
       return reveal(scope, target, view === "env" ? `env.${args.reveal.replace(/^env\./, "")}` : args.reveal);
 
-    target.link.rules.require(target.kind.operations[member]);
+    scope.rules(target.link).require(target.kind.operations[member]);
     const shown = await show(scope, target, view, fieldNames(args.fields), since);
     return { outcome: "ok", ...shown, unchecked: target.unchecked, paging: { query: args, cursor } };
   },

@@ -38,7 +38,7 @@ export const logs = defineTool({
       job: { name: "logs", suits: (candidate) => candidate.logs !== undefined },
     });
     const { logs: runtimeLogs, buildLogs } = kind.operations;
-    link.rules.require(source === "build" ? (buildLogs ?? runtimeLogs) : (runtimeLogs ?? buildLogs));
+    scope.rules(link).require(source === "build" ? (buildLogs ?? runtimeLogs) : (runtimeLogs ?? buildLogs));
 
     const wanted = lines ?? DEFAULT_LINES;
     // One line more than wanted tells whether there are older ones.

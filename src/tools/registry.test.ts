@@ -55,7 +55,7 @@ describe.each(providers)("the catalog of $name", (entry) => {
     const { operations } = await entry.load();
     expect(new Set(operations.map(({ id }) => id)).size).toBe(operations.length);
     for (const { id, path, args, summary } of operations) {
-      expect(id).toMatch(new RegExp(`^${entry.name}\\.[a-z]+(_[a-z]+)+$`));
+      expect(id).toMatch(new RegExp(`^${entry.name}\\.[a-z]+(_[a-z0-9]+)+$`));
       expect(summary.length, id).toBeGreaterThan(10);
       const placeholders = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => name);
       expect(

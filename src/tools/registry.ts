@@ -33,18 +33,18 @@ export const tools: Tool[] = [
 ];
 
 /** The connections whose provider can serve a tool, whatever their capability. */
-export function connectionsServing(engine: Engine, { service }: Tool) {
-  return engine.config.connections.filter(
-    (connection) => !service || engine.entry(connection).tools.includes(service),
-  );
+export function connectionsServing(engine: Engine, caller: Caller, { service }: Tool) {
+  return engine
+    .connectionsFor(caller)
+    .filter((connection) => !service || engine.entry(connection).tools.includes(service));
 }
 
 export function isOffered(engine: Engine, caller: Caller, tool: Tool): boolean {
   // With nothing configured, the read tools are there to say how to configure something.
-  if (engine.config.connections.length === 0) return tool.needs === "read";
+  if (engine.connectionsFor(caller).length === 0) return tool.needs === "read";
   // A person's `apply` is their answer to a prompt, which even an ordinary write asks of them.
   const needs = caller.person && tool.needs === "full" ? "write" : tool.needs;
-  return connectionsServing(engine, tool).some((connection) =>
+  return connectionsServing(engine, caller, tool).some((connection) =>
     allows(engine.capability(connection, caller), needs),
   );
 }

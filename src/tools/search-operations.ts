@@ -4,6 +4,7 @@ import { schemaOf, signatureOf } from "../catalog/schema.ts";
 import { EFFECTS } from "../core/capability.ts";
 import { Problem } from "../core/problem.ts";
 import { toTable } from "../core/result.ts";
+import { withinReach } from "../engine/operation-rules.ts";
 import type { Scope } from "../engine/scope.ts";
 import type { StackOperation } from "../stack/operation.ts";
 import { stackOperationsIn } from "./stack-operation.ts";
@@ -64,10 +65,10 @@ async function catalogOf(
   scope: Scope,
   provider: string | undefined,
 ): Promise<(Operation | StackOperation)[]> {
-  const links = await scope.engine.linksFor();
+  const links = await scope.linksFor();
   const operations = [
-    ...links.flatMap((link) => link.provider.operations.filter(({ id }) => link.rules.permits(id))),
-    ...(await stackOperationsIn(scope)),
+    ...links.flatMap((link) => link.provider.operations.filter(({ id }) => scope.rules(link).permits(id))),
+    ...(await stackOperationsIn(scope)).filter(({ id }) => withinReach(scope.caller.reach, id)),
   ];
   if (provider === undefined) return operations;
   const configured = new Set([...links.map(({ connection }) => connection.provider), "stack"]);

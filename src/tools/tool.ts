@@ -39,7 +39,11 @@ export const wait = z.number().min(0).max(LONGEST_WAIT_SECONDS).optional();
 
 export const writeOptions = {
   dry_run: z.boolean().optional(),
-  request_id: z.string().max(200).optional(),
+  request_id: z
+    .string()
+    .max(200)
+    .refine((id) => !/\p{Cc}/u.test(id), "Leave control characters out")
+    .optional(),
   wait,
 };
 

@@ -1,0 +1,93 @@
+import type { Guard } from "./guard.ts";
+import type { Database } from "./migrations.ts";
+
+/** One call. Every text in it is redacted. */
+export interface AuditEntry {
+  at: number;
+  caller: string;
+  /** The key's name, which outlives the key here. */
+  name?: string;
+  address?: string;
+  tool: string;
+  /** The operation or targets. */
+  subject?: string;
+  outcome: string;
+  reason?: string;
+  change?: string;
+  ms: number;
+}
+
+const FLUSH_AFTER_MS = 200;
+const BATCH = 500;
+const MOST_WAITING = 20_000;
+
+/** Entries are written in batches, so that a read does not wait for the disk. A write is in the journal already. */
+export class Audit {
+  /** Entries that were dropped because the database stayed away for too long. */
+  lost = 0;
+  private readonly waiting: AuditEntry[] = [];
+  private timer: NodeJS.Timeout | undefined;
+  private flushing: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly db: Database,
+    private readonly guard: Guard,
+  ) {}
+
+  record(entry: AuditEntry): void {
+    if (this.waiting.length < MOST_WAITING) this.waiting.push(entry);
+    else this.lost++;
+    this.flushSoon();
+  }
+
+  /** Newest first. */
+  async list({
+    since = 0,
+    name,
+    limit,
+  }: {
+    since?: number;
+    name?: string;
+    limit: number;
+  }): Promise<AuditEntry[]> {
+    await this.flush();
+    let query = this.db.selectFrom("audit").select("entry").where("at", ">=", since);
+    if (name !== undefined) query = query.where("name", "=", name);
+    const rows = await this.guard(() => query.orderBy("at", "desc").limit(limit).execute());
+    return rows.map(({ entry }) => JSON.parse(entry));
+  }
+
+  async forgetBefore(time: number): Promise<void> {
+    await this.guard(() => this.db.deleteFrom("audit").where("at", "<", time).execute());
+  }
+
+  async close(): Promise<void> {
+    await this.flush();
+    clearTimeout(this.timer);
+  }
+
+  private flushSoon(): void {
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      this.flush();
+    }, FLUSH_AFTER_MS).unref();
+  }
+
+  /** What cannot be written now stays, and is tried again. */
+  private flush(): Promise<void> {
+    this.flushing = this.flushing
+      .then(async () => {
+        while (this.waiting.length > 0) {
+          const rows = this.waiting.slice(0, BATCH).map((entry) => ({
+            at: entry.at,
+            name: entry.name ?? entry.caller,
+            entry: JSON.stringify(entry),
+          }));
+          await this.db.insertInto("audit").values(rows).execute();
+          this.waiting.splice(0, rows.length);
+        }
+      })
+      .catch(() => this.flushSoon());
+    return this.flushing;
+  }
+}
