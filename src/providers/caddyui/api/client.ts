@@ -1,0 +1,69 @@
+import type * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { UpstreamProblem } from "../../../core/problem.ts";
+import type { Reply, Request } from "../../../upstream/types.ts";
+
+export interface ApiRequest extends Request {
+  /** The Caddy server that it is about. Without one, CaddyUI assumes server 1. */
+  server?: number;
+}
+
+const TURNED_AWAY: Record<string, string> = {
+  login: "it is wrong, expired or revoked. A person must make a new one at /api-tokens",
+  setup: "this CaddyUI has no users yet. A person must finish its setup, then make a token at /api-tokens",
+};
+
+export function send(context: Context, request: ApiRequest): Promise<Reply> {
+  return context.http.send(forUpstream(context, request));
+}
+
+export function fetchJson<Body>(
+  context: Context,
+  request: ApiRequest,
+  shape: z.ZodType<Body>,
+): Promise<Body> {
+  return context.http.json(forUpstream(context, request), shape);
+}
+
+/** A check that takes a form and stores nothing. A JSON body would pass for an empty form. */
+export function formCheck(path: string, fields: Record<string, string>, server?: number): ApiRequest {
+  const body = { type: "application/x-www-form-urlencoded", text: String(new URLSearchParams(fields)) };
+  return { method: "POST", path, body, server, mutates: false };
+}
+
+/** For a look that the call can do without: upstream's failure is returned instead of thrown. */
+export async function attempt<Value>(work: Promise<Value>): Promise<Value | UpstreamProblem> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof UpstreamProblem) return error;
+    throw error;
+  }
+}
+
+/** The path to which a 303 leads, if that is on CaddyUI itself. */
+export function redirectPath({ connection }: Context, { status, headers }: Reply): string | undefined {
+  if (status !== 303 || !headers.location || !URL.canParse(headers.location, connection.url))
+    return undefined;
+  const { origin, pathname } = new URL(headers.location, connection.url);
+  return origin === new URL(connection.url).origin ? pathname : undefined;
+}
+
+function forUpstream(context: Context, { server, ...request }: ApiRequest): Request {
+  return {
+    ...request,
+    headers: { ...request.headers, ...(server !== undefined && { cookie: `caddyui_server=${server}` }) },
+    accepts(reply) {
+      requireAdmitted(context, reply);
+      return request.accepts?.(reply) ?? false;
+    },
+  };
+}
+
+/** A bad token gets a redirect to the login page, never a 401. */
+function requireAdmitted(context: Context, reply: Reply): void {
+  const page = /\/(login|setup)$/.exec(redirectPath(context, reply) ?? "")?.[1];
+  if (!page) return;
+  const message = `"${context.connection.name}" did not take the token: ${TURNED_AWAY[page]}.`;
+  throw new UpstreamProblem("credential_rejected", message, { status: reply.status });
+}

@@ -1,0 +1,28 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { UpstreamProblem } from "../../../core/problem.ts";
+import { attempt, fetchJson } from "./client.ts";
+import type { Place } from "./servers.ts";
+
+const UPSTREAMS = z.object({
+  upstreams: z
+    .array(z.object({ address: z.string(), num_requests: z.number(), fails: z.number() }))
+    .nullable(),
+  error: z.string().optional(),
+});
+
+/** The upstreams in Caddy's running config: all that CaddyUI's API shows of it. */
+export async function readLoaded(context: Context, { id, name }: Place) {
+  const request = { method: "GET", path: "/api/caddy-upstreams", server: id } as const;
+  const { upstreams, error } = await fetchJson(context, request, UPSTREAMS);
+  if (!error) return upstreams ?? [];
+  throw new UpstreamProblem(
+    "upstream_error",
+    `CaddyUI cannot read the Caddy of "${name}" (${error}). Check that it runs, and its admin URL in CaddyUI.`,
+  );
+}
+
+export async function loadedAddresses(context: Context, place: Place): Promise<string[] | undefined> {
+  const loaded = await attempt(readLoaded(context, place));
+  return loaded instanceof UpstreamProblem ? undefined : loaded.map(({ address }) => address);
+}

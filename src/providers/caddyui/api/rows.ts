@@ -1,0 +1,114 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { hasReason, Problem } from "../../../core/problem.ts";
+import { fetchJson } from "./client.ts";
+import { type Family, ROW, type Row } from "./families.ts";
+import {
+  type Fleet,
+  type Place,
+  placeOf,
+  readFleet,
+  registeredPlaces,
+  serverRef,
+  vacantPlaces,
+} from "./servers.ts";
+
+export interface Stored {
+  family: Family;
+  row: Row;
+  place: Place;
+}
+
+export function idArgument({ kind }: Family) {
+  return z.string().meta({ kind });
+}
+
+export function isId(text: string): boolean {
+  return /^[1-9]\d{0,14}$/.test(text);
+}
+
+export function refOf(context: Context, { family, row }: Pick<Stored, "family" | "row">): string {
+  return context.ref(family.kind, String(row.id));
+}
+
+export async function listRows(context: Context, families: Family[], places: Place[]): Promise<Stored[]> {
+  const listOne = async (family: Family, place: Place) => {
+    const rows = await fetchJson(
+      context,
+      { method: "GET", path: family.path, server: place.id },
+      z.array(ROW),
+    );
+    return rows.toSorted((a, b) => a.id - b.id).map((row) => ({ family, row, place }));
+  };
+  const lists = families.flatMap((family) => places.map((place) => listOne(family, place)));
+  return (await Promise.all(lists)).flat();
+}
+
+/** The rows of one server or, without an id, of all, deleted ones included. */
+export async function listEverywhere(
+  context: Context,
+  families: Family[],
+  serverId?: string,
+): Promise<Stored[]> {
+  const fleet = await readFleet(context);
+  const places = serverId
+    ? [placeOf(fleet, Number(serverId))]
+    : [...registeredPlaces(fleet), ...vacantPlaces(fleet)];
+  return listRows(context, families, places);
+}
+
+export async function findRow(context: Context, family: Family, id: number): Promise<Row | undefined> {
+  try {
+    return await fetchJson(context, { method: "GET", path: `${family.path}/{id}`, params: { id } }, ROW);
+  } catch (error) {
+    if (hasReason(error, "not_found")) return undefined;
+    throw error;
+  }
+}
+
+export async function readRow(context: Context, family: Family, id: string): Promise<Row> {
+  const row = isId(id) ? await findRow(context, family, Number(id)) : undefined;
+  if (row) return row;
+  throw new Problem(
+    "not_found",
+    `There is no ${family.noun} "${id}". caddyui.list_${family.kind}s lists them.`,
+  );
+}
+
+/** Only a proxy host names its server. Any other row has to be found in some server's list. */
+export async function findPlace(
+  context: Context,
+  family: Family,
+  row: Row,
+  fleet: Fleet,
+): Promise<Place | undefined> {
+  if (typeof row.server_id === "number") return placeOf(fleet, row.server_id);
+  for (const places of [registeredPlaces(fleet), vacantPlaces(fleet)]) {
+    const found = (await listRows(context, [family], places)).find((each) => each.row.id === row.id);
+    if (found) return found.place;
+  }
+  return undefined;
+}
+
+/** A row with its server, for a call that would go wrong on any other. */
+export async function locateRow(
+  context: Context,
+  family: Family,
+  { id, server_id }: { id: string; server_id?: string },
+): Promise<Stored> {
+  const [row, fleet] = await Promise.all([readRow(context, family, id), readFleet(context)]);
+  const place = await findPlace(context, family, row, fleet);
+  if (place && server_id !== undefined && place.id !== Number(server_id)) {
+    throw new Problem(
+      "invalid_arguments",
+      `${refOf(context, { family, row })} is on ${serverRef(context, place.id)}, and a row cannot move. Leave "server_id" out.`,
+    );
+  }
+  if (place) return { family, row, place };
+  // The caller's word is enough to pick the server, but not to vouch for the result.
+  if (server_id) return { family, row, place: { ...placeOf(fleet, Number(server_id)), standing: "unknown" } };
+  throw new Problem(
+    "ambiguous",
+    `No server's list shows ${family.noun} ${id} to this token, as happens with another user's rows. Pass "server_id".`,
+  );
+}

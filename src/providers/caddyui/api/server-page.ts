@@ -1,0 +1,62 @@
+import { type HTMLElement, parse } from "node-html-parser";
+import type { Server } from "./servers.ts";
+
+/** The cell that holds each fact, by the number of columns: seven up to 2.19, six in 2.20.0 and 2.20.1. */
+const LAYOUTS: Record<number, { status: number; adminUrl: number; type: number; tags?: number }> = {
+  7: { status: 1, adminUrl: 2, type: 3, tags: 4 },
+  6: { status: 1, adminUrl: 2, type: 3 },
+};
+
+/** The servers on the web page of a version without a JSON list, or nothing if the page is not understood. */
+export function parseServerPage(html: string): Server[] | undefined {
+  // Only table rows: the page repeats each server as a card for small screens.
+  const rows = parse(html)
+    .querySelectorAll("tr")
+    .filter((row) => idIn(row) !== undefined);
+  const servers = rows.flatMap((row) => serverIn(row) ?? []);
+  // A server that was left out would make its rows look orphaned.
+  return servers.length > 0 && servers.length === rows.length ? servers : undefined;
+}
+
+function idIn(row: HTMLElement): number | undefined {
+  for (const element of row.querySelectorAll("a, form")) {
+    const target = element.getAttribute("href") ?? element.getAttribute("action") ?? "";
+    const id = /\/servers\/(\d+)\/(?:edit|config|delete|select)\b/.exec(target)?.[1];
+    if (id) return Number(id);
+  }
+  return undefined;
+}
+
+function serverIn(row: HTMLElement): Server | undefined {
+  const id = idIn(row);
+  const cells = row.querySelectorAll("td");
+  const [first] = cells;
+  const layout = LAYOUTS[cells.length];
+  if (id === undefined || !first || !layout) return undefined;
+  const type = /\b(managed|external)\b/.exec(textIn(cells[layout.type]).toLowerCase())?.[1];
+  if (!type) return undefined;
+
+  const pill = first.querySelector(".version-pill");
+  pill?.remove();
+  const endpoint = cells[layout.adminUrl];
+  const tags = layout.tags === undefined ? first.querySelector(".fleet-tags") : cells[layout.tags];
+  return {
+    id,
+    name: textIn(first.querySelector("strong") ?? first.querySelector("div") ?? first),
+    type,
+    status: /online|offline/.exec(textIn(cells[layout.status]).toLowerCase())?.[0] ?? "unknown",
+    version: textIn(pill),
+    admin_url: textIn(endpoint?.querySelector("code") ?? endpoint),
+    tags: tagsIn(tags),
+  };
+}
+
+function tagsIn(cell: HTMLElement | null | undefined): string[] {
+  const badges = cell?.querySelectorAll("span").map(textIn) ?? [];
+  const tags = badges.length > 0 ? badges : textIn(cell).split(/\s*,\s*/);
+  return tags.filter((tag) => tag !== "" && tag !== "No tags");
+}
+
+function textIn(element: HTMLElement | null | undefined): string {
+  return element?.text.replace(/\s+/g, " ").trim() ?? "";
+}

@@ -1,0 +1,101 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { Problem, UpstreamProblem } from "../../../core/problem.ts";
+import { toTable } from "../../../core/result.ts";
+import { attempt, fetchJson, send } from "./client.ts";
+import { NO_SUCH_ROUTE } from "./dialect.ts";
+
+/** Rows outlive their server, and only asking for each dead id finds them. */
+const FEWEST_SCANNED = 24;
+const MOST_SCANNED = 100;
+const SCANNED_PAST_HIGHEST = 8;
+
+const SERVER = z.looseObject({
+  id: z.int(),
+  name: z.string(),
+  type: z.string(),
+  status: z.string().optional(),
+  version: z.string().optional(),
+  tags: z.array(z.string()).nullish(),
+  last_contact_at: z.string().nullish(),
+  admin_url: z.string().optional(),
+});
+export type Server = z.infer<typeof SERVER>;
+
+/** The registered servers; `undefined` where this token cannot learn them. */
+export type Fleet = Server[] | undefined;
+
+/** The server that a row is stored for. Only a `managed` one is ever sent its rows. */
+export interface Place {
+  id: number;
+  name: string;
+  standing: "managed" | "external" | "orphaned" | "unknown";
+  adminUrl?: string;
+}
+
+export const serverArgument = z.string().meta({ kind: "caddy_server" }).optional();
+
+export async function readFleet(context: Context): Promise<Fleet> {
+  const listed = await attempt(
+    fetchJson(context, { method: "GET", path: "/api/v1/servers" }, z.array(SERVER)),
+  );
+  if (!(listed instanceof UpstreamProblem)) return listed;
+  if (listed.code !== NO_SUCH_ROUTE) throw listed;
+
+  // Before 2.20.2 there is only the web page, which is for admins.
+  const { status, text } = await send(context, {
+    method: "GET",
+    path: "/servers",
+    headers: { accept: "text/html" },
+    accepts: (reply) => reply.status === 200 || reply.status === 403,
+  });
+  return status === 200 ? (await import("./server-page.ts")).parseServerPage(text) : undefined;
+}
+
+export function placeOf(fleet: Fleet, id: number): Place {
+  const server = fleet?.find((candidate) => candidate.id === id);
+  if (!server) return { id, name: `server ${id}`, standing: fleet ? "orphaned" : "unknown" };
+  const standing = server.type === "managed" || server.type === "external" ? server.type : "unknown";
+  return { id, name: server.name, standing, adminUrl: server.admin_url };
+}
+
+export function registeredPlaces(fleet: Fleet): Place[] {
+  return (fleet ?? []).map(({ id }) => placeOf(fleet, id));
+}
+
+/** The ids that are not known to be a server's, and may still have rows. */
+export function vacantPlaces(fleet: Fleet, highest?: number): Place[] {
+  const taken = (fleet ?? []).map(({ id }) => id);
+  const usual = Math.min(
+    MOST_SCANNED,
+    Math.max(FEWEST_SCANNED, ...taken.map((id) => id + SCANNED_PAST_HIGHEST)),
+  );
+  return Array.from({ length: highest ?? usual }, (_, index) => index + 1)
+    .filter((id) => !taken.includes(id))
+    .map((id) => placeOf(fleet, id));
+}
+
+/** The server that was named, or the only one that could be meant. CaddyUI itself would take any id. */
+export function choosePlace(context: Context, fleet: Fleet, serverId: string | undefined): Place {
+  if (serverId !== undefined) return placeOf(fleet, Number(serverId));
+  if (!fleet) {
+    throw new Problem(
+      "ambiguous",
+      'This token cannot list the Caddy servers: before CaddyUI 2.20.2 only an admin can. Pass "server_id".',
+    );
+  }
+  const all = registeredPlaces(fleet);
+  const managed = all.filter(({ standing }) => standing === "managed");
+  const [place, other] = managed.length > 0 ? managed : all;
+  if (!place)
+    throw new Problem("not_found", "CaddyUI has no Caddy server. A person must add one at /servers.");
+  if (!other) return place;
+  const rows = all.map(({ id, name, standing }) => ({ ref: serverRef(context, id), name, type: standing }));
+  throw new Problem("ambiguous", 'CaddyUI has several Caddy servers. Pass "server_id": an id, name or ref.', {
+    data: toTable(rows),
+  });
+}
+
+export function serverRef(context: Context, id: number): string {
+  return context.ref("caddy_server", String(id));
+}

@@ -1,0 +1,22 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { UpstreamProblem } from "../../../core/problem.ts";
+import { attempt, fetchJson } from "./client.ts";
+
+const VERSIONS = z.object({ current: z.string(), latest: z.string().optional() });
+
+export function readVersions(context: Context) {
+  return fetchJson(context, { method: "GET", path: "/api/version-check" }, VERSIONS);
+}
+
+/** `undefined` where either is no release number, such as `dev`. */
+export function isOlder(version: string, than: string): boolean | undefined {
+  const [a, b] = [version, than].map((text) => /^v?(\d+\.\d+\.\d+)$/.exec(text)?.[1]);
+  return a && b ? a.localeCompare(b, "en", { numeric: true }) < 0 : undefined;
+}
+
+/** Asked only where it matters, because CaddyUI looks up its newest release before it answers. */
+export async function predates(context: Context, release: string): Promise<boolean | undefined> {
+  const versions = await attempt(readVersions(context));
+  return versions instanceof UpstreamProblem ? undefined : isOlder(versions.current, release);
+}

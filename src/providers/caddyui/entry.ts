@@ -1,0 +1,23 @@
+import type { ProviderEntry } from "../../catalog/provider.ts";
+
+export const caddyui: ProviderEntry = {
+  name: "caddyui",
+  // Several of its routes lie outside /api/v1.
+  apiPath: "",
+  needsCredential: true,
+  acceptsSocket: false,
+  tools: ["control", "expose"],
+  // Clients strip variables named like secrets, so a missing token fails the first call rather than start-up.
+  fromEnvironment: ({ CADDYUI_URL: url }) =>
+    url
+      ? [
+          {
+            name: "caddyui",
+            url,
+            urlVariable: "CADDYUI_URL",
+            credential: { from: "env", name: "CADDYUI_TOKEN" },
+          },
+        ]
+      : [],
+  load: async () => (await import("./provider.ts")).provider,
+};

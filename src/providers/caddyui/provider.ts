@@ -1,0 +1,28 @@
+import type { Provider } from "../../catalog/provider.ts";
+import { dialect } from "./api/dialect.ts";
+import { certificateReads } from "./reads/certificates.ts";
+import { inventoryReads } from "./reads/inventory.ts";
+import { statusReads } from "./reads/status.ts";
+import { rowKinds } from "./resources/rows.ts";
+import { serverKind } from "./resources/servers.ts";
+import { isSecretField } from "./secrets.ts";
+import { checkOperations } from "./writes/checks.ts";
+import { exposeDomain } from "./writes/expose.ts";
+import { rowOperations } from "./writes/operations.ts";
+import { syncServer } from "./writes/sync.ts";
+
+export const provider: Provider = {
+  dialect,
+  isSecretField,
+  kinds: [serverKind, ...rowKinds],
+  operations: [
+    ...inventoryReads,
+    ...certificateReads,
+    ...statusReads,
+    ...rowOperations,
+    exposeDomain,
+    syncServer,
+    ...checkOperations,
+  ],
+  expose: (domain, to) => ({ operation: exposeDomain.id, args: { domain, to } }),
+};

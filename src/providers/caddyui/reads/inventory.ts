@@ -1,0 +1,137 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { defineRead } from "../../../catalog/operation.ts";
+import type { Resource } from "../../../catalog/resource.ts";
+import { FAMILIES, type Family, textOf } from "../api/families.ts";
+import { idArgument, listEverywhere, listRows } from "../api/rows.ts";
+import { readFleet, registeredPlaces, serverArgument, vacantPlaces } from "../api/servers.ts";
+import { describeRow } from "../resources/describe.ts";
+import { readDetail } from "../resources/rows.ts";
+import { describeFleet, partialNote } from "../resources/servers.ts";
+
+const SAMPLE_DOMAINS = 6;
+
+const WORDS: Record<Family["kind"], { list: string; get: string; keywords: string }> = {
+  proxy_host: {
+    list: "List the proxy hosts of all Caddy servers, with backend and state",
+    get: "Show every setting of one proxy host",
+    keywords: "reverse proxy site domain vhost",
+  },
+  redirection: {
+    list: "List the redirections of all Caddy servers, with where each leads",
+    get: "Show every setting of one redirection",
+    keywords: "redirect forward 301 302",
+  },
+  raw_route: {
+    list: "List the raw Caddy routes of all servers, with the domains they match",
+    get: "Show one raw route and its Caddy JSON, secrets masked",
+    keywords: "advanced custom route json caddyfile",
+  },
+  certificate: {
+    list: "List the TLS certificates of all Caddy servers, with when each expires",
+    get: "Show one TLS certificate and its expiry, never its private key",
+    keywords: "ssl https cert pem expiry expiring",
+  },
+};
+
+export function summaryOf(context: Context, { kind, id, name, status, domains, details }: Resource) {
+  return { ref: context.ref(kind, id), id: Number(id), name, status, domains, ...details };
+}
+
+const listServers = defineRead({
+  id: "caddyui.list_servers",
+  summary: "List the Caddy servers, managed or external, and deleted ones that left rows behind",
+  keywords: "list_caddy_servers fleet nodes instances orphaned online offline",
+  method: "GET",
+  path: "/api/v1/servers",
+  args: z.strictObject({
+    probe_max: z
+      .int()
+      .min(1)
+      .max(500)
+      .optional()
+      .describe("The highest id at which to look for orphaned rows"),
+  }),
+  async run(context, { probe_max }) {
+    const fleet = await readFleet(context);
+    const places = [...registeredPlaces(fleet), ...vacantPlaces(fleet, probe_max)];
+    const rows = (await listRows(context, FAMILIES, places)).map(describeRow);
+    return describeFleet(fleet, rows).map((server) => {
+      const routes = rows.filter(
+        ({ kind, details }) => kind !== "certificate" && details.server_id === Number(server.id),
+      );
+      return {
+        ...summaryOf(context, server),
+        domains: routes.flatMap(({ domains }) => domains).slice(0, SAMPLE_DOMAINS),
+        orphaned: fleet ? server.status === "orphaned" : null,
+        note: partialNote(fleet),
+      };
+    });
+  },
+});
+
+function listOperation(family: Family) {
+  return defineRead({
+    id: `caddyui.list_${family.kind}s`,
+    summary: WORDS[family.kind].list,
+    keywords: `list_${family.alias}s ${WORDS[family.kind].keywords}`,
+    method: "GET",
+    path: family.path,
+    args: z.strictObject({ server_id: serverArgument }),
+    run: async (context, { server_id }) =>
+      (await listEverywhere(context, [family], server_id)).map((each) =>
+        summaryOf(context, describeRow(each)),
+      ),
+  });
+}
+
+function getOperation(family: Family) {
+  return defineRead({
+    id: `caddyui.get_${family.kind}`,
+    summary: WORDS[family.kind].get,
+    keywords: `get_${family.alias} details ${WORDS[family.kind].keywords}`,
+    method: "GET",
+    path: `${family.path}/{id}`,
+    args: z.strictObject({ id: idArgument(family), server_id: serverArgument }),
+    async run(context, { id }) {
+      const { resource, full, note } = await readDetail(context, family, id);
+      return { ...summaryOf(context, resource), ...full, note };
+    },
+  });
+}
+
+/** Upstream's own search ignores its query and covers one server, so this one reads the lists. */
+const search = defineRead({
+  id: "caddyui.search_hosts",
+  summary: "Search hosts, routes and certificates on all servers by domain, backend, tag or note",
+  keywords: "search find lookup which proxy serves",
+  method: "GET",
+  path: "/api/v1/proxy-hosts",
+  args: z.strictObject({ query: z.string().min(1), server_id: serverArgument }),
+  async run(context, { query, server_id }) {
+    return (await listEverywhere(context, FAMILIES, server_id)).flatMap((stored) => {
+      const { kind, id, name, status, domains, addresses, details } = describeRow(stored);
+      const target = details.upstream ?? details.location;
+      const known = [
+        name,
+        ...domains,
+        ...addresses,
+        target,
+        textOf(stored.row, "tags"),
+        textOf(stored.row, "notes"),
+      ];
+      // Redacted first, or a series of searches could spell a secret out.
+      const matches = context.redactor.text(known.join("\n")).toLowerCase().includes(query.toLowerCase());
+      return matches
+        ? [{ ref: context.ref(kind, id), name, status, domains, target, server: details.server }]
+        : [];
+    });
+  },
+});
+
+export const inventoryReads = [
+  listServers,
+  ...FAMILIES.map(listOperation),
+  ...FAMILIES.map(getOperation),
+  search,
+];

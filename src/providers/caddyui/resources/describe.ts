@@ -1,0 +1,95 @@
+import { maskQuery } from "../../../catalog/proxy/secrets.ts";
+import type { Link, Resource } from "../../../catalog/resource.ts";
+import type { Fields } from "../../../core/result.ts";
+import { maskPatterns } from "../../../redact/patterns.ts";
+import {
+  domainsOf,
+  type Family,
+  listOf,
+  nameOf,
+  type Row,
+  routesOf,
+  textOf,
+  upstreamsOf,
+} from "../api/families.ts";
+import type { Place } from "../api/servers.ts";
+import { readLeaf } from "../pem.ts";
+
+const DAY_MS = 24 * 60 * 60_000;
+const EXPIRING_DAYS = 30;
+
+interface Facts {
+  status: string;
+  details: Fields;
+  domains?: string[];
+}
+
+export function describeRow({ family, row, place }: { family: Family; row: Row; place?: Place }): Resource {
+  // A URL that was entered as a host by mistake may hold a password.
+  const upstreams = upstreamsOf(family, row).map(maskPatterns);
+  const facts = family.kind === "certificate" ? certificateFacts(row) : routeFacts(family, row, upstreams);
+  const links: Link[] = [];
+  if (place) links.push({ relation: "server", kind: "caddy_server", id: String(place.id), name: place.name });
+  if (row.certificate_id)
+    links.push({ relation: "certificate", kind: "certificate", id: String(row.certificate_id) });
+  return {
+    kind: family.kind,
+    id: String(row.id),
+    name: nameOf(family, row),
+    status: statusAt(place, facts.status),
+    domains: facts.domains ?? domainsOf(family, row),
+    addresses: upstreams,
+    labels: Object.fromEntries(listOf(row, "tags").map((tag) => [tag, ""])),
+    links,
+    details: { ...facts.details, server: place?.name, server_id: place?.id },
+  };
+}
+
+function statusAt(place: Place | undefined, status: string): string {
+  if (place?.standing === "orphaned") return "orphaned";
+  return place?.standing === "external" ? `${status}:stored_only` : status;
+}
+
+function routeFacts({ kind }: Family, row: Row, upstreams: string[]): Facts {
+  const state = row.maintenance_mode ? "maintenance" : "enabled";
+  const status = row.enabled ? state : "disabled";
+  const automatic = kind === "raw_route" || row.ssl_enabled ? "automatic" : "off";
+  const tls = {
+    tls: row.certificate_id ? "custom" : automatic,
+    https_only: Boolean(row.ssl_forced ?? row.force_ssl),
+  };
+
+  if (kind === "redirection") {
+    const scheme = /^https?$/.test(textOf(row, "forward_scheme")) ? `${row.forward_scheme}://` : "";
+    const location = maskPatterns(maskQuery(scheme + textOf(row, "forward_domain")));
+    return {
+      status,
+      details: { location, code: row.forward_http_code, preserve_path: row.preserve_path, ...tls },
+    };
+  }
+  const [upstream] = upstreams;
+  const backends = { upstream, upstreams: upstreams.length > 1 ? upstreams : undefined };
+  if (kind === "proxy_host") return { status, details: { ...backends, scheme: row.forward_scheme, ...tls } };
+  return {
+    // A sync skips a raw route that it cannot parse.
+    status: routesOf(row).length > 0 ? status : "invalid",
+    details: { ...backends, listen: row.listen || undefined, ...tls },
+  };
+}
+
+function certificateFacts(row: Row): Facts {
+  const source = textOf(row, "source") || "pem";
+  if (source === "managed") return { status: "managed", details: { source, dns_provider: row.dns_provider } };
+  // A file on Caddy's host cannot be read through the API.
+  if (source !== "pem") return { status: "unknown", details: { source, cert_path: row.cert_path } };
+
+  const leaf = readLeaf(textOf(row, "cert_pem"));
+  if (!leaf) return { status: "invalid", details: { source } };
+  const daysLeft = Math.floor((leaf.expiresAt.getTime() - Date.now()) / DAY_MS);
+  const running = daysLeft < EXPIRING_DAYS ? "expiring" : "valid";
+  return {
+    status: daysLeft < 0 ? "expired" : running,
+    domains: leaf.domains.length > 0 ? leaf.domains : undefined,
+    details: { source, expires_at: leaf.expiresAt.toJSON(), days_left: daysLeft, issuer: leaf.issuer },
+  };
+}

@@ -1,0 +1,82 @@
+import type { Context } from "../../../catalog/context.ts";
+import type { Resource, ResourceKind } from "../../../catalog/resource.ts";
+import { Problem } from "../../../core/problem.ts";
+import { maskPatterns } from "../../../redact/patterns.ts";
+import { FAMILIES } from "../api/families.ts";
+import { isId, listRows } from "../api/rows.ts";
+import { type Fleet, placeOf, readFleet } from "../api/servers.ts";
+import { describeRow } from "./describe.ts";
+
+function describeServer(fleet: Fleet, id: number, rows: Resource[]): Resource {
+  const { name, standing, adminUrl } = placeOf(fleet, id);
+  const server = fleet?.find((candidate) => candidate.id === id);
+  const own = rows.filter(({ details }) => details.server_id === id);
+  const counts = FAMILIES.map(({ kind }) => [`${kind}s`, own.filter((row) => row.kind === kind).length]);
+  const adminHost = adminUrl && URL.canParse(adminUrl) ? new URL(adminUrl).hostname : "";
+  return {
+    kind: "caddy_server",
+    id: String(id),
+    name,
+    status: server?.status ?? standing,
+    domains: [],
+    addresses: adminHost ? [adminHost] : [],
+    labels: Object.fromEntries((server?.tags ?? []).map((tag) => [tag, ""])),
+    links: own.map((row) => ({ relation: row.kind, kind: row.kind, id: row.id, name: row.name })),
+    details: {
+      type: server?.type,
+      admin_url: adminUrl && maskPatterns(adminUrl),
+      version: server?.version || undefined,
+      last_contact_at: server?.last_contact_at ?? undefined,
+      ...Object.fromEntries(counts),
+    },
+  };
+}
+
+/** The registered servers, then the deleted ones that these rows still belong to. */
+export function describeFleet(fleet: Fleet, rows: Resource[]): Resource[] {
+  const ids = [...(fleet ?? []).map(({ id }) => id), ...rows.map(({ details }) => Number(details.server_id))];
+  return [...new Set(ids)].map((id) => describeServer(fleet, id, rows));
+}
+
+/** CaddyUI withholds the admin URL, and before that the whole list, from those who are not admins. */
+export function partialNote(fleet: Fleet): string | undefined {
+  if (fleet?.every(({ admin_url }) => admin_url !== undefined)) return undefined;
+  const rows = "The token does not seem to be an admin's, so other users' rows may be missing.";
+  return fleet
+    ? rows
+    : `The server list could not be read, so any server may be external or deleted. ${rows}`;
+}
+
+async function readServer(context: Context, id: string) {
+  const missing = new Problem(
+    "not_found",
+    `There is no Caddy server "${id}". caddyui.list_servers lists them.`,
+  );
+  if (!isId(id)) throw missing;
+  const fleet = await readFleet(context);
+  const place = placeOf(fleet, Number(id));
+  const rows = (await listRows(context, FAMILIES, [place])).map(describeRow);
+  if (place.standing === "orphaned" && rows.length === 0) throw missing;
+  return {
+    resource: describeServer(fleet, place.id, rows),
+    full: fleet?.find((server) => server.id === place.id) ?? { id: place.id },
+    note:
+      place.standing === "orphaned"
+        ? "This server has been deleted; only its rows are left."
+        : partialNote(fleet),
+  };
+}
+
+export const serverKind: ResourceKind = {
+  kind: "caddy_server",
+  columns: ["name", "status", "type", "proxy_hosts"],
+  operations: { list: "caddyui.list_servers", read: "caddyui.list_servers" },
+  async list(context) {
+    const [fleet, ...lists] = await Promise.all([
+      readFleet(context),
+      ...FAMILIES.map(({ kind }) => context.list(kind)),
+    ]);
+    return describeFleet(fleet, lists.flat());
+  },
+  read: readServer,
+};

@@ -1,0 +1,62 @@
+import * as z from "zod";
+import type { Context } from "../../catalog/context.ts";
+import { isSecretField as isSecretInCaddy, masked, maskQuery } from "../../catalog/proxy/secrets.ts";
+import type { Fields } from "../../core/result.ts";
+import { MASK } from "../../redact/mask.ts";
+import { maskPatterns } from "../../redact/patterns.ts";
+import type { FieldPath } from "../../redact/redactor.ts";
+import { isSecretName } from "../../redact/variables.ts";
+import { tryParse } from "../../upstream/reply.ts";
+
+/** Caddyfile directives whose arguments say where a request goes, which whoever approves a plan must see. */
+const PLAIN_DIRECTIVES = new Set(
+  "bind encode file_server handle handle_path import php_fastcgi redir reverse_proxy root route to".split(
+    " ",
+  ),
+);
+
+export function isSecretField(path: FieldPath, owner: Fields): boolean {
+  const key = String(path.at(-1));
+  const start = path.indexOf("json_data") + 1;
+  if (start > 0 && start < path.length) return isSecretInCaddy(path.slice(start), owner);
+  // Left as text, it could not be parsed, so its secrets cannot be told from the rest.
+  if (key === "json_data") return typeof owner[key] === "string";
+  return key === "caddyfile_src" || isSecretName(key);
+}
+
+/** A row for the engine to mask. The private key is taken out here, so that not even `reveal` reaches it. */
+export function recordOf({ key_pem, ...row }: Fields): Fields {
+  const { json_data, cert_pem } = row;
+  return {
+    ...row,
+    ...(typeof json_data === "string" && { json_data: tryParse(json_data, z.unknown()) ?? json_data }),
+    // People paste files that hold the key after the certificate.
+    ...(typeof cert_pem === "string" && { cert_pem: maskPatterns(cert_pem) }),
+  };
+}
+
+export function showRoutes(context: Context, json: string): unknown {
+  const routes = tryParse(json, z.unknown());
+  return routes === undefined ? MASK : masked(context, routes);
+}
+
+/** Caddyfile text with its addresses and directives, and without any other argument. */
+export function outlineCaddyfile(text: string): string {
+  const lines = text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter((line) => line && !line.startsWith("#"));
+  // Inside a value of several lines, any word could pass for a directive.
+  if (lines.some((line) => /<<|`|\\"/.test(line) || line.split('"').length % 2 === 0)) return MASK;
+  const outline = (line: string, index: number) => {
+    const words = line.replace(/\s#.*/, "").split(/\s+/);
+    const [first = ""] = words;
+    const opensBlock = words.at(-1) === "{";
+    const plain = PLAIN_DIRECTIVES.has(first) || (index === 0 && opensBlock);
+    if (plain) return maskQuery(words.join(" "));
+    const hasArguments = words.length > (opensBlock ? 2 : 1);
+    const name = /^(@?[a-z_]+|[{}])$/.test(first) ? first : MASK;
+    return [name, ...(hasArguments ? [MASK] : []), ...(opensBlock && first !== "{" ? ["{"] : [])].join(" ");
+  };
+  return lines.map(outline).join("\n");
+}

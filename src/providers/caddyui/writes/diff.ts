@@ -1,0 +1,40 @@
+import type { Context } from "../../../catalog/context.ts";
+import type { Difference } from "../../../catalog/operation.ts";
+import type { Fields } from "../../../core/result.ts";
+import { MASK } from "../../../redact/mask.ts";
+import { readLeaf } from "../pem.ts";
+import { outlineCaddyfile, showRoutes } from "../secrets.ts";
+
+function show(context: Context, field: string, value: unknown): unknown {
+  if (typeof value !== "string" || value === "") return value;
+  if (field === "key_pem") return MASK;
+  if (field === "json_data") return showRoutes(context, value);
+  if (field === "caddyfile_src") return outlineCaddyfile(value);
+  if (field !== "cert_pem") return value;
+  const leaf = readLeaf(value);
+  return leaf
+    ? `${leaf.domains.join(", ")} until ${leaf.expiresAt.toJSON()}, SHA-256 ${leaf.fingerprint.slice(0, 11)}`
+    : "not a certificate";
+}
+
+export function diffOf(
+  context: Context,
+  fields: string[],
+  before: Fields = {},
+  after: Fields = {},
+): Difference[] {
+  return fields.map((field) => ({
+    field,
+    before: show(context, field, before[field]),
+    after: show(context, field, after[field]),
+  }));
+}
+
+/** Short values are named, so that a plan's confirmation says what it sets. */
+export function describeChanges(changes: Fields): string {
+  const describe = ([field, value]: [string, unknown]) =>
+    /^(json_data|caddyfile_src|\w+_pem)$/.test(field) || String(value).length > 60
+      ? `new ${field}`
+      : `${field}=${value}`;
+  return Object.entries(changes).map(describe).join(", ");
+}

@@ -1,0 +1,110 @@
+import type { Context } from "../../../catalog/context.ts";
+import { opensToVisitors, sensitiveTarget } from "../../../catalog/proxy/sensitive-targets.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { CERTIFICATE, domainsOf, RAW_ROUTE, upstreamsOf } from "../api/families.ts";
+import { refOf } from "../api/rows.ts";
+import { BOOKKEEPING } from "./fields.ts";
+import type { Edit } from "./rules.ts";
+import { backendAt } from "./values.ts";
+
+const PROTECTIONS =
+  "ssl_enabled ssl_forced force_ssl block_common_exploits security_headers_enabled hsts_preload".split(" ");
+
+const ACCESS =
+  "basicauth_enabled access_list ip_blocklist blocked_agents client_auth_mode client_auth_ca_files".split(
+    " ",
+  );
+
+/** Caddy fills these in from its own host. */
+const HOST_PLACEHOLDER = /\{(\$|(env|file|system)\.)/;
+
+/** Why an edit is destructive. Throws where it would take a domain that only one row can have. */
+export function dangersOf(context: Context, edit: Edit): string[] {
+  if (edit.family === CERTIFICATE) {
+    const losesKey = edit.before && edit.changes.key_pem && !("key_pem" in edit.before);
+    return losesKey
+      ? ["It overwrites a private key that this token cannot read, and so cannot put back."]
+      : [];
+  }
+  return [
+    ...domainDangers(context, edit),
+    ...configDangers(edit),
+    ...backendDangers(edit),
+    ...loweredGuards(edit),
+  ];
+}
+
+/** Before 2.57.1 CaddyUI takes a domain twice, and it never looks at those of raw routes. */
+function domainDangers(context: Context, { family, before, changes, after, others }: Edit): string[] {
+  const held = before ? domainsOf(family, before) : [];
+  return domainsOf(family, after).flatMap((domain) => {
+    const isNew = !held.includes(domain);
+    const rivals = others.filter(
+      (other) => other.family !== CERTIFICATE && domainsOf(other.family, other.row).includes(domain),
+    );
+    const owner = rivals.find((rival) => rival.family !== RAW_ROUTE);
+    if (isNew && owner && family !== RAW_ROUTE) {
+      throw new Problem(
+        "conflict",
+        `${domain} already belongs to ${refOf(context, owner)} on this server. Change or delete that one.`,
+      );
+    }
+    if (!after.enabled || !(isNew || changes.enabled)) return [];
+    return rivals
+      .filter(({ row }) => row.enabled)
+      .map(
+        (rival) =>
+          `${refOf(context, rival)} also serves ${domain}, and only one of the two gets each request.`,
+      );
+  });
+}
+
+function configDangers({ changes }: Edit): string[] {
+  if (changes.json_data || changes.caddyfile_src) {
+    return ["It gives Caddy raw config, which can serve the files of its host and reach whatever it can."];
+  }
+  return Object.entries(changes)
+    .filter(([field, value]) => !BOOKKEEPING.includes(field) && HOST_PLACEHOLDER.test(String(value)))
+    .map(([field]) => `"${field}" holds a placeholder through which Caddy can give out its host's secrets.`);
+}
+
+/** What is usually at an address, if that is more than a web app. */
+export function sensitiveAt(dial: string, adminUrl: string | undefined): string | undefined {
+  const backend = backendAt(dial.replace(/^tcp[46]?\//, ""));
+  if (!backend) return "an address that cannot be judged from here";
+  // By the port alone, because any name may resolve to Caddy's own host.
+  const adminPort = adminUrl && URL.canParse(adminUrl) ? Number(new URL(adminUrl).port) : undefined;
+  return backend.tcp && backend.tcp.port === adminPort
+    ? "the port of this Caddy's admin API"
+    : sensitiveTarget(backend);
+}
+
+function isServing(row: Fields | undefined): boolean {
+  return Boolean(row?.enabled && !row.maintenance_mode);
+}
+
+function backendDangers({ family, place, before, changes, after }: Edit): string[] {
+  const opensAnew = isServing(after) && (!isServing(before) || "domains" in changes);
+  const known = before && !opensAnew ? upstreamsOf(family, before) : [];
+  return upstreamsOf(family, after)
+    .filter((dial) => !known.includes(dial))
+    .flatMap((dial) => {
+      const what = sensitiveAt(dial, place.adminUrl);
+      return what ? [opensToVisitors(what, { dial })] : [];
+    });
+}
+
+function loweredGuards({ before, changes, after }: Edit): string[] {
+  if (!before) return [];
+  return Object.entries(changes).flatMap(([field, value]) => {
+    if (ACCESS.includes(field)) return [`It changes who may reach the site (${field}).`];
+    const lowers =
+      (PROTECTIONS.includes(field) && !value) ||
+      (field === "disable_access_log" && value) ||
+      (field === "tls_min_version" && String(value) < String(before[field] || "1.2")) ||
+      (field === "forward_scheme" && before[field] === "https") ||
+      (field.startsWith("cors_") && after.cors_enabled);
+    return lowers ? [`It lowers a protection (${field}).`] : [];
+  });
+}

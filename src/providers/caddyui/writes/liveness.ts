@@ -1,0 +1,146 @@
+import type { Context } from "../../../catalog/context.ts";
+import type { Check } from "../../../catalog/operation.ts";
+import type { Fields } from "../../../core/result.ts";
+import { CERTIFICATE, type Family, upstreamsOf } from "../api/families.ts";
+import { loadedAddresses } from "../api/loaded.ts";
+import type { Stored } from "../api/rows.ts";
+import type { Place } from "../api/servers.ts";
+import { predates } from "../api/version.ts";
+import type { Receipt, RowChange } from "./change.ts";
+import { explainFailure, stoppedEarly, syncCall } from "./sync.ts";
+
+type Verdict = Omit<Check, "receipt">;
+
+const NEVER_SENT: Partial<Record<Place["standing"], string>> = {
+  external:
+    "is an external server, to which CaddyUI never sends anything. Change that Caddy directly, or have a person make it managed.",
+  orphaned: "has been deleted from CaddyUI, so no Caddy gets its rows. Create this on a server that exists.",
+};
+
+export function standingWarnings({ name, standing }: Place): string[] {
+  const why = NEVER_SENT[standing];
+  return why ? [`Stored only: "${name}" ${why}`] : [];
+}
+
+export async function lastRowFate(
+  context: Context,
+  family: Family,
+  place: Place,
+  others: Stored[],
+): Promise<RowChange["lastRow"]> {
+  if (others.length > 0 || family === CERTIFICATE || NEVER_SENT[place.standing]) return undefined;
+  const old = await predates(context, "2.59.1");
+  if (old === undefined) return "unknown";
+  return old ? "left_running" : "synced";
+}
+
+/** Whether Caddy has a write that CaddyUI is known to have stored. `row` is absent after a delete. */
+export async function judgeLiveness(
+  context: Context,
+  change: RowChange,
+  receipt: Receipt,
+  row?: Fields,
+): Promise<Verdict> {
+  const { action, place } = change;
+  const stored = { create: "Saved", update: "Saved", keep: "Already saved", delete: "Deleted" }[action];
+  const data = (live: boolean | null) => ({ server: place.name, live });
+  const next = [syncCall(context, place)];
+
+  if (action === "delete" && place.standing === "orphaned") {
+    return { status: "confirmed", message: "Deleted. Its server was gone already, so no Caddy was told." };
+  }
+  const [storedOnly] = standingWarnings(place);
+  if (storedOnly) return { status: "mismatch", message: storedOnly, data: data(false) };
+  if (!change.needsSync)
+    return { status: "confirmed", message: `${stored} and read back. Caddy does not use these fields.` };
+  if (receipt.sync?.result === "failed") {
+    const { reason } = receipt.sync;
+    const live = stoppedEarly(reason) ? false : null;
+    const message = `${stored}, not live${live === null ? " in full" : ""}: ${explainFailure(reason)}`;
+    return { status: "mismatch", reason: "upstream_error", message, data: data(live), next };
+  }
+
+  const blindSpot = whyUnproven(change, receipt);
+  const idle = row?.enabled === false ? " It is disabled, so it is not served." : "";
+  if (!blindSpot) {
+    return {
+      status: "confirmed",
+      message: `${stored}, and the Caddy of "${place.name}" took the config.${idle}`,
+      data: data(true),
+    };
+  }
+
+  const seen = await lookAtCaddy(context, change, row);
+  const unchecked = [{ source: "sync", message: blindSpot }];
+  if (seen === "changed") {
+    return {
+      status: "confirmed",
+      message: `${stored}, and Caddy's running upstreams show the change.`,
+      data: data(true),
+      unchecked,
+    };
+  }
+  if (action === "delete" && change.lastRow === "left_running" && change.before?.enabled) {
+    const message =
+      "Deleted, not live: before 2.59.1 CaddyUI sends nothing for a server without rows, so Caddy still serves it. " +
+      "Create any row on that server, even a disabled one, to replace its routes.";
+    return { status: "mismatch", message, data: data(false) };
+  }
+  if (seen === "lacking") {
+    const message = `${stored}, not live: Caddy's running config lacks its backend. A sync with a "full" token tells why.`;
+    return { status: "mismatch", message, data: data(false), unchecked, next };
+  }
+  if (action === "delete" && change.lastRow && wasKnownIdle(change)) {
+    return {
+      status: "confirmed",
+      message: "Deleted. It was disabled, and Caddy does not have its backend.",
+      data: data(true),
+    };
+  }
+  return {
+    status: "unavailable",
+    message: `${stored}, but whether Caddy has the change is not known.`,
+    data: data(null),
+    unchecked,
+    next,
+  };
+}
+
+/** Why the sync's report does not settle the matter, if it does not. */
+function whyUnproven(
+  { action, place, lastRow }: RowChange,
+  { sync, unreported }: Receipt,
+): string | undefined {
+  if (!sync) return unreported ?? "After a lost reply Stackhand only reads, so it asked for no sync.";
+  if (place.standing === "unknown")
+    return "This token cannot tell whether the server is external, where a sync sends nothing.";
+  return action === "delete" && lastRow
+    ? "With no rows left, a sync reports success and sends nothing."
+    : undefined;
+}
+
+function wasKnownIdle({ family, before = { id: 0 }, loaded }: RowChange): boolean {
+  return (
+    before.enabled === false &&
+    loaded !== undefined &&
+    !upstreamsOf(family, before).some((dial) => loaded.includes(dial))
+  );
+}
+
+/** Caddy's list of upstreams proves a sync only by changing: other rows may share a backend. */
+async function lookAtCaddy(
+  context: Context,
+  { family, place, before, loaded }: RowChange,
+  row: Fields | undefined,
+) {
+  const dials = (each: Fields | undefined) =>
+    each?.enabled && !each.maintenance_mode ? upstreamsOf(family, each) : [];
+  const wanted = dials(row).filter((dial) => !dial.includes("{"));
+  const dropped = dials(before).filter((dial) => !wanted.includes(dial));
+  const now = await loadedAddresses(context, place);
+  if (!now) return "nothing";
+  if (wanted.some((dial) => !now.includes(dial))) return "lacking";
+  const appeared = loaded !== undefined && wanted.some((dial) => !loaded.includes(dial));
+  const vanished = dropped.some((dial) => loaded?.includes(dial) && !now.includes(dial));
+  return appeared || vanished ? "changed" : "nothing";
+}

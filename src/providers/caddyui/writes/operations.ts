@@ -1,0 +1,125 @@
+import * as z from "zod";
+import { FAMILIES, type Family, PROXY_HOST, RAW_ROUTE, ROUTE_FAMILIES } from "../api/families.ts";
+import { idArgument, locateRow } from "../api/rows.ts";
+import { choosePlace, readFleet, serverArgument } from "../api/servers.ts";
+import { WRITABLE } from "./fields.ts";
+import { planDelete } from "./plan-delete.ts";
+import { planCreate, planUpdate } from "./plan-save.ts";
+import { defineRowWrite } from "./row-write.ts";
+
+const WORDS: Record<Family["kind"], { create: string; update: string; keywords: string; edits: string }> = {
+  proxy_host: {
+    create: "Add a proxy host that sends domains to a backend, enabled and with HTTPS",
+    update: "Change some settings of a proxy host and keep the rest",
+    keywords: "reverse proxy site domain vhost",
+    edits: "backend port allowlist block ip cors compression websocket timeout upload size load balancing",
+  },
+  redirection: {
+    create: "Redirect domains to another domain, keeping the path",
+    update: "Change a redirection's target, status code or other settings",
+    keywords: "redirect forward www 301 302",
+    edits: "permanent temporary",
+  },
+  raw_route: {
+    create: "Add a route written as Caddy JSON or Caddyfile text",
+    update: "Change a raw route's config, label or flags",
+    keywords: "advanced custom route handler",
+    edits: "json caddyfile",
+  },
+  certificate: {
+    create: "Add a TLS certificate: uploaded, from files on Caddy's host, or managed through DNS",
+    update: "Replace or rename a TLS certificate, and put it into service",
+    keywords: "ssl https cert pem wildcard",
+    edits: "renew rotate key",
+  },
+};
+
+function byId(family: Family) {
+  return { id: idArgument(family), server_id: serverArgument };
+}
+
+function create(family: Family) {
+  const { required, optional } = WRITABLE[family.kind];
+  return defineRowWrite({
+    id: `caddyui.create_${family.kind}`,
+    summary: WORDS[family.kind].create,
+    keywords: `create_${family.alias} add new ${WORDS[family.kind].keywords}`,
+    effect: family === RAW_ROUTE ? "destructive" : "write",
+    method: "POST",
+    path: family.path,
+    args: z.strictObject({ ...required, server_id: serverArgument, ...optional }),
+    prepare: async (context, { server_id, ...fields }) =>
+      planCreate(context, family, choosePlace(context, await readFleet(context), server_id), fields),
+  });
+}
+
+function update(family: Family) {
+  const { required, optional } = WRITABLE[family.kind];
+  const { keywords, edits } = WORDS[family.kind];
+  const fields: z.ZodRawShape = { ...z.object(required).partial().shape, ...optional };
+  return defineRowWrite({
+    id: `caddyui.update_${family.kind}`,
+    summary: WORDS[family.kind].update,
+    keywords: `update_${family.alias} edit ${keywords} ${edits}`,
+    effect: "write",
+    method: "PUT",
+    path: `${family.path}/{id}`,
+    args: z.strictObject({ ...byId(family), ...fields }),
+    prepare: async (context, { id, server_id, ...wanted }) =>
+      planUpdate(context, await locateRow(context, family, { id, server_id }), wanted),
+  });
+}
+
+function remove(family: Family) {
+  return defineRowWrite({
+    id: `caddyui.delete_${family.kind}`,
+    summary: `Delete a ${family.noun} from CaddyUI and from its Caddy`,
+    keywords: `delete_${family.alias} remove ${WORDS[family.kind].keywords}`,
+    effect: "destructive",
+    method: "DELETE",
+    path: `${family.path}/{id}`,
+    args: z.strictObject(byId(family)),
+    prepare: async (context, args) => planDelete(context, await locateRow(context, family, args)),
+  });
+}
+
+/** Through PUT, because upstream's `toggle` flips, so that a repeat would undo it. */
+function switchTo(family: Family, enabled: boolean) {
+  const verb = enabled ? "enable" : "disable";
+  return defineRowWrite({
+    id: `caddyui.${verb}_${family.kind}`,
+    summary: enabled ? `Switch a ${family.noun} on` : `Switch a ${family.noun} off, keeping its settings`,
+    keywords: `toggle_${family.alias} turn ${enabled ? "activate resume online" : "deactivate pause offline"} ${WORDS[family.kind].keywords}`,
+    effect: "write",
+    method: "PUT",
+    path: `${family.path}/{id}`,
+    args: z.strictObject(byId(family)),
+    prepare: async (context, args) =>
+      planUpdate(context, await locateRow(context, family, args), { enabled }, verb),
+  });
+}
+
+const setMaintenance = defineRowWrite({
+  id: "caddyui.set_maintenance",
+  summary: "Show a maintenance page in place of a proxy host, or take it away",
+  keywords: "set_proxy_host_maintenance mode downtime 503 site",
+  effect: "write",
+  method: "PUT",
+  path: `${PROXY_HOST.path}/{id}`,
+  args: z.strictObject({
+    ...byId(PROXY_HOST),
+    maintenance: z.boolean(),
+    maintenance_msg: z.string().optional(),
+  }),
+  async prepare(context, { maintenance, maintenance_msg, ...target }) {
+    const verb = `${maintenance ? "start" : "end"} maintenance of`;
+    const stored = await locateRow(context, PROXY_HOST, target);
+    return planUpdate(context, stored, { maintenance_mode: maintenance, maintenance_msg }, verb);
+  },
+});
+
+export const rowOperations = [
+  ...FAMILIES.flatMap((family) => [create(family), update(family), remove(family)]),
+  ...ROUTE_FAMILIES.flatMap((family) => [switchTo(family, true), switchTo(family, false)]),
+  setMaintenance,
+];

@@ -1,0 +1,78 @@
+import type { Context } from "../../../catalog/context.ts";
+import type { Prepared } from "../../../catalog/operation.ts";
+import { Problem } from "../../../core/problem.ts";
+import { CERTIFICATE, FAMILIES, nameOf, PROXY_HOST, ROUTE_FAMILIES } from "../api/families.ts";
+import { loadedAddresses } from "../api/loaded.ts";
+import { listEverywhere, listRows, refOf, type Stored } from "../api/rows.ts";
+import type { RowChange } from "./change.ts";
+import { diffOf } from "./diff.ts";
+import { fieldNames } from "./fields.ts";
+import { lastRowFate, standingWarnings } from "./liveness.ts";
+import { strayWarnings } from "./sync.ts";
+import { whyNoWayBack } from "./undo.ts";
+import { pick } from "./values.ts";
+
+export async function planDelete(context: Context, stored: Stored): Promise<Prepared<RowChange>> {
+  const { family, row, place } = stored;
+  if (family === CERTIFICATE) await requireUnused(context, stored);
+  const [rows, loaded] = await Promise.all([
+    listRows(context, FAMILIES, [place]),
+    loadedAddresses(context, place),
+  ]);
+  const others = rows.filter((other) => other.family !== family || other.row.id !== row.id);
+  const lastRow = await lastRowFate(context, family, place, others);
+  const state: RowChange = {
+    action: "delete",
+    family,
+    place,
+    before: row,
+    changes: {},
+    needsSync: true,
+    loaded,
+    lastRow,
+  };
+
+  const warnings = place.standing === "orphaned" ? [] : standingWarnings(place);
+  if (place.standing === "managed") {
+    warnings.push(
+      ...strayWarnings(loaded, rows),
+      "From 2.59.0, a server that has opted in also loses the paired copies on other servers.",
+    );
+  }
+  if (family === PROXY_HOST)
+    warnings.push("If CaddyUI made a DNS record for this host, it deletes that too.");
+  if (row.source === "managed") warnings.push("Its renewal ends, though hosts may rely on it by domain.");
+  if (lastRow === "left_running" && row.enabled) {
+    warnings.push(
+      "It is the server's last row, and before 2.59.1 Caddy keeps serving that after a delete. Disable it first.",
+    );
+  }
+
+  const fields = fieldNames(family);
+  return {
+    title: `delete ${family.noun} ${nameOf(family, row)} on ${place.name}`,
+    target: refOf(context, stored),
+    diff: diffOf(
+      context,
+      fields.filter((field) => row[field] && row[field] !== "[]"),
+      row,
+    ),
+    basis: pick(row, fields),
+    dangers: [`It deletes the ${family.noun} ${nameOf(family, row)}.`],
+    warnings,
+    irreversible: whyNoWayBack(state),
+    state,
+  };
+}
+
+async function requireUnused(context: Context, { row: { id } }: Stored): Promise<void> {
+  const users = (await listEverywhere(context, ROUTE_FAMILIES)).filter(
+    ({ row }) => row.certificate_id === id,
+  );
+  if (users.length === 0) return;
+  throw new Problem(
+    "conflict",
+    `Certificate ${id} is in use by ${users.map((user) => refOf(context, user)).join(", ")}. ` +
+      "Give those another certificate_id or delete them; only CaddyUI's web page can put one back on automatic TLS.",
+  );
+}

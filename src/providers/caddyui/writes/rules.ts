@@ -1,0 +1,161 @@
+import type { Context } from "../../../catalog/context.ts";
+import { isStandardHandler } from "../../../catalog/proxy/handlers.ts";
+import { listAt, objectsIn } from "../../../catalog/proxy/json.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { CERTIFICATE, type Family, type Row, routesOf, textOf } from "../api/families.ts";
+import type { Stored } from "../api/rows.ts";
+import type { Place } from "../api/servers.ts";
+import { predates } from "../api/version.ts";
+import { keyFits, readLeaf } from "../pem.ts";
+import { WITHHELD } from "./fields.ts";
+import { invalid } from "./values.ts";
+
+/** A row that is about to be created or changed. */
+export interface Edit {
+  family: Family;
+  place: Place;
+  before?: Row;
+  /** Only what differs from `before`. */
+  changes: Fields;
+  after: Fields;
+  /** The server's other rows, of all families. */
+  others: Stored[];
+}
+
+/** The first version that turns `caddyfile_src` into a route. */
+const TEXT_IS_ADAPTED = "2.68.13";
+
+const SOURCE_NEEDS: Record<string, string[]> = {
+  pem: ["cert_pem", "key_pem"],
+  path: ["cert_path", "key_path"],
+  managed: ["domains", "dns_provider"],
+};
+
+/** Refuses what CaddyUI would store although it cannot work, and returns warnings about the rest. */
+export async function enforceRules(context: Context, edit: Edit): Promise<string[]> {
+  await requireVersion(context, edit);
+  if (edit.family === CERTIFICATE) return certificateRules(edit);
+  requireUsableTls(edit);
+  return edit.family.kind === "raw_route" ? rawRouteRules(edit) : loginRules(edit);
+}
+
+/** An older version drops the keys that it does not know without a word. */
+async function requireVersion(context: Context, { changes }: Edit): Promise<void> {
+  const need = async (release: string, what: string, fix = "Upgrade it, or leave that out.") => {
+    if (await predates(context, release))
+      throw new Problem("unsupported", `This CaddyUI is too old for ${what}. ${fix}`);
+  };
+  if (changes.client_auth_mode || changes.client_auth_ca_files)
+    await need("2.64.0", "client certificates, which came in 2.64.0");
+  if (changes.source === "managed" || changes.dns_provider)
+    await need("2.17.0", "managed certificates, which came in 2.17.0");
+  if (changes.caddyfile_src && !changes.json_data) {
+    await need(
+      TEXT_IS_ADAPTED,
+      '"caddyfile_src" alone: up to 2.68.12 the text is stored and never reaches Caddy',
+      'Pass "json_data".',
+    );
+  }
+}
+
+function requireUsableTls({ changes, after, others, place }: Edit): void {
+  const touched = "ssl_forced" in changes || "ssl_enabled" in changes;
+  if (touched && after.ssl_forced && !after.ssl_enabled && !after.certificate_id) {
+    throw invalid(
+      'With "ssl_forced" and no TLS, visitors are sent to an address that does not answer. Set "ssl_forced" to false, or "ssl_enabled" to true.',
+    );
+  }
+  const id = changes.certificate_id;
+  if (id && !others.some(({ family, row }) => family === CERTIFICATE && row.id === id)) {
+    throw new Problem(
+      "not_found",
+      `"${place.name}" has no certificate ${id}. caddyui.list_certificates lists those of each server.`,
+    );
+  }
+}
+
+function loginRules({ before, changes }: Edit): string[] {
+  if (!changes.basicauth_enabled) return [];
+  const cause =
+    "CaddyUI's API can neither add nor show basic-auth users, and without any the host asks for no login";
+  if (before) return [`${cause}. Before 2.52.6 it asks for none at all. Check it in a browser.`];
+  throw new Problem(
+    "unsupported",
+    `${cause}. Create it with "enabled": false, then have a person add users in CaddyUI.`,
+  );
+}
+
+/** Why this is not a list of routes that CaddyUI would take, if it is not. */
+export function routeFault(row: Fields): string | undefined {
+  const routes = routesOf(row);
+  if (routes.length === 0) return '"json_data" must be JSON: one Caddy route, or a list of at least one.';
+  const idle = routes.some((route) => listAt(route, "handle").length === 0);
+  return idle ? 'Each route in "json_data" needs a "handle" list with at least one handler.' : undefined;
+}
+
+export function routeWarnings(row: Fields): string[] {
+  const routes = routesOf(row);
+  const handlers = objectsIn(routes).flatMap(({ path, fields }) =>
+    path.at(-2) === "handle" ? [String(fields.handler)] : [],
+  );
+  const plugins = [...new Set(handlers.filter((name) => !isStandardHandler(name)))];
+  const warnings: string[] = [];
+  if (plugins.length > 0) {
+    warnings.push(
+      `Stock Caddy has no handler ${plugins.join(", ")}. Without its plugin, every sync of the server fails while this route is enabled.`,
+    );
+  }
+  if (routes.some((route) => listAt(route, "match").length === 0)) {
+    warnings.push('A route without "match" takes the requests for every domain.');
+  }
+  return warnings;
+}
+
+function rawRouteRules({ before, changes }: Edit): string[] {
+  if (!("json_data" in changes)) {
+    if (!before && !changes.caddyfile_src) throw invalid('Give "json_data" or "caddyfile_src".');
+    return [];
+  }
+  const fault = routeFault(changes);
+  if (fault) throw invalid(fault);
+  const warnings = routeWarnings(changes);
+  if (changes.caddyfile_src) {
+    warnings.push(
+      'Only one of the two reaches Caddy: "json_data" up to CaddyUI 2.68.12, "caddyfile_src" after it.',
+    );
+  } else if (before?.caddyfile_src) {
+    warnings.push(
+      "The route's Caddyfile text no longer applies. CaddyUI keeps it up to 2.68.12, and erases it after that.",
+    );
+  }
+  return warnings;
+}
+
+/** Every certificate of a server goes into each sync, so one that is broken blocks them all. */
+function certificateRules({ before, changes, after }: Edit): string[] {
+  const source = textOf(after, "source") || "pem";
+  const hidden = (field: string) => before !== undefined && WITHHELD.includes(field) && !(field in before);
+  const missing = SOURCE_NEEDS[source]?.filter((field) => !after[field] && !hidden(field)) ?? [];
+  if ("source" in changes && missing.length > 0) {
+    throw invalid(`A certificate with the source "${source}" needs ${missing.join(" and ")}.`);
+  }
+  if (!changes.cert_pem && !changes.key_pem) return [];
+
+  const leaf = readLeaf(textOf(after, "cert_pem"));
+  if (!leaf)
+    throw invalid('"cert_pem" is not a certificate in PEM form. Pass the whole chain, the leaf first.');
+  if (textOf(changes, "cert_pem").includes("PRIVATE KEY")) {
+    throw invalid(
+      '"cert_pem" holds a private key, which CaddyUI would show to every token. Pass the key in "key_pem" only.',
+    );
+  }
+  if ("key_pem" in after && !keyFits(textOf(after, "cert_pem"), textOf(after, "key_pem"))) {
+    throw invalid(
+      '"key_pem" is not the key of "cert_pem". Pass the matching key, unencrypted and in PEM form.',
+    );
+  }
+  return leaf.expiresAt.getTime() < Date.now()
+    ? [`This certificate expired on ${leaf.expiresAt.toJSON()}.`]
+    : [];
+}

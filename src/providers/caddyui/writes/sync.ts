@@ -1,0 +1,117 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { type Check, defineWrite } from "../../../catalog/operation.ts";
+import { Problem } from "../../../core/problem.ts";
+import { isWebPage } from "../../../upstream/reply.ts";
+import type { Reply } from "../../../upstream/types.ts";
+import { redirectPath, send } from "../api/client.ts";
+import { FAMILIES, upstreamsOf } from "../api/families.ts";
+import { loadedAddresses } from "../api/loaded.ts";
+import { listRows, type Stored } from "../api/rows.ts";
+import { choosePlace, type Place, readFleet, serverArgument, serverRef } from "../api/servers.ts";
+
+const RELOAD_PATH = "/caddy/reload";
+const LONGEST_REASON = 600;
+
+export type SyncReport = { result: "done" } | { result: "failed"; reason: string };
+
+/** A proxy in front of CaddyUI sends 502 too, but with a page, a stock phrase or nothing. */
+function isSyncFailure(reply: Reply): boolean {
+  return reply.status === 502 && !isWebPage(reply) && !/^\s*((502 )?bad gateway\s*)?$/i.test(reply.text);
+}
+
+/** Sends a server's rows to its Caddy. It is the only route that tells how a sync went. */
+export async function requestSync(context: Context, { id }: Place): Promise<SyncReport> {
+  const reply = await send(context, {
+    method: "POST",
+    path: RELOAD_PATH,
+    server: id,
+    accepts: (each) => redirectPath(context, each)?.endsWith("/") || isSyncFailure(each),
+  });
+  if (reply.status !== 502) return { result: "done" };
+  return { result: "failed", reason: context.redactor.text(reply.text).trim().slice(0, LONGEST_REASON) };
+}
+
+/** These stop a sync before Caddy runs any of it. A later failure can leave it partly live. */
+export function stoppedEarly(reason: string): boolean {
+  return /^(sync held|fetch current config|caddy rejected)/.test(reason);
+}
+
+export function explainFailure(reason: string): string {
+  const said = `${reason.replace(/\.$/, "")}.`;
+  if (reason.startsWith("sync held")) return `${said} An admin must release the server in CaddyUI.`;
+  if (reason.startsWith("fetch current config"))
+    return `${said} Check that Caddy runs and that CaddyUI can reach it, then sync.`;
+  if (reason.startsWith("caddy rejected")) {
+    return `${said} Every sync of this server fails until the row at fault, which may be an older one, is corrected or disabled.`;
+  }
+  return `${said} A sync that breaks off can leave part of the config live. Sync again.`;
+}
+
+export function syncCall(context: Context, { id }: Place) {
+  return {
+    tool: "write_operation",
+    args: { operation: "caddyui.sync_server", args: { server_id: serverRef(context, id) } },
+  };
+}
+
+/** A sync replaces Caddy's routes, those that somebody added behind CaddyUI's back included. */
+export function strayWarnings(
+  loaded: string[] | undefined,
+  rows: Pick<Stored, "family" | "row">[],
+): string[] {
+  const known = new Set(rows.flatMap(({ family, row }) => upstreamsOf(family, row)));
+  const strays = loaded?.filter((address) => !known.has(address)) ?? [];
+  if (strays.length === 0) return [];
+  return [
+    `Caddy also proxies to ${strays.slice(0, 5).join(", ")}, which no row that this token sees explains. ` +
+      "A sync drops routes that were added to Caddy directly.",
+  ];
+}
+
+export const syncServer = defineWrite({
+  id: "caddyui.sync_server",
+  summary: "Send a server's hosts, routes and certificates to its Caddy again, and report any error",
+  keywords: "reload push apply resync config not live",
+  effect: "write",
+  method: "POST",
+  path: RELOAD_PATH,
+  args: z.strictObject({ server_id: serverArgument }),
+  async prepare(context, { server_id }) {
+    const place = choosePlace(context, await readFleet(context), server_id);
+    const refuse = (why: string) =>
+      new Problem("unsupported", `CaddyUI would send nothing to "${place.name}": ${why}.`);
+    if (place.standing === "external")
+      throw refuse("it is external. A person can make it managed in CaddyUI");
+    if (place.standing === "orphaned")
+      throw refuse("it has been deleted. Pick one from caddyui.list_servers");
+    const [rows, loaded] = await Promise.all([
+      listRows(context, FAMILIES, [place]),
+      loadedAddresses(context, place),
+    ]);
+    return {
+      title: `sync ${place.name}`,
+      target: serverRef(context, place.id),
+      diff: [],
+      warnings: strayWarnings(loaded, rows),
+      irreversible: "CaddyUI's API cannot bring back the config that Caddy ran before.",
+      state: { place, hasRows: rows.length > 0 },
+    };
+  },
+  send: (context, _, { place }) => requestSync(context, place),
+  async check(_, { state: { place, hasRows }, receipt }): Promise<Check<SyncReport>> {
+    if (!receipt)
+      return { status: "unavailable", message: "CaddyUI tells a sync's result only in its reply." };
+    if (receipt.result === "failed")
+      return { status: "failed", message: `The sync failed: ${explainFailure(receipt.reason)}` };
+    if (hasRows && place.standing === "managed")
+      return { status: "confirmed", message: `The Caddy of "${place.name}" took the config.` };
+    const doubt = hasRows
+      ? "is external, which this token cannot see"
+      : "has no rows, and this token sees none";
+    return {
+      status: "unavailable",
+      message: `CaddyUI reports success, but also does so without sending anything if a server ${doubt}.`,
+    };
+  },
+});

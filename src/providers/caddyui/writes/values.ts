@@ -1,0 +1,114 @@
+import { isDeepStrictEqual } from "node:util";
+import ipaddr from "ipaddr.js";
+import * as z from "zod";
+import { type Backend, parseBackend, parseDomain } from "../../../catalog/proxy/addresses.ts";
+import { hasReason, Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { tryParse } from "../../../upstream/reply.ts";
+import { type Family, listOf, routesOf, textOf } from "../api/families.ts";
+
+export function invalid(message: string): Problem {
+  return new Problem("invalid_arguments", message);
+}
+
+/** `host:port` as Caddy would dial it, or nothing if it is anything else. */
+export function backendAt(address: string): Backend | undefined {
+  try {
+    return address.includes("://") ? undefined : parseBackend(address);
+  } catch (error) {
+    if (hasReason(error, "invalid_arguments")) return undefined;
+    throw error;
+  }
+}
+
+export function bareHost(field: string, text: string): string {
+  const host = backendAt(`${ipaddr.IPv6.isValid(text) ? `[${text}]` : text}:80`)?.tcp?.host;
+  if (host) return host;
+  throw invalid(
+    `"${field}" must be a bare name or address, such as app or 10.0.0.5, without scheme, port or path.`,
+  );
+}
+
+function itemsOf(value: unknown, separator: RegExp): string[] {
+  const items = [value].flat().flatMap((item) => String(item).split(separator));
+  return items.map((item) => item.trim()).filter(Boolean);
+}
+
+function extraUpstreams(value: unknown): string {
+  const items = itemsOf(tryParse(String(value), z.array(z.string())) ?? value, /[\s,]/);
+  const dials = items.map((item) => backendAt(item)?.dial);
+  if (dials.includes(undefined))
+    throw invalid('Each of "extra_upstreams" must be host:port, such as app2:3000.');
+  return JSON.stringify(dials);
+}
+
+function ranges(field: string, value: unknown): string {
+  const items = itemsOf(value, /[\s,]/);
+  const bad = items.find((item) => !ipaddr.isValid(item) && !ipaddr.isValidCIDR(item));
+  if (bad === undefined) return items.join(",");
+  throw invalid(
+    `"${field}" takes addresses and ranges such as 10.0.0.0/8, and ${JSON.stringify(bad)} is neither.`,
+  );
+}
+
+function redirectTarget(value: string): string {
+  if (/^[^\s/]\S*$/.test(value) && !/^\w+:\/\//.test(value)) return value;
+  throw invalid(
+    '"forward_domain" takes a name such as example.com. Put the scheme in "forward_scheme", or it is doubled.',
+  );
+}
+
+function toWire(field: string, value: unknown): unknown {
+  switch (field) {
+    case "domains":
+      // CaddyUI would take names with a space between them for one name.
+      return [...new Set(itemsOf(value, /[\s,]/).map(parseDomain))].join(",");
+    case "forward_host":
+      return bareHost(field, String(value).trim());
+    case "forward_domain":
+      return redirectTarget(String(value).trim());
+    case "extra_upstreams":
+      return extraUpstreams(value);
+    case "access_list":
+    case "ip_blocklist":
+      return ranges(field, value);
+    case "json_data":
+      return typeof value === "string" ? value : JSON.stringify(value);
+    default:
+      return Array.isArray(value) ? value.join(",") : value;
+  }
+}
+
+/** Arguments in the types and spellings that CaddyUI reads. It validates next to nothing itself. */
+export function wireValues(args: Fields): Fields {
+  const given = Object.entries(args).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(given.map(([field, value]) => [field, toWire(field, value ?? "")]));
+}
+
+function meaningOf(row: Fields, field: string): unknown {
+  const value = row[field];
+  if (field === "domains") return listOf(row, field).map((name) => name.toLowerCase());
+  if (field === "json_data" && routesOf(row).length > 0) return routesOf(row);
+  if (field === "extra_upstreams") return tryParse(textOf(row, field), z.array(z.string())) ?? [];
+  if (field === "client_auth_mode" && value === "off") return "";
+  return typeof value === "string" ? value.trim() : (value ?? "");
+}
+
+/** Those of `fields` in which two rows differ by more than spelling. */
+export function differing(a: Fields, b: Fields, fields: string[]): string[] {
+  return fields.filter((field) => !isDeepStrictEqual(meaningOf(a, field), meaningOf(b, field)));
+}
+
+export function pick(row: Fields, fields: string[]): Fields {
+  return Object.fromEntries(fields.flatMap((field) => (field in row ? [[field, row[field]]] : [])));
+}
+
+/** The fields that an update could not move from `row` to `wanted`: it skips empty text and 0. */
+export function stuckFields({ kind }: Family, row: Fields, wanted: Fields): string[] {
+  const dropsClientAuth = wanted.client_auth_mode === "" || wanted.client_auth_mode === "off";
+  return differing(row, wanted, Object.keys(wanted)).filter((field) => {
+    if (field === "certificate_id" && kind === "redirection") return true;
+    if (field.startsWith("client_auth_") && dropsClientAuth) return false;
+    return field !== "extra_upstreams" && (wanted[field] === "" || wanted[field] === 0);
+  });
+}
