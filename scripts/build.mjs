@@ -19,7 +19,8 @@ await build({
   loader: { ".md": "text" },
   // write-file-atomic seeds its temporary names with it.
   define: { __filename: "import.meta.url" },
-  external: ["libsql"],
+  // pg asks for its optional native twin only when told to.
+  external: ["libsql", "pg-native"],
   banner: {
     js: 'import{createRequire as makeRequire}from"node:module";const require=makeRequire(import.meta.url);',
   },

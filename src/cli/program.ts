@@ -15,6 +15,8 @@ import { describeTool } from "../tools/listing.ts";
 import { tools } from "../tools/registry.ts";
 import { addApproveCommand } from "./approve.ts";
 import { addDocsCommands } from "./docs.ts";
+import { addGatewayCommands } from "./gateway.ts";
+import { addKeyCommands } from "./keys.ts";
 import { EXIT_USAGE, Shell } from "./shell.ts";
 import { hasTerminal, printJson } from "./terminal.ts";
 import { addToolCommand } from "./tool-command.ts";
@@ -55,6 +57,8 @@ function buildProgram(shell: Shell): Command {
     .command("mcp")
     .description("Serve MCP over standard input and output.")
     .action(async () => (await import("../mcp/stdio.ts")).serveMcp(shell.env));
+  addGatewayCommands(program, shell);
+  addKeyCommands(program, shell);
   addApproveCommand(program, shell);
   addDocsCommands(program, shell);
   program

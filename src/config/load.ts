@@ -11,12 +11,16 @@ import { readMovedFile } from "./hetzner-mcp/file.ts";
 import { movedDefault, movedLogLevel } from "./hetzner-mcp/preferences.ts";
 import { quoteName } from "./literals.ts";
 import { dataFolder } from "./paths.ts";
-import { readServerVariables } from "./server-variables.ts";
+import { readServerVariables, servingLogLevel } from "./server-variables.ts";
 import type { Config, Environment, ProviderSettings } from "./types.ts";
 import { withoutUnset } from "./variables.ts";
 
 /** Reads the config files and the environment, but no credential. Throws a `ConfigError`. */
-export function loadConfig(given: Environment, providers: ProviderSettings[]): Config {
+export function loadConfig(
+  given: Environment,
+  providers: ProviderSettings[],
+  { serving = false } = {},
+): Config {
   const env = withoutUnset(given);
   const { timing, ...server } = readServerVariables(env);
   const surroundings = { env, providers, timing };
@@ -56,7 +60,11 @@ export function loadConfig(given: Environment, providers: ProviderSettings[]): C
     connections,
     defaultConnection: defaultConnection ?? movedDefault(connections, others, movedFile, env),
     probes: server.probes,
-    logLevel: server.logLevel ?? settings.logLevel ?? movedLogLevel(connections, env) ?? "warn",
+    logLevel:
+      server.logLevel ??
+      settings.logLevel ??
+      movedLogLevel(connections, env) ??
+      (serving ? servingLogLevel(env) : "warn"),
     secret: server.secret,
     databaseUrl: server.databaseUrl,
     env,

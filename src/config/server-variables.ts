@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import { capability, logLevel, settleMs, timeoutMs } from "./schema.ts";
-import { ConfigError, type Connection, type Environment } from "./types.ts";
+import { ConfigError, type Connection, type Environment, type LogLevel } from "./types.ts";
 import { switchVariable } from "./variables.ts";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
@@ -57,4 +57,16 @@ export function readVariable<T>(
 /** Digits only: `Number` would read "5.000" as five. */
 export function wholeNumber(text: string): number {
   return /^\d+$/.test(text) ? Number(text) : Number.NaN;
+}
+
+/** A gateway logs each call. It also takes the plain variable that other servers use, and their words for a level. */
+export function servingLogLevel(env: Environment): LogLevel {
+  const OTHER_WORDS: Record<string, string> = {
+    warning: "warn",
+    trace: "debug",
+    fatal: "error",
+    critical: "error",
+  };
+  const convert = (text: string) => OTHER_WORDS[text.toLowerCase()] ?? text.toLowerCase();
+  return readVariable(env, "LOG_LEVEL", logLevel, convert) ?? "info";
 }

@@ -8,16 +8,20 @@ const MOST_BYTES = 1024 * 1024;
 const DEEPEST_NESTING = 64;
 const MOST_ISSUES = 5;
 
+/** Level by level, since a recursive walk is what such a value would break. */
+export function isDeeperThan(value: unknown, most: number): boolean {
+  let level = [value];
+  for (let depth = 0; level.length > 0; depth++) {
+    if (depth > most) return true;
+    level = level.flatMap((item) => (typeof item === "object" && item !== null ? Object.values(item) : []));
+  }
+  return false;
+}
+
 /** Refuses arguments that are too large or too deep to walk. */
 export function checkSize(args: unknown): void {
-  let level = [args];
-  for (let depth = 0; level.length > 0; depth++) {
-    if (depth > DEEPEST_NESTING) {
-      throw new Problem("too_large", `The arguments are nested more than ${DEEPEST_NESTING} levels deep.`);
-    }
-    level = level.flatMap((value) =>
-      typeof value === "object" && value !== null ? Object.values(value) : [],
-    );
+  if (isDeeperThan(args, DEEPEST_NESTING)) {
+    throw new Problem("too_large", `The arguments are nested more than ${DEEPEST_NESTING} levels deep.`);
   }
   if (Buffer.byteLength(JSON.stringify(args ?? null)) > MOST_BYTES) {
     throw new Problem("too_large", "The arguments are larger than 1 MiB. Send the change in smaller parts.");

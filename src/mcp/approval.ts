@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import {
   acceptedContent,
   CLIENT_CAPABILITIES_META_KEY,
@@ -13,9 +12,17 @@ interface Asked {
   change: string;
 }
 
-const codec = createRequestStateCodec<Asked>({ key: randomBytes(32), ttlSeconds: 600 });
+/** Signs which plan a person was asked about. */
+export function stateCodec(key: string | Uint8Array) {
+  return createRequestStateCodec<Asked>({ key, ttlSeconds: 600 });
+}
+export type StateCodec = ReturnType<typeof stateCodec>;
 
-export const verifyRequestState = codec.verify;
+export function canShowForms(capabilities: unknown): boolean {
+  const elicitation = isFields(capabilities) ? capabilities.elicitation : undefined;
+  // An empty object means forms, as it did before there were other modes.
+  return isFields(elicitation) && (elicitation.form !== undefined || elicitation.url === undefined);
+}
 
 /**
  * Asks a person about a plan, by elicitation. The call is answered with the question,
@@ -28,6 +35,7 @@ export class Approval {
   constructor(
     private readonly context: ServerContext,
     private readonly negotiated: ClientCapabilities | undefined,
+    private readonly codec: StateCodec,
   ) {}
 
   ask(change: string, question: string): boolean {
@@ -52,16 +60,13 @@ export class Approval {
     });
     return inputRequired({
       inputRequests: { approval },
-      requestState: await codec.mint({ change: this.open.change }),
+      requestState: await this.codec.mint({ change: this.open.change }),
     });
   }
 
   private clientCanAsk(): boolean {
     const envelope: unknown = this.context.mcpReq.envelope;
-    const declared =
-      (isFields(envelope) ? envelope[CLIENT_CAPABILITIES_META_KEY] : undefined) ?? this.negotiated;
-    const elicitation = isFields(declared) ? declared.elicitation : undefined;
-    // An empty object means forms, as it did before there were other modes.
-    return isFields(elicitation) && (elicitation.form !== undefined || elicitation.url === undefined);
+    const declared = isFields(envelope) ? envelope[CLIENT_CAPABILITIES_META_KEY] : undefined;
+    return canShowForms(declared ?? this.negotiated);
   }
 }

@@ -1,52 +1,51 @@
-import { McpServer, type McpServerFactory, type ServerContext } from "@modelcontextprotocol/server";
-import { isError } from "../core/result.ts";
+import { McpServer, type ServerContext } from "@modelcontextprotocol/server";
+import { isError, type Result } from "../core/result.ts";
 import { VERSION } from "../core/version.ts";
 import type { Caller } from "../engine/caller.ts";
 import type { Engine } from "../engine/engine.ts";
-import { callTool } from "../tools/call.ts";
+import type { CallRequest } from "../engine/scope.ts";
 import { instructionsFor, listTools } from "../tools/listing.ts";
-import { Approval, verifyRequestState } from "./approval.ts";
+import { Approval, type StateCodec } from "./approval.ts";
 import { getPrompt, listPrompts } from "./prompts.ts";
 import { listResources, listResourceTemplates, readResource } from "./resources.ts";
 
-/** Makes servers for either protocol revision. What they list is worked out once. */
-export function serverFactory(engine: Engine, caller: Caller): McpServerFactory {
-  const tools = listTools(engine, caller);
-  const instructions = instructionsFor(engine, caller);
+/** `callTool`, bound to an engine and a caller. */
+export type RunTool = (tool: string, args: unknown, request: Omit<CallRequest, "caller">) => Promise<Result>;
 
-  return () => {
-    const mcp = new McpServer(
-      { name: "stackhand", version: VERSION },
-      { instructions, requestState: { verify: verifyRequestState } },
-    );
-    // Raw handlers, because the SDK's own would reject arguments the way clients really send them.
-    const { server } = mcp;
-    server.registerCapabilities({ tools: {}, prompts: {}, resources: {} });
-    server.setRequestHandler("prompts/list", listPrompts);
-    server.setRequestHandler("prompts/get", ({ params }) => getPrompt(params.name, params.arguments));
-    server.setRequestHandler("resources/list", listResources);
-    server.setRequestHandler("resources/templates/list", listResourceTemplates);
-    server.setRequestHandler("resources/read", ({ params }, { mcpReq }) =>
-      readResource(params.uri, ({ tool, args }) =>
-        callTool(engine, tool, args, { caller, signal: mcpReq.signal }),
-      ),
-    );
-    server.setRequestHandler("tools/list", () => ({ tools }));
-    server.setRequestHandler("tools/call", async ({ params }, context) => {
-      const approval = new Approval(context, server.getClientCapabilities());
-      const result = await callTool(engine, params.name, params.arguments, {
-        caller,
-        signal: context.mcpReq.signal,
-        progress: progressReporter(context),
-        askPerson: async (change, question) => approval.ask(change, question),
-      });
-      const question = await approval.unansweredQuestion();
-      return (
-        question ?? { content: [{ type: "text", text: JSON.stringify(result) }], isError: isError(result) }
-      );
+/** A server for either protocol revision. Over HTTP one is made for every request, so it must stay cheap. */
+export function createServer(
+  engine: Engine,
+  caller: Caller,
+  { run, codec }: { run: RunTool; codec: StateCodec },
+): McpServer {
+  const mcp = new McpServer(
+    { name: "stackhand", version: VERSION },
+    { instructions: instructionsFor(engine, caller), requestState: { verify: codec.verify } },
+  );
+  // Raw handlers, because the SDK's own would reject arguments the way clients really send them.
+  const { server } = mcp;
+  server.registerCapabilities({ tools: {}, prompts: {}, resources: {} });
+  server.setRequestHandler("tools/list", () => ({ tools: listTools(engine, caller) }));
+  server.setRequestHandler("tools/call", async ({ params }, context) => {
+    const approval = new Approval(context, server.getClientCapabilities(), codec);
+    const result = await run(params.name, params.arguments, {
+      signal: context.mcpReq.signal,
+      progress: progressReporter(context),
+      askPerson: async (change, question) => approval.ask(change, question),
     });
-    return mcp;
-  };
+    const question = await approval.unansweredQuestion();
+    return (
+      question ?? { content: [{ type: "text", text: JSON.stringify(result) }], isError: isError(result) }
+    );
+  });
+  server.setRequestHandler("prompts/list", listPrompts);
+  server.setRequestHandler("prompts/get", ({ params }) => getPrompt(params.name, params.arguments));
+  server.setRequestHandler("resources/list", listResources);
+  server.setRequestHandler("resources/templates/list", listResourceTemplates);
+  server.setRequestHandler("resources/read", ({ params }, { mcpReq }) =>
+    readResource(params.uri, ({ tool, args }) => run(tool, args, { signal: mcpReq.signal })),
+  );
+  return mcp;
 }
 
 function progressReporter({ mcpReq }: ServerContext): ((message: string) => void) | undefined {

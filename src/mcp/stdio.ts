@@ -1,13 +1,19 @@
+import { randomBytes } from "node:crypto";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Environment } from "../config/types.ts";
 import { LOCAL_AGENT } from "../engine/caller.ts";
 import { openEngine } from "../open.ts";
-import { serverFactory } from "./server.ts";
+import { callTool } from "../tools/call.ts";
+import { stateCodec } from "./approval.ts";
+import { createServer, type RunTool } from "./server.ts";
 
 /** Serves until the client closes its end or a signal arrives, then lets running writes reach the journal. */
 export async function serveMcp(env: Environment): Promise<void> {
   const engine = openEngine(env);
-  const handle = serveStdio(serverFactory(engine, LOCAL_AGENT), {
+  const run: RunTool = (tool, args, request) =>
+    callTool(engine, tool, args, { ...request, caller: LOCAL_AGENT });
+  const codec = stateCodec(randomBytes(32));
+  const handle = serveStdio(() => createServer(engine, LOCAL_AGENT, { run, codec }), {
     onerror: ({ message }) =>
       engine.log.write("warn", "protocol error", { message: engine.redactor.text(message) }),
   });

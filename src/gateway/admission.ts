@@ -1,0 +1,86 @@
+import type { Connection } from "../config/types.ts";
+import type { Caller } from "../engine/caller.ts";
+import { KEY_START, type Key } from "../store/keys.ts";
+import type { Store } from "../store/store.ts";
+import { addressOf, credentialOf, unauthorized, type Visit } from "./door.ts";
+import { Limit } from "./limits.ts";
+import { Refusal } from "./refusal.ts";
+import type { GatewaySettings } from "./settings.ts";
+
+const FAILED_ATTEMPTS = 20;
+const LAST_USE_PRECISION_MS = 60_000;
+
+/** Decides who is calling, and whether they have called too often. */
+export class Admission {
+  private readonly requests: Limit;
+  private readonly failures: Limit;
+  private readonly rejectedTokens: Limit;
+
+  constructor(
+    private readonly store: Store,
+    private readonly settings: GatewaySettings,
+  ) {
+    this.requests = new Limit(store, "requests", settings.rateLimit);
+    this.failures = new Limit(store, "failed attempts", FAILED_ATTEMPTS);
+    this.rejectedTokens = new Limit(store, "rejected tokens", settings.rateLimit);
+  }
+
+  /** A valid key gets in whatever else its address has tried, or one bad client behind a proxy would lock all out. */
+  async byKey(c: Visit): Promise<Caller> {
+    const { id, name, capability, connections, allow, spendLimit, approval } = await this.countingFailure(
+      c,
+      () => this.keyOf(c),
+    );
+    const caller = {
+      id: `key:${id}`,
+      name,
+      person: false,
+      reach: { capability, connections, allow, spendLimit, approval },
+    };
+    await this.requests.take(caller.id);
+    return caller;
+  }
+
+  /** Upstream judges the token. Here it only tells callers apart. */
+  async byOwnToken(c: Visit, connection: Connection): Promise<{ caller: Caller; token?: string }> {
+    const address = addressOf(c, this.settings);
+    const token = await this.countingFailure(c, async () => {
+      const given = credentialOf(c, ["bearer", "token"]);
+      if (!given?.includes(KEY_START)) return given;
+      throw unauthorized(
+        `This is a Stackhand key, which is never sent upstream. Here, send a token of "${connection.name}" itself.`,
+      );
+    });
+    const id = `token:${token ? this.store.sealer.digest([connection.name, token]) : "none"}`;
+    await this.rejectedTokens.requireLeft(address);
+    await this.requests.take(token ? id : address);
+    return {
+      token,
+      caller: { id, name: `${connection.name} ${id.slice(0, 14)}`, person: false, ownToken: true },
+    };
+  }
+
+  /** Without this, each made-up token would come with a limit of its own. */
+  noteRejectedToken(address: string): void {
+    this.rejectedTokens.take(address).catch(() => {});
+  }
+
+  async countingFailure<Value>(c: Visit, attempt: () => Promise<Value>): Promise<Value> {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (error instanceof Refusal) await this.failures.take(addressOf(c, this.settings));
+      throw error;
+    }
+  }
+
+  private async keyOf(c: Visit): Promise<Key> {
+    const given = credentialOf(c);
+    if (given === undefined) throw unauthorized("Missing Authorization header");
+    const key = await this.store.keys.verify(given);
+    if (!key) throw unauthorized("Invalid API key");
+    if (Date.now() - (key.lastUsedAt ?? 0) > LAST_USE_PRECISION_MS)
+      this.store.keys.markUsed(key.id).catch(() => {});
+    return key;
+  }
+}

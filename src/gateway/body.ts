@@ -1,0 +1,34 @@
+import { ProtocolErrorCode } from "@modelcontextprotocol/server";
+import { isDeeperThan } from "../engine/arguments.ts";
+import type { Visit } from "./door.ts";
+import { Refusal } from "./refusal.ts";
+
+const MOST_BYTES = 1024 * 1024;
+/** Arguments may have 64 levels, and their envelope adds a few. */
+const DEEPEST_NESTING = 70;
+
+/** A request's JSON. One that is too large is refused as soon as that is known, not once it has arrived. */
+export async function readJson(c: Visit): Promise<unknown> {
+  const tooLarge = () =>
+    new Refusal(413, "The body is larger than 1 MiB.", { headers: { connection: "close" } });
+  if (Number(c.req.header("content-length")) > MOST_BYTES) throw tooLarge();
+
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of c.env.incoming.iterator({ destroyOnReturn: false })) {
+    bytes += chunk.length;
+    if (bytes > MOST_BYTES) throw tooLarge();
+    chunks.push(chunk);
+  }
+
+  let body: unknown;
+  try {
+    body = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks)));
+  } catch {
+    throw new Refusal(400, "The body is not JSON in UTF-8.", { rpcCode: ProtocolErrorCode.ParseError });
+  }
+  if (!isDeeperThan(body, DEEPEST_NESTING)) return body;
+  throw new Refusal(400, `The body is nested more than ${DEEPEST_NESTING} levels deep.`, {
+    rpcCode: ProtocolErrorCode.InvalidRequest,
+  });
+}

@@ -1,0 +1,53 @@
+import {
+  type AuthInfo,
+  createMcpHandler,
+  isLegacyRequest,
+  type McpServer,
+  ProtocolErrorCode,
+} from "@modelcontextprotocol/server";
+import { readJson } from "./body.ts";
+import type { Visit } from "./door.ts";
+import { LegacyEndpoint } from "./legacy.ts";
+import { Refusal } from "./refusal.ts";
+import type { Sessions } from "./session.ts";
+
+/** Streamable HTTP in either protocol revision, chosen for each request. */
+export class Endpoint {
+  private readonly legacy: LegacyEndpoint;
+  /** The SDK hands a request's `authInfo` to its one factory, which finds that request's server by it. */
+  private readonly makers = new WeakMap<AuthInfo, () => McpServer>();
+  private readonly modern = createMcpHandler(({ authInfo }) => this.makeServer(authInfo), {
+    legacy: "reject",
+  });
+
+  constructor(sessions: Sessions) {
+    this.legacy = new LegacyEndpoint(sessions);
+  }
+
+  /** A POST or DELETE of a caller who has been let in. */
+  async serve(c: Visit, caller: string, makeServer: () => McpServer): Promise<Response> {
+    if (c.req.method === "DELETE") return this.legacy.end(c, caller);
+
+    const parsedBody = await readJson(c);
+    if (!/^application\/json\s*(;|$)/i.test(c.req.header("content-type") ?? "")) {
+      throw new Refusal(415, "Send the body as Content-Type: application/json.", {
+        rpcCode: ProtocolErrorCode.InvalidRequest,
+      });
+    }
+    if (await isLegacyRequest(c.req.raw, parsedBody))
+      return this.legacy.post(c, parsedBody, caller, makeServer);
+    const authInfo = { token: "", clientId: caller, scopes: [] };
+    this.makers.set(authInfo, makeServer);
+    return this.modern.fetch(c.req.raw, { parsedBody, authInfo });
+  }
+
+  close(): Promise<void> {
+    return this.modern.close();
+  }
+
+  private makeServer(authInfo: AuthInfo | undefined): McpServer {
+    const make = authInfo && this.makers.get(authInfo);
+    if (!make) throw new Error("A request reached the MCP handler without its caller");
+    return make();
+  }
+}

@@ -1,0 +1,173 @@
+import type { McpServer } from "@modelcontextprotocol/server";
+import { Hono } from "hono";
+import type { Connection } from "../config/types.ts";
+import { hasReason, toProblem } from "../core/problem.ts";
+import type { Result } from "../core/result.ts";
+import type { Caller } from "../engine/caller.ts";
+import type { Engine } from "../engine/engine.ts";
+import type { EndedCall } from "../engine/scope.ts";
+import { type StateCodec, stateCodec } from "../mcp/approval.ts";
+import { createServer, type RunTool } from "../mcp/server.ts";
+import type { Store } from "../store/store.ts";
+import { callTool } from "../tools/call.ts";
+import { tools } from "../tools/registry.ts";
+import { Admission } from "./admission.ts";
+import { addressOf, requireKnownHost, type Visit } from "./door.ts";
+import { Endpoint } from "./endpoint.ts";
+import type { App } from "./listen.ts";
+import { Metrics } from "./metrics.ts";
+import { Refusal, refuse } from "./refusal.ts";
+import { Sessions } from "./session.ts";
+import type { GatewaySettings } from "./settings.ts";
+
+const MCP_PATHS = ["/mcp", "/api/mcp"];
+
+/** The routes of `stackhand serve`. */
+export class Gateway {
+  readonly app: App = new Hono({ strict: false });
+  readonly admission: Admission;
+  private readonly endpoint: Endpoint;
+  private readonly metrics: Metrics;
+  private readonly codec: StateCodec;
+  /** The calls that are running, each with its engine, which is its own if it brought a token. */
+  private readonly calls = new Map<Promise<Result>, Engine>();
+
+  constructor(
+    readonly engine: Engine,
+    readonly store: Store,
+    readonly settings: GatewaySettings,
+  ) {
+    this.admission = new Admission(store, settings);
+    this.endpoint = new Endpoint(new Sessions(store));
+    this.metrics = new Metrics(
+      engine,
+      store,
+      tools.map(({ name }) => name),
+    );
+    // From the shared secret, so that one replica can ask and another take the answer.
+    this.codec = stateCodec(store.sealer.digest("request state"));
+    this.route();
+  }
+
+  /** Lets every write that is on its way reach the journal, and its caller hear of it. */
+  async drain(): Promise<void> {
+    await Promise.all([this.engine, ...this.calls.values()].map((engine) => engine.drain()));
+    await Promise.all(this.calls.keys());
+  }
+
+  close(): Promise<void> {
+    return this.endpoint.close();
+  }
+
+  /** Runs tools for a caller, and records each call. */
+  runnerFor(c: Visit, caller: Caller, engine = this.engine): RunTool {
+    const address = addressOf(c, this.settings);
+    const observe = (call: EndedCall) => {
+      this.store.audit.record({ at: Date.now(), caller: caller.id, name: caller.name, address, ...call });
+      this.metrics.countCall(call);
+      if (caller.ownToken && call.reason === "credential_rejected") this.admission.noteRejectedToken(address);
+    };
+    return (tool, args, request) => {
+      const call = callTool(engine, tool, args, { ...request, caller, observe, lastCall: caller.ownToken });
+      this.calls.set(call, engine);
+      return call.finally(() => this.calls.delete(call));
+    };
+  }
+
+  private route(): void {
+    const { app } = this;
+    app.use(async (c, next) => {
+      await next();
+      this.metrics.countResponse(c.res.status);
+    });
+    // Before the Host check, since whatever probes it knows no name.
+    app.get("/healthz", async (c) => {
+      await this.store.ping();
+      return c.json({ status: "ok" });
+    });
+    app.use((c, next) => {
+      requireKnownHost(c, this.settings);
+      return next();
+    });
+    app.get("/metrics", async (c) => {
+      await this.admission.byKey(c);
+      const { registry } = this.metrics;
+      return c.text(await registry.metrics(), 200, { "content-type": registry.contentType });
+    });
+    for (const path of MCP_PATHS) {
+      app.all(path, (c) => this.serveKey(c));
+      app.all(`${path}/:connection`, (c) => this.serveOwnToken(c, c.req.param("connection")));
+    }
+    app.notFound((c) => refuse(c, new Refusal(404, "There is nothing here. MCP is served at /mcp.")));
+    app.onError((error, c) => refuse(c, this.refusalFor(error, c)));
+  }
+
+  private async serveKey(c: Visit): Promise<Response> {
+    requireMethod(c);
+    const caller = await this.admission.byKey(c);
+    const run = this.runnerFor(c, caller);
+    return this.endpoint.serve(c, caller.id, () =>
+      createServer(this.engine, caller, { run, codec: this.codec }),
+    );
+  }
+
+  private async serveOwnToken(c: Visit, name: string | undefined): Promise<Response> {
+    const connection = this.engine.config.connections.find(
+      (each) => each.name === name && each.credential?.from === "request",
+    );
+    if (!connection)
+      throw new Refusal(
+        404,
+        'No connection of this name has "tokenFrom": "request". Keys are taken at /mcp.',
+      );
+    requireMethod(c);
+    const { caller, token } = await this.admission.byOwnToken(c, connection);
+    // A pass-through gateway may shake hands without the token that it later calls with.
+    return this.endpoint.serve(c, `connection:${name}`, () =>
+      this.serverWithToken(c, caller, connection, token),
+    );
+  }
+
+  private serverWithToken(
+    c: Visit,
+    caller: Caller,
+    connection: Connection,
+    token: string | undefined,
+  ): McpServer {
+    const engine = this.engine.withToken(connection, token);
+    const run: RunTool = (...call) => this.runnerFor(c, caller, engine)(...call);
+    const server = createServer(engine, caller, { run, codec: this.codec });
+    c.env.outgoing.once("close", () => this.closeAfterCalls(engine));
+    return server;
+  }
+
+  private async closeAfterCalls(engine: Engine): Promise<void> {
+    await Promise.all([...this.calls].flatMap(([call, its]) => (its === engine ? [call] : [])));
+    await engine.close();
+  }
+
+  private refusalFor(error: unknown, c: Visit): Refusal {
+    const { log, redactor } = this.engine;
+    if (error instanceof Refusal) {
+      log.write("info", "refused", {
+        status: error.status,
+        address: addressOf(c, this.settings),
+        message: error.message,
+      });
+      return error;
+    }
+    // A client that went away in mid-request is no fault of ours.
+    if (c.env.incoming.errored) return new Refusal(400, "The request was cut off.");
+    log.write("error", "request failed", { message: redactor.text(toProblem(error).message) });
+    return hasReason(error, "store_unavailable")
+      ? new Refusal(503, "Authentication temporarily unavailable: the store cannot be reached.", {
+          headers: { "retry-after": "2" },
+        })
+      : new Refusal(500, "Stackhand hit a bug. Its log has the details.");
+  }
+}
+
+function requireMethod({ req }: Visit): void {
+  if (req.method === "POST" || req.method === "DELETE") return;
+  throw new Refusal(405, "Send MCP requests by POST.", { headers: { allow: "POST, DELETE" } });
+}

@@ -1,0 +1,108 @@
+import { randomUUID } from "node:crypto";
+import {
+  isJSONRPCRequest,
+  isJSONRPCResponse,
+  type JSONRPCMessage,
+  type JSONRPCRequest,
+  type JSONRPCResponse,
+  LATEST_PROTOCOL_VERSION,
+  type RequestId,
+  type Transport,
+} from "@modelcontextprotocol/server";
+
+const HANDSHAKE_ID = "replayed-handshake";
+const STREAM_HEADERS = {
+  "content-type": "text/event-stream",
+  "cache-control": "no-cache",
+  "x-accel-buffering": "no",
+};
+
+/**
+ * The transport for one request of a 2025 client. The reply is plain JSON if the result is all there is to say,
+ * and an event stream as soon as progress or a question comes first.
+ */
+export class LegacyExchange implements Transport {
+  onmessage?: Transport["onmessage"];
+  onclose?: () => void;
+  readonly response: Promise<Response>;
+  private respond: (response: Response) => void = () => {};
+  private handshakeDone: () => void = () => {};
+  private stream: ReadableStreamDefaultController<string> | undefined;
+  /** The server's open questions by the random ids that the client knows, since each server counts from 0. */
+  private readonly questions = new Map<string, RequestId>();
+  private closed = false;
+
+  constructor(
+    readonly request: JSONRPCRequest,
+    private readonly accepts: { json: boolean; stream: boolean },
+    private readonly onEnd: () => void,
+  ) {
+    this.response = new Promise((resolve) => {
+      this.respond = resolve;
+    });
+  }
+
+  async start(): Promise<void> {}
+
+  /** A server made for this request has not seen the client's `initialize`, and asks only a client that can answer. */
+  replayHandshake(): Promise<void> {
+    const params = {
+      protocolVersion: LATEST_PROTOCOL_VERSION,
+      capabilities: { elicitation: { form: {} } },
+      clientInfo: { name: "session", version: "0" },
+    };
+    return new Promise<void>((resolve) => {
+      this.handshakeDone = resolve;
+      this.onmessage?.({ jsonrpc: "2.0", id: HANDSHAKE_ID, method: "initialize", params });
+    });
+  }
+
+  /** Passes on the client's answer, if it is to a question of this exchange. */
+  answer(response: JSONRPCResponse): void {
+    const id = this.questions.get(String(response.id));
+    this.questions.delete(String(response.id));
+    if (id !== undefined) this.onmessage?.({ ...response, id });
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    if (this.closed) return;
+    if (isJSONRPCRequest(message)) {
+      const id = randomUUID();
+      this.questions.set(id, message.id);
+      return this.emit({ ...message, id });
+    }
+    if (!isJSONRPCResponse(message)) return this.accepts.stream ? this.emit(message) : undefined;
+    if (message.id !== this.request.id) return this.handshakeDone();
+
+    if (this.stream || !this.accepts.json) this.emit(message);
+    else this.respond(Response.json(message));
+    await this.close();
+  }
+
+  /** Also aborts the handler, if it still runs. */
+  async close(): Promise<void> {
+    if (this.closed) return;
+    this.closed = true;
+    this.stream?.close();
+    // A cancelled request has no result. This does nothing if a reply has begun.
+    this.respond(new Response("", { headers: STREAM_HEADERS }));
+    this.onclose?.();
+    this.onEnd();
+  }
+
+  private emit(message: JSONRPCMessage): void {
+    if (!this.stream) {
+      const events = new ReadableStream<string>({
+        start: (controller) => {
+          this.stream = controller;
+        },
+        cancel: () => {
+          this.stream = undefined;
+          return this.close();
+        },
+      });
+      this.respond(new Response(events.pipeThrough(new TextEncoderStream()), { headers: STREAM_HEADERS }));
+    }
+    this.stream?.enqueue(`event: message\ndata: ${JSON.stringify(message)}\n\n`);
+  }
+}

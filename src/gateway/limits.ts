@@ -1,0 +1,54 @@
+import {
+  type RateLimiterAbstract,
+  RateLimiterMemory,
+  RateLimiterPostgres,
+  RateLimiterRes,
+} from "rate-limiter-flexible";
+import type { Store } from "../store/store.ts";
+import { Refusal } from "./refusal.ts";
+
+/** So many events a minute for each subject. In PostgreSQL the count is shared by all replicas. */
+export class Limit {
+  private readonly limiter: RateLimiterAbstract;
+
+  constructor(
+    private readonly store: Store,
+    private readonly what: string,
+    private readonly points: number,
+  ) {
+    const options = { keyPrefix: what, points, duration: 60 };
+    const { pool } = store;
+    this.limiter = pool
+      ? new RateLimiterPostgres({
+          ...options,
+          storeClient: pool,
+          storeType: "pool",
+          tableName: "rate_limits",
+          tableCreated: true,
+        })
+      : new RateLimiterMemory(options);
+  }
+
+  /** Counts one, and refuses it if it is beyond the limit. */
+  async take(subject: string): Promise<void> {
+    const over = await this.store.guard(() =>
+      this.limiter.consume(subject).then(
+        () => undefined,
+        (outcome: unknown) => (outcome instanceof RateLimiterRes ? outcome : Promise.reject(outcome)),
+      ),
+    );
+    if (over) throw this.refusal(over);
+  }
+
+  /** Refuses a subject that has used its limit up, without counting. */
+  async requireLeft(subject: string): Promise<void> {
+    const state = await this.store.guard(() => this.limiter.get(subject));
+    if (state && state.consumedPoints >= this.points) throw this.refusal(state);
+  }
+
+  private refusal({ msBeforeNext }: RateLimiterRes): Refusal {
+    const seconds = Math.max(1, Math.ceil(msBeforeNext / 1000));
+    const message = `Too Many Requests: the limit is ${this.points} ${this.what} a minute. Try again in ${seconds} s.`;
+    return new Refusal(429, message, { headers: { "retry-after": String(seconds) } });
+  }
+}

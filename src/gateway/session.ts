@@ -1,0 +1,42 @@
+import { randomBytes, timingSafeEqual } from "node:crypto";
+import type { Store } from "../store/store.ts";
+
+export const SESSION_LIFETIME_MS = 90 * 24 * 60 * 60_000;
+
+export interface Session {
+  nonce: string;
+  /** Its client can show a person a form. */
+  canElicit: boolean;
+}
+
+/** A session is its id and nothing else: what it says, and a signature that binds it to one caller. */
+export class Sessions {
+  constructor(private readonly store: Store) {}
+
+  issue(caller: string, canElicit: boolean): string {
+    const claims = [
+      randomBytes(16).toString("base64url"),
+      Date.now().toString(36),
+      canElicit ? "e" : "n",
+    ].join(".");
+    return `${claims}.${this.sign(claims, caller)}`;
+  }
+
+  /** Nothing for an id that is forged, another caller's, too old or ended. */
+  async open(id: string, caller: string): Promise<Session | undefined> {
+    const [, claims, nonce, issued = "", mode, signature] =
+      /^(([\w-]{22})\.([a-z0-9]{1,10})\.([en]))\.([\w-]{43})$/.exec(id) ?? [];
+    if (!claims || !nonce || !signature) return undefined;
+    if (!timingSafeEqual(Buffer.from(signature), Buffer.from(this.sign(claims, caller)))) return undefined;
+    if (Date.now() - Number.parseInt(issued, 36) > SESSION_LIFETIME_MS) return undefined;
+    return (await this.store.endedSessions.has(nonce)) ? undefined : { nonce, canElicit: mode === "e" };
+  }
+
+  end({ nonce }: Session): Promise<void> {
+    return this.store.endedSessions.add(nonce);
+  }
+
+  private sign(claims: string, caller: string): string {
+    return this.store.sealer.digest(["session", claims, caller]);
+  }
+}

@@ -1,0 +1,103 @@
+import { readFileSync } from "node:fs";
+import ipaddr from "ipaddr.js";
+import * as z from "zod";
+import { pathVariable } from "../config/paths.ts";
+import { readVariable, wholeNumber } from "../config/server-variables.ts";
+import { ConfigError, type Environment } from "../config/types.ts";
+import { codeOf } from "../core/problem.ts";
+
+export interface Listening {
+  host: string;
+  port: number;
+  tls?: { cert: string; key: string };
+  /** For a request's headers and body to arrive. */
+  requestTimeoutMs: number;
+}
+
+export interface GatewaySettings extends Listening {
+  allowedHosts: string[];
+  trustedProxies: [ipaddr.IPv4 | ipaddr.IPv6, number][];
+  /** Requests for each key in a minute. */
+  rateLimit: number;
+  auditDays: number;
+}
+
+export interface ServeFlags {
+  host?: string;
+  port?: string;
+}
+
+const between = (least: number, most: number) =>
+  z.int().min(least).max(most).describe(`a whole number from ${least} to ${most}`);
+
+/** The later names in each list are those of servers that people move from. */
+const PORT_VARIABLES = ["STACKHAND_PORT", "MCP_HTTP_PORT"];
+const HOST_VARIABLES = ["STACKHAND_ALLOWED_HOSTS", "MCP_ALLOWED_HOSTS", "HETZNER_MCP_ALLOWED_HOSTS"];
+
+export function portOf(env: Environment, flag: string | undefined, variables = PORT_VARIABLES): number {
+  const given: Environment = { ...env, "--port": flag };
+  const name = ["--port", ...variables].find((each) => given[each] !== undefined);
+  return (
+    (name === undefined ? undefined : readVariable(given, name, between(0, 65_535), wholeNumber)) ?? 8080
+  );
+}
+
+export function gatewaySettings(env: Environment, flags: ServeFlags): GatewaySettings {
+  const number = (name: string, least: number, most: number) =>
+    readVariable(env, name, between(least, most), wholeNumber);
+  return {
+    host: flags.host ?? env.STACKHAND_HOST?.trim() ?? "127.0.0.1",
+    port: portOf(env, flags.port),
+    tls: tlsOf(env, "STACKHAND_TLS_CERT", "STACKHAND_TLS_KEY"),
+    requestTimeoutMs: number("STACKHAND_REQUEST_TIMEOUT_MS", 100, 600_000) ?? 15_000,
+    allowedHosts: HOST_VARIABLES.flatMap((name) =>
+      listIn(env, name).map((entry) => hostPattern(entry, name)),
+    ),
+    trustedProxies: listIn(env, "STACKHAND_TRUSTED_PROXIES").map(networkOf),
+    rateLimit: number("STACKHAND_RATE_LIMIT", 1, 1_000_000_000) ?? 300,
+    auditDays: number("STACKHAND_AUDIT_DAYS", 1, 36_500) ?? 90,
+  };
+}
+
+export function listIn(env: Environment, name: string): string[] {
+  return env[name]?.split(/[\s,]+/).filter(Boolean) ?? [];
+}
+
+/** Only the name counts, since a port says nothing about who is calling. */
+function hostPattern(entry: string, variable: string): string {
+  const name = entry
+    .toLowerCase()
+    .replace(/^https?:\/\//, "")
+    .replace(/(:(\d+|\*))?\/?$/, "");
+  if (/^(\*|(\*\.)?[a-z0-9_.-]+|\[[0-9a-f:]+\])$/.test(name)) return name;
+  throw new ConfigError(
+    `${variable}: ${JSON.stringify(entry)} is not a host. List names such as mcp.example.com or *.example.com, with commas.`,
+  );
+}
+
+function networkOf(entry: string): GatewaySettings["trustedProxies"][number] {
+  const cidr = entry.includes("/") ? entry : `${entry}/${entry.includes(":") ? 128 : 32}`;
+  if (ipaddr.IPv4.isValidCIDRFourPartDecimal(cidr) || ipaddr.IPv6.isValidCIDR(cidr))
+    return ipaddr.parseCIDR(cidr);
+  throw new ConfigError(
+    `STACKHAND_TRUSTED_PROXIES: ${JSON.stringify(entry)} is not an address. List addresses or networks such as 10.0.0.0/8, with commas.`,
+  );
+}
+
+export function tlsOf(env: Environment, certVariable: string, keyVariable: string): Listening["tls"] {
+  const [cert, key] = [certVariable, keyVariable].map((name) => {
+    const path = pathVariable(env, name);
+    try {
+      return path && readFileSync(path, "utf8");
+    } catch (error) {
+      throw new ConfigError(
+        `${name} names a file that cannot be read (${codeOf(error)}). Give the path of a PEM file.`,
+      );
+    }
+  });
+  if (cert === undefined && key === undefined) return undefined;
+  if (cert && key) return { cert, key };
+  throw new ConfigError(
+    `TLS needs both ${certVariable} and ${keyVariable}, each naming a PEM file. Set both, or neither.`,
+  );
+}
