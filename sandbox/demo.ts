@@ -1,3 +1,5 @@
+import { seedEstate as seedProxy } from "./caddyui/estate.ts";
+import { startCaddyUi } from "./caddyui/index.ts";
 import { startCoolify } from "./coolify/index.ts";
 import { seedEstate as seedProject } from "./hetzner/estate.ts";
 import { startHetzner } from "./hetzner/index.ts";
@@ -6,17 +8,19 @@ import { startRobot } from "./robot/index.ts";
 
 /** Every simulator with its share of one small estate, and the settings that reach them. */
 export async function startDemo() {
-  const [coolify, hetzner, robot] = await Promise.all([
+  const [coolify, hetzner, robot, caddyui] = await Promise.all([
     startCoolify({ stepMs: 150 }),
     startHetzner({ actionMs: 300 }),
     startRobot(),
+    startCaddyUi(),
   ]);
   seedProject(hetzner);
   seedAccount(robot);
+  await seedProxy(caddyui);
 
   const settleMs = 300;
   return {
-    simulators: { coolify, hetzner, robot },
+    simulators: { coolify, hetzner, robot, caddyui },
     connections: {
       apps: { provider: "coolify", url: coolify.url, tokenEnv: "DEMO_COOLIFY", settleMs },
       prod: {
@@ -27,10 +31,16 @@ export async function startDemo() {
         settleMs,
       },
       metal: { provider: "robot", url: robot.url, user: robot.user, tokenEnv: "DEMO_ROBOT", settleMs },
+      edge: { provider: "caddyui", url: caddyui.url, tokenEnv: "DEMO_CADDYUI", settleMs },
     },
-    env: { DEMO_COOLIFY: coolify.token, DEMO_HETZNER: hetzner.token, DEMO_ROBOT: robot.password },
+    env: {
+      DEMO_COOLIFY: coolify.token,
+      DEMO_HETZNER: hetzner.token,
+      DEMO_ROBOT: robot.password,
+      DEMO_CADDYUI: caddyui.token,
+    },
     async close() {
-      await Promise.all([coolify.close(), hetzner.close(), robot.close()]);
+      await Promise.all([coolify.close(), hetzner.close(), robot.close(), caddyui.close()]);
     },
   };
 }

@@ -1,7 +1,8 @@
 import type { ProviderEntry } from "../catalog/provider.ts";
 import { caddy } from "./caddy/entry.ts";
+import { caddyui } from "./caddyui/entry.ts";
 import { coolify } from "./coolify/entry.ts";
 import { hetzner } from "./hetzner/entry.ts";
 import { robot } from "./robot/entry.ts";
 
-export const providers: ProviderEntry[] = [coolify, hetzner, robot, caddy];
+export const providers: ProviderEntry[] = [coolify, hetzner, robot, caddyui, caddy];

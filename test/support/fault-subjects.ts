@@ -1,6 +1,7 @@
 import { onTestFinished } from "vitest";
 import { startFaultProxy } from "../../sandbox/kit/fault-proxy.ts";
 import { caddyPrograms, startBackend, startCaddy } from "./caddy.ts";
+import { caddyUiSubject } from "./caddyui.ts";
 import { startTestCoolify } from "./coolify.ts";
 import { cloudSubject, storageBoxSubject } from "./hetzner.ts";
 import { robotSubject } from "./robot.ts";
@@ -22,6 +23,7 @@ export const faultSubjects = [
   { name: "hetzner cloud", start: cloudSubject },
   { name: "hetzner storage box", start: storageBoxSubject },
   { name: "robot", start: robotSubject },
+  { name: "caddyui", start: caddyUiSubject },
   ...caddyPrograms.map((program) => ({
     name: `caddy ${program.version}`,
     start: (secret) => caddySubject(program, secret),
