@@ -15,6 +15,8 @@ export interface StepRequest extends SequenceCall, Pick<Step, "group" | "activat
   link: Link;
   /** The arguments come from the journal, so text in them that looks like a reference or a mask is a value. */
   literal?: boolean;
+  /** It puts back earlier values, which the caller may never have seen. */
+  restores?: boolean;
   /** It undoes the caller's own change, which lowers its effect. */
   undoesOwn?: boolean;
 }
@@ -81,7 +83,9 @@ export async function prepareStep(
 
   const shown = scope.redactor.value({
     title: prepared.title,
-    diff: prepared.diff.map(showDifference),
+    diff: prepared.diff.map((difference) =>
+      showDifference(difference, request.restores && link.provider.isSecretField([difference.field], args)),
+    ),
     dangers,
     warnings: prepared.warnings ?? [],
     price,
@@ -165,7 +169,8 @@ function priceOf({ id, billed }: WriteOperation, { price, unchanged }: Prepared)
   return price.items.length > 0 || price.unknown?.length ? price : undefined;
 }
 
-function showDifference({ field, before, after, secret }: Difference): ShownDifference {
-  const show = (value: unknown) => (secret && value !== undefined && value !== null ? MASK : (value ?? null));
+function showDifference({ field, before, after, secret }: Difference, unseen = false): ShownDifference {
+  const masked = secret || unseen;
+  const show = (value: unknown) => (masked && value !== undefined && value !== null ? MASK : (value ?? null));
   return { field, before: show(before), after: show(after) };
 }

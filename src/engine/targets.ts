@@ -120,7 +120,9 @@ async function resolveName(
     const seen = await look(sources, fresh);
     const all = seen.found.filter(({ resource }) => isMatch(resource));
     const serving = all.filter(({ kind }) => !kind.describesDomains);
-    return { ...seen, matches: serving.length > 0 ? serving : all };
+    // A zone has its apex as its name, and the records there only have it as their domain.
+    const namesakes = all.filter(({ resource }) => resource.name === text);
+    return { ...seen, matches: [serving, namesakes].find((some) => some.length > 0) ?? all };
   };
   let seen = await search(forWrite);
   // It may be newer than the cache.

@@ -34,7 +34,7 @@ export async function intendUndo(scope: Scope, id: string): Promise<WarnedIntent
     }
   }
   return {
-    steps: steps.map((step) => ({ ...step, literal: true, undoesOwn })),
+    steps: steps.map((step) => ({ ...step, literal: true, restores: true, undoesOwn })),
     title: `undo: ${change.title}`,
     undoes: id,
     warnings,

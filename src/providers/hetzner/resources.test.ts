@@ -147,3 +147,10 @@ test("an unknown server type leads to a list of all that can be ordered, in one 
   expect(types).toHaveLength(sim.catalogue.server_types.length);
   expect(types.find(({ name }) => name === "cx23").available_in).toEqual(["fsn1", "hel1"]);
 });
+
+test("a zone's name stands for the zone, though records at its apex have it as their domain", async () => {
+  const { call } = await openHetzner();
+  const { outcome, data } = await call("get", { target: "example.com" });
+  expect(outcome).toBe("ok");
+  expect(data.ref).toMatch(/^prod\/zone\//);
+});

@@ -261,3 +261,17 @@ test.each([
     message: expect.stringContaining(`version ${since}`),
   });
 });
+
+test("an undo puts an earlier document back without showing it", async () => {
+  const { run, undo, call } = await openPlatform({}, ["script"]);
+  const rewrite = await run("update_cloud_init_script", { uuid: "base", script: "#!/bin/sh\ntrue" });
+  const undone = await undo(rewrite);
+  expect(undone.outcome).toBe("ok");
+  expect(undone.data.diff.rows).toEqual([["script", "***", "***"]]);
+
+  const restored = await undo(await run("delete_cloud_init_script", { uuid: "base" }));
+  expect(restored.outcome).toBe("ok");
+  expect(JSON.stringify([restored, await call("changes", { change: undone.change })])).not.toContain(
+    "#cloud-config",
+  );
+});

@@ -84,7 +84,7 @@ export function changeProtection<Row extends BaseRow>(family: Family<Row>): Writ
   const flags = Object.keys(routeOf(route).body ?? {});
   return edit(family, {
     route,
-    summary: `Protect a ${family.noun} against ${flags.includes("change") ? "changes" : "deletion"}, or lift that`,
+    summary: `Protect one ${family.noun} against ${flags.includes("change") ? "changes" : "deletion"}, or lift that`,
     keywords: "lock unlock guard prevent",
     view: (row) => row.protection ?? {},
     plan(row, args) {
