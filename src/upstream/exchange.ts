@@ -52,7 +52,8 @@ export function exchange(options: https.RequestOptions, body: string | undefined
       refuseAbove(Number(response.headers["content-length"]));
     });
     request.on("socket", (socket) => {
-      connected = request.reusedSocket;
+      // Node leaves `reusedSocket` unset for a request that waited in the queue for a busy connection.
+      connected = request.reusedSocket || !socket.pending;
       if (connected) return;
       socket.once(secure ? "secureConnect" : "connect", () => {
         connected = true;
