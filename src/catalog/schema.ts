@@ -60,12 +60,17 @@ export function propertiesOf(args: z.ZodType): [string, Schema][] {
 
 /** The arguments on one line, such as `uuid, force?:boolean`. A name without a type takes a string. */
 export function signatureOf(args: z.ZodType): string {
-  const { required = [] } = schemaOf(args);
-  return propertiesOf(args)
-    .map(([name, schema]) => {
-      const choices = variantsOf(schema).flatMap((variant) => variant.enum ?? []);
-      const type = (choices.length > 0 ? choices : typesOf(schema)).join("|") || "any";
-      return `${name}${required.includes(name) ? "" : "?"}${type === "string" ? "" : `:${type}`}`;
-    })
+  return parametersOf(args)
+    .map(({ text }) => text)
     .join(", ");
+}
+
+export function parametersOf(args: z.ZodType): { name: string; required: boolean; text: string }[] {
+  const names = schemaOf(args).required ?? [];
+  return propertiesOf(args).map(([name, schema]) => {
+    const required = names.includes(name);
+    const choices = variantsOf(schema).flatMap((variant) => variant.enum ?? []);
+    const type = (choices.length > 0 ? choices : typesOf(schema)).join("|") || "any";
+    return { name, required, text: `${name}${required ? "" : "?"}${type === "string" ? "" : `:${type}`}` };
+  });
 }

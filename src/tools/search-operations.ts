@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Operation } from "../catalog/operation.ts";
-import { schemaOf, signatureOf } from "../catalog/schema.ts";
+import { schemaOf } from "../catalog/schema.ts";
 import { EFFECTS } from "../core/capability.ts";
 import { Problem } from "../core/problem.ts";
 import { toTable } from "../core/result.ts";
@@ -42,11 +42,12 @@ export const searchOperations = defineTool({
       return { outcome: "ok", data };
     }
 
-    const catalog = await import("../catalog/search.ts");
+    const catalog = await import("../catalog/search/rank.ts");
+    const { shortSignature } = await import("../catalog/search/signature.ts");
     const hits = catalog
       .searchOperations(operations, query)
       .filter((hit) => effect === undefined || hit.effect === effect);
-    const rows = hits.slice(0, limit).map((hit) => ({ ...hit, args: signatureOf(hit.args) }));
+    const rows = hits.slice(0, limit).map((hit) => ({ ...hit, args: shortSignature(hit.args, query) }));
     return {
       outcome: "ok",
       message:

@@ -63,7 +63,7 @@ export function familyReads(family: Family, about: string, keywords = ""): Opera
   const stem = stemOf(family);
   const reads = [
     read(`list_${plural}`, `List ${about}`, { keywords, of: family.parent && family }),
-    read(`get_${stem}`, `Show one ${noun} in full`, { keywords, of: family }),
+    read(`get_${stem}`, `Show one ${noun} in full`, { keywords: `${keywords} ${about}`, of: family }),
   ];
   if (family.parent || !hasHistory(family)) return reads;
   return [

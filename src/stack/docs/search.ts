@@ -1,6 +1,6 @@
 import MiniSearch from "minisearch";
 import * as z from "zod";
-import { searchTerm } from "../../catalog/words.ts";
+import { searchTerm } from "../../catalog/search/words.ts";
 import { toTable } from "../../core/result.ts";
 import { defineStackRead } from "../operation.ts";
 import { ownNotes, syncedPages } from "./pages.ts";
@@ -8,7 +8,7 @@ import { ownNotes, syncedPages } from "./pages.ts";
 export const searchDocs = defineStackRead({
   id: "stack.search_docs",
   summary: "Search troubleshooting notes and Coolify's documentation, offline",
-  keywords: "help manual guide explain why error search_docs coolify_help",
+  keywords: "help manual guide explain fix troubleshoot error problem search_docs coolify_help",
   method: "GET",
   path: "/docs",
   args: z.strictObject({ query: z.string().min(1).max(500), limit: z.int().min(1).max(20).default(3) }),

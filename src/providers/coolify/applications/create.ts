@@ -25,7 +25,7 @@ const SOURCES: Source[] = [
     from: "a private Git repository, with a deploy key",
     keywords: "create_key ssh gitlab gitea",
   },
-  { route: "dockerimage", from: "a Docker image", keywords: "create_dockerimage registry container" },
+  { route: "dockerimage", from: "a Docker image", keywords: "create_dockerimage registry container hub ghcr prebuilt run" },
   {
     route: "dockerfile",
     from: "a Dockerfile",

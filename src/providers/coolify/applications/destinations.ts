@@ -46,7 +46,7 @@ export const destinationOperations = [
     id: "add_application_destination",
     route: `POST ${PATH}`,
     summary: "Have an application deployed to one more server",
-    keywords: "attach additional extra multi scale out replica",
+    keywords: "attach additional extra multi scale out replica run",
     plan: async (context, _, args) => ({
       title: `add destination ${args.destination_uuid} to %`,
       diff: [{ field: "destination", after: args.destination_uuid }],

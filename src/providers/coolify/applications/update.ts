@@ -11,7 +11,7 @@ export const updateApplication = update(applications, {
   id: "update_application",
   route: "PATCH /applications/{uuid}",
   summary: "Change an application's settings: domains, branch, image tag, ports, build, health check, limits",
-  keywords: "edit configure rename app url memory cpu auto deploy basic auth labels commands https redirect",
+  keywords: "edit configure rename app url memory cpu auto deploy basic auth labels commands https redirect buildpack nixpacks",
   args: { omit: ["instant_deploy"], set: { domains: domainsArgument.nullable().optional() } },
   resolve: async (context, args) => ({ ...(await resolveNames(context, args)), ...withSchemes(args) }),
   assess(_, row, args, changed) {

@@ -48,7 +48,7 @@ const updateDatabase = update(databases, {
   id: "update_database",
   route: "PATCH /databases/{uuid}",
   summary: "Change a database's settings: public port, image, limits, configuration, logins",
-  keywords: "edit configure rename db expose private upgrade version memory cpu password",
+  keywords: "edit configure rename db expose private reachable internet upgrade version memory cpu password",
   also: (row, args) => publicPort(args, row),
   assess(_, row, args, changed) {
     const movesPort = row.is_public && args.is_public !== false && changed.includes("public_port");

@@ -128,7 +128,7 @@ export const serverOperations = [
   read({
     id: "list_server_resources",
     summary: "List the applications, databases and services on a server, with their status",
-    keywords: "what runs hosted server_resources get_server_resources",
+    keywords: "what runs hosted deployed server_resources get_server_resources",
     route: RESOURCES,
     columns: ["uuid", "name", "type", "status"],
   }),

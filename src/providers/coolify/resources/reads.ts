@@ -45,18 +45,29 @@ function listOperation(kind: ResourceKind): Operation {
   }
   return defineRead({
     ...route,
-    summary: noun === "deployment" ? "List the deployments that are queued or in progress" : `List ${noun}s`,
+    summary:
+      noun === "deployment"
+        ? "List the deployments that are queued or in progress"
+        : `List ${noun}s with their status`,
     args: z.strictObject({}),
     run: async (context) => (await kind.list(context)).map(toRow),
   });
 }
+
+/** What people look a record up for. */
+const SHOWN: Record<string, string> = {
+  application: "git repository branch domain port image",
+  database: "connection string url port image",
+  service: "domain compose",
+  server: "ip reachable",
+};
 
 function getOperation(kind: ResourceKind): Operation {
   const noun = nounOf(kind);
   return defineRead({
     id: `coolify.get_${noun}`,
     summary: `Get the record of one ${noun}`,
-    keywords: "show inspect details settings",
+    keywords: `details settings status health ${SHOWN[noun] ?? ""}`,
     method: "GET",
     path: `/${noun}s/{uuid}`,
     args: z.strictObject({ uuid: idArgument(kind.kind) }),

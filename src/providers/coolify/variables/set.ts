@@ -101,7 +101,7 @@ export function setOperation(kind: WorkloadKind): Operation {
   return defineWrite<SetArgs & Record<string, unknown>, Edit[], Receipt>({
     id: `coolify.set_${kind}_variables`,
     summary: `Create or change environment variables of one ${kind}, keeping their flags`,
-    keywords: "env envs secret rotate update bulk env_vars bulk_update bulk_env_update",
+    keywords: "env envs secret rotate import file update bulk env_vars bulk_update bulk_env_update",
     method: "PATCH",
     path: routeOf(kind, "/envs/bulk"),
     effect: "write",

@@ -109,7 +109,7 @@ const addRule = edit(firewalls, {
   id: "add_firewall_rule",
   route: "set_firewall_rules",
   summary: "Add one rule to a firewall, keeping the others; by default inbound TCP from everywhere",
-  keywords: "open port allow whitelist permit",
+  keywords: "open port allow whitelist permit ssh http source ip",
   args: { omit: ["rules"], set: { ...oneRule, description: z.string().max(255).optional() } },
   view: (row, args) => ({ has_rule: hasRule(row, args) }),
   merge: (row, args) => ({

@@ -33,7 +33,7 @@ export const imageOperations = [
   ...familyReads(
     images,
     "system images, snapshots and backups; filter by type",
-    "os operating system snapshot backup",
+    "os operating system snapshot backup available for a server ubuntu debian",
   ),
   update(images, {
     summary: "Describe or label an image, or keep a backup as a snapshot",

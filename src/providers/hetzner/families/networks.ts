@@ -13,6 +13,7 @@ function routeView({ routes }: Network, { destination, gateway }: Fields): Field
 export const networkOperations = [
   ...familyReads(networks, "private networks with subnets and routes", "vpc lan"),
   read("list_network_members", "List the servers and load balancers in a network, with their addresses", {
+    keywords: "attached connected",
     of: networks,
   }),
   create(networks, {

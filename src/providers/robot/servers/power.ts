@@ -78,7 +78,7 @@ const resetServer = defineWrite<ResetArgs, Expectation, null>({
   ...RESET,
   id: "robot.reset_server",
   summary: "Restart, reset or switch off a dedicated server, or have a technician do it",
-  keywords: "reboot power cycle shutdown hard hung frozen button",
+  keywords: "reboot power cycle shutdown hardware ctrl alt del hard hung frozen button",
   effect: "write",
   slowestPollMs: SLOW_POLL_MS,
   args: resetArgs,
