@@ -41,7 +41,7 @@ const PATTERNS = [
   /(hooks\.slack\.com\/(?:services|workflows|triggers)\/)[\w/-]+/g,
   /(discord(?:app)?\.com\/api\/(?:v\d{1,2}\/)?webhooks\/)[\w/-]+/g,
   /(api\.telegram\.org\/bot)\d{1,20}:[\w-]+/g,
-  /\b(?:gh[pousr]_|github_pat_|glpat-|shk_|xox[abprs]-|[sr]k_(?:live|test)_|whsec_|npm_(?=\w{36})|sk-(?=[\w-]{32}))[\w-]{16,}/g,
+  /\b(?:gh[pousr]_|github_pat_|glpat-|shk_|cadu_|xox[abprs]-|[sr]k_(?:live|test)_|whsec_|npm_(?=\w{36})|sk-(?=[\w-]{32}))[\w-]{16,}/g,
   /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/g,
   /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
   /\b\d{1,10}\|[A-Za-z0-9]{40,}/g,
