@@ -26,7 +26,7 @@ export class Engine {
     private readonly parent?: Engine,
   ) {
     this.log = parent?.log ?? new Log(config.logLevel);
-    this.redactor = new Redactor(parent?.redactor);
+    this.redactor = new Redactor(parent?.redactor, { keepsToItself: true });
     if (parent) return;
     if (config.secret) this.redactor.learn(config.secret);
     if (config.databaseUrl) this.redactor.learnVariable("DATABASE_URL", config.databaseUrl);
@@ -64,10 +64,11 @@ export class Engine {
   }
 
   /** An engine for one call with the caller's own token. It shares only the store, so closing it forgets the token. */
-  withToken(connection: Connection, token: string | undefined): Engine {
+  withToken(connection: Connection, token: string | undefined, providers = this.providers): Engine {
     const connections = [{ ...connection, credential: { from: "request" as const, token } }];
-    const engine = new Engine({ ...this.config, connections }, this.providers, this);
+    const engine = new Engine({ ...this.config, connections }, providers, this);
     if (token) engine.redactor.learn(token);
+    if (this.signal.aborted) engine.closing.abort();
     return engine;
   }
 

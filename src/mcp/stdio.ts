@@ -17,10 +17,14 @@ export async function serveMcp(env: Environment): Promise<void> {
     onerror: ({ message }) =>
       engine.log.write("warn", "protocol error", { message: engine.redactor.text(message) }),
   });
-  await new Promise((stop) => {
+  await untilDismissed();
+  await engine.close();
+  await handle.close();
+}
+
+export function untilDismissed(): Promise<unknown> {
+  return new Promise((stop) => {
     process.stdin.once("end", stop).once("close", stop);
     process.once("SIGINT", stop).once("SIGTERM", stop);
   });
-  await engine.close();
-  await handle.close();
 }

@@ -62,7 +62,11 @@ export class UpstreamClient {
   }
 
   within(budget: Budget): Upstream {
-    const send = (request: Request) => this.send(request, budget);
+    const send = (request: Request) =>
+      this.send(request, {
+        ...budget,
+        deadline: Math.min(budget.deadline, request.limits?.deadline ?? Infinity),
+      });
     return {
       send,
       json: async (request, shape) => parseReply(await send(request), shape, this.connection.name),
@@ -87,7 +91,9 @@ export class UpstreamClient {
       const { reply, problem } = await this.negotiate(request, budget);
       if (reply && !problem) return reply;
       const pause =
-        problem && attempt < MAX_ATTEMPTS ? pauseBeforeRetry(request, problem, attempt) : undefined;
+        problem && attempt < (request.limits?.attempts ?? MAX_ATTEMPTS)
+          ? pauseBeforeRetry(request, problem, attempt)
+          : undefined;
       if (pause === undefined || Date.now() + pause >= budget.deadline) throw problem;
       // A cancelled pause needs no handling of its own: the next attempt ends at once and says why.
       await sleep(pause, undefined, { signal: budget.signal }).catch(() => {});
@@ -146,7 +152,7 @@ export class UpstreamClient {
       signal: budget.signal ? AbortSignal.any([timeout.signal, budget.signal]) : timeout.signal,
     };
     try {
-      const send = () => exchange(options, body?.text);
+      const send = () => exchange(options, body?.text, request.limits?.replyBytes);
       const reply = await (this.loginGuard?.send(JSON.stringify(access.headers), send) ?? send());
       // The token may have been replaced at its source, so the next call looks again.
       if (reply.status === 401) this.access = undefined;

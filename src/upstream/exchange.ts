@@ -19,7 +19,11 @@ export class ExchangeError extends Error {
 }
 
 /** One request and its reply, with no opinion on the status. */
-export function exchange(options: https.RequestOptions, body: string | undefined): Promise<Reply> {
+export function exchange(
+  options: https.RequestOptions,
+  body: string | undefined,
+  mostBytes = MAX_REPLY_BYTES,
+): Promise<Reply> {
   const secure = options.protocol === "https:";
   return new Promise((resolve, reject) => {
     // Until the connection stands, no byte of the request has left.
@@ -34,7 +38,7 @@ export function exchange(options: https.RequestOptions, body: string | undefined
       const chunks: Buffer[] = [];
       let bytes = 0;
       const refuseAbove = (size: number) => {
-        if (size > MAX_REPLY_BYTES) fail("too_large", "reply too large");
+        if (size > mostBytes) fail("too_large", "reply too large");
       };
       response.on("error", (error) => fail("cut_off", error));
       response.on("data", (chunk: Buffer) => {

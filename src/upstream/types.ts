@@ -27,6 +27,8 @@ export interface Request {
   mutates?: boolean;
   /** For routes made for browsers: takes a reply that would be rejected, such as a web page. It may also throw. */
   accepts?(reply: Reply): boolean;
+  /** Tighter than the client's own. `deadline` is in milliseconds since the epoch. */
+  limits?: { attempts: number; replyBytes: number; deadline: number };
 }
 
 export interface Reply {

@@ -13,7 +13,7 @@ const storedDomains = z.record(
 );
 
 /** Coolify stores a repository on GitHub as `owner/repo`. */
-function repositoryName(url: unknown): string {
+export function repositoryName(url: unknown): string {
   return String(url).replace(/^(https?:\/\/(www\.)?github\.com\/|git@github\.com:)|(\.git)?\/*$/g, "");
 }
 
