@@ -5,6 +5,9 @@ import { expect, onTestFinished } from "vitest";
 import { startCaddyUi } from "../../sandbox/caddyui/index.ts";
 import { openStack, scratchDir } from "./stack.ts";
 
+/** Probes would go to ports 80 and 443, which no test owns. */
+const NO_PROBES = { STACKHAND_PROBES: "off" };
+
 export async function startTestCaddyUi(options) {
   const sim = await startCaddyUi(options);
   onTestFinished(() => sim.close());
@@ -13,13 +16,13 @@ export async function startTestCaddyUi(options) {
 
 /**
  * An empty CaddyUI behind a connection named `edge`. Operations are given without `caddyui.`.
- * `scope` and `role` choose the token. Probes are off: they would go to ports 80 and 443, which no test owns.
+ * `scope` and `role` choose the token.
  */
-export async function openCaddyUi({ scope, role, settings, ...options } = {}) {
+export async function openCaddyUi({ scope, role, settings, env = NO_PROBES, ...options } = {}) {
   const sim = await startTestCaddyUi(options);
   const user = role && sim.addUser({ role, groups: ["team"] });
   const connection = { provider: "caddyui", url: sim.url, token: sim.addToken(scope, user), ...settings };
-  const stack = openStack({ edge: connection }, { env: { STACKHAND_PROBES: "off" } });
+  const stack = openStack({ edge: connection }, { env });
   const write = (name, args, more) => stack.write(`caddyui.${name}`, args, more);
   const settle = (result) => (result.outcome === "planned" ? stack.apply(result) : result);
   return {
@@ -39,6 +42,11 @@ export async function openCaddyUi({ scope, role, settings, ...options } = {}) {
 /** The arguments of a proxy host whose backend exists only in the simulator. */
 export function hostArgs(domains, more) {
   return { domains, forward_host: "app", forward_port: 3000, ...more };
+}
+
+/** A Caddy route that answers for a domain with the domain's name. */
+export function textRoute(domain) {
+  return { match: [{ host: [domain] }], handle: [{ handler: "static_response", body: domain }] };
 }
 
 /** A self-signed certificate and its key, made afresh so that the repository holds no key. */

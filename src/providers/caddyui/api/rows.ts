@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import { hasReason, Problem } from "../../../core/problem.ts";
-import { fetchJson } from "./client.ts";
+import { fetchJson, send } from "./client.ts";
 import { type Family, ROW, type Row } from "./families.ts";
 import {
   type Fleet,
@@ -55,6 +55,17 @@ export async function listEverywhere(
     ? [placeOf(fleet, Number(serverId))]
     : [...registeredPlaces(fleet), ...vacantPlaces(fleet)];
   return listRows(context, families, places);
+}
+
+/** No route names the token's role, but this one refuses all except admins. */
+export async function seesAllRows(context: Context): Promise<boolean> {
+  try {
+    await send(context, { method: "GET", path: "/api/system-stats" });
+    return true;
+  } catch (error) {
+    if (hasReason(error, "permission_denied")) return false;
+    throw error;
+  }
 }
 
 export async function findRow(context: Context, family: Family, id: number): Promise<Row | undefined> {

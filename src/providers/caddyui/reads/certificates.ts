@@ -1,25 +1,13 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import { defineRead } from "../../../catalog/operation.ts";
-import { hasReason, Problem, UpstreamProblem } from "../../../core/problem.ts";
-import { attempt, fetchJson, send } from "../api/client.ts";
+import { Problem, UpstreamProblem } from "../../../core/problem.ts";
+import { attempt, fetchJson } from "../api/client.ts";
 import { NO_SUCH_ROUTE } from "../api/dialect.ts";
 import { CERTIFICATE, FAMILIES, textOf } from "../api/families.ts";
-import { idArgument, listEverywhere, locateRow } from "../api/rows.ts";
+import { idArgument, listEverywhere, locateRow, seesAllRows } from "../api/rows.ts";
 import { serverArgument } from "../api/servers.ts";
 import { describeRow } from "../resources/describe.ts";
 import { summaryOf } from "./inventory.ts";
-
-/** No route names the token's role, but this one refuses all except admins. */
-async function seesAllRows(context: Context): Promise<boolean> {
-  try {
-    await send(context, { method: "GET", path: "/api/system-stats" });
-    return true;
-  } catch (error) {
-    if (hasReason(error, "permission_denied")) return false;
-    throw error;
-  }
-}
 
 const listUnused = defineRead({
   id: "caddyui.list_unused_certificates",

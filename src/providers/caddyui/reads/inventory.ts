@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import { defineRead } from "../../../catalog/operation.ts";
 import type { Resource } from "../../../catalog/resource.ts";
+import { Problem } from "../../../core/problem.ts";
 import { FAMILIES, type Family, textOf } from "../api/families.ts";
 import { idArgument, listEverywhere, listRows } from "../api/rows.ts";
 import { readFleet, registeredPlaces, serverArgument, vacantPlaces } from "../api/servers.ts";
@@ -56,6 +57,12 @@ const listServers = defineRead({
     const fleet = await readFleet(context);
     const places = [...registeredPlaces(fleet), ...vacantPlaces(fleet, probe_max)];
     const rows = (await listRows(context, FAMILIES, places)).map(describeRow);
+    if (!fleet && rows.length === 0) {
+      throw new Problem(
+        "permission_denied",
+        "The server list could not be read, and no row names a server. Before CaddyUI 2.20.2 it takes an admin's token.",
+      );
+    }
     return describeFleet(fleet, rows).map((server) => {
       const routes = rows.filter(
         ({ kind, details }) => kind !== "certificate" && details.server_id === Number(server.id),

@@ -20,7 +20,8 @@ const getVersion = defineRead({
   args: z.strictObject({}),
   async run(context) {
     const { current, latest = "" } = await readVersions(context);
-    // Worked out here: before 2.20.2 the latest release that CaddyUI names can be older than itself.
+    // Before 2.20.2 the look-up is faulty, and can name a release older than the running one.
+    if (isOlder(latest, current)) return { current, latest: null, has_update: null };
     return { current, latest: latest || null, has_update: isOlder(current, latest) ?? null };
   },
 });

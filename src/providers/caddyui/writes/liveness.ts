@@ -1,9 +1,10 @@
 import type { Context } from "../../../catalog/context.ts";
 import type { Check } from "../../../catalog/operation.ts";
 import type { Fields } from "../../../core/result.ts";
+import { attempt } from "../api/client.ts";
 import { CERTIFICATE, type Family, upstreamsOf } from "../api/families.ts";
 import { loadedAddresses } from "../api/loaded.ts";
-import type { Stored } from "../api/rows.ts";
+import { type Stored, seesAllRows } from "../api/rows.ts";
 import type { Place } from "../api/servers.ts";
 import { predates } from "../api/version.ts";
 import type { Receipt, RowChange } from "./change.ts";
@@ -28,10 +29,13 @@ export async function lastRowFate(
   place: Place,
   others: Stored[],
 ): Promise<RowChange["lastRow"]> {
-  if (others.length > 0 || family === CERTIFICATE || NEVER_SENT[place.standing]) return undefined;
+  if (others.length > 0 || NEVER_SENT[place.standing]) return undefined;
+  // No version syncs after a certificate's delete.
+  if (family === CERTIFICATE) return "left_running";
   const old = await predates(context, "2.59.1");
-  if (old === undefined) return "unknown";
-  return old ? "left_running" : "synced";
+  if (old === false) return "synced";
+  // Rows of other users, which this token does not list, would keep the syncs going.
+  return old && (await attempt(seesAllRows(context))) === true ? "left_running" : "unknown";
 }
 
 /** Whether Caddy has a write that CaddyUI is known to have stored. `row` is absent after a delete. */
@@ -102,7 +106,8 @@ export async function judgeLiveness(
     message: `${stored}, but whether Caddy has the change is not known.`,
     data: data(null),
     unchecked,
-    next,
+    // A sync that went through and proved nothing would prove no more a second time.
+    next: receipt.sync ? undefined : next,
   };
 }
 
@@ -120,11 +125,10 @@ function whyUnproven(
 }
 
 function wasKnownIdle({ family, before = { id: 0 }, loaded }: RowChange): boolean {
-  return (
-    before.enabled === false &&
-    loaded !== undefined &&
-    !upstreamsOf(family, before).some((dial) => loaded.includes(dial))
-  );
+  // A row without a backend leaves no trace by which to tell that Caddy ever heard of its disabling.
+  const dials = upstreamsOf(family, before);
+  if (before.enabled !== false || dials.length === 0 || !loaded) return false;
+  return !dials.some((dial) => loaded.includes(dial));
 }
 
 /** Caddy's list of upstreams proves a sync only by changing: other rows may share a backend. */

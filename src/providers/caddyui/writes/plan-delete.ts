@@ -42,9 +42,9 @@ export async function planDelete(context: Context, stored: Stored): Promise<Prep
   if (family === PROXY_HOST)
     warnings.push("If CaddyUI made a DNS record for this host, it deletes that too.");
   if (row.source === "managed") warnings.push("Its renewal ends, though hosts may rely on it by domain.");
-  if (lastRow === "left_running" && row.enabled) {
+  if (lastRow !== undefined && lastRow !== "synced" && row.enabled) {
     warnings.push(
-      "It is the server's last row, and before 2.59.1 Caddy keeps serving that after a delete. Disable it first.",
+      "The server lists no other row, and before 2.59.1 Caddy keeps serving the last one after a delete. Disable it first.",
     );
   }
 

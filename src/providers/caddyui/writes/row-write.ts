@@ -4,7 +4,7 @@ import { UpstreamProblem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { tryParse } from "../../../upstream/reply.ts";
 import { type ApiRequest, attempt, send } from "../api/client.ts";
-import { ROW, type Row } from "../api/families.ts";
+import { RAW_ROUTE, ROW, type Row, routesOf } from "../api/families.ts";
 import { findRow, listRows, refOf } from "../api/rows.ts";
 import type { Receipt, RowChange } from "./change.ts";
 import { WITHHELD } from "./fields.ts";
@@ -108,7 +108,11 @@ export async function checkRow(context: Context, sent: SentChange): Promise<Chec
   return { ...found, ...(await judgeLiveness(context, change, receipt, row)) };
 }
 
-function faultIn({ before, changes }: RowChange, row: Row, wrong: string[]): string | undefined {
+function faultIn(
+  { family, before, changes, needsSync }: RowChange,
+  row: Row,
+  wrong: string[],
+): string | undefined {
   if (wrong.includes("json_data") && changes.caddyfile_src) {
     return 'Saved, but CaddyUI made the route from "caddyfile_src" and dropped "json_data". Pass only the one that you mean.';
   }
@@ -122,6 +126,9 @@ function faultIn({ before, changes }: RowChange, row: Row, wrong: string[]): str
     differing(row, before, ["json_data"]).length === 0
   ) {
     return 'The text is saved, but the route that Caddy gets is the same as before. If it should differ, pass "json_data".';
+  }
+  if (family === RAW_ROUTE && needsSync && row.enabled && routesOf(row).length === 0) {
+    return 'Saved, not live: every sync skips this route, because its "json_data" is not JSON. Update that field.';
   }
   return undefined;
 }

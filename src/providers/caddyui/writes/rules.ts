@@ -3,7 +3,7 @@ import { isStandardHandler } from "../../../catalog/proxy/handlers.ts";
 import { listAt, objectsIn } from "../../../catalog/proxy/json.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
-import { CERTIFICATE, type Family, type Row, routesOf, textOf } from "../api/families.ts";
+import { CERTIFICATE, domainsOf, type Family, type Row, routesOf, textOf } from "../api/families.ts";
 import type { Stored } from "../api/rows.ts";
 import type { Place } from "../api/servers.ts";
 import { predates } from "../api/version.ts";
@@ -37,6 +37,7 @@ export async function enforceRules(context: Context, edit: Edit): Promise<string
   await requireVersion(context, edit);
   if (edit.family === CERTIFICATE) return certificateRules(edit);
   requireUsableTls(edit);
+  if (edit.family.kind === "redirection") return loopWarnings(edit);
   return edit.family.kind === "raw_route" ? rawRouteRules(edit) : loginRules(edit);
 }
 
@@ -73,6 +74,13 @@ function requireUsableTls({ changes, after, others, place }: Edit): void {
       `"${place.name}" has no certificate ${id}. caddyui.list_certificates lists those of each server.`,
     );
   }
+}
+
+function loopWarnings({ family, after }: Edit): string[] {
+  const [target = ""] = textOf(after, "forward_domain").toLowerCase().split(/[/?#]/);
+  return after.enabled && domainsOf(family, after).includes(target)
+    ? [`It redirects ${target} to itself, which sends visitors round in a loop.`]
+    : [];
 }
 
 function loginRules({ before, changes }: Edit): string[] {

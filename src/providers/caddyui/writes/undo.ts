@@ -49,8 +49,9 @@ function inverseOf(change: RowChange, id: number | undefined): Call[] {
 
   if (!before) {
     if (id === undefined) return [];
-    // Such a version would keep serving a server's last row after its delete.
-    const first = lastRow === "left_running" && changes.enabled ? [call("disable", { id: String(id) })] : [];
+    // An old version would keep serving a server's last row after its delete.
+    const mayLinger = lastRow !== undefined && lastRow !== "synced" && changes.enabled;
+    const first = mayLinger ? [call("disable", { id: String(id) })] : [];
     return [...first, call("delete", { id: String(id) })];
   }
   if (action === "update") return [call("update", { ...earlierValues(change), id: String(before.id) })];
