@@ -198,7 +198,7 @@ describe("an ordinary write", () => {
     const { call, engine, sim, variable } = await openDemoStack();
     const journal = await engine.journal();
     sim.inject({ kind: "delay", ms: 50, mutating: true }).hit.then(() => {
-      vi.spyOn(journal, "update").mockRejectedValue(new Error("disk full"));
+      vi.spyOn(journal, "record").mockRejectedValue(new Error("disk full"));
     });
     expect(await call("set_env", DEBUG)).toMatchObject({
       outcome: "ok",

@@ -1,25 +1,41 @@
+import { randomUUID } from "node:crypto";
+import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { codeOf } from "../core/problem.ts";
 import type { Change } from "../store/change.ts";
 
 export const LEASE_MS = 30_000;
-export const THIS_RUNNER = `${process.pid}@${hostname()}`;
 
+/** Each lease has a name of its own, since one process may try for the same change twice. */
 export function takeLease(change: Change): void {
   change.phase = "open";
-  change.runner = THIS_RUNNER;
+  change.runner = [process.pid, processSpace(), randomUUID()].join("@");
   change.leaseUntil = Date.now() + LEASE_MS;
 }
 
-/** On this machine a dead runner is noticed at once; one elsewhere, when its lease runs out. */
+export function runnerOf({ id, runner }: Change): string {
+  if (!runner) throw new Error(`${id} was started without a lease`);
+  return runner;
+}
+
+/** Among the processes that this one can see, a dead runner is noticed at once; any other, when its lease runs out. */
 export function hasLiveRunner({ runner, leaseUntil }: Change): boolean {
   if (!runner || leaseUntil < Date.now()) return false;
-  const [pid, host] = runner.split("@");
-  if (host !== hostname()) return true;
+  const [pid, space] = runner.split("@");
+  if (space !== processSpace()) return true;
   try {
     process.kill(Number(pid), 0);
     return true;
   } catch (error) {
     return codeOf(error) !== "ESRCH";
+  }
+}
+
+/** Where a process id means one process. Containers and cloned machines can share a host name, but not their ids. */
+function processSpace(): string {
+  try {
+    return `${readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()} ${readlinkSync("/proc/self/ns/pid")}`;
+  } catch {
+    return hostname();
   }
 }

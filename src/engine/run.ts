@@ -5,7 +5,7 @@ import { isBilled } from "../core/price.ts";
 import { Problem, toProblem } from "../core/problem.ts";
 import type { Change, Verdict } from "../store/change.ts";
 import type { Journal } from "../store/journal.ts";
-import { LEASE_MS, THIS_RUNNER } from "./lease.ts";
+import { LEASE_MS, runnerOf } from "./lease.ts";
 import { leftATrace } from "./outcome.ts";
 import { prepareStep, type Work } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
@@ -27,6 +27,7 @@ export class Run {
   private readonly events = new EventEmitter().setMaxListeners(0);
   private readonly stopper = new AbortController();
   private readonly signal: AbortSignal;
+  private readonly runner: string;
   private readonly watchUntil = Date.now() + LONGEST_WATCH_MS;
   private state: "busy" | "waiting" | "done" = "busy";
   private saved = "";
@@ -40,6 +41,7 @@ export class Run {
     private readonly works: Work[],
   ) {
     this.signal = AbortSignal.any([this.stopper.signal, scope.engine.signal]);
+    this.runner = runnerOf(change);
     scope.engine.runs.set(change.id, this);
     this.finished = this.run();
   }
@@ -75,6 +77,8 @@ export class Run {
     this.change.phase = undecided ? "open" : "closed";
     this.change.runner = undefined;
     await this.trySave();
+    if (this.journalProblem?.reason === "store_unavailable")
+      this.journal.recordLater(this.change, this.runner);
     await this.releaseUnspent();
     clearInterval(heartbeat);
     this.scope.engine.runs.delete(this.change.id);
@@ -174,7 +178,7 @@ export class Run {
     if (now === this.saved) return;
     for (const { step, secrets } of this.works) step.sealed = this.journal.sealer.seal(secrets);
     this.change.leaseUntil = Date.now() + LEASE_MS;
-    if (!(await this.journal.update(this.change))) {
+    if (!(await this.journal.record(this.change, this.runner))) {
       this.stop();
       throw new Problem("conflict", "Another process has taken this change over. Follow it with changes.");
     }
@@ -200,7 +204,7 @@ export class Run {
 
   private renewLease(): void {
     // A lease that lapses is safe: whoever takes over only reads, and the next save here then fails.
-    this.journal.renewLease(this.change.id, THIS_RUNNER, Date.now() + LEASE_MS).catch(() => {});
+    this.journal.renewLease(this.change.id, this.runner, Date.now() + LEASE_MS).catch(() => {});
   }
 
   private hasUnsentSteps(): boolean {

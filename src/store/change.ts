@@ -83,7 +83,7 @@ export interface Change extends ChangeRecord {
   requestHash?: string;
   /** `open` while a step may still be sent or read back. */
   phase: "planned" | "open" | "closed";
-  /** The process that may write to this change, and until when it is presumed alive. */
+  /** The lease under which this change may be written to, and until when its holder is presumed alive. */
   runner?: string;
   leaseUntil: number;
   version: number;

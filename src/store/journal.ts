@@ -1,3 +1,5 @@
+import { createHash } from "node:crypto";
+import { Backlog } from "./backlog.ts";
 import type { Change, ChangeRecord } from "./change.ts";
 import type { Guard } from "./guard.ts";
 import type { ChangeRow, Database } from "./migrations.ts";
@@ -14,10 +16,14 @@ export interface ChangeFilter {
   footprints?: string[];
 }
 
+const LONGEST_INDEXED_REF = 500;
+
 type Touch = [connection: string, operation: string];
 
 /** The record of changes. Every update states what it expects to find, so processes can share it without locks. */
 export class Journal {
+  private readonly backlog = new Backlog();
+
   constructor(
     private readonly db: Database,
     readonly sealer: Sealer,
@@ -45,18 +51,36 @@ export class Journal {
   /** Stores the change if nobody else has since it was read. */
   update(change: Change): Promise<boolean> {
     return this.guard(async () => {
-      const { phase, runner, lease_until, record } = toRow(change);
-      const { numUpdatedRows } = await this.db
-        .updateTable("changes")
-        .set({ phase, runner, lease_until, record, version: change.version + 1 })
-        .where("id", "=", change.id)
+      await this.indexTargets(change);
+      const { numUpdatedRows } = await this.rewrite(change, change.version + 1)
         .where("version", "=", change.version)
         .executeTakeFirstOrThrow();
       if (!numUpdatedRows) return false;
       change.version++;
-      await this.indexTargets(change);
       return true;
     });
+  }
+
+  /**
+   * Stores the change if `runner` still holds its lease. An attempt that failed may have been committed,
+   * or may yet be, so each takes a new version and none replaces a later one.
+   */
+  record(change: Change, runner: string): Promise<boolean> {
+    const version = ++change.version;
+    const update = this.rewrite(change, version).where("runner", "=", runner).where("version", "<", version);
+    return this.guard(async () => {
+      await this.indexTargets(change);
+      return (await update.executeTakeFirstOrThrow()).numUpdatedRows > 0;
+    });
+  }
+
+  /** Records a run's end once the database is back. Upstream's reply may hold what no reading back can tell. */
+  recordLater(change: Change, runner: string): void {
+    this.backlog.add(change.id, () => this.record(change, runner));
+  }
+
+  close(): Promise<void> {
+    return this.backlog.close();
   }
 
   renewLease(id: string, runner: string, until: number): Promise<unknown> {
@@ -79,6 +103,7 @@ export class Journal {
 
   get(id: string): Promise<Change | undefined> {
     return this.guard(async () => {
+      await this.backlog.attempt(id);
       const row = await this.db.selectFrom("changes").selectAll().where("id", "=", id).executeTakeFirst();
       return row && fromRow(row);
     });
@@ -118,6 +143,14 @@ export class Journal {
     });
   }
 
+  private rewrite(change: Change, version: number) {
+    const { id, phase, runner, lease_until, record } = toRow(change);
+    return this.db
+      .updateTable("changes")
+      .set({ phase, runner, lease_until, record, version })
+      .where("id", "=", id);
+  }
+
   private matching({ caller, target, phase, before, footprints }: ChangeFilter) {
     let query = this.db.selectFrom("changes");
     // PostgreSQL refuses an empty list.
@@ -128,7 +161,7 @@ export class Journal {
       query = query.where(
         "id",
         "in",
-        this.db.selectFrom("change_targets").select("change_id").where("ref", "=", target),
+        this.db.selectFrom("change_targets").select("change_id").where("ref", "=", indexKeyOf(target)),
       );
     }
     if (before) {
@@ -144,10 +177,16 @@ export class Journal {
     if (refs.size === 0) return;
     await this.db
       .insertInto("change_targets")
-      .values([...refs].map((ref) => ({ ref, change_id: id })))
+      .values([...refs].map((ref) => ({ ref: indexKeyOf(ref), change_id: id })))
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
+}
+
+/** PostgreSQL takes no null character, and only so much in an index. */
+function indexKeyOf(ref: string): string {
+  const fits = ref.length <= LONGEST_INDEXED_REF && !ref.includes("\0");
+  return fits ? ref : createHash("sha256").update(ref).digest("hex");
 }
 
 function toRow(change: Change): ChangeRow {

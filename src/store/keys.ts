@@ -53,7 +53,9 @@ export class Keys {
 
   list(): Promise<Key[]> {
     return this.guard(async () =>
-      (await this.db.selectFrom("keys").selectAll().orderBy("created_at").execute()).map(fromRow),
+      (await this.db.selectFrom("keys").selectAll().orderBy("created_at").orderBy("name").execute()).map(
+        fromRow,
+      ),
     );
   }
 

@@ -142,7 +142,8 @@ export async function migrate(db: Database, dialect: keyof typeof TAKE_LOCK): Pr
       }
       await sql`commit`.execute(locked);
     } catch (error) {
-      await sql`rollback`.execute(locked);
+      // A full disk or a broken connection has rolled back already, and is the fault to report.
+      await sql`rollback`.execute(locked).catch(() => {});
       throw error;
     }
   });

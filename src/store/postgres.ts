@@ -2,7 +2,8 @@ import { Kysely, PostgresDialect } from "kysely";
 import pg from "pg";
 import type { Database, Tables } from "./migrations.ts";
 
-const TIMEOUT_MS = 5000;
+const CONNECT_TIMEOUT_MS = 5000;
+const ANSWER_TIMEOUT_MS = 10_000;
 
 export function openPostgres(connectionString: string): { db: Database; pool: pg.Pool } {
   const types = new pg.TypeOverrides();
@@ -11,11 +12,33 @@ export function openPostgres(connectionString: string): { db: Database; pool: pg
   const pool = new pg.Pool({
     connectionString,
     types,
-    connectionTimeoutMillis: TIMEOUT_MS,
-    query_timeout: TIMEOUT_MS * 2,
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     application_name: "stackhand",
+    onConnect: prepareConnection,
   });
   // A connection that breaks is replaced, and the query that needed it reports the fault.
-  pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+  pool.on("error", () => {});
+  breakSilentConnections(pool);
   return { db: new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) }), pool };
+}
+
+async function prepareConnection(client: pg.ClientBase): Promise<void> {
+  client.on("error", () => {});
+  // Under a stricter default, the loser of a race would get an error instead of "no row changed".
+  const setting = {
+    text: "set default_transaction_isolation = 'read committed'",
+    query_timeout: CONNECT_TIMEOUT_MS,
+  };
+  await client.query(setting);
+}
+
+/** pg's own `query_timeout` leaves the connection in the pool, where after a failover it would fail query after query. */
+function breakSilentConnections(pool: pg.Pool): void {
+  const deadlines = new WeakMap<pg.PoolClient, NodeJS.Timeout>();
+  pool.on("acquire", (client) => {
+    const giveUp = () =>
+      client.connection.stream.destroy(new Error(`no answer in ${ANSWER_TIMEOUT_MS / 1000} s`));
+    deadlines.set(client, setTimeout(giveUp, ANSWER_TIMEOUT_MS));
+  });
+  pool.on("release", (_, client) => clearTimeout(deadlines.get(client)));
 }

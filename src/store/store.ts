@@ -1,5 +1,6 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
+import { sql } from "kysely";
 import type pg from "pg";
 import { Problem } from "../core/problem.ts";
 import { Audit } from "./audit.ts";
@@ -53,6 +54,7 @@ export class Store {
         ? (await import("./postgres.ts")).openPostgres(databaseUrl)
         : { db: await (await import("./sqlite.ts")).openSqlite(path), pool: undefined };
       try {
+        if (pool) await requireUnicode(db);
         await migrate(db, pool ? "postgres" : "sqlite");
         if (pool) await requireSameSecret(db, sealer);
       } catch (error) {
@@ -68,9 +70,21 @@ export class Store {
   }
 
   async close(): Promise<void> {
-    await this.audit.close();
+    await Promise.all([this.journal.close(), this.audit.close()]);
     await this.db.destroy();
   }
+}
+
+/** Otherwise one character in a reply would keep its change, or the whole audit log, from being stored. */
+async function requireUnicode(db: Database): Promise<void> {
+  const { rows } = await sql<{ server_encoding: string }>`show server_encoding`.execute(db);
+  const encoding = rows[0]?.server_encoding;
+  // SQL_ASCII stores any bytes as they come.
+  if (encoding === "UTF8" || encoding === "SQL_ASCII") return;
+  throw new Problem(
+    "store_unavailable",
+    `The PostgreSQL database has the encoding ${encoding}. Point STACKHAND_DATABASE_URL at one made with: createdb --encoding UTF8 --template template0`,
+  );
 }
 
 /** Replicas that sealed with different secrets could not open each other's plans. */
@@ -90,6 +104,8 @@ async function requireSameSecret(db: Database, sealer: Sealer): Promise<void> {
   throw new Problem(
     "store_unavailable",
     "This database was first used with another secret. Give every Stackhand that shares it the same STACKHAND_SECRET: " +
-      "the one set then, or else the content of secret.key in the first one's data folder.",
+      "the one set then, or else the content of secret.key in the first one's data folder. If it is lost, earlier " +
+      "changes can no longer be applied or undone. To go on without them, stop every Stackhand and run in the database: " +
+      `delete from settings where name = '${setting.name}';`,
   );
 }

@@ -1,0 +1,28 @@
+const RETRY_AFTER_MS = 200;
+
+/** Writes that the database could not take, by name. Each is safe to repeat, and is tried until it gets through. */
+export class Backlog {
+  private readonly writes = new Map<string, () => Promise<unknown>>();
+
+  add(name: string, write: () => Promise<unknown>): void {
+    this.writes.set(name, write);
+    this.retrySoon(name);
+  }
+
+  /** Makes the write of this name now, if there is one. */
+  async attempt(name: string): Promise<void> {
+    const write = this.writes.get(name);
+    await write?.();
+    if (this.writes.get(name) === write) this.writes.delete(name);
+  }
+
+  /** Gives each write a last chance. */
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.writes.keys()].map((name) => this.attempt(name)));
+    this.writes.clear();
+  }
+
+  private retrySoon(name: string): void {
+    setTimeout(() => this.attempt(name).catch(() => this.retrySoon(name)), RETRY_AFTER_MS).unref();
+  }
+}
