@@ -1,6 +1,7 @@
 import type { Connection, ProviderSettings } from "../config/types.ts";
 import type { SecretFieldRule } from "../redact/redactor.ts";
 import type { Dialect } from "../upstream/types.ts";
+import type { Hop, Role } from "./estate.ts";
 import type { Call, Operation } from "./operation.ts";
 import type { ResourceKind } from "./resource.ts";
 
@@ -10,6 +11,10 @@ export interface Provider {
   isSecretField: SecretFieldRule;
   operations: Operation[];
   kinds: ResourceKind[];
+  /** By kind. */
+  roles?: Record<string, Role>;
+  /** The hop that is down when the provider itself cannot be reached, if it is one. */
+  itself?: Hop;
   /** How long its lists are reused, where upstream's request budget is too small for the usual 5 s. */
   cacheMs?: number;
   deployTag?(tag: string, options: { force?: boolean }): Call;

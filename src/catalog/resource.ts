@@ -1,5 +1,6 @@
 import type { Fields, NextCall } from "../core/result.ts";
 import type { Context } from "./context.ts";
+import type { Wiring } from "./estate.ts";
 import type { Call } from "./operation.ts";
 
 /** The form in which every provider describes what it holds. It is cached, so it holds no secret. */
@@ -21,6 +22,7 @@ export interface Resource {
   endpoint?: string;
   /** The few facts that an operator wants in a summary. */
   details: Fields;
+  wiring?: Wiring;
 }
 
 export interface Link {

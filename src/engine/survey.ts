@@ -46,7 +46,10 @@ export function surveyTagged(scope: Scope, sources: Source[], tags: string[]): P
   });
 }
 
-async function surveyWith(sources: Source[], list: (source: Source) => Promise<Resource[]>): Promise<Survey> {
+export async function surveyWith(
+  sources: Source[],
+  list: (source: Source) => Promise<Resource[]>,
+): Promise<Survey> {
   const lists = await Promise.all(
     sources.map(async (source): Promise<Survey> => {
       try {

@@ -5,12 +5,15 @@ import { dialect } from "./dialect.ts";
 import { loadOperations } from "./load-operations.ts";
 import { processOperations } from "./process-operations.ts";
 import { kinds } from "./resources.ts";
+import { roles } from "./roles.ts";
 import { siteOperations } from "./site-operations.ts";
 
 export const provider: Provider = {
   dialect,
   isSecretField,
   kinds,
+  roles,
+  itself: "proxy",
   operations: [...siteOperations, ...configOperations, ...loadOperations, ...processOperations],
   expose: (domain, to) => ({ operation: "caddy.add_proxy", args: { domain, to } }),
 };

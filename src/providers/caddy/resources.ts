@@ -7,6 +7,7 @@ import { maskPatterns } from "../../redact/patterns.ts";
 import { readConfig } from "./admin-api.ts";
 import { ANY_HOST, locationOf, namesOf } from "./routes.ts";
 import { hasTls } from "./servers.ts";
+import { targetFor } from "./site-probe.ts";
 import { findSite, mainStep, type Site, sitesOf, typeOf, upstreamsOf } from "./sites.ts";
 import { readUpstreams, type UpstreamHealth } from "./upstreams.ts";
 
@@ -63,14 +64,27 @@ export async function listUpstreams(context: Context): Promise<Resource[]> {
   return (await readUpstreams(context, config)).map(describeUpstream);
 }
 
+function wireSite(context: Context, site: Site): Resource {
+  const resource = describeSite(site);
+  const target = targetFor(context, site);
+  const entrance = typeof target === "string" ? undefined : target;
+  const secure = entrance?.tls ?? hasTls(site.server);
+  const wiring = {
+    upstreams: resource.links.map(({ id }) => id),
+    entrance: entrance && { host: entrance.host, port: entrance.port },
+    plain: secure ? [] : resource.domains,
+  };
+  return { ...resource, wiring };
+}
+
 const site: ResourceKind = {
   kind: "site",
   operations: { list: "caddy.list_sites", read: "caddy.get_config" },
-  list: async (context) => sitesOf((await readConfig(context)).config).map(describeSite),
+  list: async (context) => sitesOf((await readConfig(context)).config).map((each) => wireSite(context, each)),
   async read(context, id) {
     const found = findSite((await readConfig(context)).config, id);
     return {
-      resource: describeSite(found),
+      resource: wireSite(context, found),
       full: { path: found.path, route: found.route },
       note: found.shadowed ? "No request reaches it: an earlier route takes them all." : undefined,
     };

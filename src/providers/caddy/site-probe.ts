@@ -33,7 +33,7 @@ export async function probeSite(
 }
 
 /** Where to knock, or why there is no such place. */
-function targetFor({ connection }: Context, { name, server }: Site): ProbeTarget | string {
+export function targetFor({ connection }: Context, { name, server }: Site): ProbeTarget | string {
   if (name === ANY_HOST || name.includes("{")) return "The site has no fixed name to ask for.";
   const secure = server.listeners.find((one) => listensOn({ ...server, listeners: [one] }, server.httpsPort));
   const listener = secure ?? server.listeners[0];

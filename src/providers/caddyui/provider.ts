@@ -5,6 +5,7 @@ import { inventoryReads } from "./reads/inventory.ts";
 import { statusReads } from "./reads/status.ts";
 import { rowKinds } from "./resources/rows.ts";
 import { serverKind } from "./resources/servers.ts";
+import { roles } from "./roles.ts";
 import { isSecretField } from "./secrets.ts";
 import { checkOperations } from "./writes/checks.ts";
 import { exposeDomain } from "./writes/expose.ts";
@@ -15,6 +16,7 @@ export const provider: Provider = {
   dialect,
   isSecretField,
   kinds: [serverKind, ...rowKinds],
+  roles,
   operations: [
     ...inventoryReads,
     ...certificateReads,

@@ -10,6 +10,7 @@ import { projectKind } from "./resources/project.ts";
 import { resourceReads } from "./resources/reads.ts";
 import { serverKind } from "./resources/server.ts";
 import { workloadKinds } from "./resources/workload.ts";
+import { roles } from "./roles.ts";
 import { isSecretField } from "./secret-fields.ts";
 import { variableOperations } from "./variables/operations.ts";
 import { workloadOperations } from "./workloads/operations.ts";
@@ -20,6 +21,7 @@ export const provider: Provider = {
   dialect,
   isSecretField,
   kinds,
+  roles,
   operations: [
     ...resourceReads(kinds),
     ...logOperations,

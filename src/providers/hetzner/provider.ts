@@ -25,6 +25,7 @@ import { boxSnapshots, storageBoxPartOperations, subaccounts } from "./families/
 import { storageBoxes, storageBoxOperations } from "./families/storage-boxes.ts";
 import { volumeOperations, volumes } from "./families/volumes.ts";
 import { setLabels } from "./labels.ts";
+import { roles } from "./roles.ts";
 
 const SECRET_FIELDS = ["root_password", "password", "wss_url", "tsig_key", "private_key", "user_data"];
 
@@ -81,6 +82,7 @@ export function providerFor(surface: string | undefined): Provider {
     isSecretField: (path) => SECRET_FIELDS.includes(String(path.at(-1))) && path.at(-2) !== "labels",
     cacheMs: CACHE_MS,
     kinds: reached.map(kindOf),
+    roles,
     operations: [
       ...operations.filter(({ path }) => !surface || path.startsWith("/storage_box")),
       setLabels(reached),

@@ -11,6 +11,7 @@ import { rdnsOperations } from "./network/rdns.ts";
 import { vswitchOperations } from "./network/vswitch.ts";
 import { orderOperations } from "./orders/place.ts";
 import { orderReads } from "./orders/reads.ts";
+import { roles } from "./roles.ts";
 import { bootOperations } from "./servers/boot.ts";
 import { serverKind } from "./servers/kind.ts";
 import { serverOperations } from "./servers/operations.ts";
@@ -22,6 +23,7 @@ export const provider: Provider = {
   // The server list may be read 200 times an hour.
   cacheMs: 120_000,
   kinds: [serverKind],
+  roles,
   operations: [
     ...serverOperations,
     ...powerOperations,

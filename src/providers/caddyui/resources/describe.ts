@@ -28,6 +28,7 @@ export function describeRow({ family, row, place }: { family: Family; row: Row; 
   // A URL that was entered as a host by mistake may hold a password.
   const upstreams = upstreamsOf(family, row).map(maskPatterns);
   const facts = family.kind === "certificate" ? certificateFacts(row) : routeFacts(family, row, upstreams);
+  const domains = facts.domains ?? domainsOf(family, row);
   const links: Link[] = [];
   if (place) links.push({ relation: "server", kind: "caddy_server", id: String(place.id), name: place.name });
   if (row.certificate_id)
@@ -37,11 +38,16 @@ export function describeRow({ family, row, place }: { family: Family; row: Row; 
     id: String(row.id),
     name: nameOf(family, row),
     status: statusAt(place, facts.status),
-    domains: facts.domains ?? domainsOf(family, row),
+    domains,
     addresses: upstreams,
     labels: Object.fromEntries(listOf(row, "tags").map((tag) => [tag, ""])),
     links,
     details: { ...facts.details, server: place?.name, server_id: place?.id },
+    wiring: {
+      upstreams,
+      plain: facts.details.tls === "off" ? domains : [],
+      expiresAt: facts.details.expires_at?.toString(),
+    },
   };
 }
 

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
+import type { Wiring } from "../../../catalog/estate.ts";
 import { tryParse } from "../../../upstream/reply.ts";
 import { containersOf, serverOf, type Workload } from "../api/workloads.ts";
 
@@ -12,15 +13,30 @@ export function hostsIn(urls: string | null | undefined): string[] {
     .flatMap((url) => /^(?:\w+:\/\/)?([^/:]+)/.exec(url.trim().toLowerCase())?.[1] ?? []);
 }
 
-export function domainsOf(row: Workload): string[] {
+function urlsOf(row: Workload): string[] {
   const compose = row.build_pack === "dockercompose" ? row.docker_compose_domains : undefined;
   const byService = typeof compose === "string" ? tryParse(compose, composeDomains) : undefined;
-  const urls = [
+  const lists = [
     row.fqdn,
     ...Object.values(byService ?? {}).map((service) => service.domain),
     ...containersOf(row).map((container) => container.fqdn),
   ];
-  return [...new Set(urls.flatMap(hostsIn))];
+  return lists.flatMap((list) => list?.split(",") ?? []);
+}
+
+export function domainsOf(row: Workload): string[] {
+  return [...new Set(urlsOf(row).flatMap(hostsIn))];
+}
+
+export function wiringOf(row: Workload): Wiring {
+  const secure = urlsOf(row)
+    .filter((url) => /^\s*https:/i.test(url))
+    .flatMap(hostsIn);
+  const ports = String(row.ports_exposes ?? "").match(/\d+/g) ?? [];
+  return {
+    plain: domainsOf(row).filter((domain) => !secure.includes(domain)),
+    inside: { names: [row.uuid], ports: ports.map(Number) },
+  };
 }
 
 /** Coolify knows its own machine by a name that only resolves inside Docker. */

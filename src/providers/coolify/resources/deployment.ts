@@ -43,14 +43,19 @@ export async function deploymentHistory(context: Context, uuid: string, since: D
     .map((row) => summarizeDeployment(context, row));
 }
 
+/** The newest that is not a preview's. */
+export async function latestDeployment(context: Context, uuid: string): Promise<Deployment | undefined> {
+  const { deployments } = await readHistory(context, uuid, GLANCE);
+  return deployments.find((row) => !row.pull_request_id);
+}
+
 /** A failed deployment leaves the old container serving, so the application's status does not show it. */
 export async function lastDeployment(
   context: Context,
   uuid: string,
 ): Promise<{ status?: string; note?: string }> {
   try {
-    const { deployments } = await readHistory(context, uuid, GLANCE);
-    const last = deployments.find((row) => !row.pull_request_id);
+    const last = await latestDeployment(context, uuid);
     if (last?.status !== "failed") return { status: last?.status };
     const ref = context.ref("deployment", last.deployment_uuid);
     const note = `Its last deployment failed, so whatever runs is an earlier version. Read the logs of ${ref}.`;

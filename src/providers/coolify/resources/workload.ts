@@ -18,7 +18,7 @@ import {
 import { latestBuildLog } from "../logs/build.ts";
 import { runtimeLog } from "../logs/runtime.ts";
 import { learnSecretsOfRecord } from "../logs/secrets.ts";
-import { domainsOf, publishedBy } from "./addresses.ts";
+import { domainsOf, publishedBy, wiringOf } from "./addresses.ts";
 import { deploymentHistory, lastDeployment } from "./deployment.ts";
 import { projectLinks } from "./project.ts";
 
@@ -38,6 +38,7 @@ export function describeWorkload(context: Context, kind: WorkloadKind, row: Work
       : [],
     endpoint: addresses[0],
     details: detailsOf(kind, row),
+    wiring: wiringOf(row),
   };
 }
 

@@ -44,9 +44,19 @@ export const recordSets: Family<RecordSet> = {
       addresses: values.filter((value) => isIP(value) !== 0),
       links: linksTo(zones.kind, [zone]),
       details: { type, values, ttl },
+      wiring: {
+        alias: type === "CNAME" ? aliasOf(values[0], zone) : undefined,
+        keptElsewhere: type === "NS",
+      },
     };
   },
 };
+
+/** Without a final dot a name is relative to the zone. */
+function aliasOf(value = "", zone: string): string {
+  const name = value.toLowerCase();
+  return name.endsWith(".") ? name.slice(0, -1) : fullName(name, zone);
+}
 
 /** A set that is not there, which reads like one without records. */
 export function emptySet({ rr_name, rr_type }: Fields): RecordSet {

@@ -57,6 +57,7 @@ export const zones: Family<z.output<typeof shape>> = {
   describe: ({ name, status, mode, ttl, record_count, authoritative_nameservers: servers }) => ({
     status,
     domains: [name],
+    wiring: { keptElsewhere: mode !== "primary" },
     details: {
       mode,
       ttl,

@@ -38,6 +38,7 @@ export const certificates: Family<Certificate> = {
     domains: row.domain_names,
     links: row.used_by.flatMap(({ id, type }) => linksTo(type, [id], "used_by")),
     details: { type: row.type, expires: row.not_valid_after, error: row.status?.error?.message },
+    wiring: { expiresAt: row.not_valid_after ?? undefined },
   }),
 };
 

@@ -5,7 +5,15 @@ import { dangerousServicesIn } from "../../../catalog/dangerous-ports.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { type EditPlan, edit } from "../writes/edit.ts";
-import { type Firewall, firewalls, type Rule, rule, ruleText, serversBehind } from "./network-rows.ts";
+import {
+  type Firewall,
+  firewalls,
+  portsOf,
+  type Rule,
+  rule,
+  ruleText,
+  serversBehind,
+} from "./network-rows.ts";
 
 const EVERYONE = ["0.0.0.0/0", "::/0"];
 const MOST_RULES = 50;
@@ -98,7 +106,7 @@ function dangersOfAdding(row: Firewall, added: Rule): string[] {
     return isFirst ? ["With this first outbound rule, all other outbound traffic is dropped."] : [];
   }
   if (added.protocol !== "tcp" && added.protocol !== "udp") return [];
-  const [from = 1, to = from] = added.port === "any" ? [1, 65535] : (added.port ?? "").split("-").map(Number);
+  const { from, to } = portsOf(added);
   const services = dangerousServicesIn(from, to);
   return services.length > 0
     ? [`Opens the port of ${services.slice(0, 3).join(", ")} to ${added.source_ips?.join(", ")}.`]

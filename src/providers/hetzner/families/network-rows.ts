@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Forward, Opening } from "../../../catalog/estate.ts";
 import { baseRow, type Family, idList, linksTo, namedRow } from "../api/family.ts";
 
 const serverRef = z.looseObject({ id: z.int() }).nullish();
@@ -34,6 +35,17 @@ export function ruleText({ direction, protocol, port, source_ips, destination_ip
   return `${direction} ${protocol}${port ? ` ${port}` : ""} ${direction === "in" ? "from" : "to"} ${peers.toSorted().join(",")}`;
 }
 
+export function portsOf({ port }: Rule): { from: number; to: number } {
+  const [from = 1, to = from] = port === "any" ? [1, 65535] : (port ?? "").split("-").map(Number);
+  return { from, to };
+}
+
+function openingOf(each: Rule): Opening | [] {
+  return each.direction === "in" && each.protocol === "tcp"
+    ? { ...portsOf(each), sources: each.source_ips ?? [] }
+    : [];
+}
+
 const firewall = baseRow.extend({
   rules: z.array(rule).default([]),
   applied_to: z.array(binding.extend({ applied_to_resources: z.array(binding).nullish() })).default([]),
@@ -54,6 +66,7 @@ export const firewalls: Family<Firewall> = {
     status: serversBehind(row).length > 0 ? "applied" : "unused",
     links: linksTo("server", serversBehind(row)),
     details: { rules: row.rules.map(ruleText), applied_to: row.applied_to.map(bindingText) },
+    wiring: { inbound: row.rules.flatMap(openingOf) },
   }),
 };
 
@@ -88,6 +101,22 @@ function healthOf(row: LoadBalancer): string {
   return "mixed";
 }
 
+function forwardsOf(row: LoadBalancer): Forward[] {
+  return row.services.map(({ listen_port: port, destination_port: toPort }) => ({
+    port,
+    toPort,
+    targets: membersOf(row).map(({ server, ip, use_private_ip, health_status }) => {
+      const status = health_status?.find(({ listen_port }) => listen_port === port)?.status;
+      return {
+        server: server?.id.toString(),
+        address: ip?.ip,
+        privately: Boolean(use_private_ip),
+        health: status === "healthy" || status === "unhealthy" ? status : "unknown",
+      };
+    }),
+  }));
+}
+
 export const loadBalancers: Family<LoadBalancer> = {
   kind: "load_balancer",
   noun: "load balancer",
@@ -98,6 +127,7 @@ export const loadBalancers: Family<LoadBalancer> = {
     const publicIps = enabled ? [ipv4?.ip ?? [], ipv6?.ip ?? []].flat() : [];
     return {
       status: healthOf(row),
+      wiring: { forwards: forwardsOf(row) },
       addresses: [...publicIps, ...row.private_net.map(({ ip }) => ip)],
       links: [
         ...linksTo(

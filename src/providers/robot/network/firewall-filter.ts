@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Opening } from "../../../catalog/estate.ts";
 import { anyRecord } from "../api/replies.ts";
 
 const MOST_RULES = 10;
@@ -115,10 +116,29 @@ export function lockOutWarnings({ input, output, filter_ipv6 }: Filter): string[
   return warnings.filter((warning) => warning !== false);
 }
 
+function portsOf(rule: Rule): { from: number; to: number } {
+  const [from = 0, to = from] = (rule.dst_port ?? "0-65535").split("-").map(Number);
+  return { from, to };
+}
+
+/** The new TCP connections that get through. Between two ports that some rule names, all ports fare alike. */
+export function openingsOf(rules: Rule[]): Opening[] {
+  const bounds = rules.map(portsOf).flatMap(({ from, to }) => [from, to + 1]);
+  const starts = [...new Set(bounds)].sort((a, b) => a - b);
+  return starts.slice(0, -1).flatMap((from, index) => {
+    const admitting = rules.filter(
+      (rule, at) =>
+        rule.action === "accept" && mayAdmit([rule], from) && mayAdmit(rules.slice(0, at + 1), from),
+    );
+    const sources = admitting.map(({ src_ip }) => src_ip ?? "0.0.0.0/0");
+    return sources.length > 0 ? { from, to: (starts[index + 1] ?? from + 1) - 1, sources } : [];
+  });
+}
+
 /** Whether TCP to this port gets through from at least somewhere. The first rule that matches decides. */
 function mayAdmit(rules: Rule[], port: number, isAnswer = false): boolean {
   const deciding = rules.find((rule) => {
-    const [from = 0, to = from] = (rule.dst_port ?? "0-65535").split("-").map(Number);
+    const { from, to } = portsOf(rule);
     if ((rule.protocol ?? "tcp") !== "tcp" || port < from || port > to) return false;
     if (rule.action === "accept") return rule.tcp_flags?.includes(isAnswer ? "ack" : "syn") ?? true;
     return !(rule.src_ip || rule.dst_ip || rule.src_port || rule.tcp_flags || rule.ip_version === "ipv6");

@@ -23,14 +23,16 @@ const KEYWORDS = "packet filter rules ports block allow";
 type Firewall = Filter & { status: string };
 type Target = { server_number: string };
 
+export async function readFirewall(context: Context, { server_number }: Target): Promise<Firewall> {
+  const shape = wrapped("firewall", filterReply.extend({ status: z.string() }));
+  return flatten(await getOne(context, PATH, { server_number }, shape));
+}
+
 const shared = {
   path: PATH,
   effect: "destructive",
   slowestPollMs: SLOW_POLL_MS,
-  async read(context: Context, { server_number }: Target): Promise<Firewall> {
-    const shape = wrapped("firewall", filterReply.extend({ status: z.string() }));
-    return flatten(await getOne(context, PATH, { server_number }, shape));
-  },
+  read: readFirewall,
   busy: ({ status }: Firewall) => status === "in process",
   restore: (before: Firewall, { server_number }: Target): Call[] => [
     {

@@ -1,0 +1,66 @@
+import type { Estate } from "./graph.ts";
+import type { Node } from "./node.ts";
+
+const MOST_ALIASES = 8;
+
+/** What the connected zones say of a name. */
+export interface Resolution {
+  /**
+   * - `found`: it has addresses.
+   * - `missing`: `name` is in a zone that has neither an address nor an alias for it.
+   * - `elsewhere`: `name` is in no zone whose records are known.
+   * - `loop`: its aliases never end.
+   */
+  state: "found" | "missing" | "elsewhere" | "loop";
+  /** Where the aliases led. */
+  name: string;
+  /** The zone of `name`. */
+  zone?: Node;
+  /** All that were passed on the way. */
+  zones: Node[];
+  records: Node[];
+  addresses: { ip: string; record: Node }[];
+}
+
+/** The name itself, then each of its parents. */
+function ancestry(name: string): string[] {
+  return name.split(".").map((_, start, labels) => labels.slice(start).join("."));
+}
+
+export function zoneOf(estate: Estate, name: string): Node | undefined {
+  return ancestry(name).flatMap((each) => estate.withDomain(each, "zone"))[0];
+}
+
+/** A wildcard answers only for a name that does not exist, and only the one at its nearest existing parent. */
+function recordsFor(estate: Estate, name: string): Node[] {
+  const nearest = ancestry(name).find((each) => estate.hasBranch(each));
+  return nearest ? estate.withDomain(nearest === name ? name : `*.${nearest}`, "record") : [];
+}
+
+function isKeptElsewhere(estate: Estate, name: string, zone: Node): boolean {
+  const between = ancestry(name).filter((each) => each.length > zone.resource.name.length);
+  const cuts = [zone, ...between.flatMap((each) => estate.withDomain(each, "record"))];
+  const unread = estate.gapsIn("record").some(({ holder }) => holder === zone.holder);
+  return unread || cuts.some(({ resource }) => resource.wiring?.keptElsewhere);
+}
+
+export function resolveInZones(estate: Estate, domain: string): Resolution {
+  const way: Pick<Resolution, "zones" | "records" | "addresses"> = { zones: [], records: [], addresses: [] };
+  let name = domain;
+  for (let turn = 0; turn < MOST_ALIASES; turn++) {
+    const zone = zoneOf(estate, name);
+    if (zone && !way.zones.includes(zone)) way.zones.push(zone);
+    if (!zone || isKeptElsewhere(estate, name, zone)) return { ...way, state: "elsewhere", name };
+
+    const records = recordsFor(estate, name);
+    const alias = records.find(({ resource }) => resource.wiring?.alias);
+    if (!alias) {
+      way.records.push(...records.filter(({ resource }) => resource.addresses.length > 0));
+      way.addresses = records.flatMap((record) => record.resource.addresses.map((ip) => ({ ip, record })));
+      return { ...way, state: way.addresses.length > 0 ? "found" : "missing", name, zone };
+    }
+    way.records.push(alias);
+    name = alias.resource.wiring?.alias ?? name;
+  }
+  return { ...way, state: "loop", name };
+}

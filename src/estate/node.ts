@@ -1,0 +1,54 @@
+import type { Context } from "../catalog/context.ts";
+import { type Part, type Role, writeCall } from "../catalog/estate.ts";
+import type { Call } from "../catalog/operation.ts";
+import type { Provider } from "../catalog/provider.ts";
+import type { Resource, ResourceKind } from "../catalog/resource.ts";
+import type { Problem } from "../core/problem.ts";
+import type { NextCall } from "../core/result.ts";
+
+/** A connection, as one call may use it. */
+export interface Holder {
+  name: string;
+  provider: Provider;
+  /** The same for two connections to one upstream. */
+  upstream: string;
+  /** Another connection has the same operations, so a call must name this one. */
+  hasTwin: boolean;
+  context(): Context;
+  permits(operation: string): boolean;
+}
+
+export interface Node {
+  ref: string;
+  holder: Holder;
+  kind: ResourceKind;
+  /** Absent for what is on no visitor's path, such as a volume. */
+  role?: Role;
+  resource: Resource;
+}
+
+/** A list that could not be read. */
+export interface Gap {
+  holder: Holder;
+  part?: Part;
+  problem: Problem;
+}
+
+export function playing(...parts: Part[]): (node: Node) => boolean {
+  return ({ role }) => role !== undefined && parts.includes(role.part);
+}
+
+export function callOn({ holder }: Node, call: Call): NextCall {
+  const { tool, args } = writeCall(call);
+  return { tool, args: holder.hasTwin ? { ...args, connection: holder.name } : args };
+}
+
+/** "a, b, c and 4 more". */
+export function someOf(names: string[], most = 3): string {
+  const rest = names.length - most;
+  return rest > 0 ? `${names.slice(0, most).join(", ")} and ${rest} more` : names.join(", ");
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${count === 1 ? noun : noun.replace(/y$/, "ie").concat("s")}`;
+}

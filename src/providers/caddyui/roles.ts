@@ -1,0 +1,88 @@
+import type { Context } from "../../catalog/context.ts";
+import { controlCall, type Examination, type Fault, type Role } from "../../catalog/estate.ts";
+import { parseBackend } from "../../catalog/proxy/addresses.ts";
+import type { Resource } from "../../catalog/resource.ts";
+import { attempt } from "./api/client.ts";
+import { ROUTE_FAMILIES } from "./api/families.ts";
+import { readLoaded } from "./api/loaded.ts";
+import { placeOf, readFleet } from "./api/servers.ts";
+import { syncCall } from "./writes/sync.ts";
+
+function routeFaults({ name, status = "" }: Resource, ref: string): Fault[] {
+  const faults: Record<string, Fault> = {
+    disabled: { evidence: `The route for ${name} is disabled.`, fix: controlCall(ref, "enable") },
+    maintenance: {
+      evidence: `${name} shows its maintenance page.`,
+      fix: controlCall(ref, "maintenance_off"),
+    },
+    invalid: {
+      evidence: `The raw route ${name} does not parse, so CaddyUI leaves it out.`,
+      fix: { tool: "get", args: { target: ref, view: "full" } },
+    },
+    orphaned: {
+      evidence: `The server of ${name} was deleted from CaddyUI, so no Caddy gets this route.`,
+      fix: "Create the route again on a server that exists.",
+    },
+    "enabled:stored_only": {
+      evidence: `The route for ${name} is only stored: CaddyUI sends nothing to an external server.`,
+      fix: "Add the route to that Caddy directly, or make the server managed in CaddyUI.",
+    },
+  };
+  const fault = faults[status] ?? faults[status.split(":")[0] ?? ""];
+  return fault ? [fault] : [];
+}
+
+function certificateFaults({ name, status, details }: Resource): Fault[] {
+  const fix =
+    "Replace it with caddyui.update_certificate, or let Caddy manage one by clearing the host's certificate_id.";
+  const day = String(details.expires_at).slice(0, 10);
+  if (status?.startsWith("expired")) return [{ evidence: `The certificate ${name} expired on ${day}.`, fix }];
+  return status?.startsWith("invalid")
+    ? [{ evidence: `The certificate ${name} is not valid PEM.`, fix }]
+    : [];
+}
+
+/** CaddyUI answers 2xx when Caddy refused a config, so the rows are held against what Caddy runs. */
+async function examineServer(context: Context, { id, name }: Resource): Promise<Examination> {
+  const place = placeOf(await readFleet(context), Number(id));
+  if (place.standing === "orphaned") return {};
+  if (place.standing === "external") return { unknown: "CaddyUI does not manage this Caddy." };
+  const loaded = await attempt(readLoaded(context, place));
+  if (!Array.isArray(loaded)) {
+    if (loaded.reason !== "upstream_error") throw loaded;
+    const fix = `Start the Caddy of "${name}", or correct its admin URL in CaddyUI.`;
+    return {
+      faults: [{ evidence: `CaddyUI cannot reach the Caddy of "${name}".`, fix, follows: ["server"] }],
+    };
+  }
+
+  const running = new Set(loaded.map(({ address }) => address));
+  const routes = (await Promise.all(ROUTE_FAMILIES.map(({ kind }) => context.list(kind)))).flat();
+  const served: Examination["served"] = {};
+  for (const { kind, id: route, name: domain, status, details, wiring } of routes) {
+    const lacking = wiring?.upstreams?.find((dial) => !dial.includes("{") && !running.has(dial));
+    if (details.server_id !== place.id || status !== "enabled" || !lacking) continue;
+    const evidence = `The route for ${domain} is saved, not live: Caddy's running config lacks ${lacking}.`;
+    served[context.ref(kind, route)] = [{ evidence, fix: syncCall(context, place) }];
+  }
+  return { served };
+}
+
+const route: Role = { part: "route", faults: routeFaults };
+
+export const roles: Record<string, Role> = {
+  caddy_server: { part: "proxy", examine: examineServer },
+  proxy_host: {
+    ...route,
+    repoint({ id }, _, to) {
+      const { tcp } = parseBackend(to);
+      return {
+        operation: "caddyui.update_proxy_host",
+        args: { id, forward_host: tcp?.host, forward_port: tcp?.port },
+      };
+    },
+  },
+  redirection: route,
+  raw_route: route,
+  certificate: { part: "certificate", faults: certificateFaults },
+};

@@ -1,0 +1,114 @@
+import type { Context } from "../../catalog/context.ts";
+import { controlCall, type Examination, type Fault, type Role, writeCall } from "../../catalog/estate.ts";
+import type { Resource } from "../../catalog/resource.ts";
+import { toProblem } from "../../core/problem.ts";
+import { readServer } from "./api/servers.ts";
+import { isUp, STALE_STATUS } from "./api/status.ts";
+import { readVariables, valuesOf } from "./api/variables.ts";
+import { latestDeployment } from "./resources/deployment.ts";
+
+function hostFaults({ name, status }: Resource, ref: string): Fault[] {
+  const fix = writeCall({ operation: "coolify.validate_server", args: { uuid: ref } });
+  if (status === "unreachable") {
+    const evidence = `Coolify cannot reach ${name} over SSH, so the state of what runs there is not known.`;
+    return [{ evidence, fix, follows: ["record", "address", "server"] }];
+  }
+  return status === "unusable"
+    ? [{ evidence: `Coolify reaches ${name} but cannot use Docker there.`, fix }]
+    : [];
+}
+
+/** The list of servers leaves the proxy out. */
+async function examineHost(context: Context, { id, name, status }: Resource): Promise<Examination> {
+  if (!status?.startsWith("reachable")) return {};
+  const { proxy, settings } = await readServer(context, id);
+  if (settings.is_build_server || proxy?.type?.toUpperCase() === "NONE" || proxy?.status === "running")
+    return {};
+  if (!proxy?.status) return { unknown: "Coolify does not tell whether its proxy runs." };
+  const uuid = context.ref("coolify_server", id);
+  const fault: Fault = {
+    evidence: `The proxy on ${name} is ${proxy.status}, so no domain there answers.`,
+    fix: writeCall({ operation: "coolify.restart_server_proxy", args: { uuid } }),
+    follows: ["server"],
+    onlyForVisitors: true,
+  };
+  return { faults: [fault] };
+}
+
+function workloadFaults({ kind, name, status = "unknown" }: Resource, ref: string): Fault[] {
+  if (isUp({ status }) || status.endsWith(":stale")) return [];
+  const follows: Fault["follows"] = kind === "database" ? ["server"] : ["server", "deployment", "database"];
+  if (status === "exited") {
+    return [{ evidence: `The ${kind} ${name} has exited.`, fix: controlCall(ref, "start"), follows }];
+  }
+  const condition = status === "running:unhealthy" ? "runs, but fails its health check" : `is ${status}`;
+  return [
+    { evidence: `The ${kind} ${name} ${condition}.`, fix: { tool: "logs", args: { target: ref } }, follows },
+  ];
+}
+
+/** The hosts in its variables: `db` in `postgres://user:secret@db:5432/shop`, or a bare `db`. */
+async function readDials(
+  context: Context,
+  kind: "application" | "service",
+  id: string,
+): Promise<Examination> {
+  const rows = (await readVariables(context, kind, id)).filter((row) => !row.is_preview);
+  const dials = rows.flatMap(valuesOf).flatMap((value) => {
+    const host = value.includes("://") ? URL.parse(value.replace(/^jdbc:/, ""))?.host : value;
+    return host && /^[\w.:[\]-]{1,255}$/.test(host) ? host : [];
+  });
+  const hidden = rows.length > 0 && rows.every(({ value }) => value === undefined);
+  const unchecked = hidden
+    ? ["Its databases are not known: the token cannot read variables (read:sensitive)."]
+    : [];
+  return { wiring: { dials }, unchecked };
+}
+
+/** A failed deployment leaves the old container serving, so the application's status does not show it. */
+async function readDeployFault(context: Context, { id, name, status }: Resource): Promise<Examination> {
+  const last = await latestDeployment(context, id);
+  if (last?.status !== "failed") return {};
+  const ref = context.ref("deployment", last.deployment_uuid);
+  const serving = status?.startsWith("running");
+  const fault: Fault = {
+    hop: "deployment",
+    ref,
+    evidence: `The last deployment of ${name} failed${serving ? ", so an earlier version is running" : ""}.`,
+    fix: { tool: "logs", args: { target: ref } },
+    warning: serving,
+  };
+  return { faults: [fault] };
+}
+
+async function examineWorkload(context: Context, resource: Resource): Promise<Examination> {
+  const { kind, id, status } = resource;
+  const unread =
+    (what: string) =>
+    (error: unknown): Examination => ({
+      unchecked: [`${what} could not be read: ${toProblem(error).message}`],
+    });
+  const [variables, deployment] = await Promise.all([
+    kind === "application" || kind === "service"
+      ? readDials(context, kind, id).catch(unread("Its variables"))
+      : undefined,
+    kind === "application"
+      ? readDeployFault(context, resource).catch(unread("Its last deployment"))
+      : undefined,
+  ]);
+  return {
+    unknown: status?.endsWith(":stale") ? STALE_STATUS : undefined,
+    faults: deployment?.faults,
+    wiring: variables?.wiring,
+    unchecked: [...(variables?.unchecked ?? []), ...(deployment?.unchecked ?? [])],
+  };
+}
+
+const workload = { faults: workloadFaults, examine: examineWorkload };
+
+export const roles: Record<string, Role> = {
+  coolify_server: { part: "proxy", faults: hostFaults, examine: examineHost },
+  application: { part: "application", ...workload },
+  service: { part: "application", ...workload },
+  database: { part: "database", ...workload },
+};
