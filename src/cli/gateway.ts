@@ -3,12 +3,14 @@ import { withoutUnset } from "../config/variables.ts";
 import { Problem } from "../core/problem.ts";
 import { toTable } from "../core/result.ts";
 import type { ServeFlags } from "../gateway/settings.ts";
+import { type ProfileFlag, profiles } from "../profiles/registry.ts";
 import { parseSince } from "../tools/since.ts";
+import { profileOption } from "./profile.ts";
 import type { Shell } from "./shell.ts";
 
 const JSON_HELP = "print the result as one line of JSON";
 
-interface HealthFlags {
+interface HealthFlags extends ProfileFlag {
   url?: string;
   port?: string;
   deep?: boolean;
@@ -21,7 +23,11 @@ export function addGatewayCommands(program: Command, shell: Shell): void {
     .description("Serve MCP over HTTP, to clients with a key.")
     .option("--host <address>", "the address to listen on (default 127.0.0.1)")
     .option("--port <number>", "the port to listen on (default 8080)")
-    .action(async (flags: ServeFlags) => (await import("../gateway/serve.ts")).serveHttp(shell.env, flags));
+    .addOption(profileOption())
+    .action(async ({ profile, ...flags }: ServeFlags & ProfileFlag) => {
+      const { serveHttp } = await (profile ? profiles[profile]() : import("../gateway/serve.ts"));
+      return serveHttp(shell.env, flags);
+    });
 
   program
     .command("healthcheck")
@@ -30,6 +36,7 @@ export function addGatewayCommands(program: Command, shell: Shell): void {
     .option("--port <number>", "its port on this machine")
     .option("--deep", "also shake hands and read each connection, with STACKHAND_KEY or a key made for it")
     .option("--json", JSON_HELP)
+    .addOption(profileOption().conflicts("deep"))
     .action(async (flags: HealthFlags) => shell.show(await healthcheck(shell, flags), flags.json));
 
   program
@@ -70,13 +77,15 @@ export function addGatewayCommands(program: Command, shell: Shell): void {
     );
 }
 
-async function healthcheck(shell: Shell, { url, port, deep }: HealthFlags) {
+async function healthcheck(shell: Shell, { url, port, deep, profile }: HealthFlags) {
   const [{ checkDeeply, checkHealth }, { gatewaySettings }] = await Promise.all([
     import("../gateway/healthcheck.ts"),
     import("../gateway/settings.ts"),
   ]);
   const env = withoutUnset(shell.env);
-  const own = url === undefined ? gatewaySettings(env, { port }) : undefined;
+  const listening = async () =>
+    profile ? (await profiles[profile]()).listening(shell.env, { port }) : gatewaySettings(env, { port });
+  const own = url === undefined ? await listening() : undefined;
   const host = own?.host.replace(/^(0\.0\.0\.0|::)$/, "127.0.0.1").replace(/^.*:.*$/, "[$&]");
   const address = URL.parse(url ?? `${own?.tls ? "https" : "http"}://${host}:${own?.port}`);
   if (!address?.protocol.startsWith("http"))

@@ -9,6 +9,7 @@ import { LOCAL_AGENT, LOCAL_PERSON } from "../engine/caller.ts";
 import type { Engine } from "../engine/engine.ts";
 import { revealChange } from "../engine/reveal.ts";
 import { Scope } from "../engine/scope.ts";
+import { type ProfileFlag, profiles } from "../profiles/registry.ts";
 import { providers } from "../providers/registry.ts";
 import { howToConfigure } from "../tools/call.ts";
 import { describeTool } from "../tools/listing.ts";
@@ -17,6 +18,7 @@ import { addApproveCommand } from "./approve.ts";
 import { addDocsCommands } from "./docs.ts";
 import { addGatewayCommands } from "./gateway.ts";
 import { addKeyCommands } from "./keys.ts";
+import { profileOption } from "./profile.ts";
 import { EXIT_USAGE, Shell } from "./shell.ts";
 import { hasTerminal, printJson } from "./terminal.ts";
 import { addToolCommand } from "./tool-command.ts";
@@ -56,7 +58,11 @@ function buildProgram(shell: Shell): Command {
   program
     .command("mcp")
     .description("Serve MCP over standard input and output.")
-    .action(async () => (await import("../mcp/stdio.ts")).serveMcp(shell.env));
+    .addOption(profileOption())
+    .action(async ({ profile }: ProfileFlag) => {
+      if (profile) return (await profiles[profile]()).serveStdio(shell.env);
+      return (await import("../mcp/stdio.ts")).serveMcp(shell.env);
+    });
   addGatewayCommands(program, shell);
   addKeyCommands(program, shell);
   addApproveCommand(program, shell);
@@ -79,7 +85,9 @@ function buildProgram(shell: Shell): Command {
     .command("manifest")
     .description("Print every tool and operation as JSON. Needs no network or credentials.")
     .option("--json", "print it on one line")
-    .action(async ({ json }: JsonOption) => {
+    .addOption(profileOption())
+    .action(async ({ json, profile }: JsonOption & ProfileFlag) => {
+      if (profile) return printJson((await profiles[profile]()).manifest(), json ? undefined : 2);
       const described = tools.map((tool) => describeTool(tool, []));
       const { stackOperations } = await import("../stack/operations.ts");
       printJson(

@@ -19,10 +19,12 @@ const variableRow = z.object({
   is_literal: flag,
   is_multiline: flag,
   is_shown_once: flag,
+  /** Its value refers to a shared variable. Told even when the value is hidden. */
+  is_shared: flag,
   updated_at: text,
 });
 export type VariableRow = z.infer<typeof variableRow>;
-const variableRows = listOf(variableRow);
+export const variableRows = listOf(variableRow);
 
 /** Also teaches the redactor every value, since whatever is read next may repeat one. */
 export async function readVariables(context: Context, kind: WorkloadKind, uuid: string) {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { tryParse } from "../../../upstream/reply.ts";
 import { each, type FieldChange, type FieldRules } from "../families/fields.ts";
@@ -13,7 +14,7 @@ const storedDomains = z.record(
 );
 
 /** Coolify stores a repository on GitHub as `owner/repo`. */
-export function repositoryName(url: unknown): string {
+function repositoryName(url: unknown): string {
   return String(url).replace(/^(https?:\/\/(www\.)?github\.com\/|git@github\.com:)|(\.git)?\/*$/g, "");
 }
 
@@ -113,7 +114,13 @@ const fields: FieldRules = {
   },
   is_http_basic_auth_enabled: { danger: ifTurnedOff("The site is then open without a password.") },
   is_force_https_enabled: { danger: ifTurnedOff("The site is then served over plain HTTP too.") },
+  ...each(
+    `manual_webhook_secret_github manual_webhook_secret_gitlab manual_webhook_secret_bitbucket
+     manual_webhook_secret_gitea`,
+    { danger: onlyLater("It changes who may trigger the application's deployments.") },
+  ),
   ...each("http_basic_auth_username http_basic_auth_password", {
+    optional: true,
     danger: ({ creating, before }) => !creating && before !== null && "It changes who can open the site.",
   }),
 };
@@ -128,6 +135,26 @@ export function withSchemes({ domains, docker_compose_domains: byService }: Fiel
     domains: withScheme(domains),
     docker_compose_domains: entries?.map((entry) => ({ ...entry, domain: withScheme(entry.domain) })),
   };
+}
+
+/** Coolify keeps an image's name and tag apart. It splits `name:tag` on a create, but not on an update. */
+export function splitImage({ docker_registry_image_name: image, docker_registry_image_tag: given }: Fields) {
+  const [, name, tag] = /^([^@]+):([^:/@]+)$/.exec(String(image).trim()) ?? [];
+  if (!tag) return {};
+  if (given && given !== tag) {
+    throw new Problem("invalid_arguments", `Two tags are given, "${tag}" and "${given}". Pass only one.`);
+  }
+  return { docker_registry_image_name: name, docker_registry_image_tag: tag };
+}
+
+/** Of a link to a branch or a folder, Coolify would keep only the repository, and say nothing. */
+export function requireRepository({ git_repository: url }: Fields): void {
+  const [, repository] = /^(https?:\/\/(?:www\.)?github\.com\/[^/]+\/[^/]+)\/[^/]/.exec(String(url)) ?? [];
+  if (!repository) return;
+  throw new Problem(
+    "invalid_arguments",
+    `git_repository is a page inside ${repository}. Pass that address, with git_branch and, for a folder, base_directory.`,
+  );
 }
 
 /** A domain without a port of its own leads to the first exposed port. */

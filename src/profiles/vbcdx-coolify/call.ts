@@ -1,0 +1,146 @@
+import type { CallToolResult } from "@modelcontextprotocol/server";
+import type * as z from "zod";
+import type { Operation } from "../../catalog/operation.ts";
+import type { ProviderEntry } from "../../catalog/provider.ts";
+import type { Connection } from "../../config/types.ts";
+import { UpstreamProblem } from "../../core/problem.ts";
+import type { Fields } from "../../core/result.ts";
+import { validate } from "../../engine/arguments.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { Scope } from "../../engine/scope.ts";
+import { dialect } from "../../providers/coolify/dialect.ts";
+import { coolify } from "../../providers/coolify/entry.ts";
+import { isSecretField } from "../../providers/coolify/secret-fields.ts";
+import { KnownValues } from "../../redact/known-values.ts";
+import type { Redactor } from "../../redact/redactor.ts";
+import { buildPath } from "../../upstream/path.ts";
+import type { Request } from "../../upstream/types.ts";
+import { type Answer, Halt, ok } from "./answer.ts";
+import { isPublic } from "./catalog.ts";
+import { ContractChange } from "./change.ts";
+import { toToolResult } from "./envelope.ts";
+import { failureOf } from "./failures.ts";
+import { requireConfirmation, requireConnection, requireUpstreamToken, requireWrites } from "./gates.ts";
+import type { Settings } from "./settings.ts";
+import type { ReadTool, Tool, WriteTool } from "./tool.ts";
+import { Wire } from "./wire.ts";
+
+/** What a transport says about who is calling. */
+export interface Credentials {
+  token(args: Fields): Promise<string>;
+  /** Whose changes these are. */
+  caller(token: string): Promise<string>;
+}
+
+/** Coolify with only these operations. */
+export function providerOf(...operations: Operation[]): ProviderEntry {
+  return { ...coolify, load: async () => ({ dialect, isSecretField, kinds: [], operations }) };
+}
+
+/** One call, from its arguments to its envelope. */
+export class Call {
+  private request: Request;
+  private wire: Wire | undefined;
+  private change: ContractChange | undefined;
+  /** The engine that holds this call's token, once there is one. */
+  private own: Engine | undefined;
+  private redactor: Redactor;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly settings: Settings,
+    private readonly tool: Tool,
+    private readonly credentials: Credentials,
+    private readonly signal: AbortSignal,
+  ) {
+    this.request = { method: tool.method, path: tool.path };
+    this.redactor = engine.redactor;
+  }
+
+  /** Never throws, and nothing leaves it unredacted. */
+  async run(input: z.ZodType<Fields>, given: Fields): Promise<CallToolResult> {
+    const startedAt = Date.now();
+    let upstreamFault: UpstreamProblem | undefined;
+    const answer = await this.pass(input, given).catch((error: unknown) => {
+      const cause = error instanceof Halt ? error.cause : error;
+      if (cause instanceof UpstreamProblem) upstreamFault = cause;
+      return failureOf(error);
+    });
+    await this.own?.close();
+
+    const { name, effect, method } = this.tool;
+    const path = (this.own ?? this.engine).redactor.text(this.path());
+    const request = { method, path, attempted: this.wire?.attempted ?? false };
+    const shown: Answer =
+      "data" in answer
+        ? { ...answer, data: this.redactor.value(answer.data) }
+        : { ...answer, ...this.redactor.value({ message: answer.message, evidence: answer.evidence }) };
+    await this.engine.log.write("info", "call", {
+      tool: name,
+      outcome: answer.outcome,
+      reason: "reason" in answer ? answer.reason : undefined,
+      change: this.change?.id,
+      ms: Date.now() - startedAt,
+    });
+    return toToolResult({ effect, request, http_status: (upstreamFault ?? this.wire)?.status }, shown);
+  }
+
+  /** The gates, in the contract's order. */
+  private async pass(input: z.ZodType<Fields>, given: Fields): Promise<Answer> {
+    const { tool, settings } = this;
+    const valid = validate(tool.name, input, given);
+    const { confirm, credential_file, ...args } = valid;
+    const params = { uuid: String(args.uuid), env_uuid: String(args.env_uuid) };
+    this.request = { ...this.request, params, query: tool.query?.(args) };
+    requireWrites(tool, settings.capability);
+    requireConfirmation(tool, args, confirm);
+    const connection = requireConnection(settings);
+
+    const wire = new Wire(this.request, Date.now() + connection.timeoutMs);
+    this.wire = wire;
+    const token = isPublic(tool) ? undefined : requireUpstreamToken(await this.credentials.token(valid));
+    return tool.effect === "read"
+      ? this.read(tool, wire, connection, token, args)
+      : this.write(tool, wire, connection, token ?? "", args);
+  }
+
+  private async read(
+    tool: ReadTool,
+    wire: Wire,
+    connection: Connection,
+    token: string | undefined,
+    args: Fields,
+  ) {
+    if (token) this.own = this.engine.withToken(connection, token);
+    const scope = this.scopeFor("reader");
+    const link = await (token ? scope.link(connection.name) : this.engine.link(connection));
+    const known = new KnownValues();
+    known.add(token ?? "");
+    return ok(await tool.read(wire.through(scope.context(link)), args, (text) => known.mask(text) !== text));
+  }
+
+  private async write(tool: WriteTool, wire: Wire, connection: Connection, token: string, args: Fields) {
+    this.change = new ContractChange(tool, wire);
+    this.own = this.engine.withToken(connection, token, [providerOf(this.change.operation)]);
+    const scope = this.scopeFor(await this.credentials.caller(token));
+    return this.change.run(scope, await scope.link(connection.name), args);
+  }
+
+  private scopeFor(id: string): Scope {
+    const caller = { id, person: false, ownToken: true };
+    const scope = new Scope(this.own ?? this.engine, { caller, signal: this.signal });
+    this.redactor = scope.redactor;
+    return scope;
+  }
+
+  /** With arguments that cannot be put into it, the route's template. */
+  private path(): string {
+    const { connection } = this.settings;
+    const prefix = typeof connection === "string" ? "" : new URL(connection.url).pathname.replace(/\/$/, "");
+    try {
+      return prefix + coolify.apiPath + buildPath(this.request);
+    } catch {
+      return prefix + coolify.apiPath + this.request.path;
+    }
+  }
+}

@@ -1,0 +1,40 @@
+import type { Connection } from "../../config/types.ts";
+import { allows, type Capability } from "../../core/capability.ts";
+import type { Fields } from "../../core/result.ts";
+import { KEY_START } from "../../store/keys.ts";
+import { refusal } from "./answer.ts";
+import type { Settings } from "./settings.ts";
+import type { Tool } from "./tool.ts";
+
+export function requireWrites({ name, effect }: Tool, capability: Capability): void {
+  const needed = effect === "destructive" ? "full" : effect;
+  if (allows(capability, needed)) return;
+  throw refusal(
+    "write_gate_disabled",
+    `${name} needs VBCDX_COOLIFY_WRITES=${needed}, and it is ${capability === "read" ? "off" : capability}. ` +
+      "A person can change that, and restart the server.",
+  );
+}
+
+export function requireConfirmation(tool: Tool, args: Fields, confirm: unknown): void {
+  const expected = tool.effect === "read" ? undefined : tool.confirmation?.(args);
+  const given = String(confirm).trim();
+  if (expected === undefined || given === expected) return;
+  throw refusal(
+    given === "" ? "confirmation_required" : "confirmation_mismatch",
+    `Nothing was sent. To go ahead, set confirm to exactly: "${expected}"`,
+  );
+}
+
+export function requireConnection({ connection }: Settings): Connection {
+  if (typeof connection === "string") throw refusal("server_not_configured", connection);
+  return connection;
+}
+
+export function requireUpstreamToken(token: string): string {
+  if (!token.includes(KEY_START)) return token;
+  throw refusal(
+    "credential_malformed",
+    "This is a Stackhand key, which is never sent upstream. Use a Coolify token.",
+  );
+}

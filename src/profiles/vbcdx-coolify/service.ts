@@ -1,0 +1,64 @@
+import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
+import type * as z from "zod";
+import { didYouMean } from "../../core/nearest.ts";
+import type { Fields } from "../../core/result.ts";
+import { VERSION } from "../../core/version.ts";
+import { Engine } from "../../engine/engine.ts";
+import { refused } from "./answer.ts";
+import { Call, type Credentials, providerOf } from "./call.ts";
+import { describeTools, inputOf, SERVICE, type Transport, tools } from "./catalog.ts";
+import { toToolResult } from "./envelope.ts";
+import type { Settings } from "./settings.ts";
+import type { Tool } from "./tool.ts";
+
+/** The contract's tools on one transport, for as long as the process lasts. */
+export class Service {
+  readonly engine: Engine;
+  private readonly listed;
+  private readonly byName: Map<string, { tool: Tool; input: z.ZodType<Fields> }>;
+  private readonly running = new Map<Promise<CallToolResult>, AbortController>();
+
+  constructor(
+    private readonly settings: Settings,
+    transport: Transport,
+  ) {
+    this.engine = new Engine(settings.config, [providerOf()]);
+    this.byName = new Map(tools.map((tool) => [tool.name, { tool, input: inputOf(tool, transport) }]));
+    this.listed = describeTools(transport).map(({ effect, required_permissions, ...tool }) => ({
+      ...tool,
+      annotations: { readOnlyHint: effect === "read", destructiveHint: effect === "destructive" },
+      _meta: { "vbcdx.coolify/effect": effect, "vbcdx.coolify/required_permissions": required_permissions },
+    }));
+  }
+
+  /** Over HTTP one is made for every request, so it must stay cheap. */
+  createServer(credentials: Credentials): McpServer {
+    const mcp = new McpServer({ name: SERVICE, version: VERSION });
+    mcp.server.registerCapabilities({ tools: {} });
+    mcp.server.setRequestHandler("tools/list", () => ({ tools: this.listed }));
+    mcp.server.setRequestHandler("tools/call", ({ params }, { mcpReq }) =>
+      this.call(params.name, params.arguments ?? {}, credentials, mcpReq.signal),
+    );
+    return mcp;
+  }
+
+  /** Ends the calls that are running. A write that has left still reaches the journal. */
+  async drain(): Promise<void> {
+    for (const stopper of this.running.values()) stopper.abort();
+    await Promise.allSettled(this.running.keys());
+  }
+
+  private async call(name: string, args: Fields, credentials: Credentials, cancelled: AbortSignal) {
+    const found = this.byName.get(name);
+    if (!found) {
+      const message = `There is no such tool.${didYouMean(name, this.byName.keys())}`;
+      const request = { method: "GET", path: "/", attempted: false };
+      return toToolResult({ effect: "read", request }, refused("unsupported_operation", message));
+    }
+    const stopper = new AbortController();
+    const signal = AbortSignal.any([cancelled, stopper.signal]);
+    const call = new Call(this.engine, this.settings, found.tool, credentials, signal).run(found.input, args);
+    this.running.set(call, stopper);
+    return call.finally(() => this.running.delete(call));
+  }
+}

@@ -1,0 +1,59 @@
+import type * as z from "zod";
+import type { Context } from "../../catalog/context.ts";
+import { UpstreamProblem } from "../../core/problem.ts";
+import { parseReply } from "../../upstream/reply.ts";
+import type { Reply, Request } from "../../upstream/types.ts";
+
+const MOST_REPLY_BYTES = 2 * 1024 * 1024;
+
+/** How a tool reaches Coolify. */
+export interface Api {
+  context: Context;
+  /** Sends the tool's own request, which the envelope reports. */
+  send(json?: unknown): Promise<Reply>;
+  json<Body>(shape: z.ZodType<Body>, json?: unknown): Promise<Body>;
+  /** A read beside it. */
+  get<Body>(request: Omit<Request, "method">, shape: z.ZodType<Body>): Promise<Body>;
+}
+
+/** The requests of one call: none is retried, and all share one deadline. */
+export class Wire {
+  attempted = false;
+  /** Of the reply to the tool's own request. */
+  status: number | undefined;
+  private readonly limits: Request["limits"];
+
+  constructor(
+    private readonly own: Request,
+    deadline: number,
+  ) {
+    this.limits = { attempts: 1, replyBytes: MOST_REPLY_BYTES, deadline };
+  }
+
+  /** The context comes from the engine, which decides whether it may change anything. */
+  through(context: Context): Api {
+    const { limits } = this;
+    const send = (json?: unknown) => this.record(context.http.send({ ...this.own, json, limits }));
+    return {
+      context,
+      send,
+      json: async (shape, json) => parseReply(await send(json), shape, context.connection.name),
+      get: (request, shape) => context.http.json({ ...request, method: "GET", limits }, shape),
+    };
+  }
+
+  private async record(sending: Promise<Reply>): Promise<Reply> {
+    try {
+      const reply = await sending;
+      this.attempted = true;
+      this.status = reply.status;
+      return reply;
+    } catch (error) {
+      if (error instanceof UpstreamProblem) {
+        this.attempted = true;
+        this.status = error.status;
+      }
+      throw error;
+    }
+  }
+}
