@@ -14,7 +14,7 @@ const LAST_USE_PRECISION_MS = 60_000;
 export class Admission {
   private readonly requests: Limit;
   private readonly failures: Limit;
-  private readonly rejectedTokens: Limit;
+  private readonly newTokens: Limit;
 
   constructor(
     private readonly store: Store,
@@ -22,7 +22,7 @@ export class Admission {
   ) {
     this.requests = new Limit(store, "requests", settings.rateLimit);
     this.failures = new Limit(store, "failed attempts", FAILED_ATTEMPTS);
-    this.rejectedTokens = new Limit(store, "rejected tokens", settings.rateLimit);
+    this.newTokens = new Limit(store, "different tokens", settings.rateLimit);
   }
 
   /** A valid key gets in whatever else its address has tried, or one bad client behind a proxy would lock all out. */
@@ -52,17 +52,13 @@ export class Admission {
       );
     });
     const id = `token:${token ? this.store.sealer.digest([connection.name, token]) : "none"}`;
-    await this.rejectedTokens.requireLeft(address);
+    // Otherwise each made-up token would come with a limit of its own.
+    if (token && !(await this.requests.knows(id))) await this.newTokens.take(address);
     await this.requests.take(token ? id : address);
     return {
       token,
       caller: { id, name: `${connection.name} ${id.slice(0, 14)}`, person: false, ownToken: true },
     };
-  }
-
-  /** Without this, each made-up token would come with a limit of its own. */
-  noteRejectedToken(address: string): void {
-    this.rejectedTokens.take(address).catch(() => {});
   }
 
   async countingFailure<Value>(c: Visit, attempt: () => Promise<Value>): Promise<Value> {

@@ -35,13 +35,20 @@ export function addressOf(c: Visit, { trustedProxies }: GatewaySettings): string
   const forwarded = trustedProxies.length > 0 ? (c.req.header("x-forwarded-for")?.split(",") ?? []) : [];
   let nearest = "unknown";
   for (const hop of [...forwarded, c.env.incoming.socket.remoteAddress ?? ""].reverse()) {
-    if (!isIP(hop.trim())) break;
-    const address = ipaddr.process(hop.trim());
+    const bare = bareAddress(hop.trim());
+    if (!isIP(bare)) break;
+    const address = ipaddr.process(bare);
     nearest = address.toString();
     if (!trustedProxies.some((network) => network[0].kind() === address.kind() && address.match(network)))
       break;
   }
   return nearest;
+}
+
+/** Without the port that some proxies add, and without the interface of a link-local address. */
+function bareAddress(hop: string): string {
+  const [, bracketed, dotted] = /^(?:\[(.+)\]|([\d.]+))(?::\d+)?$/.exec(hop) ?? [];
+  return (bracketed ?? dotted ?? hop).replace(/%.*/, "");
 }
 
 /** The credential after one of `schemes`, or nothing without the header. */

@@ -9,7 +9,7 @@ import { readJson } from "./body.ts";
 import type { Visit } from "./door.ts";
 import { LegacyEndpoint } from "./legacy.ts";
 import { Refusal } from "./refusal.ts";
-import type { Sessions } from "./session.ts";
+import type { Sender, Sessions } from "./session.ts";
 
 /** Streamable HTTP in either protocol revision, chosen for each request. */
 export class Endpoint {
@@ -25,8 +25,8 @@ export class Endpoint {
   }
 
   /** A POST or DELETE of a caller who has been let in. */
-  async serve(c: Visit, caller: string, makeServer: () => McpServer): Promise<Response> {
-    if (c.req.method === "DELETE") return this.legacy.end(c, caller);
+  async serve(c: Visit, sender: Sender, makeServer: () => McpServer): Promise<Response> {
+    if (c.req.method === "DELETE") return this.legacy.end(c, sender);
 
     const parsedBody = await readJson(c);
     if (!/^application\/json\s*(;|$)/i.test(c.req.header("content-type") ?? "")) {
@@ -35,8 +35,8 @@ export class Endpoint {
       });
     }
     if (await isLegacyRequest(c.req.raw, parsedBody))
-      return this.legacy.post(c, parsedBody, caller, makeServer);
-    const authInfo = { token: "", clientId: caller, scopes: [] };
+      return this.legacy.post(c, parsedBody, sender, makeServer);
+    const authInfo = { token: "", clientId: sender.caller, scopes: [] };
     this.makers.set(authInfo, makeServer);
     return this.modern.fetch(c.req.raw, { parsedBody, authInfo });
   }

@@ -1,3 +1,4 @@
+import { finished } from "node:stream";
 import type { McpServer } from "@modelcontextprotocol/server";
 import { Hono } from "hono";
 import type { Connection } from "../config/types.ts";
@@ -31,6 +32,8 @@ export class Gateway {
   private readonly codec: StateCodec;
   /** The calls that are running, each with its engine, which is its own if it brought a token. */
   private readonly calls = new Map<Promise<Result>, Engine>();
+  /** One may still be writing to the journal after its call has been answered. */
+  private readonly tokenEngines = new Set<Engine>();
 
   constructor(
     readonly engine: Engine,
@@ -51,7 +54,7 @@ export class Gateway {
 
   /** Lets every write that is on its way reach the journal, and its caller hear of it. */
   async drain(): Promise<void> {
-    await Promise.all([this.engine, ...this.calls.values()].map((engine) => engine.drain()));
+    await Promise.all([this.engine, ...this.tokenEngines].map((engine) => engine.drain()));
     await Promise.all(this.calls.keys());
   }
 
@@ -65,7 +68,6 @@ export class Gateway {
     const observe = (call: EndedCall) => {
       this.store.audit.record({ at: Date.now(), caller: caller.id, name: caller.name, address, ...call });
       this.metrics.countCall(call);
-      if (caller.ownToken && call.reason === "credential_rejected") this.admission.noteRejectedToken(address);
     };
     return (tool, args, request) => {
       const call = callTool(engine, tool, args, { ...request, caller, observe, lastCall: caller.ownToken });
@@ -79,6 +81,12 @@ export class Gateway {
     app.use(async (c, next) => {
       await next();
       this.metrics.countResponse(c.res.status);
+    });
+    app.use((_, next) => {
+      if (!this.engine.signal.aborted) return next();
+      throw new Refusal(503, "This gateway is stopping. Send the request again.", {
+        headers: { "retry-after": "2", connection: "close" },
+      });
     });
     // Before the Host check, since whatever probes it knows no name.
     app.get("/healthz", async (c) => {
@@ -105,8 +113,11 @@ export class Gateway {
   private async serveKey(c: Visit): Promise<Response> {
     requireMethod(c);
     const caller = await this.admission.byKey(c);
-    const run = this.runnerFor(c, caller);
-    return this.endpoint.serve(c, caller.id, () =>
+    let rounds = 0;
+    // A 2025 call runs again once a person has answered, and its key may have changed in the meantime.
+    const run: RunTool = async (...call) =>
+      this.runnerFor(c, rounds++ === 0 ? caller : await this.admission.byKey(c))(...call);
+    return this.endpoint.serve(c, { caller: caller.id, sessionOwner: caller.id }, () =>
       createServer(this.engine, caller, { run, codec: this.codec }),
     );
   }
@@ -123,7 +134,7 @@ export class Gateway {
     requireMethod(c);
     const { caller, token } = await this.admission.byOwnToken(c, connection);
     // A pass-through gateway may shake hands without the token that it later calls with.
-    return this.endpoint.serve(c, `connection:${name}`, () =>
+    return this.endpoint.serve(c, { caller: caller.id, sessionOwner: `connection:${name}` }, () =>
       this.serverWithToken(c, caller, connection, token),
     );
   }
@@ -135,15 +146,15 @@ export class Gateway {
     token: string | undefined,
   ): McpServer {
     const engine = this.engine.withToken(connection, token);
-    const run: RunTool = (...call) => this.runnerFor(c, caller, engine)(...call);
-    const server = createServer(engine, caller, { run, codec: this.codec });
-    c.env.outgoing.once("close", () => this.closeAfterCalls(engine));
-    return server;
+    this.tokenEngines.add(engine);
+    finished(c.env.outgoing, () => this.closeAfterCalls(engine));
+    return createServer(engine, caller, { run: this.runnerFor(c, caller, engine), codec: this.codec });
   }
 
   private async closeAfterCalls(engine: Engine): Promise<void> {
     await Promise.all([...this.calls].flatMap(([call, its]) => (its === engine ? [call] : [])));
     await engine.close();
+    this.tokenEngines.delete(engine);
   }
 
   private refusalFor(error: unknown, c: Visit): Refusal {

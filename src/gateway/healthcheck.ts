@@ -40,7 +40,7 @@ async function send(
   headers = {},
   body?: unknown,
 ): Promise<Reply> {
-  const address = new URL(url.pathname.replace(/(\/mcp|\/healthz)?\/?$/, "") + path, url);
+  const address = new URL(url.pathname.replace(/((\/api)?\/mcp|\/healthz)?\/?$/, "") + path, url);
   const trust = ownCertificate && {
     ca: ownCertificate,
     allowPartialTrustChain: true,
@@ -61,7 +61,8 @@ async function send(
   });
   if (reply.status < 300) return reply;
   const said = tryParse(reply.text, z.object({ message: z.string() }))?.message ?? "";
-  throw new Problem("upstream_error", `${address} answered ${reply.status}. ${said}`.trim());
+  const fix = reply.status === 401 ? ". Set STACKHAND_KEY to a key of that gateway." : "";
+  throw new Problem("upstream_error", `${address} answered ${reply.status}. ${said}${fix}`.trim());
 }
 
 export async function checkHealth(target: Target): Promise<Result> {

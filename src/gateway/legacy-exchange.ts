@@ -10,7 +10,8 @@ import {
   type Transport,
 } from "@modelcontextprotocol/server";
 
-const HANDSHAKE_ID = "replayed-handshake";
+/** Well within the idle time of common proxies, since a person may take minutes to answer. */
+const KEEP_ALIVE_MS = 15_000;
 const STREAM_HEADERS = {
   "content-type": "text/event-stream",
   "cache-control": "no-cache",
@@ -30,6 +31,8 @@ export class LegacyExchange implements Transport {
   private stream: ReadableStreamDefaultController<string> | undefined;
   /** The server's open questions by the random ids that the client knows, since each server counts from 0. */
   private readonly questions = new Map<string, RequestId>();
+  private keepAlive: NodeJS.Timeout | undefined;
+  private clientLost = false;
   private closed = false;
 
   constructor(
@@ -53,7 +56,7 @@ export class LegacyExchange implements Transport {
     };
     return new Promise<void>((resolve) => {
       this.handshakeDone = resolve;
-      this.onmessage?.({ jsonrpc: "2.0", id: HANDSHAKE_ID, method: "initialize", params });
+      this.onmessage?.({ jsonrpc: "2.0", id: randomUUID(), method: "initialize", params });
     });
   }
 
@@ -67,6 +70,7 @@ export class LegacyExchange implements Transport {
   async send(message: JSONRPCMessage): Promise<void> {
     if (this.closed) return;
     if (isJSONRPCRequest(message)) {
+      if (this.clientLost) return this.close();
       const id = randomUUID();
       this.questions.set(id, message.id);
       return this.emit({ ...message, id });
@@ -79,10 +83,17 @@ export class LegacyExchange implements Transport {
     await this.close();
   }
 
+  /** The call runs on unheard, unless it waits for an answer. */
+  async lostClient(): Promise<void> {
+    this.clientLost = true;
+    if (this.questions.size > 0) await this.close();
+  }
+
   /** Also aborts the handler, if it still runs. */
   async close(): Promise<void> {
     if (this.closed) return;
     this.closed = true;
+    clearInterval(this.keepAlive);
     this.stream?.close();
     // A cancelled request has no result. This does nothing if a reply has begun.
     this.respond(new Response("", { headers: STREAM_HEADERS }));
@@ -91,6 +102,7 @@ export class LegacyExchange implements Transport {
   }
 
   private emit(message: JSONRPCMessage): void {
+    if (this.clientLost) return;
     if (!this.stream) {
       const events = new ReadableStream<string>({
         start: (controller) => {
@@ -98,9 +110,10 @@ export class LegacyExchange implements Transport {
         },
         cancel: () => {
           this.stream = undefined;
-          return this.close();
+          return this.lostClient();
         },
       });
+      this.keepAlive = setInterval(() => this.stream?.enqueue(": waiting\n\n"), KEEP_ALIVE_MS);
       this.respond(new Response(events.pipeThrough(new TextEncoderStream()), { headers: STREAM_HEADERS }));
     }
     this.stream?.enqueue(`event: message\ndata: ${JSON.stringify(message)}\n\n`);

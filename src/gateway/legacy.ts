@@ -1,3 +1,4 @@
+import { finished } from "node:stream";
 import {
   isInitializeRequest,
   isJSONRPCNotification,
@@ -12,26 +13,31 @@ import { canShowForms } from "../mcp/approval.ts";
 import type { Visit } from "./door.ts";
 import { LegacyExchange } from "./legacy-exchange.ts";
 import { Refusal } from "./refusal.ts";
-import type { Session, Sessions } from "./session.ts";
+import type { Sender, Session, Sessions } from "./session.ts";
 
 const SESSION_HEADER = "mcp-session-id";
 const SESSION_NOT_FOUND = -32001;
 const invalid = { rpcCode: ProtocolErrorCode.InvalidRequest };
 
+interface SessionInUse extends Session {
+  /** Callers who bring their own tokens can share a session, but not its calls. */
+  line: string;
+}
+
 /** Serves revisions up to 2025-11-25. Nothing is held for a session but its requests that are running. */
 export class LegacyEndpoint {
-  /** By session nonce, so that a cancellation or a person's answer finds its call. */
+  /** By session and caller, so that a cancellation or a person's answer finds its call. */
   private readonly running = new Map<string, Set<LegacyExchange>>();
 
   constructor(private readonly sessions: Sessions) {}
 
-  async post(c: Visit, message: unknown, caller: string, makeServer: () => McpServer): Promise<Response> {
+  async post(c: Visit, message: unknown, sender: Sender, makeServer: () => McpServer): Promise<Response> {
     if (isJSONRPCRequest(message) && message.method === "initialize") {
       const response = await this.exchange(c, message, undefined, makeServer);
       if (!isInitializeRequest(message)) return response;
       response.headers.set(
         SESSION_HEADER,
-        this.sessions.issue(caller, canShowForms(message.params.capabilities)),
+        this.sessions.issue(sender.sessionOwner, canShowForms(message.params.capabilities)),
       );
       return response;
     }
@@ -44,10 +50,10 @@ export class LegacyEndpoint {
         invalid,
       );
     }
-    const session = await this.sessionOf(c, caller);
+    const session = await this.sessionOf(c, sender);
     if (isJSONRPCRequest(message)) return this.exchange(c, message, session, makeServer);
 
-    const calls = [...(this.running.get(session?.nonce ?? "") ?? [])];
+    const calls = [...(this.running.get(session?.line ?? "") ?? [])];
     if (isJSONRPCResponse(message)) for (const call of calls) call.answer(message);
     else if (!isJSONRPCNotification(message))
       throw new Refusal(400, "Send one JSON-RPC message in each request.", invalid);
@@ -57,51 +63,51 @@ export class LegacyEndpoint {
     return c.body(null, 202);
   }
 
-  async end(c: Visit, caller: string): Promise<Response> {
-    const session = await this.sessionOf(c, caller);
+  async end(c: Visit, sender: Sender): Promise<Response> {
+    const session = await this.sessionOf(c, sender);
     if (!session)
       throw new Refusal(405, "DELETE ends a session, and needs its Mcp-Session-Id.", {
         headers: { allow: "POST" },
       });
     await this.sessions.end(session);
-    for (const call of this.running.get(session.nonce) ?? []) await call.close();
+    for (const call of this.running.get(session.line) ?? []) await call.close();
     return c.body(null, 204);
   }
 
-  /** A request without a session is served too. It only cannot be cancelled, or ask a person. */
-  private async sessionOf(c: Visit, caller: string): Promise<Session | undefined> {
+  /** A request without a session is served too. It cannot ask a person, and hanging up is how it is cancelled. */
+  private async sessionOf(c: Visit, { caller, sessionOwner }: Sender): Promise<SessionInUse | undefined> {
     const id = c.req.header(SESSION_HEADER);
     if (id === undefined) return undefined;
-    const session = await this.sessions.open(id, caller);
-    if (session) return session;
+    const session = await this.sessions.open(id, sessionOwner);
+    if (session) return { ...session, line: `${session.nonce} ${caller}` };
     throw new Refusal(404, "Session not found. Send initialize again.", { rpcCode: SESSION_NOT_FOUND });
   }
 
   private async exchange(
     c: Visit,
     request: JSONRPCRequest,
-    session: Session | undefined,
+    session: SessionInUse | undefined,
     makeServer: () => McpServer,
   ): Promise<Response> {
-    const accept = c.req.header("accept") ?? "*/*";
+    const accept = c.req.header("accept")?.toLowerCase() ?? "*/*";
     const accepts = { json: /json|\*\/\*/.test(accept), stream: /event-stream|\*\/\*/.test(accept) };
     if (!accepts.json && !accepts.stream)
       throw new Refusal(406, "Accept application/json and text/event-stream.", invalid);
 
     const exchange = new LegacyExchange(request, accepts, () => session && this.forget(session, exchange));
-    if (session)
-      this.running.set(session.nonce, (this.running.get(session.nonce) ?? new Set()).add(exchange));
+    if (session) this.running.set(session.line, (this.running.get(session.line) ?? new Set()).add(exchange));
     await makeServer().connect(exchange);
-    c.env.outgoing.once("close", () => exchange.close());
+    // These revisions do not take a lost connection for a cancellation.
+    finished(c.env.outgoing, () => (session ? exchange.lostClient() : exchange.close()));
     if (session?.canElicit && accepts.stream && request.method === "tools/call")
       await exchange.replayHandshake();
     exchange.onmessage?.(request);
     return exchange.response;
   }
 
-  private forget({ nonce }: Session, exchange: LegacyExchange): void {
-    const calls = this.running.get(nonce);
+  private forget({ line }: SessionInUse, exchange: LegacyExchange): void {
+    const calls = this.running.get(line);
     calls?.delete(exchange);
-    if (calls?.size === 0) this.running.delete(nonce);
+    if (calls?.size === 0) this.running.delete(line);
   }
 }

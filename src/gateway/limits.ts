@@ -40,10 +40,9 @@ export class Limit {
     if (over) throw this.refusal(over);
   }
 
-  /** Refuses a subject that has used its limit up, without counting. */
-  async requireLeft(subject: string): Promise<void> {
-    const state = await this.store.guard(() => this.limiter.get(subject));
-    if (state && state.consumedPoints >= this.points) throw this.refusal(state);
+  /** Whether the subject has been counted in its present minute. */
+  async knows(subject: string): Promise<boolean> {
+    return (await this.store.guard(() => this.limiter.get(subject))) !== null;
   }
 
   private refusal({ msBeforeNext }: RateLimiterRes): Refusal {

@@ -9,6 +9,13 @@ export interface Session {
   canElicit: boolean;
 }
 
+export interface Sender {
+  /** Only this caller can cancel its calls, or answer their questions. */
+  caller: string;
+  /** What a session id is bound to. */
+  sessionOwner: string;
+}
+
 /** A session is its id and nothing else: what it says, and a signature that binds it to one caller. */
 export class Sessions {
   constructor(private readonly store: Store) {}

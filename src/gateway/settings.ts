@@ -45,6 +45,9 @@ export function portOf(env: Environment, flag: string | undefined, variables = P
 export function gatewaySettings(env: Environment, flags: ServeFlags): GatewaySettings {
   const number = (name: string, least: number, most: number) =>
     readVariable(env, name, between(least, most), wholeNumber);
+  // Node takes an empty host for every address, and an unset shell variable gives one.
+  if (flags.host?.trim() === "")
+    throw new ConfigError("--host is empty. Give an address such as 127.0.0.1, or leave the option out.");
   return {
     host: flags.host ?? env.STACKHAND_HOST?.trim() ?? "127.0.0.1",
     port: portOf(env, flags.port),

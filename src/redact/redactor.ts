@@ -19,7 +19,11 @@ const MOST_LEARNT_PER_VALUE = 200;
 export class Redactor {
   private readonly known = new KnownValues();
 
-  constructor(private readonly parent?: Redactor) {}
+  constructor(
+    private readonly parent?: Redactor,
+    /** With `keepsToItself`, what it remembers does not reach the parent, which other callers share. */
+    private readonly options = { keepsToItself: false },
+  ) {}
 
   learn(secret: string): void {
     this.known.add(secret.trim());
@@ -28,6 +32,7 @@ export class Redactor {
   /** Learns a secret for as long as the process lasts, unless it could be an ordinary word in other results. */
   remember(secret: string): void {
     this.learn(secret);
+    if (this.options.keepsToItself) return;
     if (secret.length >= (/^[a-z]*$/i.test(secret) ? 12 : 8)) this.parent?.remember(secret);
   }
 

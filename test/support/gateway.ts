@@ -1,5 +1,6 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { readdirSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
 import { createInterface } from "node:readline";
@@ -31,11 +32,10 @@ export const INITIALIZE = {
 /** A gateway in this process for the length of one test. `env` comes from `configure`. */
 export async function openGateway(env, { port = 0 } = {}) {
   const started = await startGateway({ STACKHAND_LOG_LEVEL: "silent", ...env }, { port: String(port) });
-  let closed;
-  const close = () => (closed ??= started.close());
+  const close = onlyOnce(started.close);
   onTestFinished(close);
   const { engine, store } = started.gateway;
-  return { ...clientSide(started.url, () => engine), env, engine, store, close };
+  return { ...clientSide(started.url, () => engine), env, gateway: started.gateway, engine, store, close };
 }
 
 /** The same on the simulator's demo estate, as the connection `apps` with `settings`. */
@@ -66,8 +66,13 @@ export async function spawnGateway(env, args = ["serve", "--port", "0"]) {
     });
     exited.then((code) => reject(new Error(`The gateway ended with ${code}: ${lines.join("\n")}`)));
   });
-  let engine;
-  return { ...clientSide(url, () => (engine ??= openStackIn(env).engine)), env, child, exited, lines };
+  const engineOf = onlyOnce(() => openStackIn(env).engine);
+  return { ...clientSide(url, engineOf), env, child, exited, lines };
+}
+
+function onlyOnce(work) {
+  let result: unknown;
+  return () => (result ??= work());
 }
 
 function clientSide(url, engineOf) {
@@ -160,4 +165,9 @@ export async function send(
     text: received,
     json: isJson ? JSON.parse(received) : undefined,
   };
+}
+
+/** Every byte in a folder, to search. By another process, since closing a file here would drop SQLite's locks. */
+export function filesIn(folder) {
+  return execFileSync("cat", readdirSync(folder), { cwd: folder, encoding: "latin1", maxBuffer: 2 ** 28 });
 }
