@@ -17,3 +17,14 @@ export function isLater(one: string | null | undefined, other: string | null | u
   const parse = (time: string) => Date.parse(time.replace(/^(\S+) ([\d:.]+)$/, "$1T$2Z"));
   return parse(one ?? "") > parse(other ?? "");
 }
+
+/** As `z.looseObject`, but in place: copying a hundred unchecked fields of each row costs more than parsing them. */
+export function wideRow<Shape extends z.ZodRawShape>(shape: Shape) {
+  const checked = z.object(shape);
+  return z.custom<Record<string, unknown>>().transform((row, context) => {
+    const parsed = checked.safeParse(row);
+    if (parsed.success) return Object.assign(row, parsed.data);
+    for (const { path, message } of parsed.error.issues) context.addIssue({ code: "custom", path, message });
+    return z.NEVER;
+  });
+}

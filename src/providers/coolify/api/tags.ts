@@ -10,6 +10,14 @@ export const MOST_ASKED_ONE_BY_ONE = 25;
 
 const tags = listOf(z.object({ name: z.string() }));
 
+/** Coolify keeps tags in lower case. */
+export const asStoredTag = (name: unknown) => String(name).trim().toLowerCase();
+
+export async function readTags({ http }: Context, kind: WorkloadKind, uuid: string): Promise<string[]> {
+  const request = http.json({ method: "GET", ...at(kind, uuid, "/tags") }, tags);
+  return (await needsVersion("4.2.0", `the tags of a ${kind}`, request)).map(({ name }) => name);
+}
+
 /** Lists leave tags out, and only that of applications can be filtered by one. Throws `unsupported` if it cannot tell. */
 export async function listTagged(context: Context, kind: WorkloadKind, tag: string): Promise<Workload[]> {
   if (kind === "application") return listWorkloads(context, kind, tag);
@@ -22,9 +30,7 @@ export async function listTagged(context: Context, kind: WorkloadKind, tag: stri
   }
   const tagged: Workload[] = [];
   for (const row of all) {
-    const request = context.http.json({ method: "GET", ...at(kind, row.uuid, "/tags") }, tags);
-    const own = await needsVersion("4.2.0", `the tags of a ${kind}`, request);
-    if (own.some(({ name }) => name === tag)) tagged.push(row);
+    if ((await readTags(context, kind, row.uuid)).includes(tag)) tagged.push(row);
   }
   return tagged;
 }

@@ -3,7 +3,7 @@ import { hasReason, UpstreamProblem } from "../../../core/problem.ts";
 
 export async function readVersion({ http, connection }: Context): Promise<string> {
   const reply = await http.send({ method: "GET", path: "/version" });
-  const version = /^"?v?(\d+\.\d+\.\d+[\w.-]*)"?$/.exec(reply.text.trim())?.[1];
+  const version = /^"?v?(\d+\.\d+[\w.-]*)"?$/.exec(reply.text.trim())?.[1];
   if (version) return version;
   throw new UpstreamProblem(
     "unexpected_response",
@@ -12,7 +12,9 @@ export async function readVersion({ http, connection }: Context): Promise<string
 }
 
 export function isAtLeast(version: string, wanted: string): boolean {
-  return version.localeCompare(wanted, "en", { numeric: true }) >= 0;
+  // A release candidate, such as 4.4-rc.1, may leave out the third number.
+  const whole = version.replace(/^\d+\.\d+(?![\d.])/, "$&.0");
+  return whole.localeCompare(wanted, "en", { numeric: true }) >= 0;
 }
 
 /** Names the version that has a route, if this one turns out to lack it. */

@@ -1,14 +1,15 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
+import type { Fields } from "../../../core/result.ts";
 import { checkedId } from "./ids.ts";
-import { flag, listOf, text } from "./shapes.ts";
+import { flag, listOf, text, wideRow } from "./shapes.ts";
 import { isAtLeast, readVersion } from "./version.ts";
 
 /** The three things that Coolify runs. They share most routes, each under the plural of its name. */
 export const WORKLOAD_KINDS = ["application", "database", "service"] as const;
 export type WorkloadKind = (typeof WORKLOAD_KINDS)[number];
 
-const host = z.looseObject({ uuid: z.string(), name: text, ip: text });
+const host = wideRow({ uuid: z.string(), name: text, ip: text });
 
 const container = z.looseObject({
   name: z.string(),
@@ -19,7 +20,7 @@ const container = z.looseObject({
   public_port: z.coerce.number().nullish(),
 });
 
-const workload = z.looseObject({
+const workload = wideRow({
   uuid: z.string(),
   name: z.string(),
   status: text,
@@ -27,7 +28,7 @@ const workload = z.looseObject({
   last_online_at: text,
   restart_count: z.number().nullish(),
   environment_id: z.number().nullish(),
-  destination: z.looseObject({ server: host.nullish() }).nullish(),
+  destination: wideRow({ server: host.nullish() }).nullish(),
   server: host.nullish(),
   tags: z.array(z.looseObject({ name: z.string() })).nullish(),
   fqdn: text,
@@ -85,6 +86,6 @@ export function isBuiltFromGit({ build_pack, git_repository }: Workload): boolea
 }
 
 /** KeyDB is the one engine whose rows do not name it. */
-export function engineOf(database: Workload): string {
-  return (database.database_type ?? database.type ?? "keydb").replace("standalone-", "");
+export function engineOf(database: Fields): string {
+  return String(database.database_type ?? database.type ?? "keydb").replace("standalone-", "");
 }

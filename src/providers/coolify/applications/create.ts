@@ -4,7 +4,14 @@ import { create } from "../families/create.ts";
 import { present } from "../families/definition.ts";
 import { hostsIn } from "../resources/addresses.ts";
 import { assessPlacement, placed, placementArguments, resolvePlacement } from "../workloads/placement.ts";
-import { applications, dangerOfRouting, domainsArgument, withSchemes } from "./fields.ts";
+import {
+  applications,
+  dangerOfRouting,
+  domainsArgument,
+  requireRepository,
+  splitImage,
+  withSchemes,
+} from "./fields.ts";
 
 interface Source {
   route: string;
@@ -25,7 +32,11 @@ const SOURCES: Source[] = [
     from: "a private Git repository, with a deploy key",
     keywords: "create_key ssh gitlab gitea",
   },
-  { route: "dockerimage", from: "a Docker image", keywords: "create_dockerimage registry container hub ghcr prebuilt run" },
+  {
+    route: "dockerimage",
+    from: "a Docker image",
+    keywords: "create_dockerimage registry container hub ghcr prebuilt run",
+  },
   {
     route: "dockerfile",
     from: "a Dockerfile",
@@ -65,7 +76,10 @@ function createOperation({ route, from, keywords, danger }: Source) {
       omit: ["instant_deploy", ...(route === "dockerfile" ? ["build_pack"] : [])],
       set: { ...placementArguments, domains: domainsArgument.optional() },
     },
-    resolve: async (context, args) => ({ ...(await resolvePlacement(context, args)), ...withSchemes(args) }),
+    async resolve(context, args) {
+      requireRepository(args);
+      return { ...(await resolvePlacement(context, args)), ...withSchemes(args), ...splitImage(args) };
+    },
     wanted: storedAsSent,
     assess(_, args, namesakes) {
       const generated = !args.domains && args.autogenerate_domain !== false;

@@ -47,11 +47,12 @@ export const destinationOperations = [
     route: `POST ${PATH}`,
     summary: "Have an application deployed to one more server",
     keywords: "attach additional extra multi scale out replica run",
+    danger: "The next deployment hands the application's variables to that server.",
     plan: async (context, _, args) => ({
       title: `add destination ${args.destination_uuid} to %`,
       diff: [{ field: "destination", after: args.destination_uuid }],
       unchanged: (await findRow(context, destinations, args)) !== undefined,
-      warnings: ["The next deployment puts it there, with its variables. That needs an image registry."],
+      warnings: ["Deploying to several servers needs an image registry."],
       memo: null,
     }),
     async check(context, { state }) {

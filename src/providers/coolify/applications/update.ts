@@ -3,7 +3,14 @@ import { Problem } from "../../../core/problem.ts";
 import { present } from "../families/definition.ts";
 import { update } from "../families/update.ts";
 import { resolveNames } from "../workloads/lookups.ts";
-import { applications, dangerOfRouting, domainsArgument, withSchemes } from "./fields.ts";
+import {
+  applications,
+  dangerOfRouting,
+  domainsArgument,
+  requireRepository,
+  splitImage,
+  withSchemes,
+} from "./fields.ts";
 
 const withoutProxy = z.object({ server: z.object({ proxy: z.object({ type: z.literal("NONE") }) }) });
 
@@ -11,9 +18,13 @@ export const updateApplication = update(applications, {
   id: "update_application",
   route: "PATCH /applications/{uuid}",
   summary: "Change an application's settings: domains, branch, image tag, ports, build, health check, limits",
-  keywords: "edit configure rename app url memory cpu auto deploy basic auth labels commands https redirect buildpack nixpacks",
+  keywords:
+    "edit configure rename app url memory cpu auto deploy basic auth labels commands https redirect buildpack nixpacks",
   args: { omit: ["instant_deploy"], set: { domains: domainsArgument.nullable().optional() } },
-  resolve: async (context, args) => ({ ...(await resolveNames(context, args)), ...withSchemes(args) }),
+  async resolve(context, args) {
+    requireRepository(args);
+    return { ...(await resolveNames(context, args)), ...withSchemes(args), ...splitImage(args) };
+  },
   assess(_, row, args, changed) {
     if (changed.includes("domains") && withoutProxy.safeParse(row.destination).success) {
       throw new Problem(

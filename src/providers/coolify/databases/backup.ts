@@ -48,12 +48,12 @@ async function chooseSchedule({ http }: Context, database: Workload, wanted: str
     );
   }
   const [match, ...others] = own.filter((one) =>
-    wanted ? one.uuid === wanted : one.enabled || own.length === 1,
+    wanted ? one.uuid === wanted || one.frequency === wanted : one.enabled || own.length === 1,
   );
   if (match && others.length === 0) return match.uuid;
   const choices = own.map((one) => `${one.uuid} (${one.frequency})`).join(", ");
   throw new Problem(
-    wanted ? "not_found" : "ambiguous",
+    wanted && !match ? "not_found" : "ambiguous",
     `Call coolify.backup_database with one of these as scheduled_backup_uuid: ${choices}.`,
   );
 }
@@ -67,7 +67,7 @@ export const backupDatabase = defineWrite({
   effect: "write",
   args: z.strictObject({
     uuid: idArgument("database"),
-    scheduled_backup_uuid: z.string().optional().describe("Needed only if it has several schedules"),
+    scheduled_backup_uuid: z.string().optional().describe("Or its frequency. Needed only if it has several"),
   }),
   async prepare(context, { uuid, scheduled_backup_uuid }) {
     const row = await readWorkload(context, "database", uuid);

@@ -1,5 +1,6 @@
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
+import { present } from "../families/definition.ts";
 import { each, type FieldRules } from "../families/fields.ts";
 import { workloadFamily } from "../workloads/family.ts";
 import { placementFields } from "../workloads/placement.ts";
@@ -24,7 +25,7 @@ export const databases = workloadFamily("database", {
   postgres_initdb_args: { danger: "These arguments are run by a shell in the container." },
   postgres_host_auth_method: {
     danger: ({ after }) =>
-      after === "trust" && "It lets anyone who reaches the database in without a password.",
+      String(after).trim() === "trust" && "It lets anyone who reaches the database in without a password.",
   },
   ...each(
     `postgres_user postgres_password mysql_user mysql_password mysql_root_password mariadb_user mariadb_password
@@ -37,6 +38,17 @@ export const databases = workloadFamily("database", {
     },
   ),
 });
+
+export function assessPortMove(row: Fields, args: Fields, changed: string[]) {
+  const movesPort = row.is_public && args.is_public !== false && changed.includes("public_port");
+  return {
+    dangers: present([movesPort && "It opens another port to the database."]),
+    warnings: present([
+      movesPort &&
+        "The old port stays in use until is_public is turned off and on, or the database restarts.",
+    ]),
+  };
+}
 
 /** Without a port in the same request, Coolify leaves a database private or starts no proxy, and says nothing. */
 export function publicPort(args: Fields, row: Fields = {}): Fields {

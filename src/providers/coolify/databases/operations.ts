@@ -1,5 +1,7 @@
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { engineOf } from "../api/workloads.ts";
 import { create } from "../families/create.ts";
-import { present } from "../families/definition.ts";
 import { update } from "../families/update.ts";
 import {
   assessPlacement,
@@ -9,7 +11,7 @@ import {
   placementArguments,
   resolvePlacement,
 } from "../workloads/placement.ts";
-import { databases, publicPort } from "./fields.ts";
+import { assessPortMove, databases, publicPort } from "./fields.ts";
 
 const ENGINES = [
   ["postgresql", "PostgreSQL", "postgres pg sql"],
@@ -44,6 +46,22 @@ const creates = ENGINES.map(([engine, product, keywords]) =>
   }),
 );
 
+/** An engine's fields begin with its name, which two of them shorten. */
+const prefixOf = (engine: string) =>
+  `${engine.replace("postgresql", "postgres").replace("mongodb", "mongo")}_`;
+
+/** One route updates all engines, and refuses the fields of any other. */
+function requireOwnFields(row: Fields, args: Fields): void {
+  const engine = engineOf(row);
+  const foreign = ENGINES.flatMap(([other]) => (other === engine ? [] : prefixOf(other)));
+  const stray = Object.keys(args).find((name) => foreign.some((prefix) => name.startsWith(prefix)));
+  if (!stray) return;
+  throw new Problem(
+    "invalid_arguments",
+    `"${row.name}" runs ${engine}, which has no ${stray}. Its own fields begin with ${prefixOf(engine)}.`,
+  );
+}
+
 const updateDatabase = update(databases, {
   id: "update_database",
   route: "PATCH /databases/{uuid}",
@@ -51,14 +69,8 @@ const updateDatabase = update(databases, {
   keywords: "edit configure rename db expose private reachable internet upgrade version memory cpu password",
   also: (row, args) => publicPort(args, row),
   assess(_, row, args, changed) {
-    const movesPort = row.is_public && args.is_public !== false && changed.includes("public_port");
-    return {
-      dangers: present([movesPort && "It opens another port to the database."]),
-      warnings: present([
-        movesPort &&
-          "The old port stays in use until is_public is turned off and on, or the database restarts.",
-      ]),
-    };
+    requireOwnFields(row, args);
+    return assessPortMove(row, args, changed);
   },
   afterwards: "A change of is_public counts at once, the rest after a restart.",
 });

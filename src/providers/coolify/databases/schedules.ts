@@ -54,6 +54,9 @@ const schedules: Family = {
     s3_storage_uuid: {
       danger: ({ creating }) => !creating && "It sends the database's dumps somewhere else.",
     },
+    dump_all: {
+      danger: ({ creating, after }) => !creating && !after && "Only the named databases are then backed up.",
+    },
     databases_to_backup: {
       danger: ({ creating }) => !creating && "A database that is not named is no longer backed up.",
     },

@@ -7,13 +7,7 @@ import {
   type Undo,
 } from "../../../catalog/operation.ts";
 import type { Fields } from "../../../core/result.ts";
-import {
-  type Assessment,
-  assessed,
-  resolveArguments,
-  type WriteDefinition,
-  writeHeadOf,
-} from "./definition.ts";
+import { type Assessment, assessed, resolveWrite, type WriteDefinition, writeHeadOf } from "./definition.ts";
 import { type Family, locate, nameOf, targetOf } from "./family.ts";
 import { encode } from "./fields.ts";
 import { call, record } from "./request.ts";
@@ -49,7 +43,11 @@ export function action<Memo>(family: Family, definition: Action<Memo>) {
   return defineWrite<Fields, ActionState<Memo>, Fields>({
     ...writeHeadOf(definition, family),
     async prepare(context, given) {
-      const { row, args } = await locate(context, family, await resolveArguments(context, definition, given));
+      const { row, args } = await locate(
+        context,
+        family,
+        await resolveWrite(context, definition, family, given),
+      );
       const { title, diff = [], memo, send, ...assessment } = await definition.plan(context, row, args);
       const name = nameOf(family, row);
       const plan = {

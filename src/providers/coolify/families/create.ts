@@ -1,13 +1,7 @@
 import type { Context } from "../../../catalog/context.ts";
 import { type Call, type Check, defineWrite, type Sent } from "../../../catalog/operation.ts";
 import { type Fields, isFields } from "../../../core/result.ts";
-import {
-  type Assessment,
-  assessed,
-  resolveArguments,
-  type WriteDefinition,
-  writeHeadOf,
-} from "./definition.ts";
+import { type Assessment, assessed, resolveWrite, type WriteDefinition, writeHeadOf } from "./definition.ts";
 import { type Family, findRow, idOf, listRows, nameOf, targetOf } from "./family.ts";
 import { changesOf, compare, dangersOf, diffOf, encode, unverifiable } from "./fields.ts";
 import { bodyArguments, call, pathArguments, record } from "./request.ts";
@@ -21,6 +15,8 @@ export interface Create extends WriteDefinition {
   /** Whether a listed row could be this one. By default, whether it has the same label. */
   resembles?(row: Fields, args: Fields): boolean;
   assess?(context: Context, args: Fields, namesakes: Fields[]): Assessment | Promise<Assessment>;
+  /** Names what was asked for but is no field of the row, and is not so. */
+  alsoDiffering?(context: Context, row: Fields, args: Fields): Promise<string[]>;
   /** What to tell the caller about the new row. */
   outcome?(context: Context, row: Fields, args: Fields): Partial<Pick<Check, "data" | "next" | "message">>;
   /** For a row that is as asked: anything that is still to be waited for. */
@@ -71,6 +67,7 @@ export function create(family: Family, definition: Create) {
     const data = { ...(target && param === "uuid" ? { ref: target } : { [param]: id }), ...own.data };
     const found = { receipt: { id }, target, data };
     const { differing, hidden } = compare(fields, state.wanted, row);
+    differing.push(...((await definition.alsoDiffering?.(context, row, address)) ?? []));
     const created = `Created ${nameOf(family, row)}`;
     if (differing.length > 0) {
       return {
@@ -103,7 +100,7 @@ export function create(family: Family, definition: Create) {
   return defineWrite<Fields, State, Receipt>({
     ...writeHeadOf(definition, family),
     async prepare(context, given) {
-      const args = await resolveArguments(context, definition, given);
+      const args = await resolveWrite(context, definition, family, given);
       const body = bodyArguments(route, args);
       const namesakes = await lookalikes(context, args);
       const changes = changesOf(fields, body);

@@ -4,8 +4,9 @@ import type { Prepared } from "../../../catalog/operation.ts";
 import { type ArgumentEdits, argsOf, type Route } from "../../../catalog/routes.ts";
 import type { Fields } from "../../../core/result.ts";
 import { idArgument } from "../api/ids.ts";
+import { requireVersion } from "../api/version.ts";
 import type { Family } from "./family.ts";
-import { type FieldRules, ruleOf } from "./fields.ts";
+import { type FieldRules, requirePlainText, ruleOf } from "./fields.ts";
 import { type Endpoint, routeOf } from "./request.ts";
 
 /** What each kind of operation states about itself. */
@@ -74,9 +75,9 @@ function describeBody(
   clearable: boolean,
 ) {
   const entries = Object.entries(body).map(([name, schema]) => {
-    const { secret, base64, option } = ruleOf(rules, name);
+    const { secret, base64, option, optional = !secret } = ruleOf(rules, name);
     const mayBeEmpty = ["string", "integer", "number"].includes(String(schema.type));
-    const nullable = clearable && mayBeEmpty && !option && !secret && ![...required, "name"].includes(name);
+    const nullable = clearable && mayBeEmpty && !option && optional && ![...required, "name"].includes(name);
     return [
       name,
       {
@@ -91,6 +92,13 @@ function describeBody(
 
 export async function resolveArguments(context: Context, definition: Definition, args: Fields) {
   return { ...args, ...(await definition.resolve?.(context, args)) };
+}
+
+/** The version comes first, or a look-up would name its own, and a plan could be approved that cannot run. */
+export async function resolveWrite(context: Context, definition: Definition, family: Family, args: Fields) {
+  if (definition.since) await requireVersion(context, definition.since, definition.route);
+  requirePlainText(family.fields, args);
+  return resolveArguments(context, definition, args);
 }
 
 /** A builder's own plan, with what the definition adds to it. */

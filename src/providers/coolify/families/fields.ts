@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Context } from "../../../catalog/context.ts";
 import type { Difference } from "../../../catalog/operation.ts";
+import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { MASK } from "../../../redact/mask.ts";
 import { secretsInDocument } from "../logs/secrets.ts";
@@ -21,6 +22,8 @@ export interface FieldRule {
   danger?: string | ((change: FieldChange) => string | false | undefined);
   /** Masked, and takes secret references. Names such as `*_password` are so by themselves. */
   secret?: boolean;
+  /** It may be cleared though it is a secret. */
+  optional?: boolean;
   /** Callers pass plain text. */
   base64?: boolean;
   /** It steers the request, and is not stored. */
@@ -104,6 +107,19 @@ export function diffOf({ redactor }: Context, rules: FieldRules | undefined, cha
     for (const secret of secretsInDocument(String(after))) redactor.learn(secret);
     return { field: name, before: before ? MASK : before, after, secret: ruleOf(rules, name).secret };
   });
+}
+
+/** Encoded twice, a file would be stored as nonsense, and nobody could read in its plan what it does. */
+export function requirePlainText(rules: FieldRules | undefined, args: Fields): void {
+  for (const [name, value] of Object.entries(args)) {
+    if (!ruleOf(rules, name).base64 || typeof value !== "string") continue;
+    // `base64` breaks its output into lines.
+    const joined = value.replace(/\r?\n/g, "");
+    const decoded = Buffer.from(joined, "base64").toString();
+    if (/[\s=]/.test(decoded) && Buffer.from(decoded).toString("base64") === joined) {
+      throw new Problem("invalid_arguments", `Pass ${name} as plain text, not base64.`);
+    }
+  }
 }
 
 /** Arguments as a route wants them. */

@@ -3,13 +3,7 @@ import type { Context } from "../../../catalog/context.ts";
 import { type Call, defineWrite } from "../../../catalog/operation.ts";
 import type { Fields } from "../../../core/result.ts";
 import { stillWaiting } from "../lifecycle/watch.ts";
-import {
-  type Assessment,
-  assessed,
-  resolveArguments,
-  type WriteDefinition,
-  writeHeadOf,
-} from "./definition.ts";
+import { type Assessment, assessed, resolveWrite, type WriteDefinition, writeHeadOf } from "./definition.ts";
 import { type Family, findRow, listRows, locate, nameOf, targetOf } from "./family.ts";
 import { call, pick, routeOf } from "./request.ts";
 
@@ -38,7 +32,11 @@ export function remove(family: Family, definition: Remove) {
   return defineWrite<Fields, State, null>({
     ...writeHeadOf(definition, family),
     async prepare(context, given) {
-      const { row, args } = await locate(context, family, await resolveArguments(context, definition, given));
+      const { row, args } = await locate(
+        context,
+        family,
+        await resolveWrite(context, definition, family, given),
+      );
       const name = nameOf(family, row);
       const chosen = switches.filter((each) => args[each]);
       const restore = definition.restore?.(row, args);

@@ -3,13 +3,7 @@ import type { Context } from "../../../catalog/context.ts";
 import { type Check, defineWrite, type Sent } from "../../../catalog/operation.ts";
 import { Problem, UpstreamProblem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
-import {
-  type Assessment,
-  assessed,
-  resolveArguments,
-  type WriteDefinition,
-  writeHeadOf,
-} from "./definition.ts";
+import { type Assessment, assessed, resolveWrite, type WriteDefinition, writeHeadOf } from "./definition.ts";
 import { type Family, findRow, locate, nameOf, targetOf } from "./family.ts";
 import {
   changesOf,
@@ -99,7 +93,11 @@ export function update(family: Family, definition: Update) {
   return defineWrite<Fields, State, null>({
     ...head,
     async prepare(context, given) {
-      const { row, args } = await locate(context, family, await resolveArguments(context, definition, given));
+      const { row, args } = await locate(
+        context,
+        family,
+        await resolveWrite(context, definition, family, given),
+      );
       const body = bodyArguments(route, { ...args, ...(param && { [param]: undefined }) });
       const wanted = storedFields(fields, body);
       if (Object.keys(wanted).length === 0) throw new Problem("invalid_arguments", "Pass a field to change.");

@@ -8,6 +8,9 @@ import { CREDENTIAL_FIELD, DOCUMENT_FIELD, FREE_TEXT_FIELD } from "../secret-fie
 /** `NAME=value`, `NAME: value` or `name value`, as compose files, Dockerfiles and database settings have them. */
 const SETTING = /^[\s"'-]{0,40}(?:(?:ENV|ARG) )?([\w.]+)["']?[ =:]+["']?([^\s"'$][^\s"']*)/;
 
+/** As htpasswd writes them, and with the doubled `$` of a compose file. */
+const PASSWORD_HASH = /\$\$?(?:2[aby]|apr1|[156])\$[\w$./]{16,}/g;
+
 /**
  * Teaches the redactor what a workload could print. Call it before any of its logs is redacted.
  * Returns a caveat if some values were out of reach.
@@ -32,9 +35,10 @@ export async function learnSecretsOfRecord(context: Context, kind: WorkloadKind,
 }
 
 export function secretsInDocument(document: string): string[] {
-  return document.split("\n").flatMap((line) => {
+  const settings = document.split("\n").flatMap((line) => {
     const [, name = "", value = ""] = SETTING.exec(line) ?? [];
     const secret = isSecretName(name) || /^(requirepass|masterauth)$/.test(name);
     return secret && !/^(true|false|\d{1,5})$/i.test(value) ? [value] : [];
   });
+  return [...settings, ...(document.match(PASSWORD_HASH) ?? [])];
 }

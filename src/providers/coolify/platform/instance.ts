@@ -3,7 +3,8 @@ import type { Context } from "../../../catalog/context.ts";
 import { defineWrite } from "../../../catalog/operation.ts";
 import { hasReason, UpstreamProblem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
-import { readVersion } from "../api/version.ts";
+import { unless } from "../api/tolerate.ts";
+import { readVersion, requireVersion } from "../api/version.ts";
 import { lacksAbility } from "../dialect.ts";
 import { writeHeadOf } from "../families/definition.ts";
 import { read } from "../families/read.ts";
@@ -71,13 +72,17 @@ function switchMcp(verb: Verb, danger: string) {
   };
   return defineWrite<Fields, null, unknown>({
     ...writeHeadOf(definition),
-    prepare: async ({ connection }) => ({
-      title: `${verb} the built-in MCP server of "${connection.name}"`,
-      diff: [{ field: "is_mcp_server_enabled", after: verb === "enable" }],
-      dangers: [danger],
-      irreversible: "Coolify's API does not show whether it was on before.",
-      state: null,
-    }),
+    async prepare(context) {
+      // The switch itself needs neither the read ability nor the API to be on.
+      await unless(requireVersion(context, definition.since, definition.route), "permission_denied");
+      return {
+        title: `${verb} the built-in MCP server of "${context.connection.name}"`,
+        diff: [{ field: "is_mcp_server_enabled", after: verb === "enable" }],
+        dangers: [danger],
+        irreversible: "Coolify's API does not show whether it was on before.",
+        state: null,
+      };
+    },
     send: (context) => call(context, definition, {}, z.unknown()),
     check: async () => ({ status: "unavailable", message: "Coolify's API does not show this setting." }),
   });

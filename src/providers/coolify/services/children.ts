@@ -4,7 +4,7 @@ import type { Check } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { isStale, STALE_STATUS, stateOf } from "../api/status.ts";
-import { exposureFields, publicPort } from "../databases/fields.ts";
+import { assessPortMove, exposureFields, publicPort } from "../databases/fields.ts";
 import { action, type SentAction } from "../families/action.ts";
 import { type Family, findRow } from "../families/family.ts";
 import type { FieldRules } from "../families/fields.ts";
@@ -151,9 +151,10 @@ function operationsOf(part: Part) {
       keywords: `update_${part} edit sub child ${isApplication ? "url" : "expose"}`,
       resolve: (_, { url }) => ({ url: withScheme(url) }),
       also: (row, args) => publicPort(args, row),
-      assess: (_, __, args) => ({
-        dangers: args.force_domain_override ? ["It may take a domain from another resource."] : [],
-      }),
+      assess: (_, row, args, changed) =>
+        isApplication
+          ? { dangers: args.force_domain_override ? ["It may take a domain from another resource."] : [] }
+          : assessPortMove(row, args, changed),
       afterwards: "A running container gets the change when it is started anew.",
     }),
     control(part, "start"),

@@ -55,7 +55,7 @@ function checkedSource({ docker_compose_raw: compose, urls }: Fields): Fields {
   if (compose !== undefined && !(isFields(parsed) && isFields(parsed.services))) {
     throw new Problem(
       "invalid_arguments",
-      "docker_compose_raw has no services. Pass the file as plain text, not base64.",
+      "docker_compose_raw has no services. Pass the whole compose file.",
     );
   }
   return { urls: urls && rowsIn(urls).map((entry) => ({ ...entry, url: withScheme(entry.url) })) };

@@ -3,6 +3,7 @@ import type { Context } from "../../../catalog/context.ts";
 import type { Call } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
+import { asStoredTag } from "../api/tags.ts";
 import { WORKLOAD_KINDS, type WorkloadKind } from "../api/workloads.ts";
 import { action } from "../families/action.ts";
 import { create } from "../families/create.ts";
@@ -16,15 +17,12 @@ import { aOrAn, workloadFamily } from "../workloads/family.ts";
 const LISTED_SINCE = "4.2.0";
 const EDITED_SINCE = "4.3.0";
 
-/** Coolify keeps tags in lower case. */
-const asStored = (name: unknown) => String(name).trim().toLowerCase();
-
 const tags: Family = {
   noun: "tag",
   param: "uuid",
   list: "GET /tags",
   since: LISTED_SINCE,
-  fields: { name: { form: asStored } },
+  fields: { name: { form: asStoredTag } },
 };
 
 const teamOperations = [
@@ -50,6 +48,7 @@ const teamOperations = [
     since: EDITED_SINCE,
     summary: "Rename a tag on everything that carries it",
     keywords: "label",
+    resolve: (_, { uuid }) => ({ uuid: asStoredTag(uuid) }),
     afterwards: "Webhooks and scripts that deploy by the old name no longer find it.",
   }),
   remove(tags, {
@@ -58,6 +57,7 @@ const teamOperations = [
     since: EDITED_SINCE,
     summary: "Delete a tag from the team and from everything that carries it",
     keywords: "remove label",
+    resolve: (_, { uuid }) => ({ uuid: asStoredTag(uuid) }),
     danger: "Every resource loses the tag, and deploys by it stop working.",
     losesData: true,
   }),
@@ -70,7 +70,7 @@ function operationsOf(kind: WorkloadKind) {
   const callOf = (verb: string, args: Fields): Call => ({ operation: `coolify.${verb}_${kind}_tag`, args });
 
   async function missingOf(context: Context, args: Fields, names: string[]): Promise<string[]> {
-    const present = (await listRows(context, carried, args)).map(({ name }) => asStored(name));
+    const present = (await listRows(context, carried, args)).map(({ name }) => asStoredTag(name));
     return names.filter((name) => !present.includes(name));
   }
 
@@ -84,7 +84,7 @@ function operationsOf(kind: WorkloadKind) {
       set: { tag_name: z.string().min(2).optional(), tag_names: z.array(z.string().min(2)).optional() },
     },
     async plan(context, _, args) {
-      const names = [...new Set([args.tag_name ?? [], args.tag_names ?? []].flat().map(asStored))];
+      const names = [...new Set([args.tag_name ?? [], args.tag_names ?? []].flat().map(asStoredTag))];
       if (names.length === 0) throw new Problem("invalid_arguments", "Pass tag_name or tag_names.");
       const added = await missingOf(context, args, names);
       return {
@@ -117,11 +117,11 @@ function operationsOf(kind: WorkloadKind) {
     since,
     summary: `Take a tag off ${aOrAn(kind)}`,
     keywords: "tags untag remove label",
-    resolve: (_, { tag_uuid }) => ({ tag_uuid: asStored(tag_uuid) }),
+    resolve: (_, { tag_uuid }) => ({ tag_uuid: asStoredTag(tag_uuid) }),
     plan: (_, { name }) => ({
       title: "take off %",
       diff: [{ field: "tag", before: name }],
-      memo: asStored(name),
+      memo: asStoredTag(name),
     }),
     check: async (context, { state }) =>
       (await findRow(context, carried, state.args))

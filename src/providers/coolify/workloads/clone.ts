@@ -42,6 +42,9 @@ export function cloneOperation(kind: WorkloadKind) {
         clone_volumes && "The volumes are copied in the background, which cannot be checked.",
       ]),
     }),
-    outcome: () => ({ message: "It has not been deployed." }),
+    outcome: ({ ref }, row) => ({
+      message: "It has not been deployed.",
+      next: [{ tool: "deploy", args: { targets: [ref(kind, String(row.uuid))] } }],
+    }),
   });
 }

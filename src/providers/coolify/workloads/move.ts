@@ -4,7 +4,7 @@ import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { idArgument } from "../api/ids.ts";
 import { listProjects, type Project, readProject } from "../api/projects.ts";
-import { readVariables, storedValue } from "../api/variables.ts";
+import { readVariables, storedValue, type VariableRow } from "../api/variables.ts";
 import type { WorkloadKind } from "../api/workloads.ts";
 import { action } from "../families/action.ts";
 import { present } from "../families/definition.ts";
@@ -39,6 +39,14 @@ async function placesOf(context: Context, row: Fields, { project_uuid, environme
   return { from, to: placeIn(staysHome ? home : ((await projectWith(context, wanted)) ?? home), wanted) };
 }
 
+/** A hidden value does not tell whose shared variable it refers to. */
+function mayInherit(variable: VariableRow): boolean {
+  const value = storedValue(variable);
+  return value === undefined
+    ? Boolean(variable.is_shared ?? true)
+    : /\{\{\s*(project|environment)\./.test(value);
+}
+
 export function moveOperation(kind: WorkloadKind) {
   return action(workloadFamily(kind), {
     id: `move_${kind}`,
@@ -57,18 +65,13 @@ export function moveOperation(kind: WorkloadKind) {
     },
     async plan(context, row, args) {
       const { from, to } = await placesOf(context, row, args);
-      const values = (await readVariables(context, kind, String(args.uuid))).map(storedValue);
-      const inherits = values.some((value) => /\{\{\s*(project|environment)\./.test(value ?? ""));
+      const inherits = (await readVariables(context, kind, String(args.uuid))).some(mayInherit);
       return {
         title: `move % to ${to.name}`,
         diff: from.id === to.id ? [] : [{ field: "environment", before: from.name, after: to.name }],
         unchanged: from.id === to.id,
         dangers: present([
           inherits && "Its variables refer to shared ones, and will get those of the new place.",
-        ]),
-        warnings: present([
-          values.includes(undefined) &&
-            "Any variable that refers to a shared one will get that of the new place.",
         ]),
         send: { environment_uuid: to.environment_uuid },
         memo: { from, to },

@@ -53,7 +53,7 @@ const WRITES = [
     { uuid: "shop", custom_labels: "a=b", custom_nginx_configuration: "gzip on;" },
     "plan undo",
   ],
-  ["add_application_destination", { uuid: "shop", destination_uuid: "web-2" }, "undo"],
+  ["add_application_destination", { uuid: "shop", destination_uuid: "web-2" }, "plan undo"],
   ["remove_application_destination", { uuid: "blog", destination_uuid: "web-1" }, "plan"],
   ["deploy_application_preview", { uuid: "shop", pull_request_id: 7 }, ""],
   ["delete_application_preview", { uuid: "shop", pull_request_id: 7 }, "plan blind"],

@@ -7,12 +7,13 @@ import { idArgument } from "../api/ids.ts";
 import { type Project, readProject } from "../api/projects.ts";
 import { readServer } from "../api/servers.ts";
 import { isUp } from "../api/status.ts";
-import type { WorkloadKind } from "../api/workloads.ts";
+import { asStoredTag, readTags } from "../api/tags.ts";
+import { serverOf, type WorkloadKind } from "../api/workloads.ts";
 import type { Create } from "../families/create.ts";
 import { present } from "../families/definition.ts";
 import { each, type FieldRules } from "../families/fields.ts";
 import { stillWaiting } from "../lifecycle/watch.ts";
-import { aOrAn } from "./family.ts";
+import { aOrAn, ownerOf } from "./family.ts";
 import { resolveDestination, resolveNames } from "./lookups.ts";
 
 export const placementArguments = {
@@ -24,9 +25,8 @@ export const placementArguments = {
 
 export const placementFields: FieldRules = {
   ...each("project_uuid server_uuid environment_name environment_uuid destination_uuid", { option: true }),
-  ...each("instant_deploy autogenerate_domain", { option: true }),
+  ...each("instant_deploy autogenerate_domain tags", { option: true }),
   force_domain_override: { option: true, danger: "It may take a domain from another resource." },
-  tags: { read: () => undefined },
 };
 
 export function chooseEnvironment({ name, environments = [] }: Project, wanted: unknown) {
@@ -78,6 +78,17 @@ export function placed(kind: WorkloadKind) {
     undoneBy: `delete_${kind}`,
     resembles: (row, args) =>
       row.environment_id === args.environment_id && (!args.name || row.name === String(args.name).trim()),
+    async alsoDiffering(context, _, args) {
+      const row = await ownerOf(context, kind, args);
+      const server = serverOf(row);
+      const tags = [args.tags ?? []].flat().map(asStoredTag);
+      const carried = tags.length > 0 ? await readTags(context, kind, row.uuid) : [];
+      return present([
+        row.environment_id !== args.environment_id && "environment",
+        server && server.uuid !== args.server_uuid && "server",
+        tags.some((tag) => !carried.includes(tag)) && "set of tags",
+      ]);
+    },
   } satisfies Partial<Create>;
 }
 

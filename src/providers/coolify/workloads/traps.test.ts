@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { openPlatform } from "../../../../test/support/coolify-platform.ts";
 import { openDemoStack } from "../../../../test/support/demo-stack.ts";
 import { rowsOf } from "../../../../test/support/stack.ts";
 
@@ -17,6 +18,9 @@ test.each([
   ["update_application", { uuid: "shop", is_force_https_enabled: false }],
   ["create_postgresql_database", { ...PLACE, is_public: true, public_port: 5433 }],
   ["create_postgresql_database", { ...PLACE, postgres_host_auth_method: "trust" }],
+  ["update_database", { uuid: "shop-db", postgres_host_auth_method: "trust " }],
+  ["update_application", { uuid: "shop", manual_webhook_secret_github: "{{generate}}" }],
+  ["add_application_destination", { uuid: "shop", destination_uuid: "web-2" }],
   ["update_database", { uuid: "shop-db", image: "postgres:18" }],
   ["update_service", { uuid: "analytics", docker_compose_raw: "services: {a: {image: b}}" }],
   ["update_service_application", { uuid: "analytics", app_uuid: "umami", image: "other" }],
@@ -36,6 +40,15 @@ test.each([
   ["create_database_backup", { uuid: "cache", frequency: "daily" }, "set_database_volume_backup"],
   ["create_service", { ...PLACE, docker_compose_raw: "services: [" }, "not valid YAML"],
   ["create_service", { ...PLACE, docker_compose_raw: btoa("services: {}") }, "not base64"],
+  ["create_dockerfile_application", { ...PLACE, dockerfile: `${btoa("FROM nginx")}\n` }, "not base64"],
+  ["update_database", { uuid: "cache", redis_conf: btoa("maxmemory 1gb") }, "not base64"],
+  ["update_database", { uuid: "shop-db", redis_conf: "maxmemory 1gb" }, "begin with postgres_"],
+  ["update_application", { uuid: "shop", git_repository: "https://github.com/a/b/tree/dev" }, "git_branch"],
+  [
+    "update_application",
+    { uuid: "shop", docker_registry_image_name: "a:1", docker_registry_image_tag: "2" },
+    "Two tags",
+  ],
   ["create_service", PLACE, "either type"],
   ["update_service", { uuid: "analytics", name: "x", urls: [{ name: "web", url: "a.b" }] }, "It has: umami"],
   ["update_application", { uuid: "shop" }, "Pass a field"],
@@ -57,6 +70,10 @@ test.each([
   ["4.1.2", "move_application", { uuid: "shop", project_uuid: "content" }, "4.2.0"],
   ["4.1.2", "attach_service_tag", { uuid: "analytics", tag_name: "blue" }, "4.2.0"],
   ["4.1.2", "stop_service_database", { uuid: "analytics", database_uuid: "postgresql" }, "4.2.0"],
+  ["4.0.0", "create_tag", { name: "blue" }, "4.3.0"],
+  ["4.0.0", "update_destination", { uuid: "coolify", name: "inner" }, "4.3.0"],
+  ["4.0.0", "enable_mcp", {}, "4.1.0"],
+  ["4.2.0", "clone_application", { uuid: "shop" }, "4.3.0"],
   ["4.2.0", "create_tag", { name: "blue" }, "4.3.0"],
   ["4.2.0", "run_application_command", { uuid: "worker", command: "ls" }, "4.3.0"],
 ])("on %s, %s names the version that has it", async (version, id, args, needed) => {
@@ -72,7 +89,7 @@ test.each([
     { uuid: "shop", manual_webhook_secret_gitea: "{{generate}}" },
   ],
 ])("with %j a hidden field is neither confirmed nor undone", async (options, id, args) => {
-  const result = await (await openDemoStack(options)).write(`coolify.${id}`, args);
+  const result = await (await openPlatform(options)).run(id, args);
   expect(result).toMatchObject({ outcome: "accepted", verification: "unavailable", undoable: false });
 });
 
