@@ -1,5 +1,6 @@
 import { mkdir } from "node:fs/promises";
 import { urlToHttpOptions } from "node:url";
+import { stripVTControlCharacters } from "node:util";
 import writeFileAtomic from "write-file-atomic";
 import { messageOf, Problem } from "../../core/problem.ts";
 import { exchange } from "../../upstream/exchange.ts";
@@ -9,15 +10,28 @@ export const COOLIFY_INDEX = "https://coolify.io/docs/llms.txt";
 
 const TIMEOUT_MS = 30_000;
 const MOST_CHARACTERS = 5_000_000;
-const LINK_ITEM = /^\s{0,12}[-*+]\s{1,4}\[(.{1,300}?)\]\((\S{1,1000}?)\)(?:\s{0,4}:\s{0,4}(.*))?\s*$/;
+const LINK_ITEM = /^[-*+] \[(.{1,300}?)\]\((\S{1,1000}?)\)(?: ?: ?(.*))?$/;
 
 /** An llms.txt file is a Markdown list of links, each with a line about its page. */
 export function parseIndex(text: string, base: string): Page[] {
-  return text.split(/\r?\n/).flatMap((line) => {
-    const [, title, link = "", about = ""] = LINK_ITEM.exec(line.slice(0, 2000)) ?? [];
-    const url = URL.parse(link, base);
-    return title && url?.protocol.startsWith("http") ? [{ title, text: about.trim(), url: url.href }] : [];
-  });
+  return stripVTControlCharacters(text)
+    .split(/[\r\n]+/)
+    .flatMap((line) => {
+      const tidy = line
+        .slice(0, 2000)
+        .replace(/[\s\p{Cc}]+/gu, " ")
+        .trim();
+      const [, title, link = "", about = ""] = LINK_ITEM.exec(tidy) ?? [];
+      const url = title ? addressOf(link, base) : null;
+      return title && url?.protocol.startsWith("http") ? [{ title, text: about, url: url.href }] : [];
+    });
+}
+
+/** Coolify's index is at `/docs/llms.txt`, and writes `/guide` for the page at `/docs/guide`. */
+function addressOf(link: string, base: string): URL | null {
+  const folder = new URL(".", base).pathname;
+  const lacksFolder = /^\/(?!\/)/.test(link) && !`${link}/`.startsWith(folder);
+  return URL.parse(lacksFolder ? `.${link}` : link, base);
 }
 
 /** Replaces the local copy only with an index that has pages. Returns how many. */
