@@ -18,7 +18,7 @@ function passwordOption(programs: string, option: string): RegExp {
   );
 }
 
-/** Each keeps its first group, if it has one, and masks the rest of the match. */
+/** Each keeps its first group, if it has one, and masks the rest of the match. Refer back to a group by name only. */
 const PATTERNS = [
   /(-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----)[^-]*(?:-(?!----)[^-]*){0,20}/g,
   /(:\/\/[^\s/:@"']{0,200}:)[^\s/"']{1,500}(?=@)/g,
@@ -32,7 +32,7 @@ const PATTERNS = [
   new RegExp(String.raw`(${SECRET_NAME}=)(?![{$\\])[^\s"'&,;]{3,}`, "gi"),
   new RegExp(String.raw`(${SECRET_NAME}: )(?=[^\s"',;]{0,60}\d)[^\s"',;]{8,}`, "gi"),
   new RegExp(`(--(?:[a-z]{1,20}-)?(?:password|pass|token|secret|api-key|requirepass) )(?!-)${WORD}`, "g"),
-  new RegExp(String.raw`(${CURL_USER}(["'])[^\s:"']{0,100}:)(?![$])[^"'\n]{1,500}(?=\2)`, "g"),
+  new RegExp(String.raw`(${CURL_USER}(?<quote>["'])[^\s:"']{0,100}:)(?![$])[^"'\n]{1,500}(?=\k<quote>)`, "g"),
   new RegExp(String.raw`(${CURL_USER}[^\s:"']{0,100}:)${WORD}`, "g"),
   passwordOption("mysql[a-z]{0,10}|mariadb[a-z-]{0,10}", "-p"),
   passwordOption("sshpass|mongo[a-z]{0,10}|docker login", "-p ?"),
@@ -48,8 +48,15 @@ const PATTERNS = [
   /\${1,2}2[abxy]\${1,2}\d\d\${1,2}[./A-Za-z0-9]{53}/g,
 ];
 
+/** All patterns at once, by their case rule. Most text matches none, and two searches cost less than one for each. */
+const ANY_PATTERN = [false, true].map((ignoreCase) => {
+  const sources = PATTERNS.filter((pattern) => pattern.ignoreCase === ignoreCase).map(({ source }) => source);
+  return new RegExp(sources.join("|"), ignoreCase ? "i" : "");
+});
+
 /** Masks what looks like a credential, whether or not its value is known. */
 export function maskPatterns(text: string): string {
+  if (!ANY_PATTERN.some((pattern) => pattern.test(text))) return text;
   return PATTERNS.reduce(
     (masked, pattern) =>
       masked.replace(pattern, (_, kept: unknown) => (typeof kept === "string" ? kept : "") + MASK),
