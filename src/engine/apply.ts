@@ -40,9 +40,12 @@ export async function applyPlan(scope: Scope, id: string, confirm: string, wait?
     (scope.caller.reach?.approval === "human" ||
       planned.some(({ link }) => link.connection.approval === "human"));
   if (needsPerson && !(await scope.request.askPerson?.(id, questionFor(plan)))) {
+    const otherWay = scope.caller.ownToken
+      ? "Call apply from a client that can ask one."
+      : `A person can run: stackhand approve ${id}`;
     return {
       ...presentChange(scope, plan),
-      message: `Nothing has changed: this plan needs a person's yes, and none was given. A person can run: stackhand approve ${id}`,
+      message: `Nothing has changed: this plan needs a person's yes, and none was given. ${otherWay}`,
       next: [{ tool: "changes", args: { change: id } }],
     };
   }

@@ -1,7 +1,7 @@
 import { type Fields, type NextCall, type Result, toTable } from "../core/result.ts";
 import type { Change, Step } from "../store/change.ts";
 import { decidingStep, leftATrace, summarise, whyNotUndoable } from "./outcome.ts";
-import type { Scope } from "./scope.ts";
+import { howToRaise, type Scope } from "./scope.ts";
 import { showPrice } from "./spend.ts";
 import { wentWell } from "./verdict.ts";
 
@@ -55,12 +55,9 @@ function presentPlan(scope: Scope, change: Change): Result {
   const mayApply =
     (scope.caller.person || change.caller === scope.caller.id) &&
     connections.every((connection) => scope.engine.capability(connection, scope.caller) === "full");
-  const byPerson = `a person can run: stackhand approve ${id}`;
   return {
     outcome: "planned",
-    message: mayApply
-      ? `Nothing has changed yet. Within 24 hours, call apply, or ${byPerson}`
-      : `Nothing has changed yet, and this capability cannot apply plans. Tell the user that within 24 hours ${byPerson}`,
+    message: howToRun(scope, id, mayApply),
     change: id,
     confirm,
     ...describeIntent(change),
@@ -68,6 +65,18 @@ function presentPlan(scope: Scope, change: Change): Result {
       mayApply ? { tool: "apply", args: { change: id, confirm } } : { tool: "changes", args: { change: id } },
     ],
   };
+}
+
+function howToRun({ caller }: Scope, id: string, mayApply: boolean): string {
+  const opening = mayApply
+    ? "Nothing has changed yet. Within 24 hours, call apply"
+    : "Nothing has changed yet, and this capability cannot apply plans";
+  // Nobody else has this caller's token to run the plan with.
+  if (caller.ownToken) return mayApply ? `${opening}.` : `${opening}. ${howToRaise(caller)}`;
+  const byPerson = `a person can run: stackhand approve ${id}`;
+  return mayApply
+    ? `${opening}, or ${byPerson}`
+    : `${opening}. Tell the user that within 24 hours ${byPerson}`;
 }
 
 /** What a change would do, for a plan or a dry run. */

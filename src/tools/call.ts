@@ -102,7 +102,9 @@ function notOffered({ engine, caller, connections }: Scope, tool: Tool): Problem
     );
   }
   const alternative =
-    tool.name === "apply" ? " A person can also run a plan with: stackhand approve <change>" : "";
+    tool.name === "apply" && !caller.ownToken
+      ? " A person can also run a plan with: stackhand approve <change>"
+      : "";
   return new Problem(
     "capability",
     `${tool.name} needs the capability "${tool.needs}". ${howToRaise(caller)}${alternative}`,
