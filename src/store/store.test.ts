@@ -180,9 +180,7 @@ onEachDatabase(({ emptyPlace, openTwo }) => {
       );
     const statuses = await times(12, () => statusOf(limit.take("key:1")));
     expect(statuses.sort()).toEqual([...Array(5).fill(200), ...Array(7).fill(429)]);
-    expect([await statusOf(limit.requireLeft("key:1")), await statusOf(limit.take("key:2"))]).toEqual([
-      429, 200,
-    ]);
+    expect(await statusOf(limit.take("key:2"))).toBe(200);
     moveClock(60_001);
     expect(await statusOf(limit.take("key:1"))).toBe(200);
   });

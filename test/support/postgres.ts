@@ -39,9 +39,9 @@ function serverAccount() {
 /** A scratch cluster on loopback for the enclosing suite. */
 export function usePostgres() {
   const password = randomBytes(12).toString("hex");
-  let dir;
-  let port;
-  let account;
+  let dir: string;
+  let port: number;
+  let account: ReturnType<typeof serverAccount>;
   let running = false;
   let databases = 0;
 
@@ -106,7 +106,7 @@ export async function startFaultyRoute(databaseUrl) {
   const url = new URL(databaseUrl);
   const serverPort = Number(url.port);
   const pairs = new Set();
-  let doomedText;
+  let doomedText: string | undefined;
 
   const route = net.createServer((client) => {
     const server = net.connect(serverPort, "127.0.0.1");
