@@ -7,6 +7,8 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
 const INSPECTOR = "@modelcontextprotocol/inspector@2.12.0";
+/** Printed on every run, on the stream that its warnings go to. */
+const SECRET_STORE_NOTICE = /^\[mcp-inspector\] (Secrets are not written|How the secret store).*$/gm;
 
 const scratch = mkdtempSync(join(tmpdir(), "stackhand-package-"));
 const run = (command, args, options) =>
@@ -53,7 +55,7 @@ function checkWithInspector(program) {
       encoding: "utf8",
       env: { PATH: process.env.PATH, HOME: scratch, MCP_INSPECTOR_SECRET_STORE: "memory" },
     });
-    if (status !== 0 || stderr.trim() !== "")
+    if (status !== 0 || stderr.replace(SECRET_STORE_NOTICE, "").trim() !== "")
       throw new Error(`The Inspector is not content (${era}):\n${stderr}`);
     console.log(
       `The Inspector's strict check is clean for ${JSON.parse(stdout).tools.length} tools (${era}).`,
