@@ -1,7 +1,7 @@
 import { seedEstate as seedProxy } from "./caddyui/estate.ts";
 import { startCaddyUi } from "./caddyui/index.ts";
 import { startCoolify } from "./coolify/index.ts";
-import { seedEstate as seedProject } from "./hetzner/estate.ts";
+import { seedEstate as seedProject, seedTools } from "./hetzner/estate.ts";
 import { startHetzner } from "./hetzner/index.ts";
 import { seedEstate as seedAccount } from "./robot/estate.ts";
 import { startRobot } from "./robot/index.ts";
@@ -15,6 +15,7 @@ export async function startDemo() {
     startCaddyUi(),
   ]);
   seedProject(hetzner);
+  seedTools(hetzner);
   seedAccount(robot);
   await seedProxy(caddyui);
 

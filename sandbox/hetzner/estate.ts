@@ -88,6 +88,15 @@ function passThrough(port: number): BalancerService {
   };
 }
 
+/** The machine and the records of the tools in the CaddyUI demo estate. */
+export function seedTools(hetzner: HetznerProject): void {
+  const ipv4 = "203.0.113.30";
+  hetzner.addServer({ name: "tools", ipv4, labels: { ...PRODUCTION, role: "tools" }, created: daysAgo(150) });
+  for (const name of ["grafana", "wiki", "status", "handbook"]) {
+    hetzner.addRrset(hetzner.zone("example.com"), { name, records: [ipv4] });
+  }
+}
+
 function seedDns(hetzner: HetznerProject): void {
   const pointing = (ip: string, names: string[]) => names.map((name) => ({ name, records: [ip] }));
   hetzner.addZone({

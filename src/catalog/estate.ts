@@ -106,6 +106,8 @@ export interface Role {
   /** What is wrong by its listed state alone. */
   faults?(resource: Resource, ref: string): Fault[];
   examine?(context: Context, resource: Resource): Promise<Examination>;
+  /** Examining reads only cached lists. */
+  examinedForFree?: boolean;
   /** A zone: points a name at addresses of one family. */
   point?(zone: Resource, name: string, addresses: string[]): Call;
   /** A record: takes addresses out of it. */

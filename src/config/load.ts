@@ -60,6 +60,7 @@ export function loadConfig(
     connections,
     defaultConnection: defaultConnection ?? movedDefault(connections, others, movedFile, env),
     probes: server.probes,
+    dnsServers: server.dnsServers,
     logLevel:
       server.logLevel ??
       settings.logLevel ??

@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import type * as z from "zod";
 import { capability, logLevel, settleMs, timeoutMs } from "./schema.ts";
 import { ConfigError, type Connection, type Environment, type LogLevel } from "./types.ts";
@@ -30,11 +31,24 @@ export function readServerVariables(env: Environment) {
     capability: readVariable(env, "STACKHAND_CAPABILITY", capability, String),
     logLevel: readVariable(env, "STACKHAND_LOG_LEVEL", logLevel, (text) => text.toLowerCase()),
     probes: switchVariable(env, "STACKHAND_PROBES") ?? true,
+    dnsServers: dnsServersIn(env),
     timing: {
       timeoutMs: timeoutVariable(env, "STACKHAND_TIMEOUT_MS") ?? DEFAULT_TIMEOUT_MS,
       settleMs: readVariable(env, "STACKHAND_SETTLE_MS", settleMs, wholeNumber) ?? DEFAULT_SETTLE_MS,
     },
   };
+}
+
+function dnsServersIn({ STACKHAND_DNS_SERVERS: given = "" }: Environment): string[] {
+  const servers = given.split(/[\s,]+/).filter(Boolean);
+  const isUsable = (server: string) => {
+    const [, bracketed, plain, port = "53"] = /^(?:\[(.+)\]|([\d.]+))(?::(\d+))?$/.exec(server) ?? [];
+    return isIP(bracketed ?? plain ?? server) !== 0 && Number(port) >= 1 && Number(port) <= 65_535;
+  };
+  if (servers.every(isUsable)) return servers;
+  throw new ConfigError(
+    'STACKHAND_DNS_SERVERS must list IP addresses, such as "192.0.2.53,[2001:db8::53]:5353". Correct it, or unset it.',
+  );
 }
 
 export function timeoutVariable(env: Environment, name: string): number | undefined {

@@ -59,6 +59,8 @@ export interface Config {
   connections: Connection[];
   defaultConnection?: string;
   probes: boolean;
+  /** Where probes look domains up, if not as this machine does. */
+  dnsServers: string[];
   logLevel: LogLevel;
   /** `STACKHAND_SECRET`; without it the store keeps a key file. */
   secret?: string;

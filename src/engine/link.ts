@@ -10,7 +10,7 @@ import { formatRef } from "../core/ref.ts";
 import { Inventory } from "../estate/inventory.ts";
 import { Redactor } from "../redact/redactor.ts";
 import { type Access, UpstreamClient } from "../upstream/client.ts";
-import { createProber, type Prober } from "../upstream/probe.ts";
+import { createLookUp, createProber, type LookUp, type Prober } from "../upstream/probe.ts";
 
 export interface ContextOptions {
   redactor: Redactor;
@@ -27,6 +27,7 @@ export class Link {
   readonly inventory: Inventory;
   private readonly client: UpstreamClient;
   private readonly probe: Prober | undefined;
+  private readonly lookUp: LookUp | undefined;
 
   constructor(
     readonly connection: Connection,
@@ -40,7 +41,8 @@ export class Link {
     this.inventory = new Inventory(provider.cacheMs);
     this.client = new UpstreamClient(connection, entry.apiPath, provider.dialect, () => this.resolveAccess());
     const ownHosts = config.connections.map(({ url }) => new URL(url).hostname);
-    this.probe = config.probes ? createProber(ownHosts) : undefined;
+    this.probe = config.probes ? createProber(ownHosts, config.dnsServers) : undefined;
+    this.lookUp = config.probes ? createLookUp(ownHosts, config.dnsServers) : undefined;
   }
 
   operation(id: string): Operation | undefined {
@@ -72,6 +74,7 @@ export class Link {
       }),
       redactor,
       probe: this.probe,
+      lookUp: this.lookUp,
       list: (name) => this.list(this.kind(name), false),
       ref: (kind, id) => this.ref(kind, id),
     };

@@ -100,9 +100,13 @@ export class Estate {
   /** The applications and databases that listen at `host:port`, or have that name in a container network. */
   listeningAt(endpoint: string): Node[] {
     const { host, port } = splitEndpoint(endpoint);
+    return [...new Set([...(port ? this.publishedOn(host, port) : []), ...this.byEndpoint.of(host)])];
+  }
+
+  /** The applications and databases that publish a port, or any port, on a machine, whichever address names it. */
+  publishedOn(host: string, port: number | "any" = "any"): Node[] {
     const hosts = [host, ...this.machinesAt(host).flatMap(({ resource }) => resource.addresses)];
-    const published = hosts.flatMap((each) => this.byEndpoint.of(`${each} ${port}`));
-    return [...new Set([...published, ...this.byEndpoint.of(host)])];
+    return [...new Set(hosts.flatMap((each) => this.byEndpoint.of(`${each} ${port}`)))];
   }
 
   needs(node: Node, ...parts: Part[]): Node[] {
@@ -128,6 +132,19 @@ export class Estate {
     return this.gaps.filter(({ part }) => part && parts.includes(part));
   }
 
+  /** Whether some connection lists machines, and all such lists were read. Only then does an unheld address tell anything. */
+  knowsMachines(): boolean {
+    const lists = this.holders.some(({ provider }) =>
+      Object.values(provider.roles ?? {}).some(({ part }) => part === "server"),
+    );
+    return lists && this.gapsIn("server", "address", "load_balancer").length === 0;
+  }
+
+  /** The resource that keeps an address rented while no machine has it. */
+  parkedAt(ip: string): Node | undefined {
+    return this.at(ip, "address").find(({ resource }) => resource.links.length === 0);
+  }
+
   private add(node: Node): void {
     this.nodes.push(node);
     const { domains, addresses, wiring } = node.resource;
@@ -140,7 +157,9 @@ export class Estate {
       for (const address of addresses) this.byAddress.add(address, node);
     }
     if (playing("application", "database")(node)) {
-      for (const { host, port } of addresses.map(splitEndpoint)) this.byEndpoint.add(`${host} ${port}`, node);
+      for (const { host, port } of addresses.map(splitEndpoint)) {
+        for (const key of [port, "any"]) this.byEndpoint.add(`${host} ${key}`, node);
+      }
       for (const name of wiring?.inside?.names ?? []) this.byEndpoint.add(name, node);
     }
   }

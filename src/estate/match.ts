@@ -3,7 +3,7 @@ import { domainToASCII } from "node:url";
 import type { Resource } from "../catalog/resource.ts";
 
 /** The host name in what a person calls a domain: any case or script, with or without scheme and final dot. */
-function asDomain(text: string): string {
+export function asDomain(text: string): string {
   const host = /^https?:\/\//i.test(text) ? URL.parse(text)?.hostname : text;
   return /^[^\s/:?#\\]+$/.test(host ?? "") ? domainToASCII(host ?? "").replace(/\.$/, "") : "";
 }

@@ -38,9 +38,14 @@ export function playing(...parts: Part[]): (node: Node) => boolean {
   return ({ role }) => role !== undefined && parts.includes(role.part);
 }
 
-export function callOn({ holder }: Node, call: Call): NextCall {
-  const { tool, args } = writeCall(call);
-  return { tool, args: holder.hasTwin ? { ...args, connection: holder.name } : args };
+export function callOn(node: Node, call: Call): NextCall {
+  return addressed(node, writeCall(call));
+}
+
+/** Names the node's connection in a call of an operation, where another would fit too. */
+export function addressed({ holder }: Node, call: NextCall): NextCall {
+  const needsName = holder.hasTwin && "operation" in call.args;
+  return needsName ? { ...call, args: { ...call.args, connection: holder.name } } : call;
 }
 
 /** "a, b, c and 4 more". */

@@ -14,7 +14,7 @@ const TEMPLATES: Template[] = [
     description: "Find out why an application does not work",
     arguments: application,
     text: (target) =>
-      `Find out why the application ${target} does not work. Look at it with get, then at its runtime logs and its history. ${ASK_FIRST}`,
+      `Find out why the application ${target} does not work. Call diagnose, then read the logs that it points to. ${ASK_FIRST}`,
   },
   {
     name: "explain_failed_deploy",
@@ -27,7 +27,7 @@ const TEMPLATES: Template[] = [
     name: "estate_health",
     description: "Check the whole stack, and rank what needs attention",
     text: () =>
-      "Check the whole stack: use find to list what is stopped or unhealthy, and get for each. Rank what needs attention, and name whatever could not be checked. Change nothing.",
+      "Check the whole stack: call diagnose with no target. Say what needs attention, and name whatever could not be checked. Change nothing.",
   },
 ];
 

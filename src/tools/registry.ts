@@ -5,6 +5,7 @@ import { apply } from "./apply.ts";
 import { changes } from "./changes.ts";
 import { control } from "./control.ts";
 import { deploy } from "./deploy.ts";
+import { diagnose } from "./diagnose.ts";
 import { expose } from "./expose.ts";
 import { find } from "./find.ts";
 import { get } from "./get.ts";
@@ -20,6 +21,7 @@ export const tools: Tool[] = [
   find,
   get,
   logs,
+  diagnose,
   searchOperations,
   readOperation,
   changes,

@@ -1,9 +1,9 @@
-import dns from "node:dns/promises";
 import http from "node:http";
 import https from "node:https";
-import { TLSSocket } from "node:tls";
+import { checkServerIdentity, TLSSocket } from "node:tls";
 import ipaddr from "ipaddr.js";
 import { codeOf, messageOf } from "../core/problem.ts";
+import { type Lookup, lookUpAt } from "./look-up.ts";
 
 const PROBE_TIMEOUT_MS = 5000;
 const PRIVATE_RANGES = ["loopback", "private", "uniqueLocal", "carrierGradeNat"];
@@ -19,23 +19,48 @@ export interface ProbeTarget {
   tls: boolean;
 }
 
+export interface SeenCertificate {
+  /** Milliseconds since the epoch. */
+  issuedAt: number;
+  expiresAt: number;
+  coversDomain: boolean;
+}
+
 export type ProbeResult =
   /** `untrusted` says why this machine does not trust the certificate. */
-  | { state: "answered"; status: number; empty: boolean; untrusted?: string }
-  | { state: "unresolved" | "forbidden" | "unreachable" | "no_handshake" | "no_answer"; detail: string };
+  | { state: "answered"; status: number; empty: boolean; untrusted?: string; certificate?: SeenCertificate }
+  | {
+      state: "unresolved" | "forbidden" | "unreachable" | "no_handshake" | "no_answer";
+      detail: string;
+      /** The system's error code. */
+      code?: string;
+    };
 
 /** Sends `GET /` as a visitor would, with no credential, and returns no body. */
 export type Prober = (target: ProbeTarget) => Promise<ProbeResult>;
 
-/** `ownHosts` are the connections' hosts: only if one of them is private may a probe go to a private address. */
-export function createProber(ownHosts: readonly string[]): Prober {
-  return async (target) => {
-    let addresses: string[];
-    try {
-      addresses = await resolve(target.host);
-    } catch (error) {
-      return { state: "unresolved", detail: `${target.host} does not resolve (${codeOf(error)})` };
+/** Asks DNS for a name: a resolver or, to get past every cache, its zone's own name servers. */
+export type LookUp = (name: string, nameservers?: string[]) => Promise<Lookup>;
+
+/** `dnsServers` are a person's choice, and take the place of both the resolver and any zone's name servers. */
+export function createLookUp(ownHosts: readonly string[], dnsServers: readonly string[]): LookUp {
+  return async (name, nameservers) => {
+    if (dnsServers.length > 0 || !nameservers) return lookUpAt(dnsServers, name);
+    const servers: string[] = [];
+    for (const address of (await Promise.all(nameservers.map((host) => resolve(host)))).flat()) {
+      if (await mayProbe(address, ownHosts)) servers.push(address);
     }
+    if (servers.length > 0) return lookUpAt(servers, name);
+    return { state: "failed", detail: "no name server has an address that may be asked" };
+  };
+}
+
+/** `ownHosts` are the connections' hosts: only if one of them is private may a probe go to a private address. */
+export function createProber(ownHosts: readonly string[], dnsServers: readonly string[] = []): Prober {
+  return async (target) => {
+    const isPublicName = target.host === target.domain && !ipaddr.isValid(target.host);
+    const addresses = await resolve(target.host, isPublicName ? dnsServers : []);
+    if (addresses.length === 0) return { state: "unresolved", detail: `${target.host} does not resolve` };
 
     let result: ProbeResult = {
       state: "forbidden",
@@ -56,7 +81,7 @@ export async function mayProbe(address: string, ownHosts: readonly string[]): Pr
   if (METADATA_ADDRESSES.includes(parsed.toString())) return false;
   if (parsed.range() === "unicast") return true;
   if (!isPrivate(address)) return false;
-  const own = await Promise.all(ownHosts.map((host) => resolve(host).catch(() => [])));
+  const own = await Promise.all(ownHosts.map((host) => resolve(host)));
   return own.flat().some(isPrivate);
 }
 
@@ -64,9 +89,18 @@ function isPrivate(address: string): boolean {
   return PRIVATE_RANGES.includes(ipaddr.process(address).range());
 }
 
-async function resolve(host: string): Promise<string[]> {
-  const found = await dns.lookup(host.replace(/^\[|\]$/g, ""), { all: true });
-  return found.map(({ address }) => address);
+async function resolve(host: string, dnsServers: readonly string[] = []): Promise<string[]> {
+  const lookup = await lookUpAt(dnsServers, host.replace(/^\[|\]$/g, ""));
+  return lookup.state === "found" ? lookup.addresses : [];
+}
+
+function certificateOn(socket: TLSSocket, domain: string): SeenCertificate {
+  const certificate = socket.getPeerCertificate();
+  return {
+    issuedAt: Date.parse(certificate.valid_from),
+    expiresAt: Date.parse(certificate.valid_to),
+    coversDomain: checkServerIdentity(domain, certificate) === undefined,
+  };
 }
 
 function visit(address: string, { domain, port, tls }: ProbeTarget): Promise<ProbeResult> {
@@ -83,12 +117,13 @@ function visit(address: string, { domain, port, tls }: ProbeTarget): Promise<Pro
       rejectUnauthorized: false,
     };
     const request = (tls ? https : http).get(options, ({ statusCode = 0, headers, socket }) => {
-      const untrusted = socket instanceof TLSSocket && !socket.authorized;
+      const secured = socket instanceof TLSSocket ? socket : undefined;
       done({
         state: "answered",
         status: statusCode,
         empty: headers["content-length"] === "0",
-        untrusted: untrusted ? String(socket.authorizationError) : undefined,
+        untrusted: secured?.authorized === false ? String(secured.authorizationError) : undefined,
+        certificate: secured && certificateOn(secured, domain),
       });
       request.destroy();
     });
@@ -102,7 +137,11 @@ function visit(address: string, { domain, port, tls }: ProbeTarget): Promise<Pro
     });
     request.on("error", (error) => {
       const cause = options.signal?.aborted ? `nothing within ${PROBE_TIMEOUT_MS / 1000} s` : codeOf(error);
-      done({ state: stage, detail: `${address} port ${port}: ${cause ?? messageOf(error)}` });
+      done({
+        state: stage,
+        detail: `${address} port ${port}: ${cause ?? messageOf(error)}`,
+        code: codeOf(error),
+      });
     });
   });
 }

@@ -35,12 +35,16 @@ export async function startBackend(answer) {
   const server = http.createServer(listener).listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address();
+  const servers = [server];
+  const listenAlsoOn = (host) => {
+    servers.push(http.createServer(listener).listen(port, host));
+    return once(servers.at(-1), "listening");
+  };
   const stop = () => {
-    server.close();
-    server.closeAllConnections();
+    for (const each of servers) each.close().closeAllConnections();
   };
   onTestFinished(stop);
-  return { port, address: `127.0.0.1:${port}`, stop };
+  return { port, address: `127.0.0.1:${port}`, stop, listenAlsoOn };
 }
 
 /**

@@ -53,11 +53,13 @@ export function textRoute(domain) {
 export function makeCertificate(domain, days = 90) {
   const dir = scratchDir();
   const [cert, key] = [join(dir, "cert.pem"), join(dir, "key.pem")];
-  const { status } = spawnSync("openssl", [
-    ..."req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1".split(" "),
-    ...["-subj", `/CN=${domain}`, "-addext", `subjectAltName=DNS:${domain}`, "-days", String(days)],
-    ...["-out", cert, "-keyout", key],
+  const request = spawnSync("openssl", [
+    ..."req -new -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1".split(" "),
+    ...["-subj", `/CN=${domain}`, "-addext", `subjectAltName=DNS:${domain}`, "-keyout", key],
   ]);
+  // Unlike `req`, `x509` takes -1 days, for a certificate that has expired.
+  const signing = `x509 -req -copy_extensions copy -days ${days}`.split(" ");
+  const { status } = spawnSync("openssl", [...signing, "-key", key, "-out", cert], { input: request.stdout });
   expect(status, "openssl makes the test certificates").toBe(0);
   return { cert_pem: readFileSync(cert, "utf8"), key_pem: readFileSync(key, "utf8") };
 }

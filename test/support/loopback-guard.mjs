@@ -6,6 +6,9 @@ import net from "node:net";
 
 export const refusedAddresses = [];
 
+/** From `host:port` to a port of 127.0.0.1, because no test may listen on 80 or 443. */
+export const forwardedPorts = new Map();
+
 const answerFor = (name, options) => {
   const address = net.isIP(name) ? name : "127.0.0.1";
   const answer = { address, family: net.isIP(address) };
@@ -28,5 +31,7 @@ net.Socket.prototype.connect = function (...args) {
     process.exitCode = 70;
     throw new Error(`Tests stay on loopback: refused a connection to ${host}.`);
   }
+  const forwarded = forwardedPorts.get(`${host}:${first?.port}`);
+  if (forwarded) Object.assign(first, { host: "127.0.0.1", port: forwarded });
   return connect.apply(this, args);
 };

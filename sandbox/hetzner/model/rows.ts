@@ -54,6 +54,8 @@ export interface Server extends Row {
   /** What the API never shows. */
   sim: {
     ignoresShutdown?: boolean;
+    /** It runs, but nothing on it answers a load balancer. */
+    failsHealthChecks?: boolean;
     boots?: number;
     rootPassword?: string | null;
     userData?: string;

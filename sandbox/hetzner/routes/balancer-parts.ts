@@ -124,7 +124,7 @@ function addressOf(
   return server.private_net.find((link) => link.network === balancer.private_net[0]?.network)?.ip;
 }
 
-/** A target is healthy while its server runs. */
+/** A target is healthy while its server runs and answers. */
 export function renderTarget(call: Call, balancer: LoadBalancer, target: BalancerTarget): object {
   const health = (healthy: boolean) =>
     balancer.services.map(({ listen_port }) =>
@@ -140,7 +140,7 @@ export function renderTarget(call: Call, balancer: LoadBalancer, target: Balance
     .map((server) => ({
       type: "server",
       server: { id: server.id, ip: addressOf(call, balancer, target, server) },
-      health_status: health(server.status === "running"),
+      health_status: health(server.status === "running" && !server.sim.failsHealthChecks),
       use_private_ip,
     }));
   return { ...target, use_private_ip, ...(target.type === "server" ? targets[0] : { targets }) };

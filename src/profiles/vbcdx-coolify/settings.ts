@@ -34,6 +34,7 @@ export function readSettings(given: Environment, usualLogLevel: LogLevel): Setti
     capability,
     connections: [],
     probes: false,
+    dnsServers: [],
     logLevel,
     secret,
     databaseUrl,

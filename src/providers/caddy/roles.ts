@@ -27,6 +27,7 @@ export const roles: Record<string, Role> = {
     part: "route",
     faults: siteFaults,
     examine,
+    examinedForFree: true,
     repoint: ({ id }, from, to) => ({ operation: "caddy.update_proxy", args: { site: id, from, to } }),
   },
 };

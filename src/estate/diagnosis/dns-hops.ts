@@ -1,0 +1,150 @@
+import { didYouMean } from "../../core/nearest.ts";
+import type { NextCall } from "../../core/result.ts";
+import { familyOf, isPublic } from "../addresses.ts";
+import { zoneOf } from "../dns.ts";
+import { leadsTo } from "../front.ts";
+import { holdsAddress } from "../match.ts";
+import { callOn, playing, someOf } from "../node.ts";
+import { type Entry, isServed, isSilent, type Site } from "./site.ts";
+import type { Trail } from "./trail.ts";
+
+interface Misdirection {
+  why: string;
+  /** It rests on the lists alone, which do not hold what is hosted elsewhere. */
+  unproven?: boolean;
+}
+
+/** Checks the zone and the records, and returns the entries that lead somewhere. */
+export async function checkDns(trail: Trail, site: Site): Promise<Entry[]> {
+  const { domain, resolution, entries } = site;
+  await Promise.all([...resolution.zones, ...resolution.records].map((node) => trail.inspect(node)));
+  if (resolution.state === "missing") await reportMissing(trail, site);
+  if (resolution.state === "loop") {
+    const evidence = `The aliases of ${domain} lead in a circle.`;
+    const fix = "Replace one of its CNAME records with an address.";
+    trail.find({ hop: "record", ref: resolution.records[0]?.ref ?? domain, evidence, fix });
+  }
+  await compareWithResolver(trail, site);
+
+  const verdicts = await Promise.all(entries.map((entry) => misdirectionOf(trail, site, entry)));
+  const sound = entries.filter((_, index) => !verdicts[index]);
+  for (const [index, entry] of entries.entries()) {
+    const verdict = verdicts[index];
+    if (!verdict) continue;
+    trail.find({
+      hop: "record",
+      ref: entry.record?.ref ?? domain,
+      evidence: `${domain} points at ${entry.ip}, ${verdict.why}.`,
+      fix: correctionOf(trail, site, entry, sound),
+      warning: verdict.unproven,
+    });
+  }
+  return sound;
+}
+
+async function reportMissing(trail: Trail, site: Site): Promise<void> {
+  const { domain, resolution, serving } = site;
+  const alias = resolution.name === domain ? "" : `, to which ${domain} leads`;
+  const known = trail.estate.nodes.filter(playing("route", "application"));
+  const hint =
+    serving.length > 0
+      ? ""
+      : didYouMean(
+          domain,
+          known.flatMap(({ resource }) => resource.domains),
+        );
+  trail.find({
+    hop: "record",
+    ref: resolution.zone?.ref ?? domain,
+    evidence: `The zone has no address for ${resolution.name}${alias}.${hint}`,
+    fix: pointing(trail, site, resolution.name),
+  });
+}
+
+async function compareWithResolver(trail: Trail, site: Site): Promise<void> {
+  const { domain, resolution, entries } = site;
+  const lookup = await site.lookup;
+  if (resolution.state === "elsewhere") {
+    if (lookup?.state === "missing") {
+      const evidence = `${domain} does not resolve, and no connection holds its records.`;
+      return trail.find({ hop: "record", ref: domain, evidence, fix: pointing(trail, site, domain) });
+    }
+    if (entries.length > 0) return trail.pass("record", domain);
+    const why = lookup?.state === "failed" ? lookup.detail : "this machine has only a private address for it";
+    return trail.doubt("record", domain, `No connection holds its records, and DNS did not tell: ${why}.`);
+  }
+  if (resolution.state !== "found" || !lookup || lookup.state === "failed") return;
+
+  const answers = lookup.state === "found" ? lookup.addresses : [];
+  const foreign = answers.filter(
+    (ip) => isPublic(ip) && !entries.some((entry) => holdsAddress(entry.ip, ip)),
+  );
+  if (lookup.state === "found" && foreign.length === 0) return;
+  trail.find({
+    hop: "zone",
+    ref: resolution.zone?.ref ?? domain,
+    evidence: `DNS gives ${someOf(foreign) || "no address"} for ${domain}, though the zone has ${someOf(entries.map(({ ip }) => ip))}.`,
+    fix: "If the record is new, wait for caches to expire. Otherwise check the name servers at the registrar.",
+    follows: ["zone"],
+    symptom: true,
+  });
+}
+
+async function misdirectionOf(
+  trail: Trail,
+  site: Site,
+  { ip, record }: Entry,
+): Promise<Misdirection | undefined> {
+  const { estate } = trail;
+  const { fronts, entries } = site;
+  const parked = estate.parkedAt(ip);
+  if (parked) return { why: `which is ${parked.ref}, assigned to no server` };
+
+  const result = (await site.visits).find(({ host }) => host === ip)?.result;
+  if (isServed(result) || estate.at(ip, "load_balancer").length > 0) return undefined;
+  const [machine] = estate.machinesAt(ip);
+  const unheld = !machine && estate.knowsMachines();
+  const nobody = "which no connected server has";
+
+  const front = fronts.find((each) => leadsTo(each, ip));
+  if (front) {
+    const isLost = front.proxies.some(({ role, resource, ref }) => role?.faults?.(resource, ref).length);
+    return unheld && isLost ? { why: `${nobody}: that machine may have been deleted` } : undefined;
+  }
+  const blind = estate.gapsIn("server", "address", "load_balancer").length > 0;
+  const isKnownElsewhere =
+    fronts.length > 0 && fronts.every(({ complete }) => complete.includes(familyOf(ip)));
+  if (isKnownElsewhere && !blind) {
+    const stranger = unheld ? nobody : "which is not its proxy";
+    const holder = machine ? `which is ${machine.resource.name}` : stranger;
+    // Whatever stands there may be a CDN that is not connected.
+    const unproven = !record && result?.state === "forbidden";
+    return { why: `${holder}; the site is served at ${fronts[0]?.preferred}`, unproven };
+  }
+  if (!unheld || !record) return undefined;
+  if (isSilent(result)) return { why: `${nobody}, and where nothing answers` };
+  if (entries.some((other) => estate.at(other.ip, "server", "address", "load_balancer").length > 0)) {
+    return { why: `${nobody}, unlike its other addresses` };
+  }
+  if (result?.state !== "forbidden" || !isPublic(ip)) return undefined;
+  return { why: `${nobody}. It was not probed, and may be hosted elsewhere`, unproven: true };
+}
+
+function correctionOf(trail: Trail, site: Site, { ip, record }: Entry, sound: Entry[]): NextCall | string {
+  const withdrawal = record?.role?.withdraw?.(record.resource, [ip]);
+  if (record && withdrawal && sound.length > 0) return callOn(record, withdrawal);
+  const preferred = site.fronts[0]?.preferred;
+  if (preferred === ip) return "Move the site to a server that exists, then call expose for its domain.";
+  // Only the name that was asked about: a wildcard or an alias serves others too.
+  const name = site.resolution.state === "found" ? site.resolution.name : site.domain;
+  return pointing(trail, site, name);
+}
+
+function pointing({ estate }: Trail, { fronts, serving, resolution }: Site, name: string): NextCall | string {
+  if (serving.length === 0) return "Give it a record and a route with expose.";
+  const address = fronts.find(({ preferred }) => preferred)?.preferred;
+  const zone = resolution.state === "elsewhere" ? undefined : zoneOf(estate, name);
+  const call = address && zone?.role?.point?.(zone.resource, name, [address]);
+  if (zone && call) return callOn(zone, call);
+  return `Point ${name} at ${address ?? "its proxy's public address"}${zone ? "" : ", where its DNS is hosted"}.`;
+}

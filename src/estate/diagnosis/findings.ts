@@ -1,0 +1,79 @@
+import { HOPS, type Hop } from "../../catalog/estate.ts";
+import type { NextCall, Unchecked } from "../../core/result.ts";
+import { someOf } from "../node.ts";
+import type { Sighting, Trail } from "./trail.ts";
+
+const WEIGHTS = ["cause", "consequence", "warning"] as const;
+type Weight = (typeof WEIGHTS)[number];
+
+export interface Finding {
+  hop: Hop;
+  ref: string;
+  weight: Weight;
+  evidence: string;
+  fix: NextCall | string;
+  /** The domains on whose way it lies. */
+  domains: Set<string>;
+}
+
+function weigh(sighting: Sighting, all: Sighting[]): Weight {
+  if (sighting.warning) return "warning";
+  const explains = (other: Sighting) =>
+    other !== sighting && !other.warning && !other.symptom && sighting.follows?.includes(other.hop);
+  return all.some(explains) ? "consequence" : "cause";
+}
+
+/** Causes first, and of those the ones that take most domains down, then from the outside in. */
+export function rankFindings(trails: Trail[]): Finding[] {
+  const findings = new Map<string, Finding>();
+  const rank = ({ weight }: Pick<Finding, "weight">) => WEIGHTS.indexOf(weight);
+  for (const { sightings, domain } of trails) {
+    for (const sighting of sightings) {
+      const { hop, ref, evidence, fix } = sighting;
+      const weight = weigh(sighting, sightings);
+      // A provider fails once for each of its lists.
+      const key = ref.includes("/") || ref === domain ? [hop, ref, evidence].join(" ") : ref;
+      const finding = findings.get(key) ?? { hop, ref, weight, evidence, fix, domains: new Set() };
+      if (rank({ weight }) < rank(finding)) finding.weight = weight;
+      if (domain) finding.domains.add(domain);
+      findings.set(key, finding);
+    }
+  }
+  return [...findings.values()].sort(
+    (a, b) =>
+      rank(a) - rank(b) ||
+      b.domains.size - a.domains.size ||
+      HOPS.indexOf(a.hop) - HOPS.indexOf(b.hop) ||
+      a.ref.localeCompare(b.ref),
+  );
+}
+
+/** Each hop that was met, from the outside in. One that was unchecked anywhere is never `ok`. */
+export function pathOf(trails: Trail[], findings: Finding[]) {
+  const states = new Map<string, { hop: Hop; ref: string; state: string }>();
+  const mark = (state: string, places: { hop: Hop; ref: string }[]) => {
+    for (const { hop, ref } of places) states.set(`${hop} ${ref}`, { hop, ref, state });
+  };
+  const stations = trails.flatMap((trail) => trail.stations);
+  mark("ok", stations);
+  mark(
+    "unchecked",
+    stations.filter(({ checked }) => !checked),
+  );
+  mark("warning", findings);
+  mark(
+    "broken",
+    findings.filter(({ weight }) => weight !== "warning"),
+  );
+  return [...states.values()].sort(
+    (a, b) => HOPS.indexOf(a.hop) - HOPS.indexOf(b.hop) || a.ref.localeCompare(b.ref),
+  );
+}
+
+/** Says each reason once, for all that it holds for. */
+export function mergeUnchecked(entries: Unchecked[]): Unchecked[] {
+  const sources = new Map<string, Set<string>>();
+  for (const { source, message } of entries)
+    sources.set(message, (sources.get(message) ?? new Set()).add(source));
+  return [...sources].map(([message, names]) => ({ source: someOf([...names].sort()), message }));
+}

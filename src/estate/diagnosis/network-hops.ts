@@ -1,0 +1,131 @@
+import type { Forward } from "../../catalog/estate.ts";
+import { isPublic } from "../addresses.ts";
+import { filterOf, sourcesFor } from "../firewalls.ts";
+import { holdsAddress } from "../match.ts";
+import { callOn, type Node, playing, someOf } from "../node.ts";
+import { type Entry, isServed, isSilent, type Site } from "./site.ts";
+import type { Trail } from "./trail.ts";
+
+/** Traffic that has to pass a machine's firewall. */
+interface Inflow {
+  port: number;
+  /** Its sender's addresses. Without any, it comes from anyone. */
+  from?: string[];
+  /** A probe from here got no connection. */
+  silent?: boolean;
+}
+
+/** Checks the load balancers, firewalls and machines between a domain's addresses and its proxy. */
+export async function checkNetwork(trail: Trail, site: Site, entries: Entry[]): Promise<void> {
+  const { estate } = trail;
+  const { port, fronts } = site;
+  const visits = await site.visits;
+  const ways = entries.flatMap(({ ip }) => {
+    const result = visits.find(({ host }) => host === ip)?.result;
+    const passesFirewall = ({ resource }: Node) => isPublic(ip) || resource.addresses[0] === ip;
+    const inflow = { port, silent: isSilent(result) };
+    const wanted = isServed(result) ? [] : fronts.flatMap(({ machines }) => machines);
+    return [
+      ...estate.at(ip, "load_balancer").map((balancer) => checkBalancer(trail, balancer, port, wanted)),
+      ...estate
+        .machinesAt(ip)
+        .map((node) => checkMachine(trail, node, passesFirewall(node) ? inflow : undefined)),
+    ];
+  });
+  // Where DNS is wrong or unknown, visitors will come straight to the proxy once it is right.
+  const direct = (machine: Node) =>
+    entries.length === 0 && estate.neededBy(machine, "load_balancer").length === 0;
+  const homes = fronts.flatMap(({ machines }) => machines);
+  await Promise.all([
+    ...ways,
+    ...homes.map((node) => checkMachine(trail, node, direct(node) ? { port } : undefined)),
+  ]);
+  if (site.serving.length > 0 && ![...trail.nodes].some(playing("server"))) {
+    trail.doubt(
+      "server",
+      site.domain,
+      "No connection reports its machine, so no firewall or power state was read.",
+    );
+  }
+}
+
+export async function checkMachine(trail: Trail, machine: Node, inflow?: Inflow): Promise<void> {
+  const { estate } = trail;
+  const { wiring } = await trail.inspect(machine);
+  if (!inflow) return;
+  const { port, from, silent } = inflow;
+  if (estate.gapsIn("firewall").some(({ holder }) => holder === machine.holder)) {
+    return trail.doubt("firewall", machine.ref);
+  }
+  const filter = filterOf(estate, machine, wiring?.inbound);
+  const { node } = filter;
+  if (!node) return;
+  trail.pass("firewall", node.ref);
+  const sources = sourcesFor(filter, port);
+  if (sources === "everyone" || from?.some((ip) => sources.some((source) => holdsAddress(source, ip))))
+    return;
+
+  const opening = node.role?.open?.(node.resource, port);
+  const admitted = sources.length > 0 ? `only ${someOf(sources)}` : "nobody";
+  trail.find({
+    hop: "firewall",
+    ref: node.ref,
+    evidence: `The firewall of ${machine.resource.name} lets ${admitted} reach port ${port}.`,
+    fix: opening ? callOn(node, opening) : `Add a rule that accepts TCP port ${port}.`,
+    // A site for one office is a choice.
+    warning: sources.length > 0 && !from && !silent,
+  });
+}
+
+/** `wanted` are the machines of which it must reach one. Without a port, all its services are checked. */
+export async function checkBalancer(trail: Trail, balancer: Node, port?: number, wanted: Node[] = []) {
+  const { estate } = trail;
+  const { name, wiring } = balancer.resource;
+  await Promise.all([balancer, ...estate.needs(balancer, "certificate")].map((node) => trail.inspect(node)));
+  const forwards = (wiring?.forwards ?? []).filter((each) => each.port === (port ?? each.port));
+  if (port && forwards.length === 0) {
+    const fix = { tool: "search_operations", args: { query: "add a service to a load balancer" } };
+    trail.findOn(balancer, { evidence: `The load balancer ${name} has no service on port ${port}.`, fix });
+  }
+  const reached = estate.needs(balancer, "server");
+  const missesHome = wanted.length > 0 && !wanted.some((machine) => reached.includes(machine));
+  if (port && forwards.length > 0 && (missesHome || forwards.every(({ targets }) => targets.length === 0))) {
+    const home = someOf(wanted.map(({ resource }) => resource.name));
+    trail.findOn(balancer, {
+      evidence: `The load balancer ${name} has no target${home && ` on ${home}, where the site runs`}.`,
+      fix: { tool: "search_operations", args: { query: "add a target to a load balancer" } },
+    });
+  }
+  await Promise.all(forwards.map((forward) => checkForward(trail, balancer, forward)));
+}
+
+async function checkForward(trail: Trail, balancer: Node, { port, toPort, targets }: Forward): Promise<void> {
+  const { estate } = trail;
+  const machineOf = ({ server, address }: Forward["targets"][number]) =>
+    estate.linked(balancer).find((node) => playing("server")(node) && node.resource.id === server) ??
+    estate.machinesAt(address ?? "")[0];
+  const down = targets.filter(({ health }) => health === "unhealthy");
+  const othersServe = targets.some(({ health }) => health === "healthy");
+  if (down.length > 0) {
+    const names = down.map(
+      (target) => machineOf(target)?.resource.name ?? target.address ?? `${target.server}`,
+    );
+    trail.findOn(balancer, {
+      evidence: `${down.length} of the ${targets.length} targets of ${balancer.resource.name} on port ${port} fail its health check: ${someOf(names)}.`,
+      fix: `Check that something answers on port ${toPort} there, as the health check expects.`,
+      warning: othersServe,
+      follows: ["firewall", "server", "proxy", "application"],
+    });
+  } else if (targets.length > 0 && !othersServe) {
+    trail.doubt("load_balancer", balancer.ref, "The health of its targets is not known yet.");
+  }
+
+  const checks = targets.map((target) => {
+    const machine = machineOf(target);
+    // A target that passes its health check is reached, whatever the rules seem to say.
+    const filtered = !target.privately && target.health !== "healthy";
+    const inflow = filtered ? { port: toPort, from: balancer.resource.addresses } : undefined;
+    return machine && checkMachine(trail, machine, inflow);
+  });
+  await Promise.all(checks);
+}

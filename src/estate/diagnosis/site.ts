@@ -1,0 +1,136 @@
+import type { Lookup } from "../../upstream/look-up.ts";
+import type { ProbeResult } from "../../upstream/probe.ts";
+import { isPublic } from "../addresses.ts";
+import { type Resolution, resolveInZones } from "../dns.ts";
+import { type Front, frontOf, leadsTo } from "../front.ts";
+import type { Estate } from "../graph.ts";
+import type { Inquiry } from "../inquiry.ts";
+import { type Node, playing } from "../node.ts";
+
+const MOST_ADDRESSES = 4;
+
+/** What a URL adds to its domain. */
+export interface Asked {
+  port?: number;
+  tls?: boolean;
+}
+
+export interface Entry {
+  ip: string;
+  /** Absent where a resolver gave the address. */
+  record?: Node;
+}
+
+export interface Visit {
+  /** An address from DNS, or the proxy's own. */
+  host: string;
+  result: ProbeResult;
+}
+
+/** A domain, where DNS sends its visitors, and what should answer them. */
+export interface Site {
+  domain: string;
+  port: number;
+  tls: boolean;
+  resolution: Resolution;
+  /** A resolver's answer. Absent for a name that no provider reports. */
+  lookup: Promise<Lookup | undefined>;
+  entries: Entry[];
+  serving: Node[];
+  fronts: Front[];
+  visits: Promise<Visit[]>;
+}
+
+export async function openSite(inquiry: Inquiry, domain: string, asked: Asked): Promise<Site> {
+  const { estate } = inquiry;
+  const resolution = resolveInZones(estate, domain);
+  const candidates = withoutSpares(estate.serving(domain));
+  const isReported = candidates.length > 0 || resolution.records.length > 0;
+  const lookup = isReported ? inquiry.lookUp(domain) : Promise.resolve(undefined);
+  const entries =
+    resolution.state === "elsewhere"
+      ? entriesOf(
+          await lookup,
+          candidates.map((node) => frontOf(estate, node)),
+        )
+      : resolution.addresses;
+
+  const isReached = (node: Node) => entries.some(({ ip }) => leadsTo(frontOf(estate, node), ip));
+  const named = candidates.some(isReached) ? candidates.filter(isReached) : candidates;
+  const serving = named.length > 0 ? named : catchAlls(estate).filter(isReached);
+  const chosen = doorOf(serving, domain, asked);
+  const site = { domain, ...chosen, resolution, lookup, entries, serving };
+  return {
+    ...site,
+    fronts: serving.map((node) => frontOf(estate, node)),
+    visits: visitAll(inquiry, site),
+  };
+}
+
+/** A disabled or hidden route does no harm beside one that works. */
+function withoutSpares(serving: Node[]): Node[] {
+  const isSpare = (node: Node) =>
+    playing("route")(node) && node.role?.faults?.(node.resource, node.ref).length;
+  const inUse = serving.filter((node) => !isSpare(node));
+  return inUse.some(playing("route")) ? inUse : serving;
+}
+
+function catchAlls(estate: Estate): Node[] {
+  return estate.nodes.filter((node) => playing("route")(node) && node.resource.domains.length === 0);
+}
+
+/** A private answer for a public site is this network's own view, and says nothing of what visitors get. */
+function entriesOf(lookup: Lookup | undefined, fronts: Front[]): Entry[] {
+  const isPublicSite = fronts.some(({ addresses }) => addresses.some(isPublic));
+  const counts = (ip: string) => isPublic(ip) || !isPublicSite || fronts.some((front) => leadsTo(front, ip));
+  return lookup?.state === "found" ? lookup.addresses.filter(counts).map((ip) => ({ ip })) : [];
+}
+
+function doorsOf(serving: Node[], domain: string) {
+  return serving.map(({ resource: { wiring = {} } }) => {
+    const tls = !wiring.plain?.some((name) => name === domain || name.startsWith("*"));
+    return { tls, port: wiring.entrance?.port ?? (tls ? 443 : 80) };
+  });
+}
+
+function doorOf(serving: Node[], domain: string, asked: Asked): { port: number; tls: boolean } {
+  const doors = doorsOf(serving, domain);
+  const fitting = doors.filter(({ tls }) => tls === (asked.tls ?? tls));
+  const door =
+    fitting.find(({ port }) => port === asked.port) ?? fitting.find(({ tls }) => tls) ?? fitting[0];
+  const tls = door?.tls ?? asked.tls ?? true;
+  return { tls, port: asked.port ?? door?.port ?? (tls ? 443 : 80) };
+}
+
+/** Goes where DNS leads and, if that gives no answer, to the proxy itself, to check what lies behind it. */
+async function visitAll(inquiry: Inquiry, site: Omit<Site, "fronts" | "visits">): Promise<Visit[]> {
+  const { domain, port, tls, entries, serving } = site;
+  const reportedPorts = [80, 443, ...doorsOf(serving, domain).map((door) => door.port)];
+  if (!reportedPorts.includes(port)) {
+    return [{ host: domain, result: { state: "forbidden", detail: `no provider reports the port ${port}` } }];
+  }
+  const visit = async (host: string) => ({ host, result: await inquiry.visit({ domain, host, port, tls }) });
+  const visits = await Promise.all(entries.slice(0, MOST_ADDRESSES).map(({ ip }) => visit(ip)));
+  const [entrance] = serving.flatMap(({ resource }) => resource.wiring?.entrance?.host ?? []);
+  const isTried = visits.some(({ host, result }) => host === entrance || result.state === "answered");
+  return entrance && !isTried ? [...visits, await visit(entrance)] : visits;
+}
+
+/** Whether an answer is the site's own, and not what a proxy says to a name that it does not know. */
+export function isServed(result: ProbeResult | undefined): boolean {
+  if (result?.state !== "answered" || result.certificate?.coversDomain === false) return false;
+  const { status, empty, certificate } = result;
+  return status < 500 && !(status === 200 && empty) && (status !== 404 || certificate !== undefined);
+}
+
+/** This machine's own lack of a route, as to IPv6, is no fault of the site. */
+export function isSilent(result: ProbeResult | undefined): boolean {
+  const ownLack = ["ENETUNREACH", "EADDRNOTAVAIL", "EAFNOSUPPORT"];
+  return result?.state === "unreachable" && !ownLack.includes(result.code ?? "");
+}
+
+export function isGatewayError(result: ProbeResult): boolean {
+  return (
+    result.state === "no_answer" || (result.state === "answered" && [502, 503, 504].includes(result.status))
+  );
+}

@@ -1,0 +1,26 @@
+import type { Opening } from "../catalog/estate.ts";
+import { isEveryone } from "./addresses.ts";
+import type { Estate } from "./graph.ts";
+import type { Node } from "./node.ts";
+
+/** What filters a machine's inbound traffic. */
+export interface Filter {
+  /** A firewall, or the machine itself where it has its own. Absent if nothing filters. */
+  node?: Node;
+  openings: Opening[];
+}
+
+/** Several firewalls add up: what any of them lets in gets in. */
+export function filterOf(estate: Estate, machine: Node, own: Opening[] | undefined): Filter {
+  const firewalls = estate.needs(machine, "firewall");
+  const openings = [...(own ?? []), ...firewalls.flatMap(({ resource }) => resource.wiring?.inbound ?? [])];
+  return { node: own ? machine : firewalls[0], openings };
+}
+
+/** The networks from which a port can be reached, or `everyone`. */
+export function sourcesFor({ node, openings }: Filter, port: number): string[] | "everyone" {
+  const sources = openings
+    .filter(({ from, to }) => from <= port && port <= to)
+    .flatMap((each) => each.sources);
+  return !node || sources.some(isEveryone) ? "everyone" : sources;
+}

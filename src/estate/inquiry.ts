@@ -1,0 +1,77 @@
+import pLimit from "p-limit";
+import type { Examination } from "../catalog/estate.ts";
+import { toProblem } from "../core/problem.ts";
+import type { Lookup } from "../upstream/look-up.ts";
+import type { ProbeResult, ProbeTarget } from "../upstream/probe.ts";
+import type { Estate } from "./graph.ts";
+import type { Holder, Node } from "./node.ts";
+
+/** Each takes up to two requests, and Coolify allows 200 a minute. */
+export const MOST_EXAMINED = 40;
+export const MOST_PROBED = 100;
+const PROBES_AT_ONCE = 32;
+
+/** The reads and probes of one call: each is made once, and all are bounded. */
+export class Inquiry {
+  private readonly examinations = new Map<Node, Promise<Examination>>();
+  private readonly examined = new Map<Holder, number>();
+  private readonly probed = new Set<string>();
+  private readonly inTurn = pLimit(PROBES_AT_ONCE);
+
+  constructor(readonly estate: Estate) {}
+
+  examine(node: Node): Promise<Examination> {
+    const examination = this.examinations.get(node) ?? this.read(node);
+    this.examinations.set(node, examination);
+    return examination;
+  }
+
+  /** The databases that an application's settings name. */
+  async databasesOf(application: Node): Promise<Node[]> {
+    const dials = (await this.examine(application)).wiring?.dials ?? [];
+    const dialled = new Set(dials.flatMap((dial) => this.estate.listeningAt(dial)));
+    return [...dialled].filter(({ role }) => role?.part === "database");
+  }
+
+  async visit(target: ProbeTarget): Promise<ProbeResult> {
+    const probe = this.probes(target.domain).probe;
+    return probe ? this.inTurn(() => probe(target)) : { state: "forbidden", detail: this.whyUnprobed() };
+  }
+
+  async lookUp(name: string): Promise<Lookup> {
+    const lookUp = this.probes(name).lookUp;
+    return lookUp ? this.inTurn(() => lookUp(name)) : { state: "failed", detail: this.whyUnprobed() };
+  }
+
+  private probes(domain: string) {
+    const context = this.estate.holders[0]?.context();
+    if (context?.probe && this.probed.size < MOST_PROBED) this.probed.add(domain);
+    return context && this.probed.has(domain) ? context : { probe: undefined, lookUp: undefined };
+  }
+
+  private whyUnprobed(): string {
+    return this.probed.size > 0 ? `one call probes at most ${MOST_PROBED} domains` : "probes are turned off";
+  }
+
+  private async read({ role, holder, kind, resource, ref }: Node): Promise<Examination> {
+    if (!role?.examine) return {};
+    if (!holder.permits(kind.operations.read))
+      return { unchecked: [`${kind.operations.read} is not allowed.`] };
+    const count = this.examined.get(holder) ?? 0;
+    // What is known to be wrong, and a proxy that many depend on, are worth the requests in any case.
+    const urgent = role.part === "proxy" || role.faults?.(resource, ref).length;
+    if (count >= MOST_EXAMINED && !urgent && !role.examinedForFree) {
+      return {
+        unchecked: [
+          `Only its listed state was read: one call looks closely at ${MOST_EXAMINED} resources of a connection.`,
+        ],
+      };
+    }
+    this.examined.set(holder, count + 1);
+    try {
+      return await role.examine(holder.context(), resource);
+    } catch (error) {
+      return { unknown: toProblem(error).message };
+    }
+  }
+}

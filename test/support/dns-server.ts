@@ -1,0 +1,38 @@
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import packet from "dns-packet";
+import { onTestFinished } from "vitest";
+
+const NO_SUCH_NAME = 3;
+
+/**
+ * A resolver on loopback for the length of one test, which answers from the delegated zones of a Hetzner simulator.
+ * `overrides` holds addresses by name, as a cache or another DNS host would give them.
+ */
+export async function startDnsServer(hetzner) {
+  const overrides = new Map();
+  const setsOf = (name) =>
+    hetzner.project.zones
+      .filter((zone) => zone.delegation_status === "valid")
+      .flatMap((zone) =>
+        zone.rrsets.filter((set) => (set.name === "@" ? zone.name : `${set.name}.${zone.name}`) === name),
+      );
+  const valuesOf = (name, type) => {
+    if (overrides.has(name)) return type === "A" ? overrides.get(name) : [];
+    const sets = setsOf(name);
+    const alias = sets.find((set) => set.type === "CNAME");
+    if (alias) return valuesOf(alias.records[0].value.replace(/\.$/, ""), type);
+    return sets.filter((set) => set.type === type).flatMap(({ records }) => records.map(({ value }) => value));
+  };
+
+  const socket = createSocket("udp4", (message, sender) => {
+    const { id, questions } = packet.decode(message);
+    const [{ name, type }] = questions;
+    const answers = valuesOf(name, type).map((data) => ({ name, type, ttl: 0, data }));
+    const flags = answers.length > 0 || setsOf(name).length > 0 ? packet.AUTHORITATIVE_ANSWER : NO_SUCH_NAME;
+    socket.send(packet.encode({ type: "response", id, flags, questions, answers }), sender.port, sender.address);
+  });
+  await once(socket.bind(0, "127.0.0.1"), "listening");
+  onTestFinished(() => socket.close());
+  return { address: `127.0.0.1:${socket.address().port}`, overrides };
+}
