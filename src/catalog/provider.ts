@@ -1,9 +1,11 @@
 import type { Connection, ProviderSettings } from "../config/types.ts";
 import type { SecretFieldRule } from "../redact/redactor.ts";
 import type { Dialect } from "../upstream/types.ts";
+import type { Context } from "./context.ts";
 import type { Hop, Role } from "./estate.ts";
 import type { Call, Operation } from "./operation.ts";
-import type { ResourceKind } from "./resource.ts";
+import type { Resource, ResourceKind } from "./resource.ts";
+import type { Tariff, Upkeep } from "./upkeep.ts";
 
 export interface Provider {
   dialect: Dialect;
@@ -13,6 +15,10 @@ export interface Provider {
   kinds: ResourceKind[];
   /** By kind. */
   roles?: Record<string, Role>;
+  /** By kind. */
+  upkeep?: Record<string, Upkeep>;
+  /** `operation` is the read that this stands for, so that `allow` and `deny` bind it. */
+  prices?: { operation: string; read(context: Context, resources: Resource[]): Promise<Tariff> };
   /** The hop that is down when the provider itself cannot be reached, if it is one. */
   itself?: Hop;
   /** How long its lists are reused, where upstream's request budget is too small for the usual 5 s. */

@@ -63,6 +63,7 @@ function holderOf(scope: Scope, link: Link): Holder {
     hasTwin: scope.connections.some((other) => other !== link.connection && other.provider === provider),
     context: () => scope.context(link),
     permits: (operation) => scope.rules(link).permits(operation),
+    require: (operation) => scope.rules(link).require(operation),
   };
 }
 

@@ -1,5 +1,6 @@
 import { isIP } from "node:net";
 import type { Part } from "../catalog/estate.ts";
+import { isLocal } from "../catalog/proxy/addresses.ts";
 import { formatRef } from "../core/ref.ts";
 import { AddressIndex, isPublic, splitEndpoint } from "./addresses.ts";
 import { resolveInZones } from "./dns.ts";
@@ -103,6 +104,14 @@ export class Estate {
     return [...new Set([...(port ? this.publishedOn(host, port) : []), ...this.byEndpoint.of(host)])];
   }
 
+  /** A route's backend as others would address it: `localhost` is the proxy's own machine. */
+  backendOf({ resource }: Node, upstream: string): string {
+    const { host, port } = splitEndpoint(upstream);
+    const own = resource.wiring?.entrance?.host;
+    const isElsewhere = !own || !isLocal(host) || this.listeningAt(upstream).length > 0;
+    return isElsewhere ? upstream : `${own}:${port}`;
+  }
+
   /** The applications and databases that publish a port, or any port, on a machine, whichever address names it. */
   publishedOn(host: string, port: number | "any" = "any"): Node[] {
     const hosts = [host, ...this.machinesAt(host).flatMap(({ resource }) => resource.addresses)];
@@ -184,7 +193,8 @@ export class Estate {
   }
 
   /** What a node depends on by domain or address, and so on any connection. */
-  private needsElsewhere({ role, resource }: Node): Node[] {
+  private needsElsewhere(node: Node): Node[] {
+    const { role, resource } = node;
     const { domains, addresses, wiring = {} } = resource;
     const records = (name: string) => resolveInZones(this, name).records;
     const machines = (hosts: string[]) => hosts.flatMap((host) => this.machinesAt(host));
@@ -202,7 +212,8 @@ export class Estate {
       case "proxy":
         return machines(addresses);
       case "route": {
-        const backends = (wiring.upstreams ?? []).flatMap((upstream) => {
+        const backends = (wiring.upstreams ?? []).flatMap((dial) => {
+          const upstream = this.backendOf(node, dial);
           const listening = this.listeningAt(upstream);
           return listening.length > 0 ? listening : this.machinesAt(splitEndpoint(upstream).host);
         });

@@ -16,6 +16,8 @@ export interface Holder {
   hasTwin: boolean;
   context(): Context;
   permits(operation: string): boolean;
+  /** Throws what `permits` denies. */
+  require(operation: string): void;
 }
 
 export interface Node {

@@ -23,7 +23,7 @@ export function listResourceTemplates() {
 
 /** A resource is a read tool's result. The `coolify:` forms are those of Coolify's own MCP server. */
 function callFor(uri: string): NextCall | undefined {
-  if (/^(stackhand|coolify):\/\/overview$/.test(uri)) return { tool: "find", args: {} };
+  if (/^(stackhand|coolify):\/\/overview$/.test(uri)) return { tool: "report", args: { topic: "overview" } };
   const [, target] = /^(?:stackhand:\/\/resource|coolify:\/\/application)\/(.+)$/.exec(uri) ?? [];
   return target ? { tool: "get", args: { target: percentDecode(target) } } : undefined;
 }

@@ -11,6 +11,7 @@ import { find } from "./find.ts";
 import { get } from "./get.ts";
 import { logs } from "./logs.ts";
 import { readOperation } from "./read-operation.ts";
+import { report } from "./report.ts";
 import { searchOperations } from "./search-operations.ts";
 import { setEnv } from "./set-env.ts";
 import type { Tool } from "./tool.ts";
@@ -22,6 +23,7 @@ export const tools: Tool[] = [
   get,
   logs,
   diagnose,
+  report,
   searchOperations,
   readOperation,
   changes,

@@ -22,7 +22,9 @@ export async function startDnsServer(hetzner) {
     const sets = setsOf(name);
     const alias = sets.find((set) => set.type === "CNAME");
     if (alias) return valuesOf(alias.records[0].value.replace(/\.$/, ""), type);
-    return sets.filter((set) => set.type === type).flatMap(({ records }) => records.map(({ value }) => value));
+    return sets
+      .filter((set) => set.type === type)
+      .flatMap(({ records }) => records.map(({ value }) => value));
   };
 
   const socket = createSocket("udp4", (message, sender) => {
@@ -30,7 +32,11 @@ export async function startDnsServer(hetzner) {
     const [{ name, type }] = questions;
     const answers = valuesOf(name, type).map((data) => ({ name, type, ttl: 0, data }));
     const flags = answers.length > 0 || setsOf(name).length > 0 ? packet.AUTHORITATIVE_ANSWER : NO_SUCH_NAME;
-    socket.send(packet.encode({ type: "response", id, flags, questions, answers }), sender.port, sender.address);
+    socket.send(
+      packet.encode({ type: "response", id, flags, questions, answers }),
+      sender.port,
+      sender.address,
+    );
   });
   await once(socket.bind(0, "127.0.0.1"), "listening");
   onTestFinished(() => socket.close());

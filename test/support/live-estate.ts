@@ -10,7 +10,13 @@ import { hetznerConnection, startTestHetzner } from "./hetzner.ts";
 import { forwardedPorts } from "./loopback-guard.mjs";
 import { openStack } from "./stack.ts";
 
-export const IPS = { edge: "127.0.0.1", web: "127.0.0.10", spare: "127.0.0.30", balancer: "127.0.0.40", balancerV6: "fd00::40" };
+export const IPS = {
+  edge: "127.0.0.1",
+  web: "127.0.0.10",
+  spare: "127.0.0.30",
+  balancer: "127.0.0.40",
+  balancerV6: "fd00::40",
+};
 
 /**
  * A healthy estate that probes can visit, with a DNS server, two Caddys and a TLS server that are real.
@@ -84,7 +90,12 @@ function seedHetzner(hetzner, edgePort) {
   const [, web] = ["edge", "web", "spare"].map((name) =>
     hetzner.addServer({ name, ipv4: IPS[name], labels: { public: "yes" } }),
   );
-  const open = (port) => ({ direction: "in", protocol: "tcp", port: `${port}`, source_ips: ["0.0.0.0/0", "::/0"] });
+  const open = (port) => ({
+    direction: "in",
+    protocol: "tcp",
+    port: `${port}`,
+    source_ips: ["0.0.0.0/0", "::/0"],
+  });
   hetzner.addFirewall({
     name: "public",
     rules: [80, 443, edgePort].map(open),
@@ -93,7 +104,9 @@ function seedHetzner(hetzner, edgePort) {
   const health_check = { protocol: "tcp", port: 443, interval: 15, timeout: 10, retries: 3 };
   const balancer = hetzner.addLoadBalancer({
     name: "balancer",
-    services: [{ protocol: "tcp", listen_port: 443, destination_port: 443, proxyprotocol: false, health_check }],
+    services: [
+      { protocol: "tcp", listen_port: 443, destination_port: 443, proxyprotocol: false, health_check },
+    ],
     targets: [{ type: "server", server: { id: web.id } }],
   });
   balancer.public_net.ipv4.ip = IPS.balancer;

@@ -50,7 +50,7 @@ async function checkRoute(trail: Trail, route: Node, site: Site | undefined): Pr
   const down = wiring?.down ?? [];
   await Promise.all(
     upstreams.map(async (upstream) => {
-      const backends = checkBackends(trail, upstream, site?.domain);
+      const backends = checkBackends(trail, estate.backendOf(route, upstream), site?.domain);
       const visits = (await site?.visits) ?? [];
       const works = upstreams.length === 1 && visits.some(({ result }) => isServed(result));
       const misdial = works ? undefined : misdialOf(estate, route, upstream, visits);
@@ -89,8 +89,9 @@ async function checkBackends(trail: Trail, upstream: string, domain = ""): Promi
 
 /** A route that dials its application's machine or container, but at another port. */
 function misdialOf(estate: Estate, route: Node, upstream: string, visits: Visit[]) {
-  const { host, port = 0 } = splitEndpoint(upstream);
-  const [listener] = estate.listeningAt(upstream);
+  const backend = estate.backendOf(route, upstream);
+  const { host, port = 0 } = splitEndpoint(backend);
+  const [listener] = estate.listeningAt(backend);
   const meant = listener ?? likelyBackend(estate, route, host, port, visits);
   const inside = meant?.resource.wiring?.inside;
   const published = meant?.resource.addresses.map((address) => splitEndpoint(address).port);

@@ -4,7 +4,7 @@ import { type Gap, type Node, playing } from "../node.ts";
 import { checkDns } from "./dns-hops.ts";
 import { checkBalancer, checkMachine, checkNetwork } from "./network-hops.ts";
 import { checkProxy, checkServing } from "./serving-hops.ts";
-import { type Asked, isServed, openSite, type Site } from "./site.ts";
+import { type Asked, openSite, type Site } from "./site.ts";
 import { checkVisits } from "./symptoms.ts";
 import { type Sighting, Trail } from "./trail.ts";
 
@@ -56,8 +56,9 @@ async function reportUnserved(trail: Trail, { domain, entries, visits }: Site): 
     ...machines.flatMap((machine) => estate.neededBy(machine, "proxy", "route")),
     ...entries.flatMap(({ ip }) => estate.at(ip, "proxy")),
   ];
-  const answered = (await visits).some(({ result }) => isServed(result));
-  if (!front || answered || estate.gapsIn("route", "application").length > 0) {
+  // With a wildcard certificate, a proxy's own 404 looks like a site's.
+  trail.served &&= (await visits).some(({ result }) => result.state === "answered" && result.status !== 404);
+  if (!front || trail.served || estate.gapsIn("route", "application").length > 0) {
     return trail.doubt("route", domain, "No connection reports what serves it.");
   }
   trail.find({

@@ -13,6 +13,7 @@ export const provider: Provider = {
   isSecretField,
   kinds,
   roles,
+  upkeep: { site: { removal: "caddy.remove_site" } },
   itself: "proxy",
   operations: [...siteOperations, ...configOperations, ...loadOperations, ...processOperations],
   expose: (domain, to) => ({ operation: "caddy.add_proxy", args: { domain, to } }),

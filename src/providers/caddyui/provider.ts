@@ -7,6 +7,7 @@ import { rowKinds } from "./resources/rows.ts";
 import { serverKind } from "./resources/servers.ts";
 import { roles } from "./roles.ts";
 import { isSecretField } from "./secrets.ts";
+import { upkeep } from "./upkeep.ts";
 import { checkOperations } from "./writes/checks.ts";
 import { exposeDomain } from "./writes/expose.ts";
 import { rowOperations } from "./writes/operations.ts";
@@ -17,6 +18,7 @@ export const provider: Provider = {
   isSecretField,
   kinds: [serverKind, ...rowKinds],
   roles,
+  upkeep,
   operations: [
     ...inventoryReads,
     ...certificateReads,

@@ -12,6 +12,7 @@ import { serverKind } from "./resources/server.ts";
 import { workloadKinds } from "./resources/workload.ts";
 import { roles } from "./roles.ts";
 import { isSecretField } from "./secret-fields.ts";
+import { upkeep } from "./upkeep.ts";
 import { variableOperations } from "./variables/operations.ts";
 import { workloadOperations } from "./workloads/operations.ts";
 
@@ -22,6 +23,7 @@ export const provider: Provider = {
   isSecretField,
   kinds,
   roles,
+  upkeep,
   operations: [
     ...resourceReads(kinds),
     ...logOperations,

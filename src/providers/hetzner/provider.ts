@@ -26,6 +26,7 @@ import { storageBoxes, storageBoxOperations } from "./families/storage-boxes.ts"
 import { volumeOperations, volumes } from "./families/volumes.ts";
 import { setLabels } from "./labels.ts";
 import { roles } from "./roles.ts";
+import { readTariff, upkeep } from "./upkeep.ts";
 
 const SECRET_FIELDS = ["root_password", "password", "wss_url", "tsig_key", "private_key", "user_data"];
 
@@ -83,6 +84,8 @@ export function providerFor(surface: string | undefined): Provider {
     cacheMs: CACHE_MS,
     kinds: reached.map(kindOf),
     roles,
+    upkeep,
+    prices: { operation: "hetzner.get_pricing", read: readTariff },
     operations: [
       ...operations.filter(({ path }) => !surface || path.startsWith("/storage_box")),
       setLabels(reached),

@@ -24,6 +24,17 @@ export const provider: Provider = {
   cacheMs: 120_000,
   kinds: [serverKind],
   roles,
+  upkeep: {
+    dedicated_server: {
+      backups: {
+        operation: "robot.list_servers",
+        read: async () => ({
+          state: "unknown",
+          detail: "Hetzner keeps no backups of a dedicated server; yours are not seen.",
+        }),
+      },
+    },
+  },
   operations: [
     ...serverOperations,
     ...powerOperations,

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
 import { defineRead } from "../../../catalog/operation.ts";
 import { Problem, UpstreamProblem } from "../../../core/problem.ts";
 import { attempt, fetchJson } from "../api/client.ts";
@@ -9,6 +10,14 @@ import { serverArgument } from "../api/servers.ts";
 import { describeRow } from "../resources/describe.ts";
 import { summaryOf } from "./inventory.ts";
 
+export async function requireAllRows(context: Context): Promise<void> {
+  if (await seesAllRows(context)) return;
+  throw new Problem(
+    "permission_denied",
+    "Which certificates are unused is unknown: this token does not list other users' hosts. Use an admin's token.",
+  );
+}
+
 const listUnused = defineRead({
   id: "caddyui.list_unused_certificates",
   summary: "List the uploaded certificates that no host or route on any server uses",
@@ -18,13 +27,7 @@ const listUnused = defineRead({
   args: z.strictObject({ server_id: serverArgument }),
   async run(context, { server_id }) {
     // A host may point at a certificate of another server.
-    const [rows, complete] = await Promise.all([listEverywhere(context, FAMILIES), seesAllRows(context)]);
-    if (!complete) {
-      throw new Problem(
-        "permission_denied",
-        "Which certificates are unused is unknown: this token does not list other users' hosts. Use an admin's token.",
-      );
-    }
+    const [rows] = await Promise.all([listEverywhere(context, FAMILIES), requireAllRows(context)]);
     const used = new Set(rows.map(({ row }) => row.certificate_id));
     return (
       rows

@@ -9,6 +9,7 @@ import { at, engineOf, readWorkload, routeOf, type Workload } from "../api/workl
 import { stillWaiting } from "../lifecycle/watch.ts";
 import { explainingLines } from "../logs/excerpt.ts";
 import { learnSecrets } from "../logs/secrets.ts";
+import { isScheduleOf } from "./engines.ts";
 
 const SCHEDULE = "/backups/{scheduled_backup_uuid}";
 
@@ -38,8 +39,7 @@ async function readExecutions({ http }: Context, uuid: string, schedule: string)
 
 async function chooseSchedule({ http }: Context, database: Workload, wanted: string | undefined) {
   const listed = await http.json({ method: "GET", ...at("database", database.uuid, "/backups") }, schedules);
-  // Coolify also lists the schedules of any database of another engine that has the same row number.
-  const own = listed.filter((one) => one.database_type?.toLowerCase().endsWith(engineOf(database)) ?? true);
+  const own = listed.filter((one) => isScheduleOf(engineOf(database), one));
   if (own.length === 0) {
     throw new Problem(
       "unsupported",

@@ -15,6 +15,7 @@ import { learnSecrets } from "../logs/secrets.ts";
 import { frequencyArgument } from "../tasks/family.ts";
 import { ownerOf } from "../workloads/family.ts";
 import { resolveNames, withS3Uuids } from "../workloads/lookups.ts";
+import { isScheduleOf, UNDUMPABLE } from "./engines.ts";
 
 const SCHEDULES = "/databases/{uuid}/backups";
 const SCHEDULE = `${SCHEDULES}/{scheduled_backup_uuid}`;
@@ -37,11 +38,10 @@ const schedules: Family = {
   async list(context, args) {
     const engine = engineOf(await ownerOf(context, "database", args));
     const rows = await call(context, { route: `GET ${SCHEDULES}` }, args, records);
-    // Coolify also lists the schedules of any database of another engine that has the same row number.
-    const own = rows.filter(
-      ({ database_type: type }) => !type || String(type).toLowerCase().endsWith(engine),
+    return withS3Uuids(
+      context,
+      rows.filter((row) => isScheduleOf(engine, row)),
     );
-    return withS3Uuids(context, own);
   },
   fields: {
     ...each(RETENTION.join(" "), { danger: keepsFewer }),
@@ -129,7 +129,7 @@ export const scheduleOperations = [
     resolve: resolveNames,
     async assess(context, args) {
       const database = await ownerOf(context, "database", args);
-      if (["redis", "keydb", "dragonfly"].includes(engineOf(database))) {
+      if (UNDUMPABLE.includes(engineOf(database))) {
         throw new Problem(
           "unsupported",
           `Coolify cannot dump ${engineOf(database)}. Back up its volume with coolify.set_database_volume_backup.`,

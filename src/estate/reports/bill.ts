@@ -1,0 +1,80 @@
+import Big from "big.js";
+import { type Amount, sum } from "../../core/price.ts";
+import type { Unchecked } from "../../core/result.ts";
+import { isPublic } from "../addresses.ts";
+import type { Estate } from "../graph.ts";
+import { type Node, playing } from "../node.ts";
+import { failureOf, groupBy } from "./report.ts";
+
+/** What one resource costs a month. */
+export interface Charge extends Amount {
+  node: Node;
+  currency: string;
+}
+
+export interface Bill {
+  /** Without what is free. */
+  charges: Charge[];
+  /** What costs money, though nobody tells how much. */
+  unpriced: { node: Node; why: string }[];
+  unchecked: Unchecked[];
+}
+
+export async function readBill(estate: Estate): Promise<Bill> {
+  const held = [...groupBy(estate.nodes, ({ holder }) => [holder])];
+  const bills = await Promise.all(
+    held.map(async ([holder, nodes]): Promise<Bill> => {
+      const bill: Bill = { charges: [], unpriced: [], unchecked: [] };
+      const { prices } = holder.provider;
+      if (!prices) return { ...bill, unpriced: nodes.flatMap((node) => rentedUnpriced(estate, node)) };
+      try {
+        holder.require(prices.operation);
+        const tariff = await prices.read(
+          holder.context(),
+          nodes.map(({ resource }) => resource),
+        );
+        for (const node of nodes) {
+          const lines = tariff.of(node.resource);
+          const amount = sum(lines.flatMap((line) => (typeof line === "string" ? [] : line.monthly)));
+          const why = lines.find((line) => typeof line === "string");
+          if (why) bill.unpriced.push({ node, why });
+          if (Big(amount.gross).gt(0)) bill.charges.push({ node, currency: tariff.currency, ...amount });
+        }
+      } catch (error) {
+        bill.unchecked.push(failureOf(`${holder.name} prices`, error));
+      }
+      return bill;
+    }),
+  );
+  return {
+    charges: bills.flatMap(({ charges }) => charges),
+    unpriced: bills.flatMap(({ unpriced }) => unpriced),
+    unchecked: bills.flatMap(({ unchecked }) => unchecked),
+  };
+}
+
+function rentedUnpriced(estate: Estate, node: Node): Bill["unpriced"] {
+  if (playing("server")(node)) return [{ node, why: "Its provider does not tell what it costs." }];
+  const isElsewhere =
+    playing("proxy")(node) &&
+    node.resource.addresses.some(isPublic) &&
+    estate.needs(node, "server").length === 0;
+  return isElsewhere ? [{ node, why: "No connection reports its machine." }] : [];
+}
+
+/** One row for each key and currency, since amounts in different ones are never added. The dearest comes first. */
+export function totalsBy(charges: Charge[], keysOf: (charge: Charge) => string[]) {
+  return [...groupBy(charges, ({ currency }) => [currency])].flatMap(([currency, same]) =>
+    [...groupBy(same, keysOf)]
+      .map(([key, group]) => ({ key, count: group.length, ...sum(group), currency }))
+      .sort(dearestFirst),
+  );
+}
+
+export function totalsOf(charges: Charge[]) {
+  return totalsBy(charges, () => [""]).map(({ net, gross, currency }) => ({ net, gross, currency }));
+}
+
+export function dearestFirst(a: Amount, b: Amount): number {
+  return Big(b.gross).cmp(a.gross);
+}

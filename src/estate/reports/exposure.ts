@@ -1,0 +1,153 @@
+import { dangerousServiceOn, dangerousServicesIn } from "../../catalog/dangerous-ports.ts";
+import { isLocal } from "../../catalog/proxy/addresses.ts";
+import { DAY_MS } from "../../catalog/upkeep.ts";
+import { toTable, type Unchecked } from "../../core/result.ts";
+import { isEveryone, isPublic, splitEndpoint } from "../addresses.ts";
+import { openSite } from "../diagnosis/site.ts";
+import { type Filter, filterOf, sourcesFor } from "../firewalls.ts";
+import type { Estate } from "../graph.ts";
+import { Inquiry } from "../inquiry.ts";
+import { counted, type Node, playing, someOf } from "../node.ts";
+import type { Report } from "./report.ts";
+
+const RISKS = ["high", "medium", "low"] as const;
+const EXPIRING_MS = 21 * DAY_MS;
+
+interface Exposure {
+  risk: (typeof RISKS)[number];
+  node: Node;
+  finding: string;
+}
+
+export async function exposure(estate: Estate): Promise<Report> {
+  const inquiry = new Inquiry(estate);
+  const unchecked: Unchecked[] = [];
+  const [filters, presented] = await Promise.all([
+    readFilters(inquiry, unchecked),
+    presentedCertificates(inquiry, unchecked),
+  ]);
+  const found = [
+    ...[...filters].flatMap(([machine, filter]) => openPorts(machine, filter)),
+    ...estate.nodes.flatMap((node) => [
+      ...publishedPorts(estate, node, filters),
+      ...forwardedPorts(node),
+      ...plainHttp(node),
+      ...expiry(node, "The certificate", Date.parse(node.resource.wiring?.expiresAt ?? ""), EXPIRING_MS),
+    ]),
+    ...presented,
+  ];
+  const rows = RISKS.flatMap((risk) => found.filter((each) => each.risk === risk)).map(
+    ({ node, ...rest }) => ({
+      ...rest,
+      ref: node.ref,
+      name: node.resource.name,
+    }),
+  );
+  return {
+    message: `${counted(rows.length, "finding")}. A firewall on a machine itself, such as ufw, is not seen.`,
+    data: { findings: toTable(rows, ["risk", "ref", "name", "finding"]) },
+    unchecked,
+  };
+}
+
+/** Of those machines whose filter is known. */
+async function readFilters(inquiry: Inquiry, unchecked: Unchecked[]): Promise<Map<Node, Filter>> {
+  const { estate } = inquiry;
+  const entries = estate.nodes.filter(playing("server")).map(async (machine): Promise<[Node, Filter][]> => {
+    const { wiring, unknown, unchecked: skipped = [] } = await inquiry.examine(machine);
+    const why = wiring ? undefined : (unknown ?? skipped[0]);
+    if (why) unchecked.push({ source: machine.ref, message: why });
+    const unlisted = estate.gapsIn("firewall").some(({ holder }) => holder === machine.holder);
+    return why || unlisted ? [] : [[machine, filterOf(estate, machine, wiring?.inbound)]];
+  });
+  return new Map((await Promise.all(entries)).flat());
+}
+
+function openPorts(node: Node, filter: Filter): Exposure[] {
+  if (!node.resource.addresses.some(isPublic)) return [];
+  if (!filter.node)
+    return [{ risk: "high", node, finding: "It has no firewall: every port that listens is open." }];
+  const open = filter.openings.filter(({ sources }) => sources.some(isEveryone));
+  const services = [...new Set(open.flatMap(({ from, to }) => dangerousServicesIn(from, to)))];
+  if (services.length === 0) return [];
+  const risk = services.every((service) => service === "SSH") ? "medium" : "high";
+  const where = filter.node === node ? "Its firewall" : `The firewall ${filter.node.resource.name}`;
+  return [{ risk, node, finding: `${where} lets everyone reach the port of ${someOf(services)}.` }];
+}
+
+function publishedPorts(estate: Estate, node: Node, filters: Map<Node, Filter>): Exposure[] {
+  if (!playing("application", "database")(node)) return [];
+  return node.resource.addresses.flatMap((address): Exposure[] => {
+    const { host, port = 0 } = splitEndpoint(address);
+    const what = playing("database")(node) ? "The database" : dangerousServiceOn(port);
+    if (!what || isLocal(host)) return [];
+    const [filter] = estate.machinesAt(host).map((machine) => filters.get(machine));
+    const published = `${what} is published at ${address}`;
+    if (!filter) return [{ risk: "medium", node, finding: `${published}, and no firewall is known for it.` }];
+    return sourcesFor(filter, port) === "everyone"
+      ? [{ risk: "high", node, finding: `${published}, open to everyone.` }]
+      : [{ risk: "low", node, finding: `${published}. Only the firewall keeps it from everyone.` }];
+  });
+}
+
+function forwardedPorts(node: Node): Exposure[] {
+  const { addresses, wiring = {} } = node.resource;
+  const ports = [
+    ...(addresses.some(isPublic) ? (wiring.forwards ?? []) : []).map(({ toPort }) => toPort),
+    ...(wiring.upstreams ?? []).map((upstream) => splitEndpoint(upstream).port ?? 0),
+  ];
+  const services = [...new Set(ports.flatMap((port) => dangerousServiceOn(port) ?? []))];
+  return services.length > 0
+    ? [{ risk: "high", node, finding: `It forwards to the port of ${someOf(services)}.` }]
+    : [];
+}
+
+function plainHttp(node: Node): Exposure[] {
+  const plain = node.resource.wiring?.plain ?? [];
+  return plain.length > 0
+    ? [{ risk: "medium", node, finding: `It serves ${someOf(plain)} without TLS.` }]
+    : [];
+}
+
+function expiry(node: Node, subject: string, expiresAt: number, noticeMs: number): Exposure[] {
+  const left = expiresAt - Date.now();
+  if (Number.isNaN(left) || left > noticeMs) return [];
+  const day = new Date(expiresAt).toISOString().slice(0, 10);
+  return [
+    {
+      risk: left < 0 ? "high" : "medium",
+      node,
+      finding: `${subject} ${left < 0 ? "expired" : "expires"} on ${day}.`,
+    },
+  ];
+}
+
+/** What a proxy issues by itself is in no list, so only a visit shows it. */
+async function presentedCertificates(inquiry: Inquiry, unchecked: Unchecked[]): Promise<Exposure[]> {
+  const { estate } = inquiry;
+  const serving = estate.nodes
+    .filter(playing("route", "application"))
+    .filter((node) => !estate.needs(node, "certificate").some(({ resource }) => resource.wiring?.expiresAt));
+  const owners = new Map(
+    serving.flatMap((node) => {
+      const { domains, wiring } = node.resource;
+      const secure = domains.filter((domain) => !/[*{]/.test(domain) && !wiring?.plain?.includes(domain));
+      return secure.map((domain) => [domain, node] as const);
+    }),
+  );
+  const found = [...owners].map(async ([domain, node]) => {
+    const results = (await (await openSite(inquiry, domain, { tls: true })).visits).map(
+      ({ result }) => result,
+    );
+    const [seen] = results.flatMap((result) => (result.state === "answered" && result.certificate) || []);
+    if (!seen) {
+      const why = results[0]?.state === "forbidden" ? results[0].detail : "no visit got that far";
+      unchecked.push({ source: domain, message: `The certificate was not seen: ${why}.` });
+      return [];
+    }
+    // A proxy renews with a third of the lifetime left, which for a short-lived certificate is mere hours.
+    const noticeMs = Math.min(EXPIRING_MS, (seen.expiresAt - seen.issuedAt) / 4);
+    return expiry(node, `The certificate of ${domain}`, seen.expiresAt, Math.max(noticeMs, 0));
+  });
+  return (await Promise.all(found)).flat();
+}

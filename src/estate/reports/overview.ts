@@ -1,0 +1,43 @@
+import { toTable } from "../../core/result.ts";
+import type { Estate } from "../graph.ts";
+import { counted, type Node, playing } from "../node.ts";
+import { readBill, totalsOf } from "./bill.ts";
+import { groupBy, type Report } from "./report.ts";
+
+const MOST_FAULTS = 10;
+
+export async function overview(estate: Estate): Promise<Report> {
+  const { charges, unpriced, unchecked } = await readBill(estate);
+  const faults = estate.nodes.flatMap(({ role, resource, ref }) =>
+    (role?.faults?.(resource, ref) ?? []).map(({ evidence }) => ({ ref, evidence })),
+  );
+  const domains = new Set(
+    estate.nodes.filter(playing("route", "application")).flatMap(({ resource }) => resource.domains),
+  );
+  const holdings = [...groupBy(estate.nodes, ({ holder }) => [holder.name])].flatMap(([connection, nodes]) =>
+    [...groupBy(nodes, ({ resource }) => [resource.kind])].map(([kind, same]) => ({
+      connection,
+      kind,
+      count: same.length,
+      states: statesOf(same),
+    })),
+  );
+  const cut = faults.length > MOST_FAULTS ? `, of which these are ${MOST_FAULTS}` : "";
+  return {
+    message: `${counted(estate.nodes.length, "resource")}. Their listed states show ${counted(faults.length, "fault")}${cut}; diagnose looks deeper.`,
+    data: {
+      holdings: toTable(holdings, ["connection", "kind", "count", "states"]),
+      domains: domains.size,
+      monthly_cost: charges.length > 0 ? toTable(totalsOf(charges)) : undefined,
+      unpriced: unpriced.length || undefined,
+      faults: toTable(faults.slice(0, MOST_FAULTS), ["ref", "evidence"]),
+    },
+    unchecked,
+    next: [{ tool: "diagnose", args: {} }],
+  };
+}
+
+function statesOf(nodes: Node[]): string | undefined {
+  const groups = [...groupBy(nodes, ({ resource }) => [resource.status ?? []].flat())];
+  return groups.map(([status, same]) => `${same.length} ${status}`).join(", ") || undefined;
+}

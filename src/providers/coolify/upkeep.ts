@@ -1,0 +1,86 @@
+import * as z from "zod";
+import type { Context } from "../../catalog/context.ts";
+import { writeCall } from "../../catalog/estate.ts";
+import type { Resource } from "../../catalog/resource.ts";
+import { type BackupState, DAY_MS, HOUR_MS, judgeBackups, type Upkeep } from "../../catalog/upkeep.ts";
+import { flag, listOf, text } from "./api/shapes.ts";
+import { at } from "./api/workloads.ts";
+import { isScheduleOf, UNDUMPABLE } from "./databases/engines.ts";
+
+const schedule = z.object({
+  uuid: z.string(),
+  enabled: flag,
+  frequency: z.string(),
+  database_type: text,
+  executions: listOf(z.object({ status: z.string(), created_at: z.string() })).default([]),
+});
+
+const NAMED_PERIODS: Record<string, number> = {
+  every_minute: HOUR_MS,
+  hourly: HOUR_MS,
+  daily: DAY_MS,
+  weekly: 7 * DAY_MS,
+  monthly: 31 * DAY_MS,
+  yearly: 366 * DAY_MS,
+};
+
+/** No less than the longest pause between two runs: the coarsest field that a cron line restricts decides. */
+export function periodOf(frequency: string): number {
+  const named = NAMED_PERIODS[frequency.replace(/^@/, "")];
+  if (named) return named;
+  const [, hour, day, month, weekday] = frequency.trim().split(/\s+/);
+  if (month !== "*") return 366 * DAY_MS;
+  if (day !== "*") return 31 * DAY_MS;
+  if (weekday !== "*") return 7 * DAY_MS;
+  return hour === "*" ? HOUR_MS : DAY_MS;
+}
+
+function stateOf(uuid: string, row: z.output<typeof schedule>): BackupState {
+  const args = { uuid, scheduled_backup_uuid: row.uuid };
+  const ended = row.executions
+    .filter(({ status }) => status !== "running")
+    .sort((a, b) => b.created_at.localeCompare(a.created_at));
+  if (ended[0] && ended[0].status !== "success") {
+    const fix = { tool: "read_operation", args: { operation: "coolify.list_backup_executions", args } };
+    return { state: "failing", detail: `The last backup of the schedule "${row.frequency}" failed.`, fix };
+  }
+  const times = ended.slice(0, 1).map(({ created_at }) => created_at);
+  return judgeBackups(
+    times,
+    periodOf(row.frequency),
+    writeCall({ operation: "coolify.backup_database", args }),
+  );
+}
+
+async function databaseBackups(context: Context, { kind, id, details }: Resource): Promise<BackupState> {
+  const [engine, uuid] = [String(details.engine), context.ref(kind, id)];
+  if (UNDUMPABLE.includes(engine)) {
+    return { state: "unknown", detail: `Coolify cannot dump ${engine}, and does not list volume backups.` };
+  }
+  const listed = await context.http.json(
+    { method: "GET", ...at("database", id, "/backups") },
+    listOf(schedule),
+  );
+  const states = listed
+    .filter((row) => row.enabled && isScheduleOf(engine, row))
+    .map((row) => stateOf(uuid, row));
+  const fix = writeCall({ operation: "coolify.create_database_backup", args: { uuid, frequency: "daily" } });
+  return (
+    states.find(({ state }) => state === "failing" || state === "stale") ??
+    states.find(({ state }) => state === "ok") ??
+    states[0] ?? { state: "none", detail: "It has no enabled backup schedule.", fix }
+  );
+}
+
+export const upkeep: Record<string, Upkeep> = {
+  database: { backups: { operation: "coolify.list_database_backups", costly: true, read: databaseBackups } },
+  service: {
+    backups: {
+      operation: "coolify.list_services",
+      read: async () => ({
+        state: "unknown",
+        detail: "Coolify's API does not list the backups of a service.",
+      }),
+    },
+  },
+};

@@ -1,0 +1,20 @@
+import * as z from "zod";
+import { connection, cursor, defineTool } from "./tool.ts";
+
+export const report = defineTool({
+  name: "report",
+  needs: "read",
+  description:
+    "Computed answers over all providers: what there is, costs, is wasted, is open, lacks backups.",
+  positional: ["topic"],
+  args: z.strictObject({
+    topic: z.enum(["overview", "cost", "unused", "exposure", "backups"]),
+    connection,
+    cursor,
+  }),
+
+  async run(scope, { cursor, ...args }) {
+    const { runReport } = await import("../engine/report.ts");
+    return { ...(await runReport(scope, args.topic, args.connection)), paging: { query: args, cursor } };
+  },
+});
