@@ -112,6 +112,8 @@ export interface Check<Receipt = unknown> {
   target?: string;
   /** Why the write cannot be undone, where only its outcome revealed that. */
   irreversible?: string;
+  /** It failed, and left nothing behind. */
+  traceless?: boolean;
   /** Shown beside the keys `diff` and `warnings`, which are the engine's. */
   data?: Fields;
   unchecked?: Unchecked[];
@@ -154,12 +156,47 @@ export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknow
   undo?: NoInfer<Undo<Args, State, Receipt>>;
 }
 
+/** A value that only an earlier step of the same change can give: by default, the id of what that step made. */
+export interface Handover {
+  /** That step's `name`. */
+  from: string;
+  /** A key of that step's `data`. */
+  data?: string;
+  /** A secret field of what that step made. */
+  secret?: string;
+  /** The argument, and the member of it, that keeps the value's place. */
+  into: [argument: string, member?: string | number];
+}
+
+/** What visitors should get once a step is confirmed: a domain's address from DNS, or its site at an address. */
+export interface Awaited {
+  what: "dns" | "site";
+  domain: string;
+  address: string;
+  nameservers?: string[];
+}
+
 /** One step of a sequence. */
 export interface SequenceCall extends Call {
   /** Dangers that only the maker of the steps can see. */
   dangers?: string[];
   /** Stands in for the step's `prepare` until its turn, because an earlier step makes what it works on. */
-  foreseen?: Pick<Prepared, "title" | "target" | "dangers">;
+  foreseen?: Pick<Prepared, "title" | "target" | "dangers"> & {
+    /** Its dangers say in other words all that `prepare` can find. */
+    coversDangers?: boolean;
+  };
+  /** Steps with the same group belong to one resource, and are undone together. */
+  group?: string;
+  /** It puts its group's other steps into effect, so an undo runs it again instead of reversing it. */
+  activates?: boolean;
+  /** For the handovers of later steps. */
+  name?: string;
+  takes?: Handover[];
+  awaits?: Awaited;
+  /** It works only on what an earlier step made. So it needs no inverse, and is safe to repeat. */
+  within?: boolean;
+  /** Later steps change what it makes, which is then no drift. What they have `filled` must be emptied first. */
+  builtOn?: "used" | "filled";
   /** It tidies up after the step before it, and so is sent even if that one failed. */
   cleansUp?: boolean;
 }

@@ -1,7 +1,7 @@
 import type { Fields, NextCall } from "../core/result.ts";
 import type { Context } from "./context.ts";
 import type { Wiring } from "./estate.ts";
-import type { Call } from "./operation.ts";
+import type { Call, SequenceCall } from "./operation.ts";
 
 /** The form in which every provider describes what it holds. It is cached, so it holds no secret. */
 export interface Resource {
@@ -121,6 +121,8 @@ export interface ResourceKind {
   logs?(context: Context, id: string, query: LogQuery): Promise<Log>;
   control?: Partial<Record<Action, (id: string) => Call>>;
   deploy?(id: string, options: DeployOptions): Call;
+  /** Gives it a domain, through the proxy of its own platform. */
+  expose?(context: Context, id: string, domain: string): Promise<SequenceCall[]>;
   env?: {
     edit(id: string, edit: VariableEdit): Call[];
     /** Makes the running resource pick its variables up. */

@@ -7,6 +7,7 @@ import { takeLease } from "./lease.ts";
 import { summarise, whyStale } from "./outcome.ts";
 import type { Work } from "./prepare.ts";
 import { presentChange } from "./present.ts";
+import { intendResume } from "./resume.ts";
 import type { Scope } from "./scope.ts";
 import { describePrice } from "./spend.ts";
 import { startRun } from "./start.ts";
@@ -86,6 +87,7 @@ async function draftAgain(scope: Scope, plan: Change, planned: Work[]): Promise<
   const steps = planned.map(({ link, secrets }) => ({ ...secrets.request, link }));
   const generated = new Map(planned.flatMap(({ secrets }) => Object.entries(secrets.generated)));
   try {
+    if (plan.resumes) return await draftChange(scope, plan.tool, await intendResume(scope, plan.resumes));
     if (plan.undoes) await intendUndo(scope, plan.undoes);
     return await draftChange(scope, plan.tool, { steps, together: plan.together }, generated);
   } catch (error) {
@@ -94,12 +96,15 @@ async function draftAgain(scope: Scope, plan: Change, planned: Work[]): Promise<
   }
 }
 
-function questionFor({ confirm, dangers, steps }: Change): string {
+function questionFor({ confirm, dangers, impact, steps }: Change): string {
   const lines = [
     `An agent wants to ${confirm}.`,
     ...steps.flatMap(({ price }) => (price ? [describePrice(price)] : [])),
     ...new Set([...dangers, ...steps.flatMap((step) => [...step.dangers, ...step.warnings])]),
-    ...steps.flatMap(({ irreversible }) => (irreversible ? [`It cannot be undone: ${irreversible}`] : [])),
+    ...(impact?.sentences ?? []),
+    ...steps.flatMap(({ irreversible, within, activates }) =>
+      irreversible && !within && !activates ? [`It cannot be undone: ${irreversible}`] : [],
+    ),
     ...steps.flatMap(({ diff }) =>
       diff.map(
         ({ field, before, after }) => `${field}: ${JSON.stringify(before)} -> ${JSON.stringify(after)}`,

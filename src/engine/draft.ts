@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { Problem } from "../core/problem.ts";
 import type { Change } from "../store/change.ts";
-import { type PreparedWork, prepareStep, type StepRequest } from "./prepare.ts";
+import { type PreparedWork, prepareStep, type StepRequest, type Work } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
 
 const MOST_STEPS = 200;
@@ -16,6 +16,10 @@ export interface Intent {
   together?: boolean;
   /** The change that this one reverses. */
   undoes?: string;
+  /** The change that this one goes on with, and the steps of it that are done. */
+  resumes?: string;
+  done?: Work[];
+  resumable?: boolean;
 }
 
 /** A change that has been prepared and is not in the journal yet. */
@@ -36,7 +40,7 @@ export async function draftChange(
       `This would take ${intent.steps.length} steps, and a change has at most ${MOST_STEPS}. Split it into several calls.`,
     );
   }
-  const works: PreparedWork[] = [];
+  const works = (intent.done ?? []).map(carriedOver);
   for (const request of intent.steps) works.push(await prepareStep(scope, request, generated));
 
   const steps = works.map(({ step }) => step);
@@ -60,9 +64,17 @@ export async function draftChange(
     together,
     fingerprint: "",
     undoes: intent.undoes,
+    resumes: intent.resumes,
+    resumable: intent.resumable,
     steps,
   };
   return { change, works };
+}
+
+/** Its danger was accepted and its price paid, so only what an undo needs remains. */
+function carriedOver(work: Work): PreparedWork {
+  const step = { ...work.step, dangers: [], warnings: [], affects: [], price: undefined };
+  return { ...work, step, interrupts: false, premise: [step.operation, step.target] };
 }
 
 /** On one line and of a length that can be typed, since a plan's title is its confirmation. */

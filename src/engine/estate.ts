@@ -55,11 +55,12 @@ export async function surveyEstate(scope: Scope, options: EstateOptions = {}): P
 }
 
 function holderOf(scope: Scope, link: Link): Holder {
-  const { provider } = link.connection;
+  const { provider, surfaces = {} } = link.connection;
   return {
     name: link.name,
     provider: link.provider,
-    upstream: `${provider} ${link.address}`,
+    // Connections that reach only one of a provider's hosts still share that one with the others.
+    upstream: `${provider} ${Object.values(surfaces)[0] ?? link.address}`,
     hasTwin: scope.connections.some((other) => other !== link.connection && other.provider === provider),
     context: () => scope.context(link),
     permits: (operation) => scope.rules(link).permits(operation),

@@ -14,6 +14,19 @@ export function whyStale(change: Change): string | undefined {
   return expired ? "This plan is more than 24 hours old." : change.stale;
 }
 
+const RESUMED = "resumed:";
+
+export function resumedAs(successor: string): string {
+  return RESUMED + successor;
+}
+
+/** The change that undid this one, or the one that took it over. */
+export function successorOf({ undoneBy }: Change): { undone_by?: string; resumed_by?: string } {
+  return undoneBy?.startsWith(RESUMED)
+    ? { resumed_by: undoneBy.slice(RESUMED.length) }
+    : { undone_by: undoneBy };
+}
+
 /** Whether upstream may be different because of this step. */
 export function leftATrace({ progress, verdict }: Step): boolean {
   return (progress === "sent" || progress === "sending") && !verdict?.untouched;
@@ -52,7 +65,7 @@ export function summarise(change: Change): Summary {
   const message = `${tally} Step ${steps.indexOf(step) + 1} (${step.title}): ${verdict.message}`;
   if (skipped > 0 && wentWell(verdict)) {
     const cause = "The change was interrupted, or stopped at a step that could not be confirmed at the time.";
-    const advice = "Repeat the call for what was not sent.";
+    const advice = change.resumable ? "Resume it, or undo it." : "Repeat the call for what was not sent.";
     return { outcome: "failed", reason: "interrupted", message: `${cause} ${message} ${advice}` };
   }
   // `refused` promises that nothing changed.
@@ -81,8 +94,9 @@ function verdictOfUnfinished(step: Step | undefined, running: boolean): Verdict 
 
 /** Why a change cannot be undone, or nothing if it can. */
 export function whyNotUndoable({ steps, phase, stale }: Change): string | undefined {
-  const planned = phase === "planned" && !stale;
-  const reversed = steps.filter((step) => !step.activates && (planned || leftATrace(step)));
+  if (stale) return "It left nothing to put back.";
+  const planned = phase === "planned";
+  const reversed = steps.filter((step) => !step.activates && !step.within && (planned || leftATrace(step)));
   const irreversible = reversed.find((step) => step.irreversible)?.irreversible;
   if (irreversible) return irreversible;
   if (reversed.some((step) => step.verdict?.outcome === "indeterminate"))

@@ -1,5 +1,12 @@
 import type { Context } from "../catalog/context.ts";
-import type { Difference, Prepared, Sent, SequenceCall, WriteOperation } from "../catalog/operation.ts";
+import type {
+  Check,
+  Difference,
+  Prepared,
+  Sent,
+  SequenceCall,
+  WriteOperation,
+} from "../catalog/operation.ts";
 import type { Price } from "../core/price.ts";
 import { Problem } from "../core/problem.ts";
 import type { Fields, Reason } from "../core/result.ts";
@@ -11,7 +18,7 @@ import type { Scope } from "./scope.ts";
 import { learnSecretArguments, type ResolvedSecrets, resolveSecrets } from "./secret-references.ts";
 
 /** A step as a tool asks for it. */
-export interface StepRequest extends SequenceCall, Pick<Step, "group" | "activates" | "target"> {
+export interface StepRequest extends SequenceCall, Pick<Step, "target"> {
   link: Link;
   /** The arguments come from the journal, so text in them that looks like a reference or a mask is a value. */
   literal?: boolean;
@@ -41,6 +48,8 @@ export interface StepSecrets {
   receipt?: unknown;
   sentAt?: number;
   fault?: SendFault;
+  /** The step's own confirmation, while what it `awaits` is still to come. */
+  confirmed?: { check: Check; at: number };
 }
 
 /** A step with all that is needed to run it. */
@@ -81,9 +90,11 @@ export async function prepareStep(
   const dangers = dangersOf(scope, link, operation, request, prepared, secrets);
   const price = priceOf(operation, prepared);
 
+  const taken = request.takes?.map(({ into: [argument] }) => argument) ?? [];
+  const known = prepared.diff.filter(({ field }) => !taken.includes(field));
   const shown = scope.redactor.value({
     title: prepared.title,
-    diff: prepared.diff.map((difference) =>
+    diff: known.map((difference) =>
       showDifference(difference, request.restores && link.provider.isSecretField([difference.field], args)),
     ),
     dangers,
@@ -106,6 +117,7 @@ export async function prepareStep(
       group: request.group,
       activates: request.activates,
       cleansUp: request.cleansUp,
+      within: request.within,
       progress: "unsent",
       generated: Object.keys(secrets.generated),
       sealed: "",

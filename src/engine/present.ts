@@ -1,6 +1,6 @@
-import { type Fields, type NextCall, type Result, toTable } from "../core/result.ts";
+import { type Fields, isError, type NextCall, type Result, toTable } from "../core/result.ts";
 import type { Change, Step } from "../store/change.ts";
-import { decidingStep, leftATrace, summarise, whyNotUndoable } from "./outcome.ts";
+import { decidingStep, leftATrace, successorOf, summarise, whyNotUndoable } from "./outcome.ts";
 import { howToRaise, type Scope } from "./scope.ts";
 import { showPrice } from "./spend.ts";
 import { wentWell } from "./verdict.ts";
@@ -17,12 +17,19 @@ export function presentChange(scope: Scope, change: Change): Result {
   // A step that had nothing to do may have a warning that says why.
   const mayWarn = change.steps.filter((step) => leftATrace(step) || step.verdict?.outcome === "ok");
   const undoable = !change.undoneBy && whyNotUndoable(change) === undefined;
-  const unchecked = change.steps.flatMap(({ verdict }) => verdict?.unchecked ?? []);
+  const remarks = change.steps.flatMap(({ verdict }) => verdict?.unchecked ?? []);
+  const unchecked = [...new Map(remarks.map((each) => [`${each.source} ${each.message}`, each])).values()];
   const generated = distinct(applied.flatMap((step) => step.generated));
   const reveal = `A person can read the generated ${generated.join(", ")} with: stackhand reveal ${change.id}`;
 
   const next: NextCall[] = [...(deciding?.next ?? [])];
   if (change.phase === "open") next.unshift({ tool: "changes", args: { change: change.id } });
+  if (change.resumable && isError(summary) && !change.undoneBy && !change.stale) {
+    next.push({
+      tool: "write_operation",
+      args: { operation: "stack.resume_change", args: { change: change.id } },
+    });
+  }
   if (undoable && summary.outcome !== "accepted") next.push({ tool: "undo", args: { change: change.id } });
 
   return {
@@ -40,7 +47,8 @@ export function presentChange(scope: Scope, change: Change): Result {
         ...(generated.length > 0 ? [reveal] : []),
       ]),
       undoes: change.undoes,
-      undone_by: change.undoneBy,
+      resumes: change.resumes,
+      ...successorOf(change),
     },
     unchecked: unchecked.length > 0 ? unchecked : undefined,
     next: next.length > 0 ? next : undefined,
@@ -60,7 +68,7 @@ function presentPlan(scope: Scope, change: Change): Result {
     message: howToRun(scope, id, mayApply),
     change: id,
     confirm,
-    ...describeIntent(change),
+    ...describeIntent(scope, change),
     next: [
       mayApply ? { tool: "apply", args: { change: id, confirm } } : { tool: "changes", args: { change: id } },
     ],
@@ -80,8 +88,10 @@ function howToRun({ caller }: Scope, id: string, mayApply: boolean): string {
 }
 
 /** What a change would do, for a plan or a dry run. */
-export function describeIntent(change: Change): Pick<Result, "data" | "undoable"> {
-  const { steps, effect } = change;
+export function describeIntent(scope: Scope, change: Change): Pick<Result, "data" | "undoable"> {
+  const { effect, impact } = change;
+  const steps = change.steps.filter(({ progress }) => progress === "unsent");
+  const reaches = (name: string) => scope.connections.some((connection) => connection.name === name);
   const irreversible = whyNotUndoable(change);
   const data: Fields = {
     effect,
@@ -91,6 +101,7 @@ export function describeIntent(change: Change): Pick<Result, "data" | "undoable"
     price: showPrice(steps),
     over_limit: change.overLimit,
     affects: listed(steps.flatMap((step) => step.affects)),
+    impact: impact?.connections.every(reaches) ? impact.sentences : undefined,
     warnings: listed(steps.flatMap((step) => step.warnings)),
     irreversible,
   };

@@ -5,6 +5,7 @@ import { isBilled } from "../core/price.ts";
 import { Problem, toProblem } from "../core/problem.ts";
 import type { Change, Verdict } from "../store/change.ts";
 import type { Journal } from "../store/journal.ts";
+import { withHandovers } from "./handover.ts";
 import { LEASE_MS, runnerOf } from "./lease.ts";
 import { leftATrace } from "./outcome.ts";
 import { prepareStep, type Work } from "./prepare.ts";
@@ -133,16 +134,23 @@ export class Run {
   private async prepareAgain(work: Work): Promise<void> {
     const { link, step, secrets } = work;
     const context = link.context({ redactor: this.scope.redactor, signal: this.signal });
-    const request = { ...secrets.request, link, args: secrets.args, literal: true, foreseen: undefined };
+    const args = await withHandovers(this.scope, work, this.works);
+    const request = { ...secrets.request, link, args, literal: true, foreseen: undefined, takes: undefined };
     const fresh = await prepareStep(this.scope, request, new Map(), context);
     const danger = fresh.step.dangers.find((each) => !step.dangers.includes(each));
-    if (danger) throw new Problem("stale", `While earlier steps ran, this one became destructive: ${danger}`);
+    if (danger && !secrets.request.foreseen?.coversDangers) {
+      throw new Problem("stale", `While earlier steps ran, this one became destructive: ${danger}`);
+    }
     if (isBilled(fresh.step.price) && !isDeepStrictEqual(fresh.step.price, step.price)) {
       throw new Problem("stale", "While earlier steps ran, the price of this one changed.");
     }
     const { title, diff, warnings, irreversible } = fresh.step;
-    Object.assign(step, { title, diff, warnings, irreversible });
-    Object.assign(secrets, { state: fresh.secrets.state, unchanged: fresh.secrets.unchanged });
+    Object.assign(step, { title, diff, warnings, irreversible, target: step.target ?? fresh.step.target });
+    Object.assign(secrets, {
+      args: fresh.secrets.args,
+      state: fresh.secrets.state,
+      unchanged: fresh.secrets.unchanged,
+    });
   }
 
   private async settle(works: Work[]): Promise<void> {

@@ -1,4 +1,5 @@
-import type { Sent } from "../catalog/operation.ts";
+import type { Context } from "../catalog/context.ts";
+import type { Check, Sent } from "../catalog/operation.ts";
 import { Problem, toProblem, UpstreamProblem } from "../core/problem.ts";
 import type { Step, Verdict } from "../store/change.ts";
 import type { Sealer } from "../store/sealer.ts";
@@ -87,6 +88,20 @@ function throttlePause(problem: Problem, failingMs: number): number | undefined 
   return failingMs + pause <= THROTTLE_PATIENCE_MS ? pause : undefined;
 }
 
+async function readBack(context: Context, { operation, secrets }: Work): Promise<Check> {
+  const { awaits } = secrets.request;
+  const check = secrets.confirmed?.check ?? (await operation.check(context, sentOf(secrets)));
+  if (!awaits || check.status !== "confirmed") return check;
+  secrets.confirmed ??= { check, at: Date.now() };
+  // With nothing sent, there is nothing to wait for.
+  const since = secrets.delivery === "unneeded" ? 0 : secrets.confirmed.at;
+  const { checkAwaited } = await import("./awaited.ts");
+  const awaited = await checkAwaited(context, awaits, check, since);
+  // The write is known to have landed, even if its reply was lost.
+  if (secrets.delivery === "unknown") secrets.delivery = "acknowledged";
+  return awaited;
+}
+
 /**
  * Reads a step back once. Nothing is learnt if `signal` ends the reading.
  * Returns for how many milliseconds upstream wants to be left alone.
@@ -95,7 +110,7 @@ export async function checkStep(scope: Scope, work: Work, signal: AbortSignal): 
   let pause: number | undefined;
   const { link, operation, step, secrets } = work;
   try {
-    const check = await operation.check(link.context({ redactor: scope.redactor, signal }), sentOf(secrets));
+    const check = await readBack(link.context({ redactor: scope.redactor, signal }), work);
     // An operation may have taken the cut-off read for a sign that upstream is gone.
     signal.throwIfAborted();
     if (check.receipt !== undefined) {

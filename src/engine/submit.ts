@@ -53,6 +53,7 @@ export async function submit(
   const alwaysPlanned = change.effect === "destructive" || scope.caller.person;
   change.overLimit = await whyOverLimit(scope, draft, !alwaysPlanned && !dryRun);
   const needsPlan = alwaysPlanned || change.overLimit !== undefined;
+  if (dryRun || needsPlan) change.impact = await (await import("./impact.ts")).impactOf(scope, works);
   if (dryRun && !needsPlan) return presentDryRun(scope, change, { tool, args: call });
 
   const journal = await scope.engine.journal();
@@ -73,7 +74,7 @@ export async function submit(
 
 function presentDryRun(scope: Scope, change: Change, call: NextCall): Result {
   const message = "Dry run: nothing was changed or stored.";
-  const shown = { outcome: "planned", message, ...describeIntent(change) } as const;
+  const shown = { outcome: "planned", message, ...describeIntent(scope, change) } as const;
   // A call with a secret in it would come out masked, and be refused.
   if (isDeepStrictEqual(scope.redactor.value(call), call)) return { ...shown, next: [call] };
   return { ...shown, message: `${message} To make the change, repeat the call without dry_run.` };

@@ -180,3 +180,12 @@ function unsuited(ref: string, { link, kind }: Source, job: string): Problem {
     next: [{ tool: "search_operations", args: { query: kind.kind, provider: link.connection.provider } }],
   });
 }
+
+/** The one connection that can do a job which has no target to tell. `argument` is how the caller names one. */
+export function onlyLink(candidates: Link[], job: string, argument: string): Link {
+  const [link, other] = candidates;
+  if (!link) throw new Problem("unsupported", `No such connection can ${job}.`);
+  if (!other) return link;
+  const names = candidates.map(({ name }) => name).join(", ");
+  throw new Problem("ambiguous", `Several connections can ${job}. Pass "${argument}": one of ${names}.`);
+}

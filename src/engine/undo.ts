@@ -1,7 +1,7 @@
 import { Problem } from "../core/problem.ts";
 import type { Change } from "../store/change.ts";
 import { asLeft, follow, loadChange } from "./follow.ts";
-import { leftATrace, summarise, whyNotUndoable } from "./outcome.ts";
+import { leftATrace, successorOf, summarise, whyNotUndoable } from "./outcome.ts";
 import type { StepRequest, Work } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
 import { reopenStep, sentOf } from "./step.ts";
@@ -14,7 +14,9 @@ export async function intendUndo(scope: Scope, id: string): Promise<WarnedIntent
 
   const { sealer } = await scope.engine.journal();
   const works = await Promise.all(
-    change.steps.filter(leftATrace).map((step) => reopenStep(scope, sealer, step)),
+    change.steps
+      .filter((step) => leftATrace(step) && !step.within)
+      .map((step) => reopenStep(scope, sealer, step)),
   );
   for (const { link } of works) scope.require(link, "write", "Undoing");
   for (const work of works.filter(({ step }) => step.reversible && !step.activates))
@@ -37,6 +39,7 @@ export async function intendUndo(scope: Scope, id: string): Promise<WarnedIntent
     steps: steps.map((step) => ({ ...step, literal: true, restores: true, undoesOwn })),
     title: `undo: ${change.title}`,
     undoes: id,
+    resumable: change.resumable,
     warnings,
   };
 }
@@ -47,7 +50,7 @@ export async function claimForUndo(scope: Scope, id: string, undo: string): Prom
   run?.stop();
   await run?.finished;
   const change = await loadChange(scope, id);
-  await requireNotUndone(scope, change);
+  await requireNotSuperseded(scope, change);
   if (!(await (await scope.engine.journal()).markUndone(change, undo))) {
     throw new Problem("conflict", `Another call is undoing ${id}.`);
   }
@@ -65,12 +68,23 @@ async function requireUndoable(scope: Scope, change: Change): Promise<void> {
       look,
     );
   }
-  await requireNotUndone(scope, change);
+  await requireNotSuperseded(scope, change);
   const obstacle = whyNotUndoable(change);
   if (obstacle) throw new Problem("unsupported", `${change.id} cannot be undone. ${obstacle}`, look);
 }
 
-async function requireNotUndone(scope: Scope, { id, undoneBy }: Change): Promise<void> {
+export async function requireNotSuperseded(scope: Scope, change: Change): Promise<void> {
+  const { id } = change;
+  const { undone_by: undoneBy, resumed_by: resumedBy } = successorOf(change);
+  if (resumedBy) {
+    throw new Problem(
+      "conflict",
+      `${id} was resumed as ${resumedBy}, which now has all its steps. Use that one.`,
+      {
+        next: [{ tool: "changes", args: { change: resumedBy } }],
+      },
+    );
+  }
   if (!undoneBy) return;
   const undo = asLeft(await loadChange(scope, undoneBy));
   // An undo that came to nothing, or was itself undone, leaves the way open.
@@ -81,6 +95,7 @@ async function requireNotUndone(scope: Scope, { id, undoneBy }: Change): Promise
 }
 
 async function requireAsLeft(scope: Scope, { link, operation, step, secrets }: Work): Promise<void> {
+  if (secrets.request.builtOn) return;
   const drift = await operation.undo?.drift(scope.context(link), sentOf(secrets));
   if (!drift) return;
   throw new Problem(
@@ -101,11 +116,17 @@ function groupsOf(works: Work[]): Work[][] {
 
 function inversesOf({ link, operation, step, secrets }: Work): StepRequest[] {
   if (step.activates || !step.reversible) return [];
+  const emptied = {
+    title: `delete ${step.target}, once it is empty`,
+    dangers: [`Deletes ${step.target}, with its settings.`],
+    coversDangers: true,
+  };
   return (operation.undo?.calls(sentOf(secrets)) ?? []).map((call) => ({
     ...call,
     link,
     group: step.group,
     target: step.target,
+    foreseen: secrets.request.builtOn === "filled" ? emptied : undefined,
   }));
 }
 

@@ -28,7 +28,7 @@ export function verdictOfCheck(check: Check, sent: Sent, fault: SendFault | unde
   const message = fault
     ? `${fault.message} It was not sent again. Reading back: ${verdict.message}`
     : verdict.message;
-  const untouched = verdict.untouched || sent.delivery === "unneeded" || undefined;
+  const untouched = verdict.untouched || check.traceless || sent.delivery === "unneeded" || undefined;
   return { ...verdict, message, untouched, data, unchecked, next };
 }
 

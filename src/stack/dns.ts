@@ -1,40 +1,101 @@
-import type { Unchecked } from "../core/result.ts";
-import { surveyEstate } from "../engine/estate.ts";
+import type { Awaited } from "../catalog/operation.ts";
+import { Problem } from "../core/problem.ts";
 import type { StepRequest } from "../engine/prepare.ts";
 import type { Scope } from "../engine/scope.ts";
 import { familyOf } from "../estate/addresses.ts";
 import { resolveInZones, zoneOf } from "../estate/dns.ts";
+import type { Estate } from "../estate/graph.ts";
 import { holdsAddress } from "../estate/match.ts";
+import { type Node, someOf } from "../estate/node.ts";
+
+/** Where a domain's visitors have to arrive. */
+export interface Destination {
+  /** What a new record gets. */
+  address?: string;
+  /** All addresses and networks that lead there. */
+  known: string[];
+}
 
 export interface RecordSteps {
   steps: StepRequest[];
   /** What a person has to do, where no step can. */
   warnings: string[];
+  /** What DNS gives once the steps are done. */
+  awaits?: Awaited;
 }
 
-/** The steps that make a domain lead to these addresses. None if it does already, by a wildcard or an alias too. */
-export async function recordSteps(scope: Scope, domain: string, addresses: string[]): Promise<RecordSteps> {
-  const { estate, unchecked } = await surveyEstate(scope, { fresh: true });
+/** The steps that make a domain lead to a destination. None if it does already, by a wildcard or an alias too. */
+export async function recordSteps(
+  scope: Scope,
+  estate: Estate,
+  domain: string,
+  { address, known }: Destination,
+): Promise<RecordSteps> {
   const zone = zoneOf(estate, domain);
+  requireZonesRead(estate, domain, zone);
+  const byHand = (why: string) => ({
+    steps: [],
+    warnings: [`${why} See to it that it points at ${address ?? "its proxy's public address"}.`],
+  });
+  const { state, records, addresses } = resolveInZones(estate, domain);
   const point = zone?.role?.point;
-  if (!zone || !point || zone.resource.wiring?.keptElsewhere) {
-    const silent = estate.gapsIn("zone").length > 0 ? unchecked : [];
-    return { steps: [], warnings: [byHand(domain, addresses, silent)] };
+  if (!zone || !point || (state === "elsewhere" && records.length === 0)) {
+    return byHand(`No connection holds the records of ${domain}.`);
   }
 
-  const present = resolveInZones(estate, domain).addresses.map(({ ip }) => ip);
+  const nameservers = [zone.resource.details.nameservers ?? []].flat().map(String);
+  const awaiting = (ip: string): Awaited => ({ what: "dns", domain, address: ip, nameservers });
+  const astray = addresses.filter(({ ip }) => !known.some((each) => holdsAddress(each, ip)));
+  const [present] = addresses;
+  if (present && astray.length === 0) return { steps: [], warnings: [], awaits: awaiting(present.ip) };
+  if (!address) {
+    if (state !== "missing") return byHand(`The records of ${domain} stay as they are.`);
+    throw new Problem(
+      "invalid_arguments",
+      `${domain} needs a record, and no connection tells the proxy's public address. Pass it as "address".`,
+    );
+  }
   const link = await scope.link(zone.holder.name);
-  const steps = [4, 6].flatMap((family) => {
-    const wanted = addresses.filter((address) => familyOf(address) === family);
-    const now = present.filter((address) => familyOf(address) === family);
-    const same =
-      now.length === wanted.length && wanted.every((ip) => now.some((each) => holdsAddress(each, ip)));
-    return wanted.length === 0 || same ? [] : { link, ...point(zone.resource, domain, wanted) };
+  const call = point(zone.resource, domain, [address]);
+  if (!scope.can(link, "write") || !zone.holder.permits(call.operation)) {
+    return byHand(`The records of ${domain} are on "${link.name}", where this caller may not write them.`);
+  }
+
+  const own = estate.withDomain(domain, "record");
+  const withdrawals = own.flatMap(({ role, resource }) => {
+    const { alias } = resource.wiring ?? {};
+    const stale = astray.filter(
+      ({ ip }) => resource.addresses.includes(ip) && familyOf(ip) !== familyOf(address),
+    );
+    const values = alias ? [alias] : stale.map(({ ip }) => ip);
+    return (values.length > 0 && role?.withdraw?.(resource, values)) || [];
   });
-  return { steps, warnings: [] };
+  const awaits = awaiting(address);
+  const pointing = {
+    ...call,
+    awaits,
+    dangers: takeoverOf(estate, domain, state === "found"),
+    // An address cannot stand beside an alias, so it can be prepared only once that is gone.
+    foreseen: own.some(({ resource }) => resource.wiring?.alias)
+      ? { title: `point ${domain} at ${address}` }
+      : undefined,
+  };
+  return { steps: [...withdrawals, pointing].map((step) => ({ ...step, link })), warnings: [], awaits };
 }
 
-function byHand(domain: string, addresses: string[], silent: Unchecked[]): string {
-  const why = silent.length > 0 ? ` (${silent.map(({ source }) => source).join(", ")} did not answer)` : "";
-  return `No connection is known to hold the zone of ${domain}${why}. Point it at ${addresses.join(", ")} yourself.`;
+/** A record of its own takes a name away from a wildcard, and so from whatever answers there. */
+function takeoverOf(estate: Estate, domain: string, resolves: boolean): string[] {
+  const serving = resolves ? estate.serving(domain).map(({ ref }) => ref) : [];
+  return serving.length > 0 ? [`${domain} is in use by ${someOf(serving)}, and would lead elsewhere.`] : [];
+}
+
+function requireZonesRead(estate: Estate, domain: string, zone: Node | undefined): void {
+  const gap = estate
+    .gapsIn("zone", "record")
+    .find(({ holder, problem }) => problem.reason !== "capability" && holder === (zone?.holder ?? holder));
+  if (!gap) return;
+  throw new Problem(
+    gap.problem.reason,
+    `A write does not guess, and "${gap.holder.name}" could not be searched for the records of ${domain}. ${gap.problem.message}`,
+  );
 }

@@ -43,6 +43,8 @@ export interface Step {
   activates?: boolean;
   /** It only tidies up, so what the change found out is in an earlier step. */
   cleansUp?: boolean;
+  /** It works only on what an earlier step made, so undoing that step undoes it too. */
+  within?: boolean;
   /** Why it cannot be undone. */
   irreversible?: string;
   /** It changed something that an undo can put back. */
@@ -53,6 +55,13 @@ export interface Step {
   /** The names of the secrets, generated here or issued by upstream, that `sealed` holds. */
   generated: string[];
   sealed: string;
+}
+
+/** What else depends on a change's targets. */
+export interface Impact {
+  /** Only a caller who reaches all of these may read the sentences. */
+  connections: string[];
+  sentences: string[];
 }
 
 export interface ChangeRecord {
@@ -72,6 +81,11 @@ export interface ChangeRecord {
   stale?: string;
   approvedBy?: "person" | "caller";
   undoes?: string;
+  /** The change whose finished steps this one begins with. */
+  resumes?: string;
+  /** It is a workflow. */
+  resumable?: boolean;
+  impact?: Impact;
   steps: Step[];
 }
 
@@ -87,5 +101,6 @@ export interface Change extends ChangeRecord {
   runner?: string;
   leaseUntil: number;
   version: number;
+  /** The change that undid it or, marked by `resumedAs`, took it over. */
   undoneBy?: string;
 }

@@ -3,8 +3,9 @@ import { Problem } from "../core/problem.ts";
 import type { StepRequest } from "../engine/prepare.ts";
 import type { Scope } from "../engine/scope.ts";
 import { submit } from "../engine/submit.ts";
+import { onlyLink } from "../engine/targets.ts";
 import { connection, defineTool, MOST_TARGETS, text, writeOptions } from "./tool.ts";
-import { onlyLink, targetsFor } from "./write-targets.ts";
+import { targetsFor } from "./write-targets.ts";
 
 export const deploy = defineTool({
   name: "deploy",

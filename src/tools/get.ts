@@ -3,6 +3,7 @@ import type { ResourceDetail, Variable } from "../catalog/resource.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { Problem } from "../core/problem.ts";
 import { type Fields, isFields, toTable } from "../core/result.ts";
+import type { Neighbour } from "../engine/neighbours.ts";
 import type { Scope } from "../engine/scope.ts";
 import { readSecretField } from "../engine/secret-fields.ts";
 import { readTarget, resolveTarget, type Target } from "../engine/targets.ts";
@@ -11,6 +12,7 @@ import { isPlainVariable } from "../redact/variables.ts";
 import { parseSince } from "./since.ts";
 import { type Answer, cursor, defineTool, fieldNames, fields, text } from "./tool.ts";
 
+const MOST_JOINED = 20;
 const VIEWS = ["summary", "full", "env", "history", "metrics"] as const;
 type View = (typeof VIEWS)[number];
 
@@ -50,7 +52,8 @@ export const get = defineTool({
 
     scope.rules(target.link).require(target.kind.operations[member]);
     const shown = await show(scope, target, view, fieldNames(args.fields), since);
-    return { outcome: "ok", ...shown, unchecked: target.unchecked, paging: { query: args, cursor } };
+    const unchecked = shown.unchecked ?? target.unchecked;
+    return { outcome: "ok", ...shown, unchecked, paging: { query: args, cursor } };
   },
 });
 
@@ -60,7 +63,7 @@ async function show(
   view: View,
   wanted: string[] | undefined,
   since: Date | undefined,
-): Promise<Pick<Answer, "data" | "message">> {
+): Promise<Pick<Answer, "data" | "message" | "unchecked">> {
   const { link, kind, id } = target;
   const context = scope.context(link);
   if (view === "metrics") return { data: await kind.metrics?.(context, id, since) };
@@ -80,19 +83,31 @@ async function show(
   // Masked first, so that the redactor knows the record's secrets wherever the summary repeats them.
   const full = scope.redactor.fields(detail.full, link.provider.isSecretField);
   const record = { ref: target.ref, ...(isFields(full) ? full : {}) };
-  const summary = summaryOf(target, detail);
+  const showsNeighbours = wanted ? wanted.includes("neighbours") : view === "summary";
+  const joined = showsNeighbours
+    ? await (await import("../engine/neighbours.ts")).joinedNeighbours(scope, target)
+    : undefined;
+  const summary = summaryOf(target, detail, joined?.neighbours ?? []);
   const whole = view === "full" ? record : summary;
   const data = wanted ? { ref: target.ref, ...pick({ ...summary, ...record, ...whole }, wanted) } : whole;
-  return { data, message: detail.note };
+  return { data, message: detail.note, unchecked: joined?.unchecked.length ? joined.unchecked : undefined };
 }
 
-function summaryOf({ link, ref }: Target, { resource }: ResourceDetail): Fields {
+function summaryOf({ link, ref }: Target, { resource }: ResourceDetail, joined: Neighbour[]): Fields {
   const { name, status, domains, addresses, labels = {}, details, links } = resource;
-  const neighbours = links.map(({ relation, kind, id, name }) => ({
+  const own = links.map(({ relation, kind, id, name }) => ({
     relation,
     ref: link.ref(kind, id),
     name,
   }));
+  const others = joined.filter((other) => !own.some((each) => each.ref === other.ref));
+  const neighbours = [
+    ...own.map((each) => ({
+      ...each,
+      name: each.name ?? joined.find((other) => other.ref === each.ref)?.name,
+    })),
+    ...others.slice(0, MOST_JOINED),
+  ];
   return {
     ref,
     name,
@@ -102,6 +117,7 @@ function summaryOf({ link, ref }: Target, { resource }: ResourceDetail): Fields 
     labels: Object.keys(labels).length > 0 ? labels : undefined,
     ...details,
     neighbours: neighbours.length > 0 ? toTable(neighbours) : undefined,
+    more_neighbours: others.length > MOST_JOINED ? others.length - MOST_JOINED : undefined,
   };
 }
 

@@ -1,6 +1,4 @@
 import type { ResourceKind } from "../catalog/resource.ts";
-import { Problem } from "../core/problem.ts";
-import type { Link } from "../engine/link.ts";
 import type { Scope } from "../engine/scope.ts";
 import { resolveTargets, type Target } from "../engine/targets.ts";
 
@@ -17,13 +15,4 @@ export async function targetsFor<Means>(
     const means = meansOf(target.kind);
     return means === undefined ? [] : [{ ...target, means }];
   });
-}
-
-/** The one connection that can do a job which has no target to tell. `argument` is how the caller names one. */
-export function onlyLink(candidates: Link[], job: string, argument: string): Link {
-  const [link, other] = candidates;
-  if (!link) throw new Problem("unsupported", `No such connection can ${job}.`);
-  if (!other) return link;
-  const names = candidates.map(({ name }) => name).join(", ");
-  throw new Problem("ambiguous", `Several connections can ${job}. Pass "${argument}": one of ${names}.`);
 }

@@ -6,7 +6,7 @@ export const coolify: ProviderEntry = {
   apiPath: "/api/v1",
   needsCredential: true,
   acceptsSocket: false,
-  tools: ["logs", "control", "deploy", "set_env"],
+  tools: ["logs", "control", "deploy", "set_env", "expose"],
   fromEnvironment,
   load: async () => (await import("./provider.ts")).provider,
 };

@@ -18,6 +18,7 @@ import {
 import { latestBuildLog } from "../logs/build.ts";
 import { runtimeLog } from "../logs/runtime.ts";
 import { learnSecretsOfRecord } from "../logs/secrets.ts";
+import { exposeCalls } from "../workloads/expose.ts";
 import { domainsOf, publishedBy, wiringOf } from "./addresses.ts";
 import { deploymentHistory, lastDeployment } from "./deployment.ts";
 import { projectLinks } from "./project.ts";
@@ -136,6 +137,7 @@ export const workloadKinds: ResourceKind[] = [
       buildLogs: "coolify.get_deployment_logs",
     },
     history: deploymentHistory,
+    expose: (context, id, domain) => exposeCalls(context, "application", id, domain),
   },
   {
     ...database,
@@ -144,5 +146,8 @@ export const workloadKinds: ResourceKind[] = [
       backup: (uuid) => ({ operation: "coolify.backup_database", args: { uuid } }),
     },
   },
-  workloadKind("service"),
+  {
+    ...workloadKind("service"),
+    expose: (context, id, domain) => exposeCalls(context, "service", id, domain),
+  },
 ];

@@ -1,7 +1,7 @@
 import { dangerousServiceOn } from "../../../catalog/dangerous-ports.ts";
 import type { FieldRule } from "../families/fields.ts";
 
-function urlsIn(urls: unknown): string[] {
+export function urlsIn(urls: unknown): string[] {
   return String(urls ?? "")
     .split(",")
     .flatMap((url) => url.trim() || []);

@@ -106,7 +106,7 @@ export function create<Row extends BaseRow>(family: Family<Row>, definition: Cre
         status: unsettled ? "failed" : "mismatch",
         message,
         receipt,
-        irreversible: "It left nothing behind.",
+        traceless: true,
       };
     }
     const name = nameOf(family, row, id);

@@ -1,0 +1,78 @@
+import type { Context } from "../catalog/context.ts";
+import type { Awaited, Check } from "../catalog/operation.ts";
+import { WILDCARD_LABEL } from "../catalog/proxy/visit.ts";
+import { holdsAddress } from "../estate/match.ts";
+
+/** Two minutes with the usual `settleMs`. */
+const PATIENCE_FACTOR = 24;
+
+type Seen = Pick<Check, "status" | "message" | "data" | "unchecked" | "next">;
+
+/** Adds to a write's own confirmation whether visitors get what it was for. */
+export async function checkAwaited(
+  context: Context,
+  awaited: Awaited,
+  own: Check,
+  since: number,
+): Promise<Check> {
+  const overdue = Date.now() - since >= context.connection.settleMs * PATIENCE_FACTOR;
+  const look = awaited.what === "dns" ? lookAtDns : lookAtSite;
+  const seen = await look(
+    context,
+    { ...awaited, domain: awaited.domain.replace("*", WILDCARD_LABEL) },
+    overdue,
+  );
+  const unchecked = (own.unchecked ?? []).filter(({ source }) => source !== awaited.what);
+  return {
+    ...own,
+    ...seen,
+    message: `${own.message} ${seen.message}`.trim(),
+    data: { ...own.data, ...seen.data },
+    unchecked: [...unchecked, ...(seen.unchecked ?? [])],
+  };
+}
+
+function unseen(source: string, message: string): Seen {
+  return { status: "confirmed", message: "", unchecked: [{ source, message }] };
+}
+
+/** A resolver would remember a miss, so the zone's own name servers are asked. */
+async function lookAtDns({ lookUp }: Context, awaited: Awaited, overdue: boolean): Promise<Seen> {
+  const { domain, address, nameservers } = awaited;
+  const lookup = await lookUp?.(domain, nameservers);
+  if (!lookup) return unseen("dns", "Probes are turned off.");
+  if (lookup.state === "failed")
+    return unseen("dns", `The name servers could not be asked: ${lookup.detail}.`);
+  if (lookup.state === "found" && lookup.addresses.some((ip) => holdsAddress(ip, address))) {
+    return { status: "confirmed", message: `DNS gives ${address} for ${domain}.` };
+  }
+  return {
+    status: overdue ? "unavailable" : "pending",
+    message: `DNS does not give ${address} for ${domain} yet.`,
+  };
+}
+
+async function lookAtSite({ probe }: Context, { domain, address }: Awaited, overdue: boolean): Promise<Seen> {
+  const result = await probe?.({ domain, host: address, port: 443, tls: true });
+  if (!result) return unseen("probe", "Probes are turned off.");
+  if (result.state === "forbidden") return unseen("probe", `${result.detail}.`);
+
+  const url = `https://${domain}/`;
+  const next = [{ tool: "diagnose", args: { target: domain } }];
+  const notYet = (what: string): Seen => ({
+    status: overdue ? "mismatch" : "pending",
+    message: `But ${url} ${what}.`,
+    next: overdue ? next : undefined,
+  });
+  if (result.state === "unreachable" || result.state === "unresolved") {
+    const message = `But ${url} cannot be reached from here (${result.detail}), so it is not known to work.`;
+    return { status: "unavailable", message, next };
+  }
+  if (result.state !== "answered") return notYet(`gives no answer (${result.detail})`);
+  const { status, certificate, untrusted } = result;
+  if (!certificate?.coversDomain || certificate.expiresAt < Date.now())
+    return notYet("has no valid certificate yet");
+  if (status >= 500) return notYet(`answers ${status}`);
+  const trust = untrusted ? ` This machine does not trust its certificate (${untrusted}).` : "";
+  return { status: "confirmed", message: `${url} answers ${status}.${trust}`, data: { url, status } };
+}

@@ -1,0 +1,72 @@
+import { Problem } from "../core/problem.ts";
+import type { Change, Step } from "../store/change.ts";
+import type { Intent } from "./draft.ts";
+import { deadlineAfter, follow, loadChange } from "./follow.ts";
+import { withHandovers } from "./handover.ts";
+import { leftATrace, resumedAs, summarise } from "./outcome.ts";
+import type { StepRequest, Work } from "./prepare.ts";
+import type { Scope } from "./scope.ts";
+import { reopenStep } from "./step.ts";
+import { requireNotSuperseded } from "./undo.ts";
+import { wentWell } from "./verdict.ts";
+
+const isDone = ({ verdict }: Step) => verdict !== undefined && wentWell(verdict) && !verdict.recheck;
+
+/** A new change that takes over the finished steps of a workflow as they are, and runs the others. */
+export async function intendResume(scope: Scope, id: string): Promise<Intent> {
+  const { change } = await follow(scope, id, deadlineAfter());
+  await requireResumable(scope, change);
+  const { sealer } = await scope.engine.journal();
+  const works = await Promise.all(change.steps.map((step) => reopenStep(scope, sealer, step)));
+  const first = change.steps.findIndex((step) => !isDone(step));
+  const done = works.slice(0, first);
+
+  const steps: StepRequest[] = [];
+  for (const work of works.slice(first)) steps.push(await requestAgain(scope, work, done));
+  const title = `resume: ${change.title.replace(/^resume: /, "")}`;
+  return { title, steps, done, resumes: id, resumable: true };
+}
+
+/** Of two resumptions of one change, or a resumption and an undo, one gets it. */
+export async function claimForResume(scope: Scope, id: string, successor: string): Promise<void> {
+  const change = await loadChange(scope, id);
+  await requireNotSuperseded(scope, change);
+  if (!(await (await scope.engine.journal()).markUndone(change, resumedAs(successor)))) {
+    throw new Problem("conflict", `Another call is resuming or undoing ${id}.`);
+  }
+}
+
+async function requestAgain(scope: Scope, work: Work, done: Work[]): Promise<StepRequest> {
+  const { link, step, secrets } = work;
+  const { takes = [] } = secrets.request;
+  const request = {
+    ...secrets.request,
+    link,
+    args: secrets.args,
+    literal: true,
+    dangers: step.dangers,
+    undoesOwn: false,
+  };
+  const isReady = takes.every(({ from }) => done.some((each) => each.secrets.request.name === from));
+  if (takes.length === 0 || !isReady) return request;
+  return { ...request, args: await withHandovers(scope, work, done), takes: undefined, foreseen: undefined };
+}
+
+async function requireResumable(scope: Scope, change: Change): Promise<void> {
+  const { id } = change;
+  const refuse = (why: string, tool = "changes") =>
+    new Problem("conflict", `${id} cannot be resumed. ${why}`, { next: [{ tool, args: { change: id } }] });
+  if (!change.resumable) throw refuse("Only a workflow can be. Repeat the call for what was not sent.");
+  if (change.phase === "planned" || change.stale) throw refuse(summarise(change).message);
+  await requireNotSuperseded(scope, change);
+  if (change.runner) throw refuse("It is still running.");
+
+  const step = change.steps.find((each) => !isDone(each));
+  if (!step) throw refuse("All its steps are done.");
+  const { title, verdict, within } = step;
+  // What only works on the change's own making can be repeated. Anything else might be bought twice.
+  if (!leftATrace(step) || (within && verdict?.recheck !== "soon")) return;
+  if (!verdict || verdict.recheck)
+    throw refuse(`The outcome of "${title}" is not known yet. Ask again later.`);
+  throw refuse(`"${title}" went wrong and may have left something behind: ${verdict.message}`, "undo");
+}

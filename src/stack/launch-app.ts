@@ -1,0 +1,193 @@
+import * as z from "zod";
+import type { Handover } from "../catalog/operation.ts";
+import { parseDomain } from "../catalog/proxy/addresses.ts";
+import { Problem } from "../core/problem.ts";
+import type { Fields } from "../core/result.ts";
+import { surveyEstate } from "../engine/estate.ts";
+import type { Link } from "../engine/link.ts";
+import type { StepRequest } from "../engine/prepare.ts";
+import type { Scope } from "../engine/scope.ts";
+import type { Estate } from "../estate/graph.ts";
+import { someOf } from "../estate/node.ts";
+import { destinationAt } from "./destination.ts";
+import { recordSteps } from "./dns.ts";
+import { defineWorkflow, LATER, linkFor } from "./operation.ts";
+import { type Placement, placementOf } from "./placement.ts";
+
+const text = z.string().min(1);
+const CACHES = ["redis", "keydb", "dragonfly"];
+
+const ARGS = z.strictObject({
+  name: text,
+  repository: text.optional().describe("A Git URL. Give this or image"),
+  branch: text.optional().describe("By default main"),
+  build_pack: z.enum(["nixpacks", "static", "dockerfile"]).optional().describe("By default nixpacks"),
+  github_app: text.optional().describe("Its name, for a private repository"),
+  deploy_key: text.optional().describe("Its name, for a private repository"),
+  image: text.optional().describe("Such as ghcr.io/example/app:1.2"),
+  port: z.int().min(1).max(65535).optional().describe("The container's. By default 3000"),
+  domain: text.optional(),
+  address: z.union([z.ipv4(), z.ipv6()]).optional().describe("For the domain's record, if not the server's"),
+  database: z.enum(["postgresql", "mysql", "mariadb", "mongodb", "clickhouse", ...CACHES]).optional(),
+  database_variable: text.optional().describe("By default DATABASE_URL, or REDIS_URL for a cache"),
+  variables: z.record(z.string(), z.string()).meta({ secret: true }).optional(),
+  project: text.optional().describe("Made if there is none. By default the application's name"),
+  environment: text.optional().describe("If the project has several"),
+  server: text.optional().describe("If Coolify has several"),
+  coolify: text.optional().describe("The connection, if there are several"),
+});
+type Args = z.infer<typeof ARGS>;
+
+const APPLICATION: Handover = { from: "application", into: ["uuid"] };
+
+export const launchApp = defineWorkflow({
+  id: "stack.launch_app",
+  summary: "Launch an app from nothing: project, database, variables, DNS record, deployment and a probe",
+  keywords: "workflow whole everything end to end scratch go live",
+  method: "POST",
+  path: "/applications/public",
+  needs: ["coolify"],
+  args: ARGS,
+
+  async intend(scope, args) {
+    const link = await linkFor(scope, "coolify.create_project", args.coolify);
+    const domain = args.domain && parseDomain(args.domain);
+    const source = sourceOf(args);
+    const { estate } = await surveyEstate(scope, { fresh: true, connection: domain ? undefined : link.name });
+    requireUnclaimed(estate, link, args.name, domain);
+    const placement = await placementOf(scope, link, { ...args, project: args.project ?? args.name });
+    const records = domain ? await recordsFor(scope, estate, placement, domain, args.address) : undefined;
+
+    const routing = domain ? { domains: `https://${domain}` } : { autogenerate_domain: false };
+    const creation = {
+      ...source.args,
+      ...routing,
+      name: args.name,
+      ports_exposes: String(args.port ?? 3000),
+    };
+    const steps: StepRequest[] = [
+      ...placement.steps,
+      ...databaseSteps(placement, args),
+      { ...placement.create("application", source.operation, creation), builtOn: "used" },
+      ...variableSteps(link, args),
+      ...(records?.steps ?? []),
+      {
+        link,
+        operation: "coolify.deploy_application",
+        args: { uuid: LATER },
+        takes: [APPLICATION],
+        foreseen: { title: `deploy application ${args.name}` },
+        within: true,
+        awaits: domain ? { what: "site", domain, address: records?.host ?? domain } : undefined,
+      },
+    ];
+    const title = [
+      `launch ${args.name} from ${args.image ?? args.repository} on ${placement.server.name}`,
+      args.database && `with a ${args.database} database`,
+      domain && `at ${domain}`,
+    ];
+    return { title: title.filter(Boolean).join(" "), steps, warnings: records?.warnings };
+  },
+});
+
+function sourceOf({
+  repository,
+  image,
+  branch = "main",
+  build_pack = "nixpacks",
+  github_app,
+  deploy_key,
+}: Args) {
+  if (Boolean(repository) === Boolean(image) || (github_app && deploy_key)) {
+    throw new Problem(
+      "invalid_arguments",
+      'Give either "repository" or "image", and at most one of "github_app" and "deploy_key".',
+    );
+  }
+  const from = (route: string, args: Fields) => ({ operation: `coolify.create_${route}_application`, args });
+  if (image) return from("dockerimage", { docker_registry_image_name: image });
+  const git = { git_repository: repository, git_branch: branch, build_pack };
+  if (github_app) return from("private_github_app", { ...git, github_app_uuid: github_app });
+  return deploy_key
+    ? from("private_deploy_key", { ...git, private_key_uuid: deploy_key })
+    : from("public", git);
+}
+
+/** Coolify would make a second application of the same name, so a repeated call must stop here. */
+function requireUnclaimed(estate: Estate, link: Link, name: string, domain: string | undefined): void {
+  const gap = estate.gaps.find(({ holder }) => holder.name === link.name);
+  if (gap) throw gap.problem;
+  const namesake = estate.nodes.find(
+    ({ holder, resource }) =>
+      holder.name === link.name && resource.kind === "application" && resource.name === name,
+  );
+  if (namesake) {
+    throw new Problem(
+      "conflict",
+      `${namesake.ref} already has the name ${name}. Choose another, or deploy that one.`,
+    );
+  }
+  const serving = domain ? estate.withDomain(domain, "route", "application").map(({ ref }) => ref) : [];
+  if (serving.length === 0) return;
+  throw new Problem(
+    "conflict",
+    `${domain} is in use by ${someOf(serving)}. Launch without "domain", then take it over with expose.`,
+  );
+}
+
+async function recordsFor(
+  scope: Scope,
+  estate: Estate,
+  { server }: Placement,
+  domain: string,
+  address?: string,
+) {
+  const node = estate.get(server.ref);
+  const destination = node ? destinationAt(estate, node, address) : { known: [] };
+  const records = await recordSteps(scope, estate, domain, destination);
+  return { ...records, host: records.awaits?.address ?? destination.address };
+}
+
+function databaseSteps({ link, create }: Placement, { name, database }: Args): StepRequest[] {
+  if (!database) return [];
+  return [
+    create("database", `coolify.create_${database}_database`, { name: `${name}-db` }),
+    {
+      link,
+      operation: "coolify.start_database",
+      args: { uuid: LATER },
+      takes: [{ from: "database", into: ["uuid"] }],
+      foreseen: { title: `start database ${name}-db` },
+      within: true,
+    },
+  ];
+}
+
+function variableSteps(
+  link: Link,
+  { name, database, database_variable, variables: given }: Args,
+): StepRequest[] {
+  const url = database && (database_variable ?? (CACHES.includes(database) ? "REDIS_URL" : "DATABASE_URL"));
+  if (url && given?.[url] !== undefined) {
+    throw new Problem(
+      "invalid_arguments",
+      `${url} gets the new database's URL. Leave it out of "variables".`,
+    );
+  }
+  const variables = { ...given, ...(url && { [url]: LATER }) };
+  if (Object.keys(variables).length === 0) return [];
+  const wiring: Handover[] = url
+    ? [{ from: "database", secret: "internal_db_url", into: ["variables", url] }]
+    : [];
+  return [
+    {
+      link,
+      operation: "coolify.set_application_variables",
+      args: { uuid: LATER, variables },
+      takes: [APPLICATION, ...wiring],
+      foreseen: { title: `set ${Object.keys(variables).join(", ")} on application ${name}` },
+      dangers: url ? [`Copies the URL of the new database, with its password, to ${name}.`] : [],
+      within: true,
+    },
+  ];
+}

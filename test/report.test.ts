@@ -1,0 +1,237 @@
+import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { FIFTY_NAMES } from "../bench/names.ts";
+import { startDemo } from "../sandbox/demo.ts";
+import { periodOf } from "../src/providers/coolify/upkeep.ts";
+import { caddyPrograms } from "./support/caddy.ts";
+import { makeCertificate } from "./support/caddyui.ts";
+import { hetznerConnection, openHetzner, startTestHetzner } from "./support/hetzner.ts";
+import { openLiveEstate } from "./support/live-estate.ts";
+import { openStack, rowsOf } from "./support/stack.ts";
+
+const DAY = 86_400_000;
+const daysAgo = (days) => new Date(Date.now() - days * DAY).toISOString();
+const byName = (table, column) => Object.fromEntries(rowsOf(table).map((row) => [row.name, row[column]]));
+
+async function openDemo(settings = {}) {
+  const demo = await startDemo();
+  onTestFinished(() => demo.close());
+  const connections = Object.entries(demo.connections).map(([name, { tokenEnv, ...connection }]) => [
+    name,
+    { ...connection, token: demo.env[tokenEnv], ...settings[name] },
+  ]);
+  const { call } = openStack(Object.fromEntries(connections), { env: { STACKHAND_PROBES: "off" } });
+  return { ...demo.simulators, report: (topic, more) => call("report", { topic, ...more }) };
+}
+
+/** In whole units of 10^-16, so that the test shares no arithmetic with the product. */
+function exact(text) {
+  const [whole, fraction = ""] = text.split(".");
+  return BigInt(whole + fraction.padEnd(16, "0"));
+}
+
+describe("cost and waste", () => {
+  test("of 50 servers add up to the price list, within 1,500 tokens", async () => {
+    const { sim, call } = await openHetzner({ empty: true });
+    const headers = { authorization: `Bearer ${sim.token}` };
+    const { pricing } = await (await fetch(`${sim.cloudUrl}/v1/pricing`, { headers })).json();
+    const monthly = (products, key, name, location) =>
+      exact(
+        products.find((each) => each[key] === name).prices.find((each) => each.location === location)
+          .price_monthly.gross,
+      );
+
+    let [total, waste] = [0n, 0n];
+    for (const [index, name] of FIFTY_NAMES.entries()) {
+      const [server_type, location] = [["cx23", "cx33"][index % 2], ["fsn1", "nbg1", "hel1"][index % 3]];
+      const [off, backups] = [index % 10 === 0, index % 4 === 0];
+      const labels = { env: index < 35 ? "production" : "staging", team: `team-${index % 5}` };
+      const status = off ? "off" : "running";
+      sim.addServer({ name, server_type, location, labels, status, backup_window: backups ? "22-02" : null });
+      const machine = monthly(pricing.server_types, "name", server_type, location);
+      const price =
+        machine + (backups ? machine / 5n : 0n) + monthly(pricing.primary_ips, "type", "ipv4", location);
+      total += price;
+      if (off) waste += price;
+    }
+    sim.addVolume({ name: "loose", size: 70 });
+    sim.addImage({ description: "old", image_size: 12, created: daysAgo(90) });
+    sim.addImage({ description: "new", image_size: 3, created: daysAgo(2) });
+    const perGb = (kind) => exact(pricing[kind].price_per_gb_month.gross);
+    waste += 70n * perGb("volume") + 12n * perGb("image");
+    total += 70n * perGb("volume") + 15n * perGb("image");
+
+    const [cost, unused] = [
+      await call("report", { topic: "cost" }),
+      await call("report", { topic: "unused" }),
+    ];
+    expect(rowsOf(cost.data.total).map(({ gross }) => exact(gross))).toEqual([total]);
+    expect(rowsOf(unused.data.saving).map(({ gross }) => exact(gross))).toEqual([waste]);
+    const envs = rowsOf(cost.data.by_label).filter(({ label }) => /^(env=|\(none)/.test(label));
+    expect(envs.reduce((sum, { gross }) => sum + exact(gross), 0n)).toBe(total);
+    expect(rowsOf(unused.data.unused)).toHaveLength(7);
+    expect(countTokens(JSON.stringify(cost)) + countTokens(JSON.stringify(unused))).toBeLessThanOrEqual(1500);
+  });
+
+  test("keep currencies apart, and count once what two connections reach", async () => {
+    const [euro, dollar] = await Promise.all([startTestHetzner(), startTestHetzner({ currency: "USD" })]);
+    for (const sim of [euro, dollar]) sim.addVolume({ name: "data", size: 10 });
+    const { call } = openStack({
+      eu: hetznerConnection(euro),
+      again: hetznerConnection(euro, { token: euro.readOnlyToken }),
+      us: hetznerConnection(dollar),
+    });
+    const { data } = await call("report", { topic: "cost" });
+    expect(rowsOf(data.total).map(({ currency }) => currency)).toEqual(["EUR", "USD"]);
+    expect(rowsOf(data.by_connection)).toMatchObject([
+      { connection: "eu", count: 1 },
+      { connection: "us", count: 1 },
+    ]);
+  });
+
+  test("name what has no price", async () => {
+    const { report, hetzner, coolify } = await openDemo();
+    hetzner.addImage({ description: "being taken", image_size: null });
+    coolify.addServer({ name: "elsewhere", ip: "198.51.100.200" });
+    const { data, message } = await report("cost");
+    expect(Object.keys(byName(data.unpriced))).toEqual(["elsewhere", "being taken", "db-1", "db-2"]);
+    expect(message).toContain("leaves out 4 unpriced items");
+  });
+
+  test("are partial without the price list, and an unknown saving is not zero", async () => {
+    const { report } = await openDemo({ prod: { deny: ["hetzner.get_pricing"] } });
+    const cost = await report("cost");
+    expect(cost).toMatchObject({
+      message: expect.stringMatching(/^Partial/),
+      unchecked: [{ source: "prod prices" }],
+    });
+    expect(byName((await report("unused")).data.unused, "gross")).toEqual({
+      "old-uploads": null,
+      "old-staging": null,
+    });
+  });
+});
+
+test("unused lists certificates, records and routes that lead nowhere", async () => {
+  const { report, hetzner, caddyui } = await openDemo();
+  const zone = hetzner.zone("example.com");
+  hetzner.addRrset(zone, { name: "staging", records: ["203.0.113.77"] });
+  hetzner.addRrset(zone, { name: "old", type: "CNAME", records: ["gone.example.com."] });
+  hetzner.addRrset(zone, { name: "mail", records: ["198.51.100.250"] });
+  hetzner.addCertificate({ name: "spare" });
+  hetzner.addLoadBalancer({ name: "empty" });
+  caddyui.addCertificate({ name: "former", domains: "former.example.com" });
+  caddyui.addProxyHost({ domains: "forgotten.example.com" });
+
+  const { data, unchecked } = await report("unused");
+  expect(Object.values(byName(data.unused, "why")).sort()).toEqual([
+    "203.0.113.77 is assigned to no server",
+    "an alias of gone.example.com, which has no record",
+    "assigned to no server",
+    "attached to no server",
+    "forwards nothing",
+    "no record leads to it",
+    "used by no load balancer",
+    "used by no route",
+  ]);
+  expect(unchecked).toMatchObject([{ source: "prod/rrset/example.com/mail/A" }]);
+});
+
+test("exposure ranks what is open", async () => {
+  const { report, hetzner, coolify, caddyui } = await openDemo();
+  const everyone = (port) => ({ direction: "in", protocol: "tcp", port, source_ips: ["0.0.0.0/0"] });
+  const docker = hetzner.addServer({ name: "docker", ipv4: "203.0.113.50" });
+  hetzner.addFirewall({
+    name: "lax",
+    rules: [everyone("2000-2400")],
+    applied_to: [{ type: "server", server: { id: docker.id } }],
+  });
+  const bare = coolify.addServer({ name: "bare", ip: "203.0.113.60" });
+  hetzner.addServer({ name: "bare", ipv4: bare.ip });
+  coolify.addDatabase({ name: "open-db", server: bare, is_public: true, public_port: 5433 });
+  Object.assign(coolify.database("shop-db"), { is_public: true, public_port: 5432 });
+  coolify.application("blog").fqdn = "http://blog.example.com";
+  caddyui.addCertificate({ name: "soon", ...makeCertificate("soon.example.com", 5) });
+
+  expect(byName((await report("exposure")).data.findings, "risk")).toEqual({
+    docker: "high",
+    bare: "high",
+    "open-db": "high",
+    "db-2": "high",
+    "db-1": "medium",
+    blog: "medium",
+    soon: "medium",
+    "shop-db": "low",
+  });
+});
+
+test.skipIf(caddyPrograms.length === 0)("probes show an expired certificate and a dead record", async () => {
+  const { call, platformProxy, hetzner, zone } = await openLiveEstate();
+  platformProxy.present(makeCertificate("*.example.com", -1));
+  hetzner.addRrset(zone, { name: "gone", records: ["127.0.0.99"] });
+  const exposure = await call("report", { topic: "exposure" });
+  expect(byName(exposure.data.findings, "finding").api).toContain(
+    "The certificate of api.example.com expired",
+  );
+  expect(rowsOf((await call("report", { topic: "unused" })).data.unused)).toMatchObject([
+    { ref: "prod/rrset/example.com/gone/A", why: expect.stringContaining("nothing answers") },
+  ]);
+});
+
+test("backups tells none, failing and stale from current", async () => {
+  const { report, hetzner, coolify } = await openDemo();
+  const backedUp = (name, frequency, status, age) => {
+    const executions = [{ uuid: name, status, created_at: daysAgo(age) }];
+    coolify.addBackup(coolify.addDatabase({ name }), { frequency, executions });
+  };
+  backedUp("failing", "daily", "failed", 0.5);
+  backedUp("stale", "0 3 * * *", "success", 3);
+  backedUp("weekly", "0 3 * * 0", "success", 6);
+  coolify.addDatabase({ name: "unscheduled" });
+  hetzner.project.images.find(({ bound_to }) => bound_to === hetzner.server("web-2").id).created = daysAgo(4);
+
+  const { data, unchecked } = await report("backups");
+  expect(byName(data.findings, "state")).toEqual({
+    failing: "failing",
+    stale: "stale",
+    "web-2": "stale",
+    unscheduled: "none",
+    tools: "none",
+    "shop-data": "none",
+    "old-uploads": "none",
+  });
+  expect(unchecked.map(({ source }) => source)).toEqual(["cache", "analytics", "db-1, db-2"]);
+});
+
+test.each([
+  ["@hourly", 1 / 24],
+  ["*/15 * * * *", 1 / 24],
+  ["0 */6 * * *", 1],
+  ["0 3 * * 1-5", 7],
+  ["0 3 1 * *", 31],
+])("the schedule %j runs at least every %d days", (frequency, days) => {
+  expect(periodOf(frequency)).toBeCloseTo(days * DAY);
+});
+
+test("a report is partial if a connection fails, and failed if all do", async () => {
+  const { report, coolify, hetzner } = await openDemo();
+  hetzner.server("web-2").status = "off";
+  coolify.inject({ kind: "reply", status: 401, body: { message: "Unauthenticated." }, times: Infinity });
+  const overview = await report("overview");
+  expect(overview).toMatchObject({
+    outcome: "ok",
+    message: expect.stringMatching(/^Partial/),
+    unchecked: [{ source: "apps" }],
+  });
+  expect(rowsOf(overview.data.holdings)).toContainEqual({
+    connection: "prod",
+    kind: "server",
+    count: 3,
+    states: "2 running, 1 off",
+  });
+  expect(rowsOf(overview.data.faults)).toMatchObject([{ evidence: "The server web-2 is off." }]);
+  expect(await report("overview", { connection: "apps" })).toMatchObject({
+    outcome: "failed",
+    reason: "credential_rejected",
+  });
+});

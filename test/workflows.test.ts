@@ -1,0 +1,264 @@
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { databaseUrl } from "../sandbox/coolify/index.ts";
+import { caddyPrograms } from "./support/caddy.ts";
+import { startTestCoolify } from "./support/coolify.ts";
+import { hetznerConnection, startTestHetzner } from "./support/hetzner.ts";
+import { openLiveEstate } from "./support/live-estate.ts";
+import { startProgram } from "./support/program.ts";
+import { openStack, rowsOf, scratchDir } from "./support/stack.ts";
+
+const SERVER = { name: "web-3", server_type: "cx23", location: "fsn1" };
+const APP = {
+  name: "forum",
+  repository: "https://github.com/example/forum",
+  domain: "forum.example.com",
+  database: "postgresql",
+  variables: { NODE_ENV: "production", SESSION_SECRET: "{{generate}}" },
+};
+
+/** Each workflow with the simulator that gets each of its requests. */
+const WORKFLOWS = [
+  { id: "stack.provision_server", args: SERVER, sent: "coolify cloud cloud cloud coolify coolify" },
+  { id: "stack.launch_app", args: APP, sent: "coolify coolify coolify coolify coolify cloud coolify" },
+].map((workflow) => ({ ...workflow, sent: workflow.sent.split(" ") }));
+
+async function openWorld(options) {
+  const [hetzner, coolify] = await Promise.all([
+    startTestHetzner(),
+    startTestCoolify({ estate: "empty", stepMs: 5 }),
+  ]);
+  coolify.server("localhost").ip = "203.0.113.10";
+  hetzner.addZone({ name: "example.com" });
+  const stack = openStack(
+    {
+      apps: { provider: "coolify", url: coolify.url, token: coolify.token, settleMs: 100 },
+      prod: hetznerConnection(hetzner),
+    },
+    { env: { STACKHAND_PROBES: "off" }, ...options },
+  );
+  const settle = (result) => (result.outcome === "planned" ? stack.apply(result) : result);
+  return {
+    ...stack,
+    hetzner,
+    coolify,
+    cloud: hetzner.cloud,
+    run: async (id, args) => settle(await stack.write(id, args)),
+    undo: async ({ change }) => settle(await stack.call("undo", { change })),
+    writes: () =>
+      [coolify, hetzner.cloud].flatMap(({ requests }) => requests.filter(({ mutating }) => mutating)),
+  };
+}
+
+/** All that the workflows touch, without what differs by chance. */
+function stateOf({ hetzner: { project }, coolify }) {
+  const { state } = coolify;
+  const names = (rows) => rows.map(({ name }) => name);
+  const nameOf = (rows, id) => rows.find((row) => row.id === id)?.name;
+  return {
+    machines: project.servers.map(({ name, status, sim }) => [
+      name,
+      status,
+      sim.sshKeys.map((id) => nameOf(project.ssh_keys, id)),
+    ]),
+    addresses: project.primary_ips.length,
+    keys: [...names(project.ssh_keys), ...names(state.privateKeys)],
+    firewalls: project.firewalls.map(({ name, rules, applied_to }) => [name, rules, applied_to.length]),
+    records: project.zones[0].rrsets
+      .filter(({ type }) => type === "A")
+      .map(({ name, records }) => [name, records]),
+    servers: state.servers.map(({ name, ip, settings }) => [
+      name,
+      project.primary_ips.some((each) => each.ip === ip),
+      settings.is_usable,
+    ]),
+    projects: names(state.projects),
+    databases: state.databases.map(({ name, status }) => [name, status]),
+    applications: state.applications.map(({ name, status, fqdn, sim }) => [
+      ...[name, status, fqdn, Object.keys(sim.runningEnv).sort()],
+      state.databases.some((database) => databaseUrl(database) === sim.runningEnv.DATABASE_URL),
+    ]),
+  };
+}
+
+describe.each(WORKFLOWS)("$id", ({ id, args, sent }) => {
+  let undisturbed;
+  async function endState() {
+    if (undisturbed) return undisturbed;
+    const world = await openWorld();
+    const result = await world.run(id, args);
+    expect(result.outcome, result.message).toBe("ok");
+    undisturbed = stateOf(world);
+    return undisturbed;
+  }
+  const faultAt = (world, step, fault) => {
+    const skip = sent.slice(0, step).filter((name) => name === sent[step]).length;
+    return world[sent[step]].inject({ ...fault, mutating: true, skip });
+  };
+
+  test("is one plan, and undoes in reverse as one change", async () => {
+    const world = await openWorld();
+    const before = stateOf(world);
+    const plan = await world.write(id, args);
+    expect(plan, plan.message).toMatchObject({ outcome: "planned", undoable: true });
+    expect(plan.data.steps.rows).toHaveLength(sent.length);
+    expect(world.writes()).toEqual([]);
+
+    const result = await world.apply(plan);
+    expect(result, result.message).toMatchObject({ outcome: "ok", undoable: true });
+    expect(world.writes()).toHaveLength(sent.length);
+    expect((await world.write(id, args)).reason).toBe("conflict");
+
+    const undoing = await world.call("undo", { change: result.change });
+    expect(undoing.outcome, undoing.message).toBe("planned");
+    const undone = await world.apply(undoing);
+    expect(undone.outcome, undone.message).toBe("ok");
+    expect(stateOf(world)).toEqual(before);
+  });
+
+  test.each([...sent.keys()])("killed after step %i ends as an undisturbed run does", async (step) => {
+    const expected = await endState();
+    const world = await openWorld();
+    const { change, confirm } = await world.write(id, args);
+    const { hit } = faultAt(world, step, { kind: "hang", apply: true });
+    const { child, done } = startProgram(["apply", change, "--confirm", confirm], world.env);
+    await hit;
+    child.kill("SIGKILL");
+    await done;
+
+    let result = await world.call("changes", { change });
+    if (result.outcome !== "ok") {
+      const offer = result.next.find(({ args }) => args.operation === "stack.resume_change");
+      result = await world.run(offer.args.operation, offer.args.args);
+    }
+    expect(result.outcome, result.message).toBe("ok");
+    expect(stateOf(world)).toEqual(expected);
+    expect(world.writes()).toHaveLength(sent.length);
+  });
+
+  test.each([...sent.keys()].slice(1))(
+    "refused at step %i is resumed once, then undone whole",
+    async (step) => {
+      const expected = await endState();
+      const world = await openWorld();
+      const before = stateOf(world);
+      faultAt(world, step, { kind: "reply", status: 403, body: { message: "No." } });
+      const failed = await world.run(id, args);
+      expect(failed, failed.message).toMatchObject({ outcome: "failed", undoable: true });
+
+      const resumed = await world.run("stack.resume_change", { change: failed.change });
+      expect(resumed.outcome, resumed.message).toBe("ok");
+      expect(stateOf(world)).toEqual(expected);
+      for (const again of [world.run("stack.resume_change", { change: failed.change }), world.undo(failed)]) {
+        expect(await again).toMatchObject({
+          reason: "conflict",
+          message: expect.stringContaining(resumed.change),
+        });
+      }
+      expect((await world.undo(resumed)).outcome).toBe("ok");
+      expect(stateOf(world)).toEqual(before);
+    },
+  );
+});
+
+describe("stack.provision_server", () => {
+  test("shows the price of the server and its address, and no key", async () => {
+    const world = await openWorld();
+    const plan = await world.write("stack.provision_server", SERVER);
+    const single = await world.write("hetzner.create_server", { ...SERVER, image: "ubuntu-24.04" });
+    expect(plan.data.price).toEqual(single.data.price);
+    const result = await world.apply(plan);
+
+    const { private_key } = world.coolify.state.privateKeys.at(-1);
+    expect(JSON.stringify([plan, result])).not.toContain(private_key.split("\n")[4]);
+    const file = join(scratchDir(), "key");
+    writeFileSync(file, `${private_key}\n`, { mode: 0o600 });
+    const derived = execFileSync("ssh-keygen", ["-y", "-f", file], { encoding: "utf8" });
+    expect(derived.trim()).toBe(world.hetzner.project.ssh_keys[0].public_key);
+  });
+
+  test("is not resumed while it is unknown whether the server was bought", async () => {
+    const world = await openWorld();
+    world.cloud.inject({ kind: "drop", method: "POST", path: "/servers" });
+    const { change, outcome } = await world.run("stack.provision_server", SERVER);
+    expect(outcome).toBe("indeterminate");
+    expect(await world.write("stack.resume_change", { change })).toMatchObject({
+      outcome: "refused",
+      message: expect.stringContaining("is not known yet"),
+    });
+  });
+
+  test("of two plans that resume it, one runs", async () => {
+    const world = await openWorld();
+    world.cloud.inject({ kind: "reply", status: 403, method: "POST", path: "/servers" });
+    const { change } = await world.run("stack.provision_server", SERVER);
+    const plans = [
+      await world.write("stack.resume_change", { change }),
+      await world.write("stack.resume_change", { change }),
+    ];
+    const results = await Promise.all(plans.map((plan) => world.apply(plan)));
+    expect(results.map(({ outcome }) => outcome).sort()).toEqual(["ok", "refused"]);
+    expect(results.find(({ outcome }) => outcome === "refused").undoable).toBeFalsy();
+    expect(world.hetzner.project.servers).toHaveLength(1);
+  });
+
+  test("goes on after a failed validation without a second bill", async () => {
+    const world = await openWorld();
+    world.coolify.state.newHosts = "unreachable";
+    const { change, outcome } = await world.run("stack.provision_server", SERVER);
+    expect(outcome).toBe("failed");
+    world.coolify.server("web-3").sim.host = "no_docker";
+    const plan = await world.write("stack.resume_change", { change });
+    expect(plan.data.price).toBeUndefined();
+    expect(rowsOf(plan.data.steps)).toMatchObject([{ operation: "coolify.validate_server" }]);
+    expect((await world.apply(plan)).outcome).toBe("ok");
+  });
+});
+
+describe("stack.launch_app", () => {
+  test.skipIf(caddyPrograms.length === 0)("ends with a site that answers, and shows no secret", async () => {
+    const { write, apply, call, coolify } = await openLiveEstate();
+    const plan = await write("stack.launch_app", APP);
+    const result = await apply(plan);
+    expect(result, result.message).toMatchObject({
+      outcome: "ok",
+      data: { url: "https://forum.example.com/", status: 200 },
+    });
+    const { DATABASE_URL, SESSION_SECRET } = coolify.application("forum").sim.runningEnv;
+    for (const secret of [new URL(DATABASE_URL).password, SESSION_SECRET]) {
+      expect(JSON.stringify([plan, result])).not.toContain(secret);
+    }
+    expect((await call("diagnose", { target: APP.domain })).data.findings.rows).toEqual([]);
+  });
+
+  test("from an image into an existing project needs no plan", async () => {
+    const world = await openWorld({ capability: "write" });
+    const result = await world.write("stack.launch_app", {
+      name: "hello",
+      image: "nginx:1.27",
+      port: 80,
+      project: "default",
+    });
+    expect(result.outcome, result.message).toBe("ok");
+    expect(world.coolify.application("hello")).toMatchObject({
+      docker_registry_image_tag: "1.27",
+      fqdn: null,
+    });
+  });
+
+  test.each([
+    [{ image: "nginx" }, '"repository" or "image"'],
+    [{ variables: { DATABASE_URL: "mine" } }, "Leave it out"],
+    [{ domain: "https://forum.example.com/x" }, "is not a domain"],
+    [{ server: "nowhere" }, "nowhere"],
+  ])("refuses %j before anything is made", async (change, cause) => {
+    const world = await openWorld();
+    expect(await world.write("stack.launch_app", { ...APP, ...change })).toMatchObject({
+      outcome: "refused",
+      message: expect.stringContaining(cause),
+    });
+    expect(world.writes()).toEqual([]);
+  });
+});
