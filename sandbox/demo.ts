@@ -40,6 +40,13 @@ export async function startDemo() {
       DEMO_ROBOT: robot.password,
       DEMO_CADDYUI: caddyui.token,
     },
+    /** Turns off the machine of the content sites. Coolify cannot reach it until it runs again. */
+    cutPower() {
+      hetzner.server("web-2").status = "off";
+      const { settings } = coolify.server("web-2");
+      const get = () => hetzner.server("web-2").status === "running";
+      Object.defineProperty(settings, "is_reachable", { get, enumerable: true });
+    },
     async close() {
       await Promise.all([coolify.close(), hetzner.close(), robot.close(), caddyui.close()]);
     },

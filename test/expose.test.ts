@@ -69,7 +69,7 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
   });
 
   test("gives the domain to a service's one public container, at its port", async () => {
-    const { expose, coolify } = await openEstate({ env: { STACKHAND_PROBES: "off" } });
+    const { expose, coolify } = await openEstate();
     coolify.addService({
       name: "stats",
       applications: [{ name: "umami", fqdn: "https://stats.example.com:3000" }],

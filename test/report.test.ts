@@ -34,7 +34,7 @@ describe("cost and waste", () => {
   test("of 50 servers add up to the price list, within 1,500 tokens", async () => {
     const { sim, call } = await openHetzner({ empty: true });
     const headers = { authorization: `Bearer ${sim.token}` };
-    const { pricing } = await (await fetch(`${sim.cloudUrl}/v1/pricing`, { headers })).json();
+    const { pricing } = await (await fetch(`${sim.cloudUrl}/pricing`, { headers })).json();
     const monthly = (products, key, name, location) =>
       exact(
         products.find((each) => each[key] === name).prices.find((each) => each.location === location)

@@ -84,7 +84,7 @@ function stateOf({ hetzner: { project }, coolify }) {
 }
 
 describe.each(WORKFLOWS)("$id", ({ id, args, sent }) => {
-  let undisturbed;
+  let undisturbed = null;
   async function endState() {
     if (undisturbed) return undisturbed;
     const world = await openWorld();

@@ -32,7 +32,7 @@ export async function runDemo(command: string[], run: RunCommand): Promise<numbe
 
     if (command.length === 0) {
       console.log(paint("yellow", NOTICE));
-      return await giveTour({ ...env, STACKHAND_CAPABILITY: undefined });
+      return await giveTour({ ...env, STACKHAND_CAPABILITY: undefined }, sandbox.cutPower);
     }
     // Standard output belongs to the command: it may be JSON, or MCP.
     console.error(paint("yellow", NOTICE));

@@ -5,7 +5,7 @@ import { EXIT_ERROR, Shell } from "./shell.ts";
 import { paint } from "./terminal.ts";
 
 /** Real calls against the demo estate. It fails if one of them does not end as the story says. */
-export async function giveTour(env: Environment): Promise<number> {
+export async function giveTour(env: Environment, cutPower: () => void): Promise<number> {
   const shell = new Shell(env, "stackhand");
   let asTold = true;
   const show = async (story: string, expected: Outcome, tool: string, args: Fields): Promise<Result> => {
@@ -19,26 +19,31 @@ export async function giveTour(env: Environment): Promise<number> {
   };
 
   try {
-    await show("What is running?", "ok", "find", { kind: "application" });
-    const rotation = await show(
-      "Rotate a secret without seeing it, and check that the app comes back.",
+    cutPower();
+    const diagnosis = await show("The blog is down. Why?", "ok", "diagnose", { target: "blog.example.com" });
+    const [fix] = diagnosis.next ?? [];
+    if (!fix) return EXIT_ERROR;
+    await show("The diagnosis names the call that fixes it.", "ok", fix.tool, fix.args);
+    const exposure = await show(
+      "Give the blog a second domain: record and route, as one change.",
       "ok",
-      "set_env",
+      "expose",
       {
-        targets: ["api"],
-        set: { SESSION_SECRET: "{{generate}}" },
-        redeploy: true,
+        domain: "news.example.com",
+        to: "blog",
       },
     );
-    await show("Changes can be undone.", "ok", "undo", { change: rotation.change });
-    await show("A deployment that fails is reported as failed, with the reason.", "failed", "deploy", {
-      targets: ["admin"],
-    });
-    await show("Anything destructive is only planned, until it is confirmed.", "planned", "write_operation", {
-      operation: "coolify.delete_application",
-      args: { uuid: "blog" },
-    });
-    await show("It is all in the journal.", "ok", "changes", {});
+    await show("Changes can be undone.", "ok", "undo", { change: exposure.change });
+    await show(
+      "Anything destructive is only planned, with what else it would break.",
+      "planned",
+      "write_operation",
+      {
+        operation: "hetzner.delete_server",
+        args: { id: "web-2" },
+      },
+    );
+    await show("What does it all cost?", "ok", "report", { topic: "cost" });
     console.log(
       `\nTry any command, such as "stackhand demo get shop", or give an agent "stackhand demo mcp".`,
     );

@@ -6,7 +6,8 @@ import { holdsAddress } from "../estate/match.ts";
 /** Two minutes with the usual `settleMs`. */
 const PATIENCE_FACTOR = 24;
 
-type Seen = Pick<Check, "status" | "message" | "data" | "unchecked" | "next">;
+/** Without a status, nothing could be seen. */
+type Seen = Partial<Pick<Check, "status" | "data" | "unchecked" | "next">> & { message: string };
 
 /** Adds to a write's own confirmation whether visitors get what it was for. */
 export async function checkAwaited(
@@ -33,7 +34,7 @@ export async function checkAwaited(
 }
 
 function unseen(source: string, message: string): Seen {
-  return { status: "confirmed", message: "", unchecked: [{ source, message }] };
+  return { message: "", unchecked: [{ source, message }] };
 }
 
 /** A resolver would remember a miss, so the zone's own name servers are asked. */

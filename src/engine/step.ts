@@ -91,7 +91,10 @@ function throttlePause(problem: Problem, failingMs: number): number | undefined 
 async function readBack(context: Context, { operation, secrets }: Work): Promise<Check> {
   const { awaits } = secrets.request;
   const check = secrets.confirmed?.check ?? (await operation.check(context, sentOf(secrets)));
-  if (!awaits || check.status !== "confirmed") return check;
+  // A visit can prove what upstream keeps no record of.
+  const isProvable =
+    check.status === "unavailable" && awaits?.what === "site" && secrets.delivery !== "unknown";
+  if (!awaits || (check.status !== "confirmed" && !isProvable)) return check;
   secrets.confirmed ??= { check, at: Date.now() };
   // With nothing sent, there is nothing to wait for.
   const since = secrets.delivery === "unneeded" ? 0 : secrets.confirmed.at;

@@ -108,8 +108,8 @@ export class Estate {
   backendOf({ resource }: Node, upstream: string): string {
     const { host, port } = splitEndpoint(upstream);
     const own = resource.wiring?.entrance?.host;
-    const isElsewhere = !own || !isLocal(host) || this.listeningAt(upstream).length > 0;
-    return isElsewhere ? upstream : `${own}:${port}`;
+    const isKnown = this.listeningAt(upstream).length > 0 || this.machinesAt(host).length > 0;
+    return !own || !isLocal(host) || isKnown ? upstream : `${own}:${port}`;
   }
 
   /** The applications and databases that publish a port, or any port, on a machine, whichever address names it. */

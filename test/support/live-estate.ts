@@ -126,10 +126,13 @@ async function startPlatformProxy(coolify) {
   const secured = ({ cert_pem, key_pem }) => ({ cert: cert_pem, key: key_pem });
   const server = https.createServer(secured(makeCertificate("*.example.com")), ({ headers }, response) => {
     const host = headers.host.replace(/:\d+$/, "");
-    const application = coolify.state.applications.find(({ fqdn }) => fqdn?.includes(`//${host}`));
+    const { applications, services } = coolify.state;
+    const containers = [...applications, ...services.flatMap((service) => service.applications)];
+    const application = containers.find(({ fqdn }) => fqdn?.includes(`//${host}`));
     if (!application) return response.writeHead(404).end("404 page not found");
-    if (application.status !== "running:healthy") return response.writeHead(503).end("no available server");
-    response.writeHead(application.sim.answers ?? 200).end(application.name);
+    if (!/^running:(healthy|unknown)/.test(application.status))
+      return response.writeHead(503).end("no available server");
+    response.writeHead(application.sim?.answers ?? 200).end(application.name);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const stop = () => server.close().closeAllConnections();
