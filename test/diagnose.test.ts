@@ -61,6 +61,32 @@ const INCIDENTS = {
     says: "assigned to no server",
     mends: true,
   },
+  "an alias of another site": {
+    breaks({ hetzner, zone, coolify }) {
+      hetzner.addRrset(zone, { name: "status", type: "CNAME", records: ["notes.example.com."] });
+      coolify.addApplication({ name: "status", fqdn: "https://status.example.com" });
+    },
+    target: "status.example.com",
+    hops: ["record"],
+    says: "which is edge",
+    mends: true,
+  },
+  "a wildcard record to another server": {
+    breaks({ hetzner, zone, coolify }) {
+      hetzner.addRrset(zone, { name: "*", records: [IPS.spare] });
+      coolify.addApplication({ name: "tenants", fqdn: "https://*.example.com" });
+    },
+    target: "tenants",
+    hops: ["record"],
+    says: "which is spare",
+  },
+  "a firewall that is open for IPv6 alone": {
+    breaks({ hetzner }) {
+      hetzner.project.firewalls[0].rules.find(({ port }) => port === "443").source_ips = ["::/0"];
+    },
+    hops: ["firewall"],
+    says: "lets nobody reach port 443",
+  },
   "a stale AAAA": {
     breaks: ({ hetzner, zone }) => hetzner.addRrset(zone, { name: "shop", type: "AAAA", records: ["::1"] }),
     hops: ["record"],
@@ -260,7 +286,9 @@ describe.skipIf(caddyPrograms.length === 0)("diagnose", () => {
       const done = fix.outcome === "planned" ? await estate.apply(fix) : fix;
       expect(done.outcome, done.message).toBe("ok");
     }
-    expect(findingsOf(await estate.call("diagnose", { target }))).toEqual([]);
+    for (const asked of [target, undefined]) {
+      expect(findingsOf(await estate.call("diagnose", { target: asked }))).toEqual([]);
+    }
   });
 
   test("a healthy estate has no finding, however it is asked about", async () => {
@@ -282,6 +310,21 @@ describe.skipIf(caddyPrograms.length === 0)("diagnose", () => {
       expect(findingsOf(result), target).toEqual([]);
       if (target !== "shop-db") expect(result.message, target).toContain("It answers a visitor's request.");
     }
+  });
+
+  test("stopped spares and hosts that are no web site are no cause", async () => {
+    const { call, coolify, hetzner, zone } = await openLiveEstate();
+    coolify.addApplication({ name: "shop-old", fqdn: "https://shop.example.com", status: "exited" });
+    coolify.addDatabase({ name: "archive", status: "exited" });
+    hetzner.addRrset(zone, { name: "mail", records: ["127.0.0.88"] });
+    hetzner.addRrset(zone, { name: "@", type: "MX", records: ["10 mail.example.com."] });
+    hetzner.addRrset(zone, { name: "db", records: [IPS.spare] });
+    for (const target of ["shop.example.com", "mail.example.com", IPS.spare]) {
+      expect(findingsOf(await call("diagnose", { target })), target).toEqual([]);
+    }
+    expect(findingsOf(await call("diagnose"))).toMatchObject([{ hop: "database", weight: "warning" }]);
+    expect(causesOf(await call("diagnose", { target: "shop-old" }))).toMatchObject([{ hop: "application" }]);
+    expect((await call("report", { topic: "unused" })).data.unused.rows).toEqual([]);
   });
 
   test("consequences come after their cause", async () => {

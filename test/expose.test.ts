@@ -132,6 +132,35 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
     expect(state()).toEqual(before);
   });
 
+  test("plans a record that would stop a wildcard from answering for a site", async () => {
+    const { expose, zone } = await openEstate();
+    Object.assign(
+      zone.rrsets.find(({ name }) => name === "shop"),
+      { id: "*/A", name: "*" },
+    );
+    const { data } = await expose("docs.shop.example.com", (await startBackend("docs")).address, {
+      via: "edge",
+    });
+    expect(data.dangers.join()).toContain("no longer answers for shop.example.com");
+  });
+
+  test("goes through the load balancer that the application uses, or that alone reaches it", async () => {
+    const { expose, records, hetzner } = await openEstate();
+    await expose("api2.example.com", "api");
+    expect(records("api2")).toEqual([`A ${IPS.balancer}`]);
+    hetzner.project.firewalls[0].rules.find(({ port }) => port === "443").source_ips = [`${IPS.balancer}/32`];
+    await expose("notes2.example.com", "notes", { via: "apps" });
+    expect(records("notes2")).toEqual([`A ${IPS.balancer}`]);
+  });
+
+  test("leaves alone an application that has only a path of the domain", async () => {
+    const { expose, coolify, writes } = await openEstate();
+    coolify.application("api").fqdn = "https://shop.example.com/api";
+    coolify.addProject({ name: "shop" });
+    expect((await expose("shop.example.com", "shop")).outcome).toBe("ok");
+    expect(writes()).toEqual([]);
+  });
+
   test("leaves a record to a person where it may not write one", async () => {
     const { expose, records } = await openEstate({ settings: { prod: { capability: "read" } } });
     const { data } = await expose("store.example.com", "shop");

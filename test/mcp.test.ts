@@ -22,7 +22,16 @@ describe.each(REVISIONS)("revision %s", (revision) => {
     const { client, call } = await connectMcp(env, { revision });
 
     const names = (await client.listTools()).tools.map(({ name }) => name);
-    expect(names).toEqual(["find", "get", "logs", "search_operations", "read_operation", "changes"]);
+    expect(names).toEqual([
+      "find",
+      "get",
+      "logs",
+      "diagnose",
+      "report",
+      "search_operations",
+      "read_operation",
+      "changes",
+    ]);
     expect(client.getInstructions()).toMatch(/STACKHAND_CAPABILITY.*apps \(coolify, read\)/s);
     expect(await call("deploy", { targets: ["shop"] })).toMatchObject({
       outcome: "refused",

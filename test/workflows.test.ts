@@ -233,6 +233,32 @@ describe("stack.launch_app", () => {
     expect((await call("diagnose", { target: APP.domain })).data.findings.rows).toEqual([]);
   });
 
+  test("makes nothing twice, by a second plan or by a repeat after a failure", async () => {
+    const world = await openWorld();
+    const plans = [await world.write("stack.launch_app", APP), await world.write("stack.launch_app", APP)];
+    world.coolify.inject({ kind: "reply", status: 403, path: "/applications/public" });
+    expect((await world.apply(plans[0])).outcome).toBe("failed");
+    expect((await world.apply(plans[1])).reason).toBe("stale");
+    expect((await world.write("stack.launch_app", APP)).reason).toBe("conflict");
+    expect(world.coolify.state.databases).toHaveLength(1);
+  });
+
+  test("plans a shared variable, and undoes what is left of it", async () => {
+    const world = await openWorld();
+    const before = stateOf(world);
+    const plan = await world.write("stack.launch_app", {
+      name: "ci",
+      image: "nginx",
+      variables: { KEY: "{{team.KEY}}" },
+    });
+    expect(plan.data.dangers.join()).toContain("{{team.KEY}}");
+    const result = await world.apply(plan);
+    expect(result.outcome, result.message).toBe("ok");
+    await world.run("coolify.delete_application", { uuid: "ci" });
+    expect((await world.undo(result)).outcome).toBe("ok");
+    expect(stateOf(world)).toEqual(before);
+  });
+
   test("from an image into an existing project needs no plan", async () => {
     const world = await openWorld({ capability: "write" });
     const result = await world.write("stack.launch_app", {
@@ -253,6 +279,8 @@ describe("stack.launch_app", () => {
     [{ variables: { DATABASE_URL: "mine" } }, "Leave it out"],
     [{ domain: "https://forum.example.com/x" }, "is not a domain"],
     [{ server: "nowhere" }, "nowhere"],
+    [{ github_app: "nope" }, "nope"],
+    [{ variables: { "BAD KEY": "1" } }, "BAD KEY"],
   ])("refuses %j before anything is made", async (change, cause) => {
     const world = await openWorld();
     expect(await world.write("stack.launch_app", { ...APP, ...change })).toMatchObject({

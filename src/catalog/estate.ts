@@ -50,6 +50,8 @@ export interface Forward {
 export interface Wiring {
   /** A record: the name that it is an alias of. */
   alias?: string;
+  /** A record: the hosts that it names for mail or another service that is no web site. */
+  hosts?: string[];
   /** A zone or a record: the names below it are kept elsewhere. */
   keptElsewhere?: boolean;
   /** A firewall, or a server with its own: all that it lets in. */

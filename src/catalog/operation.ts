@@ -147,6 +147,8 @@ export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknow
   opposes?: string[];
   /** Runs for a plan, again when the plan is applied, and again if an earlier step of the change was sent. */
   prepare(context: Context, args: Args): Promise<Prepared<State>>;
+  /** Checks what it can of a `foreseen` call, whose target does not exist yet, and returns its dangers. */
+  foresee?(context: Context, args: Args): Promise<string[]>;
   /** Makes one mutating request. Only this context can. The receipt must survive JSON. */
   send(context: Context, args: Args, state: State): Promise<Receipt>;
   /** Reads back once, without sleeping; the engine does the waiting. */
@@ -191,6 +193,8 @@ export interface SequenceCall extends Call {
   activates?: boolean;
   /** For the handovers of later steps. */
   name?: string;
+  /** It makes what must have no namesake, where upstream would allow one. */
+  sole?: { kind: string; name: string };
   takes?: Handover[];
   awaits?: Awaited;
   /** It works only on what an earlier step made. So it needs no inverse, and is safe to repeat. */

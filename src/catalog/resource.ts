@@ -105,6 +105,8 @@ export interface ResourceKind {
   secondary?: boolean;
   /** It only describes its domains, as a record or certificate does. What serves a domain goes before it as a target. */
   describesDomains?: boolean;
+  /** It takes connections, so a domain can lead to it. */
+  listens?: boolean;
   /** What `find` shows beside the ref when all matches are of this kind: common fields or keys of `details`. */
   columns?: string[];
   /** The id of the read operation that each member stands for, so that `allow` and `deny` bind it too. */

@@ -25,7 +25,7 @@ export function renderResult(result: Result, program: string): string {
 
   return [
     headline.filter(Boolean).join("  "),
-    ...(data === undefined ? [] : renderValue(data)),
+    ...(data === undefined ? [] : renderValue(withCommands(data, program))),
     ...(result.confirm ? [`${paint("dim", "confirm:")} ${printable(result.confirm)}`] : []),
     total !== undefined && shownRows !== undefined && shownRows < total
       ? paint("dim", `${shownRows} of ${total}`)
@@ -38,6 +38,19 @@ export function renderResult(result: Result, program: string): string {
   ]
     .filter(Boolean)
     .join("\n");
+}
+
+/** The fixes of findings, as commands that can be pasted. */
+function withCommands(data: unknown, program: string): unknown {
+  if (!isFields(data) || !isTable(data.findings)) return data;
+  const asCommand = (value: unknown) =>
+    isFields(value) && isFields(value.args)
+      ? commandLineFor(program, { tool: String(value.tool), args: value.args })
+      : value;
+  return {
+    ...data,
+    findings: { ...data.findings, rows: data.findings.rows.map((row) => row.map(asCommand)) },
+  };
 }
 
 export function renderValue(value: unknown): string[] {

@@ -52,6 +52,7 @@ describe("finding the file", () => {
       dataDir: join(home, ".local/share/stackhand"),
       connections: [],
       probes: true,
+      dnsServers: [],
       logLevel: "warn",
       env: { HOME: home },
     });

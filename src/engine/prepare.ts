@@ -84,8 +84,9 @@ export async function prepareStep(
     : await resolveSecrets(scope, link, operation, request.args, generated);
   if (request.literal) learnSecretArguments(scope, operation, request.args);
   const args = validate(operation.id, operation.args, secrets.args);
+  if (request.sole) await requireNoNamesake(link, request.sole);
   const prepared: Prepared = request.foreseen
-    ? { ...request.foreseen, diff: [], state: null }
+    ? await foresee(context, operation, args, request.foreseen)
     : await operation.prepare(context, args);
   const dangers = dangersOf(scope, link, operation, request, prepared, secrets);
   const price = priceOf(operation, prepared);
@@ -141,6 +142,29 @@ export async function prepareStep(
       price,
     ],
   };
+}
+
+async function foresee(
+  context: Context,
+  operation: WriteOperation,
+  args: Fields,
+  foreseen: NonNullable<SequenceCall["foreseen"]>,
+): Promise<Prepared> {
+  const dangers = [...(foreseen.dangers ?? []), ...((await operation.foresee?.(context, args)) ?? [])];
+  return { ...foreseen, dangers, diff: [], state: null };
+}
+
+async function requireNoNamesake(
+  link: Link,
+  { kind, name }: NonNullable<SequenceCall["sole"]>,
+): Promise<void> {
+  const namesake = (await link.list(link.kind(kind), true)).find((resource) => resource.name === name);
+  if (!namesake) return;
+  throw new Problem(
+    "conflict",
+    `${link.ref(kind, namesake.id)} already has the name ${name}. Choose another or, if a workflow that stopped made it, resume or undo that one.`,
+    { next: [{ tool: "changes", args: { target: link.ref(kind, namesake.id) } }] },
+  );
 }
 
 export function writeOperation(link: Link, id: string): WriteOperation {

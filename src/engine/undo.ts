@@ -1,4 +1,5 @@
-import { Problem } from "../core/problem.ts";
+import { hasReason, Problem } from "../core/problem.ts";
+import { parseRef } from "../core/ref.ts";
 import type { Change } from "../store/change.ts";
 import { asLeft, follow, loadChange } from "./follow.ts";
 import { leftATrace, successorOf, summarise, whyNotUndoable } from "./outcome.ts";
@@ -13,12 +14,15 @@ export async function intendUndo(scope: Scope, id: string): Promise<WarnedIntent
   await requireUndoable(scope, change);
 
   const { sealer } = await scope.engine.journal();
-  const works = await Promise.all(
+  const sent = await Promise.all(
     change.steps
       .filter((step) => leftATrace(step) && !step.within)
       .map((step) => reopenStep(scope, sealer, step)),
   );
-  for (const { link } of works) scope.require(link, "write", "Undoing");
+  for (const { link } of sent) scope.require(link, "write", "Undoing");
+  const works: Work[] = [];
+  for (const work of sent) if (!(change.resumable && (await isGone(scope, work)))) works.push(work);
+  if (works.length === 0) throw new Problem("stale", `All that ${id} made is gone already.`);
   for (const work of works.filter(({ step }) => step.reversible && !step.activates))
     await requireAsLeft(scope, work);
 
@@ -92,6 +96,19 @@ export async function requireNotSuperseded(scope: Scope, change: Change): Promis
   throw new Problem("conflict", `${id} was already undone by ${undo.id} (${summarise(undo).outcome}).`, {
     next: [{ tool: "changes", args: { change: undo.id } }],
   });
+}
+
+/** A part of a workflow's making that somebody has deleted must not keep the rest in place. */
+async function isGone(scope: Scope, { link, step, secrets }: Work): Promise<boolean> {
+  const made = secrets.request.name ? parseRef(step.target ?? "") : undefined;
+  if (!made) return false;
+  try {
+    await link.kind(made.kind).read(scope.context(link), made.id);
+    return false;
+  } catch (error) {
+    if (hasReason(error, "not_found")) return true;
+    throw error;
+  }
 }
 
 async function requireAsLeft(scope: Scope, { link, operation, step, secrets }: Work): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Estate } from "./graph.ts";
-import type { Node } from "./node.ts";
+import { type Node, playing } from "./node.ts";
 
 const MOST_ALIASES = 8;
 
@@ -37,6 +37,20 @@ function recordsFor(estate: Estate, name: string): Node[] {
   return nearest ? estate.withDomain(nearest === name ? name : `*.${nearest}`, "record") : [];
 }
 
+/** The names in use that a first record for `name` would take from a wildcard, by making their parent exist. */
+export function cutOffBy(estate: Estate, name: string): string[] {
+  const branch = ancestry(name).findLast((each) => !estate.hasBranch(each));
+  const served = estate.nodes
+    .filter(playing("route", "application"))
+    .flatMap(({ resource }) => resource.domains);
+  return [...new Set(served)].filter(
+    (each) =>
+      each !== name &&
+      ancestry(each).includes(branch ?? "") &&
+      resolveInZones(estate, each).state === "found",
+  );
+}
+
 function isKeptElsewhere(estate: Estate, name: string, zone: Node): boolean {
   const between = ancestry(name).filter((each) => each.length > zone.resource.name.length);
   const cuts = [zone, ...between.flatMap((each) => estate.withDomain(each, "record"))];
@@ -63,4 +77,9 @@ export function resolveInZones(estate: Estate, domain: string): Resolution {
     name = alias.resource.wiring?.alias ?? name;
   }
   return { ...way, state: "loop", name };
+}
+
+/** Whether a name is a mail server's or the like, so that silence on the web's ports says nothing. */
+export function hasOtherUse(estate: Estate, name: string): boolean {
+  return estate.nodes.some(({ resource }) => resource.wiring?.hosts?.includes(name));
 }

@@ -1,5 +1,5 @@
 import type { Opening } from "../catalog/estate.ts";
-import { isEveryone } from "./addresses.ts";
+import { familyOf, isEveryone } from "./addresses.ts";
 import type { Estate } from "./graph.ts";
 import type { Node } from "./node.ts";
 
@@ -18,9 +18,10 @@ export function filterOf(estate: Estate, machine: Node, own: Opening[] | undefin
 }
 
 /** The networks from which a port can be reached, or `everyone`. */
-export function sourcesFor({ node, openings }: Filter, port: number): string[] | "everyone" {
+export function sourcesFor({ node, openings }: Filter, port: number, family?: number): string[] | "everyone" {
   const sources = openings
     .filter(({ from, to }) => from <= port && port <= to)
-    .flatMap((each) => each.sources);
+    .flatMap((each) => each.sources)
+    .filter((source) => !family || familyOf(source) === family);
   return !node || sources.some(isEveryone) ? "everyone" : sources;
 }

@@ -1,5 +1,6 @@
 import { isIP } from "node:net";
 import { familyOf, isPublic } from "./addresses.ts";
+import { filterOf, sourcesFor } from "./firewalls.ts";
 import type { Estate } from "./graph.ts";
 import { holdsAddress } from "./match.ts";
 import { type Node, playing } from "./node.ts";
@@ -32,7 +33,12 @@ export function frontOf(estate: Estate, node: Node): Front {
 
   // A proxy that is known by one address may have others, of which a machine's provider would tell.
   const complete = machines.length > 0 ? [4, 6] : own.map(familyOf);
-  const single = addresses.filter((address) => isIP(address));
+  // A machine that is closed to the public is meant to be reached through its load balancer.
+  const isClosed = (machine: Node) => sourcesFor(filterOf(estate, machine, undefined), 443) !== "everyone";
+  const balancers = machines.filter(isClosed).flatMap((machine) => estate.neededBy(machine, "load_balancer"));
+  const single = [...balancers.flatMap(({ resource }) => resource.addresses), ...addresses].filter(
+    (address) => isIP(address),
+  );
   const usable = single.some(isPublic) ? single.filter(isPublic) : single;
   const preferred = usable.find((address) => isIP(address) === 4) ?? usable[0];
   return { proxies, machines, addresses, complete, preferred };

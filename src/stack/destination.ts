@@ -3,14 +3,18 @@ import { isLocal } from "../catalog/proxy/addresses.ts";
 import type { Link } from "../engine/link.ts";
 import { familyOf, isPublic } from "../estate/addresses.ts";
 import { resolveInZones } from "../estate/dns.ts";
-import { frontOf } from "../estate/front.ts";
+import { frontOf, leadsTo } from "../estate/front.ts";
 import type { Estate } from "../estate/graph.ts";
 import { type Node, playing } from "../estate/node.ts";
 import type { Destination } from "./dns.ts";
 
 /** Where the visitors of an application, or of a platform's server, arrive. */
 export function destinationAt(estate: Estate, node: Node, given?: string): Destination {
-  const { addresses, preferred, proxies, machines } = frontOf(estate, node);
+  const front = frontOf(estate, node);
+  const { addresses, preferred, proxies, machines } = front;
+  const inUse = theOnly(recordedFor(estate, [node]).filter((ip) => isIP(ip) === 4));
+  if (!given && inUse && leadsTo(front, inUse)) return { address: inUse, known: addresses };
+
   const neighbours = proxies.flatMap((proxy) => estate.neededBy(proxy, "application"));
   const reported = machines.length > 0 || !isLocal(preferred ?? "") ? preferred : undefined;
   return choose(given, addresses, reported, recordedFor(estate, neighbours));

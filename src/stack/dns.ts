@@ -3,7 +3,7 @@ import { Problem } from "../core/problem.ts";
 import type { StepRequest } from "../engine/prepare.ts";
 import type { Scope } from "../engine/scope.ts";
 import { familyOf } from "../estate/addresses.ts";
-import { resolveInZones, zoneOf } from "../estate/dns.ts";
+import { cutOffBy, resolveInZones, zoneOf } from "../estate/dns.ts";
 import type { Estate } from "../estate/graph.ts";
 import { holdsAddress } from "../estate/match.ts";
 import { type Node, someOf } from "../estate/node.ts";
@@ -86,7 +86,15 @@ export async function recordSteps(
 /** A record of its own takes a name away from a wildcard, and so from whatever answers there. */
 function takeoverOf(estate: Estate, domain: string, resolves: boolean): string[] {
   const serving = resolves ? estate.serving(domain).map(({ ref }) => ref) : [];
-  return serving.length > 0 ? [`${domain} is in use by ${someOf(serving)}, and would lead elsewhere.`] : [];
+  const cutOff = cutOffBy(estate, domain);
+  return [
+    ...(serving.length > 0 ? [`${domain} is in use by ${someOf(serving)}, and would lead elsewhere.`] : []),
+    ...(cutOff.length > 0
+      ? [
+          `With this record the wildcard no longer answers for ${someOf(cutOff)}. Give each a record of its own first.`,
+        ]
+      : []),
+  ];
 }
 
 function requireZonesRead(estate: Estate, domain: string, zone: Node | undefined): void {

@@ -25,7 +25,10 @@ export async function intendExpose(scope: Scope, given: Wish): Promise<WarnedInt
   const proxies = (await scope.linksFor(wish.via)).filter(({ provider }) => provider.expose);
   if (ADDRESS.test(wish.to) && !parseRef(wish.to)) return throughProxy(scope, wish, proxies, wish.to);
 
-  const target = await resolveTarget(scope, wish.to, { forWrite: true });
+  const target = await resolveTarget(scope, wish.to, {
+    forWrite: true,
+    job: { name: "expose", suits: ({ listens }) => listens === true },
+  });
   const { endpoint, kind } = (await readTarget(scope, target)).resource;
   const mayRouteItself = target.kind.expose && (wish.via ?? target.link.name) === target.link.name;
   if (mayRouteItself && (!endpoint || proxies.length === 0)) return throughPlatform(scope, wish, target);

@@ -54,8 +54,10 @@ export const launchApp = defineWorkflow({
     const domain = args.domain && parseDomain(args.domain);
     const source = sourceOf(args);
     const { estate } = await surveyEstate(scope, { fresh: true, connection: domain ? undefined : link.name });
-    requireUnclaimed(estate, link, args.name, domain);
-    const placement = await placementOf(scope, link, { ...args, project: args.project ?? args.name });
+    requireUnclaimed(estate, domain);
+    // Coolify wants three characters in a project's name.
+    const project = args.project ?? (args.name.length < 3 ? `${args.name}-app` : args.name);
+    const placement = await placementOf(scope, link, { ...args, project });
     const records = domain ? await recordsFor(scope, estate, placement, domain, args.address) : undefined;
 
     const routing = domain ? { domains: `https://${domain}` } : { autogenerate_domain: false };
@@ -113,20 +115,7 @@ function sourceOf({
     : from("public", git);
 }
 
-/** Coolify would make a second application of the same name, so a repeated call must stop here. */
-function requireUnclaimed(estate: Estate, link: Link, name: string, domain: string | undefined): void {
-  const gap = estate.gaps.find(({ holder }) => holder.name === link.name);
-  if (gap) throw gap.problem;
-  const namesake = estate.nodes.find(
-    ({ holder, resource }) =>
-      holder.name === link.name && resource.kind === "application" && resource.name === name,
-  );
-  if (namesake) {
-    throw new Problem(
-      "conflict",
-      `${namesake.ref} already has the name ${name}. Choose another, or deploy that one.`,
-    );
-  }
+function requireUnclaimed(estate: Estate, domain: string | undefined): void {
   const serving = domain ? estate.withDomain(domain, "route", "application").map(({ ref }) => ref) : [];
   if (serving.length === 0) return;
   throw new Problem(
@@ -185,7 +174,10 @@ function variableSteps(
       operation: "coolify.set_application_variables",
       args: { uuid: LATER, variables },
       takes: [APPLICATION, ...wiring],
-      foreseen: { title: `set ${Object.keys(variables).join(", ")} on application ${name}` },
+      foreseen: {
+        title: `set ${Object.keys(variables).join(", ")} on application ${name}`,
+        coversDangers: true,
+      },
       dangers: url ? [`Copies the URL of the new database, with its password, to ${name}.`] : [],
       within: true,
     },

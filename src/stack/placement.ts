@@ -53,6 +53,7 @@ export async function placementOf(scope: Scope, link: Link, wish: Wish): Promise
     link,
     operation: "coolify.create_project",
     args: { name: wish.project },
+    sole: { kind: "project", name: wish.project },
     builtOn: "filled",
   };
   return {
@@ -61,6 +62,7 @@ export async function placementOf(scope: Scope, link: Link, wish: Wish): Promise
     steps: exists ? [] : [project],
     create: (kind, operation, args) => ({
       ...{ name: kind, link, operation, args: { ...args, ...place } },
+      sole: { kind, name: String(args.name) },
       ...(!exists && {
         takes: [{ from: "project", into: ["project_uuid"] }],
         foreseen: { title: `create ${kind} ${args.name} in ${wish.project}/production on ${server.name}` },

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { Problem } from "../core/problem.ts";
 import type { StepRequest } from "../engine/prepare.ts";
 import { resolveWithin } from "../engine/targets.ts";
 import { defineWorkflow, LATER, linkFor } from "./operation.ts";
@@ -36,12 +35,6 @@ export const provisionServer = defineWorkflow({
     const { name, server_type, location, image = "ubuntu-24.04", labels, ssh_from = EVERYONE } = args;
     const cloud = await linkFor(scope, "hetzner.create_server", args.hetzner);
     const platform = await linkFor(scope, "coolify.create_server", args.coolify);
-    if ((await platform.list(platform.kind("coolify_server"), true)).some((server) => server.name === name)) {
-      throw new Problem(
-        "conflict",
-        `"${platform.name}" already has a server named ${name}. Choose another name.`,
-      );
-    }
     const keys = { link: cloud, kind: cloud.kind("ssh_key") };
     const otherKeys = await Promise.all(
       (args.ssh_keys ?? []).map((key) => resolveWithin(scope, keys, key, true)),
@@ -97,6 +90,7 @@ export const provisionServer = defineWorkflow({
           { from: "server", data: "ip", into: ["ip"] },
           { from: "private key", data: "uuid", into: ["private_key_uuid"] },
         ],
+        sole: { kind: "coolify_server", name },
         foreseen: { title: `connect server "${name}" to Coolify` },
       },
       {

@@ -22,6 +22,8 @@ test("a tool is listed only if some connection may use it and its provider serve
     "find",
     "get",
     "logs",
+    "diagnose",
+    "report",
     "search_operations",
     "read_operation",
     "changes",

@@ -3,7 +3,7 @@ import type { Estate } from "../graph.ts";
 import { Inquiry } from "../inquiry.ts";
 import { counted, type Node, playing, someOf } from "../node.ts";
 import { type Finding, mergeUnchecked, pathOf, rankFindings } from "./findings.ts";
-import type { Asked } from "./site.ts";
+import { type Asked, isStopped } from "./site.ts";
 import { sightingOf, traceDomain, traceNode } from "./trace.ts";
 import { Trail } from "./trail.ts";
 
@@ -20,7 +20,7 @@ export async function diagnoseDomain(estate: Estate, domain: string, asked: Aske
 export async function diagnoseNodes(estate: Estate, name: string, nodes: Node[]): Promise<Diagnosis> {
   const dependents = nodes.flatMap((node) => estate.dependents(node));
   const recorded = nodes.filter(playing("record")).filter(({ resource }) => resource.addresses.length > 0);
-  return conclude(name, await traceAll(estate, [...new Set([...nodes, ...dependents])], recorded));
+  return conclude(name, await traceAll(estate, [...new Set([...nodes, ...dependents])], recorded, nodes[0]));
 }
 
 export async function sweep(estate: Estate): Promise<Diagnosis> {
@@ -29,7 +29,7 @@ export async function sweep(estate: Estate): Promise<Diagnosis> {
   );
   const trails = await traceAll(estate, estate.nodes, stranded);
   const isSpare = (node: Node) =>
-    playing("server", "certificate")(node) && estate.neededBy(node).length === 0;
+    (playing("server", "certificate")(node) || isStopped(node)) && estate.neededBy(node).length === 0;
   for (const { sightings } of trails) {
     for (const sighting of sightings) {
       const node = estate.get(sighting.ref);
@@ -53,18 +53,23 @@ function trailOfGaps(estate: Estate): Trail {
 }
 
 /** `recorded` are records to follow even if nothing is known to serve their names. */
-async function traceAll(estate: Estate, nodes: Node[], recorded: Node[]): Promise<Trail[]> {
+async function traceAll(estate: Estate, nodes: Node[], recorded: Node[], asked?: Node): Promise<Trail[]> {
   const inquiry = new Inquiry(estate);
   const named = [...nodes.filter(playing("route", "application")), ...recorded];
   const domains = new Set(
-    named.flatMap(({ resource }) => resource.domains.filter((name) => !/[*{]/.test(name))),
+    named.flatMap(({ resource }) => resource.domains.filter((name) => !name.includes("{"))),
   );
-  const trails = await Promise.all([...domains].map((domain) => traceDomain(inquiry, domain)));
+  const trails = await Promise.all(
+    [...domains].map((domain) => traceDomain(inquiry, domain, { inPassing: true })),
+  );
 
   const met = new Set(trails.flatMap((trail) => [...trail.nodes]));
-  // A route that its domain's trail left out is a spare.
+  // What its domain's trail left out is a spare, unless it was asked about.
   const isCovered = (node: Node) =>
-    met.has(node) || (playing("route")(node) && node.resource.domains.some((name) => domains.has(name)));
+    met.has(node) ||
+    (node !== asked &&
+      playing("route", "application")(node) &&
+      node.resource.domains.some((name) => domains.has(name)));
   const rest = nodes.filter((node) => node.role && !isCovered(node));
   return [...trails, ...(await Promise.all(rest.map((node) => traceNode(inquiry, node))))];
 }

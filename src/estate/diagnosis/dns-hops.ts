@@ -1,7 +1,7 @@
 import { didYouMean } from "../../core/nearest.ts";
 import type { NextCall } from "../../core/result.ts";
 import { familyOf, isPublic } from "../addresses.ts";
-import { zoneOf } from "../dns.ts";
+import { hasOtherUse, zoneOf } from "../dns.ts";
 import { leadsTo } from "../front.ts";
 import { holdsAddress } from "../match.ts";
 import { callOn, playing, someOf } from "../node.ts";
@@ -31,11 +31,14 @@ export async function checkDns(trail: Trail, site: Site): Promise<Entry[]> {
   for (const [index, entry] of entries.entries()) {
     const verdict = verdicts[index];
     if (!verdict) continue;
+    // An alias of a name that serves something else is itself the mistake.
+    const others = trail.estate.serving(resolution.name).filter((node) => !site.serving.includes(node));
+    const alias = resolution.name !== domain && others.length > 0 ? resolution.records[0] : undefined;
     trail.find({
       hop: "record",
-      ref: entry.record?.ref ?? domain,
+      ref: (alias ?? entry.record)?.ref ?? domain,
       evidence: `${domain} points at ${entry.ip}, ${verdict.why}.`,
-      fix: correctionOf(trail, site, entry, sound),
+      fix: alias ? replacementOf(site) : correctionOf(trail, site, entry, sound),
       warning: verdict.unproven,
     });
   }
@@ -121,7 +124,7 @@ async function misdirectionOf(
     const unproven = !record && result?.state === "forbidden";
     return { why: `${holder}; the site is served at ${fronts[0]?.preferred}`, unproven };
   }
-  if (!unheld || !record) return undefined;
+  if (!unheld || !record || hasOtherUse(estate, site.domain)) return undefined;
   if (isSilent(result)) return { why: `${nobody}, and where nothing answers` };
   if (entries.some((other) => estate.at(other.ip, "server", "address", "load_balancer").length > 0)) {
     return { why: `${nobody}, unlike its other addresses` };
@@ -130,12 +133,19 @@ async function misdirectionOf(
   return { why: `${nobody}. It was not probed, and may be hosted elsewhere`, unproven: true };
 }
 
+function replacementOf({ domain, serving, fronts }: Site): NextCall | string {
+  const [node] = serving;
+  return node?.kind.expose
+    ? { tool: "expose", args: { domain, to: node.ref, via: node.holder.name } }
+    : `Replace the alias with a record for ${fronts[0]?.preferred ?? "its proxy's public address"}.`;
+}
+
 function correctionOf(trail: Trail, site: Site, { ip, record }: Entry, sound: Entry[]): NextCall | string {
   const withdrawal = record?.role?.withdraw?.(record.resource, [ip]);
   if (record && withdrawal && sound.length > 0) return callOn(record, withdrawal);
   const preferred = site.fronts[0]?.preferred;
   if (preferred === ip) return "Move the site to a server that exists, then call expose for its domain.";
-  // Only the name that was asked about: a wildcard or an alias serves others too.
+  // By name and not by record, since a wildcard serves others too.
   const name = site.resolution.state === "found" ? site.resolution.name : site.domain;
   return pointing(trail, site, name);
 }

@@ -1,5 +1,5 @@
 import type { Forward } from "../../catalog/estate.ts";
-import { isPublic } from "../addresses.ts";
+import { familyOf, isPublic } from "../addresses.ts";
 import { filterOf, sourcesFor } from "../firewalls.ts";
 import { holdsAddress } from "../match.ts";
 import { callOn, type Node, playing, someOf } from "../node.ts";
@@ -11,19 +11,26 @@ interface Inflow {
   port: number;
   /** Its sender's addresses. Without any, it comes from anyone. */
   from?: string[];
+  /** 4 or 6, if only one matters. */
+  family?: number;
   /** A probe from here got no connection. */
   silent?: boolean;
 }
 
 /** Checks the load balancers, firewalls and machines between a domain's addresses and its proxy. */
-export async function checkNetwork(trail: Trail, site: Site, entries: Entry[]): Promise<void> {
+export async function checkNetwork(
+  trail: Trail,
+  site: Site,
+  entries: Entry[],
+  isSite: boolean,
+): Promise<void> {
   const { estate } = trail;
   const { port, fronts } = site;
   const visits = await site.visits;
   const ways = entries.flatMap(({ ip }) => {
     const result = visits.find(({ host }) => host === ip)?.result;
     const passesFirewall = ({ resource }: Node) => isPublic(ip) || resource.addresses[0] === ip;
-    const inflow = { port, silent: isSilent(result) };
+    const inflow = isSite ? { port, family: familyOf(ip), silent: isSilent(result) } : undefined;
     const wanted = isServed(result) ? [] : fronts.flatMap(({ machines }) => machines);
     return [
       ...estate.at(ip, "load_balancer").map((balancer) => checkBalancer(trail, balancer, port, wanted)),
@@ -53,7 +60,7 @@ export async function checkMachine(trail: Trail, machine: Node, inflow?: Inflow)
   const { estate } = trail;
   const { wiring } = await trail.inspect(machine);
   if (!inflow) return;
-  const { port, from, silent } = inflow;
+  const { port, family, from, silent } = inflow;
   if (estate.gapsIn("firewall").some(({ holder }) => holder === machine.holder)) {
     return trail.doubt("firewall", machine.ref);
   }
@@ -61,7 +68,8 @@ export async function checkMachine(trail: Trail, machine: Node, inflow?: Inflow)
   const { node } = filter;
   if (!node) return;
   trail.pass("firewall", node.ref);
-  const sources = sourcesFor(filter, port);
+  // A machine's own filter is known only for IPv4.
+  const sources = sourcesFor(filter, port, node === machine ? undefined : family);
   if (sources === "everyone" || from?.some((ip) => sources.some((source) => holdsAddress(source, ip))))
     return;
 

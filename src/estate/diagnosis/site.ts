@@ -1,3 +1,4 @@
+import { WILDCARD_LABEL } from "../../catalog/proxy/visit.ts";
 import type { Lookup } from "../../upstream/look-up.ts";
 import type { ProbeResult } from "../../upstream/probe.ts";
 import { isPublic } from "../addresses.ts";
@@ -13,6 +14,8 @@ const MOST_ADDRESSES = 4;
 export interface Asked {
   port?: number;
   tls?: boolean;
+  /** The name was met on the way, and need not be a web site's. */
+  inPassing?: boolean;
 }
 
 export interface Entry {
@@ -46,7 +49,9 @@ export async function openSite(inquiry: Inquiry, domain: string, asked: Asked): 
   const resolution = resolveInZones(estate, domain);
   const candidates = withoutSpares(estate.serving(domain));
   const isReported = candidates.length > 0 || resolution.records.length > 0;
-  const lookup = isReported ? inquiry.lookUp(domain) : Promise.resolve(undefined);
+  const lookup = isReported
+    ? inquiry.lookUp(domain.replace("*", WILDCARD_LABEL))
+    : Promise.resolve(undefined);
   const entries =
     resolution.state === "elsewhere"
       ? entriesOf(
@@ -67,12 +72,17 @@ export async function openSite(inquiry: Inquiry, domain: string, asked: Asked): 
   };
 }
 
-/** A disabled or hidden route does no harm beside one that works. */
+/** A disabled route or a stopped application does no harm beside one that works. */
 function withoutSpares(serving: Node[]): Node[] {
-  const isSpare = (node: Node) =>
-    playing("route")(node) && node.role?.faults?.(node.resource, node.ref).length;
-  const inUse = serving.filter((node) => !isSpare(node));
-  return inUse.some(playing("route")) ? inUse : serving;
+  const isFaulty = ({ role, resource, ref }: Node) => Boolean(role?.faults?.(resource, ref).length);
+  const mayBeSpare = (node: Node) => isFaulty(node) && (playing("route")(node) || isStopped(node));
+  const hasStandIn = (node: Node) =>
+    serving.some((other) => other.role?.part === node.role?.part && !isFaulty(other));
+  return serving.filter((node) => !(mayBeSpare(node) && hasStandIn(node)));
+}
+
+export function isStopped({ resource }: Node): boolean {
+  return resource.status === "exited";
 }
 
 function catchAlls(estate: Estate): Node[] {
@@ -109,7 +119,11 @@ async function visitAll(inquiry: Inquiry, site: Omit<Site, "fronts" | "visits">)
   if (!reportedPorts.includes(port)) {
     return [{ host: domain, result: { state: "forbidden", detail: `no provider reports the port ${port}` } }];
   }
-  const visit = async (host: string) => ({ host, result: await inquiry.visit({ domain, host, port, tls }) });
+  const name = domain.replace("*", WILDCARD_LABEL);
+  const visit = async (host: string) => ({
+    host,
+    result: await inquiry.visit({ domain: name, host, port, tls }),
+  });
   const visits = await Promise.all(entries.slice(0, MOST_ADDRESSES).map(({ ip }) => visit(ip)));
   const [entrance] = serving.flatMap(({ resource }) => resource.wiring?.entrance?.host ?? []);
   const isTried = visits.some(({ host, result }) => host === entrance || result.state === "answered");

@@ -1,4 +1,5 @@
 import type { Part } from "../../catalog/estate.ts";
+import { hasOtherUse } from "../dns.ts";
 import type { Inquiry } from "../inquiry.ts";
 import { type Gap, type Node, playing } from "../node.ts";
 import { checkDns } from "./dns-hops.ts";
@@ -19,16 +20,18 @@ const ALTERNATIVES: Part[][] = [
 export async function traceDomain(inquiry: Inquiry, domain: string, asked: Asked = {}): Promise<Trail> {
   const trail = new Trail(inquiry, domain);
   const site = await openSite(inquiry, domain, asked);
+  const mayBeNoSite = site.serving.length === 0 && (asked.inPassing || hasOtherUse(inquiry.estate, domain));
   const outside = checkDns(trail, site).then(async (sound) => {
-    await checkNetwork(trail, site, sound);
+    await checkNetwork(trail, site, sound, !mayBeNoSite);
     return site.entries.filter((entry) => !sound.includes(entry)).map(({ ip }) => ip);
   });
   const [astray] = await Promise.all([
     outside,
     ...site.serving.map((node) => checkServing(trail, node, site)),
   ]);
-  await checkVisits(trail, site, astray);
-  if (site.serving.length === 0) await reportUnserved(trail, site);
+  if (mayBeNoSite) trail.doubt("route", domain, "No connection reports a site there, so none was expected.");
+  else await checkVisits(trail, site, astray);
+  if (site.serving.length === 0 && !mayBeNoSite) await reportUnserved(trail, site);
   reportGaps(trail, (gap) => ALTERNATIVES.some((parts) => hides(trail, gap, parts)));
   return trail;
 }

@@ -2,7 +2,7 @@ import { sum } from "../../core/price.ts";
 import { toTable, type Unchecked } from "../../core/result.ts";
 import { isPublic, splitEndpoint } from "../addresses.ts";
 import { isSilent } from "../diagnosis/site.ts";
-import { resolveInZones } from "../dns.ts";
+import { hasOtherUse, resolveInZones } from "../dns.ts";
 import type { Estate } from "../graph.ts";
 import { Inquiry } from "../inquiry.ts";
 import { counted, type Node, playing } from "../node.ts";
@@ -82,6 +82,7 @@ async function whyRecordLeadsNowhere(inquiry: Inquiry, { ref, resource }: Node, 
     (ip) => estate.at(ip, "server", "address", "load_balancer", "proxy").length === 0,
   );
   const domain = (domains[0] ?? "").replace(/^\*\./, "");
+  if (unheld.length === 0 || hasOtherUse(estate, domain)) return undefined;
   for (const host of unheld) {
     const results = await Promise.all(
       [443, 80].map((port) => inquiry.visit({ domain, host, port, tls: port === 443 })),

@@ -2,6 +2,7 @@ import type { Context } from "../../catalog/context.ts";
 import { controlCall, type Examination, type Fault, type Role, writeCall } from "../../catalog/estate.ts";
 import type { Resource } from "../../catalog/resource.ts";
 import { toProblem } from "../../core/problem.ts";
+import { Redactor } from "../../redact/redactor.ts";
 import { readServer } from "./api/servers.ts";
 import { isUp, STALE_STATUS } from "./api/status.ts";
 import { readVariables, valuesOf } from "./api/variables.ts";
@@ -53,7 +54,9 @@ async function readDials(
   kind: "application" | "service",
   id: string,
 ): Promise<Examination> {
-  const rows = (await readVariables(context, kind, id)).filter((row) => !row.is_preview);
+  // No value is shown, and one that holds a database's id must not get that ref masked.
+  const apart = { ...context, redactor: new Redactor(context.redactor) };
+  const rows = (await readVariables(apart, kind, id)).filter((row) => !row.is_preview);
   const dials = rows.flatMap(valuesOf).flatMap((value) => {
     const host = value.includes("://") ? URL.parse(value.replace(/^jdbc:/, ""))?.host : value;
     return host && /^[\w.:[\]-]{1,255}$/.test(host) ? host : [];

@@ -3,6 +3,7 @@ import { readHistory } from "../api/deployments.ts";
 import { create } from "../families/create.ts";
 import { present } from "../families/definition.ts";
 import { hostsIn } from "../resources/addresses.ts";
+import { resolveNames } from "../workloads/lookups.ts";
 import { assessPlacement, placed, placementArguments, resolvePlacement } from "../workloads/placement.ts";
 import {
   applications,
@@ -79,6 +80,11 @@ function createOperation({ route, from, keywords, danger }: Source) {
     async resolve(context, args) {
       requireRepository(args);
       return { ...(await resolvePlacement(context, args)), ...withSchemes(args), ...splitImage(args) };
+    },
+    async foresee(context, args) {
+      requireRepository(args);
+      await resolveNames(context, args);
+      return present([dangerOfRouting(args.domains, args.ports_exposes)]);
     },
     wanted: storedAsSent,
     assess(_, args, namesakes) {

@@ -1,5 +1,11 @@
 import type { Context } from "../../../catalog/context.ts";
-import { type Call, type Check, defineWrite, type Sent } from "../../../catalog/operation.ts";
+import {
+  type Call,
+  type Check,
+  defineWrite,
+  type Sent,
+  type WriteOperation,
+} from "../../../catalog/operation.ts";
 import { type Fields, isFields } from "../../../core/result.ts";
 import { type Assessment, assessed, resolveWrite, type WriteDefinition, writeHeadOf } from "./definition.ts";
 import { type Family, findRow, idOf, listRows, nameOf, targetOf } from "./family.ts";
@@ -10,6 +16,7 @@ import { bodyArguments, call, pathArguments, record } from "./request.ts";
 export interface Create extends WriteDefinition {
   /** The id, without `coolify.`, of the delete that undoes it. */
   undoneBy?: string;
+  foresee?: WriteOperation["foresee"];
   /** What the new row must show, if not the body as it is sent. */
   wanted?(body: Fields, args: Fields): Fields;
   /** Whether a listed row could be this one. By default, whether it has the same label. */
@@ -123,6 +130,7 @@ export function create(family: Family, definition: Create) {
       const id = reply[key] ?? (isFields(reply.data) ? reply.data[key] : undefined);
       return { id: id === undefined || id === null ? undefined : String(id) };
     },
+    foresee: definition.foresee,
     check,
     undo: undoneBy ? { calls: inverse, drift } : undefined,
   });

@@ -13,7 +13,7 @@ export function hostsIn(urls: string | null | undefined): string[] {
     .flatMap((url) => /^(?:\w+:\/\/)?([^/:]+)/.exec(url.trim().toLowerCase())?.[1] ?? []);
 }
 
-function urlsOf(row: Workload): string[] {
+export function urlsOf(row: Workload): string[] {
   const compose = row.build_pack === "dockercompose" ? row.docker_compose_domains : undefined;
   const byService = typeof compose === "string" ? tryParse(compose, composeDomains) : undefined;
   const lists = [

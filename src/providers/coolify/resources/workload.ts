@@ -68,6 +68,7 @@ function workloadKind(kind: WorkloadKind) {
   };
   return {
     kind,
+    listens: true,
     operations: {
       list: `coolify.list_${kind}s`,
       read: `coolify.get_${kind}`,

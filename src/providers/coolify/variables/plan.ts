@@ -102,6 +102,14 @@ function sharedReferencesIn(values: string[]): string[] {
     .map((found) => found.replace(/\s/g, ""));
 }
 
+/** For a resource that is yet to be made, and so holds nothing. */
+export async function foreseeSet({ variables }: SetArgs): Promise<string[]> {
+  checkNames(Object.keys(variables));
+  return sharedReferencesIn(Object.values(variables)).map(
+    (reference) => `It hands over the shared variable ${reference}.`,
+  );
+}
+
 export async function prepareSet(
   context: Context,
   kind: WorkloadKind,

@@ -6,7 +6,7 @@ import { idArgument } from "../api/ids.ts";
 import { findVariable, readVariables, type VariableRow } from "../api/variables.ts";
 import { at, routeOf, type WorkloadKind } from "../api/workloads.ts";
 import { agrees, labelOf, NEEDS_REDEPLOY, removal, restorations, SETTINGS, WHY_HIDDEN } from "./edits.ts";
-import { type Edit, prepareSet, type SetArgs } from "./plan.ts";
+import { type Edit, foreseeSet, prepareSet, type SetArgs } from "./plan.ts";
 import { rememberReplaced } from "./replaced.ts";
 
 interface Receipt {
@@ -107,6 +107,7 @@ export function setOperation(kind: WorkloadKind): Operation {
     effect: "write",
     args: argsFor(kind),
     prepare: (context, args) => prepareSet(context, kind, args),
+    foresee: (_, args) => foreseeSet(args),
     send(context, { uuid }, edits) {
       for (const { before } of edits) rememberReplaced(context, before);
       return send(context, kind, uuid, edits);

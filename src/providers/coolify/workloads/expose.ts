@@ -3,7 +3,7 @@ import type { SequenceCall } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
 import { stateOf } from "../api/status.ts";
 import { containersOf, listWorkloads, readWorkload, type Workload } from "../api/workloads.ts";
-import { domainsOf, hostsIn } from "../resources/addresses.ts";
+import { hostsIn, urlsOf } from "../resources/addresses.ts";
 import { urlsIn } from "./domains.ts";
 
 type Kind = "application" | "service";
@@ -24,7 +24,7 @@ export async function exposeCalls(
   const calls: SequenceCall[] = [];
   for (const otherKind of ["application", "service"] as const) {
     for (const other of await listWorkloads(context, otherKind)) {
-      if (other.uuid === id || !domainsOf(other).includes(domain)) continue;
+      if (other.uuid === id || !urlsOf(other).some((url) => isFor(domain, url))) continue;
       const dangers = [`${domain} is in use by "${other.name}", and would be taken from it.`];
       calls.push(...withUrls(otherKind, other, (urls) => urls.filter((url) => !isFor(domain, url)), dangers));
     }
@@ -38,8 +38,9 @@ export async function exposeCalls(
   return [...calls, ...withUrls(kind, row, add, [], calls.length > 0)];
 }
 
+/** A URL with a path shares its domain with others. */
 function isFor(domain: string, url: string): boolean {
-  return hostsIn(url).includes(domain);
+  return hostsIn(url).includes(domain) && !/[^/]\/[^/]/.test(url);
 }
 
 function withUrls(

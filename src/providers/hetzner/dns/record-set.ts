@@ -46,6 +46,9 @@ export const recordSets: Family<RecordSet> = {
       details: { type, values, ttl },
       wiring: {
         alias: type === "CNAME" ? aliasOf(values[0], zone) : undefined,
+        hosts: ["MX", "SRV", "NS"].includes(type)
+          ? values.map((value) => aliasOf(value.split(" ").at(-1), zone))
+          : undefined,
         keptElsewhere: type === "NS",
       },
     };
