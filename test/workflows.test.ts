@@ -249,9 +249,9 @@ describe("stack.launch_app", () => {
     const plan = await world.write("stack.launch_app", {
       name: "ci",
       image: "nginx",
-      variables: { KEY: "{{team.KEY}}" },
+      variables: { REGION: "{{team.REGION}}" },
     });
-    expect(plan.data.dangers.join()).toContain("{{team.KEY}}");
+    expect(plan.data.dangers.join()).toContain("{{team.REGION}}");
     const result = await world.apply(plan);
     expect(result.outcome, result.message).toBe("ok");
     await world.run("coolify.delete_application", { uuid: "ci" });

@@ -19,7 +19,7 @@ export async function startDnsServer(hetzner) {
       );
   const valuesOf = (name, type) => {
     if (overrides.has(name)) return type === "A" ? overrides.get(name) : [];
-    const sets = setsOf(name);
+    const sets = setsOf(setsOf(name).length > 0 ? name : name.replace(/^[^.]+/, "*"));
     const alias = sets.find((set) => set.type === "CNAME");
     if (alias) return valuesOf(alias.records[0].value.replace(/\.$/, ""), type);
     return sets
