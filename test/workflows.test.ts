@@ -254,8 +254,9 @@ describe("stack.launch_app", () => {
     expect(plan.data.dangers.join()).toContain("{{team.REGION}}");
     const result = await world.apply(plan);
     expect(result.outcome, result.message).toBe("ok");
-    await world.run("coolify.delete_application", { uuid: "ci" });
-    expect((await world.undo(result)).outcome).toBe("ok");
+    expect((await world.run("coolify.delete_application", { uuid: "ci" })).outcome).toBe("ok");
+    const undone = await world.undo(result);
+    expect(undone.outcome, undone.message).toBe("ok");
     expect(stateOf(world)).toEqual(before);
   });
 

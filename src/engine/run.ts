@@ -94,7 +94,8 @@ export class Run {
         const earlier = this.works.slice(0, index).map((each) => each.step.verdict);
         if (step.cleansUp && earlier.at(-1)?.recheck !== "soon") earlier.pop();
         if (this.signal.aborted || !earlier.every((verdict) => verdict && this.clears(verdict))) break;
-        await this.dispatch(work, index > 0 && !this.change.together);
+        const isOutdated = index > 0 && !this.change.together;
+        await this.dispatch(work, isOutdated || work.secrets.request.foreseen !== undefined);
       }
       if (step.progress !== "unsent" && (!step.verdict || step.verdict.recheck)) await this.check(work);
       if (!this.change.together) await this.settle([work]);
