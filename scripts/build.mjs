@@ -1,5 +1,23 @@
 import { chmod, rm } from "node:fs/promises";
+import { resolve } from "node:path";
 import { build } from "esbuild";
+
+/**
+ * esbuild makes a chunk for each set of lazy parts that share a module, and every chunk slows the start.
+ * If each lazy part also imports the stdio server, all that the server needs lands in one chunk.
+ */
+const oneStartChunk = {
+  name: "one-start-chunk",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^\..*\.ts$/ }, ({ kind, path, resolveDir }) =>
+      kind === "dynamic-import" ? { path: resolve(resolveDir, path), namespace: "lazy" } : undefined,
+    );
+    onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
+      contents: `import "./src/mcp/stdio.ts"; export * from ${JSON.stringify(path)};`,
+      resolveDir: ".",
+    }));
+  },
+};
 
 await rm("dist", { recursive: true, force: true });
 await build({
@@ -9,6 +27,7 @@ await build({
   bundle: true,
   // Providers, the journal and the CLI are separate chunks, which a start of the server never parses.
   splitting: true,
+  plugins: [oneStartChunk],
   minify: true,
   format: "esm",
   platform: "node",
