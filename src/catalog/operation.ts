@@ -22,6 +22,8 @@ export interface Described<Args = Fields> {
   summary: string;
   /** An operator's other words for it, for search. */
   keywords?: string;
+  /** The providers that a workflow spans. */
+  needs?: string[];
   method: Method;
   /** Upstream's template without the base, its placeholders named as the arguments. */
   path: string;

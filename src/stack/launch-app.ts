@@ -43,7 +43,7 @@ const APPLICATION: Handover = { from: "application", into: ["uuid"] };
 export const launchApp = defineWorkflow({
   id: "stack.launch_app",
   summary: "Launch an app from nothing: project, database, variables, DNS record, deployment and a probe",
-  keywords: "workflow whole everything end to end scratch go live",
+  keywords: "workflow create new application repository image domain postgres scratch go live",
   method: "POST",
   path: "/applications/public",
   needs: ["coolify"],

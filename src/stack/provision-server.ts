@@ -10,7 +10,7 @@ const name = z.string().min(1);
 export const provisionServer = defineWorkflow({
   id: "stack.provision_server",
   summary: "Order a Hetzner server with a new SSH key and firewall, and make it a validated Coolify server",
-  keywords: "workflow set up ready node worker scale out end to end",
+  keywords: "workflow create new add register set up node worker scale out",
   method: "POST",
   path: "/servers",
   billed: true,

@@ -21,7 +21,8 @@ const MOST_WORDS = 32;
 
 /** An operation as the search sees it. */
 interface Entry {
-  provider: string;
+  /** Its own, and those that a workflow spans. */
+  providers: string[];
   verb: string;
   /** The terms of its id after the verb: what it is about. */
   subject: string[];
@@ -89,12 +90,12 @@ function pointsForWords(entry: Entry, { asked }: Query): number {
 }
 
 /** Tells siblings apart: by their verb, and by how much of their subject nobody asked for. */
-function pointsForId({ provider, verb, subject }: Entry, { words, intent, asked, plural }: Query): number {
+function pointsForId({ providers, verb, subject }: Entry, { words, intent, asked, plural }: Query): number {
   const unasked = subject.filter((term) => !asked.some(({ meanings }) => meanings.has(term)));
   let points = unasked.length * POINTS.unaskedSubject;
-  if (intent.means.includes(verb)) points += POINTS.means;
+  if (intent.means.includes(verb) || intent.words.includes(verb)) points += POINTS.means;
   else if (intent.mayMean.includes(verb)) points += POINTS.mayMean;
-  if (words.includes(provider)) points += POINTS.provider;
+  if (providers.some((provider) => words.includes(provider))) points += POINTS.provider;
   if (verb === (plural ? "get" : "list")) points += POINTS.wrongNumber;
   return points;
 }
@@ -102,12 +103,12 @@ function pointsForId({ provider, verb, subject }: Entry, { words, intent, asked,
 function entryOf(operation: Described): Entry {
   const known = entries.get(operation);
   if (known) return known;
-  const { id, summary, keywords = "", args } = operation;
+  const { id, summary, keywords = "", args, needs = [] } = operation;
   const argumentNames = args instanceof z.ZodObject ? Object.keys(args.shape) : [];
   const [provider = "", verb = "", ...subject] = wordsOf(id);
   const weighted = (text: string, weight: number) => termsOf(text).map((term) => [term, weight] as const);
   const entry = {
-    provider,
+    providers: [provider, ...needs],
     verb,
     subject: termsOf(subject.join(" ")),
     weights: new Map([
