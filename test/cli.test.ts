@@ -130,6 +130,7 @@ test("the demo tour runs, says that it is simulated, and ignores the user's sett
   const { code, stdout } = await cli(["demo"], { ...env, COOLIFY_URL: sim.url, COOLIFY_TOKEN: sim.token });
   expect(code).toBe(0);
   expect(stdout.split("\n")[0]).toContain("simulated");
+  expect(stdout).toMatch(/cause +The server web-2 is off\. +stackhand control start prod\/server\//);
   expect(sim.requests).toEqual([]);
   expect(await cliJson(["demo", "get", "shop"], {})).toMatchObject({ code: 0, data: { name: "shop" } });
 });
