@@ -93,7 +93,7 @@ function pointsForWords(entry: Entry, { asked }: Query): number {
 function pointsForId({ providers, verb, subject }: Entry, { words, intent, asked, plural }: Query): number {
   const unasked = subject.filter((term) => !asked.some(({ meanings }) => meanings.has(term)));
   let points = unasked.length * POINTS.unaskedSubject;
-  if (intent.means.includes(verb) || intent.words.includes(verb)) points += POINTS.means;
+  if (intent.means.includes(verb) || intent.words.join(" ") === verb) points += POINTS.means;
   else if (intent.mayMean.includes(verb)) points += POINTS.mayMean;
   if (providers.some((provider) => words.includes(provider))) points += POINTS.provider;
   if (verb === (plural ? "get" : "list")) points += POINTS.wrongNumber;
