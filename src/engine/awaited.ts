@@ -1,6 +1,6 @@
 import type { Context } from "../catalog/context.ts";
 import type { Awaited, Check } from "../catalog/operation.ts";
-import { WILDCARD_LABEL } from "../catalog/proxy/visit.ts";
+import { aboutTrust, visitable } from "../catalog/proxy/visit.ts";
 import { holdsAddress } from "../estate/match.ts";
 
 /** Two minutes with the usual `settleMs`. */
@@ -18,11 +18,7 @@ export async function checkAwaited(
 ): Promise<Check> {
   const overdue = Date.now() - since >= context.connection.settleMs * PATIENCE_FACTOR;
   const look = awaited.what === "dns" ? lookAtDns : lookAtSite;
-  const seen = await look(
-    context,
-    { ...awaited, domain: awaited.domain.replace("*", WILDCARD_LABEL) },
-    overdue,
-  );
+  const seen = await look(context, { ...awaited, domain: visitable(awaited.domain) }, overdue);
   const unchecked = (own.unchecked ?? []).filter(({ source }) => source !== awaited.what);
   return {
     ...own,
@@ -74,6 +70,9 @@ async function lookAtSite({ probe }: Context, { domain, address }: Awaited, over
   if (!certificate?.coversDomain || certificate.expiresAt < Date.now())
     return notYet("has no valid certificate yet");
   if (status >= 500) return notYet(`answers ${status}`);
-  const trust = untrusted ? ` This machine does not trust its certificate (${untrusted}).` : "";
-  return { status: "confirmed", message: `${url} answers ${status}.${trust}`, data: { url, status } };
+  return {
+    status: "confirmed",
+    message: `${url} answers ${status}.${aboutTrust(untrusted)}`,
+    data: { url, status },
+  };
 }

@@ -1,13 +1,13 @@
 import { Problem } from "../core/problem.ts";
 import type { Change, Step } from "../store/change.ts";
 import type { Intent } from "./draft.ts";
-import { deadlineAfter, follow, loadChange } from "./follow.ts";
+import { deadlineAfter, follow } from "./follow.ts";
 import { withHandovers } from "./handover.ts";
 import { leftATrace, resumedAs, summarise } from "./outcome.ts";
 import type { StepRequest, Work } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
 import { reopenStep } from "./step.ts";
-import { requireNotSuperseded } from "./undo.ts";
+import { requireNotSuperseded, supersede } from "./undo.ts";
 import { wentWell } from "./verdict.ts";
 
 const isDone = ({ verdict }: Step) => verdict !== undefined && wentWell(verdict) && !verdict.recheck;
@@ -27,13 +27,8 @@ export async function intendResume(scope: Scope, id: string): Promise<Intent> {
   return { title, steps, done, resumes: id, resumable: true };
 }
 
-/** Of two resumptions of one change, or a resumption and an undo, one gets it. */
-export async function claimForResume(scope: Scope, id: string, successor: string): Promise<void> {
-  const change = await loadChange(scope, id);
-  await requireNotSuperseded(scope, change);
-  if (!(await (await scope.engine.journal()).markUndone(change, resumedAs(successor)))) {
-    throw new Problem("conflict", `Another call is resuming or undoing ${id}.`);
-  }
+export function claimForResume(scope: Scope, id: string, successor: string): Promise<void> {
+  return supersede(scope, id, resumedAs(successor), "resuming or undoing");
 }
 
 async function requestAgain(scope: Scope, work: Work, done: Work[]): Promise<StepRequest> {

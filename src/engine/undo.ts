@@ -21,7 +21,7 @@ export async function intendUndo(scope: Scope, id: string): Promise<WarnedIntent
   );
   for (const { link } of sent) scope.require(link, "write", "Undoing");
   const works: Work[] = [];
-  for (const work of sent) if (!(change.resumable && (await isGone(scope, work)))) works.push(work);
+  for (const work of sent) if (!(await isGone(scope, work))) works.push(work);
   if (works.length === 0) throw new Problem("stale", `All that ${id} made is gone already.`);
   for (const work of works.filter(({ step }) => step.reversible && !step.activates))
     await requireAsLeft(scope, work);
@@ -53,10 +53,15 @@ export async function claimForUndo(scope: Scope, id: string, undo: string): Prom
   const run = scope.engine.runs.get(id);
   run?.stop();
   await run?.finished;
+  await supersede(scope, id, undo, "undoing");
+}
+
+/** Marks a change as undone or resumed. Of two calls that try at once, one succeeds. */
+export async function supersede(scope: Scope, id: string, mark: string, rivalsAre: string): Promise<void> {
   const change = await loadChange(scope, id);
   await requireNotSuperseded(scope, change);
-  if (!(await (await scope.engine.journal()).markUndone(change, undo))) {
-    throw new Problem("conflict", `Another call is undoing ${id}.`);
+  if (!(await (await scope.engine.journal()).markUndone(change, mark))) {
+    throw new Problem("conflict", `Another call is ${rivalsAre} ${id}.`);
   }
 }
 

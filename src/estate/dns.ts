@@ -1,5 +1,5 @@
 import type { Estate } from "./graph.ts";
-import { type Node, playing } from "./node.ts";
+import type { Node } from "./node.ts";
 
 const MOST_ALIASES = 8;
 
@@ -40,21 +40,20 @@ function recordsFor(estate: Estate, name: string): Node[] {
 /** The names in use that a first record for `name` would take from a wildcard, by making their parent exist. */
 export function cutOffBy(estate: Estate, name: string): string[] {
   const branch = ancestry(name).findLast((each) => !estate.hasBranch(each));
-  const served = estate.nodes
-    .filter(playing("route", "application"))
-    .flatMap(({ resource }) => resource.domains);
-  return [...new Set(served)].filter(
-    (each) =>
-      each !== name &&
-      ancestry(each).includes(branch ?? "") &&
-      resolveInZones(estate, each).state === "found",
-  );
+  return estate
+    .servedDomains()
+    .filter(
+      (each) =>
+        each !== name &&
+        ancestry(each).includes(branch ?? "") &&
+        resolveInZones(estate, each).state === "found",
+    );
 }
 
 function isKeptElsewhere(estate: Estate, name: string, zone: Node): boolean {
   const between = ancestry(name).filter((each) => each.length > zone.resource.name.length);
   const cuts = [zone, ...between.flatMap((each) => estate.withDomain(each, "record"))];
-  const unread = estate.gapsIn("record").some(({ holder }) => holder === zone.holder);
+  const unread = estate.isUnread(zone.holder, "record");
   return unread || cuts.some(({ resource }) => resource.wiring?.keptElsewhere);
 }
 

@@ -81,6 +81,14 @@ export class Estate {
     return named.length > 0 ? named : this.withDomain(domain.replace(/^[^.]+/, "*"), "route", "application");
   }
 
+  servedDomains(): string[] {
+    return [
+      ...new Set(
+        this.nodes.filter(playing("route", "application")).flatMap(({ resource }) => resource.domains),
+      ),
+    ];
+  }
+
   /** What holds an IP address, or the addresses that the zones give a name. */
   at(host: string, ...parts: Part[]): Node[] {
     const addresses = isIP(host) ? [host] : resolveInZones(this, host).addresses.map(({ ip }) => ip);
@@ -139,6 +147,11 @@ export class Estate {
   /** The lists that failed, and could have held one of these parts. */
   gapsIn(...parts: Part[]): Gap[] {
     return this.gaps.filter(({ part }) => part && parts.includes(part));
+  }
+
+  /** Whether a connection's list of this part failed. */
+  isUnread(holder: Holder, part: Part): boolean {
+    return this.gapsIn(part).some((gap) => gap.holder === holder);
   }
 
   /** Whether some connection lists machines, and all such lists were read. Only then does an unheld address tell anything. */

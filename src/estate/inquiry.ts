@@ -4,11 +4,11 @@ import { toProblem } from "../core/problem.ts";
 import type { Lookup } from "../upstream/look-up.ts";
 import type { ProbeResult, ProbeTarget } from "../upstream/probe.ts";
 import type { Estate } from "./graph.ts";
-import type { Holder, Node } from "./node.ts";
+import { faultsOf, type Holder, type Node } from "./node.ts";
 
 /** Each takes up to two requests, and Coolify allows 200 a minute. */
-export const MOST_EXAMINED = 40;
-export const MOST_PROBED = 100;
+const MOST_EXAMINED = 40;
+const MOST_PROBED = 100;
 const PROBES_AT_ONCE = 32;
 
 /** The reads and probes of one call: each is made once, and all are bounded. */
@@ -53,13 +53,14 @@ export class Inquiry {
     return this.probed.size > 0 ? `one call probes at most ${MOST_PROBED} domains` : "probes are turned off";
   }
 
-  private async read({ role, holder, kind, resource, ref }: Node): Promise<Examination> {
+  private async read(node: Node): Promise<Examination> {
+    const { role, holder, kind, resource } = node;
     if (!role?.examine) return {};
     if (!holder.permits(kind.operations.read))
       return { unchecked: [`${kind.operations.read} is not allowed.`] };
     const count = this.examined.get(holder) ?? 0;
     // What is known to be wrong, and a proxy that many depend on, are worth the requests in any case.
-    const urgent = role.part === "proxy" || role.faults?.(resource, ref).length;
+    const urgent = role.part === "proxy" || faultsOf(node).length > 0;
     if (count >= MOST_EXAMINED && !urgent && !role.examinedForFree) {
       return {
         unchecked: [

@@ -1,5 +1,5 @@
 import type { Context } from "../catalog/context.ts";
-import { type Part, type Role, writeCall } from "../catalog/estate.ts";
+import { type Fault, type Part, type Role, writeCall } from "../catalog/estate.ts";
 import type { Call } from "../catalog/operation.ts";
 import type { Provider } from "../catalog/provider.ts";
 import type { Resource, ResourceKind } from "../catalog/resource.ts";
@@ -38,6 +38,11 @@ export interface Gap {
 
 export function playing(...parts: Part[]): (node: Node) => boolean {
   return ({ role }) => role !== undefined && parts.includes(role.part);
+}
+
+/** What is wrong by its listed state alone. */
+export function faultsOf({ role, resource, ref }: Node): Fault[] {
+  return role?.faults?.(resource, ref) ?? [];
 }
 
 export function callOn(node: Node, call: Call): NextCall {

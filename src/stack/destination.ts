@@ -1,15 +1,27 @@
 import { isIP } from "node:net";
+import type { Awaited } from "../catalog/operation.ts";
 import { isLocal } from "../catalog/proxy/addresses.ts";
 import type { Link } from "../engine/link.ts";
+import type { Scope } from "../engine/scope.ts";
 import { familyOf, isPublic } from "../estate/addresses.ts";
 import { resolveInZones } from "../estate/dns.ts";
 import { frontOf, leadsTo } from "../estate/front.ts";
 import type { Estate } from "../estate/graph.ts";
 import { type Node, playing } from "../estate/node.ts";
-import type { Destination } from "./dns.ts";
+import { type Destination, recordSteps } from "./dns.ts";
 
-/** Where the visitors of an application, or of a platform's server, arrive. */
-export function destinationAt(estate: Estate, node: Node, given?: string): Destination {
+/** The records that lead a domain to an application or a platform's server, and where its site is then awaited. */
+export async function recordsTo(scope: Scope, estate: Estate, ref: string, domain: string, given?: string) {
+  const node = estate.get(ref);
+  const destination = node
+    ? destinationAt(estate, node, given)
+    : { address: given, known: [given ?? []].flat() };
+  const { steps, warnings, awaits } = await recordSteps(scope, estate, domain, destination);
+  const site: Awaited = { what: "site", domain, address: awaits?.address ?? destination.address ?? domain };
+  return { steps, warnings, site };
+}
+
+function destinationAt(estate: Estate, node: Node, given?: string): Destination {
   const front = frontOf(estate, node);
   const { addresses, preferred, proxies, machines } = front;
   const inUse = theOnly(recordedFor(estate, [node]).filter((ip) => isIP(ip) === 4));

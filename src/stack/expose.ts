@@ -6,7 +6,7 @@ import type { Link } from "../engine/link.ts";
 import type { Scope } from "../engine/scope.ts";
 import type { WarnedIntent } from "../engine/submit.ts";
 import { onlyLink, readTarget, resolveTarget, type Target } from "../engine/targets.ts";
-import { destinationAt, destinationOn } from "./destination.ts";
+import { destinationOn, recordsTo } from "./destination.ts";
 import { type RecordSteps, recordSteps } from "./dns.ts";
 
 /** `host:port`, a URL or a Unix socket. What may be done with each is the proxy's decision. */
@@ -66,17 +66,12 @@ async function throughPlatform(
   const { link, kind, id, ref } = target;
   scope.require(link, "write", "expose");
   const { estate } = await surveyEstate(scope, { fresh: true });
-  const node = estate.get(ref);
-  const destination = node
-    ? destinationAt(estate, node, address)
-    : { address, known: [address ?? []].flat() };
-  const records = await recordSteps(scope, estate, domain, destination);
+  const records = await recordsTo(scope, estate, ref, domain, address);
   const routing = await kind.expose?.(scope.context(link), id, domain);
-  const host = records.awaits?.address ?? destination.address ?? domain;
   const steps = (routing ?? []).map((call, index, all) => ({
     ...call,
     link,
-    awaits: index === all.length - 1 ? ({ what: "site", domain, address: host } as const) : undefined,
+    awaits: index === all.length - 1 ? records.site : undefined,
   }));
   return { steps: [...records.steps, ...steps], warnings: records.warnings };
 }

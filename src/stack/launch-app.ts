@@ -6,11 +6,9 @@ import type { Fields } from "../core/result.ts";
 import { surveyEstate } from "../engine/estate.ts";
 import type { Link } from "../engine/link.ts";
 import type { StepRequest } from "../engine/prepare.ts";
-import type { Scope } from "../engine/scope.ts";
 import type { Estate } from "../estate/graph.ts";
 import { someOf } from "../estate/node.ts";
-import { destinationAt } from "./destination.ts";
-import { recordSteps } from "./dns.ts";
+import { recordsTo } from "./destination.ts";
 import { defineWorkflow, LATER, linkFor } from "./operation.ts";
 import { type Placement, placementOf } from "./placement.ts";
 
@@ -58,7 +56,9 @@ export const launchApp = defineWorkflow({
     // Coolify wants three characters in a project's name.
     const project = args.project ?? (args.name.length < 3 ? `${args.name}-app` : args.name);
     const placement = await placementOf(scope, link, { ...args, project });
-    const records = domain ? await recordsFor(scope, estate, placement, domain, args.address) : undefined;
+    const records = domain
+      ? await recordsTo(scope, estate, placement.server.ref, domain, args.address)
+      : undefined;
 
     const routing = domain ? { domains: `https://${domain}` } : { autogenerate_domain: false };
     const creation = {
@@ -80,7 +80,7 @@ export const launchApp = defineWorkflow({
         takes: [APPLICATION],
         foreseen: { title: `deploy application ${args.name}` },
         within: true,
-        awaits: domain ? { what: "site", domain, address: records?.host ?? domain } : undefined,
+        awaits: records?.site,
       },
     ];
     const title = [
@@ -122,19 +122,6 @@ function requireUnclaimed(estate: Estate, domain: string | undefined): void {
     "conflict",
     `${domain} is in use by ${someOf(serving)}. Launch without "domain", then take it over with expose.`,
   );
-}
-
-async function recordsFor(
-  scope: Scope,
-  estate: Estate,
-  { server }: Placement,
-  domain: string,
-  address?: string,
-) {
-  const node = estate.get(server.ref);
-  const destination = node ? destinationAt(estate, node, address) : { known: [] };
-  const records = await recordSteps(scope, estate, domain, destination);
-  return { ...records, host: records.awaits?.address ?? destination.address };
 }
 
 function databaseSteps({ link, create }: Placement, { name, database }: Args): StepRequest[] {

@@ -4,8 +4,8 @@ import type { Check, Sent } from "../operation.ts";
 /** The listeners of the earlier config can still answer for a moment after a reload. */
 const RELOAD_MS = 1000;
 const CERTIFICATE_MS = 90_000;
-export const WILDCARD_LABEL = "stackhand-probe";
-const GATEWAY_STATUSES = [502, 503, 504];
+const WILDCARD_LABEL = "stackhand-probe";
+export const GATEWAY_STATUSES = [502, 503, 504];
 
 /** What a visitor should get from a site after a write. */
 export type Visit = { backend: string } | { redirect: number };
@@ -36,6 +36,15 @@ export async function visitSite(
   if (target.host === name) return verdict;
   const dns = { source: "dns", message: `Public DNS for ${name} was not checked.` };
   return { ...verdict, unchecked: [...(verdict.unchecked ?? []), dns] };
+}
+
+/** The name to ask for: a wildcard cannot be visited, but a name below it can. */
+export function visitable(domain: string): string {
+  return domain.replaceAll("*", WILDCARD_LABEL);
+}
+
+export function aboutTrust(untrusted: string | undefined): string {
+  return untrusted ? ` This machine does not trust its certificate (${untrusted}).` : "";
 }
 
 export function unprobed(why: string): Verdict {
@@ -81,7 +90,7 @@ function verdictOn(result: ProbeResult, target: ProbeTarget, visit: Visit, sent:
 
   const { status, empty, untrusted } = result;
   const data = { url, status };
-  const trust = untrusted ? ` This machine does not trust its certificate (${untrusted}).` : "";
+  const trust = aboutTrust(untrusted);
   if ("redirect" in visit && status !== visit.redirect && status !== 401) {
     const message = `${inPlace}, but ${url} answers ${status} instead of ${visit.redirect}: another route or handler comes first.`;
     return { status: "mismatch", message, data };

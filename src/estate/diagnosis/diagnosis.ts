@@ -30,14 +30,12 @@ export async function sweep(estate: Estate): Promise<Diagnosis> {
   const trails = await traceAll(estate, estate.nodes, stranded);
   const isSpare = (node: Node) =>
     (playing("server", "certificate")(node) || isStopped(node)) && estate.neededBy(node).length === 0;
-  for (const { sightings } of trails) {
-    for (const sighting of sightings) {
-      const node = estate.get(sighting.ref);
-      if (node && isSpare(node) && !trails.some((trail) => trail.domain && trail.nodes.has(node)))
-        sighting.warning = true;
-    }
+  const visited = new Set(trails.flatMap(({ domain, nodes }) => (domain ? [...nodes] : [])));
+  for (const sighting of trails.flatMap(({ sightings }) => sightings)) {
+    const node = estate.get(sighting.ref);
+    if (node && isSpare(node) && !visited.has(node)) sighting.warning = true;
   }
-  return conclude("the estate", [...trails, trailOfGaps(estate)]);
+  return conclude("the estate", [...trails, trailOfGaps(estate)], { withPath: false });
 }
 
 /** For a target that may be on a connection which did not answer. */
@@ -74,7 +72,7 @@ async function traceAll(estate: Estate, nodes: Node[], recorded: Node[], asked?:
   return [...trails, ...(await Promise.all(rest.map((node) => traceNode(inquiry, node))))];
 }
 
-function conclude(subject: string, trails: Trail[]): Diagnosis {
+function conclude(subject: string, trails: Trail[], { withPath = true } = {}): Diagnosis {
   const findings = rankFindings(trails);
   const path = pathOf(trails, findings);
   const domains = trails.filter(({ domain }) => domain).length;
@@ -98,7 +96,7 @@ function conclude(subject: string, trails: Trail[]): Diagnosis {
         "fix",
         ...(domains > 1 ? ["domains"] : []),
       ]),
-      ...(path.length <= LONGEST_PATH && subject !== "the estate"
+      ...(withPath && path.length <= LONGEST_PATH
         ? { path: toTable(path, ["hop", "ref", "state"]) }
         : { checked: { domains, resources: new Set(trails.flatMap(({ nodes }) => [...nodes])).size } }),
     },

@@ -4,7 +4,7 @@ import { familyOf, isPublic } from "../addresses.ts";
 import { hasOtherUse, zoneOf } from "../dns.ts";
 import { leadsTo } from "../front.ts";
 import { holdsAddress } from "../match.ts";
-import { callOn, playing, someOf } from "../node.ts";
+import { callOn, faultsOf, someOf } from "../node.ts";
 import { type Entry, isServed, isSilent, type Site } from "./site.ts";
 import type { Trail } from "./trail.ts";
 
@@ -28,12 +28,12 @@ export async function checkDns(trail: Trail, site: Site): Promise<Entry[]> {
 
   const verdicts = await Promise.all(entries.map((entry) => misdirectionOf(trail, site, entry)));
   const sound = entries.filter((_, index) => !verdicts[index]);
+  // An alias of a name that serves something else is itself the mistake.
+  const others = trail.estate.serving(resolution.name).filter((node) => !site.serving.includes(node));
+  const alias = resolution.name !== domain && others.length > 0 ? resolution.records[0] : undefined;
   for (const [index, entry] of entries.entries()) {
     const verdict = verdicts[index];
     if (!verdict) continue;
-    // An alias of a name that serves something else is itself the mistake.
-    const others = trail.estate.serving(resolution.name).filter((node) => !site.serving.includes(node));
-    const alias = resolution.name !== domain && others.length > 0 ? resolution.records[0] : undefined;
     trail.find({
       hop: "record",
       ref: (alias ?? entry.record)?.ref ?? domain,
@@ -48,14 +48,7 @@ export async function checkDns(trail: Trail, site: Site): Promise<Entry[]> {
 async function reportMissing(trail: Trail, site: Site): Promise<void> {
   const { domain, resolution, serving } = site;
   const alias = resolution.name === domain ? "" : `, to which ${domain} leads`;
-  const known = trail.estate.nodes.filter(playing("route", "application"));
-  const hint =
-    serving.length > 0
-      ? ""
-      : didYouMean(
-          domain,
-          known.flatMap(({ resource }) => resource.domains),
-        );
+  const hint = serving.length > 0 ? "" : didYouMean(domain, trail.estate.servedDomains());
   trail.find({
     hop: "record",
     ref: resolution.zone?.ref ?? domain,
@@ -111,7 +104,7 @@ async function misdirectionOf(
 
   const front = fronts.find((each) => leadsTo(each, ip));
   if (front) {
-    const isLost = front.proxies.some(({ role, resource, ref }) => role?.faults?.(resource, ref).length);
+    const isLost = front.proxies.some((proxy) => faultsOf(proxy).length > 0);
     return unheld && isLost ? { why: `${nobody}: that machine may have been deleted` } : undefined;
   }
   const blind = estate.gapsIn("server", "address", "load_balancer").length > 0;

@@ -61,7 +61,7 @@ export async function checkMachine(trail: Trail, machine: Node, inflow?: Inflow)
   const { wiring } = await trail.inspect(machine);
   if (!inflow) return;
   const { port, family, from, silent } = inflow;
-  if (estate.gapsIn("firewall").some(({ holder }) => holder === machine.holder)) {
+  if (estate.isUnread(machine.holder, "firewall")) {
     return trail.doubt("firewall", machine.ref);
   }
   const filter = filterOf(estate, machine, wiring?.inbound);

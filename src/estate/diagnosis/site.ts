@@ -1,4 +1,4 @@
-import { WILDCARD_LABEL } from "../../catalog/proxy/visit.ts";
+import { GATEWAY_STATUSES, visitable } from "../../catalog/proxy/visit.ts";
 import type { Lookup } from "../../upstream/look-up.ts";
 import type { ProbeResult } from "../../upstream/probe.ts";
 import { isPublic } from "../addresses.ts";
@@ -6,7 +6,7 @@ import { type Resolution, resolveInZones } from "../dns.ts";
 import { type Front, frontOf, leadsTo } from "../front.ts";
 import type { Estate } from "../graph.ts";
 import type { Inquiry } from "../inquiry.ts";
-import { type Node, playing } from "../node.ts";
+import { faultsOf, type Node, playing } from "../node.ts";
 
 const MOST_ADDRESSES = 4;
 
@@ -49,9 +49,7 @@ export async function openSite(inquiry: Inquiry, domain: string, asked: Asked): 
   const resolution = resolveInZones(estate, domain);
   const candidates = withoutSpares(estate.serving(domain));
   const isReported = candidates.length > 0 || resolution.records.length > 0;
-  const lookup = isReported
-    ? inquiry.lookUp(domain.replace("*", WILDCARD_LABEL))
-    : Promise.resolve(undefined);
+  const lookup = isReported ? inquiry.lookUp(visitable(domain)) : Promise.resolve(undefined);
   const entries =
     resolution.state === "elsewhere"
       ? entriesOf(
@@ -74,7 +72,7 @@ export async function openSite(inquiry: Inquiry, domain: string, asked: Asked): 
 
 /** A disabled route or a stopped application does no harm beside one that works. */
 function withoutSpares(serving: Node[]): Node[] {
-  const isFaulty = ({ role, resource, ref }: Node) => Boolean(role?.faults?.(resource, ref).length);
+  const isFaulty = (node: Node) => faultsOf(node).length > 0;
   const mayBeSpare = (node: Node) => isFaulty(node) && (playing("route")(node) || isStopped(node));
   const hasStandIn = (node: Node) =>
     serving.some((other) => other.role?.part === node.role?.part && !isFaulty(other));
@@ -119,7 +117,7 @@ async function visitAll(inquiry: Inquiry, site: Omit<Site, "fronts" | "visits">)
   if (!reportedPorts.includes(port)) {
     return [{ host: domain, result: { state: "forbidden", detail: `no provider reports the port ${port}` } }];
   }
-  const name = domain.replace("*", WILDCARD_LABEL);
+  const name = visitable(domain);
   const visit = async (host: string) => ({
     host,
     result: await inquiry.visit({ domain: name, host, port, tls }),
@@ -145,6 +143,6 @@ export function isSilent(result: ProbeResult | undefined): boolean {
 
 export function isGatewayError(result: ProbeResult): boolean {
   return (
-    result.state === "no_answer" || (result.state === "answered" && [502, 503, 504].includes(result.status))
+    result.state === "no_answer" || (result.state === "answered" && GATEWAY_STATUSES.includes(result.status))
   );
 }

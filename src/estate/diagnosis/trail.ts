@@ -2,7 +2,7 @@ import type { Examination, Fault, Hop } from "../../catalog/estate.ts";
 import type { Unchecked } from "../../core/result.ts";
 import type { Estate } from "../graph.ts";
 import type { Inquiry } from "../inquiry.ts";
-import { addressed, type Node } from "../node.ts";
+import { addressed, faultsOf, type Node } from "../node.ts";
 
 export interface Sighting extends Fault {
   hop: Hop;
@@ -60,11 +60,11 @@ export class Trail {
 
   /** Records all that a node's provider can tell of it. */
   async inspect(node: Node, { forVisitors = true } = {}): Promise<Examination> {
-    const { role, resource, ref } = node;
+    const { role, ref } = node;
     if (!role) return {};
     this.nodes.add(node);
     const examination = await this.inquiry.examine(node);
-    for (const fault of [...(role.faults?.(resource, ref) ?? []), ...(examination.faults ?? [])]) {
+    for (const fault of [...faultsOf(node), ...(examination.faults ?? [])]) {
       if (forVisitors || !fault.onlyForVisitors) this.findOn(node, fault);
     }
     if (examination.unknown) this.doubt(role.part, ref, examination.unknown);

@@ -3,7 +3,7 @@ import { type Amount, sum } from "../../core/price.ts";
 import type { Unchecked } from "../../core/result.ts";
 import { isPublic } from "../addresses.ts";
 import type { Estate } from "../graph.ts";
-import { type Node, playing } from "../node.ts";
+import { type Holder, type Node, playing } from "../node.ts";
 import { failureOf, groupBy } from "./report.ts";
 
 /** What one resource costs a month. */
@@ -18,13 +18,15 @@ export interface Bill {
   /** What costs money, though nobody tells how much. */
   unpriced: { node: Node; why: string }[];
   unchecked: Unchecked[];
+  /** The connections whose prices could not be read. */
+  unread: Holder[];
 }
 
 export async function readBill(estate: Estate): Promise<Bill> {
   const held = [...groupBy(estate.nodes, ({ holder }) => [holder])];
   const bills = await Promise.all(
     held.map(async ([holder, nodes]): Promise<Bill> => {
-      const bill: Bill = { charges: [], unpriced: [], unchecked: [] };
+      const bill: Bill = { charges: [], unpriced: [], unchecked: [], unread: [] };
       const { prices } = holder.provider;
       if (!prices) return { ...bill, unpriced: nodes.flatMap((node) => rentedUnpriced(estate, node)) };
       try {
@@ -42,6 +44,7 @@ export async function readBill(estate: Estate): Promise<Bill> {
         }
       } catch (error) {
         bill.unchecked.push(failureOf(`${holder.name} prices`, error));
+        bill.unread.push(holder);
       }
       return bill;
     }),
@@ -50,6 +53,7 @@ export async function readBill(estate: Estate): Promise<Bill> {
     charges: bills.flatMap(({ charges }) => charges),
     unpriced: bills.flatMap(({ unpriced }) => unpriced),
     unchecked: bills.flatMap(({ unchecked }) => unchecked),
+    unread: bills.flatMap(({ unread }) => unread),
   };
 }
 

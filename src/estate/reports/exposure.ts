@@ -57,7 +57,7 @@ async function readFilters(inquiry: Inquiry, unchecked: Unchecked[]): Promise<Ma
     const { wiring, unknown, unchecked: skipped = [] } = await inquiry.examine(machine);
     const why = wiring ? undefined : (unknown ?? skipped[0]);
     if (why) unchecked.push({ source: machine.ref, message: why });
-    const unlisted = estate.gapsIn("firewall").some(({ holder }) => holder === machine.holder);
+    const unlisted = estate.isUnread(machine.holder, "firewall");
     return why || unlisted ? [] : [[machine, filterOf(estate, machine, wiring?.inbound)]];
   });
   return new Map((await Promise.all(entries)).flat());

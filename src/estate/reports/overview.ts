@@ -1,6 +1,6 @@
 import { toTable } from "../../core/result.ts";
 import type { Estate } from "../graph.ts";
-import { counted, type Node, playing } from "../node.ts";
+import { counted, faultsOf, type Node } from "../node.ts";
 import { readBill, totalsOf } from "./bill.ts";
 import { groupBy, type Report } from "./report.ts";
 
@@ -8,11 +8,8 @@ const MOST_FAULTS = 10;
 
 export async function overview(estate: Estate): Promise<Report> {
   const { charges, unpriced, unchecked } = await readBill(estate);
-  const faults = estate.nodes.flatMap(({ role, resource, ref }) =>
-    (role?.faults?.(resource, ref) ?? []).map(({ evidence }) => ({ ref, evidence })),
-  );
-  const domains = new Set(
-    estate.nodes.filter(playing("route", "application")).flatMap(({ resource }) => resource.domains),
+  const faults = estate.nodes.flatMap((node) =>
+    faultsOf(node).map(({ evidence }) => ({ ref: node.ref, evidence })),
   );
   const holdings = [...groupBy(estate.nodes, ({ holder }) => [holder.name])].flatMap(([connection, nodes]) =>
     [...groupBy(nodes, ({ resource }) => [resource.kind])].map(([kind, same]) => ({
@@ -27,7 +24,7 @@ export async function overview(estate: Estate): Promise<Report> {
     message: `${counted(estate.nodes.length, "resource")}. Their listed states show ${counted(faults.length, "fault")}${cut}; diagnose looks deeper.`,
     data: {
       holdings: toTable(holdings, ["connection", "kind", "count", "states"]),
-      domains: domains.size,
+      domains: estate.servedDomains().length,
       monthly_cost: charges.length > 0 ? toTable(totalsOf(charges)) : undefined,
       unpriced: unpriced.length || undefined,
       faults: toTable(faults.slice(0, MOST_FAULTS), ["ref", "evidence"]),

@@ -27,8 +27,7 @@ export async function unused(estate: Estate): Promise<Report> {
 
   const charges = new Map(bill.charges.map((charge) => [charge.node, charge]));
   const isUnpriced = (node: Node) =>
-    bill.unpriced.some((each) => each.node === node) ||
-    bill.unchecked.some(({ source }) => source === `${node.holder.name} prices`);
+    bill.unpriced.some((each) => each.node === node) || bill.unread.includes(node.holder);
   const items = found.flat().map(({ node, why }) => {
     const parts = estate.linked(node).filter((other) => upkeepOf(other).goesWithOwner?.(other.resource));
     const saved = [node, ...parts].flatMap((each) => charges.get(each) ?? []);

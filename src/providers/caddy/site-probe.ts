@@ -5,8 +5,8 @@ import {
   unprobed,
   type Verdict,
   type Visit,
+  visitable,
   visitSite,
-  WILDCARD_LABEL,
 } from "../../catalog/proxy/visit.ts";
 import type { ProbeTarget } from "../../upstream/probe.ts";
 import { ANY_HOST } from "./routes.ts";
@@ -45,7 +45,7 @@ export function targetFor({ connection }: Context, { name, server }: Site): Prob
   }
   const port = secure ? server.httpsPort : listener.port;
   return {
-    domain: name.replaceAll("*", WILDCARD_LABEL),
+    domain: visitable(name),
     host: rangeOf(listener.host) === "unspecified" ? adminHost : listener.host,
     port,
     tls: speaksTls(server, port),

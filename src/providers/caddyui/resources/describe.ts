@@ -1,5 +1,6 @@
 import { maskQuery } from "../../../catalog/proxy/secrets.ts";
 import type { Link, Resource } from "../../../catalog/resource.ts";
+import { DAY_MS } from "../../../catalog/upkeep.ts";
 import type { Fields } from "../../../core/result.ts";
 import { maskPatterns } from "../../../redact/patterns.ts";
 import {
@@ -15,7 +16,6 @@ import {
 import type { Place } from "../api/servers.ts";
 import { readLeaf } from "../pem.ts";
 
-const DAY_MS = 24 * 60 * 60_000;
 const EXPIRING_DAYS = 30;
 
 interface Facts {

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import type { Check, Prepared, Sent } from "../../../catalog/operation.ts";
 import { isLocal, parseBackend, parseDomain } from "../../../catalog/proxy/addresses.ts";
-import { unprobed, type Verdict, visitSite, WILDCARD_LABEL } from "../../../catalog/proxy/visit.ts";
+import { unprobed, type Verdict, visitable, visitSite } from "../../../catalog/proxy/visit.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { domainsOf, PROXY_HOST, type Row, upstreamsOf } from "../api/families.ts";
@@ -92,7 +92,7 @@ async function probeHost(context: Context, sent: Sent<Args, RowChange, Receipt>,
     };
   }
   if (!context.probe) return unprobed("Probes are turned off.");
-  const domain = parseDomain(sent.args.domain).replace("*", WILDCARD_LABEL);
+  const domain = visitable(parseDomain(sent.args.domain));
   const tls = Boolean(row.ssl_enabled || row.certificate_id);
   const target = { domain, host: hostOfCaddy(context, sent.state.place, domain), port: tls ? 443 : 80, tls };
   // A repeat changed nothing, so there is neither a switch-over to wait for nor anything to undo.
