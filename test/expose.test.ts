@@ -79,6 +79,17 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
     expect(coolify.service("stats").applications[0].fqdn).toContain("https://numbers.example.com:3000");
   });
 
+  test("does not take a 404, which the proxy gives any name, for proof", async () => {
+    const { expose, coolify } = await openEstate();
+    const umami = { name: "umami", fqdn: "https://stats.example.com:3000" };
+    coolify.addService({ name: "stats", applications: [umami] }).applications[0].sim = { answers: 404 };
+    expect(await expose("numbers.example.com", "stats")).toMatchObject({
+      outcome: "accepted",
+      verification: "unavailable",
+      unchecked: [{ source: "probe", message: expect.stringContaining("404") }],
+    });
+  });
+
   test("waits for the certificate, and is not ok without one", async () => {
     const { expose, platformProxy, call } = await openEstate({ settings: { apps: { settleMs: 200 } } });
     platformProxy.present(makeCertificate("default.test"));

@@ -70,6 +70,9 @@ async function lookAtSite({ probe }: Context, { domain, address }: Awaited, over
   if (!certificate?.coversDomain || certificate.expiresAt < Date.now())
     return notYet("has no valid certificate yet");
   if (status >= 500) return notYet(`answers ${status}`);
+  if (status === 404) {
+    return unseen("probe", `${url} answers 404, as the proxy also does for a name that it does not route.`);
+  }
   return {
     status: "confirmed",
     message: `${url} answers ${status}.${aboutTrust(untrusted)}`,
