@@ -6,7 +6,7 @@ import { asLeft, attend, loadChange } from "./follow.ts";
 import { takeLease } from "./lease.ts";
 import { summarise, whyStale } from "./outcome.ts";
 import type { Work } from "./prepare.ts";
-import { presentChange } from "./present.ts";
+import { impactWithinReach, presentChange } from "./present.ts";
 import { intendResume } from "./resume.ts";
 import type { Scope } from "./scope.ts";
 import { describePrice } from "./spend.ts";
@@ -40,7 +40,7 @@ export async function applyPlan(scope: Scope, id: string, confirm: string, wait?
     !scope.caller.person &&
     (scope.caller.reach?.approval === "human" ||
       planned.some(({ link }) => link.connection.approval === "human"));
-  if (needsPerson && !(await scope.request.askPerson?.(id, questionFor(plan)))) {
+  if (needsPerson && !(await scope.request.askPerson?.(id, questionFor(scope, plan)))) {
     const otherWay = scope.caller.ownToken
       ? "Call apply from a client that can ask one."
       : `A person can run: stackhand approve ${id}`;
@@ -96,12 +96,13 @@ async function draftAgain(scope: Scope, plan: Change, planned: Work[]): Promise<
   }
 }
 
-function questionFor({ confirm, dangers, impact, steps }: Change): string {
+function questionFor(scope: Scope, plan: Change): string {
+  const { confirm, dangers, steps } = plan;
   const lines = [
     `An agent wants to ${confirm}.`,
     ...steps.flatMap(({ price }) => (price ? [describePrice(price)] : [])),
     ...new Set([...dangers, ...steps.flatMap((step) => [...step.dangers, ...step.warnings])]),
-    ...(impact?.sentences ?? []),
+    ...(impactWithinReach(scope, plan) ?? []),
     ...steps.flatMap(({ irreversible, within, activates }) =>
       irreversible && !within && !activates ? [`It cannot be undone: ${irreversible}`] : [],
     ),

@@ -87,21 +87,25 @@ function howToRun({ caller }: Scope, id: string, mayApply: boolean): string {
     : `${opening}. Tell the user that within 24 hours ${byPerson}`;
 }
 
+/** A key's connections can be narrowed after a plan was made, and another key may read the plan. */
+export function impactWithinReach(scope: Scope, { impact }: Change): string[] | undefined {
+  const reaches = (name: string) => scope.connections.some((connection) => connection.name === name);
+  return impact?.connections.every(reaches) ? impact.sentences : undefined;
+}
+
 /** What a change would do, for a plan or a dry run. */
 export function describeIntent(scope: Scope, change: Change): Pick<Result, "data" | "undoable"> {
-  const { effect, impact } = change;
   const steps = change.steps.filter(({ progress }) => progress === "unsent");
-  const reaches = (name: string) => scope.connections.some((connection) => connection.name === name);
   const irreversible = whyNotUndoable(change);
   const data: Fields = {
-    effect,
+    effect: change.effect,
     dangers: listed([...change.dangers, ...steps.flatMap((step) => step.dangers)]),
     steps: toTable(steps.map(({ operation, title }) => ({ operation, title }))),
     diff: diffTable(steps, steps.length > 1),
     price: showPrice(steps),
     over_limit: change.overLimit,
     affects: listed(steps.flatMap((step) => step.affects)),
-    impact: impact?.connections.every(reaches) ? impact.sentences : undefined,
+    impact: impactWithinReach(scope, change),
     warnings: listed(steps.flatMap((step) => step.warnings)),
     irreversible,
   };

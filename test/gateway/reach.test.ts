@@ -19,6 +19,26 @@ async function openTwo() {
   return { ...gateway, apps, vault, payroll: `vault/application/${payroll.uuid}` };
 }
 
+test("the question about a plan names nothing that the key has since lost", async () => {
+  const [cloud, apps] = [await startTestHetzner(), await startTestCoolify({ estate: "empty" })];
+  cloud.addServer({ name: "web", ipv4: "203.0.113.77" });
+  apps.addApplication({ name: "payroll", server: apps.addServer({ name: "web-host", ip: "203.0.113.77" }) });
+  const { agent, engine } = await openGateway(
+    configure({
+      prod: hetznerConnection(cloud),
+      apps: { provider: "coolify", url: apps.url, token: apps.token },
+    }),
+  );
+  const elicit = vi.fn(() => ({ action: "decline" }));
+  const { call, apply } = await agent({ name: "ci", approval: "human" }, { elicit });
+  const plan = await call("write_operation", { operation: "hetzner.delete_server", args: { id: "web" } });
+
+  await apply(plan);
+  await changeKey(engine, await findKey(engine, "ci"), { connections: ["prod"] });
+  await apply(plan);
+  expect(elicit.mock.calls.map(([{ message }]) => message.includes("payroll"))).toEqual([true, false]);
+});
+
 describe.each(CLIENTS)("with the $sdk client on $revision", (kind) => {
   test("the tools follow the key, and a change or revocation holds from the next request", async () => {
     const { agent, engine, store, writes } = await openDemoGateway();
