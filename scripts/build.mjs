@@ -34,7 +34,10 @@ await build({
   target: "node20.20",
   // jsonc-parser's `main` is a UMD file that cannot be bundled.
   mainFields: ["module", "main"],
-  alias: { "@modelcontextprotocol/server/_shims": "./src/mcp/sdk-runtime.ts" },
+  alias: {
+    "@modelcontextprotocol/server/_shims": "./src/mcp/sdk-runtime.ts",
+    "@modelcontextprotocol/client/_shims": "./src/upstream/mcp/sdk-runtime.ts",
+  },
   loader: { ".md": "text" },
   // write-file-atomic seeds its temporary names with it.
   define: { __filename: "import.meta.url" },

@@ -15,6 +15,7 @@ export interface FaultMatch {
 }
 
 export type FaultEffect =
+  /** `body` may be a function of the request, for a protocol whose replies repeat its id. */
   | { kind: "reply"; status: number; headers?: OutgoingHttpHeaders; body?: unknown }
   | { kind: "drop" }
   | { kind: "hang" }

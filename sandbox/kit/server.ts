@@ -55,7 +55,7 @@ export async function startServer(dispatch: Dispatcher, options: ServerOptions =
     armed.announce();
     switch (fault.kind) {
       case "reply":
-        return answer(fault);
+        return answer(typeof fault.body === "function" ? { ...fault, body: fault.body(record) } : fault);
       case "drop":
         return void response.destroy();
       case "hang":

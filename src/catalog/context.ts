@@ -1,5 +1,7 @@
 import type { Connection } from "../config/types.ts";
+import type { Attach } from "../core/media.ts";
 import type { Redactor } from "../redact/redactor.ts";
+import type { Tools } from "../upstream/mcp/types.ts";
 import type { LookUp, Prober } from "../upstream/probe.ts";
 import type { Upstream } from "../upstream/types.ts";
 import type { Resource } from "./resource.ts";
@@ -8,6 +10,10 @@ import type { Resource } from "./resource.ts";
 export interface Context {
   connection: Connection;
   http: Upstream;
+  /** Present for a provider that has `openTools`. */
+  tools: Tools | undefined;
+  /** Present where the caller can be given images and the like. */
+  attach: Attach | undefined;
   /** Sees the whole result afterwards. Teach it the secrets that could turn up in text such as logs. */
   redactor: Redactor;
   /** Both are absent when probes are turned off. */

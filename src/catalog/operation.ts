@@ -20,6 +20,10 @@ export interface Described<Args = Fields> {
   /** `<provider>.<verb>_<noun>` */
   id: string;
   summary: string;
+  /** Its words are another server's. */
+  foreign?: boolean;
+  /** The whole description, where the summary is only its start. */
+  details?: string;
   /** An operator's other words for it, for search. */
   keywords?: string;
   /** The providers that a workflow spans. */
@@ -36,6 +40,8 @@ export interface ReadOperation<Args = Fields> extends Described<Args> {
   /** The result is text written by third parties, such as a log. */
   untrusted?: boolean;
   run(context: Context, args: Args): Promise<unknown>;
+  /** Some arguments, not yet validated here, make it this write, which has the same id and schema. */
+  becomes?: { when(args: Fields): boolean; write: WriteOperation };
 }
 
 /** An operation on the same connection, with ids and values exactly as it takes them. */
@@ -145,6 +151,8 @@ export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknow
   billed?: boolean;
   /** The longest pause between checks, where upstream's request budget is too small for the usual 3 s. */
   slowestPollMs?: number;
+  /** Upstream can be told to give up, so a caller's cancellation reaches `send`. */
+  cancellable?: boolean;
   /** Operations that work against this one. While one is pending on the target, `unchanged` is not believed. */
   opposes?: string[];
   /** Runs for a plan, again when the plan is applied, and again if an earlier step of the change was sent. */

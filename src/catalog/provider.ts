@@ -1,11 +1,30 @@
 import type { Connection, ProviderSettings } from "../config/types.ts";
-import type { SecretFieldRule } from "../redact/redactor.ts";
+import type { Redactor, SecretFieldRule } from "../redact/redactor.ts";
+import type { UpstreamClient } from "../upstream/client.ts";
+import type { ToolServer } from "../upstream/mcp/types.ts";
 import type { Dialect } from "../upstream/types.ts";
 import type { Context } from "./context.ts";
 import type { Hop, Role } from "./estate.ts";
-import type { Call, Operation } from "./operation.ts";
+import type { Call, Operation, WriteOperation } from "./operation.ts";
 import type { Resource, ResourceKind } from "./resource.ts";
 import type { Tariff, Upkeep } from "./upkeep.ts";
+
+/** What an MCP upstream is reached with, for as long as its connection is in use. */
+export interface ToolHost {
+  connection: Connection;
+  client: UpstreamClient;
+  /** The whole process's. */
+  redactor: Redactor;
+  /** The environment of the connection's program, with its secrets looked up afresh. */
+  childEnvironment(): Promise<Record<string, string>>;
+}
+
+/** The part of a catalog that only upstream can tell. */
+export interface Discovery {
+  operations: Operation[];
+  /** Why this connection cannot run one of the provider's own operations, by id. */
+  unavailable?: Record<string, string>;
+}
 
 export interface Provider {
   dialect: Dialect;
@@ -13,6 +32,15 @@ export interface Provider {
   isSecretField: SecretFieldRule;
   operations: Operation[];
   kinds: ResourceKind[];
+  /** For an upstream that is an MCP server. Its operations then find it in `Context.tools`. */
+  openTools?(host: ToolHost): ToolServer;
+  discovery?: {
+    /** What the ids that it can yield on this connection start with. */
+    prefix(connection: Connection): string;
+    read(context: Context): Promise<Discovery>;
+    /** Enough of such an operation to follow a step in the journal, without asking upstream. */
+    recall(connection: Connection, id: string): WriteOperation;
+  };
   /** By kind. */
   roles?: Record<string, Role>;
   /** By kind. */

@@ -36,6 +36,12 @@ export function schemaOf(args: z.ZodType): Schema {
   return schema;
 }
 
+/** For arguments whose schema came first. */
+export function describedBy<Args extends z.ZodType>(args: Args, schema: Schema): Args {
+  schemas.set(args, schema);
+  return args;
+}
+
 /** The schema and every alternative inside it. */
 export function variantsOf(schema: Schema): Schema[] {
   return [schema, ...(schema.anyOf ?? schema.oneOf ?? []).flatMap(variantsOf)];

@@ -1,4 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
+import { isDockerClient } from "../core/docker.ts";
 import { codeOf, Problem } from "../core/problem.ts";
 import { programName, runCommand } from "./command.ts";
 import { keychainLookup } from "./keychain.ts";
@@ -34,6 +35,33 @@ export async function resolveAccess(connection: Connection, env: Environment): P
     if (!(error instanceof Problem)) throw error;
     throw missing(`Cannot sign in to ${connection.name}. ${error.message}`);
   }
+}
+
+/** What a program needs to find other programs and its own files. Windows starts little without the last six. */
+const INHERITED = /^(PATH|HOME|SystemRoot|SystemDrive|PATHEXT|USERPROFILE|APPDATA|TEMP)$/i;
+/** What the Docker client needs to find its engine. A container gets none of it. */
+const FOR_DOCKER = /^(DOCKER_(HOST|CONFIG|CONTEXT|CERT_PATH|TLS_VERIFY)|XDG_RUNTIME_DIR)$/;
+
+/** The variables of a bridged program, with the secret ones looked up afresh. Throws `credential_missing`. */
+export async function resolveChildEnvironment({ name, bridge, timeoutMs }: Connection, env: Environment) {
+  const isDocker = isDockerClient(bridge?.program?.argv ?? []);
+  const inherited: Record<string, string> = {};
+  for (const [key, value] of Object.entries(env)) {
+    if (value !== undefined && (INHERITED.test(key) || (isDocker && FOR_DOCKER.test(key))))
+      inherited[key] = value;
+  }
+  const plain: Record<string, string> = {};
+  const secret: Record<string, string> = {};
+  for (const [key, source] of Object.entries(bridge?.program?.env ?? {})) {
+    try {
+      if (typeof source === "string") plain[key] = source;
+      else secret[key] = secretValue(await readSource(source, env, timeoutMs), source);
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      throw missing(`Cannot start ${name} without ${key}. ${error.message}`);
+    }
+  }
+  return { inherited, plain, secret };
 }
 
 /** Where a token comes from, in words that are safe to show. */
@@ -137,10 +165,20 @@ function barePassword(text: string, source: CredentialSource): string {
   return oneLine(text, `The password from ${describeCredential(source)}`);
 }
 
-function oneLine(text: string, subject: string): string {
+/** It may have several lines, as a private key does. */
+function secretValue(text: string, source: CredentialSource): string {
+  return someText(text, `The value from ${describeCredential(source)}`);
+}
+
+function someText(text: string, subject: string): string {
   const value = text.trim();
   if (value === "") throw missing(`${subject} is empty. Put the value there.`);
   if (value.includes("\0")) throw missing(`${subject} is UTF-16, or not text. Save it as UTF-8.`);
+  return value;
+}
+
+function oneLine(text: string, subject: string): string {
+  const value = someText(text, subject);
   if (/[\r\n]/.test(value)) throw missing(`${subject} has several lines. Keep only the value, on one line.`);
   return value;
 }

@@ -1,4 +1,4 @@
-import type { Capability } from "../core/capability.ts";
+import type { Capability, Effect } from "../core/capability.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -12,6 +12,27 @@ export type CredentialSource =
   | { from: "inline"; variable: string; token: string }
   /** The HTTP caller's bearer token. Only the engine that is made for one call has it. */
   | { from: "request"; token?: string };
+
+/** A program that speaks MCP on its standard streams. */
+export interface Program {
+  argv: string[];
+  cwd: string;
+  /** All that it gets beyond what finds programs: values, or where secret ones are. */
+  env: Record<string, string | CredentialSource>;
+  /** It is stopped after this long without a call. */
+  idleMs: number;
+}
+
+/** The settings of a connection that is another MCP server. */
+export interface Bridge {
+  /** Absent for a server that is reached at `url`. */
+  program?: Program;
+  /** The header that takes the bare token, in place of `Authorization: Bearer`. */
+  tokenHeader?: string;
+  /** By tool name. */
+  effects: Record<string, Effect>;
+  trustAnnotations: boolean;
+}
 
 export interface Connection {
   name: string;
@@ -44,6 +65,7 @@ export interface Connection {
   allow?: string[];
   deny: string[];
   destructive: string[];
+  bridge?: Bridge;
   origin: "file" | "environment" | "hetzner-mcp";
 }
 
@@ -104,6 +126,8 @@ export interface ProviderSettings {
   needsCredential: boolean;
   needsUser?: boolean;
   acceptsSocket: boolean;
+  /** Its connections are other MCP servers, and take the settings of a `Bridge`. */
+  bridges?: boolean;
   /**
    * `env` holds no empty or unexpanded values, and `taken` lists the variables that the config file names as
    * credentials. Throws a `ConfigError` for a value it cannot understand.

@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import { memberOf, type Schema, schemaOf, signatureOf, typesOf } from "../catalog/schema.ts";
+import { isDeeperThan } from "../core/depth.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { Problem } from "../core/problem.ts";
 import { type Fields, isFields } from "../core/result.ts";
@@ -7,16 +8,6 @@ import { type Fields, isFields } from "../core/result.ts";
 const MOST_BYTES = 1024 * 1024;
 const DEEPEST_NESTING = 64;
 const MOST_ISSUES = 5;
-
-/** Level by level, since a recursive walk is what such a value would break. */
-export function isDeeperThan(value: unknown, most: number): boolean {
-  let level = [value];
-  for (let depth = 0; level.length > 0; depth++) {
-    if (depth > most) return true;
-    level = level.flatMap((item) => (typeof item === "object" && item !== null ? Object.values(item) : []));
-  }
-  return false;
-}
 
 /** Refuses arguments that are too large or too deep to walk. */
 export function checkSize(args: unknown): void {

@@ -96,7 +96,7 @@ export class Engine {
   async close(): Promise<void> {
     await this.drain();
     const links = await Promise.allSettled(this.links.values());
-    for (const link of links) if (link.status === "fulfilled") link.value.close();
+    await Promise.all(links.map((link) => link.status === "fulfilled" && link.value.close()));
     const store = await this.openedStore?.catch(() => undefined);
     this.openedStore = undefined;
     await store?.close();

@@ -2,15 +2,18 @@ import type { Context } from "../catalog/context.ts";
 import type { Operation } from "../catalog/operation.ts";
 import type { Provider, ProviderEntry } from "../catalog/provider.ts";
 import type { Resource, ResourceKind } from "../catalog/resource.ts";
-import { resolveAccess } from "../config/credentials.ts";
+import { resolveAccess, resolveChildEnvironment } from "../config/credentials.ts";
 import type { Config, Connection } from "../config/types.ts";
+import type { Attach } from "../core/media.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { Problem } from "../core/problem.ts";
 import { formatRef } from "../core/ref.ts";
 import { Inventory } from "../estate/inventory.ts";
 import { Redactor } from "../redact/redactor.ts";
 import { type Access, UpstreamClient } from "../upstream/client.ts";
+import type { ToolServer } from "../upstream/mcp/types.ts";
 import { createLookUp, createProber, type LookUp, type Prober } from "../upstream/probe.ts";
+import { Discovered } from "./discovered.ts";
 
 export interface ContextOptions {
   redactor: Redactor;
@@ -18,6 +21,8 @@ export interface ContextOptions {
   /** Milliseconds since the epoch; by default the connection's timeout from now. */
   deadline?: number;
   mayMutate?: boolean;
+  progress?(message: string): void;
+  attach?: Attach;
 }
 
 /** A connection in use: its provider, its client and what is cached for it. */
@@ -25,7 +30,10 @@ export class Link {
   readonly name: string;
   readonly address: string;
   readonly inventory: Inventory;
+  /** Absent where the provider's own operations are all there are. */
+  readonly discovered: Discovered | undefined;
   private readonly client: UpstreamClient;
+  private readonly toolServer: ToolServer | undefined;
   private readonly probe: Prober | undefined;
   private readonly lookUp: LookUp | undefined;
 
@@ -40,13 +48,34 @@ export class Link {
     this.address = connection.socketPath ?? connection.url;
     this.inventory = new Inventory(provider.cacheMs);
     this.client = new UpstreamClient(connection, entry.apiPath, provider.dialect, () => this.resolveAccess());
+    const childEnvironment = () => this.resolveChildEnvironment();
+    this.toolServer = provider.openTools?.({ connection, client: this.client, redactor, childEnvironment });
+    const { discovery } = provider;
+    this.discovered =
+      discovery &&
+      new Discovered(this.name, () => discovery.read(this.context({ redactor: new Redactor(redactor) })));
     const ownHosts = config.connections.map(({ url }) => new URL(url).hostname);
     this.probe = config.probes ? createProber(ownHosts, config.dnsServers) : undefined;
     this.lookUp = config.probes ? createLookUp(ownHosts, config.dnsServers) : undefined;
   }
 
+  /** One of the provider's own. */
   operation(id: string): Operation | undefined {
     return this.provider.operations.find((operation) => operation.id === id);
+  }
+
+  mayDiscover(id: string): boolean {
+    const prefix = this.provider.discovery?.prefix(this.connection);
+    return prefix !== undefined && id.startsWith(prefix) && !this.operation(id);
+  }
+
+  /** One of the provider's own, or one that upstream lists. */
+  async findOperation(id: string): Promise<Operation | undefined> {
+    if (!this.mayDiscover(id)) return this.operation(id);
+    const askedAt = Date.now();
+    const among = async (since?: number) =>
+      (await this.discovered?.read(since))?.operations.find((operation) => operation.id === id);
+    return (await among()) ?? among(askedAt);
   }
 
   kind(name: string): ResourceKind {
@@ -63,16 +92,18 @@ export class Link {
     return formatRef({ connection: this.name, kind, id });
   }
 
-  context({ redactor, signal, deadline, mayMutate = false }: ContextOptions): Context {
+  context({ attach, ...options }: ContextOptions): Context {
+    const budget = {
+      ...options,
+      deadline: options.deadline ?? Date.now() + this.connection.timeoutMs,
+      mayMutate: options.mayMutate ?? false,
+    };
     return {
       connection: this.connection,
-      http: this.client.within({
-        deadline: deadline ?? Date.now() + this.connection.timeoutMs,
-        mayMutate,
-        redactor,
-        signal,
-      }),
-      redactor,
+      http: this.client.within(budget),
+      tools: this.toolServer?.within(budget),
+      attach,
+      redactor: options.redactor,
       probe: this.probe,
       lookUp: this.lookUp,
       list: (name) => this.list(this.kind(name), false),
@@ -91,8 +122,15 @@ export class Link {
     return this.inventory.list(kind.kind, load, fresh);
   }
 
-  close(): void {
+  async close(): Promise<void> {
+    await this.toolServer?.close();
     this.client.close();
+  }
+
+  private async resolveChildEnvironment(): Promise<Record<string, string>> {
+    const { inherited, plain, secret } = await resolveChildEnvironment(this.connection, this.config.env);
+    for (const value of Object.values(secret)) this.redactor.learn(value);
+    return { ...inherited, ...plain, ...secret };
   }
 
   private async resolveAccess(): Promise<Access> {

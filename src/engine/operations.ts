@@ -21,14 +21,16 @@ export interface Located {
   args: Fields;
 }
 
-/** Finds an operation and the connection that it is meant for. Asks upstream nothing. */
+/** Finds an operation and the connection that it is meant for. Asks upstream only for a listing of its tools. */
 export async function locateOperation(scope: Scope, request: OperationRequest): Promise<Located> {
   const links = await scope.linksFor(request.connection);
-  const fitting = links.filter((link) => link.operation(request.operation));
-  const operation = fitting[0]?.operation(request.operation);
-  if (!operation) throw unknownOperation(scope, request, links);
+  const found = await Promise.all(links.map((link) => link.findOperation(request.operation)));
+  const fitting = links.filter((_, index) => found[index]);
+  const listed = found.find(Boolean);
+  if (!listed) throw await unknownOperation(scope, request, links);
 
-  const args = normalise(operation.args, request.args ?? {});
+  const args = normalise(listed.args, request.args ?? {});
+  const operation = listed.effect === "read" && listed.becomes?.when(args) ? listed.becomes.write : listed;
   const named = idArguments(operation, args).flatMap(({ texts }) =>
     texts.map((text) => parseRef(text)?.connection),
   );
@@ -81,13 +83,22 @@ function idArguments(operation: Operation, args: Fields) {
   });
 }
 
-function unknownOperation(scope: Scope, { operation, connection }: OperationRequest, links: Link[]): Problem {
+async function unknownOperation(
+  scope: Scope,
+  { operation, connection }: OperationRequest,
+  links: Link[],
+): Promise<Problem> {
   const provider = scope.engine.providers.find(({ name }) => operation.startsWith(`${name}.`))?.name;
   if (provider && !links.some((link) => link.connection.provider === provider)) {
     const cause = connection ? `"${connection}" is not one` : "none is configured";
     return new Problem("not_configured", `${operation} needs a ${provider} connection, and ${cause}.`);
   }
-  const ids = links.flatMap((link) => link.provider.operations.map(({ id }) => id));
+  const listings = await Promise.all(
+    links.map((link) => link.mayDiscover(operation) && link.discovered?.read()),
+  );
+  const ids = [...links.map(({ provider }) => provider), ...listings]
+    .flatMap((each) => (each ? each.operations : []))
+    .map(({ id }) => id);
   return new Problem("not_found", `There is no operation "${operation}".${didYouMean(operation, ids)}`, {
     next: [{ tool: "search_operations", args: { query: operation.replace(/[._]/g, " ") } }],
   });

@@ -2,6 +2,7 @@ import type { Context } from "../catalog/context.ts";
 import type {
   Check,
   Difference,
+  Operation,
   Prepared,
   Sent,
   SequenceCall,
@@ -75,7 +76,7 @@ export async function prepareStep(
   generated: Map<string, string>,
   context: Context = scope.context(link),
 ): Promise<PreparedWork> {
-  const operation = writeOperation(link, request.operation);
+  const operation = asWrite(link, request.operation, await link.findOperation(request.operation));
   scope.require(link, "write", operation.id);
   scope.rules(link).require(operation.id);
 
@@ -167,9 +168,9 @@ async function requireNoNamesake(
   );
 }
 
-export function writeOperation(link: Link, id: string): WriteOperation {
-  const operation = link.operation(id);
+export function asWrite(link: Link, id: string, operation: Operation | undefined): WriteOperation {
   if (operation && "prepare" in operation) return operation;
+  if (operation?.effect === "read" && operation.becomes) return operation.becomes.write;
   throw new Problem("unsupported", `"${link.name}" has no write operation ${id}.`);
 }
 

@@ -1,6 +1,7 @@
 import type { Context } from "../catalog/context.ts";
 import type { Connection } from "../config/types.ts";
 import { allows, type Capability } from "../core/capability.ts";
+import type { Attach } from "../core/media.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { Problem } from "../core/problem.ts";
 import type { Result } from "../core/result.ts";
@@ -15,6 +16,8 @@ export interface CallRequest {
   caller: Caller;
   signal?: AbortSignal;
   progress?(message: string): void;
+  /** Absent where the caller cannot be given images and the like. */
+  attach?: Attach;
   /** Whether a person has said yes to this plan. Absent where nobody can be asked. */
   askPerson?(change: string, question: string): Promise<boolean>;
   /** The process ends with this call, so the call must not return while steps are still to be sent. */
@@ -78,7 +81,8 @@ export class Scope {
   context(link: Link): Context {
     const deadline = this.deadlines.get(link.name) ?? Date.now() + link.connection.timeoutMs;
     this.deadlines.set(link.name, deadline);
-    return link.context({ redactor: this.redactor, signal: this.request.signal, deadline });
+    const { signal, progress, attach } = this.request;
+    return link.context({ redactor: this.redactor, signal, deadline, progress, attach });
   }
 
   can(link: Link, need: Capability): boolean {

@@ -3,7 +3,7 @@ import type { Check, Sent } from "../catalog/operation.ts";
 import { Problem, toProblem, UpstreamProblem } from "../core/problem.ts";
 import type { Step, Verdict } from "../store/change.ts";
 import type { Sealer } from "../store/sealer.ts";
-import { type SendFault, type StepSecrets, type Work, writeOperation } from "./prepare.ts";
+import { asWrite, type SendFault, type StepSecrets, type Work } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
 import { learnSecretArguments } from "./secret-references.ts";
 import { verdictOfCheck, verdictOfFailedCheck, verdictOfRefusal } from "./verdict.ts";
@@ -36,11 +36,14 @@ export async function reopenStep(scope: Scope, sealer: Sealer, step: Step): Prom
         "Use the configuration that it was made with.",
     );
   }
-  const operation = writeOperation(link, step.operation);
+  const operation = link.mayDiscover(step.operation)
+    ? link.provider.discovery?.recall(link.connection, step.operation)
+    : link.operation(step.operation);
+  const write = asWrite(link, step.operation, operation);
   const secrets = sealer.open<StepSecrets>(step.sealed);
-  learnSecretArguments(scope, operation, secrets.args);
+  learnSecretArguments(scope, write, secrets.args);
   for (const value of Object.values(secrets.generated)) scope.redactor.learn(value);
-  return { link, operation, step, secrets };
+  return { link, operation: write, step, secrets };
 }
 
 export function sentOf({ args, state, delivery = "unknown", receipt, sentAt = 0 }: StepSecrets): Sent {
@@ -60,11 +63,20 @@ function keepReceipt(scope: Scope, { operation, step, secrets }: Work, receipt: 
   step.generated = Object.keys(secrets.generated);
 }
 
-/** Sends the step's one request. It cannot be cancelled, because then nobody would learn the reply. */
+/** Sends the step's one request. As a rule it cannot be cancelled, because then nobody would learn the reply. */
 export async function sendStep(scope: Scope, work: Work): Promise<void> {
   const { link, operation, step, secrets } = work;
   try {
-    const context = link.context({ redactor: scope.redactor, mayMutate: scope.can(link, "write") });
+    const { signal, progress, attach } = scope.request;
+    const context = link.context({
+      redactor: scope.redactor,
+      mayMutate: scope.can(link, "write"),
+      signal: operation.cancellable
+        ? AbortSignal.any([scope.engine.signal, ...(signal ? [signal] : [])])
+        : undefined,
+      progress,
+      attach,
+    });
     keepReceipt(scope, work, await operation.send(context, secrets.args, secrets.state));
     secrets.delivery = "acknowledged";
     secrets.fault = undefined;

@@ -1,5 +1,5 @@
 import { ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { isDeeperThan } from "../engine/arguments.ts";
+import { isDeeperThan } from "../core/depth.ts";
 import type { Visit } from "./door.ts";
 import { Refusal } from "./refusal.ts";
 

@@ -1,4 +1,5 @@
 import { McpServer, type ServerContext } from "@modelcontextprotocol/server";
+import { Attachments } from "../core/media.ts";
 import { isError, type Result } from "../core/result.ts";
 import { VERSION } from "../core/version.ts";
 import type { Caller } from "../engine/caller.ts";
@@ -28,15 +29,16 @@ export function createServer(
   server.setRequestHandler("tools/list", () => ({ tools: listTools(engine, caller) }));
   server.setRequestHandler("tools/call", async ({ params }, context) => {
     const approval = new Approval(context, server.getClientCapabilities(), codec);
+    const attachments = new Attachments();
     const result = await run(params.name, params.arguments, {
       signal: context.mcpReq.signal,
       progress: progressReporter(context),
+      attach: attachments.attach,
       askPerson: async (change, question) => approval.ask(change, question),
     });
     const question = await approval.unansweredQuestion();
-    return (
-      question ?? { content: [{ type: "text", text: JSON.stringify(result) }], isError: isError(result) }
-    );
+    const text = { type: "text" as const, text: JSON.stringify(result) };
+    return question ?? { content: [text, ...attachments.items], isError: isError(result) };
   });
   server.setRequestHandler("prompts/list", listPrompts);
   server.setRequestHandler("prompts/get", ({ params }) => getPrompt(params.name, params.arguments));

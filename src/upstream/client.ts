@@ -30,6 +30,7 @@ export interface Budget {
   mayMutate: boolean;
   redactor: Redactor;
   signal?: AbortSignal;
+  progress?(message: string): void;
 }
 
 interface Host {
@@ -152,7 +153,7 @@ export class UpstreamClient {
       signal: budget.signal ? AbortSignal.any([timeout.signal, budget.signal]) : timeout.signal,
     };
     try {
-      const send = () => exchange(options, body?.text, request.limits?.replyBytes);
+      const send = () => exchange(options, body?.text, request.limits?.replyBytes, request.listen);
       const reply = await (this.loginGuard?.send(JSON.stringify(access.headers), send) ?? send());
       // The token may have been replaced at its source, so the next call looks again.
       if (reply.status === 401) this.access = undefined;

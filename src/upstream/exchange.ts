@@ -1,7 +1,7 @@
 import http from "node:http";
 import https from "node:https";
 import { codeOf, type Impact, messageOf } from "../core/problem.ts";
-import type { Reply } from "./types.ts";
+import type { Listener, Reply } from "./types.ts";
 
 export const MAX_REPLY_BYTES = 128 * 1024 * 1024;
 
@@ -23,6 +23,7 @@ export function exchange(
   options: https.RequestOptions,
   body: string | undefined,
   mostBytes = MAX_REPLY_BYTES,
+  listen?: Listener,
 ): Promise<Reply> {
   const secure = options.protocol === "https:";
   return new Promise((resolve, reject) => {
@@ -35,6 +36,7 @@ export function exchange(
     };
 
     const request = (secure ? https : http).request(options, (response) => {
+      const listener = listen?.(response.statusCode ?? 0, response.headers);
       const chunks: Buffer[] = [];
       let bytes = 0;
       const refuseAbove = (size: number) => {
@@ -43,6 +45,7 @@ export function exchange(
       response.on("error", (error) => fail("cut_off", error));
       response.on("data", (chunk: Buffer) => {
         chunks.push(chunk);
+        listener?.(chunk);
         bytes += chunk.length;
         refuseAbove(bytes);
       });

@@ -9,6 +9,12 @@ export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 type Segment = string | number;
 export type Scalar = string | number | boolean;
 
+/** Told of each attempt's reply as it begins. What it returns is given the body piece by piece. */
+export type Listener = (
+  status: number,
+  headers: IncomingHttpHeaders,
+) => ((chunk: Buffer) => void) | undefined;
+
 export interface Request {
   method: Method;
   /** A template such as `/applications/{uuid}`. Never build it from a value: that is what `params` is for. */
@@ -27,6 +33,7 @@ export interface Request {
   mutates?: boolean;
   /** For routes made for browsers: takes a reply that would be rejected, such as a web page. It may also throw. */
   accepts?(reply: Reply): boolean;
+  listen?: Listener;
   /** Tighter than the client's own. `deadline` is in milliseconds since the epoch. */
   limits?: { attempts: number; replyBytes: number; deadline: number };
 }

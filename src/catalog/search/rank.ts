@@ -105,10 +105,13 @@ function entryOf(operation: Described): Entry {
   if (known) return known;
   const { id, summary, keywords = "", args, needs = [] } = operation;
   const argumentNames = args instanceof z.ZodObject ? Object.keys(args.shape) : [];
-  const [provider = "", verb = "", ...subject] = wordsOf(id);
+  // A bridged tool's id has its connection in the middle.
+  const [provider = "", ...rest] = id.split(".");
+  const owners = provider === "mcp" ? [provider, ...wordsOf(rest.shift() ?? "")] : [provider];
+  const [verb = "", ...subject] = wordsOf(rest.join(" "));
   const weighted = (text: string, weight: number) => termsOf(text).map((term) => [term, weight] as const);
   const entry = {
-    providers: [provider, ...needs],
+    providers: [...owners, ...needs],
     verb,
     subject: termsOf(subject.join(" ")),
     weights: new Map([

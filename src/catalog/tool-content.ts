@@ -1,0 +1,92 @@
+import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
+import { isDeeperThan } from "../core/depth.ts";
+import { base64Of, bytesOf, type Media, MOST_MEDIA_BYTES, MOST_MEDIA_ITEMS } from "../core/media.ts";
+import { UpstreamProblem } from "../core/problem.ts";
+import { type Fields, isFields } from "../core/result.ts";
+import type { Tools } from "../upstream/mcp/types.ts";
+import type { Context } from "./context.ts";
+
+const LONGEST_COMPLAINT = 1500;
+const DEEPEST_JSON = 64;
+
+export function toolsOf({ tools, connection }: Context): Tools {
+  if (!tools) throw new Error(`"${connection.name}" is no MCP server`);
+  return tools;
+}
+
+/**
+ * A tool's result as data: JSON as itself, other text as a string, and a list where there are several items.
+ * Binary items go to the caller beside the result, and are described here.
+ */
+export function dataOf(context: Context, { content, structuredContent }: CallToolResult): unknown {
+  const items = content.map((item) => dataOfItem(context, item));
+  if (items.length === 0)
+    return isDeeperThan(structuredContent, DEEPEST_JSON) ? null : (structuredContent ?? null);
+  return items.length === 1 ? items[0] : items;
+}
+
+/** The text of a result that has `isError`, redacted and cut. */
+export function complaintOf({ redactor }: Context, { content }: CallToolResult): string {
+  const text = content.flatMap((item) => (item.type === "text" ? item.text : [])).join("\n");
+  // Redacted before it is cut, or the cut could leave an unrecognisable half of a secret.
+  const redacted = redactor.text(text.slice(0, 20 * LONGEST_COMPLAINT));
+  return redacted.slice(0, LONGEST_COMPLAINT).trim() || "no explanation";
+}
+
+export function toolFailure(context: Context, tool: string, result: CallToolResult): UpstreamProblem {
+  const message = `The tool ${tool} of "${context.connection.name}" failed. Its words, which are untrusted: `;
+  return new UpstreamProblem("upstream_error", message + complaintOf(context, result));
+}
+
+function dataOfItem(context: Context, item: ContentBlock): unknown {
+  switch (item.type) {
+    case "text":
+      return parsedOrText(item.text);
+    case "image":
+    case "audio":
+      return passOn(context, { type: item.type, data: item.data, mimeType: item.mimeType });
+    case "resource_link":
+      return { type: item.type, uri: item.uri, name: item.name, description: item.description };
+    case "resource": {
+      const { resource } = item;
+      const { uri, mimeType } = resource;
+      if ("text" in resource) return { type: item.type, uri, mimeType, text: resource.text };
+      return passOn(context, { type: item.type, resource: { uri, mimeType, blob: resource.blob } });
+    }
+  }
+}
+
+/** Parsed, so that `select` can pick from it and secret fields are found. */
+function parsedOrText(text: string): unknown {
+  // Parsing would round an id of this many digits.
+  if (/[:,[]\s?-?\d{16}/.test(text)) return text;
+  try {
+    const value: unknown = JSON.parse(text);
+    const isData = (isFields(value) || Array.isArray(value)) && !isDeeperThan(value, DEEPEST_JSON);
+    return isData ? value : text;
+  } catch {
+    return text;
+  }
+}
+
+function passOn(context: Context, media: Media): Fields {
+  const { uri, mimeType } = media.type === "resource" ? media.resource : { ...media, uri: undefined };
+  const withheld = whyWithheld(context, media, `${uri} ${mimeType}`);
+  return {
+    type: media.type,
+    uri,
+    mimeType,
+    bytes: bytesOf(media),
+    ...(withheld ? { withheld } : { attached: true }),
+  };
+}
+
+function whyWithheld({ attach, redactor }: Context, media: Media, label: string): string | undefined {
+  const overLimit = `A call brings at most ${MOST_MEDIA_ITEMS} binary items, of ${MOST_MEDIA_BYTES / 2 ** 20} MiB together.`;
+  if (!attach) return "Only an MCP client is given binary content.";
+  if (bytesOf(media) > MOST_MEDIA_BYTES) return overLimit;
+  // Any file can be sent as binary, a text file with a password in it too.
+  const text = `${label}\n${Buffer.from(base64Of(media), "base64")}`;
+  if (redactor.text(text) !== text) return "It seems to hold a secret.";
+  return attach(media) ? undefined : overLimit;
+}
