@@ -62,7 +62,7 @@ export async function startHub(options: HubOptions = {}): Promise<HubSimulator> 
   const world = createWorld(withDefaults(options));
   const { state, scheduler } = world;
   state.enabled = options.enabled ?? true;
-  const tools = new Map(builtInTools().map((tool) => [tool.name, tool]));
+  const tools = new Map(builtInTools(world.settings).map((tool) => [tool.name, tool]));
   const server = await startServer(createDispatcher(world, tools), options);
 
   function urnFor(urnOrName: string): string {

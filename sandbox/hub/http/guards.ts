@@ -35,7 +35,8 @@ export function createThrottle({ settings, scheduler }: World) {
     const { now } = scheduler;
     hits = hits.filter((time) => time + windowMs > now);
     if (now >= blockedUntil && hits.push(now) > limit) blockedUntil = now + windowMs;
-    if (now < blockedUntil) return { blocked: true, headers: { "retry-after": secondsUntil(blockedUntil) } };
+    if (now < blockedUntil)
+      return { blocked: true, headers: { "retry-after": String(secondsUntil(blockedUntil)) } };
     const headers = {
       "x-ratelimit-limit": limit,
       "x-ratelimit-remaining": limit - hits.length,

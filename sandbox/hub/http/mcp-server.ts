@@ -4,6 +4,7 @@ import {
   McpServer,
   ProtocolError,
 } from "@modelcontextprotocol/server";
+import { messageOf } from "../model/errors.ts";
 import type { Key } from "../model/keys.ts";
 import type { World } from "../model/world.ts";
 import { type Call, type Tool, Verbatim } from "../tools/tool.ts";
@@ -64,6 +65,5 @@ async function run(tool: Tool, call: Call): Promise<CallToolResult> {
 }
 
 function failure(error: unknown): CallToolResult {
-  const text = error instanceof Error ? error.message : String(error);
-  return { content: [{ type: "text", text }], isError: true };
+  return { content: [{ type: "text", text: messageOf(error) }], isError: true };
 }

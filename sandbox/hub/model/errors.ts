@@ -19,3 +19,7 @@ export function forbidden(reason: string): Error {
 export function invalidBody(): Error {
   return coded("SYSTEM_ERROR_INVALID_BODY");
 }
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

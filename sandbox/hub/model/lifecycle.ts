@@ -2,7 +2,7 @@ import type { App, AppStatus } from "./app-types.ts";
 import { findListing, removeApp } from "./apps.ts";
 import { backupsOf, takeBackup } from "./backups.ts";
 import { envFor } from "./form-fields.ts";
-import { enqueue } from "./operations.ts";
+import { enqueue, isBusy } from "./operations.ts";
 import { later, type World } from "./world.ts";
 
 function becomes(app: App, status: AppStatus) {
@@ -19,8 +19,10 @@ function comeUp(world: World, app: App): void {
 
 /** An app that was running rests as `stopped`, with nothing in flight, and is then started anew. */
 function resume(world: World, app: App, former: AppStatus): void {
-  app.status = former === "running" ? "stopped" : former;
-  if (former !== "running") return;
+  app.status = former;
+  // An operation that waits its turn takes the app over from here.
+  if (former !== "running" || isBusy(world, app)) return;
+  app.status = "stopped";
   later(world, world.settings.followUpMs, () => {
     if (app.status === "stopped" && world.state.apps.includes(app)) start(world, app);
   });

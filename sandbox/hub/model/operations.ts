@@ -22,6 +22,10 @@ export function isSettled(status: AppStatus): boolean {
   return SETTLED.some((settled) => settled === status);
 }
 
+export function isBusy({ state }: World, app: App): boolean {
+  return state.operations.some((operation) => operation.app === app);
+}
+
 /** The one operation that the Hub reports for an app. */
 export function reportedOperation({ state }: World, urn: string, requestId?: unknown): Operation | undefined {
   const operation = state.operations.find(({ app, replaced }) => app.urn === urn && !replaced);
@@ -111,8 +115,9 @@ function fail(world: World, operation: Operation, failure: Failure): void {
 }
 
 function rollBack(world: World, { app, command, former }: Operation): void {
+  const earlier = world.state.operations.find((other) => other.app === app && other.begun);
   if (command === "install") removeApp(world, app);
-  else app.status = former;
+  else app.status = earlier ? TRANSIENT[earlier.command] : former;
 }
 
 function end(world: World, operation: Operation, conclude: () => void): void {
@@ -142,7 +147,7 @@ export function cancel(world: World, urn: string, requestId: unknown): { outcome
 
 function resetIfStuck(world: World, urn: string) {
   const app = findApp(world, urn);
-  if (!app || isSettled(app.status) || world.state.operations.some((operation) => operation.app === app)) {
+  if (!app || isSettled(app.status) || isBusy(world, app)) {
     return { outcome: "not_found", message: "No such operation is in flight." };
   }
   app.status = app.status === "installing" ? "install_failed" : "stopped";

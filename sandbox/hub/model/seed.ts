@@ -73,6 +73,8 @@ export function addApp(world: World, init: AppInit): App {
     port: 8100 + world.lastId,
     ...listed?.info,
     agent: listed?.agent,
+    // A definition names its release, so it is made anew when the versions are chosen here.
+    compose: version || latestVersion ? undefined : listed?.compose,
     ...info,
     ...defined({ form_fields, mcp, version, port, compose, agent }),
     id: name,

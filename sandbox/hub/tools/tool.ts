@@ -95,3 +95,7 @@ export function clamp(value: unknown, fallback: number, max: number): number {
 export function lastLines(lines: string[], maxLines: unknown): { lines: string[] } {
   return { lines: lines.slice(-clamp(maxLines, 100, 1000)) };
 }
+
+export function slugOf(name: string): string {
+  return (name.toLowerCase().match(/[a-z0-9]+/g) ?? []).join("-");
+}
