@@ -5,6 +5,7 @@ export interface FaultMatch {
   method?: string;
   /** A string matches as a suffix of the path. */
   path?: string | RegExp;
+  route?: string;
   mutating?: boolean;
   /** Let this many matching requests through first. */
   skip?: number;
@@ -58,8 +59,9 @@ export class Faults {
   }
 }
 
-function matches({ method, path, mutating }: FaultMatch, request: RecordedRequest): boolean {
+function matches({ method, path, route, mutating }: FaultMatch, request: RecordedRequest): boolean {
   if (method !== undefined && method.toUpperCase() !== request.method) return false;
+  if (route !== undefined && route !== request.route) return false;
   if (mutating !== undefined && mutating !== request.mutating) return false;
   if (path === undefined) return true;
   // search, unlike test, keeps no position between calls on a global pattern.

@@ -53,6 +53,8 @@ export function parseAddress(written: string, provider: ProviderSettings, subjec
   }
 
   const { origin, pathname } = new URL(text);
+  // Only its maker knows whether another server wants a final slash.
+  if (provider.bridges) return { url: origin + pathname };
   const path = pathname.replace(/\/+$/, "");
   const prefix = path.endsWith(provider.apiPath)
     ? path.slice(0, path.length - provider.apiPath.length)

@@ -3,6 +3,7 @@ import { didYouMean } from "../core/nearest.ts";
 import { type Address, hostedAddress, parseAddress } from "./address.ts";
 import type { ConfigDocument } from "./document.ts";
 import type { Surroundings } from "./environment-connections.ts";
+import { addressOfProgram, bridgeIn } from "./file-bridge.ts";
 import { credentialIn } from "./file-credential.ts";
 import { quoteName } from "./literals.ts";
 import { resolvePath } from "./paths.ts";
@@ -28,7 +29,10 @@ export function fileConnection(name: string, value: unknown, context: FileContex
   }
   const settings = readSection(document, at, value, connectionSchema);
   const provider = providerNamed(settings.provider, [...at, "provider"], context);
-  const address = addressIn(settings, provider, at, context);
+  const bridge = bridgeIn(settings, provider, { document, at, env });
+  const address: Address = bridge?.program
+    ? { url: addressOfProgram(bridge.program) }
+    : addressIn(settings, provider, at, context);
 
   const { user } = settings;
   if (provider.needsUser && !user) {
@@ -67,6 +71,7 @@ export function fileConnection(name: string, value: unknown, context: FileContex
     allow: settings.allow,
     deny: settings.deny ?? [],
     destructive: settings.destructive ?? [],
+    bridge,
     origin: "file",
   };
 }

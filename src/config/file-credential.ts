@@ -14,14 +14,14 @@ const SOURCES = ["tokenEnv", "tokenFile", "tokenCommand", "tokenKeychain", "toke
 export function credentialIn(
   document: ConfigDocument,
   at: JSONPath,
-  settings: ConnectionSettings,
+  settings: Partial<ConnectionSettings>,
   env: Environment,
 ): CredentialSource | undefined {
   const [first, second] = SOURCES.filter((key) => settings[key] !== undefined);
   if (second) {
     throw document.error([...at, second], `"${first}" and "${second}" both name a token. Keep one of them.`);
   }
-  for (const [header, variable] of Object.entries(settings.headersEnv)) {
+  for (const [header, variable] of Object.entries(settings.headersEnv ?? {})) {
     if (isVariableName(variable)) continue;
     throw document.error(
       [...at, "headersEnv", header],

@@ -8,9 +8,9 @@ import { readSection } from "./section.ts";
 import { ConfigError, type Environment } from "./types.ts";
 
 /** The config file and its top-level settings. Without a file they are those of an empty one. */
-export function readConfigFile(env: Environment) {
+export function readConfigFile(env: Environment, unsaved?: Uint8Array) {
   const path = configPath(env);
-  const bytes = readBytes(path, "STACKHAND_CONFIG");
+  const bytes = unsaved ?? readBytes(path, "STACKHAND_CONFIG");
   if (!bytes && env.STACKHAND_CONFIG) throw missingFile(path, "STACKHAND_CONFIG");
   const document = new ConfigDocument(path, bytes ?? new Uint8Array());
 

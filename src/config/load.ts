@@ -15,16 +15,22 @@ import { readServerVariables, servingLogLevel } from "./server-variables.ts";
 import type { Config, Environment, ProviderSettings } from "./types.ts";
 import { withoutUnset } from "./variables.ts";
 
+interface LoadOptions {
+  serving?: boolean;
+  /** Stands in for the config file. */
+  bytes?: Uint8Array;
+}
+
 /** Reads the config files and the environment, but no credential. Throws a `ConfigError`. */
 export function loadConfig(
   given: Environment,
   providers: ProviderSettings[],
-  { serving = false } = {},
+  { serving = false, bytes }: LoadOptions = {},
 ): Config {
   const env = withoutUnset(given);
   const { timing, ...server } = readServerVariables(env);
   const surroundings = { env, providers, timing };
-  const { document, settings } = readConfigFile(env);
+  const { document, settings } = readConfigFile(env, bytes);
   const entries = Object.entries(settings.connections ?? {});
   const capability = server.capability ? lowest(server.capability, settings.capability) : settings.capability;
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { CAPABILITIES } from "../core/capability.ts";
+import { CAPABILITIES, EFFECTS } from "../core/capability.ts";
 import { LOG_LEVELS } from "./types.ts";
 
 // Each setting's description completes the sentence "… must be", in messages.
@@ -44,15 +44,42 @@ export const fileSchema = z.object({
     .describe('an object with one key for each connection, such as {"apps": {…}}'),
 });
 
+const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/);
+
+/** Where a secret is. */
+export const sourceSchema = z.object({
+  tokenEnv: text.optional().describe('the name of a variable, such as "COOLIFY_TOKEN"'),
+  tokenFile: text.optional().describe("the path of a file"),
+  tokenCommand: command,
+  tokenKeychain: keychainEntry,
+});
+
+export const bridgeSchema = z.object({
+  command: text.optional().describe('the name or path of a program, with its arguments in "args"'),
+  args: z
+    .array(z.string())
+    .optional()
+    .describe('a list of arguments in double quotes, such as ["--port", "80"]'),
+  cwd: text.optional().describe("the path of a folder"),
+  env: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe('an object of variables, such as {"MODE": "fast", "API_KEY": {"tokenFile": "./key.txt"}}'),
+  idleMs: milliseconds(100, 86_400_000),
+  tokenHeader: headerName.optional().describe('the name of a header, such as "X-Api-Key"'),
+  tools: z
+    .record(z.string(), z.enum(EFFECTS))
+    .optional()
+    .describe('an object from tool names to "read", "write" or "destructive"'),
+  trustAnnotations: z.boolean().optional().describe("true or false, without quotes"),
+});
+
 export const connectionSchema = z.object({
   provider: text.describe('the name of a provider, such as "coolify"'),
   url: text.optional().describe('an address, such as "https://coolify.example.com"'),
   accountUrl: text.optional().describe('an address, such as "https://api.hetzner.com"'),
   user: text.optional().describe('the name of the webservice user, such as "#ws+AbCdEfGh"'),
-  tokenEnv: text.optional().describe('the name of a variable, such as "COOLIFY_TOKEN"'),
-  tokenFile: text.optional().describe("the path of a file"),
-  tokenCommand: command,
-  tokenKeychain: keychainEntry,
+  ...sourceSchema.shape,
   tokenFrom: z.literal("request").optional().describe('"request"'),
   capability,
   timeoutMs,
@@ -62,19 +89,19 @@ export const connectionSchema = z.object({
   allowReveal: z.boolean().default(false).describe("true or false, without quotes"),
   plainEnv: z.array(text).default([]).describe('a list of variable names, such as ["TZ"]'),
   headersEnv: z
-    .record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), text)
+    .record(headerName, text)
     .default({})
     .describe('an object from header names to variable names, such as {"X-Access": "ACCESS_KEY"}'),
   caFile: text.optional().describe("the path of a file"),
   allow: globs,
   deny: globs,
   destructive: globs,
+  ...bridgeSchema.shape,
 });
 
 export type ConnectionSettings = z.output<typeof connectionSchema>;
 
-function milliseconds(least: number) {
-  const most = 600_000;
+function milliseconds(least: number, most = 600_000) {
   return z
     .int()
     .min(least)

@@ -54,7 +54,7 @@ export class Link {
     this.discovered =
       discovery &&
       new Discovered(this.name, () => discovery.read(this.context({ redactor: new Redactor(redactor) })));
-    const ownHosts = config.connections.map(({ url }) => new URL(url).hostname);
+    const ownHosts = config.connections.flatMap(({ url }) => new URL(url).hostname || []);
     this.probe = config.probes ? createProber(ownHosts, config.dnsServers) : undefined;
     this.lookUp = config.probes ? createLookUp(ownHosts, config.dnsServers) : undefined;
   }

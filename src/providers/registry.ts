@@ -3,6 +3,7 @@ import { caddy } from "./caddy/entry.ts";
 import { caddyui } from "./caddyui/entry.ts";
 import { coolify } from "./coolify/entry.ts";
 import { hetzner } from "./hetzner/entry.ts";
+import { mcp } from "./mcp/entry.ts";
 import { robot } from "./robot/entry.ts";
 
-export const providers: ProviderEntry[] = [coolify, hetzner, robot, caddyui, caddy];
+export const providers: ProviderEntry[] = [coolify, hetzner, robot, caddyui, caddy, mcp];

@@ -86,8 +86,8 @@ export function howToConfigure({ config }: Engine, { reach }: Caller): string {
   }
   return (
     "No connection is configured. A person must set COOLIFY_URL and COOLIFY_TOKEN, HETZNER_TOKEN, " +
-    "HETZNER_ROBOT_USER and HETZNER_ROBOT_PASSWORD, CADDYUI_URL and CADDYUI_TOKEN, or CADDY_ADMIN_URL in this " +
-    `server's environment, or list connections in ${config.path}, and restart Stackhand.`
+    "HETZNER_ROBOT_USER and HETZNER_ROBOT_PASSWORD, CADDYUI_URL and CADDYUI_TOKEN, CADDY_ADMIN_URL, or " +
+    `HUB_MCP_URL and HUB_MCP_API_KEY in this server's environment, or list connections in ${config.path}, and restart Stackhand.`
   );
 }
 

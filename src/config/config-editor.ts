@@ -1,0 +1,90 @@
+import { mkdir, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { codeOf, Problem } from "../core/problem.ts";
+import { readBytes } from "./file.ts";
+import { removeMember, setMember } from "./jsonc-edit.ts";
+import { loadConfig } from "./load.ts";
+import { configPath } from "./paths.ts";
+import { FILE_VERSION } from "./schema.ts";
+import type { Config, Environment, ProviderSettings } from "./types.ts";
+import { withoutUnset } from "./variables.ts";
+
+const SECRETS_FOLDER = "secrets";
+const BOM = "\uFEFF";
+
+/** Changes the config file, and keeps its comments and layout. Nothing is written before `save`. */
+export class ConfigEditor {
+  readonly path: string;
+  private readonly original: string | undefined;
+  private text: string;
+
+  /** Throws a `ConfigError` if the file is not valid as it is. */
+  constructor(
+    private readonly env: Environment,
+    private readonly providers: ProviderSettings[],
+  ) {
+    this.path = configPath(withoutUnset(env));
+    this.original = this.read();
+    this.text = this.original?.replace(/^\uFEFF/, "") ?? setMember("", ["version"], FILE_VERSION);
+    this.load();
+  }
+
+  /** The configuration as it would be once saved. */
+  load(): Config {
+    return loadConfig(this.env, this.providers, { bytes: Buffer.from(this.text) });
+  }
+
+  set(path: string[], value: unknown): void {
+    this.text = setMember(this.text, path, value);
+  }
+
+  remove(path: string[]): void {
+    this.text = removeMember(this.text, path);
+  }
+
+  async save(): Promise<void> {
+    this.load();
+    if (this.read() !== this.original) {
+      throw new Problem(
+        "conflict",
+        `${this.path} was changed meanwhile, and is left as it is. Run the command again.`,
+      );
+    }
+    if (this.original?.includes("\uFFFD")) {
+      throw new Problem(
+        "invalid_arguments",
+        `${this.path} is not UTF-8, so editing would damage it. Save it as UTF-8.`,
+      );
+    }
+    await write(this.path, (this.original?.startsWith(BOM) ? BOM : "") + this.text);
+  }
+
+  /** Keeps a secret in a file that only this user can read, and returns its path as the config file names it. */
+  async storeSecret(name: string, value: string): Promise<string> {
+    await write(this.secretPath(name), `${value}\n`, 0o600);
+    return `./${SECRETS_FOLDER}/${name}`;
+  }
+
+  secretPath(name: string): string {
+    return join(dirname(this.path), SECRETS_FOLDER, name);
+  }
+
+  async deleteSecret(name: string): Promise<void> {
+    await rm(this.secretPath(name), { force: true });
+  }
+
+  private read(): string | undefined {
+    const bytes = readBytes(this.path, "STACKHAND_CONFIG");
+    return bytes && new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
+  }
+}
+
+async function write(path: string, text: string, mode?: number): Promise<void> {
+  try {
+    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    await writeFileAtomic(path, text, { mode });
+  } catch (error) {
+    throw new Problem("permission_denied", `${path} cannot be written (${codeOf(error)}). Check its folder.`);
+  }
+}
