@@ -32,6 +32,7 @@ module.exports = {
       "store/(change|journal)",
     ]),
     only("stack-operations-import-no-provider", "stack", [...CONTRACT, "engine/", "estate/"]),
+    only("bridge-set-up-knows-no-way-in", "bridge", [...CONTRACT, "config/", "engine/", "providers/mcp/"]),
     only("profiles-leave-our-tools-alone", "profiles", [
       ...CONTRACT,
       "config/",

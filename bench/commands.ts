@@ -15,6 +15,8 @@ export const EVERY_PROVIDER = {
   CADDYUI_URL: NOWHERE,
   CADDYUI_TOKEN: "unused",
   CADDY_ADMIN_URL: NOWHERE,
+  HUB_MCP_URL: NOWHERE,
+  HUB_MCP_API_KEY: "unused",
 };
 
 export function stackhand(home: string, env: Record<string, string>, capability = "read"): ServerCommand {

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { startTestCoolify } from "./support/coolify.ts";
-import { outputIfInstalled } from "./support/installed.ts";
 import { cli, cliJson, program, startProgram } from "./support/program.ts";
 import { configure, rowsOf } from "./support/stack.ts";
+import { atTerminal, hasPseudoTerminal } from "./support/terminal.ts";
 
 const DELETE_BLOG = ["write_operation", "coolify.delete_application", "--args", "uuid=blog"];
 
@@ -163,40 +163,25 @@ describe("without a terminal, the command line is bound like an agent", () => {
   });
 });
 
-describe.skipIf(!outputIfInstalled("script", ["--version"]))("a person at a terminal", () => {
-  /** Runs a command in a pseudo-terminal, and presses a key at its prompt. */
-  async function atTerminal(args, env, key) {
-    const command = `stty cols 200 rows 50; "$PROGRAM" ${args.join(" ")}`;
-    const { child, done } = startProgram(
-      ["-qec", command, "/dev/null"],
-      { ...env, PROGRAM: program },
-      "script",
-    );
-    let seen = "";
-    child.stdout.on("data", (chunk) => {
-      seen += chunk;
-    });
-    if (key) {
-      await vi.waitUntil(() => seen.includes("Yes"), { timeout: 30_000 });
-      child.stdin.write(key);
-    }
-    return done;
-  }
-
+describe.skipIf(!hasPseudoTerminal)("a person at a terminal", () => {
   test.each([
     ["y", "ok", 1],
     ["\r", "planned", 0],
   ])("answers %j to an agent's plan, which the agent then finds %s", async (key, outcome, deletions) => {
     const { sim, env } = await setUp({}, { capability: "write" });
     const plan = await cliJson(DELETE_BLOG, env);
-    expect((await atTerminal(["approve", plan.change], env, key)).stdout).toContain("blog.example.com");
+    expect((await atTerminal(["approve", plan.change], env, ["Yes", key])).stdout).toContain(
+      "blog.example.com",
+    );
     expect((await cliJson(["changes", plan.change], env)).outcome).toBe(outcome);
     expect(sim.state.deletions).toHaveLength(deletions);
   });
 
   test("may write where agents only read, by answering the prompt", async () => {
     const { sim, env } = await setUp({}, { capability: "read" });
-    expect((await atTerminal(["set_env", "api", "--set", "LOG_LEVEL=debug"], env, "y")).code).toBe(0);
+    expect((await atTerminal(["set_env", "api", "--set", "LOG_LEVEL=debug"], env, ["Yes", "y"])).code).toBe(
+      0,
+    );
     expect(sim.env(sim.application("api"), "LOG_LEVEL").value).toBe("debug");
   });
 

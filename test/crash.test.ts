@@ -6,9 +6,9 @@ import { configure, rowsOf } from "./support/stack.ts";
 
 const writesTo = (upstream) => upstream.requests.filter(({ mutating }) => mutating);
 
-describe.each(faultSubjects)("$name, killed between a write and its reply", ({ start }) => {
+describe.each(faultSubjects)("$name, killed between a write and its reply", ({ start, opaque }) => {
   test.each([
-    { apply: true, outcome: "ok" },
+    { apply: true, outcome: opaque ? "indeterminate" : "ok" },
     { apply: false, outcome: "indeterminate" },
   ])("is $outcome on the next start if upstream acted: $apply", async ({ apply, outcome }) => {
     const { upstream, connection, write, applied } = await start("not-needed-here");

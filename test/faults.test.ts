@@ -16,6 +16,7 @@ const throttle = (seconds) =>
   reply(429, { message: "Too Many Attempts." }, { "retry-after": String(seconds) });
 const serverError = reply(500, { message: "Server Error" });
 const gatewayError = reply(502, "<html>Bad Gateway</html>", HTML);
+const emptySuccess = reply(200, []);
 const always = (fault) => ({ ...fault, times: Number.POSITIVE_INFINITY });
 const afterActing = (fault) => ({ ...fault, apply: true });
 
@@ -52,14 +53,25 @@ const WRITE_FAULTS = {
   "a 500 before acting": [serverError, "failed", "upstream_error", 1, false],
   "a proxy's 502": [gatewayError, "indeterminate", "upstream_error", 1, false],
   "HTML with status 200": [loginPage, "indeterminate", "unexpected_response", 1, false],
-  "200 without acting": [reply(200, []), "unverified", "verification_failed", 1, false],
+  "200 without acting": [emptySuccess, "unverified", "verification_failed", 1, false],
   "a redirect to a login page": [loginRedirect, "failed", "unexpected_response", 1, false],
   "403 with success:true": [denialWithSuccess, "failed", "permission_denied", 1, false],
   "429 with a short Retry-After": [throttle(1), "ok", undefined, 2, true],
   "429 with a long Retry-After": [throttle(3600), "failed", "rate_limited", 1, false],
 };
 
-describe.each(faultSubjects)("$name", ({ start }) => {
+/** Outcome and reason where nothing can be read back, so that only the reply tells. */
+const WITHOUT_READ_BACK = {
+  "a lost reply": ["indeterminate", "network_error"],
+  "a cut-off reply": ["indeterminate", "network_error"],
+  "a hang after acting": ["indeterminate", "timeout"],
+  "a 500 after acting": ["indeterminate", "upstream_error"],
+  "a 500 before acting": ["indeterminate", "upstream_error"],
+  "200 without acting": ["accepted"],
+  "429 with a short Retry-After": ["accepted"],
+};
+
+describe.each(faultSubjects)("$name", ({ start, opaque }) => {
   async function setUp({ fault, ...settings } = {}) {
     const subject = await start(SECRET);
     // Only a hang has to wait for the timeout.
@@ -79,10 +91,12 @@ describe.each(faultSubjects)("$name", ({ start }) => {
     expect(result.data?.rows.length).toBe(outcome === "ok" ? 1 : undefined);
   });
 
-  test.each(Object.entries(WRITE_FAULTS))("a write that meets %s", async (_, row) => {
-    const [fault, outcome, reason, sent, isApplied] = row;
-    const { upstream, call, write, writes, applied } = await setUp({ fault });
-    upstream.inject({ ...fault, mutating: true });
+  test.each(Object.entries(WRITE_FAULTS))("a write that meets %s", async (name, row) => {
+    const [fault, , , sent, isApplied] = row;
+    const [outcome, reason] = (opaque && WITHOUT_READ_BACK[name]) || row.slice(1);
+    const { upstream, call, write, writes, applied, hollowSuccess } = await setUp({ fault });
+    const inItsProtocol = fault === emptySuccess && hollowSuccess && { body: hollowSuccess };
+    upstream.inject({ ...fault, ...inItsProtocol, mutating: true });
     const result = await call(...write);
     expect({ outcome: result.outcome, reason: result.reason }).toEqual({ outcome, reason });
     expect(result.message).not.toMatch(/could not connect/i);
@@ -90,20 +104,6 @@ describe.each(faultSubjects)("$name", ({ start }) => {
 
     expect((await call("changes", { change: result.change })).outcome).toBe(outcome);
     expect(writes()).toBe(sent);
-  });
-
-  test.each([
-    ["taken", { kind: "delay", ms: 100 }, "unverified"],
-    ["lost", afterActing({ kind: "drop" }), "indeterminate"],
-  ])("a write that is %s and cannot be read back is settled later", async (_, fault, outcome) => {
-    const { upstream, call, write, writes } = await setUp();
-    upstream.inject({ ...fault, mutating: true }).hit.then(() => upstream.inject(always(serverError)));
-    const result = await call(...write);
-    expect(result).toMatchObject({ outcome, verification: "unavailable" });
-
-    upstream.clearFaults();
-    expect(await call(result.next[0].tool, result.next[0].args)).toMatchObject({ outcome: "ok" });
-    expect(writes()).toBe(1);
   });
 
   test("nothing listening is a failure to connect", async () => {
@@ -120,8 +120,8 @@ describe.each(faultSubjects)("$name", ({ start }) => {
   });
 
   test("a 50 MB reply is cut to the budget, with a cursor", async () => {
-    const { upstream, call, readWhole, hugeBody } = await setUp();
-    upstream.inject(always(reply(200, hugeBody("lorem ipsum ".repeat(50e6 / 12)))));
+    const { upstream, call, readWhole, hugeBody, readsOnly } = await setUp();
+    upstream.inject({ ...always(reply(200, hugeBody("lorem ipsum ".repeat(50e6 / 12)))), ...readsOnly });
     const result = await call(...readWhole);
     expect(result).toMatchObject({
       outcome: "ok",
@@ -153,6 +153,23 @@ describe.each(faultSubjects)("$name", ({ start }) => {
       expect(text).toMatch(/"outcome":"ok".*\*\*\*/);
       expect(text).not.toContain(SECRET);
     }
+  });
+
+  // The rest needs resources.
+  if (opaque) return;
+
+  test.each([
+    ["taken", { kind: "delay", ms: 100 }, "unverified"],
+    ["lost", afterActing({ kind: "drop" }), "indeterminate"],
+  ])("a write that is %s and cannot be read back is settled later", async (_, fault, outcome) => {
+    const { upstream, call, write, writes } = await setUp();
+    upstream.inject({ ...fault, mutating: true }).hit.then(() => upstream.inject(always(serverError)));
+    const result = await call(...write);
+    expect(result).toMatchObject({ outcome, verification: "unavailable" });
+
+    upstream.clearFaults();
+    expect(await call(result.next[0].tool, result.next[0].args)).toMatchObject({ outcome: "ok" });
+    expect(writes()).toBe(1);
   });
 
   test.each(["..", "../servers", "x/../../servers", "%2e%2e%2fservers", "..\\servers"])(

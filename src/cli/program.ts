@@ -2,7 +2,7 @@ import { Command, CommanderError } from "commander";
 import { listOperations } from "../catalog/manifest.ts";
 import { describeCredential } from "../config/credentials.ts";
 import type { Connection, Environment } from "../config/types.ts";
-import { Problem } from "../core/problem.ts";
+import { Problem, UpstreamProblem } from "../core/problem.ts";
 import { type Result, toTable } from "../core/result.ts";
 import { VERSION } from "../core/version.ts";
 import { LOCAL_AGENT, LOCAL_PERSON } from "../engine/caller.ts";
@@ -15,6 +15,7 @@ import { howToConfigure } from "../tools/call.ts";
 import { describeTool } from "../tools/listing.ts";
 import { tools } from "../tools/registry.ts";
 import { addApproveCommand } from "./approve.ts";
+import { addBridgeCommands } from "./bridge.ts";
 import { addDocsCommands } from "./docs.ts";
 import { addGatewayCommands } from "./gateway.ts";
 import { addKeyCommands } from "./keys.ts";
@@ -37,7 +38,8 @@ export async function runCli(argv: string[], env: Environment, name = "stackhand
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USAGE;
     if (!(error instanceof Problem)) throw error;
-    shell.show({ outcome: "refused", reason: error.reason, message: error.message }, argv.includes("--json"));
+    const outcome = error instanceof UpstreamProblem ? "failed" : "refused";
+    shell.show({ outcome, reason: error.reason, message: error.message }, argv.includes("--json"));
   } finally {
     await shell.close();
   }
@@ -66,6 +68,7 @@ function buildProgram(shell: Shell): Command {
   addGatewayCommands(program, shell);
   addKeyCommands(program, shell);
   addApproveCommand(program, shell);
+  addBridgeCommands(program, shell);
   addDocsCommands(program, shell);
   program
     .command("reveal")

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
@@ -18,6 +19,8 @@ export class ConfigEditor {
   readonly path: string;
   private readonly original: string | undefined;
   private text: string;
+  /** Stored for settings that are not saved yet. */
+  private unsaved: string[] = [];
 
   /** Throws a `ConfigError` if the file is not valid as it is. */
   constructor(
@@ -58,12 +61,25 @@ export class ConfigEditor {
       );
     }
     await write(this.path, (this.original?.startsWith(BOM) ? BOM : "") + this.text);
+    this.unsaved = [];
   }
 
   /** Keeps a secret in a file that only this user can read, and returns its path as the config file names it. */
   async storeSecret(name: string, value: string): Promise<string> {
-    await write(this.secretPath(name), `${value}\n`, 0o600);
+    const path = this.secretPath(name);
+    if (existsSync(path)) {
+      throw new Problem(
+        "conflict",
+        `${path} exists already, and is left as it is. Delete it, or choose another name.`,
+      );
+    }
+    await write(path, `${value}\n`, 0o600);
+    this.unsaved.push(name);
     return `./${SECRETS_FOLDER}/${name}`;
+  }
+
+  async discardUnsaved(): Promise<void> {
+    for (const name of this.unsaved.splice(0)) await this.deleteSecret(name);
   }
 
   secretPath(name: string): string {

@@ -1,5 +1,6 @@
 import { onTestFinished } from "vitest";
 import { startFaultProxy } from "../../sandbox/kit/fault-proxy.ts";
+import { bridgeSubject } from "./bridge.ts";
 import { caddyPrograms, startBackend, startCaddy } from "./caddy.ts";
 import { caddyUiSubject } from "./caddyui.ts";
 import { startTestCoolify } from "./coolify.ts";
@@ -16,7 +17,11 @@ import { robotSubject } from "./robot.ts";
  * - `showSecret`: the reads that come closest to the planted secret
  * - `withId(id)`: a read that puts an id in a path
  * - `hugeBody(text)`: a valid reply to `readWhole` that holds the text
+ * - `readsOnly`: the fault match for that reply, where `readWhole` makes other requests too
+ * - `hollowSuccess`: a reply that claims success, where `[]` is none
  * - `grow(count)`: adds that many resources of the kind `kind`
+ *
+ * An `opaque` provider has no resources, and can read no write back.
  */
 export const faultSubjects = [
   { name: "coolify", start: coolifySubject },
@@ -24,6 +29,11 @@ export const faultSubjects = [
   { name: "hetzner storage box", start: storageBoxSubject },
   { name: "robot", start: robotSubject },
   { name: "caddyui", start: caddyUiSubject },
+  ...["sessions", "per request"].map((serving) => ({
+    name: `bridge, ${serving}`,
+    opaque: true,
+    start: (secret) => bridgeSubject(secret, serving),
+  })),
   ...caddyPrograms.map((program) => ({
     name: `caddy ${program.version}`,
     start: (secret) => caddySubject(program, secret),

@@ -35,3 +35,10 @@ net.Socket.prototype.connect = function (...args) {
   if (forwarded) Object.assign(first, { host: "127.0.0.1", port: forwarded });
   return connect.apply(this, args);
 };
+
+// Other people's servers that name no host would listen on every address.
+const { listen } = net.Server.prototype;
+net.Server.prototype.listen = function (port, ...rest) {
+  const namesNoHost = /^\d+$/.test(String(port)) && typeof rest[0] !== "string";
+  return namesNoHost ? listen.call(this, port, "127.0.0.1", ...rest) : listen.call(this, port, ...rest);
+};

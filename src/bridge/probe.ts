@@ -1,0 +1,45 @@
+import { toolsOf } from "../catalog/tool-content.ts";
+import type { Connection } from "../config/types.ts";
+import type { Effect } from "../core/capability.ts";
+import { didYouMean } from "../core/nearest.ts";
+import { Problem, toProblem, UpstreamProblem } from "../core/problem.ts";
+import type { Engine } from "../engine/engine.ts";
+import { annotatedEffect, configuredEffect } from "../providers/mcp/effects.ts";
+import { Redactor } from "../redact/redactor.ts";
+
+export interface ProbedTool {
+  tool: string;
+  effect: Effect;
+  /** What the server's annotations claim. */
+  proposed: Effect;
+}
+
+export function bridgeNamed(connections: Connection[], name: string): Connection {
+  const bridges = connections.filter(({ bridge }) => bridge);
+  const found = bridges.find((connection) => connection.name === name);
+  if (found) return found;
+  const names = bridges.map((connection) => connection.name);
+  const known = names.length > 0 ? `Bridged: ${names.join(", ")}.` : "Add one with: stackhand bridge add";
+  throw new Problem("not_found", `There is no bridged server "${name}".${didYouMean(name, names)} ${known}`);
+}
+
+/** Starts the server if need be, and lists its tools afresh. What it throws is redacted. */
+export async function probeBridge(engine: Engine, connection: Connection): Promise<ProbedTool[]> {
+  const redactor = new Redactor(engine.redactor);
+  try {
+    const tools = await toolsOf((await engine.link(connection)).context({ redactor })).list();
+    return tools.map((tool) => ({
+      tool: redactor.text(tool.name),
+      effect: configuredEffect(connection, tool).effect,
+      proposed: annotatedEffect(tool),
+    }));
+  } catch (error) {
+    const { reason, message } = toProblem(error);
+    throw new UpstreamProblem(reason, redactor.text(message));
+  }
+}
+
+/** How a server is reached, in words that hold no secret. */
+export function describeBridge({ url, bridge }: Connection, redactor: Redactor): string {
+  return bridge?.program ? redactor.text(bridge.program.argv.join(" ")) : url;
+}

@@ -1,0 +1,59 @@
+import * as clack from "@clack/prompts";
+import { Problem } from "../core/problem.ts";
+import { printable } from "./terminal.ts";
+
+// Questions go to standard error, so that standard output holds the result alone.
+const output = process.stderr;
+
+interface TextQuestion {
+  secret?: boolean;
+  /** Shown, and meant by an empty answer. */
+  placeholder?: string;
+  /** What is wrong with an answer, if anything. */
+  fault?(answer: string): string | undefined;
+}
+
+export async function askText(
+  question: string,
+  { secret, placeholder, fault }: TextQuestion = {},
+): Promise<string> {
+  const validate = (answer = "") => {
+    const found = fault?.(answer.trim());
+    return found && printable(found);
+  };
+  const options = { message: printable(question), validate, output };
+  const answer = secret
+    ? await clack.password(options)
+    : await clack.text({ ...options, placeholder: placeholder && printable(placeholder) });
+  return (answered(answer) ?? "").trim();
+}
+
+export async function askYesNo(question: string, initialValue = false): Promise<boolean> {
+  return answered(await clack.confirm({ message: printable(question), initialValue, output }));
+}
+
+/** `choices` maps each value to its label. */
+export async function askChoice<Value extends string>(
+  question: string,
+  choices: [value: Value, label: string][],
+  initial?: Value,
+): Promise<Value> {
+  const options = choices.map(([, label], index) => ({ value: index, label: printable(label) }));
+  const initialValue = Math.max(
+    0,
+    choices.findIndex(([value]) => value === initial),
+  );
+  const chosen =
+    choices[answered(await clack.select({ message: printable(question), options, initialValue, output }))];
+  if (!chosen) throw cancelled();
+  return chosen[0];
+}
+
+export function cancelled(): Problem {
+  return new Problem("interrupted", "Cancelled. Nothing has changed.");
+}
+
+function answered<Answer>(answer: Answer | typeof clack.CANCEL_SYMBOL): Answer {
+  if (clack.isCancel(answer)) throw cancelled();
+  return answer;
+}
