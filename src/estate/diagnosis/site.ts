@@ -80,7 +80,7 @@ function withoutSpares(serving: Node[]): Node[] {
 }
 
 export function isStopped({ resource }: Node): boolean {
-  return resource.status === "exited";
+  return resource.status === "exited" || resource.status === "stopped";
 }
 
 function catchAlls(estate: Estate): Node[] {

@@ -1,0 +1,96 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { didYouMean } from "../../../core/nearest.ts";
+import { Problem } from "../../../core/problem.ts";
+import { parseRef } from "../../../core/ref.ts";
+import { toTable } from "../../../core/result.ts";
+import { ask } from "./call.ts";
+import { learnFormSecrets } from "./form-secrets.ts";
+import { type AppRecord, appRecord, type InstalledApp, isInstalled } from "./records.ts";
+
+export const KIND = "hub_app";
+export const CUSTOM_STORE = "_user";
+
+const URN = /^[^\s./\\:-][^\s/\\:]*:[^\s./\\-][^\s/\\]*$/;
+const SETTLED = ["running", "stopped", "missing", "install_failed"];
+const MOST_PER_PAGE = 100;
+
+export const installedApp = z.string().meta({ kind: KIND });
+export const anyApp = z
+  .string()
+  .min(1)
+  .describe("<name>:<store>, or the exact name of an app, installed or not");
+
+export const searchPage = z.object({
+  data: z.array(z.looseObject({ id: z.string(), urn: z.string(), name: z.string() })),
+  total: z.number(),
+  nextCursor: z.string().nullish(),
+});
+
+export function isSettled(status: string | null): boolean {
+  return status === null || SETTLED.includes(status);
+}
+
+export async function listApps(context: Context): Promise<InstalledApp[]> {
+  const apps = (await ask(context, "list_installed_apps", {}, z.array(appRecord))).filter(isInstalled);
+  for (const app of apps) learnFormSecrets(context, app);
+  return apps;
+}
+
+/** Installed, or only in a store. */
+export async function readListed(context: Context, appUrn: string): Promise<AppRecord> {
+  if (!URN.test(appUrn))
+    throw new Problem("not_found", `"${appUrn}" is no app's URN, which is <name>:<store>.`);
+  const record = await ask(context, "get_app", { appUrn }, appRecord);
+  learnFormSecrets(context, record);
+  return record;
+}
+
+export async function readApp(context: Context, appUrn: string): Promise<InstalledApp> {
+  const record = await readListed(context, appUrn);
+  if (isInstalled(record)) return record;
+  throw new Problem("not_found", `${appUrn} is in a store, but not installed. hub.install_app installs it.`);
+}
+
+/** A second operation would hide the first one's outcome, and leave unknown which status to expect. */
+export function requireIdle(context: Context, { app, info }: InstalledApp): void {
+  if (isSettled(app.status)) return;
+  const args = { appUrn: context.ref(KIND, info.urn) };
+  throw new Problem(
+    "conflict",
+    `${app.appName} is ${app.status}. Wait for that to end, or end it with hub.cancel_operation.`,
+    { next: [{ tool: "read_operation", args: { operation: "hub.get_operation_status", args } }] },
+  );
+}
+
+export async function readIdleApp(context: Context, appUrn: string): Promise<InstalledApp> {
+  const record = await readApp(context, appUrn);
+  requireIdle(context, record);
+  return record;
+}
+
+/** For an `anyApp` argument. An installed app goes before its namesakes in the stores. */
+export async function findListed(context: Context, text: string): Promise<AppRecord> {
+  const given = parseRef(text)?.id ?? text;
+  if (given.includes(":")) return readListed(context, given);
+
+  const isNamed = (...names: string[]) => names.some((name) => name.toLowerCase() === given.toLowerCase());
+  const installed = (await listApps(context)).filter(({ app, info }) => isNamed(app.appName, info.name));
+  const { data } = await ask(context, "search_apps", { search: given, pageSize: MOST_PER_PAGE }, searchPage);
+  const listed = data.filter(({ id, name }) => isNamed(id, name));
+  const matches = installed.length > 0 ? installed.map(({ info }) => info) : listed;
+  const [match, other] = matches;
+  if (other) {
+    throw new Problem("ambiguous", `${matches.length} apps are called "${given}". Pass the URN of one.`, {
+      data: toTable(matches, ["urn", "name"]),
+    });
+  }
+  if (match) return readListed(context, match.urn);
+  const hint = didYouMean(
+    given,
+    data.map(({ id }) => id),
+  );
+  throw new Problem("not_found", `No app, installed or in a store, is called "${given}".${hint}`, {
+    next: [{ tool: "read_operation", args: { operation: "hub.search_apps", args: { search: given } } }],
+  });
+}

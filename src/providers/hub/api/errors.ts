@@ -1,0 +1,111 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { UpstreamProblem } from "../../../core/problem.ts";
+import type { Reason } from "../../../core/result.ts";
+import { WHERE_KEYS_ARE } from "./access.ts";
+
+type Meaning = [reason: Reason, advice: string];
+
+const ADMIN_KEY = `It takes a key that an owner or admin made. ${WHERE_KEYS_ARE}`;
+
+/** By how the complaint begins. The Hub makes each of them before it changes anything. */
+const REFUSALS: [RegExp, ...Meaning][] = [
+  [/^Tool '\w+'.*(is destructive|is read-only)/, "permission_denied", WHERE_KEYS_ARE],
+  [
+    /^APP_ACTION_GRANT_DENIED/,
+    "permission_denied",
+    "The key, or whoever made it, may not do this to that app.",
+  ],
+  [/^(CUSTOM_DOMAIN_ROLE|HUB_MANAGE_ROLE|HUB_MANAGE_KEY_REISSUE)_REQUIRED/, "permission_denied", ADMIN_KEY],
+  [
+    /^HUB_MANAGE_ROLE_UNVERIFIED/,
+    "upstream_error",
+    "It cannot reach its vendor to check the role. Try again later.",
+  ],
+  [/^MCP_SETTING_VALUES_FULL_REQUIRED/, "permission_denied", `It takes a "full" key. ${WHERE_KEYS_ARE}`],
+  [
+    /^Authentication failed/,
+    "permission_denied",
+    "The key itself was accepted: only this action is forbidden.",
+  ],
+  [/^(App \S+ not found|APP_ERROR_APP_NOT_FOUND)/, "not_found", "List the installed apps with find."],
+  [/^Resource not found/, "not_found", ""],
+  [/^Invalid namespaced app id/, "invalid_arguments", "An app's URN is <name>:<store>."],
+  [/^SYSTEM_ERROR_INVALID_BODY/, "invalid_arguments", "A value has a form that the Hub does not take."],
+  [/^APP_ERROR_\w+_ALREADY_IN_USE/, "conflict", 'The app under "id" has it. Choose another.'],
+  [/^APP_ERROR_DOMAIN_REQUIRED/, "invalid_arguments", 'An exposed app needs a "domain" in its form.'],
+  [/^APP_ERROR_DOMAIN_NOT_VALID/, "invalid_arguments", "Give a bare host name, without a scheme or a path."],
+  [
+    /^APP_ERROR_ARCHITECTURE_NOT_SUPPORTED/,
+    "unsupported",
+    "The app has no image for this machine's processor.",
+  ],
+  [/^APP_ERROR_APP_FORCE_EXPOSED/, "invalid_arguments", 'This app runs only with "exposed" and a "domain".'],
+  [
+    /^APP_ERROR_MEMORY_PROVIDER_IN_USE/,
+    "conflict",
+    'Other apps keep their memory in it. "force" goes ahead even so.',
+  ],
+  [/^CUSTOM_APP_ERROR_DUPLICATE_NAME/, "conflict", "Choose another name."],
+  [/^CUSTOM_APP_ERROR_NOT_CUSTOM/, "invalid_arguments", "That app comes from a store."],
+  [
+    /^COMPOSE_OVERRIDE_NOT_ALLOWED/,
+    "permission_denied",
+    "The override asks for more of the host than it allows.",
+  ],
+];
+
+/** For a result with `isError`. `complaint` is already redacted. */
+export function problemOf({ connection }: Context, tool: string, complaint: string): UpstreamProblem {
+  const said = `"${connection.name}" answered hub_${tool} with: ${complaint.replace(/\.?$/, ".")}`;
+  const [, reason, advice] = REFUSALS.find(([start]) => start.test(complaint)) ?? [];
+  if (!reason) return new UpstreamProblem("upstream_error", said, { impact: "finished" });
+  return new UpstreamProblem(reason, `${said} ${advice}`.trim());
+}
+
+const verdict = z.object({
+  error: z.unknown().optional(),
+  errors: z
+    .array(z.object({ env_variable: z.string(), label: z.string(), messageKey: z.string() }))
+    .catch([]),
+  success: z.unknown().optional(),
+  supported: z.unknown().optional(),
+  outcome: z.unknown().optional(),
+  message: z.string().catch("no explanation"),
+});
+
+const FIELD_FAULTS: Record<string, string> = {
+  REQUIRED: "is required",
+  REGEX: "does not match the field's regex",
+  MIN_LENGTH: "is too short",
+  MAX_LENGTH: "is too long",
+  BETWEEN_LENGTH: "is too short or too long",
+  INVALID_EMAIL: "must be an e-mail address",
+  NUMBER: "must be a number",
+  FQDN: "must be a domain name",
+  IP: "must be an IP address",
+  FQDNIP: "must be a domain name or an IP address",
+  URL: "must be a URL",
+  PORT: "must be a port from 1024 to 65535",
+};
+
+/** Several writes report a failure in a result that looks like a success. */
+export function hiddenFailureIn(
+  { connection }: Context,
+  tool: string,
+  reply: unknown,
+): UpstreamProblem | undefined {
+  const { error, errors, success, supported, outcome, message } = verdict.safeParse(reply).data ?? {};
+  const said = `"${connection.name}" did not carry out hub_${tool}: ${message?.replace(/\.?$/, ".")}`;
+  if (error === true) {
+    const faults = errors?.map(({ env_variable, label, messageKey }) => {
+      const fault = FIELD_FAULTS[messageKey.replace("APP_INSTALL_FORM_ERROR_", "")];
+      return `${env_variable} (${label}) ${fault ?? `is refused: ${messageKey}`}.`;
+    });
+    return new UpstreamProblem("invalid_arguments", [said, ...(faults ?? [])].join(" "));
+  }
+  if (supported === false) return new UpstreamProblem("unsupported", said);
+  if (outcome === "refused") return new UpstreamProblem("conflict", said);
+  if (outcome === "not_found") return new UpstreamProblem("not_found", said);
+  return success === false ? new UpstreamProblem("upstream_error", said, { impact: "finished" }) : undefined;
+}

@@ -1,0 +1,52 @@
+import type { Context } from "../../../catalog/context.ts";
+import type { Fields } from "../../../core/result.ts";
+import { MASK } from "../../../redact/mask.ts";
+import { isPlainVariable, secretsIn } from "../../../redact/variables.ts";
+import { fieldsOf, isBlank, isSetting } from "./form.ts";
+import type { AppInfo, AppRecord } from "./records.ts";
+
+const USUAL_RANDOM_LENGTH = 32;
+/** A shorter run of hex digits is too often something else. */
+const SHORTEST_RECOGNISED = 16;
+
+/** Whether a key is masked whatever its value. One that the app does not declare is, unless it is a plain name. */
+export function isSecretKey({ connection }: Context, info: AppInfo, name: string): boolean {
+  if (isSetting(name)) return false;
+  return fieldsOf(info).get(name)?.secret ?? !isPlainVariable(name, connection.plainEnv);
+}
+
+/** Listings often give a token the type `text`, so the name and the value count too. */
+export function isHidden(context: Context, info: AppInfo, name: string, value: unknown): boolean {
+  if (isBlank(value) || isSetting(name) || typeof value === "boolean") return false;
+  return isSecretKey(context, info, name) || secretsIn(name, String(value)).length > 0;
+}
+
+export function maskedForm(context: Context, info: AppInfo, form: Fields): Fields {
+  return Object.fromEntries(
+    Object.entries(form).map(([name, value]) => [name, isHidden(context, info, name, value) ? MASK : value]),
+  );
+}
+
+export function learnFormSecrets(
+  { redactor }: Context,
+  { app, info }: AppRecord,
+  form = app?.config ?? {},
+): void {
+  const fields = fieldsOf(info);
+  for (const [name, value] of Object.entries(form)) {
+    if (isBlank(value) || isSetting(name)) continue;
+    if (fields.get(name)?.secret) redactor.learn(String(value));
+    else redactor.learnVariable(name, String(value));
+  }
+}
+
+/** The Hub never tells the values that it generates for `random` fields, so they are known by their shape. */
+export function learnGenerated({ redactor }: Context, { form_fields }: AppInfo, text: string): void {
+  for (const { type, min, encoding } of form_fields) {
+    const size = typeof min === "number" && min > 0 ? min : USUAL_RANDOM_LENGTH;
+    if (type !== "random" || size < SHORTEST_RECOGNISED) continue;
+    const [runs, length] =
+      encoding === "base64" ? [/[A-Za-z\d+/]+/g, Math.ceil((size * 4) / 3)] : [/[\da-f]+/g, size];
+    for (const [run] of text.matchAll(runs)) if (run.length === length) redactor.learn(run);
+  }
+}

@@ -1,0 +1,158 @@
+import type { Context } from "../../../catalog/context.ts";
+import { type Check, defineWrite, type Sent } from "../../../catalog/operation.ts";
+import type { Fields } from "../../../core/result.ts";
+import { isSettled, KIND, listApps } from "../api/apps.ts";
+import { NO_ARGS, route, tell } from "../api/call.ts";
+import { type InstalledApp, isIgnored, newerRelease, releaseOf } from "../api/records.ts";
+import { statusSentence } from "./flight.ts";
+import { power } from "./lifecycle.ts";
+
+const LEAST_PATIENCE_MS = 1000;
+
+/** An app as it was before. */
+interface Member {
+  urn: string;
+  name: string;
+  expected: string;
+  release: string;
+  updatedAt: unknown;
+}
+
+interface Sightings {
+  /** The apps that were seen at work. */
+  busy: string[];
+  lastBusyAt?: number;
+  /** The apps that ended as intended. */
+  done?: string[];
+}
+
+interface Sweep {
+  command: "start" | "stop" | "restart" | "update";
+  summary: string;
+  takes(app: InstalledApp): boolean;
+  /** By default the status that an app has. */
+  expected?: string;
+  danger?: string;
+  inverse?: "start" | "stop";
+}
+
+const isRunning = ({ app }: InstalledApp) => app.status === "running";
+
+const SWEEPS: Sweep[] = [
+  {
+    command: "start",
+    summary: "Start every stopped app of a Hub",
+    takes: ({ app }) => app.status === "stopped",
+    expected: "running",
+    inverse: "stop",
+  },
+  {
+    command: "stop",
+    summary: "Stop every running app of a Hub",
+    takes: isRunning,
+    expected: "stopped",
+    danger: "Stops every running app at once.",
+    inverse: "start",
+  },
+  {
+    command: "restart",
+    summary: "Restart every running app of a Hub",
+    takes: isRunning,
+    danger: "Interrupts every running app at once.",
+  },
+  {
+    command: "update",
+    summary: "Update every app of a Hub that has a newer release, after backups",
+    takes: (record) => newerRelease(record) !== undefined && !isIgnored(record),
+    danger: "New releases may migrate the apps' data, and the Hub cannot go back to older ones.",
+  },
+];
+
+/** The Hub answers before it has begun, and gives no request ids, so only the list of apps tells. */
+async function judge(
+  context: Context,
+  { command }: Sweep,
+  { state: members, receipt, sentAt, delivery }: Sent<Fields, Member[], Sightings>,
+): Promise<Check<Sightings>> {
+  if (delivery === "unneeded") return { status: "confirmed", message: `There is no app to ${command}.` };
+  const now = new Map((await listApps(context)).map((record) => [record.info.urn, record]));
+  const statusOf = ({ urn }: Member) => now.get(urn)?.app.status ?? null;
+  const working = members.filter((member) => !isSettled(statusOf(member)));
+  const busy = [...new Set([...(receipt?.busy ?? []), ...working.map(({ urn }) => urn)])];
+  const isDone = (member: Member) => {
+    const record = now.get(member.urn);
+    if (record?.app.status !== member.expected) return false;
+    if (command === "update") return releaseOf(record) !== member.release;
+    return command !== "restart" || busy.includes(member.urn) || record.app.updatedAt !== member.updatedAt;
+  };
+  const [done, rest] = [members.filter(isDone), members.filter((member) => !isDone(member))];
+  const lastBusyAt = working.length > 0 ? Date.now() : receipt?.lastBusyAt;
+  const isTaken = receipt || busy.length + done.length > 0;
+  const seen = isTaken ? { busy, lastBusyAt, done: done.map(({ urn }) => urn) } : undefined;
+
+  const tally = `The ${command} is done for ${done.length} of ${members.length} apps.`;
+  if (rest.length === 0) return { status: "confirmed", message: tally, receipt: seen };
+  if (Date.now() - (lastBusyAt ?? sentAt) < LEAST_PATIENCE_MS + 3 * context.connection.settleMs) {
+    return { status: "pending", message: tally, receipt: seen };
+  }
+  const message = [tally, ...rest.map((member) => statusSentence(member.name, statusOf(member)))].join(" ");
+  if (command === "restart" && rest.every((member) => statusOf(member) === "running")) {
+    return {
+      status: "unavailable",
+      message: `${message} No restart was seen, but it may have been quick.`,
+      receipt: seen,
+    };
+  }
+  const next = rest
+    .slice(0, 3)
+    .map(({ urn }) => ({ tool: "logs", args: { target: context.ref(KIND, urn) } }));
+  return { status: seen ? "failed" : "untouched", message, receipt: seen, next };
+}
+
+function sweepOperation(sweep: Sweep) {
+  const { command, summary, takes, expected, danger, inverse } = sweep;
+  const changed = ({ state, receipt }: Sent<Fields, Member[], Sightings>) =>
+    state.filter(({ urn }) => receipt?.done?.includes(urn));
+  return defineWrite<Fields, Member[], Sightings>({
+    ...route(`${command}_all_apps`),
+    summary,
+    effect: danger ? "destructive" : "write",
+    args: NO_ARGS,
+    async prepare(context) {
+      const apps = (await listApps(context)).filter(takes);
+      return {
+        title: `${command} all apps of ${context.connection.name}`,
+        diff: apps.map((record) =>
+          command === "update"
+            ? { field: record.info.urn, before: record.info.version, after: newerRelease(record) }
+            : { field: record.info.urn, before: record.app.status, after: expected ?? "restarted" },
+        ),
+        affects: apps.map(({ info }) => context.ref(KIND, info.urn)),
+        dangers: danger ? [danger] : [],
+        unchanged: apps.length === 0,
+        state: apps.map((record) => ({
+          urn: record.info.urn,
+          name: record.app.appName,
+          expected: expected ?? record.app.status,
+          release: releaseOf(record),
+          updatedAt: record.app.updatedAt,
+        })),
+      };
+    },
+    async send(context) {
+      await tell(context, `${command}_all_apps`);
+      return { busy: [] };
+    },
+    check: (context, sent) => judge(context, sweep, sent),
+    undo: inverse && {
+      calls: (sent) => changed(sent).map(({ urn }) => power(inverse, urn)),
+      async drift(context, sent) {
+        const now = new Map((await listApps(context)).map(({ app, info }) => [info.urn, app.status]));
+        const moved = changed(sent).find(({ urn }) => now.get(urn) !== expected);
+        return moved && statusSentence(moved.name, now.get(moved.urn) ?? null);
+      },
+    },
+  });
+}
+
+export const allAppsOperations = SWEEPS.map(sweepOperation);

@@ -1,0 +1,143 @@
+import { type CallToolResult, isCallToolResult } from "@modelcontextprotocol/client";
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { defineRead, defineWrite } from "../../../catalog/operation.ts";
+import { complaintOf, dataOf } from "../../../catalog/tool-content.ts";
+import { isCredentialField, judgeReceipt, receiptOf } from "../../../catalog/tool-operation.ts";
+import { didYouMean } from "../../../core/nearest.ts";
+import { Problem, UpstreamProblem } from "../../../core/problem.ts";
+import { isFields, toTable } from "../../../core/result.ts";
+import { tryParse } from "../../../upstream/reply.ts";
+import { anyApp, findListed, KIND, readApp } from "../api/apps.ts";
+import { ask, callTool, plainRead, route } from "../api/call.ts";
+import { problemOf } from "../api/errors.ts";
+import { learnGenerated } from "../api/form-secrets.ts";
+import type { InstalledApp } from "../api/records.ts";
+import { appArgs } from "./lifecycle.ts";
+import { learnAppSecrets } from "./logs.ts";
+
+const listedTool = z.looseObject({ name: z.string(), source: z.string() });
+const listing = z.object({ tools: z.array(listedTool).default([]), tool: listedTool.optional() });
+const wrappedFailure = z.object({ error: z.string(), isError: z.literal(true) });
+
+/** The Hub's own words. An app's could begin like any other of its refusals, and have changed something. */
+const HUB_REFUSAL = /^(Tool 'hub_call_app_tool'|APP_ACTION_GRANT_DENIED)/;
+const NOT_REACHED =
+  /^(App \S+ (not found|is not running|is not installed|has no MCP server)|Failed to reconnect to)/;
+
+function document(tool: string, member: "content" | "spec", summary: string, keywords: string) {
+  return defineRead({
+    ...route(tool),
+    summary,
+    keywords,
+    args: z.strictObject({ appUrn: anyApp }),
+    untrusted: true,
+    async run(context, { appUrn }) {
+      const { app, info } = await findListed(context, appUrn);
+      if (app) await learnAppSecrets(context, info.urn);
+      const shape = z.looseObject({ available: z.boolean() });
+      const reply = await ask(context, tool, { appUrn: info.urn }, shape);
+      if (!reply.available)
+        throw new UpstreamProblem("not_found", `${info.urn} has none. See hub.list_agent_apps.`);
+      const text = String(reply[member]);
+      learnGenerated(context, info, text);
+      return tryParse(text, z.looseObject({})) ?? text;
+    },
+  });
+}
+
+/** For a stopped or broken server the Hub gives no error, but no tools or those it last saw. */
+function doubtAbout({ app, info }: InstalledApp, tools: z.output<typeof listedTool>[]): string | undefined {
+  const hasServer = Boolean(info.mcp ?? (isFields(info.agents) && info.agents.mcp));
+  if (!hasServer) return undefined;
+  if (app.status !== "running")
+    return `${app.appName} is ${app.status}, so its MCP tools may be missing or outdated.`;
+  if (tools.some(({ source }) => source === "mcp")) return undefined;
+  return `The MCP server of ${app.appName} lists no tools, so the Hub probably cannot reach it. Read the app's logs.`;
+}
+
+const listAppTools = defineRead({
+  ...route("list_app_tools"),
+  summary: "List the tools that a Hub app offers to agents, or get one tool's schema",
+  keywords: "mcp",
+  args: appArgs.extend({ tool: z.string().optional() }),
+  untrusted: true,
+  async run(context, args) {
+    const record = await readApp(context, args.appUrn);
+    const { tools, tool } = await ask(context, "list_app_tools", args, listing);
+    if (tool) return tool;
+    const doubt = doubtAbout(record, tools);
+    if (doubt && tools.length === 0) throw new UpstreamProblem("upstream_error", doubt);
+    const note = args.tool ? "This release of the Hub gives no schemas." : doubt;
+    return { tools: toTable(tools, ["name", "description", "source"]), note };
+  },
+});
+
+/** Older releases return the app's whole result as JSON text, in a result that looks like a success. */
+function unwrapped(result: CallToolResult): CallToolResult {
+  const [item, other] = result.content;
+  if (result.isError || other || item?.type !== "text") return result;
+  const failure = tryParse(item.text, wrappedFailure);
+  if (failure) return { content: [{ type: "text", text: failure.error }], isError: true };
+  const inner = tryParse(item.text, z.looseObject({ content: z.array(z.unknown()) }));
+  return isCallToolResult(inner) ? inner : result;
+}
+
+/** So that nobody is asked to approve a call of a tool that is not there. */
+async function requireOffered(context: Context, appUrn: string, tool: string): Promise<void> {
+  const { tools } = await ask(context, "list_app_tools", { appUrn }, listing);
+  const found = tools.find(({ name }) => name === tool || name.endsWith(`__${tool}`));
+  if (found?.source === "openapi") {
+    throw new Problem(
+      "invalid_arguments",
+      `${tool} is a route of the app's API. Call it with hub.call_app_api.`,
+    );
+  }
+  if (found || !tools.some(({ source }) => source === "mcp")) return;
+  const names = tools.map(({ name }) => name.replace(/^.*?__/, ""));
+  throw new Problem("not_found", `${appUrn} lists no tool "${tool}".${didYouMean(tool, names)}`, {
+    next: [{ tool: "read_operation", args: { operation: "hub.list_app_tools", args: { appUrn } } }],
+  });
+}
+
+const callAppTool = defineWrite({
+  ...route("call_app_tool"),
+  summary: "Call a tool of a Hub app's own MCP server",
+  effect: "destructive",
+  args: appArgs.extend({ tool: z.string().min(1), arguments: z.record(z.string(), z.unknown()).optional() }),
+  async prepare(context, { appUrn, tool, arguments: given = {} }) {
+    const { app } = await learnAppSecrets(context, appUrn);
+    await requireOffered(context, appUrn, tool);
+    return {
+      title: `call ${tool} of ${app.appName}`,
+      target: context.ref(KIND, appUrn),
+      diff: Object.entries(given).map(([field, value]) => ({
+        field,
+        after: context.redactor.fields(value, isCredentialField, [field]),
+      })),
+      dangers: ["The Hub does not pass on what an app's tool says of its own effects."],
+      irreversible: "Stackhand does not know what this tool changes.",
+      state: null,
+    };
+  },
+  async send(context, args) {
+    const result = unwrapped(await callTool(context, "call_app_tool", args, true));
+    if (!result.isError) return receiptOf(context, dataOf(context, result));
+    const complaint = complaintOf(context, result);
+    if (HUB_REFUSAL.test(complaint)) throw problemOf(context, "call_app_tool", complaint);
+    const said = `"${context.connection.name}" says: ${complaint.replace(/\.?$/, ".")}`;
+    if (NOT_REACHED.test(complaint)) throw new UpstreamProblem("upstream_error", said);
+    if (complaint.startsWith("MCP stdio timeout for"))
+      throw new UpstreamProblem("timeout", said, { impact: "unknown" });
+    return { complaint };
+  },
+  check: async (_, { receipt }) => judgeReceipt(receipt),
+});
+
+export const agentOperations = [
+  plainRead("list_agent_apps", "List the Hub apps that offer agents a skill, an API or tools", "mcp", "apps"),
+  document("get_app_skill", "content", "Get a Hub app's instructions for agents", "guide how to use"),
+  document("get_app_openapi", "spec", "Get the OpenAPI document of a Hub app", "api routes swagger"),
+  listAppTools,
+  callAppTool,
+];

@@ -1,0 +1,114 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { defineRead, defineWrite } from "../../../catalog/operation.ts";
+import { Problem } from "../../../core/problem.ts";
+import { toTable } from "../../../core/result.ts";
+import { KIND, readIdleApp } from "../api/apps.ts";
+import { type Backup, listBackups, readBackupPage } from "../api/backups.ts";
+import { route } from "../api/call.ts";
+import { defineEdit } from "../edit.ts";
+import { judgeCourse, launch } from "./flight.ts";
+import { ALIKE_EITHER_WAY, appArgs, planCourse } from "./lifecycle.ts";
+
+const MOST_OFFERED = 10;
+
+const backupArgs = appArgs.extend({ filename: z.string().describe("From hub.list_app_backups") });
+
+/** The Hub looks for the file only after it has taken the app down. */
+async function requireBackup(context: Context, appUrn: string, filename: string): Promise<Backup> {
+  const backups = await listBackups(context, appUrn);
+  const backup = backups.find((candidate) => candidate.filename === filename);
+  if (backup) return backup;
+  const offered = backups.slice(0, MOST_OFFERED).map((each) => ({ ...each }));
+  throw new Problem("not_found", `${appUrn} has no backup "${filename}". It has ${backups.length}.`, {
+    data: offered.length > 0 ? toTable(offered) : undefined,
+  });
+}
+
+const listAppBackups = defineRead({
+  ...route("list_app_backups"),
+  summary: "List the backups of a Hub app, newest first",
+  args: appArgs.extend({ page: z.int().min(1).optional(), pageSize: z.int().min(1).max(100).optional() }),
+  run: async (context, { appUrn, page, pageSize }) =>
+    page || pageSize ? readBackupPage(context, appUrn, page, pageSize) : listBackups(context, appUrn),
+});
+
+const backupApp = defineWrite({
+  ...route("backup_app"),
+  summary: "Back up a Hub app's data. The app is down meanwhile",
+  keywords: "archive snapshot",
+  effect: "write",
+  args: appArgs,
+  async prepare(context, { appUrn }) {
+    const record = await readIdleApp(context, appUrn);
+    const { state, ...plan } = planCourse(context, record, "backup");
+    const backups = await listBackups(context, appUrn);
+    const { maxBackups } = record.app;
+    const displaced = maxBackups ? backups.slice(maxBackups - 1).map(({ filename }) => filename) : [];
+    return {
+      ...plan,
+      title: `back up ${state.name}`,
+      dangers:
+        displaced.length > 0
+          ? [`The app keeps ${maxBackups} backups, so this deletes ${displaced.join(", ")}.`]
+          : [],
+      warnings: plan.interrupts ? [`${state.name} is down during a backup.`] : [],
+      irreversible: "A backup changes nothing that could be put back. hub.delete_backup deletes it.",
+      state: { ...state, known: backups.map(({ filename }) => filename) },
+    };
+  },
+  send: (context, args) => launch(context, "backup_app", args),
+  check: (context, sent) =>
+    judgeCourse(context, sent, async () => {
+      const { backups } = await readBackupPage(context, sent.state.urn);
+      const backup = backups.find(({ filename }) => !sent.state.known.includes(filename));
+      return backup
+        ? { done: true, message: "The backup is listed.", data: { backup } }
+        : { done: false, message: "No new backup is listed." };
+    }),
+});
+
+const restoreAppBackup = defineWrite({
+  ...route("restore_app_backup"),
+  summary: "Replace a Hub app's data with one of its backups",
+  keywords: "recover roll back",
+  effect: "destructive",
+  args: backupArgs,
+  async prepare(context, { appUrn, filename }) {
+    const plan = planCourse(context, await readIdleApp(context, appUrn), "restore");
+    const { date } = await requireBackup(context, appUrn, filename);
+    return {
+      ...plan,
+      title: `restore ${plan.state.name} from ${filename}`,
+      dangers: [`All that ${plan.state.name} has stored since ${date} is lost.`],
+      losesData: true,
+      irreversible: "The present data is overwritten. Back it up first to keep it.",
+    };
+  },
+  send: (context, args) => launch(context, "restore_app_backup", args),
+  check: (context, sent) =>
+    judgeCourse(context, sent, async () => (sent.state.former === "running" ? undefined : ALIKE_EITHER_WAY)),
+});
+
+const deleteBackup = defineEdit({
+  tool: "delete_backup",
+  summary: "Delete one backup of a Hub app",
+  effect: "destructive",
+  args: backupArgs,
+  async read(context, { appUrn, filename }) {
+    const backup = (await listBackups(context, appUrn)).find((each) => each.filename === filename);
+    return backup ? { ...backup } : null;
+  },
+  async plan(before, { appUrn, filename }, context) {
+    const { date } = before ?? (await requireBackup(context, appUrn, filename));
+    return {
+      title: `delete the backup ${filename} of ${appUrn}`,
+      target: context.ref(KIND, appUrn),
+      after: null,
+      dangers: [`Deletes the backup of ${date}.`],
+      losesData: true,
+    };
+  },
+});
+
+export const backupOperations = [listAppBackups, backupApp, restoreAppBackup, deleteBackup];

@@ -1,0 +1,177 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import type { Check, Sent } from "../../../catalog/operation.ts";
+import { type Fields, isFields } from "../../../core/result.ts";
+import { isSettled, KIND, readListed } from "../api/apps.ts";
+import { ask, tell } from "../api/call.ts";
+
+/** After these, an app that was running rests as `stopped` until a start with another request id. */
+const FOLLOWED_BY_A_START = ["update", "reset", "backup", "restore"];
+const LEAST_PATIENCE_MS = 1000;
+
+const flightShape = z.object({
+  inFlight: z.boolean(),
+  appStatus: z.string().nullable(),
+  command: z.string().optional(),
+  phase: z.string().optional(),
+  requestId: z.string().optional(),
+});
+type Flight = z.output<typeof flightShape>;
+
+/** An operation that the Hub runs in the background. A status of null is an app that is not installed. */
+export interface Course {
+  urn: string;
+  name: string;
+  command: string;
+  former: string | null;
+  expected: string | null;
+}
+
+/** What was seen of an operation that the Hub is known to have taken. */
+export interface Watch {
+  requestId?: string;
+  /** The app went down, to be started anew. */
+  restarted?: boolean;
+  /** The command of somebody else's operation on the app. */
+  overtakenBy?: string;
+  resting?: { status: string | null; since: number };
+}
+
+/** Evidence beyond the status. `done` is undefined where nothing can tell. */
+export interface Proof {
+  done: boolean | undefined;
+  message: string;
+  data?: Fields;
+}
+
+type Prove = (watch: Watch | undefined) => Promise<Proof | undefined>;
+
+export function readFlight(context: Context, appUrn: string): Promise<Flight> {
+  return ask(context, "get_operation_status", { appUrn }, flightShape);
+}
+
+export async function launch(context: Context, tool: string, args: Fields): Promise<Watch> {
+  const reply = await tell(context, tool, args);
+  return isFields(reply) && typeof reply.requestId === "string" ? { requestId: reply.requestId } : {};
+}
+
+export function statusSentence(name: string, status: string | null): string {
+  return `${name} is ${status?.replace("install_failed", "marked install_failed") ?? "not installed"}.`;
+}
+
+/** The Hub reports no outcome. So this waits until nothing is in flight and the status stays, and judges by that. */
+export async function judgeCourse(
+  context: Context,
+  { state: course, receipt, delivery, sentAt }: Sent<Fields, Course, Watch>,
+  prove?: Prove,
+): Promise<Check<Watch>> {
+  const { name, urn, expected } = course;
+  if (delivery === "unneeded") return { status: "confirmed", message: `${name} was already ${expected}.` };
+
+  // Asked without the request id, which a follow-up start or a newer operation would not match.
+  const flight = await readFlight(context, urn);
+  const watch = observe(course, receipt, flight);
+  const { appStatus: status, inFlight, command, phase } = flight;
+  if (inFlight) {
+    return {
+      status: "pending",
+      message: `The ${command} of ${name} is in the phase "${phase}".`,
+      receipt: watch,
+    };
+  }
+  if (Date.now() - (watch?.resting?.since ?? sentAt) < patienceFor(context, course, status)) {
+    const message = `${statusSentence(name, status)} Waiting to see whether that lasts.`;
+    return { status: "pending", message, receipt: watch };
+  }
+  const check = isSettled(status)
+    ? await conclude(context, course, status, watch, await prove?.(watch))
+    : stuck(context, course, status);
+  return { ...check, receipt: watch };
+}
+
+/** Nothing, as long as no reply and no sighting shows that the Hub took the operation. */
+function observe(course: Course, known: Watch | undefined, flight: Flight): Watch | undefined {
+  const { inFlight, command, requestId, appStatus: status } = flight;
+  const isOurs = inFlight && (known?.requestId ? requestId === known.requestId : command === course.command);
+  if (!known && !isOurs) return undefined;
+
+  const watch = { ...known, resting: undefined };
+  const isFollowUp = awaitsStart(course) && (inFlight ? command === "start" : status === "stopped");
+  if (isFollowUp) watch.restarted = true;
+  else if (inFlight && !isOurs && command !== "generate_env") watch.overtakenBy = command;
+  if (inFlight) return watch;
+  return {
+    ...watch,
+    resting: known?.resting?.status === status ? known.resting : { status, since: Date.now() },
+  };
+}
+
+function awaitsStart({ command, former }: Course): boolean {
+  return former === "running" && FOLLOWED_BY_A_START.includes(command);
+}
+
+function patienceFor({ connection: { settleMs } }: Context, course: Course, status: string | null): number {
+  if (!isSettled(status)) return LEAST_PATIENCE_MS + 6 * settleMs;
+  if (status === "stopped" && awaitsStart(course)) return LEAST_PATIENCE_MS + 2 * settleMs;
+  return status === "running" && course.expected === "running" ? settleMs : 0;
+}
+
+async function conclude(
+  context: Context,
+  course: Course,
+  status: string | null,
+  watch: Watch | undefined,
+  proof: Proof | undefined,
+): Promise<Check<Watch>> {
+  const { name, urn, command, former, expected } = course;
+  const message = [proof?.message, statusSentence(name, status)].filter(Boolean).join(" ");
+  const { data, done } = proof ?? {};
+
+  if (!watch && status === former && !done) {
+    const leavesNoTrace = expected === former && done === undefined;
+    return { status: leavesNoTrace ? "unavailable" : "untouched", message };
+  }
+  if (status === expected && done !== false) {
+    return { status: proof && done === undefined ? "unavailable" : "confirmed", message, data };
+  }
+  if (watch?.overtakenBy) {
+    return {
+      status: "mismatch",
+      message: `Another operation (${watch.overtakenBy}) took over. ${message}`,
+      data,
+    };
+  }
+  if (status === null) {
+    return {
+      status: "failed",
+      message: `The ${command} was cancelled. ${message}`,
+      traceless: former === null,
+    };
+  }
+
+  const target = context.ref(KIND, urn);
+  const { failure } = await readListed(context, urn);
+  const cause = failure ? ` The Hub says: ${failure.message}` : "";
+  const restart = status === "stopped" && awaitsStart(course) ? [{ targets: [target], action: "start" }] : [];
+  return {
+    status: "failed",
+    message: `${done ? `${name} did not come back after the ${command}.` : `The ${command} failed.`} ${message}${cause}`,
+    data,
+    next: [{ tool: "logs", args: { target } }, ...restart.map((args) => ({ tool: "control", args }))],
+  };
+}
+
+function stuck(context: Context, { name, urn }: Course, status: string | null): Check<Watch> {
+  const args = { appUrn: context.ref(KIND, urn) };
+  return {
+    status: "mismatch",
+    message: `${name} stays ${status} with nothing in flight, as after a restart of the Hub. Cancelling resets that.`,
+    next: [{ tool: "write_operation", args: { operation: "hub.cancel_operation", args } }],
+  };
+}
+
+/** For an undo. */
+export async function statusDrift(context: Context, { state }: Sent<Fields, Course, Watch>) {
+  const { appStatus } = await readFlight(context, state.urn);
+  return appStatus === state.expected ? undefined : statusSentence(state.name, appStatus);
+}

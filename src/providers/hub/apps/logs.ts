@@ -1,0 +1,52 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import type { Log } from "../../../catalog/resource.ts";
+import { hasReason } from "../../../core/problem.ts";
+import { readApp } from "../api/apps.ts";
+import { ask } from "../api/call.ts";
+import { learnGenerated } from "../api/form-secrets.ts";
+import { maskedComposeFile, maskedEnvFile, readOverrides } from "../api/overrides.ts";
+import type { InstalledApp } from "../api/records.ts";
+
+const MOST_LINES = 1000;
+
+export const maxLines = z.int().min(1).max(MOST_LINES).optional();
+
+/** Reads an app so that the redactor knows its secrets, before any text of the app's is shown. */
+export async function learnAppSecrets(context: Context, appUrn: string): Promise<InstalledApp> {
+  const record = await readApp(context, appUrn);
+  if (record.metadata.hasCustomConfig === false) return record;
+  try {
+    const { appEnv, dockerCompose } = await readOverrides(context, appUrn);
+    maskedEnvFile(context, appEnv);
+    maskedComposeFile(context, dockerCompose);
+  } catch (error) {
+    if (!hasReason(error, "permission_denied")) throw error;
+  }
+  return record;
+}
+
+export async function readLog(
+  context: Context,
+  tool: string,
+  args: { appUrn?: string },
+  wanted = 100,
+): Promise<Log> {
+  const request = { ...args, maxLines: Math.min(wanted, MOST_LINES) };
+  const { lines } = await ask(context, tool, request, z.object({ lines: z.array(z.string()) }));
+  if (lines.length === 0)
+    return { text: "", note: "No lines. The Hub answers the same when it fails to read a log." };
+  const note = lines.length >= MOST_LINES ? `The Hub gives only the last ${MOST_LINES} lines.` : undefined;
+  return { text: lines.join("\n"), note };
+}
+
+export async function readAppLog(context: Context, appUrn: string, wanted?: number): Promise<Log> {
+  const { info } = await learnAppSecrets(context, appUrn);
+  const log = await readLog(context, "get_app_logs", { appUrn }, wanted);
+  learnGenerated(context, info, log.text);
+  return log;
+}
+
+export function asLines({ redactor }: Context, { text, note }: Log) {
+  return { lines: text ? redactor.text(text).split("\n") : [], note };
+}

@@ -1,0 +1,116 @@
+import * as z from "zod";
+import { defineRead } from "../../../catalog/operation.ts";
+import { Problem } from "../../../core/problem.ts";
+import { KIND, readApp } from "../api/apps.ts";
+import { route } from "../api/call.ts";
+import { maskedComposeFile, maskedEnvFile, readOverrides } from "../api/overrides.ts";
+import { isIgnored } from "../api/records.ts";
+import { defineEdit } from "../edit.ts";
+import { appArgs } from "./lifecycle.ts";
+
+const AT_NEXT_START = "The app uses this from its next start or restart.";
+
+const getUserConfig = defineRead({
+  ...route("get_user_config"),
+  summary: "Get the Compose and env overrides of a Hub app, with values masked",
+  args: appArgs,
+  async run(context, { appUrn }) {
+    await readApp(context, appUrn);
+    const { dockerCompose, appEnv, isEnabled } = await readOverrides(context, appUrn);
+    return {
+      dockerCompose: maskedComposeFile(context, dockerCompose),
+      appEnv: maskedEnvFile(context, appEnv),
+      isEnabled,
+    };
+  },
+});
+
+const fileText = z.string().nullish();
+
+const updateUserConfig = defineEdit({
+  tool: "update_user_config",
+  summary: "Replace the Compose override or the env override of a Hub app",
+  keywords: "docker-compose volume mount extra variables",
+  effect: "destructive",
+  args: appArgs.extend({
+    dockerCompose: fileText.describe("The whole file. Left out it stays, and null empties it"),
+    appEnv: fileText.describe("The whole file, as KEY=value lines. Left out it stays, and null empties it"),
+  }),
+  read: (context, { appUrn }) => readOverrides(context, appUrn),
+  plan(before, { appUrn, ...given }, context) {
+    const masks = { dockerCompose: maskedComposeFile, appEnv: maskedEnvFile };
+    const names = (["dockerCompose", "appEnv"] as const).filter((name) => given[name] !== undefined);
+    if (names.length === 0) throw new Problem("invalid_arguments", 'Pass "dockerCompose", "appEnv" or both.');
+    // The Hub overwrites both files.
+    const after = { dockerCompose: String(before?.dockerCompose), appEnv: String(before?.appEnv) };
+    for (const name of names) after[name] = given[name] ?? "";
+    return {
+      title: `replace ${names.join(" and ")} in the overrides of ${appUrn}`,
+      target: context.ref(KIND, appUrn),
+      after,
+      request: { appUrn, ...after },
+      diff: names.map((field) => ({
+        field,
+        before: masks[field](context, String(before?.[field])),
+        after: masks[field](context, after[field]),
+      })),
+      dangers: ["An override can run any image with any access to the host."],
+      warnings: [
+        before?.isEnabled ? AT_NEXT_START : "Its overrides are off. hub.enable_user_config turns them on.",
+      ],
+    };
+  },
+  inverse: (before, { appUrn }) => [
+    {
+      operation: "hub.update_user_config",
+      args: { appUrn, dockerCompose: before?.dockerCompose, appEnv: before?.appEnv },
+    },
+  ],
+});
+
+function overrideSwitch(verb: "enable" | "disable", summary: string) {
+  const isEnabled = verb === "enable";
+  return defineEdit({
+    tool: `${verb}_user_config`,
+    summary,
+    effect: "write",
+    args: appArgs,
+    read: async (context, { appUrn }) => ({
+      isEnabled: (await readApp(context, appUrn)).app.userConfigEnabled,
+    }),
+    plan: (_, { appUrn }, context) => ({
+      title: `${verb} the overrides of ${appUrn}`,
+      target: context.ref(KIND, appUrn),
+      after: { isEnabled },
+      warnings: [AT_NEXT_START],
+    }),
+    inverse: (_, args) => [{ operation: `hub.${isEnabled ? "disable" : "enable"}_user_config`, args }],
+  });
+}
+
+function releaseSwitch(verb: "ignore" | "unignore", summary: string) {
+  const ignored = verb === "ignore";
+  return defineEdit({
+    tool: `${verb}_app_version`,
+    summary,
+    keywords: "skip pin update",
+    effect: "write",
+    args: appArgs,
+    read: async (context, { appUrn }) => ({ ignored: isIgnored(await readApp(context, appUrn)) }),
+    plan: (_, { appUrn }, context) => ({
+      title: `${verb} the latest release of ${appUrn}`,
+      target: context.ref(KIND, appUrn),
+      after: { ignored },
+    }),
+    inverse: (_, args) => [{ operation: `hub.${ignored ? "unignore" : "ignore"}_app_version`, args }],
+  });
+}
+
+export const overrideOperations = [
+  getUserConfig,
+  updateUserConfig,
+  overrideSwitch("enable", "Make a Hub app use its Compose and env overrides"),
+  overrideSwitch("disable", "Make a Hub app ignore its Compose and env overrides"),
+  releaseSwitch("ignore", "Leave a Hub app's latest release out of updates of all apps"),
+  releaseSwitch("unignore", "Offer a Hub app's ignored release again"),
+];

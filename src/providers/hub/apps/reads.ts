@@ -1,0 +1,113 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { defineRead } from "../../../catalog/operation.ts";
+import { toTable } from "../../../core/result.ts";
+import { anyApp, findListed, KIND, listApps, searchPage } from "../api/apps.ts";
+import { ask, NO_ARGS, route } from "../api/call.ts";
+import { maskedForm } from "../api/form-secrets.ts";
+import { defineEdit } from "../edit.ts";
+import { appArgs } from "./lifecycle.ts";
+import { asLines, maxLines, readAppLog } from "./logs.ts";
+import { describeApp } from "./resource.ts";
+
+const availability = z.object({
+  available: z.boolean(),
+  url: z.string().nullish(),
+  error: z.string().nullish(),
+});
+
+export function readAvailability(context: Context, appUrn: string) {
+  return ask(context, "check_app_availability", { appUrn }, availability);
+}
+
+const listInstalledApps = defineRead({
+  ...route("list_installed_apps"),
+  summary: "List the installed apps of a Hub, with status, version and available update",
+  keywords: "outdated",
+  args: NO_ARGS,
+  run: async (context) =>
+    (await listApps(context)).map((record) => {
+      const { id, name, status, domains, details } = describeApp(context, record);
+      return { appUrn: id, name, status, port: record.app.port, domains, ...details };
+    }),
+});
+
+const getApp = defineRead({
+  ...route("get_app"),
+  summary: "Get a Hub app, installed or only in a store, with the fields of its form",
+  args: z.strictObject({ appUrn: anyApp }),
+  untrusted: true,
+  async run(context, { appUrn }) {
+    const { app, ...record } = await findListed(context, appUrn);
+    return { app: app && { ...app, config: maskedForm(context, record.info, app.config) }, ...record };
+  },
+});
+
+const searchApps = defineRead({
+  ...route("search_apps"),
+  summary: "Search a Hub's stores for apps to install",
+  keywords: "marketplace catalog browse available",
+  args: z.strictObject({
+    search: z.string().optional(),
+    category: z.string().optional(),
+    storeId: z.string().optional(),
+    pageSize: z.int().min(1).max(100).optional(),
+    cursor: z.string().optional().describe("The nextCursor of the page before"),
+  }),
+  untrusted: true,
+  async run(context, args) {
+    const { data, ...rest } = await ask(context, "search_apps", args, searchPage);
+    return {
+      apps: toTable(data, ["urn", "name", "short_desc", "categories", "available", "deprecated"]),
+      ...rest,
+    };
+  },
+});
+
+const getAppLogs = defineRead({
+  ...route("get_app_logs"),
+  summary: "Get the latest output of a Hub app",
+  args: appArgs.extend({ maxLines }),
+  untrusted: true,
+  run: async (context, args) => asLines(context, await readAppLog(context, args.appUrn, args.maxLines)),
+});
+
+const getOperationStatus = defineRead({
+  ...route("get_operation_status"),
+  summary: "Tell whether an operation on a Hub app is in flight. It tells no outcome",
+  keywords: "progress phase",
+  args: appArgs.extend({ requestId: z.string().optional() }),
+  run: (context, args) => ask(context, "get_operation_status", args, z.unknown()),
+});
+
+const checkAppAvailability = defineRead({
+  ...route("check_app_availability"),
+  summary: "Tell whether a Hub app answers at its address",
+  keywords: "reachable up health",
+  args: appArgs,
+  run: (context, { appUrn }) => readAvailability(context, appUrn),
+});
+
+const resolveAppAvailability = defineEdit({
+  tool: "resolve_app_availability",
+  summary: "Have the Hub repair the route to an app that runs but does not answer",
+  keywords: "fix unreachable",
+  effect: "write",
+  args: appArgs,
+  read: async (context, { appUrn }) => ({ available: (await readAvailability(context, appUrn)).available }),
+  plan: (_, { appUrn }, context) => ({
+    title: `repair the route to ${appUrn}`,
+    target: context.ref(KIND, appUrn),
+    after: { available: true },
+  }),
+});
+
+export const appReads = [
+  listInstalledApps,
+  getApp,
+  searchApps,
+  getAppLogs,
+  getOperationStatus,
+  checkAppAvailability,
+  resolveAppAvailability,
+];

@@ -1,0 +1,115 @@
+import type { Context } from "../../../catalog/context.ts";
+import type { Resource, ResourceKind } from "../../../catalog/resource.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
+import { KIND, listApps, readApp } from "../api/apps.ts";
+import { listBackups } from "../api/backups.ts";
+import { fieldsOf, isBlank, isSetting } from "../api/form.ts";
+import { isHidden } from "../api/form-secrets.ts";
+import { type InstalledApp, isIgnored, newerRelease } from "../api/records.ts";
+import { power } from "./lifecycle.ts";
+import { readAppLog } from "./logs.ts";
+
+/** Where the full view keeps the masked part of an app's form. */
+export const FORM_SECRETS = "form_secrets";
+
+export function describeApp({ connection }: Context, record: InstalledApp): Resource {
+  const { app, info, failure } = record;
+  const names = [app.customDomain, app.exposed && app.domain, app.publicDomain];
+  const addresses = app.openPort && app.port ? [`${new URL(connection.url).hostname}:${app.port}`] : [];
+  return {
+    kind: KIND,
+    id: info.urn,
+    name: app.appName,
+    status: app.status,
+    domains: [...new Set(names.flatMap((name) => (name ? name.toLowerCase() : [])))],
+    addresses,
+    endpoint: addresses[0],
+    links: [],
+    details: {
+      title: info.name,
+      version: info.version,
+      update: isIgnored(record) ? undefined : newerRelease(record),
+      exposure: app.exposureMode,
+      login: Boolean(app.enableAuth),
+      headless: info.no_gui || undefined,
+      needs_restart: app.pendingRestart || undefined,
+      failure: failure?.message,
+    },
+  };
+}
+
+function fullView(context: Context, record: InstalledApp): Fields {
+  const entries = Object.entries(record.app.config);
+  const hidden = entries.filter(([name, value]) => isHidden(context, record.info, name, value));
+  const config = Object.fromEntries(entries.filter((entry) => !hidden.includes(entry)));
+  return { ...record, app: { ...record.app, config }, [FORM_SECRETS]: Object.fromEntries(hidden) };
+}
+
+export const appKind: ResourceKind = {
+  kind: KIND,
+  listens: true,
+  columns: ["name", "status", "domains", "version", "update"],
+  operations: {
+    list: "hub.list_installed_apps",
+    read: "hub.get_app",
+    variables: "hub.get_app",
+    history: "hub.list_app_backups",
+    logs: "hub.get_app_logs",
+  },
+  list: async (context) => (await listApps(context)).map((record) => describeApp(context, record)),
+
+  async read(context, id) {
+    const record = await readApp(context, id);
+    return { resource: describeApp(context, record), full: fullView(context, record) };
+  },
+
+  async variables(context, id) {
+    const { app, info } = await readApp(context, id);
+    const fields = fieldsOf(info);
+    const names = new Set([...fields.keys(), ...Object.keys(app.config).filter((name) => !isSetting(name))]);
+    return [...names].map((name) => {
+      const [field, value] = [fields.get(name), app.config[name]];
+      if (field?.type === "random") return { name, value: undefined, preview: false, flags: ["generated"] };
+      const flags = [field?.required && "required", !field && "undeclared"].filter(
+        (flag) => typeof flag === "string",
+      );
+      return { name, value: isBlank(value) ? "" : String(value), preview: false, flags };
+    });
+  },
+
+  history: async (context, id, since) =>
+    (await listBackups(context, id))
+      .filter(({ date }) => !since || new Date(date) >= since)
+      .map((backup) => ({ event: "backup", ...backup })),
+
+  async logs(context, id, { source, container, lines }) {
+    if (source !== "build" && !container) return readAppLog(context, id, lines);
+    throw new Problem(
+      "unsupported",
+      "A Hub keeps one log for all containers of an app. Leave out source and container.",
+    );
+  },
+
+  control: {
+    start: (id) => power("start", id),
+    stop: (id) => power("stop", id),
+    restart: (id) => power("restart", id),
+    backup: (appUrn) => ({ operation: "hub.backup_app", args: { appUrn } }),
+  },
+
+  env: {
+    edit(appUrn, { set, unset, preview }) {
+      if (preview) throw new Problem("invalid_arguments", "A Hub app has no previews. Leave out preview.");
+      const form = { ...set, ...Object.fromEntries(unset.map((name) => [name, null])) };
+      const setting = Object.keys(form).find(isSetting);
+      if (!setting) return [{ operation: "hub.update_app_config", args: { appUrn, form } }];
+      throw new Problem(
+        "invalid_arguments",
+        `${setting} is a setting of the Hub's, and no variable. Change it with hub.update_app_config.`,
+      );
+    },
+    // The Hub itself restarts a running app whose form changed.
+    activate: (id) => power("start", id),
+  },
+};

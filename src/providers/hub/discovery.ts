@@ -1,0 +1,52 @@
+import type { Context } from "../../catalog/context.ts";
+import type { Operation } from "../../catalog/operation.ts";
+import type { Provider } from "../../catalog/provider.ts";
+import { toolsOf } from "../../catalog/tool-content.ts";
+import { toolWrite } from "../../catalog/tool-operation.ts";
+import { Problem } from "../../core/problem.ts";
+import { WHERE_KEYS_ARE, whyHidden } from "./api/access.ts";
+
+const PREFIX = "hub.";
+const UNKNOWN = "Stackhand does not know this tool of a later Hub, so it counts as destructive.";
+
+function idOf(toolName: string): string {
+  return PREFIX + toolName.replace(/^hub_/, "");
+}
+
+function reasonHidden({ connection }: Context, { id, effect }: Operation): string {
+  return whyHidden(connection, id.slice(PREFIX.length), effect !== "read");
+}
+
+/** Adds the tools that `known` lacks, and tells which of `known` the key does not see. */
+export function discoveryBeside(known: Operation[]): Provider["discovery"] {
+  return {
+    prefix: () => PREFIX,
+    async read(context) {
+      const listed = new Map((await toolsOf(context).list()).map((tool) => [idOf(tool.name), tool]));
+      const later = [...listed].filter(([id]) => !known.some((operation) => operation.id === id));
+      const hidden = known.filter(({ id }) => !listed.has(id));
+      return {
+        operations: later.map(([id, tool]) => toolWrite({ id, tool, danger: UNKNOWN }, "destructive")),
+        unavailable: Object.fromEntries(
+          hidden.map((operation) => [operation.id, reasonHidden(context, operation)]),
+        ),
+      };
+    },
+    recall: (_, id) => toolWrite({ id, tool: { name: `hub_${id.slice(PREFIX.length)}` } }, "destructive"),
+  };
+}
+
+/** Nobody is asked to approve a plan that the key cannot run. An ordinary write gets the Hub's own refusal. */
+export function plannedOnlyIfListed(operation: Operation): Operation {
+  if (!("prepare" in operation)) return operation;
+  return {
+    ...operation,
+    async prepare(context, args) {
+      const prepared = await operation.prepare(context, args);
+      if (operation.effect === "write" && !prepared.dangers?.length) return prepared;
+      const tools = await toolsOf(context).list();
+      if (tools.some(({ name }) => idOf(name) === operation.id)) return prepared;
+      throw new Problem("permission_denied", `${reasonHidden(context, operation)} ${WHERE_KEYS_ARE}`);
+    },
+  };
+}

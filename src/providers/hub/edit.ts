@@ -1,0 +1,104 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Context } from "../../catalog/context.ts";
+import {
+  type Call,
+  type Check,
+  type Described,
+  defineWrite,
+  type Prepared,
+} from "../../catalog/operation.ts";
+import type { Fields } from "../../core/result.ts";
+import { route, tell } from "./api/call.ts";
+
+/** A record as the Hub has it. Null is none. */
+export type Reading = Fields | null;
+
+export interface Plan extends Omit<Prepared, "state" | "diff" | "unchanged"> {
+  /** The members that the record must have afterwards. */
+  after: Reading;
+  /** What is sent, if not the arguments as they are. */
+  request?: Fields;
+  /** Where the values of `after` cannot be shown as they are. */
+  diff?: Prepared["diff"];
+  /** A part that no read shows, as a whole sentence. The write is then always sent. */
+  unseen?: string;
+}
+
+interface Edit<Args> extends Omit<Described<Args>, "id" | "method" | "path"> {
+  tool: string;
+  effect: "write" | "destructive";
+  read(context: Context, args: Args): Promise<Reading>;
+  plan(before: Reading, args: Args, context: Context): Plan | Promise<Plan>;
+  /** The Hub is still at it. */
+  isUnderWay?(now: Fields): boolean;
+  /** What to tell of the record once it is as asked. */
+  report?(now: Fields, context: Context): Pick<Check, "data" | "target">;
+  /** `left` is the record as the write left it. */
+  inverse?(before: Reading, args: Args, left: Reading): Call[];
+}
+
+interface State extends Pick<Plan, "after" | "request" | "unseen" | "title"> {
+  before: Reading;
+}
+
+interface Receipt {
+  left?: Reading;
+}
+
+function agrees(now: Reading, wanted: Reading): boolean {
+  if (!now || !wanted) return now === wanted;
+  return Object.entries(wanted).every(([name, value]) => isDeepStrictEqual(now[name], value));
+}
+
+function diffOf(before: Reading, after: Reading): Prepared["diff"] {
+  return Object.keys(after ?? before ?? {})
+    .map((field) => ({ field, before: before?.[field], after: after?.[field] }))
+    .filter((row) => !isDeepStrictEqual(row.before ?? null, row.after ?? null));
+}
+
+/** A write to one record, which a read shows as soon as it is done. */
+export function defineEdit<Args extends Fields>(edit: Edit<Args>) {
+  const { tool, effect, summary, keywords, args, inverse } = edit;
+  return defineWrite<Args, State, Receipt>({
+    ...route(tool),
+    summary,
+    keywords,
+    effect,
+    args,
+    async prepare(context, given) {
+      const before = await edit.read(context, given);
+      const { after, request, unseen, diff, ...plan } = await edit.plan(before, given, context);
+      return {
+        ...plan,
+        diff: diff ?? diffOf(before, after),
+        basis: before,
+        unchanged: !unseen && agrees(before, after),
+        state: { title: plan.title, before, after, request, unseen },
+      };
+    },
+    async send(context, given, { request }) {
+      await tell(context, tool, request ?? given);
+      return {};
+    },
+    async check(context, { args: given, state: { title, before, after, unseen }, delivery }) {
+      if (delivery === "unneeded") return { status: "confirmed", message: "It was already so." };
+      const now = await edit.read(context, given);
+      if (agrees(now, after)) {
+        const told = now && edit.report?.(now, context);
+        if (unseen) return { status: "unavailable", message: unseen, ...told };
+        return { status: "confirmed", message: `Done: ${title}.`, receipt: { left: now }, ...told };
+      }
+      if (now && edit.isUnderWay?.(now))
+        return { status: "pending", message: `Under way: ${title}.`, receipt: {} };
+      if (isDeepStrictEqual(now, before)) return { status: "untouched", message: "It is as it was." };
+      const fields = diffOf(now, after).map(({ field }) => field);
+      return { status: "mismatch", message: now ? `Not as asked: ${fields.join(", ")}.` : "It is gone." };
+    },
+    undo: inverse && {
+      calls: ({ args: given, state: { before, after }, receipt, delivery }) =>
+        delivery === "unneeded" ? [] : inverse(before, given, receipt?.left ?? after),
+      drift: async (context, { args: given, state }) =>
+        agrees(await edit.read(context, given), state.after) ? undefined : "It was changed since.",
+    },
+  });
+}

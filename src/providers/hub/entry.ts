@@ -1,0 +1,22 @@
+import type { ProviderEntry } from "../../catalog/provider.ts";
+
+export const hub: ProviderEntry = {
+  name: "hub",
+  apiPath: "/api/mcp",
+  needsCredential: true,
+  acceptsSocket: false,
+  tools: ["logs", "control", "set_env"],
+  // Clients strip variables named like secrets, so a missing key fails the first call rather than start-up.
+  fromEnvironment: ({ HUB_MCP_URL: url }) =>
+    url
+      ? [
+          {
+            name: "hub",
+            url,
+            urlVariable: "HUB_MCP_URL",
+            credential: { from: "env", name: "HUB_MCP_API_KEY" },
+          },
+        ]
+      : [],
+  load: async () => (await import("./provider.ts")).provider,
+};

@@ -1,0 +1,166 @@
+import * as z from "zod";
+import type { Context } from "../../catalog/context.ts";
+import { didYouMean } from "../../core/nearest.ts";
+import { Problem } from "../../core/problem.ts";
+import { ask, plainRead } from "./api/call.ts";
+import { defineEdit } from "./edit.ts";
+
+const model = z.object({ id: z.string(), state: z.string() });
+const backend = z.object({ type: z.string(), running: z.boolean() });
+const cloudProvider = z.object({
+  provider: z.string(),
+  enabled: z.boolean(),
+  configured: z.boolean(),
+  defaultModel: z.string().nullish(),
+  baseUrl: z.string().nullish(),
+});
+
+/** Each state includes those before it. */
+const DEPTHS = ["pulled", "loaded", "pinned"];
+const UNDER_WAY = ["pulling", "loading", "unloading"];
+const LEADS_TO: Record<string, string> = { loaded: "load", pinned: "pin" };
+
+interface ModelMove {
+  verb: string;
+  summary: string;
+  /** The depth that it reaches, or leaves. */
+  wants: { pulled?: boolean; loaded?: boolean; pinned?: boolean };
+  warning?: string;
+}
+
+const MAKES_ROOM = "To make room, the Hub may unload models that are not pinned.";
+
+const MOVES: ModelMove[] = [
+  { verb: "pull", summary: "Download a language model to a Hub", wants: { pulled: true } },
+  {
+    verb: "load",
+    summary: "Load a downloaded model into a Hub's memory",
+    wants: { loaded: true },
+    warning: MAKES_ROOM,
+  },
+  { verb: "unload", summary: "Take a model out of a Hub's memory", wants: { loaded: false } },
+  {
+    verb: "pin",
+    summary: "Load a model on a Hub and keep it loaded",
+    wants: { pinned: true },
+    warning: MAKES_ROOM,
+  },
+  { verb: "unpin", summary: "Let a Hub unload a pinned model when it needs room", wants: { pinned: false } },
+];
+
+async function readModel(context: Context, { modelId }: { modelId: string }) {
+  const models = await ask(context, "list_models", {}, z.array(model));
+  const state = models.find(({ id }) => id === modelId)?.state;
+  if (state === undefined) {
+    const hint = didYouMean(
+      modelId,
+      models.map(({ id }) => id),
+    );
+    throw new Problem("not_found", `The Hub knows no model "${modelId}".${hint}`, {
+      next: [{ tool: "read_operation", args: { operation: "hub.list_models" } }],
+    });
+  }
+  if (UNDER_WAY.includes(state)) return { state };
+  const depth = DEPTHS.indexOf(state);
+  return { state, ...Object.fromEntries(DEPTHS.map((name, index) => [name, index <= depth])) };
+}
+
+function modelOperation({ verb, summary, wants, warning }: ModelMove) {
+  return defineEdit({
+    tool: `${verb}_model`,
+    summary,
+    keywords: "llm ai inference ollama",
+    effect: "write",
+    args: z.strictObject({ modelId: z.string() }),
+    read: readModel,
+    plan(before, { modelId }) {
+      if (UNDER_WAY.includes(String(before?.state))) {
+        throw new Problem("conflict", `${modelId} is ${before?.state}. Wait for that to end.`);
+      }
+      return {
+        title: `${verb} the model ${modelId}`,
+        after: wants,
+        warnings: warning ? [warning] : [],
+        irreversible: verb === "pull" ? "The Hub has no tool that deletes a model." : undefined,
+      };
+    },
+    // A download outlasts the request, which the Hub answers only at its end.
+    isUnderWay: ({ state }) => UNDER_WAY.includes(String(state)),
+    inverse(before, args) {
+      const back = verb === "pin" && before?.loaded ? "unpin" : (LEADS_TO[String(before?.state)] ?? "unload");
+      return verb === "pull" ? [] : [{ operation: `hub.${back}_model`, args }];
+    },
+  });
+}
+
+function backendOperation(verb: "start" | "stop") {
+  return defineEdit({
+    tool: `${verb}_inference_backend`,
+    summary: `Ask a Hub to ${verb} an inference backend. Release 0.3 cannot, and says how to do it`,
+    keywords: "ollama vllm",
+    effect: "write",
+    args: z.strictObject({ backend: z.string().describe("Its type, from hub.list_inference_backends") }),
+    async read(context, args) {
+      const backends = await ask(context, "list_inference_backends", {}, z.array(backend));
+      const found = backends.find(({ type }) => type === args.backend);
+      if (found) return found;
+      const types = backends.map(({ type }) => type).join(", ");
+      throw new Problem("not_found", `The Hub has no backend "${args.backend}". It has: ${types}.`);
+    },
+    plan: (_, args) => ({
+      title: `${verb} the backend ${args.backend}`,
+      after: { running: verb === "start" },
+    }),
+  });
+}
+
+const setCloudProvider = defineEdit({
+  tool: "set_cloud_provider",
+  summary: "Give a Hub the key of a hosted model provider, and turn it on or off",
+  keywords: "llm openai anthropic",
+  effect: "write",
+  args: z.strictObject({
+    provider: z.enum(["openai", "anthropic", "google", "github-copilot"]),
+    apiKey: z.string().min(1).meta({ secret: true }),
+    enabled: z.boolean(),
+    baseUrl: z.url({ protocol: /^https?$/ }).optional(),
+    defaultModel: z.string().optional(),
+  }),
+  async read(context, { provider }) {
+    const providers = await ask(context, "get_cloud_providers", {}, z.array(cloudProvider));
+    return providers.find((each) => each.provider === provider) ?? null;
+  },
+  plan(before, { apiKey, ...given }) {
+    const kept = Object.entries({ baseUrl: before?.baseUrl, defaultModel: before?.defaultModel });
+    const settings = { ...Object.fromEntries(kept.filter(([, value]) => value)), ...given };
+    const isMoved = given.baseUrl !== undefined && given.baseUrl !== before?.baseUrl;
+    return {
+      title: `set the key of ${given.provider} and turn it ${given.enabled ? "on" : "off"}`,
+      after: { ...settings, configured: true },
+      request: { ...settings, apiKey },
+      dangers: [
+        ...(before?.configured ? ["Replaces a key that cannot be read back."] : []),
+        ...(isMoved ? [`The Hub then sends its apps' prompts to ${given.baseUrl}.`] : []),
+      ],
+      unseen: before?.configured ? "The settings are as asked. The Hub never shows the key." : undefined,
+      irreversible: "The Hub neither shows nor deletes a provider's key.",
+    };
+  },
+});
+
+export const inferenceOperations = [
+  plainRead("get_hardware_profile", "Get a Hub's processor, memory and graphics card", "gpu vram ram tier"),
+  plainRead("list_inference_backends", "List a Hub's inference backends and their health", "ollama vllm"),
+  plainRead("list_models", "List the language models that a Hub knows, with their state", "llm ai"),
+  plainRead("get_inference_status", "Sum up a Hub's backends, models, memory and hosted providers", "llm ai"),
+  plainRead("get_memory_budget", "Tell how a Hub shares its memory between models and apps", "vram ram"),
+  plainRead(
+    "get_cloud_providers",
+    "List the hosted model providers of a Hub, without their keys",
+    "llm openai",
+  ),
+  ...MOVES.map(modelOperation),
+  backendOperation("start"),
+  backendOperation("stop"),
+  setCloudProvider,
+];
