@@ -1,7 +1,14 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { realServer, standInDocker, startNotebook, UNRULY_SERVER } from "./support/bridge.ts";
+import {
+  expectEnded,
+  realServer,
+  standInDocker,
+  startNotebook,
+  UNRULY_SERVER,
+  unruly,
+} from "./support/bridge.ts";
 import { cli, cliJson, startProgram } from "./support/program.ts";
 import { configure, rowsOf } from "./support/stack.ts";
 import { atTerminal, hasPseudoTerminal } from "./support/terminal.ts";
@@ -94,6 +101,19 @@ test.each([
   [["up", "--effect", "ehco=read", "--", UNRULY_SERVER], "invalid_arguments", 'Did you mean "echo"'],
   [["up", "--", UNRULY_SERVER, "--api-key", SECRET], "invalid_arguments", "--secret NAME"],
   [["up", "--secret", "UNSET", "--", UNRULY_SERVER], "invalid_arguments", "UNSET"],
+  [["up", "--", "serve", `db://me:${SECRET}@127.0.0.1/\${NAME}`], "invalid_arguments", "--secret NAME"],
+  [
+    ["up", "--", UNRULY_SERVER, "broken", "--token", `\${KEY}`],
+    "upstream_error",
+    "names KEY, which it is not given",
+  ],
+  [["up", "--", "docker", "run", "-e", "KEY", "image", "broken"], "upstream_error", "--secret KEY"],
+  [["up", "--", "docker", "run", "-it", "image"], "invalid_arguments", "Nothing was added: MCP needs"],
+  [["up", "http://127.0.0.1:1/mcp?a=b"], "invalid_arguments", 'Nothing was added: "url" has a query'],
+  [["up", "npx -y @scope/server"], "invalid_arguments", "no quotes"],
+  [["up", "MODE=fast", "serve"], "invalid_arguments", "--env"],
+  [["up", "localhost:1/mcp"], "invalid_arguments", "http://"],
+  [["up", dirname(UNRULY_SERVER)], "invalid_arguments", "is a folder"],
   [["up", "absent.json"], "not_found", "absent.json"],
 ])("adding %j leaves nothing behind", async (args, reason, message) => {
   const { bridge, config, secrets } = setUp();
@@ -103,6 +123,30 @@ test.each([
     message: expect.stringContaining(message),
   });
   expect([config(), secrets()]).toEqual([CONFIG, []]);
+});
+
+test.each(["SIGINT", "SIGTERM"])("%s while a server is tried leaves nothing behind", async (signal) => {
+  const { env, config, secrets } = setUp({ KEY: SECRET });
+  const { connection, noted, processes } = unruly();
+  const flags = ["--secret", "KEY", "--env", `DIARY=${connection.env.DIARY}`];
+  const { child, done } = startProgram(["bridge", "add", "up", ...flags, "--", UNRULY_SERVER, "mute"], env);
+  await expect.poll(() => noted("method"), { timeout: 20_000 }).toEqual(["initialize"]);
+  child.kill(signal);
+  expect([(await done).code, config(), secrets()]).toEqual([1, CONFIG, []]);
+  await expectEnded(processes());
+});
+
+test("a relative path in a flag or a variable keeps its meaning", async () => {
+  const { bridge, config } = setUp();
+  await bridge("add", "one", "--no-probe", "--", "serve", "--file=./new.json");
+  await bridge("add", "two", "--no-probe", "--env", "FILE=./new.json", "serve");
+  expect(config().split(`"cwd": ${JSON.stringify(process.cwd())}`)).toHaveLength(3);
+});
+
+test("a probe names an effect that is given to no tool", async () => {
+  const { bridge } = setUp();
+  await bridge("add", "up", "--no-probe", "--effect", "ehco=destructive", UNRULY_SERVER);
+  expect((await bridge("probe", "up")).message).toContain('no tool "ehco". Did you mean "echo"?');
 });
 
 test("a listing takes its fields from flags, and names those that are missing", async () => {

@@ -52,6 +52,8 @@ describe.each([
     expect(hit).toMatchObject({ id: "mcp.all.get-sum", effect: "read", args: "a:number, b:number" });
     expect((await read(hit.id, { a: 2, b: "3" })).data).toContain("is 5");
     expect(await read(hit.id, { a: 2 })).toMatchObject({ outcome: "refused", reason: "invalid_arguments" });
+    const task = { operation: "mcp.all.simulate-research-query", args: { topic: "a" } };
+    expect(await call("write_operation", task)).toMatchObject({ outcome: "refused", reason: "unsupported" });
 
     const { content } = await client.callTool({
       name: "read_operation",

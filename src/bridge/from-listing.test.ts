@@ -41,6 +41,42 @@ test.each([
   [{ mcp: dockerRun("-i") }, "no image"],
 ])("%j cannot be bridged", (listing, why) => expect(draft(listing)).rejects.toThrow(why));
 
+describe("a file as people save it", () => {
+  const text = JSON.stringify(
+    { id: "notes", form_fields: [field("text", { default: "Entwürfe" })] },
+    null,
+    2,
+  );
+  const read = (bytes) => {
+    const path = join(scratchDir(), "config.json");
+    writeFileSync(path, bytes);
+    return readListing(path);
+  };
+
+  test("with a byte order mark and CRLF reads the same", async () => {
+    expect(await read(`\uFEFF${text.replaceAll("\n", "\r\n")}`)).toEqual(await read(text));
+  });
+
+  test.each([
+    ["UTF-16", Buffer.from(`\uFEFF${text}`, "utf16le")],
+    ["not UTF-8", Buffer.from(text, "latin1")],
+    ["is empty", ""],
+    ["MCP client's configuration", '{"mcpServers": {}}'],
+    ['"id": it is missing', '{"name": "Notes"}'],
+    ["no space", '{"id": " notes "}'],
+  ])("is refused with: %s", (why, bytes) => expect(read(bytes)).rejects.toThrow(why));
+});
+
+test("no flag or variable is silently of no use", async () => {
+  const http = { mcp: { transport: "http", url: "http://a.test" } };
+  const docker = { mcp: { ...dockerRun("image"), env: [{ key: "FOLDER" }] } };
+  await expect(draft(http, {}, { local: true })).rejects.toThrow("--local is of no use");
+  await expect(draft(docker, {}, { url: "http://a.test" })).rejects.toThrow("--url is of no use");
+  await expect(draft(docker, {}, { container: "a" })).rejects.toThrow("--container is of no use");
+  expect((await draft(http, { KEY: "k" })).notes.join()).toContain("KEY is not used");
+  expect((await draft(docker, { FODLER: "a" })).notes.join()).toContain('Did you mean "FOLDER"?');
+});
+
 describe("the flags of docker run", () => {
   test.each([
     ["-v", "/:/host"],

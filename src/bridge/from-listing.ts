@@ -1,4 +1,5 @@
 import { type DockerFlag, dockerLaunchOf } from "../core/docker.ts";
+import { didYouMean } from "../core/nearest.ts";
 import { Problem } from "../core/problem.ts";
 import type { Draft } from "./draft.ts";
 import { type Ask, type Field, fieldsOf, fillFields, type Variable } from "./fields.ts";
@@ -34,13 +35,24 @@ export interface ListingChoices {
 export async function draftOfListing(listing: Listing, choices: ListingChoices): Promise<Draft> {
   const server = serverOf(listing);
   const fields = fieldsOf(listing);
+  const { url, container, local } = choices;
+  if (server.transport === "http")
+    refuseChoices("This listing is reached at a URL", { "--container": container, "--local": local });
+  else refuseChoices("This listing starts a command", { "--url": url });
   const draft =
     server.transport === "http"
       ? await endpointOf(listing, server, fields, choices)
       : await programOf(listing, server, fields, choices);
   const { host_software = [], notes } = listing.mcp?.requires ?? {};
   const needs = [...host_software, ...(notes ? [notes] : [])].join("; ");
-  return needs ? { ...draft, notes: [...draft.notes, `The listing says that it needs: ${needs}`] } : draft;
+  const needed = needs ? [`The listing says that it needs: ${needs.replace(/\.?\s*$/, ".")}`] : [];
+  return { ...draft, notes: [...draft.notes, ...needed] };
+}
+
+/** A flag that is silently of no use would leave a person believing that it holds. */
+function refuseChoices(why: string, flags: Record<string, unknown>): void {
+  const given = Object.keys(flags).find((flag) => flags[flag] !== undefined);
+  if (given) throw new Problem("invalid_arguments", `${why}, so ${given} is of no use. Leave it out.`);
 }
 
 async function endpointOf(
@@ -51,13 +63,16 @@ async function endpointOf(
 ): Promise<Draft> {
   if (!url)
     throw unbridgeable('its transport is HTTP, but it has no "url". If you know the address, pass --url');
-  if (auth?.type === "none") return { url, notes: [] };
   if (auth?.type === "basic" || auth?.api_key_in === "query") {
     const way = auth.type === "basic" ? "by Basic authentication" : "in the address";
     throw unbridgeable(`it wants its key ${way}, and Stackhand sends a token only as it is, in a header`);
   }
-  const name = auth?.token_env ?? mcp?.env.find(({ required, secret }) => required && secret)?.key;
-  if (!name) return { url, notes: [] };
+  const usual = mcp?.env.find(({ required, secret }) => required && secret)?.key;
+  const name = auth?.type === "none" ? undefined : (auth?.token_env ?? usual);
+  const notes = [...variables.keys()]
+    .filter((given) => given !== name)
+    .map((given) => `${given} is not used: a server at a URL gets only ${name ?? "requests"}.`);
+  if (!name) return { url, notes };
 
   const listed = fields.find(({ env_variable }) => env_variable === name);
   // A random token would be one that the server has never heard of.
@@ -74,7 +89,7 @@ async function endpointOf(
   const token = (await fillFields([field], variables, ask)).get(name)?.value;
   const tokenHeader =
     auth?.type === "api_key" ? (auth.api_key_name ?? auth.header ?? "X-Api-Key") : undefined;
-  return { url, token, tokenHeader, notes: [] };
+  return { url, token, tokenHeader, notes };
 }
 
 async function programOf(
@@ -88,13 +103,19 @@ async function programOf(
   if (onHost && !startsDocker)
     throw unbridgeable('it is to be launched with Docker, but does not start with "docker run"');
   const inContainer = !onHost && !choices.local;
+  if (!inContainer) refuseChoices("It runs in no app's container", { "--container": choices.container });
 
   // An app's container has its variables already.
   const named = server.argv.flatMap((word) => [...word.matchAll(PLACEHOLDER)].map(([, name]) => name));
   const needed = fields.filter(({ env_variable }) => !inContainer || named.includes(env_variable));
   const variables = await fillFields(needed, choices.variables, choices.ask);
 
-  const notes = new Set<string>();
+  const known = [...fields.map(({ env_variable }) => env_variable), ...named.flatMap((name) => name ?? [])];
+  const notes = new Set(
+    [...choices.variables.keys()]
+      .filter((name) => !known.includes(name))
+      .map((name) => `The listing has no field ${name}, but the server gets it.${didYouMean(name, known)}`),
+  );
   const fill = (show: (name: string, variable: Variable) => string) =>
     server.argv.map((word) =>
       word.replace(PLACEHOLDER, (text, name: string, fallback: string | undefined) => {

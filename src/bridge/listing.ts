@@ -2,6 +2,7 @@ import { readFile, stat } from "node:fs/promises";
 import * as z from "zod";
 import { ConfigDocument } from "../config/document.ts";
 import { codeOf, Problem } from "../core/problem.ts";
+import { isFields } from "../core/result.ts";
 
 const MOST_BYTES = 1024 * 1024;
 
@@ -53,7 +54,12 @@ const formField = z.object({
 
 /** As much of a Companion Hub marketplace's `config.json` as bridging needs. */
 const listingSchema = z.object({
-  id: z.string().regex(/^[^\s:/\\.-][^\s:/\\]*$/),
+  id: z
+    .string()
+    .regex(
+      /^[^\s:/\\.-][^\s:/\\]*$/,
+      'an id has no space, colon or slash, and starts with neither "." nor "-"',
+    ),
   form_fields: z.array(formField).default([]),
   mcp: z
     .object({
@@ -105,11 +111,20 @@ export async function readListing(path: string): Promise<Listing> {
     );
   }
   const document = new ConfigDocument(path, await readFile(path).catch(unreadable));
-  const parsed = listingSchema.safeParse(document.value);
+  const { value } = document;
+  const parsed = listingSchema.safeParse(value, {
+    error: ({ input }) => (input === undefined ? "it is missing" : undefined),
+  });
   if (parsed.success) return parsed.data;
+  if (!isFields(value) || Object.keys(value).length === 0)
+    throw document.error([], "the file is empty, or holds no JSON object. Name the listing's config.json.");
+  if (!value.id && (value.mcpServers || value.servers)) {
+    const fix = "Add each of its servers by its URL, or by its command after --.";
+    throw document.error([], `this is an MCP client's configuration, not a marketplace listing. ${fix}`);
+  }
   const [issue] = parsed.error.issues;
   const at = (issue?.path ?? []).filter((key) => typeof key !== "symbol");
-  throw document.error(at, `this is no marketplace listing. At "${at.join(".")}": ${issue?.message}.`);
+  throw document.error(at, `this is no valid marketplace listing. At "${at.join(".")}": ${issue?.message}.`);
 }
 
 export function serverOf({ mcp, agents }: Listing): ListedServer {

@@ -24,10 +24,14 @@ export function bridgeNamed(connections: Connection[], name: string): Connection
 }
 
 /** Starts the server if need be, and lists its tools afresh. What it throws is redacted. */
-export async function probeBridge(engine: Engine, connection: Connection): Promise<ProbedTool[]> {
+export async function probeBridge(
+  engine: Engine,
+  connection: Connection,
+  signal?: AbortSignal,
+): Promise<ProbedTool[]> {
   const redactor = new Redactor(engine.redactor);
   try {
-    const tools = await toolsOf((await engine.link(connection)).context({ redactor })).list();
+    const tools = await toolsOf((await engine.link(connection)).context({ redactor, signal })).list();
     return tools.map((tool) => ({
       tool: redactor.text(tool.name),
       effect: configuredEffect(connection, tool).effect,
@@ -37,6 +41,14 @@ export async function probeBridge(engine: Engine, connection: Connection): Promi
     const { reason, message } = toProblem(error);
     throw new UpstreamProblem(reason, redactor.text(message));
   }
+}
+
+/** A sentence for each tool that has been given an effect, but that the server does not have. */
+export function strayEffects(named: Iterable<string>, tools: ProbedTool[]): string[] {
+  const names = tools.map(({ tool }) => tool);
+  return [...named]
+    .filter((name) => !names.includes(name))
+    .map((name) => `The server has no tool "${name}".${didYouMean(name, names)}`);
 }
 
 /** How a server is reached, in words that hold no secret. */

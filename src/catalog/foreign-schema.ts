@@ -1,4 +1,5 @@
 import { type OutputUnit, Validator } from "@cfworker/json-schema";
+import { distance } from "fastest-levenshtein";
 import * as z from "zod";
 import { namesCredential } from "../config/literals.ts";
 import type { Fields } from "../core/result.ts";
@@ -42,7 +43,8 @@ export function foreignArguments(inputSchema: unknown): z.ZodType<Fields> {
   }
   const shape = Object.fromEntries(members.map(([name]) => [name, z.unknown().optional()]));
   const args = z.looseObject(shape).superRefine((value, { addIssue }) => {
-    for (const fault of faultsIn(value, schema)) addIssue({ code: "custom", ...fault });
+    const faults = [...slipsIn(value, schema), ...faultsIn(value, schema)];
+    for (const fault of faults) addIssue({ code: "custom", ...fault });
   });
   return describedBy(args, schema);
 }
@@ -52,7 +54,30 @@ export function namesSecretArgument(name: string): boolean {
   return namesCredential(name) && !/page|next|continuation|cursor|sync|progress/i.test(name);
 }
 
-function faultsIn(value: Fields, schema: Schema): { path: string[]; message: string }[] {
+interface Fault {
+  path: string[];
+  message: string;
+}
+
+/** Servers ignore what they do not know, so `dry_run` in place of `dryRun` would make the change for real. */
+function slipsIn(value: Fields, { properties = {}, additionalProperties }: Schema): Fault[] {
+  if (additionalProperties !== undefined) return [];
+  const unused = Object.keys(properties).filter((name) => value[name] === undefined);
+  const unknown = Object.keys(value).filter((name) => !Object.hasOwn(properties, name));
+  return unknown.flatMap((name) => {
+    const meant = unused.find((known) => isSlip(name, known));
+    return meant ? { path: [], message: `There is no argument "${name}"; write "${meant}".` } : [];
+  });
+}
+
+/** Another case or separator, one wrong letter, or the right letters in another order. */
+function isSlip(given: string, known: string): boolean {
+  const [a = "", b = ""] = [given, known].map((name) => name.toLowerCase().replace(/[_-]/g, ""));
+  if (a === b) return true;
+  return b.length > 3 && (distance(a, b) === 1 || [...a].sort().join() === [...b].sort().join());
+}
+
+function faultsIn(value: Fields, schema: Schema): Fault[] {
   let errors: OutputUnit[];
   try {
     // The copy has no undefined members, and is the validator's to write on.
@@ -64,6 +89,8 @@ function faultsIn(value: Fields, schema: Schema): { path: string[]; message: str
   const causes = errors.filter(({ keyword }) => !SUMMARIES.includes(keyword));
   return (causes.length > 0 ? causes : errors).map(({ instanceLocation, error }) => ({
     path: instanceLocation.split("/").slice(1).map(decodeURIComponent),
-    message: error,
+    message: error
+      .replace(/^Instance does not have required property (".*")/, "$1 is missing")
+      .replace(/^Instance/, "The value"),
   }));
 }

@@ -8,6 +8,7 @@ import type { Context } from "./context.ts";
 
 const LONGEST_COMPLAINT = 1500;
 const DEEPEST_JSON = 64;
+const LONGEST_SUMMARY = 2000;
 
 export function toolsOf({ tools, connection }: Context): Tools {
   if (!tools) throw new Error(`"${connection.name}" is no MCP server`);
@@ -20,9 +21,19 @@ export function toolsOf({ tools, connection }: Context): Tools {
  */
 export function dataOf(context: Context, { content, structuredContent }: CallToolResult): unknown {
   const items = content.map((item) => dataOfItem(context, item));
-  if (items.length === 0)
-    return isDeeperThan(structuredContent, DEEPEST_JSON) ? null : (structuredContent ?? null);
+  const structured = isDeeperThan(structuredContent, DEEPEST_JSON) ? null : (structuredContent ?? null);
+  if (items.length === 0) return structured;
+  if (isSummary(items, structured)) return [...items, structured];
   return items.length === 1 ? items[0] : items;
+}
+
+/** Most servers repeat their structured content as text. Some give only a few words about it. */
+function isSummary(items: unknown[], structured: unknown): boolean {
+  if (!items.every((item) => typeof item === "string")) return false;
+  const text = items.join("\n");
+  const saysMore = (value: unknown): boolean =>
+    typeof value === "object" ? Object.values(value ?? {}).some(saysMore) : !text.includes(String(value));
+  return text.length <= LONGEST_SUMMARY && saysMore(structured);
 }
 
 /** The text of a result that has `isError`, redacted and cut. */
@@ -58,8 +69,10 @@ function dataOfItem(context: Context, item: ContentBlock): unknown {
 
 /** Parsed, so that `select` can pick from it and secret fields are found. */
 function parsedOrText(text: string): unknown {
-  // Parsing would round an id of this many digits.
-  if (/[:,[]\s?-?\d{16}/.test(text)) return text;
+  // Parsing would round an id that is this large.
+  for (const [, digits] of text.matchAll(/[:,[]\s*-?(\d{16,})/g)) {
+    if (!Number.isSafeInteger(Number(digits))) return text;
+  }
   try {
     const value: unknown = JSON.parse(text);
     const isData = (isFields(value) || Array.isArray(value)) && !isDeeperThan(value, DEEPEST_JSON);

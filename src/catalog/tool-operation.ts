@@ -1,5 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/client";
 import type { Effect } from "../core/capability.ts";
+import { Problem } from "../core/problem.ts";
 import type { Fields } from "../core/result.ts";
 import type { SecretFieldRule } from "../redact/redactor.ts";
 import type { Context } from "./context.ts";
@@ -22,7 +23,7 @@ const LONGEST_RECEIPT = 256 * 1024;
 /** Another server's tool, of which nothing is known but its listing. */
 export interface ForeignTool {
   id: string;
-  tool: Pick<Tool, "name" | "title" | "description"> & { inputSchema?: unknown };
+  tool: Pick<Tool, "name" | "title" | "description" | "execution"> & { inputSchema?: unknown };
   /** Why it counts as destructive, if it does. */
   danger?: string;
 }
@@ -39,6 +40,7 @@ export function toolOperation(foreign: ForeignTool, effect: Effect): Operation {
     ...describe(foreign),
     untrusted: true,
     async run(context, args) {
+      requireCallable(foreign);
       const result = await toolsOf(context).call({ name, arguments: args, mutates: false });
       if (result.isError) throw toolFailure(context, name, result);
       return dataOf(context, result);
@@ -53,6 +55,7 @@ export function toolWrite(foreign: ForeignTool, effect: "write" | "destructive")
     effect,
     cancellable: true,
     prepare: async (context, args) => {
+      requireCallable(foreign);
       const shown = Object.entries(args).map(([field, value]) => ({
         field,
         after: context.redactor.fields(value, isCredentialField, [field]),
@@ -99,6 +102,11 @@ export function judgeReceipt(receipt: ToolReceipt | undefined): Check<ToolReceip
       "The tool has finished and reports no error, which Stackhand cannot check. Its result is untrusted text.",
     data: receipt,
   };
+}
+
+function requireCallable({ id, tool }: ForeignTool): void {
+  if (tool.execution?.taskSupport !== "required") return;
+  throw new Problem("unsupported", `${id} runs only as an MCP task, which Stackhand does not start.`);
 }
 
 function describe({ id, tool }: ForeignTool): Described {

@@ -1,11 +1,11 @@
 import { settingsOf } from "../bridge/draft.ts";
-import { bridgeNamed, describeBridge, type ProbedTool, probeBridge } from "../bridge/probe.ts";
+import { bridgeNamed, describeBridge, type ProbedTool, probeBridge, strayEffects } from "../bridge/probe.ts";
 import { ConfigEditor } from "../config/config-editor.ts";
 import { quoteName } from "../config/literals.ts";
 import { CONNECTION_NAME, CONNECTION_NAME_RULE } from "../config/schema.ts";
+import { type Config, ConfigError, type Connection } from "../config/types.ts";
 import { type Capability, EFFECTS, type Effect } from "../core/capability.ts";
-import { didYouMean } from "../core/nearest.ts";
-import { Problem, UpstreamProblem } from "../core/problem.ts";
+import { Problem, toProblem, UpstreamProblem } from "../core/problem.ts";
 import { type Result, toTable } from "../core/result.ts";
 import { LOCAL_AGENT } from "../engine/caller.ts";
 import { Engine } from "../engine/engine.ts";
@@ -46,18 +46,14 @@ export async function addBridge(
       editor.storeSecret(`${name}.${label}`, secret),
     );
     editor.set(["connections", name], { ...settings, capability, trustAnnotations });
-    const engine = new Engine(editor.load(), providers);
+    const engine = new Engine(loadWithDraft(editor), providers);
     const connection = bridgeNamed(engine.config.connections, name);
     if (mayAsk && isListing(server)) {
       for (const note of draft.notes) console.error(printable(note));
       if (!(await askYesNo(`Use ${describeBridge(connection, engine.redactor)}?`))) throw cancelled();
     }
 
-    const tools = flags.probe
-      ? await probeBridge(engine, connection)
-          .catch(notAdded)
-          .finally(() => engine.close())
-      : [];
+    const tools = flags.probe ? await tryOut(engine, connection, draft.notes) : [];
     if (flags.probe) requireListed(stated, tools);
     const proposals = flags.trustAnnotations ? [] : tools.filter(({ tool }) => !stated.has(tool));
     const accepted = mayAsk ? await askForEffects(proposals) : asProposed(flags.yes ? proposals : []);
@@ -79,7 +75,7 @@ export async function addBridge(
 }
 
 const UNACCEPTED =
-  'Nobody accepted the proposed effects, so those tools count as destructive. Set them under "tools", or add the server with --yes.';
+  'Nobody accepted the proposed effects, so those tools count as destructive. Set them under "tools", or remove the server and add it with --yes.';
 
 function requireFreeName(editor: ConfigEditor, name: string): void {
   if (!CONNECTION_NAME.test(name)) {
@@ -96,8 +92,33 @@ function requireFreeName(editor: ConfigEditor, name: string): void {
   }
 }
 
-function notAdded({ reason, message }: Problem): never {
-  throw new UpstreamProblem(reason, `Nothing was added; --no-probe adds a server untried. ${message}`);
+/** The file was valid before, so a fault is in what was asked for, and no line of the file holds it. */
+function loadWithDraft(editor: ConfigEditor): Config {
+  try {
+    return editor.load();
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    const fault = error.message.replace(editor.path, "").replace(/^:\d+: /, "");
+    throw new Problem("invalid_arguments", `Nothing was added: ${fault}`);
+  }
+}
+
+/** A signal ends the trial instead of the process, which would leave the stored secrets behind. */
+async function tryOut(engine: Engine, connection: Connection, notes: string[]): Promise<ProbedTool[]> {
+  const interrupt = new AbortController();
+  const abort = () => interrupt.abort();
+  process.once("SIGINT", abort).once("SIGTERM", abort);
+  try {
+    return await probeBridge(engine, connection, interrupt.signal);
+  } catch (error) {
+    if (interrupt.signal.aborted) throw cancelled();
+    const { reason, message } = toProblem(error);
+    const lead = "Nothing was added; --no-probe adds a server untried.";
+    throw new UpstreamProblem(reason, [lead, ...notes, message].join(" "));
+  } finally {
+    await engine.close();
+    process.off("SIGINT", abort).off("SIGTERM", abort);
+  }
 }
 
 function effectsIn(flags: string[]): Effects {
@@ -114,13 +135,8 @@ function effectsIn(flags: string[]): Effects {
 }
 
 function requireListed(stated: Effects, tools: ProbedTool[]): void {
-  const names = tools.map(({ tool }) => tool);
-  const unknown = [...stated.keys()].find((tool) => !names.includes(tool));
-  if (unknown === undefined) return;
-  throw new Problem(
-    "invalid_arguments",
-    `Nothing was added: the server has no tool "${unknown}".${didYouMean(unknown, names)}`,
-  );
+  const stray = strayEffects(stated.keys(), tools);
+  if (stray.length > 0) throw new Problem("invalid_arguments", `Nothing was added. ${stray.join(" ")}`);
 }
 
 function asProposed(tools: ProbedTool[]): Effects {

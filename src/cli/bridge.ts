@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { bridgeNamed, describeBridge, probeBridge } from "../bridge/probe.ts";
+import { bridgeNamed, describeBridge, probeBridge, strayEffects } from "../bridge/probe.ts";
 import { ConfigEditor } from "../config/config-editor.ts";
 import type { Connection } from "../config/types.ts";
 import { CAPABILITIES } from "../core/capability.ts";
@@ -42,6 +42,9 @@ export function addBridgeCommands(program: Command, shell: Shell): void {
     .option("--yes", "accept the proposed effects, and ask nothing")
     .option("--json", JSON_HELP)
     .addHelpText("after", EXAMPLES)
+    .showHelpAfterError(
+      "A command with flags of its own goes after --, as in: bridge add NAME -- npx -y PACKAGE",
+    )
     .action(async (name: string, server: string[], flags: AddFlags) => {
       const { addBridge } = await import("./bridge-add.ts");
       shell.show(await addBridge(shell, name, server, flags), flags.json);
@@ -59,11 +62,7 @@ export function addBridgeCommands(program: Command, shell: Shell): void {
     .argument("<name>")
     .option("--json", JSON_HELP)
     .action(async (name: string, { json }: { json?: boolean }) => {
-      const tools = await probeBridge(shell.engine, bridgeNamed(shell.engine.config.connections, name));
-      shell.show(
-        { outcome: "ok", data: toTable(tools.map((tool) => ({ ...tool }))), total: tools.length },
-        json,
-      );
+      shell.show(await probeResult(shell, name), json);
     });
 
   bridge
@@ -88,6 +87,18 @@ function listBridges({ engine, program }: Shell): Result {
     }));
   const message = rows.length === 0 ? `No server is bridged. Add one with: ${program} bridge add` : undefined;
   return { outcome: "ok", message, data: toTable(rows) };
+}
+
+async function probeResult({ engine }: Shell, name: string): Promise<Result> {
+  const connection = bridgeNamed(engine.config.connections, name);
+  const tools = await probeBridge(engine, connection);
+  const stray = strayEffects(Object.keys(connection.bridge?.effects ?? {}), tools);
+  return {
+    outcome: "ok",
+    message: stray.length > 0 ? `Correct "tools" in the config file. ${stray.join(" ")}` : undefined,
+    data: toTable(tools.map((tool) => ({ ...tool }))),
+    total: tools.length,
+  };
 }
 
 async function removeBridge({ env }: Shell, name: string): Promise<Result> {

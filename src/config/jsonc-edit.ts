@@ -62,7 +62,7 @@ function append(text: string, object: Node, key: string, value: unknown, style: 
   const indent = last && spansLines ? indentAt(text, last.offset) : outer + style.unit;
   const member =
     last && !spansLines
-      ? ` ${JSON.stringify(key)}: ${JSON.stringify(value)}`
+      ? ` ${JSON.stringify(key)}: ${print(value, outer, style)}`
       : `${style.eol}${indent}${JSON.stringify(key)}: ${print(value, indent, style)}`;
   if (!last) return splice(text, at, 0, spansLines ? member : member + style.eol + outer);
   if (commaAfter(text, last) !== undefined) return splice(text, at, 0, `${member},`);

@@ -27,6 +27,7 @@ const UNRULY_READS = [
   "freeze",
   "wait",
   "images",
+  "answer",
   "grow",
   "newcomer",
 ];

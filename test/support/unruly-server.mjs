@@ -19,7 +19,7 @@ if (mood === "stubborn") {
   note({ grandchild: spawn(process.execPath, ["-e", DEAF], { stdio: "inherit" }).pid });
 }
 if (mood === "broken") {
-  console.error(`${"noise\n".repeat(9000)}cannot sign in with ${process.env.SECRET}`);
+  console.error(`${"noise\n".repeat(9000)}cannot sign in with ${process.env.SECRET ?? process.argv.at(-1)}`);
   process.exitCode = 3;
   setImmediate(() => process.stdin.destroy());
 }
@@ -41,6 +41,7 @@ const tools = {
     const data = Buffer.from(holding.padEnd(bytes, "\0")).toString("base64");
     return { content: Array(count).fill({ type: "image", mimeType: "image/png", data }) };
   },
+  answer: ({ result }) => result,
   grow() {
     tools.newcomer = () => text("here");
     return text("grown");

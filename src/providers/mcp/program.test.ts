@@ -89,9 +89,17 @@ describe("a broken server", () => {
     expect(result.message.length).toBeLessThan(1200);
   });
 
-  test("that is missing says how to fix that", async () => {
-    const { read } = open("plain", { command: "no-such-program" });
-    expect((await read("pid")).message).toContain("no-such-program");
+  test.each([
+    [{ command: "no-such-program" }, "no-such-program was not found"],
+    [{ command: "npx -y @scope/server" }, 'each argument in "args"'],
+    [{ cwd: "absent" }, "absent, is no folder"],
+  ])("with %j says how to fix that", async (settings, fix) => {
+    expect((await open("plain", settings).read("pid")).message).toContain(fix);
+  });
+
+  test("does not give away a secret that is written in its arguments", async () => {
+    const { read } = open("broken", { args: ["broken", "--token", SECRET] });
+    expect((await read("pid")).message).toMatch(/sign in with \*\*\*$/);
   });
 
   test("that hangs holds up no other connection", async () => {
@@ -131,6 +139,26 @@ describe("calls", () => {
     const { read } = open();
     expect((await read("echo", { note: "a/b/c" })).data).toEqual({ note: "a/b/c" });
     expect((await read("echo", { note: [1] })).message).toContain('"note"');
+  });
+
+  test.each(["apiKey", "api-keys", "noet"])(
+    "the slip %s is refused, since a server would ignore it",
+    async (name) => {
+      expect(await open().read("echo", { [name]: "a" })).toMatchObject({
+        outcome: "refused",
+        message: expect.stringContaining(`no argument "${name}"; write`),
+      });
+    },
+  );
+
+  test.each([
+    ['{"id":   12345678901234567890}', undefined, '{"id":   12345678901234567890}'],
+    ['{"at": 1700000000000000}', undefined, { at: 1700000000000000 }],
+    ["Found 1 note.", { notes: ["first"] }, ["Found 1 note.", { notes: ["first"] }]],
+    ["first", { content: "first" }, "first"],
+  ])("nothing is lost of the text %s with %j", async (text, structuredContent, data) => {
+    const result = { content: [{ type: "text", text }], structuredContent };
+    expect((await open().read("answer", { result })).data).toEqual(data);
   });
 
   test.each([

@@ -1,10 +1,11 @@
-import { basename } from "node:path";
+import { existsSync } from "node:fs";
 import { type Client, ProtocolError, SdkError, SdkErrorCode } from "@modelcontextprotocol/client";
 import type { Connection, Program } from "../../config/types.ts";
 import { codeOf, type Impact, Problem, UpstreamProblem } from "../../core/problem.ts";
 import type { Reason } from "../../core/result.ts";
 import type { Redactor } from "../../redact/redactor.ts";
 import type { Budget } from "../client.ts";
+import { secretsInArguments } from "./argument-secrets.ts";
 import { ChildTransport } from "./child.ts";
 import { launchOf } from "./launch.ts";
 import { awaitWithin, beforeTheCall, type Errand, newClient, problemOf, ToolDesk } from "./sdk.ts";
@@ -40,6 +41,8 @@ export class McpProgram implements ToolServer {
     private readonly redactor: Redactor,
   ) {
     this.desk = new ToolDesk(connection.name);
+    // A server may repeat an argument without the flag that gives it away.
+    for (const secret of secretsInArguments(program.argv)) redactor.learn(secret);
   }
 
   within(budget: Budget): Tools {
@@ -164,15 +167,9 @@ export class McpProgram implements ToolServer {
   }
 
   private explainStart(error: unknown, child: ChildTransport): Problem {
-    const [program = ""] = this.program.argv;
     const code = child.pid === undefined ? codeOf(error) : undefined;
-    if (code) {
-      const cause =
-        code === "ENOENT"
-          ? `the program ${basename(program)} or its "cwd" was not found. Install it or give its full path, with each argument in "args": no shell is used`
-          : `the program ${basename(program)} cannot be run (${code}). Check that it is executable`;
-      return this.problem("not_configured", `cannot start: ${cause}.`, "none");
-    }
+    if (code)
+      return this.problem("not_configured", `cannot start: ${whyUnstarted(this.program, code)}.`, "none");
     if (child.ending) return this.problem("upstream_error", `${child.ending} as it started.`, "none", child);
     if (!isTimeout(error)) return problemOf(error, this.connection.name, { redactor: this.redactor });
     const message = `did not answer the handshake within ${this.connection.timeoutMs} ms. Check that it speaks MCP on its standard streams, or raise timeoutMs.`;
@@ -188,6 +185,17 @@ export class McpProgram implements ToolServer {
     const evidence = tail && ` The end of its stderr, which is untrusted: ${tail}`;
     return new UpstreamProblem(reason, `"${this.connection.name}" ${what}${evidence}`, { impact });
   }
+}
+
+function whyUnstarted({ argv: [program = ""], cwd }: Program, code: string): string {
+  if (!existsSync(`${cwd}/`)) return `its "cwd", ${cwd}, is no folder. Create it, or correct the path`;
+  if (code !== "ENOENT")
+    return `the program ${program} cannot be run (${code}). Check that it is an executable file`;
+  if (existsSync(program)) return `the interpreter that the first line of ${program} names was not found`;
+  // What follows a space is not shown, since an argument may be a secret.
+  if (/\s/.test(program))
+    return 'its "command" has a space in it, and is no program. Put each argument in "args": no shell is used';
+  return `the program ${program} was not found. Install it, or give its full path`;
 }
 
 function isTimeout(error: unknown): boolean {
