@@ -5,6 +5,7 @@ import { caddyPrograms, startBackend, startCaddy } from "./caddy.ts";
 import { caddyUiSubject } from "./caddyui.ts";
 import { startTestCoolify } from "./coolify.ts";
 import { cloudSubject, storageBoxSubject } from "./hetzner.ts";
+import { hubSubject, REVISIONS } from "./hub.ts";
 import { robotSubject } from "./robot.ts";
 
 /**
@@ -29,6 +30,10 @@ export const faultSubjects = [
   { name: "hetzner storage box", start: storageBoxSubject },
   { name: "robot", start: robotSubject },
   { name: "caddyui", start: caddyUiSubject },
+  ...REVISIONS.map((revisions) => ({
+    name: `hub, ${revisions} revisions`,
+    start: (secret) => hubSubject(secret, revisions),
+  })),
   ...["sessions", "per request"].map((serving) => ({
     name: `bridge, ${serving}`,
     opaque: true,
