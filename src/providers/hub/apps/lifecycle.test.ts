@@ -38,12 +38,12 @@ describe("the Hub reports no outcome, so the status tells a failure", () => {
     ["update", "hub.update_app", "running"],
     ["update", "hub.update_app", "stopped"],
     ["restore", "hub.restore_app_backup", "running"],
-  ])("of an %s (%s) from %s", async (command, operation, status) => {
+  ])("of %s (%s) from %s", async (command, operation, status) => {
     const { hub, run } = await openHub();
     const { urn } = hub.addApp({ name: "wiki", version: "1.0", latestVersion: "2.0", backups: 1, status });
     hub.failNext(urn, command);
-    const filename = command === "restore" ? hub.state.backups[urn][0].id : undefined;
-    expect(await run(operation, { appUrn: "wiki", filename })).toMatchObject({
+    const backup = command === "restore" ? { filename: hub.state.backups[urn][0].id } : {};
+    expect(await run(operation, { appUrn: "wiki", ...backup })).toMatchObject({
       outcome: "failed",
       message: expect.stringContaining("wiki is stopped"),
     });
