@@ -3,25 +3,29 @@ import { startCaddyUi } from "./caddyui/index.ts";
 import { startCoolify } from "./coolify/index.ts";
 import { seedEstate as seedProject, seedTools } from "./hetzner/estate.ts";
 import { startHetzner } from "./hetzner/index.ts";
+import { seedEstate as seedAppliance } from "./hub/estate.ts";
+import { startHub } from "./hub/index.ts";
 import { seedEstate as seedAccount } from "./robot/estate.ts";
 import { startRobot } from "./robot/index.ts";
 
 /** Every simulator with its share of one small estate, and the settings that reach them. */
 export async function startDemo() {
-  const [coolify, hetzner, robot, caddyui] = await Promise.all([
+  const [coolify, hetzner, robot, caddyui, hub] = await Promise.all([
     startCoolify({ stepMs: 150 }),
     startHetzner({ actionMs: 300 }),
     startRobot(),
     startCaddyUi(),
+    startHub({ stepMs: 100 }),
   ]);
   seedProject(hetzner);
   seedTools(hetzner);
   seedAccount(robot);
+  seedAppliance(hub);
   await seedProxy(caddyui);
 
   const settleMs = 300;
   return {
-    simulators: { coolify, hetzner, robot, caddyui },
+    simulators: { coolify, hetzner, robot, caddyui, hub },
     connections: {
       apps: { provider: "coolify", url: coolify.url, tokenEnv: "DEMO_COOLIFY", settleMs },
       prod: {
@@ -33,12 +37,14 @@ export async function startDemo() {
       },
       metal: { provider: "robot", url: robot.url, user: robot.user, tokenEnv: "DEMO_ROBOT", settleMs },
       edge: { provider: "caddyui", url: caddyui.url, tokenEnv: "DEMO_CADDYUI", settleMs },
+      home: { provider: "hub", url: hub.url, tokenEnv: "DEMO_HUB", settleMs },
     },
     env: {
       DEMO_COOLIFY: coolify.token,
       DEMO_HETZNER: hetzner.token,
       DEMO_ROBOT: robot.password,
       DEMO_CADDYUI: caddyui.token,
+      DEMO_HUB: hub.token,
     },
     /** Turns off the machine of the content sites. Coolify cannot reach it until it runs again. */
     cutPower() {
@@ -48,7 +54,7 @@ export async function startDemo() {
       Object.defineProperty(settings, "is_reachable", { get, enumerable: true });
     },
     async close() {
-      await Promise.all([coolify.close(), hetzner.close(), robot.close(), caddyui.close()]);
+      await Promise.all([coolify, hetzner, robot, caddyui, hub].map((simulator) => simulator.close()));
     },
   };
 }

@@ -19,7 +19,7 @@ function seedApps(hub: HubSimulator): void {
     info: { name: "Photos", short_desc: "The family's photo library", categories: ["photography"] },
     version: "2.4.1",
     port: 2283,
-    domain: "photos.example.com",
+    domain: "photos.example.org",
     config: { enableAuth: true, maxBackups: 7 },
     form_fields: [{ type: "random", label: "Database password", env_variable: "PHOTOS_DB_PASSWORD" }],
     backups: 3,

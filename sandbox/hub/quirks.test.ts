@@ -14,7 +14,7 @@ it("answers every read of the estate, and changes nothing", async () => {
   const before = snapshot();
   for (const { name, annotations } of await tools()) {
     if (!annotations.readOnlyHint) continue;
-    const args = { app: "recipes", url: "https://photos.example.com" };
+    const args = { app: "recipes", url: "https://photos.example.org" };
     expect(await call(name.replace("hub_", ""), args), name).not.toBeNull();
   }
   expect(snapshot()).toBe(before);

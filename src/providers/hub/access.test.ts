@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { openHub, REVISIONS } from "../../../test/support/hub.ts";
+import { startTestHub } from "../../../test/support/hub-simulator.ts";
 import { openStack, rowsOf } from "../../../test/support/stack.ts";
 
 const STOP = ["control", { targets: ["photos"], action: "stop" }];
@@ -103,8 +104,13 @@ test.each([
   ["its MCP module is off", { enabled: false }, /MCP_ENABLED/],
   ["it checks host names", { allowedHosts: ["hub.example.com"] }, /MCP_ALLOWED_HOSTS/],
 ])("a Hub says what to change when %s", async (_, options, fix) => {
-  const { read } = await openHub(options);
-  expect(await read("hub.system_load")).toMatchObject({ outcome: "failed", message: expect.stringMatching(fix) });
+  const hub = await startTestHub(options);
+  const url = hub.url.replace("127.0.0.1", "nas.test");
+  const { read } = openStack({ home: { provider: "hub", url, token: hub.token } });
+  expect(await read("hub.system_load")).toMatchObject({
+    outcome: "failed",
+    message: expect.stringMatching(fix),
+  });
 });
 
 test("a key database that is down does not blame the key", async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { builtInTools } from "../../../sandbox/hub/tools/index.ts";
 import { withDefaults } from "../../../sandbox/hub/model/options.ts";
+import { builtInTools } from "../../../sandbox/hub/tools/index.ts";
 import { openHub } from "../../../test/support/hub.ts";
 import { provider } from "./provider.ts";
 
@@ -54,8 +54,8 @@ const SAMPLES = {
     return {};
   },
   set_auto_updates: (hub) => ({ enabled: !hub.state.appliance.autoUpdates }),
-  probe_domain: { url: "https://photos.example.com" },
-  check_url_availability: { url: "https://photos.example.com" },
+  probe_domain: { url: "https://photos.example.org" },
+  check_url_availability: { url: "https://photos.example.org" },
   pull_model: { modelId: "vision-11b" },
   load_model: { modelId: "embed-small" },
   unload_model: { modelId: "chat-8b" },
@@ -82,7 +82,16 @@ function stateOf({ state: { apps, links, stores, models, appliance } }) {
     apps: apps
       .map(({ urn, status, env, compose, userConfig, userConfigEnabled, ignoredVersion, config }) => {
         const override = userConfig.appEnv || null;
-        return { urn, status, env, compose, override, userConfigEnabled, ignoredVersion, cpu: config.cpuLimit };
+        return {
+          urn,
+          status,
+          env,
+          compose,
+          override,
+          userConfigEnabled,
+          ignoredVersion,
+          cpu: config.cpuLimit,
+        };
       })
       .sort((one, other) => one.urn.localeCompare(other.urn)),
     links: links.map(({ title, url, description }) => [title, url, description || null]),

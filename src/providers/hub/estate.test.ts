@@ -3,12 +3,12 @@ import { appRef, openHub } from "../../../test/support/hub.ts";
 import { rowsOf } from "../../../test/support/stack.ts";
 
 async function findings(call, target) {
-  return (await call("diagnose", { target })).data.findings;
+  return rowsOf((await call("diagnose", { target })).data.findings);
 }
 
 test("an app is found by its domain", async () => {
   const { call } = await openHub();
-  expect(rowsOf((await call("find", { query: "photos.example.com" })).data)).toMatchObject([
+  expect(rowsOf((await call("find", { query: "photos.example.org" })).data)).toMatchObject([
     { ref: appRef("photos"), status: "running" },
   ]);
 });
@@ -33,7 +33,8 @@ test("the reports name an app without a backup, and one whose install failed", a
   const { hub, call } = await openHub();
   hub.addApp({ name: "wiki" });
   hub.addApp({ name: "broken", status: "install_failed" });
-  const refsIn = async (topic) => JSON.stringify(await call("report", { topic })).match(/home\/hub_app\/[\w:-]+/g);
+  const refsIn = async (topic) =>
+    JSON.stringify(await call("report", { topic })).match(/home\/hub_app\/[\w:-]+/g);
   expect(new Set(await refsIn("backups"))).toEqual(new Set([appRef("wiki")]));
   expect(new Set(await refsIn("unused"))).toEqual(new Set([appRef("broken")]));
 });

@@ -26,8 +26,9 @@ async function examine(context: Context, { id, name, status, details }: Resource
   if (status !== "running" || details.headless) return {};
   const { available, error } = await readAvailability(context, id);
   if (available) return {};
+  const cause = typeof error === "string" ? ` (${error})` : "";
   const fault: Fault = {
-    evidence: `The Hub app ${name} runs, but the Hub gets no answer from it${error ? ` (${error})` : ""}.`,
+    evidence: `The Hub app ${name} runs, but the Hub gets no answer from it${cause}.`,
     fix: writeCall({ operation: "hub.resolve_app_availability", args: { appUrn: context.ref(KIND, id) } }),
   };
   return { faults: [fault] };

@@ -32,7 +32,13 @@ async function plant() {
       api: () => ({ body: { echo: PLANTED.password } }),
     },
   });
-  const own = [PLANTED.password, PLANTED.declared, PLANTED.envOverride, PLANTED.composeOverride, app.env.SALT];
+  const own = [
+    PLANTED.password,
+    PLANTED.declared,
+    PLANTED.envOverride,
+    PLANTED.composeOverride,
+    app.env.SALT,
+  ];
   app.logs = own.map((value) => `started with ${value}`);
   hub.state.appliance.logs = [`form saved: ${PLANTED.password}`];
   hub.addStore({ slug: "private", url: `https://git:${PLANTED.store}@git.example.com/apps.git` });

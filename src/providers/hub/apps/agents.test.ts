@@ -33,10 +33,13 @@ describe("an app's API, whose reply the Hub encodes twice,", () => {
     expect(sent("call_app_api")).toEqual([]);
   });
 
-  test.each(["//other.test/x", "https://other.test/x", "/\\other.test"])("refuses the path %s", async (path) => {
-    const { read } = await openHub();
-    expect((await read("hub.call_app_api", { ...request, path })).reason).toBe("invalid_arguments");
-  });
+  test.each(["//other.test/x", "https://other.test/x", "/\\other.test"])(
+    "refuses the path %s",
+    async (path) => {
+      const { read } = await openHub();
+      expect((await read("hub.call_app_api", { ...request, path })).reason).toBe("invalid_arguments");
+    },
+  );
 
   test("says when the Hub cut the reply", async () => {
     const { hub, read } = await openHub();
@@ -47,7 +50,10 @@ describe("an app's API, whose reply the Hub encodes twice,", () => {
 });
 
 describe.each(["passthrough", "wrapped"])("an app's tool, with %s results,", (bridgedResults) => {
-  const addNote = (given) => ["hub.call_app_tool", { appUrn: "notebook", tool: "add_note", arguments: given }];
+  const addNote = (given) => [
+    "hub.call_app_tool",
+    { appUrn: "notebook", tool: "add_note", arguments: given },
+  ];
 
   test("gives its answer", async () => {
     const { run } = await openHub({ bridgedResults });

@@ -24,7 +24,7 @@ describe("the Hub replaces a form, so a change is merged into it", () => {
     );
     expect(hub.app("photos")).toMatchObject({
       port: 2300,
-      domain: "photos.example.com",
+      domain: "photos.example.org",
       enableAuth: true,
       maxBackups: 7,
     });

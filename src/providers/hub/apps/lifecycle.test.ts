@@ -91,7 +91,10 @@ describe("the follow-up start under another request id is waited for", () => {
     const { hub, call } = await openHub();
     hub.failNext("photos", "start");
     const result = await call(...control("backup"));
-    expect(result).toMatchObject({ outcome: "failed", message: expect.stringContaining("did not come back") });
+    expect(result).toMatchObject({
+      outcome: "failed",
+      message: expect.stringContaining("did not come back"),
+    });
     expect(result.data.backup).toBeDefined();
     expect(result.next).toContainEqual({
       tool: "control",
@@ -108,7 +111,11 @@ describe("an operation that is no longer in flight", () => {
     expect(pending).toMatchObject({ outcome: "accepted", verification: "pending" });
     return { ...stack, release, follow: () => stack.call("changes", { change: pending.change }) };
   }
-  const install = ["write_operation", { operation: "hub.install_app", args: { appUrn: "jukebox" } }, "jukebox"];
+  const install = [
+    "write_operation",
+    { operation: "hub.install_app", args: { appUrn: "jukebox" } },
+    "jukebox",
+  ];
 
   test("has ended well, if it was only slow", async () => {
     const { release, follow } = await startHeld(...install);
@@ -119,7 +126,10 @@ describe("an operation that is no longer in flight", () => {
   test("has failed, if the Hub restarted during an install", async () => {
     const { hub, follow } = await startHeld(...install);
     hub.restart();
-    expect(await follow()).toMatchObject({ outcome: "failed", message: expect.stringMatching(/install_failed/) });
+    expect(await follow()).toMatchObject({
+      outcome: "failed",
+      message: expect.stringMatching(/install_failed/),
+    });
   });
 
   test("was cancelled, if the install's row is gone", async () => {
@@ -135,7 +145,10 @@ describe("an operation that is no longer in flight", () => {
     hub.restart();
     release();
     const result = await follow();
-    expect(result).toMatchObject({ outcome: "unverified", message: expect.stringMatching(/stays restarting/) });
+    expect(result).toMatchObject({
+      outcome: "unverified",
+      message: expect.stringMatching(/stays restarting/),
+    });
     const reset = result.next.find(({ tool }) => tool === "write_operation");
     expect(await call(reset.tool, reset.args)).toMatchObject(CONFIRMED);
   });

@@ -13,7 +13,8 @@ import { describeApp } from "./resource.ts";
 const availability = z.object({
   available: z.boolean(),
   url: z.string().nullish(),
-  error: z.string().nullish(),
+  // Text, or only a flag.
+  error: z.unknown().optional(),
 });
 
 export function readAvailability(context: Context, appUrn: string) {

@@ -30,7 +30,7 @@ export function describeApp({ connection }: Context, record: InstalledApp): Reso
       title: info.name,
       version: info.version,
       update: isIgnored(record) ? undefined : newerRelease(record),
-      exposure: app.exposureMode,
+      exposure: app.exposed ? "public" : app.exposureMode,
       login: Boolean(app.enableAuth),
       headless: info.no_gui || undefined,
       needs_restart: app.pendingRestart || undefined,
