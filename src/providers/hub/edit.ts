@@ -97,8 +97,11 @@ export function defineEdit<Args extends Fields>(edit: Edit<Args>) {
     undo: inverse && {
       calls: ({ args: given, state: { before, after }, receipt, delivery }) =>
         delivery === "unneeded" ? [] : inverse(before, given, receipt?.left ?? after),
-      drift: async (context, { args: given, state }) =>
-        agrees(await edit.read(context, given), state.after) ? undefined : "It was changed since.",
+      // The whole record, since an inverse puts back or deletes more than the members that were asked for.
+      drift: async (context, { args: given, state, receipt }) =>
+        agrees(await edit.read(context, given), receipt?.left ?? state.after)
+          ? undefined
+          : "It was changed since.",
     },
   });
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { openHub } from "../../../test/support/hub.ts";
+import { appRef, openHub } from "../../../test/support/hub.ts";
 
 const PLANTED = {
   password: "correct horse battery",
@@ -40,12 +40,13 @@ async function plant() {
     app.env.SALT,
   ];
   app.logs = own.map((value) => `started with ${value}`);
-  hub.state.appliance.logs = [`form saved: ${PLANTED.password}`];
+  hub.state.appliance.logs = [...own, PLANTED.customApp].map((value) => `saw ${value}`);
   hub.addStore({ slug: "private", url: `https://git:${PLANTED.store}@git.example.com/apps.git` });
   const environment = [{ key: "DB", value: PLANTED.customApp }];
   hub.addApp({
     name: "own",
     store: "_user",
+    logs: [`started with ${PLANTED.customApp}`],
     compose: { schemaVersion: 2, services: [{ name: "own", image: "own:1", environment }] },
   });
   return { ...stack, secrets: [...Object.values(PLANTED), app.env.SALT] };
@@ -58,6 +59,7 @@ test.each([
   ["get", { target: "vault", view: "full" }],
   ["get", { target: "vault", view: "env" }],
   ["logs", { target: "vault" }],
+  ["logs", { target: "own" }],
   read("get_app", { appUrn: "vault" }),
   read("get_app_logs", { appUrn: "vault" }),
   read("get_user_config", { appUrn: "vault" }),
@@ -93,4 +95,21 @@ test("a cloud provider's key reaches the Hub, and neither the result nor the jou
   expect(result.outcome).toBe("ok");
   expect(sent("set_cloud_provider")).toMatchObject([{ apiKey }]);
   expect(JSON.stringify([result, await call("changes", { change: result.change })])).not.toContain(apiKey);
+});
+
+test("a password that is an app's name does not hide that app", async () => {
+  const { hub, call, read } = await openHub();
+  const form_fields = ["DB_PASSWORD", "ADMIN_PASSWORD"].map((name) => ({
+    type: "password",
+    label: name,
+    env_variable: name,
+  }));
+  hub.addApp({ name: "wiki", form_fields, config: { DB_PASSWORD: "wiki", ADMIN_PASSWORD: "photos" } });
+  expect((await call("find", { query: "photos" })).data.rows[0]).toContain(appRef("photos"));
+  expect((await call("get", { target: "wiki" })).data.ref).toBe(appRef("wiki"));
+  expect(await call("control", { targets: ["wiki"], action: "stop" })).toMatchObject({
+    outcome: "ok",
+    data: { ref: appRef("wiki") },
+  });
+  expect((await read("hub.get_app", { appUrn: "wiki" })).data.app.config.DB_PASSWORD).toBe("***");
 });

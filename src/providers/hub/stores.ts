@@ -4,6 +4,7 @@ import { defineWrite } from "../../catalog/operation.ts";
 import { Problem } from "../../core/problem.ts";
 import { listApps } from "./api/apps.ts";
 import { askList, NO_ARGS, plainRead, route, tell } from "./api/call.ts";
+import { isComplaint } from "./api/errors.ts";
 import { defineEdit, type Reading } from "./edit.ts";
 
 const store = z.object({ slug: z.string(), name: z.string(), url: z.string(), enabled: z.boolean() });
@@ -83,6 +84,9 @@ const deleteAppStore = defineEdit({
       dangers: [
         names ? `These installed apps come from it: ${names}.` : "Its apps can no longer be installed.",
       ],
+      irreversible: before.enabled
+        ? undefined
+        : "It is turned off, and the Hub would add it again turned on.",
     };
   },
   inverse: (before) => [{ operation: "hub.add_app_store", args: { name: before?.name, url: before?.url } }],
@@ -99,11 +103,25 @@ const pullAppStores = defineWrite({
     diff: [],
     state: null,
   }),
-  send: (context) => tell(context, "pull_app_stores"),
-  check: async (_, { delivery }) => ({
-    status: "unavailable",
-    message: `${delivery === "acknowledged" ? "The Hub reports success. " : ""}No read shows whether a store is current.`,
-  }),
+  async send(context): Promise<{ complaint?: string }> {
+    try {
+      await tell(context, "pull_app_stores");
+      return {};
+    } catch (error) {
+      if (isComplaint(error)) return { complaint: error.message };
+      throw error;
+    }
+  },
+  async check(_, { receipt }) {
+    if (receipt?.complaint) {
+      const advice = "Some stores may be refreshed even so. hub.get_hub_logs may name the one that is not.";
+      return { status: "failed", message: `${receipt.complaint} ${advice}` };
+    }
+    return {
+      status: "unavailable",
+      message: `${receipt ? "The Hub reports success. " : ""}No read shows whether a store is current.`,
+    };
+  },
 });
 
 export const storeOperations = [

@@ -1,10 +1,12 @@
 import * as z from "zod";
 import type { Context } from "../../catalog/context.ts";
 import { defineRead, defineWrite } from "../../catalog/operation.ts";
-import { hasReason, Problem } from "../../core/problem.ts";
+import { hasReason, Problem, UpstreamProblem } from "../../core/problem.ts";
 import { listApps } from "./api/apps.ts";
 import { ask, plainRead, route, tell } from "./api/call.ts";
-import { asLines, maxLines, readLog } from "./apps/logs.ts";
+import { isComplaint } from "./api/errors.ts";
+import { learnGenerated } from "./api/form-secrets.ts";
+import { asLines, learnSecretsBesideForm, maxLines, readLog } from "./apps/logs.ts";
 import { defineEdit } from "./edit.ts";
 
 const LEAST_PATIENCE_MS = 1000;
@@ -22,15 +24,22 @@ function readReleases(context: Context) {
   return ask(context, "check_for_updates", {}, releases);
 }
 
+function isSameRelease(one: string, other: string): boolean {
+  return one.replace(/^v/, "") === other.replace(/^v/, "");
+}
+
 const getHubLogs = defineRead({
   ...route("get_hub_logs"),
   summary: "Get the latest output of the Hub itself",
   args: z.strictObject({ maxLines }),
   untrusted: true,
   async run(context, args) {
-    // It may quote any app's form.
-    await listApps(context);
-    return asLines(context, await readLog(context, "get_hub_logs", {}, args.maxLines));
+    // It may quote any app's secrets.
+    const apps = await listApps(context);
+    await Promise.all(apps.map((record) => learnSecretsBesideForm(context, record)));
+    const log = await readLog(context, "get_hub_logs", {}, args.maxLines);
+    for (const { info } of apps) learnGenerated(context, info, log.text);
+    return asLines(context, log);
   },
 });
 
@@ -44,7 +53,7 @@ const performUpdate = defineWrite({
     const { currentVersion: before, latestVersion, updateAvailable } = await readReleases(context);
     const after = targetVersion ?? (updateAvailable ? latestVersion : before);
     const { name } = context.connection;
-    if (after === before)
+    if (isSameRelease(after, before))
       throw new Problem("conflict", `"${name}" already runs ${before}. There is nothing to update.`);
     return {
       title: `update the Hub ${name} to ${after}`,
@@ -60,8 +69,7 @@ const performUpdate = defineWrite({
     try {
       const { currentVersion } = await readReleases(context);
       const message = `The Hub runs ${currentVersion}.`;
-      if (currentVersion.replace(/^v/, "") === after.replace(/^v/, ""))
-        return { status: "confirmed", message };
+      if (isSameRelease(currentVersion, after)) return { status: "confirmed", message };
       if (currentVersion !== before) return { status: "mismatch", message };
       return { status: isOverdue || delivery === "unknown" ? "untouched" : "pending", message };
     } catch (error) {
@@ -95,7 +103,14 @@ function fetching(tool: string, summary: string, protocol: RegExp) {
       irreversible: "It changes nothing.",
       state: null,
     }),
-    send: async (context, args) => z.looseObject({}).parse(await tell(context, tool, args)),
+    async send(context, args) {
+      try {
+        return z.looseObject({}).parse(await tell(context, tool, args));
+      } catch (error) {
+        // Whatever the Hub complains of, there is no change to look for.
+        throw isComplaint(error) ? new UpstreamProblem(error.reason, error.message) : error;
+      }
+    },
     async check(_, { receipt }) {
       if (!receipt)
         return { status: "unavailable", message: "Only the Hub's reply could tell what it found." };

@@ -5,10 +5,10 @@ import { Problem } from "../../../core/problem.ts";
 import { parseRef } from "../../../core/ref.ts";
 import { toTable } from "../../../core/result.ts";
 import { ask } from "./call.ts";
-import { learnFormSecrets } from "./form-secrets.ts";
-import { type AppRecord, appRecord, type InstalledApp, isInstalled } from "./records.ts";
+import { learnFormSecrets, publicNames } from "./form-secrets.ts";
+import { type AppRecord, appRecord, type InstalledApp, isInstalled, KIND } from "./records.ts";
 
-export const KIND = "hub_app";
+export { KIND };
 export const CUSTOM_STORE = "_user";
 
 const URN = /^[^\s./\\:-][^\s/\\:]*:[^\s./\\-][^\s/\\]*$/;
@@ -33,7 +33,8 @@ export function isSettled(status: string | null): boolean {
 
 export async function listApps(context: Context): Promise<InstalledApp[]> {
   const apps = (await ask(context, "list_installed_apps", {}, z.array(appRecord))).filter(isInstalled);
-  for (const app of apps) learnFormSecrets(context, app);
+  const names = publicNames(context, apps);
+  for (const record of apps) learnFormSecrets(context, record, record.app.config, names);
   return apps;
 }
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import { ask } from "./call.ts";
+import type { InstalledApp } from "./records.ts";
 
 const PAGE_SIZE = 100;
 const MOST_PAGES = 20;
@@ -37,4 +38,17 @@ export async function listBackups(context: Context, appUrn: string): Promise<Bac
     backups.push(...(await readBackupPage(context, appUrn, number)).backups);
   }
   return backups;
+}
+
+/** What one more backup would delete. `known` saves the listing. */
+export async function retentionDangers(
+  context: Context,
+  { app, info }: InstalledApp,
+  known?: Backup[],
+): Promise<string[]> {
+  if (!app.maxBackups) return [];
+  const displaced = (known ?? (await listBackups(context, info.urn))).slice(app.maxBackups - 1);
+  if (displaced.length === 0) return [];
+  const names = displaced.map(({ filename }) => filename).join(", ");
+  return [`${app.appName} keeps ${app.maxBackups} backups, so a new one deletes ${names}.`];
 }

@@ -63,6 +63,11 @@ export function problemOf({ connection }: Context, tool: string, complaint: stri
   return new UpstreamProblem(reason, `${said} ${advice}`.trim());
 }
 
+/** The Hub has answered that the work failed, which leaves no doubt about the delivery. */
+export function isComplaint(error: unknown): error is UpstreamProblem {
+  return error instanceof UpstreamProblem && error.impact === "finished";
+}
+
 const verdict = z.object({
   error: z.unknown().optional(),
   errors: z

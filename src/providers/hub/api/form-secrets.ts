@@ -3,7 +3,7 @@ import type { Fields } from "../../../core/result.ts";
 import { MASK } from "../../../redact/mask.ts";
 import { isPlainVariable, secretsIn } from "../../../redact/variables.ts";
 import { fieldsOf, isBlank, isSetting } from "./form.ts";
-import type { AppInfo, AppRecord } from "./records.ts";
+import { type AppInfo, type AppRecord, KIND } from "./records.ts";
 
 const USUAL_RANDOM_LENGTH = 32;
 /** A shorter run of hex digits is too often something else. */
@@ -27,16 +27,30 @@ export function maskedForm(context: Context, info: AppInfo, form: Fields): Field
   );
 }
 
+/** What results call these apps by. */
+export function publicNames(context: Context, records: AppRecord[]): string {
+  return records
+    .flatMap(({ app, info }) => [
+      context.ref(KIND, info.urn),
+      app?.domain,
+      app?.customDomain,
+      app?.publicDomain,
+    ])
+    .join(" ");
+}
+
+/** A password that is part of `names` stays masked in its field only: masking it everywhere would hide the app. */
 export function learnFormSecrets(
-  { redactor }: Context,
-  { app, info }: AppRecord,
-  form = app?.config ?? {},
+  context: Context,
+  record: AppRecord,
+  form = record.app?.config ?? {},
+  names = publicNames(context, [record]),
 ): void {
-  const fields = fieldsOf(info);
+  const fields = fieldsOf(record.info);
   for (const [name, value] of Object.entries(form)) {
-    if (isBlank(value) || isSetting(name)) continue;
-    if (fields.get(name)?.secret) redactor.learn(String(value));
-    else redactor.learnVariable(name, String(value));
+    if (isBlank(value) || isSetting(name) || names.includes(String(value))) continue;
+    if (fields.get(name)?.secret) context.redactor.learn(String(value));
+    else context.redactor.learnVariable(name, String(value));
   }
 }
 

@@ -1,17 +1,33 @@
-import { parseEnv } from "node:util";
-import { parseDocument, stringify } from "yaml";
+import { parse, stringify } from "yaml";
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import { isFields } from "../../../core/result.ts";
 import { MASK } from "../../../redact/mask.ts";
-import { isPlainVariable } from "../../../redact/variables.ts";
+import { isPlainVariable, looksRandom } from "../../../redact/variables.ts";
+import { tryParse } from "../../../upstream/reply.ts";
 import { ask } from "./call.ts";
+
+/** By Compose's rules. Node's `parseEnv` cuts a value at any "#", and takes a stray line for part of the next name. */
+const ASSIGNMENT =
+  /^[ \t]*(?:export[ \t]+)?([A-Za-z_][\w.-]*)[ \t]*=[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*))/gm;
+const VARIABLE_NAME = /^[A-Z][A-Z\d_]*$/;
+const SECRET_FLAG = /^--?[\w.-]*(pass|passwd|password|secret|token|key)$/i;
 
 const fileText = z
   .string()
   .nullish()
   .transform((text) => text ?? "");
 const overrides = z.object({ dockerCompose: fileText, appEnv: fileText, isEnabled: z.boolean() });
+
+const jsonText = z
+  .string()
+  .nullable()
+  .transform((text) => tryParse(text ?? "", z.record(z.string(), z.unknown())) ?? null);
+
+/** Despite their names, the Hub's diff tools return two whole documents. */
+export function readDocuments(context: Context, tool: string, appUrn: string) {
+  return ask(context, tool, { appUrn }, z.object({ current: jsonText, new: jsonText }));
+}
 
 export function readOverrides(context: Context, appUrn: string) {
   return ask(context, "get_user_config", { appUrn }, overrides);
@@ -25,30 +41,55 @@ function masked({ connection, redactor }: Context, name: string, value: unknown)
   return MASK;
 }
 
+export function variablesIn(envFile: string): Map<string, string> {
+  const variables = new Map<string, string>();
+  for (const [, name = "", double, single, bare = ""] of envFile.matchAll(ASSIGNMENT)) {
+    const value = double ?? single ?? bare.replace(/\s+#.*/, "").trim();
+    // The padded last line of an unquoted key reads like an assignment.
+    if (!(/^=?$/.test(value) && looksRandom(name))) variables.set(name, value);
+  }
+  return variables;
+}
+
 /** Without its comments, which may hold former values. */
 export function maskedEnvFile(context: Context, text: string): string {
-  return Object.entries(parseEnv(text))
-    .map(([name, value]) => `${name}=${masked(context, name, value)}`)
-    .join("\n");
+  return [...variablesIn(text)].map(([name, value]) => `${name}=${masked(context, name, value)}`).join("\n");
 }
 
 export function maskedComposeFile(context: Context, text: string): string {
   if (text.trim() === "") return "";
-  const document = parseDocument(text);
-  if (document.errors.length > 0) return `${MASK} (not shown, since it is no valid YAML)`;
-  return stringify(maskedServices(context, document.toJS()));
+  try {
+    return stringify(maskedServices(context, parse(text, { merge: true, logLevel: "error" })));
+  } catch {
+    return `${MASK} (not shown, since it is no valid YAML)`;
+  }
 }
 
-/** For Compose's form of services, and for the Hub's own. */
+/** For Compose's form of services, and for the Hub's own. Anchors and build arguments hold variables too. */
 export function maskedServices(context: Context, node: unknown): unknown {
-  if (Array.isArray(node)) return node.map((item) => maskedServices(context, item));
+  if (Array.isArray(node)) return node.map((item, at) => maskedWord(context, item, node[at - 1]));
   if (!isFields(node)) return node;
-  return Object.fromEntries(
-    Object.entries(node).map(([key, value]) => [
-      key,
-      key === "environment" ? maskedEnvironment(context, value) : maskedServices(context, value),
-    ]),
-  );
+  const maskedMember = (key: string, value: unknown) => {
+    if (key === "environment") return maskedEnvironment(context, value);
+    if (typeof value === "object") return maskedServices(context, value);
+    if (VARIABLE_NAME.test(key)) return masked(context, key, value);
+    if (key !== "command" || typeof value !== "string") return value;
+    const words = value.match(/"[^"]*"|'[^']*'|\S+/g) ?? [];
+    return words.map((word, at) => maskedWord(context, word, words[at - 1])).join(" ");
+  };
+  return Object.fromEntries(Object.entries(node).map(([key, value]) => [key, maskedMember(key, value)]));
+}
+
+/** An item of a list or of a command line. */
+function maskedWord(context: Context, word: unknown, previous: unknown): unknown {
+  if (typeof word === "object") return maskedServices(context, word);
+  const text = String(word);
+  if (SECRET_FLAG.test(String(previous)) && !text.startsWith("-")) {
+    return masked(context, "secret", text.replace(/^(["'])(.*)\1$/s, "$2"));
+  }
+  const [, name = "", value] = /^([^=]*)=(.*)$/s.exec(text) ?? [];
+  if (SECRET_FLAG.test(name)) return `${name}=${masked(context, "secret", value)}`;
+  return VARIABLE_NAME.test(name) ? `${name}=${masked(context, name, value)}` : word;
 }
 
 function maskedEnvironment(context: Context, environment: unknown): unknown {

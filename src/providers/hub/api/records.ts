@@ -1,5 +1,7 @@
 import * as z from "zod";
 
+export const KIND = "hub_app";
+
 const text = z.string().nullish();
 const flag = z.boolean().nullish();
 

@@ -101,3 +101,13 @@ test("the empty log that the Hub gives for a failure says that it may be one", a
   hub.app("photos").sim.logsFail = true;
   expect(JSON.stringify(await call("logs", { target: "photos" }))).toContain("fails to read a log");
 });
+
+test("a tool's own words are not taken for the Hub's, which would say that nothing ran", async () => {
+  const { hub, run } = await openHub();
+  const failure = { content: [{ type: "text", text: "App shop not found" }], isError: true };
+  const agent = { tools: [{ name: "migrate", description: "Moves apps.", run: () => failure }] };
+  hub.addApp({ name: "mover", mcp: { transport: "stdio", command: "mover" }, agent });
+  expect((await run("hub.call_app_tool", { appUrn: "mover", tool: "migrate" })).message).toContain(
+    "perhaps after doing part of its work",
+  );
+});

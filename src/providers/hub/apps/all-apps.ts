@@ -1,7 +1,8 @@
 import type { Context } from "../../../catalog/context.ts";
 import { type Check, defineWrite, type Sent } from "../../../catalog/operation.ts";
 import type { Fields } from "../../../core/result.ts";
-import { isSettled, KIND, listApps } from "../api/apps.ts";
+import { isSettled, KIND, listApps, requireIdle } from "../api/apps.ts";
+import { retentionDangers } from "../api/backups.ts";
 import { NO_ARGS, route, tell } from "../api/call.ts";
 import { type InstalledApp, isIgnored, newerRelease, releaseOf } from "../api/records.ts";
 import { statusSentence } from "./flight.ts";
@@ -119,7 +120,13 @@ function sweepOperation(sweep: Sweep) {
     effect: danger ? "destructive" : "write",
     args: NO_ARGS,
     async prepare(context) {
-      const apps = (await listApps(context)).filter(takes);
+      const installed = await listApps(context);
+      const apps = installed.filter(takes);
+      for (const record of apps) requireIdle(context, record);
+      const displaced =
+        command === "update"
+          ? await Promise.all(apps.map((record) => retentionDangers(context, record)))
+          : [];
       return {
         title: `${command} all apps of ${context.connection.name}`,
         diff: apps.map((record) =>
@@ -128,7 +135,10 @@ function sweepOperation(sweep: Sweep) {
             : { field: record.info.urn, before: record.app.status, after: expected ?? "restarted" },
         ),
         affects: apps.map(({ info }) => context.ref(KIND, info.urn)),
-        dangers: danger ? [danger] : [],
+        dangers: danger ? [danger, ...displaced.flat()] : [],
+        warnings: installed
+          .filter(({ app }) => command !== "update" && !isSettled(app.status))
+          .map(({ app }) => `${app.appName} is ${app.status}, so the Hub leaves it out.`),
         unchanged: apps.length === 0,
         state: apps.map((record) => ({
           urn: record.info.urn,

@@ -23,7 +23,7 @@ const wrappedFailure = z.object({ error: z.string(), isError: z.literal(true) })
 /** The Hub's own words. An app's could begin like any other of its refusals, and have changed something. */
 const HUB_REFUSAL = /^(Tool 'hub_call_app_tool'|APP_ACTION_GRANT_DENIED)/;
 const NOT_REACHED =
-  /^(App \S+ (not found|is not running|is not installed|has no MCP server)|Failed to reconnect to)/;
+  /^(?:App (\S+) (?:not found|is not running|is not installed|has no MCP server)|Failed to reconnect to (\S+?):?(?:\s|$))/;
 
 function document(tool: string, member: "content" | "spec", summary: string, keywords: string) {
   return defineRead({
@@ -126,7 +126,8 @@ const callAppTool = defineWrite({
     const complaint = complaintOf(context, result);
     if (HUB_REFUSAL.test(complaint)) throw problemOf(context, "call_app_tool", complaint);
     const said = `"${context.connection.name}" says: ${complaint.replace(/\.?$/, ".")}`;
-    if (NOT_REACHED.test(complaint)) throw new UpstreamProblem("upstream_error", said);
+    // An app's tool may say the same of something of its own.
+    if (NOT_REACHED.exec(complaint)?.includes(args.appUrn)) throw new UpstreamProblem("upstream_error", said);
     if (complaint.startsWith("MCP stdio timeout for"))
       throw new UpstreamProblem("timeout", said, { impact: "unknown" });
     return { complaint };

@@ -4,7 +4,7 @@ import { defineRead, defineWrite } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
 import { toTable } from "../../../core/result.ts";
 import { KIND, readIdleApp } from "../api/apps.ts";
-import { type Backup, listBackups, readBackupPage } from "../api/backups.ts";
+import { type Backup, listBackups, readBackupPage, retentionDangers } from "../api/backups.ts";
 import { route } from "../api/call.ts";
 import { defineEdit } from "../edit.ts";
 import { judgeCourse, launch } from "./flight.ts";
@@ -43,15 +43,10 @@ const backupApp = defineWrite({
     const record = await readIdleApp(context, appUrn);
     const { state, ...plan } = planCourse(context, record, "backup");
     const backups = await listBackups(context, appUrn);
-    const { maxBackups } = record.app;
-    const displaced = maxBackups ? backups.slice(maxBackups - 1).map(({ filename }) => filename) : [];
     return {
       ...plan,
       title: `back up ${state.name}`,
-      dangers:
-        displaced.length > 0
-          ? [`The app keeps ${maxBackups} backups, so this deletes ${displaced.join(", ")}.`]
-          : [],
+      dangers: await retentionDangers(context, record, backups),
       warnings: plan.interrupts ? [`${state.name} is down during a backup.`] : [],
       irreversible: "A backup changes nothing that could be put back. hub.delete_backup deletes it.",
       state: { ...state, known: backups.map(({ filename }) => filename) },
@@ -60,11 +55,15 @@ const backupApp = defineWrite({
   send: (context, args) => launch(context, "backup_app", args),
   check: (context, sent) =>
     judgeCourse(context, sent, async () => {
-      const { backups } = await readBackupPage(context, sent.state.urn);
-      const backup = backups.find(({ filename }) => !sent.state.known.includes(filename));
+      const { urn, known } = sent.state;
+      const backups = await listBackups(context, urn);
+      const backup = backups.find(({ filename }) => !known.includes(filename));
+      // A limit for the whole Hub shows in no read, so no plan could have told of it.
+      const gone = known.filter((name) => !backups.some(({ filename }) => filename === name));
+      const loss = gone.length > 0 ? ` The Hub deleted ${gone.join(", ")}.` : "";
       return backup
-        ? { done: true, message: "The backup is listed.", data: { backup } }
-        : { done: false, message: "No new backup is listed." };
+        ? { done: true, message: `The backup is listed.${loss}`, data: { backup } }
+        : { done: false, message: `No new backup is listed.${loss}` };
     }),
 });
 

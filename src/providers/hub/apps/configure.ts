@@ -4,7 +4,7 @@ import type { Fields } from "../../../core/result.ts";
 import { readApp, readIdleApp } from "../api/apps.ts";
 import { route, tell } from "../api/call.ts";
 import { type Course, judgeCourse, type Watch } from "./flight.ts";
-import { editForm, type FormEdit, formArgument, isSameValue } from "./form-edit.ts";
+import { asArgument, editForm, type FormEdit, formArgument, isSameValue } from "./form-edit.ts";
 import { appArgs, planCourse, power } from "./lifecycle.ts";
 
 type State = Course & Pick<FormEdit, "form" | "before" | "after">;
@@ -80,7 +80,7 @@ export const updateAppConfig = defineWrite({
     calls({ state: { urn, former, before }, receipt }) {
       if (Object.keys(before).length === 0) return [];
       const wentDown = former === "running" && receipt?.resting?.status === "stopped";
-      const restore = { operation: "hub.update_app_config", args: { appUrn: urn, form: before } };
+      const restore = { operation: "hub.update_app_config", args: { appUrn: urn, form: asArgument(before) } };
       return wentDown ? [restore, power("start", urn)] : [restore];
     },
     async drift(context, { state: { urn, after } }) {

@@ -4,21 +4,15 @@ import type { Context } from "../../../catalog/context.ts";
 import { defineRead } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
 import { type Fields, isFields, toTable } from "../../../core/result.ts";
-import { tryParse } from "../../../upstream/reply.ts";
+import { MASK } from "../../../redact/mask.ts";
 import { CUSTOM_STORE, KIND, listApps, readApp } from "../api/apps.ts";
-import { ask, route } from "../api/call.ts";
-import { maskedServices } from "../api/overrides.ts";
+import { route } from "../api/call.ts";
+import { maskedServices, readDocuments } from "../api/overrides.ts";
 import { defineEdit } from "../edit.ts";
 import { appArgs } from "./lifecycle.ts";
 
 const RUNS_ANYTHING = "A custom app runs the caller's images, with whatever of the host it mounts.";
 const FRONT_MATTER = /^---\r?\n.*?\r?\n---\r?\n?/s;
-
-const jsonText = z
-  .string()
-  .nullable()
-  .transform((text) => tryParse(text ?? "", z.record(z.string(), z.unknown())) ?? null);
-const bothDocuments = z.object({ current: jsonText, new: jsonText });
 
 const service = z.looseObject({
   name: z.string(),
@@ -47,17 +41,31 @@ function requireCustom(appUrn: string): void {
   );
 }
 
-/** The differences between two documents, with their variables masked. */
-function differences(context: Context, before: Fields | null, after: Fields | null) {
-  const [was, is] = [before, after].map((each) => maskedServices(context, each));
-  return diff(isFields(was) ? was : {}, isFields(is) ? is : {}).map((change) => ({
-    field: change.path.join("."),
-    before: "oldValue" in change ? change.oldValue : null,
-    after: "value" in change ? change.value : null,
-  }));
+function memberAt(document: unknown, path: (string | number)[]): unknown {
+  return path.reduce((node, key) => {
+    if (Array.isArray(node)) return node[Number(key)];
+    return isFields(node) ? node[key] : MASK;
+  }, document);
 }
 
-/** Despite their names, the Hub's tools return two whole documents. */
+/** Found in clear and shown masked, so that a variable whose value changes has its row. */
+function differences(context: Context, before: Fields | null, after: Fields | null) {
+  const [was, is] = [before, after].map((each) => maskedServices(context, each));
+  return diff(before ?? {}, after ?? {}).map(({ type, path }) => {
+    const owner = memberAt(is, path.slice(0, -1));
+    const variable = path.at(-1) === "value" && isFields(owner) && owner.key ? ` (${owner.key})` : "";
+    return {
+      field: path.join(".") + variable,
+      before: type === "CREATE" ? null : memberAt(was, path),
+      after: type === "REMOVE" ? null : memberAt(is, path),
+    };
+  });
+}
+
+async function readServices(context: Context, appUrn: string) {
+  return (await readDocuments(context, "get_compose_diff", appUrn)).current;
+}
+
 function comparison(tool: string, summary: string) {
   return defineRead({
     ...route(tool),
@@ -66,7 +74,7 @@ function comparison(tool: string, summary: string) {
     args: appArgs,
     untrusted: true,
     async run(context, { appUrn }) {
-      const { current, new: offered } = await ask(context, tool, { appUrn }, bothDocuments);
+      const { current, new: offered } = await readDocuments(context, tool, appUrn);
       return {
         differences: offered && toTable(differences(context, current, offered), ["field", "before", "after"]),
         current: maskedServices(context, current),
@@ -84,7 +92,10 @@ const createCustomApp = defineEdit({
   async read(context, { name }) {
     const apps = await listApps(context);
     const made = apps.find(({ app, info }) => app.appStoreSlug === CUSTOM_STORE && info.name === name);
-    return made ? { name, appUrn: made.info.urn } : null;
+    if (!made) return null;
+    // With its services and its form, so that an undo notices a later change to them.
+    const { urn } = made.info;
+    return { name, appUrn: urn, services: await readServices(context, urn), form: made.app.config };
   },
   plan(before, { name, config }, context) {
     if (before)
@@ -109,8 +120,7 @@ const updateCustomApp = defineEdit({
   keywords: "docker image",
   effect: "destructive",
   args: appArgs.extend({ config }),
-  read: async (context, { appUrn }) =>
-    (await ask(context, "get_compose_diff", { appUrn }, bothDocuments)).current,
+  read: (context, { appUrn }) => readServices(context, appUrn),
   plan(before, { appUrn, config }, context) {
     requireCustom(appUrn);
     return {

@@ -2,8 +2,9 @@ import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import type { Check, Sent } from "../../../catalog/operation.ts";
 import { type Fields, isFields } from "../../../core/result.ts";
-import { isSettled, KIND, readListed } from "../api/apps.ts";
+import { isSettled, KIND } from "../api/apps.ts";
 import { ask, tell } from "../api/call.ts";
+import { learnAppSecrets } from "./logs.ts";
 
 /** After these, an app that was running rests as `stopped` until a start with another request id. */
 const FOLLOWED_BY_A_START = ["update", "reset", "backup", "restore"];
@@ -131,7 +132,9 @@ async function conclude(
     const leavesNoTrace = expected === former && done === undefined;
     return { status: leavesNoTrace ? "unavailable" : "untouched", message };
   }
-  if (status === expected && done !== false) {
+  // The status would be the same after the other operation alone.
+  const provesNothing = watch?.overtakenBy && expected === former && !done;
+  if (status === expected && done !== false && !provesNothing) {
     return { status: proof && done === undefined ? "unavailable" : "confirmed", message, data };
   }
   if (watch?.overtakenBy) {
@@ -150,9 +153,10 @@ async function conclude(
   }
 
   const target = context.ref(KIND, urn);
-  const { failure } = await readListed(context, urn);
+  const { failure } = await learnAppSecrets(context, urn);
   const cause = failure ? ` The Hub says: ${failure.message}` : "";
-  const restart = status === "stopped" && awaitsStart(course) ? [{ targets: [target], action: "start" }] : [];
+  const restart =
+    status === "stopped" && former === "running" ? [{ targets: [target], action: "start" }] : [];
   return {
     status: "failed",
     message: `${done ? `${name} did not come back after the ${command}.` : `The ${command} failed.`} ${message}${cause}`,
@@ -168,6 +172,11 @@ function stuck(context: Context, { name, urn }: Course, status: string | null): 
     message: `${name} stays ${status} with nothing in flight, as after a restart of the Hub. Cancelling resets that.`,
     next: [{ tool: "write_operation", args: { operation: "hub.cancel_operation", args } }],
   };
+}
+
+/** It came to rest in another status than the intended one, so there is nothing to reverse. */
+export function fellShort({ state, receipt }: Sent<Fields, Course, Watch>): boolean {
+  return receipt?.resting !== undefined && receipt.resting.status !== state.expected;
 }
 
 /** For an undo. */

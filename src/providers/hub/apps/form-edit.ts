@@ -6,12 +6,13 @@ import { Problem } from "../../../core/problem.ts";
 import { type Fields, toTable } from "../../../core/result.ts";
 import { type Field, fieldsOf, isBlank, isSetting, SETTINGS } from "../api/form.ts";
 import { isHidden, isSecretKey, learnFormSecrets } from "../api/form-secrets.ts";
-import type { AppRecord } from "../api/records.ts";
+import type { AppRecord, InstalledApp } from "../api/records.ts";
 
 /** Naming either takes a "full" key. Left out, the custom domain stays as it is. */
 const CUSTOM_DOMAIN_KEYS = ["customDomain", "customDomainTakeover"];
 /** The Hub keeps these when they are left out, so clearing one means sending this. */
 const CLEARED: Fields = { enableAuth: false, customDomain: "" };
+const NUMERIC_SETTINGS = ["port", "maxBackups"];
 
 const variable = z.union([z.string(), z.number(), z.boolean(), z.null()]).meta({ secret: true });
 
@@ -29,6 +30,24 @@ export interface FormEdit extends Pick<Prepared, "diff" | "dangers" | "warnings"
 
 export function isSameValue(one: unknown, other: unknown): boolean {
   return String(one ?? "") === String(other ?? "");
+}
+
+/** Stored values as `formArgument` takes them: the Hub keeps them as they were submitted, by whatever client. */
+export function asArgument(stored: Fields): Fields {
+  const converted = (name: string, value: unknown) => {
+    if (typeof value !== "string") return value;
+    if (value === "") return null;
+    return NUMERIC_SETTINGS.includes(name) ? Number(value) : value.replace(/\r\n|[\r\n]/g, " ");
+  };
+  return Object.fromEntries(Object.entries(stored).map(([name, value]) => [name, converted(name, value)]));
+}
+
+/** What installs an app as it is now. The login and the custom domain may be on its row alone. */
+export function formToReinstall({ app, info }: InstalledApp): Fields {
+  const fields = fieldsOf(info);
+  const submitted = Object.entries(app.config).filter(([name]) => fields.get(name)?.type !== "random");
+  const carried = Object.keys(CLEARED).flatMap((name) => (app[name] ? [[name, app[name]]] : []));
+  return asArgument(Object.fromEntries([...submitted, ...carried]));
 }
 
 /** Merges the caller's values into an app's stored form. A null takes its key out. */

@@ -1,13 +1,17 @@
 import * as z from "zod";
 import { defineWrite } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
+import type { Fields } from "../../../core/result.ts";
 import { anyApp, CUSTOM_STORE, findListed, KIND, readIdleApp, readListed, requireIdle } from "../api/apps.ts";
 import { listBackups } from "../api/backups.ts";
 import { route } from "../api/call.ts";
 import { type InstalledApp, isInstalled, newerRelease } from "../api/records.ts";
-import { judgeCourse, launch, statusDrift } from "./flight.ts";
-import { editForm, formArgument, isSameValue } from "./form-edit.ts";
+import { fellShort, judgeCourse, launch, statusDrift, type Watch } from "./flight.ts";
+import { editForm, formArgument, formToReinstall, isSameValue } from "./form-edit.ts";
 import { appArgs, force, planCourse } from "./lifecycle.ts";
+
+/** `stored` is the form with the defaults that the Hub filled in. */
+type Installation = Watch & { stored?: Fields };
 
 const installApp = defineWrite({
   ...route("install_app"),
@@ -42,16 +46,24 @@ const installApp = defineWrite({
       state: { urn, name, command: "install", former, expected: "running", form },
     };
   },
-  send: (context, _, { urn, form }) => launch(context, "install_app", { appUrn: urn, form }),
-  check: (context, sent) => judgeCourse(context, sent),
+  send: (context, _, { urn, form }): Promise<Installation> =>
+    launch(context, "install_app", { appUrn: urn, form }),
+  async check(context, sent) {
+    const check = await judgeCourse(context, sent);
+    if (check.status !== "confirmed") return check;
+    const { app } = await readListed(context, sent.state.urn);
+    return { ...check, receipt: { ...check.receipt, stored: app?.config } };
+  },
   undo: {
     calls: ({ state }) => [
       { operation: "hub.uninstall_app", args: { appUrn: state.urn, deleteAllData: false } },
     ],
-    async drift(context, { state: { urn, name, form } }) {
+    async drift(context, { state: { urn, name, form }, receipt }) {
       const { app } = await readListed(context, urn);
       if (!app) return `${name} is not installed.`;
-      const changed = Object.keys(form).filter((key) => !isSameValue(app.config[key], form[key]));
+      const left = receipt?.stored ?? form;
+      const keys = Object.keys(receipt?.stored ? { ...left, ...app.config } : left);
+      const changed = keys.filter((key) => !isSameValue(app.config[key], left[key]));
       return changed.length > 0 ? `${changed.join(", ")} changed since.` : undefined;
     },
   },
@@ -65,6 +77,13 @@ function whyNoReinstall(record: InstalledApp, deleteAllData: boolean): string | 
   return newer && `The store now has ${newer}, so this release cannot be installed again.`;
 }
 
+function limitsOfReinstall({ app, metadata }: InstalledApp): string[] {
+  return [
+    metadata.hasCustomConfig === true && "An undo does not put back its overrides.",
+    app.status !== "running" && "An undo leaves it running.",
+  ].filter((limit) => typeof limit === "string");
+}
+
 const uninstallApp = defineWrite({
   ...route("uninstall_app"),
   summary: "Uninstall a Hub app. Its data and backups stay, unless deleteAllData",
@@ -76,6 +95,7 @@ const uninstallApp = defineWrite({
     const record = await readIdleApp(context, appUrn);
     const { state, ...plan } = planCourse(context, record, "uninstall", null);
     const backups = deleteAllData ? await listBackups(context, appUrn) : [];
+    const irreversible = whyNoReinstall(record, deleteAllData);
     return {
       ...plan,
       title: `uninstall ${state.name}, ${deleteAllData ? "erasing its data and backups" : "keeping its data"}`,
@@ -85,16 +105,26 @@ const uninstallApp = defineWrite({
           : `Removes the containers and the settings of ${state.name}.`,
       ],
       losesData: deleteAllData,
-      irreversible: whyNoReinstall(record, deleteAllData),
+      irreversible,
+      warnings: irreversible ? [] : limitsOfReinstall(record),
       basis: record.app.config,
-      state: { ...state, form: record.app.config },
+      state: { ...state, form: formToReinstall(record), version: record.info.version },
     };
   },
   send: (context, args) => launch(context, "uninstall_app", args),
   check: (context, sent) => judgeCourse(context, sent),
   undo: {
-    calls: ({ state: { urn, form } }) => [{ operation: "hub.install_app", args: { appUrn: urn, form } }],
-    drift: (context, sent) => statusDrift(context, sent),
+    calls(sent) {
+      const { urn, form } = sent.state;
+      return fellShort(sent) ? [] : [{ operation: "hub.install_app", args: { appUrn: urn, form } }];
+    },
+    async drift(context, sent) {
+      const drift = await statusDrift(context, sent);
+      if (drift) return drift;
+      const { version } = (await readListed(context, sent.state.urn)).info;
+      if (version === sent.state.version) return undefined;
+      return `The store now has ${version}, which may migrate the data that ${sent.state.version} left.`;
+    },
   },
 });
 

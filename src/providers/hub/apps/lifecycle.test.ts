@@ -201,3 +201,67 @@ describe("operations on all apps, which answer before they begin", () => {
     expect(["wiki", "chat"].map((name) => hub.app(name).info.version)).toEqual(["2.0", "1.0"]);
   });
 });
+
+test("a restore that another operation took over is not confirmed by the status alone", async () => {
+  const { hub, call, write, apply } = await openHub();
+  const release = hub.hold("photos");
+  hub.failNext("photos", "restore");
+  const filename = hub.state.backups["photos:ci-marketplace"][0].id;
+  const plan = await write("hub.restore_app_backup", { appUrn: "photos", filename });
+  const { change } = await apply(plan, { wait: 0 });
+  const [restore] = hub.state.operations;
+  restore.replaced = true;
+  const succeed = () => Object.assign(restore.app, { status: "running" });
+  hub.state.operations.push({
+    ...restore,
+    requestId: "another",
+    command: "restart",
+    phase: "queued",
+    begun: false,
+    replaced: false,
+    succeed,
+  });
+  await expect
+    .poll(async () => (await call("changes", { change, wait: 1 })).message)
+    .toContain("restart of photos");
+  release();
+  expect(await call("changes", { change })).toMatchObject({
+    outcome: "unverified",
+    message: expect.stringContaining("took over"),
+  });
+});
+
+test.each([
+  ["hub.update_app", { appUrn: "wiki" }],
+  ["hub.update_all_apps", {}],
+])("the plan of %s names the backup that retention deletes", async (operation, args) => {
+  const { hub, write } = await openHub();
+  const { urn } = hub.addApp({
+    name: "wiki",
+    version: "1.0",
+    latestVersion: "2.0",
+    backups: 2,
+    config: { maxBackups: 2 },
+  });
+  expect((await write(operation, args)).data.dangers).toContain(
+    `wiki keeps 2 backups, so a new one deletes ${hub.state.backups[urn][1].id}.`,
+  );
+});
+
+test("a backup names an older one that went with it unforeseen", async () => {
+  const { hub, call } = await openHub();
+  const release = hub.hold("photos");
+  const { change } = await call(...control("backup", "photos", { wait: 0 }));
+  const { id } = hub.state.backups["photos:ci-marketplace"].pop();
+  release();
+  expect((await call("changes", { change })).message).toContain(`The Hub deleted ${id}.`);
+});
+
+test("a busy app is named as left out of a stop of all, and holds up an update of all", async () => {
+  const { hub, write } = await openHub();
+  hub.addApp({ name: "wiki", version: "1.0", latestVersion: "2.0", status: "starting" });
+  expect((await write("hub.stop_all_apps")).data.warnings).toEqual([
+    "wiki is starting, so the Hub leaves it out.",
+  ]);
+  expect(await write("hub.update_all_apps")).toMatchObject({ outcome: "refused", reason: "conflict" });
+});

@@ -3,9 +3,18 @@ import type { Context } from "../../../catalog/context.ts";
 import { type Call, defineWrite, type Prepared } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
 import { installedApp, isSettled, KIND, readApp, readIdleApp } from "../api/apps.ts";
+import { retentionDangers } from "../api/backups.ts";
 import { route, tell } from "../api/call.ts";
 import { type InstalledApp, newerRelease, releaseOf } from "../api/records.ts";
-import { type Course, judgeCourse, launch, readFlight, statusDrift, statusSentence } from "./flight.ts";
+import {
+  type Course,
+  fellShort,
+  judgeCourse,
+  launch,
+  readFlight,
+  statusDrift,
+  statusSentence,
+} from "./flight.ts";
 
 export const appArgs = z.strictObject({ appUrn: installedApp });
 export const force = z.boolean().optional().describe("Even if other apps keep their memory in it");
@@ -61,8 +70,10 @@ function powerOperation(command: "start" | "stop" | "restart", summary: string) 
     send: (context, args) => launch(context, `${command}_app`, args),
     check: (context, sent) => judgeCourse(context, sent),
     undo: {
-      calls: ({ state: { urn, former } }) =>
-        former === expected ? [] : [power(expected === "running" ? "stop" : "start", urn)],
+      calls: (sent) =>
+        sent.state.former === expected || fellShort(sent)
+          ? []
+          : [power(expected === "running" ? "stop" : "start", sent.state.urn)],
       drift: (context, sent) => statusDrift(context, sent),
     },
   });
@@ -85,6 +96,7 @@ const updateApp = defineWrite({
       diff: newer ? [{ field: "version", before: record.info.version, after: newer }] : [],
       dangers: [
         `A new release may migrate the data of ${state.name}, and the Hub cannot go back to an older one.`,
+        ...(performBackup ? await retentionDangers(context, record) : []),
       ],
       warnings: newer ? [] : ["The store has no newer release. hub.pull_app_stores refreshes it."],
       irreversible: "The Hub cannot install an older release.",

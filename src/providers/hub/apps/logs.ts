@@ -2,10 +2,16 @@ import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import type { Log } from "../../../catalog/resource.ts";
 import { hasReason } from "../../../core/problem.ts";
-import { readApp } from "../api/apps.ts";
+import { CUSTOM_STORE, readApp } from "../api/apps.ts";
 import { ask } from "../api/call.ts";
 import { learnGenerated } from "../api/form-secrets.ts";
-import { maskedComposeFile, maskedEnvFile, readOverrides } from "../api/overrides.ts";
+import {
+  maskedComposeFile,
+  maskedEnvFile,
+  maskedServices,
+  readDocuments,
+  readOverrides,
+} from "../api/overrides.ts";
 import type { InstalledApp } from "../api/records.ts";
 
 const MOST_LINES = 1000;
@@ -15,15 +21,26 @@ export const maxLines = z.int().min(1).max(MOST_LINES).optional();
 /** Reads an app so that the redactor knows its secrets, before any text of the app's is shown. */
 export async function learnAppSecrets(context: Context, appUrn: string): Promise<InstalledApp> {
   const record = await readApp(context, appUrn);
-  if (record.metadata.hasCustomConfig === false) return record;
+  await learnSecretsBesideForm(context, record);
+  return record;
+}
+
+/** Those in its overrides and, for a custom app, in its services. */
+export async function learnSecretsBesideForm(
+  context: Context,
+  { app, info, metadata }: InstalledApp,
+): Promise<void> {
   try {
-    const { appEnv, dockerCompose } = await readOverrides(context, appUrn);
+    if (app.appStoreSlug === CUSTOM_STORE) {
+      maskedServices(context, (await readDocuments(context, "get_compose_diff", info.urn)).current);
+    }
+    if (metadata.hasCustomConfig === false) return;
+    const { appEnv, dockerCompose } = await readOverrides(context, info.urn);
     maskedEnvFile(context, appEnv);
     maskedComposeFile(context, dockerCompose);
   } catch (error) {
     if (!hasReason(error, "permission_denied")) throw error;
   }
-  return record;
 }
 
 export async function readLog(

@@ -3,12 +3,14 @@ import { defineRead } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
 import { KIND, readApp } from "../api/apps.ts";
 import { route } from "../api/call.ts";
-import { maskedComposeFile, maskedEnvFile, readOverrides } from "../api/overrides.ts";
+import { maskedComposeFile, maskedEnvFile, readOverrides, variablesIn } from "../api/overrides.ts";
 import { isIgnored } from "../api/records.ts";
 import { defineEdit } from "../edit.ts";
 import { appArgs } from "./lifecycle.ts";
 
 const AT_NEXT_START = "The app uses this from its next start or restart.";
+const IGNORES_LATER_ONES =
+  "The Hub remembers the package number, which most apps never raise. Later releases then stay ignored too, until hub.unignore_app_version.";
 
 const getUserConfig = defineRead({
   ...route("get_user_config"),
@@ -26,6 +28,17 @@ const getUserConfig = defineRead({
 });
 
 const fileText = z.string().nullish();
+
+/** The diff cannot tell: it shows every value masked. */
+function effectsOnVariables(before: string, after: string): string[] {
+  const [was, is] = [variablesIn(before), variablesIn(after)];
+  const removed = [...was.keys()].filter((name) => !is.has(name));
+  const changed = [...was.keys()].filter((name) => is.has(name) && is.get(name) !== was.get(name));
+  return [
+    ...(removed.length > 0 ? [`Removes ${removed.join(", ")}, since appEnv is the whole file.`] : []),
+    ...(changed.length > 0 ? [`Replaces the value of ${changed.join(", ")}.`] : []),
+  ];
+}
 
 const updateUserConfig = defineEdit({
   tool: "update_user_config",
@@ -54,7 +67,10 @@ const updateUserConfig = defineEdit({
         before: masks[field](context, String(before?.[field])),
         after: masks[field](context, after[field]),
       })),
-      dangers: ["An override can run any image with any access to the host."],
+      dangers: [
+        "An override can run any image with any access to the host.",
+        ...effectsOnVariables(String(before?.appEnv), after.appEnv),
+      ],
       warnings: [
         before?.isEnabled ? AT_NEXT_START : "Its overrides are off. hub.enable_user_config turns them on.",
       ],
@@ -101,6 +117,7 @@ function releaseSwitch(verb: "ignore" | "unignore", summary: string) {
       title: `${verb} the latest release of ${appUrn}`,
       target: context.ref(KIND, appUrn),
       after: { ignored },
+      warnings: ignored ? [IGNORES_LATER_ONES] : [],
     }),
     inverse: (_, args) => [{ operation: `hub.${ignored ? "unignore" : "ignore"}_app_version`, args }],
   });

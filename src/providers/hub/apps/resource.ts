@@ -5,7 +5,7 @@ import type { Fields } from "../../../core/result.ts";
 import { KIND, listApps, readApp } from "../api/apps.ts";
 import { listBackups } from "../api/backups.ts";
 import { fieldsOf, isBlank, isSetting } from "../api/form.ts";
-import { isHidden } from "../api/form-secrets.ts";
+import { isHidden, publicNames } from "../api/form-secrets.ts";
 import { type InstalledApp, isIgnored, newerRelease } from "../api/records.ts";
 import { power } from "./lifecycle.ts";
 import { readAppLog } from "./logs.ts";
@@ -43,7 +43,10 @@ function fullView(context: Context, record: InstalledApp): Fields {
   const entries = Object.entries(record.app.config);
   const hidden = entries.filter(([name, value]) => isHidden(context, record.info, name, value));
   const config = Object.fromEntries(entries.filter((entry) => !hidden.includes(entry)));
-  return { ...record, app: { ...record.app, config }, [FORM_SECRETS]: Object.fromEntries(hidden) };
+  // These are then masked wherever they appear, which must not take the app's own name with it.
+  const names = publicNames(context, [record]);
+  const secrets = hidden.filter(([, value]) => !names.includes(String(value)));
+  return { ...record, app: { ...record.app, config }, [FORM_SECRETS]: Object.fromEntries(secrets) };
 }
 
 export const appKind: ResourceKind = {
