@@ -42,6 +42,7 @@ module.exports = {
       "mcp/stdio",
       "store/keys",
     ]),
+    only("pages-share-only-plain-values", "dashboard/web", ["core/", "dashboard/contract"]),
     {
       name: "profiles-load-on-request",
       severity: "error",

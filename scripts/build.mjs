@@ -48,4 +48,14 @@ await build({
   },
   logLevel: "warning",
 });
+await build({
+  entryPoints: ["app.tsx", "index.html", "icon.svg"].map((name) => `src/dashboard/web/${name}`),
+  outdir: "dist/dashboard",
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: ["chrome123", "firefox121", "safari17.5"],
+  loader: { ".html": "copy", ".svg": "copy" },
+  logLevel: "warning",
+});
 await chmod("dist/stackhand.js", 0o755);

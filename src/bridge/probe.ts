@@ -1,3 +1,4 @@
+import type { Tool } from "@modelcontextprotocol/client";
 import { toolsOf } from "../catalog/tool-content.ts";
 import type { Connection } from "../config/types.ts";
 import type { Effect } from "../core/capability.ts";
@@ -32,15 +33,19 @@ export async function probeBridge(
   const redactor = new Redactor(engine.redactor);
   try {
     const tools = await toolsOf((await engine.link(connection)).context({ redactor, signal })).list();
-    return tools.map((tool) => ({
-      tool: redactor.text(tool.name),
-      effect: configuredEffect(connection, tool).effect,
-      proposed: annotatedEffect(tool),
-    }));
+    return tools.map((tool) => describeTool(connection, tool, redactor));
   } catch (error) {
     const { reason, message } = toProblem(error);
     throw new UpstreamProblem(reason, redactor.text(message));
   }
+}
+
+export function describeTool(connection: Connection, tool: Tool, redactor: Redactor): ProbedTool {
+  return {
+    tool: redactor.text(tool.name),
+    effect: configuredEffect(connection, tool).effect,
+    proposed: annotatedEffect(tool),
+  };
 }
 
 /** A sentence for each tool that has been given an effect, but that the server does not have. */

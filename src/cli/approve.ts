@@ -3,6 +3,7 @@ import type { Result } from "../core/result.ts";
 import { LOCAL_PERSON } from "../engine/caller.ts";
 import { whyStale } from "../engine/outcome.ts";
 import { presentChange } from "../engine/present.ts";
+import { rejectPlan } from "../engine/reject.ts";
 import { Scope } from "../engine/scope.ts";
 import { renderResult } from "./render.ts";
 import type { Shell } from "./shell.ts";
@@ -12,6 +13,7 @@ const MOST_LISTED = 50;
 
 interface ApproveOptions {
   confirm?: string;
+  reject?: string | true;
   wait?: string;
   json?: boolean;
 }
@@ -22,10 +24,14 @@ export function addApproveCommand(program: Command, shell: Shell): void {
     .description("Show a plan and ask whether to run it. Without a change, list the plans that are waiting.")
     .argument("[change]")
     .addOption(new Option("--confirm <sentence>", "without a terminal: the plan's sentence, as for apply"))
+    .addOption(
+      new Option("--reject [reason]", "close the plan unrun, and tell its caller why").conflicts("confirm"),
+    )
     .option("--wait <seconds>", "seconds to wait for the outcome (default 40)")
     .option("--json", "print the result as one line of JSON")
-    .action(async (change: string | undefined, { confirm, wait, json }: ApproveOptions) => {
+    .action(async (change: string | undefined, { confirm, reject, wait, json }: ApproveOptions) => {
       if (change === undefined) return shell.show(await waitingPlans(shell), json);
+      if (reject !== undefined) return shell.show(await rejected(shell, change, reject), json);
       if (confirm !== undefined)
         return shell.show(await shell.call("apply", { change, confirm, wait }, { json }), json);
 
@@ -54,6 +60,12 @@ export async function askAndApply(shell: Shell, plan: Result, wait: unknown, jso
   }
   const args = { change: plan.change, confirm: plan.confirm, wait };
   shell.show(await shell.call("apply", args, { json, caller: LOCAL_PERSON }), json);
+}
+
+/** Rejecting takes no capability, since it can only keep a change from happening. */
+async function rejected({ engine }: Shell, id: string, reason: string | true): Promise<Result> {
+  await rejectPlan(new Scope(engine, { caller: LOCAL_PERSON }), id, reason === true ? "" : reason);
+  return { outcome: "ok", message: `The plan ${id} is rejected. It will not run.` };
 }
 
 function notWaiting({ outcome, reason, change, message }: Result): Result {

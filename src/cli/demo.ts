@@ -2,7 +2,9 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startDemo } from "../../sandbox/demo.ts";
+import { startWiki } from "../../sandbox/wiki.ts";
 import type { Environment } from "../config/types.ts";
+import { liveADay } from "./demo-day.ts";
 import { paint } from "./terminal.ts";
 import { giveTour } from "./tour.ts";
 
@@ -16,6 +18,9 @@ type RunCommand = (argv: string[], env: Environment) => Promise<number>;
 export async function runDemo(command: string[], run: RunCommand): Promise<number> {
   const folder = await mkdtemp(join(tmpdir(), "stackhand-demo-"));
   const sandbox = await startDemo();
+  // Only a gateway lives long enough for anyone to look at a bridge, or at what agents did before.
+  const wiki = command[0] === "serve" ? await startWiki() : undefined;
+  const bridges = wiki && { wiki: { provider: "mcp", url: wiki.url, trustAnnotations: true } };
   try {
     const env = {
       STACKHAND_CONFIG: join(folder, "config.json"),
@@ -27,7 +32,7 @@ export async function runDemo(command: string[], run: RunCommand): Promise<numbe
     };
     await writeFile(
       env.STACKHAND_CONFIG,
-      JSON.stringify({ version: 1, capability: "full", connections: sandbox.connections }),
+      JSON.stringify({ version: 1, capability: "full", connections: { ...sandbox.connections, ...bridges } }),
     );
 
     if (command.length === 0) {
@@ -36,9 +41,10 @@ export async function runDemo(command: string[], run: RunCommand): Promise<numbe
     }
     // Standard output belongs to the command: it may be JSON, or MCP.
     console.error(paint("yellow", NOTICE));
+    if (wiki) await liveADay({ ...env, STACKHAND_CAPABILITY: undefined }, sandbox.cutPower);
     return await run(command, env);
   } finally {
-    await sandbox.close();
+    await Promise.all([sandbox.close(), wiki?.close()]);
     await rm(folder, { recursive: true, force: true });
   }
 }

@@ -5,6 +5,7 @@ import { toTable } from "../core/result.ts";
 import type { ServeFlags } from "../gateway/settings.ts";
 import { type ProfileFlag, profiles } from "../profiles/registry.ts";
 import { parseSince } from "../tools/since.ts";
+import type { DashboardFlags } from "./dashboard.ts";
 import { profileOption } from "./profile.ts";
 import type { Shell } from "./shell.ts";
 
@@ -20,13 +21,27 @@ interface HealthFlags extends ProfileFlag {
 export function addGatewayCommands(program: Command, shell: Shell): void {
   program
     .command("serve")
-    .description("Serve MCP over HTTP, to clients with a key.")
+    .description("Serve MCP over HTTP to clients with a key, and the dashboard.")
     .option("--host <address>", "the address to listen on (default 127.0.0.1)")
     .option("--port <number>", "the port to listen on (default 8080)")
     .addOption(profileOption())
     .action(async ({ profile, ...flags }: ServeFlags & ProfileFlag) => {
-      const { serveHttp } = await (profile ? profiles[profile]() : import("../gateway/serve.ts"));
-      return serveHttp(shell.env, flags);
+      if (profile) return (await profiles[profile]()).serveHttp(shell.env, flags);
+      // A link opens the dashboard to whoever reads it, so it is never written to a log.
+      const showLink = shell.isDemo || process.stderr.isTTY;
+      return (await import("../gateway/serve.ts")).serveHttp(shell.env, flags, showLink);
+    });
+
+  program
+    .command("dashboard")
+    .description("Print a one-time link that signs you in to a running gateway's dashboard.")
+    .option("--url <address>", "where your browser finds it, if not where serve would listen on this machine")
+    .option("--port <number>", "its port on this machine")
+    .option("--sign-out", "end every session and every unused link instead")
+    .option("--json", JSON_HELP)
+    .action(async (flags: DashboardFlags) => {
+      const { runDashboardCommand } = await import("./dashboard.ts");
+      shell.show(await runDashboardCommand(shell, flags), flags.json);
     });
 
   program
@@ -78,7 +93,7 @@ export function addGatewayCommands(program: Command, shell: Shell): void {
 }
 
 async function healthcheck(shell: Shell, { url, port, deep, profile }: HealthFlags) {
-  const [{ checkDeeply, checkHealth }, { gatewaySettings }] = await Promise.all([
+  const [{ checkDeeply, checkHealth }, { gatewaySettings, gatewayAddress }] = await Promise.all([
     import("../gateway/healthcheck.ts"),
     import("../gateway/settings.ts"),
   ]);
@@ -86,10 +101,6 @@ async function healthcheck(shell: Shell, { url, port, deep, profile }: HealthFla
   const listening = async () =>
     profile ? (await profiles[profile]()).listening(shell.env, { port }) : gatewaySettings(env, { port });
   const own = url === undefined ? await listening() : undefined;
-  const host = own?.host.replace(/^(0\.0\.0\.0|::)$/, "127.0.0.1").replace(/^.*:.*$/, "[$&]");
-  const address = URL.parse(url ?? `${own?.tls ? "https" : "http"}://${host}:${own?.port}`);
-  if (!address?.protocol.startsWith("http"))
-    throw new Problem("invalid_arguments", "--url must start with https:// or http://.");
-  const target = { url: address, ownCertificate: own?.tls?.cert };
+  const target = { url: gatewayAddress(url, own), ownCertificate: own?.tls?.cert };
   return deep ? checkDeeply(target, () => shell.engine, env.STACKHAND_KEY?.trim()) : checkHealth(target);
 }

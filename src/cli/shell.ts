@@ -21,6 +21,10 @@ export class Shell {
     readonly program: string,
   ) {}
 
+  get isDemo(): boolean {
+    return this.program.endsWith(" demo");
+  }
+
   /** Opened on first use, so that help and the manifest need no valid configuration. */
   get engine(): Engine {
     this.opened ??= openEngine(this.env);

@@ -45,7 +45,7 @@ export async function giveTour(env: Environment, cutPower: () => void): Promise<
     );
     await show("What does it all cost?", "ok", "report", { topic: "cost" });
     console.log(
-      `\nTry any command, such as "stackhand demo get shop", or give an agent "stackhand demo mcp".`,
+      `\nTry "stackhand demo get shop", give an agent "stackhand demo mcp", or see the dashboard with "stackhand demo serve".`,
     );
     return asTold ? 0 : EXIT_ERROR;
   } finally {

@@ -69,9 +69,10 @@ export async function applyPlan(scope: Scope, id: string, confirm: string, wait?
   return attend(scope, await startRun(scope, plan, works), wait);
 }
 
-function requireWaiting(change: Change): void {
+export function requireWaiting(change: Change): void {
   const stale = whyStale(change);
-  if (stale) throw new Problem("stale", `${stale} Nothing was done. Make the call again for a new plan.`);
+  const advice = change.rejected ? "" : " Make the call again for a new plan.";
+  if (stale) throw new Problem("stale", `${stale} Nothing was done.${advice}`);
   if (change.phase !== "planned") throw alreadyRan(change);
 }
 

@@ -16,3 +16,13 @@ export interface Caller {
 /** stdio and the CLI are one caller, so the shell can follow and undo what an agent did on this machine. */
 export const LOCAL_AGENT: Caller = { id: "local", person: false };
 export const LOCAL_PERSON: Caller = { id: "local", person: true };
+
+export function callerWithKey(key: Reach & { id: number; name: string }): Caller {
+  const { id, name, capability, connections, allow, spendLimit, approval } = key;
+  return {
+    id: `key:${id}`,
+    name,
+    person: false,
+    reach: { capability, connections, allow, spendLimit, approval },
+  };
+}

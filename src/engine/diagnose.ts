@@ -18,7 +18,7 @@ import type { Scope } from "./scope.ts";
 import { resolveTarget } from "./targets.ts";
 
 /** A provider that hangs is itself the news, and must not hold it up. */
-const PATIENCE_MS = 10_000;
+export const PATIENCE_MS = 10_000;
 
 export async function runDiagnosis(scope: Scope, target: string | undefined): Promise<Result> {
   const { estate, unchecked } = await surveyEstate(scope, { fresh: true, patienceMs: PATIENCE_MS });

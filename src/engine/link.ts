@@ -11,7 +11,7 @@ import { formatRef } from "../core/ref.ts";
 import { Inventory } from "../estate/inventory.ts";
 import { Redactor } from "../redact/redactor.ts";
 import { type Access, UpstreamClient } from "../upstream/client.ts";
-import type { ToolServer } from "../upstream/mcp/types.ts";
+import { WatchedServer } from "../upstream/mcp/activity.ts";
 import { createLookUp, createProber, type LookUp, type Prober } from "../upstream/probe.ts";
 import { Discovered } from "./discovered.ts";
 
@@ -32,8 +32,9 @@ export class Link {
   readonly inventory: Inventory;
   /** Absent where the provider's own operations are all there are. */
   readonly discovered: Discovered | undefined;
+  /** Present where upstream is an MCP server. */
+  readonly toolServer: WatchedServer | undefined;
   private readonly client: UpstreamClient;
-  private readonly toolServer: ToolServer | undefined;
   private readonly probe: Prober | undefined;
   private readonly lookUp: LookUp | undefined;
 
@@ -49,7 +50,8 @@ export class Link {
     this.inventory = new Inventory(provider.cacheMs);
     this.client = new UpstreamClient(connection, entry.apiPath, provider.dialect, () => this.resolveAccess());
     const childEnvironment = () => this.resolveChildEnvironment();
-    this.toolServer = provider.openTools?.({ connection, client: this.client, redactor, childEnvironment });
+    const tools = provider.openTools?.({ connection, client: this.client, redactor, childEnvironment });
+    this.toolServer = tools && new WatchedServer(tools);
     const { discovery } = provider;
     this.discovered =
       discovery &&

@@ -1,5 +1,5 @@
 import type { Connection } from "../config/types.ts";
-import type { Caller } from "../engine/caller.ts";
+import { type Caller, callerWithKey } from "../engine/caller.ts";
 import { KEY_START, type Key } from "../store/keys.ts";
 import type { Store } from "../store/store.ts";
 import { addressOf, credentialOf, unauthorized, type Visit } from "./door.ts";
@@ -27,16 +27,7 @@ export class Admission {
 
   /** A valid key gets in whatever else its address has tried, or one bad client behind a proxy would lock all out. */
   async byKey(c: Visit): Promise<Caller> {
-    const { id, name, capability, connections, allow, spendLimit, approval } = await this.countingFailure(
-      c,
-      () => this.keyOf(c),
-    );
-    const caller = {
-      id: `key:${id}`,
-      name,
-      person: false,
-      reach: { capability, connections, allow, spendLimit, approval },
-    };
+    const caller = callerWithKey(await this.countingFailure(c, () => this.keyOf(c)));
     await this.requests.take(caller.id);
     return caller;
   }

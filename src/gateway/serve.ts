@@ -1,13 +1,15 @@
 import { loadConfig } from "../config/load.ts";
 import type { Environment } from "../config/types.ts";
 import { toProblem } from "../core/problem.ts";
+import { addDashboard } from "../dashboard/dashboard.ts";
+import { signInLink } from "../dashboard/link.ts";
 import { Engine } from "../engine/engine.ts";
 import { providers } from "../providers/registry.ts";
 import type { Store } from "../store/store.ts";
 import { Gateway } from "./gateway.ts";
 import { listen, untilSignalled } from "./listen.ts";
 import { SESSION_LIFETIME_MS } from "./session.ts";
-import { gatewaySettings, type ServeFlags } from "./settings.ts";
+import { gatewaySettings, localAddressOf, type ServeFlags } from "./settings.ts";
 
 const HOUR_MS = 60 * 60_000;
 
@@ -18,6 +20,7 @@ export async function startGateway(env: Environment, flags: ServeFlags) {
   try {
     const store = await engine.store();
     const gateway = new Gateway(engine, store, settings);
+    if (settings.dashboard) addDashboard(gateway);
     const listener = await listen(gateway.app, settings);
     const tidy = () =>
       forgetOld(store, settings.auditDays).catch((error: unknown) =>
@@ -44,15 +47,19 @@ export async function startGateway(env: Environment, flags: ServeFlags) {
 }
 
 /** Serves until a signal arrives, then lets running writes reach the journal. */
-export async function serveHttp(env: Environment, flags: ServeFlags): Promise<void> {
+export async function serveHttp(env: Environment, flags: ServeFlags, showLink = false): Promise<void> {
   const signalled = untilSignalled();
   const { url, gateway, close } = await startGateway(env, flags);
-  const { engine, store } = gateway;
+  const { engine, store, settings } = gateway;
   await engine.log.write("info", "listening", { url: `${url}/mcp` });
   if ((await store.keys.list()).length === 0) {
     await engine.log.write("warn", "no keys", {
       message: "/mcp lets nobody in yet. Run: stackhand keys create --name <name> --capability read",
     });
+  }
+  if (showLink && settings.dashboard) {
+    const address = localAddressOf({ ...settings, port: Number(new URL(url).port) || settings.port });
+    console.error(`Open the dashboard with this one-time link: ${await signInLink(store, new URL(address))}`);
   }
   await signalled;
   await engine.log.write("info", "stopping", {});
@@ -62,4 +69,5 @@ export async function serveHttp(env: Environment, flags: ServeFlags): Promise<vo
 async function forgetOld(store: Store, auditDays: number): Promise<void> {
   await store.audit.forgetBefore(Date.now() - auditDays * 24 * HOUR_MS);
   await store.endedSessions.forgetBefore(Date.now() - SESSION_LIFETIME_MS);
+  await store.signIns.forgetExpired();
 }

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { pathVariable } from "../config/paths.ts";
 import { readVariable, wholeNumber } from "../config/server-variables.ts";
 import { ConfigError, type Environment } from "../config/types.ts";
-import { codeOf } from "../core/problem.ts";
+import { codeOf, Problem } from "../core/problem.ts";
 
 export interface Listening {
   host: string;
@@ -20,6 +20,7 @@ export interface GatewaySettings extends Listening {
   /** Requests for each key in a minute. */
   rateLimit: number;
   auditDays: number;
+  dashboard: boolean;
 }
 
 export interface ServeFlags {
@@ -29,6 +30,8 @@ export interface ServeFlags {
 
 const between = (least: number, most: number) =>
   z.int().min(least).max(most).describe(`a whole number from ${least} to ${most}`);
+
+const onOrOff = z.enum(["on", "off"]).describe('"on" or "off"');
 
 /** The later names in each list are those of servers that people move from. */
 const PORT_VARIABLES = ["STACKHAND_PORT", "MCP_HTTP_PORT"];
@@ -59,7 +62,21 @@ export function gatewaySettings(env: Environment, flags: ServeFlags): GatewaySet
     trustedProxies: listIn(env, "STACKHAND_TRUSTED_PROXIES").map(networkOf),
     rateLimit: number("STACKHAND_RATE_LIMIT", 1, 1_000_000_000) ?? 300,
     auditDays: number("STACKHAND_AUDIT_DAYS", 1, 36_500) ?? 90,
+    dashboard: readVariable(env, "STACKHAND_DASHBOARD", onOrOff, (text) => text.toLowerCase()) !== "off",
   };
+}
+
+/** Where a gateway with these settings is reached from its own machine. */
+export function localAddressOf({ host, port, tls }: Listening): string {
+  const name = host.replace(/^(0\.0\.0\.0|::)$/, "127.0.0.1").replace(/^.*:.*$/, "[$&]");
+  return `${tls ? "https" : "http"}://${name}:${port}`;
+}
+
+/** The address that `--url` gives, or else that of a gateway on this machine. */
+export function gatewayAddress(given: string | undefined, own: Listening | undefined): URL {
+  const address = URL.parse(given ?? (own ? localAddressOf(own) : ""));
+  if (address?.protocol.startsWith("http")) return address;
+  throw new Problem("invalid_arguments", "--url must start with https:// or http://.");
 }
 
 export function listIn(env: Environment, name: string): string[] {

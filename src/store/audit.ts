@@ -20,6 +20,7 @@ export interface AuditEntry {
 const FLUSH_AFTER_MS = 200;
 const BATCH = 500;
 const MOST_WAITING = 20_000;
+const MOST_CALLERS = 50;
 
 /** Entries are written in batches, so that a read does not wait for the disk. A write is in the journal already. */
 export class Audit {
@@ -55,6 +56,20 @@ export class Audit {
     if (name !== undefined) query = query.where("name", "=", name);
     const rows = await this.guard(() => query.orderBy("at", "desc").limit(limit).execute());
     return rows.map(({ entry }) => JSON.parse(entry));
+  }
+
+  /** Who has called since then, the latest first. */
+  async callersSince(since: number): Promise<{ name: string; calls: number; lastAt: number }[]> {
+    await this.flush();
+    const query = this.db
+      .selectFrom("audit")
+      .select(({ fn }) => ["name", fn.countAll().as("calls"), fn.max("at").as("last_at")])
+      .where("at", ">=", since)
+      .groupBy("name")
+      .orderBy("last_at", "desc")
+      .limit(MOST_CALLERS);
+    const rows = await this.guard(() => query.execute());
+    return rows.map(({ name, calls, last_at }) => ({ name, calls: Number(calls), lastAt: last_at }));
   }
 
   async forgetBefore(time: number): Promise<void> {

@@ -79,6 +79,8 @@ export interface ChangeRecord {
   confirm?: string;
   /** Why a plan can no longer run. */
   stale?: string;
+  /** It is stale because a person said no. */
+  rejected?: boolean;
   approvedBy?: "person" | "caller";
   undoes?: string;
   /** The change whose finished steps this one begins with. */

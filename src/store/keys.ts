@@ -111,7 +111,7 @@ export function isExpired({ expiresAt }: KeySettings): boolean {
 }
 
 /** A key is 256 random bits, so a fast hash without salt is enough. */
-function hashOf(key: string): string {
+export function hashOf(key: string): string {
   return createHash("sha256").update(key).digest("hex");
 }
 

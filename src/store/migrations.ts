@@ -35,6 +35,7 @@ export interface Tables {
   keys: KeyRow;
   audit: { at: number; name: string; entry: string };
   ended_sessions: { nonce: string; at: number };
+  sign_ins: { hash: string; kind: "link" | "session"; expires_at: number };
   settings: { name: string; value: string };
 }
 
@@ -110,6 +111,14 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
       .addColumn("key", "varchar(255)", (column) => column.primaryKey())
       .addColumn("points", "integer", (column) => column.notNull().defaultTo(0))
       .addColumn("expire", "bigint")
+      .execute();
+  },
+  async ({ schema }) => {
+    await schema
+      .createTable("sign_ins")
+      .addColumn("hash", "text", (column) => column.primaryKey())
+      .addColumn("kind", "text", (column) => column.notNull())
+      .addColumn("expires_at", "bigint", (column) => column.notNull())
       .execute();
   },
 ];

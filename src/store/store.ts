@@ -10,6 +10,7 @@ import { Keys } from "./keys.ts";
 import { type Database, migrate } from "./migrations.ts";
 import { readOrCreateSecret, Sealer } from "./sealer.ts";
 import { EndedSessions } from "./sessions.ts";
+import { SignIns } from "./sign-ins.ts";
 
 export interface StoreSettings {
   dataDir: string;
@@ -24,6 +25,7 @@ export class Store {
   readonly keys: Keys;
   readonly audit: Audit;
   readonly endedSessions: EndedSessions;
+  readonly signIns: SignIns;
 
   private constructor(
     private readonly db: Database,
@@ -36,6 +38,7 @@ export class Store {
     this.keys = new Keys(db, guard);
     this.audit = new Audit(db, guard);
     this.endedSessions = new EndedSessions(db, guard);
+    this.signIns = new SignIns(db, guard);
   }
 
   static open({ dataDir, secret, databaseUrl }: StoreSettings): Promise<Store> {

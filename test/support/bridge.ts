@@ -10,6 +10,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { expect, onTestFinished } from "vitest";
 import { startServer } from "../../sandbox/kit/server.ts";
+import { toReply, toWebRequest } from "../../sandbox/kit/web.ts";
 import { scratchDir } from "./stack.ts";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -114,19 +115,15 @@ export async function startNotebook(serving, { secret = "none", header = "author
   };
   const perRequest = createMcpHandler(newServer);
 
-  const server = await startServer(({ method, headers, body }, raw) => ({
-    route: body?.params?.name ?? body?.method,
-    mutating: body?.params?.name === "add_note",
+  const server = await startServer((request, raw) => ({
+    route: request.body?.params?.name ?? request.body?.method,
+    mutating: request.body?.params?.name === "add_note",
     async run() {
-      if (headers[header]?.replace("Bearer ", "") !== token)
+      if (request.headers[header]?.replace("Bearer ", "") !== token)
         return { reply: { status: 401 }, handled: false };
-      const request = new Request("http://127.0.0.1/mcp", { method, headers, body: body && raw.body });
-      const response = await (serving === "sessions" ? inSession(request, body) : perRequest.fetch(request));
-      const bytes = Buffer.from(await response.arrayBuffer());
-      return {
-        reply: { status: response.status, headers: Object.fromEntries(response.headers), body: bytes },
-        handled: true,
-      };
+      const web = toWebRequest(request, raw.body);
+      const response = await (serving === "sessions" ? inSession(web, request.body) : perRequest.fetch(web));
+      return { reply: await toReply(response), handled: true };
     },
   }));
   onTestFinished(() => server.close());

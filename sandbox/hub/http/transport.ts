@@ -1,5 +1,6 @@
 import { createMcpHandler, isLegacyRequest } from "@modelcontextprotocol/server";
 import { type Answer, isRecord, type Reply, type SimRequest } from "../../kit/exchange.ts";
+import { toReply, toWebRequest } from "../../kit/web.ts";
 import type { World } from "../model/world.ts";
 import { createServer, type Visit } from "./mcp-server.ts";
 import { isLiveSession, openSession, sessionIdOf, touchSession } from "./sessions.ts";
@@ -68,9 +69,8 @@ async function serve(visit: Visit, request: SimRequest, web: Request): Promise<A
   const handler = createMcpHandler(() => createServer(visit));
   try {
     const response = await handler.fetch(web);
-    const body = Buffer.from(await response.arrayBuffer());
     return {
-      reply: { status: response.status, headers: Object.fromEntries(response.headers), body },
+      reply: await toReply(response),
       handled: rpcMethodOf(request) === "tools/call" ? visit.ranTool : response.ok,
     };
   } catch {
@@ -78,12 +78,4 @@ async function serve(visit: Visit, request: SimRequest, web: Request): Promise<A
   } finally {
     await handler.close();
   }
-}
-
-function toWebRequest({ method, path, headers }: SimRequest, body: Buffer): Request {
-  return new Request(`http://localhost${path}`, {
-    method,
-    headers: Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]),
-    body: body.toString(),
-  });
 }

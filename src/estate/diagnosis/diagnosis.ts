@@ -24,6 +24,10 @@ export async function diagnoseNodes(estate: Estate, name: string, nodes: Node[])
 }
 
 export async function sweep(estate: Estate): Promise<Diagnosis> {
+  return conclude("the estate", await sweepTrails(estate), { withPath: false });
+}
+
+export async function sweepTrails(estate: Estate): Promise<Trail[]> {
   const stranded = estate.nodes.filter(
     (node) => playing("record")(node) && node.resource.addresses.some((ip) => estate.parkedAt(ip)),
   );
@@ -35,7 +39,7 @@ export async function sweep(estate: Estate): Promise<Diagnosis> {
     const node = estate.get(sighting.ref);
     if (node && isSpare(node) && !visited.has(node)) sighting.warning = true;
   }
-  return conclude("the estate", [...trails, trailOfGaps(estate)], { withPath: false });
+  return [...trails, trailOfGaps(estate)];
 }
 
 /** For a target that may be on a connection which did not answer. */

@@ -1,0 +1,34 @@
+import type { NextCall, Unchecked } from "./result.ts";
+
+/** From the outside in. */
+export const TIERS = ["domain", "route", "workload", "platform", "machine"] as const;
+export type Tier = (typeof TIERS)[number];
+
+export type MapState = "ok" | "warning" | "broken";
+
+export interface Place {
+  /** A domain, or a ref. */
+  id: string;
+  tier: Tier;
+  name: string;
+  note: string;
+  state: MapState;
+  leadsTo: string[];
+  /** For a domain: the databases that its application names. */
+  uses: string[];
+}
+
+export interface MapFinding {
+  hop: string;
+  ref: string;
+  weight: string;
+  evidence: string;
+  fix: NextCall | string;
+  domains: string[];
+}
+
+export interface EstateMap {
+  places: Place[];
+  findings: MapFinding[];
+  unchecked: Unchecked[];
+}

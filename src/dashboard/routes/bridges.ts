@@ -1,0 +1,45 @@
+import { Hono } from "hono";
+import { bridgeNamed, describeBridge, describeTool, probeBridge } from "../../bridge/probe.ts";
+import type { Connection } from "../../config/types.ts";
+import { LOCAL_AGENT } from "../../engine/caller.ts";
+import type { Engine } from "../../engine/engine.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import type { App } from "../../gateway/listen.ts";
+import type { BridgeRow } from "../contract.ts";
+import { OPERATOR } from "../operator.ts";
+
+const LONGEST_DESCRIPTION = 300;
+
+export function bridgeRoutes({ engine }: Gateway): App {
+  const bridges = engine.connectionsFor(OPERATOR).filter(({ bridge }) => bridge);
+  const app: App = new Hono();
+
+  // Starts no server.
+  app.get("/bridges", async (c) => c.json(await Promise.all(bridges.map((each) => rowOf(engine, each)))));
+
+  app.post("/bridges/:name/probe", async (c) => {
+    const connection = bridgeNamed(bridges, c.req.param("name"));
+    // A failure is what the row then tells.
+    await probeBridge(engine, connection).catch(() => {});
+    return c.json(await rowOf(engine, connection));
+  });
+  return app;
+}
+
+async function rowOf(engine: Engine, connection: Connection): Promise<BridgeRow> {
+  const { redactor } = engine;
+  const { answeredAt, lastError, listed } = (await engine.link(connection)).toolServer ?? {};
+  const answered = answeredAt === undefined ? "untried" : "answering";
+  return {
+    name: connection.name,
+    server: describeBridge(connection, redactor),
+    capability: engine.capability(connection, LOCAL_AGENT),
+    state: lastError && lastError.at >= (answeredAt ?? 0) ? "failing" : answered,
+    answeredAt,
+    lastError,
+    tools: listed?.map((tool) => ({
+      ...describeTool(connection, tool, redactor),
+      description: redactor.text(tool.description ?? "").slice(0, LONGEST_DESCRIPTION),
+    })),
+  };
+}

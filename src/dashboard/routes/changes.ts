@@ -1,0 +1,86 @@
+import { Hono } from "hono";
+import * as z from "zod";
+import { LOCAL_AGENT } from "../../engine/caller.ts";
+import { asLeft, follow, loadChange, presentFollowed } from "../../engine/follow.ts";
+import { successorOf, summarise, whyNotUndoable, whyStale } from "../../engine/outcome.ts";
+import { rejectPlan } from "../../engine/reject.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import type { App } from "../../gateway/listen.ts";
+import type { Change } from "../../store/change.ts";
+import type { Store } from "../../store/store.ts";
+import type { AuditRow, ChangeDetail, ChangePage, ChangeRow } from "../contract.ts";
+import { bodyOf, OPERATOR, operatorScope, recordAct } from "../operator.ts";
+
+const PAGE_ROWS = 30;
+const MOST_WAITING = 100;
+const AUDIT_ROWS = 200;
+
+export function changeRoutes(gateway: Gateway): App {
+  const { store } = gateway;
+  const app: App = new Hono();
+
+  app.get("/plans", async (c) => {
+    const plans = await store.journal.list({ phase: "planned" }, MOST_WAITING);
+    const rowOf = await describer(store);
+    return c.json(plans.filter((plan) => !whyStale(plan)).map(rowOf));
+  });
+
+  app.get("/changes", async (c) => {
+    const { before, target } = c.req.query();
+    const last = before ? await loadChange(operatorScope(gateway), before) : undefined;
+    const found = await store.journal.list({ before: last, target }, PAGE_ROWS + 1);
+    const rowOf = await describer(store);
+    const page: ChangePage = {
+      changes: found.slice(0, PAGE_ROWS).map(asLeft).map(rowOf),
+      more: found.length > PAGE_ROWS,
+    };
+    return c.json(page);
+  });
+
+  app.get("/changes/:id", async (c) => {
+    const scope = operatorScope(gateway);
+    const followed = await follow(scope, c.req.param("id"), Date.now());
+    const row = (await describer(store))(followed.change);
+    const detail: ChangeDetail = { ...row, result: presentFollowed(scope, followed) };
+    return c.json(scope.redactor.value(detail));
+  });
+
+  app.post("/changes/:id/reject", async (c) => {
+    const { reason } = await bodyOf(c, { reason: z.string().max(500).optional() });
+    const { id } = await rejectPlan(operatorScope(gateway), c.req.param("id"), reason);
+    recordAct(gateway, c, "reject", undefined, id);
+    return c.json({});
+  });
+
+  app.get("/audit", async (c) => {
+    const rows: AuditRow[] = await store.audit.list({ name: c.req.query("name"), limit: AUDIT_ROWS });
+    return c.json(rows);
+  });
+  return app;
+}
+
+async function describer(store: Store): Promise<(change: Change) => ChangeRow> {
+  const names = new Map([
+    [LOCAL_AGENT.id, "this machine"],
+    [OPERATOR.id, "the dashboard"],
+    ...(await store.keys.list()).map(({ id, name }) => [`key:${id}`, name] as const),
+  ]);
+  return (change) => ({
+    id: change.id,
+    at: change.createdAt,
+    title: change.title,
+    by:
+      names.get(change.caller) ??
+      (change.caller.startsWith("key:") ? "a revoked key" : "a caller's own token"),
+    state: stateOf(change),
+    effect: change.effect,
+    undoable: change.phase !== "planned" && !change.undoneBy && whyNotUndoable(change) === undefined,
+    undone: successorOf(change).undone_by !== undefined,
+    approvedByPerson: change.approvedBy === "person",
+  });
+}
+
+function stateOf(change: Change): ChangeRow["state"] {
+  if (change.rejected) return "rejected";
+  return whyStale(change) ? "expired" : summarise(change).outcome;
+}

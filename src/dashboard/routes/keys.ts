@@ -1,0 +1,60 @@
+import { Hono } from "hono";
+import * as z from "zod";
+import { validate } from "../../engine/arguments.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import { changeKey, createKey, describeKey } from "../../gateway/keys.ts";
+import type { App } from "../../gateway/listen.ts";
+import { fieldsOf, recordAct } from "../operator.ts";
+
+/** The members of a Companion Hub's key that have one value here. */
+const AS_AT_A_HUB = {
+  scopes: ["mcp"],
+  managed: false,
+  ownerAppUrn: null,
+  createdByUserId: null,
+  createdByUsername: null,
+};
+
+const newKey = z.looseObject({
+  name: z.string(),
+  scope: z.literal("mcp", 'The only scope is "mcp"').optional(),
+});
+
+/** Companion Hub's routes for keys. They also take the limits that `stackhand keys` does. */
+export function keyRoutes(gateway: Gateway): App {
+  const { engine, store } = gateway;
+  const withId = async (id: string) => (await store.keys.list()).find((key) => String(key.id) === id);
+  const app: App = new Hono();
+
+  app.get("/", async (c) => {
+    const keys = await store.keys.list();
+    return c.json({ keys: keys.map((key) => ({ ...describeKey(key), ...AS_AT_A_HUB })) });
+  });
+
+  app.get("/grantable", (c) => c.json({ canGrantFull: true }));
+
+  app.post("/", async (c) => {
+    const { name, scope, ...settings } = validate("a key", newKey, await fieldsOf(c));
+    const made = await createKey(engine, name, { capability: "write", ...settings });
+    recordAct(gateway, c, "create_key", `${made.name} ${made.capability}`);
+    return c.json({ ...made, ...AS_AT_A_HUB }, 201);
+  });
+
+  app.patch("/:id", async (c) => {
+    const settings = await fieldsOf(c);
+    const key = await withId(c.req.param("id"));
+    if (!key) return c.json({ changed: false });
+    const { warning, ...record } = await changeKey(engine, key, settings);
+    const changed = JSON.stringify(record) !== JSON.stringify(describeKey(key));
+    if (changed) recordAct(gateway, c, "change_key", `${key.name} ${record.capability}`);
+    return c.json({ ...record, ...AS_AT_A_HUB, warning, changed });
+  });
+
+  app.delete("/:id", async (c) => {
+    const key = await withId(c.req.param("id"));
+    const revoked = key !== undefined && (await store.keys.revoke(key.id));
+    if (revoked) recordAct(gateway, c, "revoke_key", key.name);
+    return c.json({ revoked });
+  });
+  return app;
+}

@@ -1,0 +1,53 @@
+import { SUPPORTED_PROTOCOL_VERSIONS } from "@modelcontextprotocol/server";
+import { Hono } from "hono";
+import { describeBridge } from "../../bridge/probe.ts";
+import { toProblem } from "../../core/problem.ts";
+import { VERSION } from "../../core/version.ts";
+import { LOCAL_AGENT } from "../../engine/caller.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import type { App } from "../../gateway/listen.ts";
+import { listTools } from "../../tools/listing.ts";
+import type { Health, Status } from "../contract.ts";
+import { OPERATOR, operatorScope } from "../operator.ts";
+
+const RECENT_MS = 24 * 60 * 60_000;
+/** The SDK's list has only the revisions with a handshake. */
+const REVISIONS = ["2026-07-28", ...SUPPORTED_PROTOCOL_VERSIONS];
+
+export function statusRoutes(gateway: Gateway): App {
+  const { engine, store } = gateway;
+  const app: App = new Hono();
+
+  app.get("/status", async (c) => {
+    const callers = await store.audit.callersSince(Date.now() - RECENT_MS);
+    const status: Status = {
+      version: VERSION,
+      revisions: REVISIONS,
+      toolCount: listTools(engine, LOCAL_AGENT).length,
+      keyCount: (await store.keys.list()).length,
+      connections: engine.connectionsFor(OPERATOR).map((connection) => ({
+        name: connection.name,
+        provider: connection.provider,
+        address: connection.socketPath ?? describeBridge(connection, engine.redactor),
+        capability: engine.capability(connection, LOCAL_AGENT),
+        bridged: connection.bridge !== undefined,
+      })),
+      clients: callers.filter(({ name }) => name !== OPERATOR.name),
+    };
+    return c.json(status);
+  });
+
+  app.get("/connections/:name/health", async (c) => {
+    const scope = operatorScope(gateway);
+    const link = await scope.link(c.req.param("name"));
+    const startedAt = Date.now();
+    const [kind] = link.provider.kinds;
+    const message = await (kind ? link.list(kind, true) : Promise.resolve()).then(
+      () => undefined,
+      (error: unknown) => scope.redactor.text(toProblem(error).message),
+    );
+    const health: Health = { healthy: message === undefined, ms: Date.now() - startedAt, message };
+    return c.json(health);
+  });
+  return app;
+}

@@ -1,0 +1,95 @@
+import { type Fields, isFields } from "../../core/result.ts";
+import type { FormSchema } from "../contract.ts";
+
+export interface FormField {
+  /** The name of its control: the path, joined by dots. */
+  name: string;
+  path: string[];
+  control: "choice" | "number" | "text" | "secret" | "lines" | "json";
+  options: unknown[];
+  required: boolean;
+  hint: string;
+}
+
+const HOW_TO_FILL: Partial<Record<FormField["control"], string>> = {
+  secret: "A value, {{generate}} or {{ref#field}}",
+  lines: "One on each line",
+  json: "JSON",
+};
+
+/** An object whose members are all known becomes fields of their own. What fits no control takes JSON. */
+export function formFieldsOf(schema: FormSchema, above: string[] = [], isNeeded = true): FormField[] {
+  return Object.entries(schema.properties ?? {}).flatMap(([key, given]) => {
+    const path = [...above, key];
+    const member = withoutNull(given);
+    const required = isNeeded && member.default === undefined && (schema.required?.includes(key) ?? false);
+    const isClosed = member.additionalProperties === false && Object.keys(member.properties ?? {}).length > 0;
+    if (isClosed) return formFieldsOf(member, path, required);
+
+    const control = controlFor(member);
+    const kind = (member.kind ?? member.items?.kind)?.replaceAll("_", " ");
+    const hints = [
+      member.description,
+      kind && `${kind === "any" ? "A resource" : `The ${kind}`}, by name, id or ref`,
+      HOW_TO_FILL[control],
+      member.default !== undefined && `Default: ${JSON.stringify(member.default)}`,
+    ];
+    const options = member.enum ?? [true, false];
+    return [
+      { name: path.join("."), path, control, options, required, hint: hints.filter(Boolean).join(" · ") },
+    ];
+  });
+}
+
+function withoutNull(schema: FormSchema): FormSchema {
+  const [only, other] = schema.anyOf?.filter(({ type }) => type !== "null") ?? [];
+  return only && !other ? { ...schema, anyOf: undefined, ...only } : schema;
+}
+
+function typesOf({ type, anyOf = [] }: FormSchema): string[] {
+  return [type ?? [], ...anyOf.map(typesOf)].flat().filter((each) => each !== "null");
+}
+
+function controlFor(schema: FormSchema): FormField["control"] {
+  const types = typesOf(schema);
+  const [type, other] = types;
+  if (schema.enum || (type === "boolean" && !other)) return "choice";
+  if (types.includes("string") && !types.includes("object") && !types.includes("array"))
+    return schema.secret ? "secret" : "text";
+  if (!other && (type === "integer" || type === "number")) return "number";
+  return !other && type === "array" && typesOf(schema.items ?? {}).join() === "string" ? "lines" : "json";
+}
+
+/** A field that is left empty is left out. */
+export function argumentsOf(fields: FormField[], textOf: (name: string) => string): Fields {
+  const args: Fields = {};
+  for (const field of fields) {
+    const text = textOf(field.name);
+    if (text.trim() === "") continue;
+    let owner = args;
+    for (const key of field.path.slice(0, -1)) {
+      const inner = Object.hasOwn(owner, key) && isFields(owner[key]) ? owner[key] : {};
+      owner[key] = inner;
+      owner = inner;
+    }
+    owner[field.path.at(-1) ?? ""] = valueIn(field, text);
+  }
+  return args;
+}
+
+function valueIn({ name, control }: FormField, text: string): unknown {
+  if (control === "text" || control === "secret") return text;
+  if (control === "number") return Number(text);
+  if (control === "lines")
+    return text
+      .split("\n")
+      .map((line) => line.trim())
+      .filter(Boolean);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new Error(
+      `${name} must be JSON, such as {"key": "value"}. ${error instanceof Error ? error.message : ""}`,
+    );
+  }
+}

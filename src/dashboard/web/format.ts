@@ -1,0 +1,47 @@
+import { type Fields, isTable } from "../../core/result.ts";
+
+const UNITS = [
+  ["day", 86_400_000],
+  ["hour", 3_600_000],
+  ["minute", 60_000],
+] as const;
+
+const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
+
+export function fromNow(time: number): string {
+  const distance = time - Date.now();
+  const [unit, ms] = UNITS.find(([, length]) => Math.abs(distance) >= length) ?? [];
+  return unit && ms ? relative.format(Math.round(distance / ms), unit) : "just now";
+}
+
+/** Amounts are exact decimals. What is less than a cent an hour must not show as nothing. */
+export function money(amount: unknown, currency: unknown, mostDigits = 2): string {
+  const digits = { minimumFractionDigits: 2, maximumFractionDigits: mostDigits };
+  const isCode = typeof currency === "string" && /^[A-Z]{3}$/.test(currency);
+  return Number(amount).toLocaleString("en", isCode ? { ...digits, style: "currency", currency } : digits);
+}
+
+/** `needed_by` and `deleteAllData` as words. */
+export function label(key: string): string {
+  const words = key.replace(/([a-z])([A-Z])/g, "$1 $2").replaceAll("_", " ");
+  return sentence(words.toLowerCase());
+}
+
+/** For a sentence that a person decides by, which no name in it may turn around. */
+export function sentence(text: string): string {
+  const plain = text.replace(/\p{Bidi_Control}/gu, "\uFFFD");
+  return plain.charAt(0).toUpperCase() + plain.slice(1);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function recordsOf(table: unknown): Fields[] {
+  if (!isTable(table)) return [];
+  return table.rows.map((row) => Object.fromEntries(table.columns.map((name, index) => [name, row[index]])));
+}
+
+export function textsOf(list: unknown): string[] {
+  return Array.isArray(list) ? list.map(String) : [];
+}

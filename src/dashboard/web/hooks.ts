@@ -1,0 +1,77 @@
+import { useEffect, useState } from "preact/hooks";
+import { news } from "./api.ts";
+
+export interface Loading<Value> {
+  value?: Value;
+  error?: string;
+  busy: boolean;
+  reload(): void;
+}
+
+function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function useEvent(target: EventTarget, type: string, listener: () => void): void {
+  useEffect(() => {
+    target.addEventListener(type, listener);
+    return () => target.removeEventListener(type, listener);
+  });
+}
+
+/**
+ * Loads anew when `key` changes, after any change, and every `everyMs` while the tab is seen.
+ * What was loaded for the same key stays on the page meanwhile.
+ */
+export function useLoad<Value>(key: string, load: () => Promise<Value>, everyMs?: number): Loading<Value> {
+  const [round, setRound] = useState(0);
+  const [got, setGot] = useState<{ key: string; round: number; value?: Value; error?: string }>();
+  const reload = () => setRound((last) => last + 1);
+  const busy = got?.key !== key || got.round !== round;
+  useEvent(news, "changed", reload);
+
+  useEffect(() => {
+    let wanted = true;
+    load().then(
+      (value) => wanted && setGot({ key, round, value }),
+      (error: unknown) =>
+        wanted && setGot((last) => ({ ...(last?.key === key && last), key, round, error: messageOf(error) })),
+    );
+    return () => {
+      wanted = false;
+    };
+  }, [key, round]);
+
+  useEffect(() => {
+    if (!everyMs || busy) return;
+    const timer = setInterval(() => document.hidden || reload(), everyMs);
+    return () => clearInterval(timer);
+  }, [everyMs, busy]);
+
+  return { ...(got?.key === key && got), busy, reload };
+}
+
+/** For what a button starts. */
+export function useTask() {
+  const [state, setState] = useState<{ busy: boolean; error?: string }>({ busy: false });
+  async function start(work: () => Promise<unknown>): Promise<void> {
+    setState({ busy: true });
+    try {
+      await work();
+      setState({ busy: false });
+    } catch (error) {
+      setState({ busy: false, error: messageOf(error) });
+    }
+  }
+  return { ...state, start };
+}
+
+/** A value once it has stopped changing, for a search as one types. */
+export function useSettled<Value>(value: Value, ms = 250): Value {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), ms);
+    return () => clearTimeout(timer);
+  }, [value, ms]);
+  return settled;
+}

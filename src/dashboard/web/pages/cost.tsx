@@ -1,0 +1,122 @@
+import { type Fields, isFields, type Result } from "../../../core/result.ts";
+import { readTool } from "../api.ts";
+import { counted, label, money, recordsOf } from "../format.ts";
+import { useLoad } from "../hooks.ts";
+import { type Bar, BarChart } from "../parts/charts.tsx";
+import { Refresh } from "../parts/controls.tsx";
+import { Card, Empty, Loaded, Page, Stat } from "../parts/layout.tsx";
+import { Linked } from "../parts/marks.tsx";
+import { NotChecked } from "../parts/result.tsx";
+import { Table } from "../parts/table.tsx";
+import { hrefOf } from "../route.ts";
+
+export function CostPage() {
+  const reports = useLoad("cost", () =>
+    Promise.all([readTool("report", { topic: "cost" }), readTool("report", { topic: "unused" })]),
+  );
+  return (
+    <Page
+      title="Cost"
+      lead="Monthly list prices with tax, without extra traffic."
+      actions={<Refresh of={reports} />}
+    >
+      <Loaded from={reports}>{([cost, unused]) => <Bill cost={cost} unused={unused} />}</Loaded>
+    </Page>
+  );
+}
+
+function tableIn({ data }: Result, name: string): Fields[] {
+  return recordsOf(isFields(data) && data[name]);
+}
+
+function sumOf(rows: Fields[], side: "net" | "gross"): string {
+  return rows.map((row) => money(row[side], row.currency)).join(" + ") || "–";
+}
+
+function barsOf(rows: Fields[], nameOf: (row: Fields) => unknown): Bar[] {
+  return rows.map((row) => ({
+    name: String(nameOf(row)),
+    href: typeof row.ref === "string" ? hrefOf("resource", row.ref) : undefined,
+    amount: Number(row.gross),
+    shown: money(row.gross, row.currency),
+  }));
+}
+
+function Bill({ cost, unused }: { cost: Result; unused: Result }) {
+  const [total, unpriced, waste] = [
+    tableIn(cost, "total"),
+    tableIn(cost, "unpriced"),
+    tableIn(unused, "unused"),
+  ];
+  const charts = {
+    "By kind": barsOf(tableIn(cost, "by_kind"), ({ kind }) => label(String(kind))),
+    "Dearest resources": barsOf(tableIn(cost, "dearest"), ({ name }) => name),
+    "By label": barsOf(tableIn(cost, "by_label"), (row) => row.label),
+    "By connection": barsOf(tableIn(cost, "by_connection"), ({ connection }) => connection),
+  };
+  return (
+    <>
+      <div class="stats">
+        <Stat name="A month" value={sumOf(total, "gross")} note={`${sumOf(total, "net")} before tax`} />
+        <Stat
+          name="Could be saved"
+          value={sumOf(tableIn(unused, "saving"), "gross")}
+          note={counted(waste.length, "unused resource")}
+        />
+        <Stat name="Without a price" value={String(unpriced.length)} note="not in the total" />
+      </div>
+      <NotChecked entries={[...(cost.unchecked ?? []), ...(unused.unchecked ?? [])]} />
+      {total.length === 0 ? (
+        <Card>
+          <Empty icon="cost" title="Nothing has a known price">
+            Prices come from a Hetzner connection.
+          </Empty>
+        </Card>
+      ) : (
+        <div class="columns">
+          {Object.entries(charts).map(
+            ([title, bars]) =>
+              bars.length > 1 && (
+                <Card key={title} title={title}>
+                  <BarChart bars={bars} />
+                </Card>
+              ),
+          )}
+          {unpriced.length > 0 && <Unpriced rows={unpriced} />}
+        </div>
+      )}
+      {waste.length > 0 && <Unused rows={waste} />}
+    </>
+  );
+}
+
+const named = ({ ref, name }: Fields) => <Linked text={String(ref)} name={String(name)} />;
+
+function Unpriced({ rows }: { rows: Fields[] }) {
+  return (
+    <Card title="Without a price">
+      <Table rows={rows} columns={{ Resource: named, Why: ({ why }) => String(why) }} />
+    </Card>
+  );
+}
+
+function Unused({ rows }: { rows: Fields[] }) {
+  return (
+    <Card title="Unused">
+      <Table
+        rows={rows}
+        columns={{
+          Resource: named,
+          Why: ({ why }) => String(why),
+          Saves: ({ gross, currency }) => (gross ? money(gross, currency) : "–"),
+          "Delete with": ({ delete_with: operation }) =>
+            typeof operation === "string" && (
+              <a class="mono" href={hrefOf("run", operation)}>
+                {operation}
+              </a>
+            ),
+        }}
+      />
+    </Card>
+  );
+}

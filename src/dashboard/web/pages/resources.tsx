@@ -1,0 +1,59 @@
+import { useState } from "preact/hooks";
+import { parseRef } from "../../../core/ref.ts";
+import type { Fields } from "../../../core/result.ts";
+import { readTool } from "../api.ts";
+import { counted, label, recordsOf, textsOf } from "../format.ts";
+import { useLoad, useSettled } from "../hooks.ts";
+import { Search } from "../parts/controls.tsx";
+import { Card, Empty, Loaded, Page, Tabs } from "../parts/layout.tsx";
+import { Badge } from "../parts/marks.tsx";
+import { Pager, usePaging } from "../parts/pager.tsx";
+import { NotChecked } from "../parts/result.tsx";
+import { type Columns, Table } from "../parts/table.tsx";
+import { hrefOf } from "../route.ts";
+import { ESTATE_TABS } from "./estate.tsx";
+
+const FIELDS = ["name", "status", "domains", "addresses"];
+
+const COLUMNS: Columns<Fields> = {
+  Name: ({ ref, name }) => <a href={hrefOf("resource", String(ref))}>{String(name)}</a>,
+  Kind: ({ ref }) => label(parseRef(String(ref))?.kind ?? ""),
+  Connection: ({ ref }) => parseRef(String(ref))?.connection,
+  Status: ({ status }) => typeof status === "string" && <Badge>{status}</Badge>,
+  "Found at": ({ domains, addresses }) => (
+    <span class="muted">{[...textsOf(domains), ...textsOf(addresses)].join(", ")}</span>
+  ),
+};
+
+export function ResourcesPage() {
+  const [typed, setTyped] = useState("");
+  const query = useSettled(typed.trim());
+  const paging = usePaging(query);
+  const found = useLoad(`${query} ${paging.cursor}`, () =>
+    readTool("find", { query: query || undefined, fields: FIELDS, cursor: paging.cursor }),
+  );
+  const total = found.value?.total;
+  return (
+    <Page title="Estate" lead="All that the connections hold.">
+      <Tabs tabs={ESTATE_TABS} current={hrefOf("estate", "resources")} />
+      <Card
+        title={total === undefined ? "Resources" : counted(total, "resource")}
+        actions={<Search name="Name, domain or address" value={typed} onChange={setTyped} />}
+      >
+        <Loaded from={found}>
+          {({ data, cursor, unchecked }) => (
+            <>
+              {total === 0 ? (
+                <Empty icon="estate" title="Nothing matches" />
+              ) : (
+                <Table rows={recordsOf(data)} columns={COLUMNS} />
+              )}
+              <Pager paging={paging} next={cursor} />
+              <NotChecked entries={unchecked} />
+            </>
+          )}
+        </Loaded>
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,43 @@
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import { isFields, type NextCall } from "../../../core/result.ts";
+import { label } from "../format.ts";
+import { hrefOf } from "../route.ts";
+
+/** Opens the dialog that previews a call, and makes it once the person agrees. */
+export const Acting = createContext<(call: NextCall) => void>(() => {});
+
+export function isCall(value: unknown): value is NextCall {
+  return isFields(value) && typeof value.tool === "string" && isFields(value.args);
+}
+
+export function nameOfCall({ tool, args }: NextCall): string {
+  const { action, operation } = args;
+  if (typeof action === "string") return label(action);
+  return label(typeof operation === "string" ? operation.replace(/^.*\./, "") : tool);
+}
+
+/** A call that one of the pages makes anyway. */
+function pageFor({ tool, args: { target, change, source } }: NextCall): string | undefined {
+  if (typeof change === "string" && (tool === "changes" || tool === "apply")) return hrefOf("change", change);
+  if (typeof target !== "string" || !target.includes("/")) return undefined;
+  if (tool === "logs" && source === undefined) return hrefOf("resource", target, "logs");
+  return tool === "get" ? hrefOf("resource", target) : undefined;
+}
+
+export function CallButton({ call, primary }: { call: NextCall; primary?: boolean }) {
+  const act = useContext(Acting);
+  const href = pageFor(call);
+  if (href) {
+    return (
+      <a class="button" href={href}>
+        {call.tool === "logs" ? "Logs" : "Open"}
+      </a>
+    );
+  }
+  return (
+    <button type="button" class={primary ? "primary" : undefined} onClick={() => act(call)}>
+      {nameOfCall(call)}
+    </button>
+  );
+}

@@ -1,0 +1,68 @@
+import { useId } from "preact/hooks";
+import type { FormField } from "../form-fields.ts";
+import { counted } from "../format.ts";
+
+/** With more fields than this, the optional ones are folded away. */
+const MOST_OPEN = 8;
+
+export function FormFields({ fields }: { fields: FormField[] }) {
+  const required = fields.filter((field) => field.required);
+  const optional = fields.filter((field) => !field.required);
+  const grid = (shown: FormField[]) => (
+    <div class="fields">
+      {shown.map((field) => (
+        <Field key={field.name} field={field} />
+      ))}
+    </div>
+  );
+  if (fields.length === 0) return <p class="muted">It takes no arguments.</p>;
+  if (fields.length <= MOST_OPEN) return grid([...required, ...optional]);
+  return (
+    <>
+      {grid(required)}
+      {optional.length > 0 && (
+        <details open={required.length === 0}>
+          <summary>{counted(optional.length, "optional argument")}</summary>
+          {grid(optional)}
+        </details>
+      )}
+    </>
+  );
+}
+
+function Field({ field }: { field: FormField }) {
+  const id = useId();
+  return (
+    <div class={field.control === "json" ? "field wide" : "field"}>
+      <div>
+        <label for={id} class="mono">
+          {field.name}
+        </label>
+        {field.required && <small class="muted"> required</small>}
+      </div>
+      <Control id={id} field={field} />
+      <small id={`${id}-hint`} class="muted">
+        {field.hint}
+      </small>
+    </div>
+  );
+}
+
+function Control({ id, field: { name, control, options, required } }: { id: string; field: FormField }) {
+  const common = { id, name, required, "aria-describedby": `${id}-hint`, autocomplete: "off" };
+  if (control === "number") return <input {...common} type="number" step="any" />;
+  if (control !== "choice") {
+    // A text area throughout, since an input would drop the line breaks of a pasted key or file.
+    return <textarea {...common} class={control} rows={control === "json" ? 3 : 1} spellcheck={false} />;
+  }
+  return (
+    <select {...common}>
+      <option value="" />
+      {options.map((option) => (
+        <option key={String(option)} value={JSON.stringify(option)}>
+          {String(option)}
+        </option>
+      ))}
+    </select>
+  );
+}

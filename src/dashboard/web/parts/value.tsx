@@ -1,0 +1,73 @@
+import { type Fields, isFields, isTable } from "../../../core/result.ts";
+import { label, recordsOf } from "../format.ts";
+import { CallButton, isCall } from "./acting.tsx";
+import { Badge, Linked } from "./marks.tsx";
+import { Table } from "./table.tsx";
+
+const STATES = ["status", "state", "outcome", "effect", "weight"];
+/** Below this, indentation would leave no room for the values. */
+const DEEPEST = 2;
+
+interface Props {
+  value: unknown;
+  /** The key or column that it stands under. */
+  name?: string;
+  depth?: number;
+}
+
+/** Any data of a result. */
+export function Value({ value, name = "", depth = 0 }: Props) {
+  if (value === null || value === undefined || value === "") return <span class="muted">–</span>;
+  if (typeof value === "boolean") return <>{value ? "yes" : "no"}</>;
+  if (typeof value === "string") {
+    if (value.includes("\n")) return <pre>{value}</pre>;
+    return STATES.includes(name) ? <Badge>{value}</Badge> : <Linked text={value} />;
+  }
+  if (name === "fix" && isCall(value)) return <CallButton call={value} />;
+  if (Array.isArray(value)) return <List items={value} name={name} />;
+  if (!isFields(value)) return <>{String(value)}</>;
+  if (depth > DEEPEST) return <Json value={value} />;
+  if (!isTable(value)) return <Members fields={value} depth={depth} />;
+
+  if (value.rows.length === 0) return <span class="muted">None</span>;
+  const columns = value.columns.map((column) => [
+    label(column),
+    (row: Fields) => <Value value={row[column]} name={column} depth={DEEPEST + 1} />,
+  ]);
+  return <Table rows={recordsOf(value)} columns={Object.fromEntries(columns)} />;
+}
+
+export function Json({ value }: { value: unknown }) {
+  return <pre>{JSON.stringify(value, null, 2)}</pre>;
+}
+
+function List({ items, name }: { items: unknown[]; name: string }) {
+  if (items.length === 0) return <span class="muted">–</span>;
+  if (items.some((item) => typeof item === "object")) return <Json value={items} />;
+  if (name === "lines") return <pre class="log">{items.join("\n")}</pre>;
+  return (
+    <ul class="plain">
+      {items.map((item, index) => (
+        <li key={index}>
+          <Linked text={String(item)} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Members({ fields, depth }: { fields: Fields; depth: number }) {
+  return (
+    <dl class="members">
+      {Object.entries(fields).map(([key, value]) => (
+        <div key={key} class={isTable(value) && value.rows.length > 0 ? "wide" : undefined}>
+          {/* Upstream's own keys, such as labels, are data. */}
+          <dt>{depth === 0 ? label(key) : key}</dt>
+          <dd>
+            <Value value={value} name={key} depth={depth + 1} />
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
