@@ -4,7 +4,8 @@ import type { NextCall, Unchecked } from "./result.ts";
 export const TIERS = ["domain", "route", "workload", "platform", "machine"] as const;
 export type Tier = (typeof TIERS)[number];
 
-export type MapState = "ok" | "warning" | "broken";
+/** What stands on something broken is `doubtful`, whatever its provider last heard of it. */
+export type MapState = "ok" | "doubtful" | "warning" | "broken";
 
 export interface Place {
   /** A domain, or a ref. */

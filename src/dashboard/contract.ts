@@ -56,7 +56,8 @@ export interface ChangeDetail extends ChangeRow {
 
 export interface ChangePage {
   changes: ChangeRow[];
-  more: boolean;
+  /** The change before which the next page begins. */
+  next?: string;
 }
 
 export interface AuditRow {

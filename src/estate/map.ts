@@ -26,13 +26,19 @@ export async function mapEstate(estate: Estate): Promise<EstateMap> {
       findingsAt.set(id, [...(findingsAt.get(id) ?? []), finding]);
   }
 
+  const broken = estate.nodes.filter(
+    (node) => tierOf(node) && stateOf(findingsAt.get(node.ref)) === "broken",
+  );
+  const shaken = new Set(broken.flatMap((node) => estate.dependents(node)));
   const domains = trails.flatMap((trail) => domainPlace(trail, findingsAt) ?? []);
   const resources = estate.nodes.flatMap((node): Place[] => {
     const { ref, resource } = node;
     const tier = tierOf(node);
     if (!tier) return [];
-    const state = stateOf(findingsAt.get(ref));
-    const note = [resource.kind.replaceAll("_", " "), resource.status].filter(Boolean).join(" · ");
+    const own = stateOf(findingsAt.get(ref));
+    const state = own === "ok" && shaken.has(node) ? "doubtful" : own;
+    const status = state === "ok" ? resource.status?.replace(/:.*/, "") : resource.status;
+    const note = [status, resource.kind.replaceAll("_", " ")].filter(Boolean).join(" · ");
     return [{ id: ref, tier, name: resource.name, note, state, leadsTo: onward(estate, node), uses: [] }];
   });
   return {

@@ -30,9 +30,13 @@ export function changeRoutes(gateway: Gateway): App {
     const last = before ? await loadChange(operatorScope(gateway), before) : undefined;
     const found = await store.journal.list({ before: last, target }, PAGE_ROWS + 1);
     const rowOf = await describer(store);
+    const shown = found.slice(0, PAGE_ROWS);
     const page: ChangePage = {
-      changes: found.slice(0, PAGE_ROWS).map(asLeft).map(rowOf),
-      more: found.length > PAGE_ROWS,
+      changes: shown
+        .filter((change) => !isCancelledDraft(change))
+        .map(asLeft)
+        .map(rowOf),
+      next: found.length > PAGE_ROWS ? shown.at(-1)?.id : undefined,
     };
     return c.json(page);
   });
@@ -57,6 +61,11 @@ export function changeRoutes(gateway: Gateway): App {
     return c.json(rows);
   });
   return app;
+}
+
+/** What is left when a person opens a dialog and thinks better of it. */
+function isCancelledDraft({ caller, rejected }: Change): boolean {
+  return caller === OPERATOR.id && rejected === true;
 }
 
 async function describer(store: Store): Promise<(change: Change) => ChangeRow> {

@@ -6,6 +6,8 @@ const UNITS = [
   ["minute", 60_000],
 ] as const;
 
+const ACRONYM = /\b(api|cpu|dns|gb|http|ip|mb|ssh|tls|ttl|url)\b/g;
+
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 
 export function fromNow(time: number): string {
@@ -24,7 +26,12 @@ export function money(amount: unknown, currency: unknown, mostDigits = 2): strin
 /** `needed_by` and `deleteAllData` as words. */
 export function label(key: string): string {
   const words = key.replace(/([a-z])([A-Z])/g, "$1 $2").replaceAll("_", " ");
-  return sentence(words.toLowerCase());
+  return sentence(
+    words
+      .toLowerCase()
+      .replace(ACRONYM, (word) => word.toUpperCase())
+      .replace("rrset", "record set"),
+  );
 }
 
 /** For a sentence that a person decides by, which no name in it may turn around. */

@@ -5,13 +5,12 @@ const BOX_GAP = 10;
 /** The room for a line that passes through a column. */
 const LANE_HEIGHT = 4;
 
-/** A box, or without `place` a lane on the way to `target`. `y` is its middle. */
+/** A box, or else a lane on the way to `target`. `y` is its middle. */
 export interface Slot {
   column: number;
   y: number;
   target: Place;
-  place?: Place;
-  feeders: Slot[];
+  isBox: boolean;
 }
 
 export interface Line {
@@ -44,75 +43,62 @@ export function beneath(places: Places, start: Place): Place[] {
 /** What nothing leads to: domains, and whatever has none. Those that end on one machine come together. */
 export function startsOf(places: Places): Place[] {
   const reached = new Set([...places.values()].flatMap(({ leadsTo, uses }) => [...leadsTo, ...uses]));
-  const keyed = [...places.values()]
+  return [...places.values()]
     .filter(({ id }) => !reached.has(id))
-    .map((place) => {
-      const inward = beneath(places, place).reverse();
-      return {
-        place,
-        key: inward.map(({ tier, name }) => `${TIERS.length - TIERS.indexOf(tier)} ${name}`).join(" "),
-      };
-    });
-  return keyed.sort((one, other) => one.key.localeCompare(other.key)).map(({ place }) => place);
+    .map((place) => ({ place, key: orderOf(beneath(places, place)) }))
+    .sort((one, other) => one.key.localeCompare(other.key))
+    .map(({ place }) => place);
 }
 
-/** A column for each tier that has something. No line runs behind a box. */
-export function layOut(shown: Place[]): Layout {
-  const tiers = TIERS.filter((tier) => shown.some((place) => place.tier === tier));
+/** From the machine outward. What ends on something broken comes first, and what stands alone last. */
+function orderOf(way: Place[]): string {
+  const group = [way.length === 1, way.at(-1)?.state !== "broken"].map(Number).join("");
+  const inward = way.map(({ tier, name }) => `${TIERS.length - TIERS.indexOf(tier)} ${name}`).reverse();
+  return [group, ...inward].join(" ");
+}
+
+/** A column for each tier, and a row for what each way adds to those before it. No line runs behind a box. */
+export function layOut(ways: Place[][]): Layout {
+  const tiers = TIERS.filter((tier) => ways.some((way) => way.some((place) => place.tier === tier)));
+  const bottoms = tiers.map(() => -BOX_GAP);
   const slots = new Map<string, Slot>();
-  const slotFor = (target: Place, column: number): Slot => {
-    const key = `${column} ${target.id}`;
-    const place = tiers[column] === target.tier ? target : undefined;
-    const slot = slots.get(key) ?? { column, y: 0, target, place, feeders: [] };
-    slots.set(key, slot);
-    return slot;
-  };
-  const boxOf = (place: Place) => slotFor(place, tiers.indexOf(place.tier));
-  const boxes = shown.map(boxOf);
+  const lines: Line[] = [];
 
-  const byId = new Map(shown.map((place) => [place.id, place]));
-  const lines = shown.flatMap((from) =>
-    from.leadsTo.flatMap((id): Line[] => {
-      const to = byId.get(id);
-      if (!to) return [];
-      let last = boxOf(from);
-      const way = [last];
-      while (last.column < boxOf(to).column) {
-        const next = slotFor(to, last.column + 1);
-        next.feeders.push(last);
-        way.push(next);
-        last = next;
+  for (const way of ways) {
+    const added: Slot[] = [];
+    const slotFor = (target: Place, column: number): Slot => {
+      const key = `${column} ${target.id}`;
+      const slot = slots.get(key) ?? { column, y: 0, target, isBox: tiers[column] === target.tier };
+      if (!slots.has(key)) added.push(slot);
+      slots.set(key, slot);
+      return slot;
+    };
+    const columnOf = ({ tier }: Place) => tiers.indexOf(tier);
+
+    for (const from of way.filter((place) => !slots.has(`${columnOf(place)} ${place.id}`))) {
+      const start = slotFor(from, columnOf(from));
+      for (const to of way.filter(
+        (place) => from.leadsTo.includes(place.id) && columnOf(place) > start.column,
+      )) {
+        const onward = Array.from({ length: columnOf(to) - start.column }, (_, step) =>
+          slotFor(to, start.column + step + 1),
+        );
+        lines.push({ from, to, slots: [start, ...onward] });
       }
-      return way.length > 1 ? [{ from, to, slots: way }] : [];
-    }),
-  );
-
-  const all = [...slots.values()];
-  const heights = tiers.map((_, column) =>
-    stack(
-      all.filter((slot) => slot.column === column),
-      all,
-    ),
-  );
-  return { tiers, boxes, lines, height: Math.max(0, ...heights) };
+    }
+    placeInRow(added, bottoms);
+  }
+  const boxes = [...slots.values()].filter(({ isBox }) => isBox);
+  return { tiers, boxes, lines, height: Math.max(0, ...bottoms) };
 }
 
-/** Puts each slot level with what feeds it, as far as the others leave room. Returns the column's height. */
-function stack(column: Slot[], all: Slot[]): number {
-  const wishes = column.map((slot) => {
-    const users =
-      slot.feeders.length > 0
-        ? slot.feeders
-        : all.filter(({ place }) => place?.uses.includes(slot.target.id));
-    const mean = users.reduce((sum, { y }) => sum + y, 0) / users.length;
-    return { slot, wish: users.length > 0 ? mean : undefined };
-  });
-  const last = Number.MAX_SAFE_INTEGER;
-  let bottom = -BOX_GAP;
-  for (const { slot, wish } of wishes.sort((one, other) => (one.wish ?? last) - (other.wish ?? last))) {
-    const half = (slot.place ? BOX_HEIGHT : LANE_HEIGHT) / 2;
-    slot.y = Math.max(wish ?? 0, bottom + BOX_GAP + half);
-    bottom = slot.y + half;
+/** Level with each other, as high as their columns leave room. Those that share a column go below. */
+function placeInRow(slots: Slot[], bottoms: number[]): void {
+  const halfOf = ({ isBox }: Slot) => (isBox ? BOX_HEIGHT : LANE_HEIGHT) / 2;
+  const highestFor = (slot: Slot) => (bottoms[slot.column] ?? 0) + BOX_GAP + halfOf(slot);
+  const row = Math.max(...slots.map(highestFor));
+  for (const slot of slots) {
+    slot.y = Math.max(row, highestFor(slot));
+    bottoms[slot.column] = slot.y + halfOf(slot);
   }
-  return bottom;
 }

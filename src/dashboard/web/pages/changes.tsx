@@ -4,9 +4,10 @@ import type { ChangeDetail, ChangeRow } from "../../contract.ts";
 import { load } from "../api.ts";
 import { money, sentence, textsOf } from "../format.ts";
 import { type Loading, useLoad } from "../hooks.ts";
+import { Decision } from "../parts/decision.tsx";
 import { Card, Empty, Loaded, Page, Tabs } from "../parts/layout.tsx";
 import { Badge, Time } from "../parts/marks.tsx";
-import { Decision, ResultView } from "../parts/result.tsx";
+import { ResultView } from "../parts/result.tsx";
 import { hrefOf } from "../route.ts";
 import { Audit, History } from "./history.tsx";
 

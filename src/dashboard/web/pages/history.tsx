@@ -52,15 +52,15 @@ export function History({ target }: { target?: string }) {
   return (
     <Card>
       <Loaded from={page}>
-        {({ changes, more }) =>
-          changes.length === 0 ? (
+        {({ changes, next }) =>
+          changes.length === 0 && !next && !before ? (
             <Empty icon="changes" title="Nothing has been changed">
               Every change through Stackhand is kept here, with its undo.
             </Empty>
           ) : (
             <>
               <Table rows={changes} columns={CHANGE_COLUMNS} />
-              <Pager paging={paging} next={more ? changes.at(-1)?.id : undefined} />
+              <Pager paging={paging} next={next} />
             </>
           )
         }

@@ -1,19 +1,18 @@
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { NextCall, Result } from "../../../core/result.ts";
 import type { Runnable } from "../../contract.ts";
-import { announceChange, callTool } from "../api.ts";
+import { announceChange, callTool, rejectPlan } from "../api.ts";
 import { argumentsOf, formFieldsOf } from "../form-fields.ts";
 import { useTask } from "../hooks.ts";
 import { Choice, submitting } from "../parts/controls.tsx";
+import { Decision } from "../parts/decision.tsx";
 import { Card, Notice } from "../parts/layout.tsx";
 import { Badge } from "../parts/marks.tsx";
-import { Decision, ResultView } from "../parts/result.tsx";
+import { ResultView } from "../parts/result.tsx";
 import { FormFields } from "../parts/schema-form.tsx";
 import { Json } from "../parts/value.tsx";
 
-/** Names for the form's own controls, which no argument has. */
-const DRY_RUN = " dry run";
-/** The buttons stand for these. */
+/** A person always gets a plan first, and a button leads to the next page. */
 const UNASKED = ["dry_run", "cursor"];
 
 export function RunForm({ runnable }: { runnable: Runnable }) {
@@ -24,18 +23,25 @@ export function RunForm({ runnable }: { runnable: Runnable }) {
   const [last, setLast] = useState<{ call: NextCall; result: Result }>();
   const { busy, error, start } = useTask();
 
-  async function run(call: NextCall) {
+  /** A plan that is replaced or cancelled would otherwise wait among the agents' plans. */
+  async function dropPlan() {
+    const { outcome, change } = last?.result ?? {};
+    const isOwn = last?.call.tool !== "changes";
     setLast(undefined);
+    if (isOwn && outcome === "planned" && change)
+      await rejectPlan(change).then(announceChange, announceChange);
+  }
+  async function run(call: NextCall) {
+    if (call.args.cursor === undefined) await dropPlan();
     const result = await callTool(call.tool, call.args);
     setLast({ call, result });
     if (result.change) announceChange();
   }
   async function submit(values: FormData) {
     const args = argumentsOf(fields, (name) => String(values.get(name) ?? ""));
-    const dry_run = values.has(DRY_RUN) || undefined;
-    if (!isOperation) return run({ tool: id, args: { ...args, dry_run } });
+    if (!isOperation) return run({ tool: id, args });
     const tool = effect === "read" ? "read_operation" : "write_operation";
-    return run({ tool, args: { operation: id, args, connection: connection || undefined, dry_run } });
+    return run({ tool, args: { operation: id, args, connection: connection || undefined } });
   }
 
   return (
@@ -49,13 +55,8 @@ export function RunForm({ runnable }: { runnable: Runnable }) {
           <FormFields fields={fields} />
           {error && <Notice tone="bad">{error}</Notice>}
           <div class="buttons">
-            {effect !== "read" && id !== "apply" && (
-              <button type="submit" name={DRY_RUN} disabled={busy}>
-                Dry run
-              </button>
-            )}
             <button type="submit" class="primary" aria-busy={busy} disabled={busy}>
-              Run
+              {effect === "read" || id === "apply" ? "Run" : "Review"}
             </button>
           </div>
         </form>
@@ -64,6 +65,7 @@ export function RunForm({ runnable }: { runnable: Runnable }) {
         <Answer
           result={last.result}
           onDecided={(result) => setLast({ ...last, result })}
+          onCancel={() => start(dropPlan)}
           onMore={(cursor) => start(() => run(continuation(last.call, last.result, cursor)))}
         />
       )}
@@ -79,16 +81,21 @@ function continuation({ tool, args }: NextCall, { change }: Result, cursor: stri
 interface AnswerProps {
   result: Result;
   onDecided(result: Result): void;
+  onCancel(): void;
   onMore(cursor: string): void;
 }
 
-function Answer({ result, onDecided, onMore }: AnswerProps) {
+function Answer({ result, onDecided, onCancel, onMore }: AnswerProps) {
   const [form, setForm] = useState("Formatted");
   const { outcome, change, cursor } = result;
   const forms = <Choice name="Form" options={["Formatted", "JSON"]} value={form} onChange={setForm} />;
+  const body = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    body.current?.parentElement?.scrollIntoView({ block: "nearest" });
+  }, [result]);
   return (
     <Card title={outcome === "planned" ? "Nothing has changed yet" : "Result"} actions={forms}>
-      {form === "JSON" ? <Json value={result} /> : <ResultView result={result} />}
+      <div ref={body}>{form === "JSON" ? <Json value={result} /> : <ResultView result={result} />}</div>
       {cursor && (
         <div class="buttons">
           <button type="button" onClick={() => onMore(cursor)}>
@@ -96,7 +103,9 @@ function Answer({ result, onDecided, onMore }: AnswerProps) {
           </button>
         </div>
       )}
-      {outcome === "planned" && change && <Decision plan={result} onDecided={onDecided} />}
+      {outcome === "planned" && change && (
+        <Decision plan={result} onDecided={onDecided} onCancel={onCancel} />
+      )}
     </Card>
   );
 }

@@ -27,7 +27,7 @@ export function RunnerPage({ id }: { id?: string }) {
           ) : (
             <Card>
               <Empty icon="run" title="Choose a tool, or search for an operation">
-                What is destructive or billed is shown as a plan first.
+                A change is shown as a plan first, and runs when you approve it.
               </Empty>
             </Card>
           )}

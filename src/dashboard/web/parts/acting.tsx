@@ -4,7 +4,7 @@ import { isFields, type NextCall } from "../../../core/result.ts";
 import { label } from "../format.ts";
 import { hrefOf } from "../route.ts";
 
-/** Opens the dialog that previews a call, and makes it once the person agrees. */
+/** Opens the dialog that shows a call's result, or its plan. */
 export const Acting = createContext<(call: NextCall) => void>(() => {});
 
 export function isCall(value: unknown): value is NextCall {
@@ -19,7 +19,8 @@ export function nameOfCall({ tool, args }: NextCall): string {
 
 /** A call that one of the pages makes anyway. */
 function pageFor({ tool, args: { target, change, source } }: NextCall): string | undefined {
-  if (typeof change === "string" && (tool === "changes" || tool === "apply")) return hrefOf("change", change);
+  // A plan runs only from where it is shown, whoever suggested the call.
+  if (tool === "apply" || (tool === "changes" && change)) return hrefOf("change", String(change));
   if (typeof target !== "string" || !target.includes("/")) return undefined;
   if (tool === "logs" && source === undefined) return hrefOf("resource", target, "logs");
   return tool === "get" ? hrefOf("resource", target) : undefined;

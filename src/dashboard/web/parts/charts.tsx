@@ -2,6 +2,7 @@ import { useEffect, useRef } from "preact/hooks";
 import uPlot from "uplot";
 
 const HEIGHT = 150;
+const DAY_SECONDS = 86_400;
 /** A canvas takes no CSS, so these are tones that suit both themes. */
 const LINE = "#14a394";
 const FILL = "#14a39422";
@@ -30,7 +31,13 @@ export function LineChart({ series, summary }: { series: Series; summary: string
       cursor: { y: false, drag: { x: false } },
       scales: { y: { range: (_, __, most) => [0, most * 1.1 || 1] } },
       axes: [
-        { ...axis, size: 36, space: 70, grid: { show: false } },
+        {
+          ...axis,
+          size: 26,
+          space: 50,
+          grid: { show: false },
+          values: (_, ticks, __, ___, step) => ticks.map((tick) => timeLabel(tick, step)),
+        },
         { ...axis, size: 44, values: (_, ticks) => ticks.map((tick) => short.format(tick)) },
       ],
       series: [{}, { label: series.unit, stroke: LINE, fill: FILL, width: 2, points: { show: false } }],
@@ -53,6 +60,14 @@ export function LineChart({ series, summary }: { series: Series; summary: string
       <div ref={holder} />
     </figure>
   );
+}
+
+function timeLabel(seconds: number, step: number): string {
+  const parts: Intl.DateTimeFormatOptions =
+    step < DAY_SECONDS
+      ? { hour: "2-digit", minute: "2-digit", hourCycle: "h23" }
+      : { month: "short", day: "numeric" };
+  return new Date(seconds * 1000).toLocaleString("en", parts);
 }
 
 export function shortNumber(value: unknown): string {

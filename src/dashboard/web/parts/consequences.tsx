@@ -20,6 +20,7 @@ export function Consequences({ data }: { data: Fields }) {
     steps,
     ...rest
   } = data;
+  const [onlyStep, otherStep] = recordsOf(steps);
   const risks = [...textsOf(dangers), ...(irreversible ? [`It cannot be undone: ${irreversible}`] : [])];
   return (
     <>
@@ -29,7 +30,11 @@ export function Consequences({ data }: { data: Fields }) {
       {[price].flat().map((each, index) => isFields(each) && <Price key={index} price={each} />)}
       <Diff title="Differences" table={diff} />
       <Diff title="Intended, but not confirmed" table={intended} />
-      {recordsOf(steps).length > 0 && <Value value={{ steps }} />}
+      {otherStep ? (
+        <Value value={{ steps }} />
+      ) : (
+        onlyStep && <Value value={{ operation: onlyStep.operation }} />
+      )}
       {Object.keys(rest).length > 0 && <Value value={rest} />}
     </>
   );

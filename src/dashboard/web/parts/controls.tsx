@@ -107,10 +107,10 @@ export function Dialog({
   );
 }
 
-/** A submit handler that gets the form's values, and the button that was used among them. */
+/** A submit handler that gets the form's values. */
 export function submitting(handle: (values: FormData) => void) {
   return (event: SubmitEvent & { currentTarget: HTMLFormElement }) => {
     event.preventDefault();
-    handle(new FormData(event.currentTarget, event.submitter));
+    handle(new FormData(event.currentTarget));
   };
 }

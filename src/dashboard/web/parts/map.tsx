@@ -17,7 +17,7 @@ const BOX_SHARE = 0.82;
 /** A graph on a wide screen, and on a narrow one each start's way as a list. */
 export function EstateGraph({ places, starts }: { places: Places; starts: Place[] }) {
   const ways = useMemo(() => starts.map((start) => beneath(places, start)), [places, starts]);
-  const { tiers, boxes, lines, height } = useMemo(() => layOut([...new Set(ways.flat())]), [ways]);
+  const { tiers, boxes, lines, height } = useMemo(() => layOut(ways), [ways]);
   const [pointed, point] = useState<Place>();
   const lit = pointed && new Set(ways.filter((way) => way.includes(pointed)).flat());
   const width = tiers.length - 1 + BOX_SHARE;
@@ -91,11 +91,11 @@ function Box({ place, onPoint }: { place: Place; onPoint?(place?: Place): void }
 /** From each slot's right edge to the next one's left, in columns and pixels. */
 function pathOf({ slots }: Line): string {
   return slots
-    .map(({ column, y, place }, index) => {
+    .map(({ column, y, isBox }, index) => {
       const before = slots[index - 1];
       if (!before) return `M${column + BOX_SHARE} ${y}`;
       const middle = column - (1 - BOX_SHARE) / 2;
-      return `C${middle} ${before.y} ${middle} ${y} ${column} ${y}${place ? "" : `h${BOX_SHARE}`}`;
+      return `C${middle} ${before.y} ${middle} ${y} ${column} ${y}${isBox ? "" : `h${BOX_SHARE}`}`;
     })
     .join("");
 }

@@ -5,7 +5,10 @@ import { hrefOf } from "../route.ts";
 /** The first that fits. */
 const TONES: [RegExp, string][] = [
   [/unhealthy|fail|error|broken|^cause|^refused|^destructive|unreachable|^off$|exited|^invalid/, "bad"],
-  [/^(warning|unverified|indeterminate|consequence|full|stopped|degraded|expiring|maintenance)/, "warn"],
+  [
+    /stale|^(warning|unverified|indeterminate|consequence|full|stopped|degraded|expiring|maintenance)/,
+    "warn",
+  ],
   [/^(planned|accepted|write)$/, "info"],
   [/^(ok|running|healthy|answering|online|active|enabled|ready|reachable|finished|valid)/, "good"],
 ];

@@ -1,12 +1,7 @@
-import { useState } from "preact/hooks";
 import { isFields, type Result, type Unchecked } from "../../../core/result.ts";
-import { announceChange, callTool, rejectPlan } from "../api.ts";
-import { counted, sentence } from "../format.ts";
-import { useTask } from "../hooks.ts";
+import { counted } from "../format.ts";
 import { CallButton } from "./acting.tsx";
 import { Consequences } from "./consequences.tsx";
-import { submitting } from "./controls.tsx";
-import { Notice } from "./layout.tsx";
 import { Badge, Linked } from "./marks.tsx";
 import { Value } from "./value.tsx";
 
@@ -62,68 +57,4 @@ export function NotChecked({ entries = [] }: { entries?: Unchecked[] }) {
       </ul>
     </details>
   );
-}
-
-/** A person's yes or no to a stored plan. */
-export function Decision({ plan, onDecided }: { plan: Result; onDecided?(result: Result): void }) {
-  const { change = "", confirm = "", data } = plan;
-  const task = useTask();
-  const [isRejecting, setRejecting] = useState(false);
-  const [refusal, setRefusal] = useState<string>();
-
-  async function approve() {
-    const result = await callTool("apply", { change, confirm });
-    if (result.outcome === "refused" || !result.change) setRefusal(result.message);
-    else onDecided?.(result);
-    announceChange();
-  }
-  async function reject(values: FormData) {
-    await rejectPlan(change, String(values.get("reason")));
-    onDecided?.({ outcome: "refused", message: "The plan is rejected. Nothing has changed.", change });
-    announceChange();
-  }
-
-  const problem = task.error ?? refusal;
-  const isDestructive = isFields(data) && data.effect === "destructive";
-  return (
-    <form class="decision" onSubmit={submitting((values) => task.start(() => reject(values)))}>
-      {problem && <Notice tone="bad">{problem}</Notice>}
-      {isRejecting ? (
-        <input
-          name="reason"
-          aria-label="Reason"
-          placeholder="Why not? The agent reads this."
-          maxLength={500}
-          ref={focus}
-        />
-      ) : (
-        <p>{sentence(confirm)}?</p>
-      )}
-      <div class="buttons">
-        <button type="button" disabled={task.busy} onClick={() => setRejecting(!isRejecting)}>
-          {isRejecting ? "Back" : "Reject"}
-        </button>
-        {isRejecting ? (
-          <button key="reject" type="submit" class="primary" disabled={task.busy}>
-            Reject the plan
-          </button>
-        ) : (
-          <button
-            key="approve"
-            type="button"
-            class={isDestructive ? "danger" : "primary"}
-            aria-busy={task.busy}
-            disabled={task.busy}
-            onClick={() => task.start(approve)}
-          >
-            Approve and run
-          </button>
-        )}
-      </div>
-    </form>
-  );
-}
-
-function focus(input: HTMLInputElement | null): void {
-  input?.focus();
 }

@@ -53,7 +53,9 @@ function Control({ id, field: { name, control, options, required } }: { id: stri
   if (control === "number") return <input {...common} type="number" step="any" />;
   if (control !== "choice") {
     // A text area throughout, since an input would drop the line breaks of a pasted key or file.
-    return <textarea {...common} class={control} rows={control === "json" ? 3 : 1} spellcheck={false} />;
+    const onKeyDown = control === "text" || control === "secret" ? submitOnEnter : undefined;
+    const rows = control === "json" ? 3 : 1;
+    return <textarea {...common} class={control} rows={rows} spellcheck={false} onKeyDown={onKeyDown} />;
   }
   return (
     <select {...common}>
@@ -65,4 +67,11 @@ function Control({ id, field: { name, control, options, required } }: { id: stri
       ))}
     </select>
   );
+}
+
+/** As in an input. Shift and Enter still makes a new line. */
+function submitOnEnter(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  event.currentTarget.form?.requestSubmit();
 }

@@ -1,0 +1,78 @@
+import { useState } from "preact/hooks";
+import { isFields, type Result } from "../../../core/result.ts";
+import { announceChange, callTool, rejectPlan } from "../api.ts";
+import { sentence } from "../format.ts";
+import { useTask } from "../hooks.ts";
+import { submitting } from "./controls.tsx";
+import { Notice } from "./layout.tsx";
+
+interface Props {
+  plan: Result;
+  onDecided?(result: Result): void;
+  /** For the person's own plan, which nobody needs a reason against. */
+  onCancel?(): void;
+}
+
+/** A person's yes or no to a stored plan. */
+export function Decision({ plan, onDecided, onCancel }: Props) {
+  const { change = "", confirm = "", data } = plan;
+  const { busy, error, start } = useTask();
+  const [isRejecting, setRejecting] = useState(false);
+
+  async function approve() {
+    const result = await callTool("apply", { change, confirm }).finally(announceChange);
+    if (!result.change) throw new Error(result.message);
+    onDecided?.(result);
+  }
+  const reject = (values: FormData) =>
+    rejectPlan(change, String(values.get("reason"))).finally(announceChange);
+
+  const problem = error && <Notice tone="bad">{error}</Notice>;
+  if (isRejecting) {
+    return (
+      <form class="decision" onSubmit={submitting((values) => start(() => reject(values)))}>
+        {problem}
+        <input
+          name="reason"
+          aria-label="Reason"
+          placeholder="Why not? The agent reads this."
+          maxLength={500}
+          ref={focus}
+        />
+        <div class="buttons">
+          <button type="button" onClick={() => setRejecting(false)}>
+            Back
+          </button>
+          <button type="submit" class="primary" disabled={busy}>
+            Reject the plan
+          </button>
+        </div>
+      </form>
+    );
+  }
+  const isDestructive = isFields(data) && data.effect === "destructive";
+  return (
+    <div class="decision">
+      {problem}
+      <p>{sentence(confirm)}?</p>
+      <div class="buttons">
+        <button type="button" disabled={busy} onClick={onCancel ?? (() => setRejecting(true))}>
+          {onCancel ? "Cancel" : "Reject"}
+        </button>
+        <button
+          type="button"
+          class={isDestructive ? "danger" : "primary"}
+          aria-busy={busy}
+          disabled={busy}
+          onClick={() => start(approve)}
+        >
+          {busy ? "Running…" : "Approve and run"}
+        </button>
+      </div>
+    </div>
+  );
+}
+
+function focus(input: HTMLInputElement | null): void {
+  input?.focus();
+}

@@ -1,0 +1,220 @@
+import { describe, expect, test } from "vitest";
+import { follow, hasChromium, press, sees, useChromium } from "./support/browser.ts";
+import { demoEnvironment, spawnGateway } from "./support/gateway.ts";
+import { cliJson } from "./support/program.ts";
+import { configure } from "./support/stack.ts";
+import { atTerminal, hasPseudoTerminal } from "./support/terminal.ts";
+
+const NO_PROBES = { STACKHAND_PROBES: "off" };
+
+describe("the command for a link", () => {
+  test("needs a person where the dashboard can do more than an agent", async () => {
+    for (const [settings, capability] of [
+      [{}, "write"],
+      [{ approval: "human" }, "full"],
+    ]) {
+      const { env } = await demoEnvironment(settings, { capability });
+      expect(await cliJson(["dashboard"], env)).toMatchObject({ code: 1, reason: "capability" });
+    }
+  });
+
+  test.skipIf(!hasPseudoTerminal)("gives one at a terminal, for the address asked for", async () => {
+    const { env } = await demoEnvironment({}, { capability: "read" });
+    const { stdout } = await atTerminal(["dashboard", "--url", "https://ops.example.com/stack/mcp"], env);
+    expect(stdout).toMatch(/https:\/\/ops\.example\.com\/stack\/#sign-in=[\w-]{43}/);
+  });
+});
+
+describe.skipIf(!hasChromium)("in Chromium", () => {
+  const openPage = useChromium();
+
+  async function serve(env, options) {
+    const gateway = await spawnGateway(env);
+    const { link } = (await cliJson(["dashboard", "--url", gateway.url], env)).data;
+    return { ...gateway, link, page: await openPage(link, options) };
+  }
+
+  async function serveDemoEstate() {
+    const { sim, env } = await demoEnvironment({}, { env: NO_PROBES });
+    return { sim, ...(await serve(env)) };
+  }
+
+  test("an operator signs in, makes a key, approves its plan, undoes that, lowers the key and runs a tool", async () => {
+    const { page, sim, url, connect, lines } = await serveDemoEstate();
+    const dialog = page.getByRole("dialog");
+    await sees(page, `${url}/mcp`);
+    await sees(page, "healthy");
+    expect([page.url(), ...lines].join()).not.toContain("sign-in=");
+
+    await follow(page, "Keys");
+    await press(page, "Create a key");
+    await dialog.getByLabel("Name").fill("helper");
+    await dialog.getByRole("radio", { name: /^write/ }).check();
+    await press(dialog, "Create");
+    const key = await dialog.getByText(/^shk_/).textContent();
+    await press(dialog, "Done");
+    expect(await page.content()).not.toContain(key);
+
+    const agent = await connect(key);
+    const args = { uuid: "blog", git_repository: "example/other" };
+    const plan = await agent.call("write_operation", { operation: "coolify.update_application", args });
+    expect(plan.outcome).toBe("planned");
+    await follow(page, "Changes");
+    await follow(page, "Review");
+    await sees(page.locator("del"), "example/blog");
+    await sees(page.locator("ins"), "example/other");
+    await press(page, "Approve and run");
+    await sees(page, "approved by a person");
+    expect((await agent.call("changes", { change: plan.change })).outcome).toBe("ok");
+    expect(sim.application("blog").git_repository).toBe("example/other");
+
+    await press(page, "Undo");
+    await press(dialog, "Approve and run");
+    await sees(dialog.getByRole("status"), /^ok$/);
+    expect(sim.application("blog").git_repository).toBe("example/blog");
+    await page.keyboard.press("Escape");
+
+    await follow(page, "Keys");
+    await press(page, "Change helper");
+    await dialog.getByRole("radio", { name: /^read/ }).check();
+    await press(dialog, "Save");
+    await dialog.waitFor({ state: "detached" });
+    expect((await agent.call("control", { targets: ["shop"], action: "stop" })).reason).toBe("capability");
+
+    await follow(page, "Run");
+    await follow(page, "set_env");
+    await page.getByLabel("targets").fill("shop");
+    await page.getByLabel("set", { exact: true }).fill('{"LOG_LEVEL": "debug"}');
+    await press(page, "Review");
+    await press(page, "Approve and run");
+    await sees(page.getByRole("status"), /^ok$/);
+    expect(sim.env(sim.application("shop"), "LOG_LEVEL").value).toBe("debug");
+  });
+
+  test("raising a key and revoking it ask first, all by keyboard", async () => {
+    const { page, makeKey, connect, rpc } = await serveDemoEstate();
+    const agent = await connect(await makeKey({ name: "helper", capability: "read" }));
+    const dialog = page.getByRole("dialog");
+    const enter = (within, name) => within.getByRole("button", { name }).press("Enter");
+    await page.getByRole("link", { name: "Keys", exact: true }).press("Enter");
+    await enter(page, "Change helper");
+    await dialog.getByRole("radio", { name: /^read/ }).press("ArrowDown");
+    await page.keyboard.press("Enter");
+    await sees(dialog, "Raise helper to write?");
+    expect(await agent.toolNames()).not.toContain("control");
+    await enter(dialog, "Raise to write");
+    await dialog.waitFor({ state: "detached" });
+    expect(await agent.toolNames()).toContain("control");
+    await expect.poll(() => page.evaluate(() => document.activeElement.ariaLabel)).toBe("Change helper");
+
+    await page.keyboard.press("Tab");
+    await page.keyboard.press("Enter");
+    await enter(dialog, "Revoke");
+    await sees(page, "No agent has a key");
+    expect((await rpc(agent.key, "tools/list")).status).toBe(401);
+  });
+
+  test("a plan that is cancelled or rejected changes nothing, and waits no longer", async () => {
+    const { page, sim, agent } = await serveDemoEstate();
+    const asking = await agent({ capability: "write" });
+    await page.goto(`${new URL(page.url()).origin}/#/run/coolify.stop_application`);
+    await page.getByLabel("uuid").fill("shop");
+    await page.keyboard.press("Enter");
+    await press(page, "Cancel");
+
+    const plan = await asking.call("write_operation", {
+      operation: "coolify.delete_application",
+      args: { uuid: "blog" },
+    });
+    await follow(page, "Changes");
+    await follow(page, "Delete application blog");
+    await press(page, "Reject");
+    await page.getByLabel("Reason").fill("We still read it");
+    await press(page, "Reject the plan");
+    await sees(page.getByRole("status"), "We still read it");
+    expect((await asking.call("changes", { change: plan.change })).message).toContain("We still read it");
+    await follow(page, "Changes");
+    await sees(page, "No plan is waiting");
+    expect(sim.requests.filter(({ mutating }) => mutating)).toEqual([]);
+  });
+
+  test("HTML in a name or a log stays text", async () => {
+    const { page, sim, agent } = await serveDemoEstate();
+    const name = '<img src=x onerror="alert(1)"><b>bold</b>';
+    const { uuid } = sim.addApplication({ name, sim: { logs: [`<script>alert(2)</script> ${name}`] } });
+    await (await agent({ name })).call("write_operation", {
+      operation: "coolify.delete_application",
+      args: { uuid },
+    });
+    const origin = new URL(page.url()).origin;
+    const resource = `resource/${encodeURIComponent(`apps/application/${uuid}`)}`;
+    const pages = [
+      "status",
+      "estate",
+      "estate/resources",
+      resource,
+      `${resource}/logs`,
+      "changes",
+      "changes/audit",
+      "keys",
+    ];
+    for (const path of pages) {
+      await page.goto(`${origin}/#/${path}`);
+      await page.reload();
+      await sees(page.locator(path.endsWith("logs") ? "pre" : "main"), name);
+      expect([path, await page.locator("main :is(img, b, script)").count()]).toEqual([path, 0]);
+    }
+  });
+
+  test("a used link opens nothing, and an ended session goes back to the sign-in", async () => {
+    const { page, link, env } = await serveDemoEstate();
+    await sees(page, "Connect an agent");
+    await sees((await openPage(link)).getByRole("alert"), "has been used");
+    await cliJson(["dashboard", "--sign-out"], env);
+    await sees(page, "Sign in to Stackhand");
+  });
+
+  test("with nothing configured each page says what to do, and a stopped gateway is said too", async () => {
+    const { page, child, exited } = await serve(configure({}));
+    await sees(page, "stackhand init");
+    for (const [section, text] of [
+      ["Estate", "Nothing to draw"],
+      ["Cost", "No connection is configured"],
+      ["Bridges", "stackhand bridge add"],
+    ]) {
+      await follow(page.getByRole("navigation", { name: "Sections" }), section);
+      await sees(page, text);
+    }
+    child.kill();
+    await exited;
+    await follow(page, "Keys");
+    await sees(page.getByRole("alert"), "does not answer");
+  });
+
+  test("the demo is full, and each page fits a phone", async () => {
+    const { lines } = await spawnGateway({}, ["demo", "serve", "--port", "0"]);
+    const linkIn = () => /http\S+#sign-in=\S+/.exec(lines.join("\n"))?.[0];
+    await expect.poll(linkIn, { timeout: 20_000 }).toBeDefined();
+    const page = await openPage(linkIn(), { viewport: { width: 360, height: 740 }, colorScheme: "dark" });
+    const fits = async (text) => {
+      await sees(page.locator("main").locator("visible=true"), text);
+      expect([text, await page.evaluate(() => document.documentElement.scrollWidth)]).toEqual([text, 360]);
+    };
+    await fits("releases");
+    for (const [section, text] of [
+      ["Cost", "By kind"],
+      ["Changes", "a month"],
+      ["Keys", "assistant"],
+      ["Run", "search_operations"],
+      ["Bridges", "wiki"],
+      ["Estate", "The server web-2 is off."],
+    ]) {
+      await follow(page.getByRole("navigation", { name: "Sections" }), section);
+      await fits(text);
+    }
+    await follow(page, "web-1, running · server");
+    await follow(page, "Metrics");
+    await fits("peak");
+    expect(await page.locator("canvas").count()).toBeGreaterThan(3);
+  });
+});
