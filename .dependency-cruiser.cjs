@@ -33,6 +33,7 @@ module.exports = {
     ]),
     only("stack-operations-import-no-provider", "stack", [...CONTRACT, "engine/", "estate/"]),
     only("bridge-set-up-knows-no-way-in", "bridge", [...CONTRACT, "config/", "engine/", "providers/mcp/"]),
+    only("set-up-knows-no-way-in", "setup", [...CONTRACT, "config/", "engine/"]),
     only("profiles-leave-our-tools-alone", "profiles", [
       ...CONTRACT,
       "config/",

@@ -3,6 +3,7 @@ import type { Redactor, SecretFieldRule } from "../redact/redactor.ts";
 import type { UpstreamClient } from "../upstream/client.ts";
 import type { ToolServer } from "../upstream/mcp/types.ts";
 import type { Dialect } from "../upstream/types.ts";
+import type { Checkup } from "./checkup.ts";
 import type { Context } from "./context.ts";
 import type { Hop, Role } from "./estate.ts";
 import type { Call, Operation, WriteOperation } from "./operation.ts";
@@ -32,6 +33,8 @@ export interface Provider {
   isSecretField: SecretFieldRule;
   operations: Operation[];
   kinds: ResourceKind[];
+  /** For `init` and `doctor`. It only reads, and throws if upstream cannot be reached or refuses the credential. */
+  checkup?(context: Context): Promise<Checkup>;
   /** For an upstream that is an MCP server. Its operations then find it in `Context.tools`. */
   openTools?(host: ToolHost): ToolServer;
   discovery?: {

@@ -1,4 +1,4 @@
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import { listOperations } from "../catalog/manifest.ts";
 import { describeCredential } from "../config/credentials.ts";
 import type { Connection, Environment } from "../config/types.ts";
@@ -20,6 +20,7 @@ import { addDocsCommands } from "./docs.ts";
 import { addGatewayCommands } from "./gateway.ts";
 import { addKeyCommands } from "./keys.ts";
 import { profileOption } from "./profile.ts";
+import { addSetupCommands } from "./setup.ts";
 import { EXIT_USAGE, Shell } from "./shell.ts";
 import { hasTerminal, printJson } from "./terminal.ts";
 import { addToolCommand } from "./tool-command.ts";
@@ -53,6 +54,9 @@ function buildProgram(shell: Shell): Command {
     .enablePositionalOptions()
     .exitOverride();
 
+  program.commandsGroup("Setting up:");
+  addSetupCommands(program, shell);
+
   program.commandsGroup("Tools:");
   for (const tool of tools) addToolCommand(program, shell, tool);
 
@@ -61,9 +65,10 @@ function buildProgram(shell: Shell): Command {
     .command("mcp")
     .description("Serve MCP over standard input and output.")
     .addOption(profileOption())
-    .action(async ({ profile }: ProfileFlag) => {
+    .addOption(new Option("--connection <name>", "serve only this connection").conflicts("profile"))
+    .action(async ({ profile, connection }: ProfileFlag & { connection?: string }) => {
       if (profile) return (await profiles[profile]()).serveStdio(shell.env);
-      return (await import("../mcp/stdio.ts")).serveMcp(shell.env);
+      return (await import("../mcp/stdio.ts")).serveMcp(shell.env, connection);
     });
   addGatewayCommands(program, shell);
   addKeyCommands(program, shell);

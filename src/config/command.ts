@@ -10,6 +10,8 @@ export interface Command {
   cwd: string;
   env: Environment;
   timeoutMs: number;
+  /** Its standard input, which unlike its arguments no other user can see. */
+  input?: string;
   /** What to tell the user when the program ends with an error. */
   fix: string;
 }
@@ -20,11 +22,13 @@ export function programName([program = ""]: string[]): string {
 }
 
 /** What a program prints. Neither of its outputs reaches a message, since either may hold a secret. */
-export function runCommand({ argv, cwd, env, timeoutMs, fix }: Command): Promise<Uint8Array> {
+export function runCommand({ argv, cwd, env, timeoutMs, input, fix }: Command): Promise<Uint8Array> {
   const [program = "", ...args] = argv;
   return new Promise((resolve, reject) => {
     // Our own stdin is the MCP channel.
-    const child = spawn(program, args, { cwd, env, stdio: ["ignore", "pipe", "ignore"], windowsHide: true });
+    const child = spawn(program, args, { cwd, env, stdio: ["pipe", "pipe", "ignore"], windowsHide: true });
+    // A program that leaves without reading is judged by its status.
+    child.stdin.on("error", () => {}).end(input);
     const fail = (problem: string) => {
       clearTimeout(timer);
       child.kill("SIGKILL");

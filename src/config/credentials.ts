@@ -73,6 +73,8 @@ export function describeCredential(source: CredentialSource | undefined): string
       return `env ${source.name}`;
     case "inline":
       return `env ${source.variable}`;
+    case "input":
+      return "your input";
     case "request":
       return "each request";
     case "file":
@@ -92,6 +94,8 @@ async function readSource(source: CredentialSource, env: Environment, timeoutMs:
     case "inline":
       if (isSet(source.token)) return source.token;
       throw missing(`Its entry in ${source.variable} has no token. Add it, and restart Stackhand.`);
+    case "input":
+      return source.token;
     case "request":
       if (source.token) return source.token;
       throw missing("It takes its token from each call. Send the token as: Authorization: Bearer <token>");

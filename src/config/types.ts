@@ -10,6 +10,8 @@ export type CredentialSource =
   | { from: "keychain"; service: string; account: string }
   /** One entry of a variable that lists several connections, each with its token. */
   | { from: "inline"; variable: string; token: string }
+  /** Given to `init`, which tries it before it stores it. */
+  | { from: "input"; token: string }
   /** The HTTP caller's bearer token. Only the engine that is made for one call has it. */
   | { from: "request"; token?: string };
 

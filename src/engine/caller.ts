@@ -9,6 +9,8 @@ export interface Caller {
   person: boolean;
   /** A key's limits. */
   reach?: Reach;
+  /** The one connection that it is served, with `stackhand mcp --connection`. */
+  only?: string;
   /** It brings its own upstream token, and sees only its own changes. */
   ownToken?: boolean;
 }

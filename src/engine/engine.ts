@@ -50,10 +50,12 @@ export class Engine {
   }
 
   /** The connections that a caller can know of. */
-  connectionsFor({ reach, ownToken = false }: Caller): Connection[] {
+  connectionsFor({ reach, only, ownToken = false }: Caller): Connection[] {
     return this.config.connections.filter(
       ({ name, credential }) =>
-        (credential?.from === "request") === ownToken && (reach?.connections?.includes(name) ?? true),
+        (credential?.from === "request") === ownToken &&
+        (only ?? name) === name &&
+        (reach?.connections?.includes(name) ?? true),
     );
   }
 

@@ -2,18 +2,19 @@ import { randomBytes } from "node:crypto";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Environment } from "../config/types.ts";
 import { LOCAL_AGENT } from "../engine/caller.ts";
-import { openEngine } from "../open.ts";
+import { openEngine, requireConnection } from "../open.ts";
 import { callTool } from "../tools/call.ts";
 import { stateCodec } from "./approval.ts";
 import { createServer, type RunTool } from "./server.ts";
 
 /** Serves until the client closes its end or a signal arrives, then lets running writes reach the journal. */
-export async function serveMcp(env: Environment): Promise<void> {
+export async function serveMcp(env: Environment, only?: string): Promise<void> {
   const engine = openEngine(env);
-  const run: RunTool = (tool, args, request) =>
-    callTool(engine, tool, args, { ...request, caller: LOCAL_AGENT });
+  if (only !== undefined) requireConnection(engine, only);
+  const caller = { ...LOCAL_AGENT, only };
+  const run: RunTool = (tool, args, request) => callTool(engine, tool, args, { ...request, caller });
   const codec = stateCodec(randomBytes(32));
-  const handle = serveStdio(() => createServer(engine, LOCAL_AGENT, { run, codec }), {
+  const handle = serveStdio(() => createServer(engine, caller, { run, codec }), {
     onerror: ({ message }) =>
       engine.log.write("warn", "protocol error", { message: engine.redactor.text(message) }),
   });

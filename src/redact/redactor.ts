@@ -41,6 +41,11 @@ export class Redactor {
     for (const secret of secretsIn(name, value.trim())) this.learn(secret);
   }
 
+  /** Whether a secret that it has learnt is in the text. */
+  recognises(text: string): boolean {
+    return this.maskKnown(text) !== text;
+  }
+
   text(text: string): string {
     return maskPatterns(this.maskKnown(text));
   }

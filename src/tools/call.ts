@@ -85,7 +85,7 @@ export function howToConfigure({ config }: Engine, { reach }: Caller): string {
     return `No connection is within this caller's reach. One with "tokenFrom" is served only at /mcp/<connection>.${fix}`;
   }
   return (
-    "No connection is configured. A person must set COOLIFY_URL and COOLIFY_TOKEN, HETZNER_TOKEN, " +
+    "No connection is configured. A person must run stackhand init, or set COOLIFY_URL and COOLIFY_TOKEN, HETZNER_TOKEN, " +
     "HETZNER_ROBOT_USER and HETZNER_ROBOT_PASSWORD, CADDYUI_URL and CADDYUI_TOKEN, CADDY_ADMIN_URL, or " +
     `HUB_MCP_URL and HUB_MCP_API_KEY in this server's environment, or list connections in ${config.path}, and restart Stackhand.`
   );

@@ -1,5 +1,6 @@
 import type { Provider } from "../../catalog/provider.ts";
 import { isSecretField } from "../../catalog/proxy/secrets.ts";
+import { checkup } from "./checkup.ts";
 import { configOperations } from "./config-operations.ts";
 import { dialect } from "./dialect.ts";
 import { loadOperations } from "./load-operations.ts";
@@ -9,6 +10,7 @@ import { roles } from "./roles.ts";
 import { siteOperations } from "./site-operations.ts";
 
 export const provider: Provider = {
+  checkup,
   dialect,
   isSecretField,
   kinds,

@@ -1,5 +1,6 @@
 import type { Provider } from "../../catalog/provider.ts";
 import { dialect } from "./api/dialect.ts";
+import { checkup } from "./checkup.ts";
 import { certificateReads } from "./reads/certificates.ts";
 import { inventoryReads } from "./reads/inventory.ts";
 import { statusReads } from "./reads/status.ts";
@@ -14,6 +15,7 @@ import { rowOperations } from "./writes/operations.ts";
 import { syncServer } from "./writes/sync.ts";
 
 export const provider: Provider = {
+  checkup,
   dialect,
   isSecretField,
   kinds: [serverKind, ...rowKinds],

@@ -1,4 +1,5 @@
 import type { Provider } from "../../catalog/provider.ts";
+import { checkup } from "./checkup.ts";
 import { cloudOperations } from "./cloud/operations.ts";
 import { deploymentOperations } from "./deployments/operations.ts";
 import { dialect } from "./dialect.ts";
@@ -19,6 +20,7 @@ import { workloadOperations } from "./workloads/operations.ts";
 const kinds = [...workloadKinds, serverKind, projectKind, deploymentKind];
 
 export const provider: Provider = {
+  checkup,
   dialect,
   isSecretField,
   kinds,

@@ -2,6 +2,7 @@ import type { Provider } from "../../catalog/provider.ts";
 import { type Family, itemRoute } from "./api/family.ts";
 import { kindOf } from "./api/kinds.ts";
 import { catalogueOperations } from "./catalogue.ts";
+import { checkup } from "./checkup.ts";
 import { dialect } from "./dialect.ts";
 import { pointName } from "./dns/point.ts";
 import { recordSets } from "./dns/record-set.ts";
@@ -78,6 +79,7 @@ const operations = [
 export function providerFor(surface: string | undefined): Provider {
   const reached = families.filter((family) => !surface || itemRoute(family).surface === surface);
   return {
+    checkup,
     dialect,
     // A label may be called "password", and is no secret.
     isSecretField: (path) => SECRET_FIELDS.includes(String(path.at(-1))) && path.at(-2) !== "labels",

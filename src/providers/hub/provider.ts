@@ -12,6 +12,7 @@ import { lifecycleOperations } from "./apps/lifecycle.ts";
 import { overrideOperations } from "./apps/overrides.ts";
 import { appReads } from "./apps/reads.ts";
 import { appKind, FORM_SECRETS } from "./apps/resource.ts";
+import { checkup } from "./checkup.ts";
 import { dialect } from "./dialect.ts";
 import { discoveryBeside, plannedOnlyIfListed } from "./discovery.ts";
 import { roles, upkeep } from "./estate.ts";
@@ -38,6 +39,7 @@ const operations = [
 ].map(plannedOnlyIfListed);
 
 export const provider: Provider = {
+  checkup,
   dialect,
   isSecretField: (path, owner) => path[0] === FORM_SECRETS || isCredentialField(path, owner),
   operations,

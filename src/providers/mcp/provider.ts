@@ -5,11 +5,13 @@ import type { Connection } from "../../config/types.ts";
 import { mcpDialect } from "../../upstream/mcp/dialect.ts";
 import { McpEndpoint } from "../../upstream/mcp/endpoint.ts";
 import { McpProgram } from "../../upstream/mcp/program.ts";
+import { checkup } from "./checkup.ts";
 import { configuredEffect } from "./effects.ts";
 
 const prefix = ({ name }: Connection) => `mcp.${name}.`;
 
 export const provider: Provider = {
+  checkup,
   dialect: mcpDialect,
   isSecretField: isCredentialField,
   operations: [],

@@ -1,5 +1,6 @@
 import type { Provider } from "../../catalog/provider.ts";
 import { cancellationOperations } from "./cancellations.ts";
+import { checkup } from "./checkup.ts";
 import { dialect } from "./dialect.ts";
 import { keyOperations } from "./keys.ts";
 import { addressOperations } from "./network/addresses.ts";
@@ -18,6 +19,7 @@ import { serverOperations } from "./servers/operations.ts";
 import { powerOperations } from "./servers/power.ts";
 
 export const provider: Provider = {
+  checkup,
   dialect,
   isSecretField: (path) => path.at(-1) === "password",
   // The server list may be read 200 times an hour.

@@ -1,0 +1,155 @@
+import { resolve } from "node:path";
+import { text } from "node:stream/consumers";
+import type { ProviderEntry } from "../catalog/provider.ts";
+import { parseAddress } from "../config/address.ts";
+import { ConfigError } from "../config/types.ts";
+import type { Capability } from "../core/capability.ts";
+import { Problem } from "../core/problem.ts";
+import { providers } from "../providers/registry.ts";
+import type { Draft, NewConnection, TokenStore } from "../setup/new-connection.ts";
+import { askChoice, askText } from "./prompts.ts";
+
+export interface InitFlags {
+  provider?: string;
+  name?: string;
+  url?: string;
+  user?: string;
+  caFile?: string;
+  tokenStdin?: boolean;
+  store?: TokenStore;
+  capability?: Capability;
+  check: boolean;
+  client?: string[];
+  yes?: boolean;
+  json?: boolean;
+}
+
+interface Guide {
+  title: string;
+  example?: string;
+  /** The question for its credential, with where to get one. */
+  token?: string;
+}
+
+const GUIDES: Record<string, Guide> = {
+  coolify: {
+    title: "Coolify",
+    example: "https://coolify.example.com",
+    token: "API token (from Keys & Tokens; API access must be on in the settings)",
+  },
+  hetzner: {
+    title: "Hetzner Cloud, DNS and Storage Boxes",
+    token: "API token (from the project's Security page)",
+  },
+  robot: { title: "Hetzner Robot (dedicated servers)", token: "Password of the webservice user" },
+  caddyui: {
+    title: "CaddyUI",
+    example: "https://caddyui.example.com",
+    token: "API token (from /api-tokens)",
+  },
+  caddy: { title: "Caddy's admin API", example: "http://127.0.0.1:2019 or unix//run/caddy/admin.sock" },
+  hub: {
+    title: "Companion Hub",
+    example: "http://192.168.1.20:5002",
+    token: "API key (from Settings > Security)",
+  },
+};
+
+export const CAPABILITY_CHOICES: [Capability, string][] = [
+  ["read", "read: look, and change nothing"],
+  ["write", "write: also deploy, restart and edit; deleting and spending wait for your approval"],
+  ["full", "full: also delete and spend, after showing itself a plan"],
+];
+
+/** Takes what the flags give, and asks for the rest. On a second go, `earlier` holds the first answers. */
+export async function askDraft(
+  setup: NewConnection,
+  flags: InitFlags,
+  mayAsk: boolean,
+  earlier?: Draft,
+): Promise<Draft> {
+  const need = (flag: string): never => {
+    throw new Problem("invalid_arguments", `Without a terminal to ask at, init needs ${flag}.`);
+  };
+  const entry = await chooseProvider(
+    earlier?.provider ?? flags.provider ?? (mayAsk ? undefined : need("--provider")),
+  );
+  const provider = entry.name;
+  const guide = GUIDES[provider];
+  const name = earlier?.name ?? (await chooseName(setup, provider, flags.name, mayAsk && !flags.yes));
+  const known = earlier ?? setup.config.connections.find((each) => each.name === name && !each.socketPath);
+
+  let url = earlier ? earlier.url : flags.url;
+  if (!entry.hosted && (earlier || !url)) {
+    url = mayAsk ? await askAddress(entry, guide?.example, known?.url) : need("--url");
+  }
+  let user = flags.user;
+  if (entry.needsUser && (earlier || !user)) {
+    user = mayAsk
+      ? await askRequired("Webservice user (from the Robot panel's settings)", known?.user)
+      : need("--user");
+  }
+  let token: string | undefined;
+  if (entry.needsCredential || flags.tokenStdin) {
+    const fault = (answer: string) => (answer ? undefined : "Paste it here. It is not shown.");
+    token = mayAsk ? await askText(guide?.token ?? "Token", { secret: true, fault }) : await readToken();
+  }
+  return { name, provider, url, user, caFile: flags.caFile && resolve(flags.caFile), token };
+}
+
+async function chooseProvider(given: string | undefined): Promise<ProviderEntry> {
+  const choices = Object.entries(GUIDES).map(([name, { title }]): [string, string] => [name, title]);
+  const chosen = given ?? (await askChoice("What do you want to connect?", choices));
+  const entry = providers.find(({ name }) => name === chosen);
+  if (!entry) throw new Error(`No provider "${chosen}" is registered`);
+  return entry;
+}
+
+async function chooseName(
+  setup: NewConnection,
+  provider: string,
+  given: string | undefined,
+  mayAsk: boolean,
+) {
+  const fault = (name: string) => setup.faultOfName(name, provider);
+  if (given === undefined && mayAsk) {
+    const placeholder = fault(provider) ? undefined : provider;
+    const check = (answer: string) => fault(answer || provider);
+    return (await askText("A name for the connection", { placeholder, fault: check })) || provider;
+  }
+  const found = fault(given ?? provider);
+  if (found) throw new Problem("invalid_arguments", `${found} The name is given with --name.`);
+  return given ?? provider;
+}
+
+async function askAddress(
+  entry: ProviderEntry,
+  example: string | undefined,
+  placeholder = "",
+): Promise<string> {
+  const fault = (answer: string) => {
+    try {
+      parseAddress(answer || placeholder, entry, "The address");
+      return undefined;
+    } catch (error) {
+      if (error instanceof ConfigError) return error.message;
+      throw error;
+    }
+  };
+  return (await askText(`Its address, such as ${example}`, { placeholder, fault })) || placeholder;
+}
+
+async function askRequired(question: string, placeholder = ""): Promise<string> {
+  const fault = (answer: string) => (answer || placeholder ? undefined : "This is needed.");
+  return (await askText(question, { placeholder, fault })) || placeholder;
+}
+
+async function readToken(): Promise<string> {
+  // A terminal would show what is typed, and wait for its end without a word.
+  const token = process.stdin.isTTY ? "" : (await text(process.stdin)).trim();
+  if (token) return token;
+  throw new Problem(
+    "invalid_arguments",
+    "Standard input held no token. Pipe it in, as in: stackhand init … < token.txt",
+  );
+}

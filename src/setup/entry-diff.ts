@@ -1,0 +1,42 @@
+import { diffLines } from "diff";
+import { type Fields, isFields } from "../core/result.ts";
+import { MASK } from "../redact/mask.ts";
+import type { Client } from "./clients.ts";
+import { holdsCredential } from "./literal-secrets.ts";
+
+/** Set by `install`, or plainly no secret. */
+const SHOWN_VARIABLES = /^(HOME|USERPROFILE|PATH|XDG_\w+|STACKHAND_(CONFIG|DATA_DIR|CAPABILITY))$/;
+
+/**
+ * The lines of one entry, before and after. Not a diff of the file: its context, and in a file on one line the
+ * changed line itself, would show other servers' tokens.
+ */
+export function entryDiff(
+  { format, key }: Client,
+  name: string,
+  [before, after]: [Fields | undefined, Fields | undefined],
+  written: Record<string, string> = {},
+): string[] {
+  const print = (entry: Fields | undefined) =>
+    entry ? format.print([key, name], masked(entry, written)) : "";
+  return diffLines(print(before), print(after)).flatMap(({ added, removed, value }) => {
+    const sign = (added && "+") || (removed && "-") || " ";
+    return value
+      .trimEnd()
+      .split("\n")
+      .map((line) => `${sign} ${line}`);
+  });
+}
+
+/** A person may have put anything among an entry's variables and headers. */
+function masked(entry: Fields, written: Record<string, string>): Fields {
+  const inner = ([name, value]: [string, unknown]) => [
+    name,
+    SHOWN_VARIABLES.test(name) || written[name] === value ? value : MASK,
+  ];
+  const outer = ([field, value]: [string, unknown]) => {
+    if (isFields(value)) return [field, Object.fromEntries(Object.entries(value).map(inner))];
+    return [field, /url$/i.test(field) || holdsCredential(field, value) ? MASK : value];
+  };
+  return Object.fromEntries(Object.entries(entry).map(outer));
+}

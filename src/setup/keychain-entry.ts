@@ -1,0 +1,54 @@
+import { runCommand } from "../config/command.ts";
+import { keychainLookup, keychainStore } from "../config/keychain.ts";
+import { homeFolder } from "../config/paths.ts";
+import type { Environment } from "../config/types.ts";
+import { hasReason, Problem } from "../core/problem.ts";
+import { onPath } from "./programs.ts";
+
+const SERVICE = "stackhand";
+/** A person may be asked to unlock it. */
+const TIMEOUT_MS = 120_000;
+const FIX = "Unlock the keychain, or keep the token in a file with --store file.";
+
+export function hasKeychain(env: Environment): boolean {
+  const [program = ""] = keychainLookup({ service: SERVICE, account: "" }).argv;
+  return onPath(program, env).length > 0;
+}
+
+/** Returns the entry's names. It replaces no other secret, which another config file may rely on. */
+export async function storeInKeychain(account: string, secret: string, env: Environment) {
+  if (!hasKeychain(env)) {
+    throw new Problem(
+      "unsupported",
+      "No keychain program is on the PATH. On Linux install secret-tool; or keep the token in a file with --store file.",
+    );
+  }
+  const names = { service: SERVICE, account };
+  const run = async (command: ReturnType<typeof keychainStore>) => {
+    const settings = {
+      cwd: homeFolder(env),
+      env: { ...env, ...command.env },
+      timeoutMs: TIMEOUT_MS,
+      fix: FIX,
+    };
+    return new TextDecoder().decode(await runCommand({ ...command, ...settings })).trim();
+  };
+  const lookUp = () =>
+    run(keychainLookup(names)).catch((error: unknown) => {
+      // The programs end alike for a missing entry and for a failure.
+      if (hasReason(error, "credential_missing")) return "";
+      throw error;
+    });
+
+  const present = await lookUp();
+  if (present === secret) return names;
+  if (present) {
+    throw new Problem(
+      "conflict",
+      `The keychain holds another secret as ${SERVICE}/${account}, which is left as it is. Delete it, or choose another name.`,
+    );
+  }
+  await run(keychainStore(names, secret));
+  if ((await lookUp()) === secret) return names;
+  throw new Problem("credential_missing", `The keychain did not give the token back. ${FIX}`);
+}

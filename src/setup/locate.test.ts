@@ -1,0 +1,28 @@
+import { expect, test } from "vitest";
+import { scratchHome } from "../../test/support/home.ts";
+import { clientsNamed, detectClients, fileToEdit } from "./locate.ts";
+
+test.each([
+  ["claude-desktop", "darwin", {}, "/h/Library/Application Support/Claude/claude_desktop_config.json"],
+  ["claude-desktop", "win32", { APPDATA: "/roaming" }, "/roaming/Claude/claude_desktop_config.json"],
+  ["vscode", "linux", { XDG_CONFIG_HOME: "/xdg" }, "/xdg/Code/User/mcp.json"],
+  ["zed", "darwin", {}, "/h/.config/zed/settings.json"],
+  ["zed", "win32", { APPDATA: "/roaming" }, "/roaming/Zed/settings.json"],
+  ["codex", "linux", { CODEX_HOME: "/codex" }, "/codex/config.toml"],
+  ["hermes", "linux", { HERMES_HOME: "relative" }, "/h/.hermes/config.yaml"],
+  ["kimi", "linux", { KIMI_CODE_HOME: "/kimi" }, "/kimi/mcp.json"],
+])("%s on %s with %j", (id, platform, env, file) => {
+  const place = { env: { HOME: "/h", ...env }, cwd: "/project", platform };
+  expect(clientsNamed([id], place).map((client) => fileToEdit(client, "user", place))).toEqual([file]);
+});
+
+test("clients are found by what they have left, and a file that exists is preferred", () => {
+  const home = scratchHome({ ".claude.json": "{}", ".kimi/x": "", ".config/opencode/opencode.jsonc": "{}" });
+  const place = { env: home.env, cwd: home.path("project"), platform: "linux" };
+  const files = (scope) => detectClients(scope, place).map((client) => fileToEdit(client, scope, place));
+  expect(files("user")).toEqual(
+    [".claude.json", ".config/opencode/opencode.jsonc", ".kimi/mcp.json"].map(home.path),
+  );
+  expect(files("project")).toEqual(["project/.mcp.json", "project/opencode.json"].map(home.path));
+  expect(clientsNamed(["kimi"], place).map(({ id }) => id)).toEqual(["kimi-cli"]);
+});
