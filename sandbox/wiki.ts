@@ -1,22 +1,22 @@
-import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
+import { createMcpHandler, McpServer, type Tool } from "@modelcontextprotocol/server";
 import { isRecord } from "./kit/exchange.ts";
 import { type Simulator, startServer } from "./kit/server.ts";
 import { toReply, toWebRequest } from "./kit/web.ts";
 
 const text = { type: "string" };
 
-const TOOLS = [
+const TOOLS: Tool[] = [
   {
     name: "read_page",
     description: "Gives the text of a page.",
-    inputSchema: { type: "object" as const, properties: { title: text }, required: ["title"] },
+    inputSchema: { type: "object", properties: { title: text }, required: ["title"] },
     annotations: { readOnlyHint: true },
   },
   {
     name: "append_to_page",
     description: "Adds a line to a page, which it makes if need be.",
     inputSchema: {
-      type: "object" as const,
+      type: "object",
       properties: { title: text, line: text },
       required: ["title", "line"],
     },
@@ -25,7 +25,7 @@ const TOOLS = [
   {
     name: "delete_page",
     description: "Deletes a page for good.",
-    inputSchema: { type: "object" as const, properties: { title: text }, required: ["title"] },
+    inputSchema: { type: "object", properties: { title: text }, required: ["title"] },
     annotations: { readOnlyHint: false, destructiveHint: true },
   },
 ];

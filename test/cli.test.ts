@@ -149,6 +149,18 @@ describe("without a terminal, the command line is bound like an agent", () => {
     expect(sim.state.deletions).toEqual([]);
   });
 
+  test("a plan can be rejected, and the agent is told why", async () => {
+    const { sim, env } = await setUp({}, { capability: "full" });
+    const { change, confirm } = await cliJson(DELETE_BLOG, env);
+    expect((await cliJson(["approve", change, "--reject", "It has readers."], env)).code).toBe(0);
+    expect(await cliJson(["changes", change], env)).toMatchObject({
+      outcome: "refused",
+      message: expect.stringContaining("It has readers."),
+    });
+    expect((await cliJson(["apply", change, "--confirm", confirm], env)).outcome).toBe("refused");
+    expect(sim.state.deletions).toEqual([]);
+  });
+
   test.each([
     [false, "refused"],
     [true, "ok"],

@@ -84,7 +84,8 @@ export async function uninstall(given: Environment, flags: InstallFlags): Promis
   const only = flags.connection === undefined ? undefined : entryName(flags.connection);
   const reports: Report[] = [];
   const findings: Finding[] = [];
-  for (const client of flags.client ? clientsNamed(flags.client, place) : clients) {
+  // In reverse, so that the file for which a shared folder was made is the last to leave it.
+  for (const client of (flags.client ? clientsNamed(flags.client, place) : clients).toReversed()) {
     if ("document" in client) {
       findings.push({
         level: "note",

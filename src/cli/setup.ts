@@ -18,7 +18,7 @@ Without a terminal, the token is read from standard input:
 const collect = (value: string, earlier: string[] = []) => [...earlier, ...value.split(",")];
 
 export function addSetupCommands(program: Command, shell: Shell): void {
-  const isDemo = shell.program !== "stackhand";
+  const { isDemo } = shell;
   const notInDemo = () => {
     if (!isDemo) return;
     throw new Problem(

@@ -27,6 +27,8 @@ export interface ConnectionRow {
 export interface Health {
   healthy: boolean;
   ms: number;
+  version?: string;
+  /** Why it fails, or what this version or token lacks. */
   message?: string;
 }
 

@@ -1,9 +1,9 @@
 import { SUPPORTED_PROTOCOL_VERSIONS } from "@modelcontextprotocol/server";
 import { Hono } from "hono";
 import { describeBridge } from "../../bridge/probe.ts";
-import { toProblem } from "../../core/problem.ts";
 import { VERSION } from "../../core/version.ts";
 import { LOCAL_AGENT } from "../../engine/caller.ts";
+import { checkConnection } from "../../engine/checkup.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import type { App } from "../../gateway/listen.ts";
 import { listTools } from "../../tools/listing.ts";
@@ -41,12 +41,9 @@ export function statusRoutes(gateway: Gateway): App {
     const scope = operatorScope(gateway);
     const link = await scope.link(c.req.param("name"));
     const startedAt = Date.now();
-    const [kind] = link.provider.kinds;
-    const message = await (kind ? link.list(kind, true) : Promise.resolve()).then(
-      () => undefined,
-      (error: unknown) => scope.redactor.text(toProblem(error).message),
-    );
-    const health: Health = { healthy: message === undefined, ms: Date.now() - startedAt, message };
+    const { reachable, version, findings } = await checkConnection(scope, link);
+    const message = findings.map((finding) => `${finding.message} ${finding.fix}`).join(" ") || undefined;
+    const health: Health = { healthy: reachable, ms: Date.now() - startedAt, version, message };
     return c.json(health);
   });
   return app;

@@ -11,7 +11,7 @@ import { snippetsFor } from "../snippets.ts";
 
 const STATUS_EVERY_MS = 15_000;
 /** Seldom, since each check counts against upstream's rate limit. */
-const HEALTH_EVERY_MS = 120_000;
+const HEALTH_EVERY_MS = 300_000;
 
 export function StatusPage({ waiting }: { waiting: number | undefined }) {
   const status = useLoad("status", () => load<Status>("status"), STATUS_EVERY_MS);
@@ -84,7 +84,9 @@ function HealthOf({ name }: { name: string }) {
   return (
     <>
       <Badge>{value.healthy ? "healthy" : "failing"}</Badge>{" "}
-      <small class="muted">{value.message ?? `${value.ms} ms`}</small>
+      <small class="muted">
+        {[value.version, `${value.ms} ms`, value.message].filter(Boolean).join(" · ")}
+      </small>
     </>
   );
 }
