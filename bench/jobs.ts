@@ -1,8 +1,6 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { startDemo } from "../sandbox/demo.ts";
-import { stackhand } from "./commands.ts";
+import { onDemo } from "./demo.ts";
 import { FIFTY_NAMES } from "./names.ts";
 import { report } from "./report.ts";
 import { using } from "./server.ts";
@@ -57,16 +55,9 @@ const JOBS = {
 export async function measure(home: string) {
   for (const [name, job] of Object.entries(JOBS)) {
     const demo = await startDemo();
-    const config = join(home, "config.json");
-    writeFileSync(config, JSON.stringify({ version: 1, connections: demo.connections }));
-    const command = stackhand(
-      home,
-      { STACKHAND_CONFIG: config, STACKHAND_PROBES: "off", ...demo.env },
-      "full",
-    );
     const results = [];
     try {
-      await using(command, ({ call }) => {
+      await using(onDemo(home, demo), ({ call }) => {
         const uncounted = async (tool, args) => JSON.parse(await call(tool, args));
         const counted = async (tool, args) => {
           const result = await uncounted(tool, args);

@@ -1,5 +1,6 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 export interface ServerCommand {
@@ -41,7 +42,8 @@ export async function startServer({ script, args, env }: ServerCommand) {
     tools,
     instructions,
     startMs,
-    residentMb: () => Number(execFileSync("ps", ["-o", "rss=", "-p", String(child.pid)])) / 1024,
+    residentMb: () => megabytes(child.pid, "VmRSS"),
+    peakMb: () => megabytes(child.pid, "VmHWM"),
     async call(name, args) {
       const { content, isError } = await request("tools/call", { name, arguments: args });
       if (isError) throw new Error(`${name} failed: ${content[0].text}`);
@@ -64,4 +66,8 @@ export async function using<Value>(
   } finally {
     await server.stop();
   }
+}
+
+function megabytes(pid: number, field: string): number {
+  return Number.parseInt(readFileSync(`/proc/${pid}/status`, "utf8").split(`${field}:`)[1], 10) / 1024;
 }

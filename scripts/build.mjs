@@ -1,6 +1,7 @@
 import { chmod, rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { build } from "esbuild";
+import { tsImport } from "tsx/esm/api";
 
 /**
  * esbuild makes a chunk for each set of lazy parts that share a module, and every chunk slows the start.
@@ -19,6 +20,29 @@ const oneStartChunk = {
   },
 };
 
+const listedTools = {
+  name: "listed-tools",
+  setup({ onLoad }) {
+    onLoad({ filter: /tools.definitions\.ts$/ }, async () => {
+      const { definitions } = await tsImport("../src/tools/definitions.ts", import.meta.url);
+      return { contents: `export const definitions = ${JSON.stringify(definitions)};` };
+    });
+  },
+};
+
+/** Importing one of Node's modules loads all that it would otherwise load on demand, such as Web Crypto. */
+const requiredBuiltins = {
+  name: "required-builtins",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:/ }, ({ kind, path }) =>
+      kind === "import-statement" ? { path, namespace: "builtin" } : undefined,
+    );
+    onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
+      contents: `module.exports = require(${JSON.stringify(path)});`,
+    }));
+  },
+};
+
 await rm("dist", { recursive: true, force: true });
 await build({
   entryPoints: { stackhand: "src/main.ts" },
@@ -27,7 +51,7 @@ await build({
   bundle: true,
   // Providers, the journal and the CLI are separate chunks, which a start of the server never parses.
   splitting: true,
-  plugins: [oneStartChunk],
+  plugins: [oneStartChunk, listedTools, requiredBuiltins],
   minify: true,
   format: "esm",
   platform: "node",

@@ -11,8 +11,9 @@ import { revealChange } from "../engine/reveal.ts";
 import { Scope } from "../engine/scope.ts";
 import { type ProfileFlag, profiles } from "../profiles/registry.ts";
 import { providers } from "../providers/registry.ts";
-import { howToConfigure } from "../tools/call.ts";
+import { definitions } from "../tools/definitions.ts";
 import { describeTool } from "../tools/listing.ts";
+import { howToConfigure } from "../tools/offer.ts";
 import { tools } from "../tools/registry.ts";
 import { addApproveCommand } from "./approve.ts";
 import { addBridgeCommands } from "./bridge.ts";
@@ -96,7 +97,7 @@ function buildProgram(shell: Shell): Command {
     .addOption(profileOption())
     .action(async ({ json, profile }: JsonOption & ProfileFlag) => {
       if (profile) return printJson((await profiles[profile]()).manifest(), json ? undefined : 2);
-      const described = tools.map((tool) => describeTool(tool, []));
+      const described = definitions.map((tool) => describeTool(tool, []));
       const { stackOperations } = await import("../stack/operations.ts");
       printJson(
         { tools: described, operations: await listOperations(providers, stackOperations) },

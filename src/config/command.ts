@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
-import { basename } from "node:path";
 import { codeOf, Problem } from "../core/problem.ts";
+import { programName } from "./program-name.ts";
 import type { Environment } from "./types.ts";
 
 const MAX_OUTPUT_BYTES = 64 * 1024;
@@ -14,11 +14,6 @@ export interface Command {
   input?: string;
   /** What to tell the user when the program ends with an error. */
   fix: string;
-}
-
-/** All of a command that may be shown: its arguments can hold secrets. */
-export function programName([program = ""]: string[]): string {
-  return basename(program).replace(/\s.*/s, "");
 }
 
 /** What a program prints. Neither of its outputs reaches a message, since either may hold a secret. */

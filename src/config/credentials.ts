@@ -1,9 +1,10 @@
 import { readFile, stat } from "node:fs/promises";
 import { isDockerClient } from "../core/docker.ts";
 import { codeOf, Problem } from "../core/problem.ts";
-import { programName, runCommand } from "./command.ts";
+import { runCommand } from "./command.ts";
 import { keychainLookup } from "./keychain.ts";
 import { homeFolder } from "./paths.ts";
+import { programName } from "./program-name.ts";
 import type { Connection, CredentialSource, Environment } from "./types.ts";
 import { isSet } from "./variables.ts";
 

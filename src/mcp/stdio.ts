@@ -3,7 +3,6 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Environment } from "../config/types.ts";
 import { LOCAL_AGENT } from "../engine/caller.ts";
 import { openEngine, requireConnection } from "../open.ts";
-import { callTool } from "../tools/call.ts";
 import { stateCodec } from "./approval.ts";
 import { createServer, type RunTool } from "./server.ts";
 
@@ -12,7 +11,10 @@ export async function serveMcp(env: Environment, only?: string): Promise<void> {
   const engine = openEngine(env);
   if (only !== undefined) requireConnection(engine, only);
   const caller = { ...LOCAL_AGENT, only };
-  const run: RunTool = (tool, args, request) => callTool(engine, tool, args, { ...request, caller });
+  const run: RunTool = async (tool, args, request) => {
+    const { callTool } = await import("../tools/call.ts");
+    return callTool(engine, tool, args, { ...request, caller });
+  };
   const codec = stateCodec(randomBytes(32));
   const handle = serveStdio(() => createServer(engine, caller, { run, codec }), {
     onerror: ({ message }) =>

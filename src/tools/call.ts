@@ -3,10 +3,10 @@ import { Problem, toProblem, UpstreamProblem } from "../core/problem.ts";
 import { isError, isFields, type Result } from "../core/result.ts";
 import { checkSize, normalise, validate } from "../engine/arguments.ts";
 import { fitResult, type Paging } from "../engine/budget.ts";
-import type { Caller } from "../engine/caller.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type CallRequest, howToRaise, Scope } from "../engine/scope.ts";
-import { connectionsServing, isOffered, tools } from "./registry.ts";
+import { connectionsServing, howToConfigure, isOffered } from "./offer.ts";
+import { tools } from "./registry.ts";
 import type { Answer, Tool } from "./tool.ts";
 
 const SUBJECT_ARGUMENTS = [
@@ -75,20 +75,6 @@ async function runTool(scope: Scope, name: string, args: unknown): Promise<Answe
   if (!isFields(args)) throw new Problem("invalid_arguments", "The arguments must be an object.");
   checkSize(args);
   return tool.run(scope, validate(name, tool.args, normalise(tool.args, args)));
-}
-
-export function howToConfigure({ config }: Engine, { reach }: Caller): string {
-  if (config.connections.length > 0) {
-    const fix = reach?.connections
-      ? " A person can change this key's connections with: stackhand keys set"
-      : "";
-    return `No connection is within this caller's reach. One with "tokenFrom" is served only at /mcp/<connection>.${fix}`;
-  }
-  return (
-    "No connection is configured. A person must run stackhand init, or set COOLIFY_URL and COOLIFY_TOKEN, HETZNER_TOKEN, " +
-    "HETZNER_ROBOT_USER and HETZNER_ROBOT_PASSWORD, CADDYUI_URL and CADDYUI_TOKEN, CADDY_ADMIN_URL, or " +
-    `HUB_MCP_URL and HUB_MCP_API_KEY in this server's environment, or list connections in ${config.path}, and restart Stackhand.`
-  );
 }
 
 function notOffered({ engine, caller, connections }: Scope, tool: Tool): Problem {

@@ -1,12 +1,8 @@
-import { type Schema, schemaOf } from "../catalog/schema.ts";
 import { allows } from "../core/capability.ts";
 import type { Caller } from "../engine/caller.ts";
 import type { Engine } from "../engine/engine.ts";
-import { howToConfigure } from "./call.ts";
-import { isOffered, tools } from "./registry.ts";
-import type { Tool } from "./tool.ts";
-
-type ListedProperty = { type: string; description?: string; enum?: string[]; items?: ListedProperty };
+import { definitions, type ListedProperty, type ToolDefinition } from "./definitions.ts";
+import { howToConfigure, isOffered } from "./offer.ts";
 
 export interface ListedTool {
   name: string;
@@ -17,21 +13,18 @@ export interface ListedTool {
 
 export function listTools(engine: Engine, caller: Caller): ListedTool[] {
   const connections = engine.connectionsFor(caller).map(({ name }) => name);
-  return tools
+  return definitions
     .filter((tool) => isOffered(engine, caller, tool))
     .map((tool) => describeTool(tool, connections));
 }
 
-export function describeTool({ name, description, args, needs }: Tool, connections: string[]): ListedTool {
-  const { properties: all = {}, required } = schemaOf(args);
-  const { connection, ...others } = all;
-  const shown =
+export function describeTool(tool: ToolDefinition, connections: string[]): ListedTool {
+  const { name, description, required, needs } = tool;
+  const { connection, ...others } = tool.properties;
+  const properties =
     connection && connections.length > 1
       ? { ...others, connection: { ...connection, enum: connections } }
       : others;
-  const properties = Object.fromEntries(
-    Object.entries(shown).map(([key, schema]) => [key, portable(schema)]),
-  );
   return {
     name,
     description,
@@ -40,11 +33,6 @@ export function describeTool({ name, description, args, needs }: Tool, connectio
     annotations:
       needs === "read" ? { readOnlyHint: true } : { readOnlyHint: false, destructiveHint: needs === "full" },
   };
-}
-
-/** Only the keywords that every client and model API accepts. Limits are enforced, and explained, on the call. */
-function portable({ type, description, enum: choices, items }: Schema): ListedProperty {
-  return { type: String(type), description, enum: choices?.map(String), items: items && portable(items) };
 }
 
 export function instructionsFor(engine: Engine, caller: Caller): string {

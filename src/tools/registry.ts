@@ -1,6 +1,3 @@
-import { allows } from "../core/capability.ts";
-import type { Caller } from "../engine/caller.ts";
-import type { Engine } from "../engine/engine.ts";
 import { apply } from "./apply.ts";
 import { changes } from "./changes.ts";
 import { control } from "./control.ts";
@@ -35,20 +32,3 @@ export const tools: Tool[] = [
   undo,
   apply,
 ];
-
-/** The connections whose provider can serve a tool, whatever their capability. */
-export function connectionsServing(engine: Engine, caller: Caller, { service }: Tool) {
-  return engine
-    .connectionsFor(caller)
-    .filter((connection) => !service || engine.entry(connection).tools.includes(service));
-}
-
-export function isOffered(engine: Engine, caller: Caller, tool: Tool): boolean {
-  // With nothing configured, the read tools are there to say how to configure something.
-  if (engine.connectionsFor(caller).length === 0) return tool.needs === "read";
-  // A person's `apply` is their answer to a prompt, which even an ordinary write asks of them.
-  const needs = caller.person && tool.needs === "full" ? "write" : tool.needs;
-  return connectionsServing(engine, caller, tool).some((connection) =>
-    allows(engine.capability(connection, caller), needs),
-  );
-}

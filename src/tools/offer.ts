@@ -1,0 +1,37 @@
+import { allows } from "../core/capability.ts";
+import type { Caller } from "../engine/caller.ts";
+import type { Engine } from "../engine/engine.ts";
+import type { Tool } from "./tool.ts";
+
+type Needs = Pick<Tool, "needs" | "service">;
+
+/** The connections whose provider can serve a tool, whatever their capability. */
+export function connectionsServing(engine: Engine, caller: Caller, { service }: Needs) {
+  return engine
+    .connectionsFor(caller)
+    .filter((connection) => !service || engine.entry(connection).tools.includes(service));
+}
+
+export function isOffered(engine: Engine, caller: Caller, tool: Needs): boolean {
+  // With nothing configured, the read tools are there to say how to configure something.
+  if (engine.connectionsFor(caller).length === 0) return tool.needs === "read";
+  // A person's `apply` is their answer to a prompt, which even an ordinary write asks of them.
+  const needs = caller.person && tool.needs === "full" ? "write" : tool.needs;
+  return connectionsServing(engine, caller, tool).some((connection) =>
+    allows(engine.capability(connection, caller), needs),
+  );
+}
+
+export function howToConfigure({ config }: Engine, { reach }: Caller): string {
+  if (config.connections.length > 0) {
+    const fix = reach?.connections
+      ? " A person can change this key's connections with: stackhand keys set"
+      : "";
+    return `No connection is within this caller's reach. One with "tokenFrom" is served only at /mcp/<connection>.${fix}`;
+  }
+  return (
+    "No connection is configured. A person must run stackhand init, or set COOLIFY_URL and COOLIFY_TOKEN, HETZNER_TOKEN, " +
+    "HETZNER_ROBOT_USER and HETZNER_ROBOT_PASSWORD, CADDYUI_URL and CADDYUI_TOKEN, CADDY_ADMIN_URL, or " +
+    `HUB_MCP_URL and HUB_MCP_API_KEY in this server's environment, or list connections in ${config.path}, and restart Stackhand.`
+  );
+}
