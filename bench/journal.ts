@@ -65,8 +65,8 @@ function fill(path: string, size: number): void {
       select copy, caller, created_at - n * 60000, phase, 0, version,
         iif(n % 2, replace(footprint, 'apps', 'other'), footprint), record
       from copies order by n desc;
-    insert into change_targets (ref, change_id)
-      select iif(n % ${TARGETS}, ref || (n % ${TARGETS}), ref), copy from copies;
+    insert into change_targets (ref, change_id, changed_at)
+      select iif(n % ${TARGETS}, ref || (n % ${TARGETS}), ref), copy, created_at - n * 60000 from copies;
     pragma wal_checkpoint(truncate);
   `);
   sqlite.close();

@@ -1,9 +1,10 @@
 import { parseRef } from "../core/ref.ts";
 import { isFields } from "../core/result.ts";
-import type { Change, Step } from "../store/change.ts";
+import type { Step } from "../store/change.ts";
 import type { ChangeFilter, Journal } from "../store/journal.ts";
 
-const PAGE = 500;
+/** Names are not indexed. An older resource is still found by its ref. */
+const SEARCHED_CHANGES = 2000;
 
 /** The refs that the journal knows by a name, id or domain, for a resource that no longer answers to it. */
 export async function formerTargets(
@@ -11,15 +12,8 @@ export async function formerTargets(
   visible: ChangeFilter,
   text: string,
 ): Promise<string[]> {
-  const refs = new Set<string>();
-  let page: Change[] = [];
-  do {
-    page = await journal.list({ ...visible, before: page.at(-1) }, PAGE);
-    for (const step of page.flatMap(({ steps }) => steps)) {
-      if (step.target && wasCalled(step, text)) refs.add(step.target);
-    }
-  } while (page.length === PAGE);
-  return [...refs];
+  const steps = (await journal.list(visible, SEARCHED_CHANGES)).flatMap((change) => change.steps);
+  return [...new Set(steps.filter((step) => wasCalled(step, text)).flatMap(({ target }) => target ?? []))];
 }
 
 function wasCalled({ target = "", title, diff }: Step, text: string): boolean {

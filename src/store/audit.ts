@@ -1,5 +1,5 @@
 import type { Guard } from "./guard.ts";
-import type { Database } from "./migrations.ts";
+import type { Database } from "./tables.ts";
 
 /** One call. Every text in it is redacted. */
 export interface AuditEntry {

@@ -61,6 +61,7 @@ onEachDatabase(({ openTwo }) => {
     );
     expect(taken.filter(Boolean)).toHaveLength(1);
     const [journal] = journals;
+    expect(await journal.count({})).toBe(1);
     expect((await journal.getByRequest("local", "once")).id).toBe(`chg_${taken.indexOf(true)}`);
     expect(await journal.getByRequest("key:7", "once")).toBeUndefined();
 
@@ -136,9 +137,11 @@ onEachDatabase(({ openTwo }) => {
     created.steps[0].target = "new";
     await journal.record(created, "first");
 
+    expect(idsOf(await journal.list({ phase: "open" }, 10))).toEqual(["chg_3"]);
+    expect(idsOf(await journal.list({ target: "b", before: created }, 10))).toEqual(["chg_2"]);
     for (const [filter, ids] of [
       [{ caller: "key:7" }, ["chg_2"]],
-      [{ phase: "open" }, ["chg_3"]],
+      [{}, ["chg_3", "chg_2", "chg_1"]],
       [{ target: "a" }, ["chg_2", "chg_1"]],
       [{ target: "new" }, ["chg_3"]],
       [{ target: "b", caller: "local" }, ["chg_3"]],

@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
+import { expressionBuilder, sql } from "kysely";
 import { Backlog } from "./backlog.ts";
-import type { Change, ChangeRecord } from "./change.ts";
+import type { Change } from "./change.ts";
+import { fromRow, toRow } from "./change-row.ts";
 import type { Guard } from "./guard.ts";
-import type { ChangeRow, Database } from "./migrations.ts";
 import type { Sealer } from "./sealer.ts";
 import { Spending } from "./spending.ts";
+import type { Database, Tables } from "./tables.ts";
 
 export interface ChangeFilter {
   caller?: string;
@@ -111,8 +113,10 @@ export class Journal {
 
   getByRequest(caller: string, requestId: string): Promise<Change | undefined> {
     return this.guard(async () => {
-      const row = await this.matching({ caller })
+      const row = await this.db
+        .selectFrom("changes")
         .selectAll()
+        .where("caller", "=", caller)
         .where("request_id", "=", requestId)
         .executeTakeFirst();
       return row && fromRow(row);
@@ -120,24 +124,41 @@ export class Journal {
   }
 
   /** Newest first. */
-  list(filter: ChangeFilter, limit: number): Promise<Change[]> {
-    return this.guard(async () => {
-      const query = this.matching(filter).selectAll().orderBy("created_at", "desc").orderBy("id", "desc");
-      return (await query.limit(limit).execute()).map(fromRow);
-    });
+  list({ target, phase, before, ...visible }: ChangeFilter, limit: number): Promise<Change[]> {
+    // Ordered by the columns of one index, so that a page costs the same however long the journal is.
+    const time = sql.ref(target ? "changed_at" : "created_at");
+    const id = sql.ref(target ? "change_id" : "id");
+    let query = this.db
+      .selectFrom("changes")
+      .selectAll("changes")
+      .where(visibleBy(visible))
+      .$if(Boolean(target), (all) =>
+        all.innerJoin("change_targets", "change_id", "id").where("ref", "=", indexKeyOf(target ?? "")),
+      );
+    if (phase) query = query.where("phase", "=", phase);
+    if (before) query = query.where(sql<boolean>`(${time}, ${id}) < (${before.createdAt}, ${before.id})`);
+    const page = query.orderBy(time, "desc").orderBy(id, "desc").limit(limit);
+    return this.guard(async () => (await page.execute()).map(fromRow));
   }
 
-  count(filter: ChangeFilter): Promise<number> {
-    return this.guard(async () => {
-      const query = this.matching(filter).select(({ fn }) => fn.countAll().as("count"));
-      return Number((await query.executeTakeFirstOrThrow()).count);
-    });
+  count({ target, ...visible }: Omit<ChangeFilter, "phase" | "before">): Promise<number> {
+    const query = this.db
+      .selectFrom("tallies")
+      .select(({ fn }) => fn.sum("changes").as("count"))
+      .where("ref", "=", target ? indexKeyOf(target) : "")
+      .where(visibleBy(visible));
+    return this.guard(async () => Number((await query.executeTakeFirstOrThrow()).count));
   }
 
   /** The footprints of those changes whose every step passes a test. There are few, however long the journal is. */
   footprintsWhere(test: (...touch: Touch) => boolean): Promise<string[]> {
     return this.guard(async () => {
-      const rows = await this.db.selectFrom("changes").select("footprint").distinct().execute();
+      const rows = await this.db
+        .selectFrom("tallies")
+        .select("footprint")
+        .distinct()
+        .where("ref", "=", "")
+        .execute();
       const passes = (touches: Touch[]) => touches.every((touch) => test(...touch));
       return rows.map(({ footprint }) => footprint).filter((footprint) => passes(JSON.parse(footprint)));
     });
@@ -151,92 +172,28 @@ export class Journal {
       .where("id", "=", id);
   }
 
-  private matching({ caller, target, phase, before, footprints }: ChangeFilter) {
-    let query = this.db.selectFrom("changes");
-    // PostgreSQL refuses an empty list.
-    if (footprints) query = query.where("footprint", "in", ["", ...footprints]);
-    if (caller) query = query.where("caller", "=", caller);
-    if (phase) query = query.where("phase", "=", phase);
-    if (target) {
-      query = query.where(
-        "id",
-        "in",
-        this.db.selectFrom("change_targets").select("change_id").where("ref", "=", indexKeyOf(target)),
-      );
-    }
-    if (before) {
-      query = query.where((is) =>
-        is(is.refTuple("created_at", "id"), "<", is.tuple(before.createdAt, before.id)),
-      );
-    }
-    return query;
-  }
-
-  private async indexTargets({ id, steps }: Change): Promise<void> {
+  private async indexTargets({ id, createdAt, steps }: Change): Promise<void> {
     const refs = new Set(steps.flatMap(({ target, affects }) => (target ? [target] : affects)));
     if (refs.size === 0) return;
     await this.db
       .insertInto("change_targets")
-      .values([...refs].map((ref) => ({ ref: indexKeyOf(ref), change_id: id })))
+      .values([...refs].map((ref) => ({ ref: indexKeyOf(ref), change_id: id, changed_at: createdAt })))
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
+}
+
+function visibleBy({ caller, footprints }: Pick<ChangeFilter, "caller" | "footprints">) {
+  const is = expressionBuilder<Tables, "changes" | "tallies">();
+  return is.and([
+    ...(caller ? [is("caller", "=", caller)] : []),
+    // PostgreSQL refuses an empty list.
+    ...(footprints ? [is("footprint", "in", ["", ...footprints])] : []),
+  ]);
 }
 
 /** PostgreSQL takes no null character, and only so much in an index. */
 function indexKeyOf(ref: string): string {
   const fits = ref.length <= LONGEST_INDEXED_REF && !ref.includes("\0");
   return fits ? ref : createHash("sha256").update(ref).digest("hex");
-}
-
-function toRow(change: Change): ChangeRow {
-  const {
-    id,
-    caller,
-    createdAt,
-    requestId,
-    requestHash,
-    phase,
-    runner,
-    leaseUntil,
-    version,
-    undoneBy,
-    ...record
-  } = change;
-  return {
-    id,
-    caller,
-    created_at: createdAt,
-    request_id: requestId ?? null,
-    request_hash: requestHash ?? null,
-    phase,
-    runner: runner ?? null,
-    lease_until: leaseUntil,
-    version,
-    undone_by: undoneBy ?? null,
-    footprint: footprintOf(change),
-    record: JSON.stringify(record),
-  };
-}
-
-function footprintOf({ steps }: Change): string {
-  const touches = new Set(steps.map(({ connection, operation }) => JSON.stringify([connection, operation])));
-  return `[${[...touches].sort().join()}]`;
-}
-
-function fromRow(row: ChangeRow): Change {
-  const record: ChangeRecord = JSON.parse(row.record);
-  return {
-    ...record,
-    id: row.id,
-    caller: row.caller,
-    createdAt: row.created_at,
-    requestId: row.request_id ?? undefined,
-    requestHash: row.request_hash ?? undefined,
-    phase: row.phase,
-    runner: row.runner ?? undefined,
-    leaseUntil: row.lease_until,
-    version: row.version,
-    undoneBy: row.undone_by ?? undefined,
-  };
 }

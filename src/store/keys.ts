@@ -2,7 +2,7 @@ import { createHash, randomBytes, randomInt } from "node:crypto";
 import { Problem } from "../core/problem.ts";
 import type { Reach } from "../core/reach.ts";
 import type { Guard } from "./guard.ts";
-import type { Database, KeyRow } from "./migrations.ts";
+import type { Database, KeyRow } from "./tables.ts";
 
 export const KEY_START = "shk_";
 const PREFIX_LENGTH = 12;

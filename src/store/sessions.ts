@@ -1,5 +1,5 @@
 import type { Guard } from "./guard.ts";
-import type { Database } from "./migrations.ts";
+import type { Database } from "./tables.ts";
 
 /** A session is only a signed id, so the one thing to store is that its client has ended it. */
 export class EndedSessions {

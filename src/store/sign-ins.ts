@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Guard } from "./guard.ts";
 import { hashOf } from "./keys.ts";
-import type { Database, Tables } from "./migrations.ts";
+import type { Database, Tables } from "./tables.ts";
 
 export const LINK_LIFETIME_MS = 10 * 60_000;
 export const SIGN_IN_LIFETIME_MS = 7 * 24 * 60 * 60_000;

@@ -1,5 +1,5 @@
 import Big from "big.js";
-import type { Database } from "./migrations.ts";
+import type { Database } from "./tables.ts";
 
 const WINDOW_MS = 30 * 24 * 60 * 60_000;
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Kysely, SqliteDialect, type SqliteStatement } from "kysely";
 import Sqlite from "libsql";
 import { codeOf } from "../core/problem.ts";
-import type { Database, Tables } from "./migrations.ts";
+import type { Database, Tables } from "./tables.ts";
 
 const BUSY_TIMEOUT_MS = 10_000;
 

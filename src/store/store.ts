@@ -7,10 +7,11 @@ import { Audit } from "./audit.ts";
 import { type Guard, guardFor } from "./guard.ts";
 import { Journal } from "./journal.ts";
 import { Keys } from "./keys.ts";
-import { type Database, migrate } from "./migrations.ts";
+import { migrate } from "./migrations.ts";
 import { readOrCreateSecret, Sealer } from "./sealer.ts";
 import { EndedSessions } from "./sessions.ts";
 import { SignIns } from "./sign-ins.ts";
+import type { Database } from "./tables.ts";
 
 export interface StoreSettings {
   dataDir: string;
