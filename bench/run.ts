@@ -3,7 +3,18 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { rows } from "./report.ts";
 
-const PARTS = ["start", "coolify", "hetzner", "jobs", "search", "scale", "journal", "gateway", "bridge"];
+const PARTS = [
+  "start",
+  "coolify",
+  "hetzner",
+  "jobs",
+  "search",
+  "scale",
+  "journal",
+  "hostile",
+  "gateway",
+  "bridge",
+];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
 if (!chosen.every((part) => PARTS.includes(part))) {

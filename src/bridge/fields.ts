@@ -115,7 +115,7 @@ function patternOf({ env_variable }: Field, regex: string): RegExp {
 
 function asStored({ type, trailing_slash }: Field, value: string): string {
   if (type !== "app_base_url" || value === "") return value;
-  return value.replace(/\/*$/, trailing_slash ? "/" : "");
+  return value.replace(/(?<!\/)\/*$/, trailing_slash ? "/" : "");
 }
 
 /** The length counts characters for hex, and bytes for base64. */

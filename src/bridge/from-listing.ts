@@ -5,7 +5,7 @@ import type { Draft } from "./draft.ts";
 import { type Ask, type Field, fieldsOf, fillFields, type Variable } from "./fields.ts";
 import { type ListedServer, type Listing, serverOf, unbridgeable } from "./listing.ts";
 
-const PLACEHOLDER = /\$\{(?:ENV:)?(\w+)(?::-([^}]*))?\}/g;
+const PLACEHOLDER = /\$\{(?:ENV:)?(\w+)(?::-([^}]{0,1000}))?\}/g;
 const OFFICIAL_STORE = "ci-marketplace";
 
 /** What a listing may ask of `docker run`, and the form of each flag's value. None of it reaches into the host. */
@@ -45,7 +45,7 @@ export async function draftOfListing(listing: Listing, choices: ListingChoices):
       : await programOf(listing, server, fields, choices);
   const { host_software = [], notes } = listing.mcp?.requires ?? {};
   const needs = [...host_software, ...(notes ? [notes] : [])].join("; ");
-  const needed = needs ? [`The listing says that it needs: ${needs.replace(/\.?\s*$/, ".")}`] : [];
+  const needed = needs ? [`The listing says that it needs: ${needs.trimEnd().replace(/\.?$/, ".")}`] : [];
   return { ...draft, notes: [...draft.notes, ...needed] };
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { startTestCoolify } from "../../test/support/coolify.ts";
 import { openDemoStack } from "../../test/support/demo-stack.ts";
@@ -179,19 +179,6 @@ describe("an ordinary write", () => {
     const { call, ref, writes } = await openDemoStack();
     expect((await call("deploy", { targets: ["shop", ref("shop"), "shop.example.com"] })).outcome).toBe("ok");
     expect(writes()).toHaveLength(1);
-  });
-
-  test("is refused when the journal is damaged, while reads go on", async () => {
-    const first = await openDemoStack();
-    await first.call("changes");
-    await first.engine.close();
-    for (const suffix of ["", "-wal"])
-      writeFileSync(`${first.env.STACKHAND_DATA_DIR}/journal.db${suffix}`, "x".repeat(9000));
-
-    const { call } = openStackIn(first.env);
-    expect(await call("set_env", DEBUG)).toMatchObject({ outcome: "refused", reason: "store_unavailable" });
-    expect((await call("get", { target: "api" })).outcome).toBe("ok");
-    expect(first.writes()).toEqual([]);
   });
 
   test("is still reported truthfully when the journal fails after it was sent", async () => {

@@ -6,21 +6,25 @@ const SHORTEST_ANYWHERE = 8;
 const FRAGMENT_LENGTH = 10;
 /** Of a longer value, such as a key file, only this much is cut into fragments. */
 const LONGEST_FRAGMENTED = 8192;
+/** A longer value is looked for in pieces. That bounds the work at each place in a text, whatever the secrets are. */
+const LONGEST_NEEDLE = 128;
 
 /** Finds known secrets in text in one pass, however many there are: whole, encoded, or as a fragment. */
 export class KnownValues {
   private readonly learnt = new Set<string>();
-  /** Everything that is looked for, by its first few characters. */
-  private readonly needles = new Map<number, Set<string>>();
+  private readonly needles = new Set<string>();
+  /** The lengths of the needles, by their first few characters. */
+  private readonly lengths = new Map<number, Set<number>>();
 
   add(secret: string): void {
     if (secret.length < SHORTEST_SECRET || this.learnt.has(secret)) return;
     this.learnt.add(secret);
     const forms = secret.length < SHORTEST_ANYWHERE ? [secret] : encodedForms(secret);
     for (const form of forms) {
-      for (const needle of [form, ...fragmentsOf(form)]) {
+      for (const needle of [...piecesOf(form), ...fragmentsOf(form)]) {
         const key = keyAt(needle, 0);
-        this.needles.set(key, (this.needles.get(key) ?? new Set()).add(needle));
+        this.needles.add(needle);
+        this.lengths.set(key, (this.lengths.get(key) ?? new Set()).add(needle.length));
       }
     }
   }
@@ -40,13 +44,14 @@ export class KnownValues {
   }
 
   private longestMatchAt(text: string, at: number): number {
-    const candidates = this.needles.get(keyAt(text, at));
-    if (!candidates) return 0;
+    const lengths = this.lengths.get(keyAt(text, at));
+    if (!lengths) return 0;
     let longest = 0;
-    for (const needle of candidates) {
-      if (needle.length <= longest || !text.startsWith(needle, at)) continue;
-      const around = text.charAt(at - 1) + text.charAt(at + needle.length);
-      if (needle.length >= SHORTEST_ANYWHERE || !/[a-z0-9]/i.test(around)) longest = needle.length;
+    for (const length of lengths) {
+      if (length <= longest || at + length > text.length) continue;
+      if (!this.needles.has(text.slice(at, at + length))) continue;
+      const around = text.charAt(at - 1) + text.charAt(at + length);
+      if (length >= SHORTEST_ANYWHERE || !/[a-z0-9]/i.test(around)) longest = length;
     }
     return longest;
   }
@@ -75,6 +80,14 @@ function encodedForms(secret: string): Set<string> {
     bytes.toString("base64"),
     ...base64.flatMap((part) => [part.toString("base64"), part.toString("base64url")]),
   ]);
+}
+
+/** The last piece overlaps the one before, so that none is short enough to occur by chance. */
+function piecesOf(form: string): string[] {
+  const pieces = [form.slice(-LONGEST_NEEDLE)];
+  for (let at = 0; at + LONGEST_NEEDLE < form.length; at += LONGEST_NEEDLE)
+    pieces.push(form.slice(at, at + LONGEST_NEEDLE));
+  return pieces;
 }
 
 /** A stretch that reads like words is left out, or `shop-production-key` would blank every "production". */

@@ -118,3 +118,8 @@ test.each([
   const text = `${unit.repeat(1e6 / unit.length)}\n-----\n${SECRET}`;
   expect(knowing({ API_KEY: SECRET }).text(text).slice(-4)).toBe("\n***");
 });
+
+test("a long secret of plain words is masked whole, in a text that nearly holds it everywhere", () => {
+  const secret = `${"a".repeat(200_000)} and more words`;
+  expect(knowing({ API_KEY: secret }).text(`<${"a".repeat(800_000)}${secret}>`)).toBe("<***>");
+});

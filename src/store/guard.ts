@@ -3,7 +3,11 @@ import { codeOf, messageOf, Problem } from "../core/problem.ts";
 /** Runs work on the database, and turns any fault into a problem that names the cause and the fix. */
 export type Guard = <Value>(work: () => Promise<Value>) => Promise<Value>;
 
-export function guardFor(subject: string, fix: string): Guard {
+/** The codes of SQLite, Node and PostgreSQL. */
+const FULL = /^(SQLITE_FULL|ENOSPC|EDQUOT|53100)$/;
+const DAMAGED = /^(SQLITE_(CORRUPT|NOTADB)|XX00[12])/;
+
+export function guardFor(subject: string, usualFix: string): Guard {
   return async (work) => {
     try {
       return await work();
@@ -12,8 +16,19 @@ export function guardFor(subject: string, fix: string): Guard {
       const cause = messageOf(error) || codeOf(error);
       throw new Problem(
         "store_unavailable",
-        `${subject} cannot be used (${cause}), and no write is sent without it. ${fix}`,
+        `${subject} cannot be used (${cause}), and no write is sent without it. ${fixFor(error) ?? usualFix}`,
       );
     }
   };
+}
+
+function fixFor(error: unknown): string | undefined {
+  const code = codeOf(error) ?? "";
+  if (FULL.test(code)) return "Free some space on its disk, and try again.";
+  // A row that is no longer JSON is damage that the database itself does not notice.
+  if (!DAMAGED.test(code) && !(error instanceof SyntaxError)) return undefined;
+  return (
+    "It is damaged. Stop Stackhand, and restore it from a backup, or move it aside to start a new one " +
+    "without its history and keys."
+  );
 }

@@ -99,7 +99,7 @@ function misdialOf(estate: Estate, route: Node, upstream: string, visits: Visit[
   const [right] = ports;
   if (!meant || !right || ports.includes(port)) return undefined;
 
-  const to = upstream.replace(/\d+$/, String(right));
+  const to = upstream.replace(/\d{1,5}$/, String(right));
   const call = route.role?.repoint?.(route.resource, upstream, to);
   return {
     evidence: `The route dials ${upstream}, but ${meant.resource.name} listens on port ${right}.`,

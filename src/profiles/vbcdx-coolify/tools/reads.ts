@@ -35,7 +35,7 @@ const version = defineRead({
   path: "/version",
   args: z.strictObject({}),
   data: z.strictObject({ version: z.string() }),
-  read: async (api) => ({ version: await plainText(api, /^"?(v?\d+\.\d+[\w.+-]*)"?$/) }),
+  read: async (api) => ({ version: await plainText(api, /^"?(v?\d+\.\d[\w.+-]*)"?$/) }),
 });
 
 function listTool(noun: string, { row, shown, of }: projections.Projection, description: string) {

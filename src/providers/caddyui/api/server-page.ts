@@ -53,7 +53,12 @@ function serverIn(row: HTMLElement): Server | undefined {
 
 function tagsIn(cell: HTMLElement | null | undefined): string[] {
   const badges = cell?.querySelectorAll("span").map(textIn) ?? [];
-  const tags = badges.length > 0 ? badges : textIn(cell).split(/\s*,\s*/);
+  const tags =
+    badges.length > 0
+      ? badges
+      : textIn(cell)
+          .split(",")
+          .map((tag) => tag.trim());
   return tags.filter((tag) => tag !== "" && tag !== "No tags");
 }
 

@@ -3,7 +3,7 @@ import { hasReason, UpstreamProblem } from "../../../core/problem.ts";
 
 export async function readVersion({ http, connection }: Context): Promise<string> {
   const reply = await http.send({ method: "GET", path: "/version" });
-  const version = /^"?v?(\d+\.\d+[\w.-]*)"?$/.exec(reply.text.trim())?.[1];
+  const version = /^"?v?(\d+\.\d[\w.-]*)"?$/.exec(reply.text.trim())?.[1];
   if (version) return version;
   throw new UpstreamProblem(
     "unexpected_response",

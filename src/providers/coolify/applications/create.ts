@@ -60,7 +60,7 @@ function storedAsSent({ github_app_uuid, private_key_uuid, ...body }: Fields): F
 /** The port that an application from a Dockerfile should have, where Coolify gives it 80. */
 function lostPort({ dockerfile, ports_exposes }: Fields): unknown {
   if (!dockerfile) return undefined;
-  const port = ports_exposes ?? /^\s*EXPOSE\s+(\d+)/im.exec(String(dockerfile))?.[1];
+  const port = ports_exposes ?? /^[ \t]*EXPOSE\s+(\d+)/im.exec(String(dockerfile))?.[1];
   return port === "80" ? undefined : port;
 }
 

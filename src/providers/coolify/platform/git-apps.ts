@@ -22,7 +22,7 @@ const fields: FieldRules = {
     onChange(REPOINTS),
   ),
   ...each("html_url api_url", {
-    form: (url) => String(url).replace(/\/+$/, ""),
+    form: (url) => String(url).replace(/(?<!\/)\/+$/, ""),
     danger({ creating, after }) {
       if (!creating) return REPOINTS;
       return !PUBLIC_HOST.test(String(after)) && "Coolify will send this app's credentials to that address.";

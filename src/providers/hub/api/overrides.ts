@@ -44,7 +44,7 @@ function masked({ connection, redactor }: Context, name: string, value: unknown)
 export function variablesIn(envFile: string): Map<string, string> {
   const variables = new Map<string, string>();
   for (const [, name = "", double, single, bare = ""] of envFile.matchAll(ASSIGNMENT)) {
-    const value = double ?? single ?? bare.replace(/\s+#.*/, "").trim();
+    const value = double ?? single ?? bare.replace(/\s#.*/, "").trim();
     // The padded last line of an unquoted key reads like an assignment.
     if (!(/^=?$/.test(value) && looksRandom(name))) variables.set(name, value);
   }

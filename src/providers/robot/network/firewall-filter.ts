@@ -29,7 +29,9 @@ export type Filter = {
 /** One spelling for each rule, so that what was sent equals what is read back. */
 function canonical(rule: Record<string, unknown>): Rule {
   const set = FIELDS.filter((field) => (rule[field] ?? "") !== "");
-  return Object.fromEntries(set.map((field) => [field, String(rule[field]).replace(/(?<=\.\d+)\/32$/, "")]));
+  return Object.fromEntries(
+    set.map((field) => [field, String(rule[field]).replace(/(?<=\.\d{1,3})\/32$/, "")]),
+  );
 }
 
 // Null is taken, so that a rule can be passed back as Robot shows it.
