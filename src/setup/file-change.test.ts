@@ -189,6 +189,8 @@ test.each([
   ["codex", `a = 1\nb = ${SECRET}`, "not valid TOML at line 2"],
   ["hermes", `a: 1\na: ${SECRET}`, "not valid YAML at line 2"],
   ["hermes", "a: 1\nb: *gone", "not valid YAML at line 2"],
+  ["hermes", "# mine\rmcp_servers:\r  other: {}\r", "line 1 ends in a carriage return"],
+  ["hermes", "a: 1\n---\nb: 2\n", "second YAML document starts at its line 2"],
   ["cursor", "[]", "holds a list"],
   ["cursor", '{"mcpServers": []}', "does not hold servers"],
   ["cursor", Buffer.from("\uFEFF{}", "utf16le"), "not UTF-8"],

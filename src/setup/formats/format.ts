@@ -1,7 +1,7 @@
 /** Edits one kind of file in place, so that comments and layout stay. Texts come without a byte-order mark. */
 export interface Format {
   name: string;
-  /** Throws a `SyntaxFault`. */
+  /** Throws a `SyntaxFault`, or a `Problem` where there is more to say than the line. */
   parse(text: string): unknown;
   /** Makes the maps on the way. */
   set(text: string, path: string[], value: unknown): string;

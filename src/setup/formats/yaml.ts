@@ -9,22 +9,14 @@ import {
   stringify,
   type YAMLMap,
 } from "yaml";
+import { Problem } from "../../core/problem.ts";
 import { byWholeLines, type Format, lineAt, SyntaxFault, splice } from "./format.ts";
 
 // Only the parser's positions are used: writing its document back would change quotes, folding and line ends.
 
 export const yaml: Format = {
   name: "YAML",
-  parse(text) {
-    const document = documentOf(text);
-    if (document.errors[0]) throw new SyntaxFault(lineAt(text, document.errors[0].pos[0]));
-    try {
-      return document.toJS();
-    } catch {
-      // An alias without its anchor, which the parser does not place.
-      throw new SyntaxFault(lineAt(text, text.search(/[ []\*\w/) + 1));
-    }
-  },
+  parse: parseYaml,
   set: (text, path, value) => byWholeLines(text, (whole, eol) => set(whole, path, value, eol)),
   remove: (text, path) => byWholeLines(text, (whole) => remove(whole, path)),
   print: (path, value) => printYaml({ [path.at(-1) ?? ""]: value }),
@@ -33,6 +25,28 @@ export const yaml: Format = {
 /** Python reads YAML 1.1, where more words need quotes. */
 export function printYaml(value: unknown): string {
   return stringify(value, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false });
+}
+
+function parseYaml(text: string): unknown {
+  // A client breaks the line there. This parser reads on, and would miss the servers that follow a comment.
+  const bareReturn = text.search(/\r(?!\n)/);
+  if (bareReturn >= 0) {
+    const cause = `Its line ${lineAt(text, bareReturn)} ends in a carriage return alone.`;
+    throw new Problem("invalid_arguments", `${cause} Save it with LF or CRLF line ends.`);
+  }
+  const document = documentOf(text);
+  const [fault] = document.errors;
+  if (fault?.code === "MULTIPLE_DOCS") {
+    const cause = `A second YAML document starts at its line ${lineAt(text, fault.pos[0])}.`;
+    throw new Problem("invalid_arguments", `${cause} Keep the settings in one.`);
+  }
+  if (fault) throw new SyntaxFault(lineAt(text, fault.pos[0]));
+  try {
+    return document.toJS();
+  } catch {
+    // An alias without its anchor, which the parser does not place.
+    throw new SyntaxFault(lineAt(text, text.search(/[ []\*\w/) + 1));
+  }
 }
 
 function documentOf(text: string) {
