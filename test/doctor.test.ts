@@ -152,6 +152,7 @@ test.each([
     "/p.mcpServers",
   ],
   [".config/zed/settings.json", (token) => `{\n// was ${token}\n}`, "line 2"],
+  [".codex/config.toml", () => `model = "o3"\n# TOKEN = "${SECRET}"`, "line 2"],
   [".kimi/mcp.json", () => `{\n"broken" "${SECRET}"`, "line 2"],
   [
     CONFIG,

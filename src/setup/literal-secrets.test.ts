@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { credentialsIn } from "./literal-secrets.ts";
+import { credentialsIn, isCommentWithCredential } from "./literal-secrets.ts";
 
 const variable = (name) => `\${${name}}`;
 
@@ -14,6 +14,9 @@ test.each([
   { args: ["--token", "abcdefghijklmnop"] },
   { args: ["--header", "Authorization: Bearer abcdefghijklmnop"] },
   { args: ["run", "-e", "STRIPE_KEY=abcdefghijklmnop"] },
+  { args: ["--key", "abcd1234efgh5678"] },
+  { args: ["--license-key=abcd1234efgh5678"] },
+  { env: { GITHUB_PAT: "a1b2c3d4e5f6a7b8c9d0" } },
 ])("%j holds a credential", (entry) => expect(credentialsIn(entry)).toHaveLength(1));
 
 test.each([
@@ -28,4 +31,18 @@ test.each([
   { bearer_token_env_var: "GATEWAY_KEY", env_http_headers: { Authorization: "GATEWAY_HEADER" } },
   { auth: "oauth", auth_type: "true_passthrough", oauth: { tokenUrl: "https://example.com/oauth/token" } },
   { env: { API_KEY: { tokenFile: "./secrets/a" } }, tokenKeychain: { service: "stackhand", account: "a" } },
+  { env: { GOOGLE_APPLICATION_CREDENTIALS: "credentials.json", SSH_KEY: "~/id_ed25519" } },
+  { env: { MAX_TOKENS: "10000000", AUTH_METHOD: "service_account", AUTH_USER: "administrator" } },
+  { env: { PROJECT_KEY: "PLATFORM", KEY_PREFIX: "myapp:cache", LANGFUSE_PUBLIC_KEY: "pk-lf-12345678" } },
+  { env: { API_KEY: "YOUR_API_KEY_HERE", TOKEN: "your-token-here", SECRET: "xxxxxxxxxx" } },
+  { args: ["--no-auth", "workspace-name", "--key", "./server1a2b3c.pem"] },
 ])("%j holds none", (entry) => expect(credentialsIn(entry)).toEqual([]));
+
+test.each([
+  ['  # GITHUB_TOKEN = "ghp_0123456789abcdefghijABCDEFGHIJ"', true],
+  ['// "API_KEY": "abcd1234efgh5678"', true],
+  ['# api_key: "your-key-here"', false],
+  ["# since commit a1b2c3d4e5f6a7b8", false],
+])("the comment %s holds a credential: %s", (line, holds) =>
+  expect(isCommentWithCredential(line)).toBe(holds),
+);

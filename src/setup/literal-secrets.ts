@@ -1,13 +1,20 @@
 import { isFields } from "../core/result.ts";
 import { maskPatterns } from "../redact/patterns.ts";
-import { isSecretName } from "../redact/variables.ts";
+import { isSecretName, looksRandom } from "../redact/variables.ts";
 
 const SHORTEST_SECRET = 8;
 
 /** What clients and shells fill in, and the blanks of an example. */
 const REFERENCE = /\$\{[^}]*\}|\{(?:env|file):[^}]*\}|\$[A-Z_][A-Z0-9_]*\b|%[A-Z_][A-Z0-9_]*%|<[\w -]+>/g;
-/** A path or an address, such as a password manager's, says where a secret is. */
-const LOCATION = /^(?:~?\/[\w.-]+\/|\.{1,2}\/|[A-Za-z]:[\\/]|[a-z][a-z0-9+]*:\/\/)/;
+/** A path, a file's name or an address, such as a password manager's, says where a secret is. */
+const LOCATION =
+  /^(?:\/[\w.-]+\/|(?:~|\.{1,2})\/|[A-Za-z]:[\\/]|[a-z][a-z0-9+]*:\/\/)|\.(?:json|pem|key|p12|txt)$/;
+/** A name in capitals, or what a README left to be filled in. */
+const NO_VALUE = /^(?:[A-Z_]+|[Yy]our[\sA-Za-z_-]+|[x*.]+)$/;
+/** Names that only mention a credential. Masking them costs nothing, but an alarm over them would. */
+const ABOUT_A_SECRET =
+  /(?:^|[_-])(?:method|user|username|prefix|id|scopes?)$|public|publishable|max_?\w*tokens/i;
+const ACCESS_TOKEN = /(?:^|_)PAT$/;
 /** Settings that name a variable, a program or a header, though "token" or "headers" is in their own name. */
 const NAMES_A_SOURCE =
   /env_?vars?$|^env_http_headers$|^headersEnv$|^token(?:Env|File|Command|Keychain|From|Header)$/i;
@@ -21,19 +28,34 @@ export function credentialsIn(value: unknown, path: string[] = []): string[][] {
 }
 
 export function holdsCredential(name: string, value: unknown): boolean {
-  if (Array.isArray(value)) {
-    const words = value.filter((item) => typeof item === "string");
-    const isAssigned = (word: string) => {
-      const [, variable = "", assigned] = /^(\w+)=(.*)$/s.exec(word) ?? [];
-      return holdsCredential(variable, assigned);
-    };
-    // A flag and its value are separate arguments.
-    return holdsCredential("", words.join(" ")) || words.some(isAssigned);
-  }
+  if (Array.isArray(value)) return argumentsHoldOne(value.filter((item) => typeof item === "string"));
   if (typeof value !== "string") return false;
-  if (hasCredentialShape(value)) return true;
+  return hasCredentialShape(value) || (namesSecret(name) && isWrittenOut(value));
+}
+
+function argumentsHoldOne(words: string[]): boolean {
+  const isGiven = (word: string, index: number) => {
+    const [, name, assigned] = /^([\w-]+)=(.*)$/s.exec(word) ?? [];
+    if (name) return holdsCredential(name, assigned);
+    const flag = words[index - 1] ?? "";
+    // The flag may be a switch, so only what looks like no ordinary word counts as its value.
+    return flag.startsWith("--") && looksRandom(word) && holdsCredential(flag, word);
+  };
+  return hasCredentialShape(words.join(" ")) || words.some(isGiven);
+}
+
+function namesSecret(name: string): boolean {
+  return ACCESS_TOKEN.test(name) || (isSecretName(name) && !ABOUT_A_SECRET.test(name));
+}
+
+function isWrittenOut(value: string): boolean {
   const literal = value.replace(REFERENCE, "").replace(/^(?:Bearer|Basic|Token)\s*/i, "");
-  return isSecretName(name) && literal.length >= SHORTEST_SECRET && !LOCATION.test(literal);
+  return literal.length >= SHORTEST_SECRET && !LOCATION.test(literal) && !NO_VALUE.test(literal);
+}
+
+/** An entry that was commented out keeps its token. A template's example has no long word with a digit in it. */
+export function isCommentWithCredential(line: string): boolean {
+  return /^\s*(?:#|\/\/)/.test(line) && hasCredentialShape(line) && /(?=\w{0,60}\d)\w{12}/.test(line);
 }
 
 export function hasCredentialShape(text: string): boolean {

@@ -3,7 +3,7 @@ import { isFields } from "../../core/result.ts";
 import type { Redactor } from "../../redact/redactor.ts";
 import type { Client } from "../clients.ts";
 import type { Content } from "../edit.ts";
-import { credentialsIn, hasCredentialShape } from "../literal-secrets.ts";
+import { credentialsIn, hasCredentialShape, isCommentWithCredential } from "../literal-secrets.ts";
 import { type Check, isOpenToOthers } from "./check.ts";
 
 interface Searched {
@@ -25,7 +25,10 @@ export function tokensInClientFile({ subject, client, path, text, content, redac
     ? credentialsIn({ [client.key]: content.servers, projects: projectServers(content) })
     : [];
   const isSuspect = (line: string) => redactor?.recognises(line) || (!content && hasCredentialShape(line));
-  const places = byName.length > 0 ? byName.map(describePath) : linesWhere(text, isSuspect);
+  // What has been found by its name is not counted again by its line.
+  const isReported = (line: string) =>
+    isCommentWithCredential(line) || (byName.length === 0 && isSuspect(line));
+  const places = [...byName.map(describePath), ...linesWhere(text, isReported)];
   const other = client.reference ? ` For another server's, name a variable with ${client.reference}.` : "";
   const fix = `Take it out. Keep Stackhand's tokens with stackhand init, and other servers' with stackhand bridge add.${other} ${REPLACE}`;
   return places.map((place) => atRest(subject, path, place, fix));
