@@ -43,6 +43,9 @@ test.each([
   ["a wrong token", [], "1|wrong", "401"],
   ["no token", [], "\n", "Pipe it in"],
   ["a quoted token", [], '"1|quoted"', "Keep only the token"],
+  ["an untried token with its variable", ["--no-check"], "COOLIFY_TOKEN=1|abc", "Keep only the token"],
+  ["two untried tokens", ["--no-check"], "1|abc\n2|def\n", "several lines"],
+  ["an untried CA file that is not there", ["--no-check", "--ca-file", "gone.pem"], "x", "does not exist"],
   ["an address without a scheme", ["--url", "coolify.test"], "x", "Add the scheme"],
   ["an address where nothing listens", ["--url", "http://127.0.0.1:1"], "x", "--no-check"],
   ["a name that cannot be", ["--name", "../Up"], "x", "lower-case"],
@@ -53,6 +56,12 @@ test.each([
   const before = list();
   expect(await init(flags, input)).toMatchObject({ code: 1, stdout: expect.stringContaining(fix) });
   expect(list()).toEqual(before);
+});
+
+test("a client that waits for --yes does not make it seem that the connection was not added", async () => {
+  const { init } = await setUp();
+  const { message } = JSON.parse((await init(["--client", "zed", "--json"])).stdout);
+  expect(message).toMatch(/^"coolify" is added .* No client's file was changed\. .* add --yes\.$/);
 });
 
 test("a wrong Robot password is tried once only", async () => {

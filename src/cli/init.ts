@@ -5,11 +5,11 @@ import { LOCAL_AGENT } from "../engine/caller.ts";
 import type { ConnectionCheck } from "../engine/checkup.ts";
 import { providers } from "../providers/registry.ts";
 import { hasKeychain } from "../setup/keychain-entry.ts";
-import { clientsNamed, detectClients, placeOf } from "../setup/locate.ts";
+import { clientsNamed, detectClients, type Place, placeOf } from "../setup/locate.ts";
 import { type Draft, NewConnection, type TokenStore } from "../setup/new-connection.ts";
 import { renderCheck } from "./doctor.ts";
 import { askDraft, CAPABILITY_CHOICES, type InitFlags } from "./init-questions.ts";
-import { install } from "./install.ts";
+import { type InstallFlags, install } from "./install.ts";
 import { resultOf, showOutcome } from "./install-outcome.ts";
 import { askChoice, askYesNo, cancelled } from "./prompts.ts";
 import type { Shell } from "./shell.ts";
@@ -19,6 +19,9 @@ const STORE_CHOICES: [TokenStore, string][] = [
   ["keychain", "In the system's keychain"],
   ["file", "In a file that only you can read"],
 ];
+
+const NEXT_STEPS =
+  "Next: stackhand install adds Stackhand to an MCP client, and stackhand find lists what it sees.";
 
 export async function init(shell: Shell, flags: InitFlags): Promise<void> {
   const setup = new NewConnection(shell.env, providers);
@@ -38,40 +41,36 @@ export async function init(shell: Shell, flags: InitFlags): Promise<void> {
     advice,
   ];
   const added: Result = { outcome: "ok", message: sentences.filter(Boolean).join(" ") };
-  const installFlags = { client: flags.client, scope: "user" as const, yes: flags.yes, json: flags.json };
+  const installFlags: InstallFlags = {
+    client: flags.client,
+    scope: "user",
+    yes: flags.yes,
+    json: flags.json,
+  };
 
   if (flags.json) {
     const installed = flags.client && resultOf(await install(shell.engine, installFlags), installFlags);
-    const findings = toTable((check?.findings ?? []).map((finding) => ({ ...finding })));
-    const learnt = {
-      connection: connection.name,
-      capability,
-      version: check?.version,
-      rights: check?.rights,
-      findings,
-    };
     const message = [added.message, installed?.message].filter(Boolean).join(" ");
-    return shell.show(
-      { ...added, ...installed, message, data: { ...learnt, install: installed?.data } },
-      true,
-    );
+    const data = { connection: connection.name, capability, ...learntBy(check), install: installed?.data };
+    return shell.show({ ...added, ...installed, message, data }, true);
   }
   shell.show(added);
-  const found = detectClients("user", place).map(({ title }) => title);
-  const offer = async () => asksAll && found.length > 0 && (await askToInstall(found));
-  if (flags.client || (await offer()))
-    showOutcome(shell, await install(shell.engine, installFlags), installFlags);
-  else
-    console.log(
-      "Next: stackhand install adds Stackhand to an MCP client, and stackhand find lists what it sees.",
-    );
+  const wantsInstall = flags.client || (asksAll && (await askToInstall(place)));
+  if (wantsInstall) showOutcome(shell, await install(shell.engine, installFlags), installFlags);
+  else console.log(NEXT_STEPS);
+}
+
+function learntBy(check: ConnectionCheck | undefined) {
+  const { version, rights, findings = [] } = check ?? {};
+  return { version, rights, findings: toTable(findings.map((finding) => ({ ...finding }))) };
 }
 
 /** The connection is saved by now, so cancelling is only a no. */
-function askToInstall(titles: string[]): Promise<boolean> {
-  return askYesNo(`Add Stackhand to ${titles.join(", ")}? You see each change first.`, true).catch(
-    () => false,
-  );
+async function askToInstall(place: Place): Promise<boolean> {
+  const titles = detectClients("user", place).map(({ title }) => title);
+  if (titles.length === 0) return false;
+  const question = `Add Stackhand to ${titles.join(", ")}? You see each change first.`;
+  return askYesNo(question, true).catch(() => false);
 }
 
 async function findWorkingDraft(
@@ -81,6 +80,8 @@ async function findWorkingDraft(
   earlier?: Draft,
 ): Promise<{ draft: Draft; check?: ConnectionCheck }> {
   const draft = await askDraft(setup, flags, mayAsk, earlier);
+  // At a terminal the try tells of a malformed token too, and lets it be entered again.
+  if (!flags.check || !mayAsk) await setup.checkForm(draft);
   if (!flags.check) return { draft };
   const check = await setup.tryOut(draft);
   const tell = (lines: string[]) => flags.json || console.error(lines.join("\n"));

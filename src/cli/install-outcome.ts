@@ -16,7 +16,9 @@ export function resultOf({ reports, findings, idle }: Outcome, { dryRun }: Appro
   const files = (number: number) => (number === 1 ? "1 file" : `${number} files`);
   const [written, waiting, faulty] = [count("written"), count("not written"), count("left alone")];
   const sentences = [
-    written > 0 ? `Changed ${files(written)}. Restart the client to see it.` : "Nothing was written.",
+    written > 0
+      ? `Changed ${files(written)}. Restart the client to see it.`
+      : "No client's file was changed.",
     reports.length === 0 && idle,
     waiting > 0 && !dryRun && "Without a terminal to ask at, add --yes.",
     faulty > 0 && `Left ${files(faulty)} alone.`,

@@ -1,5 +1,6 @@
 import type { ProviderEntry } from "../catalog/provider.ts";
 import { ConfigEditor } from "../config/config-editor.ts";
+import { resolveAccess } from "../config/credentials.ts";
 import { quoteName } from "../config/literals.ts";
 import { CONNECTION_NAME, CONNECTION_NAME_RULE } from "../config/schema.ts";
 import { type Config, ConfigError, type Connection, type Environment } from "../config/types.ts";
@@ -43,12 +44,16 @@ export class NewConnection {
     return `There is a connection "${name}" already. Choose another name, or remove that one.`;
   }
 
+  /** Throws for a token or a CA file that no upstream could take. It sends nothing. */
+  async checkForm(draft: Draft): Promise<void> {
+    await resolveAccess(this.withToken(draft).connection, this.env);
+  }
+
   async tryOut(draft: Draft): Promise<ConnectionCheck> {
-    const { config, connection } = this.drafted(draft);
-    const credential = draft.token === undefined ? undefined : { from: "input" as const, token: draft.token };
+    const { config, connection } = this.withToken(draft);
     const engine = new Engine(config, this.providers);
     try {
-      const link = await engine.link({ ...connection, credential, capability: "read" });
+      const link = await engine.link({ ...connection, capability: "read" });
       return await checkConnection(new Scope(engine, { caller: LOCAL_AGENT }), link);
     } finally {
       await engine.close();
@@ -74,6 +79,12 @@ export class NewConnection {
 
   private open(overrides: Environment = {}): ConfigEditor {
     return new ConfigEditor({ ...this.env, ...overrides }, this.providers);
+  }
+
+  private withToken(draft: Draft) {
+    const { config, connection } = this.drafted(draft);
+    const credential = draft.token === undefined ? undefined : { from: "input" as const, token: draft.token };
+    return { config, connection: { ...connection, credential } };
   }
 
   /** Throws if the file would not take the draft. It was valid before, so no line of it holds the fault. */
