@@ -12,7 +12,7 @@ const TO_FILE = "Give it a stored token with: stackhand init";
 const STORE_VARIABLES = ["STACKHAND_SECRET", "STACKHAND_DATABASE_URL"];
 
 /** What the server gets from a client that passes on only the home folder and what the entry names. */
-export function environmentOf(entry: Fields, shell: Environment): Environment {
+function environmentOf(entry: Fields, shell: Environment): Environment {
   const forwarded = Array.isArray(entry.env_vars) ? entry.env_vars.map(String) : [];
   const named = Object.entries(variablesOf(entry)).map(([name, value]) => [
     name,
