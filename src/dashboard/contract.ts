@@ -110,6 +110,9 @@ export interface FormSchema {
   additionalProperties?: FormSchema | boolean;
   items?: FormSchema;
   anyOf?: FormSchema[];
+  oneOf?: FormSchema[];
+  allOf?: FormSchema[];
+  $ref?: string;
   secret?: boolean;
   /** It takes a ref or a name of this kind. */
   kind?: string;

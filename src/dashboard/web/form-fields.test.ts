@@ -40,6 +40,23 @@ test("broken JSON names its field", () => {
   expect(() => filled({ labels: "{env: prod}" })).toThrow(/^labels must be JSON/);
 });
 
+test.each([
+  { additionalProperties: { type: "string" } },
+  { oneOf: [{ properties: { a: { type: "string" } } }, { properties: { b: { type: "string" } } }] },
+  { properties: { b: { type: "string" } }, allOf: [{ $ref: "#/$defs/more" }] },
+])("arguments that %j does not list are given as one object", (schema) => {
+  const whole = formFieldsOf({ type: "object", ...schema });
+  expect(argumentsOf(whole, () => '{"a": "x"}')).toEqual({ a: "x" });
+  expect(() => argumentsOf(whole, () => "[1]")).toThrow("must be a JSON object");
+});
+
+test("a name with a dot is not taken for a nested one, and a string or null takes text", () => {
+  const a = { type: "object", additionalProperties: false, properties: { b: { type: "integer" } } };
+  const odd = formFieldsOf({ properties: { a, "a.b": { oneOf: [{ type: "string" }, { type: "null" }] } } });
+  const texts = { "a.b": "1", '"a.b"': "two" };
+  expect(argumentsOf(odd, (name) => texts[name])).toEqual({ a: { b: 1 }, "a.b": "two" });
+});
+
 test("every argument of every operation can be given", async () => {
   const operations = (await Promise.all(providers.map((entry) => entry.load()))).flatMap(
     (each) => each.operations,

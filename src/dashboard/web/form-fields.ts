@@ -2,7 +2,7 @@ import { type Fields, isFields } from "../../core/result.ts";
 import type { FormSchema } from "../contract.ts";
 
 export interface FormField {
-  /** The name of its control: the path, joined by dots. */
+  /** The name of its control: the path, joined by dots. A key with a dot of its own is quoted. */
   name: string;
   path: string[];
   control: "choice" | "number" | "text" | "secret" | "lines" | "json";
@@ -17,14 +17,31 @@ const HOW_TO_FILL: Partial<Record<FormField["control"], string>> = {
   json: "JSON",
 };
 
+const ALL_AS_JSON: FormField = {
+  name: "arguments",
+  path: [],
+  control: "json",
+  options: [],
+  required: false,
+  hint: "All of them, as one JSON object",
+};
+
 /** An object whose members are all known becomes fields of their own. What fits no control takes JSON. */
-export function formFieldsOf(schema: FormSchema, above: string[] = [], isNeeded = true): FormField[] {
+export function formFieldsOf(schema: FormSchema): FormField[] {
+  const fields = fieldsIn(schema, [], true);
+  const branches = [schema.anyOf, schema.oneOf, schema.allOf].flatMap((each) => each ?? []);
+  const namesMore = schema.$ref !== undefined || branches.some((branch) => branch.properties || branch.$ref);
+  const takesAnyName = fields.length === 0 && Boolean(schema.additionalProperties);
+  return namesMore || takesAnyName ? [ALL_AS_JSON] : fields;
+}
+
+function fieldsIn(schema: FormSchema, above: string[], isNeeded: boolean): FormField[] {
   return Object.entries(schema.properties ?? {}).flatMap(([key, given]) => {
     const path = [...above, key];
     const member = withoutNull(given);
     const required = isNeeded && member.default === undefined && (schema.required?.includes(key) ?? false);
     const isClosed = member.additionalProperties === false && Object.keys(member.properties ?? {}).length > 0;
-    if (isClosed) return formFieldsOf(member, path, required);
+    if (isClosed) return fieldsIn(member, path, required);
 
     const control = controlFor(member);
     const kind = (member.kind ?? member.items?.kind)?.replaceAll("_", " ");
@@ -35,19 +52,22 @@ export function formFieldsOf(schema: FormSchema, above: string[] = [], isNeeded 
       member.default !== undefined && `Default: ${JSON.stringify(member.default)}`,
     ];
     const options = member.enum ?? [true, false];
-    return [
-      { name: path.join("."), path, control, options, required, hint: hints.filter(Boolean).join(" · ") },
-    ];
+    const name = path.map((each) => (each.includes(".") ? JSON.stringify(each) : each)).join(".");
+    return [{ name, path, control, options, required, hint: hints.filter(Boolean).join(" · ") }];
   });
 }
 
 function withoutNull(schema: FormSchema): FormSchema {
-  const [only, other] = schema.anyOf?.filter(({ type }) => type !== "null") ?? [];
-  return only && !other ? { ...schema, anyOf: undefined, ...only } : schema;
+  const [only, other] = alternativesOf(schema).filter(({ type }) => type !== "null");
+  return only && !other ? { ...schema, anyOf: undefined, oneOf: undefined, ...only } : schema;
 }
 
-function typesOf({ type, anyOf = [] }: FormSchema): string[] {
-  return [type ?? [], ...anyOf.map(typesOf)].flat().filter((each) => each !== "null");
+function alternativesOf({ anyOf, oneOf }: FormSchema): FormSchema[] {
+  return anyOf ?? oneOf ?? [];
+}
+
+function typesOf(schema: FormSchema): string[] {
+  return [schema.type ?? [], ...alternativesOf(schema).map(typesOf)].flat().filter((each) => each !== "null");
 }
 
 function controlFor(schema: FormSchema): FormField["control"] {
@@ -66,6 +86,7 @@ export function argumentsOf(fields: FormField[], textOf: (name: string) => strin
   for (const field of fields) {
     const text = textOf(field.name);
     if (text.trim() === "") continue;
+    if (field === ALL_AS_JSON) return objectIn(field, text);
     let owner = args;
     for (const key of field.path.slice(0, -1)) {
       const inner = Object.hasOwn(owner, key) && isFields(owner[key]) ? owner[key] : {};
@@ -75,6 +96,12 @@ export function argumentsOf(fields: FormField[], textOf: (name: string) => strin
     owner[field.path.at(-1) ?? ""] = valueIn(field, text);
   }
   return args;
+}
+
+function objectIn(field: FormField, text: string): Fields {
+  const value = valueIn(field, text);
+  if (isFields(value)) return value;
+  throw new Error(`${field.name} must be a JSON object, such as {"key": "value"}.`);
 }
 
 function valueIn({ name, control }: FormField, text: string): unknown {

@@ -61,8 +61,8 @@ function Control({ id, field: { name, control, options, required } }: { id: stri
     <select {...common}>
       <option value="" />
       {options.map((option) => (
-        <option key={String(option)} value={JSON.stringify(option)}>
-          {String(option)}
+        <option key={JSON.stringify(option)} value={JSON.stringify(option)}>
+          {typeof option === "string" && option ? option : JSON.stringify(option)}
         </option>
       ))}
     </select>
