@@ -138,6 +138,57 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
     expect(sim.requests.filter(({ mutating }) => mutating)).toEqual([]);
   });
 
+  test("a second Enter or click does not answer the question about raising a key", async () => {
+    const { page, makeKey, connect } = await serveDemoEstate();
+    const agent = await connect(await makeKey({ name: "helper", capability: "read" }));
+    await follow(page, "Keys");
+    await press(page, "Change helper");
+    await page.getByRole("radio", { name: /^full/ }).check();
+    await page.getByRole("button", { name: "Save" }).press("Enter");
+    await sees(page.locator("h2:focus"), "Raise helper to full?");
+    await page.keyboard.press("Enter");
+    await page.getByRole("button", { name: "Raise to full" }).hover();
+    await page.mouse.down({ clickCount: 2 });
+    await page.mouse.up({ clickCount: 2 });
+    await press(page, "Cancel");
+    expect(await agent.toolNames()).not.toContain("control");
+  });
+
+  test("the operator's own plan goes when it is left, but runs if it was approved", async () => {
+    const { page, sim, url } = await serveDemoEstate();
+    const withdrawal = () => page.waitForResponse((reply) => reply.url().endsWith("/reject") && reply.ok());
+    const closeBeforeAnswer = async (button) => {
+      const held = [];
+      await page.route("**/call", (route) => held.push(route));
+      await press(page, button);
+      await page.getByRole("dialog").waitFor();
+      await page.keyboard.press("Escape");
+      await page.getByRole("dialog").waitFor({ state: "detached" });
+      await expect.poll(() => held).not.toEqual([]);
+      for (const route of held) await route.continue();
+      await page.unroute("**/call");
+    };
+
+    await sees(page, "Connect an agent");
+    await page.goto(`${url}/#/run/coolify.stop_application`);
+    await page.getByLabel("uuid").fill("shop");
+    await press(page, "Review");
+    await sees(page.locator(".card :focus"), "coolify.stop_application");
+    const resource = encodeURIComponent(`apps/application/${sim.application("shop").uuid}`);
+    await Promise.all([withdrawal(), page.goto(`${url}/#/resource/${resource}`)]);
+    await page.getByRole("button", { name: "Stop" }).waitFor();
+    await Promise.all([withdrawal(), closeBeforeAnswer("Stop")]);
+
+    await press(page, "Stop");
+    await page.getByRole("button", { name: "Approve and run" }).waitFor();
+    await closeBeforeAnswer("Approve and run");
+    await expect
+      .poll(() => sim.requests.filter(({ mutating }) => mutating).length, { timeout: 10_000 })
+      .toBe(1);
+    await follow(page.getByRole("navigation", { name: "Sections" }), "Changes");
+    await sees(page, "No plan is waiting");
+  });
+
   test("HTML in a name or a log stays text", async () => {
     const { page, sim, agent } = await serveDemoEstate();
     const name = '<img src=x onerror="alert(1)"><b>bold</b>';

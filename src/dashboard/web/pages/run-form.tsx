@@ -1,9 +1,9 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { NextCall, Result } from "../../../core/result.ts";
 import type { Runnable } from "../../contract.ts";
-import { announceChange, callTool, rejectPlan } from "../api.ts";
 import { argumentsOf, formFieldsOf } from "../form-fields.ts";
 import { useTask } from "../hooks.ts";
+import { useOwnCall } from "../own-call.ts";
 import { Choice, submitting } from "../parts/controls.tsx";
 import { Decision } from "../parts/decision.tsx";
 import { Card, Notice } from "../parts/layout.tsx";
@@ -20,23 +20,9 @@ export function RunForm({ runnable }: { runnable: Runnable }) {
   const isOperation = id.includes(".");
   const fields = formFieldsOf(schema).filter(({ name }) => isOperation || !UNASKED.includes(name));
   const [connection, setConnection] = useState("");
-  const [last, setLast] = useState<{ call: NextCall; result: Result }>();
+  const { last, run, cancel, followApproval } = useOwnCall();
   const { busy, error, start } = useTask();
 
-  /** A plan that is replaced or cancelled would otherwise wait among the agents' plans. */
-  async function dropPlan() {
-    const { outcome, change } = last?.result ?? {};
-    const isOwn = last?.call.tool !== "changes";
-    setLast(undefined);
-    if (isOwn && outcome === "planned" && change)
-      await rejectPlan(change).then(announceChange, announceChange);
-  }
-  async function run(call: NextCall) {
-    if (call.args.cursor === undefined) await dropPlan();
-    const result = await callTool(call.tool, call.args);
-    setLast({ call, result });
-    if (result.change) announceChange();
-  }
   async function submit(values: FormData) {
     const args = argumentsOf(fields, (name) => String(values.get(name) ?? ""));
     if (!isOperation) return run({ tool: id, args });
@@ -64,8 +50,8 @@ export function RunForm({ runnable }: { runnable: Runnable }) {
       {last && (
         <Answer
           result={last.result}
-          onDecided={(result) => setLast({ ...last, result })}
-          onCancel={() => start(dropPlan)}
+          onApproving={followApproval}
+          onCancel={() => start(cancel)}
           onMore={(cursor) => start(() => run(continuation(last.call, last.result, cursor)))}
         />
       )}
@@ -80,22 +66,26 @@ function continuation({ tool, args }: NextCall, { change }: Result, cursor: stri
 
 interface AnswerProps {
   result: Result;
-  onDecided(result: Result): void;
+  onApproving(applying: Promise<Result>): Promise<void>;
   onCancel(): void;
   onMore(cursor: string): void;
 }
 
-function Answer({ result, onDecided, onCancel, onMore }: AnswerProps) {
+function Answer({ result, onApproving, onCancel, onMore }: AnswerProps) {
   const [form, setForm] = useState("Formatted");
   const { outcome, change, cursor } = result;
   const forms = <Choice name="Form" options={["Formatted", "JSON"]} value={form} onChange={setForm} />;
   const body = useRef<HTMLDivElement>(null);
   useEffect(() => {
     body.current?.parentElement?.scrollIntoView({ block: "nearest" });
+    // The button that led here was disabled meanwhile, and so lost the focus.
+    if (document.activeElement === document.body) body.current?.focus({ preventScroll: true });
   }, [result]);
   return (
     <Card title={outcome === "planned" ? "Nothing has changed yet" : "Result"} actions={forms}>
-      <div ref={body}>{form === "JSON" ? <Json value={result} /> : <ResultView result={result} />}</div>
+      <div ref={body} tabIndex={-1}>
+        {form === "JSON" ? <Json value={result} /> : <ResultView result={result} />}
+      </div>
       {cursor && (
         <div class="buttons">
           <button type="button" onClick={() => onMore(cursor)}>
@@ -104,7 +94,7 @@ function Answer({ result, onDecided, onCancel, onMore }: AnswerProps) {
         </div>
       )}
       {outcome === "planned" && change && (
-        <Decision plan={result} onDecided={onDecided} onCancel={onCancel} />
+        <Decision plan={result} onApproving={onApproving} onCancel={onCancel} />
       )}
     </Card>
   );

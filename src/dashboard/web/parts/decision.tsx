@@ -8,22 +8,23 @@ import { Notice } from "./layout.tsx";
 
 interface Props {
   plan: Result;
-  onDecided?(result: Result): void;
+  onApproving?(applying: Promise<Result>): Promise<void>;
   /** For the person's own plan, which nobody needs a reason against. */
   onCancel?(): void;
 }
 
 /** A person's yes or no to a stored plan. */
-export function Decision({ plan, onDecided, onCancel }: Props) {
+export function Decision({ plan, onApproving, onCancel }: Props) {
   const { change = "", confirm = "", data } = plan;
   const { busy, error, start } = useTask();
   const [isRejecting, setRejecting] = useState(false);
 
-  async function approve() {
+  async function apply() {
     const result = await callTool("apply", { change, confirm }).finally(announceChange);
     if (!result.change) throw new Error(result.message);
-    onDecided?.(result);
+    return result;
   }
+  const approve = () => (onApproving ? onApproving(apply()) : apply());
   const reject = (values: FormData) =>
     rejectPlan(change, String(values.get("reason"))).finally(announceChange);
 
