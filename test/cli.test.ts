@@ -63,6 +63,29 @@ test("arguments may come by position, by flag, as pairs or as JSON", async () =>
   }
 });
 
+test("a pair needs no flag, and a query no quotes", async () => {
+  const { sim, env } = await setUp();
+  expect((await cliJson(["set_env", "shop", "log.level=a=b", "blog"], env)).outcome).toBe("ok");
+  for (const name of ["shop", "blog"]) expect(sim.env(sim.application(name), "log.level").value).toBe("a=b");
+
+  for (const args of ["uuid=blog", '{"uuid":"blog"}']) {
+    const plan = await cliJson(["write_operation", "coolify.delete_application", args], env);
+    expect(plan.confirm).toMatch(/^delete application blog/);
+  }
+  const { data } = await cliJson(["search_operations", "cancel", "a", "deployment"], env);
+  expect(rowsOf(data)[0].id).toBe("coolify.cancel_deployment");
+});
+
+test.each([
+  [["find", "--token=SECRET"], "error: unknown option '--token=…'\n"],
+  [["keys", "list", "--token=it's\nSECRET"], "error: unknown option '--token=…'\n"],
+  [["find", "-tSECRET"], "error: unknown option '-t…'\n"],
+  [["find", "--limt"], "error: unknown option '--limt'\n(Did you mean --limit?)\n"],
+  [["restart", "shop"], "error: unknown command 'restart'\n(Did you mean control restart?)\n"],
+])("the mistake in %j is named, and no value repeated", async (args, stderr) => {
+  expect(await cli(args, {})).toEqual({ code: 2, stdout: "", stderr });
+});
+
 test("a suggested command can be pasted into a shell", async () => {
   const { sim, env } = await setUp();
   const { stdout } = await cli(["set_env", "shop", "--set", "GREETING=it's $HOME; ok", "--dry-run"], env);

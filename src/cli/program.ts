@@ -25,6 +25,7 @@ import { addSetupCommands } from "./setup.ts";
 import { EXIT_USAGE, Shell } from "./shell.ts";
 import { hasTerminal, printJson } from "./terminal.ts";
 import { addToolCommand } from "./tool-command.ts";
+import { rewordUsageError } from "./usage-error.ts";
 
 interface JsonOption {
   json?: boolean;
@@ -53,6 +54,7 @@ function buildProgram(shell: Shell): Command {
     .description("Operate a self-hosted stack, from an MCP client or from here.")
     .version(VERSION)
     .enablePositionalOptions()
+    .configureOutput({ outputError: (text, write) => write(rewordUsageError(text)) })
     .exitOverride();
 
   program.commandsGroup("Setting up:");
@@ -106,12 +108,12 @@ function buildProgram(shell: Shell): Command {
     });
   program
     .command("demo")
-    .description("Run any command against a simulated stack. Alone, it gives a short tour.")
+    .description('Run any command against a simulated stack. Alone, a short tour; "demo up" keeps one stack.')
     .argument("[command...]")
     .passThroughOptions()
     .action(async (command: string[]) => {
       const { runDemo } = await import("./demo.ts");
-      shell.exitCode = await runDemo(command, (argv, env) => runCli(argv, env, "stackhand demo"));
+      shell.exitCode = await runDemo(command, shell.env, (argv, env) => runCli(argv, env, "stackhand demo"));
     });
   return program;
 }

@@ -15,6 +15,9 @@ const OUTCOME_STYLES: Record<Outcome, Style> = {
 /** A longer cell pushes its own row out, not the whole column. */
 const WIDEST_COLUMN = 70;
 
+/** Messages do not know that a demo's change is reached with `stackhand demo`. */
+const NAMED_IN_MESSAGES = /\bstackhand(?= (?:approve|reveal) )/g;
+
 /** A result for people. `program` is how they run Stackhand, for the commands that it suggests. */
 export function renderResult(result: Result, program: string): string {
   const { outcome, reason, message, change, data, total, cursor, unchecked = [], next = [] } = result;
@@ -37,7 +40,8 @@ export function renderResult(result: Result, program: string): string {
     ...next.map((call) => `${paint("dim", "next:")} ${printable(commandLineFor(program, call))}`),
   ]
     .filter(Boolean)
-    .join("\n");
+    .join("\n")
+    .replace(NAMED_IN_MESSAGES, program);
 }
 
 /** The fixes of findings, as commands that can be pasted. */

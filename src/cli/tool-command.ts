@@ -7,6 +7,7 @@ import { LOCAL_PERSON } from "../engine/caller.ts";
 import type { Tool } from "../tools/tool.ts";
 import { askAndApply } from "./approve.ts";
 import { flagFor } from "./command-line.ts";
+import { isPair, PAIRS_GO_TO, withMember } from "./pairs.ts";
 import { EXIT_USAGE, type Shell } from "./shell.ts";
 import { hasTerminal } from "./terminal.ts";
 
@@ -31,10 +32,10 @@ export function addToolCommand(program: Command, shell: Shell, tool: Tool): void
   const { properties = {} } = schemaOf(tool.args);
   for (const name of tool.positional) {
     const schema = properties[name] ?? {};
-    command.addArgument(
-      new Argument(`[${name}${schema.type === "array" ? "..." : ""}]`, helpFor(name, schema)),
-    );
+    const takesSeveral = schema.type === "array" || name === "query";
+    command.addArgument(new Argument(`[${name}${takesSeveral ? "..." : ""}]`, helpFor(name, schema)));
   }
+  if (properties.args) command.argument("[NAME=value...]", "the same as --args");
   const options = Object.entries(properties).map(([name, schema]) => {
     // Every argument has a flag, also under the name that the tool gives it.
     const spellings = [...new Set([flagFor(name), `--${name}`])].map((flag) => optionFor(flag, name, schema));
@@ -49,8 +50,8 @@ export function addToolCommand(program: Command, shell: Shell, tool: Tool): void
     const given = command.opts<Fields>();
     const args: Fields = {};
     for (const { name, schema, spellings } of options) {
-      const byPosition: unknown = command.processedArgs[tool.positional.indexOf(name)];
-      const values = [byPosition, ...spellings.map((option) => given[option.attributeName()])].flat();
+      const byFlag = spellings.map((option) => given[option.attributeName()]);
+      const values = [byPosition(command, tool, name), ...byFlag].flat();
       const value = combine(
         command,
         name,
@@ -61,6 +62,16 @@ export function addToolCommand(program: Command, shell: Shell, tool: Tool): void
     }
     await runTool(shell, tool, args, given.json === true);
   });
+}
+
+/** The words without a flag that belong to one argument. */
+function byPosition(command: Command, tool: Tool, name: string): unknown[] {
+  const words: unknown[] = [command.processedArgs[tool.positional.indexOf(name)] ?? []].flat();
+  if (name === "query") return words.length > 0 ? [words.join(" ")] : [];
+  const takesPairs = PAIRS_GO_TO[tool.name];
+  if (name !== takesPairs) return takesPairs ? words.filter((word) => !isPair(word)) : words;
+  // After an operation's id, any word is meant for its arguments, and may be JSON too.
+  return command.args.filter((word, index) => isPair(word) || (name === "args" && index > 0));
 }
 
 function helpFor(name: string, schema: Schema): string {
@@ -79,16 +90,18 @@ function optionFor(flag: string, name: string, schema: Schema): Option {
 function combine(command: Command, name: string, schema: Schema, values: unknown[]): unknown {
   if (values.length === 0) return undefined;
   if (schema.type === "object") {
-    return Object.fromEntries(values.flatMap((value) => entriesOf(command, name, String(value))));
+    return values.reduce<Fields>((fields, value) => withEntries(command, name, fields, String(value)), {});
   }
   if (values.length === 1) return values[0];
   if (schema.type === "array") return values;
   return command.error(`error: ${name} was given more than once`);
 }
 
-function entriesOf(command: Command, name: string, text: string): [string, unknown][] {
-  const [, key, value] = /^([^={\s][^=]*)=(.*)$/s.exec(text) ?? [];
-  if (key !== undefined) return [[key, value]];
+function withEntries(command: Command, name: string, fields: Fields, text: string): Fields {
+  const [, key, value = ""] = /^([^={\s][^=]*)=(.*)$/s.exec(text) ?? [];
+  // A variable's name may have a dot in it.
+  if (key !== undefined)
+    return name === "args" ? withMember(fields, key, value) : { ...fields, [key]: value };
   let parsed: unknown;
   try {
     parsed = JSON.parse(text);
@@ -96,7 +109,7 @@ function entriesOf(command: Command, name: string, text: string): [string, unkno
     // Not quoted in the message, since it may hold a secret.
   }
   return isFields(parsed)
-    ? Object.entries(parsed)
+    ? { ...fields, ...parsed }
     : command.error(`error: ${flagFor(name)} takes NAME=value or a JSON object`);
 }
 

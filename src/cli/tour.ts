@@ -45,7 +45,7 @@ export async function giveTour(env: Environment, cutPower: () => void): Promise<
     );
     await show("What does it all cost?", "ok", "report", { topic: "cost" });
     console.log(
-      `\nTry "stackhand demo get shop", give an agent "stackhand demo mcp", or see the dashboard with "stackhand demo serve".`,
+      `\nTry it yourself, or with an agent: "stackhand demo up" keeps this stack. "stackhand demo serve" shows the dashboard.`,
     );
     return asTold ? 0 : EXIT_ERROR;
   } finally {

@@ -1,0 +1,51 @@
+import { once } from "node:events";
+import { access, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { connect } from "node:net";
+import { dirname, join } from "node:path";
+import * as z from "zod";
+import { dataFolder } from "../config/paths.ts";
+import type { Environment } from "../config/types.ts";
+
+const WELCOME = `The stack is up, and the blog is down. Until Ctrl-C, demo commands in other terminals share it:
+
+  stackhand demo diagnose blog.example.com
+  stackhand demo mcp      # the command for an MCP client; with STACKHAND_CAPABILITY=write its agent has to ask
+  stackhand demo approve  # where that agent says "stackhand approve"
+  stackhand demo serve    # the dashboard`;
+
+/** The settings that reach a running demo, and a port that is open for as long as it runs. */
+const NOTE = z.object({
+  env: z.object({ STACKHAND_CONFIG: z.string(), STACKHAND_DATA_DIR: z.string() }).catchall(z.string()),
+  port: z.int(),
+});
+
+/** Not in the temporary folder, where another user could plant settings that run a command. */
+function notePath(userEnv: Environment): string {
+  return join(dataFolder(userEnv), "demo.json");
+}
+
+/** Lets other commands find this demo, until a signal ends it. */
+export async function keepDemo(userEnv: Environment, note: z.infer<typeof NOTE>): Promise<void> {
+  const path = notePath(userEnv);
+  const ended = new Promise((end) => process.once("SIGINT", end).once("SIGTERM", end).once("SIGHUP", end));
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  await writeFile(path, JSON.stringify(note), { mode: 0o600 });
+  console.log(WELCOME);
+  await ended;
+  await rm(path, { force: true });
+}
+
+/** The settings of the demo that is up, if there is one. */
+export async function findKeptDemo(userEnv: Environment): Promise<Environment | undefined> {
+  try {
+    const { env, port } = NOTE.parse(JSON.parse(await readFile(notePath(userEnv), "utf8")));
+    await access(env.STACKHAND_CONFIG);
+    const socket = connect(port, "127.0.0.1");
+    await once(socket, "connect");
+    socket.destroy();
+    return env;
+  } catch {
+    // There is no note, or its demo was killed before it could remove it.
+    return undefined;
+  }
+}
