@@ -86,6 +86,15 @@ test.each([
   expect(await cli(args, {})).toEqual({ code: 2, stdout: "", stderr });
 });
 
+test("the differences of several resources stand under their refs", async () => {
+  const { sim, env } = await setUp();
+  const { stdout } = await cli(["set_env", "shop", "api", "NODE_ENV=test", "--dry-run"], env);
+  const { uuid } = sim.application("shop");
+  expect(stdout).toContain(
+    `diff:\n  apps/application/${uuid}\n    - NODE_ENV: production\n    + NODE_ENV: test\n  apps/`,
+  );
+});
+
 test("a suggested command can be pasted into a shell", async () => {
   const { sim, env } = await setUp();
   const { stdout } = await cli(["set_env", "shop", "--set", "GREETING=it's $HOME; ok", "--dry-run"], env);

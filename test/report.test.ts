@@ -20,8 +20,8 @@ async function openDemo(settings = {}) {
     name,
     { ...connection, token: demo.env[tokenEnv], ...settings[name] },
   ]);
-  const { call } = openStack(Object.fromEntries(connections), { env: { STACKHAND_PROBES: "off" } });
-  return { ...demo.simulators, report: (topic, more) => call("report", { topic, ...more }) };
+  const { call, apply } = openStack(Object.fromEntries(connections), { env: { STACKHAND_PROBES: "off" } });
+  return { ...demo.simulators, call, apply, report: (topic, more) => call("report", { topic, ...more }) };
 }
 
 /** In whole units of 10^-16, so that the test shares no arithmetic with the product. */
@@ -201,6 +201,28 @@ test("backups tells none, failing and stale from current", async () => {
     "old-uploads": "none",
   });
   expect(unchecked.map(({ source }) => source)).toEqual(["cache", "analytics", "db-1, db-2"]);
+});
+
+test("the fix for a server's stale backup clears the finding", async () => {
+  const { report, call, apply, hetzner } = await openDemo();
+  hetzner.project.images.find(({ bound_to }) => bound_to === hetzner.server("web-2").id).created = daysAgo(4);
+  const fixOf = async () => byName((await report("backups")).data.findings, "fix")["web-2"];
+  const { tool, args } = await fixOf();
+  expect((await apply(await call(tool, args))).outcome).toBe("ok");
+  expect(await fixOf()).toBeUndefined();
+});
+
+test("a domain without a record is taken for a slip only if its own label is close", async () => {
+  const { call } = await openDemo();
+  const evidence = async (target) => rowsOf((await call("diagnose", { target })).data.findings)[0].evidence;
+  expect(await evidence("shpo.example.com")).toContain('Did you mean "shop.example.com"?');
+  expect(await evidence("crm.example.com")).toBe("The zone has no address for crm.example.com.");
+});
+
+test("sources that failed alike are merged, and keep their reason", async () => {
+  const { report } = await openDemo({ home: { deny: ["hub.list_app_backups"] } });
+  const denied = (await report("backups")).unchecked.filter(({ source }) => source.startsWith("home/"));
+  expect(denied.map(({ reason }) => reason)).toEqual(["capability"]);
 });
 
 test.each([

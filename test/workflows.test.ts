@@ -164,6 +164,52 @@ describe.each(WORKFLOWS)("$id", ({ id, args, sent }) => {
 });
 
 describe("stack.provision_server", () => {
+  test("says what each difference belongs to, and names the new server", async () => {
+    const world = await openWorld();
+    const named = ({ data }) =>
+      rowsOf(data.diff).flatMap(({ ref, operation, field }) => (field === "name" ? (ref ?? operation) : []));
+    const plan = await world.write("stack.provision_server", SERVER);
+    expect(named(plan)).toEqual([
+      "coolify.create_private_key",
+      "hetzner.create_ssh_key",
+      "hetzner.create_firewall",
+      "hetzner.create_server",
+    ]);
+    const result = await world.apply(plan);
+    const registered = `apps/coolify_server/${world.coolify.server("web-3").uuid}`;
+    expect(result.data.ref).toBe(registered);
+    expect(named(result)).toMatchObject({ 0: "coolify.create_private_key", 4: registered });
+  });
+
+  test("its undo does not say that the machine stays, as removing it from Coolify alone does", async () => {
+    const world = await openWorld();
+    const { change } = await world.run("stack.provision_server", SERVER);
+    const saysItStays = ({ data }) => data.warnings.join().includes("The machine is not deleted");
+    expect(saysItStays(await world.write("coolify.delete_server", { uuid: "web-3" }))).toBe(true);
+    const plan = await world.call("undo", { change });
+    expect([plan, await world.apply(plan)].map(saysItStays)).toEqual([false, false]);
+  });
+
+  test("its undo waits for the undo of what was launched on it", async () => {
+    const world = await openWorld();
+    const provisioned = await world.run("stack.provision_server", SERVER);
+    const launched = await world.run("stack.launch_app", { ...APP, server: "web-3" });
+    expect((await world.undo(provisioned)).message).toContain("or undo the change that made them");
+    expect((await world.undo(launched)).outcome).toBe("ok");
+    expect((await world.undo(provisioned)).outcome).toBe("ok");
+  });
+
+  test("and stack.launch_app are found with the arguments that most calls need", async () => {
+    const { call } = await openWorld();
+    const { args } = (await call("search_operations", { query: "stack.provision_server" })).data;
+    expect(args.properties.ssh_from.items.anyOf).toEqual([
+      { type: "string", format: "cidrv4" },
+      { type: "string", format: "cidrv6" },
+    ]);
+    const [launch] = rowsOf((await call("search_operations", { query: "launch an app with a domain" })).data);
+    expect(launch.args).toMatch(/domain\?.*, repository\?, image\?, server\?, database\?.*, variables\?/);
+  });
+
   test("shows the price of the server and its address, and no key", async () => {
     const world = await openWorld();
     const plan = await world.write("stack.provision_server", SERVER);

@@ -96,14 +96,15 @@ function renderTable({ columns, rows }: Table): string[] {
 }
 
 function renderDiff({ columns, rows }: Table): string[] {
-  return rows.flatMap((row) => {
-    const { ref, field, before, after } = Object.fromEntries(
-      columns.map((column, index) => [column, row[index]]),
-    );
-    const subject = [ref, field].map(cell).filter(Boolean).join(" ");
+  const records = rows.map((row) => Object.fromEntries(columns.map((column, index) => [column, row[index]])));
+  const subjects = records.map(({ ref, operation }) => cell(ref ?? operation));
+  return records.flatMap(({ field, before, after }, index) => {
+    const subject = subjects[index];
+    const indent = subject ? "  " : "";
     return [
-      ...(before === null ? [] : [paint("red", `- ${subject}: ${cell(before)}`)]),
-      ...(after === null ? [] : [paint("green", `+ ${subject}: ${cell(after)}`)]),
+      ...(subject && subject !== subjects[index - 1] ? [subject] : []),
+      ...(before === null ? [] : [paint("red", `${indent}- ${cell(field)}: ${cell(before)}`)]),
+      ...(after === null ? [] : [paint("green", `${indent}+ ${cell(field)}: ${cell(after)}`)]),
     ];
   });
 }

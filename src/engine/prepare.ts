@@ -27,6 +27,10 @@ export interface StepRequest extends SequenceCall, Pick<Step, "target"> {
   restores?: boolean;
   /** It undoes the caller's own change, which lowers its effect. */
   undoesOwn?: boolean;
+  /** Its inverse warns of leaving something behind, which the inverse of an earlier step removes. */
+  undoneQuietly?: boolean;
+  /** It is such an inverse, so its warnings would be untrue. */
+  quiet?: boolean;
 }
 
 /** Why a write that left has no clear answer. */
@@ -100,7 +104,7 @@ export async function prepareStep(
       showDifference(difference, request.restores && link.provider.isSecretField([difference.field], args)),
     ),
     dangers,
-    warnings: prepared.warnings ?? [],
+    warnings: request.quiet ? [] : (prepared.warnings ?? []),
     price,
     irreversible: operation.undo
       ? prepared.irreversible

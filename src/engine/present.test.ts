@@ -26,3 +26,17 @@ test("the diff of a failed step is shown as intended, not as done", async () => 
   expect(data.diff).toBeUndefined();
   expect(data.intended.rows).toEqual([["status", "exited", "running"]]);
 });
+
+test("a rotation that stops half way says how the rest get the same value", async () => {
+  const { call, apply, ref, variable } = await openDemoStack();
+  const rotate = (targets, KEY) => call("set_env", { targets, set: { KEY }, redeploy: true });
+  const { outcome, data } = await rotate(["shop", "admin", "blog"], "{{generate}}");
+  expect([outcome, data.ref]).toEqual(["failed", ref("admin")]);
+
+  const [, reference] = data.warnings.at(-1).match(/the same KEY, set it to (\S+)\. /);
+  const rest = await apply(await rotate(["blog"], reference));
+  expect(rest.outcome).toBe("ok");
+  expect(variable("blog", "KEY")).toMatch(/^[\da-f]{48}$/);
+  expect(variable("blog", "KEY")).toBe(variable("shop", "KEY"));
+  expect(rest.data.warnings.join()).not.toContain("skipped");
+});

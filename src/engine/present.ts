@@ -1,6 +1,7 @@
 import { type Fields, isError, type NextCall, type Result, toTable } from "../core/result.ts";
 import type { Change, Step } from "../store/change.ts";
 import { decidingStep, leftATrace, successorOf, summarise, whyNotUndoable } from "./outcome.ts";
+import { howToFinishRotation } from "./rotation.ts";
 import { howToRaise, type Scope } from "./scope.ts";
 import { showPrice } from "./spend.ts";
 import { wentWell } from "./verdict.ts";
@@ -38,6 +39,8 @@ export function presentChange(scope: Scope, change: Change): Result {
     undoable,
     data: {
       ...(change.steps.length === 1 ? { ref: change.steps[0]?.target } : { steps: stepTable(change.steps) }),
+      // Of several steps only one has its data shown, so say what that is about.
+      ...(deciding?.data && { ref: decidingStep(change)?.target }),
       ...deciding?.data,
       diff: diffTable(done, change.steps.length > 1),
       intended: diffTable(inDoubt, change.steps.length > 1),
@@ -45,6 +48,7 @@ export function presentChange(scope: Scope, change: Change): Result {
       warnings: listed([
         ...mayWarn.flatMap((step) => step.warnings),
         ...(generated.length > 0 ? [reveal] : []),
+        ...howToFinishRotation(change),
       ]),
       undoes: change.undoes,
       resumes: change.resumes,
@@ -123,10 +127,13 @@ function stepTable(steps: Step[]) {
 }
 
 function diffTable(steps: Step[], withTargets: boolean) {
-  const rows = steps.flatMap(({ target, diff }) =>
-    diff.map((difference) => ({ ref: withTargets ? target : undefined, ...difference })),
-  );
-  return rows.length > 0 ? toTable(rows) : undefined;
+  const rows: Fields[] = steps.flatMap(({ target, operation, diff }) => {
+    // What is not made yet has no ref, and neither has what belongs to no kind.
+    const subject = target ? { ref: target } : { operation };
+    return diff.map((difference) => ({ ...(withTargets && subject), ...difference }));
+  });
+  const subjects = ["ref", "operation"].filter((column) => rows.some((row) => row[column]));
+  return rows.length > 0 ? toTable(rows, [...subjects, "field", "before", "after"]) : undefined;
 }
 
 function distinct(texts: string[]): string[] {

@@ -148,6 +148,7 @@ function inversesOf({ link, operation, step, secrets }: Work): StepRequest[] {
     link,
     group: step.group,
     target: step.target,
+    quiet: secrets.request.undoneQuietly,
     foreseen: secrets.request.builtOn === "filled" ? emptied : undefined,
   }));
 }

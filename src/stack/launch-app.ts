@@ -15,23 +15,24 @@ import { type Placement, placementOf } from "./placement.ts";
 const text = z.string().min(1);
 const CACHES = ["redis", "keydb", "dragonfly"];
 
+// The most used come first, since a search shows only as many as fit its row.
 const ARGS = z.strictObject({
   name: text,
   repository: text.optional().describe("A Git URL. Give this or image"),
+  image: text.optional().describe("Such as ghcr.io/example/app:1.2"),
+  domain: text.optional(),
+  server: text.optional().describe("If Coolify has several"),
+  database: z.enum(["postgresql", "mysql", "mariadb", "mongodb", "clickhouse", ...CACHES]).optional(),
+  variables: z.record(z.string(), z.string()).meta({ secret: true }).optional(),
+  port: z.int().min(1).max(65535).optional().describe("The container's. By default 3000"),
   branch: text.optional().describe("By default main"),
   build_pack: z.enum(["nixpacks", "static", "dockerfile"]).optional().describe("By default nixpacks"),
   github_app: text.optional().describe("Its name, for a private repository"),
   deploy_key: text.optional().describe("Its name, for a private repository"),
-  image: text.optional().describe("Such as ghcr.io/example/app:1.2"),
-  port: z.int().min(1).max(65535).optional().describe("The container's. By default 3000"),
-  domain: text.optional(),
   address: z.union([z.ipv4(), z.ipv6()]).optional().describe("For the domain's record, if not the server's"),
-  database: z.enum(["postgresql", "mysql", "mariadb", "mongodb", "clickhouse", ...CACHES]).optional(),
   database_variable: text.optional().describe("By default DATABASE_URL, or REDIS_URL for a cache"),
-  variables: z.record(z.string(), z.string()).meta({ secret: true }).optional(),
   project: text.optional().describe("Made if there is none. By default the application's name"),
   environment: text.optional().describe("If the project has several"),
-  server: text.optional().describe("If Coolify has several"),
   coolify: text.optional().describe("The connection, if there are several"),
 });
 type Args = z.infer<typeof ARGS>;

@@ -18,7 +18,7 @@ export const provisionServer = defineWorkflow({
   args: z.strictObject({
     name: z.hostname().max(63),
     server_type: name.describe("hetzner.get_pricing lists them"),
-    location: name,
+    location: name.describe("Such as fsn1"),
     image: name.optional().describe("By default ubuntu-24.04"),
     ssh_keys: z.array(name).optional().describe("Stored keys that may log in besides Coolify's"),
     ssh_from: z
@@ -92,6 +92,7 @@ export const provisionServer = defineWorkflow({
         ],
         sole: { kind: "coolify_server", name },
         foreseen: { title: `connect server "${name}" to Coolify` },
+        undoneQuietly: true,
       },
       {
         link: platform,

@@ -88,9 +88,12 @@ function chooseSources(all: Source[], kind: string | undefined): Source[] {
   const chosen = all.filter((source) => (kind ? source.kind.kind === kind : !source.kind.secondary));
   if (chosen.length > 0 || !kind) return chosen;
   const kinds = [...new Set(all.map((source) => source.kind.kind))];
+  const singular = kind.replace(/s$/, "");
+  const unabridged = kinds.filter((each) => each.startsWith(singular));
+  const hint = didYouMean(singular, unabridged) || didYouMean(kind, kinds);
   throw new Problem(
     "invalid_arguments",
-    `There is no kind "${kind}" here.${didYouMean(kind, kinds)} Kinds: ${kinds.join(", ")}.`,
+    `There is no kind "${kind}" here.${hint} Kinds: ${kinds.join(", ")}.`,
   );
 }
 

@@ -204,3 +204,8 @@ describe("operations", () => {
     });
   });
 });
+
+test.each(["app", "apps"])("the kind %s is taken for a short form of application", async (kind) => {
+  const { call } = await openDemoStack();
+  expect((await call("find", { kind })).message).toContain('Did you mean "application"?');
+});

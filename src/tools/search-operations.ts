@@ -1,13 +1,14 @@
 import * as z from "zod";
 import type { Operation } from "../catalog/operation.ts";
-import { schemaOf } from "../catalog/schema.ts";
+import { type Schema, schemaOf } from "../catalog/schema.ts";
 import { EFFECTS } from "../core/capability.ts";
-import { toTable } from "../core/result.ts";
+import { isFields, toTable } from "../core/result.ts";
 import type { StackOperation } from "../stack/operation.ts";
 import { catalogOf } from "./searchable.ts";
 import { defineTool, text } from "./tool.ts";
 
 const DEFAULT_LIMIT = 5;
+const KNOWN_FORMATS = new Set<unknown>(["ipv4", "ipv6", "cidrv4", "cidrv6", "hostname", "email", "uuid"]);
 
 export const searchOperations = defineTool({
   name: "search_operations",
@@ -35,7 +36,7 @@ export const searchOperations = defineTool({
         details,
         method,
         path,
-        args: schemaOf(args),
+        args: exact.foreign ? schemaOf(args) : withoutFormatPatterns(schemaOf(args)),
         unavailable: unavailable.get(id),
       };
       return { outcome: "ok", message: noticeFor([exact]), data };
@@ -66,6 +67,13 @@ export const searchOperations = defineTool({
     };
   },
 });
+
+/** The pattern of a well-known format says nothing more, and takes hundreds of tokens. */
+function withoutFormatPatterns(schema: Schema): unknown {
+  return JSON.parse(JSON.stringify(schema), (_, value: unknown) =>
+    isFields(value) && KNOWN_FORMATS.has(value.format) ? { ...value, pattern: undefined } : value,
+  );
+}
 
 function noticeFor(operations: (Operation | StackOperation)[]): string | undefined {
   return operations.some(({ foreign }) => foreign)

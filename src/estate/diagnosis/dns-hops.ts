@@ -1,4 +1,4 @@
-import { didYouMean } from "../../core/nearest.ts";
+import { didYouMean, nearest } from "../../core/nearest.ts";
 import type { NextCall } from "../../core/result.ts";
 import { familyOf, isPublic } from "../addresses.ts";
 import { hasOtherUse, zoneOf } from "../dns.ts";
@@ -45,10 +45,16 @@ export async function checkDns(trail: Trail, site: Site): Promise<Entry[]> {
   return sound;
 }
 
+/** By the first label, since all names of a zone look alike in the rest. */
+function lookalikes(domain: string, others: Iterable<string>): string[] {
+  const labelOf = (name: string) => name.split(".", 1).join();
+  return [...others].filter((other) => nearest(labelOf(domain), [labelOf(other)]).length > 0);
+}
+
 async function reportMissing(trail: Trail, site: Site): Promise<void> {
   const { domain, resolution, serving } = site;
   const alias = resolution.name === domain ? "" : `, to which ${domain} leads`;
-  const hint = serving.length > 0 ? "" : didYouMean(domain, trail.estate.servedDomains());
+  const hint = serving.length > 0 ? "" : didYouMean(domain, lookalikes(domain, trail.estate.servedDomains()));
   trail.find({
     hop: "record",
     ref: resolution.zone?.ref ?? domain,

@@ -72,8 +72,15 @@ export function pathOf(trails: Trail[], findings: Finding[]) {
 
 /** Says each reason once, for all that it holds for. */
 export function mergeUnchecked(entries: Unchecked[]): Unchecked[] {
-  const sources = new Map<string, Set<string>>();
-  for (const { source, message } of entries)
-    sources.set(message, (sources.get(message) ?? new Set()).add(source));
-  return [...sources].map(([message, names]) => ({ source: someOf([...names].sort()), message }));
+  const merged = new Map<string, { first: Unchecked; sources: Set<string> }>();
+  for (const entry of entries) {
+    const key = `${entry.reason} ${entry.message}`;
+    const same = merged.get(key) ?? { first: entry, sources: new Set() };
+    same.sources.add(entry.source);
+    merged.set(key, same);
+  }
+  return [...merged.values()].map(({ first, sources }) => ({
+    ...first,
+    source: someOf([...sources].sort()),
+  }));
 }

@@ -59,7 +59,9 @@ async function serverBackups(context: Context, server: Resource): Promise<Backup
     const fix = writeCall({ operation: "hetzner.enable_server_backup", args: { id: ref } });
     return { state: "none", detail: "Daily backups are off.", fix };
   }
-  return judgeBackups(await takenOf(context, "image", server), DAY_MS, controlCall(ref, "backup"));
+  // Not `control`, whose backup of a server is a snapshot.
+  const fix = writeCall({ operation: "hetzner.create_server_image", args: { id: ref, type: "backup" } });
+  return judgeBackups(await takenOf(context, "image", server), DAY_MS, fix);
 }
 
 async function boxBackups(context: Context, box: Resource): Promise<BackupState> {

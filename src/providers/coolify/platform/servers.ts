@@ -110,7 +110,7 @@ const deleteServer = remove(servers, {
     if (names && !args.force) {
       throw new Problem(
         "conflict",
-        `"${row.name}" still holds ${names}. Delete those first, or pass force to delete them with their volumes.`,
+        `"${row.name}" still holds ${names}. Delete those first, or undo the change that made them. With force, coolify.delete_server deletes them and their volumes.`,
       );
     }
     return {

@@ -58,7 +58,9 @@ export const firewallOperations = [
     assess: ({ applied_to }) => ({
       warnings:
         applied_to.length > 0
-          ? ["Hetzner refuses this until hetzner.remove_firewall_from_resources has run."]
+          ? [
+              "Hetzner refuses this while the firewall is applied. Deleting its servers first frees it, as does hetzner.remove_firewall_from_resources.",
+            ]
           : [],
     }),
   }),
