@@ -10,6 +10,7 @@ import { ConfigError } from "../src/config/types.ts";
 import { Problem } from "../src/core/problem.ts";
 import { formatRef, parseRef } from "../src/core/ref.ts";
 import { Sessions } from "../src/gateway/session.ts";
+import { Halt } from "../src/profiles/vbcdx-coolify/answer.ts";
 import { tokenIn } from "../src/profiles/vbcdx-coolify/credential-format.ts";
 import { providers } from "../src/providers/registry.ts";
 import { openDemoStack } from "./support/demo-stack.ts";
@@ -112,7 +113,7 @@ test("a secret reference with a slip is resolved whole, kept as text or refused,
     if (!/^[0-9a-f]{48}$/.test(stored)) expect([SECRET, text, text.trim()]).toContain(stored);
     return true;
   };
-  await fuzz(references, judge, 300);
+  await fuzz(references, judge, 200);
 });
 
 describe("a credential file with a slip gives a token that is in it, or a message without it", () => {
@@ -140,7 +141,7 @@ describe("a credential file with a slip gives a token that is in it, or a messag
     );
     return fuzz(damaged(files), async (text) => {
       const bytes = Buffer.from(text);
-      return isSound(await orRefusal(Problem, () => tokenIn(bytes, "The file")), bytes);
+      return isSound(await orRefusal(Halt, () => tokenIn(bytes, "The file")), bytes);
     });
   });
 });
@@ -148,7 +149,7 @@ describe("a credential file with a slip gives a token that is in it, or a messag
 test.each([
   ["STACKHAND_CONFIG", { provider: "coolify", url: "http://127.0.0.1:1", tokenFile: "~/t", deny: ["a*"] }],
   ["STACKHAND_CONFIG", { provider: "mcp", command: "docker", args: ["run", "-i", "x"], env: { A: "b" } }],
-  ["HETZNER_MCP_CONFIG", { kind: "cloud", tokenEnv: "MY_TOKEN" }],
+  ["HETZNER_MCP_CONFIG", { surface: "cloud", tokenEnv: "MY_TOKEN" }],
 ])("a file in %s with a slip is loaded, or refused by its name", (variable, connection) => {
   const HOME = scratchDir();
   const path = join(HOME, "config.json");

@@ -62,8 +62,21 @@ export interface Provider {
 /** The tools that only some providers can serve. */
 export type ProviderTool = "logs" | "control" | "deploy" | "set_env" | "expose";
 
+/** What a person is told in order to connect it. */
+export interface Guide {
+  title: string;
+  /** Of an address. */
+  example?: string;
+  /** The question for its credential, with where to get one. */
+  token?: string;
+  /** Those that make a connection without a config file. */
+  variables?: string;
+}
+
 /** The part of a provider that start-up needs. It must import nothing heavy: the rest comes with `load`. */
 export interface ProviderEntry extends ProviderSettings {
+  /** `init` offers the providers that have one. */
+  guide?: Guide;
   tools: ProviderTool[];
   /** With a connection, only what that connection reaches. */
   load(connection?: Connection): Promise<Provider>;

@@ -24,37 +24,6 @@ export interface InitFlags {
   json?: boolean;
 }
 
-interface Guide {
-  title: string;
-  example?: string;
-  /** The question for its credential, with where to get one. */
-  token?: string;
-}
-
-const GUIDES: Record<string, Guide> = {
-  coolify: {
-    title: "Coolify",
-    example: "https://coolify.example.com",
-    token: "API token (from Keys & Tokens; API access must be on in the settings)",
-  },
-  hetzner: {
-    title: "Hetzner Cloud, DNS and Storage Boxes",
-    token: "API token (from the project's Security page)",
-  },
-  robot: { title: "Hetzner Robot (dedicated servers)", token: "Password of the webservice user" },
-  caddyui: {
-    title: "CaddyUI",
-    example: "https://caddyui.example.com",
-    token: "API token (from /api-tokens)",
-  },
-  caddy: { title: "Caddy's admin API", example: "http://127.0.0.1:2019 or unix//run/caddy/admin.sock" },
-  hub: {
-    title: "Companion Hub",
-    example: "http://192.168.1.20:5002",
-    token: "API key (from Settings > Security)",
-  },
-};
-
 export const CAPABILITY_CHOICES: [Capability, string][] = [
   ["read", "read: look, and change nothing"],
   ["write", "write: also deploy, restart and edit; deleting and spending wait for your approval"],
@@ -75,7 +44,7 @@ export async function askDraft(
     earlier?.provider ?? flags.provider ?? (mayAsk ? undefined : need("--provider")),
   );
   const provider = entry.name;
-  const guide = GUIDES[provider];
+  const { guide } = entry;
   const name = earlier?.name ?? (await chooseName(setup, provider, flags.name, mayAsk && !flags.yes));
   const known = earlier ?? setup.config.connections.find((each) => each.name === name && !each.socketPath);
 
@@ -98,7 +67,9 @@ export async function askDraft(
 }
 
 async function chooseProvider(given: string | undefined): Promise<ProviderEntry> {
-  const choices = Object.entries(GUIDES).map(([name, { title }]): [string, string] => [name, title]);
+  const choices = providers.flatMap(({ name, guide }): [string, string][] =>
+    guide ? [[name, guide.title]] : [],
+  );
   const chosen = given ?? (await askChoice("What do you want to connect?", choices));
   const entry = providers.find(({ name }) => name === chosen);
   if (!entry) throw new Error(`No provider "${chosen}" is registered`);

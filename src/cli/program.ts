@@ -48,7 +48,7 @@ export async function runCli(argv: string[], env: Environment, name = "stackhand
   return shell.exitCode;
 }
 
-function buildProgram(shell: Shell): Command {
+export function buildProgram(shell: Shell): Command {
   const program = new Command(shell.program)
     .description("Operate a self-hosted stack, from an MCP client or from here.")
     .version(VERSION)

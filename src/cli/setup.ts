@@ -26,7 +26,7 @@ export function addSetupCommands(program: Command, shell: Shell): void {
       "The demo leaves your settings and clients alone. Run this without demo.",
     );
   };
-  const kinds = providers.filter(({ bridges }) => !bridges).map(({ name }) => name);
+  const kinds = providers.filter(({ guide }) => guide).map(({ name }) => name);
 
   program
     .command("init")

@@ -22,16 +22,16 @@ export function isOffered(engine: Engine, caller: Caller, tool: Needs): boolean 
   );
 }
 
-export function howToConfigure({ config }: Engine, { reach }: Caller): string {
+export function howToConfigure({ config, providers }: Engine, { reach }: Caller): string {
   if (config.connections.length > 0) {
     const fix = reach?.connections
       ? " A person can change this key's connections with: stackhand keys set"
       : "";
     return `No connection is within this caller's reach. One with "tokenFrom" is served only at /mcp/<connection>.${fix}`;
   }
+  const variables = providers.flatMap(({ guide }) => guide?.variables ?? []).join(", or ");
   return (
-    "No connection is configured. A person must run stackhand init, or set COOLIFY_URL and COOLIFY_TOKEN, HETZNER_TOKEN, " +
-    "HETZNER_ROBOT_USER and HETZNER_ROBOT_PASSWORD, CADDYUI_URL and CADDYUI_TOKEN, CADDY_ADMIN_URL, or " +
-    `HUB_MCP_URL and HUB_MCP_API_KEY in this server's environment, or list connections in ${config.path}, and restart Stackhand.`
+    `No connection is configured. A person must run stackhand init, or set ${variables} in this server's ` +
+    `environment, or list connections in ${config.path}, and restart Stackhand.`
   );
 }

@@ -37,8 +37,8 @@ export function openStack(connections, options) {
   return openStackIn(configure(connections, options));
 }
 
-export function openStackIn(env) {
-  const engine = new Engine(loadConfig(env, providers), providers);
+export function openStackIn(env, entries = providers) {
+  const engine = new Engine(loadConfig(env, entries), entries);
   onTestFinished(() => engine.close());
 
   const call = async (tool, args = {}, request = {}) =>

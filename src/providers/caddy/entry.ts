@@ -5,6 +5,11 @@ export const caddy: ProviderEntry = {
   apiPath: "",
   needsCredential: false,
   acceptsSocket: true,
+  guide: {
+    title: "Caddy's admin API",
+    example: "http://127.0.0.1:2019 or unix//run/caddy/admin.sock",
+    variables: "CADDY_ADMIN_URL",
+  },
   tools: ["expose"],
   fromEnvironment: ({ CADDY_ADMIN_URL: url }) =>
     url ? [{ name: "caddy", url, urlVariable: "CADDY_ADMIN_URL" }] : [],

@@ -6,6 +6,12 @@ export const caddyui: ProviderEntry = {
   apiPath: "",
   needsCredential: true,
   acceptsSocket: false,
+  guide: {
+    title: "CaddyUI",
+    example: "https://caddyui.example.com",
+    token: "API token (from /api-tokens)",
+    variables: "CADDYUI_URL and CADDYUI_TOKEN",
+  },
   tools: ["control", "expose"],
   // Clients strip variables named like secrets, so a missing token fails the first call rather than start-up.
   fromEnvironment: ({ CADDYUI_URL: url }) =>

@@ -6,6 +6,12 @@ export const coolify: ProviderEntry = {
   apiPath: "/api/v1",
   needsCredential: true,
   acceptsSocket: false,
+  guide: {
+    title: "Coolify",
+    example: "https://coolify.example.com",
+    token: "API token (from Keys & Tokens; API access must be on in the settings)",
+    variables: "COOLIFY_URL and COOLIFY_TOKEN",
+  },
   tools: ["logs", "control", "deploy", "set_env", "expose"],
   fromEnvironment,
   load: async () => (await import("./provider.ts")).provider,

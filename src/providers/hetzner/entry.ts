@@ -11,6 +11,11 @@ export const hetzner: ProviderEntry = {
   },
   needsCredential: true,
   acceptsSocket: false,
+  guide: {
+    title: "Hetzner Cloud, DNS and Storage Boxes",
+    token: "API token (from the project's Security page)",
+    variables: "HETZNER_TOKEN",
+  },
   tools: ["control"],
   fromEnvironment,
   load: async (connection) => (await import("./provider.ts")).providerFor(connection?.onlySurface),

@@ -5,6 +5,12 @@ export const hub: ProviderEntry = {
   apiPath: "/api/mcp",
   needsCredential: true,
   acceptsSocket: false,
+  guide: {
+    title: "Companion Hub",
+    example: "http://192.168.1.20:5002",
+    token: "API key (from Settings > Security)",
+    variables: "HUB_MCP_URL and HUB_MCP_API_KEY",
+  },
   tools: ["logs", "control", "set_env"],
   // Clients strip variables named like secrets, so a missing key fails the first call rather than start-up.
   fromEnvironment: ({ HUB_MCP_URL: url }) =>

@@ -8,6 +8,11 @@ export const robot: ProviderEntry = {
   needsCredential: true,
   needsUser: true,
   acceptsSocket: false,
+  guide: {
+    title: "Hetzner Robot (dedicated servers)",
+    token: "Password of the webservice user",
+    variables: "HETZNER_ROBOT_USER and HETZNER_ROBOT_PASSWORD",
+  },
   tools: ["control"],
   fromEnvironment,
   load: async () => (await import("./provider.ts")).provider,

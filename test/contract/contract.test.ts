@@ -1,0 +1,102 @@
+import { existsSync, readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { bridgeSchema, connectionSchema, fileSchema } from "../../src/config/schema.ts";
+import { tools } from "../../src/tools/registry.ts";
+import { openDemoGateway } from "../support/gateway.ts";
+import { commands, operations, wordsOf } from "./surface.ts";
+
+/** What a program that was written against `recorded` would stumble over. */
+function breaks(recorded, current) {
+  const now = new Map(current);
+  return recorded.flatMap(([name, words]) => {
+    const present = now.get(name);
+    if (!present) return `${name} is gone`;
+    const lost = words.filter((word) => !word.startsWith("!") && !present.includes(word));
+    const demanded = present.filter((word) => word.startsWith("!") && !words.includes(word));
+    return [
+      ...lost.map((word) => `${name} lost ${word}`),
+      ...demanded.map((word) => `${name} demands ${word}`),
+    ];
+  });
+}
+
+/** `npm run reference` records what was added. It cannot record a break, since that fails first. */
+async function expectKept(file, current) {
+  const path = new URL(file, import.meta.url);
+  const lines = existsSync(path) ? readFileSync(path, "utf8").split(/\r?\n/).filter(Boolean) : [];
+  const recorded = lines
+    .map((line) => line.split(" | "))
+    .map(([name, words]) => [name, words?.split(" ") ?? []]);
+  expect(breaks(recorded, current)).toEqual([]);
+  const printed = current.map(
+    ([name, words]) => `${words.length > 0 ? `${name} | ${words.join(" ")}` : name}\n`,
+  );
+  await expect(printed.sort().join("")).toMatchFileSnapshot(file);
+}
+
+test("adding is no break, while removing and demanding are", () => {
+  const recorded = [["find", ["query", "kind", "!kind"]]];
+  expect(
+    breaks(recorded, [
+      ["find", ["query", "kind", "limit"]],
+      ["get", ["!target"]],
+    ]),
+  ).toEqual([]);
+  expect(breaks(recorded, [["find", ["kind", "!limit"]]])).toEqual([
+    "find lost query",
+    "find demands !limit",
+  ]);
+  expect(breaks(recorded, [])).toEqual(["find is gone"]);
+});
+
+describe("programs keep working with the", () => {
+  test("tools", () =>
+    expectKept(
+      "tools.snap",
+      tools.map(({ name, args }) => [name, wordsOf(args)]),
+    ));
+
+  test("operations", () =>
+    expectKept(
+      "operations.snap",
+      operations.map(({ id, args }) => [id, wordsOf(args)]),
+    ));
+
+  test("commands", () => {
+    const wordsFor = (command) => [
+      ...command.aliases().map((alias) => `alias=${alias}`),
+      ...command.registeredArguments.flatMap((argument, index) => {
+        const word = `${index + 1}:${argument.name()}`;
+        return argument.required ? [`!${word}`, word] : word;
+      }),
+      ...command.options.flatMap(({ long, mandatory, argChoices = [] }) => [
+        ...(mandatory ? [`!${long}`] : []),
+        long,
+        ...argChoices.map((choice) => `${long}=${choice}`),
+      ]),
+    ];
+    return expectKept(
+      "commands.snap",
+      commands.map(({ name, command }) => [name, wordsFor(command)]),
+    );
+  });
+
+  test("settings", () => {
+    const sections = Object.entries({ file: fileSchema, connection: connectionSchema, bridge: bridgeSchema });
+    return expectKept(
+      "settings.snap",
+      sections.map(([name, schema]) => [name, wordsOf(schema)]),
+    );
+  });
+
+  test("routes", async () => {
+    const { routes } = (await openDemoGateway()).gateway.app;
+    // The pages' own routes and files may change with them.
+    const promised = routes.filter(({ path }) => !/\*|^\/api\/dashboard|\.\w+$/.test(path));
+    const names = new Set(promised.map(({ method, path }) => `${method} ${path}`));
+    await expectKept(
+      "routes.snap",
+      [...names].map((name) => [name, []]),
+    );
+  });
+});
