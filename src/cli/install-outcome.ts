@@ -1,4 +1,5 @@
 import type { Finding } from "../catalog/checkup.ts";
+import { counted } from "../core/counted.ts";
 import { type Result, toTable } from "../core/result.ts";
 import { renderCheck } from "./doctor.ts";
 import type { Approval, Report } from "./install-review.ts";
@@ -13,15 +14,14 @@ export interface Outcome {
 
 export function resultOf({ reports, findings, idle }: Outcome, { dryRun }: Approval): Result {
   const count = (result: Report["result"]) => reports.filter((report) => report.result === result).length;
-  const files = (number: number) => (number === 1 ? "1 file" : `${number} files`);
   const [written, waiting, faulty] = [count("written"), count("not written"), count("left alone")];
   const sentences = [
     written > 0
-      ? `Changed ${files(written)}. Restart the client to see it.`
+      ? `Changed ${counted(written, "file")}. Restart the client to see it.`
       : "No client's file was changed.",
     reports.length === 0 && idle,
     waiting > 0 && !dryRun && "Without a terminal to ask at, add --yes.",
-    faulty > 0 && `Left ${files(faulty)} alone.`,
+    faulty > 0 && `Left ${counted(faulty, "file")} alone.`,
   ];
   const data = {
     clients: toTable(reports.map(({ entry, reason, ...shown }) => shown)),

@@ -1,3 +1,4 @@
+import { groupBy } from "../core/collections.ts";
 import { hasReason, Problem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
 import type { Change } from "../store/change.ts";
@@ -128,12 +129,7 @@ async function requireAsLeft(scope: Scope, { link, operation, step, secrets }: W
 }
 
 function groupsOf(works: Work[]): Work[][] {
-  const groups = new Map<string | Work, Work[]>();
-  for (const work of works) {
-    const key = work.step.group ?? work;
-    groups.set(key, [...(groups.get(key) ?? []), work]);
-  }
-  return [...groups.values()];
+  return [...groupBy(works, (work) => [work.step.group ?? work]).values()];
 }
 
 function inversesOf({ link, operation, step, secrets }: Work): StepRequest[] {

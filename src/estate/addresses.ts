@@ -12,7 +12,9 @@ export class AddressIndex<Item> {
     const bits = Number(prefix ?? (isIP(ip) === 4 ? 32 : 128));
     this.prefixes.add(bits);
     const key = keyOf(ip, bits);
-    this.items.set(key, [...(this.items.get(key) ?? []), item]);
+    const items = this.items.get(key) ?? [];
+    items.push(item);
+    this.items.set(key, items);
   }
 
   at(ip: string): Item[] {

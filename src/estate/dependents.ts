@@ -1,7 +1,8 @@
 import type { Part } from "../catalog/estate.ts";
+import { counted } from "../core/counted.ts";
 import type { Estate } from "./graph.ts";
 import { Inquiry } from "./inquiry.ts";
-import { counted, type Node, playing, someOf } from "./node.ts";
+import { type Node, playing, someOf } from "./node.ts";
 
 const NOUNS: [Part, string][] = [
   ["server", "server"],

@@ -1,4 +1,5 @@
 import type { Part } from "../catalog/estate.ts";
+import { groupBy } from "../core/collections.ts";
 import type { EstateMap, MapState, Place, Tier } from "../core/estate-map.ts";
 import { sweepTrails } from "./diagnosis/diagnosis.ts";
 import { type Finding, mergeUnchecked, rankFindings } from "./diagnosis/findings.ts";
@@ -20,11 +21,7 @@ const TIERS: Partial<Record<Part, Tier>> = {
 export async function mapEstate(estate: Estate): Promise<EstateMap> {
   const trails = await sweepTrails(estate);
   const findings = rankFindings(trails);
-  const findingsAt = new Map<string, Finding[]>();
-  for (const finding of findings) {
-    for (const id of new Set([finding.ref, ...finding.domains]))
-      findingsAt.set(id, [...(findingsAt.get(id) ?? []), finding]);
-  }
+  const findingsAt = groupBy(findings, ({ ref, domains }) => [...new Set([ref, ...domains])]);
 
   const broken = estate.nodes.filter(
     (node) => tierOf(node) && stateOf(findingsAt.get(node.ref)) === "broken",

@@ -40,10 +40,6 @@ export function sentence(text: string): string {
   return plain.charAt(0).toUpperCase() + plain.slice(1);
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 export function recordsOf(table: unknown): Fields[] {
   if (!isTable(table)) return [];
   return table.rows.map((row) => Object.fromEntries(table.columns.map((name, index) => [name, row[index]])));

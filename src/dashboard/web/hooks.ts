@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { messageOf } from "../../core/problem.ts";
 import { news } from "./api.ts";
 
 export interface Loading<Value> {
@@ -6,10 +7,6 @@ export interface Loading<Value> {
   error?: string;
   busy: boolean;
   reload(): void;
-}
-
-function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }
 
 export function useEvent(target: EventTarget, type: string, listener: () => void): void {

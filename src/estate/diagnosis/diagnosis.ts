@@ -1,7 +1,8 @@
+import { counted } from "../../core/counted.ts";
 import { type Result, toTable } from "../../core/result.ts";
 import type { Estate } from "../graph.ts";
 import { Inquiry } from "../inquiry.ts";
-import { counted, type Node, playing, someOf } from "../node.ts";
+import { type Node, playing, someOf } from "../node.ts";
 import { type Finding, mergeUnchecked, pathOf, rankFindings } from "./findings.ts";
 import { type Asked, isStopped } from "./site.ts";
 import { sightingOf, traceDomain, traceNode } from "./trace.ts";

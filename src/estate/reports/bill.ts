@@ -1,10 +1,11 @@
 import Big from "big.js";
+import { groupBy } from "../../core/collections.ts";
 import { type Amount, sum } from "../../core/price.ts";
 import type { Unchecked } from "../../core/result.ts";
 import { isPublic } from "../addresses.ts";
 import type { Estate } from "../graph.ts";
 import { type Holder, type Node, playing } from "../node.ts";
-import { failureOf, groupBy } from "./report.ts";
+import { failureOf } from "./report.ts";
 
 /** What one resource costs a month. */
 export interface Charge extends Amount {

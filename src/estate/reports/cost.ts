@@ -1,6 +1,7 @@
+import { counted } from "../../core/counted.ts";
 import { type Fields, toTable } from "../../core/result.ts";
 import type { Estate } from "../graph.ts";
-import { counted, type Node, playing } from "../node.ts";
+import { type Node, playing } from "../node.ts";
 import { type Charge, dearestFirst, readBill, totalsBy, totalsOf } from "./bill.ts";
 import type { Report } from "./report.ts";
 

@@ -1,13 +1,14 @@
 import { dangerousServiceOn, dangerousServicesIn } from "../../catalog/dangerous-ports.ts";
 import { isLocal } from "../../catalog/proxy/addresses.ts";
 import { DAY_MS } from "../../catalog/upkeep.ts";
+import { counted } from "../../core/counted.ts";
 import { toTable, type Unchecked } from "../../core/result.ts";
 import { isEveryone, isPublic, splitEndpoint } from "../addresses.ts";
 import { openSite } from "../diagnosis/site.ts";
 import { type Filter, filterOf, sourcesFor } from "../firewalls.ts";
 import type { Estate } from "../graph.ts";
 import { Inquiry } from "../inquiry.ts";
-import { counted, type Node, playing, someOf } from "../node.ts";
+import { type Node, playing, someOf } from "../node.ts";
 import type { Report } from "./report.ts";
 
 const RISKS = ["high", "medium", "low"] as const;

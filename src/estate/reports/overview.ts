@@ -1,8 +1,10 @@
+import { groupBy } from "../../core/collections.ts";
+import { counted } from "../../core/counted.ts";
 import { toTable } from "../../core/result.ts";
 import type { Estate } from "../graph.ts";
-import { counted, faultsOf, type Node } from "../node.ts";
+import { faultsOf, type Node } from "../node.ts";
 import { readBill, totalsOf } from "./bill.ts";
-import { groupBy, type Report } from "./report.ts";
+import type { Report } from "./report.ts";
 
 const MOST_FAULTS = 10;
 

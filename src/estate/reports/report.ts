@@ -13,15 +13,3 @@ export function failureOf(source: string, error: unknown): Unchecked {
   const { reason, message } = toProblem(error);
   return { source, reason, message };
 }
-
-export function groupBy<Item, Key>(items: Item[], keysOf: (item: Item) => Key[]): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    for (const key of keysOf(item)) {
-      const group = groups.get(key) ?? [];
-      group.push(item);
-      groups.set(key, group);
-    }
-  }
-  return groups;
-}

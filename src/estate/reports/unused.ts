@@ -1,3 +1,4 @@
+import { counted } from "../../core/counted.ts";
 import { sum } from "../../core/price.ts";
 import { toTable, type Unchecked } from "../../core/result.ts";
 import { isPublic, splitEndpoint } from "../addresses.ts";
@@ -5,7 +6,7 @@ import { isSilent } from "../diagnosis/site.ts";
 import { hasOtherUse, resolveInZones } from "../dns.ts";
 import type { Estate } from "../graph.ts";
 import { Inquiry } from "../inquiry.ts";
-import { counted, type Node, playing } from "../node.ts";
+import { type Node, playing } from "../node.ts";
 import { dearestFirst, readBill, totalsOf } from "./bill.ts";
 import { failureOf, type Report, upkeepOf } from "./report.ts";
 

@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Context } from "../../catalog/context.ts";
 import { dialsOf } from "../../catalog/proxy/handlers.ts";
 import { objectsIn, valueAt } from "../../catalog/proxy/json.ts";
+import { groupBy } from "../../core/collections.ts";
 import type { Fields } from "../../core/result.ts";
 import { readMetrics } from "./metrics.ts";
 import { type Site, sitesOf, upstreamsOf } from "./sites.ts";
@@ -74,16 +75,4 @@ function checksActively(proxy: Fields): boolean {
 
 function checksPassively(proxy: Fields): boolean {
   return Boolean(valueAt(proxy, ["health_checks", "passive", "fail_duration"]));
-}
-
-function groupBy<Item>(items: Item[], keysFor: (item: Item) => string[]): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    for (const key of keysFor(item)) {
-      const group = groups.get(key);
-      if (group) group.push(item);
-      else groups.set(key, [item]);
-    }
-  }
-  return groups;
 }

@@ -2,7 +2,8 @@ import * as z from "zod";
 import type { Checkup, Finding } from "../../catalog/checkup.ts";
 import type { Context } from "../../catalog/context.ts";
 import { UpstreamProblem } from "../../core/problem.ts";
-import { attempt, fetchJson } from "./api/client.ts";
+import { attempt } from "../../core/tolerate.ts";
+import { fetchJson } from "./api/client.ts";
 import { PROXY_HOST, ROW } from "./api/families.ts";
 import { isOlder, readVersions } from "./api/version.ts";
 

@@ -2,7 +2,7 @@ import type { Context } from "../../catalog/context.ts";
 import { controlCall, type Examination, type Fault, type Role } from "../../catalog/estate.ts";
 import { parseBackend } from "../../catalog/proxy/addresses.ts";
 import type { Resource } from "../../catalog/resource.ts";
-import { attempt } from "./api/client.ts";
+import { attempt } from "../../core/tolerate.ts";
 import { ROUTE_FAMILIES } from "./api/families.ts";
 import { readLoaded } from "./api/loaded.ts";
 import { placeOf, readFleet } from "./api/servers.ts";

@@ -1,13 +1,13 @@
 import type { Context } from "../../catalog/context.ts";
 import { controlCall, type Examination, type Opening, type Role } from "../../catalog/estate.ts";
 import type { Resource } from "../../catalog/resource.ts";
-import { unless } from "./api/replies.ts";
+import { unlessCode } from "./api/replies.ts";
 import { readFirewall } from "./network/firewall.ts";
 import { openingsOf } from "./network/firewall-filter.ts";
 import { readPower } from "./servers/power-state.ts";
 
 async function readInbound(context: Context, server_number: string): Promise<Opening[] | undefined> {
-  const firewall = await unless("FIREWALL_NOT_AVAILABLE", readFirewall(context, { server_number }));
+  const firewall = await unlessCode("FIREWALL_NOT_AVAILABLE", readFirewall(context, { server_number }));
   return firewall?.status === "active" ? openingsOf(firewall.input) : undefined;
 }
 

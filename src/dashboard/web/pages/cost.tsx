@@ -1,6 +1,7 @@
+import { counted } from "../../../core/counted.ts";
 import { type Fields, isFields, type Result } from "../../../core/result.ts";
 import { readTool } from "../api.ts";
-import { counted, label, money, recordsOf } from "../format.ts";
+import { label, money, recordsOf } from "../format.ts";
 import { useLoad } from "../hooks.ts";
 import { type Bar, BarChart } from "../parts/charts.tsx";
 import { Refresh } from "../parts/controls.tsx";

@@ -1,7 +1,8 @@
 import { useMemo, useState } from "preact/hooks";
+import { counted } from "../../../core/counted.ts";
 import type { EstateMap, MapFinding } from "../../../core/estate-map.ts";
 import { load, readTool } from "../api.ts";
-import { counted, label } from "../format.ts";
+import { label } from "../format.ts";
 import { useLoad } from "../hooks.ts";
 import { beneath, type Places, startsOf } from "../map-layout.ts";
 import { CallButton } from "../parts/acting.tsx";

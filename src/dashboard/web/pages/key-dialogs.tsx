@@ -1,9 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { allows, CAPABILITIES, type Capability } from "../../../core/capability.ts";
+import { counted } from "../../../core/counted.ts";
 import type { KeyRecord, Status } from "../../contract.ts";
 import { announceChange, load, send } from "../api.ts";
-import { counted } from "../format.ts";
 import { useLoad, useTask } from "../hooks.ts";
 import { Copyable, Dialog, submitting } from "../parts/controls.tsx";
 import { Notice } from "../parts/layout.tsx";

@@ -1,8 +1,9 @@
 import { useState } from "preact/hooks";
+import { counted } from "../../../core/counted.ts";
 import { parseRef } from "../../../core/ref.ts";
 import type { Fields } from "../../../core/result.ts";
 import { readTool } from "../api.ts";
-import { counted, label, recordsOf, textsOf } from "../format.ts";
+import { label, recordsOf, textsOf } from "../format.ts";
 import { useLoad, useSettled } from "../hooks.ts";
 import { Search } from "../parts/controls.tsx";
 import { Card, Empty, Loaded, Page, Tabs } from "../parts/layout.tsx";

@@ -1,5 +1,5 @@
+import { counted } from "../../../core/counted.ts";
 import { isFields, type Result, type Unchecked } from "../../../core/result.ts";
-import { counted } from "../format.ts";
 import { CallButton } from "./acting.tsx";
 import { Consequences } from "./consequences.tsx";
 import { Badge, Linked } from "./marks.tsx";

@@ -1,6 +1,6 @@
 import { useId } from "preact/hooks";
+import { counted } from "../../../core/counted.ts";
 import type { FormField } from "../form-fields.ts";
-import { counted } from "../format.ts";
 
 /** With more fields than this, the optional ones are folded away. */
 const MOST_OPEN = 8;

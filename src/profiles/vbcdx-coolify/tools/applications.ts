@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { unless } from "../../../core/tolerate.ts";
 import { acknowledgement } from "../../../providers/coolify/api/shapes.ts";
-import { unless } from "../../../providers/coolify/api/tolerate.ts";
 import { applications } from "../../../providers/coolify/applications/fields.ts";
 import { compare } from "../../../providers/coolify/families/fields.ts";
 import { withScheme } from "../../../providers/coolify/workloads/domains.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { unless } from "../../../core/tolerate.ts";
 import { listOf, text } from "../../../providers/coolify/api/shapes.ts";
-import { unless } from "../../../providers/coolify/api/tolerate.ts";
 import { lacksAbility } from "../../../providers/coolify/dialect.ts";
 import type { Api } from "../wire.ts";
 

@@ -31,16 +31,6 @@ export function formCheck(path: string, fields: Record<string, string>, server?:
   return { method: "POST", path, body, server, mutates: false };
 }
 
-/** For a look that the call can do without: upstream's failure is returned instead of thrown. */
-export async function attempt<Value>(work: Promise<Value>): Promise<Value | UpstreamProblem> {
-  try {
-    return await work;
-  } catch (error) {
-    if (error instanceof UpstreamProblem) return error;
-    throw error;
-  }
-}
-
 /** The path to which a 303 leads, if that is on CaddyUI itself. */
 export function redirectPath({ connection }: Context, { status, headers }: Reply): string | undefined {
   if (status !== 303 || !headers.location || !URL.canParse(headers.location, connection.url))

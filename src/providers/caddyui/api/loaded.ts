@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import { UpstreamProblem } from "../../../core/problem.ts";
-import { attempt, fetchJson } from "./client.ts";
+import { attempt } from "../../../core/tolerate.ts";
+import { fetchJson } from "./client.ts";
 import type { Place } from "./servers.ts";
 
 const UPSTREAMS = z.object({

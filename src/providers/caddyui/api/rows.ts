@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import { hasReason, Problem } from "../../../core/problem.ts";
+import { unless } from "../../../core/tolerate.ts";
 import { fetchJson, send } from "./client.ts";
 import { type Family, ROW, type Row } from "./families.ts";
 import {
@@ -69,12 +70,10 @@ export async function seesAllRows(context: Context): Promise<boolean> {
 }
 
 export async function findRow(context: Context, family: Family, id: number): Promise<Row | undefined> {
-  try {
-    return await fetchJson(context, { method: "GET", path: `${family.path}/{id}`, params: { id } }, ROW);
-  } catch (error) {
-    if (hasReason(error, "not_found")) return undefined;
-    throw error;
-  }
+  return unless(
+    fetchJson(context, { method: "GET", path: `${family.path}/{id}`, params: { id } }, ROW),
+    "not_found",
+  );
 }
 
 export async function readRow(context: Context, family: Family, id: string): Promise<Row> {

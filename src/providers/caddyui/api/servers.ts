@@ -2,7 +2,8 @@ import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import { Problem, UpstreamProblem } from "../../../core/problem.ts";
 import { toTable } from "../../../core/result.ts";
-import { attempt, fetchJson, send } from "./client.ts";
+import { attempt } from "../../../core/tolerate.ts";
+import { fetchJson, send } from "./client.ts";
 import { NO_SUCH_ROUTE } from "./dialect.ts";
 
 /** Rows outlive their server, and only asking for each dead id finds them. */

@@ -1,7 +1,7 @@
 import type { Context } from "../../../catalog/context.ts";
 import type { ResourceDetail, ResourceKind } from "../../../catalog/resource.ts";
 import { UpstreamProblem } from "../../../core/problem.ts";
-import { attempt } from "../api/client.ts";
+import { attempt } from "../../../core/tolerate.ts";
 import { FAMILIES, type Family } from "../api/families.ts";
 import { findPlace, listEverywhere, readRow } from "../api/rows.ts";
 import { type Place, readFleet } from "../api/servers.ts";

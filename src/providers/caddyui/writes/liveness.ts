@@ -1,7 +1,7 @@
 import type { Context } from "../../../catalog/context.ts";
 import type { Check } from "../../../catalog/operation.ts";
 import type { Fields } from "../../../core/result.ts";
-import { attempt } from "../api/client.ts";
+import { attempt } from "../../../core/tolerate.ts";
 import { CERTIFICATE, type Family, upstreamsOf } from "../api/families.ts";
 import { loadedAddresses } from "../api/loaded.ts";
 import { type Stored, seesAllRows } from "../api/rows.ts";

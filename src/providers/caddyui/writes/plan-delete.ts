@@ -1,5 +1,6 @@
 import type { Context } from "../../../catalog/context.ts";
 import type { Prepared } from "../../../catalog/operation.ts";
+import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
 import { CERTIFICATE, FAMILIES, nameOf, PROXY_HOST, ROUTE_FAMILIES } from "../api/families.ts";
 import { loadedAddresses } from "../api/loaded.ts";
@@ -10,7 +11,6 @@ import { fieldNames } from "./fields.ts";
 import { lastRowFate, standingWarnings } from "./liveness.ts";
 import { strayWarnings } from "./sync.ts";
 import { whyNoWayBack } from "./undo.ts";
-import { pick } from "./values.ts";
 
 export async function planDelete(context: Context, stored: Stored): Promise<Prepared<RowChange>> {
   const { family, row, place } = stored;

@@ -1,5 +1,6 @@
 import type { Context } from "../../../catalog/context.ts";
 import type { Prepared } from "../../../catalog/operation.ts";
+import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { CERTIFICATE, FAMILIES, type Family, nameOf, textOf, upstreamsOf } from "../api/families.ts";
@@ -16,7 +17,7 @@ import { lastRowFate, standingWarnings } from "./liveness.ts";
 import { type Edit, enforceRules } from "./rules.ts";
 import { strayWarnings } from "./sync.ts";
 import { whyNoWayBack } from "./undo.ts";
-import { differing, invalid, pick, stuckFields, wireValues } from "./values.ts";
+import { differing, invalid, stuckFields, wireValues } from "./values.ts";
 
 export async function planCreate(
   context: Context,

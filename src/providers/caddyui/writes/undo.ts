@@ -1,10 +1,11 @@
 import type { Call, Undo } from "../../../catalog/operation.ts";
+import { pick } from "../../../core/collections.ts";
 import type { Fields } from "../../../core/result.ts";
 import { CERTIFICATE, PROXY_HOST } from "../api/families.ts";
 import { findRow } from "../api/rows.ts";
 import type { Receipt, RowChange } from "./change.ts";
 import { fieldNames, WITHHELD } from "./fields.ts";
-import { differing, pick, stuckFields } from "./values.ts";
+import { differing, stuckFields } from "./values.ts";
 
 /** The earlier values of what an update changes, and of what CaddyUI changes along with it. */
 function earlierValues({ before = { id: 0 }, changes }: RowChange): Fields {

@@ -99,10 +99,6 @@ export function differing(a: Fields, b: Fields, fields: string[]): string[] {
   return fields.filter((field) => !isDeepStrictEqual(meaningOf(a, field), meaningOf(b, field)));
 }
 
-export function pick(row: Fields, fields: string[]): Fields {
-  return Object.fromEntries(fields.flatMap((field) => (field in row ? [[field, row[field]]] : [])));
-}
-
 /** The fields that an update could not move from `row` to `wanted`: it skips empty text and 0. */
 export function stuckFields({ kind }: Family, row: Fields, wanted: Fields): string[] {
   const dropsClientAuth = wanted.client_auth_mode === "" || wanted.client_auth_mode === "off";

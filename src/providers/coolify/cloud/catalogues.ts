@@ -1,9 +1,10 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
+import { pick } from "../../../core/collections.ts";
 import type { Fields } from "../../../core/result.ts";
 import { requireVersion } from "../api/version.ts";
 import { read } from "../families/read.ts";
-import { call, type Endpoint, pick, records } from "../families/request.ts";
+import { call, type Endpoint, records } from "../families/request.ts";
 import { type Cloud, resolveToken, TOKEN_ARGUMENT } from "./tokens.ts";
 
 export const CLOUDS: Record<Cloud, { title: string; since?: string }> = {

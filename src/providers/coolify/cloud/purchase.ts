@@ -1,13 +1,13 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import type { WriteOperation } from "../../../catalog/operation.ts";
+import { pick } from "../../../core/collections.ts";
 import type { Price } from "../../../core/price.ts";
 import type { Fields } from "../../../core/result.ts";
-import { unless } from "../api/tolerate.ts";
+import { unless } from "../../../core/tolerate.ts";
 import { create } from "../families/create.ts";
 import { present } from "../families/definition.ts";
 import { choose, type Family } from "../families/family.ts";
-import { pick } from "../families/request.ts";
 import { keyArgument, resolveKey } from "../platform/keys.ts";
 import { servers, toValidate } from "../platform/servers.ts";
 import { CLOUDS, readCatalogue, resolveAccount } from "./catalogues.ts";

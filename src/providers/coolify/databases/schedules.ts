@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
+import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { engineOf } from "../api/workloads.ts";
@@ -9,7 +10,7 @@ import { type Family, listRows, locate } from "../families/family.ts";
 import { each, type FieldChange } from "../families/fields.ts";
 import { read } from "../families/read.ts";
 import { remove } from "../families/remove.ts";
-import { call, pick, records } from "../families/request.ts";
+import { call, records } from "../families/request.ts";
 import { update } from "../families/update.ts";
 import { learnSecrets } from "../logs/secrets.ts";
 import { frequencyArgument } from "../tasks/family.ts";

@@ -1,10 +1,10 @@
 import type { Context } from "../../../catalog/context.ts";
 import type { Check } from "../../../catalog/operation.ts";
 import { toProblem } from "../../../core/problem.ts";
+import { unless } from "../../../core/tolerate.ts";
 import { type Deployment, isLive, readDeployment, recentDeployments } from "../api/deployments.ts";
 import { isLater } from "../api/shapes.ts";
 import { isUp, statusOf } from "../api/status.ts";
-import { unless } from "../api/tolerate.ts";
 import { readVariables } from "../api/variables.ts";
 import { readWorkload } from "../api/workloads.ts";
 import { runsNow } from "../lifecycle/container.ts";

@@ -1,8 +1,9 @@
 import type { Context } from "../../../catalog/context.ts";
+import { unless } from "../../../core/tolerate.ts";
 import { readHistory } from "../api/deployments.ts";
 import { isUp } from "../api/status.ts";
 import { listTagged, MOST_ASKED_ONE_BY_ONE } from "../api/tags.ts";
-import { ifReadable, unless } from "../api/tolerate.ts";
+import { ifReadable } from "../api/tolerate.ts";
 
 /** What a tag stands for. */
 export interface Tagged {

@@ -1,7 +1,7 @@
 import type { Context } from "../../../catalog/context.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
-import { unless } from "../api/tolerate.ts";
+import { unless } from "../../../core/tolerate.ts";
 import { isSecretField } from "../secret-fields.ts";
 import type { FieldRules } from "./fields.ts";
 import { call, record, records } from "./request.ts";

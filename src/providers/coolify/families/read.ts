@@ -1,11 +1,12 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import { defineRead, type ReadOperation } from "../../../catalog/operation.ts";
+import { pick } from "../../../core/collections.ts";
 import { type Fields, isFields } from "../../../core/result.ts";
 import { isSecretField } from "../secret-fields.ts";
 import { type Definition, headOf, resolveArguments } from "./definition.ts";
 import { type Family, locate } from "./family.ts";
-import { call, pick, records, routeOf } from "./request.ts";
+import { call, records, routeOf } from "./request.ts";
 
 export interface Read extends Definition {
   /** Lets callers pass a name for the family's id in the path. */

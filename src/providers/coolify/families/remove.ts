@@ -1,11 +1,12 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import { type Call, defineWrite } from "../../../catalog/operation.ts";
+import { pick } from "../../../core/collections.ts";
 import type { Fields } from "../../../core/result.ts";
 import { stillWaiting } from "../lifecycle/watch.ts";
 import { type Assessment, assessed, resolveWrite, type WriteDefinition, writeHeadOf } from "./definition.ts";
 import { type Family, findRow, listRows, locate, nameOf, targetOf } from "./family.ts";
-import { call, pick, routeOf } from "./request.ts";
+import { call, routeOf } from "./request.ts";
 
 export interface Remove extends WriteDefinition {
   /** What goes with it. */

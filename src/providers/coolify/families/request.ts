@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import { type Route, requestOf, routeTable } from "../../../catalog/routes.ts";
+import { pick } from "../../../core/collections.ts";
 import type { Fields } from "../../../core/result.ts";
 import { checkedId } from "../api/ids.ts";
 import { listOf } from "../api/shapes.ts";
@@ -37,12 +38,6 @@ export function call<Reply>(
   const json = Object.keys(request.json ?? {}).length > 0 ? request.json : undefined;
   const reply = http.json({ ...request, query: Object.fromEntries(query), json }, shape);
   return since ? needsVersion(since, route, reply) : reply;
-}
-
-export function pick(fields: Fields, names: readonly string[]): Fields {
-  return Object.fromEntries(
-    names.flatMap((name) => (fields[name] === undefined ? [] : [[name, fields[name]]])),
-  );
 }
 
 /** The arguments that go into a route's path. */

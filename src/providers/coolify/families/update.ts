@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import { type Check, defineWrite, type Sent } from "../../../catalog/operation.ts";
+import { pick } from "../../../core/collections.ts";
 import { Problem, UpstreamProblem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { type Assessment, assessed, resolveWrite, type WriteDefinition, writeHeadOf } from "./definition.ts";
@@ -16,7 +17,7 @@ import {
   unverifiable,
   valueIn,
 } from "./fields.ts";
-import { bodyArguments, call, pathArguments, pick, routeOf } from "./request.ts";
+import { bodyArguments, call, pathArguments, routeOf } from "./request.ts";
 
 export interface Update extends WriteDefinition {
   /** What Coolify wants in the request beside the fields that change. It is neither shown nor read back. */

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { defineWrite, type Operation } from "../../../catalog/operation.ts";
+import { unless } from "../../../core/tolerate.ts";
 import { idArgument } from "../api/ids.ts";
 import { acknowledgement } from "../api/shapes.ts";
 import { isStale } from "../api/status.ts";
-import { unless } from "../api/tolerate.ts";
 import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
 import { domainsOf } from "../resources/addresses.ts";
 import { stillWaiting } from "./watch.ts";

@@ -1,6 +1,6 @@
 import type { Context } from "../../../catalog/context.ts";
+import { unless } from "../../../core/tolerate.ts";
 import { isSecretName } from "../../../redact/variables.ts";
-import { unless } from "../api/tolerate.ts";
 import { readVariables, storedValue } from "../api/variables.ts";
 import type { Workload, WorkloadKind } from "../api/workloads.ts";
 import { CREDENTIAL_FIELD, DOCUMENT_FIELD, FREE_TEXT_FIELD } from "../secret-fields.ts";

@@ -1,11 +1,12 @@
 import * as z from "zod";
 import { requestOf } from "../../../catalog/routes.ts";
+import { pick } from "../../../core/collections.ts";
 import { create } from "../families/create.ts";
 import { type Family, listRows, locate } from "../families/family.ts";
 import { each, type FieldRules } from "../families/fields.ts";
 import { read } from "../families/read.ts";
 import { remove } from "../families/remove.ts";
-import { call, pick, records, routeOf } from "../families/request.ts";
+import { call, records, routeOf } from "../families/request.ts";
 import { update } from "../families/update.ts";
 import { keyArgument, resolveKey, withKeyUuids } from "./keys.ts";
 import { onChange } from "./rows.ts";

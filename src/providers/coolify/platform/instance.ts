@@ -3,7 +3,7 @@ import type { Context } from "../../../catalog/context.ts";
 import { defineWrite } from "../../../catalog/operation.ts";
 import { hasReason, UpstreamProblem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
-import { unless } from "../api/tolerate.ts";
+import { unless } from "../../../core/tolerate.ts";
 import { readVersion, requireVersion } from "../api/version.ts";
 import { lacksAbility } from "../dialect.ts";
 import { writeHeadOf } from "../families/definition.ts";

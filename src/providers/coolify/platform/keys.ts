@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
+import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { action } from "../families/action.ts";
@@ -8,7 +9,6 @@ import { choose, type Family, findRow, idOf, listRows } from "../families/family
 import { compare } from "../families/fields.ts";
 import { read } from "../families/read.ts";
 import { remove } from "../families/remove.ts";
-import { pick } from "../families/request.ts";
 import { update } from "../families/update.ts";
 import { filled } from "./rows.ts";
 

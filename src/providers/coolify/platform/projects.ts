@@ -1,4 +1,5 @@
 import type { Context } from "../../../catalog/context.ts";
+import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { readProject } from "../api/projects.ts";
@@ -9,7 +10,7 @@ import { create } from "../families/create.ts";
 import type { Family } from "../families/family.ts";
 import { read } from "../families/read.ts";
 import { remove } from "../families/remove.ts";
-import { call, pick, record, records } from "../families/request.ts";
+import { call, record, records } from "../families/request.ts";
 import { update } from "../families/update.ts";
 
 const ENVIRONMENT = "/projects/{uuid}/environments/{environment_name_or_uuid}";

@@ -1,9 +1,10 @@
 import type { Context } from "../../../catalog/context.ts";
+import { pick } from "../../../core/collections.ts";
 import type { Fields } from "../../../core/result.ts";
 import { readServer } from "../api/servers.ts";
 import type { Family } from "../families/family.ts";
 import type { FieldRule } from "../families/fields.ts";
-import { call, type Endpoint, pick, record } from "../families/request.ts";
+import { call, type Endpoint, record } from "../families/request.ts";
 
 /** The named members of a row that have a value, as arguments for making it again. */
 export function filled(row: Fields, names: string): Fields {

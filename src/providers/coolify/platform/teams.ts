@@ -1,9 +1,10 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
-import { unless } from "../api/tolerate.ts";
+import { pick } from "../../../core/collections.ts";
+import { unless } from "../../../core/tolerate.ts";
 import type { Family } from "../families/family.ts";
 import { read } from "../families/read.ts";
-import { call, pick, record } from "../families/request.ts";
+import { call, record } from "../families/request.ts";
 
 /** Old versions keep notification credentials in a team's record, so only these members are shown. */
 const TEAM = ["id", "name", "description", "personal_team"];

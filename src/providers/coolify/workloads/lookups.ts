@@ -1,7 +1,7 @@
 import type { Context } from "../../../catalog/context.ts";
 import { type Fields, isFields } from "../../../core/result.ts";
+import { unless } from "../../../core/tolerate.ts";
 import { listServers } from "../api/servers.ts";
-import { unless } from "../api/tolerate.ts";
 import { choose } from "../families/family.ts";
 import { call, records } from "../families/request.ts";
 

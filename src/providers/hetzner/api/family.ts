@@ -2,8 +2,9 @@ import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import type { Link, Resource, ResourceKind } from "../../../catalog/resource.ts";
 import type { Route } from "../../../catalog/routes.ts";
-import { hasReason, Problem } from "../../../core/problem.ts";
+import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
+import { unless } from "../../../core/tolerate.ts";
 import { fetchAll, fetchMember, routeOf } from "./requests.ts";
 
 /** What every row has. Each shape names only what is used and lets the rest through, since Hetzner adds fields often. */
@@ -98,12 +99,7 @@ export async function findRow<Row extends BaseRow>(
   family: Family<Row>,
   id: string,
 ): Promise<Row | undefined> {
-  try {
-    return await readRow(context, family, id);
-  } catch (error) {
-    if (hasReason(error, "not_found")) return undefined;
-    throw error;
-  }
+  return unless(readRow(context, family, id), "not_found");
 }
 
 /** The rows of a family, or of one parent's share of it, read afresh. */

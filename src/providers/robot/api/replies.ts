@@ -41,11 +41,11 @@ export function getOne<Body>(context: Context, path: string, args: Fields, shape
 }
 
 export async function getList<Item>(context: Context, path: string, args: Fields, item: z.ZodType<Item>) {
-  return (await unless(EMPTY_AS_404[path], getOne(context, path, args, z.array(item)))) ?? [];
+  return (await unlessCode(EMPTY_AS_404[path], getOne(context, path, args, z.array(item)))) ?? [];
 }
 
 /** Nothing if Robot answers with this code. Every other failure stays one. */
-export async function unless<Body>(
+export async function unlessCode<Body>(
   code: string | undefined,
   reply: Promise<Body>,
 ): Promise<Body | undefined> {

@@ -5,7 +5,7 @@ import { type Call, defineRead } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
 import { byIp, byNet, text } from "../api/arguments.ts";
 import { recordRead } from "../api/reads.ts";
-import { getOne, textOrNull, unless, wrapped } from "../api/replies.ts";
+import { getOne, textOrNull, unlessCode, wrapped } from "../api/replies.ts";
 import { defineEdit } from "../writes/edit.ts";
 
 const IP_PATH = "/ip/{ip}/mac";
@@ -17,7 +17,7 @@ const lowerCase = z.string().toLowerCase();
 
 async function readIpMac(context: Context, { ip }: { ip: string }) {
   const shape = wrapped("mac", z.object({ mac: textOrNull }));
-  const mac = (await unless("MAC_NOT_FOUND", getOne(context, IP_PATH, { ip }, shape)))?.mac ?? null;
+  const mac = (await unlessCode("MAC_NOT_FOUND", getOne(context, IP_PATH, { ip }, shape)))?.mac ?? null;
   return { mac, separate_mac: mac !== null };
 }
 

@@ -5,7 +5,7 @@ import { type Call, defineRead } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
 import { byIp, serverFilter } from "../api/arguments.ts";
 import { listRead } from "../api/reads.ts";
-import { getOne, unless, wrapped } from "../api/replies.ts";
+import { getOne, unlessCode, wrapped } from "../api/replies.ts";
 import { defineEdit } from "../writes/edit.ts";
 
 const PATH = "/rdns/{ip}";
@@ -22,7 +22,7 @@ const withPtr = byIp.extend({
 
 async function readPtr(context: Context, { ip }: { ip: string }) {
   const shape = wrapped("rdns", z.object({ ptr: z.string() }));
-  const record = await unless("RDNS_NOT_FOUND", getOne(context, PATH, { ip }, shape));
+  const record = await unlessCode("RDNS_NOT_FOUND", getOne(context, PATH, { ip }, shape));
   return { ptr: record ? hostName(record.ptr) || record.ptr : null };
 }
 

@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import type { Price, PriceItem } from "../../../core/price.ts";
-import { hasReason, Problem } from "../../../core/problem.ts";
+import { Problem } from "../../../core/problem.ts";
+import { unless } from "../../../core/tolerate.ts";
 import { getList, getOne, idText, textOrNull, wrapped } from "../api/replies.ts";
 
 const money = z.string().regex(/^\d+(\.\d+)?$/);
@@ -138,10 +139,7 @@ export function readCurrency(context: Context): Promise<string> {
 }
 
 export async function priceOf(context: Context, { lines }: Offer): Promise<Price> {
-  const currency = await readCurrency(context).catch((error: unknown) => {
-    if (hasReason(error, "not_found", "unexpected_response")) return undefined;
-    throw error;
-  });
+  const currency = await unless(readCurrency(context), "not_found", "unexpected_response");
   return {
     currency,
     items: lines.filter((line) => typeof line !== "string"),

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
-import { getOne, textOrNull, unless, wrapped } from "../api/replies.ts";
+import { getOne, textOrNull, unlessCode, wrapped } from "../api/replies.ts";
 
 /** The choices while a configuration is inactive, and the chosen one while it is active. */
 const choice = z.union([z.string(), z.array(z.string())]).nullish();
@@ -56,7 +56,7 @@ export function armedIn(boot: Boot): Armed | null {
 
 /** What the next boot starts instead of the disks. If that cannot be read, this fails: it never assumes "nothing". */
 export async function readArmed(context: Context, server_number: string): Promise<Armed | null> {
-  return armedIn((await unless("BOOT_NOT_AVAILABLE", readBoot(context, server_number))) ?? {});
+  return armedIn((await unlessCode("BOOT_NOT_AVAILABLE", readBoot(context, server_number))) ?? {});
 }
 
 export function isInstaller({ kind }: Pick<Armed, "kind">): boolean {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import type { Check, Prepared, Sent, Undo } from "../../../catalog/operation.ts";
-import { getOne, unless, wrapped } from "../api/replies.ts";
+import { getOne, unlessCode, wrapped } from "../api/replies.ts";
 import { type Armed, describeBoot, isInstaller, readArmed } from "./boot-state.ts";
 
 const PATIENCE_MINUTES = 5;
@@ -26,7 +26,7 @@ const resetReply = wrapped(
 );
 
 export async function readPower(context: Context, server_number: string) {
-  const reset = await unless(
+  const reset = await unlessCode(
     "RESET_NOT_AVAILABLE",
     getOne(context, "/reset/{server_number}", { server_number }, resetReply),
   );

@@ -3,7 +3,7 @@ import { defineWrite } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
 import { byServer, noArgs } from "../api/arguments.ts";
 import { listRead, recordRead } from "../api/reads.ts";
-import { anyRecord, getOne, unless } from "../api/replies.ts";
+import { anyRecord, getOne, unlessCode } from "../api/replies.ts";
 import { requestFor } from "../api/request.ts";
 import { SLOW_POLL_MS } from "../writes/edit.ts";
 import { readArmed } from "./boot-state.ts";
@@ -140,7 +140,7 @@ const wakeServer = defineWrite<z.infer<typeof byServer>, Expectation, null>({
     };
     if (power === "on") return { ...plan, unchanged: true };
 
-    if (!(await unless("WOL_NOT_AVAILABLE", getOne(context, WAKE.path, args, anyRecord)))) {
+    if (!(await unlessCode("WOL_NOT_AVAILABLE", getOne(context, WAKE.path, args, anyRecord)))) {
       throw new Problem(
         "unsupported",
         'This server has no Wake on LAN. Press its power button with robot.reset_server and the type "power".',

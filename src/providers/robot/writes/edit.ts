@@ -7,9 +7,11 @@ import {
   type Prepared,
   type WriteOperation,
 } from "../../../catalog/operation.ts";
-import { hasReason, Problem } from "../../../core/problem.ts";
+import { pick } from "../../../core/collections.ts";
+import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
-import { unless } from "../api/replies.ts";
+import { unless } from "../../../core/tolerate.ts";
+import { unlessCode } from "../api/replies.ts";
 import { requestFor } from "../api/request.ts";
 
 const PATIENCE_MINUTES = 10;
@@ -54,12 +56,7 @@ export function defineEdit<Args extends Fields, Value extends Fields>(
   const { read, propose, busy, failure, picked = [], alreadyCode, restore, ...description } = edit;
 
   async function readUnlessGone(context: Context, args: Args): Promise<Value | undefined> {
-    try {
-      return await read(context, args);
-    } catch (error) {
-      if (hasReason(error, "not_found")) return undefined;
-      throw error;
-    }
+    return unless(read(context, args), "not_found");
   }
 
   return defineWrite<Args, State<Value>, Fields | undefined>({
@@ -83,7 +80,7 @@ export function defineEdit<Args extends Fields, Value extends Fields>(
     },
 
     async send(context, args, { form }) {
-      await unless(alreadyCode, context.http.send(requestFor(description, args, form)));
+      await unlessCode(alreadyCode, context.http.send(requestFor(description, args, form)));
       return undefined;
     },
 
@@ -135,8 +132,4 @@ function differing(actual: Fields, wanted: Fields): string[] {
   return Object.keys(wanted).filter(
     (field) => wanted[field] !== undefined && !isDeepStrictEqual(actual[field], wanted[field]),
   );
-}
-
-function pick(record: Fields, fields: string[]): Fields {
-  return Object.fromEntries(fields.map((field) => [field, record[field]]));
 }
