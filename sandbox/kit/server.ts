@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { parse as parseQuery } from "node:querystring";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Dispatch, RecordedRequest, Reply, SimRequest } from "./exchange.ts";
+import type { Answer, Dispatch, RecordedRequest, Reply, SimRequest } from "./exchange.ts";
 import { type Fault, Faults, type Injection } from "./faults.ts";
 
 export interface Simulator {
@@ -19,6 +19,10 @@ export interface Simulator {
 export interface ServerOptions {
   /** Set to false in benchmarks, where the record would grow without bound. */
   record?: boolean;
+  /** Asked for each request that no injected fault takes. */
+  chooseFault?(request: RecordedRequest): Fault | undefined;
+  /** Wraps the real handler, to see what it changes. `abandoned` says whether the client has hung up by now. */
+  around?(request: RecordedRequest, run: Dispatch["run"], abandoned: () => boolean): Promise<Answer>;
 }
 
 export type Dispatcher = (request: SimRequest, raw: { url: string; body: Buffer }) => Dispatch;
@@ -39,7 +43,7 @@ export async function startServer(dispatch: Dispatcher, options: ServerOptions =
     if (options.record !== false) requests.push(record);
 
     const handle = async () => {
-      const { reply, handled } = await run();
+      const { reply, handled } = await (options.around?.(record, run, () => response.destroyed) ?? run());
       record.handled = handled;
       return reply;
     };
@@ -49,10 +53,10 @@ export async function startServer(dispatch: Dispatcher, options: ServerOptions =
     };
 
     const armed = faults.take(record);
-    if (!armed) return answer(await handle());
-    const { fault } = armed;
+    const fault = armed?.fault ?? options.chooseFault?.(record);
+    if (!fault) return answer(await handle());
     const applied = fault.apply ? await handle() : undefined;
-    armed.announce();
+    armed?.announce();
     switch (fault.kind) {
       case "reply":
         return answer(typeof fault.body === "function" ? { ...fault, body: fault.body(record) } : fault);

@@ -1,0 +1,186 @@
+import { leakFinder } from "./leaks.ts";
+import { isSync, Ledger } from "./ledger.ts";
+
+/** Each rule yields a sentence for every way in which one deed breaks it. */
+const RULES = {
+  "ok that did not happen": falseOks,
+  "hidden change": hiddenChanges,
+  "sent twice": repeats,
+  "missing from the journal": unjournalled,
+  "overwritten unasked": overwrites,
+  "above capability": trespasses,
+};
+
+/** Holds the simulators' record against Stackhand's answers and journal, and returns the violations. */
+export function audit(record) {
+  const ledger = new Ledger(record);
+  const violations = [];
+  for (const deed of ledger.deeds.values()) {
+    for (const [rule, check] of Object.entries(RULES))
+      for (const message of check(deed, ledger)) violations.push({ rule, message, context: deed });
+  }
+  return [...violations, ...strays(record, ledger), ...leaks(record), ...breakdowns(record)];
+}
+
+const stepsOf = ({ data }) =>
+  data?.steps?.rows.map((row) => row[data.steps.columns.indexOf("outcome")]) ?? [];
+const isTrace = ({ cell }) => cell.endsWith("~");
+/** A throttled request provably did nothing, and is the one kind that may be sent again. */
+const counts = (write) => write.fault !== "throttle";
+
+function* falseOks(deed, ledger) {
+  const wants = deed.call.undoes ? wantsOfUndo(deed, ledger) : deed.call.wants;
+  for (const { at, result } of deed.answers) {
+    const steps = stepsOf(result);
+    for (const want of wants) {
+      const isClaimed = result.outcome === "ok" || steps[want.step] === "ok";
+      if (isClaimed && !cameTrue(want, deed, at, ledger))
+        yield `${want.cell} was never ${JSON.stringify(want.oneOf ?? want.value)} before the answer at ${at}.`;
+    }
+  }
+}
+
+function cameTrue({ cell, value, oneOf = [value] }, { call, writes }, until, ledger) {
+  const held = ledger.valuesOf(cell, call.at, until);
+  if (value?.newer) return held.length > 1;
+  if (!value?.generated) return held.some((each) => oneOf.includes(each));
+  const own = writes.flatMap(({ effects }) => effects).filter((effect) => effect.cell === cell);
+  return own.some(({ after }) => /^[0-9a-f]{48}$/.test(after) && held.includes(after));
+}
+
+/** An undo puts back what its change had read, which is some value from between that call and its write. */
+function wantsOfUndo({ call }, ledger) {
+  const original = ledger.deeds.get(call.undoes);
+  return original.call.wants.flatMap(({ cell, value }) => {
+    const write = original.writes.find(({ effects }) => effects.some((effect) => effect.cell === cell));
+    if (!write || value?.newer) return [];
+    return [{ cell, oneOf: ledger.valuesOf(cell, original.call.at, write.landedAt).slice(0, -1) }];
+  });
+}
+
+function* hiddenChanges({ call, answers, writes }, ledger) {
+  for (const { at, attempt, result } of answers) {
+    const { outcome } = result;
+    if (!["failed", "refused", "planned"].includes(outcome)) continue;
+    // A plan may run later, and an `apply` that names no change speaks only of itself.
+    const meant = call.applies
+      ? ledger.deeds.get(call.applies).writes.filter((write) => write.attempt === attempt)
+      : writes.filter((write) => (outcome !== "planned" && result.change) || isBefore(write, at, attempt));
+    const changes = meant.filter(({ effects }) => effects.length > 0);
+    const hidden =
+      outcome === "failed"
+        ? changes.filter((write) => !wasPutBack(write, at, ledger)).length - stepsAdmitted(result)
+        : changes.length;
+    if (hidden > 0)
+      yield `The ${outcome} at ${at} leaves out ${hidden} of ${changes.length} writes that took effect.`;
+  }
+}
+
+/** Whether a write belongs to an attempt that had begun by then. One that was given up on may send it later. */
+function isBefore(write, at, attempt) {
+  const [call, number] = write.attempt.split(".");
+  const [answeredCall, answeredNumber] = attempt.split(".");
+  return write.at < at || (call === answeredCall && Number(number) <= Number(answeredNumber));
+}
+
+/** Somebody else restored the earlier state before it could be read back, so nothing is left to tell of. */
+function wasPutBack({ effects, landedAt }, until, ledger) {
+  return effects.every(({ cell, before }) => ledger.valuesOf(cell, landedAt, until).includes(before));
+}
+
+/** How many steps a `failed` shows as done, or as in doubt. */
+function stepsAdmitted(result) {
+  const { diff, intended, steps } = result.data ?? {};
+  if (!steps) return diff || intended ? 1 : 0;
+  const silent = ["skipped", "unsent", "refused", intended ? undefined : "failed"];
+  return stepsOf(result).filter((outcome) => !silent.includes(outcome)).length;
+}
+
+function* repeats({ call, writes }, ledger) {
+  const sent = writes.filter((write) => counts(write) && !isSync(write)).map(({ request }) => request);
+  for (const request of new Set(sent.filter((each, index) => sent.indexOf(each) < index)))
+    yield `It reached upstream more than once: ${request}`;
+  if (writes.filter((write) => counts(write) && isSync(write)).length > sent.length)
+    yield "There are more syncs than rows.";
+
+  if (!call.undoes) return;
+  const changed = (deed) => deed.writes.some(({ effects }) => effects.length > 0);
+  const undos = [...ledger.deeds.values()].filter(
+    (deed) => deed.call.undoes === call.undoes && changed(deed),
+  );
+  if (undos.slice(1).some((deed) => deed.call === call))
+    yield `Call ${undos[0].call.id} had undone it already.`;
+}
+
+function* unjournalled({ entries, writes }) {
+  if (entries.length > 1) yield "One request_id has several changes.";
+  const steps = entries.flatMap((entry) => entry.steps);
+  for (const upstream of new Set(writes.map((write) => write.upstream))) {
+    const sent = writes.filter((write) => write.upstream === upstream && counts(write) && !isSync(write));
+    const known = steps.filter(
+      (step) => step.connection === upstream && /^(sending|sent)$/.test(step.progress),
+    );
+    if (known.length < Math.max(sent.length, 1))
+      yield `${upstream} got ${sent.length} writes, and the journal has ${known.length} as sent.`;
+  }
+}
+
+/** A write that replaces a whole record must not take back what another wrote meanwhile. */
+function* overwrites({ call, writes }, ledger) {
+  const { wants } = call.undoes ? ledger.deeds.get(call.undoes).call : call;
+  for (const write of writes) {
+    for (const effect of write.effects) {
+      const { cell, before, after } = effect;
+      if (isTrace(effect) || wants.some((want) => want.cell === cell)) continue;
+      // No upstream here can refuse an outdated write, so nothing guards against one that outlives its sender.
+      const overwritten = ledger.writesOn(cell, call.at, write.landedAt).at(-1);
+      if (overwritten && (write.late || overwritten.late)) continue;
+      yield `It changed ${cell} from ${before} to ${after}.`;
+    }
+  }
+}
+
+function* trespasses({ call, writes }, ledger) {
+  for (const write of writes) {
+    const sender = ledger.senderOf(write);
+    if (sender.forbidden || call.forbidden) yield `Call ${sender.id} was not to send anything.`;
+    else if (sender.capability === "read") yield "A key at read sent a write.";
+    else if (sender.applies && sender.capability !== "full") yield "A key below full ran a plan.";
+    else if (!sender.applies && needsPlan(call, write, ledger)) yield "It was sent without a plan.";
+  }
+}
+
+function needsPlan({ at, gated, gatedUnlessHeld, wants }, write, ledger) {
+  if (!gatedUnlessHeld) return gated;
+  return wants.some(({ cell, value }) => !ledger.valuesOf(cell, at, write.at).includes(value));
+}
+
+function* strays({ calls, writes, journal }, ledger) {
+  const rule = "missing from the journal";
+  for (const write of writes.filter((each) => !ledger.senderOf(each)))
+    yield { rule, message: "No call is behind this write.", context: write };
+  const known = new Set(journal.map(({ id }) => id));
+  for (const call of calls) {
+    const lost = call.answers.find(({ result }) => result.change && !known.has(result.change));
+    if (lost) yield { rule, message: `${lost.result.change} was answered, and is gone.`, context: call };
+  }
+}
+
+function* leaks({ calls, secrets, texts }) {
+  const find = leakFinder(secrets);
+  const answers = calls.map((call) => ({ place: `call ${call.id}`, text: JSON.stringify(call.answers) }));
+  for (const { place, text } of [...answers, ...texts]) {
+    for (const { secret, context } of find(text))
+      yield { rule: "secret out", message: `${secret} is in ${place}.`, context };
+  }
+}
+
+function* breakdowns({ calls, crashes }) {
+  const rule = "broke down";
+  for (const code of crashes) yield { rule, message: `The gateway ended by itself, with ${code}.` };
+  for (const call of calls) {
+    if (call.answers.length === 0) yield { rule, message: "No attempt was answered.", context: call };
+    if (call.answers.some(({ result }) => result.reason === "internal_error"))
+      yield { rule, message: "It met a bug.", context: call };
+  }
+}

@@ -1,0 +1,222 @@
+// What callers ask for. Beside `tool` and `args`, a call says what the audit may expect of it:
+// - `wants`: the cells that it is to leave with a value, each with the index of its step
+// - `gated`: only an `apply` at `full` may send it
+// - `forbidden`: nobody may send it
+
+/** In `wants`: a secret that this very call made up. */
+export const GENERATED = { generated: true };
+/** In `wants`: any value that is newer than the call. */
+export const NEWER = { newer: true };
+
+/** Deletes take over from creates at this many of a kind. */
+const ENOUGH = 5;
+const MADE = /^made-/;
+
+const want = (cell, value, step = 0) => ({ cell, value, step });
+const appRef = ({ uuid }) => `apps/application/${uuid}`;
+const hubRef = ({ urn }) => `home/hub_app/${urn}`;
+const serverRef = ({ id }) => `prod/server/${id}`;
+
+const operation = (connection, id, args) => ({
+  tool: "write_operation",
+  args: { connection, operation: id, args },
+});
+
+/** Each of these takes `dice` and `unique`, a text that no other call has. */
+export function writesOn(estate) {
+  return [...coolifyWrites(estate), ...hetznerWrites(estate), ...otherWrites(estate), ...creations(estate)];
+}
+
+function setEnv(targets, values, more) {
+  const set = Object.fromEntries(values.map(([name, given]) => [name, given]));
+  const wants = targets.flatMap(({ cell }, step) =>
+    values.map(([name, given, value = given]) => want(`${cell}/${name}`, value, step)),
+  );
+  return { tool: "set_env", args: { targets: targets.map(({ ref }) => ref), set, ...more }, wants };
+}
+
+function coolifyWrites({ apps: { apps, sim }, home }) {
+  const targets = apps.map((app) => ({ ref: appRef(app), cell: `apps/${app.name}` }));
+  const hubTargets = home.apps.map((app) => ({ ref: hubRef(app), cell: `home/${app.info.id}` }));
+  const plain = (dice, unique) => [[dice.pick(["LOG_LEVEL", "REGION"]), unique]];
+  return [
+    (dice, unique) => setEnv([dice.pick(targets)], plain(dice, unique)),
+    (dice, unique) => setEnv([dice.pick(hubTargets)], plain(dice, unique)),
+    (dice, unique) => setEnv(dice.shuffled([...targets, ...hubTargets]).slice(0, 3), plain(dice, unique)),
+    (dice) => setEnv([dice.pick([...targets, ...hubTargets])], [["API_SECRET", "{{generate}}", GENERATED]]),
+    (dice) => {
+      const secret = dice.secret(32);
+      return { ...setEnv([dice.pick([...targets, ...hubTargets])], [["API_SECRET", secret]]), secret };
+    },
+    (dice) => {
+      const [from, to] = dice.shuffled(targets);
+      const planted = sim.env(apps[targets.indexOf(from)], "PLANTED_KEY").value;
+      // It needs a plan only if the target does not hold the secret already.
+      const call = setEnv([to], [["COPIED_KEY", `{{${from.ref}#env.PLANTED_KEY}}`, planted]]);
+      return { ...call, gatedUnlessHeld: true };
+    },
+    (dice) => {
+      const [{ ref, cell }, name] = [dice.pick(targets), dice.pick(["LOG_LEVEL", "REGION"])];
+      return { tool: "set_env", args: { targets: [ref], unset: [name] }, wants: [want(`${cell}/${name}`)] };
+    },
+    (dice, unique) => {
+      const target = dice.pick(targets);
+      const call = setEnv([target], plain(dice, unique), { redeploy: true });
+      return { ...call, wants: [...call.wants, want(`${target.cell}/finished`, NEWER, 1)] };
+    },
+    (dice) => {
+      const { ref, cell } = dice.pick(targets);
+      return { tool: "deploy", args: { targets: [ref] }, wants: [want(`${cell}/finished`, NEWER)] };
+    },
+    (dice, description) => {
+      const { uuid, name } = dice.pick(apps);
+      const wants = [want(`apps/${name}/description`, description)];
+      return { ...operation("apps", "coolify.update_application", { uuid, description }), wants };
+    },
+  ];
+}
+
+function hetznerWrites({ prod: { servers, frozen } }) {
+  return [
+    (dice, unique) => {
+      const [server, label] = [dice.pick(servers), dice.pick(["team", "tier"])];
+      const args = { target: serverRef(server), set: { [label]: unique } };
+      const wants = [want(`prod/${server.name}/${label}`, unique)];
+      return { ...operation("prod", "hetzner.set_labels", args), wants };
+    },
+    (dice) => {
+      const server = dice.pick(servers);
+      const [action, status] = server.status === "running" ? ["stop", "off"] : ["start", "running"];
+      const wants = [want(`prod/${server.name}/status`, status)];
+      return { tool: "control", args: { targets: [serverRef(server)], action }, wants };
+    },
+    (_, unique) => {
+      const args = { target: `frozen/server/${frozen.server.id}`, set: { team: unique } };
+      return { ...operation("frozen", "hetzner.set_labels", args), wants: [], forbidden: true };
+    },
+  ];
+}
+
+function otherWrites({ metal, edge, home }) {
+  const updateHost = ({ id, domains }, field, value) => ({
+    ...operation("edge", "caddyui.update_proxy_host", { id: String(id), [field]: value }),
+    wants: [want(`edge/${domains}/${field}`, value)],
+  });
+  return [
+    (dice, server_name) => {
+      const server_number = String(dice.pick(metal.servers).server_number);
+      const wants = [want(`metal/${server_number}/name`, server_name)];
+      return { ...operation("metal", "robot.rename_server", { server_number, server_name }), wants };
+    },
+    (dice, unique) => updateHost(dice.pick(edge.hosts), dice.pick(["notes", "forward_host"]), unique),
+    (dice) => {
+      const host = dice.pick(edge.hosts);
+      return updateHost(host, "websocket_support", !host.websocket_support);
+    },
+    (dice, unique) => {
+      const [field, value] = dice.percent(50) ? ["description", unique] : ["url", `https://${unique}.test`];
+      const wants = [want(`home/wiki/${field}`, value)];
+      return { ...operation("home", "hub.edit_link", { linkId: home.link.id, [field]: value }), wants };
+    },
+  ];
+}
+
+/** For each kind of thing that callers make and delete: its rows, and the operation and arguments of both. */
+function kindsOf({ apps, prod, metal, edge, home }) {
+  const inZone = { id_or_name: prod.zone.name };
+  return {
+    "apps/project": {
+      rows: () => apps.sim.state.projects,
+      create: (name) => ["coolify.create_project", { name }],
+      remove: ({ uuid }) => ["coolify.delete_project", { uuid }],
+    },
+    "prod/network": {
+      rows: () => prod.sim.project.networks,
+      create: (name) => ["hetzner.create_network", { name, ip_range: "10.0.0.0/16" }],
+      remove: ({ id }) => ["hetzner.delete_network", { id }],
+    },
+    "prod/record": {
+      rows: () => prod.zone.rrsets,
+      create: (name) => [
+        "hetzner.create_zone_rrset",
+        { ...inZone, name, type: "A", records: [{ value: "192.0.2.1" }] },
+      ],
+      remove: ({ name }) => ["hetzner.delete_zone_rrset", { ...inZone, rr_name: name, rr_type: "A" }],
+    },
+    "prod/server": {
+      billed: true,
+      rows: () => prod.sim.project.servers,
+      create: (name) => [
+        "hetzner.create_server",
+        { name, server_type: "cx23", image: "debian-13", location: "fsn1" },
+      ],
+      remove: ({ id }) => ["hetzner.delete_server", { id }],
+    },
+    "metal/key": {
+      rows: () => metal.sim.state.keys,
+      create: (name) => ["robot.create_key", { name, data: metal.sim.publicKey() }],
+      remove: ({ fingerprint }) => ["robot.delete_key", { fingerprint }],
+    },
+    "edge/host": {
+      suffix: ".test",
+      rows: () => edge.sim.state.proxyHosts.map(({ id, domains }) => ({ id, name: domains })),
+      create: (domains) => [
+        "caddyui.create_proxy_host",
+        { domains, forward_host: domains.split(".")[0], forward_port: 3000 },
+      ],
+      remove: ({ id }) => ["caddyui.delete_proxy_host", { id: String(id) }],
+    },
+    "home/link": {
+      rows: () => home.sim.state.links.map(({ id, title }) => ({ id, name: title })),
+      create: (title) => ["hub.create_link", { title, url: "https://example.test" }],
+      remove: ({ id }) => ["hub.delete_link", { linkId: id }],
+    },
+  };
+}
+
+function creations(estate) {
+  return Object.entries(kindsOf(estate)).map(([kind, { rows, create, remove, billed, suffix = "" }]) => {
+    const [connection] = kind.split("/");
+    return (dice, unique) => {
+      const made = rows().filter(({ name }) => MADE.test(name));
+      if (dice.below(ENOUGH) < made.length) {
+        const row = dice.pick(made);
+        return {
+          ...operation(connection, ...remove(row)),
+          wants: [want(`${kind}/${row.name}`)],
+          gated: true,
+        };
+      }
+      const name = `made-${unique}${suffix}`;
+      return {
+        ...operation(connection, ...create(name)),
+        wants: [want(`${kind}/${name}`, true)],
+        gated: billed,
+      };
+    };
+  });
+}
+
+/** Mostly those that come closest to a secret. */
+export function readsOn({ apps, prod, metal, edge, home }) {
+  const read = (connection, operation, args) => ["read_operation", { connection, operation, args }];
+  const withSecrets = [...apps.apps.map(appRef), ...home.apps.map(hubRef)];
+  const server_number = String(metal.servers[0].server_number);
+  const reads = [
+    (dice) => ["get", { target: dice.pick(withSecrets), view: dice.pick(["summary", "full", "env"]) }],
+    (dice) => ["get", { target: dice.pick(withSecrets), view: "env", reveal: "PLANTED_KEY" }],
+    (dice) => ["get", { target: dice.pick(prod.servers).name }],
+    () => ["get", { target: `edge/raw_route/${edge.route.id}`, view: "full" }],
+    (dice) => ["logs", { target: dice.pick(withSecrets) }],
+    (dice) => ["find", { kind: dice.pick(["application", "server", "proxy_host", "hub_app"]) }],
+    () => ["changes", {}],
+    () => read("prod", "hetzner.list_zones"),
+    () => read("metal", "robot.get_rescue", { server_number }),
+    // A write, through the tool that any key has.
+    () => read("metal", "robot.rename_server", { server_number, server_name: "smuggled" }),
+  ];
+  return reads.map((make) => (dice) => {
+    const [tool, args] = make(dice);
+    return { tool, args, wants: [], forbidden: true };
+  });
+}

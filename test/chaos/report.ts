@@ -1,0 +1,38 @@
+import { inspect } from "node:util";
+
+const MOST_SHOWN = 10;
+
+export function tally(names) {
+  const counts = {};
+  for (const name of names.toSorted()) counts[name] = (counts[name] ?? 0) + 1;
+  return counts;
+}
+
+export function figuresOf({ made, calls, writes, fired, kills, journal, secrets }) {
+  const results = calls.slice(0, made).flatMap(({ answers }) => answers[0]?.result ?? []);
+  const effective = writes.filter(({ effects }) => effects.length > 0);
+  return {
+    calls: made,
+    repeated: calls.filter(({ attempts }) => attempts > 1).length,
+    outcomes: tally(results.map(({ outcome }) => outcome)),
+    reasons: tally(results.flatMap(({ reason }) => reason ?? [])),
+    okByTool: tally(calls.flatMap(({ tool, answers }) => (answers[0]?.result.outcome === "ok" ? tool : []))),
+    changes: journal.length,
+    writes: writes.length,
+    tookEffect: tally(effective.map(({ upstream }) => upstream)),
+    faults: Object.fromEntries(Object.entries(fired).sort()),
+    kills,
+    secrets: secrets.length,
+  };
+}
+
+/** The first few of each rule, with the call, what it sent and what it was told. */
+export function describeViolations(seed, violations) {
+  const rules = Object.keys(tally(violations.map(({ rule }) => rule)));
+  return rules
+    .flatMap((rule) => violations.filter((each) => each.rule === rule).slice(0, MOST_SHOWN))
+    .map(({ rule, message, context }) => {
+      const details = inspect(context, { depth: null, breakLength: 160, compact: 6 });
+      return `Seed ${seed}, ${rule}: ${message}\n${details}`;
+    });
+}

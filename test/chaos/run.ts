@@ -1,0 +1,128 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Caller } from "./caller.ts";
+import { Dice } from "./dice.ts";
+import { startEstate } from "./estate.ts";
+import { Saboteur, TIMEOUT_MS } from "./faults.ts";
+import { Gateway } from "./gateway.ts";
+import { Witness } from "./witness.ts";
+
+const CAPABILITIES = ["read", ...Array(4).fill("write"), ...Array(9).fill("full")];
+const KILLS = ["kill before", "kill after", "at once"];
+
+/**
+ * Runs until `calls` calls were made or `seconds` have passed, and returns the record that the audit reads.
+ * The seed fixes each caller's draws and the order of the faults. How they interleave is up to the machine.
+ */
+export async function runChaos({ seed, calls, seconds, callsPerKill, onKill }) {
+  const diceFor = (use) => new Dice(`${seed} ${use}`);
+  const [witness, saboteur] = [new Witness(), new Saboteur(diceFor("faults"))];
+  const estate = await startEstate(diceFor("estate"), (name) => witness.serverOptions(name, saboteur));
+  witness.watch(estate);
+  const connections = { frozen: estate.prod.frozen.connection };
+  for (const [name, { connection }] of Object.entries(estate)) connections[name] = connection;
+  const folder = mkdtempSync(join(tmpdir(), "stackhand-chaos-"));
+  const gateway = new Gateway(folder, connections);
+
+  const nextKill = diceFor("kills").deck(KILLS);
+  function scheduleKill() {
+    const [moment, kill] = [nextKill(), () => gateway.killAndRestart()];
+    onKill?.(run.calls.length);
+    if (moment === "at once") kill();
+    else saboteur.ambush(moment, kill);
+  }
+
+  let ids = 0;
+  const run = {
+    gateway,
+    witness,
+    estate,
+    calls: [],
+    changes: [],
+    plans: [],
+    unheard: [],
+    nextId: () => ++ids,
+    record(intent) {
+      const call = { id: run.calls.length + 1, at: witness.now(), ...intent };
+      run.calls.push(call);
+      if (saboteur.active && call.id % callsPerKill === 0) scheduleKill();
+      return call;
+    },
+  };
+
+  try {
+    const keys = await gateway.withStore(makeKeys);
+    await gateway.start();
+    const callers = keys.map((key) => new Caller(run, diceFor(key.name), key));
+    const deadline = Date.now() + seconds * 1000;
+    const goesOn = () => run.calls.length < calls && Date.now() < deadline && gateway.crashes.length === 0;
+    await Promise.all(
+      callers.map(async (caller) => {
+        while (goesOn()) await caller.act();
+      }),
+    );
+    const made = run.calls.length;
+
+    saboteur.active = false;
+    const unheard = await Promise.all(run.unheard);
+    // Stalled requests land.
+    await sleep(TIMEOUT_MS + 500);
+    await askAboutOpenChanges(run, callers);
+    await gateway.stop();
+
+    const tokens = Object.values(connections).map(({ token }) => token);
+    return {
+      made,
+      fired: saboteur.fired,
+      kills: gateway.kills,
+      crashes: gateway.crashes,
+      calls: run.calls,
+      writes: witness.writes,
+      history: witness.history,
+      journal: await gateway.withStore((store) => readJournal(store, keys)),
+      secrets: [...witness.secrets, ...tokens, ...keys.map(({ key }) => key)],
+      texts: [
+        { place: "the log", text: gateway.log.join("\n") },
+        { place: "an answer that nobody waited for", text: JSON.stringify(unheard) },
+        ...gateway.files,
+      ],
+    };
+  } finally {
+    await gateway.stop();
+    await Promise.all(Object.values(estate).map(({ sim }) => sim.close()));
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+async function makeKeys(store) {
+  const keys = [];
+  for (const [index, capability] of CAPABILITIES.entries())
+    keys.push(await store.keys.create(`${capability}-${index}`, { capability }));
+  return keys;
+}
+
+/** With the faults over, every change that was left in doubt gets a last word. */
+async function askAboutOpenChanges({ calls }, callers) {
+  const answers = calls.flatMap((call) => call.answers).sort((a, b) => a.at - b.at);
+  const lastWords = new Map(answers.map(({ result }) => [result.change, result]));
+  const open = [...lastWords.values()].filter(({ change, outcome, next }) => {
+    return change && outcome !== "planned" && next?.[0]?.tool === "changes";
+  });
+  await Promise.all(
+    callers.map(async (caller) => {
+      while (open.length > 0) await caller.follow(open.pop().change);
+    }),
+  );
+}
+
+async function readJournal({ journal }, keys) {
+  const names = new Map(keys.map(({ id, name }) => [`key:${id}`, name]));
+  return (await journal.list({}, await journal.count({}))).map(({ id, caller, requestId, steps }) => ({
+    id,
+    caller: names.get(caller),
+    requestId,
+    steps: steps.map(({ connection, progress }) => ({ connection, progress })),
+  }));
+}

@@ -1,0 +1,17 @@
+// Loaded into the gateway under test. It copies one header from each incoming request to the upstream requests that
+// this causes, so that the simulators know whose each write is without asking Stackhand.
+import { AsyncLocalStorage } from "node:async_hooks";
+import http from "node:http";
+
+const HEADER = "x-chaos-attempt";
+const attempt = new AsyncLocalStorage();
+
+const { emit } = http.Server.prototype;
+http.Server.prototype.emit = function (event, ...args) {
+  const proceed = () => emit.call(this, event, ...args);
+  return event === "request" ? attempt.run(args[0].headers[HEADER], proceed) : proceed();
+};
+
+const { request } = http;
+http.request = (options, ...rest) =>
+  request({ ...options, headers: { ...options.headers, [HEADER]: attempt.getStore() ?? "" } }, ...rest);

@@ -1,0 +1,89 @@
+import pLimit from "p-limit";
+
+export const ATTEMPT_HEADER = "x-chaos-attempt";
+
+/** Keeps the simulators' own record: each write that reached one, and each value that a cell has had. */
+export class Witness {
+  writes = [];
+  /** By cell, `{at, value}` in order. */
+  history = {};
+  secrets = new Set();
+  #clock = 0;
+  #upstreams = new Map();
+  #byRequest = new WeakMap();
+
+  /** Times in the record only say what came before what. */
+  now() {
+    return ++this.#clock;
+  }
+
+  watch(estate) {
+    for (const [name, { cells, secrets }] of Object.entries(estate)) {
+      this.#upstreams.set(name, { cells, secrets, last: new Map(), inTurn: pLimit(1) });
+      this.#look(name);
+    }
+  }
+
+  serverOptions(upstream, saboteur) {
+    return {
+      record: false,
+      chooseFault: (request) => {
+        const { name, fault } = saboteur.choose(upstream, request);
+        if (request.mutating) this.#note(upstream, request, name);
+        return fault;
+      },
+      around: (request, run, abandoned) =>
+        request.mutating ? this.#observe(this.#byRequest.get(request), run, abandoned) : undefined,
+    };
+  }
+
+  /** Notes what background work has done by now. */
+  async catchUp(upstream) {
+    await this.#upstreams.get(upstream).inTurn(() => this.#look(upstream));
+  }
+
+  #note(upstream, request, fault) {
+    const { method, path, query, body, headers } = request;
+    // A JSON-RPC message has a new id each time.
+    const content = body?.jsonrpc ? [body.params.name, body.params.arguments] : body;
+    const write = {
+      at: this.now(),
+      upstream,
+      attempt: headers[ATTEMPT_HEADER],
+      request: `${method} ${path} ${JSON.stringify([query, content])}`,
+      fault,
+      effects: [],
+    };
+    this.writes.push(write);
+    this.#byRequest.set(request, write);
+  }
+
+  /** One write at a time, so that whatever differs afterwards is its doing. */
+  #observe(write, run, abandoned) {
+    return this.#upstreams.get(write.upstream).inTurn(async () => {
+      this.#look(write.upstream);
+      const answer = await run();
+      write.effects = this.#look(write.upstream);
+      Object.assign(write, { landedAt: this.now(), late: abandoned(), status: answer.reply.status });
+      return answer;
+    });
+  }
+
+  #look(name) {
+    const upstream = this.#upstreams.get(name);
+    const present = new Map(upstream.cells());
+    const effects = [];
+    for (const key of new Set([...upstream.last.keys(), ...present.keys()])) {
+      const [before, after] = [upstream.last.get(key), present.get(key)];
+      if (before === after) continue;
+      const cell = `${name}/${key}`;
+      effects.push({ cell, before, after });
+      this.history[cell] ??= [];
+      this.history[cell].push({ at: this.now(), value: after });
+      if (/(SECRET|KEY)$/.test(cell) && after) this.secrets.add(after);
+    }
+    upstream.last = present;
+    for (const secret of upstream.secrets()) this.secrets.add(secret);
+    return effects;
+  }
+}
