@@ -7,6 +7,7 @@ import {
   defineWrite,
   type Prepared,
 } from "../../catalog/operation.ts";
+import { rewriteUnlessChanged } from "../../catalog/rewrite.ts";
 import type { Fields } from "../../core/result.ts";
 import { route, tell } from "./api/call.ts";
 
@@ -16,7 +17,7 @@ export type Reading = Fields | null;
 export interface Plan extends Omit<Prepared, "state" | "diff" | "unchanged"> {
   /** The members that the record must have afterwards. */
   after: Reading;
-  /** What is sent, if not the arguments as they are. */
+  /** What is sent instead of the arguments, where the Hub wants the rest of the record too. */
   request?: Fields;
   /** Where the values of `after` cannot be shown as they are. */
   diff?: Prepared["diff"];
@@ -76,8 +77,12 @@ export function defineEdit<Args extends Fields>(edit: Edit<Args>) {
         state: { title: plan.title, before, after, request, unseen },
       };
     },
-    async send(context, given, { request }) {
-      await tell(context, tool, request ?? given);
+    async send(context, given, { before, request }) {
+      const write = () => tell(context, tool, request ?? given);
+      const record = `the record behind hub.${tool} on "${context.connection.name}"`;
+      await (request
+        ? rewriteUnlessChanged(record, before, () => edit.read(context, given), write)
+        : write());
       return {};
     },
     async check(context, { args: given, state: { title, before, after, unseen }, delivery }) {

@@ -76,7 +76,10 @@ const editLink = defineEdit({
     const after = { title: before.title, url: before.url, ...given };
     return { title: `change the link ${before.title}`, after, request: { linkId, ...after } };
   },
-  inverse: (before, { linkId }) => [{ operation: "hub.edit_link", args: { linkId, ...before } }],
+  inverse(before, { linkId, ...given }) {
+    const earlier = Object.entries(before ?? {}).filter(([field]) => field in given);
+    return [{ operation: "hub.edit_link", args: { linkId, ...Object.fromEntries(earlier) } }];
+  },
 });
 
 const deleteLink = defineEdit({
