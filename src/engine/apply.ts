@@ -1,5 +1,6 @@
 import { hasReason, Problem } from "../core/problem.ts";
 import type { Result } from "../core/result.ts";
+import { inTurn } from "../core/turns.ts";
 import type { Change } from "../store/change.ts";
 import { type Draft, draftChange } from "./draft.ts";
 import { asLeft, attend, loadChange } from "./follow.ts";
@@ -51,7 +52,25 @@ export async function applyPlan(scope: Scope, id: string, confirm: string, wait?
     };
   }
 
-  const draft = await draftAgain(scope, plan, planned);
+  const approvedBy = scope.caller.person || needsPerson ? "person" : "caller";
+  // A repeat that failed beside the first call would report that nothing was done.
+  const works = await inTurn(`plan ${id}`, () => claim(scope, plan, planned, approvedBy));
+  return attend(scope, await startRun(scope, plan, works), wait);
+}
+
+/** Leases the plan to this process, with its steps prepared afresh. */
+async function claim(
+  scope: Scope,
+  plan: Change,
+  planned: Work[],
+  approvedBy: Change["approvedBy"],
+): Promise<Work[]> {
+  const { id } = plan;
+  const journal = await scope.engine.journal();
+  const draft = await draftAgain(scope, plan, planned).catch(async (error: unknown) => {
+    requireWaiting(await loadChange(scope, id));
+    throw error;
+  });
   const current = typeof draft === "string" ? undefined : draft;
   if (!current || journal.sealer.digest(current.works.map(({ premise }) => premise)) !== plan.fingerprint) {
     const cause = typeof draft === "string" ? draft : "It would now do something else.";
@@ -63,10 +82,10 @@ export async function applyPlan(scope: Scope, id: string, confirm: string, wait?
   const works = current?.works ?? [];
   for (const { step, secrets } of works) step.sealed = journal.sealer.seal(secrets);
   plan.steps = works.map(({ step }) => step);
-  plan.approvedBy = scope.caller.person || needsPerson ? "person" : "caller";
+  plan.approvedBy = approvedBy;
   takeLease(plan);
   if (!(await journal.update(plan))) throw alreadyRan(await loadChange(scope, id));
-  return attend(scope, await startRun(scope, plan, works), wait);
+  return works;
 }
 
 export function requireWaiting(change: Change): void {

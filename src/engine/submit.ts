@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../core/problem.ts";
 import type { Fields, NextCall, Result } from "../core/result.ts";
+import { inTurn } from "../core/turns.ts";
 import type { Change } from "../store/change.ts";
 import { draftChange, type Intent } from "./draft.ts";
 import { attend, deadlineAfter, follow, presentFollowed } from "./follow.ts";
@@ -22,27 +23,50 @@ export interface WarnedIntent extends Intent {
   warnings?: string[];
 }
 
+/** Gives the result of a call that has been settled or journalled, waiting for the change if need be. */
+type Answering = () => Result | Promise<Result>;
+
 /** The one gate for writes: answers with a dry run, a plan, or the outcome of the change. */
 export async function submit(
   scope: Scope,
   tool: string,
-  { dry_run: dryRun, ...call }: WriteOptions & Fields,
+  options: WriteOptions & Fields,
   intend: () => Promise<WarnedIntent>,
 ): Promise<Result> {
-  const { request_id: requestId, wait, ...args } = call;
-  const repeated = async (): Promise<Result | undefined> => {
-    if (requestId === undefined) return undefined;
+  const { dry_run: _, request_id: requestId, wait, ...args } = options;
+  if (requestId === undefined) return (await enter(scope, tool, options, intend))();
+
+  const repeated = async (): Promise<Answering | undefined> => {
     const journal = await scope.engine.journal();
     const first = await journal.getByRequest(scope.caller.id, requestId);
     if (!first) return undefined;
     if (first.requestHash !== journal.sealer.digest([tool, args])) throw requestIdTaken(first);
-    return presentFollowed(scope, await follow(scope, first.id, deadlineAfter(wait)));
+    return async () => presentFollowed(scope, await follow(scope, first.id, deadlineAfter(wait)));
   };
+  const enterOnce = async (): Promise<Answering> => {
+    // Before any target is resolved: the first call may have deleted or renamed it.
+    const earlier = await repeated();
+    if (earlier) return earlier;
+    try {
+      return await enter(scope, tool, options, intend);
+    } catch (error) {
+      // The first call may have been under way in another process.
+      const overtaking = await repeated();
+      if (overtaking) return overtaking;
+      throw error;
+    }
+  };
+  // A repeat that failed beside the first call would report that nothing was done.
+  return (await inTurn(`request ${scope.caller.id} ${requestId}`, enterOnce))();
+}
 
-  // Before any target is resolved: the first call may have deleted or renamed it.
-  const earlier = await repeated();
-  if (earlier) return earlier;
-
+async function enter(
+  scope: Scope,
+  tool: string,
+  { dry_run: dryRun, ...call }: WriteOptions & Fields,
+  intend: () => Promise<WarnedIntent>,
+): Promise<Answering> {
+  const { request_id: requestId, wait, ...args } = call;
   const intent = await intend();
   const draft = await draftChange(scope, tool, intent);
   const { change, works } = draft;
@@ -54,7 +78,7 @@ export async function submit(
   change.overLimit = await whyOverLimit(scope, draft, !alwaysPlanned && !dryRun);
   const needsPlan = alwaysPlanned || change.overLimit !== undefined;
   if (dryRun || needsPlan) change.impact = await (await import("./impact.ts")).impactOf(scope, works);
-  if (dryRun && !needsPlan) return presentDryRun(scope, change, { tool, args: call });
+  if (dryRun && !needsPlan) return () => presentDryRun(scope, change, { tool, args: call });
 
   const journal = await scope.engine.journal();
   const { sealer } = journal;
@@ -67,9 +91,10 @@ export async function submit(
 
   if (!(await journal.insert(change))) {
     await journal.spend((spending) => spending.release(change.id));
-    return (await repeated()) ?? presentChange(scope, change);
+    throw new Problem("conflict", "Another call with this request_id was quicker.");
   }
-  return needsPlan ? presentChange(scope, change) : attend(scope, await startRun(scope, change, works), wait);
+  if (needsPlan) return () => presentChange(scope, change);
+  return async () => attend(scope, await startRun(scope, change, works), wait);
 }
 
 function presentDryRun(scope: Scope, change: Change, call: NextCall): Result {
