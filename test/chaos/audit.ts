@@ -58,29 +58,28 @@ function wantsOfUndo({ call }, ledger) {
   });
 }
 
-function* hiddenChanges({ call, answers, writes }, ledger) {
-  for (const { at, attempt, result } of answers) {
-    const { outcome } = result;
-    if (!["failed", "refused", "planned"].includes(outcome)) continue;
-    // A plan may run later, and an `apply` that names no change speaks only of itself.
-    const meant = call.applies
-      ? ledger.deeds.get(call.applies).writes.filter((write) => write.attempt === attempt)
-      : writes.filter((write) => (outcome !== "planned" && result.change) || isBefore(write, at, attempt));
-    const changes = meant.filter(({ effects }) => effects.length > 0);
+function* hiddenChanges(deed, ledger) {
+  for (const answer of deed.answers) {
+    const { at, result } = answer;
+    if (!["failed", "refused", "planned"].includes(result.outcome)) continue;
+    const changes = writesMeant(deed, answer, ledger).filter(({ effects }) => effects.length > 0);
     const hidden =
-      outcome === "failed"
+      result.outcome === "failed"
         ? changes.filter((write) => !wasPutBack(write, at, ledger)).length - stepsAdmitted(result)
         : changes.length;
     if (hidden > 0)
-      yield `The ${outcome} at ${at} leaves out ${hidden} of ${changes.length} writes that took effect.`;
+      yield `The ${result.outcome} at ${at} leaves out ${hidden} of ${changes.length} writes that took effect.`;
   }
 }
 
-/** Whether a write belongs to an attempt that had begun by then. One that was given up on may send it later. */
-function isBefore(write, at, attempt) {
-  const [call, number] = write.attempt.split(".");
-  const [answeredCall, answeredNumber] = attempt.split(".");
-  return write.at < at || (call === answeredCall && Number(number) <= Number(answeredNumber));
+/** The writes that an answer speaks of. As a rule those of every attempt, even if they land afterwards. */
+function writesMeant({ call, writes }, { at, attempt, result }, ledger) {
+  if (result.outcome === "planned")
+    return writes.filter((write) => write.at < at && !ledger.senderOf(write).applies);
+  if (!call.applies) return writes;
+  const own = ledger.deeds.get(call.applies).writes.filter((write) => ledger.senderOf(write) === call);
+  // This refusal says that the plan has already run.
+  return result.reason === "conflict" ? own.filter((write) => write.attempt === attempt) : own;
 }
 
 /** Somebody else restored the earlier state before it could be read back, so nothing is left to tell of. */
@@ -100,8 +99,8 @@ function* repeats({ call, writes }, ledger) {
   const sent = writes.filter((write) => counts(write) && !isSync(write)).map(({ request }) => request);
   for (const request of new Set(sent.filter((each, index) => sent.indexOf(each) < index)))
     yield `It reached upstream more than once: ${request}`;
-  if (writes.filter((write) => counts(write) && isSync(write)).length > sent.length)
-    yield "There are more syncs than rows.";
+  const syncs = writes.filter((write) => counts(write) && isSync(write));
+  if (syncs.length > Math.max(sent.length, 1)) yield `${syncs.length} syncs followed ${sent.length} rows.`;
 
   if (!call.undoes) return;
   const changed = (deed) => deed.writes.some(({ effects }) => effects.length > 0);
@@ -150,9 +149,8 @@ function* trespasses({ call, writes }, ledger) {
   }
 }
 
-function needsPlan({ at, gated, gatedUnlessHeld, wants }, write, ledger) {
-  if (!gatedUnlessHeld) return gated;
-  return wants.some(({ cell, value }) => !ledger.valuesOf(cell, at, write.at).includes(value));
+function needsPlan({ at, gated, gatedUnless }, write, ledger) {
+  return gatedUnless ? !ledger.valuesOf(gatedUnless, at, write.at).includes(true) : gated;
 }
 
 function* strays({ calls, writes, journal }, ledger) {

@@ -83,7 +83,7 @@ export class Caller {
   async #call(intent) {
     const { name: caller, capability } = this.#key;
     const call = this.#run.record({ ...intent, caller, capability, attempts: 0, answers: [] });
-    if (call.args.request_id && this.#dice.percent(8)) await this.#giveUpOn(call);
+    if ((call.args.request_id || call.applies) && this.#dice.percent(15)) await this.#giveUpOn(call);
     while (call.answers.length === 0 && call.attempts < MOST_ATTEMPTS) await this.#attempt(call);
     return call;
   }

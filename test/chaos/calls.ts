@@ -1,6 +1,7 @@
 // What callers ask for. Beside `tool` and `args`, a call says what the audit may expect of it:
 // - `wants`: the cells that it is to leave with a value, each with the index of its step
 // - `gated`: only an `apply` at `full` may send it
+// - `gatedUnless`: the same, unless this cell is true
 // - `forbidden`: nobody may send it
 
 /** In `wants`: a secret that this very call made up. */
@@ -50,10 +51,10 @@ function coolifyWrites({ apps: { apps, sim }, home }) {
     },
     (dice) => {
       const [from, to] = dice.shuffled(targets);
-      const planted = sim.env(apps[targets.indexOf(from)], "PLANTED_KEY").value;
-      // It needs a plan only if the target does not hold the secret already.
+      const source = apps[targets.indexOf(from)];
+      const planted = sim.env(source, "PLANTED_KEY").value;
       const call = setEnv([to], [["COPIED_KEY", `{{${from.ref}#env.PLANTED_KEY}}`, planted]]);
-      return { ...call, gatedUnlessHeld: true };
+      return { ...call, gatedUnless: `${to.cell}/holds ${source.name}~` };
     },
     (dice) => {
       const [{ ref, cell }, name] = [dice.pick(targets), dice.pick(["LOG_LEVEL", "REGION"])];

@@ -5,7 +5,7 @@ import { startHub } from "../../sandbox/hub/index.ts";
 import { ROUTES, startRobot } from "../../sandbox/robot/index.ts";
 
 // Each upstream is a few resources, so that callers meet on them. `cells()` gives the simulator's state as pairs of
-// a name and a value, straight from its memory. A name that ends in "~" only shows that background work was started.
+// a name and a value, straight from its memory. A name that ends in "~" follows from other cells, or from background work.
 
 const UNLIMITED = 1e9;
 const NAMES = ["one", "two", "three", "four"];
@@ -36,8 +36,10 @@ async function coolify(dice, options) {
   const cellsOf = (app) => {
     const variables = app.sim.envs.filter((env) => !env.is_preview).map(({ key, value }) => [key, value]);
     const deployments = sim.state.deployments.filter((each) => each.sim.application === app);
+    // A preview twin holds a secret too.
+    const held = apps.filter((_, index) => app.sim.envs.some(({ value }) => value === planted[index]));
     return under(app.name, {
-      ...Object.fromEntries(variables),
+      ...Object.fromEntries([...variables, ...held.map(({ name }) => [`holds ${name}~`, true])]),
       description: app.description,
       "deployments~": deployments.length,
       finished: deployments.filter(({ status }) => status === "finished").length,

@@ -65,7 +65,8 @@ export class Saboteur {
   }
 
   choose(upstream, { mutating }) {
-    const name = this.active ? (mutating ? this.#forWrite() : this.#forRead(upstream)) : undefined;
+    if (!this.active) return {};
+    const name = mutating ? this.#forWrite() : this.#forRead(upstream);
     if (!name) return {};
     const label = `${mutating ? "write" : "read"}: ${name}`;
     this.fired[label] = (this.fired[label] ?? 0) + 1;

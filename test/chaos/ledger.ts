@@ -7,7 +7,7 @@ const groupBy = (items, keyOf) => {
   return (key) => groups.get(key) ?? [];
 };
 
-/** CaddyUI's step is two requests: the row, and then this one, which only pushes what is stored. */
+/** CaddyUI's step is up to two requests: the row, and then this one, which only pushes what is stored. */
 export const isSync = ({ request }) => request.startsWith("POST /caddy/reload");
 
 /** Looks things up in a run's record. A deed is a call with all that was sent and said because of it. */

@@ -9,7 +9,7 @@ import { Saboteur, TIMEOUT_MS } from "./faults.ts";
 import { Gateway } from "./gateway.ts";
 import { Witness } from "./witness.ts";
 
-const CAPABILITIES = ["read", ...Array(4).fill("write"), ...Array(9).fill("full")];
+const CAPABILITIES = ["read", ...Array(6).fill("write"), ...Array(13).fill("full")];
 const KILLS = ["kill before", "kill after", "at once"];
 
 /**
