@@ -74,8 +74,7 @@ function* hiddenChanges(deed, ledger) {
 
 /** The writes that an answer speaks of. As a rule those of every attempt, even if they land afterwards. */
 function writesMeant({ call, writes }, { at, attempt, result }, ledger) {
-  if (result.outcome === "planned")
-    return writes.filter((write) => write.at < at && !ledger.senderOf(write).applies);
+  if (result.outcome === "planned") return writes.filter((write) => write.at < at);
   if (!call.applies) return writes;
   const own = ledger.deeds.get(call.applies).writes.filter((write) => ledger.senderOf(write) === call);
   // This refusal says that the plan has already run.
@@ -173,9 +172,9 @@ function* leaks({ calls, secrets, texts }) {
   }
 }
 
-function* breakdowns({ calls, crashes }) {
+function* breakdowns({ calls, troubles }) {
   const rule = "broke down";
-  for (const code of crashes) yield { rule, message: `The gateway ended by itself, with ${code}.` };
+  for (const message of troubles) yield { rule, message };
   for (const call of calls) {
     if (call.answers.length === 0) yield { rule, message: "No attempt was answered.", context: call };
     if (call.answers.some(({ result }) => result.reason === "internal_error"))

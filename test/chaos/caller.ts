@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { readsOn, writesOn } from "./calls.ts";
-import { post } from "./gateway.ts";
 
 const MOST_ATTEMPTS = 8;
 const WAIT_SECONDS = 10;
@@ -107,8 +106,8 @@ export class Caller {
   }
 
   async #send(call) {
-    const url = await this.#run.gateway.ready;
     const attempt = `${call.id}.${++call.attempts}`;
-    return { attempt, ...post(url, { key: this.#key.key, attempt, tool: call.tool, args: call.args }) };
+    const { tool, args } = call;
+    return { attempt, ...(await this.#run.gateway.post({ key: this.#key.key, attempt, tool, args })) };
   }
 }

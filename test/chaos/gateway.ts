@@ -12,15 +12,16 @@ import { ATTEMPT_HEADER } from "./witness.ts";
 
 const PROGRAM = fileURLToPath(new URL("../../dist/stackhand.js", import.meta.url));
 const PRELOADS = ["../support/loopback-guard.mjs", "./tracer.mjs"];
+const LONGEST_SILENCE_MS = 90_000;
 
 /** `stackhand serve` on one data folder, through all its lives. */
 export class Gateway {
   log = [];
-  /** What a thief would have found in the data folder after each life. */
+  /** The write-ahead log as each kill left it, and the whole data folder at the end. */
   files = [];
   kills = 0;
-  /** The exit codes of lives that nobody ended. */
-  crashes = [];
+  /** A sentence for each time that it ended by itself or fell silent. */
+  troubles = [];
   /** The address, once it listens. */
   ready;
   #env;
@@ -64,7 +65,7 @@ export class Gateway {
 
   /** The signal goes out at once, and callers wait for the next life. */
   killAndRestart() {
-    if (this.#life.ending) return;
+    if (this.#life.ending || !this.#life.url) return;
     this.kills++;
     this.ready = this.#end(/^journal\.db-/).then(() => this.#spawn());
   }
@@ -72,6 +73,32 @@ export class Gateway {
   async stop() {
     await this.ready?.catch(() => {});
     if (this.#life) await this.#end(/./);
+  }
+
+  /** One tool call on a connection of its own. `answer` gives nothing if the call was lost. */
+  async post({ key, attempt, tool, args }) {
+    const url = await this.ready;
+    const request = http.request(`${url}/mcp`, {
+      method: "POST",
+      agent: false,
+      headers: {
+        authorization: `Bearer ${key}`,
+        accept: "application/json",
+        "content-type": "application/json",
+        [ATTEMPT_HEADER]: attempt,
+      },
+    });
+    request.setTimeout(LONGEST_SILENCE_MS, () => {
+      this.troubles.push(`Attempt ${attempt} got no answer.`);
+      request.destroy();
+    });
+    const params = { name: tool, arguments: args };
+    const sent = new Promise((resolve) => request.on("finish", resolve).on("error", resolve));
+    request.end(JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params }));
+    const answer = once(request, "response")
+      .then(([response]) => text(response))
+      .then(resultIn, () => undefined);
+    return { sent, answer, hangUp: () => request.destroy() };
   }
 
   async #end(filesToKeep) {
@@ -91,36 +118,17 @@ export class Gateway {
       for (const output of [child.stdout, child.stderr]) {
         createInterface(output).on("line", (line) => {
           this.log.push(line);
-          if (line.includes('"msg":"listening"')) resolve(new URL(JSON.parse(line).url).origin);
+          if (!line.includes('"msg":"listening"')) return;
+          life.url = new URL(JSON.parse(line).url).origin;
+          resolve(life.url);
         });
       }
       life.closed.then(([code]) => {
-        if (!life.ending) this.crashes.push(code);
+        if (!life.ending) this.troubles.push(`The gateway ended by itself, with ${code}.`);
         reject(new Error(`The gateway ended with ${code}: ${this.log.slice(-5).join("\n")}`));
       });
     });
   }
-}
-
-/** One tool call on a connection of its own. `answer` gives nothing if the call was lost. */
-export function post(url, { key, attempt, tool, args }) {
-  const request = http.request(`${url}/mcp`, {
-    method: "POST",
-    agent: false,
-    headers: {
-      authorization: `Bearer ${key}`,
-      accept: "application/json",
-      "content-type": "application/json",
-      [ATTEMPT_HEADER]: attempt,
-    },
-  });
-  const params = { name: tool, arguments: args };
-  const sent = new Promise((resolve) => request.on("finish", resolve).on("error", resolve));
-  request.end(JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params }));
-  const answer = once(request, "response")
-    .then(([response]) => text(response))
-    .then(resultIn, () => undefined);
-  return { sent, answer, hangUp: () => request.destroy() };
 }
 
 function resultIn(body) {

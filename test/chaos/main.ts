@@ -21,11 +21,12 @@ const [calls, seed, minutes] = Object.entries(DEFAULTS).map(([name, usual]) => {
 const startedAt = Date.now();
 const elapsed = () => `${Math.round((Date.now() - startedAt) / 1000)} s`;
 console.log(`Seed ${seed}: ${calls} calls, for at most ${minutes} minutes.`);
-const onKill = (made) => made % 1000 === 0 && console.log(`${made} calls after ${elapsed()}`);
-const record = await runChaos({ seed, calls, seconds: minutes * 60, callsPerKill: 200, onKill });
+const onProgress = (made) => made % 1000 === 0 && console.log(`${made} calls after ${elapsed()}`);
+const record = await runChaos({ seed, calls, seconds: minutes * 60, callsPerKill: 200, onProgress });
 const violations = audit(record);
 
 for (const text of describeViolations(seed, violations)) console.log(`${text}\n`);
-console.log({ seed, ...figuresOf(record), violations: tally(violations.map(({ rule }) => rule)) });
+const sizes = { changes: record.journal.length, secrets: record.secrets.length };
+console.log({ seed, ...figuresOf(record), ...sizes, violations: tally(violations.map(({ rule }) => rule)) });
 console.log(`${violations.length} violations in ${record.made} of ${calls} calls, in ${elapsed()}.`);
 if (violations.length > 0 || record.made < calls) process.exitCode = 1;

@@ -8,7 +8,7 @@ export function tally(names) {
   return counts;
 }
 
-export function figuresOf({ made, calls, writes, fired, kills, journal, secrets }) {
+export function figuresOf({ made, calls, writes, fired, kills }) {
   const results = calls.slice(0, made).flatMap(({ answers }) => answers[0]?.result ?? []);
   const effective = writes.filter(({ effects }) => effects.length > 0);
   return {
@@ -17,12 +17,10 @@ export function figuresOf({ made, calls, writes, fired, kills, journal, secrets 
     outcomes: tally(results.map(({ outcome }) => outcome)),
     reasons: tally(results.flatMap(({ reason }) => reason ?? [])),
     okByTool: tally(calls.flatMap(({ tool, answers }) => (answers[0]?.result.outcome === "ok" ? tool : []))),
-    changes: journal.length,
     writes: writes.length,
     tookEffect: tally(effective.map(({ upstream }) => upstream)),
     faults: Object.fromEntries(Object.entries(fired).sort()),
     kills,
-    secrets: secrets.length,
   };
 }
 

@@ -13,10 +13,10 @@ const CAPABILITIES = ["read", ...Array(6).fill("write"), ...Array(13).fill("full
 const KILLS = ["kill before", "kill after", "at once"];
 
 /**
- * Runs until `calls` calls were made or `seconds` have passed, and returns the record that the audit reads.
+ * Runs until `calls` calls were made, `seconds` have passed or the record so far `isEnough`, and returns the record.
  * The seed fixes each caller's draws and the order of the faults. How they interleave is up to the machine.
  */
-export async function runChaos({ seed, calls, seconds, callsPerKill, onKill }) {
+export async function runChaos({ seed, calls, seconds, callsPerKill, isEnough, onProgress }) {
   const diceFor = (use) => new Dice(`${seed} ${use}`);
   const [witness, saboteur] = [new Witness(), new Saboteur(diceFor("faults"))];
   const estate = await startEstate(diceFor("estate"), (name) => witness.serverOptions(name, saboteur));
@@ -29,7 +29,6 @@ export async function runChaos({ seed, calls, seconds, callsPerKill, onKill }) {
   const nextKill = diceFor("kills").deck(KILLS);
   function scheduleKill() {
     const [moment, kill] = [nextKill(), () => gateway.killAndRestart()];
-    onKill?.(run.calls.length);
     if (moment === "at once") kill();
     else saboteur.ambush(moment, kill);
   }
@@ -48,16 +47,31 @@ export async function runChaos({ seed, calls, seconds, callsPerKill, onKill }) {
       const call = { id: run.calls.length + 1, at: witness.now(), ...intent };
       run.calls.push(call);
       if (saboteur.active && call.id % callsPerKill === 0) scheduleKill();
+      if (saboteur.active) onProgress?.(call.id);
       return call;
     },
   };
+
+  const soFar = () => ({
+    made: run.calls.length,
+    calls: run.calls,
+    writes: witness.writes,
+    history: witness.history,
+    fired: saboteur.fired,
+    kills: gateway.kills,
+    troubles: gateway.troubles,
+  });
 
   try {
     const keys = await gateway.withStore(makeKeys);
     await gateway.start();
     const callers = keys.map((key) => new Caller(run, diceFor(key.name), key));
     const deadline = Date.now() + seconds * 1000;
-    const goesOn = () => run.calls.length < calls && Date.now() < deadline && gateway.crashes.length === 0;
+    const goesOn = () =>
+      run.calls.length < calls &&
+      Date.now() < deadline &&
+      gateway.troubles.length === 0 &&
+      !isEnough?.(soFar());
     await Promise.all(
       callers.map(async (caller) => {
         while (goesOn()) await caller.act();
@@ -74,13 +88,8 @@ export async function runChaos({ seed, calls, seconds, callsPerKill, onKill }) {
 
     const tokens = Object.values(connections).map(({ token }) => token);
     return {
+      ...soFar(),
       made,
-      fired: saboteur.fired,
-      kills: gateway.kills,
-      crashes: gateway.crashes,
-      calls: run.calls,
-      writes: witness.writes,
-      history: witness.history,
       journal: await gateway.withStore((store) => readJournal(store, keys)),
       secrets: [...witness.secrets, ...tokens, ...keys.map(({ key }) => key)],
       texts: [
