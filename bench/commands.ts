@@ -2,7 +2,7 @@ import type { ServerCommand } from "./server.ts";
 
 const NOWHERE = "http://127.0.0.1:1";
 
-/** Every provider, for what contacts no upstream. */
+/** Every provider but the bridge, for what contacts no upstream. */
 export const EVERY_PROVIDER = {
   COOLIFY_URL: NOWHERE,
   COOLIFY_TOKEN: "unused",

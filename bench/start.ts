@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { EVERY_PROVIDER, peer, stackhand } from "./commands.ts";
 import { median, report } from "./report.ts";
@@ -6,7 +8,9 @@ import { using } from "./server.ts";
 const STARTS = 21;
 
 export async function measure(home: string) {
-  const ours = (capability) => stackhand(home, EVERY_PROVIDER, capability);
+  const config = join(home, "config.json");
+  writeFileSync(config, JSON.stringify({ connections: { files: { provider: "mcp", command: "unused" } } }));
+  const ours = (capability) => stackhand(home, { ...EVERY_PROVIDER, STACKHAND_CONFIG: config }, capability);
   const tokens = (command) =>
     using(
       command,
@@ -26,6 +30,6 @@ export async function measure(home: string) {
   const medians = (key) => [starts.ours, starts.theirs].map((runs) => median(runs.map((run) => run[key])));
   const [[ms, theirMs], [mb, theirMb]] = [medians("ms"), medians("mb")];
   report("spawn to tools/list, ms", ms, { theirs: theirMs });
-  report("the same, as a share of the peer's", ms / theirMs, { most: 0.6 });
+  report("the same, as a share of the peer's", ms / theirMs, { most: 0.5 });
   report("resident memory then, MB", mb, { theirs: theirMb, most: theirMb });
 }

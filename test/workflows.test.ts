@@ -163,6 +163,17 @@ describe.each(WORKFLOWS)("$id", ({ id, args, sent }) => {
   );
 });
 
+test.each([
+  ["new server for coolify", "stack.provision_server"],
+  ["create a server and add it to coolify", "stack.provision_server"],
+  ["create a new app with a domain", "stack.launch_app"],
+  ["deploy a new app from github with a database", "stack.launch_app"],
+])("a search for %j offers the workflow", async (query, id) => {
+  const { call } = await openWorld();
+  const hits = rowsOf((await call("search_operations", { query, limit: 3 })).data);
+  expect(hits.map((hit) => hit.id)).toContain(id);
+});
+
 describe("stack.provision_server", () => {
   test("says what each difference belongs to, and names the new server", async () => {
     const world = await openWorld();

@@ -72,10 +72,7 @@ export class Run {
       this.journalProblem = toProblem(error);
     }
     for (const { step } of this.works) if (step.progress === "unsent") step.progress = "skipped";
-    const undecided = this.works.some(
-      ({ step }) => step.progress !== "skipped" && (step.verdict?.recheck || !step.verdict),
-    );
-    this.change.phase = undecided ? "open" : "closed";
+    this.change.phase = this.hasUndecidedSteps() ? "open" : "closed";
     this.change.runner = undefined;
     await this.trySave();
     if (this.journalProblem?.reason === "store_unavailable")
@@ -174,7 +171,8 @@ export class Run {
     const signal = work.step.verdict ? this.signal : AbortSignal.timeout(work.link.connection.timeoutMs * 2);
     const pause = await checkStep(this.scope, work, signal);
     this.throttledUntil = Math.max(this.throttledUntil, Date.now() + pause);
-    await this.trySave();
+    // The last verdict is saved with the run's end, which follows at once.
+    if (this.hasUndecidedSteps()) await this.trySave();
   }
 
   private async save(): Promise<void> {
@@ -218,6 +216,12 @@ export class Run {
 
   private hasUnsentSteps(): boolean {
     return this.works.some(({ step }) => step.progress === "unsent");
+  }
+
+  private hasUndecidedSteps(): boolean {
+    return this.works.some(
+      ({ step }) => step.progress !== "skipped" && (step.verdict?.recheck || !step.verdict),
+    );
   }
 
   private announce(state: Run["state"], news?: string): void {

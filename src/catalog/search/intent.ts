@@ -10,6 +10,8 @@ export interface Intent {
 
 const READ = "list get search check";
 const EDIT = "update set change";
+/** The workflows make things too. */
+const CREATE = "create provision launch";
 
 /**
  * What people say, the verbs that it means, and those that it may mean.
@@ -38,7 +40,7 @@ const VERBS: [said: string, means: string, mayMean: string][] = [
     "enable deploy",
   ],
   ["power cycle", "reset", "reboot restart"],
-  ["spin up, set up, stand up", "create", `add order ${EDIT}`],
+  ["spin up, set up, stand up", CREATE, `add order ${EDIT}`],
   ["roll back, go back", "rollback", ""],
   ["back up", "backup", "run create"],
   ["look up, look for, find, search, locate", "search list", "get"],
@@ -50,11 +52,11 @@ const VERBS: [said: string, means: string, mayMean: string][] = [
   ],
   [
     "create, new, provision, launch, generate, register, upload, store, save, define",
-    "create",
+    CREATE,
     "add order set",
   ],
   ["add, append, insert", "add create insert attach", "set order"],
-  ["order, buy, rent, purchase, reserve, allocate", "order create", ""],
+  ["order, buy, rent, purchase, reserve, allocate", `order ${CREATE}`, ""],
   ["install, reinstall, reimage", "activate rebuild create", ""],
   ["schedule", "create set enable", "update"],
   ["snapshot", "create", READ],
@@ -99,7 +101,7 @@ const VERBS: [said: string, means: string, mayMean: string][] = [
   ["open, allow, permit, whitelist, allowlist, block, deny", "add remove", EDIT],
   ["protect, unprotect, lock, unlock, prevent", "change", ""],
   ["send, forward, notify, alert, warn", EDIT, "add create"],
-  ["deploy, redeploy, ship, rebuild, push", "deploy redeploy rebuild", "create sync"],
+  ["deploy, redeploy, ship, rebuild, push", "deploy redeploy rebuild", `sync ${CREATE}`],
   ["run, execute, exec, trigger, invoke, prune", "run", "create backup"],
   ["check, test, validate, verify, lint, ping", "check validate test", "get list adapt"],
   ["restore, revert, rollback, recover, undo", "rollback", "rebuild"],
