@@ -149,6 +149,7 @@ const HARMLESS = {
     answer(set, { outcome: "failed", data: { diff: DIFF } }),
   "a write that was throttled first": ({ writes }) =>
     writes.unshift({ ...writes[0], fault: "throttle", effects: [] }),
+  "a write that met a lock first": ({ writes }) => writes.unshift({ ...writes[0], status: 423, effects: [] }),
 };
 
 test.each(Object.entries(HARMLESS))("the audit passes %s", (_, doctor) => {

@@ -25,8 +25,9 @@ export function audit(record) {
 const stepsOf = ({ data }) =>
   data?.steps?.rows.map((row) => row[data.steps.columns.indexOf("outcome")]) ?? [];
 const isTrace = ({ cell }) => cell.endsWith("~");
-/** A throttled request provably did nothing, and is the one kind that may be sent again. */
-const counts = (write) => write.fault !== "throttle";
+/** Only a request that was throttled, or openly turned away by a lock, provably did nothing and may be sent again. */
+const counts = ({ fault, status }) =>
+  fault !== "throttle" && !(status === 423 && [undefined, "delay before", "delay after"].includes(fault));
 
 function* falseOks(deed, ledger) {
   const wants = deed.call.undoes ? wantsOfUndo(deed, ledger) : deed.call.wants;

@@ -1,6 +1,8 @@
 import pLimit from "p-limit";
 
 export const ATTEMPT_HEADER = "x-chaos-attempt";
+/** A deployment may finish while any other write is being handled. */
+const MOVED_BY_TIME = /\/finished$/;
 
 /** Keeps the simulators' own record: each write that reached one, and each value that a cell has had. */
 export class Witness {
@@ -63,7 +65,7 @@ export class Witness {
     return this.#upstreams.get(write.upstream).inTurn(async () => {
       this.#look(write.upstream);
       const answer = await run();
-      write.effects = this.#look(write.upstream);
+      write.effects = this.#look(write.upstream).filter(({ cell }) => !MOVED_BY_TIME.test(cell));
       Object.assign(write, { landedAt: this.now(), late: abandoned(), status: answer.reply.status });
       return answer;
     });
