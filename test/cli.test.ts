@@ -76,6 +76,13 @@ test("a pair needs no flag, and a query no quotes", async () => {
   expect(rowsOf(data)[0].id).toBe("coolify.cancel_deployment");
 });
 
+test("a pair with a name that upstream refuses is no target, so its value is not repeated", async () => {
+  const { env } = await setUp();
+  const { stdout } = await cli(["set_env", "shop", "A=1", "2FA_KEY=SECRET"], env);
+  expect(stdout).toContain('Coolify accepts no variable named "2FA_KEY"');
+  expect(stdout).not.toContain("SECRET");
+});
+
 test.each([
   [["find", "--token=SECRET"], "error: unknown option '--token=…'\n"],
   [["keys", "list", "--token=it's\nSECRET"], "error: unknown option '--token=…'\n"],

@@ -8,7 +8,7 @@ export const PAIRS_GO_TO: Record<string, string> = {
 };
 
 export function isPair(word: unknown): boolean {
-  return typeof word === "string" && /^[A-Za-z_][\w./-]*=/.test(word);
+  return typeof word === "string" && /^\w[\w./-]*=/.test(word);
 }
 
 /** `form.NAME=value` is one member of `form`. Only the first dot counts, since a label's key may hold more. */
