@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { access, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { access, lstat, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import * as z from "zod";
@@ -39,6 +39,9 @@ export async function keepDemo(userEnv: Environment, note: z.infer<typeof NOTE>)
 export async function findKeptDemo(userEnv: Environment): Promise<Environment | undefined> {
   try {
     const { env, port } = NOTE.parse(JSON.parse(await readFile(notePath(userEnv), "utf8")));
+    // A note can outlive its folder, whose name another user could then take.
+    const { uid } = await lstat(dirname(env.STACKHAND_CONFIG));
+    if (process.getuid && uid !== process.getuid()) return undefined;
     await access(env.STACKHAND_CONFIG);
     const socket = connect(port, "127.0.0.1");
     await once(socket, "connect");
