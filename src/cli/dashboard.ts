@@ -21,11 +21,7 @@ export async function runDashboardCommand(shell: Shell, flags: DashboardFlags): 
     await (await engine.store()).signIns.endAll();
     return { outcome: "ok", message: "Every session and every unused link has ended." };
   }
-  if (shell.isDemo)
-    throw new Problem(
-      "unsupported",
-      `Each demo has a store of its own. ${shell.program} serve prints its link.`,
-    );
+  if (shell.isDemo) throw new Problem("unsupported", `In the demo, ${shell.program} serve prints the link.`);
   if (!hasTerminal() && !agentsCanDoAll(engine)) {
     throw new Problem(
       "capability",
