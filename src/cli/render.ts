@@ -58,7 +58,7 @@ function withCommands(data: unknown, program: string): unknown {
 }
 
 export function renderValue(value: unknown): string[] {
-  if (isTable(value)) return value.columns.includes("before") ? renderDiff(value) : renderTable(value);
+  if (isTable(value)) return isDiff(value) ? renderDiff(value) : renderTable(value);
   if (Array.isArray(value))
     return value.length > 0 ? value.map((item) => cell(item) || " ") : [paint("dim", "(none)")];
   if (isFields(value)) return renderFields(value);
@@ -93,6 +93,12 @@ function renderTable({ columns, rows }: Table): string[] {
     const text = line.map((each, index) => each.padEnd(widths[index] ?? 0)).join("  ");
     return row === 0 ? paint("bold", text.trimEnd()) : text.trimEnd();
   });
+}
+
+/** Upstream's own list may have a column `before` too, and none of its others may be dropped. */
+function isDiff({ columns }: Table): boolean {
+  const own = columns.filter((column) => column !== "ref" && column !== "operation");
+  return own.join() === "field,before,after";
 }
 
 function renderDiff({ columns, rows }: Table): string[] {

@@ -47,14 +47,18 @@ export async function startGateway(env: Environment, flags: ServeFlags) {
 }
 
 /** Serves until a signal arrives, then lets running writes reach the journal. */
-export async function serveHttp(env: Environment, flags: ServeFlags, showLink = false): Promise<void> {
+export async function serveHttp(
+  env: Environment,
+  flags: ServeFlags,
+  { showLink = false, program = "stackhand" } = {},
+): Promise<void> {
   const signalled = untilSignalled();
   const { url, gateway, close } = await startGateway(env, flags);
   const { engine, store, settings } = gateway;
   await engine.log.write("info", "listening", { url: `${url}/mcp` });
   if ((await store.keys.list()).length === 0) {
     await engine.log.write("warn", "no keys", {
-      message: "/mcp lets nobody in yet. Run: stackhand keys create --name <name> --capability read",
+      message: `/mcp lets nobody in yet. Run: ${program} keys create --name <name> --capability read`,
     });
   }
   if (showLink && settings.dashboard) {

@@ -1,5 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
+import { dirname } from "node:path/posix";
 import { describe, expect, test } from "vitest";
+import * as z from "zod";
 import { bridgeSchema, connectionSchema, fileSchema } from "../../src/config/schema.ts";
 import { tools } from "../../src/tools/registry.ts";
 import { openDemoGateway } from "../support/gateway.ts";
@@ -12,7 +14,9 @@ function breaks(recorded, current) {
     const present = now.get(name);
     if (!present) return `${name} is gone`;
     const lost = words.filter((word) => !word.startsWith("!") && !present.includes(word));
-    const demanded = present.filter((word) => word.startsWith("!") && !words.includes(word));
+    // What a new object demands binds only those who pass it.
+    const binds = (word) => !word.includes("/") || words.includes(`${dirname(word.slice(1))}:object`);
+    const demanded = present.filter((word) => word.startsWith("!") && !words.includes(word) && binds(word));
     return [
       ...lost.map((word) => `${name} lost ${word}`),
       ...demanded.map((word) => `${name} demands ${word}`),
@@ -47,6 +51,19 @@ test("adding is no break, while removing and demanding are", () => {
     "find demands !limit",
   ]);
   expect(breaks(recorded, [])).toEqual(["find is gone"]);
+});
+
+test("the members of an argument are held too", () => {
+  const rule = z.object({ port: z.string(), note: z.string().optional() });
+  const surface = (shape) => [["set", wordsOf(z.object(shape))]];
+  const recorded = surface({ rules: z.array(rule) });
+  expect(breaks(recorded, surface({ rules: z.array(rule), first: rule.optional() }))).toEqual([]);
+  expect(breaks(recorded, surface({ rules: z.array(rule.omit({ note: true })) }))).toEqual([
+    "set lost rules/*/note",
+  ]);
+  expect(breaks(recorded, surface({ rules: z.array(rule.required()) }))).toEqual([
+    "set demands !rules/*/note",
+  ]);
 });
 
 describe("programs keep working with the", () => {

@@ -17,13 +17,22 @@ function commandsUnder(parent, prefix) {
 }
 
 /** A word for each thing that a schema accepts, and one starting with `!` for each that it demands. */
-export function wordsOf(args) {
-  const { properties = {}, required = [] } = schemaOf(args);
-  const accepted = Object.entries(properties).flatMap(([name, schema]) => {
-    const choices = variantsOf(schema).flatMap((variant) => variant.enum ?? []);
-    if (choices.length > 0) return choices.map((choice) => `${name}=${encodeURIComponent(choice)}`);
-    const types = typesOf(schema);
-    return types.length > 0 ? types.map((type) => (type === "string" ? name : `${name}:${type}`)) : name;
-  });
-  return [...required.map((name) => `!${name}`), ...accepted];
+export const wordsOf = (args) => [...new Set(memberWords(schemaOf(args), ""))];
+
+function memberWords({ properties = {}, required = [] }, prefix) {
+  return [
+    ...required.map((name) => `!${prefix}${name}`),
+    ...Object.entries(properties).flatMap(([name, schema]) => valueWords(schema, prefix + name)),
+  ];
+}
+
+/** A member of an object is `parent/member`, and an item of a list `list/*`. */
+function valueWords(schema, path) {
+  const choices = variantsOf(schema).flatMap((variant) => variant.enum ?? []);
+  if (choices.length > 0) return choices.map((choice) => `${path}=${encodeURIComponent(choice)}`);
+  const types = typesOf(schema).map((type) => (type === "string" ? path : `${path}:${type}`));
+  const inner = variantsOf(schema).flatMap((variant) =>
+    variant.items ? valueWords(variant.items, `${path}/*`) : memberWords(variant, `${path}/`),
+  );
+  return [...(types.length > 0 ? types : [path]), ...inner];
 }

@@ -1,0 +1,10 @@
+import { stripVTControlCharacters } from "node:util";
+import { expect, test } from "vitest";
+import { renderValue } from "./render.ts";
+
+const drawn = (columns, row) => stripVTControlCharacters(renderValue({ columns, rows: [row] }).join("\n"));
+
+test("only a diff is drawn as one", () => {
+  expect(drawn(["field", "before", "after"], ["port", 80, 81])).toBe("- port: 80\n+ port: 81");
+  expect(drawn(["branch", "before", "after"], ["main", "a1", "b2"])).toMatch(/main +a1 +b2/);
+});
