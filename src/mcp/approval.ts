@@ -12,11 +12,17 @@ interface Asked {
   change: string;
 }
 
-/** Signs which plan a person was asked about. */
-export function stateCodec(key: string | Uint8Array) {
-  return createRequestStateCodec<Asked>({ key, ttlSeconds: 600 });
+export type StateCodec = ReturnType<typeof createRequestStateCodec<Asked>>;
+
+/** Signs which plan a person was asked about. Made on first use, since loading Web Crypto slows the start. */
+export function stateCodec(key: string | Uint8Array): StateCodec {
+  let made: StateCodec | undefined;
+  const codec = () => {
+    made ??= createRequestStateCodec<Asked>({ key, ttlSeconds: 600 });
+    return made;
+  };
+  return { mint: (...args) => codec().mint(...args), verify: (...args) => codec().verify(...args) };
 }
-export type StateCodec = ReturnType<typeof stateCodec>;
 
 export function canShowForms(capabilities: unknown): boolean {
   const elicitation = isFields(capabilities) ? capabilities.elicitation : undefined;
