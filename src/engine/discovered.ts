@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Discovery } from "../catalog/provider.ts";
-import { UpstreamProblem } from "../core/problem.ts";
+import { type Problem, toProblem, UpstreamProblem } from "../core/problem.ts";
 
 const FRESH_FOR_MS = 60_000;
 /** How long after it was first asked for a listing may hold up a search that spans other connections. */
 const PATIENCE_MS = 3000;
+/** The same where the last listing failed: a server that is down must not slow every search. */
+const PATIENCE_AFTER_FAILURE_MS = 200;
 
 interface Reading {
   discovery: Promise<Discovery>;
@@ -15,6 +17,7 @@ interface Reading {
 /** The operations that a connection's upstream lists, kept for a while, with one request in flight. */
 export class Discovered {
   private reading: Reading | undefined;
+  private lastFailure: Problem | undefined;
 
   constructor(
     private readonly name: string,
@@ -30,12 +33,13 @@ export class Discovered {
   async readSoon(): Promise<Discovery> {
     const { discovery, startedAt, done } = this.current(Date.now() - FRESH_FOR_MS);
     if (done) return discovery;
-    const late = sleep(Math.max(0, startedAt + PATIENCE_MS - Date.now()), undefined, { ref: false });
+    const patience = this.lastFailure ? PATIENCE_AFTER_FAILURE_MS : PATIENCE_MS;
+    const late = sleep(Math.max(0, startedAt + patience - Date.now()), undefined, { ref: false });
     const listed = await Promise.race([discovery, late]);
     if (listed) return listed;
-    throw new UpstreamProblem(
-      "timeout",
-      `"${this.name}" has not listed its tools yet. Search again shortly.`,
+    throw (
+      this.lastFailure ??
+      new UpstreamProblem("timeout", `"${this.name}" has not listed its tools yet. Search again shortly.`)
     );
   }
 
@@ -45,9 +49,11 @@ export class Discovered {
     reading.discovery.then(
       () => {
         reading.done = true;
+        this.lastFailure = undefined;
       },
-      () => {
+      (error: unknown) => {
         this.reading = undefined;
+        this.lastFailure = toProblem(error);
       },
     );
     this.reading = reading;

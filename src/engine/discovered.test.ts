@@ -1,0 +1,24 @@
+import { expect, test } from "vitest";
+import { UpstreamProblem } from "../core/problem.ts";
+import { Discovered } from "./discovered.ts";
+
+test("a server that failed to list does not hold up later searches, and counts again once it is back", async () => {
+  const listings = [];
+  const discovered = new Discovered(
+    "home",
+    () => new Promise((resolve, reject) => listings.push({ resolve, reject })),
+  );
+  const down = new UpstreamProblem("network_error", "Nothing listens there.");
+
+  const first = discovered.readSoon();
+  listings[0].reject(down);
+  await expect(first).rejects.toBe(down);
+
+  // The second listing stays open, and both searches answer without it.
+  await expect(discovered.readSoon()).rejects.toBe(down);
+  await expect(discovered.readSoon()).rejects.toBe(down);
+  expect(listings).toHaveLength(2);
+
+  listings[1].resolve({ operations: [] });
+  await expect(discovered.readSoon()).resolves.toEqual({ operations: [] });
+});
