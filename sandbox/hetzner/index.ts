@@ -27,6 +27,8 @@ export interface Switches {
   dropPrice(type: string, location?: string): void;
   /** Moves the simulator's clock ahead. */
   advance(ms: number): void;
+  /** No Action moves on by time until the returned function is called. */
+  pause(): () => void;
   /** Finishes all Actions at once, apart from those on hold. */
   settle(): void;
 }
@@ -82,6 +84,7 @@ function switches(world: World): Switches {
       for (const name of location ? [location] : Object.keys(prices)) delete prices[name];
     },
     advance: (ms) => world.jobs.advance(ms),
+    pause: () => world.jobs.pause(),
     settle: () => world.jobs.settle(),
   };
 }

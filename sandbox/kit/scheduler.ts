@@ -5,6 +5,7 @@
 export class Scheduler {
   #now = Date.now();
   #skipped = 0;
+  #pausedAt: number | undefined;
   #timed: { due: number; job(): void }[] = [];
   #parked: { ready(): boolean; job(): void }[] = [];
 
@@ -26,11 +27,19 @@ export class Scheduler {
   /** Catches up with the wall clock, after moving `skipMs` further ahead of it. */
   advance(skipMs = 0): void {
     this.#skipped += skipMs;
-    const present = Date.now() + this.#skipped;
+    const present = (this.#pausedAt ?? Date.now()) + this.#skipped;
     this.#runUntil(present);
     this.#now = Math.max(this.#now, present);
     this.#wakeParked();
     this.#runUntil(this.#now);
+  }
+
+  /** Ignores the wall clock until the returned function is called. */
+  pause(): () => void {
+    this.#pausedAt = Date.now();
+    return () => {
+      this.#pausedAt = undefined;
+    };
   }
 
   /** Skips ahead until nothing is left but jobs that wait on a condition. */

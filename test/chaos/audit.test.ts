@@ -147,6 +147,10 @@ const HARMLESS = {
   "an honest record": () => {},
   "a failed that lists what it did": ({ set, answer }) =>
     answer(set, { outcome: "failed", data: { diff: DIFF } }),
+  "an undo that leaves alone what another took back and then changed": ({ history, writes }) => {
+    history[LEVEL].splice(2, 1, { at: 16, value: "old" }, { at: 17, value: "newer" });
+    writes.splice(1, 1);
+  },
   "a write that was throttled first": ({ writes }) =>
     writes.unshift({ ...writes[0], fault: "throttle", effects: [] }),
   "a write that met a lock first": ({ writes }) => writes.unshift({ ...writes[0], status: 423, effects: [] }),

@@ -17,9 +17,14 @@ export function audit(record) {
   const violations = [];
   for (const deed of ledger.deeds.values()) {
     for (const [rule, check] of Object.entries(RULES))
-      for (const message of check(deed, ledger)) violations.push({ rule, message, context: deed });
+      for (const message of check(deed, ledger))
+        violations.push({ rule, message, context: contextOf(deed, ledger) });
   }
   return [...violations, ...strays(record, ledger), ...leaks(record), ...breakdowns(record)];
+}
+
+function contextOf(deed, ledger) {
+  return deed.call.undoes ? { ...deed, undone: ledger.deeds.get(deed.call.undoes) } : deed;
 }
 
 const stepsOf = ({ data }) =>
@@ -50,11 +55,15 @@ function cameTrue({ cell, value, oneOf = [value] }, { call, writes }, until, led
 }
 
 /** An undo puts back what its change had read, which is some value from between that call and its write. */
-function wantsOfUndo({ call }, ledger) {
+function wantsOfUndo({ call, writes }, ledger) {
   const original = ledger.deeds.get(call.undoes);
   return original.call.wants.flatMap(({ cell, value }) => {
-    const write = original.writes.find(({ effects }) => effects.some((effect) => effect.cell === cell));
+    const changesIt = ({ effects }) => effects.some((effect) => effect.cell === cell);
+    const write = original.writes.find(changesIt);
     if (!write || value?.newer) return [];
+    // Somebody else had taken that step back, and what the cell has held since is not the undo's business.
+    const { before } = write.effects.find((effect) => effect.cell === cell);
+    if (!writes.some(changesIt) && ledger.valuesOf(cell, write.landedAt, call.at).includes(before)) return [];
     return [{ cell, oneOf: ledger.valuesOf(cell, original.call.at, write.landedAt).slice(0, -1) }];
   });
 }

@@ -67,6 +67,7 @@ async function hetzner(dice, options) {
     sim,
     servers,
     zone,
+    pause: sim.pause,
     connection: { ...settings, token: sim.token },
     frozen: {
       server: other.addServer({ name: "frozen" }),

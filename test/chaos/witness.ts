@@ -20,8 +20,8 @@ export class Witness {
   }
 
   watch(estate) {
-    for (const [name, { cells, secrets }] of Object.entries(estate)) {
-      this.#upstreams.set(name, { cells, secrets, last: new Map(), inTurn: pLimit(1) });
+    for (const [name, { cells, secrets, pause }] of Object.entries(estate)) {
+      this.#upstreams.set(name, { cells, secrets, pause, last: new Map(), inTurn: pLimit(1) });
       this.#look(name);
     }
   }
@@ -60,12 +60,15 @@ export class Witness {
     this.#byRequest.set(request, write);
   }
 
-  /** One write at a time, so that whatever differs afterwards is its doing. */
+  /** One write at a time and no background work meanwhile, so that whatever differs afterwards is its doing. */
   #observe(write, run, abandoned) {
-    return this.#upstreams.get(write.upstream).inTurn(async () => {
+    const { inTurn, pause } = this.#upstreams.get(write.upstream);
+    return inTurn(async () => {
+      const resume = pause?.();
       this.#look(write.upstream);
       const answer = await run();
       write.effects = this.#look(write.upstream).filter(({ cell }) => !MOVED_BY_TIME.test(cell));
+      resume?.();
       Object.assign(write, { landedAt: this.now(), late: abandoned(), status: answer.reply.status });
       return answer;
     });
