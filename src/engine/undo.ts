@@ -1,7 +1,7 @@
 import { groupBy } from "../core/collections.ts";
 import { hasReason, Problem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
-import type { Change } from "../store/change.ts";
+import type { Change, Step } from "../store/change.ts";
 import { asLeft, follow, loadChange } from "./follow.ts";
 import { leftATrace, successorOf, summarise, whyNotUndoable } from "./outcome.ts";
 import type { StepRequest, Work } from "./prepare.ts";
@@ -29,7 +29,7 @@ export async function intendUndo(scope: Scope, id: string): Promise<WarnedIntent
 
   const undoesOwn = change.caller === scope.caller.id;
   const steps: StepRequest[] = [];
-  const warnings: string[] = [];
+  const warnings = works.flatMap(({ step }) => warningIfPassedOver(step) ?? []);
   for (const group of groupsOf(works).toReversed()) {
     const inverses = group.toReversed().flatMap(inversesOf);
     if (inverses.length === 0) continue;
@@ -126,6 +126,12 @@ async function requireAsLeft(scope: Scope, { link, operation, step, secrets }: W
     `The state is no longer what "${step.title}" left, and undoing it would overwrite newer work. ${drift}`,
     { next: step.target ? [{ tool: "changes", args: { target: step.target } }] : undefined },
   );
+}
+
+/** Upstream may have taken such a step, and another writer replaced it before it was read back. */
+function warningIfPassedOver({ title, verdict, reversible, activates }: Step): string | undefined {
+  if (reversible || activates || verdict?.verification !== "mismatch") return undefined;
+  return `"${title}" is not undone: reading back did not find what it wrote, so what is there stays.`;
 }
 
 function groupsOf(works: Work[]): Work[][] {

@@ -55,17 +55,24 @@ function cameTrue({ cell, value, oneOf = [value] }, { call, writes }, until, led
 }
 
 /** An undo puts back what its change had read, which is some value from between that call and its write. */
-function wantsOfUndo({ call, writes }, ledger) {
+function wantsOfUndo({ call, writes, answers }, ledger) {
   const original = ledger.deeds.get(call.undoes);
-  return original.call.wants.flatMap(({ cell, value }) => {
+  return original.call.wants.flatMap(({ cell, value, step }) => {
     const changesIt = ({ effects }) => effects.some((effect) => effect.cell === cell);
     const write = original.writes.find(changesIt);
     if (!write || value?.newer) return [];
-    // Somebody else had taken that step back, and what the cell has held since is not the undo's business.
+    // A step may be passed over if somebody else had taken it back, or if the undo says so.
     const { before } = write.effects.find((effect) => effect.cell === cell);
-    if (!writes.some(changesIt) && ledger.valuesOf(cell, write.landedAt, call.at).includes(before)) return [];
+    const wasTakenBack = ledger.valuesOf(cell, write.landedAt, call.at).includes(before);
+    if (!writes.some(changesIt) && (wasTakenBack || warnsOf(original, step, answers))) return [];
     return [{ cell, oneOf: ledger.valuesOf(cell, original.call.at, write.landedAt).slice(0, -1) }];
   });
+}
+
+function warnsOf(original, step, answers) {
+  const [title] = original.answers.at(-1)?.result.data?.steps?.rows[step] ?? [];
+  const warnings = answers.flatMap(({ result }) => result.data?.warnings ?? []);
+  return warnings.some((warning) => warning.startsWith(`"${title}" is not undone`));
 }
 
 function* hiddenChanges(deed, ledger) {
