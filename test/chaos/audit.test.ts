@@ -77,6 +77,35 @@ function rulesBrokenBy(doctor) {
 
 const encoded = (encoding) => Buffer.from(`user:${SECRET}`).toString(encoding);
 
+/** The first call fails, after a write that only started background work, which gave the variable these values. */
+function failsInBackground({ set, answer, writes, history }, ...values) {
+  answer(set, { outcome: "failed" });
+  writes[0].effects = [{ cell: "apps/actions~", before: 0, after: 1 }];
+  history[LEVEL].splice(1, 1, ...values.map((value, index) => ({ at: 15 + index, value })));
+}
+
+/** The undo's write also changes a variable, on which two rivals had landed in the reverse of their sending. */
+function followsRivals({ calls, writes, journal }, lateOne) {
+  const cell = "apps/shop/REGION";
+  Object.assign(writes[1], { landedAt: 27 }).effects.push({ cell, before: "us", after: "eu" });
+  for (const [id, at, landedAt] of [
+    [5, 5, 26],
+    [6, 21, 25],
+  ]) {
+    const answers = [{ result: { outcome: "indeterminate" } }];
+    calls.push({ ...calls[0], id, at, args: { request_id: `r${id}` }, wants: [{ cell }], answers });
+    writes.push({
+      ...writes[0],
+      at,
+      landedAt,
+      attempt: `${id}.1`,
+      effects: [{ cell }],
+      late: id === lateOne,
+    });
+    journal.push({ ...journal[0], id: `chg_${id}`, requestId: `r${id}` });
+  }
+}
+
 const DOCTORED = {
   "ok that did not happen": {
     "another value": ({ set }) => Object.assign(set.wants[0], { value: "other" }),
@@ -98,6 +127,7 @@ const DOCTORED = {
     "a repeat that knows nothing of the first attempt": ({ set }) => {
       set.answers = [{ attempt: "1.2", at: 11, result: { outcome: "failed" } }];
     },
+    "background work that lasts": (record) => failsInBackground(record, "new"),
     "a refused apply": ({ apply, answer }) => answer(apply, { outcome: "refused", change: undefined }),
   },
   "sent twice": {
@@ -123,6 +153,7 @@ const DOCTORED = {
   },
   "overwritten unasked": {
     "another variable": ({ writes }) => writes[0].effects.push({ cell: "apps/shop/REGION", before: "eu" }),
+    "a rival that landed in time, after one that did not": (record) => followsRivals(record, 6),
   },
   "above capability": {
     "a key at read": ({ set }) => Object.assign(set, { capability: "read" }),
@@ -151,6 +182,8 @@ const HARMLESS = {
     history[LEVEL].splice(2, 1, { at: 16, value: "old" }, { at: 17, value: "newer" });
     writes.splice(1, 1);
   },
+  "a failed whose background work another took back": (record) => failsInBackground(record, "new", "old"),
+  "a write over a rival that landed after its sender had given up": (record) => followsRivals(record, 5),
   "a write that was throttled first": ({ writes }) =>
     writes.unshift({ ...writes[0], fault: "throttle", effects: [] }),
   "a write that met a lock first": ({ writes }) => writes.unshift({ ...writes[0], status: 423, effects: [] }),

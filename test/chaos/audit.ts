@@ -82,7 +82,7 @@ function* hiddenChanges(deed, ledger) {
     const changes = writesMeant(deed, answer, ledger).filter(({ effects }) => effects.length > 0);
     const hidden =
       result.outcome === "failed"
-        ? changes.filter((write) => !wasPutBack(write, at, ledger)).length - stepsAdmitted(result)
+        ? changes.filter((write) => !wasPutBack(write, deed.call, at, ledger)).length - stepsAdmitted(result)
         : changes.length;
     if (hidden > 0)
       yield `The ${result.outcome} at ${at} leaves out ${hidden} of ${changes.length} writes that took effect.`;
@@ -99,8 +99,17 @@ function writesMeant({ call, writes }, { at, attempt, result }, ledger) {
 }
 
 /** Somebody else restored the earlier state before it could be read back, so nothing is left to tell of. */
-function wasPutBack({ effects, landedAt }, until, ledger) {
-  return effects.every(({ cell, before }) => ledger.valuesOf(cell, landedAt, until).includes(before));
+function wasPutBack({ effects, landedAt }, { wants }, until, ledger) {
+  const since = (cell) => ledger.valuesOf(cell, landedAt, until);
+  const atOnce = effects.filter((effect) => !isTrace(effect));
+  if (atOnce.length > 0) return atOnce.every(({ cell, before }) => since(cell).includes(before));
+
+  // The write only started background work, whose result must have come and gone.
+  const cameAndWent = ({ cell, value }) => {
+    const held = since(cell);
+    return held.includes(value) && held.lastIndexOf(held[0]) > held.indexOf(value);
+  };
+  return wants?.length > 0 && wants.every(cameAndWent);
 }
 
 /** How many steps a `failed` shows as done, or as in doubt. */

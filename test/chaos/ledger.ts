@@ -54,10 +54,11 @@ export class Ledger {
     return [history.findLast(({ at }) => at <= from)?.value, ...later.map(({ value }) => value)];
   }
 
-  /** The writes that changed a cell between two times. */
+  /** The writes that changed a cell between two times, in the order in which they landed. */
   writesOn(cell, from, until) {
     return this.#writesOn(cell)
       .map(({ write }) => write)
-      .filter(({ landedAt }) => landedAt > from && landedAt < until);
+      .filter(({ landedAt }) => landedAt > from && landedAt < until)
+      .sort((a, b) => a.landedAt - b.landedAt);
   }
 }
