@@ -114,6 +114,23 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
     expect((await rpc(agent.key, "tools/list")).status).toBe(401);
   });
 
+  test.each([
+    ["the page has loaded", "DOMContentLoaded"],
+    ["the first section is drawn", "drawn"],
+  ])("an address that changes as soon as %s is followed", async (_, moment) => {
+    const { env } = await demoEnvironment({}, { env: NO_PROBES });
+    const { url } = await spawnGateway(env);
+    const page = await openPage("about:blank");
+    await page.addInitScript((type) => {
+      addEventListener(type, () => location.assign("#/keys"), { once: true });
+      new MutationObserver(() => {
+        if (document.querySelector(".shell")) dispatchEvent(new Event("drawn"));
+      }).observe(document, { childList: true, subtree: true });
+    }, moment);
+    await page.goto((await cliJson(["dashboard", "--url", url], env)).data.link);
+    await sees(page, "Create a key");
+  });
+
   test("a plan that is cancelled or rejected changes nothing, and waits no longer", async () => {
     const { page, sim, agent } = await serveDemoEstate();
     const asking = await agent({ capability: "write" });
@@ -246,10 +263,10 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
     const { lines } = await spawnGateway({}, ["demo", "serve", "--port", "0"]);
     const linkIn = () => /http\S+#sign-in=\S+/.exec(lines.join("\n"))?.[0];
     await expect.poll(linkIn, { timeout: 20_000 }).toBeDefined();
-    const page = await openPage(linkIn(), { viewport: { width: 360, height: 740 }, colorScheme: "dark" });
+    const page = await openPage(linkIn(), { viewport: { width: 320, height: 740 }, colorScheme: "dark" });
     const fits = async (text) => {
       await sees(page.locator("main").locator("visible=true"), text);
-      expect([text, await page.evaluate(() => document.documentElement.scrollWidth)]).toEqual([text, 360]);
+      expect([text, await page.evaluate(() => document.documentElement.scrollWidth)]).toEqual([text, 320]);
     };
     await fits("releases");
     for (const [section, text] of [

@@ -5,7 +5,7 @@ import "./styles/controls.css";
 import "./styles/data.css";
 import "./styles/map.css";
 import { render } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { isSignedIn, news, signIn } from "./api.ts";
 import { useEvent, useTask } from "./hooks.ts";
 import { Copyable } from "./parts/controls.tsx";
@@ -29,7 +29,7 @@ function App() {
     await start(() => signIn(token));
     setSignedIn(isSignedIn());
   }
-  useEffect(() => void followLink(), []);
+  useLayoutEffect(() => void followLink(), []);
   useEvent(window, "hashchange", followLink);
   useEvent(news, "signed-out", () => setSignedIn(false));
 

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../core/problem.ts";
 import { news } from "./api.ts";
 
@@ -10,10 +10,14 @@ export interface Loading<Value> {
 }
 
 export function useEvent(target: EventTarget, type: string, listener: () => void): void {
-  useEffect(() => {
-    target.addEventListener(type, listener);
-    return () => target.removeEventListener(type, listener);
-  });
+  const latest = useRef(listener);
+  latest.current = listener;
+  // An ordinary effect waits for the paint, and would miss an event before that.
+  useLayoutEffect(() => {
+    const tell = () => latest.current();
+    target.addEventListener(type, tell);
+    return () => target.removeEventListener(type, tell);
+  }, [target, type]);
 }
 
 /**
