@@ -28,9 +28,11 @@ describe("the command for a link", () => {
 describe.skipIf(!hasChromium)("in Chromium", () => {
   const openPage = useChromium();
 
+  const linkTo = async ({ url }, env) => (await cliJson(["dashboard", "--url", url], env)).data.link;
+
   async function serve(env, options) {
     const gateway = await spawnGateway(env);
-    const { link } = (await cliJson(["dashboard", "--url", gateway.url], env)).data;
+    const link = await linkTo(gateway, env);
     return { ...gateway, link, page: await openPage(link, options) };
   }
 
@@ -119,7 +121,7 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
     ["the first section is drawn", "drawn"],
   ])("an address that changes as soon as %s is followed", async (_, moment) => {
     const { env } = await demoEnvironment({}, { env: NO_PROBES });
-    const { url } = await spawnGateway(env);
+    const gateway = await spawnGateway(env);
     const page = await openPage("about:blank");
     await page.addInitScript((type) => {
       addEventListener(type, () => location.assign("#/keys"), { once: true });
@@ -127,7 +129,7 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
         if (document.querySelector(".shell")) dispatchEvent(new Event("drawn"));
       }).observe(document, { childList: true, subtree: true });
     }, moment);
-    await page.goto((await cliJson(["dashboard", "--url", url], env)).data.link);
+    await page.goto(await linkTo(gateway, env));
     await sees(page, "Create a key");
   });
 
@@ -259,14 +261,14 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
     await sees(page.getByRole("alert"), "does not answer");
   });
 
-  test("the demo is full, and each page fits a phone", async () => {
+  test.each([320, 360])("the demo is full, and each page fits a phone %i pixels wide", async (width) => {
     const { lines } = await spawnGateway({}, ["demo", "serve", "--port", "0"]);
     const linkIn = () => /http\S+#sign-in=\S+/.exec(lines.join("\n"))?.[0];
     await expect.poll(linkIn, { timeout: 20_000 }).toBeDefined();
-    const page = await openPage(linkIn(), { viewport: { width: 320, height: 740 }, colorScheme: "dark" });
+    const page = await openPage(linkIn(), { viewport: { width, height: 740 }, colorScheme: "dark" });
     const fits = async (text) => {
       await sees(page.locator("main").locator("visible=true"), text);
-      expect([text, await page.evaluate(() => document.documentElement.scrollWidth)]).toEqual([text, 320]);
+      expect([text, await page.evaluate(() => document.documentElement.scrollWidth)]).toEqual([text, width]);
     };
     await fits("releases");
     for (const [section, text] of [
