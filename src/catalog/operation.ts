@@ -10,6 +10,8 @@ declare module "zod" {
     kind?: string;
     /** The argument (a string, or each value of a map) may be `{{generate}}` or a secret reference. */
     secret?: boolean;
+    /** This secret is a script, command or file that upstream will run. The person who approves a plan reads it. */
+    script?: boolean;
     /** Upstream wants this secret to mix cases, digits and signs, so `{{generate}}` makes it so. */
     mixed?: boolean;
   }
