@@ -2,6 +2,7 @@ import { type Problem, UpstreamProblem } from "../core/problem.ts";
 import type { Unchecked } from "../core/result.ts";
 import { Estate } from "../estate/graph.ts";
 import type { Holder } from "../estate/node.ts";
+import { incidentalContext } from "./incidental-reads.ts";
 import type { Link } from "./link.ts";
 import type { Scope } from "./scope.ts";
 import { refOf, type Source, sourcesOf, surveyWith, uncheckedOf } from "./survey.ts";
@@ -31,10 +32,9 @@ export async function surveyEstate(scope: Scope, options: EstateOptions = {}): P
   const sources = sourcesOf(links).filter(
     (source) => roleOf(source) || (options.everything && !source.kind.secondary),
   );
-  const { found, failures } = await surveyWith(sources, async ({ link, kind }) => {
-    scope.rules(link).require(kind.operations.list);
-    return within(options.patienceMs, link, link.list(kind, false));
-  });
+  const { found, failures } = await surveyWith(sources, ({ link, kind }) =>
+    within(options.patienceMs, link, scope.list(link, kind, false)),
+  );
 
   const holders = new Map(links.map((link) => [link, holderOf(scope, link)]));
   const holder = (link: Link) => holders.get(link) ?? holderOf(scope, link);
@@ -62,7 +62,7 @@ function holderOf(scope: Scope, link: Link): Holder {
     // Connections that reach only one of a provider's hosts still share that one with the others.
     upstream: `${provider} ${Object.values(surfaces)[0] ?? link.address}`,
     hasTwin: scope.connections.some((other) => other !== link.connection && other.provider === provider),
-    context: () => scope.context(link),
+    context: () => incidentalContext(scope, link),
     permits: (operation) => scope.rules(link).permits(operation),
     require: (operation) => scope.rules(link).require(operation),
   };

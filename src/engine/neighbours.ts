@@ -1,5 +1,5 @@
 import type { Unchecked } from "../core/result.ts";
-import { clientsOf } from "../estate/dependents.ts";
+import { clientsOf, describeUnread } from "../estate/dependents.ts";
 import { Inquiry } from "../estate/inquiry.ts";
 import { type Node, playing } from "../estate/node.ts";
 import { surveyEstate } from "./estate.ts";
@@ -27,10 +27,11 @@ export async function joinedNeighbours(
 
   const inquiry = new Inquiry(estate);
   const databases = playing("application")(node) ? await inquiry.databasesOf(node) : [];
+  const { clients, unread } = await clientsOf(inquiry, node);
   const as = (relation: string) => (other: Node) => ({ relation, ref: other.ref, name: other.resource.name });
   const neighbours = [
     ...[...estate.needs(node), ...databases].map(as("needs")),
-    ...[...estate.neededBy(node), ...(await clientsOf(inquiry, node))].map(as("needed_by")),
+    ...[...estate.neededBy(node), ...clients].map(as("needed_by")),
   ];
-  return { neighbours, unchecked };
+  return { neighbours, unchecked: [...unchecked, ...describeUnread(node, unread)] };
 }

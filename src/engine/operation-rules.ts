@@ -10,6 +10,10 @@ export class OperationRules {
     private readonly reach: Reach | undefined,
   ) {}
 
+  get permitsAll(): boolean {
+    return !this.connection.allow && this.connection.deny.length === 0 && !this.reach?.allow;
+  }
+
   permits(operation: string): boolean {
     const { allow, deny } = this.connection;
     return (

@@ -89,7 +89,7 @@ export async function prepareStep(
     : await resolveSecrets(scope, link, operation, request.args, generated);
   if (request.literal) learnSecretArguments(scope, operation, request.args);
   const args = validate(operation.id, operation.args, secrets.args);
-  if (request.sole) await requireNoNamesake(link, request.sole);
+  if (request.sole) await requireNoNamesake(scope, link, request.sole);
   const prepared: Prepared = request.foreseen
     ? await foresee(context, operation, args, request.foreseen)
     : await operation.prepare(context, args);
@@ -160,10 +160,11 @@ async function foresee(
 }
 
 async function requireNoNamesake(
+  scope: Scope,
   link: Link,
   { kind, name }: NonNullable<SequenceCall["sole"]>,
 ): Promise<void> {
-  const namesake = (await link.list(link.kind(kind), true)).find((resource) => resource.name === name);
+  const namesake = (await scope.list(link, link.kind(kind), true)).find((resource) => resource.name === name);
   if (!namesake) return;
   throw new Problem(
     "conflict",

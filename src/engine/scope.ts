@@ -1,4 +1,5 @@
 import type { Context } from "../catalog/context.ts";
+import type { Resource, ResourceKind } from "../catalog/resource.ts";
 import type { Connection } from "../config/types.ts";
 import { allows, type Capability } from "../core/capability.ts";
 import type { Attach } from "../core/media.ts";
@@ -75,6 +76,11 @@ export class Scope {
 
   rules(link: Link): OperationRules {
     return new OperationRules(link.connection, this.caller.reach);
+  }
+
+  async list(link: Link, kind: ResourceKind, fresh: boolean): Promise<Resource[]> {
+    this.rules(link).require(kind.operations.list);
+    return link.list(kind, fresh);
   }
 
   /** For reading. All of a call's reads on one connection share that connection's timeout. */

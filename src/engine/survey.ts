@@ -1,6 +1,7 @@
 import type { Resource, ResourceKind } from "../catalog/resource.ts";
 import { type Problem, toProblem } from "../core/problem.ts";
 import type { Unchecked } from "../core/result.ts";
+import { incidentalContext } from "./incidental-reads.ts";
 import type { Link } from "./link.ts";
 import type { Scope } from "./scope.ts";
 
@@ -28,16 +29,16 @@ export function sourcesOf(links: Link[]): Source[] {
 }
 
 /** Lists the sources in parallel. One that fails is reported, never taken for empty. */
-export function survey(sources: Source[], fresh: boolean): Promise<Survey> {
-  return surveyWith(sources, ({ link, kind }) => link.list(kind, fresh));
+export function survey(scope: Scope, sources: Source[], fresh: boolean): Promise<Survey> {
+  return surveyWith(sources, ({ link, kind }) => scope.list(link, kind, fresh));
 }
 
 /** As `survey`, and each resource has those of `tags` that it carries among its labels. */
 export function surveyTagged(scope: Scope, sources: Source[], tags: string[]): Promise<Survey> {
   return surveyWith(sources, async ({ link, kind }) => {
-    let resources = await link.list(kind, false);
+    let resources = await scope.list(link, kind, false);
     for (const tag of tags) {
-      const ids = new Set(await kind.tagged?.(scope.context(link), tag));
+      const ids = new Set(await kind.tagged?.(incidentalContext(scope, link), tag));
       resources = resources.map((each) =>
         ids.has(each.id) ? { ...each, labels: { ...each.labels, [tag]: "" } } : each,
       );

@@ -31,8 +31,8 @@ export interface Search {
 /** Resolves several targets on one look at each source, which is as fresh as a look for each. */
 export async function resolveTargets(scope: Scope, texts: string[], search: Search): Promise<Target[]> {
   let seen: Promise<Survey> | undefined;
-  const lookOnce: Look = (sources, fresh) => {
-    seen ??= survey(sources, fresh);
+  const lookOnce: Look = (...what) => {
+    seen ??= survey(...what);
     return seen;
   };
   const targets: Target[] = [];
@@ -57,14 +57,14 @@ export async function resolveTarget(
 
   const sources = sourcesOf(await scope.linksFor()).filter(({ kind }) => !kind.secondary);
   const { job } = search;
-  if (!job) return resolveName(text, sources, search.forWrite, look);
+  if (!job) return resolveName(scope, text, sources, search.forWrite, look);
   const suited = sources.filter(({ kind }) => job.suits(kind));
   try {
-    return await resolveName(text, suited, search.forWrite, look);
+    return await resolveName(scope, text, suited, search.forWrite, look);
   } catch (error) {
     if (!hasReason(error, "not_found")) throw error;
     const others = sources.filter((source) => !suited.includes(source));
-    const other = (await survey(others, false)).found.find(({ resource }) => named(text)(resource));
+    const other = (await survey(scope, others, false)).found.find(({ resource }) => named(text)(resource));
     throw other ? unsuited(refOf(other), other, job.name) : error;
   }
 }
@@ -76,6 +76,9 @@ export async function resolveWithin(
   text: string,
   forWrite: boolean,
 ): Promise<Target> {
+  if (!scope.rules(source.link).permits(source.kind.operations.read)) {
+    return resolveUnread(scope, source, text, forWrite);
+  }
   let misfit: Problem;
   try {
     const detail = await source.kind.read(scope.context(source.link), text);
@@ -87,10 +90,20 @@ export async function resolveWithin(
     misfit = error;
   }
   try {
-    return await resolveName(text, [source], forWrite);
+    return await resolveName(scope, text, [source], forWrite);
   } catch (error) {
     throw hasReason(error, "not_found") && misfit.reason === "invalid_arguments" ? misfit : error;
   }
+}
+
+/** For a caller who may not read the resource: a name is looked up if the caller may list, and an id is taken as it is. */
+async function resolveUnread(scope: Scope, source: Source, text: string, forWrite: boolean): Promise<Target> {
+  if (source.kind.secondary || !mayList(scope, source)) return targetAt(source, text);
+  return resolveName(scope, text, [source], forWrite);
+}
+
+function mayList(scope: Scope, { link, kind }: Source): boolean {
+  return scope.rules(link).permits(kind.operations.list);
 }
 
 /** Finds a resource of any kind on one connection. */
@@ -99,6 +112,7 @@ export function resolveOn(scope: Scope, link: Link, text: string, forWrite: bool
   if (ref?.connection === link.name)
     return resolveWithin(scope, { link, kind: link.kind(ref.kind) }, ref.id, forWrite);
   return resolveName(
+    scope,
     text,
     sourcesOf([link]).filter(({ kind }) => !kind.secondary),
     forWrite,
@@ -106,23 +120,28 @@ export function resolveOn(scope: Scope, link: Link, text: string, forWrite: bool
 }
 
 export async function readTarget(scope: Scope, { detail, kind, link, id }: Target): Promise<ResourceDetail> {
+  scope.rules(link).require(kind.operations.read);
   return detail ?? (await kind.read(scope.context(link), id));
 }
 
 async function resolveName(
+  scope: Scope,
   text: string,
-  sources: Source[],
+  all: Source[],
   forWrite: boolean,
   look: Look = survey,
 ): Promise<Target> {
+  // What the caller may not list does not exist for it, as a connection beyond its reach does not.
+  const sources = all.filter((source) => mayList(scope, source));
+  if (sources.length === 0 && all[0]) throw unlistable(text, all[0]);
   const isMatch = named(text);
   const search = async (fresh: boolean) => {
-    const seen = await look(sources, fresh);
-    const all = seen.found.filter(({ resource }) => isMatch(resource));
-    const serving = all.filter(({ kind }) => !kind.describesDomains);
+    const seen = await look(scope, sources, fresh);
+    const fitting = seen.found.filter(({ resource }) => isMatch(resource));
+    const serving = fitting.filter(({ kind }) => !kind.describesDomains);
     // A zone has its apex as its name, and the records there only have it as their domain.
-    const namesakes = all.filter(({ resource }) => resource.name === text);
-    return { ...seen, matches: [serving, namesakes].find((some) => some.length > 0) ?? all };
+    const namesakes = fitting.filter(({ resource }) => resource.name === text);
+    return { ...seen, matches: [serving, namesakes].find((some) => some.length > 0) ?? fitting };
   };
   let seen = await search(forWrite);
   // It may be newer than the cache.
@@ -153,6 +172,14 @@ async function resolveName(
 
 function targetAt({ link, kind }: Source, id: string): Target {
   return { link, kind, id, ref: link.ref(kind.kind, id) };
+}
+
+function unlistable(text: string, { kind }: Source): Problem {
+  return new Problem(
+    "capability",
+    `Looking "${text}" up takes an operation that lists, such as ${kind.operations.list}, and this caller is allowed none. ` +
+      "Pass a ref (<connection>/<kind>/<id>), or a person can allow that operation.",
+  );
 }
 
 function notFound(text: string, found: Found[]): Problem {

@@ -1,5 +1,7 @@
-import type { Part } from "../catalog/estate.ts";
+import type { Examination, Part } from "../catalog/estate.ts";
+import { groupBy } from "../core/collections.ts";
 import { counted } from "../core/counted.ts";
+import type { Unchecked } from "../core/result.ts";
 import type { Estate } from "./graph.ts";
 import { Inquiry } from "./inquiry.ts";
 import { type Node, playing, someOf } from "./node.ts";
@@ -12,12 +14,34 @@ const NOUNS: [Part, string][] = [
   ["route", "route"],
 ];
 
+export interface Clients {
+  clients: Node[];
+  /** The applications whose settings could not be read. */
+  unread: Node[];
+}
+
 /** The applications whose settings name a database. Only reading each one's variables tells. */
-export async function clientsOf(inquiry: Inquiry, database: Node): Promise<Node[]> {
-  if (!playing("database")(database)) return [];
-  const applications = inquiry.estate.nodes.filter(playing("application"));
+export async function clientsOf(inquiry: Inquiry, database: Node): Promise<Clients> {
+  const applications = playing("database")(database)
+    ? inquiry.estate.nodes.filter(playing("application"))
+    : [];
   const used = await Promise.all(applications.map((application) => inquiry.databasesOf(application)));
-  return applications.filter((_, index) => used[index]?.includes(database));
+  const examined = await Promise.all(applications.map((application) => inquiry.examine(application)));
+  const isUnread = ({ wiring, unknown, unchecked = [] }: Examination = {}) =>
+    !wiring?.dials?.length && (unknown !== undefined || unchecked.length > 0);
+  return {
+    clients: applications.filter((_, index) => used[index]?.includes(database)),
+    unread: applications.filter((_, index) => isUnread(examined[index])),
+  };
+}
+
+export function describeUnread({ resource }: Node, unread: Node[]): Unchecked[] {
+  return [...groupBy(unread, ({ holder }) => [holder.name])].map(([source, nodes]) => ({
+    source,
+    message:
+      `The settings of ${counted(nodes.length, "application")} were not read, so any of them may use ${resource.name}: ` +
+      `${someOf(nodes.map((node) => node.resource.name))}.`,
+  }));
 }
 
 /** For each node, all that needs it, however indirectly. */
@@ -25,9 +49,9 @@ export function dependentsOf(estate: Estate, nodes: Node[]) {
   const inquiry = new Inquiry(estate);
   return Promise.all(
     nodes.map(async (node) => {
-      const clients = await clientsOf(inquiry, node);
+      const { clients, unread } = await clientsOf(inquiry, node);
       const all = [...clients, ...[node, ...clients].flatMap((each) => estate.dependents(each))];
-      return { node, dependents: [...new Set(all)] };
+      return { node, dependents: [...new Set(all)], unchecked: describeUnread(node, unread) };
     }),
   );
 }

@@ -27,7 +27,7 @@ interface Wish {
 export async function placementOf(scope: Scope, link: Link, wish: Wish): Promise<Placement> {
   const idOf = async (kind: string, text: string) =>
     (await resolveWithin(scope, { link, kind: link.kind(kind) }, idIn(link, text), true)).id;
-  const servers = await link.list(link.kind("coolify_server"), false);
+  const servers = await scope.list(link, link.kind("coolify_server"), false);
   const chosen = wish.server && (await idOf("coolify_server", wish.server));
   const [server, other] = servers.filter(({ id }) => id === (chosen ?? id));
   if (!server || other) {
@@ -35,7 +35,7 @@ export async function placementOf(scope: Scope, link: Link, wish: Wish): Promise
     throw new Problem("ambiguous", `Pass "server": one of ${names}.`);
   }
 
-  const projects = await link.list(link.kind("project"), true);
+  const projects = await scope.list(link, link.kind("project"), true);
   const exists = parseRef(wish.project) !== undefined || projects.some(named(wish.project));
   if (!exists && (wish.environment ?? "production") !== "production") {
     throw new Problem(

@@ -1,19 +1,10 @@
 import * as z from "zod";
 import { parseSelector, tagsIn } from "../catalog/selector.ts";
 import { didYouMean } from "../core/nearest.ts";
-import { Problem, toProblem, UpstreamProblem } from "../core/problem.ts";
+import { Problem, UpstreamProblem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
 import { type Fields, toTable } from "../core/result.ts";
-import type { Scope } from "../engine/scope.ts";
-import {
-  type Failure,
-  type Found,
-  refOf,
-  type Source,
-  sourcesOf,
-  surveyTagged,
-  uncheckedOf,
-} from "../engine/survey.ts";
+import { type Found, refOf, type Source, sourcesOf, surveyTagged, uncheckedOf } from "../engine/survey.ts";
 import { hasStatus, mentioning, named } from "../estate/match.ts";
 import { connection, cursor, defineTool, fieldNames, fields, text } from "./tool.ts";
 
@@ -40,10 +31,7 @@ export const find = defineTool({
   async run(scope, { cursor, limit, ...args }) {
     const tests = testsFor(args);
     const sources = chooseSources(sourcesOf(await scope.linksFor(args.connection)), args.kind);
-    const denied = sources.flatMap((source) => deniedAs(scope, source));
-    const allowed = sources.filter(({ link, kind }) => scope.rules(link).permits(kind.operations.list));
-    const seen = await surveyTagged(scope, allowed, tagsIn(args.labels ?? ""));
-    const failures = [...seen.failures, ...denied];
+    const { found, failures } = await surveyTagged(scope, sources, tagsIn(args.labels ?? ""));
     const unchecked = uncheckedOf(failures, sources);
 
     const [failure] = failures;
@@ -54,7 +42,7 @@ export const find = defineTool({
     }
 
     const matches = exactFirst(
-      seen.found.filter((found) => tests.every((test) => test(found))),
+      found.filter((each) => tests.every((test) => test(each))),
       args.query,
     );
     const columns = chooseColumns(fieldNames(args.fields), matches);
@@ -95,15 +83,6 @@ function chooseSources(all: Source[], kind: string | undefined): Source[] {
     "invalid_arguments",
     `There is no kind "${kind}" here.${hint} Kinds: ${kinds.join(", ")}.`,
   );
-}
-
-function deniedAs(scope: Scope, source: Source): Failure[] {
-  try {
-    scope.rules(source.link).require(source.kind.operations.list);
-    return [];
-  } catch (error) {
-    return [{ ...source, problem: toProblem(error) }];
-  }
 }
 
 function exactFirst(matches: Found[], query: string | undefined): Found[] {
