@@ -60,6 +60,13 @@ export interface Difference {
   secret?: boolean;
 }
 
+/** What must change before a write can run. */
+export interface Obstacle {
+  /** The cause and the fix, as whole sentences. */
+  message: string;
+  next?: NextCall[];
+}
+
 /** What a write would do, learnt by reading alone. */
 export interface Prepared<State = unknown> {
   /** A short lower-case imperative that names the target and the options; plans are confirmed with it. */
@@ -85,6 +92,8 @@ export interface Prepared<State = unknown> {
   holds?: string[];
   /** Upstream is already as asked: nothing is sent, and `check` confirms it. */
   unchanged?: boolean;
+  /** It refuses the call. An earlier step of an undo may clear it, so a later one is refused only at its turn. */
+  obstacle?: Obstacle;
   /** Why this call cannot be undone, though its operation can be. */
   irreversible?: string;
   /** What `send`, `check` and `undo` need. It is sealed in the journal, so it must survive JSON. */
@@ -155,6 +164,8 @@ export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknow
   billed?: boolean;
   /** The longest pause between checks, where upstream's request budget is too small for the usual 3 s. */
   slowestPollMs?: number;
+  /** How long `send` waits for its reply, where upstream takes longer than a connection's usual timeout. */
+  slowestReplyMs?: number;
   /** Upstream can be told to give up, so a caller's cancellation reaches `send`. */
   cancellable?: boolean;
   /** Operations that work against this one. While one is pending on the target, `unchanged` is not believed. */

@@ -41,7 +41,8 @@ export async function draftChange(
     );
   }
   const works = (intent.done ?? []).map(carriedOver);
-  for (const request of intent.steps) works.push(await prepareStep(scope, request, generated));
+  for (const [index, request] of intent.steps.entries())
+    works.push(await prepareStep(scope, { ...request, early: request.restores && index > 0 }, generated));
 
   const steps = works.map(({ step }) => step);
   const together = intent.together ?? false;

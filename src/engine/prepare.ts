@@ -23,6 +23,8 @@ export interface StepRequest extends SequenceCall, Pick<Step, "target"> {
   link: Link;
   /** The arguments come from the journal, so text in them that looks like a reference or a mask is a value. */
   literal?: boolean;
+  /** Steps that may clear its obstacle come first, and it is prepared again after them. */
+  early?: boolean;
   /** It puts back earlier values, which the caller may never have seen. */
   restores?: boolean;
   /** It undoes the caller's own change, which lowers its effect. */
@@ -76,7 +78,7 @@ export interface PreparedWork extends Work {
 /** Reads what one step would do. Changes nothing. */
 export async function prepareStep(
   scope: Scope,
-  { link, ...request }: StepRequest,
+  { link, early, ...request }: StepRequest,
   generated: Map<string, string>,
   context: Context = scope.context(link),
 ): Promise<PreparedWork> {
@@ -93,6 +95,8 @@ export async function prepareStep(
   const prepared: Prepared = request.foreseen
     ? await foresee(context, operation, args, request.foreseen)
     : await operation.prepare(context, args);
+  if (prepared.obstacle && !prepared.unchanged && !early)
+    throw new Problem("conflict", prepared.obstacle.message, { next: prepared.obstacle.next });
   const dangers = dangersOf(scope, link, operation, request, prepared, secrets);
   const price = priceOf(operation, prepared);
 

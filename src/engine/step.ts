@@ -72,6 +72,7 @@ export async function sendStep(scope: Scope, work: Work): Promise<void> {
     const context = link.context({
       redactor: scope.redactor,
       mayMutate: scope.can(link, "write"),
+      deadline: Date.now() + Math.max(link.connection.timeoutMs, operation.slowestReplyMs ?? 0),
       signal: operation.cancellable
         ? AbortSignal.any([scope.engine.signal, ...(signal ? [signal] : [])])
         : undefined,
