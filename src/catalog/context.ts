@@ -19,6 +19,8 @@ export interface Context {
   /** Both are absent when probes are turned off. */
   probe: Prober | undefined;
   lookUp: LookUp | undefined;
+  /** Much of the request budget is used, so a cached list is better than a request, even at some delay. */
+  isTight: boolean;
   /** Another kind of this connection, from the inventory's cache. A write's `prepare` must not rely on it. */
   list(kind: string): Promise<Resource[]>;
   ref(kind: string, id: string): string;

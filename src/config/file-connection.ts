@@ -62,6 +62,7 @@ export function fileConnection(name: string, value: unknown, context: FileContex
     capability: settings.capability,
     timeoutMs: settings.timeoutMs ?? timing.timeoutMs,
     settleMs: settings.settleMs ?? timing.settleMs,
+    requestsPerMinute: settings.requestsPerMinute,
     spendLimit: settings.spendLimit,
     approval: settings.approval,
     allowReveal: settings.allowReveal,

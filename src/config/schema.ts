@@ -84,6 +84,7 @@ export const connectionSchema = z.object({
   capability,
   timeoutMs,
   settleMs,
+  requestsPerMinute: z.int().min(1).max(1_000_000).optional().describe("a whole number from 1 to 1000000"),
   spendLimit: z.number().min(0).default(0).describe("a number, 0 or more"),
   approval: z.enum(["confirm", "human"]).default("confirm").describe('"confirm" or "human"'),
   allowReveal: z.boolean().default(false).describe("true or false, without quotes"),

@@ -57,6 +57,8 @@ export interface Connection {
   timeoutMs: number;
   /** How long something that was started must stay up before it counts as up. */
   settleMs: number;
+  /** In place of the allowance that is assumed for its provider. */
+  requestsPerMinute?: number;
   spendLimit: number;
   approval: "confirm" | "human";
   allowReveal: boolean;

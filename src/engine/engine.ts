@@ -107,6 +107,6 @@ export class Engine {
   private async openLink(connection: Connection): Promise<Link> {
     const entry = this.entry(connection);
     const [{ Link }, provider] = await Promise.all([import("./link.ts"), entry.load(connection)]);
-    return new Link(connection, entry, provider, this.config, this.redactor);
+    return new Link(connection, entry, provider, this);
   }
 }

@@ -30,7 +30,7 @@ async function handedOver(scope: Scope, { link, step }: Work, { data, secret }: 
   const made = parseRef(step.target ?? "");
   if (!made || !secret) return made?.id;
   // The call that started the change may have ended long ago, and its time budget with it.
-  const reading = new Scope(scope.engine, { caller: scope.caller });
+  const reading = new Scope(scope.engine, { caller: scope.caller }, "prepare");
   return readSecretField(
     reading,
     { link, kind: link.kind(made.kind), id: made.id, ref: step.target ?? "" },

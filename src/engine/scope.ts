@@ -7,6 +7,7 @@ import { didYouMean } from "../core/nearest.ts";
 import { Problem } from "../core/problem.ts";
 import type { Result } from "../core/result.ts";
 import { Redactor } from "../redact/redactor.ts";
+import type { Priority } from "../upstream/allowance.ts";
 import type { Caller } from "./caller.ts";
 import type { Engine } from "./engine.ts";
 import type { Link } from "./link.ts";
@@ -47,11 +48,12 @@ export class Scope {
   readonly redactor: Redactor;
   /** Those within the caller's reach. To the caller no others exist. */
   readonly connections: Connection[];
-  private readonly deadlines = new Map<string, number>();
 
   constructor(
     readonly engine: Engine,
     readonly request: CallRequest,
+    /** That of the reads which the call cannot do without. */
+    readonly priority: "read" | "prepare" = "read",
   ) {
     this.caller = request.caller;
     this.redactor = new Redactor(engine.redactor);
@@ -83,12 +85,10 @@ export class Scope {
     return link.list(kind, fresh);
   }
 
-  /** For reading. All of a call's reads on one connection share that connection's timeout. */
-  context(link: Link): Context {
-    const deadline = this.deadlines.get(link.name) ?? Date.now() + link.connection.timeoutMs;
-    this.deadlines.set(link.name, deadline);
+  /** For reading. Its time starts now, so that a wait for another connection is not charged to this one. */
+  context(link: Link, priority: Priority = this.priority): Context {
     const { signal, progress, attach } = this.request;
-    return link.context({ redactor: this.redactor, signal, deadline, progress, attach });
+    return link.context({ redactor: this.redactor, signal, priority, progress, attach });
   }
 
   can(link: Link, need: Capability): boolean {

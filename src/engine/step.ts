@@ -121,13 +121,14 @@ async function readBack(context: Context, { operation, secrets }: Work): Promise
 
 /**
  * Reads a step back once. Nothing is learnt if `signal` ends the reading.
- * Returns for how many milliseconds upstream wants to be left alone.
+ * Returns for how many milliseconds upstream should be left alone, to keep within its allowance.
  */
 export async function checkStep(scope: Scope, work: Work, signal: AbortSignal): Promise<number> {
   let pause: number | undefined;
   const { link, operation, step, secrets } = work;
   try {
-    const check = await readBack(link.context({ redactor: scope.redactor, signal }), work);
+    const priority = step.verdict ? "poll" : "write";
+    const check = await readBack(link.context({ redactor: scope.redactor, signal, priority }), work);
     // An operation may have taken the cut-off read for a sign that upstream is gone.
     signal.throwIfAborted();
     if (check.receipt !== undefined) {
@@ -154,5 +155,5 @@ export async function checkStep(scope: Scope, work: Work, signal: AbortSignal): 
   }
   step.reversible = !step.verdict?.untouched && (operation.undo?.calls(sentOf(secrets)).length ?? 0) > 0;
   if (step.verdict?.recheck !== "soon") link.inventory.clear();
-  return pause ?? 0;
+  return pause ?? link.requests.pollPauseMs;
 }

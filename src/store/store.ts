@@ -8,6 +8,7 @@ import { type Guard, guardFor } from "./guard.ts";
 import { Journal } from "./journal.ts";
 import { Keys } from "./keys.ts";
 import { migrate } from "./migrations.ts";
+import { RequestUsage } from "./request-usage.ts";
 import { readOrCreateSecret, Sealer } from "./sealer.ts";
 import { EndedSessions } from "./sessions.ts";
 import { SignIns } from "./sign-ins.ts";
@@ -27,6 +28,7 @@ export class Store {
   readonly audit: Audit;
   readonly endedSessions: EndedSessions;
   readonly signIns: SignIns;
+  readonly requestUsage: RequestUsage;
 
   private constructor(
     private readonly db: Database,
@@ -40,6 +42,7 @@ export class Store {
     this.audit = new Audit(db, guard);
     this.endedSessions = new EndedSessions(db, guard);
     this.signIns = new SignIns(db, guard);
+    this.requestUsage = new RequestUsage(db, pool ? "postgres" : "sqlite");
   }
 
   static open({ dataDir, secret, databaseUrl }: StoreSettings): Promise<Store> {

@@ -29,7 +29,8 @@ export async function callTool(
   request: CallRequest,
 ): Promise<Result> {
   const startedAt = Date.now();
-  const scope = new Scope(engine, request);
+  const onlyReads = tools.find((tool) => tool.name === name)?.needs === "read";
+  const scope = new Scope(engine, request, onlyReads ? "read" : "prepare");
   let result: Result;
   try {
     const { paging, ...answer } = await runTool(scope, name, args ?? {});

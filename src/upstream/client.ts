@@ -2,21 +2,21 @@ import http from "node:http";
 import https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
 import { urlToHttpOptions } from "node:url";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { Connection } from "../config/types.ts";
 import { hasReason, Problem, type UpstreamProblem } from "../core/problem.ts";
 import type { Redactor } from "../redact/redactor.ts";
+import type { Priority } from "./allowance.ts";
 import { ExchangeError, exchange } from "./exchange.ts";
 import { describeBreakdown, judgeReply } from "./faults.ts";
 import { LoginGuard } from "./login-guard.ts";
 import { buildPath } from "./path.ts";
 import { parseReply } from "./reply.ts";
+import { OverBudget, RequestBudget } from "./request-budget.ts";
+import { mutates, pauseBeforeRetry } from "./retry.ts";
 import type { Dialect, Reply, Request, Upstream } from "./types.ts";
 
 const MAX_SOCKETS = 8;
-const MAX_ATTEMPTS = 3;
-const FIRST_BACKOFF_MS = 150;
-const LONGEST_RETRY_AFTER_MS = 10_000;
-const PASSING_STATUSES = [500, 502, 503, 504];
 
 /** What a connection presents to be let in. */
 export interface Access {
@@ -28,6 +28,8 @@ export interface Budget {
   /** Milliseconds since the epoch. */
   deadline: number;
   mayMutate: boolean;
+  /** By default the highest. */
+  priority?: Priority;
   redactor: Redactor;
   signal?: AbortSignal;
   progress?(message: string): void;
@@ -37,6 +39,8 @@ interface Host {
   url: string;
   base: URL;
   readAgent: http.Agent;
+  /** Reads queue here, not in the agent, so that each meets the budget as it is when the read can leave. */
+  reads: LimitFunction;
   /** A kept-alive socket can close just as it is used, and then nobody knows whether the write arrived. */
   writeAgent: http.Agent;
 }
@@ -45,16 +49,24 @@ type Attempt = { reply: Reply; problem?: UpstreamProblem } | { reply?: undefined
 
 /** The one way to a connection's upstream. */
 export class UpstreamClient {
+  /** When upstream last replied, in milliseconds since the epoch. */
+  answeredAt = 0;
   private readonly hosts = new Map<string | undefined, Host>();
   private readonly loginGuard: LoginGuard | undefined;
   private negotiated: Record<string, string> = {};
   private access: Promise<Access> | undefined;
+  /** The last attempt could not connect. */
+  private refuses = false;
+  /** Nor could any attempt of the last request. */
+  private isGone = false;
+  private closed = false;
 
   constructor(
     private readonly connection: Connection,
     apiPath: string,
     private readonly dialect: Dialect,
     private readonly resolveAccess: () => Promise<Access>,
+    private readonly requests = new RequestBudget(connection, dialect),
   ) {
     this.hosts.set(undefined, hostAt(connection.url, apiPath));
     for (const [name, url] of Object.entries(connection.surfaces ?? {}))
@@ -75,6 +87,7 @@ export class UpstreamClient {
   }
 
   close(): void {
+    this.closed = true;
     for (const { readAgent, writeAgent } of this.hosts.values()) {
       readAgent.destroy();
       writeAgent.destroy();
@@ -91,11 +104,12 @@ export class UpstreamClient {
     for (let attempt = 1; ; attempt++) {
       const { reply, problem } = await this.negotiate(request, budget);
       if (reply && !problem) return reply;
-      const pause =
-        problem && attempt < (request.limits?.attempts ?? MAX_ATTEMPTS)
-          ? pauseBeforeRetry(request, problem, attempt)
-          : undefined;
-      if (pause === undefined || Date.now() + pause >= budget.deadline) throw problem;
+      const pause = problem && pauseBeforeRetry(request, problem, attempt, budget);
+      // Trying again is for a passing fault, not for an upstream that the last request found gone.
+      if (pause === undefined || (this.isGone && this.refuses && !mutates(request))) {
+        this.isGone = this.refuses;
+        throw problem;
+      }
       // A cancelled pause needs no handling of its own: the next attempt ends at once and says why.
       await sleep(pause, undefined, { signal: budget.signal }).catch(() => {});
     }
@@ -132,6 +146,7 @@ export class UpstreamClient {
     // Not AbortSignal.timeout: Node 20 collects one that only AbortSignal.any refers to, and it never fires.
     const timeout = new AbortController();
     const timer = setTimeout(() => timeout.abort(), Math.max(0, budget.deadline - Date.now()));
+    const signal = budget.signal ? AbortSignal.any([timeout.signal, budget.signal]) : timeout.signal;
     const options: https.RequestOptions = {
       ...urlToHttpOptions(host.base),
       socketPath: this.connection.socketPath,
@@ -150,18 +165,28 @@ export class UpstreamClient {
       ca: access.ca,
       // Stated, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
       rejectUnauthorized: true,
-      signal: budget.signal ? AbortSignal.any([timeout.signal, budget.signal]) : timeout.signal,
+      signal,
     };
     try {
-      const send = () => exchange(options, body?.text, request.limits?.replyBytes, request.listen);
+      const leave = async () => {
+        // A list that nobody waits for any more must not keep the process alive.
+        if (this.closed) throw new Problem("interrupted", "Stackhand is stopping.");
+        return exchange(options, body?.text, request.limits?.replyBytes, request.listen);
+      };
+      const spend = () => this.requests.spend(request, budget.priority ?? "write", access.headers, leave);
+      const send = () => (mutates(request) ? spend() : inTurn(host.reads, signal, spend));
       const reply = await (this.loginGuard?.send(JSON.stringify(access.headers), send) ?? send());
+      this.answeredAt = Date.now();
+      this.refuses = this.isGone = false;
       // The token may have been replaced at its source, so the next call looks again.
       if (reply.status === 401) this.access = undefined;
       if (request.accepts?.(reply)) return { reply };
       return { reply, problem: judgeReply(reply, this.connection, this.dialect, budget.redactor) };
     } catch (error) {
       if (hasReason(error, "credential_rejected")) this.access = undefined;
+      if (error instanceof OverBudget) return { problem: error };
       if (!(error instanceof ExchangeError)) throw error;
+      this.refuses = error.breakdown === "unreachable";
       return {
         problem: describeBreakdown(
           error,
@@ -182,29 +207,24 @@ function hostAt(url: string, apiPath: string): Host {
     url,
     base,
     readAgent: new Agent({ keepAlive: true, maxSockets: MAX_SOCKETS }),
+    reads: pLimit(MAX_SOCKETS),
     writeAgent: new Agent({ keepAlive: false, maxSockets: MAX_SOCKETS }),
   };
 }
 
-function mutates(request: Request): boolean {
-  return request.mutates ?? request.method !== "GET";
+/** Waits for a free socket, but no longer than the request may. */
+function inTurn(queue: LimitFunction, signal: AbortSignal, send: () => Promise<Reply>): Promise<Reply> {
+  return new Promise((resolve, reject) => {
+    const giveUp = () => reject(new ExchangeError("aborted", "none", signal.reason));
+    if (signal.aborted) return giveUp();
+    signal.addEventListener("abort", giveUp);
+    queue(async () => {
+      signal.removeEventListener("abort", giveUp);
+      if (!signal.aborted) resolve(await send());
+    }).catch(reject);
+  });
 }
 
 function asJson(value: unknown) {
   return { type: "application/json", text: JSON.stringify(value) };
-}
-
-/** How long to pause before sending again, or nothing if the request must not be repeated. */
-function pauseBeforeRetry(request: Request, problem: UpstreamProblem, attempt: number): number | undefined {
-  if (mutates(request) && problem.impact !== "none") return undefined;
-  const passing =
-    problem.retryAfterMs !== undefined ||
-    problem.reason === "network_error" ||
-    problem.reason === "rate_limited" ||
-    (problem.reason === "upstream_error" &&
-      PASSING_STATUSES.includes(problem.status ?? 0) &&
-      !mutates(request));
-  if (!passing) return undefined;
-  const pause = problem.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** (attempt - 1);
-  return pause <= LONGEST_RETRY_AFTER_MS ? pause : undefined;
 }

@@ -63,8 +63,23 @@ export interface Explanation {
   retryAfterMs?: number;
 }
 
-/** How one provider's API authenticates and complains. */
+/** How many requests upstream takes from one account. */
+export interface Allowance {
+  requests: number;
+  /** A minute or an hour. */
+  windowMs: number;
+  /** What is used comes back steadily, not all at the window's end. */
+  refills?: boolean;
+  /** Replies tell the true figures in `<prefix>-limit` and `<prefix>-remaining`. */
+  headerPrefix?: string;
+  /** Where upstream counts each route apart. */
+  route?: string;
+}
+
+/** How one provider's API authenticates, complains and limits requests. */
 export interface Dialect {
+  /** What a request counts against, if anything. */
+  allowance?(request: Request): Allowance | undefined;
   authorize?(token: string, connection: Connection): Record<string, string>;
   /** Failed logins get the caller's address blocked, so a credential is rejected at most once. */
   blocksAfterFailedLogins?: boolean;

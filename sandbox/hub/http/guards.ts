@@ -31,9 +31,9 @@ export function createThrottle({ settings, scheduler }: World) {
   let blockedUntil = 0;
 
   return (): { blocked: boolean; headers: OutgoingHttpHeaders } => {
-    if (!rateLimit) return { blocked: false, headers: {} };
     const { now } = scheduler;
-    hits = hits.filter((time) => time + windowMs > now);
+    // With the limit off, every request is the first of its window.
+    hits = rateLimit ? hits.filter((time) => time + windowMs > now) : [];
     if (now >= blockedUntil && hits.push(now) > limit) blockedUntil = now + windowMs;
     if (now < blockedUntil)
       return { blocked: true, headers: { "retry-after": String(secondsUntil(blockedUntil)) } };

@@ -66,6 +66,8 @@ const COMPLAINTS: (Omit<Explanation, "message"> & { pattern: RegExp; fix?: strin
 export const dialect: Dialect = {
   authorize: (token) => ({ authorization: `Bearer ${token}` }),
 
+  allowance: () => ({ requests: 200, windowMs: 60_000, headerPrefix: "x-ratelimit" }),
+
   explain({ status, text }) {
     const body = tryParse(text, errorBody);
     if (!body?.message) return {};

@@ -69,4 +69,8 @@ function explain({ text, headers }: Reply): Explanation {
   return { ...known, code, message: [complaint, advice, ...lookups].filter(Boolean).join(" ") };
 }
 
-export const dialect: Dialect = { authorize: (token) => ({ authorization: `Bearer ${token}` }), explain };
+export const dialect: Dialect = {
+  authorize: (token) => ({ authorization: `Bearer ${token}` }),
+  allowance: () => ({ requests: 3600, windowMs: 3_600_000, refills: true, headerPrefix: "ratelimit" }),
+  explain,
+};

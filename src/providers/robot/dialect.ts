@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { tryParse } from "../../upstream/reply.ts";
 import type { Dialect } from "../../upstream/types.ts";
+import { allowance } from "./allowance.ts";
 
 const HOUR_SECONDS = 3600;
 
@@ -47,6 +48,8 @@ export const dialect: Dialect = {
   }),
 
   blocksAfterFailedLogins: true,
+
+  allowance,
 
   explain({ status, text }) {
     const error = tryParse(text, errorBody)?.error;

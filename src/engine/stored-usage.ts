@@ -1,0 +1,43 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { timeLimited } from "../core/time-limited.ts";
+import type { RequestUsage } from "../store/request-usage.ts";
+import type { Usage } from "../upstream/allowance.ts";
+import type { SharedUsage } from "../upstream/meter.ts";
+import type { Engine } from "./engine.ts";
+
+const PATIENCE_MS = 2000;
+const REST_AFTER_FAULT_MS = 30_000;
+
+/** A connection's request counts in the store. While that fails or lags, each process counts for itself. */
+export class StoredUsage implements SharedUsage {
+  /** Updates of one row would only wait for each other, on connections that the journal needs. */
+  private readonly inTurn = pLimit(1);
+  private restsUntil = 0;
+
+  constructor(private readonly engine: Engine) {}
+
+  async read(key: string): Promise<Usage | undefined> {
+    const { databaseUrl, dataDir } = this.engine.config;
+    // No store is made only to find it empty.
+    if (!databaseUrl && !existsSync(join(dataDir, "journal.db"))) return undefined;
+    return this.attempt((usage) => usage.read(key));
+  }
+
+  update(key: string, change: (stored: Usage) => Usage): Promise<Usage | undefined> {
+    return this.inTurn(() => this.attempt((usage) => usage.update(key, change)));
+  }
+
+  private async attempt(work: (usage: RequestUsage) => Promise<Usage | undefined>) {
+    // An engine that is closing must not open its store again.
+    if (Date.now() < this.restsUntil || this.engine.signal.aborted) return undefined;
+    try {
+      const done = this.engine.store().then(({ requestUsage }) => work(requestUsage));
+      return await timeLimited(done, PATIENCE_MS, () => new Error("The store is slow."));
+    } catch {
+      this.restsUntil = Date.now() + REST_AFTER_FAULT_MS;
+      return undefined;
+    }
+  }
+}
