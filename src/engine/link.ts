@@ -10,10 +10,14 @@ import { Problem } from "../core/problem.ts";
 import { formatRef } from "../core/ref.ts";
 import { Inventory } from "../estate/inventory.ts";
 import { Redactor } from "../redact/redactor.ts";
+import type { Priority } from "../upstream/allowance.ts";
 import { type Access, UpstreamClient } from "../upstream/client.ts";
 import { WatchedServer } from "../upstream/mcp/activity.ts";
 import { createLookUp, createProber, type LookUp, type Prober } from "../upstream/probe.ts";
+import { RequestBudget } from "../upstream/request-budget.ts";
 import { Discovered } from "./discovered.ts";
+import type { Engine } from "./engine.ts";
+import { StoredUsage } from "./stored-usage.ts";
 
 export interface ContextOptions {
   redactor: Redactor;
@@ -21,6 +25,8 @@ export interface ContextOptions {
   /** Milliseconds since the epoch; by default the connection's timeout from now. */
   deadline?: number;
   mayMutate?: boolean;
+  /** By default the highest. */
+  priority?: Priority;
   progress?(message: string): void;
   attach?: Attach;
 }
@@ -34,6 +40,9 @@ export class Link {
   readonly discovered: Discovered | undefined;
   /** Present where upstream is an MCP server. */
   readonly toolServer: WatchedServer | undefined;
+  readonly requests: RequestBudget;
+  private readonly config: Config;
+  private readonly redactor: Redactor;
   private readonly client: UpstreamClient;
   private readonly probe: Prober | undefined;
   private readonly lookUp: LookUp | undefined;
@@ -42,13 +51,17 @@ export class Link {
     readonly connection: Connection,
     entry: ProviderEntry,
     readonly provider: Provider,
-    private readonly config: Config,
-    private readonly redactor: Redactor,
+    engine: Engine,
   ) {
+    const { config, redactor } = engine;
+    this.config = config;
+    this.redactor = redactor;
     this.name = connection.name;
     this.address = connection.socketPath ?? connection.url;
     this.inventory = new Inventory(provider.cacheMs);
-    this.client = new UpstreamClient(connection, entry.apiPath, provider.dialect, () => this.resolveAccess());
+    this.requests = new RequestBudget(connection, provider.dialect, new StoredUsage(engine));
+    const access = () => this.resolveAccess();
+    this.client = new UpstreamClient(connection, entry.apiPath, provider.dialect, access, this.requests);
     const childEnvironment = () => this.resolveChildEnvironment();
     const tools = provider.openTools?.({ connection, client: this.client, redactor, childEnvironment });
     this.toolServer = tools && new WatchedServer(tools);
@@ -108,6 +121,7 @@ export class Link {
       redactor: options.redactor,
       probe: this.probe,
       lookUp: this.lookUp,
+      isTight: this.requests.isTight,
       list: (name) => this.list(this.kind(name), false),
       ref: (kind, id) => this.ref(kind, id),
     };
