@@ -49,6 +49,8 @@ export interface CoolifySimulator extends Simulator, Builders, Witnesses {
   createToken(abilities: Ability[], options?: TokenOptions): string;
   /** Moves the simulator's clock ahead. */
   advance(ms: number): void;
+  /** No background work moves on by time until the returned function is called. */
+  pause(): () => void;
   /** Finishes all background work at once, apart from deployments on hold. */
   settle(): void;
 
@@ -95,6 +97,7 @@ export async function startCoolify(options: CoolifyOptions = {}): Promise<Coolif
     },
     createToken: (abilities, tokenOptions) => createToken(world, abilities, tokenOptions),
     advance: (ms) => world.jobs.advance(ms),
+    pause: () => world.jobs.pause(),
     settle: () => settle(world),
     application: (name) => named(current().applications, name),
     database: (name) => named(current().databases, name),

@@ -16,8 +16,8 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
-import { freePort } from "./caddy.ts";
 import { outputIfInstalled } from "./installed.ts";
+import { freePort } from "./ports.ts";
 
 const DEBIAN_FOLDER = "/usr/lib/postgresql";
 const versions = existsSync(DEBIAN_FOLDER) ? readdirSync(DEBIAN_FOLDER).sort((a, b) => b - a) : [];
@@ -38,6 +38,14 @@ function serverAccount() {
 
 /** A scratch cluster on loopback for the enclosing suite. */
 export function usePostgres() {
+  const cluster = scratchCluster();
+  beforeAll(() => cluster.create());
+  afterAll(() => cluster.remove());
+  return cluster;
+}
+
+/** A cluster on loopback, from `create` until `remove`. */
+export function scratchCluster() {
   const password = randomBytes(12).toString("hex");
   let dir: string;
   let port: number;
@@ -68,7 +76,7 @@ export function usePostgres() {
     return urlOf(name);
   }
 
-  beforeAll(async () => {
+  async function create() {
     dir = mkdtempSync(join(tmpdir(), "postgres-"));
     port = await freePort();
     account = serverAccount();
@@ -83,12 +91,14 @@ export function usePostgres() {
       `listen_addresses = '127.0.0.1'\nport = ${port}\nunix_socket_directories = ''\nfsync = off\n`,
     );
     await start();
-  });
-  afterAll(async () => {
+  }
+
+  async function remove() {
     await stop("immediate");
     rmSync(dir, { recursive: true, force: true });
-  });
-  return { start, stop, createDatabase };
+  }
+
+  return { create, remove, start, stop, createDatabase, dataDir: () => join(dir, "data") };
 }
 
 export async function query(url, text, values) {
