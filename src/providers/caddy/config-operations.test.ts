@@ -74,12 +74,12 @@ describe.each(caddyPrograms)("raw config on Caddy $version", (program) => {
     expect(await routesOf(caddy)).toEqual([A, B]);
   });
 
-  test("warns of a route behind a catch-all, and of a URL in dial", async () => {
+  test("names a route that a catch-all would hide", async () => {
     const { write } = await openCaddy(program, { json: plainServer([textRoute("any")]) });
-    const upstreams = [{ dial: `http://127.0.0.1:${await freePort()}` }];
+    const upstreams = [{ dial: `127.0.0.1:${await freePort()}` }];
     const value = { match: [{ host: ["a.test"] }], handle: [{ handler: "reverse_proxy", upstreams }] };
     const plan = await write("caddy.insert_config", { path: ROUTES, value });
-    expect(plan.data.warnings.join()).toMatch(/No request will reach srv0\/a\.test.*502/);
+    expect(plan.data.dangers.join()).toContain("No request will reach srv0/a.test");
   });
 
   test("loads JSON, keeping the admin block that it leaves out", async () => {

@@ -10,6 +10,7 @@ import { editBetween, readConfig, type Snapshot } from "./admin-api.ts";
 import { diffConfigs } from "./config-diff.ts";
 import { defineConfigWrite, type Proposal } from "./config-write.ts";
 import { merge } from "./merge.ts";
+import { refuseUrlsInDial } from "./side-effects.ts";
 
 const place = {
   path: z
@@ -91,7 +92,13 @@ function proposeRaw(
 ): Proposal {
   // An index means something else once any list on the way to it has changed.
   const basis = valueAt(config, upToFirstIndex(path)) ?? null;
-  return { title, after, diff: diffConfigs(context, config, after), basis };
+  refuseUrlsInDial(config, after);
+  return {
+    title: `${title} on ${context.connection.name}`,
+    after,
+    diff: diffConfigs(context, config, after),
+    basis,
+  };
 }
 
 const getConfig = defineRead({
@@ -196,7 +203,7 @@ const patchConfig = defineConfigWrite({
   args: z.strictObject({ from: object.nullish(), to: object.nullish() }),
   propose(context, { config }, { from = null, to = null }) {
     const after = merge({ from, to }, config);
-    const title = `patch ${formatPath(upToFirstIndex(editBetween(from, to).path))}`;
+    const title = `patch ${formatPath(upToFirstIndex(editBetween(from, to).path))} on ${context.connection.name}`;
     return { title, after, diff: diffConfigs(context, from, to), basis: [from, to] };
   },
 });

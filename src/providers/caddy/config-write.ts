@@ -10,6 +10,7 @@ import { readConfig, requireEtag, type Snapshot, writeConfig } from "./admin-api
 import { lockouts } from "./hazards.ts";
 import { MergeConflict, type Transition, transitionOf, tryMerge } from "./merge.ts";
 import { behaviourAt, checkWrite, type Subject, undoWrite, type WriteState } from "./read-back.ts";
+import { aboutTheRest, offeringTheRest } from "./shared-routes.ts";
 import { restartWarning, sideEffects } from "./side-effects.ts";
 
 const MAX_ATTEMPTS = 8;
@@ -24,8 +25,11 @@ export interface Proposal {
   basis: unknown;
   dangers?: string[];
   warnings?: string[];
+  interrupts?: boolean;
   /** The one site that the write is about. */
   subject?: Subject;
+  /** The names that shared its route, and keep that as it was. */
+  leftBehind?: Subject[];
   visit?: Visit;
 }
 
@@ -49,29 +53,35 @@ export function defineConfigWrite<Args extends Fields>({
         if (prepareWrite(context, snapshot, proposal).state.premise !== state.premise) throw overtaken();
         return proposal.after;
       }),
-    check: checkWrite,
+    check: async (context, sent) => offeringTheRest(await checkWrite(context, sent), description.id, sent),
     undo: undoWrite,
   });
 }
 
 export function prepareWrite(context: Context, snapshot: Snapshot, proposal: Proposal): Prepared<WriteState> {
-  const { title, after, diff, basis, subject, visit } = proposal;
+  const { title, after, diff, basis, subject, visit, interrupts } = proposal;
   const before = snapshot.config;
   const unchanged = same(before, after);
   if (!unchanged) requireEtag(context, snapshot);
   refuseRepeatedIds(before, after);
 
   const risks = lockouts(before, after, context.connection);
-  const dangers = unchanged ? [] : [...(proposal.dangers ?? []), ...risks];
-  const { affected, warnings } = sideEffects(before, after, subject);
+  const { affected, dangers: besides } = sideEffects(before, after, subject);
+  const dangers = unchanged ? [] : [...(proposal.dangers ?? []), ...besides, ...risks];
+  const leftBehind = unchanged ? [] : (proposal.leftBehind ?? []);
   return {
     title,
     target: subject && context.ref("site", subject.id),
     diff: unchanged ? [] : diff,
     basis,
     dangers,
-    warnings: [...(proposal.warnings ?? []), ...warnings, ...(unchanged ? [] : [restartWarning(after)])],
+    warnings: [
+      ...(proposal.warnings ?? []),
+      ...aboutTheRest(leftBehind),
+      ...(unchanged ? [] : [restartWarning(after)]),
+    ],
     affects: affected.map((id) => context.ref("site", id)),
+    interrupts,
     unchanged,
     irreversible: valueAt(after, ["admin", "disabled"]) ? "It closes the API that an undo needs." : undefined,
     state: {
@@ -84,6 +94,7 @@ export function prepareWrite(context: Context, snapshot: Snapshot, proposal: Pro
         after: behaviourAt(after, subject),
       },
       visit,
+      leftBehind,
     },
   };
 }

@@ -12,7 +12,7 @@ import { overtaken, prepareWrite, rethrowAsHarmless, sendWrite } from "./config-
 import { lockouts } from "./hazards.ts";
 import type { Transition } from "./merge.ts";
 import { checkWrite, undoWrite, type WriteState } from "./read-back.ts";
-import { restartWarning } from "./side-effects.ts";
+import { refuseUrlsInDial, restartWarning } from "./side-effects.ts";
 import { sitesOf } from "./sites.ts";
 
 const READS_THE_HOST =
@@ -41,8 +41,8 @@ const adaptConfig = defineWrite<{ caddyfile: string }, null, Fields>({
   method: "POST",
   path: "/adapt",
   args: z.strictObject({ caddyfile: z.string().min(1) }),
-  prepare: async (_, { caddyfile }) => ({
-    title: `adapt ${describeText(caddyfile)}`,
+  prepare: async ({ connection }, { caddyfile }) => ({
+    title: `adapt ${describeText(caddyfile)} on ${connection.name}`,
     diff: [],
     dangers: [READS_THE_HOST],
     state: null,
@@ -81,8 +81,9 @@ function keepingAdmin(given: Fields, present: unknown): Fields {
 
 function prepareJson(context: Context, snapshot: Snapshot, given: Fields): Prepared<WriteState> {
   const after = keepingAdmin(given, snapshot.config);
+  refuseUrlsInDial(snapshot.config, after);
   return prepareWrite(context, snapshot, {
-    title: `replace the whole config with one of ${sitesOf(after).length} sites`,
+    title: `replace the whole config of ${context.connection.name} with one of ${sitesOf(after).length} sites`,
     after,
     diff: diffConfigs(context, snapshot.config, after),
     basis: snapshot.config,
@@ -101,7 +102,7 @@ function prepareText(
   const sites = sitesOf(snapshot.config);
   const lockout = `It may move or close the admin API: "${context.connection.name}" may be locked out, and then undo cannot reach it.`;
   return {
-    title: `replace the whole config with ${describeText(caddyfile)}${mayLockOut ? ", admin settings included" : ""}`,
+    title: `replace the whole config of ${context.connection.name} with ${describeText(caddyfile)}${mayLockOut ? ", admin settings included" : ""}`,
     diff: [{ field: "/", before: `${sites.length} sites`, after: describeText(caddyfile) }],
     basis: snapshot.config,
     dangers: [READS_THE_HOST, ...(mayLockOut ? [lockout] : [])],

@@ -27,6 +27,7 @@ export interface WriteState {
   /** With digests of what the name did before the write and does after it. */
   site?: Subject & { before: string; after: string };
   visit?: Visit;
+  leftBehind?: Subject[];
 }
 
 type SentWrite = Sent<Fields, WriteState, Transition>;

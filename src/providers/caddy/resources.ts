@@ -1,11 +1,11 @@
 import type { Context } from "../../catalog/context.ts";
 import { stringsAt } from "../../catalog/proxy/json.ts";
+import { ANY_HOST, locationOf, namesOf } from "../../catalog/proxy/routes.ts";
 import { maskQuery } from "../../catalog/proxy/secrets.ts";
 import type { Resource, ResourceKind } from "../../catalog/resource.ts";
 import { Problem } from "../../core/problem.ts";
 import { maskPatterns } from "../../redact/patterns.ts";
 import { readConfig } from "./admin-api.ts";
-import { ANY_HOST, locationOf, namesOf } from "./routes.ts";
 import { hasTls } from "./servers.ts";
 import { targetFor } from "./site-probe.ts";
 import { findSite, mainStep, type Site, sitesOf, typeOf, upstreamsOf } from "./sites.ts";

@@ -1,7 +1,7 @@
 import { fieldsAt, listAt, type Path, stringsAt, valueAt } from "../../catalog/proxy/json.ts";
+import { ANY_HOST, namesOf } from "../../catalog/proxy/routes.ts";
 import { Problem } from "../../core/problem.ts";
 import type { Fields } from "../../core/result.ts";
-import { ANY_HOST, namesOf } from "./routes.ts";
 
 const SERVERS = ["apps", "http", "servers"];
 

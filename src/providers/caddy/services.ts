@@ -1,12 +1,12 @@
 import { type Backend, formatBackend, isLocal, parseBackend } from "../../catalog/proxy/addresses.ts";
 import { dialsOf } from "../../catalog/proxy/handlers.ts";
 import { fieldsAt, listAt, stringAt, withValue } from "../../catalog/proxy/json.ts";
+import { usesTls } from "../../catalog/proxy/routes.ts";
 import { maskQuery } from "../../catalog/proxy/secrets.ts";
 import type { Connection } from "../../config/types.ts";
 import { Problem } from "../../core/problem.ts";
 import type { Fields } from "../../core/result.ts";
 import { backendDangers, credentialDangers } from "./hazards.ts";
-import { usesTls } from "./routes.ts";
 import { listensOn, type Server } from "./servers.ts";
 import type { Service } from "./site-proposals.ts";
 

@@ -1,6 +1,9 @@
-import { valueAt } from "../../catalog/proxy/json.ts";
+import { fieldsAt, listAt, valueAt } from "../../catalog/proxy/json.ts";
+import { admissionTo, lostProtections, opensAround } from "../../catalog/proxy/protections.ts";
+import { type Step, stepsThrough } from "../../catalog/proxy/routes.ts";
+import { Problem } from "../../core/problem.ts";
 import type { Subject } from "./read-back.ts";
-import { hasTls, serversOf } from "./servers.ts";
+import { hasTls, type Server, serversOf } from "./servers.ts";
 import { behaviourOf, newlyShadowed, type Site, sitesOf, upstreamsOf } from "./sites.ts";
 
 const MOST_NAMED = 10;
@@ -15,27 +18,77 @@ export function restartWarning(config: unknown): string {
 export function sideEffects(before: unknown, after: unknown, subject: Subject | undefined) {
   const [old, now] = [sitesOf(before), sitesOf(after)];
   const stateOf = (site: Site) => `${site.id} ${site.shadowed} ${behaviourOf([site])}`;
-  const kept = new Set(now.map(stateOf));
-  const affected = old
-    .filter((site) => site.id !== subject?.id && !kept.has(stateOf(site)))
-    .map(({ id }) => id);
+  const [had, kept] = [new Set(old.map(stateOf)), new Set(now.map(stateOf))];
+  const altered = old.filter((site) => !kept.has(stateOf(site)));
+  const arrived = now.filter((site) => !had.has(stateOf(site)) && !site.shadowed);
 
-  const warnings: string[] = [];
   const unreached = newlyShadowed(after, before);
-  if (unreached.length > 0) {
-    warnings.push(`No request will reach ${enumerate(unreached)}: an earlier route takes them all.`);
-  }
-  const knownDials = new Set(old.flatMap(upstreamsOf));
-  if (now.flatMap(upstreamsOf).some((dial) => dial.includes("://") && !knownDials.has(dial))) {
-    warnings.push('A URL in "dial" loads, but every request gets 502. It has to be host:port.');
-  }
-  const hadTls = new Map(serversOf(before).map((server) => [server.name, hasTls(server)]));
-  for (const server of serversOf(after)) {
-    if (hadTls.get(server.name) !== !hasTls(server)) continue;
-    const protocol = hasTls(server) ? "plain HTTP to HTTPS" : "HTTPS to plain HTTP";
-    warnings.push(`All of server ${server.name} switches from ${protocol}.`);
-  }
-  return { affected, warnings };
+  const dangers = [
+    ...[...altered, ...arrived].flatMap((site) => lostProtectionsOf(site, before, after)),
+    ...arrived.flatMap((site) => sideDoors(site, old)),
+    ...(unreached.length > 0
+      ? [`No request will reach ${enumerate(unreached)}: an earlier route takes them all.`]
+      : []),
+    ...protocolSwitches(old, now),
+  ];
+  return {
+    affected: altered.map(({ id }) => id).filter((id) => id !== subject?.id),
+    dangers: [...new Set(dangers)],
+  };
+}
+
+function passage(server: Server | undefined, name: string): Step[] {
+  return stepsThrough(listAt(server?.fields, "routes"), name, fieldsAt(server?.fields, "named_routes"));
+}
+
+function lostProtectionsOf({ name, server }: Site, before: unknown, after: unknown): string[] {
+  const passageIn = (config: unknown) =>
+    passage(
+      serversOf(config).find((each) => each.name === server.name),
+      name,
+    );
+  const lost = lostProtections(passageIn(before), passageIn(after));
+  return lost.length > 0 ? [`Requests for ${name} no longer go through ${lost.join(" and ")}.`] : [];
+}
+
+/** A second name for a backend gets around a login just as well as taking the login away. */
+function sideDoors(site: Site, old: Site[]): string[] {
+  return upstreamsOf(site).flatMap((dial) => {
+    if (admissionTo(dial, passage(site.server, site.name))?.length !== 0) return [];
+    const doors = old
+      .filter((other) => !other.shadowed && admissionTo(dial, other.steps))
+      .map((other) => ({
+        name: other.name,
+        checks: admissionTo(dial, passage(other.server, other.name)) ?? [],
+      }));
+    const isShut =
+      doors.length > 0 && doors.every(({ name, checks }) => name !== site.name && checks.length > 0);
+    const checks = doors.flatMap((door) => door.checks);
+    return isShut ? [opensAround(dial, checks, site.name)] : [];
+  });
+}
+
+/** Of the servers that have sites on both sides of the write. */
+function protocolSwitches(old: Site[], now: Site[]): string[] {
+  const hadTls = new Map(old.map(({ server }) => [server.name, hasTls(server)]));
+  return [...new Set(now.map(({ server }) => server))]
+    .filter((server) => hadTls.get(server.name) === !hasTls(server))
+    .map(
+      (server) =>
+        `All of server ${server.name} switches from ${hasTls(server) ? "plain HTTP to HTTPS" : "HTTPS to plain HTTP"}.`,
+    );
+}
+
+/** For config that a caller wrote. An undo may put back what was there, working or not. */
+export function refuseUrlsInDial(before: unknown, after: unknown): void {
+  const known = new Set(sitesOf(before).flatMap(upstreamsOf));
+  const isFaulty = (dial: string) => dial.includes("://") && !known.has(dial);
+  const site = sitesOf(after).find((each) => upstreamsOf(each).some(isFaulty));
+  if (!site) return;
+  throw new Problem(
+    "invalid_arguments",
+    `${site.id} has a URL in "dial". Caddy would load that, and answer every request with 502. Give host:port, and for HTTPS "transport": {"protocol": "http", "tls": {}}.`,
+  );
 }
 
 export function enumerate(names: string[]): string {

@@ -2,11 +2,11 @@ import * as z from "zod";
 import { defineRead } from "../../catalog/operation.ts";
 import { keepsPath, parseDomain, parseLocation } from "../../catalog/proxy/addresses.ts";
 import { dialsOf } from "../../catalog/proxy/handlers.ts";
+import { answers, locationOf, type Step } from "../../catalog/proxy/routes.ts";
 import { Problem } from "../../core/problem.ts";
 import { readConfig } from "./admin-api.ts";
 import { defineConfigWrite } from "./config-write.ts";
 import { describeSite } from "./resources.ts";
-import { answers, locationOf, type Step } from "./routes.ts";
 import { chooseServer } from "./servers.ts";
 import { proxyService, redirectService } from "./services.ts";
 import { proposeRemoval, proposeService, proposeUpdate } from "./site-proposals.ts";
@@ -21,6 +21,7 @@ const site = z.string().meta({ kind: "site" });
 const server = z.string().optional().describe("Default: the one on port 443, or the only one");
 const backend = z.string().describe("host:port or an http(s) URL");
 const status = z.literal([301, 302, 303, 307, 308]).optional();
+const allNames = z.boolean().optional().describe("Also change the other names of its Caddyfile block");
 const keepPath = z
   .boolean()
   .optional()
@@ -94,11 +95,12 @@ const updateProxy = defineConfigWrite({
     site,
     to: backend,
     from: z.string().optional().describe("The upstream to replace, where the site has several"),
+    all_names: allNames,
   }),
-  propose({ connection }, { config }, { site: id, to, from }) {
+  propose({ connection }, { config }, { site: id, to, from, all_names }) {
     const found = findSite(config, id);
     const service = proxyService({ config, connection, server: found.server }, to, from);
-    return proposeUpdate(config, found, proxyStep(found, from), service);
+    return proposeUpdate(config, found, proxyStep(found, from), service, all_names);
   },
 });
 
@@ -149,6 +151,7 @@ const updateRedirect = defineConfigWrite({
       .boolean()
       .optional()
       .describe("With `to`: append the visitor's path and query. Default: as now"),
+    all_names: allNames,
   }),
   propose(_, { config }, args) {
     if (args.to === undefined && (args.status === undefined || args.keep_path !== undefined)) {
@@ -164,7 +167,7 @@ const updateRedirect = defineConfigWrite({
     const location =
       args.to === undefined ? present : parseLocation(args.to, args.keep_path ?? keepsPath(present));
     const code = args.status ?? (Number(step.handler.status_code) || DEFAULT_REDIRECT);
-    return proposeUpdate(config, found, step, redirectService(location, code));
+    return proposeUpdate(config, found, step, redirectService(location, code), args.all_names);
   },
 });
 

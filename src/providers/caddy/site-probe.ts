@@ -1,5 +1,6 @@
 import type { Context } from "../../catalog/context.ts";
 import { isLocal, rangeOf } from "../../catalog/proxy/addresses.ts";
+import { ANY_HOST } from "../../catalog/proxy/routes.ts";
 import {
   type Timing,
   unprobed,
@@ -9,7 +10,6 @@ import {
   visitSite,
 } from "../../catalog/proxy/visit.ts";
 import type { ProbeTarget } from "../../upstream/probe.ts";
-import { ANY_HOST } from "./routes.ts";
 import { listensOn, speaksTls } from "./servers.ts";
 import { type Site, sitesOf } from "./sites.ts";
 

@@ -1,15 +1,16 @@
 import type { Context } from "../../catalog/context.ts";
 import { withValue } from "../../catalog/proxy/json.ts";
+import { covers, locationOf, type Step } from "../../catalog/proxy/routes.ts";
 import { masked } from "../../catalog/proxy/secrets.ts";
 import type { Visit } from "../../catalog/proxy/visit.ts";
 import { Problem } from "../../core/problem.ts";
 import type { Fields } from "../../core/result.ts";
 import type { Proposal } from "./config-write.ts";
+import { addSite } from "./placement.ts";
 import type { Subject } from "./read-back.ts";
-import { covers, type Step } from "./routes.ts";
 import { type Server, serversOf } from "./servers.ts";
 import { enumerate } from "./side-effects.ts";
-import { addSite, handleFor, rewriteSite, rewriteStep } from "./site-edits.ts";
+import { handleFor, rewriteSite, rewriteStep } from "./site-edits.ts";
 import { destinationOf, mainStep, type Site, siteServing, sitesOn, typeOf } from "./sites.ts";
 
 /** What a name should do, in the terms that proxies and redirects share. */
@@ -68,11 +69,7 @@ export function proposeService(
         : []),
     ],
     warnings: [
-      ...(serving
-        ? [
-            `Until now ${serving.id} answered for ${name}; its handlers, a login included, no longer apply to it.`,
-          ]
-        : []),
+      ...(serving ? [`Until now ${serving.id} answered for ${name}.`] : []),
       ...(ahead.length > 0
         ? [`Some of its requests still go to ${enumerate(ahead.map((site) => site.id))}.`]
         : []),
@@ -82,44 +79,73 @@ export function proposeService(
   };
 }
 
+function takeover(site: Site, destination: string): string {
+  return `${site.name} is already in use (${destination}), and would be taken over.`;
+}
+
+/** The other names on a site's route that the same handler answers. */
+function sharing(site: Site, step: Step | undefined): Site[] {
+  return sitesOn(site.server).filter(
+    (other) =>
+      other.route === site.route &&
+      other.name !== site.name &&
+      !other.shadowed &&
+      other.steps.some(({ handler }) => handler === step?.handler),
+  );
+}
+
 function proposeTakeover(context: Context, config: unknown, site: Site, service: Service): Proposal {
-  const takeover = `${site.name} is already in use (${destinationOf(site)}), and would be taken over.`;
   const main = mainStep(site);
-  if (main?.always && typeOf(site) === service.type) {
-    const proposal = proposeUpdate(config, site, main, service);
-    return { ...proposal, dangers: [takeover, ...(proposal.dangers ?? [])] };
-  }
+  if (main?.always && typeOf(site) === service.type) return proposeUpdate(config, site, main, service);
   const handle = handleFor(service.handler({}));
   return {
     title: `replace site ${site.id}: ${service.label}`,
     after: rewriteSite(config, site, (route) => withValue(route, ["handle"], handle)),
     diff: [{ field: site.id, before: masked(context, site.route.handle), after: service.label }],
     basis: site.route,
-    dangers: [takeover, ...service.dangers],
-    warnings: ["All its present handlers are dropped, a login included."],
+    dangers: [
+      takeover(site, destinationOf(site)),
+      "All its present handlers are dropped.",
+      ...service.dangers,
+    ],
     subject: subjectOf(site),
+    leftBehind: sharing(site, main).map(subjectOf),
     visit: service.visit,
   };
 }
 
-/** Changes one handler of a site and leaves the rest. */
-export function proposeUpdate(config: unknown, site: Site, step: Step, service: Service): Proposal {
+/** Changes one handler of a site and leaves the rest. Every call that moves a site's visitors ends here. */
+export function proposeUpdate(
+  config: unknown,
+  site: Site,
+  step: Step,
+  service: Service,
+  allNames = false,
+): Proposal {
   const handler = service.handler(step.handler);
   const describe = (one: Fields) => destinationOf({ steps: [{ ...step, handler: one }] });
+  const moves = service.type === "proxy" || locationOf(handler) !== locationOf(step.handler);
+  const others = sharing(site, step);
+  const changed = allNames ? [site, ...others] : [site];
   // The probe asks for `/`, which says nothing about a handler for some other path.
   const reached = step.always && !site.shadowed && site.conditions.length === 0;
   return {
-    title: `change site ${site.id}: ${service.label}`,
-    after: rewriteStep(config, site, step, handler),
-    diff: [{ field: site.id, before: describe(step.handler), after: describe(handler) }],
+    title: `change site ${enumerate(changed.map(({ id }) => id))}: ${service.label}`,
+    after: rewriteStep(config, site, step, handler, allNames),
+    diff: changed.map(({ id }) => ({ field: id, before: describe(step.handler), after: describe(handler) })),
     basis: site.route,
-    dangers: [...service.dangers, ...(service.handoverDangers?.(step.handler) ?? [])],
+    dangers: [
+      ...(moves ? changed.map((each) => takeover(each, describe(step.handler))) : []),
+      ...service.dangers,
+      ...(service.handoverDangers?.(step.handler) ?? []),
+    ],
     warnings: reached
       ? []
       : [
           `Not probed: ${site.shadowed ? "an earlier route takes all its requests" : "it gets only some requests"}.`,
         ],
     subject: subjectOf(site),
+    leftBehind: allNames ? [] : others.map(subjectOf),
     visit: reached ? service.visit : undefined,
   };
 }
@@ -133,6 +159,7 @@ export function proposeRemoval(context: Context, config: unknown, site: Site): P
     after,
     diff: [{ field: site.id, before: masked(context, site.route.handle ?? []) }],
     basis: site.route,
+    interrupts: !site.shadowed,
     warnings: heir
       ? [`Requests for ${site.name} are then answered by ${heir.id} (${destinationOf(heir)}).`]
       : [],

@@ -105,12 +105,12 @@ describe.each(caddyPrograms)("sites on Caddy $version", (program) => {
   });
 
   test("changes one upstream of one name, and no other", async () => {
-    const { caddy, app, next, write, undo, page } = await openEstate(program);
+    const { caddy, app, next, write, run, undo, page } = await openEstate(program);
     const before = await caddy.config();
     expect((await write("caddy.update_proxy", { site: "a.test", to: next.address })).reason).toBe(
       "ambiguous",
     );
-    const changed = await write("caddy.update_proxy", {
+    const changed = await run("caddy.update_proxy", {
       site: "a.test",
       to: next.address,
       from: app.address,
@@ -126,9 +126,9 @@ describe.each(caddyPrograms)("sites on Caddy $version", (program) => {
   });
 
   test("undoes a change inside a wildcard site after its neighbour there has changed too", async () => {
-    const { next, write, undo, page } = await openEstate(program);
-    const first = await write("caddy.update_proxy", { site: "x.w.test", to: next.address });
-    await write("caddy.update_proxy", { site: "edge/site/srv0/y.w.test", to: next.address });
+    const { next, run, undo, page } = await openEstate(program);
+    const first = await run("caddy.update_proxy", { site: "x.w.test", to: next.address });
+    await run("caddy.update_proxy", { site: "edge/site/srv0/y.w.test", to: next.address });
     expect((await undo(first)).outcome).toBe("ok");
     expect([await page("x.w.test"), await page("y.w.test")]).toEqual(["app", "next"]);
   });
@@ -168,7 +168,7 @@ describe.each(caddyPrograms)("sites on Caddy $version", (program) => {
   });
 
   test("adds and changes redirects", async () => {
-    const { caddy, write } = await openEstate(program);
+    const { caddy, write, run } = await openEstate(program);
     expect((await write("caddy.add_redirect", { domain: "www.a.test", to: "https://a.test" })).outcome).toBe(
       "ok",
     );
@@ -177,7 +177,7 @@ describe.each(caddyPrograms)("sites on Caddy $version", (program) => {
       headers: { location: "https://a.test/x?y=1" },
     });
     expect(
-      (await write("caddy.update_redirect", { site: "old.test", to: "https://b.test/new" })).outcome,
+      (await run("caddy.update_redirect", { site: "old.test", to: "https://b.test/new" })).outcome,
     ).toBe("ok");
     expect(await caddy.fetch("old.test", "/x")).toMatchObject({
       status: 301,

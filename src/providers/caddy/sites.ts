@@ -1,10 +1,6 @@
 import { formatBackend } from "../../catalog/proxy/addresses.ts";
 import { dialsOf } from "../../catalog/proxy/handlers.ts";
 import { digest, fieldsAt, listAt, type Path } from "../../catalog/proxy/json.ts";
-import { maskQuery } from "../../catalog/proxy/secrets.ts";
-import { didYouMean } from "../../core/nearest.ts";
-import { Problem } from "../../core/problem.ts";
-import { type Fields, isFields } from "../../core/result.ts";
 import {
   ANY_HOST,
   conditionsFor,
@@ -18,7 +14,11 @@ import {
   stepsOf,
   takesAll,
   usesTls,
-} from "./routes.ts";
+} from "../../catalog/proxy/routes.ts";
+import { maskQuery } from "../../catalog/proxy/secrets.ts";
+import { didYouMean } from "../../core/nearest.ts";
+import { Problem } from "../../core/problem.ts";
+import { type Fields, isFields } from "../../core/result.ts";
 import { type Server, serversOf } from "./servers.ts";
 
 /** One name on one route. A route with three names is three sites, so that each can be changed alone. */

@@ -1,6 +1,6 @@
-import { isStandardHandler, RESPONDERS } from "../../catalog/proxy/handlers.ts";
-import { fieldsAt, listAt, type Path, stringAt, stringsAt } from "../../catalog/proxy/json.ts";
 import { type Fields, isFields } from "../../core/result.ts";
+import { isStandardHandler, RESPONDERS } from "./handlers.ts";
+import { fieldsAt, listAt, type Path, stringAt, stringsAt } from "./json.ts";
 
 /** Stands for the name of a route that has no host matcher. */
 export const ANY_HOST = "_any";
@@ -12,6 +12,8 @@ export interface Step {
   path: Path | undefined;
   /** Every request for the name gets here, whatever its path or origin. */
   always: boolean;
+  /** What a request has to match on its way here besides the name: the alternatives of each route. */
+  conditions: Fields[][];
 }
 
 /** Whether a handler is known to write the answer and pass nothing on. */
@@ -68,14 +70,15 @@ export function takesAll(route: unknown, name: string): boolean {
 
 /** The handlers of a route that a request for the name can reach, in order and through every subroute. */
 export function stepsOf(route: unknown, name: string, namedRoutes: Fields): Step[] {
-  const walk = (inner: unknown, path: Path | undefined, always: boolean, invoked: string[]): Step[] =>
+  const walk = (inner: unknown, path: Path | undefined, conditions: Fields[][], invoked: string[]): Step[] =>
     listAt(inner, "handle").flatMap((handler, index) => {
       if (!isFields(handler)) return [];
       const at = path && [...path, "handle", index];
-      const enter = (nested: unknown, nestedPath: Path | undefined, trail: string[]) =>
-        conditionsFor(nested, name).length > 0
-          ? walk(nested, nestedPath, always && takesAll(nested, name), trail)
-          : [];
+      const enter = (nested: unknown, nestedPath: Path | undefined, trail: string[]) => {
+        const ways = conditionsFor(nested, name);
+        if (ways.length === 0) return [];
+        return walk(nested, nestedPath, takesAll(nested, name) ? conditions : [...conditions, ways], trail);
+      };
 
       if (handler.handler === "subroute") {
         return listAt(handler, "routes").flatMap((nested, n) =>
@@ -83,13 +86,21 @@ export function stepsOf(route: unknown, name: string, namedRoutes: Fields): Step
         );
       }
       const target = handler.handler === "invoke" ? stringAt(handler, "name") : undefined;
-      if (target === undefined || invoked.includes(target)) return [{ handler, path: at, always }];
+      if (target === undefined || invoked.includes(target))
+        return [{ handler, path: at, always: conditions.length === 0, conditions }];
       return enter(namedRoutes[target], undefined, [...invoked, target]);
     });
 
-  const steps = walk(route, [], true, []);
+  const steps = walk(route, [], [], []);
   const last = steps.findIndex(isFinal);
   return last < 0 ? steps : steps.slice(0, last + 1);
+}
+
+/** The same for a list of routes, such as a server's. */
+export function stepsThrough(routes: unknown[], name: string, namedRoutes: Fields = {}): Step[] {
+  const last = routes.findIndex((route) => fieldsAt(route).terminal === true && takesAll(route, name));
+  const reached = last < 0 ? routes : routes.slice(0, last + 1);
+  return stepsOf({ handle: [{ handler: "subroute", routes: reached }] }, name, namedRoutes);
 }
 
 export function isFinal(step: Step): boolean {

@@ -1,0 +1,91 @@
+import { fieldsAt, listAt, stringsAt, withValue } from "../../catalog/proxy/json.ts";
+import { lostProtections, turnsAway } from "../../catalog/proxy/protections.ts";
+import {
+  ANY_HOST,
+  answers,
+  conditionsFor,
+  covers,
+  type Step,
+  stepsOf,
+  stepsThrough,
+  takesAll,
+} from "../../catalog/proxy/routes.ts";
+import type { Fields } from "../../core/result.ts";
+import { hasTls, type Server, serversOf } from "./servers.ts";
+import { handleFor } from "./site-edits.ts";
+import { siteServing, sitesOn } from "./sites.ts";
+
+/** Where a route for a new name goes, in one list of routes. */
+interface Newcomer {
+  name: string;
+  route: Fields;
+  namedRoutes: Fields;
+}
+
+/** On a route of its own, unless that would take the name out from behind the protections of its wildcard. */
+export function addSite(config: unknown, server: Server, name: string, handler: Fields): unknown {
+  const route = { match: [{ host: [name] }], handle: handleFor(handler), terminal: true };
+  const newcomer = { name, route, namedRoutes: fieldsAt(server.fields, "named_routes") };
+  const routes = listAt(server.fields, "routes");
+  const lostIn = (after: unknown[]) =>
+    lostProtections(
+      stepsThrough(routes, name, newcomer.namedRoutes),
+      stepsThrough(after, name, newcomer.namedRoutes),
+    );
+
+  const narrower = sitesOn(server).findLast((site) => !site.shadowed && covers(name, site.name));
+  // Behind the narrower sites, which it would hide.
+  const position = Math.max(positionIn(routes, newcomer), (narrower?.position ?? -1) + 1);
+  const apart = routes.toSpliced(position, 0, route);
+  const inside = lostIn(apart).length > 0 && mayNest(server, name) && placedInside(routes, newcomer);
+  const chosen = inside && lostIn(inside).length < lostIn(apart).length ? inside : apart;
+  const added = withValue(config, [...server.path, "routes"], chosen);
+
+  // One host name is enough for automatic HTTPS to switch a whole server over, and cut its plain sites off.
+  const switches = !hasTls(server) && serversOf(added).some((now) => now.name === server.name && hasTls(now));
+  if (!switches || sitesOn(server).length === 0) return added;
+  const skip = [...server.path, "automatic_https", "skip"];
+  return withValue(added, skip, [...stringsAt(config, ...skip), name]);
+}
+
+/** Caddy gets no certificate for a name in a subroute. A wildcard has one that fits, and a catch-all has not. */
+function mayNest(server: Server, name: string): boolean {
+  const serving = siteServing(server, name);
+  return serving !== undefined && (serving.name !== ANY_HOST || !hasTls(server));
+}
+
+/** It would answer or alter the requests that are meant for the new route. Blocking some of them is no harm. */
+function interferes(step: Step): boolean {
+  if (answers(step.handler)) return step.always || !turnsAway(step);
+  return step.handler.handler === "rewrite" || step.handler.handler === "templates";
+}
+
+/** Before the first route that interferes, and so behind the headers, logins and address checks ahead of that. */
+function positionIn(routes: unknown[], { name, namedRoutes }: Newcomer): number {
+  const first = routes.findIndex(
+    (route) =>
+      conditionsFor(route, name).some((set) => Object.keys(set).every((kind) => /^(path|file)/.test(kind))) &&
+      (fieldsAt(route).terminal === true || stepsThrough([route], name, namedRoutes).some(interferes)),
+  );
+  return first < 0 ? routes.length : first;
+}
+
+/** The routes with the newcomer inside the one that it would otherwise go before, behind that one's middleware. */
+function placedInside(routes: unknown[], newcomer: Newcomer): unknown[] | undefined {
+  const { name, route, namedRoutes } = newcomer;
+  const position = positionIn(routes, newcomer);
+  const outer = routes[position];
+  if (outer === undefined || !takesAll(outer, name)) return undefined;
+
+  const handlers = listAt(outer, "handle");
+  const found = handlers.findIndex((one) => stepsOf({ handle: [one] }, name, namedRoutes).some(interferes));
+  const at = found < 0 ? handlers.length : found;
+  if (fieldsAt(handlers[at]).handler !== "subroute") {
+    if (at === 0) return undefined;
+    const handle = handlers.toSpliced(at, 0, { handler: "subroute", routes: [route] });
+    return routes.with(position, withValue(outer, ["handle"], handle));
+  }
+  const inner = listAt(handlers[at], "routes");
+  const placed = placedInside(inner, newcomer) ?? inner.toSpliced(positionIn(inner, newcomer), 0, route);
+  return routes.with(position, withValue(outer, ["handle", at, "routes"], placed));
+}

@@ -1,0 +1,37 @@
+import { writeCall } from "../../catalog/estate.ts";
+import type { Check, Sent } from "../../catalog/operation.ts";
+import type { Fields } from "../../core/result.ts";
+import type { Subject, WriteState } from "./read-back.ts";
+import { enumerate } from "./side-effects.ts";
+
+function stays(others: Subject[]): string {
+  return `The same block also serves ${enumerate(others.map(({ name }) => name))}, for which nothing changes.`;
+}
+
+/** A Caddyfile block with two names reads as one site, so a change to one of them surprises. */
+export function aboutTheRest(others: Subject[]): string[] {
+  if (others.length === 0) return [];
+  return [
+    `${stays(others)} caddy.update_proxy and caddy.update_redirect change them together with "all_names": true.`,
+  ];
+}
+
+/** Once the block is split, the same call for each other name completes the change. */
+export function offeringTheRest<Receipt>(
+  check: Check<Receipt>,
+  operation: string,
+  { args, state: { leftBehind = [] } }: Sent<Fields, WriteState>,
+): Check<Receipt> {
+  if (leftBehind.length === 0 || check.status === "pending" || check.status === "untouched") return check;
+  const next = leftBehind.map(({ id, name, server }) =>
+    writeCall({
+      operation,
+      args: { ...args, ...("site" in args ? { site: id } : { domain: name, server }) },
+    }),
+  );
+  return {
+    ...check,
+    message: `${check.message} ${stays(leftBehind)}`,
+    next: [...(check.next ?? []), ...next],
+  };
+}
