@@ -22,9 +22,6 @@ describe("a write that carries the whole record takes back no other", () => {
     expect(host).toMatchObject({ notes: "new", websocket_support: true });
   });
 
-  /** Either is refused, or sees the first one's work. */
-  const keptOrRefused = (result, kept) => expect(kept).toBe(result.outcome !== "refused");
-
   test("a Hub app's form", async () => {
     const { hub, call } = await openHub();
     const form_fields = ["A", "B"].map((name) => ({ type: "text", label: name, env_variable: name }));
@@ -32,7 +29,7 @@ describe("a write that carries the whole record takes back no other", () => {
     const set = (name) => () => call("set_env", { targets: [appRef("shop")], set: { [name]: "new" } });
     const [first, second] = await overlap(hub, set("A"), set("B"));
     expect([first.outcome, app.config.A]).toEqual(["ok", "new"]);
-    keptOrRefused(second, app.config.B === "new");
+    expect([second.outcome, app.config.B]).toEqual(["ok", "new"]);
   });
 
   test("a Hub's link", async () => {
@@ -41,7 +38,7 @@ describe("a write that carries the whole record takes back no other", () => {
     const edit = (fields) => () => write("hub.edit_link", { linkId: link.id, ...fields });
     const [, second] = await overlap(hub, edit({ title: "new" }), edit({ url: "https://new.test" }));
     expect(link.title).toBe("new");
-    keptOrRefused(second, link.url === "https://new.test");
+    expect([second.outcome, link.url]).toEqual(["ok", "https://new.test"]);
   });
 
   test("nor does the undo of a link's edit", async () => {

@@ -166,6 +166,8 @@ export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknow
   slowestPollMs?: number;
   /** How long `send` waits for its reply, where upstream takes longer than a connection's usual timeout. */
   slowestReplyMs?: number;
+  /** Upstream answers before its record shows the write, so the next write to it waits while `check` is `pending`. */
+  showsLate?: boolean;
   /** Upstream can be told to give up, so a caller's cancellation reaches `send`. */
   cancellable?: boolean;
   /** Operations that work against this one. While one is pending on the target, `unchanged` is not believed. */
@@ -175,7 +177,7 @@ export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknow
    * Only reads. The write itself may be among the steps, and is then not expanded again.
    */
   expand?(context: Context, args: Args): Promise<SequenceCall[] | undefined>;
-  /** Runs for a plan, again when the plan is applied, and again if an earlier step of the change was sent. */
+  /** Runs for a plan, again when the plan is applied, and again at its turn if another step has gone first. */
   prepare(context: Context, args: Args): Promise<Prepared<State>>;
   /** Checks what it can of a `foreseen` call, whose target does not exist yet, and returns its dangers. */
   foresee?(context: Context, args: Args): Promise<string[]>;

@@ -54,6 +54,8 @@ export interface Provider {
   itself?: Hop;
   /** How long its lists are reused, where upstream's request budget is too small for the usual 5 s. */
   cacheMs?: number;
+  /** Every write makes upstream push its whole config, so all take turns, whatever their targets. */
+  writesWhole?: boolean;
   deployTag?(tag: string, options: { force?: boolean }): Call;
   /** Routes a domain to `host:port`. */
   expose?(domain: string, to: string): Call;

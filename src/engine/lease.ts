@@ -3,14 +3,18 @@ import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { codeOf } from "../core/problem.ts";
 import type { Change } from "../store/change.ts";
+import type { Lease } from "../store/turns.ts";
 
 export const LEASE_MS = 30_000;
 
-/** Each lease has a name of its own, since one process may try for the same change twice. */
+/** Each lease has a name of its own, since one process may try for the same thing twice. */
+export function newLease(owner?: string): Lease {
+  const runner = [process.pid, processSpace(), randomUUID(), ...(owner ? [owner] : [])].join("@");
+  return { runner, leaseUntil: Date.now() + LEASE_MS };
+}
+
 export function takeLease(change: Change): void {
-  change.phase = "open";
-  change.runner = [process.pid, processSpace(), randomUUID()].join("@");
-  change.leaseUntil = Date.now() + LEASE_MS;
+  Object.assign(change, { phase: "open" }, newLease());
 }
 
 export function runnerOf({ id, runner }: Change): string {
@@ -19,7 +23,7 @@ export function runnerOf({ id, runner }: Change): string {
 }
 
 /** Among the processes that this one can see, a dead runner is noticed at once; any other, when its lease runs out. */
-export function hasLiveRunner({ runner, leaseUntil }: Change): boolean {
+export function hasLiveRunner({ runner, leaseUntil }: Pick<Change, keyof Lease>): boolean {
   if (!runner || leaseUntil < Date.now()) return false;
   const [pid, space] = runner.split("@");
   if (space !== processSpace()) return true;

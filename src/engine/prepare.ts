@@ -73,6 +73,8 @@ export interface PreparedWork extends Work {
   interrupts: boolean;
   /** What must be the same for a plan of this step to still hold. It contains secrets. */
   premise: unknown;
+  /** The part of the premise that was read from upstream. */
+  found?: unknown;
 }
 
 /** Reads what one step would do. Changes nothing. */
@@ -140,6 +142,7 @@ export async function prepareStep(
       unchanged: prepared.unchanged ?? false,
     },
     interrupts: Boolean(prepared.interrupts && !prepared.unchanged),
+    found: [prepared.diff, prepared.basis],
     premise: [
       link.address,
       operation.id,

@@ -1,20 +1,22 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isDeepStrictEqual } from "node:util";
 import { isBilled } from "../core/price.ts";
 import { Problem, toProblem } from "../core/problem.ts";
 import type { Change, Verdict } from "../store/change.ts";
 import type { Journal } from "../store/journal.ts";
-import { withHandovers } from "./handover.ts";
+import { prepareAgain, recordOf } from "./at-turn.ts";
 import { LEASE_MS, runnerOf } from "./lease.ts";
 import { leftATrace } from "./outcome.ts";
-import { prepareStep, type Work } from "./prepare.ts";
+import type { Work } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
 import { checkStep, NO_REPLY_RECORDED, recordVerdict, sendStep } from "./step.ts";
+import { Turn } from "./turn.ts";
 import { verdictOfRefusal, wentWell } from "./verdict.ts";
 
 const FIRST_POLL_MS = 100;
 const SLOWEST_POLL_MS = 3000;
+/** Enough for a hung write and its reading back, with others in line. */
+const TIMEOUTS_TO_WAIT_FOR_TURN = 4;
 const LONGEST_WATCH_MS = 60 * 60_000;
 
 /**
@@ -33,6 +35,7 @@ export class Run {
   private state: "busy" | "waiting" | "done" = "busy";
   private saved = "";
   private throttledUntil = 0;
+  private turn: Turn | undefined;
 
   /** The change is in the journal, leased to this process. */
   constructor(
@@ -92,9 +95,8 @@ export class Run {
         if (step.cleansUp && earlier.at(-1)?.recheck !== "soon") earlier.pop();
         if (this.signal.aborted || !earlier.every((verdict) => verdict && this.clears(verdict))) break;
         const isOutdated = index > 0 && !this.change.together;
-        await this.dispatch(work, isOutdated || work.secrets.request.foreseen !== undefined);
-      }
-      if (step.progress !== "unsent" && (!step.verdict || step.verdict.recheck)) await this.check(work);
+        await this.write(work, isOutdated || work.secrets.request.foreseen !== undefined);
+      } else if (!step.verdict || step.verdict.recheck) await this.check(work);
       if (!this.change.together) await this.settle([work]);
     }
     await this.settle(this.works);
@@ -104,10 +106,23 @@ export class Run {
     return wentWell(verdict) && (this.change.together || !verdict.recheck);
   }
 
-  private async dispatch(work: Work, prepareAgain: boolean): Promise<void> {
+  /** Keeps the record's turn from the last reading before the write until the record shows it. */
+  private async write(work: Work, isOutdated: boolean): Promise<void> {
+    const { step, secrets, operation } = work;
+    try {
+      await this.dispatch(work, isOutdated);
+      if (step.progress !== "unsent" && !step.verdict) await this.check(work);
+      if (operation.showsLate) await this.settle([work], () => secrets.confirmed !== undefined);
+    } finally {
+      await this.turn?.end();
+      this.turn = undefined;
+    }
+  }
+
+  private async dispatch(work: Work, isOutdated: boolean): Promise<void> {
     const { step } = work;
     try {
-      if (prepareAgain) await this.prepareAgain(work);
+      await this.awaitTurn(work, isOutdated);
       if (this.signal.aborted) return;
       work.secrets.sentAt = Date.now();
       if (work.secrets.unchanged) {
@@ -118,6 +133,7 @@ export class Run {
       Object.assign(work.secrets, { delivery: "unknown", fault: NO_REPLY_RECORDED });
       step.progress = "sending";
       await this.save();
+      await this.turn?.confirm();
     } catch (error) {
       step.progress = "skipped";
       recordVerdict(this.scope, step, verdictOfRefusal(toProblem(error)));
@@ -128,35 +144,38 @@ export class Run {
     await this.trySave();
   }
 
-  /** Earlier steps, and the time they took, may have changed what this one has to do. */
-  private async prepareAgain(work: Work): Promise<void> {
-    const { link, step, secrets } = work;
-    const context = link.context({ redactor: this.scope.redactor, signal: this.signal });
-    const args = await withHandovers(this.scope, work, this.works);
-    const request = { ...secrets.request, link, args, literal: true, foreseen: undefined, takes: undefined };
-    const fresh = await prepareStep(this.scope, request, new Map(), context);
-    const danger = fresh.step.dangers.find((each) => !step.dangers.includes(each));
-    if (danger && !secrets.request.foreseen?.coversDangers) {
-      throw new Problem("stale", `While earlier steps ran, this one became destructive: ${danger}`);
+  /** Leaves the step prepared on its record as it is now. */
+  private async awaitTurn(work: Work, isOutdated: boolean): Promise<void> {
+    const { scope, change, works, signal } = this;
+    const moment = { scope, change, works, signal };
+    // Only preparing it tells which record that is.
+    const preparesFirst = isOutdated && !work.step.target;
+    const readAt = preparesFirst ? Date.now() : scope.startedAt;
+    if (preparesFirst) await prepareAgain(moment, work, false);
+
+    const record = recordOf(work);
+    if (record) {
+      const onWait = () => this.announce("waiting", `Waiting for another write: ${work.step.title}`);
+      this.turn = await Turn.take((await scope.engine.store()).turns, record, {
+        owner: change.id,
+        patienceMs: work.link.connection.timeoutMs * TIMEOUTS_TO_WAIT_FOR_TURN,
+        signal,
+        onWait,
+      });
+      if (!this.turn) return;
+      this.announce("busy");
     }
-    if (isBilled(fresh.step.price) && !isDeepStrictEqual(fresh.step.price, step.price)) {
-      throw new Problem("stale", "While earlier steps ran, the price of this one changed.");
-    }
-    const { title, diff, warnings, irreversible } = fresh.step;
-    Object.assign(step, { title, diff, warnings, irreversible, target: step.target ?? fresh.step.target });
-    Object.assign(secrets, {
-      args: fresh.secrets.args,
-      state: fresh.secrets.state,
-      unchanged: fresh.secrets.unchanged,
-    });
+    const wasWritten = this.turn !== undefined && this.turn.freeSince > readAt;
+    if (wasWritten || (isOutdated && !preparesFirst))
+      await prepareAgain(moment, work, wasWritten && this.turn?.previousOwner !== change.id);
   }
 
-  private async settle(works: Work[]): Promise<void> {
+  private async settle(works: Work[], isEnough = () => false): Promise<void> {
     const slowest = Math.max(...works.map(({ operation }) => operation.slowestPollMs ?? SLOWEST_POLL_MS));
     for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 1.5, slowest)) {
       const pending = works.filter(({ step }) => step.verdict?.recheck === "soon");
       const [first] = pending;
-      if (!first || this.signal.aborted || Date.now() > this.watchUntil) break;
+      if (!first || isEnough() || this.signal.aborted || Date.now() > this.watchUntil) break;
       this.announce("waiting", first.step.verdict?.message);
       // Longer for each step, so that a change of many steps stays within upstream's rate limit.
       const rest = Math.max(pause * pending.length, this.throttledUntil - Date.now());

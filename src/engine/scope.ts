@@ -45,6 +45,7 @@ export function howToRaise({ reach }: Caller): string {
 /** What lasts as long as one call. */
 export class Scope {
   readonly caller: Caller;
+  readonly startedAt = Date.now();
   readonly redactor: Redactor;
   /** Those within the caller's reach. To the caller no others exist. */
   readonly connections: Connection[];

@@ -1,10 +1,11 @@
 import { sql } from "kysely";
 import { Problem } from "../core/problem.ts";
 import { createFormat1 } from "./format-1.ts";
+import { createFormat2 } from "./format-2.ts";
 import type { Database, SqlDialect } from "./tables.ts";
 
 /** Format n is what the first n migrations leave. Add to the end; never edit one that was released. */
-const MIGRATIONS = [createFormat1];
+const MIGRATIONS = [createFormat1, createFormat2];
 
 const TAKE_LOCK = {
   sqlite: [sql`begin immediate`],

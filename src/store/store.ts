@@ -13,6 +13,7 @@ import { readOrCreateSecret, Sealer } from "./sealer.ts";
 import { EndedSessions } from "./sessions.ts";
 import { SignIns } from "./sign-ins.ts";
 import type { Database } from "./tables.ts";
+import { Turns } from "./turns.ts";
 
 export interface StoreSettings {
   dataDir: string;
@@ -24,6 +25,7 @@ export interface StoreSettings {
 /** Everything that outlives a process, and that processes share. */
 export class Store {
   readonly journal: Journal;
+  readonly turns: Turns;
   readonly keys: Keys;
   readonly audit: Audit;
   readonly endedSessions: EndedSessions;
@@ -38,6 +40,7 @@ export class Store {
     readonly pool: pg.Pool | undefined,
   ) {
     this.journal = new Journal(db, sealer, guard);
+    this.turns = new Turns(db, pool ? "postgres" : "sqlite", guard);
     this.keys = new Keys(db, guard);
     this.audit = new Audit(db, guard);
     this.endedSessions = new EndedSessions(db, guard);
@@ -77,7 +80,7 @@ export class Store {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.journal.close(), this.audit.close()]);
+    await Promise.all([this.journal.close(), this.turns.close(), this.audit.close()]);
     await this.db.destroy();
   }
 }

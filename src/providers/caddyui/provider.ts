@@ -21,6 +21,7 @@ export const provider: Provider = {
   kinds: [serverKind, ...rowKinds],
   roles,
   upkeep,
+  writesWhole: true,
   operations: [
     ...inventoryReads,
     ...certificateReads,

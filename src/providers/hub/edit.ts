@@ -7,7 +7,6 @@ import {
   defineWrite,
   type Prepared,
 } from "../../catalog/operation.ts";
-import { rewriteUnlessChanged } from "../../catalog/rewrite.ts";
 import type { Fields } from "../../core/result.ts";
 import { route, tell } from "./api/call.ts";
 
@@ -77,12 +76,8 @@ export function defineEdit<Args extends Fields>(edit: Edit<Args>) {
         state: { title: plan.title, before, after, request, unseen },
       };
     },
-    async send(context, given, { before, request }) {
-      const write = () => tell(context, tool, request ?? given);
-      const record = `the record behind hub.${tool} on "${context.connection.name}"`;
-      await (request
-        ? rewriteUnlessChanged(record, before, () => edit.read(context, given), write)
-        : write());
+    async send(context, given, { request }) {
+      await tell(context, tool, request ?? given);
       return {};
     },
     async check(context, { args: given, state: { title, before, after, unseen }, delivery }) {

@@ -1,6 +1,5 @@
 import type { Context } from "../../../catalog/context.ts";
 import { type Check, defineWrite, type Sent, type WriteOperation } from "../../../catalog/operation.ts";
-import { rewrite } from "../../../catalog/rewrite.ts";
 import { UpstreamProblem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { attempt } from "../../../core/tolerate.ts";
@@ -53,24 +52,14 @@ function requestFor({ action, family, place, before, changes }: RowChange): ApiR
   return { method: "PUT", ...target, json: { ...Object.fromEntries(flags), ...changes } };
 }
 
-function storeRow(context: Context, change: RowChange) {
-  const { action, family, before } = change;
-  if (action !== "update" || !before) return send(context, requestFor(change));
-  // An update carries every flag, so they must be those of this moment.
-  return rewrite(
-    refOf(context, { family, row: before }),
-    () => findRow(context, family, before.id),
-    (row = before) => send(context, requestFor({ ...change, before: row })),
-  );
-}
-
 /**
  * Stores the row, then asks for a sync. CaddyUI drops the error of the sync that a write starts, and starts none for a
  * certificate. The second request only repeats that push, so losing it costs certainty and nothing else.
  */
 async function sendChange(context: Context, change: RowChange): Promise<Receipt> {
   const { action, before, place, needsSync } = change;
-  const id = action === "keep" ? before?.id : tryParse((await storeRow(context, change)).text, ROW)?.id;
+  const id =
+    action === "keep" ? before?.id : tryParse((await send(context, requestFor(change))).text, ROW)?.id;
   if (id === undefined) return { unreported: "The reply did not name the row, so no sync was asked for." };
   if (!needsSync || place.standing === "external" || place.standing === "orphaned") return { id };
   const sync = await attempt(requestSync(context, place));

@@ -4,6 +4,7 @@ import { Problem } from "../../../core/problem.ts";
 import { present } from "../families/definition.ts";
 import { compare } from "../families/fields.ts";
 import { update } from "../families/update.ts";
+import { domainEditArguments, withDomainEdits } from "../workloads/domain-edits.ts";
 import { resolveNames } from "../workloads/lookups.ts";
 import { completeComposeDomains } from "./compose-domains.ts";
 import { keptNoindex, portRemoval } from "./domain-ports.ts";
@@ -22,13 +23,16 @@ import { applicationTiming } from "./timing.ts";
 
 const withoutProxy = z.object({ server: z.object({ proxy: z.object({ type: z.literal("NONE") }) }) });
 
-export const updateApplication = update(applications, {
+const updateWhole = update(applications, {
   id: "update_application",
   route: "PATCH /applications/{uuid}",
   summary: "Change an application's settings: domains, branch, image tag, ports, build, health check, limits",
   keywords:
     "edit configure rename app url memory cpu auto deploy basic auth labels commands https redirect buildpack nixpacks",
-  args: { omit: ["instant_deploy"], set: { domains: domainsArgument.nullable().optional() } },
+  args: {
+    omit: ["instant_deploy"],
+    set: { domains: domainsArgument.nullable().optional(), ...domainEditArguments },
+  },
   async resolve(context, args) {
     requireRepository(args);
     return { ...(await resolveNames(context, args)), ...withSchemes(args), ...splitImage(args) };
@@ -64,3 +68,5 @@ export const updateApplication = update(applications, {
     };
   },
 });
+
+export const updateApplication = withDomainEdits("application", updateWhole);

@@ -5,6 +5,7 @@ import { rowsIn } from "../families/request.ts";
 import { update } from "../families/update.ts";
 import { hostsIn } from "../resources/addresses.ts";
 import { longVolumesOf, parseCompose } from "../workloads/compose-file.ts";
+import { domainEditArguments, withDomainEdits } from "../workloads/domain-edits.ts";
 import { withScheme } from "../workloads/domains.ts";
 import { workloadFamily } from "../workloads/family.ts";
 import {
@@ -91,7 +92,7 @@ const updateService = update(services, {
   route: "PATCH /services/{uuid}",
   summary: "Change a service's compose file, domains, name or network",
   keywords: "edit configure rename stack docker-compose urls",
-  args: { omit: ["instant_deploy"] },
+  args: { omit: ["instant_deploy"], set: domainEditArguments },
   savesInPart: true,
   resolve: (_, args) => checkedSource(args),
   also: (row, { urls }) => (urls ? { urls: giversFirst(row, urls) } : {}),
@@ -115,4 +116,4 @@ const updateService = update(services, {
   timing: serviceTiming,
 });
 
-export const serviceOperations = [createService, undoableInPart(updateService)];
+export const serviceOperations = [createService, withDomainEdits("service", undoableInPart(updateService))];

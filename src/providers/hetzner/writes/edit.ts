@@ -131,6 +131,8 @@ export function edit<Row extends BaseRow>(family: Family<Row>, definition: Edit<
 
   return defineWrite<Fields, State, Progress>({
     ...headOf(family, routeOf(definition.route), definition),
+    // An Action on a server can take minutes, and must not keep a power-off waiting.
+    showsLate: family.kind !== "server",
     async prepare(context, args) {
       const id = idIn(
         family,

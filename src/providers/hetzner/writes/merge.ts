@@ -1,26 +1,30 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Context } from "../../../catalog/context.ts";
-import { rewrite } from "../../../catalog/rewrite.ts";
 import type { Route } from "../../../catalog/routes.ts";
+import { Problem, toProblem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { addressOf, type BaseRow, type Family, readRow } from "../api/family.ts";
 import { type Progress, sendWrite, stillAtWork } from "./progress.ts";
 
 const LONGEST_PAUSE_MS = 2000;
 
-/** Sends a write that replaces a whole list to change a part of it. */
-export function sendMerged<Row extends BaseRow>(
+/** Sends a write that replaces a whole list to change a part of it. Somebody else's Action may be about to change that list. */
+export async function sendMerged<Row extends BaseRow>(
   context: Context,
   family: Family<Row>,
   id: string,
   route: Route,
   merge: (row: Row) => Fields,
 ): Promise<Progress> {
-  return rewrite(
-    context.ref(family.kind, id),
-    () => readAtRest(context, family, id, route),
-    async (row) => (await sendWrite(context, route, { ...merge(row), ...addressOf(family, id) })).progress,
-  );
+  const row = await readAtRest(context, family, id, route).catch((error: unknown) => {
+    // As upstream's own problem it would leave the write in doubt.
+    const { reason, message } = toProblem(error);
+    throw new Problem(
+      reason,
+      `Nothing was sent: ${context.ref(family.kind, id)} could not be read first. ${message}`,
+    );
+  });
+  return (await sendWrite(context, route, { ...merge(row), ...addressOf(family, id) })).progress;
 }
 
 /** A PUT shows at once, but what an Action changes may show only when it ends. The call's timeout ends the wait. */

@@ -1,14 +1,13 @@
 import type { Context } from "../../../catalog/context.ts";
 import { type Check, defineWrite, type Sent } from "../../../catalog/operation.ts";
-import { rewriteUnlessChanged } from "../../../catalog/rewrite.ts";
 import type { Fields } from "../../../core/result.ts";
-import { KIND, readApp, readIdleApp } from "../api/apps.ts";
+import { readApp, readIdleApp } from "../api/apps.ts";
 import { route, tell } from "../api/call.ts";
 import { type Course, judgeCourse, type Watch } from "./flight.ts";
 import { asArgument, editForm, type FormEdit, formArgument, isSameValue } from "./form-edit.ts";
 import { appArgs, planCourse, power } from "./lifecycle.ts";
 
-type State = Course & Pick<FormEdit, "form" | "before" | "after"> & { stored: Fields };
+type State = Course & Pick<FormEdit, "form" | "before" | "after">;
 /** `saved` once the form was read back as asked. */
 type Receipt = Watch & { saved?: boolean };
 
@@ -68,17 +67,12 @@ export const updateAppConfig = defineWrite({
       ...edit,
       title: `change ${names || "nothing"} of ${state.name}${plan.interrupts ? ", which restarts it" : ""}`,
       unchanged: edit.diff.length === 0,
-      state: { ...state, form, before, after, stored: record.app.config },
+      state: { ...state, form, before, after },
     };
   },
   // The request id in the reply is not the restart's.
-  async send(context, { appUrn }, { form, stored }): Promise<Receipt> {
-    await rewriteUnlessChanged(
-      context.ref(KIND, appUrn),
-      stored,
-      async () => (await readApp(context, appUrn)).app.config,
-      () => tell(context, "update_app_config", { appUrn, form }),
-    );
+  async send(context, { appUrn }, { form }): Promise<Receipt> {
+    await tell(context, "update_app_config", { appUrn, form });
     return {};
   },
   check,

@@ -1,0 +1,86 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Context } from "../catalog/context.ts";
+import { isBilled } from "../core/price.ts";
+import { Problem } from "../core/problem.ts";
+import { parseRef } from "../core/ref.ts";
+import type { Change } from "../store/change.ts";
+import { withHandovers } from "./handover.ts";
+import { type PreparedWork, prepareStep, type Work } from "./prepare.ts";
+import type { Scope } from "./scope.ts";
+import { reopenStep, sentOf } from "./step.ts";
+
+/**
+ * What a step takes turns on. A target is named without its connection, since two of those can lead to one upstream,
+ * even by different addresses. Steps without a target, as those that create one, take turns with each other.
+ */
+export function recordOf({ link, operation, step }: Work): string | undefined {
+  // Another server's tool can run for long, and what it touches is not known.
+  if (operation.cancellable) return undefined;
+  const target = link.provider.writesWhole ? undefined : parseRef(step.target ?? "");
+  return JSON.stringify([link.connection.provider, target ? [target.kind, target.id] : link.address]);
+}
+
+export interface Moment {
+  scope: Scope;
+  change: Change;
+  works: Work[];
+  signal: AbortSignal;
+}
+
+/** Earlier steps, or with `overtaken` another change's write to its record, may have changed what a step has to do. */
+export async function prepareAgain(moment: Moment, work: Work | PreparedWork, overtaken: boolean) {
+  const { scope, change, works, signal } = moment;
+  const { link, step, secrets } = work;
+  const context = link.context({ redactor: scope.redactor, signal });
+  if (overtaken && change.undoes) await requireNoDrift(scope, context, change.undoes, work);
+
+  const args = await withHandovers(scope, work, works);
+  const request = { ...secrets.request, link, args, literal: true, foreseen: undefined, takes: undefined };
+  const fresh = await prepareStep(scope, request, new Map(), context);
+  const stale = (what: string) =>
+    new Problem("stale", `While ${overtaken ? "another change" : "earlier steps"} ran, ${what}`);
+  const danger = fresh.step.dangers.find((each) => !step.dangers.includes(each));
+  if (danger && !secrets.request.foreseen?.coversDangers)
+    throw stale(`this one became destructive: ${danger}`);
+  if (isBilled(fresh.step.price) && !isDeepStrictEqual(fresh.step.price, step.price))
+    throw stale("the price of this one changed.");
+  // What was approved is the loss of what the plan showed, not of what has been written since.
+  const wasApproved = step.dangers.length > 0 && !secrets.request.foreseen && "found" in work;
+  if (overtaken && wasApproved && !isDeepStrictEqual(fresh.found, work.found))
+    throw stale(
+      "this one came to do something else than its plan showed. Make the call again for a new plan.",
+    );
+
+  const { title, diff, warnings, irreversible } = fresh.step;
+  Object.assign(step, { title, diff, warnings, irreversible, target: step.target ?? fresh.step.target });
+  Object.assign(secrets, {
+    args: fresh.secrets.args,
+    state: fresh.secrets.state,
+    unchanged: fresh.secrets.unchanged,
+  });
+}
+
+/** An undo looked for newer work when it started. This is for work that has come since. */
+async function requireNoDrift(scope: Scope, context: Context, undoes: string, inverse: Work): Promise<void> {
+  const journal = await scope.engine.journal();
+  const { operation, args } = inverse.secrets.request;
+  for (const step of (await journal.get(undoes))?.steps ?? []) {
+    if (!step.reversible || step.activates || step.connection !== inverse.link.name) continue;
+    const original = await reopenStep(scope, journal.sealer, step);
+    const sent = sentOf(original.secrets);
+    const [first] = original.operation.undo?.calls(sent) ?? [];
+    const isReversed = first?.operation === operation && isSameJson(first.args, args);
+    if (!isReversed || original.secrets.request.builtOn) continue;
+    const drift = await original.operation.undo?.drift(context, sent);
+    if (!drift) continue;
+    throw new Problem(
+      "stale",
+      `Another change has just written over "${step.title}", and undoing it would take that back. ${drift}`,
+    );
+  }
+}
+
+/** The journal drops members that are undefined. */
+function isSameJson(one: unknown, other: unknown): boolean {
+  return JSON.stringify(one) === JSON.stringify(other);
+}

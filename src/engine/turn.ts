@@ -1,0 +1,88 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Problem } from "../core/problem.ts";
+import type { LastTurn, Lease, Turns } from "../store/turns.ts";
+import { hasLiveRunner, LEASE_MS, newLease } from "./lease.ts";
+
+const LONGEST_POLL_MS = 100;
+
+export interface TurnRequest {
+  /** Part of the name of the lease, so that the next in line can tell whose turn came before. */
+  owner?: string;
+  patienceMs: number;
+  signal?: AbortSignal;
+  /** Told once, if there is a wait. */
+  onWait?(): void;
+}
+
+/** The sole right to one thing upstream, among all processes that share the store. */
+export class Turn {
+  private readonly heartbeat: NodeJS.Timeout;
+
+  private constructor(
+    private readonly turns: Turns,
+    private readonly record: string,
+    private readonly lease: Lease,
+    /** When the turn before this one ended, by this process's clock, and never too early. */
+    readonly freeSince: number,
+    readonly previousOwner: string | undefined,
+  ) {
+    this.heartbeat = setInterval(() => this.renew().catch(() => {}), LEASE_MS / 3);
+  }
+
+  /** Returns nothing if the signal ends the wait. */
+  static async take(turns: Turns, record: string, { owner, patienceMs, signal, onWait }: TurnRequest) {
+    const deadline = Date.now() + patienceMs;
+    for (let waited = false; !signal?.aborted; waited = true) {
+      const last = await turns.last(record);
+      const freeSince = last ? Date.now() - (last.endedMsAgo ?? 0) : 0;
+      const lease = newLease(owner);
+      if (isOver(last) && (await claim(turns, record, lease, last)))
+        return new Turn(turns, record, lease, waited ? Date.now() : freeSince, last?.runner.split("@")[3]);
+      if (Date.now() >= deadline) {
+        throw new Problem(
+          "conflict",
+          `Nothing was sent: other writes to the same resource took more than ${patienceMs / 1000} s. Wait for them, then make the call again.`,
+          { next: [{ tool: "changes", args: {} }] },
+        );
+      }
+      if (!waited) onWait?.();
+      await sleep(Math.random() * LONGEST_POLL_MS, undefined, { signal }).catch(() => {});
+    }
+    return undefined;
+  }
+
+  /** A process that was suspended, or cut off from the store, may have lost its turn without noticing. */
+  async confirm(): Promise<void> {
+    if (this.lease.leaseUntil - Date.now() > LEASE_MS / 2 || (await this.renew())) return;
+    throw new Problem(
+      "conflict",
+      "Nothing was sent: this process stalled, and another write to the same resource went first. Make the call again.",
+    );
+  }
+
+  end(): Promise<void> {
+    clearInterval(this.heartbeat);
+    return this.turns.end(this.record, this.lease.runner);
+  }
+
+  private async renew(): Promise<boolean> {
+    const leaseUntil = Date.now() + LEASE_MS;
+    const isHeld = await this.turns.renew(this.record, { ...this.lease, leaseUntil });
+    if (isHeld) this.lease.leaseUntil = leaseUntil;
+    return isHeld;
+  }
+}
+
+function isOver(last: LastTurn | undefined): boolean {
+  return !last || last.endedMsAgo !== undefined || !hasLiveRunner(last);
+}
+
+async function claim(turns: Turns, record: string, lease: Lease, last: Lease | undefined): Promise<boolean> {
+  try {
+    return await turns.take(record, lease, last);
+  } catch (error) {
+    // Only the database's reply may have been lost.
+    await turns.end(record, lease.runner);
+    throw error;
+  }
+}
