@@ -78,6 +78,11 @@ export interface Prepared<State = unknown> {
   basis?: unknown;
   /** Why this call is destructive, though its operation need not be. */
   dangers?: string[];
+  /**
+   * The danger that every call has which takes something away, such as "Deletes the record." It is the one danger
+   * that does not count when a caller undoes their own change, which added that thing.
+   */
+  removal?: string;
   /** What the caller should know; shown with the plan and with the outcome. */
   warnings?: string[];
   /** How it changes the bill. A `billed` operation always states this, if only as no items. */
@@ -215,7 +220,7 @@ export interface SequenceCall extends Call {
   /** Dangers that only the maker of the steps can see. */
   dangers?: string[];
   /** Stands in for the step's `prepare` until its turn, because an earlier step makes what it works on. */
-  foreseen?: Pick<Prepared, "title" | "target" | "dangers"> & {
+  foreseen?: Pick<Prepared, "title" | "target" | "dangers" | "removal"> & {
     /** Its dangers say in other words all that `prepare` can find. */
     coversDangers?: boolean;
   };

@@ -15,6 +15,7 @@ export interface Schema {
   oneOf?: Schema[];
   kind?: string;
   secret?: boolean;
+  script?: boolean;
   mixed?: boolean;
 }
 

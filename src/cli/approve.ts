@@ -49,8 +49,10 @@ export function addApproveCommand(program: Command, shell: Shell): void {
 export async function askAndApply(shell: Shell, plan: Result, wait: unknown, json = false): Promise<void> {
   // From the journal, because a person should see the whole diff even where a result would cut it.
   const stored = await (await shell.engine.journal()).get(plan.change ?? "");
-  const whole = stored ? presentChange(new Scope(shell.engine, { caller: LOCAL_PERSON }), stored) : plan;
-  console.error(renderResult({ outcome: "planned", change: plan.change, data: whole.data }, shell.program));
+  const scope = new Scope(shell.engine, { caller: LOCAL_PERSON });
+  const whole = stored ? await presentChange(scope, stored, "approver") : plan;
+  const data: unknown = JSON.parse(JSON.stringify(scope.redactor.value(whole.data)));
+  console.error(renderResult({ outcome: "planned", change: plan.change, data }, shell.program));
 
   const prompts = await import("@clack/prompts");
   const message = `${printable(plan.confirm ?? "")}?`;

@@ -58,6 +58,7 @@ function withCommands(data: unknown, program: string): unknown {
 }
 
 export function renderValue(value: unknown): string[] {
+  if (isTable(value) && value.columns.slice(-2).join() === "argument,value") return renderArguments(value);
   if (isTable(value)) return isDiff(value) ? renderDiff(value) : renderTable(value);
   if (Array.isArray(value))
     return value.length > 0 ? value.map((item) => cell(item) || " ") : [paint("dim", "(none)")];
@@ -112,6 +113,14 @@ function renderDiff({ columns, rows }: Table): string[] {
       ...(before === null ? [] : [paint("red", `${indent}- ${cell(field)}: ${cell(before)}`)]),
       ...(after === null ? [] : [paint("green", `${indent}+ ${cell(field)}: ${cell(after)}`)]),
     ];
+  });
+}
+
+/** Not as a table, so that a script keeps its lines. */
+function renderArguments({ rows }: Table): string[] {
+  return rows.flatMap((row) => {
+    const [step, argument, value] = row.length > 2 ? row : [undefined, ...row];
+    return renderFields({ [step ? `step ${step}, ${argument}` : String(argument)]: value ?? "null" });
   });
 }
 

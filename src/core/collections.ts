@@ -19,3 +19,7 @@ export function groupBy<Item, Key>(items: Item[], keysOf: (item: Item) => Key[])
   }
   return groups;
 }
+
+export function mapValues(fields: Fields, map: (value: unknown, key: string) => unknown): Fields {
+  return Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, map(value, key)]));
+}

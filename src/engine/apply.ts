@@ -7,19 +7,16 @@ import { asLeft, attend, loadChange } from "./follow.ts";
 import { takeLease } from "./lease.ts";
 import { summarise, whyStale } from "./outcome.ts";
 import type { Work } from "./prepare.ts";
-import { impactWithinReach, presentChange } from "./present.ts";
+import { presentPlan } from "./present-plan.ts";
+import { LONGEST_QUESTION, questionFor } from "./question.ts";
 import { intendResume } from "./resume.ts";
 import type { Scope } from "./scope.ts";
-import { describePrice } from "./spend.ts";
 import { startRun } from "./start.ts";
-import { reopenStep } from "./step.ts";
+import { reopenSteps } from "./step.ts";
 import { intendUndo } from "./undo.ts";
-
-const LONGEST_QUESTION = 3000;
 
 /** Runs a plan, once, if it would still do exactly what it showed. */
 export async function applyPlan(scope: Scope, id: string, confirm: string, wait?: number): Promise<Result> {
-  const journal = await scope.engine.journal();
   const plan = await loadChange(scope, id);
   requireWaiting(plan);
   if (!scope.caller.person && plan.caller !== scope.caller.id) {
@@ -28,7 +25,7 @@ export async function applyPlan(scope: Scope, id: string, confirm: string, wait?
       `${id} is another caller's plan. Make the call yourself, or a person can run: stackhand approve ${id}`,
     );
   }
-  const planned = await Promise.all(plan.steps.map((step) => reopenStep(scope, journal.sealer, step)));
+  const planned = await reopenSteps(scope, plan.steps);
   const ordinary = plan.effect === "write" && !plan.overLimit;
   for (const { link } of planned) {
     scope.require(link, ordinary && scope.caller.person ? "write" : "full", "Applying a plan");
@@ -41,13 +38,11 @@ export async function applyPlan(scope: Scope, id: string, confirm: string, wait?
     !scope.caller.person &&
     (scope.caller.reach?.approval === "human" ||
       planned.some(({ link }) => link.connection.approval === "human"));
-  if (needsPerson && !(await scope.request.askPerson?.(id, questionFor(scope, plan)))) {
-    const otherWay = scope.caller.ownToken
-      ? "Call apply from a client that can ask one."
-      : `A person can run: stackhand approve ${id}`;
+  const unapproved = needsPerson && (await whyUnapproved(scope, plan, planned));
+  if (unapproved) {
     return {
-      ...presentChange(scope, plan),
-      message: `Nothing has changed: this plan needs a person's yes, and none was given. ${otherWay}`,
+      ...(await presentPlan(scope, plan)),
+      message: `Nothing has changed: this plan needs a person's yes, and ${unapproved}`,
       next: [{ tool: "changes", args: { change: id } }],
     };
   }
@@ -56,6 +51,16 @@ export async function applyPlan(scope: Scope, id: string, confirm: string, wait?
   // A repeat that failed beside the first call would report that nothing was done.
   const works = await inTurn(`plan ${id}`, () => claim(scope, plan, planned, approvedBy));
   return attend(scope, await startRun(scope, plan, works), wait);
+}
+
+/** A yes to a part of a plan would be none, so a plan that a dialog cannot hold is not put to the client. */
+async function whyUnapproved(scope: Scope, plan: Change, planned: Work[]): Promise<string | undefined> {
+  const question = questionFor(scope, plan, planned);
+  const fits = question.length <= LONGEST_QUESTION;
+  if (fits && (await scope.request.askPerson?.(plan.id, question))) return undefined;
+  const cause = fits ? "none was given" : "is too long for a client to show";
+  if (!scope.caller.ownToken) return `${cause}. A person can run: stackhand approve ${plan.id}`;
+  return `${cause}. ${fits ? "Call apply from a client that can ask one." : "Make the change in smaller parts."}`;
 }
 
 /** Leases the plan to this process, with its steps prepared afresh. */
@@ -104,34 +109,23 @@ function alreadyRan(change: Change): Problem {
 
 /** Prepares the plan's steps on fresh data, or says why they no longer fit. */
 async function draftAgain(scope: Scope, plan: Change, planned: Work[]): Promise<Draft | string> {
-  const steps = planned.map(({ link, secrets }) => ({ ...secrets.request, link }));
+  const unsent = planned.filter(({ step }) => step.progress === "unsent");
+  const steps = unsent.map(({ link, secrets }) => ({ ...secrets.request, link }));
   const generated = new Map(planned.flatMap(({ secrets }) => Object.entries(secrets.generated)));
   try {
-    if (plan.resumes) return await draftChange(scope, plan.tool, await intendResume(scope, plan.resumes));
-    if (plan.undoes) await intendUndo(scope, plan.undoes);
-    return await draftChange(scope, plan.tool, { steps, together: plan.together }, generated);
+    if (plan.resumes && !plan.undoes) {
+      return await draftChange(scope, plan.tool, await intendResume(scope, plan.resumes));
+    }
+    const undo = plan.undoes ? await intendUndo(scope, plan.undoes) : undefined;
+    if (undo?.resumes !== plan.resumes) return "Another undo has run since.";
+    return await draftChange(
+      scope,
+      plan.tool,
+      { steps, done: undo?.done, together: plan.together },
+      generated,
+    );
   } catch (error) {
     if (hasReason(error, "not_found", "conflict", "stale", "ambiguous")) return error.message;
     throw error;
   }
-}
-
-function questionFor(scope: Scope, plan: Change): string {
-  const { confirm, dangers, steps } = plan;
-  const lines = [
-    `An agent wants to ${confirm}.`,
-    ...steps.flatMap(({ price }) => (price ? [describePrice(price)] : [])),
-    ...new Set([...dangers, ...steps.flatMap((step) => [...step.dangers, ...step.warnings])]),
-    ...(impactWithinReach(scope, plan) ?? []),
-    ...steps.flatMap(({ irreversible, within, activates }) =>
-      irreversible && !within && !activates ? [`It cannot be undone: ${irreversible}`] : [],
-    ),
-    ...steps.flatMap(({ diff }) =>
-      diff.map(
-        ({ field, before, after }) => `${field}: ${JSON.stringify(before)} -> ${JSON.stringify(after)}`,
-      ),
-    ),
-  ];
-  const question = lines.join("\n");
-  return question.length <= LONGEST_QUESTION ? question : `${question.slice(0, LONGEST_QUESTION)}\n(cut)`;
 }

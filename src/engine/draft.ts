@@ -73,11 +73,9 @@ export async function draftChange(
   return { change, works };
 }
 
-/** An undo only interrupts again what its change did, which was judged then. */
-function countInterrupted(works: PreparedWork[], { together, undoes }: Intent): number {
+function countInterrupted(works: PreparedWork[], { together }: Intent): number {
   const interrupting = works.filter((work) => work.interrupts);
-  if (together) return interrupting.length;
-  return undoes ? 0 : new Set(interrupting.map(({ step }) => step.target)).size;
+  return together ? interrupting.length : new Set(interrupting.map(({ step }) => step.target)).size;
 }
 
 /** Its danger was accepted and its price paid, so only what an undo needs remains. */

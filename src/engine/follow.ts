@@ -6,7 +6,9 @@ import { hasLiveRunner, takeLease } from "./lease.ts";
 import { presentChange } from "./present.ts";
 import { Run } from "./run.ts";
 import type { Scope } from "./scope.ts";
-import { reopenStep } from "./step.ts";
+import type { Reader } from "./sent-arguments.ts";
+import { reopenSteps } from "./step.ts";
+import { successorOf } from "./successor.ts";
 import { canSee } from "./visibility.ts";
 
 export const DEFAULT_WAIT_SECONDS = 50;
@@ -46,7 +48,8 @@ export async function follow(scope: Scope, id: string, deadline: number): Promis
   const { engine, request } = scope;
   for (;;) {
     const change = await loadChange(scope, id);
-    if (change.phase !== "open" || change.undoneBy) return { change: asLeft(change) };
+    const isSuperseded = async () => (await successorOf(await engine.journal(), change)).state !== "none";
+    if (change.phase !== "open" || (await isSuperseded())) return { change: asLeft(change) };
 
     let run = engine.runs.get(id);
     if (!run && hasLiveRunner(change)) {
@@ -65,8 +68,12 @@ export async function follow(scope: Scope, id: string, deadline: number): Promis
   }
 }
 
-export function presentFollowed(scope: Scope, { change, problem }: Followed): Result {
-  const result = presentChange(scope, change);
+export async function presentFollowed(
+  scope: Scope,
+  { change, problem }: Followed,
+  reader?: Reader,
+): Promise<Result> {
+  const result = await presentChange(scope, change, reader);
   if (!problem) return result;
   const unchecked = { source: change.id, reason: problem.reason, message: problem.message };
   return { ...result, unchecked: [...(result.unchecked ?? []), unchecked] };
@@ -84,7 +91,7 @@ export function asLeft(change: Change): Change {
 async function takeOver(scope: Scope, change: Change): Promise<Run | undefined> {
   const journal = await scope.engine.journal();
   const { steps } = asLeft(change);
-  const works = await Promise.all(steps.map((step) => reopenStep(scope, journal.sealer, step)));
+  const works = await reopenSteps(scope, steps);
   for (const step of steps) if (step.progress === "sending") step.progress = "sent";
   takeLease(change);
   return (await journal.update(change)) ? new Run(scope, journal, change, works) : undefined;

@@ -1,7 +1,10 @@
-import { parseRef } from "../core/ref.ts";
-import { dependentsOf, describeDependents } from "../estate/dependents.ts";
+import type { Unchecked } from "../core/result.ts";
+import { type Dependents, dependentsOf, describeDependents } from "../estate/dependents.ts";
+import type { Estate } from "../estate/graph.ts";
 import type { Impact } from "../store/change.ts";
+import type { Draft } from "./draft.ts";
 import { surveyEstate } from "./estate.ts";
+import { dangerOfInterrupting, interruptsOthers, partOf } from "./interruptions.ts";
 import type { PreparedWork } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
 
@@ -9,19 +12,31 @@ import type { Scope } from "./scope.ts";
 const PATIENCE_MS = 3000;
 const MOST_TARGETS = 10;
 
-/** What else depends on the resources that a change endangers or interrupts. */
-export async function impactOf(scope: Scope, works: PreparedWork[]): Promise<Impact | undefined> {
-  const endangered = works.filter(({ link, step, interrupts }) => {
-    const kind = parseRef(step.target ?? "")?.kind ?? "";
-    return link.provider.roles?.[kind] && (interrupts || step.dangers.length > 0);
-  });
-  const refs = [...new Set(endangered.map(({ step }) => step.target ?? ""))];
-  if (refs.length === 0) return undefined;
+/** Adds to a change what depends on the resources that it endangers or interrupts, and the danger that follows. */
+export async function addImpact(scope: Scope, { change, works }: Draft): Promise<void> {
+  const endangered = works.filter(
+    (work) => partOf(work) && (work.interrupts || work.step.dangers.length > 0),
+  );
+  if (endangered.length === 0) return;
 
   const { estate, unchecked } = await surveyEstate(scope, { patienceMs: PATIENCE_MS });
-  const nodes = refs.flatMap((ref) => estate.get(ref) ?? []);
-  const found = (await dependentsOf(estate, nodes)).filter(({ dependents }) => dependents.length > 0);
-  const silent = unchecked.map(({ source }) => source);
+  const nodeOf = ({ step }: PreparedWork) => estate.get(step.target ?? "");
+  const found = await dependentsOf(estate, [...new Set(endangered.flatMap((work) => nodeOf(work) ?? []))]);
+  change.impact = scope.redactor.value(describeImpact(estate, found, unchecked));
+
+  for (const work of works.filter(interruptsOthers)) {
+    const own = found.find(({ node }) => node === nodeOf(work));
+    const danger = await dangerOfInterrupting(scope, estate, work, own);
+    if (!danger) continue;
+    change.dangers.push(scope.redactor.text(danger));
+    change.effect = "destructive";
+  }
+}
+
+function describeImpact(estate: Estate, all: Dependents[], unlisted: Unchecked[]): Impact | undefined {
+  const found = all.filter(({ dependents }) => dependents.length > 0);
+  const unread = all.flatMap(({ unchecked }) => unchecked);
+  const silent = unlisted.map(({ source }) => source);
   const sentences = [
     ...found
       .slice(0, MOST_TARGETS)
@@ -30,10 +45,15 @@ export async function impactOf(scope: Scope, works: PreparedWork[]): Promise<Imp
       ? [`Others depend on ${found.length - MOST_TARGETS} more of its targets.`]
       : []),
     ...(silent.length > 0 ? [`What depends on it at ${silent.join(", ")} is not known.`] : []),
+    ...unread.slice(0, MOST_TARGETS).map(({ message }) => message),
   ];
   if (sentences.length === 0) return undefined;
-  const holders = [...found.flatMap(({ dependents }) => dependents), ...estate.gaps].map(
-    ({ holder }) => holder.name,
-  );
-  return { connections: [...new Set(holders)], sentences: scope.redactor.value(sentences) };
+
+  const named = [...found.flatMap(({ dependents }) => dependents), ...all.flatMap((each) => each.unread)];
+  return {
+    connections: [...new Set([...named, ...estate.gaps].map(({ holder }) => holder.name))],
+    operations: [...new Set(named.map(({ kind }) => kind.operations.list))],
+    sentences,
+    unchecked: [...unlisted, ...unread],
+  };
 }

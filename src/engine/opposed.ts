@@ -2,6 +2,7 @@ import { Problem } from "../core/problem.ts";
 import { follow } from "./follow.ts";
 import type { Work } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
+import { successorOf } from "./successor.ts";
 import { visibleTo } from "./visibility.ts";
 
 const MOST_OPEN_CHANGES = 20;
@@ -25,7 +26,7 @@ export async function requireUnopposed(scope: Scope, { operation, step, secrets 
         other.progress !== "skipped" &&
         (!other.verdict || other.verdict.recheck === "soon"),
     );
-    if (!pending || change.undoneBy) continue;
+    if (!pending || (await successorOf(journal, change)).state !== "none") continue;
     throw new Problem(
       "conflict",
       `"${pending.title}" (${id}) is still under way, so the state that upstream shows is about to change. ` +

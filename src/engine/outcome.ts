@@ -14,19 +14,6 @@ export function whyStale(change: Change): string | undefined {
   return expired ? "This plan is more than 24 hours old." : change.stale;
 }
 
-const RESUMED = "resumed:";
-
-export function resumedAs(successor: string): string {
-  return RESUMED + successor;
-}
-
-/** The change that undid this one, or the one that took it over. */
-export function successorOf({ undoneBy }: Change): { undone_by?: string; resumed_by?: string } {
-  return undoneBy?.startsWith(RESUMED)
-    ? { resumed_by: undoneBy.slice(RESUMED.length) }
-    : { undone_by: undoneBy };
-}
-
 /** Whether upstream may be different because of this step. */
 export function leftATrace({ progress, verdict }: Step): boolean {
   return (progress === "sent" || progress === "sending") && !verdict?.untouched;

@@ -1,5 +1,6 @@
 import type { Context } from "../catalog/context.ts";
 import type {
+  Call,
   Check,
   Difference,
   Operation,
@@ -27,8 +28,10 @@ export interface StepRequest extends SequenceCall, Pick<Step, "target"> {
   early?: boolean;
   /** It puts back earlier values, which the caller may never have seen. */
   restores?: boolean;
-  /** It undoes the caller's own change, which lowers its effect. */
+  /** It undoes an ordinary step of the caller's own. Then only the dangers count that the present state brings. */
   undoesOwn?: boolean;
+  /** The call of an undo that it is, or is one step of. */
+  inverse?: Call;
   /** Its inverse warns of leaving something behind, which the inverse of an earlier step removes. */
   undoneQuietly?: boolean;
   /** It is such an inverse, so its warnings would be untrue. */
@@ -201,18 +204,19 @@ function dangersOf(
   { copies }: ResolvedSecrets,
 ): string[] {
   if (prepared.unchanged && operation.effect === "write") return [];
-  const configured = configuredDangers(scope, link, operation.id);
-  if (request.undoesOwn && !prepared.losesData) return configured;
+  const { removal, losesData } = prepared;
+  const takesBackOwn = request.undoesOwn && !losesData;
 
   const dangers = [
     ...(request.dangers ?? []),
+    ...(removal && !takesBackOwn ? [removal] : []),
     ...(prepared.dangers ?? []),
     ...copies
       .filter(({ value }) => !prepared.holds?.includes(value))
       .map(({ from }) => `Copies the secret ${from} to a resource that does not hold it yet.`),
-    ...configured,
+    ...configuredDangers(scope, link, operation.id),
   ];
-  const inherent = operation.effect === "destructive" || prepared.losesData;
+  const inherent = !takesBackOwn && (operation.effect === "destructive" || losesData);
   return dangers.length === 0 && inherent ? [`${operation.id} is destructive.`] : dangers;
 }
 

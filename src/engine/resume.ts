@@ -1,23 +1,22 @@
 import { Problem } from "../core/problem.ts";
-import type { Change, Step } from "../store/change.ts";
+import type { Change } from "../store/change.ts";
 import type { Intent } from "./draft.ts";
 import { deadlineAfter, follow } from "./follow.ts";
 import { withHandovers } from "./handover.ts";
-import { leftATrace, resumedAs, summarise } from "./outcome.ts";
+import { leftATrace, summarise } from "./outcome.ts";
 import type { StepRequest, Work } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
-import { reopenStep } from "./step.ts";
-import { requireNotSuperseded, supersede } from "./undo.ts";
-import { wentWell } from "./verdict.ts";
-
-const isDone = ({ verdict }: Step) => verdict !== undefined && wentWell(verdict) && !verdict.recheck;
+import { reopenSteps } from "./step.ts";
+import { isDone, successorOf } from "./successor.ts";
+import { requireNoSuccessor } from "./supersede.ts";
+import { intendUndo } from "./undo.ts";
 
 /** A new change that takes over the finished steps of a workflow as they are, and runs the others. */
 export async function intendResume(scope: Scope, id: string): Promise<Intent> {
   const { change } = await follow(scope, id, deadlineAfter());
+  if (change.undoes && change.phase !== "planned") return intendUndo(scope, change.undoes);
   await requireResumable(scope, change);
-  const { sealer } = await scope.engine.journal();
-  const works = await Promise.all(change.steps.map((step) => reopenStep(scope, sealer, step)));
+  const works = await reopenSteps(scope, change.steps);
   const first = change.steps.findIndex((step) => !isDone(step));
   const done = works.slice(0, first);
 
@@ -25,10 +24,6 @@ export async function intendResume(scope: Scope, id: string): Promise<Intent> {
   for (const work of works.slice(first)) steps.push(await requestAgain(scope, work, done));
   const title = `resume: ${change.title.replace(/^resume: /, "")}`;
   return { title, steps, done, resumes: id, resumable: true };
-}
-
-export function claimForResume(scope: Scope, id: string, successor: string): Promise<void> {
-  return supersede(scope, id, resumedAs(successor), "resuming or undoing");
 }
 
 async function requestAgain(scope: Scope, work: Work, done: Work[]): Promise<StepRequest> {
@@ -53,7 +48,7 @@ async function requireResumable(scope: Scope, change: Change): Promise<void> {
     new Problem("conflict", `${id} cannot be resumed. ${why}`, { next: [{ tool, args: { change: id } }] });
   if (!change.resumable) throw refuse("Only a workflow can be. Repeat the call for what was not sent.");
   if (change.phase === "planned" || change.stale) throw refuse(summarise(change).message);
-  await requireNotSuperseded(scope, change);
+  requireNoSuccessor(change, await successorOf(await scope.engine.journal(), change));
   if (change.runner) throw refuse("It is still running.");
 
   const step = change.steps.find((each) => !isDone(each));

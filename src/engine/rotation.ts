@@ -2,8 +2,8 @@ import type { Change } from "../store/change.ts";
 import { leftATrace } from "./outcome.ts";
 
 /** Repeating a `set_env` that stopped half way would give the other targets another generated value. */
-export function howToFinishRotation({ tool, steps, undoneBy }: Change): string[] {
-  if (tool !== "set_env" || undoneBy) return [];
+export function howToFinishRotation({ tool, steps }: Change): string[] {
+  if (tool !== "set_env") return [];
   const names = new Set(steps.flatMap((step) => (step.progress === "skipped" ? step.generated : [])));
   return [...names].flatMap((name) => {
     const holder = steps.find(

@@ -26,8 +26,13 @@ export const NO_REPLY_RECORDED: SendFault = {
   finished: false,
 };
 
-/** Takes a step out of the journal. */
-export async function reopenStep(scope: Scope, sealer: Sealer, step: Step): Promise<Work> {
+/** Takes steps out of the journal. */
+export async function reopenSteps(scope: Scope, steps: Step[]): Promise<Work[]> {
+  const { sealer } = await scope.engine.journal();
+  return Promise.all(steps.map((step) => reopenStep(scope, sealer, step)));
+}
+
+async function reopenStep(scope: Scope, sealer: Sealer, step: Step): Promise<Work> {
   const link = await scope.link(step.connection);
   if (link.address !== step.address) {
     throw new Problem(

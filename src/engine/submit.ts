@@ -3,12 +3,13 @@ import { Problem } from "../core/problem.ts";
 import type { Fields, NextCall, Result } from "../core/result.ts";
 import { inTurn } from "../core/turns.ts";
 import type { Change } from "../store/change.ts";
-import { draftChange, type Intent } from "./draft.ts";
+import { type Draft, draftChange, type Intent } from "./draft.ts";
 import { expandSteps } from "./expand.ts";
 import { attend, deadlineAfter, follow, presentFollowed } from "./follow.ts";
+import { interruptsOthers } from "./interruptions.ts";
 import { takeLease } from "./lease.ts";
 import { requireUnopposed } from "./opposed.ts";
-import { describeIntent, presentChange } from "./present.ts";
+import { describeIntent, presentPlan } from "./present-plan.ts";
 import type { Scope } from "./scope.ts";
 import { whyOverLimit } from "./spend.ts";
 import { startRun } from "./start.ts";
@@ -74,12 +75,15 @@ async function enter(
   change.steps[0]?.warnings.push(...scope.redactor.value(intent.warnings ?? []));
   for (const work of works) await requireUnopposed(scope, work);
   if (scope.request.signal?.aborted) throw new Problem("interrupted", "The call was cancelled.");
+  // An ordinary change is spared the reading of the whole estate, unless that could show it to be destructive.
+  if (dryRun || change.effect === "destructive" || scope.caller.person || works.some(interruptsOthers)) {
+    await (await import("./impact.ts")).addImpact(scope, draft);
+  }
   // What a person may do beyond an agent rests on their answering a prompt, so they always get a plan.
   const alwaysPlanned = change.effect === "destructive" || scope.caller.person;
   change.overLimit = await whyOverLimit(scope, draft, !alwaysPlanned && !dryRun);
   const needsPlan = alwaysPlanned || change.overLimit !== undefined;
-  if (dryRun || needsPlan) change.impact = await (await import("./impact.ts")).impactOf(scope, works);
-  if (dryRun && !needsPlan) return () => presentDryRun(scope, change, { tool, args: call });
+  if (dryRun && !needsPlan) return () => presentDryRun(scope, draft, { tool, args: call });
 
   const journal = await scope.engine.journal();
   const { sealer } = journal;
@@ -94,13 +98,13 @@ async function enter(
     await journal.spend((spending) => spending.release(change.id));
     throw new Problem("conflict", "Another call with this request_id was quicker.");
   }
-  if (needsPlan) return () => presentChange(scope, change);
+  if (needsPlan) return () => presentPlan(scope, change);
   return async () => attend(scope, await startRun(scope, change, works), wait);
 }
 
-function presentDryRun(scope: Scope, change: Change, call: NextCall): Result {
+function presentDryRun(scope: Scope, { change, works }: Draft, call: NextCall): Result {
   const message = "Dry run: nothing was changed or stored.";
-  const shown = { outcome: "planned", message, ...describeIntent(scope, change) } as const;
+  const shown = { outcome: "planned", message, ...describeIntent(scope, change, works, "agent") } as const;
   // A call with a secret in it would come out masked, and be refused.
   if (isDeepStrictEqual(scope.redactor.value(call), call)) return { ...shown, next: [call] };
   return { ...shown, message: `${message} To make the change, repeat the call without dry_run.` };

@@ -1,72 +1,101 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Call } from "../catalog/operation.ts";
 import { groupBy } from "../core/collections.ts";
 import { hasReason, Problem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
 import type { Change, Step } from "../store/change.ts";
-import { asLeft, follow, loadChange } from "./follow.ts";
-import { leftATrace, successorOf, summarise, whyNotUndoable } from "./outcome.ts";
+import { follow } from "./follow.ts";
+import { leftATrace, whyNotUndoable } from "./outcome.ts";
 import type { StepRequest, Work } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
-import { reopenStep, sentOf } from "./step.ts";
+import { reopenSteps, sentOf } from "./step.ts";
 import type { WarnedIntent } from "./submit.ts";
+import { isDone, successorOf } from "./successor.ts";
+import { requireNoSuccessor } from "./supersede.ts";
 
-/** The steps that reverse a change, if its state is still what the change left. */
+/** The steps that reverse a change, if its state is still what the change left. After a half-done undo, those that remain. */
 export async function intendUndo(scope: Scope, id: string): Promise<WarnedIntent> {
   const { change } = await follow(scope, id, Date.now());
-  await requireUndoable(scope, change);
+  requireUndoable(change);
+  const attempt = await unfinishedUndoOf(scope, change);
+  const tried = new Attempt(await reopenSteps(scope, attempt?.steps ?? []));
 
-  const { sealer } = await scope.engine.journal();
-  const sent = await Promise.all(
-    change.steps
-      .filter((step) => leftATrace(step) && !step.within)
-      .map((step) => reopenStep(scope, sealer, step)),
+  const sent = await reopenSteps(
+    scope,
+    change.steps.filter((step) => leftATrace(step) && !step.within),
   );
   for (const { link } of sent) scope.require(link, "write", "Undoing");
   const works: Work[] = [];
   for (const work of sent) if (!(await isGone(scope, work))) works.push(work);
-  if (works.length === 0) throw new Problem("stale", `All that ${id} made is gone already.`);
-  for (const work of works.filter(({ step }) => step.reversible && !step.activates))
-    await requireAsLeft(scope, work);
 
-  const undoesOwn = change.caller === scope.caller.id;
   const steps: StepRequest[] = [];
   const warnings = works.flatMap(({ step }) => warningIfPassedOver(step) ?? []);
   for (const group of groupsOf(works).toReversed()) {
-    const inverses = group.toReversed().flatMap(inversesOf);
-    if (inverses.length === 0) continue;
-    steps.push(...inverses);
+    if (!group.some((work) => inversesOf(work).length > 0)) continue;
+    const before = steps.length;
+    for (const work of group.toReversed()) {
+      const remaining = inversesOf(work).filter((call) => !tried.finished(call));
+      if (remaining.length === 0) continue;
+      const dangers = await requireAsLeft(scope, work, tried);
+      const undoesOwn = isOwn(scope, change) && work.step.dangers.length === 0;
+      const foreseen = work.secrets.request.builtOn === "filled" && steps.length > 0;
+      const shared = { ...placeOf(work), dangers, undoesOwn, ...(foreseen && onceEmpty(work, undoesOwn)) };
+      steps.push(...remaining.map((call) => ({ ...call, ...shared, inverse: call })));
+    }
+    const isRestored = steps.length === before;
     for (const work of group.filter(({ step }) => step.activates)) {
-      const { request, leaves } = await reactivationOf(scope, work);
-      steps.push(request);
+      const inverse = { operation: work.step.operation, args: work.secrets.args };
+      if (isRestored && tried.finished(inverse)) continue;
+      const { call = inverse, leaves } = await reactivationOf(scope, work);
+      steps.push({ ...call, link: work.link, group: work.step.group, activates: true, inverse });
       if (leaves) warnings.push(leaves);
     }
   }
+  if (steps.length === 0) throw new Problem("stale", `All that ${id} made is gone already.`);
   return {
-    steps: steps.map((step) => ({ ...step, literal: true, restores: true, undoesOwn })),
+    steps: steps.map((step) => ({ ...step, literal: true, restores: true })),
     title: `undo: ${change.title}`,
     undoes: id,
-    resumable: change.resumable,
+    resumes: attempt?.id,
+    done: tried.done,
     warnings,
   };
 }
 
-/** Of two undos of one change, one gets it. */
-export async function claimForUndo(scope: Scope, id: string, undo: string): Promise<void> {
-  const run = scope.engine.runs.get(id);
-  run?.stop();
-  await run?.finished;
-  await supersede(scope, id, undo, "undoing");
-}
+/** What an earlier undo of the same change got done. One inverse may have taken several steps. */
+class Attempt {
+  constructor(private readonly works: Work[]) {}
 
-/** Marks a change as undone or resumed. Of two calls that try at once, one succeeds. */
-export async function supersede(scope: Scope, id: string, mark: string, rivalsAre: string): Promise<void> {
-  const change = await loadChange(scope, id);
-  await requireNotSuperseded(scope, change);
-  if (!(await (await scope.engine.journal()).markUndone(change, mark))) {
-    throw new Problem("conflict", `Another call is ${rivalsAre} ${id}.`);
+  get done(): Work[] {
+    return this.works.filter((work) => this.finished(callOf(work)));
+  }
+
+  finished(call: Call): boolean {
+    const steps = this.stepsFor(call);
+    return steps.length > 0 && steps.every(isDone);
+  }
+
+  touched(call: Call): boolean {
+    return this.stepsFor(call).some(leftATrace);
+  }
+
+  private stepsFor(call: Call): Step[] {
+    // As the journal gives it back, without members that are undefined.
+    const stored: unknown = JSON.parse(JSON.stringify(call));
+    return this.works.filter((work) => isDeepStrictEqual(callOf(work), stored)).map(({ step }) => step);
   }
 }
 
-async function requireUndoable(scope: Scope, change: Change): Promise<void> {
+function callOf({ secrets: { request } }: Work): Call {
+  return request.inverse ?? { operation: request.operation, args: request.args };
+}
+
+/** stdio and the CLI are one caller, but what a person made or approved is not an agent's to take back unasked. */
+function isOwn({ caller }: Scope, change: Change): boolean {
+  return change.caller === caller.id && (caller.person || change.approvedBy !== "person");
+}
+
+function requireUndoable(change: Change): void {
   const look = { next: [{ tool: "changes", args: { change: change.id } }] };
   if (change.phase === "planned") {
     throw new Problem("conflict", `${change.id} is a plan that has not run, so there is nothing to undo.`);
@@ -78,30 +107,29 @@ async function requireUndoable(scope: Scope, change: Change): Promise<void> {
       look,
     );
   }
-  await requireNotSuperseded(scope, change);
   const obstacle = whyNotUndoable(change);
   if (obstacle) throw new Problem("unsupported", `${change.id} cannot be undone. ${obstacle}`, look);
 }
 
-export async function requireNotSuperseded(scope: Scope, change: Change): Promise<void> {
-  const { id } = change;
-  const { undone_by: undoneBy, resumed_by: resumedBy } = successorOf(change);
-  if (resumedBy) {
-    throw new Problem(
-      "conflict",
-      `${id} was resumed as ${resumedBy}, which now has all its steps. Use that one.`,
-      {
-        next: [{ tool: "changes", args: { change: resumedBy } }],
-      },
-    );
+/** Throws if the change is undone or resumed, or if an undo of it may yet land. */
+async function unfinishedUndoOf(scope: Scope, change: Change): Promise<Change | undefined> {
+  const journal = await scope.engine.journal();
+  let successor = await successorOf(journal, change);
+  if (successor.state === "partly undone") {
+    // Reading back may settle what a crash or a lost reply left in doubt.
+    await follow(scope, successor.id, Date.now());
+    successor = await successorOf(journal, change);
   }
-  if (!undoneBy) return;
-  const undo = asLeft(await loadChange(scope, undoneBy));
-  // An undo that came to nothing, or was itself undone, leaves the way open.
-  if (undo.undoneBy || (!undo.runner && !undo.steps.some(leftATrace))) return;
-  throw new Problem("conflict", `${id} was already undone by ${undo.id} (${summarise(undo).outcome}).`, {
-    next: [{ tool: "changes", args: { change: undo.id } }],
-  });
+  if (successor.state !== "partly undone") return void requireNoSuccessor(change, successor);
+
+  const { undo } = successor;
+  const unsettled = undo.steps.find((step) => leftATrace(step) && (!step.verdict || step.verdict.recheck));
+  if (!unsettled) return undo;
+  throw new Problem(
+    "conflict",
+    `The outcome of "${unsettled.title}" in the undo ${undo.id} is not known yet. Follow that, then undo again.`,
+    { next: [{ tool: "changes", args: { change: undo.id } }] },
+  );
 }
 
 /** A part of a workflow's making that somebody has deleted must not keep the rest in place. */
@@ -117,15 +145,19 @@ async function isGone(scope: Scope, { link, step, secrets }: Work): Promise<bool
   }
 }
 
-async function requireAsLeft(scope: Scope, { link, operation, step, secrets }: Work): Promise<void> {
-  if (secrets.request.builtOn) return;
+/** Where an earlier undo broke off in this very step, nobody can tell whose the drift is. Then it is a danger. */
+async function requireAsLeft(scope: Scope, work: Work, tried: Attempt): Promise<string[]> {
+  const { link, operation, step, secrets } = work;
+  if (secrets.request.builtOn) return [];
   const drift = await operation.undo?.drift(scope.context(link), sentOf(secrets));
-  if (!drift) return;
-  throw new Problem(
-    "stale",
-    `The state is no longer what "${step.title}" left, and undoing it would overwrite newer work. ${drift}`,
-    { next: step.target ? [{ tool: "changes", args: { target: step.target } }] : undefined },
-  );
+  if (!drift) return [];
+  const differs = `The state is no longer what "${step.title}" left`;
+  if (inversesOf(work).some((call) => tried.touched(call))) {
+    return [`${differs}. That may be the earlier undo's doing, or newer work that this overwrites. ${drift}`];
+  }
+  throw new Problem("stale", `${differs}, and undoing it would overwrite newer work. ${drift}`, {
+    next: step.target ? [{ tool: "changes", args: { target: step.target } }] : undefined,
+  });
 }
 
 /** Upstream may have taken such a step, and another writer replaced it before it was read back. */
@@ -138,27 +170,21 @@ function groupsOf(works: Work[]): Work[][] {
   return [...groupBy(works, (work) => [work.step.group ?? work]).values()];
 }
 
-function inversesOf({ link, operation, step, secrets }: Work): StepRequest[] {
-  if (step.activates || !step.reversible) return [];
-  const emptied = {
-    title: `delete ${step.target}, once it is empty`,
-    dangers: [`Deletes ${step.target}, with its settings.`],
-    coversDangers: true,
-  };
-  return (operation.undo?.calls(sentOf(secrets)) ?? []).map((call) => ({
-    ...call,
-    link,
-    group: step.group,
-    target: step.target,
-    quiet: secrets.request.undoneQuietly,
-    foreseen: secrets.request.builtOn === "filled" ? emptied : undefined,
-  }));
+function inversesOf({ operation, step, secrets }: Work): Call[] {
+  return step.activates || !step.reversible ? [] : (operation.undo?.calls(sentOf(secrets)) ?? []);
+}
+
+function placeOf({ link, step, secrets }: Work) {
+  return { link, group: step.group, target: step.target, quiet: secrets.request.undoneQuietly };
+}
+
+/** What later steps have filled cannot be prepared for deletion until their inverses have emptied it. */
+function onceEmpty({ step: { target } }: Work, undoesOwn: boolean): Pick<StepRequest, "foreseen"> {
+  const removal = `Deletes ${target}, with its settings.`;
+  return { foreseen: { title: `delete ${target}, once it is empty`, removal, coversDangers: !undoesOwn } };
 }
 
 /** Puts what an undo restores into effect: by the same call again, unless its operation knows a better one. */
-async function reactivationOf(scope: Scope, { link, operation, step, secrets }: Work) {
-  const { call, leaves } = (await operation.undo?.reactivate?.(scope.context(link), sentOf(secrets))) ?? {};
-  const repeat = { operation: step.operation, args: secrets.args };
-  const request: StepRequest = { ...(call ?? repeat), link, group: step.group, activates: true };
-  return { request, leaves };
+async function reactivationOf(scope: Scope, { link, operation, secrets }: Work) {
+  return (await operation.undo?.reactivate?.(scope.context(link), sentOf(secrets))) ?? {};
 }

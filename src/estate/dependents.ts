@@ -44,14 +44,20 @@ export function describeUnread({ resource }: Node, unread: Node[]): Unchecked[] 
   }));
 }
 
-/** For each node, all that needs it, however indirectly. */
-export function dependentsOf(estate: Estate, nodes: Node[]) {
+export interface Dependents extends Pick<Clients, "unread"> {
+  node: Node;
+  /** All that needs the node, however indirectly. */
+  dependents: Node[];
+  unchecked: Unchecked[];
+}
+
+export function dependentsOf(estate: Estate, nodes: Node[]): Promise<Dependents[]> {
   const inquiry = new Inquiry(estate);
   return Promise.all(
     nodes.map(async (node) => {
       const { clients, unread } = await clientsOf(inquiry, node);
       const all = [...clients, ...[node, ...clients].flatMap((each) => estate.dependents(each))];
-      return { node, dependents: [...new Set(all)], unchecked: describeUnread(node, unread) };
+      return { node, dependents: [...new Set(all)], unread, unchecked: describeUnread(node, unread) };
     }),
   );
 }

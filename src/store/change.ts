@@ -63,7 +63,10 @@ export interface Step {
 export interface Impact {
   /** Only a caller who reaches all of these may read the sentences. */
   connections: string[];
+  /** And who is allowed these, which list what they name. */
+  operations?: string[];
   sentences: string[];
+  unchecked?: Unchecked[];
 }
 
 export interface ChangeRecord {
@@ -105,6 +108,6 @@ export interface Change extends ChangeRecord {
   runner?: string;
   leaseUntil: number;
   version: number;
-  /** The change that undid it or, marked by `resumedAs`, took it over. */
+  /** The undo that was last begun or, marked by `resumedAs`, the change that took it over. */
   undoneBy?: string;
 }

@@ -6,12 +6,13 @@ import { AIM_BYTES, takeWithin } from "../engine/budget.ts";
 import { decodeCursor, encodeCursor } from "../engine/cursor.ts";
 import { deadlineAfter, follow, loadChange, presentFollowed } from "../engine/follow.ts";
 import { formerTargets } from "../engine/former-targets.ts";
-import { summarise, whyNotUndoable } from "../engine/outcome.ts";
+import { summarise } from "../engine/outcome.ts";
 import type { Scope } from "../engine/scope.ts";
+import { isUndoable, successorOf } from "../engine/successor.ts";
 import { resolveTarget } from "../engine/targets.ts";
 import { visibleTo } from "../engine/visibility.ts";
 import type { Change } from "../store/change.ts";
-import type { ChangeFilter } from "../store/journal.ts";
+import type { ChangeFilter, Journal } from "../store/journal.ts";
 import { type Answer, cursor, defineTool, text, wait } from "./tool.ts";
 
 const PAGE_ROWS = 20;
@@ -28,7 +29,7 @@ export const changes = defineTool({
     if (change === undefined) return listChanges(scope, target, cursor);
     if (target !== undefined) throw new Problem("invalid_arguments", 'Pass either "change" or "target".');
     const followed = await follow(scope, change, deadlineAfter(wait));
-    return { ...presentFollowed(scope, followed), paging: { query: change, cursor } };
+    return { ...(await presentFollowed(scope, followed)), paging: { query: change, cursor } };
   },
 });
 
@@ -51,7 +52,10 @@ async function listChanges(
       .map(async (change) => (change.phase === "open" ? (await follow(scope, change.id, 0)).change : change)),
   );
   const columns = ["change", "at", "tool", "title", "outcome", "undoable"];
-  const rows = takeWithin(current.map(rowOf), AIM_BYTES - 1000);
+  const rows = takeWithin(
+    await Promise.all(current.map((change) => rowOf(journal, change))),
+    AIM_BYTES - 1000,
+  );
   const oldest = current[rows.length - 1];
   return {
     outcome: "ok",
@@ -79,13 +83,13 @@ async function journalRef(scope: Scope, visible: ChangeFilter, target: string): 
   }
 }
 
-function rowOf(change: Change): Fields {
+async function rowOf(journal: Journal, change: Change): Promise<Fields> {
   return {
     change: change.id,
     at: `${new Date(change.createdAt).toISOString().slice(0, 19)}Z`,
     tool: change.tool,
     title: change.title,
     outcome: summarise(change).outcome,
-    undoable: change.phase !== "planned" && !change.undoneBy && whyNotUndoable(change) === undefined,
+    undoable: isUndoable(change, await successorOf(journal, change)),
   };
 }

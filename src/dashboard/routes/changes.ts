@@ -2,8 +2,9 @@ import { Hono } from "hono";
 import * as z from "zod";
 import { LOCAL_AGENT } from "../../engine/caller.ts";
 import { asLeft, follow, loadChange, presentFollowed } from "../../engine/follow.ts";
-import { successorOf, summarise, whyNotUndoable, whyStale } from "../../engine/outcome.ts";
+import { summarise, whyStale } from "../../engine/outcome.ts";
 import { rejectPlan } from "../../engine/reject.ts";
+import { isUndoable, successorOf } from "../../engine/successor.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import type { App } from "../../gateway/listen.ts";
 import type { Change } from "../../store/change.ts";
@@ -22,7 +23,7 @@ export function changeRoutes(gateway: Gateway): App {
   app.get("/plans", async (c) => {
     const plans = await store.journal.list({ phase: "planned" }, MOST_WAITING);
     const rowOf = await describer(store);
-    return c.json(plans.filter((plan) => !whyStale(plan)).map(rowOf));
+    return c.json(await Promise.all(plans.filter((plan) => !whyStale(plan)).map(rowOf)));
   });
 
   app.get("/changes", async (c) => {
@@ -31,11 +32,9 @@ export function changeRoutes(gateway: Gateway): App {
     const found = await store.journal.list({ before: last, target }, PAGE_ROWS + 1);
     const rowOf = await describer(store);
     const shown = found.slice(0, PAGE_ROWS);
+    const listed = shown.filter((change) => !isCancelledDraft(change)).map(asLeft);
     const page: ChangePage = {
-      changes: shown
-        .filter((change) => !isCancelledDraft(change))
-        .map(asLeft)
-        .map(rowOf),
+      changes: await Promise.all(listed.map(rowOf)),
       next: found.length > PAGE_ROWS ? shown.at(-1)?.id : undefined,
     };
     return c.json(page);
@@ -44,8 +43,11 @@ export function changeRoutes(gateway: Gateway): App {
   app.get("/changes/:id", async (c) => {
     const scope = operatorScope(gateway);
     const followed = await follow(scope, c.req.param("id"), Date.now());
-    const row = (await describer(store))(followed.change);
-    const detail: ChangeDetail = { ...row, result: presentFollowed(scope, followed) };
+    const rowOf = await describer(store);
+    const detail: ChangeDetail = {
+      ...(await rowOf(followed.change)),
+      result: await presentFollowed(scope, followed, "approver"),
+    };
     return c.json(scope.redactor.value(detail));
   });
 
@@ -68,25 +70,28 @@ function isCancelledDraft({ caller, rejected }: Change): boolean {
   return caller === OPERATOR.id && rejected === true;
 }
 
-async function describer(store: Store): Promise<(change: Change) => ChangeRow> {
+async function describer(store: Store): Promise<(change: Change) => Promise<ChangeRow>> {
   const names = new Map([
     [LOCAL_AGENT.id, "this machine"],
     [OPERATOR.id, "the dashboard"],
     ...(await store.keys.list()).map(({ id, name }) => [`key:${id}`, name] as const),
   ]);
-  return (change) => ({
-    id: change.id,
-    at: change.createdAt,
-    title: change.title,
-    by:
-      names.get(change.caller) ??
-      (change.caller.startsWith("key:") ? "a revoked key" : "a caller's own token"),
-    state: stateOf(change),
-    effect: change.effect,
-    undoable: change.phase !== "planned" && !change.undoneBy && whyNotUndoable(change) === undefined,
-    undone: successorOf(change).undone_by !== undefined,
-    approvedByPerson: change.approvedBy === "person",
-  });
+  return async (change) => {
+    const successor = await successorOf(store.journal, change);
+    return {
+      id: change.id,
+      at: change.createdAt,
+      title: change.title,
+      by:
+        names.get(change.caller) ??
+        (change.caller.startsWith("key:") ? "a revoked key" : "a caller's own token"),
+      state: stateOf(change),
+      effect: change.effect,
+      undoable: isUndoable(change, successor),
+      undone: successor.state === "undone",
+      approvedByPerson: change.approvedBy === "person",
+    };
+  };
 }
 
 function stateOf(change: Change): ChangeRow["state"] {

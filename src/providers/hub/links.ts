@@ -91,7 +91,7 @@ const deleteLink = defineEdit({
   read: readLink,
   plan(before, { linkId }) {
     if (!before) throw noSuchLink(linkId);
-    return { title: `delete the link ${before.title}`, after: null, dangers: ["Deletes the link."] };
+    return { title: `delete the link ${before.title}`, after: null, removal: "Deletes the link." };
   },
   inverse: (before) => [{ operation: "hub.create_link", args: { ...before } }],
 });

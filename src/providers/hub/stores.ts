@@ -81,9 +81,8 @@ const deleteAppStore = defineEdit({
     return {
       title: `delete the store ${storeId}`,
       after: null,
-      dangers: [
-        names ? `These installed apps come from it: ${names}.` : "Its apps can no longer be installed.",
-      ],
+      removal: "Its apps can no longer be installed.",
+      dangers: names ? [`These installed apps come from it: ${names}.`] : [],
       irreversible: before.enabled
         ? undefined
         : "It is turned off, and the Hub would add it again turned on.",

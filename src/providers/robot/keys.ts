@@ -100,7 +100,7 @@ export const keyOperations = [
       title: `delete the SSH key ${name} (${fingerprint})`,
       after: { exists: false },
       vanishes: true,
-      dangers: ["Deletes the key from Robot."],
+      removal: "Deletes the key from Robot.",
       warnings: ["It still opens every server on which it is installed."],
     }),
     restore: ({ name, data }) => [{ operation: "robot.create_key", args: { name, data } }],

@@ -18,6 +18,7 @@ export function Consequences({ data }: { data: Fields }) {
     diff,
     intended,
     steps,
+    arguments: sent,
     ...rest
   } = data;
   const [onlyStep, otherStep] = recordsOf(steps);
@@ -30,10 +31,11 @@ export function Consequences({ data }: { data: Fields }) {
       {[price].flat().map((each, index) => isFields(each) && <Price key={index} price={each} />)}
       <Diff title="Differences" table={diff} />
       <Diff title="Intended, but not confirmed" table={intended} />
+      <Arguments table={sent} />
       {otherStep ? (
         <Value value={{ steps }} />
       ) : (
-        onlyStep && <Value value={{ operation: onlyStep.operation }} />
+        onlyStep && <Value value={{ operation: onlyStep.operation, ref: onlyStep.ref }} />
       )}
       {Object.keys(rest).length > 0 && <Value value={rest} />}
     </>
@@ -99,6 +101,24 @@ function Diff({ title, table }: { title: string; table: unknown }) {
           Field: ({ field }) => <span class="mono">{String(field)}</span>,
           Before: ({ before }) => <Side as="del" value={before} />,
           After: ({ after }) => <Side as="ins" value={after} />,
+        }}
+      />
+    </div>
+  );
+}
+
+function Arguments({ table }: { table: unknown }) {
+  const rows = recordsOf(table);
+  if (rows.length === 0) return null;
+  return (
+    <div>
+      <h3>It also sends</h3>
+      <Table
+        rows={rows}
+        columns={{
+          ...(rows.some(({ step }) => step) && { Step: ({ step }: Fields) => String(step) }),
+          Argument: ({ argument }) => <span class="mono">{String(argument)}</span>,
+          Value: ({ value }) => <Side as="ins" value={value} />,
         }}
       />
     </div>

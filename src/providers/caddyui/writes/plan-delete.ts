@@ -58,7 +58,7 @@ export async function planDelete(context: Context, stored: Stored): Promise<Prep
       row,
     ),
     basis: pick(row, fields),
-    dangers: [`It deletes the ${family.noun} ${nameOf(family, row)}.`],
+    removal: `It deletes the ${family.noun} ${nameOf(family, row)}.`,
     warnings,
     irreversible: whyNoWayBack(state),
     state,

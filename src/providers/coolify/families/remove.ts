@@ -48,11 +48,16 @@ export function remove(family: Family, definition: Remove) {
         title: `delete ${name}${chosen.length > 0 ? ` with ${chosen.join(", ")}` : ""}`,
         target: targetOf(context, family, args),
         diff: [{ field: noun, before: pick(row, [family.key ?? "uuid", label]) }],
+        removal: definition.danger,
         losesData: definition.losesData,
         irreversible: restore ? undefined : `Coolify cannot bring a deleted ${noun} back.`,
         state: { name, args, label: row[label], restore },
       };
-      return assessed(definition, plan, await definition.assess?.(context, row, args));
+      return assessed(
+        { ...definition, danger: undefined },
+        plan,
+        await definition.assess?.(context, row, args),
+      );
     },
     async send(context, _, { args }) {
       await call(context, definition, args, z.unknown());

@@ -133,6 +133,7 @@ export const recordOperations = [
     route: "remove_zone_rrset_records",
     summary: "Remove values from a DNS record set; with its last value the set goes too",
     danger: "Deletes DNS records.",
+    removes: true,
     args: records,
     absent: emptySet,
     view: valuesView,

@@ -175,7 +175,7 @@ const removeRule = edit(firewalls, {
       title: `remove the rule "${removed}" from %`,
       wanted: { has_rule: false },
       diff: [{ field: "rule", before: removed }],
-      dangers: row.applied_to.length > 0 ? [danger] : [],
+      removal: row.applied_to.length > 0 ? danger : undefined,
       inverse: matches.slice(0, 1).map((each) => ["add_firewall_rule", { ...tidy(each) }]),
     };
   },

@@ -103,6 +103,7 @@ export const loadBalancerRoutingOperations = [
     route: "delete_load_balancer_service",
     summary: "Stop a load balancer listening on a port",
     danger: "Traffic to that port is no longer served.",
+    removes: true,
     view: serviceView,
     plan: (row, args) => ({
       title: `delete the service on port ${args.listen_port} of %`,
@@ -130,6 +131,7 @@ export const loadBalancerRoutingOperations = [
     summary: "Stop sending a load balancer's traffic to a target",
     keywords: "backend pool drain",
     danger: "That target gets no more traffic.",
+    removes: true,
     args: targetArguments,
     view: targetView,
     plan: (row, args) => ({

@@ -55,6 +55,7 @@ export const networkOperations = [
     route: "delete_network_route",
     summary: "Delete a route of a private network",
     danger: "Traffic for that range no longer reaches its gateway.",
+    removes: true,
     view: routeView,
     plan: (_, { destination, gateway }) => ({
       title: `delete the route of ${destination} through ${gateway} in %`,
@@ -84,6 +85,7 @@ export const networkOperations = [
     route: "delete_network_subnet",
     summary: "Delete an empty subnet of a private network",
     danger: "Deletes the subnet.",
+    removes: true,
     view: ({ subnets }, { ip_range }) => ({ has_subnet: subnets.some((each) => each.ip_range === ip_range) }),
     plan({ subnets }, { ip_range }) {
       const { type, network_zone, vswitch_id } = subnets.find((each) => each.ip_range === ip_range) ?? {};

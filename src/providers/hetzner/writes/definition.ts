@@ -17,6 +17,8 @@ export interface Definition {
   keywords?: string;
   /** Why every call is destructive. */
   danger?: string;
+  /** It only takes away what another call added, and `danger` says so. */
+  removes?: boolean;
   billed?: boolean;
   args?: ArgumentEdits;
   /** Upstream's ids of the operations that work against it. */
@@ -27,7 +29,15 @@ export interface Definition {
 
 export type Assessment = Pick<
   Prepared,
-  "dangers" | "warnings" | "affects" | "price" | "interrupts" | "losesData" | "irreversible" | "basis"
+  | "dangers"
+  | "removal"
+  | "warnings"
+  | "affects"
+  | "price"
+  | "interrupts"
+  | "losesData"
+  | "irreversible"
+  | "basis"
 >;
 
 /** An operation on the same resource, by upstream's id, with the arguments beside those in its path. */
@@ -75,7 +85,8 @@ export function withNumericIds(route: Route, args: Fields): Fields {
   return Object.fromEntries(entries);
 }
 
-export function withDanger({ danger }: Definition, assessment: Assessment): Assessment {
+export function withDanger({ danger, removes }: Definition, assessment: Assessment): Assessment {
+  if (removes) return { ...assessment, removal: danger };
   return { ...assessment, dangers: [...(danger ? [danger] : []), ...(assessment.dangers ?? [])] };
 }
 

@@ -41,6 +41,7 @@ function unlessGone(error: unknown): undefined {
 export function remove<Row extends BaseRow>(family: Family<Row>, removal: Removal<Row>): WriteOperation {
   const definition = {
     ...removal,
+    removes: true,
     route: `delete_${stemOf(family)}`,
     keywords: `remove destroy ${removal.keywords ?? ""}`,
   };

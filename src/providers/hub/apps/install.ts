@@ -99,11 +99,9 @@ const uninstallApp = defineWrite({
     return {
       ...plan,
       title: `uninstall ${state.name}, ${deleteAllData ? "erasing its data and backups" : "keeping its data"}`,
-      dangers: [
-        deleteAllData
-          ? `Erases all data of ${state.name}, and its ${backups.length} backups too.`
-          : `Removes the containers and the settings of ${state.name}.`,
-      ],
+      removal: deleteAllData
+        ? `Erases all data of ${state.name}, and its ${backups.length} backups too.`
+        : `Removes the containers and the settings of ${state.name}.`,
       losesData: deleteAllData,
       irreversible,
       warnings: irreversible ? [] : limitsOfReinstall(record),

@@ -125,7 +125,7 @@ export const templateOperations = [
       after: { exists: false },
       vanishes: true,
       basis: before,
-      dangers: ["Deletes the template."],
+      removal: "Deletes the template.",
       warnings: ["An undo saves it again under a new id."],
     }),
     restore: (before, { id }) => [

@@ -96,7 +96,7 @@ export const rdnsOperations = [
     propose: (_, { ip }) => ({
       title: `delete the reverse DNS name of ${ip}`,
       after: { ptr: null },
-      dangers: ["Deletes the record. Mail servers often refuse an address that has none."],
+      removal: "Deletes the record. Mail servers often refuse an address that has none.",
     }),
     restore,
   }),

@@ -204,7 +204,7 @@ export const vswitchOperations = [
     propose: (before, args, context) => ({
       title: `detach server ${args.server.join(", ")} from the vSwitch ${before.name} (${args.id})`,
       ...proposeMembers(ABSENT, before, args, context),
-      dangers: ["These servers lose the private network."],
+      removal: "These servers lose the private network.",
     }),
     restore: (before, args) =>
       memberCalls("robot.add_vswitch_servers", args.id, serversNot(ABSENT, before, args)),

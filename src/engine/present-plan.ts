@@ -1,0 +1,87 @@
+import { toProblem } from "../core/problem.ts";
+import { type Fields, type Result, toTable } from "../core/result.ts";
+import type { Change, Impact } from "../store/change.ts";
+import { withinReach } from "./operation-rules.ts";
+import { whyNotUndoable } from "./outcome.ts";
+import type { Work } from "./prepare.ts";
+import { diffTable, listed } from "./present-steps.ts";
+import { howToRaise, type Scope } from "./scope.ts";
+import { type Reader, sentArguments } from "./sent-arguments.ts";
+import { showPrice } from "./spend.ts";
+import { reopenSteps } from "./step.ts";
+
+export async function presentPlan(scope: Scope, change: Change, reader: Reader = "agent"): Promise<Result> {
+  const { id, confirm } = change;
+  const connections = scope.connections.filter(({ name }) =>
+    change.steps.some((step) => step.connection === name),
+  );
+  const mayApply =
+    (scope.caller.person || change.caller === scope.caller.id) &&
+    connections.every((connection) => scope.engine.capability(connection, scope.caller) === "full");
+  const { works, unopened } = await reopenSteps(scope, change.steps).then(
+    (opened) => ({ works: opened, unopened: [] }),
+    (error) => ({ works: [], unopened: [{ source: "arguments", message: toProblem(error).message }] }),
+  );
+  const intent = describeIntent(scope, change, works, reader);
+  const unchecked = [...(intent.unchecked ?? []), ...unopened];
+  return {
+    outcome: "planned",
+    message: howToRun(scope, id, mayApply),
+    change: id,
+    confirm,
+    ...intent,
+    unchecked: unchecked.length > 0 ? unchecked : undefined,
+    next: [
+      mayApply ? { tool: "apply", args: { change: id, confirm } } : { tool: "changes", args: { change: id } },
+    ],
+  };
+}
+
+function howToRun({ caller }: Scope, id: string, mayApply: boolean): string {
+  const opening = mayApply
+    ? "Nothing has changed yet. Within 24 hours, call apply"
+    : "Nothing has changed yet, and this capability cannot apply plans";
+  // Nobody else has this caller's token to run the plan with.
+  if (caller.ownToken) return mayApply ? `${opening}.` : `${opening}. ${howToRaise(caller)}`;
+  const byPerson = `a person can run: stackhand approve ${id}`;
+  return mayApply
+    ? `${opening}, or ${byPerson}`
+    : `${opening}. Tell the user that within 24 hours ${byPerson}`;
+}
+
+/** A key can be narrowed after a plan was made, and another key may read the plan. */
+export function impactWithinReach({ connections, caller }: Scope, { impact }: Change): Impact | undefined {
+  const reaches = (name: string) => connections.some((connection) => connection.name === name);
+  const mayList = (operation: string) => withinReach(caller.reach, operation);
+  return impact?.connections.every(reaches) && (impact.operations ?? []).every(mayList) ? impact : undefined;
+}
+
+/** What a change would do, for a plan or a dry run. */
+export function describeIntent(
+  scope: Scope,
+  change: Change,
+  works: Work[],
+  reader: Reader,
+): Pick<Result, "data" | "undoable" | "unchecked"> {
+  const steps = change.steps.filter(({ progress }) => progress === "unsent");
+  const irreversible = whyNotUndoable(change);
+  const impact = impactWithinReach(scope, change);
+  const data: Fields = {
+    effect: change.effect,
+    dangers: listed([...change.dangers, ...steps.flatMap((step) => step.dangers)]),
+    steps: toTable(steps.map(({ operation, title, target }) => ({ operation, title, ref: target }))),
+    diff: diffTable(steps, steps.length > 1),
+    arguments: sentArguments(works, reader),
+    price: showPrice(steps),
+    over_limit: change.overLimit,
+    affects: listed(steps.flatMap((step) => step.affects)),
+    impact: impact?.sentences,
+    warnings: listed(steps.flatMap((step) => step.warnings)),
+    irreversible,
+  };
+  return {
+    undoable: irreversible === undefined,
+    data,
+    unchecked: impact?.unchecked?.length ? impact.unchecked : undefined,
+  };
+}
