@@ -18,6 +18,7 @@ const UNITS = [
     "1|",
   ],
   ...["curl -u 'a:", 'mysql -p"', "x-", "*", " ", "\u001b[", ";", ";a", "1;"],
+  ...["key=a ", "pw ", "pass>", "cookie:", "a:b@", "AUTH ", "-----END PRIVATE KEY-----", "ghs_1_", "xoxb-"],
 ];
 const MATCH = Array.from({ length: 40 }, (_, index) => `${"a".repeat(index + 1)}b`).join("|");
 

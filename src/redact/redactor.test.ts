@@ -72,7 +72,7 @@ test.each([
   ["curl -u admin:$PW x.test", "curl -u admin:$PW x.test"],
   ["curl -H 'X-Auth-Key: abcdefgh' x.test", "curl -H 'X-Auth-Key: ***' x.test"],
   ["mysqldump -uroot -pHunter2 shop", "mysqldump -uroot -p*** shop"],
-  ["mysql -p'two words' shop", "mysql -p*** shop"],
+  ["mysql -p'two words' shop", "mysql -p'***' shop"],
   ["mysql -p shop && mkdir -pv x", "mysql -p shop && mkdir -pv x"],
   [
     "docker run -u 1000:1000 --name mongo -p 27017:27017",
@@ -80,7 +80,7 @@ test.each([
   ],
   ["redis-cli -h cache -a hunter2 ping", "redis-cli -h cache -a *** ping"],
   ["sshpass -p hunter2 ssh x", "sshpass -p *** ssh x"],
-  ['migrate --db-password "two words"', "migrate --db-password ***"],
+  ['migrate --db-password "two words"', 'migrate --db-password "***"'],
   ["https://hooks.slack.com/services/T0/B0/XXabcd", "https://hooks.slack.com/services/***"],
   ["https://discord.com/api/webhooks/1/ab-cd", "https://discord.com/api/webhooks/***"],
   ["SECRET={{generate}}", "SECRET={{generate}}"],

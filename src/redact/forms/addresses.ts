@@ -1,0 +1,47 @@
+import { secretsOf, where } from "./search.ts";
+import { hasBothCases, isRandom, isValue } from "./values.ts";
+
+/** A password may be any word, `password` too, so only a reference or a blank is none. */
+const isPassword = (text: string) => /^[a-z/]/i.test(text) || isValue(text);
+
+const withUser = where(
+  /@/,
+  // Up to the last `@` before the host. A port and a path, as in `host:8443/@user`, are no password.
+  secretsOf(
+    /:\/\/(?:[^\s/:"'[]{0,200}):(?!\d{1,5}[/?#,])(?<secret>[^\s/"]{1,500}(?=@)|[^\s"@]{1,200}(?=@[\w[]))/g,
+    (text) => isPassword(text) && !text.includes("://"),
+  ),
+  // A token in the user's place.
+  secretsOf(/:\/\/(?<secret>[^\s/:@"']{16,500})(?=@|:(?:x-oauth-basic|x|api_token)?@)/g, isValue),
+  // Go's MySQL driver, Oracle's clients, and addresses without a scheme.
+  secretsOf(/(?<![\w.:/-])[\w.-]{1,64}:(?!\/\/)(?<secret>[^\s"']{1,200})(?=@(?:tcp6?|unix)\()/g, isPassword),
+  secretsOf(
+    /(?:oracle:(?:thin|oci):|\b(?:sqlplus|expdp|impdp) (?:-\w )?)\w{1,64}\/(?<secret>[^\s"']{1,200})(?=@)/g,
+    isValue,
+  ),
+  secretsOf(
+    /(?<![^\s="'])(?!mailto:|sips?:|npm:)[\w.-]{1,64}:(?<secret>[^\s"'/:=]{6,200})(?=@[\w.-]{1,200}(?::\d{2,5}\b|\/\w))/g,
+    (text) => isValue(text) && /\d/.test(text) && /[A-Za-z]{2}/.test(text),
+  ),
+);
+
+/** Whoever knows a webhook's address can post to it. */
+const webhooks = where(
+  /hook|\/bot\d/,
+  secretsOf(/hooks\.slack\.com\/(?:services|workflows|triggers)\/(?<secret>[\w/-]+)/g),
+  secretsOf(/discord(?:app)?\.com\/api\/(?:v\d{1,2}\/)?webhooks\/(?<secret>[\w/-]+)/g),
+  secretsOf(/\.webhook\.office\.com\/\w{1,20}\/(?<secret>[\w@/-]+)/g),
+  secretsOf(/\/bot(?<secret>\d{1,20}:[\w-]+)/g),
+  secretsOf(/\/(?:web)?hooks?\/(?<secret>[\w-]{24,})/g, (text) => hasBothCases(text) && isRandom(text)),
+);
+
+/** A line of `.pgpass`. */
+const passwordFile = where(
+  /:(?:[56]\d{3}|\*):/,
+  secretsOf(
+    /(?<![^\s"'])[\w.*-]{1,200}:(?:[56]43\d|\*):[A-Za-z_*][\w-]{0,62}:[A-Za-z_*][\w.-]{0,62}:(?<secret>[^\s"']{3,200})/g,
+    isValue,
+  ),
+);
+
+export const inAddresses = where(/[:/]/, withUser, webhooks, passwordFile);
