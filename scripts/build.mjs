@@ -43,6 +43,17 @@ const requiredBuiltins = {
   },
 };
 
+/** A start masks nothing. Masking is synchronous, so its rules are a file that is required at the first use. */
+const latePatterns = {
+  name: "late-patterns",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^\.\/patterns\.cjs$/ }, () => ({ external: true }));
+    onLoad({ filter: /redact.patterns\.ts$/ }, () => ({
+      contents: `let rules; export const maskPatterns = (text) => (rules ??= require("./patterns.cjs")).maskPatterns(text);`,
+    }));
+  },
+};
+
 await rm("dist", { recursive: true, force: true });
 await build({
   entryPoints: { stackhand: "src/main.ts" },
@@ -51,7 +62,7 @@ await build({
   bundle: true,
   // Providers, the journal and the CLI are separate chunks, which a start of the server never parses.
   splitting: true,
-  plugins: [oneStartChunk, listedTools, requiredBuiltins],
+  plugins: [oneStartChunk, listedTools, requiredBuiltins, latePatterns],
   minify: true,
   format: "esm",
   platform: "node",
@@ -70,6 +81,15 @@ await build({
   banner: {
     js: 'import{createRequire as makeRequire}from"node:module";const require=makeRequire(import.meta.url);',
   },
+  logLevel: "warning",
+});
+await build({
+  entryPoints: ["src/redact/patterns.ts"],
+  outfile: "dist/chunks/patterns.cjs",
+  bundle: true,
+  minify: true,
+  platform: "node",
+  target: "node20.20",
   logLevel: "warning",
 });
 await build({
