@@ -7,7 +7,7 @@ import type { Change } from "../store/change.ts";
 import { withHandovers } from "./handover.ts";
 import { type PreparedWork, prepareStep, type Work } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
-import { reopenStep, sentOf } from "./step.ts";
+import { reopenSteps, sentOf } from "./step.ts";
 
 /**
  * What a step takes turns on. A target is named without its connection, since two of those can lead to one upstream,
@@ -64,9 +64,10 @@ export async function prepareAgain(moment: Moment, work: Work | PreparedWork, ov
 async function requireNoDrift(scope: Scope, context: Context, undoes: string, inverse: Work): Promise<void> {
   const journal = await scope.engine.journal();
   const { operation, args } = inverse.secrets.request;
-  for (const step of (await journal.get(undoes))?.steps ?? []) {
-    if (!step.reversible || step.activates || step.connection !== inverse.link.name) continue;
-    const original = await reopenStep(scope, journal.sealer, step);
+  const steps = ((await journal.get(undoes))?.steps ?? []).filter(
+    ({ reversible, activates, connection }) => reversible && !activates && connection === inverse.link.name,
+  );
+  for (const original of await reopenSteps(scope, steps)) {
     const sent = sentOf(original.secrets);
     const [first] = original.operation.undo?.calls(sent) ?? [];
     const isReversed = first?.operation === operation && isSameJson(first.args, args);
@@ -75,7 +76,7 @@ async function requireNoDrift(scope: Scope, context: Context, undoes: string, in
     if (!drift) continue;
     throw new Problem(
       "stale",
-      `Another change has just written over "${step.title}", and undoing it would take that back. ${drift}`,
+      `Another change has just written over "${original.step.title}", and undoing it would take that back. ${drift}`,
     );
   }
 }
