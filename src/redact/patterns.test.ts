@@ -66,6 +66,21 @@ test.each([
   '["serve","--password","«hunter»"]',
   `app:«$apr1$${random(8)}$${random(22)}»`,
   `sending «acme_live_${random(32)}»`,
+  `SERVICE_BASE64_APP=«${random(32)}»`,
+  `GET /callback?code=«${random(24)}»&state=home`,
+  `https://shop.example.com/password/reset/«${HEX}»`,
+  "next=postgres%3A%2F%2Fapp%3A«hunter»%40db",
+  "mysqli_connect('db', 'app', '«Hunter22»', 'shop')",
+  "auth=('app', '«Hunter22»')",
+  "Default credentials: admin / «Hunter22»",
+  "Your verification code is «482913»",
+  'password: Some("«hunter»")',
+  '["password"]=>\n  string(6) "«hunter»"',
+  's:8:"password";s:6:"«hunter»";',
+  'name="password"\r\n\r\n«hunter»\r\n--boundary',
+  "password: |\n  «hunter»\nuser: app",
+  `Use this password to proceed:\n\n«${HEX}»\n`,
+  "\u001b[36mpassword\u001b[0m=\u001b[33m«hunter»\u001b[0m ok",
 ])("%s", (marked) => {
   expect(maskPatterns(marked.replace(/[«»]/g, ""))).toBe(marked.replace(/«.*?»/g, "***"));
 });
@@ -119,6 +134,10 @@ test.each([
   "https://secret.int.example.com:8443/token?x=1",
   "account_id=123456789012 coolify/application/k8s0w4cg2o4kc8gs0wks4o8c",
   "docker login --password-stdin -u app",
+  '["password", "email"]',
+  "password: Option<String>,",
+  "secrets:\n  db_password:\n    external: true",
+  `BUILD_ID=${random(32)} CSP_NONCE=${random(32)}`,
   "A key starts with -----BEGIN PRIVATE KEY----- and the file does not.\nListening on 3000",
 ])("leaves %s", (line) => {
   expect(maskPatterns(line)).toBe(line);

@@ -1,5 +1,6 @@
 import { inAddresses } from "./forms/addresses.ts";
 import { inAssignments } from "./forms/assignments.ts";
+import { ignoringColours } from "./forms/colours.ts";
 import { inCommands } from "./forms/commands.ts";
 import { inHeaders } from "./forms/headers.ts";
 import { inPrivateKeys } from "./forms/private-keys.ts";
@@ -8,14 +9,8 @@ import { inTokens } from "./forms/tokens.ts";
 import { inVendorTokens } from "./forms/vendor-tokens.ts";
 import { maskSpans } from "./mask.ts";
 
-const findSecrets = allOf(
-  inAssignments,
-  inAddresses,
-  inHeaders,
-  inCommands,
-  inPrivateKeys,
-  inTokens,
-  inVendorTokens,
+const findSecrets = ignoringColours(
+  allOf(inAssignments, inAddresses, inHeaders, inCommands, inPrivateKeys, inTokens, inVendorTokens),
 );
 
 /** Most strings of a result are one short word or a time. */

@@ -1,5 +1,5 @@
 import { secretsOf, where } from "./search.ts";
-import { hasBothCases, isRandom, isValue } from "./values.ts";
+import { isMixedRandom, isRandom, isValue } from "./values.ts";
 
 /** A password may be any word, `password` too, so only a reference or a blank is none. */
 const isPassword = (text: string) => /^[a-z/]/i.test(text) || isValue(text);
@@ -32,8 +32,27 @@ const webhooks = where(
   secretsOf(/discord(?:app)?\.com\/api\/(?:v\d{1,2}\/)?webhooks\/(?<secret>[\w/-]+)/g),
   secretsOf(/\.webhook\.office\.com\/\w{1,20}\/(?<secret>[\w@/-]+)/g),
   secretsOf(/\/bot(?<secret>\d{1,20}:[\w-]+)/g),
-  secretsOf(/\/(?:web)?hooks?\/(?<secret>[\w-]{24,})/g, (text) => hasBothCases(text) && isRandom(text)),
+  secretsOf(/hook[\w.:-]{0,100}\/(?:[\w-]{1,60}\/){0,4}(?<secret>[\w-]{20,})(?![\w/.-])/g, (text) =>
+    isMixedRandom(text, 20),
+  ),
 );
+
+/** Links that log their holder in, or act for them. */
+const links = where(
+  /code=|ticket=|reset|invit|verif|confirm|activat|magic|recover|token|login|signin|\/push\//i,
+  secretsOf(
+    /[?&](?:(?:auth|authorization|invite|reset|login|device|oob)_?)?(?:code|ticket)=(?<secret>[\w.%~/-]{16,})/gi,
+    isRandom,
+  ),
+  secretsOf(
+    /\/(?:[a-z]{1,12}[_-])?(?:reset|invit|verif|confirm|activat|magic|recover|login|signin)[a-z_-]{0,16}\/(?:\w{1,12}\/)?(?<secret>[\w-]{20,})/g,
+    isRandom,
+  ),
+  secretsOf(/\/(?:token|push)\/(?<secret>[\w-]{20,})/g, (text) => isMixedRandom(text, 20)),
+);
+
+/** An address inside another one's query. */
+const encoded = secretsOf(/%3A%2F%2F[\w.-]{0,100}%3A(?<secret>(?:(?!%2F%2F)[\w.%!~*-]){1,200})(?=%40)/gi);
 
 /** A line of `.pgpass`. */
 const passwordFile = where(
@@ -44,4 +63,4 @@ const passwordFile = where(
   ),
 );
 
-export const inAddresses = where(/[:/]/, withUser, webhooks, passwordFile);
+export const inAddresses = where(/[:/%?]/, withUser, webhooks, links, encoded, passwordFile);

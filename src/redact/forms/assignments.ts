@@ -1,7 +1,7 @@
 import { QUERY_VALUE, REST_OF_LINE, UP_TO_SEMICOLON, type Value, valueAt, WORD } from "./extent.ts";
-import { meaningOf, NAME_PART } from "./names.ts";
-import { endOf, type Finder, search, where } from "./search.ts";
-import { hasBothCases, isRandom, isUnlikeProse, isUuid, isValue } from "./values.ts";
+import { meaningOf, NAME_PART, namesOtherValue } from "./names.ts";
+import { allOf, endOf, type Finder, search, where } from "./search.ts";
+import { hasBothCases, isMixedRandom, isRandom, isUnlikeProse, isUuid, isValue } from "./values.ts";
 
 /** A name is found by its telling part, which is far rarer than the start of a word. */
 const NAME = String.raw`${NAME_PART}[\w.-]{0,40}(?![\w.-])(?<=(?<name>[\w.-]{2,80}))`;
@@ -81,7 +81,7 @@ function isRandomSecret({ text }: Value, { name, before, syntax }: Place): boole
     return false;
   if (/\b(?:api|access|secret|private|master|licen[cs]e|encryption|signing|unseal|auth) $/i.test(before))
     return syntax === "near" ? isRandomWord(text) : isUnlikeProse(text);
-  if (syntax === "near") return isRandomWord(text) && hasBothCases(text) && text.length >= 24;
+  if (syntax === "near") return isRandomWord(text) && isMixedRandom(text, 24);
   if (/password/i.test(name) && name === name.toUpperCase()) return isUnlikeProse(text) && /\d/.test(text);
   if (
     /^(?:auth|cred)|salt$/i.test(name) &&
@@ -89,8 +89,7 @@ function isRandomSecret({ text }: Value, { name, before, syntax }: Place): boole
   )
     return true;
   // A map or a store has keys too, which are ids, hashes and paths.
-  if (/^keys?$/i.test(name) && !/[?&]$/.test(before))
-    return isRandomWord(text) && hasBothCases(text) && text.length >= 20;
+  if (/^keys?$/i.test(name) && !/[?&]$/.test(before)) return isRandomWord(text) && isMixedRandom(text, 20);
   return isRandomWord(text) || (/^[A-Z\d_]+_KEY$/.test(name) && isUnlikeProse(text) && !/[/:.]/.test(text));
 }
 
@@ -101,7 +100,7 @@ function isRandomWord(text: string): boolean {
   );
 }
 
-const SIGN = String.raw`(?: \d{1,2})?(?<quote>${QUOTE})?\]?(?<gap>[ \t]{0,40})(?<sign>=>|:=|=(?![=~])|:(?!:|//)|%3D|->)(?<space>[ \t]{0,40})(?:\[(?=${QUOTE}))?`;
+const SIGN = String.raw`(?: \d{1,2})?(?<quote>${QUOTE})?\]?(?<gap>[ \t]{0,40})(?<sign>=>|:=|=(?![=~])|:(?!:|//)|%3D|->)(?<space>[ \t]{0,40})(?:(?:\[|Some\(|Secret\w{0,6}\(|\s{0,20}string\(\d{1,5}\) )(?=${QUOTE}))?`;
 
 const assigned = after(SIGN, ({ groups }) => {
   if (groups?.sign === ":" || groups?.sign === "->") return "said";
@@ -118,11 +117,22 @@ const paired = after(
 
 const inElement = after(String.raw`>(?:<!\[CDATA\[)?(?=[^<>\n]{1,2000}(?:\]\]>)?<\/)`, () => "given");
 
+/** A part of a form, and PHP's serialisation. */
+const inRecord = after(String.raw`\\?"(?:(?:\r?\n|\\r\\n){2}|;s:\d{1,5}:)`, () => "given");
+
+/** A YAML block, or a prompt with its answer below. */
+const below = after(
+  String.raw`(?: [a-z ]{1,40})?:(?: [|>][+-]?)?(?:[ \t]{0,40}\r?\n){1,2}[ \t]{0,40}(?=[^\s:=]{1,2000}={0,2}(?:\r?\n|$))`,
+  (match) => (/[|>]/.test(match[0]) ? "given" : "near"),
+);
+
 const inCall = after(`${QUOTE}, ?(?=${QUOTE})`, (match) => {
   const name = match.groups?.name ?? "";
   const opening = match.input.lastIndexOf(name, match.index) - 1;
   const callee = match.input.slice(Math.max(0, opening - 12), opening);
-  return name.startsWith("--") || /(?:define|set\w*|put\w*)\( ?$/i.test(callee) ? "given" : undefined;
+  if (name.startsWith("--") || /(?:define|set\w*|put\w*)\( ?$/i.test(callee)) return "given";
+  // A pair, or else a list of names.
+  return /[[(] ?\\*$/.test(callee) ? "near" : undefined;
 });
 
 /** Options, directives and statements, whose value follows a space. */
@@ -141,4 +151,18 @@ const spaced = after(
   },
 );
 
-export const inAssignments = where(new RegExp(NAME_PART, "i"), assigned, paired, inElement, inCall, spaced);
+/** Whatever a variable is called, a long random value is a secret, unless the name says what else it is. */
+const generated = search(
+  /=(?<=\b(?<name>[A-Z][A-Z\d_]{2,80})=)["']?(?<value>[\w+/-]{32,}={0,2})(?![\w.:])/g,
+  (match) => {
+    const { name = "", value = "" } = match.groups ?? {};
+    const isHidden =
+      !namesOtherValue(name) && isRandomWord(value) && isMixedRandom(value, 32) && isValue(value);
+    return isHidden ? [{ start: endOf(match) - value.length, end: endOf(match) }] : [];
+  },
+);
+
+export const inAssignments = allOf(
+  where(new RegExp(NAME_PART, "i"), assigned, paired, inElement, inRecord, below, inCall, spaced),
+  generated,
+);

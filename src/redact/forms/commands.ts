@@ -1,5 +1,5 @@
 import { valueAt } from "./extent.ts";
-import { endOf, type Finder, search, secretsOf, where } from "./search.ts";
+import { allOf, endOf, type Finder, search, secretsOf, where } from "./search.ts";
 import { isUnlikeProse, isValue } from "./values.ts";
 
 /** The word or the quoted text that follows `lead`. */
@@ -61,10 +61,33 @@ const pairs = [
   String.raw`\becho ["']?[\w.-]{1,64}:(?<secret>[^\s"']{1,200})(?=["']? ?\| ?(?:sudo )?chpasswd)`,
 ].map((source) => secretsOf(new RegExp(source, "g"), isValue));
 
-export const inCommands = where(
+/** A stack trace shows the arguments of the call that logged in. The password follows the user. */
+const inCalls = secretsOf(
+  /(?:connect|login|auth|PDO|construct|credential|bind)\w{0,20}=?\((?:[^()\n]{0,200}?, ?)??["'][\w.@\\=,-]{1,100}["'], ?["'](?=[^\s"'/:]{0,100}[\d!#$%&*])(?<secret>[^\s"'/:]{6,200})(?=["'])/gi,
+  (text) => isValue(text) && isUnlikeProse(text) && !/^[a-z\d]+(?:[._-][a-z\d]+)+$/.test(text),
+);
+
+/** A user and a password that a first start announces, and a code for one login. */
+const announced = [
+  secretsOf(
+    /\b(?:credentials|creds|login|user(?:name)?\/pass(?:word)?)(?: are| is|:| with)? [\w.@-]{1,64}(?::| ?\/ ?)(?<secret>[^\s"'/:]{8,200})(?!\S)/gi,
+    (text) => isValue(text) && isUnlikeProse(text) && /\d/.test(text) && /[A-Z!#$%&*]/.test(text),
+  ),
+  secretsOf(
+    /\b(?:otp|(?:verification|one-time|login|2fa|mfa|recovery|backup)[ _]code)(?: is|"?[:=]) ?"?(?<secret>\d{6,10}|(?=[a-z-]{0,12}\d)\w{4,6}(?:-\w{4,6}){1,5})\b/gi,
+  ),
+];
+
+const inCommandLines = where(
   / -|passw|identified|auth|rabbitmqctl|\bmc |\bvault /i,
   ...options,
   ...positions,
   ...logins,
   ...pairs,
+);
+
+export const inCommands = allOf(
+  inCommandLines,
+  where(/\(["']/, inCalls),
+  where(/cred|login|pass|otp|code/i, ...announced),
 );

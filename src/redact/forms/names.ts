@@ -66,6 +66,16 @@ export function meaningOf(name: string): Meaning {
   return words.some((word) => SECRET_WORD.test(word)) ? "maybe" : undefined;
 }
 
+/** Whether a name says that its value is an id, a digest or the like, or is meant to be shown. */
+export function namesOtherValue(name: string): boolean {
+  const words = wordsOf(name);
+  const isShown = (word: string) => KINDS_OF_OTHER_KEY.has(word) || KINDS_OF_OTHER_TOKEN.has(word);
+  return (
+    FACTS.has(words.at(-1) ?? "") ||
+    words.some((word) => isShown(word) || /^(?:nonce|integrity|cert|ca)$/.test(word))
+  );
+}
+
 function meaningOfKey(words: string[], name: string): Meaning {
   const kind = words.at(-2) ?? "";
   if (words.includes("public") || words.includes("publishable")) return undefined;

@@ -3,6 +3,9 @@ const REFERENCE =
   /^(?:\\?\$+(?:[A-Z_][A-Z\d_]*|[a-z_]+|[a-z]+(?:[A-Z][a-z]+)+|\d\d?)$|\\?\$+[{(]|\$env:|[#%]\{|\{\{|\{[A-Za-z_.:$]*\}$|<[A-Za-z][\w .:/'-]*(?:>|$)|%\w+%$|%[a-z]$|%\(|[:@][a-z_]+$)/;
 const CODE =
   /^(?:(?:process\.env|import\.meta|os\.environ|ENV|env|secrets|var|self|this|req|request|config|settings|params)[.[]|[A-Za-z_.:]+\((?:["'$]|[A-Za-z_.]*[),]|$))/;
+/** In a schema or a signature, a type follows the name. */
+const TYPE =
+  /^(?:(?:n?var)?char\d?|string|str|text|bytea|bytes|blob|option(?:al)?|secret(?:str|string)?|vec|array|int|id)(?:[!?]|\(\d+\)|[<[][A-Za-z].*|\[\])$/i;
 /** What another program has masked, or an example has left open. */
 const BLANK =
   /^(?:[\W_]*|[xX]+|[[(<*_]*(?:redacted|filtered|masked|hidden|removed|scrubbed|sensitive|omitted|not ?set|unset|none|empty|set|object)\b[A-Za-z ]*[\])>*_]*|your[_ -][a-z_ -]+)$/i;
@@ -22,7 +25,7 @@ const COMPLAINT =
 export function isValue(text: string): boolean {
   if (STATE.has(text.toLowerCase())) return false;
   const start = text.slice(0, 300);
-  return ![REFERENCE, CODE, BLANK, LOCATION, COMPLAINT].some((pattern) => pattern.test(start));
+  return ![REFERENCE, CODE, TYPE, BLANK, LOCATION, COMPLAINT].some((pattern) => pattern.test(start));
 }
 
 function count(text: string, pattern: RegExp): number {
@@ -36,6 +39,13 @@ export function isRandom(text: string, shortest = 16): boolean {
   const digits = count(text, /\d(?=[A-Za-z])|[A-Za-z](?=\d)/g);
   const cases = count(text, /[a-z](?=[A-Z])|[A-Z]{2}(?=[a-z])/g);
   return (digits >= 2 && (digits + cases) * 7 >= length && digits + cases >= 4) || cases * 4 >= length;
+}
+
+/** An id or a digest in small letters is none, even behind a word with a capital. */
+export function isMixedRandom(text: string, shortest: number): boolean {
+  return (
+    isRandom(text, shortest) && hasBothCases(text) && count(text, /[A-Z]/g) * 8 >= Math.min(text.length, 300)
+  );
 }
 
 export function hasBothCases(text: string): boolean {
