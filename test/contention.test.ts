@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { openCaddyUi } from "./support/caddyui.ts";
 import { openDemoStack } from "./support/demo-stack.ts";
 import { appRef, openHub } from "./support/hub.ts";
-import { cliJson } from "./support/program.ts";
+import { openStackIn } from "./support/stack.ts";
 
 const REFUSAL = { kind: "reply", status: 403, body: { message: "Forbidden" } };
 
@@ -53,7 +53,10 @@ describe("a write that carries the whole record takes back no other", () => {
   });
 });
 
-describe("a repeat that arrives while the first call is still reading hides nothing", () => {
+describe.each([
+  { where: "the same process", second: (stack) => stack },
+  { where: "another", second: ({ env }) => openStackIn(env) },
+])("a repeat that reaches $where while the first call is still reading hides nothing", ({ second }) => {
   /** The first call's read of `path` is slow, and a second read of it is refused. */
   function spoil(sim, path) {
     const slow = sim.inject({ kind: "delay", ms: 400, method: "GET", path });
@@ -62,36 +65,24 @@ describe("a repeat that arrives while the first call is still reading hides noth
   const SET = { targets: ["api"], set: { LOG_LEVEL: "debug" }, request_id: "once" };
 
   test("with a request_id", async () => {
-    const { sim, call } = await openDemoStack();
+    const stack = await openDemoStack();
+    const { sim, call } = stack;
     const { slow, refuseNext } = spoil(sim, "/envs");
     const first = call("set_env", SET);
     await slow;
     refuseNext();
-    expect((await call("set_env", SET)).change).toBe((await first).change);
-  });
-
-  test("with a request_id, in another process, once the first is in the journal", async () => {
-    const { sim, call, env } = await openDemoStack();
-    const { hit } = sim.inject({ kind: "hang", method: "GET", path: "/envs" });
-    const cancel = new AbortController();
-    const repeat = call("set_env", SET, { signal: cancel.signal });
-    await hit;
-    const { change } = await cliJson(
-      ["set_env", "api", "--set", "LOG_LEVEL=debug", "--request_id", "once"],
-      env,
-    );
-    cancel.abort();
-    expect(await repeat).toMatchObject({ outcome: "ok", change });
+    expect((await second(stack).call("set_env", SET)).change).toBe((await first).change);
   });
 
   test("of an apply", async () => {
-    const { sim, write, apply } = await openDemoStack();
+    const stack = await openDemoStack();
+    const { sim, write, apply } = stack;
     const plan = await write("coolify.delete_application", { uuid: "blog" });
     const { slow, refuseNext } = spoil(sim, sim.application("blog").uuid);
     const first = apply(plan);
     await slow;
     refuseNext();
-    const [one, repeat] = await Promise.all([first, apply(plan)]);
+    const [one, repeat] = await Promise.all([first, second(stack).apply(plan)]);
     expect(repeat).toMatchObject({ reason: "conflict", message: expect.stringContaining("already run") });
     expect(one.change).toBe(plan.change);
   });

@@ -1,6 +1,5 @@
 import { hasReason, Problem } from "../core/problem.ts";
 import type { Result } from "../core/result.ts";
-import { inTurn } from "../core/turns.ts";
 import type { Change } from "../store/change.ts";
 import { type Draft, draftChange } from "./draft.ts";
 import { asLeft, attend, loadChange } from "./follow.ts";
@@ -9,6 +8,7 @@ import { summarise, whyStale } from "./outcome.ts";
 import type { Work } from "./prepare.ts";
 import { presentPlan } from "./present-plan.ts";
 import { LONGEST_QUESTION, questionFor } from "./question.ts";
+import { apartFromRepeats } from "./repeats.ts";
 import { intendResume } from "./resume.ts";
 import type { Scope } from "./scope.ts";
 import { startRun } from "./start.ts";
@@ -48,8 +48,7 @@ export async function applyPlan(scope: Scope, id: string, confirm: string, wait?
   }
 
   const approvedBy = scope.caller.person || needsPerson ? "person" : "caller";
-  // A repeat that failed beside the first call would report that nothing was done.
-  const works = await inTurn(`plan ${id}`, () => claim(scope, plan, planned, approvedBy));
+  const works = await apartFromRepeats(scope, `plan ${id}`, () => claim(scope, plan, planned, approvedBy));
   return attend(scope, await startRun(scope, plan, works), wait);
 }
 

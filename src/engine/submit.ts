@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../core/problem.ts";
 import type { Fields, NextCall, Result } from "../core/result.ts";
-import { inTurn } from "../core/turns.ts";
 import type { Change } from "../store/change.ts";
 import { type Draft, draftChange, type Intent } from "./draft.ts";
 import { expandSteps } from "./expand.ts";
@@ -10,6 +9,7 @@ import { interruptsOthers } from "./interruptions.ts";
 import { takeLease } from "./lease.ts";
 import { requireUnopposed } from "./opposed.ts";
 import { describeIntent, presentPlan } from "./present-plan.ts";
+import { apartFromRepeats } from "./repeats.ts";
 import type { Scope } from "./scope.ts";
 import { whyOverLimit } from "./spend.ts";
 import { startRun } from "./start.ts";
@@ -52,14 +52,13 @@ export async function submit(
     try {
       return await enter(scope, tool, options, intend);
     } catch (error) {
-      // The first call may have been under way in another process.
+      // A process that stalls loses its turn, and the repeat goes ahead.
       const overtaking = await repeated();
       if (overtaking) return overtaking;
       throw error;
     }
   };
-  // A repeat that failed beside the first call would report that nothing was done.
-  return (await inTurn(`request ${scope.caller.id} ${requestId}`, enterOnce))();
+  return (await apartFromRepeats(scope, `request ${scope.caller.id} ${requestId}`, enterOnce))();
 }
 
 async function enter(

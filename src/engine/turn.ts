@@ -60,9 +60,10 @@ export class Turn {
     );
   }
 
-  end(): Promise<void> {
+  /** With `forget` the store keeps nothing of it, so the next in line does not learn when it ended. */
+  end({ forget = false } = {}): Promise<void> {
     clearInterval(this.heartbeat);
-    return this.turns.end(this.record, this.lease.runner);
+    return this.turns[forget ? "forget" : "end"](this.record, this.lease.runner);
   }
 
   private async renew(): Promise<boolean> {

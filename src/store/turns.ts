@@ -61,6 +61,12 @@ export class Turns {
     await end().catch(() => this.backlog.add(runner, end));
   }
 
+  /** Ends a turn as `end` does, for a record that is used once and whose row would only pile up. */
+  async forget(record: string, runner: string): Promise<void> {
+    const row = this.db.deleteFrom("turns").where("record", "=", keyOf(record)).where("runner", "=", runner);
+    await row.execute().catch(() => this.backlog.add(runner, () => row.execute()));
+  }
+
   close(): Promise<void> {
     return this.backlog.close();
   }
