@@ -53,8 +53,7 @@ export async function openCaddy(program, setup, stackOptions) {
     expect(plan.outcome, plan.message).toBe("planned");
     return stack.apply(plan);
   };
-  const undo = ({ change }) => stack.call("undo", { change });
   const expose = (domain, to, more) => stack.call("expose", { domain, to, ...more });
   const page = async (host, path) => (await caddy.fetch(host, path)).text;
-  return { caddy, ...stack, run, undo, expose, page };
+  return { caddy, ...stack, run, expose, page };
 }

@@ -33,7 +33,6 @@ export async function openCaddyUi({ scope, role, settings, env = NO_PROBES, ...o
     read: (name, args, more) => stack.read(`caddyui.${name}`, args, more),
     /** Writes, and applies the plan if there is one. */
     run: async (name, args) => settle(await write(name, args)),
-    undo: ({ change }) => stack.call("undo", { change }),
     control: (action, ...targets) => stack.call("control", { action, targets }),
     writes: () => sim.requests.filter(({ mutating }) => mutating),
   };

@@ -43,13 +43,23 @@ export function openStackIn(env, entries = providers) {
 
   const call = async (tool, args = {}, request = {}) =>
     JSON.parse(JSON.stringify(await callTool(engine, tool, args, { caller: LOCAL_AGENT, ...request })));
+  const applied = new Set();
+  const apply = (plan, more) => {
+    applied.add(plan.change);
+    return call("apply", { change: plan.change, confirm: plan.confirm, ...more });
+  };
   return {
     env,
     engine,
     call,
     read: (operation, args, more) => call("read_operation", { operation, args, ...more }),
     write: (operation, args, more) => call("write_operation", { operation, args, ...more }),
-    apply: (plan, more) => call("apply", { change: plan.change, confirm: plan.confirm, ...more }),
+    apply,
+    /** The undo of what took a plan may take one too, which is then applied. */
+    async undo({ change }) {
+      const result = await call("undo", { change });
+      return result.outcome === "planned" && applied.has(change) ? apply(result) : result;
+    },
   };
 }
 
