@@ -175,7 +175,7 @@ const changeEntry = (change) => (home) => {
 
 test.each([
   ["Other users can read", ({ path }) => chmodSync(path(".config/stackhand/secrets/coolify.token"), 0o644)],
-  ["Any user can change", ({ path }) => chmodSync(path(CONFIG), 0o666)],
+  ["lets any user change it", ({ path }) => chmodSync(path(CONFIG), 0o666)],
   ["config.json:2", ({ write }) => write(CONFIG, '{\n"capabilty": "read"}')],
   ["No connection is configured", ({ write }) => write(CONFIG, "{}")],
   ["not valid TOML", ({ write }) => write(".codex/config.toml", "[")],

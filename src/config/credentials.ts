@@ -152,7 +152,8 @@ async function readSmallFile(path: string, kind: string, maxBytes: number): Prom
   };
   const info = await stat(path).catch(unreadable);
   if (!info.isFile()) throw missing(`${subject} is a folder, pipe or device. Name an ordinary file.`);
-  if (info.size > maxBytes) throw missing(`${subject} is too large to be one. Check the path.`);
+  if (info.size > maxBytes)
+    throw missing(`${subject} is too large to be one: the limit is ${maxBytes / 1024} KiB. Check the path.`);
   return decode(await readFile(path).catch(unreadable));
 }
 

@@ -3,10 +3,10 @@ import {
   getNodeValue,
   type JSONPath,
   type Node,
-  type ParseError,
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser";
+import { faultIn, JSONC, lineAt } from "./jsonc-fault.ts";
 import { quoteName } from "./literals.ts";
 import { ConfigError } from "./types.ts";
 
@@ -40,13 +40,14 @@ export class ConfigDocument {
     if (this.text.includes("\0")) {
       throw new ConfigError(`${path}:1: the file is UTF-16, or not text. Save it as UTF-8.`);
     }
-    const errors: ParseError[] = [];
-    this.root = parseTree(this.text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-    const [first] = errors;
-    if (first) {
-      const fix = SYNTAX_FIXES[printParseErrorCode(first.error)] ?? "Correct the value.";
-      throw new ConfigError(`${this.placeAt(first.offset)}: this is not valid JSON. ${fix}`);
+    const fault = faultIn(this.text);
+    if (fault && "limit" in fault)
+      throw new ConfigError(`${this.placeAt(fault.offset)}: the file ${fault.limit}. Remove that part.`);
+    if (fault) {
+      const fix = SYNTAX_FIXES[printParseErrorCode(fault.error)] ?? "Correct the value.";
+      throw new ConfigError(`${this.placeAt(fault.offset)}: this is not valid JSON. ${fix}`);
     }
+    this.root = parseTree(this.text, [], JSONC);
     if (this.root) this.check(this.root);
     this.value = this.root ? getNodeValue(this.root) : {};
   }
@@ -63,7 +64,7 @@ export class ConfigDocument {
   }
 
   private placeAt(offset: number): string {
-    return `${this.path}:${this.text.slice(0, offset).split(/\r\n|\r|\n/).length}`;
+    return `${this.path}:${lineAt(this.text, offset)}`;
   }
 
   /** Refuses what the parser would let through with a changed meaning. */

@@ -1,7 +1,8 @@
-import { readFileSync } from "node:fs";
+import { MIB, readAtMost } from "../core/limited-file.ts";
 import { codeOf } from "../core/problem.ts";
 import { isFields } from "../core/result.ts";
 import { ConfigDocument } from "./document.ts";
+import { isOpenToChange } from "./open-to-change.ts";
 import { configPath } from "./paths.ts";
 import { FILE_VERSION, fileSchema } from "./schema.ts";
 import { readSection } from "./section.ts";
@@ -27,8 +28,9 @@ export function readConfigFile(env: Environment, unsaved?: Uint8Array) {
 
 /** The bytes of a config file, or nothing if it does not exist. `variable` is what chooses the file. */
 export function readBytes(path: string, variable: string): Uint8Array | undefined {
+  let bytes: Uint8Array | undefined;
   try {
-    return readFileSync(path);
+    bytes = readAtMost(path, MIB);
   } catch (error) {
     const code = codeOf(error);
     if (code === "ENOENT" || code === "ENOTDIR") return undefined;
@@ -37,6 +39,14 @@ export function readBytes(path: string, variable: string): Uint8Array | undefine
     }
     throw new ConfigError(`${path} cannot be read (${code}). Check its owner and permissions.`);
   }
+  if (!bytes)
+    throw new ConfigError(`${path} is larger than 1 MiB, the limit for a config file. Check ${variable}.`);
+  if (isOpenToChange(path)) {
+    throw new ConfigError(
+      `Any user can change ${path}, which can run commands and redirect tokens. Check what it holds, and run: chmod o-w ${JSON.stringify(path)}`,
+    );
+  }
+  return bytes;
 }
 
 export function missingFile(path: string, variable: string): ConfigError {

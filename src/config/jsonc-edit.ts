@@ -1,4 +1,5 @@
 import { createScanner, findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
+import { JSONC } from "./jsonc-fault.ts";
 
 // Not jsonc-parser's `modify`, which reformats its surroundings and takes neighbouring comments with it.
 
@@ -31,8 +32,10 @@ export function removeMember(text: string, path: string[]): string {
   const comma = commaAfter(text, member) ?? (previous && commaAfter(text, previous));
   const start = text.slice(0, member.offset).trimEnd().length;
   // Without its line break, a comment before the member would swallow what follows it on the same line.
-  const keepsBreak = /\/\/[^\r\n]*$/.test(text.slice(previous ? endOf(previous) : object.offset, start));
-  const isLastOnLine = /^[ \t]*,?[ \t]*[\r\n]/.test(text.slice(endOf(member)));
+  const keepsBreak = text
+    .slice(Math.max(previous ? endOf(previous) : object.offset, lineStart(text, start - 1)), start)
+    .includes("//");
+  const isLastOnLine = /^[ \t]*(?:,[ \t]*)?[\r\n]/.test(text.slice(endOf(member)));
   const from = keepsBreak && !isLastOnLine ? member.offset : start;
   const cuts = [[from, endOf(member) - from], ...(comma === undefined ? [] : [[comma, 1]])];
   return cuts
@@ -46,7 +49,7 @@ interface Style {
 }
 
 function treeOf(text: string): Node | undefined {
-  return parseTree(text, [], { allowTrailingComma: true, allowEmptyContent: true });
+  return parseTree(text, [], JSONC);
 }
 
 function styleOf(text: string): Style {
@@ -86,8 +89,11 @@ function nested(path: string[], value: unknown): unknown {
 }
 
 function indentAt(text: string, offset: number): string {
-  const lineStart = Math.max(text.lastIndexOf("\n", offset), text.lastIndexOf("\r", offset)) + 1;
-  return /^[ \t]*/.exec(text.slice(lineStart, offset))?.[0] ?? "";
+  return /^[ \t]*/.exec(text.slice(lineStart(text, offset), offset))?.[0] ?? "";
+}
+
+function lineStart(text: string, offset: number): number {
+  return Math.max(text.lastIndexOf("\n", offset), text.lastIndexOf("\r", offset)) + 1;
 }
 
 function endOf({ offset, length }: Node): number {

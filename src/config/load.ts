@@ -11,6 +11,7 @@ import { readMovedFile } from "./hetzner-mcp/file.ts";
 import { movedDefault, movedLogLevel } from "./hetzner-mcp/preferences.ts";
 import { quoteName } from "./literals.ts";
 import { dataFolder } from "./paths.ts";
+import { connectionsIn } from "./section.ts";
 import { readServerVariables, servingLogLevel } from "./server-variables.ts";
 import type { Config, Environment, ProviderSettings } from "./types.ts";
 import { withoutUnset } from "./variables.ts";
@@ -31,7 +32,7 @@ export function loadConfig(
   const { timing, ...server } = readServerVariables(env);
   const surroundings = { env, providers, timing };
   const { document, settings } = readConfigFile(env, bytes);
-  const entries = Object.entries(settings.connections ?? {});
+  const entries = connectionsIn(document, settings.connections);
   const capability = server.capability ? lowest(server.capability, settings.capability) : settings.capability;
 
   const taken = entries.flatMap(([, value]) =>

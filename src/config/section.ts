@@ -59,3 +59,15 @@ function describeUnknownKey(key: string, known: string[], { sources }: Format): 
   }
   return `unknown key ${name}.${didYouMean(key, known) || ` The keys here are: ${known.join(", ")}.`}`;
 }
+
+const MOST_CONNECTIONS = 500;
+
+/** The members of a file's `connections`. Each is checked against the others, so their number is limited. */
+export function connectionsIn(document: ConfigDocument, connections: Record<string, unknown> = {}) {
+  const entries = Object.entries(connections);
+  if (entries.length <= MOST_CONNECTIONS) return entries;
+  throw document.error(
+    ["connections"],
+    `a file has at most ${MOST_CONNECTIONS} connections, and this one has ${entries.length}. Remove some.`,
+  );
+}

@@ -1,9 +1,6 @@
-/** Level by level, since a recursive walk is what such a value would break. */
+/** It turns back at `most` levels, so neither a deep value nor one that holds itself can exhaust the stack. */
 export function isDeeperThan(value: unknown, most: number): boolean {
-  let level = [value];
-  for (let depth = 0; level.length > 0; depth++) {
-    if (depth > most) return true;
-    level = level.flatMap((item) => (typeof item === "object" && item !== null ? Object.values(item) : []));
-  }
-  return false;
+  if (most < 0) return true;
+  if (typeof value !== "object" || value === null) return false;
+  return Object.values(value).some((item) => isDeeperThan(item, most - 1));
 }

@@ -1,9 +1,9 @@
-import { readFileSync } from "node:fs";
 import ipaddr from "ipaddr.js";
 import * as z from "zod";
 import { pathVariable } from "../config/paths.ts";
 import { readVariable, wholeNumber } from "../config/server-variables.ts";
 import { ConfigError, type Environment } from "../config/types.ts";
+import { MIB, readAtMost } from "../core/limited-file.ts";
 import { codeOf, Problem } from "../core/problem.ts";
 
 export interface Listening {
@@ -107,13 +107,17 @@ function networkOf(entry: string): GatewaySettings["trustedProxies"][number] {
 export function tlsOf(env: Environment, certVariable: string, keyVariable: string): Listening["tls"] {
   const [cert, key] = [certVariable, keyVariable].map((name) => {
     const path = pathVariable(env, name);
+    if (!path) return path;
+    let bytes: Buffer | undefined;
     try {
-      return path && readFileSync(path, "utf8");
+      bytes = readAtMost(path, MIB);
     } catch (error) {
       throw new ConfigError(
         `${name} names a file that cannot be read (${codeOf(error)}). Give the path of a PEM file.`,
       );
     }
+    if (!bytes) throw new ConfigError(`${name} names a file larger than 1 MiB. Give the path of a PEM file.`);
+    return bytes.toString();
   });
   if (cert === undefined && key === undefined) return undefined;
   if (cert && key) return { cert, key };

@@ -1,4 +1,4 @@
-import { generateKeyPairSync } from "node:crypto";
+import { createCipheriv, generateKeyPairSync } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { maskPatterns } from "./patterns.ts";
 
@@ -141,6 +141,14 @@ test.each([
   "A key starts with -----BEGIN PRIVATE KEY----- and the file does not.\nListening on 3000",
 ])("leaves %s", (line) => {
   expect(maskPatterns(line)).toBe(line);
+});
+
+test("finds nothing in compressed data, such as an image's", () => {
+  const noise = createCipheriv("aes-128-ctr", Buffer.alloc(16), Buffer.alloc(16)).update(Buffer.alloc(2000));
+  const text = ["pw=", "pwd:", "://"]
+    .map((chance) => `${noise}${chance}${noise.subarray(9, 30)}:x@`)
+    .join("");
+  expect(maskPatterns(text)).toBe(text);
 });
 
 describe("a private key in a log", () => {

@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
+import { DEEPEST_NESTING, TOO_DEEP } from "../config/jsonc-fault.ts";
+import { isDeeperThan } from "../core/depth.ts";
 import { Problem } from "../core/problem.ts";
 import { type Fields, isFields } from "../core/result.ts";
 import type { Client } from "./clients.ts";
-import { SyntaxFault } from "./formats/format.ts";
+import { beyondLimit, SyntaxFault } from "./formats/format.ts";
 
 type Syntax = Pick<Client, "format" | "key">;
 
@@ -25,6 +27,8 @@ export function contentOf({ format, key }: Syntax, text: string): Content {
       `It is not valid ${format.name} at line ${error.line}. Correct that.`,
     );
   }
+  // Dotted keys and aliases nest a value more deeply than its text.
+  if (isDeeperThan(root, DEEPEST_NESTING)) throw beyondLimit(TOO_DEEP);
   if (!isFields(root)) {
     throw new Problem(
       "invalid_arguments",

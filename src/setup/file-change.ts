@@ -21,7 +21,7 @@ export interface FileChange {
 
 export function planInstall(client: Client, path: string, pointer: Pointer, receipts: Receipts): FileChange {
   const { name } = pointer;
-  const before = readClientFile(path);
+  const before = readClientFile(path, client.format);
   const present = contentOf(client, before ?? "").servers[name];
   const earlier = isFields(present) ? present : undefined;
   if (present !== undefined && !(earlier && argvOf(earlier).length > 0)) {
@@ -39,7 +39,7 @@ export function planInstall(client: Client, path: string, pointer: Pointer, rece
     entry,
     async write() {
       if (receipt) await receipts.keep(path, receipt);
-      await writeClientFile(path, before, after);
+      await writeClientFile(path, client.format, before, after);
     },
   };
 }
@@ -51,7 +51,7 @@ export function planUninstall(
   only: string | undefined,
   receipts: Receipts,
 ): FileChange {
-  const before = readClientFile(path);
+  const before = readClientFile(path, client.format);
   const own = ownEntries(contentOf(client, before ?? "").servers);
   const leaving = own.filter(([name]) => only === undefined || name === only);
   const leftover = leaving.reduce((text, [name]) => withoutEntry(client, text, name), before ?? "");
@@ -61,7 +61,7 @@ export function planUninstall(
     diff: leaving.flatMap(([name, entry]) => entryDiff(client, name, [entry, undefined])),
     fate: after === undefined ? "deleted" : undefined,
     async write() {
-      await writeClientFile(path, before, after);
+      await writeClientFile(path, client.format, before, after);
       if (leaving.length === own.length) await receipts.settle(path);
     },
   };

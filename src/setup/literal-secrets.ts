@@ -5,7 +5,8 @@ import { isSecretName, looksRandom } from "../redact/variables.ts";
 const SHORTEST_SECRET = 8;
 
 /** What clients and shells fill in, and the blanks of an example. */
-const REFERENCE = /\$\{[^}]*\}|\{(?:env|file):[^}]*\}|\$[A-Z_][A-Z0-9_]*\b|%[A-Z_][A-Z0-9_]*%|<[\w -]+>/g;
+const REFERENCE =
+  /\$\{[^}]{0,300}\}|\{(?:env|file):[^}]{0,300}\}|\$[A-Z_][A-Z0-9_]*\b|%[A-Z_][A-Z0-9_]*%|<[\w -]+>/g;
 /** A path, a file's name or an address, such as a password manager's, says where a secret is. */
 const LOCATION =
   /^(?:\/[\w.-]+\/|(?:~|\.{1,2})\/|[A-Za-z]:[\\/]|[a-z][a-z0-9+]*:\/\/)|\.(?:json|pem|key|p12|txt)$/;

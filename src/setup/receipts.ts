@@ -77,8 +77,13 @@ export class Receipts {
 
 function splicesBetween(from: string, to: string): NonNullable<Receipt["splices"]> {
   const splices: NonNullable<Receipt["splices"]> = [];
-  let offset = 0;
-  for (const { added, removed, value } of diffChars(from, to)) {
+  // Only the part that differs is compared, since the comparison holds each character by itself.
+  const shorter = Math.min(from.length, to.length);
+  let [offset, tail] = [0, 0];
+  while (offset < shorter && from[offset] === to[offset]) offset++;
+  while (offset + tail < shorter && from.at(-1 - tail) === to.at(-1 - tail)) tail++;
+  const middle = (text: string) => text.slice(offset, text.length - tail);
+  for (const { added, removed, value } of diffChars(middle(from), middle(to))) {
     if (added) splices.unshift([offset, offset, value]);
     if (removed) splices.unshift([offset, offset + value.length, ""]);
     if (!added) offset += value.length;

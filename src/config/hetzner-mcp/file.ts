@@ -4,7 +4,7 @@ import { missingFile, readBytes } from "../file.ts";
 import { isPath, quoteName } from "../literals.ts";
 import { absolute, configFolder, homeFolder, pathVariable, resolvePath } from "../paths.ts";
 import { CONNECTION_NAME, CONNECTION_NAME_RULE } from "../schema.ts";
-import { readSection } from "../section.ts";
+import { connectionsIn, readSection } from "../section.ts";
 import type { Environment } from "../types.ts";
 import { type EntrySettings, entrySchema, FORMAT, movedFileSchema } from "./schema.ts";
 
@@ -78,7 +78,7 @@ function readLayer(document: ConfigDocument): MovedFile & { extends?: string } {
     throw document.error([], 'this file of hetzner-mcp has no "connections". Add them, or remove the file.');
   }
   const entries = new Map<string, Entry>();
-  for (const [name, value] of Object.entries(top.connections ?? {})) {
+  for (const [name, value] of connectionsIn(document, top.connections)) {
     const at = ["connections", name];
     if (!CONNECTION_NAME.test(name)) {
       throw document.error(at, `${quoteName(name)} cannot be a connection name. ${CONNECTION_NAME_RULE}`);

@@ -8,11 +8,11 @@ const withUser = where(
   /@/,
   // Up to the last `@` before the host. A port and a path, as in `host:8443/@user`, are no password.
   secretsOf(
-    /:\/\/(?:[^\s/:"'[]{0,200}):(?!\d{1,5}[/?#,])(?<secret>[^\s/"]{1,500}(?=@)|[^\s"@]{1,200}(?=@[\w[]))/g,
+    /:\/\/[^\s/:"'[\uFFFD]{0,200}:(?!\d{1,5}[/?#,])(?<secret>[^\s/"]{1,500}(?=@)|[^\s"@]{1,200}(?=@[\w[]))/g,
     (text) => isPassword(text) && !text.includes("://"),
   ),
   // A token in the user's place.
-  secretsOf(/:\/\/(?<secret>[^\s/:@"']{16,500})(?=@|:(?:x-oauth-basic|x|api_token)?@)/g, isValue),
+  secretsOf(/:\/\/(?<secret>[^\s/:@"'\uFFFD]{16,500})(?=@|:(?:x-oauth-basic|x|api_token)?@)/g, isValue),
   // Go's MySQL driver, Oracle's clients, and addresses without a scheme.
   secretsOf(/(?<![\w.:/-])[\w.-]{1,64}:(?!\/\/)(?<secret>[^\s"']{1,200})(?=@(?:tcp6?|unix)\()/g, isPassword),
   secretsOf(

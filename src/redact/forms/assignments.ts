@@ -21,12 +21,18 @@ function after(separator: string, syntaxOf: (match: RegExpExecArray) => Syntax |
     if (!syntax) return [];
     const nameStart = text.lastIndexOf(name, match.index);
     const before = text.slice(Math.max(0, nameStart - 40), nameStart);
+    if (name.length <= 3 && isBinary(text.slice(match.index, match.index + 40) + before)) return [];
     const value = valueAt(text, endOf(match), extentOf(name, before, match[0]));
     if (value && !value.quoted && value.text.length > LONGEST_PLAIN_WORD) return [value];
     if (!value || !isValue(value.text)) return [];
     const place = { name, before, next: text.slice(value.end, value.end + 2), syntax };
     return (meaning === "secret" ? isSecret(value, place) : isRandomSecret(value, place)) ? [value] : [];
   });
+}
+
+/** A large image holds `pw=` by chance. */
+function isBinary(text: string): boolean {
+  return text.split("\uFFFD").length > 8;
 }
 
 function extentOf(name: string, before: string, matched: string): RegExp[] {

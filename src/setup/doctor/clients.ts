@@ -49,7 +49,7 @@ function checkFile(file: Located, survey: ClientSurvey): { entries: number; chec
   const redactor = survey.engine?.redactor;
   let text = "";
   try {
-    text = readClientFile(path) ?? "";
+    text = readClientFile(path, client.format) ?? "";
     const content = contentOf(client, text);
     const entries = ownEntries(content.servers);
     const checks = [

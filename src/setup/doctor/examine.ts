@@ -1,10 +1,14 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { parse } from "jsonc-parser";
 import type { ProviderEntry } from "../../catalog/provider.ts";
+import { DEEPEST_NESTING } from "../../config/jsonc-fault.ts";
 import { loadConfig } from "../../config/load.ts";
+import { isOpenToChange } from "../../config/open-to-change.ts";
 import { configPath } from "../../config/paths.ts";
 import { ConfigError, type Environment } from "../../config/types.ts";
 import { withoutUnset } from "../../config/variables.ts";
+import { isDeeperThan } from "../../core/depth.ts";
+import { MIB, readAtMost } from "../../core/limited-file.ts";
 import { Engine } from "../../engine/engine.ts";
 import { Redactor } from "../../redact/redactor.ts";
 import { type Check, isOpenToOthers, ok, warning } from "./check.ts";
@@ -47,19 +51,19 @@ function checkConfig(env: Environment, providers: ProviderEntry[]): { engine?: E
 /** Of a file that does not load, too: a token written in it is one reason why. */
 function checkConfigFile(env: Environment): Check[] {
   let path: string;
-  let text: string;
+  let settings: unknown;
   try {
     path = configPath(withoutUnset(env));
-    text = readFileSync(path, "utf8");
+    settings = parse(readAtMost(path, MIB)?.toString() ?? "");
   } catch {
     // Loading has said why, if that is a fault.
     return [];
   }
-  const message = `Any user can change ${path}, which can run commands and redirect tokens.`;
+  const message = `The mode of ${path} lets any user change it. It can run commands and redirect tokens.`;
   return [
-    ...(isOpenToOthers(path, 0o002)
+    ...(isOpenToOthers(path, 0o002) && !isOpenToChange(path)
       ? [warning("config", message, `Run: chmod o-w ${JSON.stringify(path)}`)]
       : []),
-    ...tokensInConfig(path, parse(text)),
+    ...(isDeeperThan(settings, DEEPEST_NESTING) ? [] : tokensInConfig(path, settings)),
   ];
 }

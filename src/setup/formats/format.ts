@@ -1,6 +1,10 @@
+import { Problem } from "../../core/problem.ts";
+
 /** Edits one kind of file in place, so that comments and layout stay. Texts come without a byte-order mark. */
 export interface Format {
   name: string;
+  /** The size of the largest file that is read. */
+  mostMib: number;
   /** Throws a `SyntaxFault`, or a `Problem` where there is more to say than the line. */
   parse(text: string): unknown;
   /** Makes the maps on the way. */
@@ -17,8 +21,9 @@ export class SyntaxFault extends Error {
   }
 }
 
-export function lineAt(text: string, offset: number): number {
-  return text.slice(0, offset).split(/\r\n|\r|\n/).length;
+/** `fault` completes a sentence about the file. */
+export function beyondLimit(fault: string): Problem {
+  return new Problem("too_large", `It ${fault}. Edit it by hand; install --print shows the entry.`);
 }
 
 export function splice(text: string, from: number, to: number, insert = ""): string {

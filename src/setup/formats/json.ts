@@ -1,15 +1,17 @@
-import { type ParseError, parse } from "jsonc-parser";
+import { parse } from "jsonc-parser";
 import { removeMember, setMember } from "../../config/jsonc-edit.ts";
-import { type Format, lineAt, SyntaxFault } from "./format.ts";
+import { faultIn, JSONC, lineAt } from "../../config/jsonc-fault.ts";
+import { beyondLimit, type Format, SyntaxFault } from "./format.ts";
 
 /** With or without comments and trailing commas. An edit adds neither to a file that has none. */
 export const json: Format = {
   name: "JSON",
+  // Claude Code keeps its history in the same file as its servers.
+  mostMib: 32,
   parse(text) {
-    const errors: ParseError[] = [];
-    const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-    if (errors[0]) throw new SyntaxFault(lineAt(text, errors[0].offset));
-    return value;
+    const fault = faultIn(text);
+    if (!fault) return parse(text, [], JSONC);
+    throw "limit" in fault ? beyondLimit(fault.limit) : new SyntaxFault(lineAt(text, fault.offset));
   },
   set: setMember,
   remove: removeMember,

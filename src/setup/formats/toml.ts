@@ -1,6 +1,7 @@
 import { parse, stringify, TomlError } from "smol-toml";
+import { DEEPEST_NESTING, TOO_DEEP } from "../../config/jsonc-fault.ts";
 import { isFields } from "../../core/result.ts";
-import { byWholeLines, type Format, SyntaxFault } from "./format.ts";
+import { beyondLimit, byWholeLines, type Format, SyntaxFault } from "./format.ts";
 
 /** One or more whole lines: a table's header, a key with its value, or a comment or blank line. */
 interface Statement {
@@ -12,6 +13,7 @@ interface Statement {
 
 export const toml: Format = {
   name: "TOML",
+  mostMib: 1,
   parse: parseToml,
   print: printTable,
 
@@ -45,39 +47,35 @@ export const toml: Format = {
 
 function parseToml(text: string): unknown {
   try {
-    return parse(text, { integersAsBigInt: "asNeeded" });
+    return parse(text, { integersAsBigInt: "asNeeded", maxDepth: DEEPEST_NESTING });
   } catch (error) {
-    throw error instanceof TomlError ? new SyntaxFault(error.line) : error;
+    if (!(error instanceof TomlError)) throw error;
+    throw error.message.includes("excessively nested") ? beyondLimit(TOO_DEEP) : new SyntaxFault(error.line);
   }
 }
 
-/** The parser gives no positions. But a statement ends with the first line at which it parses by itself. */
+/** Strings and comments, in which a bracket or a line break means nothing; then brackets and line breaks. */
+const TOKEN = /"""(?:\\[\s\S]|[^\\])*?"{3,5}|'{3}[\s\S]*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*|[[\]{}\n]/g;
+
+/** The parser gives no positions. In a valid text, a statement ends at a line break outside strings and brackets. */
 function statementsOf(whole: string): Statement[] {
   const statements: Statement[] = [];
   let table: string[] = [];
-  let text = "";
-  for (const line of whole.split(/(?<=\n)/)) {
-    text += line;
-    const keys = keysIn(text);
-    if (!keys) continue;
+  let [start, depth] = [0, 0];
+  for (const { 0: token, index } of whole.matchAll(TOKEN)) {
+    if (token === "[" || token === "{") depth++;
+    if (token === "]" || token === "}") depth--;
+    if (token !== "\n" || depth > 0) continue;
+    const text = whole.slice(start, index + 1);
+    start = index + 1;
+    const keys = soleKeys(parseToml(text));
     if (keys.length === 0) statements.push({ text, kind: "other", path: [] });
     else if (text.trimStart().startsWith("[")) {
       table = keys;
       statements.push({ text, kind: "header", path: keys });
     } else statements.push({ text, kind: "pair", path: [...table, ...keys] });
-    text = "";
   }
   return statements;
-}
-
-/** Nothing for a statement that goes on in the next line. */
-function keysIn(text: string): string[] | undefined {
-  try {
-    return soleKeys(parseToml(text));
-  } catch (error) {
-    if (error instanceof SyntaxFault) return undefined;
-    throw error;
-  }
 }
 
 function soleKeys(value: unknown): string[] {

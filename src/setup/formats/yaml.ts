@@ -9,13 +9,16 @@ import {
   stringify,
   type YAMLMap,
 } from "yaml";
+import { lineAt } from "../../config/jsonc-fault.ts";
 import { Problem } from "../../core/problem.ts";
-import { byWholeLines, type Format, lineAt, SyntaxFault, splice } from "./format.ts";
+import { byWholeLines, type Format, SyntaxFault, splice } from "./format.ts";
+import { firstDuplicateKey, requireWithinLimits } from "./yaml-limits.ts";
 
 // Only the parser's positions are used: writing its document back would change quotes, folding and line ends.
 
 export const yaml: Format = {
   name: "YAML",
+  mostMib: 1,
   parse: parseYaml,
   set: (text, path, value) => byWholeLines(text, (whole, eol) => set(whole, path, value, eol)),
   remove: (text, path) => byWholeLines(text, (whole) => remove(whole, path)),
@@ -34,6 +37,7 @@ function parseYaml(text: string): unknown {
     const cause = `Its line ${lineAt(text, bareReturn)} ends in a carriage return alone.`;
     throw new Problem("invalid_arguments", `${cause} Save it with LF or CRLF line ends.`);
   }
+  requireWithinLimits(text);
   const document = documentOf(text);
   const [fault] = document.errors;
   if (fault?.code === "MULTIPLE_DOCS") {
@@ -41,6 +45,8 @@ function parseYaml(text: string): unknown {
     throw new Problem("invalid_arguments", `${cause} Keep the settings in one.`);
   }
   if (fault) throw new SyntaxFault(lineAt(text, fault.pos[0]));
+  const duplicate = firstDuplicateKey(document);
+  if (duplicate) throw new SyntaxFault(lineAt(text, startOf(duplicate)));
   try {
     return document.toJS();
   } catch {
@@ -50,7 +56,7 @@ function parseYaml(text: string): unknown {
 }
 
 function documentOf(text: string) {
-  return parseDocument(text, { logLevel: "error" });
+  return parseDocument(text, { logLevel: "error", prettyErrors: false, uniqueKeys: false });
 }
 
 interface Member {
@@ -102,7 +108,7 @@ function set(text: string, path: string[], value: unknown, eol: string): string 
   const filled = splice(text, below, below, block(columnOf(text, parent.pair) + 2));
   const isWritten = endOf(map) > startOf(map);
   return isWritten
-    ? splice(filled, text.slice(0, startOf(map)).replace(/ +$/, "").length, endOf(map))
+    ? splice(filled, text.slice(0, startOf(map)).replace(/(?<! ) +$/, "").length, endOf(map))
     : filled;
 }
 

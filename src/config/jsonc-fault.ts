@@ -1,0 +1,56 @@
+import { type ParseErrorCode, visit } from "jsonc-parser";
+
+export const JSONC = { allowTrailingComma: true, allowEmptyContent: true };
+
+/** For every config and client file, in any format. */
+export const DEEPEST_NESTING = 64;
+export const TOO_DEEP = `is nested more than ${DEEPEST_NESTING} levels deep`;
+/** Each takes some hundred bytes of memory while a file is edited. */
+const MOST_VALUES = 500_000;
+
+type Fault = { offset: number; error: ParseErrorCode } | { offset: number; limit: string };
+
+/** The first thing that is wrong with a JSONC text. It reads no further, since the parser is recursive. */
+export function faultIn(text: string): Fault | undefined {
+  let found: Fault | undefined;
+  let [depth, values] = [0, 0];
+  const stop = (fault: Fault) => {
+    found = fault;
+    throw new Error("The parser can be stopped only by throwing");
+  };
+  const count = (offset: number) => {
+    if (++values > MOST_VALUES) stop({ offset, limit: "has more than 500,000 values" });
+  };
+  const enter = (offset: number) => {
+    if (++depth > DEEPEST_NESTING) stop({ offset, limit: TOO_DEEP });
+    count(offset);
+  };
+  const leave = () => {
+    depth--;
+  };
+  try {
+    visit(
+      text,
+      {
+        onObjectBegin: enter,
+        onArrayBegin: enter,
+        onObjectEnd: leave,
+        onArrayEnd: leave,
+        onLiteralValue: (_, offset) => count(offset),
+        onError: (error, offset) => stop({ offset, error }),
+      },
+      JSONC,
+    );
+  } catch (error) {
+    if (!found) throw error;
+  }
+  return found;
+}
+
+export function lineAt(text: string, offset: number): number {
+  let line = 1;
+  for (let at = 0; at < offset; at++) {
+    if (text[at] === "\n" || (text[at] === "\r" && text[at + 1] !== "\n")) line++;
+  }
+  return line;
+}

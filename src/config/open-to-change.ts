@@ -1,0 +1,25 @@
+import { accessSync, constants, realpathSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { codeOf } from "../core/problem.ts";
+
+/** Whether every user of this machine can write to a file. Windows has no such modes. */
+export function isOpenToChange(path: string): boolean {
+  const file = statSync(path);
+  if (process.platform === "win32" || !file.isFile() || (file.mode & constants.S_IWOTH) === 0) return false;
+  return isOpenFolder(dirname(realpathSync(path))) && !isMountedReadOnly(path);
+}
+
+function isOpenFolder(folder: string): boolean {
+  if ((statSync(folder).mode & constants.S_IXOTH) === 0) return false;
+  return dirname(folder) === folder || isOpenFolder(dirname(folder));
+}
+
+/** A file that a container gets from Windows has every mode bit set. */
+function isMountedReadOnly(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return false;
+  } catch (error) {
+    return codeOf(error) === "EROFS";
+  }
+}

@@ -1,0 +1,38 @@
+import { CST, type Document, isScalar, Lexer, Parser, type Scalar, visit } from "yaml";
+import { DEEPEST_NESTING, TOO_DEEP } from "../../config/jsonc-fault.ts";
+import { beyondLimit } from "./format.ts";
+
+/** The parser looks for each one's anchor from the start of the document. */
+const MOST_ALIASES = 1000;
+/** An edit parses the file several times, and this parser is slow. Comments and white space do not count. */
+const MOST_TOKENS = 50_000;
+const UNCOUNTED = new Set(["comment", "space", "newline", null]);
+/** Beside the collections, the parser's stack holds the document and a scalar. */
+const DEEPEST_STACK = DEEPEST_NESTING + 2;
+
+/** Goes by the tokens, since making a document of them is recursive. */
+export function requireWithinLimits(text: string): void {
+  const parser = new Parser();
+  let [aliases, tokens] = [0, 0];
+  for (const token of new Lexer().lex(text)) {
+    Array.from(parser.next(token));
+    if (parser.stack.length > DEEPEST_STACK) throw beyondLimit(TOO_DEEP);
+    const type = CST.tokenType(token);
+    if (!UNCOUNTED.has(type) && ++tokens > MOST_TOKENS) throw beyondLimit("has more than 50,000 YAML tokens");
+    if (type === "alias" && ++aliases > MOST_ALIASES) throw beyondLimit("has more than 1,000 aliases");
+  }
+}
+
+/** The parser's own check compares each key with every other. */
+export function firstDuplicateKey(document: Document): Scalar | undefined {
+  let duplicate: Scalar | undefined;
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<unknown>();
+      const keys = items.map(({ key }) => key).filter((key) => isScalar(key));
+      duplicate = keys.find(({ value }) => seen.size === seen.add(value).size);
+      return duplicate ? visit.BREAK : undefined;
+    },
+  });
+  return duplicate;
+}
