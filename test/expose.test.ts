@@ -174,7 +174,8 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
 
   test("leaves a record to a person where it may not write one", async () => {
     const { expose, records } = await openEstate({ settings: { prod: { capability: "read" } } });
-    const { data } = await expose("store.example.com", "shop");
+    const { data, outcome, message } = await expose("store.example.com", "shop");
+    expect([outcome, message]).toEqual(["accepted", expect.stringContaining(`do not lead to ${IPS.web}`)]);
     expect(data.warnings.join()).toContain(`See to it that it points at ${IPS.web}`);
     expect(records("store")).toEqual([]);
   });

@@ -213,6 +213,8 @@ export interface Awaited {
   domain: string;
   address: string;
   nameservers?: string[];
+  /** The zone is known to lead elsewhere until a person writes the record, so there is nothing to wait for. */
+  unwritten?: boolean;
 }
 
 /** One step of a sequence. */

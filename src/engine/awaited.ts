@@ -36,6 +36,8 @@ function unseen(source: string, message: string): Seen {
 /** A resolver would remember a miss, so the zone's own name servers are asked. */
 async function lookAtDns({ lookUp }: Context, awaited: Awaited, overdue: boolean): Promise<Seen> {
   const { domain, address, nameservers } = awaited;
+  if (awaited.unwritten)
+    return { status: "unavailable", message: `But the records of ${domain} do not lead to ${address} yet.` };
   const lookup = await lookUp?.(domain, nameservers);
   if (!lookup) return unseen("dns", "Probes are turned off.");
   if (lookup.state === "failed")

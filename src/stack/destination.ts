@@ -18,7 +18,7 @@ export async function recordsTo(scope: Scope, estate: Estate, ref: string, domai
     : { address: given, known: [given ?? []].flat() };
   const { steps, warnings, awaits } = await recordSteps(scope, estate, domain, destination);
   const site: Awaited = { what: "site", domain, address: awaits?.address ?? destination.address ?? domain };
-  return { steps, warnings, site };
+  return { steps, warnings, site: awaits?.unwritten ? awaits : site };
 }
 
 function destinationAt(estate: Estate, node: Node, given?: string): Destination {

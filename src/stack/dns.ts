@@ -58,7 +58,8 @@ export async function recordSteps(
   const link = await scope.link(zone.holder.name);
   const call = point(zone.resource, domain, [address]);
   if (!scope.can(link, "write") || !zone.holder.permits(call.operation)) {
-    return byHand(`The records of ${domain} are on "${link.name}", where this caller may not write them.`);
+    const why = `The records of ${domain} are on "${link.name}", where this caller may not write them.`;
+    return { ...byHand(why), awaits: { ...awaiting(address), unwritten: true } };
   }
 
   const own = estate.withDomain(domain, "record");

@@ -65,6 +65,7 @@ export const provisionServer = defineWorkflow({
         link: cloud,
         operation: "hetzner.create_firewall",
         args: { name, rules: [open("22", ssh_from), open("80", EVERYONE), open("443", EVERYONE)] },
+        dangers: args.ssh_from ? [] : ["Opens SSH to everyone, by key only. ssh_from narrows that."],
         builtOn: "used",
       },
       {
@@ -110,7 +111,6 @@ export const provisionServer = defineWorkflow({
     return {
       title: `provision server ${name} (${server_type}, ${image}, ${location}) on ${cloud.name} for ${platform.name}`,
       steps,
-      warnings: args.ssh_from ? [] : ["SSH is open to everyone, by key only. ssh_from narrows that."],
     };
   },
 });
