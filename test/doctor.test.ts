@@ -193,11 +193,11 @@ test("the store is opened once there is one", async () => {
   const { env, path, write } = await healthy();
   await cli(["control", "restart", "shop", "--wait", "0"], env);
   expect(await doctor(env)).toMatchObject({ code: 0, passed: expect.stringContaining("journal.db opens") });
-  write(".local/share/stackhand/journal.db", "not a database, but long enough to be read as one");
-  for (const end of ["wal", "shm"]) rmSync(path(`.local/share/stackhand/journal.db-${end}`), { force: true });
-  expect((await doctor(env)).findings).toContain("warning store");
   rmSync(path(".local/share/stackhand/secret.key"));
   expect((await doctor(env)).findings).toContain("no secret.key");
+  write(".local/share/stackhand/journal.db", "not a database, but long enough to be read as one");
+  for (const end of ["wal", "shm"]) rmSync(path(`.local/share/stackhand/journal.db-${end}`), { force: true });
+  expect((await doctor(env)).findings).toContain("damaged");
   expect((await doctor({ ...env, STACKHAND_DATA_DIR: path(`${CONFIG}/data`) })).findings).toContain(
     "is not a folder",
   );

@@ -23,6 +23,7 @@ import { addKeyCommands } from "./keys.ts";
 import { profileOption } from "./profile.ts";
 import { addSetupCommands } from "./setup.ts";
 import { EXIT_USAGE, Shell } from "./shell.ts";
+import { addStoreCommands } from "./store.ts";
 import { hasTerminal, printJson } from "./terminal.ts";
 import { addToolCommand } from "./tool-command.ts";
 import { rewordUsageError } from "./usage-error.ts";
@@ -75,6 +76,7 @@ export function buildProgram(shell: Shell): Command {
     });
   addGatewayCommands(program, shell);
   addKeyCommands(program, shell);
+  addStoreCommands(program, shell);
   addApproveCommand(program, shell);
   addBridgeCommands(program, shell);
   addDocsCommands(program, shell);

@@ -63,7 +63,7 @@ export async function prepareAgain(moment: Moment, work: Work | PreparedWork, ov
 /** An undo looked for newer work when it started. This is for work that has come since. */
 async function requireNoDrift(scope: Scope, context: Context, undoes: string, inverse: Work): Promise<void> {
   const journal = await scope.engine.journal();
-  const { operation, args } = inverse.secrets.request;
+  const { operation, args } = inverse.secrets.request.inverse ?? inverse.secrets.request;
   const steps = ((await journal.get(undoes))?.steps ?? []).filter(
     ({ reversible, activates, connection }) => reversible && !activates && connection === inverse.link.name,
   );

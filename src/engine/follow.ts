@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Problem, toProblem } from "../core/problem.ts";
 import type { Result } from "../core/result.ts";
 import type { Change } from "../store/change.ts";
-import { hasLiveRunner, takeLease } from "./lease.ts";
+import { asLeft, hasLiveRunner, takeLease } from "./lease.ts";
 import { presentChange } from "./present.ts";
 import { Run } from "./run.ts";
 import type { Scope } from "./scope.ts";
@@ -77,14 +77,6 @@ export async function presentFollowed(
   if (!problem) return result;
   const unchecked = { source: change.id, reason: problem.reason, message: problem.message };
   return { ...result, unchecked: [...(result.unchecked ?? []), unchecked] };
-}
-
-/** What a runner that died had not sent will never be sent. */
-export function asLeft(change: Change): Change {
-  if (change.phase !== "open" || hasLiveRunner(change)) return change;
-  change.runner = undefined;
-  for (const step of change.steps) if (step.progress === "unsent") step.progress = "skipped";
-  return change;
 }
 
 /** Returns nothing if another process was quicker. */

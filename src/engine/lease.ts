@@ -35,6 +35,14 @@ export function hasLiveRunner({ runner, leaseUntil }: Pick<Change, keyof Lease>)
   }
 }
 
+/** What a runner that died had not sent will never be sent. */
+export function asLeft(change: Change): Change {
+  if (change.phase !== "open" || hasLiveRunner(change)) return change;
+  change.runner = undefined;
+  for (const step of change.steps) if (step.progress === "unsent") step.progress = "skipped";
+  return change;
+}
+
 /** Where a process id means one process. Containers and cloned machines can share a host name, but not their ids. */
 function processSpace(): string {
   try {

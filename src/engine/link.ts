@@ -17,6 +17,7 @@ import { createLookUp, createProber, type LookUp, type Prober } from "../upstrea
 import { RequestBudget } from "../upstream/request-budget.ts";
 import { Discovered } from "./discovered.ts";
 import type { Engine } from "./engine.ts";
+import { StoredLogins } from "./stored-logins.ts";
 import { StoredUsage } from "./stored-usage.ts";
 
 export interface ContextOptions {
@@ -61,7 +62,14 @@ export class Link {
     this.inventory = new Inventory(provider.cacheMs);
     this.requests = new RequestBudget(connection, provider.dialect, new StoredUsage(engine));
     const access = () => this.resolveAccess();
-    this.client = new UpstreamClient(connection, entry.apiPath, provider.dialect, access, this.requests);
+    this.client = new UpstreamClient(
+      connection,
+      entry.apiPath,
+      provider.dialect,
+      access,
+      this.requests,
+      new StoredLogins(engine, connection),
+    );
     const childEnvironment = () => this.resolveChildEnvironment();
     const tools = provider.openTools?.({ connection, client: this.client, redactor, childEnvironment });
     this.toolServer = tools && new WatchedServer(tools);

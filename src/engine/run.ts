@@ -1,12 +1,10 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isBilled } from "../core/price.ts";
 import { Problem, toProblem } from "../core/problem.ts";
 import type { Change, Verdict } from "../store/change.ts";
 import type { Journal } from "../store/journal.ts";
 import { prepareAgain, recordOf } from "./at-turn.ts";
 import { LEASE_MS, runnerOf } from "./lease.ts";
-import { leftATrace } from "./outcome.ts";
 import type { Work } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
 import { checkStep, NO_REPLY_RECORDED, recordVerdict, sendStep } from "./step.ts";
@@ -80,7 +78,6 @@ export class Run {
     await this.trySave();
     if (this.journalProblem?.reason === "store_unavailable")
       this.journal.recordLater(this.change, this.runner);
-    await this.releaseUnspent();
     clearInterval(heartbeat);
     this.scope.engine.runs.delete(this.change.id);
     this.announce("done");
@@ -219,13 +216,6 @@ export class Run {
     } catch (error) {
       this.journalProblem = toProblem(error);
     }
-  }
-
-  /** If this fails the limit stays lower than it need be, which is the safe side. */
-  private async releaseUnspent(): Promise<void> {
-    const billed = this.change.steps.filter(({ price }) => isBilled(price));
-    if (billed.length === 0 || billed.some(leftATrace)) return;
-    await this.journal.spend((spending) => spending.release(this.change.id)).catch(() => {});
   }
 
   private renewLease(): void {

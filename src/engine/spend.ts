@@ -1,65 +1,51 @@
 import Big from "big.js";
 import { decimal, isBilled, type Price, type PriceItem, spendOf, sum } from "../core/price.ts";
 import { type Fields, toTable } from "../core/result.ts";
-import type { Step } from "../store/change.ts";
-import type { Draft } from "./draft.ts";
+import type { Change, Step } from "../store/change.ts";
+import type { Journal } from "../store/journal.ts";
+import { accountOf, type Charge } from "../store/spending.ts";
+import { asLeft, hasLiveRunner } from "./lease.ts";
 import type { Scope } from "./scope.ts";
 
-/** What a change would take from one spend limit. */
-interface Charge {
-  account: string;
-  /** Whose limit it is, for messages. */
-  owner: string;
-  limit: number;
-  amount: Big;
-}
-
-/**
- * Why a change's bill needs a plan, or nothing if the limits cover it.
- * With `reserve`, a covered bill is also taken from those limits.
- */
-export async function whyOverLimit(
-  scope: Scope,
-  draft: Draft,
-  reserve: boolean,
-): Promise<string | undefined> {
-  const prices = draft.works.map(({ step }) => step.price).filter(isBilled);
+/** Why a change's bill needs a plan, or nothing if the limits cover it. */
+export async function whyOverLimit(scope: Scope, change: Change): Promise<string | undefined> {
+  const prices = change.steps.map(({ price }) => price).filter(isBilled);
   if (prices.length === 0) return undefined;
   if (prices.some(({ unknown }) => unknown?.length)) return "It opens a bill whose price is not known.";
 
   const journal = await scope.engine.journal();
-  const { id } = draft.change;
-  for (const { account, owner, limit, amount } of chargesOf(scope, draft)) {
-    const covered = await journal.spend(async (spending) =>
-      reserve
-        ? spending.reserve(account, id, amount, limit)
-        : (await spending.spent(account)).plus(amount).lte(limit),
-    );
-    if (covered) continue;
-    const spent = await journal.spend(async (spending) => {
-      await spending.release(id);
-      return spending.spent(account);
-    });
+  for (const { account, owner, limit, amount } of chargesOf(scope, change)) {
+    await endAbandoned(journal, account);
+    const spent = await journal.spend((spending) => spending.spent(account));
+    if (spent.plus(amount).lte(limit)) continue;
     const used = spent.gt(0) ? `, of which ${decimal(spent)} is used` : "";
     return `It opens a bill of ${decimal(amount)} gross for a month, beyond the spendLimit of ${owner} (${limit}${used}).`;
   }
   return undefined;
 }
 
-function chargesOf({ caller }: Scope, { works }: Draft): Charge[] {
-  const charges = new Map<string, Charge>();
-  for (const { link, step } of works) {
-    if (!isBilled(step.price)) continue;
-    const account = `connection:${link.name}`;
-    const amount = spendOf(step.price).plus(charges.get(account)?.amount ?? Big(0));
-    charges.set(account, { account, owner: `"${link.name}"`, limit: link.connection.spendLimit, amount });
-  }
+/** `owner` says whose limit it is, for messages. */
+export function chargesOf({ caller, connections }: Scope, { steps }: Change): (Charge & { owner: string })[] {
+  const costOf = (some: Step[]) =>
+    some.reduce((total, { price }) => (isBilled(price) ? total.plus(spendOf(price)) : total), Big(0));
   const limit = caller.reach?.spendLimit;
-  const amount = [...charges.values()].reduce((total, each) => total.plus(each.amount), Big(0));
   return [
-    ...(limit === undefined ? [] : [{ account: caller.id, owner: "this key", limit, amount }]),
-    ...charges.values(),
-  ];
+    ...(limit === undefined ? [] : [{ account: caller.id, owner: "this key", limit, amount: costOf(steps) }]),
+    ...connections.map(({ name, spendLimit }) => ({
+      account: accountOf(name),
+      owner: `"${name}"`,
+      limit: spendLimit,
+      amount: costOf(steps.filter(({ connection }) => connection === name)),
+    })),
+  ].filter(({ amount }) => amount.gt(0));
+}
+
+/** What a dead runner had not sent stops counting once the journal says so, which also keeps a stalled one from sending it. */
+async function endAbandoned(journal: Journal, account: string): Promise<void> {
+  for (const change of await journal.spend((spending) => spending.running(account))) {
+    const holdsSpend = change.steps.some(({ progress, price }) => progress === "unsent" && isBilled(price));
+    if (holdsSpend && !hasLiveRunner(change)) await journal.update(asLeft(change));
+  }
 }
 
 /** One total for each currency, since amounts in different ones are never added. */

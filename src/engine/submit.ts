@@ -2,16 +2,18 @@ import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../core/problem.ts";
 import type { Fields, NextCall, Result } from "../core/result.ts";
 import type { Change } from "../store/change.ts";
+import type { Journal } from "../store/journal.ts";
 import { type Draft, draftChange, type Intent } from "./draft.ts";
 import { expandSteps } from "./expand.ts";
 import { attend, deadlineAfter, follow, presentFollowed } from "./follow.ts";
 import { interruptsOthers } from "./interruptions.ts";
-import { takeLease } from "./lease.ts";
+import { runnerOf, takeLease } from "./lease.ts";
 import { requireUnopposed } from "./opposed.ts";
 import { describeIntent, presentPlan } from "./present-plan.ts";
 import { apartFromRepeats } from "./repeats.ts";
+import { freeIfNeverSent, requireSameCall } from "./request-id.ts";
 import type { Scope } from "./scope.ts";
-import { whyOverLimit } from "./spend.ts";
+import { chargesOf, whyOverLimit } from "./spend.ts";
 import { startRun } from "./start.ts";
 
 export interface WriteOptions {
@@ -34,6 +36,7 @@ export async function submit(
   tool: string,
   options: WriteOptions & Fields,
   intend: () => Promise<WarnedIntent>,
+  mayRetry = true,
 ): Promise<Result> {
   const { dry_run: _, request_id: requestId, wait, ...args } = options;
   if (requestId === undefined) return (await enter(scope, tool, options, intend))();
@@ -42,8 +45,16 @@ export async function submit(
     const journal = await scope.engine.journal();
     const first = await journal.getByRequest(scope.caller.id, requestId);
     if (!first) return undefined;
-    if (first.requestHash !== journal.sealer.digest([tool, args])) throw requestIdTaken(first);
-    return async () => presentFollowed(scope, await follow(scope, first.id, deadlineAfter(wait)));
+    requireSameCall(journal, first, journal.sealer.digest([tool, args]));
+    return async () => {
+      const followed = await follow(scope, first.id, deadlineAfter(wait));
+      const runsAnew =
+        mayRetry &&
+        !options.dry_run &&
+        !scope.request.signal?.aborted &&
+        (await freeIfNeverSent(journal, first.id));
+      return runsAnew ? submit(scope, tool, options, intend, false) : presentFollowed(scope, followed);
+    };
   };
   const enterOnce = async (): Promise<Answering> => {
     // Before any target is resolved: the first call may have deleted or renamed it.
@@ -80,7 +91,7 @@ async function enter(
   }
   // What a person may do beyond an agent rests on their answering a prompt, so they always get a plan.
   const alwaysPlanned = change.effect === "destructive" || scope.caller.person;
-  change.overLimit = await whyOverLimit(scope, draft, !alwaysPlanned && !dryRun);
+  change.overLimit = await whyOverLimit(scope, change);
   const needsPlan = alwaysPlanned || change.overLimit !== undefined;
   if (dryRun && !needsPlan) return () => presentDryRun(scope, draft, { tool, args: call });
 
@@ -90,15 +101,23 @@ async function enter(
   change.fingerprint = sealer.digest(works.map(({ premise }) => premise));
   change.requestId = requestId;
   change.requestHash = requestId === undefined ? undefined : sealer.digest([tool, args]);
-  if (needsPlan) change.confirm = change.title;
-  else takeLease(change);
 
-  if (!(await journal.insert(change))) {
-    await journal.spend((spending) => spending.release(change.id));
-    throw new Problem("conflict", "Another call with this request_id was quicker.");
+  while (!alwaysPlanned && change.overLimit === undefined) {
+    const leased = { ...change };
+    if (await insertLeased(scope, journal, leased))
+      return async () => attend(scope, await startRun(scope, leased, works), wait);
+    if (requestId !== undefined && (await journal.getByRequest(scope.caller.id, requestId)))
+      throw overtaken();
+    // Another purchase has taken what was left of a limit.
+    change.overLimit = await whyOverLimit(scope, change);
   }
-  if (needsPlan) return () => presentPlan(scope, change);
-  return async () => attend(scope, await startRun(scope, change, works), wait);
+  change.confirm = change.title;
+  if (!(await journal.insert(change))) throw overtaken();
+  return () => presentPlan(scope, change);
+}
+
+function overtaken(): Problem {
+  return new Problem("conflict", "Another call with this request_id was quicker.");
 }
 
 function presentDryRun(scope: Scope, { change, works }: Draft, call: NextCall): Result {
@@ -109,10 +128,16 @@ function presentDryRun(scope: Scope, { change, works }: Draft, call: NextCall): 
   return { ...shown, message: `${message} To make the change, repeat the call without dry_run.` };
 }
 
-function requestIdTaken(first: Change): Problem {
-  return new Problem(
-    "conflict",
-    `This request_id already belongs to ${first.id}, which had other arguments. Use a new request_id for a new change.`,
-    { next: [{ tool: "changes", args: { change: first.id } }] },
-  );
+/** Stores a change that runs at once, with its spend. If that fails it may be stored even so, and must not wait for its lease to end. */
+async function insertLeased(scope: Scope, journal: Journal, change: Change): Promise<boolean> {
+  takeLease(change);
+  try {
+    return await journal.insert(change, chargesOf(scope, change));
+  } catch (error) {
+    const steps = change.steps.map((step) =>
+      step.progress === "unsent" ? { ...step, progress: "skipped" as const } : step,
+    );
+    journal.recordLater({ ...change, steps, phase: "closed", runner: undefined }, runnerOf(change));
+    throw error;
+  }
 }

@@ -90,7 +90,13 @@ export class Gateway {
     });
     // Before the Host check, since whatever probes it knows no name.
     app.get("/healthz", async (c) => {
-      await this.store.ping();
+      await this.store.health.check().catch((error: unknown) => {
+        const { log, redactor } = this.engine;
+        log.write("error", "request failed", { message: redactor.text(toProblem(error).message) });
+        throw new Refusal(503, "The store cannot be reached, or takes no writes. The log has the cause.", {
+          headers: { "retry-after": "2" },
+        });
+      });
       return c.json({ status: "ok" });
     });
     app.use((c, next) => {

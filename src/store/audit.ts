@@ -98,7 +98,7 @@ export class Audit {
             name: entry.name ?? entry.caller,
             entry: JSON.stringify(entry),
           }));
-          await this.db.insertInto("audit").values(rows).execute();
+          await this.guard(() => this.db.insertInto("audit").values(rows).execute());
           this.waiting.splice(0, rows.length);
         }
       })

@@ -16,9 +16,13 @@ export class Backlog {
     if (this.writes.get(name) === write) this.writes.delete(name);
   }
 
+  async attemptAll(): Promise<void> {
+    await Promise.allSettled([...this.writes.keys()].map((name) => this.attempt(name)));
+  }
+
   /** Gives each write a last chance. */
   async close(): Promise<void> {
-    await Promise.allSettled([...this.writes.keys()].map((name) => this.attempt(name)));
+    await this.attemptAll();
     this.writes.clear();
   }
 

@@ -1,18 +1,23 @@
 import { codeOf, messageOf, Problem } from "../core/problem.ts";
 
 /** Runs work on the database, and turns any fault into a problem that names the cause and the fix. */
-export type Guard = <Value>(work: () => Promise<Value>) => Promise<Value>;
+export interface Guard {
+  <Value>(work: () => Promise<Value>): Promise<Value>;
+  /** How many there have been. */
+  faults: number;
+}
 
 /** The codes of SQLite, Node and PostgreSQL. */
 const FULL = /^(SQLITE_FULL|ENOSPC|EDQUOT|53100)$/;
 const DAMAGED = /^(SQLITE_(CORRUPT|NOTADB)|XX00[12])/;
 
 export function guardFor(subject: string, usualFix: string): Guard {
-  return async (work) => {
+  const guard = async <Value>(work: () => Promise<Value>) => {
     try {
       return await work();
     } catch (error) {
       if (error instanceof Problem) throw error;
+      guard.faults++;
       const cause = messageOf(error) || codeOf(error);
       throw new Problem(
         "store_unavailable",
@@ -20,6 +25,8 @@ export function guardFor(subject: string, usualFix: string): Guard {
       );
     }
   };
+  guard.faults = 0;
+  return guard;
 }
 
 function fixFor(error: unknown): string | undefined {

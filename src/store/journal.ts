@@ -5,7 +5,7 @@ import type { Change } from "./change.ts";
 import { fromRow, toRow } from "./change-row.ts";
 import type { Guard } from "./guard.ts";
 import type { Sealer } from "./sealer.ts";
-import { Spending } from "./spending.ts";
+import { type Charge, Spending } from "./spending.ts";
 import type { Database, Tables } from "./tables.ts";
 
 export interface ChangeFilter {
@@ -22,6 +22,9 @@ const LONGEST_INDEXED_REF = 500;
 
 type Touch = [connection: string, operation: string];
 
+/** Thrown to roll a transaction back. */
+class NotInserted extends Error {}
+
 /** The record of changes. Every update states what it expects to find, so processes can share it without locks. */
 export class Journal {
   private readonly backlog = new Backlog();
@@ -33,18 +36,36 @@ export class Journal {
   ) {}
 
   spend<Value>(work: (spending: Spending) => Promise<Value>): Promise<Value> {
-    return this.guard(() => work(new Spending(this.db)));
+    return this.guard(async () => {
+      // What is spent follows from how changes ended.
+      await this.backlog.attemptAll();
+      return work(new Spending(this.db));
+    });
   }
 
-  /** False if the caller has used this request id before. */
-  insert(change: Change): Promise<boolean> {
-    return this.guard(async () => {
-      const { numInsertedOrUpdatedRows } = await this.db
+  /**
+   * Stores a new change with its charges, or neither. False if the caller has used its request id before,
+   * or if a charge no longer fits its limit.
+   */
+  insert(change: Change, charges: Charge[] = []): Promise<boolean> {
+    const insert = async (db: Database) => {
+      const { numInsertedOrUpdatedRows } = await db
         .insertInto("changes")
         .values(toRow(change))
         .onConflict((conflict) => conflict.columns(["caller", "request_id"]).doNothing())
         .executeTakeFirstOrThrow();
-      if (!numInsertedOrUpdatedRows) return false;
+      if (!numInsertedOrUpdatedRows) throw new NotInserted();
+      // In one order, or two transactions could wait for each other.
+      for (const { account, amount, limit } of charges.toSorted((a, b) => (a.account < b.account ? -1 : 1)))
+        if (!(await new Spending(db).reserve(account, change.id, amount, limit))) throw new NotInserted();
+    };
+    return this.guard(async () => {
+      try {
+        await (charges.length > 0 ? this.db.transaction().execute(insert) : insert(this.db));
+      } catch (error) {
+        if (error instanceof NotInserted) return false;
+        throw error;
+      }
       await this.indexTargets(change);
       return true;
     });
@@ -165,10 +186,10 @@ export class Journal {
   }
 
   private rewrite(change: Change, version: number) {
-    const { id, phase, runner, lease_until, record } = toRow(change);
+    const { id, phase, runner, lease_until, request_id, record } = toRow(change);
     return this.db
       .updateTable("changes")
-      .set({ phase, runner, lease_until, record, version })
+      .set({ phase, runner, lease_until, request_id, record, version })
       .where("id", "=", id);
   }
 

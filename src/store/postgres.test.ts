@@ -21,15 +21,6 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
     },
   );
 
-  test("another secret is refused, with a way out that works", async () => {
-    const url = await postgres.createDatabase();
-    const { key } = await (await openStore(at(url))).keys.create("agent", { capability: "read" });
-    const { message } = await Store.open(at(url, "another")).catch((error) => error);
-    expect(message).toContain("STACKHAND_SECRET");
-    await query(url, /delete from .*;/.exec(message)[0]);
-    expect(await (await openStore(at(url, "another"))).keys.verify(key)).toMatchObject({ name: "agent" });
-  });
-
   test.each([
     ["password", "wrong-password", /password authentication failed/],
     ["pathname", "/missing", /"missing" does not exist/],
@@ -50,7 +41,7 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
     const route = await startFaultyRoute(await postgres.createDatabase());
     const store = await openStore(at(route.url));
     route.goSilent();
-    await expect(store.ping()).rejects.toMatchObject({ reason: "store_unavailable" });
+    await expect(store.health.check()).rejects.toMatchObject({ reason: "store_unavailable" });
     expect(await store.journal.count({})).toBe(0);
   });
 

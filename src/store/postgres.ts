@@ -5,7 +5,10 @@ import type { Database, Tables } from "./tables.ts";
 const CONNECT_TIMEOUT_MS = 5000;
 const ANSWER_TIMEOUT_MS = 10_000;
 
-export function openPostgres(connectionString: string): { db: Database; pool: pg.Pool } {
+export function openPostgres(
+  connectionString: string,
+  { patient = false } = {},
+): { db: Database; pool: pg.Pool } {
   const types = new pg.TypeOverrides();
   // Times and counts, all far below 2^53.
   types.setTypeParser(pg.types.builtins.INT8, Number);
@@ -18,7 +21,7 @@ export function openPostgres(connectionString: string): { db: Database; pool: pg
   });
   // A connection that breaks is replaced, and the query that needed it reports the fault.
   pool.on("error", () => {});
-  breakSilentConnections(pool);
+  if (!patient) breakSilentConnections(pool);
   return { db: new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) }), pool };
 }
 

@@ -38,6 +38,15 @@ export class Sealer {
     }
   }
 
+  opens(sealed: string): boolean {
+    try {
+      this.open(sealed);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
   /** Keyed, because a plain hash of arguments would let a weak password in them be guessed. */
   digest(value: unknown): string {
     return createHmac("sha256", this.signingKey).update(canonicalJson(value)).digest("base64url");
@@ -52,15 +61,25 @@ function canonicalJson(value: unknown): string {
   );
 }
 
-/** Reads the key file, creating it first if need be. Of several processes that create it, one wins. */
-export async function readOrCreateSecret(path: string): Promise<string> {
+/** Nothing if there is no key file. */
+export async function readSecret(path: string): Promise<string | undefined> {
   try {
     const secret = (await readFile(path, "utf8")).trim();
-    if (secret === "") throw new Error(`${path} is empty`);
-    return secret;
+    if (secret !== "") return secret;
   } catch (error) {
-    if (codeOf(error) !== "ENOENT") throw error;
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw error;
   }
+  throw new Problem(
+    "store_unavailable",
+    `${path} is empty, and no write is sent without it. Restore it from a backup, or delete it.`,
+  );
+}
+
+/** Reads the key file, creating it first if need be. Of several processes that create it, one wins. */
+export async function readOrCreateSecret(path: string): Promise<string> {
+  const secret = await readSecret(path);
+  if (secret) return secret;
   // Linked into place, because a rename would replace the winner's key and a plain write can be read half done.
   const draft = `${path}.${randomBytes(6).toString("hex")}`;
   try {

@@ -1,20 +1,47 @@
 import Big from "big.js";
+import { isBilled, spendOf } from "../core/price.ts";
+import type { Change } from "./change.ts";
+import { fromRow } from "./change-row.ts";
 import type { Database } from "./tables.ts";
 
 const WINDOW_MS = 30 * 24 * 60 * 60_000;
+const CONNECTION = "connection:";
 
-/** What was opened without a plan in the last 30 days, by account: a connection or a key. */
+/** What a change would take from one spend limit. */
+export interface Charge {
+  account: string;
+  limit: number;
+  amount: Big;
+}
+
+export function accountOf(connection: string): string {
+  return CONNECTION + connection;
+}
+
+/**
+ * What was opened without a plan in the last 30 days, by account: a connection or a key. A reservation is never
+ * released, since that write could be lost. It counts for as much as its change has bought, or still may.
+ */
 export class Spending {
   constructor(private readonly db: Database) {}
 
   async spent(account: string): Promise<Big> {
+    const rows = await this.recent(account).select(["amount", "record"]).execute();
+    return rows.reduce(
+      (total, { amount, record }) => total.plus(record === null ? amount : usedOf(account, amount, record)),
+      Big(0),
+    );
+  }
+
+  /** The changes that hold a part of the account's limit and are leased to a runner. */
+  async running(account: string): Promise<Change[]> {
     const rows = await this.db
-      .selectFrom("spending")
-      .select("amount")
-      .where("account", "=", account)
-      .where("created_at", ">", Date.now() - WINDOW_MS)
+      .selectFrom("changes")
+      .selectAll()
+      .where("id", "in", this.recent(account).select("change_id"))
+      .where("runner", "is not", null)
       .execute();
-    return rows.reduce((total, { amount }) => total.plus(amount), Big(0));
+    return rows.map(fromRow);
   }
 
   /** False if it would pass the limit. Rivals want the same sequence number, so the loser counts again. */
@@ -41,8 +68,39 @@ export class Spending {
     }
   }
 
-  /** The rows stay, because their sequence numbers must not be used again. */
-  async release(change: string): Promise<void> {
-    await this.db.updateTable("spending").set({ amount: "0" }).where("change_id", "=", change).execute();
+  /** Writes down what these changes used, in the transaction that deletes them. */
+  async settle(changes: string[]): Promise<void> {
+    const rows = await this.db
+      .selectFrom("spending")
+      .innerJoin("changes", "id", "change_id")
+      .select(["account", "sequence", "amount", "record"])
+      .where("change_id", "in", changes)
+      .execute();
+    for (const { account, sequence, amount, record } of rows) {
+      await this.db
+        .updateTable("spending")
+        .set({ amount: usedOf(account, amount, record).toFixed() })
+        .where("account", "=", account)
+        .where("sequence", "=", sequence)
+        .execute();
+    }
   }
+
+  private recent(account: string) {
+    return this.db
+      .selectFrom("spending")
+      .leftJoin("changes", "id", "change_id")
+      .where("account", "=", account)
+      .where("spending.created_at", ">", Date.now() - WINDOW_MS);
+  }
+}
+
+function usedOf(account: string, reserved: string, record: string): Big {
+  const { steps }: Pick<Change, "steps"> = JSON.parse(record);
+  const used = steps
+    .filter((step) => !account.startsWith(CONNECTION) || accountOf(step.connection) === account)
+    .filter(({ progress, verdict }) => progress === "skipped" || verdict?.untouched)
+    .reduce((left, { price }) => (isBilled(price) ? left.minus(spendOf(price)) : left), Big(reserved));
+  // Format 1 set a released reservation to 0.
+  return used.gt(0) ? used : Big(0);
 }

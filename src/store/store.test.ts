@@ -2,7 +2,7 @@ import Big from "big.js";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { cliJson } from "../../test/support/program.ts";
 import { configure } from "../../test/support/stack.ts";
-import { onEachDatabase, openStore, openTables } from "../../test/support/stores.ts";
+import { aChange, onEachDatabase, openStore, openTables } from "../../test/support/stores.ts";
 import { Limit } from "../gateway/limits.ts";
 import { Store } from "./store.ts";
 
@@ -58,11 +58,12 @@ onEachDatabase(({ emptyPlace, openTwo }) => {
       expect(await reserve(stores[0], "chg_other", "0.7", 0.7, "staging")).toBe(true);
     });
 
-    test("is freed by a release, and after 30 days", async () => {
+    test("is freed where the journal shows that nothing was sent, and after 30 days", async () => {
       const [one, other] = await openTwo();
       await reserve(one, "chg_1", "6", 10);
       await reserve(one, "chg_2", "4", 10);
-      await other.journal.spend((spending) => spending.release("chg_1"));
+      const price = { items: [{ item: "server", monthly: { net: "5", gross: "6" } }] };
+      await other.journal.insert(aChange("chg_1", { steps: [{ progress: "skipped", affects: [], price }] }));
       expect([await reserve(one, "chg_3", "7", 10), await reserve(one, "chg_4", "5", 10)]).toEqual([
         false,
         true,

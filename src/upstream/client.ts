@@ -9,7 +9,7 @@ import type { Redactor } from "../redact/redactor.ts";
 import type { Priority } from "./allowance.ts";
 import { ExchangeError, exchange } from "./exchange.ts";
 import { describeBreakdown, judgeReply } from "./faults.ts";
-import { LoginGuard } from "./login-guard.ts";
+import { LoginGuard, type SharedLogins } from "./login-guard.ts";
 import { buildPath } from "./path.ts";
 import { parseReply } from "./reply.ts";
 import { OverBudget, RequestBudget } from "./request-budget.ts";
@@ -67,11 +67,12 @@ export class UpstreamClient {
     private readonly dialect: Dialect,
     private readonly resolveAccess: () => Promise<Access>,
     private readonly requests = new RequestBudget(connection, dialect),
+    logins?: SharedLogins,
   ) {
     this.hosts.set(undefined, hostAt(connection.url, apiPath));
     for (const [name, url] of Object.entries(connection.surfaces ?? {}))
       this.hosts.set(name, hostAt(url, apiPath));
-    this.loginGuard = dialect.blocksAfterFailedLogins ? new LoginGuard(connection.name) : undefined;
+    this.loginGuard = dialect.blocksAfterFailedLogins ? new LoginGuard(connection.name, logins) : undefined;
   }
 
   within(budget: Budget): Upstream {

@@ -1,7 +1,8 @@
 import { Hono } from "hono";
 import * as z from "zod";
 import { LOCAL_AGENT } from "../../engine/caller.ts";
-import { asLeft, follow, loadChange, presentFollowed } from "../../engine/follow.ts";
+import { follow, loadChange, presentFollowed } from "../../engine/follow.ts";
+import { asLeft } from "../../engine/lease.ts";
 import { summarise, whyStale } from "../../engine/outcome.ts";
 import { rejectPlan } from "../../engine/reject.ts";
 import { isUndoable, successorOf } from "../../engine/successor.ts";

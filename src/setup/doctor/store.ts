@@ -8,18 +8,13 @@ const SUBJECT = "store";
 const FOLDER_FIX = "Check the data folder's permissions and free space, or set STACKHAND_DATA_DIR.";
 
 export async function checkStore(engine: Engine): Promise<Check[]> {
-  const { dataDir, databaseUrl, secret } = engine.config;
+  const { dataDir, databaseUrl } = engine.config;
   const [journal, key] = [join(dataDir, "journal.db"), join(dataDir, "secret.key")];
   if (!databaseUrl && !existsSync(journal)) return [checkCanBeMade(dataDir)];
-  // Opening the store would make a new key, and hide the loss.
-  if (!databaseUrl && !secret && !existsSync(key)) {
-    const message = `${journal} has no secret.key beside it, so its changes can be neither applied nor undone.`;
-    return [warning(SUBJECT, message, "Restore that file, or set the STACKHAND_SECRET that was in use.")];
-  }
   try {
-    await (await engine.store()).ping();
+    await (await engine.store()).health.check();
   } catch (error) {
-    const fix = databaseUrl ? "Check the database, STACKHAND_DATABASE_URL and STACKHAND_SECRET." : FOLDER_FIX;
+    const fix = "Correct that, and run stackhand doctor again. Until then no write is sent.";
     return [warning(SUBJECT, toProblem(error).message, fix)];
   }
   const opens = ok(SUBJECT, databaseUrl ? "PostgreSQL answers." : `The journal at ${journal} opens.`);

@@ -1,0 +1,148 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { sql } from "kysely";
+import { codeOf, Problem } from "../core/problem.ts";
+import { type Connected, journalPath, type StoreSettings, withDatabase } from "./connect.ts";
+import { sealerFor } from "./secret.ts";
+import { readSetting, writeSetting } from "./settings.ts";
+import type { Database, Tables } from "./tables.ts";
+
+/** A change comes before its targets, since the triggers that count them need it. The rest lasts only moments. */
+const MOVED = [
+  "keys",
+  "changes",
+  "change_targets",
+  "spending",
+  "audit",
+  "ended_sessions",
+  "sign_ins",
+  "logins",
+] satisfies (keyof Tables)[];
+const BATCH = 500;
+const BUSY_TIMEOUT_MS = 1000;
+
+type Row = Record<string, unknown>;
+
+/** How many rows were copied, by table. Nothing if an earlier move had copied them. */
+export type Moved = Record<string, number> | undefined;
+
+/** Copies the SQLite store into an empty PostgreSQL database, all or nothing, and retires the file. */
+export async function moveToPostgres(settings: StoreSettings & { databaseUrl: string }): Promise<Moved> {
+  const path = journalPath(settings.dataDir);
+  if (!existsSync(path)) {
+    throw new Problem(
+      "not_found",
+      `There is no journal at ${path}. Set STACKHAND_DATA_DIR to the folder that has it.`,
+    );
+  }
+  const file = { ...settings, databaseUrl: undefined };
+  return withDatabase(file, async (source) => {
+    await holdAlone(source.db, path);
+    await sealerFor(source, file);
+    const fingerprint = await fingerprintOf(source.db);
+    const moved = await withDatabase(settings, (target) =>
+      target.db.transaction().execute(async (db) => {
+        await sql`lock table ${sql.join(MOVED.map((table) => sql.table(table)))} in exclusive mode`.execute(
+          db,
+        );
+        // Not copied again, or keys that were revoked since would come back.
+        if ((await readSetting(db, "moved_from")) === fingerprint) return undefined;
+        await requireEmpty(db);
+        await sealerFor({ ...target, db }, settings);
+        await writeSetting(db, "moved_from", fingerprint);
+        return copy(source, db);
+      }),
+    );
+    await writeSetting(source.db, "moved_at", new Date().toISOString(), { replace: false });
+    return moved;
+  });
+}
+
+/** Beside its copy, the file would run plans a second time, and let revoked keys in. */
+export async function requireNotMoved({ db, dialect }: Connected, { dataDir }: StoreSettings): Promise<void> {
+  const at = dialect === "sqlite" ? await readSetting(db, "moved_at") : undefined;
+  if (!at) return;
+  throw new Problem(
+    "store_unavailable",
+    `The journal at ${journalPath(dataDir)} was moved to PostgreSQL on ${at.slice(0, 10)}, and no write is sent without it. ` +
+      "Set STACKHAND_DATABASE_URL, or delete the file to start a new journal.",
+  );
+}
+
+/** The lock lasts until the file is closed. SQLite gives it only if no other process has the file open. */
+async function holdAlone(db: Database, path: string): Promise<void> {
+  const statements = [
+    `pragma busy_timeout = ${BUSY_TIMEOUT_MS}`,
+    "pragma locking_mode = exclusive",
+    "begin exclusive",
+    "commit",
+  ];
+  try {
+    for (const statement of statements) await sql.raw(statement).execute(db);
+  } catch (error) {
+    if (codeOf(error) !== "SQLITE_BUSY") throw error;
+    throw new Problem(
+      "conflict",
+      `Another process has ${path} open, and what it wrote would stay behind. Stop every Stackhand that uses it, MCP clients' too, and run this again.`,
+    );
+  }
+}
+
+async function requireEmpty(db: Database): Promise<void> {
+  for (const table of ["keys", "changes", "spending", "audit"]) {
+    const { rows } = await sql`select 1 from ${sql.table(table)} limit 1`.execute(db);
+    if (rows.length === 0) continue;
+    throw new Problem(
+      "conflict",
+      `Nothing was moved: the PostgreSQL database has data of its own, in "${table}", and two stores are never mixed. Point STACKHAND_DATABASE_URL at an empty database.`,
+    );
+  }
+}
+
+/** Of the content, so that a copy does not pass for a journal that was written to after it. */
+async function fingerprintOf(db: Database): Promise<string> {
+  const changes = await db
+    .selectFrom("changes")
+    .select(["id", "version", "undone_by"])
+    .orderBy("id")
+    .execute();
+  const keys = await db.selectFrom("keys").select(["hash", "settings"]).orderBy("hash").execute();
+  const audit = await db
+    .selectFrom("audit")
+    .select(({ fn }) => fn.max("at").as("last"))
+    .execute();
+  return createHash("sha256")
+    .update(JSON.stringify([changes, keys, audit]))
+    .digest("hex");
+}
+
+async function copy(source: Connected, target: Database): Promise<Moved> {
+  const counts: Record<string, number> = {};
+  for (const table of MOVED) {
+    let count = 0;
+    for await (const rows of batchesOf(source, table)) {
+      const columns = Object.keys(rows[0] ?? {});
+      const values = rows.map((row) => sql`(${sql.join(columns.map((column) => row[column]))})`);
+      const names = sql.join(columns.map((column) => sql.ref(column)));
+      await sql`insert into ${sql.table(table)} (${names}) values ${sql.join(values)} on conflict do nothing`.execute(
+        target,
+      );
+      count += rows.length;
+    }
+    counts[table] = count;
+  }
+  return counts;
+}
+
+async function* batchesOf({ db, guard }: Connected, table: string): AsyncGenerator<Row[]> {
+  for (let after = 0; ; ) {
+    const page = sql<
+      Row & { place: number }
+    >`select rowid as place, * from ${sql.table(table)} where rowid > ${after} order by rowid limit ${BATCH}`;
+    const { rows } = await guard(() => page.execute(db));
+    const last = rows.at(-1);
+    if (!last) return;
+    after = last.place;
+    yield rows.map(({ place: _, ...row }) => row);
+  }
+}
