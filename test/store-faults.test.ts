@@ -44,7 +44,8 @@ describe.skipIf(!outputIfInstalled("prlimit", ["--version"]))("a disk that takes
     const { call, transport } = await connectMcp(env);
     await call(...setPort(1));
     const seen = new Set();
-    for (let pages = 0; pages < 44; pages += 2) {
+    // Each page where the intent is written, since few lie between its row and its request.
+    for (const pages of [0, 4, 8, 12, 13, 14, 15, 16, 17, 18, 19, 20, 22, 24, 26, 28, 32, 44]) {
       const value = String(100 + pages);
       limitFiles(transport, statSync(`${journal}-wal`).size + pages * PAGE_BYTES);
       const { outcome, change, unchecked } = await call(...setPort(value));
