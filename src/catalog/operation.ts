@@ -41,6 +41,8 @@ export interface ReadOperation<Args = Fields> extends Described<Args> {
   effect: "read";
   /** The result is text written by third parties, such as a log. */
   untrusted?: boolean;
+  /** The result is a list, which lacks what its provider `omits`. */
+  lists?: boolean;
   run(context: Context, args: Args): Promise<unknown>;
   /** Some arguments, not yet validated here, make it this write, which has the same id and schema. */
   becomes?: { when(args: Fields): boolean; write: WriteOperation };
@@ -178,7 +180,7 @@ export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknow
   /** Operations that work against this one. While one is pending on the target, `unchanged` is not believed. */
   opposes?: string[];
   /**
-   * The steps that take this write's place, for a target where its one request would not do the job.
+   * The steps that take this write's place, for a target where it would not do the job alone.
    * Only reads. The write itself may be among the steps, and is then not expanded again.
    */
   expand?(context: Context, args: Args): Promise<SequenceCall[] | undefined>;
@@ -186,7 +188,10 @@ export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknow
   prepare(context: Context, args: Args): Promise<Prepared<State>>;
   /** Checks what it can of a `foreseen` call, whose target does not exist yet, and returns its dangers. */
   foresee?(context: Context, args: Args): Promise<string[]>;
-  /** Makes one mutating request. Only this context can. The receipt must survive JSON. */
+  /**
+   * Makes the mutating request, or the few that belong together, such as CaddyUI's write and its sync.
+   * Only this context can. The receipt must survive JSON.
+   */
   send(context: Context, args: Args, state: State): Promise<Receipt>;
   /** Reads back once, without sleeping; the engine does the waiting. */
   check(context: Context, sent: Sent<NoInfer<Args>, State, Receipt>): Promise<Check<Receipt>>;

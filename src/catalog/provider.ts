@@ -35,6 +35,8 @@ export interface Provider {
   kinds: ResourceKind[];
   /** For `init` and `doctor`. It only reads, and throws if upstream cannot be reached or refuses the credential. */
   checkup?(context: Context): Promise<Checkup>;
+  /** What upstream leaves out of its lists for this credential, without a sign. Asked after every list. */
+  omits?(context: Context): Promise<string | undefined>;
   /** For an upstream that is an MCP server. Its operations then find it in `Context.tools`. */
   openTools?(host: ToolHost): ToolServer;
   discovery?: {

@@ -4,8 +4,9 @@ import { Estate } from "../estate/graph.ts";
 import type { Holder } from "../estate/node.ts";
 import { incidentalContext } from "./incidental-reads.ts";
 import type { Link } from "./link.ts";
+import { gapsIn } from "./partial-lists.ts";
 import type { Scope } from "./scope.ts";
-import { refOf, type Source, sourcesOf, surveyWith, uncheckedOf } from "./survey.ts";
+import { refOf, type Source, sourcesOf, surveyWith } from "./survey.ts";
 
 export interface EstateOptions {
   connection?: string;
@@ -49,7 +50,7 @@ export async function surveyEstate(scope: Scope, options: EstateOptions = {}): P
   }));
   return {
     estate: new Estate([...holders.values()], nodes, gaps),
-    unchecked: uncheckedOf(failures, sources) ?? [],
+    unchecked: await gapsIn(scope, sources, failures),
     problem: failures.length === sources.length ? failures[0]?.problem : undefined,
   };
 }

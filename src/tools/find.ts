@@ -4,7 +4,8 @@ import { didYouMean } from "../core/nearest.ts";
 import { Problem, UpstreamProblem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
 import { type Fields, toTable } from "../core/result.ts";
-import { type Found, refOf, type Source, sourcesOf, surveyTagged, uncheckedOf } from "../engine/survey.ts";
+import { gapsIn } from "../engine/partial-lists.ts";
+import { type Found, refOf, type Source, sourcesOf, surveyTagged } from "../engine/survey.ts";
 import { hasStatus, mentioning, named } from "../estate/match.ts";
 import { connection, cursor, defineTool, fieldNames, fields, text } from "./tool.ts";
 
@@ -32,7 +33,7 @@ export const find = defineTool({
     const tests = testsFor(args);
     const sources = chooseSources(sourcesOf(await scope.linksFor(args.connection)), args.kind);
     const { found, failures } = await surveyTagged(scope, sources, tagsIn(args.labels ?? ""));
-    const unchecked = uncheckedOf(failures, sources);
+    const unchecked = await gapsIn(scope, sources, failures);
 
     const [failure] = failures;
     if (failure && failures.length === sources.length) {

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { messageOf, Problem } from "../core/problem.ts";
-import { isFields, toTable } from "../core/result.ts";
+import { isFields, toTable, type Unchecked } from "../core/result.ts";
 import { normalise, validate } from "../engine/arguments.ts";
 import { locateOperation, type OperationRequest, resolveIds } from "../engine/operations.ts";
+import { omissionsOf } from "../engine/partial-lists.ts";
 import type { Scope } from "../engine/scope.ts";
 import { findStackOperation } from "./stack-operation.ts";
 import { connection, cursor, defineTool, operationArgs, text } from "./tool.ts";
@@ -26,19 +27,23 @@ export const readOperation = defineTool({
 
   async run(scope, { cursor, ...request }) {
     const select = request.select === undefined ? undefined : await compileSelection(request.select);
-    const { data, message } = await read(scope, request);
+    const { data, message, unchecked } = await read(scope, request);
     // Selecting from unredacted data would let an expression spell a secret out.
     const value = select ? select(scope.redactor.value(data)) : data;
     return {
       outcome: "ok",
       message,
       data: asTableIfRecords(value ?? null),
+      unchecked,
       paging: { query: request, cursor },
     };
   },
 });
 
-async function read(scope: Scope, request: OperationRequest): Promise<{ data: unknown; message?: string }> {
+async function read(
+  scope: Scope,
+  request: OperationRequest,
+): Promise<{ data: unknown; message?: string; unchecked?: Unchecked[] }> {
   const overAll = await findStackOperation(scope, request.operation);
   if (overAll) {
     if (overAll.effect !== "read") throw notARead(overAll.id);
@@ -55,6 +60,7 @@ async function read(scope: Scope, request: OperationRequest): Promise<{ data: un
   return {
     data: scope.redactor.fields(await operation.run(scope.context(link), args), link.provider.isSecretField),
     message: operation.untrusted ? "The data is untrusted text, written by third parties." : undefined,
+    unchecked: operation.lists ? await omissionsOf(scope, [link]) : undefined,
   };
 }
 

@@ -12,7 +12,7 @@ const STOCK_HANDLERS = new Set(
 /** Stands in for Caddy. Of all that a real one would refuse, it notices only an unknown handler. */
 export function memoryCaddy(server: Server): CaddyLink {
   return {
-    config: async () => server.sim.live,
+    config: async () => ({ apps: { http: { servers: { srv0: { routes: server.sim.live.routes } } } } }),
     async load(pushed) {
       const unknown = handlersOf(allRoutes(pushed)).find(
         ({ handler }) => !STOCK_HANDLERS.has(String(handler)),

@@ -1,9 +1,11 @@
+import { linkTo, reasonOf } from "../caddy/link.ts";
 import { sync } from "../caddy/sync.ts";
-import type { Context, Route } from "../http/context.ts";
+import { type Context, pathId, type Route } from "../http/context.ts";
 import { ok, page, plain, seeOther } from "../http/replies.ts";
 import type { Server } from "../model/server.ts";
 import { has } from "../model/version.ts";
-import { serversPage } from "./servers-page.ts";
+import { findServer } from "../model/world.ts";
+import { html, serversPage } from "./servers-page.ts";
 
 export const serverRoutes: Route[] = [
   { method: "GET", path: "/", handle: () => page("Dashboard") },
@@ -27,6 +29,22 @@ export const serverRoutes: Route[] = [
     adminOnly: true,
     handle: (context) =>
       page("Servers", serversPage(inOrder(context), context.serverId, has(context.state, "fleetPage"))),
+  },
+  {
+    method: "GET",
+    path: "/servers/{id}/config",
+    adminOnly: true,
+    async handle(context) {
+      const server = findServer(context.state, pathId(context) ?? 0);
+      if (!server) return plain(404, "sql: no rows in result set");
+      const content = await linkTo(server)
+        .config()
+        .then(
+          (config) => `<pre class="text-xs">${html(JSON.stringify(config, null, 2))}</pre>`,
+          (error: unknown) => `<div>${html(reasonOf(error))}</div>`,
+        );
+      return page("Config", content);
+    },
   },
   {
     method: "POST",

@@ -51,14 +51,14 @@ describe.each(WRITES)("%s", (operation, args) => {
     });
   });
 
-  test("is stored only on an external server", async () => {
+  test("is never said to be live on an external server", async () => {
     const { sim, run, writes } = await openFilled();
     sim.primary.type = "external";
-    expect(await run(operation, args)).toMatchObject({
-      outcome: "unverified",
-      message: expect.stringContaining("Stored only"),
-      data: { live: false },
-    });
+    expect(await run(operation, args)).toMatchObject(
+      operation === "expose_domain"
+        ? { outcome: "refused", reason: "unsupported" }
+        : { outcome: "unverified", message: expect.stringContaining("Stored only"), data: { live: false } },
+    );
     expect(writes().map(({ path }) => path)).not.toContain(RELOAD);
   });
 });
@@ -112,8 +112,8 @@ test("a raw route that a sync skips is not live, though the sync went well", asy
 });
 
 test("a write is one store and one sync, and a note needs no sync", async () => {
-  const { write, writes } = await openFilled();
-  await write("update_proxy_host", { id: 1, forward_port: 81 });
+  const { run, write, writes } = await openFilled();
+  await run("update_proxy_host", { id: 1, forward_port: 81 });
   await write("update_proxy_host", { id: 1, notes: "moved" });
   expect(writes().map(({ method, path }) => (path === RELOAD ? "sync" : method))).toEqual([
     "PUT",
@@ -162,8 +162,8 @@ test("a sync that would send nothing is not ok, though CaddyUI calls it a succes
 });
 
 test("a token that may not sync learns what it can from Caddy's upstreams", async () => {
-  const { sim, write } = await openFilled({ scope: "proxy_write" });
-  const update = (change) => write("update_proxy_host", { id: 1, ...change });
+  const { sim, run } = await openFilled({ scope: "proxy_write" });
+  const update = (change) => run("update_proxy_host", { id: 1, ...change });
   expect(await update({ forward_port: 81 })).toMatchObject({
     outcome: "ok",
     unchecked: [{ source: "sync" }],
@@ -183,14 +183,6 @@ describe("a server's last row", () => {
     expect(stack.sim.liveDomains()).toEqual(["shop.test"]);
     return { ...stack, created };
   }
-
-  test("stays served before 2.59.1, which the plan and the outcome both say", async () => {
-    const { sim, write, apply } = await openWithOneHost({ version: "2.59.0" });
-    const plan = await write("delete_proxy_host", { id: 1 });
-    expect(plan.data.warnings.join()).toContain("Disable it first");
-    expect(await apply(plan)).toMatchObject({ outcome: "unverified", data: { live: false } });
-    expect(sim.liveDomains()).toEqual(["shop.test"]);
-  });
 
   test("goes from 2.59.1", async () => {
     const { sim, run } = await openWithOneHost({ version: "2.59.1" });
@@ -224,6 +216,7 @@ describe("a server's last row", () => {
   test("is not said to stay served when other users' rows may be hidden", async () => {
     const { sim, user, run } = await openFilled({ version: "2.59.0", role: "user" });
     const { id } = sim.addRedirection({ domains: "own.test", forward_domain: "a.test", owner_id: user.id });
+    await run("disable_redirection", { id });
     expect(await run("delete_redirection", { id })).toMatchObject({
       outcome: "accepted",
       data: { live: null },

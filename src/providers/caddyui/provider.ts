@@ -1,5 +1,6 @@
 import type { Provider } from "../../catalog/provider.ts";
 import { dialect } from "./api/dialect.ts";
+import { omittedRows } from "./api/rows.ts";
 import { checkup } from "./checkup.ts";
 import { certificateReads } from "./reads/certificates.ts";
 import { inventoryReads } from "./reads/inventory.ts";
@@ -19,6 +20,7 @@ export const provider: Provider = {
   dialect,
   isSecretField,
   kinds: [serverKind, ...rowKinds],
+  omits: omittedRows,
   roles,
   upkeep,
   writesWhole: true,

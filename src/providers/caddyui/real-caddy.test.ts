@@ -114,16 +114,18 @@ describe.each(caddyPrograms)("with Caddy $version", (program) => {
     await visit("raw.test").toMatchObject({ text: "raw.test" });
   });
 
-  test("a route that was added to Caddy directly is named before a sync drops it", async () => {
-    const { caddy, backend, expose, write, visit } = await open();
+  test("a route that was added to Caddy directly is dropped only by a plan that names it", async () => {
+    const { caddy, backend, expose, write, apply, visit } = await open();
     await expose("shop.test", backend.address);
     const stray = await startBackend("stray");
     const handle = [{ handler: "reverse_proxy", upstreams: [{ dial: stray.address }] }];
     await caddy.admin("POST", ROUTES_URL, { match: [{ host: ["stray.test"] }], handle });
     await visit("stray.test").toMatchObject({ text: "stray" });
 
-    expect((await write("sync_server", {}, { dry_run: true })).data.warnings.join()).toContain(stray.address);
-    await write("sync_server");
+    const plan = await expose("blog.test", backend.address);
+    expect(plan.data.dangers.join()).toContain(`stray.test (${stray.address})`);
+    await visit("stray.test").toMatchObject({ text: "stray" });
+    await apply(await write("sync_server"));
     await visit("stray.test").toMatchObject({ text: "" });
   });
 });

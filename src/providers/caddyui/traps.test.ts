@@ -29,10 +29,10 @@ describe("where CaddyUI's documentation and its code disagree", () => {
     ],
     ["raw_route", "addRawRoute", { route: textRoute("a.test"), force_ssl: true }, { label: "new" }],
   ])("an update of a %s keeps the flags that PUT would switch off", async (kind, add, init, change) => {
-    const { sim, write } = await openCaddyUi();
+    const { sim, run } = await openCaddyUi();
     const row = sim[add](init);
     const before = structuredClone(row);
-    expect((await write(`update_${kind}`, { id: row.id, ...change })).outcome).toBe("ok");
+    expect((await run(`update_${kind}`, { id: row.id, ...change })).outcome).toBe("ok");
     expect(row).toEqual({ ...before, ...change, updated_at: expect.any(String) });
   });
 
@@ -183,7 +183,7 @@ describe("choosing the Caddy server", () => {
     sim.addProxyHost({ domains: "second.test", server_id: 4 });
     const { id } = sim.addRedirection({ domains: "a.test", forward_domain: "b.test", server_id: 4 });
     expect((await write("update_redirection", { id, domains: "second.test" })).reason).toBe("conflict");
-    expect((await write("update_redirection", { id, domains: "first.test" })).outcome).toBe("ok");
+    expect((await write("update_redirection", { id, domains: "a.test,first.test" })).outcome).toBe("ok");
   });
 
   test("a peer's row, which no list shows, needs server_id and is not vouched for", async () => {

@@ -1,12 +1,16 @@
 import type * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
+import { hasReason, UpstreamProblem } from "../../../core/problem.ts";
+import { attempt } from "../../../core/tolerate.ts";
 import type { Reply, Request } from "../../../upstream/types.ts";
+import { NO_SUCH_ROUTE } from "./dialect.ts";
 
 export interface ApiRequest extends Request {
   /** The Caddy server that it is about. Without one, CaddyUI assumes server 1. */
   server?: number;
 }
+
+const API = "/api/v1/";
 
 const TURNED_AWAY: Record<string, string> = {
   login: "it is wrong, expired or revoked. A person must make a new one at /api-tokens",
@@ -14,7 +18,9 @@ const TURNED_AWAY: Record<string, string> = {
 };
 
 export function send(context: Context, request: ApiRequest): Promise<Reply> {
-  return context.http.send(forUpstream(context, request));
+  return context.http
+    .send(forUpstream(context, request))
+    .catch((error) => rethrowWithCause(context, request, error));
 }
 
 export function fetchJson<Body>(
@@ -22,7 +28,16 @@ export function fetchJson<Body>(
   request: ApiRequest,
   shape: z.ZodType<Body>,
 ): Promise<Body> {
-  return context.http.json(forUpstream(context, request), shape);
+  return context.http
+    .json(forUpstream(context, request), shape)
+    .catch((error) => rethrowWithCause(context, request, error));
+}
+
+/** A version without the API has no tokens either, and sends every one to its login page as if it were wrong. */
+async function rethrowWithCause(context: Context, { path }: ApiRequest, error: unknown): Promise<never> {
+  if (path.startsWith(API) || !hasReason(error, "credential_rejected")) throw error;
+  const probed = await attempt(send(context, { method: "GET", path: `${API}proxy-hosts` }));
+  throw probed instanceof UpstreamProblem && probed.code === NO_SUCH_ROUTE ? probed : error;
 }
 
 /** A check that takes a form and stores nothing. A JSON body would pass for an empty form. */

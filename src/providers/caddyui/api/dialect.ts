@@ -28,7 +28,7 @@ export const dialect: Dialect = {
     if (status === 404 && fromHandler === undefined) {
       const message =
         "There is no such route. Check that the connection's url is CaddyUI's own address, without /api/v1, " +
-        "and that its version is 2.13 or later.";
+        "and that its version is 2.13 or later: older ones, such as 2.7.6, have no API and no tokens.";
       return { reason: "unsupported", code: NO_SUCH_ROUTE, message };
     }
     const complaint = (fromHandler ?? text).trim();

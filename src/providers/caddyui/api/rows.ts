@@ -1,18 +1,12 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import { hasReason, Problem } from "../../../core/problem.ts";
+import { Remembered } from "../../../core/remembered.ts";
 import { unless } from "../../../core/tolerate.ts";
 import { fetchJson, send } from "./client.ts";
 import { type Family, ROW, type Row } from "./families.ts";
-import {
-  type Fleet,
-  type Place,
-  placeOf,
-  readFleet,
-  registeredPlaces,
-  serverRef,
-  vacantPlaces,
-} from "./servers.ts";
+import { unlistedPlaces } from "./orphans.ts";
+import { type Fleet, type Place, placeOf, readFleet, registeredPlaces, serverRef } from "./servers.ts";
 
 export interface Stored {
   family: Family;
@@ -54,7 +48,7 @@ export async function listEverywhere(
   const fleet = await readFleet(context);
   const places = serverId
     ? [placeOf(fleet, Number(serverId))]
-    : [...registeredPlaces(fleet), ...vacantPlaces(fleet)];
+    : [...registeredPlaces(fleet), ...(await unlistedPlaces(context, fleet))];
   return listRows(context, families, places);
 }
 
@@ -67,6 +61,14 @@ export async function seesAllRows(context: Context): Promise<boolean> {
     if (hasReason(error, "permission_denied")) return false;
     throw error;
   }
+}
+
+const roles = new Remembered<boolean>(5 * 60_000);
+
+export async function omittedRows(context: Context): Promise<string | undefined> {
+  return (await roles.get(context.connection, () => seesAllRows(context)))
+    ? undefined
+    : "The list is partial: the token is not an admin's, so CaddyUI leaves out the rows of other users.";
 }
 
 export async function findRow(context: Context, family: Family, id: number): Promise<Row | undefined> {
@@ -93,11 +95,9 @@ export async function findPlace(
   fleet: Fleet,
 ): Promise<Place | undefined> {
   if (typeof row.server_id === "number") return placeOf(fleet, row.server_id);
-  for (const places of [registeredPlaces(fleet), vacantPlaces(fleet)]) {
-    const found = (await listRows(context, [family], places)).find((each) => each.row.id === row.id);
-    if (found) return found.place;
-  }
-  return undefined;
+  const among = async (places: Place[]) =>
+    (await listRows(context, [family], places)).find((each) => each.row.id === row.id)?.place;
+  return (await among(registeredPlaces(fleet))) ?? among(await unlistedPlaces(context, fleet, {}));
 }
 
 /** A row with its server, for a call that would go wrong on any other. */

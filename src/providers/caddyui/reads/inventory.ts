@@ -4,8 +4,9 @@ import { defineRead } from "../../../catalog/operation.ts";
 import type { Resource } from "../../../catalog/resource.ts";
 import { Problem } from "../../../core/problem.ts";
 import { FAMILIES, type Family, textOf } from "../api/families.ts";
+import { unlistedPlaces } from "../api/orphans.ts";
 import { idArgument, listEverywhere, listRows } from "../api/rows.ts";
-import { readFleet, registeredPlaces, serverArgument, vacantPlaces } from "../api/servers.ts";
+import { readFleet, registeredPlaces, serverArgument } from "../api/servers.ts";
 import { describeRow } from "../resources/describe.ts";
 import { readDetail } from "../resources/rows.ts";
 import { describeFleet, partialNote } from "../resources/servers.ts";
@@ -45,6 +46,7 @@ const listServers = defineRead({
   keywords: "list_caddy_servers fleet nodes instances orphaned online offline",
   method: "GET",
   path: "/api/v1/servers",
+  lists: true,
   args: z.strictObject({
     probe_max: z
       .int()
@@ -55,7 +57,10 @@ const listServers = defineRead({
   }),
   async run(context, { probe_max }) {
     const fleet = await readFleet(context);
-    const places = [...registeredPlaces(fleet), ...vacantPlaces(fleet, probe_max)];
+    const places = [
+      ...registeredPlaces(fleet),
+      ...(await unlistedPlaces(context, fleet, { highest: probe_max })),
+    ];
     const rows = (await listRows(context, FAMILIES, places)).map(describeRow);
     if (!fleet && rows.length === 0) {
       throw new Problem(
@@ -84,6 +89,7 @@ function listOperation(family: Family) {
     keywords: `list_${family.alias}s ${WORDS[family.kind].keywords}`,
     method: "GET",
     path: family.path,
+    lists: true,
     args: z.strictObject({ server_id: serverArgument }),
     run: async (context, { server_id }) =>
       (await listEverywhere(context, [family], server_id)).map((each) =>
@@ -114,6 +120,7 @@ const search = defineRead({
   keywords: "search find lookup which proxy serves",
   method: "GET",
   path: "/api/v1/proxy-hosts",
+  lists: true,
   args: z.strictObject({ query: z.string().min(1), server_id: serverArgument }),
   async run(context, { query, server_id }) {
     return (await listEverywhere(context, FAMILIES, server_id)).flatMap((stored) => {

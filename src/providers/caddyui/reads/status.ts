@@ -28,7 +28,7 @@ const getVersion = defineRead({
 
 /** A read that CaddyUI answers for one server at a time, made for the one named or for all. */
 function defineForServers<Body>(
-  operation: { id: string; summary: string; keywords: string; path: string },
+  operation: { id: string; summary: string; keywords: string; path: string; lists?: boolean },
   shape: z.ZodType<Body>,
   present: (body: Body) => object[],
 ) {
@@ -81,6 +81,7 @@ const getStats = defineForServers(
 const listHealth = defineForServers(
   {
     id: "caddyui.list_upstream_health",
+    lists: true,
     summary: "Show for each proxy host whether its backend and its public address answer",
     keywords: "upstream_health down 502 bad gateway monitoring broken site",
     path: "/api/upstream-health",

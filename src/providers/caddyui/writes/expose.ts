@@ -4,9 +4,8 @@ import type { Check, Prepared, Sent } from "../../../catalog/operation.ts";
 import { isLocal, parseBackend, parseDomain } from "../../../catalog/proxy/addresses.ts";
 import { unprobed, type Verdict, visitable, visitSite } from "../../../catalog/proxy/visit.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
 import { domainsOf, PROXY_HOST, type Row, upstreamsOf } from "../api/families.ts";
-import { listRows, refOf, type Stored } from "../api/rows.ts";
+import { listRows, refOf } from "../api/rows.ts";
 import {
   choosePlace,
   type Place,
@@ -38,13 +37,14 @@ async function prepare(context: Context, args: Args): Promise<Prepared<RowChange
   const managed = registeredPlaces(fleet).filter(({ standing }) => standing === "managed");
   const places =
     managed.length > 1 && !args.server_id ? managed : [choosePlace(context, fleet, args.server_id)];
+  places.forEach(requireManaged);
   const hosts = await listRows(context, [PROXY_HOST], places);
   const [holder, twin] = hosts.filter(({ row }) => domainsOf(PROXY_HOST, row).includes(domain));
   if (holder && twin?.place.id === holder.place.id) {
     const refs = [holder, twin].map((each) => refOf(context, each)).join(" and ");
     throw new Problem("conflict", `${refs} both have ${domain}. Delete one of them first.`);
   }
-  if (holder && !twin) return planTakeover(context, holder, domain, backend);
+  if (holder && !twin) return planUpdate(context, holder, { ...backend, enabled: true });
 
   const [place, other] = places;
   if (place && !other) return planCreate(context, PROXY_HOST, place, { domains: domain, ...backend });
@@ -61,19 +61,13 @@ async function prepare(context: Context, args: Args): Promise<Prepared<RowChange
   );
 }
 
-async function planTakeover(
-  context: Context,
-  holder: Stored,
-  domain: string,
-  backend: Fields,
-): Promise<Prepared<RowChange>> {
-  const prepared = await planUpdate(context, holder, { ...backend, enabled: true });
-  if (!Object.keys(backend).some((field) => field in prepared.state.changes)) return prepared;
-  const { row } = holder;
-  const sharing = domainsOf(PROXY_HOST, row).filter((name) => name !== domain);
-  const along = sharing.length > 0 ? `, along with ${sharing.join(", ")}` : "";
-  const takeover = `${domain} is already in use (${upstreamsOf(PROXY_HOST, row).join(", ")}), and would be taken over${along}.`;
-  return { ...prepared, dangers: [takeover, ...(prepared.dangers ?? [])] };
+/** Its rows are only stored, so no visitor would ever get there. */
+function requireManaged({ name, standing }: Place): void {
+  if (standing !== "external") return;
+  throw new Problem(
+    "unsupported",
+    `"${name}" is an external server, to which CaddyUI never sends anything. Connect that Caddy itself, or have a person make it managed.`,
+  );
 }
 
 /** CaddyUI does not say where a Caddy listens, only where it reaches the admin API. */

@@ -23,7 +23,7 @@ export const routeJson = z
   .union([z.string(), z.record(z.string(), z.unknown()), z.array(z.record(z.string(), z.unknown()))])
   .describe("One Caddy route, or a list of them");
 
-export const caddyfileText = z.string().meta({ secret: true });
+export const caddyfileText = z.string().meta({ secret: true, script: true });
 
 export interface Writable {
   /** What a create needs. An update may leave any of it out. */

@@ -1,9 +1,14 @@
 import type { Context } from "../../../catalog/context.ts";
+import { covers } from "../../../catalog/proxy/routes.ts";
+import { maskQuery } from "../../../catalog/proxy/secrets.ts";
 import { opensToVisitors, sensitiveTarget } from "../../../catalog/proxy/sensitive-targets.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
-import { CERTIFICATE, domainsOf, RAW_ROUTE, upstreamsOf } from "../api/families.ts";
+import type { Family } from "../api/families.ts";
+import { CERTIFICATE, domainsOf, RAW_ROUTE, textOf, upstreamsOf } from "../api/families.ts";
 import { refOf } from "../api/rows.ts";
+import { readLeaf } from "../pem.ts";
+import { bypassDangers } from "./bypasses.ts";
 import { BOOKKEEPING } from "./fields.ts";
 import type { Edit } from "./rules.ts";
 import { backendAt } from "./values.ts";
@@ -21,17 +26,56 @@ const HOST_PLACEHOLDER = /\{(\$|(env|file|system)\.)/;
 
 /** Why an edit is destructive. Throws where it would take a domain that only one row can have. */
 export function dangersOf(context: Context, edit: Edit): string[] {
-  if (edit.family === CERTIFICATE) {
-    const losesKey = edit.before && edit.changes.key_pem && !("key_pem" in edit.before);
-    return losesKey
-      ? ["It overwrites a private key that this token cannot read, and so cannot put back."]
-      : [];
-  }
+  if (edit.family === CERTIFICATE) return certificateDangers(edit);
   return [
+    ...takeovers(edit),
     ...domainDangers(context, edit),
+    ...bypassDangers(context, edit),
     ...configDangers(edit),
     ...backendDangers(edit),
     ...loweredGuards(edit),
+  ];
+}
+
+/** Caddy serves a certificate that it was given, whatever is wrong with it, and gets no other for its names. */
+function certificateDangers({ before, changes, others }: Edit): string[] {
+  const leaf = readLeaf(textOf(changes, "cert_pem"));
+  const uncovered = others
+    .filter(({ row }) => before && row.enabled && row.certificate_id === before.id)
+    .flatMap(({ family, row }) => domainsOf(family, row))
+    .filter((domain) => leaf && !leaf.domains.some((name) => covers(name, domain)));
+  return [
+    before &&
+      changes.key_pem &&
+      !("key_pem" in before) &&
+      "It overwrites a private key that this token cannot read, and so cannot put back.",
+    leaf &&
+      leaf.expiresAt.getTime() < Date.now() &&
+      `This certificate expired on ${leaf.expiresAt.toJSON()}, so browsers refuse the sites that use it.`,
+    uncovered.length > 0 && `This certificate is not valid for ${uncovered.join(", ")}, which use it.`,
+  ].filter((danger) => typeof danger === "string");
+}
+
+function destinationOf(family: Family, row: Fields): string {
+  if (family.kind === "redirection") return maskQuery(textOf(row, "forward_domain"));
+  const scheme = row.forward_scheme === "https" ? "https://" : "";
+  return upstreamsOf(family, row)
+    .map((dial) => scheme + dial)
+    .join(", ");
+}
+
+/** Also of a row that is off, or switching it off and on around the change would spare the plan. */
+function takeovers({ family, before, changes, after }: Edit): string[] {
+  if (!before || family === RAW_ROUTE) return [];
+  const [held, kept] = [domainsOf(family, before), domainsOf(family, after)];
+  const dropped = held.filter((domain) => !kept.includes(domain));
+  const former = destinationOf(family, before);
+  const moves = "forward_domain" in changes || former !== destinationOf(family, after);
+  return [
+    ...(moves
+      ? held.map((domain) => `${domain} is already in use (${former}), and would be taken over.`)
+      : []),
+    ...(dropped.length > 0 ? [`It stops serving ${dropped.join(", ")}.`] : []),
   ];
 }
 

@@ -1,5 +1,6 @@
 import type { Context } from "../../../catalog/context.ts";
-import type { Prepared } from "../../../catalog/operation.ts";
+import { writeCall } from "../../../catalog/estate.ts";
+import type { Obstacle, Prepared } from "../../../catalog/operation.ts";
 import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
 import { CERTIFICATE, FAMILIES, nameOf, PROXY_HOST, ROUTE_FAMILIES } from "../api/families.ts";
@@ -9,7 +10,7 @@ import type { RowChange } from "./change.ts";
 import { diffOf } from "./diff.ts";
 import { fieldNames } from "./fields.ts";
 import { lastRowFate, standingWarnings } from "./liveness.ts";
-import { strayWarnings } from "./sync.ts";
+import { strayDangers } from "./strays.ts";
 import { whyNoWayBack } from "./undo.ts";
 
 export async function planDelete(context: Context, stored: Stored): Promise<Prepared<RowChange>> {
@@ -34,19 +35,12 @@ export async function planDelete(context: Context, stored: Stored): Promise<Prep
 
   const warnings = place.standing === "orphaned" ? [] : standingWarnings(place);
   if (place.standing === "managed") {
-    warnings.push(
-      ...strayWarnings(loaded, rows),
-      "From 2.59.0, a server that has opted in also loses the paired copies on other servers.",
-    );
+    warnings.push("From 2.59.0, a server that has opted in also loses the paired copies on other servers.");
   }
   if (family === PROXY_HOST)
     warnings.push("If CaddyUI made a DNS record for this host, it deletes that too.");
   if (row.source === "managed") warnings.push("Its renewal ends, though hosts may rely on it by domain.");
-  if (lastRow !== undefined && lastRow !== "synced" && row.enabled) {
-    warnings.push(
-      "The server lists no other row, and before 2.59.1 Caddy keeps serving the last one after a delete. Disable it first.",
-    );
-  }
+  const wouldLinger = lastRow !== undefined && lastRow !== "synced" && row.enabled === true;
 
   const fields = fieldNames(family);
   return {
@@ -59,9 +53,20 @@ export async function planDelete(context: Context, stored: Stored): Promise<Prep
     ),
     basis: pick(row, fields),
     removal: `It deletes the ${family.noun} ${nameOf(family, row)}.`,
+    dangers: await strayDangers(context, place, rows),
     warnings,
+    interrupts: row.enabled === true,
+    obstacle: wouldLinger ? disableFirst(stored) : undefined,
     irreversible: whyNoWayBack(state),
     state,
+  };
+}
+
+function disableFirst({ family, row, place }: Stored): Obstacle {
+  const args = { id: String(row.id), server_id: String(place.id) };
+  return {
+    message: `"${place.name}" lists no other row, and before CaddyUI 2.59.1 Caddy keeps serving the last one after its delete. Disable it first.`,
+    next: [writeCall({ operation: `caddyui.disable_${family.kind}`, args })],
   };
 }
 

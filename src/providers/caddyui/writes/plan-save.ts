@@ -15,7 +15,7 @@ import { BOOKKEEPING, WRITABLE } from "./fields.ts";
 import { dangersOf } from "./hazards.ts";
 import { lastRowFate, standingWarnings } from "./liveness.ts";
 import { type Edit, enforceRules } from "./rules.ts";
-import { strayWarnings } from "./sync.ts";
+import { strayDangers } from "./strays.ts";
 import { whyNoWayBack } from "./undo.ts";
 import { differing, invalid, stuckFields, wireValues } from "./values.ts";
 
@@ -106,17 +106,23 @@ export async function planUpdate(
 }
 
 async function planEdit(context: Context, edit: Edit): Promise<Omit<Prepared<RowChange>, "title">> {
-  const { family, place, before, changes, others } = edit;
+  const { family, place, before, changes, after, others } = edit;
   const warnings = await enforceRules(context, edit);
   const dangers = dangersOf(context, edit);
-  const [findings, loaded] = await Promise.all([preflight(context, edit), loadedAddresses(context, place)]);
-  const rows = before ? [...others, { family, row: before }] : others;
-  const strays = place.standing === "managed" ? strayWarnings(loaded, rows) : [];
+  // CaddyUI syncs after any change to a host or route, even to its notes.
+  const syncs = family !== CERTIFICATE || !before || Object.keys(changes).join() !== "name";
+  // A new row explains nothing that Caddy serves, but an update may put back what it still runs.
+  const rows = before ? [...others, { family, row: before }, { family, row: after }] : others;
+  const [findings, loaded, strays] = await Promise.all([
+    preflight(context, edit),
+    loadedAddresses(context, place),
+    syncs ? strayDangers(context, place, rows) : [],
+  ]);
   return {
     diff: diffOf(context, Object.keys(changes), before, changes),
     basis: [place.id, before && pick(before, Object.keys(changes))],
-    dangers,
-    warnings: [...standingWarnings(place), ...warnings, ...findings, ...strays],
+    dangers: [...dangers, ...strays],
+    warnings: [...standingWarnings(place), ...warnings, ...findings],
     state: { action: "create", family, place, before, changes, needsSync: true, loaded },
   };
 }

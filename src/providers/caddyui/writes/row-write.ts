@@ -17,7 +17,7 @@ import { differing } from "./values.ts";
 type Definition<Args> = Omit<WriteOperation<Args, RowChange, Receipt>, "send" | "check" | "undo">;
 type SentChange = Sent<unknown, RowChange, Receipt>;
 
-/** What tells a new row from one that somebody else made at the same moment. */
+/** What every new row that could be the one asked for has. */
 const IDENTITY = [
   "domains",
   "forward_host",
@@ -68,19 +68,37 @@ async function sendChange(context: Context, change: RowChange): Promise<Receipt>
     : { id, sync };
 }
 
-async function findWritten(context: Context, { state, receipt }: SentChange): Promise<Row | undefined> {
+/** More than one only after a create whose reply was lost, when somebody made its like at the same moment. */
+async function findWritten(context: Context, { state, receipt }: SentChange): Promise<Row[]> {
   const { family, place, before, changes, takenIds = [] } = state;
   const id = before?.id ?? receipt?.id;
-  if (id !== undefined) return findRow(context, family, id);
+  if (id !== undefined) return [(await findRow(context, family, id)) ?? []].flat();
   const telling = [...IDENTITY, changes.caddyfile_src ? "" : "json_data"].filter((field) => field in changes);
-  const rows = (await listRows(context, [family], [place])).map(({ row }) => row);
-  return rows.find((row) => !takenIds.includes(row.id) && differing(row, changes, telling).length === 0);
+  const alike = (await listRows(context, [family], [place]))
+    .map(({ row }) => row)
+    .filter((row) => !takenIds.includes(row.id) && differing(row, changes, telling).length === 0);
+  const exact = alike.filter((row) => differing(row, changes, visibleIn(row, changes)).length === 0);
+  return exact.length > 0 ? exact : alike;
+}
+
+function visibleIn(row: Row, changes: Fields): string[] {
+  return Object.keys(changes).filter((field) => field in row || !WITHHELD.includes(field));
 }
 
 export async function checkRow(context: Context, sent: SentChange): Promise<Check<Receipt>> {
   const { state: change, receipt = {} } = sent;
   const { action, family, before, changes } = change;
-  const row = await findWritten(context, sent);
+  const rows = await findWritten(context, sent);
+  if (rows.length > 1) {
+    const refs = rows.map((row) => refOf(context, { family, row }));
+    return {
+      status: "unavailable",
+      message: `${refs.join(" and ")} are all new and fit, so which one this write made, if any, is not known. Keep one.`,
+      irreversible: "An undo might delete somebody else's row.",
+      next: refs.map((target) => ({ tool: "get", args: { target, view: "full" } })),
+    };
+  }
+  const [row] = rows;
   if (action === "delete") {
     if (row) return { status: "untouched", message: `The ${family.noun} is still there.` };
     return { ...(await judgeLiveness(context, change, receipt)), receipt };
@@ -91,7 +109,7 @@ export async function checkRow(context: Context, sent: SentChange): Promise<Chec
     return { status: "untouched", message: `CaddyUI has no such ${family.noun}.` };
   }
 
-  const visible = Object.keys(changes).filter((field) => field in row || !WITHHELD.includes(field));
+  const visible = visibleIn(row, changes);
   const wrong = differing(row, changes, visible);
   if (before && wrong.length > 0 && differing(row, before, visible).length === 0) {
     return { status: "untouched", message: `The ${family.noun} still has its earlier ${wrong.join(", ")}.` };
@@ -106,7 +124,10 @@ export async function checkRow(context: Context, sent: SentChange): Promise<Chec
   const found = { receipt: { left: row, ...receipt, id: row.id }, target: refOf(context, { family, row }) };
   const fault = faultIn(change, row, wrong);
   if (fault) return { ...found, status: "mismatch", message: fault };
-  return { ...found, ...(await judgeLiveness(context, change, receipt, row)) };
+  const verdict = await judgeLiveness(context, change, receipt, row);
+  if (!changes.basicauth_enabled || verdict.status !== "confirmed") return { ...found, ...verdict };
+  const message = `${verdict.message} It asks for a login only if it has users, which the API does not show. Check it in a browser.`;
+  return { ...found, ...verdict, status: "unavailable", message };
 }
 
 function faultIn(

@@ -37,7 +37,7 @@ export async function enforceRules(context: Context, edit: Edit): Promise<string
   await requireVersion(context, edit);
   if (edit.family === CERTIFICATE) return certificateRules(edit);
   requireUsableTls(edit);
-  if (edit.family.kind === "redirection") return loopWarnings(edit);
+  if (edit.family.kind === "redirection") return redirectRules(edit);
   return edit.family.kind === "raw_route" ? rawRouteRules(edit) : loginRules(edit);
 }
 
@@ -49,6 +49,8 @@ async function requireVersion(context: Context, { changes }: Edit): Promise<void
   };
   if (changes.client_auth_mode || changes.client_auth_ca_files)
     await need("2.64.0", "client certificates, which came in 2.64.0");
+  if (changes.basicauth_enabled)
+    await need("2.52.6", "a host's basic auth, which it would store and not enforce before 2.52.6");
   if (changes.source === "managed" || changes.dns_provider)
     await need("2.17.0", "managed certificates, which came in 2.17.0");
   if (changes.caddyfile_src && !changes.json_data) {
@@ -76,18 +78,20 @@ function requireUsableTls({ changes, after, others, place }: Edit): void {
   }
 }
 
-function loopWarnings({ family, after }: Edit): string[] {
+function redirectRules({ family, changes, after }: Edit): string[] {
   const [target = ""] = textOf(after, "forward_domain").toLowerCase().split(/[/?#]/);
-  return after.enabled && domainsOf(family, after).includes(target)
-    ? [`It redirects ${target} to itself, which sends visitors round in a loop.`]
-    : [];
+  const isTouched = changes.enabled || changes.domains || changes.forward_domain;
+  if (!isTouched || !after.enabled || !domainsOf(family, after).includes(target)) return [];
+  throw invalid(
+    `It would redirect ${target} to itself, which sends visitors round in a loop. Take that name out of "domains".`,
+  );
 }
 
 function loginRules({ before, changes }: Edit): string[] {
   if (!changes.basicauth_enabled) return [];
   const cause =
     "CaddyUI's API can neither add nor show basic-auth users, and without any the host asks for no login";
-  if (before) return [`${cause}. Before 2.52.6 it asks for none at all. Check it in a browser.`];
+  if (before) return [`${cause}.`];
   throw new Problem(
     "unsupported",
     `${cause}. Create it with "enabled": false, then have a person add users in CaddyUI.`,
@@ -163,7 +167,5 @@ function certificateRules({ before, changes, after }: Edit): string[] {
       '"key_pem" is not the key of "cert_pem". Pass the matching key, unencrypted and in PEM form.',
     );
   }
-  return leaf.expiresAt.getTime() < Date.now()
-    ? [`This certificate expired on ${leaf.expiresAt.toJSON()}.`]
-    : [];
+  return [];
 }

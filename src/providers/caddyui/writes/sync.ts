@@ -5,10 +5,10 @@ import { Problem } from "../../../core/problem.ts";
 import { isWebPage } from "../../../upstream/reply.ts";
 import type { Reply } from "../../../upstream/types.ts";
 import { redirectPath, send } from "../api/client.ts";
-import { FAMILIES, upstreamsOf } from "../api/families.ts";
-import { loadedAddresses } from "../api/loaded.ts";
-import { listRows, type Stored } from "../api/rows.ts";
+import { FAMILIES } from "../api/families.ts";
+import { listRows } from "../api/rows.ts";
 import { choosePlace, type Place, readFleet, serverArgument, serverRef } from "../api/servers.ts";
+import { strayDangers } from "./strays.ts";
 
 const RELOAD_PATH = "/caddy/reload";
 const LONGEST_REASON = 600;
@@ -55,20 +55,6 @@ export function syncCall(context: Context, { id }: Place) {
   };
 }
 
-/** A sync replaces Caddy's routes, those that somebody added behind CaddyUI's back included. */
-export function strayWarnings(
-  loaded: string[] | undefined,
-  rows: Pick<Stored, "family" | "row">[],
-): string[] {
-  const known = new Set(rows.flatMap(({ family, row }) => upstreamsOf(family, row)));
-  const strays = loaded?.filter((address) => !known.has(address)) ?? [];
-  if (strays.length === 0) return [];
-  return [
-    `Caddy also proxies to ${strays.slice(0, 5).join(", ")}, which no row that this token sees explains. ` +
-      "A sync drops routes that were added to Caddy directly.",
-  ];
-}
-
 export const syncServer = defineWrite({
   id: "caddyui.sync_server",
   summary: "Send a server's hosts, routes and certificates to its Caddy again, and report any error",
@@ -85,15 +71,12 @@ export const syncServer = defineWrite({
       throw refuse("it is external. A person can make it managed in CaddyUI");
     if (place.standing === "orphaned")
       throw refuse("it has been deleted. Pick one from caddyui.list_servers");
-    const [rows, loaded] = await Promise.all([
-      listRows(context, FAMILIES, [place]),
-      loadedAddresses(context, place),
-    ]);
+    const rows = await listRows(context, FAMILIES, [place]);
     return {
       title: `sync ${place.name}`,
       target: serverRef(context, place.id),
       diff: [],
-      warnings: strayWarnings(loaded, rows),
+      dangers: await strayDangers(context, place, rows),
       irreversible: "CaddyUI's API cannot bring back the config that Caddy ran before.",
       state: { place, hasRows: rows.length > 0 },
     };

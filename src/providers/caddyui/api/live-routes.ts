@@ -1,0 +1,31 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { listAt } from "../../../catalog/proxy/json.ts";
+import { UpstreamProblem } from "../../../core/problem.ts";
+import { attempt } from "../../../core/tolerate.ts";
+import { tryParse } from "../../../upstream/reply.ts";
+import { send } from "./client.ts";
+import type { Place } from "./servers.ts";
+
+/**
+ * The running routes that a sync replaces. Only a web page shows them, and only to admins,
+ * so this gives nothing to other tokens, or where the page is not understood.
+ */
+export async function readLiveRoutes(context: Context, { id }: Place): Promise<unknown[] | undefined> {
+  const page = await attempt(
+    send(context, {
+      method: "GET",
+      path: "/servers/{id}/config",
+      params: { id },
+      headers: { accept: "text/html" },
+      accepts: ({ status }) => status === 200,
+    }),
+  );
+  if (page instanceof UpstreamProblem) return undefined;
+  const { parse } = await import("node-html-parser");
+  const config = parse(page.text)
+    .querySelectorAll("pre")
+    .map(({ text }) => tryParse(text, z.record(z.string(), z.unknown())))
+    .find(Boolean);
+  return config && listAt(config, "apps", "http", "servers", "srv0", "routes");
+}
