@@ -162,6 +162,7 @@ test("exposure ranks what is open", async () => {
     blog: "medium",
     soon: "medium",
     "shop-db": "low",
+    photos: "low",
   });
 });
 

@@ -65,6 +65,8 @@ export interface Wiring {
   entrance?: { host?: string; port?: number };
   /** A route or an application: the domains that it serves without TLS. */
   plain?: string[];
+  /** An application: its platform puts it on the internet, behind the platform's login or not. */
+  published?: { login: boolean };
   /** An application or a database: its names inside a container network, and the ports there. */
   inside?: { names: string[]; ports: number[] };
   /** An application: the `host:port` pairs, or hosts, that its settings tell it to connect to. Never shown. */

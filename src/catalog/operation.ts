@@ -150,7 +150,7 @@ export interface Check<Receipt = unknown> {
 
 export interface Undo<Args, State, Receipt> {
   /** The calls that put things back, in order. None means that there is nothing to undo. */
-  calls(sent: Sent<Args, State, Receipt>): Call[];
+  calls(sent: Sent<Args, State, Receipt>): (Call & Pick<SequenceCall, "foreseen">)[];
   /** Says how the state differs from what the write left, or nothing if it is still so. */
   drift(context: Context, sent: Sent<Args, State, Receipt>): Promise<string | undefined>;
   /** For a write that put other steps into effect, which an undo otherwise just repeats. */

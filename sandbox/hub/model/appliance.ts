@@ -59,6 +59,10 @@ export function newAppliance() {
     autoUpdates: false,
     updateFails: false,
     localDomain: "hub.home.test",
+    /** With the root domain, what public host names are made of. No tool reports them. */
+    device: "attic",
+    organisation: "household",
+    publicDomain: "hub.example.net",
     load: {
       diskUsed: 212,
       diskSize: 931,

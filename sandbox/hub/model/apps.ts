@@ -119,10 +119,21 @@ export function hasUpdate(world: World, app: App): boolean {
   return latest.cihub_app_version > app.version || latest.version !== app.info.version;
 }
 
-/** The names that the app answers on. */
-export function hostsOf({ state }: World, app: App): string[] {
-  const local = `${app.localSubdomain ?? app.appName}.${state.appliance.localDomain}`;
-  return [app.customDomain, app.exposed ? app.domain : null, app.publicDomain, local].filter(
+/** The name under which the tunnel serves the app, if it does. */
+function tunnelHostOf({ state: { appliance } }: World, app: App): string | null {
+  if (app.exposureMode !== "cloudflare") return null;
+  const label = (app.localSubdomain ?? `${app.appName}-${app.appStoreSlug}`)
+    .toLowerCase()
+    .split(/[^a-z0-9]+/)
+    .filter(Boolean);
+  const root = app.publicDomain ?? appliance.publicDomain;
+  return `${[...label, appliance.device, appliance.organisation].join("-")}.${root}`;
+}
+
+/** The names that the app answers on, first the one that the Hub gives as its address. */
+export function hostsOf(world: World, app: App): string[] {
+  const local = `${app.localSubdomain ?? app.appName}.${world.state.appliance.localDomain}`;
+  return [app.customDomain, tunnelHostOf(world, app), app.exposed ? app.domain : null, local].filter(
     (host) => host !== null,
   );
 }

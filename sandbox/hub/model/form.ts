@@ -44,9 +44,11 @@ export function checkSettings(world: World, key: Key, app: App, form: Json): voi
 /** Replaces the stored form: what the new one leaves out is lost or reset. */
 export function storeForm(world: World, app: App, form: Json): void {
   const carried = ["enableAuth", "customDomain"].filter((name) => name in app.config);
+  // It says which custom domain the caller saw, and is no setting.
+  const { customDomainExpected: _, ...kept } = form;
   const config = {
     ...Object.fromEntries(carried.map((name) => [name, app.config[name]])),
-    ...withFieldDefaults(app.info, structuredClone(form)),
+    ...withFieldDefaults(app.info, structuredClone(kept)),
   };
   Object.assign(app, settingsOf(app, form), { config, updatedAt: timestamp(world) });
   app.env = envFor(app.info, config, app.env);
@@ -54,7 +56,7 @@ export function storeForm(world: World, app: App, form: Json): void {
 
 function settingsOf(app: App, form: Json) {
   const textOf = (name: string) => (isBlank(form[name]) ? null : String(form[name]));
-  const exposureMode = textOf("exposureMode") ?? "local";
+  const exposureMode = textOf("exposureMode") ?? (form.exposedLocal === true ? "cloudflare" : "local");
   return {
     port: isBlank(form.port) ? (app.info.port ?? null) : Number(form.port),
     openPort: exposureMode === "local" || form.openPort !== false,

@@ -137,6 +137,9 @@ export function cancel(world: World, urn: string, requestId: unknown): { outcome
   if (phase === "finalizing" || phase === "committed") {
     return { outcome: "refused", message: `It is too late to cancel this ${command}.` };
   }
+  world.state.appliance.logs.push(
+    `[op-registry] abort ${command} ${urn} req=${operation.requestId} phase=${phase}`,
+  );
   if (phase === "queued") {
     end(world, operation, () => rollBack(world, operation));
     return { outcome: "cancelled_queued" };

@@ -18,6 +18,8 @@ export interface Build {
   verifyingPhase: boolean;
   /** `hub_get_app` has `failure`. Default true. */
   reportsFailure: boolean;
+  /** `hub_get_cloud_providers` has a `baseUrl` that was set. Default false. */
+  reportsBaseUrl: boolean;
   /** The page of backups listed when none is named. Default 0, which is empty. */
   defaultBackupPage: number;
   /** Default 16; once 24. */
@@ -61,6 +63,7 @@ export function withDefaults(options: Partial<Settings>): Settings {
     launchPolicy: true,
     verifyingPhase: true,
     reportsFailure: true,
+    reportsBaseUrl: false,
     defaultBackupPage: 0,
     searchPageSize: 16,
     blanksLinkFields: true,

@@ -11,7 +11,8 @@ function rowOf({ world, key }: Call, app: App) {
 
 function describe(call: Call, known: Listing) {
   const app = findApp(call.world, known.urn);
-  const latest = (findListing(call.world, known.urn) ?? known).info;
+  // What the Hub gives when no store has the app: a custom one, or one that was delisted.
+  const latest = findListing(call.world, known.urn)?.info ?? { cihub_app_version: 0, version: "0.0.0" };
   return {
     app: app ? rowOf(call, app) : null,
     info: known.info,

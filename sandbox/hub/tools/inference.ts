@@ -26,8 +26,12 @@ function models({ state }: World) {
   }));
 }
 
-function cloudProviders({ state }: World) {
-  return state.cloudProviders.map(({ apiKey, ...provider }) => ({ ...provider, configured: apiKey !== "" }));
+function cloudProviders({ state, settings }: World) {
+  return state.cloudProviders.map(({ apiKey, baseUrl, ...provider }) => ({
+    ...provider,
+    ...(settings.reportsBaseUrl && { baseUrl }),
+    configured: apiKey !== "",
+  }));
 }
 
 function inferenceStatus(world: World) {

@@ -32,6 +32,7 @@ export async function exposure(estate: Estate): Promise<Report> {
     ...estate.nodes.flatMap((node) => [
       ...publishedPorts(estate, node, filters),
       ...forwardedPorts(node),
+      ...publishedApp(node),
       ...plainHttp(node),
       ...expiry(node, "The certificate", Date.parse(node.resource.wiring?.expiresAt ?? ""), EXPIRING_MS),
     ]),
@@ -101,6 +102,15 @@ function forwardedPorts(node: Node): Exposure[] {
   return services.length > 0
     ? [{ risk: "high", node, finding: `It forwards to the port of ${someOf(services)}.` }]
     : [];
+}
+
+function publishedApp(node: Node): Exposure[] {
+  const { domains, wiring } = node.resource;
+  if (!wiring?.published) return [];
+  const open = `It is open to the internet${domains.length > 0 ? ` at ${someOf(domains)}` : ""}`;
+  return wiring.published.login
+    ? [{ risk: "low", node, finding: `${open}, behind its platform's login.` }]
+    : [{ risk: "high", node, finding: `${open}, without its platform's login.` }];
 }
 
 function plainHttp(node: Node): Exposure[] {

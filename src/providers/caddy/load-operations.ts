@@ -18,6 +18,8 @@ import { sitesOf } from "./sites.ts";
 const READS_THE_HOST =
   "Adapting reads Caddy's host: {$NAME} gives its environment variables, and import its files.";
 
+const caddyfileText = z.string().min(1).meta({ secret: true, script: true });
+
 const ADAPTED = z.object({
   result: z.record(z.string(), z.unknown()),
   warnings: z.array(z.object({ line: z.number().optional(), message: z.string() })).optional(),
@@ -40,7 +42,7 @@ const adaptConfig = defineWrite<{ caddyfile: string }, null, Fields>({
   effect: "destructive",
   method: "POST",
   path: "/adapt",
-  args: z.strictObject({ caddyfile: z.string().min(1) }),
+  args: z.strictObject({ caddyfile: caddyfileText }),
   prepare: async ({ connection }, { caddyfile }) => ({
     title: `adapt ${describeText(caddyfile)} on ${connection.name}`,
     diff: [],
@@ -67,7 +69,7 @@ const adaptConfig = defineWrite<{ caddyfile: string }, null, Fields>({
 
 const loadArgs = z.strictObject({
   config: z.record(z.string(), z.unknown()).optional(),
-  caddyfile: z.string().optional(),
+  caddyfile: caddyfileText.optional(),
   allow_admin_change: z.boolean().optional().describe("Let a Caddyfile move or close the admin API"),
   ...guard,
 });

@@ -176,9 +176,9 @@ describe.each(caddyPrograms)("sites on Caddy $version", (program) => {
       status: 302,
       headers: { location: "https://a.test/x?y=1" },
     });
-    expect(
-      (await run("caddy.update_redirect", { site: "old.test", to: "https://b.test/new" })).outcome,
-    ).toBe("ok");
+    expect((await run("caddy.update_redirect", { site: "old.test", to: "https://b.test/new" })).outcome).toBe(
+      "ok",
+    );
     expect(await caddy.fetch("old.test", "/x")).toMatchObject({
       status: 301,
       headers: { location: "https://b.test/new/x" },

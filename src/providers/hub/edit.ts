@@ -50,7 +50,7 @@ function agrees(now: Reading, wanted: Reading): boolean {
   return Object.entries(wanted).every(([name, value]) => isDeepStrictEqual(now[name], value));
 }
 
-function diffOf(before: Reading, after: Reading): Prepared["diff"] {
+export function diffOf(before: Reading, after: Reading): Prepared["diff"] {
   return Object.keys(after ?? before ?? {})
     .map((field) => ({ field, before: before?.[field], after: after?.[field] }))
     .filter((row) => !isDeepStrictEqual(row.before ?? null, row.after ?? null));

@@ -4,7 +4,7 @@ import type { Resource } from "../../catalog/resource.ts";
 import { type BackupState, DAY_MS, judgeBackups, type Upkeep } from "../../catalog/upkeep.ts";
 import { isSettled, KIND } from "./api/apps.ts";
 import { readBackupPage } from "./api/backups.ts";
-import { readAvailability } from "./apps/reads.ts";
+import { readAvailability } from "./api/exposure.ts";
 
 /** A Hub has no backup schedule to measure against, so a weekly one is assumed. */
 const ASSUMED_PERIOD_MS = 7 * DAY_MS;

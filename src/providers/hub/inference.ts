@@ -3,7 +3,7 @@ import type { Context } from "../../catalog/context.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import { Problem } from "../../core/problem.ts";
 import { ask, plainRead } from "./api/call.ts";
-import { defineEdit } from "./edit.ts";
+import { defineEdit, diffOf } from "./edit.ts";
 
 const model = z.object({ id: z.string(), state: z.string() });
 const backend = z.object({ type: z.string(), running: z.boolean() });
@@ -73,12 +73,12 @@ function modelOperation({ verb, summary, wants, warning }: ModelMove) {
     effect: "write",
     args: z.strictObject({ modelId: z.string() }),
     read: readModel,
-    plan(before, { modelId }) {
+    plan(before, { modelId }, { connection }) {
       if (UNDER_WAY.includes(String(before?.state))) {
         throw new Problem("conflict", `${modelId} is ${before?.state}. Wait for that to end.`);
       }
       return {
-        title: `${verb} the model ${modelId}`,
+        title: `${verb} the model ${modelId} on ${connection.name}`,
         after: wants,
         warnings: warning ? [warning] : [],
         irreversible: verb === "pull" ? "The Hub has no tool that deletes a model." : undefined,
@@ -107,8 +107,8 @@ function backendOperation(verb: "start" | "stop") {
       const types = backends.map(({ type }) => type).join(", ");
       throw new Problem("not_found", `The Hub has no backend "${args.backend}". It has: ${types}.`);
     },
-    plan: (_, args) => ({
-      title: `${verb} the backend ${args.backend}`,
+    plan: (_, args, { connection }) => ({
+      title: `${verb} the backend ${args.backend} on ${connection.name}`,
       after: { running: verb === "start" },
     }),
   });
@@ -130,16 +130,25 @@ const setCloudProvider = defineEdit({
     const providers = await ask(context, "get_cloud_providers", {}, z.array(cloudProvider));
     return providers.find((each) => each.provider === provider) ?? null;
   },
-  plan(before, { apiKey, ...given }) {
+  plan(before, { apiKey, ...given }, { connection }) {
     const kept = Object.entries({ baseUrl: before?.baseUrl, defaultModel: before?.defaultModel });
     const settings = { ...Object.fromEntries(kept.filter(([, value]) => value)), ...given };
     const isMoved = given.baseUrl !== undefined && given.baseUrl !== before?.baseUrl;
+    // Most builds never report the address, but store it in one piece with the rest.
+    const { baseUrl, ...readable } = settings;
+    const after = { ...readable, configured: true };
     return {
-      title: `set the key of ${given.provider} and turn it ${given.enabled ? "on" : "off"}`,
-      after: { ...settings, configured: true },
+      title: `set the key of ${given.provider} on ${connection.name} and turn it ${given.enabled ? "on" : "off"}`,
+      after,
+      diff: diffOf(before, { ...after, baseUrl }),
       request: { ...settings, apiKey },
       dangers: [
         ...(before?.configured ? ["Replaces a key that cannot be read back."] : []),
+        ...(before?.configured && !baseUrl
+          ? [
+              `The key goes to ${given.provider}'s own address. If the Hub has another, which it may not show, pass that as "baseUrl".`,
+            ]
+          : []),
         ...(isMoved ? [`The Hub then sends its apps' prompts to ${given.baseUrl}.`] : []),
       ],
       unseen: before?.configured ? "The settings are as asked. The Hub never shows the key." : undefined,

@@ -82,7 +82,11 @@ const deleteAppStore = defineEdit({
       title: `delete the store ${storeId}`,
       after: null,
       removal: "Its apps can no longer be installed.",
-      dangers: names ? [`These installed apps come from it: ${names}.`] : [],
+      obstacle: names
+        ? {
+            message: `The Hub keeps a store while apps from it are installed. Uninstall ${names} first, or turn the store off with hub.update_app_store.`,
+          }
+        : undefined,
       irreversible: before.enabled
         ? undefined
         : "It is turned off, and the Hub would add it again turned on.",

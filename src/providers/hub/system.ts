@@ -59,6 +59,7 @@ const performUpdate = defineWrite({
       title: `update the Hub ${name} to ${after}`,
       diff: [{ field: "version", before, after }],
       dangers: ["The Hub restarts, which ends every operation in flight, and may migrate its database."],
+      interrupts: true,
       state: { before, after },
     };
   },
@@ -85,7 +86,11 @@ const setAutoUpdates = defineEdit({
   effect: "write",
   args: switchState,
   read: (context) => ask(context, "get_auto_updates", {}, switchState.strip()),
-  plan: (_, after) => ({ title: `turn automatic updates ${after.enabled ? "on" : "off"}`, after }),
+  plan: (_, after, { connection }) => ({
+    title: `turn the automatic updates of ${connection.name} ${after.enabled ? "on" : "off"}`,
+    after,
+    dangers: after.enabled ? ["The Hub then replaces itself and migrates its database, without asking."] : [],
+  }),
   inverse: (before) => [{ operation: "hub.set_auto_updates", args: { ...before } }],
 });
 

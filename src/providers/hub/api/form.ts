@@ -15,9 +15,17 @@ export const SETTINGS = {
   isVisibleOnGuestDashboard: z.boolean(),
   maxBackups: z.int().min(0).max(100),
   cpuLimit: z.union([z.string(), z.number()]),
+  memoryLimit: z.union([z.string(), z.number()]),
+  skipEnv: z.boolean(),
+  skipPull: z.boolean(),
+  skipRun: z.boolean(),
   customDomain: z.string(),
+  customDomainExpected: z.string(),
   customDomainTakeover: z.boolean(),
 };
+
+/** These go with one save, and the Hub need not keep them. */
+export const INSTRUCTIONS = ["customDomainTakeover", "customDomainExpected"];
 
 export interface Field {
   name: string;

@@ -28,7 +28,9 @@ const row = z.looseObject({
   port: z.number().nullish(),
   openPort: flag,
   exposed: flag,
+  exposedLocal: flag,
   exposureMode: text,
+  localSubdomain: text,
   domain: text,
   publicDomain: text,
   customDomain: text,
@@ -62,8 +64,15 @@ export function isInstalled(record: AppRecord): record is InstalledApp {
   return Boolean(record.app);
 }
 
+/** For a custom or delisted app, the Hub's look-up in the stores fails and it reports the release 0.0.0. */
+export function isInAStore({ metadata }: AppRecord): boolean {
+  return metadata.latestDockerVersion !== "0.0.0";
+}
+
 /** The release that the store offers, if it is another. The integer version of most apps never moves. */
-export function newerRelease({ app, info, metadata }: InstalledApp): string | undefined {
+export function newerRelease(record: InstalledApp): string | undefined {
+  if (!isInAStore(record)) return undefined;
+  const { app, info, metadata } = record;
   const { latestVersion, latestDockerVersion } = metadata;
   if (latestDockerVersion && latestDockerVersion !== info.version) return latestDockerVersion;
   return (latestVersion ?? 0) > (app.version ?? Infinity)

@@ -139,6 +139,7 @@ function sweepOperation(sweep: Sweep) {
         warnings: installed
           .filter(({ app }) => command !== "update" && !isSettled(app.status))
           .map(({ app }) => `${app.appName} is ${app.status}, so the Hub leaves it out.`),
+        interrupts: command !== "start" && apps.some(isRunning),
         unchanged: apps.length === 0,
         state: apps.map((record) => ({
           urn: record.info.urn,

@@ -3,8 +3,16 @@ import { type Check, defineWrite, type Sent } from "../../../catalog/operation.t
 import type { Fields } from "../../../core/result.ts";
 import { readApp, readIdleApp } from "../api/apps.ts";
 import { route, tell } from "../api/call.ts";
+import { INSTRUCTIONS } from "../api/form.ts";
 import { type Course, judgeCourse, type Watch } from "./flight.ts";
-import { asArgument, editForm, type FormEdit, formArgument, isSameValue } from "./form-edit.ts";
+import {
+  allowUndeclared,
+  asArgument,
+  editForm,
+  type FormEdit,
+  formArgument,
+  isSameValue,
+} from "./form-edit.ts";
 import { appArgs, planCourse, power } from "./lifecycle.ts";
 
 type State = Course & Pick<FormEdit, "form" | "before" | "after">;
@@ -15,10 +23,9 @@ type Receipt = Watch & { saved?: boolean };
 async function differing(context: Context, urn: string): Promise<(values: Fields) => string[]> {
   const { app } = await readApp(context, urn);
   const stored: Fields = { enableAuth: app.enableAuth, customDomain: app.customDomain, ...app.config };
-  // The takeover flag is an instruction, which the Hub need not keep.
   return (values) =>
     Object.keys(values).filter(
-      (name) => name !== "customDomainTakeover" && !isSameValue(stored[name], values[name]),
+      (name) => !INSTRUCTIONS.includes(name) && !isSameValue(stored[name], values[name]),
     );
 }
 
@@ -56,10 +63,11 @@ export const updateAppConfig = defineWrite({
     form: formArgument.describe(
       "Only what changes: settings, and the app's fields by env_variable. Null removes",
     ),
+    allowUndeclared,
   }),
-  async prepare(context, { appUrn, form: given }) {
+  async prepare(context, { appUrn, form: given, allowUndeclared }) {
     const record = await readIdleApp(context, appUrn);
-    const { form, before, after, ...edit } = editForm(context, record, given);
+    const { form, before, after, ...edit } = editForm(context, record, given, allowUndeclared);
     const { state, ...plan } = planCourse(context, record, "restart");
     const names = Object.keys(edit.diff.length > 0 ? after : given).join(", ");
     return {
@@ -80,7 +88,10 @@ export const updateAppConfig = defineWrite({
     calls({ state: { urn, former, before }, receipt }) {
       if (Object.keys(before).length === 0) return [];
       const wentDown = former === "running" && receipt?.resting?.status === "stopped";
-      const restore = { operation: "hub.update_app_config", args: { appUrn: urn, form: asArgument(before) } };
+      const restore = {
+        operation: "hub.update_app_config",
+        args: { appUrn: urn, form: asArgument(before), allowUndeclared: true },
+      };
       return wentDown ? [restore, power("start", urn)] : [restore];
     },
     async drift(context, { state: { urn, after } }) {

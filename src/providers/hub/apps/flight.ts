@@ -4,10 +4,13 @@ import type { Check, Sent } from "../../../catalog/operation.ts";
 import { type Fields, isFields } from "../../../core/result.ts";
 import { isSettled, KIND } from "../api/apps.ts";
 import { ask, tell } from "../api/call.ts";
+import { wasCancelled } from "./cancellations.ts";
 import { learnAppSecrets } from "./logs.ts";
 
 /** After these, an app that was running rests as `stopped` until a start with another request id. */
 const FOLLOWED_BY_A_START = ["update", "reset", "backup", "restore"];
+const CANCELLABLE = ["restart", "update", "reset"];
+const PAST_CANCELLING = ["finalizing", "committed"];
 const LEAST_PATIENCE_MS = 1000;
 
 const flightShape = z.object({
@@ -33,6 +36,8 @@ export interface Watch {
   requestId?: string;
   /** The app went down, to be started anew. */
   restarted?: boolean;
+  /** It was seen in a phase that no cancel reaches. */
+  committed?: boolean;
   /** The command of somebody else's operation on the app. */
   overtakenBy?: string;
   resting?: { status: string | null; since: number };
@@ -97,6 +102,8 @@ function observe(course: Course, known: Watch | undefined, flight: Flight): Watc
   if (!known && !isOurs) return undefined;
 
   const watch = { ...known, resting: undefined };
+  if (isOurs) watch.requestId ??= requestId;
+  if (isOurs && PAST_CANCELLING.includes(String(flight.phase))) watch.committed = true;
   const isFollowUp = awaitsStart(course) && (inFlight ? command === "start" : status === "stopped");
   if (isFollowUp) watch.restarted = true;
   else if (inFlight && !isOurs && command !== "generate_env") watch.overtakenBy = command;
@@ -131,6 +138,10 @@ async function conclude(
   if (!watch && status === former && !done) {
     const leavesNoTrace = expected === former && done === undefined;
     return { status: leavesNoTrace ? "unavailable" : "untouched", message };
+  }
+  const mayBeCancelled = CANCELLABLE.includes(command) && status === former && !done && !watch?.committed;
+  if (mayBeCancelled && watch?.requestId && (await wasCancelled(context, watch.requestId))) {
+    return { status: "failed", message: `The ${command} was cancelled. ${statusSentence(name, status)}` };
   }
   // The status would be the same after the other operation alone.
   const provesNothing = watch?.overtakenBy && expected === former && !done;

@@ -4,9 +4,10 @@ import type { Prepared } from "../../../catalog/operation.ts";
 import { didYouMean } from "../../../core/nearest.ts";
 import { Problem } from "../../../core/problem.ts";
 import { type Fields, toTable } from "../../../core/result.ts";
-import { type Field, fieldsOf, isBlank, isSetting, SETTINGS } from "../api/form.ts";
+import { isPublic, modeOf, settingsOf } from "../api/exposure.ts";
+import { type Field, fieldsOf, INSTRUCTIONS, isBlank, isSetting, SETTINGS } from "../api/form.ts";
 import { isHidden, isSecretKey, learnFormSecrets } from "../api/form-secrets.ts";
-import type { AppRecord, InstalledApp } from "../api/records.ts";
+import { type AppRecord, type InstalledApp, isInstalled } from "../api/records.ts";
 
 /** Naming either takes a "full" key. Left out, the custom domain stays as it is. */
 const CUSTOM_DOMAIN_KEYS = ["customDomain", "customDomainTakeover"];
@@ -20,7 +21,12 @@ export const formArgument = z
   .object(Object.fromEntries(Object.entries(SETTINGS).map(([name, shape]) => [name, shape.nullish()])))
   .catchall(variable);
 
-export interface FormEdit extends Pick<Prepared, "diff" | "dangers" | "warnings" | "holds" | "basis"> {
+export const allowUndeclared = z
+  .boolean()
+  .optional()
+  .describe("Store a key that is no field of the app's form, though the app may not get it");
+
+export interface FormEdit extends Pick<Prepared, "diff" | "dangers" | "holds" | "basis"> {
   /** All that is to be sent: the Hub replaces the stored form. */
   form: Fields;
   /** The changed keys, with the values they had and those they will have. Null is none. */
@@ -45,19 +51,28 @@ export function asArgument(stored: Fields): Fields {
 /** What installs an app as it is now. The login and the custom domain may be on its row alone. */
 export function formToReinstall({ app, info }: InstalledApp): Fields {
   const fields = fieldsOf(info);
-  const submitted = Object.entries(app.config).filter(([name]) => fields.get(name)?.type !== "random");
+  const submitted = Object.entries(app.config).filter(
+    ([name]) => fields.get(name)?.type !== "random" && name !== "skipRun",
+  );
   const carried = Object.keys(CLEARED).flatMap((name) => (app[name] ? [[name, app[name]]] : []));
   return asArgument(Object.fromEntries([...submitted, ...carried]));
 }
 
 /** Merges the caller's values into an app's stored form. A null takes its key out. */
-export function editForm(context: Context, record: AppRecord, given: Fields): FormEdit {
+export function editForm(
+  context: Context,
+  record: AppRecord,
+  given: Fields,
+  mayBeUndeclared = false,
+): FormEdit {
   const { app, info } = record;
   const stored = app?.config ?? {};
   const fields = fieldsOf(info);
   learnFormSecrets(context, record, given);
 
-  const kept = Object.entries(stored).filter(([name]) => !CUSTOM_DOMAIN_KEYS.includes(name));
+  const kept = Object.entries(stored).filter(
+    ([name]) => ![...CUSTOM_DOMAIN_KEYS, ...INSTRUCTIONS].includes(name),
+  );
   const form = new Map(kept);
   const [before, after]: [Fields, Fields] = [{}, {}];
   for (const [name, raw] of Object.entries(given)) {
@@ -65,6 +80,7 @@ export function editForm(context: Context, record: AppRecord, given: Fields): Fo
     const value = isBlank(raw) ? (field?.default ?? CLEARED[name] ?? null) : asStored(name, raw, field);
     const former = stored[name] ?? (name in CLEARED ? app?.[name] : undefined) ?? null;
     if (isSameValue(former, value)) continue;
+    if (value !== null && !mayBeUndeclared) requireDeclared(name, fields);
     if (value === null) form.delete(name);
     else form.set(name, value);
     before[name] = former;
@@ -89,7 +105,6 @@ export function editForm(context: Context, record: AppRecord, given: Fields): Fo
     })),
     basis: stored,
     dangers: dangersOf(record, whole, after),
-    warnings: changed.filter((name) => after[name] !== null).flatMap((name) => warningFor(name, fields)),
     // Moving a secret to a key that results show would reveal it, so that counts as a copy.
     holds: staysMasked ? Object.values(stored).map(String) : [],
   };
@@ -125,17 +140,25 @@ function requireComplete(urn: string, fields: Field[], form: Fields): void {
   });
 }
 
-function warningFor(name: string, fields: Map<string, Field>): string[] {
-  if (isSetting(name) || fields.has(name)) return [];
+/** The Hub would store it and restart the app, which would then run without it. */
+function requireDeclared(name: string, fields: Map<string, Field>): void {
+  if (isSetting(name) || fields.has(name)) return;
   const hint = didYouMean(name, [...fields.keys(), ...Object.keys(SETTINGS)]);
-  return [
-    `${name} is no field of this app's form, so the Hub stores it but may not pass it on.${hint} ` +
-      "Other variables belong in hub.update_user_config.",
-  ];
+  throw new Problem(
+    "invalid_arguments",
+    `${name} is no field of this app's form, so the Hub may not pass it on.${hint} ` +
+      'Other variables belong in the "appEnv" of hub.update_user_config. To store it even so, pass "allowUndeclared".',
+  );
 }
 
-function dangersOf({ app, info }: AppRecord, form: Fields, after: Fields): string[] {
-  const isPublic = ({ exposed, exposureMode }: Fields) => exposed === true || exposureMode === "cloudflare";
+/** The Hub's login stands in its proxy, which a port on the host goes around. Local mode always opens one. */
+function opensPort(settings: Fields): boolean {
+  return modeOf(settings) === "local" || settings.openPort !== false;
+}
+
+function dangersOf(record: AppRecord, form: Fields, after: Fields): string[] {
+  const { app, info } = record;
+  const present = isInstalled(record) ? settingsOf(record) : {};
   const hasLogin = form.enableAuth ?? app?.enableAuth;
   const keptBackups = Number(after.maxBackups) || Infinity;
   return [
@@ -143,9 +166,13 @@ function dangersOf({ app, info }: AppRecord, form: Fields, after: Fields): strin
       `Changes the custom domain of ${info.name}, which may take that name from whatever has it now.`,
     app?.enableAuth && !hasLogin && `Takes the Hub's login away from ${info.name}.`,
     isPublic(form) &&
-      !isPublic(app ?? {}) &&
+      !isPublic(present) &&
       !hasLogin &&
       `Opens ${info.name} to the internet without the Hub's login.`,
+    hasLogin &&
+      opensPort(form) &&
+      !opensPort(present) &&
+      `Opens a port of ${info.name} on the Hub's machine, which the Hub's login does not cover.`,
     app &&
       keptBackups < (app.maxBackups || Infinity) &&
       `Keeps only ${keptBackups} backups of ${info.name}: its next backup deletes the older ones.`,

@@ -5,13 +5,19 @@ import type { Fields } from "../../../core/result.ts";
 import { anyApp, CUSTOM_STORE, findListed, KIND, readIdleApp, readListed, requireIdle } from "../api/apps.ts";
 import { listBackups } from "../api/backups.ts";
 import { route } from "../api/call.ts";
-import { type InstalledApp, isInstalled, newerRelease } from "../api/records.ts";
+import { readOverrides } from "../api/overrides.ts";
+import { type InstalledApp, isInAStore, isInstalled, newerRelease } from "../api/records.ts";
 import { fellShort, judgeCourse, launch, statusDrift, type Watch } from "./flight.ts";
-import { editForm, formArgument, formToReinstall, isSameValue } from "./form-edit.ts";
-import { appArgs, force, planCourse } from "./lifecycle.ts";
+import { allowUndeclared, editForm, formArgument, formToReinstall, isSameValue } from "./form-edit.ts";
+import { appArgs, force, planCourse, power } from "./lifecycle.ts";
 
 /** `stored` is the form with the defaults that the Hub filled in. */
 type Installation = Watch & { stored?: Fields };
+
+const NOT_STARTED = {
+  done: undefined,
+  message: "With skipRun no container was started, whatever the status says.",
+};
 
 const installApp = defineWrite({
   ...route("install_app"),
@@ -23,8 +29,9 @@ const installApp = defineWrite({
     form: formArgument
       .optional()
       .describe("Settings, and the app's fields by env_variable (see hub.get_app)"),
+    allowUndeclared,
   }),
-  async prepare(context, { appUrn, form: given = {} }) {
+  async prepare(context, { appUrn, form: given = {}, allowUndeclared }) {
     const record = await findListed(context, appUrn);
     const { urn, version } = record.info;
     const target = context.ref(KIND, urn);
@@ -35,7 +42,7 @@ const installApp = defineWrite({
         next: [{ tool: "get", args: { target } }],
       });
     }
-    const { form, before, after, diff, ...edit } = editForm(context, record, given);
+    const { form, before, after, diff, ...edit } = editForm(context, record, given, allowUndeclared);
     const [name = urn] = urn.split(":");
     const former = record.app?.status ?? null;
     return {
@@ -49,7 +56,9 @@ const installApp = defineWrite({
   send: (context, _, { urn, form }): Promise<Installation> =>
     launch(context, "install_app", { appUrn: urn, form }),
   async check(context, sent) {
-    const check = await judgeCourse(context, sent);
+    const check = await judgeCourse(context, sent, async () =>
+      sent.state.form.skipRun ? NOT_STARTED : undefined,
+    );
     if (check.status !== "confirmed") return check;
     const { app } = await readListed(context, sent.state.urn);
     return { ...check, receipt: { ...check.receipt, stored: app?.config } };
@@ -69,19 +78,18 @@ const installApp = defineWrite({
   },
 });
 
-function whyNoReinstall(record: InstalledApp, deleteAllData: boolean): string | undefined {
+function whyNoReinstall(
+  record: InstalledApp,
+  deleteAllData: boolean,
+  hasOverrides: boolean,
+): string | undefined {
   if (deleteAllData) return "Its data and its backups are erased.";
   if (record.app.appStoreSlug === CUSTOM_STORE) return "A custom app is in no store to install it from.";
+  if (!isInAStore(record)) return "Its store no longer has it.";
+  if (hasOverrides) return "An install would start it on its data without its overrides.";
   if (record.app.status === "install_failed") return "It was never installed whole.";
   const newer = newerRelease(record);
   return newer && `The store now has ${newer}, so this release cannot be installed again.`;
-}
-
-function limitsOfReinstall({ app, metadata }: InstalledApp): string[] {
-  return [
-    metadata.hasCustomConfig === true && "An undo does not put back its overrides.",
-    app.status !== "running" && "An undo leaves it running.",
-  ].filter((limit) => typeof limit === "string");
 }
 
 const uninstallApp = defineWrite({
@@ -95,7 +103,8 @@ const uninstallApp = defineWrite({
     const record = await readIdleApp(context, appUrn);
     const { state, ...plan } = planCourse(context, record, "uninstall", null);
     const backups = deleteAllData ? await listBackups(context, appUrn) : [];
-    const irreversible = whyNoReinstall(record, deleteAllData);
+    const { dockerCompose, appEnv } = await readOverrides(context, appUrn);
+    const irreversible = whyNoReinstall(record, deleteAllData, `${dockerCompose}${appEnv}`.trim() !== "");
     return {
       ...plan,
       title: `uninstall ${state.name}, ${deleteAllData ? "erasing its data and backups" : "keeping its data"}`,
@@ -104,7 +113,6 @@ const uninstallApp = defineWrite({
         : `Removes the containers and the settings of ${state.name}.`,
       losesData: deleteAllData,
       irreversible,
-      warnings: irreversible ? [] : limitsOfReinstall(record),
       basis: record.app.config,
       state: { ...state, form: formToReinstall(record), version: record.info.version },
     };
@@ -113,8 +121,12 @@ const uninstallApp = defineWrite({
   check: (context, sent) => judgeCourse(context, sent),
   undo: {
     calls(sent) {
-      const { urn, form } = sent.state;
-      return fellShort(sent) ? [] : [{ operation: "hub.install_app", args: { appUrn: urn, form } }];
+      const { urn, name, form, former } = sent.state;
+      if (fellShort(sent)) return [];
+      const install = { operation: "hub.install_app", args: { appUrn: urn, form, allowUndeclared: true } };
+      // The Hub starts what it installs.
+      const stop = { ...power("stop", urn), foreseen: { title: `stop ${name}` } };
+      return former === "running" ? [install] : [install, stop];
     },
     async drift(context, sent) {
       const drift = await statusDrift(context, sent);

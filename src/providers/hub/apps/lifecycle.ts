@@ -5,7 +5,8 @@ import { Problem } from "../../../core/problem.ts";
 import { installedApp, isSettled, KIND, readApp, readIdleApp } from "../api/apps.ts";
 import { retentionDangers } from "../api/backups.ts";
 import { route, tell } from "../api/call.ts";
-import { type InstalledApp, newerRelease, releaseOf } from "../api/records.ts";
+import { type InstalledApp, isInAStore, newerRelease, releaseOf } from "../api/records.ts";
+import { noteCancelled } from "./cancellations.ts";
 import {
   type Course,
   fellShort,
@@ -98,6 +99,11 @@ const updateApp = defineWrite({
         `A new release may migrate the data of ${state.name}, and the Hub cannot go back to an older one.`,
         ...(performBackup ? await retentionDangers(context, record) : []),
       ],
+      obstacle: isInAStore(record)
+        ? undefined
+        : {
+            message: `No store has ${state.name}, so there is nothing to update it from. hub.pull_app_stores refreshes the stores, and hub.update_custom_app changes a custom app.`,
+          },
       warnings: newer ? [] : ["The store has no newer release. hub.pull_app_stores refreshes it."],
       irreversible: "The Hub cannot install an older release.",
       state: { ...state, release: newer && releaseOf(record) },
@@ -167,6 +173,7 @@ const cancelOperation = defineWrite({
   // With the request id, so that it cannot hit an operation that began since.
   send: async (context, { appUrn }, { requestId }) => {
     await tell(context, "cancel_operation", { appUrn, requestId });
+    if (requestId) noteCancelled(context, requestId);
     return null;
   },
   async check(context, { args, state: { name, command, requestId }, delivery }) {

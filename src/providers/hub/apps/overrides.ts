@@ -9,8 +9,9 @@ import { defineEdit } from "../edit.ts";
 import { appArgs } from "./lifecycle.ts";
 
 const AT_NEXT_START = "The app uses this from its next start or restart.";
+const RUNS_ANYTHING = "An override can run any image with any access to the host.";
 const IGNORES_LATER_ONES =
-  "The Hub remembers the package number, which most apps never raise. Later releases then stay ignored too, until hub.unignore_app_version.";
+  "The Hub remembers the package number, which most apps never raise. Later releases then stay ignored too, until hub.unignore_app_version; lists show them as ignored_update.";
 
 const getUserConfig = defineRead({
   ...route("get_user_config"),
@@ -27,7 +28,7 @@ const getUserConfig = defineRead({
   },
 });
 
-const fileText = z.string().nullish();
+const fileText = z.string().meta({ secret: true, script: true }).nullish();
 
 /** The diff cannot tell: it shows every value masked. */
 function effectsOnVariables(before: string, after: string): string[] {
@@ -67,10 +68,7 @@ const updateUserConfig = defineEdit({
         before: masks[field](context, String(before?.[field])),
         after: masks[field](context, after[field]),
       })),
-      dangers: [
-        "An override can run any image with any access to the host.",
-        ...effectsOnVariables(String(before?.appEnv), after.appEnv),
-      ],
+      dangers: [RUNS_ANYTHING, ...effectsOnVariables(String(before?.appEnv), after.appEnv)],
       warnings: [
         before?.isEnabled ? AT_NEXT_START : "Its overrides are off. hub.enable_user_config turns them on.",
       ],
@@ -94,12 +92,20 @@ function overrideSwitch(verb: "enable" | "disable", summary: string) {
     read: async (context, { appUrn }) => ({
       isEnabled: (await readApp(context, appUrn)).app.userConfigEnabled,
     }),
-    plan: (_, { appUrn }, context) => ({
-      title: `${verb} the overrides of ${appUrn}`,
-      target: context.ref(KIND, appUrn),
-      after: { isEnabled },
-      warnings: [AT_NEXT_START],
-    }),
+    // It does to the app what writing or emptying the files does.
+    async plan(_, { appUrn }, context) {
+      const { dockerCompose, appEnv } = await readOverrides(context, appUrn);
+      const danger = isEnabled
+        ? RUNS_ANYTHING
+        : "The app loses the mounts, variables and limits that its overrides give it.";
+      return {
+        title: `${verb} the overrides of ${appUrn}`,
+        target: context.ref(KIND, appUrn),
+        after: { isEnabled },
+        dangers: `${dockerCompose}${appEnv}`.trim() === "" ? [] : [danger],
+        warnings: [AT_NEXT_START],
+      };
+    },
     inverse: (_, args) => [{ operation: `hub.${isEnabled ? "disable" : "enable"}_user_config`, args }],
   });
 }

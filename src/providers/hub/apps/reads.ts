@@ -1,36 +1,28 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import { defineRead } from "../../../catalog/operation.ts";
 import { toTable } from "../../../core/result.ts";
 import { anyApp, findListed, KIND, listApps, searchPage } from "../api/apps.ts";
 import { ask, NO_ARGS, route } from "../api/call.ts";
+import { readAvailability, readNaming } from "../api/exposure.ts";
 import { maskedForm } from "../api/form-secrets.ts";
 import { defineEdit } from "../edit.ts";
 import { appArgs } from "./lifecycle.ts";
 import { asLines, maxLines, readAppLog } from "./logs.ts";
 import { describeApp } from "./resource.ts";
 
-const availability = z.object({
-  available: z.boolean(),
-  url: z.string().nullish(),
-  // Text, or only a flag.
-  error: z.unknown().optional(),
-});
-
-export function readAvailability(context: Context, appUrn: string) {
-  return ask(context, "check_app_availability", { appUrn }, availability);
-}
-
 const listInstalledApps = defineRead({
   ...route("list_installed_apps"),
   summary: "List the installed apps of a Hub, with status, version and available update",
   keywords: "outdated",
   args: NO_ARGS,
-  run: async (context) =>
-    (await listApps(context)).map((record) => {
-      const { id, name, status, domains, details } = describeApp(context, record);
+  async run(context) {
+    const apps = await listApps(context);
+    const naming = await readNaming(context, apps);
+    return apps.map((record) => {
+      const { id, name, status, domains, details } = describeApp(context, record, naming);
       return { appUrn: id, name, status, port: record.app.port, domains, ...details };
-    }),
+    });
+  },
 });
 
 const getApp = defineRead({
@@ -100,6 +92,8 @@ const resolveAppAvailability = defineEdit({
     title: `repair the route to ${appUrn}`,
     target: context.ref(KIND, appUrn),
     after: { available: true },
+    // One of the Hub's remedies is a restart of the container.
+    interrupts: true,
   }),
 });
 

@@ -4,6 +4,7 @@ import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { KIND, listApps, readApp } from "../api/apps.ts";
 import { listBackups } from "../api/backups.ts";
+import { domainsOf, isPublic, modeOf, type Naming, readNaming, settingsOf } from "../api/exposure.ts";
 import { fieldsOf, isBlank, isSetting } from "../api/form.ts";
 import { isHidden, publicNames } from "../api/form-secrets.ts";
 import { type InstalledApp, isIgnored, newerRelease } from "../api/records.ts";
@@ -13,16 +14,17 @@ import { readAppLog } from "./logs.ts";
 /** Where the full view keeps the masked part of an app's form. */
 export const FORM_SECRETS = "form_secrets";
 
-export function describeApp({ connection }: Context, record: InstalledApp): Resource {
+export function describeApp({ connection }: Context, record: InstalledApp, naming: Naming): Resource {
   const { app, info, failure } = record;
-  const names = [app.customDomain, app.exposed && app.domain, app.publicDomain];
+  const settings = settingsOf(record);
+  const login = Boolean(app.enableAuth);
   const addresses = app.openPort && app.port ? [`${new URL(connection.url).hostname}:${app.port}`] : [];
   return {
     kind: KIND,
     id: info.urn,
     name: app.appName,
     status: app.status,
-    domains: [...new Set(names.flatMap((name) => (name ? name.toLowerCase() : [])))],
+    domains: domainsOf(record, naming),
     addresses,
     endpoint: addresses[0],
     links: [],
@@ -30,12 +32,15 @@ export function describeApp({ connection }: Context, record: InstalledApp): Reso
       title: info.name,
       version: info.version,
       update: isIgnored(record) ? undefined : newerRelease(record),
-      exposure: app.exposed ? "public" : app.exposureMode,
-      login: Boolean(app.enableAuth),
+      // The Hub ignores by a number that most apps never raise, which would hide every later release too.
+      ignored_update: isIgnored(record) ? newerRelease(record) : undefined,
+      exposure: isPublic(settings) ? "public" : modeOf(settings),
+      login,
       headless: info.no_gui || undefined,
       needs_restart: app.pendingRestart || undefined,
       failure: failure?.message,
     },
+    wiring: isPublic(settings) ? { published: { login } } : undefined,
   };
 }
 
@@ -60,11 +65,16 @@ export const appKind: ResourceKind = {
     history: "hub.list_app_backups",
     logs: "hub.get_app_logs",
   },
-  list: async (context) => (await listApps(context)).map((record) => describeApp(context, record)),
+  async list(context) {
+    const apps = await listApps(context);
+    const naming = await readNaming(context, apps);
+    return apps.map((record) => describeApp(context, record, naming));
+  },
 
   async read(context, id) {
     const record = await readApp(context, id);
-    return { resource: describeApp(context, record), full: fullView(context, record) };
+    const naming = await readNaming(context, [record]);
+    return { resource: describeApp(context, record, naming), full: fullView(context, record) };
   },
 
   async variables(context, id) {

@@ -1,0 +1,84 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import { Remembered } from "../../../core/remembered.ts";
+import type { Fields } from "../../../core/result.ts";
+import { attempt } from "../../../core/tolerate.ts";
+import { ask } from "./call.ts";
+import type { InstalledApp } from "./records.ts";
+
+const availability = z.object({
+  available: z.boolean(),
+  url: z.string().nullish(),
+  // Text, or only a flag.
+  error: z.unknown().optional(),
+});
+
+export function readAvailability(context: Context, appUrn: string) {
+  return ask(context, "check_app_availability", { appUrn }, availability);
+}
+
+/** Despite its name, `exposedLocal` means the public tunnel in a form that names no mode. */
+export function modeOf({ exposureMode, exposedLocal }: Fields): string {
+  return String(exposureMode || (exposedLocal === true ? "cloudflare" : "local"));
+}
+
+export function isPublic(settings: Fields): boolean {
+  return settings.exposed === true || modeOf(settings) === "cloudflare";
+}
+
+/** The Hub routes by the stored form, and the row's columns can differ. They count where the form is withheld. */
+export function settingsOf({ app }: InstalledApp): Fields {
+  return Object.keys(app.config).length > 0 ? { exposed: app.exposed, ...app.config } : app;
+}
+
+/** A public host name is `<subdomain><suffix>.<root>`, and the suffix names the Hub and its organisation. */
+export interface Naming {
+  suffix?: string;
+  /** For the apps that have no `publicDomain`. */
+  root?: string;
+}
+
+const namings = new Remembered<Naming>(10 * 60_000);
+/** An app is most often looked for by its name when it is down, and then the Hub does not tell that. */
+const lastKnown = new WeakMap<object, Naming>();
+
+function isTunnelled(record: InstalledApp): boolean {
+  return modeOf(settingsOf(record)) === "cloudflare";
+}
+
+function subdomainOf({ app }: InstalledApp): string {
+  const given = app.localSubdomain?.trim() || `${app.appName}-${app.appStoreSlug}`;
+  return (given.toLowerCase().match(/[a-z\d]+/g) ?? []).join("-");
+}
+
+/** No tool reports the parts, so they are taken from the address that the Hub gives for one running app. */
+export async function readNaming(context: Context, records: InstalledApp[]): Promise<Naming> {
+  const { connection } = context;
+  const running = records.filter(
+    (record) => isTunnelled(record) && record.app.status === "running" && !record.app.customDomain,
+  );
+  const sample = running.find(({ app }) => !app.publicDomain) ?? running[0];
+  if (sample) {
+    const naming = await attempt(namings.get(connection, () => namingIn(context, sample), sample.info.urn));
+    if ("suffix" in naming) lastKnown.set(connection, { ...lastKnown.get(connection), ...naming });
+  }
+  return lastKnown.get(connection) ?? {};
+}
+
+async function namingIn(context: Context, sample: InstalledApp): Promise<Naming> {
+  const { url } = await readAvailability(context, sample.info.urn);
+  const [label = "", ...root] = url && URL.canParse(url) ? new URL(url).hostname.split(".") : [];
+  const subdomain = subdomainOf(sample);
+  // Without a tunnel the Hub gives its address on the local network.
+  if (!label.startsWith(`${subdomain}-`)) return {};
+  return { suffix: label.slice(subdomain.length), ...(!sample.app.publicDomain && { root: root.join(".") }) };
+}
+
+export function domainsOf(record: InstalledApp, naming: Naming): string[] {
+  const { app } = record;
+  const root = app.publicDomain?.trim() || naming.root;
+  const tunnelled =
+    isTunnelled(record) && naming.suffix && root && `${subdomainOf(record)}${naming.suffix}.${root}`;
+  const names = [app.customDomain, app.exposed && app.domain, tunnelled];
+  return [...new Set(names.flatMap((name) => (name ? name.toLowerCase() : [])))];
+}
