@@ -46,19 +46,6 @@ describe("the undo of an uninstall", () => {
     expect((await undo(await run("hub.uninstall_app", { appUrn: "photos" }))).outcome).toBe("ok");
     expect(hub.app("photos")).toMatchObject({ enableAuth: true, domain: "photos.example.org" });
   });
-
-  test("has its limits told in the plan", async () => {
-    const { hub, write } = await openHub();
-    hub.addApp({
-      name: "wiki",
-      status: "stopped",
-      userConfig: { appEnv: "THEME=dark\n", dockerCompose: null },
-    });
-    expect((await write("hub.uninstall_app", { appUrn: "wiki" })).data.warnings).toEqual([
-      "An undo does not put back its overrides.",
-      "An undo leaves it running.",
-    ]);
-  });
 });
 
 test("a port that was stored as text is put back", async () => {

@@ -106,7 +106,7 @@ describe("the follow-up start under another request id is waited for", () => {
 describe("an operation that is no longer in flight", () => {
   async function startHeld(tool, args, name) {
     const stack = await openHub();
-    const release = stack.hub.hold(name, "pulling");
+    const release = stack.hub.hold(name, "composing");
     const pending = await stack.call(tool, { ...args, wait: 0 });
     expect(pending).toMatchObject({ outcome: "accepted", verification: "pending" });
     return { ...stack, release, follow: () => stack.call("changes", { change: pending.change }) };
