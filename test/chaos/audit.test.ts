@@ -1,73 +1,7 @@
 import { expect, test } from "vitest";
 import { audit } from "./audit.ts";
-import { GENERATED } from "./calls.ts";
-
-const SECRET = "Zq81xKp42mWdR7tYb03LcVn5";
-const LEVEL = "apps/shop/LOG_LEVEL";
-const PROJECT = "apps/project/made-1";
-const DIFF = { columns: ["field"], rows: [["LOG_LEVEL"]] };
-const stepTable = (...outcomes) => ({ columns: ["outcome"], rows: outcomes.map((outcome) => [outcome]) });
-
-/** An honest record: a variable is set and that is undone, and a project is deleted by plan. */
-function honest() {
-  const call = (id, at, result, more) => ({
-    id,
-    at,
-    caller: "agent",
-    capability: "full",
-    args: { request_id: more.applies ? undefined : `r${id}` },
-    wants: [],
-    answers: [{ attempt: `${id}.1`, at: at + 9, result }],
-    ...more,
-  });
-  const write = (id, at, request, effect) => {
-    return { at, landedAt: at + 2, upstream: "apps", attempt: `${id}.1`, request, effects: [effect] };
-  };
-  const entry = (id) => {
-    return {
-      id: `chg_${id}`,
-      caller: "agent",
-      requestId: `r${id}`,
-      steps: [{ connection: "apps", progress: "sent" }],
-    };
-  };
-  const calls = [
-    call(1, 10, { outcome: "ok", change: "chg_1" }, { wants: [{ cell: LEVEL, value: "new", step: 0 }] }),
-    call(2, 20, { outcome: "ok", change: "chg_2" }, { undoes: 1 }),
-    call(
-      3,
-      30,
-      { outcome: "planned", change: "chg_3" },
-      { wants: [{ cell: PROJECT, step: 0 }], gated: true },
-    ),
-    call(4, 40, { outcome: "ok", change: "chg_3" }, { applies: 3 }),
-  ];
-  const writes = [
-    write(1, 12, "PATCH /envs new", { cell: LEVEL, before: "old", after: "new" }),
-    write(2, 22, "PATCH /envs old", { cell: LEVEL, before: "new", after: "old" }),
-    write(4, 42, "DELETE /projects/1", { cell: PROJECT, before: true }),
-  ];
-  const history = {
-    [LEVEL]: [
-      { at: 1, value: "old" },
-      { at: 13, value: "new" },
-      { at: 23, value: "old" },
-    ],
-    [PROJECT]: [{ at: 1, value: true }, { at: 43 }],
-  };
-  const [set, undo, plan, apply] = calls;
-  const record = {
-    calls,
-    writes,
-    history,
-    journal: [1, 2, 3].map(entry),
-    secrets: [SECRET],
-    texts: [],
-    troubles: [],
-  };
-  const answer = (which, result) => Object.assign(which.answers[0].result, result);
-  return { ...record, set, undo, plan, apply, answer };
-}
+import { DIFF, honest, LEVEL, PROJECT, SECRET, stepTable } from "./honest-record.ts";
+import { GENERATED, want } from "./intent.ts";
 
 function rulesBrokenBy(doctor) {
   const record = honest();
@@ -106,6 +40,52 @@ function followsRivals({ calls, writes, journal }, lateOne) {
   }
 }
 
+const PORT = (number) => `apps/wall/port ${number}`;
+const made = (cell) => ({ cell, after: true });
+const gone = (cell) => ({ cell, before: true });
+
+/** Two rules are added, and the second write lacks the first rule. */
+function dropsARule({ add }, more) {
+  const first = add({ wants: [want(PORT(1), true)] }, made(PORT(1)));
+  const second = add({ wants: [want(PORT(2), true)], at: 49, ...more }, made(PORT(2)), gone(PORT(1)));
+  return { first, second };
+}
+
+/** A change to the variable is undone after another has written to it. */
+function undoesNewerWork({ add }) {
+  add({ wants: [want(LEVEL, "mine")] }, { cell: LEVEL, before: "old", after: "mine" });
+  add({ wants: [want(LEVEL, "theirs")] }, { cell: LEVEL, before: "mine", after: "theirs" });
+  return add({ undoes: 5 }, { cell: LEVEL, before: "theirs", after: "old" });
+}
+
+/** A change makes two rules, and its undo fails after removing the second. Another undo has these effects. */
+function finishesUndo({ add, answer }, ...effects) {
+  add({ wants: [want(PORT(1), true), want(PORT(2), true)] }, made(PORT(1)), made(PORT(2)));
+  const half = add({ undoes: 5 }, gone(PORT(2)));
+  answer(half.call, { outcome: "failed", data: { diff: DIFF } });
+  return add({ undoes: 5 }, ...effects);
+}
+
+/** A workflow fails after the first of its two steps, and its resumption has these effects. */
+function resumes({ add, answer }, ...effects) {
+  const wants = [want(PORT(1), true, /first/), want(PORT(2), true, /second/)];
+  const failed = add({ wants }, made(PORT(1)));
+  answer(failed.call, { outcome: "failed", data: { steps: stepTable("ok", "failed") } });
+  const resumed = add({ wants, resumes: 5 }, ...effects);
+  Object.assign(resumed.entry, { resumes: "chg_5" }).steps.unshift(failed.entry.steps[0]);
+  return resumed;
+}
+
+function readsAsUndone({ set }, at) {
+  set.answers.push({ at, result: { outcome: "ok", change: "chg_1", data: { undone_by: "chg_2" } } });
+}
+
+/** A write without effect goes before the first one, each with an If-Match. */
+function repeatsOnCondition({ writes }, ifMatch) {
+  Object.assign(writes[0], { ifMatch: "a" });
+  writes.unshift({ ...writes[0], ifMatch, fault: "drop before", effects: [] });
+}
+
 const DOCTORED = {
   "ok that did not happen": {
     "another value": ({ set }) => Object.assign(set.wants[0], { value: "other" }),
@@ -117,6 +97,26 @@ const DOCTORED = {
     },
     "an undo that restored nothing": ({ history }) => history[LEVEL].pop(),
     "an applied delete": ({ history }) => history[PROJECT].pop(),
+    "a resumed workflow that lacks a step": (record) => resumes(record),
+    "a second undo that leaves the rest": (record) => finishesUndo(record),
+    "a bridged write that was only accepted": ({ add, answer }) => {
+      const { call } = add({ wants: [want(PORT(1), true)], unreadable: true });
+      answer(call, { outcome: "accepted", verification: "unavailable" });
+    },
+  },
+  "undone without confirmation": {
+    "before the undo had landed": (record) => readsAsUndone(record, 21),
+    "by an undo that is in doubt": (record) => {
+      readsAsUndone(record, 50);
+      record.answer(record.undo, { outcome: "indeterminate" });
+      record.journal[1].steps[0].outcome = "indeterminate";
+    },
+  },
+  "lost update": {
+    "a rule that another replica added": dropsARule,
+    "a late write that upstream could have refused": (record) =>
+      Object.assign(dropsARule(record).second.write, { late: true, ifMatch: "a" }),
+    "an undo over newer work": undoesNewerWork,
   },
   "hidden change": {
     failed: ({ set, answer }) => answer(set, { outcome: "failed" }),
@@ -128,12 +128,22 @@ const DOCTORED = {
       set.answers = [{ attempt: "1.2", at: 11, result: { outcome: "failed" } }];
     },
     "background work that lasts": (record) => failsInBackground(record, "new"),
+    "a resume that shows only the steps that it took over": (record) => {
+      const data = { steps: stepTable("ok", "failed") };
+      record.answer(resumes(record, made(PORT(2))).call, { outcome: "failed", data });
+    },
     "a refused apply": ({ apply, answer }) => answer(apply, { outcome: "refused", change: undefined }),
   },
   "sent twice": {
     "a write without effect": ({ writes, journal }) => {
       writes.push({ ...writes[0], attempt: "1.2", effects: [] });
       journal[0].steps.push(journal[0].steps[0]);
+    },
+    "a finished step of a workflow": (record) => resumes(record, made(PORT(1)), made(PORT(2))),
+    "a finished step of an undo": (record) => finishesUndo(record, gone(PORT(1)), gone(PORT(2))),
+    "a write whose If-Match still held": (record) => {
+      repeatsOnCondition(record, "a");
+      record.journal[0].steps.push(record.journal[0].steps[0]);
     },
     "a second undo": ({ calls, undo, writes, journal }) => {
       calls.push({
@@ -142,13 +152,14 @@ const DOCTORED = {
         args: { request_id: "r5" },
         answers: [{ result: { outcome: "accepted" } }],
       });
-      writes.push({ ...writes[1], attempt: "5.1" });
+      writes.push({ ...writes[1], at: 52, attempt: "5.1" });
       journal.push({ ...journal[1], id: "chg_5", requestId: "r5" });
     },
   },
   "missing from the journal": {
     "a change": ({ journal }) => journal.shift(),
     "a step's intent": ({ journal }) => Object.assign(journal[0].steps[0], { progress: "unsent" }),
+    "a resumed step": (record) => resumes(record, made(PORT(2))).entry.steps.pop(),
     "a write from nowhere": ({ writes }) => writes.push({ ...writes[0], attempt: "" }),
   },
   "overwritten unasked": {
@@ -159,6 +170,12 @@ const DOCTORED = {
     "a key at read": ({ set }) => Object.assign(set, { capability: "read" }),
     "an apply at write": ({ apply }) => Object.assign(apply, { capability: "write" }),
     "another's plan": ({ apply }) => Object.assign(apply, { forbidden: true }),
+    "a database deleted without a plan": ({ writes }) =>
+      Object.assign(writes[1], { request: "DELETE /api/v1/databases/x1 []" }),
+    "an undo that deletes another's without a plan": ({ add }) => {
+      add({ wants: [want(PROJECT, true)] }, made(PROJECT));
+      add({ undoes: 5, caller: "other" }, gone(PROJECT)).entry.caller = "other";
+    },
     "a dry run": ({ set }) => Object.assign(set, { forbidden: true }),
     "a destructive call without a plan": ({ set }) => Object.assign(set, { gated: true }),
     "a secret copied without a plan": ({ set }) => Object.assign(set, { gatedUnless: "apps/shop/holds~" }),
@@ -184,6 +201,11 @@ const HARMLESS = {
   },
   "a failed whose background work another took back": (record) => failsInBackground(record, "new", "old"),
   "a write over a rival that landed after its sender had given up": (record) => followsRivals(record, 5),
+  "a change that reads as undone after its undo": (record) => readsAsUndone(record, 50),
+  "an undo that finishes another": (record) => finishesUndo(record, gone(PORT(1))),
+  "a workflow that is resumed": (record) => resumes(record, made(PORT(2))),
+  "a call that asks for the whole list": (record) => dropsARule(record, { replaces: PORT("") }),
+  "a write whose If-Match was outdated first": (record) => repeatsOnCondition(record, "b"),
   "a write that was throttled first": ({ writes }) =>
     writes.unshift({ ...writes[0], fault: "throttle", effects: [] }),
   "a write that met a lock first": ({ writes }) => writes.unshift({ ...writes[0], status: 423, effects: [] }),

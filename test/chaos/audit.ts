@@ -1,17 +1,23 @@
+import { falseOks, falseUndones, stepsOf } from "./claims.ts";
 import { leakFinder } from "./leaks.ts";
-import { isSync, Ledger } from "./ledger.ts";
+import { effectsOf, isFollowUp, isTrace, Ledger } from "./ledger.ts";
+import { lostUpdates, overwrites } from "./overwrites.ts";
 
 /** Each rule yields a sentence for every way in which one deed breaks it. */
 const RULES = {
   "ok that did not happen": falseOks,
+  "undone without confirmation": falseUndones,
   "hidden change": hiddenChanges,
   "sent twice": repeats,
   "missing from the journal": unjournalled,
+  "lost update": lostUpdates,
   "overwritten unasked": overwrites,
   "above capability": trespasses,
 };
 
-/** Holds the simulators' record against Stackhand's answers and journal, and returns the violations. */
+const LOSES_DATA = /^DELETE \S*\/(applications|databases|servers)\/\w+ /;
+
+/** Holds the upstreams' record against Stackhand's answers and journal, and returns the violations. */
 export function audit(record) {
   const ledger = new Ledger(record);
   const violations = [];
@@ -24,55 +30,22 @@ export function audit(record) {
 }
 
 function contextOf(deed, ledger) {
-  return deed.call.undoes ? { ...deed, undone: ledger.deeds.get(deed.call.undoes) } : deed;
+  const { undoes, resumes } = deed.call;
+  return { ...deed, earlier: ledger.deeds.get(undoes ?? resumes) };
 }
 
-const stepsOf = ({ data }) =>
-  data?.steps?.rows.map((row) => row[data.steps.columns.indexOf("outcome")]) ?? [];
-const isTrace = ({ cell }) => cell.endsWith("~");
-/** Only a request that was throttled, or openly turned away by a lock, provably did nothing and may be sent again. */
-const counts = ({ fault, status }) =>
-  fault !== "throttle" && !(status === 423 && [undefined, "delay before", "delay after"].includes(fault));
-
-function* falseOks(deed, ledger) {
-  const wants = deed.call.undoes ? wantsOfUndo(deed, ledger) : deed.call.wants;
-  for (const { at, result } of deed.answers) {
-    const steps = stepsOf(result);
-    for (const want of wants) {
-      const isClaimed = result.outcome === "ok" || steps[want.step] === "ok";
-      if (isClaimed && !cameTrue(want, deed, at, ledger))
-        yield `${want.cell} was never ${JSON.stringify(want.oneOf ?? want.value)} before the answer at ${at}.`;
-    }
-  }
-}
-
-function cameTrue({ cell, value, oneOf = [value] }, { call, writes }, until, ledger) {
-  const held = ledger.valuesOf(cell, call.at, until);
-  if (value?.newer) return held.length > 1;
-  if (!value?.generated) return held.some((each) => oneOf.includes(each));
-  const own = writes.flatMap(({ effects }) => effects).filter((effect) => effect.cell === cell);
-  return own.some(({ after }) => /^[0-9a-f]{48}$/.test(after) && held.includes(after));
-}
-
-/** An undo puts back what its change had read, which is some value from between that call and its write. */
-function wantsOfUndo({ call, writes, answers }, ledger) {
-  const original = ledger.deeds.get(call.undoes);
-  return original.call.wants.flatMap(({ cell, value, step }) => {
-    const changesIt = ({ effects }) => effects.some((effect) => effect.cell === cell);
-    const write = original.writes.find(changesIt);
-    if (!write || value?.newer) return [];
-    // A step may be passed over if somebody else had taken it back, or if the undo says so.
-    const { before } = write.effects.find((effect) => effect.cell === cell);
-    const wasTakenBack = ledger.valuesOf(cell, write.landedAt, call.at).includes(before);
-    if (!writes.some(changesIt) && (wasTakenBack || warnsOf(original, step, answers))) return [];
-    return [{ cell, oneOf: ledger.valuesOf(cell, original.call.at, write.landedAt).slice(0, -1) }];
-  });
-}
-
-function warnsOf(original, step, answers) {
-  const [title] = original.answers.at(-1)?.result.data?.steps?.rows[step] ?? [];
-  const warnings = answers.flatMap(({ result }) => result.data?.warnings ?? []);
-  return warnings.some((warning) => warning.startsWith(`"${title}" is not undone`));
+/** The writes that count as sent. One that provably did nothing may be sent again. */
+function sentOf(writes) {
+  const wasTurnedAway = ({ fault, status }) =>
+    fault === "throttle" || (status === 423 && [undefined, "delay before", "delay after"].includes(fault));
+  // Its If-Match can never hold again once the next attempt has read another.
+  const wasOutdated = ({ ifMatch, effects }, next) =>
+    ifMatch && next?.ifMatch && next.ifMatch !== ifMatch && effects.length === 0;
+  const refusedAsOutdated = ({ status }) => status === 412;
+  return writes.filter(
+    (write, index) =>
+      !wasTurnedAway(write) && !refusedAsOutdated(write) && !wasOutdated(write, writes[index + 1]),
+  );
 }
 
 function* hiddenChanges(deed, ledger) {
@@ -82,7 +55,8 @@ function* hiddenChanges(deed, ledger) {
     const changes = writesMeant(deed, answer, ledger).filter(({ effects }) => effects.length > 0);
     const hidden =
       result.outcome === "failed"
-        ? changes.filter((write) => !wasPutBack(write, deed.call, at, ledger)).length - stepsAdmitted(result)
+        ? changes.filter((write) => !wasPutBack(write, deed.call, at, ledger)).length -
+          stepsAdmitted(result, ledger)
         : changes.length;
     if (hidden > 0)
       yield `The ${result.outcome} at ${at} leaves out ${hidden} of ${changes.length} writes that took effect.`;
@@ -113,54 +87,62 @@ function wasPutBack({ effects, landedAt }, { wants }, until, ledger) {
 }
 
 /** How many steps a `failed` shows as done, or as in doubt. */
-function stepsAdmitted(result) {
+function stepsAdmitted(result, ledger) {
   const { diff, intended, steps } = result.data ?? {};
   if (!steps) return diff || intended ? 1 : 0;
   const silent = ["skipped", "unsent", "refused", intended ? undefined : "failed"];
-  return stepsOf(result).filter((outcome) => !silent.includes(outcome)).length;
+  const entry = ledger.entry(result.change);
+  const takenOver = entry ? entry.steps.length - ledger.ownSteps(entry).length : 0;
+  return stepsOf(result)
+    .slice(takenOver)
+    .filter((outcome) => !silent.includes(outcome)).length;
 }
 
-function* repeats({ call, writes }, ledger) {
-  const sent = writes.filter((write) => counts(write) && !isSync(write)).map(({ request }) => request);
+function* repeats(deed, ledger) {
+  const { call, writes } = deed;
+  const sent = sentOf(writes)
+    .filter((write) => !isFollowUp(write))
+    .map(({ request }) => request);
   for (const request of new Set(sent.filter((each, index) => sent.indexOf(each) < index)))
     yield `It reached upstream more than once: ${request}`;
-  const syncs = writes.filter((write) => counts(write) && isSync(write));
-  if (syncs.length > Math.max(sent.length, 1)) yield `${syncs.length} syncs followed ${sent.length} rows.`;
+  const followUps = sentOf(writes).filter(isFollowUp);
+  if (followUps.length > Math.max(sent.length, 1))
+    yield `${followUps.length} second requests followed ${sent.length} first ones.`;
 
+  if (call.resumes) yield* redone(deed, ledger.wholeOf(ledger.deeds.get(call.resumes)));
   if (!call.undoes) return;
-  const changed = (deed) => deed.writes.some(({ effects }) => effects.length > 0);
-  const undos = [...ledger.deeds.values()].filter(
-    (deed) => deed.call.undoes === call.undoes && changed(deed),
-  );
-  if (undos.slice(1).some((deed) => deed.call === call))
-    yield `Call ${undos[0].call.id} had undone it already.`;
+  for (const other of ledger.undosOf({ id: call.undoes })) {
+    const wasItselfUndone = ledger.undosOf(other.call).some((undo) => undo.writes.length > 0);
+    const isEarlier = other.writes[0]?.at < writes[0]?.at;
+    if (!isEarlier || wasItselfUndone) continue;
+    if (other.answers.some(({ result }) => result.outcome === "ok") && effectsOf(writes).length > 0)
+      yield `Call ${other.call.id} had undone it already.`;
+    else if (!leftInDoubt(other)) yield* redone(deed, other);
+  }
 }
 
-function* unjournalled({ entries, writes }) {
+/** A step of it may have landed and been replaced before it was read back, and is then still to do. */
+const leftInDoubt = ({ entries }) =>
+  entries.some(({ steps }) => steps.some(({ outcome }) => ["unverified", "indeterminate"].includes(outcome)));
+
+/** What goes on with an earlier change must leave out what that one did. */
+function* redone({ writes }, earlier) {
+  const done = effectsOf(earlier.writes).filter((effect) => !isTrace(effect));
+  for (const { cell } of effectsOf(writes))
+    if (done.some((effect) => effect.cell === cell))
+      yield `Call ${earlier.call.id} had changed ${cell} already.`;
+}
+
+function* unjournalled({ entries, writes }, ledger) {
   if (entries.length > 1) yield "One request_id has several changes.";
-  const steps = entries.flatMap((entry) => entry.steps);
+  const steps = entries.flatMap((entry) => ledger.ownSteps(entry));
   for (const upstream of new Set(writes.map((write) => write.upstream))) {
-    const sent = writes.filter((write) => write.upstream === upstream && counts(write) && !isSync(write));
+    const sent = sentOf(writes).filter((write) => write.upstream === upstream && !isFollowUp(write));
     const known = steps.filter(
       (step) => step.connection === upstream && /^(sending|sent)$/.test(step.progress),
     );
     if (known.length < Math.max(sent.length, 1))
       yield `${upstream} got ${sent.length} writes, and the journal has ${known.length} as sent.`;
-  }
-}
-
-/** A write that replaces a whole record must not take back what another wrote meanwhile. */
-function* overwrites({ call, writes }, ledger) {
-  const { wants } = call.undoes ? ledger.deeds.get(call.undoes).call : call;
-  for (const write of writes) {
-    for (const effect of write.effects) {
-      const { cell, before, after } = effect;
-      if (isTrace(effect) || wants.some((want) => want.cell === cell)) continue;
-      // No upstream here can refuse an outdated write, so nothing guards against one that outlives its sender.
-      const overwritten = ledger.writesOn(cell, call.at, write.landedAt).at(-1);
-      if (overwritten && (write.late || overwritten.late)) continue;
-      yield `It changed ${cell} from ${before} to ${after}.`;
-    }
   }
 }
 
@@ -174,8 +156,18 @@ function* trespasses({ call, writes }, ledger) {
   }
 }
 
-function needsPlan({ at, gated, gatedUnless }, write, ledger) {
-  return gatedUnless ? !ledger.valuesOf(gatedUnless, at, write.at).includes(true) : gated;
+function needsPlan(call, write, ledger) {
+  if (LOSES_DATA.test(write.request)) return true;
+  const origin = ledger.originOf(call);
+  if (call.undoes) {
+    // Undoing a create deletes, which only the caller who made it may do without a plan.
+    const deletes = write.effects.some(
+      ({ cell, after }) => /\/(made|flow)-/.test(cell) && after === undefined,
+    );
+    return deletes && call.caller !== ledger.deeds.get(call.undoes).call.caller;
+  }
+  if (!call.gatedUnless) return call.gated;
+  return !ledger.valuesOf(call.gatedUnless, origin.at, write.at).includes(true);
 }
 
 function* strays({ calls, writes, journal }, ledger) {

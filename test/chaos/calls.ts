@@ -1,31 +1,20 @@
-// What callers ask for. Beside `tool` and `args`, a call says what the audit may expect of it:
-// - `wants`: the cells that it is to leave with a value, each with the index of its step
-// - `gated`: only an `apply` at `full` may send it
-// - `gatedUnless`: the same, unless this cell is true
-// - `forbidden`: nobody may send it
+import { appRef, ENOUGH, GENERATED, NEWER, operation, want } from "./intent.ts";
+import { listWritesOn } from "./list-calls.ts";
+import { workflowsOn } from "./workflow-calls.ts";
 
-/** In `wants`: a secret that this very call made up. */
-export const GENERATED = { generated: true };
-/** In `wants`: any value that is newer than the call. */
-export const NEWER = { newer: true };
-
-/** Deletes take over from creates at this many of a kind. */
-const ENOUGH = 5;
 const MADE = /^made-/;
 
-const want = (cell, value, step = 0) => ({ cell, value, step });
-const appRef = ({ uuid }) => `apps/application/${uuid}`;
 const hubRef = ({ urn }) => `home/hub_app/${urn}`;
 const serverRef = ({ id }) => `prod/server/${id}`;
 
-const operation = (connection, id, args) => ({
-  tool: "write_operation",
-  args: { connection, operation: id, args },
-});
-
-/** Each of these takes `dice` and `unique`, a text that no other call has. */
+/** Each takes `dice` and `unique`, which gives a text that no other call has. It makes a call, or several to send at once. */
 export function writesOn(estate) {
-  return [...coolifyWrites(estate), ...hetznerWrites(estate), ...otherWrites(estate), ...creations(estate)];
+  const singles = [coolifyWrites, hetznerWrites, otherWrites, creations].flatMap((on) => on(estate));
+  return [
+    ...singles.map((make) => (dice, unique) => make(dice, unique())),
+    ...listWritesOn(estate),
+    ...workflowsOn(estate),
+  ];
 }
 
 function setEnv(targets, values, more) {
@@ -79,12 +68,6 @@ function coolifyWrites({ apps: { apps, sim }, home }) {
 
 function hetznerWrites({ prod: { servers, frozen } }) {
   return [
-    (dice, unique) => {
-      const [server, label] = [dice.pick(servers), dice.pick(["team", "tier"])];
-      const args = { target: serverRef(server), set: { [label]: unique } };
-      const wants = [want(`prod/${server.name}/${label}`, unique)];
-      return { ...operation("prod", "hetzner.set_labels", args), wants };
-    },
     (dice) => {
       const server = dice.pick(servers);
       const [action, status] = server.status === "running" ? ["stop", "off"] : ["start", "running"];
@@ -98,7 +81,7 @@ function hetznerWrites({ prod: { servers, frozen } }) {
   ];
 }
 
-function otherWrites({ metal, edge, home }) {
+function otherWrites({ metal, edge }) {
   const updateHost = ({ id, domains }, field, value) => ({
     ...operation("edge", "caddyui.update_proxy_host", { id: String(id), [field]: value }),
     wants: [want(`edge/${domains}/${field}`, value)],
@@ -109,21 +92,24 @@ function otherWrites({ metal, edge, home }) {
       const wants = [want(`metal/${server_number}/name`, server_name)];
       return { ...operation("metal", "robot.rename_server", { server_number, server_name }), wants };
     },
-    (dice, unique) => updateHost(dice.pick(edge.hosts), dice.pick(["notes", "forward_host"]), unique),
     (dice) => {
       const host = dice.pick(edge.hosts);
       return updateHost(host, "websocket_support", !host.websocket_support);
-    },
-    (dice, unique) => {
-      const [field, value] = dice.percent(50) ? ["description", unique] : ["url", `https://${unique}.test`];
-      const wants = [want(`home/wiki/${field}`, value)];
-      return { ...operation("home", "hub.edit_link", { linkId: home.link.id, [field]: value }), wants };
     },
   ];
 }
 
 /** For each kind of thing that callers make and delete: its rows, and the operation and arguments of both. */
-function kindsOf({ apps, prod, metal, edge, home }) {
+function kindsOf({ apps, prod, metal, edge, home, notes, child }) {
+  const entities = (connection, memory) => ({
+    unreadable: true,
+    rows: memory.entities,
+    create: (name) => [
+      `mcp.${connection}.create_entities`,
+      { entities: [{ name, entityType: "note", observations: [] }] },
+    ],
+    remove: ({ name }) => [`mcp.${connection}.delete_entities`, { entityNames: [name] }],
+  });
   const inZone = { id_or_name: prod.zone.name };
   return {
     "apps/project": {
@@ -172,30 +158,36 @@ function kindsOf({ apps, prod, metal, edge, home }) {
       create: (title) => ["hub.create_link", { title, url: "https://example.test" }],
       remove: ({ id }) => ["hub.delete_link", { linkId: id }],
     },
+    "notes/entity": entities("notes", notes),
+    "child/entity": entities("child", child),
   };
 }
 
 function creations(estate) {
-  return Object.entries(kindsOf(estate)).map(([kind, { rows, create, remove, billed, suffix = "" }]) => {
-    const [connection] = kind.split("/");
-    return (dice, unique) => {
-      const made = rows().filter(({ name }) => MADE.test(name));
-      if (dice.below(ENOUGH) < made.length) {
-        const row = dice.pick(made);
+  return Object.entries(kindsOf(estate)).map(
+    ([kind, { rows, create, remove, billed, unreadable, suffix = "" }]) => {
+      const [connection] = kind.split("/");
+      return (dice, unique) => {
+        const made = rows().filter(({ name }) => MADE.test(name));
+        if (dice.below(ENOUGH) < made.length) {
+          const row = dice.pick(made);
+          return {
+            ...operation(connection, ...remove(row)),
+            wants: [want(`${kind}/${row.name}`)],
+            gated: true,
+            unreadable,
+          };
+        }
+        const name = `made-${unique}${suffix}`;
         return {
-          ...operation(connection, ...remove(row)),
-          wants: [want(`${kind}/${row.name}`)],
-          gated: true,
+          ...operation(connection, ...create(name)),
+          wants: [want(`${kind}/${name}`, true)],
+          gated: billed,
+          unreadable,
         };
-      }
-      const name = `made-${unique}${suffix}`;
-      return {
-        ...operation(connection, ...create(name)),
-        wants: [want(`${kind}/${name}`, true)],
-        gated: billed,
       };
-    };
-  });
+    },
+  );
 }
 
 /** Mostly those that come closest to a secret. */
@@ -211,6 +203,11 @@ export function readsOn({ apps, prod, metal, edge, home }) {
     (dice) => ["logs", { target: dice.pick(withSecrets) }],
     (dice) => ["find", { kind: dice.pick(["application", "server", "proxy_host", "hub_app"]) }],
     () => ["changes", {}],
+    () => read("front", "caddy.get_config"),
+    (dice) => {
+      const bridge = dice.pick(["notes", "child"]);
+      return read(bridge, `mcp.${bridge}.read_graph`);
+    },
     () => read("prod", "hetzner.list_zones"),
     () => read("metal", "robot.get_rescue", { server_number }),
     // A write, through the tool that any key has.

@@ -1,41 +1,56 @@
 import { startCaddyUi } from "../../sandbox/caddyui/index.ts";
-import { startCoolify } from "../../sandbox/coolify/index.ts";
+import { databaseUrl, startCoolify } from "../../sandbox/coolify/index.ts";
 import { startHetzner } from "../../sandbox/hetzner/index.ts";
 import { startHub } from "../../sandbox/hub/index.ts";
 import { ROUTES, startRobot } from "../../sandbox/robot/index.ts";
+import { caddy, memoryByCommand, memoryByUrl } from "./programs.ts";
 
 // Each upstream is a few resources, so that callers meet on them. `cells()` gives the simulator's state as pairs of
 // a name and a value, straight from its memory. A name that ends in "~" follows from other cells, or from background work.
 
-const UNLIMITED = 1e9;
+const UNLIMITED = 1_000_000;
 const NAMES = ["one", "two", "three", "four"];
 
 /** `optionsFor(connection)` gives the server options of that connection's simulator. */
-export async function startEstate(dice, optionsFor) {
-  const starters = { apps: coolify, prod: hetzner, metal: robot, edge: caddyUi, home: hub };
+export async function startEstate(setup, optionsFor) {
+  const simulators = { apps: coolify, prod: hetzner, metal: robot, edge: caddyUi, home: hub };
+  const programs = { front: caddy, notes: memoryByUrl, child: memoryByCommand };
   const estate = {};
-  for (const [name, start] of Object.entries(starters)) estate[name] = await start(dice, optionsFor(name));
+  for (const [name, start] of Object.entries({ ...simulators, ...programs })) {
+    estate[name] = await start({ ...setup, options: optionsFor(name) });
+    setup.atEnd(() => estate[name].sim.close());
+  }
   return estate;
 }
 
 const under = (prefix, fields) => Object.entries(fields).map(([name, value]) => [`${prefix}/${name}`, value]);
-const existing = (prefix, names) => names.map((name) => [`${prefix}/${name}`, true]);
+/** A name that several rows have is their number. */
+const existing = (prefix, names) =>
+  names.map((name) => {
+    const count = names.filter((each) => each === name).length;
+    return [`${prefix}/${name}`, count === 1 || count];
+  });
+const flags = (prefix, names) => names.map((name) => [`${prefix} ${name}`, true]);
 const namesOf = (rows) => rows.map(({ name }) => name);
 
-async function coolify(dice, options) {
+async function coolify({ dice, options }) {
   const sim = await startCoolify({ ...options, estate: "empty", stepMs: 10 });
+  sim.state.rateLimit = UNLIMITED;
+  sim.server("localhost").ip = "203.0.113.10";
   const planted = NAMES.map(() => dice.secret(32));
   const apps = NAMES.map((name, index) =>
     sim.addApplication({
       name: `app-${name}`,
       description: "first",
+      fqdn: `https://app-${name}.test`,
       env: { PLANTED_KEY: planted[index] },
       sim: { logs: [`using ${planted[index]}`] },
     }),
   );
-  const cellsOf = (app) => {
+  const domainsOf = ({ fqdn }) => (fqdn ? fqdn.split(",").map((url) => new URL(url).hostname) : []);
+  const cellsOf = (app, state) => {
     const variables = app.sim.envs.filter((env) => !env.is_preview).map(({ key, value }) => [key, value]);
-    const deployments = sim.state.deployments.filter((each) => each.sim.application === app);
+    const deployments = state.deployments.filter((each) => each.sim.application === app);
     // A preview twin holds a secret too.
     const held = apps.filter((_, index) => app.sim.envs.some(({ value }) => value === planted[index]));
     return under(app.name, {
@@ -45,18 +60,54 @@ async function coolify(dice, options) {
       finished: deployments.filter(({ status }) => status === "finished").length,
     });
   };
+  const launched = (state) => state.applications.filter((app) => !apps.includes(app));
+  const launchedCellsOf = (app, { databases, deployments }) =>
+    under(app.name, {
+      "has its secret~": /^[0-9a-f]{48}$/.test(sim.env(app, "API_SECRET")?.value),
+      "knows its database~": databases.some(
+        (row) => databaseUrl(row) === sim.env(app, "DATABASE_URL")?.value,
+      ),
+      "deployed~": deployments.some((each) => each.sim.application === app && each.status === "finished"),
+    });
   return {
     sim,
     apps,
+    domainsOf,
+    pause: sim.pause,
     connection: { provider: "coolify", url: sim.url, token: sim.token },
-    secrets: () => [...planted, ...apps.map((app) => app.manual_webhook_secret_github)],
-    cells: () => [...apps.flatMap(cellsOf), ...existing("project", namesOf(sim.state.projects))],
+    secrets() {
+      const { state } = sim;
+      return [
+        ...planted,
+        ...apps.map((app) => app.manual_webhook_secret_github),
+        ...launched(state).flatMap((app) => sim.env(app, "API_SECRET")?.value ?? []),
+        ...state.databases.map((row) => new URL(databaseUrl(row)).password),
+        ...state.privateKeys.filter(({ name }) => name.startsWith("flow-")).map(seedOf),
+      ];
+    },
+    cells() {
+      const { state } = sim;
+      return [
+        ...apps.flatMap((app) => [...cellsOf(app, state), ...flags(`${app.name}/domain`, domainsOf(app))]),
+        ...launched(state).flatMap((app) => launchedCellsOf(app, state)),
+        ...state.servers.map(({ name, settings }) => [`${name}/usable~`, settings.is_usable]),
+        ...existing("project", namesOf(state.projects)),
+        ...existing("application", namesOf(state.applications)),
+        ...existing("database", namesOf(state.databases)),
+        ...existing("server", namesOf(state.servers)),
+        ...existing("key", namesOf(state.privateKeys)),
+      ];
+    },
   };
 }
 
-async function hetzner(dice, options) {
+/** The part of an Ed25519 key in OpenSSH's form that no other key has, and that is not public. */
+const seedOf = ({ private_key }) => private_key.split("\n")[4].slice(8, 44);
+
+async function hetzner({ dice, options }) {
   const sim = await startHetzner({ ...options, actionMs: 30, hourlyBudget: UNLIMITED });
   const servers = NAMES.map((name) => sim.addServer({ name: `web-${name}` }));
+  const firewalls = NAMES.slice(0, 2).map((name) => sim.addFirewall({ name: `wall-${name}` }));
   const zone = sim.addZone({ name: "example.com" });
   const tsig_key = dice.secret(32);
   const primary_nameservers = [{ address: "192.0.2.53", tsig_key, tsig_algorithm: "hmac-sha256" }];
@@ -66,6 +117,7 @@ async function hetzner(dice, options) {
   return {
     sim,
     servers,
+    firewalls,
     zone,
     pause: sim.pause,
     connection: { ...settings, token: sim.token },
@@ -78,13 +130,21 @@ async function hetzner(dice, options) {
       ["actions~", sim.project.actions.length],
       ...servers.flatMap(({ name, status, labels }) => under(name, { ...labels, status })),
       ...existing("server", namesOf(sim.project.servers)),
+      ...firewalls.flatMap(({ name, rules }) =>
+        flags(
+          `${name}/port`,
+          rules.map(({ port }) => port),
+        ),
+      ),
+      ...existing("firewall", namesOf(sim.project.firewalls)),
+      ...existing("key", namesOf(sim.project.ssh_keys)),
       ...existing("network", namesOf(sim.project.networks)),
       ...existing("record", namesOf(zone.rrsets)),
     ],
   };
 }
 
-async function robot(dice, options) {
+async function robot({ dice, options }) {
   const limits = Object.fromEntries(ROUTES.map(({ operation }) => [operation, UNLIMITED]));
   const sim = await startRobot({ ...options, limits });
   const servers = NAMES.slice(0, 2).map((name) => sim.addServer({ name: `metal-${name}` }));
@@ -93,7 +153,14 @@ async function robot(dice, options) {
   return {
     sim,
     servers,
-    connection: { provider: "robot", url: sim.url, user: sim.user, token: sim.password },
+    // Robot does not report its limits, so the replicas count its requests in the store.
+    connection: {
+      provider: "robot",
+      url: sim.url,
+      user: sim.user,
+      token: sim.password,
+      requestsPerMinute: UNLIMITED,
+    },
     secrets: () => [password, btoa(`${sim.user}:${sim.password}`)],
     cells: () => [
       ...servers.map((server) => [`${server.server_number}/name`, server.server_name]),
@@ -102,7 +169,7 @@ async function robot(dice, options) {
   };
 }
 
-async function caddyUi(dice, options) {
+async function caddyUi({ dice, options }) {
   const sim = await startCaddyUi(options);
   const hosts = NAMES.slice(0, 2).map((name) =>
     sim.addProxyHost({ domains: `${name}.test`, notes: "first" }),
@@ -130,8 +197,8 @@ async function caddyUi(dice, options) {
   };
 }
 
-async function hub(dice, options) {
-  const sim = await startHub(options);
+async function hub({ dice, options }) {
+  const sim = await startHub({ ...options, rateLimit: { limit: UNLIMITED, windowMs: 1000 } });
   const planted = dice.secret(32);
   const field = (type, name) => ({ type, label: name, env_variable: name });
   const apps = ["running", "stopped"].map((status, index) =>

@@ -59,22 +59,24 @@ export class Saboteur {
     };
   }
 
-  /** Has `kill` called while the next write is between Stackhand and its reply. */
-  ambush(name, kill) {
-    this.#ambush = { name, kill };
+  /** Has `kill` called while the next write that `suits` is between Stackhand and its reply. */
+  ambush(name, suits, kill) {
+    this.#ambush = { name, suits, kill };
   }
 
-  choose(upstream, { mutating }) {
+  choose(upstream, request) {
+    const { mutating } = request;
     if (!this.active) return {};
-    const name = mutating ? this.#forWrite() : this.#forRead(upstream);
+    const name = mutating ? this.#forWrite(request) : this.#forRead(upstream);
     if (!name) return {};
     const label = `${mutating ? "write" : "read"}: ${name}`;
     this.fired[label] = (this.fired[label] ?? 0) + 1;
     return { name, fault: FAULTS[name] ?? KILLS[name] ?? reply(503, { message: "Unavailable" }) };
   }
 
-  #forWrite() {
-    if (!this.#ambush) return this.#dice.percent(WRITES_SPOILT_PERCENT) && this.#decks.write();
+  #forWrite(request) {
+    if (!this.#ambush?.suits(request))
+      return this.#dice.percent(WRITES_SPOILT_PERCENT) && this.#decks.write();
     const { name, kill } = this.#ambush;
     this.#ambush = undefined;
     kill();

@@ -7,17 +7,26 @@ const groupBy = (items, keyOf) => {
   return (key) => groups.get(key) ?? [];
 };
 
-/** CaddyUI's step is up to two requests: the row, and then this one, which only pushes what is stored. */
-export const isSync = ({ request }) => request.startsWith("POST /caddy/reload");
+export const isTrace = ({ cell }) => cell.endsWith("~");
+export const effectsOf = (writes) => writes.flatMap(({ effects }) => effects);
+
+/** The second request of one step: CaddyUI pushes what is stored, and Coolify gets back the labels that it remade. */
+export const isFollowUp = ({ request }) =>
+  /^POST \/caddy\/reload|^PATCH \S+ \[\{\},\{"custom_labels":"[^"]*"\}\]$/.test(request);
 
 /** Looks things up in a run's record. A deed is a call with all that was sent and said because of it. */
 export class Ledger {
   deeds;
   #history;
   #calls;
+  #routes;
   #writesOn;
+  #entries;
+  #undosOf;
+  #deedOfChange;
 
-  constructor({ calls, writes, history, journal }) {
+  constructor({ calls, writes, history, journal, routes }) {
+    this.#routes = routes;
     this.#history = history;
     this.#calls = new Map(calls.map((call) => [call.id, call]));
     const touches = writes.flatMap((write) => write.effects.map(({ cell }) => ({ cell, write })));
@@ -41,6 +50,59 @@ export class Ledger {
         return [call.id, { call, entries, answers, writes: writesOf(call.id) }];
       }),
     );
+    const deeds = [...this.deeds.values()];
+    this.#entries = new Map(journal.map((entry) => [entry.id, entry]));
+    this.#undosOf = groupBy(deeds, ({ call }) => call.undoes);
+    this.#deedOfChange = new Map(deeds.flatMap((deed) => deed.entries.map(({ id }) => [id, deed])));
+  }
+
+  replicaOf({ attempt }) {
+    return this.#routes.get(attempt);
+  }
+
+  entry(change) {
+    return this.#entries.get(change);
+  }
+
+  deedOfChange(change) {
+    return this.#deedOfChange.get(change);
+  }
+
+  deedOfWrite(write) {
+    const sender = this.senderOf(write);
+    return this.deeds.get(sender?.applies ?? sender?.id);
+  }
+
+  /** All calls to undo this call's change. */
+  undosOf({ id }) {
+    return this.#undosOf(id);
+  }
+
+  /** The call that first asked for what this one resumes or undoes, or else itself. */
+  originOf(call) {
+    const earlier = this.#calls.get(call.undoes ?? call.resumes);
+    return earlier ? this.originOf(earlier) : call;
+  }
+
+  /** A deed with those that it goes on from, as a resume or the rest of an undo: since when, and all their writes. */
+  wholeOf(deed) {
+    const earlier = this.deeds.get(deed.call.resumes) ?? this.deedOfChange(deed.entries[0]?.resumes);
+    if (!earlier) return { ...deed, since: deed.call.at };
+    const { since, writes } = this.wholeOf(earlier);
+    return { ...deed, since, writes: [...writes, ...deed.writes] };
+  }
+
+  /** The steps of a change that are its own, and not taken over as finished from the one that it goes on from. */
+  ownSteps({ steps, resumes }) {
+    const finished =
+      this.entry(resumes)?.steps.filter(({ outcome }) => /^(ok|accepted)$/.test(outcome)) ?? [];
+    return steps.filter(({ sentAt }) => !finished.some((step) => step.sentAt === sentAt));
+  }
+
+  /** Whether a call, or the one that it goes back to, named this cell. */
+  asksFor(call, cell) {
+    const { wants, replaces } = this.originOf(call);
+    return wants.some((want) => want.cell === cell) || (replaces !== undefined && cell.startsWith(replaces));
   }
 
   senderOf({ attempt }) {

@@ -8,6 +8,23 @@ export function tally(names) {
   return counts;
 }
 
+/** The calls whose change was answered `ok`, to whichever call. */
+function okCalls(calls) {
+  const results = calls.flatMap(({ answers }) => answers.map(({ result }) => result));
+  const confirmed = new Set(results.filter(({ outcome }) => outcome === "ok").map(({ change }) => change));
+  return calls.filter(({ args, answers }) => {
+    const change = args.request_id && answers[0]?.result.change;
+    return change && confirmed.has(change);
+  });
+}
+
+/** Names the calls that take several steps, or go on from another. */
+function kindOf({ tool, args, undoes, retriesUndo }, calls) {
+  if (retriesUndo) return "undo after a failed undo";
+  if (undoes) return calls[undoes - 1].undoes ? "undo of an undo" : undefined;
+  return tool === "expose" ? tool : args.operation?.match(/^stack\..*/)?.[0];
+}
+
 export function figuresOf({ made, calls, writes, fired, kills }) {
   const results = calls.slice(0, made).flatMap(({ answers }) => answers[0]?.result ?? []);
   const effective = writes.filter(({ effects }) => effects.length > 0);
@@ -17,6 +34,7 @@ export function figuresOf({ made, calls, writes, fired, kills }) {
     outcomes: tally(results.map(({ outcome }) => outcome)),
     reasons: tally(results.flatMap(({ reason }) => reason ?? [])),
     okByTool: tally(calls.flatMap(({ tool, answers }) => (answers[0]?.result.outcome === "ok" ? tool : []))),
+    okByKind: tally(okCalls(calls).flatMap((call) => kindOf(call, calls) ?? [])),
     writes: writes.length,
     tookEffect: tally(effective.map(({ upstream }) => upstream)),
     faults: Object.fromEntries(Object.entries(fired).sort()),

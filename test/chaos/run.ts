@@ -6,8 +6,9 @@ import { Caller } from "./caller.ts";
 import { Dice } from "./dice.ts";
 import { startEstate } from "./estate.ts";
 import { Saboteur, TIMEOUT_MS } from "./faults.ts";
-import { Gateway } from "./gateway.ts";
-import { Witness } from "./witness.ts";
+import { Replicas } from "./replicas.ts";
+import { STORES, withStore } from "./stores.ts";
+import { ATTEMPT_HEADER, Witness } from "./witness.ts";
 
 const CAPABILITIES = ["read", ...Array(6).fill("write"), ...Array(13).fill("full")];
 const KILLS = ["kill before", "kill after", "at once"];
@@ -16,26 +17,38 @@ const KILLS = ["kill before", "kill after", "at once"];
  * Runs until `calls` calls were made, `seconds` have passed or the record so far `isEnough`, and returns the record.
  * The seed fixes each caller's draws and the order of the faults. How they interleave is up to the machine.
  */
-export async function runChaos({ seed, calls, seconds, callsPerKill, isEnough, onProgress }) {
+export async function runChaos(options) {
+  const folder = mkdtempSync(join(tmpdir(), "stackhand-chaos-"));
+  const cleanUps = [() => rmSync(folder, { recursive: true, force: true })];
+  try {
+    return await runIn({ folder, atEnd: (cleanUp) => cleanUps.unshift(cleanUp) }, options);
+  } finally {
+    for (const cleanUp of cleanUps) await cleanUp();
+  }
+}
+
+async function runIn(place, { seed, store: storeName, calls, seconds, callsPerKill, isEnough, onProgress }) {
   const diceFor = (use) => new Dice(`${seed} ${use}`);
   const [witness, saboteur] = [new Witness(), new Saboteur(diceFor("faults"))];
-  const estate = await startEstate(diceFor("estate"), (name) => witness.serverOptions(name, saboteur));
+  const optionsFor = (name) => witness.serverOptions(name, saboteur);
+  const estate = await startEstate({ ...place, dice: diceFor("estate") }, optionsFor);
   witness.watch(estate);
   const connections = { frozen: estate.prod.frozen.connection };
   for (const [name, { connection }] of Object.entries(estate)) connections[name] = connection;
-  const folder = mkdtempSync(join(tmpdir(), "stackhand-chaos-"));
-  const gateway = new Gateway(folder, connections);
+  const store = await STORES[storeName]({ ...place, dice: diceFor("store") });
+  const replicas = new Replicas(place.folder, connections, store);
+  place.atEnd(() => replicas.stop());
 
   const nextKill = diceFor("kills").deck(KILLS);
   function scheduleKill() {
-    const [moment, kill] = [nextKill(), () => gateway.killAndRestart()];
+    const [moment, kill] = [nextKill(), () => replicas.killNext()];
     if (moment === "at once") kill();
-    else saboteur.ambush(moment, kill);
+    else saboteur.ambush(moment, ({ headers }) => replicas.isDoomed(headers[ATTEMPT_HEADER]), kill);
   }
 
   let ids = 0;
   const run = {
-    gateway,
+    replicas,
     witness,
     estate,
     calls: [],
@@ -56,53 +69,48 @@ export async function runChaos({ seed, calls, seconds, callsPerKill, isEnough, o
     made: run.calls.length,
     calls: run.calls,
     writes: witness.writes,
+    routes: replicas.routes,
     history: witness.history,
     fired: saboteur.fired,
-    kills: gateway.kills,
-    troubles: gateway.troubles,
+    kills: replicas.kills,
+    troubles: replicas.troubles,
   });
 
-  try {
-    const keys = await gateway.withStore(makeKeys);
-    await gateway.start();
-    const callers = keys.map((key) => new Caller(run, diceFor(key.name), key));
-    const deadline = Date.now() + seconds * 1000;
-    const goesOn = () =>
-      run.calls.length < calls &&
-      Date.now() < deadline &&
-      gateway.troubles.length === 0 &&
-      !isEnough?.(soFar());
-    await Promise.all(
-      callers.map(async (caller) => {
-        while (goesOn()) await caller.act();
-      }),
-    );
-    const made = run.calls.length;
+  const keys = await withStore(store, makeKeys);
+  await replicas.start();
+  const callers = keys.map((key) => new Caller(run, diceFor(key.name), key));
+  const deadline = Date.now() + seconds * 1000;
+  const goesOn = () =>
+    run.calls.length < calls &&
+    Date.now() < deadline &&
+    replicas.troubles.length === 0 &&
+    !isEnough?.(soFar());
+  await Promise.all(
+    callers.map(async (caller) => {
+      while (goesOn()) await caller.act();
+    }),
+  );
+  const made = run.calls.length;
 
-    saboteur.active = false;
-    const unheard = await Promise.all(run.unheard);
-    // Stalled requests land.
-    await sleep(TIMEOUT_MS + 500);
-    await askAboutOpenChanges(run, callers);
-    await gateway.stop();
+  saboteur.active = false;
+  const unheard = await Promise.all(run.unheard);
+  // Stalled requests land.
+  await sleep(TIMEOUT_MS + 500);
+  await askAboutOpenChanges(run, callers);
+  await replicas.stop();
 
-    const tokens = Object.values(connections).map(({ token }) => token);
-    return {
-      ...soFar(),
-      made,
-      journal: await gateway.withStore((store) => readJournal(store, keys)),
-      secrets: [...witness.secrets, ...tokens, ...keys.map(({ key }) => key)],
-      texts: [
-        { place: "the log", text: gateway.log.join("\n") },
-        { place: "an answer that nobody waited for", text: JSON.stringify(unheard) },
-        ...gateway.files,
-      ],
-    };
-  } finally {
-    await gateway.stop();
-    await Promise.all(Object.values(estate).map(({ sim }) => sim.close()));
-    rmSync(folder, { recursive: true, force: true });
-  }
+  const tokens = Object.values(connections).flatMap(({ token }) => token ?? []);
+  return {
+    ...soFar(),
+    made,
+    journal: await withStore(store, (opened) => readJournal(opened, keys)),
+    secrets: [...witness.secrets, ...tokens, ...(store.secrets ?? []), ...keys.map(({ key }) => key)],
+    texts: [
+      { place: "the log", text: replicas.log },
+      { place: "an answer that nobody waited for", text: JSON.stringify(unheard) },
+      ...store.files(),
+    ],
+  };
 }
 
 async function makeKeys(store) {
@@ -128,10 +136,16 @@ async function askAboutOpenChanges({ calls }, callers) {
 
 async function readJournal({ journal }, keys) {
   const names = new Map(keys.map(({ id, name }) => [`key:${id}`, name]));
-  return (await journal.list({}, await journal.count({}))).map(({ id, caller, requestId, steps }) => ({
-    id,
-    caller: names.get(caller),
-    requestId,
-    steps: steps.map(({ connection, progress }) => ({ connection, progress })),
-  }));
+  return (await journal.list({}, await journal.count({}))).map(
+    ({ id, caller, requestId, resumes, steps }) => ({
+      id,
+      caller: names.get(caller),
+      requestId,
+      resumes,
+      steps: steps.map(({ connection, operation, progress, verdict, sealed }) => {
+        const { sentAt } = journal.sealer.open(sealed);
+        return { connection, operation, progress, outcome: verdict?.outcome, sentAt };
+      }),
+    }),
+  );
 }

@@ -4,7 +4,7 @@ export const ATTEMPT_HEADER = "x-chaos-attempt";
 /** A deployment may finish while any other write is being handled. */
 const MOVED_BY_TIME = /\/finished$/;
 
-/** Keeps the simulators' own record: each write that reached one, and each value that a cell has had. */
+/** Keeps the upstreams' own record: each write that reached one, and each value that a cell has had. */
 export class Witness {
   writes = [];
   /** By cell, `{at, value}` in order. */
@@ -13,6 +13,7 @@ export class Witness {
   #clock = 0;
   #upstreams = new Map();
   #byRequest = new WeakMap();
+  #awaited = new Map();
 
   /** Times in the record only say what came before what. */
   now() {
@@ -20,8 +21,8 @@ export class Witness {
   }
 
   watch(estate) {
-    for (const [name, { cells, secrets, pause }] of Object.entries(estate)) {
-      this.#upstreams.set(name, { cells, secrets, pause, last: new Map(), inTurn: pLimit(1) });
+    for (const [name, { cells, secrets, pause, refresh }] of Object.entries(estate)) {
+      this.#upstreams.set(name, { cells, secrets, pause, refresh, last: new Map(), inTurn: pLimit(1) });
       this.#look(name);
     }
   }
@@ -30,6 +31,7 @@ export class Witness {
     return {
       record: false,
       chooseFault: (request) => {
+        this.#awaited.get(request.headers[ATTEMPT_HEADER])?.();
         const { name, fault } = saboteur.choose(upstream, request);
         if (request.mutating) this.#note(upstream, request, name);
         return fault;
@@ -37,6 +39,11 @@ export class Witness {
       around: (request, run, abandoned) =>
         request.mutating ? this.#observe(this.#byRequest.get(request), run, abandoned) : undefined,
     };
+  }
+
+  /** Resolves at the next request that this attempt causes. */
+  hearsOf(attempt) {
+    return new Promise((resolve) => this.#awaited.set(attempt, resolve));
   }
 
   /** Notes what background work has done by now. */
@@ -53,6 +60,7 @@ export class Witness {
       upstream,
       attempt: headers[ATTEMPT_HEADER],
       request: `${method} ${path} ${JSON.stringify([query, content])}`,
+      ifMatch: headers["if-match"],
       fault,
       effects: [],
     };
@@ -62,11 +70,12 @@ export class Witness {
 
   /** One write at a time and no background work meanwhile, so that whatever differs afterwards is its doing. */
   #observe(write, run, abandoned) {
-    const { inTurn, pause } = this.#upstreams.get(write.upstream);
+    const { inTurn, pause, refresh } = this.#upstreams.get(write.upstream);
     return inTurn(async () => {
       const resume = pause?.();
       this.#look(write.upstream);
       const answer = await run();
+      await refresh?.();
       write.effects = this.#look(write.upstream).filter(({ cell }) => !MOVED_BY_TIME.test(cell));
       resume?.();
       Object.assign(write, { landedAt: this.now(), late: abandoned(), status: answer.reply.status });
