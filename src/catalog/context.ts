@@ -6,6 +6,12 @@ import type { LookUp, Prober } from "../upstream/probe.ts";
 import type { Upstream } from "../upstream/types.ts";
 import type { Resource } from "./resource.ts";
 
+/** Whose past is wanted: that of one resource, of some operations, or with neither of the whole connection. */
+export interface Recall {
+  ref?: string;
+  operations?: RegExp;
+}
+
 /** What a provider gets to work with, for one connection and one time budget. */
 export interface Context {
   connection: Connection;
@@ -16,6 +22,10 @@ export interface Context {
   attach: Attach | undefined;
   /** Sees the whole result afterwards. Teach it the secrets that could turn up in text such as logs. */
   redactor: Redactor;
+  /** Teaches it the secrets in the journal, such as replaced ones. Returns a caveat if that could not be read. */
+  recall(subject: Recall): Promise<string | undefined>;
+  /** Whether the caller may run an operation, for a read that the call can do without. */
+  permits(operation: string): boolean;
   /** Both are absent when probes are turned off. */
   probe: Prober | undefined;
   lookUp: LookUp | undefined;
@@ -24,4 +34,9 @@ export interface Context {
   /** Another kind of this connection, from the inventory's cache. A write's `prepare` must not rely on it. */
   list(kind: string): Promise<Resource[]>;
   ref(kind: string, id: string): string;
+}
+
+/** For learning the secrets in a caller's arguments, which then stay masked even where a reply quotes them. */
+export function asSent(context: Context): Context {
+  return { ...context, redactor: context.redactor.sent };
 }

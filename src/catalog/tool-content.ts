@@ -100,6 +100,6 @@ function whyWithheld({ attach, redactor }: Context, media: Media, label: string)
   if (bytesOf(media) > MOST_MEDIA_BYTES) return overLimit;
   // Any file can be sent as binary, a text file with a password in it too.
   const text = `${label}\n${Buffer.from(base64Of(media), "base64")}`;
-  if (redactor.text(text) !== text) return "It seems to hold a secret.";
+  if (redactor.output(text) !== text) return "It seems to hold a secret.";
   return attach(media) ? undefined : overLimit;
 }

@@ -41,6 +41,8 @@ export function toolOperation(foreign: ForeignTool, effect: Effect): Operation {
     untrusted: true,
     async run(context, args) {
       requireCallable(foreign);
+      // What was written through one tool may come back through another.
+      await context.recall({});
       const result = await toolsOf(context).call({ name, arguments: args, mutates: false });
       if (result.isError) throw toolFailure(context, name, result);
       return dataOf(context, result);
@@ -58,7 +60,7 @@ export function toolWrite(foreign: ForeignTool, effect: "write" | "destructive")
       requireCallable(foreign);
       const shown = Object.entries(args).map(([field, value]) => ({
         field,
-        after: context.redactor.fields(value, isCredentialField, [field]),
+        after: context.redactor.sent.fields(value, isCredentialField, [field]),
       }));
       const options = shown.map(({ field, after }) => `${field} ${brief(context, after)}`).join(", ");
       return {
@@ -70,6 +72,7 @@ export function toolWrite(foreign: ForeignTool, effect: "write" | "destructive")
       };
     },
     send: async (context, args: Fields) => {
+      await context.recall({});
       const result = await toolsOf(context).call({ name, arguments: args, mutates: true });
       return result.isError
         ? { complaint: complaintOf(context, result) }

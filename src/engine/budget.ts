@@ -1,5 +1,5 @@
 import { isFields, isTable, type NextCall, type Result, type Unchecked } from "../core/result.ts";
-import type { Redactor } from "../redact/redactor.ts";
+import { isPlainKey, type Redactor } from "../redact/redactor.ts";
 import { decodeCursor, encodeCursor } from "./cursor.ts";
 
 export const AIM_BYTES = 8 * 1024;
@@ -31,23 +31,30 @@ interface Listing {
   rebuild(items: unknown[]): unknown;
 }
 
+export type Redact = (data: unknown) => unknown;
+
 export function sizeOf(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value) ?? "");
 }
 
 /** Redacts a result and cuts it to the budget. Rows are redacted only as they are taken, so a long list stays cheap. */
-export function fitResult({ data, ...rest }: Result, redactor: Redactor, paging: Paging): Result {
+export function fitResult(
+  { data, ...rest }: Result,
+  redactor: Redactor,
+  paging: Paging,
+  redactData: Redact = (value) => redactor.value(value),
+): Result {
   const frame = fitFrame(rest, redactor);
   if (data === undefined) return frame;
 
   const isList = isTable(data) || Array.isArray(data);
   const most = MOST_BYTES - CUT_MARK_BYTES - sizeOf(frame);
   const aim = paging.generous ? most : AIM_BYTES - CUT_MARK_BYTES - sizeOf(frame);
-  const whole = isList ? undefined : redactor.value(data);
+  const whole = isList ? undefined : redactData(data);
   if (!isList && paging.cursor === undefined && sizeOf(whole) <= most) return { ...frame, data: whole };
 
   const { items, rebuild } = isList ? listingOf(data) : largestListingIn(whole, most / 2);
-  const redact = (item: unknown) => (isList ? redactor.value(item) : item);
+  const redact = (item: unknown) => (isList ? redactData(item) : item);
   const [start = 0, offset = 0] = paging.cursor ? decodeCursor(paging.query, paging.cursor).map(toIndex) : [];
   const cut = (result: Result, what: string, ...position: number[]) =>
     markCut(result, what, position, paging);
@@ -64,7 +71,7 @@ export function fitResult({ data, ...rest }: Result, redactor: Redactor, paging:
   const total = items.length > 1 || isList ? (frame.total ?? items.length) : frame.total;
 
   if (page.length > 0 || start >= items.length) {
-    const result = { ...frame, data: redactColumns(rebuild(page), redactor), total };
+    const result = { ...frame, data: redactColumns(rebuild(page), redactData), total };
     return end < items.length ? cut(result, `Cut after row ${end} of ${items.length}.`, end) : result;
   }
 
@@ -113,8 +120,9 @@ function largestListingIn(value: unknown, room: number): Listing {
 }
 
 /** Column names can come from upstream's keys. */
-function redactColumns(data: unknown, redactor: Redactor): unknown {
-  return isTable(data) ? { ...data, columns: data.columns.map((column) => redactor.key(column)) } : data;
+function redactColumns(data: unknown, redact: Redact): unknown {
+  if (!isTable(data)) return data;
+  return { ...data, columns: data.columns.map((column) => (isPlainKey(column) ? column : redact(column))) };
 }
 
 /** Everything but `data`, in the order that it is read. */

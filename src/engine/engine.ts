@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { ProviderEntry } from "../catalog/provider.ts";
 import type { Config, Connection } from "../config/types.ts";
 import { type Capability, lowest } from "../core/capability.ts";
@@ -11,7 +13,7 @@ import type { Run } from "./run.ts";
 
 /** What lasts as long as the process. Providers and the store are loaded when a call first needs them. */
 export class Engine {
-  /** Knows the credentials, and the secrets that were written through this process. */
+  /** Knows the credentials. What a call learns stays with that call. */
   readonly redactor: Redactor;
   readonly log: Log;
   /** The changes that this process is sending or watching. */
@@ -26,7 +28,7 @@ export class Engine {
     private readonly parent?: Engine,
   ) {
     this.log = parent?.log ?? new Log(config.logLevel);
-    this.redactor = new Redactor(parent?.redactor, { keepsToItself: true });
+    this.redactor = new Redactor(parent?.redactor);
     if (parent) return;
     if (config.secret) this.redactor.learn(config.secret);
     if (config.databaseUrl) this.redactor.learnVariable("DATABASE_URL", config.databaseUrl);
@@ -69,7 +71,7 @@ export class Engine {
   withToken(connection: Connection, token: string | undefined, providers = this.providers): Engine {
     const connections = [{ ...connection, credential: { from: "request" as const, token } }];
     const engine = new Engine({ ...this.config, connections }, providers, this);
-    if (token) engine.redactor.learn(token);
+    if (token) engine.redactor.sent.learn(token);
     if (this.signal.aborted) engine.closing.abort();
     return engine;
   }
@@ -83,6 +85,14 @@ export class Engine {
         throw error;
       });
     return this.openedStore;
+  }
+
+  /** False if there is none yet, or if the engine is closing. A read makes no store only to find it empty. */
+  hasStore(): boolean {
+    if (this.signal.aborted) return false;
+    const { databaseUrl, dataDir, secret } = this.config;
+    if (databaseUrl && secret) return true;
+    return existsSync(join(dataDir, databaseUrl ? "secret.key" : "journal.db"));
   }
 
   async journal(): Promise<Journal> {

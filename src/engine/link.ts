@@ -30,6 +30,8 @@ export interface ContextOptions {
   priority?: Priority;
   progress?(message: string): void;
   attach?: Attach;
+  /** Absent where no caller is at hand, and then nothing optional is read. */
+  permits?(operation: string): boolean;
 }
 
 /** A connection in use: its provider, its client and what is cached for it. */
@@ -52,7 +54,7 @@ export class Link {
     readonly connection: Connection,
     entry: ProviderEntry,
     readonly provider: Provider,
-    engine: Engine,
+    private readonly engine: Engine,
   ) {
     const { config, redactor } = engine;
     this.config = config;
@@ -115,7 +117,7 @@ export class Link {
     return formatRef({ connection: this.name, kind, id });
   }
 
-  context({ attach, ...options }: ContextOptions): Context {
+  context({ attach, permits = () => false, ...options }: ContextOptions): Context {
     const budget = {
       ...options,
       deadline: options.deadline ?? Date.now() + this.connection.timeoutMs,
@@ -127,6 +129,9 @@ export class Link {
       tools: this.toolServer?.within(budget),
       attach,
       redactor: options.redactor,
+      recall: async (subject) =>
+        (await import("./secret-history.ts")).learnFromJournal(this.engine, this, options.redactor, subject),
+      permits,
       probe: this.probe,
       lookUp: this.lookUp,
       isTight: this.requests.isTight,
@@ -140,8 +145,15 @@ export class Link {
     const load = async () => {
       const redactor = new Redactor(this.redactor);
       const resources = await kind.list(this.context({ redactor }));
-      // Redacted before anything is matched against it, or a search could spell a secret out.
-      return resources.map((resource) => ({ ...resource, name: redactor.text(resource.name) }));
+      for (const { id, name, domains } of resources)
+        for (const each of [id, name, ...domains]) redactor.keepReadable(each);
+      this.redactor.keepListReadable(this.ref(kind.kind, ""), redactor);
+      // Redacted before anything is matched against them, or a search could spell a secret out.
+      return resources.map((resource) => ({
+        ...resource,
+        name: redactor.output(resource.name),
+        labels: redactor.output(resource.labels),
+      }));
     };
     return this.inventory.list(kind.kind, load, fresh);
   }

@@ -17,7 +17,8 @@ import type { ShownDifference, Step } from "../store/change.ts";
 import { validate } from "./arguments.ts";
 import type { Link } from "./link.ts";
 import type { Scope } from "./scope.ts";
-import { learnSecretArguments, type ResolvedSecrets, resolveSecrets } from "./secret-references.ts";
+import { learnSecretArguments } from "./secret-arguments.ts";
+import { type ResolvedSecrets, resolveSecrets } from "./secret-references.ts";
 
 /** A step as a tool asks for it. */
 export interface StepRequest extends SequenceCall, Pick<Step, "target"> {
@@ -94,7 +95,7 @@ export async function prepareStep(
   const secrets: ResolvedSecrets = request.literal
     ? { args: request.args, copies: [], generated: {} }
     : await resolveSecrets(scope, link, operation, request.args, generated);
-  if (request.literal) learnSecretArguments(scope, operation, request.args);
+  if (request.literal) learnSecretArguments(scope.redactor, operation, request.args);
   const args = validate(operation.id, operation.args, secrets.args);
   if (request.sole) await requireNoNamesake(scope, link, request.sole);
   const prepared: Prepared = request.foreseen
@@ -110,7 +111,10 @@ export async function prepareStep(
   const shown = scope.redactor.value({
     title: prepared.title,
     diff: known.map((difference) =>
-      showDifference(difference, request.restores && link.provider.isSecretField([difference.field], args)),
+      showDifference(
+        { ...difference, before: scope.redactor.output(difference.before) },
+        request.restores && link.provider.isSecretField([difference.field], args),
+      ),
     ),
     dangers,
     warnings: request.quiet ? [] : (prepared.warnings ?? []),

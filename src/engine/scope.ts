@@ -6,6 +6,7 @@ import type { Attach } from "../core/media.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { Problem } from "../core/problem.ts";
 import type { Result } from "../core/result.ts";
+import { Echoes } from "../redact/echoes.ts";
 import { Redactor } from "../redact/redactor.ts";
 import type { Priority } from "../upstream/allowance.ts";
 import type { Caller } from "./caller.ts";
@@ -47,6 +48,8 @@ export class Scope {
   readonly caller: Caller;
   readonly startedAt = Date.now();
   readonly redactor: Redactor;
+  /** The caller's own text, which the redactor leaves alone where a result repeats it. */
+  readonly echoes = new Echoes();
   /** Those within the caller's reach. To the caller no others exist. */
   readonly connections: Connection[];
 
@@ -57,7 +60,7 @@ export class Scope {
     readonly priority: "read" | "prepare" = "read",
   ) {
     this.caller = request.caller;
-    this.redactor = new Redactor(engine.redactor);
+    this.redactor = new Redactor(engine.redactor, this.echoes);
     this.connections = engine.connectionsFor(this.caller);
   }
 
@@ -89,7 +92,8 @@ export class Scope {
   /** For reading. Its time starts now, so that a wait for another connection is not charged to this one. */
   context(link: Link, priority: Priority = this.priority): Context {
     const { signal, progress, attach } = this.request;
-    return link.context({ redactor: this.redactor, signal, priority, progress, attach });
+    const permits = (operation: string) => this.rules(link).permits(operation);
+    return link.context({ redactor: this.redactor, permits, signal, priority, progress, attach });
   }
 
   can(link: Link, need: Capability): boolean {

@@ -1,22 +1,21 @@
 import { randomBytes } from "node:crypto";
 import type { Operation } from "../catalog/operation.ts";
-import { memberOf, type Schema, schemaOf, variantsOf } from "../catalog/schema.ts";
+import { memberOf, type Schema, schemaOf } from "../catalog/schema.ts";
 import { Problem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
 import { type Fields, isFields } from "../core/result.ts";
 import { holdsMask, MASK } from "../redact/mask.ts";
-import { isPlainVariable, isSecretName } from "../redact/variables.ts";
+import { variableName } from "../redact/redactor.ts";
+import { isPlainVariable } from "../redact/variables.ts";
 import type { Link } from "./link.ts";
 import { correctionOf } from "./near-references.ts";
 import type { Scope } from "./scope.ts";
+import { isMarked } from "./secret-arguments.ts";
 import { readSecretField } from "./secret-fields.ts";
 import { resolveTarget } from "./targets.ts";
 
 /** Braces with anything else in them, such as Coolify's `{{team.KEY}}` or a template, are ordinary text. */
 const REFERENCE = /\{\{ ?(?:generate|([^{}#/\s]{1,64}\/[^{}#\s]{1,400})#([^{}\s]{1,255})) ?\}\}/;
-
-/** Shorter values are hidden for one call only, because they could be ordinary words elsewhere. */
-const SHORTEST_REMEMBERED = 12;
 
 export interface Copy {
   from: string;
@@ -39,6 +38,8 @@ export async function resolveSecrets(
   generated: Map<string, string>,
 ): Promise<ResolvedSecrets> {
   const resolved: Omit<ResolvedSecrets, "args"> = { copies: [], generated: {} };
+  const { sent } = scope.redactor;
+  sent.fields(args, link.provider.isSecretField);
 
   const resolveText = async (
     name: string,
@@ -65,12 +66,19 @@ export async function resolveSecrets(
     return value;
   };
 
-  const walk = async (name: string, value: unknown, schema: Schema, inSecret: boolean): Promise<unknown> => {
+  const walk = async (
+    name: string,
+    value: unknown,
+    schema: Schema,
+    inSecret: boolean,
+    owner: Fields = {},
+  ): Promise<unknown> => {
     const secret = inSecret || isMarked(schema, "secret");
     if (typeof value === "string") {
       const hidden = secret && !isPlainVariable(name, link.connection.plainEnv);
       const text = await resolveText(name, value, hidden, isMarked(schema, "mixed"));
-      if (hidden) teach(scope, text === value ? name : "secret", text);
+      if (hidden && text === value) sent.learnVariable(variableName(name, owner), text);
+      else if (hidden) scope.redactor.learnVariable("secret", text);
       return text;
     }
     if (Array.isArray(value)) {
@@ -84,32 +92,11 @@ export async function resolveSecrets(
   const walkFields = async (fields: Fields, schema: Schema, inSecret: boolean): Promise<Fields> => {
     const entries: [string, unknown][] = [];
     for (const [name, value] of Object.entries(fields))
-      entries.push([name, await walk(name, value, memberOf(schema, name), inSecret)]);
+      entries.push([name, await walk(name, value, memberOf(schema, name), inSecret, fields)]);
     return Object.fromEntries(entries);
   };
 
   return { args: await walkFields(args, schemaOf(operation.args), false), ...resolved };
-}
-
-/** Teaches the redactor the secrets in arguments that were resolved before, such as those in the journal. */
-export function learnSecretArguments(scope: Scope, operation: Operation, args: Fields): void {
-  const walk = (name: string, value: unknown, schema: Schema, inSecret: boolean): void => {
-    const secret = inSecret || isMarked(schema, "secret");
-    if (typeof value === "string" && secret) scope.redactor.learnVariable(name, value);
-    if (Array.isArray(value)) for (const item of value) walk(name, item, memberOf(schema), secret);
-    if (!isFields(value)) return;
-    for (const [key, member] of Object.entries(value)) walk(key, member, memberOf(schema, key), secret);
-  };
-  walk("", args, schemaOf(operation.args), false);
-}
-
-function isMarked(schema: Schema, mark: "secret" | "mixed"): boolean {
-  return variantsOf(schema).some((variant) => variant[mark]);
-}
-
-function teach(scope: Scope, name: string, value: string): void {
-  const remember = isSecretName(name) && value.length >= SHORTEST_REMEMBERED;
-  (remember ? scope.engine.redactor : scope.redactor).learnVariable(name, value);
 }
 
 /** Hexadecimal, which URLs and shells take as it is. The ending satisfies rules that want all classes. */

@@ -5,7 +5,7 @@ import type { Step, Verdict } from "../store/change.ts";
 import type { Sealer } from "../store/sealer.ts";
 import { asWrite, type SendFault, type StepSecrets, type Work } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
-import { learnSecretArguments } from "./secret-references.ts";
+import { learnSecretArguments } from "./secret-arguments.ts";
 import { verdictOfCheck, verdictOfFailedCheck, verdictOfRefusal } from "./verdict.ts";
 
 /** How long reading back may keep failing before a step that was under way counts as unverified. */
@@ -47,7 +47,7 @@ async function reopenStep(scope: Scope, sealer: Sealer, step: Step): Promise<Wor
   const write = asWrite(link, step.operation, operation);
   const secrets = sealer.open<StepSecrets>(step.sealed);
   if (step.target) scope.redactor.keepReadable(step.target);
-  learnSecretArguments(scope, write, secrets.args);
+  learnSecretArguments(scope.redactor, write, secrets.args);
   for (const value of Object.values(secrets.generated)) scope.redactor.learn(value);
   return { link, operation: write, step, secrets };
 }
@@ -64,7 +64,7 @@ export function recordVerdict(scope: Scope, step: Step, verdict: Verdict): void 
 function keepReceipt(scope: Scope, { operation, step, secrets }: Work, receipt: unknown): void {
   secrets.receipt = receipt;
   const issued = operation.issued?.(receipt) ?? {};
-  for (const value of Object.values(issued)) scope.engine.redactor.learn(value);
+  for (const value of Object.values(issued)) scope.redactor.learn(value);
   Object.assign(secrets.generated, issued);
   step.generated = Object.keys(secrets.generated);
 }
@@ -133,7 +133,8 @@ export async function checkStep(scope: Scope, work: Work, signal: AbortSignal): 
   const { link, operation, step, secrets } = work;
   try {
     const priority = step.verdict ? "poll" : "write";
-    const check = await readBack(link.context({ redactor: scope.redactor, signal, priority }), work);
+    const permits = (id: string) => scope.rules(link).permits(id);
+    const check = await readBack(link.context({ redactor: scope.redactor, permits, signal, priority }), work);
     // An operation may have taken the cut-off read for a sign that upstream is gone.
     signal.throwIfAborted();
     if (check.receipt !== undefined) {

@@ -1,11 +1,13 @@
+import { Fragments } from "./fragments.ts";
 import { maskSpans, type Span } from "./mask.ts";
 import { Needles, SHORTEST_NEEDLE } from "./needles.ts";
 
 /** Shorter secrets are matched as whole words only, and not in encoded forms. */
 const SHORTEST_ANYWHERE = 8;
-export const FRAGMENT_LENGTH = 10;
-/** Of a longer value, such as a key file, only this much is cut into fragments. */
+/** Of a longer form, such as a key file, only this much is cut into fragments. */
 const LONGEST_FRAGMENTED = 8192;
+/** Base64 and hex say less in a character, so every fourth fragment still finds 10 bytes of a secret. */
+const BINARY_STRIDE = 4;
 /** A longer value is looked for in pieces. That bounds the work at each place in a text, whatever the secrets are. */
 const LONGEST_NEEDLE = 128;
 
@@ -14,29 +16,27 @@ export interface Match extends Span {
   isFragment: boolean;
 }
 
-/** Finds known secrets in text in one pass, however many there are: whole, encoded, or as a fragment. */
+/** Finds known secrets in text in linear time, however many there are: whole, encoded, or as a fragment. */
 export class KnownValues {
   private readonly learnt = new Set<string>();
-  private readonly pieces = new Set<string>();
-  private readonly needles = new Needles(SHORTEST_ANYWHERE);
+  private readonly pieces = new Needles(SHORTEST_ANYWHERE);
+  private readonly fragments = new Fragments();
 
   add(secret: string): void {
     if (secret.length < SHORTEST_NEEDLE || this.learnt.has(secret)) return;
     this.learnt.add(secret);
-    const forms = secret.length < SHORTEST_ANYWHERE ? [secret] : encodedForms(secret);
-    for (const form of forms) {
-      const pieces = piecesOf(form);
-      for (const piece of pieces) this.pieces.add(piece);
-      for (const needle of [...pieces, ...fragmentsOf(form)]) this.needles.add(needle);
-    }
+    this.addForm(secret, 1);
+    if (secret.length < SHORTEST_ANYWHERE) return;
+    for (const form of escapedForms(secret)) if (form !== secret) this.addForm(form, 1);
+    for (const form of binaryForms(secret)) this.addForm(form, BINARY_STRIDE);
   }
 
   find(text: string): Match[] {
-    return this.needles.find(text).map(({ start, end }) => ({
-      start,
-      end,
-      isFragment: end - start === FRAGMENT_LENGTH && !this.pieces.has(text.slice(start, end)),
-    }));
+    if (this.learnt.size === 0) return [];
+    return [
+      ...this.pieces.find(text).map(({ start, end }) => ({ start, end, isFragment: false })),
+      ...this.fragments.find(text).map(({ start, end }) => ({ start, end, isFragment: true })),
+    ];
   }
 
   holds(part: string): boolean {
@@ -44,24 +44,34 @@ export class KnownValues {
   }
 
   mask(text: string): string {
-    return maskSpans(text, this.needles.find(text));
+    return maskSpans(text, this.find(text));
+  }
+
+  private addForm(form: string, stride: number): void {
+    for (const piece of piecesOf(form)) this.pieces.add(piece);
+    this.fragments.add(form.slice(0, LONGEST_FRAGMENTED), stride);
   }
 }
 
-function encodedForms(secret: string): Set<string> {
-  const bytes = Buffer.from(secret);
+function escapedForms(secret: string): Set<string> {
   const json = JSON.stringify(secret).slice(1, -1);
-  // Inside a longer base64 text the secret can start at any of three alignments.
-  const base64 = [0, 1, 2].map((skip) => bytes.subarray(skip, bytes.length - ((bytes.length - skip) % 3)));
   return new Set([
-    secret,
     json,
     json.replaceAll("/", "\\/"),
     encodeURIComponent(secret.toWellFormed()),
     new URLSearchParams({ "": secret }).toString().slice(1),
+  ]);
+}
+
+function binaryForms(secret: string): Set<string> {
+  const bytes = Buffer.from(secret);
+  // Inside a longer base64 text the secret can start at any of three alignments.
+  const aligned = [0, 1, 2].map((skip) => bytes.subarray(skip, bytes.length - ((bytes.length - skip) % 3)));
+  return new Set([
     bytes.toString("hex"),
-    bytes.toString("base64"),
-    ...base64.flatMap((part) => [part.toString("base64"), part.toString("base64url")]),
+    // The rest of a long secret is in the aligned forms.
+    bytes.toString("base64").slice(-LONGEST_NEEDLE),
+    ...aligned.flatMap((part) => [part.toString("base64"), part.toString("base64url")]),
   ]);
 }
 
@@ -71,15 +81,4 @@ function piecesOf(form: string): string[] {
   for (let at = 0; at + LONGEST_NEEDLE < form.length; at += LONGEST_NEEDLE)
     pieces.push(form.slice(at, at + LONGEST_NEEDLE));
   return pieces;
-}
-
-/** A stretch that reads like words is left out, or `shop-production-key` would blank every "production". */
-function fragmentsOf(form: string): string[] {
-  const fragments: string[] = [];
-  for (let at = 0; at + FRAGMENT_LENGTH <= Math.min(form.length, LONGEST_FRAGMENTED); at++) {
-    const fragment = form.slice(at, at + FRAGMENT_LENGTH);
-    if (/\d.*[A-Za-z]|[A-Za-z].*\d|[a-z].*[A-Z]/.test(fragment) && !/\s/.test(fragment))
-      fragments.push(fragment);
-  }
-  return fragments;
 }

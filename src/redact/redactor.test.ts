@@ -138,7 +138,9 @@ describe("a name that upstream lists", () => {
     const text = `apps/application/${UUID} at https://${UUID}.sslip.io`;
     const process = knowing({ [name]: value });
     expect(process.text(text)).not.toBe(text);
-    new Redactor(process).keepReadable(UUID);
+    const reader = new Redactor(process);
+    reader.keepReadable(UUID);
+    process.keepListReadable("applications", reader);
     const call = new Redactor(process);
     call.learnVariable(name, value);
     expect(call.text(text)).toBe(text);

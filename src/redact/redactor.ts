@@ -1,8 +1,11 @@
+import { mapValues } from "../core/collections.ts";
 import { type Fields, isFields } from "../core/result.ts";
-import { FRAGMENT_LENGTH, KnownValues } from "./known-values.ts";
-import { MASK, maskSpans, Revealed } from "./mask.ts";
+import { Echoes, withoutEchoes } from "./echoes.ts";
+import { FRAGMENT_LENGTH } from "./fragments.ts";
+import { KnownValues } from "./known-values.ts";
+import { MASK, maskSpans, Revealed, type Span } from "./mask.ts";
 import { maskPatterns } from "./patterns.ts";
-import { PublicNames } from "./public-names.ts";
+import { PublicNames, withoutNames } from "./public-names.ts";
 import { secretsIn } from "./variables.ts";
 
 export type FieldPath = readonly (string | number)[];
@@ -15,24 +18,30 @@ const MOST_LEARNT_PER_VALUE = 200;
 
 /**
  * Hides secrets in three ways: by declared field, by known value and by pattern.
- * Each call has its own, on top of the process's, which knows the credentials.
+ * Each call has its own, on top of the process's, which knows the credentials. Nothing that a call learns outlives it.
  */
 export class Redactor {
   private readonly credentials = new KnownValues();
   /** What variables and documents hold, which gives way to public names. */
   private readonly values = new KnownValues();
-  /** Shared with the parent, since a later call may show a name from a cache or the journal. */
-  private readonly publicNames: PublicNames;
+  private readonly names = new PublicNames();
+  /** The names in the latest reading of each list, since a call may show one from a cache or the journal. */
+  private readonly listed = new Map<string, PublicNames>();
+  private readonly echoes: Echoes;
+  private ownSecrets: Redactor | undefined;
   /** Itself and its ancestors. */
   private readonly chain: Redactor[];
 
-  constructor(
-    private readonly parent?: Redactor,
-    /** With `keepsToItself`, what it remembers does not reach the parent, which other callers share. */
-    private readonly options = { keepsToItself: false },
-  ) {
-    this.publicNames = parent && !options.keepsToItself ? parent.publicNames : new PublicNames();
+  /** `given` is the caller's text, for a redactor that is the first of its call. */
+  constructor(parent?: Redactor, given?: Echoes) {
     this.chain = [this, ...(parent?.chain ?? [])];
+    this.echoes = given ?? parent?.echoes ?? new Echoes();
+  }
+
+  /** Learns the secrets that the caller sends. Unlike the rest of the caller's text, they are masked in any echo. */
+  get sent(): Redactor {
+    this.ownSecrets ??= new Redactor(this.chain[1]?.sent);
+    return this.ownSecrets;
   }
 
   /** Learns a credential, which is masked wherever it turns up. */
@@ -45,18 +54,6 @@ export class Redactor {
     this.values.add(secret.trim());
   }
 
-  /** Keeps an id, a name or a domain that upstream lists readable, whatever variables and documents hold it. */
-  keepReadable(name: string): void {
-    this.publicNames.add(name);
-  }
-
-  /** Learns a secret for as long as the process lasts, unless it could be an ordinary word in other results. */
-  remember(secret: string): void {
-    this.learnValue(secret);
-    if (this.options.keepsToItself) return;
-    if (secret.length >= (/^[a-z]*$/i.test(secret) ? 12 : 8)) this.parent?.remember(secret);
-  }
-
   /** Learns as much of a variable as its name or shape marks as secret. */
   learnVariable(name: string, value: string): void {
     // An escaped value can repeat the name, which its fragments would then mask.
@@ -64,22 +61,37 @@ export class Redactor {
     for (const secret of secretsIn(name, value.trim())) this.learnValue(secret);
   }
 
+  /** Keeps an id, a name or a domain that upstream lists readable, whatever variables and documents hold it. */
+  keepReadable(name: string): void {
+    this.names.add(name);
+  }
+
+  /** Keeps the names that `reader` met readable, in place of those from the last reading of the same list. */
+  keepListReadable(list: string, reader: Redactor): void {
+    this.listed.set(list, reader.names);
+  }
+
   /** Whether a secret that it has learnt is in the text. */
   recognises(text: string): boolean {
-    return this.maskKnown(text) !== text;
+    return this.secretSpans(text, undefined).length > 0;
   }
 
+  /** For text that may mix upstream's words with the caller's, as a message or a plan does. */
   text(text: string): string {
-    return maskPatterns(this.maskKnown(text));
+    return this.value(text);
   }
 
-  /** Redacts every string in a JSON value, keys included. */
-  value<Value>(value: Value): Value;
-  value(value: unknown): unknown {
-    if (typeof value === "string") return this.text(value);
-    if (Array.isArray(value)) return value.map((item) => this.value(item));
-    if (!isFields(value) || value instanceof Revealed) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [this.key(key), this.value(item)]));
+  /** As `text`, for every string in a JSON value, keys included. */
+  value<Value>(value: Value): Value {
+    return this.redact(value, [this.echoes]);
+  }
+
+  /**
+   * For what only upstream wrote, such as a log or a record, so that no argument has any bearing on it.
+   * A reply that may quote its request comes with that `request`.
+   */
+  output<Value>(value: Value, request?: Echoes): Value {
+    return this.redact(value, request && [request, this.echoes]);
   }
 
   /** Masks the fields that `isSecret` declares, and learns them. `at` is where `value` sits in its document. */
@@ -97,27 +109,54 @@ export class Redactor {
       if (!isFields(item)) return item;
       return mapValues(item, (inner, key) => {
         const innerPath = [...path, key];
-        return isSecret(innerPath, item) ? hide(inner, key) : walk(inner, innerPath);
+        return isSecret(innerPath, item) ? hide(inner, variableName(key, item)) : walk(inner, innerPath);
       });
     };
     const insideSecret = at.some((_, index) => isSecret(at.slice(0, index + 1), {}));
     return insideSecret ? hide(value, String(at.at(-1))) : walk(value, at);
   }
 
-  private maskKnown(text: string): string {
-    const credentials = this.chain.flatMap((redactor) => redactor.credentials.find(text));
-    const values = this.chain.flatMap((redactor) => redactor.values.find(text));
-    if (credentials.length + values.length === 0) return text;
-    const isInSecret = (part: string) => this.chain.some((redactor) => redactor.values.holds(part));
-    return maskSpans(text, [...credentials, ...this.publicNames.spare(text, values, isInSecret)]);
+  private redact<Value>(value: Value, quoted: Echoes[] | undefined): Value;
+  private redact(value: unknown, quoted: Echoes[] | undefined): unknown {
+    if (typeof value === "string") return maskPatterns(maskSpans(value, this.secretSpans(value, quoted)));
+    if (Array.isArray(value)) return value.map((item) => this.redact(item, quoted));
+    if (!isFields(value) || value instanceof Revealed) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [
+        isPlainKey(key) ? key : this.redact(key, quoted),
+        this.redact(item, quoted),
+      ]),
+    );
   }
 
-  /** A weak password such as "status" must not rename the keys of a result. */
-  key(key: string): string {
-    return /^[a-z_]{1,30}$/.test(key) ? key : this.text(key);
+  private secretSpans(text: string, quoted: Echoes[] | undefined): Span[] {
+    const known = this.spansKnownTo(this.chain, text);
+    const senders = this.chain.flatMap(({ ownSecrets }) => ownSecrets ?? []);
+    return [
+      ...(quoted && known.length > 0 ? withoutEchoes(text, known, quoted) : known),
+      ...this.spansKnownTo(senders, text),
+    ];
+  }
+
+  private spansKnownTo(redactors: Redactor[], text: string): Span[] {
+    const credentials = redactors.flatMap((redactor) => redactor.credentials.find(text));
+    const values = redactors.flatMap((redactor) => redactor.values.find(text));
+    if (values.length === 0) return credentials;
+    const lists = [...new Set([...this.chain, ...redactors])].flatMap(({ names, listed }) => [
+      names,
+      ...listed.values(),
+    ]);
+    const isInSecret = (part: string) => redactors.some((redactor) => redactor.values.holds(part));
+    return [...credentials, ...withoutNames(text, values, lists, isInSecret)];
   }
 }
 
-function mapValues(fields: Fields, map: (value: unknown, key: string) => unknown): Fields {
-  return Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, map(value, key)]));
+/** In a record such as `{key, value}`, it is the key that says what the value is. */
+export function variableName(field: string, owner: Fields): string {
+  return /^(real_)?value$/.test(field) && typeof owner.key === "string" ? owner.key : field;
+}
+
+/** A weak password such as "status" must not rename the keys of a result. */
+export function isPlainKey(key: string): boolean {
+  return /^[a-z_]{1,30}$/.test(key);
 }

@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
+import { embeddedIn } from "./embedded.ts";
 
 const PLAIN_NAMES = ["NODE_ENV", "PORT", "LOG_LEVEL"];
 
@@ -12,6 +13,20 @@ const SETTING_WORDS = new Set(
   `branch commit dir domain enabled file fqdn host hostname length mode name path port provider sha tag timeout
    ttl type uuid version`.split(/\s+/),
 );
+
+/** Names that end like this say how secrets are handled, so a value of ordinary words is none. */
+const TOPIC_WORDS = new Set(
+  `algorithm audience backend broker driver encoder engine env field hasher header id issuer manager method policy
+   prefix region required scheme source storage store strategy user username`.split(/\s+/),
+);
+
+/** Also run together with what it is for, as in `PGPASS`. */
+const PASSWORD_WORD = /(?:password|passwd|passphrase|secret|(?<!by|com|sur|over|multi)pass|(?<!old)pwd)$/;
+
+const SWITCH =
+  /^(?:true|false|yes|no|on|off|none|null|(?:en|dis)abled|required|optional|basic|bearer|\d{1,5})$/i;
+
+const URL_START = /^[a-z][a-z0-9+.:-]{0,30}:\/\//i;
 
 /** Whether a variable's value may be shown. `extra` is the connection's `plainEnv`. */
 export function isPlainVariable(name: string, extra: readonly string[]): boolean {
@@ -29,7 +44,11 @@ function wordsOf(name: string): string[] {
 export function isSecretName(name: string): boolean {
   const words = wordsOf(name);
   if (SETTING_WORDS.has(words.at(-1) ?? "")) return false;
-  return words.some((word) => SECRET_WORDS.has(word) || /(password|passwd|secret|token)$/.test(word));
+  return words.some(isSecretWord);
+}
+
+function isSecretWord(word: string): boolean {
+  return SECRET_WORDS.has(word) || PASSWORD_WORD.test(word) || word.endsWith("token");
 }
 
 /** Whether a run of characters changes between digits, capitals and small letters more often than words do. */
@@ -40,11 +59,44 @@ export function looksRandom(run: string): boolean {
 
 /** The parts of a variable that should be hidden wherever else they turn up. */
 export function secretsIn(name: string, value: string): string[] {
-  if (/^[a-z][a-z0-9+.:-]{0,30}:\/\//i.test(value)) return secretsInUrl(name, value);
-  if (isSecretName(name)) return /^(true|false|none|null|\d{1,5})$/i.test(value) ? [] : [value];
+  const embedded = embeddedIn(value, isSecretName)
+    // In a document these two name much besides secrets.
+    .filter(([key, part]) => !(/^(?:key|auth)$/i.test(key) && isOrdinary(part)))
+    .flatMap(([key, part]) => secretsInValue(key, part));
+  return [...new Set([...secretsInValue(name, value), ...embedded])];
+}
+
+function secretsInValue(name: string, value: string): string[] {
+  if (URL_START.test(value)) return secretsInUrl(name, value);
+  if (isSecretName(name)) {
+    if (SWITCH.test(value)) return [];
+    if (namesTheSecretItself(name) || !isOrdinary(value)) return [value];
+  }
   if (SETTING_WORDS.has(wordsOf(name).at(-1) ?? "")) return [];
+  if (looksLikePassword(value)) return [value];
   // The slashes before a host or an id are no part of it.
   return value.split(/^\/+|[^\w+/=-]+\/*/).filter(looksRandom);
+}
+
+/** `DB_PASSWORD` holds a secret, however plain its value. `AUTH_STRATEGY` and `JWT_AUDIENCE` only have to do with one. */
+function namesTheSecretItself(name: string): boolean {
+  const words = wordsOf(name);
+  const last = words.at(-1) ?? "";
+  if (TOPIC_WORDS.has(last)) return false;
+  return isSecretWord(last) || words.some((word) => PASSWORD_WORD.test(word));
+}
+
+/** Words, numbers and short codes such as RS256, alone or joined into a list, a domain, an address or a path. */
+function isOrdinary(value: string): boolean {
+  const isWord = (word: string) => /^(?:[A-Za-z]{0,24}|\d{1,10}|[A-Za-z\d]{1,6})$/.test(word);
+  return !looksRandom(value) && value.split(/[\s,.:/@_-]/).every(isWord);
+}
+
+/** As people make them up: a word with a year, or letters and digits with a sign that settings have no use for. */
+function looksLikePassword(value: string): boolean {
+  if (value.length < 8 || value.length > 64 || /[\s"'=,;:/{}()]|^[$#^~]/.test(value)) return false;
+  const isMixed = /[A-Za-z]/.test(value) && /\d/.test(value) && /[!#$%&*?^~]/.test(value);
+  return isMixed || /^[A-Z][a-z]{3,}@?\d{3,}$/.test(value);
 }
 
 /** Never the host: it is often a resource's id, which has to stay readable. */
@@ -57,7 +109,7 @@ function secretsInUrl(name: string, url: string): string[] {
   const query = [...new URLSearchParams(rest.split("?")[1])];
   return [
     ...(password ? [password, percentDecode(password)] : [userinfo].filter(looksRandom)),
-    ...query.flatMap(([key, value]) => secretsIn(key, value.replace("://", ""))),
+    ...query.flatMap(([key, value]) => secretsInValue(key, value.replace("://", ""))),
     ...parts.filter(
       (part) => !part.includes("=") && (looksRandom(part) || (isSecretName(name) && part.length >= 16)),
     ),

@@ -31,17 +31,21 @@ export async function callTool(
   const startedAt = Date.now();
   const onlyReads = tools.find((tool) => tool.name === name)?.needs === "read";
   const scope = new Scope(engine, request, onlyReads ? "read" : "prepare");
+  // Until the tool runs, nothing has come from upstream, so no known value needs to meet the caller's text.
+  let redactor = scope.redactor.sent;
   let result: Result;
   try {
-    const { paging, ...answer } = await runTool(scope, name, args ?? {});
-    result = fitResult(answer, scope.redactor, paging ?? pagingOfChange(answer));
+    const run = admit(scope, name, args ?? {});
+    redactor = scope.redactor;
+    const { paging, redact, ...answer } = await run();
+    result = fitResult(answer, redactor, paging ?? pagingOfChange(answer), redact);
   } catch (error) {
-    result = fitResult(resultOf(toProblem(error)), scope.redactor, {});
+    result = fitResult(resultOf(toProblem(error)), redactor, {});
   }
 
   const { outcome, reason, change } = result;
   const entry = {
-    tool: scope.redactor.text(name.slice(0, 100)),
+    tool: scope.redactor.sent.text(name.slice(0, 100)),
     outcome,
     reason,
     change,
@@ -52,7 +56,9 @@ export async function callTool(
   await engine.log.write(level, "call", {
     ...entry,
     caller: request.caller.name,
-    message: isError(result) ? result.message : undefined,
+    // No caller reads this log, so a secret that one has passed by mistake is masked here.
+    tool: scope.redactor.output(entry.tool),
+    message: isError(result) ? scope.redactor.output(result.message) : undefined,
   });
   return result;
 }
@@ -61,10 +67,10 @@ export async function callTool(
 function subjectOf({ redactor }: Scope, args: unknown): string | undefined {
   if (!isFields(args)) return undefined;
   const named = SUBJECT_ARGUMENTS.flatMap((name) => args[name]).filter((value) => typeof value === "string");
-  return redactor.text(named.join(" ").slice(0, 2000)).slice(0, 200) || undefined;
+  return redactor.sent.text(named.join(" ").slice(0, 2000)).slice(0, 200) || undefined;
 }
 
-async function runTool(scope: Scope, name: string, args: unknown): Promise<Answer> {
+function admit(scope: Scope, name: string, args: unknown): () => Promise<Answer> {
   const tool = tools.find((candidate) => candidate.name === name);
   if (!tool) {
     const names = tools.map((candidate) => candidate.name);
@@ -75,7 +81,10 @@ async function runTool(scope: Scope, name: string, args: unknown): Promise<Answe
     throw new Problem("not_configured", howToConfigure(scope.engine, scope.caller));
   if (!isFields(args)) throw new Problem("invalid_arguments", "The arguments must be an object.");
   checkSize(args);
-  return tool.run(scope, validate(name, tool.args, normalise(tool.args, args)));
+  const valid = validate(name, tool.args, normalise(tool.args, args));
+  // A cursor is never shown, and could carry any guess along with a call that succeeds.
+  scope.echoes.add({ ...valid, cursor: undefined });
+  return () => tool.run(scope, valid);
 }
 
 function notOffered({ engine, caller, connections }: Scope, tool: Tool): Problem {

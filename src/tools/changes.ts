@@ -29,7 +29,10 @@ export const changes = defineTool({
     if (change === undefined) return listChanges(scope, target, cursor);
     if (target !== undefined) throw new Problem("invalid_arguments", 'Pass either "change" or "target".');
     const followed = await follow(scope, change, deadlineAfter(wait));
-    return { ...(await presentFollowed(scope, followed)), paging: { query: change, cursor } };
+    const shown = await presentFollowed(scope, followed);
+    // Upstream's part of it was redacted when it was stored, and the rest is what this caller gave.
+    if (followed.change.caller === scope.caller.id) scope.echoes.add(shown);
+    return { ...shown, paging: { query: change, cursor } };
   },
 });
 
@@ -42,6 +45,7 @@ async function listChanges(
   const visible = await visibleTo(scope);
   const filter = { ...visible, target: target && (await journalRef(scope, visible, target)) };
   const [last] = cursor === undefined ? [] : decodeCursor([target], cursor);
+  scope.echoes.add(last);
   const before = last === undefined ? undefined : await loadChange(scope, last);
   const found = await journal.list({ ...filter, before }, PAGE_ROWS + 1);
 
@@ -56,6 +60,7 @@ async function listChanges(
     await Promise.all(current.map((change) => rowOf(journal, change))),
     AIM_BYTES - 1000,
   );
+  scope.echoes.add(current.filter(({ caller }) => caller === scope.caller.id).map(({ title }) => title));
   const oldest = current[rows.length - 1];
   return {
     outcome: "ok",

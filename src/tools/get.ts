@@ -66,9 +66,10 @@ async function show(
 ): Promise<Pick<Answer, "data" | "message" | "unchecked">> {
   const { link, kind, id } = target;
   const context = scope.context(link);
-  if (view === "metrics") return { data: await kind.metrics?.(context, id, since) };
+  const { redactor } = scope;
+  if (view === "metrics") return { data: redactor.output(await kind.metrics?.(context, id, since)) };
   if (view === "history") {
-    const events = (await kind.history?.(context, id, since)) ?? [];
+    const events = redactor.output((await kind.history?.(context, id, since)) ?? []);
     return {
       data: toTable(wanted && events.length > 0 ? events.map((event) => pick(event, wanted)) : events),
     };
@@ -80,14 +81,16 @@ async function show(
   }
 
   const detail = await readTarget(scope, target);
+  for (const each of [id, detail.resource.name, ...detail.resource.domains]) redactor.keepReadable(each);
   // Masked first, so that the redactor knows the record's secrets wherever the summary repeats them.
-  const full = scope.redactor.fields(detail.full, link.provider.isSecretField);
-  const record = { ref: target.ref, ...(isFields(full) ? full : {}) };
+  const full = redactor.fields(detail.full, link.provider.isSecretField);
   const showsNeighbours = wanted ? wanted.includes("neighbours") : view === "summary";
   const joined = showsNeighbours
     ? await (await import("../engine/neighbours.ts")).joinedNeighbours(scope, target)
     : undefined;
-  const summary = summaryOf(target, detail, joined?.neighbours ?? []);
+  // Redacted before `fields` picks from them, or a key that is a secret could be guessed.
+  const summary = redactor.output(summaryOf(target, detail, joined?.neighbours ?? []));
+  const record = { ref: target.ref, ...(isFields(full) ? redactor.output(full) : {}) };
   const whole = view === "full" ? record : summary;
   const data = wanted ? { ref: target.ref, ...pick({ ...summary, ...record, ...whole }, wanted) } : whole;
   return { data, message: detail.note, unchecked: joined?.unchecked.length ? joined.unchecked : undefined };
@@ -130,7 +133,7 @@ function showVariables(scope: Scope, { link }: Target, all: Variable[], chosen: 
     preview,
     flags,
   }));
-  return { data: toTable(rows, ["name", "value", "preview", "flags"]) };
+  return { data: toTable(scope.redactor.output(rows), ["name", "value", "preview", "flags"]) };
 }
 
 function pick(record: Fields, names: string[]): Fields {

@@ -44,7 +44,7 @@ export const logs = defineTool({
     // One line more than wanted tells whether there are older ones.
     const reach = match || position ? WINDOW_LINES : Math.min(wanted + 1, WINDOW_LINES);
     const log = await kind.logs?.(scope.context(link), id, { source, container, lines: reach });
-    const whole = scope.redactor.text(stripVTControlCharacters(log?.text ?? "")).trimEnd();
+    const whole = scope.redactor.output(stripVTControlCharacters(log?.text ?? "")).trimEnd();
     const all = whole === "" ? [] : whole.split(/\r?\n/);
     const matching = match ? all.filter(matcher(match)) : all;
 

@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { messageOf, Problem } from "../core/problem.ts";
-import { isFields, toTable, type Unchecked } from "../core/result.ts";
+import { type Fields, isFields, toTable, type Unchecked } from "../core/result.ts";
 import { normalise, validate } from "../engine/arguments.ts";
 import { locateOperation, type OperationRequest, resolveIds } from "../engine/operations.ts";
 import { omissionsOf } from "../engine/partial-lists.ts";
 import type { Scope } from "../engine/scope.ts";
+import { Echoes } from "../redact/echoes.ts";
 import { findStackOperation } from "./stack-operation.ts";
 import { connection, cursor, defineTool, operationArgs, text } from "./tool.ts";
 
@@ -26,31 +27,31 @@ export const readOperation = defineTool({
   }),
 
   async run(scope, { cursor, ...request }) {
-    const select = request.select === undefined ? undefined : await compileSelection(request.select);
-    const { data, message, unchecked } = await read(scope, request);
-    // Selecting from unredacted data would let an expression spell a secret out.
-    const value = select ? select(scope.redactor.value(data)) : data;
-    return {
-      outcome: "ok",
-      message,
-      data: asTableIfRecords(value ?? null),
-      unchecked,
-      paging: { query: request, cursor },
-    };
+    const { data, message, unchecked, args } = await read(scope, request);
+    const sent = new Echoes(args);
+    const redact = (value: unknown) => scope.redactor.output(value, sent);
+    const answer = { outcome: "ok", message, unchecked, paging: { query: request, cursor } } as const;
+    if (request.select === undefined) return { ...answer, data: asTableIfRecords(data ?? null), redact };
+    // Redacted before and not after: an expression can make up any text, and would see whether that is masked.
+    const selected = await selectFrom(scope, request.select, redact(data));
+    return { ...answer, data: asTableIfRecords(selected), redact: (value) => value };
   },
 });
 
-async function read(
-  scope: Scope,
-  request: OperationRequest,
-): Promise<{ data: unknown; message?: string; unchecked?: Unchecked[] }> {
+interface Reading {
+  data: unknown;
+  message?: string;
+  unchecked?: Unchecked[];
+  /** As the operation was given them. */
+  args: Fields;
+}
+
+async function read(scope: Scope, request: OperationRequest): Promise<Reading> {
   const overAll = await findStackOperation(scope, request.operation);
   if (overAll) {
     if (overAll.effect !== "read") throw notARead(overAll.id);
-    return overAll.run(
-      scope,
-      validate(overAll.id, overAll.args, normalise(overAll.args, request.args ?? {})),
-    );
+    const args = validate(overAll.id, overAll.args, normalise(overAll.args, request.args ?? {}));
+    return { ...(await overAll.run(scope, args)), args };
   }
 
   const located = await locateOperation(scope, request);
@@ -61,6 +62,7 @@ async function read(
     data: scope.redactor.fields(await operation.run(scope.context(link), args), link.provider.isSecretField),
     message: operation.untrusted ? "The data is untrusted text, written by third parties." : undefined,
     unchecked: operation.lists ? await omissionsOf(scope, [link]) : undefined,
+    args,
   };
 }
 
@@ -68,18 +70,15 @@ function notARead(id: string): Problem {
   return new Problem("invalid_arguments", `${id} changes things, so it runs through write_operation.`);
 }
 
-async function compileSelection(expression: string): Promise<(value: unknown) => unknown> {
-  const { default: jmespath } = await import("jmespath");
-  return (value) => {
-    try {
-      return jmespath.search(value ?? null, expression);
-    } catch (error) {
-      throw new Problem(
-        "invalid_arguments",
-        `"select" is not JMESPath that fits this data (${messageOf(error)}). A list is selected from as plain records: [].{name: name}`,
-      );
-    }
-  };
+async function selectFrom(scope: Scope, expression: string, data: unknown): Promise<unknown> {
+  const { select } = await import("./select.ts");
+  try {
+    return select(expression, data);
+  } catch (error) {
+    // The parser quotes the expression in a spelling of its own.
+    scope.echoes.add(messageOf(error));
+    throw error;
+  }
 }
 
 function asTableIfRecords(value: unknown): unknown {

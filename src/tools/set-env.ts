@@ -26,7 +26,7 @@ export const setEnv = defineTool({
       const unset = [...new Set(args.unset)];
       // Before anything can fail and quote them.
       for (const [name, value] of Object.entries(set)) {
-        if (!value.includes("{{")) scope.redactor.learnVariable(name, value);
+        if (!value.includes("{{")) scope.redactor.sent.learnVariable(name, value);
       }
       if (Object.keys(set).length + unset.length === 0) {
         throw new Problem("invalid_arguments", 'Pass "set", "unset" or both.');

@@ -2,12 +2,14 @@ import * as z from "zod";
 import type { ProviderTool } from "../catalog/provider.ts";
 import type { Capability } from "../core/capability.ts";
 import type { Fields, Result } from "../core/result.ts";
-import type { Paging } from "../engine/budget.ts";
+import type { Paging, Redact } from "../engine/budget.ts";
 import type { Scope } from "../engine/scope.ts";
 
 /** A result before it is redacted and cut to the budget. */
 export interface Answer extends Result {
   paging?: Paging;
+  /** For `data`, where it is known who wrote that. By default it may mix upstream's words with the caller's. */
+  redact?: Redact;
 }
 
 export interface Tool<Args = Fields> {

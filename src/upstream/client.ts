@@ -5,6 +5,7 @@ import { urlToHttpOptions } from "node:url";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { Connection } from "../config/types.ts";
 import { hasReason, Problem, type UpstreamProblem } from "../core/problem.ts";
+import { Echoes } from "../redact/echoes.ts";
 import type { Redactor } from "../redact/redactor.ts";
 import type { Priority } from "./allowance.ts";
 import { ExchangeError, exchange } from "./exchange.ts";
@@ -182,7 +183,8 @@ export class UpstreamClient {
       // The token may have been replaced at its source, so the next call looks again.
       if (reply.status === 401) this.access = undefined;
       if (request.accepts?.(reply)) return { reply };
-      return { reply, problem: judgeReply(reply, this.connection, this.dialect, budget.redactor) };
+      const redact = (complaint: string) => budget.redactor.output(complaint, new Echoes([path, body?.text]));
+      return { reply, problem: judgeReply(reply, this.connection, this.dialect, redact) };
     } catch (error) {
       if (hasReason(error, "credential_rejected")) this.access = undefined;
       if (error instanceof OverBudget) return { problem: error };

@@ -1,7 +1,6 @@
 import type { Connection } from "../config/types.ts";
 import { codeOf, type Impact, UpstreamProblem } from "../core/problem.ts";
 import type { Reason } from "../core/result.ts";
-import type { Redactor } from "../redact/redactor.ts";
 import { type ExchangeError, MAX_REPLY_BYTES } from "./exchange.ts";
 import { isWebPage, retryAfterMs } from "./reply.ts";
 import type { Dialect, Reply } from "./types.ts";
@@ -26,7 +25,7 @@ export function judgeReply(
   reply: Reply,
   connection: Connection,
   dialect: Dialect,
-  redactor: Redactor,
+  redact: (complaint: string) => string,
 ): UpstreamProblem | undefined {
   const { status } = reply;
   const answered = `"${connection.name}" answered ${status}`;
@@ -54,8 +53,7 @@ export function judgeReply(
   const reason = explained.reason ?? byStatus ?? "upstream_error";
   const complaint = fromApi ? (explained.message ?? reply.text) : "a web page instead of its API.";
   // Redacted before it is cut, or the cut could leave an unrecognisable half of a secret.
-  const shown = redactor
-    .text(complaint.slice(0, 20 * LONGEST_COMPLAINT))
+  const shown = redact(complaint.slice(0, 20 * LONGEST_COMPLAINT))
     .slice(0, LONGEST_COMPLAINT)
     .trim();
   const wait = retryAfterMs(reply) ?? explained.retryAfterMs;

@@ -54,7 +54,7 @@ export class Call {
     private readonly signal: AbortSignal,
   ) {
     this.request = { method: tool.method, path: tool.path };
-    this.redactor = engine.redactor;
+    this.redactor = engine.redactor.sent;
   }
 
   /** Never throws, and nothing leaves it unredacted. */
@@ -69,7 +69,7 @@ export class Call {
     await this.own?.close();
 
     const { name, effect, method } = this.tool;
-    const path = (this.own ?? this.engine).redactor.text(this.path());
+    const path = (this.own ?? this.engine).redactor.sent.text(this.path());
     const request = { method, path, attempted: this.wire?.attempted ?? false };
     const shown: Answer =
       "data" in answer
@@ -112,7 +112,7 @@ export class Call {
     args: Fields,
   ) {
     if (token) this.own = this.engine.withToken(connection, token);
-    const scope = this.scopeFor("reader");
+    const scope = this.scopeFor("reader", args);
     const link = await (token ? scope.link(connection.name) : this.engine.link(connection));
     const known = new KnownValues();
     known.add(token ?? "");
@@ -122,13 +122,14 @@ export class Call {
   private async write(tool: WriteTool, wire: Wire, connection: Connection, token: string, args: Fields) {
     this.change = new ContractChange(tool, wire);
     this.own = this.engine.withToken(connection, token, [providerOf(this.change.operation)]);
-    const scope = this.scopeFor(await this.credentials.caller(token));
+    const scope = this.scopeFor(await this.credentials.caller(token), args);
     return this.change.run(scope, await scope.link(connection.name), args);
   }
 
-  private scopeFor(id: string): Scope {
+  private scopeFor(id: string, args: Fields): Scope {
     const caller = { id, person: false, ownToken: true };
     const scope = new Scope(this.own ?? this.engine, { caller, signal: this.signal });
+    scope.echoes.add(args);
     this.redactor = scope.redactor;
     return scope;
   }

@@ -4,6 +4,7 @@ import type { Difference } from "../../catalog/operation.ts";
 import { formatPath, valueAt } from "../../catalog/proxy/json.ts";
 import { masked } from "../../catalog/proxy/secrets.ts";
 import { isFields } from "../../core/result.ts";
+import { MASK } from "../../redact/mask.ts";
 import { editBetween } from "./admin-api.ts";
 
 const MOST_SHOWN = 40;
@@ -18,6 +19,10 @@ export function diffConfigs(context: Context, before: unknown, after: unknown): 
     Array.isArray(edit.before) === Array.isArray(edit.after)
       ? diff(edit.before, edit.after, { cyclesFix: false }).map(({ path }) => [...edit.path, ...path])
       : [edit.path];
+
+  // Only its place in the config says that a new value is secret, and Caddy may quote one that it rejects.
+  for (const path of changes.filter((each) => [valueAt(maskedAfter, each)].flat().includes(MASK)))
+    context.redactor.sent.fields(valueAt(after, path), () => true, path);
 
   const shown: Difference[] = changes.slice(0, MOST_SHOWN).map((path) => ({
     field: formatPath(path),

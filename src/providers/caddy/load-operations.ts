@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Context } from "../../catalog/context.ts";
+import { asSent, type Context } from "../../catalog/context.ts";
 import { defineWrite, type Prepared } from "../../catalog/operation.ts";
 import { digest, valueAt } from "../../catalog/proxy/json.ts";
 import { masked } from "../../catalog/proxy/secrets.ts";
@@ -137,7 +137,7 @@ const loadConfig = defineWrite<LoadArgs, WriteState, Transition>({
   async send(context, { config, caddyfile = "" }, state) {
     const given = config ?? (await adapt(context, caddyfile).catch(rethrowAsHarmless)).result;
     // Teaches the redactor the new secrets, which Caddy may quote if it rejects them.
-    masked(context, given);
+    masked(asSent(context), given);
     return sendWrite(context, state, (snapshot) => {
       if (digest(snapshot.config) !== state.premise) throw overtaken();
       const after = keepingAdmin(given, snapshot.config);

@@ -121,7 +121,7 @@ const logs = defineRead({
   async read(api) {
     const reply = await api.json(z.object({ logs: z.string().nullish() }));
     // Redacted before it is cut, or the cut could leave an unrecognisable half of a secret.
-    const whole = api.context.redactor.text(reply.logs ?? "");
+    const whole = api.context.redactor.output(reply.logs ?? "");
     const tail = tailOf(whole);
     const value_state = typeof reply.logs === "string" ? "available" : "absent";
     return { logs: new Revealed(tail), truncated: tail !== whole, value_state };

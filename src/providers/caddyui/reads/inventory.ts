@@ -135,7 +135,7 @@ const search = defineRead({
         textOf(stored.row, "notes"),
       ];
       // Redacted first, or a series of searches could spell a secret out.
-      const matches = context.redactor.text(known.join("\n")).toLowerCase().includes(query.toLowerCase());
+      const matches = context.redactor.output(known.join("\n")).toLowerCase().includes(query.toLowerCase());
       return matches
         ? [{ ref: context.ref(kind, id), name, status, domains, target, server: details.server }]
         : [];

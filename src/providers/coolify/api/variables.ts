@@ -4,6 +4,7 @@ import type { Variable } from "../../../catalog/resource.ts";
 import { textOf } from "../variables/compose-syntax.ts";
 import { PATHS, unquote } from "../variables/delivery.ts";
 import { decodedValue } from "../variables/encoding.ts";
+import { valuesFilledIn } from "../variables/references.ts";
 import { flag, listOf, text } from "./shapes.ts";
 import { at, type WorkloadKind } from "./workloads.ts";
 
@@ -33,8 +34,17 @@ export const variableRows = listOf(variableRow);
 export async function readVariables(context: Context, kind: WorkloadKind, uuid: string) {
   const rows = await context.http.json({ method: "GET", ...at(kind, uuid, "/envs") }, variableRows);
   context.redactor.keepReadable(uuid);
-  for (const row of rows) for (const value of valuesOf(row)) context.redactor.learnVariable(row.key, value);
+  for (const row of rows) learnVariable(context, row);
   return rows;
+}
+
+function learnVariable({ redactor }: Context, row: VariableRow): void {
+  for (const value of valuesOf(row)) redactor.learnVariable(row.key, value);
+  if (!row.value?.includes("{{") || !row.real_value) return;
+  // A shared variable is a secret by its own name, whatever the variable that refers to it is called.
+  const resolved = unquote({ ...row, value: row.value }, row.real_value).value;
+  for (const [reference, value] of valuesFilledIn(row.value, resolved))
+    if (!value.startsWith("{{")) redactor.learnVariable(reference, value);
 }
 
 /** What a container or a build may see. Only `real_value` shows what a reference to a shared variable stands for. */

@@ -92,7 +92,7 @@ export const backupDatabase = defineWrite({
       return { status: "confirmed", message: `"${name}" is backed up.`, data: { bytes } };
     }
     await learnSecrets(context, "database", row);
-    const untrusted_log = explainingLines(context.redactor.text(failed.message ?? ""));
+    const untrusted_log = explainingLines(context.redactor.output(failed.message ?? ""));
     const message =
       failed.status === "success"
         ? `The backup of "${name}" is only on its own server, because the upload to S3 failed. Check that S3 storage.`

@@ -49,7 +49,7 @@ export async function checkPostCommand(
     return {
       status: "failed",
       message: `Its post-deployment command ${ran ? "failed" : "found no container to run in"}.`,
-      data: { untrusted_log: explainingLines(context.redactor.text(output)) },
+      data: { untrusted_log: explainingLines(context.redactor.output(output)) },
       next: [{ tool: "logs", args: { target: context.ref("deployment", row.deployment_uuid) } }],
     };
   }

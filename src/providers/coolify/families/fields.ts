@@ -104,7 +104,7 @@ export function dangersOf(rules: FieldRules | undefined, changes: FieldChange[])
 export function diffOf({ redactor }: Context, rules: FieldRules | undefined, changes: FieldChange[]) {
   return changes.map(({ name, before, after }): Difference => {
     if (!DOCUMENT_FIELD.test(name)) return { field: name, before, after, secret: ruleOf(rules, name).secret };
-    for (const secret of secretsInDocument(String(after))) redactor.learnValue(secret);
+    for (const secret of secretsInDocument(String(after))) redactor.sent.learnValue(secret);
     return { field: name, before: before ? MASK : before, after, secret: ruleOf(rules, name).secret };
   });
 }

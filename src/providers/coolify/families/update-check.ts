@@ -12,6 +12,8 @@ export interface UpdateState extends Delivery {
   name: string;
   /** The earlier values of the fields that change, as far as Coolify showed them. */
   before: Fields;
+  /** A variable as it was. Its name tells whether the value, which a log may still show, is a secret. */
+  variable?: Fields;
   timings?: Timings;
   /** The ref of what must be deployed for the change to take effect. */
   target?: string;

@@ -105,6 +105,7 @@ export function update(family: Family, definition: Update) {
     const also = { ...definition.also?.(row, args), ...steps.also };
     const timings = await timingsOf(timing, listed, subject);
     const state: UpdateState = { ...steps, name, args, wanted, before, also, timings, target };
+    if ("value" in before) state.variable = pick(row, ["key", "value"]);
     const titled = listed.filter((field) => asked[field] !== undefined);
     const plan = {
       title: `set ${(titled.length > 0 ? titled : listed).join(", ")} on ${name}`,

@@ -40,7 +40,7 @@ export async function buildLog(
   // Entries marked hidden stay, as the compiler's own words are among them. Commands go: they hold build arguments.
   const outputs = logEntries(row)?.flatMap(({ output }) => output || []);
   return {
-    text: context.redactor.text(outputs?.join("\n") ?? row.logs ?? ""),
+    text: context.redactor.output(outputs?.join("\n") ?? row.logs ?? ""),
     note: [`Deployment ${row.deployment_uuid}: ${row.status}.`, caveat].filter(Boolean).join(" "),
   };
 }

@@ -50,7 +50,7 @@ export async function runtimeLog(
     await learnSecrets(context, kind, row),
     row.build_pack === "dockercompose" && "Coolify shows only the first container of a compose application.",
   ];
-  return { text: context.redactor.text(logs), note: notes.filter(Boolean).join(" ") || undefined };
+  return { text: context.redactor.output(logs), note: notes.filter(Boolean).join(" ") || undefined };
 }
 
 function chooseContainer(target: string, service: Workload, wanted: string | undefined) {

@@ -56,7 +56,7 @@ const runCleanup = action(cleanup, {
     if (!run) return stillWaiting(context, sent, `The ${name} has not begun.`);
     if (run.status === "running")
       return { status: "pending", message: `The ${name} is running.`, receipt: {} };
-    const data = { untrusted_log: explainingLines(context.redactor.text(run.message ?? "")) || undefined };
+    const data = { untrusted_log: explainingLines(context.redactor.output(run.message ?? "")) || undefined };
     return run.status === "success"
       ? { status: "confirmed", message: `The ${name} is done.`, data }
       : { status: "failed", message: `The ${name} failed.`, data };

@@ -46,7 +46,7 @@ function judge(
     return {
       status: "failed",
       message: `${subject} ${verdict}. Check its address, user and key; install: true sets up Docker.`,
-      data: { ...data, untrusted_log: context.redactor.text(complaint).slice(0, LONGEST_COMPLAINT) },
+      data: { ...data, untrusted_log: context.redactor.output(complaint).slice(0, LONGEST_COMPLAINT) },
     };
   }
   if (complaint || !usable) {

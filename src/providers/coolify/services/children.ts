@@ -68,7 +68,7 @@ function operationsOf(part: Part) {
         const note = await learnSecrets(context, "service", await ownerOf(context, "service", args));
         return {
           lines: context.redactor
-            .text(reply.logs ?? "")
+            .output(reply.logs ?? "")
             .trimEnd()
             .split("\n"),
           note,

@@ -58,6 +58,6 @@ export const HIDDEN = "[hidden: the token lacks the read:sensitive ability]";
 /** Redacted before it is cut, so that no secret is cut in two. */
 export function outputOf({ redactor }: Context, { message }: Fields, longest: number): string {
   if (message === undefined) return HIDDEN;
-  const text = redactor.text(String(message ?? ""));
+  const text = redactor.output(String(message ?? ""));
   return text.length > longest ? `[${text.length - longest} characters cut]\n${text.slice(-longest)}` : text;
 }

@@ -11,7 +11,6 @@ import { present } from "../families/definition.ts";
 import { labelOf, NEEDS_REDEPLOY, removal, restorations, valueChange, WHY_HIDDEN } from "./edits.ts";
 import { whyNotRemovable } from "./overrides.ts";
 import { recipientOf } from "./recipient.ts";
-import { rememberReplaced } from "./replaced.ts";
 
 type Args = { uuid: string; key?: string; env_uuid?: string; is_preview?: boolean; force?: boolean };
 
@@ -91,7 +90,6 @@ export function deleteOperation(kind: WorkloadKind): Operation {
     args: argsFor(kind),
     prepare: (context, args) => prepare(context, kind, args),
     send(context, { uuid }, { row }) {
-      rememberReplaced(context, row);
       const env_uuid = checkedId("variable", row?.uuid ?? "");
       return context.http.json(
         { method: "DELETE", ...at(kind, uuid, "/envs/{env_uuid}", { env_uuid }) },

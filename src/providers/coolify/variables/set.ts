@@ -11,7 +11,6 @@ import { agrees, labelOf, NEEDS_REDEPLOY, removal, restorations, SETTINGS, WHY_H
 import { foreseeSet, prepareSet } from "./plan.ts";
 import type { Edit, SetArgs } from "./plan-edit.ts";
 import { isVaultReference, sharedReferencesIn } from "./references.ts";
-import { rememberReplaced } from "./replaced.ts";
 
 interface Receipt {
   /** The rows as the write left them, twins included. Absent until they were read back. */
@@ -137,7 +136,6 @@ export function setOperation(kind: WorkloadKind): Operation {
     prepare: (context, args) => prepareSet(context, kind, args),
     foresee: (_, args) => foreseeSet(kind, args),
     send(context, { uuid }, edits) {
-      for (const { before } of edits) rememberReplaced(context, before);
       return send(context, kind, uuid, edits);
     },
     check: (context, sent) => check(context, kind, sent),

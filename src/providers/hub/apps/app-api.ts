@@ -62,7 +62,7 @@ const write = defineWrite({
       target: context.ref(KIND, appUrn),
       diff: Object.entries(parts).map(([field, value]) => ({
         field,
-        after: context.redactor.fields(value, isCredentialField, [field]),
+        after: context.redactor.sent.fields(value, isCredentialField, [field]),
       })),
       dangers: [`Stackhand does not know what this request does to ${app.appName}.`],
       irreversible: "Stackhand does not know what this request changes.",

@@ -113,7 +113,7 @@ const callAppTool = defineWrite({
       target: context.ref(KIND, appUrn),
       diff: Object.entries(given).map(([field, value]) => ({
         field,
-        after: context.redactor.fields(value, isCredentialField, [field]),
+        after: context.redactor.sent.fields(value, isCredentialField, [field]),
       })),
       dangers: ["The Hub does not pass on what an app's tool says of its own effects."],
       irreversible: "Stackhand does not know what this tool changes.",

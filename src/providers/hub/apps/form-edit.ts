@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
+import { asSent, type Context } from "../../../catalog/context.ts";
 import type { Prepared } from "../../../catalog/operation.ts";
 import { didYouMean } from "../../../core/nearest.ts";
 import { Problem } from "../../../core/problem.ts";
@@ -68,7 +68,7 @@ export function editForm(
   const { app, info } = record;
   const stored = app?.config ?? {};
   const fields = fieldsOf(info);
-  learnFormSecrets(context, record, given);
+  learnFormSecrets(asSent(context), record, given);
 
   const kept = Object.entries(stored).filter(
     ([name]) => ![...CUSTOM_DOMAIN_KEYS, ...INSTRUCTIONS].includes(name),

@@ -12,7 +12,7 @@ import {
   readDocuments,
   readOverrides,
 } from "../api/overrides.ts";
-import type { InstalledApp } from "../api/records.ts";
+import { type InstalledApp, KIND } from "../api/records.ts";
 
 const MOST_LINES = 1000;
 
@@ -30,6 +30,7 @@ export async function learnSecretsBesideForm(
   context: Context,
   { app, info, metadata }: InstalledApp,
 ): Promise<void> {
+  await context.recall({ ref: context.ref(KIND, info.urn) });
   try {
     if (app.appStoreSlug === CUSTOM_STORE) {
       maskedServices(context, (await readDocuments(context, "get_compose_diff", info.urn)).current);
@@ -65,5 +66,5 @@ export async function readAppLog(context: Context, appUrn: string, wanted?: numb
 }
 
 export function asLines({ redactor }: Context, { text, note }: Log) {
-  return { lines: text ? redactor.text(text).split("\n") : [], note };
+  return { lines: text ? redactor.output(text).split("\n") : [], note };
 }
