@@ -83,16 +83,16 @@ function measureRequests(home, hetzner) {
       for (let index = 0; index < 20; index++) await call("find", { query: "web" });
     };
     report("Hetzner requests for 20 finds in a row", await requestsOf(repeat), { most: 60 });
-    const detach = async () => {
+    const attach = async () => {
       const { outcome } = JSON.parse(
         await call("write_operation", {
-          operation: "hetzner.detach_volume",
-          args: { id: "shop-data" },
+          operation: "hetzner.attach_volume",
+          args: { id: "old-uploads", server: "web-1" },
           wait: 90,
         }),
       );
       if (outcome !== "ok") throw new Error(`The wait ended as ${outcome}.`);
     };
-    report("Hetzner requests for a write that takes one minute", await requestsOf(detach), { most: 60 });
+    report("Hetzner requests for a write that takes one minute", await requestsOf(attach), { most: 60 });
   });
 }

@@ -12,7 +12,7 @@ const SET_LEVEL = { targets: ["shop", "blog"], set: { LOG_LEVEL: "debug" } };
 /** 5.3431 a month, with tax. */
 const order = (name) => ({
   operation: "hetzner.create_server",
-  args: { name, server_type: "cx23", image: "debian-13", location: "fsn1" },
+  args: { name, server_type: "cx23", image: "debian-13", location: "fsn1", ssh_keys: ["deploy"] },
 });
 const eventually = (check) => vi.waitFor(check, { timeout: 15_000, interval: 100 });
 const ping = async (replica, key, options) => (await replica.rpc(key, "ping", {}, options)).status;
@@ -255,8 +255,10 @@ describe.skipIf(!hasPostgres)("two replicas on one PostgreSQL", () => {
 
     test("while a server is ordered, its one-time password reaches the journal afterwards", async () => {
       const { cloud, env, a, b, onA, onB } = await setUp();
+      const { operation, args } = order("db");
+      const plan = await onA.call("write_operation", { operation, args: { ...args, ssh_keys: [] } });
       const { hit } = cloud.cloud.inject({ kind: "delay", ms: 2000, mutating: true });
-      const call = onA.call("write_operation", order("db"));
+      const call = onA.apply(plan);
       await hit;
       await postgres.stop("immediate");
       const { change, ...result } = await call;

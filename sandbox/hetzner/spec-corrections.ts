@@ -21,6 +21,7 @@ export const cloudCorrections: SpecCorrections = {
     "GET /networks/{id}/members": {
       query: { type: LIST, status: LIST, subnet: LIST, page: INTEGER, per_page: INTEGER },
     },
+    "POST /load_balancers": { body: { public_net: OBJECT } },
     "POST /volumes": { body: { assignee: OBJECT, location: ID_OR_NAME } },
     "POST /volumes/{id}/actions/attach": { body: { assignee: OBJECT }, oneRequired: ["server", "assignee"] },
     // Typed as strings, but Hetzner's own clients send ids.

@@ -1,4 +1,5 @@
 const list = (items) => ({ type: "array", items });
+const object = (properties) => ({ type: "object", properties, additionalProperties: false });
 
 /** Hetzner's spec files, and where the live API has moved on since they were published. */
 export const hetzner = {
@@ -26,6 +27,15 @@ export const hetzner = {
         per_page: routes.list_networks.query.per_page,
       },
     };
+
+    const primaryIp = { type: ["integer", "null"], minimum: 1 };
+    routes.create_load_balancer.body.public_net ??= object({ ipv4: primaryIp, ipv6: primaryIp });
+
+    const assignee = object({ id: { type: "integer" }, type: { type: "string", enum: ["server"] } });
+    for (const route of [routes.create_volume, routes.attach_volume]) {
+      route.body.assignee ??= assignee;
+      route.required = route.required.filter((name) => name !== "server");
+    }
 
     for (const route of Object.values(routes)) {
       if (route.path.endsWith("/change_dns_ptr"))

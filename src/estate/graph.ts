@@ -9,7 +9,7 @@ import { type Gap, type Holder, type Node, playing } from "./node.ts";
 /** Which end of a link between two resources depends on the other. */
 const NEEDS: Partial<Record<Part, Part[]>> = {
   record: ["zone"],
-  address: ["server"],
+  address: ["server", "load_balancer"],
   load_balancer: ["server", "certificate"],
   server: ["firewall"],
   route: ["proxy", "certificate"],

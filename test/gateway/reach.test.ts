@@ -144,12 +144,19 @@ describe("a spend limit", () => {
   /** Each server is 5.3431 a month. */
   async function open(spendLimit) {
     const sim = await startTestHetzner();
+    const ssh_keys = [sim.addSshKey({ name: "deploy" }).name];
     const gateway = await openGateway(configure({ prod: { ...hetznerConnection(sim), spendLimit } }));
     let servers = 0;
     const order = ({ call }) =>
       call("write_operation", {
         operation: "hetzner.create_server",
-        args: { name: `web-${++servers}`, server_type: "cx23", image: "debian-13", location: "fsn1" },
+        args: {
+          name: `web-${++servers}`,
+          server_type: "cx23",
+          image: "debian-13",
+          location: "fsn1",
+          ssh_keys,
+        },
       });
     return { ...gateway, order };
   }

@@ -17,6 +17,7 @@ export function elsewhere(env) {
 /** Two `stackhand serve` processes on a new database, with a client of one key on each. */
 export async function startReplicas(postgres, { keySettings, variables, spendLimit = 100 } = {}) {
   const [sim, cloud] = [await startTestCoolify(), await startTestHetzner()];
+  cloud.addSshKey({ name: "deploy" });
   const database = await postgres.createDatabase();
   const route = await startFaultyRoute(database);
   const env = configure(

@@ -101,6 +101,8 @@ export interface Address extends ProtectedRow {
 export interface PrimaryIp extends Address {
   location: string;
   assignee_id: number | null;
+  /** A server, unless it says otherwise. */
+  assignee_type?: "server" | "load_balancer";
   auto_delete: boolean;
 }
 

@@ -20,7 +20,18 @@ export function allImages({ world, project }: Scope): Image[] {
 }
 
 export function primaryIpOf({ project }: Scope, server: Server, type: PrimaryIp["type"]) {
-  return project.primary_ips.find((ip) => ip.assignee_id === server.id && ip.type === type);
+  return project.primary_ips.find((ip) => isHeldBy(ip, "server", server.id) && ip.type === type);
+}
+
+function isHeldBy({ assignee_id, assignee_type = "server" }: PrimaryIp, type: string, id: number): boolean {
+  return assignee_type === type && assignee_id === id;
+}
+
+/** Those with `auto_delete` go with their holder. */
+export function releasePrimaryIps({ project }: Scope, type: string, id: number): void {
+  removeWhere(project.primary_ips, (ip) => isHeldBy(ip, type, id) && ip.auto_delete);
+  for (const ip of project.primary_ips.filter((each) => isHeldBy(each, type, id)))
+    Object.assign(ip, { assignee_id: null, assignee_type: undefined });
 }
 
 export function firewallsOf({ project }: Scope, server: Server): Firewall[] {
@@ -60,8 +71,7 @@ export function eraseBackups({ project }: Scope, server: Server): void {
 export function releaseBelongings(scope: Scope, server: Server): void {
   const { project } = scope;
   eraseBackups(scope, server);
-  removeWhere(project.primary_ips, (ip) => ip.assignee_id === server.id && ip.auto_delete);
-  for (const ip of project.primary_ips) if (ip.assignee_id === server.id) ip.assignee_id = null;
+  releasePrimaryIps(scope, "server", server.id);
   for (const row of [...project.volumes, ...project.floating_ips]) {
     if (row.server === server.id) row.server = null;
   }

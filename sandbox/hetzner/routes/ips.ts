@@ -29,7 +29,7 @@ const primaryIps: Kind<PrimaryIp> = {
   render: (call, ip) => ({
     ...ip,
     location: locationOf(call, ip.location),
-    assignee_type: ip.assignee_id === null ? "unassigned" : "server",
+    assignee_type: ip.assignee_id === null ? "unassigned" : (ip.assignee_type ?? "server"),
   }),
 };
 
@@ -138,6 +138,8 @@ export const ipRoutes: Route[] = [
   }),
   actionRoute(primaryIps, "unassign", "unassign_primary_ip", (call, ip) => {
     if (ip.assignee_id === null) return {};
+    if (ip.assignee_type === "load_balancer")
+      throw new ApiError("service_error", "a load balancer keeps its address for its lifetime");
     const server = serverById(call, ip.assignee_id);
     assertStopped(server);
     const isPublicTarget = balancersOf(call, server).some(({ targets }) =>

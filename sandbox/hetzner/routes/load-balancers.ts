@@ -15,7 +15,8 @@ import { addLoadBalancer } from "../model/builders.ts";
 import { includedTraffic, named } from "../model/catalogue.ts";
 import { ApiError, byId, found, invalid, overQuota } from "../model/errors.ts";
 import { planAttachment } from "../model/private-net.ts";
-import type { BalancerService, BalancerTarget, LoadBalancer } from "../model/rows.ts";
+import type { BalancerService, BalancerTarget, LoadBalancer, PrimaryIp } from "../model/rows.ts";
+import { releasePrimaryIps } from "../model/server.ts";
 import { planAttach, planDetach } from "./attachments.ts";
 import { readNewService, readNewTarget, readService, readTarget, renderTarget } from "./balancer-parts.ts";
 import { isSameBinding } from "./bindings.ts";
@@ -49,6 +50,22 @@ function readLocation({ body, world }: Call): string {
   return body.reference("location", locations, inZone?.name).name;
 }
 
+function readPrimaryIps({ body, project }: Call, location: string, enabled: boolean): PrimaryIp[] {
+  if (body.has("public_net") && !enabled) throw invalid("public_net", "needs the public interface");
+  const wishes = body.object("public_net");
+  return ["ipv4", "ipv6"]
+    .filter((version) => wishes.has(version))
+    .map((version) => {
+      const ip = byId(project.primary_ips, wishes.integer(version), "primary_ip");
+      if (ip.type !== version) throw new ApiError("primary_ip_version_mismatch", `not an ${version} address`);
+      if (ip.assignee_id !== null) throw new ApiError("primary_ip_assigned", "the address is assigned");
+      if (ip.blocked) throw new ApiError("primary_ip_blocked", "the address is blocked");
+      if (ip.location !== location)
+        throw new ApiError("primary_ip_location_mismatch", "the address is elsewhere");
+      return ip;
+    });
+}
+
 function create(call: Call): object {
   const { body, project, world } = call;
   const name = uniqueName(call, project.load_balancers);
@@ -64,6 +81,7 @@ function create(call: Call): object {
   for (const input of body.objects("targets", []))
     targets.push(readNewTarget(call, input, { targets, private_net }));
   const enabled = body.boolean("public_interface", true);
+  const primaryIps = readPrimaryIps(call, location, enabled);
 
   const balancer = addLoadBalancer(call, {
     name,
@@ -76,6 +94,10 @@ function create(call: Call): object {
     labels: body.labels(),
   });
   balancer.public_net.enabled = enabled;
+  for (const ip of primaryIps) {
+    Object.assign(ip, { assignee_id: balancer.id, assignee_type: "load_balancer" });
+    balancer.public_net[ip.type] = { ip: ip.ip.replace("/64", "1"), dns_ptr: ip.dns_ptr[0]?.dns_ptr ?? null };
+  }
   const resources = [{ id: balancer.id, type: "load_balancer" }];
   const created = enqueue(call, { command: "create_load_balancer", resources });
   return { load_balancer: balancers.render(call, balancer), action: created };
@@ -107,7 +129,10 @@ export const loadBalancerRoutes: Route[] = [
   post("/load_balancers", create),
   updateRoute(balancers),
   protectionRoute(balancers),
-  deleteRoute(balancers, { command: "delete_load_balancer" }),
+  deleteRoute(balancers, {
+    command: "delete_load_balancer",
+    plan: (call, { id }) => ({ done: () => releasePrimaryIps(call, "load_balancer", id) }),
+  }),
   metricsRoute(balancers, () => ({
     open_connections: { open_connections: 40 },
     connections_per_second: { connections_per_second: 6 },

@@ -19,7 +19,7 @@ export function createDispatcher(world: World, handlers: Record<Operation, Handl
       world.violations.push(`${request.method} ${target?.route.path ?? request.path}: ${problem}`);
     }
 
-    function run(): Answer {
+    async function run(): Promise<Answer> {
       let handled = false;
       try {
         world.jobs.advance();
@@ -29,7 +29,10 @@ export function createDispatcher(world: World, handlers: Record<Operation, Handl
         countCall(world, route);
         if (absent.length > 0) throw missing(...absent);
         handled = true;
-        return { reply: handlers[route.operation]({ world, state: world.state, params, form }), handled };
+        return {
+          reply: await handlers[route.operation]({ world, state: world.state, params, form }),
+          handled,
+        };
       } catch (error) {
         if (error instanceof Refusal) return { reply: error.reply, handled };
         throw error;

@@ -12,7 +12,7 @@ export interface Call {
   form: Form;
 }
 
-export type Handler = (call: Call) => Reply;
+export type Handler = (call: Call) => Reply | Promise<Reply>;
 export type Handlers = Partial<Record<Operation, Handler>>;
 
 /** The server in the path, unless another reference is given. */

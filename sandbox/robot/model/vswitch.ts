@@ -3,7 +3,8 @@ import type { World } from "./world.ts";
 
 export interface Member {
   server: Server;
-  status: "ready" | "in process" | "failed";
+  /** The reference says `in process`, but captured replies do not. */
+  status: "ready" | "processing" | "failed";
 }
 
 export interface VSwitch {

@@ -12,6 +12,10 @@ import type { VSwitch } from "./vswitch.ts";
 export interface Settings {
   /** How long anything stays `in process`. */
   processMs: number;
+  /** How long a failover switch takes, and keeps its reply waiting. Robot takes 40 to 60 s. */
+  failoverMs: number;
+  /** Whether addresses still have traffic warnings, which are reported to end on 2027-01-12. */
+  trafficWarnings: boolean;
   currency: string;
   /** Whether the `/order` routes are switched on. */
   ordering: boolean;
@@ -56,6 +60,8 @@ export interface World {
 export function createWorld(options: Partial<Settings>): World {
   const {
     processMs = 50,
+    failoverMs = 0,
+    trafficWarnings = true,
     currency = "EUR",
     ordering = true,
     limits = {},
@@ -65,7 +71,15 @@ export function createWorld(options: Partial<Settings>): World {
   const counters = new Map<string, number>();
   return {
     state: {
-      settings: { processMs, currency, ordering, limits: { ...limits }, cancellationDateKey },
+      settings: {
+        processMs,
+        failoverMs,
+        trafficWarnings,
+        currency,
+        ordering,
+        limits: { ...limits },
+        cancellationDateKey,
+      },
       servers: [],
       ips: [],
       subnets: [],

@@ -23,32 +23,36 @@ export function passesServerFilter({ form }: Call, row: Address | undefined): bo
   return wanted === undefined || row?.server.server_ip === wanted;
 }
 
-function commonFields(row: Address) {
+function commonFields({ state }: Call, row: Address) {
+  const { traffic_warnings, traffic_hourly, traffic_daily, traffic_monthly } = row;
   return {
     ip: row.ip,
     server_ip: row.server.server_ip,
     server_number: row.server.server_number,
     locked: row.locked,
-    traffic_warnings: row.traffic_warnings,
-    traffic_hourly: row.traffic_hourly,
-    traffic_daily: row.traffic_daily,
-    traffic_monthly: row.traffic_monthly,
+    ...(state.settings.trafficWarnings && {
+      traffic_warnings,
+      traffic_hourly,
+      traffic_daily,
+      traffic_monthly,
+    }),
   };
 }
 
-function ipSummary(row: Ip) {
-  return { ...commonFields(row), separate_mac: row.separate_mac };
+function ipSummary(call: Call, row: Ip) {
+  return { ...commonFields(call, row), separate_mac: row.separate_mac };
 }
 
-function ipDetail(row: Ip) {
-  return { ...ipSummary(row), gateway: row.gateway, mask: row.mask, broadcast: row.broadcast };
+function ipDetail(call: Call, row: Ip) {
+  return { ...ipSummary(call, row), gateway: row.gateway, mask: row.mask, broadcast: row.broadcast };
 }
 
-function subnetView(row: Subnet) {
-  return { ...commonFields(row), mask: row.mask, gateway: row.gateway, failover: row.failover };
+function subnetView(call: Call, row: Subnet) {
+  return { ...commonFields(call, row), mask: row.mask, gateway: row.gateway, failover: row.failover };
 }
 
-function setWarnings<T extends Address>({ form }: Call, row: T): T {
+function setWarnings<T extends Address>({ form, state }: Call, row: T): T {
+  found(state.settings.trafficWarnings || undefined, "route");
   return Object.assign(row, {
     traffic_warnings: form.flag("traffic_warnings") ?? row.traffic_warnings,
     traffic_hourly: form.integer("traffic_hourly") ?? row.traffic_hourly,
@@ -59,11 +63,17 @@ function setWarnings<T extends Address>({ form }: Call, row: T): T {
 
 export const addresses = {
   "GET /ip": (call) =>
-    listOr404("ip", call.state.ips.filter((row) => passesServerFilter(call, row)).map(ipSummary)),
-  "GET /ip/{ip}": (call) => wrapped("ip", ipDetail(ipOf(call))),
-  "POST /ip/{ip}": (call) => wrapped("ip", ipDetail(setWarnings(call, ipOf(call)))),
+    listOr404(
+      "ip",
+      call.state.ips.filter((row) => passesServerFilter(call, row)).map((row) => ipSummary(call, row)),
+    ),
+  "GET /ip/{ip}": (call) => wrapped("ip", ipDetail(call, ipOf(call))),
+  "POST /ip/{ip}": (call) => wrapped("ip", ipDetail(call, setWarnings(call, ipOf(call)))),
   "GET /subnet": (call) =>
-    listOr404("subnet", call.state.subnets.filter((row) => passesServerFilter(call, row)).map(subnetView)),
-  "GET /subnet/{net}": (call) => wrapped("subnet", subnetView(subnetOf(call))),
-  "POST /subnet/{net}": (call) => wrapped("subnet", subnetView(setWarnings(call, subnetOf(call)))),
+    listOr404(
+      "subnet",
+      call.state.subnets.filter((row) => passesServerFilter(call, row)).map((row) => subnetView(call, row)),
+    ),
+  "GET /subnet/{net}": (call) => wrapped("subnet", subnetView(call, subnetOf(call))),
+  "POST /subnet/{net}": (call) => wrapped("subnet", subnetView(call, setWarnings(call, subnetOf(call)))),
 } satisfies Handlers;

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Call, Handlers } from "../http/handler.ts";
 import { conflict, found, listOr404, wrapped } from "../http/replies.ts";
 import { type Failover, isIpv6 } from "../model/address.ts";
@@ -14,13 +15,17 @@ function view({ ip, netmask, server, active_server_ip }: Failover) {
   return { ip, netmask, ...serverIds(server), active_server_ip };
 }
 
-function reroute(row: Failover, target: string | null) {
+function reroute({ state }: Call, row: Failover, target: string | null) {
   if (row.locked) throw conflict("Another switch of this IP is under way", "FAILOVER_LOCKED");
   if (target !== null && target === row.active_server_ip) {
     throw conflict("The IP leads to that server already", "FAILOVER_ALREADY_ROUTED");
   }
-  row.active_server_ip = target;
-  return wrapped("failover", view(row));
+  const finish = () =>
+    wrapped("failover", view(Object.assign(row, { active_server_ip: target, locked: false })));
+  const { failoverMs } = state.settings;
+  if (failoverMs === 0) return finish();
+  row.locked = true;
+  return sleep(failoverMs, undefined, { ref: false }).then(finish);
 }
 
 export const failover = {
@@ -32,7 +37,7 @@ export const failover = {
     const target = call.state.servers
       .map((server) => (isIpv6(row.ip) ? server.server_ipv6_net : server.server_ip))
       .find((address) => address === wanted);
-    return reroute(row, found(target, "target server", "FAILOVER_NEW_SERVER_NOT_FOUND"));
+    return reroute(call, row, found(target, "target server", "FAILOVER_NEW_SERVER_NOT_FOUND"));
   },
-  "DELETE /failover/{ip}": (call) => reroute(failoverOf(call), null),
+  "DELETE /failover/{ip}": (call) => reroute(call, failoverOf(call), null),
 } satisfies Handlers;

@@ -28,7 +28,8 @@ function view(call: Call) {
     filter_ipv6,
     whitelist_hos,
     port: "main",
-    rules: isClear ? {} : rulesView(firewall),
+    // Without any rules, the member is empty in the reply to a write, and absent later.
+    ...(isClear ? status === "in process" && { rules: {} } : { rules: rulesView(firewall) }),
   });
 }
 

@@ -16,7 +16,7 @@ function vswitchOf({ state, params }: Call): VSwitch {
 
 function idleVSwitch(call: Call): VSwitch {
   const vswitch = vswitchOf(call);
-  if (vswitch.members.some((member) => member.status === "in process")) {
+  if (vswitch.members.some((member) => member.status === "processing")) {
     throw conflict("The last change is not done yet", "VSWITCH_IN_PROCESS");
   }
   return vswitch;
@@ -57,10 +57,10 @@ function requireRoom({ state }: Call, vswitch: VSwitch, server: Server, vlan: nu
 }
 
 function configure({ world }: Call, member: Member): void {
-  member.status = "in process";
+  member.status = "processing";
   afterProcessing(world, () => {
     // A test may have marked it as failed meanwhile.
-    if (member.status === "in process") member.status = "ready";
+    if (member.status === "processing") member.status = "ready";
   });
 }
 
@@ -90,7 +90,7 @@ export const vswitch = {
       requireRoom(call, row, server, row.vlan);
     }
     for (const server of servers) {
-      const member: Member = memberOf(row, server) ?? { server, status: "in process" };
+      const member: Member = memberOf(row, server) ?? { server, status: "processing" };
       if (!row.members.includes(member)) row.members.push(member);
       configure(call, member);
     }
@@ -101,7 +101,7 @@ export const vswitch = {
     const leaving = namedServers(call).map((server) =>
       found(memberOf(row, server), "server on this vSwitch", "SERVER_NOT_FOUND"),
     );
-    for (const member of leaving) member.status = "in process";
+    for (const member of leaving) member.status = "processing";
     afterProcessing(call.world, () => {
       row.members = row.members.filter((member) => !leaving.includes(member));
     });

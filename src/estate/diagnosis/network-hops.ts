@@ -68,8 +68,8 @@ export async function checkMachine(trail: Trail, machine: Node, inflow?: Inflow)
   const { node } = filter;
   if (!node) return;
   trail.pass("firewall", node.ref);
-  // A machine's own filter is known only for IPv4.
-  const sources = sourcesFor(filter, port, node === machine ? undefined : family);
+  // A machine's own filter often leaves IPv6 alone, which is no help to most visitors.
+  const sources = sourcesFor(filter, port, family ?? (node === machine ? 4 : undefined));
   if (sources === "everyone" || from?.some((ip) => sources.some((source) => holdsAddress(source, ip))))
     return;
 

@@ -1,9 +1,10 @@
 import { dangerousServiceOn, dangerousServicesIn } from "../../catalog/dangerous-ports.ts";
+import type { Opening } from "../../catalog/estate.ts";
 import { isLocal } from "../../catalog/proxy/addresses.ts";
 import { DAY_MS } from "../../catalog/upkeep.ts";
 import { counted } from "../../core/counted.ts";
 import { toTable, type Unchecked } from "../../core/result.ts";
-import { isEveryone, isPublic, splitEndpoint } from "../addresses.ts";
+import { familyOf, isEveryone, isPublic, splitEndpoint } from "../addresses.ts";
 import { openSite } from "../diagnosis/site.ts";
 import { type Filter, filterOf, sourcesFor } from "../firewalls.ts";
 import type { Estate } from "../graph.ts";
@@ -74,6 +75,12 @@ function openPorts(node: Node, filter: Filter): Exposure[] {
   if (services.length === 0) return [];
   const risk = services.every((service) => service === "SSH") ? "medium" : "high";
   const where = filter.node === node ? "Its firewall" : `The firewall ${filter.node.resource.name}`;
+  const isAll = ({ from, to }: Opening) => from <= 1 && to === 65_535;
+  const wide = open.filter(isAll).flatMap(({ sources }) => sources.filter(isEveryone));
+  if (wide.length > 0 && wide.every((source) => familyOf(source) === 6)) {
+    const others = openPorts(node, { ...filter, openings: open.filter((each) => !isAll(each)) });
+    return [{ risk, node, finding: `${where} lets everyone reach every port over IPv6.` }, ...others];
+  }
   return [{ risk, node, finding: `${where} lets everyone reach the port of ${someOf(services)}.` }];
 }
 

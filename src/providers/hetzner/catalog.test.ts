@@ -37,8 +37,8 @@ test("no operation loses its class", () => {
   expect(deletions).toHaveLength(16);
   const others = words(`
     rebuild_server disable_server_backup rollback_storage_box_snapshot import_zone_zonefile
-    set_zone_rrset_records remove_zone_rrset_records
-    set_firewall_rules apply_firewall_to_resources remove_firewall_from_resources delete_load_balancer_service
+    remove_zone_rrset_records
+    apply_firewall_to_resources remove_firewall_from_resources delete_load_balancer_service
     remove_load_balancer_target delete_network_route delete_network_subnet change_zone_primary_nameservers
     poweroff_server reset_server
     reset_server_password enable_server_rescue request_server_console reset_storage_box_password
@@ -60,7 +60,7 @@ async function setUp() {
 }
 
 const PLAN = { id: "backups", minute: 0, hour: 1 };
-const ORDER = { name: "new", server_type: "cx23", image: "debian-13" };
+const ORDER = { name: "new", server_type: "cx23", image: "debian-13", ssh_keys: ["deploy"] };
 const ALIASES = { id: "web-1", network: "internal" };
 const SERVICE = { id: "edge", listen_port: 80 };
 

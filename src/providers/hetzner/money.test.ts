@@ -3,7 +3,13 @@ import { openHetzner } from "../../../test/support/hetzner.ts";
 import { openStackIn, rowsOf } from "../../../test/support/stack.ts";
 
 /** 4.49 net and 5.3431 gross, with its IPv4 address. */
-const order = (name = "db") => ({ name, server_type: "cx23", image: "debian-13", location: "fsn1" });
+const order = (name = "db") => ({
+  name,
+  server_type: "cx23",
+  image: "debian-13",
+  location: "fsn1",
+  ssh_keys: ["deploy"],
+});
 const limited = (spendLimit) => openHetzner({ capability: "write", settings: { spendLimit } });
 
 test("a plan has the price net and gross, in the account's currency", async () => {
@@ -43,6 +49,7 @@ test.each([
 ])("%s %j is planned at %s a month", async (name, args, net) => {
   const { sim, write } = await openHetzner();
   sim.addServer({ name: "bare" });
+  sim.server("web-2").status = "off";
   expect(await write(name, args)).toMatchObject({
     outcome: "planned",
     data: { price: { monthly: { net } } },

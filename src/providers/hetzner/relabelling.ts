@@ -2,7 +2,8 @@ import * as z from "zod";
 import type { Context } from "../../catalog/context.ts";
 import { type Labels, parseSelector } from "../../catalog/selector.ts";
 import { type Family, listRows } from "./api/family.ts";
-import { firewalls, loadBalancers } from "./families/network-rows.ts";
+import { dangersOfServices } from "./families/network-dangers.ts";
+import { type Binding, firewalls, loadBalancers } from "./families/network-rows.ts";
 import type { Assessment } from "./writes/definition.ts";
 
 const WORD = "[A-Za-z0-9](?:[\\w.-]{0,61}[A-Za-z0-9])?";
@@ -27,6 +28,42 @@ export function labelDiff(before: Labels, after: Labels) {
     .filter((change) => change.before !== change.after);
 }
 
+type Move = "starts" | "stops";
+
+function movesOf(bindings: Binding[], before: Labels | undefined, after: Labels): Move[] {
+  const tests = bindings.flatMap(({ label_selector }) =>
+    label_selector ? [parseSelector(label_selector.selector)] : [],
+  );
+  const [was, is] = [before, after].map((labels) => tests.some((holds) => labels && holds(labels)));
+  if (was === is) return [];
+  return [is ? "starts" : "stops"];
+}
+
+/** Judged as adding or removing the server as a target is. */
+async function assessBalancers(context: Context, before: Labels | undefined, after: Labels) {
+  const moves = (await listRows(context, loadBalancers)).flatMap(({ id, row }) =>
+    movesOf(row.targets, before, after).map((move) => ({
+      move,
+      ref: context.ref(loadBalancers.kind, id),
+      text: `The load balancer "${row.name}" ${move} selecting this server by its labels.`,
+      services: row.services,
+    })),
+  );
+  const joined = moves.filter(({ move }) => move === "starts");
+  const left = moves.filter(({ move }) => move === "stops");
+  return {
+    removal: left.map(({ text }) => text).join(" ") || undefined,
+    dangers: joined.flatMap(({ services }) => dangersOfServices(services)),
+    warnings: joined.map(({ text }) => text),
+    affects: moves.map(({ ref }) => ref),
+  };
+}
+
+/** A new server's labels can put it behind a load balancer. A firewall takes nothing from it. */
+export async function assessNewServer(context: Context, labels: Labels): Promise<Assessment> {
+  return Object.keys(labels).length > 0 ? assessBalancers(context, undefined, labels) : {};
+}
+
 /** Firewalls and load balancers can pick servers by label, so a label can change what reaches a server. */
 export async function assessRelabelling(
   context: Context,
@@ -35,34 +72,19 @@ export async function assessRelabelling(
   after: Labels,
 ): Promise<Assessment> {
   if (family.kind !== "server" || labelDiff(before, after).length === 0) return {};
-  const [allFirewalls, allBalancers] = await Promise.all([
+  const [allFirewalls, balancers] = await Promise.all([
     listRows(context, firewalls),
-    listRows(context, loadBalancers),
+    assessBalancers(context, before, after),
   ]);
-
-  const moveOf = (bindings: { label_selector?: { selector: string } | null }[]) => {
-    const tests = bindings.flatMap(({ label_selector }) =>
-      label_selector ? [parseSelector(label_selector.selector)] : [],
-    );
-    const [was, is] = [before, after].map((labels) => tests.some((holds) => holds(labels)));
-    if (was === is) return [];
-    return [is ? "starts" : "stops"];
-  };
-  const firewallMoves = allFirewalls.flatMap(({ id, row }) =>
-    moveOf(row.applied_to).map((move) => ({
+  const moves = allFirewalls.flatMap(({ id, row }) =>
+    movesOf(row.applied_to, before, after).map((move) => ({
       ref: context.ref(firewalls.kind, id),
       text: `The firewall "${row.name}" ${move} selecting this server by its labels.`,
     })),
   );
-  const balancerMoves = allBalancers.flatMap(({ id, row }) =>
-    moveOf(row.targets).map((move) => ({
-      ref: context.ref(loadBalancers.kind, id),
-      text: `The load balancer "${row.name}" ${move} selecting this server by its labels.`,
-    })),
-  );
   return {
-    dangers: firewallMoves.map(({ text }) => text),
-    warnings: balancerMoves.map(({ text }) => text),
-    affects: [...firewallMoves, ...balancerMoves].map(({ ref }) => ref),
+    ...balancers,
+    dangers: [...moves.map(({ text }) => text), ...balancers.dangers],
+    affects: [...moves.map(({ ref }) => ref), ...balancers.affects],
   };
 }

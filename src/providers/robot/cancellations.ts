@@ -142,6 +142,7 @@ function cancel(contract: Contract): Operation {
         target: serverRef(context, before.server_number),
         after: { cancelled: true, cancellation_date: date === "now" ? undefined : date, reserved: reserve },
         vanishes: atOnce,
+        interrupts: atOnce,
         dangers: [`Ends the contract ${when}: ${loss}.`],
         losesData: true,
         price: reserve

@@ -45,7 +45,6 @@ test("no operation loses its class", () => {
     "POST /boot/{n}/vnc",
     "POST /boot/{n}/windows",
     "POST /failover/{ip}",
-    "POST /firewall/template/{id}",
     "POST /firewall/{n}",
     "POST /ip/{ip}/cancellation",
     "POST /server/{n}/cancellation",

@@ -1,27 +1,32 @@
 import type { Context } from "../../catalog/context.ts";
-import { controlCall, type Examination, type Opening, type Role } from "../../catalog/estate.ts";
+import { controlCall, type Examination, type Role } from "../../catalog/estate.ts";
 import type { Resource } from "../../catalog/resource.ts";
 import { unlessCode } from "./api/replies.ts";
 import { readFirewall } from "./network/firewall.ts";
-import { openingsOf } from "./network/firewall-filter.ts";
+import { openingsOf } from "./network/firewall-effect.ts";
 import { readPower } from "./servers/power-state.ts";
+import { isInProcess } from "./writes/edit.ts";
 
-async function readInbound(context: Context, server_number: string): Promise<Opening[] | undefined> {
-  const firewall = await unlessCode("FIREWALL_NOT_AVAILABLE", readFirewall(context, { server_number }));
-  return firewall?.status === "active" ? openingsOf(firewall.input) : undefined;
+async function examineFirewall(context: Context, { id, addresses }: Resource): Promise<Examination> {
+  const firewall = await unlessCode("FIREWALL_NOT_AVAILABLE", readFirewall(context, { server_number: id }));
+  if (firewall && isInProcess(firewall.status))
+    return { unchecked: ["Robot is applying a change to the firewall, so what it lets in is not known."] };
+  const hasIpv6 = addresses.some((address) => address.includes(":"));
+  return { wiring: { inbound: firewall?.status === "active" ? openingsOf(firewall, hasIpv6) : undefined } };
 }
 
 /** A server's listed status says only whether it is provisioned. */
-async function examine(context: Context, { kind, id, name }: Resource): Promise<Examination> {
-  const [{ power }, inbound] = await Promise.all([readPower(context, id), readInbound(context, id)]);
+async function examine(context: Context, server: Resource): Promise<Examination> {
+  const { kind, id, name } = server;
+  const [{ power }, firewall] = await Promise.all([readPower(context, id), examineFirewall(context, server)]);
   const off = {
     evidence: `The dedicated server ${name} is off.`,
     fix: controlCall(context.ref(kind, id), "start"),
   };
   return {
+    ...firewall,
     faults: power === "off" ? [off] : [],
     unknown: power === null ? "Robot does not tell whether this model is on." : undefined,
-    wiring: { inbound },
   };
 }
 

@@ -12,6 +12,7 @@ export const action = z.object({
   progress: z.number().default(0),
   started: z.string().nullish(),
   finished: z.string().nullish(),
+  resources: z.array(z.object({ id: z.int(), type: z.string() })).optional(),
   error: z.object({ code: z.string(), message: z.string().default("") }).nullish(),
 });
 export type Action = z.output<typeof action>;
@@ -46,6 +47,12 @@ export async function recentActions(
   if (family.parent) return recentActions(context, family.parent, id.slice(0, id.indexOf("/")), query);
   const args = { ...addressOf(family, id), sort: ["id:desc"], per_page: 50, ...query };
   return fetchMember(context, routeOf(`list_${stemOf(family)}_actions`), args, "actions", z.array(action));
+}
+
+/** Whether an Action of `recentActions` is known to be about this resource, and not only about its parent. */
+export function isAbout(family: Family, id: string, { resources = [] }: Action): boolean {
+  if (!family.parent) return true;
+  return resources.some((each) => each.type === family.kind && id.endsWith(`/${each.id}`));
 }
 
 export function describeFailure({ command, error }: Action): string {

@@ -1,7 +1,8 @@
 import type { Context } from "../../../catalog/context.ts";
 import type { ResourceKind } from "../../../catalog/resource.ts";
+import { Problem } from "../../../core/problem.ts";
 import { type Fields, isFields } from "../../../core/result.ts";
-import { hasHistory, recentActions } from "./actions.ts";
+import { hasHistory, isAbout, recentActions } from "./actions.ts";
 import {
   type BaseRow,
   type Family,
@@ -12,20 +13,24 @@ import {
   resourceOf,
   stemOf,
 } from "./family.ts";
+import { partParameter } from "./given-ids.ts";
 import { METRIC_TYPES, summariseMetrics } from "./metrics.ts";
 
 export function kindOf(family: Family): ResourceKind {
   const { kind, describesDomains, columns, control, parent } = family;
   const stem = stemOf(family);
 
-  const history: ResourceKind["history"] = async (context, id, since) =>
-    (await recentActions(context, family, id))
+  const history: ResourceKind["history"] = async (context, id, since) => {
+    if (parent && !partParameter(family)) throw historyIsShared(context, family, parent, id);
+    return (await recentActions(context, family, id))
+      .filter((each) => isAbout(family, id, each))
       .filter(({ started }) => !since || Date.parse(started ?? "") >= since.getTime())
-      .map(({ error, progress, ...rest }) => ({
+      .map(({ error, progress, resources: _, ...rest }) => ({
         ...rest,
         progress: rest.status === "running" ? progress : undefined,
         error: error ? `${error.message} (${error.code})` : undefined,
       }));
+  };
 
   return {
     kind,
@@ -47,6 +52,21 @@ export function kindOf(family: Family): ResourceKind {
     history: hasHistory(family) ? history : undefined,
     metrics: METRIC_TYPES[kind] && ((context, id, since) => summariseMetrics(context, kind, id, since)),
   };
+}
+
+/** An Action names its resources by number, which a record set does not have. */
+function historyIsShared(context: Context, family: Family, parent: Family, id: string): Problem {
+  const whole = context.ref(parent.kind, id.slice(0, id.indexOf("/")));
+  return new Problem(
+    "unsupported",
+    `Hetzner keeps one history for a ${parent.noun}, and does not say which ${family.noun} an Action changed. changes lists what Stackhand did to this one.`,
+    {
+      next: [
+        { tool: "changes", args: { target: context.ref(family.kind, id) } },
+        { tool: "get", args: { target: whole, view: "history" } },
+      ],
+    },
+  );
 }
 
 async function listEverywhere(context: Context, family: Family): Promise<Held<BaseRow>[]> {

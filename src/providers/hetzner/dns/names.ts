@@ -51,6 +51,13 @@ export function recordValue(type: string, given: string): string {
   return [...fields, target].join(" ");
 }
 
+/** What a TXT value says: its strings joined, with their escapes left in. */
+export function textOf(value: string): string {
+  return (value.match(/"(?:[^"\\]|\\.)*"|[^\s"]+/gs) ?? [])
+    .map((each) => each.replace(/^"(.*)"$/s, "$1"))
+    .join("");
+}
+
 function address(type: string, value: string): string {
   const version = type === "A" ? 4 : 6;
   if (isIP(value) === version) return new SocketAddress({ address: value, family: `ipv${version}` }).address;

@@ -1,14 +1,17 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
+import type { WriteOperation } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
-import { idOf, listRows } from "../api/family.ts";
+import { addressOf, findRow, idIn, idOf, listRows } from "../api/family.ts";
 import { routeOf } from "../api/requests.ts";
+import { callOn } from "../writes/definition.ts";
 import { edit } from "../writes/edit.ts";
+import { assessRecords } from "./assess.ts";
 import { asciiName } from "./names.ts";
-import { emptySet, type RecordSet, recordSets, recordsIn, valuesOf } from "./record-set.ts";
+import { emptySet, recordSets, recordsIn, valuesOf } from "./record-set.ts";
 import { restoring, valuesView } from "./records.ts";
-import { zones } from "./zones.ts";
+import { zones } from "./zone-row.ts";
 
 const values = z.array(z.string().min(1)).min(1).max(50);
 
@@ -39,27 +42,13 @@ async function zoneOf(context: Context, name: string): Promise<string> {
   );
 }
 
-/** What else answers for this name, and would make the new records wrong or invalid. */
-async function warningsAbout(context: Context, zone: string, { name, type }: RecordSet): Promise<string[]> {
-  const siblings = (await listRows(context, recordSets, zone, { name })).filter(
-    ({ row }) => row.type !== type,
-  );
-  const clash = siblings.find(({ row }) => type === "CNAME" || row.type === "CNAME");
-  if (clash) {
-    throw new Problem(
-      "conflict",
-      `A CNAME cannot share its name with other records, and there is ${context.ref(recordSets.kind, clash.id)}. ` +
-        (name === "@" ? "Point the apex at an address." : "Delete that first."),
-    );
-  }
-  const twin = siblings.find(({ row }) => [row.type, type].sort().join() === "A,AAAA")?.row;
-  return twin
-    ? [`Its ${twin.type} records stay, and still send clients to ${valuesOf(twin.records).join(", ")}.`]
-    : [];
+async function locate(args: Fields, context: Context): Promise<Fields> {
+  const id_or_name = args.zone ?? (await zoneOf(context, String(args.name)));
+  return { id_or_name, rr_name: args.name, rr_type: typeOf(args) };
 }
 
 /** Creates the set if it is absent and replaces it if not. Appending would leave the old address serving too. */
-export const pointName = edit(recordSets, {
+const point = edit(recordSets, {
   id: "point_dns_name",
   route: "set_zone_rrset_records",
   path: "/zones/{zone}/rrsets/{name}/{type}/actions/set_records",
@@ -75,32 +64,36 @@ export const pointName = edit(recordSets, {
         .optional()
         .describe("By default A, AAAA or CNAME, as fits the values"),
       zone: idOf(zones.kind).optional(),
-      ttl: z.int().min(60).optional().describe("For a new set"),
+      ttl: z.int().min(60).optional(),
     },
   },
-  locate: async (args, context) => ({
-    id_or_name: args.zone ?? (await zoneOf(context, String(args.name))),
-    rr_name: args.name,
-    rr_type: typeOf(args),
-  }),
+  locate,
   absent: emptySet,
   view: valuesView,
   async plan(row, args, context, id) {
-    const comments = new Map(row.records.map(({ value, comment }) => [value, comment || undefined]));
-    const records = recordsIn(args.values, row).map(({ value }) => ({ value, comment: comments.get(value) }));
-    const exists = row.records.length > 0;
-    const keepsTtl = exists && args.ttl !== undefined && args.ttl !== row.ttl;
+    const records = recordsIn(args.values, row);
     return {
+      ...(await assessRecords(context, { id, row }, records)),
       title: `point % at ${valuesOf(records).join(", ")}`,
       wanted: { values: valuesOf(records) },
-      route: exists ? undefined : "create_zone_rrset",
+      route: row.records.length > 0 ? undefined : "create_zone_rrset",
       body: { name: row.name, type: row.type, records },
-      dangers: exists ? ["Replaces the record set."] : [],
-      warnings: [
-        ...(await warningsAbout(context, id.slice(0, id.indexOf("/")), row)),
-        ...(keepsTtl ? ["The set keeps its TTL; hetzner.change_zone_rrset_ttl changes that."] : []),
-      ],
       inverse: [restoring(row)],
     };
   },
 });
+
+export const pointName: WriteOperation = {
+  ...point,
+  /** Hetzner changes the TTL of a set that exists only in a request of its own. */
+  async expand(context, { ttl, ...args }) {
+    if (ttl === undefined) return undefined;
+    const id = idIn(recordSets, await locate(args, context));
+    const row = await findRow(context, recordSets, id);
+    if (!row || row.ttl === ttl) return undefined;
+    return [
+      { operation: point.id, args },
+      callOn(addressOf(recordSets, id), ["change_zone_rrset_ttl", { ttl }]),
+    ];
+  },
+};

@@ -2,8 +2,9 @@ import { isIP } from "node:net";
 import * as z from "zod";
 import type { Fields } from "../../../core/result.ts";
 import { baseRow, type Family, linksTo } from "../api/family.ts";
+import type { Values } from "./clashes.ts";
 import { fullName, recordValue, relativeName } from "./names.ts";
-import { zones } from "./zones.ts";
+import { zones } from "./zone-row.ts";
 
 const record = z.object({ value: z.string(), comment: z.string().nullish() });
 export type DnsRecord = z.output<typeof record>;
@@ -83,20 +84,27 @@ export const recordsArgument = z
   .min(1)
   .max(50);
 
-/** The caller's records in zone file syntax, each once. One that the set has under exactly that value stays as it is. */
+/**
+ * The caller's records in zone file syntax, each once. One that the set has under exactly that value stays as it is,
+ * and a bare value keeps its comment.
+ */
 export function recordsIn(given: unknown, { type, records: existing }: RecordSet): DnsRecord[] {
   const records = recordsArgument.parse(given).map((each) => {
-    const { value, ...rest } = typeof each === "string" ? { value: each } : each;
-    return {
-      ...rest,
-      value: existing.some((known) => known.value === value) ? value : recordValue(type, value),
-    };
+    const text = typeof each === "string" ? each : each.value;
+    const value = existing.some((known) => known.value === text) ? text : recordValue(type, text);
+    const { comment } =
+      typeof each === "string" ? (existing.find((known) => known.value === value) ?? {}) : each;
+    return { value, comment: comment ?? undefined };
   });
   return [...new Map(records.map((each) => [each.value, each])).values()];
 }
 
 export function valuesOf(records: DnsRecord[]): string[] {
   return records.map(({ value }) => value).sort();
+}
+
+export function valuesIn({ name, type, records }: RecordSet, zone: string): Values {
+  return { name: fullName(name, zone), type, values: valuesOf(records) };
 }
 
 export function asArgument(records: DnsRecord[]): Fields[] {

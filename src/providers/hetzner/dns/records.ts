@@ -5,8 +5,10 @@ import { familyReads } from "../reads.ts";
 import { labelsArgument } from "../relabelling.ts";
 import type { Inverse } from "../writes/definition.ts";
 import { edit } from "../writes/edit.ts";
+import { ifProtected } from "../writes/obstacles.ts";
 import { remove } from "../writes/remove.ts";
 import { changeProtection, update } from "../writes/shared.ts";
+import { assessRecords } from "./assess.ts";
 import {
   asArgument,
   type DnsRecord,
@@ -38,6 +40,10 @@ export function restoring(row: RecordSet): Inverse {
     : ["delete_zone_rrset"];
 }
 
+function withAdded({ records }: RecordSet, given: DnsRecord[]): DnsRecord[] {
+  return [...records, ...given.filter(({ value }) => !valuesOf(records).includes(value))];
+}
+
 function requirePresent({ records }: RecordSet): void {
   if (records.length === 0)
     throw new Problem(
@@ -56,15 +62,13 @@ export const recordOperations = [
     locate: (args) => ({ ...args, rr_name: args.name, rr_type: args.type }),
     absent: emptySet,
     view: valuesView,
-    plan(row, args) {
+    async plan(row, args, context, id) {
       const added = recordsIn(args.records, row);
-      if (row.records.length > 0 && valuesOf(added).join() !== valuesOf(row.records).join()) {
-        throw new Problem(
-          "conflict",
-          `That name already has ${row.type} records (${valuesOf(row.records).join(", ")}). Replace them with hetzner.point_dns_name, or append with hetzner.add_zone_rrset_records.`,
-        );
-      }
+      const assessment = await assessRecords(context, { id, row }, withAdded(row, added));
+      const taken = `That name already has ${row.type} records (${valuesOf(row.records).join(", ")}). Replace them with hetzner.point_dns_name, or append with hetzner.add_zone_rrset_records.`;
       return {
+        ...assessment,
+        obstacle: assessment.obstacle ?? (row.records.length > 0 ? { message: taken } : undefined),
         title: `create % with ${valuesOf(added).join(", ")}`,
         wanted: { values: valuesOf(added) },
         body: { name: row.name, records: added },
@@ -77,7 +81,7 @@ export const recordOperations = [
     summary: "Delete all DNS records of one name and type",
     keywords: "subdomain",
     danger: "The name no longer resolves for this type.",
-    assess: (row) => ({ warnings: [`Its values are ${valuesOf(row.records).join(", ")}.`] }),
+    assess: (row, context, id) => assessRecords(context, { id, row }, []),
     restore: (row, { id_or_name }) => [
       { operation: "hetzner.create_zone_rrset", args: { id_or_name, ...creationOf(row) } },
     ],
@@ -88,7 +92,8 @@ export const recordOperations = [
     summary: "Set a DNS record set's TTL; null uses the zone's",
     keywords: "lower cache time",
     view: ({ ttl }) => ({ ttl }),
-    plan: (row, { ttl }) => ({
+    plan: (row, { ttl }, context, id) => ({
+      obstacle: ifProtected(context, recordSets, { id, row }),
       title: `set the TTL of % to ${ttl ?? "the zone's"}`,
       wanted: { ttl },
       inverse: [["change_zone_rrset_ttl", { ttl: row.ttl ?? null }]],
@@ -97,15 +102,14 @@ export const recordOperations = [
   edit(recordSets, {
     route: "set_zone_rrset_records",
     summary: "Replace the values of an existing DNS record set",
-    danger: "Replaces the record set.",
     args: records,
     view: (row) => ({ ...valuesView(row), comments: commentsOf(row.records) }),
-    plan(row, args) {
+    async plan(row, args, context, id) {
       const next = recordsIn(args.records, row);
-      const commented = next.some(({ comment }) => comment !== undefined);
       return {
+        ...(await assessRecords(context, { id, row }, next)),
         title: `set % to ${valuesOf(next).join(", ")}`,
-        wanted: { values: valuesOf(next), comments: commented ? commentsOf(next) : undefined },
+        wanted: { values: valuesOf(next), comments: commentsOf(next) },
         body: { records: next },
         inverse: [restoring(row)],
       };
@@ -118,12 +122,14 @@ export const recordOperations = [
     args: records,
     absent: emptySet,
     view: valuesView,
-    plan(row, args) {
+    async plan(row, args, context, id) {
       const given = recordsIn(args.records, row);
-      const added = given.filter(({ value }) => !valuesOf(row.records).includes(value));
+      const all = withAdded(row, given);
+      const added = all.slice(row.records.length);
       return {
+        ...(await assessRecords(context, { id, row }, all)),
         title: `add to %: ${valuesOf(given).join(", ")}`,
-        wanted: { values: valuesOf([...row.records, ...added]) },
+        wanted: { values: valuesOf(all) },
         body: { records: added },
         inverse: [["remove_zone_rrset_records", { records: valuesOf(added) }]],
       };
@@ -137,7 +143,7 @@ export const recordOperations = [
     args: records,
     absent: emptySet,
     view: valuesView,
-    plan(row, args) {
+    async plan(row, args, context, id) {
       requirePresent(row);
       const values = valuesOf(recordsIn(args.records, row));
       const unknown = values.find((value) => !valuesOf(row.records).includes(value));
@@ -150,6 +156,7 @@ export const recordOperations = [
       const kept = row.records.filter((each) => !removed.includes(each));
       const ttl = kept.length === 0 ? row.ttl : undefined;
       return {
+        ...(await assessRecords(context, { id, row }, kept)),
         title: `remove from %: ${values.join(", ")}`,
         wanted: { values: valuesOf(kept) },
         body: { records: values.map((value) => ({ value })) },
@@ -169,11 +176,12 @@ export const recordOperations = [
       },
     },
     view: (row) => commentsOf(row.records),
-    plan(row, args) {
+    plan(row, args, context, id) {
       const given = recordsIn(args.records, row);
       const before = row.records.filter(({ value }) => valuesOf(given).includes(value));
       return {
         title: "change comments in %",
+        obstacle: ifProtected(context, recordSets, { id, row }),
         wanted: commentsOf(given),
         body: { records: given },
         inverse: [

@@ -1,13 +1,18 @@
 import * as z from "zod";
-import { hasReason, Problem } from "../../../core/problem.ts";
-import { baseRow, type Family } from "../api/family.ts";
+import type { Obstacle } from "../../../catalog/operation.ts";
+import { listRows } from "../api/family.ts";
 import { fetchMember, routeOf } from "../api/requests.ts";
 import { familyReads, read } from "../reads.ts";
 import { create } from "../writes/create.ts";
 import { edit } from "../writes/edit.ts";
+import { ifProtected } from "../writes/obstacles.ts";
 import { remove } from "../writes/remove.ts";
 import { changeProtection, update } from "../writes/shared.ts";
-import { asciiName, recordValue, relativeName } from "./names.ts";
+import { clashIn, type Values } from "./clashes.ts";
+import { asciiName, fullName, recordValue, relativeName } from "./names.ts";
+import { recordSets, valuesIn, valuesOf } from "./record-set.ts";
+import { setsInZoneFile } from "./zone-file.ts";
+import { zones } from "./zone-row.ts";
 
 const nameserver = z.strictObject({
   address: z.string(),
@@ -16,57 +21,6 @@ const nameserver = z.strictObject({
   tsig_algorithm: z.enum(["hmac-md5", "hmac-sha1", "hmac-sha256"]).optional(),
 });
 const nameservers = z.array(nameserver);
-
-const shape = baseRow.extend({
-  name: z.string(),
-  mode: z.string(),
-  status: z.string(),
-  ttl: z.int().nullish(),
-  primary_nameservers: z
-    .array(
-      z.looseObject({
-        address: z.string(),
-        port: z.int().nullish(),
-        tsig_key: z.string().nullish(),
-        tsig_algorithm: z.string().nullish(),
-      }),
-    )
-    .nullish(),
-  authoritative_nameservers: z
-    .looseObject({ assigned: z.array(z.string()).nullish(), delegation_status: z.string().nullish() })
-    .nullish(),
-});
-
-/** Its id is its name, which cannot change and which the names of its records are relative to. */
-export const zones: Family<z.output<typeof shape>> = {
-  kind: "zone",
-  noun: "DNS zone",
-  plural: "zones",
-  shape,
-  describesDomains: true,
-  columns: ["status", "mode", "delegation", "records"],
-  idOf: ({ name }) => name,
-  locate(args) {
-    try {
-      return { ...args, id_or_name: asciiName(String(args.id_or_name)) };
-    } catch (error) {
-      if (!hasReason(error, "invalid_arguments")) throw error;
-      throw new Problem("not_found", `There is no DNS zone "${args.id_or_name}".`);
-    }
-  },
-  describe: ({ name, status, mode, ttl, record_count, authoritative_nameservers: servers }) => ({
-    status,
-    domains: [name],
-    wiring: { keptElsewhere: mode !== "primary" },
-    details: {
-      mode,
-      ttl,
-      records: record_count,
-      delegation: servers?.delegation_status,
-      nameservers: servers?.assigned,
-    },
-  }),
-};
 
 const initialSets = z
   .array(
@@ -77,6 +31,11 @@ const initialSets = z
     }),
   )
   .optional();
+
+function ifClashing(sets: Values[], present: Values[], zone: string): Obstacle | undefined {
+  const clash = clashIn(sets, present, zone);
+  return clash && { message: clash.message };
+}
 
 const endpoints = (list: { address: string; port?: number | null }[]) =>
   list.map(({ address, port }) => `${address} port ${port ?? 53}`).sort();
@@ -104,8 +63,17 @@ export const zoneOperations = [
         name: relativeName(set.name, name),
         records: set.records.map((record) => ({ ...record, value: recordValue(set.type, record.value) })),
       }));
+      const sets = [
+        ...(rrsets ?? []).map((set) => ({
+          name: fullName(set.name, name),
+          type: set.type,
+          values: valuesOf(set.records),
+        })),
+        ...setsInZoneFile(String(args.zonefile ?? ""), name),
+      ];
       return {
         title: `create DNS zone "${name}"`,
+        obstacle: ifClashing(sets, [], name),
         body: { name, rrsets },
         warnings: ["It is used only once the registrar delegates the domain to the zone's nameservers."],
       };
@@ -169,6 +137,7 @@ export const zoneOperations = [
         "zonefile",
         z.string(),
       );
+      const present = await listRows(context, recordSets, name);
       const [had, has] = [before, String(zonefile)].map((text) =>
         text.split(/\r?\n/).filter((line) => line.trim()),
       );
@@ -176,6 +145,13 @@ export const zoneOperations = [
         lines.filter((line) => !others.includes(line));
       return {
         title: "replace all records of %",
+        obstacle:
+          present.map((held) => ifProtected(context, recordSets, held)).find(Boolean) ??
+          ifClashing(
+            setsInZoneFile(String(zonefile), name),
+            present.map(({ row }) => valuesIn(row, name)),
+            name,
+          ),
         diff: [{ field: "zone file lines", before: only(had, has), after: only(has, had) }],
         losesData: true,
         irreversible: "Comments and labels of the records are lost. The diff has the lines to import again.",

@@ -1,33 +1,34 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import type { Fields } from "../../../core/result.ts";
-import { baseRow, type Family, idOf, linksTo, namedRow, readRow } from "../api/family.ts";
+import { type Family, idOf, linksTo, namedRow, readRow } from "../api/family.ts";
 import { locationName, quote } from "../api/price-list.ts";
 import { familyReads } from "../reads.ts";
 import { create } from "../writes/create.ts";
-import type { Inverse } from "../writes/definition.ts";
+import type { Assessment, Inverse } from "../writes/definition.ts";
 import { edit } from "../writes/edit.ts";
+import { clearedBy, ifProtected, suggest } from "../writes/obstacles.ts";
 import { remove } from "../writes/remove.ts";
-import { changeDnsPointer, changeProtection, pointers, update } from "../writes/shared.ts";
-import { servers } from "./server-row.ts";
+import { changeDnsPointer, changeProtection, update } from "../writes/shared.ts";
+import {
+  ADDRESS_COLUMNS,
+  addressRow,
+  holderOf,
+  ifAssigned,
+  type PrimaryIp,
+  primaryIps,
+} from "./primary-ip-row.ts";
+import { type Server, servers } from "./server-row.ts";
+import { serverName, unlessServerIs } from "./server-state.ts";
 
-const address = baseRow.extend({ ip: z.string(), type: z.string(), dns_ptr: pointers.nullish() });
-const floating = address.extend({ server: z.int().nullish(), home_location: namedRow });
-const primary = address.extend({
-  assignee_id: z.int().nullish(),
-  assignee_type: z.string().nullish(),
-  auto_delete: z.boolean(),
-  location: namedRow,
-});
-
-const columns = ["name", "status", "addresses", "location"];
+const floating = addressRow.extend({ server: z.int().nullish(), home_location: namedRow });
 
 export const floatingIps: Family<z.output<typeof floating>> = {
   kind: "floating_ip",
   noun: "floating IP",
   plural: "floating_ips",
   shape: floating,
-  columns,
+  columns: ADDRESS_COLUMNS,
   describe: (row) => ({
     status: row.server ? "assigned" : "unassigned",
     addresses: [row.ip],
@@ -36,34 +37,56 @@ export const floatingIps: Family<z.output<typeof floating>> = {
   }),
 };
 
-export const primaryIps: Family<z.output<typeof primary>> = {
-  kind: "primary_ip",
-  noun: "primary IP",
-  plural: "primary_ips",
-  shape: primary,
-  columns,
-  describe: (row) => ({
-    status: row.assignee_id ? "assigned" : "unassigned",
-    addresses: [row.ip],
-    links: linksTo(row.assignee_type ?? "server", [row.assignee_id]),
-    details: { type: row.type, location: row.location.name, auto_delete: row.auto_delete },
-  }),
-};
-
 const GIVEN_UP = "Gives the address up. Hetzner may hand it to someone else.";
 const text = (id: number | null | undefined) => id?.toString() ?? null;
 
+const AUTO_DELETE = "The address would be given up when what holds it is deleted.";
+
+const serverIn = (context: Context, id: unknown) => (id ? readRow(context, servers, String(id)) : undefined);
+
 /** An address is priced where it is created, or where its server is. */
-async function planAddress(family: Family, args: Fields, place: unknown, server: unknown, context: Context) {
-  const location = server
-    ? (await readRow(context, servers, String(server))).location.name
-    : await locationName(context, place);
+async function planAddress(
+  family: Family,
+  args: Fields,
+  place: unknown,
+  server: Server | undefined,
+  context: Context,
+) {
+  const location = server ? server.location.name : await locationName(context, place);
   const category = family === floatingIps ? "floating_ip" : "primary_ip";
+  const parts = [
+    args.name && `"${args.name}"`,
+    location && `in ${location}`,
+    server && `for ${serverName(server)}`,
+  ];
   return {
-    body: args.assignee_id ? { assignee_type: "server" } : undefined,
-    title: `create ${args.type} ${family.noun}${args.name ? ` "${args.name}"` : ""}${location ? ` in ${location}` : ""}`,
+    title: [`create ${args.type} ${family.noun}`, ...parts.filter(Boolean)].join(" "),
     price: await quote(context, (list) => [list.line(category, String(args.type), location)]),
   };
+}
+
+/** Of giving a server a primary IP, new or not. */
+function assessAssignment(server: Server, version: unknown, context: Context): Assessment {
+  const { ipv4, ipv6, firewalls } = server.public_net;
+  const present = version === "ipv4" ? ipv4 : ipv6;
+  const isUnguarded = !ipv4 && !ipv6 && firewalls.length === 0;
+  const taken = present && {
+    message: `The ${serverName(server)} already has ${present.ip}. First take that off with hetzner.unassign_primary_ip.`,
+    next: present.id
+      ? [suggest(context, primaryIps, String(present.id), ["unassign_primary_ip"])]
+      : undefined,
+  };
+  return {
+    obstacle: unlessServerIs("off", server, context) ?? taken ?? undefined,
+    dangers: isUnguarded
+      ? ["The server has been private and has no firewall, so all its ports become public."]
+      : [],
+  };
+}
+
+function holderView(row: PrimaryIp): Fields {
+  const holder = holderOf(row);
+  return { server: null, load_balancer: null, ...(holder && { [holder.kind]: holder.id }) };
 }
 
 function backTo(server: number | null | undefined): Inverse {
@@ -78,7 +101,8 @@ export const addressOperations = [
     keywords: "failover elastic",
     billed: true,
     args: { set: { server: idOf("server").optional() } },
-    plan: (args, context) => planAddress(floatingIps, args, args.home_location, args.server, context),
+    plan: async (args, context) =>
+      planAddress(floatingIps, args, args.home_location, await serverIn(context, args.server), context),
     isOurs: (row, args) => args.name !== undefined || row.type === args.type,
     contents: ({ server }) => server,
     release: ({ server }) => (server ? ["unassign_floating_ip"] : undefined),
@@ -88,6 +112,11 @@ export const addressOperations = [
     summary: "Give up an unassigned floating IP",
     keywords: "release",
     danger: GIVEN_UP,
+    assess(row, context, id) {
+      if (!row.server) return {};
+      const state = `is assigned to ${context.ref(servers.kind, String(row.server))}`;
+      return { obstacle: clearedBy(context, floatingIps, { id, row }, state, ["unassign_floating_ip"]) };
+    },
   }),
   changeProtection(floatingIps),
   changeDnsPointer(floatingIps, (row) => row.dns_ptr ?? []),
@@ -97,13 +126,18 @@ export const addressOperations = [
     keywords: "move switch failover",
     args: { set: { server: idOf("server") } },
     view: (row) => ({ server: text(row.server) }),
-    plan: (row, { server }) => ({
-      title: `route % to the server ${server}`,
-      wanted: { server },
-      interrupts: Boolean(row.server),
-      warnings: ["The server must have the address configured on its own interface."],
-      inverse: [backTo(row.server)],
-    }),
+    async plan(row, { server }, context) {
+      const next = await readRow(context, servers, String(server));
+      const goesDark = Boolean(row.server) && next.status !== "running";
+      return {
+        title: `route % to the ${serverName(next)}`,
+        wanted: { server },
+        interrupts: Boolean(row.server),
+        dangers: goesDark ? [`That server is ${next.status}, so nothing will answer on the address.`] : [],
+        warnings: ["The server must have the address configured on its own interface."],
+        inverse: [backTo(row.server)],
+      };
+    },
   }),
   edit(floatingIps, {
     route: "unassign_floating_ip",
@@ -117,50 +151,80 @@ export const addressOperations = [
     }),
   }),
 
-  ...familyReads(primaryIps, "primary IPs and the servers that hold them", "public address ipv4 ipv6"),
+  ...familyReads(
+    primaryIps,
+    "primary IPs and the servers or load balancers that hold them",
+    "public address ipv4 ipv6",
+  ),
   create(primaryIps, {
     route: "create_primary_ip",
     summary: "Order a public address for a server's own interface",
     keywords: "reserve static ipv4 ipv6",
     billed: true,
     args: { set: { assignee_id: idOf("server").optional() } },
-    plan: (args, context) => planAddress(primaryIps, args, args.location, args.assignee_id, context),
+    async plan(args, context) {
+      const server = await serverIn(context, args.assignee_id);
+      const { obstacle, dangers = [] } = server ? assessAssignment(server, args.type, context) : {};
+      return {
+        ...(await planAddress(primaryIps, args, args.location, server, context)),
+        body: server && { assignee_type: "server" },
+        obstacle,
+        dangers: [...dangers, ...(args.auto_delete ? [AUTO_DELETE] : [])],
+      };
+    },
     contents: ({ assignee_id }) => assignee_id,
     release: ({ assignee_id }) => (assignee_id ? ["unassign_primary_ip"] : undefined),
   }),
   update(primaryIps, {
     summary: "Rename or label a primary IP, or say whether it is deleted with its server",
     keywords: "keep auto delete",
-    assess: (row, args) => ({
-      dangers:
-        args.auto_delete && !row.auto_delete
-          ? ["The address would be given up when its server is deleted."]
-          : [],
-    }),
+    assess(row, args, context) {
+      if (!args.auto_delete || row.auto_delete) return {};
+      return {
+        dangers: [AUTO_DELETE],
+        obstacle: ifProtected(context, primaryIps, { id: String(row.id), row }),
+      };
+    },
   }),
-  remove(primaryIps, { summary: "Give up an unassigned primary IP", keywords: "release", danger: GIVEN_UP }),
+  remove(primaryIps, {
+    summary: "Give up an unassigned primary IP",
+    keywords: "release",
+    danger: GIVEN_UP,
+    assess: (row, context) => ({ obstacle: ifAssigned(row, context) }),
+  }),
   changeProtection(primaryIps),
   changeDnsPointer(primaryIps, (row) => row.dns_ptr ?? []),
   edit(primaryIps, {
     route: "assign_primary_ip",
     summary: "Give a primary IP to a stopped server",
     args: { set: { assignee_id: idOf("server"), assignee_type: z.literal("server").default("server") } },
-    view: (row) => ({ server: text(row.assignee_id) }),
-    plan: (_, { assignee_id: server }) => ({
-      title: `assign % to the server ${server}`,
-      wanted: { server },
-      inverse: [["unassign_primary_ip"]],
-    }),
+    view: holderView,
+    async plan(row, { assignee_id }, context) {
+      const server = await readRow(context, servers, String(assignee_id));
+      const { obstacle, dangers } = assessAssignment(server, row.type, context);
+      return {
+        title: `assign % to the ${serverName(server)}`,
+        wanted: { server: assignee_id },
+        obstacle: ifAssigned(row, context) ?? obstacle,
+        dangers,
+        inverse: [["unassign_primary_ip"]],
+      };
+    },
   }),
   edit(primaryIps, {
     route: "unassign_primary_ip",
     summary: "Take a primary IP off a stopped server",
-    view: (row) => ({ server: text(row.assignee_id) }),
-    plan: (row) => ({
-      title: "unassign %",
-      wanted: { server: null },
-      interrupts: true,
-      inverse: [["assign_primary_ip", { assignee_id: text(row.assignee_id) }]],
-    }),
+    view: holderView,
+    async plan(row, _, context) {
+      const holder = holderOf(row);
+      const server = await serverIn(context, holder?.kind === servers.kind && holder.id);
+      return {
+        title: server ? `take % off the ${serverName(server)}` : "unassign %",
+        wanted: { server: null, load_balancer: null },
+        interrupts: true,
+        obstacle: server ? unlessServerIs("off", server, context) : ifAssigned(row, context),
+        inverse: [["assign_primary_ip", { assignee_id: text(row.assignee_id) }]],
+      };
+    },
   }),
 ];

@@ -1,6 +1,9 @@
 import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
 import { idOf } from "../api/family.ts";
-import { type Binding, binding } from "./network-rows.ts";
+import { readName } from "../writes/definition.ts";
+import { type Binding, binding, bindingText } from "./network-rows.ts";
+import { servers } from "./server-row.ts";
 
 const serverById = z.strictObject({ id: z.int(), ip: z.string().optional() });
 
@@ -30,4 +33,12 @@ export function bindingsIn(given: unknown): Binding[] {
     .map((each) =>
       binding.parse(typeof each === "string" ? { type: "server", server: asServer(each) } : each),
     );
+}
+
+/** For a title. */
+export async function nameBindings(context: Context, bindings: Binding[]): Promise<string> {
+  const names = bindings.map((each) =>
+    each.server ? readName(context, servers, each.server.id) : bindingText(each),
+  );
+  return (await Promise.all(names)).join(", ");
 }

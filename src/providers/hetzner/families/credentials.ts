@@ -68,6 +68,12 @@ export const credentialOperations = [
   remove(certificates, {
     summary: "Delete a load balancer certificate",
     danger: "Deletes the certificate and its private key.",
+    assess({ used_by }, context) {
+      if (used_by.length === 0) return {};
+      const users = used_by.map(({ id, type }) => context.ref(type, String(id))).join(", ");
+      const message = `Hetzner keeps a certificate that is in use. First give the services of ${users} another, with hetzner.update_load_balancer_service.`;
+      return { obstacle: { message } };
+    },
   }),
   edit(certificates, {
     route: "retry_certificate",

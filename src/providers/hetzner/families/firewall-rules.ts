@@ -1,19 +1,12 @@
 import ipaddr from "ipaddr.js";
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
-import { dangerousServicesIn } from "../../../catalog/dangerous-ports.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
-import { type EditPlan, edit } from "../writes/edit.ts";
-import {
-  type Firewall,
-  firewalls,
-  portsOf,
-  type Rule,
-  rule,
-  ruleText,
-  serversBehind,
-} from "./network-rows.ts";
+import type { Assessment } from "../writes/definition.ts";
+import { edit } from "../writes/edit.ts";
+import { assessRuleChange } from "./network-dangers.ts";
+import { type Firewall, firewalls, type Rule, rule, ruleText, serversBehind } from "./network-rows.ts";
 
 const EVERYONE = ["0.0.0.0/0", "::/0"];
 const MOST_RULES = 50;
@@ -92,25 +85,12 @@ function without(row: Firewall, args: Fields): Rule[] {
   return row.rules.filter((each) => !matches.includes(each));
 }
 
-function reachOf(row: Firewall, context: Context): Pick<EditPlan, "affects" | "basis"> {
+function assessRules(row: Firewall, after: Rule[], context: Context): Assessment {
   return {
     basis: textsOf(row.rules),
     affects: serversBehind(row).map((id) => context.ref("server", String(id))),
+    ...assessRuleChange(row.rules.map(tidy), after.map(tidy), row.applied_to.length > 0),
   };
-}
-
-function dangersOfAdding(row: Firewall, added: Rule): string[] {
-  if (row.applied_to.length === 0) return [];
-  if (added.direction === "out") {
-    const isFirst = row.rules.every(({ direction }) => direction === "in");
-    return isFirst ? ["With this first outbound rule, all other outbound traffic is dropped."] : [];
-  }
-  if (added.protocol !== "tcp" && added.protocol !== "udp") return [];
-  const { from, to } = portsOf(added);
-  const services = dangerousServicesIn(from, to);
-  return services.length > 0
-    ? [`Opens the port of ${services.slice(0, 3).join(", ")} to ${added.source_ips?.join(", ")}.`]
-    : [];
 }
 
 const addRule = edit(firewalls, {
@@ -140,11 +120,10 @@ const addRule = edit(firewalls, {
     }
     const { description: _, ...identity } = added;
     return {
-      ...reachOf(row, context),
+      ...assessRules(row, [...row.rules, added], context),
       title: `add the rule "${ruleText(added)}" to %`,
       wanted: { has_rule: true },
       diff: [{ field: "rule", after: ruleText(added) }],
-      dangers: dangersOfAdding(row, added),
       inverse: [["remove_firewall_rule", identity]],
     };
   },
@@ -165,17 +144,11 @@ const removeRule = edit(firewalls, {
     if (!removed) throw new Problem("not_found", `The firewall has no such rule. Its rules: ${all}.`);
     if (others.length > 0)
       throw new Problem("ambiguous", `Several rules fit. Pass the addresses of one: ${all}.`);
-    const kept = without(row, args);
-    const freesOutbound = args.direction === "out" && kept.every(({ direction }) => direction === "in");
-    const danger = freesOutbound
-      ? "Without its last outbound rule, all outbound traffic passes."
-      : "Cuts off the traffic that this rule lets through.";
     return {
-      ...reachOf(row, context),
+      ...assessRules(row, without(row, args), context),
       title: `remove the rule "${removed}" from %`,
       wanted: { has_rule: false },
       diff: [{ field: "rule", before: removed }],
-      removal: row.applied_to.length > 0 ? danger : undefined,
       inverse: matches.slice(0, 1).map((each) => ["add_firewall_rule", { ...tidy(each) }]),
     };
   },
@@ -184,7 +157,6 @@ const removeRule = edit(firewalls, {
 const setRules = edit(firewalls, {
   route: "set_firewall_rules",
   summary: "Replace all of a firewall's rules",
-  danger: "Replaces every rule of the firewall.",
   view: (row) => ({ rules: describedTextsOf(row.rules) }),
   plan(row, args, context) {
     const rules = z.array(rule).parse(args.rules);
@@ -197,13 +169,10 @@ const setRules = edit(firewalls, {
         `The rule "${ruleText(open).trim()}" names no addresses. For all, pass ${JSON.stringify(EVERYONE)}.`,
       );
     return {
-      ...reachOf(row, context),
+      ...assessRules(row, rules, context),
       body: { rules: rules.map(tidy) },
       title: `replace the ${row.rules.length} rules of % with ${rules.length}`,
       wanted: { rules: describedTextsOf(rules) },
-      warnings: rules.some(({ direction }) => direction === "in")
-        ? []
-        : ["Without an inbound rule, all inbound traffic is dropped."],
       inverse: [["set_firewall_rules", { rules: row.rules.map(tidy) }]],
     };
   },

@@ -1,11 +1,15 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
 import type { Fields } from "../../../core/result.ts";
 import { familyReads } from "../reads.ts";
 import { create } from "../writes/create.ts";
 import { edit } from "../writes/edit.ts";
+import { clearedBy } from "../writes/obstacles.ts";
 import { remove } from "../writes/remove.ts";
 import { update } from "../writes/shared.ts";
-import { bindingsArgument, bindingsIn } from "./bindings.ts";
-import { bindingText, type Firewall, firewalls } from "./network-rows.ts";
+import { bindingsArgument, bindingsIn, nameBindings } from "./bindings.ts";
+import { dangersOfOpening } from "./network-dangers.ts";
+import { bindingText, type Firewall, firewalls, rule } from "./network-rows.ts";
 
 const FILTERS = "All inbound traffic that its rules do not allow is dropped for those servers.";
 
@@ -21,11 +25,12 @@ function rebinding(argument: string, applied: boolean, inverse: string, inverseA
   return {
     args: { set: { [argument]: bindingsArgument.min(1) } },
     view,
-    plan(row: Firewall, args: Fields) {
+    async plan(row: Firewall, args: Fields, context: Context) {
       const texts = asked(args).map(bindingText);
       const pending = asked(args).filter((each) => view(row, args)[bindingText(each)] !== applied);
       return {
-        title: `${applied ? "apply % to" : "remove % from"} ${texts.join(", ")}`,
+        title: `${applied ? "apply % to" : "remove % from"} ${await nameBindings(context, asked(args))}`,
+        dangers: applied ? dangersOfOpening(row.rules) : [],
         wanted: Object.fromEntries(texts.map((text) => [text, applied])),
         body: { [argument]: pending },
         inverse: [[inverse, { [inverseArgument]: pending }] satisfies [string, Fields]],
@@ -40,11 +45,16 @@ export const firewallOperations = [
     route: "create_firewall",
     summary: "Create a cloud firewall, with rules and servers if given",
     args: { set: { apply_to: bindingsArgument.optional() } },
-    plan: ({ name, apply_to }) => ({
-      title: `create firewall "${name}"`,
-      body: { apply_to: apply_to ? bindingsIn(apply_to) : undefined },
-      dangers: bindingsIn(apply_to).length > 0 ? [FILTERS] : [],
-    }),
+    async plan({ name, apply_to, rules }, context) {
+      const title = `create firewall "${name}"`;
+      const bindings = bindingsIn(apply_to);
+      if (bindings.length === 0) return { title };
+      return {
+        title: `${title} for ${await nameBindings(context, bindings)}`,
+        body: { apply_to: bindings },
+        dangers: [FILTERS, ...dangersOfOpening(z.array(rule).default([]).parse(rules))],
+      };
+    },
     contents: ({ rules, applied_to }) => [rules, applied_to.map(bindingText).sort()],
     release: ({ apply_to }) =>
       bindingsIn(apply_to).length > 0
@@ -55,14 +65,21 @@ export const firewallOperations = [
   remove(firewalls, {
     summary: "Delete a firewall that is applied to nothing",
     danger: "Deletes the firewall and its rules.",
-    assess: ({ applied_to }) => ({
-      warnings:
-        applied_to.length > 0
-          ? [
-              "Hetzner refuses this while the firewall is applied. Deleting its servers first frees it, as does hetzner.remove_firewall_from_resources.",
-            ]
-          : [],
-    }),
+    assess(row, context, id) {
+      const remove_from = row.applied_to.map(({ type, server, label_selector }) =>
+        server
+          ? { type, server: { id: server.id } }
+          : { type, label_selector: { selector: label_selector?.selector } },
+      );
+      if (remove_from.length === 0) return {};
+      const state = `is applied to ${row.applied_to.map(bindingText).join(", ")}`;
+      return {
+        obstacle: clearedBy(context, firewalls, { id, row }, state, [
+          "remove_firewall_from_resources",
+          { remove_from },
+        ]),
+      };
+    },
   }),
   edit(firewalls, {
     route: "apply_firewall_to_resources",

@@ -1,21 +1,11 @@
-import * as z from "zod";
-import { dangerousServiceOn } from "../../../catalog/dangerous-ports.ts";
 import { Problem } from "../../../core/problem.ts";
 import { type Fields, isFields } from "../../../core/result.ts";
 import { routeOf } from "../api/requests.ts";
 import { edit } from "../writes/edit.ts";
 import { bodyOf } from "../writes/shared.ts";
-import { asServer, serverArgument } from "./bindings.ts";
+import { asServer, nameBindings, serverArgument } from "./bindings.ts";
+import { dangersOfServices } from "./network-dangers.ts";
 import { binding, bindingText, type LoadBalancer, loadBalancers } from "./network-rows.ts";
-
-const ports = z.array(z.object({ destination_port: z.int().optional() })).default([]);
-
-export function dangersOfServices(services: unknown): string[] {
-  return ports.parse(services).flatMap(({ destination_port: port }) => {
-    const service = port && dangerousServiceOn(port);
-    return service ? [`Routes traffic to port ${port}, the usual one of ${service}.`] : [];
-  });
-}
 
 function serviceOn({ services }: LoadBalancer, { listen_port }: Fields): Fields | undefined {
   return services.find((each) => each.listen_port === listen_port);
@@ -76,7 +66,7 @@ export const loadBalancerRoutingOperations = [
       }
       return {
         title: `forward ${protocol} port ${listen_port} of % to ${destination_port}`,
-        wanted: { listens: true, protocol, destination_port },
+        wanted: { listens: true, ...bodyOf("add_load_balancer_service", args) },
         dangers: dangersOfServices([args]),
         inverse: [["delete_load_balancer_service", { listen_port }]],
       };
@@ -108,6 +98,7 @@ export const loadBalancerRoutingOperations = [
     plan: (row, args) => ({
       title: `delete the service on port ${args.listen_port} of %`,
       wanted: { listens: false },
+      interrupts: true,
       inverse: [
         ["add_load_balancer_service", asArguments("add_load_balancer_service", serviceOn(row, args))],
       ],
@@ -119,8 +110,9 @@ export const loadBalancerRoutingOperations = [
     keywords: "backend pool member",
     args: targetArguments,
     view: targetView,
-    plan: (_, args) => ({
-      title: `add ${bindingText(targetIn(args))} to %`,
+    plan: async (row, args, context) => ({
+      title: `add ${await nameBindings(context, [targetIn(args)])} to %`,
+      dangers: dangersOfServices(row.services),
       wanted: { has_target: true, use_private_ip: args.use_private_ip },
       body: targetIn(args),
       inverse: [["remove_load_balancer_target", targetIn(args)]],
@@ -134,8 +126,9 @@ export const loadBalancerRoutingOperations = [
     removes: true,
     args: targetArguments,
     view: targetView,
-    plan: (row, args) => ({
-      title: `remove ${bindingText(targetIn(args))} from %`,
+    plan: async (row, args, context) => ({
+      title: `remove ${await nameBindings(context, [targetIn(args)])} from %`,
+      interrupts: targetOf(row, args) !== undefined && row.targets.length === 1,
       body: targetIn(args),
       wanted: { has_target: false },
       inverse: [

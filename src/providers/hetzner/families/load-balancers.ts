@@ -1,13 +1,18 @@
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import type { Obstacle } from "../../../catalog/operation.ts";
 import type { Fields } from "../../../core/result.ts";
 import { idOf } from "../api/family.ts";
 import { exchange, locationName, quote } from "../api/price-list.ts";
 import { familyReads, read } from "../reads.ts";
 import { create } from "../writes/create.ts";
+import { type Assessment, readName } from "../writes/definition.ts";
 import { edit } from "../writes/edit.ts";
 import { remove } from "../writes/remove.ts";
 import { changeDnsPointer, changeProtection, update } from "../writes/shared.ts";
-import { dangersOfServices } from "./load-balancer-routing.ts";
-import { bindingText, type LoadBalancer, loadBalancers } from "./network-rows.ts";
+import { dangersOfServices } from "./network-dangers.ts";
+import { bindingText, type LoadBalancer, loadBalancers, networks } from "./network-rows.ts";
+import { fateOfAddresses, ifAnyAssigned } from "./primary-ip-row.ts";
 import { asAsked } from "./servers.ts";
 
 const network = { set: { network: idOf("network") } };
@@ -18,6 +23,34 @@ function networkView({ private_net }: LoadBalancer, args: Fields) {
 }
 
 const publicView = ({ public_net }: LoadBalancer) => ({ public: public_net.enabled });
+
+const DELETES = "Deletes the load balancer, with its services and targets.";
+
+const publicNet = z.object({ ipv4: z.int().nullish(), ipv6: z.int().nullish() }).prefault({});
+
+/** The addresses that Hetzner chose go with it. A primary IP does only if it says so itself. */
+async function assessDeletion(row: LoadBalancer, context: Context): Promise<Assessment> {
+  const { kept, givenUp } = await fateOfAddresses(context, loadBalancers, row);
+  const lost = (["ipv4", "ipv6"] as const)
+    .filter((version) => !kept.some((each) => each.row.type === version))
+    .flatMap((version) => row.public_net[version]?.ip ?? []);
+  return {
+    interrupts: true,
+    losesData: givenUp.length > 0,
+    removal: lost.length > 0 ? `${DELETES} It gives up ${lost.join(" and ")}.` : undefined,
+    warnings: kept.map(({ id, row }) => `Its address ${row.ip} stays, as ${context.ref("primary_ip", id)}.`),
+  };
+}
+
+function unlessPrivate({ private_net, targets }: LoadBalancer): Obstacle | undefined {
+  if (private_net.length === 0)
+    return { message: "It is in no private network. First call hetzner.attach_load_balancer_to_network." };
+  const outside = targets.filter(({ type, use_private_ip }) => type !== "ip" && !use_private_ip);
+  if (outside.length === 0) return undefined;
+  return {
+    message: `It reaches ${outside.map(bindingText).join(", ")} by public addresses. First remove those targets, and add them again with "use_private_ip".`,
+  };
+}
 
 export const loadBalancerOperations = [
   ...familyReads(loadBalancers, "load balancers with services, targets and their health", "lb"),
@@ -35,6 +68,7 @@ export const loadBalancerOperations = [
       return {
         title: `create load balancer "${name}" (${type}${location ? `, ${location}` : ""})`,
         price: await quote(context, (list) => [list.line("load_balancer", String(type), location)]),
+        obstacle: await ifAnyAssigned(context, Object.values(publicNet.parse(args.public_net))),
         dangers: dangersOfServices(services),
       };
     },
@@ -43,7 +77,8 @@ export const loadBalancerOperations = [
   update(loadBalancers, { summary: "Rename a load balancer or replace its labels" }),
   remove(loadBalancers, {
     summary: "Delete a load balancer",
-    danger: "Deletes the load balancer and gives up its addresses.",
+    danger: DELETES,
+    assess: assessDeletion,
   }),
   changeProtection(loadBalancers),
   changeDnsPointer(loadBalancers, ({ public_net: { ipv4, ipv6 } }) =>
@@ -82,8 +117,8 @@ export const loadBalancerOperations = [
     summary: "Connect a load balancer to a private network",
     args: network,
     view: networkView,
-    plan: (_, { network, ip }) => ({
-      title: `attach % to the network ${network}`,
+    plan: async (_, { network, ip }, context) => ({
+      title: `attach % to the ${await readName(context, networks, network)}`,
       wanted: { attached: true, ip },
       inverse: [["detach_load_balancer_from_network", { network }]],
     }),
@@ -93,8 +128,8 @@ export const loadBalancerOperations = [
     summary: "Disconnect a load balancer from a private network",
     args: network,
     view: networkView,
-    plan: (row, args) => ({
-      title: `detach % from the network ${args.network}`,
+    plan: async (row, args, context) => ({
+      title: `detach % from the ${await readName(context, networks, args.network)}`,
       wanted: { attached: false },
       interrupts: true,
       inverse: [
@@ -109,7 +144,10 @@ export const loadBalancerOperations = [
     plan: ({ services }) => ({
       title: "open % to the internet",
       wanted: { public: true },
-      dangers: dangersOfServices(services),
+      dangers: [
+        ...(services.length > 0 ? ["Its services were private, and everyone can then reach them."] : []),
+        ...dangersOfServices(services),
+      ],
       inverse: [["disable_load_balancer_public_interface"]],
     }),
   }),
@@ -118,8 +156,9 @@ export const loadBalancerOperations = [
     summary: "Make a load balancer reachable only from its private network",
     keywords: "internal",
     view: publicView,
-    plan: () => ({
+    plan: (row) => ({
       title: "close % to the internet",
+      obstacle: unlessPrivate(row),
       wanted: { public: false },
       interrupts: true,
       inverse: [["enable_load_balancer_public_interface"]],

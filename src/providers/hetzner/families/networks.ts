@@ -1,13 +1,47 @@
+import ipaddr from "ipaddr.js";
+import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import type { Obstacle } from "../../../catalog/operation.ts";
 import type { Fields } from "../../../core/result.ts";
+import { listRows } from "../api/family.ts";
 import { familyReads, read } from "../reads.ts";
 import { create } from "../writes/create.ts";
 import { edit } from "../writes/edit.ts";
+import { suggest } from "../writes/obstacles.ts";
 import { remove } from "../writes/remove.ts";
 import { changeProtection, update } from "../writes/shared.ts";
-import { type Network, networks } from "./network-rows.ts";
+import { loadBalancers, type Network, networks } from "./network-rows.ts";
+import { servers } from "./server-row.ts";
 
 function routeView({ routes }: Network, { destination, gateway }: Fields): Fields {
   return { has_route: routes.some((each) => each.destination === destination && each.gateway === gateway) };
+}
+
+/** `server` is an old name for `cloud`, which Hetzner takes only until 2027-04-15. */
+const subnetType = (type: unknown) => (type === "server" ? "cloud" : type);
+const initialSubnets = z.array(z.looseObject({ type: z.string().transform(subnetType) })).optional();
+
+async function ifOccupied(context: Context, network: string, range: string): Promise<Obstacle | undefined> {
+  const cidr = ipaddr.IPv4.parseCIDR(range);
+  const [allServers, allBalancers] = await Promise.all([
+    listRows(context, servers),
+    listRows(context, loadBalancers),
+  ]);
+  const members = [
+    ...allServers.map((held) => ({ ...held, family: servers })),
+    ...allBalancers.map((held) => ({ ...held, family: loadBalancers })),
+  ].filter(({ row }) =>
+    row.private_net.some(
+      (link) => String(link.network) === network && ipaddr.IPv4.parse(link.ip).match(cidr),
+    ),
+  );
+  if (members.length === 0) return undefined;
+  return {
+    message: `Hetzner deletes only an empty subnet. First detach ${members.map(({ row }) => row.name).join(", ")}.`,
+    next: members.map(({ id, family }) =>
+      suggest(context, family, id, [`detach_${family.kind}_from_network`, { network }]),
+    ),
+  };
 }
 
 export const networkOperations = [
@@ -20,13 +54,17 @@ export const networkOperations = [
     route: "create_network",
     summary: "Create a private network",
     keywords: "vpc lan internal",
-    plan: ({ name, ip_range }) => ({ title: `create network "${name}" (${ip_range})` }),
+    plan: ({ name, ip_range, subnets }) => ({
+      title: `create network "${name}" (${ip_range})`,
+      body: { subnets: initialSubnets.parse(subnets) },
+    }),
     contents: (row) => [row.subnets, row.routes, row.servers, row.load_balancers],
   }),
   update(networks, { summary: "Rename or label a network, or share its routes with a vSwitch" }),
   remove(networks, {
     summary: "Delete a private network",
     danger: "Deletes the network and disconnects all its members.",
+    assess: (row) => ({ interrupts: row.servers.length + row.load_balancers.length > 0 }),
   }),
   changeProtection(networks),
   edit(networks, {
@@ -70,12 +108,19 @@ export const networkOperations = [
       subnets: subnets.length,
       has_subnet: subnets.some((each) => each.ip_range === ip_range),
     }),
-    plan({ subnets }, { ip_range }) {
+    plan({ subnets }, { ip_range, type }) {
+      const body = { type: subnetType(type) };
       const title = `add the subnet ${ip_range ?? "that is free next"} to %`;
       if (ip_range)
-        return { title, wanted: { has_subnet: true }, inverse: [["delete_network_subnet", { ip_range }]] };
+        return {
+          title,
+          body,
+          wanted: { has_subnet: true },
+          inverse: [["delete_network_subnet", { ip_range }]],
+        };
       return {
         title,
+        body,
         wanted: { subnets: subnets.length + 1 },
         irreversible: "Hetzner chose its range. Delete it by that range.",
       };
@@ -87,11 +132,13 @@ export const networkOperations = [
     danger: "Deletes the subnet.",
     removes: true,
     view: ({ subnets }, { ip_range }) => ({ has_subnet: subnets.some((each) => each.ip_range === ip_range) }),
-    plan({ subnets }, { ip_range }) {
-      const { type, network_zone, vswitch_id } = subnets.find((each) => each.ip_range === ip_range) ?? {};
+    async plan({ subnets }, { ip_range }, context, id) {
+      const subnet = subnets.find((each) => each.ip_range === ip_range);
+      const { type, network_zone, vswitch_id } = subnet ?? {};
       return {
         title: `delete the subnet ${ip_range} of %`,
         wanted: { has_subnet: false },
+        obstacle: subnet && (await ifOccupied(context, id, subnet.ip_range)),
         inverse: [
           ["add_network_subnet", { type, ip_range, network_zone, vswitch_id: vswitch_id ?? undefined }],
         ],

@@ -3,6 +3,7 @@ import { Problem } from "../../../core/problem.ts";
 import { idOf } from "../api/family.ts";
 import { edit } from "../writes/edit.ts";
 import { type Server, servers } from "./server-row.ts";
+import { unlessServerIs } from "./server-state.ts";
 import { asAsked } from "./servers.ts";
 
 const rescueView = ({ rescue_enabled }: Server) => ({ rescue_enabled });
@@ -16,7 +17,10 @@ export const serverAccessOperations = [
     danger: "Grants root access with a new password, and ends the old one.",
     command: "reset_password",
     lostPassword: () => "repeat this call for another",
-    plan: () => ({ title: "reset the root password of %" }),
+    plan: (row, _, context) => ({
+      title: "reset the root password of %",
+      obstacle: unlessServerIs("running", row, context),
+    }),
   }),
   edit(servers, {
     route: "request_server_console",
@@ -45,6 +49,7 @@ export const serverAccessOperations = [
       return {
         title: "arm the rescue system of %",
         wanted: { rescue_enabled: true },
+        interrupts: true,
         warnings: ["It takes a reboot or reset to enter it, within 60 minutes."],
         inverse: [["disable_server_rescue"]],
       };
@@ -68,7 +73,10 @@ export const serverAccessOperations = [
     plan: (row, { iso }) => ({
       title: `attach the ISO ${iso} to %`,
       wanted: { iso },
-      warnings: ["The server boots from it at its next start."],
+      interrupts: true,
+      dangers: [
+        "At its next start, whoever causes that, the server boots from the ISO and not from its own disk.",
+      ],
       inverse: [row.iso ? ["attach_server_iso", { iso: String(row.iso.id) }] : ["detach_server_iso"]],
     }),
   }),

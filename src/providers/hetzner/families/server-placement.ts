@@ -3,10 +3,14 @@ import type { Fields } from "../../../core/result.ts";
 import { baseRow, type Family, idList, idOf, linksTo } from "../api/family.ts";
 import { familyReads } from "../reads.ts";
 import { create } from "../writes/create.ts";
+import { readName } from "../writes/definition.ts";
 import { edit } from "../writes/edit.ts";
+import { clearedBy, suggest } from "../writes/obstacles.ts";
 import { remove } from "../writes/remove.ts";
 import { changeDnsPointer, update } from "../writes/shared.ts";
+import { networks } from "./network-rows.ts";
 import { type Server, servers } from "./server-row.ts";
+import { unlessServerIs } from "./server-state.ts";
 
 const shape = baseRow.extend({ type: z.string(), servers: idList });
 
@@ -17,6 +21,8 @@ export const placementGroups: Family<z.output<typeof shape>> = {
   shape,
   describe: (row) => ({ links: linksTo("server", row.servers), details: { type: row.type } }),
 };
+
+const LEAVE_GROUP = "remove_server_from_placement_group";
 
 const network = { set: { network: idOf("network") } };
 const ipList = z.array(z.string()).default([]);
@@ -46,8 +52,8 @@ export const serverPlacementOperations = [
     keywords: "join vpc lan",
     args: network,
     view: networkView,
-    plan: (_, { network, ip, alias_ips }) => ({
-      title: `attach % to the network ${network}`,
+    plan: async (_, { network, ip, alias_ips }, context) => ({
+      title: `attach % to the ${await readName(context, networks, network)}`,
       wanted: { attached: true, ip, alias_ips: alias_ips && ipList.parse(alias_ips).toSorted() },
       inverse: [["detach_server_from_network", { network }]],
     }),
@@ -58,10 +64,10 @@ export const serverPlacementOperations = [
     keywords: "leave",
     args: network,
     view: networkView,
-    plan(row, args) {
+    async plan(row, args, context) {
       const { ip, alias_ips } = membership(row, args) ?? {};
       return {
-        title: `detach % from the network ${args.network}`,
+        title: `detach % from the ${await readName(context, networks, args.network)}`,
         wanted: { attached: false },
         interrupts: true,
         inverse: [["attach_server_to_network", { network: args.network, ip, alias_ips }]],
@@ -80,6 +86,7 @@ export const serverPlacementOperations = [
       return {
         title: `set the alias IPs of % to [${after.join(", ")}]`,
         wanted: { alias_ips: after.toSorted() },
+        interrupts: dropped.length > 0,
         dangers: dropped.length > 0 ? [`Takes ${dropped.join(", ")} away from the server.`] : [],
         inverse: [["change_server_alias_ips", { network: args.network, alias_ips: before }]],
       };
@@ -90,10 +97,13 @@ export const serverPlacementOperations = [
     summary: "Put a stopped server in a placement group",
     args: { set: { placement_group: idOf(placementGroups.kind) } },
     view: groupView,
-    plan: (_, { placement_group }) => ({
-      title: `add % to the placement group ${placement_group}`,
+    plan: async (row, { placement_group }, context, id) => ({
+      title: `add % to the ${await readName(context, placementGroups, placement_group)}`,
+      obstacle: row.placement_group
+        ? clearedBy(context, servers, { id, row }, "is in another group", [LEAVE_GROUP])
+        : unlessServerIs("off", row, context),
       wanted: { placement_group },
-      inverse: [["remove_server_from_placement_group"]],
+      inverse: [[LEAVE_GROUP]],
     }),
   }),
   edit(servers, {
@@ -118,7 +128,16 @@ export const serverPlacementOperations = [
   }),
   update(placementGroups, { summary: "Rename a placement group or replace its labels" }),
   remove(placementGroups, {
-    summary: "Delete a placement group",
-    danger: "Its servers may then share a host.",
+    summary: "Delete an empty placement group",
+    danger: "Deletes the placement group.",
+    assess: (row, context) => ({
+      obstacle:
+        row.servers.length > 0
+          ? {
+              message: `Hetzner deletes only an empty group. First take its servers out with hetzner.${LEAVE_GROUP}.`,
+              next: row.servers.map((id) => suggest(context, servers, String(id), [LEAVE_GROUP])),
+            }
+          : undefined,
+    }),
   }),
 ];

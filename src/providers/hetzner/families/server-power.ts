@@ -1,18 +1,9 @@
 import type { Context } from "../../../catalog/context.ts";
-import { Problem } from "../../../core/problem.ts";
 import { type EditPlan, edit } from "../writes/edit.ts";
 import { type Server, servers } from "./server-row.ts";
+import { bootDangers, unlessServerIs } from "./server-state.ts";
 
 const view = ({ status }: Server) => ({ status });
-
-function rescueWarning({ rescue_enabled }: Server): string[] {
-  return rescue_enabled ? ["Rescue mode is armed, so it boots the rescue system and not its own."] : [];
-}
-
-function requireRunning({ name, status }: Server): void {
-  if (status !== "running")
-    throw new Problem("conflict", `The server "${name}" is ${status}. Start it instead.`);
-}
 
 /** The Action only delivers the signal. Whether the guest obeys shows in the status, later. */
 function waitForGuest(context: Context, { id }: Server): EditPlan["slow"] {
@@ -34,7 +25,7 @@ export const serverPowerOperations = [
     plan: (row) => ({
       title: "start %",
       wanted: { status: "running" },
-      warnings: rescueWarning(row),
+      dangers: bootDangers(row),
       inverse: [["shutdown_server"]],
     }),
   }),
@@ -74,18 +65,16 @@ export const serverPowerOperations = [
     keywords: "soft graceful",
     command: "reboot_server",
     view,
-    plan(row) {
-      requireRunning(row);
-      return {
-        title: "reboot %",
-        wanted: { status: "running" },
-        always: true,
-        interrupts: true,
-        warnings: rescueWarning(row),
-        unprovable:
-          "Hetzner has sent the reboot signal and reads the server as running. It cannot see whether the guest restarted.",
-      };
-    },
+    plan: (row, _, context) => ({
+      title: "reboot %",
+      wanted: { status: "running" },
+      always: true,
+      interrupts: true,
+      obstacle: unlessServerIs("running", row, context),
+      dangers: bootDangers(row),
+      unprovable:
+        "Hetzner has sent the reboot signal and reads the server as running. It cannot see whether the guest restarted.",
+    }),
   }),
   edit(servers, {
     route: "reset_server",
@@ -99,7 +88,7 @@ export const serverPowerOperations = [
       wanted: { status: "running" },
       always: true,
       interrupts: true,
-      warnings: rescueWarning(row),
+      dangers: bootDangers(row),
     }),
   }),
 ];

@@ -1,24 +1,32 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import type { Fields } from "../../../core/result.ts";
-import { idOf, listRows, readRow } from "../api/family.ts";
+import { idOf, readRow } from "../api/family.ts";
 import { imageIn } from "../api/given-ids.ts";
 import { exchange, type Line, locationName, type PriceList, quote } from "../api/price-list.ts";
 import { familyReads, read } from "../reads.ts";
-import { labelsArgument } from "../relabelling.ts";
+import { assessNewServer, labelsArgument } from "../relabelling.ts";
 import { create } from "../writes/create.ts";
-import { nameOf } from "../writes/definition.ts";
+import type { Assessment } from "../writes/definition.ts";
 import { edit } from "../writes/edit.ts";
+import { clearedBy, ifProtected } from "../writes/obstacles.ts";
 import { remove } from "../writes/remove.ts";
 import { changeProtection, update } from "../writes/shared.ts";
-import { primaryIps } from "./addresses.ts";
 import { images } from "./images.ts";
+import { fateOfAddresses, ifAnyAssigned } from "./primary-ip-row.ts";
 import { type Server, servers } from "./server-row.ts";
+import { bootDangers, serverName, unlessServerIs } from "./server-state.ts";
+import { ifAnyAttached } from "./volumes.ts";
 
 const USER_DATA_DANGER = "Runs the caller's user_data as root.";
+const PASSWORD_DANGER = "Without ssh_keys, root can log in over SSH with a password.";
 const NEW_PASSWORD = "if root has no SSH key, get another with hetzner.reset_server_password";
 
-const publicNet = z.object({ enable_ipv4: z.boolean().default(true), ipv4: z.int().nullish() }).prefault({});
+const publicNet = z
+  .object({ enable_ipv4: z.boolean().default(true), ipv4: z.int().nullish(), ipv6: z.int().nullish() })
+  .prefault({});
+const ids = z.array(z.string()).default([]);
+const user_data = z.string().meta({ secret: true, script: true }).optional();
 
 /** Names, refs or ids, or Hetzner's own form. */
 const firewallList = z.array(z.union([idOf("firewall"), z.strictObject({ firewall: z.int() })]));
@@ -29,8 +37,8 @@ const createServer = create(servers, {
   keywords: "new buy rent provision launch vm vps machine instance",
   billed: true,
   args: {
-    secret: ["user_data"],
     set: {
+      user_data,
       labels: labelsArgument.optional(),
       ssh_keys: z.array(idOf("ssh_key")).optional(),
       networks: z.array(idOf("network")).optional(),
@@ -41,17 +49,24 @@ const createServer = create(servers, {
   },
   async plan(args, context) {
     const location = await locationName(context, args.location);
-    const { enable_ipv4, ipv4 } = publicNet.parse(args.public_net);
-    const keys = z.array(z.string()).optional().parse(args.ssh_keys);
+    const { enable_ipv4, ipv4, ipv6 } = publicNet.parse(args.public_net);
+    const selected = await assessNewServer(context, labelsArgument.default({}).parse(args.labels));
     const firewalls = firewallList.optional().parse(args.firewalls);
     return {
+      ...selected,
       title: `create server "${args.name}" (${args.server_type}, ${args.image}${location ? `, ${location}` : ""})`,
       price: await quote(context, (list) => [
         list.line("server", String(args.server_type), location),
         ...(enable_ipv4 && !ipv4 ? [list.line("primary_ip", "ipv4", location)] : []),
       ]),
-      dangers: args.user_data ? [USER_DATA_DANGER] : [],
-      warnings: keys?.length ? [] : ["Without ssh_keys, root can log in with a password."],
+      obstacle:
+        (await ifAnyAssigned(context, [ipv4, ipv6])) ??
+        (await ifAnyAttached(context, ids.parse(args.volumes))),
+      dangers: [
+        ...(args.user_data ? [USER_DATA_DANGER] : []),
+        ...(ids.parse(args.ssh_keys).length > 0 ? [] : [PASSWORD_DANGER]),
+        ...(selected.dangers ?? []),
+      ],
       body: {
         image: imageIn(context, args.image),
         firewalls: firewalls?.map((each) => (typeof each === "string" ? { firewall: Number(each) } : each)),
@@ -66,20 +81,21 @@ const createServer = create(servers, {
 });
 
 /** What goes with a server, and what stays on the bill without it. */
-async function leftovers(server: Server, context: Context): Promise<string[]> {
-  const addresses = (await listRows(context, primaryIps)).filter(
-    ({ row }) => row.assignee_id === server.id && row.type === "ipv4",
-  );
+async function assessDeletion(server: Server, context: Context): Promise<Assessment> {
+  const addresses = await fateOfAddresses(context, servers, server);
   const kept = [
     ...server.volumes.map((id) => context.ref("volume", String(id))),
     ...server.public_net.floating_ips.map((id) => context.ref("floating_ip", String(id))),
-    ...addresses.filter(({ row }) => !row.auto_delete).map(({ id }) => context.ref(primaryIps.kind, id)),
+    ...addresses.kept.filter(({ row }) => row.type === "ipv4").map(({ id }) => context.ref("primary_ip", id)),
   ];
-  return [
-    ...(server.backup_window ? ["Its backups are deleted with it; snapshots stay."] : []),
-    ...addresses.filter(({ row }) => row.auto_delete).map(({ row }) => `Its address ${row.ip} is given up.`),
-    ...(kept.length > 0 ? [`These stay, and are still billed: ${kept.join(", ")}.`] : []),
-  ];
+  return {
+    interrupts: true,
+    dangers: [
+      ...(server.backup_window ? ["Its backups are deleted with it; snapshots stay."] : []),
+      ...addresses.givenUp.map(({ row }) => `Its address ${row.ip} is given up.`),
+    ],
+    warnings: kept.length > 0 ? [`These stay, and are still billed: ${kept.join(", ")}.`] : [],
+  };
 }
 
 export function serverLines(list: PriceList, server: Server, type = server.server_type.name): Line[] {
@@ -101,17 +117,21 @@ const changeType = edit(servers, {
   summary: "Move a stopped server to another type",
   keywords: "resize rescale upgrade downgrade bigger smaller cpu ram memory",
   billed: true,
-  view: (row, args) => ({ server_type: asAsked(args.server_type, row.server_type) }),
+  view: (row, args) => ({ server_type: asAsked(args.server_type, row.server_type), status: row.status }),
   plan: async (row, { server_type, upgrade_disk }, context) => ({
     title: `change % to the type ${server_type}${upgrade_disk ? ", growing its disk for good" : ""}`,
     wanted: { server_type },
+    sideEffects: { status: "running" },
+    obstacle: unlessServerIs("off", row, context),
+    dangers: bootDangers(row),
     price: await quote(context, (list) =>
       exchange(serverLines(list, row), serverLines(list, row, String(server_type))),
     ),
-    warnings: ["The server must be off for this, and Hetzner starts it afterwards."],
     inverse: [
       ["shutdown_server"],
       ["change_server_type", { server_type: row.server_type.name, upgrade_disk: false }],
+      // It was off, and Hetzner starts it after every change of type.
+      ["shutdown_server"],
     ],
     irreversible: upgrade_disk ? "A grown disk does not fit the earlier type." : undefined,
   }),
@@ -123,13 +143,14 @@ const rebuild = edit(servers, {
   keywords: "reinstall restore reimage",
   danger: "Erases everything on the server's disk.",
   command: "rebuild_server",
-  args: { secret: ["user_data"] },
+  args: { set: { user_data } },
   lostPassword: () => NEW_PASSWORD,
-  plan: (row, { image, user_data }, context) => ({
+  plan: (row, { image, user_data }, context, id) => ({
     title: `erase % and install ${image}`,
     body: { image: imageIn(context, image) },
     also: { image },
     basis: row.image?.id,
+    obstacle: ifProtected(context, servers, { id, row }),
     losesData: true,
     interrupts: true,
     dangers: user_data ? [USER_DATA_DANGER] : [],
@@ -183,7 +204,13 @@ const createImage = create(images, {
         ? list.gigabytes("image", size, `snapshot, at most (a full ${size} GB disk)`)
         : "The disk's size is not known.";
     return {
-      title: `take a ${isBackup ? "backup" : "snapshot"} of ${nameOf(servers, server, String(server.id))}`,
+      title: `take a ${isBackup ? "backup" : "snapshot"} of ${serverName(server)}`,
+      obstacle:
+        isBackup && !server.backup_window
+          ? clearedBy(context, servers, { id: String(server.id), row: server }, "has its backups off", [
+              "enable_server_backup",
+            ])
+          : undefined,
       price: isBackup ? { items: [] } : await quote(context, (list) => [snapshot(list)]),
       dangers: isBackup ? ["A server has seven backup slots, so this can push out the oldest backup."] : [],
       affects: [context.ref(servers.kind, String(server.id))],
@@ -206,7 +233,7 @@ export const serverOperations = [
     keywords: "terminate vm machine",
     danger: "Deletes the server and everything on its disk.",
     losesData: true,
-    assess: async (row, context) => ({ warnings: await leftovers(row, context) }),
+    assess: assessDeletion,
   }),
   changeProtection(servers),
   changeType,

@@ -4,6 +4,7 @@ import { baseRow, type Family, linksTo } from "../api/family.ts";
 import { findPart } from "../api/given-ids.ts";
 import { familyReads } from "../reads.ts";
 import { create } from "../writes/create.ts";
+import { readName } from "../writes/definition.ts";
 import { edit } from "../writes/edit.ts";
 import { remove } from "../writes/remove.ts";
 import { update } from "../writes/shared.ts";
@@ -66,8 +67,8 @@ export const storageBoxPartOperations = [
     keywords: "user",
     danger: "Grants access to the files in that folder.",
     args: password,
-    plan: ({ id, home_directory }) => ({
-      title: `create a subaccount for ${home_directory} on the Storage Box ${id}`,
+    plan: async ({ id, home_directory }, context) => ({
+      title: `create a subaccount for ${home_directory} on the ${await readName(context, storageBoxes, id)}`,
     }),
     isOurs: (row, args) => args.name !== undefined || row.home_directory === args.home_directory,
   }),
@@ -104,7 +105,9 @@ export const storageBoxPartOperations = [
   create(boxSnapshots, {
     route: "create_storage_box_snapshot",
     summary: "Take a snapshot of a Storage Box now",
-    plan: ({ id }) => ({ title: `take a snapshot of the Storage Box ${id}` }),
+    plan: async ({ id }, context) => ({
+      title: `take a snapshot of the ${await readName(context, storageBoxes, id)}`,
+    }),
     isOurs: (row) => !row.is_automatic,
   }),
   update(boxSnapshots, { summary: "Describe or label a Storage Box snapshot" }),

@@ -49,6 +49,8 @@ export const storageBoxes: Family<z.output<typeof shape>> = {
 
 export const password = { set: { password: z.string().min(12).meta({ secret: true, mixed: true }) } };
 
+const ACCESS_DANGER = "Grants or removes ways to reach the files.";
+
 /** The box and its subaccounts have the same kind of switches. */
 export function accessEdit<Row extends { access_settings: Record<string, boolean> }>(
   route: string,
@@ -56,7 +58,7 @@ export function accessEdit<Row extends { access_settings: Record<string, boolean
   return {
     route,
     keywords: "ssh samba smb webdav external",
-    danger: "Grants or removes ways to reach the files.",
+    danger: ACCESS_DANGER,
     view: (row) => row.access_settings,
     plan(row, args) {
       const wanted: Fields = bodyOf(route, args);
@@ -86,6 +88,7 @@ export const storageBoxOperations = [
       return {
         title: `create Storage Box "${name}" (${type}, ${location})`,
         price: await quote(context, (list) => [list.line("storage_box", String(type), location)], true),
+        dangers: enabled(accessSettings.parse(args.access_settings)).length > 0 ? [ACCESS_DANGER] : [],
       };
     },
     awaiting: ({ status }) => (status === "active" ? undefined : `is ${status}`),
@@ -161,6 +164,7 @@ export const storageBoxOperations = [
     plan: ({ snapshot_plan }) => ({
       title: "stop the automatic snapshots of %",
       wanted: { snapshot_plan: null },
+      dangers: ["Lowers a protection: what is written from then on is in no snapshot."],
       inverse: [["enable_storage_box_snapshot_plan", snapshot_plan ?? {}]],
     }),
   }),

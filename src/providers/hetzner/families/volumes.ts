@@ -1,12 +1,19 @@
 import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
+import type { Obstacle } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
-import { baseRow, type Family, idOf, linksTo, namedRow } from "../api/family.ts";
+import type { Fields } from "../../../core/result.ts";
+import { baseRow, type Family, idOf, linksTo, namedRow, readRow } from "../api/family.ts";
 import { exchange, type PriceList, quote } from "../api/price-list.ts";
 import { familyReads } from "../reads.ts";
 import { create } from "../writes/create.ts";
+import { readName } from "../writes/definition.ts";
 import { edit } from "../writes/edit.ts";
+import { clearedBy } from "../writes/obstacles.ts";
 import { remove } from "../writes/remove.ts";
 import { changeProtection, update } from "../writes/shared.ts";
+import { servers } from "./server-row.ts";
+import { serverName } from "./server-state.ts";
 
 const shape = baseRow.extend({
   status: z.string(),
@@ -35,6 +42,34 @@ export const volumes: Family<Volume> = {
   }),
 };
 
+function ifAttached(row: Volume, context: Context): Obstacle | undefined {
+  const server = serverOf(row);
+  if (!server) return undefined;
+  const state = `is attached to ${context.ref(servers.kind, server)}`;
+  return clearedBy(context, volumes, { id: String(row.id), row }, state, ["detach_volume"]);
+}
+
+export async function ifAnyAttached(context: Context, ids: string[]): Promise<Obstacle | undefined> {
+  const rows = await Promise.all(ids.map((id) => readRow(context, volumes, id)));
+  return rows.map((row) => ifAttached(row, context)).find(Boolean);
+}
+
+const assignee = z.strictObject({ id: z.int(), type: z.literal("server").default("server") }).optional();
+const host = { set: { server: idOf("server").optional(), assignee } };
+
+/** The server that a call names, in either way. */
+function hostIn(args: Fields): string | undefined {
+  const [server, other] = new Set(
+    [args.server, assignee.parse(args.assignee)?.id].filter(Boolean).map(String),
+  );
+  if (other)
+    throw new Problem("invalid_arguments", '"server" and "assignee" name different servers. Pass one.');
+  return server;
+}
+
+/** Hetzner takes `server` only until 2027-10-27. */
+const bodyFor = (server: string) => ({ server: undefined, assignee: { id: Number(server), type: "server" } });
+
 const view = (row: Volume) => ({ server: serverOf(row), size: row.size });
 const lineFor = (list: PriceList, size: unknown) =>
   list.gigabytes("volume", Number(size), `volume of ${size} GB`);
@@ -46,17 +81,22 @@ export const volumeOperations = [
     summary: "Order a volume, in a location or attached to a server",
     keywords: "new add extra disk block storage",
     billed: true,
-    args: { set: { server: idOf("server").optional() } },
-    plan: async ({ name, size }, context) => ({
-      title: `create volume "${name}" of ${size} GB`,
-      price: await quote(context, (list) => [lineFor(list, size)]),
-    }),
-    awaiting(row, { server }) {
+    args: host,
+    async plan(args, context) {
+      const server = hostIn(args);
+      const place = server ? ` on ${await readName(context, servers, server)}` : "";
+      return {
+        title: `create volume "${args.name}" of ${args.size} GB${place}`,
+        body: server ? bodyFor(server) : undefined,
+        price: await quote(context, (list) => [lineFor(list, args.size)]),
+      };
+    },
+    awaiting(row, args) {
       if (row.status !== "available") return `is ${row.status}`;
-      return server === undefined || serverOf(row) === server ? undefined : "is not attached";
+      return [undefined, serverOf(row)].includes(hostIn(args)) ? undefined : "is not attached";
     },
     contents: serverOf,
-    release: ({ server }) => (server ? ["detach_volume"] : undefined),
+    release: (args) => (hostIn(args) ? ["detach_volume"] : undefined),
   }),
   update(volumes, { summary: "Rename a volume or replace its labels" }),
   remove(volumes, {
@@ -64,37 +104,51 @@ export const volumeOperations = [
     keywords: "disk",
     danger: "Deletes the volume and everything on it.",
     losesData: true,
-    assess: (row) => ({
-      warnings: serverOf(row) ? ["Hetzner refuses this until hetzner.detach_volume has run."] : [],
-    }),
+    assess: (row, context) => ({ obstacle: ifAttached(row, context) }),
   }),
   changeProtection(volumes),
   edit(volumes, {
     route: "attach_volume",
     summary: "Attach a volume to a server in its location",
     keywords: "mount disk",
-    args: { set: { server: idOf("server") } },
+    args: host,
     view,
-    plan: (_, { server }, context) => ({
-      title: `attach % to the server ${server}`,
-      wanted: { server },
-      affects: [context.ref("server", String(server))],
-      inverse: [["detach_volume"]],
-    }),
+    async plan(row, args, context) {
+      const server = hostIn(args);
+      if (!server) throw new Problem("invalid_arguments", 'Pass "server".');
+      return {
+        title: `attach % to the ${await readName(context, servers, server)}`,
+        wanted: { server },
+        body: bodyFor(server),
+        obstacle: ifAttached(row, context),
+        affects: [context.ref(servers.kind, server)],
+        inverse: [["detach_volume"]],
+      };
+    },
   }),
   edit(volumes, {
     route: "detach_volume",
     summary: "Detach a volume from its server",
     keywords: "unmount disk",
     view,
-    plan: (row, _, context) => ({
-      title: "detach %",
-      wanted: { server: null },
-      interrupts: true,
-      warnings: ["Unmount it on the server first, or what is being written is lost."],
-      affects: linksTo("server", [serverOf(row)]).map(({ kind, id }) => context.ref(kind, id)),
-      inverse: [["attach_volume", { server: serverOf(row) }]],
-    }),
+    async plan(row, _, context) {
+      const id = serverOf(row);
+      const server = id ? await readRow(context, servers, id) : undefined;
+      const mayBeMounted = server !== undefined && server.status !== "off";
+      return {
+        title: server ? `detach % from the ${serverName(server)}` : "detach %",
+        wanted: { server: null },
+        interrupts: true,
+        losesData: mayBeMounted,
+        dangers: mayBeMounted
+          ? [
+              "The server is on. Unless the volume is unmounted there, what is being written is lost and what uses it fails.",
+            ]
+          : [],
+        affects: id ? [context.ref(servers.kind, id)] : [],
+        inverse: [["attach_volume", { server: id }]],
+      };
+    },
   }),
   edit(volumes, {
     route: "resize_volume",

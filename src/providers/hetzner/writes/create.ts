@@ -1,5 +1,6 @@
 import type { Context } from "../../../catalog/context.ts";
 import { type Check, defineWrite, type Sent, type WriteOperation } from "../../../catalog/operation.ts";
+import { propertiesOf } from "../../../catalog/schema.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { recentActions } from "../api/actions.ts";
@@ -155,10 +156,10 @@ export function create<Row extends BaseRow>(family: Family<Row>, definition: Cre
         const ref = context.ref(family.kind, namesake);
         throw new Problem("conflict", `${ref} already has this name. Choose another, or use that one.`);
       }
-      const secret = definition.args?.secret ?? [];
+      const secret = propertiesOf(head.args).flatMap(([name, schema]) => (schema.secret ? [name] : []));
       const diff = Object.entries({ ...args, ...body })
         .filter(([field, value]) => value !== undefined && !route.params?.[field])
-        .map(([field, after]) => ({ field, after, secret: secret.includes(field) || field === "password" }));
+        .map(([field, after]) => ({ field, after, secret: secret.includes(field) }));
       return { ...withDanger(definition, assessment), title, diff, state: { body, parentId, earlier } };
     },
     async send(context, args, { body, parentId }) {

@@ -1,8 +1,9 @@
 import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
 import type { Call, Prepared } from "../../../catalog/operation.ts";
 import { type ArgumentEdits, argsOf, type Route } from "../../../catalog/routes.ts";
 import type { Fields } from "../../../core/result.ts";
-import { type BaseRow, type Family, idOf, idParameters } from "../api/family.ts";
+import { type BaseRow, type Family, idOf, idParameters, readRow } from "../api/family.ts";
 import { partParameter } from "../api/given-ids.ts";
 
 /** What each kind of write states about itself. */
@@ -38,6 +39,7 @@ export type Assessment = Pick<
   | "losesData"
   | "irreversible"
   | "basis"
+  | "obstacle"
 >;
 
 /** An operation on the same resource, by upstream's id, with the arguments beside those in its path. */
@@ -79,14 +81,15 @@ export function withNumericIds(route: Route, args: Fields): Fields {
   const entries = Object.entries(args).map(([name, value]) => {
     const schema = route.body?.[name];
     const items = typeof schema?.items === "object" && "type" in schema.items ? schema.items : undefined;
-    if (![schema?.type, items?.type].flat().includes("integer") || value === null) return [name, value];
+    if (![schema?.type, items?.type].flat().includes("integer") || value === null || value === undefined)
+      return [name, value];
     return [name, Array.isArray(value) ? value.map(Number) : Number(value)];
   });
   return Object.fromEntries(entries);
 }
 
 export function withDanger({ danger, removes }: Definition, assessment: Assessment): Assessment {
-  if (removes) return { ...assessment, removal: danger };
+  if (removes) return { ...assessment, removal: assessment.removal ?? danger };
   return { ...assessment, dangers: [...(danger ? [danger] : []), ...(assessment.dangers ?? [])] };
 }
 
@@ -94,4 +97,9 @@ export function withDanger({ danger, removes }: Definition, assessment: Assessme
 export function nameOf<Row extends BaseRow>(family: Family<Row>, row: Row, id: string): string {
   const name = family.describe(row, id).name ?? row.name ?? id;
   return /^\d+$/.test(id) && name !== id ? `${family.noun} "${name}" (${id})` : `${family.noun} "${name}"`;
+}
+
+/** The same for another resource that a title names, so that nobody confirms a bare number. */
+export async function readName(context: Context, family: Family, id: unknown): Promise<string> {
+  return nameOf(family, await readRow(context, family, String(id)), String(id));
 }

@@ -38,6 +38,8 @@ export interface EditPlan extends Assessment {
   title: string;
   /** What `view` must show afterwards. Without it only the Action can confirm the write. */
   wanted?: Fields;
+  /** What Hetzner does besides. It is shown and read back too, but is no reason to write, and may change later. */
+  sideEffects?: Fields;
   /** Shown in the diff, and not read back. */
   also?: Fields;
   /** Shown instead of the difference between `view` and `wanted`. */
@@ -70,7 +72,8 @@ export interface Edit<Row> extends Definition {
   merge?(row: Row, args: Fields): Fields;
 }
 
-interface State extends Pick<EditPlan, "wanted" | "body" | "route" | "slow" | "always" | "unprovable"> {
+interface State
+  extends Pick<EditPlan, "wanted" | "sideEffects" | "body" | "route" | "slow" | "always" | "unprovable"> {
   id: string;
   name: string;
   before: Fields;
@@ -93,7 +96,9 @@ export function edit<Row extends BaseRow>(family: Family<Row>, definition: Edit<
 
   async function check(context: Context, sent: Sent<Fields, State, Progress>): Promise<Check<Progress>> {
     const { state, delivery } = sent;
-    const { id, name, wanted, before, slow } = state;
+    const { id, name, before, slow } = state;
+    const wanted =
+      state.wanted && delivery !== "unneeded" ? { ...state.wanted, ...state.sideEffects } : state.wanted;
     const traces =
       command && !sent.receipt && delivery === "unknown"
         ? await findTraces(context, family, id, command, state.newestAction)
@@ -140,23 +145,25 @@ export function edit<Row extends BaseRow>(family: Family<Row>, definition: Edit<
       );
       const row = await read(context, id);
       const plan = await definition.plan(row, args, context, id);
-      const { title, wanted, also, diff, always, unprovable, body, route, inverse, slow, ...assessment } =
-        plan;
-      const name = nameOf(family, row, id);
+      const { title, also, diff, inverse, ...rest } = plan;
+      const { wanted, sideEffects, always, unprovable, body, route, slow, ...assessment } = rest;
       const before: Fields = JSON.parse(JSON.stringify(definition.view?.(row, args) ?? {}));
+      const unchanged = wanted !== undefined && !always && satisfies(before, wanted);
+      const name = nameOf(family, row, id);
       const newestAction = command && (await recentActions(context, family, id, { per_page: 1 }))[0]?.id;
       return {
         irreversible: inverse ? undefined : "Hetzner has no way back from it.",
         ...withDanger(definition, assessment),
         title: title.replace("%", () => name),
         target: context.ref(family.kind, id),
-        diff: diff ?? differences(before, { ...wanted, ...also }),
-        unchanged: wanted !== undefined && !always && satisfies(before, wanted),
+        diff: diff ?? differences(before, { ...wanted, ...(unchanged ? {} : sideEffects), ...also }),
+        unchanged,
         state: {
           id,
           name,
           before,
           wanted,
+          sideEffects,
           body,
           route,
           slow,

@@ -1,6 +1,6 @@
 import type { Context } from "../../../catalog/context.ts";
 import type { Check } from "../../../catalog/operation.ts";
-import { type Action, recentActions } from "../api/actions.ts";
+import { type Action, isAbout, recentActions } from "../api/actions.ts";
 import type { Family } from "../api/family.ts";
 import type { Progress } from "./progress.ts";
 
@@ -20,7 +20,7 @@ export async function findTraces(
   newestBefore = 0,
 ): Promise<Traces> {
   const fresh = (await recentActions(context, family, id)).filter((each) => each.id > newestBefore);
-  const actions = fresh.filter((each) => each.command === command);
+  const actions = fresh.filter((each) => each.command === command && isAbout(family, id, each));
   return actions.length > 0 ? { receipt: { actions, issued: {} }, others: [] } : { others: fresh };
 }
 

@@ -15,6 +15,7 @@ import {
 import { withPartId } from "../api/given-ids.ts";
 import { routeOf } from "../api/requests.ts";
 import { type Assessment, headOf, nameOf, withDanger } from "./definition.ts";
+import { ifProtected } from "./obstacles.ts";
 import { followActions, mayStillSettle, type Progress, sendWrite, stillAtWork } from "./progress.ts";
 
 export interface Removal<Row> {
@@ -23,7 +24,7 @@ export interface Removal<Row> {
   /** What is lost with it. */
   danger: string;
   losesData?: boolean;
-  assess?(row: Row, context: Context): Assessment | Promise<Assessment>;
+  assess?(row: Row, context: Context, id: string): Assessment | Promise<Assessment>;
   /** The calls that make its like again, for what is only configuration and keeps its id. */
   restore?(row: Row, address: Fields): Call[];
 }
@@ -53,12 +54,9 @@ export function remove<Row extends BaseRow>(family: Family<Row>, removal: Remova
       const id = idIn(family, await withPartId(context, family, args));
       const row = await readRow(context, family, id);
       const name = nameOf(family, row, id);
-      if (row.protection?.delete || row.protection?.change) {
-        throw new Problem(
-          "conflict",
-          `The ${name} is protected. Lift that first, with hetzner.change_${stemOf(family)}_protection.`,
-        );
-      }
+      const protection = ifProtected(context, family, { id, row });
+      // No step of an undo lifts a protection, so it must not start.
+      if (protection) throw new Problem("conflict", protection.message, { next: protection.next });
       const restore = removal.restore?.(row, addressOf(family, id)) ?? [];
       const { links } = resourceOf(family, { id, row });
       return {
@@ -67,7 +65,7 @@ export function remove<Row extends BaseRow>(family: Family<Row>, removal: Remova
         affects: links
           .filter(({ kind }) => kind !== family.parent?.kind)
           .map((link) => context.ref(link.kind, link.id)),
-        ...withDanger(definition, (await removal.assess?.(row, context)) ?? {}),
+        ...withDanger(definition, (await removal.assess?.(row, context, id)) ?? {}),
         title: `delete ${name}`,
         target: context.ref(family.kind, id),
         diff: [{ field: "exists", before: true, after: false }],

@@ -194,8 +194,6 @@ describe.each(operations)("$id", ({ id, method, path }) => {
       sim.account.clearFaults();
       const undone = await undo(result);
       expect(undone.outcome, undone.message).toBe("ok");
-      // Hetzner starts a server after every change of type.
-      if (name === "change_server_type") sim.server("stopped").status = "off";
       expect(snapshot(sim)).toEqual(before);
     },
   );

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { defineRead, type Operation } from "../../../catalog/operation.ts";
+import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { address, byIp, byNet, serverFilter } from "../api/arguments.ts";
 import { listRead, recordRead } from "../api/reads.ts";
@@ -7,6 +8,9 @@ import { anyRecord, getOne, idText, wrapped } from "../api/replies.ts";
 import { requestFor } from "../api/request.ts";
 import { serverRef } from "../servers/record.ts";
 import { defineEdit } from "../writes/edit.ts";
+
+const WARNINGS_END = "2027-01-12";
+const INSTEAD = "robot.get_traffic reads the traffic itself.";
 
 const threshold = (unit: string) => z.number().int().min(0).optional().describe(unit);
 
@@ -24,18 +28,23 @@ function warningsEdit(name: "ip" | "subnet", key: "ip" | "net", args: z.ZodType<
   const reply = wrapped(name, warnings.extend({ server_number: idText }));
   return defineEdit({
     id,
-    summary: `Set the traffic warnings of a dedicated server's ${name === "ip" ? "IP" : name}`,
+    summary: `Set the traffic warnings of a dedicated server's ${name === "ip" ? "IP" : name}, which end on ${WARNINGS_END}`,
     keywords: "alert threshold limit bandwidth",
     method: "POST",
     path,
     effect: "write",
     args,
     read: (context, given) => getOne(context, path, { [key]: given[key] }, reply),
-    propose: (before, given, context) => ({
-      title: `set the traffic warnings of ${given[key]}`,
-      target: serverRef(context, before.server_number),
-      after: warnings.parse(given),
-    }),
+    propose(before, given, context) {
+      if (before.traffic_warnings === undefined)
+        throw new Problem("unsupported", `Robot no longer has traffic warnings. ${INSTEAD}`);
+      return {
+        title: `set the traffic warnings of ${given[key]}`,
+        target: serverRef(context, before.server_number),
+        after: warnings.parse(given),
+        warnings: [`Hetzner is reported to end traffic warnings on ${WARNINGS_END}. ${INSTEAD}`],
+      };
+    },
     restore(before: Fields, given) {
       const restored = Object.keys(given).map((field) => [field, field === key ? given[key] : before[field]]);
       return [{ operation: id, args: Object.fromEntries(restored) }];

@@ -1,14 +1,19 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import type { Call } from "../../../catalog/operation.ts";
+import { Problem } from "../../../core/problem.ts";
+import { unless } from "../../../core/tolerate.ts";
 import { address, byIp, canonicalIp, noArgs } from "../api/arguments.ts";
 import { listRead, recordRead } from "../api/reads.ts";
-import { getOne, idText, wrapped } from "../api/replies.ts";
-import { serverRef } from "../servers/record.ts";
+import { getList, getOne, idText, wrapped } from "../api/replies.ts";
+import { type Server, serverLabel, serverRef, serverReply } from "../servers/record.ts";
 import { defineEdit } from "../writes/edit.ts";
 
 const PATH = "/failover/{ip}";
 const KEYWORDS = "floating virtual ip high availability standby";
+
+/** Robot answers only when the switch is done, which takes 40 to 60 s. */
+const SLOWEST_REPLY_MS = 120_000;
 
 const failoverReply = wrapped(
   "failover",
@@ -19,7 +24,32 @@ function read(context: Context, { ip }: { ip: string }) {
   return getOne(context, PATH, { ip }, failoverReply);
 }
 
-function restore({ active_server_ip }: z.infer<typeof failoverReply>, { ip }: { ip: string }): Call[] {
+type Failover = z.infer<typeof failoverReply>;
+
+/** A list that is throttled must not hold up a switch during an outage. */
+function readServers(context: Context): Promise<Server[] | undefined> {
+  return unless(getList(context, "/server", {}, serverReply), "rate_limited");
+}
+
+function serverAt(servers: Server[] | undefined, address: string | null): Server | undefined {
+  return servers?.find(({ server_ip, server_ipv6_net }) =>
+    [server_ip, server_ipv6_net].some((own) => own && canonicalIp(own) === address),
+  );
+}
+
+/** The server that answers on the address loses it, and that need not be its owner. */
+function takenFrom(
+  context: Context,
+  servers: Server[] | undefined,
+  { active_server_ip, server_number }: Failover,
+) {
+  return {
+    target: serverRef(context, serverAt(servers, active_server_ip)?.server_number ?? server_number),
+    interrupts: active_server_ip !== null,
+  };
+}
+
+function restore({ active_server_ip }: Failover, { ip }: { ip: string }): Call[] {
   if (!active_server_ip) return [{ operation: "robot.unroute_failover", args: { ip } }];
   return [{ operation: "robot.switch_failover", args: { ip, active_server_ip } }];
 }
@@ -53,11 +83,22 @@ export const failoverOperations = [
     }),
     read,
     alreadyCode: "FAILOVER_ALREADY_ROUTED",
-    propose(before, { ip, active_server_ip }, context) {
+    slowestReplyMs: SLOWEST_REPLY_MS,
+    async propose(before, { ip, active_server_ip }, context) {
       const after = { active_server_ip: canonicalIp(active_server_ip) };
+      const servers = await readServers(context);
+      const next = serverAt(servers, after.active_server_ip);
+      if (servers && !next) {
+        throw new Problem(
+          "not_found",
+          `No server has ${after.active_server_ip} as its main IP or, for IPv6, as the address of its main network. robot.list_servers shows those.`,
+        );
+      }
+      const name = next ? `, ${serverLabel(String(next.server_number), next.server_name)}` : "";
       return {
-        title: `route the failover IP ${ip} to ${after.active_server_ip}`,
-        target: serverRef(context, before.server_number),
+        ...takenFrom(context, servers, before),
+        title: `route the failover IP ${ip} to ${after.active_server_ip}${name}`,
+        affects: next ? [serverRef(context, next.server_number)] : [],
         after,
         form: after,
         dangers: [
@@ -76,9 +117,10 @@ export const failoverOperations = [
     effect: "destructive",
     args: byIp,
     read,
-    propose: (before, { ip }, context) => ({
+    slowestReplyMs: SLOWEST_REPLY_MS,
+    propose: async (before, { ip }, context) => ({
+      ...takenFrom(context, await readServers(context), before),
       title: `stop routing the failover IP ${ip}`,
-      target: serverRef(context, before.server_number),
       after: { active_server_ip: null },
       dangers: ["Nothing answers on this address until it is routed again."],
     }),

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import type { Opening } from "../../../catalog/estate.ts";
 import { anyRecord } from "../api/replies.ts";
 
 const MOST_RULES = 10;
@@ -81,7 +80,7 @@ export const filterReply = z.object({
   filter_ipv6: z.boolean().default(false),
   whitelist_hos: z.boolean(),
   rules: z.preprocess(
-    (rules) => (Array.isArray(rules) && rules.length === 0 ? {} : rules),
+    (rules) => (!rules || (Array.isArray(rules) && rules.length === 0) ? {} : rules),
     z.object({ input: rulesRead, output: rulesRead }),
   ),
 });
@@ -102,48 +101,4 @@ export function merge(present: Filter, { filter_ipv6, whitelist_hos, rules }: Fi
 
 export function asParameters({ filter_ipv6, whitelist_hos, input, output }: Filter) {
   return { filter_ipv6, whitelist_hos, rules: { input, output } };
-}
-
-/** The usual ways of locking oneself out, for a filter that will be active. */
-export function lockOutWarnings({ input, output, filter_ipv6 }: Filter): string[] {
-  const warnings = [
-    input.length === 0 && "With no input rules, all incoming traffic is blocked.",
-    input.length > 0 && !mayAdmit(input, 22) && "No input rule admits SSH on port 22.",
-    input.length > 0 &&
-      !mayAdmit(input, 50_000, true) &&
-      "The filter keeps no state, and no input rule admits answers to outgoing connections (ports 32768-65535).",
-    output.length === 0 && "With no output rules, outgoing traffic is probably blocked, replies included.",
-    !filter_ipv6 && "IPv6 traffic is not filtered.",
-  ];
-  return warnings.filter((warning) => warning !== false);
-}
-
-function portsOf(rule: Rule): { from: number; to: number } {
-  const [from = 0, to = from] = (rule.dst_port ?? "0-65535").split("-").map(Number);
-  return { from, to };
-}
-
-/** The new TCP connections that get through. Between two ports that some rule names, all ports fare alike. */
-export function openingsOf(rules: Rule[]): Opening[] {
-  const bounds = rules.map(portsOf).flatMap(({ from, to }) => [from, to + 1]);
-  const starts = [...new Set(bounds)].sort((a, b) => a - b);
-  return starts.slice(0, -1).flatMap((from, index) => {
-    const admitting = rules.filter(
-      (rule, at) =>
-        rule.action === "accept" && mayAdmit([rule], from) && mayAdmit(rules.slice(0, at + 1), from),
-    );
-    const sources = admitting.map(({ src_ip }) => src_ip ?? "0.0.0.0/0");
-    return sources.length > 0 ? { from, to: (starts[index + 1] ?? from + 1) - 1, sources } : [];
-  });
-}
-
-/** Whether TCP to this port gets through from at least somewhere. The first rule that matches decides. */
-function mayAdmit(rules: Rule[], port: number, isAnswer = false): boolean {
-  const deciding = rules.find((rule) => {
-    const { from, to } = portsOf(rule);
-    if ((rule.protocol ?? "tcp") !== "tcp" || port < from || port > to) return false;
-    if (rule.action === "accept") return rule.tcp_flags?.includes(isAnswer ? "ack" : "syn") ?? true;
-    return !(rule.src_ip || rule.dst_ip || rule.src_port || rule.tcp_flags || rule.ip_version === "ipv6");
-  });
-  return deciding?.action === "accept";
 }

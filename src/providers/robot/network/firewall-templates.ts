@@ -94,17 +94,20 @@ export const templateOperations = [
     keywords: `edit ${KEYWORDS}`,
     method: "POST",
     path: PATH,
-    effect: "destructive",
+    effect: "write",
     args: byId.extend(templateArgs.partial().shape),
     read: readTemplate,
     propose(before, args) {
       const after = changed(before, args);
+      const keepsFilter = isDeepStrictEqual(asParameters(before), asParameters(after));
       return {
-        title: `overwrite the firewall template ${before.name ?? args.id}`,
+        title: `${keepsFilter ? "edit" : "overwrite"} the firewall template ${before.name ?? args.id}`,
         after,
         form: parametersOf(after, args.id),
         basis: after,
-        dangers: ["Overwrites the template."],
+        dangers: keepsFilter
+          ? []
+          : ["Overwrites the template's rules. Servers that were given it keep theirs."],
       };
     },
     restore: (before, { id }) => [

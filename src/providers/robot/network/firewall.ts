@@ -5,20 +5,16 @@ import { byServer, numericId } from "../api/arguments.ts";
 import { recordRead } from "../api/reads.ts";
 import { getOne, wrapped } from "../api/replies.ts";
 import { nameServer, serverRef } from "../servers/record.ts";
-import { defineEdit, SLOW_POLL_MS } from "../writes/edit.ts";
-import {
-  asParameters,
-  type Filter,
-  filterArgs,
-  filterReply,
-  flatten,
-  lockOutWarnings,
-  merge,
-} from "./firewall-filter.ts";
+import { defineEdit, isInProcess, SLOW_POLL_MS } from "../writes/edit.ts";
+import { lockOuts } from "./firewall-effect.ts";
+import { asParameters, type Filter, filterArgs, filterReply, flatten, merge } from "./firewall-filter.ts";
 import { readTemplate } from "./firewall-templates.ts";
 
 const PATH = "/firewall/{server_number}";
 const KEYWORDS = "packet filter rules ports block allow";
+
+const ALL_OUT = { name: "Allow all", action: "accept" };
+const IPV6_OPEN = 'The rules do not bind IPv6, where every port stays open. "filter_ipv6" changes that.';
 
 type Firewall = Filter & { status: string };
 type Target = { server_number: string };
@@ -33,7 +29,7 @@ const shared = {
   effect: "destructive",
   slowestPollMs: SLOW_POLL_MS,
   read: readFirewall,
-  busy: ({ status }: Firewall) => status === "in process",
+  busy: ({ status }: Firewall) => isInProcess(status),
   restore: (before: Firewall, { server_number }: Target): Call[] => [
     {
       operation: "robot.set_firewall",
@@ -65,13 +61,17 @@ export const firewallOperations = [
       ),
     async propose(before, args, context) {
       const { server_number, status, template_id } = args;
-      const filter = merge(template_id ? await readTemplate(context, { id: template_id }) : before, args);
+      const active = status === "active";
+      // Input rules alone would also block the server's replies.
+      const lacksOutput = active && before.status !== "active" && before.output.length === 0;
+      const present = lacksOutput ? { ...before, output: [ALL_OUT] } : before;
+      const filter = merge(template_id ? await readTemplate(context, { id: template_id }) : present, args);
       const parameters = template_id
         ? { template_id, filter_ipv6: filter.filter_ipv6 }
         : asParameters(filter);
       const server = await nameServer(context, server_number);
       const rules = `${filter.input.length} input and ${filter.output.length} output rules`;
-      const active = status === "active";
+      const cutOff = active ? lockOuts(filter) : [];
       return {
         title: `set the firewall of ${server} to ${status}, with ${rules}`,
         target: serverRef(context, server_number),
@@ -83,8 +83,10 @@ export const firewallOperations = [
           active
             ? "Replaces the firewall. A wrong rule cuts the server off."
             : "Leaves the firewall off, so that every port can be reached.",
+          ...cutOff,
+          ...(active && !filter.filter_ipv6 ? [IPV6_OPEN] : []),
         ],
-        warnings: active ? lockOutWarnings(filter) : [],
+        interrupts: cutOff.length > 0,
       };
     },
   }),

@@ -5,7 +5,8 @@ import { type Call, defineRead } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
 import { byIp, byNet, text } from "../api/arguments.ts";
 import { recordRead } from "../api/reads.ts";
-import { getOne, textOrNull, unlessCode, wrapped } from "../api/replies.ts";
+import { getOne, idText, textOrNull, unlessCode, wrapped } from "../api/replies.ts";
+import { serverRef } from "../servers/record.ts";
 import { defineEdit } from "../writes/edit.ts";
 
 const IP_PATH = "/ip/{ip}/mac";
@@ -14,6 +15,18 @@ const KEYWORDS = "virtual machine vm bridge hardware address";
 const REROUTES = "Traffic goes to another MAC address, so whatever answers on the present one is cut off.";
 
 const lowerCase = z.string().toLowerCase();
+
+/** What a change of MAC address does to the server that holds the IP or subnet. */
+async function rerouting(context: Context, address: { ip: string } | { net: string }) {
+  const [kind, path] = "ip" in address ? ["ip", "/ip/{ip}"] : ["subnet", "/subnet/{net}"];
+  const { server_number } = await getOne(
+    context,
+    path,
+    address,
+    wrapped(kind, z.object({ server_number: idText })),
+  );
+  return { target: serverRef(context, server_number), interrupts: true, dangers: [REROUTES] };
+}
 
 async function readIpMac(context: Context, { ip }: { ip: string }) {
   const shape = wrapped("mac", z.object({ mac: textOrNull }));
@@ -61,10 +74,10 @@ export const macOperations = [
     args: byIp,
     read: readIpMac,
     picked: ["mac"],
-    propose: (_, { ip }) => ({
+    propose: async (_, { ip }, context) => ({
       title: `give ${ip} a separate MAC address`,
       after: { separate_mac: true },
-      dangers: [REROUTES],
+      ...(await rerouting(context, { ip })),
     }),
     restore: (_, args) => [{ operation: "robot.delete_ip_mac", args }],
   }),
@@ -77,10 +90,10 @@ export const macOperations = [
     effect: "destructive",
     args: byIp,
     read: readIpMac,
-    propose: (_, { ip }) => ({
+    propose: async (_, { ip }, context) => ({
       title: `remove the separate MAC address of ${ip}`,
       after: { mac: null },
-      dangers: [REROUTES],
+      ...(await rerouting(context, { ip })),
       irreversible: "Robot picks MAC addresses itself, so this one cannot be had again.",
     }),
   }),
@@ -101,7 +114,7 @@ export const macOperations = [
     effect: "destructive",
     args: byNet.extend({ mac: text }),
     read: readSubnetMac,
-    propose({ possible_mac }, args) {
+    async propose({ possible_mac }, args, context) {
       const mac = args.mac.toLowerCase();
       const choices = Object.values(possible_mac);
       if (!choices.includes(mac))
@@ -110,7 +123,7 @@ export const macOperations = [
         title: `route subnet ${args.net} to ${mac}`,
         after: { mac },
         form: { mac },
-        dangers: [REROUTES],
+        ...(await rerouting(context, { net: args.net })),
       };
     },
     restore: restoreSubnetMac,
@@ -127,7 +140,7 @@ export const macOperations = [
     propose: async ({ possible_mac }, { net }, context) => ({
       title: `route subnet ${net} to its server's own MAC address`,
       after: { mac: await mainMac(context, net, possible_mac) },
-      dangers: [REROUTES],
+      ...(await rerouting(context, { net })),
     }),
     restore: restoreSubnetMac,
   }),

@@ -29,11 +29,11 @@ describe("a firewall", () => {
     [{ output: [] }, /no output rules/],
     [{ input: [{ ...TCP, dst_port: 443 }] }, /SSH.*keeps no state/],
     [{ input: [{ action: "discard" }, TCP] }, /SSH/],
-    [{}, /^IPv6 traffic is not filtered.$/],
-  ])("warns of a lock-out by %j", async (rules, warning) => {
+    [{}, /server off.,The rules do not bind IPv6/],
+  ])("is planned with the lock-out by %j", async (rules, danger) => {
     const { write } = await openRobot();
-    expect((await write("set_firewall", { ...DB, status: "active", rules })).data.warnings.join()).toMatch(
-      warning,
+    expect((await write("set_firewall", { ...DB, status: "active", rules })).data.dangers.join()).toMatch(
+      danger,
     );
   });
 

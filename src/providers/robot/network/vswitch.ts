@@ -5,9 +5,9 @@ import { Problem } from "../../../core/problem.ts";
 import { byId, cancellationDate, noArgs, serverNumber, text } from "../api/arguments.ts";
 import { listRead, recordRead } from "../api/reads.ts";
 import { getOne, idText } from "../api/replies.ts";
-import { serverRef } from "../servers/record.ts";
+import { nameServer, serverRef } from "../servers/record.ts";
 import { defineCreation } from "../writes/create.ts";
-import { defineEdit, SLOW_POLL_MS } from "../writes/edit.ts";
+import { defineEdit, isInProcess, SLOW_POLL_MS } from "../writes/edit.ts";
 
 const PATH = "/vswitch/{id}";
 const KEYWORDS = "vlan private network layer 2 dedicated";
@@ -62,6 +62,10 @@ function proposeMembers(status: string, before: Record<string, string>, args: Me
   return { after, form: { server }, affects: refsOf(context, server) };
 }
 
+async function nameServers(context: Context, { server }: MemberArgs): Promise<string> {
+  return (await Promise.all([...new Set(server)].map((number) => nameServer(context, number)))).join(", ");
+}
+
 function memberCalls(operation: string, id: number, server: string[]): Call[] {
   return server.length > 0 ? [{ operation, args: { id, server } }] : [];
 }
@@ -71,7 +75,7 @@ const membership = {
   slowestPollMs: SLOW_POLL_MS,
   args: withServers,
   read: readMembers,
-  busy: ({ name: _, ...members }: Record<string, string>) => Object.values(members).includes("in process"),
+  busy: ({ name: _, ...members }: Record<string, string>) => Object.values(members).some(isInProcess),
 };
 
 export const vswitchOperations = [
@@ -130,7 +134,7 @@ export const vswitchOperations = [
     slowestPollMs: SLOW_POLL_MS,
     args: byId.extend({ name: text.optional(), vlan: vlan.optional() }),
     read: readVSwitch,
-    busy: (now) => membersWith(now, "in process").length > 0,
+    busy: ({ server }) => server.some(({ status }) => isInProcess(status)),
     failure: (now, before) =>
       failureOf(
         membersWith(now, "failed").filter((number) => !membersWith(before, "failed").includes(number)),
@@ -143,6 +147,7 @@ export const vswitchOperations = [
         title: `set the vSwitch ${before.name} (${args.id}) to the name ${after.name} and VLAN ${after.vlan}`,
         after,
         form: after,
+        interrupts: moves,
         dangers: moves ? ["Its servers lose this network until they are set up for the new VLAN."] : [],
         affects: moves ? refsOf(context, membersWith(before)) : [],
       };
@@ -172,6 +177,7 @@ export const vswitchOperations = [
         basis: membersWith(before),
         dangers: [`Ends the vSwitch ${when}: its servers lose this network, and its subnets are lost.`],
         affects: refsOf(context, membersWith(before)),
+        interrupts: date === "now",
         losesData: true,
         irreversible: "Robot's API cannot withdraw the cancellation of a vSwitch.",
       };
@@ -185,8 +191,8 @@ export const vswitchOperations = [
     method: "POST",
     effect: "write",
     failure: (now, _, { server }) => failureOf(server.filter((number) => now[fieldOf(number)] === "failed")),
-    propose: (before, args, context) => ({
-      title: `attach server ${args.server.join(", ")} to the vSwitch ${before.name} (${args.id})`,
+    propose: async (before, args, context) => ({
+      title: `attach ${await nameServers(context, args)} to the vSwitch ${before.name} (${args.id})`,
       ...proposeMembers("ready", before, args, context),
     }),
     restore(before, { id, server }) {
@@ -201,9 +207,11 @@ export const vswitchOperations = [
     keywords: `disconnect leave members ${KEYWORDS}`,
     method: "DELETE",
     effect: "destructive",
-    propose: (before, args, context) => ({
-      title: `detach server ${args.server.join(", ")} from the vSwitch ${before.name} (${args.id})`,
+    propose: async (before, args, context) => ({
+      title: `detach ${await nameServers(context, args)} from the vSwitch ${before.name} (${args.id})`,
       ...proposeMembers(ABSENT, before, args, context),
+      target: args.server.length === 1 ? refsOf(context, args.server)[0] : undefined,
+      interrupts: true,
       removal: "These servers lose the private network.",
     }),
     restore: (before, args) =>

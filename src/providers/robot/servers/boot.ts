@@ -131,6 +131,7 @@ function activation(boot: BootKind): Operation {
             : "Grants root access to the server and its disks at the next boot.",
         ],
         warnings: ["This only arms the next boot. Restart the server to use it."],
+        interrupts: true,
         losesData: wipes,
         state: null,
       };

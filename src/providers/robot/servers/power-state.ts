@@ -44,15 +44,14 @@ export function opposite(power: Power): Power {
 }
 
 /** What the plan must say about the next boot. A plan goes stale when that changes. */
-export function bootHazards(armed: Armed | null) {
+export function bootHazards(armed: Armed | null, boots: boolean) {
   const hazards = { basis: armed, losesData: false, dangers: [], warnings: [] } satisfies Partial<Prepared>;
   if (!armed) return hazards;
   const name = describeBoot(armed);
-  if (!isInstaller(armed))
-    return {
-      ...hazards,
-      warnings: [`The ${name} is armed, so the next boot starts it instead of the disks.`],
-    };
+  if (!isInstaller(armed)) {
+    const instead = [`The ${name} is armed, so the next boot starts it instead of the disks.`];
+    return boots ? { ...hazards, dangers: instead } : { ...hazards, warnings: instead };
+  }
   const danger =
     `The ${name} is armed: the next boot starts it, and it WIPES THE DISKS. ` +
     "To keep them, deactivate the installer first.";

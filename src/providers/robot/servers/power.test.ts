@@ -91,7 +91,7 @@ describe("with an installer armed", () => {
 
 describe("arming", () => {
   test.each([false, true])("keeps the password for a person alone (reply lost: %s)", async (lost) => {
-    const { run, read, call, control, engine, sim, server } = await setUp();
+    const { run, read, call, apply, control, engine, sim, server } = await setUp();
     if (lost) sim.inject({ kind: "drop", apply: true, mutating: true });
     const result = await run("activate_rescue", { ...DB, os: "linux" });
     const { password } = server.armed;
@@ -99,7 +99,7 @@ describe("arming", () => {
       result,
       await read("get_boot", DB, { select: "rescue.password" }),
       await call("changes", { change: result.change }),
-      await control("restart"),
+      await apply(await control("restart")),
       await read("get_last_rescue", DB),
     ];
     expect(seen.map(({ outcome }) => outcome)).toEqual(Array(5).fill("ok"));

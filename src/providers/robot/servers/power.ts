@@ -91,7 +91,7 @@ const resetServer = defineWrite<ResetArgs, Expectation, null>({
     const armed = await readArmed(context, server_number);
 
     const after = powerAfter(args, power);
-    const hazards = bootHazards(armed);
+    const hazards = bootHazards(armed, after !== "off");
     const danger = type === "power" && !power ? BLIND_PRESS : RESETS[type].danger;
     const reversible = after !== null && types.includes("power");
     const outcome = type === "power" && after ? ` to switch it ${after}` : "";
@@ -146,7 +146,7 @@ const wakeServer = defineWrite<z.infer<typeof byServer>, Expectation, null>({
         'This server has no Wake on LAN. Press its power button with robot.reset_server and the type "power".',
       );
     }
-    const hazards = bootHazards(await readArmed(context, server_number));
+    const hazards = bootHazards(await readArmed(context, server_number), true);
     return {
       ...plan,
       ...hazards,

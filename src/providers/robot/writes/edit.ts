@@ -19,6 +19,11 @@ const PATIENCE_MINUTES = 10;
 /** Robot's work takes tens of seconds, and most reads are allowed 500 times an hour. */
 export const SLOW_POLL_MS = 10_000;
 
+/** Robot's reference has the first word, and its replies have been seen with the second. */
+export function isInProcess(status: string): boolean {
+  return status === "in process" || status === "processing";
+}
+
 export type Description<Args> = Omit<WriteOperation<Args>, "prepare" | "send" | "check" | "issued" | "undo">;
 
 export interface Proposal<Value> extends Omit<Prepared, "diff" | "state" | "unchanged"> {

@@ -1,0 +1,79 @@
+import { groupBy } from "../../../core/collections.ts";
+import { textOf } from "./names.ts";
+import { mergeSpf } from "./spf.ts";
+
+/** A record set by its full name, with its values in zone file syntax. */
+export interface Values {
+  name: string;
+  type: string;
+  values: string[];
+}
+
+/** Records that cannot stand together. */
+export interface Clash {
+  /** The cause and the fix, as whole sentences. */
+  message: string;
+  /** The values that the set should have instead. */
+  instead?: string[];
+  /** The other sets of the name, which would have to go. */
+  rivals?: Values[];
+}
+
+/** Of each of these a name can have one. Receivers that find two use neither. */
+const POLICIES: Record<string, RegExp> = {
+  SPF: /^v=spf1(\s|$)/i,
+  DMARC: /^v\s*=\s*DMARC1\s*(;|$)/i,
+  DKIM: /^v\s*=\s*DKIM1\s*(;|$)/i,
+  "MTA-STS": /^v=STSv1\s*(;|$)/i,
+  "TLS reporting": /^v=TLSRPTv1\s*(;|$)/i,
+};
+
+function policyClash({ name, values }: Values, before: string[]): Clash | undefined {
+  for (const [policy, pattern] of Object.entries(POLICIES)) {
+    const ofPolicy = (list: string[]) => list.filter((value) => pattern.test(textOf(value)));
+    const all = ofPolicy(values);
+    // A set that is wrong already can still be mended step by step, and take other values.
+    const added = all.filter((value) => !before.map(textOf).includes(textOf(value)));
+    const [newest] = added.slice(-1);
+    if (all.length < 2 || !newest) continue;
+
+    const others = values.filter((value) => !all.includes(value));
+    const cause = `${name} would have ${all.length} ${policy} records, and mail servers that find several use none.`;
+    if (policy !== "SPF") {
+      const message = `${cause} Keep one of ${all.join(", ")}.`;
+      return { message, instead: added.length === 1 ? [...others, newest] : undefined };
+    }
+    const merged = `"${mergeSpf([...all.filter((value) => !added.includes(value)), ...added].map(textOf))}"`;
+    return { message: `${cause} Set this one in their place: ${merged}.`, instead: [...others, merged] };
+  }
+  return undefined;
+}
+
+function aliasClash(set: Values, siblings: Values[], zone: string): Clash | undefined {
+  const { name, type, values } = set;
+  const cause = "A CNAME cannot share its name with other records";
+  if (type === "CNAME" && name === zone)
+    return { message: `${cause}, and the apex has SOA and NS records. Point the apex at an address.` };
+  if (type === "CNAME" && values.length > 1)
+    return { message: `${name} can be an alias of one name only, not of ${values.join(" and ")}.` };
+  const rivals = siblings.filter((other) => other.type !== type && [type, other.type].includes("CNAME"));
+  if (rivals.length === 0) return undefined;
+  const types = [type, ...rivals.map((other) => other.type)];
+  return { message: `${cause}, and ${name} would have ${types.join(" and ")} records.`, rivals };
+}
+
+/** Why a set cannot have these values. `siblings` are the sets of its name, and `before` its present values. */
+export function clashOf(set: Values, siblings: Values[], before: string[], zone: string): Clash | undefined {
+  return aliasClash(set, siblings, zone) ?? (set.type === "TXT" ? policyClash(set, before) : undefined);
+}
+
+/** The same for all the sets of a zone at once. */
+export function clashIn(sets: Values[], present: Values[], zone: string): Clash | undefined {
+  const [byName, presentByName] = [sets, present].map((each) => groupBy(each, ({ name }) => [name]));
+  for (const set of sets) {
+    const before = presentByName?.get(set.name)?.find(({ type }) => type === set.type);
+    const clash = clashOf(set, byName?.get(set.name) ?? [], before?.values ?? [], zone);
+    if (clash) return clash;
+  }
+  return undefined;
+}

@@ -1,0 +1,55 @@
+import * as z from "zod";
+import { hasReason, Problem } from "../../../core/problem.ts";
+import { baseRow, type Family } from "../api/family.ts";
+import { asciiName } from "./names.ts";
+
+const shape = baseRow.extend({
+  name: z.string(),
+  mode: z.string(),
+  status: z.string(),
+  ttl: z.int().nullish(),
+  primary_nameservers: z
+    .array(
+      z.looseObject({
+        address: z.string(),
+        port: z.int().nullish(),
+        tsig_key: z.string().nullish(),
+        tsig_algorithm: z.string().nullish(),
+      }),
+    )
+    .nullish(),
+  authoritative_nameservers: z
+    .looseObject({ assigned: z.array(z.string()).nullish(), delegation_status: z.string().nullish() })
+    .nullish(),
+});
+
+/** Its id is its name, which cannot change and which the names of its records are relative to. */
+export const zones: Family<z.output<typeof shape>> = {
+  kind: "zone",
+  noun: "DNS zone",
+  plural: "zones",
+  shape,
+  describesDomains: true,
+  columns: ["status", "mode", "delegation", "records"],
+  idOf: ({ name }) => name,
+  locate(args) {
+    try {
+      return { ...args, id_or_name: asciiName(String(args.id_or_name)) };
+    } catch (error) {
+      if (!hasReason(error, "invalid_arguments")) throw error;
+      throw new Problem("not_found", `There is no DNS zone "${args.id_or_name}".`);
+    }
+  },
+  describe: ({ name, status, mode, ttl, record_count, authoritative_nameservers: servers }) => ({
+    status,
+    domains: [name],
+    wiring: { keptElsewhere: mode !== "primary" },
+    details: {
+      mode,
+      ttl,
+      records: record_count,
+      delegation: servers?.delegation_status,
+      nameservers: servers?.assigned,
+    },
+  }),
+};
