@@ -107,6 +107,7 @@ onEachDatabase(({ emptyPlace }) => {
       );
       expect(outcomes(results)).toEqual(["ok", "ok"]);
       expect(domains()).toEqual(["shop.test", "a.test", "b.test"]);
+      for (const domain of domains()) expect((await sim.visit(`https://${domain}`)).status).toBe(200);
     });
 
     test("so do two to a service", async () => {
