@@ -110,6 +110,8 @@ export interface Role {
   /** What is wrong by its listed state alone. */
   faults?(resource: Resource, ref: string): Fault[];
   examine?(context: Context, resource: Resource): Promise<Examination>;
+  /** An application: only the `dials` that `examine` would find, where that takes fewer requests. */
+  dials?(context: Context, resource: Resource): Promise<Examination>;
   /** Examining reads only cached lists. */
   examinedForFree?: boolean;
   /** A zone: points a name at addresses of one family. */

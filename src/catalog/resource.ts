@@ -112,6 +112,8 @@ export interface ResourceKind {
   /** The id of the read operation that each member stands for, so that `allow` and `deny` bind it too. */
   operations: KindOperations;
   list(context: Context): Promise<Resource[]>;
+  /** For records, where `list` takes a request for each zone: the kind of those zones, and the records of one. */
+  byZone?: { kind: string; list(context: Context, zone: Resource): Promise<Resource[]> };
   /** Throws `not_found` when there is none. */
   read(context: Context, id: string): Promise<ResourceDetail>;
   /** The ids that carry a tag, where `list` cannot tell. */

@@ -1,14 +1,15 @@
 import { expect, test } from "vitest";
 import { UpstreamProblem } from "../core/problem.ts";
 import { Discovered } from "./discovered.ts";
+import { Patience } from "./patience.ts";
 
 test("a server that failed to list does not hold up later searches, and counts again once it is back", async () => {
   const listings = [];
   const discovered = new Discovered(
-    "home",
+    new Patience("home", () => ({ answeredAt: 0, readyAt: 0 })),
     () => new Promise((resolve, reject) => listings.push({ resolve, reject })),
   );
-  const down = new UpstreamProblem("network_error", "Nothing listens there.");
+  const down = new UpstreamProblem("timeout", "It did not answer.");
 
   const first = discovered.readSoon();
   listings[0].reject(down);

@@ -1,12 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Discovery } from "../catalog/provider.ts";
-import { type Problem, toProblem, UpstreamProblem } from "../core/problem.ts";
+import type { Patience } from "./patience.ts";
 
 const FRESH_FOR_MS = 60_000;
-/** How long after it was first asked for a listing may hold up a search that spans other connections. */
-const PATIENCE_MS = 3000;
-/** The same where the last listing failed: a server that is down must not slow every search. */
-const PATIENCE_AFTER_FAILURE_MS = 200;
+const SUBJECT = "its tools";
 
 interface Reading {
   discovery: Promise<Discovery>;
@@ -17,10 +13,9 @@ interface Reading {
 /** The operations that a connection's upstream lists, kept for a while, with one request in flight. */
 export class Discovered {
   private reading: Reading | undefined;
-  private lastFailure: Problem | undefined;
 
   constructor(
-    private readonly name: string,
+    private readonly patience: Patience,
     private readonly load: () => Promise<Discovery>,
   ) {}
 
@@ -30,30 +25,20 @@ export class Discovered {
   }
 
   /** Gives up early, and leaves the listing to arrive for a later call. */
-  async readSoon(): Promise<Discovery> {
-    const { discovery, startedAt, done } = this.current(Date.now() - FRESH_FOR_MS);
-    if (done) return discovery;
-    const patience = this.lastFailure ? PATIENCE_AFTER_FAILURE_MS : PATIENCE_MS;
-    const late = sleep(Math.max(0, startedAt + patience - Date.now()), undefined, { ref: false });
-    const listed = await Promise.race([discovery, late]);
-    if (listed) return listed;
-    throw (
-      this.lastFailure ??
-      new UpstreamProblem("timeout", `"${this.name}" has not listed its tools yet. Search again shortly.`)
-    );
+  readSoon(): Promise<Discovery> {
+    return this.patience.wait(SUBJECT, this.read());
   }
 
   private current(since: number): Reading {
     if (this.reading && (!this.reading.done || this.reading.startedAt >= since)) return this.reading;
-    const reading: Reading = { discovery: this.load(), startedAt: Date.now(), done: false };
+    const discovery = this.patience.track(SUBJECT, this.load);
+    const reading: Reading = { discovery, startedAt: Date.now(), done: false };
     reading.discovery.then(
       () => {
         reading.done = true;
-        this.lastFailure = undefined;
       },
-      (error: unknown) => {
+      () => {
         this.reading = undefined;
-        this.lastFailure = toProblem(error);
       },
     );
     this.reading = reading;

@@ -1,12 +1,17 @@
-import { type Problem, UpstreamProblem } from "../core/problem.ts";
+import type { Problem } from "../core/problem.ts";
+import { parseRef } from "../core/ref.ts";
 import type { Unchecked } from "../core/result.ts";
+import { hostsNamedIn } from "../estate/dns.ts";
 import { Estate } from "../estate/graph.ts";
-import type { Holder } from "../estate/node.ts";
+import type { Holder, Node } from "../estate/node.ts";
 import { incidentalContext } from "./incidental-reads.ts";
 import type { Link } from "./link.ts";
 import { gapsIn } from "./partial-lists.ts";
 import type { Scope } from "./scope.ts";
-import { refOf, type Source, sourcesOf, surveyWith } from "./survey.ts";
+import { type Failure, refOf, type Source, type Survey, sourcesOf, survey } from "./survey.ts";
+
+/** No record depends on these, and they depend only on the records of names that they have or dial. */
+const BEHIND_THE_RECORDS = ["route", "application", "database"];
 
 export interface EstateOptions {
   connection?: string;
@@ -16,10 +21,15 @@ export interface EstateOptions {
   everything?: boolean;
   /** A list that takes longer counts as failed, so that one slow provider does not hold up the rest. */
   patienceMs?: number;
+  /** The refs whose neighbours are wanted. Where it can, the survey then leaves out the zones that cannot bear on them. */
+  around?: string[];
+  /** A domain that is to be served. Only its zone, and those of the domains that are served already, are read. */
+  toServe?: string;
 }
 
 export interface Surveyed {
   estate: Estate;
+  /** It grows if the estate reads further zones. */
   unchecked: Unchecked[];
   /** Set if no list at all could be read. */
   problem?: Problem;
@@ -33,50 +43,76 @@ export async function surveyEstate(scope: Scope, options: EstateOptions = {}): P
   const sources = sourcesOf(links).filter(
     (source) => roleOf(source) || (options.everything && !source.kind.secondary),
   );
-  const { found, failures } = await surveyWith(sources, ({ link, kind }) =>
-    within(options.patienceMs, link, scope.list(link, kind, false)),
-  );
+  const { around, toServe } = options;
+  const isNarrow = toServe !== undefined || around?.every((ref) => isBehindTheRecords(links, ref));
+  const byZone = sources.filter(({ kind }) => isNarrow && kind.byZone);
 
   const holders = new Map(links.map((link) => [link, holderOf(scope, link)]));
   const holder = (link: Link) => holders.get(link) ?? holderOf(scope, link);
-  const nodes = found.map((each) => {
-    const { link, kind, resource } = each;
-    return { ref: refOf(each), holder: holder(link), kind, role: roleOf(each), resource };
+  const partsOf = ({ found, failures }: Survey) => ({
+    nodes: found.map((each): Node => {
+      const { link, kind, resource } = each;
+      return { ref: refOf(each), holder: holder(link), kind, role: roleOf(each), resource };
+    }),
+    gaps: failures.map((each) => ({
+      holder: holder(each.link),
+      part: roleOf(each)?.part,
+      problem: each.problem,
+    })),
   });
-  const gaps = failures.map((each) => ({
-    holder: holder(each.link),
-    part: roleOf(each)?.part,
-    problem: each.problem,
-  }));
-  return {
-    estate: new Estate([...holders.values()], nodes, gaps),
-    unchecked: await gapsIn(scope, sources, failures),
-    problem: failures.length === sources.length ? failures[0]?.problem : undefined,
+
+  const failures: Failure[] = [];
+  const unchecked: Unchecked[] = [];
+  const priority = scope.priority === "read" ? "survey" : scope.priority;
+  const list = async (some: Source[], domains?: string[]) => {
+    const seen = await survey(scope, some, { priority, domains, limitMs: options.patienceMs });
+    failures.push(...seen.failures);
+    unchecked.splice(0, Infinity, ...(await gapsIn(scope, listed, failures)));
+    return partsOf(seen);
   };
+  const listed = sources.filter((source) => !byZone.includes(source));
+  const { nodes, gaps } = await list(listed);
+  const problem = failures.length === listed.length ? failures[0]?.problem : undefined;
+  const recordsOf = (zone: Node) =>
+    list(
+      byZone.filter(({ link }) => holder(link) === zone.holder),
+      zone.resource.domains,
+    );
+
+  const estate = new Estate([...holders.values()], nodes, gaps, byZone.length > 0 ? recordsOf : undefined);
+  if (byZone.length > 0) {
+    const domains =
+      toServe === undefined
+        ? (around ?? []).flatMap((ref) => estate.get(ref)?.resource.domains ?? [])
+        : [toServe, ...estate.servedDomains()];
+    await estate.readZonesOf([...domains, ...hostsNamedIn(estate)]);
+  }
+  return { estate, unchecked, problem };
+}
+
+function isBehindTheRecords(links: Link[], ref: string): boolean {
+  const { connection, kind = "" } = parseRef(ref) ?? {};
+  const role = links.find(({ name }) => name === connection)?.provider.roles?.[kind];
+  return BEHIND_THE_RECORDS.includes(role?.part ?? "");
 }
 
 function holderOf(scope: Scope, link: Link): Holder {
   const { provider, surfaces = {} } = link.connection;
+  const forWrite = scope.priority !== "read";
   return {
     name: link.name,
     provider: link.provider,
     // Connections that reach only one of a provider's hosts still share that one with the others.
     upstream: `${provider} ${Object.values(surfaces)[0] ?? link.address}`,
     hasTwin: scope.connections.some((other) => other !== link.connection && other.provider === provider),
-    context: () => incidentalContext(scope, link),
+    // A plan is worth more than a sweep, but what it would like to know must leave room to send it.
+    context: (priority = "examination") => incidentalContext(scope, link, forWrite ? "read" : priority),
     permits: (operation) => scope.rules(link).permits(operation),
     require: (operation) => scope.rules(link).require(operation),
+    dials: {
+      // A write is judged on the state as it is now.
+      get: (ref) => (forWrite ? undefined : link.dials.get(ref)),
+      keep: (ref, examination, readAt) => link.dials.keep(ref, examination, readAt),
+    },
   };
-}
-
-async function within<Value>(ms: number | undefined, link: Link, work: Promise<Value>): Promise<Value> {
-  if (ms === undefined) return work;
-  let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<never>((_, reject) => {
-    timer = setTimeout(
-      () => reject(new UpstreamProblem("timeout", `"${link.name}" did not answer within ${ms / 1000} s.`)),
-      ms,
-    );
-  });
-  return Promise.race([work, late]).finally(() => clearTimeout(timer));
 }

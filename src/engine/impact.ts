@@ -19,7 +19,8 @@ export async function addImpact(scope: Scope, { change, works }: Draft): Promise
   );
   if (endangered.length === 0) return;
 
-  const { estate, unchecked } = await surveyEstate(scope, { patienceMs: PATIENCE_MS });
+  const around = endangered.map(({ step }) => step.target ?? "");
+  const { estate, unchecked } = await surveyEstate(scope, { patienceMs: PATIENCE_MS, around });
   const nodeOf = ({ step }: PreparedWork) => estate.get(step.target ?? "");
   const found = await dependentsOf(estate, [...new Set(endangered.flatMap((work) => nodeOf(work) ?? []))]);
   change.impact = scope.redactor.value(describeImpact(estate, found, unchecked));

@@ -1,5 +1,6 @@
 import type { Context } from "../catalog/context.ts";
 import type { Operation } from "../catalog/operation.ts";
+import type { Priority } from "../upstream/allowance.ts";
 import type { Request } from "../upstream/types.ts";
 import type { Link } from "./link.ts";
 import type { Scope } from "./scope.ts";
@@ -8,8 +9,8 @@ import type { Scope } from "./scope.ts";
  * A context for reads that the caller did not ask for by name, such as a diagnosis makes. Each request is held
  * to `allow` and `deny` as the operation that makes the same request, so no provider has to remember to.
  */
-export function incidentalContext(scope: Scope, link: Link): Context {
-  const context = scope.context(link);
+export function incidentalContext(scope: Scope, link: Link, priority?: Priority): Context {
+  const context = scope.context(link, priority);
   const rules = scope.rules(link);
   if (rules.permitsAll) return context;
 
@@ -24,7 +25,7 @@ export function incidentalContext(scope: Scope, link: Link): Context {
       send: async (request) => context.http.send(permitted(request)),
       json: async (request, shape) => context.http.json(permitted(request), shape),
     },
-    list: (kind) => scope.list(link, link.kind(kind), false),
+    list: (kind) => scope.list(link, link.kind(kind), false, { priority }),
   };
 }
 

@@ -8,15 +8,18 @@ import type { Attach } from "../core/media.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { Problem } from "../core/problem.ts";
 import { formatRef } from "../core/ref.ts";
+import { ancestry } from "../estate/dns.ts";
 import { Inventory } from "../estate/inventory.ts";
+import { KnownDials } from "../estate/known-dials.ts";
 import { Redactor } from "../redact/redactor.ts";
-import type { Priority } from "../upstream/allowance.ts";
+import { CEILINGS, type Priority } from "../upstream/allowance.ts";
 import { type Access, UpstreamClient } from "../upstream/client.ts";
 import { WatchedServer } from "../upstream/mcp/activity.ts";
 import { createLookUp, createProber, type LookUp, type Prober } from "../upstream/probe.ts";
-import { RequestBudget } from "../upstream/request-budget.ts";
+import { OverBudget, RequestBudget } from "../upstream/request-budget.ts";
 import { Discovered } from "./discovered.ts";
 import type { Engine } from "./engine.ts";
+import { Patience } from "./patience.ts";
 import { StoredLogins } from "./stored-logins.ts";
 import { StoredUsage } from "./stored-usage.ts";
 
@@ -34,11 +37,19 @@ export interface ContextOptions {
   permits?(operation: string): boolean;
 }
 
+export interface ListOptions {
+  priority?: Priority;
+  /** Of a kind that is kept by zone, only the zones that can hold these names are read. */
+  domains?: string[];
+}
+
 /** A connection in use: its provider, its client and what is cached for it. */
 export class Link {
   readonly name: string;
   readonly address: string;
   readonly inventory: Inventory;
+  readonly dials = new KnownDials();
+  readonly patience: Patience;
   /** Absent where the provider's own operations are all there are. */
   readonly discovered: Discovered | undefined;
   /** Present where upstream is an MCP server. */
@@ -75,10 +86,15 @@ export class Link {
     const childEnvironment = () => this.resolveChildEnvironment();
     const tools = provider.openTools?.({ connection, client: this.client, redactor, childEnvironment });
     this.toolServer = tools && new WatchedServer(tools);
+    this.patience = new Patience(this.name, () => ({
+      // A tool server that only gets through its handshake has not answered.
+      answeredAt: (this.toolServer ?? this.client).answeredAt ?? 0,
+      readyAt: this.client.readyAt ?? Date.now(),
+    }));
     const { discovery } = provider;
     this.discovered =
       discovery &&
-      new Discovered(this.name, () => discovery.read(this.context({ redactor: new Redactor(redactor) })));
+      new Discovered(this.patience, () => discovery.read(this.context({ redactor: new Redactor(redactor) })));
     const ownHosts = config.connections.flatMap(({ url }) => new URL(url).hostname || []);
     this.probe = config.probes ? createProber(ownHosts, config.dnsServers) : undefined;
     this.lookUp = config.probes ? createLookUp(ownHosts, config.dnsServers) : undefined;
@@ -135,19 +151,50 @@ export class Link {
       probe: this.probe,
       lookUp: this.lookUp,
       isTight: this.requests.isTight,
-      list: (name) => this.list(this.kind(name), false),
+      list: (name) => this.list(this.kind(name), false, { priority: options.priority }),
       ref: (kind, id) => this.ref(kind, id),
     };
   }
 
-  /** Callers share the request, so it has a budget of its own and no caller can cancel it. */
-  list(kind: ResourceKind, fresh: boolean): Promise<Resource[]> {
+  /** Callers share the request, so it has a time limit of its own and no caller can cancel it. */
+  async list(kind: ResourceKind, fresh: boolean, options: ListOptions = {}): Promise<Resource[]> {
+    const { priority = "prepare", domains } = options;
+    const { byZone } = kind;
+    if (!domains || !byZone) return this.cached(kind, "", (context) => kind.list(context), fresh, priority);
+    if (domains.length === 0) return [];
+
+    const names = new Set(domains.flatMap(ancestry));
+    const zones = await this.list(this.kind(byZone.kind), false, { priority });
+    const lists = zones
+      .filter((zone) => zone.domains.some((name) => names.has(name)))
+      .map((zone) => this.cached(kind, zone.id, (context) => byZone.list(context, zone), fresh, priority));
+    return (await Promise.all(lists)).flat();
+  }
+
+  /** Drops all that is cached, as a write may have outdated it. */
+  forget(): void {
+    this.inventory.clear();
+    this.dials.clear();
+  }
+
+  async close(): Promise<void> {
+    await this.toolServer?.close();
+    this.client.close();
+  }
+
+  private async cached(
+    { kind }: ResourceKind,
+    part: string,
+    read: (context: Context) => Promise<Resource[]>,
+    fresh: boolean,
+    priority: Priority,
+  ): Promise<Resource[]> {
     const load = async () => {
       const redactor = new Redactor(this.redactor);
-      const resources = await kind.list(this.context({ redactor }));
+      const resources = await this.patience.track(kind, () => read(this.context({ redactor, priority })));
       for (const { id, name, domains } of resources)
         for (const each of [id, name, ...domains]) redactor.keepReadable(each);
-      this.redactor.keepListReadable(this.ref(kind.kind, ""), redactor);
+      this.redactor.keepListReadable(this.ref(kind, part), redactor);
       // Redacted before anything is matched against them, or a search could spell a secret out.
       return resources.map((resource) => ({
         ...resource,
@@ -155,12 +202,12 @@ export class Link {
         labels: redactor.output(resource.labels),
       }));
     };
-    return this.inventory.list(kind.kind, load, fresh);
-  }
-
-  async close(): Promise<void> {
-    await this.toolServer?.close();
-    this.client.close();
+    const list = (anew: boolean) => this.inventory.list(`${kind} ${part}`, load, anew);
+    return list(fresh).catch((error: unknown) => {
+      // The request that this caller joined may have given way where its own need not.
+      if (error instanceof OverBudget && CEILINGS[error.priority] < CEILINGS[priority]) return list(false);
+      throw error;
+    });
   }
 
   private async resolveChildEnvironment(): Promise<Record<string, string>> {

@@ -21,7 +21,7 @@ export async function joinedNeighbours(
   { link, kind, ref }: Target,
 ): Promise<{ neighbours: Neighbour[]; unchecked: Unchecked[] }> {
   if (!link.provider.roles?.[kind.kind]) return { neighbours: [], unchecked: [] };
-  const { estate, unchecked } = await surveyEstate(scope, { patienceMs: PATIENCE_MS });
+  const { estate, unchecked } = await surveyEstate(scope, { patienceMs: PATIENCE_MS, around: [ref] });
   const node = estate.get(ref);
   if (!node) return { neighbours: [], unchecked };
 

@@ -11,7 +11,7 @@ import { Redactor } from "../redact/redactor.ts";
 import type { Priority } from "../upstream/allowance.ts";
 import type { Caller } from "./caller.ts";
 import type { Engine } from "./engine.ts";
-import type { Link } from "./link.ts";
+import type { Link, ListOptions } from "./link.ts";
 import { OperationRules } from "./operation-rules.ts";
 
 /** What a way in says about one call. */
@@ -84,9 +84,9 @@ export class Scope {
     return new OperationRules(link.connection, this.caller.reach);
   }
 
-  async list(link: Link, kind: ResourceKind, fresh: boolean): Promise<Resource[]> {
+  async list(link: Link, kind: ResourceKind, fresh: boolean, options: ListOptions = {}): Promise<Resource[]> {
     this.rules(link).require(kind.operations.list);
-    return link.list(kind, fresh);
+    return link.list(kind, fresh, { ...options, priority: options.priority ?? this.priority });
   }
 
   /** For reading. Its time starts now, so that a wait for another connection is not charged to this one. */

@@ -96,7 +96,7 @@ export async function sendStep(scope: Scope, work: Work): Promise<void> {
     secrets.fault = { reason: problem.reason, message: problem.message, finished: impact !== "unknown" };
   } finally {
     step.progress = "sent";
-    link.inventory.clear();
+    link.forget();
   }
 }
 
@@ -160,6 +160,6 @@ export async function checkStep(scope: Scope, work: Work, signal: AbortSignal): 
     recordVerdict(scope, step, verdict);
   }
   step.reversible = !step.verdict?.untouched && (operation.undo?.calls(sentOf(secrets)).length ?? 0) > 0;
-  if (step.verdict?.recheck !== "soon") link.inventory.clear();
+  if (step.verdict?.recheck !== "soon") link.forget();
   return pause ?? link.requests.pollPauseMs;
 }

@@ -2,7 +2,7 @@ import type { Resource, ResourceKind } from "../catalog/resource.ts";
 import { type Problem, toProblem } from "../core/problem.ts";
 import type { Unchecked } from "../core/result.ts";
 import { incidentalContext } from "./incidental-reads.ts";
-import type { Link } from "./link.ts";
+import type { Link, ListOptions } from "./link.ts";
 import type { Scope } from "./scope.ts";
 
 /** One kind of resource on one connection. */
@@ -28,15 +28,32 @@ export function sourcesOf(links: Link[]): Source[] {
   return links.flatMap((link) => link.provider.kinds.map((kind) => ({ link, kind })));
 }
 
-/** Lists the sources in parallel. One that fails is reported, never taken for empty. */
-export function survey(scope: Scope, sources: Source[], fresh: boolean): Promise<Survey> {
-  return surveyWith(sources, ({ link, kind }) => scope.list(link, kind, fresh));
+export interface Look extends ListOptions {
+  fresh?: boolean;
+  /** Waits for a connection that is silent. By default only where there is no other to answer with. */
+  waits?: boolean;
+  /** A list that takes longer counts as failed, even if its connection is alive. */
+  limitMs?: number;
+}
+
+/** Lists the sources in parallel. One that fails or stays silent is reported, never taken for empty. */
+export function survey(scope: Scope, sources: Source[], look: Look = {}): Promise<Survey> {
+  return surveyWith(sources, listerFor(scope, sources, look));
+}
+
+function listerFor(scope: Scope, sources: Source[], { fresh = false, waits, limitMs, ...options }: Look) {
+  const isAlone = limitMs === undefined && sources.every(({ link }) => link === sources[0]?.link);
+  return ({ link, kind }: Source) => {
+    const list = scope.list(link, kind, fresh, options);
+    return (waits ?? isAlone) ? list : link.patience.wait(kind.kind, list, limitMs);
+  };
 }
 
 /** As `survey`, and each resource has those of `tags` that it carries among its labels. */
 export function surveyTagged(scope: Scope, sources: Source[], tags: string[]): Promise<Survey> {
+  const list = listerFor(scope, sources, {});
   return surveyWith(sources, async ({ link, kind }) => {
-    let resources = await scope.list(link, kind, false);
+    let resources = await list({ link, kind });
     for (const tag of tags) {
       const ids = new Set(await kind.tagged?.(incidentalContext(scope, link), tag));
       resources = resources.map((each) =>
@@ -47,10 +64,7 @@ export function surveyTagged(scope: Scope, sources: Source[], tags: string[]): P
   });
 }
 
-export async function surveyWith(
-  sources: Source[],
-  list: (source: Source) => Promise<Resource[]>,
-): Promise<Survey> {
+async function surveyWith(sources: Source[], list: (source: Source) => Promise<Resource[]>): Promise<Survey> {
   const lists = await Promise.all(
     sources.map(async (source): Promise<Survey> => {
       try {
@@ -69,7 +83,9 @@ export function uncheckedOf(failures: Failure[], sources: Source[]): Unchecked[]
   const unchecked = new Map<string, Unchecked>();
   for (const { link, kind, problem } of failures) {
     const alike = failures.filter((other) => other.link === link && other.problem.reason === problem.reason);
-    const whole = alike.length === sources.filter((source) => source.link === link).length;
+    const whole = sources.every(
+      (source) => source.link !== link || alike.some((other) => other.kind === source.kind),
+    );
     const source = whole ? link.name : `${link.name}/${kind.kind}`;
     unchecked.set(source, { source, reason: problem.reason, message: problem.message });
   }

@@ -3,8 +3,9 @@ import { nearest } from "../core/nearest.ts";
 import { hasReason, Problem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
 import { toTable, type Unchecked } from "../core/result.ts";
-import { named } from "../estate/match.ts";
+import { domainsIn, named } from "../estate/match.ts";
 import type { Link } from "./link.ts";
+import { StillWaiting } from "./patience.ts";
 import type { Scope } from "./scope.ts";
 import { type Found, refOf, type Source, type Survey, sourcesOf, survey, uncheckedOf } from "./survey.ts";
 
@@ -30,10 +31,12 @@ export interface Search {
 
 /** Resolves several targets on one look at each source, which is as fresh as a look for each. */
 export async function resolveTargets(scope: Scope, texts: string[], search: Search): Promise<Target[]> {
-  let seen: Promise<Survey> | undefined;
-  const lookOnce: Look = (...what) => {
-    seen ??= survey(...what);
-    return seen;
+  const domains = texts.flatMap(domainsIn);
+  const seen = new Map<boolean | undefined, Promise<Survey>>();
+  const lookOnce: Look = (_, sources, how = {}) => {
+    const looked = seen.get(how.waits) ?? survey(scope, sources, { ...how, domains });
+    seen.set(how.waits, looked);
+    return looked;
   };
   const targets: Target[] = [];
   for (const text of texts) targets.push(await resolveTarget(scope, text, search, lookOnce));
@@ -64,7 +67,8 @@ export async function resolveTarget(
   } catch (error) {
     if (!hasReason(error, "not_found")) throw error;
     const others = sources.filter((source) => !suited.includes(source));
-    const other = (await survey(scope, others, false)).found.find(({ resource }) => named(text)(resource));
+    const { found } = await survey(scope, others, { domains: domainsIn(text), waits: false });
+    const other = found.find(({ resource }) => named(text)(resource));
     throw other ? unsuited(refOf(other), other, job.name) : error;
   }
 }
@@ -135,8 +139,8 @@ async function resolveName(
   const sources = all.filter((source) => mayList(scope, source));
   if (sources.length === 0 && all[0]) throw unlistable(text, all[0]);
   const isMatch = named(text);
-  const search = async (fresh: boolean) => {
-    const seen = await look(scope, sources, fresh);
+  const search = async (fresh: boolean, waits?: boolean) => {
+    const seen = await look(scope, sources, { fresh, waits, domains: domainsIn(text) });
     const fitting = seen.found.filter(({ resource }) => isMatch(resource));
     const serving = fitting.filter(({ kind }) => !kind.describesDomains);
     // A zone has its apex as its name, and the records there only have it as their domain.
@@ -144,6 +148,10 @@ async function resolveName(
     return { ...seen, matches: [serving, namesakes].find((some) => some.length > 0) ?? fitting };
   };
   let seen = await search(forWrite);
+  // Nothing else has the name, so a connection that may only be slow is worth waiting for.
+  if (seen.matches.length === 0 && seen.failures.some(({ problem }) => problem instanceof StillWaiting)) {
+    seen = await search(false, true);
+  }
   // It may be newer than the cache.
   if (!forWrite && seen.matches.length === 0 && seen.failures.length === 0) seen = await search(true);
 

@@ -17,7 +17,7 @@ const NOUNS: [Part, string][] = [
 export interface Clients {
   clients: Node[];
   /** The applications whose settings could not be read. */
-  unread: Node[];
+  unread: { node: Node; cause: string }[];
 }
 
 /** The applications whose settings name a database. Only reading each one's variables tells. */
@@ -26,21 +26,23 @@ export async function clientsOf(inquiry: Inquiry, database: Node): Promise<Clien
     ? inquiry.estate.nodes.filter(playing("application"))
     : [];
   const used = await Promise.all(applications.map((application) => inquiry.databasesOf(application)));
-  const examined = await Promise.all(applications.map((application) => inquiry.examine(application)));
-  const isUnread = ({ wiring, unknown, unchecked = [] }: Examination = {}) =>
-    !wiring?.dials?.length && (unknown !== undefined || unchecked.length > 0);
+  const settings = await Promise.all(applications.map((application) => inquiry.settingsOf(application)));
   return {
     clients: applications.filter((_, index) => used[index]?.includes(database)),
-    unread: applications.filter((_, index) => isUnread(examined[index])),
+    unread: applications.flatMap((node, index) => {
+      const { wiring, unknown, unchecked = [] }: Examination = settings[index] ?? {};
+      const cause = unknown ?? unchecked[0];
+      return cause === undefined || wiring?.dials?.length ? [] : [{ node, cause }];
+    }),
   };
 }
 
-export function describeUnread({ resource }: Node, unread: Node[]): Unchecked[] {
-  return [...groupBy(unread, ({ holder }) => [holder.name])].map(([source, nodes]) => ({
+export function describeUnread({ resource }: Node, unread: Clients["unread"]): Unchecked[] {
+  return [...groupBy(unread, ({ node }) => [node.holder.name])].map(([source, some]) => ({
     source,
     message:
-      `The settings of ${counted(nodes.length, "application")} were not read, so any of them may use ${resource.name}: ` +
-      `${someOf(nodes.map((node) => node.resource.name))}.`,
+      `The settings of ${counted(some.length, "application")} were not read, so any of them may use ${resource.name}: ` +
+      `${someOf(some.map(({ node }) => node.resource.name))}. ${some[0]?.cause}`,
   }));
 }
 

@@ -1,3 +1,4 @@
+import { splitEndpoint } from "./addresses.ts";
 import type { Estate } from "./graph.ts";
 import type { Node } from "./node.ts";
 
@@ -23,7 +24,7 @@ export interface Resolution {
 }
 
 /** The name itself, then each of its parents. */
-function ancestry(name: string): string[] {
+export function ancestry(name: string): string[] {
   return name.split(".").map((_, start, labels) => labels.slice(start).join("."));
 }
 
@@ -76,6 +77,16 @@ export function resolveInZones(estate: Estate, domain: string): Resolution {
     name = alias.resource.wiring?.alias ?? name;
   }
   return { ...way, state: "loop", name };
+}
+
+/** The hosts by which resources name each other. Where one is no address, only a zone tells what it stands for. */
+export function hostsNamedIn({ nodes }: Estate): string[] {
+  const endpoints = nodes.flatMap(({ resource: { addresses, wiring } }) => [
+    ...addresses,
+    ...(wiring?.upstreams ?? []),
+    wiring?.entrance?.host ?? "",
+  ]);
+  return [...new Set(endpoints.map((endpoint) => splitEndpoint(endpoint).host))];
 }
 
 /** Whether a name is a mail server's or the like, so that silence on the web's ports says nothing. */

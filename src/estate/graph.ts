@@ -4,54 +4,50 @@ import { isLocal } from "../catalog/proxy/addresses.ts";
 import { formatRef } from "../core/ref.ts";
 import { AddressIndex, isPublic, splitEndpoint } from "./addresses.ts";
 import { resolveInZones } from "./dns.ts";
+import { type Edges, edgesOf, Groups } from "./edges.ts";
 import { type Gap, type Holder, type Node, playing } from "./node.ts";
-
-/** Which end of a link between two resources depends on the other. */
-const NEEDS: Partial<Record<Part, Part[]>> = {
-  record: ["zone"],
-  address: ["server", "load_balancer"],
-  load_balancer: ["server", "certificate"],
-  server: ["firewall"],
-  route: ["proxy", "certificate"],
-  application: ["proxy"],
-  database: ["proxy"],
-};
-
-class Groups<Key> extends Map<Key, Node[]> {
-  add(key: Key, node: Node): void {
-    const group = this.of(key);
-    if (group.at(-1) !== node) group.push(node);
-    this.set(key, group);
-  }
-
-  of(key: Key): Node[] {
-    return this.get(key) ?? [];
-  }
-}
 
 /** Every connection's resources, joined by domain, address and link. */
 export class Estate {
   /** A resource that two connections reach is here once. */
   readonly nodes: Node[] = [];
   private readonly byRef = new Map<string, Node>();
+  private readonly byIdentity = new Map<string, Node>();
+  private readonly zoneReads = new Map<Node, Promise<void>>();
   private readonly byDomain = new Groups<string>();
   private readonly byEndpoint = new Groups<string>();
   private readonly byAddress = new AddressIndex<Node>();
   private readonly branches = new Set<string>();
-  private edges: { needs: Groups<Node>; neededBy: Groups<Node> } | undefined;
+  private edges: Edges | undefined;
 
   constructor(
     readonly holders: Holder[],
     found: Node[],
     readonly gaps: Gap[],
+    /** Given where `found` leaves the records out. */
+    private readonly recordsOf?: (zone: Node) => Promise<{ nodes: Node[]; gaps: Gap[] }>,
   ) {
-    const seen = new Map<string, Node>();
-    for (const node of found) {
-      const identity = [node.holder.upstream, node.resource.kind, node.resource.id].join(" ");
-      const first = seen.get(identity) ?? node;
-      seen.set(identity, first);
-      this.byRef.set(node.ref, first);
-      if (first === node) this.add(node);
+    this.include(found);
+  }
+
+  /** Where records were left out, reads the zones that these names, and their aliases, lie in. */
+  async readZonesOf(names: string[]): Promise<void> {
+    const { recordsOf } = this;
+    if (!recordsOf) return;
+    const read = async (zone: Node) => {
+      const { nodes, gaps } = await recordsOf(zone);
+      this.include(nodes);
+      this.gaps.push(...gaps);
+    };
+    for (const passed = new Set<Node>(); ; ) {
+      const zones = names.flatMap((name) => resolveInZones(this, name).zones);
+      const further = [...new Set(zones)].filter((zone) => !passed.has(zone));
+      if (further.length === 0) return;
+      for (const zone of further) {
+        passed.add(zone);
+        if (!this.zoneReads.has(zone)) this.zoneReads.set(zone, read(zone));
+      }
+      await Promise.all(further.map((zone) => this.zoneReads.get(zone)));
     }
   }
 
@@ -167,6 +163,17 @@ export class Estate {
     return this.at(ip, "address").find(({ resource }) => resource.links.length === 0);
   }
 
+  private include(found: Node[]): void {
+    for (const node of found) {
+      const identity = [node.holder.upstream, node.resource.kind, node.resource.id].join(" ");
+      const first = this.byIdentity.get(identity) ?? node;
+      this.byIdentity.set(identity, first);
+      this.byRef.set(node.ref, first);
+      if (first === node) this.add(node);
+    }
+    this.edges = undefined;
+  }
+
   private add(node: Node): void {
     this.nodes.push(node);
     const { domains, addresses, wiring } = node.resource;
@@ -186,56 +193,8 @@ export class Estate {
     }
   }
 
-  private joined() {
-    if (this.edges) return this.edges;
-    const edges = { needs: new Groups<Node>(), neededBy: new Groups<Node>() };
-    const join = (from: Node, to: Node) => {
-      edges.needs.add(from, to);
-      edges.neededBy.add(to, from);
-    };
-    const depends = (from: Node, to: Node) => from.role && playing(...(NEEDS[from.role.part] ?? []))(to);
-    for (const node of this.nodes) {
-      for (const other of this.linked(node)) {
-        if (depends(node, other)) join(node, other);
-        if (depends(other, node)) join(other, node);
-      }
-      for (const other of this.needsElsewhere(node)) if (other !== node) join(node, other);
-    }
-    this.edges = edges;
-    return edges;
-  }
-
-  /** What a node depends on by domain or address, and so on any connection. */
-  private needsElsewhere(node: Node): Node[] {
-    const { role, resource } = node;
-    const { domains, addresses, wiring = {} } = resource;
-    const records = (name: string) => resolveInZones(this, name).records;
-    const machines = (hosts: string[]) => hosts.flatMap((host) => this.machinesAt(host));
-    switch (role?.part) {
-      case "record":
-        if (wiring.alias) return records(wiring.alias);
-        return addresses.flatMap((ip) => {
-          const holders = this.at(ip, "address", "load_balancer", "server");
-          return holders.length > 0 ? holders : this.at(ip, "proxy");
-        });
-      case "load_balancer":
-        return machines(
-          wiring.forwards?.flatMap(({ targets }) => targets.flatMap(({ address }) => address ?? [])) ?? [],
-        );
-      case "proxy":
-        return machines(addresses);
-      case "route": {
-        const backends = (wiring.upstreams ?? []).flatMap((dial) => {
-          const upstream = this.backendOf(node, dial);
-          const listening = this.listeningAt(upstream);
-          return listening.length > 0 ? listening : this.machinesAt(splitEndpoint(upstream).host);
-        });
-        return [...domains.flatMap(records), ...backends, ...machines([wiring.entrance?.host ?? []].flat())];
-      }
-      case "application":
-        return domains.flatMap(records);
-      default:
-        return [];
-    }
+  private joined(): Edges {
+    this.edges ??= edgesOf(this);
+    return this.edges;
   }
 }

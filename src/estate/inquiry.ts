@@ -3,11 +3,14 @@ import type { Examination } from "../catalog/estate.ts";
 import { toProblem } from "../core/problem.ts";
 import type { Lookup } from "../upstream/look-up.ts";
 import type { ProbeResult, ProbeTarget } from "../upstream/probe.ts";
+import { splitEndpoint } from "./addresses.ts";
 import type { Estate } from "./graph.ts";
 import { faultsOf, type Holder, type Node } from "./node.ts";
 
-/** Each takes up to two requests, and Coolify allows 200 a minute. */
+/** Each takes up to three requests. The request budget may end them sooner. */
 const MOST_EXAMINED = 40;
+/** Each takes one request, unless it is known from an earlier call. */
+const MOST_SETTINGS_READ = 60;
 const MOST_PROBED = 100;
 const PROBES_AT_ONCE = 32;
 
@@ -15,6 +18,8 @@ const PROBES_AT_ONCE = 32;
 export class Inquiry {
   private readonly examinations = new Map<Node, Promise<Examination>>();
   private readonly examined = new Map<Holder, number>();
+  private readonly settings = new Map<Node, Promise<Examination>>();
+  private readonly settingsRead = new Map<Holder, number>();
   private readonly probed = new Set<string>();
   private readonly inTurn = pLimit(PROBES_AT_ONCE);
 
@@ -26,9 +31,18 @@ export class Inquiry {
     return examination;
   }
 
+  /** What an application's settings tell it to connect to, by the fewest requests. */
+  settingsOf(application: Node): Promise<Examination> {
+    const settings =
+      this.examinations.get(application) ?? this.settings.get(application) ?? this.readSettings(application);
+    this.settings.set(application, settings);
+    return settings;
+  }
+
   /** The databases that an application's settings name. */
   async databasesOf(application: Node): Promise<Node[]> {
-    const dials = (await this.examine(application)).wiring?.dials ?? [];
+    const dials = (await this.settingsOf(application)).wiring?.dials ?? [];
+    await this.estate.readZonesOf(dials.map((dial) => splitEndpoint(dial).host));
     const dialled = new Set(dials.flatMap((dial) => this.estate.listeningAt(dial)));
     return [...dialled].filter(({ role }) => role?.part === "database");
   }
@@ -53,6 +67,30 @@ export class Inquiry {
     return this.probed.size > 0 ? `one call probes at most ${MOST_PROBED} domains` : "probes are turned off";
   }
 
+  private async readSettings(node: Node): Promise<Examination> {
+    const { role, holder, kind, resource, ref } = node;
+    if (!role?.dials) return this.examine(node);
+    // Checked first, since what is known may have been read for another caller.
+    const denied = [kind.operations.read, kind.operations.variables].find((id) => id && !holder.permits(id));
+    if (denied) return { unchecked: [`${denied} is not allowed.`] };
+    const known = holder.dials.get(ref);
+    if (known) return known;
+
+    const count = this.settingsRead.get(holder) ?? 0;
+    if (count >= MOST_SETTINGS_READ) {
+      return { unchecked: [`One call reads those of ${MOST_SETTINGS_READ} applications of a connection.`] };
+    }
+    this.settingsRead.set(holder, count + 1);
+    const readAt = Date.now();
+    try {
+      const settings = await role.dials(holder.context(), resource);
+      holder.dials.keep(ref, settings, readAt);
+      return settings;
+    } catch (error) {
+      return { unknown: toProblem(error).message };
+    }
+  }
+
   private async read(node: Node): Promise<Examination> {
     const { role, holder, kind, resource } = node;
     if (!role?.examine) return {};
@@ -70,7 +108,7 @@ export class Inquiry {
     }
     this.examined.set(holder, count + 1);
     try {
-      return await role.examine(holder.context(), resource);
+      return await role.examine(holder.context(urgent ? "survey" : "examination"), resource);
     } catch (error) {
       return { unknown: toProblem(error).message };
     }

@@ -8,6 +8,12 @@ export function asDomain(text: string): string {
   return /^[^\s/:?#\\]+$/.test(host ?? "") ? domainToASCII(host ?? "").replace(/\.$/, "") : "";
 }
 
+/** The domains in a target, which for a record may also be its name (`www.example.com A`) or its id (`example.com/www/A`). */
+export function domainsIn(target: string): string[] {
+  const [start = ""] = target.split(/[ /]/);
+  return [asDomain(target), start].filter((name) => name.includes("."));
+}
+
 /** A test for the resources that have exactly this name, id or domain. */
 export function named(target: string): (resource: Resource) => boolean {
   const domain = asDomain(target);

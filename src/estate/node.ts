@@ -5,6 +5,7 @@ import type { Provider } from "../catalog/provider.ts";
 import type { Resource, ResourceKind } from "../catalog/resource.ts";
 import type { Problem } from "../core/problem.ts";
 import type { NextCall } from "../core/result.ts";
+import type { KnownDials } from "./known-dials.ts";
 
 /** A connection, as one call may use it. */
 export interface Holder {
@@ -14,10 +15,12 @@ export interface Holder {
   upstream: string;
   /** Another connection has the same operations, so a call must name this one. */
   hasTwin: boolean;
-  context(): Context;
+  /** By default its reads are the first to give way when requests are short. */
+  context(priority?: "examination" | "survey"): Context;
   permits(operation: string): boolean;
   /** Throws what `permits` denies. */
   require(operation: string): void;
+  dials: Pick<KnownDials, "get" | "keep">;
 }
 
 export interface Node {

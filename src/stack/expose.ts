@@ -54,7 +54,7 @@ async function throughProxy(scope: Scope, wish: Wish, proxies: Link[], backend: 
 async function recordsForProxy(scope: Scope, { domain, address }: Wish, link: Link): Promise<RecordSteps> {
   const roles = (await scope.linksFor()).flatMap(({ provider }) => Object.values(provider.roles ?? {}));
   if (!address && !roles.some(({ point }) => point)) return { steps: [], warnings: [] };
-  const { estate } = await surveyEstate(scope, { fresh: true });
+  const { estate } = await surveyEstate(scope, { fresh: true, toServe: domain });
   return recordSteps(scope, estate, domain, destinationOn(estate, link, address));
 }
 
@@ -65,7 +65,7 @@ async function throughPlatform(
 ): Promise<WarnedIntent> {
   const { link, kind, id, ref } = target;
   scope.require(link, "write", "expose");
-  const { estate } = await surveyEstate(scope, { fresh: true });
+  const { estate } = await surveyEstate(scope, { fresh: true, toServe: domain });
   const records = await recordsTo(scope, estate, ref, domain, address);
   const routing = await kind.expose?.(scope.context(link), id, domain);
   const steps = (routing ?? []).map((call, index, all) => ({

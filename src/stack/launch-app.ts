@@ -52,7 +52,11 @@ export const launchApp = defineWorkflow({
     const link = await linkFor(scope, "coolify.create_project", args.coolify);
     const domain = args.domain && parseDomain(args.domain);
     const source = sourceOf(args);
-    const { estate } = await surveyEstate(scope, { fresh: true, connection: domain ? undefined : link.name });
+    const { estate } = await surveyEstate(scope, {
+      fresh: true,
+      connection: domain ? undefined : link.name,
+      toServe: domain,
+    });
     requireUnclaimed(estate, domain);
     // Coolify wants three characters in a project's name.
     const project = args.project ?? (args.name.length < 3 ? `${args.name}-app` : args.name);

@@ -52,6 +52,8 @@ type Attempt = { reply: Reply; problem?: UpstreamProblem } | { reply?: undefined
 export class UpstreamClient {
   /** When upstream last replied, in milliseconds since the epoch. */
   answeredAt = 0;
+  /** When the credential was at hand, or nothing while it is being fetched. */
+  readyAt: number | undefined = 0;
   private readonly hosts = new Map<string | undefined, Host>();
   private readonly loginGuard: LoginGuard | undefined;
   private negotiated: Record<string, string> = {};
@@ -118,11 +120,20 @@ export class UpstreamClient {
   }
 
   private currentAccess(): Promise<Access> {
-    this.access ??= this.resolveAccess().catch((error: unknown) => {
-      this.access = undefined;
-      throw error;
-    });
+    this.access ??= this.fetchAccess();
     return this.access;
+  }
+
+  private fetchAccess(): Promise<Access> {
+    this.readyAt = undefined;
+    return this.resolveAccess()
+      .catch((error: unknown) => {
+        this.access = undefined;
+        throw error;
+      })
+      .finally(() => {
+        this.readyAt = Date.now();
+      });
   }
 
   private async negotiate(request: Request, budget: Budget): Promise<Attempt> {

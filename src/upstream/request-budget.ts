@@ -9,7 +9,12 @@ const MINUTE_MS = 60_000;
 
 /** A request that was held back here, and never left. */
 export class OverBudget extends UpstreamProblem {
-  constructor(name: string, { requests, windowMs, route }: Allowance, priority: Priority, waitMs: number) {
+  constructor(
+    name: string,
+    { requests, windowMs, route }: Allowance,
+    readonly priority: Priority,
+    waitMs: number,
+  ) {
     const period = windowMs === MINUTE_MS ? "a minute" : "an hour";
     const allowed = `"${name}" has a budget of ${requests} requests ${period}${route ? ` for ${route}` : ""}`;
     const state = priority === "write" ? "it is used up" : "what is left is kept for more urgent ones";

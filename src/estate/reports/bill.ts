@@ -33,7 +33,7 @@ export async function readBill(estate: Estate): Promise<Bill> {
       try {
         holder.require(prices.operation);
         const tariff = await prices.read(
-          holder.context(),
+          holder.context("survey"),
           nodes.map(({ resource }) => resource),
         );
         for (const node of nodes) {

@@ -122,13 +122,13 @@ export class Call {
   private async write(tool: WriteTool, wire: Wire, connection: Connection, token: string, args: Fields) {
     this.change = new ContractChange(tool, wire);
     this.own = this.engine.withToken(connection, token, [providerOf(this.change.operation)]);
-    const scope = this.scopeFor(await this.credentials.caller(token), args);
+    const scope = this.scopeFor(await this.credentials.caller(token), args, "prepare");
     return this.change.run(scope, await scope.link(connection.name), args);
   }
 
-  private scopeFor(id: string, args: Fields): Scope {
+  private scopeFor(id: string, args: Fields, priority?: Scope["priority"]): Scope {
     const caller = { id, person: false, ownToken: true };
-    const scope = new Scope(this.own ?? this.engine, { caller, signal: this.signal });
+    const scope = new Scope(this.own ?? this.engine, { caller, signal: this.signal }, priority);
     scope.echoes.add(args);
     this.redactor = scope.redactor;
     return scope;

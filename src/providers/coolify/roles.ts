@@ -135,7 +135,15 @@ const workload = { faults: workloadFaults, examine: examineWorkload };
 
 export const roles: Record<string, Role> = {
   coolify_server: { part: "proxy", faults: hostFaults, examine: examineHost },
-  application: { part: "application", ...workload },
-  service: { part: "application", ...workload },
+  application: {
+    part: "application",
+    ...workload,
+    dials: (context, { id }) => readDials(context, "application", id),
+  },
+  service: {
+    part: "application",
+    ...workload,
+    dials: (context, { id }) => readDials(context, "service", id),
+  },
   database: { part: "database", ...workload },
 };

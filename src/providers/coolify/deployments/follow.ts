@@ -62,6 +62,11 @@ export async function follow(context: Context, app: Baseline, progress: Progress
   if (progress.finishedAt !== undefined)
     return checkFinished(context, app, await readApplication(), progress);
 
+  // One list of all that are under way serves every change that is being watched.
+  const live = context.isTight && progress.deployment ? await context.list("deployment") : [];
+  const listed = live.find(({ id }) => id === progress.deployment);
+  if (listed) return pending(context, listed.id, describeLive(app, listed.status), progress);
+
   const row = await locate(context, app, progress);
   if (!row) {
     return {
@@ -77,20 +82,19 @@ export async function follow(context: Context, app: Baseline, progress: Progress
   if (row.status === "failed" || row.status.startsWith("cancelled")) {
     return { ...(await explainFailure(context, row, app)), receipt: { ...receipt, abandoned: true } };
   }
-  return pending(
-    context,
-    row,
-    `The deployment of "${app.name}" is ${row.status.replace("_", " ")}.`,
-    receipt,
-  );
+  return pending(context, row.deployment_uuid, describeLive(app, row.status), receipt);
 }
 
-function pending(context: Context, row: Deployment, message: string, receipt: Progress): Check<Progress> {
+function describeLive({ name }: Baseline, status = "under way"): string {
+  return `The deployment of "${name}" is ${status.replace("_", " ")}.`;
+}
+
+function pending(context: Context, id: string, message: string, receipt: Progress): Check<Progress> {
   return {
     status: "pending",
     message,
     receipt,
-    data: { deployment: context.ref("deployment", row.deployment_uuid) },
+    data: { deployment: context.ref("deployment", id) },
   };
 }
 
@@ -120,7 +124,12 @@ async function followFinished(
   ].filter((fault) => fault !== undefined);
   const waiting = faults.find(({ status }) => status === "pending");
   if (waiting)
-    return pending(context, row, `The deployment of "${app.name}" finished. ${waiting.message}`, receipt);
+    return pending(
+      context,
+      row.deployment_uuid,
+      `The deployment of "${app.name}" finished. ${waiting.message}`,
+      receipt,
+    );
 
   return checkFinished(context, app, application, {
     ...receipt,

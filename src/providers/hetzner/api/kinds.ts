@@ -1,18 +1,9 @@
 import type { Context } from "../../../catalog/context.ts";
-import type { ResourceKind } from "../../../catalog/resource.ts";
+import type { Resource, ResourceKind } from "../../../catalog/resource.ts";
 import { Problem } from "../../../core/problem.ts";
 import { type Fields, isFields } from "../../../core/result.ts";
 import { hasHistory, isAbout, recentActions } from "./actions.ts";
-import {
-  type BaseRow,
-  type Family,
-  type Held,
-  idOfRow,
-  listRows,
-  readRow,
-  resourceOf,
-  stemOf,
-} from "./family.ts";
+import { type Family, idOfRow, listRows, readRow, resourceOf, stemOf } from "./family.ts";
 import { partParameter } from "./given-ids.ts";
 import { METRIC_TYPES, summariseMetrics } from "./metrics.ts";
 
@@ -43,7 +34,11 @@ export function kindOf(family: Family): ResourceKind {
       history: hasHistory(family) ? `hetzner.list_${stemOf(parent ?? family)}_actions` : undefined,
       metrics: METRIC_TYPES[kind] && `hetzner.get_${kind}_metrics`,
     },
-    list: async (context) => (await listEverywhere(context, family)).map((held) => resourceOf(family, held)),
+    list: (context) => listEverywhere(context, family),
+    byZone:
+      parent && describesDomains
+        ? { kind: parent.kind, list: (context, zone) => listIn(context, family, zone) }
+        : undefined,
     async read(context, given) {
       const row = await readRow(context, family, given);
       const id = idOfRow(family, row, parent && given.slice(0, given.indexOf("/")));
@@ -69,10 +64,16 @@ function historyIsShared(context: Context, family: Family, parent: Family, id: s
   );
 }
 
-async function listEverywhere(context: Context, family: Family): Promise<Held<BaseRow>[]> {
-  if (!family.parent) return listRows(context, family);
-  const parents = (await context.list(family.parent.kind)).filter((each) => family.heldBy?.(each) ?? true);
-  return (await Promise.all(parents.map(({ id }) => listRows(context, family, id)))).flat();
+/** All of a family without a parent, or what one parent holds of it. */
+async function listIn(context: Context, family: Family, parent?: Resource): Promise<Resource[]> {
+  if (parent && family.heldBy?.(parent) === false) return [];
+  return (await listRows(context, family, parent?.id)).map((held) => resourceOf(family, held));
+}
+
+async function listEverywhere(context: Context, family: Family): Promise<Resource[]> {
+  if (!family.parent) return listIn(context, family);
+  const parents = await context.list(family.parent.kind);
+  return (await Promise.all(parents.map((parent) => listIn(context, family, parent)))).flat();
 }
 
 /** A row embeds its type with that type's prices in every location, which is most of its size. */
