@@ -15,6 +15,8 @@ const PARTS = [
   "secrets",
   "gateway",
   "bridge",
+  "budgets",
+  "hung",
 ];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : PARTS;

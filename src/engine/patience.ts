@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import { type Problem, UpstreamProblem } from "../core/problem.ts";
+import { Problem, UpstreamProblem } from "../core/problem.ts";
 
 /** How long a connection may stay silent before calls that can do without it go on. */
 const PATIENCE_MS = 3000;
@@ -51,7 +51,7 @@ export class Patience {
     } catch (error) {
       const { startedAt } = read;
       const wasSilent = Date.now() - startedAt >= SLOW_FAILURE_MS && this.signs().answeredAt < startedAt;
-      if (error instanceof UpstreamProblem && (wasSilent || error.reason === "timeout"))
+      if (error instanceof Problem && (wasSilent || error.reason === "timeout"))
         this.overdue.set(subject, error);
       else this.overdue.delete(subject);
       throw error;
@@ -85,7 +85,8 @@ export class Patience {
     if (this.overdue.has(subject)) return startedAt + GRACE_MS + usualMs;
     if (answeredAt > startedAt) return startedAt + Math.max(PATIENCE_WHILE_ALIVE_MS, usualMs);
     const unanswered = [...this.underWay].map((read) => read.startedAt).filter((at) => at >= answeredAt);
-    return Math.max(Math.min(startedAt, ...unanswered), readyAt) + Math.max(patienceMs, usualMs);
+    const sentAt = Math.min(readyAt, startedAt + PATIENCE_WHILE_ALIVE_MS);
+    return Math.max(Math.min(startedAt, ...unanswered), sentAt) + Math.max(patienceMs, usualMs);
   }
 
   /** A subject with no read of its own is waiting for another's, as records do for their zones. */

@@ -77,7 +77,11 @@ export class Meter {
   }
 
   private get share(): number {
-    return usedOf(this.allowance, this.usage, Date.now()) / this.allowance.requests;
+    return this.shareOf(this.usage);
+  }
+
+  private shareOf(usage: Usage): number {
+    return usedOf(this.allowance, usage, Date.now()) / this.allowance.requests;
   }
 
   private get isShared(): boolean {
@@ -87,7 +91,7 @@ export class Meter {
   private async catchUp(): Promise<void> {
     if (Date.now() - this.heardAt < REPORT_HOLDS_MS) return;
     this.catchingUp ??= this.shared?.read(this.key).then((stored) => {
-      if (stored && stored.until > Date.now() && stored.share > this.share) this.usage = stored;
+      if (stored && this.shareOf(stored) > this.share) this.usage = stored;
       this.heardAt = Date.now();
       this.catchingUp = undefined;
     });
