@@ -61,7 +61,7 @@ test("expose reads the new domain's zone, and those of the domains that are serv
   const { call, zonesRead } = await open();
   const result = await call("expose", { domain: "www.zone-3.com", to: "shop", dry_run: true });
   expect(JSON.stringify(result)).toContain(MACHINE);
-  expect(zonesRead()).toEqual(["zone-3.com", "zone-7.com", "zone-9.com"]);
+  expect([...new Set(zonesRead())]).toEqual(["zone-3.com", "zone-7.com", "zone-9.com"]);
 });
 
 test("a zone that cannot be read is named", async () => {

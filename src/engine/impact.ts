@@ -50,7 +50,10 @@ function describeImpact(estate: Estate, all: Dependents[], unlisted: Unchecked[]
   ];
   if (sentences.length === 0) return undefined;
 
-  const named = [...found.flatMap(({ dependents }) => dependents), ...all.flatMap((each) => each.unread)];
+  const named = [
+    ...found.flatMap(({ dependents }) => dependents),
+    ...all.flatMap((each) => each.unread.map(({ node }) => node)),
+  ];
   return {
     connections: [...new Set([...named, ...estate.gaps].map(({ holder }) => holder.name))],
     operations: [...new Set(named.map(({ kind }) => kind.operations.list))],

@@ -8,7 +8,9 @@ import type { SharedUsage } from "../upstream/meter.ts";
 import type { Engine } from "./engine.ts";
 
 const PATIENCE_MS = 2000;
-const REST_AFTER_FAULT_MS = 30_000;
+/** After a fault the store is left alone for this many times as long as the fault cost. */
+const REST_FACTOR = 15;
+const SHORTEST_REST_MS = 1000;
 
 /** A connection's request counts in the store. While that fails or lags, each process counts for itself. */
 export class StoredUsage implements SharedUsage {
@@ -25,18 +27,19 @@ export class StoredUsage implements SharedUsage {
     return this.attempt((usage) => usage.read(key));
   }
 
-  update(key: string, change: (stored: Usage) => Usage): Promise<Usage | undefined> {
+  update(key: string, change: (stored: Usage | undefined) => Usage): Promise<Usage | undefined> {
     return this.inTurn(() => this.attempt((usage) => usage.update(key, change)));
   }
 
   private async attempt(work: (usage: RequestUsage) => Promise<Usage | undefined>) {
     // An engine that is closing must not open its store again.
     if (Date.now() < this.restsUntil || this.engine.signal.aborted) return undefined;
+    const startedAt = Date.now();
     try {
       const done = this.engine.store().then(({ requestUsage }) => work(requestUsage));
       return await timeLimited(done, PATIENCE_MS, () => new Error("The store is slow."));
     } catch {
-      this.restsUntil = Date.now() + REST_AFTER_FAULT_MS;
+      this.restsUntil = Date.now() + Math.max(SHORTEST_REST_MS, REST_FACTOR * (Date.now() - startedAt));
       return undefined;
     }
   }

@@ -24,45 +24,57 @@ export class RequestUsage {
   ) {}
 
   async read(name: string): Promise<Usage | undefined> {
-    const row = await this.db
-      .selectFrom("rate_limits")
-      .select(["points", "expire"])
-      .where("key", "=", PREFIX + name)
-      .executeTakeFirst();
+    const row = await this.row(PREFIX + name);
     return row && usageOf(row);
   }
 
-  update(name: string, change: (stored: Usage) => Usage): Promise<Usage> {
+  /** `change` runs again if another process was quicker. No lock is held meanwhile, so none waits for this one. */
+  async update(name: string, change: (stored: Usage | undefined) => Usage): Promise<Usage> {
     const key = PREFIX + name;
-    return this.withoutSync(async (db) => {
-      // Writing first takes the lock, on both databases, and whether or not the row was there.
-      const row = await db
-        .insertInto("rate_limits")
-        .values({ key, points: 0, expire: 0 })
-        .onConflict((conflict) => conflict.column("key").doUpdateSet({ key }))
-        .returning(["points", "expire"])
-        .executeTakeFirstOrThrow();
-      const usage = change(usageOf(row));
-      await db
-        .updateTable("rate_limits")
-        .set({ points: Math.round(usage.share * WHOLE), expire: Math.round(usage.until) })
-        .where("key", "=", key)
-        .execute();
-      await this.sweep(db);
-      return usage;
-    });
+    await this.sweep();
+    for (;;) {
+      const old = await this.row(key);
+      const usage = change(old && usageOf(old));
+      const row = { points: Math.round(usage.share * WHOLE), expire: Math.round(usage.until) };
+      if (row.points === old?.points && row.expire === old.expire) return usage;
+      const written = await this.withoutSync((db) =>
+        db
+          .insertInto("rate_limits")
+          .values({ key, ...row })
+          .onConflict((conflict) =>
+            conflict
+              .column("key")
+              .doUpdateSet(row)
+              .where("rate_limits.points", "=", old?.points ?? -1)
+              .where("rate_limits.expire", "=", old?.expire ?? -1),
+          )
+          .returning("key")
+          .execute(),
+      );
+      if (written.length > 0) return usage;
+    }
+  }
+
+  private row(key: string) {
+    return this.db
+      .selectFrom("rate_limits")
+      .select(["points", "expire"])
+      .where("key", "=", key)
+      .executeTakeFirst();
   }
 
   /** Callers that bring their own tokens leave a row each. */
-  private async sweep(db: Database): Promise<void> {
+  private async sweep(): Promise<void> {
     const now = Date.now();
     if (now - this.sweptAt < SWEEP_EVERY_MS) return;
     this.sweptAt = now;
-    await db
-      .deleteFrom("rate_limits")
-      .where("key", "like", `${PREFIX}%`)
-      .where("expire", "<", now - SWEEP_EVERY_MS)
-      .execute();
+    await this.withoutSync((db) =>
+      db
+        .deleteFrom("rate_limits")
+        .where("key", "like", `${PREFIX}%`)
+        .where("expire", "<", now - SWEEP_EVERY_MS)
+        .execute(),
+    );
   }
 
   private withoutSync<Value>(work: (db: Database) => Promise<Value>): Promise<Value> {
@@ -75,15 +87,13 @@ export class RequestUsage {
     // The one connection is held throughout, so no write of the journal runs under these settings.
     return this.db.connection().execute((db) =>
       // With a write-ahead log, 1 ("normal") syncs only at checkpoints, and cannot corrupt the file.
-      withPragma(db, "synchronous", 1, () =>
-        withPragma(db, "busy_timeout", BUSY_TIMEOUT_MS, () => db.transaction().execute(work)),
-      ),
+      withPragma(db, "synchronous", 1, () => withPragma(db, "busy_timeout", BUSY_TIMEOUT_MS, () => work(db))),
     );
   }
 }
 
-function usageOf({ points, expire }: { points: number; expire: number | null }): Usage {
-  return { share: points / WHOLE, until: expire ?? 0 };
+function usageOf({ points, expire }: { points: number; expire: number }): Usage {
+  return { share: points / WHOLE, until: expire };
 }
 
 async function withPragma<Value>(db: Database, name: string, value: number, work: () => Promise<Value>) {

@@ -37,7 +37,7 @@ export interface Tables {
   audit: { at: number; name: string; entry: string };
   ended_sessions: { nonce: string; at: number };
   sign_ins: { hash: string; kind: "link" | "session"; expires_at: number };
-  rate_limits: { key: string; points: number; expire: number | null };
+  rate_limits: { key: string; points: number; expire: number };
   turns: { record: string; runner: string; lease_until: number; ended_at: number | null };
   logins: { digest: string; rejected_at: number };
   settings: { name: string; value: string };

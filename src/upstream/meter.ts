@@ -17,6 +17,8 @@ const SHARED_FROM = 0.4;
 /** From this share on, polls are spread out so that together they take `POLLING_SHARE` of the allowed rate. */
 const PACED_FROM = 0.25;
 const POLLING_SHARE = 0.4;
+/** Polls that were not made for this long may be made up for, so that a single quick change is not slowed. */
+const POLL_CREDIT_MS = 10_000;
 
 /** Where processes keep usage for each other. Both methods give nothing if it is out of reach, and never throw. */
 export interface SharedUsage {
@@ -59,7 +61,8 @@ export class Meter {
     this.underWay++;
     if (priority === "poll" && this.isTight) {
       const { windowMs, requests } = this.allowance;
-      this.nextPollAt = Math.max(this.nextPollAt, Date.now()) + windowMs / requests / POLLING_SHARE;
+      this.nextPollAt =
+        Math.max(this.nextPollAt, Date.now() - POLL_CREDIT_MS) + windowMs / requests / POLLING_SHARE;
     }
     return 0;
   }
