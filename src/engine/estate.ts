@@ -8,7 +8,7 @@ import { incidentalContext } from "./incidental-reads.ts";
 import type { Link } from "./link.ts";
 import { gapsIn } from "./partial-lists.ts";
 import type { Scope } from "./scope.ts";
-import { type Failure, refOf, type Source, type Survey, sourcesOf, survey } from "./survey.ts";
+import { type Look, refOf, type Source, type Survey, sourcesOf, survey, uncheckedOf } from "./survey.ts";
 
 /** No record depends on these, and they depend only on the records of names that they have or dial. */
 const BEHIND_THE_RECORDS = ["route", "application", "database"];
@@ -61,24 +61,22 @@ export async function surveyEstate(scope: Scope, options: EstateOptions = {}): P
     })),
   });
 
-  const failures: Failure[] = [];
-  const unchecked: Unchecked[] = [];
   const priority = scope.priority === "read" ? "survey" : scope.priority;
-  const list = async (some: Source[], domains?: string[]) => {
-    const seen = await survey(scope, some, { priority, domains, limitMs: options.patienceMs });
-    failures.push(...seen.failures);
-    unchecked.splice(0, Infinity, ...(await gapsIn(scope, listed, failures)));
-    return partsOf(seen);
-  };
+  const look: Look = { priority, limitMs: options.patienceMs };
   const listed = sources.filter((source) => !byZone.includes(source));
-  const { nodes, gaps } = await list(listed);
-  const problem = failures.length === listed.length ? failures[0]?.problem : undefined;
-  const recordsOf = (zone: Node) =>
-    list(
-      byZone.filter(({ link }) => holder(link) === zone.holder),
-      zone.resource.domains,
-    );
+  const seen = await survey(scope, listed, look);
+  const { nodes, gaps } = partsOf(seen);
+  const unchecked = await gapsIn(scope, listed, seen.failures);
+  const problem = seen.failures.length === listed.length ? seen.failures[0]?.problem : undefined;
 
+  const recordsOf = async ({ holder: own, resource: { domains } }: Node) => {
+    const ofZone = byZone.filter(({ link }) => holder(link) === own);
+    const records = await survey(scope, ofZone, { ...look, domains });
+    for (const entry of uncheckedOf(records.failures, sources) ?? []) {
+      if (!unchecked.some(({ source }) => source === entry.source)) unchecked.push(entry);
+    }
+    return partsOf(records);
+  };
   const estate = new Estate([...holders.values()], nodes, gaps, byZone.length > 0 ? recordsOf : undefined);
   if (byZone.length > 0) {
     const domains =
