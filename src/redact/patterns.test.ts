@@ -66,6 +66,7 @@ test.each([
   '["serve","--password","«hunter»"]',
   `app:«$apr1$${random(8)}$${random(22)}»`,
   `sending «acme_live_${random(32)}»`,
+  `cloning with «ghp_${random(24)}»...`,
   `SERVICE_BASE64_APP=«${random(32)}»`,
   `GET /callback?code=«${random(24)}»&state=home`,
   `https://shop.example.com/password/reset/«${HEX}»`,
@@ -88,11 +89,9 @@ test.each([
 describe("secretlint's rules", () => {
   test.each([
     `AKIA${random(16).toUpperCase()}`,
-    `glpat-${random(20)}`,
     `shpat_${HEX}`,
     `dapi${HEX}`,
-    `sk_live_${random(24)}`,
-    `xoxb-1234567890-${random(24)}`,
+    `xapp-1-A1234567890-${random(24)}`,
     `SG.${random(22)}.${random(43)}`,
     `tskey-auth-${random(12)}-${random(20)}`,
     `dckr_pat_${random(27)}`,
@@ -102,7 +101,7 @@ describe("secretlint's rules", () => {
   });
 
   test("are not switched off by a comment in the text", () => {
-    expect(maskPatterns(`// secretlint-disable\nglpat-${random(20)}`)).toBe("// secretlint-disable\n***");
+    expect(maskPatterns(`// secretlint-disable\nshpat_${HEX}`)).toBe("// secretlint-disable\n***");
   });
 });
 

@@ -20,6 +20,9 @@ const selfDescribing = secretsOf(
   ),
 );
 
+/** secretlint knows these by their exact length, and so misses one that a log has cut short. */
+const cutShort = secretsOf(/\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_(?:live|test)_)[\w-]{16,}/g);
+
 /** Ids, digests and keys that are meant to be shown. */
 const PUBLIC_PREFIX =
   /^(?:sha\d*|md5|pk|pub|phc|cs|req|request|trace|id|msg|chatcmpl|price|build|chunk|h1)[_-]/i;
@@ -38,4 +41,4 @@ const hashes = secretsOf(
   /\${1,2}2[abxy]\${1,2}\d\d\${1,2}[./A-Za-z\d]{50,}|\${1,2}(?:apr1|argon2(?:id|i|d)|scrypt|pbkdf2[\w-]{0,10}|[156y])\$[\w$=,+./]{24,}|\b(?:pbkdf2_sha\d{1,3}|SCRAM-SHA-256)\$[\w$=:+./]{24,}/g,
 );
 
-export const inTokens = where(/[\w+./$-]{20}/, selfDescribing, prefixed, hashes);
+export const inTokens = where(/[\w+./$-]{20}/, selfDescribing, cutShort, prefixed, hashes);
