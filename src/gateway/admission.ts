@@ -33,7 +33,10 @@ export class Admission {
   }
 
   /** Upstream judges the token. Here it only tells callers apart. */
-  async byOwnToken(c: Visit, connection: Connection): Promise<{ caller: Caller; token?: string }> {
+  async byOwnToken(
+    c: Visit,
+    connection: Connection,
+  ): Promise<{ caller: Caller; token?: string; subject: string }> {
     const address = addressOf(c, this.settings);
     const token = await this.countingFailure(c, async () => {
       const given = credentialOf(c, ["bearer", "token"]);
@@ -45,11 +48,18 @@ export class Admission {
     const id = `token:${token ? this.store.sealer.digest([connection.name, token]) : "none"}`;
     // Otherwise each made-up token would come with a limit of its own.
     if (token && !(await this.requests.knows(id))) await this.newTokens.take(address);
-    await this.requests.take(token ? id : address);
+    const subject = token ? id : address;
+    await this.requests.take(subject);
     return {
+      subject,
       token,
       caller: { id, name: `${connection.name} ${id.slice(0, 14)}`, person: false, ownToken: true },
     };
+  }
+
+  /** For the further messages of a batch. `subject` is a key's caller id, or what `byOwnToken` gave. */
+  count(subject: string, requests: number): Promise<void> {
+    return this.requests.take(subject, requests);
   }
 
   async countingFailure<Value>(c: Visit, attempt: () => Promise<Value>): Promise<Value> {

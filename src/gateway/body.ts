@@ -1,11 +1,10 @@
 import { ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { isDeeperThan } from "../core/depth.ts";
+import { DEEPEST_NESTING, readBatch } from "../mcp/batch.ts";
 import type { Visit } from "./door.ts";
 import { Refusal } from "./refusal.ts";
 
 const MOST_BYTES = 1024 * 1024;
-/** Arguments may have 64 levels, and their envelope adds a few. */
-const DEEPEST_NESTING = 70;
 
 /** A request's JSON. One that is too large is refused as soon as that is known, not once it has arrived. */
 export async function readJson(c: Visit): Promise<unknown> {
@@ -27,8 +26,19 @@ export async function readJson(c: Visit): Promise<unknown> {
   } catch {
     throw new Refusal(400, "The body is not JSON in UTF-8.", { rpcCode: ProtocolErrorCode.ParseError });
   }
-  if (!isDeeperThan(body, DEEPEST_NESTING)) return body;
-  throw new Refusal(400, `The body is nested more than ${DEEPEST_NESTING} levels deep.`, {
-    rpcCode: ProtocolErrorCode.InvalidRequest,
-  });
+  if (isDeeperThan(body, DEEPEST_NESTING))
+    throw invalid(`The body is nested more than ${DEEPEST_NESTING} levels deep.`);
+  return body;
+}
+
+/** A request's JSON-RPC message, or its batch, which is held to a batch's limits. */
+export async function readMessages(c: Visit): Promise<unknown> {
+  const body = await readJson(c);
+  const batch = Array.isArray(body) && readBatch(body);
+  if (batch && "fault" in batch) throw invalid(batch.fault);
+  return body;
+}
+
+function invalid(message: string): Refusal {
+  return new Refusal(400, message, { rpcCode: ProtocolErrorCode.InvalidRequest });
 }

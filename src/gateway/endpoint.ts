@@ -5,7 +5,7 @@ import {
   type McpServer,
   ProtocolErrorCode,
 } from "@modelcontextprotocol/server";
-import { readJson } from "./body.ts";
+import { readMessages } from "./body.ts";
 import type { Visit } from "./door.ts";
 import { LegacyEndpoint } from "./legacy.ts";
 import { Refusal } from "./refusal.ts";
@@ -28,7 +28,7 @@ export class Endpoint {
   async serve(c: Visit, sender: Sender, makeServer: () => McpServer): Promise<Response> {
     if (c.req.method === "DELETE") return this.legacy.end(c, sender);
 
-    const parsedBody = await readJson(c);
+    const parsedBody = await readMessages(c);
     if (!/^application\/json\s*(;|$)/i.test(c.req.header("content-type") ?? "")) {
       throw new Refusal(415, "Send the body as Content-Type: application/json.", {
         rpcCode: ProtocolErrorCode.InvalidRequest,

@@ -119,13 +119,14 @@ export class Gateway {
   private async serveKey(c: Visit): Promise<Response> {
     requireMethod(c);
     const caller = await this.admission.byKey(c);
-    let rounds = 0;
-    // A 2025 call runs again once a person has answered, and its key may have changed in the meantime.
-    const run: RunTool = async (...call) =>
-      this.runnerFor(c, rounds++ === 0 ? caller : await this.admission.byKey(c))(...call);
-    return this.endpoint.serve(c, { caller: caller.id, sessionOwner: caller.id }, () =>
-      createServer(this.engine, caller, { run, codec: this.codec }),
-    );
+    const count = (requests: number) => this.admission.count(caller.id, requests);
+    return this.endpoint.serve(c, { caller: caller.id, sessionOwner: caller.id, count }, () => {
+      let rounds = 0;
+      // A 2025 call runs again once a person has answered, and its key may have changed in the meantime.
+      const run: RunTool = async (...call) =>
+        this.runnerFor(c, rounds++ === 0 ? caller : await this.admission.byKey(c))(...call);
+      return createServer(this.engine, caller, { run, codec: this.codec });
+    });
   }
 
   private async serveOwnToken(c: Visit, name: string | undefined): Promise<Response> {
@@ -138,9 +139,10 @@ export class Gateway {
         'No connection of this name has "tokenFrom": "request". Keys are taken at /mcp.',
       );
     requireMethod(c);
-    const { caller, token } = await this.admission.byOwnToken(c, connection);
+    const { caller, token, subject } = await this.admission.byOwnToken(c, connection);
+    const count = (requests: number) => this.admission.count(subject, requests);
     // A pass-through gateway may shake hands without the token that it later calls with.
-    return this.endpoint.serve(c, { caller: caller.id, sessionOwner: `connection:${name}` }, () =>
+    return this.endpoint.serve(c, { caller: caller.id, sessionOwner: `connection:${name}`, count }, () =>
       this.serverWithToken(c, caller, connection, token),
     );
   }

@@ -18,6 +18,13 @@ const STREAM_HEADERS = {
   "x-accel-buffering": "no",
 };
 
+const event = (json: string) => `event: message\ndata: ${json}\n\n`;
+
+/** A stream that has ended, of messages in JSON. */
+export function eventStream(messages: string[]): Response {
+  return new Response(messages.map(event).join(""), { headers: STREAM_HEADERS });
+}
+
 /**
  * The transport for one request of a 2025 client. The reply is plain JSON if the result is all there is to say,
  * and an event stream as soon as progress or a question comes first.
@@ -96,7 +103,7 @@ export class LegacyExchange implements Transport {
     clearInterval(this.keepAlive);
     this.stream?.close();
     // A cancelled request has no result. This does nothing if a reply has begun.
-    this.respond(new Response("", { headers: STREAM_HEADERS }));
+    this.respond(eventStream([]));
     this.onclose?.();
     this.onEnd();
   }
@@ -116,6 +123,6 @@ export class LegacyExchange implements Transport {
       this.keepAlive = setInterval(() => this.stream?.enqueue(": waiting\n\n"), KEEP_ALIVE_MS);
       this.respond(new Response(events.pipeThrough(new TextEncoderStream()), { headers: STREAM_HEADERS }));
     }
-    this.stream?.enqueue(`event: message\ndata: ${JSON.stringify(message)}\n\n`);
+    this.stream?.enqueue(event(JSON.stringify(message)));
   }
 }

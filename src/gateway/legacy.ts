@@ -11,12 +11,13 @@ import {
 } from "@modelcontextprotocol/server";
 import { canShowForms } from "../mcp/approval.ts";
 import type { Visit } from "./door.ts";
-import { LegacyExchange } from "./legacy-exchange.ts";
+import { eventStream, LegacyExchange } from "./legacy-exchange.ts";
 import { Refusal } from "./refusal.ts";
 import type { Sender, Session, Sessions } from "./session.ts";
 
 const SESSION_HEADER = "mcp-session-id";
 const SESSION_NOT_FOUND = -32001;
+const LAST_WITH_BATCHES = "2025-03-26";
 const invalid = { rpcCode: ProtocolErrorCode.InvalidRequest };
 
 interface SessionInUse extends Session {
@@ -52,7 +53,48 @@ export class LegacyEndpoint {
     }
     const session = await this.sessionOf(c, sender);
     if (isJSONRPCRequest(message)) return this.exchange(c, message, session, makeServer);
+    if (!Array.isArray(message)) {
+      await this.passOn(message, session);
+      return c.body(null, 202);
+    }
+    if (version !== undefined && version > LAST_WITH_BATCHES)
+      throw new Refusal(
+        400,
+        `Revision ${version} has no batches. Send one JSON-RPC message in each request.`,
+        invalid,
+      );
+    // Letting the request in has counted one.
+    if (message.length > 1) await sender.count(message.length - 1);
+    return this.batch(c, message, session, makeServer);
+  }
 
+  /** Only the results are sent, together. A call in a batch reports no progress, and asks no person. */
+  private async batch(
+    c: Visit,
+    messages: unknown[],
+    session: SessionInUse | undefined,
+    makeServer: () => McpServer,
+  ): Promise<Response> {
+    const { json } = acceptsOf(c);
+    // Each call listens for the end of the response.
+    c.env.outgoing.setMaxListeners(0);
+    const started = messages
+      .filter(isJSONRPCRequest)
+      .map((request) => this.exchange(c, request, session, makeServer, { json: true, stream: false }));
+    const others = messages
+      .filter((each) => !isJSONRPCRequest(each))
+      .map((each) => this.passOn(each, session));
+    const [responses] = await Promise.all([Promise.all(started), ...others]);
+    // A cancelled request has no result.
+    const results = (await Promise.all(responses.map((response) => response.text()))).filter(Boolean);
+    if (results.length === 0) return started.length === 0 ? c.body(null, 202) : eventStream([]);
+    return json
+      ? c.body(`[${results.join(",")}]`, 200, { "content-type": "application/json" })
+      : eventStream(results);
+  }
+
+  /** Gives a person's answer or a cancellation to the call that it is for. */
+  private async passOn(message: unknown, session: SessionInUse | undefined): Promise<void> {
     const calls = [...(this.running.get(session?.line ?? "") ?? [])];
     if (isJSONRPCResponse(message)) for (const call of calls) call.answer(message);
     else if (!isJSONRPCNotification(message))
@@ -60,7 +102,6 @@ export class LegacyEndpoint {
     else if (message.method === "notifications/cancelled") {
       await calls.find(({ request }) => request.id === message.params?.requestId)?.close();
     }
-    return c.body(null, 202);
   }
 
   async end(c: Visit, sender: Sender): Promise<Response> {
@@ -88,12 +129,8 @@ export class LegacyEndpoint {
     request: JSONRPCRequest,
     session: SessionInUse | undefined,
     makeServer: () => McpServer,
+    accepts = acceptsOf(c),
   ): Promise<Response> {
-    const accept = c.req.header("accept")?.toLowerCase() ?? "*/*";
-    const accepts = { json: /json|\*\/\*/.test(accept), stream: /event-stream|\*\/\*/.test(accept) };
-    if (!accepts.json && !accepts.stream)
-      throw new Refusal(406, "Accept application/json and text/event-stream.", invalid);
-
     const exchange = new LegacyExchange(request, accepts, () => session && this.forget(session, exchange));
     if (session) this.running.set(session.line, (this.running.get(session.line) ?? new Set()).add(exchange));
     await makeServer().connect(exchange);
@@ -110,4 +147,11 @@ export class LegacyEndpoint {
     calls?.delete(exchange);
     if (calls?.size === 0) this.running.delete(line);
   }
+}
+
+function acceptsOf(c: Visit): { json: boolean; stream: boolean } {
+  const accept = c.req.header("accept")?.toLowerCase() ?? "*/*";
+  const accepts = { json: /json|\*\/\*/.test(accept), stream: /event-stream|\*\/\*/.test(accept) };
+  if (accepts.json || accepts.stream) return accepts;
+  throw new Refusal(406, "Accept application/json and text/event-stream.", invalid);
 }

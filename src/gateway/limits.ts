@@ -29,10 +29,10 @@ export class Limit {
       : new RateLimiterMemory(options);
   }
 
-  /** Counts one, and refuses it if it is beyond the limit. */
-  async take(subject: string): Promise<void> {
+  /** Counts some, and refuses them if any is beyond the limit. */
+  async take(subject: string, count = 1): Promise<void> {
     const over = await this.store.guard(() =>
-      this.limiter.consume(subject).then(
+      this.limiter.consume(subject, count).then(
         () => undefined,
         (outcome: unknown) => (outcome instanceof RateLimiterRes ? outcome : Promise.reject(outcome)),
       ),

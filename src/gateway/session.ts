@@ -14,6 +14,8 @@ export interface Sender {
   caller: string;
   /** What a session id is bound to. */
   sessionOwner: string;
+  /** Counts further requests against its rate limit, and throws if they are beyond it. */
+  count(requests: number): Promise<void>;
 }
 
 /** A session is its id and nothing else: what it says, and a signature that binds it to one caller. */

@@ -5,6 +5,7 @@ import { LOCAL_AGENT } from "../engine/caller.ts";
 import { openEngine, requireConnection } from "../open.ts";
 import { stateCodec } from "./approval.ts";
 import { createServer, type RunTool } from "./server.ts";
+import { StdioTransport } from "./stdio-transport.ts";
 
 /** Serves until the client closes its end or a signal arrives, then lets running writes reach the journal. */
 export async function serveMcp(env: Environment, only?: string): Promise<void> {
@@ -17,6 +18,7 @@ export async function serveMcp(env: Environment, only?: string): Promise<void> {
   };
   const codec = stateCodec(randomBytes(32));
   const handle = serveStdio(() => createServer(engine, caller, { run, codec }), {
+    transport: new StdioTransport(),
     onerror: ({ message }) =>
       engine.log.write("warn", "protocol error", { message: engine.redactor.text(message) }),
   });

@@ -138,16 +138,6 @@ describe("a plain 2025 request", () => {
     expect([reply.status, reply.headers["content-type"]]).toEqual([status, expect.stringContaining(type)]);
   });
 
-  test("that is a batch is refused whole", async () => {
-    const { status, json } = await (await open()).request({
-      body: [{ jsonrpc: "2.0", id: 1, method: "ping" }],
-    });
-    expect([status, json.error]).toEqual([
-      400,
-      { code: -32600, message: expect.stringContaining("one JSON-RPC") },
-    ]);
-  });
-
   test.each([["[]"], ["null"], ["7"], ["{}"], ['{"jsonrpc":"2.0","id":null,"method":"ping"}']])(
     "of %s is 400",
     async (body) => {

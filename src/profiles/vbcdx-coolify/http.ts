@@ -2,7 +2,7 @@ import { createMcpHandler } from "@modelcontextprotocol/server";
 import { Hono } from "hono";
 import type { Environment } from "../../config/types.ts";
 import { messageOf } from "../../core/problem.ts";
-import { readJson } from "../../gateway/body.ts";
+import { readMessages } from "../../gateway/body.ts";
 import { type App, listen, untilSignalled } from "../../gateway/listen.ts";
 import { Refusal, refuse } from "../../gateway/refusal.ts";
 import type { ServeFlags } from "../../gateway/settings.ts";
@@ -51,7 +51,7 @@ function routes(service: Service, { allowedOrigins }: HttpSettings): App {
   app.post("/mcp", async (c) => {
     // The header is judged at its own gate, so that tools can be listed without one.
     const authInfo = { token: c.req.header("authorization") ?? "", clientId: "", scopes: [] };
-    return handler.fetch(c.req.raw, { parsedBody: await readJson(c), authInfo });
+    return handler.fetch(c.req.raw, { parsedBody: await readMessages(c), authInfo });
   });
   app.all("/mcp", (c) =>
     refuse(c, new Refusal(405, "Send MCP requests by POST.", { headers: { allow: "POST" } })),

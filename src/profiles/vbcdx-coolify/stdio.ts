@@ -2,6 +2,7 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Environment } from "../../config/types.ts";
 import { LOCAL_AGENT } from "../../engine/caller.ts";
 import { untilDismissed } from "../../mcp/stdio.ts";
+import { StdioTransport } from "../../mcp/stdio-transport.ts";
 import type { Credentials } from "./call.ts";
 import { readCredentialFile } from "./credential-file.ts";
 import { Service } from "./service.ts";
@@ -16,6 +17,7 @@ export async function serveOverStdio(env: Environment): Promise<void> {
   const service = new Service(readSettings(env, "warn"), "stdio");
   const { engine } = service;
   const handle = serveStdio(() => service.createServer(fromFile), {
+    transport: new StdioTransport(),
     onerror: ({ message }) =>
       engine.log.write("warn", "protocol error", { message: engine.redactor.text(message) }),
   });
