@@ -33,19 +33,20 @@ export async function probeBridge(
   const redactor = new Redactor(engine.redactor);
   try {
     const tools = await toolsOf((await engine.link(connection)).context({ redactor, signal })).list();
-    return tools.map((tool) => describeTool(connection, tool, redactor));
+    return describeTools(connection, tools, redactor);
   } catch (error) {
     const { reason, message } = toProblem(error);
     throw new UpstreamProblem(reason, redactor.text(message));
   }
 }
 
-export function describeTool(connection: Connection, tool: Tool, redactor: Redactor): ProbedTool {
-  return {
+export function describeTools(connection: Connection, tools: Tool[], redactor: Redactor): ProbedTool[] {
+  const names = tools.map(({ name }) => name);
+  return tools.map((tool) => ({
     tool: redactor.text(tool.name),
-    effect: configuredEffect(connection, tool).effect,
+    effect: configuredEffect(connection, tool, names).effect,
     proposed: annotatedEffect(tool),
-  };
+  }));
 }
 
 /** A sentence for each tool that has been given an effect, but that the server does not have. */

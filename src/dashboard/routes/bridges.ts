@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { bridgeNamed, describeBridge, describeTool, probeBridge } from "../../bridge/probe.ts";
+import { bridgeNamed, describeBridge, describeTools, probeBridge } from "../../bridge/probe.ts";
 import type { Connection } from "../../config/types.ts";
 import { LOCAL_AGENT } from "../../engine/caller.ts";
 import type { Engine } from "../../engine/engine.ts";
@@ -37,9 +37,11 @@ async function rowOf(engine: Engine, connection: Connection): Promise<BridgeRow>
     state: lastError && lastError.at >= (answeredAt ?? 0) ? "failing" : answered,
     answeredAt,
     lastError,
-    tools: listed?.map((tool) => ({
-      ...describeTool(connection, tool, redactor),
-      description: redactor.text(tool.description ?? "").slice(0, LONGEST_DESCRIPTION),
-    })),
+    tools:
+      listed &&
+      describeTools(connection, listed, redactor).map((tool, index) => ({
+        ...tool,
+        description: redactor.text(listed[index]?.description ?? "").slice(0, LONGEST_DESCRIPTION),
+      })),
   };
 }

@@ -1,6 +1,7 @@
 import type { Tool } from "@modelcontextprotocol/client";
 import type { Connection } from "../../config/types.ts";
-import type { Effect } from "../../core/capability.ts";
+import { EFFECTS, type Effect } from "../../core/capability.ts";
+import { nearest } from "../../core/nearest.ts";
 import { isFields } from "../../core/result.ts";
 
 /** What a server's annotations claim of a tool. Without any, it is destructive. */
@@ -16,11 +17,27 @@ export function annotatedEffect({ annotations, inputSchema }: Tool): Effect {
 export function configuredEffect(
   { name, bridge }: Connection,
   tool: Tool,
+  /** The names of all the server's tools. */
+  names: string[],
 ): { effect: Effect; danger: string } {
   const stated = bridge && Object.hasOwn(bridge.effects, tool.name) ? bridge.effects[tool.name] : undefined;
   if (stated)
     return { effect: stated, danger: `The settings of "${name}" mark ${tool.name} as destructive.` };
   if (bridge?.trustAnnotations) {
+    // A slip in a name, or a tool that was renamed, must not lift what a person set for it.
+    const meant = Object.entries(bridge.effects).find(
+      ([other, effect]) =>
+        EFFECTS.indexOf(effect) > EFFECTS.indexOf(annotatedEffect(tool)) &&
+        !names.includes(other) &&
+        nearest(other, names, 1)[0] === tool.name,
+    );
+    if (meant) {
+      const [other, effect] = meant;
+      return {
+        effect,
+        danger: `The settings of "${name}" mark ${other} as destructive, which may mean ${tool.name}.`,
+      };
+    }
     return { effect: annotatedEffect(tool), danger: `"${name}" does not say that ${tool.name} is harmless.` };
   }
   return {

@@ -29,8 +29,9 @@ export const provider: Provider = {
     async read(context) {
       const { connection } = context;
       const tools = await toolsOf(context).list();
+      const names = tools.map(({ name }) => name);
       const operations = tools.map((tool) => {
-        const { effect, danger } = configuredEffect(connection, tool);
+        const { effect, danger } = configuredEffect(connection, tool, names);
         return toolOperation({ id: prefix(connection) + tool.name, tool, danger }, effect);
       });
       return { operations };
