@@ -195,7 +195,6 @@ test("what a client would strip is warned of, and never copied", async () => {
   const findings = async (id) =>
     rowsOf((await cliJson(["install", "--client", id, "--yes"], env)).data.findings);
   expect(await findings("cursor")).toMatchObject([
-    { message: expect.stringContaining('Agents get "full" on "edge"') },
     { message: expect.stringContaining('"locked" needs TEST_TOKEN_0') },
     {
       message: expect.stringContaining('"hetzner" exists only'),
@@ -204,7 +203,8 @@ test("what a client would strip is warned of, and never copied", async () => {
     { message: expect.stringContaining("STACKHAND_SECRET") },
   ]);
   expect(home.read(CURSOR)).not.toContain(SECRET);
-  expect(await findings("claude-code")).toEqual([]);
+  expect(entryIn(home).env.STACKHAND_CAPABILITY).toBe("read");
+  expect(await findings("opencode")).toEqual([]);
 });
 
 test.each([

@@ -9,6 +9,7 @@ import { requireConnection } from "../open.ts";
 import { type Client, clients } from "../setup/clients.ts";
 import { entryFor } from "../setup/entry.ts";
 import { planInstall, planUninstall } from "../setup/file-change.ts";
+import { limitsInForce } from "../setup/limit-variables.ts";
 import {
   CLIENT_IDS,
   type ClientScope,
@@ -46,7 +47,8 @@ export async function install(engine: Engine, flags: InstallFlags): Promise<Outc
     );
   }
   if (connection !== undefined) requireConnection(engine, connection);
-  const pointer = pointerTo(config, engine.providers, { script: runningScript(), pin, connection });
+  const start = pointerTo(config, engine.providers, { script: runningScript(), pin, connection });
+  const pointer = { ...start, env: { ...start.env, ...limitsInForce(engine) } };
   const receipts = new Receipts(config.dataDir);
   // All at once, so that a client without such a file stops the command before any is written.
   const targets = chosen.map((client) => ({
@@ -55,6 +57,7 @@ export async function install(engine: Engine, flags: InstallFlags): Promise<Outc
   }));
 
   const reports: Report[] = [];
+  const notes: Finding[] = [];
   const losses = new Map<string, Finding>();
   for (const { client, path } of targets) {
     const report =
@@ -64,6 +67,7 @@ export async function install(engine: Engine, flags: InstallFlags): Promise<Outc
     reports.push(report);
     if (report.result === "cancelled") break;
     const isInUse = report.result !== "declined" && report.result !== "left alone";
+    if (isInUse && "needsTrust" in client && client.needsTrust) notes.push(trustNote(client));
     if (!isInUse || ("passesEnvironment" in client && client.passesEnvironment)) continue;
     for (const loss of lostWhenStripped(engine, report.entry ?? entryFor("plain", pointer)))
       losses.set(loss.message, loss);
@@ -73,7 +77,16 @@ export async function install(engine: Engine, flags: InstallFlags): Promise<Outc
     message: "No connection is configured yet.",
     fix: "Run: stackhand init",
   };
-  return { reports, findings: config.connections.length === 0 ? [empty] : [...losses.values()] };
+  return { reports, findings: [...(config.connections.length === 0 ? [empty] : losses.values()), ...notes] };
+}
+
+/** Trust also lets a folder's own files run programs, so it is not `install`'s to give. */
+function trustNote({ title }: Client): Finding {
+  return {
+    level: "note",
+    message: `${title} starts no server in a folder that you have not trusted.`,
+    fix: "Start it in the folder where you work, and accept when it asks whether to trust that folder.",
+  };
 }
 
 /** It needs no valid configuration. */

@@ -24,6 +24,10 @@ export interface Client {
   key: string;
   /** The folder of the user's file. That it exists shows that the client is in use. */
   folder(folders: Folders): string;
+  /** On Windows, how its package is named. A package keeps its own copy of `%APPDATA%`, which it reads first. */
+  packagePrefix?: string;
+  /** Starts servers only in a folder that its user has trusted. */
+  needsTrust?: boolean;
   /** In place of the folder, where that shows nothing. */
   marker?(folders: Folders): string;
   /** Of several names, the first that exists is used, else the first. */
@@ -53,6 +57,7 @@ export const clients: Client[] = [
     marker: ({ home, movedBy }) => movedBy("CLAUDE_CONFIG_DIR") ?? `${home}/.claude`,
     userFiles: [".claude.json"],
     projectFiles: [".mcp.json"],
+    needsTrust: true,
     shape: "typed",
     passesEnvironment: true,
     reference: `\${NAME}`,
@@ -62,6 +67,7 @@ export const clients: Client[] = [
     id: "claude-desktop",
     title: "Claude Desktop",
     folder: ({ apps }) => `${apps}/Claude`,
+    packagePrefix: "Claude_",
     userFiles: ["claude_desktop_config.json"],
   },
   {
@@ -124,7 +130,8 @@ export const clients: Client[] = [
     id: "gemini",
     aliases: ["gemini-cli"],
     title: "Gemini CLI",
-    folder: ({ home }) => `${home}/.gemini`,
+    folder: ({ home, movedBy }) => `${movedBy("GEMINI_CLI_HOME") ?? home}/.gemini`,
+    needsTrust: true,
     userFiles: ["settings.json"],
     projectFiles: [".gemini/settings.json"],
     reference: `\${NAME}`,

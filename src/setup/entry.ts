@@ -1,12 +1,14 @@
 import { type Fields, isFields } from "../core/result.ts";
 import type { Client } from "./clients.ts";
+import { LIMIT_VARIABLES } from "./limit-variables.ts";
 import { ENTRY_NAME, entryName, type Pointer } from "./pointer.ts";
 
 type Shape = Client["shape"];
 
 /** What a person added to an `earlier` entry stays: a timeout, or variables of their own. */
 export function entryFor(shape: Shape, { command, args, env }: Pointer, earlier: Fields = {}): Fields {
-  const variables = { ...variablesOf(earlier), ...env };
+  const ownLimits = Object.entries(variablesOf(earlier)).filter(([name]) => LIMIT_VARIABLES.includes(name));
+  const variables = { ...variablesOf(earlier), ...env, ...Object.fromEntries(ownLimits) };
   const envKey = shape === "argv" ? "environment" : "env";
   const start = {
     plain: { command, args },

@@ -10,6 +10,7 @@ test.each([
   ["zed", "win32", { APPDATA: "/roaming" }, "/roaming/Zed/settings.json"],
   ["codex", "linux", { CODEX_HOME: "/codex" }, "/codex/config.toml"],
   ["hermes", "linux", { HERMES_HOME: "relative" }, "/h/.hermes/config.yaml"],
+  ["gemini", "linux", { GEMINI_CLI_HOME: "/gemini" }, "/gemini/.gemini/settings.json"],
   ["kimi", "linux", { KIMI_CODE_HOME: "/kimi" }, "/kimi/mcp.json"],
 ])("%s on %s with %j", (id, platform, env, file) => {
   const place = { env: { HOME: "/h", ...env }, cwd: "/project", platform };
@@ -25,4 +26,24 @@ test("clients are found by what they have left, and a file that exists is prefer
   );
   expect(files("project")).toEqual(["project/.mcp.json", "project/opencode.json"].map(home.path));
   expect(clientsNamed(["kimi"], place).map(({ id }) => id)).toEqual(["kimi-cli"]);
+});
+
+const PACKAGED = "AppData/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude";
+const PLAIN = "AppData/Roaming/Claude";
+const FILE = "claude_desktop_config.json";
+
+test.each([
+  ["its package's file", [`${PACKAGED}/${FILE}`, `${PLAIN}/${FILE}`], PACKAGED],
+  ["a new file in its package", [`${PACKAGED}/logs`], PACKAGED],
+  [
+    "the plain file, which a new one in its package would hide",
+    [`${PACKAGED}/logs`, `${PLAIN}/${FILE}`],
+    PLAIN,
+  ],
+])("Claude Desktop from the Windows store gets %s", (_, files, folder) => {
+  const home = scratchHome(Object.fromEntries(files.map((file) => [file, "{}"])));
+  const place = { env: home.env, cwd: home.path("project"), platform: "win32" };
+  expect(detectClients("user", place).map((client) => fileToEdit(client, "user", place))).toEqual([
+    home.path(`${folder}/${FILE}`),
+  ]);
 });

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { absolute, homeFolder } from "../config/paths.ts";
 import type { Environment } from "../config/types.ts";
@@ -31,10 +31,25 @@ function foldersOf({ env, platform }: Place): Folders {
   return { home, xdg, apps: apps[platform] ?? xdg, platform, movedBy: (name) => absolute(env[name]) };
 }
 
+/** The client's folder inside each of its Windows packages. */
+function packagedFolders(client: Client, place: Place): string[] {
+  const { packagePrefix } = client;
+  const folders = foldersOf(place);
+  const packages = join(
+    absolute(place.env.LOCALAPPDATA) ?? join(folders.home, "AppData", "Local"),
+    "Packages",
+  );
+  if (place.platform !== "win32" || !packagePrefix || !existsSync(packages)) return [];
+  return readdirSync(packages)
+    .filter((name) => name.startsWith(packagePrefix))
+    .map((name) => client.folder({ ...folders, apps: join(packages, name, "LocalCache", "Roaming") }));
+}
+
 /** Every file that the client may read in this scope, whether or not it exists. */
 export function filesOf(client: Client, scope: ClientScope, place: Place): string[] {
   if (scope === "project") return (client.projectFiles ?? []).map((name) => resolve(place.cwd, name));
-  return client.userFiles.map((name) => resolve(client.folder(foldersOf(place)), name));
+  const folders = [...packagedFolders(client, place), client.folder(foldersOf(place))];
+  return folders.flatMap((folder) => client.userFiles.map((name) => resolve(folder, name)));
 }
 
 export function fileToEdit(client: Client, scope: ClientScope, place: Place): string {
@@ -49,7 +64,7 @@ export function detectClients(scope: ClientScope, place: Place): Client[] {
   return clients.filter((client) => {
     const files = filesOf(client, scope, place);
     const marker = (client.marker ?? client.folder)(foldersOf(place));
-    const signs = [marker, ...files, ...filesOf(client, "user", place)];
+    const signs = [marker, ...packagedFolders(client, place), ...files, ...filesOf(client, "user", place)];
     return files.length > 0 && signs.some((path) => existsSync(path));
   });
 }

@@ -7,7 +7,7 @@ import { type Fields, toTable } from "../core/result.ts";
 import { gapsIn } from "../engine/partial-lists.ts";
 import { type Found, refOf, type Source, sourcesOf, surveyTagged } from "../engine/survey.ts";
 import { hasStatus, mentioning, named } from "../estate/match.ts";
-import { connection, cursor, defineTool, fieldNames, fields, text } from "./tool.ts";
+import { connection, cursor, defineTool, fieldNames, fields, oneOrAll, text } from "./tool.ts";
 
 const DEFAULT_LIMIT = 50;
 const COMMON_FIELDS = ["ref", "id", "kind", "name", "status", "domains", "addresses", "labels"];
@@ -31,7 +31,7 @@ export const find = defineTool({
 
   async run(scope, { cursor, limit, ...args }) {
     const tests = testsFor(args);
-    const sources = chooseSources(sourcesOf(await scope.linksFor(args.connection)), args.kind);
+    const sources = chooseSources(sourcesOf(await scope.linksFor(oneOrAll(args.connection))), args.kind);
     const { found, failures } = await surveyTagged(scope, sources, tagsIn(args.labels ?? ""));
     const unchecked = await gapsIn(scope, sources, failures);
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { connection, cursor, defineTool } from "./tool.ts";
+import { connection, cursor, defineTool, oneOrAll } from "./tool.ts";
 
 export const report = defineTool({
   name: "report",
@@ -15,6 +15,9 @@ export const report = defineTool({
 
   async run(scope, { cursor, ...args }) {
     const { runReport } = await import("../engine/report.ts");
-    return { ...(await runReport(scope, args.topic, args.connection)), paging: { query: args, cursor } };
+    return {
+      ...(await runReport(scope, args.topic, oneOrAll(args.connection))),
+      paging: { query: args, cursor },
+    };
   },
 });

@@ -35,6 +35,11 @@ export const text = z.string().trim().min(1).max(1000);
 export const targets = z.array(text).min(1).max(MOST_TARGETS);
 export const cursor = text.optional();
 export const connection = text.optional();
+
+/** For a tool that reads every connection unless one is named. hetzner-mcp's users say so with `*`. */
+export function oneOrAll(name: string | undefined): string | undefined {
+  return name === "*" ? undefined : name;
+}
 export const fields = z.array(text).max(50).optional();
 export const operationArgs = z.record(z.string(), z.unknown()).optional();
 export const wait = z.number().min(0).max(LONGEST_WAIT_SECONDS).optional();

@@ -1,5 +1,7 @@
 import type { ProviderEntry } from "../../catalog/provider.ts";
 
+const KEY_VARIABLE = "HUB_MCP_API_KEY";
+
 export const hub: ProviderEntry = {
   name: "hub",
   apiPath: "/api/mcp",
@@ -12,17 +14,13 @@ export const hub: ProviderEntry = {
     variables: "HUB_MCP_URL and HUB_MCP_API_KEY",
   },
   tools: ["logs", "control", "set_env"],
-  // Clients strip variables named like secrets, so a missing key fails the first call rather than start-up.
-  fromEnvironment: ({ HUB_MCP_URL: url }) =>
-    url
-      ? [
-          {
-            name: "hub",
-            url,
-            urlVariable: "HUB_MCP_URL",
-            credential: { from: "env", name: "HUB_MCP_API_KEY" },
-          },
-        ]
-      : [],
+  fromEnvironment(env, taken) {
+    // Clients strip variables named like secrets, so a missing key fails the first call rather than start-up.
+    // But other programs have a HUB_URL too, so that name counts only beside a key that the file does not use.
+    const hasFreeKey = env[KEY_VARIABLE] !== undefined && !taken.includes(KEY_VARIABLE);
+    const urlVariable = env.HUB_MCP_URL || !hasFreeKey ? "HUB_MCP_URL" : "HUB_URL";
+    const url = env[urlVariable];
+    return url ? [{ name: "hub", url, urlVariable, credential: { from: "env", name: KEY_VARIABLE } }] : [];
+  },
   load: async () => (await import("./provider.ts")).provider,
 };
