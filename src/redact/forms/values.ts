@@ -1,14 +1,16 @@
 /** What a shell, a template, a format string or a query fills in. */
 const REFERENCE =
-  /^(?:\\?\$+(?:[A-Z_][A-Z\d_]*|[a-z_]+|[a-z]+(?:[A-Z][a-z]+)+|\d\d?)$|\\?\$+[{(]|\$env:|[#%]\{|\{\{|\{[A-Za-z_.:$]*\}$|<[A-Za-z][\w .:/'-]*(?:>|$)|%\w+%$|%[a-z]$|%\(|[:@][a-z_]+$)/;
+  /^(?:\\?\$+(?:[A-Z_][A-Z\d_]*|\d\d?)$|\\?\$+[{(]|\$env:|[#%]\{|\{\{|\{[A-Za-z_.:$]*\}$|<[A-Za-z][\w .:/'-]*>|<[A-Za-z_-]+$|%\w+%$|%[a-z]$|%\()/;
+/** In small letters, only its name tells a variable or a parameter from a password such as `$uper`. */
+const VARIABLE = /^\\?[$:@]+(?=[a-z_>-]+$)(?:[a-z_>-]*(?:pass|pw|secret|token|key|cred|auth|value)|[a-z]+_)/i;
 const CODE =
-  /^(?:(?:process\.env|import\.meta|os\.environ|ENV|env|secrets|var|self|this|req|request|config|settings|params)[.[]|[A-Za-z_.:]+\((?:["'$]|[A-Za-z_.]*[),]|$))/;
+  /^(?:(?:process\.env|import\.meta|os\.environ|ENV|env|secrets|var|self|this|req|request|config|settings|params)[.[]|[A-Za-z_.:]+\((?:["'$]|[A-Za-z_.]*(?:,|\)(?:$|[.;,)]))|$))/;
 /** In a schema or a signature, a type follows the name. */
 const TYPE =
   /^(?:(?:n?var)?char\d?|string|str|text|bytea|bytes|blob|option(?:al)?|secret(?:str|string)?|vec|array|int|id)(?:[!?]|\(\d+\)|[<[][A-Za-z].*|\[\])$/i;
 /** What another program has masked, or an example has left open. */
 const BLANK =
-  /^(?:[\W_]*|[xX]+|[[(<*_]*(?:redacted|filtered|masked|hidden|removed|scrubbed|sensitive|omitted|not ?set|unset|none|empty|set|object)\b[A-Za-z ]*[\])>*_]*|your[_ -][a-z_ -]+)$/i;
+  /^(?:[\W_]{0,3}|[\s*•….#_?█-]+|[xX]+|[[(<*_]*(?:redacted|filtered|masked|hidden|removed|scrubbed|sensitive|omitted|not ?set|unset|none|empty|set|object)\b[A-Za-z ]*[\])>*_]*|your[_ -][a-z_ -]+)$/i;
 const STATE = new Set(
   `true false yes no on off null nil undefined n/a ok required optional missing invalid valid expired revoked present
    absent enabled disabled unknown unchanged changed updated configured provided accepted rejected denied failed
@@ -18,14 +20,17 @@ const STATE = new Set(
 /** Says where a secret is kept. */
 const LOCATION =
   /^(?:(?:~|\.{1,2})?\/[a-z._][a-z\d._-]*(?:\/[\w.@-]*)+$|\/[a-z]+$|(?:~|\.{1,2})\/|[A-Za-z]:\\|[a-z][a-z\d+]{1,15}:\/\/|arn:|(?:env|file|vault):|[\w./-]+\.(?:json|pem|key|crt|p12|txt|ya?ml|env|pub)$)/;
+/** What a form says about the field. A passphrase is a sentence too, so these are a validator's words only. */
 const COMPLAINT =
-  /^(?=.* .* |is |too |not ).*\b(?:is|are|was|must|should|not|cannot|can't|too|has|please|enter)\b/is;
+  /\b(?:(?:is|was|are) (?:required|invalid|incorrect|missing|not|wrong|empty|expired)|(?:must|should) (?:be|have|contain|not|match)|(?:cannot|can't|may not) be|too (?:short|long|weak|common)|(?:do|does) not match|has expired|not (?:set|found|provided|configured)|(?:enter|forgot|reset|confirm) (?:a|your|the) )/i;
 
 /** Whether what stands in a secret's place is a value, and not a reference to one or a remark on it. */
 export function isValue(text: string): boolean {
   if (STATE.has(text.toLowerCase())) return false;
   const start = text.slice(0, 300);
-  return ![REFERENCE, CODE, TYPE, BLANK, LOCATION, COMPLAINT].some((pattern) => pattern.test(start));
+  return ![REFERENCE, VARIABLE, CODE, TYPE, BLANK, LOCATION, COMPLAINT].some((pattern) =>
+    pattern.test(start),
+  );
 }
 
 function count(text: string, pattern: RegExp): number {
