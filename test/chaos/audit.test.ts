@@ -202,6 +202,11 @@ const HARMLESS = {
   "a failed whose background work another took back": (record) => failsInBackground(record, "new", "old"),
   "a write over a rival that landed after its sender had given up": (record) => followsRivals(record, 5),
   "a change that reads as undone after its undo": (record) => readsAsUndone(record, 50),
+  "an undo of a lost write that another has made too": (record) => {
+    undoesNewerWork(record);
+    record.calls[4].wants = record.calls[5].wants;
+    record.answer(record.calls[4], { outcome: "indeterminate" });
+  },
   "an undo that finishes another": (record) => finishesUndo(record, gone(PORT(1))),
   "a workflow that is resumed": (record) => resumes(record, made(PORT(2))),
   "a call that asks for the whole list": (record) => dropsARule(record, { replaces: PORT("") }),

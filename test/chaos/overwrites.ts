@@ -1,5 +1,5 @@
 // Writes that take back other writes.
-import { claims } from "./claims.ts";
+import { claims, wantsOf } from "./claims.ts";
 import { isTrace } from "./ledger.ts";
 
 /** A change that was answered as done is gone, and no later call asked for that. */
@@ -42,8 +42,12 @@ function undoesNewerWork({ call, answers }, { cell, before }, write, ledger) {
   const dangers = answers.flatMap(({ result }) => result.data?.dangers ?? []);
   if (dangers.some((danger) => danger.includes("newer work that this overwrites"))) return false;
 
-  const { writes } = ledger.wholeOf(ledger.deeds.get(call.undoes));
+  const original = ledger.deeds.get(call.undoes);
+  const { writes } = ledger.wholeOf(original);
   const left = writes.flatMap(({ landedAt }) => (landedAt ? ledger.valuesOf(cell, landedAt, landedAt) : []));
+  // After a lost reply, nobody can tell a change's own work from another's that did the same.
+  for (const want of wantsOf(original, ledger))
+    if (want.cell === cell) left.push(...(want.oneOf ?? [want.value]));
   const newer = ledger.writesOn(cell, 0, write.landedAt).at(-1);
   const wroteIt = newer?.effects.some((effect) => effect.cell === cell && effect.after === before);
   return wroteIt && newer.landedAt < ledger.senderOf(write).at && !left.includes(before);
