@@ -30,7 +30,7 @@ const startedAt = Date.now();
 const elapsed = () => `${Math.round((Date.now() - startedAt) / 1000)} s`;
 console.log(`Seed ${seed}: ${calls} calls on ${store}, for at most ${minutes} minutes.`);
 const onProgress = (made) => made % 1000 === 0 && console.log(`${made} calls after ${elapsed()}`);
-const record = await runChaos({ seed, store, calls, seconds: minutes * 60, callsPerKill: 200, onProgress });
+const record = await runChaos({ seed, store, calls, seconds: minutes * 60, callsPerKill: 400, onProgress });
 const violations = audit(record);
 
 for (const text of describeViolations(seed, violations)) console.log(`${text}\n`);
