@@ -6,10 +6,17 @@ import { startProgram } from "./support/program.ts";
 import { openStack } from "./support/stack.ts";
 
 const PRICE = 5.3431;
-const order = (name) => ({ name, server_type: "cx23", image: "debian-13", location: "fsn1" });
+const order = (name) => ({
+  name,
+  server_type: "cx23",
+  image: "debian-13",
+  location: "fsn1",
+  ssh_keys: ["deploy"],
+});
 
 async function setUp(spendLimit, env) {
   const sim = await startTestHetzner();
+  sim.addSshKey({ name: "deploy" });
   const stack = openStack({ prod: { ...hetznerConnection(sim), spendLimit } }, { env });
   const store = await stack.engine.store();
   return {

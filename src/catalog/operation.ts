@@ -93,6 +93,8 @@ export interface Prepared<State = unknown> {
   affects?: string[];
   /** It takes its target down, if only briefly. Several such steps at once are destructive. */
   interrupts?: boolean;
+  /** It makes a name's first DNS record below a wildcard, which then stops answering for that name. */
+  hidesWildcard?: { domain: string; addresses: string[] };
   /** It deletes something that can hold data, so it stays destructive even as an undo. */
   losesData?: boolean;
   /** The secrets that the target holds now. Copying any other secret to it is destructive. */

@@ -1,5 +1,6 @@
 import type { Unchecked } from "../core/result.ts";
 import { type Dependents, dependentsOf, describeDependents } from "../estate/dependents.ts";
+import { resolveInZones, takeoverOf } from "../estate/dns.ts";
 import type { Estate } from "../estate/graph.ts";
 import type { Impact } from "../store/change.ts";
 import type { Draft } from "./draft.ts";
@@ -15,7 +16,7 @@ const MOST_TARGETS = 10;
 /** Adds to a change what depends on the resources that it endangers or interrupts, and the danger that follows. */
 export async function addImpact(scope: Scope, { change, works }: Draft): Promise<void> {
   const endangered = works.filter(
-    (work) => partOf(work) && (work.interrupts || work.step.dangers.length > 0),
+    (work) => partOf(work) && (work.interrupts || work.hidesWildcard || work.step.dangers.length > 0),
   );
   if (endangered.length === 0) return;
 
@@ -25,13 +26,21 @@ export async function addImpact(scope: Scope, { change, works }: Draft): Promise
   const found = await dependentsOf(estate, [...new Set(endangered.flatMap((work) => nodeOf(work) ?? []))]);
   change.impact = scope.redactor.value(describeImpact(estate, found, unchecked));
 
+  const dangers = works.flatMap((work) => dangersOfHiding(estate, work));
   for (const work of works.filter(interruptsOthers)) {
     const own = found.find(({ node }) => node === nodeOf(work));
     const danger = await dangerOfInterrupting(scope, estate, work, own);
-    if (!danger) continue;
-    change.dangers.push(scope.redactor.text(danger));
-    change.effect = "destructive";
+    if (danger) dangers.push(danger);
   }
+  change.dangers.push(...scope.redactor.value(dangers));
+  if (dangers.length > 0) change.effect = "destructive";
+}
+
+function dangersOfHiding(estate: Estate, { hidesWildcard, step }: PreparedWork): string[] {
+  if (!hidesWildcard) return [];
+  const { domain, addresses } = hidesWildcard;
+  const moves = resolveInZones(estate, domain).addresses.some(({ ip }) => !addresses.includes(ip));
+  return takeoverOf(estate, domain, moves).filter((danger) => !step.dangers.includes(danger));
 }
 
 function describeImpact(estate: Estate, all: Dependents[], unlisted: Unchecked[]): Impact | undefined {

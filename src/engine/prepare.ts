@@ -73,7 +73,7 @@ export interface Work {
   failingSince?: number;
 }
 
-export interface PreparedWork extends Work {
+export interface PreparedWork extends Work, Pick<Prepared, "hidesWildcard"> {
   interrupts: boolean;
   /** What must be the same for a plan of this step to still hold. It contains secrets. */
   premise: unknown;
@@ -149,6 +149,7 @@ export async function prepareStep(
       unchanged: prepared.unchanged ?? false,
     },
     interrupts: Boolean(prepared.interrupts && !prepared.unchanged),
+    hidesWildcard: prepared.hidesWildcard,
     found: [prepared.diff, prepared.basis],
     premise: [
       link.address,

@@ -86,7 +86,8 @@ async function enter(
   for (const work of works) await requireUnopposed(scope, work);
   if (scope.request.signal?.aborted) throw new Problem("interrupted", "The call was cancelled.");
   // An ordinary change is spared the reading of the whole estate, unless that could show it to be destructive.
-  if (dryRun || change.effect === "destructive" || scope.caller.person || works.some(interruptsOthers)) {
+  const mayReachOthers = works.some((work) => interruptsOthers(work) || work.hidesWildcard);
+  if (dryRun || change.effect === "destructive" || scope.caller.person || mayReachOthers) {
     await (await import("./impact.ts")).addImpact(scope, draft);
   }
   // What a person may do beyond an agent rests on their answering a prompt, so they always get a plan.

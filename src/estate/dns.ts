@@ -1,6 +1,6 @@
 import { splitEndpoint } from "./addresses.ts";
 import type { Estate } from "./graph.ts";
-import type { Node } from "./node.ts";
+import { type Node, someOf } from "./node.ts";
 
 const MOST_ALIASES = 8;
 
@@ -39,7 +39,7 @@ function recordsFor(estate: Estate, name: string): Node[] {
 }
 
 /** The names in use that a first record for `name` would take from a wildcard, by making their parent exist. */
-export function cutOffBy(estate: Estate, name: string): string[] {
+function cutOffBy(estate: Estate, name: string): string[] {
   const branch = ancestry(name).findLast((each) => !estate.hasBranch(each));
   return estate
     .servedDomains()
@@ -49,6 +49,20 @@ export function cutOffBy(estate: Estate, name: string): string[] {
         ancestry(each).includes(branch ?? "") &&
         resolveInZones(estate, each).state === "found",
     );
+}
+
+/** A record of its own takes a name away from a wildcard, and so from whatever answers there. */
+export function takeoverOf(estate: Estate, domain: string, moves: boolean): string[] {
+  const serving = moves ? estate.serving(domain).map(({ ref }) => ref) : [];
+  const cutOff = cutOffBy(estate, domain);
+  return [
+    ...(serving.length > 0 ? [`${domain} is in use by ${someOf(serving)}, and would lead elsewhere.`] : []),
+    ...(cutOff.length > 0
+      ? [
+          `With this record the wildcard no longer answers for ${someOf(cutOff)}. Give each a record of its own first.`,
+        ]
+      : []),
+  ];
 }
 
 function isKeptElsewhere(estate: Estate, name: string, zone: Node): boolean {

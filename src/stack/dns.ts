@@ -3,10 +3,10 @@ import { Problem } from "../core/problem.ts";
 import type { StepRequest } from "../engine/prepare.ts";
 import type { Scope } from "../engine/scope.ts";
 import { familyOf } from "../estate/addresses.ts";
-import { cutOffBy, resolveInZones, zoneOf } from "../estate/dns.ts";
+import { resolveInZones, takeoverOf, zoneOf } from "../estate/dns.ts";
 import type { Estate } from "../estate/graph.ts";
 import { holdsAddress } from "../estate/match.ts";
-import { type Node, someOf } from "../estate/node.ts";
+import type { Node } from "../estate/node.ts";
 
 /** Where a domain's visitors have to arrive. */
 export interface Destination {
@@ -82,20 +82,6 @@ export async function recordSteps(
       : undefined,
   };
   return { steps: [...withdrawals, pointing].map((step) => ({ ...step, link })), warnings: [], awaits };
-}
-
-/** A record of its own takes a name away from a wildcard, and so from whatever answers there. */
-function takeoverOf(estate: Estate, domain: string, resolves: boolean): string[] {
-  const serving = resolves ? estate.serving(domain).map(({ ref }) => ref) : [];
-  const cutOff = cutOffBy(estate, domain);
-  return [
-    ...(serving.length > 0 ? [`${domain} is in use by ${someOf(serving)}, and would lead elsewhere.`] : []),
-    ...(cutOff.length > 0
-      ? [
-          `With this record the wildcard no longer answers for ${someOf(cutOff)}. Give each a record of its own first.`,
-        ]
-      : []),
-  ];
 }
 
 function requireZonesRead(estate: Estate, domain: string, zone: Node | undefined): void {

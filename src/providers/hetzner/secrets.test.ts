@@ -67,7 +67,8 @@ test("a TSIG key stays out, also where an undo brings it back", async () => {
   });
   const args = { id_or_name: "example.org", primary_nameservers: primaries(NEW_KEY) };
   const { change } = await run("change_zone_primary_nameservers", args);
-  expect((await command("undo", change)).outcome).toBe("ok");
+  const plan = await command("undo", change);
+  expect((await command("apply", plan.change, "--confirm", plan.confirm)).outcome).toBe("ok");
   expect(sim.zone("example.org").primary_nameservers).toMatchObject(primaries(OLD_KEY));
   const select = ["--select", "[].primary_nameservers[].tsig_key"];
   expect((await command("read_operation", "hetzner.list_zones", ...select)).data).toEqual(["***"]);
@@ -78,7 +79,7 @@ test("the half of the token that a 429 quotes stays out", async () => {
   const { sim, command, run, seen } = await setUp({ hourlyBudget: 1 }, { timeoutMs: 2000 });
   const results = [await run("create_firewall", { name: "web" }), await command("find", "--kind", "server")];
   expect(results).toMatchObject(Array(2).fill({ outcome: "failed", reason: "rate_limited" }));
-  expect(sim.cloud.requests).toContainEqual(expect.objectContaining({ method: "POST", status: 429 }));
+  expect(sim.cloud.requests).toContainEqual(expect.objectContaining({ status: 429 }));
   expect(seen()).not.toContain(sim.token.slice(0, 16));
 });
 

@@ -5,6 +5,7 @@ import { type Held, listRows } from "../api/family.ts";
 import type { Assessment } from "../writes/definition.ts";
 import { ifProtected, suggest } from "../writes/obstacles.ts";
 import { clashOf } from "./clashes.ts";
+import { fullName } from "./names.ts";
 import { type DnsRecord, type RecordSet, recordSets, valuesIn, valuesOf } from "./record-set.ts";
 
 function obstacleTo(
@@ -32,6 +33,14 @@ function obstacleTo(
   };
 }
 
+async function isBelowWildcard(context: Context, zone: string, name: string): Promise<boolean> {
+  const wildcards = name.split(".").map((_, at, labels) => ["*", ...labels.slice(at + 1)].join("."));
+  const sets = await Promise.all(
+    wildcards.map((each) => listRows(context, recordSets, zone, { name: each })),
+  );
+  return sets.flat().length > 0;
+}
+
 /** Judges a change to a set's values by what it does, whichever operation makes it. */
 export async function assessRecords(
   context: Context,
@@ -49,8 +58,10 @@ export async function assessRecords(
 
   const siblings = await listRows(context, recordSets, zone, { name: row.name });
   const twin = siblings.find((each) => [each.row.type, row.type].sort().join() === "A,AAAA")?.row;
+  const hides = siblings.length === 0 && (await isBelowWildcard(context, zone, row.name));
   return {
     ...assessment,
+    hidesWildcard: hides ? { domain: fullName(row.name, zone), addresses: after } : undefined,
     obstacle: obstacleTo(context, zone, { ...row, records }, before, siblings),
     warnings: twin
       ? [`Its ${twin.type} records stay, and still send clients to ${valuesOf(twin.records).join(", ")}.`]

@@ -40,6 +40,7 @@ export type Assessment = Pick<
   | "irreversible"
   | "basis"
   | "obstacle"
+  | "hidesWildcard"
 >;
 
 /** An operation on the same resource, by upstream's id, with the arguments beside those in its path. */
