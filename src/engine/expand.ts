@@ -7,7 +7,8 @@ import type { Scope } from "./scope.ts";
 export async function expandSteps(scope: Scope, intent: Intent): Promise<Intent> {
   const steps: StepRequest[] = [];
   for (const request of intent.steps) steps.push(...(await expandStep(scope, request)));
-  return { ...intent, steps };
+  // A step that tidies up has to wait until the one before it is done.
+  return { ...intent, steps, together: intent.together && !steps.some((step) => step.cleansUp) };
 }
 
 async function expandStep(scope: Scope, request: StepRequest): Promise<StepRequest[]> {
@@ -21,8 +22,10 @@ async function expandStep(scope: Scope, request: StepRequest): Promise<StepReque
   const calls = await operation.expand(scope.context(link), args);
   const inherited = [...(request.dangers ?? []), ...configuredDangers(scope, link, operation.id)];
   if (!calls) return [request];
+  const last = calls.findLast((call) => !call.cleansUp);
   return calls.map((call) => ({
     ...request,
+    awaits: call === last ? request.awaits : undefined,
     ...call,
     group: request.group ?? call.group,
     dangers: [...inherited, ...(call.dangers ?? [])],

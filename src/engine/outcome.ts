@@ -99,11 +99,21 @@ function verdictOfUnfinished(step: Step | undefined, running: boolean): Verdict 
   };
 }
 
+/** A value that was set only for the time of the next step, and has been set back. */
+function isTidiedUp(steps: Step[], step: Step): boolean {
+  const cleanUp = steps[steps.indexOf(step) + 2];
+  return Boolean(
+    cleanUp?.cleansUp && cleanUp.operation === step.operation && cleanUp.verdict?.outcome === "ok",
+  );
+}
+
 /** Why a change cannot be undone, or nothing if it can. */
 export function whyNotUndoable({ steps, phase, stale }: Change): string | undefined {
   if (stale) return "It left nothing to put back.";
   const planned = phase === "planned";
-  const reversed = steps.filter((step) => !step.activates && !step.within && (planned || leftATrace(step)));
+  const reversed = steps.filter(
+    (step) => !step.activates && !step.within && (planned || leftATrace(step)) && !isTidiedUp(steps, step),
+  );
   const irreversible = reversed.find((step) => step.irreversible)?.irreversible;
   if (irreversible) return irreversible;
   if (reversed.some((step) => step.verdict?.outcome === "indeterminate"))

@@ -7,6 +7,7 @@ import { writePreservedFiles } from "../model/mounts.ts";
 import { isFunctional } from "../model/server.ts";
 import { NO_RESTARTS } from "../model/status.ts";
 import { VaultError } from "../model/vault.ts";
+import { isBefore } from "../model/version.ts";
 import type { World } from "../model/world.ts";
 import { containerNameOf, fixedHealth, startContainer } from "./application-compose.ts";
 import { variablesOf } from "./application-env.ts";
@@ -99,7 +100,8 @@ function* deploy(run: Run): Job<{ isHealthy: boolean; isRestart: boolean }> {
   yield* runPreDeploymentCommand(run);
 
   // Even a restart looks up the branch, and so deploys its newest commit.
-  if (isFromGit(application) && run.commit === "HEAD") run.commit = sim.headCommit;
+  const ignoresPin = isBefore(run.world.state.version, "4.2.0") && !deployment.rollback;
+  if (isFromGit(application) && (run.commit === "HEAD" || ignoresPin)) run.commit = sim.headCommit;
   deployment.commit = run.commit;
   const tag = tagOf(run, deployment.docker_registry_image_tag);
   const image = imageOf(application, tag);

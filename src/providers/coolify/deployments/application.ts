@@ -1,37 +1,34 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import { type Check, defineWrite, type Sent } from "../../../catalog/operation.ts";
-import { recentDeployments } from "../api/deployments.ts";
 import { idArgument } from "../api/ids.ts";
 import { isLater } from "../api/shapes.ts";
-import { at, routeOf } from "../api/workloads.ts";
-import { confirmRunning, prepareTransition, readSubject, undoBy } from "../lifecycle/subject.ts";
+import { ifReadable } from "../api/tolerate.ts";
+import { at, readWorkload, routeOf } from "../api/workloads.ts";
+import { confirmRunning, prepareTransition, readSubject, subjectOf, undoBy } from "../lifecycle/subject.ts";
 import { UNREADABLE } from "../lifecycle/watch.ts";
 import { findRequested, follow, type Progress } from "./follow.ts";
 import { requestDeploy, requestDeployment } from "./request.ts";
-import { lastFinished, versionOf, withCodeWarning } from "./version.ts";
+import { historyToLastRun, onSameCode, pinIfNeeded, sendKeeping } from "./same-code.ts";
+import { lastFinished, versionOf } from "./version.ts";
 import { keptTags, rollBack, type State, withWayBack } from "./way-back.ts";
 
 const uuid = idArgument("application");
 
-export async function prepareDeployment(
-  context: Context,
-  verb: string,
-  id: string,
-  { forVariables, take }: { forVariables?: boolean; take?: number } = {},
-) {
-  const subject = await readSubject(context, "application", id);
-  const recent = subject.state ? await recentDeployments(context, id, take) : [];
+export async function prepareDeployment(context: Context, verb: string, id: string, take?: number) {
+  const row = await ifReadable(readWorkload(context, "application", id));
+  const subject = await subjectOf(context, "application", id, row);
+  const history = row ? await historyToLastRun(context, id, take) : { recent: [], isWhole: false };
+  const { recent } = history;
   const state: State = {
     ...subject,
     newest: recent[0]?.id ?? 0,
     lastCommit: versionOf(lastFinished(recent), subject),
-    forVariables,
     changedMidway: recent.some(
-      (row) => row.status === "in_progress" && isLater(subject.updatedAt, row.created_at),
+      ({ status, created_at }) => status === "in_progress" && isLater(subject.updatedAt, created_at),
     ),
   };
-  return { prepared: prepareTransition(context, verb, state, "running"), recent };
+  return { prepared: prepareTransition(context, verb, state, "running"), row, history };
 }
 
 export async function checkDeployment(
@@ -60,37 +57,49 @@ const deploy = defineWrite({
   args: z.strictObject({
     uuid,
     force: z.boolean().optional().describe("Rebuild without the cache"),
-    for_variables: z.boolean().optional().describe("It is to apply changed variables, not to release code"),
+    for_variables: z
+      .boolean()
+      .optional()
+      .describe("Apply changed variables or settings on the commit that runs"),
   }),
+  expand: async (context, args) =>
+    args.for_variables ? pinIfNeeded(context, "coolify.deploy_application", args, args.force) : undefined,
   async prepare(context, args) {
-    const { prepared, recent } = await prepareDeployment(context, "deploy", args.uuid, {
-      forVariables: args.for_variables,
-    });
+    const { prepared, row, history } = await prepareDeployment(context, "deploy", args.uuid);
     // An image is pulled, never built.
     const title =
       args.force && !prepared.state.image ? prepared.title.replace("deploy", "rebuild") : prepared.title;
-    const warned = { ...(args.for_variables ? withCodeWarning(prepared, recent) : prepared), title };
-    return withWayBack(warned, () => keptTags(context, args.uuid));
+    const own = { ...prepared, title, state: { ...prepared.state, forVariables: args.for_variables } };
+    const whole = args.for_variables ? await onSameCode(context, own, row, history, args.force) : own;
+    return withWayBack(whole, () => keptTags(context, args.uuid));
   },
-  send: (context, args): Promise<Progress> => requestDeploy(context, "application", args.uuid, args.force),
+  send: (context, args, state): Promise<Progress> =>
+    sendKeeping(context, state, () => requestDeploy(context, "application", args.uuid, args.force)),
   check: checkDeployment,
   undo: rollBack,
 });
 
 const start = defineWrite({
   id: "coolify.start_application",
-  summary: "Start a stopped application, which deploys it",
+  summary: "Start a stopped application, on the commit that it last ran",
   method: "POST",
   path: routeOf("application", "/start"),
   effect: "write",
   opposes: ["coolify.stop_application"],
   args: z.strictObject({ uuid }),
-  async prepare(context, args) {
-    const { prepared, recent } = await prepareDeployment(context, "start", args.uuid);
-    if (prepared.state.state === "running") return { ...prepared, unchanged: true };
-    return withCodeWarning(prepared, recent);
+  async expand(context, args) {
+    const steps = await pinIfNeeded(context, "coolify.start_application", args);
+    return steps && (await readSubject(context, "application", args.uuid)).state !== "running"
+      ? steps
+      : undefined;
   },
-  send: (context, args) => requestDeployment(context, at("application", args.uuid, "/start")),
+  async prepare(context, args) {
+    const { prepared, row, history } = await prepareDeployment(context, "start", args.uuid);
+    if (prepared.state.state === "running") return { ...prepared, unchanged: true };
+    return onSameCode(context, prepared, row, history);
+  },
+  send: (context, args, state) =>
+    sendKeeping(context, state, () => requestDeployment(context, at("application", args.uuid, "/start"))),
   check: checkDeployment,
   undo: undoBy("stop", "running"),
 });
@@ -103,11 +112,13 @@ const restart = defineWrite({
   path: routeOf("application", "/restart"),
   effect: "write",
   args: z.strictObject({ uuid }),
+  expand: (context, args) => pinIfNeeded(context, "coolify.restart_application", args),
   async prepare(context, args) {
-    const { prepared, recent } = await prepareDeployment(context, "restart", args.uuid);
-    return { ...withCodeWarning(prepared, recent), interrupts: true };
+    const { prepared, row, history } = await prepareDeployment(context, "restart", args.uuid);
+    return { ...(await onSameCode(context, prepared, row, history)), interrupts: true };
   },
-  send: (context, args) => requestDeployment(context, at("application", args.uuid, "/restart")),
+  send: (context, args, state) =>
+    sendKeeping(context, state, () => requestDeployment(context, at("application", args.uuid, "/restart"))),
   check: checkDeployment,
 });
 

@@ -21,11 +21,11 @@ describe("while the status still describes the old container", () => {
     expect(result.message).toContain("Coolify finds no running container");
   });
 
-  /** A restart that reuses its image is the one deployment after which Coolify does not refresh the status. */
+  /** The restart of a pinned commit, which reuses its image, is the one deployment after which Coolify does not refresh the status. */
   async function restart(prepare) {
     const stack = await openDemoStack(LAGGING);
     const shop = stack.sim.application("shop");
-    shop.health_check_enabled = false;
+    Object.assign(shop, { health_check_enabled: false, git_commit_sha: shop.sim.headCommit });
     await stack.call("deploy", SHOP);
     await sleep(1000);
     prepare(shop, stack.sim);

@@ -12,6 +12,12 @@ import { checkFurtherServers } from "./further-servers.ts";
 import { checkPostCommand, postCommandLog } from "./post-command.ts";
 import { versionOf } from "./version.ts";
 
+/** How Coolify is made to deploy the commit that runs. Its own start, restart and deploy take the branch's head. */
+export interface Keeping {
+  commit: string;
+  by: "rollback" | "pin";
+}
+
 /** An application as it was before a deployment was requested. */
 export interface Baseline {
   uuid: string;
@@ -28,6 +34,10 @@ export interface Baseline {
   forVariables?: boolean;
   /** Its record has been written since the start of a deployment that is under way. */
   changedMidway?: boolean;
+  /** It ships no commit that a deploy has not asked for. */
+  sameCode?: boolean;
+  /** Present where the operation's own request would. */
+  keeps?: Keeping;
 }
 
 export interface Progress extends Watch {

@@ -4,7 +4,8 @@ import { UpstreamProblem } from "../../../core/problem.ts";
 import type { Request } from "../../../upstream/types.ts";
 import { checkedId } from "../api/ids.ts";
 import { text } from "../api/shapes.ts";
-import type { WorkloadKind } from "../api/workloads.ts";
+import { needsVersion } from "../api/version.ts";
+import { at, type WorkloadKind } from "../api/workloads.ts";
 import { isQueueFull } from "../dialect.ts";
 import type { Progress } from "./follow.ts";
 
@@ -49,4 +50,10 @@ export async function requestDeployment(
   request: Omit<Request, "method">,
 ): Promise<Progress> {
   return toProgress(await postForOne(context, request, answer));
+}
+
+/** The rollback route is the only one that takes a commit. It reuses an image only as a deploy would. */
+export function requestCommit(context: Context, uuid: string, commit: string): Promise<Progress> {
+  const request = { ...at("application", uuid, "/rollback"), json: { commit } };
+  return needsVersion("4.3.0", "rollbacks", requestDeployment(context, request));
 }

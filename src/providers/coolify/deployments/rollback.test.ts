@@ -139,11 +139,13 @@ describe("a rollback of a compose application", () => {
     return { ...later, shop, page, result: await later.call("changes", { change }) };
   }
 
-  test("that fails leaves no commit pinned", async () => {
+  test("that fails leaves no commit pinned, and nothing to undo", async () => {
     const { call, shop, page } = await onSecondCommit();
     shop.sim.nextDeployments.push("build_fails");
     const result = await call("deploy", BACK);
     expect([result.outcome, await page(), shop.git_commit_sha]).toEqual(["failed", "site 2.0", "HEAD"]);
+    expect(result.undoable).toBe(false);
+    expect(await call("undo", { change: result.change })).toMatchObject({ reason: "unsupported" });
   });
 
   test("that is interrupted says how to unpin the commit, and undo does it", async () => {
@@ -162,13 +164,13 @@ describe("a rollback of a compose application", () => {
     expect(data.warnings).not.toContainEqual(expect.stringContaining("not pinned"));
   });
 
-  test("that undoes a redeploy puts the variables into effect, and so does undoing that", async () => {
+  test("is not part of undoing a redeploy, or of undoing that", async () => {
     const { call, page, shop } = await onSecondCommit();
     shop.sim.headCommit = FIRST;
     const undo = await call("undo", { change: (await call("set_env", REDEPLOY)).change });
     expect([undo.outcome, await page(), shop.sim.runningEnv.A]).toEqual(["ok", "site 2.0", undefined]);
     const redo = await call("undo", { change: undo.change });
-    expect([redo.outcome, await page(), shop.sim.runningEnv.A]).toEqual(["ok", "site 1.9", "1"]);
+    expect([redo.outcome, await page(), shop.sim.runningEnv.A]).toEqual(["ok", "site 2.0", "1"]);
     expect(shop.git_commit_sha).toBe("HEAD");
   });
 

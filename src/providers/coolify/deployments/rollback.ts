@@ -6,12 +6,11 @@ import { unless } from "../../../core/tolerate.ts";
 import { type Deployment, HISTORY_LENGTH, recentDeployments } from "../api/deployments.ts";
 import { idArgument } from "../api/ids.ts";
 import { ifReadable } from "../api/tolerate.ts";
-import { needsVersion } from "../api/version.ts";
-import { at, imageOf, isBuiltFromGit, readWorkload, routeOf, type Workload } from "../api/workloads.ts";
+import { imageOf, isBuiltFromGit, readWorkload, routeOf, type Workload } from "../api/workloads.ts";
 import { checkDeployment, prepareDeployment } from "./application.ts";
 import type { Progress } from "./follow.ts";
-import { countFurtherServers } from "./further-servers.ts";
-import { requestDeployment } from "./request.ts";
+import { needsPin, storeCall, whilePinned } from "./pin.ts";
+import { requestCommit } from "./request.ts";
 import { COMMIT, shortCommit, versionOf } from "./version.ts";
 import { keptTags, rollBack, type State, withWayBack } from "./way-back.ts";
 
@@ -33,16 +32,6 @@ function resolveCommit(wanted: string, known: string[]): string {
     match ? "ambiguous" : "not_found",
     `"${wanted}" is not one commit that this application has run. Give a whole SHA, or one of: ${[...new Set(known)].join(", ") || "none"}.`,
   );
-}
-
-/** It only stores a value, also where the rollback is what puts other steps into effect. */
-function update(uuid: string, fields: Record<string, string>): SequenceCall {
-  return {
-    operation: "coolify.update_application",
-    args: { uuid, ...fields },
-    group: uuid,
-    activates: false,
-  };
 }
 
 /** Coolify's rollback deploys the configured tag whatever it is asked for, so the tag itself must change. */
@@ -68,27 +57,17 @@ async function imageSteps(context: Context, row: Workload, tag: string): Promise
     );
   }
   return [
-    update(uuid, { docker_registry_image_tag: tag }),
+    storeCall(uuid, { docker_registry_image_tag: tag }),
     // Unforced, Coolify would skip it for a deployment of the other tag that is under way.
     { operation: "coolify.deploy_application", args: { uuid, force: true }, group: uuid, activates: true },
   ];
 }
 
-/** The compose file and the further servers follow the application's own commit, not the rollback's. */
 async function pinnedSteps(context: Context, row: Workload, wanted: string): Promise<SequenceCall[]> {
   const { uuid } = row;
   const ran = commitsIn(await recentDeployments(context, uuid, HISTORY_LENGTH));
   const commit = resolveCommit(wanted, [...(await keptTags(context, uuid)), ...ran]);
-  const before = row.git_commit_sha ?? "HEAD";
-  const foreseen = {
-    title: `set git_commit_sha back to ${before} on application "${row.name}"`,
-    target: context.ref("application", uuid),
-  };
-  return [
-    update(uuid, { git_commit_sha: commit }),
-    { operation: ID, args: { uuid, commit }, group: uuid },
-    { ...update(uuid, { git_commit_sha: before }), foreseen, within: true, cleansUp: true },
-  ];
+  return whilePinned(context, row, commit, { operation: ID, args: { uuid, commit } });
 }
 
 function whatFollows({ builds = "" }: State): string {
@@ -119,16 +98,13 @@ export const rollback = defineWrite<{ uuid: string; commit: string }, State & { 
           "Put the earlier Dockerfile back in Coolify's web interface, and deploy.",
       );
     }
-    const needsPin = row.build_pack === "dockercompose" || countFurtherServers(row) > 0;
-    return needsPin ? pinnedSteps(context, row, commit) : undefined;
+    return needsPin(row) ? pinnedSteps(context, row, commit) : undefined;
   },
   async prepare(context, args) {
-    const { prepared, recent } = await prepareDeployment(context, "roll back", args.uuid, {
-      take: HISTORY_LENGTH,
-    });
+    const { prepared, history } = await prepareDeployment(context, "roll back", args.uuid, HISTORY_LENGTH);
     const readable = prepared.state.state !== undefined;
     const tags = readable ? await keptTags(context, args.uuid) : [];
-    const ran = commitsIn(recent);
+    const ran = commitsIn(history.recent);
     const commit = readable ? resolveCommit(args.commit, [...tags, ...ran]) : args.commit;
     const { state, irreversible } = await withWayBack(prepared, async () => tags);
     return {
@@ -145,10 +121,7 @@ export const rollback = defineWrite<{ uuid: string; commit: string }, State & { 
       state: { ...state, commit },
     };
   },
-  send(context, args, { commit }) {
-    const request = { ...at("application", args.uuid, "/rollback"), json: { commit } };
-    return needsVersion("4.3.0", "rollbacks", requestDeployment(context, request));
-  },
+  send: (context, { uuid }, { commit }) => requestCommit(context, uuid, commit),
   check: checkDeployment,
   undo: rollBack,
 });

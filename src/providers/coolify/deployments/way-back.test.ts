@@ -12,40 +12,29 @@ async function withNewerHead(options) {
   return { ...stack, shop, before: shop.currentImage };
 }
 
-test.each([
-  ["set_env", REDEPLOY],
-  ["control", { action: "restart" }],
-])("%s after a rollback says that it ships other code", async (tool, args) => {
-  const { call, before } = await withNewerHead();
-  await call("deploy", { ...SHOP, rollback_to: before });
-  const warnings = expect.arrayContaining([expect.stringContaining("ends the rollback")]);
-  expect((await call(tool, { ...SHOP, ...args, dry_run: true })).data).toMatchObject({ warnings });
-  expect((await call(tool, { ...SHOP, ...args })).data).toMatchObject({
-    warnings,
-    previous_commit: before,
-    commit: HEAD,
-  });
-});
-
-test("undoing a redeploy brings back the commit with the variables", async () => {
+test("undoing a redeploy restores the variables on the same commit", async () => {
   const { call, shop, before } = await withNewerHead();
   const { change } = await call("set_env", { ...SHOP, ...REDEPLOY });
   expect((await call("undo", { change })).outcome).toBe("ok");
   expect([shop.currentImage, shop.runningEnv.LOG_LEVEL]).toEqual([before, undefined]);
 });
 
-test.each([
-  ["Coolify cannot roll back", "4.2.0", HEAD],
-  ["newer code was deployed since", "4.3.11", "b".repeat(40)],
-])("where %s, undo says that the commit stays", async (_, version, head) => {
-  const { call, shop } = await withNewerHead({ version });
-  const { change } = await call("set_env", { ...SHOP, ...REDEPLOY });
-  shop.headCommit = head;
-  await call("deploy", SHOP);
+test("where Coolify can neither keep a commit nor roll back, undo says that the commit stays", async () => {
+  const { call, apply, shop } = await withNewerHead({ version: "4.1.2" });
+  const { change } = await apply(await call("set_env", { ...SHOP, ...REDEPLOY }));
   expect((await call("undo", { change })).data.warnings).toContainEqual(
     expect.stringContaining("but not the commit"),
   );
-  expect(shop.currentImage).toBe(head);
+  expect(shop.currentImage).toBe(HEAD);
+});
+
+test("undoing a redeploy keeps the code that was deployed since", async () => {
+  const { call, shop } = await withNewerHead();
+  const { change } = await call("set_env", { ...SHOP, ...REDEPLOY });
+  await call("deploy", SHOP);
+  shop.headCommit = "b".repeat(40);
+  expect((await call("undo", { change })).outcome).toBe("ok");
+  expect([shop.currentImage, shop.runningEnv.LOG_LEVEL]).toEqual([HEAD, undefined]);
 });
 
 test.each([

@@ -93,6 +93,7 @@ export const rollBack: Undo<unknown, State, Progress> = {
         leaves: `"${name}" was stopped before. It has been deployed again since, so it stays running.`,
       };
     }
+    if (state.sameCode) return {};
     const repeated = image ? await configuredTag(context, state.uuid) : receipt?.commit;
     if (!lastCommit || lastCommit === repeated) return {};
     // The kept image was built with the variables that the undo restores.

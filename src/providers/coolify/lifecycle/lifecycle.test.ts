@@ -41,7 +41,11 @@ test("an application's restart is confirmed by its deployment", async () => {
     outcome: "ok",
     undoable: false,
   });
-  expect(sim.state.deployments.at(-1)).toMatchObject({ restart_only: true, status: "finished" });
+  expect(sim.state.deployments.at(-1)).toMatchObject({
+    application_name: "shop",
+    commit: sim.application("shop").sim.currentImage,
+    status: "finished",
+  });
 });
 
 test("a database that reads running before and after a restart proves nothing", async () => {
@@ -248,11 +252,17 @@ describe("while the status lags", () => {
   });
 });
 
-test("a stop during a deployment warns that the deployment will start it again", async () => {
+test("a stop cancels the deployments that would start the application again", async () => {
   const { call, sim } = await openDemoStack();
+  const shop = sim.application("shop");
   sim.state.holdDeployments = "building";
-  const { data } = await call("deploy", { targets: ["shop"], wait: 0 });
-  expect((await call("control", { action: "stop", targets: ["shop"] })).data.warnings).toContainEqual(
-    expect.stringContaining(data.deployment),
-  );
+  for (const force of [false, true]) await call("deploy", { targets: ["shop"], force, wait: 0 });
+  const stop = await call("control", { action: "stop", targets: ["shop"] });
+  sim.state.holdDeployments = false;
+  sim.settle();
+  expect([stop.outcome, stop.undoable, sim.containersOf(shop)]).toEqual(["ok", true, []]);
+  expect(sim.state.deployments.slice(-2).map(({ status }) => status)).toEqual([
+    "cancelled-by-user",
+    "cancelled-by-user",
+  ]);
 });

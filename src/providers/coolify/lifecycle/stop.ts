@@ -1,26 +1,35 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
-import { defineWrite, type Operation } from "../../../catalog/operation.ts";
+import { defineWrite, type Operation, type SequenceCall } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
 import { applicationOf, listLiveDeployments } from "../api/deployments.ts";
 import { idArgument } from "../api/ids.ts";
 import { isStale, stateOf, statusOf } from "../api/status.ts";
+import { ifReadable } from "../api/tolerate.ts";
 import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
 import { servesLog } from "./container.ts";
 import { post } from "./request.ts";
-import { prepareTransition, readSubject, type Subject, undoBy, wasStopped } from "./subject.ts";
+import { prepareTransition, readSubject, undoBy, wasStopped } from "./subject.ts";
 import { stillWaiting, UNREADABLE } from "./watch.ts";
 
-/** A stop cancels no deployment. */
-async function comingDeployments(context: Context, { kind, uuid, name, state }: Subject): Promise<string[]> {
-  if (kind !== "application" || !state) return [];
-  return (await listLiveDeployments(context))
-    .filter((row) => applicationOf(row) === uuid && !row.pull_request_id)
-    .map(
-      (row) =>
-        `A deployment of "${name}" is under way, and will start it again. To keep it stopped, ` +
-        `run coolify.cancel_deployment on ${context.ref("deployment", row.deployment_uuid)}.`,
-    );
+/** Coolify's stop cancels no deployment, and one that is under way would start the application again. */
+async function cancellingFirst(
+  context: Context,
+  args: { uuid: string },
+): Promise<SequenceCall[] | undefined> {
+  const live = (await ifReadable(listLiveDeployments(context))) ?? [];
+  const coming = live.filter((row) => applicationOf(row) === args.uuid && !row.pull_request_id);
+  if (coming.length === 0) return undefined;
+  // The newest first, or the end of one would start the next. Starting the application is all that an undo needs.
+  const cancellations = coming
+    .toSorted((one, other) => other.id - one.id)
+    .map((row) => ({
+      operation: "coolify.cancel_deployment",
+      args: { uuid: row.deployment_uuid },
+      within: true,
+      activates: false,
+    }));
+  return [...cancellations, { operation: "coolify.stop_application", args }];
 }
 
 export function stopOperation(kind: WorkloadKind): Operation {
@@ -36,19 +45,16 @@ export function stopOperation(kind: WorkloadKind): Operation {
       uuid: idArgument(kind),
       docker_cleanup: z.boolean().optional().describe("Also prune unused images on the whole server"),
     }),
+    expand: kind === "application" ? cancellingFirst : undefined,
     async prepare(context, { uuid, docker_cleanup }) {
       const subject = await readSubject(context, kind, uuid);
       const prepared = prepareTransition(context, "stop", subject, "exited");
-      const warnings = await comingDeployments(context, subject);
-      if (wasStopped(subject)) return { ...prepared, warnings, unchanged: true };
+      if (wasStopped(subject)) return { ...prepared, unchanged: true };
       if (subject.state === "running" && subject.lagging && kind !== "application") {
         throw new Problem(
           "conflict",
           `"${subject.name}" seems to run, but Coolify still has it as stopped, and would refuse. Try again in a minute.`,
         );
-      }
-      if (kind === "application") {
-        warnings.push("Starting it again is a full deployment, which may build a newer commit.");
       }
       return {
         ...prepared,
@@ -57,7 +63,6 @@ export function stopOperation(kind: WorkloadKind): Operation {
         dangers: docker_cleanup
           ? ["It prunes unused images and the build cache of everything on the server."]
           : [],
-        warnings,
       };
     },
     // Coolify prunes unless told not to, and old versions read the word "false" as true.

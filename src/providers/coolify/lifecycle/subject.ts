@@ -40,7 +40,16 @@ export interface Subject {
 }
 
 export async function readSubject(context: Context, kind: WorkloadKind, uuid: string): Promise<Subject> {
-  const row = await ifReadable(readWorkload(context, kind, uuid));
+  return subjectOf(context, kind, uuid, await ifReadable(readWorkload(context, kind, uuid)));
+}
+
+/** `row` is absent when the token may not read it. */
+export async function subjectOf(
+  context: Context,
+  kind: WorkloadKind,
+  uuid: string,
+  row: Workload | undefined,
+): Promise<Subject> {
   if (!row) return { kind, uuid, name: uuid, wasUp: false };
   if (isStale(row)) {
     // Coolify would accept the request all the same.
