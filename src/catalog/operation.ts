@@ -85,6 +85,11 @@ export interface Prepared<State = unknown> {
    * that does not count when a caller undoes their own change, which added that thing.
    */
   removal?: string;
+  /**
+   * The dangers of handing upstream raw configuration that an ordinary change edits on the way. They do not count
+   * when a caller undoes such a change of their own, which only puts back the text that was there.
+   */
+  rawDangers?: string[];
   /** What the caller should know; shown with the plan and with the outcome. */
   warnings?: string[];
   /** How it changes the bill. A `billed` operation always states this, if only as no items. */
@@ -144,6 +149,8 @@ export interface Check<Receipt = unknown> {
   irreversible?: string;
   /** It failed, and left nothing behind. */
   traceless?: boolean;
+  /** It stopped midway and lost something that only its undo brings back. */
+  halfDone?: boolean;
   /** Shown beside the keys `diff` and `warnings`, which are the engine's. */
   data?: Fields;
   unchecked?: Unchecked[];
@@ -181,6 +188,8 @@ export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknow
   cancellable?: boolean;
   /** Operations that work against this one. While one is pending on the target, `unchanged` is not believed. */
   opposes?: string[];
+  /** It builds on its target's record, so it is refused while an earlier write has left that `halfDone`. */
+  needsWhole?: boolean;
   /**
    * The steps that take this write's place, for a target where it would not do the job alone.
    * Only reads. The write itself may be among the steps, and is then not expanded again.

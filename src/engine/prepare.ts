@@ -215,6 +215,7 @@ function dangersOf(
   const dangers = [
     ...(request.dangers ?? []),
     ...(removal && !takesBackOwn ? [removal] : []),
+    ...(takesBackOwn ? [] : (prepared.rawDangers ?? [])),
     ...(prepared.dangers ?? []),
     ...copies
       .filter(({ value }) => !prepared.holds?.includes(value))

@@ -6,6 +6,7 @@ import type { Journal } from "../store/journal.ts";
 import { type Draft, draftChange, type Intent } from "./draft.ts";
 import { expandSteps } from "./expand.ts";
 import { attend, deadlineAfter, follow, presentFollowed } from "./follow.ts";
+import { requireWhole } from "./half-done.ts";
 import { interruptsOthers } from "./interruptions.ts";
 import { runnerOf, takeLease } from "./lease.ts";
 import { requireUnopposed } from "./opposed.ts";
@@ -84,6 +85,7 @@ async function enter(
   const { change, works } = draft;
   change.steps[0]?.warnings.push(...scope.redactor.value(intent.warnings ?? []));
   for (const work of works) await requireUnopposed(scope, work);
+  if (!intent.undoes) await requireWhole(scope, works);
   if (scope.request.signal?.aborted) throw new Problem("interrupted", "The call was cancelled.");
   // An ordinary change is spared the reading of the whole estate, unless that could show it to be destructive.
   const mayReachOthers = works.some((work) => interruptsOthers(work) || work.hidesWildcard);

@@ -22,14 +22,14 @@ export function verdictOfRefusal(problem: Problem): Verdict {
 
 /** What reading back says about a step. `fault` is why its delivery is unknown, if it is. */
 export function verdictOfCheck(check: Check, sent: Sent, fault: SendFault | undefined): Verdict {
-  const { untilActivated, data, unchecked, next } = check;
+  const { untilActivated, halfDone, data, unchecked, next } = check;
   const doubt = sent.delivery === "unknown" ? fault : undefined;
   const verdict = doubt ? judgeDoubtful(check, doubt, Date.now() - sent.sentAt) : judgeDelivered(check);
   const message = fault
     ? `${fault.message} It was not sent again. Reading back: ${verdict.message}`
     : verdict.message;
   const untouched = verdict.untouched || check.traceless || sent.delivery === "unneeded" || undefined;
-  return { ...verdict, message, untilActivated, untouched, data, unchecked, next };
+  return { ...verdict, message, untilActivated, untouched, halfDone, data, unchecked, next };
 }
 
 function judgeDelivered({ status, message, reason }: Check): Verdict {

@@ -15,6 +15,8 @@ export interface Verdict {
   recheck?: "soon" | "later";
   /** Upstream is provably as it was before the step. */
   untouched?: boolean;
+  /** The step stopped midway, and lost something that only its undo brings back. */
+  halfDone?: boolean;
   data?: Fields;
   unchecked?: Unchecked[];
   next?: NextCall[];

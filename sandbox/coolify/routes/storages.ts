@@ -39,7 +39,8 @@ function refuseFieldsOfOtherType(input: Input): void {
 
 /** A service's volumes are all locked, and its files where the compose file mounts them read-only. */
 function isReadOnly(resource: Resource, storage: Storage): boolean {
-  if (!("applications" in resource)) return false;
+  if (!("applications" in resource))
+    return isVolume(storage) && "build_pack" in resource && resource.build_pack === "dockercompose";
   if (isVolume(storage)) return true;
   const services = mapOf(parseYaml(resource.docker_compose_raw)?.services);
   return listOf(mapOf(services[storage.sim.container?.name ?? ""]).volumes).some((volume) => {

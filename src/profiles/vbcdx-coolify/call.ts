@@ -120,7 +120,7 @@ export class Call {
   }
 
   private async write(tool: WriteTool, wire: Wire, connection: Connection, token: string, args: Fields) {
-    this.change = new ContractChange(tool, wire);
+    this.change = new ContractChange(tool, wire, this.settings.capability);
     this.own = this.engine.withToken(connection, token, [providerOf(this.change.operation)]);
     const scope = this.scopeFor(await this.credentials.caller(token), args, "prepare");
     return this.change.run(scope, await scope.link(connection.name), args);

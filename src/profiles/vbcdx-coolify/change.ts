@@ -1,5 +1,6 @@
 import type { Context } from "../../catalog/context.ts";
 import { type Check, defineWrite, type Prepared, type WriteOperation } from "../../catalog/operation.ts";
+import type { Capability } from "../../core/capability.ts";
 import { Problem, UpstreamProblem } from "../../core/problem.ts";
 import type { Fields } from "../../core/result.ts";
 import { applyPlan } from "../../engine/apply.ts";
@@ -8,6 +9,7 @@ import type { Scope } from "../../engine/scope.ts";
 import { submit } from "../../engine/submit.ts";
 import type { Answer } from "./answer.ts";
 import { doubtOf, failureOf, unreadOf } from "./failures.ts";
+import { requireWritesFor } from "./gates.ts";
 import type { WriteTool } from "./tool.ts";
 import type { Wire } from "./wire.ts";
 
@@ -23,6 +25,7 @@ export class ContractChange {
   constructor(
     private readonly tool: WriteTool,
     private readonly wire: Wire,
+    private readonly capability: Capability,
   ) {
     this.operation = defineWrite<Fields, unknown, Fields>({
       id: `vbcdx.${tool.name}`,
@@ -32,7 +35,7 @@ export class ContractChange {
       effect: tool.effect,
       args: tool.args,
       // A plan is applied by the call that made it, so one look serves both.
-      prepare: (context, args) => (this.prepared ??= tool.prepare(wire.through(context), args)),
+      prepare: (context, args) => (this.prepared ??= this.prepare(context, args)),
       send: (context, args, state) => this.send(context, args, state),
       check: async (context, { args, receipt }) => {
         this.answer = await (receipt
@@ -54,6 +57,12 @@ export class ContractChange {
       this.answer ??
       failureOf(this.sendError ?? new Problem(result.reason ?? "interrupted", result.message ?? ""))
     );
+  }
+
+  private async prepare(context: Context, args: Fields): Promise<Prepared> {
+    const prepared = await this.tool.prepare(this.wire.through(context), args);
+    requireWritesFor(prepared.dangers ?? [], this.capability);
+    return prepared;
   }
 
   private async send(context: Context, args: Fields, state: unknown): Promise<Fields> {

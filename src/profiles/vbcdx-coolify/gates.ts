@@ -16,6 +16,15 @@ export function requireWrites({ name, effect }: Tool, capability: Capability): v
   );
 }
 
+/** The contract gives each tool one effect. A call that Stackhand's own tools would plan needs `full` all the same. */
+export function requireWritesFor(dangers: string[], capability: Capability): void {
+  if (dangers.length === 0 || allows(capability, "full")) return;
+  throw refusal(
+    "write_gate_disabled",
+    `${dangers.join(" ")} That needs VBCDX_COOLIFY_WRITES=full. A person can set it and restart the server, or make the change in Coolify.`,
+  );
+}
+
 export function requireConfirmation(tool: Tool, args: Fields, confirm: unknown): void {
   const expected = tool.effect === "read" ? undefined : tool.confirmation?.(args);
   const given = String(confirm).trim();

@@ -35,7 +35,13 @@ export class Wire {
     const { limits } = this;
     const send = (json?: unknown) => this.record(context.http.send({ ...this.own, json, limits }));
     return {
-      context,
+      context: {
+        ...context,
+        http: {
+          send: (request) => context.http.send({ ...request, limits }),
+          json: (request, shape) => context.http.json({ ...request, limits }, shape),
+        },
+      },
       send,
       json: async (shape, json) => parseReply(await send(json), shape, context.connection.name),
       get: (request, shape) => context.http.json({ ...request, method: "GET", limits }, shape),

@@ -11,6 +11,9 @@ export const CREDENTIAL_FIELD =
 export const FREE_TEXT_FIELD =
   /_command$|^(custom_docker_run_options|health_check_response_text|description)$/;
 
+/** Besides the documents, what a shell runs or a container reads as a file. */
+export const SCRIPT_FIELD = /_command$|^(custom_docker_run_options|postgres_initdb_args|content)$/;
+
 const CONTACT_FIELD =
   /^(sentinel_custom_url|telegram_(chat|\w+_thread)_id|smtp_(username|host|recipients|from_address|from_name))$/;
 

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { unless } from "../../../core/tolerate.ts";
 import { acknowledgement } from "../../../providers/coolify/api/shapes.ts";
-import { applications } from "../../../providers/coolify/applications/fields.ts";
-import { compare } from "../../../providers/coolify/families/fields.ts";
+import { applications, dangerOfRouting } from "../../../providers/coolify/applications/fields.ts";
+import { present } from "../../../providers/coolify/families/definition.ts";
+import { changesOf, compare, dangersOf } from "../../../providers/coolify/families/fields.ts";
 import { withScheme } from "../../../providers/coolify/workloads/domains.ts";
 import { accepted, mismatch, ok } from "../answer.ts";
 import { applicationDetail } from "../projections.ts";
@@ -72,6 +73,11 @@ const create = defineWrite({
   prepare: async (_, args) => ({
     title: `create application ${args.name || args.git_repository}`,
     diff: Object.entries(args).map(([field, after]) => ({ field, after })),
+    dangers: present([
+      ...dangersOf(applications.fields, changesOf(applications.fields, args)),
+      // Without domains it gets one of Coolify's making.
+      dangerOfRouting(true, args.ports_exposes),
+    ]),
     state: null,
   }),
   send: (api, args) =>

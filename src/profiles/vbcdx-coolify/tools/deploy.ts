@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { UpstreamProblem } from "../../../core/problem.ts";
+import { dangersOfTag, readTagged } from "../../../providers/coolify/deployments/tagged.ts";
 import { isQueueFull } from "../../../providers/coolify/dialect.ts";
 import { type Answer, accepted, failed, mismatch, refusal } from "../answer.ts";
 import { defineWrite, id, option } from "../tool.ts";
@@ -88,7 +89,7 @@ export const deploy = defineWrite({
     ),
   }),
   lookWith: "list_deployments",
-  async prepare(_, { uuid, tag, force, docker_tag }) {
+  async prepare(api, { uuid, tag, force, docker_tag }) {
     if (docker_tag) {
       throw refusal(
         "unsupported_operation",
@@ -99,6 +100,7 @@ export const deploy = defineWrite({
     return {
       title: `${force ? "rebuild" : "deploy"} ${uuid ?? `everything tagged ${tag}`}`,
       diff: [],
+      dangers: tag ? dangersOfTag(await readTagged(api.context, tag)) : [],
       state: null,
     };
   },

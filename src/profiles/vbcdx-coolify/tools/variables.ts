@@ -7,7 +7,10 @@ import {
   type VariableRow,
   variableRows,
 } from "../../../providers/coolify/api/variables.ts";
+import { present } from "../../../providers/coolify/families/definition.ts";
 import { labelOf, valueChange, WHY_HIDDEN } from "../../../providers/coolify/variables/edits.ts";
+import { dangerOfCommand } from "../../../providers/coolify/variables/plan-edit.ts";
+import { sharedReferencesIn } from "../../../providers/coolify/variables/references.ts";
 import { Revealed } from "../../../redact/mask.ts";
 import { type Answer, failed, Halt, mismatch, ok, unverified } from "../answer.ts";
 import { variable } from "../projections.ts";
@@ -117,6 +120,16 @@ async function currentRow(api: Api, { uuid, key, is_preview }: SetArgs): Promise
   }
 }
 
+function dangersOf({ key, value }: SetArgs, before: VariableRow | undefined): string[] {
+  const held = sharedReferencesIn((before && storedValue(before)) ?? "");
+  const handsOver = sharedReferencesIn(value).some((reference) => !held.includes(reference));
+  // The reference is part of the value, which is never echoed.
+  return present([
+    handsOver && "The value hands a shared variable to the application.",
+    dangerOfCommand(key.trim()),
+  ]);
+}
+
 function setTool(verb: "create" | "update", description: string) {
   return defineWrite({
     name: `${verb}_application_env`,
@@ -140,6 +153,7 @@ function setTool(verb: "create" | "update", description: string) {
         title: `${verb} env ${labelOf(args)} of application ${args.uuid}`,
         target: api.context.ref("application", args.uuid),
         diff: [valueChange(before, args, args, [])],
+        dangers: dangersOf(args, before),
         // Left out while it is set, a flag is cleared or makes Coolify answer 500.
         state: Object.fromEntries(FLAGS.filter((flag) => before?.[flag]).map((flag) => [flag, true])),
       };

@@ -11,13 +11,23 @@ const execution = z.object({
   message: text,
   size: z.coerce.number().nullish(),
   s3_uploaded: flag,
+  local_storage_deleted: flag,
+  s3_storage_deleted: flag,
 });
+
+/** Zero keeps everything. */
+const limit = z.coerce.number().catch(0);
 
 const schedule = z.object({
   uuid: z.string(),
   enabled: flag,
   frequency: z.string(),
   database_type: text,
+  save_s3: flag,
+  database_backup_retention_amount_locally: limit,
+  database_backup_retention_amount_s3: limit,
+  database_backup_retention_max_storage_locally: limit,
+  database_backup_retention_max_storage_s3: limit,
   executions: listOf(execution).default([]),
 });
 export type Schedule = z.infer<typeof schedule>;
@@ -31,4 +41,26 @@ export async function readSchedules({ http }: Context, uuid: string, engine: str
 /** Coolify gives such a backup the status `success`. */
 export function uploadFailed({ s3_uploaded, message }: z.infer<typeof execution>): boolean {
   return s3_uploaded === false || Boolean(message?.includes("Warning: S3 upload failed"));
+}
+
+const GIB = 2 ** 30;
+
+/** Whether one more backup puts the schedule over a limit of number or size. One of age is not brought nearer by it. */
+export function isFull(schedule: Schedule): boolean {
+  const good = schedule.executions.filter(({ status }) => status === "success");
+  const exceeds = (kept: typeof good, amount: number, gib: number) =>
+    (amount > 0 && kept.length >= amount) ||
+    (gib > 0 && kept.reduce((sum, { size }) => sum + (size ?? 0), 0) > gib * GIB);
+  return (
+    exceeds(
+      good.filter((row) => !row.local_storage_deleted),
+      schedule.database_backup_retention_amount_locally,
+      schedule.database_backup_retention_max_storage_locally,
+    ) ||
+    exceeds(
+      good.filter((row) => schedule.save_s3 && !row.s3_storage_deleted),
+      schedule.database_backup_retention_amount_s3,
+      schedule.database_backup_retention_max_storage_s3,
+    )
+  );
 }

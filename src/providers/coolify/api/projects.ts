@@ -27,3 +27,13 @@ export async function readProject(context: Context, uuid: string): Promise<Proje
     await context.http.json({ method: "GET", path: "/projects/{uuid}", params }, project),
   );
 }
+
+/** An environment does not name its project, so this asks one project after another. It takes an id or a uuid. */
+export async function projectWith(context: Context, environment: unknown): Promise<Project | undefined> {
+  for (const { uuid } of await listProjects(context)) {
+    const project = await readProject(context, uuid);
+    if (project.environments?.some(({ id, uuid }) => id === environment || uuid === environment))
+      return project;
+  }
+  return undefined;
+}

@@ -20,6 +20,7 @@ test.each(SEEDS)(
       name: "wiki",
       docker_registry_image_name: "registry.lab.test/site:2.0",
       ports_exposes: "3000",
+      autogenerate_domain: true,
     });
     const { uuid, fqdn } = sim.application("wiki");
     const ref = `apps/application/${uuid}`;

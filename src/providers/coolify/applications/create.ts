@@ -57,11 +57,12 @@ function storedAsSent({ github_app_uuid, private_key_uuid, ...body }: Fields): F
 }
 
 /** What Coolify would get wrong if it were left out. */
-function defaultsFor({ build_pack, dockerfile, ports_exposes }: Fields): Fields {
+function defaultsFor({ build_pack, dockerfile, ports_exposes, autogenerate_domain = false }: Fields): Fields {
   // The domain that Coolify makes for a compose application routes nothing.
   if (build_pack === "dockercompose") return { autogenerate_domain: false };
   const exposed = /^[ \t]*EXPOSE\s+(\d+)/im.exec(String(dockerfile))?.[1];
-  return { ports_exposes: ports_exposes ?? (build_pack === "static" ? "80" : exposed) };
+  // Left out, Coolify would publish even a worker, under a domain of its own making.
+  return { autogenerate_domain, ports_exposes: ports_exposes ?? (build_pack === "static" ? "80" : exposed) };
 }
 
 /** Older versions demand a port even where none is used, so such a port is no reason to refuse. */
@@ -113,10 +114,9 @@ function createOperation({ route, from, keywords, danger }: Source) {
     after: (reply, args) => repairs(route, reply, args),
     assess(_, args, namesakes, given) {
       const unusedPort = whyPortUnused(given);
-      const generated = !args.domains && args.autogenerate_domain !== false;
+      const generated = !args.domains && Boolean(args.autogenerate_domain);
       return {
         ...assessPlacement("application", args, namesakes, [
-          generated && "Coolify gives it a public domain of its own making.",
           unusedPort && `ports_exposes is not used. ${unusedPort}`,
         ]),
         dangers: present([dangerOfRouting(args.domains || generated, args.ports_exposes)]),

@@ -3,9 +3,11 @@ import type { Context } from "../../../catalog/context.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { action } from "../families/action.ts";
-import { type Family, findRow } from "../families/family.ts";
+import { type Family, findRow, listRows } from "../families/family.ts";
 import { read } from "../families/read.ts";
 import { remove } from "../families/remove.ts";
+import { call, record } from "../families/request.ts";
+import { ownerOf } from "../workloads/family.ts";
 import { resolveDestination } from "../workloads/lookups.ts";
 import { applications } from "./fields.ts";
 
@@ -48,13 +50,29 @@ export const destinationOperations = [
     summary: "Have an application deployed to one more server",
     keywords: "attach additional extra multi scale out replica run",
     danger: "The next deployment hands the application's variables to that server.",
-    plan: async (context, _, args) => ({
-      title: `add destination ${args.destination_uuid} to %`,
-      diff: [{ field: "destination", after: args.destination_uuid }],
-      unchanged: (await findRow(context, destinations, args)) !== undefined,
-      warnings: ["Deploying to several servers needs an image registry."],
-      memo: null,
-    }),
+    async plan(context, row, args) {
+      const used = await listRows(context, destinations, args);
+      const unchanged = used.some(({ uuid }) => uuid === args.destination_uuid);
+      const wanted = await call(
+        context,
+        { route: "GET /destinations/{uuid}" },
+        { uuid: args.destination_uuid },
+        record,
+      );
+      const message = `"${row.name}" is on that server already, and Coolify takes one destination on each.`;
+      return {
+        title: `add destination ${args.destination_uuid} to %`,
+        diff: [{ field: "destination", after: args.destination_uuid }],
+        unchanged,
+        obstacle: used.some(({ server_uuid }) => server_uuid === wanted.server_uuid)
+          ? { message }
+          : undefined,
+        warnings: row.docker_registry_image_name
+          ? []
+          : ["Without a docker_registry_image_name to share it through, each server builds its own image."],
+        memo: null,
+      };
+    },
     async check(context, { state }) {
       return (await findRow(context, destinations, state.args))
         ? { status: "confirmed", message: `The ${state.name} has that destination.` }
@@ -73,11 +91,15 @@ export const destinationOperations = [
     summary: "Take an application off one of its extra servers",
     keywords: "detach delete additional multi scale in",
     danger: "The application stops being served from that server.",
-    assess(_, row, args) {
+    async assess(context, row, args) {
       if (row.is_primary) {
         throw new Problem("conflict", "That is the application's main destination. Only extra ones can go.");
       }
-      return { title: `take application ${args.uuid} off destination "${row.name}" (${row.uuid})` };
+      const { name } = await ownerOf(context, "application", args);
+      return {
+        title: `take application "${name}" off destination "${row.name}" (${row.uuid})`,
+        interrupts: true,
+      };
     },
   }),
 ];

@@ -3,7 +3,7 @@ import { pick } from "../../../core/collections.ts";
 import type { Fields } from "../../../core/result.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
 import type { FurtherRequest } from "../families/steps.ts";
-import { addressesIn, samePlace, toUrl } from "../workloads/domains.ts";
+import { addressesIn, samePlace, sameUrls, toUrl } from "../workloads/domains.ts";
 import { mainPort } from "./labels/routes.ts";
 import { routedPorts } from "./labels/steps.ts";
 
@@ -34,13 +34,28 @@ export function readDomains(row: Fields, wanted: unknown): unknown {
   return urls.join(",");
 }
 
+/** The ports are hidden and so are the labels, so any domain that the write keeps without a port may have one. */
+export function mayKeepPort(row: Fields, { domains }: Fields): boolean {
+  if (!row.hides_ports || row.custom_labels !== undefined) return false;
+  const stored = addressesIn(row.fqdn);
+  return addressesIn(domains).some(
+    (address) => !address.port && stored.some((one) => samePlace(one, address)),
+  );
+}
+
+/** Sending just the domains that are shown can only mean that their ports are to go. */
+export function dropsUnseenPorts(row: Fields, args: Fields): boolean {
+  const isWholeList = !(args.as_given || args.add_domains || args.remove_domains);
+  return isWholeList && mayKeepPort(row, args) && sameUrls(args.domains) === sameUrls(row.fqdn);
+}
+
 /** A hidden port stays for as long as its domain does, so the domains are cleared and then sent again. */
 export function portRemoval(row: Fields, args: Fields): FurtherRequest[] {
   const stored = addressesIn(row.hides_ports ? row.fqdn : "");
   const dropsPort = addressesIn(args.domains).some(
     (address) => !address.port && stored.some((one) => one.port && samePlace(one, address)),
   );
-  if (!dropsPort) return [];
+  if (!dropsPort && !dropsUnseenPorts(row, args)) return [];
   const route = "PATCH /applications/{uuid}";
   return [
     { route, args: { uuid: args.uuid, domains: null } },

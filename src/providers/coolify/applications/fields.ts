@@ -30,6 +30,7 @@ const ifTurnedOff =
   ({ creating, after }: FieldChange) =>
     !creating && !after && danger;
 
+export const RAW_LABELS = "Labels are raw proxy configuration, and can take over other sites.";
 const OTHER_SOURCE = onlyLater("Code from another source gets the application's variables and domains.");
 
 const fields: FieldRules = {
@@ -45,7 +46,7 @@ const fields: FieldRules = {
     base64: true,
     read: readLabels,
     form: (text) => labelLines(text).join("\n"),
-    danger: "Labels are raw proxy configuration, and can take over other sites.",
+    danger: ({ creating, after }) => creating && Boolean(after) && RAW_LABELS,
   },
   custom_nginx_configuration: {
     base64: true,

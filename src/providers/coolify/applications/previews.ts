@@ -103,6 +103,7 @@ export const previewOperations = [
     danger: "The preview's containers and volumes go.",
     plan: (_, __, args) => ({
       title: `delete the preview of pull request ${args.pull_request_id} of %`,
+      losesData: true,
       memo: null,
     }),
     check: async () => ({

@@ -2,16 +2,17 @@ import * as z from "zod";
 import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
 import { present } from "../families/definition.ts";
-import { compare } from "../families/fields.ts";
+import { changesOf, compare } from "../families/fields.ts";
 import { update } from "../families/update.ts";
 import { domainEditArguments, withDomainEdits } from "../workloads/domain-edits.ts";
 import { resolveNames } from "../workloads/lookups.ts";
 import { completeComposeDomains } from "./compose-domains.ts";
-import { keptNoindex, portRemoval } from "./domain-ports.ts";
+import { dropsUnseenPorts, keptNoindex, mayKeepPort, portRemoval } from "./domain-ports.ts";
 import {
   applications,
   dangerOfRouting,
   domainsArgument,
+  RAW_LABELS,
   requireRepository,
   splitImage,
   withSchemes,
@@ -20,6 +21,10 @@ import { LABEL_FIELDS } from "./labels/routes.ts";
 import { labelSteps } from "./labels/steps.ts";
 import { impliedByPort, movePortVariable, unmovedPorts } from "./ports.ts";
 import { applicationTiming } from "./timing.ts";
+
+const PORTS_UNSEEN = "Coolify shows the port of a domain only to a token with read:sensitive.";
+const DROPS_PORTS = `Each domain loses any port of its own, and leads to the first exposed one. ${PORTS_UNSEEN}`;
+const KEEPS_PORTS = `A domain that stays keeps any port of its own. To remove that, set the same domains again. ${PORTS_UNSEEN}`;
 
 const withoutProxy = z.object({ server: z.object({ proxy: z.object({ type: z.literal("NONE") }) }) });
 
@@ -48,8 +53,26 @@ const updateWhole = update(applications, {
     };
     const whole = { ...args, ...implied };
     const { differing, hidden } = compare(applications.fields, pick(args, LABEL_FIELDS), row);
-    const labels = await labelSteps(row, whole, [...differing, ...hidden]);
-    return { ...labels, implied: { ...implied, ...labels.implied }, after: portRemoval(row, whole) };
+    const drops = dropsUnseenPorts(row, args);
+    const changed = drops ? [...differing, ...hidden, "domains"] : [...differing, ...hidden];
+    const labels = await labelSteps(row, whole, changed);
+    const setsLabels = changesOf(applications.fields, pick(args, ["custom_labels"]), row).some(
+      ({ after }) => after,
+    );
+    const assessment = { ...(setsLabels && { rawDangers: [RAW_LABELS] }), ...labels.assessment };
+    const steps = {
+      ...labels,
+      assessment,
+      implied: { ...implied, ...labels.implied },
+      after: portRemoval(row, whole),
+    };
+    if (!drops) return steps;
+    const dangers = [...(labels.assessment?.dangers ?? []), DROPS_PORTS];
+    return {
+      ...steps,
+      unproven: PORTS_UNSEEN,
+      assessment: { ...assessment, dangers, unchanged: false },
+    };
   },
   assess(_, row, args, changed) {
     if (changed.includes("domains") && withoutProxy.safeParse(row.destination).success) {
@@ -63,7 +86,10 @@ const updateWhole = update(applications, {
     const erases = changed.includes("build_pack") && /^docker(file|compose)$/.test(String(row.build_pack));
     return {
       dangers: present([rerouted && dangerOfRouting(domains, args.ports_exposes ?? row.ports_exposes)]),
-      warnings: changed.includes("ports_exposes") ? unmovedPorts(row, args) : [],
+      warnings: present([
+        ...(changed.includes("ports_exposes") ? unmovedPorts(row, args) : []),
+        changed.includes("domains") && mayKeepPort(row, args) && KEEPS_PORTS,
+      ]),
       irreversible: erases ? `Coolify erases what it stored for the ${row.build_pack} build.` : undefined,
     };
   },

@@ -101,6 +101,10 @@ export const tokenOperations = [
     keywords,
     route: "DELETE /cloud-tokens/{uuid}",
     danger: "Coolify loses its access to that cloud account.",
+    assess(_, { name, servers_count: count }) {
+      const message = `Servers were bought with "${name}", and Coolify would not delete it while it has them. Remove those with coolify.delete_server first.`;
+      return Number(count) > 0 ? { obstacle: { message } } : {};
+    },
     restore: (row) =>
       row.token
         ? { operation: "coolify.create_cloud_token", args: filled(row, "provider name token") }

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import { defineWrite } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
-import { readSchedules, uploadFailed } from "../api/backups.ts";
+import { isFull, readSchedules, uploadFailed } from "../api/backups.ts";
 import { checkedId, idArgument } from "../api/ids.ts";
 import { acknowledgement } from "../api/shapes.ts";
 import { isStale, stateOf, statusOf } from "../api/status.ts";
@@ -62,7 +62,11 @@ export const backupDatabase = defineWrite({
       title: `back up database ${row.name}`,
       target: context.ref("database", uuid),
       diff: [],
-      warnings: ["The schedule's retention applies, so its oldest backup may be dropped."],
+      dangers: isFull(schedule)
+        ? [
+            "The schedule holds all that it may keep, so Coolify deletes its oldest backup. Raising its retention with coolify.update_database_backup avoids that.",
+          ]
+        : [],
       state: { name: row.name, schedule: schedule.uuid, earlier },
     };
   },

@@ -8,6 +8,7 @@ import { at, readWorkload, routeOf } from "../api/workloads.ts";
 import { confirmRunning, prepareTransition, readSubject, subjectOf, undoBy } from "../lifecycle/subject.ts";
 import { UNREADABLE } from "../lifecycle/watch.ts";
 import { findRequested, follow, type Progress } from "./follow.ts";
+import { judgeLoadedFile } from "./loaded-file.ts";
 import { requestDeploy, requestDeployment } from "./request.ts";
 import { historyToLastRun, onSameCode, pinIfNeeded, sendKeeping } from "./same-code.ts";
 import { lastFinished, versionOf } from "./version.ts";
@@ -54,9 +55,14 @@ const deploy = defineWrite({
   method: "POST",
   path: "/deploy",
   effect: "write",
+  needsWhole: true,
   args: z.strictObject({
     uuid,
     force: z.boolean().optional().describe("Rebuild without the cache"),
+    reload_compose_file: z
+      .boolean()
+      .optional()
+      .describe("Although the file that Coolify last loaded has a fault"),
     for_variables: z
       .boolean()
       .optional()
@@ -71,7 +77,9 @@ const deploy = defineWrite({
       args.force && !prepared.state.image ? prepared.title.replace("deploy", "rebuild") : prepared.title;
     const own = { ...prepared, title, state: { ...prepared.state, forVariables: args.for_variables } };
     const whole = args.for_variables ? await onSameCode(context, own, row, history, args.force) : own;
-    return withWayBack(whole, () => keptTags(context, args.uuid));
+    return withWayBack(judgeLoadedFile(context, whole, row, args.reload_compose_file), () =>
+      keptTags(context, args.uuid),
+    );
   },
   send: (context, args, state): Promise<Progress> =>
     sendKeeping(context, state, () => requestDeploy(context, "application", args.uuid, args.force)),
@@ -85,6 +93,7 @@ const start = defineWrite({
   method: "POST",
   path: routeOf("application", "/start"),
   effect: "write",
+  needsWhole: true,
   opposes: ["coolify.stop_application"],
   args: z.strictObject({ uuid }),
   async expand(context, args) {
@@ -96,7 +105,7 @@ const start = defineWrite({
   async prepare(context, args) {
     const { prepared, row, history } = await prepareDeployment(context, "start", args.uuid);
     if (prepared.state.state === "running") return { ...prepared, unchanged: true };
-    return onSameCode(context, prepared, row, history);
+    return judgeLoadedFile(context, await onSameCode(context, prepared, row, history), row);
   },
   send: (context, args, state) =>
     sendKeeping(context, state, () => requestDeployment(context, at("application", args.uuid, "/start"))),
@@ -111,11 +120,13 @@ const restart = defineWrite({
   method: "POST",
   path: routeOf("application", "/restart"),
   effect: "write",
+  needsWhole: true,
   args: z.strictObject({ uuid }),
   expand: (context, args) => pinIfNeeded(context, "coolify.restart_application", args),
   async prepare(context, args) {
     const { prepared, row, history } = await prepareDeployment(context, "restart", args.uuid);
-    return { ...(await onSameCode(context, prepared, row, history)), interrupts: true };
+    const same = await onSameCode(context, prepared, row, history);
+    return { ...judgeLoadedFile(context, same, row), interrupts: true };
   },
   send: (context, args, state) =>
     sendKeeping(context, state, () => requestDeployment(context, at("application", args.uuid, "/restart"))),

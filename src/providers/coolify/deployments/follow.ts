@@ -9,6 +9,7 @@ import type { Watch } from "../lifecycle/evidence.ts";
 import { explainFailure } from "./failure.ts";
 import { checkFinished } from "./finished.ts";
 import { checkFurtherServers } from "./further-servers.ts";
+import { checkLoadedFile } from "./loaded-file.ts";
 import { checkPostCommand, postCommandLog } from "./post-command.ts";
 import { versionOf } from "./version.ts";
 
@@ -129,6 +130,7 @@ async function followFinished(
   const seenFinishedAt = progress.seenFinishedAt ?? Date.now();
   const receipt = { ...progress, seenFinishedAt, commit: versionOf(row, { image }) ?? image?.tag };
   const faults = [
+    checkLoadedFile(application),
     await checkPostCommand(context, application, row),
     await checkFurtherServers(context, application, row, seenFinishedAt),
   ].filter((fault) => fault !== undefined);

@@ -83,6 +83,7 @@ export const rollback = defineWrite<{ uuid: string; commit: string }, State & { 
   method: "POST",
   path: routeOf("application", "/rollback"),
   effect: "write",
+  needsWhole: true,
   args: z.strictObject({
     uuid: idArgument("application"),
     commit: z.string().min(1).describe("A SHA, its start, or an image's tag"),

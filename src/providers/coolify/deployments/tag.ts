@@ -7,7 +7,7 @@ import { checkRelaunch } from "../lifecycle/up.ts";
 import { UNREADABLE } from "../lifecycle/watch.ts";
 import { WORST_FIRST } from "./finished.ts";
 import { findRequested, follow, type Progress } from "./follow.ts";
-import { readTagged, type Tagged } from "./tagged.ts";
+import { dangersOfTag, readTagged, type Tagged } from "./tagged.ts";
 
 /** Each costs a request at every look. */
 const WATCHED_AT_ONCE = 4;
@@ -58,18 +58,19 @@ async function prepare(context: Context, args: { tag: string; force?: boolean })
       `No application or service has the tag "${args.tag}". Check it in Coolify.`,
     );
   }
-  const dangers = [
-    affected.length > 1 && `It redeploys ${affected.length} resources at once.`,
-    !tagged && "This token may not read, so what carries the tag is unknown.",
-    tagged &&
-      !tagged.services &&
-      "It also restarts any service with this tag, and those cannot be listed here.",
-  ];
+  const broken = tagged?.applications.find(({ faults }) => faults?.length);
+  const [only, other] = affected;
   return {
+    target: only && !other ? context.ref(only.kind, only.uuid) : undefined,
+    interrupts:
+      tagged?.applications.some((row) => row.interrupted) || tagged?.services?.some((row) => row.wasUp),
+    obstacle: broken && {
+      message: `In "${broken.name}": ${broken.faults?.join(" ")} Mend its compose file, and deploy it alone first.`,
+    },
     title: `${args.force ? "rebuild" : "deploy"} everything tagged ${args.tag}`,
     diff: affected.map(({ kind, name }) => ({ field: `${kind} ${name}`, after: "redeployed" })),
     affects: affected.map(({ kind, uuid }) => context.ref(kind, uuid)),
-    dangers: dangers.filter((danger) => typeof danger === "string"),
+    dangers: dangersOfTag(tagged),
     state: { tagged },
   };
 }
@@ -146,6 +147,7 @@ export const deployTag = defineWrite({
   method: "POST",
   path: "/deploy",
   effect: "write",
+  needsWhole: true,
   args: z.strictObject({
     tag: z
       .string()

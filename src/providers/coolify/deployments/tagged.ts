@@ -1,13 +1,16 @@
 import type { Context } from "../../../catalog/context.ts";
 import { unless } from "../../../core/tolerate.ts";
 import { readHistory } from "../api/deployments.ts";
-import { isUp } from "../api/status.ts";
+import { isUp, stateOf } from "../api/status.ts";
 import { listTagged, MOST_ASKED_ONE_BY_ONE } from "../api/tags.ts";
 import { ifReadable } from "../api/tolerate.ts";
+import { present } from "../families/definition.ts";
+import { hasRollingUpdates } from "../lifecycle/subject.ts";
+import { faultsOfLoadedFile } from "../workloads/rewriting.ts";
 
 /** What a tag stands for. */
 export interface Tagged {
-  applications: { uuid: string; name: string; newest?: number }[];
+  applications: { uuid: string; name: string; newest?: number; interrupted?: boolean; faults?: string[] }[];
   /** Absent when Coolify cannot say which services carry the tag. */
   services?: { uuid: string; name: string; wasUp: boolean }[];
 }
@@ -18,10 +21,12 @@ export async function readTagged(context: Context, tag: string): Promise<Tagged 
   if (!rows) return undefined;
   const newestOf = async (uuid: string) => (await readHistory(context, uuid, 1)).deployments[0]?.id ?? 0;
   const applications = await Promise.all(
-    rows.map(async ({ uuid, name }) => ({
-      uuid,
-      name,
-      newest: rows.length <= MOST_ASKED_ONE_BY_ONE ? await newestOf(uuid) : undefined,
+    rows.map(async (row) => ({
+      uuid: row.uuid,
+      name: row.name,
+      interrupted: !hasRollingUpdates(row) && stateOf(row) !== "exited",
+      faults: faultsOfLoadedFile(row),
+      newest: rows.length <= MOST_ASKED_ONE_BY_ONE ? await newestOf(row.uuid) : undefined,
     })),
   );
   const services = await unless(listTagged(context, "service", tag), "unsupported");
@@ -29,4 +34,13 @@ export async function readTagged(context: Context, tag: string): Promise<Tagged 
     applications,
     services: services?.map((row) => ({ uuid: row.uuid, name: row.name, wasUp: isUp(row) })),
   };
+}
+
+export function dangersOfTag(tagged: Tagged | undefined): string[] {
+  if (!tagged) return ["This token may not read, so what carries the tag is unknown."];
+  const count = tagged.applications.length + (tagged.services?.length ?? 0);
+  return present([
+    count > 1 && `It redeploys ${count} resources at once.`,
+    !tagged.services && "It also restarts any service with this tag, and those cannot be listed here.",
+  ]);
 }

@@ -10,6 +10,7 @@ import type { Fields } from "../../../core/result.ts";
 import { type Assessment, assessed, resolveWrite, type WriteDefinition, writeHeadOf } from "./definition.ts";
 import { type Family, locate, nameOf, targetOf } from "./family.ts";
 import { encode } from "./fields.ts";
+import { ofOwner } from "./owner.ts";
 import { call, record } from "./request.ts";
 
 export interface ActionPlan<Memo> extends Assessment {
@@ -50,8 +51,9 @@ export function action<Memo>(family: Family, definition: Action<Memo>) {
       );
       const { title, diff = [], memo, send, ...assessment } = await definition.plan(context, row, args);
       const name = nameOf(family, row);
+      const owner = await ofOwner(context, family, args);
       const plan = {
-        title: title.replace("%", () => name),
+        title: title.replace("%", () => name + owner),
         target: targetOf(context, family, args),
         diff,
         state: { name, args: { ...args, ...send }, memo },

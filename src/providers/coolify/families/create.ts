@@ -11,6 +11,7 @@ import type { Watch } from "../lifecycle/evidence.ts";
 import { type Assessment, assessed, resolveWrite, type WriteDefinition, writeHeadOf } from "./definition.ts";
 import { type Family, findRow, idOf, listRows, nameOf, targetOf } from "./family.ts";
 import { changesOf, compare, dangersOf, diffOf, encode, unverifiable } from "./fields.ts";
+import { ofOwner } from "./owner.ts";
 import { bodyArguments, call, pathArguments, record } from "./request.ts";
 import { type FurtherRequest, sendRequest } from "./steps.ts";
 import { requireEffect, timingsOf } from "./timing.ts";
@@ -152,7 +153,7 @@ export function create(family: Family, definition: Create) {
       const namesakes = await lookalikes(context, args);
       const changes = changesOf(fields, body);
       const plan = {
-        title: `create ${nameOf(family, { [label]: args[label] })}`,
+        title: `create ${nameOf(family, { [label]: args[label] })}${await ofOwner(context, family, args)}`,
         target: param === "uuid" ? undefined : targetOf(context, family, args),
         diff: diffOf(context, fields, changes),
         dangers: dangersOf(fields, changes),

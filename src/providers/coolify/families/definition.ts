@@ -5,6 +5,7 @@ import { type ArgumentEdits, argsOf, type Route } from "../../../catalog/routes.
 import type { Fields } from "../../../core/result.ts";
 import { idArgument } from "../api/ids.ts";
 import { requireVersion } from "../api/version.ts";
+import { DOCUMENT_FIELD, SCRIPT_FIELD } from "../secret-fields.ts";
 import type { Family } from "./family.ts";
 import { type FieldRules, requirePlainText, ruleOf } from "./fields.ts";
 import { type Endpoint, routeOf } from "./request.ts";
@@ -88,6 +89,7 @@ function describeBody(
       {
         ...(nullable ? { anyOf: [schema, { type: "null" }] } : schema),
         ...(secret && { secret }),
+        ...((DOCUMENT_FIELD.test(name) || SCRIPT_FIELD.test(name)) && { script: true }),
         ...(base64 && { description: "Plain text" }),
       },
     ];

@@ -25,6 +25,8 @@ export interface Family {
   get?: Source<Fields>;
   /** The kind of resource that the argument `uuid` stands for, be it the row or its owner. */
   kind?: string;
+  /** The argument that stands for that resource, where it is not `uuid`. */
+  ownerParam?: string;
   fields?: FieldRules;
 }
 
@@ -40,7 +42,12 @@ export function nameOf(family: Family, row: Fields): string {
   return name === undefined ? family.noun : `${family.noun} "${name}"`;
 }
 
-export function targetOf({ ref }: Context, { kind }: Family, { uuid }: Fields): string | undefined {
+export function targetOf(
+  { ref }: Context,
+  { kind, ownerParam = "uuid" }: Family,
+  args: Fields,
+): string | undefined {
+  const uuid = args[ownerParam];
   return kind && typeof uuid === "string" ? ref(kind, uuid) : undefined;
 }
 
@@ -66,9 +73,9 @@ async function fetchRow(context: Context, family: Family, args: Fields): Promise
 
 /** The row that a caller means by an id or a name, and the arguments with its id in them. */
 export async function locate(context: Context, family: Family, given: Fields) {
-  const { param, list, kind } = family;
+  const { param, list, kind, ownerParam = "uuid" } = family;
   // The engine has already resolved the name of a resource.
-  const byName = param && list && !(kind && param === "uuid");
+  const byName = param && list && !(kind && param === ownerParam);
   const chosen = byName ? choose(family, await listRows(context, family, given), given[param]) : undefined;
   const args = param && chosen ? { ...given, [param]: idOf(family, chosen) } : given;
   context.redactor.fields(chosen, isSecretField);

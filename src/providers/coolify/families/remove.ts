@@ -6,6 +6,7 @@ import type { Fields } from "../../../core/result.ts";
 import { stillWaiting } from "../lifecycle/watch.ts";
 import { type Assessment, assessed, resolveWrite, type WriteDefinition, writeHeadOf } from "./definition.ts";
 import { type Family, findRow, listRows, locate, nameOf, targetOf } from "./family.ts";
+import { ofOwner } from "./owner.ts";
 import { call, routeOf } from "./request.ts";
 import { describeTimings, type Timings } from "./timing.ts";
 
@@ -45,7 +46,7 @@ export function remove(family: Family, definition: Remove) {
       const chosen = switches.filter((each) => args[each]);
       const restore = definition.restore?.(row, args);
       const plan = {
-        title: `delete ${name}${chosen.length > 0 ? ` with ${chosen.join(", ")}` : ""}`,
+        title: `delete ${name}${await ofOwner(context, family, args)}${chosen.length > 0 ? ` with ${chosen.join(", ")}` : ""}`,
         target: targetOf(context, family, args),
         diff: [{ field: noun, before: pick(row, [family.key ?? "uuid", label]) }],
         removal: definition.danger,

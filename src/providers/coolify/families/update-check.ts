@@ -58,7 +58,7 @@ export async function checkUpdate(
   const left = delivery === "unknown" ? leftInTransit(family, state, row) : {};
   if (Object.keys(left).length > 0) {
     const message = `The ${name} was changed only in part, and has neither the earlier nor the new ${Object.keys(left).join(", ")}. Undo this before you deploy or try again: only undo brings back what was there.`;
-    return { status: "failed", message, receipt: { left } };
+    return { status: "failed", message, receipt: { left }, halfDone: true };
   }
 
   const { differing, hidden } = compare(family.fields, wanted, row);

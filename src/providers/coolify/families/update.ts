@@ -8,6 +8,7 @@ import { DOCUMENT_FIELD } from "../secret-fields.ts";
 import { type Assessment, assessed, resolveWrite, type WriteDefinition, writeHeadOf } from "./definition.ts";
 import { type Family, locate, nameOf, targetOf } from "./family.ts";
 import { changesOf, compare, dangersOf, diffOf, ruleOf, storedFields, valueIn } from "./fields.ts";
+import { ofOwner } from "./owner.ts";
 import { bodyArguments, pathArguments, routeOf } from "./request.ts";
 import { afterSaving, deliver, type Steps } from "./steps.ts";
 import { isNever, requireEffect, timingsOf, whyNoEffect } from "./timing.ts";
@@ -101,14 +102,14 @@ export function update(family: Family, definition: Update) {
         : change,
     );
     const name = nameOf(family, row);
-    const target = assessment?.target ?? targetOf(context, family, args);
+    const target = targetOf(context, family, args);
     const also = { ...definition.also?.(row, args), ...steps.also };
     const timings = await timingsOf(timing, listed, subject);
     const state: UpdateState = { ...steps, name, args, wanted, before, also, timings, target };
     if ("value" in before) state.variable = pick(row, ["key", "value"]);
     const titled = listed.filter((field) => asked[field] !== undefined);
     const plan = {
-      title: `set ${(titled.length > 0 ? titled : listed).join(", ")} on ${name}`,
+      title: `set ${(titled.length > 0 ? titled : listed).join(", ")} on ${name}${await ofOwner(context, family, args)}`,
       target,
       diff: diffOf(context, fields, shown),
       basis: before,
@@ -138,6 +139,7 @@ export function update(family: Family, definition: Update) {
   return defineWrite<Fields, UpdateState, UpdateReceipt>({
     ...head,
     expand: definition.expand,
+    needsWhole: true,
     prepare,
     async send(context, _, state) {
       try {

@@ -54,10 +54,8 @@ export function deleteWorkload(kind: WorkloadKind): Operation {
         dangers: [
           "Its containers, variables, history and backup schedules go, and so do the archives of its volume backups.",
           ...(args.delete_volumes ? ["The data in its volumes is lost."] : []),
+          ...(isStale(row) ? ["Coolify cannot reach its server, so its containers are left running."] : []),
         ],
-        warnings: isStale(row)
-          ? ["Coolify cannot reach its server, so its containers will be left running."]
-          : [],
         interrupts: true,
         losesData: true,
         state: { name: row.name },

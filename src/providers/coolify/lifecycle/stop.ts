@@ -45,7 +45,7 @@ export function stopOperation(kind: WorkloadKind): Operation {
       uuid: idArgument(kind),
       docker_cleanup: z.boolean().optional().describe("Also prune unused images on the whole server"),
     }),
-    expand: kind === "application" ? cancellingFirst : undefined,
+    expand: async (context, args) => (kind === "application" ? cancellingFirst(context, args) : undefined),
     async prepare(context, { uuid, docker_cleanup }) {
       const subject = await readSubject(context, kind, uuid);
       const prepared = prepareTransition(context, "stop", subject, "exited");

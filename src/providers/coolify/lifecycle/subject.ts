@@ -83,7 +83,7 @@ const fixedName = z.union([
 ]);
 
 /** Two containers cannot share a host port, a name or an address. */
-function hasRollingUpdates(row: Workload): boolean {
+export function hasRollingUpdates(row: Workload): boolean {
   const fixedAddress = String(row.custom_docker_run_options).includes("--ip");
   return !(
     row.build_pack === "dockercompose" ||

@@ -14,9 +14,11 @@ import { partOfServer } from "./rows.ts";
 const since = "4.3.0";
 const EXECUTIONS = { route: "GET /servers/{uuid}/docker-cleanup/executions", since };
 const VOLUMES = "Deletes unused volumes, and the volumes of every stopped resource count as unused.";
+const NETWORKS = "Deletes unused networks, including those of stopped resources.";
 
 const cleanup = partOfServer("Docker cleanup", "GET /servers/{uuid}/docker-cleanup", {
   delete_unused_volumes: { danger: VOLUMES },
+  delete_unused_networks: { danger: NETWORKS },
   disable_application_image_retention: { danger: "Cleanups then delete the images that a rollback needs." },
 });
 
@@ -42,10 +44,7 @@ const runCleanup = action(cleanup, {
     const chosen = Object.entries(send).flatMap(([name, on]) => (on ? name : []));
     return {
       title: `run %${chosen.length > 0 ? ` with ${chosen.join(", ")}` : ""}`,
-      dangers: present([
-        send.delete_unused_volumes && VOLUMES,
-        send.delete_unused_networks && "Deletes unused networks, including those of stopped resources.",
-      ]),
+      dangers: present([send.delete_unused_volumes && VOLUMES, send.delete_unused_networks && NETWORKS]),
       send,
       memo: (await readExecutions(context, args)).map(({ uuid }) => uuid),
     };

@@ -1,10 +1,12 @@
 import { idArgument } from "../api/ids.ts";
+import { listWorkloads, WORKLOAD_KINDS } from "../api/workloads.ts";
 import { create } from "../families/create.ts";
 import type { Family } from "../families/family.ts";
 import { read } from "../families/read.ts";
 import { remove } from "../families/remove.ts";
 import { call, records } from "../families/request.ts";
 import { update } from "../families/update.ts";
+import { unlessUsedBy } from "./in-use.ts";
 import { filled } from "./rows.ts";
 
 const since = "4.2.0";
@@ -74,6 +76,11 @@ export const destinationOperations = [
     since,
     args: narrowed,
     danger: "Its Docker network is removed from the server.",
+    async assess(context, row) {
+      const lists = await Promise.all(WORKLOAD_KINDS.map((kind) => listWorkloads(context, kind)));
+      const users = lists.flat().filter(({ destination }) => destination?.uuid === row.uuid);
+      return unlessUsedBy(row, users, "Delete those first.");
+    },
     restore: (row) => ({
       operation: "coolify.create_destination",
       args: filled(row, "server_uuid name network type"),

@@ -1,6 +1,9 @@
 import * as z from "zod";
+import type { Context } from "../../../catalog/context.ts";
 import { requestOf } from "../../../catalog/routes.ts";
 import { pick } from "../../../core/collections.ts";
+import type { Fields } from "../../../core/result.ts";
+import { listWorkloads } from "../api/workloads.ts";
 import { create } from "../families/create.ts";
 import { type Family, listRows, locate } from "../families/family.ts";
 import { each, type FieldRules } from "../families/fields.ts";
@@ -8,6 +11,7 @@ import { read } from "../families/read.ts";
 import { remove } from "../families/remove.ts";
 import { call, records, routeOf } from "../families/request.ts";
 import { update } from "../families/update.ts";
+import { unlessUsedBy } from "./in-use.ts";
 import { keyArgument, resolveKey, withKeyUuids } from "./keys.ts";
 import { onChange } from "./rows.ts";
 
@@ -31,6 +35,13 @@ const fields: FieldRules = {
   }),
   is_system_wide: { danger: "Every team on the instance can use it to reach its repositories." },
 };
+
+async function assessRemoval(context: Context, row: Fields, model: string) {
+  const users = (await listWorkloads(context, "application")).filter(
+    ({ source_type, source_id }) => String(source_type).endsWith(model) && source_id === row.id,
+  );
+  return unlessUsedBy(row, users, "Give those another source first.");
+}
 
 const listedGithubApps: Family = {
   noun: "GitHub app",
@@ -121,6 +132,7 @@ export const gitAppOperations = [
     summary: "Remove a GitHub app that no application uses from Coolify",
     route: "DELETE /github-apps/{github_app_id}",
     danger: DISCONNECTS,
+    assess: (context, row) => assessRemoval(context, row, "GithubApp"),
   }),
   read({
     ...gitlab,
@@ -149,5 +161,6 @@ export const gitAppOperations = [
     summary: "Remove a GitLab app that no application uses from Coolify",
     route: "DELETE /gitlab-apps/{gitlab_app_id}",
     danger: DISCONNECTS,
+    assess: (context, row) => assessRemoval(context, row, "GitlabApp"),
   }),
 ];

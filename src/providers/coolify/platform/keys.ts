@@ -3,13 +3,16 @@ import type { Context } from "../../../catalog/context.ts";
 import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
+import { listWorkloads } from "../api/workloads.ts";
 import { action } from "../families/action.ts";
 import { create } from "../families/create.ts";
 import { choose, type Family, findRow, idOf, listRows } from "../families/family.ts";
 import { compare } from "../families/fields.ts";
 import { read } from "../families/read.ts";
 import { remove } from "../families/remove.ts";
+import { call, records } from "../families/request.ts";
 import { update } from "../families/update.ts";
+import { unlessUsedBy } from "./in-use.ts";
 import { filled } from "./rows.ts";
 
 /** Coolify also takes a key in base64, and stores it decoded. */
@@ -130,6 +133,14 @@ export const keyOperations = [
     keywords: "remove private_keys",
     route: "DELETE /security/keys/{uuid}",
     danger: "Coolify's copy of the key is erased.",
+    async assess(context, row) {
+      const lists = await Promise.all([
+        listWorkloads(context, "application"),
+        ...["GET /servers", "GET /github-apps"].map((route) => call(context, { route }, {}, records)),
+      ]);
+      const users = lists.flat().filter(({ private_key_id: id }) => id !== undefined && id === row.id);
+      return unlessUsedBy(row, users, "Give those another key first.");
+    },
     restore: (row) =>
       row.private_key
         ? { operation: "coolify.create_private_key", args: filled(row, "name description private_key") }

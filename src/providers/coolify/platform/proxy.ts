@@ -5,7 +5,7 @@ import { read } from "../families/read.ts";
 import { update } from "../families/update.ts";
 import { outOfPatience } from "../lifecycle/watch.ts";
 import { onChange, partOfServer } from "./rows.ts";
-import { PROXY_SWITCH, proxyType, tenantsOf, withoutSameProxy } from "./servers.ts";
+import { assessProxySwitch, PROXY_SWITCH, proxyType, tenantsOf, withoutSameProxy } from "./servers.ts";
 
 const since = "4.3.0";
 
@@ -66,13 +66,7 @@ export const proxyOperations = [
     route: "PATCH /servers/{uuid}/proxy",
     since,
     resolve: withoutSameProxy,
-    async assess(context, _, args, changed) {
-      if (!changed.includes("proxy_type")) return {};
-      return {
-        affects: (await tenantsOf(context, args)).refs,
-        warnings: ["The new proxy starts in the background: coolify.get_server_proxy shows whether it runs."],
-      };
-    },
+    assess: assessProxySwitch,
   }),
   update(proxy, {
     id: "set_server_proxy_configuration",

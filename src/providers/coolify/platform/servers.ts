@@ -95,6 +95,16 @@ export async function tenantsOf(context: Context, { uuid }: Fields) {
   };
 }
 
+/** The same for each of the two routes that can switch a proxy. */
+export async function assessProxySwitch(context: Context, _: Fields, args: Fields, changed: string[]) {
+  if (!changed.includes("proxy_type")) return {};
+  return {
+    affects: (await tenantsOf(context, args)).refs,
+    interrupts: true,
+    warnings: ["The new proxy starts in the background: coolify.get_server_proxy shows whether it runs."],
+  };
+}
+
 const createServer = create(servers, {
   id: "create_server",
   summary: "Connect a machine that you already have to Coolify, over SSH",
@@ -137,6 +147,7 @@ const deleteServer = remove(servers, {
     return {
       affects: refs,
       basis: refs,
+      interrupts: refs.length > 0,
       dangers: present([names && `Deletes everything on it, with volumes: ${names}.`]),
       warnings: [
         "The machine is not deleted. If it is rented, it is billed until it is deleted at its provider.",
@@ -172,6 +183,7 @@ export const serverOperations = [
       ...(await resolveRole(context, args)),
       ...(await withoutSameProxy(context, args)),
     }),
+    assess: assessProxySwitch,
   }),
   validateServer,
   deleteServer,

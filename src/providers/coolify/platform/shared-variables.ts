@@ -156,12 +156,13 @@ function operationsAt(place: Level): Operation[] {
         return {
           title: `change shared variable ${row.key} in ${args.owner}`,
           dangers: present([
+            changed.includes("key") &&
+              `What refers to ${reference(row.key)} loses the value, and what refers to ${reference(args.key)} gets it.`,
             lost && "Overwrites a value that Coolify hides, so it cannot be put back.",
             ...(changed.includes("value") || changed.includes("key")
               ? await dangersOf(context, args, { ...row, ...args })
               : []),
           ]),
-          warnings: present([changed.includes("key") && `${reference(row.key)} will no longer resolve.`]),
         };
       },
     }),

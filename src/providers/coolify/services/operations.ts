@@ -17,8 +17,8 @@ import {
   placementFields,
   resolvePlacement,
 } from "../workloads/placement.ts";
+import { requireIntactRewriting } from "../workloads/rewriting.ts";
 import { warningsOfLeftovers } from "./leftovers.ts";
-import { warningsOfRewriting } from "./rewriting.ts";
 import { bringsNewFiles, serviceTiming } from "./timing.ts";
 import { giversFirst, serviceUrlsRule, undoableInPart } from "./urls.ts";
 
@@ -45,7 +45,8 @@ const services = workloadFamily("service", {
   urls: serviceUrlsRule,
 });
 
-function checkedSource({ docker_compose_raw: compose, urls }: Fields): Fields {
+function checkedSource(args: Fields): Fields {
+  const { docker_compose_raw: compose, urls } = args;
   const parsed = compose === undefined ? undefined : parseCompose(compose);
   if (compose !== undefined && !(isFields(parsed) && isFields(parsed.services))) {
     throw new Problem(
@@ -53,6 +54,7 @@ function checkedSource({ docker_compose_raw: compose, urls }: Fields): Fields {
       "docker_compose_raw has no services. Pass the whole compose file.",
     );
   }
+  requireIntactRewriting(args);
   return { urls: urls && rowsIn(urls).map((entry) => ({ ...entry, url: withScheme(entry.url) })) };
 }
 
@@ -72,11 +74,7 @@ const createService = create(services, {
     }
     return { ...checkedSource(args), ...(await resolvePlacement(context, args)) };
   },
-  assess(_, args, namesakes) {
-    const placement = assessPlacement("service", args, namesakes);
-    const warnings = [...(placement.warnings ?? []), ...warningsOfRewriting(args.docker_compose_raw)];
-    return { ...placement, warnings };
-  },
+  assess: (_, args, namesakes) => assessPlacement("service", args, namesakes),
   awaitResult: awaitFirstStart("service"),
   outcome: (context, row, args) => ({
     ...firstStart(context, "service", args),
@@ -103,7 +101,7 @@ const updateService = update(services, {
   },
   assess(_, row, args) {
     const compose = args.docker_compose_raw;
-    if (compose) return { warnings: [...warningsOfLeftovers(row, compose), ...warningsOfRewriting(compose)] };
+    if (compose) return { warnings: warningsOfLeftovers(row, compose) };
     // Coolify would save the other fields before it refused these.
     const known = rowsIn(row.applications).map(({ name }) => name);
     const stray = rowsIn(args.urls).find(({ name }) => !known.includes(name));

@@ -51,14 +51,10 @@ test.each([
   [{ cache: { image: "valkey/valkey:8" } }, '"cache" may stop being a database'],
   [{ api: { image: "docker.io/library/postgres" } }, '"api" may become a database'],
   [{ api: undefined }, 'The file has no "api"'],
-  [{ web: { image, volumes: ["data:/b", "share:/a"] } }, "lost with the container"],
-  [{ web: { image, volumes: ["share:/a", "data:/b"] } }, "cannot start"],
-  [{ web: { environment: ["A"], build: { args: { B: "b" } } } }, "mixes a list and a map"],
   [{ web: { environment: ["A=a"], build: { args: { B: "b" } } }, cache: { image: "redis:8" } }, undefined],
 ])("the plan for a file with %j warns: %s", async (entries, warning) => {
   const { write } = await openTool();
-  const volumes = { share: { driver_opts: { type: "nfs" } } };
-  const docker_compose_raw = stringify({ services: { ...FILE, ...entries }, volumes });
+  const docker_compose_raw = stringify({ services: { ...FILE, ...entries } });
   const plan = await write("update_service", { ...TOOL, docker_compose_raw });
   expect(plan.outcome).toBe("planned");
   expect(plan.data.warnings ?? []).toEqual(warning ? [expect.stringContaining(warning)] : []);

@@ -65,7 +65,7 @@ export function editedStorageFamily(kind: WorkloadKind): Family {
   return {
     ...family,
     param: "uuid",
-    kind: undefined,
+    ownerParam: "path_uuid",
     fields: { ...family.fields, type: { option: true } },
     get: (context, args) => findStorage(context, family, args, args.uuid),
   };

@@ -22,10 +22,19 @@ import { volumeBackupOperations } from "./volume-backups.ts";
 /** What Coolify records in the place of a file that it cannot show. */
 const PLACEHOLDERS = ["[binary file]", "[file too large to display]"];
 
-function warningsAboutContent({ content }: Fields): string[] {
-  return typeof content === "string" && wouldBeTrimmed(content)
-    ? ["Coolify trims whitespace from both ends of the file, a last line break included."]
-    : [];
+/** Coolify trims both ends of a file. Most files do without their last line break, and no route could keep it. */
+function dangersOfTrimming({ content, as_given }: Fields): string[] {
+  if (typeof content !== "string" || !wouldBeTrimmed(content)) return [];
+  if (!as_given && wouldBeTrimmed(content.replace(/\r?\n$/, ""))) {
+    throw new Problem(
+      "invalid_arguments",
+      "The file would not arrive as given, because Coolify trims whitespace from both of its ends. Leave that out, or begin and end the file with a comment.",
+    );
+  }
+  const lost = as_given ? "the whitespace at its ends" : "its last line break";
+  return [
+    `Coolify trims the file, so it arrives without ${lost}. A crontab or an SSH key then does not work: end it with a comment line.`,
+  ];
 }
 
 async function chooseContainer(context: Context, args: Fields): Promise<Fields> {
@@ -71,7 +80,7 @@ function operationsOf(kind: WorkloadKind) {
       timing: newStorageTiming(kind),
       async assess(context, args) {
         await refuseTaken(context, family, args);
-        return { warnings: warningsAboutContent(args) };
+        return { dangers: dangersOfTrimming(args) };
       },
       outcome: ({ ref }, row, args) => ({
         ...describeTimings({ "the mount": "deployment" }, ref(kind, String(args.uuid))),
@@ -94,16 +103,12 @@ function operationsOf(kind: WorkloadKind) {
       resolve: (_, args) => resolveMountPath(args),
       also: ({ type }) => ({ type }),
       timing: storageTiming(kind),
-      steps: async (context, row, args) => ({
-        assessment: { target: context.ref(kind, String(args.path_uuid)) },
-        ...(await fileReplacement(context, kind, row, args)),
-      }),
+      steps: (context, row, args) => fileReplacement(context, kind, row, args),
       async assess(context, row, args) {
         await refuseTaken(context, family, args, row);
         if (args.content === undefined) return {};
         return {
-          dangers: [OVERWRITES_FILE],
-          warnings: warningsAboutContent(args),
+          dangers: [OVERWRITES_FILE, ...dangersOfTrimming(args)],
           irreversible: PLACEHOLDERS.includes(String(row.content))
             ? "Coolify does not hold the earlier content, since the file is binary or too large."
             : undefined,
@@ -120,6 +125,13 @@ function operationsOf(kind: WorkloadKind) {
       awaitsDeployment: true,
       async assess(context, row, args) {
         const isDeclared = runsComposeFile(kind, await ownerOf(context, kind, args));
+        if (isDeclared && row.type !== "file") {
+          const where = inService ? "with coolify.update_service" : "in the repository";
+          throw new Problem(
+            "unsupported",
+            `Coolify deletes no volume of a compose file. Remove it from that file ${where}.`,
+          );
+        }
         const warnings = present([
           isDeclared &&
             "If the compose file has this mount, the next deployment makes it again. Remove it there too.",

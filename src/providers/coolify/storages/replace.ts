@@ -34,7 +34,7 @@ export async function fileReplacement(
       restore:
         row.content === undefined
           ? undefined
-          : { operation: `coolify.create_${kind}_storage`, args: earlier },
+          : { operation: `coolify.create_${kind}_storage`, args: { ...earlier, as_given: true } },
     },
     after: [{ route: `POST ${path}`, args: { ...earlier, mount_path, content } }],
     // A new storage has the suffix on.

@@ -32,10 +32,8 @@ export function volumeBackupOperations(kind: WorkloadKind) {
       plan: (_, __, args) => ({
         title: `back up % on the schedule "${args.frequency}"`,
         diff: Object.entries(bodyArguments(`PUT ${path}`, args)).map(([field, after]) => ({ field, after })),
-        warnings: present([
-          args.stop_during_backup && "Each backup stops the container while it runs.",
-          args.save_s3 && "The S3 provider bills for what is stored.",
-        ]),
+        dangers: present([args.stop_during_backup && "Each backup stops the container while it runs."]),
+        warnings: present([args.save_s3 && "The S3 provider bills for what is stored."]),
         memo: null,
       }),
       check,
@@ -48,7 +46,10 @@ export function volumeBackupOperations(kind: WorkloadKind) {
       keywords: "storages backup_run archive files",
       plan: () => ({
         title: "back up % now",
-        warnings: ["The schedule's settings apply: it may stop the container, and drop its oldest archive."],
+        dangers: [
+          "Its schedule, which Coolify does not show, may stop the container and delete the oldest archive.",
+        ],
+        interrupts: true,
         memo: null,
       }),
       check,

@@ -23,7 +23,8 @@ export const frequencyArgument = z
 export const commandArgument = z
   .string()
   .min(1)
-  .max(LONGEST_COMMAND, `Coolify stores at most ${LONGEST_COMMAND} characters. Put the rest in a script`);
+  .max(LONGEST_COMMAND, `Coolify stores at most ${LONGEST_COMMAND} characters. Put the rest in a script`)
+  .meta({ script: true });
 
 export function tasksPath(kind: TaskOwner): string {
   return `/${kind}s/{uuid}/scheduled-tasks`;
@@ -41,6 +42,9 @@ export function taskFamily(kind: TaskOwner): Family {
     },
     fields: {
       command: { danger: RUNS_A_COMMAND },
+      // Either lets the caller have the command run at once, as running the task does.
+      enabled: { danger: ({ creating, after }) => !creating && Boolean(after) && RUNS_A_COMMAND },
+      frequency: { danger: ({ creating }) => !creating && "The command then runs at other times." },
       container: { danger: ({ creating }) => !creating && "The command then runs in another container." },
     },
   };

@@ -62,9 +62,9 @@ export function runTask(kind: TaskOwner) {
     keywords: "scheduled_tasks execute trigger cron job",
     danger: RUNS_A_COMMAND,
     async plan(context, row, args) {
-      const owner = await runningOwner(context, kind, args);
+      await runningOwner(context, kind, args);
       return {
-        title: `run % in ${kind} ${owner.name}`,
+        title: "run %",
         diff: [{ field: "runs", after: row.command ?? HIDDEN }],
         memo: (await readExecutions(context, kind, args)).map(({ uuid }) => uuid),
       };
@@ -104,7 +104,7 @@ export function runCommand(kind: TaskOwner) {
         operation: `coolify.${verb}_${kind}_task`,
         args: { uuid: args.uuid, task_uuid: name },
         foreseen: {
-          title: `${verb} scheduled task "${name}"`,
+          title: `${verb} scheduled task "${name}" of ${kind} "${owner.name}"`,
           target: context.ref(kind, args.uuid),
           dangers: [danger],
         },

@@ -12,7 +12,14 @@ import { labelOf, NEEDS_REDEPLOY, removal, restorations, valueChange, WHY_HIDDEN
 import { whyNotRemovable } from "./overrides.ts";
 import { recipientOf } from "./recipient.ts";
 
-type Args = { uuid: string; key?: string; env_uuid?: string; is_preview?: boolean; force?: boolean };
+type Args = {
+  uuid: string;
+  key?: string;
+  env_uuid?: string;
+  is_preview?: boolean;
+  with_preview?: boolean;
+  force?: boolean;
+};
 
 interface State {
   /** Absent when there was no such variable. */
@@ -27,7 +34,12 @@ function argsFor(kind: WorkloadKind) {
     env_uuid: z.string().optional().describe("Instead of key"),
     force: z.boolean().optional().describe("Even if Coolify needs it, or generates it again"),
   });
-  return kind === "application" ? common.extend({ is_preview: z.boolean().optional() }) : common;
+  return kind === "application"
+    ? common.extend({
+        is_preview: z.boolean().optional(),
+        with_preview: z.boolean().optional().describe("With key: remove its preview twin too"),
+      })
+    : common;
 }
 
 async function prepare(context: Context, kind: WorkloadKind, args: Args): Promise<Prepared<State>> {
@@ -67,7 +79,10 @@ async function prepare(context: Context, kind: WorkloadKind, args: Args): Promis
     basis: [row.uuid, storedValue(row) ?? row.updated_at],
     dangers: lost ? [lost] : [],
     warnings: present([
-      twin && !row.is_preview && `The preview twin of ${row.key} stays; unset that with preview.`,
+      twin &&
+        !row.is_preview &&
+        !args.with_preview &&
+        `The preview twin of ${row.key} stays; unset that with preview.`,
       recipient.compose?.mentioned.has(row.key) &&
         `The compose file uses ${row.key}, so Coolify may list it again, empty or with the file's default.`,
     ]),
@@ -88,6 +103,18 @@ export function deleteOperation(kind: WorkloadKind): Operation {
     path: routeOf(kind, "/envs/{env_uuid}"),
     effect: "write",
     args: argsFor(kind),
+    async expand(_, args) {
+      const { with_preview, ...rest } = args;
+      if (!with_preview) return undefined;
+      if (args.key === undefined || args.is_preview) {
+        throw new Problem("invalid_arguments", "with_preview needs key, and goes without is_preview.");
+      }
+      const operation = `coolify.delete_${kind}_variable`;
+      return [
+        { operation, args: { ...rest, is_preview: true } },
+        { operation, args },
+      ];
+    },
     prepare: (context, args) => prepare(context, kind, args),
     send(context, { uuid }, { row }) {
       const env_uuid = checkedId("variable", row?.uuid ?? "");

@@ -100,7 +100,7 @@ test("Redis takes a new password that is safe on its command line, and cannot do
 });
 
 test.each([false, true])(
-  "a new password for Redis is planned (verbatim: %s), and its undo is not",
+  "a new password for Redis is planned (verbatim: %s), and so is its undo",
   async (verbatim) => {
     const { make, write, apply, call } = await openWorkloads();
     const { uuid } = await make.database("redis");
@@ -108,7 +108,8 @@ test.each([false, true])(
     const plan = await write("coolify.set_database_variables", { uuid, variables, verbatim });
     expect([plan.outcome, plan.data.dangers]).toEqual(["planned", [expect.stringContaining("locked out")]]);
     const { change } = await apply(plan);
-    expect((await call("undo", { change })).outcome).toBe("ok");
+    const undo = await call("undo", { change });
+    expect([undo.outcome, (await apply(undo)).outcome]).toEqual(["planned", "ok"]);
   },
 );
 

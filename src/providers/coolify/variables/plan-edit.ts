@@ -1,16 +1,20 @@
 import { findVariable, type VariableRow } from "../api/variables.ts";
+import { present } from "../families/definition.ts";
 import { choose, whyNoChoice } from "./choice.ts";
 import { interpolated, literal, referencesIn, type Template } from "./compose-syntax.ts";
 import { loginDanger } from "./database-variables.ts";
 import type { Path, Stored } from "./delivery.ts";
 import type { Item, Settings } from "./edits.ts";
 import { whyBuildNeedsIt, whyNoEffect, whyUnused } from "./overrides.ts";
-import { type Recipient, routeTo } from "./recipient.ts";
+import { previewsArePublic, type Recipient, routeTo } from "./recipient.ts";
 import { type SharedValues, sharedReferencesIn } from "./references.ts";
 
 /** Linux starts no program with a longer `NAME=value`. */
 const MAX_VARIABLE_BYTES = 128 * 1024 - 1;
 const SET_BY_COOLIFY = /^(COOLIFY_\w+|SERVICE_(URL|FQDN|NAME)_\w+|SOURCE_COMMIT)$/;
+
+const REACHES_PULL_REQUESTS =
+  "Previews get the value, and anyone who opens a pull request can run code in one. To keep it from them, set another value with preview first.";
 
 export interface SetArgs extends Settings {
   uuid: string;
@@ -42,6 +46,13 @@ export interface Situation {
   recipient: Recipient;
   rows: VariableRow[];
   shared: SharedValues;
+}
+
+/** These make the same change as the fields `install_command`, `build_command` and `start_command`. */
+export function dangerOfCommand(key: string): string | undefined {
+  return /^(NIXPACKS|RAILPACK)_\w+_CMDS?$/.test(key)
+    ? "The build or the container runs it as a command."
+    : undefined;
 }
 
 export function whyNoVariableHolds(key: string, value: string): string | undefined {
@@ -81,6 +92,7 @@ export function planEdit(
   const { kind } = recipient;
   const preview = Boolean(args.is_preview);
   const before = findVariable(rows, key, preview);
+  const makesTwin = kind === "application" && !before && !preview && !findVariable(rows, key, true);
   const editOf = ({ value, is_literal, is_multiline }: Stored): Edit => ({
     item: {
       key,
@@ -95,14 +107,18 @@ export function planEdit(
       comment: args.comment?.trim(),
     },
     before,
-    makesTwin: kind === "application" && !before && !preview && !findVariable(rows, key, true),
+    makesTwin,
   });
   const flags = {
     is_literal: args.is_literal ?? before?.is_literal,
     is_multiline: args.is_multiline ?? before?.is_multiline,
   };
   const login = loginDanger(recipient, key, !before || before.value === null);
-  const dangers = login ? [login] : [];
+  const dangers = present([
+    login,
+    kind === "application" && dangerOfCommand(key),
+    (preview || makesTwin) && previewsArePublic(recipient) && REACHES_PULL_REQUESTS,
+  ]);
   if (args.verbatim) return { ...editOf({ key, value: given.trim(), ...flags }), dangers };
 
   const template = args.is_literal === false ? interpolated(given) : literal(given);

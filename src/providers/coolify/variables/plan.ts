@@ -136,7 +136,7 @@ export async function prepareSet(
   const { name } = workload;
   const rows = await readVariables(context, kind, args.uuid);
   const references = await liveReferences(context, Object.values(args.variables));
-  const { values: shared, missing } = await readSharedValues(context, workload, references);
+  const { values: shared, owners, missing } = await readSharedValues(context, workload, references);
   const situation = { recipient: recipientOf(kind, workload), rows, shared };
   const planned = planEdits(situation, args);
   const edits = planned.filter(isNeeded);
@@ -152,9 +152,10 @@ export async function prepareSet(
       : undefined;
   const handovers = references
     .filter((reference) => !held.includes(reference))
-    .map(
-      (reference) => `It hands the shared variable ${reference} to "${name}", which is not known to hold it.`,
-    );
+    .map((reference) => {
+      const whose = owners.has(reference) ? ` of ${owners.get(reference)}` : "";
+      return `It hands the shared variable ${reference}${whose} to "${name}", which is not known to hold it.`;
+    });
   const dangling = missing.map(
     (reference) =>
       `There is no shared variable ${reference}. Until there is, "${name}" gets the reference as text.`,

@@ -51,6 +51,12 @@ export function recipientOf(kind: WorkloadKind, workload: Workload): Recipient {
   return { kind, workload, usesCompose, compose };
 }
 
+export function previewsArePublic({ workload: { settings } }: Recipient): boolean {
+  return (
+    isOn(settings, "is_preview_deployments_enabled") && isOn(settings, "is_pr_deployments_public_enabled")
+  );
+}
+
 /** The build pack that a variable steers. Coolify gives such a variable to that program alone. */
 export function builderOf({ kind }: Recipient, key: string): string | undefined {
   return kind === "application" ? /^(NIXPACKS|RAILPACK)_/.exec(key)?.[1]?.toLowerCase() : undefined;

@@ -145,10 +145,10 @@ export function setOperation(kind: WorkloadKind): Operation {
         const created = done.filter(({ before }) => !before);
         return [
           ...restorations(kind, uuid, done.flatMap(rowBefore)),
-          ...created.flatMap(({ item, makesTwin }) => [
-            ...(makesTwin ? [removal(kind, uuid, item.key, true)] : []),
-            removal(kind, uuid, item.key, item.is_preview),
-          ]),
+          ...created.map(({ item, makesTwin }) => {
+            const { operation, args } = removal(kind, uuid, item.key, item.is_preview);
+            return { operation, args: makesTwin ? { ...args, with_preview: true } : args };
+          }),
         ];
       },
       async drift(context, { args, state, receipt }) {

@@ -2,7 +2,7 @@ import type { Context } from "../../../catalog/context.ts";
 import { UpstreamProblem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { attempt } from "../../../core/tolerate.ts";
-import { readProject } from "../api/projects.ts";
+import { projectWith, readProject } from "../api/projects.ts";
 import { serverOf, type Workload } from "../api/workloads.ts";
 import { call, records } from "../families/request.ts";
 import { projectLinks } from "../resources/project.ts";
@@ -15,37 +15,65 @@ export const SHARED_PATHS = {
   server: "/servers/{uuid}",
 };
 
-async function addressOf(context: Context, workload: Workload, level: string): Promise<Fields | undefined> {
-  if (level === "team") return {};
-  const owner =
-    level === "server"
-      ? serverOf(workload)?.uuid
-      : (await projectLinks(context, workload.environment_id))[0]?.id;
-  if (!owner || level !== "environment") return owner ? { uuid: owner } : undefined;
-  const { environments } = await readProject(context, owner);
-  const environment = environments?.find(({ id }) => id === workload.environment_id);
-  return environment && { uuid: owner, environment_name_or_uuid: environment.uuid };
+/** Whose shared variables of one level a workload gets, where it is now. */
+interface Source {
+  /** As a plan names it. The uuid tells namesakes apart. */
+  owner: string;
+  address: Fields;
 }
 
-/** What these references stand for on a workload, as far as Coolify shows it, and which of them name no variable. */
+async function sourceOf(context: Context, workload: Workload, level: string): Promise<Source | undefined> {
+  if (level === "team") return { owner: "the team", address: {} };
+  if (level === "server") {
+    const server = serverOf(workload);
+    return server && { owner: `server "${server.name}" (${server.uuid})`, address: { uuid: server.uuid } };
+  }
+  const known = (await projectLinks(context, workload.environment_id))[0]?.id;
+  const project = await (known ? readProject(context, known) : projectWith(context, workload.environment_id));
+  if (!project) return undefined;
+  const { uuid, name, environments } = project;
+  const owner = `project "${name}" (${uuid})`;
+  if (level === "project") return { owner, address: { uuid } };
+  const environment = environments?.find(({ id }) => id === workload.environment_id);
+  return (
+    environment && {
+      owner: `environment "${environment.name}" of ${owner}`,
+      address: { uuid, environment_name_or_uuid: environment.uuid },
+    }
+  );
+}
+
+export interface Resolved {
+  /** As far as Coolify shows them. */
+  values: SharedValues;
+  /** Whose variable each reference stands for. */
+  owners: ReadonlyMap<string, string>;
+  /** The references that name no variable. */
+  missing: string[];
+}
+
+/** What these references stand for on a workload. */
 export async function readSharedValues(
   context: Context,
   workload: Workload,
   references: string[],
-): Promise<{ values: SharedValues; missing: string[] }> {
+): Promise<Resolved> {
   const values = new Map<string, string>();
+  const owners = new Map<string, string>();
   const missing: string[] = [];
   for (const [level, path] of Object.entries(SHARED_PATHS)) {
     const wanted = references.filter((reference) => reference.startsWith(`{{${level}.`));
-    const address = wanted.length > 0 && (await addressOf(context, workload, level));
+    const source = wanted.length > 0 && (await sourceOf(context, workload, level));
+    if (!source) continue;
+    for (const reference of wanted) owners.set(reference, source.owner);
     // Before 4.3 there is no route for them.
-    const rows = address && (await attempt(call(context, { route: `GET ${path}/envs` }, address, records)));
-    if (!rows || rows instanceof UpstreamProblem) continue;
+    const rows = await attempt(call(context, { route: `GET ${path}/envs` }, source.address, records));
+    if (rows instanceof UpstreamProblem) continue;
     for (const reference of wanted) {
       const row = rows.find(({ key }) => reference === `{{${level}.${key}}}`);
       if (!row) missing.push(reference);
       else if (row.value !== undefined) values.set(reference, String(row.value ?? ""));
     }
   }
-  return { values, missing };
+  return { values, owners, missing };
 }

@@ -80,7 +80,9 @@ async function forAllRunning(
     calls: running.map(({ kind, row }) => ({
       operation: `coolify.${verb}_${kind}`,
       args: { uuid: row.uuid, ...(force && kind === "application" && { force }) },
-      dangers: [`It ${verb}s everything ${place} at once.`],
+      dangers: [
+        `It ${verb}s everything ${place} at once${verb === "deploy" ? ", with the newest code" : ""}.`,
+      ],
     })),
   };
 }

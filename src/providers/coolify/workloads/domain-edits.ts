@@ -81,7 +81,7 @@ export function withDomainEdits(kind: RoutedKind, update: WriteOperation): Write
       const added = missingDomains(kept, add ?? []);
       const url = [...kept, ...added].join(",");
       const list = kind === "service" ? [{ name: holder.name, url }] : url || null;
-      const prepared = await update.prepare(context, { ...rest, [whole]: list });
+      const prepared = await update.prepare(context, { ...given, [whole]: list });
       const onlyAdds = !remove && Object.keys(rest).every((name) => name === "uuid");
       const state: Fields = isFields(prepared.state) ? prepared.state : {};
       return onlyAdds ? { ...prepared, state: { ...state, added } } : prepared;

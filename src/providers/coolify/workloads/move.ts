@@ -3,23 +3,13 @@ import type { Context } from "../../../catalog/context.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Fields } from "../../../core/result.ts";
 import { idArgument } from "../api/ids.ts";
-import { listProjects, type Project, readProject } from "../api/projects.ts";
+import { type Project, projectWith, readProject } from "../api/projects.ts";
 import { readVariables, storedValue, type VariableRow } from "../api/variables.ts";
 import type { WorkloadKind } from "../api/workloads.ts";
 import { action } from "../families/action.ts";
 import { present } from "../families/definition.ts";
 import { aOrAn, ownerOf, workloadFamily } from "./family.ts";
 import { chooseEnvironment } from "./placement.ts";
-
-/** An environment does not name its project, so this asks one project after another. */
-async function projectWith(context: Context, environment: unknown): Promise<Project | undefined> {
-  for (const { uuid } of await listProjects(context)) {
-    const project = await readProject(context, uuid);
-    if (project.environments?.some(({ id, uuid }) => id === environment || uuid === environment))
-      return project;
-  }
-  return undefined;
-}
 
 function placeIn(project: Project, wanted: unknown) {
   const { id, uuid, name } = chooseEnvironment(project, wanted);
@@ -71,7 +61,7 @@ export function moveOperation(kind: WorkloadKind) {
         diff: from.id === to.id ? [] : [{ field: "environment", before: from.name, after: to.name }],
         unchanged: from.id === to.id,
         dangers: present([
-          inherits && "Its variables refer to shared ones, and will get those of the new place.",
+          inherits && `Its variables refer to shared ones, and will get those of ${to.name}.`,
         ]),
         send: { environment_uuid: to.environment_uuid },
         memo: { from, to },

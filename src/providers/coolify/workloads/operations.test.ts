@@ -129,7 +129,7 @@ const WRITES = [
     ],
     [`delete_${kind}_storage`, { uuid, storage_uuid: "/app.ini" }, "plan"],
     [`set_${kind}_volume_backup`, { uuid, storage_uuid: "/kept", frequency: "daily" }, "plan blind"],
-    [`run_${kind}_volume_backup`, { uuid, storage_uuid: "/kept" }, "blind"],
+    [`run_${kind}_volume_backup`, { uuid, storage_uuid: "/kept" }, "plan blind"],
     [`delete_${kind}_volume_backup`, { uuid, storage_uuid: "/kept" }, "plan blind"],
   ]),
   ...[
@@ -137,7 +137,7 @@ const WRITES = [
     ["service", "analytics"],
   ].flatMap(([kind, uuid]) => [
     [`create_${kind}_task`, { uuid, name: "report", command: "true", frequency: "daily" }, "plan undo"],
-    [`update_${kind}_task`, { uuid, task_uuid: "tidy", enabled: false, frequency: "weekly" }, "undo"],
+    [`update_${kind}_task`, { uuid, task_uuid: "tidy", enabled: false, frequency: "weekly" }, "plan undo"],
     [`delete_${kind}_task`, { uuid, task_uuid: "tidy" }, "plan undo"],
     [`run_${kind}_task`, { uuid, task_uuid: "tidy" }, "plan"],
     [

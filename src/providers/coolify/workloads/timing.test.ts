@@ -191,7 +191,7 @@ test("a service's file is changed by the way that the refusals name", async () =
 });
 
 test("content that only the record has is delivered, and a replacement that fails halfway is undone", async () => {
-  const { sim, createFromImage, run, write, apply, call } = await openScenario();
+  const { sim, createFromImage, run, write, apply, call, undo } = await openScenario();
   await createFromImage("2.0");
   await run("create_application_storage", { uuid: "shop", ...FILE });
   const shop = sim.application("shop");
@@ -205,7 +205,7 @@ test("content that only the record has is delivered, and a replacement that fail
   sim.inject({ kind: "reply", method: "POST", path: "/storages", status: 422, body: { message: "No." } });
   const broken = await apply(await edit("a=3"));
   expect(broken).toMatchObject({ outcome: "failed", undoable: true });
-  expect((await call("undo", { change: broken.change })).outcome).toBe("ok");
+  expect((await undo(broken)).outcome).toBe("ok");
   expect(await deployed()).toBe("a=2");
 });
 

@@ -191,6 +191,17 @@ test("from 4.3.15 a token that cannot see a domain's port says so beforehand", a
   expect(await apply(plan)).toMatchObject({ outcome: "accepted", verification: "unavailable" });
 });
 
+test("from 4.3.15 such a token takes a port away through a plan, and keeps it when it adds a domain", async () => {
+  const { shop, change, apply } = await open({ version: "4.3.15", abilities: BLIND });
+  await apply(await change({ domains: `${SITE_URL}:8080` }));
+  expect((await change({ add_domains: [SITE_URL] })).outcome).toBe("ok");
+  expect(Object.values(shop.sim.domainPorts)).toEqual(["8080"]);
+
+  const plan = await change({ domains: SITE_URL });
+  expect(plan.data.dangers).toContainEqual(expect.stringContaining("loses any port"));
+  expect([(await apply(plan)).outcome, shop.fqdn, shop.sim.domainPorts]).toEqual(["accepted", SITE_URL, {}]);
+});
+
 test.each([
   ["a 500", { kind: "reply", status: 500, body: { message: "No." } }],
   ["a 429", { kind: "reply", status: 429, headers: { "retry-after": "50" }, body: { message: "No." } }],
@@ -206,7 +217,9 @@ test.each([
     message: expect.stringContaining("neither the earlier nor the new custom_labels"),
     next: [{ tool: "undo" }],
   });
-  await change({ domains: "http://b.lab.test" });
+  const refusal = { outcome: "refused", next: [{ tool: "undo", args: { change: broken.change } }] };
+  expect(await change({ domains: "http://b.lab.test" })).toMatchObject(refusal);
+  expect(await call("deploy", SHOP)).toMatchObject(refusal);
   expect((await call("undo", { change: broken.change })).outcome).toBe("ok");
   expect(await pages(SITE_URL, "http://b.lab.test")).toEqual([403, 404]);
 });
@@ -219,6 +232,7 @@ test("labels that were only to be kept come back too, unless they were edited si
   const left = shop.custom_labels;
   shop.custom_labels += "\nnewer=work";
   expect((await call("undo", { change: id })).reason).toBe("stale");
+  expect((await change({ description: "mended by hand" })).outcome).toBe("ok");
   shop.custom_labels = left;
   expect((await call("undo", { change: id })).outcome).toBe("ok");
   expect([await pages(SITE_URL), shop.limits_memory]).toEqual([[403], "0"]);
@@ -268,21 +282,21 @@ test.each([
 });
 
 test.each([true, false])("null leaves only Coolify's own labels (read-only: %s)", async (readOnly) => {
-  const { shop, call, change, apply, guard, pages } = await open();
+  const { shop, undo, change, apply, guard, pages } = await open();
   shop.settings.is_container_label_readonly_enabled = readOnly;
   guard();
   const plan = await change({ custom_labels: null });
   const cleared = await apply(plan);
   expect([plan.outcome, cleared.outcome, await pages(SITE_URL)]).toEqual(["planned", "ok", ["site 2.0"]]);
-  expect((await call("undo", { change: cleared.change })).outcome).toBe("ok");
+  expect((await undo(cleared)).outcome).toBe("ok");
   expect(await pages(SITE_URL)).toEqual([403]);
 });
 
 test("an application's first stored labels can be undone", async () => {
-  const { shop, call, update, pages } = await open();
+  const { shop, call, apply, update, pages } = await open();
   shop.custom_labels = null;
   const { change } = await update({ custom_labels: "backup=daily", as_given: true });
-  expect((await call("undo", { change })).outcome).toBe("ok");
+  expect((await apply(await call("undo", { change }))).outcome).toBe("ok");
   expect([await pages(SITE_URL), readLabels(shop)]).toEqual([
     ["site 2.0"],
     expect.not.stringContaining("backup"),

@@ -70,7 +70,7 @@ async function withoutCustomLabels(row: Fields, args: Fields, changes: Fields): 
       `This token cannot see the labels of "${row.name}", so the custom ones cannot be told from Coolify's. Use a token with read:sensitive.`,
     );
   }
-  const assessment = { dangers: ["It drops every custom proxy label, such as an IP allow-list."] };
+  const assessment = { rawDangers: ["It drops every custom proxy label, such as an IP allow-list."] };
   if (row.build_pack === "dockercompose" || (args.as_given && hasEditableLabels(row)))
     return { ...writing(NO_LABELS), assessment };
   const routes = await routesAfter(

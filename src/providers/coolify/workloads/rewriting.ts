@@ -1,6 +1,8 @@
+import { Problem } from "../../../core/problem.ts";
 import { type Fields, isFields } from "../../../core/result.ts";
+import type { Workload } from "../api/workloads.ts";
 import { present } from "../families/definition.ts";
-import { parseCompose, servicesIn } from "../workloads/compose-file.ts";
+import { parseCompose, servicesIn } from "./compose-file.ts";
 
 const fieldsOf = (value: unknown): Fields => (isFields(value) ? value : {});
 
@@ -14,7 +16,7 @@ function droppedShares(name: string, { volumes }: Fields, declared: Fields): str
     if (!isShare(source)) return [];
     const effect = sources.slice(index).every(isShare)
       ? "what is written there is lost with the container"
-      : "the service cannot start";
+      : "it cannot start";
     return `Coolify drops the network volume "${source}" from "${name}", so ${effect}. Mount the share on the server, and bind its path.`;
   });
 }
@@ -28,15 +30,36 @@ function mixedSyntax(name: string, { environment, build }: Fields): string | fal
   return (
     hasMap &&
     hasBareName &&
-    `Coolify garbles a name without a value when "${name}" mixes a list and a map in environment and build.args, so the service cannot start. Write both the same way.`
+    `Coolify garbles a name without a value when "${name}" mixes a list and a map in environment and build.args, so it cannot start. Write both the same way.`
   );
 }
 
 /** What Coolify breaks in a valid compose file when it rewrites it. No route would tell why Compose failed. */
-export function warningsOfRewriting(compose: unknown): string[] {
+function faultsOfRewriting(compose: unknown): string[] {
   const entries = Object.entries(servicesIn(compose) ?? {});
   const declared = entries.length > 0 ? fieldsOf(fieldsOf(parseCompose(compose)).volumes) : {};
   return present(
     entries.flatMap(([name, entry]) => [...droppedShares(name, entry, declared), mixedSyntax(name, entry)]),
   );
+}
+
+export function requireIntactRewriting({ docker_compose_raw: compose, as_given }: Fields): void {
+  const faults = as_given ? [] : faultsOfRewriting(compose);
+  if (faults.length > 0) throw new Problem("unsupported", faults.join(" "));
+}
+
+/** The same for the file that Coolify last loaded from an application's repository, if the token may see it. */
+export function faultsOfLoadedFile({
+  build_pack,
+  settings,
+  docker_compose_raw: compose,
+}: Workload): string[] {
+  if (build_pack !== "dockercompose" || fieldsOf(settings).is_raw_compose_deployment_enabled) return [];
+  try {
+    return faultsOfRewriting(compose);
+  } catch (error) {
+    // A file that is no YAML fails its deployment, whose log says so.
+    if (error instanceof Problem) return [];
+    throw error;
+  }
 }

@@ -1,0 +1,36 @@
+import type { Context } from "../../../catalog/context.ts";
+import type { Check, Prepared } from "../../../catalog/operation.ts";
+import type { Workload } from "../api/workloads.ts";
+import { faultsOfLoadedFile } from "../workloads/rewriting.ts";
+
+/**
+ * Refuses to deploy a compose file that Coolify would break. Only a deployment loads the file again, so `reloads`
+ * lets one through as a plan, for a file that has been mended in the repository.
+ */
+export function judgeLoadedFile<State>(
+  context: Context,
+  prepared: Prepared<State>,
+  row: Workload | undefined,
+  reloads = false,
+): Prepared<State> {
+  const faults = row ? faultsOfLoadedFile(row) : [];
+  if (!row || faults.length === 0) return prepared;
+  if (reloads) {
+    const danger = `Unless the compose file has been mended since Coolify last loaded it: ${faults.join(" ")}`;
+    return { ...prepared, dangers: [...(prepared.dangers ?? []), danger] };
+  }
+  const args = { uuid: context.ref("application", row.uuid), reload_compose_file: true };
+  const obstacle = {
+    message: `${faults.join(" ")} Once the compose file is mended in the repository, deploy with reload_compose_file.`,
+    next: [{ tool: "write_operation", args: { operation: "coolify.deploy_application", args } }],
+  };
+  return { ...prepared, obstacle };
+}
+
+/** The file of a new commit is known only once it has been deployed. */
+export function checkLoadedFile(row: Workload): Omit<Check, "receipt"> | undefined {
+  const faults = faultsOfLoadedFile(row);
+  return faults.length > 0
+    ? { status: "failed", reason: "unsupported", message: faults.join(" ") }
+    : undefined;
+}

@@ -1,0 +1,15 @@
+import type { Context } from "../../../catalog/context.ts";
+import type { Fields } from "../../../core/result.ts";
+import { readProject } from "../api/projects.ts";
+import { readWorkload, WORKLOAD_KINDS } from "../api/workloads.ts";
+import type { Family } from "./family.ts";
+
+/** ` of application "shop"`, for a record that belongs to a resource. Its own name is unique only there. */
+export async function ofOwner(context: Context, family: Family, args: Fields): Promise<string> {
+  const { kind, param, ownerParam = "uuid" } = family;
+  if (!param || param === ownerParam) return "";
+  const uuid = String(args[ownerParam]);
+  if (kind === "project") return ` of project "${(await readProject(context, uuid)).name}"`;
+  const workload = WORKLOAD_KINDS.find((each) => each === kind);
+  return workload ? ` of ${workload} "${(await readWorkload(context, workload, uuid)).name}"` : "";
+}
