@@ -1,4 +1,4 @@
-import { type Application, addApplication } from "./model/application.ts";
+import { type Application, addApplication, isFromGit } from "./model/application.ts";
 import { addBackup } from "./model/backup.ts";
 import { addCloudInitScript, addCloudToken } from "./model/cloud.ts";
 import { addDatabase } from "./model/database.ts";
@@ -24,7 +24,16 @@ export function createBuilders(world: World) {
       add(world, ...args);
 
   return {
-    addApplication: bind(addApplication),
+    /** One that runs a commit comes with the deployment that put it there. */
+    addApplication(init: Parameters<typeof addApplication>[1]) {
+      const application = addApplication(world, init);
+      const { uuid, status, sim } = application;
+      if (isFromGit(application) && sim.currentImage && !status.startsWith("exited")) {
+        const deployment_uuid = [...uuid].reverse().join("");
+        addDeployment(world, application, { deployment_uuid, status: "finished", commit: sim.currentImage });
+      }
+      return application;
+    },
     addDatabase: bind(addDatabase),
     addService: bind(addRunningService),
     addEnv: bind(addEnv),
