@@ -31,8 +31,9 @@ async function setUp(spendLimit, env) {
 }
 
 test("a purchase whose process is killed before it sends uses no spend, and its retry runs", async () => {
-  const { sim, env, store, buy, spent } = await setUp(6);
-  const turn = await Turn.take(store.turns, JSON.stringify(["hetzner", sim.cloudUrl]), { patienceMs: 0 });
+  const { sim, env, engine, store, buy, spent } = await setUp(6);
+  const { address } = await engine.link(engine.config.connections[0]);
+  const turn = await Turn.take(store.turns, JSON.stringify(["hetzner", address]), { patienceMs: 0 });
   onTestFinished(() => turn.end());
   const args = ["hetzner.create_server", "--args", JSON.stringify(order("db")), "--request_id", "db"];
   const { child, done } = startProgram(["write_operation", ...args], env);
