@@ -11,7 +11,7 @@ async function setUp() {
   const shop = hetzner.zone("example.com").rrsets.find(({ name }) => name === "shop");
   Object.assign(shop, { id: "*/A", name: "*" });
   const apps = { provider: "coolify", url: coolify.url, token: coolify.token };
-  return openStack({ apps, prod: hetznerConnection(hetzner) });
+  return { coolify, ...openStack({ apps, prod: hetznerConnection(hetzner) }) };
 }
 
 const ZONE = { id_or_name: "example.com" };
@@ -31,6 +31,13 @@ test.each([
 ])("%s is planned where it takes a site from a wildcard", async (name, args, danger) => {
   const { outcome, data } = await (await setUp()).write(`hetzner.${name}`, args);
   expect([outcome, data.dangers]).toEqual(["planned", [expect.stringContaining(danger)]]);
+});
+
+test("it is planned too where nobody can tell whether the name is in use", async () => {
+  const { write, coolify } = await setUp();
+  coolify.inject({ kind: "reply", status: 403, body: { message: "No." }, times: Infinity });
+  const { data } = await write("hetzner.point_dns_name", { name: "shop.example.com", values: ["192.0.2.9"] });
+  expect(data.dangers).toEqual([expect.stringContaining("may be in use on apps")]);
 });
 
 test("a record is not planned if its name is unused, or keeps its address", async () => {

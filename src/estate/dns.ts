@@ -54,8 +54,14 @@ function cutOffBy(estate: Estate, name: string): string[] {
 /** A record of its own takes a name away from a wildcard, and so from whatever answers there. */
 export function takeoverOf(estate: Estate, domain: string, moves: boolean): string[] {
   const serving = moves ? estate.serving(domain).map(({ ref }) => ref) : [];
+  const unread = moves ? estate.gapsIn("route", "application").map(({ holder }) => holder.name) : [];
   const cutOff = cutOffBy(estate, domain);
   return [
+    ...(unread.length > 0
+      ? [
+          `${domain} would lead elsewhere, and may be in use on ${someOf([...new Set(unread)])}, which could not be read.`,
+        ]
+      : []),
     ...(serving.length > 0 ? [`${domain} is in use by ${someOf(serving)}, and would lead elsewhere.`] : []),
     ...(cutOff.length > 0
       ? [
