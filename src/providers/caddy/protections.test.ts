@@ -1,5 +1,12 @@
 import { describe, expect, test } from "vitest";
-import { caddyPrograms, openCaddy, ROUTES, startBackend, textRoute } from "../../../test/support/caddy.ts";
+import {
+  caddyPrograms,
+  openCaddy,
+  plainServer,
+  ROUTES,
+  startBackend,
+  textRoute,
+} from "../../../test/support/caddy.ts";
 
 /** `basicauth` is the spelling that both versions take. Nobody logs in, so any hash will do. */
 const LOGIN = `basicauth {\nadmin $2a$04$${"a".repeat(53)}\n}`;
@@ -72,6 +79,17 @@ describe.each(caddyPrograms)("protections on Caddy $version", (program) => {
     expect(plan.outcome).toBe("planned");
     expect(plan.data.dangers.join()).toContain("only behind the login");
     for (const domain of ["a.test", "b.test"]) expect((await expose(domain, app.address)).outcome).toBe("ok");
+  });
+
+  test("so is a second name for one that is behind client certificates", async () => {
+    const handle = [{ handler: "reverse_proxy", upstreams: [{ dial: "127.0.0.1:9" }] }];
+    const policies = [{ match: { sni: ["*.mtls.test"] }, client_authentication: { mode: "require" } }, {}];
+    const json = plainServer([{ match: [{ host: ["a.mtls.test"] }], handle }], {
+      tls_connection_policies: policies,
+    });
+    const { expose } = await openCaddy(program, { json }, { env: { STACKHAND_PROBES: "off" } });
+    expect((await expose("open.test", "127.0.0.1:9")).data.dangers.join()).toContain("client certificates");
+    expect((await expose("b.mtls.test", "127.0.0.1:9")).outcome).toBe("ok");
   });
 
   test("moving a served name is the same plan through every call", async () => {

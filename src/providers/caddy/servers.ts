@@ -1,5 +1,5 @@
 import { fieldsAt, listAt, type Path, stringsAt, valueAt } from "../../catalog/proxy/json.ts";
-import { ANY_HOST, namesOf } from "../../catalog/proxy/routes.ts";
+import { ANY_HOST, covers, namesOf } from "../../catalog/proxy/routes.ts";
 import { Problem } from "../../core/problem.ts";
 import type { Fields } from "../../core/result.ts";
 
@@ -69,6 +69,15 @@ export function speaksTls(server: Server, port: number): boolean {
 
 export function hasTls(server: Server): boolean {
   return server.listeners.some(({ port }) => speaksTls(server, port));
+}
+
+/** The first policy that fits a name decides its handshake. */
+export function asksForCertificate({ fields }: Server, name: string): boolean {
+  const policy = listAt(fields, "tls_connection_policies").find((each) => {
+    const names = stringsAt(each, "match", "sni");
+    return names.length === 0 || names.some((pattern) => covers(pattern.toLowerCase(), name));
+  });
+  return valueAt(policy, ["client_authentication"]) !== undefined;
 }
 
 /** The server that was asked for, else the one on the HTTPS port, else the only one. */

@@ -3,7 +3,7 @@ import { admissionTo, lostProtections, opensAround } from "../../catalog/proxy/p
 import { type Step, stepsThrough } from "../../catalog/proxy/routes.ts";
 import { Problem } from "../../core/problem.ts";
 import type { Subject } from "./read-back.ts";
-import { hasTls, type Server, serversOf } from "./servers.ts";
+import { asksForCertificate, hasTls, type Server, serversOf } from "./servers.ts";
 import { behaviourOf, newlyShadowed, type Site, sitesOf, upstreamsOf } from "./sites.ts";
 
 const MOST_NAMED = 10;
@@ -51,20 +51,20 @@ function lostProtectionsOf({ name, server }: Site, before: unknown, after: unkno
   return lost.length > 0 ? [`Requests for ${name} no longer go through ${lost.join(" and ")}.`] : [];
 }
 
+/** What decides who reaches a backend through a site, from the handshake on. Nothing if it does not lead there. */
+function admissionAt({ server, name }: Site, dial: string): string[] | undefined {
+  const checks = admissionTo(dial, passage(server, name));
+  return checks && asksForCertificate(server, name) ? ["client certificates", ...checks] : checks;
+}
+
 /** A second name for a backend gets around a login just as well as taking the login away. */
 function sideDoors(site: Site, old: Site[]): string[] {
   return upstreamsOf(site).flatMap((dial) => {
-    if (admissionTo(dial, passage(site.server, site.name))?.length !== 0) return [];
-    const doors = old
-      .filter((other) => !other.shadowed && admissionTo(dial, other.steps))
-      .map((other) => ({
-        name: other.name,
-        checks: admissionTo(dial, passage(other.server, other.name)) ?? [],
-      }));
-    const isShut =
-      doors.length > 0 && doors.every(({ name, checks }) => name !== site.name && checks.length > 0);
-    const checks = doors.flatMap((door) => door.checks);
-    return isShut ? [opensAround(dial, checks, site.name)] : [];
+    if (admissionAt(site, dial)?.length !== 0) return [];
+    const doors = old.filter((other) => !other.shadowed && admissionTo(dial, other.steps));
+    if (doors.length === 0 || doors.some(({ name }) => name === site.name)) return [];
+    const checks = doors.map((door) => admissionAt(door, dial) ?? []);
+    return checks.every((each) => each.length > 0) ? [opensAround(dial, checks.flat(), site.name)] : [];
   });
 }
 
