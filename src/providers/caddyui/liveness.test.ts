@@ -92,12 +92,12 @@ test("a repeat is not ok while the row is only saved, and the offered sync puts 
 });
 
 test("one bad row fails every later write, until it is undone", async () => {
-  const { sim, run, apply, undo } = await openFilled();
+  const { sim, run, undo } = await openFilled();
   const bad = await run("create_raw_route", { json_data: { handle: [{ handler: "nope" }] } });
   expect(bad.outcome).toBe("unverified");
   expect(bad.data.warnings.join()).toContain("no handler nope");
   expect((await run("create_proxy_host", hostArgs("new.test"))).message).toMatch(/nope.*an older one/);
-  expect((await apply(await undo(bad))).outcome).toBe("ok");
+  expect((await undo(bad)).outcome).toBe("ok");
   expect(sim.liveDomains()).toContain("new.test");
 });
 

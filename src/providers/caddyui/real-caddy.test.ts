@@ -85,7 +85,7 @@ describe.each(caddyPrograms)("with Caddy $version", (program) => {
     expect(plan.data.dangers.join()).toContain("taken over");
     expect((await apply(plan)).outcome).toBe("ok");
     await visit("shop.test").toMatchObject({ text: "newer" });
-    expect((await apply(await undo(plan))).outcome).toBe("ok");
+    expect((await undo(plan)).outcome).toBe("ok");
     await visit("shop.test").toMatchObject({ text: "hello" });
   });
 

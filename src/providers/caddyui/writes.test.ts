@@ -139,7 +139,7 @@ describe("a raw route's two forms", () => {
   test.each(["2.68.12", "dev"])(
     "on %s an edit of the JSON outlives old text, and undoes",
     async (version) => {
-      const { sim, run, apply, undo } = await openCaddyUi({ version });
+      const { sim, run, undo } = await openCaddyUi({ version });
       const adapted = await openCaddyUi({ version: "dev" });
       await adapted.run("create_raw_route", { caddyfile_src: TEXT });
       const { json_data } = adapted.sim.state.rawRoutes[0];
@@ -147,7 +147,7 @@ describe("a raw route's two forms", () => {
 
       const edited = await run("update_raw_route", { id: row.id, json_data: textRoute("json.test") });
       expect([edited.outcome, sim.liveDomains()]).toEqual(["ok", ["json.test"]]);
-      expect((await apply(await undo(edited))).outcome).toBe("ok");
+      expect((await undo(edited)).outcome).toBe("ok");
       expect([row.caddyfile_src, sim.liveDomains()]).toEqual([TEXT, ["raw.test"]]);
     },
   );
@@ -221,7 +221,7 @@ describe("undo", () => {
     const { host, update, apply, undo } = await openWithHost();
     const changed = await apply(await update({ forward_port: 81 }));
     host.compression_enabled = true;
-    expect((await apply(await undo(changed))).outcome).toBe("ok");
+    expect((await undo(changed)).outcome).toBe("ok");
     expect(host).toMatchObject({ forward_port: 8080, compression_enabled: true });
   });
 
@@ -245,12 +245,11 @@ describe("undo", () => {
     ["redirection", "addRedirection", { domains: "a.test", forward_domain: "b.test", enabled: false }],
     ["raw_route", "addRawRoute", { route: textRoute("a.test"), label: "a", force_ssl: true }],
   ])("makes a deleted %s again, on its own server", async (kind, add, init) => {
-    const { sim, run, apply, undo } = await openCaddyUi();
+    const { sim, run, undo } = await openCaddyUi();
     const { id: server_id } = sim.addServer({ name: "second" });
     sim.addProxyHost({ domains: "other.test", server_id });
     const { id, created_at, updated_at, ...settings } = sim[add]({ ...init, server_id });
-    const undone = await undo(await run(`delete_${kind}`, { id }));
-    expect((kind === "raw_route" ? await apply(undone) : undone).outcome).toBe("ok");
+    expect((await undo(await run(`delete_${kind}`, { id }))).outcome).toBe("ok");
     expect([...sim.state.redirections, ...sim.state.rawRoutes]).toMatchObject([settings]);
   });
 
