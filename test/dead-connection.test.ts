@@ -1,7 +1,11 @@
-import { expect, test, vi } from "vitest";
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { pipeline } from "node:stream";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { startTestCoolify } from "./support/coolify.ts";
 import { hetznerConnection, startTestHetzner } from "./support/hetzner.ts";
 import { startTestHub } from "./support/hub-simulator.ts";
+import { freePort } from "./support/ports.ts";
 import { openStack } from "./support/stack.ts";
 
 const HANG = { kind: "hang", times: Number.POSITIVE_INFINITY };
@@ -67,6 +71,25 @@ test("a connection that recovers counts again", async () => {
   expect(sourcesIn(await call("find"))).toEqual(["home"]);
   await vi.waitFor(async () => expect(sourcesIn(await call("find"))).toEqual([]), 20_000);
   expect((await call("control", { targets: ["shop"], action: "restart" })).outcome).toBe("ok");
+});
+
+test("a connection that refused counts again at the first call after its return", async () => {
+  const [coolify, port] = [await startTestCoolify(), await freePort()];
+  const { call } = openStack({
+    apps: { provider: "coolify", url: coolify.url, token: coolify.token },
+    later: { provider: "coolify", url: `http://127.0.0.1:${port}`, token: coolify.token },
+  });
+  for (let turn = 0; turn < 2; turn++) {
+    const { unchecked } = await call("logs", { target: "shop" });
+    expect(unchecked).toMatchObject([{ source: "later", reason: "network_error" }]);
+  }
+  const empty = await startTestCoolify({ estate: "empty" });
+  const relay = createServer((socket) => {
+    pipeline(socket, connect(Number(new URL(empty.url).port), "127.0.0.1"), socket, () => {});
+  });
+  onTestFinished(() => void relay.close());
+  await once(relay.listen(port, "127.0.0.1"), "listening");
+  expect(sourcesIn(await call("logs", { target: "shop" }))).toEqual([]);
 });
 
 test("a slow connection is waited for when nothing else has the name", async () => {

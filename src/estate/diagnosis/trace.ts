@@ -90,13 +90,17 @@ export function sightingOf({ holder, problem }: Gap): Sighting | undefined {
   if (problem.reason === "capability") return undefined;
   const { itself } = holder.provider;
   const isDown = itself && (problem.reason === "network_error" || problem.reason === "timeout");
+  const remedy =
+    problem.reason === "rate_limited"
+      ? `Diagnose again when "${holder.name}" has requests to spare.`
+      : `Restore access to "${holder.name}".`;
   return {
     hop: isDown ? itself : "provider",
     ref: holder.name,
     evidence: problem.message,
     fix: isDown
       ? `Start the ${itself} of "${holder.name}", or correct the connection's address.`
-      : `Restore access to "${holder.name}". Until then, what it holds is unchecked.`,
+      : `${remedy} Until then, what it holds is unchecked.`,
     follows: ["server"],
   };
 }

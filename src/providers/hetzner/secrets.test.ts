@@ -76,8 +76,14 @@ test("a TSIG key stays out, also where an undo brings it back", async () => {
 });
 
 test("the half of the token that a 429 quotes stays out", async () => {
-  const { sim, command, run, seen } = await setUp({ hourlyBudget: 1 }, { timeoutMs: 2000 });
-  const results = [await run("create_firewall", { name: "web" }), await command("find", "--kind", "server")];
+  const { sim, command, run, seen } = await setUp({ hourlyBudget: 100 }, { timeoutMs: 2000 });
+  // Another client takes the last requests each time, so the request budget cannot see the 429 coming.
+  const message = `limit of 100 requests per hour for token '${sim.token.slice(0, 32)}...' reached`;
+  const body = { error: { code: "rate_limit_exceeded", message } };
+  sim.cloud.inject({ kind: "reply", status: 429, body, mutating: true, times: Number.POSITIVE_INFINITY });
+  const results = [await run("create_firewall", { name: "web" })];
+  sim.project.budget.remaining = 0;
+  results.push(await command("find", "--kind", "server"));
   expect(results).toMatchObject(Array(2).fill({ outcome: "failed", reason: "rate_limited" }));
   expect(sim.cloud.requests).toContainEqual(expect.objectContaining({ status: 429 }));
   expect(seen()).not.toContain(sim.token.slice(0, 16));
