@@ -174,6 +174,17 @@ test.each([
   expect(hits.map((hit) => hit.id)).toContain(id);
 });
 
+test("a domain whose server could not be read is not blamed on the arguments", async () => {
+  const { coolify, call, writes } = await openWorld();
+  coolify.addApplication({ name: "forum" });
+  coolify.inject({ kind: "reply", status: 403, body: { message: "No." }, path: "/servers", times: Infinity });
+  expect(await call("expose", { domain: APP.domain, to: "forum" })).toMatchObject({
+    reason: "permission_denied",
+    message: expect.stringContaining('"apps" could not be asked'),
+  });
+  expect(writes()).toEqual([]);
+});
+
 describe("stack.provision_server", () => {
   test("says what each difference belongs to, and names the new server", async () => {
     const world = await openWorld();

@@ -50,10 +50,7 @@ export async function recordSteps(
   if (present && astray.length === 0) return { steps: [], warnings: [], awaits: awaiting(present.ip) };
   if (!address) {
     if (state !== "missing") return byHand(`The records of ${domain} stay as they are.`);
-    throw new Problem(
-      "invalid_arguments",
-      `${domain} needs a record, and no connection tells the proxy's public address. Pass it as "address".`,
-    );
+    throw unknownAddress(estate, domain);
   }
   const link = await scope.link(zone.holder.name);
   const call = point(zone.resource, domain, [address]);
@@ -82,6 +79,17 @@ export async function recordSteps(
       : undefined,
   };
   return { steps: [...withdrawals, pointing].map((step) => ({ ...step, link })), warnings: [], awaits };
+}
+
+/** A list that failed may well have held it, and then the caller's arguments are not at fault. */
+function unknownAddress(estate: Estate, domain: string): Problem {
+  const message = `${domain} needs a record, and no connection tells the proxy's public address. Pass it as "address".`;
+  const gap = estate.gapsIn("proxy").find(({ problem }) => problem.reason !== "capability");
+  if (!gap) return new Problem("invalid_arguments", message);
+  return new Problem(
+    gap.problem.reason,
+    `${message} Or try again, since "${gap.holder.name}" could not be asked for it. ${gap.problem.message}`,
+  );
 }
 
 function requireZonesRead(estate: Estate, domain: string, zone: Node | undefined): void {
