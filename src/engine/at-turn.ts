@@ -6,7 +6,7 @@ import { parseRef } from "../core/ref.ts";
 import type { Change } from "../store/change.ts";
 import { withHandovers } from "./handover.ts";
 import { type PreparedWork, prepareStep, type Work } from "./prepare.ts";
-import type { Scope } from "./scope.ts";
+import { Scope } from "./scope.ts";
 import { reopenSteps, sentOf } from "./step.ts";
 
 /**
@@ -18,6 +18,23 @@ export function recordOf({ link, operation, step }: Work): string | undefined {
   if (operation.cancellable) return undefined;
   const target = link.provider.writesWhole ? undefined : parseRef(step.target ?? "");
   return JSON.stringify([link.connection.provider, target ? [target.kind, target.id] : link.address]);
+}
+
+/** A change can wait for long between its steps, and a key that was revoked or narrowed meanwhile sends no more. */
+export async function requireStillAllowed(
+  { engine, request }: Scope,
+  change: Change,
+  work: Work,
+): Promise<void> {
+  const { link, operation, step } = work;
+  if (!request.currentCaller || step.cleansUp) return;
+  const caller = await request.currentCaller();
+  if (!caller)
+    throw new Problem("capability", "The key that began this change has been revoked, or has expired.");
+  const current = new Scope(engine, { caller });
+  await current.link(link.name);
+  current.require(link, change.confirm ? "full" : "write", operation.id);
+  current.rules(link).require(operation.id);
 }
 
 export interface Moment {

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Problem, toProblem } from "../core/problem.ts";
 import type { Change, Verdict } from "../store/change.ts";
 import type { Journal } from "../store/journal.ts";
-import { prepareAgain, recordOf } from "./at-turn.ts";
+import { prepareAgain, recordOf, requireStillAllowed } from "./at-turn.ts";
 import { LEASE_MS, runnerOf } from "./lease.ts";
 import type { Work } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
@@ -121,6 +121,7 @@ export class Run {
     try {
       await this.awaitTurn(work, isOutdated);
       if (this.signal.aborted) return;
+      await requireStillAllowed(this.scope, this.change, work);
       work.secrets.sentAt = Date.now();
       if (work.secrets.unchanged) {
         work.secrets.delivery = "unneeded";

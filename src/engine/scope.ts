@@ -23,6 +23,8 @@ export interface CallRequest {
   attach?: Attach;
   /** Whether a person has said yes to this plan. Absent where nobody can be asked. */
   askPerson?(change: string, question: string): Promise<boolean>;
+  /** The caller as it is by now, or nothing if it has lost its access. Absent where that cannot change. */
+  currentCaller?(): Promise<Caller | undefined>;
   /** The process ends with this call, so the call must not return while steps are still to be sent. */
   lastCall?: boolean;
   /** Told how the call ended. */

@@ -32,6 +32,12 @@ export class Admission {
     return caller;
   }
 
+  /** The caller that a request's key stands for by now. It counts against no limit. */
+  async current(c: Visit): Promise<Caller | undefined> {
+    const key = await this.store.keys.verify(credentialOf(c) ?? "");
+    return key && callerWithKey(key);
+  }
+
   /** Upstream judges the token. Here it only tells callers apart. */
   async byOwnToken(
     c: Visit,

@@ -123,8 +123,11 @@ export class Gateway {
     return this.endpoint.serve(c, { caller: caller.id, sessionOwner: caller.id, count }, () => {
       let rounds = 0;
       // A 2025 call runs again once a person has answered, and its key may have changed in the meantime.
-      const run: RunTool = async (...call) =>
-        this.runnerFor(c, rounds++ === 0 ? caller : await this.admission.byKey(c))(...call);
+      const run: RunTool = async (tool, args, request) =>
+        this.runnerFor(c, rounds++ === 0 ? caller : await this.admission.byKey(c))(tool, args, {
+          ...request,
+          currentCaller: () => this.admission.current(c),
+        });
       return createServer(this.engine, caller, { run, codec: this.codec });
     });
   }
