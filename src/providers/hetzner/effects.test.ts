@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { openHetzner, seedSpares } from "../../../test/support/hetzner.ts";
 import { LOCAL_AGENT } from "../../engine/caller.ts";
 import { Scope } from "../../engine/scope.ts";
@@ -12,8 +12,8 @@ const POOL = { type: "label_selector", label_selector: { selector: "pool" } };
 const PRODUCTION = { type: "label_selector", label_selector: { selector: "env=production" } };
 const open = (port) => ({ direction: "in", protocol: "tcp", port, source_ips: ["0.0.0.0/0", "::/0"] });
 
-async function setUp() {
-  const hetzner = await openHetzner();
+async function setUp(options) {
+  const hetzner = await openHetzner(options);
   seedSpares(hetzner.sim);
   const effectOf = async ([name, args]) => {
     const result = await hetzner.write(name, args, { dry_run: true });
@@ -180,6 +180,18 @@ describe("a plan", () => {
     const { write, engine } = await setUp();
     const { change } = await write(name, args);
     expect((await (await engine.journal()).get(change)).title).toContain(words);
+  });
+
+  test.each([
+    ["create_server", ORDER],
+    ["rebuild_server", { id: "spare", image: "debian-13" }],
+  ])("of %s shows user_data to a person, and not to an agent", async (name, args) => {
+    const { write, call } = await setUp({ settings: { approval: "human" } });
+    const plan = await write(name, { ...args, user_data: "#!/bin/sh\napt-get install nginx" });
+    expect(JSON.stringify(plan)).not.toContain("apt-get install nginx");
+    const askPerson = vi.fn(async () => false);
+    await call("apply", { change: plan.change, confirm: plan.confirm }, { askPerson });
+    expect(askPerson).toHaveBeenCalledWith(plan.change, expect.stringContaining("apt-get install nginx"));
   });
 
   test("shows a service's health check", async () => {

@@ -1,6 +1,8 @@
+import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
 import { controlCall } from "../../../catalog/estate.ts";
 import type { Obstacle } from "../../../catalog/operation.ts";
+import { fetchAll, routeOf } from "../api/requests.ts";
 import { nameOf } from "../writes/definition.ts";
 import { type Server, servers } from "./server-row.ts";
 
@@ -19,6 +21,24 @@ export function unlessServerIs(
   return {
     message: `The ${serverName(server)} is ${server.status}, and must be ${wanted} for this. First ${action} it with control.`,
     next: [controlCall(context.ref(servers.kind, String(server.id)), action)],
+  };
+}
+
+const serverType = z.object({ id: z.int(), name: z.string(), disk: z.number(), architecture: z.string() });
+
+/** A type that is not listed is left to Hetzner, as its price is. */
+export async function unlessTypeFits(
+  server: Server,
+  asked: unknown,
+  context: Context,
+): Promise<Obstacle | undefined> {
+  const types = await fetchAll(context, routeOf("list_server_types"), {}, serverType);
+  const present = types.find(({ id }) => id === server.server_type.id);
+  const type = types.find(({ id, name }) => [String(id), name].includes(String(asked)));
+  const disk = server.primary_disk_size ?? 0;
+  if (!type || (type.disk >= disk && type.architecture === (present ?? type).architecture)) return undefined;
+  return {
+    message: `The ${serverName(server)} needs a type of its own architecture with at least ${disk} GB of disk, and ${type.name} is ${type.architecture} with ${type.disk} GB. hetzner.list_server_types has the others.`,
   };
 }
 

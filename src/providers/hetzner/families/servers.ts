@@ -15,7 +15,7 @@ import { changeProtection, update } from "../writes/shared.ts";
 import { images } from "./images.ts";
 import { fateOfAddresses, ifAnyAssigned } from "./primary-ip-row.ts";
 import { type Server, servers } from "./server-row.ts";
-import { bootDangers, serverName, unlessServerIs } from "./server-state.ts";
+import { bootDangers, serverName, unlessServerIs, unlessTypeFits } from "./server-state.ts";
 import { ifAnyAttached } from "./volumes.ts";
 
 const USER_DATA_DANGER = "Runs the caller's user_data as root.";
@@ -122,7 +122,7 @@ const changeType = edit(servers, {
     title: `change % to the type ${server_type}${upgrade_disk ? ", growing its disk for good" : ""}`,
     wanted: { server_type },
     sideEffects: { status: "running" },
-    obstacle: unlessServerIs("off", row, context),
+    obstacle: (await unlessTypeFits(row, server_type, context)) ?? unlessServerIs("off", row, context),
     dangers: bootDangers(row),
     price: await quote(context, (list) =>
       exchange(serverLines(list, row), serverLines(list, row, String(server_type))),

@@ -91,3 +91,13 @@ test("a change to the type that a running server has sends nothing", async () =>
   const result = await write("change_server_type", { id: "web-1", ...RESIZE });
   expect([result.outcome, writes()]).toEqual(["ok", []]);
 });
+
+test.each(["cx23", "cax21"])(
+  "the type %s, which does not fit, is refused before the server is stopped for it",
+  async (server_type) => {
+    const { write } = await setUp();
+    const result = await write("change_server_type", { id: "web-1", ...RESIZE, server_type });
+    expect(result).toMatchObject({ outcome: "refused", message: expect.stringContaining("at least 80 GB") });
+    expect(result.next).toBeUndefined();
+  },
+);
