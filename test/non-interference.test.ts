@@ -10,10 +10,10 @@ const seed = Number(process.env.STACKHAND_TEST_SEED ?? 1);
 const numRuns = Number(process.env.STACKHAND_TEST_RUNS ?? 700);
 
 const loaded = await Promise.all(providers.map((entry) => entry.load()));
-// The counters and times of a real process differ between any two.
+// Any two real Caddys differ in their counters and in the authority that each makes up.
 const reads = loaded
   .flatMap(({ operations }) => operations)
-  .filter(({ id, effect }) => effect === "read" && id !== "caddy.get_metrics");
+  .filter(({ id, effect }) => effect === "read" && !/^caddy\.(get_metrics|\w*_ca(_|$))/.test(id));
 const kinds = loaded.flatMap(({ kinds }) => kinds.map(({ kind }) => kind));
 const readTools = tools.filter(({ needs }) => needs === "read");
 const HOLDERS = ["vault", "vault-db", "safe", "vault.example", "raw.example.com", "site.test"];

@@ -3,9 +3,6 @@ import type { Span } from "./mask.ts";
 
 export const FRAGMENT_LENGTH = 10;
 
-/** A stretch that reads like words is left out, or `shop-production-key` would blank every "production". */
-const UNLIKE_WORDS = /^(?=\S*$).*?(?:\d.*[A-Za-z]|[A-Za-z].*\d|[a-z].*[A-Z])/;
-
 /** Random, so that nobody can send values whose hashes collide. */
 const [HIGH_BASE, LOW_BASE] = [randomInt(2 ** 31) * 2 + 1, randomInt(2 ** 31) * 2 + 1];
 const LOW_BITS = 21;
@@ -20,8 +17,9 @@ export class Fragments {
 
   /** Takes the stretch at every `stride`th place. */
   add(text: string, stride: number): void {
+    const wanted = unlikeWords(text);
     eachHash(text, (hash, start) => {
-      if (start % stride !== 0 || !UNLIKE_WORDS.test(text.slice(start, start + FRAGMENT_LENGTH))) return;
+      if (start % stride !== 0 || !wanted[start]) return;
       if (this.count >= this.slots.length * MOST_LOAD) this.grow();
       const slot = this.slotOf(hash);
       if (this.slots[slot] === 0) this.count++;
@@ -51,6 +49,26 @@ export class Fragments {
     this.slots = new Float64Array(Math.max(FIRST_SLOTS, old.length * 2));
     for (const hash of old) if (hash !== 0) this.slots[this.slotOf(hash)] = hash;
   }
+}
+
+/**
+ * Marks the stretches that have no space, and mix letters with digits or have a capital after a small letter.
+ * The others read like words, and with them `shop-production-key` would blank every "production".
+ */
+function unlikeWords(text: string): Uint8Array {
+  const marks = new Uint8Array(text.length);
+  // Where each was last seen. `beforeCapital` is the last small letter that a capital has followed.
+  let [space, digit, letter, small, beforeCapital] = [-1, -1, -1, -1, -1];
+  for (let at = 0; at < text.length; at++) {
+    const character = text.charAt(at);
+    if (character <= " ") space = at;
+    else if (character >= "0" && character <= "9") digit = at;
+    else if (character >= "a" && character <= "z") letter = small = at;
+    else if (character >= "A" && character <= "Z") [letter, beforeCapital] = [at, small];
+    const start = at + 1 - FRAGMENT_LENGTH;
+    if (space < start && Math.max(Math.min(digit, letter), beforeCapital) >= start) marks[start] = 1;
+  }
+  return marks;
 }
 
 const [HIGH_LEAVING, LOW_LEAVING] = [weightOfFirst(HIGH_BASE), weightOfFirst(LOW_BASE)];
