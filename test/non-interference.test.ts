@@ -110,8 +110,8 @@ function callsWith(guess, refs) {
     fc.constantFrom(...list).chain(({ id, args }) => reading(id, argumentsFor(args)));
   const complaint = guess.map((text) => ({ result: { isError: true, content: [{ type: "text", text }] } }));
   const bridged = fc.oneof(
-    reading("tools.echo", fc.record({ note: guess })),
-    reading("tools.answer", complaint),
+    reading("mcp.tools.echo", fc.record({ note: guess })),
+    reading("mcp.tools.answer", complaint),
   );
   return fc.noBias(
     fc.oneof(
@@ -175,12 +175,13 @@ test(
         const [one, other] = await askBoth("reader", tool, args);
         expect(one).toEqual(other);
         expect(one.reason).not.toBe("internal_error");
-        if (one.outcome === "ok") answered.add(tool);
+        if (one.outcome === "ok") answered.add(tool).add(args.operation?.split(".")[0]);
         if (JSON.stringify(one).includes("***")) masking.add(args.operation?.split(".")[0] ?? tool);
       }),
       { seed, numRuns, endOnFailure: true },
     );
-    expect([...answered].sort()).toEqual(readTools.map(({ name }) => name).sort());
+    const reached = ["coolify", "hetzner", "robot", "caddyui", "hub", "mcp"];
+    expect([...answered]).toEqual(expect.arrayContaining([...readTools.map(({ name }) => name), ...reached]));
     expect([...masking]).toEqual(expect.arrayContaining(["get", "logs", "coolify", "hub"]));
   },
   60_000 + numRuns * 200,

@@ -208,6 +208,8 @@ export interface WriteOperation<Args = Fields, State = unknown, Receipt = unknow
   check(context: Context, sent: Sent<NoInfer<Args>, State, Receipt>): Promise<Check<Receipt>>;
   /** The secrets in a receipt that upstream shows only once, by name. They are kept for `stackhand reveal`. */
   issued?(receipt: NoInfer<Receipt>): Record<string, string>;
+  /** The variables that it replaces or removes, as a container got them, where neither its state nor its undo tells. */
+  replaces?(state: NoInfer<State>): [name: string, value: string][];
   undo?: NoInfer<Undo<Args, State, Receipt>>;
 }
 

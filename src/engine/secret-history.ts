@@ -57,7 +57,9 @@ async function secretWrites(journal: Journal, link: Link, only: RegExp | undefin
   const operations = new Map(
     [...link.provider.operations, ...(listing?.operations ?? [])]
       .filter(({ id }) => ids.has(id))
-      .filter((each) => each.method === "DELETE" || "issued" in each || takesSecrets(each))
+      .filter(
+        (each) => "replaces" in each || "issued" in each || each.method === "DELETE" || takesSecrets(each),
+      )
       .map((each) => [each.id, each]),
   );
   if (operations.size === 0) return { footprints: [], operations };
@@ -71,6 +73,8 @@ function learnStep(link: Link, redactor: Redactor, operation: Operation, secrets
   const { args, state, generated } = secrets;
   for (const value of Object.values(generated)) redactor.learnValue(value);
   learnSecretArguments(redactor, operation, args);
+  for (const [name, value] of ("replaces" in operation && operation.replaces?.(state)) || [])
+    redactor.learnVariable(name, value);
   // The state holds records as they were, and the calls of an undo say which of the former values are secret.
   redactor.fields([args, state], link.provider.isSecretField);
   for (const call of ("undo" in operation && operation.undo?.calls(sentOf(secrets))) || []) {

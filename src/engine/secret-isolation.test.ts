@@ -1,9 +1,12 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { unruly } from "../../test/support/bridge.ts";
 import { openDemoStack } from "../../test/support/demo-stack.ts";
-import { openStackIn } from "../../test/support/stack.ts";
-import { callerWithKey } from "./caller.ts";
+import { openHub } from "../../test/support/hub.ts";
+import { openStack, openStackIn } from "../../test/support/stack.ts";
+import { callerWithKey, LOCAL_AGENT } from "./caller.ts";
+import { Scope } from "./scope.ts";
 
 const KEY = "sk_live_51Hq8Zt3Wm7Kp2Xv9Rb4";
 const keyOf = (id, more) => ({
@@ -127,6 +130,23 @@ describe("what one caller sends", () => {
   });
 });
 
+test("a secret that was generated for one bridged tool is masked in the reply of another", async () => {
+  const { connection, noted } = unruly("plain", { tools: { pid: "write" } });
+  const { write, env } = openStack({ tools: connection });
+  const result = await write("mcp.tools.pid", { api_key: "{{generate}}" });
+  expect(result.outcome, result.message).toBe("unverified");
+  const [{ api_key: generated }] = noted("args");
+  // Past the tool, where the secret would count as the caller's own text.
+  const content = [{ type: "text", text: `holds ${generated}` }];
+  const { engine } = openStackIn(env);
+  const scope = new Scope(engine, { caller: LOCAL_AGENT });
+  const link = await scope.link("tools");
+  const reply = await (await link.findOperation("mcp.tools.answer")).run(scope.context(link), {
+    result: { content },
+  });
+  expect(scope.redactor.output(reply)).toBe("holds ***");
+});
+
 test("the name of a resource that is gone is forgotten with the next list", async () => {
   const { call, engine, sim } = await openDemoStack();
   const app = sim.addApplication({ name: "short-lived" });
@@ -195,6 +215,18 @@ describe("a log", () => {
       await change(openStackIn(other), edit);
       expect(await lines(openStackIn(other))).toEqual(["*** was refused"]);
     });
+  });
+
+  test("of a Hub app hides a password that another process replaced, whatever its field is called", async () => {
+    const { hub, run, env } = await openHub();
+    const form_fields = [{ type: "password", label: "Phrase", env_variable: "PHRASE" }];
+    const app = hub.addApp({ name: "vault", form_fields, config: { PHRASE: "letmein" } });
+    const form = { PHRASE: "another" };
+    expect((await run("hub.update_app_config", { appUrn: "vault", form })).outcome).toBe("ok");
+    app.logs = ["letmein was refused"];
+    expect((await openStackIn(env).call("logs", { target: "vault" })).data.lines).toEqual([
+      "*** was refused",
+    ]);
   });
 
   test("is read without making a store", async () => {

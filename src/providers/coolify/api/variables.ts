@@ -57,6 +57,10 @@ export function valuesOf(row: VariableRow): string[] {
   return [...new Set(bare)].flatMap((form) => (form && !form.startsWith("{{") ? form : []));
 }
 
+export function namedValuesOf(row: VariableRow | undefined): [name: string, value: string][] {
+  return row ? valuesOf(row).map((value) => [row.key, value]) : [];
+}
+
 /** The value that was given for a row, without the escapes that deliver it. `undefined` when Coolify hides it. */
 export function givenValue(
   kind: WorkloadKind,

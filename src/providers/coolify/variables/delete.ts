@@ -5,7 +5,14 @@ import { didYouMean } from "../../../core/nearest.ts";
 import { Problem } from "../../../core/problem.ts";
 import { checkedId, idArgument } from "../api/ids.ts";
 import { acknowledgement } from "../api/shapes.ts";
-import { findVariable, givenValue, readVariables, storedValue, type VariableRow } from "../api/variables.ts";
+import {
+  findVariable,
+  givenValue,
+  namedValuesOf,
+  readVariables,
+  storedValue,
+  type VariableRow,
+} from "../api/variables.ts";
 import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
 import { present } from "../families/definition.ts";
 import { labelOf, NEEDS_REDEPLOY, removal, restorations, valueChange, WHY_HIDDEN } from "./edits.ts";
@@ -133,6 +140,7 @@ export function deleteOperation(kind: WorkloadKind): Operation {
         message: `${labelOf(row)} is still there.`,
       };
     },
+    replaces: ({ row }) => namedValuesOf(row),
     undo: {
       calls({ args: { uuid }, state: { row, hasTwin } }) {
         if (!row) return [];

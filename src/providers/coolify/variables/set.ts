@@ -3,7 +3,7 @@ import type { Context } from "../../../catalog/context.ts";
 import { type Check, defineWrite, type Operation, type Sent } from "../../../catalog/operation.ts";
 import { UpstreamProblem } from "../../../core/problem.ts";
 import { idArgument } from "../api/ids.ts";
-import { findVariable, readVariables, type VariableRow } from "../api/variables.ts";
+import { findVariable, namedValuesOf, readVariables, type VariableRow } from "../api/variables.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
 import { at, routeOf, type WorkloadKind } from "../api/workloads.ts";
 import { arrives } from "./arrival.ts";
@@ -139,6 +139,7 @@ export function setOperation(kind: WorkloadKind): Operation {
       return send(context, kind, uuid, edits);
     },
     check: (context, sent) => check(context, kind, sent),
+    replaces: (edits) => edits.flatMap(({ before }) => namedValuesOf(before)),
     undo: {
       calls({ args: { uuid }, state, receipt }) {
         const done = state.filter((edit) => !receipt?.left || rowOf(receipt.left, edit));

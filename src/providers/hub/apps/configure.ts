@@ -3,7 +3,7 @@ import { type Check, defineWrite, type Sent } from "../../../catalog/operation.t
 import type { Fields } from "../../../core/result.ts";
 import { readApp, readIdleApp } from "../api/apps.ts";
 import { route, tell } from "../api/call.ts";
-import { INSTRUCTIONS } from "../api/form.ts";
+import { fieldsOf, INSTRUCTIONS } from "../api/form.ts";
 import { type Course, judgeCourse, type Watch } from "./flight.ts";
 import {
   allowUndeclared,
@@ -15,7 +15,11 @@ import {
 } from "./form-edit.ts";
 import { appArgs, planCourse, power } from "./lifecycle.ts";
 
-type State = Course & Pick<FormEdit, "form" | "before" | "after">;
+type State = Course &
+  Pick<FormEdit, "form" | "before" | "after"> & {
+    /** The changed keys that the app declares as secret. */
+    secretKeys?: string[];
+  };
 /** `saved` once the form was read back as asked. */
 type Receipt = Watch & { saved?: boolean };
 
@@ -70,12 +74,14 @@ export const updateAppConfig = defineWrite({
     const { form, before, after, ...edit } = editForm(context, record, given, allowUndeclared);
     const { state, ...plan } = planCourse(context, record, "restart");
     const names = Object.keys(edit.diff.length > 0 ? after : given).join(", ");
+    const fields = fieldsOf(record.info);
+    const secretKeys = Object.keys(before).filter((name) => fields.get(name)?.secret);
     return {
       ...plan,
       ...edit,
       title: `change ${names || "nothing"} of ${state.name}${plan.interrupts ? ", which restarts it" : ""}`,
       unchanged: edit.diff.length === 0,
-      state: { ...state, form, before, after },
+      state: { ...state, form, before, after, secretKeys },
     };
   },
   // The request id in the reply is not the restart's.
@@ -84,6 +90,8 @@ export const updateAppConfig = defineWrite({
     return {};
   },
   check,
+  replaces: ({ before, secretKeys = [] }: State) =>
+    secretKeys.map((name) => ["secret", String(before[name] ?? "")]),
   undo: {
     calls({ state: { urn, former, before }, receipt }) {
       if (Object.keys(before).length === 0) return [];
