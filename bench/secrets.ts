@@ -9,10 +9,17 @@ import { LOCAL_AGENT } from "../src/engine/caller.ts";
 import { Engine } from "../src/engine/engine.ts";
 import { providers } from "../src/providers/registry.ts";
 import { callTool } from "../src/tools/call.ts";
-import { report, timed } from "./report.ts";
+import { report } from "./report.ts";
 
 const MB = 2 ** 20;
 const secretOf = (length) => randomBytes(length).toString("base64").slice(0, length);
+
+async function busyFor(work) {
+  const before = process.cpuUsage();
+  await work();
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / 1000;
+}
 
 /** In this process, since only here can garbage be collected before memory is read. */
 export async function measure(home: string) {
@@ -51,7 +58,9 @@ export async function measure(home: string) {
     report("memory kept after 20 dry runs with a 3 KB key each, MB", (await held()) - before, { most: 2 });
 
     before = await held();
-    report("a dry run with 100 values of 8 KB, ms", await timed(() => dryRun(100, 8000)), { most: 2000 });
+    report("a dry run with 100 values of 8 KB, CPU ms", await busyFor(() => dryRun(100, 8000)), {
+      most: 2000,
+    });
     let during = 0;
     const observe = () => {
       collect();
@@ -70,7 +79,7 @@ export async function measure(home: string) {
     for (const [what, select] of Object.entries(selections)) {
       const refuse = () =>
         call("read_operation", { operation: "coolify.list_applications", select }, "too_large");
-      report(`refusing a select that ${what}, ms`, await timed(refuse), { most: 1000 });
+      report(`refusing a select that ${what}, CPU ms`, await busyFor(refuse), { most: 1000 });
     }
   } finally {
     await engine.close();

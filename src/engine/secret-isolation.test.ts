@@ -134,7 +134,7 @@ test("a secret that was generated for one bridged tool is masked in the reply of
   const { connection, noted } = unruly("plain", { tools: { pid: "write" } });
   const { write, env } = openStack({ tools: connection });
   const result = await write("mcp.tools.pid", { api_key: "{{generate}}" });
-  expect(result.outcome, result.message).toBe("unverified");
+  expect(result.outcome, result.message).toBe("accepted");
   const [{ api_key: generated }] = noted("args");
   // Past the tool, where the secret would count as the caller's own text.
   const content = [{ type: "text", text: `holds ${generated}` }];

@@ -5,49 +5,59 @@ export const FRAGMENT_LENGTH = 10;
 
 /** Random, so that nobody can send values whose hashes collide. */
 const [HIGH_BASE, LOW_BASE] = [randomInt(2 ** 31) * 2 + 1, randomInt(2 ** 31) * 2 + 1];
-const LOW_BITS = 21;
 const FIRST_SLOTS = 64;
 const MOST_LOAD = 0.8;
 
-/** The short stretches of secrets, as a table of 53-bit hashes. As strings in a Set each would take some 70 bytes. */
+/** The short stretches of secrets, as a table of 63-bit hashes. Strings in a Set would take several times the room. */
 export class Fragments {
-  /** Zero marks a free slot. */
-  private slots = new Float64Array(0);
+  /** Two numbers a slot. The second is odd, or zero if the slot is free. */
+  private table = new Int32Array(0);
   private count = 0;
 
   /** Takes the stretch at every `stride`th place. */
   add(text: string, stride: number): void {
     const wanted = unlikeWords(text);
-    eachHash(text, (hash, start) => {
+    eachHash(text, (high, low, start) => {
       if (start % stride !== 0 || !wanted[start]) return;
-      if (this.count >= this.slots.length * MOST_LOAD) this.grow();
-      const slot = this.slotOf(hash);
-      if (this.slots[slot] === 0) this.count++;
-      this.slots[slot] = hash;
+      if (2 * this.count >= this.table.length * MOST_LOAD) this.grow();
+      if (this.put(high, low)) this.count++;
     });
   }
 
   find(text: string): Span[] {
     const spans: Span[] = [];
     if (this.count === 0) return spans;
-    eachHash(text, (hash, start) => {
-      if (this.slots[this.slotOf(hash)] === hash) spans.push({ start, end: start + FRAGMENT_LENGTH });
+    eachHash(text, (high, low, start) => {
+      if (this.table[this.placeOf(high, low) + 1] !== 0) spans.push({ start, end: start + FRAGMENT_LENGTH });
     });
     return spans;
   }
 
-  /** Where the hash is, or else where it belongs. */
-  private slotOf(hash: number): number {
-    const { slots } = this;
-    let slot = Math.floor((hash / 2 ** 53) * slots.length);
-    while (slots[slot] !== 0 && slots[slot] !== hash) slot = (slot + 1) & (slots.length - 1);
-    return slot;
+  /** False if it was there already. */
+  private put(high: number, low: number): boolean {
+    const place = this.placeOf(high, low);
+    const isNew = this.table[place + 1] === 0;
+    this.table[place] = high;
+    this.table[place + 1] = low;
+    return isNew;
+  }
+
+  /** Where the hash is, or else where it belongs. Its top bits choose, since they depend on every character. */
+  private placeOf(high: number, low: number): number {
+    const { table } = this;
+    let place = (high >>> (Math.clz32(table.length) + 1)) & ~1;
+    while (table[place + 1] !== 0 && (table[place] !== high || table[place + 1] !== low))
+      place = (place + 2) & (table.length - 1);
+    return place;
   }
 
   private grow(): void {
-    const old = this.slots;
-    this.slots = new Float64Array(Math.max(FIRST_SLOTS, old.length * 2));
-    for (const hash of old) if (hash !== 0) this.slots[this.slotOf(hash)] = hash;
+    const old = this.table;
+    this.table = new Int32Array(2 * Math.max(FIRST_SLOTS, old.length));
+    for (let place = 0; place < old.length; place += 2) {
+      const low = old[place + 1];
+      if (low) this.put(old[place] ?? 0, low);
+    }
   }
 }
 
@@ -64,7 +74,10 @@ function unlikeWords(text: string): Uint8Array {
     if (character <= " ") space = at;
     else if (character >= "0" && character <= "9") digit = at;
     else if (character >= "a" && character <= "z") letter = small = at;
-    else if (character >= "A" && character <= "Z") [letter, beforeCapital] = [at, small];
+    else if (character >= "A" && character <= "Z") {
+      letter = at;
+      beforeCapital = small;
+    }
     const start = at + 1 - FRAGMENT_LENGTH;
     if (space < start && Math.max(Math.min(digit, letter), beforeCapital) >= start) marks[start] = 1;
   }
@@ -74,7 +87,7 @@ function unlikeWords(text: string): Uint8Array {
 const [HIGH_LEAVING, LOW_LEAVING] = [weightOfFirst(HIGH_BASE), weightOfFirst(LOW_BASE)];
 
 /** Two rolling hashes, so that each place costs the same few multiplications. */
-function eachHash(text: string, visit: (hash: number, start: number) => void): void {
+function eachHash(text: string, visit: (high: number, low: number, start: number) => void): void {
   let high = 0;
   let low = 0;
   for (let at = 0; at < text.length; at++) {
@@ -83,7 +96,7 @@ function eachHash(text: string, visit: (hash: number, start: number) => void): v
     low = Math.imul(low + entering, LOW_BASE);
     const start = at + 1 - FRAGMENT_LENGTH;
     if (start < 0) continue;
-    visit((high >>> 0) * 2 ** LOW_BITS + (low >>> (32 - LOW_BITS)) || 1, start);
+    visit(high, low | 1, start);
     const leaving = text.charCodeAt(start);
     high = (high - Math.imul(leaving, HIGH_LEAVING)) | 0;
     low = (low - Math.imul(leaving, LOW_LEAVING)) | 0;
