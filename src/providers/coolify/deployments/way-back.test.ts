@@ -42,6 +42,8 @@ test.each([
   ["database", "cache"],
 ])("undoing a redeploy that started a stopped %s stops it", async (kind, name) => {
   const { call, sim } = await openDemoStack();
+  // Stopping a database that several applications use takes a plan.
+  for (const application of sim.state.applications) application.sim.envs.length = 0;
   await call("control", { targets: [name], action: "stop" });
   const { change } = await call("set_env", { targets: [name], ...REDEPLOY });
   expect(sim[kind](name).status).toMatch(/^running/);

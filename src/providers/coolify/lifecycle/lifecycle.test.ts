@@ -8,11 +8,18 @@ const WORKLOADS = [
   ["service", "analytics"],
 ];
 
+/** The demo estate with no application that uses a database, so that interrupting one takes no plan. */
+async function openUnwired(options) {
+  const stack = await openDemoStack(options);
+  for (const { sim } of stack.sim.state.applications) sim.envs.length = 0;
+  return stack;
+}
+
 describe.each(["4.0.0", "4.3.11"])("control on %s", (version) => {
   test.each(WORKLOADS)(
     "stops a(n) %s without pruning its server, once, and undo starts it",
     async (kind, name) => {
-      const { call, sim, writes } = await openDemoStack({ version });
+      const { call, apply, sim, writes } = await openUnwired({ version });
       const status = async () => (await call("get", { target: sim[kind](name).uuid })).data.status;
       const stop = { action: "stop", targets: [name] };
 
@@ -21,14 +28,16 @@ describe.each(["4.0.0", "4.3.11"])("control on %s", (version) => {
       expect(await call("control", stop)).toMatchObject({ outcome: "ok", undoable: false });
       expect(writes()).toHaveLength(1);
 
-      expect((await call("undo", { change: stopped.change })).outcome).toBe("ok");
+      const undo = await call("undo", { change: stopped.change });
+      const shipsHead = kind === "application" && version === "4.0.0";
+      expect((shipsHead ? await apply(undo) : undo).outcome).toBe("ok");
       expect(await status()).toMatch(/^running/);
     },
   );
 });
 
 test("starting what runs does not redeploy it", async () => {
-  const { call, writes } = await openDemoStack();
+  const { call, writes } = await openUnwired();
   expect(
     (await call("control", { action: "start", targets: WORKLOADS.map(([, name]) => name) })).outcome,
   ).toBe("ok");
@@ -36,7 +45,7 @@ test("starting what runs does not redeploy it", async () => {
 });
 
 test("an application's restart is confirmed by its deployment", async () => {
-  const { call, sim } = await openDemoStack();
+  const { call, sim } = await openUnwired();
   expect(await call("control", { action: "restart", targets: ["shop"] })).toMatchObject({
     outcome: "ok",
     undoable: false,
@@ -49,7 +58,7 @@ test("an application's restart is confirmed by its deployment", async () => {
 });
 
 test("a database that reads running before and after a restart proves nothing", async () => {
-  const { call, sim } = await openDemoStack();
+  const { call, sim } = await openUnwired();
   sim.inject({
     kind: "reply",
     status: 200,
@@ -72,7 +81,7 @@ test("restarting a service whose container's name is not a slug does not fail", 
 });
 
 test("a stop that Coolify queues and never carries out is unverified", async () => {
-  const { call, sim } = await openDemoStack();
+  const { call, sim } = await openUnwired();
   sim.inject({
     kind: "reply",
     status: 200,
@@ -86,14 +95,14 @@ test("a stop that Coolify queues and never carries out is unverified", async () 
 });
 
 test("pruning a whole server along with a stop is planned", async () => {
-  const { write } = await openDemoStack();
+  const { write } = await openUnwired();
   expect((await write("coolify.stop_application", { uuid: "shop", docker_cleanup: true })).outcome).toBe(
     "planned",
   );
 });
 
 test("a backup waits for its own execution, and needs a schedule", async () => {
-  const { call } = await openDemoStack();
+  const { call } = await openUnwired();
   const result = await call("control", { action: "backup", targets: ["shop-db"] });
   expect(result.outcome).toBe("ok");
   expect(result.data.bytes).toBeGreaterThan(0);
@@ -104,14 +113,14 @@ test("a backup waits for its own execution, and needs a schedule", async () => {
 });
 
 test("a schedule that names no S3 storage does not try to upload", async () => {
-  const { write } = await openDemoStack();
+  const { write } = await openUnwired();
   await write("coolify.create_database_backup", { uuid: "shop-db", frequency: "hourly" });
   const args = { uuid: "shop-db", scheduled_backup_uuid: "hourly" };
   expect((await write("coolify.backup_database", args)).outcome).toBe("ok");
 });
 
 test("a backup whose upload fails is failed, in the result and in the report", async () => {
-  const { call, write, apply, sim } = await openDemoStack();
+  const { call, write, apply, sim } = await openUnwired();
   const args = { uuid: "shop-db", scheduled_backup_uuid: sim.database("shop-db").sim.backups[0].uuid };
   await apply(
     await write("coolify.update_database_backup", { ...args, save_s3: true, s3_storage_uuid: "offsite" }),
@@ -131,7 +140,7 @@ test.each([
   ["deploy", {}],
   ["set_env", { set: { A: "1" }, redeploy: true }],
 ])("%s of two databases or services is planned, since each loses its containers", async (tool, args) => {
-  const { call, writes } = await openDemoStack();
+  const { call, writes } = await openUnwired();
   const outcome = async (...targets) => (await call(tool, { targets, ...args, dry_run: true })).data.effect;
   expect(await outcome("shop-db")).toBe("write");
   expect(await outcome("shop", "api")).toBe("write");
@@ -148,7 +157,7 @@ describe("deleting an application", () => {
     ["4.3.11", {}, "keep volumes"],
     ["4.3.11", { delete_volumes: true }, "delete volumes"],
   ])("on %s with %j removes only what was asked", async (version, options, words) => {
-    const { write, apply, sim } = await openDemoStack({ version });
+    const { write, apply, sim } = await openUnwired({ version });
     const plan = await write("coolify.delete_application", { uuid: "blog", ...options });
     expect(plan.confirm).toContain(words);
     expect(await apply(plan)).toMatchObject({
@@ -165,7 +174,7 @@ describe("deleting an application", () => {
   });
 
   test("is refused where Coolify would keep the volumes that it is asked to delete", async () => {
-    const { write, sim } = await openDemoStack();
+    const { write, sim } = await openUnwired();
     sim.application("blog").build_pack = "dockercompose";
     const args = { uuid: "blog", delete_volumes: true };
     expect((await write("coolify.delete_application", args)).outcome).toBe("planned");
@@ -178,7 +187,7 @@ describe("deleting an application", () => {
   });
 
   test("does not take a missing route for a missing application", async () => {
-    const { write, apply, sim } = await openDemoStack();
+    const { write, apply, sim } = await openUnwired();
     const plan = await write("coolify.delete_application", { uuid: "blog" });
     const noRoute = {
       kind: "reply",
@@ -192,7 +201,7 @@ describe("deleting an application", () => {
 
 describe("while the status lags", () => {
   test.each(WORKLOADS)("starting a(n) %s whose stop is pending is refused", async (_, name) => {
-    const { call, sim } = await openDemoStack({ settleMs: 1000 });
+    const { call, sim } = await openUnwired({ settleMs: 1000 });
     sim.state.stepMs = 60_000;
     const { change } = await call("control", { action: "stop", targets: [name], wait: 0 });
     expect(await call("control", { action: "start", targets: [name] })).toMatchObject({
@@ -206,7 +215,7 @@ describe("while the status lags", () => {
     ["application", "blog"],
     ["service", "analytics"],
   ])("a(n) %s that has died and reads running is started", async (kind, name) => {
-    const { call, sim, writes } = await openDemoStack({ statusLagMs: 60_000, settleMs: 200 });
+    const { call, sim, writes } = await openUnwired({ statusLagMs: 60_000, settleMs: 200 });
     const resource = sim[kind](name);
     const states = () => new Set(sim.containersOf(resource).map(({ state }) => state));
     for (const container of sim.containersOf(resource)) sim.hostOf(resource.sim.server).stop(container.name);
@@ -218,7 +227,7 @@ describe("while the status lags", () => {
   });
 
   test("a database that runs before its status says so is accepted, and ok once it does", async () => {
-    const { call, sim } = await openDemoStack({ statusLagMs: 300_000, settleMs: 50 });
+    const { call, sim } = await openUnwired({ statusLagMs: 300_000, settleMs: 50 });
     const cache = sim.database("cache");
     await call("control", { action: "stop", targets: ["cache"] });
     // Longer than the wait for a background job.
@@ -230,7 +239,7 @@ describe("while the status lags", () => {
   });
 
   test("a status that never catches up leaves a start accepted", async () => {
-    const { call } = await openDemoStack({ statusLagMs: 300_000 });
+    const { call } = await openUnwired({ statusLagMs: 300_000 });
     await call("control", { action: "stop", targets: ["cache"] });
     expect(await call("control", { action: "start", targets: ["cache"] })).toMatchObject({
       outcome: "accepted",
@@ -242,7 +251,7 @@ describe("while the status lags", () => {
     ["application", "blog", "ok"],
     ["database", "cache", "refused"],
   ])("a(n) %s that runs and reads exited is not called stopped already", async (kind, name, outcome) => {
-    const { call, sim } = await openDemoStack({ statusLagMs: 20_000 });
+    const { call, sim } = await openUnwired({ statusLagMs: 20_000 });
     sim[kind](name).status = "exited:unhealthy";
     await call("control", { action: "start", targets: [name], wait: 0 });
     sim.advance(100);
@@ -253,7 +262,7 @@ describe("while the status lags", () => {
 });
 
 test("a stop cancels the deployments that would start the application again", async () => {
-  const { call, sim } = await openDemoStack();
+  const { call, sim } = await openUnwired();
   const shop = sim.application("shop");
   sim.state.holdDeployments = "building";
   for (const force of [false, true]) await call("deploy", { targets: ["shop"], force, wait: 0 });
