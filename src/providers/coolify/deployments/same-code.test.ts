@@ -92,6 +92,12 @@ test("a rebuild for variables keeps the commit, and is forced", async () => {
   expect([await page(), sim.state.deployments.at(-1).force_rebuild]).toEqual([before, true]);
 });
 
+test("a redeploy builds the commit again for a build-time variable", async () => {
+  const { call, sim, page, before } = await behindItsBranch();
+  expect([(await call("set_env", REDEPLOY)).outcome, await page()]).toEqual(["ok", before]);
+  expect(JSON.stringify(sim.state.deployments.at(-1))).toContain("Rebuilding image");
+});
+
 test("the commit is found behind a page of failed builds", async () => {
   const { call, sim, shop, page, before } = await behindItsBranch();
   for (let count = 0; count < 11; count++) {

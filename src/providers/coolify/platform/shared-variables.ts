@@ -149,7 +149,9 @@ function operationsAt(place: Level): Operation[] {
       id: `update_${noun}`,
       summary: `Change the value, name or flags of a variable shared across ${whose}`,
       route: `PATCH ${path}/envs/{env_id}`,
-      afterwards: "Resources that use it see the change with their next deploy.",
+      // Coolify tells whether to build again by the reference's text, not by what it stands for.
+      afterwards:
+        "Containers get the change with their next deploy or restart. A value that a build put into an image stays until a new commit or a deploy with force.",
       async assess(context, row, args, changed) {
         learn(context, { ...row, ...args });
         const lost = changed.includes("value") && row.value === undefined;
