@@ -54,6 +54,13 @@ function describe(step: Step): Omit<Protection, "key"> | undefined {
     : { name: "the rule that blocks some paths", admits: false };
 }
 
+/** Which side is the outsiders' cannot be told: a refusal may be a page with status 200, or a portal. */
+function splitByAddress(step: Step): Protection[] {
+  if (!visitorMatchers(step).some((kind) => kind.endsWith("_ip"))) return [];
+  const name = "the rule that gives some addresses another answer";
+  return [{ key: digest(step.conditions), name, admits: false }];
+}
+
 /** Those among the steps that a name's requests go through. */
 export function protectionsIn(steps: Step[]): Protection[] {
   const found = steps.flatMap((step) => {
@@ -63,7 +70,8 @@ export function protectionsIn(steps: Step[]): Protection[] {
   // An allow-list needs no rule that refuses: it is enough that nothing answers the others.
   const serving = steps.filter(serves);
   const matchers = [...new Set(serving.flatMap(visitorMatchers))];
-  if (matchers.length === 0 || serving.some(isFinal)) return found;
+  if (matchers.length === 0) return found;
+  if (serving.some(isFinal)) return [...found, ...serving.flatMap(splitByAddress)];
   const name = `the rule that serves only some visitors (${matchers.join(", ")})`;
   return [...found, { key: "allow-list", name, admits: true }];
 }

@@ -1,5 +1,5 @@
 import { fieldsAt, listAt, stringsAt, withValue } from "../../catalog/proxy/json.ts";
-import { lostProtections, turnsAway } from "../../catalog/proxy/protections.ts";
+import { lostProtections, serves, turnsAway } from "../../catalog/proxy/protections.ts";
 import {
   ANY_HOST,
   answers,
@@ -34,10 +34,11 @@ export function addSite(config: unknown, server: Server, name: string, handler: 
     );
 
   const narrower = sitesOn(server).findLast((site) => !site.shadowed && covers(name, site.name));
+  const first = positionIn(routes, newcomer);
   // Behind the narrower sites, which it would hide.
-  const position = Math.max(positionIn(routes, newcomer), (narrower?.position ?? -1) + 1);
+  const position = Math.max(first, (narrower?.position ?? -1) + 1);
   const apart = routes.toSpliced(position, 0, route);
-  const inside = lostIn(apart).length > 0 && mayNest(server, name) && placedInside(routes, newcomer);
+  const inside = lostIn(apart).length > 0 && mayNest(server, name) && placedInside(routes, first, newcomer);
   const chosen = inside && lostIn(inside).length < lostIn(apart).length ? inside : apart;
   const added = withValue(config, [...server.path, "routes"], chosen);
 
@@ -70,10 +71,17 @@ function positionIn(routes: unknown[], { name, namedRoutes }: Newcomer): number 
   return first < 0 ? routes.length : first;
 }
 
-/** The routes with the newcomer inside the one that it would otherwise go before, behind that one's middleware. */
-function placedInside(routes: unknown[], newcomer: Newcomer): unknown[] | undefined {
-  const { name, route, namedRoutes } = newcomer;
+/** Inside a wildcard, a route that serves only some requests, such as WebSockets, is for the wildcard's own backend. */
+function positionWithin(routes: unknown[], newcomer: Newcomer): number {
+  const { name, namedRoutes } = newcomer;
   const position = positionIn(routes, newcomer);
+  const serving = routes.findIndex((route) => stepsThrough([route], name, namedRoutes).some(serves));
+  return serving < 0 ? position : Math.min(position, serving);
+}
+
+/** The routes with the newcomer inside the one that it would otherwise go before, behind that one's middleware. */
+function placedInside(routes: unknown[], position: number, newcomer: Newcomer): unknown[] | undefined {
+  const { name, route, namedRoutes } = newcomer;
   const outer = routes[position];
   if (outer === undefined || !takesAll(outer, name)) return undefined;
 
@@ -86,6 +94,7 @@ function placedInside(routes: unknown[], newcomer: Newcomer): unknown[] | undefi
     return routes.with(position, withValue(outer, ["handle"], handle));
   }
   const inner = listAt(handlers[at], "routes");
-  const placed = placedInside(inner, newcomer) ?? inner.toSpliced(positionIn(inner, newcomer), 0, route);
+  const within = positionWithin(inner, newcomer);
+  const placed = placedInside(inner, within, newcomer) ?? inner.toSpliced(within, 0, route);
   return routes.with(position, withValue(outer, ["handle", at, "routes"], placed));
 }

@@ -71,6 +71,30 @@ describe.each(caddyPrograms)("protections on Caddy $version", (program) => {
     expect(await caddy.config()).toEqual(before);
   });
 
+  test("none of a new name's requests stay with the backend of its wildcard", async () => {
+    const { caddy, app, expose, page } = await openSites(program, (proxy) => ({
+      "*.split.test": `header X-Frame-Options DENY\n@reads method GET\nhandle @reads {\n${proxy}\n}\nrespond rest`,
+    }));
+    expect((await expose("new.split.test", app.address)).outcome).toBe("ok");
+    expect(await caddy.fetch("new.split.test")).toMatchObject({
+      text: "app",
+      headers: { "x-frame-options": "DENY" },
+    });
+    expect(await page("other.split.test")).toBe("old");
+  });
+
+  test("a wildcard that gives some addresses another answer makes a plan", async () => {
+    const { app, expose } = await openSites(program, (proxy) => ({
+      "*.lan.test": `@lan remote_ip 127.0.0.0/8\nhandle @lan {\n${proxy}\n}\nhandle {\n${LOGIN}\n${proxy}\n}`,
+      "*.polite.test": `${OUTSIDERS}\nrespond @outside "staff only"\n${proxy}`,
+    }));
+    for (const domain of ["new.lan.test", "new.polite.test"]) {
+      const plan = await expose(domain, app.address);
+      expect.soft(plan.outcome, domain).toBe("planned");
+      expect.soft(String(plan.data.dangers), domain).toContain("some addresses another answer");
+    }
+  });
+
   test("a second name for a backend that is behind a login is a plan", async () => {
     const { old, app, expose } = await openSites(program, (proxy) => ({
       "admin.test": `${LOGIN}\n${proxy}`,
