@@ -37,8 +37,11 @@ export async function measure(home: string) {
     });
     report(`of ${DEPLOYMENTS} deployments, verified`, answered(outcomes), { least: DEPLOYMENTS });
     report("from the end of the builds to the last verdict, s", (Date.now() - builtAt) / 1000);
-    report(`of ${gets.length} gets of the database, answered`, answered(gets), { least: 1 });
-    report(`of ${sweeps.length} sweeps, answered`, answered(sweeps), { least: 1 });
+    report(`of ${gets.length} gets of the database, answered`, answered(gets), { least: gets.length });
+    const whole = sweeps.filter(({ data }) => data?.checked.resources > APPLICATIONS);
+    report(`of ${sweeps.length} sweeps, answered for every resource`, answered(whole), {
+      least: sweeps.length,
+    });
   } finally {
     await Promise.all(servers.map((server) => server.stop()));
     await coolify.close();

@@ -55,8 +55,7 @@ test("a write outdates what is known of the clients, and a plan reads them anew"
 });
 
 test("with 200 applications, what gave way is named, and is read in a later minute", async () => {
-  const { call, refusals } = await open(200);
-  await call("get", { target: "main" });
+  const { call, sim, refusals } = await open(200);
   const second = await call("get", { target: "main" });
   expect(second.unchecked).toEqual([
     {
@@ -66,9 +65,30 @@ test("with 200 applications, what gave way is named, and is read in a later minu
   ]);
   expect(second.unchecked[0].message).toContain("200 requests a minute");
   expect(JSON.stringify((await call("diagnose")).unchecked)).toContain("200 requests a minute");
+  // What cannot be finished anyway has left most of the minute's requests to others.
+  expect(sim.requests.length).toBeLessThan(70);
 
   skip(61_000);
-  expect(clientsIn(await call("get", { target: "main" }))).toBe(clientsIn(second) + 60);
+  expect(clientsIn(await call("get", { target: "main" }))).toBeGreaterThan(clientsIn(second) + 25);
+  expect(refusals()).toBe(0);
+});
+
+test("while requests are short, the last lists serve a get and a sweep, which say so, and no write", async () => {
+  const { call, read, sim, counting, refusals } = await open(1, { rateLimit: 60 });
+  await call("find");
+  await call("set_env", { targets: ["app-0"], set: { A: "1" } });
+  while (sim.requests.length < 40) await read(VERSION);
+  sim.database("main").description = "as it is now";
+  sim.application("app-0").name = "renamed";
+
+  const got = await counting(() => call("get", { target: "main", view: "full" }));
+  const sweep = await call("diagnose");
+  expect(got.data.description).toBe("as it is now");
+  expect(got.requests).toBeLessThan(5);
+  expect([sweep.data.findings.rows, sweep.data.checked.resources]).toEqual([[], 3]);
+  for (const { unchecked } of [got, sweep])
+    expect(unchecked[0].message).toMatch(/^Its lists are those of \d+ s ago/);
+  expect((await call("set_env", { targets: ["app-0"], set: { A: "2" } })).reason).toBe("not_found");
   expect(refusals()).toBe(0);
 });
 

@@ -62,7 +62,7 @@ export async function surveyEstate(scope: Scope, options: EstateOptions = {}): P
   });
 
   const priority = scope.priority === "read" ? "survey" : scope.priority;
-  const look: Look = { priority, limitMs: options.patienceMs };
+  const look: Look = { priority, limitMs: options.patienceMs, orLast: true };
   const listed = sources.filter((source) => !byZone.includes(source));
   const seen = await survey(scope, listed, look);
   const { nodes, gaps } = partsOf(seen);

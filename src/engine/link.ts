@@ -41,6 +41,8 @@ export interface ListOptions {
   priority?: Priority;
   /** Of a kind that is kept by zone, only the zones that can hold these names are read. */
   domains?: string[];
+  /** The list only serves the answer, so in a read the last one will do while requests are short. */
+  orLast?: boolean;
 }
 
 /** A connection in use: its provider, its client and what is cached for it. */
@@ -72,6 +74,8 @@ export class Link {
     this.redactor = redactor;
     this.name = connection.name;
     this.address = connection.socketPath ?? connection.url;
+    // A weak password such as "database" must not break every ref.
+    for (const { kind } of provider.kinds) redactor.keepReadable(`${this.name}/${kind}`);
     this.inventory = new Inventory(provider.cacheMs);
     this.requests = new RequestBudget(connection, provider.dialect, new StoredUsage(engine));
     const access = () => this.resolveAccess();
@@ -169,6 +173,10 @@ export class Link {
       .filter((zone) => zone.domains.some((name) => names.has(name)))
       .map((zone) => this.cached(kind, zone.id, (context) => byZone.list(context, zone), fresh, priority));
     return (await Promise.all(lists)).flat();
+  }
+
+  lastList({ kind }: ResourceKind) {
+    return this.inventory.last(`${kind} `);
   }
 
   /** Drops all that is cached, as a write may have outdated it. */

@@ -5,10 +5,11 @@ import { allows, type Capability } from "../core/capability.ts";
 import type { Attach } from "../core/media.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { Problem } from "../core/problem.ts";
-import type { Result } from "../core/result.ts";
+import type { Result, Unchecked } from "../core/result.ts";
 import { Echoes } from "../redact/echoes.ts";
 import { Redactor } from "../redact/redactor.ts";
 import type { Priority } from "../upstream/allowance.ts";
+import { OverBudget } from "../upstream/request-budget.ts";
 import type { Caller } from "./caller.ts";
 import type { Engine } from "./engine.ts";
 import type { Link, ListOptions } from "./link.ts";
@@ -54,6 +55,8 @@ export class Scope {
   readonly echoes = new Echoes();
   /** Those within the caller's reach. To the caller no others exist. */
   readonly connections: Connection[];
+  /** The connections whose last lists stood in for new ones. Absent where no result would say so, and then none does. */
+  outdated?: Map<string, Unchecked>;
 
   constructor(
     readonly engine: Engine,
@@ -88,7 +91,17 @@ export class Scope {
 
   async list(link: Link, kind: ResourceKind, fresh: boolean, options: ListOptions = {}): Promise<Resource[]> {
     this.rules(link).require(kind.operations.list);
-    return link.list(kind, fresh, { ...options, priority: options.priority ?? this.priority });
+    const { outdated } = this;
+    const last = options.orLast && link.lastList(kind);
+    if (!outdated || !last)
+      return link.list(kind, fresh, { ...options, priority: options.priority ?? this.priority });
+    return link.list(kind, fresh, { ...options, priority: "survey" }).catch((error: unknown) => {
+      if (!(error instanceof OverBudget)) throw error;
+      const seconds = Math.ceil((Date.now() - last.readAt) / 1000);
+      const message = `Its lists are those of ${seconds} s ago. ${error.message}`;
+      outdated.set(link.name, { source: link.name, reason: error.reason, message });
+      return last.resources;
+    });
   }
 
   /** For reading. Its time starts now, so that a wait for another connection is not charged to this one. */

@@ -140,7 +140,7 @@ async function resolveName(
   if (sources.length === 0 && all[0]) throw unlistable(text, all[0]);
   const isMatch = named(text);
   const search = async (fresh: boolean, waits?: boolean) => {
-    const seen = await look(scope, sources, { fresh, waits, domains: domainsIn(text) });
+    const seen = await look(scope, sources, { fresh, waits, domains: domainsIn(text), orLast: !fresh });
     const fitting = seen.found.filter(({ resource }) => isMatch(resource));
     const serving = fitting.filter(({ kind }) => !kind.describesDomains);
     // A zone has its apex as its name, and the records there only have it as their domain.

@@ -5,12 +5,14 @@ import type { Lookup } from "../upstream/look-up.ts";
 import type { ProbeResult, ProbeTarget } from "../upstream/probe.ts";
 import { splitEndpoint } from "./addresses.ts";
 import type { Estate } from "./graph.ts";
-import { faultsOf, type Holder, type Node } from "./node.ts";
+import { faultsOf, type Holder, type Node, playing } from "./node.ts";
 
 /** Each takes up to three requests. The request budget may end them sooner. */
 const MOST_EXAMINED = 40;
 /** Each takes one request, unless it is known from an earlier call. */
 const MOST_SETTINGS_READ = 60;
+/** As many as lie on the path to one application. */
+const ALWAYS_EXAMINED = 5;
 const MOST_PROBED = 100;
 const PROBES_AT_ONCE = 32;
 
@@ -67,6 +69,13 @@ export class Inquiry {
     return this.probed.size > 0 ? `one call probes at most ${MOST_PROBED} domains` : "probes are turned off";
   }
 
+  /** An answer that will be partial in any case is not worth half of the budget. */
+  private priorityOf(holder: Holder, count: number, most: number) {
+    if (count < ALWAYS_EXAMINED || count >= most) return "examination";
+    const applications = this.estate.nodes.filter(playing("application"));
+    return applications.filter((node) => node.holder === holder).length > most ? "sample" : "examination";
+  }
+
   private async readSettings(node: Node): Promise<Examination> {
     const { role, holder, kind, resource, ref } = node;
     if (!role?.dials) return this.examine(node);
@@ -83,7 +92,8 @@ export class Inquiry {
     this.settingsRead.set(holder, count + 1);
     const readAt = Date.now();
     try {
-      const settings = await role.dials(holder.context(), resource);
+      const priority = this.priorityOf(holder, count, MOST_SETTINGS_READ);
+      const settings = await role.dials(holder.context(priority), resource);
       holder.dials.keep(ref, settings, readAt);
       return settings;
     } catch (error) {
@@ -108,7 +118,8 @@ export class Inquiry {
     }
     this.examined.set(holder, count + 1);
     try {
-      return await role.examine(holder.context(urgent ? "survey" : "examination"), resource);
+      const priority = urgent ? "survey" : this.priorityOf(holder, count, MOST_EXAMINED);
+      return await role.examine(holder.context(priority), resource);
     } catch (error) {
       return { unknown: toProblem(error).message };
     }

@@ -16,7 +16,7 @@ export interface Holder {
   /** Another connection has the same operations, so a call must name this one. */
   hasTwin: boolean;
   /** By default its reads are the first to give way when requests are short. */
-  context(priority?: "examination" | "survey"): Context;
+  context(priority?: "sample" | "examination" | "survey"): Context;
   permits(operation: string): boolean;
   /** Throws what `permits` denies. */
   require(operation: string): void;

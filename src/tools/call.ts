@@ -31,6 +31,7 @@ export async function callTool(
   const startedAt = Date.now();
   const onlyReads = tools.find((tool) => tool.name === name)?.needs === "read";
   const scope = new Scope(engine, request, onlyReads ? "read" : "prepare");
+  if (onlyReads) scope.outdated = new Map();
   // Until the tool runs, nothing has come from upstream, so no known value needs to meet the caller's text.
   let redactor = scope.redactor.sent;
   let result: Result;
@@ -38,6 +39,7 @@ export async function callTool(
     const run = admit(scope, name, args ?? {});
     redactor = scope.redactor;
     const { paging, redact, ...answer } = await run();
+    if (scope.outdated?.size) answer.unchecked = [...scope.outdated.values(), ...(answer.unchecked ?? [])];
     result = fitResult(answer, redactor, paging ?? pagingOfChange(answer), redact);
   } catch (error) {
     result = fitResult(resultOf(toProblem(error)), redactor, {});
@@ -63,11 +65,11 @@ export async function callTool(
   return result;
 }
 
-/** What a call was about, without any value that it sets. */
+/** What a call was about, without any value that it sets. No caller reads it, so none of its text is spared. */
 function subjectOf({ redactor }: Scope, args: unknown): string | undefined {
   if (!isFields(args)) return undefined;
   const named = SUBJECT_ARGUMENTS.flatMap((name) => args[name]).filter((value) => typeof value === "string");
-  return redactor.sent.text(named.join(" ").slice(0, 2000)).slice(0, 200) || undefined;
+  return redactor.output(named.join(" ").slice(0, 2000)).slice(0, 200) || undefined;
 }
 
 function admit(scope: Scope, name: string, args: unknown): () => Promise<Answer> {

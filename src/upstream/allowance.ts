@@ -3,6 +3,8 @@ import type { Allowance, Reply } from "./types.ts";
 
 /** How much of an allowance may be used up before a request of each priority gives way. */
 export const CEILINGS = {
+  /** Reads for each resource, where there are too many for one call to finish anyway. */
+  sample: 0.2,
   /** Reads that grow with the estate, one or more for each resource. */
   examination: 0.5,
   /** The lists behind neighbours, diagnoses and reports. */

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Context } from "../../../catalog/context.ts";
+import type { Connection } from "../../../config/types.ts";
 import type { Fields } from "../../../core/result.ts";
 import { checkedId } from "./ids.ts";
 import { withoutLeftovers } from "./leftover-records.ts";
@@ -74,9 +75,19 @@ export async function readWorkload(context: Context, kind: WorkloadKind, uuid: s
   return keepNamesReadable(context, await context.http.json({ method: "GET", ...at(kind, uuid) }, workload));
 }
 
+/** Versions only rise, so these are not asked again: every search for a name lists the databases. */
+const recentEnough = new WeakSet<Connection>();
+
+/** Older versions drop a database from its own list when one of another engine has the same row number. */
+async function listsAllDatabases(context: Context): Promise<boolean> {
+  const { connection } = context;
+  if (!recentEnough.has(connection) && isAtLeast(await readVersion(context), "4.3.3"))
+    recentEnough.add(connection);
+  return recentEnough.has(connection);
+}
+
 export async function listWorkloads(context: Context, kind: WorkloadKind, tag?: string): Promise<Workload[]> {
-  // Older versions drop a database from its own list when one of another engine has the same row number.
-  if (kind === "database" && !isAtLeast(await readVersion(context), "4.3.3")) {
+  if (kind === "database" && !(await listsAllDatabases(context))) {
     const everything = await context.http.json({ method: "GET", path: "/resources" }, workloads);
     return keepNamesReadable(context, everything).filter((row) => row.type?.startsWith("standalone-"));
   }
