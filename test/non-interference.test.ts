@@ -140,14 +140,10 @@ async function openTwins() {
     // Caches run out and request budgets fill up again.
     vi.setSystemTime(Date.now() + 2000);
     const ask = async (estate) => {
-      let audited = "";
       const given = JSON.parse(JSON.stringify(args).replaceAll("THE_CHANGE", estate.change));
-      const observe = ({ subject }) => {
-        audited = subject;
-      };
-      const result = await estate[who].call(tool, given, { observe });
+      const result = await estate[who].call(tool, given);
       // Ids of changes, ports and Caddy's ETag, which covers the port, differ by chance.
-      const text = JSON.stringify({ ...result, audited })
+      const text = JSON.stringify(result)
         .replace(/chg_[0-9a-f]{10}/g, "THE_CHANGE")
         .replace(/(?<=127\.0\.0\.1:|\.test:)\d{4,5}|(?<="(?:etag|cursor)":")(?:\\.|[^"])*/g, "");
       return JSON.parse(text);

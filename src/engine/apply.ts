@@ -1,7 +1,7 @@
 import { hasReason, Problem } from "../core/problem.ts";
 import type { Result } from "../core/result.ts";
 import type { Change } from "../store/change.ts";
-import { type Draft, draftChange } from "./draft.ts";
+import { type Draft, draftChange, sealSteps } from "./draft.ts";
 import { attend, loadChange } from "./follow.ts";
 import { asLeft, takeLease } from "./lease.ts";
 import { summarise, whyStale } from "./outcome.ts";
@@ -84,7 +84,7 @@ async function claim(
   }
 
   const works = current?.works ?? [];
-  for (const { step, secrets } of works) step.sealed = journal.sealer.seal(secrets);
+  sealSteps(scope, journal.sealer, works);
   plan.steps = works.map(({ step }) => step);
   plan.approvedBy = approvedBy;
   takeLease(plan);

@@ -68,7 +68,8 @@ export async function prepareAgain(moment: Moment, work: Work | PreparedWork, ov
       "this one came to do something else than its plan showed. Make the call again for a new plan.",
     );
 
-  const { title, diff, warnings, irreversible } = fresh.step;
+  const { title, warnings, irreversible } = fresh.step;
+  const diff = scope.redactor.stored(fresh.step.diff);
   Object.assign(step, { title, diff, warnings, irreversible, target: step.target ?? fresh.step.target });
   Object.assign(secrets, {
     args: fresh.secrets.args,

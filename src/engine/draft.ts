@@ -1,6 +1,8 @@
 import { randomBytes } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../core/problem.ts";
 import type { Change } from "../store/change.ts";
+import type { Sealer } from "../store/sealer.ts";
 import { type PreparedWork, prepareStep, type StepRequest, type Work } from "./prepare.ts";
 import type { Scope } from "./scope.ts";
 
@@ -71,6 +73,16 @@ export async function draftChange(
     steps,
   };
   return { change, works };
+}
+
+/** Makes steps fit for the journal, which other callers read. */
+export function sealSteps({ redactor }: Scope, sealer: Sealer, works: Work[]): void {
+  for (const { step, secrets } of works) {
+    const { diff } = step;
+    step.diff = redactor.stored(diff);
+    if (!isDeepStrictEqual(step.diff, diff)) secrets.authorsDiff = diff;
+    step.sealed = sealer.seal(secrets);
+  }
 }
 
 function countInterrupted(works: PreparedWork[], { together }: Intent): number {

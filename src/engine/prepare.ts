@@ -54,6 +54,10 @@ export interface StepSecrets {
   args: Fields;
   state: unknown;
   generated: Record<string, string>;
+  /** The values that references stood for, which are secret whatever they were copied into. */
+  copied?: string[];
+  /** The diff for whoever wrote the arguments, if others are shown less. A plan must not confirm a guess. */
+  authorsDiff?: ShownDifference[];
   unchanged: boolean;
   delivery?: Sent["delivery"];
   receipt?: unknown;
@@ -146,6 +150,7 @@ export async function prepareStep(
       args,
       state: prepared.state,
       generated: secrets.generated,
+      copied: secrets.copies.map(({ value }) => value),
       unchanged: prepared.unchanged ?? false,
     },
     interrupts: Boolean(prepared.interrupts && !prepared.unchanged),

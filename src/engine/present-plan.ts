@@ -22,7 +22,12 @@ export async function presentPlan(scope: Scope, change: Change, reader: Reader =
     (opened) => ({ works: opened, unopened: [] }),
     (error) => ({ works: [], unopened: [{ source: "arguments", message: toProblem(error).message }] }),
   );
-  const intent = describeIntent(scope, change, works, reader);
+  const isAuthor = change.caller === scope.caller.id;
+  const steps = change.steps.map((step, index) => ({
+    ...step,
+    diff: (isAuthor && works[index]?.secrets.authorsDiff) || step.diff,
+  }));
+  const intent = describeIntent(scope, { ...change, steps }, works, reader);
   const unchecked = [...(intent.unchecked ?? []), ...unopened];
   return {
     outcome: "planned",

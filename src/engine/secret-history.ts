@@ -70,8 +70,9 @@ async function secretWrites(journal: Journal, link: Link, only: RegExp | undefin
 }
 
 function learnStep(link: Link, redactor: Redactor, operation: Operation, secrets: StepSecrets): void {
-  const { args, state, generated } = secrets;
+  const { args, state, generated, copied = [] } = secrets;
   for (const value of Object.values(generated)) redactor.learnValue(value);
+  for (const value of copied) redactor.learnVariable("secret", value);
   learnSecretArguments(redactor, operation, args);
   for (const [name, value] of ("replaces" in operation && operation.replaces?.(state)) || [])
     redactor.learnVariable(name, value);

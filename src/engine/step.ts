@@ -58,7 +58,7 @@ export function sentOf({ args, state, delivery = "unknown", receipt, sentAt = 0 
 
 export function recordVerdict(scope: Scope, step: Step, verdict: Verdict): void {
   const { message, data, unchecked, next } = verdict;
-  step.verdict = { ...verdict, ...scope.redactor.value({ message, data, unchecked, next }) };
+  step.verdict = { ...verdict, ...scope.redactor.stored({ message, data, unchecked, next }) };
 }
 
 function keepReceipt(scope: Scope, { operation, step, secrets }: Work, receipt: unknown): void {

@@ -3,7 +3,7 @@ import { Problem } from "../core/problem.ts";
 import type { Fields, NextCall, Result } from "../core/result.ts";
 import type { Change } from "../store/change.ts";
 import type { Journal } from "../store/journal.ts";
-import { type Draft, draftChange, type Intent } from "./draft.ts";
+import { type Draft, draftChange, type Intent, sealSteps } from "./draft.ts";
 import { expandSteps } from "./expand.ts";
 import { attend, deadlineAfter, follow, presentFollowed } from "./follow.ts";
 import { requireWhole } from "./half-done.ts";
@@ -100,7 +100,7 @@ async function enter(
 
   const journal = await scope.engine.journal();
   const { sealer } = journal;
-  for (const { step, secrets } of works) step.sealed = sealer.seal(secrets);
+  sealSteps(scope, sealer, works);
   change.fingerprint = sealer.digest(works.map(({ premise }) => premise));
   change.requestId = requestId;
   change.requestHash = requestId === undefined ? undefined : sealer.digest([tool, args]);

@@ -21,7 +21,7 @@ export function withoutNames(
   matches: Match[],
   lists: PublicNames[],
   isInSecret: (part: string) => boolean,
-): Span[] {
+): Match[] {
   const names = matches.length > 0 ? outermost(lists.flatMap((list) => list.find(text))) : [];
   if (names.length === 0) return matches;
 

@@ -2,7 +2,7 @@ import { mapValues } from "../core/collections.ts";
 import { type Fields, isFields } from "../core/result.ts";
 import { Echoes, withoutEchoes } from "./echoes.ts";
 import { FRAGMENT_LENGTH } from "./fragments.ts";
-import { KnownValues } from "./known-values.ts";
+import { KnownValues, type Match } from "./known-values.ts";
 import { MASK, maskSpans, Revealed, type Span } from "./mask.ts";
 import { maskPatterns } from "./patterns.ts";
 import { PublicNames, withoutNames } from "./public-names.ts";
@@ -12,6 +12,12 @@ export type FieldPath = readonly (string | number)[];
 
 /** Whether the field at the end of `path` is secret. `owner` is the object that holds it. */
 export type SecretFieldRule = (path: FieldPath, owner: Fields) => boolean;
+
+/** Whose text is spared where it is repeated. */
+interface Quoted {
+  sources: Echoes[];
+  onlyFragments?: boolean;
+}
 
 /** Past this, `fields` still masks but stops learning, so that a long list stays cheap. */
 const MOST_LEARNT_PER_VALUE = 200;
@@ -83,7 +89,12 @@ export class Redactor {
 
   /** As `text`, for every string in a JSON value, keys included. */
   value<Value>(value: Value): Value {
-    return this.redact(value, [this.echoes]);
+    return this.redact(value, { sources: [this.echoes] });
+  }
+
+  /** As `value`, for what other callers will read. A whole secret is masked even where this caller wrote it. */
+  stored<Value>(value: Value): Value {
+    return this.redact(value, { sources: [this.echoes], onlyFragments: true });
   }
 
   /**
@@ -91,7 +102,7 @@ export class Redactor {
    * A reply that may quote its request comes with that `request`.
    */
   output<Value>(value: Value, request?: Echoes): Value {
-    return this.redact(value, request && [request, this.echoes]);
+    return this.redact(value, request && { sources: [request, this.echoes] });
   }
 
   /** Masks the fields that `isSecret` declares, and learns them. `at` is where `value` sits in its document. */
@@ -116,8 +127,8 @@ export class Redactor {
     return insideSecret ? hide(value, String(at.at(-1))) : walk(value, at);
   }
 
-  private redact<Value>(value: Value, quoted: Echoes[] | undefined): Value;
-  private redact(value: unknown, quoted: Echoes[] | undefined): unknown {
+  private redact<Value>(value: Value, quoted: Quoted | undefined): Value;
+  private redact(value: unknown, quoted: Quoted | undefined): unknown {
     if (typeof value === "string") return maskPatterns(maskSpans(value, this.secretSpans(value, quoted)));
     if (Array.isArray(value)) return value.map((item) => this.redact(item, quoted));
     if (!isFields(value) || value instanceof Revealed) return value;
@@ -129,16 +140,17 @@ export class Redactor {
     );
   }
 
-  private secretSpans(text: string, quoted: Echoes[] | undefined): Span[] {
+  private secretSpans(text: string, quoted: Quoted | undefined): Span[] {
     const known = this.spansKnownTo(this.chain, text);
     const senders = this.chain.flatMap(({ ownSecrets }) => ownSecrets ?? []);
     return [
-      ...(quoted && known.length > 0 ? withoutEchoes(text, known, quoted) : known),
+      ...(quoted && known.length > 0 ? withoutEchoes(text, known, quoted.sources) : known),
+      ...(quoted?.onlyFragments ? known.filter(({ isFragment }) => !isFragment) : []),
       ...this.spansKnownTo(senders, text),
     ];
   }
 
-  private spansKnownTo(redactors: Redactor[], text: string): Span[] {
+  private spansKnownTo(redactors: Redactor[], text: string): Match[] {
     const credentials = redactors.flatMap((redactor) => redactor.credentials.find(text));
     const values = redactors.flatMap((redactor) => redactor.values.find(text));
     if (values.length === 0) return credentials;

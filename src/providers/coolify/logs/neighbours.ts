@@ -1,5 +1,5 @@
 import type { Context } from "../../../catalog/context.ts";
-import { toProblem } from "../../../core/problem.ts";
+import { hasReason, toProblem } from "../../../core/problem.ts";
 import { type VariableRow, valuesOf } from "../api/variables.ts";
 import { listWorkloads, type Workload } from "../api/workloads.ts";
 
@@ -21,6 +21,8 @@ export async function dialledDatabases(
   try {
     return { databases: (await listWorkloads(context, "database")).filter((row) => named.has(row.uuid)) };
   } catch (error) {
+    // These pass, and a log that is shown meanwhile could not be taken back.
+    if (hasReason(error, "rate_limited", "timeout", "network_error")) throw error;
     const caveat = `Its databases could not be read (${toProblem(error).reason}), so their passwords are masked only by their look.`;
     return { databases: [], caveat };
   }

@@ -1,4 +1,5 @@
 import type { Context } from "../../../catalog/context.ts";
+import type { Fields } from "../../../core/result.ts";
 import { unless } from "../../../core/tolerate.ts";
 import { isSecretName, secretsIn } from "../../../redact/variables.ts";
 import { readVariables, storedValue } from "../api/variables.ts";
@@ -34,10 +35,20 @@ export async function learnSecrets(context: Context, kind: WorkloadKind, row: Wo
 }
 
 /** The same before a workload's record is shown, where it has a text that could repeat one of its variables. */
-export async function learnSecretsOfRecord(context: Context, kind: WorkloadKind, row: Workload) {
-  const hasText = Object.entries(row).some(([field, value]) => value && FREE_TEXT_FIELD.test(field));
-  const hasQuery = [row.health_check_path, row.git_repository].some((url) => /[?@]/.test(String(url)));
-  return hasText || hasQuery ? joined((await learnOwnSecrets(context, kind, row)).caveats) : undefined;
+export async function learnSecretsOfRecord(
+  context: Context,
+  kind: WorkloadKind,
+  row: Workload,
+  edits: Fields = {},
+) {
+  return [row, edits].some(hasFreeText)
+    ? joined((await learnOwnSecrets(context, kind, row)).caveats)
+    : undefined;
+}
+
+function hasFreeText(fields: Fields): boolean {
+  const hasText = Object.entries(fields).some(([field, value]) => value && FREE_TEXT_FIELD.test(field));
+  return hasText || [fields.health_check_path, fields.git_repository].some((url) => /[?@]/.test(String(url)));
 }
 
 async function learnOwnSecrets(context: Context, kind: WorkloadKind, row: Workload) {

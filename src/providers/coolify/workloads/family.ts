@@ -19,7 +19,8 @@ export function workloadFamily(kind: WorkloadKind, fields?: FieldRules): Family 
 
 export async function readRecord(context: Context, kind: WorkloadKind, args: Fields): Promise<Fields> {
   const row = await ownerOf(context, kind, args);
-  await learnSecretsOfRecord(context, kind, row);
+  // A text that is about to be written counts too, since the journal will show it.
+  await learnSecretsOfRecord(context, kind, row, args);
   // An application's flags are written beside its columns, and read under `settings`.
   return { ...record.catch({}).parse(row.settings), ...row };
 }
