@@ -10,7 +10,7 @@ declare module "zod" {
     kind?: string;
     /** The argument (a string, or each value of a map) may be `{{generate}}` or a secret reference. */
     secret?: boolean;
-    /** This secret is a script, command or file that upstream will run. The person who approves a plan reads it. */
+    /** A script, command or config that upstream will run. Among the arguments of a plan, only who approves it reads it. */
     script?: boolean;
     /** Upstream wants this secret to mix cases, digits and signs, so `{{generate}}` makes it so. */
     mixed?: boolean;

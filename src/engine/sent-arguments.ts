@@ -58,7 +58,7 @@ function show(
 ): unknown {
   const isMarked = (mark: "secret" | "script") => variantsOf(schema).some((variant) => variant[mark]);
   // Past the redactor too, or a command could hide behind text that looks like a password.
-  if (isMarked("script") && reader !== "agent") return new Revealed(value);
+  if (isMarked("script")) return reader === "agent" ? masked(value) : new Revealed(value);
 
   if (isMarked("secret") || work.link.provider.isSecretField(path, owner)) return masked(value);
   if (Array.isArray(value))

@@ -20,8 +20,10 @@ const place = {
   id: z.string().optional().describe("Start at the object with this @id"),
 };
 const object = z.record(z.string(), z.unknown());
+// Only its place in the whole config tells what is secret in a part, so agents read it in the diff.
+const raw = { script: true };
 // No null: Caddy would store it, even as a route.
-const value = z.union([object, z.array(z.unknown()), z.string(), z.number(), z.boolean()]);
+const value = z.union([object, z.array(z.unknown()), z.string(), z.number(), z.boolean()]).meta(raw);
 
 export const guard = {
   if_match: z
@@ -200,7 +202,7 @@ const patchConfig = defineConfigWrite({
   effect: "destructive",
   method: "PATCH",
   path: "/config/",
-  args: z.strictObject({ from: object.nullish(), to: object.nullish() }),
+  args: z.strictObject({ from: object.meta(raw).nullish(), to: object.meta(raw).nullish() }),
   propose(context, { config }, { from = null, to = null }) {
     const after = merge({ from, to }, config);
     const title = `patch ${formatPath(upToFirstIndex(editBetween(from, to).path))} on ${context.connection.name}`;

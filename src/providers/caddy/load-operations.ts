@@ -68,7 +68,7 @@ const adaptConfig = defineWrite<{ caddyfile: string }, null, Fields>({
 });
 
 const loadArgs = z.strictObject({
-  config: z.record(z.string(), z.unknown()).optional(),
+  config: z.record(z.string(), z.unknown()).meta({ script: true }).optional(),
   caddyfile: caddyfileText.optional(),
   allow_admin_change: z.boolean().optional().describe("Let a Caddyfile move or close the admin API"),
   ...guard,

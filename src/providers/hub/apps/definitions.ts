@@ -88,7 +88,7 @@ const createCustomApp = defineEdit({
   summary: "Make a Hub app from your own container images. It is left stopped",
   keywords: "docker image",
   effect: "destructive",
-  args: z.strictObject({ name: z.string().min(1).max(50), config }),
+  args: z.strictObject({ name: z.string().min(1).max(50), config: config.meta({ script: true }) }),
   async read(context, { name }) {
     const apps = await listApps(context);
     const made = apps.find(({ app, info }) => app.appStoreSlug === CUSTOM_STORE && info.name === name);
@@ -119,7 +119,7 @@ const updateCustomApp = defineEdit({
   summary: "Replace the services of a Hub's custom app",
   keywords: "docker image",
   effect: "destructive",
-  args: appArgs.extend({ config }),
+  args: appArgs.extend({ config: config.meta({ script: true }) }),
   read: (context, { appUrn }) => readServices(context, appUrn),
   plan(before, { appUrn, config }, context) {
     requireCustom(appUrn);
