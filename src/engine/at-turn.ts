@@ -50,6 +50,7 @@ export async function prepareAgain(moment: Moment, work: Work | PreparedWork, ov
   const { link, step, secrets } = work;
   const context = link.context({ redactor: scope.redactor, signal });
   if (overtaken && change.undoes) await requireNoDrift(scope, context, change.undoes, work);
+  if (step.cleansUp) await requireStillSet(context, works, work);
 
   const args = await withHandovers(scope, work, works);
   const request = { ...secrets.request, link, args, literal: true, foreseen: undefined, takes: undefined };
@@ -76,6 +77,14 @@ export async function prepareAgain(moment: Moment, work: Work | PreparedWork, ov
     state: fresh.secrets.state,
     unchanged: fresh.secrets.unchanged,
   });
+}
+
+/** A value that was set for the time of one step is not set back once somebody has given it another. */
+async function requireStillSet(context: Context, works: Work[], cleanUp: Work): Promise<void> {
+  const setting = works[works.indexOf(cleanUp) - 2];
+  if (setting?.operation !== cleanUp.operation) return;
+  const drift = await setting.operation.undo?.drift(context, sentOf(setting.secrets));
+  if (drift) throw new Problem("stale", `It was not sent, since it would take back newer work. ${drift}`);
 }
 
 /** An undo looked for newer work when it started. This is for work that has come since. */

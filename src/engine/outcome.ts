@@ -76,7 +76,7 @@ export function summarise(change: Change): Summary {
 /** Repeating the call would not make up for it: that tidies up only after itself. */
 function skippedCleanUp(steps: Step[]): string | undefined {
   const step = steps.find(({ cleansUp, progress }) => cleansUp && progress === "skipped");
-  if (!step || !steps.some(leftATrace)) return undefined;
+  if (!step || step.verdict?.reason === "stale" || !steps.some(leftATrace)) return undefined;
   return `When nothing is under way any more, tidy up with ${step.operation}: ${step.title}.`;
 }
 

@@ -65,6 +65,22 @@ test("a half-done undo is finished by the same call, however often it breaks off
   expect((await look()).undoable).toBe(true);
 });
 
+test.each([[["shop"]], [["shop", "api"]]])(
+  "an inverse of several steps on %j can be finished after an attempt that got nowhere",
+  async (targets) => {
+    const { sim, call, apply, variable } = await openDemoStack();
+    const { change } = await call("set_env", { targets, set: { REGION: "new" } });
+    // Each variable goes in two steps, its preview twin first.
+    sim.inject({ ...refusal(403), skip: targets.length * 2 - 1, times: 2 });
+    expect((await call("undo", { change })).outcome).toBe("failed");
+    expect((await apply(await call("undo", { change }))).outcome).toBe("failed");
+    expect((await call("changes", { change })).data.unconfirmed_undo).toBeDefined();
+
+    expect((await apply(await call("undo", { change }))).outcome).toBe("ok");
+    expect(variable("shop", "REGION")).toBeUndefined();
+  },
+);
+
 test("the rest of an undo does not overwrite newer work", async () => {
   const { sim, undo, regions } = await openWithChange();
   sim.inject({ ...refusal(500), skip: 1 });

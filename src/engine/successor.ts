@@ -34,7 +34,8 @@ export async function successorOf(journal: Journal, { undoneBy: id }: Change): P
   if (next.state !== "none" || (undo.phase === "open" && hasLiveRunner(undo)))
     return { state: "undoing", id };
   if (undo.steps.every(({ verdict }) => verdict?.outcome === "ok")) return { state: "undone", id };
-  if (!undo.steps.some(leftATrace)) return { state: "none" };
+  // Only an undo that changed something is taken over by another.
+  if (!undo.resumes && !undo.steps.some(leftATrace)) return { state: "none" };
   return undo.steps.every(isDone) ? { state: "undoing", id } : { state: "partly undone", id, undo };
 }
 

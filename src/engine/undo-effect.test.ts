@@ -64,3 +64,25 @@ test("undoing a start of several resources interrupts them, and is a plan", asyn
   const { change } = await call("control", { action: "start", targets: ["one", "two"] });
   expect((await call("undo", { change })).data.dangers).toEqual(["Interrupts 2 resources."]);
 });
+
+test("an agent does not make a person's change its own by finishing it", async () => {
+  const { call, sim } = await openHetzner({ capability: "write" });
+  const byPerson = async (tool, args) => approve(call, await call(tool, args, PERSON));
+  const point = (values, ttl) =>
+    byPerson("write_operation", {
+      operation: "hetzner.point_dns_name",
+      args: { name: "theirs.example.com", values, ttl },
+    });
+  await point(["203.0.113.8"], 300);
+  const { change } = await point(["203.0.113.8", "203.0.113.9"], 600);
+  const removed = await byPerson("undo", { change });
+
+  // The person brings the second address back, and only the TTL is left to do.
+  const body = { error: { code: "forbidden", message: "No." } };
+  sim.cloud.inject({ kind: "reply", status: 403, body, path: "/change_ttl" });
+  expect((await byPerson("undo", { change: removed.change })).outcome).toBe("failed");
+  const finished = await call("undo", { change: removed.change });
+  expect(finished.outcome, finished.message).toBe("ok");
+
+  expect((await call("undo", { change: finished.change })).outcome).toBe("planned");
+});

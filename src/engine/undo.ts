@@ -18,7 +18,7 @@ export async function intendUndo(scope: Scope, id: string): Promise<WarnedIntent
   const { change } = await follow(scope, id, Date.now());
   requireUndoable(change);
   const attempt = await unfinishedUndoOf(scope, change);
-  const tried = new Attempt(await reopenSteps(scope, attempt?.steps ?? []));
+  const tried = await reopenAttempt(scope, attempt);
 
   const sent = await reopenSteps(
     scope,
@@ -51,6 +51,7 @@ export async function intendUndo(scope: Scope, id: string): Promise<WarnedIntent
       if (leaves) warnings.push(leaves);
     }
   }
+  steps.push(...tried.cleanUps);
   if (steps.length === 0) throw new Problem("stale", `All that ${id} made is gone already.`);
   return {
     steps: steps.map((step) => ({ ...step, literal: true, restores: true })),
@@ -64,19 +65,31 @@ export async function intendUndo(scope: Scope, id: string): Promise<WarnedIntent
 
 /** What an earlier undo of the same change got done. One inverse may have taken several steps. */
 class Attempt {
-  constructor(private readonly works: Work[]) {}
+  constructor(
+    private readonly works: Work[],
+    /** The attempt that this one went on with. */
+    private readonly earlier?: Attempt,
+  ) {}
 
   get done(): Work[] {
-    return this.works.filter((work) => this.finished(callOf(work)));
+    return this.works.filter((work) => isDone(work.step) && this.finished(callOf(work)));
+  }
+
+  /** Repeating an inverse would take what its first attempt set for a time for the lasting state. */
+  get cleanUps(): StepRequest[] {
+    return this.works
+      .filter(({ step }) => step.cleansUp && !isDone(step) && step.verdict?.reason !== "stale")
+      .filter((work) => this.touched(callOf(work)))
+      .map(({ link, secrets }) => ({ ...secrets.request, link }));
   }
 
   finished(call: Call): boolean {
-    const steps = this.stepsFor(call);
+    const steps = this.stepsFor(call).filter(({ cleansUp }) => !cleansUp);
     return steps.length > 0 && steps.every(isDone);
   }
 
   touched(call: Call): boolean {
-    return this.stepsFor(call).some(leftATrace);
+    return this.stepsFor(call).some(leftATrace) || (this.earlier?.touched(call) ?? false);
   }
 
   private stepsFor(call: Call): Step[] {
@@ -86,12 +99,20 @@ class Attempt {
   }
 }
 
+async function reopenAttempt(scope: Scope, undo: Change | undefined): Promise<Attempt> {
+  const earlier = undo?.resumes ? await (await scope.engine.journal()).get(undo.resumes) : undefined;
+  const works = await reopenSteps(scope, undo?.steps ?? []);
+  return new Attempt(works, earlier && (await reopenAttempt(scope, earlier)));
+}
+
 function callOf({ secrets: { request } }: Work): Call {
   return request.inverse ?? { operation: request.operation, args: request.args };
 }
 
 /** stdio and the CLI are one caller, but what a person made or approved is not an agent's to take back unasked. */
 function isOwn({ caller }: Scope, change: Change): boolean {
+  // The steps that it took over may be anybody's, and have lost their dangers.
+  if (change.resumes) return false;
   return change.caller === caller.id && (caller.person || change.approvedBy !== "person");
 }
 
