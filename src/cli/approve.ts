@@ -51,8 +51,8 @@ export async function askAndApply(shell: Shell, plan: Result, wait: unknown, jso
   const stored = await (await shell.engine.journal()).get(plan.change ?? "");
   const scope = new Scope(shell.engine, { caller: LOCAL_PERSON });
   const whole = stored ? await presentChange(scope, stored, "approver") : plan;
-  const data: unknown = JSON.parse(JSON.stringify(scope.redactor.value(whole.data)));
-  console.error(renderResult({ outcome: "planned", change: plan.change, data }, shell.program));
+  const { data, unchecked }: Result = JSON.parse(JSON.stringify(scope.redactor.value(whole)));
+  console.error(renderResult({ outcome: "planned", change: plan.change, data, unchecked }, shell.program));
 
   const prompts = await import("@clack/prompts");
   const message = `${printable(plan.confirm ?? "")}?`;
