@@ -71,7 +71,7 @@ async function claim(
 ): Promise<Work[]> {
   const { id } = plan;
   const journal = await scope.engine.journal();
-  const draft = await draftAgain(scope, plan, planned).catch(async (error: unknown) => {
+  const draft = await draftIfStillMeant(scope, plan, planned).catch(async (error: unknown) => {
     requireWaiting(await loadChange(scope, id));
     throw error;
   });
@@ -104,6 +104,12 @@ function alreadyRan(change: Change): Problem {
   return new Problem("conflict", `${change.id} has already run (${outcome}), and a plan runs only once.`, {
     next: [{ tool: "changes", args: { change: change.id } }],
   });
+}
+
+async function draftIfStillMeant(scope: Scope, plan: Change, planned: Work[]): Promise<Draft | string> {
+  const draft = await draftAgain(scope, plan, planned);
+  if (typeof draft === "string" || !plan.dependents) return draft;
+  return (await (await import("./impact.ts")).newDependents(scope, plan, draft)) ?? draft;
 }
 
 /** Prepares the plan's steps on fresh data, or says why they no longer fit. */

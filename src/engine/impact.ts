@@ -2,12 +2,13 @@ import type { Unchecked } from "../core/result.ts";
 import { type Dependents, dependentsOf, describeDependents } from "../estate/dependents.ts";
 import { resolveInZones, takeoverOf } from "../estate/dns.ts";
 import type { Estate } from "../estate/graph.ts";
-import type { Impact } from "../store/change.ts";
+import { type Node, playing, someOf } from "../estate/node.ts";
+import type { Change, Impact } from "../store/change.ts";
 import type { Draft } from "./draft.ts";
 import { surveyEstate } from "./estate.ts";
-import { dangerOfInterrupting, interruptsOthers, partOf } from "./interruptions.ts";
+import { carriesOthers, dangerOfInterrupting, interruptsOthers, partOf } from "./interruptions.ts";
 import type { PreparedWork } from "./prepare.ts";
-import type { Scope } from "./scope.ts";
+import { Scope } from "./scope.ts";
 
 /** The plan matters more than what it can say of the neighbours. */
 const PATIENCE_MS = 3000;
@@ -15,16 +16,17 @@ const MOST_TARGETS = 10;
 
 /** Adds to a change what depends on the resources that it endangers or interrupts, and the danger that follows. */
 export async function addImpact(scope: Scope, { change, works }: Draft): Promise<void> {
-  const endangered = works.filter(
-    (work) => partOf(work) && (work.interrupts || work.hidesWildcard || work.step.dangers.length > 0),
-  );
+  const endangered = works.filter(isEndangered);
   if (endangered.length === 0) return;
 
-  const around = endangered.map(({ step }) => step.target ?? "");
-  const { estate, unchecked } = await surveyEstate(scope, { patienceMs: PATIENCE_MS, around });
+  const { estate, unchecked, found } = await surveyAround(scope, endangered);
   const nodeOf = ({ step }: PreparedWork) => estate.get(step.target ?? "");
-  const found = await dependentsOf(estate, [...new Set(endangered.flatMap((work) => nodeOf(work) ?? []))]);
   change.impact = scope.redactor.value(describeImpact(estate, found, unchecked));
+  if (!change.impact?.unchecked?.length) {
+    const connections = scope.connections.map(({ name }) => name);
+    const refs = carriedIn(found).map(({ ref }) => ref);
+    change.dependents = { connections, allow: scope.caller.reach?.allow, refs };
+  }
 
   const dangers = works.flatMap((work) => dangersOfHiding(estate, work));
   for (const work of works.filter(interruptsOthers)) {
@@ -34,6 +36,43 @@ export async function addImpact(scope: Scope, { change, works }: Draft): Promise
   }
   change.dangers.push(...scope.redactor.value(dangers));
   if (dangers.length > 0) change.effect = "destructive";
+}
+
+/** Names what has come to depend on a plan's targets, and so was not part of what its reader agreed to. */
+export async function newDependents(
+  scope: Scope,
+  plan: Change,
+  { works }: Draft,
+): Promise<string | undefined> {
+  const endangered = works.filter((work) => isEndangered(work) && carriesOthers(work));
+  if (!plan.dependents || endangered.length === 0) return undefined;
+
+  // A person sees more than the key that made the plan, and no plan of that key could ever name it.
+  const { refs, ...limits } = plan.dependents;
+  const { caller, request, engine } = scope;
+  const asPlanned = { ...request, caller: { ...caller, reach: { ...limits, capability: "read" as const } } };
+  const reader = caller.person ? new Scope(engine, asPlanned, scope.priority) : scope;
+  const { found } = await surveyAround(reader, endangered, true);
+  const known = new Set(refs);
+  const names = carriedIn(found).flatMap(({ ref, resource }) => (known.has(ref) ? [] : resource.name));
+  if (names.length === 0) return undefined;
+  return scope.redactor.text(`More depends on its targets than it showed: ${someOf(names)}.`);
+}
+
+function isEndangered(work: PreparedWork): boolean {
+  return Boolean(partOf(work) && (work.interrupts || work.hidesWildcard || work.step.dangers.length > 0));
+}
+
+async function surveyAround(scope: Scope, works: PreparedWork[], fresh = false) {
+  const around = works.map(({ step }) => step.target ?? "");
+  const { estate, unchecked } = await surveyEstate(scope, { patienceMs: PATIENCE_MS, around, fresh });
+  const found = await dependentsOf(estate, [...new Set(around.flatMap((ref) => estate.get(ref) ?? []))]);
+  return { estate, unchecked, found };
+}
+
+function carriedIn(found: Dependents[]): Node[] {
+  const all = new Set(found.flatMap(({ dependents }) => dependents));
+  return [...all].filter(playing("application", "database", "route"));
 }
 
 function dangersOfHiding(estate: Estate, { hidesWildcard, step }: PreparedWork): string[] {

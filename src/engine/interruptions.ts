@@ -26,9 +26,13 @@ function carriedBy(work: PreparedWork): Part[] {
   return (part && CARRIES[part]) ?? [];
 }
 
+export function carriesOthers(work: PreparedWork): boolean {
+  return carriedBy(work).length > 0;
+}
+
 /** Whether a step can take other resources down with its target. */
 export function interruptsOthers(work: PreparedWork): boolean {
-  return work.interrupts && carriedBy(work).length > 0;
+  return work.interrupts && carriesOthers(work);
 }
 
 /** Why such a step is destructive: several resources go down with it, or nobody can tell how many. */

@@ -1,5 +1,6 @@
 import type { Effect } from "../core/capability.ts";
 import type { Price } from "../core/price.ts";
+import type { Reach } from "../core/reach.ts";
 import type { Fields, NextCall, Outcome, Reason, Unchecked, Verification } from "../core/result.ts";
 
 // These shapes are stored as JSON. A later format may add to them, and needs a migration for anything else.
@@ -71,6 +72,11 @@ export interface Impact {
   unchecked?: Unchecked[];
 }
 
+/** The refs of all that ran on or behind a plan's targets, as far as its caller could see. */
+export interface KnownDependents extends Pick<Reach, "connections" | "allow"> {
+  refs: string[];
+}
+
 export interface ChangeRecord {
   tool: string;
   title: string;
@@ -95,6 +101,8 @@ export interface ChangeRecord {
   /** It is a workflow. */
   resumable?: boolean;
   impact?: Impact;
+  /** Absent if the plan says that it could not check them. */
+  dependents?: KnownDependents;
   steps: Step[];
 }
 
