@@ -18,7 +18,9 @@ function unmet(record) {
     ...lacking(outcomes, OUTCOMES),
     ...lacking(reasons, ["capability", "interrupted"]),
     ...lacking(okByTool, ["get", "set_env", "write_operation", "apply", "undo"]),
-    ...lacking(okByKind, ["expose", "stack.resume_change"]),
+    ...lacking(okByKind, ["expose"]),
+    // A resume that ends well is too rare to wait for.
+    ...(record.calls.some(({ resumes }) => resumes) ? [] : ["a resume"]),
     ...lacking(tookEffect, ["apps", "prod", "metal", "edge", "home", "front", "notes", "child"]),
   ];
 }
