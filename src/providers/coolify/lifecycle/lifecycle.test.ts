@@ -219,10 +219,13 @@ describe("while the status lags", () => {
     const resource = sim[kind](name);
     const states = () => new Set(sim.containersOf(resource).map(({ state }) => state));
     for (const container of sim.containersOf(resource)) sim.hostOf(resource.sim.server).stop(container.name);
+    // Only a look during the start tells a service's new containers from its old ones.
+    sim.state.stepMs = 60_000;
     const { change } = await call("control", { action: "start", targets: [name], wait: 0 });
     await expect.poll(writes).toMatchObject([{ status: 200 }]);
     sim.settle();
-    expect((await call("changes", { change })).outcome).toBe("ok");
+    const result = await call("changes", { change });
+    expect(result.outcome, result.message).toBe("ok");
     expect(states()).toEqual(new Set(["running"]));
   });
 
