@@ -6,13 +6,25 @@ import { type Node, playing, someOf } from "../estate/node.ts";
 import type { Change, Impact } from "../store/change.ts";
 import type { Draft } from "./draft.ts";
 import { surveyEstate } from "./estate.ts";
-import { carriesOthers, dangerOfInterrupting, interruptsOthers, partOf } from "./interruptions.ts";
+import {
+  carriesOthers,
+  dangerOfInterrupting,
+  interruptsOthers,
+  partOf,
+  reachesTooLittle,
+} from "./interruptions.ts";
 import type { PreparedWork } from "./prepare.ts";
 import { Scope } from "./scope.ts";
 
 /** The plan matters more than what it can say of the neighbours. */
 const PATIENCE_MS = 3000;
 const MOST_TARGETS = 10;
+
+const BEYOND_REACH: Unchecked = {
+  source: "other connections",
+  reason: "capability",
+  message: "The caller who made this plan does not reach them.",
+};
 
 /** Adds to a change what depends on the resources that it endangers or interrupts, and the danger that follows. */
 export async function addImpact(scope: Scope, { change, works }: Draft): Promise<void> {
@@ -21,8 +33,10 @@ export async function addImpact(scope: Scope, { change, works }: Draft): Promise
 
   const { estate, unchecked, found } = await surveyAround(scope, endangered);
   const nodeOf = ({ step }: PreparedWork) => estate.get(step.target ?? "");
-  change.impact = scope.redactor.value(describeImpact(estate, found, unchecked));
-  if (!change.impact?.unchecked?.length) {
+  const unreached = await Promise.all(endangered.map((work) => reachesTooLittle(scope, work)));
+  const unlisted = unreached.includes(true) ? [...unchecked, BEYOND_REACH] : unchecked;
+  change.impact = scope.redactor.value(describeImpact(estate, found, unlisted));
+  if (unchecked.length === 0 && found.every((each) => each.unchecked.length === 0)) {
     const connections = scope.connections.map(({ name }) => name);
     const refs = carriedIn(found).map(({ ref }) => ref);
     change.dependents = { connections, allow: scope.caller.reach?.allow, refs };

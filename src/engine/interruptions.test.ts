@@ -61,11 +61,15 @@ test("the undo of a start is judged by what stands on the machine", async () => 
 });
 
 test("where nobody can tell what runs on a machine, the plan says so", async () => {
-  const { control, apps } = await openMachines();
+  const { control, call, apps } = await openMachines();
   const unknown = ["May interrupt several resources: not all that depends on solo could be checked."];
   const key = callerWithKey({ id: 1, name: "ci", capability: "write", connections: ["prod"] });
   const narrow = await control("stop", "solo", { caller: key });
   expect(narrow.data.dangers).toEqual(unknown);
+  const deletion = { operation: "hetzner.delete_server", args: { id: "solo" } };
+  expect((await call("write_operation", deletion, { caller: key })).data.impact).toEqual([
+    "What depends on it at other connections is not known.",
+  ]);
   expect(apps.requests).toEqual([]);
 
   apps.inject({ kind: "reply", status: 403, body: { message: "No." }, times: Infinity });

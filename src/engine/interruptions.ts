@@ -46,7 +46,8 @@ export async function dangerOfInterrupting(
   if (found && servicesAmong(estate, found.dependents).length > 1) {
     return `Interrupts several resources that depend on ${name}.`;
   }
-  const isKnown = found?.unchecked.length === 0 && (await isAllListed(scope, estate, carriedBy(work)));
+  const isListed = estate.gapsIn(...carriedBy(work)).length === 0 && !(await reachesTooLittle(scope, work));
+  const isKnown = isListed && found?.unchecked.length === 0;
   return isKnown
     ? undefined
     : `May interrupt several resources: not all that depends on ${name} could be checked.`;
@@ -61,12 +62,12 @@ function servicesAmong(estate: Estate, dependents: Node[]): Node[] {
   return [...workloads, ...routes].filter(({ resource }) => !DOWN.test(resource.status ?? ""));
 }
 
-/** A connection beyond the caller's reach is not read, so it counts like one that did not answer. */
-async function isAllListed({ engine, connections }: Scope, estate: Estate, parts: Part[]): Promise<boolean> {
+/** Whether a connection that the caller does not reach, and that is not read, could hold what stands on a target. */
+export async function reachesTooLittle({ engine, connections }: Scope, work: PreparedWork): Promise<boolean> {
   const beyond = engine.config.connections.filter(
     (connection) => !connections.includes(connection) && connection.credential?.from !== "request",
   );
   const links = await Promise.all(beyond.map((connection) => engine.link(connection)));
   const roles = links.flatMap(({ provider }) => Object.values(provider.roles ?? {}));
-  return estate.gapsIn(...parts).length === 0 && !roles.some(({ part }) => parts.includes(part));
+  return roles.some(({ part }) => carriedBy(work).includes(part));
 }
