@@ -12,6 +12,7 @@ const PARTS = [
   "scale",
   "journal",
   "hostile",
+  "masking",
   "secrets",
   "gateway",
   "bridge",
