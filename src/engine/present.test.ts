@@ -28,7 +28,8 @@ test("the diff of a failed step is shown as intended, not as done", async () => 
 });
 
 test("a rotation that stops half way says how the rest get the same value", async () => {
-  const { call, apply, ref, variable } = await openDemoStack();
+  const { call, apply, ref, variable, sim } = await openDemoStack();
+  sim.application("admin").sim.nextDeployments.push("build_fails");
   const rotate = (targets, KEY) => call("set_env", { targets, set: { KEY }, redeploy: true });
   const { outcome, data } = await rotate(["shop", "admin", "blog"], "{{generate}}");
   expect([outcome, data.ref]).toEqual(["failed", ref("admin")]);
