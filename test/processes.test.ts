@@ -21,7 +21,9 @@ test("processes that start on an empty data folder at once share one journal and
   expect((await cliJson(["changes"], env)).total).toBe(6);
 
   const undone = await together(6, (index) => ["undo", results[index].change]);
-  expect(undone.map(({ outcome }) => outcome)).toEqual(Array(6).fill("ok"));
+  expect(undone.map(({ outcome, message }) => (outcome === "ok" ? outcome : message))).toEqual(
+    Array(6).fill("ok"),
+  );
   for (const file of ["journal.db", "secret.key"]) {
     expect(statSync(join(env.STACKHAND_DATA_DIR, file)).mode & 0o777).toBe(0o600);
   }

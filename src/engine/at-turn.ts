@@ -49,12 +49,18 @@ export async function prepareAgain(moment: Moment, work: Work | PreparedWork, ov
   const { scope, change, works, signal } = moment;
   const { link, step, secrets } = work;
   const context = link.context({ redactor: scope.redactor, signal });
-  if (overtaken && change.undoes) await requireNoDrift(scope, context, change.undoes, work);
+  const undoes = overtaken ? change.undoes : undefined;
+  const isUnderWay = works.slice(0, works.indexOf(work)).some((earlier) => isSameInverse(earlier, work));
+  if (undoes && !isUnderWay) await requireNoDrift(scope, context, undoes, work);
   if (step.cleansUp) await requireStillSet(context, works, work);
 
   const args = await withHandovers(scope, work, works);
   const request = { ...secrets.request, link, args, literal: true, foreseen: undefined, takes: undefined };
   const fresh = await prepareStep(scope, request, new Map(), context);
+  const findsOther = "found" in work && !isDeepStrictEqual(fresh.found, work.found);
+  // The first steps of an inverse are drift themselves, so a later one goes by what it finds.
+  if (undoes && isUnderWay && findsOther && !step.cleansUp)
+    await requireNoDrift(scope, context, undoes, work);
   const stale = (what: string) =>
     new Problem("stale", `While ${overtaken ? "another change" : "earlier steps"} ran, ${what}`);
   const danger = fresh.step.dangers.find((each) => !step.dangers.includes(each));
@@ -63,8 +69,8 @@ export async function prepareAgain(moment: Moment, work: Work | PreparedWork, ov
   if (isBilled(fresh.step.price) && !isDeepStrictEqual(fresh.step.price, step.price))
     throw stale("the price of this one changed.");
   // What was approved is the loss of what the plan showed, not of what has been written since.
-  const wasApproved = step.dangers.length > 0 && !secrets.request.foreseen && "found" in work;
-  if (overtaken && wasApproved && !isDeepStrictEqual(fresh.found, work.found))
+  const wasApproved = step.dangers.length > 0 && !secrets.request.foreseen;
+  if (overtaken && wasApproved && findsOther)
     throw stale(
       "this one came to do something else than its plan showed. Make the call again for a new plan.",
     );
@@ -85,6 +91,10 @@ async function requireStillSet(context: Context, works: Work[], cleanUp: Work): 
   if (setting?.operation !== cleanUp.operation) return;
   const drift = await setting.operation.undo?.drift(context, sentOf(setting.secrets));
   if (drift) throw new Problem("stale", `It was not sent, since it would take back newer work. ${drift}`);
+}
+
+function isSameInverse({ secrets: one }: Work, { secrets: other }: Work): boolean {
+  return one.request.inverse !== undefined && isSameJson(one.request.inverse, other.request.inverse);
 }
 
 /** An undo looked for newer work when it started. This is for work that has come since. */
