@@ -66,3 +66,7 @@ test("a cursor from another query is refused", () => {
     fitResult({ outcome: "ok", data: [1, 2] }, new Redactor(), { query: "other", cursor }),
   ).toThrow(/cursor/);
 });
+
+test("a result that left nothing unchecked has no such key", () => {
+  expect(fitResult({ outcome: "ok", unchecked: [] }, new Redactor(), {}).unchecked).toBeUndefined();
+});

@@ -163,7 +163,7 @@ function fitFrame(result: Omit<Result, "data">, redactor: Redactor): Result {
     data: undefined,
     total,
     cursor,
-    unchecked: sources && fitUnchecked(sources),
+    unchecked: sources?.length ? fitUnchecked(sources) : undefined,
     next: next && takeWithin(next.map(redactCall), MOST_NEXT_BYTES),
   };
 }
