@@ -3,7 +3,7 @@ import { memberOf, type Schema, schemaOf, variantsOf } from "../catalog/schema.t
 import { type Fields, isFields } from "../core/result.ts";
 import { type Redactor, variableName } from "../redact/redactor.ts";
 
-export function isMarked(schema: Schema, mark: "secret" | "mixed"): boolean {
+export function isMarked(schema: Schema, mark: "secret" | "script" | "mixed"): boolean {
   return variantsOf(schema).some((variant) => variant[mark]);
 }
 

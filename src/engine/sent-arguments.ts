@@ -1,4 +1,4 @@
-import { memberOf, type Schema, schemaOf, variantsOf } from "../catalog/schema.ts";
+import { memberOf, type Schema, schemaOf } from "../catalog/schema.ts";
 import { mapValues } from "../core/collections.ts";
 import { parseRef } from "../core/ref.ts";
 import { type Fields, isFields, type Table, toTable } from "../core/result.ts";
@@ -6,6 +6,7 @@ import { MASK, Revealed } from "../redact/mask.ts";
 import type { FieldPath } from "../redact/redactor.ts";
 import { sizeOf } from "./budget.ts";
 import type { Work } from "./prepare.ts";
+import { isMarked } from "./secret-arguments.ts";
 
 /** More would push the plan's dangers out of an agent's result. */
 const MOST_BYTES_FOR_AGENTS = 1000;
@@ -56,11 +57,10 @@ function show(
   path: FieldPath,
   owner: Fields,
 ): unknown {
-  const isMarked = (mark: "secret" | "script") => variantsOf(schema).some((variant) => variant[mark]);
   // Past the redactor too, or a command could hide behind text that looks like a password.
-  if (isMarked("script")) return reader === "agent" ? masked(value) : new Revealed(value);
+  if (isMarked(schema, "script")) return reader === "agent" ? masked(value) : new Revealed(value);
 
-  if (isMarked("secret") || work.link.provider.isSecretField(path, owner)) return masked(value);
+  if (isMarked(schema, "secret") || work.link.provider.isSecretField(path, owner)) return masked(value);
   if (Array.isArray(value))
     return value.map((item, index) => show(work, reader, item, memberOf(schema), [...path, index], owner));
   if (!isFields(value)) return value;

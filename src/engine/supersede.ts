@@ -9,9 +9,11 @@ export async function supersede(scope: Scope, { id, undoes, resumes }: Change): 
   // The rest of an undo takes over its first attempt, which has marked what they both undo.
   const earlier = resumes ?? undoes;
   if (!earlier) return;
-  const run = scope.engine.runs.get(earlier);
-  if (!resumes) run?.stop();
-  if (!resumes) await run?.finished;
+  if (!resumes) {
+    const run = scope.engine.runs.get(earlier);
+    run?.stop();
+    await run?.finished;
+  }
 
   const journal = await scope.engine.journal();
   const change = await loadChange(scope, earlier);
