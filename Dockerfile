@@ -12,6 +12,7 @@ FROM ${NODE_IMAGE}
 WORKDIR /app
 COPY --from=build /build/package.json /build/LICENSE ./
 COPY --from=build /build/node_modules node_modules
+# With THIRD-PARTY-NOTICES.txt, which the build writes.
 COPY --from=build /build/dist dist
 RUN ln -s /app/dist/stackhand.js /usr/local/bin/stackhand && install -d -o node -g node -m 700 /data
 

@@ -1,7 +1,8 @@
-import { chmod, rm } from "node:fs/promises";
+import { chmod, rm, writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { build } from "esbuild";
 import { tsImport } from "tsx/esm/api";
+import { NOTICES_FILE, renderNotices } from "./notices/notices.mjs";
 
 /**
  * esbuild makes a chunk for each set of lazy parts that share a module, and every chunk slows the start.
@@ -54,16 +55,13 @@ const latePatterns = {
   },
 };
 
-await rm("dist", { recursive: true, force: true });
-await build({
+const program = {
   entryPoints: { stackhand: "src/main.ts" },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
-  bundle: true,
   // Providers, the journal and the CLI are separate chunks, which a start of the server never parses.
   splitting: true,
   plugins: [oneStartChunk, listedTools, requiredBuiltins, latePatterns],
-  minify: true,
   format: "esm",
   platform: "node",
   target: "node20.20",
@@ -81,25 +79,35 @@ await build({
   banner: {
     js: 'import{createRequire as makeRequire}from"node:module";const require=makeRequire(import.meta.url);',
   },
-  logLevel: "warning",
-});
-await build({
+};
+
+const maskingRules = {
   entryPoints: ["src/redact/patterns.ts"],
   outfile: "dist/chunks/patterns.cjs",
-  bundle: true,
-  minify: true,
   platform: "node",
   target: "node20.20",
-  logLevel: "warning",
-});
-await build({
+};
+
+const dashboard = {
   entryPoints: ["app.tsx", "index.html", "icon.svg"].map((name) => `src/dashboard/web/${name}`),
   outdir: "dist/dashboard",
-  bundle: true,
-  minify: true,
   format: "esm",
   target: ["chrome123", "firefox121", "safari17.5"],
   loader: { ".html": "copy", ".svg": "copy" },
-  logLevel: "warning",
-});
+};
+
+await rm("dist", { recursive: true, force: true });
+const metafiles = await Promise.all(
+  [program, maskingRules, dashboard].map(async (options) => {
+    const { metafile } = await build({
+      ...options,
+      bundle: true,
+      minify: true,
+      metafile: true,
+      logLevel: "warning",
+    });
+    return metafile;
+  }),
+);
+await writeFile(NOTICES_FILE, renderNotices(metafiles, "."));
 await chmod("dist/stackhand.js", 0o755);

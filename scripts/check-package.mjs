@@ -1,10 +1,11 @@
 // Installs the committed project outside the checkout, both ways that users can, and uses what was installed.
 // It needs the npm registry, which is why it is not part of `npm test`.
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { NOTICES_FILE } from "./notices/notices.mjs";
 
 const INSPECTOR = "@modelcontextprotocol/inspector@2.12.0";
 /** Printed on every run, on the stream that its warnings go to. */
@@ -25,6 +26,13 @@ function checkDemo(source, program) {
   if (!tour.includes("simulated"))
     throw new Error(`The demo did not run when installed from ${source}:\n${tour}`);
   console.log(`The demo runs when installed from ${source}.`);
+}
+
+function checkNotices(source, program) {
+  const notices = readFileSync(join(program, "../../stackhand", NOTICES_FILE), "utf8");
+  if (!/^zod .*\n\nMIT License/m.test(notices))
+    throw new Error(`The third-party notices lack a bundled package when installed from ${source}.`);
+  console.log(`The third-party notices are present when installed from ${source}.`);
 }
 
 function checkWithInspector(program) {
@@ -66,8 +74,11 @@ function checkWithInspector(program) {
 try {
   const tarball = run("npm", ["pack", "--silent", "--pack-destination", scratch]).trim().split("\n").at(-1);
   const packed = install("packed", join(scratch, tarball));
-  checkDemo("npm pack", packed);
-  checkDemo("a git URL", install("cloned", `git+${pathToFileURL(process.cwd())}`));
+  const cloned = install("cloned", `git+${pathToFileURL(process.cwd())}`);
+  for (const check of [checkDemo, checkNotices]) {
+    check("npm pack", packed);
+    check("a git URL", cloned);
+  }
   checkWithInspector(packed);
   run("npx", ["vitest", "run", "test/main-job.test.ts"], {
     stdio: "inherit",
