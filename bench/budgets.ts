@@ -9,7 +9,7 @@ const DEPLOYMENTS = 10;
 /** Longer than Coolify's window, so that the run crosses into a second one. */
 const BUILD_MS = 70_000;
 const READ_EVERY_MS = 15_000;
-const LONGEST_WAIT_SECONDS = 150;
+const MAX_WAIT_SECONDS = 150;
 
 /** Three processes on one store and one Coolify user: one reads a database, one sweeps, one deploys. */
 export async function measure(home: string) {
@@ -72,7 +72,7 @@ async function deploy(server, coolify, builtAt: number) {
 
   const outcomes = [];
   for (const { change } of started.filter(({ outcome }) => outcome === "accepted")) {
-    const wait = Math.max(1, LONGEST_WAIT_SECONDS - Math.round((Date.now() - builtAt) / 1000));
+    const wait = Math.max(1, MAX_WAIT_SECONDS - Math.round((Date.now() - builtAt) / 1000));
     outcomes.push(await resultOf(server, "changes", { change, wait }));
   }
   return outcomes;

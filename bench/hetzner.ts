@@ -1,6 +1,6 @@
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
-import { seedEstate } from "../sandbox/hetzner/estate.ts";
 import { startHetzner } from "../sandbox/hetzner/index.ts";
+import { seedEstate } from "../sandbox/hetzner/seed.ts";
 import { stackhand } from "./commands.ts";
 import { FIFTY_NAMES } from "./names.ts";
 import { median, report, timed } from "./report.ts";

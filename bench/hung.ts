@@ -6,7 +6,7 @@ import { report, timed } from "./report.ts";
 import { startServer } from "./server.ts";
 
 const ROUNDS = 100;
-const MOST_SLOWDOWN = 1.5;
+const MAX_SLOWDOWN = 1.5;
 
 const CALLS = [
   ["get", { target: "shop" }],
@@ -31,7 +31,7 @@ export async function measure(home: string) {
         hungMs += await timed(async () => requireNamed(await hung.server.call(tool, args)));
       }
       const both = `${(usualMs / ROUNDS).toFixed(1)} to ${(hungMs / ROUNDS).toFixed(1)} ms`;
-      report(`the Hub hangs: later ${tool}, ${both}, times`, hungMs / usualMs, { most: MOST_SLOWDOWN });
+      report(`the Hub hangs: later ${tool}, ${both}, times`, hungMs / usualMs, { most: MAX_SLOWDOWN });
     }
   } finally {
     for (const { server, demo } of [sound, hung]) {

@@ -5,7 +5,7 @@ import { using } from "./server.ts";
 
 const SIZES = [500, 5000];
 const ROUNDS = 3;
-const MOST_GROWTH = 12;
+const MAX_GROWTH = 12;
 
 const CALLS = {
   find: ["find", { query: "site-7" }],
@@ -25,7 +25,7 @@ export async function measure(home: string) {
     for (const unit of ["ms", "MB"]) {
       const [before, after] = [small[name][unit], large[name][unit]];
       const both = `${Math.round(before)} to ${Math.round(after)} ${unit}`;
-      report(`500 to 5,000 resources, ${name}: ${both}, times`, after / before, { most: MOST_GROWTH });
+      report(`500 to 5,000 resources, ${name}: ${both}, times`, after / before, { most: MAX_GROWTH });
     }
   }
 }

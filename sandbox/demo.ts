@@ -1,12 +1,12 @@
-import { seedEstate as seedProxy } from "./caddyui/estate.ts";
 import { startCaddyUi } from "./caddyui/index.ts";
+import { seedEstate as seedProxy } from "./caddyui/seed.ts";
 import { startCoolify } from "./coolify/index.ts";
-import { seedEstate as seedProject, seedTools } from "./hetzner/estate.ts";
 import { startHetzner } from "./hetzner/index.ts";
-import { seedEstate as seedAppliance } from "./hub/estate.ts";
+import { seedEstate as seedProject, seedTools } from "./hetzner/seed.ts";
 import { startHub } from "./hub/index.ts";
-import { seedEstate as seedAccount } from "./robot/estate.ts";
+import { seedEstate as seedAppliance } from "./hub/seed.ts";
 import { startRobot } from "./robot/index.ts";
+import { seedEstate as seedAccount } from "./robot/seed.ts";
 
 /** Every simulator with its share of one small estate, and the settings that reach them. */
 export async function startDemo() {

@@ -69,7 +69,7 @@ const program = {
   mainFields: ["module", "main"],
   alias: {
     "@modelcontextprotocol/server/_shims": "./src/mcp/sdk-runtime.ts",
-    "@modelcontextprotocol/client/_shims": "./src/upstream/mcp/sdk-runtime.ts",
+    "@modelcontextprotocol/client/_shims": "./src/transport/mcp/sdk-runtime.ts",
   },
   loader: { ".md": "text" },
   // write-file-atomic seeds its temporary names with it.

@@ -1,8 +1,8 @@
 import { loadConfig } from "./config/load.ts";
 import { ConfigError, type Environment } from "./config/types.ts";
 import { didYouMean } from "./core/nearest.ts";
-import { LOCAL_AGENT } from "./engine/caller.ts";
-import { Engine } from "./engine/engine.ts";
+import { LOCAL_AGENT } from "./engine/runtime/caller.ts";
+import { Engine } from "./engine/runtime/engine.ts";
 import { providers } from "./providers/registry.ts";
 
 /** An engine with every provider, as the environment configures it. */

@@ -2,7 +2,7 @@ import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, test } from "vitest";
 import { caddyPrograms, freePort, ROUTES_URL, textRoute } from "./support/caddy.ts";
 import { makeCertificate } from "./support/caddyui.ts";
-import { IPS, openLiveEstate, proxyRoute } from "./support/live-estate.ts";
+import { IPS, openLiveEstate, proxyRoute } from "./support/live-stack.ts";
 import { rowsOf } from "./support/stack.ts";
 
 const recordOf = ({ zone }, name) => zone.rrsets.find((set) => set.name === name);

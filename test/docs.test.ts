@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { startServer } from "../sandbox/kit/server.ts";
-import { parseIndex } from "../src/stack/docs/sync.ts";
+import { parseIndex } from "../src/search/docs/sync.ts";
 import { startTestCoolify } from "./support/coolify.ts";
 import { cliJson, connectMcp } from "./support/program.ts";
 import { configure, openStackIn, rowsOf } from "./support/stack.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { caddyPrograms, startBackend } from "./support/caddy.ts";
 import { makeCertificate } from "./support/caddyui.ts";
-import { IPS, openLiveEstate } from "./support/live-estate.ts";
+import { IPS, openLiveEstate } from "./support/live-stack.ts";
 import { rowsOf } from "./support/stack.ts";
 
 async function openEstate(options) {

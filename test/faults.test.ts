@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { isError } from "../src/core/result.ts";
-import { MOST_BYTES } from "../src/engine/budget.ts";
+import { MAX_BYTES } from "../src/engine/output/fit-result.ts";
 import { freePort } from "./support/caddy.ts";
 import { faultSubjects } from "./support/fault-subjects.ts";
 import { openStack } from "./support/stack.ts";
@@ -128,7 +128,7 @@ describe.each(faultSubjects)("$name", ({ start, opaque }) => {
       cursor: expect.any(String),
       message: expect.stringContaining("Cut"),
     });
-    expect(JSON.stringify(result).length).toBeLessThan(MOST_BYTES);
+    expect(JSON.stringify(result).length).toBeLessThan(MAX_BYTES);
   });
 
   test("a token that upstream echoes in an error stays out, encoded too", async () => {

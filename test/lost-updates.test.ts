@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { seedEstate } from "../sandbox/hetzner/estate.ts";
+import { seedEstate } from "../sandbox/hetzner/seed.ts";
 import { startTestCoolify } from "./support/coolify.ts";
 import { hetznerConnection, startTestHetzner } from "./support/hetzner.ts";
 import { robotConnection, startTestRobot } from "./support/robot.ts";

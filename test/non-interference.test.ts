@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { schemaOf } from "../src/catalog/schema.ts";
+import { schemaOf } from "../src/provider-api/schema.ts";
 import { providers } from "../src/providers/registry.ts";
 import { tools } from "../src/tools/registry.ts";
 import { rowsOf } from "./support/stack.ts";
-import { drawSecrets, openEstateWith } from "./support/twin-estates.ts";
+import { drawSecrets, openEstateWith } from "./support/twin-stacks.ts";
 
 const seed = Number(process.env.STACKHAND_TEST_SEED ?? 1);
 const numRuns = Number(process.env.STACKHAND_TEST_RUNS ?? 700);

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { startCoolify } from "../sandbox/coolify/index.ts";
 import { startFaultProxy } from "../sandbox/kit/fault-proxy.ts";
-import { schemaOf } from "../src/catalog/schema.ts";
+import { schemaOf } from "../src/provider-api/schema.ts";
 import { providers } from "../src/providers/registry.ts";
 import { tools } from "../src/tools/registry.ts";
 import { caddyPrograms, startBackend, startCaddy } from "./support/caddy.ts";

@@ -2,11 +2,11 @@ import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { FIFTY_NAMES } from "../bench/names.ts";
 import { startDemo } from "../sandbox/demo.ts";
-import { periodOf } from "../src/providers/coolify/upkeep.ts";
+import { periodOf } from "../src/providers/coolify/report-hooks.ts";
 import { caddyPrograms } from "./support/caddy.ts";
 import { makeCertificate } from "./support/caddyui.ts";
 import { hetznerConnection, openHetzner, startTestHetzner } from "./support/hetzner.ts";
-import { openLiveEstate } from "./support/live-estate.ts";
+import { openLiveEstate } from "./support/live-stack.ts";
 import { openStack, rowsOf } from "./support/stack.ts";
 
 const DAY = 86_400_000;

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { Turn } from "../src/engine/turn.ts";
+import { Lock } from "../src/engine/journal/lock.ts";
 import { hetznerConnection, startTestHetzner } from "./support/hetzner.ts";
 import { hasPostgres, startFaultyRoute, usePostgres } from "./support/postgres.ts";
 import { startProgram } from "./support/program.ts";
@@ -32,8 +32,8 @@ async function setUp(spendLimit, env) {
 
 test("a purchase whose process is killed before it sends uses no spend, and its retry runs", async () => {
   const { sim, env, engine, store, buy, spent } = await setUp(6);
-  const { address } = await engine.link(engine.config.connections[0]);
-  const turn = await Turn.take(store.turns, JSON.stringify(["hetzner", address]), { patienceMs: 0 });
+  const { address } = await engine.connect(engine.config.connections[0]);
+  const turn = await Lock.take(store.locks, JSON.stringify(["hetzner", address]), { timeoutMs: 0 });
   onTestFinished(() => turn.end());
   const args = ["hetzner.create_server", "--args", JSON.stringify(order("db")), "--request_id", "db"];
   const { child, done } = startProgram(["write_operation", ...args], env);

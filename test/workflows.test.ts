@@ -6,7 +6,7 @@ import { databaseUrl } from "../sandbox/coolify/index.ts";
 import { caddyPrograms } from "./support/caddy.ts";
 import { startTestCoolify } from "./support/coolify.ts";
 import { hetznerConnection, startTestHetzner } from "./support/hetzner.ts";
-import { openLiveEstate } from "./support/live-estate.ts";
+import { openLiveEstate } from "./support/live-stack.ts";
 import { startProgram } from "./support/program.ts";
 import { openStack, rowsOf, scratchDir } from "./support/stack.ts";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { seedEstate } from "./estate.ts";
 import { FAKE_KEY_PEM } from "./index.ts";
 import { ROUTES } from "./routes/index.ts";
+import { seedEstate } from "./seed.ts";
 import { setUp } from "./test-client.ts";
 
 const HOST = { domains: "a.test", forward_host: "10.0.0.5", forward_port: 80 };

@@ -1,6 +1,5 @@
 import { type ServerOptions, type Simulator, startServer } from "../kit/server.ts";
 import { type Builders, createBuilders } from "./builders.ts";
-import { seedCredentials, seedDemoEstate, seedEmptyEstate } from "./estate.ts";
 import { createDispatcher } from "./http/dispatch.ts";
 import { scheduleChecks, settle } from "./jobs/status.ts";
 import type { Application } from "./model/application.ts";
@@ -15,6 +14,7 @@ import type { Service } from "./model/service.ts";
 import { type Ability, createToken, type TokenOptions } from "./model/token.ts";
 import { type CoolifyState, createWorld, type WorldOptions } from "./model/world.ts";
 import { routes } from "./routes/index.ts";
+import { seedCredentials, seedDemoEstate, seedEmptyEstate } from "./seed.ts";
 import { createWitnesses, type Witnesses } from "./witnesses.ts";
 
 export type { DeploymentOutcome } from "./model/application.ts";

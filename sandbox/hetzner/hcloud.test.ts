@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, it, onTestFinished } from "vitest";
 import { outputIfInstalled } from "../../test/support/installed.ts";
-import { seedEstate } from "./estate.ts";
+import { seedEstate } from "./seed.ts";
 import { setUp } from "./test-client.ts";
 
 const installed = outputIfInstalled("hcloud", ["version"]) !== undefined;

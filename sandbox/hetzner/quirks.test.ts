@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { seedEstate } from "./estate.ts";
+import { seedEstate } from "./seed.ts";
 import { ACTION_MS, setUp } from "./test-client.ts";
 
 const ORDER = { name: "new", server_type: "cx23", image: "debian-13", location: "fsn1" };

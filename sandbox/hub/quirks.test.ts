@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { seedEstate } from "./estate.ts";
+import { seedEstate } from "./seed.ts";
 import { open } from "./test-client.ts";
 
 async function openEstate(options, revision) {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { seedEstate } from "./estate.ts";
 import { ROUTES } from "./index.ts";
+import { seedEstate } from "./seed.ts";
 import { setUp } from "./test-client.ts";
 
 test("all 89 operations are routed, and none crashes on the demo account", async () => {

@@ -1,7 +1,7 @@
 /** Only these keywords are taken from a spec: names, types and bounds, and none of its prose. */
 const KEPT = ["type", "enum", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"];
 
-/** The routes of an OpenAPI document, by operation id, in the form of `src/catalog/routes.ts`. */
+/** The routes of an OpenAPI document, by operation id, in the form of `src/provider-kit/routes.ts`. */
 export function routesOf(spec) {
   const routes = {};
   for (const [path, operations] of Object.entries(spec.paths)) {

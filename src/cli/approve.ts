@@ -1,15 +1,15 @@
 import { type Command, Option } from "commander";
 import type { Result } from "../core/result.ts";
-import { LOCAL_PERSON } from "../engine/caller.ts";
-import { whyStale } from "../engine/outcome.ts";
-import { presentChange } from "../engine/present.ts";
-import { rejectPlan } from "../engine/reject.ts";
-import { Scope } from "../engine/scope.ts";
+import { rejectPlan } from "../engine/changes/reject.ts";
+import { whyStale } from "../engine/journal/outcome.ts";
+import { presentChange } from "../engine/output/present-change.ts";
+import { CallScope } from "../engine/runtime/call-scope.ts";
+import { LOCAL_PERSON } from "../engine/runtime/caller.ts";
 import { renderResult } from "./render.ts";
 import type { Shell } from "./shell.ts";
 import { hasTerminal, printable } from "./terminal.ts";
 
-const MOST_LISTED = 50;
+const MAX_LISTED = 50;
 
 interface ApproveOptions {
   confirm?: string;
@@ -49,7 +49,7 @@ export function addApproveCommand(program: Command, shell: Shell): void {
 export async function askAndApply(shell: Shell, plan: Result, wait: unknown, json = false): Promise<void> {
   // From the journal, because a person should see the whole diff even where a result would cut it.
   const stored = await (await shell.engine.journal()).get(plan.change ?? "");
-  const scope = new Scope(shell.engine, { caller: LOCAL_PERSON });
+  const scope = new CallScope(shell.engine, { caller: LOCAL_PERSON });
   const whole = stored ? await presentChange(scope, stored, "approver") : plan;
   const { data, unchecked }: Result = JSON.parse(JSON.stringify(scope.redactor.value(whole)));
   console.error(renderResult({ outcome: "planned", change: plan.change, data, unchecked }, shell.program));
@@ -66,7 +66,7 @@ export async function askAndApply(shell: Shell, plan: Result, wait: unknown, jso
 
 /** Rejecting takes no capability, since it can only keep a change from happening. */
 async function rejected({ engine }: Shell, id: string, reason: string | true): Promise<Result> {
-  await rejectPlan(new Scope(engine, { caller: LOCAL_PERSON }), id, reason === true ? "" : reason);
+  await rejectPlan(new CallScope(engine, { caller: LOCAL_PERSON }), id, reason === true ? "" : reason);
   return { outcome: "ok", message: `The plan ${id} is rejected. It will not run.` };
 }
 
@@ -76,7 +76,7 @@ function notWaiting({ outcome, reason, change, message }: Result): Result {
 }
 
 async function waitingPlans(shell: Shell): Promise<Result> {
-  const plans = await (await shell.engine.journal()).list({ phase: "planned" }, MOST_LISTED);
+  const plans = await (await shell.engine.journal()).list({ phase: "planned" }, MAX_LISTED);
   const rows = plans
     .filter((plan) => !whyStale(plan))
     .map(({ id, createdAt, title }) => [id, new Date(createdAt).toISOString(), title]);

@@ -1,15 +1,21 @@
-import { settingsOf } from "../bridge/draft.ts";
-import { bridgeNamed, describeBridge, type ProbedTool, probeBridge, strayEffects } from "../bridge/probe.ts";
 import { ConfigEditor } from "../config/config-editor.ts";
 import { quoteName } from "../config/literals.ts";
 import { CONNECTION_NAME, CONNECTION_NAME_RULE } from "../config/schema.ts";
 import { type Config, ConfigError, type Connection } from "../config/types.ts";
 import { type Capability, EFFECTS, type Effect } from "../core/capability.ts";
-import { Problem, toProblem, UpstreamProblem } from "../core/problem.ts";
+import { Problem, ProviderProblem, toProblem } from "../core/problem.ts";
 import { type Result, toTable } from "../core/result.ts";
-import { LOCAL_AGENT } from "../engine/caller.ts";
-import { Engine } from "../engine/engine.ts";
+import { LOCAL_AGENT } from "../engine/runtime/caller.ts";
+import { Engine } from "../engine/runtime/engine.ts";
 import { providers } from "../providers/registry.ts";
+import { settingsOf } from "../setup/bridge/draft.ts";
+import {
+  bridgeNamed,
+  describeBridge,
+  type ProbedTool,
+  probeBridge,
+  strayEffects,
+} from "../setup/bridge/probe.ts";
 import { draftFrom, isListing, type ServerFlags } from "./bridge-draft.ts";
 import { askChoice, askYesNo, cancelled } from "./prompts.ts";
 import { renderValue } from "./render.ts";
@@ -114,7 +120,7 @@ async function tryOut(engine: Engine, connection: Connection, notes: string[]): 
     if (interrupt.signal.aborted) throw cancelled();
     const { reason, message } = toProblem(error);
     const lead = "Nothing was added; --no-probe adds a server untried.";
-    throw new UpstreamProblem(reason, [lead, ...notes, message].join(" "));
+    throw new ProviderProblem(reason, [lead, ...notes, message].join(" "));
   } finally {
     await engine.close();
     process.off("SIGINT", abort).off("SIGTERM", abort);

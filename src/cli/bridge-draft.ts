@@ -1,11 +1,11 @@
 import { text } from "node:stream/consumers";
-import { type Draft, draftOfCommand } from "../bridge/draft.ts";
-import { type Field, faultOf, type Variable } from "../bridge/fields.ts";
-import { draftOfListing } from "../bridge/from-listing.ts";
-import { readListing } from "../bridge/listing.ts";
 import { quoteName } from "../config/literals.ts";
 import type { Environment } from "../config/types.ts";
 import { Problem } from "../core/problem.ts";
+import { type Draft, draftOfCommand } from "../setup/bridge/draft.ts";
+import { type Field, faultOf, type Variable } from "../setup/bridge/fields.ts";
+import { draftOfListing } from "../setup/bridge/from-listing.ts";
+import { readListing } from "../setup/bridge/listing.ts";
 import { askChoice, askText } from "./prompts.ts";
 
 export interface ServerFlags {

@@ -1,11 +1,11 @@
 import { type Command, Option } from "commander";
-import { bridgeNamed, describeBridge, probeBridge, strayEffects } from "../bridge/probe.ts";
 import { ConfigEditor } from "../config/config-editor.ts";
 import type { Connection } from "../config/types.ts";
 import { CAPABILITIES } from "../core/capability.ts";
 import { type Result, toTable } from "../core/result.ts";
-import { LOCAL_AGENT } from "../engine/caller.ts";
+import { LOCAL_AGENT } from "../engine/runtime/caller.ts";
 import { providers } from "../providers/registry.ts";
+import { bridgeNamed, describeBridge, probeBridge, strayEffects } from "../setup/bridge/probe.ts";
 import type { AddFlags } from "./bridge-add.ts";
 import type { Shell } from "./shell.ts";
 

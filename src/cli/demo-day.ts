@@ -1,9 +1,9 @@
 import type { Environment } from "../config/types.ts";
 import type { Capability } from "../core/capability.ts";
-import type { Fields } from "../core/result.ts";
-import { callerWithKey } from "../engine/caller.ts";
-import type { Engine } from "../engine/engine.ts";
-import type { EndedCall } from "../engine/scope.ts";
+import type { JsonObject } from "../core/result.ts";
+import type { EndedCall } from "../engine/runtime/call-scope.ts";
+import { callerWithKey } from "../engine/runtime/caller.ts";
+import type { Engine } from "../engine/runtime/engine.ts";
 import { openEngine } from "../open.ts";
 import { callTool } from "../tools/call.ts";
 
@@ -40,5 +40,5 @@ async function agentOf(engine: Engine, name: string, capability: Capability) {
   await keys.markUsed(key.id);
   const caller = callerWithKey(key);
   const observe = (call: EndedCall) => audit.record({ at: Date.now(), caller: caller.id, name, ...call });
-  return (tool: string, args: Fields) => callTool(engine, tool, args, { caller, observe });
+  return (tool: string, args: JsonObject) => callTool(engine, tool, args, { caller, observe });
 }

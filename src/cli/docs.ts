@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { LOCAL_AGENT } from "../engine/caller.ts";
-import { Scope } from "../engine/scope.ts";
+import { CallScope } from "../engine/runtime/call-scope.ts";
+import { LOCAL_AGENT } from "../engine/runtime/caller.ts";
 import type { Shell } from "./shell.ts";
 
 export function addDocsCommands(program: Command, shell: Shell): void {
@@ -13,8 +13,8 @@ export function addDocsCommands(program: Command, shell: Shell): void {
     .argument("<words...>")
     .option("--json", "print the result as one line of JSON")
     .action(async (words: string[], { json }: { json?: boolean }) => {
-      const { searchDocs } = await import("../stack/docs/search.ts");
-      const scope = new Scope(shell.engine, { caller: LOCAL_AGENT });
+      const { searchDocs } = await import("../workflows/search-docs.ts");
+      const scope = new CallScope(shell.engine, { caller: LOCAL_AGENT });
       shell.show(
         { outcome: "ok", ...(await searchDocs.run(scope, { query: words.join(" "), limit: 3 })) },
         json,
@@ -26,7 +26,7 @@ export function addDocsCommands(program: Command, shell: Shell): void {
     .option("--url <address>", "where its llms.txt is, if not at coolify.io")
     .option("--json", "print the result as one line of JSON")
     .action(async ({ url, json }: { url?: string; json?: boolean }) => {
-      const { COOLIFY_INDEX, syncDocs } = await import("../stack/docs/sync.ts");
+      const { COOLIFY_INDEX, syncDocs } = await import("../search/docs/sync.ts");
       const pages = await syncDocs(shell.engine.config.dataDir, url ?? COOLIFY_INDEX);
       shell.show({ outcome: "ok", data: { pages } }, json);
     });

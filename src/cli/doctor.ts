@@ -2,8 +2,8 @@ import { toTable } from "../core/result.ts";
 import { providers } from "../providers/registry.ts";
 import type { Check, Level } from "../setup/doctor/check.ts";
 import { examine } from "../setup/doctor/examine.ts";
+import { runningScript } from "../setup/launch-entry.ts";
 import { placeOf } from "../setup/locate.ts";
-import { runningScript } from "../setup/pointer.ts";
 import type { Shell } from "./shell.ts";
 import { paint, printable, printJson, type Style } from "./terminal.ts";
 

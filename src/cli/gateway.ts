@@ -29,7 +29,7 @@ export function addGatewayCommands(program: Command, shell: Shell): void {
       if (profile) return (await profiles[profile]()).serveHttp(shell.env, flags);
       // A link opens the dashboard to whoever reads it, so it is never written to a log.
       const showLink = shell.isDemo || process.stderr.isTTY;
-      return (await import("../gateway/serve.ts")).serveHttp(shell.env, flags, {
+      return (await import("../serve.ts")).serveHttp(shell.env, flags, {
         showLink,
         program: shell.program,
       });

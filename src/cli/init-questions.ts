@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
-import type { ProviderEntry } from "../catalog/provider.ts";
 import { parseAddress } from "../config/address.ts";
 import { ConfigError } from "../config/types.ts";
 import type { Capability } from "../core/capability.ts";
 import { Problem } from "../core/problem.ts";
+import type { ProviderEntry } from "../provider-api/provider.ts";
 import { providers } from "../providers/registry.ts";
 import type { Draft, NewConnection, TokenStore } from "../setup/new-connection.ts";
 import { askChoice, askText } from "./prompts.ts";

@@ -1,8 +1,8 @@
 import { describeCredential } from "../config/credentials.ts";
-import { Problem, UpstreamProblem } from "../core/problem.ts";
+import { Problem, ProviderProblem } from "../core/problem.ts";
 import { type Result, toTable } from "../core/result.ts";
-import { LOCAL_AGENT } from "../engine/caller.ts";
-import type { ConnectionCheck } from "../engine/checkup.ts";
+import type { ConnectionCheck } from "../engine/queries/health-check.ts";
+import { LOCAL_AGENT } from "../engine/runtime/caller.ts";
 import { providers } from "../providers/registry.ts";
 import { hasKeychain } from "../setup/keychain-entry.ts";
 import { clientsNamed, detectClients, type Place, placeOf } from "../setup/locate.ts";
@@ -94,7 +94,7 @@ async function findWorkingDraft(
 
   const why = check.findings.map(({ message }) => message).join(" ");
   if (!mayAsk || flags.yes) {
-    throw new UpstreamProblem(
+    throw new ProviderProblem(
       check.reason ?? "upstream_error",
       `Nothing was added; --no-check adds it untried. ${why}`,
     );

@@ -1,6 +1,6 @@
-import type { Finding } from "../catalog/checkup.ts";
 import { counted } from "../core/counted.ts";
 import { type Result, toTable } from "../core/result.ts";
+import type { Finding } from "../provider-api/health-check.ts";
 import { renderCheck } from "./doctor.ts";
 import type { Approval, Report } from "./install-review.ts";
 import type { Shell } from "./shell.ts";

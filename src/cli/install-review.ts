@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { hasReason, Problem } from "../core/problem.ts";
-import type { Fields, Reason } from "../core/result.ts";
+import type { JsonObject, Reason } from "../core/result.ts";
 import { isLink } from "../setup/client-file.ts";
 import type { Client } from "../setup/clients.ts";
 import type { FileChange } from "../setup/file-change.ts";
@@ -24,7 +24,7 @@ export interface Report {
   reason?: Reason;
   message?: string;
   /** Never shown: it may hold what a person added. */
-  entry?: Fields;
+  entry?: JsonObject;
 }
 
 const LINE_STYLES: Record<string, Style> = { "+": "green", "-": "red" };

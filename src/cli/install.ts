@@ -1,14 +1,15 @@
 import { existsSync } from "node:fs";
-import type { Finding } from "../catalog/checkup.ts";
 import { dataFolder } from "../config/paths.ts";
 import type { Environment } from "../config/types.ts";
 import { withoutUnset } from "../config/variables.ts";
 import { Problem } from "../core/problem.ts";
-import type { Engine } from "../engine/engine.ts";
+import type { Engine } from "../engine/runtime/engine.ts";
 import { requireConnection } from "../open.ts";
+import type { Finding } from "../provider-api/health-check.ts";
 import { type Client, clients } from "../setup/clients.ts";
 import { entryFor } from "../setup/entry.ts";
 import { planInstall, planUninstall } from "../setup/file-change.ts";
+import { entryName, type LaunchEntry, launchEntryFor, runningScript } from "../setup/launch-entry.ts";
 import { limitsInForce } from "../setup/limit-variables.ts";
 import {
   CLIENT_IDS,
@@ -19,7 +20,6 @@ import {
   fileToEdit,
   placeOf,
 } from "../setup/locate.ts";
-import { entryName, type Pointer, pointerTo, runningScript } from "../setup/pointer.ts";
 import { Receipts } from "../setup/receipts.ts";
 import { type PrintedClient, snippetFor } from "../setup/snippets.ts";
 import { lostWhenStripped } from "../setup/stripped.ts";
@@ -47,7 +47,7 @@ export async function install(engine: Engine, flags: InstallFlags): Promise<Outc
     );
   }
   if (connection !== undefined) requireConnection(engine, connection);
-  const start = pointerTo(config, engine.providers, { script: runningScript(), pin, connection });
+  const start = launchEntryFor(config, engine.providers, { script: runningScript(), pin, connection });
   const pointer = { ...start, env: { ...start.env, ...limitsInForce(engine) } };
   const receipts = new Receipts(config.dataDir);
   // All at once, so that a client without such a file stops the command before any is written.
@@ -124,7 +124,7 @@ export async function uninstall(given: Environment, flags: InstallFlags): Promis
 function printSnippet(
   client: Client | PrintedClient,
   path: string,
-  pointer: Pointer,
+  pointer: LaunchEntry,
   { json }: Approval,
 ): Report {
   const snippet = snippetFor(client, pointer);

@@ -1,4 +1,4 @@
-import { type Fields, isFields } from "../core/result.ts";
+import { isJsonObject, type JsonObject } from "../core/result.ts";
 
 /** The argument of each tool that takes its bare `NAME=value` words. */
 export const PAIRS_GO_TO: Record<string, string> = {
@@ -12,9 +12,9 @@ export function isPair(word: unknown): boolean {
 }
 
 /** `form.NAME=value` is one member of `form`. Only the first dot counts, since a label's key may hold more. */
-export function withMember(fields: Fields, key: string, value: string): Fields {
+export function withMember(fields: JsonObject, key: string, value: string): JsonObject {
   const [, name, member] = /^([^.]+)\.(.+)$/.exec(key) ?? [];
   if (name === undefined || member === undefined) return { ...fields, [key]: value };
   const earlier = fields[name];
-  return { ...fields, [name]: { ...(isFields(earlier) ? earlier : {}), [member]: value } };
+  return { ...fields, [name]: { ...(isJsonObject(earlier) ? earlier : {}), [member]: value } };
 }

@@ -1,15 +1,15 @@
 import { Command, CommanderError, Option } from "commander";
-import { listOperations } from "../catalog/manifest.ts";
 import { describeCredential } from "../config/credentials.ts";
 import type { Connection, Environment } from "../config/types.ts";
-import { Problem, UpstreamProblem } from "../core/problem.ts";
+import { Problem, ProviderProblem } from "../core/problem.ts";
 import { type Result, toTable } from "../core/result.ts";
 import { VERSION } from "../core/version.ts";
-import { LOCAL_AGENT, LOCAL_PERSON } from "../engine/caller.ts";
-import type { Engine } from "../engine/engine.ts";
-import { revealChange } from "../engine/reveal.ts";
-import { Scope } from "../engine/scope.ts";
+import { revealChange } from "../engine/changes/reveal.ts";
+import { CallScope } from "../engine/runtime/call-scope.ts";
+import { LOCAL_AGENT, LOCAL_PERSON } from "../engine/runtime/caller.ts";
+import type { Engine } from "../engine/runtime/engine.ts";
 import { type ProfileFlag, profiles } from "../profiles/registry.ts";
+import { listOperations } from "../provider-api/manifest.ts";
 import { providers } from "../providers/registry.ts";
 import { definitions } from "../tools/definitions.ts";
 import { describeTool } from "../tools/listing.ts";
@@ -42,7 +42,7 @@ export async function runCli(argv: string[], env: Environment, name = "stackhand
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USAGE;
     if (!(error instanceof Problem)) throw error;
-    const outcome = error instanceof UpstreamProblem ? "failed" : "refused";
+    const outcome = error instanceof ProviderProblem ? "failed" : "refused";
     shell.show({ outcome, reason: error.reason, message: error.message }, argv.includes("--json"));
   } finally {
     await shell.close();
@@ -86,7 +86,7 @@ export function buildProgram(shell: Shell): Command {
     .argument("<change>")
     .option("--json", "print the result as one line of JSON")
     .action(async (change: string, { json }: JsonOption) => {
-      const scope = new Scope(shell.engine, { caller: hasTerminal() ? LOCAL_PERSON : LOCAL_AGENT });
+      const scope = new CallScope(shell.engine, { caller: hasTerminal() ? LOCAL_PERSON : LOCAL_AGENT });
       shell.show({ outcome: "ok", data: await revealChange(scope, change) }, json);
     });
   program
@@ -102,7 +102,7 @@ export function buildProgram(shell: Shell): Command {
     .action(async ({ json, profile }: JsonOption & ProfileFlag) => {
       if (profile) return printJson((await profiles[profile]()).manifest(), json ? undefined : 2);
       const described = definitions.map((tool) => describeTool(tool, []));
-      const { stackOperations } = await import("../stack/operations.ts");
+      const { stackOperations } = await import("../workflows/operations.ts");
       printJson(
         { tools: described, operations: await listOperations(providers, stackOperations) },
         json ? undefined : 2,

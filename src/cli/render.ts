@@ -1,4 +1,11 @@
-import { type Fields, isFields, isTable, type Outcome, type Result, type Table } from "../core/result.ts";
+import {
+  isJsonObject,
+  isTable,
+  type JsonObject,
+  type Outcome,
+  type Result,
+  type Table,
+} from "../core/result.ts";
 import { commandLineFor } from "./command-line.ts";
 import { paint, printable, type Style } from "./terminal.ts";
 
@@ -46,9 +53,9 @@ export function renderResult(result: Result, program: string): string {
 
 /** The fixes of findings, as commands that can be pasted. */
 function withCommands(data: unknown, program: string): unknown {
-  if (!isFields(data) || !isTable(data.findings)) return data;
+  if (!isJsonObject(data) || !isTable(data.findings)) return data;
   const asCommand = (value: unknown) =>
-    isFields(value) && isFields(value.args)
+    isJsonObject(value) && isJsonObject(value.args)
       ? commandLineFor(program, { tool: String(value.tool), args: value.args })
       : value;
   return {
@@ -62,17 +69,17 @@ export function renderValue(value: unknown): string[] {
   if (isTable(value)) return isDiff(value) ? renderDiff(value) : renderTable(value);
   if (Array.isArray(value))
     return value.length > 0 ? value.map((item) => cell(item) || " ") : [paint("dim", "(none)")];
-  if (isFields(value)) return renderFields(value);
+  if (isJsonObject(value)) return renderFields(value);
   return String(value).split("\n").map(printable);
 }
 
-function renderFields(fields: Fields): string[] {
+function renderFields(fields: JsonObject): string[] {
   return Object.entries(fields).flatMap(([key, value]) => {
     if (value === undefined) return [];
     const label = paint("dim", `${printable(key)}:`);
     const inline = Array.isArray(value)
       ? value.every(isWord)
-      : !isFields(value) && !String(value).includes("\n");
+      : !isJsonObject(value) && !String(value).includes("\n");
     return inline ? [`${label} ${cell(value)}`] : [label, ...renderValue(value).map((line) => `  ${line}`)];
   });
 }

@@ -1,7 +1,7 @@
 import type { Environment } from "../config/types.ts";
-import { type Fields, isError, type Result } from "../core/result.ts";
-import { type Caller, LOCAL_AGENT } from "../engine/caller.ts";
-import type { Engine } from "../engine/engine.ts";
+import { isError, type JsonObject, type Result } from "../core/result.ts";
+import { type Caller, LOCAL_AGENT } from "../engine/runtime/caller.ts";
+import type { Engine } from "../engine/runtime/engine.ts";
 import { openEngine } from "../open.ts";
 import { callTool } from "../tools/call.ts";
 import { renderResult } from "./render.ts";
@@ -34,7 +34,7 @@ export class Shell {
   /** The first Ctrl-C stops the call and reports where it got to; a second ends the process. */
   async call(
     tool: string,
-    args: Fields,
+    args: JsonObject,
     { json = false, caller = LOCAL_AGENT }: CallOptions = {},
   ): Promise<Result> {
     const interrupt = new AbortController();

@@ -1,6 +1,6 @@
 import { Problem } from "../core/problem.ts";
 import { type Result, toTable } from "../core/result.ts";
-import { whyStale } from "../engine/outcome.ts";
+import { whyStale } from "../engine/journal/outcome.ts";
 import type { Change } from "../store/change.ts";
 import { journalPath, withDatabase } from "../store/connect.ts";
 import { moveToPostgres } from "../store/move.ts";

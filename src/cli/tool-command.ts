@@ -1,9 +1,9 @@
 import { Argument, type Command, Option } from "commander";
-import { type Schema, schemaOf } from "../catalog/schema.ts";
 import { toProblem } from "../core/problem.ts";
-import { type Fields, isFields } from "../core/result.ts";
-import { normalise, validate } from "../engine/arguments.ts";
-import { LOCAL_PERSON } from "../engine/caller.ts";
+import { isJsonObject, type JsonObject } from "../core/result.ts";
+import { normalise, validate } from "../engine/resolve/arguments.ts";
+import { LOCAL_PERSON } from "../engine/runtime/caller.ts";
+import { type Schema, schemaOf } from "../provider-api/schema.ts";
 import type { Tool } from "../tools/tool.ts";
 import { askAndApply } from "./approve.ts";
 import { flagFor } from "./command-line.ts";
@@ -47,8 +47,8 @@ export function addToolCommand(program: Command, shell: Shell, tool: Tool): void
   command.option("--json", "print the result as one line of JSON");
 
   command.action(async () => {
-    const given = command.opts<Fields>();
-    const args: Fields = {};
+    const given = command.opts<JsonObject>();
+    const args: JsonObject = {};
     for (const { name, schema, spellings } of options) {
       const byFlag = spellings.map((option) => given[option.attributeName()]);
       const values = [byPosition(command, tool, name), ...byFlag].flat();
@@ -90,14 +90,17 @@ function optionFor(flag: string, name: string, schema: Schema): Option {
 function combine(command: Command, name: string, schema: Schema, values: unknown[]): unknown {
   if (values.length === 0) return undefined;
   if (schema.type === "object") {
-    return values.reduce<Fields>((fields, value) => withEntries(command, name, fields, String(value)), {});
+    return values.reduce<JsonObject>(
+      (fields, value) => withEntries(command, name, fields, String(value)),
+      {},
+    );
   }
   if (values.length === 1) return values[0];
   if (schema.type === "array") return values;
   return command.error(`error: ${name} was given more than once`);
 }
 
-function withEntries(command: Command, name: string, fields: Fields, text: string): Fields {
+function withEntries(command: Command, name: string, fields: JsonObject, text: string): JsonObject {
   const [, key, value = ""] = /^([^={\s][^=]*)=(.*)$/s.exec(text) ?? [];
   // A variable's name may have a dot in it.
   if (key !== undefined)
@@ -108,12 +111,12 @@ function withEntries(command: Command, name: string, fields: Fields, text: strin
   } catch {
     // Not quoted in the message, since it may hold a secret.
   }
-  return isFields(parsed)
+  return isJsonObject(parsed)
     ? { ...fields, ...parsed }
     : command.error(`error: ${flagFor(name)} takes NAME=value or a JSON object`);
 }
 
-async function runTool(shell: Shell, tool: Tool, args: Fields, json: boolean): Promise<void> {
+async function runTool(shell: Shell, tool: Tool, args: JsonObject, json: boolean): Promise<void> {
   try {
     validate(tool.name, tool.args, normalise(tool.args, args));
   } catch (error) {

@@ -1,5 +1,5 @@
 import type { Environment } from "../config/types.ts";
-import type { Fields, Outcome, Result } from "../core/result.ts";
+import type { JsonObject, Outcome, Result } from "../core/result.ts";
 import { commandLineFor } from "./command-line.ts";
 import { EXIT_ERROR, Shell } from "./shell.ts";
 import { paint } from "./terminal.ts";
@@ -8,7 +8,7 @@ import { paint } from "./terminal.ts";
 export async function giveTour(env: Environment, cutPower: () => void): Promise<number> {
   const shell = new Shell(env, "stackhand");
   let asTold = true;
-  const show = async (story: string, expected: Outcome, tool: string, args: Fields): Promise<Result> => {
+  const show = async (story: string, expected: Outcome, tool: string, args: JsonObject): Promise<Result> => {
     console.log(
       `\n${paint("cyan", `# ${story}`)}\n${paint("bold", `$ ${commandLineFor(shell.program, { tool, args })}`)}`,
     );

@@ -1,4 +1,4 @@
-import { schemaOf } from "../catalog/schema.ts";
+import { schemaOf } from "../provider-api/schema.ts";
 import { control } from "../tools/control.ts";
 
 /** Up to where the option's name ends: what follows may be a secret. */

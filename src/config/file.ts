@@ -1,6 +1,6 @@
 import { MIB, readAtMost } from "../core/limited-file.ts";
 import { codeOf } from "../core/problem.ts";
-import { isFields } from "../core/result.ts";
+import { isJsonObject } from "../core/result.ts";
 import { ConfigDocument } from "./document.ts";
 import { isOpenToChange } from "./open-to-change.ts";
 import { configPath } from "./paths.ts";
@@ -16,7 +16,7 @@ export function readConfigFile(env: Environment, unsaved?: Uint8Array) {
   const document = new ConfigDocument(path, bytes ?? new Uint8Array());
 
   // Comes first, because a newer file is likely to hold keys that are unknown here.
-  const version = isFields(document.value) ? document.value.version : undefined;
+  const version = isJsonObject(document.value) ? document.value.version : undefined;
   if (typeof version === "number" && version > FILE_VERSION) {
     throw document.error(
       ["version"],

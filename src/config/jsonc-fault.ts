@@ -3,10 +3,10 @@ import { type ParseErrorCode, visit } from "jsonc-parser";
 export const JSONC = { allowTrailingComma: true, allowEmptyContent: true };
 
 /** For every config and client file, in any format. */
-export const DEEPEST_NESTING = 64;
-export const TOO_DEEP = `is nested more than ${DEEPEST_NESTING} levels deep`;
+export const MAX_DEPTH = 64;
+export const TOO_DEEP = `is nested more than ${MAX_DEPTH} levels deep`;
 /** Each takes some hundred bytes of memory while a file is edited. */
-const MOST_VALUES = 500_000;
+const MAX_VALUES = 500_000;
 
 type Fault = { offset: number; error: ParseErrorCode } | { offset: number; limit: string };
 
@@ -19,10 +19,10 @@ export function faultIn(text: string): Fault | undefined {
     throw new Error("The parser can be stopped only by throwing");
   };
   const count = (offset: number) => {
-    if (++values > MOST_VALUES) stop({ offset, limit: "has more than 500,000 values" });
+    if (++values > MAX_VALUES) stop({ offset, limit: "has more than 500,000 values" });
   };
   const enter = (offset: number) => {
-    if (++depth > DEEPEST_NESTING) stop({ offset, limit: TOO_DEEP });
+    if (++depth > MAX_DEPTH) stop({ offset, limit: TOO_DEEP });
     count(offset);
   };
   const leave = () => {

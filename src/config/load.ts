@@ -1,6 +1,6 @@
 import { lowest } from "../core/capability.ts";
 import { didYouMean } from "../core/nearest.ts";
-import { isFields } from "../core/result.ts";
+import { isJsonObject } from "../core/result.ts";
 import { settleNames } from "./claim.ts";
 import { environmentConnections } from "./environment-connections.ts";
 import { readConfigFile } from "./file.ts";
@@ -36,7 +36,7 @@ export function loadConfig(
   const capability = server.capability ? lowest(server.capability, settings.capability) : settings.capability;
 
   const taken = entries.flatMap(([, value]) =>
-    isFields(value) && value.tokenEnv ? [String(value.tokenEnv).trim()] : [],
+    isJsonObject(value) && value.tokenEnv ? [String(value.tokenEnv).trim()] : [],
   );
   const found = environmentConnections(surroundings, taken);
   const movedFile = readMovedFile(env);

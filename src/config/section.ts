@@ -1,7 +1,7 @@
 import type { JSONPath } from "jsonc-parser";
 import type * as z from "zod";
 import { didYouMean } from "../core/nearest.ts";
-import { isFields } from "../core/result.ts";
+import { isJsonObject } from "../core/result.ts";
 import type { ConfigDocument } from "./document.ts";
 import { namesCredential, quoteName } from "./literals.ts";
 import { isSet } from "./variables.ts";
@@ -30,7 +30,8 @@ export function readSection<Shape extends Record<string, z.ZodType>>(
   schema: z.ZodObject<Shape>,
   format = OWN_FORMAT,
 ): z.output<z.ZodObject<Shape>> {
-  if (!isFields(value)) throw document.error(at, "settings belong here. Write them as an object, in { }.");
+  if (!isJsonObject(value))
+    throw document.error(at, "settings belong here. Write them as an object, in { }.");
 
   const known = Object.keys(schema.shape);
   const unknown = Object.keys(value).find((key) => !known.includes(key));
@@ -60,14 +61,14 @@ function describeUnknownKey(key: string, known: string[], { sources }: Format): 
   return `unknown key ${name}.${didYouMean(key, known) || ` The keys here are: ${known.join(", ")}.`}`;
 }
 
-const MOST_CONNECTIONS = 500;
+const MAX_CONNECTIONS = 500;
 
 /** The members of a file's `connections`. Each is checked against the others, so their number is limited. */
 export function connectionsIn(document: ConfigDocument, connections: Record<string, unknown> = {}) {
   const entries = Object.entries(connections);
-  if (entries.length <= MOST_CONNECTIONS) return entries;
+  if (entries.length <= MAX_CONNECTIONS) return entries;
   throw document.error(
     ["connections"],
-    `a file has at most ${MOST_CONNECTIONS} connections, and this one has ${entries.length}. Remove some.`,
+    `a file has at most ${MAX_CONNECTIONS} connections, and this one has ${entries.length}. Remove some.`,
   );
 }

@@ -6,7 +6,7 @@ import { switchVariable } from "./variables.ts";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const DEFAULT_SETTLE_MS = 5_000;
-const SHORTEST_SECRET = 16;
+const MIN_SECRET_LENGTH = 16;
 
 /** What holds for connections without settings of their own. */
 export type Timing = Pick<Connection, "timeoutMs" | "settleMs">;
@@ -20,9 +20,9 @@ export function readServerVariables(env: Environment) {
     );
   }
   const secret = env.STACKHAND_SECRET;
-  if (secret && secret.trim().length < SHORTEST_SECRET) {
+  if (secret && secret.trim().length < MIN_SECRET_LENGTH) {
     throw new ConfigError(
-      `STACKHAND_SECRET is shorter than ${SHORTEST_SECRET} characters. Make one with "openssl rand -hex 32", or unset it to use a key file in the data folder.`,
+      `STACKHAND_SECRET is shorter than ${MIN_SECRET_LENGTH} characters. Make one with "openssl rand -hex 32", or unset it to use a key file in the data folder.`,
     );
   }
   return {

@@ -1,7 +1,7 @@
-import type { Fields } from "./result.ts";
+import type { JsonObject } from "./result.ts";
 
 /** Those of the named fields that have a value. */
-export function pick(fields: Fields, names: readonly string[]): Fields {
+export function pick(fields: JsonObject, names: readonly string[]): JsonObject {
   return Object.fromEntries(
     names.flatMap((name) => (fields[name] === undefined ? [] : [[name, fields[name]]])),
   );
@@ -20,6 +20,6 @@ export function groupBy<Item, Key>(items: Item[], keysOf: (item: Item) => Key[])
   return groups;
 }
 
-export function mapValues(fields: Fields, map: (value: unknown, key: string) => unknown): Fields {
+export function mapValues(fields: JsonObject, map: (value: unknown, key: string) => unknown): JsonObject {
   return Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, map(value, key)]));
 }

@@ -3,8 +3,8 @@ export type Media =
   | { type: "image" | "audio"; data: string; mimeType: string }
   | { type: "resource"; resource: { uri: string; blob: string; mimeType?: string } };
 
-export const MOST_MEDIA_ITEMS = 4;
-export const MOST_MEDIA_BYTES = 2 * 1024 * 1024;
+export const MAX_MEDIA_ITEMS = 4;
+export const MAX_MEDIA_BYTES = 2 * 1024 * 1024;
 
 /** Takes an item for the caller, and says whether there was room for it. */
 export type Attach = (media: Media) => boolean;
@@ -23,7 +23,7 @@ export class Attachments {
 
   readonly attach: Attach = (media) => {
     const bytes = [...this.items, media].reduce((sum, item) => sum + bytesOf(item), 0);
-    const fits = this.items.length < MOST_MEDIA_ITEMS && bytes <= MOST_MEDIA_BYTES;
+    const fits = this.items.length < MAX_MEDIA_ITEMS && bytes <= MAX_MEDIA_BYTES;
     if (fits) this.items.push(media);
     return fits;
   };

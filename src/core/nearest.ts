@@ -1,10 +1,10 @@
 import { distance } from "fastest-levenshtein";
 
-const LONGEST_COMPARED = 100;
+const MAX_COMPARED_LENGTH = 100;
 
 /** The candidates that look most like a mistyped or shortened `wanted`, best first. */
 export function nearest(wanted: string, candidates: Iterable<string>, count = 3): string[] {
-  const needle = wanted.slice(0, LONGEST_COMPARED).toLowerCase();
+  const needle = wanted.slice(0, MAX_COMPARED_LENGTH).toLowerCase();
   return [...new Set(candidates)]
     .map((candidate) => ({ candidate, cost: cost(needle, candidate.toLowerCase()) }))
     .filter((entry) => entry.cost <= 0.6)

@@ -22,18 +22,18 @@ export class Problem extends Error {
  * - `finished`: perhaps something, and upstream is done with it, so reading back settles the matter;
  * - `unknown`: perhaps something, and it may still be at work.
  */
-export type Impact = "none" | "finished" | "unknown";
+export type FailureImpact = "none" | "finished" | "unknown";
 
-export interface UpstreamDetails extends ProblemDetails {
-  impact?: Impact;
+export interface ProviderProblemDetails extends ProblemDetails {
+  impact?: FailureImpact;
   status?: number;
   code?: string;
   retryAfterMs?: number;
 }
 
 /** Upstream said no, or could not be understood or reached. */
-export class UpstreamProblem extends Problem {
-  readonly impact: Impact;
+export class ProviderProblem extends Problem {
+  readonly impact: FailureImpact;
   readonly status: number | undefined;
   /** Upstream's own name for the error. */
   readonly code: string | undefined;
@@ -42,7 +42,7 @@ export class UpstreamProblem extends Problem {
   constructor(
     reason: Reason,
     message: string,
-    { impact = "none", status, code, retryAfterMs, ...details }: UpstreamDetails = {},
+    { impact = "none", status, code, retryAfterMs, ...details }: ProviderProblemDetails = {},
   ) {
     super(reason, message, details);
     this.impact = impact;

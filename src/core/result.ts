@@ -2,36 +2,38 @@ export type Outcome = "ok" | "accepted" | "planned" | "refused" | "failed" | "un
 
 export type Verification = "confirmed" | "pending" | "unavailable" | "mismatch";
 
-export type Reason =
-  | "invalid_arguments"
-  | "not_configured"
-  | "capability"
-  | "ambiguous"
-  | "not_found"
-  | "stale"
-  | "confirmation_mismatch"
-  | "credential_missing"
-  | "credential_rejected"
-  | "permission_denied"
-  | "conflict"
-  | "rate_limited"
-  | "timeout"
-  | "network_error"
-  | "too_large"
-  | "unexpected_response"
-  | "upstream_error"
-  | "unsupported"
-  | "verification_failed"
-  | "interrupted"
-  | "store_unavailable"
-  | "internal_error";
+export const REASONS = [
+  "invalid_arguments",
+  "not_configured",
+  "capability",
+  "ambiguous",
+  "not_found",
+  "stale",
+  "confirmation_mismatch",
+  "credential_missing",
+  "credential_rejected",
+  "permission_denied",
+  "conflict",
+  "rate_limited",
+  "timeout",
+  "network_error",
+  "too_large",
+  "unexpected_response",
+  "upstream_error",
+  "unsupported",
+  "verification_failed",
+  "interrupted",
+  "store_unavailable",
+  "internal_error",
+] as const;
+export type Reason = (typeof REASONS)[number];
 
-export type Fields = Record<string, unknown>;
+export type JsonObject = Record<string, unknown>;
 
 /** A tool call that makes sense now, complete enough to be sent as it is. */
 export interface NextCall {
   tool: string;
-  args: Fields;
+  args: JsonObject;
 }
 
 /** A source or a check that a result does not cover. */
@@ -65,21 +67,21 @@ export function isError({ outcome }: Result): boolean {
   return outcome !== "ok" && outcome !== "accepted" && outcome !== "planned";
 }
 
-export function isFields(value: unknown): value is Fields {
+export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 export function isTable(value: unknown): value is Table {
-  return isFields(value) && Array.isArray(value.columns) && Array.isArray(value.rows);
+  return isJsonObject(value) && Array.isArray(value.columns) && Array.isArray(value.rows);
 }
 
 /** Names each key once instead of once a row. Without `columns`, every key that some row has is one. */
-export function toTable(records: readonly Fields[], columns?: readonly string[]): Table {
+export function toTable(records: readonly JsonObject[], columns?: readonly string[]): Table {
   const names = columns ?? new Set(records.flatMap((record) => definedKeys(record)));
   const list = [...names];
   return { columns: list, rows: records.map((record) => list.map((name) => record[name] ?? null)) };
 }
 
-function definedKeys(record: Fields): string[] {
+function definedKeys(record: JsonObject): string[] {
   return Object.keys(record).filter((key) => record[key] !== undefined);
 }

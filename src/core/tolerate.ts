@@ -1,8 +1,8 @@
-import { hasReason, UpstreamProblem } from "./problem.ts";
+import { hasReason, ProviderProblem } from "./problem.ts";
 import type { Reason } from "./result.ts";
 
 /** The value, or nothing if reading it failed for one of these reasons. */
-export function unless<Value>(read: Promise<Value>, ...reasons: Reason[]): Promise<Value | undefined> {
+export function undefinedOn<Value>(read: Promise<Value>, ...reasons: Reason[]): Promise<Value | undefined> {
   return read.catch((error: unknown) => {
     if (hasReason(error, ...reasons)) return undefined;
     throw error;
@@ -10,9 +10,9 @@ export function unless<Value>(read: Promise<Value>, ...reasons: Reason[]): Promi
 }
 
 /** The value, or upstream's fault in its place. */
-export function attempt<Value>(read: Promise<Value>): Promise<Value | UpstreamProblem> {
+export function valueOrProblem<Value>(read: Promise<Value>): Promise<Value | ProviderProblem> {
   return read.catch((error: unknown) => {
-    if (error instanceof UpstreamProblem) return error;
+    if (error instanceof ProviderProblem) return error;
     throw error;
   });
 }

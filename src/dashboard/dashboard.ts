@@ -3,17 +3,17 @@ import { Hono } from "hono";
 import { etag } from "hono/etag";
 import { secureHeaders } from "hono/secure-headers";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import { Problem, UpstreamProblem } from "../core/problem.ts";
+import { Problem, ProviderProblem } from "../core/problem.ts";
 import type { Reason } from "../core/result.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { App } from "../gateway/listen.ts";
 import { Refusal } from "../gateway/refusal.ts";
 import { bridgeRoutes } from "./routes/bridges.ts";
 import { changeRoutes } from "./routes/changes.ts";
-import { estateRoutes } from "./routes/estate.ts";
 import { keyRoutes } from "./routes/keys.ts";
 import { runnerRoutes } from "./routes/runner.ts";
 import { statusRoutes } from "./routes/status.ts";
+import { estateRoutes } from "./routes/topology.ts";
 import { requireSession, sessionRoutes } from "./session.ts";
 
 /** The same folder from this file as from its chunk of the bundle. */
@@ -80,7 +80,7 @@ function api({ engine }: Gateway): App {
   });
   app.onError((error) => {
     if (!(error instanceof Problem)) throw error;
-    const status = error instanceof UpstreamProblem ? 502 : STATUSES[error.reason];
+    const status = error instanceof ProviderProblem ? 502 : STATUSES[error.reason];
     throw status ? new Refusal(status, engine.redactor.text(error.message)) : error;
   });
   return app;

@@ -2,8 +2,8 @@ import { timingSafeEqual } from "node:crypto";
 import { Hono } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import * as z from "zod";
-import type { Visit } from "../gateway/door.ts";
 import type { Gateway } from "../gateway/gateway.ts";
+import type { HttpContext } from "../gateway/host-guard.ts";
 import type { App } from "../gateway/listen.ts";
 import { Refusal } from "../gateway/refusal.ts";
 import { SIGN_IN_LIFETIME_MS } from "../store/sign-ins.ts";
@@ -13,7 +13,7 @@ import { bodyOf, recordAct } from "./operator.ts";
 const HOW_TO_SIGN_IN = "Run stackhand dashboard, and open the link that it prints.";
 
 /** A browser shares cookies between the ports of a host, so two gateways on one need two names. */
-function cookieName(c: Visit): string {
+function cookieName(c: HttpContext): string {
   return `stackhand_session${new URL(c.req.url).port}`;
 }
 
@@ -25,7 +25,7 @@ function csrfTokenOf({ store }: Gateway, session: string): string {
  * Every request needs the token beside the cookie, reads too, and only the sign-in gives it out. So the cookie alone,
  * which any other server on this host is sent as well, opens nothing.
  */
-export async function requireSession(gateway: Gateway, c: Visit): Promise<string> {
+export async function requireSession(gateway: Gateway, c: HttpContext): Promise<string> {
   const session = getCookie(c, cookieName(c));
   if (!session || !(await gateway.store.signIns.isOpen(session)))
     throw new Refusal(401, `This needs a signed-in operator, and takes no key. ${HOW_TO_SIGN_IN}`);
@@ -41,7 +41,7 @@ export function sessionRoutes(gateway: Gateway): App {
 
   app.post("/", async (c) => {
     const { token } = await bodyOf(c, { token: z.string().max(200) });
-    const session = await gateway.admission.countingFailure(c, async () => {
+    const session = await gateway.auth.countingFailure(c, async () => {
       const opened = await signIns.redeem(token);
       if (opened) return opened;
       throw new Refusal(

@@ -1,22 +1,22 @@
 import { ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { isDeeperThan } from "../core/depth.ts";
-import { DEEPEST_NESTING, readBatch } from "../mcp/batch.ts";
-import type { Visit } from "./door.ts";
+import { MAX_DEPTH, readBatch } from "../mcp/batch.ts";
+import type { HttpContext } from "./host-guard.ts";
 import { Refusal } from "./refusal.ts";
 
-const MOST_BYTES = 1024 * 1024;
+const MAX_BYTES = 1024 * 1024;
 
 /** A request's JSON. One that is too large is refused as soon as that is known, not once it has arrived. */
-export async function readJson(c: Visit): Promise<unknown> {
+export async function readJson(c: HttpContext): Promise<unknown> {
   const tooLarge = () =>
     new Refusal(413, "The body is larger than 1 MiB.", { headers: { connection: "close" } });
-  if (Number(c.req.header("content-length")) > MOST_BYTES) throw tooLarge();
+  if (Number(c.req.header("content-length")) > MAX_BYTES) throw tooLarge();
 
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of c.env.incoming.iterator({ destroyOnReturn: false })) {
     bytes += chunk.length;
-    if (bytes > MOST_BYTES) throw tooLarge();
+    if (bytes > MAX_BYTES) throw tooLarge();
     chunks.push(chunk);
   }
 
@@ -26,13 +26,12 @@ export async function readJson(c: Visit): Promise<unknown> {
   } catch {
     throw new Refusal(400, "The body is not JSON in UTF-8.", { rpcCode: ProtocolErrorCode.ParseError });
   }
-  if (isDeeperThan(body, DEEPEST_NESTING))
-    throw invalid(`The body is nested more than ${DEEPEST_NESTING} levels deep.`);
+  if (isDeeperThan(body, MAX_DEPTH)) throw invalid(`The body is nested more than ${MAX_DEPTH} levels deep.`);
   return body;
 }
 
 /** A request's JSON-RPC message, or its batch, which is held to a batch's limits. */
-export async function readMessages(c: Visit): Promise<unknown> {
+export async function readMessages(c: HttpContext): Promise<unknown> {
   const body = await readJson(c);
   const batch = Array.isArray(body) && readBatch(body);
   if (batch && "fault" in batch) throw invalid(batch.fault);

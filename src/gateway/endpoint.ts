@@ -6,7 +6,7 @@ import {
   ProtocolErrorCode,
 } from "@modelcontextprotocol/server";
 import { readMessages } from "./body.ts";
-import type { Visit } from "./door.ts";
+import type { HttpContext } from "./host-guard.ts";
 import { LegacyEndpoint } from "./legacy.ts";
 import { Refusal } from "./refusal.ts";
 import type { Sender, Sessions } from "./session.ts";
@@ -25,7 +25,7 @@ export class Endpoint {
   }
 
   /** A POST or DELETE of a caller who has been let in. */
-  async serve(c: Visit, sender: Sender, makeServer: () => McpServer): Promise<Response> {
+  async serve(c: HttpContext, sender: Sender, makeServer: () => McpServer): Promise<Response> {
     if (c.req.method === "DELETE") return this.legacy.end(c, sender);
 
     const parsedBody = await readMessages(c);

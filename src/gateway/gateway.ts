@@ -4,17 +4,17 @@ import { Hono } from "hono";
 import type { Connection } from "../config/types.ts";
 import { hasReason, toProblem } from "../core/problem.ts";
 import type { Result } from "../core/result.ts";
-import type { Caller } from "../engine/caller.ts";
-import type { Engine } from "../engine/engine.ts";
-import type { EndedCall } from "../engine/scope.ts";
+import type { EndedCall } from "../engine/runtime/call-scope.ts";
+import type { Caller } from "../engine/runtime/caller.ts";
+import type { Engine } from "../engine/runtime/engine.ts";
 import { type StateCodec, stateCodec } from "../mcp/approval.ts";
 import { createServer, type RunTool } from "../mcp/server.ts";
 import type { Store } from "../store/store.ts";
 import { callTool } from "../tools/call.ts";
 import { tools } from "../tools/registry.ts";
-import { Admission } from "./admission.ts";
-import { addressOf, requireKnownHost, type Visit } from "./door.ts";
+import { Auth } from "./auth.ts";
 import { Endpoint } from "./endpoint.ts";
+import { addressOf, type HttpContext, requireKnownHost } from "./host-guard.ts";
 import type { App } from "./listen.ts";
 import { Metrics } from "./metrics.ts";
 import { Refusal, refuse } from "./refusal.ts";
@@ -26,7 +26,7 @@ const MCP_PATHS = ["/mcp", "/api/mcp"];
 /** The routes of `stackhand serve`. */
 export class Gateway {
   readonly app: App = new Hono({ strict: false });
-  readonly admission: Admission;
+  readonly auth: Auth;
   private readonly endpoint: Endpoint;
   private readonly metrics: Metrics;
   private readonly codec: StateCodec;
@@ -40,7 +40,7 @@ export class Gateway {
     readonly store: Store,
     readonly settings: GatewaySettings,
   ) {
-    this.admission = new Admission(store, settings);
+    this.auth = new Auth(store, settings);
     this.endpoint = new Endpoint(new Sessions(store));
     this.metrics = new Metrics(
       engine,
@@ -63,7 +63,7 @@ export class Gateway {
   }
 
   /** Runs tools for a caller, and records each call. */
-  runnerFor(c: Visit, caller: Caller, engine = this.engine): RunTool {
+  runnerFor(c: HttpContext, caller: Caller, engine = this.engine): RunTool {
     const address = addressOf(c, this.settings);
     const observe = (call: EndedCall) => {
       this.store.audit.record({ at: Date.now(), caller: caller.id, name: caller.name, address, ...call });
@@ -104,7 +104,7 @@ export class Gateway {
       return next();
     });
     app.get("/metrics", async (c) => {
-      await this.admission.byKey(c);
+      await this.auth.byKey(c);
       const { registry } = this.metrics;
       return c.text(await registry.metrics(), 200, { "content-type": registry.contentType });
     });
@@ -116,23 +116,23 @@ export class Gateway {
     app.onError((error, c) => refuse(c, this.refusalFor(error, c)));
   }
 
-  private async serveKey(c: Visit): Promise<Response> {
+  private async serveKey(c: HttpContext): Promise<Response> {
     requireMethod(c);
-    const caller = await this.admission.byKey(c);
-    const count = (requests: number) => this.admission.count(caller.id, requests);
+    const caller = await this.auth.byKey(c);
+    const count = (requests: number) => this.auth.count(caller.id, requests);
     return this.endpoint.serve(c, { caller: caller.id, sessionOwner: caller.id, count }, () => {
       let rounds = 0;
       // A 2025 call runs again once a person has answered, and its key may have changed in the meantime.
       const run: RunTool = async (tool, args, request) =>
-        this.runnerFor(c, rounds++ === 0 ? caller : await this.admission.byKey(c))(tool, args, {
+        this.runnerFor(c, rounds++ === 0 ? caller : await this.auth.byKey(c))(tool, args, {
           ...request,
-          currentCaller: () => this.admission.current(c),
+          currentCaller: () => this.auth.current(c),
         });
       return createServer(this.engine, caller, { run, codec: this.codec });
     });
   }
 
-  private async serveOwnToken(c: Visit, name: string | undefined): Promise<Response> {
+  private async serveOwnToken(c: HttpContext, name: string | undefined): Promise<Response> {
     const connection = this.engine.config.connections.find(
       (each) => each.name === name && each.credential?.from === "request",
     );
@@ -142,8 +142,8 @@ export class Gateway {
         'No connection of this name has "tokenFrom": "request". Keys are taken at /mcp.',
       );
     requireMethod(c);
-    const { caller, token, subject } = await this.admission.byOwnToken(c, connection);
-    const count = (requests: number) => this.admission.count(subject, requests);
+    const { caller, token, subject } = await this.auth.byOwnToken(c, connection);
+    const count = (requests: number) => this.auth.count(subject, requests);
     // A pass-through gateway may shake hands without the token that it later calls with.
     return this.endpoint.serve(c, { caller: caller.id, sessionOwner: `connection:${name}`, count }, () =>
       this.serverWithToken(c, caller, connection, token),
@@ -151,7 +151,7 @@ export class Gateway {
   }
 
   private serverWithToken(
-    c: Visit,
+    c: HttpContext,
     caller: Caller,
     connection: Connection,
     token: string | undefined,
@@ -168,7 +168,7 @@ export class Gateway {
     this.tokenEngines.delete(engine);
   }
 
-  private refusalFor(error: unknown, c: Visit): Refusal {
+  private refusalFor(error: unknown, c: HttpContext): Refusal {
     const { log, redactor } = this.engine;
     if (error instanceof Refusal) {
       log.write("info", "refused", {
@@ -189,7 +189,7 @@ export class Gateway {
   }
 }
 
-function requireMethod({ req }: Visit): void {
+function requireMethod({ req }: HttpContext): void {
   if (req.method === "POST" || req.method === "DELETE") return;
   throw new Refusal(405, "Send MCP requests by POST.", { headers: { allow: "POST, DELETE" } });
 }

@@ -3,10 +3,10 @@ import { urlToHttpOptions } from "node:url";
 import * as z from "zod";
 import { messageOf, Problem } from "../core/problem.ts";
 import { type Result, toTable } from "../core/result.ts";
-import type { Engine } from "../engine/engine.ts";
-import { exchange } from "../upstream/exchange.ts";
-import { tryParse } from "../upstream/reply.ts";
-import type { Reply } from "../upstream/types.ts";
+import type { Engine } from "../engine/runtime/engine.ts";
+import { exchange } from "../transport/exchange.ts";
+import { tryParse } from "../transport/reply.ts";
+import type { Reply } from "../transport/types.ts";
 
 const TIMEOUT_MS = 5000;
 const READ_TIMEOUT_MS = 60_000;

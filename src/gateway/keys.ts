@@ -2,16 +2,16 @@ import * as z from "zod";
 import { allows, CAPABILITIES } from "../core/capability.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { Problem } from "../core/problem.ts";
-import type { Fields } from "../core/result.ts";
-import { validate } from "../engine/arguments.ts";
-import { LOCAL_AGENT } from "../engine/caller.ts";
-import type { Engine } from "../engine/engine.ts";
-import { withinReach } from "../engine/operation-rules.ts";
+import type { JsonObject } from "../core/result.ts";
+import { validate } from "../engine/resolve/arguments.ts";
+import { LOCAL_AGENT } from "../engine/runtime/caller.ts";
+import type { Engine } from "../engine/runtime/engine.ts";
+import { isOnAllowList } from "../engine/runtime/operation-rules.ts";
 import type { Key, KeySettings } from "../store/keys.ts";
 import { parseAge, parseDate } from "../tools/since.ts";
 
 /** A key's settings as a person gives them. One that is left out stays as it is, and `null` lifts it. */
-export type KeyInput = Fields;
+export type KeyInput = JsonObject;
 
 const names = z.array(z.string().trim().min(1).max(200)).min(1).max(200).nullish();
 const keyInput = z.strictObject({
@@ -108,7 +108,7 @@ async function requireMatch(engine: Engine, glob: string): Promise<void> {
   if (/^(stack|mcp)\./.test(glob)) return;
   const providers = await Promise.all(engine.providers.map((entry) => entry.load()));
   const ids = providers.flatMap(({ operations }) => operations.map(({ id }) => id));
-  if (ids.some((id) => withinReach({ capability: "read", allow: [glob] }, id))) return;
+  if (ids.some((id) => isOnAllowList({ capability: "read", allow: [glob] }, id))) return;
   throw new Problem(
     "invalid_arguments",
     `No operation matches "${glob}".${didYouMean(glob, ids)} Write globs such as coolify.list_*.`,
@@ -127,7 +127,7 @@ function expiryOf(text: string): number {
 
 /** A key's settings are ceilings, which is easy to mistake for grants. */
 function warningAbout(engine: Engine, key: Key): string | undefined {
-  const caller = { id: "", person: false, reach: key };
+  const caller = { id: "", person: false, permissions: key };
   const connections = engine.connectionsFor(caller);
   if (connections.length === 0) return undefined;
   if (!connections.some((connection) => allows(engine.capability(connection, caller), key.capability))) {

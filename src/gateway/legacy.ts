@@ -10,7 +10,7 @@ import {
   SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/server";
 import { canShowForms } from "../mcp/approval.ts";
-import type { Visit } from "./door.ts";
+import type { HttpContext } from "./host-guard.ts";
 import { eventStream, LegacyExchange } from "./legacy-exchange.ts";
 import { Refusal } from "./refusal.ts";
 import type { Sender, Session, Sessions } from "./session.ts";
@@ -32,7 +32,12 @@ export class LegacyEndpoint {
 
   constructor(private readonly sessions: Sessions) {}
 
-  async post(c: Visit, message: unknown, sender: Sender, makeServer: () => McpServer): Promise<Response> {
+  async post(
+    c: HttpContext,
+    message: unknown,
+    sender: Sender,
+    makeServer: () => McpServer,
+  ): Promise<Response> {
     if (isJSONRPCRequest(message) && message.method === "initialize") {
       const response = await this.exchange(c, message, undefined, makeServer);
       if (!isInitializeRequest(message)) return response;
@@ -70,7 +75,7 @@ export class LegacyEndpoint {
 
   /** Only the results are sent, together. A call in a batch reports no progress, and asks no person. */
   private async batch(
-    c: Visit,
+    c: HttpContext,
     messages: unknown[],
     session: SessionInUse | undefined,
     makeServer: () => McpServer,
@@ -104,7 +109,7 @@ export class LegacyEndpoint {
     }
   }
 
-  async end(c: Visit, sender: Sender): Promise<Response> {
+  async end(c: HttpContext, sender: Sender): Promise<Response> {
     const session = await this.sessionOf(c, sender);
     if (!session)
       throw new Refusal(405, "DELETE ends a session, and needs its Mcp-Session-Id.", {
@@ -116,7 +121,10 @@ export class LegacyEndpoint {
   }
 
   /** A request without a session is served too. It cannot ask a person, and hanging up is how it is cancelled. */
-  private async sessionOf(c: Visit, { caller, sessionOwner }: Sender): Promise<SessionInUse | undefined> {
+  private async sessionOf(
+    c: HttpContext,
+    { caller, sessionOwner }: Sender,
+  ): Promise<SessionInUse | undefined> {
     const id = c.req.header(SESSION_HEADER);
     if (id === undefined) return undefined;
     const session = await this.sessions.open(id, sessionOwner);
@@ -125,7 +133,7 @@ export class LegacyEndpoint {
   }
 
   private async exchange(
-    c: Visit,
+    c: HttpContext,
     request: JSONRPCRequest,
     session: SessionInUse | undefined,
     makeServer: () => McpServer,
@@ -149,7 +157,7 @@ export class LegacyEndpoint {
   }
 }
 
-function acceptsOf(c: Visit): { json: boolean; stream: boolean } {
+function acceptsOf(c: HttpContext): { json: boolean; stream: boolean } {
   const accept = c.req.header("accept")?.toLowerCase() ?? "*/*";
   const accepts = { json: /json|\*\/\*/.test(accept), stream: /event-stream|\*\/\*/.test(accept) };
   if (accepts.json || accepts.stream) return accepts;

@@ -10,7 +10,7 @@ import type { Listening } from "./settings.ts";
 
 export type App = Hono<{ Bindings: HttpBindings }>;
 
-const MOST_CONNECTIONS = 10_000;
+const MAX_CONNECTIONS = 10_000;
 const GRACE_MS = 5000;
 
 export interface Listener {
@@ -38,7 +38,7 @@ export async function listen(app: App, { host, port, tls, requestTimeoutMs }: Li
       `The TLS certificate and key cannot be used (${messageOf(error)}). Give a matching pair of PEM files.`,
     );
   }
-  server.maxConnections = MOST_CONNECTIONS;
+  server.maxConnections = MAX_CONNECTIONS;
   await once(server.listen(port, host), "listening").catch((error: unknown) => {
     throw new ConfigError(
       `Cannot listen on ${host} port ${port} (${codeOf(error)}). Choose another with --host or --port.`,

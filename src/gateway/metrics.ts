@@ -1,6 +1,6 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { Engine } from "../engine/engine.ts";
-import type { EndedCall } from "../engine/scope.ts";
+import type { EndedCall } from "../engine/runtime/call-scope.ts";
+import type { Engine } from "../engine/runtime/engine.ts";
 import type { Store } from "../store/store.ts";
 
 /** No label holds anything that a caller chose, or says which connections there are. */

@@ -6,7 +6,7 @@ import {
   inputRequired,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { isFields } from "../core/result.ts";
+import { isJsonObject } from "../core/result.ts";
 
 interface Asked {
   change: string;
@@ -25,9 +25,9 @@ export function stateCodec(key: string | Uint8Array): StateCodec {
 }
 
 export function canShowForms(capabilities: unknown): boolean {
-  const elicitation = isFields(capabilities) ? capabilities.elicitation : undefined;
+  const elicitation = isJsonObject(capabilities) ? capabilities.elicitation : undefined;
   // An empty object means forms, as it did before there were other modes.
-  return isFields(elicitation) && (elicitation.form !== undefined || elicitation.url === undefined);
+  return isJsonObject(elicitation) && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
 /**
@@ -72,7 +72,7 @@ export class Approval {
 
   private clientCanAsk(): boolean {
     const envelope: unknown = this.context.mcpReq.envelope;
-    const declared = isFields(envelope) ? envelope[CLIENT_CAPABILITIES_META_KEY] : undefined;
+    const declared = isJsonObject(envelope) ? envelope[CLIENT_CAPABILITIES_META_KEY] : undefined;
     return canShowForms(declared ?? this.negotiated);
   }
 }

@@ -7,10 +7,10 @@ import {
 import { isDeeperThan } from "../core/depth.ts";
 
 /** Arguments may have 64 levels, and their envelope adds a few. */
-export const DEEPEST_NESTING = 70;
+export const MAX_DEPTH = 70;
 
 /** All of a batch's requests run at once, and their results are held until the last has ended. */
-const MOST_MESSAGES = 20;
+const MAX_MESSAGES = 20;
 
 function isMessage(item: unknown): item is JSONRPCMessage {
   return isJSONRPCRequest(item) || isJSONRPCNotification(item) || isJSONRPCResponse(item);
@@ -18,10 +18,10 @@ function isMessage(item: unknown): item is JSONRPCMessage {
 
 /** The messages of a JSON-RPC batch, which revision 2025-03-26 has, or why none of them is served. */
 export function readBatch(items: unknown[]): { messages: JSONRPCMessage[] } | { fault: string } {
-  if (items.length === 0 || items.length > MOST_MESSAGES)
-    return { fault: `A batch holds 1 to ${MOST_MESSAGES} messages.` };
-  if (isDeeperThan(items, DEEPEST_NESTING))
-    return { fault: `The batch is nested more than ${DEEPEST_NESTING} levels deep.` };
+  if (items.length === 0 || items.length > MAX_MESSAGES)
+    return { fault: `A batch holds 1 to ${MAX_MESSAGES} messages.` };
+  if (isDeeperThan(items, MAX_DEPTH))
+    return { fault: `The batch is nested more than ${MAX_DEPTH} levels deep.` };
   if (!items.every(isMessage)) return { fault: "An item of the batch is no JSON-RPC message." };
   const requests = items.filter(isJSONRPCRequest);
   if (requests.some(({ method }) => method === "initialize"))

@@ -12,7 +12,7 @@ import { readBatch } from "./batch.ts";
 
 const NEWLINE = 0x0a;
 /** As over HTTP. */
-const MOST_BATCH_BYTES = 1024 * 1024;
+const MAX_BATCH_BYTES = 1024 * 1024;
 
 interface Batch {
   waiting: Set<unknown>;
@@ -79,9 +79,9 @@ export class StdioTransport implements Transport {
       return;
     }
     line.bytes += part.length;
-    if (line.bytes <= MOST_BATCH_BYTES) line.parts.push(part);
+    if (line.bytes <= MAX_BATCH_BYTES) line.parts.push(part);
     if (this.line !== "empty") return;
-    if (line.bytes > MOST_BATCH_BYTES)
+    if (line.bytes > MAX_BATCH_BYTES)
       this.refuse(ProtocolErrorCode.InvalidRequest, "The batch is larger than 1 MiB.");
     else this.open(Buffer.concat(line.parts).toString());
   }

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Environment } from "../config/types.ts";
-import { LOCAL_AGENT } from "../engine/caller.ts";
+import { LOCAL_AGENT } from "../engine/runtime/caller.ts";
 import { openEngine, requireConnection } from "../open.ts";
 import { stateCodec } from "./approval.ts";
 import { createServer, type RunTool } from "./server.ts";

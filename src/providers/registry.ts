@@ -1,4 +1,4 @@
-import type { ProviderEntry } from "../catalog/provider.ts";
+import type { ProviderEntry } from "../provider-api/provider.ts";
 import { caddy } from "./caddy/entry.ts";
 import { caddyui } from "./caddyui/entry.ts";
 import { coolify } from "./coolify/entry.ts";

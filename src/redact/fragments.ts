@@ -6,7 +6,7 @@ export const FRAGMENT_LENGTH = 10;
 /** Random, so that nobody can send values whose hashes collide. */
 const [HIGH_BASE, LOW_BASE] = [randomInt(2 ** 31) * 2 + 1, randomInt(2 ** 31) * 2 + 1];
 const FIRST_SLOTS = 64;
-const MOST_LOAD = 0.8;
+const MAX_LOAD = 0.8;
 
 /** The short stretches of secrets, as a table of 63-bit hashes. Strings in a Set would take several times the room. */
 export class Fragments {
@@ -19,7 +19,7 @@ export class Fragments {
     const wanted = unlikeWords(text);
     eachHash(text, (high, low, start) => {
       if (start % stride !== 0 || !wanted[start]) return;
-      if (2 * this.count >= this.table.length * MOST_LOAD) this.grow();
+      if (2 * this.count >= this.table.length * MAX_LOAD) this.grow();
       if (this.put(high, low)) this.count++;
     });
   }

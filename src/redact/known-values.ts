@@ -1,15 +1,15 @@
 import { Fragments } from "./fragments.ts";
 import { maskSpans, type Span } from "./mask.ts";
-import { Needles, SHORTEST_NEEDLE } from "./needles.ts";
+import { MIN_NEEDLE_LENGTH, Needles } from "./needles.ts";
 
 /** Shorter secrets are matched as whole words only, and not in encoded forms. */
-const SHORTEST_ANYWHERE = 8;
+const MIN_ANYWHERE_LENGTH = 8;
 /** Of a longer form, such as a key file, only this much is cut into fragments. */
-const LONGEST_FRAGMENTED = 8192;
+const MAX_FRAGMENTED_LENGTH = 8192;
 /** Base64 and hex say less in a character, so every fourth fragment still finds 10 bytes of a secret. */
 const BINARY_STRIDE = 4;
 /** A longer value is looked for in pieces. That bounds the work at each place in a text, whatever the secrets are. */
-const LONGEST_NEEDLE = 128;
+const MAX_NEEDLE_LENGTH = 128;
 
 export interface Match extends Span {
   /** Only a fragment of a secret is there. */
@@ -19,14 +19,14 @@ export interface Match extends Span {
 /** Finds known secrets in text in linear time, however many there are: whole, encoded, or as a fragment. */
 export class KnownValues {
   private readonly learnt = new Set<string>();
-  private readonly pieces = new Needles(SHORTEST_ANYWHERE);
+  private readonly pieces = new Needles(MIN_ANYWHERE_LENGTH);
   private readonly fragments = new Fragments();
 
   add(secret: string): void {
-    if (secret.length < SHORTEST_NEEDLE || this.learnt.has(secret)) return;
+    if (secret.length < MIN_NEEDLE_LENGTH || this.learnt.has(secret)) return;
     this.learnt.add(secret);
     this.addForm(secret, 1);
-    if (secret.length < SHORTEST_ANYWHERE) return;
+    if (secret.length < MIN_ANYWHERE_LENGTH) return;
     for (const form of escapedForms(secret)) if (form !== secret) this.addForm(form, 1);
     for (const form of binaryForms(secret)) this.addForm(form, BINARY_STRIDE);
   }
@@ -49,7 +49,7 @@ export class KnownValues {
 
   private addForm(form: string, stride: number): void {
     for (const piece of piecesOf(form)) this.pieces.add(piece);
-    this.fragments.add(form.slice(0, LONGEST_FRAGMENTED), stride);
+    this.fragments.add(form.slice(0, MAX_FRAGMENTED_LENGTH), stride);
   }
 }
 
@@ -70,15 +70,15 @@ function binaryForms(secret: string): Set<string> {
   return new Set([
     bytes.toString("hex"),
     // The rest of a long secret is in the aligned forms.
-    bytes.toString("base64").slice(-LONGEST_NEEDLE),
+    bytes.toString("base64").slice(-MAX_NEEDLE_LENGTH),
     ...aligned.flatMap((part) => [part.toString("base64"), part.toString("base64url")]),
   ]);
 }
 
 /** The last piece overlaps the one before, so that none is short enough to occur by chance. */
 function piecesOf(form: string): string[] {
-  const pieces = [form.slice(-LONGEST_NEEDLE)];
-  for (let at = 0; at + LONGEST_NEEDLE < form.length; at += LONGEST_NEEDLE)
-    pieces.push(form.slice(at, at + LONGEST_NEEDLE));
+  const pieces = [form.slice(-MAX_NEEDLE_LENGTH)];
+  for (let at = 0; at + MAX_NEEDLE_LENGTH < form.length; at += MAX_NEEDLE_LENGTH)
+    pieces.push(form.slice(at, at + MAX_NEEDLE_LENGTH));
   return pieces;
 }

@@ -1,6 +1,6 @@
 import type { Span } from "./mask.ts";
 
-export const SHORTEST_NEEDLE = 4;
+export const MIN_NEEDLE_LENGTH = 4;
 
 /** Finds many strings in a text in one pass. */
 export class Needles {
@@ -12,7 +12,7 @@ export class Needles {
   constructor(private readonly shortestAnywhere: number) {}
 
   add(needle: string): void {
-    if (needle.length < SHORTEST_NEEDLE) return;
+    if (needle.length < MIN_NEEDLE_LENGTH) return;
     const key = keyAt(needle, 0);
     this.needles.add(needle);
     this.lengths.set(key, (this.lengths.get(key) ?? new Set()).add(needle.length));
@@ -23,7 +23,7 @@ export class Needles {
     if (this.needles.size === 0) return [];
     const spans: Span[] = [];
     let reached = 0;
-    for (let start = 0; start + SHORTEST_NEEDLE <= text.length; start++) {
+    for (let start = 0; start + MIN_NEEDLE_LENGTH <= text.length; start++) {
       const end = start + this.longestMatchAt(text, start);
       if (end === start || end <= reached) continue;
       spans.push({ start, end });
@@ -49,7 +49,7 @@ export class Needles {
 /** Packs the characters that every needle has at least into a small integer. */
 function keyAt(text: string, at: number): number {
   let key = 0;
-  for (let offset = 0; offset < SHORTEST_NEEDLE; offset++)
+  for (let offset = 0; offset < MIN_NEEDLE_LENGTH; offset++)
     key = (key << 7) | (text.charCodeAt(at + offset) & 127);
   return key;
 }

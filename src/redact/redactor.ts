@@ -1,5 +1,5 @@
 import { mapValues } from "../core/collections.ts";
-import { type Fields, isFields } from "../core/result.ts";
+import { isJsonObject, type JsonObject } from "../core/result.ts";
 import { Echoes, withoutEchoes } from "./echoes.ts";
 import { FRAGMENT_LENGTH } from "./fragments.ts";
 import { KnownValues, type Match } from "./known-values.ts";
@@ -11,7 +11,7 @@ import { secretsIn } from "./variables.ts";
 export type FieldPath = readonly (string | number)[];
 
 /** Whether the field at the end of `path` is secret. `owner` is the object that holds it. */
-export type SecretFieldRule = (path: FieldPath, owner: Fields) => boolean;
+export type SecretFieldRule = (path: FieldPath, owner: JsonObject) => boolean;
 
 /** Whose text is spared where it is repeated. */
 interface Quoted {
@@ -20,7 +20,7 @@ interface Quoted {
 }
 
 /** Past this, `fields` still masks but stops learning, so that a long list stays cheap. */
-const MOST_LEARNT_PER_VALUE = 200;
+const MAX_LEARNT_PER_VALUE = 200;
 
 /**
  * Hides secrets in three ways: by declared field, by known value and by pattern.
@@ -110,14 +110,14 @@ export class Redactor {
     let learnt = 0;
     const hide = (item: unknown, name: string): unknown => {
       if (Array.isArray(item)) return item.map((element) => hide(element, name));
-      if (isFields(item)) return mapValues(item, (inner, key) => hide(inner, key));
+      if (isJsonObject(item)) return mapValues(item, (inner, key) => hide(inner, key));
       if (item === null || item === undefined || item === "" || typeof item === "boolean") return item;
-      if (learnt++ < MOST_LEARNT_PER_VALUE) this.learnVariable(name, String(item));
+      if (learnt++ < MAX_LEARNT_PER_VALUE) this.learnVariable(name, String(item));
       return MASK;
     };
     const walk = (item: unknown, path: FieldPath): unknown => {
       if (Array.isArray(item)) return item.map((element, index) => walk(element, [...path, index]));
-      if (!isFields(item)) return item;
+      if (!isJsonObject(item)) return item;
       return mapValues(item, (inner, key) => {
         const innerPath = [...path, key];
         return isSecret(innerPath, item) ? hide(inner, variableName(key, item)) : walk(inner, innerPath);
@@ -131,7 +131,7 @@ export class Redactor {
   private redact(value: unknown, quoted: Quoted | undefined): unknown {
     if (typeof value === "string") return maskPatterns(maskSpans(value, this.secretSpans(value, quoted)));
     if (Array.isArray(value)) return value.map((item) => this.redact(item, quoted));
-    if (!isFields(value) || value instanceof Revealed) return value;
+    if (!isJsonObject(value) || value instanceof Revealed) return value;
     return Object.fromEntries(
       Object.entries(value).map(([key, item]) => [
         isPlainKey(key) ? key : this.redact(key, quoted),
@@ -164,7 +164,7 @@ export class Redactor {
 }
 
 /** In a record such as `{key, value}`, it is the key that says what the value is. */
-export function variableName(field: string, owner: Fields): string {
+export function variableName(field: string, owner: JsonObject): string {
   return /^(real_)?value$/.test(field) && typeof owner.key === "string" ? owner.key : field;
 }
 

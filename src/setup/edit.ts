@@ -1,17 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
-import { DEEPEST_NESTING, TOO_DEEP } from "../config/jsonc-fault.ts";
+import { MAX_DEPTH, TOO_DEEP } from "../config/jsonc-fault.ts";
 import { isDeeperThan } from "../core/depth.ts";
 import { Problem } from "../core/problem.ts";
-import { type Fields, isFields } from "../core/result.ts";
+import { isJsonObject, type JsonObject } from "../core/result.ts";
 import type { Client } from "./clients.ts";
 import { beyondLimit, SyntaxFault } from "./formats/format.ts";
 
 type Syntax = Pick<Client, "format" | "key">;
 
 export interface Content {
-  servers: Fields;
+  servers: JsonObject;
   /** All else in the file. */
-  rest: Fields;
+  rest: JsonObject;
 }
 
 const BOM = "\uFEFF";
@@ -28,8 +28,8 @@ export function contentOf({ format, key }: Syntax, text: string): Content {
     );
   }
   // Dotted keys and aliases nest a value more deeply than its text.
-  if (isDeeperThan(root, DEEPEST_NESTING)) throw beyondLimit(TOO_DEEP);
-  if (!isFields(root)) {
+  if (isDeeperThan(root, MAX_DEPTH)) throw beyondLimit(TOO_DEEP);
+  if (!isJsonObject(root)) {
     throw new Problem(
       "invalid_arguments",
       "It holds a list or a single value, where settings belong. Correct that.",
@@ -37,16 +37,16 @@ export function contentOf({ format, key }: Syntax, text: string): Content {
   }
   const { [key]: servers, ...rest } = root;
   if (servers === undefined || servers === null) return { servers: {}, rest };
-  if (isFields(servers)) return { servers: { ...servers }, rest };
+  if (isJsonObject(servers)) return { servers: { ...servers }, rest };
   throw new Problem("invalid_arguments", `Its "${key}" does not hold servers by name. Correct that.`);
 }
 
 /** Of an entry that is there, only the fields that differ are written, so that its comments stay. */
-export function withEntry(syntax: Syntax, text: string, name: string, entry: Fields): string {
+export function withEntry(syntax: Syntax, text: string, name: string, entry: JsonObject): string {
   const { format, key } = syntax;
   const earlier = contentOf(syntax, text).servers[name];
   return checked(syntax, text, name, entry, (body) => {
-    if (!isFields(earlier)) return format.set(body, [key, name], entry);
+    if (!isJsonObject(earlier)) return format.set(body, [key, name], entry);
     return Object.entries(entry)
       .filter(([field, value]) => !isSame(earlier[field], value))
       .reduce((edited, [field, value]) => format.set(edited, [key, name, field], value), body);
@@ -62,7 +62,7 @@ function checked(
   syntax: Syntax,
   text: string,
   name: string,
-  entry: Fields | undefined,
+  entry: JsonObject | undefined,
   edit: (body: string) => string,
 ): string {
   const { servers, rest } = contentOf(syntax, text);

@@ -1,5 +1,5 @@
 import { diffLines } from "diff";
-import { type Fields, isFields } from "../core/result.ts";
+import { isJsonObject, type JsonObject } from "../core/result.ts";
 import { MASK } from "../redact/mask.ts";
 import type { Client } from "./clients.ts";
 import { holdsCredential } from "./literal-secrets.ts";
@@ -14,10 +14,10 @@ const SHOWN_VARIABLES = /^(HOME|USERPROFILE|PATH|XDG_\w+|STACKHAND_(CONFIG|DATA_
 export function entryDiff(
   { format, key }: Client,
   name: string,
-  [before, after]: [Fields | undefined, Fields | undefined],
+  [before, after]: [JsonObject | undefined, JsonObject | undefined],
   written: Record<string, string> = {},
 ): string[] {
-  const print = (entry: Fields | undefined) =>
+  const print = (entry: JsonObject | undefined) =>
     entry ? format.print([key, name], masked(entry, written)) : "";
   return diffLines(print(before), print(after)).flatMap(({ added, removed, value }) => {
     const sign = (added && "+") || (removed && "-") || " ";
@@ -29,13 +29,13 @@ export function entryDiff(
 }
 
 /** A person may have put anything among an entry's variables and headers. */
-function masked(entry: Fields, written: Record<string, string>): Fields {
+function masked(entry: JsonObject, written: Record<string, string>): JsonObject {
   const inner = ([name, value]: [string, unknown]) => [
     name,
     SHOWN_VARIABLES.test(name) || written[name] === value ? value : MASK,
   ];
   const outer = ([field, value]: [string, unknown]) => {
-    if (isFields(value)) return [field, Object.fromEntries(Object.entries(value).map(inner))];
+    if (isJsonObject(value)) return [field, Object.fromEntries(Object.entries(value).map(inner))];
     return [field, /url$/i.test(field) || holdsCredential(field, value) ? MASK : value];
   };
   return Object.fromEntries(Object.entries(entry).map(outer));

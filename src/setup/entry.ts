@@ -1,12 +1,16 @@
-import { type Fields, isFields } from "../core/result.ts";
+import { isJsonObject, type JsonObject } from "../core/result.ts";
 import type { Client } from "./clients.ts";
+import { ENTRY_NAME, entryName, type LaunchEntry } from "./launch-entry.ts";
 import { LIMIT_VARIABLES } from "./limit-variables.ts";
-import { ENTRY_NAME, entryName, type Pointer } from "./pointer.ts";
 
 type Shape = Client["shape"];
 
 /** What a person added to an `earlier` entry stays: a timeout, or variables of their own. */
-export function entryFor(shape: Shape, { command, args, env }: Pointer, earlier: Fields = {}): Fields {
+export function entryFor(
+  shape: Shape,
+  { command, args, env }: LaunchEntry,
+  earlier: JsonObject = {},
+): JsonObject {
   const ownLimits = Object.entries(variablesOf(earlier)).filter(([name]) => LIMIT_VARIABLES.includes(name));
   const variables = { ...variablesOf(earlier), ...env, ...Object.fromEntries(ownLimits) };
   const envKey = shape === "argv" ? "environment" : "env";
@@ -18,24 +22,24 @@ export function entryFor(shape: Shape, { command, args, env }: Pointer, earlier:
   return { ...earlier, ...start[shape], ...(Object.keys(variables).length > 0 && { [envKey]: variables }) };
 }
 
-export function variablesOf(entry: Fields): Fields {
-  return [entry.env, entry.environment].find(isFields) ?? {};
+export function variablesOf(entry: JsonObject): JsonObject {
+  return [entry.env, entry.environment].find(isJsonObject) ?? {};
 }
 
 /** Empty for a server that is reached by its address. */
-export function argvOf({ command, args }: Fields): string[] {
+export function argvOf({ command, args }: JsonObject): string[] {
   return [command, args].flat().filter((word) => typeof word === "string");
 }
 
-export function connectionOf(entry: Fields): string | undefined {
+export function connectionOf(entry: JsonObject): string | undefined {
   const argv = argvOf(entry);
   return argv.includes("--connection") ? argv[argv.indexOf("--connection") + 1] : undefined;
 }
 
 /** Those that `install` may have written. Somebody's own `stackhand-notes` is not among them. */
-export function ownEntries(servers: Fields): [name: string, entry: Fields][] {
-  return Object.entries(servers).flatMap(([name, entry]): [string, Fields][] =>
-    isFields(entry) && (name === ENTRY_NAME || name === entryName(connectionOf(entry)))
+export function ownEntries(servers: JsonObject): [name: string, entry: JsonObject][] {
+  return Object.entries(servers).flatMap(([name, entry]): [string, JsonObject][] =>
+    isJsonObject(entry) && (name === ENTRY_NAME || name === entryName(connectionOf(entry)))
       ? [[name, entry]]
       : [],
   );

@@ -1,11 +1,11 @@
 import { Problem } from "../core/problem.ts";
-import { type Fields, isFields } from "../core/result.ts";
+import { isJsonObject, type JsonObject } from "../core/result.ts";
 import { isLink, readClientFile, writeClientFile } from "./client-file.ts";
 import type { Client } from "./clients.ts";
 import { contentOf, withEntry, withoutEntry } from "./edit.ts";
 import { argvOf, entryFor, ownEntries } from "./entry.ts";
 import { entryDiff } from "./entry-diff.ts";
-import type { Pointer } from "./pointer.ts";
+import type { LaunchEntry } from "./launch-entry.ts";
 import { type Receipts, receiptFor, restored } from "./receipts.ts";
 
 /** What would happen to one client's file. Planning and `write` throw a `Problem` about "it", the file. */
@@ -15,15 +15,20 @@ export interface FileChange {
   /** What happens to the file itself, if more than an edit. */
   fate?: "made" | "deleted";
   /** The entry as it would be. */
-  entry?: Fields;
+  entry?: JsonObject;
   write(): Promise<void>;
 }
 
-export function planInstall(client: Client, path: string, pointer: Pointer, receipts: Receipts): FileChange {
+export function planInstall(
+  client: Client,
+  path: string,
+  pointer: LaunchEntry,
+  receipts: Receipts,
+): FileChange {
   const { name } = pointer;
   const before = readClientFile(path, client.format);
   const present = contentOf(client, before ?? "").servers[name];
-  const earlier = isFields(present) ? present : undefined;
+  const earlier = isJsonObject(present) ? present : undefined;
   if (present !== undefined && !(earlier && argvOf(earlier).length > 0)) {
     throw new Problem(
       "conflict",

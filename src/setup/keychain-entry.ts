@@ -33,14 +33,14 @@ export async function storeInKeychain(account: string, secret: string, env: Envi
     };
     return new TextDecoder().decode(await runCommand({ ...command, ...settings })).trim();
   };
-  const lookUp = () =>
+  const resolveDns = () =>
     run(keychainLookup(names)).catch((error: unknown) => {
       // The programs end alike for a missing entry and for a failure.
       if (hasReason(error, "credential_missing")) return "";
       throw error;
     });
 
-  const present = await lookUp();
+  const present = await resolveDns();
   if (present === secret) return names;
   if (present) {
     throw new Problem(
@@ -49,6 +49,6 @@ export async function storeInKeychain(account: string, secret: string, env: Envi
     );
   }
   await run(keychainStore(names, secret));
-  if ((await lookUp()) === secret) return names;
+  if ((await resolveDns()) === secret) return names;
   throw new Problem("credential_missing", `The keychain did not give the token back. ${FIX}`);
 }

@@ -1,8 +1,8 @@
 import { loadConfig } from "../config/load.ts";
 import type { Environment } from "../config/types.ts";
 import { allows } from "../core/capability.ts";
-import { LOCAL_AGENT } from "../engine/caller.ts";
-import { Engine } from "../engine/engine.ts";
+import { LOCAL_AGENT } from "../engine/runtime/caller.ts";
+import { Engine } from "../engine/runtime/engine.ts";
 
 /** Each can take something away from agents. */
 export const LIMIT_VARIABLES = [

@@ -1,8 +1,8 @@
-import { isFields } from "../core/result.ts";
+import { isJsonObject } from "../core/result.ts";
 import { maskPatterns } from "../redact/patterns.ts";
 import { isSecretName, looksRandom } from "../redact/variables.ts";
 
-const SHORTEST_SECRET = 8;
+const MIN_SECRET_LENGTH = 8;
 
 /** What clients and shells fill in, and the blanks of an example. */
 const REFERENCE =
@@ -24,7 +24,7 @@ const NAMES_A_SOURCE =
 export function credentialsIn(value: unknown, path: string[] = []): string[][] {
   const name = path.at(-1) ?? "";
   if (NAMES_A_SOURCE.test(name)) return [];
-  if (!isFields(value)) return holdsCredential(name, value) ? [path] : [];
+  if (!isJsonObject(value)) return holdsCredential(name, value) ? [path] : [];
   return Object.entries(value).flatMap(([key, item]) => credentialsIn(item, [...path, key]));
 }
 
@@ -51,7 +51,7 @@ function namesSecret(name: string): boolean {
 
 function isWrittenOut(value: string): boolean {
   const literal = value.replace(REFERENCE, "").replace(/^(?:Bearer|Basic|Token)\s*/i, "");
-  return literal.length >= SHORTEST_SECRET && !LOCATION.test(literal) && !NO_VALUE.test(literal);
+  return literal.length >= MIN_SECRET_LENGTH && !LOCATION.test(literal) && !NO_VALUE.test(literal);
 }
 
 /** An entry that was commented out keeps its token. A template's example has no long word with a digit in it. */

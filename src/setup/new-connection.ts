@@ -1,4 +1,3 @@
-import type { ProviderEntry } from "../catalog/provider.ts";
 import { ConfigEditor } from "../config/config-editor.ts";
 import { resolveAccess } from "../config/credentials.ts";
 import { quoteName } from "../config/literals.ts";
@@ -6,10 +5,11 @@ import { CONNECTION_NAME, CONNECTION_NAME_RULE } from "../config/schema.ts";
 import { type Config, ConfigError, type Connection, type Environment } from "../config/types.ts";
 import { allows, type Capability } from "../core/capability.ts";
 import { Problem } from "../core/problem.ts";
-import { LOCAL_AGENT } from "../engine/caller.ts";
-import { type ConnectionCheck, checkConnection } from "../engine/checkup.ts";
-import { Engine } from "../engine/engine.ts";
-import { Scope } from "../engine/scope.ts";
+import { type ConnectionCheck, checkConnection } from "../engine/queries/health-check.ts";
+import { CallScope } from "../engine/runtime/call-scope.ts";
+import { LOCAL_AGENT } from "../engine/runtime/caller.ts";
+import { Engine } from "../engine/runtime/engine.ts";
+import type { ProviderEntry } from "../provider-api/provider.ts";
 import { storeInKeychain } from "./keychain-entry.ts";
 
 export type TokenStore = "keychain" | "file";
@@ -53,8 +53,8 @@ export class NewConnection {
     const { config, connection } = this.withToken(draft);
     const engine = new Engine(config, this.providers);
     try {
-      const link = await engine.link({ ...connection, capability: "read" });
-      return await checkConnection(new Scope(engine, { caller: LOCAL_AGENT }), link);
+      const handle = await engine.connect({ ...connection, capability: "read" });
+      return await checkConnection(new CallScope(engine, { caller: LOCAL_AGENT }), handle);
     } finally {
       await engine.close();
     }

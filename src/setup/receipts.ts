@@ -6,7 +6,7 @@ import { diffChars } from "diff";
 import writeFileAtomic from "write-file-atomic";
 import * as z from "zod";
 import { codeOf, Problem } from "../core/problem.ts";
-import { tryParse } from "../upstream/reply.ts";
+import { tryParse } from "../transport/reply.ts";
 import { splice } from "./formats/format.ts";
 
 /**

@@ -1,7 +1,7 @@
 import type { Client } from "./clients.ts";
 import { entryFor } from "./entry.ts";
 import { printYaml } from "./formats/yaml.ts";
-import type { Pointer } from "./pointer.ts";
+import type { LaunchEntry } from "./launch-entry.ts";
 
 /** A client whose file is never edited: DSH's holds code, and LiteLLM's has no fixed place. */
 export interface PrintedClient {
@@ -32,7 +32,7 @@ export const printedClients: PrintedClient[] = [
 ];
 
 /** A whole file with this one server. */
-export function snippetFor(client: Client | PrintedClient, pointer: Pointer): string {
+export function snippetFor(client: Client | PrintedClient, pointer: LaunchEntry): string {
   if ("document" in client) {
     return printYaml(client.document(pointer.name, { transport: "stdio", ...entryFor("plain", pointer) }));
   }

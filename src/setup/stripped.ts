@@ -1,18 +1,18 @@
-import type { Finding } from "../catalog/checkup.ts";
 import { loadConfig } from "../config/load.ts";
 import { homeFolder } from "../config/paths.ts";
 import { type Config, ConfigError, type Connection, type Environment } from "../config/types.ts";
 import { isSet } from "../config/variables.ts";
-import type { Fields } from "../core/result.ts";
-import { LOCAL_AGENT } from "../engine/caller.ts";
-import { Engine } from "../engine/engine.ts";
+import type { JsonObject } from "../core/result.ts";
+import { LOCAL_AGENT } from "../engine/runtime/caller.ts";
+import { Engine } from "../engine/runtime/engine.ts";
+import type { Finding } from "../provider-api/health-check.ts";
 import { connectionOf, variablesOf } from "./entry.ts";
 
 const TO_FILE = "Give it a stored token with: stackhand init";
 const STORE_VARIABLES = ["STACKHAND_SECRET", "STACKHAND_DATABASE_URL"];
 
 /** What the server gets from a client that passes on only the home folder and what the entry names. */
-function environmentOf(entry: Fields, shell: Environment): Environment {
+function environmentOf(entry: JsonObject, shell: Environment): Environment {
   const forwarded = Array.isArray(entry.env_vars) ? entry.env_vars.map(String) : [];
   const named = Object.entries(variablesOf(entry)).map(([name, value]) => [
     name,
@@ -28,7 +28,7 @@ function environmentOf(entry: Fields, shell: Environment): Environment {
 }
 
 /** How Stackhand would differ from `engine` if a client started it from this entry, without the shell's variables. */
-export function lostWhenStripped(engine: Engine, entry: Fields): Finding[] {
+export function lostWhenStripped(engine: Engine, entry: JsonObject): Finding[] {
   const { config } = engine;
   const providers = [...engine.providers];
   const env = environmentOf(entry, config.env);

@@ -19,8 +19,8 @@ export interface AuditEntry {
 
 const FLUSH_AFTER_MS = 200;
 const BATCH = 500;
-const MOST_WAITING = 20_000;
-const MOST_CALLERS = 50;
+const MAX_WAITING = 20_000;
+const MAX_CALLERS = 50;
 
 /** Entries are written in batches, so that a read does not wait for the disk. A write is in the journal already. */
 export class Audit {
@@ -36,7 +36,7 @@ export class Audit {
   ) {}
 
   record(entry: AuditEntry): void {
-    if (this.waiting.length < MOST_WAITING) this.waiting.push(entry);
+    if (this.waiting.length < MAX_WAITING) this.waiting.push(entry);
     else this.lost++;
     this.flushSoon();
   }
@@ -67,7 +67,7 @@ export class Audit {
       .where("at", ">=", since)
       .groupBy("name")
       .orderBy("last_at", "desc")
-      .limit(MOST_CALLERS);
+      .limit(MAX_CALLERS);
     const rows = await this.guard(() => query.execute());
     return rows.map(({ name, calls, last_at }) => ({ name, calls: Number(calls), lastAt: last_at }));
   }

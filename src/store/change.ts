@@ -1,7 +1,7 @@
 import type { Effect } from "../core/capability.ts";
+import type { Permissions } from "../core/permissions.ts";
 import type { Price } from "../core/price.ts";
-import type { Reach } from "../core/reach.ts";
-import type { Fields, NextCall, Outcome, Reason, Unchecked, Verification } from "../core/result.ts";
+import type { JsonObject, NextCall, Outcome, Reason, Unchecked, Verification } from "../core/result.ts";
 
 // These shapes are stored as JSON. A later format may add to them, and needs a migration for anything else.
 
@@ -18,7 +18,7 @@ export interface Verdict {
   untouched?: boolean;
   /** The step stopped midway, and lost something that only its undo brings back. */
   halfDone?: boolean;
-  data?: Fields;
+  data?: JsonObject;
   unchecked?: Unchecked[];
   next?: NextCall[];
 }
@@ -30,7 +30,7 @@ export interface ShownDifference {
 }
 
 /** One mutating request. Everything but `sealed` is redacted. */
-export interface Step {
+export interface StepRecord {
   connection: string;
   /** Where the connection pointed, since another process may use the same name for another upstream. */
   address: string;
@@ -73,7 +73,7 @@ export interface Impact {
 }
 
 /** The refs of all that ran on or behind a plan's targets, as far as its caller could see. */
-export interface KnownDependents extends Pick<Reach, "connections" | "allow"> {
+export interface KnownDependents extends Pick<Permissions, "connections" | "allow"> {
   refs: string[];
 }
 
@@ -103,7 +103,7 @@ export interface ChangeRecord {
   impact?: Impact;
   /** Absent if the plan says that it could not check them. */
   dependents?: KnownDependents;
-  steps: Step[];
+  steps: StepRecord[];
 }
 
 export interface Change extends ChangeRecord {

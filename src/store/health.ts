@@ -3,7 +3,7 @@ import { statfs } from "node:fs/promises";
 import type { Connected } from "./connect.ts";
 import { writeSetting } from "./settings.ts";
 
-const LEAST_FREE_BYTES = 1024 * 1024;
+const MIN_FREE_BYTES = 1024 * 1024;
 const TRIAL_EVERY_MS = 60_000;
 const TRIAL_AFTER_FAULT_EVERY_MS = 1000;
 /** More than a change takes. A small row can still fit in a page that is there already. */
@@ -52,6 +52,6 @@ export class Health {
 async function requireRoom(folder: string): Promise<void> {
   const { bavail, bsize, blocks } = await statfs(folder);
   // Some file systems report no size at all.
-  if (blocks > 0 && bavail * bsize < LEAST_FREE_BYTES)
+  if (blocks > 0 && bavail * bsize < MIN_FREE_BYTES)
     throw Object.assign(new Error("its disk has less than 1 MiB free"), { code: "ENOSPC" });
 }

@@ -18,7 +18,7 @@ export interface ChangeFilter {
   footprints?: string[];
 }
 
-const LONGEST_INDEXED_REF = 500;
+const MAX_INDEXED_REF_LENGTH = 500;
 
 type Touch = [connection: string, operation: string];
 
@@ -215,6 +215,6 @@ function visibleBy({ caller, footprints }: Pick<ChangeFilter, "caller" | "footpr
 
 /** PostgreSQL takes no null character, and only so much in an index. */
 function indexKeyOf(ref: string): string {
-  const fits = ref.length <= LONGEST_INDEXED_REF && !ref.includes("\0");
+  const fits = ref.length <= MAX_INDEXED_REF_LENGTH && !ref.includes("\0");
   return fits ? ref : createHash("sha256").update(ref).digest("hex");
 }

@@ -1,13 +1,13 @@
 import { createHash, randomBytes, randomInt } from "node:crypto";
+import type { Permissions } from "../core/permissions.ts";
 import { Problem } from "../core/problem.ts";
-import type { Reach } from "../core/reach.ts";
 import type { Guard } from "./guard.ts";
 import type { Database, KeyRow } from "./tables.ts";
 
 export const KEY_START = "shk_";
 const PREFIX_LENGTH = 12;
 
-export interface KeySettings extends Reach {
+export interface KeySettings extends Permissions {
   /** Milliseconds since the epoch. */
   expiresAt?: number;
 }

@@ -22,8 +22,7 @@ export class Sealer {
     return Buffer.concat([nonce, cipher.getAuthTag(), body]).toString("base64");
   }
 
-  /** The content is authenticated, so it has the type that it was sealed with. */
-  open<Value>(sealed: string): Value {
+  open(sealed: string): unknown {
     const bytes = Buffer.from(sealed, "base64");
     try {
       const decipher = createDecipheriv(CIPHER, this.sealingKey, bytes.subarray(0, 12));

@@ -5,6 +5,7 @@ import type { Guard } from "./guard.ts";
 import { Health } from "./health.ts";
 import { Journal } from "./journal.ts";
 import { Keys } from "./keys.ts";
+import { Locks } from "./locks.ts";
 import { RejectedLogins } from "./logins.ts";
 import { requireNotMoved } from "./move.ts";
 import { RequestUsage } from "./request-usage.ts";
@@ -13,12 +14,11 @@ import { sealerFor } from "./secret.ts";
 import { EndedSessions } from "./sessions.ts";
 import { SignIns } from "./sign-ins.ts";
 import type { Database } from "./tables.ts";
-import { Turns } from "./turns.ts";
 
 /** Everything that outlives a process, and that processes share. */
 export class Store {
   readonly journal: Journal;
-  readonly turns: Turns;
+  readonly locks: Locks;
   readonly keys: Keys;
   readonly audit: Audit;
   readonly endedSessions: EndedSessions;
@@ -43,7 +43,7 @@ export class Store {
     this.health = new Health(connected, dataDir);
     this.rejectedLogins = new RejectedLogins(db, sealer, guard);
     this.journal = new Journal(db, sealer, guard);
-    this.turns = new Turns(db, dialect, guard);
+    this.locks = new Locks(db, dialect, guard);
     this.keys = new Keys(db, guard);
     this.audit = new Audit(db, guard);
     this.endedSessions = new EndedSessions(db, guard);
@@ -65,7 +65,7 @@ export class Store {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.journal.close(), this.turns.close(), this.audit.close()]);
+    await Promise.all([this.journal.close(), this.locks.close(), this.audit.close()]);
     await this.db.destroy();
   }
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { applyPlan } from "../engine/apply.ts";
+import { applyPlan } from "../engine/changes/apply.ts";
 import { defineTool, text, wait } from "./tool.ts";
 
 export const apply = defineTool({

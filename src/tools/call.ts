@@ -1,10 +1,10 @@
 import { didYouMean } from "../core/nearest.ts";
-import { Problem, toProblem, UpstreamProblem } from "../core/problem.ts";
-import { isError, isFields, type Result } from "../core/result.ts";
-import { checkSize, normalise, validate } from "../engine/arguments.ts";
-import { fitResult, type Paging } from "../engine/budget.ts";
-import type { Engine } from "../engine/engine.ts";
-import { type CallRequest, howToRaise, Scope } from "../engine/scope.ts";
+import { Problem, ProviderProblem, toProblem } from "../core/problem.ts";
+import { isError, isJsonObject, type Result } from "../core/result.ts";
+import { fitResult, type Paging } from "../engine/output/fit-result.ts";
+import { checkSize, normalise, validate } from "../engine/resolve/arguments.ts";
+import { type CallRequest, CallScope, howToRaise } from "../engine/runtime/call-scope.ts";
+import type { Engine } from "../engine/runtime/engine.ts";
 import { connectionsServing, howToConfigure, isOffered } from "./offer.ts";
 import { tools } from "./registry.ts";
 import type { Answer, Tool } from "./tool.ts";
@@ -30,7 +30,7 @@ export async function callTool(
 ): Promise<Result> {
   const startedAt = Date.now();
   const onlyReads = tools.find((tool) => tool.name === name)?.needs === "read";
-  const scope = new Scope(engine, request, onlyReads ? "read" : "prepare");
+  const scope = new CallScope(engine, request, onlyReads ? "read" : "prepare");
   if (onlyReads) scope.outdated = new Map();
   // Until the tool runs, nothing has come from upstream, so no known value needs to meet the caller's text.
   let redactor = scope.redactor.sent;
@@ -66,13 +66,13 @@ export async function callTool(
 }
 
 /** What a call was about, without any value that it sets. No caller reads it, so none of its text is spared. */
-function subjectOf({ redactor }: Scope, args: unknown): string | undefined {
-  if (!isFields(args)) return undefined;
+function subjectOf({ redactor }: CallScope, args: unknown): string | undefined {
+  if (!isJsonObject(args)) return undefined;
   const named = SUBJECT_ARGUMENTS.flatMap((name) => args[name]).filter((value) => typeof value === "string");
   return redactor.output(named.join(" ").slice(0, 2000)).slice(0, 200) || undefined;
 }
 
-function admit(scope: Scope, name: string, args: unknown): () => Promise<Answer> {
+function admit(scope: CallScope, name: string, args: unknown): () => Promise<Answer> {
   const tool = tools.find((candidate) => candidate.name === name);
   if (!tool) {
     const names = tools.map((candidate) => candidate.name);
@@ -81,7 +81,7 @@ function admit(scope: Scope, name: string, args: unknown): () => Promise<Answer>
   if (!isOffered(scope.engine, scope.caller, tool)) throw notOffered(scope, tool);
   if (scope.connections.length === 0)
     throw new Problem("not_configured", howToConfigure(scope.engine, scope.caller));
-  if (!isFields(args)) throw new Problem("invalid_arguments", "The arguments must be an object.");
+  if (!isJsonObject(args)) throw new Problem("invalid_arguments", "The arguments must be an object.");
   checkSize(args);
   const valid = validate(name, tool.args, normalise(tool.args, args));
   // A cursor is never shown, and could carry any guess along with a call that succeeds.
@@ -89,7 +89,7 @@ function admit(scope: Scope, name: string, args: unknown): () => Promise<Answer>
   return () => tool.run(scope, valid);
 }
 
-function notOffered({ engine, caller, connections }: Scope, tool: Tool): Problem {
+function notOffered({ engine, caller, connections }: CallScope, tool: Tool): Problem {
   if (connections.length === 0) return new Problem("capability", howToConfigure(engine, caller));
   if (connectionsServing(engine, caller, tool).length === 0) {
     const able = engine.providers.filter((entry) => tool.service && entry.tools.includes(tool.service));
@@ -115,7 +115,7 @@ function pagingOfChange({ change }: Result): Paging {
 }
 
 function resultOf(problem: Problem): Result {
-  const ranIntoTrouble = problem instanceof UpstreamProblem || problem.reason === "internal_error";
+  const ranIntoTrouble = problem instanceof ProviderProblem || problem.reason === "internal_error";
   return {
     outcome: ranIntoTrouble ? "failed" : "refused",
     reason: problem.reason,

@@ -1,16 +1,16 @@
 import * as z from "zod";
 import { hasReason, Problem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
-import { type Fields, toTable } from "../core/result.ts";
-import { AIM_BYTES, takeWithin } from "../engine/budget.ts";
-import { decodeCursor, encodeCursor } from "../engine/cursor.ts";
-import { deadlineAfter, follow, loadChange, presentFollowed } from "../engine/follow.ts";
-import { formerTargets } from "../engine/former-targets.ts";
-import { summarise } from "../engine/outcome.ts";
-import type { Scope } from "../engine/scope.ts";
-import { isUndoable, successorOf } from "../engine/successor.ts";
-import { resolveTarget } from "../engine/targets.ts";
-import { visibleTo } from "../engine/visibility.ts";
+import { type JsonObject, toTable } from "../core/result.ts";
+import { formerTargets } from "../engine/journal/former-targets.ts";
+import { summarise } from "../engine/journal/outcome.ts";
+import { isUndoable, successorOf } from "../engine/journal/successor.ts";
+import { decodeCursor, encodeCursor } from "../engine/output/cursor.ts";
+import { AIM_BYTES, takeWithin } from "../engine/output/fit-result.ts";
+import { resolveTarget } from "../engine/resolve/targets.ts";
+import { deadlineAfter, follow, loadChange, presentFollowed } from "../engine/run/follow.ts";
+import { visibleTo } from "../engine/run/visibility.ts";
+import type { CallScope } from "../engine/runtime/call-scope.ts";
 import type { Change } from "../store/change.ts";
 import type { ChangeFilter, Journal } from "../store/journal.ts";
 import { type Answer, cursor, defineTool, text, wait } from "./tool.ts";
@@ -37,7 +37,7 @@ export const changes = defineTool({
 });
 
 async function listChanges(
-  scope: Scope,
+  scope: CallScope,
   target: string | undefined,
   cursor: string | undefined,
 ): Promise<Answer> {
@@ -71,7 +71,7 @@ async function listChanges(
 }
 
 /** A ref that the journal knows is taken as it is, since its resource may be gone. */
-async function journalRef(scope: Scope, visible: ChangeFilter, target: string): Promise<string> {
+async function journalRef(scope: CallScope, visible: ChangeFilter, target: string): Promise<string> {
   const journal = await scope.engine.journal();
   if (parseRef(target) && (await journal.count({ ...visible, target })) > 0) return target;
   try {
@@ -88,7 +88,7 @@ async function journalRef(scope: Scope, visible: ChangeFilter, target: string): 
   }
 }
 
-async function rowOf(journal: Journal, change: Change): Promise<Fields> {
+async function rowOf(journal: Journal, change: Change): Promise<JsonObject> {
   return {
     change: change.id,
     at: `${new Date(change.createdAt).toISOString().slice(0, 19)}Z`,

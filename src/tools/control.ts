@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { ACTIONS } from "../catalog/resource.ts";
-import { submit } from "../engine/submit.ts";
+import { submit } from "../engine/changes/submit.ts";
+import { ACTIONS } from "../provider-api/resource.ts";
 import { defineTool, targets, writeOptions } from "./tool.ts";
 import { targetsFor } from "./write-targets.ts";
 
@@ -21,6 +21,6 @@ export const control = defineTool({
         `"${args.action}"`,
         (kind) => kind.control?.[args.action],
       );
-      return { together: true, steps: found.map(({ link, id, means }) => ({ link, ...means(id) })) };
+      return { together: true, steps: found.map(({ handle, id, means }) => ({ handle, ...means(id) })) };
     }),
 });

@@ -1,4 +1,4 @@
-import { type Schema, schemaOf } from "../catalog/schema.ts";
+import { type Schema, schemaOf } from "../provider-api/schema.ts";
 import { tools } from "./registry.ts";
 import type { Tool } from "./tool.ts";
 

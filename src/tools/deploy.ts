@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { Problem } from "../core/problem.ts";
-import type { StepRequest } from "../engine/prepare.ts";
-import type { Scope } from "../engine/scope.ts";
-import { submit } from "../engine/submit.ts";
-import { onlyLink } from "../engine/targets.ts";
-import { connection, defineTool, MOST_TARGETS, text, writeOptions } from "./tool.ts";
+import { submit } from "../engine/changes/submit.ts";
+import { onlyConnection } from "../engine/resolve/targets.ts";
+import type { CallScope } from "../engine/runtime/call-scope.ts";
+import type { StepRequest } from "../engine/steps/prepare.ts";
+import { connection, defineTool, MAX_TARGETS, text, writeOptions } from "./tool.ts";
 import { targetsFor } from "./write-targets.ts";
 
 export const deploy = defineTool({
@@ -15,7 +15,7 @@ export const deploy = defineTool({
     "Deploy targets one at a time, or a tag; wait, then check that each is really up. A failure carries its build log.",
   positional: ["targets"],
   args: z.strictObject({
-    targets: z.array(text).max(MOST_TARGETS).optional(),
+    targets: z.array(text).max(MAX_TARGETS).optional(),
     tag: text.optional(),
     force: z.boolean().optional().describe("rebuild without cache"),
     rollback_to: text.optional().describe("a commit or tag from get's history view"),
@@ -37,18 +37,20 @@ export const deploy = defineTool({
       }
       if (tag !== undefined) return { steps: await tagSteps(scope, tag, force, args.connection) };
       const found = await targetsFor(scope, targets, "deploy", (kind) => kind.deploy);
-      return { steps: found.map(({ link, id, means }) => ({ link, ...means(id, { force, rollbackTo }) })) };
+      return {
+        steps: found.map(({ handle, id, means }) => ({ handle, ...means(id, { force, rollbackTo }) })),
+      };
     }),
 });
 
 async function tagSteps(
-  scope: Scope,
+  scope: CallScope,
   tag: string,
   force?: boolean,
   connection?: string,
 ): Promise<StepRequest[]> {
-  const candidates = (await scope.linksFor(connection)).filter(({ provider }) => provider.deployTag);
-  const link = onlyLink(candidates, "deploy a tag", "connection");
-  const call = link.provider.deployTag?.(tag, { force });
-  return call ? [{ link, ...call }] : [];
+  const candidates = (await scope.connectAll(connection)).filter(({ provider }) => provider.deployTag);
+  const handle = onlyConnection(candidates, "deploy a tag", "connection");
+  const call = handle.provider.deployTag?.(tag, { force });
+  return call ? [{ handle, ...call }] : [];
 }

@@ -10,7 +10,7 @@ export const diagnose = defineTool({
   args: z.strictObject({ target: text.optional(), cursor }),
 
   async run(scope, { target, cursor }) {
-    const { runDiagnosis } = await import("../engine/diagnose.ts");
+    const { runDiagnosis } = await import("../engine/queries/diagnose.ts");
     return { ...(await runDiagnosis(scope, target)), paging: { query: ["diagnose", target], cursor } };
   },
 });

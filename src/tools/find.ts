@@ -1,12 +1,18 @@
 import * as z from "zod";
-import { parseSelector, tagsIn } from "../catalog/selector.ts";
 import { didYouMean } from "../core/nearest.ts";
-import { Problem, UpstreamProblem } from "../core/problem.ts";
+import { Problem, ProviderProblem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
-import { type Fields, toTable } from "../core/result.ts";
-import { gapsIn } from "../engine/partial-lists.ts";
-import { type Found, refOf, type Source, sourcesOf, surveyTagged } from "../engine/survey.ts";
-import { hasStatus, mentioning, named } from "../estate/match.ts";
+import { type JsonObject, toTable } from "../core/result.ts";
+import {
+  type Found,
+  listTaggedResources,
+  refOf,
+  type Source,
+  sourcesOf,
+} from "../engine/resolve/list-resources.ts";
+import { gapsIn } from "../engine/resolve/partial-lists.ts";
+import { parseSelector, tagsIn } from "../provider-kit/label-selector.ts";
+import { hasStatus, mentioning, named } from "../topology/match.ts";
 import { connection, cursor, defineTool, fieldNames, fields, oneOrAll, text } from "./tool.ts";
 
 const DEFAULT_LIMIT = 50;
@@ -31,14 +37,14 @@ export const find = defineTool({
 
   async run(scope, { cursor, limit, ...args }) {
     const tests = testsFor(args);
-    const sources = chooseSources(sourcesOf(await scope.linksFor(oneOrAll(args.connection))), args.kind);
-    const { found, failures } = await surveyTagged(scope, sources, tagsIn(args.labels ?? ""));
+    const sources = chooseSources(sourcesOf(await scope.connectAll(oneOrAll(args.connection))), args.kind);
+    const { found, failures } = await listTaggedResources(scope, sources, tagsIn(args.labels ?? ""));
     const unchecked = await gapsIn(scope, sources, failures);
 
     const [failure] = failures;
     if (failure && failures.length === sources.length) {
       const { problem } = failure;
-      const outcome = problem instanceof UpstreamProblem ? "failed" : "refused";
+      const outcome = problem instanceof ProviderProblem ? "failed" : "refused";
       return { outcome, reason: problem.reason, message: problem.message, unchecked };
     }
 
@@ -126,7 +132,7 @@ function chooseColumns(wanted: string[] | undefined, matches: Found[]): string[]
   );
 }
 
-function recordOf(found: Found): Fields {
+function recordOf(found: Found): JsonObject {
   // Several times faster than spreading two objects, which shows in a long list.
   return Object.assign({}, found.resource.details, found.resource, { ref: refOf(found) });
 }

@@ -1,18 +1,18 @@
 import * as z from "zod";
-import type { ResourceDetail, Variable } from "../catalog/resource.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { Problem } from "../core/problem.ts";
-import { type Fields, isFields, toTable } from "../core/result.ts";
-import type { Neighbour } from "../engine/neighbours.ts";
-import type { Scope } from "../engine/scope.ts";
-import { readSecretField } from "../engine/secret-fields.ts";
-import { readTarget, resolveTarget, type Target } from "../engine/targets.ts";
+import { isJsonObject, type JsonObject, toTable } from "../core/result.ts";
+import type { Neighbour } from "../engine/queries/neighbours.ts";
+import { readTarget, resolveTarget, type Target } from "../engine/resolve/targets.ts";
+import type { CallScope } from "../engine/runtime/call-scope.ts";
+import { readSecretField } from "../engine/secrets/read-field.ts";
+import type { ResourceDetail, Variable } from "../provider-api/resource.ts";
 import { MASK, Revealed } from "../redact/mask.ts";
 import { isPlainVariable } from "../redact/variables.ts";
 import { parseSince } from "./since.ts";
 import { type Answer, cursor, defineTool, fieldNames, fields, text } from "./tool.ts";
 
-const MOST_JOINED = 20;
+const MAX_JOINED = 20;
 const VIEWS = ["summary", "full", "env", "history", "metrics"] as const;
 type View = (typeof VIEWS)[number];
 
@@ -50,7 +50,7 @@ export const get = defineTool({
     if (args.reveal !== undefined)
       return reveal(scope, target, view === "env" ? `env.${args.reveal.replace(/^env\./, "")}` : args.reveal);
 
-    scope.rules(target.link).require(target.kind.operations[member]);
+    scope.rules(target.handle).require(target.kind.operations[member]);
     const shown = await show(scope, target, view, fieldNames(args.fields), since);
     const unchecked = shown.unchecked ?? target.unchecked;
     return { outcome: "ok", ...shown, unchecked, paging: { query: args, cursor } };
@@ -58,14 +58,14 @@ export const get = defineTool({
 });
 
 async function show(
-  scope: Scope,
+  scope: CallScope,
   target: Target,
   view: View,
   wanted: string[] | undefined,
   since: Date | undefined,
 ): Promise<Pick<Answer, "data" | "message" | "unchecked">> {
-  const { link, kind, id } = target;
-  const context = scope.context(link);
+  const { handle, kind, id } = target;
+  const context = scope.context(handle);
   const { redactor } = scope;
   if (view === "metrics") return { data: redactor.output(await kind.metrics?.(context, id, since)) };
   if (view === "history") {
@@ -83,24 +83,24 @@ async function show(
   const detail = await readTarget(scope, target);
   for (const each of [id, detail.resource.name, ...detail.resource.domains]) redactor.keepReadable(each);
   // Masked first, so that the redactor knows the record's secrets wherever the summary repeats them.
-  const full = redactor.fields(detail.full, link.provider.isSecretField);
+  const full = redactor.fields(detail.full, handle.provider.isSecretField);
   const showsNeighbours = wanted ? wanted.includes("neighbours") : view === "summary";
   const joined = showsNeighbours
-    ? await (await import("../engine/neighbours.ts")).joinedNeighbours(scope, target)
+    ? await (await import("../engine/queries/neighbours.ts")).joinedNeighbours(scope, target)
     : undefined;
   // Redacted before `fields` picks from them, or a key that is a secret could be guessed.
   const summary = redactor.output(summaryOf(target, detail, joined?.neighbours ?? []));
-  const record = { ref: target.ref, ...(isFields(full) ? redactor.output(full) : {}) };
+  const record = { ref: target.ref, ...(isJsonObject(full) ? redactor.output(full) : {}) };
   const whole = view === "full" ? record : summary;
   const data = wanted ? { ref: target.ref, ...pick({ ...summary, ...record, ...whole }, wanted) } : whole;
   return { data, message: detail.note, unchecked: joined?.unchecked.length ? joined.unchecked : undefined };
 }
 
-function summaryOf({ link, ref }: Target, { resource }: ResourceDetail, joined: Neighbour[]): Fields {
+function summaryOf({ handle, ref }: Target, { resource }: ResourceDetail, joined: Neighbour[]): JsonObject {
   const { name, status, domains, addresses, labels = {}, details, links } = resource;
   const own = links.map(({ relation, kind, id, name }) => ({
     relation,
-    ref: link.ref(kind, id),
+    ref: handle.ref(kind, id),
     name,
   }));
   const others = joined.filter((other) => !own.some((each) => each.ref === other.ref));
@@ -109,7 +109,7 @@ function summaryOf({ link, ref }: Target, { resource }: ResourceDetail, joined: 
       ...each,
       name: each.name ?? joined.find((other) => other.ref === each.ref)?.name,
     })),
-    ...others.slice(0, MOST_JOINED),
+    ...others.slice(0, MAX_JOINED),
   ];
   return {
     ref,
@@ -120,12 +120,12 @@ function summaryOf({ link, ref }: Target, { resource }: ResourceDetail, joined: 
     labels: Object.keys(labels).length > 0 ? labels : undefined,
     ...details,
     neighbours: neighbours.length > 0 ? toTable(neighbours) : undefined,
-    more_neighbours: others.length > MOST_JOINED ? others.length - MOST_JOINED : undefined,
+    more_neighbours: others.length > MAX_JOINED ? others.length - MAX_JOINED : undefined,
   };
 }
 
-function showVariables(scope: Scope, { link }: Target, all: Variable[], chosen: Variable[]) {
-  const isPlain = (name: string) => isPlainVariable(name, link.connection.plainEnv);
+function showVariables(scope: CallScope, { handle }: Target, all: Variable[], chosen: Variable[]) {
+  const isPlain = (name: string) => isPlainVariable(name, handle.connection.plainEnv);
   for (const { name, value } of all) if (value && !isPlain(name)) scope.redactor.learnVariable(name, value);
   const rows = chosen.map(({ name, value, preview, flags }) => ({
     name,
@@ -136,7 +136,7 @@ function showVariables(scope: Scope, { link }: Target, all: Variable[], chosen: 
   return { data: toTable(scope.redactor.output(rows), ["name", "value", "preview", "flags"]) };
 }
 
-function pick(record: Fields, names: string[]): Fields {
+function pick(record: JsonObject, names: string[]): JsonObject {
   return Object.fromEntries(
     names.map((name) => {
       const [first = "", ...rest] = name.split(".");
@@ -146,17 +146,20 @@ function pick(record: Fields, names: string[]): Fields {
           `There is no field "${first}".${didYouMean(first, Object.keys(record))}`,
         );
       }
-      const value = rest.reduce((owner, key) => (isFields(owner) ? owner[key] : undefined), record[first]);
+      const value = rest.reduce(
+        (owner, key) => (isJsonObject(owner) ? owner[key] : undefined),
+        record[first],
+      );
       return [name, value ?? null];
     }),
   );
 }
 
-async function reveal(scope: Scope, target: Target, field: string): Promise<Answer> {
-  if (!target.link.connection.allowReveal) {
+async function reveal(scope: CallScope, target: Target, field: string): Promise<Answer> {
+  if (!target.handle.connection.allowReveal) {
     throw new Problem(
       "capability",
-      `"${target.link.name}" does not allow revealing secrets. To use one without seeing it, pass ` +
+      `"${target.handle.name}" does not allow revealing secrets. To use one without seeing it, pass ` +
         `{{${target.ref}#${field}}} as a value. A person can set "allowReveal" on the connection.`,
     );
   }

@@ -1,15 +1,15 @@
 import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
 import { Problem } from "../core/problem.ts";
-import { AIM_BYTES, MOST_BYTES, takeWithin } from "../engine/budget.ts";
-import { decodeCursor, encodeCursor, shortHash } from "../engine/cursor.ts";
-import { resolveTarget } from "../engine/targets.ts";
+import { decodeCursor, encodeCursor, shortHash } from "../engine/output/cursor.ts";
+import { AIM_BYTES, MAX_BYTES, takeWithin } from "../engine/output/fit-result.ts";
+import { resolveTarget } from "../engine/resolve/targets.ts";
 import { cursor, defineTool, text } from "./tool.ts";
 
 const DEFAULT_LINES = 100;
 /** How far back `match` and a cursor reach. */
 const WINDOW_LINES = 10_000;
-const LONGEST_LINE = 1000;
+const MAX_LINE_LENGTH = 1000;
 /** Kept free for the rest of the result. */
 const FRAME_BYTES = 1500;
 /** A cursor finds its place again by this many lines, because the log grows between calls. */
@@ -33,24 +33,24 @@ export const logs = defineTool({
   async run(scope, { cursor, lines, ...args }) {
     const { source, container, match } = args;
     const position = cursor === undefined ? undefined : decodeCursor(args, cursor);
-    const { link, kind, id, ref, unchecked } = await resolveTarget(scope, args.target, {
+    const { handle, kind, id, ref, unchecked } = await resolveTarget(scope, args.target, {
       forWrite: false,
       job: { name: "logs", suits: (candidate) => candidate.logs !== undefined },
     });
     const { logs: runtimeLogs, buildLogs } = kind.operations;
-    scope.rules(link).require(source === "build" ? (buildLogs ?? runtimeLogs) : (runtimeLogs ?? buildLogs));
+    scope.rules(handle).require(source === "build" ? (buildLogs ?? runtimeLogs) : (runtimeLogs ?? buildLogs));
 
     const wanted = lines ?? DEFAULT_LINES;
     // One line more than wanted tells whether there are older ones.
     const reach = match || position ? WINDOW_LINES : Math.min(wanted + 1, WINDOW_LINES);
-    const log = await kind.logs?.(scope.context(link), id, { source, container, lines: reach });
+    const log = await kind.logs?.(scope.context(handle), id, { source, container, lines: reach });
     const whole = scope.redactor.output(stripVTControlCharacters(log?.text ?? "")).trimEnd();
     const all = whole === "" ? [] : whole.split(/\r?\n/);
     const matching = match ? all.filter(matcher(match)) : all;
 
     const end = position ? findPlace(matching, position) : matching.length;
     const newestFirst = matching.slice(Math.max(0, end - wanted), end).reverse();
-    const room = (lines === undefined ? AIM_BYTES : MOST_BYTES - 2 * FRAME_BYTES) - FRAME_BYTES;
+    const room = (lines === undefined ? AIM_BYTES : MAX_BYTES - 2 * FRAME_BYTES) - FRAME_BYTES;
     const shown = takeWithin(newestFirst.map(shorten), room).reverse();
     const start = end - shown.length;
 
@@ -84,8 +84,8 @@ function matcher(match: string): (line: string) => boolean {
 }
 
 function shorten(line: string): string {
-  const rest = line.length - LONGEST_LINE;
-  return rest <= 0 ? line : `${line.slice(0, LONGEST_LINE).toWellFormed()}... (${rest} more characters)`;
+  const rest = line.length - MAX_LINE_LENGTH;
+  return rest <= 0 ? line : `${line.slice(0, MAX_LINE_LENGTH).toWellFormed()}... (${rest} more characters)`;
 }
 
 function findPlace(lines: string[], [fromEnd, length, hash]: string[]): number {

@@ -1,6 +1,6 @@
 import { allows } from "../core/capability.ts";
-import type { Caller } from "../engine/caller.ts";
-import type { Engine } from "../engine/engine.ts";
+import type { Caller } from "../engine/runtime/caller.ts";
+import type { Engine } from "../engine/runtime/engine.ts";
 import type { Tool } from "./tool.ts";
 
 type Needs = Pick<Tool, "needs" | "service">;
@@ -22,9 +22,9 @@ export function isOffered(engine: Engine, caller: Caller, tool: Needs): boolean 
   );
 }
 
-export function howToConfigure({ config, providers }: Engine, { reach }: Caller): string {
+export function howToConfigure({ config, providers }: Engine, { permissions }: Caller): string {
   if (config.connections.length > 0) {
-    const fix = reach?.connections
+    const fix = permissions?.connections
       ? " A person can change this key's connections with: stackhand keys set"
       : "";
     return `No connection is within this caller's reach. One with "tokenFrom" is served only at /mcp/<connection>.${fix}`;

@@ -1,16 +1,16 @@
 import * as z from "zod";
 import { messageOf, Problem } from "../core/problem.ts";
-import { type Fields, isFields, toTable, type Unchecked } from "../core/result.ts";
-import { normalise, validate } from "../engine/arguments.ts";
-import { locateOperation, type OperationRequest, resolveIds } from "../engine/operations.ts";
-import { omissionsOf } from "../engine/partial-lists.ts";
-import type { Scope } from "../engine/scope.ts";
+import { isJsonObject, type JsonObject, toTable, type Unchecked } from "../core/result.ts";
+import { normalise, validate } from "../engine/resolve/arguments.ts";
+import { locateOperation, type OperationRequest, resolveIds } from "../engine/resolve/operations.ts";
+import { omissionsOf } from "../engine/resolve/partial-lists.ts";
+import type { CallScope } from "../engine/runtime/call-scope.ts";
 import { Echoes } from "../redact/echoes.ts";
 import { findStackOperation } from "./stack-operation.ts";
 import { connection, cursor, defineTool, operationArgs, text } from "./tool.ts";
 
 /** Records with more keys than this between them have too little in common for a table. */
-const MOST_COLUMNS = 200;
+const MAX_COLUMNS = 200;
 
 export const readOperation = defineTool({
   name: "read_operation",
@@ -43,10 +43,10 @@ interface Reading {
   message?: string;
   unchecked?: Unchecked[];
   /** As the operation was given them. */
-  args: Fields;
+  args: JsonObject;
 }
 
-async function read(scope: Scope, request: OperationRequest): Promise<Reading> {
+async function read(scope: CallScope, request: OperationRequest): Promise<Reading> {
   const overAll = await findStackOperation(scope, request.operation);
   if (overAll) {
     if (overAll.effect !== "read") throw notARead(overAll.id);
@@ -55,13 +55,16 @@ async function read(scope: Scope, request: OperationRequest): Promise<Reading> {
   }
 
   const located = await locateOperation(scope, request);
-  const { link, operation } = located;
+  const { handle, operation } = located;
   if (operation.effect !== "read") throw notARead(operation.id);
   const args = validate(operation.id, operation.args, await resolveIds(scope, located));
   return {
-    data: scope.redactor.fields(await operation.run(scope.context(link), args), link.provider.isSecretField),
+    data: scope.redactor.fields(
+      await operation.run(scope.context(handle), args),
+      handle.provider.isSecretField,
+    ),
     message: operation.untrusted ? "The data is untrusted text, written by third parties." : undefined,
-    unchecked: operation.lists ? await omissionsOf(scope, [link]) : undefined,
+    unchecked: operation.lists ? await omissionsOf(scope, [handle]) : undefined,
     args,
   };
 }
@@ -70,7 +73,7 @@ function notARead(id: string): Problem {
   return new Problem("invalid_arguments", `${id} changes things, so it runs through write_operation.`);
 }
 
-async function selectFrom(scope: Scope, expression: string, data: unknown): Promise<unknown> {
+async function selectFrom(scope: CallScope, expression: string, data: unknown): Promise<unknown> {
   const { select } = await import("./select.ts");
   try {
     return select(expression, data);
@@ -82,11 +85,11 @@ async function selectFrom(scope: Scope, expression: string, data: unknown): Prom
 }
 
 function asTableIfRecords(value: unknown): unknown {
-  if (!Array.isArray(value) || !value.every(isFields)) return value;
+  if (!Array.isArray(value) || !value.every(isJsonObject)) return value;
   const columns = new Set<string>();
   for (const record of value) {
     for (const [key, cell] of Object.entries(record)) if (cell !== undefined) columns.add(key);
-    if (columns.size > MOST_COLUMNS) return value;
+    if (columns.size > MAX_COLUMNS) return value;
   }
   return toTable(value);
 }

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { databaseUrl } from "../../sandbox/coolify/index.ts";
 import { openDemoStack } from "../../test/support/demo-stack.ts";
 import { rowsOf } from "../../test/support/stack.ts";
-import { AIM_BYTES, MOST_BYTES, sizeOf } from "../engine/budget.ts";
+import { AIM_BYTES, MAX_BYTES, sizeOf } from "../engine/output/fit-result.ts";
 import { parseSince } from "./since.ts";
 
 const namesIn = ({ data }) => rowsOf(data).map(({ name }) => name);
@@ -99,7 +99,7 @@ describe("find", () => {
     let cursor = "";
     do {
       const page = await call("find", { kind: "application", limit: 1000, cursor });
-      expect(sizeOf(page)).toBeLessThanOrEqual(MOST_BYTES);
+      expect(sizeOf(page)).toBeLessThanOrEqual(MAX_BYTES);
       for (const [ref] of page.data.rows) refs.add(ref);
       cursor = page.cursor;
     } while (cursor);
@@ -173,7 +173,7 @@ describe("logs", () => {
     const { call, sim } = await openDemoStack();
     sim.application("blog").sim.logs = [...Array(300).fill("€".repeat(5000)), "the end"];
     const result = await call("logs", { target: "blog", lines: 300 });
-    expect([result.data.lines.at(-1), sizeOf(result) <= MOST_BYTES, typeof result.cursor]).toEqual([
+    expect([result.data.lines.at(-1), sizeOf(result) <= MAX_BYTES, typeof result.cursor]).toEqual([
       "the end",
       true,
       "string",

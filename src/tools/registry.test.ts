@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { openStack } from "../../test/support/stack.ts";
-import { propertiesOf } from "../catalog/schema.ts";
-import { LOCAL_AGENT } from "../engine/caller.ts";
+import { LOCAL_AGENT } from "../engine/runtime/caller.ts";
+import { propertiesOf } from "../provider-api/schema.ts";
 import { providers } from "../providers/registry.ts";
 import { instructionsFor, listTools } from "./listing.ts";
 

@@ -14,7 +14,7 @@ export const report = defineTool({
   }),
 
   async run(scope, { cursor, ...args }) {
-    const { runReport } = await import("../engine/report.ts");
+    const { runReport } = await import("../engine/queries/report.ts");
     return {
       ...(await runReport(scope, args.topic, oneOrAll(args.connection))),
       paging: { query: args, cursor },

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { Operation } from "../catalog/operation.ts";
-import { type Schema, schemaOf } from "../catalog/schema.ts";
 import { EFFECTS } from "../core/capability.ts";
-import { isFields, toTable } from "../core/result.ts";
-import type { StackOperation } from "../stack/operation.ts";
+import { isJsonObject, toTable } from "../core/result.ts";
+import type { Operation } from "../provider-api/operation.ts";
+import { type Schema, schemaOf } from "../provider-api/schema.ts";
+import type { StackOperation } from "../workflows/operation.ts";
 import { catalogOf } from "./searchable.ts";
 import { defineTool, text } from "./tool.ts";
 
@@ -42,8 +42,8 @@ export const searchOperations = defineTool({
       return { outcome: "ok", message: noticeFor([exact]), data };
     }
 
-    const catalog = await import("../catalog/search/rank.ts");
-    const { shortSignature } = await import("../catalog/search/signature.ts");
+    const catalog = await import("../search/operations/rank.ts");
+    const { shortSignature } = await import("../search/operations/signature.ts");
     const hits = catalog
       .searchOperations(operations, query)
       .filter((hit) => effect === undefined || hit.effect === effect);
@@ -71,7 +71,7 @@ export const searchOperations = defineTool({
 /** The pattern of a well-known format says nothing more, and takes hundreds of tokens. */
 function withoutFormatPatterns(schema: Schema): unknown {
   return JSON.parse(JSON.stringify(schema), (_, value: unknown) =>
-    isFields(value) && KNOWN_FORMATS.has(value.format) ? { ...value, pattern: undefined } : value,
+    isJsonObject(value) && KNOWN_FORMATS.has(value.format) ? { ...value, pattern: undefined } : value,
   );
 }
 

@@ -1,11 +1,11 @@
-import type { Operation } from "../catalog/operation.ts";
-import type { Discovery } from "../catalog/provider.ts";
-import { Problem, toProblem, UpstreamProblem } from "../core/problem.ts";
+import { Problem, ProviderProblem, toProblem } from "../core/problem.ts";
 import type { Unchecked } from "../core/result.ts";
-import type { Link } from "../engine/link.ts";
-import { withinReach } from "../engine/operation-rules.ts";
-import type { Scope } from "../engine/scope.ts";
-import type { StackOperation } from "../stack/operation.ts";
+import type { CallScope } from "../engine/runtime/call-scope.ts";
+import type { ConnectionHandle } from "../engine/runtime/connection-handle.ts";
+import { isOnAllowList } from "../engine/runtime/operation-rules.ts";
+import type { Operation } from "../provider-api/operation.ts";
+import type { Discovery } from "../provider-api/provider.ts";
+import type { StackOperation } from "../workflows/operation.ts";
 import { stackOperationsIn } from "./stack-operation.ts";
 
 interface Searchable {
@@ -21,17 +21,17 @@ interface Share extends Discovery {
 
 /** What the caller's connections can do, or one provider's share of it. */
 export async function catalogOf(
-  scope: Scope,
+  scope: CallScope,
   query: string,
   provider: string | undefined,
 ): Promise<Searchable> {
-  const links = linksSearched(await scope.linksFor(), query, provider);
-  const shares = await Promise.all(links.map((link) => shareOf(scope, link, links.length === 1)));
+  const handles = handlesSearched(await scope.connectAll(), query, provider);
+  const shares = await Promise.all(handles.map((handle) => shareOf(scope, handle, handles.length === 1)));
   const unchecked = shares.flatMap((share) => share.unchecked ?? []);
   const provided = shares.flatMap(({ operations }) => operations);
   if (provided.length === 0 && unchecked[0] && unchecked.length === shares.length) {
     const { reason = "upstream_error" } = unchecked[0];
-    throw new UpstreamProblem(reason, unchecked.map(({ message }) => message).join(" "));
+    throw new ProviderProblem(reason, unchecked.map(({ message }) => message).join(" "));
   }
 
   const unavailable = new Map(shares.flatMap((share) => Object.entries(share.unavailable ?? {})));
@@ -39,33 +39,43 @@ export async function catalogOf(
     for (const { id } of share.operations) if (!share.unavailable?.[id]) unavailable.delete(id);
   }
   const overAll = provider === undefined || provider === "stack" ? await stackOperationsIn(scope) : [];
-  const operations = [...provided, ...overAll.filter(({ id }) => withinReach(scope.caller.reach, id))];
+  const operations = [
+    ...provided,
+    ...overAll.filter(({ id }) => isOnAllowList(scope.caller.permissions, id)),
+  ];
   return { operations, unavailable, unchecked };
 }
 
 /** An id names its connections, so that no other server is started or waited for. */
-function linksSearched(all: Link[], query: string, provider: string | undefined): Link[] {
-  const links = all.filter(({ connection }) => provider === undefined || connection.provider === provider);
-  if (links.length === 0 && provider !== "stack") {
+function handlesSearched(
+  all: ConnectionHandle[],
+  query: string,
+  provider: string | undefined,
+): ConnectionHandle[] {
+  const handles = all.filter(({ connection }) => provider === undefined || connection.provider === provider);
+  if (handles.length === 0 && provider !== "stack") {
     const configured = new Set([...all.map(({ connection }) => connection.provider), "stack"]);
     throw new Problem(
       "not_configured",
       `No connection has the provider "${provider}". Configured: ${[...configured].join(", ")}.`,
     );
   }
-  const named = links.filter((link) => link.operation(query) || link.mayDiscover(query));
-  return named.length > 0 ? named : links;
+  const named = handles.filter((handle) => handle.operation(query) || handle.mayDiscover(query));
+  return named.length > 0 ? named : handles;
 }
 
-async function shareOf(scope: Scope, link: Link, alone: boolean): Promise<Share> {
-  const permitted = (operations: Operation[]) => operations.filter(({ id }) => scope.rules(link).permits(id));
-  const own = permitted(link.provider.operations);
+async function shareOf(scope: CallScope, handle: ConnectionHandle, alone: boolean): Promise<Share> {
+  const permitted = (operations: Operation[]) =>
+    operations.filter(({ id }) => scope.rules(handle).permits(id));
+  const own = permitted(handle.provider.operations);
   try {
     // Where there is nothing else to answer with, a slow start is worth waiting for.
-    const found = await (alone && own.length === 0 ? link.discovered?.read() : link.discovered?.readSoon());
+    const found = await (alone && own.length === 0
+      ? handle.discovered?.read()
+      : handle.discovered?.readSoon());
     return { ...found, operations: [...own, ...permitted(found?.operations ?? [])] };
   } catch (error) {
     const { reason, message } = toProblem(error);
-    return { operations: own, unchecked: { source: link.name, reason, message } };
+    return { operations: own, unchecked: { source: handle.name, reason, message } };
   }
 }

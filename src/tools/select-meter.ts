@@ -1,6 +1,6 @@
 import { Problem } from "../core/problem.ts";
 
-const MOST_STEPS = 2_000_000;
+const MAX_STEPS = 2_000_000;
 /** A value may be twice as large as the data, and this much more. */
 const SPARE_SIZE = 2 ** 20;
 /** What a step is worth in characters that are copied or compared. */
@@ -13,7 +13,7 @@ const OVERHEAD = 8;
 
 /** Counts the work of one `select`. Both limits follow from the expression and the data alone, never from a clock. */
 export class SelectionMeter {
-  private stepsLeft = MOST_STEPS;
+  private stepsLeft = MAX_STEPS;
   private readonly mostSize: number;
   /** A list may hold the same value many times over, so each is measured once. */
   private readonly sizes = new Map<object, number>();
@@ -47,7 +47,7 @@ export class SelectionMeter {
 
   private spend(steps: number): void {
     this.stepsLeft -= steps;
-    if (this.stepsLeft < 0) throw tooLarge(`takes more than ${MOST_STEPS.toLocaleString("en")} steps`);
+    if (this.stepsLeft < 0) throw tooLarge(`takes more than ${MAX_STEPS.toLocaleString("en")} steps`);
   }
 
   private sizeOf(value: unknown): number {

@@ -1,6 +1,6 @@
 import jmespath, { type Node } from "jmespath";
 import { messageOf, Problem } from "../core/problem.ts";
-import { isFields } from "../core/result.ts";
+import { isJsonObject } from "../core/result.ts";
 import { SelectionMeter } from "./select-meter.ts";
 
 /** Those that take an expression, which the library would evaluate out of the meter's sight. */
@@ -38,7 +38,7 @@ class Selection {
       case "Literal":
         return node.value;
       case "Field":
-        return isFields(value) && Object.hasOwn(value, node.name) ? value[node.name] : null;
+        return isJsonObject(value) && Object.hasOwn(value, node.name) ? value[node.name] : null;
       case "Index":
         return Array.isArray(value) ? value.at(node.value) : null;
       case "Slice":
@@ -86,7 +86,7 @@ class Selection {
   }
 
   private holds(value: unknown): boolean {
-    if (isFields(value)) return Object.keys(this.meter.handle(value)).length > 0;
+    if (isJsonObject(value)) return Object.keys(this.meter.handle(value)).length > 0;
     return Array.isArray(value) ? value.length > 0 : value !== null && value !== false && value !== "";
   }
 
@@ -119,6 +119,6 @@ class Selection {
 }
 
 function itemsOf(source: unknown, ofObject: boolean): unknown[] | undefined {
-  if (ofObject) return isFields(source) ? Object.values(source) : undefined;
+  if (ofObject) return isJsonObject(source) ? Object.values(source) : undefined;
   return Array.isArray(source) ? source : undefined;
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Problem } from "../core/problem.ts";
-import { submit } from "../engine/submit.ts";
+import { submit } from "../engine/changes/submit.ts";
 import { defineTool, targets, text, writeOptions } from "./tool.ts";
 import { targetsFor } from "./write-targets.ts";
 
@@ -42,10 +42,10 @@ export const setEnv = defineTool({
       }
 
       const found = await targetsFor(scope, args.targets, "variables", (kind) => kind.env);
-      const steps = found.flatMap(({ link, id, ref, means }) => {
+      const steps = found.flatMap(({ handle, id, ref, means }) => {
         const edits = means.edit(id, { set, unset, preview });
         const activation = redeploy ? [{ ...means.activate(id), activates: true }] : [];
-        return [...edits, ...activation].map((call) => ({ ...call, link, group: ref }));
+        return [...edits, ...activation].map((call) => ({ ...call, handle, group: ref }));
       });
       return { steps };
     }),

@@ -1,14 +1,14 @@
-import { requireWithinReach } from "../engine/operation-rules.ts";
-import type { Scope } from "../engine/scope.ts";
-import type { StackOperation } from "../stack/operation.ts";
+import type { CallScope } from "../engine/runtime/call-scope.ts";
+import { requireOnAllowList } from "../engine/runtime/operation-rules.ts";
+import type { StackOperation } from "../workflows/operation.ts";
 
 /** The operations over all connections, which are loaded only when one is asked for. */
-export async function stackOperationsIn(scope: Scope): Promise<StackOperation[]> {
-  return (await import("../stack/operations.ts")).stackOperationsFor(scope);
+export async function stackOperationsIn(scope: CallScope): Promise<StackOperation[]> {
+  return (await import("../workflows/operations.ts")).stackOperationsFor(scope);
 }
 
-export async function findStackOperation(scope: Scope, id: string): Promise<StackOperation | undefined> {
+export async function findStackOperation(scope: CallScope, id: string): Promise<StackOperation | undefined> {
   if (!id.startsWith("stack.")) return undefined;
-  requireWithinReach(scope.caller.reach, id);
+  requireOnAllowList(scope.caller.permissions, id);
   return (await stackOperationsIn(scope)).find((each) => each.id === id);
 }

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { ProviderTool } from "../catalog/provider.ts";
 import type { Capability } from "../core/capability.ts";
-import type { Fields, Result } from "../core/result.ts";
-import type { Paging, Redact } from "../engine/budget.ts";
-import type { Scope } from "../engine/scope.ts";
+import type { JsonObject, Result } from "../core/result.ts";
+import type { Paging, Redact } from "../engine/output/fit-result.ts";
+import type { CallScope } from "../engine/runtime/call-scope.ts";
+import type { ProviderTool } from "../provider-api/provider.ts";
 
 /** A result before it is redacted and cut to the budget. */
 export interface Answer extends Result {
@@ -12,7 +12,7 @@ export interface Answer extends Result {
   redact?: Redact;
 }
 
-export interface Tool<Args = Fields> {
+export interface Tool<Args = JsonObject> {
   name: string;
   needs: Capability;
   /** Set if only some providers can serve it. */
@@ -21,18 +21,18 @@ export interface Tool<Args = Fields> {
   args: z.ZodType<Args>;
   /** The arguments that the command line takes by position. */
   positional: string[];
-  run(scope: Scope, args: Args): Promise<Answer>;
+  run(scope: CallScope, args: Args): Promise<Answer>;
 }
 
-export function defineTool<Args extends Fields>(tool: Tool<Args>): Tool {
+export function defineTool<Args extends JsonObject>(tool: Tool<Args>): Tool {
   return tool;
 }
 
-const LONGEST_WAIT_SECONDS = 3600;
-export const MOST_TARGETS = 50;
+const MAX_WAIT_SECONDS = 3600;
+export const MAX_TARGETS = 50;
 
 export const text = z.string().trim().min(1).max(1000);
-export const targets = z.array(text).min(1).max(MOST_TARGETS);
+export const targets = z.array(text).min(1).max(MAX_TARGETS);
 export const cursor = text.optional();
 export const connection = text.optional();
 
@@ -42,7 +42,7 @@ export function oneOrAll(name: string | undefined): string | undefined {
 }
 export const fields = z.array(text).max(50).optional();
 export const operationArgs = z.record(z.string(), z.unknown()).optional();
-export const wait = z.number().min(0).max(LONGEST_WAIT_SECONDS).optional();
+export const wait = z.number().min(0).max(MAX_WAIT_SECONDS).optional();
 
 export const writeOptions = {
   dry_run: z.boolean().optional(),

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { Problem } from "../core/problem.ts";
-import { normalise, validate } from "../engine/arguments.ts";
-import { locateOperation, type OperationRequest, resolveIds } from "../engine/operations.ts";
-import { configuredDangers } from "../engine/prepare.ts";
-import { submit } from "../engine/submit.ts";
+import { submit } from "../engine/changes/submit.ts";
+import { normalise, validate } from "../engine/resolve/arguments.ts";
+import { locateOperation, type OperationRequest, resolveIds } from "../engine/resolve/operations.ts";
+import { configuredDangers } from "../engine/steps/prepare.ts";
 import { findStackOperation } from "./stack-operation.ts";
 import { connection, defineTool, operationArgs, text, writeOptions } from "./tool.ts";
 
@@ -26,16 +26,20 @@ export const writeOperation = defineTool({
       }
 
       const located = await locateOperation(scope, request);
-      const { link, operation } = located;
+      const { handle, operation } = located;
       if (operation.effect === "read") throw onlyReads(request);
-      scope.require(link, "write", operation.id);
+      scope.require(handle, "write", operation.id);
       const args = await resolveIds(scope, located);
-      if (!("sequence" in operation)) return { steps: [{ link, operation: operation.id, args }] };
+      if (!("sequence" in operation)) return { steps: [{ handle, operation: operation.id, args }] };
 
       const valid = validate(operation.id, operation.args, args);
-      const { calls, ...whole } = await operation.sequence(scope.context(link), valid);
-      const dangers = configuredDangers(scope, link, operation.id);
-      const steps = calls.map((call) => ({ ...call, link, dangers: [...dangers, ...(call.dangers ?? [])] }));
+      const { calls, ...whole } = await operation.sequence(scope.context(handle), valid);
+      const dangers = configuredDangers(scope, handle, operation.id);
+      const steps = calls.map((call) => ({
+        ...call,
+        handle,
+        dangers: [...dangers, ...(call.dangers ?? [])],
+      }));
       return { ...whole, steps };
     }),
 });

@@ -1,10 +1,10 @@
-import type { ResourceKind } from "../catalog/resource.ts";
-import type { Scope } from "../engine/scope.ts";
-import { resolveTargets, type Target } from "../engine/targets.ts";
+import { resolveTargets, type Target } from "../engine/resolve/targets.ts";
+import type { CallScope } from "../engine/runtime/call-scope.ts";
+import type { ResourceKind } from "../provider-api/resource.ts";
 
 /** Resolves a write's targets, each once, and pairs each with what its kind offers for the job. */
 export async function targetsFor<Means>(
-  scope: Scope,
+  scope: CallScope,
   texts: string[],
   job: string,
   meansOf: (kind: ResourceKind) => Means | undefined,

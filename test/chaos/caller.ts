@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { readsOn, writesOn } from "./calls.ts";
 
-const MOST_ATTEMPTS = 8;
+const MAX_ATTEMPTS = 8;
 const WAIT_SECONDS = 10;
-const MOST_RETRIES = 3;
+const MAX_RETRIES = 3;
 const UNSETTLED = ["accepted", "unverified", "indeterminate"];
 
 const resultOf = ({ answers }) => answers.at(-1)?.result ?? {};
@@ -48,7 +48,7 @@ export class Caller {
     if (dice.percent(8))
       return this.#call({ ...intent, args: { ...intent.args, dry_run: true }, forbidden: true });
     let made = await this.#write(intent);
-    for (let left = MOST_RETRIES; left > 0 && offersResume(made) && dice.percent(80); left--) {
+    for (let left = MAX_RETRIES; left > 0 && offersResume(made) && dice.percent(80); left--) {
       const args = { operation: "stack.resume_change", args: { change: made.change } };
       const resumed = await this.#write({ ...intent, args, resumes: made.call.id });
       if (resumed.change) made = resumed;
@@ -95,7 +95,7 @@ export class Caller {
   }
 
   /** After an undo that went wrong, it looks at the change, and then undoes that again or takes the undo back. */
-  async #undo({ call, change }, retries = MOST_RETRIES, retriesUndo = false) {
+  async #undo({ call, change }, retries = MAX_RETRIES, retriesUndo = false) {
     const dice = this.#dice;
     const undo = await this.#write({
       tool: "undo",
@@ -117,7 +117,7 @@ export class Caller {
     const { name: caller, capability } = this.#key;
     const call = this.#run.record({ ...intent, caller, capability, attempts: 0, answers: [] });
     if ((call.args.request_id || call.applies) && this.#dice.percent(15)) await this.#giveUpOn(call);
-    while (call.answers.length === 0 && call.attempts < MOST_ATTEMPTS) await this.#attempt(call);
+    while (call.answers.length === 0 && call.attempts < MAX_ATTEMPTS) await this.#attempt(call);
     return call;
   }
 

@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { ATTEMPT_HEADER } from "./witness.ts";
 
 const PROGRAM = fileURLToPath(new URL("../../dist/stackhand.js", import.meta.url));
-const LONGEST_SILENCE_MS = 90_000;
+const MAX_SILENCE_MS = 90_000;
 
 /** One `stackhand serve`, through all its lives. */
 export class Gateway {
@@ -59,7 +59,7 @@ export class Gateway {
         [ATTEMPT_HEADER]: attempt,
       },
     });
-    request.setTimeout(LONGEST_SILENCE_MS, () => {
+    request.setTimeout(MAX_SILENCE_MS, () => {
       this.troubles.push(`Attempt ${attempt} got no answer.`);
       request.destroy();
     });

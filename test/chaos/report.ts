@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
 
-const MOST_SHOWN = 10;
+const MAX_SHOWN = 10;
 
 export function tally(names) {
   const counts = {};
@@ -46,7 +46,7 @@ export function figuresOf({ made, calls, writes, fired, kills }) {
 export function describeViolations(seed, violations) {
   const rules = Object.keys(tally(violations.map(({ rule }) => rule)));
   return rules
-    .flatMap((rule) => violations.filter((each) => each.rule === rule).slice(0, MOST_SHOWN))
+    .flatMap((rule) => violations.filter((each) => each.rule === rule).slice(0, MAX_SHOWN))
     .map(({ rule, message, context }) => {
       const details = inspect(context, { depth: null, breakLength: 160, compact: 6 });
       return `Seed ${seed}, ${rule}: ${message}\n${details}`;

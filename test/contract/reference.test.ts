@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parametersOf, schemaOf, typesOf } from "../../src/catalog/schema.ts";
+import { parametersOf, schemaOf, typesOf } from "../../src/provider-api/schema.ts";
 import { tools } from "../../src/tools/registry.ts";
 import { commands, operations } from "./surface.ts";
 

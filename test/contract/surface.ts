@@ -1,8 +1,8 @@
-import { schemaOf, typesOf, variantsOf } from "../../src/catalog/schema.ts";
 import { buildProgram } from "../../src/cli/program.ts";
 import { Shell } from "../../src/cli/shell.ts";
+import { schemaOf, typesOf, variantsOf } from "../../src/provider-api/schema.ts";
 import { providers } from "../../src/providers/registry.ts";
-import { stackOperations } from "../../src/stack/operations.ts";
+import { stackOperations } from "../../src/workflows/operations.ts";
 
 const loaded = await Promise.all(providers.map((entry) => entry.load()));
 export const operations = [...loaded.flatMap((provider) => provider.operations), ...stackOperations];

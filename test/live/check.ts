@@ -1,8 +1,8 @@
-import { schemaOf } from "../../src/catalog/schema.ts";
-import { LOCAL_AGENT } from "../../src/engine/caller.ts";
-import { checkConnection } from "../../src/engine/checkup.ts";
-import { Scope } from "../../src/engine/scope.ts";
+import { checkConnection } from "../../src/engine/queries/health-check.ts";
+import { CallScope } from "../../src/engine/runtime/call-scope.ts";
+import { LOCAL_AGENT } from "../../src/engine/runtime/caller.ts";
 import { openEngine } from "../../src/open.ts";
+import { schemaOf } from "../../src/provider-api/schema.ts";
 import { callTool } from "../../src/tools/call.ts";
 
 /** These say something about the token, the version or the resource, and nothing about the adapter. */
@@ -24,7 +24,7 @@ export async function* checkLive(env, only = []) {
   try {
     const connections = engine.connectionsFor(LOCAL_AGENT);
     for (const connection of connections.filter(({ name }) => only.length === 0 || only.includes(name))) {
-      for await (const row of checkOne(engine, await engine.link(connection))) {
+      for await (const row of checkOne(engine, await engine.connect(connection))) {
         yield { connection: connection.name, ...row };
         if (row.reason === "rate_limited") break;
       }
@@ -34,10 +34,10 @@ export async function* checkLive(env, only = []) {
   }
 }
 
-async function* checkOne(engine, link) {
+async function* checkOne(engine, handle) {
   const { reachable, version, findings } = await checkConnection(
-    new Scope(engine, { caller: LOCAL_AGENT }),
-    link,
+    new CallScope(engine, { caller: LOCAL_AGENT }),
+    handle,
   );
   yield {
     check: "sign in",
@@ -47,8 +47,8 @@ async function* checkOne(engine, link) {
   if (!reachable) return;
 
   const call = (tool, args) => callTool(engine, tool, args, { caller: LOCAL_AGENT });
-  const connection = link.name;
-  for (const kind of link.provider.kinds) {
+  const connection = handle.name;
+  for (const kind of handle.provider.kinds) {
     const found = await call("find", { connection, kind: kind.kind, limit: 1 });
     yield judged(`list ${kind.kind}`, found);
     const target = found.data?.rows?.[0]?.[0];
@@ -58,7 +58,7 @@ async function* checkOne(engine, link) {
     }
     if (kind.logs) yield judged(`logs ${kind.kind}`, await call("logs", { target, lines: 1 }));
   }
-  for (const { id, effect, args } of link.provider.operations) {
+  for (const { id, effect, args } of handle.provider.operations) {
     if (effect !== "read" || schemaOf(args).required?.length) continue;
     yield judged(id, await call("read_operation", { connection, operation: id }));
   }

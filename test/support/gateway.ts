@@ -11,7 +11,7 @@ import { StreamableHTTPClientTransport as TransportV1 } from "@modelcontextproto
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { expect, onTestFinished } from "vitest";
 import { createKey } from "../../src/gateway/keys.ts";
-import { startGateway } from "../../src/gateway/serve.ts";
+import { startGateway } from "../../src/serve.ts";
 import { startTestCoolify } from "./coolify.ts";
 import { guarded, program, REVISIONS } from "./program.ts";
 import { configure, openStackIn } from "./stack.ts";

@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from "vitest";
-import { seedEstate } from "../../sandbox/hetzner/estate.ts";
 import { startHetzner } from "../../sandbox/hetzner/index.ts";
+import { seedEstate } from "../../sandbox/hetzner/seed.ts";
 import { specProblems } from "../../sandbox/hetzner/spec-corrections.ts";
 import { openStack } from "./stack.ts";
 

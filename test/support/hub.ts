@@ -1,4 +1,4 @@
-import { seedEstate } from "../../sandbox/hub/estate.ts";
+import { seedEstate } from "../../sandbox/hub/seed.ts";
 import { startTestHub } from "./hub-simulator.ts";
 import { openStack } from "./stack.ts";
 

@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from "vitest";
-import { seedEstate } from "../../sandbox/robot/estate.ts";
 import { startRobot } from "../../sandbox/robot/index.ts";
+import { seedEstate } from "../../sandbox/robot/seed.ts";
 import { openStack } from "./stack.ts";
 
 /** A simulator for the length of one test, which fails if a request departs from the route table. */

@@ -3,10 +3,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
-import { LOCAL_AGENT } from "../../src/engine/caller.ts";
-import { Engine } from "../../src/engine/engine.ts";
+import { LOCAL_AGENT } from "../../src/engine/runtime/caller.ts";
+import { Engine } from "../../src/engine/runtime/engine.ts";
 import { providers } from "../../src/providers/registry.ts";
 import { callTool } from "../../src/tools/call.ts";
+import "./stored-steps.ts";
 
 export function scratchDir() {
   const dir = mkdtempSync(join(tmpdir(), "stackhand-"));

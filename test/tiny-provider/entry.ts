@@ -1,4 +1,4 @@
-import type { ProviderEntry } from "../../src/catalog/provider.ts";
+import type { ProviderEntry } from "../../src/provider-api/provider.ts";
 
 export const flags: ProviderEntry = {
   name: "flags",

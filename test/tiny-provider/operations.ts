@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Context } from "../../src/catalog/context.ts";
-import { defineRead, defineWrite } from "../../src/catalog/operation.ts";
+import type { Context } from "../../src/provider-api/context.ts";
+import { defineRead, defineWrite } from "../../src/provider-api/operation.ts";
 
 const FLAG = z.looseObject({ name: z.string(), enabled: z.boolean() });
 export type Flag = z.infer<typeof FLAG>;

@@ -1,5 +1,5 @@
-import type { Provider } from "../../src/catalog/provider.ts";
-import type { Resource, ResourceKind } from "../../src/catalog/resource.ts";
+import type { Provider } from "../../src/provider-api/provider.ts";
+import type { Resource, ResourceKind } from "../../src/provider-api/resource.ts";
 import { type Flag, listFlags, operations, readFlag } from "./operations.ts";
 
 function describe({ name, enabled }: Flag): Resource {
@@ -27,7 +27,7 @@ export const provider: Provider = {
     explain: ({ text }) => ({ message: text }),
   },
   isSecretField: (path) => path.at(-1) === "salt",
-  checkup: async (context) => ({ rights: `reads ${(await listFlags(context)).length} flags` }),
+  healthCheck: async (context) => ({ rights: `reads ${(await listFlags(context)).length} flags` }),
   kinds: [flagKind],
   operations,
 };

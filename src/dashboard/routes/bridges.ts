@@ -1,14 +1,14 @@
 import { Hono } from "hono";
-import { bridgeNamed, describeBridge, describeTools, probeBridge } from "../../bridge/probe.ts";
 import type { Connection } from "../../config/types.ts";
-import { LOCAL_AGENT } from "../../engine/caller.ts";
-import type { Engine } from "../../engine/engine.ts";
+import { LOCAL_AGENT } from "../../engine/runtime/caller.ts";
+import type { Engine } from "../../engine/runtime/engine.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import type { App } from "../../gateway/listen.ts";
+import { bridgeNamed, describeBridge, describeTools, probeBridge } from "../../setup/bridge/probe.ts";
 import type { BridgeRow } from "../contract.ts";
 import { OPERATOR } from "../operator.ts";
 
-const LONGEST_DESCRIPTION = 300;
+const MAX_DESCRIPTION_LENGTH = 300;
 
 export function bridgeRoutes({ engine }: Gateway): App {
   const bridges = engine.connectionsFor(OPERATOR).filter(({ bridge }) => bridge);
@@ -28,7 +28,7 @@ export function bridgeRoutes({ engine }: Gateway): App {
 
 async function rowOf(engine: Engine, connection: Connection): Promise<BridgeRow> {
   const { redactor } = engine;
-  const { answeredAt, lastError, listed } = (await engine.link(connection)).toolServer ?? {};
+  const { answeredAt, lastError, listed } = (await engine.connect(connection)).toolServer ?? {};
   const answered = answeredAt === undefined ? "untried" : "answering";
   return {
     name: connection.name,
@@ -41,7 +41,7 @@ async function rowOf(engine: Engine, connection: Connection): Promise<BridgeRow>
       listed &&
       describeTools(connection, listed, redactor).map((tool, index) => ({
         ...tool,
-        description: redactor.text(listed[index]?.description ?? "").slice(0, LONGEST_DESCRIPTION),
+        description: redactor.text(listed[index]?.description ?? "").slice(0, MAX_DESCRIPTION_LENGTH),
       })),
   };
 }

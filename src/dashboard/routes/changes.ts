@@ -1,11 +1,11 @@
 import { Hono } from "hono";
 import * as z from "zod";
-import { LOCAL_AGENT } from "../../engine/caller.ts";
-import { follow, loadChange, presentFollowed } from "../../engine/follow.ts";
-import { asLeft } from "../../engine/lease.ts";
-import { summarise, whyStale } from "../../engine/outcome.ts";
-import { rejectPlan } from "../../engine/reject.ts";
-import { isUndoable, successorOf } from "../../engine/successor.ts";
+import { rejectPlan } from "../../engine/changes/reject.ts";
+import { markAbandoned } from "../../engine/journal/lease.ts";
+import { summarise, whyStale } from "../../engine/journal/outcome.ts";
+import { isUndoable, successorOf } from "../../engine/journal/successor.ts";
+import { follow, loadChange, presentFollowed } from "../../engine/run/follow.ts";
+import { LOCAL_AGENT } from "../../engine/runtime/caller.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import type { App } from "../../gateway/listen.ts";
 import type { Change } from "../../store/change.ts";
@@ -14,7 +14,7 @@ import type { AuditRow, ChangeDetail, ChangePage, ChangeRow } from "../contract.
 import { bodyOf, OPERATOR, operatorScope, recordAct } from "../operator.ts";
 
 const PAGE_ROWS = 30;
-const MOST_WAITING = 100;
+const MAX_WAITING = 100;
 const AUDIT_ROWS = 200;
 
 export function changeRoutes(gateway: Gateway): App {
@@ -22,7 +22,7 @@ export function changeRoutes(gateway: Gateway): App {
   const app: App = new Hono();
 
   app.get("/plans", async (c) => {
-    const plans = await store.journal.list({ phase: "planned" }, MOST_WAITING);
+    const plans = await store.journal.list({ phase: "planned" }, MAX_WAITING);
     const rowOf = await describer(store);
     return c.json(await Promise.all(plans.filter((plan) => !whyStale(plan)).map(rowOf)));
   });
@@ -33,7 +33,7 @@ export function changeRoutes(gateway: Gateway): App {
     const found = await store.journal.list({ before: last, target }, PAGE_ROWS + 1);
     const rowOf = await describer(store);
     const shown = found.slice(0, PAGE_ROWS);
-    const listed = shown.filter((change) => !isCancelledDraft(change)).map(asLeft);
+    const listed = shown.filter((change) => !isCancelledDraft(change)).map(markAbandoned);
     const page: ChangePage = {
       changes: await Promise.all(listed.map(rowOf)),
       next: found.length > PAGE_ROWS ? shown.at(-1)?.id : undefined,

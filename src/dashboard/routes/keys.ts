@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import * as z from "zod";
-import { validate } from "../../engine/arguments.ts";
+import { validate } from "../../engine/resolve/arguments.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { changeKey, createKey, describeKey } from "../../gateway/keys.ts";
 import type { App } from "../../gateway/listen.ts";

@@ -1,9 +1,9 @@
 import { Hono } from "hono";
 import * as z from "zod";
-import { schemaOf } from "../../catalog/schema.ts";
 import { Problem } from "../../core/problem.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import type { App } from "../../gateway/listen.ts";
+import { schemaOf } from "../../provider-api/schema.ts";
 import { callTool } from "../../tools/call.ts";
 import { listTools } from "../../tools/listing.ts";
 import { tools } from "../../tools/registry.ts";
@@ -43,7 +43,9 @@ export function runnerRoutes(gateway: Gateway): App {
     const id = c.req.param("id");
     const operation = (await catalogOf(scope, id, undefined)).operations.find((each) => each.id === id);
     if (!operation) throw new Problem("not_found", `No connection has the operation "${id}".`);
-    const holders = (await scope.linksFor()).filter((link) => link.operation(id) || link.mayDiscover(id));
+    const holders = (await scope.connectAll()).filter(
+      (handle) => handle.operation(id) || handle.mayDiscover(id),
+    );
     const { summary, effect, args } = operation;
     const connections = holders.length > 1 ? holders.map(({ name }) => name) : undefined;
     const runnable: Runnable = { id, summary, effect, schema: schemaOf(args), connections };

@@ -1,11 +1,11 @@
 import { SUPPORTED_PROTOCOL_VERSIONS } from "@modelcontextprotocol/server";
 import { Hono } from "hono";
-import { describeBridge } from "../../bridge/probe.ts";
 import { VERSION } from "../../core/version.ts";
-import { LOCAL_AGENT } from "../../engine/caller.ts";
-import { checkConnection } from "../../engine/checkup.ts";
+import { checkConnection } from "../../engine/queries/health-check.ts";
+import { LOCAL_AGENT } from "../../engine/runtime/caller.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import type { App } from "../../gateway/listen.ts";
+import { describeBridge } from "../../setup/bridge/probe.ts";
 import { listTools } from "../../tools/listing.ts";
 import type { Health, Status } from "../contract.ts";
 import { OPERATOR, operatorScope } from "../operator.ts";
@@ -39,9 +39,9 @@ export function statusRoutes(gateway: Gateway): App {
 
   app.get("/connections/:name/health", async (c) => {
     const scope = operatorScope(gateway);
-    const link = await scope.link(c.req.param("name"));
+    const handle = await scope.connect(c.req.param("name"));
     const startedAt = Date.now();
-    const { reachable, version, findings } = await checkConnection(scope, link);
+    const { reachable, version, findings } = await checkConnection(scope, handle);
     const message = findings.map((finding) => `${finding.message} ${finding.fix}`).join(" ") || undefined;
     const health: Health = { healthy: reachable, ms: Date.now() - startedAt, version, message };
     return c.json(health);

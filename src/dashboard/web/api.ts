@@ -1,4 +1,4 @@
-import type { Fields, Result } from "../../core/result.ts";
+import type { JsonObject, Result } from "../../core/result.ts";
 import { CSRF_HEADER } from "../contract.ts";
 
 /** Kept by origin, which unlike a cookie includes the port. */
@@ -31,7 +31,7 @@ function forgetSession(): void {
 }
 
 /** `path` is below `api/`, and relative so that a proxy may serve the gateway in a folder. */
-export async function send<Reply>(method: string, path: string, body?: Fields): Promise<Reply> {
+export async function send<Reply>(method: string, path: string, body?: JsonObject): Promise<Reply> {
   const unsure = method === "GET" ? "" : " If this was a change, look under Changes before you repeat it.";
   const response = await fetch(`api/${path}`, {
     method,
@@ -53,12 +53,12 @@ export function load<Reply>(path: string, query: Record<string, string | undefin
   return send("GET", `dashboard/${path}?${new URLSearchParams(given)}`);
 }
 
-export function callTool(tool: string, args: Fields): Promise<Result> {
+export function callTool(tool: string, args: JsonObject): Promise<Result> {
   return send("POST", "dashboard/call", { tool, args });
 }
 
 /** For a page that has nothing to show unless the read worked. */
-export async function readTool(tool: string, args: Fields): Promise<Result> {
+export async function readTool(tool: string, args: JsonObject): Promise<Result> {
   const result = await callTool(tool, args);
   if (result.outcome === "ok") return result;
   throw new Error(result.message);

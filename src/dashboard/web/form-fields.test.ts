@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { schemaOf } from "../../catalog/schema.ts";
+import { schemaOf } from "../../provider-api/schema.ts";
 import { providers } from "../../providers/registry.ts";
 import { argumentsOf, formFieldsOf } from "./form-fields.ts";
 

@@ -1,4 +1,4 @@
-import { type Fields, isFields } from "../../core/result.ts";
+import { isJsonObject, type JsonObject } from "../../core/result.ts";
 import type { FormSchema } from "../contract.ts";
 
 export interface FormField {
@@ -81,15 +81,15 @@ function controlFor(schema: FormSchema): FormField["control"] {
 }
 
 /** A field that is left empty is left out. */
-export function argumentsOf(fields: FormField[], textOf: (name: string) => string): Fields {
-  const args: Fields = {};
+export function argumentsOf(fields: FormField[], textOf: (name: string) => string): JsonObject {
+  const args: JsonObject = {};
   for (const field of fields) {
     const text = textOf(field.name);
     if (text.trim() === "") continue;
     if (field === ALL_AS_JSON) return objectIn(field, text);
     let owner = args;
     for (const key of field.path.slice(0, -1)) {
-      const inner = Object.hasOwn(owner, key) && isFields(owner[key]) ? owner[key] : {};
+      const inner = Object.hasOwn(owner, key) && isJsonObject(owner[key]) ? owner[key] : {};
       owner[key] = inner;
       owner = inner;
     }
@@ -98,9 +98,9 @@ export function argumentsOf(fields: FormField[], textOf: (name: string) => strin
   return args;
 }
 
-function objectIn(field: FormField, text: string): Fields {
+function objectIn(field: FormField, text: string): JsonObject {
   const value = valueIn(field, text);
-  if (isFields(value)) return value;
+  if (isJsonObject(value)) return value;
   throw new Error(`${field.name} must be a JSON object, such as {"key": "value"}.`);
 }
 

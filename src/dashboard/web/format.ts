@@ -1,4 +1,4 @@
-import { type Fields, isTable } from "../../core/result.ts";
+import { isTable, type JsonObject } from "../../core/result.ts";
 
 const UNITS = [
   ["day", 86_400_000],
@@ -40,7 +40,7 @@ export function sentence(text: string): string {
   return plain.charAt(0).toUpperCase() + plain.slice(1);
 }
 
-export function recordsOf(table: unknown): Fields[] {
+export function recordsOf(table: unknown): JsonObject[] {
   if (!isTable(table)) return [];
   return table.rows.map((row) => Object.fromEntries(table.columns.map((name, index) => [name, row[index]])));
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { TIERS } from "../../core/estate-map.ts";
+import { TIERS } from "../../core/topology-map.ts";
 import { BOX_HEIGHT, beneath, layOut, startsOf } from "./map-layout.ts";
 
 const estates = fc

@@ -1,4 +1,4 @@
-import { type Place, TIERS, type Tier } from "../../core/estate-map.ts";
+import { type MapNode, TIERS, type Tier } from "../../core/topology-map.ts";
 
 export const BOX_HEIGHT = 48;
 const BOX_GAP = 10;
@@ -9,13 +9,13 @@ const LANE_HEIGHT = 4;
 export interface Slot {
   column: number;
   y: number;
-  target: Place;
+  target: MapNode;
   isBox: boolean;
 }
 
 export interface Line {
-  from: Place;
-  to: Place;
+  from: MapNode;
+  to: MapNode;
   slots: Slot[];
 }
 
@@ -26,10 +26,10 @@ export interface Layout {
   height: number;
 }
 
-export type Places = Map<string, Place>;
+export type Places = Map<string, MapNode>;
 
 /** A place, and all that it stands on. */
-export function beneath(places: Places, start: Place): Place[] {
+export function beneath(places: Places, start: MapNode): MapNode[] {
   const found = new Set([start]);
   for (const place of found) {
     for (const id of [...place.leadsTo, ...place.uses]) {
@@ -41,7 +41,7 @@ export function beneath(places: Places, start: Place): Place[] {
 }
 
 /** What nothing leads to: domains, and whatever has none. Those that end on one machine come together. */
-export function startsOf(places: Places): Place[] {
+export function startsOf(places: Places): MapNode[] {
   const reached = new Set([...places.values()].flatMap(({ leadsTo, uses }) => [...leadsTo, ...uses]));
   return [...places.values()]
     .filter(({ id }) => !reached.has(id))
@@ -51,14 +51,14 @@ export function startsOf(places: Places): Place[] {
 }
 
 /** From the machine outward. What ends on something broken comes first, and what stands alone last. */
-function orderOf(way: Place[]): string {
+function orderOf(way: MapNode[]): string {
   const group = [way.length === 1, way.at(-1)?.state !== "broken"].map(Number).join("");
   const inward = way.map(({ tier, name }) => `${TIERS.length - TIERS.indexOf(tier)} ${name}`).reverse();
   return [group, ...inward].join(" ");
 }
 
 /** A column for each tier, and a row for what each way adds to those before it. No line runs behind a box. */
-export function layOut(ways: Place[][]): Layout {
+export function layOut(ways: MapNode[][]): Layout {
   const tiers = TIERS.filter((tier) => ways.some((way) => way.some((place) => place.tier === tier)));
   const bottoms = tiers.map(() => -BOX_GAP);
   const slots = new Map<string, Slot>();
@@ -66,14 +66,14 @@ export function layOut(ways: Place[][]): Layout {
 
   for (const way of ways) {
     const added: Slot[] = [];
-    const slotFor = (target: Place, column: number): Slot => {
+    const slotFor = (target: MapNode, column: number): Slot => {
       const key = `${column} ${target.id}`;
       const slot = slots.get(key) ?? { column, y: 0, target, isBox: tiers[column] === target.tier };
       if (!slots.has(key)) added.push(slot);
       slots.set(key, slot);
       return slot;
     };
-    const columnOf = ({ tier }: Place) => tiers.indexOf(tier);
+    const columnOf = ({ tier }: MapNode) => tiers.indexOf(tier);
 
     for (const from of way.filter((place) => !slots.has(`${columnOf(place)} ${place.id}`))) {
       const start = slotFor(from, columnOf(from));

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { EFFECTS } from "../../core/capability.ts";
-import type { Fields } from "../../core/result.ts";
+import type { JsonObject } from "../../core/result.ts";
 
 const REASONS = [
   "validation_failed",
@@ -34,7 +34,7 @@ export type Reason = (typeof REASONS)[number];
 export interface Success {
   outcome: "ok" | "accepted";
   verification: "confirmed" | "pending";
-  data: Fields;
+  data: JsonObject;
 }
 
 export interface Failure {
@@ -42,7 +42,7 @@ export interface Failure {
   verification: "not_applicable" | "unavailable" | "mismatch";
   reason: Reason;
   message: string;
-  evidence?: Fields;
+  evidence?: JsonObject;
 }
 
 /** The part of the envelope that says how a call went. */
@@ -62,11 +62,15 @@ export function envelopeOf(data: z.ZodType) {
   });
 }
 
-export const ok = (data: Fields): Success => ({ outcome: "ok", verification: "confirmed", data });
-export const accepted = (data: Fields): Success => ({ outcome: "accepted", verification: "pending", data });
+export const ok = (data: JsonObject): Success => ({ outcome: "ok", verification: "confirmed", data });
+export const accepted = (data: JsonObject): Success => ({
+  outcome: "accepted",
+  verification: "pending",
+  data,
+});
 
 function failure(outcome: Failure["outcome"], verification: Failure["verification"] = "not_applicable") {
-  return (reason: Reason, message: string, evidence?: Fields): Failure => ({
+  return (reason: Reason, message: string, evidence?: JsonObject): Failure => ({
     outcome,
     verification,
     reason,
@@ -80,7 +84,7 @@ export const failed = failure("failed");
 export const indeterminate = failure("indeterminate");
 export const unverified = failure("unverified", "unavailable");
 
-export function mismatch(message: string, evidence: Fields): Failure {
+export function mismatch(message: string, evidence: JsonObject): Failure {
   return failure("unverified", "mismatch")("verification_failed", message, evidence);
 }
 

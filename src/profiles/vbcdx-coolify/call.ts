@@ -1,20 +1,20 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type * as z from "zod";
-import type { Operation } from "../../catalog/operation.ts";
-import type { ProviderEntry } from "../../catalog/provider.ts";
 import type { Connection } from "../../config/types.ts";
-import { UpstreamProblem } from "../../core/problem.ts";
-import type { Fields } from "../../core/result.ts";
-import { validate } from "../../engine/arguments.ts";
-import type { Engine } from "../../engine/engine.ts";
-import { Scope } from "../../engine/scope.ts";
+import { ProviderProblem } from "../../core/problem.ts";
+import type { JsonObject } from "../../core/result.ts";
+import { validate } from "../../engine/resolve/arguments.ts";
+import { CallScope } from "../../engine/runtime/call-scope.ts";
+import type { Engine } from "../../engine/runtime/engine.ts";
+import type { Operation } from "../../provider-api/operation.ts";
+import type { ProviderEntry } from "../../provider-api/provider.ts";
 import { dialect } from "../../providers/coolify/dialect.ts";
 import { coolify } from "../../providers/coolify/entry.ts";
 import { isSecretField } from "../../providers/coolify/secret-fields.ts";
 import { KnownValues } from "../../redact/known-values.ts";
 import type { Redactor } from "../../redact/redactor.ts";
-import { buildPath } from "../../upstream/path.ts";
-import type { Request } from "../../upstream/types.ts";
+import { buildPath } from "../../transport/path.ts";
+import type { Request } from "../../transport/types.ts";
 import { type Answer, Halt, ok } from "./answer.ts";
 import { isPublic } from "./catalog.ts";
 import { ContractChange } from "./change.ts";
@@ -27,7 +27,7 @@ import { Wire } from "./wire.ts";
 
 /** What a transport says about who is calling. */
 export interface Credentials {
-  token(args: Fields): Promise<string>;
+  token(args: JsonObject): Promise<string>;
   /** Whose changes these are. */
   caller(token: string): Promise<string>;
 }
@@ -58,12 +58,12 @@ export class Call {
   }
 
   /** Never throws, and nothing leaves it unredacted. */
-  async run(input: z.ZodType<Fields>, given: Fields): Promise<CallToolResult> {
+  async run(input: z.ZodType<JsonObject>, given: JsonObject): Promise<CallToolResult> {
     const startedAt = Date.now();
-    let upstreamFault: UpstreamProblem | undefined;
+    let upstreamFault: ProviderProblem | undefined;
     const answer = await this.pass(input, given).catch((error: unknown) => {
       const cause = error instanceof Halt ? error.cause : error;
-      if (cause instanceof UpstreamProblem) upstreamFault = cause;
+      if (cause instanceof ProviderProblem) upstreamFault = cause;
       return failureOf(error);
     });
     await this.own?.close();
@@ -86,7 +86,7 @@ export class Call {
   }
 
   /** The gates, in the contract's order. */
-  private async pass(input: z.ZodType<Fields>, given: Fields): Promise<Answer> {
+  private async pass(input: z.ZodType<JsonObject>, given: JsonObject): Promise<Answer> {
     const { tool, settings } = this;
     const valid = validate(tool.name, input, given);
     const { confirm, credential_file, ...args } = valid;
@@ -109,26 +109,28 @@ export class Call {
     wire: Wire,
     connection: Connection,
     token: string | undefined,
-    args: Fields,
+    args: JsonObject,
   ) {
     if (token) this.own = this.engine.withToken(connection, token);
     const scope = this.scopeFor("reader", args);
-    const link = await (token ? scope.link(connection.name) : this.engine.link(connection));
+    const handle = await (token ? scope.connect(connection.name) : this.engine.connect(connection));
     const known = new KnownValues();
     known.add(token ?? "");
-    return ok(await tool.read(wire.through(scope.context(link)), args, (text) => known.mask(text) !== text));
+    return ok(
+      await tool.read(wire.through(scope.context(handle)), args, (text) => known.mask(text) !== text),
+    );
   }
 
-  private async write(tool: WriteTool, wire: Wire, connection: Connection, token: string, args: Fields) {
+  private async write(tool: WriteTool, wire: Wire, connection: Connection, token: string, args: JsonObject) {
     this.change = new ContractChange(tool, wire, this.settings.capability);
     this.own = this.engine.withToken(connection, token, [providerOf(this.change.operation)]);
     const scope = this.scopeFor(await this.credentials.caller(token), args, "prepare");
-    return this.change.run(scope, await scope.link(connection.name), args);
+    return this.change.run(scope, await scope.connect(connection.name), args);
   }
 
-  private scopeFor(id: string, args: Fields, priority?: Scope["priority"]): Scope {
+  private scopeFor(id: string, args: JsonObject, priority?: CallScope["priority"]): CallScope {
     const caller = { id, person: false, ownToken: true };
-    const scope = new Scope(this.own ?? this.engine, { caller, signal: this.signal }, priority);
+    const scope = new CallScope(this.own ?? this.engine, { caller, signal: this.signal }, priority);
     scope.echoes.add(args);
     this.redactor = scope.redactor;
     return scope;

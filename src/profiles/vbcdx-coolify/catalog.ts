@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { schemaOf } from "../../catalog/schema.ts";
-import type { Fields } from "../../core/result.ts";
+import type { JsonObject } from "../../core/result.ts";
 import { VERSION } from "../../core/version.ts";
+import { schemaOf } from "../../provider-api/schema.ts";
 import { envelopeOf } from "./answer.ts";
 import type { Tool } from "./tool.ts";
 import { applicationTools } from "./tools/applications.ts";
@@ -42,7 +42,7 @@ function confirmArgument(tool: Tool) {
 }
 
 /** All that a call takes: the tool's own arguments, and those of the gates. */
-export function inputOf(tool: Tool, transport: Transport): z.ZodType<Fields> {
+export function inputOf(tool: Tool, transport: Transport): z.ZodType<JsonObject> {
   const confirm = confirmArgument(tool);
   const input = z.strictObject({
     ...tool.args.shape,
@@ -51,12 +51,12 @@ export function inputOf(tool: Tool, transport: Transport): z.ZodType<Fields> {
   });
   const pair = tool.exactlyOneOf;
   if (!pair) return input;
-  const hasOne = (args: Fields) => pair.filter((name) => args[name]).length === 1;
+  const hasOne = (args: JsonObject) => pair.filter((name) => args[name]).length === 1;
   return input.refine(hasOne, `Give exactly one of "${pair[0]}" and "${pair[1]}"`);
 }
 
 function objectSchema(shape: z.ZodType) {
-  const schema: Fields = { ...schemaOf(shape) };
+  const schema: JsonObject = { ...schemaOf(shape) };
   return { ...schema, type: "object" as const };
 }
 

@@ -1,12 +1,13 @@
-import type { Context } from "../../catalog/context.ts";
-import { type Check, defineWrite, type Prepared, type WriteOperation } from "../../catalog/operation.ts";
 import type { Capability } from "../../core/capability.ts";
-import { Problem, UpstreamProblem } from "../../core/problem.ts";
-import type { Fields } from "../../core/result.ts";
-import { applyPlan } from "../../engine/apply.ts";
-import type { Link } from "../../engine/link.ts";
-import type { Scope } from "../../engine/scope.ts";
-import { submit } from "../../engine/submit.ts";
+import { Problem, ProviderProblem } from "../../core/problem.ts";
+import type { JsonObject } from "../../core/result.ts";
+import { applyPlan } from "../../engine/changes/apply.ts";
+import { submit } from "../../engine/changes/submit.ts";
+import type { CallScope } from "../../engine/runtime/call-scope.ts";
+import type { ConnectionHandle } from "../../engine/runtime/connection-handle.ts";
+import type { Context } from "../../provider-api/context.ts";
+import { defineWrite, type WriteOperation } from "../../provider-api/operation.ts";
+import type { Check, Prepared } from "../../provider-api/write.ts";
 import type { Answer } from "./answer.ts";
 import { doubtOf, failureOf, unreadOf } from "./failures.ts";
 import { requireWritesFor } from "./gates.ts";
@@ -27,7 +28,7 @@ export class ContractChange {
     private readonly wire: Wire,
     private readonly capability: Capability,
   ) {
-    this.operation = defineWrite<Fields, unknown, Fields>({
+    this.operation = defineWrite<JsonObject, unknown, JsonObject>({
       id: `vbcdx.${tool.name}`,
       summary: tool.description,
       method: tool.method,
@@ -46,9 +47,9 @@ export class ContractChange {
     });
   }
 
-  async run(scope: Scope, link: Link, args: Fields): Promise<Answer> {
+  async run(scope: CallScope, handle: ConnectionHandle, args: JsonObject): Promise<Answer> {
     // In this contract a value is only ever text, even one that looks like a secret reference.
-    const steps = [{ link, operation: this.operation.id, args, literal: true }];
+    const steps = [{ handle, operation: this.operation.id, args, literal: true }];
     let result = await submit(scope, this.tool.name, {}, async () => ({ steps }));
     // The contract's own confirmation has passed its gate, and stands for the plan's.
     if (result.change && result.confirm) result = await applyPlan(scope, result.change, result.confirm);
@@ -59,24 +60,24 @@ export class ContractChange {
     );
   }
 
-  private async prepare(context: Context, args: Fields): Promise<Prepared> {
+  private async prepare(context: Context, args: JsonObject): Promise<Prepared> {
     const prepared = await this.tool.prepare(this.wire.through(context), args);
     requireWritesFor(prepared.dangers ?? [], this.capability);
     return prepared;
   }
 
-  private async send(context: Context, args: Fields, state: unknown): Promise<Fields> {
+  private async send(context: Context, args: JsonObject, state: unknown): Promise<JsonObject> {
     try {
       return await this.tool.send(this.wire.through(context), args, state);
     } catch (error) {
       this.sendError = error;
-      if (!(error instanceof UpstreamProblem)) throw error;
+      if (!(error instanceof ProviderProblem)) throw error;
       // Upstream's text may repeat a value, so it stays out of the journal too.
-      throw new UpstreamProblem(error.reason, failureOf(error).message, { impact: error.impact });
+      throw new ProviderProblem(error.reason, failureOf(error).message, { impact: error.impact });
     }
   }
 
-  private async readBack(context: Context, args: Fields, receipt: Fields): Promise<Answer> {
+  private async readBack(context: Context, args: JsonObject, receipt: JsonObject): Promise<Answer> {
     try {
       return await this.tool.check(this.wire.through(context), args, receipt);
     } catch (error) {
@@ -84,7 +85,7 @@ export class ContractChange {
     }
   }
 
-  private async weighDoubt(context: Context, args: Fields): Promise<Answer> {
+  private async weighDoubt(context: Context, args: JsonObject): Promise<Answer> {
     const recovering =
       this.wire.status === 500 ? this.tool.recover?.(this.wire.through(context), args) : undefined;
     return (await recovering?.catch(() => undefined)) ?? doubtOf(this.sendError, this.tool.lookWith);
@@ -92,7 +93,7 @@ export class ContractChange {
 }
 
 /** The same answer in the engine's words, so that the journal tells what the caller was told. */
-function asCheck(answer: Answer): Check<Fields> {
+function asCheck(answer: Answer): Check<JsonObject> {
   if ("data" in answer) {
     return answer.outcome === "ok"
       ? { status: "confirmed", message: "It was read back, and is as asked.", data: answer.data }

@@ -5,13 +5,13 @@ import { codeOf } from "../../core/problem.ts";
 import { Halt, refusal } from "./answer.ts";
 import { tokenIn } from "./credential-format.ts";
 
-const MOST_BYTES = 64 * 1024;
-const LONGEST_PATH = 4096;
+const MAX_BYTES = 64 * 1024;
+const MAX_PATH_LENGTH = 4096;
 
 /** Reads the token from a file that only this user can have written or read. Nothing is kept. */
 export async function readCredentialFile(given: string): Promise<string> {
   // Not quoted, since what stands in place of a path may be the token itself.
-  if (!isAbsolute(given) || given.includes("\0") || given.length > LONGEST_PATH) {
+  if (!isAbsolute(given) || given.includes("\0") || given.length > MAX_PATH_LENGTH) {
     throw refusal("credential_not_absolute", 'credential_file must be a whole path, starting with "/".');
   }
   const path = resolve(given);
@@ -49,7 +49,7 @@ async function readPrivate(path: string, subject: string): Promise<Uint8Array> {
   if (!isPrivate(await lstat(folder), 0o700)) {
     throw unsafe("must be in a folder that belongs to the server's user, with mode 0700 (chmod 700).");
   }
-  if (file.size > MOST_BYTES)
+  if (file.size > MAX_BYTES)
     throw refusal("credential_malformed", `${subject} is above 64 KiB. Check the path.`);
 
   const handle = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);

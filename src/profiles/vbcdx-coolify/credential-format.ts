@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import * as z from "zod";
-import { tryParse } from "../../upstream/reply.ts";
+import { tryParse } from "../../transport/reply.ts";
 import { refusal } from "./answer.ts";
 
 const PREFIX = "VBCDX_AGENTS_";

@@ -2,7 +2,7 @@ import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { Effect } from "../../core/capability.ts";
 import { type Answer, failed, indeterminate } from "./answer.ts";
 
-const MOST_BYTES = 256 * 1024;
+const MAX_BYTES = 256 * 1024;
 const TOO_LARGE = "The result is above the limit of 256 KiB.";
 
 export interface Head {
@@ -13,7 +13,7 @@ export interface Head {
 
 /** Both parts must already be redacted. */
 export function toToolResult(head: Head, whole: Answer): CallToolResult {
-  const fits = Buffer.byteLength(JSON.stringify({ ...whole, ...head })) <= MOST_BYTES;
+  const fits = Buffer.byteLength(JSON.stringify({ ...whole, ...head })) <= MAX_BYTES;
   const answer = fits ? whole : inPlaceOfTooMuch(head);
   return {
     content: [{ type: "text", text: render(head, answer) }],

@@ -1,5 +1,5 @@
-import { hasReason, toProblem, UpstreamProblem } from "../../core/problem.ts";
-import type { Fields } from "../../core/result.ts";
+import { hasReason, ProviderProblem, toProblem } from "../../core/problem.ts";
+import type { JsonObject } from "../../core/result.ts";
 import { isQueueFull } from "../../providers/coolify/dialect.ts";
 import { type Failure, failed, Halt, indeterminate, type Reason, refused, unverified } from "./answer.ts";
 
@@ -33,7 +33,7 @@ const WITHOUT_A_REPLY: Record<string, Cause> = {
   ],
 };
 
-function causeOf(problem: UpstreamProblem): Cause {
+function causeOf(problem: ProviderProblem): Cause {
   const { status, reason } = problem;
   if (status === undefined) return WITHOUT_A_REPLY[reason] ?? ["unexpected_response", problem.message];
   if (status < 300) {
@@ -53,14 +53,14 @@ function causeOf(problem: UpstreamProblem): Cause {
   return BY_STATUS[status] ?? ["upstream_error", `Coolify answered ${status}. Its own log may say why.`];
 }
 
-function evidenceOf({ retryAfterMs }: UpstreamProblem): Fields | undefined {
+function evidenceOf({ retryAfterMs }: ProviderProblem): JsonObject | undefined {
   return retryAfterMs === undefined ? undefined : { retry_after: String(Math.ceil(retryAfterMs / 1000)) };
 }
 
 /** For a call that changed nothing. */
 export function failureOf(error: unknown): Failure {
   if (error instanceof Halt) return error.answer;
-  if (error instanceof UpstreamProblem) return failed(...causeOf(error), evidenceOf(error));
+  if (error instanceof ProviderProblem) return failed(...causeOf(error), evidenceOf(error));
   const { reason, message } = toProblem(error);
   switch (reason) {
     case "invalid_arguments":
@@ -89,7 +89,7 @@ export function doubtOf(error: unknown, lookWith: string): Failure {
 }
 
 /** For a write that Coolify acknowledged, and that could not be read back. */
-export function unreadOf(error: unknown, acknowledged: Fields): Failure {
+export function unreadOf(error: unknown, acknowledged: JsonObject): Failure {
   const denied = hasReason(error, "permission_denied", "credential_rejected");
   const { message, evidence } = failureOf(error);
   return unverified(

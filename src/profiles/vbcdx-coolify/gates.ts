@@ -1,6 +1,6 @@
 import type { Connection } from "../../config/types.ts";
 import { allows, type Capability } from "../../core/capability.ts";
-import type { Fields } from "../../core/result.ts";
+import type { JsonObject } from "../../core/result.ts";
 import { KEY_START } from "../../store/keys.ts";
 import { refusal } from "./answer.ts";
 import type { Settings } from "./settings.ts";
@@ -25,7 +25,7 @@ export function requireWritesFor(dangers: string[], capability: Capability): voi
   );
 }
 
-export function requireConfirmation(tool: Tool, args: Fields, confirm: unknown): void {
+export function requireConfirmation(tool: Tool, args: JsonObject, confirm: unknown): void {
   const expected = tool.effect === "read" ? undefined : tool.confirmation?.(args);
   const given = String(confirm).trim();
   if (expected === undefined || given === expected) return;

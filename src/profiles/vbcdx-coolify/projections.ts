@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Fields, isFields } from "../../core/result.ts";
+import { isJsonObject, type JsonObject } from "../../core/result.ts";
 
 const APPLICATION =
   "uuid name fqdn status git_repository git_branch git_commit_sha build_pack environment_id updated_at";
@@ -7,14 +7,14 @@ const DETAIL = "docker_compose_location health_check_path ports_exposes limits_m
 
 export interface Projection {
   /** What a row of Coolify's must be, to count as one. */
-  row: z.ZodType<Fields>;
+  row: z.ZodType<JsonObject>;
   /** What the contract shows of it. */
   shown: z.ZodType;
-  of(row: Fields): Fields;
+  of(row: JsonObject): JsonObject;
 }
 
 /** The first name is the row's id. `derive` adds what Coolify keeps elsewhere in the row, or not at all. */
-function projection(names: string, derive?: (row: Fields) => Fields): Projection {
+function projection(names: string, derive?: (row: JsonObject) => JsonObject): Projection {
   const [key = "", ...others] = names.split(/\s+/);
   const optional = Object.fromEntries(others.map((name) => [name, z.unknown().optional()]));
   return {
@@ -35,7 +35,7 @@ export const resource = (type: string) => projection("uuid name status type", ()
 export const project = projection("uuid name description");
 
 export const server = projection("uuid name description ip port proxy_type unreachable_count", (row) => ({
-  proxy_type: row.proxy_type ?? (isFields(row.proxy) ? row.proxy.type : undefined),
+  proxy_type: row.proxy_type ?? (isJsonObject(row.proxy) ? row.proxy.type : undefined),
 }));
 
 export const deployment = projection(

@@ -1,9 +1,9 @@
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import type * as z from "zod";
 import { didYouMean } from "../../core/nearest.ts";
-import type { Fields } from "../../core/result.ts";
+import type { JsonObject } from "../../core/result.ts";
 import { VERSION } from "../../core/version.ts";
-import { Engine } from "../../engine/engine.ts";
+import { Engine } from "../../engine/runtime/engine.ts";
 import { refused } from "./answer.ts";
 import { Call, type Credentials, providerOf } from "./call.ts";
 import { describeTools, inputOf, SERVICE, type Transport, tools } from "./catalog.ts";
@@ -15,7 +15,7 @@ import type { Tool } from "./tool.ts";
 export class Service {
   readonly engine: Engine;
   private readonly listed;
-  private readonly byName: Map<string, { tool: Tool; input: z.ZodType<Fields> }>;
+  private readonly byName: Map<string, { tool: Tool; input: z.ZodType<JsonObject> }>;
   private readonly running = new Map<Promise<CallToolResult>, AbortController>();
 
   constructor(
@@ -48,7 +48,7 @@ export class Service {
     await Promise.allSettled(this.running.keys());
   }
 
-  private async call(name: string, args: Fields, credentials: Credentials, cancelled: AbortSignal) {
+  private async call(name: string, args: JsonObject, credentials: Credentials, cancelled: AbortSignal) {
     const found = this.byName.get(name);
     if (!found) {
       const message = `There is no such tool.${didYouMean(name, this.byName.keys())}`;

@@ -1,6 +1,6 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Environment } from "../../config/types.ts";
-import { LOCAL_AGENT } from "../../engine/caller.ts";
+import { LOCAL_AGENT } from "../../engine/runtime/caller.ts";
 import { untilDismissed } from "../../mcp/stdio.ts";
 import { StdioTransport } from "../../mcp/stdio-transport.ts";
 import type { Credentials } from "./call.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Prepared } from "../../catalog/operation.ts";
-import type { Fields } from "../../core/result.ts";
-import type { Method, Request } from "../../upstream/types.ts";
+import type { JsonObject } from "../../core/result.ts";
+import type { Prepared } from "../../provider-api/write.ts";
+import type { Method, Request } from "../../transport/types.ts";
 import type { Answer } from "./answer.ts";
 import type { Api } from "./wire.ts";
 
@@ -20,14 +20,14 @@ interface Described<Args> {
   query?(args: Args): Request["query"];
 }
 
-export interface ReadTool<Args = Fields> extends Described<Args> {
+export interface ReadTool<Args = JsonObject> extends Described<Args> {
   effect: "read";
   /** `holdsToken` tells whether a text has the caller's token in it. */
-  read(api: Api, args: Args, holdsToken: (text: string) => boolean): Promise<Fields>;
+  read(api: Api, args: Args, holdsToken: (text: string) => boolean): Promise<JsonObject>;
 }
 
 /** The engine runs its parts as those of an operation. */
-export interface WriteTool<Args = Fields, State = unknown, Receipt = Fields> extends Described<Args> {
+export interface WriteTool<Args = JsonObject, State = unknown, Receipt = JsonObject> extends Described<Args> {
   effect: "write" | "destructive";
   /** What `confirm` must be. Every destructive tool has one. */
   confirmation?(args: Args): string;
@@ -37,20 +37,20 @@ export interface WriteTool<Args = Fields, State = unknown, Receipt = Fields> ext
   send(api: Api, args: Args, state: State): Promise<Receipt>;
   check(api: Api, args: Args, receipt: Receipt): Promise<Answer>;
   /** What to show of the receipt if reading back fails. By default, all of it. */
-  evidence?(receipt: Receipt): Fields;
+  evidence?(receipt: Receipt): JsonObject;
   /** After a 500: the answer, if the write is seen to have applied. */
   recover?(api: Api, args: Args): Promise<Answer | undefined>;
 }
 
 export type Tool = ReadTool | WriteTool;
 
-export function defineRead<Args extends Fields>(
+export function defineRead<Args extends JsonObject>(
   tool: Omit<ReadTool<Args>, "effect" | "method" | "permissions"> & { permissions?: string[] },
 ): ReadTool {
   return { effect: "read", method: "GET", permissions: ["read"], ...tool };
 }
 
-export function defineWrite<Args extends Fields, State, Receipt extends Fields>(
+export function defineWrite<Args extends JsonObject, State, Receipt extends JsonObject>(
   tool: WriteTool<Args, State, Receipt>,
 ): WriteTool {
   return tool;

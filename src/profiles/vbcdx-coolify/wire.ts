@@ -1,10 +1,10 @@
 import type * as z from "zod";
-import type { Context } from "../../catalog/context.ts";
-import { UpstreamProblem } from "../../core/problem.ts";
-import { parseReply } from "../../upstream/reply.ts";
-import type { Reply, Request } from "../../upstream/types.ts";
+import { ProviderProblem } from "../../core/problem.ts";
+import type { Context } from "../../provider-api/context.ts";
+import { parseReply } from "../../transport/reply.ts";
+import type { Reply, Request } from "../../transport/types.ts";
 
-const MOST_REPLY_BYTES = 2 * 1024 * 1024;
+const MAX_REPLY_BYTES = 2 * 1024 * 1024;
 
 /** How a tool reaches Coolify. */
 export interface Api {
@@ -27,7 +27,7 @@ export class Wire {
     private readonly own: Request,
     deadline: number,
   ) {
-    this.limits = { attempts: 1, replyBytes: MOST_REPLY_BYTES, deadline };
+    this.limits = { attempts: 1, replyBytes: MAX_REPLY_BYTES, deadline };
   }
 
   /** The context comes from the engine, which decides whether it may change anything. */
@@ -55,7 +55,7 @@ export class Wire {
       this.status = reply.status;
       return reply;
     } catch (error) {
-      if (error instanceof UpstreamProblem) {
+      if (error instanceof ProviderProblem) {
         this.attempted = true;
         this.status = error.status;
       }

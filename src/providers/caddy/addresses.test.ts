@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseBackend, parseDomain, parseLocation } from "../../catalog/proxy/addresses.ts";
+import { parseBackend, parseDomain, parseLocation } from "../../provider-kit/addresses.ts";
 import { backendDangers, lockouts } from "./hazards.ts";
 import { chooseServer, speaksTls } from "./servers.ts";
 

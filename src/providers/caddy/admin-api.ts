@@ -1,11 +1,11 @@
 import { isDeepStrictEqual as same } from "node:util";
 import * as z from "zod";
-import type { Context } from "../../catalog/context.ts";
-import { keysOf, type Path, valueAt } from "../../catalog/proxy/json.ts";
 import { Problem } from "../../core/problem.ts";
-import { isFields } from "../../core/result.ts";
-import { parseReply } from "../../upstream/reply.ts";
-import type { Method } from "../../upstream/types.ts";
+import { isJsonObject } from "../../core/result.ts";
+import type { Context } from "../../provider-api/context.ts";
+import { keysOf, type Path, valueAt } from "../../provider-kit/caddy/json.ts";
+import { parseReply } from "../../transport/reply.ts";
+import type { Method } from "../../transport/types.ts";
 import { spliceOf } from "./merge.ts";
 
 export interface Snapshot {
@@ -26,7 +26,7 @@ export interface Edit {
 /** A key that reaches Caddy as one path segment, and is not its `...` operator. */
 const ADDRESSABLE = /^(?!\.+$)[\w@.:*-]{1,255}$/;
 
-const CONFIG = z.union([z.null(), z.custom(isFields, "expected a config object")]);
+const CONFIG = z.union([z.null(), z.custom(isJsonObject, "expected a config object")]);
 
 export async function readConfig({ http, connection }: Context): Promise<Snapshot> {
   const reply = await http.send({ method: "GET", path: "/config/" });
@@ -64,7 +64,7 @@ export function editBetween(before: unknown, after: unknown, path: Path = []): E
   if (before === undefined) return { method: "PUT", path, after };
   if (after === undefined) return { method: "DELETE", path, before };
 
-  if (isFields(before) && isFields(after)) {
+  if (isJsonObject(before) && isJsonObject(after)) {
     const [key, ...others] = keysOf(before, after).filter(
       (k) => !same(valueAt(before, [k]), valueAt(after, [k])),
     );

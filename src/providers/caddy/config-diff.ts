@@ -1,13 +1,13 @@
 import diff from "microdiff";
-import type { Context } from "../../catalog/context.ts";
-import type { Difference } from "../../catalog/operation.ts";
-import { formatPath, valueAt } from "../../catalog/proxy/json.ts";
-import { masked } from "../../catalog/proxy/secrets.ts";
-import { isFields } from "../../core/result.ts";
+import { isJsonObject } from "../../core/result.ts";
+import type { Context } from "../../provider-api/context.ts";
+import type { Difference } from "../../provider-api/write.ts";
+import { formatPath, valueAt } from "../../provider-kit/caddy/json.ts";
+import { masked } from "../../provider-kit/caddy/secrets.ts";
 import { MASK } from "../../redact/mask.ts";
 import { editBetween } from "./admin-api.ts";
 
-const MOST_SHOWN = 40;
+const MAX_SHOWN = 40;
 
 /** Compares the real values and shows the masked ones, so that a changed secret is still a line of the diff. */
 export function diffConfigs(context: Context, before: unknown, after: unknown): Difference[] {
@@ -24,7 +24,7 @@ export function diffConfigs(context: Context, before: unknown, after: unknown): 
   for (const path of changes.filter((each) => [valueAt(maskedAfter, each)].flat().includes(MASK)))
     context.redactor.sent.fields(valueAt(after, path), () => true, path);
 
-  const shown: Difference[] = changes.slice(0, MOST_SHOWN).map((path) => ({
+  const shown: Difference[] = changes.slice(0, MAX_SHOWN).map((path) => ({
     field: formatPath(path),
     before: edit.before === undefined ? undefined : valueAt(maskedBefore, path),
     after: edit.after === undefined ? undefined : valueAt(maskedAfter, path),
@@ -36,5 +36,5 @@ export function diffConfigs(context: Context, before: unknown, after: unknown): 
 }
 
 function isContainer(value: unknown): value is Record<string, unknown> | unknown[] {
-  return isFields(value) || Array.isArray(value);
+  return isJsonObject(value) || Array.isArray(value);
 }

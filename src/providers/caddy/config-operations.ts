@@ -1,11 +1,18 @@
 import * as z from "zod";
-import type { Context } from "../../catalog/context.ts";
-import { defineRead } from "../../catalog/operation.ts";
-import { fieldsAt, formatPath, objectsIn, type Path, valueAt, withValue } from "../../catalog/proxy/json.ts";
-import { masked } from "../../catalog/proxy/secrets.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import { Problem } from "../../core/problem.ts";
-import { isFields } from "../../core/result.ts";
+import { isJsonObject } from "../../core/result.ts";
+import type { Context } from "../../provider-api/context.ts";
+import { defineRead } from "../../provider-api/operation.ts";
+import {
+  fieldsAt,
+  formatPath,
+  objectsIn,
+  type Path,
+  valueAt,
+  withValue,
+} from "../../provider-kit/caddy/json.ts";
+import { masked } from "../../provider-kit/caddy/secrets.ts";
 import { editBetween, readConfig, type Snapshot } from "./admin-api.ts";
 import { diffConfigs } from "./config-diff.ts";
 import { defineConfigWrite, type Proposal } from "./config-write.ts";
@@ -44,7 +51,7 @@ function locate(config: unknown, { path = [], id }: Place): Path {
     const holder = valueAt(config, located) ?? {};
     const isIndex =
       Array.isArray(holder) && /^\d+$/.test(String(segment)) && Number(segment) <= holder.length;
-    if (!isIndex && !isFields(holder)) {
+    if (!isIndex && !isJsonObject(holder)) {
       const what = Array.isArray(holder) ? `a list of ${holder.length}` : "a single value";
       throw new Problem("invalid_arguments", `${formatPath(located)} is ${what}, and has no "${segment}".`);
     }
@@ -137,7 +144,7 @@ const setConfig = defineConfigWrite({
     }
     // Caddy would drop the @id of an object that is replaced by one without.
     const id = valueAt(snapshot.config, [...path, "@id"]);
-    const given = id !== undefined && isFields(args.value) ? { "@id": id, ...args.value } : args.value;
+    const given = id !== undefined && isJsonObject(args.value) ? { "@id": id, ...args.value } : args.value;
     return proposeRaw(
       context,
       snapshot,

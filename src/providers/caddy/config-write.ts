@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual as same } from "node:util";
-import type { Context } from "../../catalog/context.ts";
-import { type Difference, defineWrite, type Prepared, type WriteOperation } from "../../catalog/operation.ts";
-import { digest, objectsIn, valueAt } from "../../catalog/proxy/json.ts";
-import type { Visit } from "../../catalog/proxy/visit.ts";
-import { Problem, UpstreamProblem } from "../../core/problem.ts";
-import type { Fields } from "../../core/result.ts";
+import { Problem, ProviderProblem } from "../../core/problem.ts";
+import type { JsonObject } from "../../core/result.ts";
+import type { Context } from "../../provider-api/context.ts";
+import { defineWrite, type WriteOperation } from "../../provider-api/operation.ts";
+import type { Difference, Prepared } from "../../provider-api/write.ts";
+import { digest, objectsIn, valueAt } from "../../provider-kit/caddy/json.ts";
+import type { ExpectedSite } from "../../provider-kit/site-check.ts";
 import { readConfig, requireEtag, type Snapshot, writeConfig } from "./admin-api.ts";
 import { lockouts } from "./hazards.ts";
 import { MergeConflict, type Transition, transitionOf, tryMerge } from "./merge.ts";
@@ -30,14 +31,14 @@ export interface Proposal {
   subject?: Subject;
   /** The names that shared its route, and keep that as it was. */
   leftBehind?: Subject[];
-  visit?: Visit;
+  visit?: ExpectedSite;
 }
 
 export type Propose<Args> = (context: Context, snapshot: Snapshot, args: Args) => Proposal;
 
-type Description<Args> = Omit<WriteOperation<Args>, "prepare" | "send" | "check" | "undo">;
+type Description<Args> = Omit<WriteOperation<Args>, "stored" | "prepare" | "send" | "check" | "undo">;
 
-export function defineConfigWrite<Args extends Fields>({
+export function defineConfigWrite<Args extends JsonObject>({
   propose,
   ...description
 }: Description<Args> & { propose: Propose<Args> }): WriteOperation {
@@ -112,7 +113,7 @@ function refuseRepeatedIds(before: unknown, after: unknown): void {
 }
 
 export function overtaken(): Problem {
-  return new UpstreamProblem(
+  return new ProviderProblem(
     "conflict",
     "Somebody else has just changed the same part of the config. Nothing was written; look at it and try again.",
   );
@@ -132,10 +133,10 @@ export async function sendWrite(
       await writeConfig(context, snapshot, after);
       return transition;
     } catch (error) {
-      if (!(error instanceof UpstreamProblem)) throw error;
+      if (!(error instanceof ProviderProblem)) throw error;
       if (state.mayLockOut && error.reason === "invalid_arguments") {
         const message = `${error.message} Caddy applies new admin settings first, and does not take them back.`;
-        throw new UpstreamProblem(error.reason, message, { impact: "finished" });
+        throw new ProviderProblem(error.reason, message, { impact: "finished" });
       }
       if (attempt === MAX_ATTEMPTS || !(await lostRace(context, error, snapshot, transition))) throw error;
       // Random, so that two writers do not meet again.
@@ -149,7 +150,7 @@ export async function sendWrite(
  * the winner's reload also restarts the admin listener, which drops waiting connections. Such a write is
  * void if it is not in the config and its If-Match no longer holds.
  */
-async function lostRace(context: Context, error: UpstreamProblem, sentOn: Snapshot, transition: Transition) {
+async function lostRace(context: Context, error: ProviderProblem, sentOn: Snapshot, transition: Transition) {
   if (error.status === 412) return true;
   if (error.reason !== "network_error") return false;
   const now = await readConfig(context).catch(() => undefined);
@@ -159,5 +160,5 @@ async function lostRace(context: Context, error: UpstreamProblem, sentOn: Snapsh
 
 /** For a request that comes before the write: however it failed, the config is untouched. */
 export function rethrowAsHarmless(error: unknown): never {
-  throw error instanceof Problem ? new UpstreamProblem(error.reason, error.message) : error;
+  throw error instanceof Problem ? new ProviderProblem(error.reason, error.message) : error;
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { tryParse } from "../../upstream/reply.ts";
-import type { Dialect, Reply } from "../../upstream/types.ts";
+import { tryParse } from "../../transport/reply.ts";
+import type { Dialect, Reply } from "../../transport/types.ts";
 
 const ERROR = z.object({ error: z.string() });
 

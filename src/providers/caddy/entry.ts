@@ -1,4 +1,4 @@
-import type { ProviderEntry } from "../../catalog/provider.ts";
+import type { ProviderEntry } from "../../provider-api/provider.ts";
 
 export const caddy: ProviderEntry = {
   name: "caddy",

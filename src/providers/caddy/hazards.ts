@@ -1,9 +1,9 @@
 import { isDeepStrictEqual as same } from "node:util";
-import { type Backend, formatBackend } from "../../catalog/proxy/addresses.ts";
-import { fieldsAt, objectsIn, stringAt, valueAt } from "../../catalog/proxy/json.ts";
-import { opensToVisitors, sensitiveTarget } from "../../catalog/proxy/sensitive-targets.ts";
 import type { Connection } from "../../config/types.ts";
-import type { Fields } from "../../core/result.ts";
+import type { JsonObject } from "../../core/result.ts";
+import { type Backend, formatBackend } from "../../provider-kit/addresses.ts";
+import { fieldsAt, objectsIn, stringAt, valueAt } from "../../provider-kit/caddy/json.ts";
+import { opensToVisitors, sensitiveTarget } from "../../provider-kit/caddy/sensitive-targets.ts";
 import { secretsIn } from "../../redact/variables.ts";
 import { listensOn, parseListener, serversOf } from "./servers.ts";
 import { behaviourOf, type Site, siteServing, sitesOf, upstreamsOf } from "./sites.ts";
@@ -48,7 +48,7 @@ export function backendDangers(backend: Backend, config: unknown, connection: Co
 }
 
 /** A proxy that adds a credential to its requests gives it to whichever backend it is pointed at. */
-export function credentialDangers(proxy: Fields, backend: Backend): string[] {
+export function credentialDangers(proxy: JsonObject, backend: Backend): string[] {
   const sent = [
     ["headers", "request"],
     ["health_checks", "active", "headers"],

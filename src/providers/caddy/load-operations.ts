@@ -1,10 +1,11 @@
 import * as z from "zod";
-import { asSent, type Context } from "../../catalog/context.ts";
-import { defineWrite, type Prepared } from "../../catalog/operation.ts";
-import { digest, valueAt } from "../../catalog/proxy/json.ts";
-import { masked } from "../../catalog/proxy/secrets.ts";
 import { Problem } from "../../core/problem.ts";
-import type { Fields } from "../../core/result.ts";
+import type { JsonObject } from "../../core/result.ts";
+import { type Context, forCallerArguments } from "../../provider-api/context.ts";
+import { defineWrite } from "../../provider-api/operation.ts";
+import type { Prepared } from "../../provider-api/write.ts";
+import { digest, valueAt } from "../../provider-kit/caddy/json.ts";
+import { masked } from "../../provider-kit/caddy/secrets.ts";
 import { readConfig, requireEtag, type Snapshot } from "./admin-api.ts";
 import { diffConfigs } from "./config-diff.ts";
 import { guard, requireMatch } from "./config-operations.ts";
@@ -35,7 +36,7 @@ function describeText(caddyfile: string): string {
   return `a Caddyfile of ${caddyfile.trimEnd().split("\n").length} lines (digest ${digest(caddyfile).slice(0, 8)})`;
 }
 
-const adaptConfig = defineWrite<{ caddyfile: string }, null, Fields>({
+const adaptConfig = defineWrite<{ caddyfile: string }, null, JsonObject>({
   id: "caddy.adapt_config",
   summary: "Turn a Caddyfile into JSON without loading it; catches syntax errors only",
   keywords: "validate check convert caddyfile",
@@ -76,12 +77,12 @@ const loadArgs = z.strictObject({
 type LoadArgs = z.infer<typeof loadArgs>;
 
 /** Without its block the admin API would go back to the default address. */
-function keepingAdmin(given: Fields, present: unknown): Fields {
+function keepingAdmin(given: JsonObject, present: unknown): JsonObject {
   const admin = given.admin ?? valueAt(present, ["admin"]);
   return admin === undefined ? given : { ...given, admin };
 }
 
-function prepareJson(context: Context, snapshot: Snapshot, given: Fields): Prepared<WriteState> {
+function prepareJson(context: Context, snapshot: Snapshot, given: JsonObject): Prepared<WriteState> {
   const after = keepingAdmin(given, snapshot.config);
   refuseUrlsInDial(snapshot.config, after);
   return prepareWrite(context, snapshot, {
@@ -137,7 +138,7 @@ const loadConfig = defineWrite<LoadArgs, WriteState, Transition>({
   async send(context, { config, caddyfile = "" }, state) {
     const given = config ?? (await adapt(context, caddyfile).catch(rethrowAsHarmless)).result;
     // Teaches the redactor the new secrets, which Caddy may quote if it rejects them.
-    masked(asSent(context), given);
+    masked(forCallerArguments(context), given);
     return sendWrite(context, state, (snapshot) => {
       if (digest(snapshot.config) !== state.premise) throw overtaken();
       const after = keepingAdmin(given, snapshot.config);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual as same } from "node:util";
-import { digest, formatPath, keysOf, type Path, valueAt } from "../../catalog/proxy/json.ts";
 import { Problem } from "../../core/problem.ts";
-import { isFields } from "../../core/result.ts";
+import { isJsonObject } from "../../core/result.ts";
+import { digest, formatPath, keysOf, type Path, valueAt } from "../../provider-kit/caddy/json.ts";
 
 /** A config before and after a write, less the keys that the write leaves alone. */
 export interface Transition {
@@ -10,7 +10,7 @@ export interface Transition {
 }
 
 export function transitionOf(from: unknown, to: unknown): Transition {
-  if (!isFields(from) || !isFields(to)) return { from, to };
+  if (!isJsonObject(from) || !isJsonObject(to)) return { from, to };
   const changed = keysOf(from, to)
     .filter((key) => !same(valueAt(from, [key]), valueAt(to, [key])))
     .map((key) => ({ key, ...transitionOf(valueAt(from, [key]), valueAt(to, [key])) }));
@@ -54,9 +54,9 @@ export function merge({ from, to }: Transition, current: unknown, path: Path = [
       return mergeLists(fromList, toList, current, path);
     }
   }
-  if (isFields(current)) {
+  if (isJsonObject(current)) {
     const [fromFields, toFields] = [from ?? emptyLike(to), to ?? emptyLike(from)];
-    if (isFields(fromFields) && isFields(toFields)) {
+    if (isJsonObject(fromFields) && isJsonObject(toFields)) {
       const entries = keysOf(current, fromFields, toFields).map((key) => {
         const inner = { from: valueAt(from, [key]), to: valueAt(to, [key]) };
         return [key, merge(inner, valueAt(current, [key]), [...path, key])];
@@ -79,7 +79,7 @@ export function tryMerge(transition: Transition, current: unknown): { config: un
 
 /** An object that was made only to hold one key may stay behind for what others have put into it. */
 function emptyLike(value: unknown): object | undefined {
-  return isFields(value) && Object.keys(value).length === 1 && !value.listen ? {} : undefined;
+  return isJsonObject(value) && Object.keys(value).length === 1 && !value.listen ? {} : undefined;
 }
 
 /** Elements are found by content, because an index means something else after any insertion. */

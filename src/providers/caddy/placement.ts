@@ -1,5 +1,6 @@
-import { fieldsAt, listAt, stringsAt, withValue } from "../../catalog/proxy/json.ts";
-import { lostProtections, serves, turnsAway } from "../../catalog/proxy/protections.ts";
+import type { JsonObject } from "../../core/result.ts";
+import { fieldsAt, listAt, stringsAt, withValue } from "../../provider-kit/caddy/json.ts";
+import { lostProtections, serves, turnsAway } from "../../provider-kit/caddy/protections.ts";
 import {
   ANY_HOST,
   answers,
@@ -9,8 +10,7 @@ import {
   stepsOf,
   stepsThrough,
   takesAll,
-} from "../../catalog/proxy/routes.ts";
-import type { Fields } from "../../core/result.ts";
+} from "../../provider-kit/caddy/routes.ts";
 import { hasTls, type Server, serversOf } from "./servers.ts";
 import { handleFor } from "./site-edits.ts";
 import { siteServing, sitesOn } from "./sites.ts";
@@ -18,12 +18,12 @@ import { siteServing, sitesOn } from "./sites.ts";
 /** Where a route for a new name goes, in one list of routes. */
 interface Newcomer {
   name: string;
-  route: Fields;
-  namedRoutes: Fields;
+  route: JsonObject;
+  namedRoutes: JsonObject;
 }
 
 /** On a route of its own, unless that would take the name out from behind the protections of its wildcard. */
-export function addSite(config: unknown, server: Server, name: string, handler: Fields): unknown {
+export function addSite(config: unknown, server: Server, name: string, handler: JsonObject): unknown {
   const route = { match: [{ host: [name] }], handle: handleFor(handler), terminal: true };
   const newcomer = { name, route, namedRoutes: fieldsAt(server.fields, "named_routes") };
   const routes = listAt(server.fields, "routes");

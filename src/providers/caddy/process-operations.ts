@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import * as z from "zod";
-import { defineRead, defineWrite } from "../../catalog/operation.ts";
-import { UpstreamProblem } from "../../core/problem.ts";
+import { ProviderProblem } from "../../core/problem.ts";
+import { defineRead, defineWrite } from "../../provider-api/operation.ts";
 import { readConfig } from "./admin-api.ts";
 import { readMetrics } from "./metrics.ts";
 import { listUpstreams } from "./resources.ts";
@@ -65,7 +65,7 @@ const listCaCertificates = defineRead({
     const { text } = await http.send({ method: "GET", path: "/pki/ca/{id}/certificates", params });
     const chain = text.match(PEM_CERTIFICATE);
     if (!chain)
-      throw new UpstreamProblem(
+      throw new ProviderProblem(
         "unexpected_response",
         `"${connection.name}" sent no certificate. Check its url.`,
       );
@@ -101,7 +101,7 @@ const stopProcess = defineWrite({
       await readConfig(context);
     } catch (error) {
       const gone =
-        error instanceof UpstreamProblem && (error.reason === "network_error" || error.status === 502);
+        error instanceof ProviderProblem && (error.reason === "network_error" || error.status === 502);
       if (!gone) throw error;
       return delivery === "acknowledged"
         ? { status: "confirmed", message: "Caddy agreed to stop, and its admin API no longer answers." }

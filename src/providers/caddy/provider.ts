@@ -1,8 +1,8 @@
-import type { Provider } from "../../catalog/provider.ts";
-import { isSecretField } from "../../catalog/proxy/secrets.ts";
-import { checkup } from "./checkup.ts";
+import type { Provider } from "../../provider-api/provider.ts";
+import { isSecretField } from "../../provider-kit/caddy/secrets.ts";
 import { configOperations } from "./config-operations.ts";
 import { dialect } from "./dialect.ts";
+import { healthCheck } from "./health-check.ts";
 import { loadOperations } from "./load-operations.ts";
 import { processOperations } from "./process-operations.ts";
 import { kinds } from "./resources.ts";
@@ -10,13 +10,13 @@ import { roles } from "./roles.ts";
 import { siteOperations } from "./site-operations.ts";
 
 export const provider: Provider = {
-  checkup,
+  healthCheck,
   dialect,
   isSecretField,
   kinds,
   roles,
-  upkeep: { site: { removal: "caddy.remove_site" } },
-  itself: "proxy",
+  reportHooks: { site: { removal: "caddy.remove_site" } },
+  ownHop: "proxy",
   operations: [...siteOperations, ...configOperations, ...loadOperations, ...processOperations],
   expose: (domain, to) => ({ operation: "caddy.add_proxy", args: { domain, to } }),
 };

@@ -1,9 +1,10 @@
-import type { Context } from "../../catalog/context.ts";
-import type { Check, Sent, Undo } from "../../catalog/operation.ts";
-import { formatPath } from "../../catalog/proxy/json.ts";
-import type { Visit } from "../../catalog/proxy/visit.ts";
-import { UpstreamProblem } from "../../core/problem.ts";
-import type { Fields } from "../../core/result.ts";
+import { ProviderProblem } from "../../core/problem.ts";
+import type { JsonObject } from "../../core/result.ts";
+import type { Context } from "../../provider-api/context.ts";
+import type { Undo } from "../../provider-api/operation.ts";
+import type { Check, Sent } from "../../provider-api/write.ts";
+import { formatPath } from "../../provider-kit/caddy/json.ts";
+import type { ExpectedSite } from "../../provider-kit/site-check.ts";
 import { readConfig } from "./admin-api.ts";
 import { MergeConflict, reversed, type Transition, tryMerge } from "./merge.ts";
 import { probeSite } from "./site-probe.ts";
@@ -26,11 +27,11 @@ export interface WriteState {
   mayLockOut: boolean;
   /** With digests of what the name did before the write and does after it. */
   site?: Subject & { before: string; after: string };
-  visit?: Visit;
+  visit?: ExpectedSite;
   leftBehind?: Subject[];
 }
 
-type SentWrite = Sent<Fields, WriteState, Transition>;
+type SentWrite = Sent<JsonObject, WriteState, Transition>;
 
 export function behaviourAt(config: unknown, { server, name }: Subject): string {
   return behaviourOf(sitesOf(config).filter((site) => site.server.name === server && site.name === name));
@@ -42,7 +43,7 @@ export async function checkWrite(context: Context, sent: SentWrite): Promise<Che
   try {
     ({ config } = await readConfig(context));
   } catch (error) {
-    if (!state.mayLockOut || !(error instanceof UpstreamProblem) || error.reason === "interrupted")
+    if (!state.mayLockOut || !(error instanceof ProviderProblem) || error.reason === "interrupted")
       throw error;
     const message = `As the plan warned, the admin API no longer lets this connection in, so the config cannot be read back or undone from here. ${error.message}`;
     return { status: "unavailable", message, irreversible: "The admin API is out of reach." };
@@ -75,7 +76,7 @@ export async function checkWrite(context: Context, sent: SentWrite): Promise<Che
   return delivery === "unknown" ? { ...check, receipt: transition } : check;
 }
 
-export const undoWrite: Undo<Fields, WriteState, Transition> = {
+export const undoWrite: Undo<JsonObject, WriteState, Transition> = {
   calls({ state, receipt, delivery }) {
     const transition = receipt ?? state.transition;
     if (!transition || delivery === "unneeded") return [];

@@ -1,9 +1,9 @@
-import type { Context } from "../../catalog/context.ts";
-import { stringsAt } from "../../catalog/proxy/json.ts";
-import { ANY_HOST, locationOf, namesOf } from "../../catalog/proxy/routes.ts";
-import { maskQuery } from "../../catalog/proxy/secrets.ts";
-import type { Resource, ResourceKind } from "../../catalog/resource.ts";
 import { Problem } from "../../core/problem.ts";
+import type { Context } from "../../provider-api/context.ts";
+import type { Resource, ResourceKind } from "../../provider-api/resource.ts";
+import { stringsAt } from "../../provider-kit/caddy/json.ts";
+import { ANY_HOST, locationOf, namesOf } from "../../provider-kit/caddy/routes.ts";
+import { maskQuery } from "../../provider-kit/caddy/secrets.ts";
 import { maskPatterns } from "../../redact/patterns.ts";
 import { readConfig } from "./admin-api.ts";
 import { hasTls } from "./servers.ts";

@@ -1,6 +1,7 @@
-import type { Context } from "../../catalog/context.ts";
-import { type Examination, type Fault, type Role, writeCall } from "../../catalog/estate.ts";
-import type { Resource } from "../../catalog/resource.ts";
+import { writeCall } from "../../provider-api/call.ts";
+import type { Context } from "../../provider-api/context.ts";
+import type { Resource } from "../../provider-api/resource.ts";
+import type { Fault, Inspection, Role } from "../../provider-api/role.ts";
 
 function siteFaults({ name, status, wiring }: Resource): Fault[] {
   if (status !== "shadowed") return [];
@@ -16,7 +17,7 @@ function siteFaults({ name, status, wiring }: Resource): Fault[] {
 }
 
 /** Caddy knows a backend's health only where the site has it checked. */
-async function examine(context: Context, { wiring }: Resource): Promise<Examination> {
+async function inspect(context: Context, { wiring }: Resource): Promise<Inspection> {
   const own = (await context.list("upstream")).filter(({ id }) => wiring?.upstreams?.includes(id));
   const down = own.filter(({ status }) => status === "unhealthy").map(({ id }) => id);
   return { wiring: { down } };
@@ -26,8 +27,8 @@ export const roles: Record<string, Role> = {
   site: {
     part: "route",
     faults: siteFaults,
-    examine,
-    examinedForFree: true,
+    inspect,
+    inspectsFromCache: true,
     repoint: ({ id }, from, to) => ({ operation: "caddy.update_proxy", args: { site: id, from, to } }),
   },
 };

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { caddyPrograms, openCaddy, plainServer, ROUTES, startBackend } from "../../../test/support/caddy.ts";
-import { isSecretField } from "../../catalog/proxy/secrets.ts";
+import { isSecretField } from "../../provider-kit/caddy/secrets.ts";
 import { Redactor } from "../../redact/redactor.ts";
 
 /** An ordinary word, which no pattern would catch. */

@@ -1,7 +1,7 @@
-import { fieldsAt, listAt, type Path, stringsAt, valueAt } from "../../catalog/proxy/json.ts";
-import { ANY_HOST, covers, namesOf } from "../../catalog/proxy/routes.ts";
 import { Problem } from "../../core/problem.ts";
-import type { Fields } from "../../core/result.ts";
+import type { JsonObject } from "../../core/result.ts";
+import { fieldsAt, listAt, type Path, stringsAt, valueAt } from "../../provider-kit/caddy/json.ts";
+import { ANY_HOST, covers, namesOf } from "../../provider-kit/caddy/routes.ts";
 
 const SERVERS = ["apps", "http", "servers"];
 
@@ -15,7 +15,7 @@ export interface Listener {
 export interface Server {
   name: string;
   path: Path;
-  fields: Fields;
+  fields: JsonObject;
   listen: string[];
   /** The TCP addresses among `listen`. */
   listeners: Listener[];

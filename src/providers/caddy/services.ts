@@ -1,11 +1,11 @@
-import { type Backend, formatBackend, isLocal, parseBackend } from "../../catalog/proxy/addresses.ts";
-import { dialsOf } from "../../catalog/proxy/handlers.ts";
-import { fieldsAt, listAt, stringAt, withValue } from "../../catalog/proxy/json.ts";
-import { usesTls } from "../../catalog/proxy/routes.ts";
-import { maskQuery } from "../../catalog/proxy/secrets.ts";
 import type { Connection } from "../../config/types.ts";
 import { Problem } from "../../core/problem.ts";
-import type { Fields } from "../../core/result.ts";
+import type { JsonObject } from "../../core/result.ts";
+import { type Backend, formatBackend, isLocal, parseBackend } from "../../provider-kit/addresses.ts";
+import { dialsOf } from "../../provider-kit/caddy/handlers.ts";
+import { fieldsAt, listAt, stringAt, withValue } from "../../provider-kit/caddy/json.ts";
+import { usesTls } from "../../provider-kit/caddy/routes.ts";
+import { maskQuery } from "../../provider-kit/caddy/secrets.ts";
 import { backendDangers, credentialDangers } from "./hazards.ts";
 import { listensOn, type Server } from "./servers.ts";
 import type { Service } from "./site-proposals.ts";
@@ -35,7 +35,7 @@ export function proxyService({ config, server, connection }: Place, to: string, 
   };
 }
 
-function pointAt(proxy: Fields, backend: Backend, from: string | undefined): Fields {
+function pointAt(proxy: JsonObject, backend: Backend, from: string | undefined): JsonObject {
   const present = listAt(proxy, "upstreams");
   const moved = (upstream: unknown) => ({ ...fieldsAt(upstream), dial: backend.dial });
   const upstreams = from

@@ -1,6 +1,6 @@
-import { writeCall } from "../../catalog/estate.ts";
-import type { Check, Sent } from "../../catalog/operation.ts";
-import type { Fields } from "../../core/result.ts";
+import type { JsonObject } from "../../core/result.ts";
+import { writeCall } from "../../provider-api/call.ts";
+import type { Check, Sent } from "../../provider-api/write.ts";
 import type { Subject, WriteState } from "./read-back.ts";
 import { enumerate } from "./side-effects.ts";
 
@@ -20,7 +20,7 @@ export function aboutTheRest(others: Subject[]): string[] {
 export function offeringTheRest<Receipt>(
   check: Check<Receipt>,
   operation: string,
-  { args, state: { leftBehind = [] } }: Sent<Fields, WriteState>,
+  { args, state: { leftBehind = [] } }: Sent<JsonObject, WriteState>,
 ): Check<Receipt> {
   if (leftBehind.length === 0 || check.status === "pending" || check.status === "untouched") return check;
   const next = leftBehind.map(({ id, name, server }) =>

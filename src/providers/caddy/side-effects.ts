@@ -1,12 +1,12 @@
-import { fieldsAt, listAt, valueAt } from "../../catalog/proxy/json.ts";
-import { admissionTo, lostProtections, opensAround } from "../../catalog/proxy/protections.ts";
-import { type Step, stepsThrough } from "../../catalog/proxy/routes.ts";
 import { Problem } from "../../core/problem.ts";
+import { fieldsAt, listAt, valueAt } from "../../provider-kit/caddy/json.ts";
+import { admissionTo, lostProtections, opensAround } from "../../provider-kit/caddy/protections.ts";
+import { type Step, stepsThrough } from "../../provider-kit/caddy/routes.ts";
 import type { Subject } from "./read-back.ts";
 import { asksForCertificate, hasTls, type Server, serversOf } from "./servers.ts";
 import { behaviourOf, newlyShadowed, type Site, sitesOf, upstreamsOf } from "./sites.ts";
 
-const MOST_NAMED = 10;
+const MAX_NAMED = 10;
 
 export function restartWarning(config: unknown): string {
   return valueAt(config, ["admin", "config", "persist"]) === false
@@ -92,6 +92,6 @@ export function refuseUrlsInDial(before: unknown, after: unknown): void {
 }
 
 export function enumerate(names: string[]): string {
-  const more = names.length - MOST_NAMED;
-  return names.slice(0, MOST_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
+  const more = names.length - MAX_NAMED;
+  return names.slice(0, MAX_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }

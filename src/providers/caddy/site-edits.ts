@@ -1,17 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
-import { fieldsAt, listAt, stringsAt, valueAt, withValue } from "../../catalog/proxy/json.ts";
-import { isBroad, matcherSets, namesIn, type Step } from "../../catalog/proxy/routes.ts";
 import { Problem } from "../../core/problem.ts";
-import { type Fields, isFields } from "../../core/result.ts";
+import { isJsonObject, type JsonObject } from "../../core/result.ts";
+import { fieldsAt, listAt, stringsAt, valueAt, withValue } from "../../provider-kit/caddy/json.ts";
+import { isBroad, matcherSets, namesIn, type Step } from "../../provider-kit/caddy/routes.ts";
 import type { Site } from "./sites.ts";
 
 /** The `handle` of a site as a Caddyfile would give it, so that other tools find what they expect. */
-export function handleFor(handler: Fields): Fields[] {
+export function handleFor(handler: JsonObject): JsonObject[] {
   return [{ handler: "subroute", routes: [{ handle: [handler] }] }];
 }
 
 /** Gives one name another route, or none. The names that shared the old route keep it as it is. */
-export function rewriteSite(config: unknown, site: Site, rewrite: (route: Fields) => unknown): unknown {
+export function rewriteSite(config: unknown, site: Site, rewrite: (route: JsonObject) => unknown): unknown {
   const others = withHosts(site, (host) => host !== site.name);
   // An @id may occur only once, so it stays with the other names.
   const own = rewrite(
@@ -29,7 +29,7 @@ export function rewriteSite(config: unknown, site: Site, rewrite: (route: Fields
 }
 
 /** The route for only some of its names. Nothing if none is left, because an empty `match` matches everything. */
-function withHosts({ route }: Site, keep: (host: string) => boolean): Fields | undefined {
+function withHosts({ route }: Site, keep: (host: string) => boolean): JsonObject | undefined {
   const match = matcherSets(route).flatMap((set) => {
     if (!namesIn(set).some(keep)) return [];
     if (set.host === undefined) return [set];
@@ -40,7 +40,7 @@ function withHosts({ route }: Site, keep: (host: string) => boolean): Fields | u
 
 function withoutIds(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutIds);
-  if (!isFields(value)) return value;
+  if (!isJsonObject(value)) return value;
   const entries = Object.entries(value).filter(([key]) => key !== "@id");
   return Object.fromEntries(entries.map(([key, item]) => [key, withoutIds(item)]));
 }
@@ -50,7 +50,7 @@ export function rewriteStep(
   config: unknown,
   site: Site,
   step: Step,
-  handler: Fields,
+  handler: JsonObject,
   allNames: boolean,
 ): unknown {
   if (isDeepStrictEqual(handler, step.handler)) return config;

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { defineRead } from "../../catalog/operation.ts";
-import { keepsPath, parseDomain, parseLocation } from "../../catalog/proxy/addresses.ts";
-import { dialsOf } from "../../catalog/proxy/handlers.ts";
-import { answers, locationOf, type Step } from "../../catalog/proxy/routes.ts";
 import { Problem } from "../../core/problem.ts";
+import { defineRead } from "../../provider-api/operation.ts";
+import { keepsPath, parseDomain, parseLocation } from "../../provider-kit/addresses.ts";
+import { dialsOf } from "../../provider-kit/caddy/handlers.ts";
+import { answers, locationOf, type Step } from "../../provider-kit/caddy/routes.ts";
 import { readConfig } from "./admin-api.ts";
 import { defineConfigWrite } from "./config-write.ts";
 import { describeSite } from "./resources.ts";

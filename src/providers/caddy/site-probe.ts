@@ -1,15 +1,15 @@
-import type { Context } from "../../catalog/context.ts";
-import { isLocal, rangeOf } from "../../catalog/proxy/addresses.ts";
-import { ANY_HOST } from "../../catalog/proxy/routes.ts";
+import type { Context } from "../../provider-api/context.ts";
+import { isLocal, rangeOf } from "../../provider-kit/addresses.ts";
+import { ANY_HOST } from "../../provider-kit/caddy/routes.ts";
 import {
-  type Timing,
-  unprobed,
-  type Verdict,
-  type Visit,
-  visitable,
-  visitSite,
-} from "../../catalog/proxy/visit.ts";
-import type { ProbeTarget } from "../../upstream/probe.ts";
+  checkSite,
+  confirmedWithoutProbe,
+  type ExpectedSite,
+  probeNameFor,
+  type SendTime,
+  type SiteCheck,
+} from "../../provider-kit/site-check.ts";
+import type { ProbeTarget } from "../../transport/probe.ts";
 import { listensOn, speaksTls } from "./servers.ts";
 import { type Site, sitesOf } from "./sites.ts";
 
@@ -17,19 +17,19 @@ export async function probeSite(
   context: Context,
   config: unknown,
   id: string,
-  visit: Visit,
-  sent: Timing,
-): Promise<Verdict> {
+  visit: ExpectedSite,
+  sent: SendTime,
+): Promise<SiteCheck> {
   const site = sitesOf(config).find((candidate) => candidate.id === id);
   if (!site || site.shadowed) {
     const message = `The write went through, but no request reaches ${id}: somebody has changed the routes since. Look with caddy.list_sites.`;
     return { status: "mismatch", message };
   }
-  if (!context.probe) return unprobed("Probes are turned off.");
+  if (!context.probe) return confirmedWithoutProbe("Probes are turned off.");
   const target = targetFor(context, site);
-  if (typeof target === "string") return unprobed(target);
+  if (typeof target === "string") return confirmedWithoutProbe(target);
 
-  return visitSite(context.probe, site.name, target, visit, sent);
+  return checkSite(context.probe, site.name, target, visit, sent);
 }
 
 /** Where to knock, or why there is no such place. */
@@ -45,7 +45,7 @@ export function targetFor({ connection }: Context, { name, server }: Site): Prob
   }
   const port = secure ? server.httpsPort : listener.port;
   return {
-    domain: visitable(name),
+    domain: probeNameFor(name),
     host: rangeOf(listener.host) === "unspecified" ? adminHost : listener.host,
     port,
     tls: speaksTls(server, port),

@@ -1,10 +1,10 @@
-import type { Context } from "../../catalog/context.ts";
-import { withValue } from "../../catalog/proxy/json.ts";
-import { covers, locationOf, type Step } from "../../catalog/proxy/routes.ts";
-import { masked } from "../../catalog/proxy/secrets.ts";
-import type { Visit } from "../../catalog/proxy/visit.ts";
 import { Problem } from "../../core/problem.ts";
-import type { Fields } from "../../core/result.ts";
+import type { JsonObject } from "../../core/result.ts";
+import type { Context } from "../../provider-api/context.ts";
+import { withValue } from "../../provider-kit/caddy/json.ts";
+import { covers, locationOf, type Step } from "../../provider-kit/caddy/routes.ts";
+import { masked } from "../../provider-kit/caddy/secrets.ts";
+import type { ExpectedSite } from "../../provider-kit/site-check.ts";
 import type { Proposal } from "./config-write.ts";
 import { addSite } from "./placement.ts";
 import type { Subject } from "./read-back.ts";
@@ -18,12 +18,12 @@ export interface Service {
   type: "proxy" | "redirect";
   /** As a person would say it: `proxy to app:3000`. */
   label: string;
-  visit: Visit;
+  visit: ExpectedSite;
   dangers: string[];
   /** Its handler, keeping what it can of the present one of the same type. */
-  handler(present: Fields): Fields;
+  handler(present: JsonObject): JsonObject;
   /** Why handing the present handler over to it is destructive. */
-  handoverDangers?(present: Fields): string[];
+  handoverDangers?(present: JsonObject): string[];
 }
 
 export function subjectOf({ id, name, server }: Site): Subject {
@@ -123,7 +123,7 @@ export function proposeUpdate(
   allNames = false,
 ): Proposal {
   const handler = service.handler(step.handler);
-  const describe = (one: Fields) => destinationOf({ steps: [{ ...step, handler: one }] });
+  const describe = (one: JsonObject) => destinationOf({ steps: [{ ...step, handler: one }] });
   const moves = service.type === "proxy" || locationOf(handler) !== locationOf(step.handler);
   const others = sharing(site, step);
   const changed = allNames ? [site, ...others] : [site];

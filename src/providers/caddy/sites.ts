@@ -1,6 +1,9 @@
-import { formatBackend } from "../../catalog/proxy/addresses.ts";
-import { dialsOf } from "../../catalog/proxy/handlers.ts";
-import { digest, fieldsAt, listAt, type Path } from "../../catalog/proxy/json.ts";
+import { didYouMean } from "../../core/nearest.ts";
+import { Problem } from "../../core/problem.ts";
+import { isJsonObject, type JsonObject } from "../../core/result.ts";
+import { formatBackend } from "../../provider-kit/addresses.ts";
+import { dialsOf } from "../../provider-kit/caddy/handlers.ts";
+import { digest, fieldsAt, listAt, type Path } from "../../provider-kit/caddy/json.ts";
 import {
   ANY_HOST,
   conditionsFor,
@@ -14,11 +17,8 @@ import {
   stepsOf,
   takesAll,
   usesTls,
-} from "../../catalog/proxy/routes.ts";
-import { maskQuery } from "../../catalog/proxy/secrets.ts";
-import { didYouMean } from "../../core/nearest.ts";
-import { Problem } from "../../core/problem.ts";
-import { type Fields, isFields } from "../../core/result.ts";
+} from "../../provider-kit/caddy/routes.ts";
+import { maskQuery } from "../../provider-kit/caddy/secrets.ts";
 import { type Server, serversOf } from "./servers.ts";
 
 /** One name on one route. A route with three names is three sites, so that each can be changed alone. */
@@ -26,12 +26,12 @@ export interface Site {
   id: string;
   name: string;
   server: Server;
-  route: Fields;
+  route: JsonObject;
   path: Path;
   /** The position, among the server's routes, of the route that is or holds it. */
   position: number;
   /** What a request has to match besides the name. Empty when the site takes them all. */
-  conditions: Fields[];
+  conditions: JsonObject[];
   steps: Step[];
   /** An earlier route takes all its requests. */
   shadowed: boolean;
@@ -40,7 +40,7 @@ export interface Site {
 interface Scope {
   /** The names that the enclosing routes let in. */
   names: string[];
-  conditions: Fields[];
+  conditions: JsonObject[];
   nested: boolean;
 }
 
@@ -69,7 +69,7 @@ export function sitesOn(server: Server): Site[] {
   const namedRoutes = fieldsAt(server.fields, "named_routes");
 
   const visit = (route: unknown, path: Path, scope: Scope, position: number) => {
-    if (!isFields(route)) return;
+    if (!isJsonObject(route)) return;
     const names = namesWithin(route, scope);
     for (const name of names) {
       const conditions = [...scope.conditions, ...(takesAll(route, name) ? [] : conditionsFor(route, name))];
@@ -107,7 +107,7 @@ export function sitesOn(server: Server): Site[] {
 }
 
 /** The names that both a route and the routes around it let in. */
-function namesWithin(route: Fields, scope: Scope): string[] {
+function namesWithin(route: JsonObject, scope: Scope): string[] {
   const names = namesOf(route).flatMap((name) =>
     scope.names.some((outer) => covers(outer, name))
       ? [name]

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { Context } from "../../catalog/context.ts";
-import { dialsOf } from "../../catalog/proxy/handlers.ts";
-import { objectsIn, valueAt } from "../../catalog/proxy/json.ts";
 import { groupBy } from "../../core/collections.ts";
-import type { Fields } from "../../core/result.ts";
+import type { JsonObject } from "../../core/result.ts";
+import type { Context } from "../../provider-api/context.ts";
+import { dialsOf } from "../../provider-kit/caddy/handlers.ts";
+import { objectsIn, valueAt } from "../../provider-kit/caddy/json.ts";
 import { readMetrics } from "./metrics.ts";
 import { type Site, sitesOf, upstreamsOf } from "./sites.ts";
 
@@ -69,10 +69,10 @@ function healthOf(down: boolean, fails: number | undefined, vouched: boolean): U
   return vouched ? "healthy" : "unknown";
 }
 
-function checksActively(proxy: Fields): boolean {
+function checksActively(proxy: JsonObject): boolean {
   return ["uri", "path", "port"].some((key) => valueAt(proxy, ["health_checks", "active", key]));
 }
 
-function checksPassively(proxy: Fields): boolean {
+function checksPassively(proxy: JsonObject): boolean {
   return Boolean(valueAt(proxy, ["health_checks", "passive", "fail_duration"]));
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { seedEstate } from "../../../sandbox/caddyui/estate.ts";
+import { seedEstate } from "../../../sandbox/caddyui/seed.ts";
 import { openCaddyUi, textRoute } from "../../../test/support/caddyui.ts";
 import { rowsOf } from "../../../test/support/stack.ts";
 import { provider } from "./provider.ts";

@@ -7,7 +7,7 @@ import { configure } from "../../../test/support/stack.ts";
 const probes = vi.hoisted(() => ({ port: 0, asked: [] }));
 
 // A probe goes to port 80 or 443, which no test owns. Here it goes, in plain HTTP, to the test's own Caddy.
-vi.mock("../../upstream/probe.ts", async (importOriginal) => {
+vi.mock("../../transport/probe.ts", async (importOriginal) => {
   const original = await importOriginal();
   const createProber = (ownHosts) => (target) => {
     probes.asked.push(target);

@@ -1,10 +1,11 @@
-import type { Context } from "../../catalog/context.ts";
-import { controlCall, type Examination, type Fault, type Role } from "../../catalog/estate.ts";
-import { parseBackend } from "../../catalog/proxy/addresses.ts";
-import type { Resource } from "../../catalog/resource.ts";
-import { attempt } from "../../core/tolerate.ts";
-import { ROUTE_FAMILIES } from "./api/families.ts";
+import { valueOrProblem } from "../../core/tolerate.ts";
+import { controlCall } from "../../provider-api/call.ts";
+import type { Context } from "../../provider-api/context.ts";
+import type { Resource } from "../../provider-api/resource.ts";
+import type { Fault, Inspection, Role } from "../../provider-api/role.ts";
+import { parseBackend } from "../../provider-kit/addresses.ts";
 import { readLoaded } from "./api/loaded.ts";
+import { ROUTE_FAMILIES } from "./api/resource-types.ts";
 import { placeOf, readFleet } from "./api/servers.ts";
 import { syncCall } from "./writes/sync.ts";
 
@@ -43,11 +44,11 @@ function certificateFaults({ name, status, details }: Resource): Fault[] {
 }
 
 /** CaddyUI answers 2xx when Caddy refused a config, so the rows are held against what Caddy runs. */
-async function examineServer(context: Context, { id, name }: Resource): Promise<Examination> {
+async function examineServer(context: Context, { id, name }: Resource): Promise<Inspection> {
   const place = placeOf(await readFleet(context), Number(id));
   if (place.standing === "orphaned") return {};
   if (place.standing === "external") return { unknown: "CaddyUI does not manage this Caddy." };
-  const loaded = await attempt(readLoaded(context, place));
+  const loaded = await valueOrProblem(readLoaded(context, place));
   if (!Array.isArray(loaded)) {
     if (loaded.reason !== "upstream_error") throw loaded;
     const fix = `Start the Caddy of "${name}", or correct its admin URL in CaddyUI.`;
@@ -58,7 +59,7 @@ async function examineServer(context: Context, { id, name }: Resource): Promise<
 
   const running = new Set(loaded.map(({ address }) => address));
   const routes = (await Promise.all(ROUTE_FAMILIES.map(({ kind }) => context.list(kind)))).flat();
-  const served: Examination["served"] = {};
+  const served: Inspection["served"] = {};
   for (const { kind, id: route, name: domain, status, details, wiring } of routes) {
     const lacking = wiring?.upstreams?.find((dial) => !dial.includes("{") && !running.has(dial));
     if (details.server_id !== place.id || status !== "enabled" || !lacking) continue;
@@ -71,7 +72,7 @@ async function examineServer(context: Context, { id, name }: Resource): Promise<
 const route: Role = { part: "route", faults: routeFaults };
 
 export const roles: Record<string, Role> = {
-  caddy_server: { part: "proxy", examine: examineServer },
+  caddy_server: { part: "proxy", inspect: examineServer },
   proxy_host: {
     ...route,
     repoint({ id }, _, to) {

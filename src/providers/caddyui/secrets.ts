@@ -1,12 +1,12 @@
 import * as z from "zod";
-import type { Context } from "../../catalog/context.ts";
-import { isSecretField as isSecretInCaddy, masked, maskQuery } from "../../catalog/proxy/secrets.ts";
-import type { Fields } from "../../core/result.ts";
+import type { JsonObject } from "../../core/result.ts";
+import type { Context } from "../../provider-api/context.ts";
+import { isSecretField as isSecretInCaddy, masked, maskQuery } from "../../provider-kit/caddy/secrets.ts";
 import { MASK } from "../../redact/mask.ts";
 import { maskPatterns } from "../../redact/patterns.ts";
 import type { FieldPath } from "../../redact/redactor.ts";
 import { isSecretName } from "../../redact/variables.ts";
-import { tryParse } from "../../upstream/reply.ts";
+import { tryParse } from "../../transport/reply.ts";
 
 /** Caddyfile directives whose arguments say where a request goes, which whoever approves a plan must see. */
 const PLAIN_DIRECTIVES = new Set(
@@ -15,7 +15,7 @@ const PLAIN_DIRECTIVES = new Set(
   ),
 );
 
-export function isSecretField(path: FieldPath, owner: Fields): boolean {
+export function isSecretField(path: FieldPath, owner: JsonObject): boolean {
   const key = String(path.at(-1));
   const start = path.indexOf("json_data") + 1;
   if (start > 0 && start < path.length) return isSecretInCaddy(path.slice(start), owner);
@@ -25,7 +25,7 @@ export function isSecretField(path: FieldPath, owner: Fields): boolean {
 }
 
 /** A row for the engine to mask. The private key is taken out here, so that not even `reveal` reaches it. */
-export function recordOf({ key_pem, ...row }: Fields): Fields {
+export function recordOf({ key_pem, ...row }: JsonObject): JsonObject {
   const { json_data, cert_pem } = row;
   return {
     ...row,

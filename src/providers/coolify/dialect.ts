@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { hasReason, UpstreamProblem } from "../../core/problem.ts";
-import { tryParse } from "../../upstream/reply.ts";
-import type { Dialect, Explanation } from "../../upstream/types.ts";
+import { hasReason, ProviderProblem } from "../../core/problem.ts";
+import { tryParse } from "../../transport/reply.ts";
+import type { Dialect, Explanation } from "../../transport/types.ts";
 
 const MISSING_ABILITY = "Missing required permissions";
 const QUEUE_FULL = /queue is full/i;
@@ -101,6 +101,6 @@ export function lacksAbility(error: unknown): boolean {
   return hasReason(error, "permission_denied") && error.message.includes(MISSING_ABILITY);
 }
 
-export function isQueueFull(error: unknown): error is UpstreamProblem {
-  return error instanceof UpstreamProblem && QUEUE_FULL.test(error.message);
+export function isQueueFull(error: unknown): error is ProviderProblem {
+  return error instanceof ProviderProblem && QUEUE_FULL.test(error.message);
 }

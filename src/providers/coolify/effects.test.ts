@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { openPlatform, WEB_2 } from "../../../test/support/coolify-platform.ts";
 import { openScenario, PLACEMENT, SITE_IMAGE } from "../../../test/support/site.ts";
-import { type Schema, schemaOf, variantsOf } from "../../catalog/schema.ts";
+import { type Schema, schemaOf, variantsOf } from "../../provider-api/schema.ts";
 import { coolify } from "./entry.ts";
 
 const SHOP = { uuid: "shop" };

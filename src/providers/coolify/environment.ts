@@ -7,7 +7,7 @@ import {
   type EnvironmentConnection,
 } from "../../config/types.ts";
 import { switchVariable } from "../../config/variables.ts";
-import { isFields } from "../../core/result.ts";
+import { isJsonObject } from "../../core/result.ts";
 
 const TOKEN_FILE = "COOLIFY_ACCESS_TOKEN_FILE";
 
@@ -65,7 +65,7 @@ function listedConnections({ COOLIFY_INSTANCES: json }: Environment): Environmen
   if (!json) return [];
   return parseList(json).map((entry, index) => {
     const place = `COOLIFY_INSTANCES[${index}]`;
-    const { name, url, token = "", ...others } = isFields(entry) ? entry : {};
+    const { name, url, token = "", ...others } = isJsonObject(entry) ? entry : {};
     if (typeof name !== "string" || typeof url !== "string" || typeof token !== "string") {
       throw new ConfigError(`${place} needs "name", "url" and "token" as text. ${INSTANCES_FIX}`);
     }

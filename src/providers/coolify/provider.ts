@@ -1,31 +1,31 @@
-import type { Provider } from "../../catalog/provider.ts";
-import { checkup } from "./checkup.ts";
+import type { Provider } from "../../provider-api/provider.ts";
 import { cloudOperations } from "./cloud/operations.ts";
 import { deploymentOperations } from "./deployments/operations.ts";
+import { deploymentKind } from "./deployments/resource.ts";
 import { dialect } from "./dialect.ts";
+import { healthCheck } from "./health-check.ts";
 import { lifecycleOperations } from "./lifecycle/operations.ts";
 import { logOperations } from "./logs/operations.ts";
 import { platformOperations } from "./platform/operations.ts";
-import { deploymentKind } from "./resources/deployment.ts";
+import { reportHooks } from "./report-hooks.ts";
 import { projectKind } from "./resources/project.ts";
 import { resourceReads } from "./resources/reads.ts";
 import { serverKind } from "./resources/server.ts";
 import { workloadKinds } from "./resources/workload.ts";
 import { roles } from "./roles.ts";
 import { isSecretField } from "./secret-fields.ts";
-import { upkeep } from "./upkeep.ts";
 import { variableOperations } from "./variables/operations.ts";
-import { workloadOperations } from "./workloads/operations.ts";
+import { workloadOperations } from "./workload-operations.ts";
 
 const kinds = [...workloadKinds, serverKind, projectKind, deploymentKind];
 
 export const provider: Provider = {
-  checkup,
+  healthCheck,
   dialect,
   isSecretField,
   kinds,
   roles,
-  upkeep,
+  reportHooks,
   operations: [
     ...resourceReads(kinds),
     ...logOperations,

@@ -1,16 +1,17 @@
-import type { Context } from "../../catalog/context.ts";
-import { controlCall, type Examination, type Fault, type Role, writeCall } from "../../catalog/estate.ts";
-import type { Resource } from "../../catalog/resource.ts";
 import { toProblem } from "../../core/problem.ts";
+import { controlCall, writeCall } from "../../provider-api/call.ts";
+import type { Context } from "../../provider-api/context.ts";
+import type { Resource } from "../../provider-api/resource.ts";
+import type { Fault, Inspection, Role } from "../../provider-api/role.ts";
 import { Redactor } from "../../redact/redactor.ts";
+import { urlsIn } from "./api/domains.ts";
 import { readServer } from "./api/servers.ts";
 import { isUp, STALE_STATUS } from "./api/status.ts";
 import { readVariables, valuesOf } from "./api/variables.ts";
 import { readWorkload } from "./api/workloads.ts";
 import { withDomainPorts } from "./applications/domain-ports.ts";
 import { routedPorts } from "./applications/labels/steps.ts";
-import { latestDeployment } from "./resources/deployment.ts";
-import { urlsIn } from "./workloads/domains.ts";
+import { latestDeployment } from "./deployments/resource.ts";
 
 function hostFaults({ name, status }: Resource, ref: string): Fault[] {
   const fix = writeCall({ operation: "coolify.validate_server", args: { uuid: ref } });
@@ -24,7 +25,7 @@ function hostFaults({ name, status }: Resource, ref: string): Fault[] {
 }
 
 /** The list of servers leaves the proxy out. */
-async function examineHost(context: Context, { id, name, status }: Resource): Promise<Examination> {
+async function examineHost(context: Context, { id, name, status }: Resource): Promise<Inspection> {
   if (!status?.startsWith("reachable")) return {};
   const { proxy, settings } = await readServer(context, id);
   if (settings.is_build_server || proxy?.type?.toUpperCase() === "NONE" || proxy?.status === "running")
@@ -53,11 +54,7 @@ function workloadFaults({ kind, name, status = "unknown" }: Resource, ref: strin
 }
 
 /** The hosts in its variables: `db` in `postgres://user:secret@db:5432/shop`, or a bare `db`. */
-async function readDials(
-  context: Context,
-  kind: "application" | "service",
-  id: string,
-): Promise<Examination> {
+async function readDials(context: Context, kind: "application" | "service", id: string): Promise<Inspection> {
   // No value is shown, and one that holds a database's id must not get that ref masked.
   const apart = { ...context, redactor: new Redactor(context.redactor) };
   const rows = (await readVariables(apart, kind, id)).filter((row) => !row.is_preview);
@@ -73,7 +70,7 @@ async function readDials(
 }
 
 /** A failed deployment leaves the old container serving, so the application's status does not show it. */
-async function readDeployFault(context: Context, { id, name, status }: Resource): Promise<Examination> {
+async function readDeployFault(context: Context, { id, name, status }: Resource): Promise<Inspection> {
   const last = await latestDeployment(context, id);
   if (last?.status !== "failed") return {};
   const ref = context.ref("deployment", last.deployment_uuid);
@@ -89,7 +86,7 @@ async function readDeployFault(context: Context, { id, name, status }: Resource)
 }
 
 /** Labels are stored apart from the ports, so a change made elsewhere can leave them on an old one. */
-async function readPortFaults(context: Context, { id, name }: Resource): Promise<Examination> {
+async function readPortFaults(context: Context, { id, name }: Resource): Promise<Inspection> {
   const row = await withDomainPorts(context, await readWorkload(context, "application", id));
   const exposed = urlsIn(row.ports_exposes);
   const stale = routedPorts(row).find(
@@ -105,11 +102,11 @@ async function readPortFaults(context: Context, { id, name }: Resource): Promise
   return { faults: [fault] };
 }
 
-async function examineWorkload(context: Context, resource: Resource): Promise<Examination> {
+async function examineWorkload(context: Context, resource: Resource): Promise<Inspection> {
   const { kind, id, status } = resource;
   const unread =
     (what: string) =>
-    (error: unknown): Examination => ({
+    (error: unknown): Inspection => ({
       unchecked: [`${what} could not be read: ${toProblem(error).message}`],
     });
   const [variables, deployment, labels] = await Promise.all([
@@ -131,10 +128,10 @@ async function examineWorkload(context: Context, resource: Resource): Promise<Ex
   };
 }
 
-const workload = { faults: workloadFaults, examine: examineWorkload };
+const workload = { faults: workloadFaults, inspect: examineWorkload };
 
 export const roles: Record<string, Role> = {
-  coolify_server: { part: "proxy", faults: hostFaults, examine: examineHost },
+  coolify_server: { part: "proxy", faults: hostFaults, inspect: examineHost },
   application: {
     part: "application",
     ...workload,

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { openHetzner, seedSpares, spareAt } from "../../../test/support/hetzner.ts";
-import { propertiesOf } from "../../catalog/schema.ts";
+import { propertiesOf } from "../../provider-api/schema.ts";
 import { providerFor } from "./provider.ts";
 import routes from "./routes.json" with { type: "json" };
 

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { defineRead } from "../../catalog/operation.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import { sum } from "../../core/price.ts";
 import { Problem } from "../../core/problem.ts";
-import { type Fields, toTable } from "../../core/result.ts";
-import { CATEGORIES, PriceList, type Rate } from "./api/price-list.ts";
+import { type JsonObject, toTable } from "../../core/result.ts";
+import { defineRead } from "../../provider-api/operation.ts";
+import { CATEGORIES, Pricing, type Rate } from "./api/price-list.ts";
 import { read } from "./reads.ts";
 
 const getPricing = defineRead({
@@ -19,7 +19,7 @@ const getPricing = defineRead({
     location: z.string().optional(),
   }),
   async run(context, { category, type, location }) {
-    const list = await PriceList.read(context, (category ?? "storage_box") === "storage_box");
+    const list = await Pricing.read(context, (category ?? "storage_box") === "storage_box");
     const inCategory = list.rates.filter((rate) => !category || rate.category === category);
     const rates = narrowed(narrowed(inCategory, "type", type), "location", location);
     const rows = rates.map(({ monthly, hourly, setup, typeId: _, ...what }) => ({
@@ -58,7 +58,7 @@ function narrowed(rates: Rate[], key: "type" | "location", wanted: string | unde
 const places = z.array(z.looseObject({ name: z.string(), available: z.boolean().nullish() })).catch([]);
 
 /** Prices and locations are nine tenths of a server type. */
-function briefType({ prices: _, locations, ...type }: Fields): Fields {
+function briefType({ prices: _, locations, ...type }: JsonObject): JsonObject {
   const orderable = places.parse(locations).filter(({ available }) => available);
   return { ...type, available_in: orderable.map(({ name }) => name) };
 }

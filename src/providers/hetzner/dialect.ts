@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { tryParse } from "../../upstream/reply.ts";
-import type { Dialect, Explanation, Reply } from "../../upstream/types.ts";
+import { tryParse } from "../../transport/reply.ts";
+import type { Dialect, Explanation, Reply } from "../../transport/types.ts";
 
 const errorBody = z.object({
   error: z.object({ code: z.string(), message: z.string().default(""), details: z.unknown().optional() }),

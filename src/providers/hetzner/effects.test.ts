@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { openHetzner, seedSpares } from "../../../test/support/hetzner.ts";
-import { LOCAL_AGENT } from "../../engine/caller.ts";
-import { Scope } from "../../engine/scope.ts";
+import { CallScope } from "../../engine/runtime/call-scope.ts";
+import { LOCAL_AGENT } from "../../engine/runtime/caller.ts";
 import { providerFor } from "./provider.ts";
 
 const SHOP = { id_or_name: "example.com", rr_name: "shop", rr_type: "A" };
@@ -249,10 +249,10 @@ test.each([
     volume: volumes[0],
   };
   const id = String(rows[kind].id);
-  const scope = new Scope(engine, { caller: LOCAL_AGENT });
+  const scope = new CallScope(engine, { caller: LOCAL_AGENT });
   const { prepare } = providerFor(undefined).operations.find((each) => each.id === `hetzner.${name}`);
   const args = { id, ...(typeof more === "function" ? more(sim) : more) };
-  expect(await prepare(scope.context(await scope.link("prod")), args)).toMatchObject({
+  expect(await prepare(scope.context(await scope.connect("prod")), args)).toMatchObject({
     interrupts: true,
     target: `prod/${kind}/${id}`,
   });

@@ -1,15 +1,15 @@
 import * as z from "zod";
-import type { Context } from "../../catalog/context.ts";
-import { defineWrite, type WriteOperation } from "../../catalog/operation.ts";
-import { ANY_KIND } from "../../catalog/schema.ts";
-import type { Labels } from "../../catalog/selector.ts";
 import { Problem } from "../../core/problem.ts";
 import { parseRef } from "../../core/ref.ts";
-import { type Family, readRow, stemOf } from "./api/family.ts";
+import type { Context } from "../../provider-api/context.ts";
+import { defineWrite, type WriteOperation } from "../../provider-api/operation.ts";
+import { ANY_KIND } from "../../provider-api/schema.ts";
+import type { Labels } from "../../provider-kit/label-selector.ts";
 import { routeOf } from "./api/requests.ts";
+import { type ResourceType, readRow, stemOf } from "./api/resource-type.ts";
+import { nameOf } from "./builders/definition.ts";
+import { sendMerged } from "./builders/merge.ts";
 import { assessRelabelling, labelDiff, labelOf, labelsArgument } from "./relabelling.ts";
-import { nameOf } from "./writes/definition.ts";
-import { sendMerged } from "./writes/merge.ts";
 
 interface State {
   name: string;
@@ -22,18 +22,18 @@ function merged(labels: Labels, set: Labels = {}, unset: string[] = []): Labels 
 }
 
 /** Hetzner replaces all of a resource's labels at once. This reads them first, and merges. */
-export function setLabels(families: Family[]): WriteOperation {
+export function setLabels(resourceTypes: ResourceType[]): WriteOperation {
   function locate(target: string) {
     const ref = parseRef(target);
-    const family = families.find(({ kind }) => kind === ref?.kind);
-    if (!ref || !family)
+    const resourceType = resourceTypes.find(({ kind }) => kind === ref?.kind);
+    if (!ref || !resourceType)
       throw new Problem("invalid_arguments", `"${target}" is not a Hetzner resource with labels.`);
-    return { family, id: ref.id };
+    return { resourceType, id: ref.id };
   }
 
   async function labelsOf(context: Context, target: string): Promise<Labels> {
-    const { family, id } = locate(target);
-    return (await readRow(context, family, id)).labels;
+    const { resourceType, id } = locate(target);
+    return (await readRow(context, resourceType, id)).labels;
   }
 
   /** Only the keys that the write changed count, so that others may edit the rest meanwhile. */
@@ -59,21 +59,21 @@ export function setLabels(families: Family[]): WriteOperation {
       if (unset.length + Object.keys(set).length === 0)
         throw new Problem("invalid_arguments", 'Pass "set" or "unset".');
 
-      const { family, id } = locate(target);
-      const row = await readRow(context, family, id);
+      const { resourceType, id } = locate(target);
+      const row = await readRow(context, resourceType, id);
       const before = row.labels;
       const after = merged(before, set, unset);
       const diff = labelDiff(before, after).map(({ key, ...change }) => ({
         field: `labels.${key}`,
         ...change,
       }));
-      const name = nameOf(family, row, id);
+      const name = nameOf(resourceType, row, id);
       const edits = [
         ...Object.entries(set).map(([key, value]) => `${key}=${value}`),
         ...unset.map((key) => `no ${key}`),
       ];
       return {
-        ...(await assessRelabelling(context, family, before, after)),
+        ...(await assessRelabelling(context, resourceType, before, after)),
         title: `label ${name} with ${edits.join(", ")}`,
         target,
         diff,
@@ -82,9 +82,11 @@ export function setLabels(families: Family[]): WriteOperation {
       };
     },
     async send(context, { target, set, unset }, _: State) {
-      const { family, id } = locate(target);
-      const route = routeOf(`update_${stemOf(family)}`);
-      await sendMerged(context, family, id, route, ({ labels }) => ({ labels: merged(labels, set, unset) }));
+      const { resourceType, id } = locate(target);
+      const route = routeOf(`update_${stemOf(resourceType)}`);
+      await sendMerged(context, resourceType, id, route, ({ labels }) => ({
+        labels: merged(labels, set, unset),
+      }));
       return null;
     },
     async check(context, { args, state }) {

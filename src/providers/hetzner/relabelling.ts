@@ -1,10 +1,10 @@
 import * as z from "zod";
-import type { Context } from "../../catalog/context.ts";
-import { type Labels, parseSelector } from "../../catalog/selector.ts";
-import { type Family, listRows } from "./api/family.ts";
-import { dangersOfServices } from "./families/network-dangers.ts";
-import { type Binding, firewalls, loadBalancers } from "./families/network-rows.ts";
-import type { Assessment } from "./writes/definition.ts";
+import type { Context } from "../../provider-api/context.ts";
+import { type Labels, parseSelector } from "../../provider-kit/label-selector.ts";
+import { listRows, type ResourceType } from "./api/resource-type.ts";
+import type { Assessment } from "./builders/definition.ts";
+import { dangersOfServices } from "./resources/network-dangers.ts";
+import { type Binding, firewalls, loadBalancers } from "./resources/network-rows.ts";
 
 const WORD = "[A-Za-z0-9](?:[\\w.-]{0,61}[A-Za-z0-9])?";
 const RULE = 'up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
@@ -67,11 +67,11 @@ export async function assessNewServer(context: Context, labels: Labels): Promise
 /** Firewalls and load balancers can pick servers by label, so a label can change what reaches a server. */
 export async function assessRelabelling(
   context: Context,
-  family: Family,
+  resourceType: ResourceType,
   before: Labels,
   after: Labels,
 ): Promise<Assessment> {
-  if (family.kind !== "server" || labelDiff(before, after).length === 0) return {};
+  if (resourceType.kind !== "server" || labelDiff(before, after).length === 0) return {};
   const [allFirewalls, balancers] = await Promise.all([
     listRows(context, firewalls),
     assessBalancers(context, before, after),

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { seedEstate } from "../../../sandbox/hetzner/estate.ts";
+import { seedEstate } from "../../../sandbox/hetzner/seed.ts";
 import {
   hetznerConnection,
   openHetzner,

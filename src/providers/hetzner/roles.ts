@@ -1,5 +1,6 @@
-import { controlCall, type Fault, type Role } from "../../catalog/estate.ts";
-import type { Resource } from "../../catalog/resource.ts";
+import { controlCall } from "../../provider-api/call.ts";
+import type { Resource } from "../../provider-api/resource.ts";
+import type { Fault, Role } from "../../provider-api/role.ts";
 
 /** Hetzner passes through these by itself. */
 const PASSING = ["initializing", "starting", "migrating", "rebuilding"];

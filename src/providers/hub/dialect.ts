@@ -1,5 +1,5 @@
-import { mcpDialect } from "../../upstream/mcp/dialect.ts";
-import type { Dialect } from "../../upstream/types.ts";
+import { mcpDialect } from "../../transport/mcp/dialect.ts";
+import type { Dialect } from "../../transport/types.ts";
 
 const KEY_DATABASE_PAUSE_MS = 1000;
 

@@ -1,9 +1,9 @@
-import type { Context } from "../../catalog/context.ts";
-import type { Operation } from "../../catalog/operation.ts";
-import type { Provider } from "../../catalog/provider.ts";
-import { toolsOf } from "../../catalog/tool-content.ts";
-import { toolWrite } from "../../catalog/tool-operation.ts";
 import { Problem } from "../../core/problem.ts";
+import type { Context } from "../../provider-api/context.ts";
+import type { Operation } from "../../provider-api/operation.ts";
+import type { Provider } from "../../provider-api/provider.ts";
+import { toolsOf } from "../../provider-kit/mcp/tool-content.ts";
+import { toolWrite } from "../../provider-kit/mcp/tool-operation.ts";
 import { WHERE_KEYS_ARE, whyHidden } from "./api/access.ts";
 
 const PREFIX = "hub.";

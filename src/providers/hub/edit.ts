@@ -1,38 +1,34 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Context } from "../../catalog/context.ts";
-import {
-  type Call,
-  type Check,
-  type Described,
-  defineWrite,
-  type Prepared,
-} from "../../catalog/operation.ts";
-import type { Fields } from "../../core/result.ts";
+import type { JsonObject } from "../../core/result.ts";
+import type { Call } from "../../provider-api/call.ts";
+import type { Context } from "../../provider-api/context.ts";
+import { defineWrite, type OperationInfo } from "../../provider-api/operation.ts";
+import type { Check, Prepared } from "../../provider-api/write.ts";
 import { route, tell } from "./api/call.ts";
 
 /** A record as the Hub has it. Null is none. */
-export type Reading = Fields | null;
+export type Reading = JsonObject | null;
 
 export interface Plan extends Omit<Prepared, "state" | "diff" | "unchanged"> {
   /** The members that the record must have afterwards. */
   after: Reading;
   /** What is sent instead of the arguments, where the Hub wants the rest of the record too. */
-  request?: Fields;
+  request?: JsonObject;
   /** Where the values of `after` cannot be shown as they are. */
   diff?: Prepared["diff"];
   /** A part that no read shows, as a whole sentence. The write is then always sent. */
   unseen?: string;
 }
 
-interface Edit<Args> extends Omit<Described<Args>, "id" | "method" | "path"> {
+interface Edit<Args> extends Omit<OperationInfo<Args>, "id" | "method" | "path"> {
   tool: string;
   effect: "write" | "destructive";
   read(context: Context, args: Args): Promise<Reading>;
   plan(before: Reading, args: Args, context: Context): Plan | Promise<Plan>;
   /** The Hub is still at it. */
-  isUnderWay?(now: Fields): boolean;
+  isUnderWay?(now: JsonObject): boolean;
   /** What to tell of the record once it is as asked. */
-  report?(now: Fields, context: Context): Pick<Check, "data" | "target">;
+  report?(now: JsonObject, context: Context): Pick<Check, "data" | "target">;
   /** `left` is the record as the write left it. */
   inverse?(before: Reading, args: Args, left: Reading): Call[];
 }
@@ -57,7 +53,7 @@ export function diffOf(before: Reading, after: Reading): Prepared["diff"] {
 }
 
 /** A write to one record, which a read shows as soon as it is done. */
-export function defineEdit<Args extends Fields>(edit: Edit<Args>) {
+export function defineEdit<Args extends JsonObject>(edit: Edit<Args>) {
   const { tool, effect, summary, keywords, args, inverse } = edit;
   return defineWrite<Args, State, Receipt>({
     ...route(tool),

@@ -1,4 +1,4 @@
-import type { ProviderEntry } from "../../catalog/provider.ts";
+import type { ProviderEntry } from "../../provider-api/provider.ts";
 
 const KEY_VARIABLE = "HUB_MCP_API_KEY";
 

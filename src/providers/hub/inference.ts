@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Context } from "../../catalog/context.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import { Problem } from "../../core/problem.ts";
+import type { Context } from "../../provider-api/context.ts";
 import { ask, plainRead } from "./api/call.ts";
 import { defineEdit, diffOf } from "./edit.ts";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Context } from "../../catalog/context.ts";
 import { Problem } from "../../core/problem.ts";
+import type { Context } from "../../provider-api/context.ts";
 import { askList, plainRead } from "./api/call.ts";
 import { defineEdit, type Reading } from "./edit.ts";
 

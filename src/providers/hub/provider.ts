@@ -1,6 +1,6 @@
-import type { Provider } from "../../catalog/provider.ts";
-import { isCredentialField } from "../../catalog/tool-operation.ts";
-import { McpEndpoint } from "../../upstream/mcp/endpoint.ts";
+import type { Provider } from "../../provider-api/provider.ts";
+import { isCredentialField } from "../../provider-kit/mcp/tool-operation.ts";
+import { McpEndpoint } from "../../transport/mcp/endpoint.ts";
 import { allAppsOperations } from "./apps/all-apps.ts";
 import { callAppApi } from "./apps/app-api.ts";
 import { agentOperations } from "./apps/app-tools.ts";
@@ -12,12 +12,12 @@ import { lifecycleOperations } from "./apps/lifecycle.ts";
 import { overrideOperations } from "./apps/overrides.ts";
 import { appReads } from "./apps/reads.ts";
 import { appKind, FORM_SECRETS } from "./apps/resource.ts";
-import { checkup } from "./checkup.ts";
 import { dialect } from "./dialect.ts";
 import { discoveryBeside, plannedOnlyIfListed } from "./discovery.ts";
-import { roles, upkeep } from "./estate.ts";
+import { healthCheck } from "./health-check.ts";
 import { inferenceOperations } from "./inference.ts";
 import { linkOperations } from "./links.ts";
+import { reportHooks, roles } from "./roles.ts";
 import { storeOperations } from "./stores.ts";
 import { systemOperations } from "./system.ts";
 
@@ -39,13 +39,13 @@ const operations = [
 ].map(plannedOnlyIfListed);
 
 export const provider: Provider = {
-  checkup,
+  healthCheck,
   dialect,
   isSecretField: (path, owner) => path[0] === FORM_SECRETS || isCredentialField(path, owner),
   operations,
   kinds: [appKind],
   roles,
-  upkeep,
+  reportHooks,
   openTools: ({ connection, client, redactor }) => new McpEndpoint(connection, client, redactor),
   discovery: discoveryBeside(operations),
 };

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Context } from "../../catalog/context.ts";
-import { defineWrite } from "../../catalog/operation.ts";
 import { Problem } from "../../core/problem.ts";
+import type { Context } from "../../provider-api/context.ts";
+import { defineWrite } from "../../provider-api/operation.ts";
 import { listApps } from "./api/apps.ts";
 import { askList, NO_ARGS, plainRead, route, tell } from "./api/call.ts";
 import { isComplaint } from "./api/errors.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Context } from "../../catalog/context.ts";
-import { defineRead, defineWrite } from "../../catalog/operation.ts";
-import { hasReason, Problem, UpstreamProblem } from "../../core/problem.ts";
+import { hasReason, Problem, ProviderProblem } from "../../core/problem.ts";
+import type { Context } from "../../provider-api/context.ts";
+import { defineRead, defineWrite } from "../../provider-api/operation.ts";
 import { listApps } from "./api/apps.ts";
 import { ask, plainRead, route, tell } from "./api/call.ts";
 import { isComplaint } from "./api/errors.ts";
@@ -9,9 +9,9 @@ import { learnGenerated } from "./api/form-secrets.ts";
 import { asLines, learnSecretsBesideForm, maxLines, readLog } from "./apps/logs.ts";
 import { defineEdit } from "./edit.ts";
 
-const LEAST_PATIENCE_MS = 1000;
+const MIN_TIMEOUT_MS = 1000;
 /** Ten minutes with the usual `settleMs`. */
-const UPDATE_PATIENCE_FACTOR = 120;
+const UPDATE_TIMEOUT_FACTOR = 120;
 
 const releases = z.object({
   updateAvailable: z.boolean(),
@@ -66,7 +66,7 @@ const performUpdate = defineWrite({
   send: (context, _, { after }) => tell(context, "perform_update", { targetVersion: after }),
   async check(context, { state: { before, after }, sentAt, delivery }) {
     const isOverdue =
-      Date.now() - sentAt > LEAST_PATIENCE_MS + UPDATE_PATIENCE_FACTOR * context.connection.settleMs;
+      Date.now() - sentAt > MIN_TIMEOUT_MS + UPDATE_TIMEOUT_FACTOR * context.connection.settleMs;
     try {
       const { currentVersion } = await readReleases(context);
       const message = `The Hub runs ${currentVersion}.`;
@@ -113,7 +113,7 @@ function fetching(tool: string, summary: string, protocol: RegExp) {
         return z.looseObject({}).parse(await tell(context, tool, args));
       } catch (error) {
         // Whatever the Hub complains of, there is no change to look for.
-        throw isComplaint(error) ? new UpstreamProblem(error.reason, error.message) : error;
+        throw isComplaint(error) ? new ProviderProblem(error.reason, error.message) : error;
       }
     },
     async check(_, { receipt }) {

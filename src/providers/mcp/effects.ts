@@ -2,14 +2,14 @@ import type { Tool } from "@modelcontextprotocol/client";
 import type { Connection } from "../../config/types.ts";
 import { EFFECTS, type Effect } from "../../core/capability.ts";
 import { nearest } from "../../core/nearest.ts";
-import { isFields } from "../../core/result.ts";
+import { isJsonObject } from "../../core/result.ts";
 
 /** What a server's annotations claim of a tool. Without any, it is destructive. */
 export function annotatedEffect({ annotations, inputSchema }: Tool): Effect {
   if (!annotations?.readOnlyHint) return annotations?.destructiveHint === false ? "write" : "destructive";
   // A read fetches no address of the caller's choosing.
   const takesAddress = Object.entries(inputSchema.properties ?? {}).some(
-    ([name, schema]) => /urls?$/i.test(name) || (isFields(schema) && schema.format === "uri"),
+    ([name, schema]) => /urls?$/i.test(name) || (isJsonObject(schema) && schema.format === "uri"),
   );
   return takesAddress && annotations.openWorldHint !== false ? "write" : "read";
 }

@@ -1,17 +1,17 @@
-import type { Provider } from "../../catalog/provider.ts";
-import { toolsOf } from "../../catalog/tool-content.ts";
-import { isCredentialField, toolOperation, toolWrite } from "../../catalog/tool-operation.ts";
 import type { Connection } from "../../config/types.ts";
-import { mcpDialect } from "../../upstream/mcp/dialect.ts";
-import { McpEndpoint } from "../../upstream/mcp/endpoint.ts";
-import { McpProgram } from "../../upstream/mcp/program.ts";
-import { checkup } from "./checkup.ts";
+import type { Provider } from "../../provider-api/provider.ts";
+import { toolsOf } from "../../provider-kit/mcp/tool-content.ts";
+import { isCredentialField, toolOperation, toolWrite } from "../../provider-kit/mcp/tool-operation.ts";
+import { mcpDialect } from "../../transport/mcp/dialect.ts";
+import { McpEndpoint } from "../../transport/mcp/endpoint.ts";
+import { McpProgram } from "../../transport/mcp/program.ts";
 import { configuredEffect } from "./effects.ts";
+import { healthCheck } from "./health-check.ts";
 
 const prefix = ({ name }: Connection) => `mcp.${name}.`;
 
 export const provider: Provider = {
-  checkup,
+  healthCheck,
   dialect: mcpDialect,
   isSecretField: isCredentialField,
   operations: [],

@@ -1,15 +1,15 @@
 import * as z from "zod";
-import type { Context } from "../../catalog/context.ts";
-import type { Operation } from "../../catalog/operation.ts";
 import { Problem } from "../../core/problem.ts";
-import type { Fields } from "../../core/result.ts";
+import type { JsonObject } from "../../core/result.ts";
+import type { Context } from "../../provider-api/context.ts";
+import type { Operation } from "../../provider-api/operation.ts";
 import { byIp, byNet, byServer, cancellationDate, text } from "./api/arguments.ts";
 import { recordRead } from "./api/reads.ts";
 import { getOne, idText, textOrNull, wrapped } from "./api/replies.ts";
+import { defineEdit } from "./builders/edit.ts";
 import { serverLabel, serverRef } from "./servers/record.ts";
-import { defineEdit } from "./writes/edit.ts";
 
-interface CancelArgs extends Fields {
+interface CancelArgs extends JsonObject {
   cancellation_date: string;
   cancellation_reason?: string;
   reserve_location?: boolean;
@@ -19,11 +19,11 @@ interface Contract {
   name: "server" | "ip" | "subnet";
   noun: string;
   path: string;
-  args: z.ZodType<Fields>;
+  args: z.ZodType<JsonObject>;
   cancelArgs: z.ZodType<CancelArgs>;
   /** Only the argument that says which one is meant. */
-  identify(args: Fields): Fields;
-  label(args: Fields, serverName: string | null): string;
+  identify(args: JsonObject): JsonObject;
+  label(args: JsonObject, serverName: string | null): string;
   loss: string;
 }
 
@@ -82,7 +82,7 @@ const cancellationReply = wrapped(
 );
 
 /** Robot's reference spells two of the fields in two ways. */
-async function readCancellation(context: Context, { path, identify }: Contract, args: Fields) {
+async function readCancellation(context: Context, { path, identify }: Contract, args: JsonObject) {
   const reply = await getOne(context, path, identify(args), cancellationReply);
   const { "cancellation-date": hyphenated, reservation, ...rest } = reply;
   return {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { ROUTES } from "../../../sandbox/robot/index.ts";
 import { openRobot } from "../../../test/support/robot.ts";
-import { propertiesOf } from "../../catalog/schema.ts";
+import { propertiesOf } from "../../provider-api/schema.ts";
 import { provider } from "./provider.ts";
 
 const routeOf = ({ method, path }) => `${method} ${path.replace("{server_number}", "{n}")}`;

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { tryParse } from "../../upstream/reply.ts";
-import type { Dialect } from "../../upstream/types.ts";
-import { allowance } from "./allowance.ts";
+import { tryParse } from "../../transport/reply.ts";
+import type { Dialect } from "../../transport/types.ts";
+import { allowance } from "./rate-limit.ts";
 
 const HOUR_SECONDS = 3600;
 

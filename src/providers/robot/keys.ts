@@ -1,10 +1,10 @@
 import * as z from "zod";
-import type { Context } from "../../catalog/context.ts";
+import type { Context } from "../../provider-api/context.ts";
 import { fingerprint, noArgs, text } from "./api/arguments.ts";
 import { listRead, recordRead } from "./api/reads.ts";
 import { getOne, wrapped } from "./api/replies.ts";
-import { defineCreation } from "./writes/create.ts";
-import { defineEdit } from "./writes/edit.ts";
+import { defineCreation } from "./builders/create.ts";
+import { defineEdit } from "./builders/edit.ts";
 
 const PATH = "/key/{fingerprint}";
 

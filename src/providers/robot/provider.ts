@@ -1,7 +1,7 @@
-import type { Provider } from "../../catalog/provider.ts";
+import type { Provider } from "../../provider-api/provider.ts";
 import { cancellationOperations } from "./cancellations.ts";
-import { checkup } from "./checkup.ts";
 import { dialect } from "./dialect.ts";
+import { healthCheck } from "./health-check.ts";
 import { keyOperations } from "./keys.ts";
 import { addressOperations } from "./network/addresses.ts";
 import { failoverOperations } from "./network/failover.ts";
@@ -19,14 +19,14 @@ import { serverOperations } from "./servers/operations.ts";
 import { powerOperations } from "./servers/power.ts";
 
 export const provider: Provider = {
-  checkup,
+  healthCheck,
   dialect,
   isSecretField: (path) => path.at(-1) === "password",
   // The server list may be read 200 times an hour.
   cacheMs: 120_000,
   kinds: [serverKind],
   roles,
-  upkeep: {
+  reportHooks: {
     dedicated_server: {
       backups: {
         operation: "robot.list_servers",

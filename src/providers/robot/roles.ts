@@ -1,13 +1,14 @@
-import type { Context } from "../../catalog/context.ts";
-import { controlCall, type Examination, type Role } from "../../catalog/estate.ts";
-import type { Resource } from "../../catalog/resource.ts";
+import { controlCall } from "../../provider-api/call.ts";
+import type { Context } from "../../provider-api/context.ts";
+import type { Resource } from "../../provider-api/resource.ts";
+import type { Inspection, Role } from "../../provider-api/role.ts";
 import { unlessCode } from "./api/replies.ts";
+import { isInProcess } from "./builders/edit.ts";
 import { readFirewall } from "./network/firewall.ts";
 import { openingsOf } from "./network/firewall-effect.ts";
 import { readPower } from "./servers/power-state.ts";
-import { isInProcess } from "./writes/edit.ts";
 
-async function examineFirewall(context: Context, { id, addresses }: Resource): Promise<Examination> {
+async function examineFirewall(context: Context, { id, addresses }: Resource): Promise<Inspection> {
   const firewall = await unlessCode("FIREWALL_NOT_AVAILABLE", readFirewall(context, { server_number: id }));
   if (firewall && isInProcess(firewall.status))
     return { unchecked: ["Robot is applying a change to the firewall, so what it lets in is not known."] };
@@ -16,7 +17,7 @@ async function examineFirewall(context: Context, { id, addresses }: Resource): P
 }
 
 /** A server's listed status says only whether it is provisioned. */
-async function examine(context: Context, server: Resource): Promise<Examination> {
+async function inspect(context: Context, server: Resource): Promise<Inspection> {
   const { kind, id, name } = server;
   const [{ power }, firewall] = await Promise.all([readPower(context, id), examineFirewall(context, server)]);
   const off = {
@@ -30,4 +31,4 @@ async function examine(context: Context, server: Resource): Promise<Examination>
   };
 }
 
-export const roles: Record<string, Role> = { dedicated_server: { part: "server", examine } };
+export const roles: Record<string, Role> = { dedicated_server: { part: "server", inspect } };

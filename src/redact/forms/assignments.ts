@@ -11,7 +11,7 @@ const QUOTE = String.raw`(?:\\{0,7}["'\x60]|&quot;)`;
 type Syntax = "given" | "said" | "near";
 
 /** A longer word is masked unread. Otherwise it would be read again for each name inside it. */
-const LONGEST_PLAIN_WORD = 200;
+const MAX_PLAIN_WORD_LENGTH = 200;
 
 function after(separator: string, syntaxOf: (match: RegExpExecArray) => Syntax | undefined): Finder {
   return search(new RegExp(NAME + separator, "gi"), (match, text) => {
@@ -23,7 +23,7 @@ function after(separator: string, syntaxOf: (match: RegExpExecArray) => Syntax |
     const before = text.slice(Math.max(0, nameStart - 40), nameStart);
     if (name.length <= 3 && isBinary(text.slice(match.index, match.index + 40) + before)) return [];
     const value = valueAt(text, endOf(match), extentOf(name, before, match[0]));
-    if (value && !value.quoted && value.text.length > LONGEST_PLAIN_WORD) return [value];
+    if (value && !value.quoted && value.text.length > MAX_PLAIN_WORD_LENGTH) return [value];
     if (!value || !isValue(value.text)) return [];
     const place = { name, before, next: text.slice(value.end, value.end + 2), syntax };
     return (meaning === "secret" ? isSecret(value, place) : isRandomSecret(value, place)) ? [value] : [];

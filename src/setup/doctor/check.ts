@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import type { Finding } from "../../catalog/checkup.ts";
+import type { Finding } from "../../provider-api/health-check.ts";
 
 /** `critical` is for a credential at rest. */
 export type Level = "ok" | Finding["level"] | "critical";

@@ -1,15 +1,15 @@
 import { existsSync, realpathSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { Problem } from "../../core/problem.ts";
-import type { Fields } from "../../core/result.ts";
-import { LOCAL_AGENT } from "../../engine/caller.ts";
-import type { Engine } from "../../engine/engine.ts";
+import type { JsonObject } from "../../core/result.ts";
+import { LOCAL_AGENT } from "../../engine/runtime/caller.ts";
+import type { Engine } from "../../engine/runtime/engine.ts";
 import { readClientFile } from "../client-file.ts";
 import { type Client, clients } from "../clients.ts";
 import { contentOf } from "../edit.ts";
 import { argvOf, connectionOf, ownEntries, variablesOf } from "../entry.ts";
+import { forPrograms } from "../launch-entry.ts";
 import { type ClientScope, filesOf, type Place } from "../locate.ts";
-import { forPrograms } from "../pointer.ts";
 import { lostWhenStripped } from "../stripped.ts";
 import { about, type Check, ok, warning } from "./check.ts";
 import { tokensInClientFile } from "./tokens.ts";
@@ -71,7 +71,7 @@ function checkFile(file: Located, survey: ClientSurvey): { entries: number; chec
 function checkEntry(
   { client, scope, path }: Located,
   name: string,
-  entry: Fields,
+  entry: JsonObject,
   survey: ClientSurvey,
 ): Check[] {
   const subject = `client ${client.id}`;

@@ -1,9 +1,9 @@
 import { describeCredential } from "../../config/credentials.ts";
 import type { Connection } from "../../config/types.ts";
-import { LOCAL_AGENT } from "../../engine/caller.ts";
-import { checkConnection } from "../../engine/checkup.ts";
-import type { Engine } from "../../engine/engine.ts";
-import { Scope } from "../../engine/scope.ts";
+import { checkConnection } from "../../engine/queries/health-check.ts";
+import { CallScope } from "../../engine/runtime/call-scope.ts";
+import { LOCAL_AGENT } from "../../engine/runtime/caller.ts";
+import type { Engine } from "../../engine/runtime/engine.ts";
 import { about, type Check, checkPrivate, ok, warning } from "./check.ts";
 
 export async function checkConnections(engine: Engine): Promise<Check[]> {
@@ -21,10 +21,10 @@ async function checkOne(engine: Engine, connection: Connection): Promise<Check[]
     return [{ level: "note", subject, message, fix: `Call the gateway at /mcp/${name} with a token.` }];
   }
 
-  const link = await engine.link(connection);
-  const scope = new Scope(engine, { caller: LOCAL_AGENT });
-  const { reachable, reason, version, rights, findings } = await checkConnection(scope, link);
-  const place = bridge?.program ? "starts" : `answers at ${link.address}`;
+  const handle = await engine.connect(connection);
+  const scope = new CallScope(engine, { caller: LOCAL_AGENT });
+  const { reachable, reason, version, rights, findings } = await checkConnection(scope, handle);
+  const place = bridge?.program ? "starts" : `answers at ${handle.address}`;
   const capability = engine.capability(connection, LOCAL_AGENT);
   const answers = `${[provider, version].filter(Boolean).join(" ")} ${place}. Agents have "${capability}".`;
   const sources = [credential, ...Object.values(bridge?.program?.env ?? {})].filter(

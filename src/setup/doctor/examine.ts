@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { parse } from "jsonc-parser";
-import type { ProviderEntry } from "../../catalog/provider.ts";
-import { DEEPEST_NESTING } from "../../config/jsonc-fault.ts";
+import { MAX_DEPTH } from "../../config/jsonc-fault.ts";
 import { loadConfig } from "../../config/load.ts";
 import { isOpenToChange } from "../../config/open-to-change.ts";
 import { configPath } from "../../config/paths.ts";
@@ -9,7 +8,8 @@ import { ConfigError, type Environment } from "../../config/types.ts";
 import { withoutUnset } from "../../config/variables.ts";
 import { isDeeperThan } from "../../core/depth.ts";
 import { MIB, readAtMost } from "../../core/limited-file.ts";
-import { Engine } from "../../engine/engine.ts";
+import { Engine } from "../../engine/runtime/engine.ts";
+import type { ProviderEntry } from "../../provider-api/provider.ts";
 import { Redactor } from "../../redact/redactor.ts";
 import { type Check, isOpenToOthers, ok, warning } from "./check.ts";
 import { type ClientSurvey, checkClients } from "./clients.ts";
@@ -64,6 +64,6 @@ function checkConfigFile(env: Environment): Check[] {
     ...(isOpenToOthers(path, 0o002) && !isOpenToChange(path)
       ? [warning("config", message, `Run: chmod o-w ${JSON.stringify(path)}`)]
       : []),
-    ...(isDeeperThan(settings, DEEPEST_NESTING) ? [] : tokensInConfig(path, settings)),
+    ...(isDeeperThan(settings, MAX_DEPTH) ? [] : tokensInConfig(path, settings)),
   ];
 }

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { codeOf, toProblem } from "../../core/problem.ts";
-import type { Engine } from "../../engine/engine.ts";
+import type { Engine } from "../../engine/runtime/engine.ts";
 import { type Check, checkPrivate, ok, warning } from "./check.ts";
 
 const SUBJECT = "store";

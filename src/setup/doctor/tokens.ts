@@ -1,5 +1,5 @@
 import { quoteName } from "../../config/literals.ts";
-import { isFields } from "../../core/result.ts";
+import { isJsonObject } from "../../core/result.ts";
 import type { Redactor } from "../../redact/redactor.ts";
 import type { Client } from "../clients.ts";
 import type { Content } from "../edit.ts";
@@ -46,9 +46,9 @@ function atRest(subject: string, path: string, place: string, fix: string): Chec
 
 /** Claude Code keeps servers for single projects in the user's file. */
 function projectServers({ rest: { projects } }: Content) {
-  const entries = Object.entries(isFields(projects) ? projects : {});
+  const entries = Object.entries(isJsonObject(projects) ? projects : {});
   return Object.fromEntries(
-    entries.map(([folder, project]) => [folder, { mcpServers: isFields(project) && project.mcpServers }]),
+    entries.map(([folder, project]) => [folder, { mcpServers: isJsonObject(project) && project.mcpServers }]),
   );
 }
 

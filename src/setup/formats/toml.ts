@@ -1,6 +1,6 @@
 import { parse, stringify, TomlError } from "smol-toml";
-import { DEEPEST_NESTING, TOO_DEEP } from "../../config/jsonc-fault.ts";
-import { isFields } from "../../core/result.ts";
+import { MAX_DEPTH, TOO_DEEP } from "../../config/jsonc-fault.ts";
+import { isJsonObject } from "../../core/result.ts";
 import { beyondLimit, byWholeLines, type Format, SyntaxFault } from "./format.ts";
 
 /** One or more whole lines: a table's header, a key with its value, or a comment or blank line. */
@@ -47,7 +47,7 @@ export const toml: Format = {
 
 function parseToml(text: string): unknown {
   try {
-    return parse(text, { integersAsBigInt: "asNeeded", maxDepth: DEEPEST_NESTING });
+    return parse(text, { integersAsBigInt: "asNeeded", maxDepth: MAX_DEPTH });
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     throw error.message.includes("excessively nested") ? beyondLimit(TOO_DEEP) : new SyntaxFault(error.line);
@@ -79,7 +79,7 @@ function statementsOf(whole: string): Statement[] {
 }
 
 function soleKeys(value: unknown): string[] {
-  const [sole, another] = isFields(value) ? Object.entries(value) : [];
+  const [sole, another] = isJsonObject(value) ? Object.entries(value) : [];
   return sole && !another ? [sole[0], ...soleKeys(sole[1])] : [];
 }
 
@@ -111,7 +111,7 @@ function setInTable(
 }
 
 function printTable(path: string[], value: unknown): string {
-  const pairs = Object.entries(isFields(value) ? value : {}).map(([key, item]) => printPair(key, item));
+  const pairs = Object.entries(isJsonObject(value) ? value : {}).map(([key, item]) => printPair(key, item));
   return [`[${path.map(printKey).join(".")}]`, ...pairs, ""].join("\n");
 }
 
@@ -125,7 +125,7 @@ function printKey(key: string): string {
 
 function printValue(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(printValue).join(", ")}]`;
-  if (!isFields(value) || value instanceof Date)
+  if (!isJsonObject(value) || value instanceof Date)
     return stringify({ v: value }).slice("v = ".length).trimEnd();
   const pairs = Object.entries(value).map(([key, item]) => printPair(key, item));
   return `{ ${pairs.join(", ")} }`;

@@ -1,14 +1,14 @@
 import { CST, type Document, isScalar, Lexer, Parser, type Scalar, visit } from "yaml";
-import { DEEPEST_NESTING, TOO_DEEP } from "../../config/jsonc-fault.ts";
+import { MAX_DEPTH, TOO_DEEP } from "../../config/jsonc-fault.ts";
 import { beyondLimit } from "./format.ts";
 
 /** The parser looks for each one's anchor from the start of the document. */
-const MOST_ALIASES = 1000;
+const MAX_ALIASES = 1000;
 /** An edit parses the file several times, and this parser is slow. Comments and white space do not count. */
-const MOST_TOKENS = 50_000;
+const MAX_TOKENS = 50_000;
 const UNCOUNTED = new Set(["comment", "space", "newline", null]);
 /** Beside the collections, the parser's stack holds the document and a scalar. */
-const DEEPEST_STACK = DEEPEST_NESTING + 2;
+const MAX_STACK_DEPTH = MAX_DEPTH + 2;
 
 /** Goes by the tokens, since making a document of them is recursive. */
 export function requireWithinLimits(text: string): void {
@@ -16,10 +16,10 @@ export function requireWithinLimits(text: string): void {
   let [aliases, tokens] = [0, 0];
   for (const token of new Lexer().lex(text)) {
     Array.from(parser.next(token));
-    if (parser.stack.length > DEEPEST_STACK) throw beyondLimit(TOO_DEEP);
+    if (parser.stack.length > MAX_STACK_DEPTH) throw beyondLimit(TOO_DEEP);
     const type = CST.tokenType(token);
-    if (!UNCOUNTED.has(type) && ++tokens > MOST_TOKENS) throw beyondLimit("has more than 50,000 YAML tokens");
-    if (type === "alias" && ++aliases > MOST_ALIASES) throw beyondLimit("has more than 1,000 aliases");
+    if (!UNCOUNTED.has(type) && ++tokens > MAX_TOKENS) throw beyondLimit("has more than 50,000 YAML tokens");
+    if (type === "alias" && ++aliases > MAX_ALIASES) throw beyondLimit("has more than 1,000 aliases");
   }
 }
 

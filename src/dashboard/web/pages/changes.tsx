@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { isFields } from "../../../core/result.ts";
+import { isJsonObject } from "../../../core/result.ts";
 import type { ChangeDetail, ChangeRow } from "../../contract.ts";
 import { load } from "../api.ts";
 import { money, sentence, textsOf } from "../format.ts";
@@ -75,8 +75,9 @@ function WaitingPlan({ plan }: { plan: ChangeRow }) {
 }
 
 function gistOf({ result: { data } }: ChangeDetail): string {
-  const { dangers, impact, price } = isFields(data) ? data : {};
-  const monthly = isFields(price) && isFields(price.monthly) && money(price.monthly.gross, price.currency);
+  const { dangers, impact, price } = isJsonObject(data) ? data : {};
+  const monthly =
+    isJsonObject(price) && isJsonObject(price.monthly) && money(price.monthly.gross, price.currency);
   return [monthly && `${monthly} a month.`, textsOf(dangers)[0], textsOf(impact)[0]]
     .filter(Boolean)
     .join(" ");

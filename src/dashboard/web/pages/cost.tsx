@@ -1,5 +1,5 @@
 import { counted } from "../../../core/counted.ts";
-import { type Fields, isFields, type Result } from "../../../core/result.ts";
+import { isJsonObject, type JsonObject, type Result } from "../../../core/result.ts";
 import { readTool } from "../api.ts";
 import { label, money, recordsOf } from "../format.ts";
 import { useLoad } from "../hooks.ts";
@@ -26,15 +26,15 @@ export function CostPage() {
   );
 }
 
-function tableIn({ data }: Result, name: string): Fields[] {
-  return recordsOf(isFields(data) && data[name]);
+function tableIn({ data }: Result, name: string): JsonObject[] {
+  return recordsOf(isJsonObject(data) && data[name]);
 }
 
-function sumOf(rows: Fields[], side: "net" | "gross"): string {
+function sumOf(rows: JsonObject[], side: "net" | "gross"): string {
   return rows.map((row) => money(row[side], row.currency)).join(" + ") || "–";
 }
 
-function barsOf(rows: Fields[], nameOf: (row: Fields) => unknown): Bar[] {
+function barsOf(rows: JsonObject[], nameOf: (row: JsonObject) => unknown): Bar[] {
   return rows.map((row) => ({
     name: String(nameOf(row)),
     href: typeof row.ref === "string" ? hrefOf("resource", row.ref) : undefined,
@@ -91,9 +91,9 @@ function Bill({ cost, unused }: { cost: Result; unused: Result }) {
   );
 }
 
-const named = ({ ref, name }: Fields) => <Linked text={String(ref)} name={String(name)} />;
+const named = ({ ref, name }: JsonObject) => <Linked text={String(ref)} name={String(name)} />;
 
-function Unpriced({ rows }: { rows: Fields[] }) {
+function Unpriced({ rows }: { rows: JsonObject[] }) {
   return (
     <Card title="Without a price">
       <Table rows={rows} columns={{ Resource: named, Why: ({ why }) => String(why) }} />
@@ -101,7 +101,7 @@ function Unpriced({ rows }: { rows: Fields[] }) {
   );
 }
 
-function Unused({ rows }: { rows: Fields[] }) {
+function Unused({ rows }: { rows: JsonObject[] }) {
   return (
     <Card title="Unused">
       <Table

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { type Fields, isFields, isTable } from "../../../core/result.ts";
+import { isJsonObject, isTable, type JsonObject } from "../../../core/result.ts";
 import { readTool } from "../api.ts";
 import { recordsOf, textsOf } from "../format.ts";
 import { useLoad, useSettled } from "../hooks.ts";
@@ -50,7 +50,7 @@ export function Logs({ target }: { target: string }) {
     <Card title="Logs" actions={actions}>
       <Loaded from={log}>
         {({ data, message, cursor: older }) => {
-          const lines = textsOf(isFields(data) && data.lines);
+          const lines = textsOf(isJsonObject(data) && data.lines);
           return (
             <>
               {lines.length > 0 ? (
@@ -74,12 +74,12 @@ export function Metrics({ target }: { target: string }) {
   return (
     <>
       <Choice name="Period" options={SPANS} value={since} onChange={setSince} />
-      <Loaded from={read}>{({ data }) => <Charts data={isFields(data) ? data : {}} />}</Loaded>
+      <Loaded from={read}>{({ data }) => <Charts data={isJsonObject(data) ? data : {}} />}</Loaded>
     </>
   );
 }
 
-function Charts({ data }: { data: Fields }) {
+function Charts({ data }: { data: JsonObject }) {
   const rows = recordsOf(data.metrics).filter(({ series }) => Array.isArray(series));
   if (rows.length === 0) {
     return (
@@ -105,7 +105,7 @@ function Charts({ data }: { data: Fields }) {
 }
 
 /** Each value stands for an equal share of the period, and is drawn in its middle. */
-function seriesOf({ name, unit, series }: Fields, { start, end }: Fields): Series {
+function seriesOf({ name, unit, series }: JsonObject, { start, end }: JsonObject): Series {
   const values = (Array.isArray(series) ? series : []).map((value) =>
     typeof value === "number" ? value : null,
   );

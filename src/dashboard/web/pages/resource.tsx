@@ -1,5 +1,5 @@
 import { parseRef } from "../../../core/ref.ts";
-import { type Fields, isFields } from "../../../core/result.ts";
+import { isJsonObject, type JsonObject } from "../../../core/result.ts";
 import type { Abilities } from "../../contract.ts";
 import { load, readTool } from "../api.ts";
 import { label, recordsOf } from "../format.ts";
@@ -20,7 +20,7 @@ export function ResourcePage({ target, view = "summary" }: { target: string; vie
   const { connection = "", kind = "" } = parseRef(target) ?? {};
   const summary = useLoad(target, () => readTool("get", { target }));
   const { value: can } = useLoad(target, () => load<Abilities>(`connections/${connection}/kinds/${kind}`));
-  const { ref, name, status, neighbours, ...details } = isFields(summary.value?.data)
+  const { ref, name, status, neighbours, ...details } = isJsonObject(summary.value?.data)
     ? summary.value.data
     : {};
   const views = ["summary", ...(can?.views ?? []), "changes", "full"];
@@ -72,7 +72,7 @@ function View({ target, view }: { target: string; view: string }) {
   return view === "changes" ? <History target={target} /> : <PlainView target={target} view={view} />;
 }
 
-function Neighbours({ rows }: { rows: Fields[] }) {
+function Neighbours({ rows }: { rows: JsonObject[] }) {
   if (rows.length === 0) return null;
   return (
     <Card title="Neighbours">

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { counted } from "../../../core/counted.ts";
 import { parseRef } from "../../../core/ref.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
 import { readTool } from "../api.ts";
 import { label, recordsOf, textsOf } from "../format.ts";
 import { useLoad, useSettled } from "../hooks.ts";
@@ -12,11 +12,11 @@ import { Pager, usePaging } from "../parts/pager.tsx";
 import { NotChecked } from "../parts/result.tsx";
 import { type Columns, Table } from "../parts/table.tsx";
 import { hrefOf } from "../route.ts";
-import { ESTATE_TABS } from "./estate.tsx";
+import { ESTATE_TABS } from "./topology.tsx";
 
 const FIELDS = ["name", "status", "domains", "addresses"];
 
-const COLUMNS: Columns<Fields> = {
+const COLUMNS: Columns<JsonObject> = {
   Name: ({ ref, name }) => <a href={hrefOf("resource", String(ref))}>{String(name)}</a>,
   Kind: ({ ref }) => label(parseRef(String(ref))?.kind ?? ""),
   Connection: ({ ref }) => parseRef(String(ref))?.connection,

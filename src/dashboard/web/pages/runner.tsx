@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { isFields } from "../../../core/result.ts";
+import { isJsonObject } from "../../../core/result.ts";
 import type { Runnable } from "../../contract.ts";
 import { load, readTool } from "../api.ts";
 import { recordsOf } from "../format.ts";
@@ -10,7 +10,7 @@ import { Badge } from "../parts/marks.tsx";
 import { hrefOf } from "../route.ts";
 import { RunForm } from "./run-form.tsx";
 
-const MOST_HITS = 20;
+const MAX_HITS = 20;
 
 type Entry = Record<"id" | "effect" | "summary", string>;
 
@@ -52,9 +52,9 @@ export function RunnerPage({ id }: { id?: string }) {
 async function entriesFor(query: string): Promise<Entry[]> {
   const tools = (await load<Runnable[]>("tools")).filter(({ id }) => id.includes(query.toLowerCase()));
   if (!query) return tools;
-  const { data } = await readTool("search_operations", { query, limit: MOST_HITS });
+  const { data } = await readTool("search_operations", { query, limit: MAX_HITS });
   // An exact id is answered with that one operation.
-  const hits = isFields(data) && "id" in data ? [data] : recordsOf(data);
+  const hits = isJsonObject(data) && "id" in data ? [data] : recordsOf(data);
   return [
     ...tools,
     ...hits.map(({ id, effect, summary }) => ({ id: `${id}`, effect: `${effect}`, summary: `${summary}` })),

@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import { isFields, type NextCall } from "../../../core/result.ts";
+import { isJsonObject, type NextCall } from "../../../core/result.ts";
 import { label } from "../format.ts";
 import { hrefOf } from "../route.ts";
 
@@ -8,7 +8,7 @@ import { hrefOf } from "../route.ts";
 export const Acting = createContext<(call: NextCall) => void>(() => {});
 
 export function isCall(value: unknown): value is NextCall {
-  return isFields(value) && typeof value.tool === "string" && isFields(value.args);
+  return isJsonObject(value) && typeof value.tool === "string" && isJsonObject(value.args);
 }
 
 export function nameOfCall({ tool, args }: NextCall): string {

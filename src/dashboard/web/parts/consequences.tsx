@@ -1,4 +1,4 @@
-import { type Fields, isFields } from "../../../core/result.ts";
+import { isJsonObject, type JsonObject } from "../../../core/result.ts";
 import { money, recordsOf, textsOf } from "../format.ts";
 import { Notice } from "./layout.tsx";
 import { Linked } from "./marks.tsx";
@@ -6,7 +6,7 @@ import { Table } from "./table.tsx";
 import { Value } from "./value.tsx";
 
 /** The data of a plan or of a change: what is at stake first, then what differs. */
-export function Consequences({ data }: { data: Fields }) {
+export function Consequences({ data }: { data: JsonObject }) {
   const {
     effect,
     dangers,
@@ -28,7 +28,7 @@ export function Consequences({ data }: { data: Fields }) {
       <Sentences tone="bad" texts={risks} />
       <Sentences tone="warn" title="What depends on it" texts={textsOf(impact)} />
       <Sentences tone="info" texts={textsOf(warnings)} />
-      {[price].flat().map((each, index) => isFields(each) && <Price key={index} price={each} />)}
+      {[price].flat().map((each, index) => isJsonObject(each) && <Price key={index} price={each} />)}
       <Diff title="Differences" table={diff} />
       <Diff title="Intended, but not confirmed" table={intended} />
       <Arguments table={sent} />
@@ -62,17 +62,17 @@ function Sentences({
   );
 }
 
-function Price({ price: { currency, monthly, hourly, setup, items, unknown } }: { price: Fields }) {
+function Price({ price: { currency, monthly, hourly, setup, items, unknown } }: { price: JsonObject }) {
   const details = [
-    isFields(monthly) && `${money(monthly.net, currency)} before tax`,
-    isFields(hourly) && `${money(hourly.gross, currency, 4)} an hour`,
-    isFields(setup) && `${money(setup.gross, currency)} once, to set it up`,
+    isJsonObject(monthly) && `${money(monthly.net, currency)} before tax`,
+    isJsonObject(hourly) && `${money(hourly.gross, currency, 4)} an hour`,
+    isJsonObject(setup) && `${money(setup.gross, currency)} once, to set it up`,
   ];
   return (
     <div class="price">
       <div>
         <strong>
-          {isFields(monthly) ? `${money(monthly.gross, currency)} a month` : "The price is not known"}
+          {isJsonObject(monthly) ? `${money(monthly.gross, currency)} a month` : "The price is not known"}
         </strong>
         <p class="muted">{[...details.filter(Boolean), ...textsOf(unknown)].join(" · ")}</p>
       </div>
@@ -90,7 +90,7 @@ function Price({ price: { currency, monthly, hourly, setup, items, unknown } }: 
 function Diff({ title, table }: { title: string; table: unknown }) {
   const rows = recordsOf(table);
   if (rows.length === 0) return null;
-  const resource = { Resource: ({ ref }: Fields) => <Linked text={String(ref ?? "")} /> };
+  const resource = { Resource: ({ ref }: JsonObject) => <Linked text={String(ref ?? "")} /> };
   return (
     <div>
       <h3>{title}</h3>
@@ -116,7 +116,7 @@ function Arguments({ table }: { table: unknown }) {
       <Table
         rows={rows}
         columns={{
-          ...(rows.some(({ step }) => step) && { Step: ({ step }: Fields) => String(step) }),
+          ...(rows.some(({ step }) => step) && { Step: ({ step }: JsonObject) => String(step) }),
           Argument: ({ argument }) => <span class="mono">{String(argument)}</span>,
           Value: ({ value }) => <Side as="ins" value={value} />,
         }}

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { isFields, type Result } from "../../../core/result.ts";
+import { isJsonObject, type Result } from "../../../core/result.ts";
 import { announceChange, callTool, rejectPlan } from "../api.ts";
 import { sentence } from "../format.ts";
 import { useTask } from "../hooks.ts";
@@ -50,7 +50,7 @@ export function Decision({ plan, onApproving, onCancel }: Props) {
       </form>
     );
   }
-  const isDestructive = isFields(data) && data.effect === "destructive";
+  const isDestructive = isJsonObject(data) && data.effect === "destructive";
   return (
     <div key={change} class="decision">
       {problem}

@@ -1,5 +1,5 @@
 import { useMemo, useState } from "preact/hooks";
-import type { Place, Tier } from "../../../core/estate-map.ts";
+import type { MapNode, Tier } from "../../../core/topology-map.ts";
 import { BOX_HEIGHT, beneath, type Line, layOut, type Places } from "../map-layout.ts";
 import { hrefOf } from "../route.ts";
 
@@ -15,10 +15,10 @@ const HEADINGS: Record<Tier, string> = {
 const BOX_SHARE = 0.82;
 
 /** A graph on a wide screen, and on a narrow one each start's way as a list. */
-export function EstateGraph({ places, starts }: { places: Places; starts: Place[] }) {
+export function EstateGraph({ places, starts }: { places: Places; starts: MapNode[] }) {
   const ways = useMemo(() => starts.map((start) => beneath(places, start)), [places, starts]);
   const { tiers, boxes, lines, height } = useMemo(() => layOut(ways), [ways]);
-  const [pointed, point] = useState<Place>();
+  const [pointed, point] = useState<MapNode>();
   const lit = pointed && new Set(ways.filter((way) => way.includes(pointed)).flat());
   const width = tiers.length - 1 + BOX_SHARE;
   const percent = (columns: number) => `${(100 * columns) / width}%`;
@@ -68,7 +68,7 @@ export function EstateGraph({ places, starts }: { places: Places; starts: Place[
   );
 }
 
-function Box({ place, onPoint }: { place: Place; onPoint?(place?: Place): void }) {
+function Box({ place, onPoint }: { place: MapNode; onPoint?(place?: MapNode): void }) {
   const { id, tier, name, note, state } = place;
   const [enter, leave] = [() => onPoint?.(place), () => onPoint?.()];
   return (

@@ -1,5 +1,5 @@
 import { counted } from "../../../core/counted.ts";
-import { isFields, type Result, type Unchecked } from "../../../core/result.ts";
+import { isJsonObject, type Result, type Unchecked } from "../../../core/result.ts";
 import { CallButton } from "./acting.tsx";
 import { Consequences } from "./consequences.tsx";
 import { Badge, Linked } from "./marks.tsx";
@@ -26,7 +26,7 @@ export function ResultView({ result, showsChange = true, showsOutcome = true }: 
           {change && showsChange && <Linked text={change} />}
         </p>
       )}
-      {isFields(data) && (isPlan || change) ? (
+      {isJsonObject(data) && (isPlan || change) ? (
         <Consequences data={data} />
       ) : (
         data !== undefined && <Value value={data} />

@@ -3,7 +3,7 @@ import { counted } from "../../../core/counted.ts";
 import type { FormField } from "../form-fields.ts";
 
 /** With more fields than this, the optional ones are folded away. */
-const MOST_OPEN = 8;
+const MAX_OPEN = 8;
 
 export function FormFields({ fields }: { fields: FormField[] }) {
   const required = fields.filter((field) => field.required);
@@ -16,7 +16,7 @@ export function FormFields({ fields }: { fields: FormField[] }) {
     </div>
   );
   if (fields.length === 0) return <p class="muted">It takes no arguments.</p>;
-  if (fields.length <= MOST_OPEN) return grid([...required, ...optional]);
+  if (fields.length <= MAX_OPEN) return grid([...required, ...optional]);
   return (
     <>
       {grid(required)}

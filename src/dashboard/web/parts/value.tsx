@@ -1,4 +1,4 @@
-import { type Fields, isFields, isTable } from "../../../core/result.ts";
+import { isJsonObject, isTable, type JsonObject } from "../../../core/result.ts";
 import { label, recordsOf } from "../format.ts";
 import { CallButton, isCall } from "./acting.tsx";
 import { Badge, Linked } from "./marks.tsx";
@@ -25,14 +25,14 @@ export function Value({ value, name = "", depth = 0 }: Props) {
   }
   if (name === "fix" && isCall(value)) return <CallButton call={value} />;
   if (Array.isArray(value)) return <List items={value} name={name} />;
-  if (!isFields(value)) return <>{String(value)}</>;
+  if (!isJsonObject(value)) return <>{String(value)}</>;
   if (depth > DEEPEST) return <Json value={value} />;
   if (!isTable(value)) return <Members fields={value} depth={depth} />;
 
   if (value.rows.length === 0) return <span class="muted">None</span>;
   const columns = value.columns.map((column) => [
     label(column),
-    (row: Fields) => <Value value={row[column]} name={column} depth={DEEPEST + 1} />,
+    (row: JsonObject) => <Value value={row[column]} name={column} depth={DEEPEST + 1} />,
   ]);
   return <Table rows={recordsOf(value)} columns={Object.fromEntries(columns)} />;
 }
@@ -56,7 +56,7 @@ function List({ items, name }: { items: unknown[]; name: string }) {
   );
 }
 
-function Members({ fields, depth }: { fields: Fields; depth: number }) {
+function Members({ fields, depth }: { fields: JsonObject; depth: number }) {
   return (
     <dl class="members">
       {Object.entries(fields).map(([key, value]) => (

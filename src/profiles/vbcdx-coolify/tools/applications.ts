@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { unless } from "../../../core/tolerate.ts";
+import { undefinedOn } from "../../../core/tolerate.ts";
+import { withScheme } from "../../../providers/coolify/api/domains.ts";
 import { acknowledgement } from "../../../providers/coolify/api/shapes.ts";
 import { applications, dangerOfRouting } from "../../../providers/coolify/applications/fields.ts";
-import { present } from "../../../providers/coolify/families/definition.ts";
-import { changesOf, compare, dangersOf } from "../../../providers/coolify/families/fields.ts";
-import { withScheme } from "../../../providers/coolify/workloads/domains.ts";
+import { present } from "../../../providers/coolify/builders/definition.ts";
+import { changesOf, compare, dangersOf } from "../../../providers/coolify/builders/fields.ts";
 import { accepted, mismatch, ok } from "../answer.ts";
 import { applicationDetail } from "../projections.ts";
 import { applicationId, bit, defineWrite, id, option } from "../tool.ts";
@@ -143,7 +143,7 @@ const remove = defineWrite({
     return { uuid };
   },
   check: async (api, { uuid }) =>
-    (await unless(readApplication(api, uuid), "not_found"))
+    (await undefinedOn(readApplication(api, uuid), "not_found"))
       ? accepted({ uuid })
       : ok({ uuid, deleted: true }),
 });

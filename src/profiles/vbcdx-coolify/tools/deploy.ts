@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { UpstreamProblem } from "../../../core/problem.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
 import { dangersOfTag, readTagged } from "../../../providers/coolify/deployments/tagged.ts";
 import { isQueueFull } from "../../../providers/coolify/dialect.ts";
 import { type Answer, accepted, failed, mismatch, refusal } from "../answer.ts";
@@ -111,7 +111,7 @@ export const deploy = defineWrite({
       if (tag || !isQueueFull(error)) throw error;
       // With a single target, a full queue means that nothing at all was queued.
       const { reason, message, status, retryAfterMs } = error;
-      throw new UpstreamProblem(reason, message, { status, retryAfterMs });
+      throw new ProviderProblem(reason, message, { status, retryAfterMs });
     }
   },
   check: (api, _, { deployments, messages }) => check(api, deployments, messages),

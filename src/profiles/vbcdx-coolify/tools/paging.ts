@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
 
 export const page = {
   offset: z.int().min(0).default(0).describe("How many to skip; next_offset gives the next page"),
@@ -19,7 +19,7 @@ export function listShown(item: z.ZodType) {
 }
 
 /** Coolify sends its lists whole. */
-export function pageOf(all: Fields[], { offset, limit }: { offset: number; limit: number }): Fields {
+export function pageOf(all: JsonObject[], { offset, limit }: { offset: number; limit: number }): JsonObject {
   const items = all.slice(offset, offset + limit);
   const truncated = offset + limit < all.length;
   const next_offset = truncated ? offset + limit : null;

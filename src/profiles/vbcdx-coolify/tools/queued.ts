@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { unless } from "../../../core/tolerate.ts";
+import { undefinedOn } from "../../../core/tolerate.ts";
 import { listOf, text } from "../../../providers/coolify/api/shapes.ts";
 import { lacksAbility } from "../../../providers/coolify/dialect.ts";
 import type { Api } from "../wire.ts";
@@ -42,7 +42,7 @@ export async function storedDeployment(
   const { deployment_uuid, message } = reply;
   if (!deployment_uuid || isSkipped(message)) return undefined;
   try {
-    const stored = await unless(readDeployment(api, deployment_uuid), "not_found");
+    const stored = await undefinedOn(readDeployment(api, deployment_uuid), "not_found");
     return stored && { deployment_uuid, message: message ?? undefined };
   } catch (error) {
     if (doubt || !lacksAbility(error)) throw error;

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { UpstreamProblem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import type { JsonObject } from "../../../core/result.ts";
 import { listOf } from "../../../providers/coolify/api/shapes.ts";
 import { Revealed } from "../../../redact/mask.ts";
 import { Halt } from "../answer.ts";
@@ -10,13 +10,13 @@ import { applicationId, bit, defineRead, id, option } from "../tool.ts";
 import type { Api } from "../wire.ts";
 import { listShown, page, pageOf } from "./paging.ts";
 
-const MOST_LOG_BYTES = 64 * 1024;
+const MAX_LOG_BYTES = 64 * 1024;
 
 async function plainText(api: Api, expected: RegExp): Promise<string> {
   const { text, status } = await api.send();
   const found = expected.exec(text.trim())?.[1];
   if (found) return found;
-  throw new UpstreamProblem("unexpected_response", "The reply is not the expected text.", { status });
+  throw new ProviderProblem("unexpected_response", "The reply is not the expected text.", { status });
 }
 
 const health = defineRead({
@@ -60,7 +60,7 @@ function getTool(noun: string, { row, shown, of }: projections.Projection, descr
   });
 }
 
-const listApplications = defineRead<Fields>({
+const listApplications = defineRead<JsonObject>({
   ...listTool("application", projections.application, "Page through applications: domains, status, source."),
   args: z.strictObject({ tag: z.string().max(255).optional().describe("Only those with this tag"), ...page }),
   query: ({ tag }) => ({ tag: tag ? String(tag) : undefined }),
@@ -73,7 +73,7 @@ const listResources = defineRead({
   args: z.strictObject(page),
   data: listShown(projections.resource("application").shown),
   async read(api, args) {
-    const all: Fields[] = [];
+    const all: JsonObject[] = [];
     for (const type of ["application", "database", "service"]) {
       const { row, of } = projections.resource(type);
       const path = `/${type}s`;
@@ -92,9 +92,9 @@ const listResources = defineRead({
 /** The newest part, starting at a whole character. */
 function tailOf(text: string): string {
   const bytes = Buffer.from(text);
-  if (bytes.length <= MOST_LOG_BYTES) return text;
+  if (bytes.length <= MAX_LOG_BYTES) return text;
   return bytes
-    .subarray(-MOST_LOG_BYTES)
+    .subarray(-MAX_LOG_BYTES)
     .toString()
     .replace(/^\uFFFD+/, "");
 }

@@ -1,16 +1,16 @@
 import * as z from "zod";
-import { UpstreamProblem } from "../../../core/problem.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
 import { acknowledgement } from "../../../providers/coolify/api/shapes.ts";
+import { sharedReferencesIn } from "../../../providers/coolify/api/variable-format/references.ts";
 import {
   findVariable,
   storedValue,
   type VariableRow,
   variableRows,
 } from "../../../providers/coolify/api/variables.ts";
-import { present } from "../../../providers/coolify/families/definition.ts";
+import { present } from "../../../providers/coolify/builders/definition.ts";
 import { labelOf, valueChange, WHY_HIDDEN } from "../../../providers/coolify/variables/edits.ts";
 import { dangerOfCommand } from "../../../providers/coolify/variables/plan-edit.ts";
-import { sharedReferencesIn } from "../../../providers/coolify/variables/references.ts";
 import { Revealed } from "../../../redact/mask.ts";
 import { type Answer, failed, Halt, mismatch, ok, unverified } from "../answer.ts";
 import { variable } from "../projections.ts";
@@ -19,7 +19,7 @@ import type { Api } from "../wire.ts";
 import { listShown, page, pageOf } from "./paging.ts";
 
 const PATH = "/applications/{uuid}/envs";
-const MOST_VALUE_BYTES = 64 * 1024;
+const MAX_VALUE_BYTES = 64 * 1024;
 const FLAGS = ["is_literal", "is_multiline", "is_shown_once"] as const;
 
 const readRows = (api: Api, uuid: string) => api.get({ path: PATH, params: { uuid } }, variableRows);
@@ -67,7 +67,7 @@ const setArgs = z.strictObject({
   value: z
     .string()
     .refine(
-      (value) => Buffer.byteLength(value) <= MOST_VALUE_BYTES && !value.includes("\0"),
+      (value) => Buffer.byteLength(value) <= MAX_VALUE_BYTES && !value.includes("\0"),
       "A value has at most 64 KiB, and no NUL",
     )
     .describe("Up to 64 KiB, or empty. Coolify drops whitespace at both ends"),
@@ -115,7 +115,7 @@ async function currentRow(api: Api, { uuid, key, is_preview }: SetArgs): Promise
   try {
     return findVariable(await readRows(api, uuid), key.trim(), is_preview);
   } catch (error) {
-    if (error instanceof UpstreamProblem && error.reason !== "timeout") return undefined;
+    if (error instanceof ProviderProblem && error.reason !== "timeout") return undefined;
     throw error;
   }
 }

@@ -1,8 +1,8 @@
 import type * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { hasReason, UpstreamProblem } from "../../../core/problem.ts";
-import { attempt } from "../../../core/tolerate.ts";
-import type { Reply, Request } from "../../../upstream/types.ts";
+import { hasReason, ProviderProblem } from "../../../core/problem.ts";
+import { valueOrProblem } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Reply, Request } from "../../../transport/types.ts";
 import { NO_SUCH_ROUTE } from "./dialect.ts";
 
 export interface ApiRequest extends Request {
@@ -36,8 +36,8 @@ export function fetchJson<Body>(
 /** A version without the API has no tokens either, and sends every one to its login page as if it were wrong. */
 async function rethrowWithCause(context: Context, { path }: ApiRequest, error: unknown): Promise<never> {
   if (path.startsWith(API) || !hasReason(error, "credential_rejected")) throw error;
-  const probed = await attempt(send(context, { method: "GET", path: `${API}proxy-hosts` }));
-  throw probed instanceof UpstreamProblem && probed.code === NO_SUCH_ROUTE ? probed : error;
+  const probed = await valueOrProblem(send(context, { method: "GET", path: `${API}proxy-hosts` }));
+  throw probed instanceof ProviderProblem && probed.code === NO_SUCH_ROUTE ? probed : error;
 }
 
 /** A check that takes a form and stores nothing. A JSON body would pass for an empty form. */
@@ -70,5 +70,5 @@ function requireAdmitted(context: Context, reply: Reply): void {
   const page = /\/(login|setup)$/.exec(redirectPath(context, reply) ?? "")?.[1];
   if (!page) return;
   const message = `"${context.connection.name}" did not take the token: ${TURNED_AWAY[page]}.`;
-  throw new UpstreamProblem("credential_rejected", message, { status: reply.status });
+  throw new ProviderProblem("credential_rejected", message, { status: reply.status });
 }

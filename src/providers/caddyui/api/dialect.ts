@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { tryParse } from "../../../upstream/reply.ts";
-import type { Dialect } from "../../../upstream/types.ts";
+import { tryParse } from "../../../transport/reply.ts";
+import type { Dialect } from "../../../transport/types.ts";
 
 const ERROR = z.object({ error: z.string() });
 

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { listAt } from "../../../catalog/proxy/json.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
-import { attempt } from "../../../core/tolerate.ts";
-import { tryParse } from "../../../upstream/reply.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import { valueOrProblem } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { listAt } from "../../../provider-kit/caddy/json.ts";
+import { tryParse } from "../../../transport/reply.ts";
 import { send } from "./client.ts";
 import type { Place } from "./servers.ts";
 
@@ -12,7 +12,7 @@ import type { Place } from "./servers.ts";
  * so this gives nothing to other tokens, or where the page is not understood.
  */
 export async function readLiveRoutes(context: Context, { id }: Place): Promise<unknown[] | undefined> {
-  const page = await attempt(
+  const page = await valueOrProblem(
     send(context, {
       method: "GET",
       path: "/servers/{id}/config",
@@ -21,7 +21,7 @@ export async function readLiveRoutes(context: Context, { id }: Place): Promise<u
       accepts: ({ status }) => status === 200,
     }),
   );
-  if (page instanceof UpstreamProblem) return undefined;
+  if (page instanceof ProviderProblem) return undefined;
   const { parse } = await import("node-html-parser");
   const config = parse(page.text)
     .querySelectorAll("pre")

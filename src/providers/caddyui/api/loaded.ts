@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
-import { attempt } from "../../../core/tolerate.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import { valueOrProblem } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { fetchJson } from "./client.ts";
 import type { Place } from "./servers.ts";
 
@@ -17,13 +17,13 @@ export async function readLoaded(context: Context, { id, name }: Place) {
   const request = { method: "GET", path: "/api/caddy-upstreams", server: id } as const;
   const { upstreams, error } = await fetchJson(context, request, UPSTREAMS);
   if (!error) return upstreams ?? [];
-  throw new UpstreamProblem(
+  throw new ProviderProblem(
     "upstream_error",
     `CaddyUI cannot read the Caddy of "${name}" (${error}). Check that it runs, and its admin URL in CaddyUI.`,
   );
 }
 
 export async function loadedAddresses(context: Context, place: Place): Promise<string[] | undefined> {
-  const loaded = await attempt(readLoaded(context, place));
-  return loaded instanceof UpstreamProblem ? undefined : loaded.map(({ address }) => address);
+  const loaded = await valueOrProblem(readLoaded(context, place));
+  return loaded instanceof ProviderProblem ? undefined : loaded.map(({ address }) => address);
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import { Remembered } from "../../../core/remembered.ts";
-import { unless } from "../../../core/tolerate.ts";
+import { undefinedOn } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { fetchJson } from "./client.ts";
 import { type Fleet, type Place, vacantPlaces } from "./servers.ts";
 
@@ -14,7 +14,7 @@ const scans = new Remembered<Place[]>(5 * 60_000);
 async function scan(context: Context, places: Place[]): Promise<Place[]> {
   const found = places.map(async (place) => {
     const request = { method: "GET", path: "/api/search", server: place.id } as const;
-    const reply = await unless(fetchJson(context, request, SEARCH), "unsupported");
+    const reply = await undefinedOn(fetchJson(context, request, SEARCH), "unsupported");
     return !reply || reply.results?.length ? [place] : [];
   });
   return (await Promise.all(found)).flat();

@@ -1,20 +1,20 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import { hasReason, Problem } from "../../../core/problem.ts";
 import { Remembered } from "../../../core/remembered.ts";
-import { unless } from "../../../core/tolerate.ts";
+import { undefinedOn } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { fetchJson, send } from "./client.ts";
-import { type Family, ROW, type Row } from "./families.ts";
 import { unlistedPlaces } from "./orphans.ts";
+import { type ResourceType, ROW, type Row } from "./resource-types.ts";
 import { type Fleet, type Place, placeOf, readFleet, registeredPlaces, serverRef } from "./servers.ts";
 
 export interface Stored {
-  family: Family;
+  family: ResourceType;
   row: Row;
   place: Place;
 }
 
-export function idArgument({ kind }: Family) {
+export function idArgument({ kind }: ResourceType) {
   return z.string().meta({ kind });
 }
 
@@ -26,8 +26,12 @@ export function refOf(context: Context, { family, row }: Pick<Stored, "family" |
   return context.ref(family.kind, String(row.id));
 }
 
-export async function listRows(context: Context, families: Family[], places: Place[]): Promise<Stored[]> {
-  const listOne = async (family: Family, place: Place) => {
+export async function listRows(
+  context: Context,
+  families: ResourceType[],
+  places: Place[],
+): Promise<Stored[]> {
+  const listOne = async (family: ResourceType, place: Place) => {
     const rows = await fetchJson(
       context,
       { method: "GET", path: family.path, server: place.id },
@@ -42,7 +46,7 @@ export async function listRows(context: Context, families: Family[], places: Pla
 /** The rows of one server or, without an id, of all, deleted ones included. */
 export async function listEverywhere(
   context: Context,
-  families: Family[],
+  families: ResourceType[],
   serverId?: string,
 ): Promise<Stored[]> {
   const fleet = await readFleet(context);
@@ -71,14 +75,14 @@ export async function omittedRows(context: Context): Promise<string | undefined>
     : "The list is partial: the token is not an admin's, so CaddyUI leaves out the rows of other users.";
 }
 
-export async function findRow(context: Context, family: Family, id: number): Promise<Row | undefined> {
-  return unless(
+export async function findRow(context: Context, family: ResourceType, id: number): Promise<Row | undefined> {
+  return undefinedOn(
     fetchJson(context, { method: "GET", path: `${family.path}/{id}`, params: { id } }, ROW),
     "not_found",
   );
 }
 
-export async function readRow(context: Context, family: Family, id: string): Promise<Row> {
+export async function readRow(context: Context, family: ResourceType, id: string): Promise<Row> {
   const row = isId(id) ? await findRow(context, family, Number(id)) : undefined;
   if (row) return row;
   throw new Problem(
@@ -90,7 +94,7 @@ export async function readRow(context: Context, family: Family, id: string): Pro
 /** Only a proxy host names its server. Any other row has to be found in some server's list. */
 export async function findPlace(
   context: Context,
-  family: Family,
+  family: ResourceType,
   row: Row,
   fleet: Fleet,
 ): Promise<Place | undefined> {
@@ -103,7 +107,7 @@ export async function findPlace(
 /** A row with its server, for a call that would go wrong on any other. */
 export async function locateRow(
   context: Context,
-  family: Family,
+  family: ResourceType,
   { id, server_id }: { id: string; server_id?: string },
 ): Promise<Stored> {
   const [row, fleet] = await Promise.all([readRow(context, family, id), readFleet(context)]);

@@ -1,14 +1,14 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { Problem, UpstreamProblem } from "../../../core/problem.ts";
+import { Problem, ProviderProblem } from "../../../core/problem.ts";
 import { toTable } from "../../../core/result.ts";
-import { attempt } from "../../../core/tolerate.ts";
+import { valueOrProblem } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { fetchJson, send } from "./client.ts";
 import { NO_SUCH_ROUTE } from "./dialect.ts";
 
 /** Rows outlive their server, and only asking for each dead id finds them. */
-const FEWEST_SCANNED = 24;
-const MOST_SCANNED = 100;
+const MIN_SCANNED = 24;
+const MAX_SCANNED = 100;
 const SCANNED_PAST_HIGHEST = 8;
 
 const SERVER = z.looseObject({
@@ -37,10 +37,10 @@ export interface Place {
 export const serverArgument = z.string().meta({ kind: "caddy_server" }).optional();
 
 export async function readFleet(context: Context): Promise<Fleet> {
-  const listed = await attempt(
+  const listed = await valueOrProblem(
     fetchJson(context, { method: "GET", path: "/api/v1/servers" }, z.array(SERVER)),
   );
-  if (!(listed instanceof UpstreamProblem)) return listed;
+  if (!(listed instanceof ProviderProblem)) return listed;
   if (listed.code !== NO_SUCH_ROUTE) throw listed;
 
   // Before 2.20.2 there is only the web page, which is for admins.
@@ -67,10 +67,7 @@ export function registeredPlaces(fleet: Fleet): Place[] {
 /** The ids that are not known to be a server's, and may still have rows. */
 export function vacantPlaces(fleet: Fleet, highest?: number): Place[] {
   const taken = (fleet ?? []).map(({ id }) => id);
-  const usual = Math.min(
-    MOST_SCANNED,
-    Math.max(FEWEST_SCANNED, ...taken.map((id) => id + SCANNED_PAST_HIGHEST)),
-  );
+  const usual = Math.min(MAX_SCANNED, Math.max(MIN_SCANNED, ...taken.map((id) => id + SCANNED_PAST_HIGHEST)));
   return Array.from({ length: highest ?? usual }, (_, index) => index + 1)
     .filter((id) => !taken.includes(id))
     .map((id) => placeOf(fleet, id));

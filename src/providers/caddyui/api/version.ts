@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
-import { attempt } from "../../../core/tolerate.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import { valueOrProblem } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { fetchJson } from "./client.ts";
 
 const VERSIONS = z.object({ current: z.string(), latest: z.string().optional() });
@@ -18,6 +18,6 @@ export function isOlder(version: string, than: string): boolean | undefined {
 
 /** Asked only where it matters, because CaddyUI looks up its newest release before it answers. */
 export async function predates(context: Context, release: string): Promise<boolean | undefined> {
-  const versions = await attempt(readVersions(context));
-  return versions instanceof UpstreamProblem ? undefined : isOlder(versions.current, release);
+  const versions = await valueOrProblem(readVersions(context));
+  return versions instanceof ProviderProblem ? undefined : isOlder(versions.current, release);
 }

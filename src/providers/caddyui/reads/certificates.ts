@@ -1,11 +1,11 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { defineRead } from "../../../catalog/operation.ts";
-import { Problem, UpstreamProblem } from "../../../core/problem.ts";
-import { attempt } from "../../../core/tolerate.ts";
+import { Problem, ProviderProblem } from "../../../core/problem.ts";
+import { valueOrProblem } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineRead } from "../../../provider-api/operation.ts";
 import { fetchJson } from "../api/client.ts";
 import { NO_SUCH_ROUTE } from "../api/dialect.ts";
-import { CERTIFICATE, FAMILIES, textOf } from "../api/families.ts";
+import { CERTIFICATE, FAMILIES, textOf } from "../api/resource-types.ts";
 import { idArgument, listEverywhere, locateRow, seesAllRows } from "../api/rows.ts";
 import { serverArgument } from "../api/servers.ts";
 import { describeRow } from "../resources/describe.ts";
@@ -57,7 +57,7 @@ const getStatus = defineRead({
         `Certificate ${row.id} is not a managed one. caddyui.get_certificate shows the expiry of an uploaded one.`,
       );
     }
-    const status = await attempt(
+    const status = await valueOrProblem(
       fetchJson(
         context,
         {
@@ -69,7 +69,7 @@ const getStatus = defineRead({
         z.object({ servers: z.array(z.looseObject({})).nullable() }),
       ),
     );
-    if (!(status instanceof UpstreamProblem)) return status.servers ?? [];
+    if (!(status instanceof ProviderProblem)) return status.servers ?? [];
     if (status.code !== NO_SUCH_ROUTE) throw status;
     throw new Problem("unsupported", "The status of a managed certificate needs CaddyUI 2.17.2 or later.");
   },

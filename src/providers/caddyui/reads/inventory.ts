@@ -1,10 +1,10 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { defineRead } from "../../../catalog/operation.ts";
-import type { Resource } from "../../../catalog/resource.ts";
 import { Problem } from "../../../core/problem.ts";
-import { FAMILIES, type Family, textOf } from "../api/families.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineRead } from "../../../provider-api/operation.ts";
+import type { Resource } from "../../../provider-api/resource.ts";
 import { unlistedPlaces } from "../api/orphans.ts";
+import { FAMILIES, type ResourceType, textOf } from "../api/resource-types.ts";
 import { idArgument, listEverywhere, listRows } from "../api/rows.ts";
 import { readFleet, registeredPlaces, serverArgument } from "../api/servers.ts";
 import { describeRow } from "../resources/describe.ts";
@@ -13,7 +13,7 @@ import { describeFleet, partialNote } from "../resources/servers.ts";
 
 const SAMPLE_DOMAINS = 6;
 
-const WORDS: Record<Family["kind"], { list: string; get: string; keywords: string }> = {
+const WORDS: Record<ResourceType["kind"], { list: string; get: string; keywords: string }> = {
   proxy_host: {
     list: "List the proxy hosts of all Caddy servers, with backend and state",
     get: "Show every setting of one proxy host",
@@ -82,7 +82,7 @@ const listServers = defineRead({
   },
 });
 
-function listOperation(family: Family) {
+function listOperation(family: ResourceType) {
   return defineRead({
     id: `caddyui.list_${family.kind}s`,
     summary: WORDS[family.kind].list,
@@ -98,7 +98,7 @@ function listOperation(family: Family) {
   });
 }
 
-function getOperation(family: Family) {
+function getOperation(family: ResourceType) {
   return defineRead({
     id: `caddyui.get_${family.kind}`,
     summary: WORDS[family.kind].get,

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { defineRead } from "../../../catalog/operation.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import { defineRead } from "../../../provider-api/operation.ts";
 import { fetchJson } from "../api/client.ts";
-import { type Family, PROXY_HOST, RAW_ROUTE } from "../api/families.ts";
 import { readLoaded } from "../api/loaded.ts";
+import { PROXY_HOST, RAW_ROUTE, type ResourceType } from "../api/resource-types.ts";
 import { idArgument, locateRow } from "../api/rows.ts";
 import { choosePlace, readFleet, registeredPlaces, serverArgument } from "../api/servers.ts";
 import { isOlder, readVersions } from "../api/version.ts";
@@ -109,7 +109,7 @@ const listLoaded = defineRead({
     readLoaded(context, choosePlace(context, await readFleet(context), server_id)),
 });
 
-function deployStatus(family: Family) {
+function deployStatus(family: ResourceType) {
   const path = `${family.path.replace("/v1", "")}/{id}/deploy-status`;
   return defineRead({
     id: `caddyui.check_${family.kind}_deployment`,
@@ -126,7 +126,7 @@ function deployStatus(family: Family) {
         z.looseObject({ error: z.string().optional() }),
       );
       if (error) {
-        throw new UpstreamProblem(
+        throw new ProviderProblem(
           "upstream_error",
           `CaddyUI could not check it: ${error}. It needs a domain to look up.`,
         );

@@ -1,18 +1,18 @@
-import { maskQuery } from "../../../catalog/proxy/secrets.ts";
-import type { Link, Resource } from "../../../catalog/resource.ts";
-import { DAY_MS } from "../../../catalog/upkeep.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Resource, ResourceLink } from "../../../provider-api/resource.ts";
+import { DAY_MS } from "../../../provider-kit/backups.ts";
+import { maskQuery } from "../../../provider-kit/caddy/secrets.ts";
 import { maskPatterns } from "../../../redact/patterns.ts";
 import {
   domainsOf,
-  type Family,
   listOf,
   nameOf,
+  type ResourceType,
   type Row,
   routesOf,
   textOf,
   upstreamsOf,
-} from "../api/families.ts";
+} from "../api/resource-types.ts";
 import type { Place } from "../api/servers.ts";
 import { readLeaf } from "../pem.ts";
 
@@ -20,16 +20,24 @@ const EXPIRING_DAYS = 30;
 
 interface Facts {
   status: string;
-  details: Fields;
+  details: JsonObject;
   domains?: string[];
 }
 
-export function describeRow({ family, row, place }: { family: Family; row: Row; place?: Place }): Resource {
+export function describeRow({
+  family,
+  row,
+  place,
+}: {
+  family: ResourceType;
+  row: Row;
+  place?: Place;
+}): Resource {
   // A URL that was entered as a host by mistake may hold a password.
   const upstreams = upstreamsOf(family, row).map(maskPatterns);
   const facts = family.kind === "certificate" ? certificateFacts(row) : routeFacts(family, row, upstreams);
   const domains = facts.domains ?? domainsOf(family, row);
-  const links: Link[] = [];
+  const links: ResourceLink[] = [];
   if (place) links.push({ relation: "server", kind: "caddy_server", id: String(place.id), name: place.name });
   if (row.certificate_id)
     links.push({ relation: "certificate", kind: "certificate", id: String(row.certificate_id) });
@@ -56,7 +64,7 @@ function statusAt(place: Place | undefined, status: string): string {
   return place?.standing === "external" ? `${status}:stored_only` : status;
 }
 
-function routeFacts({ kind }: Family, row: Row, upstreams: string[]): Facts {
+function routeFacts({ kind }: ResourceType, row: Row, upstreams: string[]): Facts {
   const state = row.maintenance_mode ? "maintenance" : "enabled";
   const status = row.enabled ? state : "disabled";
   const automatic = kind === "raw_route" || row.ssl_enabled ? "automatic" : "off";

@@ -1,14 +1,14 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { ResourceDetail, ResourceKind } from "../../../catalog/resource.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
-import { attempt } from "../../../core/tolerate.ts";
-import { FAMILIES, type Family } from "../api/families.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import { valueOrProblem } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { ResourceDetail, ResourceKind } from "../../../provider-api/resource.ts";
+import { FAMILIES, type ResourceType } from "../api/resource-types.ts";
 import { findPlace, listEverywhere, readRow } from "../api/rows.ts";
 import { type Place, readFleet } from "../api/servers.ts";
 import { recordOf } from "../secrets.ts";
 import { describeRow } from "./describe.ts";
 
-const COLUMNS: Record<Family["kind"], string[]> = {
+const COLUMNS: Record<ResourceType["kind"], string[]> = {
   proxy_host: ["domains", "status", "upstream", "server"],
   redirection: ["domains", "status", "location", "server"],
   raw_route: ["name", "status", "domains", "server"],
@@ -22,11 +22,17 @@ const NOTES: Record<Place["standing"], string | undefined> = {
   unknown: "This token cannot see its server, so it may be orphaned or only stored.",
 };
 
-export async function readDetail(context: Context, family: Family, id: string): Promise<ResourceDetail> {
+export async function readDetail(
+  context: Context,
+  family: ResourceType,
+  id: string,
+): Promise<ResourceDetail> {
   const row = await readRow(context, family, id);
-  const found = await attempt(readFleet(context).then((fleet) => findPlace(context, family, row, fleet)));
+  const found = await valueOrProblem(
+    readFleet(context).then((fleet) => findPlace(context, family, row, fleet)),
+  );
   const full = recordOf(row);
-  if (found instanceof UpstreamProblem) {
+  if (found instanceof ProviderProblem) {
     return {
       resource: describeRow({ family, row }),
       full,
@@ -40,7 +46,7 @@ export async function readDetail(context: Context, family: Family, id: string): 
   };
 }
 
-function controlsOf({ kind }: Family): ResourceKind["control"] {
+function controlsOf({ kind }: ResourceType): ResourceKind["control"] {
   if (kind === "certificate") return undefined;
   const maintenance = (on: boolean) => (id: string) => ({
     operation: "caddyui.set_maintenance",

@@ -1,8 +1,8 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Resource, ResourceKind } from "../../../catalog/resource.ts";
 import { Problem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
 import { maskPatterns } from "../../../redact/patterns.ts";
-import { FAMILIES } from "../api/families.ts";
+import { FAMILIES } from "../api/resource-types.ts";
 import { isId, listRows } from "../api/rows.ts";
 import { type Fleet, placeOf, readFleet } from "../api/servers.ts";
 import { describeRow } from "./describe.ts";

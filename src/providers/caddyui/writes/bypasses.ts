@@ -1,21 +1,21 @@
-import type { Context } from "../../../catalog/context.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import {
   admissionTo,
   isSameBackend,
   opensAround,
   protectionsIn,
-} from "../../../catalog/proxy/protections.ts";
-import { covers, stepsThrough } from "../../../catalog/proxy/routes.ts";
-import type { Fields } from "../../../core/result.ts";
+} from "../../../provider-kit/caddy/protections.ts";
+import { covers, stepsThrough } from "../../../provider-kit/caddy/routes.ts";
 import {
   CERTIFICATE,
   domainsOf,
-  type Family,
   PROXY_HOST,
   RAW_ROUTE,
+  type ResourceType,
   routesOf,
   upstreamsOf,
-} from "../api/families.ts";
+} from "../api/resource-types.ts";
 import { refOf, type Stored } from "../api/rows.ts";
 import type { Edit } from "./rules.ts";
 
@@ -27,7 +27,7 @@ const ADMISSION: Record<string, string> = {
   client_auth_ca_files: "client certificates",
 };
 
-function admissionOf(row: Fields): string[] {
+function admissionOf(row: JsonObject): string[] {
   return Object.entries(ADMISSION).flatMap(([field, name]) => (row[field] ? [name] : []));
 }
 
@@ -77,7 +77,7 @@ function overlapDangers(context: Context, domain: string, other: Stored): string
 }
 
 /** For each way in which a row leads to a backend, what stands in it. */
-function doorsTo(dial: string, family: Family, row: Fields): string[][] {
+function doorsTo(dial: string, family: ResourceType, row: JsonObject): string[][] {
   if (!upstreamsOf(family, row).some((other) => isSameBackend(other, dial))) return [];
   if (family !== RAW_ROUTE) return [admissionOf(row)];
   return domainsOf(family, row).flatMap((name) => {

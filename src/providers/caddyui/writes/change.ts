@@ -1,5 +1,5 @@
-import type { Fields } from "../../../core/result.ts";
-import type { Family, Row } from "../api/families.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { ResourceType, Row } from "../api/resource-types.ts";
 import type { Place } from "../api/servers.ts";
 import type { SyncReport } from "./sync.ts";
 
@@ -7,10 +7,10 @@ import type { SyncReport } from "./sync.ts";
 export interface RowChange {
   /** `keep`: the row is already as asked, and only whether Caddy has it is open. */
   action: "create" | "update" | "keep" | "delete";
-  family: Family;
+  family: ResourceType;
   place: Place;
   before?: Row;
-  changes: Fields;
+  changes: JsonObject;
   /** Whether Caddy has to learn of it. */
   needsSync: boolean;
   /** Caddy's upstreams before the write, where they could be read. */

@@ -1,10 +1,11 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { type Check, defineRead, defineWrite } from "../../../catalog/operation.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
-import { attempt } from "../../../core/tolerate.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import { valueOrProblem } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineRead, defineWrite } from "../../../provider-api/operation.ts";
+import type { Check } from "../../../provider-api/write.ts";
 import { fetchJson, formCheck } from "../api/client.ts";
-import { PROXY_HOST, textOf } from "../api/families.ts";
+import { PROXY_HOST, textOf } from "../api/resource-types.ts";
 import { choosePlace, readFleet, registeredPlaces, serverArgument } from "../api/servers.ts";
 import { outlineCaddyfile } from "../secrets.ts";
 import { caddyfileText, routeJson } from "./fields.ts";
@@ -44,8 +45,10 @@ export async function preflight(
   { family, place, changes, after }: Edit,
 ): Promise<string[]> {
   if (changes.json_data) {
-    const finding = await attempt(validate(context, { json_data: textOf(changes, "json_data") }, place.id));
-    if (finding instanceof UpstreamProblem) return [`CaddyUI did not validate the route: ${finding.message}`];
+    const finding = await valueOrProblem(
+      validate(context, { json_data: textOf(changes, "json_data") }, place.id),
+    );
+    if (finding instanceof ProviderProblem) return [`CaddyUI did not validate the route: ${finding.message}`];
     if (!finding.ok) throw invalid(`CaddyUI rejects this route: ${finding.error}`);
     return [];
   }
@@ -55,10 +58,10 @@ export async function preflight(
   const dial = `${host}:${after.forward_port}`;
   // A sensitive address gets no request on the strength of a mere plan.
   if (family !== PROXY_HOST || !moves || sensitiveAt(dial, place.adminUrl)) return [];
-  const finding = await attempt(
+  const finding = await valueOrProblem(
     testBackend(context, host, after.forward_port, textOf(after, "forward_scheme")),
   );
-  if (finding instanceof UpstreamProblem) return [`The backend was not tested: ${finding.message}`];
+  if (finding instanceof ProviderProblem) return [`The backend was not tested: ${finding.message}`];
   return finding.ok ? [] : [`The backend ${dial} failed its test (${complaintOf(finding)}). ${FROM_CADDYUI}`];
 }
 

@@ -1,6 +1,6 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Difference } from "../../../catalog/operation.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Difference } from "../../../provider-api/write.ts";
 import { MASK } from "../../../redact/mask.ts";
 import { readLeaf } from "../pem.ts";
 import { outlineCaddyfile, showRoutes } from "../secrets.ts";
@@ -20,8 +20,8 @@ function show(context: Context, field: string, value: unknown): unknown {
 export function diffOf(
   context: Context,
   fields: string[],
-  before: Fields = {},
-  after: Fields = {},
+  before: JsonObject = {},
+  after: JsonObject = {},
 ): Difference[] {
   return fields.map((field) => ({
     field,
@@ -31,7 +31,7 @@ export function diffOf(
 }
 
 /** Short values are named, so that a plan's confirmation says what it sets. */
-export function describeChanges(changes: Fields): string {
+export function describeChanges(changes: JsonObject): string {
   const describe = ([field, value]: [string, unknown]) =>
     /^(json_data|caddyfile_src|\w+_pem)$/.test(field) || String(value).length > 60
       ? `new ${field}`

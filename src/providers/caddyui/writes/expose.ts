@@ -1,10 +1,15 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import type { Check, Prepared, Sent } from "../../../catalog/operation.ts";
-import { isLocal, parseBackend, parseDomain } from "../../../catalog/proxy/addresses.ts";
-import { unprobed, type Verdict, visitable, visitSite } from "../../../catalog/proxy/visit.ts";
 import { Problem } from "../../../core/problem.ts";
-import { domainsOf, PROXY_HOST, type Row, upstreamsOf } from "../api/families.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Check, Prepared, Sent } from "../../../provider-api/write.ts";
+import { isLocal, parseBackend, parseDomain } from "../../../provider-kit/addresses.ts";
+import {
+  checkSite,
+  confirmedWithoutProbe,
+  probeNameFor,
+  type SiteCheck,
+} from "../../../provider-kit/site-check.ts";
+import { domainsOf, PROXY_HOST, type Row, upstreamsOf } from "../api/resource-types.ts";
 import { listRows, refOf } from "../api/rows.ts";
 import {
   choosePlace,
@@ -78,20 +83,24 @@ function hostOfCaddy({ connection }: Context, { adminUrl }: Place, domain: strin
   return besideCaddyUi ? new URL(connection.url).hostname : hostname;
 }
 
-async function probeHost(context: Context, sent: Sent<Args, RowChange, Receipt>, row: Row): Promise<Verdict> {
+async function probeHost(
+  context: Context,
+  sent: Sent<Args, RowChange, Receipt>,
+  row: Row,
+): Promise<SiteCheck> {
   if (row.maintenance_mode) {
     return {
       status: "mismatch",
       message: 'Visitors get the maintenance page. End that with control "maintenance_off".',
     };
   }
-  if (!context.probe) return unprobed("Probes are turned off.");
-  const domain = visitable(parseDomain(sent.args.domain));
+  if (!context.probe) return confirmedWithoutProbe("Probes are turned off.");
+  const domain = probeNameFor(parseDomain(sent.args.domain));
   const tls = Boolean(row.ssl_enabled || row.certificate_id);
   const target = { domain, host: hostOfCaddy(context, sent.state.place, domain), port: tls ? 443 : 80, tls };
   // A repeat changed nothing, so there is neither a switch-over to wait for nor anything to undo.
   const timing = sent.state.action === "keep" ? { ...sent, delivery: "unneeded" as const } : sent;
-  return visitSite(
+  return checkSite(
     context.probe,
     domain,
     target,

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Family } from "../api/families.ts";
+import type { ResourceType } from "../api/resource-types.ts";
 
 type Shape = Record<string, z.ZodType>;
 
@@ -33,7 +33,7 @@ export interface Writable {
   defaults: Record<string, unknown>;
 }
 
-export const WRITABLE: Record<Family["kind"], Writable> = {
+export const WRITABLE: Record<ResourceType["kind"], Writable> = {
   proxy_host: {
     required: { domains, forward_host: z.string().describe("As Caddy reaches it"), forward_port: port },
     optional: {
@@ -105,7 +105,7 @@ export const BOOKKEEPING = ["notes", "tags", "label", "name"];
 /** Left out of replies unless the token is `full`. */
 export const WITHHELD = ["key_pem", "key_path", "cert_path"];
 
-export function fieldNames({ kind }: Family): string[] {
+export function fieldNames({ kind }: ResourceType): string[] {
   const { required, optional } = WRITABLE[kind];
   return Object.keys({ ...required, ...optional });
 }

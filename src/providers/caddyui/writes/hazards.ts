@@ -1,11 +1,11 @@
-import type { Context } from "../../../catalog/context.ts";
-import { covers } from "../../../catalog/proxy/routes.ts";
-import { maskQuery } from "../../../catalog/proxy/secrets.ts";
-import { opensToVisitors, sensitiveTarget } from "../../../catalog/proxy/sensitive-targets.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
-import type { Family } from "../api/families.ts";
-import { CERTIFICATE, domainsOf, RAW_ROUTE, textOf, upstreamsOf } from "../api/families.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { covers } from "../../../provider-kit/caddy/routes.ts";
+import { maskQuery } from "../../../provider-kit/caddy/secrets.ts";
+import { opensToVisitors, sensitiveTarget } from "../../../provider-kit/caddy/sensitive-targets.ts";
+import type { ResourceType } from "../api/resource-types.ts";
+import { CERTIFICATE, domainsOf, RAW_ROUTE, textOf, upstreamsOf } from "../api/resource-types.ts";
 import { refOf } from "../api/rows.ts";
 import { readLeaf } from "../pem.ts";
 import { bypassDangers } from "./bypasses.ts";
@@ -56,7 +56,7 @@ function certificateDangers({ before, changes, others }: Edit): string[] {
   ].filter((danger) => typeof danger === "string");
 }
 
-function destinationOf(family: Family, row: Fields): string {
+function destinationOf(family: ResourceType, row: JsonObject): string {
   if (family.kind === "redirection") return maskQuery(textOf(row, "forward_domain"));
   const scheme = row.forward_scheme === "https" ? "https://" : "";
   return upstreamsOf(family, row)
@@ -124,7 +124,7 @@ export function sensitiveAt(dial: string, adminUrl: string | undefined): string 
     : sensitiveTarget(backend);
 }
 
-function isServing(row: Fields | undefined): boolean {
+function isServing(row: JsonObject | undefined): boolean {
   return Boolean(row?.enabled && !row.maintenance_mode);
 }
 

@@ -1,9 +1,9 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Check } from "../../../catalog/operation.ts";
-import type { Fields } from "../../../core/result.ts";
-import { attempt } from "../../../core/tolerate.ts";
-import { CERTIFICATE, type Family, upstreamsOf } from "../api/families.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { valueOrProblem } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Check } from "../../../provider-api/write.ts";
 import { loadedAddresses } from "../api/loaded.ts";
+import { CERTIFICATE, type ResourceType, upstreamsOf } from "../api/resource-types.ts";
 import { type Stored, seesAllRows } from "../api/rows.ts";
 import type { Place } from "../api/servers.ts";
 import { predates } from "../api/version.ts";
@@ -25,7 +25,7 @@ export function standingWarnings({ name, standing }: Place): string[] {
 
 export async function lastRowFate(
   context: Context,
-  family: Family,
+  family: ResourceType,
   place: Place,
   others: Stored[],
 ): Promise<RowChange["lastRow"]> {
@@ -35,7 +35,7 @@ export async function lastRowFate(
   const old = await predates(context, "2.59.1");
   if (old === false) return "synced";
   // Rows of other users, which this token does not list, would keep the syncs going.
-  return old && (await attempt(seesAllRows(context))) === true ? "left_running" : "unknown";
+  return old && (await valueOrProblem(seesAllRows(context))) === true ? "left_running" : "unknown";
 }
 
 /** Whether Caddy has a write that CaddyUI is known to have stored. `row` is absent after a delete. */
@@ -43,7 +43,7 @@ export async function judgeLiveness(
   context: Context,
   change: RowChange,
   receipt: Receipt,
-  row?: Fields,
+  row?: JsonObject,
 ): Promise<Verdict> {
   const { action, place } = change;
   const stored = { create: "Saved", update: "Saved", keep: "Already saved", delete: "Deleted" }[action];
@@ -135,9 +135,9 @@ function wasKnownIdle({ family, before = { id: 0 }, loaded }: RowChange): boolea
 async function lookAtCaddy(
   context: Context,
   { family, place, before, loaded }: RowChange,
-  row: Fields | undefined,
+  row: JsonObject | undefined,
 ) {
-  const dials = (each: Fields | undefined) =>
+  const dials = (each: JsonObject | undefined) =>
     each?.enabled && !each.maintenance_mode ? upstreamsOf(family, each) : [];
   const wanted = dials(row).filter((dial) => !dial.includes("{"));
   const dropped = dials(before).filter((dial) => !wanted.includes(dial));

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { FAMILIES, type Family, PROXY_HOST, RAW_ROUTE, ROUTE_FAMILIES } from "../api/families.ts";
+import { FAMILIES, PROXY_HOST, RAW_ROUTE, type ResourceType, ROUTE_FAMILIES } from "../api/resource-types.ts";
 import { idArgument, locateRow } from "../api/rows.ts";
 import { choosePlace, readFleet, serverArgument } from "../api/servers.ts";
 import { WRITABLE } from "./fields.ts";
@@ -7,7 +7,10 @@ import { planDelete } from "./plan-delete.ts";
 import { planCreate, planUpdate } from "./plan-save.ts";
 import { defineRowWrite } from "./row-write.ts";
 
-const WORDS: Record<Family["kind"], { create: string; update: string; keywords: string; edits: string }> = {
+const WORDS: Record<
+  ResourceType["kind"],
+  { create: string; update: string; keywords: string; edits: string }
+> = {
   proxy_host: {
     create: "Add a proxy host that sends domains to a backend, enabled and with HTTPS",
     update: "Change some settings of a proxy host and keep the rest",
@@ -34,11 +37,11 @@ const WORDS: Record<Family["kind"], { create: string; update: string; keywords: 
   },
 };
 
-function byId(family: Family) {
+function byId(family: ResourceType) {
   return { id: idArgument(family), server_id: serverArgument };
 }
 
-function create(family: Family) {
+function create(family: ResourceType) {
   const { required, optional } = WRITABLE[family.kind];
   return defineRowWrite({
     id: `caddyui.create_${family.kind}`,
@@ -53,7 +56,7 @@ function create(family: Family) {
   });
 }
 
-function update(family: Family) {
+function update(family: ResourceType) {
   const { required, optional } = WRITABLE[family.kind];
   const { keywords, edits } = WORDS[family.kind];
   const fields: z.ZodRawShape = { ...z.object(required).partial().shape, ...optional };
@@ -70,7 +73,7 @@ function update(family: Family) {
   });
 }
 
-function remove(family: Family) {
+function remove(family: ResourceType) {
   return defineRowWrite({
     id: `caddyui.delete_${family.kind}`,
     summary: `Delete a ${family.noun} from CaddyUI and from its Caddy`,
@@ -84,7 +87,7 @@ function remove(family: Family) {
 }
 
 /** Through PUT, because upstream's `toggle` flips, so that a repeat would undo it. */
-function switchTo(family: Family, enabled: boolean) {
+function switchTo(family: ResourceType, enabled: boolean) {
   const verb = enabled ? "enable" : "disable";
   return defineRowWrite({
     id: `caddyui.${verb}_${family.kind}`,

@@ -1,10 +1,10 @@
-import type { Context } from "../../../catalog/context.ts";
-import { writeCall } from "../../../catalog/estate.ts";
-import type { Obstacle, Prepared } from "../../../catalog/operation.ts";
 import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
-import { CERTIFICATE, FAMILIES, nameOf, PROXY_HOST, ROUTE_FAMILIES } from "../api/families.ts";
+import { writeCall } from "../../../provider-api/call.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Obstacle, Prepared } from "../../../provider-api/write.ts";
 import { loadedAddresses } from "../api/loaded.ts";
+import { CERTIFICATE, FAMILIES, nameOf, PROXY_HOST, ROUTE_FAMILIES } from "../api/resource-types.ts";
 import { listEverywhere, listRows, refOf, type Stored } from "../api/rows.ts";
 import type { RowChange } from "./change.ts";
 import { diffOf } from "./diff.ts";

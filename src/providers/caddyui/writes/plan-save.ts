@@ -1,10 +1,17 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Prepared } from "../../../catalog/operation.ts";
 import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
-import { CERTIFICATE, FAMILIES, type Family, nameOf, textOf, upstreamsOf } from "../api/families.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Prepared } from "../../../provider-api/write.ts";
 import { loadedAddresses } from "../api/loaded.ts";
+import {
+  CERTIFICATE,
+  FAMILIES,
+  nameOf,
+  type ResourceType,
+  textOf,
+  upstreamsOf,
+} from "../api/resource-types.ts";
 import { listRows, refOf, type Stored } from "../api/rows.ts";
 import type { Place } from "../api/servers.ts";
 import { readLeaf } from "../pem.ts";
@@ -21,9 +28,9 @@ import { differing, invalid, stuckFields, wireValues } from "./values.ts";
 
 export async function planCreate(
   context: Context,
-  family: Family,
+  family: ResourceType,
   place: Place,
-  args: Fields,
+  args: JsonObject,
 ): Promise<Prepared<RowChange>> {
   if (place.standing === "orphaned") {
     throw new Problem(
@@ -49,7 +56,7 @@ export async function planCreate(
   };
 }
 
-function withDefaults(family: Family, given: Fields): Fields {
+function withDefaults(family: ResourceType, given: JsonObject): JsonObject {
   const set = Object.entries(given).filter(([, value]) => value !== "" && value !== 0 && value !== "off");
   const fields = { ...WRITABLE[family.kind].defaults, ...Object.fromEntries(set) };
   if ("ssl_enabled" in fields) fields.ssl_forced ??= fields.ssl_enabled;
@@ -62,7 +69,7 @@ function withDefaults(family: Family, given: Fields): Fields {
 export async function planUpdate(
   context: Context,
   stored: Stored,
-  args: Fields,
+  args: JsonObject,
   verb?: string,
 ): Promise<Prepared<RowChange>> {
   const { family, row: before, place } = stored;

@@ -1,11 +1,12 @@
-import type { Context } from "../../../catalog/context.ts";
-import { type Check, defineWrite, type Sent, type WriteOperation } from "../../../catalog/operation.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
-import { attempt } from "../../../core/tolerate.ts";
-import { tryParse } from "../../../upstream/reply.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { valueOrProblem } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineWrite, type WriteOperation } from "../../../provider-api/operation.ts";
+import type { Check, Sent } from "../../../provider-api/write.ts";
+import { tryParse } from "../../../transport/reply.ts";
 import { type ApiRequest, send } from "../api/client.ts";
-import { RAW_ROUTE, ROW, type Row, routesOf } from "../api/families.ts";
+import { RAW_ROUTE, ROW, type Row, routesOf } from "../api/resource-types.ts";
 import { findRow, listRows, refOf } from "../api/rows.ts";
 import type { Receipt, RowChange } from "./change.ts";
 import { WITHHELD } from "./fields.ts";
@@ -29,7 +30,7 @@ const IDENTITY = [
 ];
 
 /** All writes of a row differ only in what they prepare. */
-export function defineRowWrite<Args extends Fields>(
+export function defineRowWrite<Args extends JsonObject>(
   definition: Definition<Args>,
   check: (context: Context, sent: Sent<Args, RowChange, Receipt>) => Promise<Check<Receipt>> = checkRow,
 ) {
@@ -62,8 +63,8 @@ async function sendChange(context: Context, change: RowChange): Promise<Receipt>
     action === "keep" ? before?.id : tryParse((await send(context, requestFor(change))).text, ROW)?.id;
   if (id === undefined) return { unreported: "The reply did not name the row, so no sync was asked for." };
   if (!needsSync || place.standing === "external" || place.standing === "orphaned") return { id };
-  const sync = await attempt(requestSync(context, place));
-  return sync instanceof UpstreamProblem
+  const sync = await valueOrProblem(requestSync(context, place));
+  return sync instanceof ProviderProblem
     ? { id, unreported: `CaddyUI gave no report of the sync: ${sync.message}` }
     : { id, sync };
 }
@@ -81,7 +82,7 @@ async function findWritten(context: Context, { state, receipt }: SentChange): Pr
   return exact.length > 0 ? exact : alike;
 }
 
-function visibleIn(row: Row, changes: Fields): string[] {
+function visibleIn(row: Row, changes: JsonObject): string[] {
   return Object.keys(changes).filter((field) => field in row || !WITHHELD.includes(field));
 }
 

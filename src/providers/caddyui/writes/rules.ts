@@ -1,9 +1,16 @@
-import type { Context } from "../../../catalog/context.ts";
-import { isStandardHandler } from "../../../catalog/proxy/handlers.ts";
-import { listAt, objectsIn } from "../../../catalog/proxy/json.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
-import { CERTIFICATE, domainsOf, type Family, type Row, routesOf, textOf } from "../api/families.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { isStandardHandler } from "../../../provider-kit/caddy/handlers.ts";
+import { listAt, objectsIn } from "../../../provider-kit/caddy/json.ts";
+import {
+  CERTIFICATE,
+  domainsOf,
+  type ResourceType,
+  type Row,
+  routesOf,
+  textOf,
+} from "../api/resource-types.ts";
 import type { Stored } from "../api/rows.ts";
 import type { Place } from "../api/servers.ts";
 import { predates } from "../api/version.ts";
@@ -13,12 +20,12 @@ import { invalid } from "./values.ts";
 
 /** A row that is about to be created or changed. */
 export interface Edit {
-  family: Family;
+  family: ResourceType;
   place: Place;
   before?: Row;
   /** Only what differs from `before`. */
-  changes: Fields;
-  after: Fields;
+  changes: JsonObject;
+  after: JsonObject;
   /** The server's other rows, of all families. */
   others: Stored[];
 }
@@ -99,14 +106,14 @@ function loginRules({ before, changes }: Edit): string[] {
 }
 
 /** Why this is not a list of routes that CaddyUI would take, if it is not. */
-export function routeFault(row: Fields): string | undefined {
+export function routeFault(row: JsonObject): string | undefined {
   const routes = routesOf(row);
   if (routes.length === 0) return '"json_data" must be JSON: one Caddy route, or a list of at least one.';
   const idle = routes.some((route) => listAt(route, "handle").length === 0);
   return idle ? 'Each route in "json_data" needs a "handle" list with at least one handler.' : undefined;
 }
 
-export function routeWarnings(row: Fields): string[] {
+export function routeWarnings(row: JsonObject): string[] {
   const routes = routesOf(row);
   const handlers = objectsIn(routes).flatMap(({ path, fields }) =>
     path.at(-2) === "handle" ? [String(fields.handler)] : [],

@@ -1,19 +1,19 @@
-import type { Context } from "../../../catalog/context.ts";
-import { dialsOf } from "../../../catalog/proxy/handlers.ts";
-import { objectsIn } from "../../../catalog/proxy/json.ts";
-import { ANY_HOST, answers, namesOf } from "../../../catalog/proxy/routes.ts";
-import type { Fields } from "../../../core/result.ts";
-import { domainsOf, FAMILIES, type Family, upstreamsOf } from "../api/families.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { dialsOf } from "../../../provider-kit/caddy/handlers.ts";
+import { objectsIn } from "../../../provider-kit/caddy/json.ts";
+import { ANY_HOST, answers, namesOf } from "../../../provider-kit/caddy/routes.ts";
 import { readLiveRoutes } from "../api/live-routes.ts";
 import { loadedAddresses } from "../api/loaded.ts";
+import { domainsOf, FAMILIES, type ResourceType, upstreamsOf } from "../api/resource-types.ts";
 import { listRows } from "../api/rows.ts";
 import type { Place } from "../api/servers.ts";
 
-const MOST_NAMED = 5;
+const MAX_NAMED = 5;
 
 interface Known {
-  family: Family;
-  row: Fields;
+  family: ResourceType;
+  row: JsonObject;
 }
 
 /** A sync replaces Caddy's routes, those that somebody added behind CaddyUI's back included. */
@@ -27,8 +27,8 @@ export async function strayDangers(context: Context, place: Place, rows: Known[]
   const lasting = strays.filter((stray) => first.strays.includes(stray)).sort();
   if (lasting.length === 0) return [];
 
-  const more = lasting.length > MOST_NAMED ? ` and ${lasting.length - MOST_NAMED} more` : "";
-  const named = lasting.slice(0, MOST_NAMED).join(", ") + more;
+  const more = lasting.length > MAX_NAMED ? ` and ${lasting.length - MAX_NAMED} more` : "";
+  const named = lasting.slice(0, MAX_NAMED).join(", ") + more;
   return [
     sawRoutes
       ? `The sync drops what Caddy serves and no row explains, such as routes added to it directly: ${named}.`

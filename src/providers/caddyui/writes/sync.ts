@@ -1,17 +1,18 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { type Check, defineWrite } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
-import { isWebPage } from "../../../upstream/reply.ts";
-import type { Reply } from "../../../upstream/types.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineWrite } from "../../../provider-api/operation.ts";
+import type { Check } from "../../../provider-api/write.ts";
+import { isWebPage } from "../../../transport/reply.ts";
+import type { Reply } from "../../../transport/types.ts";
 import { redirectPath, send } from "../api/client.ts";
-import { FAMILIES } from "../api/families.ts";
+import { FAMILIES } from "../api/resource-types.ts";
 import { listRows } from "../api/rows.ts";
 import { choosePlace, type Place, readFleet, serverArgument, serverRef } from "../api/servers.ts";
 import { strayDangers } from "./strays.ts";
 
 const RELOAD_PATH = "/caddy/reload";
-const LONGEST_REASON = 600;
+const MAX_REASON_LENGTH = 600;
 
 export type SyncReport = { result: "done" } | { result: "failed"; reason: string };
 
@@ -29,7 +30,7 @@ export async function requestSync(context: Context, { id }: Place): Promise<Sync
     accepts: (each) => redirectPath(context, each)?.endsWith("/") || isSyncFailure(each),
   });
   if (reply.status !== 502) return { result: "done" };
-  return { result: "failed", reason: context.redactor.text(reply.text).trim().slice(0, LONGEST_REASON) };
+  return { result: "failed", reason: context.redactor.text(reply.text).trim().slice(0, MAX_REASON_LENGTH) };
 }
 
 /** These stop a sync before Caddy runs any of it. A later failure can leave it partly live. */

@@ -1,14 +1,15 @@
-import type { Call, Undo } from "../../../catalog/operation.ts";
 import { pick } from "../../../core/collections.ts";
-import type { Fields } from "../../../core/result.ts";
-import { CERTIFICATE, PROXY_HOST } from "../api/families.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Call } from "../../../provider-api/call.ts";
+import type { Undo } from "../../../provider-api/operation.ts";
+import { CERTIFICATE, PROXY_HOST } from "../api/resource-types.ts";
 import { findRow } from "../api/rows.ts";
 import type { Receipt, RowChange } from "./change.ts";
 import { fieldNames, WITHHELD } from "./fields.ts";
 import { differing, stuckFields } from "./values.ts";
 
 /** The earlier values of what an update changes, and of what CaddyUI changes along with it. */
-function earlierValues({ before = { id: 0 }, changes }: RowChange): Fields {
+function earlierValues({ before = { id: 0 }, changes }: RowChange): JsonObject {
   const fields = Object.keys(changes);
   if (changes.json_data || changes.caddyfile_src) fields.push("json_data", "caddyfile_src");
   if (changes.client_auth_mode === "off") fields.push("client_auth_ca_files");
@@ -43,7 +44,7 @@ function inverseOf(change: RowChange, id: number | undefined): Call[] {
   const { action, family, place, before, changes, lastRow } = change;
   if (action === "keep" || whyNoWayBack(change)) return [];
   const server_id = String(place.id);
-  const call = (verb: string, args: Fields) => ({
+  const call = (verb: string, args: JsonObject) => ({
     operation: `caddyui.${verb}_${family.kind}`,
     args: { ...args, server_id },
   });

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import ipaddr from "ipaddr.js";
 import * as z from "zod";
-import { type Backend, parseBackend, parseDomain } from "../../../catalog/proxy/addresses.ts";
 import { hasReason, Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
-import { tryParse } from "../../../upstream/reply.ts";
-import { type Family, listOf, routesOf, textOf } from "../api/families.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { type Backend, parseBackend, parseDomain } from "../../../provider-kit/addresses.ts";
+import { tryParse } from "../../../transport/reply.ts";
+import { listOf, type ResourceType, routesOf, textOf } from "../api/resource-types.ts";
 
 export function invalid(message: string): Problem {
   return new Problem("invalid_arguments", message);
@@ -80,12 +80,12 @@ function toWire(field: string, value: unknown): unknown {
 }
 
 /** Arguments in the types and spellings that CaddyUI reads. It validates next to nothing itself. */
-export function wireValues(args: Fields): Fields {
+export function wireValues(args: JsonObject): JsonObject {
   const given = Object.entries(args).filter(([, value]) => value !== undefined);
   return Object.fromEntries(given.map(([field, value]) => [field, toWire(field, value ?? "")]));
 }
 
-function meaningOf(row: Fields, field: string): unknown {
+function meaningOf(row: JsonObject, field: string): unknown {
   const value = row[field];
   if (field === "domains") return listOf(row, field).map((name) => name.toLowerCase());
   if (field === "json_data" && routesOf(row).length > 0) return routesOf(row);
@@ -95,12 +95,12 @@ function meaningOf(row: Fields, field: string): unknown {
 }
 
 /** Those of `fields` in which two rows differ by more than spelling. */
-export function differing(a: Fields, b: Fields, fields: string[]): string[] {
+export function differing(a: JsonObject, b: JsonObject, fields: string[]): string[] {
   return fields.filter((field) => !isDeepStrictEqual(meaningOf(a, field), meaningOf(b, field)));
 }
 
 /** The fields that an update could not move from `row` to `wanted`: it skips empty text and 0. */
-export function stuckFields({ kind }: Family, row: Fields, wanted: Fields): string[] {
+export function stuckFields({ kind }: ResourceType, row: JsonObject, wanted: JsonObject): string[] {
   const dropsClientAuth = wanted.client_auth_mode === "" || wanted.client_auth_mode === "off";
   return differing(row, wanted, Object.keys(wanted)).filter((field) => {
     if (field === "certificate_id" && kind === "redirection") return true;

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { isScheduleOf } from "../databases/engines.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { isScheduleOf } from "./database-engines.ts";
 import { flag, listOf, text } from "./shapes.ts";
 import { at } from "./workloads.ts";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { checkedId } from "./ids.ts";
 import { flag, listOf, text } from "./shapes.ts";
 import { needsVersion } from "./version.ts";

@@ -1,5 +1,5 @@
-import type { Context } from "../../../catalog/context.ts";
-import { isFields } from "../../../core/result.ts";
+import { isJsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 
 const NESTED = ["destination", "server", "environments", "applications", "databases"];
 const HOST = /(?<=^|[, ]|\/\/)[\w*-]+(?:\.[\w-]+)+/g;
@@ -10,7 +10,7 @@ const HOST = /(?<=^|[, ]|\/\/)[\w*-]+(?:\.[\w-]+)+/g;
  */
 export function keepNamesReadable<Reply>(context: Context, reply: Reply): Reply {
   const records: unknown[] = Array.isArray(reply) ? reply : [reply];
-  for (const record of records.filter(isFields)) {
+  for (const record of records.filter(isJsonObject)) {
     const hosts = [record.fqdn, record.docker_compose_domains].flatMap((urls) =>
       typeof urls === "string" ? (urls.replaceAll("\\/", "/").match(HOST) ?? []) : [],
     );

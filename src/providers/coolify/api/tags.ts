@@ -1,12 +1,12 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import { Problem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { listOf } from "./shapes.ts";
 import { needsVersion } from "./version.ts";
 import { at, listWorkloads, type Workload, type WorkloadKind } from "./workloads.ts";
 
 /** Some facts take a request for each resource, and Coolify allows 200 a minute. */
-export const MOST_ASKED_ONE_BY_ONE = 25;
+export const MAX_ASKED_ONE_BY_ONE = 25;
 
 const tags = listOf(z.object({ name: z.string() }));
 
@@ -22,7 +22,7 @@ export async function readTags({ http }: Context, kind: WorkloadKind, uuid: stri
 export async function listTagged(context: Context, kind: WorkloadKind, tag: string): Promise<Workload[]> {
   if (kind === "application") return listWorkloads(context, kind, tag);
   const all = await listWorkloads(context, kind);
-  if (all.length > MOST_ASKED_ONE_BY_ONE) {
+  if (all.length > MAX_ASKED_ONE_BY_ONE) {
     throw new Problem(
       "unsupported",
       `Coolify tells the tags of one ${kind} at a time, and has too many to ask.`,

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import type { Variable } from "../../../catalog/resource.ts";
-import { textOf } from "../variables/compose-syntax.ts";
-import { PATHS, unquote } from "../variables/delivery.ts";
-import { decodedValue } from "../variables/encoding.ts";
-import { valuesFilledIn } from "../variables/references.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Variable } from "../../../provider-api/resource.ts";
 import { flag, listOf, text } from "./shapes.ts";
+import { textOf } from "./variable-format/compose-syntax.ts";
+import { PATHS, unquote } from "./variable-format/delivery.ts";
+import { decodedValue } from "./variable-format/encoding.ts";
+import { valuesFilledIn } from "./variable-format/references.ts";
 import { at, type WorkloadKind } from "./workloads.ts";
 
 export const FLAGS = ["is_buildtime", "is_runtime", "is_literal", "is_multiline", "is_shown_once"] as const;

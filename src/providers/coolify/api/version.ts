@@ -1,11 +1,11 @@
-import type { Context } from "../../../catalog/context.ts";
-import { hasReason, UpstreamProblem } from "../../../core/problem.ts";
+import { hasReason, ProviderProblem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
 
 export async function readVersion({ http, connection }: Context): Promise<string> {
   const reply = await http.send({ method: "GET", path: "/version" });
   const version = /^"?v?(\d+\.\d[\w.-]*)"?$/.exec(reply.text.trim())?.[1];
   if (version) return version;
-  throw new UpstreamProblem(
+  throw new ProviderProblem(
     "unexpected_response",
     `"${connection.name}" did not answer with a version. Check that its url points at Coolify.`,
   );
@@ -32,8 +32,8 @@ export async function requireVersion(context: Context, version: string, feature:
   if (!isAtLeast(await readVersion(context), version)) throw tooOld(version, feature);
 }
 
-function tooOld(version: string, feature: string): UpstreamProblem {
-  return new UpstreamProblem(
+function tooOld(version: string, feature: string): ProviderProblem {
+  return new ProviderProblem(
     "unsupported",
     `This Coolify has no API for ${feature}, which came with version ${version}. Upgrade it, or use its web interface.`,
   );

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import type { Connection } from "../../../config/types.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { checkedId } from "./ids.ts";
 import { withoutLeftovers } from "./leftover-records.ts";
 import { keepNamesReadable } from "./public-names.ts";
@@ -128,6 +128,6 @@ export function isBuiltFromGit({ build_pack, git_repository, dockerfile }: Workl
 }
 
 /** KeyDB is the one engine whose rows do not name it. */
-export function engineOf(database: Fields): string {
+export function engineOf(database: JsonObject): string {
   return String(database.database_type ?? database.type ?? "keydb").replace("standalone-", "");
 }

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { Fields } from "../../../core/result.ts";
-import { tryParse } from "../../../upstream/reply.ts";
-import type { FieldChange, FieldRule } from "../families/fields.ts";
-import { rowsIn } from "../families/request.ts";
-import { dangerOfUrls, sameUrls } from "../workloads/domains.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { tryParse } from "../../../transport/reply.ts";
+import { dangerOfUrls, sameUrls } from "../api/domains.ts";
+import type { FieldChange, FieldRule } from "../builders/fields.ts";
+import { rowsIn } from "../builders/request.ts";
 
 const storedDomains = z.record(
   z.string(),
@@ -11,7 +11,7 @@ const storedDomains = z.record(
 );
 
 /** Written as a list, and read as a map in a JSON string. */
-function read({ docker_compose_domains: stored }: Fields, wanted?: unknown): Fields[] {
+function read({ docker_compose_domains: stored }: JsonObject, wanted?: unknown): JsonObject[] {
   const byService = (typeof stored === "string" ? tryParse(stored, storedDomains) : undefined) ?? {};
   return Object.entries(byService).map(([name, { domain, redirect }]) => {
     // Coolify keeps a redirect that is left out, so an undo must name the default. Old versions refuse the key.
@@ -20,7 +20,7 @@ function read({ docker_compose_domains: stored }: Fields, wanted?: unknown): Fie
   });
 }
 
-function routedServices(entries: unknown): Fields[] {
+function routedServices(entries: unknown): JsonObject[] {
   return rowsIn(entries).filter(({ domain }) => domain);
 }
 
@@ -42,7 +42,10 @@ export const composeDomainsRule: FieldRule = {
 };
 
 /** Coolify ignores an empty list and keeps an omitted redirect, so the list is sent as it will be stored. */
-export function completeComposeDomains(row: Fields, { docker_compose_domains: wanted }: Fields): Fields {
+export function completeComposeDomains(
+  row: JsonObject,
+  { docker_compose_domains: wanted }: JsonObject,
+): JsonObject {
   if (wanted === undefined) return {};
   const stored = read(row);
   const named = rowsIn(wanted).map((entry) => {
@@ -52,6 +55,6 @@ export function completeComposeDomains(row: Fields, { docker_compose_domains: wa
   // An entry without a domain makes Coolify empty the address variables of the other services too.
   const routed = routedServices(named);
   if (routed.length > 0) return { docker_compose_domains: routed };
-  const dropped = stored.filter(({ name }) => !named.some((entry: Fields) => entry.name === name));
+  const dropped = stored.filter(({ name }) => !named.some((entry: JsonObject) => entry.name === name));
   return { docker_compose_domains: [...named, ...dropped.map(({ name }) => ({ name, domain: "" }))] };
 }

@@ -1,9 +1,9 @@
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { domainsOf } from "../api/addresses.ts";
 import { readHistory } from "../api/deployments.ts";
-import { create } from "../families/create.ts";
-import { present } from "../families/definition.ts";
-import { timed } from "../families/timing.ts";
-import { domainsOf } from "../resources/addresses.ts";
+import { create } from "../builders/create.ts";
+import { present } from "../builders/definition.ts";
+import { timed } from "../builders/timing.ts";
 import { resolveNames } from "../workloads/lookups.ts";
 import { assessPlacement, placed, placementArguments, resolvePlacement } from "../workloads/placement.ts";
 import {
@@ -49,7 +49,7 @@ const SOURCES: Source[] = [
 ];
 
 /** Leaves out what Coolify rewrites, or keeps only under another id. */
-function storedAsSent({ github_app_uuid, private_key_uuid, ...body }: Fields): Fields {
+function storedAsSent({ github_app_uuid, private_key_uuid, ...body }: JsonObject): JsonObject {
   const rewritten = /[:@]/.test(`${body.docker_registry_image_name}${body.docker_registry_image_tag}`)
     ? ["docker_registry_image_name", "docker_registry_image_tag"]
     : [];
@@ -57,7 +57,12 @@ function storedAsSent({ github_app_uuid, private_key_uuid, ...body }: Fields): F
 }
 
 /** What Coolify would get wrong if it were left out. */
-function defaultsFor({ build_pack, dockerfile, ports_exposes, autogenerate_domain = false }: Fields): Fields {
+function defaultsFor({
+  build_pack,
+  dockerfile,
+  ports_exposes,
+  autogenerate_domain = false,
+}: JsonObject): JsonObject {
   // The domain that Coolify makes for a compose application routes nothing.
   if (build_pack === "dockercompose") return { autogenerate_domain: false };
   const exposed = /^[ \t]*EXPOSE\s+(\d+)/im.exec(String(dockerfile))?.[1];
@@ -66,12 +71,16 @@ function defaultsFor({ build_pack, dockerfile, ports_exposes, autogenerate_domai
 }
 
 /** Older versions demand a port even where none is used, so such a port is no reason to refuse. */
-function usedPort(args: Fields): Fields {
+function usedPort(args: JsonObject): JsonObject {
   return whyPortUnused(args) && !args.as_given ? { ports_exposes: "80" } : {};
 }
 
 /** A create overwrites the labels and, from a Dockerfile, the port. Sending the domains remakes the labels. */
-function repairs(route: string, reply: Fields, { ports_exposes: port = "80", custom_labels }: Fields) {
+function repairs(
+  route: string,
+  reply: JsonObject,
+  { ports_exposes: port = "80", custom_labels }: JsonObject,
+) {
   const remake = reply.domains ? { domains: reply.domains, force_domain_override: true } : {};
   const bodies = [
     route === "dockerfile" && port !== "80" && { ports_exposes: port, ...remake },

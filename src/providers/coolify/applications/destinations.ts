@@ -1,20 +1,20 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
-import { action } from "../families/action.ts";
-import { type Family, findRow, listRows } from "../families/family.ts";
-import { read } from "../families/read.ts";
-import { remove } from "../families/remove.ts";
-import { call, record } from "../families/request.ts";
-import { ownerOf } from "../workloads/family.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { action } from "../builders/action.ts";
+import { read } from "../builders/read.ts";
+import { remove } from "../builders/remove.ts";
+import { call, record } from "../builders/request.ts";
+import { findRow, listRows, type ResourceType } from "../builders/resource-type.ts";
 import { resolveDestination } from "../workloads/lookups.ts";
+import { ownerOf } from "../workloads/resource-type.ts";
 import { applications } from "./fields.ts";
 
 const since = "4.3.0";
 const PATH = "/applications/{uuid}/destinations";
 
-const destinations: Family = {
+const destinations: ResourceType = {
   noun: "destination",
   kind: "application",
   param: "destination_uuid",
@@ -25,12 +25,12 @@ const destinations: Family = {
 const naming = {
   since,
   args: { set: { destination_uuid: z.string().min(1).describe("Or its name, or its server's") } },
-  resolve: async (context: Context, args: Fields) => ({
+  resolve: async (context: Context, args: JsonObject) => ({
     destination_uuid: await resolveDestination(context, args.destination_uuid),
   }),
 };
 
-function callOf(verb: string, { uuid, destination_uuid }: Fields) {
+function callOf(verb: string, { uuid, destination_uuid }: JsonObject) {
   return { operation: `coolify.${verb}_application_destination`, args: { uuid, destination_uuid } };
 }
 

@@ -1,9 +1,9 @@
-import type { Context } from "../../../catalog/context.ts";
 import { pick } from "../../../core/collections.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { addressesIn, samePlace, sameUrls, toUrl } from "../api/domains.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
-import type { FurtherRequest } from "../families/steps.ts";
-import { addressesIn, samePlace, sameUrls, toUrl } from "../workloads/domains.ts";
+import type { FurtherRequest } from "../builders/steps.ts";
 import { mainPort } from "./labels/routes.ts";
 import { routedPorts } from "./labels/steps.ts";
 
@@ -11,7 +11,7 @@ import { routedPorts } from "./labels/steps.ts";
 const PORTS_HIDDEN_SINCE = "4.3.15";
 
 /** Puts the hidden ports back into `fqdn` from the labels, which are all that shows them. */
-export async function withDomainPorts<Row extends Fields>(context: Context, row: Row): Promise<Row> {
+export async function withDomainPorts<Row extends JsonObject>(context: Context, row: Row): Promise<Row> {
   if (!row.fqdn || !isAtLeast(await readVersion(context), PORTS_HIDDEN_SINCE)) return row;
   const urls = routedPorts(row).map(({ address, routed }) =>
     toUrl({ ...address, port: address.port ?? (routed === mainPort(row) ? undefined : routed) }),
@@ -20,7 +20,7 @@ export async function withDomainPorts<Row extends Fields>(context: Context, row:
 }
 
 /** A wanted port that is the application's main one leaves no trace in the labels, and routes the same. */
-export function readDomains(row: Fields, wanted: unknown): unknown {
+export function readDomains(row: JsonObject, wanted: unknown): unknown {
   if (!row.hides_ports) return row.fqdn;
   const asked = addressesIn(wanted);
   const stored = addressesIn(row.fqdn).map((address) => ({
@@ -35,7 +35,7 @@ export function readDomains(row: Fields, wanted: unknown): unknown {
 }
 
 /** The ports are hidden and so are the labels, so any domain that the write keeps without a port may have one. */
-export function mayKeepPort(row: Fields, { domains }: Fields): boolean {
+export function mayKeepPort(row: JsonObject, { domains }: JsonObject): boolean {
   if (!row.hides_ports || row.custom_labels !== undefined) return false;
   const stored = addressesIn(row.fqdn);
   return addressesIn(domains).some(
@@ -44,13 +44,13 @@ export function mayKeepPort(row: Fields, { domains }: Fields): boolean {
 }
 
 /** Sending just the domains that are shown can only mean that their ports are to go. */
-export function dropsUnseenPorts(row: Fields, args: Fields): boolean {
+export function dropsUnseenPorts(row: JsonObject, args: JsonObject): boolean {
   const isWholeList = !(args.as_given || args.add_domains || args.remove_domains);
   return isWholeList && mayKeepPort(row, args) && sameUrls(args.domains) === sameUrls(row.fqdn);
 }
 
 /** A hidden port stays for as long as its domain does, so the domains are cleared and then sent again. */
-export function portRemoval(row: Fields, args: Fields): FurtherRequest[] {
+export function portRemoval(row: JsonObject, args: JsonObject): FurtherRequest[] {
   const stored = addressesIn(row.hides_ports ? row.fqdn : "");
   const dropsPort = addressesIn(args.domains).some(
     (address) => !address.port && stored.some((one) => one.port && samePlace(one, address)),
@@ -64,7 +64,7 @@ export function portRemoval(row: Fields, args: Fields): FurtherRequest[] {
 }
 
 /** Coolify forgets that a domain is not to be indexed once its URL changes in any way. */
-export function keptNoindex(row: Fields, { domains, noindex_domains: given }: Fields): Fields {
+export function keptNoindex(row: JsonObject, { domains, noindex_domains: given }: JsonObject): JsonObject {
   const flagged = addressesIn(row.noindex_domains);
   if (domains === undefined || given !== undefined || flagged.length === 0) return {};
   const kept = addressesIn(domains).filter((address) => flagged.some((one) => samePlace(one, address)));

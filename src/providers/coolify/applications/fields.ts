@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
-import type { Family } from "../families/family.ts";
-import { each, type FieldChange, type FieldRules } from "../families/fields.ts";
-import { records } from "../families/request.ts";
-import { dangerOfPorts, sameUrls, urlsRule, withScheme } from "../workloads/domains.ts";
-import { readRecord, workloadFamily } from "../workloads/family.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { dangerOfPorts, sameUrls, urlsRule, withScheme } from "../api/domains.ts";
+import { each, type FieldChange, type FieldRules } from "../builders/fields.ts";
+import { records } from "../builders/request.ts";
+import type { ResourceType } from "../builders/resource-type.ts";
 import { placementFields } from "../workloads/placement.ts";
+import { readRecord, workloadFamily } from "../workloads/resource-type.ts";
 import { composeDomainsRule } from "./compose-domains.ts";
 import { readDomains, withDomainPorts } from "./domain-ports.ts";
 import { labelLines, readLabels } from "./labels/parse.ts";
@@ -87,7 +87,7 @@ const fields: FieldRules = {
   }),
 };
 
-export const applications: Family = {
+export const applications: ResourceType = {
   ...workloadFamily("application", fields),
   async get(context, args) {
     const row = await readRecord(context, "application", args);
@@ -98,7 +98,7 @@ export const applications: Family = {
 
 export const domainsArgument = z.string().describe("Comma-separated; https unless a scheme is given");
 
-export function withSchemes({ domains, docker_compose_domains: byService }: Fields): Fields {
+export function withSchemes({ domains, docker_compose_domains: byService }: JsonObject): JsonObject {
   const entries = records.optional().parse(byService);
   return {
     domains: withScheme(domains),
@@ -107,7 +107,10 @@ export function withSchemes({ domains, docker_compose_domains: byService }: Fiel
 }
 
 /** Coolify keeps an image's name and tag apart. It splits `name:tag` on a create, but not on an update. */
-export function splitImage({ docker_registry_image_name: image, docker_registry_image_tag: given }: Fields) {
+export function splitImage({
+  docker_registry_image_name: image,
+  docker_registry_image_tag: given,
+}: JsonObject) {
   const [, name, tag] = /^([^@]+):([^:/@]+)$/.exec(String(image).trim()) ?? [];
   if (!tag) return {};
   if (given && given !== tag) {
@@ -117,7 +120,7 @@ export function splitImage({ docker_registry_image_name: image, docker_registry_
 }
 
 /** Of a link to a branch or a folder, Coolify would keep only the repository, and say nothing. */
-export function requireRepository({ git_repository: url }: Fields): void {
+export function requireRepository({ git_repository: url }: JsonObject): void {
   const [, repository] = /^(https?:\/\/(?:www\.)?github\.com\/[^/]+\/[^/]+)\/[^/]/.exec(String(url)) ?? [];
   if (!repository) return;
   throw new Problem(

@@ -1,16 +1,16 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { SequenceCall } from "../../../catalog/operation.ts";
 import { pick } from "../../../core/collections.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { SequenceCall } from "../../../provider-api/sequence.ts";
 import { Redactor } from "../../../redact/redactor.ts";
+import { addressesIn, toUrl, urlsIn } from "../api/domains.ts";
 import { findVariable, readVariables, valuesOf } from "../api/variables.ts";
-import { present } from "../families/definition.ts";
-import { addressesIn, toUrl, urlsIn } from "../workloads/domains.ts";
-import { readRecord } from "../workloads/family.ts";
+import { present } from "../builders/definition.ts";
+import { readRecord } from "../workloads/resource-type.ts";
 import { mainPort, PORT_FIELDS } from "./labels/routes.ts";
 
 /** The main port before and after a write, if the application gives the earlier one up. */
-function portMove(row: Fields, args: Fields) {
+function portMove(row: JsonObject, args: JsonObject) {
   const after = { ...row, ...pick(args, PORT_FIELDS) };
   const [from, to] = [mainPort(row), mainPort(after)];
   const isGivenUp = from && to && from !== to && !urlsIn(after.ports_exposes).includes(from);
@@ -18,7 +18,7 @@ function portMove(row: Fields, args: Fields) {
 }
 
 /** The fields that would go on naming a port that the application gives up. */
-export function impliedByPort(row: Fields, args: Fields): Fields {
+export function impliedByPort(row: JsonObject, args: JsonObject): JsonObject {
   // Both serve with nginx on port 80. For is_static, Coolify sets that port itself.
   const turnsStatic = args.is_static || (args.build_pack === "static" && !args.as_given);
   const port = turnsStatic && args.ports_exposes === undefined ? { ports_exposes: "80" } : {};
@@ -39,7 +39,10 @@ export function impliedByPort(row: Fields, args: Fields): Fields {
 }
 
 /** Coolify passes the main port to the container as `PORT`, unless the application has that variable itself. */
-export async function movePortVariable(context: Context, args: Fields): Promise<SequenceCall[] | undefined> {
+export async function movePortVariable(
+  context: Context,
+  args: JsonObject,
+): Promise<SequenceCall[] | undefined> {
   if (args.ports_exposes === undefined) return undefined;
   const move = portMove(await readRecord(context, "application", args), args);
   if (!move) return undefined;
@@ -57,7 +60,7 @@ export async function movePortVariable(context: Context, args: Fields): Promise<
 }
 
 /** What does not follow a new main port, since it names one of its own. */
-export function unmovedPorts(row: Fields, args: Fields): string[] {
+export function unmovedPorts(row: JsonObject, args: JsonObject): string[] {
   const after = { ...row, ...pick(args, [...PORT_FIELDS, "health_check_port"]) };
   const isOther = (port: unknown) => port && String(port) !== mainPort(after);
   return present([

@@ -1,14 +1,14 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import type { Check } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Check } from "../../../provider-api/write.ts";
 import { isLive, readHistory } from "../api/deployments.ts";
 import { idArgument } from "../api/ids.ts";
 import { text } from "../api/shapes.ts";
-import { action, type SentAction } from "../families/action.ts";
-import { read } from "../families/read.ts";
-import { summarizeDeployment } from "../resources/deployment.ts";
+import { action, type SentAction } from "../builders/action.ts";
+import { read } from "../builders/read.ts";
+import { summarizeDeployment } from "../deployments/resource.ts";
 import { applications } from "./fields.ts";
 
 /** Each row of a history brings its whole build log. */
@@ -19,7 +19,7 @@ const answers = z.object({
 });
 
 /** Newest first. */
-async function previewDeployments(context: Context, { uuid }: Fields, take?: number) {
+async function previewDeployments(context: Context, { uuid }: JsonObject, take?: number) {
   const { deployments } = await readHistory(context, String(uuid), take);
   return deployments.filter((row) => row.pull_request_id);
 }
@@ -28,7 +28,7 @@ async function previewDeployments(context: Context, { uuid }: Fields, take?: num
 async function checkPreview(
   context: Context,
   { state, receipt }: SentAction<number>,
-): Promise<Check<Fields>> {
+): Promise<Check<JsonObject>> {
   const [answer] = answers.safeParse(receipt).data?.deployments ?? [];
   if (answer && !answer.deployment_uuid && !/already queued/i.test(answer.message)) {
     return { status: "failed", message: `Coolify answered 200 but deployed nothing: ${answer.message}` };

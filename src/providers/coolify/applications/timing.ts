@@ -1,15 +1,15 @@
 import * as z from "zod";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { addressesIn, samePlace, urlsIn } from "../api/domains.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
-import { rowsIn } from "../families/request.ts";
-import { type Subject, type TableFor, type Timing, type TimingRule, timed } from "../families/timing.ts";
+import { rowsIn } from "../builders/request.ts";
+import { type Subject, type TableFor, type Timing, type TimingRule, timed } from "../builders/timing.ts";
 import { servicesIn } from "../workloads/compose-file.ts";
-import { addressesIn, samePlace, urlsIn } from "../workloads/domains.ts";
 
 type Rule = (subject: Subject) => Timing | Promise<Timing>;
 
 /** What an application is made from: its build pack, or `inline` for a Dockerfile that Coolify holds. */
-function sourceOf({ build_pack, git_repository, dockerfile }: Fields): unknown {
+function sourceOf({ build_pack, git_repository, dockerfile }: JsonObject): unknown {
   if (build_pack === "dockerimage") return build_pack;
   if (dockerfile || (build_pack === "dockerfile" && git_repository === "coollabsio/coolify")) return "inline";
   // Only an image is created without a build pack.
@@ -81,7 +81,7 @@ const noindex: Rule = (subject) => {
 };
 
 /** Why the application makes no use of this `ports_exposes`. */
-export function whyPortUnused({ ports_exposes, build_pack, is_static }: Fields): string | undefined {
+export function whyPortUnused({ ports_exposes, build_pack, is_static }: JsonObject): string | undefined {
   if (ports_exposes === undefined || urlsIn(ports_exposes)[0] === "80") return undefined;
   if (build_pack === COMPOSE)
     return "A compose application takes the port after each domain, as in https://example.com:3000.";

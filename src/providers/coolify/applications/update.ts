@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
-import { present } from "../families/definition.ts";
-import { changesOf, compare } from "../families/fields.ts";
-import { update } from "../families/update.ts";
-import { domainEditArguments, withDomainEdits } from "../workloads/domain-edits.ts";
+import { present } from "../builders/definition.ts";
+import { changesOf, compare } from "../builders/fields.ts";
+import { update } from "../builders/update.ts";
 import { resolveNames } from "../workloads/lookups.ts";
 import { completeComposeDomains } from "./compose-domains.ts";
+import { domainEditArguments, withDomainEdits } from "./domain-edits.ts";
 import { dropsUnseenPorts, keptNoindex, mayKeepPort, portRemoval } from "./domain-ports.ts";
 import {
   applications,

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import { pick } from "../../../core/collections.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { requireVersion } from "../api/version.ts";
-import { read } from "../families/read.ts";
-import { call, type Endpoint, records } from "../families/request.ts";
+import { read } from "../builders/read.ts";
+import { call, type Endpoint, records } from "../builders/request.ts";
 import { type Cloud, resolveToken, TOKEN_ARGUMENT } from "./tokens.ts";
 
 export const CLOUDS: Record<Cloud, { title: string; since?: string }> = {
@@ -21,14 +21,14 @@ interface Catalogue {
   columns: string;
   since?: string;
   /** Adds the columns that a row has only in nested form. */
-  flatten?(row: Fields): Fields;
+  flatten?(row: JsonObject): JsonObject;
 }
 
 const monthlyPrices = z.array(
   z.object({ location: z.string(), price_monthly: z.object({ gross: z.string() }) }),
 );
 
-function withMonthlyPrices(row: Fields): Fields {
+function withMonthlyPrices(row: JsonObject): JsonObject {
   const prices = monthlyPrices.safeParse(row.prices).data;
   const parts = prices?.map(({ location, price_monthly }) => `${location} ${Number(price_monthly.gross)}`);
   return { ...row, monthly_gross: parts?.join(", ") };
@@ -75,12 +75,17 @@ function endpointOf(cloud: Cloud, name: string): Endpoint {
   return { route: `GET /${cloud}/${name}`, since: CATALOGUES[cloud][name]?.since ?? CLOUDS[cloud].since };
 }
 
-export function readCatalogue(context: Context, cloud: Cloud, name: string, args: Fields): Promise<Fields[]> {
+export function readCatalogue(
+  context: Context,
+  cloud: Cloud,
+  name: string,
+  args: JsonObject,
+): Promise<JsonObject[]> {
   return call(context, endpointOf(cloud, name), pick(args, ["cloud_provider_token_uuid"]), records);
 }
 
 /** An old Coolify can hold no token of a newer provider, and "add a token" would be the wrong advice there. */
-export async function resolveAccount(context: Context, cloud: Cloud, args: Fields) {
+export async function resolveAccount(context: Context, cloud: Cloud, args: JsonObject) {
   const { title, since } = CLOUDS[cloud];
   if (since) await requireVersion(context, since, title);
   return resolveToken(context, cloud, args);

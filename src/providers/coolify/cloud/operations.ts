@@ -1,4 +1,4 @@
-import type { Operation } from "../../../catalog/operation.ts";
+import type { Operation } from "../../../provider-api/operation.ts";
 import { catalogueOperations } from "./catalogues.ts";
 import { purchaseOperations } from "./purchase.ts";
 import { scriptOperations } from "./scripts.ts";

@@ -2,10 +2,10 @@ import Big from "big.js";
 import * as z from "zod";
 import { type Amount, decimal, type Price } from "../../../core/price.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
 
 /** Prices a machine from its entry in the provider's catalogue, which is absent if that could not be read. */
-export type Pricer = (machine: unknown, args: Fields) => Price;
+export type Pricer = (machine: unknown, args: JsonObject) => Price;
 
 /** Not coerced, since that would turn a missing price into zero. */
 const money = z.union([z.number().nonnegative(), z.string().regex(/^\d+(\.\d+)?$/)]);

@@ -1,13 +1,13 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import type { WriteOperation } from "../../../catalog/operation.ts";
 import { pick } from "../../../core/collections.ts";
 import type { Price } from "../../../core/price.ts";
-import type { Fields } from "../../../core/result.ts";
-import { unless } from "../../../core/tolerate.ts";
-import { create } from "../families/create.ts";
-import { present } from "../families/definition.ts";
-import { choose, type Family } from "../families/family.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { undefinedOn } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { WriteOperation } from "../../../provider-api/operation.ts";
+import { create } from "../builders/create.ts";
+import { present } from "../builders/definition.ts";
+import { choose, type ResourceType } from "../builders/resource-type.ts";
 import { keyArgument, resolveKey } from "../platform/keys.ts";
 import { servers, toValidate } from "../platform/servers.ts";
 import { CLOUDS, readCatalogue, resolveAccount } from "./catalogues.ts";
@@ -21,9 +21,9 @@ interface Shop {
   price: Pricer;
   /** The arguments that take ids from a catalogue, and so also its names. */
   ids: Record<string, { catalogue: string; many?: boolean }>;
-  warnings(args: Fields): unknown[];
+  warnings(args: JsonObject): unknown[];
   /** What is billed beside the machine, where only another catalogue tells. */
-  surcharges?(context: Context, args: Fields): Promise<string[]>;
+  surcharges?(context: Context, args: JsonObject): Promise<string[]>;
 }
 
 const UNTAXED = "The provider lists prices without tax, so the gross price may be higher than shown.";
@@ -64,7 +64,7 @@ const SHOPS: Shop[] = [
   },
 ];
 
-const rented: Family = {
+const rented: ResourceType = {
   ...servers,
   fields: {
     name: { form: (name) => String(name).toLowerCase() },
@@ -73,9 +73,9 @@ const rented: Family = {
 };
 
 /** Nothing if the catalogue cannot be had, which leaves the price unknown rather than the purchase impossible. */
-async function findMachine(context: Context, { cloud, machines }: Shop, args: Fields) {
+async function findMachine(context: Context, { cloud, machines }: Shop, args: JsonObject) {
   const { catalogue, label, argument } = machines;
-  const rows = await unless(
+  const rows = await undefinedOn(
     readCatalogue(context, cloud, catalogue, args),
     "upstream_error",
     "unexpected_response",
@@ -84,8 +84,8 @@ async function findMachine(context: Context, { cloud, machines }: Shop, args: Fi
   return choose({ noun: argument.replace("_", " "), key: label, label }, rows, args[argument]);
 }
 
-async function resolveIds(context: Context, shop: Shop, args: Fields, machine: Fields | undefined) {
-  const resolved: Fields = {};
+async function resolveIds(context: Context, shop: Shop, args: JsonObject, machine: JsonObject | undefined) {
+  const resolved: JsonObject = {};
   for (const [name, { catalogue, many }] of Object.entries(shop.ids)) {
     if (args[name] === undefined) continue;
     const wanted = [args[name]].flat();
@@ -93,14 +93,14 @@ async function resolveIds(context: Context, shop: Shop, args: Fields, machine: F
     const rows = numeric ? [] : await readCatalogue(context, shop.cloud, catalogue, args);
     // Hetzner has each image once for every architecture, under one name.
     const fitting = rows.filter(({ architecture: own }) => !own || own === (machine?.architecture ?? own));
-    const family = { noun: `entry in ${catalogue}`, key: "id" };
-    const ids = wanted.map((each) => (numeric ? Number(each) : choose(family, fitting, each).id));
+    const resourceType = { noun: `entry in ${catalogue}`, key: "id" };
+    const ids = wanted.map((each) => (numeric ? Number(each) : choose(resourceType, fitting, each).id));
     resolved[name] = many ? ids : ids[0];
   }
   return resolved;
 }
 
-async function priceOf(context: Context, shop: Shop, args: Fields): Promise<Price> {
+async function priceOf(context: Context, shop: Shop, args: JsonObject): Promise<Price> {
   const price = shop.price(args.machine, args);
   const surcharges = (await shop.surcharges?.(context, args)) ?? [];
   return { ...price, unknown: [...(price.unknown ?? []), ...surcharges] };

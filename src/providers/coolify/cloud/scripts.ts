@@ -1,14 +1,14 @@
-import { create } from "../families/create.ts";
-import type { Family } from "../families/family.ts";
-import { read } from "../families/read.ts";
-import { remove } from "../families/remove.ts";
-import { update } from "../families/update.ts";
+import { create } from "../builders/create.ts";
+import { read } from "../builders/read.ts";
+import { remove } from "../builders/remove.ts";
+import type { ResourceType } from "../builders/resource-type.ts";
+import { update } from "../builders/update.ts";
 import { filled } from "../platform/rows.ts";
 
 const RUNS_AS_ROOT = "The script runs as root on every server that is made with it.";
 const shared = { keywords: "user data first boot provisioning bootstrap cloud-config", since: "4.3.0" };
 
-const scripts: Family = {
+const scripts: ResourceType = {
   noun: "cloud-init script",
   param: "uuid",
   since: shared.since,
@@ -30,7 +30,7 @@ export const scriptOperations = [
     id: "get_cloud_init_script",
     summary: "Get a saved cloud-init script's record; its text stays masked",
     route: "GET /cloud-init-scripts/{uuid}",
-    family: scripts,
+    resourceType: scripts,
   }),
   create(scripts, {
     ...shared,

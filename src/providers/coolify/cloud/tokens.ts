@@ -1,15 +1,15 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { requestOf } from "../../../catalog/routes.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { requestOf } from "../../../provider-kit/routes.ts";
 import { text } from "../api/shapes.ts";
-import { create } from "../families/create.ts";
-import { choose, type Family, idOf, listRows } from "../families/family.ts";
-import { read } from "../families/read.ts";
-import { remove } from "../families/remove.ts";
-import { routeOf } from "../families/request.ts";
-import { update } from "../families/update.ts";
+import { create } from "../builders/create.ts";
+import { read } from "../builders/read.ts";
+import { remove } from "../builders/remove.ts";
+import { routeOf } from "../builders/request.ts";
+import { choose, idOf, listRows, type ResourceType } from "../builders/resource-type.ts";
+import { update } from "../builders/update.ts";
 import { filled } from "../platform/rows.ts";
 
 export type Cloud = "hetzner" | "digitalocean" | "vultr";
@@ -17,7 +17,7 @@ export type Cloud = "hetzner" | "digitalocean" | "vultr";
 const VALIDATE = "POST /cloud-tokens/{uuid}/validate";
 const keywords = "provider api credential hetzner digitalocean vultr cloud_tokens";
 
-const tokens: Family = {
+const tokens: ResourceType = {
   noun: "cloud token",
   param: "uuid",
   list: "GET /cloud-tokens",
@@ -36,9 +36,9 @@ export const TOKEN_ARGUMENT = {
 export async function resolveToken(
   context: Context,
   cloud: Cloud,
-  { cloud_provider_token_uuid: wanted }: Fields,
+  { cloud_provider_token_uuid: wanted }: JsonObject,
 ) {
-  const family = { ...tokens, noun: `${cloud} token` };
+  const resourceType = { ...tokens, noun: `${cloud} token` };
   const own = (await listRows(context, tokens, {})).filter(({ provider }) => provider === cloud);
   const [first, ...others] = own;
   if (!first) {
@@ -51,8 +51,8 @@ export async function resolveToken(
     const names = own.map(({ name }) => name).join(", ");
     throw new Problem("ambiguous", `Pass one of the ${cloud} tokens as cloud_provider_token_uuid: ${names}.`);
   }
-  const token = wanted === undefined ? first : choose(family, own, wanted);
-  return { cloud_provider_token_uuid: idOf(family, token) };
+  const token = wanted === undefined ? first : choose(resourceType, own, wanted);
+  return { cloud_provider_token_uuid: idOf(resourceType, token) };
 }
 
 export const tokenOperations = [
@@ -68,14 +68,14 @@ export const tokenOperations = [
     summary: "Get a cloud token's provider and how many servers use it",
     keywords,
     route: "GET /cloud-tokens/{uuid}",
-    family: tokens,
+    resourceType: tokens,
   }),
   read({
     id: "validate_cloud_token",
     summary: "Ask the provider whether a stored cloud token still works; the answer is in valid",
     keywords: `${keywords} test check expired`,
     route: VALIDATE,
-    family: tokens,
+    resourceType: tokens,
     fetch: ({ http }, args) =>
       http.json(
         { ...requestOf(routeOf(VALIDATE), args), mutates: false },

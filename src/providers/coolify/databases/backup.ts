@@ -1,13 +1,13 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { defineWrite } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineWrite } from "../../../provider-api/operation.ts";
 import { isFull, readSchedules, uploadFailed } from "../api/backups.ts";
 import { checkedId, idArgument } from "../api/ids.ts";
 import { acknowledgement } from "../api/shapes.ts";
 import { isStale, stateOf, statusOf } from "../api/status.ts";
+import { stillWaiting } from "../api/watch.ts";
 import { at, engineOf, readWorkload, routeOf, type Workload } from "../api/workloads.ts";
-import { stillWaiting } from "../lifecycle/watch.ts";
 import { explainingLines } from "../logs/excerpt.ts";
 import { learnSecrets } from "../logs/secrets.ts";
 

@@ -1,6 +1,6 @@
-import type { Fields } from "../../../core/result.ts";
-import type { Assessment } from "../families/definition.ts";
-import type { FieldRule, FieldRules } from "../families/fields.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Assessment } from "../builders/definition.ts";
+import type { FieldRule, FieldRules } from "../builders/fields.ts";
 
 const NO_SETTINGS = "# No custom settings.";
 
@@ -34,7 +34,7 @@ export const configurationFields: FieldRules = Object.fromEntries(
   ]),
 );
 
-export function clearedConfigurations(args: Fields): Fields {
+export function clearedConfigurations(args: JsonObject): JsonObject {
   return Object.fromEntries(Object.entries(NEUTRAL_CONFIGURATIONS).filter(([name]) => args[name] === null));
 }
 
@@ -43,7 +43,7 @@ function keepsAppendOnlyLog(configuration: unknown): boolean {
 }
 
 /** With the log on, Redis and KeyDB load only that at a start, however old it is. */
-export function assessAppendOnlyLog(row: Fields, args: Fields, changed: string[]): Assessment {
+export function assessAppendOnlyLog(row: JsonObject, args: JsonObject, changed: string[]): Assessment {
   const name = changed.find((field) => field === "redis_conf" || field === "keydb_conf");
   if (!name || keepsAppendOnlyLog(row[name]) === keepsAppendOnlyLog(args[name])) return {};
   if (!keepsAppendOnlyLog(args[name])) {

@@ -1,10 +1,10 @@
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
-import { present } from "../families/definition.ts";
-import { each, type FieldChange, type FieldRules } from "../families/fields.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { present } from "../builders/definition.ts";
+import { each, type FieldChange, type FieldRules } from "../builders/fields.ts";
 import { REPLACES_LOGIN, whyNotOnCommandLine } from "../variables/database-variables.ts";
-import { workloadFamily } from "../workloads/family.ts";
 import { placementFields } from "../workloads/placement.ts";
+import { workloadFamily } from "../workloads/resource-type.ts";
 import { configurationFields } from "./configuration.ts";
 
 /** For a database of its own and for one in a service alike. */
@@ -20,7 +20,7 @@ export const exposureFields: FieldRules = {
 const replacesLogin = ({ creating }: FieldChange) => !creating && REPLACES_LOGIN;
 
 /** Coolify takes some passwords with which the database cannot start. */
-export function requireUsablePassword(args: Fields): void {
+export function requireUsablePassword(args: JsonObject): void {
   for (const name of ["redis_password", "keydb_password", "dragonfly_password"]) {
     const password = args[name];
     const why = typeof password === "string" && !args.as_given && whyNotOnCommandLine(password);
@@ -29,7 +29,7 @@ export function requireUsablePassword(args: Fields): void {
 }
 
 /** Redis keeps its password in a variable, so the record shows it only inside the URL. */
-function readRedisPassword({ internal_db_url: url }: Fields): unknown {
+function readRedisPassword({ internal_db_url: url }: JsonObject): unknown {
   return typeof url === "string" ? decodeURIComponent(/([^:/]*)@/.exec(url)?.[1] ?? "") : undefined;
 }
 
@@ -51,7 +51,7 @@ export const databases = workloadFamily("database", {
   redis_password: { danger: replacesLogin, read: readRedisPassword },
 });
 
-export function assessPortMove(row: Fields, args: Fields, changed: string[]) {
+export function assessPortMove(row: JsonObject, args: JsonObject, changed: string[]) {
   const movesPort = row.is_public && args.is_public !== false && changed.includes("public_port");
   return {
     dangers: present([movesPort && "It opens another port to the database."]),
@@ -59,7 +59,7 @@ export function assessPortMove(row: Fields, args: Fields, changed: string[]) {
 }
 
 /** Without a port in the same request, Coolify leaves a database private or starts no proxy, and says nothing. */
-export function publicPort(args: Fields, row: Fields = {}): Fields {
+export function publicPort(args: JsonObject, row: JsonObject = {}): JsonObject {
   if (!args.is_public) return {};
   const port = args.public_port === undefined ? row.public_port : args.public_port;
   if (port) return { public_port: Number(port) };

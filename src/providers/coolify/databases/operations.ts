@@ -1,10 +1,10 @@
-import type { Context } from "../../../catalog/context.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { findVariable, readVariables } from "../api/variables.ts";
 import { engineOf } from "../api/workloads.ts";
-import { create } from "../families/create.ts";
-import { update } from "../families/update.ts";
+import { create } from "../builders/create.ts";
+import { update } from "../builders/update.ts";
 import {
   assessPlacement,
   awaitFirstStart,
@@ -59,7 +59,7 @@ const prefixOf = (engine: string) =>
   `${engine.replace("postgresql", "postgres").replace("mongodb", "mongo")}_`;
 
 /** One route updates all engines, and refuses the fields of any other. */
-function requireOwnFields(row: Fields, args: Fields): void {
+function requireOwnFields(row: JsonObject, args: JsonObject): void {
   const engine = engineOf(row);
   const foreign = ENGINES.flatMap(([other]) => (other === engine ? [] : prefixOf(other)));
   const stray = Object.keys(args).find((name) => foreign.some((prefix) => name.startsWith(prefix)));
@@ -71,7 +71,7 @@ function requireOwnFields(row: Fields, args: Fields): void {
 }
 
 /** Redis is started with the variable `REDIS_PASSWORD`, which an update leaves alone before 4.5.0. */
-async function redisPasswordRequests(context: Context, { uuid, redis_password: value }: Fields) {
+async function redisPasswordRequests(context: Context, { uuid, redis_password: value }: JsonObject) {
   if (value === undefined) return [];
   const key = "REDIS_PASSWORD";
   const variable = findVariable(await readVariables(context, "database", String(uuid)), key, false);

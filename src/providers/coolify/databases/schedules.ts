@@ -1,22 +1,22 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { isScheduleOf, UNDUMPABLE } from "../api/database-engines.ts";
 import { engineOf } from "../api/workloads.ts";
-import { create } from "../families/create.ts";
-import { present } from "../families/definition.ts";
-import { type Family, listRows, locate } from "../families/family.ts";
-import { each, type FieldChange } from "../families/fields.ts";
-import { read } from "../families/read.ts";
-import { remove } from "../families/remove.ts";
-import { call, records } from "../families/request.ts";
-import { update } from "../families/update.ts";
+import { create } from "../builders/create.ts";
+import { present } from "../builders/definition.ts";
+import { each, type FieldChange } from "../builders/fields.ts";
+import { read } from "../builders/read.ts";
+import { remove } from "../builders/remove.ts";
+import { call, records } from "../builders/request.ts";
+import { listRows, locate, type ResourceType } from "../builders/resource-type.ts";
+import { update } from "../builders/update.ts";
 import { learnSecrets } from "../logs/secrets.ts";
-import { frequencyArgument } from "../tasks/family.ts";
-import { ownerOf } from "../workloads/family.ts";
+import { frequencyArgument } from "../tasks/resource-type.ts";
 import { resolveNames, withS3Uuids } from "../workloads/lookups.ts";
-import { isScheduleOf, UNDUMPABLE } from "./engines.ts";
+import { ownerOf } from "../workloads/resource-type.ts";
 
 const SCHEDULES = "/databases/{uuid}/backups";
 const SCHEDULE = `${SCHEDULES}/{scheduled_backup_uuid}`;
@@ -31,7 +31,7 @@ function keepsFewer({ creating, before, after }: FieldChange) {
   return !creating && lower && "It keeps fewer backups, and the next run deletes the rest.";
 }
 
-const schedules: Family = {
+const schedules: ResourceType = {
   noun: "backup schedule",
   kind: "database",
   param: "scheduled_backup_uuid",
@@ -64,7 +64,7 @@ const schedules: Family = {
   },
 };
 
-const executions: Family = {
+const executions: ResourceType = {
   noun: "backup",
   kind: "database",
   param: "execution_uuid",
@@ -75,7 +75,7 @@ const executions: Family = {
   },
 };
 
-function summarise({ executions: runs, ...row }: Fields): Fields {
+function summarise({ executions: runs, ...row }: JsonObject): JsonObject {
   const byAge = records
     .catch([])
     .parse(runs)
@@ -83,7 +83,7 @@ function summarise({ executions: runs, ...row }: Fields): Fields {
   return { ...row, backups: byAge.length, last_status: byAge[0]?.status, last_at: byAge[0]?.created_at };
 }
 
-const withScheduleId = async (context: Context, args: Fields) =>
+const withScheduleId = async (context: Context, args: JsonObject) =>
   (await locate(context, schedules, args)).args;
 
 const scheduleArgument = z.string().min(1).describe("Or its frequency");
@@ -110,7 +110,7 @@ export const scheduleOperations = [
   read({
     id: "list_backup_executions",
     route: `GET ${SCHEDULE}/executions`,
-    family: schedules,
+    resourceType: schedules,
     summary: "List the backups that a database's schedule made, newest first, with size and errors",
     keywords: "database_backups list_executions get_execution dumps files history failed restore",
     untrusted: true,

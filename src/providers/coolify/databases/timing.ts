@@ -3,7 +3,7 @@ import { isLater } from "../api/shapes.ts";
 import { stateOf } from "../api/status.ts";
 import { findVariable, readVariables } from "../api/variables.ts";
 import { at } from "../api/workloads.ts";
-import { type Subject, type TableFor, type Timing, timed } from "../families/timing.ts";
+import { type Subject, type TableFor, type Timing, timed } from "../builders/timing.ts";
 
 /** The proxy of a public database is made when it turns public, and at each start. */
 function proxyTiming({ row, stored }: Subject): Timing {

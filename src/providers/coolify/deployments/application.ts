@@ -1,12 +1,13 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { type Check, defineWrite, type Sent } from "../../../catalog/operation.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineWrite } from "../../../provider-api/operation.ts";
+import type { Check, Sent } from "../../../provider-api/write.ts";
 import { idArgument } from "../api/ids.ts";
 import { isLater } from "../api/shapes.ts";
 import { ifReadable } from "../api/tolerate.ts";
+import { UNREADABLE } from "../api/watch.ts";
 import { at, readWorkload, routeOf } from "../api/workloads.ts";
 import { confirmRunning, prepareTransition, readSubject, subjectOf, undoBy } from "../lifecycle/subject.ts";
-import { UNREADABLE } from "../lifecycle/watch.ts";
 import { findRequested, follow, type Progress } from "./follow.ts";
 import { judgeLoadedFile } from "./loaded-file.ts";
 import { requestDeploy, requestDeployment } from "./request.ts";
@@ -55,7 +56,7 @@ const deploy = defineWrite({
   method: "POST",
   path: "/deploy",
   effect: "write",
-  needsWhole: true,
+  blockedByHalfDone: true,
   args: z.strictObject({
     uuid,
     force: z.boolean().optional().describe("Rebuild without the cache"),
@@ -93,8 +94,8 @@ const start = defineWrite({
   method: "POST",
   path: routeOf("application", "/start"),
   effect: "write",
-  needsWhole: true,
-  opposes: ["coolify.stop_application"],
+  blockedByHalfDone: true,
+  conflictsWith: ["coolify.stop_application"],
   args: z.strictObject({ uuid }),
   async expand(context, args) {
     const steps = await pinIfNeeded(context, "coolify.start_application", args);
@@ -120,7 +121,7 @@ const restart = defineWrite({
   method: "POST",
   path: routeOf("application", "/restart"),
   effect: "write",
-  needsWhole: true,
+  blockedByHalfDone: true,
   args: z.strictObject({ uuid }),
   expand: (context, args) => pinIfNeeded(context, "coolify.restart_application", args),
   async prepare(context, args) {

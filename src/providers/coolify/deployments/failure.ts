@@ -1,6 +1,6 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Check } from "../../../catalog/operation.ts";
 import { toProblem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Check } from "../../../provider-api/write.ts";
 import type { Deployment } from "../api/deployments.ts";
 import { isUp, statusOf } from "../api/status.ts";
 import { imageOf, readWorkload, type Workload } from "../api/workloads.ts";

@@ -1,5 +1,5 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Check } from "../../../catalog/operation.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Check } from "../../../provider-api/write.ts";
 import { isLater } from "../api/shapes.ts";
 import { statusOf } from "../api/status.ts";
 import { imageOf, type Workload } from "../api/workloads.ts";

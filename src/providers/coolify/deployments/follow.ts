@@ -1,6 +1,6 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Check } from "../../../catalog/operation.ts";
-import { unless } from "../../../core/tolerate.ts";
+import { undefinedOn } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Check } from "../../../provider-api/write.ts";
 import { type Deployment, isLive, readDeployment, recentDeployments } from "../api/deployments.ts";
 import { isLater } from "../api/shapes.ts";
 import { readVariables } from "../api/variables.ts";
@@ -74,7 +74,7 @@ export async function follow(context: Context, app: Baseline, progress: Progress
     return checkFinished(context, app, await readApplication(), progress);
 
   // One list of all that are under way serves every change that is being watched.
-  const live = context.isTight && progress.deployment ? await context.list("deployment") : [];
+  const live = context.isNearRateLimit && progress.deployment ? await context.list("deployment") : [];
   const listed = live.find(({ id }) => id === progress.deployment);
   if (listed) return pending(context, listed.id, describeLive(app, listed.status), progress);
 
@@ -111,7 +111,7 @@ function pending(context: Context, id: string, message: string, receipt: Progres
 
 async function locate(context: Context, app: Baseline, progress: Progress): Promise<Deployment | undefined> {
   if (progress.deployment) {
-    const row = await unless(readDeployment(context, progress.deployment), "not_found");
+    const row = await undefinedOn(readDeployment(context, progress.deployment), "not_found");
     if (row || !progress.skipped) return row;
   }
   const recent = await recentDeployments(context, app.uuid);

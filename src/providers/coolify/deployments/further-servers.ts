@@ -1,8 +1,8 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Check } from "../../../catalog/operation.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Check } from "../../../provider-api/write.ts";
 import { type Deployment, isLive, readHistory } from "../api/deployments.ts";
+import { outOfPatience } from "../api/watch.ts";
 import { isOnSwarm, type Workload } from "../api/workloads.ts";
-import { outOfPatience } from "../lifecycle/watch.ts";
 import { causeOfFailure } from "./failure.ts";
 import { checkPostCommand } from "./post-command.ts";
 

@@ -1,5 +1,5 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Check, Prepared } from "../../../catalog/operation.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Check, Prepared } from "../../../provider-api/write.ts";
 import type { Workload } from "../api/workloads.ts";
 import { faultsOfLoadedFile } from "../workloads/rewriting.ts";
 

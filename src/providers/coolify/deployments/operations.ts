@@ -1,14 +1,14 @@
 import * as z from "zod";
-import { defineRead, defineWrite } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
+import { defineRead, defineWrite } from "../../../provider-api/operation.ts";
 import { applicationOf, isLive, listRollbackImages, readDeployment } from "../api/deployments.ts";
 import { checkedId, idArgument } from "../api/ids.ts";
 import { acknowledgement } from "../api/shapes.ts";
 import { ifReadable } from "../api/tolerate.ts";
+import { stillWaiting, UNREADABLE } from "../api/watch.ts";
 import { routeOf } from "../api/workloads.ts";
-import { stillWaiting, UNREADABLE } from "../lifecycle/watch.ts";
-import { summarizeHistory } from "../resources/deployment.ts";
 import { applicationDeployments } from "./application.ts";
+import { summarizeHistory } from "./resource.ts";
 import { rollback } from "./rollback.ts";
 import { deployTag } from "./tag.ts";
 

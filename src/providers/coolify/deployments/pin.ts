@@ -1,5 +1,6 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Call, SequenceCall } from "../../../catalog/operation.ts";
+import type { Call } from "../../../provider-api/call.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { SequenceCall } from "../../../provider-api/sequence.ts";
 import type { Workload } from "../api/workloads.ts";
 import { countFurtherServers } from "./further-servers.ts";
 

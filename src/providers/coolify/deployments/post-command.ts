@@ -1,5 +1,5 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Check } from "../../../catalog/operation.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Check } from "../../../provider-api/write.ts";
 import type { Deployment } from "../api/deployments.ts";
 import type { Workload } from "../api/workloads.ts";
 import { type LogEntry, logEntries } from "../logs/build.ts";

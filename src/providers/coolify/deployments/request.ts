@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
-import type { Request } from "../../../upstream/types.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Request } from "../../../transport/types.ts";
 import { checkedId } from "../api/ids.ts";
 import { text } from "../api/shapes.ts";
 import { needsVersion } from "../api/version.ts";
@@ -18,14 +18,14 @@ async function postForOne<Body>({ http }: Context, request: Omit<Request, "metho
     return await http.json({ method: "POST", ...request }, shape);
   } catch (error) {
     throw isQueueFull(error)
-      ? new UpstreamProblem(error.reason, error.message, { status: error.status })
+      ? new ProviderProblem(error.reason, error.message, { status: error.status })
       : error;
   }
 }
 
-function refusal(message: string): UpstreamProblem {
+function refusal(message: string): ProviderProblem {
   const reason = /^Unauthorized/.test(message) ? "permission_denied" : "upstream_error";
-  return new UpstreamProblem(reason, `Coolify answered 200 but deployed nothing: ${message}`);
+  return new ProviderProblem(reason, `Coolify answered 200 but deployed nothing: ${message}`);
 }
 
 function toProgress({ message, deployment_uuid }: z.infer<typeof answer>): Progress {

@@ -1,8 +1,9 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { defineWrite, type SequenceCall } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
-import { unless } from "../../../core/tolerate.ts";
+import { undefinedOn } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineWrite } from "../../../provider-api/operation.ts";
+import type { SequenceCall } from "../../../provider-api/sequence.ts";
 import { type Deployment, HISTORY_LENGTH, recentDeployments } from "../api/deployments.ts";
 import { idArgument } from "../api/ids.ts";
 import { ifReadable } from "../api/tolerate.ts";
@@ -48,7 +49,8 @@ async function imageSteps(context: Context, row: Workload, tag: string): Promise
         "Give an earlier tag, or deploy without rollback_to.",
     );
   }
-  if (!known.includes(tag)) known.push(...((await unless(keptTags(context, uuid), "unsupported")) ?? []));
+  if (!known.includes(tag))
+    known.push(...((await undefinedOn(keptTags(context, uuid), "unsupported")) ?? []));
   if (!known.includes(tag)) {
     throw new Problem(
       "not_found",
@@ -83,7 +85,7 @@ export const rollback = defineWrite<{ uuid: string; commit: string }, State & { 
   method: "POST",
   path: routeOf("application", "/rollback"),
   effect: "write",
-  needsWhole: true,
+  blockedByHalfDone: true,
   args: z.strictObject({
     uuid: idArgument("application"),
     commit: z.string().min(1).describe("A SHA, its start, or an image's tag"),

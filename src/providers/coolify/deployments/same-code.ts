@@ -1,6 +1,7 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Prepared, SequenceCall } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { SequenceCall } from "../../../provider-api/sequence.ts";
+import type { Prepared } from "../../../provider-api/write.ts";
 import { type Deployment, isLive, readHistory } from "../api/deployments.ts";
 import { stateOf } from "../api/status.ts";
 import { ifReadable } from "../api/tolerate.ts";
@@ -14,7 +15,7 @@ import type { State } from "./way-back.ts";
 
 /** Failed builds and previews can push the last good deployment far down the history. */
 const PAGE = 10;
-const MOST_PAGES = 10;
+const MAX_PAGES = 10;
 
 /** Until then a deployment looked up the branch whatever `git_commit_sha` said. */
 const PINS_SINCE = "4.2.0";
@@ -36,7 +37,7 @@ export interface History {
 /** The history, as far back as it takes to meet a deployment that finished or is under way. */
 export async function historyToLastRun(context: Context, uuid: string, take = PAGE): Promise<History> {
   const recent: Deployment[] = [];
-  for (let page = 0; page < MOST_PAGES; page++) {
+  for (let page = 0; page < MAX_PAGES; page++) {
     const { count, deployments } = await readHistory(context, uuid, take, page * take || undefined);
     recent.push(...deployments.filter((row) => !row.pull_request_id));
     const isWhole = count <= (page + 1) * take;

@@ -1,17 +1,18 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { type Check, defineWrite, type Prepared } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineWrite } from "../../../provider-api/operation.ts";
+import type { Check, Prepared } from "../../../provider-api/write.ts";
 import { text } from "../api/shapes.ts";
+import { UNREADABLE } from "../api/watch.ts";
 import { checkRelaunch } from "../lifecycle/up.ts";
-import { UNREADABLE } from "../lifecycle/watch.ts";
 import { WORST_FIRST } from "./finished.ts";
 import { findRequested, follow, type Progress } from "./follow.ts";
 import { dangersOfTag, readTagged, type Tagged } from "./tagged.ts";
 
 /** Each costs a request at every look. */
 const WATCHED_AT_ONCE = 4;
-const MOST_LOGS_SHOWN = 2;
+const MAX_LOGS_SHOWN = 2;
 
 const reply = z.object({
   message: z.union([z.array(z.string()), z.string()]),
@@ -131,7 +132,7 @@ function conclude(context: Context, members: Member[], tagged: Tagged): Check<Me
         name,
         result: last.status,
       })),
-      untrusted_log: logs.slice(0, MOST_LOGS_SHOWN).join("\n\n") || undefined,
+      untrusted_log: logs.slice(0, MAX_LOGS_SHOWN).join("\n\n") || undefined,
     },
     unchecked: tagged.services
       ? undefined
@@ -147,7 +148,7 @@ export const deployTag = defineWrite({
   method: "POST",
   path: "/deploy",
   effect: "write",
-  needsWhole: true,
+  blockedByHalfDone: true,
   args: z.strictObject({
     tag: z
       .string()

@@ -1,10 +1,10 @@
-import type { Context } from "../../../catalog/context.ts";
-import { unless } from "../../../core/tolerate.ts";
+import { undefinedOn } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { readHistory } from "../api/deployments.ts";
 import { isUp, stateOf } from "../api/status.ts";
-import { listTagged, MOST_ASKED_ONE_BY_ONE } from "../api/tags.ts";
+import { listTagged, MAX_ASKED_ONE_BY_ONE } from "../api/tags.ts";
 import { ifReadable } from "../api/tolerate.ts";
-import { present } from "../families/definition.ts";
+import { present } from "../builders/definition.ts";
 import { hasRollingUpdates } from "../lifecycle/subject.ts";
 import { faultsOfLoadedFile } from "../workloads/rewriting.ts";
 
@@ -26,10 +26,10 @@ export async function readTagged(context: Context, tag: string): Promise<Tagged 
       name: row.name,
       interrupted: !hasRollingUpdates(row) && stateOf(row) !== "exited",
       faults: faultsOfLoadedFile(row),
-      newest: rows.length <= MOST_ASKED_ONE_BY_ONE ? await newestOf(row.uuid) : undefined,
+      newest: rows.length <= MAX_ASKED_ONE_BY_ONE ? await newestOf(row.uuid) : undefined,
     })),
   );
-  const services = await unless(listTagged(context, "service", tag), "unsupported");
+  const services = await undefinedOn(listTagged(context, "service", tag), "unsupported");
   return {
     applications,
     services: services?.map((row) => ({ uuid: row.uuid, name: row.name, wasUp: isUp(row) })),

@@ -1,7 +1,9 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Call, Prepared, Undo } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { NextCall } from "../../../core/result.ts";
+import type { Call } from "../../../provider-api/call.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Undo } from "../../../provider-api/operation.ts";
+import type { Prepared } from "../../../provider-api/write.ts";
 import { isLive, listRollbackImages, recentDeployments } from "../api/deployments.ts";
 import { imageOf, readWorkload } from "../api/workloads.ts";
 import { type Subject, stopCall, wasStopped } from "../lifecycle/subject.ts";

@@ -1,6 +1,6 @@
-import type { Context } from "../../../catalog/context.ts";
 import { hasReason } from "../../../core/problem.ts";
-import { attempt } from "../../../core/tolerate.ts";
+import { valueOrProblem } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { at, containersOf, isOnSwarm, type Workload, type WorkloadKind } from "../api/workloads.ts";
 import { databaseLog } from "../logs/database.ts";
 import { containerLogRoute, requestLog } from "../logs/route.ts";
@@ -36,7 +36,7 @@ export function containerServesLog(context: Context, service: Workload, containe
 }
 
 async function wasServed(request: Promise<string>): Promise<boolean | undefined> {
-  const log = await attempt(request);
+  const log = await valueOrProblem(request);
   if (typeof log === "string") return true;
   return hasReason(log, "conflict") ? false : undefined;
 }

@@ -1,13 +1,13 @@
 import * as z from "zod";
-import { defineWrite, type Operation } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
-import { unless } from "../../../core/tolerate.ts";
+import { undefinedOn } from "../../../core/tolerate.ts";
+import { defineWrite, type Operation } from "../../../provider-api/operation.ts";
+import { domainsOf } from "../api/addresses.ts";
 import { idArgument } from "../api/ids.ts";
 import { acknowledgement } from "../api/shapes.ts";
 import { isStale } from "../api/status.ts";
+import { stillWaiting } from "../api/watch.ts";
 import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
-import { domainsOf } from "../resources/addresses.ts";
-import { stillWaiting } from "./watch.ts";
 
 /** Coolify takes each of these as true when it is left out. */
 const OPTIONS = [
@@ -68,7 +68,7 @@ export function deleteWorkload(kind: WorkloadKind): Operation {
     },
     async check(context, sent) {
       const { name } = sent.state;
-      if (await unless(readWorkload(context, kind, sent.args.uuid), "not_found")) {
+      if (await undefinedOn(readWorkload(context, kind, sent.args.uuid), "not_found")) {
         return stillWaiting(context, sent, `Coolify still lists "${name}".`);
       }
       return {

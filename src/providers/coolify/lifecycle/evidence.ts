@@ -1,4 +1,4 @@
-import type { Context } from "../../../catalog/context.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { isUp, stateOf, statusOf } from "../api/status.ts";
 import { readingOf, type Workload, type WorkloadKind } from "../api/workloads.ts";
 import { servesLog } from "./container.ts";

@@ -1,7 +1,9 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { type Check, defineWrite, type Operation, type Sent } from "../../../catalog/operation.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineWrite, type Operation } from "../../../provider-api/operation.ts";
+import type { Check, Sent } from "../../../provider-api/write.ts";
 import { idArgument } from "../api/ids.ts";
+import { isStatusOverdue, stillWaiting, UNREADABLE } from "../api/watch.ts";
 import { at, routeOf, WORKLOAD_KINDS, type WorkloadKind } from "../api/workloads.ts";
 import { requestDeploy } from "../deployments/request.ts";
 import type { Watch } from "./evidence.ts";
@@ -17,7 +19,6 @@ import {
   wasStopped,
 } from "./subject.ts";
 import { checkRelaunch } from "./up.ts";
-import { isStatusOverdue, stillWaiting, UNREADABLE } from "./watch.ts";
 
 /** Applications start and restart through a deployment, and so are not here. */
 const WITHOUT_DEPLOYMENTS = ["database", "service"] as const;
@@ -47,7 +48,7 @@ function startOperation(kind: WorkloadKind): Operation {
     method: "POST",
     path: routeOf(kind, "/start"),
     effect: "write",
-    opposes: [`coolify.stop_${kind}`],
+    conflictsWith: [`coolify.stop_${kind}`],
     args: z.strictObject({ uuid: idArgument(kind) }),
     async prepare(context, { uuid }) {
       const subject = await readSubject(context, kind, uuid);

@@ -1,6 +1,6 @@
-import type { Context } from "../../../catalog/context.ts";
 import { hasReason } from "../../../core/problem.ts";
-import type { Request } from "../../../upstream/types.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Request } from "../../../transport/types.ts";
 import { acknowledgement } from "../api/shapes.ts";
 import type { Watch } from "./evidence.ts";
 

@@ -1,8 +1,8 @@
-import type { Context } from "../../../catalog/context.ts";
-import { visitable } from "../../../catalog/proxy/visit.ts";
-import type { ProbeResult } from "../../../upstream/probe.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { probeNameFor } from "../../../provider-kit/site-check.ts";
+import type { ProbeResult } from "../../../transport/probe.ts";
+import { reachableAddress, urlsOf } from "../api/addresses.ts";
 import { serverOf, type Workload } from "../api/workloads.ts";
-import { reachableAddress, urlsOf } from "../resources/addresses.ts";
 
 /** Enough to get past a domain that only redirects to another. */
 const MAX_URLS_VISITED = 3;
@@ -27,7 +27,7 @@ export async function visitSite(context: Context, row: Workload): Promise<SiteVi
   const { probe } = context;
   const ip = serverOf(row)?.ip;
   if (!probe || !ip) return undefined;
-  const urls = urlsOf(row).flatMap((url) => URL.parse(visitable(url.trim())) ?? []);
+  const urls = urlsOf(row).flatMap((url) => URL.parse(probeNameFor(url.trim())) ?? []);
   const visits = await Promise.all(
     urls.slice(0, MAX_URLS_VISITED).map(async ({ protocol, hostname, pathname }) => {
       const tls = protocol === "https:";

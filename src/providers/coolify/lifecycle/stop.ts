@@ -1,16 +1,17 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { defineWrite, type Operation, type SequenceCall } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineWrite, type Operation } from "../../../provider-api/operation.ts";
+import type { SequenceCall } from "../../../provider-api/sequence.ts";
 import { applicationOf, listLiveDeployments } from "../api/deployments.ts";
 import { idArgument } from "../api/ids.ts";
 import { isStale, stateOf, statusOf } from "../api/status.ts";
 import { ifReadable } from "../api/tolerate.ts";
+import { stillWaiting, UNREADABLE } from "../api/watch.ts";
 import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
 import { servesLog } from "./container.ts";
 import { post } from "./request.ts";
 import { prepareTransition, readSubject, undoBy, wasStopped } from "./subject.ts";
-import { stillWaiting, UNREADABLE } from "./watch.ts";
 
 /** Coolify's stop cancels no deployment, and one that is under way would start the application again. */
 async function cancellingFirst(
@@ -40,7 +41,7 @@ export function stopOperation(kind: WorkloadKind): Operation {
     method: "POST",
     path: routeOf(kind, "/stop"),
     effect: "write",
-    opposes: ["start", "restart", "deploy", "rollback"].map((verb) => `coolify.${verb}_${kind}`),
+    conflictsWith: ["start", "restart", "deploy", "rollback"].map((verb) => `coolify.${verb}_${kind}`),
     args: z.strictObject({
       uuid: idArgument(kind),
       docker_cleanup: z.boolean().optional().describe("Also prune unused images on the whole server"),

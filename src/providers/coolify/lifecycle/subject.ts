@@ -1,7 +1,9 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import type { Call, Check, Prepared, Sent, Undo } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
+import type { Call } from "../../../provider-api/call.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Undo } from "../../../provider-api/operation.ts";
+import type { Check, Prepared, Sent } from "../../../provider-api/write.ts";
 import { isStale, isUp, stateOf, statusOf } from "../api/status.ts";
 import { ifReadable } from "../api/tolerate.ts";
 import {

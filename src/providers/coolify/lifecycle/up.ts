@@ -1,9 +1,9 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Check } from "../../../catalog/operation.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Check } from "../../../provider-api/write.ts";
 import { isStale, STALE_STATUS, statusOf } from "../api/status.ts";
+import { isStatusOverdue, outOfPatience } from "../api/watch.ts";
 import { readWorkload, type Workload, type WorkloadKind } from "../api/workloads.ts";
 import { type Evidence, gatherEvidence, type Watch } from "./evidence.ts";
-import { isStatusOverdue, outOfPatience } from "./watch.ts";
 
 /** A workload whose containers have been started, or are about to be. */
 export interface Started {

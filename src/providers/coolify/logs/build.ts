@@ -1,8 +1,8 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import type { Log } from "../../../catalog/resource.ts";
-import { Problem, UpstreamProblem } from "../../../core/problem.ts";
-import { tryParse } from "../../../upstream/reply.ts";
+import { Problem, ProviderProblem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Log } from "../../../provider-api/resource.ts";
+import { tryParse } from "../../../transport/reply.ts";
 import { applicationOf, type Deployment, recentDeployments } from "../api/deployments.ts";
 import { listOf, text } from "../api/shapes.ts";
 import { readWorkload } from "../api/workloads.ts";
@@ -21,13 +21,13 @@ export async function buildLog(
   application = applicationOf(row),
 ): Promise<Log> {
   if (row.logs === undefined) {
-    throw new UpstreamProblem(
+    throw new ProviderProblem(
       "permission_denied",
       "Coolify shows build logs only to a token with read:sensitive whose user is an admin or owner.",
     );
   }
   if (!application) {
-    throw new UpstreamProblem(
+    throw new ProviderProblem(
       "not_found",
       "The application of this deployment is gone, and its log with it.",
     );

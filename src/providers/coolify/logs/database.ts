@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
-import { unless } from "../../../core/tolerate.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import { undefinedOn } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { checkedId } from "../api/ids.ts";
 import { listOf, text } from "../api/shapes.ts";
 import { stateOf } from "../api/status.ts";
@@ -53,14 +53,14 @@ export async function databaseLog(context: Context, row: Workload, lines: number
   const route = at("database", row.uuid, "/logs");
   const others = await databasesSharingLog(context, row);
   if (others.length === 0) return requestLog(context, route, lines);
-  const log = await unless(requestLog(context, route, Math.max(lines, MIN_LINES)), "conflict");
+  const log = await undefinedOn(requestLog(context, route, Math.max(lines, MIN_LINES)), "conflict");
   if (log !== undefined && !others.some((other) => looksLikeLogOf(engineOf(other), log))) {
     const runsAlone = stateOf(row) !== "exited" && others.every((other) => stateOf(other) === "exited");
     if (runsAlone || looksLikeLogOf(engineOf(row), log)) return log;
   }
-  if (stateOf(row) === "exited") throw new UpstreamProblem("conflict", "It is not running.");
+  if (stateOf(row) === "exited") throw new ProviderProblem("conflict", "It is not running.");
   const names = others.map(({ name }) => `"${name}"`).join(" and ");
-  throw new UpstreamProblem(
+  throw new ProviderProblem(
     "ambiguous",
     `Coolify before 4.4 mixes the container of "${row.name}" up with that of ${names}, and gave no log that is surely its own. ` +
       `Run docker logs ${row.uuid} on its server, or upgrade Coolify.`,

@@ -1,7 +1,7 @@
 const LINES_BEFORE = 3;
 const LINES_AFTER = 8;
 const TAIL_LINES = 3;
-const LONGEST_LINE = 240;
+const MAX_LINE_LENGTH = 240;
 
 /** From the surest sign of a cause to the weakest. */
 const SIGNS = [
@@ -22,7 +22,7 @@ export function explainingLines(log: string): string {
   const lines = log
     .split("\n")
     .filter((line) => line.trim() && !FRAMING.test(line))
-    .map((line) => (line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line));
+    .map((line) => (line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}…` : line));
   const cause = SIGNS.map((sign) => lines.findIndex((line) => sign.test(line) && !NO_CAUSE.test(line))).find(
     (index) => index >= 0,
   );

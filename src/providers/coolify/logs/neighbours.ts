@@ -1,5 +1,5 @@
-import type { Context } from "../../../catalog/context.ts";
 import { hasReason, toProblem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { type VariableRow, valuesOf } from "../api/variables.ts";
 import { listWorkloads, type Workload } from "../api/workloads.ts";
 

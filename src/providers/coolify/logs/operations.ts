@@ -1,14 +1,14 @@
 import * as z from "zod";
-import { defineRead, type Operation } from "../../../catalog/operation.ts";
-import type { Log } from "../../../catalog/resource.ts";
+import { defineRead, type Operation } from "../../../provider-api/operation.ts";
+import type { Log } from "../../../provider-api/resource.ts";
 import { readDeployment } from "../api/deployments.ts";
 import { idArgument } from "../api/ids.ts";
 import { routeOf, WORKLOAD_KINDS, type WorkloadKind } from "../api/workloads.ts";
 import { buildLog } from "./build.ts";
-import { MOST_LINES, runtimeLog } from "./runtime.ts";
+import { MAX_LINES, runtimeLog } from "./runtime.ts";
 
 const DEFAULT_LINES = 100;
-const lines = z.int().min(1).max(MOST_LINES).optional();
+const lines = z.int().min(1).max(MAX_LINES).optional();
 
 function tailOf({ text, note }: Log, count = DEFAULT_LINES) {
   return { lines: text.trimEnd().split("\n").slice(-count), note };

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { checkedId } from "../api/ids.ts";
 import { at, type Workload } from "../api/workloads.ts";
 

@@ -1,6 +1,6 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Log, LogQuery } from "../../../catalog/resource.ts";
-import { hasReason, Problem, UpstreamProblem } from "../../../core/problem.ts";
+import { hasReason, Problem, ProviderProblem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Log, LogQuery } from "../../../provider-api/resource.ts";
 import { needsVersion } from "../api/version.ts";
 import {
   at,
@@ -14,7 +14,7 @@ import { databaseLog } from "./database.ts";
 import { containerLogRoute, requestLog } from "./route.ts";
 import { learnSecrets } from "./secrets.ts";
 
-export const MOST_LINES = 10_000;
+export const MAX_LINES = 10_000;
 
 export async function runtimeLog(
   context: Context,
@@ -38,7 +38,7 @@ export async function runtimeLog(
   }
   const chosen = kind === "service" ? chooseContainer(target, row, container) : undefined;
   const route = chosen ? containerLogRoute(row, chosen) : at(kind, uuid, "/logs");
-  const count = Math.min(lines, MOST_LINES);
+  const count = Math.min(lines, MAX_LINES);
   const request = kind === "database" ? databaseLog(context, row, count) : requestLog(context, route, count);
   const logs = await (kind === "application"
     ? request
@@ -69,9 +69,9 @@ function chooseContainer(target: string, service: Workload, wanted: string | und
 function notRunning(kind: WorkloadKind, target: string, name: string): Problem {
   const cause = `"${name}" is not running, and Coolify serves no log of a stopped container.`;
   if (kind === "application") {
-    return new UpstreamProblem("conflict", `${cause} Its last build log may say why.`, {
+    return new ProviderProblem("conflict", `${cause} Its last build log may say why.`, {
       next: [{ tool: "logs", args: { target, source: "build" } }],
     });
   }
-  return new UpstreamProblem("conflict", `${cause} Start it, or use docker logs on its server.`);
+  return new ProviderProblem("conflict", `${cause} Start it, or use docker logs on its server.`);
 }

@@ -1,6 +1,6 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Fields } from "../../../core/result.ts";
-import { unless } from "../../../core/tolerate.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { undefinedOn } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { isSecretName, secretsIn } from "../../../redact/variables.ts";
 import { readVariables, storedValue } from "../api/variables.ts";
 import type { Workload, WorkloadKind } from "../api/workloads.ts";
@@ -39,21 +39,21 @@ export async function learnSecretsOfRecord(
   context: Context,
   kind: WorkloadKind,
   row: Workload,
-  edits: Fields = {},
+  edits: JsonObject = {},
 ) {
   return [row, edits].some(hasFreeText)
     ? joined((await learnOwnSecrets(context, kind, row)).caveats)
     : undefined;
 }
 
-function hasFreeText(fields: Fields): boolean {
+function hasFreeText(fields: JsonObject): boolean {
   const hasText = Object.entries(fields).some(([field, value]) => value && FREE_TEXT_FIELD.test(field));
   return hasText || [fields.health_check_path, fields.git_repository].some((url) => /[?@]/.test(String(url)));
 }
 
 async function learnOwnSecrets(context: Context, kind: WorkloadKind, row: Workload) {
   learnRecord(context, row);
-  const variables = await unless(readVariables(context, kind, row.uuid), "permission_denied");
+  const variables = await undefinedOn(readVariables(context, kind, row.uuid), "permission_denied");
   const areShown = variables?.every((variable) => storedValue(variable) !== undefined);
   // A container keeps a replaced value until it is redeployed, and its log for longer.
   const caveats = [areShown ? undefined : HIDDEN, await context.recall({ ref: context.ref(kind, row.uuid) })];

@@ -1,13 +1,13 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { listOf, text } from "../api/shapes.ts";
-import { action } from "../families/action.ts";
-import { present } from "../families/definition.ts";
-import { read } from "../families/read.ts";
-import { call } from "../families/request.ts";
-import { update } from "../families/update.ts";
-import { stillWaiting } from "../lifecycle/watch.ts";
+import { stillWaiting } from "../api/watch.ts";
+import { action } from "../builders/action.ts";
+import { present } from "../builders/definition.ts";
+import { read } from "../builders/read.ts";
+import { call } from "../builders/request.ts";
+import { update } from "../builders/update.ts";
 import { explainingLines } from "../logs/excerpt.ts";
 import { partOfServer } from "./rows.ts";
 
@@ -24,7 +24,7 @@ const cleanup = partOfServer("Docker cleanup", "GET /servers/{uuid}/docker-clean
 
 const executions = listOf(z.object({ uuid: z.string(), status: z.string(), message: text }));
 
-function readExecutions(context: Context, { uuid }: Fields) {
+function readExecutions(context: Context, { uuid }: JsonObject) {
   return call(context, EXECUTIONS, { uuid }, executions);
 }
 

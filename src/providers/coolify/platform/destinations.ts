@@ -1,11 +1,11 @@
 import { idArgument } from "../api/ids.ts";
 import { listWorkloads, WORKLOAD_KINDS } from "../api/workloads.ts";
-import { create } from "../families/create.ts";
-import type { Family } from "../families/family.ts";
-import { read } from "../families/read.ts";
-import { remove } from "../families/remove.ts";
-import { call, records } from "../families/request.ts";
-import { update } from "../families/update.ts";
+import { create } from "../builders/create.ts";
+import { read } from "../builders/read.ts";
+import { remove } from "../builders/remove.ts";
+import { call, records } from "../builders/request.ts";
+import type { ResourceType } from "../builders/resource-type.ts";
+import { update } from "../builders/update.ts";
 import { unlessUsedBy } from "./in-use.ts";
 import { filled } from "./rows.ts";
 
@@ -19,7 +19,7 @@ const onServer = { set: { server_uuid: server } };
 /** Every server starts with a destination of the same name. */
 const narrowed = { set: { server_uuid: server.optional().describe("Tells namesakes apart") } };
 
-const destinations: Family = {
+const destinations: ResourceType = {
   noun: "destination",
   param: "uuid",
   since,
@@ -49,7 +49,7 @@ export const destinationOperations = [
     summary: "Get a destination's Docker network and server",
     route: "GET /destinations/{uuid}",
     args: narrowed,
-    family: destinations,
+    resourceType: destinations,
   }),
   create(destinations, {
     id: "create_destination",

@@ -1,16 +1,16 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { requestOf } from "../../../catalog/routes.ts";
 import { pick } from "../../../core/collections.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { requestOf } from "../../../provider-kit/routes.ts";
 import { listWorkloads } from "../api/workloads.ts";
-import { create } from "../families/create.ts";
-import { type Family, listRows, locate } from "../families/family.ts";
-import { each, type FieldRules } from "../families/fields.ts";
-import { read } from "../families/read.ts";
-import { remove } from "../families/remove.ts";
-import { call, records, routeOf } from "../families/request.ts";
-import { update } from "../families/update.ts";
+import { create } from "../builders/create.ts";
+import { each, type FieldRules } from "../builders/fields.ts";
+import { read } from "../builders/read.ts";
+import { remove } from "../builders/remove.ts";
+import { call, records, routeOf } from "../builders/request.ts";
+import { listRows, locate, type ResourceType } from "../builders/resource-type.ts";
+import { update } from "../builders/update.ts";
 import { unlessUsedBy } from "./in-use.ts";
 import { keyArgument, resolveKey, withKeyUuids } from "./keys.ts";
 import { onChange } from "./rows.ts";
@@ -36,27 +36,27 @@ const fields: FieldRules = {
   is_system_wide: { danger: "Every team on the instance can use it to reach its repositories." },
 };
 
-async function assessRemoval(context: Context, row: Fields, model: string) {
+async function assessRemoval(context: Context, row: JsonObject, model: string) {
   const users = (await listWorkloads(context, "application")).filter(
     ({ source_type, source_id }) => String(source_type).endsWith(model) && source_id === row.id,
   );
   return unlessUsedBy(row, users, "Give those another source first.");
 }
 
-const listedGithubApps: Family = {
+const listedGithubApps: ResourceType = {
   noun: "GitHub app",
   param: "github_app_id",
   key: "id",
   list: "GET /github-apps",
 };
 
-const githubApps: Family = {
+const githubApps: ResourceType = {
   ...listedGithubApps,
   list: async (context) => withKeyUuids(context, await listRows(context, listedGithubApps, {})),
   fields,
 };
 
-const gitlabApps: Family = {
+const gitlabApps: ResourceType = {
   noun: "GitLab app",
   param: "gitlab_app_id",
   key: "id",
@@ -90,7 +90,7 @@ export const gitAppOperations = [
     summary: "List the repositories that a GitHub app can reach",
     keywords: "repos github_apps list_repos",
     route: REPOSITORIES,
-    family: listedGithubApps,
+    resourceType: listedGithubApps,
     fetch: async (context, args) =>
       (await call(context, { route: REPOSITORIES }, args, z.object({ repositories: records }))).repositories,
     columns: ["full_name", "private", "default_branch"],
@@ -101,7 +101,7 @@ export const gitAppOperations = [
     summary: "List the branches of a repository that a GitHub app can reach",
     keywords: "github_apps list_branches",
     route: BRANCHES,
-    family: listedGithubApps,
+    resourceType: listedGithubApps,
     // Not through `call`, whose check of ids would refuse a repository with a dot in its name.
     fetch: async ({ http }, args) =>
       (await http.json(requestOf(routeOf(BRANCHES), args), z.object({ branches: records }))).branches,

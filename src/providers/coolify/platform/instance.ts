@@ -1,14 +1,14 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { defineWrite } from "../../../catalog/operation.ts";
-import { hasReason, UpstreamProblem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
-import { unless } from "../../../core/tolerate.ts";
+import { hasReason, ProviderProblem } from "../../../core/problem.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { undefinedOn } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineWrite } from "../../../provider-api/operation.ts";
 import { isAtLeast, readVersion, requireVersion } from "../api/version.ts";
+import { writeHeadOf } from "../builders/definition.ts";
+import { read } from "../builders/read.ts";
+import { call } from "../builders/request.ts";
 import { lacksAbility } from "../dialect.ts";
-import { writeHeadOf } from "../families/definition.ts";
-import { read } from "../families/read.ts";
-import { call } from "../families/request.ts";
 import { postOrGet } from "./legacy-get.ts";
 
 type Verb = "enable" | "disable";
@@ -30,7 +30,7 @@ async function isApiOn(context: Context): Promise<boolean> {
 function switchApi(verb: Verb, danger: string) {
   const route = `POST /${verb}`;
   const wanted = verb === "enable";
-  return defineWrite<Fields, null, null>({
+  return defineWrite<JsonObject, null, null>({
     ...writeHeadOf({
       id: `${verb}_api`,
       summary: `Turn Coolify's API ${wanted ? "on" : "off"} for every team; needs a token of the root team`,
@@ -40,7 +40,7 @@ function switchApi(verb: Verb, danger: string) {
     }),
     async prepare(context) {
       const before = await isApiOn(context);
-      const version = wanted ? undefined : await unless(readVersion(context), "permission_denied");
+      const version = wanted ? undefined : await undefinedOn(readVersion(context), "permission_denied");
       return {
         title: `${verb} the API of "${context.connection.name}"`,
         diff: before === wanted ? [] : [{ field: "is_api_enabled", before, after: wanted }],
@@ -54,7 +54,7 @@ function switchApi(verb: Verb, danger: string) {
     send: (context) =>
       postOrGet(context, route, {}).catch((error: unknown) => {
         throw wanted && hasReason(error, "unsupported")
-          ? new UpstreamProblem("unsupported", ENABLE_IS_GONE)
+          ? new ProviderProblem("unsupported", ENABLE_IS_GONE)
           : error;
       }),
     async check(context) {
@@ -80,11 +80,11 @@ function switchMcp(verb: Verb, danger: string) {
     since: "4.1.0",
     danger,
   };
-  return defineWrite<Fields, null, unknown>({
+  return defineWrite<JsonObject, null, unknown>({
     ...writeHeadOf(definition),
     async prepare(context) {
       // The switch itself needs neither the read ability nor the API to be on.
-      await unless(requireVersion(context, definition.since, definition.route), "permission_denied");
+      await undefinedOn(requireVersion(context, definition.since, definition.route), "permission_denied");
       return {
         title: `${verb} the built-in MCP server of "${context.connection.name}"`,
         diff: [{ field: "is_mcp_server_enabled", after: verb === "enable" }],
@@ -107,7 +107,7 @@ export const instanceOperations = [
     async fetch({ http, connection }) {
       const { text } = await http.send({ method: "GET", path: "/health" });
       if (text.trim() === "OK") return { healthy: true };
-      throw new UpstreamProblem(
+      throw new ProviderProblem(
         "unexpected_response",
         `"${connection.name}" did not answer its health check with OK. Check that its url points at Coolify.`,
       );

@@ -1,17 +1,17 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { listWorkloads } from "../api/workloads.ts";
-import { action } from "../families/action.ts";
-import { create } from "../families/create.ts";
-import { choose, type Family, findRow, idOf, listRows } from "../families/family.ts";
-import { compare } from "../families/fields.ts";
-import { read } from "../families/read.ts";
-import { remove } from "../families/remove.ts";
-import { call, records } from "../families/request.ts";
-import { update } from "../families/update.ts";
+import { action } from "../builders/action.ts";
+import { create } from "../builders/create.ts";
+import { compare } from "../builders/fields.ts";
+import { read } from "../builders/read.ts";
+import { remove } from "../builders/remove.ts";
+import { call, records } from "../builders/request.ts";
+import { choose, findRow, idOf, listRows, type ResourceType } from "../builders/resource-type.ts";
+import { update } from "../builders/update.ts";
 import { unlessUsedBy } from "./in-use.ts";
 import { filled } from "./rows.ts";
 
@@ -21,7 +21,7 @@ function decoded(key: unknown): string {
   return text.trim().startsWith("-----") ? text : Buffer.from(text, "base64").toString();
 }
 
-const keys: Family = {
+const keys: ResourceType = {
   noun: "private key",
   param: "uuid",
   list: "GET /security/keys",
@@ -32,14 +32,14 @@ const keys: Family = {
 export const keyArgument = z.string().min(1).describe("Or the key's name");
 
 /** Lets `private_key_uuid` be a name. */
-export async function resolveKey(context: Context, { private_key_uuid }: Fields): Promise<Fields> {
+export async function resolveKey(context: Context, { private_key_uuid }: JsonObject): Promise<JsonObject> {
   if (private_key_uuid === undefined) return {};
   const key = choose(keys, await listRows(context, keys, {}), private_key_uuid);
   return { private_key_uuid: idOf(keys, key) };
 }
 
 /** A key is written by its uuid, and read back by its row number. */
-export async function withKeyUuids(context: Context, rows: Fields[]): Promise<Fields[]> {
+export async function withKeyUuids(context: Context, rows: JsonObject[]): Promise<JsonObject[]> {
   const known = await listRows(context, keys, {});
   return rows.map((row) => {
     const key = known.find(({ id }) => id !== undefined && id === row.private_key_id);
@@ -102,7 +102,7 @@ export const keyOperations = [
     summary: "Get an SSH key's public half and fingerprint",
     keywords: "deploy key authorized_keys private_keys",
     route: "GET /security/keys/{uuid}",
-    family: keys,
+    resourceType: keys,
   }),
   create(keys, {
     id: "create_private_key",

@@ -1,10 +1,10 @@
-import type { Context } from "../../../catalog/context.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
-import { each } from "../families/fields.ts";
-import { read } from "../families/read.ts";
-import { update } from "../families/update.ts";
+import { each } from "../builders/fields.ts";
+import { read } from "../builders/read.ts";
+import { update } from "../builders/update.ts";
 import { onChange, partOfServer } from "./rows.ts";
 
 const since = "4.3.0";
@@ -31,7 +31,10 @@ const sentinel = partOfServer("Sentinel agent", "GET /servers/{uuid}/sentinel", 
   },
 });
 
-async function refuseSentinelSwitch(context: Context, { is_sentinel_enabled }: Fields): Promise<Fields> {
+async function refuseSentinelSwitch(
+  context: Context,
+  { is_sentinel_enabled }: JsonObject,
+): Promise<JsonObject> {
   if (is_sentinel_enabled === undefined || !isAtLeast(await readVersion(context), "4.3.19")) return {};
   throw new Problem(
     "unsupported",

@@ -1,9 +1,9 @@
-import type { Operation } from "../../../catalog/operation.ts";
-import type { Family } from "../families/family.ts";
-import type { FieldRule, FieldRules } from "../families/fields.ts";
-import { read } from "../families/read.ts";
-import { routeOf } from "../families/request.ts";
-import { update } from "../families/update.ts";
+import type { Operation } from "../../../provider-api/operation.ts";
+import type { FieldRule, FieldRules } from "../builders/fields.ts";
+import { read } from "../builders/read.ts";
+import { routeOf } from "../builders/request.ts";
+import type { ResourceType } from "../builders/resource-type.ts";
+import { update } from "../builders/update.ts";
 import { isSecretField } from "../secret-fields.ts";
 
 const CHANNELS = {
@@ -19,7 +19,7 @@ const REDIRECTS =
   "Sends notifications, which can quote logs and command output, to another recipient or account.";
 
 /** The fields that Coolify hides are also those that say where a message goes. */
-function settingsAt(path: string, noun: string, since: string): Family {
+function settingsAt(path: string, noun: string, since: string): ResourceType {
   const hidden = Object.keys(routeOf(`PATCH ${path}`).body ?? {}).filter((name) => isSecretField([name], {}));
   const ruleFor = (name: string): FieldRule => ({
     secret: true,

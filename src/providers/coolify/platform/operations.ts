@@ -1,4 +1,4 @@
-import type { Operation } from "../../../catalog/operation.ts";
+import type { Operation } from "../../../provider-api/operation.ts";
 import { cleanupOperations } from "./cleanup.ts";
 import { destinationOperations } from "./destinations.ts";
 import { gitAppOperations } from "./git-apps.ts";

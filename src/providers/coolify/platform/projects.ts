@@ -1,22 +1,22 @@
-import type { Context } from "../../../catalog/context.ts";
 import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { readProject } from "../api/projects.ts";
 import { statusOf } from "../api/status.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
 import { listWorkloads, WORKLOAD_KINDS } from "../api/workloads.ts";
-import { create } from "../families/create.ts";
-import type { Family } from "../families/family.ts";
-import { read } from "../families/read.ts";
-import { remove } from "../families/remove.ts";
-import { call, record, records } from "../families/request.ts";
-import { update } from "../families/update.ts";
+import { create } from "../builders/create.ts";
+import { read } from "../builders/read.ts";
+import { remove } from "../builders/remove.ts";
+import { call, record, records } from "../builders/request.ts";
+import type { ResourceType } from "../builders/resource-type.ts";
+import { update } from "../builders/update.ts";
 
 const ENVIRONMENT = "/projects/{uuid}/environments/{environment_name_or_uuid}";
 const DETAIL = "GET /projects/{uuid}/{environment_name_or_uuid}";
 
-const projects: Family = {
+const projects: ResourceType = {
   noun: "project",
   param: "uuid",
   kind: "project",
@@ -25,7 +25,7 @@ const projects: Family = {
 };
 
 /** A name is always turned into the uuid, since the router takes one such as `envs` for another route. */
-export const environments: Family = {
+export const environments: ResourceType = {
   noun: "environment",
   param: "environment_name_or_uuid",
   kind: "project",
@@ -33,12 +33,12 @@ export const environments: Family = {
   list: async (context, { uuid }) => (await readProject(context, String(uuid))).environments ?? [],
 };
 
-function environmentsOf(project: Fields): Fields[] {
+function environmentsOf(project: JsonObject): JsonObject[] {
   return records.parse(project.environments ?? []);
 }
 
 /** From the lists of each kind, because an environment's own record leaves three database engines out. */
-async function resourcesIn(context: Context, places: Fields[]) {
+async function resourcesIn(context: Context, places: JsonObject[]) {
   const lists = WORKLOAD_KINDS.map(async (kind) =>
     (await listWorkloads(context, kind))
       .filter((row) => places.some(({ id }) => id === row.environment_id))
@@ -48,7 +48,7 @@ async function resourcesIn(context: Context, places: Fields[]) {
 }
 
 /** The names of the shared variables at one level. Versions before 4.3 do not tell. */
-async function variablesAt(context: Context, owner: string, args: Fields): Promise<unknown[]> {
+async function variablesAt(context: Context, owner: string, args: JsonObject): Promise<unknown[]> {
   if (!isAtLeast(await readVersion(context), "4.3.0")) return [];
   return (await call(context, { route: `GET ${owner}/envs` }, args, records)).map(({ key }) => key);
 }
@@ -62,7 +62,7 @@ interface Contents {
 async function contentsOf(
   context: Context,
   uuid: unknown,
-  places: Fields[],
+  places: JsonObject[],
   whole: boolean,
 ): Promise<Contents> {
   const [resources, ...variables] = await Promise.all([
@@ -75,15 +75,16 @@ async function contentsOf(
   return { resources: resources.map(({ name }) => name).join(", "), variables: variables.flat().join(", ") };
 }
 
-const inProject = (context: Context, row: Fields) => contentsOf(context, row.uuid, environmentsOf(row), true);
-const inEnvironment = (context: Context, row: Fields, args: Fields) =>
+const inProject = (context: Context, row: JsonObject) =>
+  contentsOf(context, row.uuid, environmentsOf(row), true);
+const inEnvironment = (context: Context, row: JsonObject, args: JsonObject) =>
   contentsOf(context, args.uuid, [row], false);
 
 function whyInUse({ resources, variables }: Contents): string | undefined {
   return resources || variables ? `It now holds ${resources || variables}.` : undefined;
 }
 
-function assessDeletion({ name }: Fields, { resources, variables }: Contents) {
+function assessDeletion({ name }: JsonObject, { resources, variables }: Contents) {
   if (resources)
     throw new Problem("conflict", `"${name}" still holds ${resources}. Move or delete those first.`);
   return { dangers: variables ? [`Its shared variables are deleted: ${variables}.`] : [] };
@@ -131,7 +132,7 @@ export const projectOperations = [
     summary: "Get one environment of a project, with the resources in it",
     keywords: "staging production contents environments verify_app",
     route: DETAIL,
-    family: environments,
+    resourceType: environments,
     async fetch(context, args) {
       const row = await call(context, { route: DETAIL }, args, record);
       return { ...pick(row, ["uuid", "name", "description"]), resources: await resourcesIn(context, [row]) };

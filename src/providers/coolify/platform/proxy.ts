@@ -1,9 +1,9 @@
 import { Problem } from "../../../core/problem.ts";
-import { action } from "../families/action.ts";
-import { findRow } from "../families/family.ts";
-import { read } from "../families/read.ts";
-import { update } from "../families/update.ts";
-import { outOfPatience } from "../lifecycle/watch.ts";
+import { outOfPatience } from "../api/watch.ts";
+import { action } from "../builders/action.ts";
+import { read } from "../builders/read.ts";
+import { findRow } from "../builders/resource-type.ts";
+import { update } from "../builders/update.ts";
 import { onChange, partOfServer } from "./rows.ts";
 import { assessProxySwitch, PROXY_SWITCH, proxyType, tenantsOf, withoutSameProxy } from "./servers.ts";
 

@@ -1,13 +1,13 @@
-import type { Context } from "../../../catalog/context.ts";
 import { pick } from "../../../core/collections.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { readServer } from "../api/servers.ts";
-import type { Family } from "../families/family.ts";
-import type { FieldRule } from "../families/fields.ts";
-import { call, type Endpoint, record } from "../families/request.ts";
+import type { FieldRule } from "../builders/fields.ts";
+import { call, type Endpoint, record } from "../builders/request.ts";
+import type { ResourceType } from "../builders/resource-type.ts";
 
 /** The named members of a row that have a value, as arguments for making it again. */
-export function filled(row: Fields, names: string): Fields {
+export function filled(row: JsonObject, names: string): JsonObject {
   const entries = Object.entries(pick(row, names.split(" ")));
   return Object.fromEntries(entries.filter(([, value]) => value !== null));
 }
@@ -18,13 +18,13 @@ export function onChange(danger: string): FieldRule {
 }
 
 /** Settings that a server has once. They carry its name, so that plans say which server is meant. */
-export function partOfServer(noun: string, route: string, fields?: Family["fields"]): Family {
+export function partOfServer(noun: string, route: string, fields?: ResourceType["fields"]): ResourceType {
   const endpoint: Endpoint = { route, since: "4.3.0" };
   return {
     noun: `${noun} of server`,
     kind: "coolify_server",
     fields,
-    async get(context: Context, args: Fields) {
+    async get(context: Context, args: JsonObject) {
       const [part, { name }] = await Promise.all([
         call(context, endpoint, pick(args, ["uuid"]), record),
         readServer(context, String(args.uuid)),

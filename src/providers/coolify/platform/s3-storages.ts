@@ -1,17 +1,17 @@
-import { action } from "../families/action.ts";
-import { create } from "../families/create.ts";
-import { type Family, findRow } from "../families/family.ts";
-import { each } from "../families/fields.ts";
-import { read } from "../families/read.ts";
-import { remove } from "../families/remove.ts";
-import { update } from "../families/update.ts";
+import { action } from "../builders/action.ts";
+import { create } from "../builders/create.ts";
+import { each } from "../builders/fields.ts";
+import { read } from "../builders/read.ts";
+import { remove } from "../builders/remove.ts";
+import { findRow, type ResourceType } from "../builders/resource-type.ts";
+import { update } from "../builders/update.ts";
 import { onChange } from "./rows.ts";
 
 const since = "4.3.0";
 const keywords = "bucket object storage offsite backup target minio r2 b2";
 const redirect = onChange("Every backup that uses this storage goes elsewhere, or stops arriving.");
 
-const storages: Family = {
+const storages: ResourceType = {
   noun: "S3 storage",
   param: "uuid",
   since,
@@ -63,7 +63,7 @@ export const s3Operations = [
     summary: "Get one S3 storage's settings",
     keywords,
     route: "GET /s3-storages/{uuid}",
-    family: storages,
+    resourceType: storages,
   }),
   create(storages, {
     id: "create_s3_storage",

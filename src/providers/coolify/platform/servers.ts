@@ -1,16 +1,16 @@
-import type { Context } from "../../../catalog/context.ts";
 import { Problem } from "../../../core/problem.ts";
-import { type Fields, isFields, type NextCall } from "../../../core/result.ts";
+import { isJsonObject, type JsonObject, type NextCall } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { readServer } from "../api/servers.ts";
 import { isAtLeast, readVersion, requireVersion } from "../api/version.ts";
-import { create } from "../families/create.ts";
-import { present } from "../families/definition.ts";
-import type { Family } from "../families/family.ts";
-import { each, type FieldRules } from "../families/fields.ts";
-import { read } from "../families/read.ts";
-import { remove } from "../families/remove.ts";
-import { call, records } from "../families/request.ts";
-import { update } from "../families/update.ts";
+import { create } from "../builders/create.ts";
+import { present } from "../builders/definition.ts";
+import { each, type FieldRules } from "../builders/fields.ts";
+import { read } from "../builders/read.ts";
+import { remove } from "../builders/remove.ts";
+import { call, records } from "../builders/request.ts";
+import type { ResourceType } from "../builders/resource-type.ts";
+import { update } from "../builders/update.ts";
 import { keyArgument, resolveKey, withKeyUuids } from "./keys.ts";
 import { onChange } from "./rows.ts";
 import { firstValidation, validateServer } from "./validation.ts";
@@ -24,7 +24,7 @@ export const PROXY_SWITCH =
   "Replaces the proxy: every site on the server is interrupted, and edits to its compose file are lost for good.";
 
 function member(owner: unknown, name: string): unknown {
-  return isFields(owner) ? owner[name] : undefined;
+  return isJsonObject(owner) ? owner[name] : undefined;
 }
 
 /** Coolify takes a proxy's type in small letters and returns it in capitals. */
@@ -33,7 +33,7 @@ export function proxyType(type: unknown): string | null {
 }
 
 /** Coolify restarts the proxy whenever it is sent a type, so the present one must not go along with a change. */
-export async function withoutSameProxy(context: Context, { uuid, proxy_type, ...others }: Fields) {
+export async function withoutSameProxy(context: Context, { uuid, proxy_type, ...others }: JsonObject) {
   if (!proxy_type || Object.keys(others).length === 0) return {};
   const { proxy } = await readServer(context, String(uuid));
   return proxyType(proxy?.type) === proxy_type ? { proxy_type: undefined } : {};
@@ -42,8 +42,8 @@ export async function withoutSameProxy(context: Context, { uuid, proxy_type, ...
 /** From 4.4 `is_build_server` is sent as a role, so that an undo can restore the role that the flag cannot express. */
 async function resolveRole(
   context: Context,
-  { uuid, is_build_server, server_role }: Fields,
-): Promise<Fields> {
+  { uuid, is_build_server, server_role }: JsonObject,
+): Promise<JsonObject> {
   if (server_role !== undefined) {
     if (is_build_server !== undefined)
       throw new Problem("invalid_arguments", "Pass server_role or is_build_server, not both.");
@@ -58,7 +58,7 @@ async function resolveRole(
 
 const fields: FieldRules = {
   ...Object.fromEntries(
-    SETTINGS.map((name) => [name, { read: (row: Fields) => member(row.settings, name) }]),
+    SETTINGS.map((name) => [name, { read: (row: JsonObject) => member(row.settings, name) }]),
   ),
   ...each(
     "ip user port private_key_uuid",
@@ -68,7 +68,7 @@ const fields: FieldRules = {
   instant_validate: { option: true },
 };
 
-export const servers: Family = {
+export const servers: ResourceType = {
   noun: "server",
   param: "uuid",
   kind: "coolify_server",
@@ -80,13 +80,13 @@ export const servers: Family = {
   fields,
 };
 
-export function toValidate({ ref }: Context, { uuid }: Fields): NextCall[] {
+export function toValidate({ ref }: Context, { uuid }: JsonObject): NextCall[] {
   const args = { operation: "coolify.validate_server", args: { uuid: ref("coolify_server", String(uuid)) } };
   return [{ tool: "write_operation", args }];
 }
 
 /** What runs on a server, as refs and names. */
-export async function tenantsOf(context: Context, { uuid }: Fields) {
+export async function tenantsOf(context: Context, { uuid }: JsonObject) {
   const rows = await call(context, { route: RESOURCES }, { uuid }, records);
   const kindOf = (type: unknown) => (type === "application" || type === "service" ? type : "database");
   return {
@@ -96,7 +96,12 @@ export async function tenantsOf(context: Context, { uuid }: Fields) {
 }
 
 /** The same for each of the two routes that can switch a proxy. */
-export async function assessProxySwitch(context: Context, _: Fields, args: Fields, changed: string[]) {
+export async function assessProxySwitch(
+  context: Context,
+  _: JsonObject,
+  args: JsonObject,
+  changed: string[],
+) {
   if (!changed.includes("proxy_type")) return {};
   return {
     affects: (await tenantsOf(context, args)).refs,

@@ -1,17 +1,17 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Operation } from "../../../catalog/operation.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Operation } from "../../../provider-api/operation.ts";
 import { readProject } from "../api/projects.ts";
 import { readServer } from "../api/servers.ts";
 import { requireVersion } from "../api/version.ts";
 import { serverOf, type Workload } from "../api/workloads.ts";
-import { create } from "../families/create.ts";
-import { kindAt, present } from "../families/definition.ts";
-import { type Family, listRows, locate } from "../families/family.ts";
-import { read } from "../families/read.ts";
-import { remove } from "../families/remove.ts";
-import { call, records } from "../families/request.ts";
-import { update } from "../families/update.ts";
+import { create } from "../builders/create.ts";
+import { kindAt, present } from "../builders/definition.ts";
+import { read } from "../builders/read.ts";
+import { remove } from "../builders/remove.ts";
+import { call, records } from "../builders/request.ts";
+import { listRows, locate, type ResourceType } from "../builders/resource-type.ts";
+import { update } from "../builders/update.ts";
 import { dangersForReferrers, requireStorable } from "../variables/referrers.ts";
 import { SHARED_PATHS } from "../variables/shared-values.ts";
 import { environments } from "./projects.ts";
@@ -24,12 +24,12 @@ interface Level {
   /** As a summary names the owner. */
   whose: string;
   /** As a plan names it, and with an environment's name turned into its uuid. */
-  find(context: Context, args: Fields): Promise<{ owner: string; address?: Fields }>;
+  find(context: Context, args: JsonObject): Promise<{ owner: string; address?: JsonObject }>;
   /** Which workloads can refer to its variables. */
-  scope(context: Context, args: Fields): Promise<(workload: Workload) => boolean>;
+  scope(context: Context, args: JsonObject): Promise<(workload: Workload) => boolean>;
 }
 
-async function inEnvironments(context: Context, { uuid, environment_name_or_uuid: only }: Fields) {
+async function inEnvironments(context: Context, { uuid, environment_name_or_uuid: only }: JsonObject) {
   const { environments = [] } = await readProject(context, String(uuid));
   const ids = environments.filter((each) => !only || each.uuid === only).map(({ id }) => id);
   return ({ environment_id }: Workload) => ids.some((id) => id === environment_id);
@@ -73,7 +73,7 @@ const LEVELS: Level[] = [
   },
 ];
 
-function familyAt({ level }: Level): Family {
+function familyAt({ level }: Level): ResourceType {
   const path = SHARED_PATHS[level];
   return {
     noun: `shared ${level} variable`,
@@ -96,7 +96,7 @@ function familyAt({ level }: Level): Family {
 }
 
 /** A comment may repeat a value. */
-function learn({ redactor }: Context, { key, value }: Fields): void {
+function learn({ redactor }: Context, { key, value }: JsonObject): void {
   if (typeof value === "string") redactor.learnVariable(String(key), value);
 }
 
@@ -106,14 +106,14 @@ function operationsAt(place: Level): Operation[] {
   const variables = familyAt(place);
   const noun = `shared_${level}_variable`;
   const reference = (key: unknown) => `{{${level}.${key}}}`;
-  const dangersOf = async (context: Context, args: Fields, { key, value }: Fields) =>
+  const dangersOf = async (context: Context, args: JsonObject, { key, value }: JsonObject) =>
     typeof value === "string"
       ? dangersForReferrers(context, reference(key), value, await scope(context, args))
       : [];
   const shared = {
     keywords: `env vars secret common reuse ${level === "team" ? "global" : ""}`,
     since,
-    async resolve(context: Context, args: Fields) {
+    async resolve(context: Context, args: JsonObject) {
       // An older version takes a project's `envs` for an environment, and answers that there is none.
       if (level === "project") await requireVersion(context, since, "shared variables");
       learn(context, args);

@@ -1,21 +1,21 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import { pick } from "../../../core/collections.ts";
-import { unless } from "../../../core/tolerate.ts";
-import type { Family } from "../families/family.ts";
-import { read } from "../families/read.ts";
-import { call, record } from "../families/request.ts";
+import { undefinedOn } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { read } from "../builders/read.ts";
+import { call, record } from "../builders/request.ts";
+import type { ResourceType } from "../builders/resource-type.ts";
 
 /** Old versions keep notification credentials in a team's record, so only these members are shown. */
 const TEAM = ["id", "name", "description", "personal_team"];
 const MEMBER = ["id", "name", "email", "two_factor_confirmed_at"];
 
-const teams: Family = { noun: "team", param: "id", key: "id", list: "GET /teams" };
+const teams: ResourceType = { noun: "team", param: "id", key: "id", list: "GET /teams" };
 
 /** `/team` came with 4.3, and its older spelling is deprecated. */
 async function readOwn(context: Context, rest: string): Promise<unknown> {
   const at = (path: string) => call(context, { route: `GET ${path}${rest}` }, {}, z.unknown());
-  return (await unless(at("/team"), "unsupported")) ?? at("/teams/current");
+  return (await undefinedOn(at("/team"), "unsupported")) ?? at("/teams/current");
 }
 
 export const teamOperations = [
@@ -31,7 +31,7 @@ export const teamOperations = [
     summary: "Get one team by id or name",
     keywords: "teams",
     route: "GET /teams/{id}",
-    family: teams,
+    resourceType: teams,
     fetch: async (context, args) =>
       pick(await call(context, { route: "GET /teams/{id}" }, args, record), TEAM),
   }),
@@ -40,7 +40,7 @@ export const teamOperations = [
     summary: "List the people in a team that you name",
     keywords: "users teams get_members",
     route: "GET /teams/{id}/members",
-    family: teams,
+    resourceType: teams,
     columns: MEMBER,
   }),
   read({

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { Call } from "../../../catalog/operation.ts";
-import { action } from "../families/action.ts";
-import type { Definition } from "../families/definition.ts";
-import { findRow } from "../families/family.ts";
-import { read } from "../families/read.ts";
+import type { Call } from "../../../provider-api/call.ts";
+import { action } from "../builders/action.ts";
+import type { Definition } from "../builders/definition.ts";
+import { read } from "../builders/read.ts";
+import { findRow } from "../builders/resource-type.ts";
 import { partOfServer } from "./rows.ts";
 
 const since = "4.3.0";

@@ -1,13 +1,14 @@
-import type { Context } from "../../../catalog/context.ts";
-import { type Check, defineWrite, type Sent } from "../../../catalog/operation.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineWrite } from "../../../provider-api/operation.ts";
+import type { Check, Sent } from "../../../provider-api/write.ts";
 import { readServer, type Server, server } from "../api/servers.ts";
-import { writeHeadOf } from "../families/definition.ts";
-import { outOfPatience, stillWaiting } from "../lifecycle/watch.ts";
+import { outOfPatience, stillWaiting } from "../api/watch.ts";
+import { writeHeadOf } from "../builders/definition.ts";
 import { postOrGet } from "./legacy-get.ts";
 
 const ROUTE = "POST /servers/{uuid}/validate";
-const LONGEST_COMPLAINT = 600;
+const MAX_COMPLAINT_LENGTH = 600;
 
 interface Condition {
   usable: boolean;
@@ -46,7 +47,7 @@ function judge(
     return {
       status: "failed",
       message: `${subject} ${verdict}. Check its address, user and key; install: true sets up Docker.`,
-      data: { ...data, untrusted_log: context.redactor.output(complaint).slice(0, LONGEST_COMPLAINT) },
+      data: { ...data, untrusted_log: context.redactor.output(complaint).slice(0, MAX_COMPLAINT_LENGTH) },
     };
   }
   if (complaint || !usable) {
@@ -59,7 +60,7 @@ function judge(
   return { status: overdue ? "unavailable" : "pending", message, data };
 }
 
-export const validateServer = defineWrite<Fields, Condition, { begun: true } | null>({
+export const validateServer = defineWrite<JsonObject, Condition, { begun: true } | null>({
   ...writeHeadOf({
     id: "validate_server",
     summary: "Test that Coolify can reach and use a server, and wait for the result; can install Docker",
@@ -85,7 +86,7 @@ export const validateServer = defineWrite<Fields, Condition, { begun: true } | n
 });
 
 /** For a new server: the validation that `instant_validate` starts, unless it has passed. */
-export async function firstValidation(context: Context, row: Fields, sent: Sent) {
+export async function firstValidation(context: Context, row: JsonObject, sent: Sent) {
   if (!sent.args.instant_validate) return undefined;
   const { status, message, data } = judge(context, server.parse(row), NEVER_VALIDATED, sent, false);
   if (status === "confirmed") return undefined;

@@ -1,10 +1,10 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Link, Resource, ResourceKind } from "../../../catalog/resource.ts";
 import type { Connection } from "../../../config/types.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Resource, ResourceKind, ResourceLink } from "../../../provider-api/resource.ts";
 import { listProjects, type Project, readProject } from "../api/projects.ts";
 
-const MOST_PROJECTS_SEARCHED = 12;
+const MAX_PROJECTS_SEARCHED = 12;
 
 /** An environment never moves to another project, so what was found once stays true. */
 const projectByEnvironment = new WeakMap<Connection, Map<number, string>>();
@@ -38,13 +38,13 @@ export const projectKind: ResourceKind = {
 export async function projectLinks(
   context: Context,
   environment: number | null | undefined,
-): Promise<Link[]> {
+): Promise<ResourceLink[]> {
   if (typeof environment !== "number") return [];
   const known = projectByEnvironment.get(context.connection) ?? new Map<number, string>();
   projectByEnvironment.set(context.connection, known);
   try {
     const projects = await listProjects(context);
-    for (const { uuid } of projects.length <= MOST_PROJECTS_SEARCHED ? projects : []) {
+    for (const { uuid } of projects.length <= MAX_PROJECTS_SEARCHED ? projects : []) {
       if (known.has(environment)) break;
       for (const { id } of (await readProject(context, uuid)).environments ?? []) known.set(id, uuid);
     }
@@ -53,7 +53,7 @@ export async function projectLinks(
       .map(({ uuid, name }) => ({ relation: "project", kind: "project", id: uuid, name }));
   } catch (error) {
     // The workload itself was read, and that answer is worth more than this link.
-    if (error instanceof UpstreamProblem) return [];
+    if (error instanceof ProviderProblem) return [];
     throw error;
   }
 }

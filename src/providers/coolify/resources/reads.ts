@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { defineRead, type Operation } from "../../../catalog/operation.ts";
-import type { Resource, ResourceKind } from "../../../catalog/resource.ts";
-import { type Fields, isFields } from "../../../core/result.ts";
+import { isJsonObject, type JsonObject } from "../../../core/result.ts";
+import { defineRead, type Operation } from "../../../provider-api/operation.ts";
+import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
 import { idArgument } from "../api/ids.ts";
 import { readVersion } from "../api/version.ts";
 import { listWorkloads } from "../api/workloads.ts";
@@ -11,7 +11,7 @@ function nounOf({ kind }: ResourceKind): string {
   return kind.replace("coolify_", "");
 }
 
-function toRow({ id, name, status, domains, addresses }: Resource): Fields {
+function toRow({ id, name, status, domains, addresses }: Resource): JsonObject {
   return {
     uuid: id,
     name,
@@ -22,10 +22,10 @@ function toRow({ id, name, status, domains, addresses }: Resource): Fields {
 }
 
 /** Most of a record is unset fields and a copy of its whole server. */
-function slim(record: Fields): Fields {
+function slim(record: JsonObject): JsonObject {
   const entries = Object.entries(record).flatMap(([name, value]) => {
     if (value === null) return [];
-    if (!isFields(value)) return [[name, value]];
+    if (!isJsonObject(value)) return [[name, value]];
     return [[name, name === "server" ? { uuid: value.uuid, name: value.name, ip: value.ip } : slim(value)]];
   });
   return Object.fromEntries(entries);

@@ -1,7 +1,7 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Resource, ResourceKind } from "../../../catalog/resource.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
+import { reachableAddress } from "../api/addresses.ts";
 import { listServers, readServer, type Server } from "../api/servers.ts";
-import { reachableAddress } from "./addresses.ts";
 
 function conditionOf({ settings, proxy }: Server): { status: string; note?: string } {
   if (!settings.is_reachable) {

@@ -1,7 +1,8 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Resource, ResourceKind } from "../../../catalog/resource.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
+import { domainsOf, publishedBy, wiringOf } from "../api/addresses.ts";
 import { isStale, STALE_STATUS, statusOf } from "../api/status.ts";
 import { listTagged } from "../api/tags.ts";
 import { readVariables, toVariable } from "../api/variables.ts";
@@ -16,12 +17,11 @@ import {
   type Workload,
   type WorkloadKind,
 } from "../api/workloads.ts";
+import { deploymentHistory, lastDeployment } from "../deployments/resource.ts";
 import { latestBuildLog } from "../logs/build.ts";
 import { runtimeLog } from "../logs/runtime.ts";
 import { learnSecretsOfRecord } from "../logs/secrets.ts";
-import { exposeCalls } from "../workloads/expose.ts";
-import { domainsOf, publishedBy, wiringOf } from "./addresses.ts";
-import { deploymentHistory, lastDeployment } from "./deployment.ts";
+import { exposeCalls } from "./expose.ts";
 import { projectLinks } from "./project.ts";
 
 export function describeWorkload(context: Context, kind: WorkloadKind, row: Workload): Resource {
@@ -44,7 +44,7 @@ export function describeWorkload(context: Context, kind: WorkloadKind, row: Work
   };
 }
 
-function detailsOf(kind: WorkloadKind, row: Workload): Fields {
+function detailsOf(kind: WorkloadKind, row: Workload): JsonObject {
   if (kind === "database") return { engine: engineOf(row), image: row.image, public: Boolean(row.is_public) };
   if (kind === "service") {
     return { containers: containersOf(row).map((container) => `${container.name} ${statusOf(container)}`) };
@@ -52,7 +52,7 @@ function detailsOf(kind: WorkloadKind, row: Workload): Fields {
   return { build_pack: row.build_pack, ...sourceOf(row), ports: row.ports_exposes };
 }
 
-function sourceOf(row: Workload): Fields {
+function sourceOf(row: Workload): JsonObject {
   const image = imageOf(row);
   if (image) return { image: `${image.name}:${image.tag}` };
   if (!isBuiltFromGit(row)) return {};
@@ -61,7 +61,7 @@ function sourceOf(row: Workload): Fields {
 
 function workloadKind(kind: WorkloadKind) {
   const call = (verb: string, noun = "") => {
-    return (uuid: string, args: Fields = {}) => ({
+    return (uuid: string, args: JsonObject = {}) => ({
       operation: `coolify.${verb}_${kind}${noun}`,
       args: { uuid, ...args },
     });

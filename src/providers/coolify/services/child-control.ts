@@ -1,20 +1,20 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Check } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Check } from "../../../provider-api/write.ts";
 import { isStale, STALE_STATUS, stateOf } from "../api/status.ts";
-import { action, type SentAction } from "../families/action.ts";
-import { type Family, findRow } from "../families/family.ts";
-import { pathArguments } from "../families/request.ts";
+import { isStatusOverdue, outOfPatience, stillWaiting } from "../api/watch.ts";
+import { action, type SentAction } from "../builders/action.ts";
+import { pathArguments } from "../builders/request.ts";
+import { findRow, type ResourceType } from "../builders/resource-type.ts";
 import { containerServesLog } from "../lifecycle/container.ts";
-import { isStatusOverdue, outOfPatience, stillWaiting } from "../lifecycle/watch.ts";
-import { ownerOf } from "../workloads/family.ts";
+import { ownerOf } from "../workloads/resource-type.ts";
 
 const VERBS = ["start", "stop", "restart"] as const;
 type Verb = (typeof VERBS)[number];
 
 /** The stored status lags, so a container counts as running or stopped only while its log route does not object. */
-async function lookAt(context: Context, row: Fields, args: Fields) {
+async function lookAt(context: Context, row: JsonObject, args: JsonObject) {
   const service = await ownerOf(context, "service", args);
   if (isStale(service)) throw new Problem("conflict", STALE_STATUS);
   const stored = stateOf({ status: String(row.status) }) === "running";
@@ -22,17 +22,17 @@ async function lookAt(context: Context, row: Fields, args: Fields) {
   return { running: served ?? stored, lagging: served === !stored };
 }
 
-function control(part: string, family: Family, path: string, verb: Verb) {
+function control(part: string, resourceType: ResourceType, path: string, verb: Verb) {
   const route = `POST ${path}/${verb}`;
   const wanted = verb !== "stop";
 
-  async function look(context: Context, args: Fields) {
-    const row = await findRow(context, family, args);
+  async function look(context: Context, args: JsonObject) {
+    const row = await findRow(context, resourceType, args);
     return row ? lookAt(context, row, args) : { running: false, lagging: false };
   }
 
   /** `memo` says that it ran before and is replaced, so that running proves nothing until it was seen down. */
-  async function check(context: Context, sent: SentAction<boolean>): Promise<Check<Fields>> {
+  async function check(context: Context, sent: SentAction<boolean>): Promise<Check<JsonObject>> {
     const { name, args, memo: replaced } = sent.state;
     const { running, lagging } = await look(context, args);
     const now = `The ${name} ${running ? "runs" : "does not run"}`;
@@ -51,10 +51,10 @@ function control(part: string, family: Family, path: string, verb: Verb) {
   }
 
   const opposite = `coolify.${wanted ? "stop" : "start"}_service_${part}`;
-  return action<boolean>(family, {
+  return action<boolean>(resourceType, {
     id: `${verb}_service_${part}`,
     route,
-    since: family.since,
+    since: resourceType.since,
     summary: `${verb.replace(/^./, (letter) => letter.toUpperCase())} one ${part} container of a service, leaving the others alone`,
     keywords: `${verb}_${part} sub child single`,
     async plan(context, row, args) {
@@ -82,6 +82,6 @@ function control(part: string, family: Family, path: string, verb: Verb) {
 }
 
 /** Start, stop and restart of one container of a service. `path` is that container's route. */
-export function controlOperations(part: string, family: Family, path: string) {
-  return VERBS.map((verb) => control(part, family, path, verb));
+export function controlOperations(part: string, resourceType: ResourceType, path: string) {
+  return VERBS.map((verb) => control(part, resourceType, path, verb));
 }

@@ -1,15 +1,15 @@
 import * as z from "zod";
+import { urlsRule, withScheme } from "../api/domains.ts";
+import type { Assessment } from "../builders/definition.ts";
+import type { FieldRules } from "../builders/fields.ts";
+import { read } from "../builders/read.ts";
+import { call } from "../builders/request.ts";
+import type { ResourceType } from "../builders/resource-type.ts";
+import { update } from "../builders/update.ts";
 import { assessPortMove, exposureFields, publicPort } from "../databases/fields.ts";
-import type { Assessment } from "../families/definition.ts";
-import type { Family } from "../families/family.ts";
-import type { FieldRules } from "../families/fields.ts";
-import { read } from "../families/read.ts";
-import { call } from "../families/request.ts";
-import { update } from "../families/update.ts";
-import { MOST_LINES } from "../logs/runtime.ts";
+import { MAX_LINES } from "../logs/runtime.ts";
 import { learnSecrets } from "../logs/secrets.ts";
-import { urlsRule, withScheme } from "../workloads/domains.ts";
-import { ownerOf } from "../workloads/family.ts";
+import { ownerOf } from "../workloads/resource-type.ts";
 import { controlOperations } from "./child-control.ts";
 import { refuseLeftover, warningOfImage } from "./leftovers.ts";
 import { serviceApplicationTiming, serviceDatabaseTiming } from "./timing.ts";
@@ -31,18 +31,26 @@ function familyOf(part: Part) {
   const param = part === "application" ? "app_uuid" : "database_uuid";
   const list = `GET /services/{uuid}/${part}s`;
   const get = `${list}/{${param}}`;
-  const family = { noun: `service ${part}`, kind: "service", param, since, list, get, fields: FIELDS[part] };
-  return { family: family satisfies Family, path: get.replace("GET ", "") };
+  const resourceType = {
+    noun: `service ${part}`,
+    kind: "service",
+    param,
+    since,
+    list,
+    get,
+    fields: FIELDS[part],
+  };
+  return { resourceType: resourceType satisfies ResourceType, path: get.replace("GET ", "") };
 }
 
 function operationsOf(part: Part) {
-  const { family, path } = familyOf(part);
+  const { resourceType, path } = familyOf(part);
   const logs = { route: `GET ${path}/logs`, since };
   const isApplication = part === "application";
   return [
     read({
       id: `list_service_${part}s`,
-      route: family.list,
+      route: resourceType.list,
       since,
       summary: `List the ${part} containers inside a service`,
       keywords: "list_containers sub children compose",
@@ -50,19 +58,19 @@ function operationsOf(part: Part) {
     }),
     read({
       id: `get_service_${part}`,
-      route: family.get,
-      family,
+      route: resourceType.get,
+      resourceType,
       summary: `Get one ${part} container of a service`,
       keywords: "sub child show",
     }),
     read({
       ...logs,
       id: `get_service_${part}_logs`,
-      family,
+      resourceType,
       summary: `Get the latest output of one ${part} container of a service`,
       keywords: "sub child stdout tail",
       untrusted: true,
-      args: { set: { lines: z.int().min(1).max(MOST_LINES).optional() } },
+      args: { set: { lines: z.int().min(1).max(MAX_LINES).optional() } },
       async fetch(context, args) {
         const reply = await call(context, logs, args, z.object({ logs: z.string().nullable() }));
         const note = await learnSecrets(context, "service", await ownerOf(context, "service", args));
@@ -75,7 +83,7 @@ function operationsOf(part: Part) {
         };
       },
     }),
-    update(family, {
+    update(resourceType, {
       id: `update_service_${part}`,
       route: `PATCH ${path}`,
       since,
@@ -92,7 +100,7 @@ function operationsOf(part: Part) {
       },
       timing: isApplication ? serviceApplicationTiming : serviceDatabaseTiming,
     }),
-    ...controlOperations(part, family, path),
+    ...controlOperations(part, resourceType, path),
   ];
 }
 

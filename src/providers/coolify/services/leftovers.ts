@@ -1,6 +1,6 @@
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
-import { rowsIn } from "../families/request.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { rowsIn } from "../builders/request.ts";
 import { servicesIn } from "../workloads/compose-file.ts";
 
 const DATABASE_IMAGE =
@@ -12,14 +12,14 @@ const CONSEQUENCE =
   "Coolify keeps its record as a stopped container, and shows the service as degraded until that record is deleted in its interface.";
 
 /** Coolify tells a database from an application by the image, and gives a container that changes sides a second record. */
-export function warningOfImage({ name, image: before }: Fields, image: unknown): string[] {
+export function warningOfImage({ name, image: before }: JsonObject, image: unknown): string[] {
   if (!image || looksLikeDatabase(before) === looksLikeDatabase(image)) return [];
   const change = looksLikeDatabase(image) ? "become a database" : "stop being a database";
   return [`By its image, "${name}" may ${change} to Coolify. If so, ${CONSEQUENCE}`];
 }
 
 /** The records that a new compose file would leave without a container. */
-export function warningsOfLeftovers(service: Fields, compose: unknown): string[] {
+export function warningsOfLeftovers(service: JsonObject, compose: unknown): string[] {
   const entries = servicesIn(compose);
   if (!entries) return [];
   return [...rowsIn(service.applications), ...rowsIn(service.databases)].flatMap((container) => {
@@ -30,7 +30,7 @@ export function warningsOfLeftovers(service: Fields, compose: unknown): string[]
 }
 
 /** Any update of a container's record also writes that record's image into the compose file. */
-export function refuseLeftover(service: Fields, { name, image }: Fields, args: Fields): void {
+export function refuseLeftover(service: JsonObject, { name, image }: JsonObject, args: JsonObject): void {
   const entries = servicesIn(service.docker_compose_raw);
   if (!entries) return;
   const entry = entries[String(name)];

@@ -1,13 +1,12 @@
 import { Problem } from "../../../core/problem.ts";
-import { type Fields, isFields } from "../../../core/result.ts";
-import { create } from "../families/create.ts";
-import { rowsIn } from "../families/request.ts";
-import { update } from "../families/update.ts";
-import { hostsIn } from "../resources/addresses.ts";
+import { isJsonObject, type JsonObject } from "../../../core/result.ts";
+import { hostsIn } from "../api/addresses.ts";
+import { withScheme } from "../api/domains.ts";
+import { domainEditArguments, withDomainEdits } from "../applications/domain-edits.ts";
+import { create } from "../builders/create.ts";
+import { rowsIn } from "../builders/request.ts";
+import { update } from "../builders/update.ts";
 import { longVolumesOf, parseCompose } from "../workloads/compose-file.ts";
-import { domainEditArguments, withDomainEdits } from "../workloads/domain-edits.ts";
-import { withScheme } from "../workloads/domains.ts";
-import { workloadFamily } from "../workloads/family.ts";
 import {
   assessPlacement,
   awaitFirstStart,
@@ -17,6 +16,7 @@ import {
   placementFields,
   resolvePlacement,
 } from "../workloads/placement.ts";
+import { workloadFamily } from "../workloads/resource-type.ts";
 import { requireIntactRewriting } from "../workloads/rewriting.ts";
 import { warningsOfLeftovers } from "./leftovers.ts";
 import { bringsNewFiles, serviceTiming } from "./timing.ts";
@@ -27,8 +27,9 @@ const RUNS_COMPOSE_FILE = "A compose file runs the caller's own code, and can mo
 /** Coolify takes a mounted file's content out of the compose file, into a storage. */
 function asStored(text: unknown): unknown {
   const compose = parseCompose(text);
-  const services = isFields(compose) && isFields(compose.services) ? Object.values(compose.services) : [];
-  for (const volume of services.filter(isFields).flatMap(longVolumesOf)) {
+  const services =
+    isJsonObject(compose) && isJsonObject(compose.services) ? Object.values(compose.services) : [];
+  for (const volume of services.filter(isJsonObject).flatMap(longVolumesOf)) {
     for (const key of ["content", "isDirectory", "is_directory"]) delete volume[key];
   }
   return compose;
@@ -45,10 +46,10 @@ const services = workloadFamily("service", {
   urls: serviceUrlsRule,
 });
 
-function checkedSource(args: Fields): Fields {
+function checkedSource(args: JsonObject): JsonObject {
   const { docker_compose_raw: compose, urls } = args;
   const parsed = compose === undefined ? undefined : parseCompose(compose);
-  if (compose !== undefined && !(isFields(parsed) && isFields(parsed.services))) {
+  if (compose !== undefined && !(isJsonObject(parsed) && isJsonObject(parsed.services))) {
     throw new Problem(
       "invalid_arguments",
       "docker_compose_raw has no services. Pass the whole compose file.",

@@ -1,11 +1,11 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Fields } from "../../../core/result.ts";
-import { listRows } from "../families/family.ts";
-import { rowsIn } from "../families/request.ts";
-import { requireEffect, type TableFor, type Timing, timed } from "../families/timing.ts";
-import { storageFamily } from "../storages/family.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { rowsIn } from "../builders/request.ts";
+import { listRows } from "../builders/resource-type.ts";
+import { requireEffect, type TableFor, type Timing, timed } from "../builders/timing.ts";
+import { storageFamily } from "../storages/resource-type.ts";
 import { longVolumesOf, servicesIn } from "../workloads/compose-file.ts";
-import { ownerOf } from "../workloads/family.ts";
+import { ownerOf } from "../workloads/resource-type.ts";
 
 /** A container that declares one of these variables gets a generated domain whenever it has none. */
 function withoutDomain(compose: unknown, name: unknown): Timing {
@@ -93,7 +93,11 @@ export const serviceDatabaseTiming: TableFor<"PATCH /services/{uuid}/databases/{
  * A file's `content` in a compose file counts only while the service has no storage at that path.
  * Tells whether the compose file brings a new file, and refuses content that would be ignored.
  */
-export async function bringsNewFiles(context: Context, service: Fields, args: Fields): Promise<boolean> {
+export async function bringsNewFiles(
+  context: Context,
+  service: JsonObject,
+  args: JsonObject,
+): Promise<boolean> {
   const containers = [...rowsIn(service.applications), ...rowsIn(service.databases)];
   const files = Object.entries(servicesIn(args.docker_compose_raw) ?? {}).flatMap(([name, definition]) => {
     const owner = containers.find((container) => container.name === name)?.uuid;

@@ -1,14 +1,14 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { WriteOperation } from "../../../catalog/operation.ts";
-import { type Fields, isFields } from "../../../core/result.ts";
-import { findRow } from "../families/family.ts";
-import type { FieldRule } from "../families/fields.ts";
-import { rowsIn } from "../families/request.ts";
-import { dangerOfUrls, sameUrls, storedUrls, urlsIn } from "../workloads/domains.ts";
-import { workloadFamily } from "../workloads/family.ts";
+import { isJsonObject, type JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { WriteOperation } from "../../../provider-api/operation.ts";
+import { dangerOfUrls, sameUrls, storedUrls, urlsIn } from "../api/domains.ts";
+import type { FieldRule } from "../builders/fields.ts";
+import { rowsIn } from "../builders/request.ts";
+import { findRow } from "../builders/resource-type.ts";
+import { workloadFamily } from "../workloads/resource-type.ts";
 
 /** Containers that are not named keep their domains. */
-function read(service: Fields, wanted: unknown): Fields[] {
+function read(service: JsonObject, wanted: unknown): JsonObject[] {
   return rowsIn(service.applications)
     .filter(({ name }) => rowsIn(wanted).some((entry) => entry.name === name))
     .map((container) => ({ name: container.name, url: storedUrls(container) ?? "" }));
@@ -28,12 +28,12 @@ function urlsOf(entries: unknown, name: unknown): string {
 }
 
 /** Coolify saves entry by entry, so a container must give a domain up before its sibling can take it. */
-export function giversFirst(service: Fields, urls: unknown): Fields[] {
+export function giversFirst(service: JsonObject, urls: unknown): JsonObject[] {
   const stored = read(service, urls);
-  const takesFrom = (taker: Fields, giver: Fields) =>
+  const takesFrom = (taker: JsonObject, giver: JsonObject) =>
     taker !== giver &&
     urlsIn(sameUrls(taker.url)).some((url) => urlsIn(urlsOf(stored, giver.name)).includes(url));
-  const order = (waiting: Fields[]): Fields[] => {
+  const order = (waiting: JsonObject[]): JsonObject[] => {
     const free = waiting.filter((taker) => !waiting.some((giver) => takesFrom(taker, giver)));
     return free.length === 0 ? waiting : [...free, ...order(waiting.filter((one) => !free.includes(one)))];
   };
@@ -42,9 +42,9 @@ export function giversFirst(service: Fields, urls: unknown): Fields[] {
 
 /** The state of an update as if it had asked only for the entries that Coolify did not skip. */
 async function withoutSkipped(context: Context, state: unknown): Promise<unknown> {
-  if (!isFields(state)) return state;
+  if (!isJsonObject(state)) return state;
   const { args, before, wanted } = state;
-  if (!(isFields(args) && isFields(before) && isFields(wanted) && before.urls)) return state;
+  if (!(isJsonObject(args) && isJsonObject(before) && isJsonObject(wanted) && before.urls)) return state;
   const service = await findRow(context, workloadFamily("service"), args);
   const stored = read(service ?? {}, wanted.urls);
   const urls = rowsIn(wanted.urls).filter(({ name }) => urlsOf(stored, name) !== urlsOf(before.urls, name));

@@ -1,21 +1,26 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { idArgument } from "../api/ids.ts";
+import { wouldBeTrimmed } from "../api/variable-format/encoding.ts";
 import { containersOf, WORKLOAD_KINDS, type WorkloadKind } from "../api/workloads.ts";
-import { create } from "../families/create.ts";
-import { present } from "../families/definition.ts";
-import { choose, listRows } from "../families/family.ts";
-import { read } from "../families/read.ts";
-import { remove } from "../families/remove.ts";
-import { describeTimings } from "../families/timing.ts";
-import { update } from "../families/update.ts";
-import { wouldBeTrimmed } from "../variables/encoding.ts";
-import { aOrAn, ownerOf } from "../workloads/family.ts";
-import { createdStorageFamily, editedStorageFamily, OVERWRITES_FILE, storageFamily } from "./family.ts";
+import { create } from "../builders/create.ts";
+import { present } from "../builders/definition.ts";
+import { read } from "../builders/read.ts";
+import { remove } from "../builders/remove.ts";
+import { choose, listRows } from "../builders/resource-type.ts";
+import { describeTimings } from "../builders/timing.ts";
+import { update } from "../builders/update.ts";
+import { aOrAn, ownerOf } from "../workloads/resource-type.ts";
 import { refuseTaken, resolveMountPath } from "./paths.ts";
 import { fileReplacement } from "./replace.ts";
+import {
+  createdStorageFamily,
+  editedStorageFamily,
+  OVERWRITES_FILE,
+  storageFamily,
+} from "./resource-type.ts";
 import { newStorageTiming, runsComposeFile, storageTiming } from "./timing.ts";
 import { volumeBackupOperations } from "./volume-backups.ts";
 
@@ -23,7 +28,7 @@ import { volumeBackupOperations } from "./volume-backups.ts";
 const PLACEHOLDERS = ["[binary file]", "[file too large to display]"];
 
 /** Coolify trims both ends of a file. Most files do without their last line break, and no route could keep it. */
-function dangersOfTrimming({ content, as_given }: Fields): string[] {
+function dangersOfTrimming({ content, as_given }: JsonObject): string[] {
   if (typeof content !== "string" || !wouldBeTrimmed(content)) return [];
   if (!as_given && wouldBeTrimmed(content.replace(/\r?\n$/, ""))) {
     throw new Problem(
@@ -37,7 +42,7 @@ function dangersOfTrimming({ content, as_given }: Fields): string[] {
   ];
 }
 
-async function chooseContainer(context: Context, args: Fields): Promise<Fields> {
+async function chooseContainer(context: Context, args: JsonObject): Promise<JsonObject> {
   const containers = containersOf(await ownerOf(context, "service", args));
   const names = containers.map(({ name }) => name);
   if (!args.resource_uuid && names.length !== 1) {
@@ -50,7 +55,7 @@ async function chooseContainer(context: Context, args: Fields): Promise<Fields> 
 }
 
 function operationsOf(kind: WorkloadKind) {
-  const family = storageFamily(kind);
+  const resourceType = storageFamily(kind);
   const path = `/${kind}s/{uuid}/storages`;
   const inService = kind === "service";
   const container = z.string().optional().describe("The container, also by name, if there are several");
@@ -60,7 +65,7 @@ function operationsOf(kind: WorkloadKind) {
       route: `GET ${path}`,
       summary: `List the volumes and file mounts of ${aOrAn(kind)}`,
       keywords: "list_storages persistent bind directories",
-      fetch: (context, args) => listRows(context, family, args),
+      fetch: (context, args) => listRows(context, resourceType, args),
       columns: ["uuid", "type", "name", "mount_path", "host_path", "fs_path", "is_directory"],
     }),
     create(createdStorageFamily(kind), {
@@ -79,7 +84,7 @@ function operationsOf(kind: WorkloadKind) {
       mayBeReplaced: ({ type, is_directory }) => type === "file" && !is_directory,
       timing: newStorageTiming(kind),
       async assess(context, args) {
-        await refuseTaken(context, family, args);
+        await refuseTaken(context, resourceType, args);
         return { dangers: dangersOfTrimming(args) };
       },
       outcome: ({ ref }, row, args) => ({
@@ -105,7 +110,7 @@ function operationsOf(kind: WorkloadKind) {
       timing: storageTiming(kind),
       steps: (context, row, args) => fileReplacement(context, kind, row, args),
       async assess(context, row, args) {
-        await refuseTaken(context, family, args, row);
+        await refuseTaken(context, resourceType, args, row);
         if (args.content === undefined) return {};
         return {
           dangers: [OVERWRITES_FILE, ...dangersOfTrimming(args)],
@@ -115,7 +120,7 @@ function operationsOf(kind: WorkloadKind) {
         };
       },
     }),
-    remove(family, {
+    remove(resourceType, {
       id: `delete_${kind}_storage`,
       route: `DELETE ${path}/{storage_uuid}`,
       summary: `Remove a volume or mount from ${aOrAn(kind)}; a file or directory is erased from the server`,

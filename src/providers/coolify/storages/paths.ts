@@ -1,12 +1,12 @@
-import type { Context } from "../../../catalog/context.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
-import { type Family, listRows } from "../families/family.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { listRows, type ResourceType } from "../builders/resource-type.ts";
 
 const FORBIDDEN = /[`|&;<>\\\0\n\r\t]|\$[({]|\/\.\.?(?=\/|$)/;
 
 /** The path as Coolify stores it. One that it would refuse is refused here, before an edit has deleted the file. */
-export function resolveMountPath({ mount_path: given }: Fields): Fields {
+export function resolveMountPath({ mount_path: given }: JsonObject): JsonObject {
   if (typeof given !== "string") return {};
   const path = `/${given.trim()}`.replace(/\/+/g, "/");
   const [forbidden] = FORBIDDEN.exec(path) ?? [];
@@ -18,8 +18,13 @@ export function resolveMountPath({ mount_path: given }: Fields): Fields {
 }
 
 /** Coolify answers some duplicates with a 500 and stores the others, which Docker then refuses to mount. */
-export async function refuseTaken(context: Context, family: Family, args: Fields, own?: Fields) {
-  const others = (await listRows(context, family, args)).filter(
+export async function refuseTaken(
+  context: Context,
+  resourceType: ResourceType,
+  args: JsonObject,
+  own?: JsonObject,
+) {
+  const others = (await listRows(context, resourceType, args)).filter(
     (row) => row.uuid !== own?.uuid && row.resource_uuid === (own ?? args).resource_uuid,
   );
   // Coolify puts an id before the name of a new volume.

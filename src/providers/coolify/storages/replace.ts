@@ -1,8 +1,8 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import type { WorkloadKind } from "../api/workloads.ts";
-import type { Steps } from "../families/steps.ts";
-import { ownerOf } from "../workloads/family.ts";
+import type { Steps } from "../builders/steps.ts";
+import { ownerOf } from "../workloads/resource-type.ts";
 import { runsComposeFile } from "./timing.ts";
 
 /**
@@ -12,8 +12,8 @@ import { runsComposeFile } from "./timing.ts";
 export async function fileReplacement(
   context: Context,
   kind: WorkloadKind,
-  row: Fields,
-  args: Fields,
+  row: JsonObject,
+  args: JsonObject,
 ): Promise<Steps> {
   const { path_uuid: uuid, content, mount_path = row.mount_path } = args;
   const isPlainFile =

@@ -1,15 +1,15 @@
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
 import { engineOf, type WorkloadKind } from "../api/workloads.ts";
-import type { Subject, TableFor, Timing, TimingTable } from "../families/timing.ts";
-import { readRecord } from "../workloads/family.ts";
+import type { Subject, TableFor, Timing, TimingTable } from "../builders/timing.ts";
+import { readRecord } from "../workloads/resource-type.ts";
 
 /** Such a workload gets only the mounts that its compose file has, whatever storages Coolify lists. */
-export function runsComposeFile(kind: WorkloadKind, owner: Fields): boolean {
+export function runsComposeFile(kind: WorkloadKind, owner: JsonObject): boolean {
   return kind === "service" || owner.build_pack === "dockercompose";
 }
 
-function ownerIn(kind: WorkloadKind, { context, args }: Subject): Promise<Fields> {
+function ownerIn(kind: WorkloadKind, { context, args }: Subject): Promise<JsonObject> {
   return readRecord(context, kind, { uuid: args.path_uuid ?? args.uuid });
 }
 

@@ -1,11 +1,11 @@
 import type { WorkloadKind } from "../api/workloads.ts";
-import { action } from "../families/action.ts";
-import { present } from "../families/definition.ts";
-import { bodyArguments } from "../families/request.ts";
-import { frequencyArgument } from "../tasks/family.ts";
-import { aOrAn } from "../workloads/family.ts";
+import { action } from "../builders/action.ts";
+import { present } from "../builders/definition.ts";
+import { bodyArguments } from "../builders/request.ts";
+import { frequencyArgument } from "../tasks/resource-type.ts";
 import { resolveNames } from "../workloads/lookups.ts";
-import { storageFamily } from "./family.ts";
+import { aOrAn } from "../workloads/resource-type.ts";
+import { storageFamily } from "./resource-type.ts";
 
 const since = "4.3.0";
 
@@ -16,10 +16,10 @@ const check = async () =>
   }) as const;
 
 export function volumeBackupOperations(kind: WorkloadKind) {
-  const family = storageFamily(kind);
+  const resourceType = storageFamily(kind);
   const path = `/${kind}s/{uuid}/storages/{storage_uuid}/backups`;
   return [
-    action(family, {
+    action(resourceType, {
       id: `set_${kind}_volume_backup`,
       route: `PUT ${path}`,
       since,
@@ -38,7 +38,7 @@ export function volumeBackupOperations(kind: WorkloadKind) {
       }),
       check,
     }),
-    action(family, {
+    action(resourceType, {
       id: `run_${kind}_volume_backup`,
       route: `POST ${path}/run`,
       since,
@@ -54,7 +54,7 @@ export function volumeBackupOperations(kind: WorkloadKind) {
       }),
       check,
     }),
-    action(family, {
+    action(resourceType, {
       id: `delete_${kind}_volume_backup`,
       route: `DELETE ${path}`,
       since,

@@ -1,23 +1,23 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import type { Call } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Call } from "../../../provider-api/call.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { asStoredTag } from "../api/tags.ts";
 import { WORKLOAD_KINDS, type WorkloadKind } from "../api/workloads.ts";
-import { action } from "../families/action.ts";
-import { create } from "../families/create.ts";
-import { type Family, findRow, listRows } from "../families/family.ts";
-import { read } from "../families/read.ts";
-import { remove } from "../families/remove.ts";
-import { update } from "../families/update.ts";
-import { aOrAn, workloadFamily } from "../workloads/family.ts";
+import { action } from "../builders/action.ts";
+import { create } from "../builders/create.ts";
+import { read } from "../builders/read.ts";
+import { remove } from "../builders/remove.ts";
+import { findRow, listRows, type ResourceType } from "../builders/resource-type.ts";
+import { update } from "../builders/update.ts";
+import { aOrAn, workloadFamily } from "../workloads/resource-type.ts";
 
 /** Listing and attaching are older than the routes that change a tag itself. */
 const LISTED_SINCE = "4.2.0";
 const EDITED_SINCE = "4.3.0";
 
-const tags: Family = {
+const tags: ResourceType = {
   noun: "tag",
   param: "uuid",
   list: "GET /tags",
@@ -66,10 +66,13 @@ const teamOperations = [
 function operationsOf(kind: WorkloadKind) {
   const path = `/${kind}s/{uuid}/tags`;
   const since = LISTED_SINCE;
-  const carried: Family = { noun: "tag", kind, param: "tag_uuid", list: `GET ${path}`, since };
-  const callOf = (verb: string, args: Fields): Call => ({ operation: `coolify.${verb}_${kind}_tag`, args });
+  const carried: ResourceType = { noun: "tag", kind, param: "tag_uuid", list: `GET ${path}`, since };
+  const callOf = (verb: string, args: JsonObject): Call => ({
+    operation: `coolify.${verb}_${kind}_tag`,
+    args,
+  });
 
-  async function missingOf(context: Context, args: Fields, names: string[]): Promise<string[]> {
+  async function missingOf(context: Context, args: JsonObject, names: string[]): Promise<string[]> {
     const present = (await listRows(context, carried, args)).map(({ name }) => asStoredTag(name));
     return names.filter((name) => !present.includes(name));
   }

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { create } from "../families/create.ts";
-import { listRows } from "../families/family.ts";
-import { read } from "../families/read.ts";
-import { remove } from "../families/remove.ts";
-import { update } from "../families/update.ts";
-import { aOrAn } from "../workloads/family.ts";
+import { create } from "../builders/create.ts";
+import { read } from "../builders/read.ts";
+import { remove } from "../builders/remove.ts";
+import { listRows } from "../builders/resource-type.ts";
+import { update } from "../builders/update.ts";
+import { aOrAn } from "../workloads/resource-type.ts";
 import {
   commandArgument,
   frequencyArgument,
@@ -16,14 +16,14 @@ import {
   type TaskOwner,
   taskFamily,
   tasksPath,
-} from "./family.ts";
+} from "./resource-type.ts";
 import { runCommand, runTask, TASK_IS_LOST } from "./run.ts";
 
 const USUAL_RUNS_SHOWN = 10;
 const OUTPUT_IN_ALL = 6000;
 
 function operationsOf(kind: TaskOwner) {
-  const family = taskFamily(kind);
+  const resourceType = taskFamily(kind);
   const path = tasksPath(kind);
   return [
     read({
@@ -32,13 +32,13 @@ function operationsOf(kind: TaskOwner) {
       summary: `List the scheduled tasks of ${aOrAn(kind)}`,
       keywords: "list_scheduled_tasks cron jobs crontab",
       fetch: async (context, args) =>
-        (await listRows(context, family, args)).map((task) => ({ command: HIDDEN, ...task })),
+        (await listRows(context, resourceType, args)).map((task) => ({ command: HIDDEN, ...task })),
       columns: ["uuid", "name", "frequency", "command", "container", "enabled", "timeout"],
     }),
     read({
       id: `list_${kind}_task_executions`,
       route: `GET ${path}/{task_uuid}/executions`,
-      family,
+      resourceType,
       summary: `List the latest runs of a scheduled task of ${aOrAn(kind)}, with their output`,
       keywords: "list_scheduled_task_executions scheduled_tasks list_executions cron job history failed",
       untrusted: true,
@@ -53,7 +53,7 @@ function operationsOf(kind: TaskOwner) {
       },
       columns: ["uuid", "status", "created_at", "duration", "message"],
     }),
-    create(family, {
+    create(resourceType, {
       id: `create_${kind}_task`,
       route: `POST ${path}`,
       summary: `Schedule a command to run in ${aOrAn(kind)}`,
@@ -62,14 +62,14 @@ function operationsOf(kind: TaskOwner) {
       undoneBy: `delete_${kind}_task`,
       args: { set: { command: commandArgument, frequency: frequencyArgument } },
     }),
-    update(family, {
+    update(resourceType, {
       id: `update_${kind}_task`,
       route: `PATCH ${path}/{task_uuid}`,
       summary: `Change, pause or resume a scheduled task of ${aOrAn(kind)}`,
       keywords: "scheduled_tasks edit cron job disable enable reschedule",
       args: { set: { command: commandArgument.optional(), frequency: frequencyArgument.optional() } },
     }),
-    remove(family, {
+    remove(resourceType, {
       id: `delete_${kind}_task`,
       route: `DELETE ${path}/{task_uuid}`,
       summary: `Delete a scheduled task of ${aOrAn(kind)}`,

@@ -1,18 +1,19 @@
 import { randomBytes } from "node:crypto";
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { type Check, defineSequence } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineSequence } from "../../../provider-api/operation.ts";
+import type { Check } from "../../../provider-api/write.ts";
 import { idArgument } from "../api/ids.ts";
 import { isStale, stateOf, statusOf } from "../api/status.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
+import { stillWaiting } from "../api/watch.ts";
 import { containersOf, type Workload } from "../api/workloads.ts";
-import { action, type SentAction } from "../families/action.ts";
+import { action, type SentAction } from "../builders/action.ts";
 import { servesLog } from "../lifecycle/container.ts";
-import { stillWaiting } from "../lifecycle/watch.ts";
 import { learnSecrets } from "../logs/secrets.ts";
-import { aOrAn, ownerOf } from "../workloads/family.ts";
+import { aOrAn, ownerOf } from "../workloads/resource-type.ts";
 import {
   commandArgument,
   HIDDEN,
@@ -22,14 +23,14 @@ import {
   type TaskOwner,
   taskFamily,
   tasksPath,
-} from "./family.ts";
+} from "./resource-type.ts";
 
 const since = "4.3.0";
-const LONGEST_OUTPUT = 5000;
+const MAX_OUTPUT_LENGTH = 5000;
 
 export const TASK_IS_LOST = "The task no longer runs, and the record of its runs is lost.";
 
-async function runningOwner(context: Context, kind: TaskOwner, args: Fields): Promise<Workload> {
+async function runningOwner(context: Context, kind: TaskOwner, args: JsonObject): Promise<Workload> {
   const row = await ownerOf(context, kind, args);
   const stopped = stateOf(row) === "exited" && !(await servesLog(context, kind, row));
   if (!stopped && !isStale(row)) return row;
@@ -38,7 +39,7 @@ async function runningOwner(context: Context, kind: TaskOwner, args: Fields): Pr
 
 export function runTask(kind: TaskOwner) {
   /** `memo` holds the executions from before, since the reply names none. */
-  async function check(context: Context, sent: SentAction<unknown[]>): Promise<Check<Fields>> {
+  async function check(context: Context, sent: SentAction<unknown[]>): Promise<Check<JsonObject>> {
     const { name, args, memo } = sent.state;
     const run = (await readExecutions(context, kind, args)).findLast(({ uuid }) => !memo.includes(uuid));
     if (!run) return stillWaiting(context, sent, `The ${name} has not begun.`);
@@ -50,7 +51,7 @@ export function runTask(kind: TaskOwner) {
     return {
       status: succeeded ? "confirmed" : "failed",
       message: `The command ${succeeded ? "succeeded" : "failed"}. ${caveat ?? ""}`.trim(),
-      data: { untrusted_output: outputOf(context, run, LONGEST_OUTPUT) },
+      data: { untrusted_output: outputOf(context, run, MAX_OUTPUT_LENGTH) },
     };
   }
 

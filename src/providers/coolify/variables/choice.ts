@@ -1,9 +1,14 @@
+import { referencesIn, type Template, textOf } from "../api/variable-format/compose-syntax.ts";
+import { PATHS, type Path, quote, type Stored } from "../api/variable-format/delivery.ts";
+import { decodedValue, encodingsOf } from "../api/variable-format/encoding.ts";
+import {
+  fillIn,
+  fillInTemplate,
+  type SharedValues,
+  sharedReferencesIn,
+} from "../api/variable-format/references.ts";
 import type { WorkloadKind } from "../api/workloads.ts";
-import { referencesIn, type Template, textOf } from "./compose-syntax.ts";
-import { PATHS, type Path, quote, type Stored } from "./delivery.ts";
-import { decodedValue, encodingsOf } from "./encoding.ts";
 import type { Route } from "./recipient.ts";
-import { fillIn, fillInTemplate, type SharedValues, sharedReferencesIn } from "./references.ts";
 
 export interface Wish {
   key: string;

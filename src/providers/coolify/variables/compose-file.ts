@@ -1,5 +1,5 @@
 import { parseDocument } from "yaml";
-import { type Fields, isFields } from "../../../core/result.ts";
+import { isJsonObject, type JsonObject } from "../../../core/result.ts";
 import type { WorkloadKind } from "../api/workloads.ts";
 
 export interface ComposeContainer {
@@ -33,7 +33,7 @@ export function generatedSourceOf(value: string | null | undefined): string | un
 }
 
 function entriesOf(section: unknown): [string, string | null][] {
-  if (isFields(section)) {
+  if (isJsonObject(section)) {
     return Object.entries(section).map(([name, value]) => [name, value === null ? null : String(value)]);
   }
   return (Array.isArray(section) ? section : []).map((line) => {
@@ -52,13 +52,13 @@ function copiesFor(kind: WorkloadKind, name: string, value: string | null): stri
   return [...`$${braced}`.matchAll(/\$\{(\w+)/g)].flatMap(([, variable]) => variable ?? []);
 }
 
-function servicesIn(text: string): { document: Fields; services: Fields } | undefined {
+function servicesIn(text: string): { document: JsonObject; services: JsonObject } | undefined {
   const parsed = parseDocument(text, { merge: true, logLevel: "silent" });
   try {
     const document: unknown = parsed.errors.length === 0 && parsed.toJS({ maxAliasCount: 10_000 });
     // An alias of itself cannot be walked, and Compose refuses it too.
     JSON.stringify(document);
-    return isFields(document) && isFields(document.services)
+    return isJsonObject(document) && isJsonObject(document.services)
       ? { document, services: document.services }
       : undefined;
   } catch {
@@ -74,8 +74,8 @@ export function readComposeFile(kind: WorkloadKind, text: unknown, isRaw = false
   const interpolated = namesIn(JSON.stringify([volumes, networks, configs, secrets]));
   const required: string[] = [];
   const containers = Object.entries(found.services).map(([name, service]): ComposeContainer => {
-    const { environment: section, ...rest } = isFields(service) ? service : {};
-    const buildArguments = isFields(rest.build) && !isRaw ? entriesOf(rest.build.args) : [];
+    const { environment: section, ...rest } = isJsonObject(service) ? service : {};
+    const buildArguments = isJsonObject(rest.build) && !isRaw ? entriesOf(rest.build.args) : [];
     const environment = new Map([...entriesOf(section), ...buildArguments]);
     const copied = new Set(isRaw ? [] : [...environment].flatMap((entry) => copiesFor(kind, ...entry)));
     const left = [...environment].filter(([key]) => !copied.has(key));

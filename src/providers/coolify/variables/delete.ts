@@ -1,8 +1,9 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { defineWrite, type Operation, type Prepared } from "../../../catalog/operation.ts";
 import { didYouMean } from "../../../core/nearest.ts";
 import { Problem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineWrite, type Operation } from "../../../provider-api/operation.ts";
+import type { Prepared } from "../../../provider-api/write.ts";
 import { checkedId, idArgument } from "../api/ids.ts";
 import { acknowledgement } from "../api/shapes.ts";
 import {
@@ -14,7 +15,7 @@ import {
   type VariableRow,
 } from "../api/variables.ts";
 import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
-import { present } from "../families/definition.ts";
+import { present } from "../builders/definition.ts";
 import { labelOf, NEEDS_REDEPLOY, removal, restorations, valueChange, WHY_HIDDEN } from "./edits.ts";
 import { whyNotRemovable } from "./overrides.ts";
 import { recipientOf } from "./recipient.ts";

@@ -1,4 +1,5 @@
-import type { Call, Difference } from "../../../catalog/operation.ts";
+import type { Call } from "../../../provider-api/call.ts";
+import type { Difference } from "../../../provider-api/write.ts";
 import { MASK } from "../../../redact/mask.ts";
 import { isPlainVariable } from "../../../redact/variables.ts";
 import { FLAGS, storedValue, type VariableRow } from "../api/variables.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { defineRead, type Operation } from "../../../catalog/operation.ts";
+import { defineRead, type Operation } from "../../../provider-api/operation.ts";
 import { MASK } from "../../../redact/mask.ts";
 import { isPlainVariable } from "../../../redact/variables.ts";
 import { idArgument } from "../api/ids.ts";

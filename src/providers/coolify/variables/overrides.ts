@@ -1,4 +1,4 @@
-import { domainsOf } from "../resources/addresses.ts";
+import { domainsOf } from "../api/addresses.ts";
 import { type ComposeFile, generatedSourceOf, namesIn } from "./compose-file.ts";
 import { isRedisPassword, whyDatabaseIgnores } from "./database-variables.ts";
 import { builderOf, isBuilt, type Phases, type Recipient } from "./recipient.ts";

@@ -1,13 +1,13 @@
+import { interpolated, literal, referencesIn, type Template } from "../api/variable-format/compose-syntax.ts";
+import type { Path, Stored } from "../api/variable-format/delivery.ts";
+import { type SharedValues, sharedReferencesIn } from "../api/variable-format/references.ts";
 import { findVariable, type VariableRow } from "../api/variables.ts";
-import { present } from "../families/definition.ts";
+import { present } from "../builders/definition.ts";
 import { choose, whyNoChoice } from "./choice.ts";
-import { interpolated, literal, referencesIn, type Template } from "./compose-syntax.ts";
 import { loginDanger } from "./database-variables.ts";
-import type { Path, Stored } from "./delivery.ts";
 import type { Item, Settings } from "./edits.ts";
 import { whyBuildNeedsIt, whyNoEffect, whyUnused } from "./overrides.ts";
 import { previewsArePublic, type Recipient, routeTo } from "./recipient.ts";
-import { type SharedValues, sharedReferencesIn } from "./references.ts";
 
 /** Linux starts no program with a longer `NAME=value`. */
 const MAX_VARIABLE_BYTES = 128 * 1024 - 1;

@@ -1,7 +1,8 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Difference, Prepared } from "../../../catalog/operation.ts";
 import { groupBy } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Difference, Prepared } from "../../../provider-api/write.ts";
+import { isVaultReference, sharedReferencesIn } from "../api/variable-format/references.ts";
 import { findVariable, givenValue, readVariables, storedValue } from "../api/variables.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
 import { readWorkload, type WorkloadKind } from "../api/workloads.ts";
@@ -10,7 +11,6 @@ import { agrees, labelOf, SETTINGS, valueChange, WHY_HIDDEN } from "./edits.ts";
 import { containersOverriding } from "./overrides.ts";
 import { type Edit, type PlannedEdit, planEdit, type SetArgs, type Situation } from "./plan-edit.ts";
 import { recipientOf } from "./recipient.ts";
-import { isVaultReference, sharedReferencesIn } from "./references.ts";
 import { readSharedValues } from "./shared-values.ts";
 
 const NAME = /^[A-Za-z_][A-Za-z0-9_.]{0,254}$/;

@@ -1,7 +1,7 @@
-import { isFields } from "../../../core/result.ts";
+import { isJsonObject } from "../../../core/result.ts";
+import type { Path } from "../api/variable-format/delivery.ts";
 import { serverOf, type Workload, type WorkloadKind } from "../api/workloads.ts";
 import { type ComposeFile, readComposeFile } from "./compose-file.ts";
-import type { Path } from "./delivery.ts";
 
 /** A workload, as far as it decides how variables reach it. */
 export interface Recipient {
@@ -40,7 +40,7 @@ const BUILD_PATHS: Record<string, Path> = {
 };
 
 function isOn(settings: unknown, name: string): boolean {
-  return isFields(settings) && Boolean(settings[name]);
+  return isJsonObject(settings) && Boolean(settings[name]);
 }
 
 export function recipientOf(kind: WorkloadKind, workload: Workload): Recipient {

@@ -1,5 +1,7 @@
-import type { Context } from "../../../catalog/context.ts";
 import { Problem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { decode, wouldBeTrimmed } from "../api/variable-format/encoding.ts";
+import { sharedReferencesIn } from "../api/variable-format/references.ts";
 import { readVariables } from "../api/variables.ts";
 import {
   listWorkloads,
@@ -10,10 +12,8 @@ import {
 } from "../api/workloads.ts";
 import { dangersOf } from "./choice.ts";
 import { labelOf } from "./edits.ts";
-import { decode, wouldBeTrimmed } from "./encoding.ts";
 import { whyNoVariableHolds } from "./plan-edit.ts";
 import { recipientOf, routeTo } from "./recipient.ts";
-import { sharedReferencesIn } from "./references.ts";
 
 /** Each costs a request, of the 200 a minute that Coolify allows. */
 const MAX_WORKLOADS_READ = 50;

@@ -1,8 +1,10 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { type Check, defineWrite, type Operation, type Sent } from "../../../catalog/operation.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineWrite, type Operation } from "../../../provider-api/operation.ts";
+import type { Check, Sent } from "../../../provider-api/write.ts";
 import { idArgument } from "../api/ids.ts";
+import { isVaultReference, sharedReferencesIn } from "../api/variable-format/references.ts";
 import { findVariable, namedValuesOf, readVariables, type VariableRow } from "../api/variables.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
 import { at, routeOf, type WorkloadKind } from "../api/workloads.ts";
@@ -10,7 +12,6 @@ import { arrives } from "./arrival.ts";
 import { agrees, labelOf, NEEDS_REDEPLOY, removal, restorations, SETTINGS, WHY_HIDDEN } from "./edits.ts";
 import { foreseeSet, prepareSet } from "./plan.ts";
 import type { Edit, SetArgs } from "./plan-edit.ts";
-import { isVaultReference, sharedReferencesIn } from "./references.ts";
 
 interface Receipt {
   /** The rows as the write left them, twins included. Absent until they were read back. */
@@ -46,9 +47,9 @@ async function send({ http }: Context, kind: WorkloadKind, uuid: string, edits: 
     await http.json({ method: "PATCH", ...at(kind, uuid, "/envs/bulk"), json: { data } }, z.unknown());
     return {};
   } catch (error) {
-    if (!(error instanceof UpstreamProblem && error.status === 422 && data.length > 1)) throw error;
+    if (!(error instanceof ProviderProblem && error.status === 422 && data.length > 1)) throw error;
     // The items before the refused one stay written.
-    throw new UpstreamProblem(error.reason, error.message, { status: error.status, impact: "finished" });
+    throw new ProviderProblem(error.reason, error.message, { status: error.status, impact: "finished" });
   }
 }
 

@@ -1,12 +1,12 @@
-import type { Context } from "../../../catalog/context.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
-import { attempt } from "../../../core/tolerate.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { valueOrProblem } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { projectWith, readProject } from "../api/projects.ts";
+import type { SharedValues } from "../api/variable-format/references.ts";
 import { serverOf, type Workload } from "../api/workloads.ts";
-import { call, records } from "../families/request.ts";
+import { call, records } from "../builders/request.ts";
 import { projectLinks } from "../resources/project.ts";
-import type { SharedValues } from "./references.ts";
 
 export const SHARED_PATHS = {
   team: "/team",
@@ -19,7 +19,7 @@ export const SHARED_PATHS = {
 interface Source {
   /** As a plan names it. The uuid tells namesakes apart. */
   owner: string;
-  address: Fields;
+  address: JsonObject;
 }
 
 async function sourceOf(context: Context, workload: Workload, level: string): Promise<Source | undefined> {
@@ -67,8 +67,8 @@ export async function readSharedValues(
     if (!source) continue;
     for (const reference of wanted) owners.set(reference, source.owner);
     // Before 4.3 there is no route for them.
-    const rows = await attempt(call(context, { route: `GET ${path}/envs` }, source.address, records));
-    if (rows instanceof UpstreamProblem) continue;
+    const rows = await valueOrProblem(call(context, { route: `GET ${path}/envs` }, source.address, records));
+    if (rows instanceof ProviderProblem) continue;
     for (const reference of wanted) {
       const row = rows.find(({ key }) => reference === `{{${level}.${key}}}`);
       if (!row) missing.push(reference);

@@ -1,7 +1,8 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { defineSequence, type Sequence } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineSequence } from "../../../provider-api/operation.ts";
+import type { Sequence } from "../../../provider-api/sequence.ts";
 import { idArgument } from "../api/ids.ts";
 import { readProject } from "../api/projects.ts";
 import { readServer } from "../api/servers.ts";
@@ -13,7 +14,7 @@ import {
   type Workload,
   type WorkloadKind,
 } from "../api/workloads.ts";
-import { present } from "../families/definition.ts";
+import { present } from "../builders/definition.ts";
 import { chooseEnvironment } from "./placement.ts";
 
 interface Selection {

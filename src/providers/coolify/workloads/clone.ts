@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { serverOf, type WorkloadKind } from "../api/workloads.ts";
-import { create } from "../families/create.ts";
-import { present } from "../families/definition.ts";
-import { each } from "../families/fields.ts";
-import { aOrAn, ownerOf, workloadFamily } from "./family.ts";
+import { create } from "../builders/create.ts";
+import { present } from "../builders/definition.ts";
+import { each } from "../builders/fields.ts";
 import { resolveDestination } from "./lookups.ts";
+import { aOrAn, ownerOf, workloadFamily } from "./resource-type.ts";
 
 export function cloneOperation(kind: WorkloadKind) {
   return create(workloadFamily(kind, each("destination_uuid clone_volumes", { option: true })), {

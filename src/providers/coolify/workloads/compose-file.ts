@@ -1,7 +1,7 @@
 import { parse } from "yaml";
 import * as z from "zod";
 import { messageOf, Problem } from "../../../core/problem.ts";
-import { type Fields, isFields } from "../../../core/result.ts";
+import { isJsonObject, type JsonObject } from "../../../core/result.ts";
 
 const composeFile = z.object({ services: z.record(z.string(), z.record(z.string(), z.unknown()).catch({})) });
 
@@ -15,11 +15,11 @@ export function parseCompose(text: unknown): unknown {
 }
 
 /** A compose file's services by name, or nothing if Coolify hides the file or has not loaded it. */
-export function servicesIn(text: unknown): Record<string, Fields> | undefined {
+export function servicesIn(text: unknown): Record<string, JsonObject> | undefined {
   return text ? composeFile.safeParse(parseCompose(text)).data?.services : undefined;
 }
 
 /** The volumes of a service that are written in the long form. */
-export function longVolumesOf({ volumes }: Fields): Fields[] {
-  return [volumes].flat().filter(isFields);
+export function longVolumesOf({ volumes }: JsonObject): JsonObject[] {
+  return [volumes].flat().filter(isJsonObject);
 }

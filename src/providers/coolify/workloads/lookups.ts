@@ -1,9 +1,9 @@
-import type { Context } from "../../../catalog/context.ts";
-import { type Fields, isFields } from "../../../core/result.ts";
-import { unless } from "../../../core/tolerate.ts";
+import { isJsonObject, type JsonObject } from "../../../core/result.ts";
+import { undefinedOn } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { listServers } from "../api/servers.ts";
-import { choose } from "../families/family.ts";
-import { call, records } from "../families/request.ts";
+import { call, records } from "../builders/request.ts";
+import { choose } from "../builders/resource-type.ts";
 
 const LISTS = {
   github_app_uuid: { noun: "GitHub app", route: "GET /github-apps" },
@@ -12,13 +12,13 @@ const LISTS = {
 };
 
 /** Nothing, on a version that has no such list. */
-function listIfAny(context: Context, route: string): Promise<Fields[] | undefined> {
-  return unless(call(context, { route }, {}, records), "unsupported");
+function listIfAny(context: Context, route: string): Promise<JsonObject[] | undefined> {
+  return undefinedOn(call(context, { route }, {}, records), "unsupported");
 }
 
 /** The uuids for those arguments that name a Git app, a key or an S3 storage. */
-export async function resolveNames(context: Context, args: Fields): Promise<Fields> {
-  const resolved: Fields = {};
+export async function resolveNames(context: Context, args: JsonObject): Promise<JsonObject> {
+  const resolved: JsonObject = {};
   for (const [name, { noun, route }] of Object.entries(LISTS)) {
     const rows = args[name] ? await listIfAny(context, route) : undefined;
     if (rows) resolved[name] = choose({ noun }, rows, args[name]).uuid;
@@ -27,7 +27,7 @@ export async function resolveNames(context: Context, args: Fields): Promise<Fiel
 }
 
 /** A backup schedule names its S3 storage by a number. Where the list shows those, this adds the uuid. */
-export async function withS3Uuids(context: Context, rows: Fields[]): Promise<Fields[]> {
+export async function withS3Uuids(context: Context, rows: JsonObject[]): Promise<JsonObject[]> {
   const inUse = rows.some(({ s3_storage_id: id }) => typeof id === "number");
   const storages = inUse ? await listIfAny(context, LISTS.s3_storage_uuid.route) : [];
   return rows.map((row) => ({
@@ -37,8 +37,8 @@ export async function withS3Uuids(context: Context, rows: Fields[]): Promise<Fie
   }));
 }
 
-function serverUuidOf({ server_uuid, server }: Fields): unknown {
-  return server_uuid ?? (isFields(server) ? server.uuid : undefined);
+function serverUuidOf({ server_uuid, server }: JsonObject): unknown {
+  return server_uuid ?? (isJsonObject(server) ? server.uuid : undefined);
 }
 
 /** Every server calls its first destination the same, so the server's name stands for it too. */

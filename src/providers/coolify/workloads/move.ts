@@ -1,22 +1,26 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { idArgument } from "../api/ids.ts";
 import { type Project, projectWith, readProject } from "../api/projects.ts";
 import { readVariables, storedValue, type VariableRow } from "../api/variables.ts";
 import type { WorkloadKind } from "../api/workloads.ts";
-import { action } from "../families/action.ts";
-import { present } from "../families/definition.ts";
-import { aOrAn, ownerOf, workloadFamily } from "./family.ts";
+import { action } from "../builders/action.ts";
+import { present } from "../builders/definition.ts";
 import { chooseEnvironment } from "./placement.ts";
+import { aOrAn, ownerOf, workloadFamily } from "./resource-type.ts";
 
 function placeIn(project: Project, wanted: unknown) {
   const { id, uuid, name } = chooseEnvironment(project, wanted);
   return { id, project_uuid: project.uuid, environment_uuid: uuid, name: `${project.name}/${name}` };
 }
 
-async function placesOf(context: Context, row: Fields, { project_uuid, environment_uuid: wanted }: Fields) {
+async function placesOf(
+  context: Context,
+  row: JsonObject,
+  { project_uuid, environment_uuid: wanted }: JsonObject,
+) {
   if (!project_uuid && !wanted)
     throw new Problem("invalid_arguments", "Pass project_uuid, environment_uuid or both.");
   const home = await projectWith(context, row.environment_id);

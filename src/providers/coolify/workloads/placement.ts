@@ -1,18 +1,18 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { idArgument } from "../api/ids.ts";
 import { type Project, readProject } from "../api/projects.ts";
 import { readServer } from "../api/servers.ts";
 import { asStoredTag, readTags } from "../api/tags.ts";
 import { serverOf, type WorkloadKind } from "../api/workloads.ts";
-import type { Create } from "../families/create.ts";
-import { present } from "../families/definition.ts";
-import { each, type FieldRules } from "../families/fields.ts";
+import type { Create } from "../builders/create.ts";
+import { present } from "../builders/definition.ts";
+import { each, type FieldRules } from "../builders/fields.ts";
 import { checkRelaunch } from "../lifecycle/up.ts";
-import { aOrAn, ownerOf } from "./family.ts";
 import { resolveDestination, resolveNames } from "./lookups.ts";
+import { aOrAn, ownerOf } from "./resource-type.ts";
 
 export const placementArguments = {
   project_uuid: idArgument("project"),
@@ -39,7 +39,7 @@ export function chooseEnvironment({ name, environments = [] }: Project, wanted: 
 }
 
 /** Adds `environment_id` and `place`, which are not sent. */
-export async function resolvePlacement(context: Context, args: Fields): Promise<Fields> {
+export async function resolvePlacement(context: Context, args: JsonObject): Promise<JsonObject> {
   const project = await readProject(context, String(args.project_uuid));
   const environment = chooseEnvironment(project, args.environment_name ?? args.environment_uuid);
   const server = await readServer(context, String(args.server_uuid));
@@ -56,8 +56,8 @@ export async function resolvePlacement(context: Context, args: Fields): Promise<
 
 export function assessPlacement(
   kind: WorkloadKind,
-  args: Fields,
-  namesakes: Fields[],
+  args: JsonObject,
+  namesakes: JsonObject[],
   warnings: unknown[] = [],
 ) {
   const taken = args.name && namesakes.length > 0;
@@ -98,7 +98,7 @@ export function awaitFirstStart(kind: WorkloadKind): Create["awaitResult"] {
       : undefined;
 }
 
-export function firstStart({ ref }: Context, kind: WorkloadKind, args: Fields) {
+export function firstStart({ ref }: Context, kind: WorkloadKind, args: JsonObject) {
   if (args.instant_deploy) return { message: "It is up." };
   const targets = [ref(kind, String(args.uuid))];
   return {

@@ -1,15 +1,15 @@
 import { Problem } from "../../../core/problem.ts";
-import { type Fields, isFields } from "../../../core/result.ts";
+import { isJsonObject, type JsonObject } from "../../../core/result.ts";
 import type { Workload } from "../api/workloads.ts";
-import { present } from "../families/definition.ts";
+import { present } from "../builders/definition.ts";
 import { parseCompose, servicesIn } from "./compose-file.ts";
 
-const fieldsOf = (value: unknown): Fields => (isFields(value) ? value : {});
+const fieldsOf = (value: unknown): JsonObject => (isJsonObject(value) ? value : {});
 
-function droppedShares(name: string, { volumes }: Fields, declared: Fields): string[] {
+function droppedShares(name: string, { volumes }: JsonObject, declared: JsonObject): string[] {
   const sources = [volumes ?? []]
     .flat()
-    .map((volume) => (isFields(volume) ? String(volume.source) : (String(volume).split(":")[0] ?? "")));
+    .map((volume) => (isJsonObject(volume) ? String(volume.source) : (String(volume).split(":")[0] ?? "")));
   const isShare = (source: string) =>
     ["nfs", "cifs"].includes(String(fieldsOf(fieldsOf(declared[source]).driver_opts).type));
   return sources.flatMap((source, index) => {
@@ -21,7 +21,7 @@ function droppedShares(name: string, { volumes }: Fields, declared: Fields): str
   });
 }
 
-function mixedSyntax(name: string, { environment, build }: Fields): string | false {
+function mixedSyntax(name: string, { environment, build }: JsonObject): string | false {
   const sections = [environment, fieldsOf(build).args];
   const hasMap = sections.some((section) => Object.keys(fieldsOf(section)).length > 0);
   const hasBareName = sections.some(
@@ -43,7 +43,7 @@ function faultsOfRewriting(compose: unknown): string[] {
   );
 }
 
-export function requireIntactRewriting({ docker_compose_raw: compose, as_given }: Fields): void {
+export function requireIntactRewriting({ docker_compose_raw: compose, as_given }: JsonObject): void {
   const faults = as_given ? [] : faultsOfRewriting(compose);
   if (faults.length > 0) throw new Problem("unsupported", faults.join(" "));
 }

@@ -4,8 +4,8 @@ import { openPlatform } from "../../../../test/support/coolify-platform.ts";
 import { POLL } from "../../../../test/support/scenario.ts";
 import { openScenario, PLACEMENT, SHOP, SITE_IMAGE, SITE_URL } from "../../../../test/support/site.ts";
 import { applicationTiming } from "../applications/timing.ts";
+import { routeOf } from "../builders/request.ts";
 import { databaseTiming } from "../databases/timing.ts";
-import { routeOf } from "../families/request.ts";
 import { serviceApplicationTiming, serviceDatabaseTiming, serviceTiming } from "../services/timing.ts";
 import { storageTiming } from "../storages/timing.ts";
 

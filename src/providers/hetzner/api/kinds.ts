@@ -1,20 +1,20 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Resource, ResourceKind } from "../../../catalog/resource.ts";
 import { Problem } from "../../../core/problem.ts";
-import { type Fields, isFields } from "../../../core/result.ts";
+import { isJsonObject, type JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
 import { hasHistory, isAbout, recentActions } from "./actions.ts";
-import { type Family, idOfRow, listRows, readRow, resourceOf, stemOf } from "./family.ts";
 import { partParameter } from "./given-ids.ts";
 import { METRIC_TYPES, summariseMetrics } from "./metrics.ts";
+import { idOfRow, listRows, type ResourceType, readRow, resourceOf, stemOf } from "./resource-type.ts";
 
-export function kindOf(family: Family): ResourceKind {
-  const { kind, describesDomains, columns, control, parent } = family;
-  const stem = stemOf(family);
+export function kindOf(resourceType: ResourceType): ResourceKind {
+  const { kind, describesDomains, columns, control, parent } = resourceType;
+  const stem = stemOf(resourceType);
 
   const history: ResourceKind["history"] = async (context, id, since) => {
-    if (parent && !partParameter(family)) throw historyIsShared(context, family, parent, id);
-    return (await recentActions(context, family, id))
-      .filter((each) => isAbout(family, id, each))
+    if (parent && !partParameter(resourceType)) throw historyIsShared(context, resourceType, parent, id);
+    return (await recentActions(context, resourceType, id))
+      .filter((each) => isAbout(resourceType, id, each))
       .filter(({ started }) => !since || Date.parse(started ?? "") >= since.getTime())
       .map(({ error, progress, resources: _, ...rest }) => ({
         ...rest,
@@ -29,35 +29,42 @@ export function kindOf(family: Family): ResourceKind {
     columns,
     control,
     operations: {
-      list: `hetzner.list_${family.plural}`,
+      list: `hetzner.list_${resourceType.plural}`,
       read: `hetzner.get_${stem}`,
-      history: hasHistory(family) ? `hetzner.list_${stemOf(parent ?? family)}_actions` : undefined,
+      history: hasHistory(resourceType)
+        ? `hetzner.list_${stemOf(parent ?? resourceType)}_actions`
+        : undefined,
       metrics: METRIC_TYPES[kind] && `hetzner.get_${kind}_metrics`,
     },
-    list: (context) => listEverywhere(context, family),
+    list: (context) => listEverywhere(context, resourceType),
     byZone:
       parent && describesDomains
-        ? { kind: parent.kind, list: (context, zone) => listIn(context, family, zone) }
+        ? { kind: parent.kind, list: (context, zone) => listIn(context, resourceType, zone) }
         : undefined,
     async read(context, given) {
-      const row = await readRow(context, family, given);
-      const id = idOfRow(family, row, parent && given.slice(0, given.indexOf("/")));
-      return { resource: resourceOf(family, { id, row }), full: slim(row) };
+      const row = await readRow(context, resourceType, given);
+      const id = idOfRow(resourceType, row, parent && given.slice(0, given.indexOf("/")));
+      return { resource: resourceOf(resourceType, { id, row }), full: slim(row) };
     },
-    history: hasHistory(family) ? history : undefined,
+    history: hasHistory(resourceType) ? history : undefined,
     metrics: METRIC_TYPES[kind] && ((context, id, since) => summariseMetrics(context, kind, id, since)),
   };
 }
 
 /** An Action names its resources by number, which a record set does not have. */
-function historyIsShared(context: Context, family: Family, parent: Family, id: string): Problem {
+function historyIsShared(
+  context: Context,
+  resourceType: ResourceType,
+  parent: ResourceType,
+  id: string,
+): Problem {
   const whole = context.ref(parent.kind, id.slice(0, id.indexOf("/")));
   return new Problem(
     "unsupported",
-    `Hetzner keeps one history for a ${parent.noun}, and does not say which ${family.noun} an Action changed. changes lists what Stackhand did to this one.`,
+    `Hetzner keeps one history for a ${parent.noun}, and does not say which ${resourceType.noun} an Action changed. changes lists what Stackhand did to this one.`,
     {
       next: [
-        { tool: "changes", args: { target: context.ref(family.kind, id) } },
+        { tool: "changes", args: { target: context.ref(resourceType.kind, id) } },
         { tool: "get", args: { target: whole, view: "history" } },
       ],
     },
@@ -65,21 +72,21 @@ function historyIsShared(context: Context, family: Family, parent: Family, id: s
 }
 
 /** All of a family without a parent, or what one parent holds of it. */
-async function listIn(context: Context, family: Family, parent?: Resource): Promise<Resource[]> {
-  if (parent && family.heldBy?.(parent) === false) return [];
-  return (await listRows(context, family, parent?.id)).map((held) => resourceOf(family, held));
+async function listIn(context: Context, resourceType: ResourceType, parent?: Resource): Promise<Resource[]> {
+  if (parent && resourceType.heldBy?.(parent) === false) return [];
+  return (await listRows(context, resourceType, parent?.id)).map((held) => resourceOf(resourceType, held));
 }
 
-async function listEverywhere(context: Context, family: Family): Promise<Resource[]> {
-  if (!family.parent) return listIn(context, family);
-  const parents = await context.list(family.parent.kind);
-  return (await Promise.all(parents.map((parent) => listIn(context, family, parent)))).flat();
+async function listEverywhere(context: Context, resourceType: ResourceType): Promise<Resource[]> {
+  if (!resourceType.parent) return listIn(context, resourceType);
+  const parents = await context.list(resourceType.parent.kind);
+  return (await Promise.all(parents.map((parent) => listIn(context, resourceType, parent)))).flat();
 }
 
 /** A row embeds its type with that type's prices in every location, which is most of its size. */
-export function slim(row: Fields): Fields {
+export function slim(row: JsonObject): JsonObject {
   const entries = Object.entries(row).map(([name, value]) => {
-    if (!name.endsWith("_type") || !isFields(value)) return [name, value];
+    if (!name.endsWith("_type") || !isJsonObject(value)) return [name, value];
     const { prices: _prices, locations: _locations, ...type } = value;
     return [name, type];
   });

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { type Fields, toTable } from "../../../core/result.ts";
+import { type JsonObject, toTable } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { fetchMember, routeOf } from "./requests.ts";
 
 const DEFAULT_SPAN_MS = 60 * 60_000;
@@ -23,7 +23,7 @@ export async function summariseMetrics(
   kind: string,
   id: string,
   since: Date | undefined,
-): Promise<Fields> {
+): Promise<JsonObject> {
   const now = Date.now();
   const span = {
     start: new Date(since ?? now - DEFAULT_SPAN_MS).toISOString(),

@@ -1,8 +1,8 @@
 import Big from "big.js";
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import { type Amount, credit, type Price, type PriceItem, times } from "../../../core/price.ts";
 import { toProblem } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { fetchAll, fetchMember, routeOf } from "./requests.ts";
 
 const decimalText = z.string().regex(/^\d+(\.\d+)?$/);
@@ -58,7 +58,7 @@ export interface Rate {
 /** A price, or the reason that there is none. */
 export type Line = PriceItem | string;
 
-export class PriceList {
+export class Pricing {
   private constructor(
     readonly currency: string,
     readonly vatRate: string | undefined,
@@ -67,7 +67,7 @@ export class PriceList {
   ) {}
 
   /** Storage Box prices are on the other host, so they cost a second request. */
-  static async read(context: Context, withStorageBoxes = false): Promise<PriceList> {
+  static async read(context: Context, withStorageBoxes = false): Promise<Pricing> {
     const [list, boxes] = await Promise.all([
       fetchMember(context, routeOf("get_pricing"), {}, "pricing", pricing),
       withStorageBoxes ? fetchAll(context, routeOf("list_storage_box_types"), {}, product) : [],
@@ -87,7 +87,7 @@ export class PriceList {
       ...ofGigabyte("volume"),
       ...ofGigabyte("image"),
     ];
-    return new PriceList(list.currency, list.vat_rate ?? undefined, rates, list.server_backup?.percentage);
+    return new Pricing(list.currency, list.vat_rate ?? undefined, rates, list.server_backup?.percentage);
   }
 
   /** Without a location Hetzner picks one, so the dearest is quoted. */
@@ -149,11 +149,11 @@ export function exchange(before: Line[], after: Line[]): Line[] {
 /** A price list that cannot be read makes the price unknown, which a person can still accept. */
 export async function quote(
   context: Context,
-  lines: (list: PriceList) => Line[],
+  lines: (list: Pricing) => Line[],
   withStorageBoxes = false,
 ): Promise<Price> {
   try {
-    const list = await PriceList.read(context, withStorageBoxes);
+    const list = await Pricing.read(context, withStorageBoxes);
     return list.price(lines(list));
   } catch (error) {
     return { items: [], unknown: [`The price list could not be read. ${toProblem(error).message}`] };

@@ -1,13 +1,13 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { type Route, requestOf, routeTable } from "../../../catalog/routes.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { type Route, requestOf, routeTable } from "../../../provider-kit/routes.ts";
 import table from "../routes.json" with { type: "json" };
 
 export const routeOf = routeTable(table);
 
-const MOST_PAGES = 200;
+const MAX_PAGES = 200;
 
 const paged = z.object({
   meta: z
@@ -21,7 +21,7 @@ const paged = z.object({
 export async function fetchMember<Value>(
   context: Context,
   route: Route,
-  args: Fields,
+  args: JsonObject,
   key: string,
   shape: z.ZodType<Value>,
 ): Promise<Value> {
@@ -31,7 +31,7 @@ export async function fetchMember<Value>(
 async function fetchPage<Value>(
   context: Context,
   route: Route,
-  args: Fields,
+  args: JsonObject,
   key: string,
   shape: z.ZodType<Value>,
 ) {
@@ -46,7 +46,7 @@ async function fetchPage<Value>(
 export async function fetchAll<Row>(
   context: Context,
   route: Route,
-  args: Fields,
+  args: JsonObject,
   shape: z.ZodType<Row>,
 ): Promise<Row[]> {
   const key = listKeyOf(route);
@@ -60,8 +60,8 @@ export async function fetchAll<Row>(
     const { next_page: next, last_page: last } = pages.at(-1)?.meta?.pagination ?? {};
     if (!next) return pages.flatMap(({ value }) => value);
     const count = Math.max(next, last ?? next) - next + 1;
-    if (pages.length + count > MOST_PAGES) {
-      throw new Problem("too_large", `This list has more than ${MOST_PAGES} pages. Narrow it with a filter.`);
+    if (pages.length + count > MAX_PAGES) {
+      throw new Problem("too_large", `This list has more than ${MAX_PAGES} pages. Narrow it with a filter.`);
     }
     pages.push(...(await Promise.all(Array.from({ length: count }, (_, index) => fetch(next + index)))));
   }

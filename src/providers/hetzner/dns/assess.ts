@@ -1,11 +1,11 @@
-import type { Context } from "../../../catalog/context.ts";
-import { writeCall } from "../../../catalog/estate.ts";
-import type { Obstacle } from "../../../catalog/operation.ts";
-import { type Held, listRows } from "../api/family.ts";
-import type { Assessment } from "../writes/definition.ts";
-import { ifProtected, suggest } from "../writes/obstacles.ts";
+import { writeCall } from "../../../provider-api/call.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Obstacle } from "../../../provider-api/write.ts";
+import { fullName } from "../api/dns-names.ts";
+import { type Held, listRows } from "../api/resource-type.ts";
+import type { Assessment } from "../builders/definition.ts";
+import { ifProtected, suggest } from "../builders/obstacles.ts";
 import { clashOf } from "./clashes.ts";
-import { fullName } from "./names.ts";
 import { type DnsRecord, type RecordSet, recordSets, valuesIn, valuesOf } from "./record-set.ts";
 
 function obstacleTo(

@@ -1,5 +1,5 @@
 import { groupBy } from "../../../core/collections.ts";
-import { textOf } from "./names.ts";
+import { textOf } from "../api/dns-names.ts";
 import { mergeSpf } from "./spf.ts";
 
 /** A record set by its full name, with its values in zone file syntax. */

@@ -1,14 +1,14 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import type { WriteOperation } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
-import { addressOf, findRow, idIn, idOf, listRows } from "../api/family.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { WriteOperation } from "../../../provider-api/operation.ts";
+import { asciiName } from "../api/dns-names.ts";
 import { routeOf } from "../api/requests.ts";
-import { callOn } from "../writes/definition.ts";
-import { edit } from "../writes/edit.ts";
+import { addressOf, findRow, idIn, idOf, listRows } from "../api/resource-type.ts";
+import { callOn } from "../builders/definition.ts";
+import { edit } from "../builders/edit.ts";
 import { assessRecords } from "./assess.ts";
-import { asciiName } from "./names.ts";
 import { emptySet, recordSets, recordsIn, valuesOf } from "./record-set.ts";
 import { restoring, valuesView } from "./records.ts";
 import { zones } from "./zone-row.ts";
@@ -21,7 +21,7 @@ function typeFor(value: string): string {
   return /^[\da-f]*:[\da-f:./]+$/i.test(value) ? "AAAA" : "CNAME";
 }
 
-function typeOf(args: Fields): string {
+function typeOf(args: JsonObject): string {
   if (typeof args.type === "string") return args.type;
   const [type, other] = new Set(values.parse(args.values).map((value) => typeFor(value.trim())));
   if (type && !other) return type;
@@ -42,7 +42,7 @@ async function zoneOf(context: Context, name: string): Promise<string> {
   );
 }
 
-async function locate(args: Fields, context: Context): Promise<Fields> {
+async function locate(args: JsonObject, context: Context): Promise<JsonObject> {
   const id_or_name = args.zone ?? (await zoneOf(context, String(args.name)));
   return { id_or_name, rr_name: args.name, rr_type: typeOf(args) };
 }

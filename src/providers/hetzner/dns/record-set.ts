@@ -1,9 +1,9 @@
 import { isIP } from "node:net";
 import * as z from "zod";
-import type { Fields } from "../../../core/result.ts";
-import { baseRow, type Family, linksTo } from "../api/family.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { fullName, recordValue, relativeName } from "../api/dns-names.ts";
+import { baseRow, linksTo, type ResourceType } from "../api/resource-type.ts";
 import type { Values } from "./clashes.ts";
-import { fullName, recordValue, relativeName } from "./names.ts";
 import { zones } from "./zone-row.ts";
 
 const record = z.object({ value: z.string(), comment: z.string().nullish() });
@@ -18,7 +18,7 @@ const shape = baseRow.extend({
 export type RecordSet = z.output<typeof shape>;
 
 /** Its id is `<zone>/<relative name>/<type>`. */
-export const recordSets: Family<RecordSet> = {
+export const recordSets: ResourceType<RecordSet> = {
   kind: "rrset",
   noun: "DNS record set",
   stem: "zone_rrset",
@@ -50,7 +50,7 @@ export const recordSets: Family<RecordSet> = {
         hosts: ["MX", "SRV", "NS"].includes(type)
           ? values.map((value) => aliasOf(value.split(" ").at(-1), zone))
           : undefined,
-        keptElsewhere: type === "NS",
+        delegated: type === "NS",
       },
     };
   },
@@ -63,7 +63,7 @@ function aliasOf(value = "", zone: string): string {
 }
 
 /** A set that is not there, which reads like one without records. */
-export function emptySet({ rr_name, rr_type }: Fields): RecordSet {
+export function emptySet({ rr_name, rr_type }: JsonObject): RecordSet {
   return {
     id: `${rr_name}/${rr_type}`,
     name: String(rr_name),
@@ -107,6 +107,6 @@ export function valuesIn({ name, type, records }: RecordSet, zone: string): Valu
   return { name: fullName(name, zone), type, values: valuesOf(records) };
 }
 
-export function asArgument(records: DnsRecord[]): Fields[] {
+export function asArgument(records: DnsRecord[]): JsonObject[] {
   return records.map(({ value, comment }) => (comment ? { value, comment } : { value }));
 }

@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Inverse } from "../builders/definition.ts";
+import { edit } from "../builders/edit.ts";
+import { ifProtected } from "../builders/obstacles.ts";
+import { remove } from "../builders/remove.ts";
+import { changeProtection, update } from "../builders/shared.ts";
 import { familyReads } from "../reads.ts";
 import { labelsArgument } from "../relabelling.ts";
-import type { Inverse } from "../writes/definition.ts";
-import { edit } from "../writes/edit.ts";
-import { ifProtected } from "../writes/obstacles.ts";
-import { remove } from "../writes/remove.ts";
-import { changeProtection, update } from "../writes/shared.ts";
 import { assessRecords } from "./assess.ts";
 import {
   asArgument,
@@ -24,12 +24,12 @@ const records = { set: { records: recordsArgument } };
 
 export const valuesView = (row: RecordSet) => ({ values: valuesOf(row.records) });
 
-function commentsOf(list: DnsRecord[]): Fields {
+function commentsOf(list: DnsRecord[]): JsonObject {
   return Object.fromEntries(list.map(({ value, comment }) => [value, comment ?? ""]));
 }
 
 /** The arguments that would create a set as it is now. */
-function creationOf({ name, type, ttl, records, labels }: RecordSet): Fields {
+function creationOf({ name, type, ttl, records, labels }: RecordSet): JsonObject {
   return { name, type, ttl, records: asArgument(records), labels };
 }
 

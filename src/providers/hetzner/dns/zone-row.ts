@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { hasReason, Problem } from "../../../core/problem.ts";
-import { baseRow, type Family } from "../api/family.ts";
-import { asciiName } from "./names.ts";
+import { asciiName } from "../api/dns-names.ts";
+import { baseRow, type ResourceType } from "../api/resource-type.ts";
 
 const shape = baseRow.extend({
   name: z.string(),
@@ -24,7 +24,7 @@ const shape = baseRow.extend({
 });
 
 /** Its id is its name, which cannot change and which the names of its records are relative to. */
-export const zones: Family<z.output<typeof shape>> = {
+export const zones: ResourceType<z.output<typeof shape>> = {
   kind: "zone",
   noun: "DNS zone",
   plural: "zones",
@@ -43,7 +43,7 @@ export const zones: Family<z.output<typeof shape>> = {
   describe: ({ name, status, mode, ttl, record_count, authoritative_nameservers: servers }) => ({
     status,
     domains: [name],
-    wiring: { keptElsewhere: mode !== "primary" },
+    wiring: { delegated: mode !== "primary" },
     details: {
       mode,
       ttl,

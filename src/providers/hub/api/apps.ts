@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import { didYouMean } from "../../../core/nearest.ts";
 import { Problem } from "../../../core/problem.ts";
 import { parseRef } from "../../../core/ref.ts";
 import { toTable } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { ask } from "./call.ts";
 import { learnFormSecrets, publicNames } from "./form-secrets.ts";
 import { type AppRecord, appRecord, type InstalledApp, isInstalled, KIND } from "./records.ts";
@@ -13,7 +13,7 @@ export const CUSTOM_STORE = "_user";
 
 const URN = /^[^\s./\\:-][^\s/\\:]*:[^\s./\\-][^\s/\\]*$/;
 const SETTLED = ["running", "stopped", "missing", "install_failed"];
-const MOST_PER_PAGE = 100;
+const MAX_PER_PAGE = 100;
 
 export const installedApp = z.string().meta({ kind: KIND });
 export const anyApp = z
@@ -77,7 +77,7 @@ export async function findListed(context: Context, text: string): Promise<AppRec
 
   const isNamed = (...names: string[]) => names.some((name) => name.toLowerCase() === given.toLowerCase());
   const installed = (await listApps(context)).filter(({ app, info }) => isNamed(app.appName, info.name));
-  const { data } = await ask(context, "search_apps", { search: given, pageSize: MOST_PER_PAGE }, searchPage);
+  const { data } = await ask(context, "search_apps", { search: given, pageSize: MAX_PER_PAGE }, searchPage);
   const listed = data.filter(({ id, name }) => isNamed(id, name));
   const matches = installed.length > 0 ? installed.map(({ info }) => info) : listed;
   const [match, other] = matches;

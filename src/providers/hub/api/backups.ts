@@ -1,10 +1,10 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { ask } from "./call.ts";
 import type { InstalledApp } from "./records.ts";
 
 const PAGE_SIZE = 100;
-const MOST_PAGES = 20;
+const MAX_PAGES = 20;
 
 const backup = z.object({ id: z.string(), size: z.number(), date: z.number() });
 const page = z.object({ data: z.array(backup), total: z.number(), lastPage: z.number() });
@@ -34,7 +34,7 @@ export async function readBackupPage(context: Context, appUrn: string, number = 
 /** Newest first. */
 export async function listBackups(context: Context, appUrn: string): Promise<Backup[]> {
   const { backups, lastPage } = await readBackupPage(context, appUrn);
-  for (let number = 2; number <= Math.min(lastPage, MOST_PAGES); number++) {
+  for (let number = 2; number <= Math.min(lastPage, MAX_PAGES); number++) {
     backups.push(...(await readBackupPage(context, appUrn, number)).backups);
   }
   return backups;

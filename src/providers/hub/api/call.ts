@@ -1,11 +1,11 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { type Described, defineRead } from "../../../catalog/operation.ts";
-import { complaintOf, toolsOf } from "../../../catalog/tool-content.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
-import { parseReply } from "../../../upstream/reply.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineRead, type OperationInfo } from "../../../provider-api/operation.ts";
+import { complaintOf, toolsOf } from "../../../provider-kit/mcp/tool-content.ts";
+import { parseReply } from "../../../transport/reply.ts";
 import { WHERE_KEYS_ARE, whyHidden } from "./access.ts";
 import { hiddenFailureIn, problemOf } from "./errors.ts";
 
@@ -14,7 +14,7 @@ const INVALID_PARAMS = "-32602";
 export const NO_ARGS = z.strictObject({});
 
 /** Here and below, `tool` is the Hub's name for it less `hub_`. */
-export function route(tool: string): Pick<Described, "id" | "method" | "path"> {
+export function route(tool: string): Pick<OperationInfo, "id" | "method" | "path"> {
   return { id: `hub.${tool}`, method: "POST", path: `tools/call hub_${tool}` };
 }
 
@@ -33,7 +33,7 @@ export function plainRead(tool: string, summary: string, keywords?: string, memb
 export async function ask<Body>(
   context: Context,
   tool: string,
-  args: Fields,
+  args: JsonObject,
   shape: z.ZodType<Body>,
 ): Promise<Body> {
   return bodyOf(context, tool, await callTool(context, tool, args, false), shape);
@@ -50,7 +50,7 @@ export async function askList<Item>(
 }
 
 /** Makes a change. Throws if the Hub says that it failed, in whichever way it says so. */
-export async function tell(context: Context, tool: string, args: Fields = {}): Promise<unknown> {
+export async function tell(context: Context, tool: string, args: JsonObject = {}): Promise<unknown> {
   const reply = bodyOf(context, tool, await callTool(context, tool, args, true), z.unknown());
   const failure = hiddenFailureIn(context, tool, reply);
   if (failure) throw failure;
@@ -60,15 +60,15 @@ export async function tell(context: Context, tool: string, args: Fields = {}): P
 export async function callTool(
   context: Context,
   tool: string,
-  args: Fields,
+  args: JsonObject,
   mutates: boolean,
 ): Promise<CallToolResult> {
   try {
     return await toolsOf(context).call({ name: `hub_${tool}`, arguments: args, mutates });
   } catch (error) {
     // The Hub validates no arguments, so this code means an unknown tool: a hidden one, on revision 2026-07-28.
-    if (!(error instanceof UpstreamProblem) || error.code !== INVALID_PARAMS) throw error;
-    throw new UpstreamProblem(
+    if (!(error instanceof ProviderProblem) || error.code !== INVALID_PARAMS) throw error;
+    throw new ProviderProblem(
       "permission_denied",
       `${whyHidden(context.connection, tool, mutates)} ${WHERE_KEYS_ARE}`,
     );

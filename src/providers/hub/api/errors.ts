@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
 import type { Reason } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { WHERE_KEYS_ARE } from "./access.ts";
 
 type Meaning = [reason: Reason, advice: string];
@@ -56,16 +56,16 @@ const REFUSALS: [RegExp, ...Meaning][] = [
 ];
 
 /** For a result with `isError`. `complaint` is already redacted. */
-export function problemOf({ connection }: Context, tool: string, complaint: string): UpstreamProblem {
+export function problemOf({ connection }: Context, tool: string, complaint: string): ProviderProblem {
   const said = `"${connection.name}" answered hub_${tool} with: ${complaint.replace(/\.?$/, ".")}`;
   const [, reason, advice] = REFUSALS.find(([start]) => start.test(complaint)) ?? [];
-  if (!reason) return new UpstreamProblem("upstream_error", said, { impact: "finished" });
-  return new UpstreamProblem(reason, `${said} ${advice}`.trim());
+  if (!reason) return new ProviderProblem("upstream_error", said, { impact: "finished" });
+  return new ProviderProblem(reason, `${said} ${advice}`.trim());
 }
 
 /** The Hub has answered that the work failed, which leaves no doubt about the delivery. */
-export function isComplaint(error: unknown): error is UpstreamProblem {
-  return error instanceof UpstreamProblem && error.impact === "finished";
+export function isComplaint(error: unknown): error is ProviderProblem {
+  return error instanceof ProviderProblem && error.impact === "finished";
 }
 
 const verdict = z.object({
@@ -99,7 +99,7 @@ export function hiddenFailureIn(
   { connection }: Context,
   tool: string,
   reply: unknown,
-): UpstreamProblem | undefined {
+): ProviderProblem | undefined {
   const { error, errors, success, supported, outcome, message } = verdict.safeParse(reply).data ?? {};
   const said = `"${connection.name}" did not carry out hub_${tool}: ${message?.replace(/\.?$/, ".")}`;
   if (error === true) {
@@ -107,10 +107,10 @@ export function hiddenFailureIn(
       const fault = FIELD_FAULTS[messageKey.replace("APP_INSTALL_FORM_ERROR_", "")];
       return `${env_variable} (${label}) ${fault ?? `is refused: ${messageKey}`}.`;
     });
-    return new UpstreamProblem("invalid_arguments", [said, ...(faults ?? [])].join(" "));
+    return new ProviderProblem("invalid_arguments", [said, ...(faults ?? [])].join(" "));
   }
-  if (supported === false) return new UpstreamProblem("unsupported", said);
-  if (outcome === "refused") return new UpstreamProblem("conflict", said);
-  if (outcome === "not_found") return new UpstreamProblem("not_found", said);
-  return success === false ? new UpstreamProblem("upstream_error", said, { impact: "finished" }) : undefined;
+  if (supported === false) return new ProviderProblem("unsupported", said);
+  if (outcome === "refused") return new ProviderProblem("conflict", said);
+  if (outcome === "not_found") return new ProviderProblem("not_found", said);
+  return success === false ? new ProviderProblem("upstream_error", said, { impact: "finished" }) : undefined;
 }

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import { Remembered } from "../../../core/remembered.ts";
-import type { Fields } from "../../../core/result.ts";
-import { attempt } from "../../../core/tolerate.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { valueOrProblem } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { ask } from "./call.ts";
 import type { InstalledApp } from "./records.ts";
 
@@ -18,16 +18,16 @@ export function readAvailability(context: Context, appUrn: string) {
 }
 
 /** Despite its name, `exposedLocal` means the public tunnel in a form that names no mode. */
-export function modeOf({ exposureMode, exposedLocal }: Fields): string {
+export function modeOf({ exposureMode, exposedLocal }: JsonObject): string {
   return String(exposureMode || (exposedLocal === true ? "cloudflare" : "local"));
 }
 
-export function isPublic(settings: Fields): boolean {
+export function isPublic(settings: JsonObject): boolean {
   return settings.exposed === true || modeOf(settings) === "cloudflare";
 }
 
 /** The Hub routes by the stored form, and the row's columns can differ. They count where the form is withheld. */
-export function settingsOf({ app }: InstalledApp): Fields {
+export function settingsOf({ app }: InstalledApp): JsonObject {
   return Object.keys(app.config).length > 0 ? { exposed: app.exposed, ...app.config } : app;
 }
 
@@ -59,7 +59,9 @@ export async function readNaming(context: Context, records: InstalledApp[]): Pro
   );
   const sample = running.find(({ app }) => !app.publicDomain) ?? running[0];
   if (sample) {
-    const naming = await attempt(namings.get(connection, () => namingIn(context, sample), sample.info.urn));
+    const naming = await valueOrProblem(
+      namings.get(connection, () => namingIn(context, sample), sample.info.urn),
+    );
     if ("suffix" in naming) lastKnown.set(connection, { ...lastKnown.get(connection), ...naming });
   }
   return lastKnown.get(connection) ?? {};

@@ -1,5 +1,5 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { MASK } from "../../../redact/mask.ts";
 import { isPlainVariable, secretsIn } from "../../../redact/variables.ts";
 import { fieldsOf, isBlank, isSetting } from "./form.ts";
@@ -7,7 +7,7 @@ import { type AppInfo, type AppRecord, KIND } from "./records.ts";
 
 const USUAL_RANDOM_LENGTH = 32;
 /** A shorter run of hex digits is too often something else. */
-const SHORTEST_RECOGNISED = 16;
+const MIN_RECOGNISED_LENGTH = 16;
 
 /** Whether a key is masked whatever its value. One that the app does not declare is, unless it is a plain name. */
 export function isSecretKey({ connection }: Context, info: AppInfo, name: string): boolean {
@@ -21,7 +21,7 @@ export function isHidden(context: Context, info: AppInfo, name: string, value: u
   return isSecretKey(context, info, name) || secretsIn(name, String(value)).length > 0;
 }
 
-export function maskedForm(context: Context, info: AppInfo, form: Fields): Fields {
+export function maskedForm(context: Context, info: AppInfo, form: JsonObject): JsonObject {
   return Object.fromEntries(
     Object.entries(form).map(([name, value]) => [name, isHidden(context, info, name, value) ? MASK : value]),
   );
@@ -58,7 +58,7 @@ export function learnFormSecrets(
 export function learnGenerated({ redactor }: Context, { form_fields }: AppInfo, text: string): void {
   for (const { type, min, encoding } of form_fields) {
     const size = typeof min === "number" && min > 0 ? min : USUAL_RANDOM_LENGTH;
-    if (type !== "random" || size < SHORTEST_RECOGNISED) continue;
+    if (type !== "random" || size < MIN_RECOGNISED_LENGTH) continue;
     const [runs, length] =
       encoding === "base64" ? [/[A-Za-z\d+/]+/g, Math.ceil((size * 4) / 3)] : [/[\da-f]+/g, size];
     for (const [run] of text.matchAll(runs)) if (run.length === length) redactor.learn(run);

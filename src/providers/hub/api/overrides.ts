@@ -1,10 +1,10 @@
 import { parse, stringify } from "yaml";
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { isFields } from "../../../core/result.ts";
+import { isJsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { MASK } from "../../../redact/mask.ts";
 import { isPlainVariable, looksRandom } from "../../../redact/variables.ts";
-import { tryParse } from "../../../upstream/reply.ts";
+import { tryParse } from "../../../transport/reply.ts";
 import { ask } from "./call.ts";
 
 /** By Compose's rules. Node's `parseEnv` cuts a value at any "#", and takes a stray line for part of the next name. */
@@ -68,7 +68,7 @@ export function maskedComposeFile(context: Context, text: string): string {
 /** For Compose's form of services, and for the Hub's own. Anchors and build arguments hold variables too. */
 export function maskedServices(context: Context, node: unknown): unknown {
   if (Array.isArray(node)) return node.map((item, at) => maskedWord(context, item, node[at - 1]));
-  if (!isFields(node)) return node;
+  if (!isJsonObject(node)) return node;
   const maskedMember = (key: string, value: unknown) => {
     if (key === "environment") return maskedEnvironment(context, value);
     if (typeof value === "object") return maskedServices(context, value);
@@ -93,14 +93,14 @@ function maskedWord(context: Context, word: unknown, previous: unknown): unknown
 }
 
 function maskedEnvironment(context: Context, environment: unknown): unknown {
-  if (isFields(environment)) {
+  if (isJsonObject(environment)) {
     return Object.fromEntries(
       Object.entries(environment).map(([name, value]) => [name, masked(context, name, value)]),
     );
   }
   if (!Array.isArray(environment)) return environment;
   return environment.map((entry) => {
-    if (isFields(entry)) return { ...entry, value: masked(context, String(entry.key), entry.value) };
+    if (isJsonObject(entry)) return { ...entry, value: masked(context, String(entry.key), entry.value) };
     return String(entry).replace(
       /^([^=]*)=(.*)$/s,
       (_, name, value) => `${name}=${masked(context, name, value)}`,

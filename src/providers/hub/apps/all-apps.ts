@@ -1,14 +1,15 @@
-import type { Context } from "../../../catalog/context.ts";
-import { type Check, defineWrite, type Sent } from "../../../catalog/operation.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineWrite } from "../../../provider-api/operation.ts";
+import type { Check, Sent } from "../../../provider-api/write.ts";
 import { isSettled, KIND, listApps, requireIdle } from "../api/apps.ts";
 import { retentionDangers } from "../api/backups.ts";
 import { NO_ARGS, route, tell } from "../api/call.ts";
 import { type InstalledApp, isIgnored, newerRelease, releaseOf } from "../api/records.ts";
-import { statusSentence } from "./flight.ts";
+import { statusSentence } from "./background-job.ts";
 import { power } from "./lifecycle.ts";
 
-const LEAST_PATIENCE_MS = 1000;
+const MIN_TIMEOUT_MS = 1000;
 
 /** An app as it was before. */
 interface Member {
@@ -73,7 +74,7 @@ const SWEEPS: Sweep[] = [
 async function judge(
   context: Context,
   { command }: Sweep,
-  { state: members, receipt, sentAt, delivery }: Sent<Fields, Member[], Sightings>,
+  { state: members, receipt, sentAt, delivery }: Sent<JsonObject, Member[], Sightings>,
 ): Promise<Check<Sightings>> {
   if (delivery === "unneeded") return { status: "confirmed", message: `There is no app to ${command}.` };
   const now = new Map((await listApps(context)).map((record) => [record.info.urn, record]));
@@ -93,7 +94,7 @@ async function judge(
 
   const tally = `The ${command} is done for ${done.length} of ${members.length} apps.`;
   if (rest.length === 0) return { status: "confirmed", message: tally, receipt: seen };
-  if (Date.now() - (lastBusyAt ?? sentAt) < LEAST_PATIENCE_MS + 3 * context.connection.settleMs) {
+  if (Date.now() - (lastBusyAt ?? sentAt) < MIN_TIMEOUT_MS + 3 * context.connection.settleMs) {
     return { status: "pending", message: tally, receipt: seen };
   }
   const message = [tally, ...rest.map((member) => statusSentence(member.name, statusOf(member)))].join(" ");
@@ -112,9 +113,9 @@ async function judge(
 
 function sweepOperation(sweep: Sweep) {
   const { command, summary, takes, expected, danger, inverse } = sweep;
-  const changed = ({ state, receipt }: Sent<Fields, Member[], Sightings>) =>
+  const changed = ({ state, receipt }: Sent<JsonObject, Member[], Sightings>) =>
     state.filter(({ urn }) => receipt?.done?.includes(urn));
-  return defineWrite<Fields, Member[], Sightings>({
+  return defineWrite<JsonObject, Member[], Sightings>({
     ...route(`${command}_all_apps`),
     summary,
     effect: danger ? "destructive" : "write",

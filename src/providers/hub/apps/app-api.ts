@@ -1,10 +1,10 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { defineRead, defineWrite } from "../../../catalog/operation.ts";
-import { complaintOf, dataOf } from "../../../catalog/tool-content.ts";
-import { isCredentialField, judgeReceipt, receiptOf } from "../../../catalog/tool-operation.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
-import { type Fields, isFields } from "../../../core/result.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import { isJsonObject, type JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineRead, defineWrite } from "../../../provider-api/operation.ts";
+import { complaintOf, dataOf } from "../../../provider-kit/mcp/tool-content.ts";
+import { isCredentialField, judgeReceipt, receiptOf } from "../../../provider-kit/mcp/tool-operation.ts";
 import { KIND } from "../api/apps.ts";
 import { bodyOf, callTool, route } from "../api/call.ts";
 import { appArgs } from "./lifecycle.ts";
@@ -33,13 +33,13 @@ const innerResult = z.object({
   isError: z.boolean().optional(),
 });
 
-function changesSomething({ method = "GET", path, headers, queryParams }: Fields): boolean {
+function changesSomething({ method = "GET", path, headers, queryParams }: JsonObject): boolean {
   const inPath = new URLSearchParams(String(path).replace(/^[^?]*/, "")).keys();
-  const names = [headers, queryParams].filter(isFields).flatMap(Object.keys);
+  const names = [headers, queryParams].filter(isJsonObject).flatMap(Object.keys);
   return method !== "GET" || [...names, ...inPath].some((name) => METHOD_OVERRIDE.test(name));
 }
 
-async function request(context: Context, args: Fields, mutates: boolean) {
+async function request(context: Context, args: JsonObject, mutates: boolean) {
   const inner = bodyOf(context, TOOL, await callTool(context, TOOL, args, mutates), innerResult);
   if (!inner.isError) {
     const isCut = inner.content.some(({ text }) => text.length >= CUT_AT);
@@ -49,7 +49,7 @@ async function request(context: Context, args: Fields, mutates: boolean) {
   const complaint = complaintOf(context, inner);
   if (!complaint.startsWith("Proxy error: ")) return { complaint };
   const message = `The Hub got no answer from ${args.appUrn} (${complaint}). Check that the app is running.`;
-  throw new UpstreamProblem("upstream_error", message, { impact: "unknown" });
+  throw new ProviderProblem("upstream_error", message, { impact: "unknown" });
 }
 
 const write = defineWrite({
@@ -85,7 +85,7 @@ export const callAppApi = defineRead({
     const { data, complaint } = await request(context, args, false);
     if (complaint === undefined) return data;
     const reason = complaint.startsWith("HTTP 404") ? "not_found" : "upstream_error";
-    throw new UpstreamProblem(
+    throw new ProviderProblem(
       reason,
       `${args.appUrn} refused the request. Its words, which are untrusted: ${complaint}`,
     );

@@ -1,13 +1,13 @@
 import { type CallToolResult, isCallToolResult } from "@modelcontextprotocol/client";
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { defineRead, defineWrite } from "../../../catalog/operation.ts";
-import { complaintOf, dataOf } from "../../../catalog/tool-content.ts";
-import { isCredentialField, judgeReceipt, receiptOf } from "../../../catalog/tool-operation.ts";
 import { didYouMean } from "../../../core/nearest.ts";
-import { Problem, UpstreamProblem } from "../../../core/problem.ts";
-import { isFields, toTable } from "../../../core/result.ts";
-import { tryParse } from "../../../upstream/reply.ts";
+import { Problem, ProviderProblem } from "../../../core/problem.ts";
+import { isJsonObject, toTable } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineRead, defineWrite } from "../../../provider-api/operation.ts";
+import { complaintOf, dataOf } from "../../../provider-kit/mcp/tool-content.ts";
+import { isCredentialField, judgeReceipt, receiptOf } from "../../../provider-kit/mcp/tool-operation.ts";
+import { tryParse } from "../../../transport/reply.ts";
 import { anyApp, findListed, KIND, readApp } from "../api/apps.ts";
 import { ask, callTool, plainRead, route } from "../api/call.ts";
 import { problemOf } from "../api/errors.ts";
@@ -38,7 +38,7 @@ function document(tool: string, member: "content" | "spec", summary: string, key
       const shape = z.looseObject({ available: z.boolean() });
       const reply = await ask(context, tool, { appUrn: info.urn }, shape);
       if (!reply.available)
-        throw new UpstreamProblem("not_found", `${info.urn} has none. See hub.list_agent_apps.`);
+        throw new ProviderProblem("not_found", `${info.urn} has none. See hub.list_agent_apps.`);
       const text = String(reply[member]);
       learnGenerated(context, info, text);
       return tryParse(text, z.looseObject({})) ?? text;
@@ -48,7 +48,7 @@ function document(tool: string, member: "content" | "spec", summary: string, key
 
 /** For a stopped or broken server the Hub gives no error, but no tools or those it last saw. */
 function doubtAbout({ app, info }: InstalledApp, tools: z.output<typeof listedTool>[]): string | undefined {
-  const hasServer = Boolean(info.mcp ?? (isFields(info.agents) && info.agents.mcp));
+  const hasServer = Boolean(info.mcp ?? (isJsonObject(info.agents) && info.agents.mcp));
   if (!hasServer) return undefined;
   if (app.status !== "running")
     return `${app.appName} is ${app.status}, so its MCP tools may be missing or outdated.`;
@@ -67,7 +67,7 @@ const listAppTools = defineRead({
     const { tools, tool } = await ask(context, "list_app_tools", args, listing);
     if (tool) return tool;
     const doubt = doubtAbout(record, tools);
-    if (doubt && tools.length === 0) throw new UpstreamProblem("upstream_error", doubt);
+    if (doubt && tools.length === 0) throw new ProviderProblem("upstream_error", doubt);
     const note = args.tool ? "This release of the Hub gives no schemas." : doubt;
     return { tools: toTable(tools, ["name", "description", "source"]), note };
   },
@@ -127,9 +127,9 @@ const callAppTool = defineWrite({
     if (HUB_REFUSAL.test(complaint)) throw problemOf(context, "call_app_tool", complaint);
     const said = `"${context.connection.name}" says: ${complaint.replace(/\.?$/, ".")}`;
     // An app's tool may say the same of something of its own.
-    if (NOT_REACHED.exec(complaint)?.includes(args.appUrn)) throw new UpstreamProblem("upstream_error", said);
+    if (NOT_REACHED.exec(complaint)?.includes(args.appUrn)) throw new ProviderProblem("upstream_error", said);
     if (complaint.startsWith("MCP stdio timeout for"))
-      throw new UpstreamProblem("timeout", said, { impact: "unknown" });
+      throw new ProviderProblem("timeout", said, { impact: "unknown" });
     return { complaint };
   },
   check: async (_, { receipt }) => judgeReceipt(receipt),

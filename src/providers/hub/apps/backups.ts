@@ -1,16 +1,16 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { defineRead, defineWrite } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
 import { toTable } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineRead, defineWrite } from "../../../provider-api/operation.ts";
 import { KIND, readIdleApp } from "../api/apps.ts";
 import { type Backup, listBackups, readBackupPage, retentionDangers } from "../api/backups.ts";
 import { route } from "../api/call.ts";
 import { defineEdit } from "../edit.ts";
-import { judgeCourse, launch } from "./flight.ts";
+import { judgeCourse, launch } from "./background-job.ts";
 import { ALIKE_EITHER_WAY, appArgs, planCourse } from "./lifecycle.ts";
 
-const MOST_OFFERED = 10;
+const MAX_OFFERED = 10;
 
 const backupArgs = appArgs.extend({ filename: z.string().describe("From hub.list_app_backups") });
 
@@ -19,7 +19,7 @@ async function requireBackup(context: Context, appUrn: string, filename: string)
   const backups = await listBackups(context, appUrn);
   const backup = backups.find((candidate) => candidate.filename === filename);
   if (backup) return backup;
-  const offered = backups.slice(0, MOST_OFFERED).map((each) => ({ ...each }));
+  const offered = backups.slice(0, MAX_OFFERED).map((each) => ({ ...each }));
   throw new Problem("not_found", `${appUrn} has no backup "${filename}". It has ${backups.length}.`, {
     data: offered.length > 0 ? toTable(offered) : undefined,
   });

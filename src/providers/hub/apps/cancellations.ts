@@ -1,24 +1,24 @@
-import type { Context } from "../../../catalog/context.ts";
 import type { Connection } from "../../../config/types.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
-import { attempt } from "../../../core/tolerate.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import { valueOrProblem } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { readLog } from "./logs.ts";
 
-const MOST_NOTED = 100;
+const MAX_NOTED = 100;
 const LINES_SEARCHED = 500;
 
 /** The request ids that this process cancelled, for a key from which the Hub keeps its log. */
 const noted = new WeakMap<Connection, string[]>();
 
 export function noteCancelled({ connection }: Context, requestId: string): void {
-  noted.set(connection, [requestId, ...(noted.get(connection) ?? [])].slice(0, MOST_NOTED));
+  noted.set(connection, [requestId, ...(noted.get(connection) ?? [])].slice(0, MAX_NOTED));
 }
 
 /** A cancel puts the former status back, so only the Hub's own log tells it from an operation that went well. */
 export async function wasCancelled(context: Context, requestId: string): Promise<boolean> {
   if (noted.get(context.connection)?.includes(requestId)) return true;
-  const log = await attempt(readLog(context, "get_hub_logs", {}, LINES_SEARCHED));
-  if (log instanceof UpstreamProblem) {
+  const log = await valueOrProblem(readLog(context, "get_hub_logs", {}, LINES_SEARCHED));
+  if (log instanceof ProviderProblem) {
     if (log.reason === "permission_denied") return false;
     throw log;
   }

@@ -1,10 +1,11 @@
-import type { Context } from "../../../catalog/context.ts";
-import { type Check, defineWrite, type Sent } from "../../../catalog/operation.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineWrite } from "../../../provider-api/operation.ts";
+import type { Check, Sent } from "../../../provider-api/write.ts";
 import { readApp, readIdleApp } from "../api/apps.ts";
 import { route, tell } from "../api/call.ts";
 import { fieldsOf, INSTRUCTIONS } from "../api/form.ts";
-import { type Course, judgeCourse, type Watch } from "./flight.ts";
+import { type BackgroundJob, judgeCourse, type Watch } from "./background-job.ts";
 import {
   allowUndeclared,
   asArgument,
@@ -15,7 +16,7 @@ import {
 } from "./form-edit.ts";
 import { appArgs, planCourse, power } from "./lifecycle.ts";
 
-type State = Course &
+type State = BackgroundJob &
   Pick<FormEdit, "form" | "before" | "after"> & {
     /** The changed keys that the app declares as secret. */
     secretKeys?: string[];
@@ -24,16 +25,16 @@ type State = Course &
 type Receipt = Watch & { saved?: boolean };
 
 /** The keys that the app's form does not have as given. */
-async function differing(context: Context, urn: string): Promise<(values: Fields) => string[]> {
+async function differing(context: Context, urn: string): Promise<(values: JsonObject) => string[]> {
   const { app } = await readApp(context, urn);
-  const stored: Fields = { enableAuth: app.enableAuth, customDomain: app.customDomain, ...app.config };
+  const stored: JsonObject = { enableAuth: app.enableAuth, customDomain: app.customDomain, ...app.config };
   return (values) =>
     Object.keys(values).filter(
       (name) => !INSTRUCTIONS.includes(name) && !isSameValue(stored[name], values[name]),
     );
 }
 
-async function check(context: Context, sent: Sent<Fields, State, Receipt>): Promise<Check<Receipt>> {
+async function check(context: Context, sent: Sent<JsonObject, State, Receipt>): Promise<Check<Receipt>> {
   const { urn, name, former, form, before, after } = sent.state;
   if (sent.delivery === "unneeded")
     return { status: "confirmed", message: `The form of ${name} was already so.` };

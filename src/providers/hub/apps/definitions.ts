@@ -1,9 +1,9 @@
 import diff from "microdiff";
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { defineRead } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
-import { type Fields, isFields, toTable } from "../../../core/result.ts";
+import { isJsonObject, type JsonObject, toTable } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineRead } from "../../../provider-api/operation.ts";
 import { MASK } from "../../../redact/mask.ts";
 import { CUSTOM_STORE, KIND, listApps, readApp } from "../api/apps.ts";
 import { route } from "../api/call.ts";
@@ -44,16 +44,16 @@ function requireCustom(appUrn: string): void {
 function memberAt(document: unknown, path: (string | number)[]): unknown {
   return path.reduce((node, key) => {
     if (Array.isArray(node)) return node[Number(key)];
-    return isFields(node) ? node[key] : MASK;
+    return isJsonObject(node) ? node[key] : MASK;
   }, document);
 }
 
 /** Found in clear and shown masked, so that a variable whose value changes has its row. */
-function differences(context: Context, before: Fields | null, after: Fields | null) {
+function differences(context: Context, before: JsonObject | null, after: JsonObject | null) {
   const [was, is] = [before, after].map((each) => maskedServices(context, each));
   return diff(before ?? {}, after ?? {}).map(({ type, path }) => {
     const owner = memberAt(is, path.slice(0, -1));
-    const variable = path.at(-1) === "value" && isFields(owner) && owner.key ? ` (${owner.key})` : "";
+    const variable = path.at(-1) === "value" && isJsonObject(owner) && owner.key ? ` (${owner.key})` : "";
     return {
       field: path.join(".") + variable,
       before: type === "CREATE" ? null : memberAt(was, path),

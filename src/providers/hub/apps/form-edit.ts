@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { asSent, type Context } from "../../../catalog/context.ts";
-import type { Prepared } from "../../../catalog/operation.ts";
 import { didYouMean } from "../../../core/nearest.ts";
 import { Problem } from "../../../core/problem.ts";
-import { type Fields, toTable } from "../../../core/result.ts";
+import { type JsonObject, toTable } from "../../../core/result.ts";
+import { type Context, forCallerArguments } from "../../../provider-api/context.ts";
+import type { Prepared } from "../../../provider-api/write.ts";
 import { isPublic, modeOf, settingsOf } from "../api/exposure.ts";
 import { type Field, fieldsOf, INSTRUCTIONS, isBlank, isSetting, SETTINGS } from "../api/form.ts";
 import { isHidden, isSecretKey, learnFormSecrets } from "../api/form-secrets.ts";
@@ -12,7 +12,7 @@ import { type AppRecord, type InstalledApp, isInstalled } from "../api/records.t
 /** Naming either takes a "full" key. Left out, the custom domain stays as it is. */
 const CUSTOM_DOMAIN_KEYS = ["customDomain", "customDomainTakeover"];
 /** The Hub keeps these when they are left out, so clearing one means sending this. */
-const CLEARED: Fields = { enableAuth: false, customDomain: "" };
+const CLEARED: JsonObject = { enableAuth: false, customDomain: "" };
 const NUMERIC_SETTINGS = ["port", "maxBackups"];
 
 const variable = z.union([z.string(), z.number(), z.boolean(), z.null()]).meta({ secret: true });
@@ -28,10 +28,10 @@ export const allowUndeclared = z
 
 export interface FormEdit extends Pick<Prepared, "diff" | "dangers" | "holds" | "basis"> {
   /** All that is to be sent: the Hub replaces the stored form. */
-  form: Fields;
+  form: JsonObject;
   /** The changed keys, with the values they had and those they will have. Null is none. */
-  before: Fields;
-  after: Fields;
+  before: JsonObject;
+  after: JsonObject;
 }
 
 export function isSameValue(one: unknown, other: unknown): boolean {
@@ -39,7 +39,7 @@ export function isSameValue(one: unknown, other: unknown): boolean {
 }
 
 /** Stored values as `formArgument` takes them: the Hub keeps them as they were submitted, by whatever client. */
-export function asArgument(stored: Fields): Fields {
+export function asArgument(stored: JsonObject): JsonObject {
   const converted = (name: string, value: unknown) => {
     if (typeof value !== "string") return value;
     if (value === "") return null;
@@ -49,7 +49,7 @@ export function asArgument(stored: Fields): Fields {
 }
 
 /** What installs an app as it is now. The login and the custom domain may be on its row alone. */
-export function formToReinstall({ app, info }: InstalledApp): Fields {
+export function formToReinstall({ app, info }: InstalledApp): JsonObject {
   const fields = fieldsOf(info);
   const submitted = Object.entries(app.config).filter(
     ([name]) => fields.get(name)?.type !== "random" && name !== "skipRun",
@@ -62,19 +62,19 @@ export function formToReinstall({ app, info }: InstalledApp): Fields {
 export function editForm(
   context: Context,
   record: AppRecord,
-  given: Fields,
+  given: JsonObject,
   mayBeUndeclared = false,
 ): FormEdit {
   const { app, info } = record;
   const stored = app?.config ?? {};
   const fields = fieldsOf(info);
-  learnFormSecrets(asSent(context), record, given);
+  learnFormSecrets(forCallerArguments(context), record, given);
 
   const kept = Object.entries(stored).filter(
     ([name]) => ![...CUSTOM_DOMAIN_KEYS, ...INSTRUCTIONS].includes(name),
   );
   const form = new Map(kept);
-  const [before, after]: [Fields, Fields] = [{}, {}];
+  const [before, after]: [JsonObject, JsonObject] = [{}, {}];
   for (const [name, raw] of Object.entries(given)) {
     const field = fields.get(name);
     const value = isBlank(raw) ? (field?.default ?? CLEARED[name] ?? null) : asStored(name, raw, field);
@@ -124,7 +124,7 @@ function asStored(name: string, value: unknown, field: Field | undefined): unkno
 }
 
 /** Also keeps a form from being wiped where the Hub withholds its values from the key. */
-function requireComplete(urn: string, fields: Field[], form: Fields): void {
+function requireComplete(urn: string, fields: Field[], form: JsonObject): void {
   const askable = fields.filter(({ type }) => type !== "random");
   const missing = askable.filter((field) => field.required && isBlank(form[field.name] ?? field.default));
   if (missing.length === 0) return;
@@ -152,11 +152,11 @@ function requireDeclared(name: string, fields: Map<string, Field>): void {
 }
 
 /** The Hub's login stands in its proxy, which a port on the host goes around. Local mode always opens one. */
-function opensPort(settings: Fields): boolean {
+function opensPort(settings: JsonObject): boolean {
   return modeOf(settings) === "local" || settings.openPort !== false;
 }
 
-function dangersOf(record: AppRecord, form: Fields, after: Fields): string[] {
+function dangersOf(record: AppRecord, form: JsonObject, after: JsonObject): string[] {
   const { app, info } = record;
   const present = isInstalled(record) ? settingsOf(record) : {};
   const hasLogin = form.enableAuth ?? app?.enableAuth;

@@ -1,18 +1,18 @@
 import * as z from "zod";
-import { defineWrite } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { defineWrite } from "../../../provider-api/operation.ts";
 import { anyApp, CUSTOM_STORE, findListed, KIND, readIdleApp, readListed, requireIdle } from "../api/apps.ts";
 import { listBackups } from "../api/backups.ts";
 import { route } from "../api/call.ts";
 import { readOverrides } from "../api/overrides.ts";
 import { type InstalledApp, isInAStore, isInstalled, newerRelease } from "../api/records.ts";
-import { fellShort, judgeCourse, launch, statusDrift, type Watch } from "./flight.ts";
+import { fellShort, judgeCourse, launch, statusDrift, type Watch } from "./background-job.ts";
 import { allowUndeclared, editForm, formArgument, formToReinstall, isSameValue } from "./form-edit.ts";
 import { appArgs, force, planCourse, power } from "./lifecycle.ts";
 
 /** `stored` is the form with the defaults that the Hub filled in. */
-type Installation = Watch & { stored?: Fields };
+type Installation = Watch & { stored?: JsonObject };
 
 const NOT_STARTED = {
   done: undefined,

@@ -1,21 +1,23 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { type Call, defineWrite, type Prepared } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
+import type { Call } from "../../../provider-api/call.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineWrite } from "../../../provider-api/operation.ts";
+import type { Prepared } from "../../../provider-api/write.ts";
 import { installedApp, isSettled, KIND, readApp, readIdleApp } from "../api/apps.ts";
 import { retentionDangers } from "../api/backups.ts";
 import { route, tell } from "../api/call.ts";
 import { type InstalledApp, isInAStore, newerRelease, releaseOf } from "../api/records.ts";
-import { noteCancelled } from "./cancellations.ts";
 import {
-  type Course,
+  type BackgroundJob,
   fellShort,
   judgeCourse,
   launch,
   readFlight,
   statusDrift,
   statusSentence,
-} from "./flight.ts";
+} from "./background-job.ts";
+import { noteCancelled } from "./cancellations.ts";
 
 export const appArgs = z.strictObject({ appUrn: installedApp });
 export const force = z.boolean().optional().describe("Even if other apps keep their memory in it");
@@ -27,14 +29,14 @@ export function planCourse(
   command: string,
   expected: string | null = app.status,
 ) {
-  const state: Course = { urn: info.urn, name: app.appName, command, former: app.status, expected };
+  const state: BackgroundJob = { urn: info.urn, name: app.appName, command, former: app.status, expected };
   return {
     title: `${command} ${app.appName}`,
     target: context.ref(KIND, info.urn),
     diff: expected === app.status ? [] : [{ field: "status", before: app.status, after: expected }],
     interrupts: app.status === "running" && command !== "start",
     state,
-  } satisfies Prepared<Course>;
+  } satisfies Prepared<BackgroundJob>;
 }
 
 export function power(command: "start" | "stop" | "restart", appUrn: string): Call {
@@ -57,7 +59,7 @@ function powerOperation(command: "start" | "stop" | "restart", summary: string) 
     effect: "write",
     args: appArgs,
     // Each of these leaves a running app stopped for a moment, and then starts it.
-    opposes: ["hub.backup_app", "hub.restore_app_backup", "hub.update_app", "hub.reset_app"],
+    conflictsWith: ["hub.backup_app", "hub.restore_app_backup", "hub.update_app", "hub.reset_app"],
     async prepare(context, { appUrn }) {
       const record = await readIdleApp(context, appUrn);
       requireInstalled(record);

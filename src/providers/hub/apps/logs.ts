@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import type { Log } from "../../../catalog/resource.ts";
 import { hasReason } from "../../../core/problem.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Log } from "../../../provider-api/resource.ts";
 import { CUSTOM_STORE, readApp } from "../api/apps.ts";
 import { ask } from "../api/call.ts";
 import { learnGenerated } from "../api/form-secrets.ts";
@@ -14,9 +14,9 @@ import {
 } from "../api/overrides.ts";
 import { type InstalledApp, KIND } from "../api/records.ts";
 
-const MOST_LINES = 1000;
+const MAX_LINES = 1000;
 
-export const maxLines = z.int().min(1).max(MOST_LINES).optional();
+export const maxLines = z.int().min(1).max(MAX_LINES).optional();
 
 /** Reads an app so that the redactor knows its secrets, before any text of the app's is shown. */
 export async function learnAppSecrets(context: Context, appUrn: string): Promise<InstalledApp> {
@@ -50,11 +50,11 @@ export async function readLog(
   args: { appUrn?: string },
   wanted = 100,
 ): Promise<Log> {
-  const request = { ...args, maxLines: Math.min(wanted, MOST_LINES) };
+  const request = { ...args, maxLines: Math.min(wanted, MAX_LINES) };
   const { lines } = await ask(context, tool, request, z.object({ lines: z.array(z.string()) }));
   if (lines.length === 0)
     return { text: "", note: "No lines. The Hub answers the same when it fails to read a log." };
-  const note = lines.length >= MOST_LINES ? `The Hub gives only the last ${MOST_LINES} lines.` : undefined;
+  const note = lines.length >= MAX_LINES ? `The Hub gives only the last ${MAX_LINES} lines.` : undefined;
   return { text: lines.join("\n"), note };
 }
 

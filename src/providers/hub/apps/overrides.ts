@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { defineRead } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
+import { defineRead } from "../../../provider-api/operation.ts";
 import { KIND, readApp } from "../api/apps.ts";
 import { route } from "../api/call.ts";
 import { maskedComposeFile, maskedEnvFile, readOverrides, variablesIn } from "../api/overrides.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { defineRead } from "../../../catalog/operation.ts";
 import { toTable } from "../../../core/result.ts";
+import { defineRead } from "../../../provider-api/operation.ts";
 import { anyApp, findListed, KIND, listApps, searchPage } from "../api/apps.ts";
 import { ask, NO_ARGS, route } from "../api/call.ts";
 import { readAvailability, readNaming } from "../api/exposure.ts";

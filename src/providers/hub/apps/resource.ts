@@ -1,7 +1,7 @@
-import type { Context } from "../../../catalog/context.ts";
-import type { Resource, ResourceKind } from "../../../catalog/resource.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
 import { KIND, listApps, readApp } from "../api/apps.ts";
 import { listBackups } from "../api/backups.ts";
 import { domainsOf, isPublic, modeOf, type Naming, readNaming, settingsOf } from "../api/exposure.ts";
@@ -44,7 +44,7 @@ export function describeApp({ connection }: Context, record: InstalledApp, namin
   };
 }
 
-function fullView(context: Context, record: InstalledApp): Fields {
+function fullView(context: Context, record: InstalledApp): JsonObject {
   const entries = Object.entries(record.app.config);
   const hidden = entries.filter(([name, value]) => isHidden(context, record.info, name, value));
   const config = Object.fromEntries(entries.filter((entry) => !hidden.includes(entry)));

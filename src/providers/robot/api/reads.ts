@@ -1,6 +1,6 @@
 import type * as z from "zod";
-import { defineRead, type ReadOperation } from "../../../catalog/operation.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { defineRead, type ReadOperation } from "../../../provider-api/operation.ts";
 import { anyRecord, getList, getOne, wrapped } from "./replies.ts";
 
 interface PlainRead {
@@ -8,12 +8,12 @@ interface PlainRead {
   summary: string;
   keywords: string;
   path: string;
-  args: z.ZodType<Fields>;
+  args: z.ZodType<JsonObject>;
   /** The key around each record. vSwitches have none. */
   wrapper?: string;
 }
 
-function shapeOf(wrapper: string | undefined): z.ZodType<Fields> {
+function shapeOf(wrapper: string | undefined): z.ZodType<JsonObject> {
   return wrapper ? wrapped(wrapper, anyRecord) : anyRecord;
 }
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { UpstreamProblem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { requestFor } from "./request.ts";
 
 /** The lists that answer 404 when they are empty, with the code that they then give. */
@@ -36,11 +36,11 @@ export function wrapped<Body>(wrapper: string, shape: z.ZodType<Body>): z.ZodTyp
   return anyRecord.transform((body) => body[wrapper]).pipe(shape);
 }
 
-export function getOne<Body>(context: Context, path: string, args: Fields, shape: z.ZodType<Body>) {
+export function getOne<Body>(context: Context, path: string, args: JsonObject, shape: z.ZodType<Body>) {
   return context.http.json(requestFor({ method: "GET", path }, args), shape);
 }
 
-export async function getList<Item>(context: Context, path: string, args: Fields, item: z.ZodType<Item>) {
+export async function getList<Item>(context: Context, path: string, args: JsonObject, item: z.ZodType<Item>) {
   return (await unlessCode(EMPTY_AS_404[path], getOne(context, path, args, z.array(item)))) ?? [];
 }
 
@@ -52,7 +52,7 @@ export async function unlessCode<Body>(
   try {
     return await reply;
   } catch (error) {
-    const isAnswer = error instanceof UpstreamProblem && error.impact === "none";
+    const isAnswer = error instanceof ProviderProblem && error.impact === "none";
     if (isAnswer && code !== undefined && error.code === code) return undefined;
     throw error;
   }

@@ -1,6 +1,6 @@
 import { Problem } from "../../../core/problem.ts";
-import { type Fields, isFields } from "../../../core/result.ts";
-import type { Method, Request } from "../../../upstream/types.ts";
+import { isJsonObject, type JsonObject } from "../../../core/result.ts";
+import type { Method, Request } from "../../../transport/types.ts";
 
 export interface Route {
   method: Method;
@@ -8,7 +8,7 @@ export interface Route {
 }
 
 /** Fills the path from `args`. The parameters are `form`, or else the rest of `args`. */
-export function requestFor({ method, path }: Route, args: Fields, form?: Fields): Request {
+export function requestFor({ method, path }: Route, args: JsonObject, form?: JsonObject): Request {
   const inPath = (name: string) => path.includes(`{${name}}`);
   const entries = Object.entries(args);
   const params = Object.fromEntries(
@@ -48,8 +48,8 @@ function segment(name: string, value: string): string {
 function pairsOf(key: string, value: unknown): [string, string][] {
   if (value === undefined || value === null) return [];
   if (Array.isArray(value))
-    return value.flatMap((item, index) => pairsOf(`${key}[${isFields(item) ? index : ""}]`, item));
-  if (isFields(value))
+    return value.flatMap((item, index) => pairsOf(`${key}[${isJsonObject(item) ? index : ""}]`, item));
+  if (isJsonObject(value))
     return Object.entries(value).flatMap(([name, item]) => pairsOf(`${key}[${name}]`, item));
   return [[key, String(value)]];
 }

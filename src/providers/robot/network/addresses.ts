@@ -1,13 +1,13 @@
 import * as z from "zod";
-import { defineRead, type Operation } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { defineRead, type Operation } from "../../../provider-api/operation.ts";
 import { address, byIp, byNet, serverFilter } from "../api/arguments.ts";
 import { listRead, recordRead } from "../api/reads.ts";
 import { anyRecord, getOne, idText, wrapped } from "../api/replies.ts";
 import { requestFor } from "../api/request.ts";
+import { defineEdit } from "../builders/edit.ts";
 import { serverRef } from "../servers/record.ts";
-import { defineEdit } from "../writes/edit.ts";
 
 const WARNINGS_END = "2027-01-12";
 const INSTEAD = "robot.get_traffic reads the traffic itself.";
@@ -22,7 +22,7 @@ const warningArgs = {
 };
 const warnings = z.object(warningArgs);
 
-function warningsEdit(name: "ip" | "subnet", key: "ip" | "net", args: z.ZodType<Fields>): Operation {
+function warningsEdit(name: "ip" | "subnet", key: "ip" | "net", args: z.ZodType<JsonObject>): Operation {
   const id = `robot.update_${name}`;
   const path = `/${name}/{${key}}`;
   const reply = wrapped(name, warnings.extend({ server_number: idText }));
@@ -45,7 +45,7 @@ function warningsEdit(name: "ip" | "subnet", key: "ip" | "net", args: z.ZodType<
         warnings: [`Hetzner is reported to end traffic warnings on ${WARNINGS_END}. ${INSTEAD}`],
       };
     },
-    restore(before: Fields, given) {
+    restore(before: JsonObject, given) {
       const restored = Object.keys(given).map((field) => [field, field === key ? given[key] : before[field]]);
       return [{ operation: id, args: Object.fromEntries(restored) }];
     },

@@ -1,19 +1,19 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import type { Call } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
-import { unless } from "../../../core/tolerate.ts";
+import { undefinedOn } from "../../../core/tolerate.ts";
+import type { Call } from "../../../provider-api/call.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { address, byIp, canonicalIp, noArgs } from "../api/arguments.ts";
 import { listRead, recordRead } from "../api/reads.ts";
 import { getList, getOne, idText, wrapped } from "../api/replies.ts";
+import { defineEdit } from "../builders/edit.ts";
 import { type Server, serverLabel, serverRef, serverReply } from "../servers/record.ts";
-import { defineEdit } from "../writes/edit.ts";
 
 const PATH = "/failover/{ip}";
 const KEYWORDS = "floating virtual ip high availability standby";
 
 /** Robot answers only when the switch is done, which takes 40 to 60 s. */
-const SLOWEST_REPLY_MS = 120_000;
+const MAX_REPLY_MS = 120_000;
 
 const failoverReply = wrapped(
   "failover",
@@ -28,7 +28,7 @@ type Failover = z.infer<typeof failoverReply>;
 
 /** A list that is throttled must not hold up a switch during an outage. */
 function readServers(context: Context): Promise<Server[] | undefined> {
-  return unless(getList(context, "/server", {}, serverReply), "rate_limited");
+  return undefinedOn(getList(context, "/server", {}, serverReply), "rate_limited");
 }
 
 function serverAt(servers: Server[] | undefined, address: string | null): Server | undefined {
@@ -83,7 +83,7 @@ export const failoverOperations = [
     }),
     read,
     alreadyCode: "FAILOVER_ALREADY_ROUTED",
-    slowestReplyMs: SLOWEST_REPLY_MS,
+    replyTimeoutMs: MAX_REPLY_MS,
     async propose(before, { ip, active_server_ip }, context) {
       const after = { active_server_ip: canonicalIp(active_server_ip) };
       const servers = await readServers(context);
@@ -117,7 +117,7 @@ export const failoverOperations = [
     effect: "destructive",
     args: byIp,
     read,
-    slowestReplyMs: SLOWEST_REPLY_MS,
+    replyTimeoutMs: MAX_REPLY_MS,
     propose: async (before, { ip }, context) => ({
       ...takenFrom(context, await readServers(context), before),
       title: `stop routing the failover IP ${ip}`,

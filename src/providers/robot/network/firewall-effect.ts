@@ -1,4 +1,4 @@
-import type { Opening } from "../../../catalog/estate.ts";
+import type { PortRule } from "../../../provider-api/role.ts";
 import type { Filter, Rule } from "./firewall-filter.ts";
 
 type Version = "ipv4" | "ipv6";
@@ -36,13 +36,13 @@ function portsOf(rule: Rule): { from: number; to: number } {
 }
 
 /** The new TCP connections that get through an active filter. */
-export function openingsOf({ input, filter_ipv6 }: Filter, hasIpv6: boolean): Opening[] {
+export function openingsOf({ input, filter_ipv6 }: Filter, hasIpv6: boolean): PortRule[] {
   const ipv6 = filter_ipv6 ? rulesFor(input, "ipv6") : [{ action: "accept" }];
   return [...openingsIn(rulesFor(input, "ipv4"), "ipv4"), ...(hasIpv6 ? openingsIn(ipv6, "ipv6") : [])];
 }
 
 /** Between two ports that some rule names, all ports fare alike. */
-function openingsIn(rules: Rule[], version: Version): Opening[] {
+function openingsIn(rules: Rule[], version: Version): PortRule[] {
   const bounds = rules.map(portsOf).flatMap(({ from, to }) => [from, to + 1]);
   const starts = [...new Set(bounds)].sort((a, b) => a - b);
   return starts.slice(0, -1).flatMap((from, index) => {

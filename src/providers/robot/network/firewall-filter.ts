@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { anyRecord } from "../api/replies.ts";
 
-const MOST_RULES = 10;
+const MAX_RULES = 10;
 const FIELDS = [
   "name",
   "ip_version",
@@ -58,7 +58,7 @@ const ruleArgument = z
     "A rule with a protocol needs an ip_version",
   );
 
-const ruleList = z.array(ruleArgument).max(MOST_RULES).optional();
+const ruleList = z.array(ruleArgument).max(MAX_RULES).optional();
 
 export const filterArgs = {
   filter_ipv6: z.boolean().optional(),

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { byId, noArgs, text } from "../api/arguments.ts";
 import { listRead, recordRead } from "../api/reads.ts";
 import { getOne, wrapped } from "../api/replies.ts";
-import { defineCreation } from "../writes/create.ts";
-import { defineEdit } from "../writes/edit.ts";
+import { defineCreation } from "../builders/create.ts";
+import { defineEdit } from "../builders/edit.ts";
 import { asParameters, filterArgs, filterReply, flatten, merge } from "./firewall-filter.ts";
 
 const LIST_PATH = "/firewall/template";

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import type { Call } from "../../../catalog/operation.ts";
+import type { Call } from "../../../provider-api/call.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { byServer, numericId } from "../api/arguments.ts";
 import { recordRead } from "../api/reads.ts";
 import { getOne, wrapped } from "../api/replies.ts";
+import { defineEdit, isInProcess, SLOW_POLL_MS } from "../builders/edit.ts";
 import { nameServer, serverRef } from "../servers/record.ts";
-import { defineEdit, isInProcess, SLOW_POLL_MS } from "../writes/edit.ts";
 import { lockOuts } from "./firewall-effect.ts";
 import { asParameters, type Filter, filterArgs, filterReply, flatten, merge } from "./firewall-filter.ts";
 import { readTemplate } from "./firewall-templates.ts";
@@ -27,7 +27,7 @@ export async function readFirewall(context: Context, { server_number }: Target):
 const shared = {
   path: PATH,
   effect: "destructive",
-  slowestPollMs: SLOW_POLL_MS,
+  maxPollMs: SLOW_POLL_MS,
   read: readFirewall,
   busy: ({ status }: Firewall) => isInProcess(status),
   restore: (before: Firewall, { server_number }: Target): Call[] => [

@@ -1,13 +1,14 @@
 import { isIPv4 } from "node:net";
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { type Call, defineRead } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
+import type { Call } from "../../../provider-api/call.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineRead } from "../../../provider-api/operation.ts";
 import { byIp, byNet, text } from "../api/arguments.ts";
 import { recordRead } from "../api/reads.ts";
 import { getOne, idText, textOrNull, unlessCode, wrapped } from "../api/replies.ts";
+import { defineEdit } from "../builders/edit.ts";
 import { serverRef } from "../servers/record.ts";
-import { defineEdit } from "../writes/edit.ts";
 
 const IP_PATH = "/ip/{ip}/mac";
 const SUBNET_PATH = "/subnet/{net}/mac";

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { openRobot } from "../../../../test/support/robot.ts";
 import { rowsOf } from "../../../../test/support/stack.ts";
-import { LOCAL_AGENT } from "../../../engine/caller.ts";
-import { Scope } from "../../../engine/scope.ts";
+import { CallScope } from "../../../engine/runtime/call-scope.ts";
+import { LOCAL_AGENT } from "../../../engine/runtime/caller.ts";
 import { provider } from "../provider.ts";
 
 const TCP = { action: "accept", ip_version: "ipv4", protocol: "tcp" };
@@ -126,9 +126,9 @@ test.each([
   const { engine, sim } = await openRobot();
   sim.addIp(sim.server("db-2"), { ip: "198.51.100.22" });
   Object.assign(sim.state.failovers[0], { active_server_ip: "198.51.100.12" });
-  const scope = new Scope(engine, { caller: LOCAL_AGENT });
+  const scope = new CallScope(engine, { caller: LOCAL_AGENT });
   const { prepare } = provider.operations.find(({ id }) => id === `robot.${name}`);
-  expect(await prepare(scope.context(await scope.link("metal")), args)).toMatchObject({
+  expect(await prepare(scope.context(await scope.connect("metal")), args)).toMatchObject({
     interrupts: true,
     target: "metal/dedicated_server/2400002",
   });

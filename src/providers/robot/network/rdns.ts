@@ -1,12 +1,13 @@
 import { domainToASCII } from "node:url";
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { type Call, defineRead } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
+import type { Call } from "../../../provider-api/call.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineRead } from "../../../provider-api/operation.ts";
 import { byIp, serverFilter } from "../api/arguments.ts";
 import { listRead } from "../api/reads.ts";
 import { getOne, unlessCode, wrapped } from "../api/replies.ts";
-import { defineEdit } from "../writes/edit.ts";
+import { defineEdit } from "../builders/edit.ts";
 
 const PATH = "/rdns/{ip}";
 const KEYWORDS = "ptr reverse lookup hostname mail dedicated";

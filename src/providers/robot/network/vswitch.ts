@@ -1,13 +1,13 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import type { Call } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
+import type { Call } from "../../../provider-api/call.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { byId, cancellationDate, noArgs, serverNumber, text } from "../api/arguments.ts";
 import { listRead, recordRead } from "../api/reads.ts";
 import { getOne, idText } from "../api/replies.ts";
+import { defineCreation } from "../builders/create.ts";
+import { defineEdit, isInProcess, SLOW_POLL_MS } from "../builders/edit.ts";
 import { nameServer, serverRef } from "../servers/record.ts";
-import { defineCreation } from "../writes/create.ts";
-import { defineEdit, isInProcess, SLOW_POLL_MS } from "../writes/edit.ts";
 
 const PATH = "/vswitch/{id}";
 const KEYWORDS = "vlan private network layer 2 dedicated";
@@ -72,7 +72,7 @@ function memberCalls(operation: string, id: number, server: string[]): Call[] {
 
 const membership = {
   path: `${PATH}/server`,
-  slowestPollMs: SLOW_POLL_MS,
+  maxPollMs: SLOW_POLL_MS,
   args: withServers,
   read: readMembers,
   busy: ({ name: _, ...members }: Record<string, string>) => Object.values(members).some(isInProcess),
@@ -131,7 +131,7 @@ export const vswitchOperations = [
     method: "POST",
     path: PATH,
     effect: "write",
-    slowestPollMs: SLOW_POLL_MS,
+    maxPollMs: SLOW_POLL_MS,
     args: byId.extend({ name: text.optional(), vlan: vlan.optional() }),
     read: readVSwitch,
     busy: ({ server }) => server.some(({ status }) => isInProcess(status)),

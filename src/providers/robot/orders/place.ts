@@ -1,12 +1,13 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import type { Check, Operation } from "../../../catalog/operation.ts";
 import { hasReason, Problem } from "../../../core/problem.ts";
-import type { Fields } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Operation } from "../../../provider-api/operation.ts";
+import type { Check } from "../../../provider-api/write.ts";
 import { address, authorizedKeys, numericId, serverNumber, text } from "../api/arguments.ts";
 import { idText, textOrNull, wrapped } from "../api/replies.ts";
+import { defineCreation } from "../builders/create.ts";
 import { nameServer, serverRef } from "../servers/record.ts";
-import { defineCreation } from "../writes/create.ts";
 import { addonOffer, auctionOffer, type Offer, priceOf, standardOffer } from "./prices.ts";
 
 /** Delivery takes minutes to days. */
@@ -25,7 +26,7 @@ const transaction = wrapped(
 );
 type Transaction = z.infer<typeof transaction>;
 
-interface OrderArgs extends Fields {
+interface OrderArgs extends JsonObject {
   product_id: string | number;
   server_number?: string;
   location?: string;
@@ -141,7 +142,7 @@ function defineOrder<Args extends OrderArgs>({ offer: readOffer, ...shop }: Shop
     method: "POST",
     effect: "write",
     billed: true,
-    slowestPollMs: ORDER_POLL_MS,
+    maxPollMs: ORDER_POLL_MS,
     noun: "order",
     row: transaction,
     idOf: ({ id }) => id,

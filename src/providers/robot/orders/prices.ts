@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
 import type { Price, PriceItem } from "../../../core/price.ts";
 import { Problem } from "../../../core/problem.ts";
-import { unless } from "../../../core/tolerate.ts";
+import { undefinedOn } from "../../../core/tolerate.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { getList, getOne, idText, textOrNull, wrapped } from "../api/replies.ts";
 
 const money = z.string().regex(/^\d+(\.\d+)?$/);
@@ -139,7 +139,7 @@ export function readCurrency(context: Context): Promise<string> {
 }
 
 export async function priceOf(context: Context, { lines }: Offer): Promise<Price> {
-  const currency = await unless(readCurrency(context), "not_found", "unexpected_response");
+  const currency = await undefinedOn(readCurrency(context), "not_found", "unexpected_response");
   return {
     currency,
     items: lines.filter((line) => typeof line !== "string"),

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { defineRead, type Operation } from "../../../catalog/operation.ts";
+import { defineRead, type Operation } from "../../../provider-api/operation.ts";
 import { byId, byServer, noArgs, text } from "../api/arguments.ts";
 import { listRead, recordRead } from "../api/reads.ts";
 import { readCurrency } from "./prices.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { getOne, textOrNull, unlessCode, wrapped } from "../api/replies.ts";
 
 /** The choices while a configuration is inactive, and the chosen one while it is active. */

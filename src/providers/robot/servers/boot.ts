@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import type * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import { defineWrite, type Operation } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
-import { tryParse } from "../../../upstream/reply.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineWrite, type Operation } from "../../../provider-api/operation.ts";
+import { tryParse } from "../../../transport/reply.ts";
 import { authorizedKeys, byServer, text } from "../api/arguments.ts";
 import { recordRead } from "../api/reads.ts";
 import { getOne, wrapped } from "../api/replies.ts";
 import { requestFor } from "../api/request.ts";
-import { defineEdit } from "../writes/edit.ts";
+import { defineEdit } from "../builders/edit.ts";
 import {
   armedIn,
   type BootConfig,

@@ -1,5 +1,5 @@
-import type { Resource, ResourceKind } from "../../../catalog/resource.ts";
 import { Problem } from "../../../core/problem.ts";
+import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
 import { SERVER_KIND } from "../api/arguments.ts";
 import { getList } from "../api/replies.ts";
 import { isServerNumber } from "../api/request.ts";

@@ -1,6 +1,6 @@
 import { byServer, noArgs, text } from "../api/arguments.ts";
 import { listRead, recordRead } from "../api/reads.ts";
-import { defineEdit } from "../writes/edit.ts";
+import { defineEdit } from "../builders/edit.ts";
 import { readServer, serverLabel, serverRef } from "./record.ts";
 
 export const serverOperations = [

@@ -1,10 +1,11 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
-import type { Check, Prepared, Sent, Undo } from "../../../catalog/operation.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Undo } from "../../../provider-api/operation.ts";
+import type { Check, Prepared, Sent } from "../../../provider-api/write.ts";
 import { getOne, unlessCode, wrapped } from "../api/replies.ts";
 import { type Armed, describeBoot, isInstaller, readArmed } from "./boot-state.ts";
 
-const PATIENCE_MINUTES = 5;
+const TIMEOUT_MINUTES = 5;
 
 export type Power = "on" | "off";
 
@@ -60,7 +61,7 @@ export function bootHazards(armed: Armed | null, boots: boolean) {
 
 export async function checkPower(context: Context, sent: Sent<Target, Expectation>): Promise<Check<never>> {
   const { args, state, sentAt } = sent;
-  const patient = Date.now() - sentAt < PATIENCE_MINUTES * 60_000;
+  const patient = Date.now() - sentAt < TIMEOUT_MINUTES * 60_000;
 
   if (state.power) {
     const { power } = await readPower(context, args.server_number);
@@ -69,7 +70,7 @@ export async function checkPower(context: Context, sent: Sent<Target, Expectatio
     if (patient)
       return { status: "pending", message: `Robot does not report the server as ${state.power} yet.` };
     if (power) {
-      const message = `The server is still ${power} after ${PATIENCE_MINUTES} minutes. robot.get_reset lists other ways.`;
+      const message = `The server is still ${power} after ${TIMEOUT_MINUTES} minutes. robot.get_reset lists other ways.`;
       return { status: "untouched", message };
     }
   } else if (state.boots) {

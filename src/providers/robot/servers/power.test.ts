@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { openRobot } from "../../../../test/support/robot.ts";
-import { LOCAL_AGENT } from "../../../engine/caller.ts";
-import { revealChange } from "../../../engine/reveal.ts";
-import { Scope } from "../../../engine/scope.ts";
+import { revealChange } from "../../../engine/changes/reveal.ts";
+import { CallScope } from "../../../engine/runtime/call-scope.ts";
+import { LOCAL_AGENT } from "../../../engine/runtime/caller.ts";
 
 const DB = { server_number: "db-1" };
 
@@ -106,7 +106,7 @@ describe("arming", () => {
     expect(server.bootedFrom).toBe("rescue");
     expect(JSON.stringify(seen)).not.toContain(password);
 
-    const scope = new Scope(engine, { caller: { ...LOCAL_AGENT, person: true } });
+    const scope = new CallScope(engine, { caller: { ...LOCAL_AGENT, person: true } });
     expect(await revealChange(scope, result.change)).toEqual({ rescue_password: password });
     expect(await call("undo", { change: result.change })).toMatchObject({ reason: "stale" });
   });

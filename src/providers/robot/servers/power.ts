@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { defineWrite } from "../../../catalog/operation.ts";
 import { Problem } from "../../../core/problem.ts";
+import { defineWrite } from "../../../provider-api/operation.ts";
 import { byServer, noArgs } from "../api/arguments.ts";
 import { listRead, recordRead } from "../api/reads.ts";
 import { anyRecord, getOne, unlessCode } from "../api/replies.ts";
 import { requestFor } from "../api/request.ts";
-import { SLOW_POLL_MS } from "../writes/edit.ts";
+import { SLOW_POLL_MS } from "../builders/edit.ts";
 import { readArmed } from "./boot-state.ts";
 import {
   bootHazards,
@@ -80,7 +80,7 @@ const resetServer = defineWrite<ResetArgs, Expectation, null>({
   summary: "Restart, reset or switch off a dedicated server, or have a technician do it",
   keywords: "reboot power cycle shutdown hardware ctrl alt del hard hung frozen button",
   effect: "write",
-  slowestPollMs: SLOW_POLL_MS,
+  maxPollMs: SLOW_POLL_MS,
   args: resetArgs,
 
   async prepare(context, args) {
@@ -122,7 +122,7 @@ const wakeServer = defineWrite<z.infer<typeof byServer>, Expectation, null>({
   summary: "Switch a dedicated server on with a Wake on LAN packet",
   keywords: "wol start power on boot",
   effect: "write",
-  slowestPollMs: SLOW_POLL_MS,
+  maxPollMs: SLOW_POLL_MS,
   args: byServer,
 
   async prepare(context, args) {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Context } from "../../../catalog/context.ts";
+import type { Context } from "../../../provider-api/context.ts";
 import { SERVER_KIND } from "../api/arguments.ts";
 import { getOne, wrapped } from "../api/replies.ts";
 

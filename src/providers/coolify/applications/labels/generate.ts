@@ -1,4 +1,4 @@
-import type { Address } from "../../workloads/domains.ts";
+import type { Address } from "../../api/domains.ts";
 
 /** By key. Each entry of a router's `middlewares` has a key of its own, `<key>#<name>`, so that lists merge. */
 export type Labels = Map<string, string | undefined>;

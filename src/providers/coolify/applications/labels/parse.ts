@@ -1,4 +1,4 @@
-import type { Fields } from "../../../../core/result.ts";
+import type { JsonObject } from "../../../../core/result.ts";
 import { INDEX, type Labels, type Login, type Route, redirectOf } from "./generate.ts";
 
 /** The labels of one domain, with `INDEX` for its position, and the route that they describe. */
@@ -16,7 +16,7 @@ export interface ParsedLabels {
 }
 
 /** Labels read back as base64 or as text. Text has an `=` that is no padding. */
-export function readLabels({ custom_labels: labels }: Fields): unknown {
+export function readLabels({ custom_labels: labels }: JsonObject): unknown {
   const isEncoded =
     typeof labels === "string" && /^([A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2}$/.test(labels);
   return isEncoded ? Buffer.from(labels, "base64").toString() : labels;

@@ -1,6 +1,6 @@
 import { Problem } from "../../../../core/problem.ts";
-import type { Fields } from "../../../../core/result.ts";
-import { type Address, addressesIn, samePlace, urlsIn } from "../../workloads/domains.ts";
+import type { JsonObject } from "../../../../core/result.ts";
+import { type Address, addressesIn, samePlace, urlsIn } from "../../api/domains.ts";
 import type { Login, Route } from "./generate.ts";
 import type { Routed } from "./merge.ts";
 import { type ParsedLabels, parseLabels, type Site } from "./parse.ts";
@@ -29,12 +29,12 @@ export const LABEL_FIELDS = [
 const BCRYPT_COST = 10;
 
 /** The container's port for a domain that names none. */
-export function mainPort({ is_static, ports_exposes }: Fields): string | undefined {
+export function mainPort({ is_static, ports_exposes }: JsonObject): string | undefined {
   return is_static ? "80" : urlsIn(ports_exposes)[0];
 }
 
 /** Those of a route's settings that these fields give. */
-function settingsIn(fields: Fields): Partial<Route> {
+function settingsIn(fields: JsonObject): Partial<Route> {
   const flags = Object.entries({
     forceHttps: fields.is_force_https_enabled,
     gzip: fields.is_gzip_enabled,
@@ -48,17 +48,17 @@ function settingsIn(fields: Fields): Partial<Route> {
 }
 
 /** A route as the record has it. Before 4.2 the record hides its flags, which are on by default. */
-function recordedRoute(row: Fields): Route {
+function recordedRoute(row: JsonObject): Route {
   const flags = { forceHttps: true, gzip: true, stripPrefix: true, escaped: true, noindex: false };
   const address = { secure: true, host: "", path: "/", port: mainPort(row) };
   return { ...flags, ...address, redirect: "both", login: undefined, ...settingsIn(row) };
 }
 
-export function parseStored(row: Fields, text: string): ParsedLabels {
+export function parseStored(row: JsonObject, text: string): ParsedLabels {
   return parseLabels(text, String(row.uuid), recordedRoute(row));
 }
 
-async function loginFor(row: Fields, stored: Login | undefined): Promise<Login | undefined> {
+async function loginFor(row: JsonObject, stored: Login | undefined): Promise<Login | undefined> {
   const { http_basic_auth_username: user, http_basic_auth_password: password } = row;
   if (!row.is_http_basic_auth_enabled || !user || password === null) return undefined;
   if (password === undefined) {
@@ -85,7 +85,7 @@ function sourceOf(address: Address, index: number, wanted: Address[], sites: Sit
 }
 
 /** The routes after a write. What `changes` does not name stays as the labels have it, whatever the record says. */
-export async function routesAfter(row: Fields, changes: Fields, sites: Site[]): Promise<Routed[]> {
+export async function routesAfter(row: JsonObject, changes: JsonObject, sites: Site[]): Promise<Routed[]> {
   const after = { ...row, ...changes };
   const names = (fields: string[]) => fields.some((name) => name in changes);
   const recorded = addressesIn(row.fqdn);

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { pick } from "../../../../core/collections.ts";
 import { Problem } from "../../../../core/problem.ts";
-import type { Fields } from "../../../../core/result.ts";
-import { type Assessment, present } from "../../families/definition.ts";
-import type { Steps } from "../../families/steps.ts";
-import { addressesIn, samePlace } from "../../workloads/domains.ts";
+import type { JsonObject } from "../../../../core/result.ts";
+import { addressesIn, samePlace } from "../../api/domains.ts";
+import { type Assessment, present } from "../../builders/definition.ts";
+import type { Steps } from "../../builders/steps.ts";
 import { customLabels, mergeLabels, type Routed } from "./merge.ts";
 import { type ParsedLabels, readLabels, type Site } from "./parse.ts";
 import { LABEL_FIELDS, LOGIN_FIELDS, mainPort, PORT_FIELDS, parseStored, routesAfter } from "./routes.ts";
@@ -29,7 +29,7 @@ const destination = z.object({ network: z.string() }).catch({ network: "coolify"
  * A deployment uses the stored labels as they are. Coolify remakes them for only a few fields, only while they are
  * read-only, and then drops the custom ones. So Stackhand edits them itself. `changed` names the caller's fields.
  */
-export async function labelSteps(row: Fields, args: Fields, changed: string[]): Promise<LabelSteps> {
+export async function labelSteps(row: JsonObject, args: JsonObject, changed: string[]): Promise<LabelSteps> {
   const changes = pick(args, LABEL_FIELDS);
   if (args.custom_labels === null || args.custom_labels === "")
     return withoutCustomLabels(row, args, changes);
@@ -57,12 +57,16 @@ function writing(labels: unknown): Steps {
   return { implied: { custom_labels: labels }, overwritten: ["custom_labels"] };
 }
 
-function hasEditableLabels({ is_container_label_readonly_enabled: readOnly }: Fields): boolean {
+function hasEditableLabels({ is_container_label_readonly_enabled: readOnly }: JsonObject): boolean {
   return readOnly !== undefined && !readOnly;
 }
 
 /** Clearing leaves the labels that Coolify would make, since a container without any is not routed. */
-async function withoutCustomLabels(row: Fields, args: Fields, changes: Fields): Promise<LabelSteps> {
+async function withoutCustomLabels(
+  row: JsonObject,
+  args: JsonObject,
+  changes: JsonObject,
+): Promise<LabelSteps> {
   const text = readLabels(row);
   if (text === undefined) {
     throw new Problem(
@@ -89,7 +93,7 @@ async function withoutCustomLabels(row: Fields, args: Fields, changes: Fields): 
 }
 
 /** Only Coolify can remake labels that the token may not see, and it does so whenever it is sent the domains. */
-function withHiddenLabels(row: Fields, args: Fields, changed: string[]): LabelSteps {
+function withHiddenLabels(row: JsonObject, args: JsonObject, changed: string[]): LabelSteps {
   const isRouted = row.fqdn || args.domains;
   const remakes = !hasEditableLabels(row) && changed.some((name) => REMAKING_FIELDS.includes(name));
   if (!(remakes || (isRouted && changed.length > 0))) {
@@ -118,7 +122,7 @@ function withHiddenLabels(row: Fields, args: Fields, changed: string[]): LabelSt
 }
 
 /** In routers that someone wrote by hand, only the port can be changed without guessing what they are for. */
-function withPortReplaced(text: string, row: Fields, after: Fields, changed: string[]): string {
+function withPortReplaced(text: string, row: JsonObject, after: JsonObject, changed: string[]): string {
   const [before, port] = [mainPort(row), mainPort(after)];
   const labelsFor = (number: unknown) => new RegExp(`(?<=server\\.port=|\\{\\{upstreams )${number}\\b`, "g");
   const edited = port ? text.replace(labelsFor(before), port) : text;
@@ -161,7 +165,7 @@ function dangersToGuards(uuid: string, { sites: before, shared }: ParsedLabels, 
 }
 
 /** The port that the stored labels give each of the record's domains, where they can be read. */
-export function routedPorts(row: Fields) {
+export function routedPorts(row: JsonObject) {
   const text = readLabels(row);
   const sites = typeof text === "string" ? parseStored(row, text).sites : [];
   return addressesIn(row.fqdn).map((address) => ({

@@ -1,0 +1,11 @@
+import type { Capability } from "./capability.ts";
+
+/** What a key may do. Each part can only narrow what the connections themselves allow. */
+export interface Permissions {
+  capability: Capability;
+  connections?: string[];
+  /** Operation globs. */
+  allow?: string[];
+  spendLimit?: number;
+  approval?: "confirm" | "human";
+}

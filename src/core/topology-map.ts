@@ -1,0 +1,35 @@
+import type { NextCall, Unchecked } from "./result.ts";
+
+/** From the outside in. */
+export const TIERS = ["domain", "route", "workload", "platform", "machine"] as const;
+export type Tier = (typeof TIERS)[number];
+
+/** What stands on something broken is `doubtful`, whatever its provider last heard of it. */
+export type MapState = "ok" | "doubtful" | "warning" | "broken";
+
+export interface MapNode {
+  /** A domain, or a ref. */
+  id: string;
+  tier: Tier;
+  name: string;
+  note: string;
+  state: MapState;
+  leadsTo: string[];
+  /** For a domain: the databases that its application names. */
+  uses: string[];
+}
+
+export interface MapFinding {
+  hop: string;
+  ref: string;
+  weight: string;
+  evidence: string;
+  fix: NextCall | string;
+  domains: string[];
+}
+
+export interface TopologyMap {
+  places: MapNode[];
+  findings: MapFinding[];
+  unchecked: Unchecked[];
+}

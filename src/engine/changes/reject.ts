@@ -1,0 +1,16 @@
+import type { Change } from "../../store/change.ts";
+import { loadChange } from "../run/follow.ts";
+import type { CallScope } from "../runtime/call-scope.ts";
+import { requireWaiting } from "./apply.ts";
+
+/** Closes a plan unrun. Whoever made it reads the note when they next ask after it. */
+export async function rejectPlan(scope: CallScope, id: string, note = ""): Promise<Change> {
+  const journal = await scope.engine.journal();
+  for (;;) {
+    const plan = await loadChange(scope, id);
+    requireWaiting(plan);
+    const why = note.trim() && ` Their reason: "${scope.redactor.text(note.trim())}".`;
+    Object.assign(plan, { phase: "closed", stale: `A person rejected this plan.${why}`, rejected: true });
+    if (await journal.update(plan)) return plan;
+  }
+}

@@ -1,0 +1,30 @@
+import { parseRef } from "../../core/ref.ts";
+import { isJsonObject } from "../../core/result.ts";
+import type { StepRecord } from "../../store/change.ts";
+import type { ChangeFilter, Journal } from "../../store/journal.ts";
+
+/** Names are not indexed. An older resource is still found by its ref. */
+const SEARCHED_CHANGES = 2000;
+
+/** The refs that the journal knows by a name, id or domain, for a resource that no longer answers to it. */
+export async function formerTargets(
+  journal: Journal,
+  visible: ChangeFilter,
+  text: string,
+): Promise<string[]> {
+  const steps = (await journal.list(visible, SEARCHED_CHANGES)).flatMap((change) => change.steps);
+  return [...new Set(steps.filter((step) => wasCalled(step, text)).flatMap(({ target }) => target ?? []))];
+}
+
+function wasCalled({ target = "", title, diff }: StepRecord, text: string): boolean {
+  const ref = parseRef(target);
+  if (!ref) return false;
+  const described = diff.flatMap(({ field, before }) => {
+    if (field === "name") return [before];
+    return isJsonObject(before) && field === ref.kind ? [before.name, before.domains].flat() : [];
+  });
+  // A title names its target after the kind, and any options after that.
+  const [, rest] = title.replaceAll('"', "").split(` ${ref.kind.split("_").at(-1)} ${text}`);
+  const titled = rest !== undefined && /^($|[;,:]| \(| (to|with|and|from|on|in) )/.test(rest);
+  return ref.id === text || described.includes(text) || titled;
+}

@@ -1,0 +1,21 @@
+import { createHash } from "node:crypto";
+import { Problem } from "../../core/problem.ts";
+
+/** A few characters that tell one query, or one place in a log, from another. */
+export function shortHash(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 6);
+}
+
+/** `query` is whatever must stay the same for the position to mean anything. */
+export function encodeCursor(query: unknown, position: (string | number)[]): string {
+  return [shortHash(query), ...position].join("-");
+}
+
+export function decodeCursor(query: unknown, cursor: string): string[] {
+  const [hash, ...position] = cursor.split("-");
+  if (hash === shortHash(query) && position.length > 0) return position;
+  throw new Problem(
+    "invalid_arguments",
+    "This cursor does not belong to these arguments. Repeat the call that gave it, with the cursor added, or leave it out.",
+  );
+}

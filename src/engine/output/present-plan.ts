@@ -1,0 +1,96 @@
+import { toProblem } from "../../core/problem.ts";
+import { type JsonObject, type Result, toTable } from "../../core/result.ts";
+import type { Change, Impact } from "../../store/change.ts";
+import { showPrice } from "../gate/spend-limits.ts";
+import { whyNotUndoable } from "../journal/outcome.ts";
+import { type CallScope, howToRaise } from "../runtime/call-scope.ts";
+import { isOnAllowList } from "../runtime/operation-rules.ts";
+import type { RunningStep } from "../steps/prepare.ts";
+import { reopenSteps } from "../steps/send.ts";
+import { diffTable, listed } from "./present-steps.ts";
+import { type Reader, sentArguments } from "./sent-arguments.ts";
+
+export async function presentPlan(
+  scope: CallScope,
+  change: Change,
+  reader: Reader = "agent",
+): Promise<Result> {
+  const { id, confirm } = change;
+  const connections = scope.connections.filter(({ name }) =>
+    change.steps.some((step) => step.connection === name),
+  );
+  const mayApply =
+    (scope.caller.person || change.caller === scope.caller.id) &&
+    connections.every((connection) => scope.engine.capability(connection, scope.caller) === "full");
+  const { works, unopened } = await reopenSteps(scope, change.steps).then(
+    (opened) => ({ works: opened, unopened: [] }),
+    (error) => ({ works: [], unopened: [{ source: "arguments", message: toProblem(error).message }] }),
+  );
+  const isAuthor = change.caller === scope.caller.id;
+  const steps = change.steps.map((step, index) => ({
+    ...step,
+    diff: (isAuthor && works[index]?.secrets.authorsDiff) || step.diff,
+  }));
+  const intent = describeIntent(scope, { ...change, steps }, works, reader);
+  const unchecked = [...(intent.unchecked ?? []), ...unopened];
+  return {
+    outcome: "planned",
+    message: howToRun(scope, id, mayApply),
+    change: id,
+    confirm,
+    ...intent,
+    unchecked: unchecked.length > 0 ? unchecked : undefined,
+    next: [
+      mayApply ? { tool: "apply", args: { change: id, confirm } } : { tool: "changes", args: { change: id } },
+    ],
+  };
+}
+
+function howToRun({ caller }: CallScope, id: string, mayApply: boolean): string {
+  const opening = mayApply
+    ? "Nothing has changed yet. Within 24 hours, call apply"
+    : "Nothing has changed yet, and this capability cannot apply plans";
+  // Nobody else has this caller's token to run the plan with.
+  if (caller.ownToken) return mayApply ? `${opening}.` : `${opening}. ${howToRaise(caller)}`;
+  const byPerson = `a person can run: stackhand approve ${id}`;
+  return mayApply
+    ? `${opening}, or ${byPerson}`
+    : `${opening}. Tell the user that within 24 hours ${byPerson}`;
+}
+
+/** A key can be narrowed after a plan was made, and another key may read the plan. */
+export function visibleImpact({ connections, caller }: CallScope, { impact }: Change): Impact | undefined {
+  const reaches = (name: string) => connections.some((connection) => connection.name === name);
+  const mayList = (operation: string) => isOnAllowList(caller.permissions, operation);
+  return impact?.connections.every(reaches) && (impact.operations ?? []).every(mayList) ? impact : undefined;
+}
+
+/** What a change would do, for a plan or a dry run. */
+export function describeIntent(
+  scope: CallScope,
+  change: Change,
+  works: RunningStep[],
+  reader: Reader,
+): Pick<Result, "data" | "undoable" | "unchecked"> {
+  const steps = change.steps.filter(({ progress }) => progress === "unsent");
+  const irreversible = whyNotUndoable(change);
+  const impact = visibleImpact(scope, change);
+  const data: JsonObject = {
+    effect: change.effect,
+    dangers: listed([...change.dangers, ...steps.flatMap((step) => step.dangers)]),
+    steps: toTable(steps.map(({ operation, title, target }) => ({ operation, title, ref: target }))),
+    diff: diffTable(steps, steps.length > 1),
+    arguments: sentArguments(works, reader),
+    price: showPrice(steps),
+    over_limit: change.overLimit,
+    affects: listed(steps.flatMap((step) => step.affects)),
+    impact: impact?.sentences,
+    warnings: listed(steps.flatMap((step) => step.warnings)),
+    irreversible,
+  };
+  return {
+    undoable: irreversible === undefined,
+    data,
+    unchecked: impact?.unchecked?.length ? impact.unchecked : undefined,
+  };
+}

@@ -1,0 +1,52 @@
+import { allows } from "../../core/capability.ts";
+import { Problem, toProblem } from "../../core/problem.ts";
+import type { Reason } from "../../core/result.ts";
+import type { Finding, HealthCheck } from "../../provider-api/health-check.ts";
+import type { CallScope } from "../runtime/call-scope.ts";
+import type { ConnectionHandle } from "../runtime/connection-handle.ts";
+
+export interface ConnectionCheck extends Pick<HealthCheck, "version" | "rights"> {
+  /** Upstream answered, and took the credential. */
+  reachable: boolean;
+  /** Why not. The one finding then says more. */
+  reason?: Reason;
+  findings: Finding[];
+}
+
+const FIXES: Partial<Record<Reason, string>> = {
+  credential_missing: "Put the credential where the connection looks for it.",
+  credential_rejected: "Make a new token, and put it where the connection looks for it.",
+  permission_denied: "Change the token's rights or the API's settings upstream.",
+  rate_limited: "Try again later.",
+};
+const ADDRESS_FIX = "Check the connection's address, and that the service runs and can be reached from here.";
+
+/** Tries one connection, with reads alone. It never throws, and what it returns is redacted. */
+export async function checkConnection(scope: CallScope, handle: ConnectionHandle): Promise<ConnectionCheck> {
+  try {
+    const { healthCheck } = handle.provider;
+    if (!healthCheck) throw new Problem("unsupported", `"${handle.name}" offers no way to try it.`);
+    const { limit, findings = [], ...learnt } = await healthCheck(scope.context(handle));
+    const all = [...findings, ...beyondLimit(scope, handle, limit)];
+    return scope.redactor.value({ reachable: true, ...learnt, findings: all });
+  } catch (error) {
+    const { reason, message } = toProblem(error);
+    const finding: Finding = {
+      level: "warning",
+      message: scope.redactor.text(message),
+      fix: FIXES[reason] ?? ADDRESS_FIX,
+    };
+    return { reachable: false, reason, findings: [finding] };
+  }
+}
+
+function beyondLimit(
+  { engine, caller }: CallScope,
+  handle: ConnectionHandle,
+  limit: HealthCheck["limit"],
+): Finding[] {
+  const capability = engine.capability(handle.connection, caller);
+  if (!limit || allows(limit.capability, capability)) return [];
+  const message = `The capability is "${capability}", but the token allows only "${limit.capability}".`;
+  return [{ level: "warning", message, fix: limit.fix }];
+}

@@ -1,0 +1,129 @@
+import type { Problem } from "../../core/problem.ts";
+import { parseRef } from "../../core/ref.ts";
+import type { Unchecked } from "../../core/result.ts";
+import { hostsNamedIn } from "../../topology/dns.ts";
+import { Topology } from "../../topology/graph.ts";
+import type { Node, NodeConnection } from "../../topology/node.ts";
+import {
+  type Listing,
+  type ListingOptions,
+  listResources,
+  refOf,
+  type Source,
+  sourcesOf,
+  uncheckedOf,
+} from "../resolve/list-resources.ts";
+import { gapsIn } from "../resolve/partial-lists.ts";
+import type { CallScope } from "../runtime/call-scope.ts";
+import type { ConnectionHandle } from "../runtime/connection-handle.ts";
+import { indirectReadContext } from "../runtime/indirect-reads.ts";
+
+/** No record depends on these, and they depend only on the records of names that they have or dial. */
+const BEHIND_THE_RECORDS = ["route", "application", "database"];
+
+export interface TopologyOptions {
+  connection?: string;
+  /** Lists anew, whatever is cached. */
+  fresh?: boolean;
+  /** Also what is on no visitor's path, such as volumes. */
+  everything?: boolean;
+  /** A list that takes longer counts as failed, so that one slow provider does not hold up the rest. */
+  timeoutMs?: number;
+  /** The refs whose neighbours are wanted. Where it can, the survey then leaves out the zones that cannot bear on them. */
+  around?: string[];
+  /** A domain that is to be served. Only its zone, and those of the domains that are served already, are read. */
+  toServe?: string;
+}
+
+export interface LoadedTopology {
+  topology: Topology;
+  /** It grows if the estate reads further zones. */
+  unchecked: Unchecked[];
+  /** Set if no list at all could be read. */
+  problem?: Problem;
+}
+
+/** Joins what the caller's connections hold. */
+export async function loadTopology(scope: CallScope, options: TopologyOptions = {}): Promise<LoadedTopology> {
+  const handles = await scope.connectAll(options.connection);
+  if (options.fresh) for (const handle of handles) handle.inventory.clear();
+  const roleOf = ({ handle, kind }: Source) => handle.provider.roles?.[kind.kind];
+  const sources = sourcesOf(handles).filter(
+    (source) => roleOf(source) || (options.everything && !source.kind.secondary),
+  );
+  const { around, toServe } = options;
+  const isNarrow = toServe !== undefined || around?.every((ref) => isBehindTheRecords(handles, ref));
+  const byZone = sources.filter(({ kind }) => isNarrow && kind.byZone);
+
+  const holders = new Map(handles.map((handle) => [handle, holderOf(scope, handle)]));
+  const holder = (handle: ConnectionHandle) => holders.get(handle) ?? holderOf(scope, handle);
+  const partsOf = ({ found, failures }: Listing) => ({
+    nodes: found.map((each): Node => {
+      const { handle, kind, resource } = each;
+      return { ref: refOf(each), holder: holder(handle), kind, role: roleOf(each), resource };
+    }),
+    gaps: failures.map((each) => ({
+      holder: holder(each.handle),
+      part: roleOf(each)?.part,
+      problem: each.problem,
+    })),
+  });
+
+  const priority = scope.priority === "read" ? "survey" : scope.priority;
+  const look: ListingOptions = { priority, limitMs: options.timeoutMs, orLast: true };
+  const listed = sources.filter((source) => !byZone.includes(source));
+  const seen = await listResources(scope, listed, look);
+  const { nodes, gaps } = partsOf(seen);
+  const unchecked = await gapsIn(scope, listed, seen.failures);
+  const problem = seen.failures.length === listed.length ? seen.failures[0]?.problem : undefined;
+
+  const recordsOf = async ({ holder: own, resource: { domains } }: Node) => {
+    const ofZone = byZone.filter(({ handle }) => holder(handle) === own);
+    const records = await listResources(scope, ofZone, { ...look, domains });
+    for (const entry of uncheckedOf(records.failures, sources) ?? []) {
+      if (!unchecked.some(({ source }) => source === entry.source)) unchecked.push(entry);
+    }
+    return partsOf(records);
+  };
+  const topology = new Topology(
+    [...holders.values()],
+    nodes,
+    gaps,
+    byZone.length > 0 ? recordsOf : undefined,
+  );
+  if (byZone.length > 0) {
+    const domains =
+      toServe === undefined
+        ? (around ?? []).flatMap((ref) => topology.get(ref)?.resource.domains ?? [])
+        : [toServe, ...topology.servedDomains()];
+    await topology.readZonesOf([...domains, ...hostsNamedIn(topology)]);
+  }
+  return { topology, unchecked, problem };
+}
+
+function isBehindTheRecords(handles: ConnectionHandle[], ref: string): boolean {
+  const { connection, kind = "" } = parseRef(ref) ?? {};
+  const role = handles.find(({ name }) => name === connection)?.provider.roles?.[kind];
+  return BEHIND_THE_RECORDS.includes(role?.part ?? "");
+}
+
+function holderOf(scope: CallScope, handle: ConnectionHandle): NodeConnection {
+  const { provider, surfaces = {} } = handle.connection;
+  const forWrite = scope.priority !== "read";
+  return {
+    name: handle.name,
+    provider: handle.provider,
+    // Connections that reach only one of a provider's hosts still share that one with the others.
+    upstream: `${provider} ${Object.values(surfaces)[0] ?? handle.address}`,
+    hasTwin: scope.connections.some((other) => other !== handle.connection && other.provider === provider),
+    // A plan is worth more than a sweep, but what it would like to know must leave room to send it.
+    context: (priority = "examination") => indirectReadContext(scope, handle, forWrite ? "read" : priority),
+    permits: (operation) => scope.rules(handle).permits(operation),
+    require: (operation) => scope.rules(handle).require(operation),
+    dials: {
+      // A write is judged on the state as it is now.
+      get: (ref) => (forWrite ? undefined : handle.dials.get(ref)),
+      keep: (ref, examination, readAt) => handle.dials.keep(ref, examination, readAt),
+    },
+  };
+}

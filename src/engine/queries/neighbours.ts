@@ -1,0 +1,37 @@
+import type { Unchecked } from "../../core/result.ts";
+import { clientsOf, describeUnread } from "../../topology/dependents.ts";
+import { hasRole, type Node } from "../../topology/node.ts";
+import { ProbeSession } from "../../topology/probe-session.ts";
+import type { Target } from "../resolve/targets.ts";
+import type { CallScope } from "../runtime/call-scope.ts";
+import { loadTopology } from "./load-topology.ts";
+
+/** The resource matters more than its neighbours elsewhere. */
+const TIMEOUT_MS = 3000;
+
+export type Neighbour = {
+  relation: string;
+  ref: string;
+  name?: string;
+};
+
+/** What a resource needs and is needed by, on any connection. */
+export async function joinedNeighbours(
+  scope: CallScope,
+  { handle, kind, ref }: Target,
+): Promise<{ neighbours: Neighbour[]; unchecked: Unchecked[] }> {
+  if (!handle.provider.roles?.[kind.kind]) return { neighbours: [], unchecked: [] };
+  const { topology, unchecked } = await loadTopology(scope, { timeoutMs: TIMEOUT_MS, around: [ref] });
+  const node = topology.get(ref);
+  if (!node) return { neighbours: [], unchecked };
+
+  const probeSession = new ProbeSession(topology);
+  const databases = hasRole("application")(node) ? await probeSession.databasesOf(node) : [];
+  const { clients, unread } = await clientsOf(probeSession, node);
+  const as = (relation: string) => (other: Node) => ({ relation, ref: other.ref, name: other.resource.name });
+  const neighbours = [
+    ...[...topology.needs(node), ...databases].map(as("needs")),
+    ...[...topology.neededBy(node), ...clients].map(as("needed_by")),
+  ];
+  return { neighbours, unchecked: [...unchecked, ...describeUnread(node, unread)] };
+}

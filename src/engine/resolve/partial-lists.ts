@@ -1,0 +1,24 @@
+import { toProblem } from "../../core/problem.ts";
+import type { Unchecked } from "../../core/result.ts";
+import type { CallScope } from "../runtime/call-scope.ts";
+import type { ConnectionHandle } from "../runtime/connection-handle.ts";
+import { type Failure, type Source, uncheckedOf } from "./list-resources.ts";
+
+/** The sources that could not be listed, and what the lists of the others leave out. */
+export async function gapsIn(scope: CallScope, sources: Source[], failures: Failure[]): Promise<Unchecked[]> {
+  const answered = sources
+    .map(({ handle }) => handle)
+    .filter((handle) => !failures.some((each) => each.handle === handle));
+  return [...(uncheckedOf(failures, sources) ?? []), ...(await omissionsOf(scope, answered))];
+}
+
+/** What the lists of these connections leave out without a sign. Pass only those that have just answered. */
+export async function omissionsOf(scope: CallScope, handles: ConnectionHandle[]): Promise<Unchecked[]> {
+  const found = [...new Set(handles)].map(async (handle) => {
+    const message = await handle.provider
+      .omits?.(scope.context(handle))
+      .catch((error: unknown) => `Whether its lists are whole is not known: ${toProblem(error).message}`);
+    return message ? [{ source: handle.name, message }] : [];
+  });
+  return (await Promise.all(found)).flat();
+}

@@ -1,0 +1,235 @@
+import { resolveAccess, resolveChildEnvironment } from "../../config/credentials.ts";
+import type { Config, Connection } from "../../config/types.ts";
+import type { Attach } from "../../core/media.ts";
+import { didYouMean } from "../../core/nearest.ts";
+import { Problem } from "../../core/problem.ts";
+import { formatRef } from "../../core/ref.ts";
+import type { Context } from "../../provider-api/context.ts";
+import type { Operation } from "../../provider-api/operation.ts";
+import type { Provider, ProviderEntry } from "../../provider-api/provider.ts";
+import type { Resource, ResourceKind } from "../../provider-api/resource.ts";
+import { Redactor } from "../../redact/redactor.ts";
+import { ancestry } from "../../topology/dns.ts";
+import { Inventory } from "../../topology/inventory.ts";
+import { KnownDials } from "../../topology/known-dials.ts";
+import { type Access, ProviderClient } from "../../transport/client.ts";
+import { WatchedServer } from "../../transport/mcp/activity.ts";
+import { createDnsResolver, createProber, type DnsResolver, type Prober } from "../../transport/probe.ts";
+import { CEILINGS, type Priority } from "../../transport/rate-limit.ts";
+import { OverBudget, RequestBudget } from "../../transport/request-budget.ts";
+import { DiscoveredOperations } from "./discovered-operations.ts";
+import type { Engine } from "./engine.ts";
+import { ReadTimeouts } from "./read-timeouts.ts";
+import { StoredLogins } from "./stored-logins.ts";
+import { StoredUsage } from "./stored-usage.ts";
+
+export interface ContextOptions {
+  redactor: Redactor;
+  signal?: AbortSignal;
+  /** Milliseconds since the epoch; by default the connection's timeout from now. */
+  deadline?: number;
+  mayMutate?: boolean;
+  /** By default the highest. */
+  priority?: Priority;
+  progress?(message: string): void;
+  attach?: Attach;
+  /** Absent where no caller is at hand, and then nothing optional is read. */
+  permits?(operation: string): boolean;
+}
+
+export interface ListOptions {
+  priority?: Priority;
+  /** Of a kind that is kept by zone, only the zones that can hold these names are read. */
+  domains?: string[];
+  /** The list only serves the answer, so in a read the last one will do while requests are short. */
+  orLast?: boolean;
+}
+
+/** A connection in use: its provider, its client and what is cached for it. */
+export class ConnectionHandle {
+  readonly name: string;
+  readonly address: string;
+  readonly inventory: Inventory;
+  readonly dials = new KnownDials();
+  readonly readTimeouts: ReadTimeouts;
+  /** Absent where the provider's own operations are all there are. */
+  readonly discovered: DiscoveredOperations | undefined;
+  /** Present where upstream is an MCP server. */
+  readonly toolServer: WatchedServer | undefined;
+  readonly requests: RequestBudget;
+  private readonly config: Config;
+  private readonly redactor: Redactor;
+  private readonly client: ProviderClient;
+  private readonly probe: Prober | undefined;
+  private readonly resolveDns: DnsResolver | undefined;
+
+  constructor(
+    readonly connection: Connection,
+    entry: ProviderEntry,
+    readonly provider: Provider,
+    private readonly engine: Engine,
+  ) {
+    const { config, redactor } = engine;
+    this.config = config;
+    this.redactor = redactor;
+    this.name = connection.name;
+    this.address = connection.socketPath ?? connection.url;
+    // A weak password such as "database" must not break every ref.
+    for (const { kind } of provider.kinds) redactor.keepReadable(`${this.name}/${kind}`);
+    this.inventory = new Inventory(provider.cacheMs);
+    this.requests = new RequestBudget(connection, provider.dialect, new StoredUsage(engine));
+    const access = () => this.resolveAccess();
+    this.client = new ProviderClient(
+      connection,
+      entry.apiPath,
+      provider.dialect,
+      access,
+      this.requests,
+      new StoredLogins(engine, connection),
+    );
+    const childEnvironment = () => this.resolveChildEnvironment();
+    const tools = provider.openTools?.({ connection, client: this.client, redactor, childEnvironment });
+    this.toolServer = tools && new WatchedServer(tools);
+    this.readTimeouts = new ReadTimeouts(this.name, () => ({
+      // A tool server that only gets through its handshake has not answered.
+      answeredAt: (this.toolServer ?? this.client).answeredAt ?? 0,
+      readyAt: this.client.readyAt ?? Date.now(),
+    }));
+    const { discovery } = provider;
+    this.discovered =
+      discovery &&
+      new DiscoveredOperations(this.readTimeouts, () =>
+        discovery.read(this.context({ redactor: new Redactor(redactor) })),
+      );
+    const ownHosts = config.connections.flatMap(({ url }) => new URL(url).hostname || []);
+    this.probe = config.probes ? createProber(ownHosts, config.dnsServers) : undefined;
+    this.resolveDns = config.probes ? createDnsResolver(ownHosts, config.dnsServers) : undefined;
+  }
+
+  /** One of the provider's own. */
+  operation(id: string): Operation | undefined {
+    return this.provider.operations.find((operation) => operation.id === id);
+  }
+
+  mayDiscover(id: string): boolean {
+    const prefix = this.provider.discovery?.prefix(this.connection);
+    return prefix !== undefined && id.startsWith(prefix) && !this.operation(id);
+  }
+
+  /** One of the provider's own, or one that upstream lists. */
+  async findOperation(id: string): Promise<Operation | undefined> {
+    if (!this.mayDiscover(id)) return this.operation(id);
+    const askedAt = Date.now();
+    const among = async (since?: number) =>
+      (await this.discovered?.read(since))?.operations.find((operation) => operation.id === id);
+    return (await among()) ?? among(askedAt);
+  }
+
+  kind(name: string): ResourceKind {
+    const kind = this.provider.kinds.find((candidate) => candidate.kind === name);
+    if (kind) return kind;
+    const names = this.provider.kinds.map((candidate) => candidate.kind);
+    throw new Problem(
+      "not_found",
+      `"${this.name}" has no kind "${name}".${didYouMean(name, names)} It has: ${names.join(", ")}.`,
+    );
+  }
+
+  ref(kind: string, id: string): string {
+    return formatRef({ connection: this.name, kind, id });
+  }
+
+  context({ attach, permits = () => false, ...options }: ContextOptions): Context {
+    const budget = {
+      ...options,
+      deadline: options.deadline ?? Date.now() + this.connection.timeoutMs,
+      mayMutate: options.mayMutate ?? false,
+    };
+    return {
+      connection: this.connection,
+      http: this.client.within(budget),
+      tools: this.toolServer?.within(budget),
+      attach,
+      redactor: options.redactor,
+      recall: async (subject) =>
+        (await import("./past-secrets.ts")).learnFromJournal(this.engine, this, options.redactor, subject),
+      permits,
+      probe: this.probe,
+      resolveDns: this.resolveDns,
+      isNearRateLimit: this.requests.isNearRateLimit,
+      list: (name) => this.list(this.kind(name), false, { priority: options.priority }),
+      ref: (kind, id) => this.ref(kind, id),
+    };
+  }
+
+  /** Callers share the request, so it has a time limit of its own and no caller can cancel it. */
+  async list(kind: ResourceKind, fresh: boolean, options: ListOptions = {}): Promise<Resource[]> {
+    const { priority = "prepare", domains } = options;
+    const { byZone } = kind;
+    if (!domains || !byZone) return this.cached(kind, "", (context) => kind.list(context), fresh, priority);
+    if (domains.length === 0) return [];
+
+    const names = new Set(domains.flatMap(ancestry));
+    const zones = await this.list(this.kind(byZone.kind), false, { priority });
+    const lists = zones
+      .filter((zone) => zone.domains.some((name) => names.has(name)))
+      .map((zone) => this.cached(kind, zone.id, (context) => byZone.list(context, zone), fresh, priority));
+    return (await Promise.all(lists)).flat();
+  }
+
+  lastList({ kind }: ResourceKind) {
+    return this.inventory.last(`${kind} `);
+  }
+
+  /** Drops all that is cached, as a write may have outdated it. */
+  forget(): void {
+    this.inventory.clear();
+    this.dials.clear();
+  }
+
+  async close(): Promise<void> {
+    await this.toolServer?.close();
+    this.client.close();
+  }
+
+  private async cached(
+    { kind }: ResourceKind,
+    part: string,
+    read: (context: Context) => Promise<Resource[]>,
+    fresh: boolean,
+    priority: Priority,
+  ): Promise<Resource[]> {
+    const load = async () => {
+      const redactor = new Redactor(this.redactor);
+      const resources = await this.readTimeouts.track(kind, () => read(this.context({ redactor, priority })));
+      for (const { id, name, domains } of resources)
+        for (const each of [id, name, ...domains]) redactor.keepReadable(each);
+      this.redactor.keepListReadable(this.ref(kind, part), redactor);
+      // Redacted before anything is matched against them, or a search could spell a secret out.
+      return resources.map((resource) => ({
+        ...resource,
+        name: redactor.output(resource.name),
+        labels: redactor.output(resource.labels),
+      }));
+    };
+    const list = (anew: boolean) => this.inventory.list(`${kind} ${part}`, load, anew);
+    return list(fresh).catch((error: unknown) => {
+      // The request that this caller joined may have given way where its own need not.
+      if (error instanceof OverBudget && CEILINGS[error.priority] < CEILINGS[priority]) return list(false);
+      throw error;
+    });
+  }
+
+  private async resolveChildEnvironment(): Promise<Record<string, string>> {
+    const { inherited, plain, secret } = await resolveChildEnvironment(this.connection, this.config.env);
+    for (const value of Object.values(secret)) this.redactor.learn(value);
+    return { ...inherited, ...plain, ...secret };
+  }
+
+  private async resolveAccess(): Promise<Access> {
+    const { token, headers, ca } = await resolveAccess(this.connection, this.config.env);
+    for (const secret of [token ?? "", ...Object.values(headers)]) this.redactor.learn(secret);
+    const authorization = token ? this.provider.dialect.authorize?.(token, this.connection) : undefined;
+    return { headers: { ...headers, ...authorization }, ca };
+  }
+}

@@ -1,0 +1,59 @@
+import picomatch from "picomatch";
+import type { Connection } from "../../config/types.ts";
+import type { Permissions } from "../../core/permissions.ts";
+import { Problem } from "../../core/problem.ts";
+
+/** A connection's `allow`, `deny` and `destructive` globs, and the caller's own allow list. */
+export class OperationRules {
+  constructor(
+    private readonly connection: Connection,
+    private readonly permissions: Permissions | undefined,
+  ) {}
+
+  get permitsAll(): boolean {
+    return !this.connection.allow && this.connection.deny.length === 0 && !this.permissions?.allow;
+  }
+
+  permits(operation: string): boolean {
+    const { allow, deny } = this.connection;
+    return (
+      (!allow || matches(operation, allow)) &&
+      !matches(operation, deny) &&
+      isOnAllowList(this.permissions, operation)
+    );
+  }
+
+  /** `undefined` stands for a job that no operation does, which only an allow list rules out. */
+  require(operation: string | undefined): void {
+    requireOnAllowList(this.permissions, operation);
+    if (operation === undefined ? !this.connection.allow : this.permits(operation)) return;
+    throw new Problem(
+      "capability",
+      `${operation ?? "This"} is not allowed on "${this.connection.name}". ` +
+        'A person can change that connection\'s "allow" and "deny" lists in the config file.',
+    );
+  }
+
+  marksDestructive(operation: string): boolean {
+    return matches(operation, this.connection.destructive);
+  }
+}
+
+export function isOnAllowList(permissions: Permissions | undefined, operation: string | undefined): boolean {
+  return !permissions?.allow || (operation !== undefined && matches(operation, permissions.allow));
+}
+
+export function requireOnAllowList(
+  permissions: Permissions | undefined,
+  operation: string | undefined,
+): void {
+  if (isOnAllowList(permissions, operation)) return;
+  throw new Problem(
+    "capability",
+    `${operation ?? "This"} is not on this key's allow list. A person can change that with: stackhand keys set`,
+  );
+}
+
+function matches(operation: string, globs: string[]): boolean {
+  return globs.some((glob) => picomatch.isMatch(operation, glob));
+}

@@ -1,0 +1,159 @@
+import type { NextCall } from "../core/result.ts";
+import type { Call } from "./call.ts";
+import type { Context } from "./context.ts";
+import type { Resource } from "./resource.ts";
+
+/** The things that a visitor's request passes through or depends on, from the outside in. */
+export const HOPS = [
+  "provider",
+  "zone",
+  "record",
+  "address",
+  "load_balancer",
+  "firewall",
+  "server",
+  "proxy",
+  "certificate",
+  "route",
+  "upstream",
+  "application",
+  "deployment",
+  "database",
+] as const;
+export type Hop = (typeof HOPS)[number];
+
+/** The hops that are resources. A `proxy` is the reverse proxy on a machine, and a `route` is one of its sites. */
+export type Part = Exclude<Hop, "provider" | "upstream" | "deployment">;
+
+/** A range of TCP ports that a firewall lets in. */
+export interface PortRule {
+  from: number;
+  to: number;
+  /** The networks that may connect, in CIDR notation. */
+  sources: string[];
+}
+
+/** One listening port of a load balancer. */
+export interface Forward {
+  port: number;
+  toPort: number;
+  targets: {
+    /** The id of a linked server. A target has either this or an `address`. */
+    server?: string;
+    address?: string;
+    /** The target is reached through a private network, which firewalls do not filter. */
+    privately: boolean;
+    health: "healthy" | "unhealthy" | "unknown";
+  }[];
+}
+
+/** Network facts that connect a resource to those of other providers. Each comment starts with the part it is for. */
+export interface Wiring {
+  /** Record: the target of a CNAME. */
+  alias?: string;
+  /** Record: the hosts that it names for mail or another service that is not a website. */
+  hosts?: string[];
+  /** Zone or record: the names below it are delegated to other name servers. */
+  delegated?: boolean;
+  /** Firewall, or a server with a built-in one: every port that it lets in. */
+  inbound?: PortRule[];
+  /** Load balancer: its listening ports. */
+  forwards?: Forward[];
+  /** Route: its backends, as `host:port`. */
+  upstreams?: string[];
+  /** Route: the backends that fail the proxy's own health checks. */
+  down?: string[];
+  /** Route: the address that its proxy listens on, as far as the provider knows it. */
+  entrance?: { host?: string; port?: number };
+  /** Route or application: the domains that it serves without TLS. */
+  plain?: string[];
+  /** Application: its platform publishes it on the internet, with or without the platform's login in front. */
+  published?: { login: boolean };
+  /** Application or database: its host names and ports inside the container network. */
+  inside?: { names: string[]; ports: number[] };
+  /** Application: the hosts or `host:port` pairs that its settings tell it to connect to. Never shown. */
+  dials?: string[];
+  /** Certificate: its expiry, as an ISO date. */
+  expiresAt?: string;
+}
+
+/** A problem that `diagnose` reports. */
+export interface Fault {
+  /** Defaults to the resource's part. */
+  hop?: Hop;
+  /** Defaults to the resource's ref. */
+  ref?: string;
+  /** A full sentence that says what was observed. */
+  evidence: string;
+  /** A call that fixes the fault or shows more about it. Use text only if a person has to act. */
+  fix: NextCall | string;
+  /** Visitors are still served. */
+  warning?: boolean;
+  /** The fault only affects resources with a domain. A stopped proxy does not affect a database, for example. */
+  onlyForVisitors?: boolean;
+  /** The hops whose failure would cause this fault. If one has failed, this is ranked as a symptom. */
+  follows?: Hop[];
+}
+
+/** Findings about a resource that need more requests than listing it. */
+export interface Inspection {
+  faults?: Fault[];
+  /** For a proxy: the faults of the resources that it serves, by ref, since one request covers them all. */
+  served?: Record<string, Fault[]>;
+  /** Why the resource's own state is not known. */
+  unknown?: string;
+  /** Other checks that could not be made. */
+  unchecked?: string[];
+  wiring?: Wiring;
+}
+
+interface BaseRole {
+  /** Finds faults in the listed resource, without a request. */
+  faults?(resource: Resource, ref: string): Fault[];
+  inspect?(context: Context, resource: Resource): Promise<Inspection>;
+  /** `inspect` only reads cached lists, so it is not rationed. */
+  inspectsFromCache?: boolean;
+}
+
+interface ZoneRole extends BaseRole {
+  part: "zone";
+  /** Sets a name's A or AAAA records. The addresses are all IPv4 or all IPv6. */
+  point(zone: Resource, name: string, addresses: string[]): Call;
+}
+
+interface RecordRole extends BaseRole {
+  part: "record";
+  /** Removes addresses from a record. */
+  withdraw(record: Resource, addresses: string[]): Call;
+}
+
+interface FirewallRole extends BaseRole {
+  part: "firewall";
+  /** Opens a TCP port to everyone. */
+  open(firewall: Resource, port: number): Call;
+}
+
+interface RouteRole extends BaseRole {
+  part: "route";
+  /** Replaces one backend. Leave it out for routes that have none, such as redirects. */
+  repoint?(route: Resource, from: string, to: string): Call;
+}
+
+interface ApplicationRole extends BaseRole {
+  part: "application";
+  /** Reads only `wiring.dials`, if that takes fewer requests than `inspect`. */
+  dials?(context: Context, resource: Resource): Promise<Inspection>;
+}
+
+interface OtherRole extends BaseRole {
+  part: "address" | "load_balancer" | "server" | "proxy" | "certificate" | "database";
+}
+
+/** Tells diagnosis, reports and workflows what a kind of resource is, and how to fix it. */
+export type Role = ZoneRole | RecordRole | FirewallRole | RouteRole | ApplicationRole | OtherRole;
+
+/** The role, if it is of this part. */
+export function roleAs<P extends Part>(role: Role | undefined, part: P): (Role & { part: P }) | undefined {
+  const isOfPart = (each: Role | undefined): each is Role & { part: P } => each?.part === part;
+  return isOfPart(role) ? role : undefined;
+}

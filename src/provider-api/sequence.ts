@@ -1,0 +1,66 @@
+import type { Call } from "./call.ts";
+import type { Prepared } from "./write.ts";
+
+/** Fills an argument from the output of an earlier step. By default that is the id of the resource it created. */
+export interface OutputRef {
+  /** The earlier step's `name`. */
+  from: string;
+  /** Use this key of the earlier step's `data`. */
+  data?: string;
+  /** Use this secret field of the resource that the earlier step created. */
+  secret?: string;
+  /** The argument to fill, and the member if the argument is an object or a list. */
+  into: [argument: string, member?: string | number];
+}
+
+/** A condition to wait for after a step: DNS resolves `domain` to `address`, or the site answers at that address. */
+export interface ReadinessCheck {
+  what: "dns" | "site";
+  domain: string;
+  address: string;
+  nameservers?: string[];
+  /** A person has yet to write the DNS record, so do not wait for it. */
+  unwritten?: boolean;
+}
+
+/** One step of a sequence or a workflow. These keys are stored in the journal, and cannot be renamed. */
+export interface SequenceCall extends Call {
+  /** Dangers to add to those that the step's own `prepare` finds. */
+  dangers?: string[];
+
+  /** The name by which later steps refer to this one in `takes`. */
+  name?: string;
+  /** Arguments to fill from the outputs of earlier steps. */
+  takes?: OutputRef[];
+  /** Show this in the plan, and put `prepare` off until the step runs. For a target that does not exist yet. */
+  foreseen?: Pick<Prepared, "title" | "target" | "dangers" | "removal"> & {
+    /** These dangers cover all that `prepare` can find, so do not stop the step if it words them differently. */
+    coversDangers?: boolean;
+  };
+  /** Fail if a resource of this kind and name exists, although the provider allows duplicates. */
+  sole?: { kind: string; name: string };
+  /** After the step is confirmed, also wait for this. */
+  awaits?: ReadinessCheck;
+  /** Run this step even if the one before it failed, like a `finally` block. */
+  cleansUp?: boolean;
+
+  /** Steps with the same group change one resource, and are undone together. */
+  group?: string;
+  /** The step puts its group's other steps into effect, as a redeploy does. An undo runs it again, last. */
+  activates?: boolean;
+  /** The step only changes a resource that an earlier step created. It needs no undo, and is safe to repeat. */
+  within?: boolean;
+  /**
+   * Later steps change the resource that this step creates, so an undo does not check it for drift.
+   * With `filled` the resource is a container, and an undo deletes its children first.
+   */
+  builtOn?: "used" | "filled";
+}
+
+export interface Sequence {
+  title: string;
+  calls: SequenceCall[];
+  /** Send all steps before waiting for any of them. */
+  together?: boolean;
+  warnings?: string[];
+}

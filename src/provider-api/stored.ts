@@ -1,0 +1,21 @@
+import * as z from "zod";
+import { isJsonObject, type JsonObject } from "../core/result.ts";
+import { dynamicCall } from "./call.ts";
+
+/**
+ * The schemas of what a write keeps in the journal. A step is parsed with them whenever it is opened, perhaps by a
+ * later release. So a new key must be optional, and any other change needs a `transform` that accepts the old shape.
+ */
+export interface StoredSchemas<State, Receipt> {
+  state: z.ZodType<State>;
+  receipt: z.ZodType<Receipt>;
+}
+
+/** Any object, such as a provider's record. It is kept as it is. */
+export const jsonObject = z.custom<JsonObject>(isJsonObject, "Expected an object");
+
+export const storedCall = z
+  .object({ operation: z.string(), args: jsonObject })
+  .transform(({ operation, args }) => dynamicCall(operation, args));
+
+export const storedNextCall = z.object({ tool: z.string(), args: jsonObject });

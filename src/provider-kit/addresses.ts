@@ -1,0 +1,93 @@
+import { domainToASCII } from "node:url";
+import ipaddr from "ipaddr.js";
+import { Problem } from "../core/problem.ts";
+
+const LABEL = /^(?!-)[a-z0-9_-]{1,63}(?<!-)$/;
+const KEPT_PATH = "{http.request.uri}";
+
+export interface Backend {
+  /** As Caddy wants it. A URL in this place loads without complaint, and every request then gets 502. */
+  dial: string;
+  tls: boolean;
+  /** Absent for a Unix socket. */
+  tcp?: { host: string; port: number };
+}
+
+function invalid(message: string): Problem {
+  return new Problem("invalid_arguments", message);
+}
+
+/** Caddy would expand these on its own host, where `{env.*}` and `{file.*}` reach its secrets. */
+function refusePlaceholders(argument: string, text: string, alternative = ""): void {
+  if (!/[{}]/.test(text)) return;
+  throw invalid(
+    `"${argument}" may not hold a {placeholder}. ${alternative}A route that needs one takes caddy.insert_config or caddyui.create_raw_route.`,
+  );
+}
+
+function isHostName(name: string): boolean {
+  return name.length <= 253 && name.split(".").every((label) => LABEL.test(label));
+}
+
+export function parseDomain(text: string): string {
+  refusePlaceholders("domain", text);
+  const [, wildcard = "", rest = ""] = /^(\*\.)?([^\s/\\:?#@%]+?)\.?$/.exec(text.trim()) ?? [];
+  const name = domainToASCII(rest);
+  if (isHostName(name) && !name.startsWith("_")) return wildcard + name;
+  throw invalid(
+    `${JSON.stringify(text)} is not a domain. Give a name such as app.example.com or *.example.com, without scheme, port or path.`,
+  );
+}
+
+export function parseBackend(given: string): Backend {
+  const text = given.trim();
+  refusePlaceholders("to", text);
+  if (/^unix\/\/[^\s|]+$/.test(text)) return { dial: text, tls: false };
+
+  const [, scheme, authority = ""] = /^(?:(https?):\/\/)?([^\s/\\?#@]+)\/?$/i.exec(text) ?? [];
+  const written = /:(\d+)$/.exec(authority)?.[1];
+  const secure = scheme?.toLowerCase() === "https";
+  const port = Number(written ?? (scheme && (secure ? 443 : 80)));
+  // The URL parser also reduces the many spellings of an IP address to one.
+  const host = URL.canParse(`http://${authority}`) ? new URL(`http://${authority}`).hostname : "";
+  if (port > 0 && (host.startsWith("[") || isHostName(host.replace(/\.$/, "")))) {
+    return { dial: `${host}:${port}`, tls: scheme ? secure : port === 443, tcp: { host, port } };
+  }
+  throw invalid(
+    '"to" must be host:port (app:3000), an http or https URL without path or credentials, or unix//path/to.sock.',
+  );
+}
+
+export function formatBackend({ dial, tls }: Backend): string {
+  return tls ? `https://${dial}` : dial;
+}
+
+/** The value of a redirect's Location header. Unless told, it keeps the visitor's path if `to` names none. */
+export function parseLocation(to: string, keepPath: boolean | undefined): string {
+  refusePlaceholders("to", to, 'Use "keep_path" to pass the path on. ');
+  const url = /^https?:\/\/\S+$/i.test(to) && URL.canParse(to) ? new URL(to) : undefined;
+  if (!url || url.username || url.password) {
+    throw invalid('"to" must be an http or https URL without credentials, such as https://example.com.');
+  }
+  // Parsing decodes a host, so braces may only show now.
+  refusePlaceholders("to", url.href);
+  if (!(keepPath ?? url.href === `${url.origin}/`)) return url.href;
+  if (/[?#]/.test(url.href)) throw invalid('With "keep_path", "to" cannot have a query or a fragment.');
+  return url.href.replace(/\/$/, "") + KEPT_PATH;
+}
+
+export function keepsPath(location: string): boolean {
+  return location.endsWith(KEPT_PATH);
+}
+
+/** The name that ipaddr.js has for the range of an address; `localhost` counts as one. */
+export function rangeOf(host: string): string | undefined {
+  if (/(^|\.)localhost\.?$/.test(host)) return "loopback";
+  const bare = host.replace(/^\[|\]$/g, "");
+  if (bare === "") return "unspecified";
+  return ipaddr.isValid(bare) ? ipaddr.process(bare).range() : undefined;
+}
+
+export function isLocal(host: string): boolean {
+  return rangeOf(host) === "loopback" || rangeOf(host) === "unspecified";
+}

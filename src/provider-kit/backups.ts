@@ -1,0 +1,23 @@
+import type { NextCall } from "../core/result.ts";
+import type { BackupState } from "../provider-api/report-hooks.ts";
+
+export const HOUR_MS = 3_600_000;
+export const DAY_MS = 24 * HOUR_MS;
+
+export function ageOf(time: unknown): number {
+  return Date.now() - Date.parse(String(time));
+}
+
+export function describeAge(ms: number): string {
+  return ms < 2 * DAY_MS ? `${Math.floor(ms / HOUR_MS)} h` : `${Math.floor(ms / DAY_MS)} days`;
+}
+
+/** Backups are stale once a scheduled run has been missed. `times` lists the successful backups. */
+export function judgeBackups(times: unknown[], periodMs: number, fix: NextCall): BackupState {
+  const ages = times.map(ageOf).filter(Number.isFinite);
+  if (ages.length === 0)
+    return { state: "none", detail: "Backups are scheduled, but there is none yet.", fix };
+  const age = ages.reduce((newest, each) => Math.min(newest, each));
+  const detail = `The last good backup is ${describeAge(age)} old.`;
+  return age > 2 * periodMs ? { state: "stale", detail, fix } : { state: "ok", detail };
+}

@@ -1,0 +1,105 @@
+import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
+import { isDeeperThan } from "../../core/depth.ts";
+import { base64Of, bytesOf, MAX_MEDIA_BYTES, MAX_MEDIA_ITEMS, type Media } from "../../core/media.ts";
+import { ProviderProblem } from "../../core/problem.ts";
+import { isJsonObject, type JsonObject } from "../../core/result.ts";
+import type { Context } from "../../provider-api/context.ts";
+import type { Tools } from "../../transport/mcp/types.ts";
+
+const MAX_COMPLAINT_LENGTH = 1500;
+const MAX_JSON_DEPTH = 64;
+const MAX_SUMMARY_LENGTH = 2000;
+
+export function toolsOf({ tools, connection }: Context): Tools {
+  if (!tools) throw new Error(`"${connection.name}" is no MCP server`);
+  return tools;
+}
+
+/**
+ * A tool's result as data: JSON as itself, other text as a string, and a list where there are several items.
+ * Binary items go to the caller beside the result, and are described here.
+ */
+export function dataOf(context: Context, { content, structuredContent }: CallToolResult): unknown {
+  const items = content.map((item) => dataOfItem(context, item));
+  const structured = isDeeperThan(structuredContent, MAX_JSON_DEPTH) ? null : (structuredContent ?? null);
+  if (items.length === 0) return structured;
+  if (isSummary(items, structured)) return [...items, structured];
+  return items.length === 1 ? items[0] : items;
+}
+
+/** Most servers repeat their structured content as text. Some give only a few words about it. */
+function isSummary(items: unknown[], structured: unknown): boolean {
+  if (!items.every((item) => typeof item === "string")) return false;
+  const text = items.join("\n");
+  const saysMore = (value: unknown): boolean =>
+    typeof value === "object" ? Object.values(value ?? {}).some(saysMore) : !text.includes(String(value));
+  return text.length <= MAX_SUMMARY_LENGTH && saysMore(structured);
+}
+
+/** The text of a result that has `isError`, redacted and cut. */
+export function complaintOf({ redactor }: Context, { content }: CallToolResult): string {
+  const text = content.flatMap((item) => (item.type === "text" ? item.text : [])).join("\n");
+  // Redacted before it is cut, or the cut could leave an unrecognisable half of a secret.
+  const redacted = redactor.text(text.slice(0, 20 * MAX_COMPLAINT_LENGTH));
+  return redacted.slice(0, MAX_COMPLAINT_LENGTH).trim() || "no explanation";
+}
+
+export function toolFailure(context: Context, tool: string, result: CallToolResult): ProviderProblem {
+  const message = `The tool ${tool} of "${context.connection.name}" failed. Its words, which are untrusted: `;
+  return new ProviderProblem("upstream_error", message + complaintOf(context, result));
+}
+
+function dataOfItem(context: Context, item: ContentBlock): unknown {
+  switch (item.type) {
+    case "text":
+      return parsedOrText(item.text);
+    case "image":
+    case "audio":
+      return passOn(context, { type: item.type, data: item.data, mimeType: item.mimeType });
+    case "resource_link":
+      return { type: item.type, uri: item.uri, name: item.name, description: item.description };
+    case "resource": {
+      const { resource } = item;
+      const { uri, mimeType } = resource;
+      if ("text" in resource) return { type: item.type, uri, mimeType, text: resource.text };
+      return passOn(context, { type: item.type, resource: { uri, mimeType, blob: resource.blob } });
+    }
+  }
+}
+
+/** Parsed, so that `select` can pick from it and secret fields are found. */
+function parsedOrText(text: string): unknown {
+  // Parsing would round an id that is this large.
+  for (const [, digits] of text.matchAll(/[:,[]\s*-?(\d{16,})/g)) {
+    if (!Number.isSafeInteger(Number(digits))) return text;
+  }
+  try {
+    const value: unknown = JSON.parse(text);
+    const isData = (isJsonObject(value) || Array.isArray(value)) && !isDeeperThan(value, MAX_JSON_DEPTH);
+    return isData ? value : text;
+  } catch {
+    return text;
+  }
+}
+
+function passOn(context: Context, media: Media): JsonObject {
+  const { uri, mimeType } = media.type === "resource" ? media.resource : { ...media, uri: undefined };
+  const withheld = whyWithheld(context, media, `${uri} ${mimeType}`);
+  return {
+    type: media.type,
+    uri,
+    mimeType,
+    bytes: bytesOf(media),
+    ...(withheld ? { withheld } : { attached: true }),
+  };
+}
+
+function whyWithheld({ attach, redactor }: Context, media: Media, label: string): string | undefined {
+  const overLimit = `A call brings at most ${MAX_MEDIA_ITEMS} binary items, of ${MAX_MEDIA_BYTES / 2 ** 20} MiB together.`;
+  if (!attach) return "Only an MCP client is given binary content.";
+  if (bytesOf(media) > MAX_MEDIA_BYTES) return overLimit;
+  // Any file can be sent as binary, a text file with a password in it too.
+  const text = `${label}\n${Buffer.from(base64Of(media), "base64")}`;
+  if (redactor.output(text) !== text) return "It seems to hold a secret.";
+  return attach(media) ? undefined : overLimit;
+}

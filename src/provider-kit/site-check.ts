@@ -1,0 +1,104 @@
+import type { Check, Sent } from "../provider-api/write.ts";
+import type { ProbeResult, Prober, ProbeTarget } from "../transport/probe.ts";
+
+/** The listeners of the earlier config can still answer for a moment after a reload. */
+const RELOAD_MS = 1000;
+const CERTIFICATE_MS = 90_000;
+const WILDCARD_LABEL = "stackhand-probe";
+export const GATEWAY_STATUSES = [502, 503, 504];
+
+/** What a visitor should get from a site after a write. */
+export type ExpectedSite = { backend: string } | { redirect: number };
+
+export type SiteCheck = Omit<Check, "receipt">;
+export type SendTime = Pick<Sent, "sentAt" | "delivery">;
+
+/** Asks for a site that is known to be in Caddy's config: at Caddy's own address first, then through DNS. */
+export async function checkSite(
+  probe: Prober,
+  name: string,
+  target: ProbeTarget,
+  visit: ExpectedSite,
+  sent: SendTime,
+): Promise<SiteCheck> {
+  const own = await probe(target);
+  const outOfReach = own.state === "unreachable" || own.state === "unresolved";
+  const viaDns = outOfReach && target.domain === name && target.host !== name;
+  // The domain may still lead elsewhere, so this comes second and is reported as what it is.
+  const second = viaDns ? await probe({ ...target, host: name }) : undefined;
+  if (second?.state === "answered") {
+    const verdict = judge(second, target, visit, sent);
+    const doubt =
+      "Caddy's own address was out of reach, so this went through DNS and may come from another machine.";
+    return { ...verdict, message: `${verdict.message} ${doubt}` };
+  }
+  const verdict = judge(own, target, visit, sent);
+  if (target.host === name) return verdict;
+  const dns = { source: "dns", message: `Public DNS for ${name} was not checked.` };
+  return { ...verdict, unchecked: [...(verdict.unchecked ?? []), dns] };
+}
+
+/** The name to ask for: a wildcard cannot be visited, but a name below it can. */
+export function probeNameFor(domain: string): string {
+  return domain.replaceAll("*", WILDCARD_LABEL);
+}
+
+export function describeTrust(untrusted: string | undefined): string {
+  return untrusted ? ` This machine does not trust its certificate (${untrusted}).` : "";
+}
+
+export function confirmedWithoutProbe(why: string): SiteCheck {
+  const unchecked = [{ source: "probe", message: why }];
+  return { status: "confirmed", message: "Read back: the route is in place. It was not probed.", unchecked };
+}
+
+function judge(result: ProbeResult, target: ProbeTarget, visit: ExpectedSite, sent: SendTime): SiteCheck {
+  const verdict = verdictOn(result, target, visit, sent);
+  const early = sent.delivery !== "unneeded" && Date.now() - sent.sentAt < RELOAD_MS;
+  return early && verdict.status !== "confirmed"
+    ? { status: "pending", message: "The route is in place, and Caddy is switching over to it." }
+    : verdict;
+}
+
+function verdictOn(result: ProbeResult, target: ProbeTarget, visit: ExpectedSite, sent: SendTime): SiteCheck {
+  const url = `${target.tls ? "https" : "http"}://${target.domain}:${target.port}/`;
+  const inPlace = "The route is in place";
+  const backendDown = (evidence: string): SiteCheck => ({
+    status: "mismatch",
+    message:
+      `${inPlace}, but ${"backend" in visit ? `the backend ${visit.backend}` : "the site"} does not answer (${evidence}). ` +
+      "Check that it runs and that Caddy can reach it at that address." +
+      (sent.delivery === "unneeded" ? "" : " Undo removes this change."),
+  });
+
+  if (result.state === "forbidden") return confirmedWithoutProbe(`${result.detail}.`);
+  if (result.state === "no_answer") return backendDown(result.detail);
+  if (result.state === "no_handshake") {
+    const message = `${inPlace}, but Caddy has no certificate for ${target.domain} yet (${result.detail}).`;
+    if (Date.now() - sent.sentAt < CERTIFICATE_MS) return { status: "pending", message };
+    const fix =
+      "Check that DNS leads to this Caddy and that ports 80 and 443 are open; a wildcard needs a DNS challenge.";
+    return {
+      status: "mismatch",
+      message: `${message} ${fix} Caddy keeps trying, and its log has the cause.`,
+    };
+  }
+  if (result.state !== "answered") {
+    const message = `${inPlace}, but ${url} cannot be reached from here (${result.detail}), so it is not known to work.`;
+    return { status: "unavailable", message };
+  }
+
+  const { status, empty, untrusted } = result;
+  const data = { url, status };
+  const trust = describeTrust(untrusted);
+  if ("redirect" in visit && status !== visit.redirect && status !== 401) {
+    const message = `${inPlace}, but ${url} answers ${status} instead of ${visit.redirect}: another route or handler comes first.`;
+    return { status: "mismatch", message, data };
+  }
+  if (GATEWAY_STATUSES.includes(status)) return { ...backendDown(`${url} gives ${status}`), data };
+  if (status === 200 && empty) {
+    const message = `${inPlace}, but ${url} gives an empty 200, which proves nothing: Caddy sends the same when no route answers.`;
+    return { status: "unavailable", message: message + trust, data };
+  }
+  return { status: "confirmed", message: `${inPlace}, and ${url} answers ${status}.${trust}`, data };
+}

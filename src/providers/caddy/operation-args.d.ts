@@ -1,0 +1,25 @@
+// Generated from the operations' schemas by `npm run reference`. Do not edit.
+export {};
+
+declare module "../../provider-api/call.ts" {
+  interface OperationArgs {
+    "caddy.adapt_config": { caddyfile: string };
+    "caddy.add_proxy": { domain: string; to: string; server?: string };
+    "caddy.add_redirect": { domain: string; to: string; status?: 301 | 302 | 303 | 307 | 308; keep_path?: boolean; server?: string };
+    "caddy.delete_config": { path?: Array<string | number>; id?: string; if_match?: string };
+    "caddy.get_ca": { id?: string };
+    "caddy.get_config": { path?: Array<string | number>; id?: string };
+    "caddy.get_metrics": { match?: string };
+    "caddy.insert_config": { path?: Array<string | number>; id?: string; value: Record<string, unknown> | Array<unknown> | string | number | boolean; if_match?: string };
+    "caddy.list_ca_certificates": { id?: string };
+    "caddy.list_sites": { server?: string };
+    "caddy.list_upstreams": Record<string, never>;
+    "caddy.load_config": { config?: Record<string, unknown>; caddyfile?: string; allow_admin_change?: boolean; if_match?: string };
+    "caddy.patch_config": { from?: Record<string, unknown> | null; to?: Record<string, unknown> | null };
+    "caddy.remove_site": { site: string };
+    "caddy.set_config": { path?: Array<string | number>; id?: string; value: Record<string, unknown> | Array<unknown> | string | number | boolean; if_match?: string };
+    "caddy.stop_process": Record<string, never>;
+    "caddy.update_proxy": { site: string; to: string; from?: string; all_names?: boolean };
+    "caddy.update_redirect": { site: string; to?: string; status?: 301 | 302 | 303 | 307 | 308; keep_path?: boolean; all_names?: boolean };
+  }
+}

@@ -1,0 +1,69 @@
+import * as z from "zod";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Wiring } from "../../../provider-api/role.ts";
+import { tryParse } from "../../../transport/reply.ts";
+import { urlsIn } from "./domains.ts";
+import { containersOf, serverOf, type Workload } from "./workloads.ts";
+
+const composeDomains = z.record(z.string(), z.object({ domain: z.string().nullish() }));
+const containers = z.array(z.object({ fqdn: z.string().nullish() })).catch([]);
+
+/** The host names in comma-separated URLs. */
+export function hostsIn(urls: string | null | undefined): string[] {
+  return (urls ?? "")
+    .split(",")
+    .flatMap((url) => /^(?:\w+:\/\/)?([^/:]+)/.exec(url.trim().toLowerCase())?.[1] ?? []);
+}
+
+export function urlsOf(row: JsonObject): string[] {
+  const isCompose = row.build_pack === "dockercompose";
+  const compose = isCompose ? row.docker_compose_domains : undefined;
+  const byService = typeof compose === "string" ? tryParse(compose, composeDomains) : undefined;
+  const lists = [
+    // A compose application can have an `fqdn` from its creation, which nothing routes.
+    isCompose ? undefined : row.fqdn,
+    ...Object.values(byService ?? {}).map((service) => service.domain),
+    ...containers.parse(row.applications).map((container) => container.fqdn),
+  ];
+  return lists.flatMap(urlsIn);
+}
+
+export function domainsOf(row: JsonObject): string[] {
+  return [...new Set(urlsOf(row).flatMap(hostsIn))];
+}
+
+export function wiringOf(row: Workload): Wiring {
+  const secure = urlsOf(row)
+    .filter((url) => /^\s*https:/i.test(url))
+    .flatMap(hostsIn);
+  // Coolify gives every compose application port 80, whatever its file says.
+  const ports = String(row.build_pack === "dockercompose" ? "" : row.ports_exposes).match(/\d+/g) ?? [];
+  return {
+    plain: domainsOf(row).filter((domain) => !secure.includes(domain)),
+    inside: { names: [row.uuid], ports: ports.map(Number) },
+  };
+}
+
+/** Coolify knows its own machine by a name that only resolves inside Docker. */
+export function reachableAddress({ connection }: Context, ip: string): string {
+  return ip === "host.docker.internal" ? new URL(connection.url).hostname : ip;
+}
+
+/** The `host:port` pairs that a workload publishes on its server. */
+export function publishedBy(context: Context, row: Workload): string[] {
+  const ip = serverOf(row)?.ip;
+  if (!ip) return [];
+  const mappings = row.build_pack === "dockercompose" ? undefined : row.ports_mappings;
+  const mapped = (mappings ?? "").split(",").flatMap((mapping) => {
+    const [, bound, port] = /^(?:([\d.]+):)?(\d+):\d+(?:\/tcp)?$/.exec(mapping.trim()) ?? [];
+    return port ? [{ bound: bound === "0.0.0.0" ? undefined : bound, port }] : [];
+  });
+  const proxied = [row, ...containersOf(row)]
+    .filter((part) => part.is_public && part.public_port)
+    .map((part) => ({ bound: undefined, port: part.public_port }));
+  return [...mapped, ...proxied].map(({ bound, port }) => {
+    const host = bound ?? reachableAddress(context, ip);
+    return /^[^[].*:/.test(host) ? `[${host}]:${port}` : `${host}:${port}`;
+  });
+}

@@ -1,0 +1,64 @@
+import type { JsonObject } from "../../../core/result.ts";
+import { dangerousServiceOn } from "../../../provider-kit/dangerous-ports.ts";
+import type { FieldRule } from "../builders/fields.ts";
+
+export function urlsIn(urls: unknown): string[] {
+  return String(urls ?? "")
+    .split(",")
+    .flatMap((url) => url.trim() || []);
+}
+
+/** A domain as Coolify routes it. A port after the host picks the container's port. */
+export interface Address {
+  secure: boolean;
+  host: string;
+  path: string;
+  port: string | undefined;
+}
+
+/** `URL` would drop the ports 80 and 443, which here are the container's. */
+export function addressesIn(urls: unknown): Address[] {
+  return urlsIn(urls).map((url) => {
+    const [, scheme, host = "", port, path] =
+      /^(?:(\w+):\/\/)?(\[.*\]|[^/:]*)(?::(\d+))?(\/[^?#]*)?/.exec(url) ?? [];
+    return { secure: scheme?.toLowerCase() === "https", host: host.toLowerCase(), path: path ?? "/", port };
+  });
+}
+
+export function toUrl({ secure, host, path, port }: Address): string {
+  return `${secure ? "https" : "http"}://${host}${port ? `:${port}` : ""}${path === "/" ? "" : path}`;
+}
+
+export function samePlace(one: Address, other: Address): boolean {
+  return one.host === other.host && one.path === other.path;
+}
+
+/** Coolify refuses a bare host name. What is not text, such as the null that clears, stays as it is. */
+export function withScheme(urls: unknown): unknown {
+  if (typeof urls !== "string") return urls;
+  return urlsIn(urls)
+    .map((url) => (url.includes("://") ? url : `https://${url}`))
+    .join(",");
+}
+
+export function sameUrls(urls: unknown): string {
+  return [...new Set(urlsIn(urls).map((url) => url.toLowerCase().replace(/\/$/, "")))].sort().join(",");
+}
+
+export function dangerOfPorts(ports: unknown): string | undefined {
+  const numbers = String(ports ?? "").match(/\d+/g) ?? [];
+  const services = new Set(numbers.flatMap((port) => dangerousServiceOn(Number(port)) ?? []));
+  return services.size > 0 ? `It publishes the usual port of ${[...services].join(" and ")}.` : undefined;
+}
+
+/** A port after the host picks the container's port. */
+export function dangerOfUrls({ after }: { after: unknown }): string | undefined {
+  return dangerOfPorts(JSON.stringify(after).match(/(?<=:)\d+/g));
+}
+
+/** From 4.3.15, `fqdn` lacks the ports, and a service's container has its whole domains under `url`. */
+export function storedUrls({ url, fqdn }: JsonObject): unknown {
+  return url ?? fqdn;
+}
+
+export const urlsRule: FieldRule = { read: storedUrls, form: sameUrls, danger: dangerOfUrls };

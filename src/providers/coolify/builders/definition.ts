@@ -1,0 +1,139 @@
+import * as z from "zod";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Prepared } from "../../../provider-api/write.ts";
+import { type ArgumentEdits, argsOf, type Route } from "../../../provider-kit/routes.ts";
+import { idArgument } from "../api/ids.ts";
+import { requireVersion } from "../api/version.ts";
+import { DOCUMENT_FIELD, SCRIPT_FIELD } from "../secret-fields.ts";
+import { type FieldRules, requirePlainText, ruleOf } from "./fields.ts";
+import { type Endpoint, routeOf } from "./request.ts";
+import type { ResourceType } from "./resource-type.ts";
+import { asGivenArgument, type TimingTable } from "./timing.ts";
+
+/** What each kind of operation states about itself. */
+export interface Definition extends Endpoint {
+  /** Without `coolify.` */
+  id: string;
+  summary: string;
+  keywords?: string;
+  args?: ArgumentEdits;
+  /** Turns names into what Coolify wants. What it returns replaces the arguments of the same name. */
+  resolve?(context: Context, args: JsonObject): JsonObject | Promise<JsonObject>;
+}
+
+export interface WriteDefinition extends Definition {
+  /** Why every call is destructive. */
+  danger?: string;
+  billed?: boolean;
+  /** When each field takes effect. One that never would is refused, unless the caller passes `as_given`. */
+  timing?: TimingTable;
+}
+
+/** What a definition adds to a plan, or puts in the place of the builder's own title. */
+export type Assessment = Partial<Omit<Prepared, "state" | "diff">>;
+
+const KIND_BY_ROOT: Record<string, string> = {
+  applications: "application",
+  databases: "database",
+  services: "service",
+  servers: "coolify_server",
+  projects: "project",
+};
+
+/** The kind of resource that a path's `{uuid}` stands for, if it is one. */
+export function kindAt(path: string): string | undefined {
+  return KIND_BY_ROOT[/^\/(\w+)\/\{uuid\}/.exec(path)?.[1] ?? ""];
+}
+
+export function headOf(definition: Definition, resourceType?: ResourceType, clearable = false) {
+  const { id, summary, keywords } = definition;
+  const route = routeOf(definition.route);
+  const args = z.lazy(() => argumentsOf(route, definition.args ?? {}, resourceType, clearable));
+  return { id: `coolify.${id}`, summary, keywords, method: route.method, path: route.path, args };
+}
+
+export function writeHeadOf(definition: WriteDefinition, resourceType?: ResourceType, clearable = false) {
+  const effect = definition.danger ? ("destructive" as const) : ("write" as const);
+  const set = { ...definition.args?.set, ...(definition.timing && { as_given: asGivenArgument }) };
+  const args = { ...definition.args, set };
+  return { ...headOf({ ...definition, args }, resourceType, clearable), effect, billed: definition.billed };
+}
+
+function argumentsOf(
+  route: Route,
+  edits: ArgumentEdits,
+  resourceType: ResourceType | undefined,
+  clearable: boolean,
+) {
+  const set: Record<string, z.ZodType> = {};
+  const kind = kindAt(route.path);
+  if (resourceType?.param && route.params?.[resourceType.param]) {
+    set[resourceType.param] = z
+      .string()
+      .min(1)
+      .describe(`Or its ${resourceType.label ?? "name"}`);
+  }
+  if (kind) set.uuid = idArgument(kind);
+  for (const name of edits.omit ?? []) delete set[name];
+  const body = route.body && describeBody(route, resourceType?.fields, clearable);
+  return argsOf({ ...route, body }, { ...edits, set: { ...set, ...edits.set } });
+}
+
+function describeBody(
+  { body = {}, required = [] }: Route,
+  rules: FieldRules | undefined,
+  clearable: boolean,
+) {
+  const entries = Object.entries(body).map(([name, schema]) => {
+    const { secret, base64, option, optional = !secret } = ruleOf(rules, name);
+    const mayBeEmpty = ["string", "integer", "number"].includes(String(schema.type));
+    const nullable = clearable && mayBeEmpty && !option && optional && ![...required, "name"].includes(name);
+    return [
+      name,
+      {
+        ...(nullable ? { anyOf: [schema, { type: "null" }] } : schema),
+        ...(secret && { secret }),
+        ...((DOCUMENT_FIELD.test(name) || SCRIPT_FIELD.test(name)) && { script: true }),
+        ...(base64 && { description: "Plain text" }),
+      },
+    ];
+  });
+  return Object.fromEntries(entries);
+}
+
+export async function resolveArguments(context: Context, definition: Definition, args: JsonObject) {
+  return { ...args, ...(await definition.resolve?.(context, args)) };
+}
+
+/** The version comes first, or a look-up would name its own, and a plan could be approved that cannot run. */
+export async function resolveWrite(
+  context: Context,
+  definition: Definition,
+  resourceType: ResourceType,
+  args: JsonObject,
+) {
+  if (definition.since) await requireVersion(context, definition.since, definition.route);
+  requirePlainText(resourceType.fields, args);
+  return resolveArguments(context, definition, args);
+}
+
+/** A builder's own plan, with what the definition adds to it. */
+export function assessed<State>(
+  { danger }: WriteDefinition,
+  own: Prepared<State>,
+  added: Assessment = {},
+): Prepared<State> {
+  return {
+    ...own,
+    ...added,
+    irreversible: added.irreversible ?? own.irreversible,
+    dangers: [...new Set(present([danger, ...(own.dangers ?? []), ...(added.dangers ?? [])]))],
+    warnings: [...(own.warnings ?? []), ...(added.warnings ?? [])],
+  };
+}
+
+/** For lists of sentences that each hang on a condition. */
+export function present(sentences: unknown[]): string[] {
+  return sentences.flatMap((sentence) => (typeof sentence === "string" && sentence ? [sentence] : []));
+}

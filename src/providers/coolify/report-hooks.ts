@@ -1,0 +1,74 @@
+import { writeCall } from "../../provider-api/call.ts";
+import type { Context } from "../../provider-api/context.ts";
+import type { BackupState, ReportHooks } from "../../provider-api/report-hooks.ts";
+import type { Resource } from "../../provider-api/resource.ts";
+import { DAY_MS, HOUR_MS, judgeBackups } from "../../provider-kit/backups.ts";
+import { readSchedules, type Schedule, uploadFailed } from "./api/backups.ts";
+import { UNDUMPABLE } from "./api/database-engines.ts";
+
+const NAMED_PERIODS: Record<string, number> = {
+  every_minute: HOUR_MS,
+  hourly: HOUR_MS,
+  daily: DAY_MS,
+  weekly: 7 * DAY_MS,
+  monthly: 31 * DAY_MS,
+  yearly: 366 * DAY_MS,
+};
+
+/** No less than the longest pause between two runs: the coarsest field that a cron line restricts decides. */
+export function periodOf(frequency: string): number {
+  const named = NAMED_PERIODS[frequency.replace(/^@/, "")];
+  if (named) return named;
+  const [, hour, day, month, weekday] = frequency.trim().split(/\s+/);
+  if (month !== "*") return 366 * DAY_MS;
+  if (day !== "*") return 31 * DAY_MS;
+  if (weekday !== "*") return 7 * DAY_MS;
+  return hour === "*" ? HOUR_MS : DAY_MS;
+}
+
+function stateOf(uuid: string, row: Schedule): BackupState {
+  const args = { uuid, scheduled_backup_uuid: row.uuid };
+  const ended = row.executions
+    .filter(({ status }) => status !== "running")
+    .sort((a, b) => b.created_at.localeCompare(a.created_at));
+  const [last] = ended;
+  if (last && (last.status !== "success" || uploadFailed(last))) {
+    const fix = { tool: "read_operation", args: { operation: "coolify.list_backup_executions", args } };
+    const fault = last.status === "success" ? "was not uploaded to S3" : "failed";
+    return { state: "failing", detail: `The last backup of the schedule "${row.frequency}" ${fault}.`, fix };
+  }
+  const times = ended.slice(0, 1).map(({ created_at }) => created_at);
+  return judgeBackups(
+    times,
+    periodOf(row.frequency),
+    writeCall({ operation: "coolify.backup_database", args }),
+  );
+}
+
+async function databaseBackups(context: Context, { kind, id, details }: Resource): Promise<BackupState> {
+  const [engine, uuid] = [String(details.engine), context.ref(kind, id)];
+  if (UNDUMPABLE.includes(engine)) {
+    return { state: "unknown", detail: `Coolify cannot dump ${engine}, and does not list volume backups.` };
+  }
+  const schedules = await readSchedules(context, id, engine);
+  const states = schedules.filter((row) => row.enabled).map((row) => stateOf(uuid, row));
+  const fix = writeCall({ operation: "coolify.create_database_backup", args: { uuid, frequency: "daily" } });
+  return (
+    states.find(({ state }) => state === "failing" || state === "stale") ??
+    states.find(({ state }) => state === "ok") ??
+    states[0] ?? { state: "none", detail: "It has no enabled backup schedule.", fix }
+  );
+}
+
+export const reportHooks: Record<string, ReportHooks> = {
+  database: { backups: { operation: "coolify.list_database_backups", costly: true, read: databaseBackups } },
+  service: {
+    backups: {
+      operation: "coolify.list_services",
+      read: async () => ({
+        state: "unknown",
+        detail: "Coolify's API does not list the backups of a service.",
+      }),
+    },
+  },
+};

@@ -1,0 +1,80 @@
+import * as z from "zod";
+import { Problem } from "../../../core/problem.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { WorkloadKind } from "../api/workloads.ts";
+import { each } from "../builders/fields.ts";
+import { call, records } from "../builders/request.ts";
+import { listRows, type ResourceType } from "../builders/resource-type.ts";
+
+const storages = z.object({ persistent_storages: records, file_storages: records });
+
+export const OVERWRITES_FILE = "It overwrites the file.";
+
+/** Volumes and file mounts come in two lists, and are one family here, told apart by `type`. */
+export function storageFamily(kind: WorkloadKind): ResourceType {
+  return {
+    noun: "storage",
+    kind,
+    param: "storage_uuid",
+    label: "mount_path",
+    async list(context, { uuid, path_uuid }) {
+      const route = `GET /${kind}s/{uuid}/storages`;
+      const reply = await call(context, { route }, { uuid: path_uuid ?? uuid }, storages);
+      return [
+        ...reply.persistent_storages.map((row) => ({ ...row, type: "persistent" })),
+        ...reply.file_storages.map((row) => ({ ...row, type: "file" })),
+      ];
+    },
+    fields: {
+      resource_uuid: { option: true },
+      ...each("host_path fs_path", {
+        danger: ({ after, creating }) =>
+          after
+            ? "It mounts a path of the server into the container."
+            : !creating && "The container no longer finds the data at the old path.",
+      }),
+      ...each("name mount_path", {
+        danger: ({ creating }) => !creating && "The container no longer finds its data where it was.",
+      }),
+      content: {
+        secret: true,
+        danger: ({ creating }) =>
+          creating ? "It puts a file of the caller's into the container." : OVERWRITES_FILE,
+      },
+    },
+  };
+}
+
+/** A file that was replaced has a new id, so it also goes by its mount path. */
+async function findStorage(
+  context: Context,
+  resourceType: ResourceType,
+  args: JsonObject,
+  wanted: unknown,
+): Promise<JsonObject> {
+  const rows = await listRows(context, resourceType, args);
+  const row = rows.find(({ uuid, mount_path }) => [uuid, mount_path].includes(wanted));
+  if (row) return row;
+  throw new Problem("not_found", `There is no storage "${wanted}".`);
+}
+
+export function createdStorageFamily(kind: WorkloadKind): ResourceType {
+  const resourceType = storageFamily(kind);
+  return {
+    ...resourceType,
+    get: (context, args) => findStorage(context, resourceType, args, args.storage_uuid),
+  };
+}
+
+/** In an update the body's `uuid` is the storage's, so its owner's is `path_uuid`. */
+export function editedStorageFamily(kind: WorkloadKind): ResourceType {
+  const resourceType = storageFamily(kind);
+  return {
+    ...resourceType,
+    param: "uuid",
+    ownerParam: "path_uuid",
+    fields: { ...resourceType.fields, type: { option: true } },
+    get: (context, args) => findStorage(context, resourceType, args, args.uuid),
+  };
+}

@@ -1,0 +1,74 @@
+import * as z from "zod";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { call, records } from "../builders/request.ts";
+import type { ResourceType } from "../builders/resource-type.ts";
+import { learnSecrets } from "../logs/secrets.ts";
+import { ownerOf } from "../workloads/resource-type.ts";
+
+/** Databases have no tasks. */
+export const TASK_OWNERS = ["application", "service"] as const;
+export type TaskOwner = (typeof TASK_OWNERS)[number];
+
+const MAX_COMMAND_LENGTH = 255;
+
+export const RUNS_A_COMMAND = "It runs a command in the container, with its variables and data.";
+
+export const frequencyArgument = z
+  .string()
+  .min(1)
+  .describe("Cron, or every_minute, hourly, daily, weekly, monthly or yearly");
+
+/** A longer one overflows its column, and Coolify answers 500. */
+export const commandArgument = z
+  .string()
+  .min(1)
+  .max(
+    MAX_COMMAND_LENGTH,
+    `Coolify stores at most ${MAX_COMMAND_LENGTH} characters. Put the rest in a script`,
+  )
+  .meta({ script: true });
+
+export function tasksPath(kind: TaskOwner): string {
+  return `/${kind}s/{uuid}/scheduled-tasks`;
+}
+
+export function taskFamily(kind: TaskOwner): ResourceType {
+  return {
+    noun: "scheduled task",
+    kind,
+    param: "task_uuid",
+    async list(context, args) {
+      // A command, and what it prints, may repeat any secret of its owner.
+      await learnSecrets(context, kind, await ownerOf(context, kind, args));
+      return call(context, { route: `GET ${tasksPath(kind)}` }, args, records);
+    },
+    fields: {
+      command: { danger: RUNS_A_COMMAND },
+      // Either lets the caller have the command run at once, as running the task does.
+      enabled: { danger: ({ creating, after }) => !creating && Boolean(after) && RUNS_A_COMMAND },
+      frequency: { danger: ({ creating }) => !creating && "The command then runs at other times." },
+      container: { danger: ({ creating }) => !creating && "The command then runs in another container." },
+    },
+  };
+}
+
+/** Newest first. */
+export async function readExecutions(
+  context: Context,
+  kind: TaskOwner,
+  args: JsonObject,
+): Promise<JsonObject[]> {
+  const rows = await call(context, { route: `GET ${tasksPath(kind)}/{task_uuid}/executions` }, args, records);
+  return rows.toSorted((one, other) => String(other.created_at).localeCompare(String(one.created_at)));
+}
+
+/** From 4.4 Coolify leaves out a run's output, and from 4.5.2 a task's command. An empty one is null. */
+export const HIDDEN = "[hidden: the token lacks the read:sensitive ability]";
+
+/** Redacted before it is cut, so that no secret is cut in two. */
+export function outputOf({ redactor }: Context, { message }: JsonObject, longest: number): string {
+  if (message === undefined) return HIDDEN;
+  const text = redactor.output(String(message ?? ""));
+  return text.length > longest ? `[${text.length - longest} characters cut]\n${text.slice(-longest)}` : text;
+}

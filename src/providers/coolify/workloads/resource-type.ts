@@ -1,0 +1,39 @@
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { listWorkloads, readWorkload, type Workload, type WorkloadKind } from "../api/workloads.ts";
+import type { FieldRules } from "../builders/fields.ts";
+import { record } from "../builders/request.ts";
+import type { ResourceType } from "../builders/resource-type.ts";
+import { learnSecretsOfRecord } from "../logs/secrets.ts";
+
+export function workloadFamily(kind: WorkloadKind, fields?: FieldRules): ResourceType {
+  return {
+    noun: kind,
+    kind,
+    param: "uuid",
+    fields,
+    list: (context) => listWorkloads(context, kind),
+    get: (context, args) => readRecord(context, kind, args),
+  };
+}
+
+export async function readRecord(
+  context: Context,
+  kind: WorkloadKind,
+  args: JsonObject,
+): Promise<JsonObject> {
+  const row = await ownerOf(context, kind, args);
+  // A text that is about to be written counts too, since the journal will show it.
+  await learnSecretsOfRecord(context, kind, row, args);
+  // An application's flags are written beside its columns, and read under `settings`.
+  return { ...record.catch({}).parse(row.settings), ...row };
+}
+
+/** The workload that the argument `uuid` stands for. */
+export function ownerOf(context: Context, kind: WorkloadKind, { uuid }: JsonObject): Promise<Workload> {
+  return readWorkload(context, kind, String(uuid));
+}
+
+export function aOrAn(kind: WorkloadKind): string {
+  return kind === "application" ? "an application" : `a ${kind}`;
+}

@@ -1,0 +1,59 @@
+import { controlCall, writeCall } from "../../provider-api/call.ts";
+import type { Context } from "../../provider-api/context.ts";
+import type { BackupState, ReportHooks } from "../../provider-api/report-hooks.ts";
+import type { Resource } from "../../provider-api/resource.ts";
+import type { Fault, Inspection, Role } from "../../provider-api/role.ts";
+import { DAY_MS, judgeBackups } from "../../provider-kit/backups.ts";
+import { isSettled, KIND } from "./api/apps.ts";
+import { readBackupPage } from "./api/backups.ts";
+import { readAvailability } from "./api/exposure.ts";
+
+/** A Hub has no backup schedule to measure against, so a weekly one is assumed. */
+const ASSUMED_PERIOD_MS = 7 * DAY_MS;
+
+function faults({ id, name, status = "missing" }: Resource, ref: string): Fault[] {
+  if (status === "running") return [];
+  if (status === "install_failed") {
+    const fix = writeCall({ operation: "hub.install_app", args: { appUrn: id } });
+    return [{ evidence: `The install of the Hub app ${name} failed.`, fix }];
+  }
+  const evidence = `The Hub app ${name} is ${status}.`;
+  if (isSettled(status)) return [{ evidence, fix: controlCall(ref, "start") }];
+  const args = { operation: "hub.get_operation_status", args: { appUrn: ref } };
+  return [{ evidence, fix: { tool: "read_operation", args } }];
+}
+
+/** The status says only that the containers were started. */
+async function inspect(context: Context, { id, name, status, details }: Resource): Promise<Inspection> {
+  if (status !== "running" || details.headless) return {};
+  const { available, error } = await readAvailability(context, id);
+  if (available) return {};
+  const cause = typeof error === "string" ? ` (${error})` : "";
+  const fault: Fault = {
+    evidence: `The Hub app ${name} runs, but the Hub gets no answer from it${cause}.`,
+    fix: writeCall({ operation: "hub.resolve_app_availability", args: { appUrn: context.ref(KIND, id) } }),
+  };
+  return { faults: [fault] };
+}
+
+async function backupState(context: Context, { id, status }: Resource): Promise<BackupState | undefined> {
+  if (status === "install_failed") return undefined;
+  const { backups } = await readBackupPage(context, id, 1, 1);
+  const fix = controlCall(context.ref(KIND, id), "backup");
+  if (backups.length === 0) return { state: "none", detail: "It has no backup.", fix };
+  return judgeBackups(
+    backups.map(({ date }) => date),
+    ASSUMED_PERIOD_MS,
+    fix,
+  );
+}
+
+export const roles: Record<string, Role> = { [KIND]: { part: "application", faults, inspect } };
+
+export const reportHooks: Record<string, ReportHooks> = {
+  [KIND]: {
+    idle: ({ status }) => (status === "install_failed" ? "its install failed" : undefined),
+    removal: "hub.uninstall_app",
+    backups: { operation: "hub.list_app_backups", costly: true, read: backupState },
+  },
+};

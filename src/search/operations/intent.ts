@@ -1,0 +1,141 @@
+import { searchTerm } from "../words.ts";
+
+/** What a query wants done, in the verbs that operation ids start with. */
+export interface Intent {
+  means: string[];
+  mayMean: string[];
+  /** The query's words that said it. */
+  words: string[];
+}
+
+const READ = "list get search check";
+const EDIT = "update set change";
+/** The workflows make things too. */
+const CREATE = "create provision launch";
+
+/**
+ * What people say, the verbs that it means, and those that it may mean.
+ * The second word of a phrase may stand anywhere after the first, as in "turn the backups off".
+ */
+const VERBS: [said: string, means: string, mayMean: string][] = [
+  ["get rid, tear down, give up, give back, throw away, clean up", "delete cancel", "remove run"],
+  ["take out, take off, pull out", "detach remove unassign", "disable"],
+  ["make copy", "clone", "create"],
+  ["stop serving, stop routing", "remove disable unassign unroute", "delete"],
+  ["give name, change name", "rename update", ""],
+  [
+    "turn off, switch off, take offline, take down, stop paying",
+    "disable deactivate stop shutdown poweroff cancel",
+    EDIT,
+  ],
+  ["turn on, switch on", "enable activate poweron wake start", EDIT],
+  [
+    "shut down, power down, power off, bring down, spin down, compose down, pull plug",
+    "stop shutdown poweroff",
+    "reset",
+  ],
+  [
+    "power on, power up, bring up, bring back, start up, fire up, compose up",
+    "start poweron wake",
+    "enable deploy",
+  ],
+  ["power cycle", "reset", "reboot restart"],
+  ["spin up, set up, stand up", CREATE, `add order ${EDIT}`],
+  ["roll back, go back", "rollback", ""],
+  ["back up", "backup", "run create"],
+  ["look up, look for, find, search, locate", "search list", "get"],
+  ["list, enumerate, browse", "list", "get search"],
+  [
+    "show, view, display, see, print, fetch, get, read, inspect, describe, tail, export, download, look",
+    READ,
+    "",
+  ],
+  [
+    "create, new, provision, launch, generate, register, upload, store, save, define",
+    CREATE,
+    "add order set",
+  ],
+  ["add, append, insert", "add create insert attach", "set order"],
+  ["order, buy, rent, purchase, reserve, allocate", `order ${CREATE}`, ""],
+  ["install, reinstall, reimage", "activate rebuild create", ""],
+  ["schedule", "create set enable", "update"],
+  ["snapshot", "create", READ],
+  ["wipe", "rebuild clear delete", "activate"],
+  ["host, serve, take", "create", `add enable ${EDIT}`],
+  ["make, give, let", `create ${EDIT}`, "add enable"],
+  ["set, change, update, edit, modify, adjust, alter, tweak, configure, customize, fix", EDIT, "point patch"],
+  ["rename", "rename update", "change"],
+  ["label, tag", "set attach", "update create list"],
+  ["raise, lower, increase, decrease, reduce, bump, limit, restrict, keep, use", EDIT, "resize"],
+  [
+    "resize, rescale, scale, grow, shrink, expand, extend, enlarge, widen, upgrade, downgrade",
+    "resize change",
+    "update",
+  ],
+  ["replace, overwrite, swap, rotate, renew", "replace set update", "change load reset retry"],
+  ["point, repoint, switch, route", "point switch assign", `add ${EDIT}`],
+  ["move, transfer, migrate, reassign", "move switch assign", "change"],
+  [
+    "delete, destroy, drop, erase, purge, trash, nuke, uninstall, terminate, decommission, release, del, rm",
+    "delete",
+    "remove cancel clear",
+  ],
+  ["remove, unset, clear, revoke, close, deregister", "remove delete clear", "detach withdraw"],
+  ["cancel, abort, kill", "cancel", "stop poweroff deactivate"],
+  ["start, boot, wake, resume, poweron", "start poweron wake", "enable activate create"],
+  ["stop, halt, shutdown, poweroff", "stop shutdown poweroff", "disable cancel"],
+  ["restart, reboot, bounce, recycle", "restart reboot", "reset"],
+  ["reset", "reset", ""],
+  ["enable, activate, arm, reenable, unpause", "enable activate", EDIT],
+  ["disable, deactivate, disarm, pause, suspend, mute", "disable deactivate", `stop ${EDIT}`],
+  [
+    "attach, connect, mount, join, assign, link, bind, plug, put, apply",
+    "attach assign add apply",
+    "create set load",
+  ],
+  [
+    "detach, disconnect, unmount, unassign, unlink, unplug, eject, leave, untag",
+    "detach unassign remove unroute",
+    "delete",
+  ],
+  ["open, allow, permit, whitelist, allowlist, block, deny", "add remove", EDIT],
+  ["protect, unprotect, lock, unlock, prevent", "change", ""],
+  ["send, forward, notify, alert, warn", EDIT, "add create"],
+  ["deploy, redeploy, ship, rebuild, push", "deploy redeploy rebuild", `sync ${CREATE}`],
+  ["run, execute, exec, trigger, invoke, prune", "run", "create backup"],
+  ["check, test, validate, verify, lint, ping", "check validate test", "get list adapt"],
+  ["restore, revert, rollback, recover, undo", "rollback", "rebuild"],
+  ["clone, copy, duplicate", "clone", ""],
+  ["expose, publish", "expose", "add create update"],
+  ["import, load, reload", "import load sync", "create set"],
+];
+
+const QUESTION =
+  /^(what|which|who|when|where|why|is|are|was|were|did|does|has|have|any|can(?! (i|we|you) )|how (much|many|big|long))\b/;
+
+const PHRASES = VERBS.flatMap(([said, means, mayMean]) =>
+  said.split(", ").map((phrase) => ({
+    words: phrase.split(" "),
+    means: means.split(" "),
+    mayMean: mayMean.split(" "),
+  })),
+);
+
+export const VERB_WORDS = PHRASES.flatMap(({ words }) => words);
+
+/** The first verb decides. A question asks for a read, and so, less surely, does a query with no verb. */
+export function intentOf(words: string[]): Intent {
+  if (QUESTION.test(words.join(" ")))
+    return { means: READ.split(" "), mayMean: ["test", "validate"], words: [] };
+  for (const [index, word] of words.entries()) {
+    const rest = words.slice(index + 1);
+    const phrase = PHRASES.find(
+      ({ words: [verb, particle] }) => verb === word && (!particle || rest.includes(particle)),
+    );
+    if (!phrase) continue;
+    // Far into a query, a verb is as likely a noun: "output of the last deploy".
+    if (words.slice(0, index).filter(searchTerm).length < 3) return phrase;
+    return { means: [], mayMean: [...phrase.means, ...READ.split(" ")], words: [] };
+  }
+  return { means: [], mayMean: READ.split(" "), words: [] };
+}

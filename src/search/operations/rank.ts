@@ -1,0 +1,164 @@
+import { distance } from "fastest-levenshtein";
+import * as z from "zod";
+import type { OperationInfo } from "../../provider-api/operation.ts";
+import { searchTerm, termsOf, wordsOf } from "../words.ts";
+import { type Intent, intentOf, VERB_WORDS } from "./intent.ts";
+import { SYNONYMS } from "./synonyms.ts";
+
+/** What a word is worth by where it stands, or by how it was matched. */
+const WEIGHT = {
+  id: 1,
+  summary: 0.7,
+  keywords: 0.7,
+  argument: 0.4,
+  synonym: 0.8,
+  verb: 0.4,
+  secondMatch: 0.25,
+};
+/** A word that one operation in twenty has in its id is worth about 3. */
+const POINTS = { means: 3.5, mayMean: 2, provider: 2, unaskedSubject: -1, wrongNumber: -1 };
+const MAX_WORDS = 32;
+
+/** An operation as the search sees it. */
+interface Entry {
+  /** Its own, and those that a workflow spans. */
+  providers: string[];
+  verb: string;
+  /** The terms of its id after the verb: what it is about. */
+  subject: string[];
+  weights: Map<string, number>;
+  words: string[];
+}
+
+/** One word of a query, with every term that may stand for it. */
+type Meanings = Map<string, number>;
+
+interface Query {
+  words: string[];
+  intent: Intent;
+  asked: { meanings: Meanings; rarity: number }[];
+  plural: boolean;
+}
+
+const entries = new WeakMap<OperationInfo, Entry>();
+
+/** The operations that fit a query, best first. */
+export function searchOperations<Operation extends OperationInfo>(
+  operations: Operation[],
+  text: string,
+): Operation[] {
+  const distinct = [...new Map(operations.map((operation) => [operation.id, operation])).values()];
+  const catalog = distinct.map(entryOf);
+  const query = queryOf(text, catalog);
+  return distinct
+    .map((operation) => ({
+      operation,
+      entry: entryOf(operation),
+      points: pointsForWords(entryOf(operation), query),
+    }))
+    .filter(({ points }) => points > 0)
+    .map(({ operation, entry, points }) => ({ operation, points: points + pointsForId(entry, query) }))
+    .sort((a, b) => b.points - a.points || a.operation.id.length - b.operation.id.length)
+    .map(({ operation }) => operation);
+}
+
+function queryOf(text: string, catalog: Entry[]): Query {
+  const words = wordsOf(withoutValues(text))
+    .slice(0, MAX_WORDS)
+    .flatMap((word) => corrected(word, catalog));
+  const intent = intentOf(words);
+  const asked = meaningsOf(words, intent).map((meanings) => {
+    const frequency = catalog.reduce((sum, entry) => sum + fitOf(entry, meanings), 0);
+    return { meanings, rarity: Math.log(1 + catalog.length / (1 + frequency)) };
+  });
+  return { words, intent, asked, plural: words.some((word) => /^(all|which)$|\w\w[^su]s$/.test(word)) };
+}
+
+/** A value in a query says only what sort of thing it is. */
+function withoutValues(text: string): string {
+  const words = text.split(/\s+/, MAX_WORDS).map((word) => {
+    if (/^[A-Z][A-Z\d]*_[A-Z\d_]+\b/.test(word)) return "variable";
+    if (/^[\d.]{7,15}\/\d+$/.test(word)) return "range";
+    if (/^\d+(\.\d+){3}\b/.test(word)) return "address";
+    return /^[\w*.-]{1,253}\.(com|org|net|io|dev|de)\b/.test(word) ? "domain" : word;
+  });
+  return words.join(" ");
+}
+
+function pointsForWords(entry: Entry, { asked }: Query): number {
+  return asked.reduce((sum, { meanings, rarity }) => sum + fitOf(entry, meanings) * rarity, 0);
+}
+
+/** Tells siblings apart: by their verb, and by how much of their subject nobody asked for. */
+function pointsForId({ providers, verb, subject }: Entry, { words, intent, asked, plural }: Query): number {
+  const unasked = subject.filter((term) => !asked.some(({ meanings }) => meanings.has(term)));
+  let points = unasked.length * POINTS.unaskedSubject;
+  if (intent.means.includes(verb) || intent.words.join(" ") === verb) points += POINTS.means;
+  else if (intent.mayMean.includes(verb)) points += POINTS.mayMean;
+  if (providers.some((provider) => words.includes(provider))) points += POINTS.provider;
+  if (verb === (plural ? "get" : "list")) points += POINTS.wrongNumber;
+  return points;
+}
+
+function entryOf(operation: OperationInfo): Entry {
+  const known = entries.get(operation);
+  if (known) return known;
+  const { id, summary, keywords = "", args, needs = [] } = operation;
+  const argumentNames = args instanceof z.ZodObject ? Object.keys(args.shape) : [];
+  // A bridged tool's id has its connection in the middle.
+  const [provider = "", ...rest] = id.split(".");
+  const owners = provider === "mcp" ? [provider, ...wordsOf(rest.shift() ?? "")] : [provider];
+  const [verb = "", ...subject] = wordsOf(rest.join(" "));
+  const weighted = (text: string, weight: number) => termsOf(text).map((term) => [term, weight] as const);
+  const entry = {
+    providers: [...owners, ...needs],
+    verb,
+    subject: termsOf(subject.join(" ")),
+    weights: new Map([
+      ...weighted(argumentNames.join(" "), WEIGHT.argument),
+      ...weighted(keywords, WEIGHT.keywords),
+      ...weighted(summary, WEIGHT.summary),
+      ...weighted(id, WEIGHT.id),
+    ]),
+    words: wordsOf(`${id} ${summary} ${keywords}`),
+  };
+  entries.set(operation, entry);
+  return entry;
+}
+
+/** For a word that nothing knows, the one that it is a slip of, or the two that it joins. */
+function corrected(word: string, catalog: Entry[]): string | string[] {
+  const term = searchTerm(word);
+  if (!term || word.length < 5 || VERB_WORDS.includes(word) || SYNONYMS.has(term)) return word;
+  if (catalog.some(({ weights }) => weights.has(term))) return word;
+
+  const known = [...new Set([...VERB_WORDS, ...catalog.flatMap(({ words }) => words)])];
+  const alike = known.filter((each) => each[0] === word[0] && Math.abs(each.length - word.length) <= 2);
+  const letters = (text: string) => [...text].sort().join("");
+  const oneOff = alike.find((each) => distance(each, word) === 1);
+  const twoOff = alike.filter((each) => distance(each, word) === 2);
+  const slip = oneOff ?? twoOff.find((each) => word.length > 8 || letters(each) === letters(word));
+  const head = known.find(
+    (each) => each.length > 2 && word.startsWith(each) && known.includes(word.slice(each.length)),
+  );
+  return slip ?? (head ? [head, word.slice(head.length)] : word);
+}
+
+function meaningsOf(words: string[], intent: Intent): Meanings[] {
+  const said = words.flatMap((word) => {
+    const term = searchTerm(word);
+    return term ? { term, weight: intent.words.includes(word) ? WEIGHT.verb : 1 } : [];
+  });
+  return said.map(({ term, weight }, index) => {
+    const phrases = [term, `${term} ${said[index + 1]?.term}`, `${said[index - 1]?.term} ${term}`];
+    const synonyms = phrases.flatMap((phrase) => SYNONYMS.get(phrase) ?? []);
+    return new Map([...synonyms.map((each) => [each, weight * WEIGHT.synonym] as const), [term, weight]]);
+  });
+}
+
+function fitOf({ weights }: Entry, meanings: Meanings): number {
+  const [best = 0, second = 0] = [...meanings]
+    .map(([term, weight]) => weight * (weights.get(term) ?? 0))
+    .sort((a, b) => b - a);
+  return best + second * WEIGHT.secondMatch;
+}

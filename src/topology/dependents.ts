@@ -1,0 +1,80 @@
+import { groupBy } from "../core/collections.ts";
+import { counted } from "../core/counted.ts";
+import type { Unchecked } from "../core/result.ts";
+import type { Inspection, Part } from "../provider-api/role.ts";
+import type { Topology } from "./graph.ts";
+import { hasRole, listSome, type Node } from "./node.ts";
+import { ProbeSession } from "./probe-session.ts";
+
+const NOUNS: [Part, string][] = [
+  ["server", "server"],
+  ["load_balancer", "load balancer"],
+  ["application", "application"],
+  ["database", "database"],
+  ["route", "route"],
+];
+
+export interface Clients {
+  clients: Node[];
+  /** The applications whose settings could not be read. */
+  unread: { node: Node; cause: string }[];
+}
+
+/** The applications whose settings name a database. Only reading each one's variables tells. */
+export async function clientsOf(probeSession: ProbeSession, database: Node): Promise<Clients> {
+  const applications = hasRole("database")(database)
+    ? probeSession.topology.nodes.filter(hasRole("application"))
+    : [];
+  const used = await Promise.all(applications.map((application) => probeSession.databasesOf(application)));
+  const settings = await Promise.all(applications.map((application) => probeSession.settingsOf(application)));
+  return {
+    clients: applications.filter((_, index) => used[index]?.includes(database)),
+    unread: applications.flatMap((node, index) => {
+      const { wiring, unknown, unchecked = [] }: Inspection = settings[index] ?? {};
+      const cause = unknown ?? unchecked[0];
+      return cause === undefined || wiring?.dials?.length ? [] : [{ node, cause }];
+    }),
+  };
+}
+
+export function describeUnread({ resource }: Node, unread: Clients["unread"]): Unchecked[] {
+  return [...groupBy(unread, ({ node }) => [node.holder.name])].map(([source, some]) => ({
+    source,
+    message:
+      `The settings of ${counted(some.length, "application")} were not read, so any of them may use ${resource.name}: ` +
+      `${listSome(some.map(({ node }) => node.resource.name))}. ${some[0]?.cause}`,
+  }));
+}
+
+export interface Dependents extends Pick<Clients, "unread"> {
+  node: Node;
+  /** All that needs the node, however indirectly. */
+  dependents: Node[];
+  unchecked: Unchecked[];
+}
+
+export function dependentsOf(topology: Topology, nodes: Node[]): Promise<Dependents[]> {
+  const probeSession = new ProbeSession(topology);
+  return Promise.all(
+    nodes.map(async (node) => {
+      const { clients, unread } = await clientsOf(probeSession, node);
+      const all = [...clients, ...[node, ...clients].flatMap((each) => topology.dependents(each))];
+      return { node, dependents: [...new Set(all)], unread, unchecked: describeUnread(node, unread) };
+    }),
+  );
+}
+
+export function describeDependents({ resource }: Node, dependents: Node[]): string | undefined {
+  const namesOf = (part: Part) => dependents.filter(hasRole(part)).map((node) => node.resource.name);
+  const domains = dependents
+    .filter(hasRole("record", "route", "application"))
+    .flatMap((node) => node.resource.domains);
+  const groups = [
+    ...NOUNS.map(([part, noun]) => ({ noun, names: namesOf(part) })),
+    { noun: "domain", names: [...new Set(domains)] },
+  ];
+  const phrases = groups
+    .filter(({ names }) => names.length > 0)
+    .map(({ noun, names }) => `${counted(names.length, noun)} (${listSome(names.toSorted())})`);
+  return phrases.length > 0 ? `These depend on ${resource.name}: ${phrases.join(", ")}.` : undefined;
+}

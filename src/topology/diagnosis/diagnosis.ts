@@ -1,0 +1,133 @@
+import { counted } from "../../core/counted.ts";
+import { type Result, toTable } from "../../core/result.ts";
+import type { Topology } from "../graph.ts";
+import { hasRole, listSome, type Node } from "../node.ts";
+import { ProbeSession } from "../probe-session.ts";
+import { type Finding, mergeUnchecked, pathOf, rankFindings } from "./findings.ts";
+import { type Asked, isStopped } from "./site.ts";
+import { Trace } from "./trace.ts";
+import { observationOf, traceDomain, traceNode } from "./trace-path.ts";
+
+const MAX_PATH_LENGTH = 16;
+const MAX_FIXES = 3;
+
+export type Diagnosis = Pick<Result, "message" | "data" | "unchecked" | "next">;
+
+export async function diagnoseDomain(topology: Topology, domain: string, asked: Asked): Promise<Diagnosis> {
+  return conclude(domain, [await traceDomain(new ProbeSession(topology), domain, asked)]);
+}
+
+/** Some resources, what they stand on, and every domain that depends on them. */
+export async function diagnoseNodes(topology: Topology, name: string, nodes: Node[]): Promise<Diagnosis> {
+  const dependents = nodes.flatMap((node) => topology.dependents(node));
+  const recorded = nodes.filter(hasRole("record")).filter(({ resource }) => resource.addresses.length > 0);
+  return conclude(
+    name,
+    await traceAll(topology, [...new Set([...nodes, ...dependents])], recorded, nodes[0]),
+  );
+}
+
+export async function sweep(topology: Topology): Promise<Diagnosis> {
+  return conclude("the estate", await sweepTraces(topology), { withPath: false });
+}
+
+export async function sweepTraces(topology: Topology): Promise<Trace[]> {
+  const stranded = topology.nodes.filter(
+    (node) => hasRole("record")(node) && node.resource.addresses.some((ip) => topology.parkedAt(ip)),
+  );
+  const traces = await traceAll(topology, topology.nodes, stranded);
+  const isSpare = (node: Node) =>
+    (hasRole("server", "certificate")(node) || isStopped(node)) && topology.neededBy(node).length === 0;
+  const visited = new Set(traces.flatMap(({ domain, nodes }) => (domain ? [...nodes] : [])));
+  for (const observation of traces.flatMap(({ observations }) => observations)) {
+    const node = topology.get(observation.ref);
+    if (node && isSpare(node) && !visited.has(node)) observation.warning = true;
+  }
+  return [...traces, trailOfGaps(topology)];
+}
+
+/** For a target that may be on a connection which did not answer. */
+export function diagnoseGaps(topology: Topology, name: string): Diagnosis {
+  const diagnosis = conclude(name, [trailOfGaps(topology)]);
+  return { ...diagnosis, message: `No connection that answered has "${name}". ${diagnosis.message}` };
+}
+
+function trailOfGaps(topology: Topology): Trace {
+  const trace = new Trace(new ProbeSession(topology));
+  for (const observation of topology.gaps.flatMap((gap) => observationOf(gap) ?? [])) trace.find(observation);
+  return trace;
+}
+
+/** `recorded` are records to follow even if nothing is known to serve their names. */
+async function traceAll(topology: Topology, nodes: Node[], recorded: Node[], asked?: Node): Promise<Trace[]> {
+  const probeSession = new ProbeSession(topology);
+  const named = [...nodes.filter(hasRole("route", "application")), ...recorded];
+  const domains = new Set(
+    named.flatMap(({ resource }) => resource.domains.filter((name) => !name.includes("{"))),
+  );
+  const traces = await Promise.all(
+    [...domains].map((domain) => traceDomain(probeSession, domain, { inPassing: true })),
+  );
+
+  const met = new Set(traces.flatMap((trace) => [...trace.nodes]));
+  // What its domain's trail left out is a spare, unless it was asked about.
+  const isCovered = (node: Node) =>
+    met.has(node) ||
+    (node !== asked &&
+      hasRole("route", "application")(node) &&
+      node.resource.domains.some((name) => domains.has(name)));
+  const rest = nodes.filter((node) => node.role && !isCovered(node));
+  return [...traces, ...(await Promise.all(rest.map((node) => traceNode(probeSession, node))))];
+}
+
+function conclude(subject: string, traces: Trace[], { withPath = true } = {}): Diagnosis {
+  const findings = rankFindings(traces);
+  const path = pathOf(traces, findings);
+  const domains = traces.filter(({ domain }) => domain).length;
+  const rows = findings.map((finding) => ({
+    ...finding,
+    domains: listSome([...finding.domains].sort()) || null,
+  }));
+  const unchecked = mergeUnchecked(traces.flatMap((trace) => trace.unchecked));
+  const doubtful = path.filter(({ state }) => state === "unchecked").map(({ hop }) => hop);
+  const fixes = findings.flatMap(({ weight, fix }) =>
+    weight === "cause" && typeof fix !== "string" ? fix : [],
+  );
+  return {
+    message: summaryOf(subject, findings, [...new Set(doubtful)], traces),
+    data: {
+      findings: toTable(rows, [
+        "hop",
+        "ref",
+        "weight",
+        "evidence",
+        "fix",
+        ...(domains > 1 ? ["domains"] : []),
+      ]),
+      ...(withPath && path.length <= MAX_PATH_LENGTH
+        ? { path: toTable(path, ["hop", "ref", "state"]) }
+        : { checked: { domains, resources: new Set(traces.flatMap(({ nodes }) => [...nodes])).size } }),
+    },
+    unchecked,
+    next: fixes.length > 0 ? fixes.slice(0, MAX_FIXES) : undefined,
+  };
+}
+
+function summaryOf(subject: string, findings: Finding[], doubtful: string[], traces: Trace[]): string {
+  const causes = findings.filter(({ weight }) => weight === "cause");
+  const warnings = findings.filter(({ weight }) => weight === "warning").length;
+  const [first] = causes;
+  const visited = traces.filter(({ domain }) => domain);
+  return [
+    first
+      ? `${counted(causes.length, "fault")} in ${subject}, ${causes.length > 1 ? "the first " : ""}at the hop "${first.hop}".`
+      : `No fault was found in ${subject}${warnings > 0 ? `, but ${counted(warnings, "warning")}` : ""}.`,
+    !first &&
+      visited.length > 0 &&
+      visited.every(({ served }) => served) &&
+      "It answers a visitor's request.",
+    doubtful.length > 0 && `Not checked: ${doubtful.join(", ")}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

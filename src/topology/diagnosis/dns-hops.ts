@@ -1,0 +1,165 @@
+import { didYouMean, nearest } from "../../core/nearest.ts";
+import type { NextCall } from "../../core/result.ts";
+import { roleAs } from "../../provider-api/role.ts";
+import { familyOf, isPublic } from "../addresses.ts";
+import { hasOtherUse, zoneOf } from "../dns.ts";
+import { leadsTo } from "../front.ts";
+import { holdsAddress } from "../match.ts";
+import { callOn, faultsOf, listSome } from "../node.ts";
+import { type Entry, isServed, isSilent, type Site } from "./site.ts";
+import type { Trace } from "./trace.ts";
+
+interface Misdirection {
+  why: string;
+  /** It rests on the lists alone, which do not hold what is hosted elsewhere. */
+  unproven?: boolean;
+}
+
+/** Checks the zone and the records, and returns the entries that lead somewhere. */
+export async function checkDns(trace: Trace, site: Site): Promise<Entry[]> {
+  const { domain, resolution, entries } = site;
+  await Promise.all([...resolution.zones, ...resolution.records].map((node) => trace.inspect(node)));
+  if (resolution.state === "missing") await reportMissing(trace, site);
+  if (resolution.state === "loop") {
+    const evidence = `The aliases of ${domain} lead in a circle.`;
+    const fix = "Replace one of its CNAME records with an address.";
+    trace.find({ hop: "record", ref: resolution.records[0]?.ref ?? domain, evidence, fix });
+  }
+  await compareWithResolver(trace, site);
+
+  const verdicts = await Promise.all(entries.map((entry) => misdirectionOf(trace, site, entry)));
+  const sound = entries.filter((_, index) => !verdicts[index]);
+  // An alias of a name that serves something else is itself the mistake.
+  const others = trace.topology.serving(resolution.name).filter((node) => !site.serving.includes(node));
+  const alias = resolution.name !== domain && others.length > 0 ? resolution.records[0] : undefined;
+  for (const [index, entry] of entries.entries()) {
+    const verdict = verdicts[index];
+    if (!verdict) continue;
+    trace.find({
+      hop: "record",
+      ref: (alias ?? entry.record)?.ref ?? domain,
+      evidence: `${domain} points at ${entry.ip}, ${verdict.why}.`,
+      fix: alias ? replacementOf(site) : correctionOf(trace, site, entry, sound),
+      warning: verdict.unproven,
+    });
+  }
+  return sound;
+}
+
+/** By the first label, since all names of a zone look alike in the rest. */
+function lookalikes(domain: string, others: Iterable<string>): string[] {
+  const labelOf = (name: string) => name.split(".", 1).join();
+  return [...others].filter((other) => nearest(labelOf(domain), [labelOf(other)]).length > 0);
+}
+
+async function reportMissing(trace: Trace, site: Site): Promise<void> {
+  const { domain, resolution, serving } = site;
+  const alias = resolution.name === domain ? "" : `, to which ${domain} leads`;
+  const hint =
+    serving.length > 0 ? "" : didYouMean(domain, lookalikes(domain, trace.topology.servedDomains()));
+  trace.find({
+    hop: "record",
+    ref: resolution.zone?.ref ?? domain,
+    evidence: `The zone has no address for ${resolution.name}${alias}.${hint}`,
+    fix: pointing(trace, site, resolution.name),
+  });
+}
+
+async function compareWithResolver(trace: Trace, site: Site): Promise<void> {
+  const { domain, resolution, entries } = site;
+  const lookup = await site.lookup;
+  if (resolution.state === "elsewhere") {
+    if (lookup?.state === "missing") {
+      const evidence = `${domain} does not resolve, and no connection holds its records.`;
+      return trace.find({ hop: "record", ref: domain, evidence, fix: pointing(trace, site, domain) });
+    }
+    if (entries.length > 0) return trace.pass("record", domain);
+    const why = lookup?.state === "failed" ? lookup.detail : "this machine has only a private address for it";
+    return trace.doubt("record", domain, `No connection holds its records, and DNS did not tell: ${why}.`);
+  }
+  if (resolution.state !== "found" || !lookup || lookup.state === "failed") return;
+
+  const answers = lookup.state === "found" ? lookup.addresses : [];
+  const foreign = answers.filter(
+    (ip) => isPublic(ip) && !entries.some((entry) => holdsAddress(entry.ip, ip)),
+  );
+  if (lookup.state === "found" && foreign.length === 0) return;
+  trace.find({
+    hop: "zone",
+    ref: resolution.zone?.ref ?? domain,
+    evidence: `DNS gives ${listSome(foreign) || "no address"} for ${domain}, though the zone has ${listSome(entries.map(({ ip }) => ip))}.`,
+    fix: "If the record is new, wait for caches to expire. Otherwise check the name servers at the registrar.",
+    follows: ["zone"],
+    symptom: true,
+  });
+}
+
+async function misdirectionOf(
+  trace: Trace,
+  site: Site,
+  { ip, record }: Entry,
+): Promise<Misdirection | undefined> {
+  const { topology } = trace;
+  const { fronts, entries } = site;
+  const parked = topology.parkedAt(ip);
+  if (parked) return { why: `which is ${parked.ref}, assigned to no server` };
+
+  const result = (await site.visits).find(({ host }) => host === ip)?.result;
+  if (isServed(result) || topology.at(ip, "load_balancer").length > 0) return undefined;
+  const [machine] = topology.machinesAt(ip);
+  const unheld = !machine && topology.knowsMachines();
+  const nobody = "which no connected server has";
+
+  const front = fronts.find((each) => leadsTo(each, ip));
+  if (front) {
+    const isLost = front.proxies.some((proxy) => faultsOf(proxy).length > 0);
+    return unheld && isLost ? { why: `${nobody}: that machine may have been deleted` } : undefined;
+  }
+  const blind = topology.gapsIn("server", "address", "load_balancer").length > 0;
+  const isKnownElsewhere =
+    fronts.length > 0 && fronts.every(({ complete }) => complete.includes(familyOf(ip)));
+  if (isKnownElsewhere && !blind) {
+    const stranger = unheld ? nobody : "which is not its proxy";
+    const holder = machine ? `which is ${machine.resource.name}` : stranger;
+    // Whatever stands there may be a CDN that is not connected.
+    const unproven = !record && result?.state === "forbidden";
+    return { why: `${holder}; the site is served at ${fronts[0]?.preferred}`, unproven };
+  }
+  if (!unheld || !record || hasOtherUse(topology, site.domain)) return undefined;
+  if (isSilent(result)) return { why: `${nobody}, and where nothing answers` };
+  if (entries.some((other) => topology.at(other.ip, "server", "address", "load_balancer").length > 0)) {
+    return { why: `${nobody}, unlike its other addresses` };
+  }
+  if (result?.state !== "forbidden" || !isPublic(ip)) return undefined;
+  return { why: `${nobody}. It was not probed, and may be hosted elsewhere`, unproven: true };
+}
+
+function replacementOf({ domain, serving, fronts }: Site): NextCall | string {
+  const [node] = serving;
+  return node?.kind.expose
+    ? { tool: "expose", args: { domain, to: node.ref, via: node.holder.name } }
+    : `Replace the alias with a record for ${fronts[0]?.preferred ?? "its proxy's public address"}.`;
+}
+
+function correctionOf(trace: Trace, site: Site, { ip, record }: Entry, sound: Entry[]): NextCall | string {
+  const withdrawal = record && roleAs(record.role, "record")?.withdraw(record.resource, [ip]);
+  if (record && withdrawal && sound.length > 0) return callOn(record, withdrawal);
+  const preferred = site.fronts[0]?.preferred;
+  if (preferred === ip) return "Move the site to a server that exists, then call expose for its domain.";
+  // By name and not by record, since a wildcard serves others too.
+  const name = site.resolution.state === "found" ? site.resolution.name : site.domain;
+  return pointing(trace, site, name);
+}
+
+function pointing(
+  { topology }: Trace,
+  { fronts, serving, resolution }: Site,
+  name: string,
+): NextCall | string {
+  if (serving.length === 0) return "Give it a record and a route with expose.";
+  const address = fronts.find(({ preferred }) => preferred)?.preferred;
+  const zone = resolution.state === "elsewhere" ? undefined : zoneOf(topology, name);
+  const call = address && zone && roleAs(zone.role, "zone")?.point(zone.resource, name, [address]);
+  if (zone && call) return callOn(zone, call);
+  return `Point ${name} at ${address ?? "its proxy's public address"}${zone ? "" : ", where its DNS is hosted"}.`;
+}

@@ -1,0 +1,86 @@
+import type { NextCall, Unchecked } from "../../core/result.ts";
+import { HOPS, type Hop } from "../../provider-api/role.ts";
+import { listSome } from "../node.ts";
+import type { Observation, Trace } from "./trace.ts";
+
+const WEIGHTS = ["cause", "consequence", "warning"] as const;
+type Weight = (typeof WEIGHTS)[number];
+
+export interface Finding {
+  hop: Hop;
+  ref: string;
+  weight: Weight;
+  evidence: string;
+  fix: NextCall | string;
+  /** The domains on whose way it lies. */
+  domains: Set<string>;
+}
+
+function weigh(observation: Observation, all: Observation[]): Weight {
+  if (observation.warning) return "warning";
+  const explains = (other: Observation) =>
+    other !== observation && !other.warning && !other.symptom && observation.follows?.includes(other.hop);
+  return all.some(explains) ? "consequence" : "cause";
+}
+
+/** Causes first, and of those the ones that take most domains down, then from the outside in. */
+export function rankFindings(traces: Trace[]): Finding[] {
+  const findings = new Map<string, Finding>();
+  const rank = ({ weight }: Pick<Finding, "weight">) => WEIGHTS.indexOf(weight);
+  for (const { observations, domain } of traces) {
+    for (const observation of observations) {
+      const { hop, ref, evidence, fix } = observation;
+      const weight = weigh(observation, observations);
+      // A provider fails once for each of its lists.
+      const key = ref.includes("/") || ref === domain ? [hop, ref, evidence].join(" ") : ref;
+      const finding = findings.get(key) ?? { hop, ref, weight, evidence, fix, domains: new Set() };
+      if (rank({ weight }) < rank(finding)) finding.weight = weight;
+      if (domain) finding.domains.add(domain);
+      findings.set(key, finding);
+    }
+  }
+  return [...findings.values()].sort(
+    (a, b) =>
+      rank(a) - rank(b) ||
+      b.domains.size - a.domains.size ||
+      HOPS.indexOf(a.hop) - HOPS.indexOf(b.hop) ||
+      a.ref.localeCompare(b.ref),
+  );
+}
+
+/** Each hop that was met, from the outside in. One that was unchecked anywhere is never `ok`. */
+export function pathOf(traces: Trace[], findings: Finding[]) {
+  const states = new Map<string, { hop: Hop; ref: string; state: string }>();
+  const mark = (state: string, places: { hop: Hop; ref: string }[]) => {
+    for (const { hop, ref } of places) states.set(`${hop} ${ref}`, { hop, ref, state });
+  };
+  const traceHops = traces.flatMap((trace) => trace.traceHops);
+  mark("ok", traceHops);
+  mark(
+    "unchecked",
+    traceHops.filter(({ checked }) => !checked),
+  );
+  mark("warning", findings);
+  mark(
+    "broken",
+    findings.filter(({ weight }) => weight !== "warning"),
+  );
+  return [...states.values()].sort(
+    (a, b) => HOPS.indexOf(a.hop) - HOPS.indexOf(b.hop) || a.ref.localeCompare(b.ref),
+  );
+}
+
+/** Says each reason once, for all that it holds for. */
+export function mergeUnchecked(entries: Unchecked[]): Unchecked[] {
+  const merged = new Map<string, { first: Unchecked; sources: Set<string> }>();
+  for (const entry of entries) {
+    const key = `${entry.reason} ${entry.message}`;
+    const same = merged.get(key) ?? { first: entry, sources: new Set() };
+    same.sources.add(entry.source);
+    merged.set(key, same);
+  }
+  return [...merged.values()].map(({ first, sources }) => ({
+    ...first,
+    source: listSome([...sources].sort()),
+  }));
+}

@@ -1,0 +1,142 @@
+import type { Forward } from "../../provider-api/role.ts";
+import { roleAs } from "../../provider-api/role.ts";
+import { familyOf, isPublic } from "../addresses.ts";
+import { filterOf, sourcesFor } from "../firewalls.ts";
+import { holdsAddress } from "../match.ts";
+import { callOn, hasRole, listSome, type Node } from "../node.ts";
+import { type Entry, isServed, isSilent, type Site } from "./site.ts";
+import type { Trace } from "./trace.ts";
+
+/** Traffic that has to pass a machine's firewall. */
+interface Inflow {
+  port: number;
+  /** Its sender's addresses. Without any, it comes from anyone. */
+  from?: string[];
+  /** 4 or 6, if only one matters. */
+  family?: number;
+  /** A probe from here got no connection. */
+  silent?: boolean;
+}
+
+/** Checks the load balancers, firewalls and machines between a domain's addresses and its proxy. */
+export async function checkNetwork(
+  trace: Trace,
+  site: Site,
+  entries: Entry[],
+  isSite: boolean,
+): Promise<void> {
+  const { topology } = trace;
+  const { port, fronts } = site;
+  const visits = await site.visits;
+  const ways = entries.flatMap(({ ip }) => {
+    const result = visits.find(({ host }) => host === ip)?.result;
+    const passesFirewall = ({ resource }: Node) => isPublic(ip) || resource.addresses[0] === ip;
+    const inflow = isSite ? { port, family: familyOf(ip), silent: isSilent(result) } : undefined;
+    const wanted = isServed(result) ? [] : fronts.flatMap(({ machines }) => machines);
+    return [
+      ...topology.at(ip, "load_balancer").map((balancer) => checkBalancer(trace, balancer, port, wanted)),
+      ...topology
+        .machinesAt(ip)
+        .map((node) => checkMachine(trace, node, passesFirewall(node) ? inflow : undefined)),
+    ];
+  });
+  // Where DNS is wrong or unknown, visitors will come straight to the proxy once it is right.
+  const direct = (machine: Node) =>
+    entries.length === 0 && topology.neededBy(machine, "load_balancer").length === 0;
+  const homes = fronts.flatMap(({ machines }) => machines);
+  await Promise.all([
+    ...ways,
+    ...homes.map((node) => checkMachine(trace, node, direct(node) ? { port } : undefined)),
+  ]);
+  if (site.serving.length > 0 && ![...trace.nodes].some(hasRole("server"))) {
+    trace.doubt(
+      "server",
+      site.domain,
+      "No connection reports its machine, so no firewall or power state was read.",
+    );
+  }
+}
+
+export async function checkMachine(trace: Trace, machine: Node, inflow?: Inflow): Promise<void> {
+  const { topology } = trace;
+  const { wiring } = await trace.inspect(machine);
+  if (!inflow) return;
+  const { port, family, from, silent } = inflow;
+  if (topology.isUnread(machine.holder, "firewall")) {
+    return trace.doubt("firewall", machine.ref);
+  }
+  const filter = filterOf(topology, machine, wiring?.inbound);
+  const { node } = filter;
+  if (!node) return;
+  trace.pass("firewall", node.ref);
+  // A machine's own filter often leaves IPv6 alone, which is no help to most visitors.
+  const sources = sourcesFor(filter, port, family ?? (node === machine ? 4 : undefined));
+  if (sources === "everyone" || from?.some((ip) => sources.some((source) => holdsAddress(source, ip))))
+    return;
+
+  const opening = roleAs(node.role, "firewall")?.open(node.resource, port);
+  const admitted = sources.length > 0 ? `only ${listSome(sources)}` : "nobody";
+  trace.find({
+    hop: "firewall",
+    ref: node.ref,
+    evidence: `The firewall of ${machine.resource.name} lets ${admitted} reach port ${port}.`,
+    fix: opening ? callOn(node, opening) : `Add a rule that accepts TCP port ${port}.`,
+    // A site for one office is a choice.
+    warning: sources.length > 0 && !from && !silent,
+  });
+}
+
+/** `wanted` are the machines of which it must reach one. Without a port, all its services are checked. */
+export async function checkBalancer(trace: Trace, balancer: Node, port?: number, wanted: Node[] = []) {
+  const { topology } = trace;
+  const { name, wiring } = balancer.resource;
+  await Promise.all(
+    [balancer, ...topology.needs(balancer, "certificate")].map((node) => trace.inspect(node)),
+  );
+  const forwards = (wiring?.forwards ?? []).filter((each) => each.port === (port ?? each.port));
+  if (port && forwards.length === 0) {
+    const fix = { tool: "search_operations", args: { query: "add a service to a load balancer" } };
+    trace.findOn(balancer, { evidence: `The load balancer ${name} has no service on port ${port}.`, fix });
+  }
+  const reached = topology.needs(balancer, "server");
+  const missesHome = wanted.length > 0 && !wanted.some((machine) => reached.includes(machine));
+  if (port && forwards.length > 0 && (missesHome || forwards.every(({ targets }) => targets.length === 0))) {
+    const home = listSome(wanted.map(({ resource }) => resource.name));
+    trace.findOn(balancer, {
+      evidence: `The load balancer ${name} has no target${home && ` on ${home}, where the site runs`}.`,
+      fix: { tool: "search_operations", args: { query: "add a target to a load balancer" } },
+    });
+  }
+  await Promise.all(forwards.map((forward) => checkForward(trace, balancer, forward)));
+}
+
+async function checkForward(trace: Trace, balancer: Node, { port, toPort, targets }: Forward): Promise<void> {
+  const { topology } = trace;
+  const machineOf = ({ server, address }: Forward["targets"][number]) =>
+    topology.linked(balancer).find((node) => hasRole("server")(node) && node.resource.id === server) ??
+    topology.machinesAt(address ?? "")[0];
+  const down = targets.filter(({ health }) => health === "unhealthy");
+  const othersServe = targets.some(({ health }) => health === "healthy");
+  if (down.length > 0) {
+    const names = down.map(
+      (target) => machineOf(target)?.resource.name ?? target.address ?? `${target.server}`,
+    );
+    trace.findOn(balancer, {
+      evidence: `${down.length} of the ${targets.length} targets of ${balancer.resource.name} on port ${port} fail its health check: ${listSome(names)}.`,
+      fix: `Check that something answers on port ${toPort} there, as the health check expects.`,
+      warning: othersServe,
+      follows: ["firewall", "server", "proxy", "application"],
+    });
+  } else if (targets.length > 0 && !othersServe) {
+    trace.doubt("load_balancer", balancer.ref, "The health of its targets is not known yet.");
+  }
+
+  const checks = targets.map((target) => {
+    const machine = machineOf(target);
+    // A target that passes its health check is reached, whatever the rules seem to say.
+    const filtered = !target.privately && target.health !== "healthy";
+    const inflow = filtered ? { port: toPort, from: balancer.resource.addresses } : undefined;
+    return machine && checkMachine(trace, machine, inflow);
+  });
+  await Promise.all(checks);
+}

@@ -1,0 +1,122 @@
+import type { Hop } from "../../provider-api/role.ts";
+import { roleAs } from "../../provider-api/role.ts";
+import { splitEndpoint } from "../addresses.ts";
+import { frontOf, leadsTo } from "../front.ts";
+import type { Topology } from "../graph.ts";
+import { callOn, hasRole, type Node } from "../node.ts";
+import { checkMachine } from "./network-hops.ts";
+import { isGatewayError, isServed, type Site, type Visit } from "./site.ts";
+import type { Trace } from "./trace.ts";
+
+const BEHIND_A_ROUTE: Hop[] = ["server", "application", "deployment", "database"];
+
+/** Checks a route, an application or a database, with all that it stands on. */
+export async function checkServing(trace: Trace, node: Node, site?: Site): Promise<void> {
+  if (hasRole("route")(node)) await checkRoute(trace, node, site);
+  else await checkWorkload(trace, node, site !== undefined);
+}
+
+export async function checkProxy(
+  trace: Trace,
+  proxy: Node,
+  forVisitors: boolean,
+  served?: Node,
+): Promise<void> {
+  const [examination] = await Promise.all([
+    trace.inspect(proxy, { forVisitors }),
+    ...trace.topology.needs(proxy, "server").map((machine) => checkMachine(trace, machine)),
+  ]);
+  if (served) for (const fault of examination.served?.[served.ref] ?? []) trace.findOn(served, fault);
+}
+
+async function checkWorkload(trace: Trace, node: Node, forVisitors: boolean): Promise<void> {
+  await Promise.all([
+    trace.inspect(node),
+    ...trace.topology.needs(node, "proxy").map((proxy) => checkProxy(trace, proxy, forVisitors)),
+  ]);
+  const databases = await trace.probeSession.databasesOf(node);
+  await Promise.all(databases.map((database) => checkWorkload(trace, database, false)));
+}
+
+async function checkRoute(trace: Trace, route: Node, site: Site | undefined): Promise<void> {
+  const { topology } = trace;
+  const proxies = topology.needs(route, "proxy");
+  if (route.holder.provider.ownHop) trace.pass(route.holder.provider.ownHop, route.holder.name);
+  const [{ wiring }] = await Promise.all([
+    trace.inspect(route),
+    ...proxies.map((proxy) => checkProxy(trace, proxy, true, route)),
+    ...topology.needs(route, "certificate").map((certificate) => trace.inspect(certificate)),
+  ]);
+  const upstreams = route.resource.wiring?.upstreams ?? [];
+  const down = wiring?.down ?? [];
+  await Promise.all(
+    upstreams.map(async (upstream) => {
+      const backends = checkBackends(trace, topology.backendOf(route, upstream), site?.domain);
+      const visits = (await site?.visits) ?? [];
+      const works = upstreams.length === 1 && visits.some(({ result }) => isServed(result));
+      const misdial = works ? undefined : misdialOf(topology, route, upstream, visits);
+      if (misdial) trace.findOn(route, { hop: "upstream", ...misdial });
+      else if (down.includes(upstream)) {
+        trace.findOn(route, {
+          hop: "upstream",
+          evidence: `The proxy's own health check finds ${upstream} dead.`,
+          fix: `Start what should listen at ${upstream}, or correct the route's backend.`,
+          warning: down.length < upstreams.length,
+          follows: BEHIND_A_ROUTE,
+        });
+      }
+      if ((await backends) || works) trace.pass("upstream", route.ref);
+      else trace.doubt("upstream", route.ref, `No connection reports what listens at ${upstream}.`);
+    }),
+  );
+}
+
+/** Checks what a backend address stands for, and tells whether that is known. */
+async function checkBackends(trace: Trace, upstream: string, domain = ""): Promise<boolean> {
+  const { topology } = trace;
+  const { host, port } = splitEndpoint(upstream);
+  const listening = topology.listeningAt(upstream);
+  // The backend may be another proxy, which serves the same name.
+  const chained = topology
+    .withDomain(domain, "application")
+    .filter((node) => (port === 80 || port === 443) && leadsTo(frontOf(topology, node), host));
+  await Promise.all([
+    ...listening.map((node) => checkWorkload(trace, node, false)),
+    ...chained.map((node) => checkWorkload(trace, node, true)),
+    ...topology.machinesAt(host).map((machine) => checkMachine(trace, machine)),
+  ]);
+  return listening.length + chained.length > 0;
+}
+
+/** A route that dials its application's machine or container, but at another port. */
+function misdialOf(topology: Topology, route: Node, upstream: string, visits: Visit[]) {
+  const backend = topology.backendOf(route, upstream);
+  const { host, port = 0 } = splitEndpoint(backend);
+  const [listener] = topology.listeningAt(backend);
+  const meant = listener ?? likelyBackend(topology, route, host, port, visits);
+  const inside = meant?.resource.wiring?.inside;
+  const published = meant?.resource.addresses.map((address) => splitEndpoint(address).port);
+  const ports = (inside?.names.includes(host) ? inside.ports : published) ?? [];
+  const [right] = ports;
+  if (!meant || !right || ports.includes(port)) return undefined;
+
+  const to = upstream.replace(/\d{1,5}$/, String(right));
+  const call = roleAs(route.role, "route")?.repoint?.(route.resource, upstream, to);
+  return {
+    evidence: `The route dials ${upstream}, but ${meant.resource.name} listens on port ${right}.`,
+    fix: call ? callOn(route, call) : `Change the route's backend to ${to}.`,
+  };
+}
+
+/** Anything may listen on a machine, so this takes a name in common, or a failing route and no other choice. */
+function likelyBackend(topology: Topology, route: Node, host: string, port: number, visits: Visit[]) {
+  if (port === 80 || port === 443) return undefined;
+  const { domains } = route.resource;
+  const applications = topology.publishedOn(host).filter(hasRole("application"));
+  const namesake = applications.find(({ resource }) =>
+    domains.some((domain) => resource.domains.includes(domain) || domain.startsWith(`${resource.name}.`)),
+  );
+  const unrouted = applications.filter((node) => topology.neededBy(node, "route").length === 0);
+  const fails = visits.some(({ result }) => isGatewayError(result));
+  return namesake ?? (fails && unrouted.length === 1 ? unrouted[0] : undefined);
+}

@@ -1,0 +1,148 @@
+import { GATEWAY_STATUSES, probeNameFor } from "../../provider-kit/site-check.ts";
+import type { DnsAnswer } from "../../transport/dns.ts";
+import type { ProbeResult } from "../../transport/probe.ts";
+import { isPublic } from "../addresses.ts";
+import { type Resolution, resolveInZones } from "../dns.ts";
+import { type Front, frontOf, leadsTo } from "../front.ts";
+import type { Topology } from "../graph.ts";
+import { faultsOf, hasRole, type Node } from "../node.ts";
+import type { ProbeSession } from "../probe-session.ts";
+
+const MAX_ADDRESSES = 4;
+
+/** What a URL adds to its domain. */
+export interface Asked {
+  port?: number;
+  tls?: boolean;
+  /** The name was met on the way, and need not be a web site's. */
+  inPassing?: boolean;
+}
+
+export interface Entry {
+  ip: string;
+  /** Absent where a resolver gave the address. */
+  record?: Node;
+}
+
+export interface Visit {
+  /** An address from DNS, or the proxy's own. */
+  host: string;
+  result: ProbeResult;
+}
+
+/** A domain, where DNS sends its visitors, and what should answer them. */
+export interface Site {
+  domain: string;
+  port: number;
+  tls: boolean;
+  resolution: Resolution;
+  /** A resolver's answer. Absent for a name that no provider reports. */
+  lookup: Promise<DnsAnswer | undefined>;
+  entries: Entry[];
+  serving: Node[];
+  fronts: Front[];
+  visits: Promise<Visit[]>;
+}
+
+export async function openSite(probeSession: ProbeSession, domain: string, asked: Asked): Promise<Site> {
+  const { topology } = probeSession;
+  const resolution = resolveInZones(topology, domain);
+  const candidates = withoutSpares(topology.serving(domain));
+  const isReported = candidates.length > 0 || resolution.records.length > 0;
+  const lookup = isReported ? probeSession.resolveDns(probeNameFor(domain)) : Promise.resolve(undefined);
+  const entries =
+    resolution.state === "elsewhere"
+      ? entriesOf(
+          await lookup,
+          candidates.map((node) => frontOf(topology, node)),
+        )
+      : resolution.addresses;
+
+  const isReached = (node: Node) => entries.some(({ ip }) => leadsTo(frontOf(topology, node), ip));
+  const named = candidates.some(isReached) ? candidates.filter(isReached) : candidates;
+  const serving = named.length > 0 ? named : catchAlls(topology).filter(isReached);
+  const chosen = doorOf(serving, domain, asked);
+  const site = { domain, ...chosen, resolution, lookup, entries, serving };
+  return {
+    ...site,
+    fronts: serving.map((node) => frontOf(topology, node)),
+    visits: visitAll(probeSession, site),
+  };
+}
+
+/** A disabled route or a stopped application does no harm beside one that works. */
+function withoutSpares(serving: Node[]): Node[] {
+  const isFaulty = (node: Node) => faultsOf(node).length > 0;
+  const mayBeSpare = (node: Node) => isFaulty(node) && (hasRole("route")(node) || isStopped(node));
+  const hasStandIn = (node: Node) =>
+    serving.some((other) => other.role?.part === node.role?.part && !isFaulty(other));
+  return serving.filter((node) => !(mayBeSpare(node) && hasStandIn(node)));
+}
+
+export function isStopped({ resource }: Node): boolean {
+  return resource.status === "exited" || resource.status === "stopped";
+}
+
+function catchAlls(topology: Topology): Node[] {
+  return topology.nodes.filter((node) => hasRole("route")(node) && node.resource.domains.length === 0);
+}
+
+/** A private answer for a public site is this network's own view, and says nothing of what visitors get. */
+function entriesOf(lookup: DnsAnswer | undefined, fronts: Front[]): Entry[] {
+  const isPublicSite = fronts.some(({ addresses }) => addresses.some(isPublic));
+  const counts = (ip: string) => isPublic(ip) || !isPublicSite || fronts.some((front) => leadsTo(front, ip));
+  return lookup?.state === "found" ? lookup.addresses.filter(counts).map((ip) => ({ ip })) : [];
+}
+
+function doorsOf(serving: Node[], domain: string) {
+  return serving.map(({ resource: { wiring = {} } }) => {
+    const tls = !wiring.plain?.some((name) => name === domain || name.startsWith("*"));
+    return { tls, port: wiring.entrance?.port ?? (tls ? 443 : 80) };
+  });
+}
+
+function doorOf(serving: Node[], domain: string, asked: Asked): { port: number; tls: boolean } {
+  const doors = doorsOf(serving, domain);
+  const fitting = doors.filter(({ tls }) => tls === (asked.tls ?? tls));
+  const door =
+    fitting.find(({ port }) => port === asked.port) ?? fitting.find(({ tls }) => tls) ?? fitting[0];
+  const tls = door?.tls ?? asked.tls ?? true;
+  return { tls, port: asked.port ?? door?.port ?? (tls ? 443 : 80) };
+}
+
+/** Goes where DNS leads and, if that gives no answer, to the proxy itself, to check what lies behind it. */
+async function visitAll(probeSession: ProbeSession, site: Omit<Site, "fronts" | "visits">): Promise<Visit[]> {
+  const { domain, port, tls, entries, serving } = site;
+  const reportedPorts = [80, 443, ...doorsOf(serving, domain).map((door) => door.port)];
+  if (!reportedPorts.includes(port)) {
+    return [{ host: domain, result: { state: "forbidden", detail: `no provider reports the port ${port}` } }];
+  }
+  const name = probeNameFor(domain);
+  const visit = async (host: string) => ({
+    host,
+    result: await probeSession.visit({ domain: name, host, port, tls }),
+  });
+  const visits = await Promise.all(entries.slice(0, MAX_ADDRESSES).map(({ ip }) => visit(ip)));
+  const [entrance] = serving.flatMap(({ resource }) => resource.wiring?.entrance?.host ?? []);
+  const isTried = visits.some(({ host, result }) => host === entrance || result.state === "answered");
+  return entrance && !isTried ? [...visits, await visit(entrance)] : visits;
+}
+
+/** Whether an answer is the site's own, and not what a proxy says to a name that it does not know. */
+export function isServed(result: ProbeResult | undefined): boolean {
+  if (result?.state !== "answered" || result.certificate?.coversDomain === false) return false;
+  const { status, empty, certificate } = result;
+  return status < 500 && !(status === 200 && empty) && (status !== 404 || certificate !== undefined);
+}
+
+/** This machine's own lack of a route, as to IPv6, is no fault of the site. */
+export function isSilent(result: ProbeResult | undefined): boolean {
+  const ownLack = ["ENETUNREACH", "EADDRNOTAVAIL", "EAFNOSUPPORT"];
+  return result?.state === "unreachable" && !ownLack.includes(result.code ?? "");
+}
+
+export function isGatewayError(result: ProbeResult): boolean {
+  return (
+    result.state === "no_answer" || (result.state === "answered" && GATEWAY_STATUSES.includes(result.status))
+  );
+}

@@ -1,0 +1,114 @@
+import type { Part } from "../../provider-api/role.ts";
+import { hasOtherUse } from "../dns.ts";
+import { type Gap, hasRole, type Node } from "../node.ts";
+import type { ProbeSession } from "../probe-session.ts";
+import { checkDns } from "./dns-hops.ts";
+import { checkBalancer, checkMachine, checkNetwork } from "./network-hops.ts";
+import { checkProxy, checkServing } from "./serving-hops.ts";
+import { type Asked, openSite, type Site } from "./site.ts";
+import { checkVisits } from "./symptoms.ts";
+import { type Observation, Trace } from "./trace.ts";
+
+/** A trail that has none of a group's parts may be missing one that a silent provider holds. */
+const ALTERNATIVES: Part[][] = [
+  ["zone", "record"],
+  ["load_balancer", "server"],
+  ["route", "application"],
+];
+
+/** Follows a domain from its zone to its databases. */
+export async function traceDomain(
+  probeSession: ProbeSession,
+  domain: string,
+  asked: Asked = {},
+): Promise<Trace> {
+  const trace = new Trace(probeSession, domain);
+  const site = await openSite(probeSession, domain, asked);
+  const mayBeNoSite =
+    site.serving.length === 0 && (asked.inPassing || hasOtherUse(probeSession.topology, domain));
+  const outside = checkDns(trace, site).then(async (sound) => {
+    await checkNetwork(trace, site, sound, !mayBeNoSite);
+    return site.entries.filter((entry) => !sound.includes(entry)).map(({ ip }) => ip);
+  });
+  const [astray] = await Promise.all([
+    outside,
+    ...site.serving.map((node) => checkServing(trace, node, site)),
+  ]);
+  if (mayBeNoSite) trace.doubt("route", domain, "No connection reports a site there, so none was expected.");
+  else await checkVisits(trace, site, astray);
+  if (site.serving.length === 0 && !mayBeNoSite) await reportUnserved(trace, site);
+  reportGaps(trace, (gap) => ALTERNATIVES.some((parts) => hides(trace, gap, parts)));
+  return trace;
+}
+
+/** Checks a resource and what it stands on, without visitors. */
+export async function traceNode(probeSession: ProbeSession, node: Node): Promise<Trace> {
+  const trace = new Trace(probeSession);
+  if (hasRole("route", "application", "database")(node)) await checkServing(trace, node);
+  else if (hasRole("proxy")(node)) await checkProxy(trace, node, true);
+  else if (hasRole("load_balancer")(node)) await checkBalancer(trace, node);
+  else if (hasRole("server")(node)) await checkMachine(trace, node);
+  else await trace.inspect(node);
+  reportGaps(trace, () => false);
+  return trace;
+}
+
+async function reportUnserved(trace: Trace, { domain, entries, visits }: Site): Promise<void> {
+  const { topology } = trace;
+  const holders = entries.flatMap(({ ip }) => [
+    ...topology.machinesAt(ip),
+    ...topology.at(ip, "load_balancer"),
+  ]);
+  const machines = holders.flatMap((node) => [node, ...topology.needs(node, "server")]);
+  const isHostName = machines.some(({ resource }) => `${domain}.`.startsWith(`${resource.name}.`));
+  if (isHostName || entries.length === 0) return;
+
+  const [front] = [
+    ...machines.flatMap((machine) => topology.neededBy(machine, "proxy", "route")),
+    ...entries.flatMap(({ ip }) => topology.at(ip, "proxy")),
+  ];
+  // With a wildcard certificate, a proxy's own 404 looks like a site's.
+  trace.served &&= (await visits).some(({ result }) => result.state === "answered" && result.status !== 404);
+  if (!front || trace.served || topology.gapsIn("route", "application").length > 0) {
+    return trace.doubt("route", domain, "No connection reports what serves it.");
+  }
+  trace.find({
+    hop: "route",
+    ref: domain,
+    evidence: `${domain} leads to a proxy of "${front.holder.name}", where no route or application has that name.`,
+    fix: "Route it with expose, or delete its record.",
+  });
+}
+
+function hides({ nodes }: Trace, { part }: Gap, parts: Part[]): boolean {
+  return part !== undefined && parts.includes(part) && ![...nodes].some(hasRole(...parts));
+}
+
+/** A provider that does not answer is a finding only where it may hold part of this trail. */
+function reportGaps(trace: Trace, mayHide: (gap: Gap) => boolean): void {
+  const holders = new Set([...trace.nodes].map(({ holder }) => holder));
+  for (const gap of trace.topology.gaps.filter((each) => holders.has(each.holder) || mayHide(each))) {
+    const observation = observationOf(gap);
+    if (observation) trace.find({ ...observation, warning: trace.served });
+  }
+}
+
+/** Nothing, for a list that the settings forbid. */
+export function observationOf({ holder, problem }: Gap): Observation | undefined {
+  if (problem.reason === "capability") return undefined;
+  const { ownHop } = holder.provider;
+  const isDown = ownHop && (problem.reason === "network_error" || problem.reason === "timeout");
+  const remedy =
+    problem.reason === "rate_limited"
+      ? `Diagnose again when "${holder.name}" has requests to spare.`
+      : `Restore access to "${holder.name}".`;
+  return {
+    hop: isDown ? ownHop : "provider",
+    ref: holder.name,
+    evidence: problem.message,
+    fix: isDown
+      ? `Start the ${ownHop} of "${holder.name}", or correct the connection's address.`
+      : `${remedy} Until then, what it holds is unchecked.`,
+    follows: ["server"],
+  };
+}

@@ -1,0 +1,75 @@
+import type { Unchecked } from "../../core/result.ts";
+import type { Fault, Hop, Inspection } from "../../provider-api/role.ts";
+import type { Topology } from "../graph.ts";
+import { addressed, faultsOf, type Node } from "../node.ts";
+import type { ProbeSession } from "../probe-session.ts";
+
+export interface Observation extends Fault {
+  hop: Hop;
+  ref: string;
+  /** A probe saw it. It shows that something is wrong, and explains nothing else. */
+  symptom?: boolean;
+}
+
+export interface TraceHop {
+  hop: Hop;
+  ref: string;
+  checked: boolean;
+}
+
+/** What was seen on the way to one domain, or beneath one resource. */
+export class Trace {
+  readonly topology: Topology;
+  readonly nodes = new Set<Node>();
+  readonly traceHops: TraceHop[] = [];
+  readonly observations: Observation[] = [];
+  readonly unchecked: Unchecked[] = [];
+  /** A probe got the site. */
+  served = false;
+
+  constructor(
+    readonly probeSession: ProbeSession,
+    readonly domain?: string,
+  ) {
+    this.topology = probeSession.topology;
+  }
+
+  pass(hop: Hop, ref: string): void {
+    this.traceHops.push({ hop, ref, checked: true });
+  }
+
+  doubt(hop: Hop, ref: string, why?: string): void {
+    this.traceHops.push({ hop, ref, checked: false });
+    if (why) this.note(ref, why);
+  }
+
+  note(source: string, message: string): void {
+    this.unchecked.push({ source, message });
+  }
+
+  find(observation: Observation): void {
+    this.observations.push(observation);
+  }
+
+  /** Records a provider's fault of a node, by default at the node's own hop. */
+  findOn(node: Node, { fix, ...fault }: Fault): void {
+    const hop = fault.hop ?? node.role?.part ?? "provider";
+    const ref = fault.ref ?? node.ref;
+    this.find({ ...fault, hop, ref, fix: typeof fix === "string" ? fix : addressed(node, fix) });
+  }
+
+  /** Records all that a node's provider can tell of it. */
+  async inspect(node: Node, { forVisitors = true } = {}): Promise<Inspection> {
+    const { role, ref } = node;
+    if (!role) return {};
+    this.nodes.add(node);
+    const examination = await this.probeSession.inspect(node);
+    for (const fault of [...faultsOf(node), ...(examination.faults ?? [])]) {
+      if (forVisitors || !fault.onlyForVisitors) this.findOn(node, fault);
+    }
+    if (examination.unknown) this.doubt(role.part, ref, examination.unknown);
+    else this.pass(role.part, ref);
+    for (const message of examination.unchecked ?? []) this.note(ref, message);
+    return examination;
+  }
+}

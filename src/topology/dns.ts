@@ -1,0 +1,115 @@
+import { splitEndpoint } from "./addresses.ts";
+import type { Topology } from "./graph.ts";
+import { listSome, type Node } from "./node.ts";
+
+const MAX_ALIASES = 8;
+
+/** What the connected zones say of a name. */
+export interface Resolution {
+  /**
+   * - `found`: it has addresses.
+   * - `missing`: `name` is in a zone that has neither an address nor an alias for it.
+   * - `elsewhere`: `name` is in no zone whose records are known.
+   * - `loop`: its aliases never end.
+   */
+  state: "found" | "missing" | "elsewhere" | "loop";
+  /** Where the aliases led. */
+  name: string;
+  /** The zone of `name`. */
+  zone?: Node;
+  /** All that were passed on the way. */
+  zones: Node[];
+  records: Node[];
+  addresses: { ip: string; record: Node }[];
+}
+
+/** The name itself, then each of its parents. */
+export function ancestry(name: string): string[] {
+  return name.split(".").map((_, start, labels) => labels.slice(start).join("."));
+}
+
+export function zoneOf(topology: Topology, name: string): Node | undefined {
+  return ancestry(name).flatMap((each) => topology.withDomain(each, "zone"))[0];
+}
+
+/** A wildcard answers only for a name that does not exist, and only the one at its nearest existing parent. */
+function recordsFor(topology: Topology, name: string): Node[] {
+  const nearest = ancestry(name).find((each) => topology.hasBranch(each));
+  return nearest ? topology.withDomain(nearest === name ? name : `*.${nearest}`, "record") : [];
+}
+
+/** The names in use that a first record for `name` would take from a wildcard, by making their parent exist. */
+function cutOffBy(topology: Topology, name: string): string[] {
+  const branch = ancestry(name).findLast((each) => !topology.hasBranch(each));
+  return topology
+    .servedDomains()
+    .filter(
+      (each) =>
+        each !== name &&
+        ancestry(each).includes(branch ?? "") &&
+        resolveInZones(topology, each).state === "found",
+    );
+}
+
+/** A record of its own takes a name away from a wildcard, and so from whatever answers there. */
+export function takeoverOf(topology: Topology, domain: string, moves: boolean): string[] {
+  const serving = moves ? topology.serving(domain).map(({ ref }) => ref) : [];
+  const unread = moves ? topology.gapsIn("route", "application").map(({ holder }) => holder.name) : [];
+  const cutOff = cutOffBy(topology, domain);
+  return [
+    ...(unread.length > 0
+      ? [
+          `${domain} would lead elsewhere, and may be in use on ${listSome([...new Set(unread)])}, which could not be read.`,
+        ]
+      : []),
+    ...(serving.length > 0 ? [`${domain} is in use by ${listSome(serving)}, and would lead elsewhere.`] : []),
+    ...(cutOff.length > 0
+      ? [
+          `With this record the wildcard no longer answers for ${listSome(cutOff)}. Give each a record of its own first.`,
+        ]
+      : []),
+  ];
+}
+
+function isKeptElsewhere(topology: Topology, name: string, zone: Node): boolean {
+  const between = ancestry(name).filter((each) => each.length > zone.resource.name.length);
+  const cuts = [zone, ...between.flatMap((each) => topology.withDomain(each, "record"))];
+  const unread = topology.isUnread(zone.holder, "record");
+  return unread || cuts.some(({ resource }) => resource.wiring?.delegated);
+}
+
+export function resolveInZones(topology: Topology, domain: string): Resolution {
+  const way: Pick<Resolution, "zones" | "records" | "addresses"> = { zones: [], records: [], addresses: [] };
+  let name = domain;
+  for (let turn = 0; turn < MAX_ALIASES; turn++) {
+    const zone = zoneOf(topology, name);
+    if (zone && !way.zones.includes(zone)) way.zones.push(zone);
+    if (!zone || isKeptElsewhere(topology, name, zone)) return { ...way, state: "elsewhere", name };
+
+    const records = recordsFor(topology, name);
+    const alias = records.find(({ resource }) => resource.wiring?.alias);
+    if (!alias) {
+      way.records.push(...records.filter(({ resource }) => resource.addresses.length > 0));
+      way.addresses = records.flatMap((record) => record.resource.addresses.map((ip) => ({ ip, record })));
+      return { ...way, state: way.addresses.length > 0 ? "found" : "missing", name, zone };
+    }
+    way.records.push(alias);
+    name = alias.resource.wiring?.alias ?? name;
+  }
+  return { ...way, state: "loop", name };
+}
+
+/** The hosts by which resources name each other. Where one is no address, only a zone tells what it stands for. */
+export function hostsNamedIn({ nodes }: Topology): string[] {
+  const endpoints = nodes.flatMap(({ resource: { addresses, wiring } }) => [
+    ...addresses,
+    ...(wiring?.upstreams ?? []),
+    wiring?.entrance?.host ?? "",
+  ]);
+  return [...new Set(endpoints.map((endpoint) => splitEndpoint(endpoint).host))];
+}
+
+/** Whether a name is a mail server's or the like, so that silence on the web's ports says nothing. */
+export function hasOtherUse(topology: Topology, name: string): boolean {
+  return topology.nodes.some(({ resource }) => resource.wiring?.hosts?.includes(name));
+}

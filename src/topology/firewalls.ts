@@ -1,0 +1,27 @@
+import type { PortRule } from "../provider-api/role.ts";
+import { familyOf, isEveryone } from "./addresses.ts";
+import type { Topology } from "./graph.ts";
+import type { Node } from "./node.ts";
+
+/** What filters a machine's inbound traffic. */
+export interface Filter {
+  /** A firewall, or the machine itself where it has its own. Absent if nothing filters. */
+  node?: Node;
+  openings: PortRule[];
+}
+
+/** Several firewalls add up: what any of them lets in gets in. */
+export function filterOf(topology: Topology, machine: Node, own: PortRule[] | undefined): Filter {
+  const firewalls = topology.needs(machine, "firewall");
+  const openings = [...(own ?? []), ...firewalls.flatMap(({ resource }) => resource.wiring?.inbound ?? [])];
+  return { node: own ? machine : firewalls[0], openings };
+}
+
+/** The networks from which a port can be reached, or `everyone`. */
+export function sourcesFor({ node, openings }: Filter, port: number, family?: number): string[] | "everyone" {
+  const sources = openings
+    .filter(({ from, to }) => from <= port && port <= to)
+    .flatMap((each) => each.sources)
+    .filter((source) => !family || familyOf(source) === family);
+  return !node || sources.some(isEveryone) ? "everyone" : sources;
+}

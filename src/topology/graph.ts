@@ -1,0 +1,200 @@
+import { isIP } from "node:net";
+import { formatRef } from "../core/ref.ts";
+import type { Part } from "../provider-api/role.ts";
+import { isLocal } from "../provider-kit/addresses.ts";
+import { AddressIndex, isPublic, splitEndpoint } from "./addresses.ts";
+import { resolveInZones } from "./dns.ts";
+import { type Edges, edgesOf, Groups } from "./edges.ts";
+import { type Gap, hasRole, type Node, type NodeConnection } from "./node.ts";
+
+/** Every connection's resources, joined by domain, address and link. */
+export class Topology {
+  /** A resource that two connections reach is here once. */
+  readonly nodes: Node[] = [];
+  private readonly byRef = new Map<string, Node>();
+  private readonly byIdentity = new Map<string, Node>();
+  private readonly zoneReads = new Map<Node, Promise<void>>();
+  private readonly byDomain = new Groups<string>();
+  private readonly byEndpoint = new Groups<string>();
+  private readonly byAddress = new AddressIndex<Node>();
+  private readonly branches = new Set<string>();
+  private edges: Edges | undefined;
+
+  constructor(
+    readonly holders: NodeConnection[],
+    found: Node[],
+    readonly gaps: Gap[],
+    /** Given where `found` leaves the records out. */
+    private readonly recordsOf?: (zone: Node) => Promise<{ nodes: Node[]; gaps: Gap[] }>,
+  ) {
+    this.include(found);
+  }
+
+  /** Where records were left out, reads the zones that these names, and their aliases, lie in. */
+  async readZonesOf(names: string[]): Promise<void> {
+    const { recordsOf } = this;
+    if (!recordsOf) return;
+    const read = async (zone: Node) => {
+      const { nodes, gaps } = await recordsOf(zone);
+      this.include(nodes);
+      this.gaps.push(...gaps);
+    };
+    for (const passed = new Set<Node>(); ; ) {
+      const zones = names.flatMap((name) => resolveInZones(this, name).zones);
+      const further = [...new Set(zones)].filter((zone) => !passed.has(zone));
+      if (further.length === 0) return;
+      for (const zone of further) {
+        passed.add(zone);
+        if (!this.zoneReads.has(zone)) this.zoneReads.set(zone, read(zone));
+      }
+      await Promise.all(further.map((zone) => this.zoneReads.get(zone)));
+    }
+  }
+
+  get(ref: string): Node | undefined {
+    return this.byRef.get(ref);
+  }
+
+  /** The resources that a node's own links name. */
+  linked({ holder, resource }: Node): Node[] {
+    return resource.links.flatMap(
+      ({ kind, id }) => this.get(formatRef({ connection: holder.name, kind, id })) ?? [],
+    );
+  }
+
+  withDomain(domain: string, ...parts: Part[]): Node[] {
+    return this.byDomain.of(domain).filter(hasRole(...parts));
+  }
+
+  /** Whether some record has this name, or one below it. */
+  hasBranch(name: string): boolean {
+    return this.branches.has(name);
+  }
+
+  /** The routes and applications that answer for a domain, by name or else by wildcard. */
+  serving(domain: string): Node[] {
+    const named = this.withDomain(domain, "route", "application");
+    return named.length > 0 ? named : this.withDomain(domain.replace(/^[^.]+/, "*"), "route", "application");
+  }
+
+  servedDomains(): string[] {
+    return [
+      ...new Set(
+        this.nodes.filter(hasRole("route", "application")).flatMap(({ resource }) => resource.domains),
+      ),
+    ];
+  }
+
+  /** What holds an IP address, or the addresses that the zones give a name. */
+  at(host: string, ...parts: Part[]): Node[] {
+    const addresses = isIP(host) ? [host] : resolveInZones(this, host).addresses.map(({ ip }) => ip);
+    const holders = addresses.flatMap((ip) => {
+      const all = this.byAddress.at(ip);
+      // Private networks reuse addresses, so two holders of one say nothing.
+      return !isPublic(ip) && all.filter(hasRole("server")).length > 1 ? [] : all;
+    });
+    return [...new Set(holders)].filter(hasRole(...parts));
+  }
+
+  /** The machines behind an address, which may be one that can move between them. */
+  machinesAt(host: string): Node[] {
+    const assigned = this.at(host, "address").flatMap((address) => this.linked(address));
+    return [...new Set([...this.at(host, "server"), ...assigned.filter(hasRole("server"))])];
+  }
+
+  /** The applications and databases that listen at `host:port`, or have that name in a container network. */
+  listeningAt(endpoint: string): Node[] {
+    const { host, port } = splitEndpoint(endpoint);
+    return [...new Set([...(port ? this.publishedOn(host, port) : []), ...this.byEndpoint.of(host)])];
+  }
+
+  /** A route's backend as others would address it: `localhost` is the proxy's own machine. */
+  backendOf({ resource }: Node, upstream: string): string {
+    const { host, port } = splitEndpoint(upstream);
+    const own = resource.wiring?.entrance?.host;
+    const isKnown = this.listeningAt(upstream).length > 0 || this.machinesAt(host).length > 0;
+    return !own || !isLocal(host) || isKnown ? upstream : `${own}:${port}`;
+  }
+
+  /** The applications and databases that publish a port, or any port, on a machine, whichever address names it. */
+  publishedOn(host: string, port: number | "any" = "any"): Node[] {
+    const hosts = [host, ...this.machinesAt(host).flatMap(({ resource }) => resource.addresses)];
+    return [...new Set(hosts.flatMap((each) => this.byEndpoint.of(`${each} ${port}`)))];
+  }
+
+  needs(node: Node, ...parts: Part[]): Node[] {
+    const all = [...new Set(this.joined().needs.of(node))];
+    return parts.length > 0 ? all.filter(hasRole(...parts)) : all;
+  }
+
+  neededBy(node: Node, ...parts: Part[]): Node[] {
+    const all = [...new Set(this.joined().neededBy.of(node))];
+    return parts.length > 0 ? all.filter(hasRole(...parts)) : all;
+  }
+
+  /** All that needs a node, however indirectly. */
+  dependents(node: Node): Node[] {
+    const found = new Set([node]);
+    for (const each of found) for (const dependent of this.neededBy(each)) found.add(dependent);
+    found.delete(node);
+    return [...found];
+  }
+
+  /** The lists that failed, and could have held one of these parts. */
+  gapsIn(...parts: Part[]): Gap[] {
+    return this.gaps.filter(({ part }) => part && parts.includes(part));
+  }
+
+  /** Whether a connection's list of this part failed. */
+  isUnread(holder: NodeConnection, part: Part): boolean {
+    return this.gapsIn(part).some((gap) => gap.holder === holder);
+  }
+
+  /** Whether some connection lists machines, and all such lists were read. Only then does an unheld address tell anything. */
+  knowsMachines(): boolean {
+    const lists = this.holders.some(({ provider }) =>
+      Object.values(provider.roles ?? {}).some(({ part }) => part === "server"),
+    );
+    return lists && this.gapsIn("server", "address", "load_balancer").length === 0;
+  }
+
+  /** The resource that keeps an address rented while no machine has it. */
+  parkedAt(ip: string): Node | undefined {
+    return this.at(ip, "address").find(({ resource }) => resource.links.length === 0);
+  }
+
+  private include(found: Node[]): void {
+    for (const node of found) {
+      const identity = [node.holder.upstream, node.resource.kind, node.resource.id].join(" ");
+      const first = this.byIdentity.get(identity) ?? node;
+      this.byIdentity.set(identity, first);
+      this.byRef.set(node.ref, first);
+      if (first === node) this.add(node);
+    }
+    this.edges = undefined;
+  }
+
+  private add(node: Node): void {
+    this.nodes.push(node);
+    const { domains, addresses, wiring } = node.resource;
+    for (const domain of domains) this.byDomain.add(domain, node);
+    if (hasRole("record")(node)) {
+      const labels = domains[0]?.split(".") ?? [];
+      for (const start of labels.keys()) this.branches.add(labels.slice(start).join("."));
+    }
+    if (hasRole("address", "load_balancer", "server", "proxy")(node)) {
+      for (const address of addresses) this.byAddress.add(address, node);
+    }
+    if (hasRole("application", "database")(node)) {
+      for (const { host, port } of addresses.map(splitEndpoint)) {
+        for (const key of [port, "any"]) this.byEndpoint.add(`${host} ${key}`, node);
+      }
+      for (const name of wiring?.inside?.names ?? []) this.byEndpoint.add(name, node);
+    }
+  }
+
+  private joined(): Edges {
+    this.edges ??= edgesOf(this);
+    return this.edges;
+  }
+}

@@ -1,0 +1,24 @@
+import type { Inspection } from "../provider-api/role.ts";
+
+const FRESH_FOR_MS = 5 * 60_000;
+
+/** What the applications of a connection were last seen to dial, by ref. Each took a request, and they seldom change. */
+export class KnownDials {
+  private readonly known = new Map<string, { examination: Inspection; readAt: number }>();
+  private clearedAt = 0;
+
+  get(ref: string): Inspection | undefined {
+    const { examination, readAt = 0 } = this.known.get(ref) ?? {};
+    return Date.now() - readAt < FRESH_FOR_MS ? examination : undefined;
+  }
+
+  /** `readAt` is when the read began: one that a write overtook may hold the state before it. */
+  keep(ref: string, examination: Inspection, readAt: number): void {
+    if (readAt > this.clearedAt) this.known.set(ref, { examination, readAt });
+  }
+
+  clear(): void {
+    this.known.clear();
+    this.clearedAt = Date.now();
+  }
+}

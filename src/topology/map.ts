@@ -1,0 +1,80 @@
+import { groupBy } from "../core/collections.ts";
+import type { MapNode, MapState, Tier, TopologyMap } from "../core/topology-map.ts";
+import type { Part } from "../provider-api/role.ts";
+import { sweepTraces } from "./diagnosis/diagnosis.ts";
+import { type Finding, mergeUnchecked, rankFindings } from "./diagnosis/findings.ts";
+import type { Trace } from "./diagnosis/trace.ts";
+import type { Topology } from "./graph.ts";
+import { hasRole, type Node } from "./node.ts";
+
+/** Zones, records, certificates and firewalls are not drawn. A fault in one marks the domains that it takes down. */
+const TIERS: Partial<Record<Part, Tier>> = {
+  load_balancer: "route",
+  route: "route",
+  application: "workload",
+  database: "workload",
+  proxy: "platform",
+  server: "machine",
+};
+
+/** The way from every domain to its machines, with what a sweep finds on it. */
+export async function mapTopology(topology: Topology): Promise<TopologyMap> {
+  const traces = await sweepTraces(topology);
+  const findings = rankFindings(traces);
+  const findingsAt = groupBy(findings, ({ ref, domains }) => [...new Set([ref, ...domains])]);
+
+  const broken = topology.nodes.filter(
+    (node) => tierOf(node) && stateOf(findingsAt.get(node.ref)) === "broken",
+  );
+  const shaken = new Set(broken.flatMap((node) => topology.dependents(node)));
+  const domains = traces.flatMap((trace) => domainPlace(trace, findingsAt) ?? []);
+  const resources = topology.nodes.flatMap((node): MapNode[] => {
+    const { ref, resource } = node;
+    const tier = tierOf(node);
+    if (!tier) return [];
+    const own = stateOf(findingsAt.get(ref));
+    const state = own === "ok" && shaken.has(node) ? "doubtful" : own;
+    const status = state === "ok" ? resource.status?.replace(/:.*/, "") : resource.status;
+    const note = [status, resource.kind.replaceAll("_", " ")].filter(Boolean).join(" · ");
+    return [{ id: ref, tier, name: resource.name, note, state, leadsTo: onward(topology, node), uses: [] }];
+  });
+  return {
+    places: [...domains, ...resources],
+    findings: findings.map(({ domains: names, ...finding }) => ({ ...finding, domains: [...names].sort() })),
+    unchecked: mergeUnchecked(traces.flatMap((trace) => trace.unchecked)),
+  };
+}
+
+function tierOf({ role }: Node): Tier | undefined {
+  return role && TIERS[role.part];
+}
+
+function stateOf(findings: Finding[] = []): MapState {
+  if (findings.some(({ weight }) => weight !== "warning")) return "broken";
+  return findings.length > 0 ? "warning" : "ok";
+}
+
+function domainPlace(trace: Trace, findingsAt: Map<string, Finding[]>): MapNode | undefined {
+  const { domain, topology, nodes, served } = trace;
+  if (!domain) return undefined;
+  const findings = findingsAt.get(domain) ?? [];
+  const [first] = findings;
+  const entrances = [...[...nodes].filter(hasRole("load_balancer")), ...topology.serving(domain)];
+  const healthy = served ? "answers" : "no fault found";
+  return {
+    id: domain,
+    tier: "domain",
+    name: domain,
+    note: first ? `${first.weight === "warning" ? "warning" : "broken"} at ${first.hop}` : healthy,
+    state: stateOf(findings),
+    leadsTo: entrances.map(({ ref }) => ref),
+    uses: [...nodes].filter(hasRole("database")).map(({ ref }) => ref),
+  };
+}
+
+/** Leaves out a machine that is reached through another of the node's needs anyway. */
+function onward(topology: Topology, node: Node): string[] {
+  const needs = topology.needs(node).filter(tierOf);
+  const indirect = new Set(needs.flatMap((each) => topology.needs(each, "server")));
+  return needs.filter((each) => !indirect.has(each)).map(({ ref }) => ref);
+}

@@ -1,0 +1,127 @@
+import pLimit from "p-limit";
+import { toProblem } from "../core/problem.ts";
+import type { Inspection } from "../provider-api/role.ts";
+import type { DnsAnswer } from "../transport/dns.ts";
+import type { ProbeResult, ProbeTarget } from "../transport/probe.ts";
+import { splitEndpoint } from "./addresses.ts";
+import type { Topology } from "./graph.ts";
+import { faultsOf, hasRole, type Node, type NodeConnection } from "./node.ts";
+
+/** Each takes up to three requests. The request budget may end them sooner. */
+const MAX_EXAMINED = 40;
+/** Each takes one request, unless it is known from an earlier call. */
+const MAX_SETTINGS_READ = 60;
+/** As many as lie on the path to one application. */
+const ALWAYS_EXAMINED = 5;
+const MAX_PROBED = 100;
+const PROBES_AT_ONCE = 32;
+
+/** The reads and probes of one call: each is made once, and all are bounded. */
+export class ProbeSession {
+  private readonly examinations = new Map<Node, Promise<Inspection>>();
+  private readonly examined = new Map<NodeConnection, number>();
+  private readonly settings = new Map<Node, Promise<Inspection>>();
+  private readonly settingsRead = new Map<NodeConnection, number>();
+  private readonly probed = new Set<string>();
+  private readonly inTurn = pLimit(PROBES_AT_ONCE);
+
+  constructor(readonly topology: Topology) {}
+
+  inspect(node: Node): Promise<Inspection> {
+    const examination = this.examinations.get(node) ?? this.read(node);
+    this.examinations.set(node, examination);
+    return examination;
+  }
+
+  /** What an application's settings tell it to connect to, by the fewest requests. */
+  settingsOf(application: Node): Promise<Inspection> {
+    const settings =
+      this.examinations.get(application) ?? this.settings.get(application) ?? this.readSettings(application);
+    this.settings.set(application, settings);
+    return settings;
+  }
+
+  /** The databases that an application's settings name. */
+  async databasesOf(application: Node): Promise<Node[]> {
+    const dials = (await this.settingsOf(application)).wiring?.dials ?? [];
+    await this.topology.readZonesOf(dials.map((dial) => splitEndpoint(dial).host));
+    const dialled = new Set(dials.flatMap((dial) => this.topology.listeningAt(dial)));
+    return [...dialled].filter(({ role }) => role?.part === "database");
+  }
+
+  async visit(target: ProbeTarget): Promise<ProbeResult> {
+    const probe = this.probes(target.domain).probe;
+    return probe ? this.inTurn(() => probe(target)) : { state: "forbidden", detail: this.whyUnprobed() };
+  }
+
+  async resolveDns(name: string): Promise<DnsAnswer> {
+    const resolveDns = this.probes(name).resolveDns;
+    return resolveDns ? this.inTurn(() => resolveDns(name)) : { state: "failed", detail: this.whyUnprobed() };
+  }
+
+  private probes(domain: string) {
+    const context = this.topology.holders[0]?.context();
+    if (context?.probe && this.probed.size < MAX_PROBED) this.probed.add(domain);
+    return context && this.probed.has(domain) ? context : { probe: undefined, resolveDns: undefined };
+  }
+
+  private whyUnprobed(): string {
+    return this.probed.size > 0 ? `one call probes at most ${MAX_PROBED} domains` : "probes are turned off";
+  }
+
+  /** An answer that will be partial in any case is not worth half of the budget. */
+  private priorityOf(holder: NodeConnection, count: number, most: number) {
+    if (count < ALWAYS_EXAMINED || count >= most) return "examination";
+    const applications = this.topology.nodes.filter(hasRole("application"));
+    return applications.filter((node) => node.holder === holder).length > most ? "sample" : "examination";
+  }
+
+  private async readSettings(node: Node): Promise<Inspection> {
+    const { role, holder, kind, resource, ref } = node;
+    if (role?.part !== "application" || !role.dials) return this.inspect(node);
+    // Checked first, since what is known may have been read for another caller.
+    const denied = [kind.operations.read, kind.operations.variables].find((id) => id && !holder.permits(id));
+    if (denied) return { unchecked: [`${denied} is not allowed.`] };
+    const known = holder.dials.get(ref);
+    if (known) return known;
+
+    const count = this.settingsRead.get(holder) ?? 0;
+    if (count >= MAX_SETTINGS_READ) {
+      return { unchecked: [`One call reads those of ${MAX_SETTINGS_READ} applications of a connection.`] };
+    }
+    this.settingsRead.set(holder, count + 1);
+    const readAt = Date.now();
+    try {
+      const priority = this.priorityOf(holder, count, MAX_SETTINGS_READ);
+      const settings = await role.dials(holder.context(priority), resource);
+      holder.dials.keep(ref, settings, readAt);
+      return settings;
+    } catch (error) {
+      return { unknown: toProblem(error).message };
+    }
+  }
+
+  private async read(node: Node): Promise<Inspection> {
+    const { role, holder, kind, resource } = node;
+    if (!role?.inspect) return {};
+    if (!holder.permits(kind.operations.read))
+      return { unchecked: [`${kind.operations.read} is not allowed.`] };
+    const count = this.examined.get(holder) ?? 0;
+    // What is known to be wrong, and a proxy that many depend on, are worth the requests in any case.
+    const urgent = role.part === "proxy" || faultsOf(node).length > 0;
+    if (count >= MAX_EXAMINED && !urgent && !role.inspectsFromCache) {
+      return {
+        unchecked: [
+          `Only its listed state was read: one call looks closely at ${MAX_EXAMINED} resources of a connection.`,
+        ],
+      };
+    }
+    this.examined.set(holder, count + 1);
+    try {
+      const priority = urgent ? "survey" : this.priorityOf(holder, count, MAX_EXAMINED);
+      return await role.inspect(holder.context(priority), resource);
+    } catch (error) {
+      return { unknown: toProblem(error).message };
+    }
+  }
+}

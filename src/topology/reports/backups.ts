@@ -1,0 +1,44 @@
+import { toTable, type Unchecked } from "../../core/result.ts";
+import type { BackupState } from "../../provider-api/report-hooks.ts";
+import type { Topology } from "../graph.ts";
+import { addressed, type Node, type NodeConnection } from "../node.ts";
+import { failureOf, type Report, reportHooksOf } from "./report.ts";
+
+/** Coolify allows 200 requests a minute. */
+const MAX_READ = 100;
+const WORST_FIRST = ["failing", "stale", "none"];
+
+export async function backups(topology: Topology): Promise<Report> {
+  const unchecked: Unchecked[] = [];
+  const reads = new Map<NodeConnection, number>();
+  const stateOf = async (node: Node): Promise<BackupState | undefined> => {
+    const { holder, resource } = node;
+    const source = reportHooksOf(node).backups;
+    if (!source) return undefined;
+    holder.require(source.operation);
+    if (source.costly) reads.set(holder, (reads.get(holder) ?? 0) + 1);
+    if (source.costly && (reads.get(holder) ?? 0) > MAX_READ) {
+      return {
+        state: "unknown",
+        detail: `One report reads the schedules of ${MAX_READ} resources of a connection.`,
+      };
+    }
+    return source.read(holder.context(), resource);
+  };
+  const rowOf = async (node: Node) => {
+    const found = await stateOf(node).catch((error) => void unchecked.push(failureOf(node.ref, error)));
+    if (found?.state === "unknown") unchecked.push({ source: node.resource.name, message: found.detail });
+    return found
+      ? [{ ...found, ref: node.ref, name: node.resource.name, fix: found.fix && addressed(node, found.fix) }]
+      : [];
+  };
+
+  const all = (await Promise.all(topology.nodes.map(rowOf))).flat();
+  const rows = WORST_FIRST.flatMap((state) => all.filter((row) => row.state === state));
+  const good = all.filter(({ state }) => state === "ok").length;
+  return {
+    message: `${good} with a current backup, ${rows.length} without. Whether a backup restores is not tested.`,
+    data: { findings: toTable(rows, ["state", "ref", "name", "detail", "fix"]) },
+    unchecked,
+  };
+}

@@ -1,0 +1,85 @@
+import Big from "big.js";
+import { groupBy } from "../../core/collections.ts";
+import { type Amount, sum } from "../../core/price.ts";
+import type { Unchecked } from "../../core/result.ts";
+import { isPublic } from "../addresses.ts";
+import type { Topology } from "../graph.ts";
+import { hasRole, type Node, type NodeConnection } from "../node.ts";
+import { failureOf } from "./report.ts";
+
+/** What one resource costs a month. */
+export interface Charge extends Amount {
+  node: Node;
+  currency: string;
+}
+
+export interface Bill {
+  /** Without what is free. */
+  charges: Charge[];
+  /** What costs money, though nobody tells how much. */
+  unpriced: { node: Node; why: string }[];
+  unchecked: Unchecked[];
+  /** The connections whose prices could not be read. */
+  unread: NodeConnection[];
+}
+
+export async function readBill(topology: Topology): Promise<Bill> {
+  const held = [...groupBy(topology.nodes, ({ holder }) => [holder])];
+  const bills = await Promise.all(
+    held.map(async ([holder, nodes]): Promise<Bill> => {
+      const bill: Bill = { charges: [], unpriced: [], unchecked: [], unread: [] };
+      const { prices } = holder.provider;
+      if (!prices) return { ...bill, unpriced: nodes.flatMap((node) => rentedUnpriced(topology, node)) };
+      try {
+        holder.require(prices.operation);
+        const tariff = await prices.read(
+          holder.context("survey"),
+          nodes.map(({ resource }) => resource),
+        );
+        for (const node of nodes) {
+          const lines = tariff.of(node.resource);
+          const amount = sum(lines.flatMap((line) => (typeof line === "string" ? [] : line.monthly)));
+          const why = lines.find((line) => typeof line === "string");
+          if (why) bill.unpriced.push({ node, why });
+          if (Big(amount.gross).gt(0)) bill.charges.push({ node, currency: tariff.currency, ...amount });
+        }
+      } catch (error) {
+        bill.unchecked.push(failureOf(`${holder.name} prices`, error));
+        bill.unread.push(holder);
+      }
+      return bill;
+    }),
+  );
+  return {
+    charges: bills.flatMap(({ charges }) => charges),
+    unpriced: bills.flatMap(({ unpriced }) => unpriced),
+    unchecked: bills.flatMap(({ unchecked }) => unchecked),
+    unread: bills.flatMap(({ unread }) => unread),
+  };
+}
+
+function rentedUnpriced(topology: Topology, node: Node): Bill["unpriced"] {
+  if (hasRole("server")(node)) return [{ node, why: "Its provider does not tell what it costs." }];
+  const isElsewhere =
+    hasRole("proxy")(node) &&
+    node.resource.addresses.some(isPublic) &&
+    topology.needs(node, "server").length === 0;
+  return isElsewhere ? [{ node, why: "No connection reports its machine." }] : [];
+}
+
+/** One row for each key and currency, since amounts in different ones are never added. The dearest comes first. */
+export function totalsBy(charges: Charge[], keysOf: (charge: Charge) => string[]) {
+  return [...groupBy(charges, ({ currency }) => [currency])].flatMap(([currency, same]) =>
+    [...groupBy(same, keysOf)]
+      .map(([key, group]) => ({ key, count: group.length, ...sum(group), currency }))
+      .sort(dearestFirst),
+  );
+}
+
+export function totalsOf(charges: Charge[]) {
+  return totalsBy(charges, () => [""]).map(({ net, gross, currency }) => ({ net, gross, currency }));
+}
+
+export function dearestFirst(a: Amount, b: Amount): number {
+  return Big(b.gross).cmp(a.gross);
+}

@@ -1,0 +1,176 @@
+import { counted } from "../../core/counted.ts";
+import { toTable, type Unchecked } from "../../core/result.ts";
+import type { PortRule } from "../../provider-api/role.ts";
+import { isLocal } from "../../provider-kit/addresses.ts";
+import { DAY_MS } from "../../provider-kit/backups.ts";
+import { dangerousServiceOn, dangerousServicesIn } from "../../provider-kit/dangerous-ports.ts";
+import { familyOf, isEveryone, isPublic, splitEndpoint } from "../addresses.ts";
+import { openSite } from "../diagnosis/site.ts";
+import { type Filter, filterOf, sourcesFor } from "../firewalls.ts";
+import type { Topology } from "../graph.ts";
+import { hasRole, listSome, type Node } from "../node.ts";
+import { ProbeSession } from "../probe-session.ts";
+import type { Report } from "./report.ts";
+
+const RISKS = ["high", "medium", "low"] as const;
+const EXPIRING_MS = 21 * DAY_MS;
+
+interface Exposure {
+  risk: (typeof RISKS)[number];
+  node: Node;
+  finding: string;
+}
+
+export async function exposure(topology: Topology): Promise<Report> {
+  const probeSession = new ProbeSession(topology);
+  const unchecked: Unchecked[] = [];
+  const [filters, presented] = await Promise.all([
+    readFilters(probeSession, unchecked),
+    presentedCertificates(probeSession, unchecked),
+  ]);
+  const found = [
+    ...[...filters].flatMap(([machine, filter]) => openPorts(machine, filter)),
+    ...topology.nodes.flatMap((node) => [
+      ...publishedPorts(topology, node, filters),
+      ...forwardedPorts(node),
+      ...publishedApp(node),
+      ...plainHttp(node),
+      ...expiry(node, "The certificate", Date.parse(node.resource.wiring?.expiresAt ?? ""), EXPIRING_MS),
+    ]),
+    ...presented,
+  ];
+  const rows = RISKS.flatMap((risk) => found.filter((each) => each.risk === risk)).map(
+    ({ node, ...rest }) => ({
+      ...rest,
+      ref: node.ref,
+      name: node.resource.name,
+    }),
+  );
+  return {
+    message: `${counted(rows.length, "finding")}. A firewall on a machine itself, such as ufw, is not seen.`,
+    data: { findings: toTable(rows, ["risk", "ref", "name", "finding"]) },
+    unchecked,
+  };
+}
+
+/** Of those machines whose filter is known. */
+async function readFilters(probeSession: ProbeSession, unchecked: Unchecked[]): Promise<Map<Node, Filter>> {
+  const { topology } = probeSession;
+  const entries = topology.nodes.filter(hasRole("server")).map(async (machine): Promise<[Node, Filter][]> => {
+    const { wiring, unknown, unchecked: skipped = [] } = await probeSession.inspect(machine);
+    const why = wiring ? undefined : (unknown ?? skipped[0]);
+    if (why) unchecked.push({ source: machine.ref, message: why });
+    const unlisted = topology.isUnread(machine.holder, "firewall");
+    return why || unlisted ? [] : [[machine, filterOf(topology, machine, wiring?.inbound)]];
+  });
+  return new Map((await Promise.all(entries)).flat());
+}
+
+function openPorts(node: Node, filter: Filter): Exposure[] {
+  if (!node.resource.addresses.some(isPublic)) return [];
+  if (!filter.node)
+    return [{ risk: "high", node, finding: "It has no firewall: every port that listens is open." }];
+  const open = filter.openings.filter(({ sources }) => sources.some(isEveryone));
+  const services = [...new Set(open.flatMap(({ from, to }) => dangerousServicesIn(from, to)))];
+  if (services.length === 0) return [];
+  const risk = services.every((service) => service === "SSH") ? "medium" : "high";
+  const where = filter.node === node ? "Its firewall" : `The firewall ${filter.node.resource.name}`;
+  const isAll = ({ from, to }: PortRule) => from <= 1 && to === 65_535;
+  const wide = open.filter(isAll).flatMap(({ sources }) => sources.filter(isEveryone));
+  if (wide.length > 0 && wide.every((source) => familyOf(source) === 6)) {
+    const others = openPorts(node, { ...filter, openings: open.filter((each) => !isAll(each)) });
+    return [{ risk, node, finding: `${where} lets everyone reach every port over IPv6.` }, ...others];
+  }
+  return [{ risk, node, finding: `${where} lets everyone reach the port of ${listSome(services)}.` }];
+}
+
+function publishedPorts(topology: Topology, node: Node, filters: Map<Node, Filter>): Exposure[] {
+  if (!hasRole("application", "database")(node)) return [];
+  return node.resource.addresses.flatMap((address): Exposure[] => {
+    const { host, port = 0 } = splitEndpoint(address);
+    const what = hasRole("database")(node) ? "The database" : dangerousServiceOn(port);
+    if (!what || isLocal(host)) return [];
+    const [filter] = topology.machinesAt(host).map((machine) => filters.get(machine));
+    const published = `${what} is published at ${address}`;
+    if (!filter) return [{ risk: "medium", node, finding: `${published}, and no firewall is known for it.` }];
+    return sourcesFor(filter, port) === "everyone"
+      ? [{ risk: "high", node, finding: `${published}, open to everyone.` }]
+      : [{ risk: "low", node, finding: `${published}. Only the firewall keeps it from everyone.` }];
+  });
+}
+
+function forwardedPorts(node: Node): Exposure[] {
+  const { addresses, wiring = {} } = node.resource;
+  const ports = [
+    ...(addresses.some(isPublic) ? (wiring.forwards ?? []) : []).map(({ toPort }) => toPort),
+    ...(wiring.upstreams ?? []).map((upstream) => splitEndpoint(upstream).port ?? 0),
+  ];
+  const services = [...new Set(ports.flatMap((port) => dangerousServiceOn(port) ?? []))];
+  return services.length > 0
+    ? [{ risk: "high", node, finding: `It forwards to the port of ${listSome(services)}.` }]
+    : [];
+}
+
+function publishedApp(node: Node): Exposure[] {
+  const { domains, wiring } = node.resource;
+  if (!wiring?.published) return [];
+  const open = `It is open to the internet${domains.length > 0 ? ` at ${listSome(domains)}` : ""}`;
+  return wiring.published.login
+    ? [{ risk: "low", node, finding: `${open}, behind its platform's login.` }]
+    : [{ risk: "high", node, finding: `${open}, without its platform's login.` }];
+}
+
+function plainHttp(node: Node): Exposure[] {
+  const plain = node.resource.wiring?.plain ?? [];
+  return plain.length > 0
+    ? [{ risk: "medium", node, finding: `It serves ${listSome(plain)} without TLS.` }]
+    : [];
+}
+
+function expiry(node: Node, subject: string, expiresAt: number, noticeMs: number): Exposure[] {
+  const left = expiresAt - Date.now();
+  if (Number.isNaN(left) || left > noticeMs) return [];
+  const day = new Date(expiresAt).toISOString().slice(0, 10);
+  return [
+    {
+      risk: left < 0 ? "high" : "medium",
+      node,
+      finding: `${subject} ${left < 0 ? "expired" : "expires"} on ${day}.`,
+    },
+  ];
+}
+
+/** What a proxy issues by itself is in no list, so only a visit shows it. */
+async function presentedCertificates(
+  probeSession: ProbeSession,
+  unchecked: Unchecked[],
+): Promise<Exposure[]> {
+  const { topology } = probeSession;
+  const serving = topology.nodes
+    .filter(hasRole("route", "application"))
+    .filter(
+      (node) => !topology.needs(node, "certificate").some(({ resource }) => resource.wiring?.expiresAt),
+    );
+  const owners = new Map(
+    serving.flatMap((node) => {
+      const { domains, wiring } = node.resource;
+      const secure = domains.filter((domain) => !/[*{]/.test(domain) && !wiring?.plain?.includes(domain));
+      return secure.map((domain) => [domain, node] as const);
+    }),
+  );
+  const found = [...owners].map(async ([domain, node]) => {
+    const results = (await (await openSite(probeSession, domain, { tls: true })).visits).map(
+      ({ result }) => result,
+    );
+    const [seen] = results.flatMap((result) => (result.state === "answered" && result.certificate) || []);
+    if (!seen) {
+      const why = results[0]?.state === "forbidden" ? results[0].detail : "no visit got that far";
+      unchecked.push({ source: domain, message: `The certificate was not seen: ${why}.` });
+      return [];
+    }
+    // A proxy renews with a third of the lifetime left, which for a short-lived certificate is mere hours.
+    const noticeMs = Math.min(EXPIRING_MS, (seen.expiresAt - seen.issuedAt) / 4);
+    return expiry(node, `The certificate of ${domain}`, seen.expiresAt, Math.max(noticeMs, 0));
+  });
+  return (await Promise.all(found)).flat();
+}

@@ -1,0 +1,15 @@
+import { toProblem } from "../../core/problem.ts";
+import type { Result, Unchecked } from "../../core/result.ts";
+import type { ReportHooks } from "../../provider-api/report-hooks.ts";
+import type { Node } from "../node.ts";
+
+export type Report = Pick<Result, "message" | "data" | "unchecked" | "next">;
+
+export function reportHooksOf({ holder, resource }: Node): ReportHooks {
+  return holder.provider.reportHooks?.[resource.kind] ?? {};
+}
+
+export function failureOf(source: string, error: unknown): Unchecked {
+  const { reason, message } = toProblem(error);
+  return { source, reason, message };
+}

@@ -1,0 +1,110 @@
+import { counted } from "../../core/counted.ts";
+import { sum } from "../../core/price.ts";
+import { toTable, type Unchecked } from "../../core/result.ts";
+import { isPublic, splitEndpoint } from "../addresses.ts";
+import { isSilent } from "../diagnosis/site.ts";
+import { hasOtherUse, resolveInZones } from "../dns.ts";
+import type { Topology } from "../graph.ts";
+import { hasRole, type Node } from "../node.ts";
+import { ProbeSession } from "../probe-session.ts";
+import { dearestFirst, readBill, totalsOf } from "./bill.ts";
+import { failureOf, type Report, reportHooksOf } from "./report.ts";
+
+const COLUMNS = ["ref", "name", "why", "net", "gross", "currency", "delete_with"];
+
+export async function unused(topology: Topology): Promise<Report> {
+  const probeSession = new ProbeSession(topology);
+  const unchecked: Unchecked[] = [];
+  const inspect = async (node: Node) => {
+    try {
+      const why = await whyUnused(probeSession, node, unchecked);
+      return why ? [{ node, why }] : [];
+    } catch (error) {
+      unchecked.push(failureOf(node.ref, error));
+      return [];
+    }
+  };
+  const [bill, found] = await Promise.all([readBill(topology), Promise.all(topology.nodes.map(inspect))]);
+
+  const charges = new Map(bill.charges.map((charge) => [charge.node, charge]));
+  const isUnpriced = (node: Node) =>
+    bill.unpriced.some((each) => each.node === node) || bill.unread.includes(node.holder);
+  const items = found.flat().map(({ node, why }) => {
+    const parts = topology
+      .linked(node)
+      .filter((other) => reportHooksOf(other).deletedWithOwner?.(other.resource));
+    const saved = [node, ...parts].flatMap((each) => charges.get(each) ?? []);
+    return { node, why, saved, ...sum(saved) };
+  });
+  const rows = items.sort(dearestFirst).map(({ node, why, saved, net, gross }) => ({
+    ref: node.ref,
+    name: node.resource.name,
+    why,
+    ...(!isUnpriced(node) && { net, gross, currency: saved[0]?.currency }),
+    delete_with: reportHooksOf(node).removal,
+  }));
+  const unpriced = items.some(({ node }) => isUnpriced(node)) ? " A price of null is not known." : "";
+  return {
+    message: `${counted(rows.length, "unused resource")}, with what deleting each would save a month.${unpriced}`,
+    data: { saving: toTable(totalsOf(items.flatMap(({ saved }) => saved))), unused: toTable(rows, COLUMNS) },
+    unchecked: [...bill.unchecked, ...unchecked],
+  };
+}
+
+async function whyUnused(
+  probeSession: ProbeSession,
+  node: Node,
+  unchecked: Unchecked[],
+): Promise<string | undefined> {
+  const idle = await reportHooksOf(node).idle?.(node.resource, node.holder.context());
+  if (idle) return idle;
+  if (hasRole("route")(node)) return whyRouteLeadsNowhere(probeSession.topology, node);
+  return hasRole("record")(node) ? whyRecordLeadsNowhere(probeSession, node, unchecked) : undefined;
+}
+
+function whyRouteLeadsNowhere(
+  topology: Topology,
+  { resource: { domains, wiring } }: Node,
+): string | undefined {
+  const isUnrecorded = (name: string) =>
+    !name.startsWith("*") && resolveInZones(topology, name).state === "missing";
+  if (domains.length > 0 && domains.every(isUnrecorded)) return "no record leads to it";
+  const hosts = (wiring?.upstreams ?? []).map((upstream) => splitEndpoint(upstream).host);
+  const isParked = hosts.length > 0 && hosts.every((host) => topology.parkedAt(host));
+  return isParked ? "its backend's address is assigned to no server" : undefined;
+}
+
+async function whyRecordLeadsNowhere(
+  probeSession: ProbeSession,
+  { ref, resource }: Node,
+  unchecked: Unchecked[],
+) {
+  const { topology } = probeSession;
+  const { addresses, domains, wiring } = resource;
+  if (wiring?.alias) {
+    const isDangling =
+      resolveInZones(topology, wiring.alias).state === "missing" && !topology.hasBranch(wiring.alias);
+    return isDangling ? `an alias of ${wiring.alias}, which has no record` : undefined;
+  }
+  const parked = addresses.find((ip) => topology.parkedAt(ip));
+  if (parked) return `${parked} is assigned to no server`;
+  if (!topology.knowsMachines()) return undefined;
+
+  // An address that no connection holds may well be hosted elsewhere, so only silence condemns it.
+  const unheld = addresses.filter(
+    (ip) => topology.at(ip, "server", "address", "load_balancer", "proxy").length === 0,
+  );
+  const domain = (domains[0] ?? "").replace(/^\*\./, "");
+  if (unheld.length === 0 || hasOtherUse(topology, domain)) return undefined;
+  for (const host of unheld) {
+    const results = await Promise.all(
+      [443, 80].map((port) => probeSession.visit({ domain, host, port, tls: port === 443 })),
+    );
+    if (results.every(isSilent))
+      return `no connected server has ${host}, and nothing answers there on 80 or 443`;
+    if (isPublic(host) && results.every(({ state }) => state === "forbidden")) {
+      unchecked.push({ source: ref, message: "No connected server has its address, which was not probed." });
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,244 @@
+import http from "node:http";
+import https from "node:https";
+import { setTimeout as sleep } from "node:timers/promises";
+import { urlToHttpOptions } from "node:url";
+import pLimit, { type LimitFunction } from "p-limit";
+import type { Connection } from "../config/types.ts";
+import { hasReason, Problem, type ProviderProblem } from "../core/problem.ts";
+import { Echoes } from "../redact/echoes.ts";
+import type { Redactor } from "../redact/redactor.ts";
+import { ExchangeError, exchange } from "./exchange.ts";
+import { describeBreakdown, judgeReply } from "./faults.ts";
+import { LoginGuard, type SharedLogins } from "./login-guard.ts";
+import { buildPath } from "./path.ts";
+import type { Priority } from "./rate-limit.ts";
+import { parseReply } from "./reply.ts";
+import { OverBudget, RequestBudget } from "./request-budget.ts";
+import { mutates, pauseBeforeRetry } from "./retry.ts";
+import type { Dialect, HttpClient, Reply, Request } from "./types.ts";
+
+const MAX_SOCKETS = 8;
+
+/** What a connection presents to be let in. */
+export interface Access {
+  headers: Record<string, string>;
+  ca?: string;
+}
+
+export interface Budget {
+  /** Milliseconds since the epoch. */
+  deadline: number;
+  mayMutate: boolean;
+  /** By default the highest. */
+  priority?: Priority;
+  redactor: Redactor;
+  signal?: AbortSignal;
+  progress?(message: string): void;
+}
+
+interface Host {
+  url: string;
+  base: URL;
+  readAgent: http.Agent;
+  /** Reads queue here, not in the agent, so that each meets the budget as it is when the read can leave. */
+  reads: LimitFunction;
+  /** A kept-alive socket can close just as it is used, and then nobody knows whether the write arrived. */
+  writeAgent: http.Agent;
+}
+
+type Attempt = { reply: Reply; problem?: ProviderProblem } | { reply?: undefined; problem: ProviderProblem };
+
+/** The one way to a connection's upstream. */
+export class ProviderClient {
+  /** When upstream last replied, in milliseconds since the epoch. */
+  answeredAt = 0;
+  /** When the credential was at hand, or nothing while it is being fetched. */
+  readyAt: number | undefined = 0;
+  private readonly hosts = new Map<string | undefined, Host>();
+  private readonly loginGuard: LoginGuard | undefined;
+  private negotiated: Record<string, string> = {};
+  private access: Promise<Access> | undefined;
+  /** The last attempt could not connect. */
+  private refuses = false;
+  /** Nor could any attempt of the last request. */
+  private isGone = false;
+  private closed = false;
+
+  constructor(
+    private readonly connection: Connection,
+    apiPath: string,
+    private readonly dialect: Dialect,
+    private readonly resolveAccess: () => Promise<Access>,
+    private readonly requests = new RequestBudget(connection, dialect),
+    logins?: SharedLogins,
+  ) {
+    this.hosts.set(undefined, hostAt(connection.url, apiPath));
+    for (const [name, url] of Object.entries(connection.surfaces ?? {}))
+      this.hosts.set(name, hostAt(url, apiPath));
+    this.loginGuard = dialect.blocksAfterFailedLogins ? new LoginGuard(connection.name, logins) : undefined;
+  }
+
+  within(budget: Budget): HttpClient {
+    const send = (request: Request) =>
+      this.send(request, {
+        ...budget,
+        deadline: Math.min(budget.deadline, request.limits?.deadline ?? Infinity),
+      });
+    return {
+      send,
+      json: async (request, shape) => parseReply(await send(request), shape, this.connection.name),
+    };
+  }
+
+  close(): void {
+    this.closed = true;
+    for (const { readAgent, writeAgent } of this.hosts.values()) {
+      readAgent.destroy();
+      writeAgent.destroy();
+    }
+  }
+
+  private async send(request: Request, budget: Budget): Promise<Reply> {
+    if (mutates(request) && !budget.mayMutate) {
+      throw new Problem(
+        "capability",
+        `${request.method} ${request.path} changes things, and this call may only read.`,
+      );
+    }
+    for (let attempt = 1; ; attempt++) {
+      const { reply, problem } = await this.negotiate(request, budget);
+      if (reply && !problem) return reply;
+      const pause = problem && pauseBeforeRetry(request, problem, attempt, budget);
+      // Trying again is for a passing fault, not for an upstream that the last request found gone.
+      if (pause === undefined || (this.isGone && this.refuses && !mutates(request))) {
+        this.isGone = this.refuses;
+        throw problem;
+      }
+      // A cancelled pause needs no handling of its own: the next attempt ends at once and says why.
+      await sleep(pause, undefined, { signal: budget.signal }).catch(() => {});
+    }
+  }
+
+  private currentAccess(): Promise<Access> {
+    this.access ??= this.fetchAccess();
+    return this.access;
+  }
+
+  private fetchAccess(): Promise<Access> {
+    this.readyAt = undefined;
+    return this.resolveAccess()
+      .catch((error: unknown) => {
+        this.access = undefined;
+        throw error;
+      })
+      .finally(() => {
+        this.readyAt = Date.now();
+      });
+  }
+
+  private async negotiate(request: Request, budget: Budget): Promise<Attempt> {
+    const first = await this.attempt(request, budget, this.negotiated);
+    const refused = first.reply && first.problem?.impact === "none" ? first.reply : undefined;
+    const headers = refused && this.dialect.renegotiate?.(refused, this.connection);
+    if (!headers) return first;
+    const second = await this.attempt(request, budget, headers);
+    if (!second.problem) this.negotiated = headers;
+    return second;
+  }
+
+  private async attempt(
+    request: Request,
+    budget: Budget,
+    negotiated: Record<string, string>,
+  ): Promise<Attempt> {
+    const host = this.hosts.get(request.surface);
+    if (!host) throw new Error(`"${this.connection.name}" has no surface "${request.surface}"`);
+    const path = host.base.pathname.replace(/\/$/, "") + buildPath(request);
+    const body = request.json === undefined ? request.body : asJson(request.json);
+    const access = await this.currentAccess();
+    // Not AbortSignal.timeout: Node 20 collects one that only AbortSignal.any refers to, and it never fires.
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(), Math.max(0, budget.deadline - Date.now()));
+    const signal = budget.signal ? AbortSignal.any([timeout.signal, budget.signal]) : timeout.signal;
+    const options: https.RequestOptions = {
+      ...urlToHttpOptions(host.base),
+      socketPath: this.connection.socketPath,
+      method: request.method,
+      path,
+      headers: {
+        accept: "application/json",
+        "user-agent": "stackhand",
+        ...(body && { "content-type": body.type, "content-length": Buffer.byteLength(body.text) }),
+        ...access.headers,
+        ...negotiated,
+        ...request.headers,
+      },
+      setHost: negotiated.host === undefined,
+      agent: mutates(request) ? host.writeAgent : host.readAgent,
+      ca: access.ca,
+      // Stated, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
+      rejectUnauthorized: true,
+      signal,
+    };
+    try {
+      const leave = async () => {
+        // A list that nobody waits for any more must not keep the process alive.
+        if (this.closed) throw new Problem("interrupted", "Stackhand is stopping.");
+        return exchange(options, body?.text, request.limits?.replyBytes, request.listen);
+      };
+      const spend = () => this.requests.spend(request, budget.priority ?? "write", access.headers, leave);
+      const send = () => (mutates(request) ? spend() : inTurn(host.reads, signal, spend));
+      const reply = await (this.loginGuard?.send(JSON.stringify(access.headers), send) ?? send());
+      this.answeredAt = Date.now();
+      this.refuses = this.isGone = false;
+      // The token may have been replaced at its source, so the next call looks again.
+      if (reply.status === 401) this.access = undefined;
+      if (request.accepts?.(reply)) return { reply };
+      const redact = (complaint: string) => budget.redactor.output(complaint, new Echoes([path, body?.text]));
+      return { reply, problem: judgeReply(reply, this.connection, this.dialect, redact) };
+    } catch (error) {
+      if (hasReason(error, "credential_rejected")) this.access = undefined;
+      if (error instanceof OverBudget) return { problem: error };
+      if (!(error instanceof ExchangeError)) throw error;
+      this.refuses = error.breakdown === "unreachable";
+      return {
+        problem: describeBreakdown(
+          error,
+          { ...this.connection, url: host.url },
+          budget.signal?.aborted ?? false,
+        ),
+      };
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
+
+function hostAt(url: string, apiPath: string): Host {
+  const base = new URL(url + apiPath);
+  const Agent = base.protocol === "https:" ? https.Agent : http.Agent;
+  return {
+    url,
+    base,
+    readAgent: new Agent({ keepAlive: true, maxSockets: MAX_SOCKETS }),
+    reads: pLimit(MAX_SOCKETS),
+    writeAgent: new Agent({ keepAlive: false, maxSockets: MAX_SOCKETS }),
+  };
+}
+
+/** Waits for a free socket, but no longer than the request may. */
+function inTurn(queue: LimitFunction, signal: AbortSignal, send: () => Promise<Reply>): Promise<Reply> {
+  return new Promise((resolve, reject) => {
+    const giveUp = () => reject(new ExchangeError("aborted", "none", signal.reason));
+    if (signal.aborted) return giveUp();
+    signal.addEventListener("abort", giveUp);
+    queue(async () => {
+      signal.removeEventListener("abort", giveUp);
+      if (!signal.aborted) resolve(await send());
+    }).catch(reject);
+  });
+}
+
+function asJson(value: unknown) {
+  return { type: "application/json", text: JSON.stringify(value) };
+}

@@ -1,0 +1,72 @@
+import http from "node:http";
+import https from "node:https";
+import { codeOf, type FailureImpact, messageOf } from "../core/problem.ts";
+import type { Listener, Reply } from "./types.ts";
+
+export const MAX_REPLY_BYTES = 128 * 1024 * 1024;
+
+export type Breakdown = "unreachable" | "lost" | "cut_off" | "too_large" | "aborted";
+
+/** A request that ended without a whole reply. */
+export class ExchangeError extends Error {
+  constructor(
+    readonly breakdown: Breakdown,
+    readonly impact: FailureImpact,
+    cause: unknown,
+  ) {
+    super(messageOf(cause) || codeOf(cause), { cause });
+  }
+}
+
+/** One request and its reply, with no opinion on the status. */
+export function exchange(
+  options: https.RequestOptions,
+  body: string | undefined,
+  mostBytes = MAX_REPLY_BYTES,
+  listen?: Listener,
+): Promise<Reply> {
+  const secure = options.protocol === "https:";
+  return new Promise((resolve, reject) => {
+    // Until the connection stands, no byte of the request has left.
+    let connected = false;
+    const fail = (breakdown: Breakdown, cause: unknown) => {
+      const kind = options.signal?.aborted ? "aborted" : breakdown;
+      reject(new ExchangeError(kind, connected ? "unknown" : "none", cause));
+      request.destroy();
+    };
+
+    const request = (secure ? https : http).request(options, (response) => {
+      const listener = listen?.(response.statusCode ?? 0, response.headers);
+      const chunks: Buffer[] = [];
+      let bytes = 0;
+      const refuseAbove = (size: number) => {
+        if (size > mostBytes) fail("too_large", "reply too large");
+      };
+      response.on("error", (error) => fail("cut_off", error));
+      response.on("data", (chunk: Buffer) => {
+        chunks.push(chunk);
+        listener?.(chunk);
+        bytes += chunk.length;
+        refuseAbove(bytes);
+      });
+      response.on("end", () =>
+        resolve({
+          status: response.statusCode ?? 0,
+          headers: { ...response.trailers, ...response.headers },
+          text: new TextDecoder().decode(Buffer.concat(chunks)),
+        }),
+      );
+      refuseAbove(Number(response.headers["content-length"]));
+    });
+    request.on("socket", (socket) => {
+      // Node leaves `reusedSocket` unset for a request that waited in the queue for a busy connection.
+      connected = request.reusedSocket || !socket.pending;
+      if (connected) return;
+      socket.once(secure ? "secureConnect" : "connect", () => {
+        connected = true;
+      });
+    });
+    request.on("error", (error) => fail(connected ? "lost" : "unreachable", error));
+    request.end(body);
+  });
+}

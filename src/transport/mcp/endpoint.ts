@@ -1,0 +1,182 @@
+import { type Client, ProtocolError, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import type { Connection } from "../../config/types.ts";
+import { hasReason, type Problem, ProviderProblem } from "../../core/problem.ts";
+import type { Redactor } from "../../redact/redactor.ts";
+import type { Budget, ProviderClient } from "../client.ts";
+import { fetchThrough, NO_ANSWER, noAnswer, type Sender } from "./fetch.ts";
+import { awaitWithin, beforeTheCall, type Errand, newClient, problemOf, ToolDesk } from "./sdk.ts";
+import type { ToolServer, Tools } from "./types.ts";
+
+/** Tells our `fetch` which call a request belongs to. It never leaves the process. */
+const TICKET = "x-stackhand-ticket";
+/** The upstream client keeps the time, so the SDK's own limit only has to come later. */
+const SDK_SLACK_MS = 5000;
+const FAREWELL_MS = 1000;
+/** How long a stream may stay open after its answer. One that ends by itself leaves its socket for the next call. */
+const LINGER_MS = 200;
+
+const PING: Errand<unknown> = {
+  mutates: false,
+  run: (client, options) => client.ping(options),
+};
+
+interface Session {
+  client: Client;
+  transport: StreamableHTTPClientTransport;
+}
+
+/** An MCP server at a Streamable HTTP endpoint, on either revision. */
+export class McpEndpoint implements ToolServer {
+  private readonly desk: ToolDesk;
+  private readonly senders = new Map<string, Sender>();
+  private tickets = 0;
+  private session: Promise<Session> | undefined;
+  /** For what belongs to no call: the handshake, notifications and the farewell. */
+  private ownDeadline: number | undefined;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly client: ProviderClient,
+    private readonly redactor: Redactor,
+  ) {
+    this.desk = new ToolDesk(connection.name);
+  }
+
+  within(budget: Budget): Tools {
+    return this.desk.within(budget, async (errand) => {
+      if (!errand.mutates) return this.read(errand, budget);
+      await this.renewSession(budget);
+      return this.attempt(errand, budget);
+    });
+  }
+
+  async close(): Promise<void> {
+    const opening = this.session;
+    this.session = undefined;
+    // A handshake that is still under way ends with the upstream client's sockets.
+    const session = await Promise.race([opening, undefined]).catch(() => undefined);
+    this.ownDeadline = Date.now() + FAREWELL_MS;
+    await session?.transport.terminateSession().catch(() => {});
+    await session?.client.close();
+  }
+
+  private async read<Answer>(errand: Errand<Answer>, budget: Budget): Promise<Answer> {
+    try {
+      return await this.attempt(errand, budget);
+    } catch (error) {
+      if (!(error instanceof LostSession)) throw error;
+      return this.attempt(errand, budget);
+    }
+  }
+
+  /** A write is never repeated, so a read finds out first whether the session is still there. */
+  private async renewSession(budget: Budget): Promise<void> {
+    const { transport } = await awaitWithin(this.open(budget), budget);
+    if (transport.sessionId === undefined) return;
+    await this.read(PING, budget).catch((problem: Problem) => {
+      if (!hasReason(problem, "unsupported")) throw beforeTheCall(problem);
+    });
+  }
+
+  private async attempt<Answer>({ mutates, run }: Errand<Answer>, budget: Budget): Promise<Answer> {
+    const opening = this.open(budget);
+    const { client, transport } = await awaitWithin(opening, budget);
+    const ticket = String(++this.tickets);
+    const [hangUp, cancel] = [new AbortController(), new AbortController()];
+    const signal = AbortSignal.any([hangUp.signal, ...(budget.signal ? [budget.signal] : [])]);
+    let failure: unknown;
+    this.senders.set(ticket, {
+      http: this.client.within({ ...budget, signal }),
+      mutates,
+      onProblem(problem) {
+        failure = problem;
+        // A write that is merely slow is left to finish.
+        if (hasReason(problem, "interrupted") || (hasReason(problem, "timeout") && !mutates)) cancel.abort();
+      },
+    });
+    try {
+      const timeout = budget.deadline - Date.now() + SDK_SLACK_MS;
+      return await run(client, { headers: { [TICKET]: ticket }, signal: cancel.signal, timeout });
+    } catch (error) {
+      const problem = this.explain(failure ?? error, budget);
+      if (!isOutdated(problem)) throw problem;
+      if (this.session === opening) this.session = undefined;
+      const isLost =
+        transport.sessionId !== undefined && (problem.status === 404 || /session/i.test(problem.message));
+      throw isLost || /protocol version|session/i.test(problem.message)
+        ? new LostSession(this.connection.name)
+        : problem;
+    } finally {
+      this.senders.delete(ticket);
+      setTimeout(() => hangUp.abort(), LINGER_MS).unref();
+    }
+  }
+
+  private open(budget: Budget): Promise<Session> {
+    this.session ??= this.shakeHands(budget.deadline).catch((error: unknown) => {
+      this.session = undefined;
+      throw beforeTheCall(this.explain(error, budget));
+    });
+    return this.session;
+  }
+
+  private async shakeHands(deadline: number): Promise<Session> {
+    const { url, name, timeoutMs } = this.connection;
+    // Some servers are only found with their final slash.
+    const path = url.endsWith("/") ? "/" : "";
+    let failure: unknown;
+    const transport = new StreamableHTTPClientTransport(new URL(url), {
+      fetch: (_, init = {}) => {
+        const headers = new Headers(init.headers);
+        const sender = this.senders.get(headers.get(TICKET) ?? "") ?? {
+          http: this.client.within({
+            deadline: this.ownDeadline ?? Date.now() + timeoutMs,
+            mayMutate: false,
+            redactor: this.redactor,
+          }),
+          mutates: false,
+          onProblem(problem) {
+            failure = problem;
+          },
+        };
+        headers.delete(TICKET);
+        return fetchThrough(sender, path, { ...init, headers }, name);
+      },
+    });
+    const client = newClient("auto");
+    this.ownDeadline = deadline;
+    try {
+      await client.connect(transport, { timeout: deadline - Date.now() + SDK_SLACK_MS });
+      return { client, transport };
+    } catch (error) {
+      throw failure ?? error;
+    } finally {
+      this.ownDeadline = undefined;
+    }
+  }
+
+  private explain(error: unknown, budget: Budget): Problem {
+    const { name } = this.connection;
+    return error instanceof ProtocolError && error.code === NO_ANSWER
+      ? noAnswer(name)
+      : problemOf(error, name, budget);
+  }
+}
+
+class LostSession extends ProviderProblem {
+  constructor(name: string) {
+    super(
+      "conflict",
+      `"${name}" has forgotten its session, as after a restart, and did nothing. Make the call again.`,
+    );
+  }
+}
+
+/** What a server says when it no longer is the one that the handshake was made with. */
+function isOutdated(problem: Problem): problem is ProviderProblem {
+  return (
+    problem instanceof ProviderProblem &&
+    [400, 404].includes(problem.status ?? 0) &&
+    problem.code !== "-32602"
+  );
+}

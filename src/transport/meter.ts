@@ -1,0 +1,112 @@
+import {
+  asReported,
+  type Priority,
+  plusOne,
+  reportIn,
+  UNUSED,
+  type Usage,
+  usedOf,
+  waitFor,
+} from "./rate-limit.ts";
+import type { RateLimit, Reply } from "./types.ts";
+
+/** For how long upstream's last report spares a look at what other processes have heard since. */
+const REPORT_HOLDS_MS = 1000;
+/** Up to this share, upstream's reports tell every process enough, and nothing is written to the store. */
+const SHARED_FROM = 0.4;
+/** From this share on, polls are spread out so that together they take `POLLING_SHARE` of the allowed rate. */
+const PACED_FROM = 0.25;
+const POLLING_SHARE = 0.4;
+/** Polls that were not made for this long may be made up for, so that a single quick change is not slowed. */
+const POLL_CREDIT_MS = 10_000;
+
+/** Where processes keep usage for each other. Both methods give nothing if it is out of reach, and never throw. */
+export interface SharedUsage {
+  read(key: string): Promise<Usage | undefined>;
+  /** No other process changes the usage in between. */
+  update(key: string, change: (stored: Usage | undefined) => Usage): Promise<Usage | undefined>;
+}
+
+/** Counts requests against one allowance. */
+export class Meter {
+  private usage = UNUSED;
+  private underWay = 0;
+  private heardAt = 0;
+  private catchingUp: Promise<void> | undefined;
+  private nextPollAt = 0;
+
+  constructor(
+    public allowance: RateLimit,
+    private readonly key: string,
+    private readonly shared: SharedUsage | undefined,
+  ) {}
+
+  get isNearRateLimit(): boolean {
+    return this.share >= PACED_FROM;
+  }
+
+  get pollPauseMs(): number {
+    return Math.max(0, this.nextPollAt - Date.now());
+  }
+
+  /** Counts a request and returns 0, or else returns how many milliseconds it would have to wait. */
+  async take(priority: Priority): Promise<number> {
+    if (!this.isShared) await this.catchUp();
+    let waitMs = 0;
+    await this.change(this.isShared, (usage, now) => {
+      waitMs = waitFor(this.allowance, usage, priority, now);
+      return waitMs > 0 ? usage : plusOne(this.allowance, usage, now);
+    });
+    if (waitMs > 0) return waitMs;
+    this.underWay++;
+    if (priority === "poll" && this.isNearRateLimit) {
+      const { windowMs, requests } = this.allowance;
+      this.nextPollAt =
+        Math.max(this.nextPollAt, Date.now() - POLL_CREDIT_MS) + windowMs / requests / POLLING_SHARE;
+    }
+    return 0;
+  }
+
+  /** Ends a request that `take` counted. */
+  async settle(reply: Reply | undefined): Promise<void> {
+    this.underWay--;
+    const report = reply && reportIn(reply, this.allowance);
+    if (!report) return;
+    this.heardAt = Date.now();
+    this.allowance = { ...this.allowance, requests: report.requests };
+    await this.change(this.isShared || report.used >= report.requests * SHARED_FROM, (usage, now) =>
+      asReported(this.allowance, usage, report, this.underWay, now),
+    );
+  }
+
+  private get share(): number {
+    return this.shareOf(this.usage);
+  }
+
+  private shareOf(usage: Usage): number {
+    return usedOf(this.allowance, usage, Date.now()) / this.allowance.requests;
+  }
+
+  private get isShared(): boolean {
+    return !this.allowance.headerPrefix || this.share >= SHARED_FROM;
+  }
+
+  private async catchUp(): Promise<void> {
+    if (Date.now() - this.heardAt < REPORT_HOLDS_MS) return;
+    this.catchingUp ??= this.shared?.read(this.key).then((stored) => {
+      if (stored && this.shareOf(stored) > this.share) this.usage = stored;
+      this.heardAt = Date.now();
+      this.catchingUp = undefined;
+    });
+    await this.catchingUp;
+  }
+
+  private async change(isShared: boolean, next: (usage: Usage, now: number) => Usage): Promise<void> {
+    const fromStored = (stored: Usage | undefined) => {
+      const now = Date.now();
+      return next(stored && stored.until > now ? stored : this.usage, now);
+    };
+    const updated = isShared ? await this.shared?.update(this.key, fromStored) : undefined;
+    this.usage = updated ?? next(this.usage, Date.now());
+  }
+}

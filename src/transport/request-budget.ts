@@ -1,0 +1,92 @@
+import { createHash } from "node:crypto";
+import type { Connection } from "../config/types.ts";
+import { ProviderProblem } from "../core/problem.ts";
+import { Meter, type SharedUsage } from "./meter.ts";
+import type { Priority } from "./rate-limit.ts";
+import type { Dialect, RateLimit, Reply, Request } from "./types.ts";
+
+const MINUTE_MS = 60_000;
+
+/** A request that was held back here, and never left. */
+export class OverBudget extends ProviderProblem {
+  constructor(
+    name: string,
+    { requests, windowMs, route }: RateLimit,
+    readonly priority: Priority,
+    waitMs: number,
+  ) {
+    const period = windowMs === MINUTE_MS ? "a minute" : "an hour";
+    const allowed = `"${name}" has a budget of ${requests} requests ${period}${route ? ` for ${route}` : ""}`;
+    const state = priority === "write" ? "it is used up" : "what is left is kept for more urgent ones";
+    super("rate_limited", `${allowed}, and ${state}. Try again in ${Math.ceil(waitMs / 1000)} s.`, {
+      retryAfterMs: waitMs,
+    });
+  }
+}
+
+/** Keeps one connection's requests within what upstream, and its own setting, allow. */
+export class RequestBudget {
+  private readonly meters = new Map<string, Meter>();
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly dialect: Dialect,
+    private readonly shared?: SharedUsage,
+  ) {}
+
+  /** Enough is used that requests are worth saving, even at some delay. */
+  get isNearRateLimit(): boolean {
+    return [...this.meters.values()].some((meter) => meter.isNearRateLimit);
+  }
+
+  /** How long a watcher should wait before it looks again. */
+  get pollPauseMs(): number {
+    return Math.max(0, ...[...this.meters.values()].map((meter) => meter.pollPauseMs));
+  }
+
+  /** Sends a request if there is room for its priority, and else throws `OverBudget`. */
+  async spend(
+    request: Request,
+    priority: Priority,
+    credentials: Record<string, string>,
+    send: () => Promise<Reply>,
+  ): Promise<Reply> {
+    const taken: Meter[] = [];
+    let reply: Reply | undefined;
+    try {
+      for (const allowance of this.allowancesFor(request)) {
+        const meter = this.meterOf(allowance, request, credentials);
+        const waitMs = await meter.take(priority);
+        if (waitMs > 0) throw new OverBudget(this.connection.name, meter.allowance, priority, waitMs);
+        taken.push(meter);
+      }
+      reply = await send();
+      return reply;
+    } finally {
+      await Promise.all(taken.map((meter) => meter.settle(reply)));
+    }
+  }
+
+  /** The setting replaces a limit that is only assumed. One that upstream reports holds whatever is set. */
+  private allowancesFor(request: Request): RateLimit[] {
+    const upstream = this.dialect.allowance?.(request);
+    const { requestsPerMinute: requests } = this.connection;
+    if (requests === undefined) return upstream ? [upstream] : [];
+    return [{ requests, windowMs: MINUTE_MS }, ...(upstream?.headerPrefix ? [upstream] : [])];
+  }
+
+  private meterOf(allowance: RateLimit, { surface }: Request, credentials: Record<string, string>): Meter {
+    const { url, socketPath, surfaces, user } = this.connection;
+    // Each of a provider's hosts reports a count of its own.
+    const host = allowance.headerPrefix && surface ? surfaces?.[surface] : (socketPath ?? url);
+    // A password could be guessed from its digest, which a token cannot.
+    const account = JSON.stringify([host, user ?? credentials, allowance]);
+    let meter = this.meters.get(account);
+    if (!meter) {
+      const digest = createHash("sha256").update(account).digest("hex").slice(0, 24);
+      meter = new Meter(allowance, digest, this.shared);
+      this.meters.set(account, meter);
+    }
+    return meter;
+  }
+}

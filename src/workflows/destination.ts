@@ -1,0 +1,84 @@
+import { isIP } from "node:net";
+import type { CallScope } from "../engine/runtime/call-scope.ts";
+import type { ConnectionHandle } from "../engine/runtime/connection-handle.ts";
+import type { ReadinessCheck } from "../provider-api/sequence.ts";
+import { isLocal } from "../provider-kit/addresses.ts";
+import { familyOf, isPublic } from "../topology/addresses.ts";
+import { resolveInZones } from "../topology/dns.ts";
+import { frontOf, leadsTo } from "../topology/front.ts";
+import type { Topology } from "../topology/graph.ts";
+import { hasRole, type Node } from "../topology/node.ts";
+import { type Destination, recordSteps } from "./dns.ts";
+
+/** The records that lead a domain to an application or a platform's server, and where its site is then awaited. */
+export async function recordsTo(
+  scope: CallScope,
+  topology: Topology,
+  ref: string,
+  domain: string,
+  given?: string,
+) {
+  const node = topology.get(ref);
+  const destination = node
+    ? destinationAt(topology, node, given)
+    : { address: given, known: [given ?? []].flat() };
+  const { steps, warnings, awaits } = await recordSteps(scope, topology, domain, destination);
+  const site: ReadinessCheck = {
+    what: "site",
+    domain,
+    address: awaits?.address ?? destination.address ?? domain,
+  };
+  return { steps, warnings, site: awaits?.unwritten ? awaits : site };
+}
+
+function destinationAt(topology: Topology, node: Node, given?: string): Destination {
+  const front = frontOf(topology, node);
+  const { addresses, preferred, proxies, machines } = front;
+  const inUse = theOnly(recordedFor(topology, [node]).filter((ip) => isIP(ip) === 4));
+  if (!given && inUse && leadsTo(front, inUse)) return { address: inUse, known: addresses };
+
+  const neighbours = proxies.flatMap((proxy) => topology.neededBy(proxy, "application"));
+  const reported = machines.length > 0 || !isLocal(preferred ?? "") ? preferred : undefined;
+  return choose(given, addresses, reported, recordedFor(topology, neighbours));
+}
+
+/** Where the visitors of a proxy's routes arrive. Its admin API is often on a private address, which tells little. */
+export function destinationOn(topology: Topology, handle: ConnectionHandle, given?: string): Destination {
+  const own = topology.nodes.filter(
+    (node) => node.holder.name === handle.name && hasRole("route", "proxy")(node),
+  );
+  const fronts = own.map((node) => frontOf(topology, node));
+  const host = new URL(handle.connection.url).hostname;
+  const reported = new Set(
+    fronts.flatMap(({ preferred }) => (preferred && isPublic(preferred) ? preferred : [])),
+  );
+  if (reported.size === 0 && isPublic(host)) reported.add(host);
+  const addresses = [...reported, ...fronts.flatMap((front) => front.addresses)];
+  return choose(given, addresses, theOnly([...reported]), recordedFor(topology, own));
+}
+
+/** A public address that a provider reports goes first, then the one on which the other domains there agree. */
+function choose(
+  given: string | undefined,
+  addresses: string[],
+  reported: string | undefined,
+  recorded: string[],
+) {
+  if (given) {
+    return { address: given, known: [given, ...addresses.filter((each) => familyOf(each) !== isIP(given))] };
+  }
+  if (reported && isPublic(reported)) return { address: reported, known: addresses };
+  const agreed = theOnly(recorded.filter((ip) => isIP(ip) === 4));
+  return { address: agreed ?? reported, known: [...addresses, ...(agreed ? recorded : [])] };
+}
+
+function recordedFor(topology: Topology, nodes: Node[]): string[] {
+  const domains = nodes.flatMap(({ resource }) => resource.domains);
+  return [
+    ...new Set(domains.flatMap((domain) => resolveInZones(topology, domain).addresses.map(({ ip }) => ip))),
+  ];
+}
+
+function theOnly(addresses: string[]): string | undefined {
+  return addresses.length === 1 ? addresses[0] : undefined;
+}

@@ -1,0 +1,105 @@
+import { Problem } from "../core/problem.ts";
+import type { CallScope } from "../engine/runtime/call-scope.ts";
+import type { StepRequest } from "../engine/steps/prepare.ts";
+import { roleAs } from "../provider-api/role.ts";
+import type { ReadinessCheck } from "../provider-api/sequence.ts";
+import { familyOf } from "../topology/addresses.ts";
+import { resolveInZones, takeoverOf, zoneOf } from "../topology/dns.ts";
+import type { Topology } from "../topology/graph.ts";
+import { holdsAddress } from "../topology/match.ts";
+import type { Node } from "../topology/node.ts";
+
+/** Where a domain's visitors have to arrive. */
+export interface Destination {
+  /** What a new record gets. */
+  address?: string;
+  /** All addresses and networks that lead there. */
+  known: string[];
+}
+
+export interface RecordSteps {
+  steps: StepRequest[];
+  /** What a person has to do, where no step can. */
+  warnings: string[];
+  /** What DNS gives once the steps are done. */
+  awaits?: ReadinessCheck;
+}
+
+/** The steps that make a domain lead to a destination. None if it does already, by a wildcard or an alias too. */
+export async function recordSteps(
+  scope: CallScope,
+  topology: Topology,
+  domain: string,
+  { address, known }: Destination,
+): Promise<RecordSteps> {
+  const zone = zoneOf(topology, domain);
+  requireZonesRead(topology, domain, zone);
+  const byHand = (why: string) => ({
+    steps: [],
+    warnings: [`${why} See to it that it points at ${address ?? "its proxy's public address"}.`],
+  });
+  const { state, records, addresses } = resolveInZones(topology, domain);
+  const point = roleAs(zone?.role, "zone")?.point;
+  if (!zone || !point || (state === "elsewhere" && records.length === 0)) {
+    return byHand(`No connection holds the records of ${domain}.`);
+  }
+
+  const nameservers = [zone.resource.details.nameservers ?? []].flat().map(String);
+  const awaiting = (ip: string): ReadinessCheck => ({ what: "dns", domain, address: ip, nameservers });
+  const astray = addresses.filter(({ ip }) => !known.some((each) => holdsAddress(each, ip)));
+  const [present] = addresses;
+  if (present && astray.length === 0) return { steps: [], warnings: [], awaits: awaiting(present.ip) };
+  if (!address) {
+    if (state !== "missing") return byHand(`The records of ${domain} stay as they are.`);
+    throw unknownAddress(topology, domain);
+  }
+  const handle = await scope.connect(zone.holder.name);
+  const call = point(zone.resource, domain, [address]);
+  if (!scope.can(handle, "write") || !zone.holder.permits(call.operation)) {
+    const why = `The records of ${domain} are on "${handle.name}", where this caller may not write them.`;
+    return { ...byHand(why), awaits: { ...awaiting(address), unwritten: true } };
+  }
+
+  const own = topology.withDomain(domain, "record");
+  const withdrawals = own.flatMap(({ role, resource }) => {
+    const { alias } = resource.wiring ?? {};
+    const stale = astray.filter(
+      ({ ip }) => resource.addresses.includes(ip) && familyOf(ip) !== familyOf(address),
+    );
+    const values = alias ? [alias] : stale.map(({ ip }) => ip);
+    return (values.length > 0 && roleAs(role, "record")?.withdraw(resource, values)) || [];
+  });
+  const awaits = awaiting(address);
+  const pointing = {
+    ...call,
+    awaits,
+    dangers: takeoverOf(topology, domain, state === "found"),
+    // An address cannot stand beside an alias, so it can be prepared only once that is gone.
+    foreseen: own.some(({ resource }) => resource.wiring?.alias)
+      ? { title: `point ${domain} at ${address}` }
+      : undefined,
+  };
+  return { steps: [...withdrawals, pointing].map((step) => ({ ...step, handle })), warnings: [], awaits };
+}
+
+/** A list that failed may well have held it, and then the caller's arguments are not at fault. */
+function unknownAddress(topology: Topology, domain: string): Problem {
+  const message = `${domain} needs a record, and no connection tells the proxy's public address. Pass it as "address".`;
+  const gap = topology.gapsIn("proxy").find(({ problem }) => problem.reason !== "capability");
+  if (!gap) return new Problem("invalid_arguments", message);
+  return new Problem(
+    gap.problem.reason,
+    `${message} Or try again, since "${gap.holder.name}" could not be asked for it. ${gap.problem.message}`,
+  );
+}
+
+function requireZonesRead(topology: Topology, domain: string, zone: Node | undefined): void {
+  const gap = topology
+    .gapsIn("zone", "record")
+    .find(({ holder, problem }) => problem.reason !== "capability" && holder === (zone?.holder ?? holder));
+  if (!gap) return;
+  throw new Problem(
+    gap.problem.reason,
+    `A write does not guess, and "${gap.holder.name}" could not be searched for the records of ${domain}. ${gap.problem.message}`,
+  );
+}

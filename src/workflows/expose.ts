@@ -1,0 +1,87 @@
+import { Problem } from "../core/problem.ts";
+import { parseRef } from "../core/ref.ts";
+import type { WarnedIntent } from "../engine/changes/submit.ts";
+import { loadTopology } from "../engine/queries/load-topology.ts";
+import { onlyConnection, readTarget, resolveTarget, type Target } from "../engine/resolve/targets.ts";
+import type { CallScope } from "../engine/runtime/call-scope.ts";
+import type { ConnectionHandle } from "../engine/runtime/connection-handle.ts";
+import { parseDomain } from "../provider-kit/addresses.ts";
+import { destinationOn, recordsTo } from "./destination.ts";
+import { type RecordSteps, recordSteps } from "./dns.ts";
+
+/** `host:port`, a URL or a Unix socket. What may be done with each is the proxy's decision. */
+const ADDRESS = /^[^\s/]+:\d+$|^[a-z0-9]+:\/\/|^unix\//i;
+
+interface ExposeArgs {
+  domain: string;
+  to: string;
+  via?: string;
+  address?: string;
+}
+
+/** The record goes first, since a proxy asks for the certificate as soon as it has the route. */
+export async function exposeIntent(scope: CallScope, given: ExposeArgs): Promise<WarnedIntent> {
+  const wanted = { ...given, domain: parseDomain(given.domain) };
+  const proxies = (await scope.connectAll(wanted.via)).filter(({ provider }) => provider.expose);
+  if (ADDRESS.test(wanted.to) && !parseRef(wanted.to)) return throughProxy(scope, wanted, proxies, wanted.to);
+
+  const target = await resolveTarget(scope, wanted.to, {
+    forWrite: true,
+    job: { name: "expose", suits: ({ listens }) => listens === true },
+  });
+  const { endpoint, kind } = (await readTarget(scope, target)).resource;
+  const mayRouteItself = target.kind.expose && (wanted.via ?? target.handle.name) === target.handle.name;
+  if (mayRouteItself && (!endpoint || proxies.length === 0)) return throughPlatform(scope, wanted, target);
+  if (!endpoint) {
+    throw new Problem(
+      "unsupported",
+      `${target.ref} publishes no port that the proxy could reach. Pass "to" as host:port, as the proxy sees it.`,
+    );
+  }
+  // A database may listen on any port, so the proxy cannot always tell.
+  const dangers = kind === "database" ? [`Routes a domain to the database ${target.ref}.`] : [];
+  return throughProxy(scope, wanted, proxies, endpoint, dangers);
+}
+
+async function throughProxy(
+  scope: CallScope,
+  wanted: ExposeArgs,
+  proxies: ConnectionHandle[],
+  backend: string,
+  dangers?: string[],
+) {
+  const handle = onlyConnection(proxies, "route a domain to an address", "via");
+  scope.require(handle, "write", "expose");
+  const call = handle.provider.expose?.(wanted.domain, backend);
+  const { steps, warnings, awaits } = await recordsForProxy(scope, wanted, handle);
+  return { steps: [...steps, ...(call ? [{ handle, ...call, dangers, awaits }] : [])], warnings };
+}
+
+async function recordsForProxy(
+  scope: CallScope,
+  { domain, address }: ExposeArgs,
+  handle: ConnectionHandle,
+): Promise<RecordSteps> {
+  const roles = (await scope.connectAll()).flatMap(({ provider }) => Object.values(provider.roles ?? {}));
+  if (!address && !roles.some(({ part }) => part === "zone")) return { steps: [], warnings: [] };
+  const { topology } = await loadTopology(scope, { fresh: true, toServe: domain });
+  return recordSteps(scope, topology, domain, destinationOn(topology, handle, address));
+}
+
+async function throughPlatform(
+  scope: CallScope,
+  { domain, address }: ExposeArgs,
+  target: Target,
+): Promise<WarnedIntent> {
+  const { handle, kind, id, ref } = target;
+  scope.require(handle, "write", "expose");
+  const { topology } = await loadTopology(scope, { fresh: true, toServe: domain });
+  const records = await recordsTo(scope, topology, ref, domain, address);
+  const routing = await kind.expose?.(scope.context(handle), id, domain);
+  const steps = (routing ?? []).map((call, index, all) => ({
+    ...call,
+    handle,
+    awaits: index === all.length - 1 ? records.site : undefined,
+  }));
+  return { steps: [...records.steps, ...steps], warnings: records.warnings };
+}

@@ -1,0 +1,48 @@
+import type { JsonObject } from "../core/result.ts";
+import type { WarnedIntent } from "../engine/changes/submit.ts";
+import { onlyConnection } from "../engine/resolve/targets.ts";
+import type { CallScope } from "../engine/runtime/call-scope.ts";
+import type { ConnectionHandle } from "../engine/runtime/connection-handle.ts";
+import type { OperationInfo } from "../provider-api/operation.ts";
+
+/** An operation that belongs to no one connection. Its id starts with `stack.`. */
+export type StackOperation = StackRead | Workflow;
+
+export interface StackRead<Args = JsonObject> extends OperationInfo<Args> {
+  effect: "read";
+  run(scope: CallScope, args: Args): Promise<{ data: unknown; message?: string }>;
+}
+
+/** Several providers' operations as the steps of one change. */
+export interface Workflow<Args = JsonObject> extends OperationInfo<Args> {
+  effect: "write";
+  billed?: boolean;
+  /** The providers that must be configured for it. */
+  needs: string[];
+  intend(scope: CallScope, args: Args): Promise<WarnedIntent>;
+}
+
+/** Keeps the place of a value that an earlier step will hand over. */
+export const LATER = "(from an earlier step)";
+
+export function defineWorkflow<Args extends JsonObject>(workflow: Omit<Workflow<Args>, "effect">): Workflow {
+  return {
+    ...workflow,
+    effect: "write",
+    intend: async (scope, args: Args) => ({ ...(await workflow.intend(scope, args)), resumable: true }),
+  };
+}
+
+/** The one connection that has an operation. A workflow's argument for naming one is called as its provider. */
+export async function connectionFor(
+  scope: CallScope,
+  operation: string,
+  name: string | undefined,
+): Promise<ConnectionHandle> {
+  const fitting = (await scope.connectAll(name)).filter((handle) => handle.operation(operation));
+  return onlyConnection(fitting, `run ${operation}`, operation.slice(0, operation.indexOf(".")));
+}
+
+export function defineStackRead<Args extends JsonObject>(read: Omit<StackRead<Args>, "effect">): StackRead {
+  return { ...read, effect: "read" };
+}

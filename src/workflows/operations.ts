@@ -1,0 +1,16 @@
+import type { CallScope } from "../engine/runtime/call-scope.ts";
+import { launchApp } from "./launch-app.ts";
+import type { StackOperation } from "./operation.ts";
+import { provisionServer } from "./provision-server.ts";
+import { resumeChange } from "./resume-change.ts";
+import { searchDocs } from "./search-docs.ts";
+
+export const stackOperations: StackOperation[] = [searchDocs, provisionServer, launchApp, resumeChange];
+
+/** Those that the configured providers can serve. */
+export function stackOperationsFor({ connections }: CallScope): StackOperation[] {
+  const providers = connections.map(({ provider }) => provider);
+  return stackOperations.filter(
+    (operation) => operation.effect === "read" || operation.needs.every((name) => providers.includes(name)),
+  );
+}

@@ -1,0 +1,30 @@
+import { afterEach, expect } from "vitest";
+import { unsealStep } from "../../src/engine/journal/sealed-step.ts";
+import { providers } from "../../src/providers/registry.ts";
+import { Sealer } from "../../src/store/sealer.ts";
+
+// Every step that a test journals in this process must pass its operation's `stored` schemas, and lose no key in them.
+
+const sealedSteps = new Set();
+const { seal } = Sealer.prototype;
+Sealer.prototype.seal = function (value) {
+  if (value?.request?.operation) sealedSteps.add(JSON.stringify(value));
+  return seal.call(this, value);
+};
+
+async function writeOperation(id) {
+  const provider = await providers.find(({ name }) => id.startsWith(`${name}.`))?.load();
+  const operation = provider?.operations.find((each) => each.id === id);
+  return operation?.becomes?.write ?? operation;
+}
+
+afterEach(async () => {
+  const steps = [...sealedSteps];
+  sealedSteps.clear();
+  for (const sealed of steps) {
+    const stored = JSON.parse(sealed);
+    const id = stored.request.operation;
+    const parsed = unsealStep({ open: JSON.parse }, { title: id, sealed }, await writeOperation(id));
+    expect(JSON.parse(JSON.stringify(parsed)), `a stored step of ${id}`).toEqual(stored);
+  }
+});
