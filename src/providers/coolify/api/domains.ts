@@ -1,6 +1,5 @@
 import type { JsonObject } from "../../../core/result.ts";
 import { dangerousServiceOn } from "../../../provider-kit/dangerous-ports.ts";
-import type { FieldRule } from "../builders/fields.ts";
 
 export function urlsIn(urls: unknown): string[] {
   return String(urls ?? "")
@@ -60,5 +59,3 @@ export function dangerOfUrls({ after }: { after: unknown }): string | undefined 
 export function storedUrls({ url, fqdn }: JsonObject): unknown {
   return url ?? fqdn;
 }
-
-export const urlsRule: FieldRule = { read: storedUrls, form: sameUrls, danger: dangerOfUrls };

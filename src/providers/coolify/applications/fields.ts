@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
-import { dangerOfPorts, sameUrls, urlsRule, withScheme } from "../api/domains.ts";
+import { dangerOfPorts, sameUrls, withScheme } from "../api/domains.ts";
 import { each, type FieldChange, type FieldRules } from "../builders/fields.ts";
 import { records } from "../builders/request.ts";
 import type { ResourceType } from "../builders/resource-type.ts";
 import { placementFields } from "../workloads/placement.ts";
-import { readRecord, workloadFamily } from "../workloads/resource-type.ts";
+import { readRecord, urlsRule, workloadFamily } from "../workloads/resource-type.ts";
 import { composeDomainsRule } from "./compose-domains.ts";
 import { readDomains, withDomainPorts } from "./domain-ports.ts";
 import { labelLines, readLabels } from "./labels/parse.ts";

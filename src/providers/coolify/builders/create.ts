@@ -3,7 +3,7 @@ import type { Call } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite, type WriteOperation } from "../../../provider-api/operation.ts";
 import type { Check, Sent } from "../../../provider-api/write.ts";
-import type { Watch } from "../lifecycle/evidence.ts";
+import type { Watch } from "../api/watch.ts";
 import { type Assessment, assessed, resolveWrite, type WriteDefinition, writeHeadOf } from "./definition.ts";
 import { changesOf, compare, dangersOf, diffOf, encode, unverifiable } from "./fields.ts";
 import { ofOwner } from "./owner.ts";

@@ -4,7 +4,7 @@ import type { JsonObject } from "../../../core/result.ts";
 import type { Call } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
-import { stillWaiting } from "../api/watch.ts";
+import { pendingJob } from "../api/watch.ts";
 import { type Assessment, assessed, resolveWrite, type WriteDefinition, writeHeadOf } from "./definition.ts";
 import { ofOwner } from "./owner.ts";
 import { call, routeOf } from "./request.ts";
@@ -73,7 +73,7 @@ export function remove(resourceType: ResourceType, definition: Remove) {
         return { status: "confirmed", message: `The ${name} is gone.`, ...effect };
       }
       const message = `Coolify still has the ${name}.`;
-      return definition.queued ? stillWaiting(context, sent, message) : { status: "untouched", message };
+      return definition.queued ? pendingJob(context, sent, message) : { status: "untouched", message };
     },
     undo: definition.restore && {
       calls: ({ state }) => (state.restore ? [state.restore] : []),

@@ -6,7 +6,7 @@ import { isFull, readSchedules, uploadFailed } from "../api/backups.ts";
 import { checkedId, idArgument } from "../api/ids.ts";
 import { acknowledgement } from "../api/shapes.ts";
 import { isStale, stateOf, statusOf } from "../api/status.ts";
-import { stillWaiting } from "../api/watch.ts";
+import { pendingJob } from "../api/watch.ts";
 import { at, engineOf, readWorkload, routeOf, type Workload } from "../api/workloads.ts";
 import { explainingLines } from "../logs/excerpt.ts";
 import { learnSecrets } from "../logs/secrets.ts";
@@ -82,7 +82,7 @@ export const backupDatabase = defineWrite({
     const all = schedules.find(({ uuid }) => uuid === schedule)?.executions ?? [];
     // A schedule that names several databases makes an execution for each.
     const fresh = all.filter((execution) => !earlier.includes(execution.uuid));
-    if (fresh.length === 0) return stillWaiting(context, sent, `No backup of "${name}" has begun.`);
+    if (fresh.length === 0) return pendingJob(context, sent, `No backup of "${name}" has begun.`);
     if (fresh.some(({ status }) => status === "running")) {
       return {
         status: "pending",

@@ -1,7 +1,8 @@
 import type { Context } from "../../../provider-api/context.ts";
 import type { Check } from "../../../provider-api/write.ts";
+import { isOverdue } from "../../../provider-kit/deadline.ts";
 import { type Deployment, isLive, readHistory } from "../api/deployments.ts";
-import { outOfPatience } from "../api/watch.ts";
+import { JOB_TIMEOUT } from "../api/watch.ts";
 import { isOnSwarm, type Workload } from "../api/workloads.ts";
 import { causeOfFailure } from "./failure.ts";
 import { checkPostCommand } from "./post-command.ts";
@@ -46,7 +47,7 @@ export async function checkFurtherServers(
   }
   if (rows.length >= expected) return undefined;
   return {
-    status: outOfPatience(context, since) ? "mismatch" : "pending",
+    status: isOverdue(context, since, JOB_TIMEOUT) ? "mismatch" : "pending",
     message: `Coolify has deployed it to ${rows.length} of its ${expected} further servers.`,
   };
 }

@@ -5,7 +5,7 @@ import { applicationOf, isLive, listRollbackImages, readDeployment } from "../ap
 import { checkedId, idArgument } from "../api/ids.ts";
 import { acknowledgement } from "../api/shapes.ts";
 import { ifReadable } from "../api/tolerate.ts";
-import { stillWaiting, UNREADABLE } from "../api/watch.ts";
+import { pendingJob, UNREADABLE } from "../api/watch.ts";
 import { routeOf } from "../api/workloads.ts";
 import { applicationDeployments } from "./application.ts";
 import { summarizeHistory } from "./resource.ts";
@@ -81,7 +81,7 @@ const cancel = defineWrite({
     const row = await readDeployment(context, sent.args.uuid);
     if (row.status === CANCELLED) return { status: "confirmed", message: "The deployment is cancelled." };
     if (isLive(row))
-      return stillWaiting(context, sent, `The deployment is still ${row.status.replace("_", " ")}.`);
+      return pendingJob(context, sent, `The deployment is still ${row.status.replace("_", " ")}.`);
     return {
       status: "failed",
       reason: "conflict",

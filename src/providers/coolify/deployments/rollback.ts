@@ -4,6 +4,7 @@ import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
 import type { SequenceCall } from "../../../provider-api/sequence.ts";
+import { requestCommit } from "../api/deploy-requests.ts";
 import { type Deployment, HISTORY_LENGTH, recentDeployments } from "../api/deployments.ts";
 import { idArgument } from "../api/ids.ts";
 import { ifReadable } from "../api/tolerate.ts";
@@ -11,7 +12,6 @@ import { imageOf, isBuiltFromGit, readWorkload, routeOf, type Workload } from ".
 import { checkDeployment, prepareDeployment } from "./application.ts";
 import type { Progress } from "./follow.ts";
 import { needsPin, storeCall, whilePinned } from "./pin.ts";
-import { requestCommit } from "./request.ts";
 import { COMMIT, shortCommit, versionOf } from "./version.ts";
 import { keptTags, rollBack, type State, withWayBack } from "./way-back.ts";
 

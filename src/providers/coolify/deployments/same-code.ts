@@ -2,6 +2,7 @@ import { Problem } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { SequenceCall } from "../../../provider-api/sequence.ts";
 import type { Prepared } from "../../../provider-api/write.ts";
+import { requestCommit } from "../api/deploy-requests.ts";
 import { type Deployment, isLive, readHistory } from "../api/deployments.ts";
 import { stateOf } from "../api/status.ts";
 import { ifReadable } from "../api/tolerate.ts";
@@ -9,7 +10,6 @@ import { isAtLeast, readVersion } from "../api/version.ts";
 import { imageOf, isBuiltFromGit, readWorkload, type Workload } from "../api/workloads.ts";
 import type { Keeping, Progress } from "./follow.ts";
 import { needsPin, whilePinned } from "./pin.ts";
-import { requestCommit } from "./request.ts";
 import { lastFinished, shortCommit } from "./version.ts";
 import type { State } from "./way-back.ts";
 

@@ -6,7 +6,7 @@ import { domainsOf } from "../api/addresses.ts";
 import { idArgument } from "../api/ids.ts";
 import { acknowledgement } from "../api/shapes.ts";
 import { isStale } from "../api/status.ts";
-import { stillWaiting } from "../api/watch.ts";
+import { pendingJob } from "../api/watch.ts";
 import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
 
 /** Coolify takes each of these as true when it is left out. */
@@ -69,7 +69,7 @@ export function deleteWorkload(kind: WorkloadKind): Operation {
     async check(context, sent) {
       const { name } = sent.state;
       if (await undefinedOn(readWorkload(context, kind, sent.args.uuid), "not_found")) {
-        return stillWaiting(context, sent, `Coolify still lists "${name}".`);
+        return pendingJob(context, sent, `Coolify still lists "${name}".`);
       }
       return {
         status: "confirmed",

@@ -1,32 +1,15 @@
 import type { Context } from "../../../provider-api/context.ts";
 import { isUp, stateOf, statusOf } from "../api/status.ts";
+import type { SiteProbe, Watch } from "../api/watch.ts";
 import { readingOf, type Workload, type WorkloadKind } from "../api/workloads.ts";
 import { servesLog } from "./container.ts";
-import { type SiteVisit, visitSite } from "./site.ts";
-
-/** What was seen of a workload so far. It is kept in the receipt, so that another process can carry on. */
-export interface Watch {
-  /** Since when nothing has spoken against it. */
-  upSince?: number;
-  /** When something first spoke against it. */
-  doubtedSince?: number;
-  restarts?: number;
-  sawDown?: boolean;
-  /** The status and its timestamp at the last look. */
-  reading?: string;
-  /** The first such reading that showed a fault. */
-  faultyReading?: string;
-  /** Coolify has renewed the status since the work was done, so it describes the new container. */
-  renewed?: boolean;
-  /** The site could not be reached, and asking again would cost a timeout at every look. */
-  unreachable?: SiteVisit;
-}
+import { visitSite } from "./site.ts";
 
 /** What the status, the site and the log route say at one look. */
 export interface Evidence {
   /** `lagging` is a status that is not up, and may well be older than the start. */
   status: "up" | "lagging" | "faulty";
-  site?: SiteVisit;
+  site?: SiteProbe;
   /** A clause for each sign that the workload is not up. */
   doubts: string[];
   watch: Watch;

@@ -2,11 +2,12 @@ import * as z from "zod";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite, type Operation } from "../../../provider-api/operation.ts";
 import type { Check, Sent } from "../../../provider-api/write.ts";
+import { isOverdue } from "../../../provider-kit/deadline.ts";
+import { requestDeploy } from "../api/deploy-requests.ts";
 import { idArgument } from "../api/ids.ts";
-import { isStatusOverdue, stillWaiting, UNREADABLE } from "../api/watch.ts";
+import type { Watch } from "../api/watch.ts";
+import { pendingJob, STATUS_TIMEOUT, UNREADABLE } from "../api/watch.ts";
 import { at, routeOf, WORKLOAD_KINDS, type WorkloadKind } from "../api/workloads.ts";
-import { requestDeploy } from "../deployments/request.ts";
-import type { Watch } from "./evidence.ts";
 import { post } from "./request.ts";
 import { stopOperation } from "./stop.ts";
 import {
@@ -35,9 +36,9 @@ async function checkStart(context: Context, sent: Sent<unknown, Subject, Watch>)
   if (status.split(":")[0] !== state.state) return check;
   if (state.state === "exited") {
     const message = `"${state.name}" still reads ${status}.`;
-    return { status: isStatusOverdue(context, sent.sentAt) ? "untouched" : "pending", message };
+    return { status: isOverdue(context, sent.sentAt, STATUS_TIMEOUT) ? "untouched" : "pending", message };
   }
-  const waited = stillWaiting(context, sent, `"${state.name}" reads ${status}, as it did before.`);
+  const waited = pendingJob(context, sent, `"${state.name}" reads ${status}, as it did before.`);
   return waited.status === "pending" ? waited : { ...waited, status: "unavailable" };
 }
 

@@ -2,7 +2,7 @@ import { hasReason } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Request } from "../../../transport/types.ts";
 import { acknowledgement } from "../api/shapes.ts";
-import type { Watch } from "./evidence.ts";
+import type { Watch } from "../api/watch.ts";
 
 export async function post({ http }: Context, request: Omit<Request, "method">): Promise<Watch> {
   try {

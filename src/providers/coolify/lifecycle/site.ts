@@ -2,28 +2,14 @@ import type { Context } from "../../../provider-api/context.ts";
 import { probeNameFor } from "../../../provider-kit/site-check.ts";
 import type { ProbeResult } from "../../../transport/probe.ts";
 import { reachableAddress, urlsOf } from "../api/addresses.ts";
+import { type SiteProbe, siteProbe } from "../api/watch.ts";
 import { serverOf, type Workload } from "../api/workloads.ts";
 
 /** Enough to get past a domain that only redirects to another. */
 const MAX_URLS_VISITED = 3;
 
-/** What a visitor gets, from the worst to the least telling. */
-const STATES = ["down", "error", "answers", "unclear", "unreachable"] as const;
-
-export interface SiteVisit {
-  /**
-   * - `down`: the proxy has no container to pass the request to.
-   * - `error`: the application itself answers with a server error.
-   * - `answers`: a page, which only the application can have sent.
-   * - `unclear`: an answer that the proxy also gives by itself, such as a redirect, a login or a 404.
-   */
-  state: (typeof STATES)[number];
-  /** A clause that says what was seen. */
-  seen: string;
-}
-
 /** Asks the proxy on the workload's own server for its domains, whatever DNS says. Nothing, if it has none. */
-export async function visitSite(context: Context, row: Workload): Promise<SiteVisit | undefined> {
+export async function visitSite(context: Context, row: Workload): Promise<SiteProbe | undefined> {
   const { probe } = context;
   const ip = serverOf(row)?.ip;
   if (!probe || !ip) return undefined;
@@ -36,10 +22,10 @@ export async function visitSite(context: Context, row: Workload): Promise<SiteVi
       return judge(`${protocol}//${hostname}${pathname}`, await probe({ ...target, path: pathname }));
     }),
   );
-  return STATES.flatMap((state) => visits.filter((visit) => visit.state === state))[0];
+  return siteProbe.shape.state.options.flatMap((state) => visits.filter((visit) => visit.state === state))[0];
 }
 
-function judge(url: string, result: ProbeResult): SiteVisit {
+function judge(url: string, result: ProbeResult): SiteProbe {
   if (result.state === "no_answer")
     return { state: "unclear", seen: `${url} gives no answer (${result.detail})` };
   if (result.state !== "answered") {

@@ -7,7 +7,7 @@ import { applicationOf, listLiveDeployments } from "../api/deployments.ts";
 import { idArgument } from "../api/ids.ts";
 import { isStale, stateOf, statusOf } from "../api/status.ts";
 import { ifReadable } from "../api/tolerate.ts";
-import { stillWaiting, UNREADABLE } from "../api/watch.ts";
+import { pendingJob, UNREADABLE } from "../api/watch.ts";
 import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
 import { servesLog } from "./container.ts";
 import { post } from "./request.ts";
@@ -73,11 +73,11 @@ export function stopOperation(kind: WorkloadKind): Operation {
       if (!sent.state.state) return UNREADABLE;
       const row = await readWorkload(context, kind, sent.state.uuid);
       if (stateOf(row) !== "exited" || isStale(row)) {
-        return stillWaiting(context, sent, `"${row.name}" still reads ${statusOf(row)}.`);
+        return pendingJob(context, sent, `"${row.name}" still reads ${statusOf(row)}.`);
       }
       // Coolify writes that status even if Docker refused to stop the container.
       if (await servesLog(context, kind, row)) {
-        return stillWaiting(context, sent, `"${row.name}" reads exited, but Coolify still serves its log.`);
+        return pendingJob(context, sent, `"${row.name}" reads exited, but Coolify still serves its log.`);
       }
       const verb = sent.delivery === "unneeded" ? "was already" : "is";
       return { status: "confirmed", message: `"${row.name}" ${verb} stopped.` };

@@ -6,6 +6,7 @@ import type { Undo } from "../../../provider-api/operation.ts";
 import type { Check, Prepared, Sent } from "../../../provider-api/write.ts";
 import { isStale, isUp, stateOf, statusOf } from "../api/status.ts";
 import { ifReadable } from "../api/tolerate.ts";
+import type { Watch } from "../api/watch.ts";
 import {
   imageOf,
   isBuiltFromGit,
@@ -16,7 +17,6 @@ import {
   type WorkloadKind,
 } from "../api/workloads.ts";
 import { servesLog } from "./container.ts";
-import type { Watch } from "./evidence.ts";
 import { checkUp } from "./up.ts";
 
 /** A workload before it is started, stopped or deployed. */

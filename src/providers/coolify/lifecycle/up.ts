@@ -1,9 +1,10 @@
 import type { Context } from "../../../provider-api/context.ts";
 import type { Check } from "../../../provider-api/write.ts";
+import { isOverdue } from "../../../provider-kit/deadline.ts";
 import { isStale, STALE_STATUS, statusOf } from "../api/status.ts";
-import { isStatusOverdue, outOfPatience } from "../api/watch.ts";
+import { JOB_TIMEOUT, STATUS_TIMEOUT, type Watch } from "../api/watch.ts";
 import { readWorkload, type Workload, type WorkloadKind } from "../api/workloads.ts";
-import { type Evidence, gatherEvidence, type Watch } from "./evidence.ts";
+import { type Evidence, gatherEvidence } from "./evidence.ts";
 
 /** A workload whose containers have been started, or are about to be. */
 export interface Started {
@@ -22,7 +23,7 @@ export async function checkUp(context: Context, started: Started, before: Watch)
   const { kind, row, since } = started;
   const data = { status: statusOf(row) };
   if (isStale(row)) {
-    const status = outOfPatience(context, since) ? "mismatch" : "pending";
+    const status = isOverdue(context, since, JOB_TIMEOUT) ? "mismatch" : "pending";
     return { status, message: `"${row.name}" may not be up. ${STALE_STATUS}`, receipt: before, data };
   }
   const evidence = await gatherEvidence(context, kind, row, before);
@@ -41,7 +42,7 @@ function judgeQuiet(context: Context, { row, since, wasUp }: Started, evidence: 
   // A page speaks for one container, and these have several.
   const siteProves = answers && !row.applications && row.build_pack !== "dockercompose";
   if (status === "lagging" && !siteProves) {
-    if (!isStatusOverdue(context, since)) {
+    if (!isOverdue(context, since, STATUS_TIMEOUT)) {
       return {
         status: "pending",
         message: `${reads} so far. Coolify's status follows a start by up to five minutes.`,
@@ -58,7 +59,7 @@ function judgeQuiet(context: Context, { row, since, wasUp }: Started, evidence: 
     return { status: "confirmed", message };
   }
   return {
-    status: outOfPatience(context, since) ? "unavailable" : "pending",
+    status: isOverdue(context, since, JOB_TIMEOUT) ? "unavailable" : "pending",
     message: `${reads}, but that may describe the old container.`,
   };
 }
@@ -73,8 +74,8 @@ function judgeDoubts(context: Context, { kind, row }: Started, evidence: Evidenc
   const agreed = deployed && doubts.length > 1 && Date.now() - doubtedSince >= context.connection.settleMs;
   const seenTwice = status === "faulty" && reading !== faultyReading;
   const lasted =
-    isStatusOverdue(context, doubtedSince) ||
-    (outOfPatience(context, doubtedSince) && (seenTwice || (deployed && siteFails)));
+    isOverdue(context, doubtedSince, STATUS_TIMEOUT) ||
+    (isOverdue(context, doubtedSince, JOB_TIMEOUT) && (seenTwice || (deployed && siteFails)));
 
   const signs = doubts.join(", and ");
   if (!agreed && !lasted) return { status: "pending", message: `"${row.name}" is not up yet: ${signs}.` };
@@ -117,7 +118,7 @@ export async function checkRelaunch(
   if (!looksUp || !wasUp || state === "exited" || watch.sawDown) return check;
   return {
     ...check,
-    status: outOfPatience(context, since) ? "unavailable" : "pending",
+    status: isOverdue(context, since, JOB_TIMEOUT) ? "unavailable" : "pending",
     message:
       `"${row.name}" reads ${statusOf(row)}, as it did before. ` +
       `Coolify keeps no record of restarting a ${kind}, so that does not prove that it happened.`,

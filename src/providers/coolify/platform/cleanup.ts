@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { listOf, text } from "../api/shapes.ts";
-import { stillWaiting } from "../api/watch.ts";
+import { pendingJob } from "../api/watch.ts";
 import { action } from "../builders/action.ts";
 import { present } from "../builders/definition.ts";
 import { read } from "../builders/read.ts";
@@ -52,7 +52,7 @@ const runCleanup = action(cleanup, {
   async check(context, sent) {
     const { name, args, memo: earlier } = sent.state;
     const run = (await readExecutions(context, args)).find(({ uuid }) => !earlier.includes(uuid));
-    if (!run) return stillWaiting(context, sent, `The ${name} has not begun.`);
+    if (!run) return pendingJob(context, sent, `The ${name} has not begun.`);
     if (run.status === "running")
       return { status: "pending", message: `The ${name} is running.`, receipt: {} };
     const data = { untrusted_log: explainingLines(context.redactor.output(run.message ?? "")) || undefined };

@@ -1,5 +1,6 @@
 import { Problem } from "../../../core/problem.ts";
-import { outOfPatience } from "../api/watch.ts";
+import { isOverdue } from "../../../provider-kit/deadline.ts";
+import { JOB_TIMEOUT } from "../api/watch.ts";
 import { action } from "../builders/action.ts";
 import { read } from "../builders/read.ts";
 import { findRow } from "../builders/resource-type.ts";
@@ -33,7 +34,7 @@ const restartProxy = action(proxy, {
   },
   async check(context, { state: { name, args, memo }, receipt, sentAt }) {
     const status = (await findRow(context, proxy, args))?.status ?? "unknown";
-    const overdue = outOfPatience(context, sentAt);
+    const overdue = isOverdue(context, sentAt, JOB_TIMEOUT);
     const data = { status };
     if (status !== "running") {
       if (overdue) {

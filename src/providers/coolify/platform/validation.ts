@@ -2,8 +2,9 @@ import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
 import type { Check, Sent } from "../../../provider-api/write.ts";
+import { isOverdue } from "../../../provider-kit/deadline.ts";
 import { readServer, type Server, server } from "../api/servers.ts";
-import { outOfPatience, stillWaiting } from "../api/watch.ts";
+import { JOB_TIMEOUT, pendingJob } from "../api/watch.ts";
 import { writeHeadOf } from "../builders/definition.ts";
 import { postOrGet } from "./legacy-get.ts";
 
@@ -41,7 +42,7 @@ function judge(
   if (row.is_validating) return { status: "pending", message: `${subject} is being validated.`, begun: true };
 
   const renewed = begun || complaint !== before.complaint;
-  const overdue = outOfPatience(context, sent.sentAt);
+  const overdue = isOverdue(context, sent.sentAt, JOB_TIMEOUT);
   if (complaint && (renewed || overdue)) {
     const verdict = renewed ? "failed validation" : "shows the same fault as before";
     return {
@@ -51,7 +52,7 @@ function judge(
     };
   }
   if (complaint || !usable) {
-    return { ...stillWaiting(context, sent, `${subject} is not usable yet.`), data, begun: renewed };
+    return { ...pendingJob(context, sent, `${subject} is not usable yet.`), data, begun: renewed };
   }
   if (renewed || !before.usable) {
     return { status: "confirmed", message: `${subject} is reachable and usable.`, data };

@@ -2,8 +2,9 @@ import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Check } from "../../../provider-api/write.ts";
+import { isOverdue } from "../../../provider-kit/deadline.ts";
 import { isStale, STALE_STATUS, stateOf } from "../api/status.ts";
-import { isStatusOverdue, outOfPatience, stillWaiting } from "../api/watch.ts";
+import { JOB_TIMEOUT, pendingJob, STATUS_TIMEOUT } from "../api/watch.ts";
 import { action, type SentAction } from "../builders/action.ts";
 import { pathArguments } from "../builders/request.ts";
 import { findRow, type ResourceType } from "../builders/resource-type.ts";
@@ -37,15 +38,15 @@ function control(part: string, resourceType: ResourceType, path: string, verb: V
     const { running, lagging } = await look(context, args);
     const now = `The ${name} ${running ? "runs" : "does not run"}`;
     if (running !== wanted) {
-      return { ...stillWaiting(context, sent, `${now}.`), receipt: replaced ? { sawDown: true } : undefined };
+      return { ...pendingJob(context, sent, `${now}.`), receipt: replaced ? { sawDown: true } : undefined };
     }
     if (lagging) {
       const message = `${now} by its log, but Coolify's status does not say so yet.`;
-      return { status: isStatusOverdue(context, sent.sentAt) ? "unavailable" : "pending", message };
+      return { status: isOverdue(context, sent.sentAt, STATUS_TIMEOUT) ? "unavailable" : "pending", message };
     }
     if (!replaced || sent.receipt?.sawDown) return { status: "confirmed", message: `${now}.` };
     return {
-      status: outOfPatience(context, sent.sentAt) ? "unavailable" : "pending",
+      status: isOverdue(context, sent.sentAt, JOB_TIMEOUT) ? "unavailable" : "pending",
       message: `${now}, as it did before. Coolify keeps no record that would prove that it was started anew.`,
     };
   }

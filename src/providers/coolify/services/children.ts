@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { urlsRule, withScheme } from "../api/domains.ts";
+import { withScheme } from "../api/domains.ts";
 import type { Assessment } from "../builders/definition.ts";
 import type { FieldRules } from "../builders/fields.ts";
 import { read } from "../builders/read.ts";
@@ -9,7 +9,7 @@ import { update } from "../builders/update.ts";
 import { assessPortMove, exposureFields, publicPort } from "../databases/fields.ts";
 import { MAX_LINES } from "../logs/runtime.ts";
 import { learnSecrets } from "../logs/secrets.ts";
-import { ownerOf } from "../workloads/resource-type.ts";
+import { ownerOf, urlsRule } from "../workloads/resource-type.ts";
 import { controlOperations } from "./child-control.ts";
 import { refuseLeftover, warningOfImage } from "./leftovers.ts";
 import { serviceApplicationTiming, serviceDatabaseTiming } from "./timing.ts";

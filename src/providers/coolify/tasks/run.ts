@@ -8,7 +8,7 @@ import type { Check } from "../../../provider-api/write.ts";
 import { idArgument } from "../api/ids.ts";
 import { isStale, stateOf, statusOf } from "../api/status.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
-import { stillWaiting } from "../api/watch.ts";
+import { pendingJob } from "../api/watch.ts";
 import { containersOf, type Workload } from "../api/workloads.ts";
 import { action, type SentAction } from "../builders/action.ts";
 import { servesLog } from "../lifecycle/container.ts";
@@ -42,7 +42,7 @@ export function runTask(kind: TaskOwner) {
   async function check(context: Context, sent: SentAction<unknown[]>): Promise<Check<JsonObject>> {
     const { name, args, memo } = sent.state;
     const run = (await readExecutions(context, kind, args)).findLast(({ uuid }) => !memo.includes(uuid));
-    if (!run) return stillWaiting(context, sent, `The ${name} has not begun.`);
+    if (!run) return pendingJob(context, sent, `The ${name} has not begun.`);
     if (run.status === "running")
       return { status: "pending", message: `The ${name} is running.`, receipt: {} };
 

@@ -1,7 +1,8 @@
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
+import { dangerOfUrls, sameUrls, storedUrls } from "../api/domains.ts";
 import { listWorkloads, readWorkload, type Workload, type WorkloadKind } from "../api/workloads.ts";
-import type { FieldRules } from "../builders/fields.ts";
+import type { FieldRule, FieldRules } from "../builders/fields.ts";
 import { record } from "../builders/request.ts";
 import type { ResourceType } from "../builders/resource-type.ts";
 import { learnSecretsOfRecord } from "../logs/secrets.ts";
@@ -37,3 +38,5 @@ export function ownerOf(context: Context, kind: WorkloadKind, { uuid }: JsonObje
 export function aOrAn(kind: WorkloadKind): string {
   return kind === "application" ? "an application" : `a ${kind}`;
 }
+
+export const urlsRule: FieldRule = { read: storedUrls, form: sameUrls, danger: dangerOfUrls };

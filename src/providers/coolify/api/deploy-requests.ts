@@ -2,15 +2,17 @@ import * as z from "zod";
 import { ProviderProblem } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Request } from "../../../transport/types.ts";
-import { checkedId } from "../api/ids.ts";
-import { text } from "../api/shapes.ts";
-import { needsVersion } from "../api/version.ts";
-import { at, type WorkloadKind } from "../api/workloads.ts";
 import { isQueueFull } from "../dialect.ts";
-import type { Progress } from "./follow.ts";
+import { checkedId } from "./ids.ts";
+import { text } from "./shapes.ts";
+import { needsVersion } from "./version.ts";
+import { at, type WorkloadKind } from "./workloads.ts";
 
 const answer = z.object({ message: z.string(), deployment_uuid: text });
 const answers = z.object({ deployments: z.tuple([answer]) });
+
+/** The id of the deployment that a request queued, or `skipped` if an identical one was already under way. */
+type Queued = { deployment: string } | { skipped: true };
 
 /** With a single target, a full queue means that nothing at all was queued. */
 async function postForOne<Body>({ http }: Context, request: Omit<Request, "method">, shape: z.ZodType<Body>) {
@@ -28,7 +30,7 @@ function refusal(message: string): ProviderProblem {
   return new ProviderProblem(reason, `Coolify answered 200 but deployed nothing: ${message}`);
 }
 
-function toProgress({ message, deployment_uuid }: z.infer<typeof answer>): Progress {
+function toQueued({ message, deployment_uuid }: z.infer<typeof answer>): Queued {
   // The id that comes with a skipped request was never stored.
   if (/already queued/i.test(message)) return { skipped: true };
   if (deployment_uuid) return { deployment: deployment_uuid };
@@ -39,21 +41,18 @@ export async function requestDeploy(context: Context, kind: WorkloadKind, uuid: 
   // Up to 4.1 any value of `force` forces, "false" included.
   const query = { uuid: checkedId(kind, uuid), force: force || undefined };
   const [first] = (await postForOne(context, { path: "/deploy", query }, answers)).deployments;
-  if (kind === "application") return toProgress(first);
+  if (kind === "application") return toQueued(first);
   if (/^Unauthorized/.test(first.message)) throw refusal(first.message);
   return {};
 }
 
 /** Start, restart and rollback each queue a deployment, and answer alike. */
-export async function requestDeployment(
-  context: Context,
-  request: Omit<Request, "method">,
-): Promise<Progress> {
-  return toProgress(await postForOne(context, request, answer));
+export async function requestDeployment(context: Context, request: Omit<Request, "method">): Promise<Queued> {
+  return toQueued(await postForOne(context, request, answer));
 }
 
 /** The rollback route is the only one that takes a commit. It reuses an image only as a deploy would. */
-export function requestCommit(context: Context, uuid: string, commit: string): Promise<Progress> {
+export function requestCommit(context: Context, uuid: string, commit: string): Promise<Queued> {
   const request = { ...at("application", uuid, "/rollback"), json: { commit } };
   return needsVersion("4.3.0", "rollbacks", requestDeployment(context, request));
 }
