@@ -10,7 +10,7 @@ import { isUp, STALE_STATUS } from "./api/status.ts";
 import { readVariables, valuesOf } from "./api/variables.ts";
 import { readWorkload } from "./api/workloads.ts";
 import { withDomainPorts } from "./applications/domain-ports.ts";
-import { routedPorts } from "./applications/labels/steps.ts";
+import { routedPorts } from "./applications/labels/update.ts";
 import { latestDeployment } from "./deployments/resource.ts";
 
 function hostFaults({ name, status }: Resource, ref: string): Fault[] {

@@ -9,7 +9,7 @@ import { backupDatabase } from "./databases/backup.ts";
 import { databaseOperations } from "./databases/operations.ts";
 import { scheduleOperations } from "./databases/schedules.ts";
 import { deleteWorkload } from "./lifecycle/delete.ts";
-import { childOperations } from "./services/children.ts";
+import { containerOperations } from "./services/containers.ts";
 import { serviceOperations } from "./services/operations.ts";
 import { storageOperations } from "./storages/operations.ts";
 import { tagOperations } from "./tags/operations.ts";
@@ -37,7 +37,7 @@ export const workloadOperations: Operation[] = [
   backupDatabase,
   ...scheduleOperations,
   ...serviceOperations,
-  ...childOperations,
+  ...containerOperations,
   ...WORKLOAD_KINDS.flatMap((kind) => [deleteWorkload(kind), moveOperation(kind), cloneOperation(kind)]),
   ...taskOperations,
   ...storageOperations,

@@ -3,8 +3,8 @@ import { undefinedOn } from "../../../core/tolerate.ts";
 import { withScheme } from "../../../providers/coolify/api/domains.ts";
 import { acknowledgement } from "../../../providers/coolify/api/shapes.ts";
 import { applications, dangerOfRouting } from "../../../providers/coolify/applications/fields.ts";
-import { present } from "../../../providers/coolify/builders/definition.ts";
-import { changesOf, compare, dangersOf } from "../../../providers/coolify/builders/fields.ts";
+import { dropEmpty } from "../../../providers/coolify/builders/definition.ts";
+import { changesOf, compareFields, dangersOf } from "../../../providers/coolify/builders/fields.ts";
 import { accepted, mismatch, ok } from "../answer.ts";
 import { applicationDetail } from "../projections.ts";
 import { applicationId, bit, defineWrite, id, option } from "../tool.ts";
@@ -73,7 +73,7 @@ const create = defineWrite({
   prepare: async (_, args) => ({
     title: `create application ${args.name || args.git_repository}`,
     diff: Object.entries(args).map(([field, after]) => ({ field, after })),
-    dangers: present([
+    dangers: dropEmpty([
       ...dangersOf(applications.fields, changesOf(applications.fields, args)),
       // Without domains it gets one of Coolify's making.
       dangerOfRouting(true, args.ports_exposes),
@@ -91,7 +91,7 @@ const create = defineWrite({
     const row = await readApplication(api, uuid);
     // The provider's rules know that a github.com URL is stored as owner/repo.
     const wanted = { git_repository, git_branch, build_pack, ...(name?.trim() && { name }) };
-    const { differing } = compare(applications.fields, wanted, row);
+    const { differing } = compareFields(applications.fields, wanted, row);
     if (differing.length === 0) return ok({ uuid, application: applicationDetail.of(row) });
     const message = `The application was created, but with another ${differing.join(", ")}.`;
     return mismatch(message, { uuid, mismatched_fields: differing });

@@ -8,7 +8,7 @@ import {
   type VariableRow,
   variableRows,
 } from "../../../providers/coolify/api/variables.ts";
-import { present } from "../../../providers/coolify/builders/definition.ts";
+import { dropEmpty } from "../../../providers/coolify/builders/definition.ts";
 import { labelOf, valueChange, WHY_HIDDEN } from "../../../providers/coolify/variables/edits.ts";
 import { dangerOfCommand } from "../../../providers/coolify/variables/plan-edit.ts";
 import { Revealed } from "../../../redact/mask.ts";
@@ -124,7 +124,7 @@ function dangersOf({ key, value }: SetArgs, before: VariableRow | undefined): st
   const held = sharedReferencesIn((before && storedValue(before)) ?? "");
   const handsOver = sharedReferencesIn(value).some((reference) => !held.includes(reference));
   // The reference is part of the value, which is never echoed.
-  return present([
+  return dropEmpty([
     handsOver && "The value hands a shared variable to the application.",
     dangerOfCommand(key.trim()),
   ]);

@@ -2,10 +2,15 @@ import type { JsonObject } from "../../../core/result.ts";
 import { domainsOf } from "../api/addresses.ts";
 import { readHistory } from "../api/deployments.ts";
 import { create } from "../builders/create.ts";
-import { present } from "../builders/definition.ts";
-import { timed } from "../builders/timing.ts";
+import { dropEmpty } from "../builders/definition.ts";
+import { sameTiming } from "../builders/timing.ts";
 import { resolveNames } from "../workloads/lookups.ts";
-import { assessPlacement, placed, placementArguments, resolvePlacement } from "../workloads/placement.ts";
+import {
+  assessPlacement,
+  placementArguments,
+  placementHooks,
+  resolvePlacement,
+} from "../workloads/placement.ts";
 import {
   applications,
   dangerOfRouting,
@@ -76,7 +81,7 @@ function usedPort(args: JsonObject): JsonObject {
 }
 
 /** A create overwrites the labels and, from a Dockerfile, the port. Sending the domains remakes the labels. */
-function repairs(
+function correctiveRequests(
   route: string,
   reply: JsonObject,
   { ports_exposes: port = "80", custom_labels }: JsonObject,
@@ -91,7 +96,7 @@ function repairs(
 
 function createOperation({ route, from, keywords, danger }: Source) {
   return create(applications, {
-    ...placed("application"),
+    ...placementHooks("application"),
     id: `create_${route.replaceAll("-", "_")}_application`,
     route: `POST /applications/${route}`,
     summary: `Create an application from ${from}, without deploying it`,
@@ -116,11 +121,11 @@ function createOperation({ route, from, keywords, danger }: Source) {
     async foresee(context, args) {
       requireRepository(args);
       await resolveNames(context, args);
-      return present([dangerOfRouting(args.domains, args.ports_exposes)]);
+      return dropEmpty([dangerOfRouting(args.domains, args.ports_exposes)]);
     },
-    timing: { ...applicationTiming, ...timed("deployment", "github_app_uuid", "build_pack") },
+    timing: { ...applicationTiming, ...sameTiming("deployment", "github_app_uuid", "build_pack") },
     wanted: storedAsSent,
-    after: (reply, args) => repairs(route, reply, args),
+    after: (reply, args) => correctiveRequests(route, reply, args),
     assess(_, args, namesakes, given) {
       const unusedPort = whyPortUnused(given);
       const generated = !args.domains && Boolean(args.autogenerate_domain);
@@ -128,7 +133,7 @@ function createOperation({ route, from, keywords, danger }: Source) {
         ...assessPlacement("application", args, namesakes, [
           unusedPort && `ports_exposes is not used. ${unusedPort}`,
         ]),
-        dangers: present([dangerOfRouting(args.domains || generated, args.ports_exposes)]),
+        dangers: dropEmpty([dangerOfRouting(args.domains || generated, args.ports_exposes)]),
       };
     },
     outcome({ ref }, row) {

@@ -5,10 +5,10 @@ import type { Context } from "../../../provider-api/context.ts";
 import { action } from "../builders/action.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
-import { call, record } from "../builders/request.ts";
+import { callRoute, record } from "../builders/request.ts";
 import { findRow, listRows, type ResourceType } from "../builders/resource-type.ts";
 import { resolveDestination } from "../workloads/lookups.ts";
-import { ownerOf } from "../workloads/resource-type.ts";
+import { readOwner } from "../workloads/resource-type.ts";
 import { applications } from "./fields.ts";
 
 const since = "4.3.0";
@@ -53,7 +53,7 @@ export const destinationOperations = [
     async plan(context, row, args) {
       const used = await listRows(context, destinations, args);
       const unchanged = used.some(({ uuid }) => uuid === args.destination_uuid);
-      const wanted = await call(
+      const wanted = await callRoute(
         context,
         { route: "GET /destinations/{uuid}" },
         { uuid: args.destination_uuid },
@@ -95,7 +95,7 @@ export const destinationOperations = [
       if (row.is_primary) {
         throw new Problem("conflict", "That is the application's main destination. Only extra ones can go.");
       }
-      const { name } = await ownerOf(context, "application", args);
+      const { name } = await readOwner(context, "application", args);
       return {
         title: `take application "${name}" off destination "${row.name}" (${row.uuid})`,
         interrupts: true,

@@ -3,9 +3,9 @@ import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { addressesIn, samePlace, sameUrls, toUrl } from "../api/domains.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
-import type { FurtherRequest } from "../builders/steps.ts";
+import type { ExtraRequest } from "../builders/update-requests.ts";
 import { mainPort } from "./labels/routes.ts";
-import { routedPorts } from "./labels/steps.ts";
+import { routedPorts } from "./labels/update.ts";
 
 /** From this version, Coolify moves a domain's port from `fqdn` to a column that its API never shows. */
 const PORTS_HIDDEN_SINCE = "4.3.15";
@@ -44,18 +44,18 @@ export function mayKeepPort(row: JsonObject, { domains }: JsonObject): boolean {
 }
 
 /** Sending just the domains that are shown can only mean that their ports are to go. */
-export function dropsUnseenPorts(row: JsonObject, args: JsonObject): boolean {
+export function dropsHiddenPorts(row: JsonObject, args: JsonObject): boolean {
   const isWholeList = !(args.as_given || args.add_domains || args.remove_domains);
   return isWholeList && mayKeepPort(row, args) && sameUrls(args.domains) === sameUrls(row.fqdn);
 }
 
 /** A hidden port stays for as long as its domain does, so the domains are cleared and then sent again. */
-export function portRemoval(row: JsonObject, args: JsonObject): FurtherRequest[] {
+export function portRemoval(row: JsonObject, args: JsonObject): ExtraRequest[] {
   const stored = addressesIn(row.hides_ports ? row.fqdn : "");
   const dropsPort = addressesIn(args.domains).some(
     (address) => !address.port && stored.some((one) => one.port && samePlace(one, address)),
   );
-  if (!dropsPort && !dropsUnseenPorts(row, args)) return [];
+  if (!dropsPort && !dropsHiddenPorts(row, args)) return [];
   const route = "PATCH /applications/{uuid}";
   return [
     { route, args: { uuid: args.uuid, domains: null } },

@@ -2,11 +2,11 @@ import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import { dangerOfPorts, sameUrls, withScheme } from "../api/domains.ts";
-import { each, type FieldChange, type FieldRules } from "../builders/fields.ts";
+import { type FieldChange, type FieldRules, sameRule } from "../builders/fields.ts";
 import { records } from "../builders/request.ts";
 import type { ResourceType } from "../builders/resource-type.ts";
 import { placementFields } from "../workloads/placement.ts";
-import { readRecord, urlsRule, workloadFamily } from "../workloads/resource-type.ts";
+import { readRecord, urlsRule, workloadType } from "../workloads/resource-type.ts";
 import { composeDomainsRule } from "./compose-domains.ts";
 import { readDomains, withDomainPorts } from "./domain-ports.ts";
 import { labelLines, readLabels } from "./labels/parse.ts";
@@ -35,7 +35,7 @@ const OTHER_SOURCE = onlyLater("Code from another source gets the application's 
 
 const fields: FieldRules = {
   ...placementFields,
-  ...each(
+  ...sameRule(
     `install_command build_command start_command pre_deployment_command post_deployment_command
      health_check_command docker_compose_custom_start_command docker_compose_custom_build_command
      custom_docker_run_options`,
@@ -53,7 +53,7 @@ const fields: FieldRules = {
     danger: "It is raw configuration for the application's web server.",
   },
   git_repository: { form: repositoryName, danger: OTHER_SOURCE },
-  ...each("github_app_uuid docker_registry_image_name", { danger: OTHER_SOURCE }),
+  ...sameRule("github_app_uuid docker_registry_image_name", { danger: OTHER_SOURCE }),
   build_pack: {
     danger: ({ after, creating }) =>
       after === "dockercompose"
@@ -76,19 +76,19 @@ const fields: FieldRules = {
   },
   is_http_basic_auth_enabled: { danger: ifTurnedOff("The site is then open without a password.") },
   is_force_https_enabled: { danger: ifTurnedOff("The site is then served over plain HTTP too.") },
-  ...each(
+  ...sameRule(
     `manual_webhook_secret_github manual_webhook_secret_gitlab manual_webhook_secret_bitbucket
      manual_webhook_secret_gitea`,
     { danger: onlyLater("It changes who may trigger the application's deployments.") },
   ),
-  ...each("http_basic_auth_username http_basic_auth_password", {
+  ...sameRule("http_basic_auth_username http_basic_auth_password", {
     optional: true,
     danger: ({ creating, before }) => !creating && before !== null && "It changes who can open the site.",
   }),
 };
 
 export const applications: ResourceType = {
-  ...workloadFamily("application", fields),
+  ...workloadType("application", fields),
   async get(context, args) {
     const row = await readRecord(context, "application", args);
     const concernsPorts = LABEL_FIELDS.some((name) => args[name] !== undefined);

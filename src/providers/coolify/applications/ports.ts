@@ -5,7 +5,7 @@ import type { SequenceCall } from "../../../provider-api/sequence.ts";
 import { Redactor } from "../../../redact/redactor.ts";
 import { addressesIn, toUrl, urlsIn } from "../api/domains.ts";
 import { findVariable, readVariables, valuesOf } from "../api/variables.ts";
-import { present } from "../builders/definition.ts";
+import { dropEmpty } from "../builders/definition.ts";
 import { readRecord } from "../workloads/resource-type.ts";
 import { mainPort, PORT_FIELDS } from "./labels/routes.ts";
 
@@ -63,7 +63,7 @@ export async function movePortVariable(
 export function unmovedPorts(row: JsonObject, args: JsonObject): string[] {
   const after = { ...row, ...pick(args, [...PORT_FIELDS, "health_check_port"]) };
   const isOther = (port: unknown) => port && String(port) !== mainPort(after);
-  return present([
+  return dropEmpty([
     ...addressesIn(args.domains ?? row.fqdn).map(
       ({ host, port }) => isOther(port) && `${host} names port ${port}, which outranks ports_exposes.`,
     ),

@@ -3,10 +3,16 @@ import type { JsonObject } from "../../../core/result.ts";
 import { addressesIn, samePlace, urlsIn } from "../api/domains.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
 import { rowsIn } from "../builders/request.ts";
-import { type Subject, type TableFor, type Timing, type TimingRule, timed } from "../builders/timing.ts";
+import {
+  sameTiming,
+  type TableFor,
+  type Timing,
+  type TimingInput,
+  type TimingRule,
+} from "../builders/timing.ts";
 import { servicesIn } from "../workloads/compose-file.ts";
 
-type Rule = (subject: Subject) => Timing | Promise<Timing>;
+type Rule = (subject: TimingInput) => Timing | Promise<Timing>;
 
 /** What an application is made from: its build pack, or `inline` for a Dockerfile that Coolify holds. */
 function sourceOf({ build_pack, git_repository, dockerfile }: JsonObject): unknown {
@@ -20,7 +26,8 @@ const COMPOSE = "dockercompose";
 const BUILDERS = ["nixpacks", "railpack"];
 const FROM_GIT = [...BUILDERS, "static", "dockerfile", COMPOSE];
 
-const resolve = (rule: TimingRule, subject: Subject) => (typeof rule === "function" ? rule(subject) : rule);
+const resolve = (rule: TimingRule, subject: TimingInput) =>
+  typeof rule === "function" ? rule(subject) : rule;
 
 function onlyFor(sources: string[], never: string, rule: TimingRule = "deployment"): Rule {
   return (subject) => (sources.includes(String(sourceOf(subject.row))) ? resolve(rule, subject) : { never });
@@ -110,15 +117,22 @@ export const applicationTiming: TableFor<
   "PATCH /applications/{uuid}",
   "instant_deploy" | "force_domain_override"
 > = {
-  ...timed("now", "name", "description", "stop_grace_period", "docker_images_to_keep", "max_restart_count"),
-  ...timed(
+  ...sameTiming(
+    "now",
+    "name",
+    "description",
+    "stop_grace_period",
+    "docker_images_to_keep",
+    "max_restart_count",
+  ),
+  ...sameTiming(
     "now",
     "is_preview_deployments_enabled",
     "is_pr_deployments_public_enabled",
     "preview_url_template",
   ),
-  ...timed("now", "is_auto_deploy_enabled", "watch_paths", "manual_webhook_secret_github"),
-  ...timed(
+  ...sameTiming("now", "is_auto_deploy_enabled", "watch_paths", "manual_webhook_secret_github"),
+  ...sameTiming(
     "now",
     "manual_webhook_secret_gitlab",
     "manual_webhook_secret_bitbucket",
@@ -133,9 +147,9 @@ export const applicationTiming: TableFor<
     row.git_repository === "coollabsio/coolify"
       ? { never: "The application has no repository to build. Create one from Git." }
       : "deployment",
-  ...timed(fromGit(), "git_repository", "git_branch", "git_commit_sha", "base_directory"),
-  ...timed(fromGit(), "is_git_submodules_enabled", "is_git_lfs_enabled", "is_git_shallow_clone_enabled"),
-  ...timed(builderCommand(), "install_command", "build_command"),
+  ...sameTiming(fromGit(), "git_repository", "git_branch", "git_commit_sha", "base_directory"),
+  ...sameTiming(fromGit(), "is_git_submodules_enabled", "is_git_lfs_enabled", "is_git_shallow_clone_enabled"),
+  ...sameTiming(builderCommand(), "install_command", "build_command"),
   start_command: builderCommand("rebuild"),
   is_static: (subject) =>
     subject.row.is_static
@@ -144,38 +158,38 @@ export const applicationTiming: TableFor<
           "It would only set port 80 here. Serve the files from the image.",
         )(subject)
       : "deployment",
-  ...timed(forStaticSite, "is_spa", "publish_directory", "custom_nginx_configuration"),
+  ...sameTiming(forStaticSite, "is_spa", "publish_directory", "custom_nginx_configuration"),
   dockerfile_location: onlyFor(["dockerfile"], "It needs the build_pack dockerfile, and a repository."),
   dockerfile_target_build: onlyFor(["dockerfile", "inline"], "It needs the build_pack dockerfile."),
-  ...timed(forCompose(), "docker_compose_location", "is_raw_compose_deployment_enabled"),
-  ...timed(forCompose(), "docker_compose_custom_start_command", "docker_compose_custom_build_command"),
+  ...sameTiming(forCompose(), "docker_compose_location", "is_raw_compose_deployment_enabled"),
+  ...sameTiming(forCompose(), "docker_compose_custom_start_command", "docker_compose_custom_build_command"),
   connect_to_docker_network: ({ row }) => (row.build_pack === COMPOSE ? "deployment" : "now"),
-  ...timed("deployment", "docker_registry_image_name", "docker_registry_image_tag", "use_build_server"),
-  ...timed("deployment", "use_build_secrets", "disable_build_cache", "inject_build_args_to_dockerfile"),
-  ...timed(
+  ...sameTiming("deployment", "docker_registry_image_name", "docker_registry_image_tag", "use_build_server"),
+  ...sameTiming("deployment", "use_build_secrets", "disable_build_cache", "inject_build_args_to_dockerfile"),
+  ...sameTiming(
     "deployment",
     "include_source_commit_in_build",
     "is_env_sorting_enabled",
     "is_preserve_repository_enabled",
   ),
-  ...timed("deployment", "pre_deployment_command", "pre_deployment_command_container"),
-  ...timed("deployment", "post_deployment_command", "post_deployment_command_container"),
-  ...timed("deployment", "is_consistent_container_name_enabled", "is_container_label_escape_enabled"),
+  ...sameTiming("deployment", "pre_deployment_command", "pre_deployment_command_container"),
+  ...sameTiming("deployment", "post_deployment_command", "post_deployment_command_container"),
+  ...sameTiming("deployment", "is_consistent_container_name_enabled", "is_container_label_escape_enabled"),
   is_log_drain_enabled: logDrain,
 
   ports_exposes: ports,
-  ...timed(notForCompose("deployment", "Use docker_compose_domains."), "domains", "redirect"),
+  ...sameTiming(notForCompose("deployment", "Use docker_compose_domains."), "domains", "redirect"),
   docker_compose_domains: forCompose(composeDomains),
   noindex_domains: noindex,
-  ...timed(routed, "is_force_https_enabled", "is_gzip_enabled", "is_stripprefix_enabled"),
-  ...timed(notForCompose(), "custom_labels", "is_http_basic_auth_enabled"),
-  ...timed(
+  ...sameTiming(routed, "is_force_https_enabled", "is_gzip_enabled", "is_stripprefix_enabled"),
+  ...sameTiming(notForCompose(), "custom_labels", "is_http_basic_auth_enabled"),
+  ...sameTiming(
     notForCompose(whileOn("is_http_basic_auth_enabled")),
     "http_basic_auth_username",
     "http_basic_auth_password",
   ),
 
-  ...timed(
+  ...sameTiming(
     notForCompose(),
     "ports_mappings",
     "custom_docker_run_options",
@@ -187,21 +201,32 @@ export const applicationTiming: TableFor<
       ? { until: "is_consistent_container_name_enabled is off" }
       : "deployment",
   ),
-  ...timed(
+  ...sameTiming(
     notForCompose(whileOn("is_gpu_enabled")),
     "gpu_driver",
     "gpu_count",
     "gpu_device_ids",
     "gpu_options",
   ),
-  ...timed(notForCompose(), "limits_memory", "limits_memory_swap", "limits_memory_swappiness"),
-  ...timed(notForCompose(), "limits_memory_reservation", "limits_cpus", "limits_cpuset", "limits_cpu_shares"),
+  ...sameTiming(notForCompose(), "limits_memory", "limits_memory_swap", "limits_memory_swappiness"),
+  ...sameTiming(
+    notForCompose(),
+    "limits_memory_reservation",
+    "limits_cpus",
+    "limits_cpuset",
+    "limits_cpu_shares",
+  ),
 
-  ...timed(healthCheck, "health_check_path", "health_check_port", "health_check_host"),
-  ...timed(healthCheck, "health_check_method", "health_check_scheme", "health_check_timeout"),
+  ...sameTiming(healthCheck, "health_check_path", "health_check_port", "health_check_host"),
+  ...sameTiming(healthCheck, "health_check_method", "health_check_scheme", "health_check_timeout"),
   // A deployment also waits by these for a Dockerfile's own check.
-  ...timed(notForCompose(), "health_check_interval", "health_check_retries", "health_check_start_period"),
-  ...timed(
+  ...sameTiming(
+    notForCompose(),
+    "health_check_interval",
+    "health_check_retries",
+    "health_check_start_period",
+  ),
+  ...sameTiming(
     ({ row, field }) =>
       field === "health_check_return_code" && row[field] === 200
         ? "now"

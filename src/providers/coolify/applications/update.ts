@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
-import { present } from "../builders/definition.ts";
-import { changesOf, compare } from "../builders/fields.ts";
+import { dropEmpty } from "../builders/definition.ts";
+import { changesOf, compareFields } from "../builders/fields.ts";
 import { update } from "../builders/update.ts";
 import { resolveNames } from "../workloads/lookups.ts";
 import { completeComposeDomains } from "./compose-domains.ts";
 import { domainEditArguments, withDomainEdits } from "./domain-edits.ts";
-import { dropsUnseenPorts, keptNoindex, mayKeepPort, portRemoval } from "./domain-ports.ts";
+import { dropsHiddenPorts, keptNoindex, mayKeepPort, portRemoval } from "./domain-ports.ts";
 import {
   applications,
   dangerOfRouting,
@@ -18,13 +18,13 @@ import {
   withSchemes,
 } from "./fields.ts";
 import { LABEL_FIELDS } from "./labels/routes.ts";
-import { labelSteps } from "./labels/steps.ts";
+import { planLabelUpdate } from "./labels/update.ts";
 import { impliedByPort, movePortVariable, unmovedPorts } from "./ports.ts";
 import { applicationTiming } from "./timing.ts";
 
-const PORTS_UNSEEN = "Coolify shows the port of a domain only to a token with read:sensitive.";
-const DROPS_PORTS = `Each domain loses any port of its own, and leads to the first exposed one. ${PORTS_UNSEEN}`;
-const KEEPS_PORTS = `A domain that stays keeps any port of its own. To remove that, set the same domains again. ${PORTS_UNSEEN}`;
+const PORTS_HIDDEN = "Coolify shows the port of a domain only to a token with read:sensitive.";
+const DROPS_PORTS = `Each domain loses any port of its own, and leads to the first exposed one. ${PORTS_HIDDEN}`;
+const KEEPS_PORTS = `A domain that stays keeps any port of its own. To remove that, set the same domains again. ${PORTS_HIDDEN}`;
 
 const withoutProxy = z.object({ server: z.object({ proxy: z.object({ type: z.literal("NONE") }) }) });
 
@@ -52,10 +52,10 @@ const updateWhole = update(applications, {
       ...completeComposeDomains(row, args),
     };
     const whole = { ...args, ...implied };
-    const { differing, hidden } = compare(applications.fields, pick(args, LABEL_FIELDS), row);
-    const drops = dropsUnseenPorts(row, args);
+    const { differing, hidden } = compareFields(applications.fields, pick(args, LABEL_FIELDS), row);
+    const drops = dropsHiddenPorts(row, args);
     const changed = drops ? [...differing, ...hidden, "domains"] : [...differing, ...hidden];
-    const labels = await labelSteps(row, whole, changed);
+    const labels = await planLabelUpdate(row, whole, changed);
     const setsLabels = changesOf(applications.fields, pick(args, ["custom_labels"]), row).some(
       ({ after }) => after,
     );
@@ -70,7 +70,7 @@ const updateWhole = update(applications, {
     const dangers = [...(labels.assessment?.dangers ?? []), DROPS_PORTS];
     return {
       ...steps,
-      unproven: PORTS_UNSEEN,
+      unproven: PORTS_HIDDEN,
       assessment: { ...assessment, dangers, unchanged: false },
     };
   },
@@ -85,8 +85,8 @@ const updateWhole = update(applications, {
     const domains = args.domains === undefined ? row.fqdn : args.domains;
     const erases = changed.includes("build_pack") && /^docker(file|compose)$/.test(String(row.build_pack));
     return {
-      dangers: present([rerouted && dangerOfRouting(domains, args.ports_exposes ?? row.ports_exposes)]),
-      warnings: present([
+      dangers: dropEmpty([rerouted && dangerOfRouting(domains, args.ports_exposes ?? row.ports_exposes)]),
+      warnings: dropEmpty([
         ...(changed.includes("ports_exposes") ? unmovedPorts(row, args) : []),
         changed.includes("domains") && mayKeepPort(row, args) && KEEPS_PORTS,
       ]),

@@ -2,13 +2,19 @@ import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite, type Undo } from "../../../provider-api/operation.ts";
 import type { Check, Difference, Sent } from "../../../provider-api/write.ts";
-import { type Assessment, assessed, resolveWrite, type WriteDefinition, writeHeadOf } from "./definition.ts";
-import { encode } from "./fields.ts";
-import { ofOwner } from "./owner.ts";
-import { call, record } from "./request.ts";
-import { locate, nameOf, type ResourceType, targetOf } from "./resource-type.ts";
+import {
+  extendPlan,
+  type PlanExtras,
+  resolveWrite,
+  type WriteDefinition,
+  writeInfoOf,
+} from "./definition.ts";
+import { encodeArguments } from "./fields.ts";
+import { describeOwner } from "./owner.ts";
+import { callRoute, record } from "./request.ts";
+import { locateRow, nameOf, type ResourceType, targetOf } from "./resource-type.ts";
 
-export interface ActionPlan<Memo> extends Assessment {
+export interface ActionPlan<Memo> extends PlanExtras {
   /** With `%` where the row's name goes. */
   title: string;
   diff?: Difference[];
@@ -37,26 +43,31 @@ export interface Action<Memo> extends WriteDefinition {
 
 export function action<Memo>(resourceType: ResourceType, definition: Action<Memo>) {
   return defineWrite<JsonObject, ActionState<Memo>, JsonObject>({
-    ...writeHeadOf(definition, resourceType),
+    ...writeInfoOf(definition, resourceType),
     async prepare(context, given) {
-      const { row, args } = await locate(
+      const { row, args } = await locateRow(
         context,
         resourceType,
         await resolveWrite(context, definition, resourceType, given),
       );
       const { title, diff = [], memo, send, ...assessment } = await definition.plan(context, row, args);
       const name = nameOf(resourceType, row);
-      const owner = await ofOwner(context, resourceType, args);
+      const owner = await describeOwner(context, resourceType, args);
       const plan = {
         title: title.replace("%", () => name + owner),
         target: targetOf(context, resourceType, args),
         diff,
         state: { name, args: { ...args, ...send }, memo },
       };
-      return assessed(definition, plan, assessment);
+      return extendPlan(definition, plan, assessment);
     },
     send: (context, _, { args }) =>
-      call(context, definition, encode(resourceType.fields, definition.route, args), record.catch({})),
+      callRoute(
+        context,
+        definition,
+        encodeArguments(resourceType.fields, definition.route, args),
+        record.catch({}),
+      ),
     check: definition.check,
     undo: definition.undo,
   });

@@ -4,13 +4,19 @@ import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite, type WriteOperation } from "../../../provider-api/operation.ts";
 import type { Check, Sent } from "../../../provider-api/write.ts";
 import type { Watch } from "../api/watch.ts";
-import { type Assessment, assessed, resolveWrite, type WriteDefinition, writeHeadOf } from "./definition.ts";
-import { changesOf, compare, dangersOf, diffOf, encode, unverifiable } from "./fields.ts";
-import { ofOwner } from "./owner.ts";
-import { bodyArguments, call, pathArguments, record } from "./request.ts";
+import {
+  extendPlan,
+  type PlanExtras,
+  resolveWrite,
+  type WriteDefinition,
+  writeInfoOf,
+} from "./definition.ts";
+import { changesOf, compareFields, dangersOf, describeHidden, diffOf, encodeArguments } from "./fields.ts";
+import { describeOwner } from "./owner.ts";
+import { bodyArguments, callRoute, pathArguments, record } from "./request.ts";
 import { findRow, idOf, listRows, nameOf, type ResourceType, targetOf } from "./resource-type.ts";
-import { type FurtherRequest, sendRequest } from "./steps.ts";
 import { requireEffect, timingsOf } from "./timing.ts";
+import { type ExtraRequest, sendRequest } from "./update-requests.ts";
 
 /** Each hook gets the arguments as `resolve` left them. */
 export interface Create extends WriteDefinition {
@@ -20,7 +26,7 @@ export interface Create extends WriteDefinition {
   /** What the new row must show, if not the body as it is sent. */
   wanted?(body: JsonObject, args: JsonObject): JsonObject;
   /** Requests that set what Coolify drops or overwrites on a create. The new row's id is added to them. */
-  after?(reply: JsonObject, args: JsonObject): FurtherRequest[];
+  after?(reply: JsonObject, args: JsonObject): ExtraRequest[];
   /** An update may make the row anew under another id, so an undo finds it by its label. */
   mayBeReplaced?(args: JsonObject): boolean;
   /** Whether a listed row could be this one. By default, whether it has the same label. */
@@ -31,7 +37,7 @@ export interface Create extends WriteDefinition {
     args: JsonObject,
     namesakes: JsonObject[],
     given: JsonObject,
-  ): Assessment | Promise<Assessment>;
+  ): PlanExtras | Promise<PlanExtras>;
   /** Names what was asked for but is no field of the row, and is not so. */
   alsoDiffering?(context: Context, row: JsonObject, args: JsonObject): Promise<string[]>;
   /** What to tell the caller about the new row. */
@@ -68,7 +74,8 @@ export function create(resourceType: ResourceType, definition: Create) {
 
   async function lookalikes(context: Context, args: JsonObject): Promise<JsonObject[]> {
     const sameLabel = (row: JsonObject) =>
-      args[label] === undefined || compare(fields, { [label]: args[label] }, row).differing.length === 0;
+      args[label] === undefined ||
+      compareFields(fields, { [label]: args[label] }, row).differing.length === 0;
     const rows = await listRows(context, resourceType, args);
     return rows.filter((row) => definition.resembles?.(row, args) ?? sameLabel(row));
   }
@@ -92,7 +99,7 @@ export function create(resourceType: ResourceType, definition: Create) {
     const own = definition.outcome?.(context, row, address) ?? {};
     const data = { ...(target && param === "uuid" ? { ref: target } : { [param]: id }), ...own.data };
     const found = { receipt: { id }, target, data };
-    const { differing, hidden } = compare(fields, state.wanted, row);
+    const { differing, hidden } = compareFields(fields, state.wanted, row);
     differing.push(...((await definition.alsoDiffering?.(context, row, address)) ?? []));
     const created = `Created ${nameOf(resourceType, row)}`;
     if (differing.length > 0) {
@@ -111,7 +118,7 @@ export function create(resourceType: ResourceType, definition: Create) {
         message: `${created}. ${result.message}`,
       };
     }
-    const message = [`${created}.`, own.message, hidden.length > 0 && unverifiable(hidden)];
+    const message = [`${created}.`, own.message, hidden.length > 0 && describeHidden(hidden)];
     return { ...own, ...found, status: "confirmed", message: message.filter(Boolean).join(" ") };
   }
 
@@ -132,13 +139,13 @@ export function create(resourceType: ResourceType, definition: Create) {
     const address = { ...state.args, [param]: lastingName(sent) };
     const row = await findRow(context, resourceType, address);
     if (!row) return `The ${noun} is gone.`;
-    const { differing } = compare(fields, state.wanted, row);
+    const { differing } = compareFields(fields, state.wanted, row);
     if (differing.length > 0) return `Its ${differing.join(", ")} changed since.`;
     return definition.inUse?.(context, row, address);
   }
 
   return defineWrite<JsonObject, State, Receipt>({
-    ...writeHeadOf(definition, resourceType),
+    ...writeInfoOf(definition, resourceType),
     async prepare(context, given) {
       const args = await resolveWrite(context, definition, resourceType, given);
       const body = bodyArguments(route, args);
@@ -149,7 +156,7 @@ export function create(resourceType: ResourceType, definition: Create) {
       const namesakes = await lookalikes(context, args);
       const changes = changesOf(fields, body);
       const plan = {
-        title: `create ${nameOf(resourceType, { [label]: args[label] })}${await ofOwner(context, resourceType, args)}`,
+        title: `create ${nameOf(resourceType, { [label]: args[label] })}${await describeOwner(context, resourceType, args)}`,
         target: param === "uuid" ? undefined : targetOf(context, resourceType, args),
         diff: diffOf(context, fields, changes),
         dangers: dangersOf(fields, changes),
@@ -159,11 +166,16 @@ export function create(resourceType: ResourceType, definition: Create) {
           namesakes: namesakes.map((row) => idOf(resourceType, row)),
         },
       };
-      return assessed(definition, plan, await definition.assess?.(context, args, namesakes, given));
+      return extendPlan(definition, plan, await definition.assess?.(context, args, namesakes, given));
     },
     async send(context, _, { args }) {
       // Only the id is kept: some replies hold passwords.
-      const reply = await call(context, definition, encode(fields, route, args), record.catch({}));
+      const reply = await callRoute(
+        context,
+        definition,
+        encodeArguments(fields, route, args),
+        record.catch({}),
+      );
       const id = reply[key] ?? (isJsonObject(reply.data) ? reply.data[key] : undefined);
       if (id === undefined || id === null) return {};
       for (const request of definition.after?.(reply, args) ?? []) {

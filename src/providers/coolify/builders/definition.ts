@@ -31,7 +31,7 @@ export interface WriteDefinition extends Definition {
 }
 
 /** What a definition adds to a plan, or puts in the place of the builder's own title. */
-export type Assessment = Partial<Omit<Prepared, "state" | "diff">>;
+export type PlanExtras = Partial<Omit<Prepared, "state" | "diff">>;
 
 const KIND_BY_ROOT: Record<string, string> = {
   applications: "application",
@@ -46,18 +46,22 @@ export function kindAt(path: string): string | undefined {
   return KIND_BY_ROOT[/^\/(\w+)\/\{uuid\}/.exec(path)?.[1] ?? ""];
 }
 
-export function headOf(definition: Definition, resourceType?: ResourceType, clearable = false) {
+export function readInfoOf(definition: Definition, resourceType?: ResourceType, clearable = false) {
   const { id, summary, keywords } = definition;
   const route = routeOf(definition.route);
   const args = z.lazy(() => argumentsOf(route, definition.args ?? {}, resourceType, clearable));
   return { id: `coolify.${id}`, summary, keywords, method: route.method, path: route.path, args };
 }
 
-export function writeHeadOf(definition: WriteDefinition, resourceType?: ResourceType, clearable = false) {
+export function writeInfoOf(definition: WriteDefinition, resourceType?: ResourceType, clearable = false) {
   const effect = definition.danger ? ("destructive" as const) : ("write" as const);
   const set = { ...definition.args?.set, ...(definition.timing && { as_given: asGivenArgument }) };
   const args = { ...definition.args, set };
-  return { ...headOf({ ...definition, args }, resourceType, clearable), effect, billed: definition.billed };
+  return {
+    ...readInfoOf({ ...definition, args }, resourceType, clearable),
+    effect,
+    billed: definition.billed,
+  };
 }
 
 function argumentsOf(
@@ -119,21 +123,21 @@ export async function resolveWrite(
 }
 
 /** A builder's own plan, with what the definition adds to it. */
-export function assessed<State>(
+export function extendPlan<State>(
   { danger }: WriteDefinition,
   own: Prepared<State>,
-  added: Assessment = {},
+  added: PlanExtras = {},
 ): Prepared<State> {
   return {
     ...own,
     ...added,
     irreversible: added.irreversible ?? own.irreversible,
-    dangers: [...new Set(present([danger, ...(own.dangers ?? []), ...(added.dangers ?? [])]))],
+    dangers: [...new Set(dropEmpty([danger, ...(own.dangers ?? []), ...(added.dangers ?? [])]))],
     warnings: [...(own.warnings ?? []), ...(added.warnings ?? [])],
   };
 }
 
 /** For lists of sentences that each hang on a condition. */
-export function present(sentences: unknown[]): string[] {
+export function dropEmpty(sentences: unknown[]): string[] {
   return sentences.flatMap((sentence) => (typeof sentence === "string" && sentence ? [sentence] : []));
 }

@@ -36,7 +36,7 @@ export interface FieldRule {
 export type FieldRules = Record<string, FieldRule>;
 
 /** One rule for several fields, named with spaces between them. */
-export function each(names: string, rule: FieldRule): FieldRules {
+export function sameRule(names: string, rule: FieldRule): FieldRules {
   return Object.fromEntries(names.split(/\s+/).map((name) => [name, rule]));
 }
 
@@ -72,7 +72,11 @@ export interface Comparison {
   hidden: string[];
 }
 
-export function compare(rules: FieldRules | undefined, wanted: JsonObject, row: JsonObject): Comparison {
+export function compareFields(
+  rules: FieldRules | undefined,
+  wanted: JsonObject,
+  row: JsonObject,
+): Comparison {
   const result: Comparison = { differing: [], hidden: [] };
   for (const [name, value] of Object.entries(storedFields(rules, wanted))) {
     const rule = ruleOf(rules, name);
@@ -90,7 +94,7 @@ export function changesOf(
   wanted: JsonObject,
   row?: JsonObject,
 ): FieldChange[] {
-  const { differing, hidden } = compare(rules, wanted, row ?? {});
+  const { differing, hidden } = compareFields(rules, wanted, row ?? {});
   return Object.entries(wanted)
     .filter(([name]) => !row || ruleOf(rules, name).option || [...differing, ...hidden].includes(name))
     .map(([name, after]) => ({
@@ -132,7 +136,7 @@ export function requirePlainText(rules: FieldRules | undefined, args: JsonObject
 }
 
 /** Arguments as a route wants them. */
-export function encode(rules: FieldRules | undefined, route: string, args: JsonObject): JsonObject {
+export function encodeArguments(rules: FieldRules | undefined, route: string, args: JsonObject): JsonObject {
   const { body = {} } = routeOf(route);
   const entries = Object.entries(args).map(([name, value]) => {
     // Coolify turns "" into null, and its spec allows only the first.
@@ -143,7 +147,7 @@ export function encode(rules: FieldRules | undefined, route: string, args: JsonO
   return Object.fromEntries(entries);
 }
 
-export function unverifiable(hidden: string[]): string {
+export function describeHidden(hidden: string[]): string {
   const owner = { key: "", mount_path: "", bucket: "" };
   // From 4.5.2, Coolify hides commands as it does secrets.
   const secret = hidden.some(

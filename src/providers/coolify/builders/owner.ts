@@ -5,7 +5,7 @@ import { readWorkload, WORKLOAD_KINDS } from "../api/workloads.ts";
 import type { ResourceType } from "./resource-type.ts";
 
 /** ` of application "shop"`, for a record that belongs to a resource. Its own name is unique only there. */
-export async function ofOwner(
+export async function describeOwner(
   context: Context,
   resourceType: ResourceType,
   args: JsonObject,

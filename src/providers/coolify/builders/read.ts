@@ -4,11 +4,11 @@ import { isJsonObject, type JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineRead, type ReadOperation } from "../../../provider-api/operation.ts";
 import { isSecretField } from "../secret-fields.ts";
-import { type Definition, headOf, resolveArguments } from "./definition.ts";
-import { call, records, routeOf } from "./request.ts";
-import { locate, type ResourceType } from "./resource-type.ts";
+import { type Definition, readInfoOf, resolveArguments } from "./definition.ts";
+import { callRoute, records, routeOf } from "./request.ts";
+import { locateRow, type ResourceType } from "./resource-type.ts";
 
-export interface Read extends Definition {
+export interface ReadDefinition extends Definition {
   /** Lets callers pass a name for the family's id in the path. */
   resourceType?: ResourceType;
   /** Instead of a plain request to the route. */
@@ -19,36 +19,38 @@ export interface Read extends Definition {
 }
 
 /** Most of a record is unset fields and a copy of its whole server. */
-export function slim(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(slim);
+export function trimRecord(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(trimRecord);
   if (!isJsonObject(value)) return value;
   const entries = Object.entries(value)
     .filter(([, member]) => member !== null)
     .map(([name, member]) => [
       name,
-      name === "server" && isJsonObject(member) ? pick(member, ["uuid", "name", "ip"]) : slim(member),
+      name === "server" && isJsonObject(member) ? pick(member, ["uuid", "name", "ip"]) : trimRecord(member),
     ]);
   return Object.fromEntries(entries);
 }
 
-export function read(definition: Read): ReadOperation {
+export function read(definition: ReadDefinition): ReadOperation {
   const { resourceType, fetch, columns, untrusted } = definition;
   return defineRead<JsonObject>({
-    ...headOf(definition, resourceType),
+    ...readInfoOf(definition, resourceType),
     untrusted,
     async run(context, given) {
       const resolved = await resolveArguments(context, definition, given);
       const addressesRow = resourceType?.param && routeOf(definition.route).params?.[resourceType.param];
-      const found = addressesRow ? await locate(context, resourceType, resolved) : undefined;
+      const found = addressesRow ? await locateRow(context, resourceType, resolved) : undefined;
       const args = found?.args ?? resolved;
-      if (found && !fetch && resourceType?.get === definition.route) return slim(found.row);
+      if (found && !fetch && resourceType?.get === definition.route) return trimRecord(found.row);
 
       const shape = columns ? records : z.unknown();
-      const reply = await (fetch ? fetch(context, args) : call<unknown>(context, definition, args, shape));
-      if (!columns) return slim(reply);
+      const reply = await (fetch
+        ? fetch(context, args)
+        : callRoute<unknown>(context, definition, args, shape));
+      if (!columns) return trimRecord(reply);
       // Masked first, since some fields are secret only beside members that the columns leave out.
       const rows = records.parse(context.redactor.fields(reply, isSecretField));
-      return rows.map((row) => slim(pick(row, columns)));
+      return rows.map((row) => trimRecord(pick(row, columns)));
     },
   });
 }

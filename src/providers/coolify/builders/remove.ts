@@ -5,10 +5,16 @@ import type { Call } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
 import { pendingJob } from "../api/watch.ts";
-import { type Assessment, assessed, resolveWrite, type WriteDefinition, writeHeadOf } from "./definition.ts";
-import { ofOwner } from "./owner.ts";
-import { call, routeOf } from "./request.ts";
-import { findRow, listRows, locate, nameOf, type ResourceType, targetOf } from "./resource-type.ts";
+import {
+  extendPlan,
+  type PlanExtras,
+  resolveWrite,
+  type WriteDefinition,
+  writeInfoOf,
+} from "./definition.ts";
+import { describeOwner } from "./owner.ts";
+import { callRoute, routeOf } from "./request.ts";
+import { findRow, listRows, locateRow, nameOf, type ResourceType, targetOf } from "./resource-type.ts";
 import { describeTimings, type Timings } from "./timing.ts";
 
 export interface Remove extends WriteDefinition {
@@ -20,7 +26,7 @@ export interface Remove extends WriteDefinition {
   queued?: boolean;
   /** Containers keep it until they are deployed again. */
   awaitsDeployment?: boolean;
-  assess?(context: Context, row: JsonObject, args: JsonObject): Assessment | Promise<Assessment>;
+  assess?(context: Context, row: JsonObject, args: JsonObject): PlanExtras | Promise<PlanExtras>;
   /** The call that makes it again, where the row holds all that this takes. */
   restore?(row: JsonObject, args: JsonObject): Call | undefined;
 }
@@ -36,9 +42,9 @@ export function remove(resourceType: ResourceType, definition: Remove) {
   const { noun, label = "name" } = resourceType;
   const switches = Object.keys(routeOf(definition.route).query ?? {});
   return defineWrite<JsonObject, State, null>({
-    ...writeHeadOf(definition, resourceType),
+    ...writeInfoOf(definition, resourceType),
     async prepare(context, given) {
-      const { row, args } = await locate(
+      const { row, args } = await locateRow(
         context,
         resourceType,
         await resolveWrite(context, definition, resourceType, given),
@@ -47,7 +53,7 @@ export function remove(resourceType: ResourceType, definition: Remove) {
       const chosen = switches.filter((each) => args[each]);
       const restore = definition.restore?.(row, args);
       const plan = {
-        title: `delete ${name}${await ofOwner(context, resourceType, args)}${chosen.length > 0 ? ` with ${chosen.join(", ")}` : ""}`,
+        title: `delete ${name}${await describeOwner(context, resourceType, args)}${chosen.length > 0 ? ` with ${chosen.join(", ")}` : ""}`,
         target: targetOf(context, resourceType, args),
         diff: [{ field: noun, before: pick(row, [resourceType.key ?? "uuid", label]) }],
         removal: definition.danger,
@@ -55,14 +61,14 @@ export function remove(resourceType: ResourceType, definition: Remove) {
         irreversible: restore ? undefined : `Coolify cannot bring a deleted ${noun} back.`,
         state: { name, args, label: row[label], restore },
       };
-      return assessed(
+      return extendPlan(
         { ...definition, danger: undefined },
         plan,
         await definition.assess?.(context, row, args),
       );
     },
     async send(context, _, { args }) {
-      await call(context, definition, args, z.unknown());
+      await callRoute(context, definition, args, z.unknown());
       return null;
     },
     async check(context, sent) {

@@ -22,7 +22,7 @@ export const record = z.record(z.string(), z.unknown());
 export const records = listOf(record);
 
 /** Sends flat arguments to a route. Those that it does not know are left out, since Coolify refuses them. */
-export async function call<Reply>(
+export async function callRoute<Reply>(
   context: Context,
   { route, since }: Endpoint,
   args: JsonObject,

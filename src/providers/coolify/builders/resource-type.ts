@@ -4,7 +4,7 @@ import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { isSecretField } from "../secret-fields.ts";
 import type { FieldRules } from "./fields.ts";
-import { call, record, records } from "./request.ts";
+import { callRoute, record, records } from "./request.ts";
 
 /** A key of `routes.json`, or a function where the reply needs work. Either gets the call's arguments. */
 type Source<Value> = string | ((context: Context, args: JsonObject) => Promise<Value>);
@@ -56,7 +56,7 @@ export async function listRows(
   { list, since }: ResourceType,
   args: JsonObject,
 ): Promise<JsonObject[]> {
-  if (typeof list === "string") return call(context, { route: list, since }, args, records);
+  if (typeof list === "string") return callRoute(context, { route: list, since }, args, records);
   return (await list?.(context, args)) ?? [];
 }
 
@@ -78,7 +78,7 @@ async function fetchRow(
   args: JsonObject,
 ): Promise<JsonObject | undefined> {
   const { get, since, param = "" } = resourceType;
-  if (typeof get === "string") return call(context, { route: get, since }, args, record);
+  if (typeof get === "string") return callRoute(context, { route: get, since }, args, record);
   if (get) return get(context, args);
   return (await listRows(context, resourceType, args)).find(
     (row) => idOf(resourceType, row) === String(args[param]),
@@ -86,12 +86,12 @@ async function fetchRow(
 }
 
 /** The row that a caller means by an id or a name, and the arguments with its id in them. */
-export async function locate(context: Context, resourceType: ResourceType, given: JsonObject) {
+export async function locateRow(context: Context, resourceType: ResourceType, given: JsonObject) {
   const { param, list, kind, ownerParam = "uuid" } = resourceType;
   // The engine has already resolved the name of a resource.
   const byName = param && list && !(kind && param === ownerParam);
   const chosen = byName
-    ? choose(resourceType, await listRows(context, resourceType, given), given[param])
+    ? chooseRow(resourceType, await listRows(context, resourceType, given), given[param])
     : undefined;
   const args = param && chosen ? { ...given, [param]: idOf(resourceType, chosen) } : given;
   context.redactor.fields(chosen, isSecretField);
@@ -104,7 +104,7 @@ export async function locate(context: Context, resourceType: ResourceType, given
 }
 
 /** The one row with this id or name. */
-export function choose(resourceType: ResourceType, rows: JsonObject[], wanted: unknown): JsonObject {
+export function chooseRow(resourceType: ResourceType, rows: JsonObject[], wanted: unknown): JsonObject {
   const { noun, label = "name" } = resourceType;
   const byId = rows.filter((row) => idOf(resourceType, row) === String(wanted));
   const [match, ...others] = byId.length > 0 ? byId : rows.filter((row) => row[label] === wanted);

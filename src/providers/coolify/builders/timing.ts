@@ -17,7 +17,7 @@ export type Timing =
   /** Why not, and the way that works, as whole sentences. */
   | { never: string };
 
-export interface Subject {
+export interface TimingInput {
   context: Context;
   /** The record with the write's arguments laid over it. */
   row: JsonObject;
@@ -27,7 +27,7 @@ export interface Subject {
   field: string;
 }
 
-export type TimingRule = Timing | ((subject: Subject) => Timing | Promise<Timing>);
+export type TimingRule = Timing | ((subject: TimingInput) => Timing | Promise<Timing>);
 export type TimingTable = Record<string, TimingRule>;
 export type Timings = Record<string, Timing>;
 
@@ -38,7 +38,7 @@ export type TableFor<Route extends keyof typeof routes, Unstored extends string 
 >;
 
 /** One rule for several fields. */
-export function timed<Name extends string>(rule: TimingRule, ...names: Name[]) {
+export function sameTiming<Name extends string>(rule: TimingRule, ...names: Name[]) {
   return Object.fromEntries(names.map((name) => [name, rule])) as Record<Name, TimingRule>;
 }
 
@@ -47,7 +47,7 @@ export const asGivenArgument = z
   .optional()
   .describe("Store just these values, even one that would have no effect");
 
-export async function timingsOf(table: TimingTable, fields: string[], subject: Omit<Subject, "field">) {
+export async function timingsOf(table: TimingTable, fields: string[], subject: Omit<TimingInput, "field">) {
   const timings: Timings = {};
   for (const field of fields) {
     const rule = table[field];

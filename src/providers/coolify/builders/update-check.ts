@@ -2,11 +2,11 @@ import { pick } from "../../../core/collections.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Check, Sent } from "../../../provider-api/write.ts";
-import { present } from "./definition.ts";
-import { compare, unverifiable, valueIn } from "./fields.ts";
+import { dropEmpty } from "./definition.ts";
+import { compareFields, describeHidden, valueIn } from "./fields.ts";
 import { findRow, idOf, type ResourceType } from "./resource-type.ts";
-import { type Delivery, fieldsInTransit } from "./steps.ts";
 import { awaitsDeployment, describeTimings, type Timings } from "./timing.ts";
+import { type Delivery, fieldsInTransit } from "./update-requests.ts";
 
 export interface UpdateState extends Delivery {
   name: string;
@@ -39,8 +39,8 @@ export async function findUpdated(
 
 function leftInTransit({ fields }: ResourceType, state: UpdateState, row: JsonObject): JsonObject {
   const wanted = pick(state.wanted, fieldsInTransit(state));
-  const notAsBefore = compare(fields, { ...wanted, ...state.before }, row).differing;
-  const stranded = compare(fields, wanted, row).differing.filter((name) => notAsBefore.includes(name));
+  const notAsBefore = compareFields(fields, { ...wanted, ...state.before }, row).differing;
+  const stranded = compareFields(fields, wanted, row).differing.filter((name) => notAsBefore.includes(name));
   return Object.fromEntries(stranded.map((name) => [name, valueIn(fields, row, name)]));
 }
 
@@ -66,9 +66,9 @@ export async function checkUpdate(
     return { status: "failed", message, receipt: { left }, halfDone: true };
   }
 
-  const { differing, hidden } = compare(resourceType.fields, wanted, row);
+  const { differing, hidden } = compareFields(resourceType.fields, wanted, row);
   if (differing.length > 0) {
-    const asBefore = compare(resourceType.fields, before, row).differing.length === 0;
+    const asBefore = compareFields(resourceType.fields, before, row).differing.length === 0;
     const message = `The ${name} does not have the ${differing.join(", ")} that was sent.`;
     return { status: asBefore ? "untouched" : "mismatch", message };
   }
@@ -77,15 +77,15 @@ export async function checkUpdate(
       awaitsDeployment(timings) && "Containers have it only if they were deployed since it was set.";
     return {
       status: "confirmed",
-      message: present([`The ${name} was already as asked.`, proviso]).join(" "),
+      message: dropEmpty([`The ${name} was already as asked.`, proviso]).join(" "),
     };
   }
   const rest = hidden.length < Object.keys(wanted).length && "The rest reads back as asked.";
   const seen =
-    hidden.length > 0 ? [unverifiable(hidden), rest] : [`The ${name} reads back as asked.`, afterwards];
+    hidden.length > 0 ? [describeHidden(hidden), rest] : [`The ${name} reads back as asked.`, afterwards];
   return {
     status: hidden.length > 0 || unproven ? "unavailable" : "confirmed",
-    message: present([...seen, unproven, replace && "It was made anew, and has a new uuid."]).join(" "),
+    message: dropEmpty([...seen, unproven, replace && "It was made anew, and has a new uuid."]).join(" "),
     data: replace && { uuid: idOf(resourceType, row) },
     ...describeTimings(timings, state.target),
   };

@@ -6,20 +6,30 @@ import { defineWrite, type WriteOperation } from "../../../provider-api/operatio
 import type { Sent } from "../../../provider-api/write.ts";
 import { MASK } from "../../../redact/mask.ts";
 import { DOCUMENT_FIELD } from "../secret-fields.ts";
-import { type Assessment, assessed, resolveWrite, type WriteDefinition, writeHeadOf } from "./definition.ts";
-import { changesOf, compare, dangersOf, diffOf, ruleOf, storedFields, valueIn } from "./fields.ts";
-import { ofOwner } from "./owner.ts";
+import {
+  extendPlan,
+  type PlanExtras,
+  resolveWrite,
+  type WriteDefinition,
+  writeInfoOf,
+} from "./definition.ts";
+import { changesOf, compareFields, dangersOf, diffOf, ruleOf, storedFields, valueIn } from "./fields.ts";
+import { describeOwner } from "./owner.ts";
 import { bodyArguments, pathArguments, routeOf } from "./request.ts";
-import { locate, nameOf, type ResourceType, targetOf } from "./resource-type.ts";
-import { afterSaving, deliver, type Steps } from "./steps.ts";
+import { locateRow, nameOf, type ResourceType, targetOf } from "./resource-type.ts";
 import { isNever, requireEffect, timingsOf, whyNoEffect } from "./timing.ts";
 import { checkUpdate, findUpdated, type UpdateReceipt, type UpdateState } from "./update-check.ts";
+import { markPartlySaved, type RequestPlan, sendUpdate } from "./update-requests.ts";
 
 export interface Update extends WriteDefinition {
   /** What Coolify wants in the request beside the fields that change. It is neither shown nor read back. */
   also?(row: JsonObject, args: JsonObject): JsonObject;
   /** Its `assessment` is added to the plan. */
-  steps?(context: Context, row: JsonObject, args: JsonObject): Promise<Steps & { assessment?: Assessment }>;
+  steps?(
+    context: Context,
+    row: JsonObject,
+    args: JsonObject,
+  ): Promise<RequestPlan & { assessment?: PlanExtras }>;
   expand?: WriteOperation["expand"];
   /** `changed` names the fields that get another value. */
   assess?(
@@ -27,7 +37,7 @@ export interface Update extends WriteDefinition {
     row: JsonObject,
     args: JsonObject,
     changed: string[],
-  ): Assessment | Promise<Assessment>;
+  ): PlanExtras | Promise<PlanExtras>;
   /** Coolify saves some fields before it checks others, so even a refusal must be read back. */
   savesInPart?: boolean;
   /** A field can stop taking effect, as a login does once its database has started. An undo is then stale. */
@@ -39,7 +49,7 @@ export interface Update extends WriteDefinition {
 export function update(resourceType: ResourceType, definition: Update) {
   const { route, timing = {} } = definition;
   const { fields, param } = resourceType;
-  const head = writeHeadOf(definition, resourceType, true);
+  const head = writeInfoOf(definition, resourceType, true);
   const bodyOf = (args: JsonObject) =>
     bodyArguments(route, { ...args, ...(param && { [param]: undefined }) });
 
@@ -76,7 +86,7 @@ export function update(resourceType: ResourceType, definition: Update) {
   }
 
   async function prepare(context: Context, given: JsonObject) {
-    const located = await locate(
+    const located = await locateRow(
       context,
       resourceType,
       await resolveWrite(context, definition, resourceType, given),
@@ -98,7 +108,7 @@ export function update(resourceType: ResourceType, definition: Update) {
     const { assessment, implied = {}, ...steps } = (await definition.steps?.(context, row, asked)) ?? {};
     const args = { ...asked, ...implied };
     const wanted = storedFields(fields, bodyOf(args));
-    const { differing, hidden } = compare(fields, wanted, row);
+    const { differing, hidden } = compareFields(fields, wanted, row);
     const changed = [...differing, ...hidden];
     const unchanged = changed.length === 0 && !steps.replace;
     const listed =
@@ -120,7 +130,7 @@ export function update(resourceType: ResourceType, definition: Update) {
     if ("value" in before) state.variable = pick(row, ["key", "value"]);
     const titled = listed.filter((field) => asked[field] !== undefined);
     const plan = {
-      title: `set ${(titled.length > 0 ? titled : listed).join(", ")} on ${name}${await ofOwner(context, resourceType, args)}`,
+      title: `set ${(titled.length > 0 ? titled : listed).join(", ")} on ${name}${await describeOwner(context, resourceType, args)}`,
       target,
       diff: diffOf(context, fields, shown),
       basis: before,
@@ -131,15 +141,17 @@ export function update(resourceType: ResourceType, definition: Update) {
       state,
     };
     const added = await definition.assess?.(context, row, args, changed);
-    return assessed(definition, assessed(definition, plan, assessment), added);
+    return extendPlan(definition, extendPlan(definition, plan, assessment), added);
   }
 
   async function drift(context: Context, state: UpdateState) {
     const row = await findUpdated(context, resourceType, state);
     if (!row) return `The ${state.name} is gone.`;
     // A write that went through in part left some fields as they were, which is no drift.
-    const notAsBefore = compare(fields, state.before, row).differing;
-    const moved = compare(fields, state.wanted, row).differing.filter((name) => notAsBefore.includes(name));
+    const notAsBefore = compareFields(fields, state.before, row).differing;
+    const moved = compareFields(fields, state.wanted, row).differing.filter((name) =>
+      notAsBefore.includes(name),
+    );
     if (moved.length > 0) return `Its ${moved.join(", ")} changed since.`;
     if (!definition.timingExpires) return undefined;
     const effective = notAsBefore.filter((name) => state.timings?.[name] && !isNever(state.timings[name]));
@@ -154,11 +166,11 @@ export function update(resourceType: ResourceType, definition: Update) {
     prepare,
     async send(context, _, state) {
       try {
-        await deliver(context, resourceType, definition, state);
+        await sendUpdate(context, resourceType, definition, state);
         return null;
       } catch (error) {
         const refused = error instanceof ProviderProblem && (error.status === 409 || error.status === 422);
-        throw refused && definition.savesInPart ? afterSaving(error) : error;
+        throw refused && definition.savesInPart ? markPartlySaved(error) : error;
       }
     },
     check: (context, sent) => checkUpdate(context, resourceType, sent, definition.afterwards),

@@ -4,7 +4,7 @@ import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { requireVersion } from "../api/version.ts";
 import { read } from "../builders/read.ts";
-import { call, type Endpoint, records } from "../builders/request.ts";
+import { callRoute, type Endpoint, records } from "../builders/request.ts";
 import { type Cloud, resolveToken, TOKEN_ARGUMENT } from "./tokens.ts";
 
 export const CLOUDS: Record<Cloud, { title: string; since?: string }> = {
@@ -81,7 +81,7 @@ export function readCatalogue(
   name: string,
   args: JsonObject,
 ): Promise<JsonObject[]> {
-  return call(context, endpointOf(cloud, name), pick(args, ["cloud_provider_token_uuid"]), records);
+  return callRoute(context, endpointOf(cloud, name), pick(args, ["cloud_provider_token_uuid"]), records);
 }
 
 /** An old Coolify can hold no token of a newer provider, and "add a token" would be the wrong advice there. */

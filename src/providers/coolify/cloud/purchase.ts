@@ -6,15 +6,15 @@ import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { WriteOperation } from "../../../provider-api/operation.ts";
 import { create } from "../builders/create.ts";
-import { present } from "../builders/definition.ts";
-import { choose, type ResourceType } from "../builders/resource-type.ts";
+import { dropEmpty } from "../builders/definition.ts";
+import { chooseRow, type ResourceType } from "../builders/resource-type.ts";
 import { keyArgument, resolveKey } from "../platform/keys.ts";
-import { servers, toValidate } from "../platform/servers.ts";
+import { servers, suggestValidation } from "../platform/servers.ts";
 import { CLOUDS, readCatalogue, resolveAccount } from "./catalogues.ts";
 import { dropletPrice, hetznerPrice, type Pricer, vultrPrice } from "./prices.ts";
 import { type Cloud, TOKEN_ARGUMENT } from "./tokens.ts";
 
-interface Shop {
+interface Vendor {
   cloud: Cloud;
   /** The catalogue of machines, the member that names one, and the arguments that choose it and its place. */
   machines: { catalogue: string; label: string; argument: string; place: string };
@@ -28,7 +28,7 @@ interface Shop {
 
 const UNTAXED = "The provider lists prices without tax, so the gross price may be higher than shown.";
 
-const SHOPS: Shop[] = [
+const VENDORS: Vendor[] = [
   {
     cloud: "hetzner",
     machines: { catalogue: "server-types", label: "name", argument: "server_type", place: "location" },
@@ -64,7 +64,7 @@ const SHOPS: Shop[] = [
   },
 ];
 
-const rented: ResourceType = {
+const rentedServers: ResourceType = {
   ...servers,
   fields: {
     name: { form: (name) => String(name).toLowerCase() },
@@ -73,7 +73,7 @@ const rented: ResourceType = {
 };
 
 /** Nothing if the catalogue cannot be had, which leaves the price unknown rather than the purchase impossible. */
-async function findMachine(context: Context, { cloud, machines }: Shop, args: JsonObject) {
+async function findMachine(context: Context, { cloud, machines }: Vendor, args: JsonObject) {
   const { catalogue, label, argument } = machines;
   const rows = await undefinedOn(
     readCatalogue(context, cloud, catalogue, args),
@@ -81,10 +81,10 @@ async function findMachine(context: Context, { cloud, machines }: Shop, args: Js
     "unexpected_response",
   );
   if (!rows?.length) return undefined;
-  return choose({ noun: argument.replace("_", " "), key: label, label }, rows, args[argument]);
+  return chooseRow({ noun: argument.replace("_", " "), key: label, label }, rows, args[argument]);
 }
 
-async function resolveIds(context: Context, shop: Shop, args: JsonObject, machine: JsonObject | undefined) {
+async function resolveIds(context: Context, shop: Vendor, args: JsonObject, machine: JsonObject | undefined) {
   const resolved: JsonObject = {};
   for (const [name, { catalogue, many }] of Object.entries(shop.ids)) {
     if (args[name] === undefined) continue;
@@ -94,19 +94,19 @@ async function resolveIds(context: Context, shop: Shop, args: JsonObject, machin
     // Hetzner has each image once for every architecture, under one name.
     const fitting = rows.filter(({ architecture: own }) => !own || own === (machine?.architecture ?? own));
     const resourceType = { noun: `entry in ${catalogue}`, key: "id" };
-    const ids = wanted.map((each) => (numeric ? Number(each) : choose(resourceType, fitting, each).id));
+    const ids = wanted.map((each) => (numeric ? Number(each) : chooseRow(resourceType, fitting, each).id));
     resolved[name] = many ? ids : ids[0];
   }
   return resolved;
 }
 
-async function priceOf(context: Context, shop: Shop, args: JsonObject): Promise<Price> {
+async function priceOf(context: Context, shop: Vendor, args: JsonObject): Promise<Price> {
   const price = shop.price(args.machine, args);
   const surcharges = (await shop.surcharges?.(context, args)) ?? [];
   return { ...price, unknown: [...(price.unknown ?? []), ...surcharges] };
 }
 
-function idArguments({ ids }: Shop): Record<string, z.ZodType> {
+function idArguments({ ids }: Vendor): Record<string, z.ZodType> {
   const id = z.string().min(1);
   const entries = Object.entries(ids).map(([name, { many }]) => [
     name,
@@ -115,10 +115,10 @@ function idArguments({ ids }: Shop): Record<string, z.ZodType> {
   return Object.fromEntries(entries);
 }
 
-function purchaseAt(shop: Shop): WriteOperation {
+function purchaseAt(shop: Vendor): WriteOperation {
   const { cloud, machines } = shop;
   const { title, since } = CLOUDS[cloud];
-  const purchase = create(rented, {
+  const purchase = create(rentedServers, {
     id: `create_${cloud}_server`,
     summary: `Rent a new machine at ${title} and add it to Coolify`,
     keywords: `buy order provision vps create_server ${cloud === "digitalocean" ? "droplet" : ""}`,
@@ -139,13 +139,13 @@ function purchaseAt(shop: Shop): WriteOperation {
     assess: async (context, args) => ({
       title: `rent ${args[machines.argument]} in ${args[machines.place]} at ${title}${args.name ? ` as "${args.name}"` : ""}`,
       price: await priceOf(context, shop, args),
-      warnings: present(shop.warnings(args)),
+      warnings: dropEmpty(shop.warnings(args)),
       irreversible: `Coolify cannot delete the machine. It is billed until it is deleted at ${title}.`,
     }),
     outcome: (context, row) => ({
       message: "Validate it once it has started.",
       data: pick(row, ["ip"]),
-      next: toValidate(context, row),
+      next: suggestValidation(context, row),
     }),
   });
 
@@ -161,4 +161,4 @@ function purchaseAt(shop: Shop): WriteOperation {
   };
 }
 
-export const purchaseOperations = SHOPS.map(purchaseAt);
+export const purchaseOperations = VENDORS.map(purchaseAt);

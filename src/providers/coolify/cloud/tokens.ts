@@ -8,7 +8,7 @@ import { create } from "../builders/create.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
 import { routeOf } from "../builders/request.ts";
-import { choose, idOf, listRows, type ResourceType } from "../builders/resource-type.ts";
+import { chooseRow, idOf, listRows, type ResourceType } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
 import { filled } from "../platform/rows.ts";
 
@@ -51,7 +51,7 @@ export async function resolveToken(
     const names = own.map(({ name }) => name).join(", ");
     throw new Problem("ambiguous", `Pass one of the ${cloud} tokens as cloud_provider_token_uuid: ${names}.`);
   }
-  const token = wanted === undefined ? first : choose(resourceType, own, wanted);
+  const token = wanted === undefined ? first : chooseRow(resourceType, own, wanted);
   return { cloud_provider_token_uuid: idOf(resourceType, token) };
 }
 

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../../core/result.ts";
-import type { Assessment } from "../builders/definition.ts";
+import type { PlanExtras } from "../builders/definition.ts";
 import type { FieldRule, FieldRules } from "../builders/fields.ts";
 
 const NO_SETTINGS = "# No custom settings.";
@@ -43,7 +43,7 @@ function keepsAppendOnlyLog(configuration: unknown): boolean {
 }
 
 /** With the log on, Redis and KeyDB load only that at a start, however old it is. */
-export function assessAppendOnlyLog(row: JsonObject, args: JsonObject, changed: string[]): Assessment {
+export function assessAppendOnlyLog(row: JsonObject, args: JsonObject, changed: string[]): PlanExtras {
   const name = changed.find((field) => field === "redis_conf" || field === "keydb_conf");
   if (!name || keepsAppendOnlyLog(row[name]) === keepsAppendOnlyLog(args[name])) return {};
   if (!keepsAppendOnlyLog(args[name])) {

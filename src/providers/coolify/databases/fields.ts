@@ -1,10 +1,10 @@
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
-import { present } from "../builders/definition.ts";
-import { each, type FieldChange, type FieldRules } from "../builders/fields.ts";
+import { dropEmpty } from "../builders/definition.ts";
+import { type FieldChange, type FieldRules, sameRule } from "../builders/fields.ts";
 import { REPLACES_LOGIN, whyNotOnCommandLine } from "../variables/database-variables.ts";
 import { placementFields } from "../workloads/placement.ts";
-import { workloadFamily } from "../workloads/resource-type.ts";
+import { workloadType } from "../workloads/resource-type.ts";
 import { configurationFields } from "./configuration.ts";
 
 /** For a database of its own and for one in a service alike. */
@@ -33,7 +33,7 @@ function readRedisPassword({ internal_db_url: url }: JsonObject): unknown {
   return typeof url === "string" ? decodeURIComponent(/([^:/]*)@/.exec(url)?.[1] ?? "") : undefined;
 }
 
-export const databases = workloadFamily("database", {
+export const databases = workloadType("database", {
   ...placementFields,
   ...exposureFields,
   ...configurationFields,
@@ -42,7 +42,7 @@ export const databases = workloadFamily("database", {
     danger: ({ after }) =>
       String(after).trim() === "trust" && "It lets anyone who reaches the database in without a password.",
   },
-  ...each(
+  ...sameRule(
     `postgres_user postgres_password mysql_user mysql_password mysql_root_password mariadb_user mariadb_password
      mariadb_root_password mongo_initdb_root_username mongo_initdb_root_password keydb_password
      dragonfly_password clickhouse_admin_user clickhouse_admin_password`,
@@ -54,7 +54,7 @@ export const databases = workloadFamily("database", {
 export function assessPortMove(row: JsonObject, args: JsonObject, changed: string[]) {
   const movesPort = row.is_public && args.is_public !== false && changed.includes("public_port");
   return {
-    dangers: present([movesPort && "It opens another port to the database."]),
+    dangers: dropEmpty([movesPort && "It opens another port to the database."]),
   };
 }
 

@@ -8,9 +8,9 @@ import { update } from "../builders/update.ts";
 import {
   assessPlacement,
   awaitFirstStart,
-  firstStart,
-  placed,
+  describeFirstStart,
   placementArguments,
+  placementHooks,
   resolvePlacement,
 } from "../workloads/placement.ts";
 import { assessAppendOnlyLog, clearedConfigurations } from "./configuration.ts";
@@ -30,7 +30,7 @@ const ENGINES = [
 
 const creates = ENGINES.map(([engine, product, keywords]) =>
   create(databases, {
-    ...placed("database"),
+    ...placementHooks("database"),
     id: `create_${engine}_database`,
     route: `POST /databases/${engine}`,
     summary: `Create a ${product} database; a password that is left out is generated`,
@@ -44,7 +44,7 @@ const creates = ENGINES.map(([engine, product, keywords]) =>
     assess: (_, args, namesakes) => assessPlacement("database", args, namesakes),
     awaitResult: awaitFirstStart("database"),
     outcome(context, row, args) {
-      const { message, next } = firstStart(context, "database", args);
+      const { message, next } = describeFirstStart(context, "database", args);
       const reference = `{{${context.ref("database", String(row.uuid))}#internal_db_url}}`;
       const use = row.internal_db_url
         ? "To connect an application, give set_env the url_reference as a value."

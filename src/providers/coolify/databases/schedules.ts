@@ -6,17 +6,17 @@ import type { Context } from "../../../provider-api/context.ts";
 import { isScheduleOf, UNDUMPABLE } from "../api/database-engines.ts";
 import { engineOf } from "../api/workloads.ts";
 import { create } from "../builders/create.ts";
-import { present } from "../builders/definition.ts";
-import { each, type FieldChange } from "../builders/fields.ts";
+import { dropEmpty } from "../builders/definition.ts";
+import { type FieldChange, sameRule } from "../builders/fields.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
-import { call, records } from "../builders/request.ts";
-import { listRows, locate, type ResourceType } from "../builders/resource-type.ts";
+import { callRoute, records } from "../builders/request.ts";
+import { listRows, locateRow, type ResourceType } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
 import { learnSecrets } from "../logs/secrets.ts";
 import { frequencyArgument } from "../tasks/resource-type.ts";
 import { resolveNames, withS3Uuids } from "../workloads/lookups.ts";
-import { ownerOf } from "../workloads/resource-type.ts";
+import { readOwner } from "../workloads/resource-type.ts";
 
 const SCHEDULES = "/databases/{uuid}/backups";
 const SCHEDULE = `${SCHEDULES}/{scheduled_backup_uuid}`;
@@ -37,15 +37,15 @@ const schedules: ResourceType = {
   param: "scheduled_backup_uuid",
   label: "frequency",
   async list(context, args) {
-    const engine = engineOf(await ownerOf(context, "database", args));
-    const rows = await call(context, { route: `GET ${SCHEDULES}` }, args, records);
+    const engine = engineOf(await readOwner(context, "database", args));
+    const rows = await callRoute(context, { route: `GET ${SCHEDULES}` }, args, records);
     return withS3Uuids(
       context,
       rows.filter((row) => isScheduleOf(engine, row)),
     );
   },
   fields: {
-    ...each(RETENTION.join(" "), { danger: keepsFewer }),
+    ...sameRule(RETENTION.join(" "), { danger: keepsFewer }),
     enabled: {
       danger: ({ creating, after }) => !creating && !after && "The database is no longer backed up.",
     },
@@ -71,11 +71,11 @@ const executions: ResourceType = {
   label: "filename",
   async list(context, args) {
     const reply = z.object({ executions: records });
-    return (await call(context, { route: `GET ${SCHEDULE}/executions` }, args, reply)).executions;
+    return (await callRoute(context, { route: `GET ${SCHEDULE}/executions` }, args, reply)).executions;
   },
 };
 
-function summarise({ executions: runs, ...row }: JsonObject): JsonObject {
+function summarizeSchedule({ executions: runs, ...row }: JsonObject): JsonObject {
   const byAge = records
     .catch([])
     .parse(runs)
@@ -84,7 +84,7 @@ function summarise({ executions: runs, ...row }: JsonObject): JsonObject {
 }
 
 const withScheduleId = async (context: Context, args: JsonObject) =>
-  (await locate(context, schedules, args)).args;
+  (await locateRow(context, schedules, args)).args;
 
 const scheduleArgument = z.string().min(1).describe("Or its frequency");
 const s3Argument = z.string().nullish().describe("Or its name");
@@ -96,7 +96,7 @@ export const scheduleOperations = [
     route: `GET ${SCHEDULES}`,
     summary: "List a database's backup schedules, with how the last backup went",
     keywords: "database_backups list_schedules dumps cron",
-    fetch: async (context, args) => (await listRows(context, schedules, args)).map(summarise),
+    fetch: async (context, args) => (await listRows(context, schedules, args)).map(summarizeSchedule),
     columns: ["uuid", "frequency", "enabled", "save_s3", "backups", "last_status", "last_at"],
   }),
   read({
@@ -105,7 +105,7 @@ export const scheduleOperations = [
     summary: "Get one backup schedule of a database, with its retention",
     keywords: "database_backups get_schedule keep",
     args: { set: { scheduled_backup_uuid: scheduleArgument } },
-    fetch: async (context, args) => summarise((await locate(context, schedules, args)).row),
+    fetch: async (context, args) => summarizeSchedule((await locateRow(context, schedules, args)).row),
   }),
   read({
     id: "list_backup_executions",
@@ -115,7 +115,7 @@ export const scheduleOperations = [
     keywords: "database_backups list_executions get_execution dumps files history failed restore",
     untrusted: true,
     async fetch(context, args) {
-      await learnSecrets(context, "database", await ownerOf(context, "database", args));
+      await learnSecrets(context, "database", await readOwner(context, "database", args));
       return listRows(context, executions, args);
     },
     columns: ["uuid", "status", "created_at", "size", "filename", "message"],
@@ -133,7 +133,7 @@ export const scheduleOperations = [
       save_s3: args.save_s3 ?? Boolean(args.s3_storage_uuid),
     }),
     async assess(context, args) {
-      const database = await ownerOf(context, "database", args);
+      const database = await readOwner(context, "database", args);
       if (UNDUMPABLE.includes(engineOf(database))) {
         throw new Problem(
           "unsupported",
@@ -142,7 +142,7 @@ export const scheduleOperations = [
       }
       return {
         title: `back up database ${database.name} on the schedule "${args.frequency}"`,
-        warnings: present([args.save_s3 && "The S3 provider bills for what is stored."]),
+        warnings: dropEmpty([args.save_s3 && "The S3 provider bills for what is stored."]),
       };
     },
     outcome(_, __, args) {
@@ -181,7 +181,7 @@ export const scheduleOperations = [
     losesData: true,
     args: { set: { delete_s3: deleteS3 } },
     resolve: (_, { delete_s3 = false }) => ({ delete_s3 }),
-    assess: (_, __, args) => ({ dangers: present([args.delete_s3 && "So are its copies in S3."]) }),
+    assess: (_, __, args) => ({ dangers: dropEmpty([args.delete_s3 && "So are its copies in S3."]) }),
   }),
   remove(executions, {
     id: "delete_backup_execution",

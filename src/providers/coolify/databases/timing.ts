@@ -3,16 +3,16 @@ import { isLater } from "../api/shapes.ts";
 import { stateOf } from "../api/status.ts";
 import { findVariable, readVariables } from "../api/variables.ts";
 import { at } from "../api/workloads.ts";
-import { type Subject, type TableFor, type Timing, timed } from "../builders/timing.ts";
+import { sameTiming, type TableFor, type Timing, type TimingInput } from "../builders/timing.ts";
 
 /** The proxy of a public database is made when it turns public, and at each start. */
-function proxyTiming({ row, stored }: Subject): Timing {
+function proxyTiming({ row, stored }: TimingInput): Timing {
   if (!row.is_public) return { until: "is_public is on" };
   return stored.is_public ? "deployment" : "now";
 }
 
 /** Coolify sets a login's variable only if the database has none of that name. */
-async function unlessOverridden({ context, row, field }: Subject): Promise<Timing> {
+async function unlessOverridden({ context, row, field }: TimingInput): Promise<Timing> {
   const name = field.replace("_admin", "").toUpperCase();
   const variables = await readVariables(context, "database", String(row.uuid));
   return findVariable(variables, name, false)
@@ -20,7 +20,7 @@ async function unlessOverridden({ context, row, field }: Subject): Promise<Timin
     : "deployment";
 }
 
-async function mayHaveStarted({ context, stored }: Subject): Promise<boolean> {
+async function mayHaveStarted({ context, stored }: TimingInput): Promise<boolean> {
   const { status, started_at, created_at, last_online_at, uuid } = stored;
   // Until its status first changes, `last_online_at` is the column's default, which is older than the record.
   const wasNeverSeen = isLater(String(created_at), String(last_online_at));
@@ -31,7 +31,7 @@ async function mayHaveStarted({ context, stored }: Subject): Promise<boolean> {
 }
 
 /** The official images read these only when they find their data folder empty. */
-async function atFirstStart(subject: Subject): Promise<Timing> {
+async function atFirstStart(subject: TimingInput): Promise<Timing> {
   if (!(await mayHaveStarted(subject))) return unlessOverridden(subject);
   return {
     never:
@@ -40,7 +40,7 @@ async function atFirstStart(subject: Subject): Promise<Timing> {
 }
 
 /** The password is an argument of the server's command, unless the configuration has its own. */
-function unlessInConfiguration({ row, field }: Subject): Timing {
+function unlessInConfiguration({ row, field }: TimingInput): Timing {
   const configuration = field.replace("_password", "_conf");
   return String(row[configuration]).includes("requirepass")
     ? {
@@ -49,7 +49,7 @@ function unlessInConfiguration({ row, field }: Subject): Timing {
     : "deployment";
 }
 
-export const unusedPostgresTiming = timed(
+export const unusedPostgresTiming = sameTiming(
   ({ field }) => ({
     never: `Coolify does not pass it to the container. Set the variable ${field.toUpperCase()} before the database's first start.`,
   }),
@@ -58,14 +58,20 @@ export const unusedPostgresTiming = timed(
 );
 
 export const databaseTiming: TableFor<"PATCH /databases/{uuid}"> = {
-  ...timed(proxyTiming, "public_port", "public_port_timeout"),
+  ...sameTiming(proxyTiming, "public_port", "public_port_timeout"),
   ...unusedPostgresTiming,
-  ...timed("now", "name", "description", "is_public"),
-  ...timed("deployment", "image", "limits_memory", "limits_memory_swap", "limits_memory_swappiness"),
-  ...timed("deployment", "limits_memory_reservation", "limits_cpus", "limits_cpuset", "limits_cpu_shares"),
-  ...timed("deployment", "health_check_enabled", "health_check_interval", "health_check_timeout"),
-  ...timed("deployment", "health_check_retries", "health_check_start_period"),
-  ...timed(
+  ...sameTiming("now", "name", "description", "is_public"),
+  ...sameTiming("deployment", "image", "limits_memory", "limits_memory_swap", "limits_memory_swappiness"),
+  ...sameTiming(
+    "deployment",
+    "limits_memory_reservation",
+    "limits_cpus",
+    "limits_cpuset",
+    "limits_cpu_shares",
+  ),
+  ...sameTiming("deployment", "health_check_enabled", "health_check_interval", "health_check_timeout"),
+  ...sameTiming("deployment", "health_check_retries", "health_check_start_period"),
+  ...sameTiming(
     "deployment",
     "postgres_conf",
     "mysql_conf",
@@ -75,12 +81,23 @@ export const databaseTiming: TableFor<"PATCH /databases/{uuid}"> = {
     "keydb_conf",
   ),
 
-  ...timed(atFirstStart, "postgres_user", "postgres_password", "postgres_db"),
-  ...timed(atFirstStart, "mysql_user", "mysql_password", "mysql_root_password", "mysql_database"),
-  ...timed(atFirstStart, "mariadb_user", "mariadb_password", "mariadb_root_password", "mariadb_database"),
-  ...timed(atFirstStart, "mongo_initdb_root_username", "mongo_initdb_root_password", "mongo_initdb_database"),
+  ...sameTiming(atFirstStart, "postgres_user", "postgres_password", "postgres_db"),
+  ...sameTiming(atFirstStart, "mysql_user", "mysql_password", "mysql_root_password", "mysql_database"),
+  ...sameTiming(
+    atFirstStart,
+    "mariadb_user",
+    "mariadb_password",
+    "mariadb_root_password",
+    "mariadb_database",
+  ),
+  ...sameTiming(
+    atFirstStart,
+    "mongo_initdb_root_username",
+    "mongo_initdb_root_password",
+    "mongo_initdb_database",
+  ),
   // ClickHouse's image writes its user's settings at every start.
-  ...timed(unlessOverridden, "clickhouse_admin_user", "clickhouse_admin_password"),
-  ...timed(unlessInConfiguration, "redis_password", "keydb_password"),
+  ...sameTiming(unlessOverridden, "clickhouse_admin_user", "clickhouse_admin_password"),
+  ...sameTiming(unlessInConfiguration, "redis_password", "keydb_password"),
   dragonfly_password: "deployment",
 };

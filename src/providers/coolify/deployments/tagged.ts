@@ -4,7 +4,7 @@ import { readHistory } from "../api/deployments.ts";
 import { isUp, stateOf } from "../api/status.ts";
 import { listTagged, MAX_ASKED_ONE_BY_ONE } from "../api/tags.ts";
 import { ifReadable } from "../api/tolerate.ts";
-import { present } from "../builders/definition.ts";
+import { dropEmpty } from "../builders/definition.ts";
 import { hasRollingUpdates } from "../lifecycle/subject.ts";
 import { faultsOfLoadedFile } from "../workloads/rewriting.ts";
 
@@ -39,7 +39,7 @@ export async function readTagged(context: Context, tag: string): Promise<Tagged 
 export function dangersOfTag(tagged: Tagged | undefined): string[] {
   if (!tagged) return ["This token may not read, so what carries the tag is unknown."];
   const count = tagged.applications.length + (tagged.services?.length ?? 0);
-  return present([
+  return dropEmpty([
     count > 1 && `It redeploys ${count} resources at once.`,
     !tagged.services && "It also restarts any service with this tag, and those cannot be listed here.",
   ]);

@@ -4,19 +4,19 @@ import type { Context } from "../../../provider-api/context.ts";
 import { listOf, text } from "../api/shapes.ts";
 import { pendingJob } from "../api/watch.ts";
 import { action } from "../builders/action.ts";
-import { present } from "../builders/definition.ts";
+import { dropEmpty } from "../builders/definition.ts";
 import { read } from "../builders/read.ts";
-import { call } from "../builders/request.ts";
+import { callRoute } from "../builders/request.ts";
 import { update } from "../builders/update.ts";
 import { explainingLines } from "../logs/excerpt.ts";
-import { partOfServer } from "./rows.ts";
+import { serverSettingsType } from "./rows.ts";
 
 const since = "4.3.0";
 const EXECUTIONS = { route: "GET /servers/{uuid}/docker-cleanup/executions", since };
 const VOLUMES = "Deletes unused volumes, and the volumes of every stopped resource count as unused.";
 const NETWORKS = "Deletes unused networks, including those of stopped resources.";
 
-const cleanup = partOfServer("Docker cleanup", "GET /servers/{uuid}/docker-cleanup", {
+const cleanup = serverSettingsType("Docker cleanup", "GET /servers/{uuid}/docker-cleanup", {
   delete_unused_volumes: { danger: VOLUMES },
   delete_unused_networks: { danger: NETWORKS },
   disable_application_image_retention: { danger: "Cleanups then delete the images that a rollback needs." },
@@ -25,7 +25,7 @@ const cleanup = partOfServer("Docker cleanup", "GET /servers/{uuid}/docker-clean
 const executions = listOf(z.object({ uuid: z.string(), status: z.string(), message: text }));
 
 function readExecutions(context: Context, { uuid }: JsonObject) {
-  return call(context, EXECUTIONS, { uuid }, executions);
+  return callRoute(context, EXECUTIONS, { uuid }, executions);
 }
 
 const runCleanup = action(cleanup, {
@@ -44,7 +44,7 @@ const runCleanup = action(cleanup, {
     const chosen = Object.entries(send).flatMap(([name, on]) => (on ? name : []));
     return {
       title: `run %${chosen.length > 0 ? ` with ${chosen.join(", ")}` : ""}`,
-      dangers: present([send.delete_unused_volumes && VOLUMES, send.delete_unused_networks && NETWORKS]),
+      dangers: dropEmpty([send.delete_unused_volumes && VOLUMES, send.delete_unused_networks && NETWORKS]),
       send,
       memo: (await readExecutions(context, args)).map(({ uuid }) => uuid),
     };

@@ -3,10 +3,10 @@ import { listWorkloads, WORKLOAD_KINDS } from "../api/workloads.ts";
 import { create } from "../builders/create.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
-import { call, records } from "../builders/request.ts";
+import { callRoute, records } from "../builders/request.ts";
 import type { ResourceType } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
-import { unlessUsedBy } from "./in-use.ts";
+import { blockIfInUse } from "./in-use.ts";
 import { filled } from "./rows.ts";
 
 const since = "4.2.0";
@@ -23,7 +23,8 @@ const destinations: ResourceType = {
   noun: "destination",
   param: "uuid",
   since,
-  list: (context, args) => call(context, { route: args.server_uuid ? ON_SERVER : ALL, since }, args, records),
+  list: (context, args) =>
+    callRoute(context, { route: args.server_uuid ? ON_SERVER : ALL, since }, args, records),
   get: "GET /destinations/{uuid}",
 };
 
@@ -79,7 +80,7 @@ export const destinationOperations = [
     async assess(context, row) {
       const lists = await Promise.all(WORKLOAD_KINDS.map((kind) => listWorkloads(context, kind)));
       const users = lists.flat().filter(({ destination }) => destination?.uuid === row.uuid);
-      return unlessUsedBy(row, users, "Delete those first.");
+      return blockIfInUse(row, users, "Delete those first.");
     },
     restore: (row) => ({
       operation: "coolify.create_destination",

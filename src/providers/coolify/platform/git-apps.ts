@@ -5,15 +5,15 @@ import type { Context } from "../../../provider-api/context.ts";
 import { requestOf } from "../../../provider-kit/routes.ts";
 import { listWorkloads } from "../api/workloads.ts";
 import { create } from "../builders/create.ts";
-import { each, type FieldRules } from "../builders/fields.ts";
+import { type FieldRules, sameRule } from "../builders/fields.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
-import { call, records, routeOf } from "../builders/request.ts";
-import { listRows, locate, type ResourceType } from "../builders/resource-type.ts";
+import { callRoute, records, routeOf } from "../builders/request.ts";
+import { listRows, locateRow, type ResourceType } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
-import { unlessUsedBy } from "./in-use.ts";
+import { blockIfInUse } from "./in-use.ts";
 import { keyArgument, resolveKey, withKeyUuids } from "./keys.ts";
-import { onChange } from "./rows.ts";
+import { dangerOnChange } from "./rows.ts";
 
 const REPOSITORIES = "GET /github-apps/{github_app_id}/repositories";
 const BRANCHES = "GET /github-apps/{github_app_id}/repositories/{owner}/{repo}/branches";
@@ -21,12 +21,12 @@ const PUBLIC_HOST = /^https:\/\/((api\.)?github\.com|gitlab\.com)(\/|$)/;
 const REPOINTS = "Changes where its applications get their code, or who may trigger their deployments.";
 
 const fields: FieldRules = {
-  ...each(
+  ...sameRule(
     `organization group_name app_id installation_id client_id client_secret webhook_secret webhook_token
      private_key_uuid redirect_uri custom_user custom_port`,
-    onChange(REPOINTS),
+    dangerOnChange(REPOINTS),
   ),
-  ...each("html_url api_url", {
+  ...sameRule("html_url api_url", {
     form: (url) => String(url).replace(/(?<!\/)\/+$/, ""),
     danger({ creating, after }) {
       if (!creating) return REPOINTS;
@@ -40,7 +40,7 @@ async function assessRemoval(context: Context, row: JsonObject, model: string) {
   const users = (await listWorkloads(context, "application")).filter(
     ({ source_type, source_id }) => String(source_type).endsWith(model) && source_id === row.id,
   );
-  return unlessUsedBy(row, users, "Give those another source first.");
+  return blockIfInUse(row, users, "Give those another source first.");
 }
 
 const listedGithubApps: ResourceType = {
@@ -83,7 +83,7 @@ export const gitAppOperations = [
     summary: "Get one GitHub app's settings",
     route: "GET /github-apps",
     args: { set: { github_app_id: z.string().min(1).describe("Or its name") } },
-    fetch: async (context, args) => (await locate(context, githubApps, args)).row,
+    fetch: async (context, args) => (await locateRow(context, githubApps, args)).row,
   }),
   read({
     id: "list_github_repositories",
@@ -92,7 +92,8 @@ export const gitAppOperations = [
     route: REPOSITORIES,
     resourceType: listedGithubApps,
     fetch: async (context, args) =>
-      (await call(context, { route: REPOSITORIES }, args, z.object({ repositories: records }))).repositories,
+      (await callRoute(context, { route: REPOSITORIES }, args, z.object({ repositories: records })))
+        .repositories,
     columns: ["full_name", "private", "default_branch"],
     untrusted: true,
   }),
@@ -102,7 +103,7 @@ export const gitAppOperations = [
     keywords: "github_apps list_branches",
     route: BRANCHES,
     resourceType: listedGithubApps,
-    // Not through `call`, whose check of ids would refuse a repository with a dot in its name.
+    // Not through `callRoute`, whose check of ids would refuse a repository with a dot in its name.
     fetch: async ({ http }, args) =>
       (await http.json(requestOf(routeOf(BRANCHES), args), z.object({ branches: records }))).branches,
     columns: ["name", "protected"],

@@ -5,9 +5,9 @@ import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
 import { isAtLeast, readVersion, requireVersion } from "../api/version.ts";
-import { writeHeadOf } from "../builders/definition.ts";
+import { writeInfoOf } from "../builders/definition.ts";
 import { read } from "../builders/read.ts";
-import { call } from "../builders/request.ts";
+import { callRoute } from "../builders/request.ts";
 import { lacksAbility } from "../dialect.ts";
 import { postOrGet } from "./legacy-get.ts";
 
@@ -31,7 +31,7 @@ function switchApi(verb: Verb, danger: string) {
   const route = `POST /${verb}`;
   const wanted = verb === "enable";
   return defineWrite<JsonObject, null, null>({
-    ...writeHeadOf({
+    ...writeInfoOf({
       id: `${verb}_api`,
       summary: `Turn Coolify's API ${wanted ? "on" : "off"} for every team; needs a token of the root team`,
       keywords: "system instance access",
@@ -81,7 +81,7 @@ function switchMcp(verb: Verb, danger: string) {
     danger,
   };
   return defineWrite<JsonObject, null, unknown>({
-    ...writeHeadOf(definition),
+    ...writeInfoOf(definition),
     async prepare(context) {
       // The switch itself needs neither the read ability nor the API to be on.
       await undefinedOn(requireVersion(context, definition.since, definition.route), "permission_denied");
@@ -93,7 +93,7 @@ function switchMcp(verb: Verb, danger: string) {
         state: null,
       };
     },
-    send: (context) => call(context, definition, {}, z.unknown()),
+    send: (context) => callRoute(context, definition, {}, z.unknown()),
     check: async () => ({ status: "unavailable", message: "Coolify's API does not show this setting." }),
   });
 }

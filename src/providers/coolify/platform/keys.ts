@@ -6,17 +6,17 @@ import type { Context } from "../../../provider-api/context.ts";
 import { listWorkloads } from "../api/workloads.ts";
 import { action } from "../builders/action.ts";
 import { create } from "../builders/create.ts";
-import { compare } from "../builders/fields.ts";
+import { compareFields } from "../builders/fields.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
-import { call, records } from "../builders/request.ts";
-import { choose, findRow, idOf, listRows, type ResourceType } from "../builders/resource-type.ts";
+import { callRoute, records } from "../builders/request.ts";
+import { chooseRow, findRow, idOf, listRows, type ResourceType } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
-import { unlessUsedBy } from "./in-use.ts";
+import { blockIfInUse } from "./in-use.ts";
 import { filled } from "./rows.ts";
 
 /** Coolify also takes a key in base64, and stores it decoded. */
-function decoded(key: unknown): string {
+function decodeKey(key: unknown): string {
   const text = String(key);
   return text.trim().startsWith("-----") ? text : Buffer.from(text, "base64").toString();
 }
@@ -26,7 +26,7 @@ const keys: ResourceType = {
   param: "uuid",
   list: "GET /security/keys",
   get: "GET /security/keys/{uuid}",
-  fields: { private_key: { form: decoded } },
+  fields: { private_key: { form: decodeKey } },
 };
 
 export const keyArgument = z.string().min(1).describe("Or the key's name");
@@ -34,7 +34,7 @@ export const keyArgument = z.string().min(1).describe("Or the key's name");
 /** Lets `private_key_uuid` be a name. */
 export async function resolveKey(context: Context, { private_key_uuid }: JsonObject): Promise<JsonObject> {
   if (private_key_uuid === undefined) return {};
-  const key = choose(keys, await listRows(context, keys, {}), private_key_uuid);
+  const key = chooseRow(keys, await listRows(context, keys, {}), private_key_uuid);
   return { private_key_uuid: idOf(keys, key) };
 }
 
@@ -56,7 +56,7 @@ const replaceKey = action(keys, {
   danger: "Coolify loses access to every server and repository that does not accept the new key.",
   plan(_, row, { private_key }) {
     const earlier = row.private_key;
-    const { differing, hidden } = compare(keys.fields, { private_key }, row);
+    const { differing, hidden } = compareFields(keys.fields, { private_key }, row);
     const same = differing.length + hidden.length === 0;
     return {
       title: "replace %",
@@ -136,10 +136,10 @@ export const keyOperations = [
     async assess(context, row) {
       const lists = await Promise.all([
         listWorkloads(context, "application"),
-        ...["GET /servers", "GET /github-apps"].map((route) => call(context, { route }, {}, records)),
+        ...["GET /servers", "GET /github-apps"].map((route) => callRoute(context, { route }, {}, records)),
       ]);
       const users = lists.flat().filter(({ private_key_id: id }) => id !== undefined && id === row.id);
-      return unlessUsedBy(row, users, "Give those another key first.");
+      return blockIfInUse(row, users, "Give those another key first.");
     },
     restore: (row) =>
       row.private_key

@@ -4,11 +4,11 @@ import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { requestOf } from "../../../provider-kit/routes.ts";
 import { needsVersion } from "../api/version.ts";
-import { bodyArguments, call, routeOf } from "../builders/request.ts";
+import { bodyArguments, callRoute, routeOf } from "../builders/request.ts";
 
 /** For the routes that take only a GET before 4.2. It is tried once the POST has provably found no route. */
 export async function postOrGet(context: Context, route: string, args: JsonObject): Promise<null> {
-  const post = call(context, { route }, args, z.unknown());
+  const post = callRoute(context, { route }, args, z.unknown());
   const options = Object.entries(bodyArguments(route, args)).flatMap(([name, value]) => (value ? name : []));
   try {
     await (options.length > 0 ? needsVersion("4.2.0", `${route} with ${options.join(", ")}`, post) : post);

@@ -2,17 +2,17 @@ import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
-import { each } from "../builders/fields.ts";
+import { sameRule } from "../builders/fields.ts";
 import { read } from "../builders/read.ts";
 import { update } from "../builders/update.ts";
-import { onChange, partOfServer } from "./rows.ts";
+import { dangerOnChange, serverSettingsType } from "./rows.ts";
 
 const since = "4.3.0";
 
-const drains = partOfServer(
+const drains = serverSettingsType(
   "log drain",
   "GET /servers/{uuid}/log-drains",
-  each(
+  sameRule(
     `is_logdrain_newrelic_enabled logdrain_newrelic_license_key logdrain_newrelic_base_uri
      is_logdrain_axiom_enabled logdrain_axiom_dataset_name logdrain_axiom_api_key
      is_logdrain_custom_enabled logdrain_custom_config logdrain_custom_config_parser`,
@@ -20,10 +20,10 @@ const drains = partOfServer(
   ),
 );
 
-const sentinel = partOfServer("Sentinel agent", "GET /servers/{uuid}/sentinel", {
-  sentinel_token: onChange("Whoever holds the token can report the status of the server's containers."),
+const sentinel = serverSettingsType("Sentinel agent", "GET /servers/{uuid}/sentinel", {
+  sentinel_token: dangerOnChange("Whoever holds the token can report the status of the server's containers."),
   sentinel_custom_url: {
-    ...onChange("The agent sends its token and reports to another address."),
+    ...dangerOnChange("The agent sends its token and reports to another address."),
     secret: true,
   },
   sentinel_metrics_history_days: {

@@ -9,7 +9,7 @@ import { listWorkloads, WORKLOAD_KINDS } from "../api/workloads.ts";
 import { create } from "../builders/create.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
-import { call, record, records } from "../builders/request.ts";
+import { callRoute, record, records } from "../builders/request.ts";
 import type { ResourceType } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
 
@@ -50,7 +50,7 @@ async function resourcesIn(context: Context, places: JsonObject[]) {
 /** The names of the shared variables at one level. Versions before 4.3 do not tell. */
 async function variablesAt(context: Context, owner: string, args: JsonObject): Promise<unknown[]> {
   if (!isAtLeast(await readVersion(context), "4.3.0")) return [];
-  return (await call(context, { route: `GET ${owner}/envs` }, args, records)).map(({ key }) => key);
+  return (await callRoute(context, { route: `GET ${owner}/envs` }, args, records)).map(({ key }) => key);
 }
 
 interface Contents {
@@ -134,7 +134,7 @@ export const projectOperations = [
     route: DETAIL,
     resourceType: environments,
     async fetch(context, args) {
-      const row = await call(context, { route: DETAIL }, args, record);
+      const row = await callRoute(context, { route: DETAIL }, args, record);
       return { ...pick(row, ["uuid", "name", "description"]), resources: await resourcesIn(context, [row]) };
     },
   }),

@@ -5,13 +5,19 @@ import { action } from "../builders/action.ts";
 import { read } from "../builders/read.ts";
 import { findRow } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
-import { onChange, partOfServer } from "./rows.ts";
-import { assessProxySwitch, PROXY_SWITCH, proxyType, tenantsOf, withoutSameProxy } from "./servers.ts";
+import { dangerOnChange, serverSettingsType } from "./rows.ts";
+import {
+  assessProxySwitch,
+  listHostedResources,
+  PROXY_SWITCH,
+  proxyType,
+  withoutSameProxy,
+} from "./servers.ts";
 
 const since = "4.3.0";
 
-const proxy = partOfServer("proxy", "GET /servers/{uuid}/proxy", {
-  proxy_type: { ...onChange(PROXY_SWITCH), read: (row) => proxyType(row.proxy_type) },
+const proxy = serverSettingsType("proxy", "GET /servers/{uuid}/proxy", {
+  proxy_type: { ...dangerOnChange(PROXY_SWITCH), read: (row) => proxyType(row.proxy_type) },
   configuration: { base64: true },
 });
 
@@ -29,7 +35,7 @@ const restartProxy = action(proxy, {
         `"${row.name}" runs no proxy. Choose one with coolify.update_server_proxy.`,
       );
     }
-    const { refs } = await tenantsOf(context, args);
+    const { refs } = await listHostedResources(context, args);
     return { title: "restart %", affects: refs, interrupts: true, memo: { status: row.status } };
   },
   async check(context, { state: { name, args, memo }, receipt, sentAt }) {

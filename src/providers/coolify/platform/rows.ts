@@ -3,7 +3,7 @@ import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { readServer } from "../api/servers.ts";
 import type { FieldRule } from "../builders/fields.ts";
-import { call, type Endpoint, record } from "../builders/request.ts";
+import { callRoute, type Endpoint, record } from "../builders/request.ts";
 import type { ResourceType } from "../builders/resource-type.ts";
 
 /** The named members of a row that have a value, as arguments for making it again. */
@@ -13,12 +13,16 @@ export function filled(row: JsonObject, names: string): JsonObject {
 }
 
 /** For a field that is harmless on a new row, and dangerous to change or clear on one in use. */
-export function onChange(danger: string): FieldRule {
+export function dangerOnChange(danger: string): FieldRule {
   return { danger: ({ creating }) => !creating && danger };
 }
 
 /** Settings that a server has once. They carry its name, so that plans say which server is meant. */
-export function partOfServer(noun: string, route: string, fields?: ResourceType["fields"]): ResourceType {
+export function serverSettingsType(
+  noun: string,
+  route: string,
+  fields?: ResourceType["fields"],
+): ResourceType {
   const endpoint: Endpoint = { route, since: "4.3.0" };
   return {
     noun: `${noun} of server`,
@@ -26,7 +30,7 @@ export function partOfServer(noun: string, route: string, fields?: ResourceType[
     fields,
     async get(context: Context, args: JsonObject) {
       const [part, { name }] = await Promise.all([
-        call(context, endpoint, pick(args, ["uuid"]), record),
+        callRoute(context, endpoint, pick(args, ["uuid"]), record),
         readServer(context, String(args.uuid)),
       ]);
       return { ...part, name };

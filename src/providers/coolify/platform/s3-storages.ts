@@ -1,15 +1,15 @@
 import { action } from "../builders/action.ts";
 import { create } from "../builders/create.ts";
-import { each } from "../builders/fields.ts";
+import { sameRule } from "../builders/fields.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
 import { findRow, type ResourceType } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
-import { onChange } from "./rows.ts";
+import { dangerOnChange } from "./rows.ts";
 
 const since = "4.3.0";
 const keywords = "bucket object storage offsite backup target minio r2 b2";
-const redirect = onChange("Every backup that uses this storage goes elsewhere, or stops arriving.");
+const redirect = dangerOnChange("Every backup that uses this storage goes elsewhere, or stops arriving.");
 
 const storages: ResourceType = {
   noun: "S3 storage",
@@ -18,8 +18,8 @@ const storages: ResourceType = {
   list: "GET /s3-storages",
   get: "GET /s3-storages/{uuid}",
   fields: {
-    ...each("endpoint bucket region", redirect),
-    ...each("key secret", { ...redirect, secret: true }),
+    ...sameRule("endpoint bucket region", redirect),
+    ...sameRule("key secret", { ...redirect, secret: true }),
     is_usable: {
       danger: ({ before, after }) => Boolean(before) && !after && "Backups may stop being copied to it.",
     },

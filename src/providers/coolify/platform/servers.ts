@@ -4,16 +4,16 @@ import type { Context } from "../../../provider-api/context.ts";
 import { readServer } from "../api/servers.ts";
 import { isAtLeast, readVersion, requireVersion } from "../api/version.ts";
 import { create } from "../builders/create.ts";
-import { present } from "../builders/definition.ts";
-import { each, type FieldRules } from "../builders/fields.ts";
+import { dropEmpty } from "../builders/definition.ts";
+import { type FieldRules, sameRule } from "../builders/fields.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
-import { call, records } from "../builders/request.ts";
+import { callRoute, records } from "../builders/request.ts";
 import type { ResourceType } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
 import { keyArgument, resolveKey, withKeyUuids } from "./keys.ts";
-import { onChange } from "./rows.ts";
-import { firstValidation, validateServer } from "./validation.ts";
+import { dangerOnChange } from "./rows.ts";
+import { checkFirstValidation, validateServer } from "./validation.ts";
 
 const RESOURCES = "GET /servers/{uuid}/resources";
 
@@ -60,11 +60,13 @@ const fields: FieldRules = {
   ...Object.fromEntries(
     SETTINGS.map((name) => [name, { read: (row: JsonObject) => member(row.settings, name) }]),
   ),
-  ...each(
+  ...sameRule(
     "ip user port private_key_uuid",
-    onChange("Changes where or how Coolify logs in: it may be locked out, or send secrets to another host."),
+    dangerOnChange(
+      "Changes where or how Coolify logs in: it may be locked out, or send secrets to another host.",
+    ),
   ),
-  proxy_type: { ...onChange(PROXY_SWITCH), read: (row) => proxyType(member(row.proxy, "type")) },
+  proxy_type: { ...dangerOnChange(PROXY_SWITCH), read: (row) => proxyType(member(row.proxy, "type")) },
   instant_validate: { option: true },
 };
 
@@ -80,14 +82,14 @@ export const servers: ResourceType = {
   fields,
 };
 
-export function toValidate({ ref }: Context, { uuid }: JsonObject): NextCall[] {
+export function suggestValidation({ ref }: Context, { uuid }: JsonObject): NextCall[] {
   const args = { operation: "coolify.validate_server", args: { uuid: ref("coolify_server", String(uuid)) } };
   return [{ tool: "write_operation", args }];
 }
 
 /** What runs on a server, as refs and names. */
-export async function tenantsOf(context: Context, { uuid }: JsonObject) {
-  const rows = await call(context, { route: RESOURCES }, { uuid }, records);
+export async function listHostedResources(context: Context, { uuid }: JsonObject) {
+  const rows = await callRoute(context, { route: RESOURCES }, { uuid }, records);
   const kindOf = (type: unknown) => (type === "application" || type === "service" ? type : "database");
   return {
     refs: rows.map((row) => context.ref(kindOf(row.type), String(row.uuid))),
@@ -104,7 +106,7 @@ export async function assessProxySwitch(
 ) {
   if (!changed.includes("proxy_type")) return {};
   return {
-    affects: (await tenantsOf(context, args)).refs,
+    affects: (await listHostedResources(context, args)).refs,
     interrupts: true,
     warnings: ["The new proxy starts in the background: coolify.get_server_proxy shows whether it runs."],
   };
@@ -122,9 +124,9 @@ const createServer = create(servers, {
   }),
   resembles: (row, { ip }) => row.ip === ip,
   undoneBy: "delete_server",
-  awaitResult: firstValidation,
+  awaitResult: checkFirstValidation,
   outcome: (context, row, { instant_validate }) =>
-    instant_validate ? { message: "It is reachable and usable." } : { next: toValidate(context, row) },
+    instant_validate ? { message: "It is reachable and usable." } : { next: suggestValidation(context, row) },
 });
 
 const deleteServer = remove(servers, {
@@ -142,7 +144,7 @@ const deleteServer = remove(servers, {
         `Coolify itself runs on "${row.name}", so that server cannot be deleted.`,
       );
     }
-    const { refs, names } = await tenantsOf(context, args);
+    const { refs, names } = await listHostedResources(context, args);
     if (names && !args.force) {
       throw new Problem(
         "conflict",
@@ -153,7 +155,7 @@ const deleteServer = remove(servers, {
       affects: refs,
       basis: refs,
       interrupts: refs.length > 0,
-      dangers: present([names && `Deletes everything on it, with volumes: ${names}.`]),
+      dangers: dropEmpty([names && `Deletes everything on it, with volumes: ${names}.`]),
       warnings: [
         "The machine is not deleted. If it is rented, it is billed until it is deleted at its provider.",
       ],

@@ -6,11 +6,11 @@ import { readServer } from "../api/servers.ts";
 import { requireVersion } from "../api/version.ts";
 import { serverOf, type Workload } from "../api/workloads.ts";
 import { create } from "../builders/create.ts";
-import { kindAt, present } from "../builders/definition.ts";
+import { dropEmpty, kindAt } from "../builders/definition.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
-import { call, records } from "../builders/request.ts";
-import { listRows, locate, type ResourceType } from "../builders/resource-type.ts";
+import { callRoute, records } from "../builders/request.ts";
+import { listRows, locateRow, type ResourceType } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
 import { dangersForReferrers, requireStorable } from "../variables/referrers.ts";
 import { SHARED_PATHS } from "../variables/shared-values.ts";
@@ -56,7 +56,7 @@ const LEVELS: Level[] = [
     whose: "one environment of a project",
     async find(context, args) {
       const { name } = await readProject(context, String(args.uuid));
-      const { row } = await locate(context, environments, args);
+      const { row } = await locateRow(context, environments, args);
       return { owner: `"${row.name}" of project "${name}"`, address: { environment_name_or_uuid: row.uuid } };
     },
   },
@@ -73,7 +73,7 @@ const LEVELS: Level[] = [
   },
 ];
 
-function familyAt({ level }: Level): ResourceType {
+function variableTypeAt({ level }: Level): ResourceType {
   const path = SHARED_PATHS[level];
   return {
     noun: `shared ${level} variable`,
@@ -82,8 +82,8 @@ function familyAt({ level }: Level): ResourceType {
     label: "key",
     kind: kindAt(path),
     async list(context, args) {
-      const rows = await call(context, { route: `GET ${path}/envs`, since }, args, records);
-      for (const row of rows) learn(context, row);
+      const rows = await callRoute(context, { route: `GET ${path}/envs`, since }, args, records);
+      for (const row of rows) learnValue(context, row);
       return rows;
     },
     fields: {
@@ -96,14 +96,14 @@ function familyAt({ level }: Level): ResourceType {
 }
 
 /** A comment may repeat a value. */
-function learn({ redactor }: Context, { key, value }: JsonObject): void {
+function learnValue({ redactor }: Context, { key, value }: JsonObject): void {
   if (typeof value === "string") redactor.learnVariable(String(key), value);
 }
 
 function operationsAt(place: Level): Operation[] {
   const { level, whose, find, scope } = place;
   const path = SHARED_PATHS[level];
-  const variables = familyAt(place);
+  const variables = variableTypeAt(place);
   const noun = `shared_${level}_variable`;
   const reference = (key: unknown) => `{{${level}.${key}}}`;
   const dangersOf = async (context: Context, args: JsonObject, { key, value }: JsonObject) =>
@@ -116,7 +116,7 @@ function operationsAt(place: Level): Operation[] {
     async resolve(context: Context, args: JsonObject) {
       // An older version takes a project's `envs` for an environment, and answers that there is none.
       if (level === "project") await requireVersion(context, since, "shared variables");
-      learn(context, args);
+      learnValue(context, args);
       if (typeof args.value === "string") requireStorable(String(args.key ?? ""), args.value);
       const { owner, address } = await find(context, args);
       return { ...address, owner };
@@ -153,11 +153,11 @@ function operationsAt(place: Level): Operation[] {
       afterwards:
         "Containers get the change with their next deploy or restart. A value that a build put into an image stays until a new commit or a deploy with force.",
       async assess(context, row, args, changed) {
-        learn(context, { ...row, ...args });
+        learnValue(context, { ...row, ...args });
         const lost = changed.includes("value") && row.value === undefined;
         return {
           title: `change shared variable ${row.key} in ${args.owner}`,
-          dangers: present([
+          dangers: dropEmpty([
             changed.includes("key") &&
               `What refers to ${reference(row.key)} loses the value, and what refers to ${reference(args.key)} gets it.`,
             lost && "Overwrites a value that Coolify hides, so it cannot be put back.",

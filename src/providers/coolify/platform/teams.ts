@@ -3,7 +3,7 @@ import { pick } from "../../../core/collections.ts";
 import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { read } from "../builders/read.ts";
-import { call, record } from "../builders/request.ts";
+import { callRoute, record } from "../builders/request.ts";
 import type { ResourceType } from "../builders/resource-type.ts";
 
 /** Old versions keep notification credentials in a team's record, so only these members are shown. */
@@ -13,8 +13,8 @@ const MEMBER = ["id", "name", "email", "two_factor_confirmed_at"];
 const teams: ResourceType = { noun: "team", param: "id", key: "id", list: "GET /teams" };
 
 /** `/team` came with 4.3, and its older spelling is deprecated. */
-async function readOwn(context: Context, rest: string): Promise<unknown> {
-  const at = (path: string) => call(context, { route: `GET ${path}${rest}` }, {}, z.unknown());
+async function readCurrentTeam(context: Context, rest: string): Promise<unknown> {
+  const at = (path: string) => callRoute(context, { route: `GET ${path}${rest}` }, {}, z.unknown());
   return (await undefinedOn(at("/team"), "unsupported")) ?? at("/teams/current");
 }
 
@@ -33,7 +33,7 @@ export const teamOperations = [
     route: "GET /teams/{id}",
     resourceType: teams,
     fetch: async (context, args) =>
-      pick(await call(context, { route: "GET /teams/{id}" }, args, record), TEAM),
+      pick(await callRoute(context, { route: "GET /teams/{id}" }, args, record), TEAM),
   }),
   read({
     id: "list_team_members",
@@ -48,14 +48,14 @@ export const teamOperations = [
     summary: "Get the team that this token works in",
     keywords: "whoami my teams get_current",
     route: "GET /team",
-    fetch: async (context) => pick(record.parse(await readOwn(context, "")), TEAM),
+    fetch: async (context) => pick(record.parse(await readCurrentTeam(context, "")), TEAM),
   }),
   read({
     id: "list_current_team_members",
     summary: "List the people in this token's team",
     keywords: "users who has access 2fa teams get_current_members",
     route: "GET /team/members",
-    fetch: (context) => readOwn(context, "/members"),
+    fetch: (context) => readCurrentTeam(context, "/members"),
     columns: MEMBER,
   }),
 ];

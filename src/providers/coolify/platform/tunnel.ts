@@ -4,12 +4,12 @@ import { action } from "../builders/action.ts";
 import type { Definition } from "../builders/definition.ts";
 import { read } from "../builders/read.ts";
 import { findRow } from "../builders/resource-type.ts";
-import { partOfServer } from "./rows.ts";
+import { serverSettingsType } from "./rows.ts";
 
 const since = "4.3.0";
 const keywords = "cloudflared zero trust ssh";
 
-const tunnel = partOfServer("Cloudflare Tunnel", "GET /servers/{uuid}/cloudflare-tunnel");
+const tunnel = serverSettingsType("Cloudflare Tunnel", "GET /servers/{uuid}/cloudflare-tunnel");
 
 /** `fixed` is the state that the route sets, unless an argument chooses it. */
 function switchTunnel(definition: Definition, fixed?: boolean) {

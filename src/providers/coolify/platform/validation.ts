@@ -5,11 +5,11 @@ import type { Check, Sent } from "../../../provider-api/write.ts";
 import { isOverdue } from "../../../provider-kit/deadline.ts";
 import { readServer, type Server, server } from "../api/servers.ts";
 import { JOB_TIMEOUT, pendingJob } from "../api/watch.ts";
-import { writeHeadOf } from "../builders/definition.ts";
+import { writeInfoOf } from "../builders/definition.ts";
 import { postOrGet } from "./legacy-get.ts";
 
 const ROUTE = "POST /servers/{uuid}/validate";
-const MAX_COMPLAINT_LENGTH = 600;
+const MAX_LOG_LENGTH = 600;
 
 interface Condition {
   usable: boolean;
@@ -29,7 +29,7 @@ function conditionOf({ settings, validation_logs }: Server): Condition {
 }
 
 /** The old result stays until the job ends, so only a change, or seeing the job at work, dates a result. */
-function judge(
+function judgeValidation(
   context: Context,
   row: Server,
   before: Condition,
@@ -48,7 +48,7 @@ function judge(
     return {
       status: "failed",
       message: `${subject} ${verdict}. Check its address, user and key; install: true sets up Docker.`,
-      data: { ...data, untrusted_log: context.redactor.output(complaint).slice(0, MAX_COMPLAINT_LENGTH) },
+      data: { ...data, untrusted_log: context.redactor.output(complaint).slice(0, MAX_LOG_LENGTH) },
     };
   }
   if (complaint || !usable) {
@@ -62,7 +62,7 @@ function judge(
 }
 
 export const validateServer = defineWrite<JsonObject, Condition, { begun: true } | null>({
-  ...writeHeadOf({
+  ...writeInfoOf({
     id: "validate_server",
     summary: "Test that Coolify can reach and use a server, and wait for the result; can install Docker",
     keywords: "check ssh connection unreachable revalidate prerequisites",
@@ -81,15 +81,15 @@ export const validateServer = defineWrite<JsonObject, Condition, { begun: true }
   send: (context, args) => postOrGet(context, ROUTE, args),
   async check(context, sent) {
     const row = await readServer(context, String(sent.args.uuid));
-    const { begun, ...check } = judge(context, row, sent.state, sent, Boolean(sent.receipt));
+    const { begun, ...check } = judgeValidation(context, row, sent.state, sent, Boolean(sent.receipt));
     return { ...check, receipt: begun ? { begun } : undefined };
   },
 });
 
 /** For a new server: the validation that `instant_validate` starts, unless it has passed. */
-export async function firstValidation(context: Context, row: JsonObject, sent: Sent) {
+export async function checkFirstValidation(context: Context, row: JsonObject, sent: Sent) {
   if (!sent.args.instant_validate) return undefined;
-  const { status, message, data } = judge(context, server.parse(row), NEVER_VALIDATED, sent, false);
+  const { status, message, data } = judgeValidation(context, server.parse(row), NEVER_VALIDATED, sent, false);
   if (status === "confirmed") return undefined;
   // The server exists whatever its validation does.
   return { status: status === "untouched" ? "mismatch" : status, message, data } as const;

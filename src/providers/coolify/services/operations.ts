@@ -10,17 +10,17 @@ import { longVolumesOf, parseCompose } from "../workloads/compose-file.ts";
 import {
   assessPlacement,
   awaitFirstStart,
-  firstStart,
-  placed,
+  describeFirstStart,
   placementArguments,
   placementFields,
+  placementHooks,
   resolvePlacement,
 } from "../workloads/placement.ts";
-import { workloadFamily } from "../workloads/resource-type.ts";
+import { workloadType } from "../workloads/resource-type.ts";
 import { requireIntactRewriting } from "../workloads/rewriting.ts";
 import { warningsOfLeftovers } from "./leftovers.ts";
 import { bringsNewFiles, serviceTiming } from "./timing.ts";
-import { giversFirst, serviceUrlsRule, undoableInPart } from "./urls.ts";
+import { orderReleasesFirst, serviceUrlsRule, withPartialUndo } from "./urls.ts";
 
 const RUNS_COMPOSE_FILE = "A compose file runs the caller's own code, and can mount any part of the server.";
 
@@ -35,7 +35,7 @@ function asStored(text: unknown): unknown {
   return compose;
 }
 
-const services = workloadFamily("service", {
+const services = workloadType("service", {
   ...placementFields,
   type: { read: (row) => row.service_type },
   docker_compose_raw: {
@@ -46,7 +46,7 @@ const services = workloadFamily("service", {
   urls: serviceUrlsRule,
 });
 
-function checkedSource(args: JsonObject): JsonObject {
+function resolveSource(args: JsonObject): JsonObject {
   const { docker_compose_raw: compose, urls } = args;
   const parsed = compose === undefined ? undefined : parseCompose(compose);
   if (compose !== undefined && !(isJsonObject(parsed) && isJsonObject(parsed.services))) {
@@ -60,7 +60,7 @@ function checkedSource(args: JsonObject): JsonObject {
 }
 
 const createService = create(services, {
-  ...placed("service"),
+  ...placementHooks("service"),
   id: "create_service",
   route: "POST /services",
   summary: "Create a service from a one-click template (type) or from a compose file",
@@ -73,12 +73,12 @@ const createService = create(services, {
         "Pass either type, the name of a template, or docker_compose_raw.",
       );
     }
-    return { ...checkedSource(args), ...(await resolvePlacement(context, args)) };
+    return { ...resolveSource(args), ...(await resolvePlacement(context, args)) };
   },
   assess: (_, args, namesakes) => assessPlacement("service", args, namesakes),
   awaitResult: awaitFirstStart("service"),
   outcome: (context, row, args) => ({
-    ...firstStart(context, "service", args),
+    ...describeFirstStart(context, "service", args),
     data: {
       containers: [...rowsIn(row.applications), ...rowsIn(row.databases)].map(({ name }) => name),
       domains: rowsIn(row.applications).flatMap(({ fqdn }) => hostsIn(String(fqdn ?? ""))),
@@ -93,8 +93,8 @@ const updateService = update(services, {
   keywords: "edit configure rename stack docker-compose urls",
   args: { omit: ["instant_deploy"], set: domainEditArguments },
   savesInPart: true,
-  resolve: (_, args) => checkedSource(args),
-  also: (row, { urls }) => (urls ? { urls: giversFirst(row, urls) } : {}),
+  resolve: (_, args) => resolveSource(args),
+  also: (row, { urls }) => (urls ? { urls: orderReleasesFirst(row, urls) } : {}),
   async steps(context, row, args) {
     // The stored compose file has no contents, so it can equal one that brings a file.
     const bringsFiles = await bringsNewFiles(context, row, args);
@@ -115,4 +115,4 @@ const updateService = update(services, {
   timing: serviceTiming,
 });
 
-export const serviceOperations = [createService, withDomainEdits("service", undoableInPart(updateService))];
+export const serviceOperations = [createService, withDomainEdits("service", withPartialUndo(updateService))];

@@ -2,10 +2,10 @@ import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { rowsIn } from "../builders/request.ts";
 import { listRows } from "../builders/resource-type.ts";
-import { requireEffect, type TableFor, type Timing, timed } from "../builders/timing.ts";
-import { storageFamily } from "../storages/resource-type.ts";
+import { requireEffect, sameTiming, type TableFor, type Timing } from "../builders/timing.ts";
+import { storageType } from "../storages/resource-type.ts";
 import { longVolumesOf, servicesIn } from "../workloads/compose-file.ts";
-import { ownerOf } from "../workloads/resource-type.ts";
+import { readOwner } from "../workloads/resource-type.ts";
 
 /** A container that declares one of these variables gets a generated domain whenever it has none. */
 function withoutDomain(compose: unknown, name: unknown): Timing {
@@ -36,8 +36,8 @@ function withDomain(image: unknown): Timing {
 }
 
 export const serviceTiming: TableFor<"PATCH /services/{uuid}", "instant_deploy" | "force_domain_override"> = {
-  ...timed("now", "name", "description"),
-  ...timed(
+  ...sameTiming("now", "name", "description"),
+  ...sameTiming(
     "deployment",
     "docker_compose_raw",
     "connect_to_docker_network",
@@ -55,17 +55,17 @@ export const serviceTiming: TableFor<"PATCH /services/{uuid}", "instant_deploy" 
 };
 
 const containerTiming = {
-  ...timed("now", "human_name", "description", "exclude_from_status"),
-  ...timed("deployment", "image", "is_log_drain_enabled"),
+  ...sameTiming("now", "human_name", "description", "exclude_from_status"),
+  ...sameTiming("deployment", "image", "is_log_drain_enabled"),
 };
 
 export const serviceApplicationTiming: TableFor<"PATCH /services/{uuid}/applications/{app_uuid}"> = {
   ...containerTiming,
-  ...timed("deployment", "noindex_domains", "is_stripprefix_enabled"),
+  ...sameTiming("deployment", "noindex_domains", "is_stripprefix_enabled"),
   url: async ({ context, row, args }) =>
     args.url
       ? withDomain(row.image)
-      : withoutDomain((await ownerOf(context, "service", args)).docker_compose_raw, row.name),
+      : withoutDomain((await readOwner(context, "service", args)).docker_compose_raw, row.name),
   is_gzip_enabled: ({ row }) =>
     row.is_gzip_enabled && String(row.image).includes("pocketbase")
       ? { never: "Coolify turns it off again for PocketBase, whose realtime connections it would break." }
@@ -76,7 +76,7 @@ export const serviceDatabaseTiming: TableFor<"PATCH /services/{uuid}/databases/{
   ...containerTiming,
   is_public: "now",
   // Deploying a service leaves the proxy of its database alone.
-  ...timed(
+  ...sameTiming(
     ({ row, stored }) =>
       row.is_public && stored.is_public
         ? {
@@ -106,7 +106,7 @@ export async function bringsNewFiles(
     );
   });
   if (files.length === 0) return false;
-  const storages = await listRows(context, storageFamily("service"), { uuid: service.uuid });
+  const storages = await listRows(context, storageType("service"), { uuid: service.uuid });
   const pairs = files.map((file) => ({
     ...file,
     stored: storages.find(

@@ -5,7 +5,7 @@ import { dangerOfUrls, sameUrls, storedUrls, urlsIn } from "../api/domains.ts";
 import type { FieldRule } from "../builders/fields.ts";
 import { rowsIn } from "../builders/request.ts";
 import { findRow } from "../builders/resource-type.ts";
-import { workloadFamily } from "../workloads/resource-type.ts";
+import { workloadType } from "../workloads/resource-type.ts";
 
 /** Containers that are not named keep their domains. */
 function read(service: JsonObject, wanted: unknown): JsonObject[] {
@@ -28,7 +28,7 @@ function urlsOf(entries: unknown, name: unknown): string {
 }
 
 /** Coolify saves entry by entry, so a container must give a domain up before its sibling can take it. */
-export function giversFirst(service: JsonObject, urls: unknown): JsonObject[] {
+export function orderReleasesFirst(service: JsonObject, urls: unknown): JsonObject[] {
   const stored = read(service, urls);
   const takesFrom = (taker: JsonObject, giver: JsonObject) =>
     taker !== giver &&
@@ -45,14 +45,14 @@ async function withoutSkipped(context: Context, state: unknown): Promise<unknown
   if (!isJsonObject(state)) return state;
   const { args, before, wanted } = state;
   if (!(isJsonObject(args) && isJsonObject(before) && isJsonObject(wanted) && before.urls)) return state;
-  const service = await findRow(context, workloadFamily("service"), args);
+  const service = await findRow(context, workloadType("service"), args);
   const stored = read(service ?? {}, wanted.urls);
   const urls = rowsIn(wanted.urls).filter(({ name }) => urlsOf(stored, name) !== urlsOf(before.urls, name));
   return { ...state, wanted: { ...wanted, urls } };
 }
 
 /** Coolify skips a refused entry and saves the others. A container that is as it was has not changed since. */
-export function undoableInPart(update: WriteOperation): WriteOperation {
+export function withPartialUndo(update: WriteOperation): WriteOperation {
   const { undo } = update;
   return {
     ...update,

@@ -6,21 +6,16 @@ import { idArgument } from "../api/ids.ts";
 import { wouldBeTrimmed } from "../api/variable-format/encoding.ts";
 import { containersOf, WORKLOAD_KINDS, type WorkloadKind } from "../api/workloads.ts";
 import { create } from "../builders/create.ts";
-import { present } from "../builders/definition.ts";
+import { dropEmpty } from "../builders/definition.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
-import { choose, listRows } from "../builders/resource-type.ts";
+import { chooseRow, listRows } from "../builders/resource-type.ts";
 import { describeTimings } from "../builders/timing.ts";
 import { update } from "../builders/update.ts";
-import { aOrAn, ownerOf } from "../workloads/resource-type.ts";
-import { refuseTaken, resolveMountPath } from "./paths.ts";
+import { readOwner, withArticle } from "../workloads/resource-type.ts";
+import { refuseDuplicate, resolveMountPath } from "./paths.ts";
 import { fileReplacement } from "./replace.ts";
-import {
-  createdStorageFamily,
-  editedStorageFamily,
-  OVERWRITES_FILE,
-  storageFamily,
-} from "./resource-type.ts";
+import { OVERWRITES_FILE, storageType, storageTypeForCreate, storageTypeForUpdate } from "./resource-type.ts";
 import { newStorageTiming, runsComposeFile, storageTiming } from "./timing.ts";
 import { volumeBackupOperations } from "./volume-backups.ts";
 
@@ -43,7 +38,7 @@ function dangersOfTrimming({ content, as_given }: JsonObject): string[] {
 }
 
 async function chooseContainer(context: Context, args: JsonObject): Promise<JsonObject> {
-  const containers = containersOf(await ownerOf(context, "service", args));
+  const containers = containersOf(await readOwner(context, "service", args));
   const names = containers.map(({ name }) => name);
   if (!args.resource_uuid && names.length !== 1) {
     throw new Problem(
@@ -51,11 +46,11 @@ async function chooseContainer(context: Context, args: JsonObject): Promise<Json
       `Pass resource_uuid as one of its containers: ${names.join(", ")}.`,
     );
   }
-  return { resource_uuid: choose({ noun: "container" }, containers, args.resource_uuid ?? names[0]).uuid };
+  return { resource_uuid: chooseRow({ noun: "container" }, containers, args.resource_uuid ?? names[0]).uuid };
 }
 
 function operationsOf(kind: WorkloadKind) {
-  const resourceType = storageFamily(kind);
+  const resourceType = storageType(kind);
   const path = `/${kind}s/{uuid}/storages`;
   const inService = kind === "service";
   const container = z.string().optional().describe("The container, also by name, if there are several");
@@ -63,15 +58,15 @@ function operationsOf(kind: WorkloadKind) {
     read({
       id: `list_${kind}_storages`,
       route: `GET ${path}`,
-      summary: `List the volumes and file mounts of ${aOrAn(kind)}`,
+      summary: `List the volumes and file mounts of ${withArticle(kind)}`,
       keywords: "list_storages persistent bind directories",
       fetch: (context, args) => listRows(context, resourceType, args),
       columns: ["uuid", "type", "name", "mount_path", "host_path", "fs_path", "is_directory"],
     }),
-    create(createdStorageFamily(kind), {
+    create(storageTypeForCreate(kind), {
       id: `create_${kind}_storage`,
       route: `POST ${path}`,
-      summary: `Mount a persistent volume, a host directory or a file into ${aOrAn(kind)}`,
+      summary: `Mount a persistent volume, a host directory or a file into ${withArticle(kind)}`,
       keywords: "storages add attach bind keep data uploads config",
       undoneBy: `delete_${kind}_storage`,
       args: inService ? { set: { resource_uuid: container } } : undefined,
@@ -84,7 +79,7 @@ function operationsOf(kind: WorkloadKind) {
       mayBeReplaced: ({ type, is_directory }) => type === "file" && !is_directory,
       timing: newStorageTiming(kind),
       async assess(context, args) {
-        await refuseTaken(context, resourceType, args);
+        await refuseDuplicate(context, resourceType, args);
         return { dangers: dangersOfTrimming(args) };
       },
       outcome: ({ ref }, row, args) => ({
@@ -92,10 +87,10 @@ function operationsOf(kind: WorkloadKind) {
         data: { name: row.name },
       }),
     }),
-    update(editedStorageFamily(kind), {
+    update(storageTypeForUpdate(kind), {
       id: `update_${kind}_storage`,
       route: `PATCH /${kind}s/{path_uuid}/storages`,
-      summary: `Change a mounted file's content, or a mount's path, in ${aOrAn(kind)}`,
+      summary: `Change a mounted file's content, or a mount's path, in ${withArticle(kind)}`,
       keywords: "storages edit volume config file",
       args: {
         omit: ["id"],
@@ -110,7 +105,7 @@ function operationsOf(kind: WorkloadKind) {
       timing: storageTiming(kind),
       steps: (context, row, args) => fileReplacement(context, kind, row, args),
       async assess(context, row, args) {
-        await refuseTaken(context, resourceType, args, row);
+        await refuseDuplicate(context, resourceType, args, row);
         if (args.content === undefined) return {};
         return {
           dangers: [OVERWRITES_FILE, ...dangersOfTrimming(args)],
@@ -123,13 +118,13 @@ function operationsOf(kind: WorkloadKind) {
     remove(resourceType, {
       id: `delete_${kind}_storage`,
       route: `DELETE ${path}/{storage_uuid}`,
-      summary: `Remove a volume or mount from ${aOrAn(kind)}; a file or directory is erased from the server`,
+      summary: `Remove a volume or mount from ${withArticle(kind)}; a file or directory is erased from the server`,
       keywords: "storages unmount detach",
       danger: "The container loses this mount, or what was in it, when it is next deployed.",
       losesData: true,
       awaitsDeployment: true,
       async assess(context, row, args) {
-        const isDeclared = runsComposeFile(kind, await ownerOf(context, kind, args));
+        const isDeclared = runsComposeFile(kind, await readOwner(context, kind, args));
         if (isDeclared && row.type !== "file") {
           const where = inService ? "with coolify.update_service" : "in the repository";
           throw new Problem(
@@ -137,13 +132,13 @@ function operationsOf(kind: WorkloadKind) {
             `Coolify deletes no volume of a compose file. Remove it from that file ${where}.`,
           );
         }
-        const warnings = present([
+        const warnings = dropEmpty([
           isDeclared &&
             "If the compose file has this mount, the next deployment makes it again. Remove it there too.",
           row.type !== "file" && "Only the record goes. The volume and its data stay on the server.",
         ]);
         const erases = row.type === "file" && !row.is_host_file;
-        const dangers = present([
+        const dangers = dropEmpty([
           erases && `Coolify erases ${row.fs_path} from the server, with everything below it.`,
         ]);
         return { warnings, dangers };

@@ -18,7 +18,7 @@ export function resolveMountPath({ mount_path: given }: JsonObject): JsonObject 
 }
 
 /** Coolify answers some duplicates with a 500 and stores the others, which Docker then refuses to mount. */
-export async function refuseTaken(
+export async function refuseDuplicate(
   context: Context,
   resourceType: ResourceType,
   args: JsonObject,

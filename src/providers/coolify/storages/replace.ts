@@ -1,8 +1,8 @@
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { WorkloadKind } from "../api/workloads.ts";
-import type { Steps } from "../builders/steps.ts";
-import { ownerOf } from "../workloads/resource-type.ts";
+import type { RequestPlan } from "../builders/update-requests.ts";
+import { readOwner } from "../workloads/resource-type.ts";
 import { runsComposeFile } from "./timing.ts";
 
 /**
@@ -14,13 +14,13 @@ export async function fileReplacement(
   kind: WorkloadKind,
   row: JsonObject,
   args: JsonObject,
-): Promise<Steps> {
+): Promise<RequestPlan> {
   const { path_uuid: uuid, content, mount_path = row.mount_path } = args;
   const isPlainFile =
     row.type === "file" && !(row.is_directory || row.is_host_file || row.chown || row.chmod);
   if (!isPlainFile) return {};
   const address = { uuid: mount_path };
-  if (content === undefined || runsComposeFile(kind, await ownerOf(context, kind, { uuid })))
+  if (content === undefined || runsComposeFile(kind, await readOwner(context, kind, { uuid })))
     return { address };
 
   const path = `/${kind}s/{uuid}/storages`;

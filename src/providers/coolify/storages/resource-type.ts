@@ -3,8 +3,8 @@ import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { WorkloadKind } from "../api/workloads.ts";
-import { each } from "../builders/fields.ts";
-import { call, records } from "../builders/request.ts";
+import { sameRule } from "../builders/fields.ts";
+import { callRoute, records } from "../builders/request.ts";
 import { listRows, type ResourceType } from "../builders/resource-type.ts";
 
 const storages = z.object({ persistent_storages: records, file_storages: records });
@@ -12,7 +12,7 @@ const storages = z.object({ persistent_storages: records, file_storages: records
 export const OVERWRITES_FILE = "It overwrites the file.";
 
 /** Volumes and file mounts come in two lists, and are one family here, told apart by `type`. */
-export function storageFamily(kind: WorkloadKind): ResourceType {
+export function storageType(kind: WorkloadKind): ResourceType {
   return {
     noun: "storage",
     kind,
@@ -20,7 +20,7 @@ export function storageFamily(kind: WorkloadKind): ResourceType {
     label: "mount_path",
     async list(context, { uuid, path_uuid }) {
       const route = `GET /${kind}s/{uuid}/storages`;
-      const reply = await call(context, { route }, { uuid: path_uuid ?? uuid }, storages);
+      const reply = await callRoute(context, { route }, { uuid: path_uuid ?? uuid }, storages);
       return [
         ...reply.persistent_storages.map((row) => ({ ...row, type: "persistent" })),
         ...reply.file_storages.map((row) => ({ ...row, type: "file" })),
@@ -28,13 +28,13 @@ export function storageFamily(kind: WorkloadKind): ResourceType {
     },
     fields: {
       resource_uuid: { option: true },
-      ...each("host_path fs_path", {
+      ...sameRule("host_path fs_path", {
         danger: ({ after, creating }) =>
           after
             ? "It mounts a path of the server into the container."
             : !creating && "The container no longer finds the data at the old path.",
       }),
-      ...each("name mount_path", {
+      ...sameRule("name mount_path", {
         danger: ({ creating }) => !creating && "The container no longer finds its data where it was.",
       }),
       content: {
@@ -59,8 +59,8 @@ async function findStorage(
   throw new Problem("not_found", `There is no storage "${wanted}".`);
 }
 
-export function createdStorageFamily(kind: WorkloadKind): ResourceType {
-  const resourceType = storageFamily(kind);
+export function storageTypeForCreate(kind: WorkloadKind): ResourceType {
+  const resourceType = storageType(kind);
   return {
     ...resourceType,
     get: (context, args) => findStorage(context, resourceType, args, args.storage_uuid),
@@ -68,8 +68,8 @@ export function createdStorageFamily(kind: WorkloadKind): ResourceType {
 }
 
 /** In an update the body's `uuid` is the storage's, so its owner's is `path_uuid`. */
-export function editedStorageFamily(kind: WorkloadKind): ResourceType {
-  const resourceType = storageFamily(kind);
+export function storageTypeForUpdate(kind: WorkloadKind): ResourceType {
+  const resourceType = storageType(kind);
   return {
     ...resourceType,
     param: "uuid",

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../../core/result.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
 import { engineOf, type WorkloadKind } from "../api/workloads.ts";
-import type { Subject, TableFor, Timing, TimingTable } from "../builders/timing.ts";
+import type { TableFor, Timing, TimingInput, TimingTable } from "../builders/timing.ts";
 import { readRecord } from "../workloads/resource-type.ts";
 
 /** Such a workload gets only the mounts that its compose file has, whatever storages Coolify lists. */
@@ -9,7 +9,7 @@ export function runsComposeFile(kind: WorkloadKind, owner: JsonObject): boolean 
   return kind === "service" || owner.build_pack === "dockercompose";
 }
 
-function ownerIn(kind: WorkloadKind, { context, args }: Subject): Promise<JsonObject> {
+function ownerIn(kind: WorkloadKind, { context, args }: TimingInput): Promise<JsonObject> {
   return readRecord(context, kind, { uuid: args.path_uuid ?? args.uuid });
 }
 
@@ -19,11 +19,11 @@ function inComposeFile(kind: WorkloadKind): Timing {
 }
 
 function mount(kind: WorkloadKind) {
-  return async (subject: Subject): Promise<Timing> =>
+  return async (subject: TimingInput): Promise<Timing> =>
     runsComposeFile(kind, await ownerIn(kind, subject)) ? inComposeFile(kind) : "deployment";
 }
 
-async function hostPathRefusal({ context }: Subject): Promise<Timing | undefined> {
+async function hostPathRefusal({ context }: TimingInput): Promise<Timing | undefined> {
   if (!isAtLeast(await readVersion(context), "4.3.22")) return undefined;
   return {
     never: 'Coolify refuses it from 4.3.22. Create a storage of type "file" with is_directory and fs_path.',
@@ -31,7 +31,7 @@ async function hostPathRefusal({ context }: Subject): Promise<Timing | undefined
 }
 
 /** An edit changes only the record. Where that is not written to the server, `fileReplacement` delivers it. */
-async function content(kind: WorkloadKind, subject: Subject): Promise<Timing> {
+async function content(kind: WorkloadKind, subject: TimingInput): Promise<Timing> {
   const { type, is_directory, is_host_file, is_based_on_git, chown, chmod } = subject.stored;
   if (type !== "file" || is_directory || is_host_file) {
     return { never: "This storage is no file that Coolify writes. Mount a file for that content." };

@@ -1,11 +1,11 @@
 import type { WorkloadKind } from "../api/workloads.ts";
 import { action } from "../builders/action.ts";
-import { present } from "../builders/definition.ts";
+import { dropEmpty } from "../builders/definition.ts";
 import { bodyArguments } from "../builders/request.ts";
 import { frequencyArgument } from "../tasks/resource-type.ts";
 import { resolveNames } from "../workloads/lookups.ts";
-import { aOrAn } from "../workloads/resource-type.ts";
-import { storageFamily } from "./resource-type.ts";
+import { withArticle } from "../workloads/resource-type.ts";
+import { storageType } from "./resource-type.ts";
 
 const since = "4.3.0";
 
@@ -16,14 +16,14 @@ const check = async () =>
   }) as const;
 
 export function volumeBackupOperations(kind: WorkloadKind) {
-  const resourceType = storageFamily(kind);
+  const resourceType = storageType(kind);
   const path = `/${kind}s/{uuid}/storages/{storage_uuid}/backups`;
   return [
     action(resourceType, {
       id: `set_${kind}_volume_backup`,
       route: `PUT ${path}`,
       since,
-      summary: `Schedule backups of a volume of ${aOrAn(kind)}, replacing any schedule that it has`,
+      summary: `Schedule backups of a volume of ${withArticle(kind)}, replacing any schedule that it has`,
       keywords: "storages backup_set archive files nightly s3 retention",
       danger:
         "It replaces a schedule that cannot be read first. If that kept more archives, the next run deletes them.",
@@ -32,8 +32,8 @@ export function volumeBackupOperations(kind: WorkloadKind) {
       plan: (_, __, args) => ({
         title: `back up % on the schedule "${args.frequency}"`,
         diff: Object.entries(bodyArguments(`PUT ${path}`, args)).map(([field, after]) => ({ field, after })),
-        dangers: present([args.stop_during_backup && "Each backup stops the container while it runs."]),
-        warnings: present([args.save_s3 && "The S3 provider bills for what is stored."]),
+        dangers: dropEmpty([args.stop_during_backup && "Each backup stops the container while it runs."]),
+        warnings: dropEmpty([args.save_s3 && "The S3 provider bills for what is stored."]),
         memo: null,
       }),
       check,
@@ -42,7 +42,7 @@ export function volumeBackupOperations(kind: WorkloadKind) {
       id: `run_${kind}_volume_backup`,
       route: `POST ${path}/run`,
       since,
-      summary: `Back up a volume of ${aOrAn(kind)} now, through its schedule`,
+      summary: `Back up a volume of ${withArticle(kind)} now, through its schedule`,
       keywords: "storages backup_run archive files",
       plan: () => ({
         title: "back up % now",
@@ -58,7 +58,7 @@ export function volumeBackupOperations(kind: WorkloadKind) {
       id: `delete_${kind}_volume_backup`,
       route: `DELETE ${path}`,
       since,
-      summary: `Delete the backup schedule of a volume of ${aOrAn(kind)}, with its archives`,
+      summary: `Delete the backup schedule of a volume of ${withArticle(kind)}, with its archives`,
       keywords: "storages backup_delete remove",
       danger: "All archives that this schedule made are deleted.",
       plan: () => ({ title: "delete the backup schedule and archives of %", losesData: true, memo: null }),

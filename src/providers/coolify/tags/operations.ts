@@ -11,7 +11,7 @@ import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
 import { findRow, listRows, type ResourceType } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
-import { aOrAn, workloadFamily } from "../workloads/resource-type.ts";
+import { withArticle, workloadType } from "../workloads/resource-type.ts";
 
 /** Listing and attaching are older than the routes that change a tag itself. */
 const LISTED_SINCE = "4.2.0";
@@ -77,11 +77,11 @@ function operationsOf(kind: WorkloadKind) {
     return names.filter((name) => !present.includes(name));
   }
 
-  const attach = action(workloadFamily(kind), {
+  const attach = action(workloadType(kind), {
     id: `attach_${kind}_tag`,
     route: `POST ${path}`,
     since,
-    summary: `Put one or more tags on ${aOrAn(kind)}`,
+    summary: `Put one or more tags on ${withArticle(kind)}`,
     keywords: "tags add label group",
     args: {
       set: { tag_name: z.string().min(2).optional(), tag_names: z.array(z.string().min(2)).optional() },
@@ -118,7 +118,7 @@ function operationsOf(kind: WorkloadKind) {
     id: `detach_${kind}_tag`,
     route: `DELETE ${path}/{tag_uuid}`,
     since,
-    summary: `Take a tag off ${aOrAn(kind)}`,
+    summary: `Take a tag off ${withArticle(kind)}`,
     keywords: "tags untag remove label",
     resolve: (_, { tag_uuid }) => ({ tag_uuid: asStoredTag(tag_uuid) }),
     plan: (_, { name }) => ({
@@ -141,7 +141,7 @@ function operationsOf(kind: WorkloadKind) {
     id: `list_${kind}_tags`,
     route: `GET ${path}`,
     since,
-    summary: `List the tags of ${aOrAn(kind)}`,
+    summary: `List the tags of ${withArticle(kind)}`,
     keywords: "list_resource_tags labels",
     columns: ["uuid", "name"],
   });

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import { call, records } from "../builders/request.ts";
+import { callRoute, records } from "../builders/request.ts";
 import type { ResourceType } from "../builders/resource-type.ts";
 import { learnSecrets } from "../logs/secrets.ts";
-import { ownerOf } from "../workloads/resource-type.ts";
+import { readOwner } from "../workloads/resource-type.ts";
 
 /** Databases have no tasks. */
 export const TASK_OWNERS = ["application", "service"] as const;
@@ -33,15 +33,15 @@ export function tasksPath(kind: TaskOwner): string {
   return `/${kind}s/{uuid}/scheduled-tasks`;
 }
 
-export function taskFamily(kind: TaskOwner): ResourceType {
+export function taskType(kind: TaskOwner): ResourceType {
   return {
     noun: "scheduled task",
     kind,
     param: "task_uuid",
     async list(context, args) {
       // A command, and what it prints, may repeat any secret of its owner.
-      await learnSecrets(context, kind, await ownerOf(context, kind, args));
-      return call(context, { route: `GET ${tasksPath(kind)}` }, args, records);
+      await learnSecrets(context, kind, await readOwner(context, kind, args));
+      return callRoute(context, { route: `GET ${tasksPath(kind)}` }, args, records);
     },
     fields: {
       command: { danger: RUNS_A_COMMAND },
@@ -59,7 +59,12 @@ export async function readExecutions(
   kind: TaskOwner,
   args: JsonObject,
 ): Promise<JsonObject[]> {
-  const rows = await call(context, { route: `GET ${tasksPath(kind)}/{task_uuid}/executions` }, args, records);
+  const rows = await callRoute(
+    context,
+    { route: `GET ${tasksPath(kind)}/{task_uuid}/executions` },
+    args,
+    records,
+  );
   return rows.toSorted((one, other) => String(other.created_at).localeCompare(String(one.created_at)));
 }
 

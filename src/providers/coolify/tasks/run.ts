@@ -13,7 +13,7 @@ import { containersOf, type Workload } from "../api/workloads.ts";
 import { action, type SentAction } from "../builders/action.ts";
 import { servesLog } from "../lifecycle/container.ts";
 import { learnSecrets } from "../logs/secrets.ts";
-import { aOrAn, ownerOf } from "../workloads/resource-type.ts";
+import { readOwner, withArticle } from "../workloads/resource-type.ts";
 import {
   commandArgument,
   HIDDEN,
@@ -21,8 +21,8 @@ import {
   RUNS_A_COMMAND,
   readExecutions,
   type TaskOwner,
-  taskFamily,
   tasksPath,
+  taskType,
 } from "./resource-type.ts";
 
 const since = "4.3.0";
@@ -30,8 +30,8 @@ const MAX_OUTPUT_LENGTH = 5000;
 
 export const TASK_IS_LOST = "The task no longer runs, and the record of its runs is lost.";
 
-async function runningOwner(context: Context, kind: TaskOwner, args: JsonObject): Promise<Workload> {
-  const row = await ownerOf(context, kind, args);
+async function requireRunningOwner(context: Context, kind: TaskOwner, args: JsonObject): Promise<Workload> {
+  const row = await readOwner(context, kind, args);
   const stopped = stateOf(row) === "exited" && !(await servesLog(context, kind, row));
   if (!stopped && !isStale(row)) return row;
   throw new Problem("conflict", `"${row.name}" reads ${statusOf(row)}. It must be running to run a command.`);
@@ -46,7 +46,7 @@ export function runTask(kind: TaskOwner) {
     if (run.status === "running")
       return { status: "pending", message: `The ${name} is running.`, receipt: {} };
 
-    const caveat = await learnSecrets(context, kind, await ownerOf(context, kind, args));
+    const caveat = await learnSecrets(context, kind, await readOwner(context, kind, args));
     const succeeded = run.status === "success";
     return {
       status: succeeded ? "confirmed" : "failed",
@@ -55,15 +55,15 @@ export function runTask(kind: TaskOwner) {
     };
   }
 
-  return action(taskFamily(kind), {
+  return action(taskType(kind), {
     id: `run_${kind}_task`,
     route: `POST ${tasksPath(kind)}/{task_uuid}/execute`,
     since,
-    summary: `Run a scheduled task of ${aOrAn(kind)} now, and return its output`,
+    summary: `Run a scheduled task of ${withArticle(kind)} now, and return its output`,
     keywords: "scheduled_tasks execute trigger cron job",
     danger: RUNS_A_COMMAND,
     async plan(context, row, args) {
-      await runningOwner(context, kind, args);
+      await requireRunningOwner(context, kind, args);
       return {
         title: "run %",
         diff: [{ field: "runs", after: row.command ?? HIDDEN }],
@@ -78,7 +78,7 @@ export function runTask(kind: TaskOwner) {
 export function runCommand(kind: TaskOwner) {
   return defineSequence({
     id: `coolify.run_${kind}_command`,
-    summary: `Run a shell command once in a container of ${aOrAn(kind)}, and return its output`,
+    summary: `Run a shell command once in a container of ${withArticle(kind)}, and return its output`,
     keywords: "scheduled_tasks run_once exec one-off migration migrate script terminal console",
     method: "POST",
     path: tasksPath(kind),
@@ -94,7 +94,7 @@ export function runCommand(kind: TaskOwner) {
       if (!isAtLeast(await readVersion(context), since)) {
         throw new Problem("unsupported", `Running a task on demand came with Coolify ${since}. Upgrade it.`);
       }
-      const owner = await runningOwner(context, kind, args);
+      const owner = await requireRunningOwner(context, kind, args);
       const containers = containersOf(owner).map(({ name }) => name);
       if (containers.length > 1 && !containers.includes(args.container ?? "")) {
         throw new Problem("invalid_arguments", `Pass container as one of: ${containers.join(", ")}.`);

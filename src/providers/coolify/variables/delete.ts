@@ -15,7 +15,7 @@ import {
   type VariableRow,
 } from "../api/variables.ts";
 import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
-import { present } from "../builders/definition.ts";
+import { dropEmpty } from "../builders/definition.ts";
 import { labelOf, NEEDS_REDEPLOY, removal, restorations, valueChange, WHY_HIDDEN } from "./edits.ts";
 import { whyNotRemovable } from "./overrides.ts";
 import { recipientOf } from "./recipient.ts";
@@ -86,7 +86,7 @@ async function prepare(context: Context, kind: WorkloadKind, args: Args): Promis
     ],
     basis: [row.uuid, storedValue(row) ?? row.updated_at],
     dangers: lost ? [lost] : [],
-    warnings: present([
+    warnings: dropEmpty([
       twin &&
         !row.is_preview &&
         !args.with_preview &&

@@ -2,7 +2,7 @@ import { interpolated, literal, referencesIn, type Template } from "../api/varia
 import type { Path, Stored } from "../api/variable-format/delivery.ts";
 import { type SharedValues, sharedReferencesIn } from "../api/variable-format/references.ts";
 import { findVariable, type VariableRow } from "../api/variables.ts";
-import { present } from "../builders/definition.ts";
+import { dropEmpty } from "../builders/definition.ts";
 import { choose, whyNoChoice } from "./choice.ts";
 import { loginDanger } from "./database-variables.ts";
 import type { Item, Settings } from "./edits.ts";
@@ -114,7 +114,7 @@ export function planEdit(
     is_multiline: args.is_multiline ?? before?.is_multiline,
   };
   const login = loginDanger(recipient, key, !before || before.value === null);
-  const dangers = present([
+  const dangers = dropEmpty([
     login,
     kind === "application" && dangerOfCommand(key),
     (preview || makesTwin) && previewsArePublic(recipient) && REACHES_PULL_REQUESTS,

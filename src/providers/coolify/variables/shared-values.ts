@@ -5,7 +5,7 @@ import type { Context } from "../../../provider-api/context.ts";
 import { projectWith, readProject } from "../api/projects.ts";
 import type { SharedValues } from "../api/variable-format/references.ts";
 import { serverOf, type Workload } from "../api/workloads.ts";
-import { call, records } from "../builders/request.ts";
+import { callRoute, records } from "../builders/request.ts";
 import { projectLinks } from "../resources/project.ts";
 
 export const SHARED_PATHS = {
@@ -67,7 +67,9 @@ export async function readSharedValues(
     if (!source) continue;
     for (const reference of wanted) owners.set(reference, source.owner);
     // Before 4.3 there is no route for them.
-    const rows = await valueOrProblem(call(context, { route: `GET ${path}/envs` }, source.address, records));
+    const rows = await valueOrProblem(
+      callRoute(context, { route: `GET ${path}/envs` }, source.address, records),
+    );
     if (rows instanceof ProviderProblem) continue;
     for (const reference of wanted) {
       const row = rows.find(({ key }) => reference === `{{${level}.${key}}}`);

@@ -14,7 +14,7 @@ import {
   type Workload,
   type WorkloadKind,
 } from "../api/workloads.ts";
-import { present } from "../builders/definition.ts";
+import { dropEmpty } from "../builders/definition.ts";
 import { chooseEnvironment } from "./placement.ts";
 
 interface Selection {
@@ -46,8 +46,8 @@ async function select(context: Context, { project_uuid, environment_name, server
   for (const kind of new Set(kinds)) {
     members.push(...(await listWorkloads(context, kind)).filter(isInside).map((row) => ({ kind, row })));
   }
-  const place = present([
-    project && `in ${present([project.name, environment?.name]).join("/")}`,
+  const place = dropEmpty([
+    project && `in ${dropEmpty([project.name, environment?.name]).join("/")}`,
     server && `on ${server.name}`,
   ]).join(" ");
   return { members, place: place || `of ${context.connection.name}` };
@@ -66,7 +66,7 @@ async function forAllRunning(
   const running = members.filter((member) => !unreachable.includes(member) && !stopped.includes(member));
 
   const namesOf = (some: typeof members) => some.map(({ row }) => row.name).join(", ");
-  const warnings = present([
+  const warnings = dropEmpty([
     stopped.length > 0 && `Left out, because they are stopped: ${namesOf(stopped)}.`,
     unreachable.length > 0 && `Left out, because Coolify cannot reach their server: ${namesOf(unreachable)}.`,
   ]);

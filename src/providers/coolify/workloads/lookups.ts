@@ -2,8 +2,8 @@ import { isJsonObject, type JsonObject } from "../../../core/result.ts";
 import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { listServers } from "../api/servers.ts";
-import { call, records } from "../builders/request.ts";
-import { choose } from "../builders/resource-type.ts";
+import { callRoute, records } from "../builders/request.ts";
+import { chooseRow } from "../builders/resource-type.ts";
 
 const LISTS = {
   github_app_uuid: { noun: "GitHub app", route: "GET /github-apps" },
@@ -13,7 +13,7 @@ const LISTS = {
 
 /** Nothing, on a version that has no such list. */
 function listIfAny(context: Context, route: string): Promise<JsonObject[] | undefined> {
-  return undefinedOn(call(context, { route }, {}, records), "unsupported");
+  return undefinedOn(callRoute(context, { route }, {}, records), "unsupported");
 }
 
 /** The uuids for those arguments that name a Git app, a key or an S3 storage. */
@@ -21,7 +21,7 @@ export async function resolveNames(context: Context, args: JsonObject): Promise<
   const resolved: JsonObject = {};
   for (const [name, { noun, route }] of Object.entries(LISTS)) {
     const rows = args[name] ? await listIfAny(context, route) : undefined;
-    if (rows) resolved[name] = choose({ noun }, rows, args[name]).uuid;
+    if (rows) resolved[name] = chooseRow({ noun }, rows, args[name]).uuid;
   }
   return resolved;
 }
@@ -52,5 +52,5 @@ export async function resolveDestination(context: Context, wanted: unknown, serv
   const renamed = rows.map((row) =>
     named.includes(String(serverUuidOf(row))) ? { ...row, name: wanted } : row,
   );
-  return choose({ noun: "destination" }, renamed, wanted).uuid;
+  return chooseRow({ noun: "destination" }, renamed, wanted).uuid;
 }

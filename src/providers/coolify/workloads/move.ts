@@ -7,9 +7,9 @@ import { type Project, projectWith, readProject } from "../api/projects.ts";
 import { readVariables, storedValue, type VariableRow } from "../api/variables.ts";
 import type { WorkloadKind } from "../api/workloads.ts";
 import { action } from "../builders/action.ts";
-import { present } from "../builders/definition.ts";
+import { dropEmpty } from "../builders/definition.ts";
 import { chooseEnvironment } from "./placement.ts";
-import { aOrAn, ownerOf, workloadFamily } from "./resource-type.ts";
+import { readOwner, withArticle, workloadType } from "./resource-type.ts";
 
 function placeIn(project: Project, wanted: unknown) {
   const { id, uuid, name } = chooseEnvironment(project, wanted);
@@ -24,10 +24,10 @@ async function placesOf(
   if (!project_uuid && !wanted)
     throw new Problem("invalid_arguments", "Pass project_uuid, environment_uuid or both.");
   const home = await projectWith(context, row.environment_id);
-  const present = home?.environments?.find(({ id }) => id === row.environment_id);
-  if (!home || !present) throw new Problem("not_found", `No project of this team holds "${row.name}".`);
+  const dropEmpty = home?.environments?.find(({ id }) => id === row.environment_id);
+  if (!home || !dropEmpty) throw new Problem("not_found", `No project of this team holds "${row.name}".`);
 
-  const from = placeIn(home, present.uuid);
+  const from = placeIn(home, dropEmpty.uuid);
   if (project_uuid) return { from, to: placeIn(await readProject(context, String(project_uuid)), wanted) };
   const staysHome = home.environments?.some(({ name }) => name === wanted);
   return { from, to: placeIn(staysHome ? home : ((await projectWith(context, wanted)) ?? home), wanted) };
@@ -42,11 +42,11 @@ function mayInherit(variable: VariableRow): boolean {
 }
 
 export function moveOperation(kind: WorkloadKind) {
-  return action(workloadFamily(kind), {
+  return action(workloadType(kind), {
     id: `move_${kind}`,
     route: `POST /${kind}s/{uuid}/move`,
     since: "4.2.0",
-    summary: `Move ${aOrAn(kind)} to another project or environment; it stays on its server`,
+    summary: `Move ${withArticle(kind)} to another project or environment; it stays on its server`,
     keywords: "transfer reorganise staging production",
     args: {
       set: {
@@ -64,7 +64,7 @@ export function moveOperation(kind: WorkloadKind) {
         title: `move % to ${to.name}`,
         diff: from.id === to.id ? [] : [{ field: "environment", before: from.name, after: to.name }],
         unchanged: from.id === to.id,
-        dangers: present([
+        dangers: dropEmpty([
           inherits && `Its variables refer to shared ones, and will get those of ${to.name}.`,
         ]),
         send: { environment_uuid: to.environment_uuid },
@@ -72,7 +72,7 @@ export function moveOperation(kind: WorkloadKind) {
       };
     },
     async check(context, { state: { name, args, memo } }) {
-      const { environment_id: id } = await ownerOf(context, kind, args);
+      const { environment_id: id } = await readOwner(context, kind, args);
       if (id === memo.to.id) return { status: "confirmed", message: `The ${name} is in ${memo.to.name}.` };
       const status = id === memo.from.id ? "untouched" : "mismatch";
       return { status, message: `The ${name} is not in ${memo.to.name}.` };
@@ -87,7 +87,7 @@ export function moveOperation(kind: WorkloadKind) {
         return delivery === "unneeded" ? [] : [back];
       },
       drift: async (context, { state: { args, memo } }) =>
-        (await ownerOf(context, kind, args)).environment_id === memo.to.id
+        (await readOwner(context, kind, args)).environment_id === memo.to.id
           ? undefined
           : "It was moved again since.",
     },

@@ -8,11 +8,11 @@ import { readServer } from "../api/servers.ts";
 import { asStoredTag, readTags } from "../api/tags.ts";
 import { serverOf, type WorkloadKind } from "../api/workloads.ts";
 import type { Create } from "../builders/create.ts";
-import { present } from "../builders/definition.ts";
-import { each, type FieldRules } from "../builders/fields.ts";
+import { dropEmpty } from "../builders/definition.ts";
+import { type FieldRules, sameRule } from "../builders/fields.ts";
 import { checkRelaunch } from "../lifecycle/up.ts";
 import { resolveDestination, resolveNames } from "./lookups.ts";
-import { aOrAn, ownerOf } from "./resource-type.ts";
+import { readOwner, withArticle } from "./resource-type.ts";
 
 export const placementArguments = {
   project_uuid: idArgument("project"),
@@ -22,8 +22,10 @@ export const placementArguments = {
 };
 
 export const placementFields: FieldRules = {
-  ...each("project_uuid server_uuid environment_name environment_uuid destination_uuid", { option: true }),
-  ...each("instant_deploy autogenerate_domain tags", { option: true }),
+  ...sameRule("project_uuid server_uuid environment_name environment_uuid destination_uuid", {
+    option: true,
+  }),
+  ...sameRule("instant_deploy autogenerate_domain tags", { option: true }),
   force_domain_override: { option: true, danger: "It may take a domain from another resource." },
 };
 
@@ -62,26 +64,26 @@ export function assessPlacement(
 ) {
   const taken = args.name && namesakes.length > 0;
   return {
-    title: present([`create ${kind}`, args.name ?? args.type, `in ${args.place}`]).join(" "),
-    warnings: present([
-      taken && `This environment already has ${aOrAn(kind)} named "${args.name}".`,
+    title: dropEmpty([`create ${kind}`, args.name ?? args.type, `in ${args.place}`]).join(" "),
+    warnings: dropEmpty([
+      taken && `This environment already has ${withArticle(kind)} named "${args.name}".`,
       ...warnings,
     ]),
   };
 }
 
 /** What the creates of applications, databases and services share. */
-export function placed(kind: WorkloadKind) {
+export function placementHooks(kind: WorkloadKind) {
   return {
     undoneBy: `delete_${kind}`,
     resembles: (row, args) =>
       row.environment_id === args.environment_id && (!args.name || row.name === String(args.name).trim()),
     async alsoDiffering(context, _, args) {
-      const row = await ownerOf(context, kind, args);
+      const row = await readOwner(context, kind, args);
       const server = serverOf(row);
       const tags = [args.tags ?? []].flat().map(asStoredTag);
       const carried = tags.length > 0 ? await readTags(context, kind, row.uuid) : [];
-      return present([
+      return dropEmpty([
         row.environment_id !== args.environment_id && "environment",
         server && server.uuid !== args.server_uuid && "server",
         tags.some((tag) => !carried.includes(tag)) && "set of tags",
@@ -98,7 +100,7 @@ export function awaitFirstStart(kind: WorkloadKind): Create["awaitResult"] {
       : undefined;
 }
 
-export function firstStart({ ref }: Context, kind: WorkloadKind, args: JsonObject) {
+export function describeFirstStart({ ref }: Context, kind: WorkloadKind, args: JsonObject) {
   if (args.instant_deploy) return { message: "It is up." };
   const targets = [ref(kind, String(args.uuid))];
   return {

@@ -7,7 +7,7 @@ import { record } from "../builders/request.ts";
 import type { ResourceType } from "../builders/resource-type.ts";
 import { learnSecretsOfRecord } from "../logs/secrets.ts";
 
-export function workloadFamily(kind: WorkloadKind, fields?: FieldRules): ResourceType {
+export function workloadType(kind: WorkloadKind, fields?: FieldRules): ResourceType {
   return {
     noun: kind,
     kind,
@@ -23,7 +23,7 @@ export async function readRecord(
   kind: WorkloadKind,
   args: JsonObject,
 ): Promise<JsonObject> {
-  const row = await ownerOf(context, kind, args);
+  const row = await readOwner(context, kind, args);
   // A text that is about to be written counts too, since the journal will show it.
   await learnSecretsOfRecord(context, kind, row, args);
   // An application's flags are written beside its columns, and read under `settings`.
@@ -31,11 +31,11 @@ export async function readRecord(
 }
 
 /** The workload that the argument `uuid` stands for. */
-export function ownerOf(context: Context, kind: WorkloadKind, { uuid }: JsonObject): Promise<Workload> {
+export function readOwner(context: Context, kind: WorkloadKind, { uuid }: JsonObject): Promise<Workload> {
   return readWorkload(context, kind, String(uuid));
 }
 
-export function aOrAn(kind: WorkloadKind): string {
+export function withArticle(kind: WorkloadKind): string {
   return kind === "application" ? "an application" : `a ${kind}`;
 }
 

@@ -1,7 +1,7 @@
 import { Problem } from "../../../core/problem.ts";
 import { isJsonObject, type JsonObject } from "../../../core/result.ts";
 import type { Workload } from "../api/workloads.ts";
-import { present } from "../builders/definition.ts";
+import { dropEmpty } from "../builders/definition.ts";
 import { parseCompose, servicesIn } from "./compose-file.ts";
 
 const fieldsOf = (value: unknown): JsonObject => (isJsonObject(value) ? value : {});
@@ -35,16 +35,16 @@ function mixedSyntax(name: string, { environment, build }: JsonObject): string |
 }
 
 /** What Coolify breaks in a valid compose file when it rewrites it. No route would tell why Compose failed. */
-function faultsOfRewriting(compose: unknown): string[] {
+function rewritingErrors(compose: unknown): string[] {
   const entries = Object.entries(servicesIn(compose) ?? {});
   const declared = entries.length > 0 ? fieldsOf(fieldsOf(parseCompose(compose)).volumes) : {};
-  return present(
+  return dropEmpty(
     entries.flatMap(([name, entry]) => [...droppedShares(name, entry, declared), mixedSyntax(name, entry)]),
   );
 }
 
 export function requireIntactRewriting({ docker_compose_raw: compose, as_given }: JsonObject): void {
-  const faults = as_given ? [] : faultsOfRewriting(compose);
+  const faults = as_given ? [] : rewritingErrors(compose);
   if (faults.length > 0) throw new Problem("unsupported", faults.join(" "));
 }
 
@@ -56,7 +56,7 @@ export function faultsOfLoadedFile({
 }: Workload): string[] {
   if (build_pack !== "dockercompose" || fieldsOf(settings).is_raw_compose_deployment_enabled) return [];
   try {
-    return faultsOfRewriting(compose);
+    return rewritingErrors(compose);
   } catch (error) {
     // A file that is no YAML fails its deployment, whose log says so.
     if (error instanceof Problem) return [];

@@ -3,16 +3,16 @@ import { pick } from "../../../../core/collections.ts";
 import { Problem } from "../../../../core/problem.ts";
 import type { JsonObject } from "../../../../core/result.ts";
 import { addressesIn, samePlace } from "../../api/domains.ts";
-import { type Assessment, present } from "../../builders/definition.ts";
-import type { Steps } from "../../builders/steps.ts";
+import { dropEmpty, type PlanExtras } from "../../builders/definition.ts";
+import type { RequestPlan } from "../../builders/update-requests.ts";
 import { customLabels, mergeLabels, type Routed } from "./merge.ts";
 import { type ParsedLabels, readLabels, type Site } from "./parse.ts";
 import { LABEL_FIELDS, LOGIN_FIELDS, mainPort, PORT_FIELDS, parseStored, routesAfter } from "./routes.ts";
 
-type LabelSteps = Steps & { assessment?: Assessment };
+type LabelUpdate = RequestPlan & { assessment?: PlanExtras };
 
 /** A request with any of these makes Coolify remake read-only labels, even if the value stays the same. */
-const REMAKING_FIELDS = [
+const REGENERATING_FIELDS = [
   ...LOGIN_FIELDS,
   "domains",
   "noindex_domains",
@@ -29,13 +29,17 @@ const destination = z.object({ network: z.string() }).catch({ network: "coolify"
  * A deployment uses the stored labels as they are. Coolify remakes them for only a few fields, only while they are
  * read-only, and then drops the custom ones. So Stackhand edits them itself. `changed` names the caller's fields.
  */
-export async function labelSteps(row: JsonObject, args: JsonObject, changed: string[]): Promise<LabelSteps> {
+export async function planLabelUpdate(
+  row: JsonObject,
+  args: JsonObject,
+  changed: string[],
+): Promise<LabelUpdate> {
   const changes = pick(args, LABEL_FIELDS);
   if (args.custom_labels === null || args.custom_labels === "")
     return withoutCustomLabels(row, args, changes);
   if (Object.keys(changes).length === 0 || (args.build_pack ?? row.build_pack) === "dockercompose") return {};
   const isGiven = typeof args.custom_labels === "string";
-  if (isGiven && args.as_given) return writing(args.custom_labels);
+  if (isGiven && args.as_given) return writeLabels(args.custom_labels);
 
   const text = isGiven ? args.custom_labels : readLabels(row);
   if (text === undefined) return withHiddenLabels(row, args, changed);
@@ -44,16 +48,16 @@ export async function labelSteps(row: JsonObject, args: JsonObject, changed: str
 
   const stored = parseStored(row, String(text ?? ""));
   if (stored.handWritten) {
-    return writing(isGiven ? text : withPortReplaced(String(text), row, { ...row, ...changes }, changed));
+    return writeLabels(isGiven ? text : withPortReplaced(String(text), row, { ...row, ...changes }, changed));
   }
   const uuid = String(row.uuid);
   const sites = await routesAfter(row, text ? changes : { domains: row.fqdn, ...changes }, stored.sites);
-  if (sites.length + stored.sites.length === 0) return text ? writing(text) : {};
+  if (sites.length + stored.sites.length === 0) return text ? writeLabels(text) : {};
   const labels = mergeLabels(uuid, destination.parse(row.destination).network, stored, sites);
-  return { ...writing(labels), assessment: { dangers: dangersToGuards(uuid, stored, sites) } };
+  return { ...writeLabels(labels), assessment: { dangers: dangersToGuards(uuid, stored, sites) } };
 }
 
-function writing(labels: unknown): Steps {
+function writeLabels(labels: unknown): RequestPlan {
   return { implied: { custom_labels: labels }, overwritten: ["custom_labels"] };
 }
 
@@ -66,7 +70,7 @@ async function withoutCustomLabels(
   row: JsonObject,
   args: JsonObject,
   changes: JsonObject,
-): Promise<LabelSteps> {
+): Promise<LabelUpdate> {
   const text = readLabels(row);
   if (text === undefined) {
     throw new Problem(
@@ -76,7 +80,7 @@ async function withoutCustomLabels(
   }
   const assessment = { rawDangers: ["It drops every custom proxy label, such as an IP allow-list."] };
   if (row.build_pack === "dockercompose" || (args.as_given && hasEditableLabels(row)))
-    return { ...writing(NO_LABELS), assessment };
+    return { ...writeLabels(NO_LABELS), assessment };
   const routes = await routesAfter(
     row,
     { domains: row.fqdn, ...changes },
@@ -89,15 +93,15 @@ async function withoutCustomLabels(
     parseStored(row, ""),
     sites,
   );
-  return { ...writing(labels || NO_LABELS), assessment };
+  return { ...writeLabels(labels || NO_LABELS), assessment };
 }
 
 /** Only Coolify can remake labels that the token may not see, and it does so whenever it is sent the domains. */
-function withHiddenLabels(row: JsonObject, args: JsonObject, changed: string[]): LabelSteps {
+function withHiddenLabels(row: JsonObject, args: JsonObject, changed: string[]): LabelUpdate {
   const isRouted = row.fqdn || args.domains;
-  const remakes = !hasEditableLabels(row) && changed.some((name) => REMAKING_FIELDS.includes(name));
+  const remakes = !hasEditableLabels(row) && changed.some((name) => REGENERATING_FIELDS.includes(name));
   if (!(remakes || (isRouted && changed.length > 0))) {
-    const repeated = REMAKING_FIELDS.filter((name) => !changed.includes(name));
+    const repeated = REGENERATING_FIELDS.filter((name) => !changed.includes(name));
     return { implied: Object.fromEntries(repeated.map((name) => [name, undefined])) };
   }
   if (hasEditableLabels(row)) {
@@ -151,7 +155,7 @@ function dangersToGuards(uuid: string, { sites: before, shared }: ParsedLabels, 
   );
   const unattached = defined.filter((name) => !/^(gzip|redirect-to-https|http-basic-auth-.*)$/.test(name));
   const lost = after.length === 0 && [...guards].filter(Boolean).join(", ");
-  return present([
+  return dropEmpty([
     lost && `Without a domain there is no router, so a later domain would not get ${lost}.`,
     before.length === 0 &&
       unattached.length > 0 &&

@@ -9,14 +9,14 @@ import { action, type SentAction } from "../builders/action.ts";
 import { pathArguments } from "../builders/request.ts";
 import { findRow, type ResourceType } from "../builders/resource-type.ts";
 import { containerServesLog } from "../lifecycle/container.ts";
-import { ownerOf } from "../workloads/resource-type.ts";
+import { readOwner } from "../workloads/resource-type.ts";
 
 const VERBS = ["start", "stop", "restart"] as const;
 type Verb = (typeof VERBS)[number];
 
 /** The stored status lags, so a container counts as running or stopped only while its log route does not object. */
-async function lookAt(context: Context, row: JsonObject, args: JsonObject) {
-  const service = await ownerOf(context, "service", args);
+async function inspectContainer(context: Context, row: JsonObject, args: JsonObject) {
+  const service = await readOwner(context, "service", args);
   if (isStale(service)) throw new Problem("conflict", STALE_STATUS);
   const stored = stateOf({ status: String(row.status) }) === "running";
   const served = await containerServesLog(context, service, { uuid: String(row.uuid) });
@@ -29,7 +29,7 @@ function control(part: string, resourceType: ResourceType, path: string, verb: V
 
   async function look(context: Context, args: JsonObject) {
     const row = await findRow(context, resourceType, args);
-    return row ? lookAt(context, row, args) : { running: false, lagging: false };
+    return row ? inspectContainer(context, row, args) : { running: false, lagging: false };
   }
 
   /** `memo` says that it ran before and is replaced, so that running proves nothing until it was seen down. */
@@ -59,7 +59,7 @@ function control(part: string, resourceType: ResourceType, path: string, verb: V
     summary: `${verb.replace(/^./, (letter) => letter.toUpperCase())} one ${part} container of a service, leaving the others alone`,
     keywords: `${verb}_${part} sub child single`,
     async plan(context, row, args) {
-      const { running, lagging } = await lookAt(context, row, args);
+      const { running, lagging } = await inspectContainer(context, row, args);
       const replaced = running && wanted && Boolean(verb === "restart" || args.force || args.latest);
       return {
         title: `${verb} %${args.latest ? " with the latest image" : ""}`,

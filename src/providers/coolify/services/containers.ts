@@ -1,24 +1,24 @@
 import * as z from "zod";
 import { withScheme } from "../api/domains.ts";
-import type { Assessment } from "../builders/definition.ts";
+import type { PlanExtras } from "../builders/definition.ts";
 import type { FieldRules } from "../builders/fields.ts";
 import { read } from "../builders/read.ts";
-import { call } from "../builders/request.ts";
+import { callRoute } from "../builders/request.ts";
 import type { ResourceType } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
 import { assessPortMove, exposureFields, publicPort } from "../databases/fields.ts";
 import { MAX_LINES } from "../logs/runtime.ts";
 import { learnSecrets } from "../logs/secrets.ts";
-import { ownerOf, urlsRule } from "../workloads/resource-type.ts";
-import { controlOperations } from "./child-control.ts";
+import { readOwner, urlsRule } from "../workloads/resource-type.ts";
+import { controlOperations } from "./container-control.ts";
 import { refuseLeftover, warningOfImage } from "./leftovers.ts";
 import { serviceApplicationTiming, serviceDatabaseTiming } from "./timing.ts";
 
 const since = "4.2.0";
 
-type Part = "application" | "database";
+type ContainerKind = "application" | "database";
 
-const FIELDS: Record<Part, FieldRules> = {
+const FIELDS: Record<ContainerKind, FieldRules> = {
   application: {
     url: urlsRule,
     noindex_domains: { form: (domains) => String(domains) },
@@ -27,7 +27,7 @@ const FIELDS: Record<Part, FieldRules> = {
   database: exposureFields,
 };
 
-function familyOf(part: Part) {
+function containerTypeOf(part: ContainerKind) {
   const param = part === "application" ? "app_uuid" : "database_uuid";
   const list = `GET /services/{uuid}/${part}s`;
   const get = `${list}/{${param}}`;
@@ -43,8 +43,8 @@ function familyOf(part: Part) {
   return { resourceType: resourceType satisfies ResourceType, path: get.replace("GET ", "") };
 }
 
-function operationsOf(part: Part) {
-  const { resourceType, path } = familyOf(part);
+function operationsOf(part: ContainerKind) {
+  const { resourceType, path } = containerTypeOf(part);
   const logs = { route: `GET ${path}/logs`, since };
   const isApplication = part === "application";
   return [
@@ -72,8 +72,8 @@ function operationsOf(part: Part) {
       untrusted: true,
       args: { set: { lines: z.int().min(1).max(MAX_LINES).optional() } },
       async fetch(context, args) {
-        const reply = await call(context, logs, args, z.object({ logs: z.string().nullable() }));
-        const note = await learnSecrets(context, "service", await ownerOf(context, "service", args));
+        const reply = await callRoute(context, logs, args, z.object({ logs: z.string().nullable() }));
+        const note = await learnSecrets(context, "service", await readOwner(context, "service", args));
         return {
           lines: context.redactor
             .output(reply.logs ?? "")
@@ -92,8 +92,8 @@ function operationsOf(part: Part) {
       resolve: (_, { url }) => ({ url: withScheme(url) }),
       also: (row, args) => publicPort(args, row),
       async assess(context, row, args, changed) {
-        refuseLeftover(await ownerOf(context, "service", args), row, args);
-        const own: Assessment = isApplication
+        refuseLeftover(await readOwner(context, "service", args), row, args);
+        const own: PlanExtras = isApplication
           ? { dangers: args.force_domain_override ? ["It may take a domain from another resource."] : [] }
           : assessPortMove(row, args, changed);
         return { ...own, warnings: [...(own.warnings ?? []), ...warningOfImage(row, args.image)] };
@@ -104,4 +104,4 @@ function operationsOf(part: Part) {
   ];
 }
 
-export const childOperations = [...operationsOf("application"), ...operationsOf("database")];
+export const containerOperations = [...operationsOf("application"), ...operationsOf("database")];
