@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isJsonObject, type JsonObject } from "../core/result.ts";
+import { isJsonObject, type JsonObject, REASONS } from "../core/result.ts";
 import { dynamicCall } from "./call.ts";
 
 /**
@@ -19,3 +19,18 @@ export const storedCall = z
   .transform(({ operation, args }) => dynamicCall(operation, args));
 
 export const storedNextCall = z.object({ tool: z.string(), args: jsonObject });
+
+const reason = z.enum(REASONS).optional();
+
+/** A `Check`, without its receipt. */
+export const storedCheck = z.object({
+  status: z.enum(["confirmed", "pending", "failed", "untouched", "mismatch", "unavailable"]),
+  message: z.string(),
+  untilActivated: z.string().optional(),
+  reason,
+  target: z.string().optional(),
+  irreversible: z.string().optional(),
+  data: jsonObject.optional(),
+  unchecked: z.array(z.object({ source: z.string(), reason, message: z.string() })).optional(),
+  next: z.array(storedNextCall).optional(),
+});

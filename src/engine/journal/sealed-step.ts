@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Problem } from "../../core/problem.ts";
 import { REASONS } from "../../core/result.ts";
 import type { WriteOperation } from "../../provider-api/operation.ts";
-import { jsonObject, storedCall, storedNextCall } from "../../provider-api/stored.ts";
+import { jsonObject, storedCall, storedCheck } from "../../provider-api/stored.ts";
 import type { Sent } from "../../provider-api/write.ts";
 import type { StepRecord } from "../../store/change.ts";
 import type { Sealer } from "../../store/sealer.ts";
@@ -57,21 +57,6 @@ const request = z.object({
   quiet: flag,
 });
 
-const check = z.object({
-  status: z.enum(["confirmed", "pending", "failed", "untouched", "mismatch", "unavailable"]),
-  message: z.string(),
-  untilActivated: text,
-  reason: reason.optional(),
-  receipt: z.unknown().optional(),
-  target: text,
-  irreversible: text,
-  data: jsonObject.optional(),
-  unchecked: z
-    .array(z.object({ source: z.string(), reason: reason.optional(), message: z.string() }))
-    .optional(),
-  next: z.array(storedNextCall).optional(),
-});
-
 const sendError = z.object({
   reason,
   message: z.string(),
@@ -99,7 +84,9 @@ export const sealedStepSchema = z.object({
   /** The error of `send`, if it failed. */
   fault: sendError.optional(),
   /** The operation's own final check, kept while the step still `awaits` DNS or a site. */
-  confirmed: z.object({ check, at: z.number() }).optional(),
+  confirmed: z
+    .object({ check: storedCheck.extend({ receipt: z.unknown().optional() }), at: z.number() })
+    .optional(),
 });
 
 /** The part of a step that may contain secrets. The journal holds it encrypted, in `StepRecord.sealed`. */

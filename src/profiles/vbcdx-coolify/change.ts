@@ -35,6 +35,7 @@ export class ContractChange {
       path: tool.path,
       effect: tool.effect,
       args: tool.args,
+      stored: tool.stored,
       // A plan is applied by the call that made it, so one look serves both.
       prepare: (context, args) => (this.prepared ??= this.prepare(context, args)),
       send: (context, args, state) => this.send(context, args, state),

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { JsonObject } from "../../core/result.ts";
+import type { StoredSchemas } from "../../provider-api/stored.ts";
 import type { Prepared } from "../../provider-api/write.ts";
 import type { Method, Request } from "../../transport/types.ts";
 import type { Answer } from "./answer.ts";
@@ -33,6 +34,7 @@ export interface WriteTool<Args = JsonObject, State = unknown, Receipt = JsonObj
   confirmation?(args: Args): string;
   /** The read tool that shows whether it applied. */
   lookWith: string;
+  stored: StoredSchemas<State, Receipt>;
   prepare(api: Api, args: Args): Promise<Prepared<State>>;
   send(api: Api, args: Args, state: State): Promise<Receipt>;
   check(api: Api, args: Args, receipt: Receipt): Promise<Answer>;
@@ -54,6 +56,11 @@ export function defineWrite<Args extends JsonObject, State, Receipt extends Json
   tool: WriteTool<Args, State, Receipt>,
 ): WriteTool {
   return tool;
+}
+
+/** The `stored` schemas of a write that needs no state. */
+export function withoutState<Receipt>(receipt: z.ZodType<Receipt>): StoredSchemas<null, Receipt> {
+  return { state: z.null(), receipt };
 }
 
 export const id = z

@@ -1,3 +1,4 @@
+import { callTo } from "../../provider-api/call.ts";
 import type { Provider } from "../../provider-api/provider.ts";
 import { cloudOperations } from "./cloud/operations.ts";
 import { deploymentOperations } from "./deployments/operations.ts";
@@ -36,8 +37,5 @@ export const provider: Provider = {
     ...platformOperations,
     ...cloudOperations,
   ],
-  deployTag: (tag, { force }) => ({
-    operation: "coolify.deploy_tag",
-    args: force ? { tag, force } : { tag },
-  }),
+  deployTag: (tag, { force }) => callTo("coolify.deploy_tag", force ? { tag, force } : { tag }),
 };

@@ -1,4 +1,4 @@
-import { writeCall } from "../../provider-api/call.ts";
+import { callTo, type OperationArgs, readCall, writeCall } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
 import type { BackupState, ReportHooks } from "../../provider-api/report-hooks.ts";
 import type { Resource } from "../../provider-api/resource.ts";
@@ -27,22 +27,18 @@ export function periodOf(frequency: string): number {
 }
 
 function stateOf(uuid: string, row: Schedule): BackupState {
-  const args = { uuid, scheduled_backup_uuid: row.uuid };
+  const args: OperationArgs["coolify.list_backup_executions"] = { uuid, scheduled_backup_uuid: row.uuid };
   const ended = row.executions
     .filter(({ status }) => status !== "running")
     .sort((a, b) => b.created_at.localeCompare(a.created_at));
   const [last] = ended;
   if (last && (last.status !== "success" || uploadFailed(last))) {
-    const fix = { tool: "read_operation", args: { operation: "coolify.list_backup_executions", args } };
+    const fix = readCall(callTo("coolify.list_backup_executions", args));
     const fault = last.status === "success" ? "was not uploaded to S3" : "failed";
     return { state: "failing", detail: `The last backup of the schedule "${row.frequency}" ${fault}.`, fix };
   }
   const times = ended.slice(0, 1).map(({ created_at }) => created_at);
-  return judgeBackups(
-    times,
-    periodOf(row.frequency),
-    writeCall({ operation: "coolify.backup_database", args }),
-  );
+  return judgeBackups(times, periodOf(row.frequency), writeCall(callTo("coolify.backup_database", args)));
 }
 
 async function databaseBackups(context: Context, { kind, id, details }: Resource): Promise<BackupState> {
@@ -52,7 +48,7 @@ async function databaseBackups(context: Context, { kind, id, details }: Resource
   }
   const schedules = await readSchedules(context, id, engine);
   const states = schedules.filter((row) => row.enabled).map((row) => stateOf(uuid, row));
-  const fix = writeCall({ operation: "coolify.create_database_backup", args: { uuid, frequency: "daily" } });
+  const fix = writeCall(callTo("coolify.create_database_backup", { uuid, frequency: "daily" }));
   return (
     states.find(({ state }) => state === "failing" || state === "stale") ??
     states.find(({ state }) => state === "ok") ??

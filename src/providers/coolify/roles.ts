@@ -1,5 +1,5 @@
 import { toProblem } from "../../core/problem.ts";
-import { controlCall, writeCall } from "../../provider-api/call.ts";
+import { callTo, controlCall, writeCall } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
 import type { Resource } from "../../provider-api/resource.ts";
 import type { Fault, Inspection, Role } from "../../provider-api/role.ts";
@@ -14,7 +14,7 @@ import { routedPorts } from "./applications/labels/update.ts";
 import { latestDeployment } from "./deployments/resource.ts";
 
 function hostFaults({ name, status }: Resource, ref: string): Fault[] {
-  const fix = writeCall({ operation: "coolify.validate_server", args: { uuid: ref } });
+  const fix = writeCall(callTo("coolify.validate_server", { uuid: ref }));
   if (status === "unreachable") {
     const evidence = `Coolify cannot reach ${name} over SSH, so the state of what runs there is not known.`;
     return [{ evidence, fix, follows: ["record", "address", "server"] }];
@@ -34,7 +34,7 @@ async function examineHost(context: Context, { id, name, status }: Resource): Pr
   const uuid = context.ref("coolify_server", id);
   const fault: Fault = {
     evidence: `The proxy on ${name} is ${proxy.status}, so no domain there answers.`,
-    fix: writeCall({ operation: "coolify.restart_server_proxy", args: { uuid } }),
+    fix: writeCall(callTo("coolify.restart_server_proxy", { uuid })),
     follows: ["server"],
     onlyForVisitors: true,
   };
@@ -93,10 +93,10 @@ async function readPortFaults(context: Context, { id, name }: Resource): Promise
     ({ address, routed }) => routed && !address.port && !exposed.includes(routed),
   );
   if (!stale || row.build_pack === "dockercompose" || exposed.length === 0) return {};
-  const args = { uuid: context.ref("application", id), ports_exposes: row.ports_exposes };
+  const uuid = context.ref("application", id);
   const fault: Fault = {
     evidence: `The proxy labels of ${name} send ${stale.address.host} to port ${stale.routed}, but it exposes ${exposed.join(", ")}. Setting ports_exposes again and deploying mends them.`,
-    fix: writeCall({ operation: "coolify.update_application", args }),
+    fix: writeCall(callTo("coolify.update_application", { uuid, ports_exposes: String(row.ports_exposes) })),
     onlyForVisitors: true,
   };
   return { faults: [fault] };

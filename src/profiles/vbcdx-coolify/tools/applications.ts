@@ -7,10 +7,12 @@ import { dropEmpty } from "../../../providers/coolify/builders/definition.ts";
 import { changesOf, compareFields, dangersOf } from "../../../providers/coolify/builders/fields.ts";
 import { accepted, mismatch, ok } from "../answer.ts";
 import { applicationDetail } from "../projections.ts";
-import { applicationId, bit, defineWrite, id, option } from "../tool.ts";
+import { applicationId, bit, defineWrite, id, option, withoutState } from "../tool.ts";
 import type { Api } from "../wire.ts";
 
 const PATH = "/applications/{uuid}";
+
+const withUuid = z.object({ uuid: id });
 
 const readApplication = (api: Api, uuid: string) =>
   api.get({ path: PATH, params: { uuid } }, applicationDetail.row);
@@ -70,6 +72,7 @@ const create = defineWrite({
   exactlyOneOf: ["environment_name", "environment_uuid"],
   data: z.strictObject({ uuid: z.string(), application: applicationDetail.shown }),
   lookWith: "list_applications",
+  stored: withoutState(withUuid),
   prepare: async (_, args) => ({
     title: `create application ${args.name || args.git_repository}`,
     diff: Object.entries(args).map(([field, after]) => ({ field, after })),
@@ -81,7 +84,7 @@ const create = defineWrite({
     state: null,
   }),
   send: (api, args) =>
-    api.json(z.object({ uuid: id }), {
+    api.json(withUuid, {
       ...args,
       domains: withScheme(args.domains),
       ports_exposes: args.ports_exposes?.replace(/\s/g, ""),
@@ -126,6 +129,7 @@ const remove = defineWrite({
   confirmation: (args) =>
     `delete application ${args.uuid} ${DELETE_OPTIONS.map((name) => `${name}=${args[name]}`).join(" ")}`,
   lookWith: "get_application",
+  stored: withoutState(withUuid),
   async prepare(api, args) {
     const { name, fqdn } = await readApplication(api, args.uuid);
     return {

@@ -3,7 +3,7 @@ import { ProviderProblem } from "../../../core/problem.ts";
 import { dangersOfTag, readTagged } from "../../../providers/coolify/deployments/tagged.ts";
 import { isQueueFull } from "../../../providers/coolify/dialect.ts";
 import { type Answer, accepted, failed, mismatch, refusal } from "../answer.ts";
-import { defineWrite, id, option } from "../tool.ts";
+import { defineWrite, id, option, withoutState } from "../tool.ts";
 import type { Api } from "../wire.ts";
 import { deploymentUnderWay, isSkipped, queuedReply, storedDeployment } from "./queued.ts";
 
@@ -89,6 +89,7 @@ export const deploy = defineWrite({
     ),
   }),
   lookWith: "list_deployments",
+  stored: withoutState(z.object({ deployments: z.array(entry), messages: z.array(z.string()) })),
   async prepare(api, { uuid, tag, force, docker_tag }) {
     if (docker_tag) {
       throw refusal(

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { acknowledgement, text } from "../../../providers/coolify/api/shapes.ts";
 import { type Answer, accepted, failed, mismatch, ok } from "../answer.ts";
-import { applicationId, bit, defineWrite, id, option } from "../tool.ts";
+import { applicationId, bit, defineWrite, id, option, withoutState } from "../tool.ts";
 import type { Api } from "../wire.ts";
 import {
   deploymentUnderWay,
@@ -36,6 +36,7 @@ const queuing = {
   ...action,
   data: z.strictObject({ deployment_uuid: z.string(), message: z.string().optional() }),
   lookWith: "list_deployments",
+  stored: withoutState(queuedReply),
   send: (api: Api) => api.json(queuedOrSkipped),
   async check(api: Api, { uuid }: { uuid: string }, reply: QueuedReply): Promise<Answer> {
     const skipped = isSkipped(reply.message);
@@ -91,6 +92,7 @@ const stop = defineWrite({
   data: z.strictObject({ uuid: z.string(), message: z.string().optional() }),
   confirmation: ({ uuid, docker_cleanup }) => `stop application ${uuid} docker_cleanup=${docker_cleanup}`,
   lookWith: "get_application",
+  stored: withoutState(acknowledgement),
   prepare: async (api, args) => ({
     ...(await described("stop", "application")(api, args)),
     diff: [{ field: "docker_cleanup", after: args.docker_cleanup }],
@@ -98,6 +100,8 @@ const stop = defineWrite({
   send: (api) => api.json(acknowledgement),
   check: async (_, { uuid }, { message }) => accepted({ uuid, message }),
 });
+
+const cancelReply = z.object({ deployment_uuid: z.string(), status: z.string(), message: text });
 
 const cancel = defineWrite({
   ...action,
@@ -109,8 +113,9 @@ const cancel = defineWrite({
   data: z.strictObject({ deployment_uuid: z.string(), status: z.string(), message: z.string().optional() }),
   confirmation: ({ uuid }) => `cancel deployment ${uuid}`,
   lookWith: "get_deployment",
+  stored: withoutState(cancelReply),
   prepare: described("cancel", "deployment"),
-  send: (api) => api.json(z.object({ deployment_uuid: z.string(), status: z.string(), message: text })),
+  send: (api) => api.json(cancelReply),
   check: async (_api, _args, reply) => accepted({ ...reply, message: reply.message ?? undefined }),
   // From 4.1.0 to 4.3.6 a successful cancel answers 500.
   async recover(api, { uuid }) {

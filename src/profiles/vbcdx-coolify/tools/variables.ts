@@ -14,7 +14,7 @@ import { dangerOfCommand } from "../../../providers/coolify/variables/plan-edit.
 import { Revealed } from "../../../redact/mask.ts";
 import { type Answer, failed, Halt, mismatch, ok, unverified } from "../answer.ts";
 import { variable } from "../projections.ts";
-import { applicationId, defineRead, defineWrite, id, option } from "../tool.ts";
+import { applicationId, defineRead, defineWrite, id, option, withoutState } from "../tool.ts";
 import type { Api } from "../wire.ts";
 import { listShown, page, pageOf } from "./paging.ts";
 
@@ -147,6 +147,10 @@ function setTool(verb: "create" | "update", description: string) {
       affected_contexts: z.array(z.strictObject({ is_preview: z.boolean() })).optional(),
     }),
     lookWith: list.name,
+    stored: {
+      state: z.partialRecord(z.enum(FLAGS), z.boolean()),
+      receipt: z.object({ uuid: z.string(), key: z.string(), is_preview: z.boolean() }),
+    },
     async prepare(api, args) {
       const before = verb === "update" ? await currentRow(api, args) : undefined;
       return {
@@ -177,6 +181,7 @@ const remove = defineWrite({
   data: z.strictObject({ uuid: z.string(), env_uuid: z.string(), deleted: z.literal(true) }),
   confirmation: ({ uuid, env_uuid }) => `delete env ${env_uuid} of application ${uuid}`,
   lookWith: list.name,
+  stored: withoutState(z.object({ uuid: z.string(), env_uuid: z.string() })),
   async prepare(api, { uuid, env_uuid }) {
     const row = (await readRows(api, uuid)).find((each) => each.uuid === env_uuid);
     if (!row) {

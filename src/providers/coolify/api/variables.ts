@@ -10,7 +10,7 @@ import { at, type WorkloadKind } from "./workloads.ts";
 
 export const FLAGS = ["is_buildtime", "is_runtime", "is_literal", "is_multiline", "is_shown_once"] as const;
 
-const variableRow = z.object({
+export const variableRow = z.object({
   uuid: z.string(),
   key: z.string(),
   /** Absent when hidden, null when empty. */

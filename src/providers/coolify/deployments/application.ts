@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
 import type { Check, Sent } from "../../../provider-api/write.ts";
@@ -9,11 +10,12 @@ import { ifReadable } from "../api/tolerate.ts";
 import { UNREADABLE } from "../api/watch.ts";
 import { at, readWorkload, routeOf } from "../api/workloads.ts";
 import { confirmRunning, prepareTransition, readSubject, subjectOf, undoBy } from "../lifecycle/subject.ts";
-import { findRequested, follow, type Progress } from "./follow.ts";
+import { findRequested, follow } from "./follow.ts";
 import { judgeLoadedFile } from "./loaded-file.ts";
 import { historyToLastRun, onSameCode, pinIfNeeded, sendKeeping } from "./same-code.ts";
+import { type DeploymentState, type Progress, storedDeployment } from "./state.ts";
 import { lastFinished, versionOf } from "./version.ts";
-import { keptTags, rollBack, type State, withWayBack } from "./way-back.ts";
+import { keptTags, rollBack, withWayBack } from "./way-back.ts";
 
 const uuid = idArgument("application");
 
@@ -22,7 +24,7 @@ export async function prepareDeployment(context: Context, verb: string, id: stri
   const subject = await subjectOf(context, "application", id, row);
   const history = row ? await historyToLastRun(context, id, take) : { recent: [], isWhole: false };
   const { recent } = history;
-  const state: State = {
+  const state: DeploymentState = {
     ...subject,
     newest: recent[0]?.id ?? 0,
     lastCommit: versionOf(lastFinished(recent), subject),
@@ -35,7 +37,7 @@ export async function prepareDeployment(context: Context, verb: string, id: stri
 
 export async function checkDeployment(
   context: Context,
-  sent: Sent<unknown, State, Progress>,
+  sent: Sent<unknown, DeploymentState, Progress>,
 ): Promise<Check<Progress>> {
   const { state, receipt } = sent;
   if (!state.state) {
@@ -57,6 +59,7 @@ const deploy = defineWrite({
   path: "/deploy",
   effect: "write",
   blockedByHalfDone: true,
+  stored: storedDeployment,
   args: z.strictObject({
     uuid,
     force: z.boolean().optional().describe("Rebuild without the cache"),
@@ -70,7 +73,9 @@ const deploy = defineWrite({
       .describe("Apply changed variables or settings on the commit that runs"),
   }),
   expand: async (context, args) =>
-    args.for_variables ? pinIfNeeded(context, "coolify.deploy_application", args, args.force) : undefined,
+    args.for_variables
+      ? pinIfNeeded(context, args.uuid, callTo("coolify.deploy_application", args), args.force)
+      : undefined,
   async prepare(context, args) {
     const { prepared, row, history } = await prepareDeployment(context, "deploy", args.uuid);
     // An image is pulled, never built.
@@ -95,10 +100,11 @@ const start = defineWrite({
   path: routeOf("application", "/start"),
   effect: "write",
   blockedByHalfDone: true,
+  stored: storedDeployment,
   conflictsWith: ["coolify.stop_application"],
   args: z.strictObject({ uuid }),
   async expand(context, args) {
-    const steps = await pinIfNeeded(context, "coolify.start_application", args);
+    const steps = await pinIfNeeded(context, args.uuid, callTo("coolify.start_application", args));
     return steps && (await readSubject(context, "application", args.uuid)).state !== "running"
       ? steps
       : undefined;
@@ -122,8 +128,9 @@ const restart = defineWrite({
   path: routeOf("application", "/restart"),
   effect: "write",
   blockedByHalfDone: true,
+  stored: storedDeployment,
   args: z.strictObject({ uuid }),
-  expand: (context, args) => pinIfNeeded(context, "coolify.restart_application", args),
+  expand: (context, args) => pinIfNeeded(context, args.uuid, callTo("coolify.restart_application", args)),
   async prepare(context, args) {
     const { prepared, row, history } = await prepareDeployment(context, "restart", args.uuid);
     const same = await onSameCode(context, prepared, row, history);

@@ -7,7 +7,7 @@ import { imageOf, readWorkload, type Workload } from "../api/workloads.ts";
 import { gatherEvidence } from "../lifecycle/evidence.ts";
 import { buildLog } from "../logs/build.ts";
 import { explainingLines } from "../logs/excerpt.ts";
-import type { Baseline } from "./follow.ts";
+import type { Baseline } from "./state.ts";
 import { versionOf } from "./version.ts";
 import { offerWayBack } from "./way-back.ts";
 

@@ -4,7 +4,7 @@ import { isLater } from "../api/shapes.ts";
 import { statusOf } from "../api/status.ts";
 import { imageOf, type Workload } from "../api/workloads.ts";
 import { checkUp } from "../lifecycle/up.ts";
-import type { Baseline, Progress } from "./follow.ts";
+import type { Baseline, Progress } from "./state.ts";
 import { COMMIT, shortCommit } from "./version.ts";
 import { offerWayBack } from "./way-back.ts";
 

@@ -4,62 +4,14 @@ import type { Check } from "../../../provider-api/write.ts";
 import { type Deployment, isLive, readDeployment, recentDeployments } from "../api/deployments.ts";
 import { isLater } from "../api/shapes.ts";
 import { readVariables } from "../api/variables.ts";
-import type { Watch } from "../api/watch.ts";
 import { imageOf, readWorkload, type Workload } from "../api/workloads.ts";
 import { explainFailure } from "./failure.ts";
 import { checkFinished } from "./finished.ts";
 import { checkFurtherServers } from "./further-servers.ts";
 import { checkLoadedFile } from "./loaded-file.ts";
 import { checkPostCommand, postCommandLog } from "./post-command.ts";
+import type { Baseline, Progress } from "./state.ts";
 import { versionOf } from "./version.ts";
-
-/** How Coolify is made to deploy the commit that runs. Its own start, restart and deploy take the branch's head. */
-export interface Keeping {
-  commit: string;
-  by: "rollback" | "pin";
-}
-
-/** An application as it was before a deployment was requested. */
-export interface Baseline {
-  uuid: string;
-  name: string;
-  /** The row number of its newest deployment, or 0. Any higher one came later. */
-  newest: number;
-  /** The version of its last finished deployment: a commit, or an image's tag. */
-  lastCommit?: string;
-  /** That version, if the application was up on it and Coolify can go back to it. */
-  previous?: string;
-  /** Whether its stored status read as up. */
-  wasUp?: boolean;
-  /** The deployment is to apply variables that have just changed. */
-  forVariables?: boolean;
-  /** Its record has been written since the start of a deployment that is under way. */
-  changedMidway?: boolean;
-  /** It ships no commit that a deploy has not asked for. */
-  sameCode?: boolean;
-  /** Present where the operation's own request would. */
-  keeps?: Keeping;
-}
-
-export interface Progress extends Watch {
-  deployment?: string;
-  /** Coolify dropped the request in favour of a like one that was under way. */
-  skipped?: boolean;
-  /** That other deployment was requested before the settings or variables last changed. */
-  outdated?: boolean;
-  /** The version that it deploys: a commit, or an image's tag. */
-  commit?: string;
-  /** When the new container was in place, by Coolify's clock. */
-  finishedUpstream?: string;
-  /** When the deployment was first seen finished, by our clock. */
-  seenFinishedAt?: number;
-  /** The same for all that Coolify does afterwards: the post-deployment command and the further servers. */
-  finishedAt?: number;
-  /** What was not well with those. */
-  faults?: Omit<Check, "receipt">[];
-  /** It ended without replacing anything. */
-  abandoned?: boolean;
-}
 
 /** The deployment that a request with a lost reply made, if it made one. */
 export async function findRequested(context: Context, { uuid, newest }: Baseline) {

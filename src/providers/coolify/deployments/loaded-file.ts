@@ -1,3 +1,4 @@
+import { callTo, writeCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Check, Prepared } from "../../../provider-api/write.ts";
 import type { Workload } from "../api/workloads.ts";
@@ -19,10 +20,10 @@ export function judgeLoadedFile<State>(
     const danger = `Unless the compose file has been mended since Coolify last loaded it: ${faults.join(" ")}`;
     return { ...prepared, dangers: [...(prepared.dangers ?? []), danger] };
   }
-  const args = { uuid: context.ref("application", row.uuid), reload_compose_file: true };
+  const uuid = context.ref("application", row.uuid);
   const obstacle = {
     message: `${faults.join(" ")} Once the compose file is mended in the repository, deploy with reload_compose_file.`,
-    next: [{ tool: "write_operation", args: { operation: "coolify.deploy_application", args } }],
+    next: [writeCall(callTo("coolify.deploy_application", { uuid, reload_compose_file: true }))],
   };
   return { ...prepared, obstacle };
 }

@@ -52,6 +52,7 @@ const cancel = defineWrite({
   path: "/deployments/{uuid}/cancel",
   effect: "write",
   args: z.strictObject({ uuid: idArgument("deployment") }),
+  stored: { state: z.object({ readable: z.boolean() }), receipt: acknowledgement },
   async prepare(context, { uuid }) {
     const row = await ifReadable(readDeployment(context, uuid));
     if (row && !isLive(row) && row.status !== CANCELLED) {

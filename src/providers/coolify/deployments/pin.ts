@@ -1,17 +1,12 @@
-import type { Call } from "../../../provider-api/call.ts";
+import { type Call, callTo, type OperationArgs } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { SequenceCall } from "../../../provider-api/sequence.ts";
 import type { Workload } from "../api/workloads.ts";
 import { countFurtherServers } from "./further-servers.ts";
 
 /** It only stores a value, also where the call in whose place it stands is what puts other steps into effect. */
-export function storeCall(uuid: string, fields: Record<string, string>): SequenceCall {
-  return {
-    operation: "coolify.update_application",
-    args: { uuid, ...fields },
-    group: uuid,
-    activates: false,
-  };
+export function storeCall(args: OperationArgs["coolify.update_application"]): SequenceCall {
+  return { ...callTo("coolify.update_application", args), group: args.uuid, activates: false };
 }
 
 /** The compose file and the further servers follow the application's own commit, not a rollback's. */
@@ -28,8 +23,8 @@ export function whilePinned(context: Context, row: Workload, commit: string, cal
     target: context.ref("application", uuid),
   };
   return [
-    storeCall(uuid, { git_commit_sha: commit }),
+    storeCall({ uuid, git_commit_sha: commit }),
     { ...call, group: uuid },
-    { ...storeCall(uuid, { git_commit_sha: before }), foreseen, within: true, cleansUp: true },
+    { ...storeCall({ uuid, git_commit_sha: before }), foreseen, within: true, cleansUp: true },
   ];
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import { undefinedOn } from "../../../core/tolerate.ts";
+import { callTo, type OperationArgs } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
 import type { SequenceCall } from "../../../provider-api/sequence.ts";
@@ -10,10 +11,10 @@ import { idArgument } from "../api/ids.ts";
 import { ifReadable } from "../api/tolerate.ts";
 import { imageOf, isBuiltFromGit, readWorkload, routeOf, type Workload } from "../api/workloads.ts";
 import { checkDeployment, prepareDeployment } from "./application.ts";
-import type { Progress } from "./follow.ts";
 import { needsPin, storeCall, whilePinned } from "./pin.ts";
+import { type DeploymentState, deploymentState, type Progress, storedProgress } from "./state.ts";
 import { COMMIT, shortCommit, versionOf } from "./version.ts";
-import { keptTags, rollBack, type State, withWayBack } from "./way-back.ts";
+import { keptTags, rollBack, withWayBack } from "./way-back.ts";
 
 const ID = "coolify.rollback_application";
 
@@ -59,9 +60,9 @@ async function imageSteps(context: Context, row: Workload, tag: string): Promise
     );
   }
   return [
-    storeCall(uuid, { docker_registry_image_tag: tag }),
+    storeCall({ uuid, docker_registry_image_tag: tag }),
     // Unforced, Coolify would skip it for a deployment of the other tag that is under way.
-    { operation: "coolify.deploy_application", args: { uuid, force: true }, group: uuid, activates: true },
+    { ...callTo("coolify.deploy_application", { uuid, force: true }), group: uuid, activates: true },
   ];
 }
 
@@ -69,16 +70,18 @@ async function pinnedSteps(context: Context, row: Workload, wanted: string): Pro
   const { uuid } = row;
   const ran = commitsIn(await recentDeployments(context, uuid, HISTORY_LENGTH));
   const commit = resolveCommit(wanted, [...(await keptTags(context, uuid)), ...ran]);
-  return whilePinned(context, row, commit, { operation: ID, args: { uuid, commit } });
+  return whilePinned(context, row, commit, callTo(ID, { uuid, commit }));
 }
 
-function whatFollows({ builds = "" }: State): string {
+function whatFollows({ builds = "" }: DeploymentState): string {
   return COMMIT.test(builds)
     ? `While git_commit_sha is ${shortCommit(builds)}, later deploys build that commit. With HEAD they move forward again.`
     : "The commit is not pinned: the next deploy or push moves forward again.";
 }
 
-export const rollback = defineWrite<{ uuid: string; commit: string }, State & { commit: string }, Progress>({
+const rollbackState = deploymentState.extend({ commit: z.string() });
+
+export const rollback = defineWrite<OperationArgs[typeof ID], z.infer<typeof rollbackState>, Progress>({
   id: ID,
   summary: "Deploy an earlier commit or image tag of an application",
   keywords: "revert previous version",
@@ -90,6 +93,7 @@ export const rollback = defineWrite<{ uuid: string; commit: string }, State & { 
     uuid: idArgument("application"),
     commit: z.string().min(1).describe("A SHA, its start, or an image's tag"),
   }),
+  stored: { state: rollbackState, receipt: storedProgress },
   async expand(context, { uuid, commit }) {
     const row = await ifReadable(readWorkload(context, "application", uuid));
     if (!row) return undefined;

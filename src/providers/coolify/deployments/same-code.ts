@@ -1,4 +1,5 @@
 import { Problem } from "../../../core/problem.ts";
+import type { Call } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { SequenceCall } from "../../../provider-api/sequence.ts";
 import type { Prepared } from "../../../provider-api/write.ts";
@@ -8,10 +9,9 @@ import { stateOf } from "../api/status.ts";
 import { ifReadable } from "../api/tolerate.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
 import { imageOf, isBuiltFromGit, readWorkload, type Workload } from "../api/workloads.ts";
-import type { Keeping, Progress } from "./follow.ts";
 import { needsPin, whilePinned } from "./pin.ts";
+import type { DeploymentState, Progress } from "./state.ts";
 import { lastFinished, shortCommit } from "./version.ts";
-import type { State } from "./way-back.ts";
 
 /** Failed builds and previews can push the last good deployment far down the history. */
 const PAGE = 10;
@@ -23,7 +23,7 @@ const ROLLS_BACK_SINCE = "4.3.0";
 
 /** With neither, the plain request ships nothing that a deploy has not asked for. */
 interface Way {
-  keeps?: Keeping;
+  keeps?: DeploymentState["keeps"];
   danger?: string;
 }
 
@@ -88,25 +88,25 @@ async function findWay(
 /** The steps in the place of a deployment that is to ship no new code, where that takes a pinned commit. */
 export async function pinIfNeeded(
   context: Context,
-  operation: string,
-  args: { uuid: string },
+  uuid: string,
+  call: Call,
   force = false,
 ): Promise<SequenceCall[] | undefined> {
-  const row = await ifReadable(readWorkload(context, "application", args.uuid));
+  const row = await ifReadable(readWorkload(context, "application", uuid));
   if (!row || !isBuiltFromGit(row)) return undefined;
   if (canRollBack(row, await readVersion(context), force)) return undefined;
-  const { keeps } = await findWay(context, row, await historyToLastRun(context, args.uuid), force);
-  return keeps && whilePinned(context, row, keeps.commit, { operation, args });
+  const { keeps } = await findWay(context, row, await historyToLastRun(context, uuid), force);
+  return keeps && whilePinned(context, row, keeps.commit, call);
 }
 
 /** Has a deployment ship no new code, or makes it a plan where Coolify leaves no way. */
 export async function onSameCode(
   context: Context,
-  prepared: Prepared<State>,
+  prepared: Prepared<DeploymentState>,
   row: Workload | undefined,
   history: History,
   force = false,
-): Promise<Prepared<State>> {
+): Promise<Prepared<DeploymentState>> {
   const { keeps, danger }: Way = row
     ? await findWay(context, row, history, force)
     : {
@@ -124,7 +124,7 @@ export async function onSameCode(
 /** `request` is the operation's own, which is sent unless another is needed to keep the commit. */
 export function sendKeeping(
   context: Context,
-  { uuid, name, keeps }: State,
+  { uuid, name, keeps }: DeploymentState,
   request: () => Promise<Progress>,
 ): Promise<Progress> {
   if (!keeps) return request();

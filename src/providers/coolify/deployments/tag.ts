@@ -2,13 +2,15 @@ import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
+import { storedCheck } from "../../../provider-api/stored.ts";
 import type { Check, Prepared } from "../../../provider-api/write.ts";
 import { text } from "../api/shapes.ts";
 import { UNREADABLE } from "../api/watch.ts";
 import { checkRelaunch } from "../lifecycle/up.ts";
 import { WORST_FIRST } from "./finished.ts";
-import { findRequested, follow, type Progress } from "./follow.ts";
-import { dangersOfTag, readTagged, type Tagged } from "./tagged.ts";
+import { findRequested, follow } from "./follow.ts";
+import { type Progress, storedProgress } from "./state.ts";
+import { dangersOfTag, readTagged, storedTagged, type Tagged } from "./tagged.ts";
 
 /** Each costs a request at every look. */
 const WATCHED_AT_ONCE = 4;
@@ -19,18 +21,18 @@ const reply = z.object({
   details: z.array(z.object({ resource_uuid: z.string(), deployment_uuid: text })).optional(),
 });
 
-interface State {
-  tagged?: Tagged;
-}
+const storedState = z.object({ tagged: storedTagged.optional() });
+type State = z.infer<typeof storedState>;
 
-/** One resource of the tag, with the last that was seen of it. */
-interface Member {
-  kind: "application" | "service";
-  uuid: string;
-  name: string;
-  wasUp?: boolean;
-  last: Check<Progress>;
-}
+/** One resource that has the tag, with the result of its last check. */
+const storedMember = z.object({
+  kind: z.enum(["application", "service"]),
+  uuid: z.string(),
+  name: z.string(),
+  wasUp: z.boolean().optional(),
+  last: storedCheck.extend({ receipt: storedProgress.optional() }),
+});
+type Member = z.infer<typeof storedMember>;
 
 function member(
   kind: Member["kind"],
@@ -156,6 +158,7 @@ export const deployTag = defineWrite({
       .regex(/^[^,]+$/, "Give one tag; Coolify reads a comma as a list of tags"),
     force: z.boolean().optional().describe("Rebuild without the cache"),
   }),
+  stored: { state: storedState, receipt: z.array(storedMember) },
   prepare,
   send,
   async check(context, { state: { tagged }, receipt, sentAt }): Promise<Check<Member[]>> {

@@ -1,3 +1,4 @@
+import * as z from "zod";
 import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { readHistory } from "../api/deployments.ts";
@@ -8,12 +9,24 @@ import { dropEmpty } from "../builders/definition.ts";
 import { hasRollingUpdates } from "../lifecycle/subject.ts";
 import { faultsOfLoadedFile } from "../workloads/rewriting.ts";
 
-/** What a tag stands for. */
-export interface Tagged {
-  applications: { uuid: string; name: string; newest?: number; interrupted?: boolean; faults?: string[] }[];
-  /** Absent when Coolify cannot say which services carry the tag. */
-  services?: { uuid: string; name: string; wasUp: boolean }[];
-}
+/** The resources that have a tag. */
+export const storedTagged = z.object({
+  applications: z.array(
+    z.object({
+      uuid: z.string(),
+      name: z.string(),
+      /** The row number of the newest deployment. Missing if the tag has too many applications to read each. */
+      newest: z.number().optional(),
+      /** A deployment takes the application down. */
+      interrupted: z.boolean().optional(),
+      /** The reasons why Coolify would break the application's compose file. */
+      faults: z.array(z.string()).optional(),
+    }),
+  ),
+  /** Missing if Coolify cannot list the services that have the tag. */
+  services: z.array(z.object({ uuid: z.string(), name: z.string(), wasUp: z.boolean() })).optional(),
+});
+export type Tagged = z.infer<typeof storedTagged>;
 
 /** Nothing, if the token may not read. */
 export async function readTagged(context: Context, tag: string): Promise<Tagged | undefined> {

@@ -1,16 +1,14 @@
 import { Problem } from "../../../core/problem.ts";
 import type { NextCall } from "../../../core/result.ts";
-import type { Call } from "../../../provider-api/call.ts";
+import { type Call, callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Undo } from "../../../provider-api/operation.ts";
 import type { Prepared } from "../../../provider-api/write.ts";
 import { isLive, listRollbackImages, recentDeployments } from "../api/deployments.ts";
 import { imageOf, readWorkload } from "../api/workloads.ts";
-import { type Subject, stopCall, wasStopped } from "../lifecycle/subject.ts";
-import type { Baseline, Progress } from "./follow.ts";
+import { stopCall, wasStopped } from "../lifecycle/subject.ts";
+import type { Baseline, DeploymentState, Progress } from "./state.ts";
 import { COMMIT, lastFinished, shortCommit, versionOf } from "./version.ts";
-
-export type State = Subject & Baseline;
 
 export async function keptTags(context: Context, uuid: string): Promise<string[]> {
   return (await listRollbackImages(context, uuid)).map((image) => image.tag);
@@ -18,9 +16,9 @@ export async function keptTags(context: Context, uuid: string): Promise<string[]
 
 /** Adds the way back: the version that serves now, if the application is up on it and Coolify can run it again. */
 export async function withWayBack(
-  prepared: Prepared<State>,
+  prepared: Prepared<DeploymentState>,
   readTags: () => Promise<string[]>,
-): Promise<Prepared<State>> {
+): Promise<Prepared<DeploymentState>> {
   if (prepared.irreversible) return prepared;
   const { name, lastCommit: previous, wasUp, state, image, isCompose } = prepared.state;
   const without = (irreversible: string) => ({ ...prepared, irreversible });
@@ -57,7 +55,7 @@ async function configuredTag(context: Context, uuid: string): Promise<string | u
 }
 
 function rollbackCall(uuid: string, commit: string): Call {
-  return { operation: "coolify.rollback_application", args: { uuid, commit } };
+  return callTo("coolify.rollback_application", { uuid, commit });
 }
 
 /** The call that brings back the version before one that went wrong, if the application was seen up on it. */
@@ -70,7 +68,7 @@ export function offerWayBack(
   return [{ tool: "deploy", args: { targets: [target], rollback_to: previous } }];
 }
 
-export const rollBack: Undo<unknown, State, Progress> = {
+export const rollBack: Undo<unknown, DeploymentState, Progress> = {
   calls: ({ state, receipt }) =>
     state.previous && !receipt?.abandoned ? [rollbackCall(state.uuid, state.previous)] : [],
 

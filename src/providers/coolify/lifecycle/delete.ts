@@ -34,6 +34,7 @@ export function deleteWorkload(kind: WorkloadKind): Operation {
       delete_connected_networks: option,
       docker_cleanup: option,
     }),
+    stored: { state: z.object({ name: z.string() }), receipt: acknowledgement },
     async prepare(context, args) {
       const row = await readWorkload(context, kind, args.uuid);
       if (row.build_pack === "dockercompose" && args.delete_volumes && args.delete_configurations) {

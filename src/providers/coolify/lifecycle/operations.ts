@@ -16,6 +16,7 @@ import {
   readSubject,
   type Subject,
   stopCall,
+  storedTransition,
   undoBy,
   wasStopped,
 } from "./subject.ts";
@@ -51,6 +52,7 @@ function startOperation(kind: WorkloadKind): Operation {
     effect: "write",
     conflictsWith: [`coolify.stop_${kind}`],
     args: z.strictObject({ uuid: idArgument(kind) }),
+    stored: storedTransition,
     async prepare(context, { uuid }) {
       const subject = await readSubject(context, kind, uuid);
       return {
@@ -77,6 +79,7 @@ function restartOperation(kind: WorkloadKind): Operation {
     path: routeOf(kind, "/restart"),
     effect: "write",
     args: kind === "service" ? pulling : common,
+    stored: storedTransition,
     async prepare(context, { uuid, latest }) {
       const prepared = prepareTransition(
         context,
@@ -105,6 +108,7 @@ function deployOperation(kind: WorkloadKind): Operation {
     path: "/deploy",
     effect: "write",
     args: z.strictObject({ uuid: idArgument(kind) }),
+    stored: storedTransition,
     prepare: async (context, { uuid }) => ({
       ...prepareTransition(context, "deploy", await readSubject(context, kind, uuid), "running"),
       irreversible: `Coolify keeps no earlier version of a ${kind} to go back to.`,

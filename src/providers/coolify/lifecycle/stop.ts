@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite, type Operation } from "../../../provider-api/operation.ts";
 import type { SequenceCall } from "../../../provider-api/sequence.ts";
@@ -11,7 +12,7 @@ import { pendingJob, UNREADABLE } from "../api/watch.ts";
 import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
 import { servesLog } from "./container.ts";
 import { post } from "./request.ts";
-import { prepareTransition, readSubject, undoBy, wasStopped } from "./subject.ts";
+import { prepareTransition, readSubject, storedTransition, undoBy, wasStopped } from "./subject.ts";
 
 /** Coolify's stop cancels no deployment, and one that is under way would start the application again. */
 async function cancellingFirst(
@@ -25,12 +26,11 @@ async function cancellingFirst(
   const cancellations = coming
     .toSorted((one, other) => other.id - one.id)
     .map((row) => ({
-      operation: "coolify.cancel_deployment",
-      args: { uuid: row.deployment_uuid },
+      ...callTo("coolify.cancel_deployment", { uuid: row.deployment_uuid }),
       within: true,
       activates: false,
     }));
-  return [...cancellations, { operation: "coolify.stop_application", args }];
+  return [...cancellations, callTo("coolify.stop_application", args)];
 }
 
 export function stopOperation(kind: WorkloadKind): Operation {
@@ -41,11 +41,17 @@ export function stopOperation(kind: WorkloadKind): Operation {
     method: "POST",
     path: routeOf(kind, "/stop"),
     effect: "write",
-    conflictsWith: ["start", "restart", "deploy", "rollback"].map((verb) => `coolify.${verb}_${kind}`),
+    conflictsWith: [
+      `coolify.start_${kind}`,
+      `coolify.restart_${kind}`,
+      `coolify.deploy_${kind}`,
+      "coolify.rollback_application",
+    ],
     args: z.strictObject({
       uuid: idArgument(kind),
       docker_cleanup: z.boolean().optional().describe("Also prune unused images on the whole server"),
     }),
+    stored: storedTransition,
     expand: async (context, args) => (kind === "application" ? cancellingFirst(context, args) : undefined),
     async prepare(context, { uuid, docker_cleanup }) {
       const subject = await readSubject(context, kind, uuid);

@@ -1,18 +1,19 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
-import type { Call } from "../../../provider-api/call.ts";
+import { type Call, callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Undo } from "../../../provider-api/operation.ts";
 import type { Check, Prepared, Sent } from "../../../provider-api/write.ts";
 import { isStale, isUp, stateOf, statusOf } from "../api/status.ts";
 import { ifReadable } from "../api/tolerate.ts";
-import type { Watch } from "../api/watch.ts";
+import { storedWatch, type Watch } from "../api/watch.ts";
 import {
   imageOf,
   isBuiltFromGit,
   readingOf,
   readWorkload,
   serverOf,
+  WORKLOAD_KINDS,
   type Workload,
   type WorkloadKind,
 } from "../api/workloads.ts";
@@ -20,26 +21,29 @@ import { servesLog } from "./container.ts";
 import { checkUp } from "./up.ts";
 
 /** A workload before it is started, stopped or deployed. */
-export interface Subject {
-  kind: WorkloadKind;
-  uuid: string;
-  name: string;
-  /** Absent when the token may act but not read. */
-  state?: string;
-  /** By the stored status. */
-  wasUp: boolean;
+export const storedSubject = z.object({
+  kind: z.enum(WORKLOAD_KINDS),
+  uuid: z.string(),
+  name: z.string(),
+  /** The first part of the status, such as `running`. Missing if the token may write but not read. */
+  state: z.string().optional(),
+  /** Coolify's stored status said that the workload was up. */
+  wasUp: z.boolean(),
   /** The log route contradicted the stored status, and `state` is what that route suggests. */
-  lagging?: boolean;
+  lagging: z.boolean().optional(),
   /** The stored status and its timestamp. */
-  reading?: string;
-  updatedAt?: string;
-  image?: { name: string; tag: string };
-  isCompose?: boolean;
-  /** A deployment removes its containers before it starts the new ones. */
-  stopsFirst?: boolean;
-  /** What a deployment checks out: a pinned commit, or the head of a branch. */
-  builds?: string;
-}
+  reading: z.string().optional(),
+  updatedAt: z.string().optional(),
+  image: z.object({ name: z.string(), tag: z.string() }).optional(),
+  isCompose: z.boolean().optional(),
+  /** A deployment removes the old containers before it starts the new ones. */
+  stopsFirst: z.boolean().optional(),
+  /** The revision that a deployment checks out: a pinned commit, or the head of a branch. */
+  builds: z.string().optional(),
+});
+export type Subject = z.infer<typeof storedSubject>;
+
+export const storedTransition = { state: storedSubject, receipt: storedWatch };
 
 export async function readSubject(context: Context, kind: WorkloadKind, uuid: string): Promise<Subject> {
   return subjectOf(context, kind, uuid, await ifReadable(readWorkload(context, kind, uuid)));
@@ -115,7 +119,7 @@ export function wasStopped({ state, lagging }: Subject): boolean {
 }
 
 export function stopCall({ kind, uuid }: Subject): Call {
-  return { operation: `coolify.stop_${kind}`, args: { uuid } };
+  return callTo(`coolify.stop_${kind}`, { uuid });
 }
 
 /** What every start, stop and deploy has in common. `after` is the state that it aims at. */
@@ -137,13 +141,10 @@ export function prepareTransition<State extends Subject>(
 
 /** Start and stop undo each other, as long as the workload is still in the state that was `left`. */
 export function undoBy<Args, State extends Subject, Receipt>(
-  verb: string,
+  verb: "start" | "stop",
   left: string,
 ): Undo<Args, State, Receipt> {
-  const opposite = ({ kind, uuid }: Subject): Call => ({
-    operation: `coolify.${verb}_${kind}`,
-    args: { uuid },
-  });
+  const opposite = ({ kind, uuid }: Subject): Call => callTo(`coolify.${verb}_${kind}`, { uuid });
   return {
     calls: ({ state, delivery }) => (delivery === "unneeded" ? [] : [opposite(state)]),
     reactivate: async (_, { state, delivery }) => (delivery === "unneeded" ? {} : { call: opposite(state) }),

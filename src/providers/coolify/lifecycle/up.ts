@@ -1,10 +1,13 @@
 import type { Context } from "../../../provider-api/context.ts";
 import type { Check } from "../../../provider-api/write.ts";
-import { isOverdue } from "../../../provider-kit/deadline.ts";
+import { isOverdue, type Timeout } from "../../../provider-kit/deadline.ts";
 import { isStale, STALE_STATUS, statusOf } from "../api/status.ts";
 import { JOB_TIMEOUT, STATUS_TIMEOUT, type Watch } from "../api/watch.ts";
 import { readWorkload, type Workload, type WorkloadKind } from "../api/workloads.ts";
 import { type Evidence, gatherEvidence } from "./evidence.ts";
+
+/** How long an observation must last before it counts. */
+const STABLE_TIME: Timeout = { settlePeriods: 1 };
 
 /** A workload whose containers have been started, or are about to be. */
 export interface Started {
@@ -50,7 +53,7 @@ function judgeQuiet(context: Context, { row, since, wasUp }: Started, evidence: 
     }
     return { status: "unavailable", message: `${reads} still, so it is not known to be up.` };
   }
-  if (Date.now() - (watch.upSince ?? Date.now()) < context.connection.settleMs) {
+  if (!isOverdue(context, watch.upSince ?? Date.now(), STABLE_TIME)) {
     return { status: "pending", message: `"${row.name}" seems to be up; watching that it stays so.` };
   }
   const statusProves = status === "up" && (watch.renewed || !wasUp);
@@ -71,7 +74,7 @@ function judgeDoubts(context: Context, { kind, row }: Started, evidence: Evidenc
   // A finished deployment has started its containers. The start of anything else may still be under way.
   const deployed = kind === "application";
   const siteFails = site?.state === "down" || site?.state === "error";
-  const agreed = deployed && doubts.length > 1 && Date.now() - doubtedSince >= context.connection.settleMs;
+  const agreed = deployed && doubts.length > 1 && isOverdue(context, doubtedSince, STABLE_TIME);
   const seenTwice = status === "faulty" && reading !== faultyReading;
   const lasted =
     isOverdue(context, doubtedSince, STATUS_TIMEOUT) ||

@@ -1,11 +1,13 @@
 import { Problem } from "../../../core/problem.ts";
-import type { JsonObject } from "../../../core/result.ts";
+import { callTo, type OperationArgs } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { SequenceCall } from "../../../provider-api/sequence.ts";
 import { hostsIn, urlsOf } from "../api/addresses.ts";
 import { stateOf } from "../api/status.ts";
 import { listWorkloads, readWorkload, type Workload } from "../api/workloads.ts";
 import { type RoutedKind as Kind, missingDomains, readDomainHolder } from "../applications/domain-edits.ts";
+
+type DomainEdit = Pick<OperationArgs[`coolify.update_${Kind}`], "add_domains" | "remove_domains">;
 
 /** Gives a workload one more domain, taking it from any other that has it. Coolify's proxy learns of it by a restart. */
 export async function exposeCalls(
@@ -41,15 +43,14 @@ function isFor(domain: string, url: string): boolean {
 }
 
 /** The step names only this domain, so that it keeps what others add before its turn. */
-function editing(kind: Kind, row: Workload, edit: JsonObject, dangers: string[], changes: boolean) {
+function editing(kind: Kind, row: Workload, edit: DomainEdit, dangers: string[], changes: boolean) {
   const { uuid } = row;
   const update: SequenceCall = {
-    operation: `coolify.update_${kind}`,
-    args: { uuid, ...edit },
+    ...callTo(`coolify.update_${kind}`, { uuid, ...edit }),
     dangers,
     group: uuid,
   };
-  const restart = { operation: `coolify.restart_${kind}`, args: { uuid }, group: uuid, activates: true };
+  const restart = { ...callTo(`coolify.restart_${kind}`, { uuid }), group: uuid, activates: true };
   const isSettled = !changes || stateOf(row) === "exited";
   return isSettled ? [update] : [update, restart];
 }

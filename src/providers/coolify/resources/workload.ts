@@ -1,5 +1,6 @@
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
+import { callTo, type OperationArgs } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
 import { domainsOf, publishedBy, wiringOf } from "../api/addresses.ts";
@@ -60,12 +61,6 @@ function sourceOf(row: Workload): JsonObject {
 }
 
 function workloadKind(kind: WorkloadKind) {
-  const call = (verb: string, noun = "") => {
-    return (uuid: string, args: JsonObject = {}) => ({
-      operation: `coolify.${verb}_${kind}${noun}`,
-      args: { uuid, ...args },
-    });
-  };
   return {
     kind,
     listens: true,
@@ -99,30 +94,37 @@ function workloadKind(kind: WorkloadKind) {
       throw new Problem("unsupported", `Coolify keeps no build log for a ${kind}. Leave out source.`);
     },
     control: {
-      start: (id) => call("start")(id),
-      stop: (id) => call("stop")(id),
-      restart: (id) => call("restart")(id),
+      start: (uuid) => callTo(`coolify.start_${kind}`, { uuid }),
+      stop: (uuid) => callTo(`coolify.stop_${kind}`, { uuid }),
+      restart: (uuid) => callTo(`coolify.restart_${kind}`, { uuid }),
     },
-    deploy(id, { force, rollbackTo }) {
+    deploy(uuid, { force, rollbackTo }) {
       if (kind === "application") {
-        if (rollbackTo) return call("rollback")(id, { commit: rollbackTo });
-        return call("deploy")(id, force ? { force } : {});
+        if (rollbackTo) return callTo("coolify.rollback_application", { uuid, commit: rollbackTo });
+        return callTo("coolify.deploy_application", force ? { uuid, force } : { uuid });
       }
-      if (!rollbackTo) return call("deploy")(id);
+      if (!rollbackTo) return callTo(`coolify.deploy_${kind}`, { uuid });
       throw new Problem("unsupported", `Coolify can roll back only applications, not a ${kind}.`);
     },
     env: {
-      edit(id, { set, unset, preview }) {
+      edit(uuid, { set, unset, preview }) {
         if (preview && kind !== "application") {
           throw new Problem("invalid_arguments", `A ${kind} has no previews. Leave out preview.`);
         }
-        const scope = preview ? { is_preview: true } : {};
-        const removals = unset.map((key) => call("delete", "_variable")(id, { key, ...scope }));
+        const scope: Pick<OperationArgs["coolify.set_application_variables"], "is_preview"> = preview
+          ? { is_preview: true }
+          : {};
+        const removals = unset.map((key) =>
+          callTo(`coolify.delete_${kind}_variable`, { uuid, key, ...scope }),
+        );
         if (Object.keys(set).length === 0) return removals;
-        return [call("set", "_variables")(id, { variables: set, ...scope }), ...removals];
+        return [callTo(`coolify.set_${kind}_variables`, { uuid, variables: set, ...scope }), ...removals];
       },
       // A restart could reuse an image that has the old build-time values in it.
-      activate: (id) => call("deploy")(id, kind === "application" ? { for_variables: true } : {}),
+      activate: (uuid) =>
+        kind === "application"
+          ? callTo("coolify.deploy_application", { uuid, for_variables: true })
+          : callTo(`coolify.deploy_${kind}`, { uuid }),
     },
   } satisfies ResourceKind;
 }
@@ -145,7 +147,7 @@ export const workloadKinds: ResourceKind[] = [
     ...database,
     control: {
       ...database.control,
-      backup: (uuid) => ({ operation: "coolify.backup_database", args: { uuid } }),
+      backup: (uuid) => callTo("coolify.backup_database", { uuid }),
     },
   },
   {

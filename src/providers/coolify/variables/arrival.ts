@@ -1,7 +1,7 @@
 import { PATHS, unquote } from "../api/variable-format/delivery.ts";
 import { fillInTemplate, valuesFilledIn } from "../api/variable-format/references.ts";
 import type { VariableRow } from "../api/variables.ts";
-import type { Edit } from "./plan-edit.ts";
+import type { Edit } from "./edits.ts";
 
 /** Whether a row delivers what was asked for, going by `real_value`: the text that Coolify will write. */
 export function arrives(row: VariableRow | undefined, { item, expected }: Edit): boolean {

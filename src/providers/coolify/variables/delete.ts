@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { didYouMean } from "../../../core/nearest.ts";
 import { Problem } from "../../../core/problem.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite, type Operation } from "../../../provider-api/operation.ts";
 import type { Prepared } from "../../../provider-api/write.ts";
@@ -13,27 +14,28 @@ import {
   readVariables,
   storedValue,
   type VariableRow,
+  variableRow,
 } from "../api/variables.ts";
 import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
 import { dropEmpty } from "../builders/definition.ts";
-import { labelOf, NEEDS_REDEPLOY, removal, restorations, valueChange, WHY_HIDDEN } from "./edits.ts";
+import {
+  type DeleteArgs,
+  labelOf,
+  NEEDS_REDEPLOY,
+  removal,
+  restorations,
+  valueChange,
+  WHY_HIDDEN,
+} from "./edits.ts";
 import { whyNotRemovable } from "./overrides.ts";
 import { recipientOf } from "./recipient.ts";
 
-type Args = {
-  uuid: string;
-  key?: string;
-  env_uuid?: string;
-  is_preview?: boolean;
-  with_preview?: boolean;
-  force?: boolean;
-};
-
-interface State {
-  /** Absent when there was no such variable. */
-  row?: VariableRow;
-  hasTwin: boolean;
-}
+const storedState = z.object({
+  /** Missing if there was no such variable. */
+  row: variableRow.optional(),
+  hasTwin: z.boolean(),
+});
+type State = z.infer<typeof storedState>;
 
 function argsFor(kind: WorkloadKind) {
   const common = z.strictObject({
@@ -50,7 +52,7 @@ function argsFor(kind: WorkloadKind) {
     : common;
 }
 
-async function prepare(context: Context, kind: WorkloadKind, args: Args): Promise<Prepared<State>> {
+async function prepare(context: Context, kind: WorkloadKind, args: DeleteArgs): Promise<Prepared<State>> {
   const { uuid, key, env_uuid, is_preview = false } = args;
   if ((key === undefined) === (env_uuid === undefined)) {
     throw new Problem("invalid_arguments", "Give either key or env_uuid.");
@@ -100,28 +102,26 @@ async function prepare(context: Context, kind: WorkloadKind, args: Args): Promis
 }
 
 export function deleteOperation(kind: WorkloadKind): Operation {
+  const id = `coolify.delete_${kind}_variable` as const;
   const readAgain = async (context: Context, uuid: string, row: VariableRow) =>
     findVariable(await readVariables(context, kind, uuid), row.key, Boolean(row.is_preview));
 
-  return defineWrite<Args, State, unknown>({
-    id: `coolify.delete_${kind}_variable`,
+  return defineWrite<DeleteArgs, State, z.infer<typeof acknowledgement>>({
+    id,
     summary: `Remove an environment variable from one ${kind}`,
     keywords: "env envs unset env_vars",
     method: "DELETE",
     path: routeOf(kind, "/envs/{env_uuid}"),
     effect: "write",
     args: argsFor(kind),
+    stored: { state: storedState, receipt: acknowledgement },
     async expand(_, args) {
       const { with_preview, ...rest } = args;
       if (!with_preview) return undefined;
       if (args.key === undefined || args.is_preview) {
         throw new Problem("invalid_arguments", "with_preview needs key, and goes without is_preview.");
       }
-      const operation = `coolify.delete_${kind}_variable`;
-      return [
-        { operation, args: { ...rest, is_preview: true } },
-        { operation, args },
-      ];
+      return [callTo(id, { ...rest, is_preview: true }), callTo(id, args)];
     },
     prepare: (context, args) => prepare(context, kind, args),
     send(context, { uuid }, { row }) {
@@ -149,7 +149,7 @@ export function deleteOperation(kind: WorkloadKind): Operation {
         const bringsTwin = kind === "application" && !row.is_preview && !hasTwin;
         return [
           ...restorations(kind, uuid, [row]),
-          ...(bringsTwin ? [removal(kind, uuid, row.key, true)] : []),
+          ...(bringsTwin ? [removal(kind, { uuid, key: row.key, is_preview: true })] : []),
         ];
       },
       async drift(context, { args, state: { row, hasTwin } }) {

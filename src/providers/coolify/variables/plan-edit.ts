@@ -1,11 +1,11 @@
 import { interpolated, literal, referencesIn, type Template } from "../api/variable-format/compose-syntax.ts";
-import type { Path, Stored } from "../api/variable-format/delivery.ts";
+import type { Stored } from "../api/variable-format/delivery.ts";
 import { type SharedValues, sharedReferencesIn } from "../api/variable-format/references.ts";
 import { findVariable, type VariableRow } from "../api/variables.ts";
 import { dropEmpty } from "../builders/definition.ts";
 import { choose, whyNoChoice } from "./choice.ts";
 import { loginDanger } from "./database-variables.ts";
-import type { Item, Settings } from "./edits.ts";
+import type { Edit, SetArgs } from "./edits.ts";
 import { whyBuildNeedsIt, whyNoEffect, whyUnused } from "./overrides.ts";
 import { previewsArePublic, type Recipient, routeTo } from "./recipient.ts";
 
@@ -15,22 +15,6 @@ const SET_BY_COOLIFY = /^(COOLIFY_\w+|SERVICE_(URL|FQDN|NAME)_\w+|SOURCE_COMMIT)
 
 const REACHES_PULL_REQUESTS =
   "Previews get the value, and anyone who opens a pull request can run code in one. To keep it from them, set another value with preview first.";
-
-export interface SetArgs extends Settings {
-  uuid: string;
-  variables: Record<string, string>;
-  is_preview?: boolean;
-  verbatim?: boolean;
-}
-
-export interface Edit {
-  item: Item;
-  before?: VariableRow;
-  /** Creating it also creates a copy for previews. */
-  makesTwin: boolean;
-  /** What each of these paths must deliver. Absent where only the stored text was asked for. */
-  expected?: { template: Template; paths: Path[] };
-}
 
 export interface PlannedEdit extends Edit {
   dangers: string[];

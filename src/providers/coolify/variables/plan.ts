@@ -2,14 +2,24 @@ import { groupBy } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Difference, Prepared } from "../../../provider-api/write.ts";
+import { diffFields } from "../../../provider-kit/compare.ts";
 import { isVaultReference, sharedReferencesIn } from "../api/variable-format/references.ts";
 import { findVariable, givenValue, readVariables, storedValue } from "../api/variables.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
 import { readWorkload, type WorkloadKind } from "../api/workloads.ts";
 import { namesIn } from "./compose-file.ts";
-import { agrees, labelOf, SETTINGS, valueChange, WHY_HIDDEN } from "./edits.ts";
+import {
+  agrees,
+  type Edit,
+  isSameSetting,
+  labelOf,
+  type SetArgs,
+  settingsOf,
+  valueChange,
+  WHY_HIDDEN,
+} from "./edits.ts";
 import { containersOverriding } from "./overrides.ts";
-import { type Edit, type PlannedEdit, planEdit, type SetArgs, type Situation } from "./plan-edit.ts";
+import { type PlannedEdit, planEdit, type Situation } from "./plan-edit.ts";
 import { recipientOf } from "./recipient.ts";
 import { readSharedValues } from "./shared-values.ts";
 
@@ -54,9 +64,10 @@ function isNeeded({ item, before }: Edit): boolean {
 }
 
 function differences(kind: WorkloadKind, { item, before }: Edit, plainEnv: string[]): Difference[] {
-  const settings = SETTINGS.filter(
-    (name) => item[name] !== undefined && (before?.[name] || false) !== (item[name] || false),
-  ).map((name) => ({ field: `${labelOf(item)} ${name}`, before: before?.[name], after: item[name] }));
+  const settings = diffFields(settingsOf(before), settingsOf(item), isSameSetting).map((difference) => ({
+    ...difference,
+    field: `${labelOf(item)} ${difference.field}`,
+  }));
   if (before && storedValue(before) === item.value) return settings;
   const earlier = before && { ...before, value: givenValue(kind, before) };
   return [

@@ -5,18 +5,34 @@ import { defineWrite, type Operation } from "../../../provider-api/operation.ts"
 import type { Check, Sent } from "../../../provider-api/write.ts";
 import { idArgument } from "../api/ids.ts";
 import { isVaultReference, sharedReferencesIn } from "../api/variable-format/references.ts";
-import { findVariable, namedValuesOf, readVariables, type VariableRow } from "../api/variables.ts";
+import {
+  findVariable,
+  namedValuesOf,
+  readVariables,
+  type VariableRow,
+  variableRow,
+} from "../api/variables.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
 import { at, routeOf, type WorkloadKind } from "../api/workloads.ts";
 import { arrives } from "./arrival.ts";
-import { agrees, labelOf, NEEDS_REDEPLOY, removal, restorations, SETTINGS, WHY_HIDDEN } from "./edits.ts";
+import type { Edit, SetArgs } from "./edits.ts";
+import {
+  agrees,
+  labelOf,
+  NEEDS_REDEPLOY,
+  removal,
+  restorations,
+  SETTINGS,
+  storedEdit,
+  WHY_HIDDEN,
+} from "./edits.ts";
 import { foreseeSet, prepareSet } from "./plan.ts";
-import type { Edit, SetArgs } from "./plan-edit.ts";
 
-interface Receipt {
-  /** The rows as the write left them, twins included. Absent until they were read back. */
-  left?: VariableRow[];
-}
+const storedReceipt = z.object({
+  /** The rows as the write left them, twins included. Missing until they have been read back. */
+  left: z.array(variableRow).optional(),
+});
+type Receipt = z.infer<typeof storedReceipt>;
 
 const kept = z.boolean().optional();
 
@@ -126,7 +142,7 @@ function rowBefore({ before, item }: Edit): VariableRow[] {
 }
 
 export function setOperation(kind: WorkloadKind): Operation {
-  return defineWrite<SetArgs & Record<string, unknown>, Edit[], Receipt>({
+  return defineWrite<SetArgs, Edit[], Receipt>({
     id: `coolify.set_${kind}_variables`,
     summary: `Create or change environment variables of one ${kind}, keeping their flags`,
     keywords: "env envs secret rotate import file update bulk env_vars bulk_update bulk_env_update",
@@ -134,11 +150,10 @@ export function setOperation(kind: WorkloadKind): Operation {
     path: routeOf(kind, "/envs/bulk"),
     effect: "write",
     args: argsFor(kind),
+    stored: { state: z.array(storedEdit), receipt: storedReceipt },
     prepare: (context, args) => prepareSet(context, kind, args),
     foresee: (_, args) => foreseeSet(kind, args),
-    send(context, { uuid }, edits) {
-      return send(context, kind, uuid, edits);
-    },
+    send: (context, { uuid }, edits) => send(context, kind, uuid, edits),
     check: (context, sent) => check(context, kind, sent),
     replaces: (edits) => edits.flatMap(({ before }) => namedValuesOf(before)),
     undo: {
@@ -147,10 +162,14 @@ export function setOperation(kind: WorkloadKind): Operation {
         const created = done.filter(({ before }) => !before);
         return [
           ...restorations(kind, uuid, done.flatMap(rowBefore)),
-          ...created.map(({ item, makesTwin }) => {
-            const { operation, args } = removal(kind, uuid, item.key, item.is_preview);
-            return { operation, args: makesTwin ? { ...args, with_preview: true } : args };
-          }),
+          ...created.map(({ item: { key, is_preview }, makesTwin }) =>
+            removal(kind, {
+              uuid,
+              key,
+              is_preview: is_preview || undefined,
+              with_preview: makesTwin || undefined,
+            }),
+          ),
         ];
       },
       async drift(context, { args, state, receipt }) {

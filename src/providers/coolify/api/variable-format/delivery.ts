@@ -73,8 +73,22 @@ function sourcedByBash(variable: Resolved): Template | undefined {
   return inDoubleQuotes(variable.quoted)?.replace(/\$\$\d/g, "");
 }
 
+/** The journal stores these names. */
+export const PATH_NAMES = [
+  "envFile",
+  "swarmEnvFile",
+  "databaseEnvironment",
+  "composeEnvironment",
+  "composeProcess",
+  "builderArgument",
+  "shellBuild",
+  "dockerfileBuild",
+  "composeBuild",
+] as const;
+export type Path = (typeof PATH_NAMES)[number];
+
 /** Each way by which Coolify hands a variable on, and what comes out. Nothing comes out if it fails the deployment. */
-export const PATHS = {
+export const PATHS: Record<Path, (variable: Resolved) => Template | undefined> = {
   /** The `.env` file of an application or a service. */
   envFile: ({ key, quoted }) => readEnvLine(key, quoted),
   /** Swarm reads the same file, and knows neither quotes nor references. */
@@ -99,6 +113,4 @@ export const PATHS = {
     const text = withoutQuotes(variable);
     return text.includes("'") ? undefined : readEnvLine(variable.key, `'${text}'`);
   },
-} satisfies Record<string, (variable: Resolved) => Template | undefined>;
-
-export type Path = keyof typeof PATHS;
+};
