@@ -9,7 +9,7 @@ import { ConfigError } from "../src/config/types.ts";
 import { Problem } from "../src/core/problem.ts";
 import { formatRef, parseRef } from "../src/core/ref.ts";
 import { Sessions } from "../src/gateway/session.ts";
-import { Halt } from "../src/profiles/vbcdx-coolify/answer.ts";
+import { AnswerError } from "../src/profiles/vbcdx-coolify/answer.ts";
 import { tokenIn } from "../src/profiles/vbcdx-coolify/credential-format.ts";
 import { parseSelector } from "../src/provider-kit/label-selector.ts";
 import { decodedValue } from "../src/providers/coolify/api/variable-format/encoding.ts";
@@ -142,7 +142,7 @@ describe("a credential file with a slip gives a token that is in it, or a messag
     );
     return fuzz(damaged(files), async (text) => {
       const bytes = Buffer.from(text);
-      return isSound(await orRefusal(Halt, () => tokenIn(bytes, "The file")), bytes);
+      return isSound(await orRefusal(AnswerError, () => tokenIn(bytes, "The file")), bytes);
     });
   });
 });

@@ -89,7 +89,7 @@ export function mismatch(message: string, evidence: JsonObject): Failure {
 }
 
 /** Ends a call with this answer. */
-export class Halt extends Error {
+export class AnswerError extends Error {
   constructor(
     readonly answer: Failure,
     options?: ErrorOptions,
@@ -98,6 +98,6 @@ export class Halt extends Error {
   }
 }
 
-export function refusal(reason: Reason, message: string): Halt {
-  return new Halt(refused(reason, message));
+export function refusal(reason: Reason, message: string): AnswerError {
+  return new AnswerError(refused(reason, message));
 }

@@ -15,35 +15,35 @@ import { KnownValues } from "../../redact/known-values.ts";
 import type { Redactor } from "../../redact/redactor.ts";
 import { buildPath } from "../../transport/path.ts";
 import type { Request } from "../../transport/types.ts";
-import { type Answer, Halt, ok } from "./answer.ts";
+import { type Answer, AnswerError, ok } from "./answer.ts";
 import { isPublic } from "./catalog.ts";
 import { ContractChange } from "./change.ts";
 import { toToolResult } from "./envelope.ts";
 import { failureOf } from "./failures.ts";
-import { requireConfirmation, requireConnection, requireUpstreamToken, requireWrites } from "./gates.ts";
+import { requireConfirmation, requireConnection, requireCoolifyToken, requireWrites } from "./gates.ts";
 import type { Settings } from "./settings.ts";
 import type { ReadTool, Tool, WriteTool } from "./tool.ts";
 import { Wire } from "./wire.ts";
 
-/** What a transport says about who is calling. */
+/** How a transport identifies the caller. */
 export interface Credentials {
   token(args: JsonObject): Promise<string>;
-  /** Whose changes these are. */
+  /** The caller's id in the journal. */
   caller(token: string): Promise<string>;
 }
 
-/** Coolify with only these operations. */
+/** A Coolify provider that has only these operations. */
 export function providerOf(...operations: Operation[]): ProviderEntry {
   return { ...coolify, load: async () => ({ dialect, isSecretField, kinds: [], operations }) };
 }
 
 /** One call, from its arguments to its envelope. */
-export class Call {
+export class ToolCall {
   private request: Request;
   private wire: Wire | undefined;
   private change: ContractChange | undefined;
   /** The engine that holds this call's token, once there is one. */
-  private own: Engine | undefined;
+  private tokenEngine: Engine | undefined;
   private redactor: Redactor;
 
   constructor(
@@ -57,19 +57,19 @@ export class Call {
     this.redactor = engine.redactor.sent;
   }
 
-  /** Never throws, and nothing leaves it unredacted. */
+  /** Never throws, and redacts everything that it returns. */
   async run(input: z.ZodType<JsonObject>, given: JsonObject): Promise<CallToolResult> {
     const startedAt = Date.now();
-    let upstreamFault: ProviderProblem | undefined;
-    const answer = await this.pass(input, given).catch((error: unknown) => {
-      const cause = error instanceof Halt ? error.cause : error;
-      if (cause instanceof ProviderProblem) upstreamFault = cause;
+    let providerError: ProviderProblem | undefined;
+    const answer = await this.passGates(input, given).catch((error: unknown) => {
+      const cause = error instanceof AnswerError ? error.cause : error;
+      if (cause instanceof ProviderProblem) providerError = cause;
       return failureOf(error);
     });
-    await this.own?.close();
+    await this.tokenEngine?.close();
 
     const { name, effect, method } = this.tool;
-    const path = (this.own ?? this.engine).redactor.sent.text(this.path());
+    const path = (this.tokenEngine ?? this.engine).redactor.sent.text(this.path());
     const request = { method, path, attempted: this.wire?.attempted ?? false };
     const shown: Answer =
       "data" in answer
@@ -82,11 +82,11 @@ export class Call {
       change: this.change?.id,
       ms: Date.now() - startedAt,
     });
-    return toToolResult({ effect, request, http_status: (upstreamFault ?? this.wire)?.status }, shown);
+    return toToolResult({ effect, request, http_status: (providerError ?? this.wire)?.status }, shown);
   }
 
-  /** The gates, in the contract's order. */
-  private async pass(input: z.ZodType<JsonObject>, given: JsonObject): Promise<Answer> {
+  /** Applies the gates in the contract's order, and then runs the tool. */
+  private async passGates(input: z.ZodType<JsonObject>, given: JsonObject): Promise<Answer> {
     const { tool, settings } = this;
     const valid = validate(tool.name, input, given);
     const { confirm, credential_file, ...args } = valid;
@@ -98,7 +98,7 @@ export class Call {
 
     const wire = new Wire(this.request, Date.now() + connection.timeoutMs);
     this.wire = wire;
-    const token = isPublic(tool) ? undefined : requireUpstreamToken(await this.credentials.token(valid));
+    const token = isPublic(tool) ? undefined : requireCoolifyToken(await this.credentials.token(valid));
     return tool.effect === "read"
       ? this.read(tool, wire, connection, token, args)
       : this.write(tool, wire, connection, token ?? "", args);
@@ -111,32 +111,32 @@ export class Call {
     token: string | undefined,
     args: JsonObject,
   ) {
-    if (token) this.own = this.engine.withToken(connection, token);
+    if (token) this.tokenEngine = this.engine.withToken(connection, token);
     const scope = this.scopeFor("reader", args);
     const handle = await (token ? scope.connect(connection.name) : this.engine.connect(connection));
     const known = new KnownValues();
     known.add(token ?? "");
     return ok(
-      await tool.read(wire.through(scope.context(handle)), args, (text) => known.mask(text) !== text),
+      await tool.read(wire.createApi(scope.context(handle)), args, (text) => known.mask(text) !== text),
     );
   }
 
   private async write(tool: WriteTool, wire: Wire, connection: Connection, token: string, args: JsonObject) {
     this.change = new ContractChange(tool, wire, this.settings.capability);
-    this.own = this.engine.withToken(connection, token, [providerOf(this.change.operation)]);
+    this.tokenEngine = this.engine.withToken(connection, token, [providerOf(this.change.operation)]);
     const scope = this.scopeFor(await this.credentials.caller(token), args, "prepare");
     return this.change.run(scope, await scope.connect(connection.name), args);
   }
 
   private scopeFor(id: string, args: JsonObject, priority?: CallScope["priority"]): CallScope {
     const caller = { id, person: false, ownToken: true };
-    const scope = new CallScope(this.own ?? this.engine, { caller, signal: this.signal }, priority);
+    const scope = new CallScope(this.tokenEngine ?? this.engine, { caller, signal: this.signal }, priority);
     scope.echoes.add(args);
     this.redactor = scope.redactor;
     return scope;
   }
 
-  /** With arguments that cannot be put into it, the route's template. */
+  /** The request's path, or the route's template if the arguments cannot be put into it. */
   private path(): string {
     const { connection } = this.settings;
     const prefix = typeof connection === "string" ? "" : new URL(connection.url).pathname.replace(/\/$/, "");

@@ -31,7 +31,7 @@ export function isPublic({ permissions }: Tool): boolean {
   return permissions.includes("public");
 }
 
-/** A tool's confirmation with each argument's name in its place, such as `restart application <uuid>`. */
+/** The `confirm` argument, described with placeholders, such as `restart application <uuid>`. */
 function confirmArgument(tool: Tool) {
   if (tool.effect === "read" || !tool.confirmation) return undefined;
   const placeholders = Object.fromEntries(Object.keys(tool.args.shape).map((name) => [name, `<${name}>`]));
@@ -41,7 +41,7 @@ function confirmArgument(tool: Tool) {
     .describe(`Exactly: ${tool.confirmation(placeholders)}`);
 }
 
-/** All that a call takes: the tool's own arguments, and those of the gates. */
+/** The input schema: the tool's own arguments, and those that the gates read. */
 export function inputOf(tool: Tool, transport: Transport): z.ZodType<JsonObject> {
   const confirm = confirmArgument(tool);
   const input = z.strictObject({

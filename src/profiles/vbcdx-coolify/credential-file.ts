@@ -2,15 +2,15 @@ import { constants, type Stats } from "node:fs";
 import { lstat, open, realpath } from "node:fs/promises";
 import { dirname, isAbsolute, resolve } from "node:path";
 import { codeOf } from "../../core/problem.ts";
-import { Halt, refusal } from "./answer.ts";
+import { AnswerError, refusal } from "./answer.ts";
 import { tokenIn } from "./credential-format.ts";
 
 const MAX_BYTES = 64 * 1024;
 const MAX_PATH_LENGTH = 4096;
 
-/** Reads the token from a file that only this user can have written or read. Nothing is kept. */
+/** Reads the token from a file that only this user can read or write. Nothing is cached. */
 export async function readCredentialFile(given: string): Promise<string> {
-  // Not quoted, since what stands in place of a path may be the token itself.
+  // The value is not quoted, since it may be the token itself.
   if (!isAbsolute(given) || given.includes("\0") || given.length > MAX_PATH_LENGTH) {
     throw refusal("credential_not_absolute", 'credential_file must be a whole path, starting with "/".');
   }
@@ -19,7 +19,7 @@ export async function readCredentialFile(given: string): Promise<string> {
   try {
     return tokenIn(await readPrivate(path, subject), subject);
   } catch (error) {
-    if (error instanceof Halt) throw error;
+    if (error instanceof AnswerError) throw error;
     const code = codeOf(error);
     throw code === "ENOENT" || code === "ENOTDIR"
       ? refusal(
@@ -34,7 +34,7 @@ export async function readCredentialFile(given: string): Promise<string> {
 }
 
 async function readPrivate(path: string, subject: string): Promise<Uint8Array> {
-  const unsafe = (fault: string) => refusal("credential_unsafe", `${subject} ${fault}`);
+  const unsafe = (problem: string) => refusal("credential_unsafe", `${subject} ${problem}`);
   const user = process.geteuid?.();
   if (user === undefined)
     throw unsafe("cannot be checked on this system. Use a POSIX one, or serve over HTTP.");
@@ -54,7 +54,7 @@ async function readPrivate(path: string, subject: string): Promise<Uint8Array> {
 
   const handle = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
-    // It may have been replaced since it was looked at.
+    // The file may have been replaced since the checks above.
     const opened = await handle.stat();
     if (!opened.isFile() || !isPrivate(opened, 0o600))
       throw unsafe("changed while it was being opened. Try again.");

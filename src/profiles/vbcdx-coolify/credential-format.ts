@@ -12,8 +12,8 @@ const KNOWN_KEYS = [ROLE, TOKEN, `${PREFIX}USER`, `${PREFIX}PASSWORD`];
 export function tokenIn(bytes: Uint8Array, subject: string): string {
   const entries = new Map<string, string>();
   for (const [index, untrimmed] of decode(bytes, subject).split("\n").entries()) {
-    const malformed = (fault: string) =>
-      refusal("credential_malformed", `${subject}, line ${index + 1}: ${fault}`);
+    const malformed = (problem: string) =>
+      refusal("credential_malformed", `${subject}, line ${index + 1}: ${problem}`);
     const line = untrimmed.trim();
     if (line.includes("\r")) throw malformed("a carriage return is inside it. End lines with LF or CRLF.");
     if (line === "" || line.startsWith("#")) continue;

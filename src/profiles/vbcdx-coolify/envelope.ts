@@ -14,7 +14,7 @@ export interface Head {
 /** Both parts must already be redacted. */
 export function toToolResult(head: Head, whole: Answer): CallToolResult {
   const fits = Buffer.byteLength(JSON.stringify({ ...whole, ...head })) <= MAX_BYTES;
-  const answer = fits ? whole : inPlaceOfTooMuch(head);
+  const answer = fits ? whole : tooLargeAnswer(head);
   return {
     content: [{ type: "text", text: render(head, answer) }],
     structuredContent: JSON.parse(JSON.stringify({ ...answer, ...head })),
@@ -22,7 +22,7 @@ export function toToolResult(head: Head, whole: Answer): CallToolResult {
   };
 }
 
-function inPlaceOfTooMuch({ effect, request }: Head): Answer {
+function tooLargeAnswer({ effect, request }: Head): Answer {
   return effect !== "read" && request.attempted
     ? indeterminate(
         "response_too_large",
@@ -31,7 +31,7 @@ function inPlaceOfTooMuch({ effect, request }: Head): Answer {
     : failed("response_too_large", `${TOO_LARGE} Ask for less, with limit or lines.`);
 }
 
-/** Upstream's text appears only inside JSON, where it cannot pass for a line of ours. */
+/** Coolify's text appears only inside JSON, where it cannot be mistaken for one of our lines. */
 function render({ effect, request, http_status }: Head, answer: Answer): string {
   const lines = {
     outcome: `${answer.outcome} (${effect})`,

@@ -1,9 +1,17 @@
 import { hasReason, ProviderProblem, toProblem } from "../../core/problem.ts";
 import type { JsonObject } from "../../core/result.ts";
 import { isQueueFull } from "../../providers/coolify/dialect.ts";
-import { type Failure, failed, Halt, indeterminate, type Reason, refused, unverified } from "./answer.ts";
+import {
+  AnswerError,
+  type Failure,
+  failed,
+  indeterminate,
+  type Reason,
+  refused,
+  unverified,
+} from "./answer.ts";
 
-// The contract drops upstream's error text, so each message here is our own.
+// The contract drops Coolify's error text, so each message here is our own.
 
 type Cause = [Reason, string];
 
@@ -57,9 +65,9 @@ function evidenceOf({ retryAfterMs }: ProviderProblem): JsonObject | undefined {
   return retryAfterMs === undefined ? undefined : { retry_after: String(Math.ceil(retryAfterMs / 1000)) };
 }
 
-/** For a call that changed nothing. */
+/** The answer for a call that changed nothing. */
 export function failureOf(error: unknown): Failure {
-  if (error instanceof Halt) return error.answer;
+  if (error instanceof AnswerError) return error.answer;
   if (error instanceof ProviderProblem) return failed(...causeOf(error), evidenceOf(error));
   const { reason, message } = toProblem(error);
   switch (reason) {
@@ -77,19 +85,19 @@ export function failureOf(error: unknown): Failure {
   }
 }
 
-/** For a write that left and may have applied. `lookWith` is the tool that shows whether it did. */
-export function doubtOf(error: unknown, lookWith: string): Failure {
+/** The answer for a write that was sent and may have applied. `checkWith` is the tool that shows whether it did. */
+export function unknownOutcomeOf(error: unknown, checkWith: string): Failure {
   const { reason, message, evidence } = failureOf(error);
   const garbled = reason === "unexpected_response" || reason === "response_too_large";
   return indeterminate(
     garbled ? "indeterminate_write" : reason,
-    `${message} The write may have applied, and was not sent again. Look with ${lookWith} before repeating it.`,
+    `${message} The write may have applied, and was not sent again. Look with ${checkWith} before repeating it.`,
     evidence,
   );
 }
 
-/** For a write that Coolify acknowledged, and that could not be read back. */
-export function unreadOf(error: unknown, acknowledged: JsonObject): Failure {
+/** The answer for a write that Coolify acknowledged, but that could not be read back. */
+export function unverifiedOf(error: unknown, acknowledged: JsonObject): Failure {
   const denied = hasReason(error, "permission_denied", "credential_rejected");
   const { message, evidence } = failureOf(error);
   return unverified(

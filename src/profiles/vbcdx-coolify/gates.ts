@@ -16,7 +16,7 @@ export function requireWrites({ name, effect }: Tool, capability: Capability): v
   );
 }
 
-/** The contract gives each tool one effect. A call that Stackhand's own tools would plan needs `full` all the same. */
+/** The contract gives each tool one effect, but a call that Stackhand's own tools would plan still needs `full`. */
 export function requireWritesFor(dangers: string[], capability: Capability): void {
   if (dangers.length === 0 || allows(capability, "full")) return;
   throw refusal(
@@ -40,7 +40,7 @@ export function requireConnection({ connection }: Settings): Connection {
   return connection;
 }
 
-export function requireUpstreamToken(token: string): string {
+export function requireCoolifyToken(token: string): string {
   if (!token.includes(KEY_START)) return token;
   throw refusal(
     "credential_malformed",

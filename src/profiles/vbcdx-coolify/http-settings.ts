@@ -13,7 +13,7 @@ export interface HttpSettings extends Listening {
 }
 
 export function httpSettings(given: Environment, flags: ServeFlags): HttpSettings {
-  // Taking these as unset would serve in clear text, or on another address than was meant.
+  // Treating these as unset would serve without TLS, or on an unintended address.
   const unexpanded = [HOST, CERT, KEY].find((name) => given[name]?.trim() && !isSet(given[name]));
   if (unexpanded) {
     throw new ConfigError(

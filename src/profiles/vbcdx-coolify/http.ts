@@ -49,7 +49,7 @@ function routes(service: Service, { allowedOrigins }: HttpSettings): App {
     c.json({ status: "ok", service: SERVICE, contract: CONTRACT, tools: tools.length }),
   );
   app.post("/mcp", async (c) => {
-    // The header is judged at its own gate, so that tools can be listed without one.
+    // The credential gate checks the header, so that tools can be listed without one.
     const authInfo = { token: c.req.header("authorization") ?? "", clientId: "", scopes: [] };
     return handler.fetch(c.req.raw, { parsedBody: await readMessages(c), authInfo });
   });

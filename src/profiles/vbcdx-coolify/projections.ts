@@ -6,14 +6,14 @@ const APPLICATION =
 const DETAIL = "docker_compose_location health_check_path ports_exposes limits_memory limits_cpus";
 
 export interface Projection {
-  /** What a row of Coolify's must be, to count as one. */
+  /** The schema that a row from Coolify must pass. */
   row: z.ZodType<JsonObject>;
-  /** What the contract shows of it. */
+  /** The schema of the fields that the contract shows. */
   shown: z.ZodType;
   of(row: JsonObject): JsonObject;
 }
 
-/** The first name is the row's id. `derive` adds what Coolify keeps elsewhere in the row, or not at all. */
+/** The first name is the row's id. `derive` adds fields that Coolify stores elsewhere in the row, or not at all. */
 function projection(names: string, derive?: (row: JsonObject) => JsonObject): Projection {
   const [key = "", ...others] = names.split(/\s+/);
   const optional = Object.fromEntries(others.map((name) => [name, z.unknown().optional()]));
@@ -22,7 +22,7 @@ function projection(names: string, derive?: (row: JsonObject) => JsonObject): Pr
     shown: z.strictObject({ [key]: z.string(), ...optional }),
     of(row) {
       const whole = { ...row, ...derive?.(row) };
-      // Only plain values, so that nothing nested can come along under a listed name.
+      // Copy only plain values, so that no nested data can leak under a listed name.
       const plain = [key, ...others].filter((name) => /string|number|boolean/.test(typeof whole[name]));
       return Object.fromEntries(plain.map((name) => [name, whole[name]]));
     },

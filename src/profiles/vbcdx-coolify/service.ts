@@ -5,7 +5,7 @@ import type { JsonObject } from "../../core/result.ts";
 import { VERSION } from "../../core/version.ts";
 import { Engine } from "../../engine/runtime/engine.ts";
 import { refused } from "./answer.ts";
-import { Call, type Credentials, providerOf } from "./call.ts";
+import { type Credentials, providerOf, ToolCall } from "./call.ts";
 import { describeTools, inputOf, SERVICE, type Transport, tools } from "./catalog.ts";
 import { toToolResult } from "./envelope.ts";
 import type { Settings } from "./settings.ts";
@@ -31,7 +31,7 @@ export class Service {
     }));
   }
 
-  /** Over HTTP one is made for every request, so it must stay cheap. */
+  /** Over HTTP this runs for every request, so it must stay cheap. */
   createServer(credentials: Credentials): McpServer {
     const mcp = new McpServer({ name: SERVICE, version: VERSION });
     mcp.server.registerCapabilities({ tools: {} });
@@ -42,9 +42,9 @@ export class Service {
     return mcp;
   }
 
-  /** Ends the calls that are running. A write that has left still reaches the journal. */
+  /** Cancels the running calls. A write that has been sent still reaches the journal. */
   async drain(): Promise<void> {
-    for (const stopper of this.running.values()) stopper.abort();
+    for (const controller of this.running.values()) controller.abort();
     await Promise.allSettled(this.running.keys());
   }
 
@@ -55,10 +55,13 @@ export class Service {
       const request = { method: "GET", path: "/", attempted: false };
       return toToolResult({ effect: "read", request }, refused("unsupported_operation", message));
     }
-    const stopper = new AbortController();
-    const signal = AbortSignal.any([cancelled, stopper.signal]);
-    const call = new Call(this.engine, this.settings, found.tool, credentials, signal).run(found.input, args);
-    this.running.set(call, stopper);
+    const controller = new AbortController();
+    const signal = AbortSignal.any([cancelled, controller.signal]);
+    const call = new ToolCall(this.engine, this.settings, found.tool, credentials, signal).run(
+      found.input,
+      args,
+    );
+    this.running.set(call, controller);
     return call.finally(() => this.running.delete(call));
   }
 }

@@ -13,19 +13,21 @@ import { withoutUnset } from "../../config/variables.ts";
 import type { Capability } from "../../core/capability.ts";
 import { coolify } from "../../providers/coolify/entry.ts";
 
-const TIMEOUT_MS = { least: 1000, most: 120_000, usual: 30_000 };
+const TIMEOUT_MS = { min: 1000, max: 120_000, fallback: 30_000 };
 
 export interface Settings {
   config: Config;
   capability: Capability;
-  /** Or why there is none. A faulty setting is each call's answer, so that the tools stay listed. */
+  /**
+   * The connection, or why the settings are invalid. Each call then fails with that text, and the tools stay listed.
+   */
   connection: Connection | string;
 }
 
-/** No config file and no other connection's variables are read: only the journal and the log are Stackhand's. */
-export function readSettings(given: Environment, usualLogLevel: LogLevel): Settings {
+/** Reads no config file and no other connection's variables. Only the journal and log settings are Stackhand's. */
+export function readSettings(given: Environment, defaultLogLevel: LogLevel): Settings {
   const env = withoutUnset(given);
-  const { secret, databaseUrl, logLevel = usualLogLevel } = readServerVariables(env);
+  const { secret, databaseUrl, logLevel = defaultLogLevel } = readServerVariables(env);
   const writes = env.VBCDX_COOLIFY_WRITES?.trim();
   const capability = writes === "write" || writes === "full" ? writes : "read";
   const config = {
@@ -52,10 +54,10 @@ function connectionIn(env: Environment): Connection | string {
       'such as https://coolify.example.com, with no user, query, fragment or "..", and restart the server.'
     );
   }
-  const { least, most, usual } = TIMEOUT_MS;
-  const timeoutMs = wholeNumber(env.VBCDX_COOLIFY_TIMEOUT_MS?.trim() ?? String(usual));
-  if (!(timeoutMs >= least && timeoutMs <= most)) {
-    return `VBCDX_COOLIFY_TIMEOUT_MS must be a whole number from ${least} to ${most}. A person must correct it, and restart the server.`;
+  const { min, max, fallback } = TIMEOUT_MS;
+  const timeoutMs = wholeNumber(env.VBCDX_COOLIFY_TIMEOUT_MS?.trim() ?? String(fallback));
+  if (!(timeoutMs >= min && timeoutMs <= max)) {
+    return `VBCDX_COOLIFY_TIMEOUT_MS must be a whole number from ${min} to ${max}. A person must correct it, and restart the server.`;
   }
   const defaults = defaultSettings({ timeoutMs, settleMs: 0 });
   return { ...defaults, name: coolify.name, provider: coolify.name, url, origin: "environment" };

@@ -6,41 +6,41 @@ import type { Method, Request } from "../../transport/types.ts";
 import type { Answer } from "./answer.ts";
 import type { Api } from "./wire.ts";
 
-interface Described<Args> {
+interface ToolInfo<Args> {
   name: string;
   description: string;
-  /** The Coolify abilities that it needs, or `public`. */
+  /** The Coolify abilities that the tool needs, or `public`. */
   permissions: string[];
   /** A `z.strictObject`, without `confirm` and `credential_file`. */
   args: z.ZodType<Args> & { shape: z.ZodRawShape };
   exactlyOneOf?: [string, string];
   data: z.ZodType;
   method: Method;
-  /** Its placeholders are named as the arguments. */
+  /** The route. Placeholders are named after the arguments. */
   path: string;
   query?(args: Args): Request["query"];
 }
 
-export interface ReadTool<Args = JsonObject> extends Described<Args> {
+export interface ReadTool<Args = JsonObject> extends ToolInfo<Args> {
   effect: "read";
-  /** `holdsToken` tells whether a text has the caller's token in it. */
+  /** `holdsToken` checks whether a text contains the caller's token. */
   read(api: Api, args: Args, holdsToken: (text: string) => boolean): Promise<JsonObject>;
 }
 
-/** The engine runs its parts as those of an operation. */
-export interface WriteTool<Args = JsonObject, State = unknown, Receipt = JsonObject> extends Described<Args> {
+/** The engine runs `prepare`, `send` and `check` as it does for a `WriteOperation`. */
+export interface WriteTool<Args = JsonObject, State = unknown, Receipt = JsonObject> extends ToolInfo<Args> {
   effect: "write" | "destructive";
-  /** What `confirm` must be. Every destructive tool has one. */
+  /** The exact text that `confirm` must have. Every destructive tool has one. */
   confirmation?(args: Args): string;
-  /** The read tool that shows whether it applied. */
-  lookWith: string;
+  /** The read tool that shows whether the write applied. */
+  checkWith: string;
   stored: StoredSchemas<State, Receipt>;
   prepare(api: Api, args: Args): Promise<Prepared<State>>;
   send(api: Api, args: Args, state: State): Promise<Receipt>;
   check(api: Api, args: Args, receipt: Receipt): Promise<Answer>;
-  /** What to show of the receipt if reading back fails. By default, all of it. */
+  /** The part of the receipt to show if reading back fails. By default, all of it. */
   evidence?(receipt: Receipt): JsonObject;
-  /** After a 500: the answer, if the write is seen to have applied. */
+  /** Called after a 500. Returns the answer if a read shows that the write applied. */
   recover?(api: Api, args: Args): Promise<Answer | undefined>;
 }
 
@@ -77,4 +77,4 @@ export const applicationId = id.describe("The application's uuid");
 export const option = (description: string) => z.boolean().default(false).describe(description);
 
 /** Some versions of Coolify read the word "false" as true. */
-export const bit = (value: boolean) => (value ? 1 : 0);
+export const toBit = (value: boolean) => (value ? 1 : 0);

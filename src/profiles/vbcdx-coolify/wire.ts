@@ -6,34 +6,34 @@ import type { Reply, Request } from "../../transport/types.ts";
 
 const MAX_REPLY_BYTES = 2 * 1024 * 1024;
 
-/** How a tool reaches Coolify. */
+/** The client through which a tool calls Coolify. */
 export interface Api {
   context: Context;
   /** Sends the tool's own request, which the envelope reports. */
   send(json?: unknown): Promise<Reply>;
   json<Body>(shape: z.ZodType<Body>, json?: unknown): Promise<Body>;
-  /** A read beside it. */
+  /** Sends an additional read, which the envelope does not report. */
   get<Body>(request: Omit<Request, "method">, shape: z.ZodType<Body>): Promise<Body>;
 }
 
 /** The requests of one call: none is retried, and all share one deadline. */
 export class Wire {
   attempted = false;
-  /** Of the reply to the tool's own request. */
+  /** The HTTP status of the reply to the tool's own request. */
   status: number | undefined;
   private readonly limits: Request["limits"];
 
   constructor(
-    private readonly own: Request,
+    private readonly request: Request,
     deadline: number,
   ) {
     this.limits = { attempts: 1, replyBytes: MAX_REPLY_BYTES, deadline };
   }
 
-  /** The context comes from the engine, which decides whether it may change anything. */
-  through(context: Context): Api {
+  /** The engine supplies the context, and so decides whether the client may write. */
+  createApi(context: Context): Api {
     const { limits } = this;
-    const send = (json?: unknown) => this.record(context.http.send({ ...this.own, json, limits }));
+    const send = (json?: unknown) => this.record(context.http.send({ ...this.request, json, limits }));
     return {
       context: {
         ...context,

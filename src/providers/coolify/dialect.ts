@@ -22,8 +22,8 @@ const errorBody = z.object({
 });
 type ErrorBody = z.infer<typeof errorBody>;
 
-/** Told apart by their wording: the statuses overlap, and two of them even claim `success: true`. */
-const COMPLAINTS: (Omit<Explanation, "message"> & { pattern: RegExp; fix?: string })[] = [
+/** Errors are recognised by their wording, since their statuses overlap and two even come with `success: true`. */
+const KNOWN_ERRORS: (Omit<Explanation, "message"> & { pattern: RegExp; fix?: string })[] = [
   {
     pattern: /^API is disabled/,
     fix: "An administrator must turn on API access in Coolify's settings.",
@@ -34,7 +34,7 @@ const COMPLAINTS: (Omit<Explanation, "message"> & { pattern: RegExp; fix?: strin
   },
   {
     pattern: new RegExp(`^${MISSING_ABILITY}`),
-    fix: "No ability implies another: make a token in Coolify that has this one too.",
+    fix: "No ability implies another: create a token in Coolify that also has this ability.",
   },
   {
     pattern: /^Missing required team role/,
@@ -51,7 +51,7 @@ const COMPLAINTS: (Omit<Explanation, "message"> & { pattern: RegExp; fix?: strin
   },
   {
     pattern: /^Unauthenticated/,
-    fix: "The token is wrong or has expired; the number and the bar at its start belong to it.",
+    fix: "The token is wrong or has expired; the number and the | at its start are part of the token.",
   },
   // Earlier targets of the same request may be queued already, so it must not be sent again.
   { pattern: QUEUE_FULL, reason: "rate_limited", impact: "finished" },
@@ -71,13 +71,13 @@ export const dialect: Dialect = {
   explain({ status, text }) {
     const body = tryParse(text, errorBody);
     if (!body?.message) return {};
-    // Only the catch-all route adds `docs` to a 404, and it says nothing about any resource.
+    // Only the catch-all route adds `docs` to a 404, so this one means a missing route and not a missing resource.
     if (status === 404 && body.docs) {
       const message = "Coolify has no such route. Its version may be too old, or the connection's url wrong.";
       return { reason: "unsupported", message };
     }
-    const known = COMPLAINTS.find(({ pattern }) => pattern.test(body.message));
-    const sentences = [body.message, body.error, ...particulars(body), known?.fix];
+    const known = KNOWN_ERRORS.find(({ pattern }) => pattern.test(body.message));
+    const sentences = [body.message, body.error, ...describeDetails(body), known?.fix];
     return {
       reason: known?.reason,
       impact: known?.impact,
@@ -86,17 +86,17 @@ export const dialect: Dialect = {
   },
 };
 
-function particulars({ errors = [], conflicts = [], valid_service_types: types }: ErrorBody): string[] {
+function describeDetails({ errors = [], conflicts = [], valid_service_types: types }: ErrorBody): string[] {
   const invalid = Array.isArray(errors)
     ? errors
-    : Object.entries(errors).map(([field, faults]) => `${field}: ${[faults].flat().join(" ")}`);
+    : Object.entries(errors).map(([field, messages]) => `${field}: ${[messages].flat().join(" ")}`);
   const taken = conflicts.map(
     (conflict) => `${conflict.domain} is used by ${conflict.resource_type} "${conflict.resource_name}"`,
   );
   return [...invalid, ...taken, ...(types ? [`Known types: ${types.join(", ")}`] : [])];
 }
 
-/** Whether only the token's abilities stand in the way, rather than the API being closed to everyone. */
+/** Whether a 403 is about the token's abilities, and not about the API being turned off or restricted. */
 export function lacksAbility(error: unknown): boolean {
   return hasReason(error, "permission_denied") && error.message.includes(MISSING_ABILITY);
 }

@@ -11,7 +11,7 @@ import { isJsonObject } from "../../core/result.ts";
 
 const TOKEN_FILE = "COOLIFY_ACCESS_TOKEN_FILE";
 
-/** Each address variable takes any token variable, but first those that are usually set with it. */
+/** The token variables for each URL variable, in order of preference. */
 const TOKEN_VARIABLES = {
   COOLIFY_URL: ["COOLIFY_TOKEN", TOKEN_FILE, "COOLIFY_ACCESS_TOKEN"],
   COOLIFY_BASE_URL: [TOKEN_FILE, "COOLIFY_ACCESS_TOKEN", "COOLIFY_TOKEN"],
@@ -30,9 +30,11 @@ export function fromEnvironment(env: Environment): EnvironmentConnection[] {
   return readOnly ? connections.map((connection) => ({ ...connection, capability: "read" })) : connections;
 }
 
-/** Clients strip variables named like secrets, so a missing one fails the first call rather than start-up. */
+/**
+ * MCP clients strip variables that are named like secrets, so a missing token fails the first call and not start-up.
+ */
 function mainConnection(env: Environment): EnvironmentConnection[] {
-  // With both addresses set, the token decides: it must not go to the other one.
+  // If both URLs are set, use the one that belongs to the token, so that the token never goes to the other server.
   const urlVariable =
     env.COOLIFY_URL && (env.COOLIFY_TOKEN || !env.COOLIFY_BASE_URL) ? "COOLIFY_URL" : "COOLIFY_BASE_URL";
   const url = env[urlVariable];
@@ -75,7 +77,7 @@ function listedConnections({ COOLIFY_INSTANCES: json }: Environment): Environmen
       );
     }
     return {
-      // These lists are written for servers whose names may have capitals and dots.
+      // Other MCP servers read this variable too, and allow capitals and dots in names.
       name: name.toLowerCase().replaceAll(".", "-"),
       url,
       urlVariable: `${place}.url`,

@@ -4,7 +4,7 @@ import { listServers } from "./api/servers.ts";
 import { ifReadable } from "./api/tolerate.ts";
 import { isAtLeast, readVersion } from "./api/version.ts";
 
-const UNKNOWN = "write and deploy show only in use";
+const UNTESTED_ABILITIES = "write and deploy show only in use";
 
 const RELEASES: [version: string, level: Finding["level"], lacks: string][] = [
   [
@@ -17,7 +17,7 @@ const RELEASES: [version: string, level: Finding["level"], lacks: string][] = [
     "note",
     "has no API for rollbacks, clones, running tasks, volume backups, shared variables, S3 storages, notifications or a server's proxy",
   ],
-  ["4.3.7", "note", "can answer with an error to cancelling a deployment, though it was cancelled"],
+  ["4.3.7", "note", "can answer with an error after it has cancelled a deployment"],
   ["4.3.10", "note", "has no API for the instance's email settings"],
 ];
 
@@ -25,14 +25,14 @@ const CANNOT_READ: Finding = {
   level: "warning",
   message:
     "The token may not read, so nothing can be found, no change can be checked, and the version is unknown.",
-  fix: "Make a token that also has read and read:sensitive.",
+  fix: "Create a token that also has read and read:sensitive.",
 };
 
 /** Patch releases come every few days, so only a new minor release is worth a note. */
 const NEWEST_KNOWN = "4.5";
 const FIRST_UNKNOWN = "4.6.0";
 
-/** What a token without read:sensitive cannot read, and from which release. */
+/** The data that a token without read:sensitive cannot read, and from which release. */
 const HIDDEN: [version: string, what: string][] = [
   ["4.0", "build logs"],
   ["4.4.0", "container logs"],
@@ -43,8 +43,8 @@ const HIDDEN: [version: string, what: string][] = [
 function newerThanKnown(version: string): Finding {
   return {
     level: "note",
-    message: `Coolify ${version} is newer than any release that Stackhand knows (up to ${NEWEST_KNOWN}), and may behave otherwise.`,
-    fix: "Look for a newer Stackhand.",
+    message: `Coolify ${version} is newer than any release that Stackhand knows (up to ${NEWEST_KNOWN}), and may behave differently.`,
+    fix: "Check for a newer release of Stackhand.",
   };
 }
 
@@ -53,13 +53,13 @@ function withoutSensitive(version: string): Finding {
   return {
     level: "note",
     message: `Without read:sensitive, variable changes cannot be confirmed or undone, and these cannot be read: ${hidden.join("; ")}.`,
-    fix: "Make a token that also has read:sensitive, as an admin or owner.",
+    fix: "Create a token that also has read:sensitive, as an admin or owner.",
   };
 }
 
 export async function healthCheck(context: Context): Promise<HealthCheck> {
   const version = await ifReadable(readVersion(context));
-  if (!version) return { rights: `no read; ${UNKNOWN}`, findings: [CANNOT_READ] };
+  if (!version) return { rights: `no read; ${UNTESTED_ABILITIES}`, findings: [CANNOT_READ] };
 
   const findings = RELEASES.filter(([release]) => !isAtLeast(version, release)).map(
     ([release, level, lacks]): Finding => ({
@@ -69,14 +69,14 @@ export async function healthCheck(context: Context): Promise<HealthCheck> {
     }),
   );
   if (isAtLeast(version, FIRST_UNKNOWN)) findings.push(newerThanKnown(version));
-  // No route tells a token's abilities. But a hidden secret is absent, where an unset one is null.
+  // No route lists a token's abilities. But a hidden secret is missing from a record, while an unset one is null.
   const [server] = await listServers(context);
-  if (!server) return { version, rights: `read; read:sensitive, ${UNKNOWN}`, findings };
+  if (!server) return { version, rights: `read; read:sensitive, ${UNTESTED_ABILITIES}`, findings };
   if ("sentinel_token" in server.settings)
-    return { version, rights: `read, read:sensitive; ${UNKNOWN}`, findings };
+    return { version, rights: `read, read:sensitive; ${UNTESTED_ABILITIES}`, findings };
   return {
     version,
-    rights: `read, no read:sensitive; ${UNKNOWN}`,
+    rights: `read, no read:sensitive; ${UNTESTED_ABILITIES}`,
     findings: [...findings, withoutSensitive(version)],
   };
 }

@@ -15,7 +15,7 @@ const NAMED_PERIODS: Record<string, number> = {
   yearly: 366 * DAY_MS,
 };
 
-/** No less than the longest pause between two runs: the coarsest field that a cron line restricts decides. */
+/** An upper bound on the time between two runs, from the coarsest field that the cron expression restricts. */
 export function periodOf(frequency: string): number {
   const named = NAMED_PERIODS[frequency.replace(/^@/, "")];
   if (named) return named;
@@ -26,7 +26,7 @@ export function periodOf(frequency: string): number {
   return hour === "*" ? HOUR_MS : DAY_MS;
 }
 
-function stateOf(uuid: string, row: Schedule): BackupState {
+function judgeSchedule(uuid: string, row: Schedule): BackupState {
   const args: OperationArgs["coolify.list_backup_executions"] = { uuid, scheduled_backup_uuid: row.uuid };
   const ended = row.executions
     .filter(({ status }) => status !== "running")
@@ -41,23 +41,23 @@ function stateOf(uuid: string, row: Schedule): BackupState {
   return judgeBackups(times, periodOf(row.frequency), writeCall(callTo("coolify.backup_database", args)));
 }
 
-async function databaseBackups(context: Context, { kind, id, details }: Resource): Promise<BackupState> {
+async function readBackupState(context: Context, { kind, id, details }: Resource): Promise<BackupState> {
   const [engine, uuid] = [String(details.engine), context.ref(kind, id)];
   if (UNDUMPABLE.includes(engine)) {
     return { state: "unknown", detail: `Coolify cannot dump ${engine}, and does not list volume backups.` };
   }
   const schedules = await readSchedules(context, id, engine);
-  const states = schedules.filter((row) => row.enabled).map((row) => stateOf(uuid, row));
+  const states = schedules.filter((row) => row.enabled).map((row) => judgeSchedule(uuid, row));
   const fix = writeCall(callTo("coolify.create_database_backup", { uuid, frequency: "daily" }));
   return (
     states.find(({ state }) => state === "failing" || state === "stale") ??
     states.find(({ state }) => state === "ok") ??
-    states[0] ?? { state: "none", detail: "It has no enabled backup schedule.", fix }
+    states[0] ?? { state: "none", detail: "The database has no enabled backup schedule.", fix }
   );
 }
 
 export const reportHooks: Record<string, ReportHooks> = {
-  database: { backups: { operation: "coolify.list_database_backups", costly: true, read: databaseBackups } },
+  database: { backups: { operation: "coolify.list_database_backups", costly: true, read: readBackupState } },
   service: {
     backups: {
       operation: "coolify.list_services",

@@ -11,9 +11,9 @@ import { readVariables, valuesOf } from "./api/variables.ts";
 import { readWorkload } from "./api/workloads.ts";
 import { withDomainPorts } from "./applications/domain-ports.ts";
 import { routedPorts } from "./applications/labels/update.ts";
-import { latestDeployment } from "./deployments/resource.ts";
+import { readLatestDeployment } from "./deployments/resource.ts";
 
-function hostFaults({ name, status }: Resource, ref: string): Fault[] {
+function findServerFaults({ name, status }: Resource, ref: string): Fault[] {
   const fix = writeCall(callTo("coolify.validate_server", { uuid: ref }));
   if (status === "unreachable") {
     const evidence = `Coolify cannot reach ${name} over SSH, so the state of what runs there is not known.`;
@@ -24,13 +24,13 @@ function hostFaults({ name, status }: Resource, ref: string): Fault[] {
     : [];
 }
 
-/** The list of servers leaves the proxy out. */
-async function examineHost(context: Context, { id, name, status }: Resource): Promise<Inspection> {
+/** Reads the server, because the list of servers omits the proxy. */
+async function inspectServer(context: Context, { id, name, status }: Resource): Promise<Inspection> {
   if (!status?.startsWith("reachable")) return {};
   const { proxy, settings } = await readServer(context, id);
   if (settings.is_build_server || proxy?.type?.toUpperCase() === "NONE" || proxy?.status === "running")
     return {};
-  if (!proxy?.status) return { unknown: "Coolify does not tell whether its proxy runs." };
+  if (!proxy?.status) return { unknown: "Coolify does not report whether the server's proxy runs." };
   const uuid = context.ref("coolify_server", id);
   const fault: Fault = {
     evidence: `The proxy on ${name} is ${proxy.status}, so no domain there answers.`,
@@ -41,7 +41,7 @@ async function examineHost(context: Context, { id, name, status }: Resource): Pr
   return { faults: [fault] };
 }
 
-function workloadFaults({ kind, name, status = "unknown" }: Resource, ref: string): Fault[] {
+function findWorkloadFaults({ kind, name, status = "unknown" }: Resource, ref: string): Fault[] {
   if (isUp({ status }) || status.endsWith(":stale")) return [];
   const follows: Fault["follows"] = kind === "database" ? ["server"] : ["server", "deployment", "database"];
   if (status === "exited") {
@@ -55,9 +55,9 @@ function workloadFaults({ kind, name, status = "unknown" }: Resource, ref: strin
 
 /** The hosts in its variables: `db` in `postgres://user:secret@db:5432/shop`, or a bare `db`. */
 async function readDials(context: Context, kind: "application" | "service", id: string): Promise<Inspection> {
-  // No value is shown, and one that holds a database's id must not get that ref masked.
-  const apart = { ...context, redactor: new Redactor(context.redactor) };
-  const rows = (await readVariables(apart, kind, id)).filter((row) => !row.is_preview);
+  // Use a separate redactor: no value is shown, and a value that contains a database's id must not get its ref masked.
+  const isolated = { ...context, redactor: new Redactor(context.redactor) };
+  const rows = (await readVariables(isolated, kind, id)).filter((row) => !row.is_preview);
   const dials = rows.flatMap(valuesOf).flatMap((value) => {
     const host = value.includes("://") ? URL.parse(value.replace(/^jdbc:/, ""))?.host : value;
     return host && /^[\w.:[\]-]{1,255}$/.test(host) ? host : [];
@@ -71,7 +71,7 @@ async function readDials(context: Context, kind: "application" | "service", id: 
 
 /** A failed deployment leaves the old container serving, so the application's status does not show it. */
 async function readDeployFault(context: Context, { id, name, status }: Resource): Promise<Inspection> {
-  const last = await latestDeployment(context, id);
+  const last = await readLatestDeployment(context, id);
   if (last?.status !== "failed") return {};
   const ref = context.ref("deployment", last.deployment_uuid);
   const serving = status?.startsWith("running");
@@ -85,7 +85,7 @@ async function readDeployFault(context: Context, { id, name, status }: Resource)
   return { faults: [fault] };
 }
 
-/** Labels are stored apart from the ports, so a change made elsewhere can leave them on an old one. */
+/** Coolify stores labels and ports separately, so a change made elsewhere can leave the labels on an old port. */
 async function readPortFaults(context: Context, { id, name }: Resource): Promise<Inspection> {
   const row = await withDomainPorts(context, await readWorkload(context, "application", id));
   const exposed = urlsIn(row.ports_exposes);
@@ -95,29 +95,29 @@ async function readPortFaults(context: Context, { id, name }: Resource): Promise
   if (!stale || row.build_pack === "dockercompose" || exposed.length === 0) return {};
   const uuid = context.ref("application", id);
   const fault: Fault = {
-    evidence: `The proxy labels of ${name} send ${stale.address.host} to port ${stale.routed}, but it exposes ${exposed.join(", ")}. Setting ports_exposes again and deploying mends them.`,
+    evidence: `The proxy labels of ${name} send ${stale.address.host} to port ${stale.routed}, but it exposes ${exposed.join(", ")}. Setting ports_exposes again and deploying fixes them.`,
     fix: writeCall(callTo("coolify.update_application", { uuid, ports_exposes: String(row.ports_exposes) })),
     onlyForVisitors: true,
   };
   return { faults: [fault] };
 }
 
-async function examineWorkload(context: Context, resource: Resource): Promise<Inspection> {
+async function inspectWorkload(context: Context, resource: Resource): Promise<Inspection> {
   const { kind, id, status } = resource;
-  const unread =
+  const toUnchecked =
     (what: string) =>
     (error: unknown): Inspection => ({
       unchecked: [`${what} could not be read: ${toProblem(error).message}`],
     });
   const [variables, deployment, labels] = await Promise.all([
     kind === "application" || kind === "service"
-      ? readDials(context, kind, id).catch(unread("Its variables"))
+      ? readDials(context, kind, id).catch(toUnchecked("Its variables"))
       : undefined,
     kind === "application"
-      ? readDeployFault(context, resource).catch(unread("Its last deployment"))
+      ? readDeployFault(context, resource).catch(toUnchecked("Its last deployment"))
       : undefined,
     kind === "application" && resource.domains.length > 0
-      ? readPortFaults(context, resource).catch(unread("Its proxy labels"))
+      ? readPortFaults(context, resource).catch(toUnchecked("Its proxy labels"))
       : undefined,
   ]);
   return {
@@ -128,10 +128,10 @@ async function examineWorkload(context: Context, resource: Resource): Promise<In
   };
 }
 
-const workload = { faults: workloadFaults, inspect: examineWorkload };
+const workload = { faults: findWorkloadFaults, inspect: inspectWorkload };
 
 export const roles: Record<string, Role> = {
-  coolify_server: { part: "proxy", faults: hostFaults, inspect: examineHost },
+  coolify_server: { part: "proxy", faults: findServerFaults, inspect: inspectServer },
   application: {
     part: "application",
     ...workload,

@@ -1,23 +1,23 @@
 import type { SecretFieldRule } from "../../redact/redactor.ts";
 
-/** Texts that hold credentials in a syntax of their own, among much that is not secret. */
+/** Config files and scripts, which may contain credentials among much that is not secret. */
 export const DOCUMENT_FIELD =
   /^(dockerfile|docker_compose(_raw)?|custom_labels|init_scripts|(cloud_init_)?script|\w+_conf|(\w+_)?configuration|configuration_(snapshot|diff)|logdrain_custom_config(_parser)?)$/;
 
 export const CREDENTIAL_FIELD =
   /(^|_)(password|passphrase|secret|token|(api|license|private|user)_key|webhook_url|db_url)$|^manual_webhook_secret_/;
 
-/** Texts that are shown, and that someone may have pasted a secret into. */
+/** Fields that are shown, but that someone may have pasted a secret into. */
 export const FREE_TEXT_FIELD =
   /_command$|^(custom_docker_run_options|health_check_response_text|description)$/;
 
-/** Besides the documents, what a shell runs or a container reads as a file. */
+/** Fields other than documents that a shell runs or a container reads as a file. */
 export const SCRIPT_FIELD = /_command$|^(custom_docker_run_options|postgres_initdb_args|content)$/;
 
 const CONTACT_FIELD =
   /^(sentinel_custom_url|telegram_(chat|\w+_thread)_id|smtp_(username|host|recipients|from_address|from_name))$/;
 
-/** Versions before 4.2 hide these unevenly, so they are masked wherever they turn up. */
+/** Versions before 4.2 hide secrets inconsistently, so these fields are masked wherever they appear. */
 export const isSecretField: SecretFieldRule = (path, owner) => {
   const name = String(path.at(-1));
   switch (name) {

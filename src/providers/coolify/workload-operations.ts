@@ -26,7 +26,7 @@ const listResources = read({
   columns: ["uuid", "name", "type", "status", "fqdn"],
 });
 
-/** What makes, changes and removes applications, databases and services, and whatever belongs to them. */
+/** The operations that create, change and delete workloads and their tasks, storages, tags and backups. */
 export const workloadOperations: Operation[] = [
   listResources,
   ...createOperations,

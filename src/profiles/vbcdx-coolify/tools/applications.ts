@@ -7,7 +7,7 @@ import { dropEmpty } from "../../../providers/coolify/builders/definition.ts";
 import { changesOf, compareFields, dangersOf } from "../../../providers/coolify/builders/fields.ts";
 import { accepted, mismatch, ok } from "../answer.ts";
 import { applicationDetail } from "../projections.ts";
-import { applicationId, bit, defineWrite, id, option, withoutState } from "../tool.ts";
+import { applicationId, defineWrite, id, option, toBit, withoutState } from "../tool.ts";
 import type { Api } from "../wire.ts";
 
 const PATH = "/applications/{uuid}";
@@ -71,14 +71,14 @@ const create = defineWrite({
   }),
   exactlyOneOf: ["environment_name", "environment_uuid"],
   data: z.strictObject({ uuid: z.string(), application: applicationDetail.shown }),
-  lookWith: "list_applications",
+  checkWith: "list_applications",
   stored: withoutState(withUuid),
   prepare: async (_, args) => ({
     title: `create application ${args.name || args.git_repository}`,
     diff: Object.entries(args).map(([field, after]) => ({ field, after })),
     dangers: dropEmpty([
       ...dangersOf(applications.fields, changesOf(applications.fields, args)),
-      // Without domains it gets one of Coolify's making.
+      // Without `domains`, Coolify generates a public one.
       dangerOfRouting(true, args.ports_exposes),
     ]),
     state: null,
@@ -124,11 +124,11 @@ const remove = defineWrite({
     delete_connected_networks: option("Also its networks"),
     docker_cleanup: option("Also prune unused images on the whole server"),
   }),
-  query: (args) => Object.fromEntries(DELETE_OPTIONS.map((name) => [name, bit(args[name])])),
+  query: (args) => Object.fromEntries(DELETE_OPTIONS.map((name) => [name, toBit(args[name])])),
   data: z.strictObject({ uuid: z.string(), deleted: z.literal(true).optional() }),
   confirmation: (args) =>
     `delete application ${args.uuid} ${DELETE_OPTIONS.map((name) => `${name}=${args[name]}`).join(" ")}`,
-  lookWith: "get_application",
+  checkWith: "get_application",
   stored: withoutState(withUuid),
   async prepare(api, args) {
     const { name, fqdn } = await readApplication(api, args.uuid);

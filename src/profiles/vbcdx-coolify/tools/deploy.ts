@@ -5,7 +5,7 @@ import { isQueueFull } from "../../../providers/coolify/dialect.ts";
 import { type Answer, accepted, failed, mismatch, refusal } from "../answer.ts";
 import { defineWrite, id, option, withoutState } from "../tool.ts";
 import type { Api } from "../wire.ts";
-import { deploymentUnderWay, isSkipped, queuedReply, storedDeployment } from "./queued.ts";
+import { findDeploymentUnderWay, isSkipped, queuedReply, readStoredDeployment } from "./queued.ts";
 
 const entry = queuedReply.extend({ resource_uuid: id });
 type Entry = z.infer<typeof entry>;
@@ -29,9 +29,10 @@ async function check(api: Api, entries: Entry[], messages: string[]): Promise<An
   for (const { resource_uuid, ...reply } of entries) {
     // A database or service is just started, and has no deployment.
     const isApplication = reply.deployment_uuid || isSkipped(reply.message);
-    // On this route a full queue is an error, so an id that was never stored stands for a skipped request.
+    // On this route a full queue is an error, so an id that was never stored means a skipped request.
     const queued = isApplication
-      ? ((await storedDeployment(api, reply, anySkipped)) ?? (await deploymentUnderWay(api, resource_uuid)))
+      ? ((await readStoredDeployment(api, reply, anySkipped)) ??
+        (await findDeploymentUnderWay(api, resource_uuid)))
       : { message: reply.message ?? undefined };
     if (!queued) {
       return mismatch("Coolify acknowledged a deployment, but has none for this resource.", {
@@ -77,7 +78,7 @@ export const deploy = defineWrite({
       .describe("Always refused: Coolify takes it only for a pull request, which this tool cannot name"),
   }),
   exactlyOneOf: ["uuid", "tag"],
-  // Up to 4.1.2 any value of `force` forces, "false" included.
+  // Up to 4.1.2, Coolify treats any value of `force` as true, even "false".
   query: ({ uuid, tag, force }) => ({ uuid, tag: tag || undefined, force: force || undefined }),
   data: z.strictObject({
     deployments: z.array(
@@ -88,7 +89,7 @@ export const deploy = defineWrite({
       }),
     ),
   }),
-  lookWith: "list_deployments",
+  checkWith: "list_deployments",
   stored: withoutState(z.object({ deployments: z.array(entry), messages: z.array(z.string()) })),
   async prepare(api, { uuid, tag, force, docker_tag }) {
     if (docker_tag) {
@@ -117,7 +118,7 @@ export const deploy = defineWrite({
   },
   check: (api, _, { deployments, messages }) => check(api, deployments, messages),
   evidence: ({ deployments, messages }) => ({
-    // Which of the ids are real is the very thing that is not known.
+    // After a skip it is not known which deployment ids are real, so none is shown.
     deployments: messages.some(isSkipped)
       ? deployments.map(({ resource_uuid }) => ({ resource_uuid }))
       : deployments,

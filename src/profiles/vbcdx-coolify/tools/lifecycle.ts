@@ -1,24 +1,24 @@
 import * as z from "zod";
 import { acknowledgement, text } from "../../../providers/coolify/api/shapes.ts";
 import { type Answer, accepted, failed, mismatch, ok } from "../answer.ts";
-import { applicationId, bit, defineWrite, id, option, withoutState } from "../tool.ts";
+import { applicationId, defineWrite, id, option, toBit, withoutState } from "../tool.ts";
 import type { Api } from "../wire.ts";
 import {
-  deploymentUnderWay,
+  findDeploymentUnderWay,
   isSkipped,
   type QueuedReply,
   queuedReply,
   readDeployment,
-  storedDeployment,
+  readStoredDeployment,
 } from "./queued.ts";
 
-// None of these reads before it sends, because a token that may only deploy cannot.
+// None of these tools reads before it sends, because the token may only have the deploy ability.
 
 const CANCELLED = "cancelled-by-user";
 
 const action = { permissions: ["deploy"], method: "POST" as const };
 
-const described =
+const prepareAction =
   (verb: string, kind: string) =>
   async (api: Api, { uuid }: { uuid: string }) => ({
     title: `${verb} ${kind} ${uuid}`,
@@ -31,16 +31,16 @@ const queuedOrSkipped = queuedReply.refine(
   ({ deployment_uuid, message }) => deployment_uuid || isSkipped(message),
 );
 
-/** What start and restart share: each queues a deployment. */
+/** The parts that start and restart share, since each queues a deployment. */
 const queuing = {
   ...action,
   data: z.strictObject({ deployment_uuid: z.string(), message: z.string().optional() }),
-  lookWith: "list_deployments",
+  checkWith: "list_deployments",
   stored: withoutState(queuedReply),
   send: (api: Api) => api.json(queuedOrSkipped),
   async check(api: Api, { uuid }: { uuid: string }, reply: QueuedReply): Promise<Answer> {
     const skipped = isSkipped(reply.message);
-    const queued = await (skipped ? deploymentUnderWay(api, uuid) : storedDeployment(api, reply));
+    const queued = await (skipped ? findDeploymentUnderWay(api, uuid) : readStoredDeployment(api, reply));
     if (queued) return accepted({ ...queued });
     if (skipped)
       return mismatch("Coolify says that a deployment is already queued, but lists none.", { uuid });
@@ -63,8 +63,8 @@ const start = defineWrite<{ uuid: string; force: boolean; instant_deploy: boolea
     force: option("Build without the cache"),
     instant_deploy: option("Do not wait in the queue"),
   }),
-  query: ({ force, instant_deploy }) => ({ force: bit(force), instant_deploy: bit(instant_deploy) }),
-  prepare: described("start", "application"),
+  query: ({ force, instant_deploy }) => ({ force: toBit(force), instant_deploy: toBit(instant_deploy) }),
+  prepare: prepareAction("start", "application"),
 });
 
 const restart = defineWrite({
@@ -75,7 +75,7 @@ const restart = defineWrite({
   path: "/applications/{uuid}/restart",
   args: z.strictObject({ uuid: applicationId }),
   confirmation: ({ uuid }) => `restart application ${uuid}`,
-  prepare: described("restart", "application"),
+  prepare: prepareAction("restart", "application"),
 });
 
 const stop = defineWrite({
@@ -88,13 +88,13 @@ const stop = defineWrite({
     uuid: applicationId,
     docker_cleanup: option("Also prune unused images and the build cache of the whole server"),
   }),
-  query: ({ docker_cleanup }) => ({ docker_cleanup: bit(docker_cleanup) }),
+  query: ({ docker_cleanup }) => ({ docker_cleanup: toBit(docker_cleanup) }),
   data: z.strictObject({ uuid: z.string(), message: z.string().optional() }),
   confirmation: ({ uuid, docker_cleanup }) => `stop application ${uuid} docker_cleanup=${docker_cleanup}`,
-  lookWith: "get_application",
+  checkWith: "get_application",
   stored: withoutState(acknowledgement),
   prepare: async (api, args) => ({
-    ...(await described("stop", "application")(api, args)),
+    ...(await prepareAction("stop", "application")(api, args)),
     diff: [{ field: "docker_cleanup", after: args.docker_cleanup }],
   }),
   send: (api) => api.json(acknowledgement),
@@ -112,9 +112,9 @@ const cancel = defineWrite({
   args: z.strictObject({ uuid: id.describe("The deployment's uuid") }),
   data: z.strictObject({ deployment_uuid: z.string(), status: z.string(), message: z.string().optional() }),
   confirmation: ({ uuid }) => `cancel deployment ${uuid}`,
-  lookWith: "get_deployment",
+  checkWith: "get_deployment",
   stored: withoutState(cancelReply),
-  prepare: described("cancel", "deployment"),
+  prepare: prepareAction("cancel", "deployment"),
   send: (api) => api.json(cancelReply),
   check: async (_api, _args, reply) => accepted({ ...reply, message: reply.message ?? undefined }),
   // From 4.1.0 to 4.3.6 a successful cancel answers 500.

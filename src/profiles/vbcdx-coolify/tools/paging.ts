@@ -18,7 +18,7 @@ export function listShown(item: z.ZodType) {
   });
 }
 
-/** Coolify sends its lists whole. */
+/** Cuts a page out of a whole list, since Coolify has no paging. */
 export function pageOf(all: JsonObject[], { offset, limit }: { offset: number; limit: number }): JsonObject {
   const items = all.slice(offset, offset + limit);
   const truncated = offset + limit < all.length;

@@ -4,7 +4,7 @@ import { listOf, text } from "../../../providers/coolify/api/shapes.ts";
 import { lacksAbility } from "../../../providers/coolify/dialect.ts";
 import type { Api } from "../wire.ts";
 
-/** Each row brings its whole build log, and a reply may have 2 MiB. */
+/** Each row includes its whole build log, and a reply is limited to 2 MiB. */
 const HISTORY_ROWS = 5;
 
 const row = z.object({
@@ -21,7 +21,7 @@ export interface Queued {
   message?: string;
 }
 
-/** Coolify drops a request for which a like deployment is under way. */
+/** Coolify drops a request if an identical deployment is under way. */
 export function isSkipped(message: string | null | undefined): boolean {
   return /already queued/i.test(message ?? "");
 }
@@ -31,13 +31,13 @@ export function readDeployment(api: Api, uuid: string) {
 }
 
 /**
- * The deployment that an acknowledgement names, or nothing if Coolify never stored that id.
- * A token that may only deploy has to take Coolify's word, unless there is `doubt` about it.
+ * Reads the deployment that a reply names. Undefined if Coolify never stored that id. A token that cannot read has to
+ * trust the reply, unless `mustVerify` is set.
  */
-export async function storedDeployment(
+export async function readStoredDeployment(
   api: Api,
   reply: QueuedReply,
-  doubt = false,
+  mustVerify = false,
 ): Promise<Queued | undefined> {
   const { deployment_uuid, message } = reply;
   if (!deployment_uuid || isSkipped(message)) return undefined;
@@ -45,14 +45,14 @@ export async function storedDeployment(
     const stored = await undefinedOn(readDeployment(api, deployment_uuid), "not_found");
     return stored && { deployment_uuid, message: message ?? undefined };
   } catch (error) {
-    if (doubt || !lacksAbility(error)) throw error;
+    if (mustVerify || !lacksAbility(error)) throw error;
     const caveat = "This token may not read, so whether Coolify stored the deployment was not checked.";
     return { deployment_uuid, message: `${message ?? ""} ${caveat}`.trim() };
   }
 }
 
-/** The deployment that made a request needless. It may have ended since. */
-export async function deploymentUnderWay(api: Api, uuid: string): Promise<Queued | undefined> {
+/** Finds the identical deployment for which a request was skipped. It may have ended by now. */
+export async function findDeploymentUnderWay(api: Api, uuid: string): Promise<Queued | undefined> {
   const request = {
     path: "/deployments/applications/{uuid}",
     params: { uuid },

@@ -3,10 +3,10 @@ import { ProviderProblem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import { listOf } from "../../../providers/coolify/api/shapes.ts";
 import { Revealed } from "../../../redact/mask.ts";
-import { Halt } from "../answer.ts";
+import { AnswerError } from "../answer.ts";
 import { failureOf } from "../failures.ts";
 import * as projections from "../projections.ts";
-import { applicationId, bit, defineRead, id, option } from "../tool.ts";
+import { applicationId, defineRead, id, option, toBit } from "../tool.ts";
 import type { Api } from "../wire.ts";
 import { listShown, page, pageOf } from "./paging.ts";
 
@@ -81,7 +81,7 @@ const listResources = defineRead({
       const rows = await reading.catch((error: unknown) => {
         const failure = failureOf(error);
         const evidence = { ...failure.evidence, failed_component: `/api/v1${path}` };
-        throw new Halt({ ...failure, evidence }, { cause: error });
+        throw new AnswerError({ ...failure, evidence }, { cause: error });
       });
       all.push(...rows.map(of).sort((a, b) => String(a.uuid).localeCompare(String(b.uuid), "en")));
     }
@@ -89,7 +89,7 @@ const listResources = defineRead({
   },
 });
 
-/** The newest part, starting at a whole character. */
+/** The end of a log, cut at a character boundary. */
 function tailOf(text: string): string {
   const bytes = Buffer.from(text);
   if (bytes.length <= MAX_LOG_BYTES) return text;
@@ -112,7 +112,7 @@ const logs = defineRead({
     lines: z.int().min(1).max(1000).default(100).describe("How many, counted from the end"),
     show_timestamps: option("Start each line with its time"),
   }),
-  query: ({ lines, show_timestamps }) => ({ lines, show_timestamps: bit(show_timestamps) }),
+  query: ({ lines, show_timestamps }) => ({ lines, show_timestamps: toBit(show_timestamps) }),
   data: z.strictObject({
     logs: z.string(),
     truncated: z.boolean(),
@@ -120,7 +120,7 @@ const logs = defineRead({
   }),
   async read(api) {
     const reply = await api.json(z.object({ logs: z.string().nullish() }));
-    // Redacted before it is cut, or the cut could leave an unrecognisable half of a secret.
+    // Redact before cutting, or the cut could leave an unrecognisable half of a secret.
     const whole = api.context.redactor.output(reply.logs ?? "");
     const tail = tailOf(whole);
     const value_state = typeof reply.logs === "string" ? "available" : "absent";

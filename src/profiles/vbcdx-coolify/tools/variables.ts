@@ -9,10 +9,10 @@ import {
   variableRows,
 } from "../../../providers/coolify/api/variables.ts";
 import { dropEmpty } from "../../../providers/coolify/builders/definition.ts";
-import { labelOf, valueChange, WHY_HIDDEN } from "../../../providers/coolify/variables/edits.ts";
+import { diffValue, labelOf, WHY_HIDDEN } from "../../../providers/coolify/variables/edits.ts";
 import { dangerOfCommand } from "../../../providers/coolify/variables/plan-edit.ts";
 import { Revealed } from "../../../redact/mask.ts";
-import { type Answer, failed, Halt, mismatch, ok, unverified } from "../answer.ts";
+import { type Answer, AnswerError, failed, mismatch, ok, unverified } from "../answer.ts";
 import { variable } from "../projections.ts";
 import { applicationId, defineRead, defineWrite, id, option, withoutState } from "../tool.ts";
 import type { Api } from "../wire.ts";
@@ -81,9 +81,9 @@ type SetArgs = z.infer<typeof setArgs>;
 async function checkSet(api: Api, args: SetArgs): Promise<Answer> {
   const { is_preview } = args;
   const key = args.key.trim();
-  const namesakes = (await readRows(api, args.uuid)).filter((row) => row.key === key);
-  const row = findVariable(namesakes, key, is_preview);
-  const contexts = namesakes.map((each) => ({ is_preview: Boolean(each.is_preview) }));
+  const sameKey = (await readRows(api, args.uuid)).filter((row) => row.key === key);
+  const row = findVariable(sameKey, key, is_preview);
+  const contexts = sameKey.map((each) => ({ is_preview: Boolean(each.is_preview) }));
   const seen = {
     uuid: row?.uuid,
     key,
@@ -102,7 +102,7 @@ async function checkSet(api: Api, args: SetArgs): Promise<Answer> {
     return mismatch(message, { ...seen, mismatched_fields: differing });
   }
   if (stored !== undefined) return ok({ ...seen, verified: true });
-  const exposed = row.is_shown_once && namesakes.some((twin) => !twin.is_shown_once);
+  const exposed = row.is_shown_once && sameKey.some((twin) => !twin.is_shown_once);
   const sentences = [
     `The variable is there, so do not repeat the write, but its value cannot be compared. ${WHY_HIDDEN}`,
     ...(exposed ? ["Its twin in the other context is not shown-once, and can be read."] : []),
@@ -110,7 +110,7 @@ async function checkSet(api: Api, args: SetArgs): Promise<Answer> {
   return unverified("verification_failed", sentences.join(" "), seen);
 }
 
-/** A token that may only write still gets its write through. */
+/** Ignores a failed read, so that a token that may only write can still write. */
 async function currentRow(api: Api, { uuid, key, is_preview }: SetArgs): Promise<VariableRow | undefined> {
   try {
     return findVariable(await readRows(api, uuid), key.trim(), is_preview);
@@ -146,7 +146,7 @@ function setTool(verb: "create" | "update", description: string) {
       verified: z.literal(true),
       affected_contexts: z.array(z.strictObject({ is_preview: z.boolean() })).optional(),
     }),
-    lookWith: list.name,
+    checkWith: list.name,
     stored: {
       state: z.partialRecord(z.enum(FLAGS), z.boolean()),
       receipt: z.object({ uuid: z.string(), key: z.string(), is_preview: z.boolean() }),
@@ -156,9 +156,9 @@ function setTool(verb: "create" | "update", description: string) {
       return {
         title: `${verb} env ${labelOf(args)} of application ${args.uuid}`,
         target: api.context.ref("application", args.uuid),
-        diff: [valueChange(before, args, args, [])],
+        diff: [diffValue(before, args, args, [])],
         dangers: dangersOf(args, before),
-        // Left out while it is set, a flag is cleared or makes Coolify answer 500.
+        // If an update omits a flag that is set, Coolify clears it or answers 500.
         state: Object.fromEntries(FLAGS.filter((flag) => before?.[flag]).map((flag) => [flag, true])),
       };
     },
@@ -180,17 +180,17 @@ const remove = defineWrite({
   args: z.strictObject({ uuid: applicationId, env_uuid: id.describe("The variable's uuid") }),
   data: z.strictObject({ uuid: z.string(), env_uuid: z.string(), deleted: z.literal(true) }),
   confirmation: ({ uuid, env_uuid }) => `delete env ${env_uuid} of application ${uuid}`,
-  lookWith: list.name,
+  checkWith: list.name,
   stored: withoutState(z.object({ uuid: z.string(), env_uuid: z.string() })),
   async prepare(api, { uuid, env_uuid }) {
     const row = (await readRows(api, uuid)).find((each) => each.uuid === env_uuid);
     if (!row) {
-      throw new Halt(failed("not_found", `The application has no such variable. See ${list.name}.`));
+      throw new AnswerError(failed("not_found", `The application has no such variable. See ${list.name}.`));
     }
     return {
       title: `delete env ${labelOf(row)} of application ${uuid}`,
       target: api.context.ref("application", uuid),
-      diff: [valueChange(row, undefined, row, [])],
+      diff: [diffValue(row, undefined, row, [])],
       state: null,
     };
   },

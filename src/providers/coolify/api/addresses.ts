@@ -45,7 +45,7 @@ export function wiringOf(row: Workload): Wiring {
   };
 }
 
-/** Coolify knows its own machine by a name that only resolves inside Docker. */
+/** Coolify lists its own machine under a name that only resolves inside Docker. */
 export function reachableAddress({ connection }: Context, ip: string): string {
   return ip === "host.docker.internal" ? new URL(connection.url).hostname : ip;
 }

@@ -15,7 +15,7 @@ const execution = z.object({
   s3_storage_deleted: flag,
 });
 
-/** Zero keeps everything. */
+/** A retention limit. Zero means no limit. */
 const limit = z.coerce.number().catch(0);
 
 const schedule = z.object({
@@ -32,20 +32,20 @@ const schedule = z.object({
 });
 export type Schedule = z.infer<typeof schedule>;
 
-/** With their executions, which have `s3_uploaded` here and not on their own route. */
+/** Lists a database's backup schedules with their executions. Only this route includes `s3_uploaded`. */
 export async function readSchedules({ http }: Context, uuid: string, engine: string): Promise<Schedule[]> {
   const listed = await http.json({ method: "GET", ...at("database", uuid, "/backups") }, listOf(schedule));
   return listed.filter((one) => isScheduleOf(engine, one));
 }
 
-/** Coolify gives such a backup the status `success`. */
+/** Coolify reports a backup as `success` even if its upload failed. */
 export function uploadFailed({ s3_uploaded, message }: z.infer<typeof execution>): boolean {
   return s3_uploaded === false || Boolean(message?.includes("Warning: S3 upload failed"));
 }
 
 const GIB = 2 ** 30;
 
-/** Whether one more backup puts the schedule over a limit of number or size. One of age is not brought nearer by it. */
+/** Whether one more backup would exceed the schedule's limit on count or size. Its limit on age is not affected. */
 export function isFull(schedule: Schedule): boolean {
   const good = schedule.executions.filter(({ status }) => status === "success");
   const exceeds = (kept: typeof good, amount: number, gib: number) =>

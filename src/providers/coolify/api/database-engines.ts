@@ -1,3 +1,4 @@
+/** The engines that Coolify cannot back up with a dump. */
 export const UNDUMPABLE = ["redis", "keydb", "dragonfly"];
 
 /** Coolify also lists the schedules of any database of another engine that has the same row number. */

@@ -8,13 +8,13 @@ import { text } from "./shapes.ts";
 import { needsVersion } from "./version.ts";
 import { at, type WorkloadKind } from "./workloads.ts";
 
-const answer = z.object({ message: z.string(), deployment_uuid: text });
-const answers = z.object({ deployments: z.tuple([answer]) });
+const queuedReply = z.object({ message: z.string(), deployment_uuid: text });
+const deployReply = z.object({ deployments: z.tuple([queuedReply]) });
 
 /** The id of the deployment that a request queued, or `skipped` if an identical one was already under way. */
 type Queued = { deployment: string } | { skipped: true };
 
-/** With a single target, a full queue means that nothing at all was queued. */
+/** Posts a deploy of one resource. A full queue then means that nothing was queued, so the error has no `impact`. */
 async function postForOne<Body>({ http }: Context, request: Omit<Request, "method">, shape: z.ZodType<Body>) {
   try {
     return await http.json({ method: "POST", ...request }, shape);
@@ -25,33 +25,33 @@ async function postForOne<Body>({ http }: Context, request: Omit<Request, "metho
   }
 }
 
-function refusal(message: string): ProviderProblem {
+function toRefusal(message: string): ProviderProblem {
   const reason = /^Unauthorized/.test(message) ? "permission_denied" : "upstream_error";
   return new ProviderProblem(reason, `Coolify answered 200 but deployed nothing: ${message}`);
 }
 
-function toQueued({ message, deployment_uuid }: z.infer<typeof answer>): Queued {
-  // The id that comes with a skipped request was never stored.
+function toQueued({ message, deployment_uuid }: z.infer<typeof queuedReply>): Queued {
+  // The reply to a skipped request has a deployment id, but Coolify never stores that deployment.
   if (/already queued/i.test(message)) return { skipped: true };
   if (deployment_uuid) return { deployment: deployment_uuid };
-  throw refusal(message);
+  throw toRefusal(message);
 }
 
 export async function requestDeploy(context: Context, kind: WorkloadKind, uuid: string, force?: boolean) {
-  // Up to 4.1 any value of `force` forces, "false" included.
+  // Up to 4.1, Coolify treats any value of `force` as true, even "false".
   const query = { uuid: checkedId(kind, uuid), force: force || undefined };
-  const [first] = (await postForOne(context, { path: "/deploy", query }, answers)).deployments;
+  const [first] = (await postForOne(context, { path: "/deploy", query }, deployReply)).deployments;
   if (kind === "application") return toQueued(first);
-  if (/^Unauthorized/.test(first.message)) throw refusal(first.message);
+  if (/^Unauthorized/.test(first.message)) throw toRefusal(first.message);
   return {};
 }
 
-/** Start, restart and rollback each queue a deployment, and answer alike. */
+/** For the start, restart and rollback routes, which all queue a deployment and send the same reply. */
 export async function requestDeployment(context: Context, request: Omit<Request, "method">): Promise<Queued> {
-  return toQueued(await postForOne(context, request, answer));
+  return toQueued(await postForOne(context, request, queuedReply));
 }
 
-/** The rollback route is the only one that takes a commit. It reuses an image only as a deploy would. */
+/** Deploys a given commit. Only the rollback route takes one, and it reuses an image only where a deploy would. */
 export function requestCommit(context: Context, uuid: string, commit: string): Promise<Queued> {
   const request = { ...at("application", uuid, "/rollback"), json: { commit } };
   return needsVersion("4.3.0", "rollbacks", requestDeployment(context, request));

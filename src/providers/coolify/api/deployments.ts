@@ -25,12 +25,12 @@ const deployment = z.looseObject({
   created_at: text,
   updated_at: text,
   finished_at: text,
-  /** Absent when the token may not see it, null before the first line. */
+  /** Missing if the token may not see the log, and null until its first line. */
   logs: text,
 });
 export type Deployment = z.infer<typeof deployment>;
 
-/** The rows of the history view, and so those that a rollback may name. */
+/** How many deployments the history view shows. A rollback may name any of them. */
 export const HISTORY_LENGTH = 20;
 
 const deployments = listOf(deployment);
@@ -49,7 +49,7 @@ export function listLiveDeployments({ http }: Context): Promise<Deployment[]> {
   return http.json({ method: "GET", path: "/deployments" }, deployments);
 }
 
-/** Newest first. Every row brings its whole build log, so `take` should stay small. */
+/** Lists an application's deployments, newest first. Each row includes its whole build log, so keep `take` small. */
 export async function readHistory({ http }: Context, uuid: string, take = 10, skip?: number) {
   const params = { uuid: checkedId("application", uuid) };
   const path = "/deployments/applications/{uuid}";
@@ -57,7 +57,7 @@ export async function readHistory({ http }: Context, uuid: string, take = 10, sk
 }
 
 /** The latest deployments of the application itself, without those of its pull requests. */
-export async function recentDeployments(
+export async function listRecentDeployments(
   context: Context,
   uuid: string,
   take?: number,

@@ -15,7 +15,7 @@ export interface Address {
   port: string | undefined;
 }
 
-/** `URL` would drop the ports 80 and 443, which here are the container's. */
+/** Parses comma-separated URLs. `URL` would drop the ports 80 and 443, which here are the container's. */
 export function addressesIn(urls: unknown): Address[] {
   return urlsIn(urls).map((url) => {
     const [, scheme, host = "", port, path] =
@@ -32,7 +32,7 @@ export function samePlace(one: Address, other: Address): boolean {
   return one.host === other.host && one.path === other.path;
 }
 
-/** Coolify refuses a bare host name. What is not text, such as the null that clears, stays as it is. */
+/** Adds `https://` to bare host names, which Coolify refuses. Other values, such as null, are returned unchanged. */
 export function withScheme(urls: unknown): unknown {
   if (typeof urls !== "string") return urls;
   return urlsIn(urls)

@@ -12,7 +12,7 @@ export function idArgument(kind: string) {
   return z.string().min(1).meta({ kind });
 }
 
-/** Every id passes here before it enters a request. A comma, for one, would name two resources to `/deploy`. */
+/** Validates an id before it goes into a request. With a comma, for example, `/deploy` would deploy two resources. */
 export function checkedId(kind: string, id: string): string {
   if (/^[\w-]{1,255}$/.test(id) && !ROUTE_WORDS.has(id)) return id;
   throw new Problem(

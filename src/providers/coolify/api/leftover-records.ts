@@ -13,8 +13,9 @@ interface Service extends Reported {
 }
 
 /**
- * Coolify keeps the record of a container that has left the compose file, or that it now files under the other kind.
- * It counts that record as stopped, so the service would read as degraded for good.
+ * Corrects the status of a service with leftover container records. Coolify keeps the record of a container that has
+ * left the compose file, or that it has reclassified between application and database. It counts that record as
+ * stopped, so the service would stay `degraded` forever.
  */
 export function withoutLeftovers<Row extends Service>(service: Row): Row {
   if (stateOf(service) !== "degraded") return service;

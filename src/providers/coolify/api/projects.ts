@@ -8,7 +8,7 @@ const project = z.looseObject({
   uuid: z.string(),
   name: z.string(),
   description: text,
-  /** Only in the detail. */
+  /** Missing in the list of projects. */
   environments: z.array(z.looseObject({ id: z.number(), uuid: z.string(), name: z.string() })).optional(),
 });
 export type Project = z.infer<typeof project>;
@@ -28,7 +28,7 @@ export async function readProject(context: Context, uuid: string): Promise<Proje
   );
 }
 
-/** An environment does not name its project, so this asks one project after another. It takes an id or a uuid. */
+/** Finds the project of an environment's id or uuid. An environment does not name it, so each project is read. */
 export async function projectWith(context: Context, environment: unknown): Promise<Project | undefined> {
   for (const { uuid } of await listProjects(context)) {
     const project = await readProject(context, uuid);

@@ -5,8 +5,8 @@ const NESTED = ["destination", "server", "environments", "applications", "databa
 const HOST = /(?<=^|[, ]|\/\/)[\w*-]+(?:\.[\w-]+)+/g;
 
 /**
- * Keeps the uuids, names and domains in one record or a list readable, and returns it. Labels, compose files and
- * variables repeat them, and a uuid looks as random as a secret does.
+ * Tells the redactor not to mask the uuids, names and domains in a record or a list, and returns the reply. Labels,
+ * compose files and variables repeat them, and a uuid looks as random as a secret.
  */
 export function keepNamesReadable<Reply>(context: Context, reply: Reply): Reply {
   const records: unknown[] = Array.isArray(reply) ? reply : [reply];

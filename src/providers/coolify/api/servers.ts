@@ -9,7 +9,7 @@ export const server = z.looseObject({
   name: z.string(),
   ip: z.string(),
   settings: z.looseObject({ is_reachable: flag, is_usable: flag, is_build_server: flag }),
-  /** Only in the detail. PHP sends an empty one as a list. */
+  /** Missing in the list of servers. PHP sends an empty object as `[]`. */
   proxy: z.looseObject({ type: text, status: text }).optional().catch({}),
 });
 export type Server = z.infer<typeof server>;

@@ -2,7 +2,7 @@ import * as z from "zod";
 
 export const text = z.string().nullish();
 
-/** Columns without a cast arrive as 0 and 1. */
+/** Boolean columns that lack a Laravel cast arrive as 0 and 1. */
 export const flag = z.union([z.boolean(), z.number().transform(Boolean)]).nullish();
 
 /** PHP sends a list whose keys are out of order as an object. */
@@ -12,13 +12,13 @@ export function listOf<Row>(row: z.ZodType<Row>): z.ZodType<Row[]> {
 
 export const acknowledgement = z.object({ message: z.string() });
 
-/** Compares two of Coolify's timestamps. Those of columns without a cast name no zone, and are in UTC. */
+/** Compares two of Coolify's timestamps. A column that lacks a Laravel cast has no time zone, and is in UTC. */
 export function isLater(one: string | null | undefined, other: string | null | undefined): boolean {
   const parse = (time: string) => Date.parse(time.replace(/^(\S+) ([\d:.]+)$/, "$1T$2Z"));
   return parse(one ?? "") > parse(other ?? "");
 }
 
-/** As `z.looseObject`, but in place: copying a hundred unchecked fields of each row costs more than parsing them. */
+/** Like `z.looseObject`, but without a copy: copying a row's hundred unchecked fields costs more than parsing them. */
 export function wideRow<Shape extends z.ZodRawShape>(shape: Shape) {
   const checked = z.object(shape);
   return z.custom<Record<string, unknown>>().transform((row, context) => {

@@ -4,7 +4,7 @@ export interface Reported {
 }
 
 export const STALE_STATUS =
-  "Coolify cannot reach its server, so its status is only the last one seen. Check that server first.";
+  "Coolify cannot reach the server of this resource, so its status is only the last one seen. Check that server first.";
 
 export function stateOf({ status }: Reported): string {
   return status?.split(":")[0] || "unknown";
@@ -14,7 +14,7 @@ export function isStale(row: Reported): boolean {
   return row.server_status === false;
 }
 
-/** Coolify calls whatever is stopped unhealthy too, which reads like a fault. */
+/** The status to show. Coolify also calls every stopped workload unhealthy, which is misleading. */
 export function statusOf(row: Reported): string {
   const state = stateOf(row);
   const health = row.status?.split(":")[1];
@@ -22,7 +22,7 @@ export function statusOf(row: Reported): string {
   return health && state !== "exited" ? `${state}:${health}` : state;
 }
 
-/** Without a health check the health is `unknown`, and running is all that can be asked. */
+/** A workload without a health check has the health `unknown`, and counts as up if it runs. */
 export function isUp(row: Reported): boolean {
   return ["running", "running:healthy", "running:unknown"].includes(statusOf(row));
 }

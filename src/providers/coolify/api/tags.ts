@@ -5,7 +5,7 @@ import { listOf } from "./shapes.ts";
 import { needsVersion } from "./version.ts";
 import { at, listWorkloads, type Workload, type WorkloadKind } from "./workloads.ts";
 
-/** Some facts take a request for each resource, and Coolify allows 200 a minute. */
+/** The most resources to read with one request each. Coolify allows 200 requests a minute. */
 export const MAX_ASKED_ONE_BY_ONE = 25;
 
 const tags = listOf(z.object({ name: z.string() }));
@@ -18,14 +18,17 @@ export async function readTags({ http }: Context, kind: WorkloadKind, uuid: stri
   return (await needsVersion("4.2.0", `the tags of a ${kind}`, request)).map(({ name }) => name);
 }
 
-/** Lists leave tags out, and only that of applications can be filtered by one. Throws `unsupported` if it cannot tell. */
+/**
+ * Lists the workloads that have a tag. Only applications can be filtered by tag, so the tags of other workloads are
+ * read one by one. Throws `unsupported` if there are too many.
+ */
 export async function listTagged(context: Context, kind: WorkloadKind, tag: string): Promise<Workload[]> {
   if (kind === "application") return listWorkloads(context, kind, tag);
   const all = await listWorkloads(context, kind);
   if (all.length > MAX_ASKED_ONE_BY_ONE) {
     throw new Problem(
       "unsupported",
-      `Coolify tells the tags of one ${kind} at a time, and has too many to ask.`,
+      `Coolify needs a request for the tags of each ${kind}, and there are too many to read them all.`,
     );
   }
   const tagged: Workload[] = [];

@@ -1,6 +1,6 @@
 import { lacksAbility } from "../dialect.ts";
 
-/** The value, or nothing for a token that may act but not read. */
+/** Resolves to undefined if the token lacks the ability to read. */
 export function ifReadable<Value>(read: Promise<Value>): Promise<Value | undefined> {
   return read.catch((error: unknown) => {
     if (lacksAbility(error)) return undefined;

@@ -13,7 +13,7 @@ export const FLAGS = ["is_buildtime", "is_runtime", "is_literal", "is_multiline"
 export const variableRow = z.object({
   uuid: z.string(),
   key: z.string(),
-  /** Absent when hidden, null when empty. */
+  /** Missing if the value is hidden, and null if it is empty. */
   value: text,
   real_value: text,
   comment: text,
@@ -23,14 +23,14 @@ export const variableRow = z.object({
   is_literal: flag,
   is_multiline: flag,
   is_shown_once: flag,
-  /** Its value refers to a shared variable. Told even when the value is hidden. */
+  /** The value refers to a shared variable. Coolify sends this flag even if the value is hidden. */
   is_shared: flag,
   updated_at: text,
 });
 export type VariableRow = z.infer<typeof variableRow>;
 export const variableRows = listOf(variableRow);
 
-/** Also teaches the redactor every value, since whatever is read next may repeat one. */
+/** Reads a workload's variables. The redactor learns every value, since a later reply may repeat one. */
 export async function readVariables(context: Context, kind: WorkloadKind, uuid: string) {
   const rows = await context.http.json({ method: "GET", ...at(kind, uuid, "/envs") }, variableRows);
   context.redactor.keepReadable(uuid);
@@ -41,13 +41,13 @@ export async function readVariables(context: Context, kind: WorkloadKind, uuid: 
 function learnVariable({ redactor }: Context, row: VariableRow): void {
   for (const value of valuesOf(row)) redactor.learnVariable(row.key, value);
   if (!row.value?.includes("{{") || !row.real_value) return;
-  // A shared variable is a secret by its own name, whatever the variable that refers to it is called.
+  // Whether a shared value is secret depends on its own name, not on that of the variable that refers to it.
   const resolved = unquote({ ...row, value: row.value }, row.real_value).value;
   for (const [reference, value] of valuesFilledIn(row.value, resolved))
     if (!value.startsWith("{{")) redactor.learnVariable(reference, value);
 }
 
-/** What a container or a build may see. Only `real_value` shows what a reference to a shared variable stands for. */
+/** Every form of the value that a container or a build may see. Only `real_value` has shared references filled in. */
 export function valuesOf(row: VariableRow): string[] {
   const stored = { ...row, value: row.value ?? "" };
   const resolved = unquote(stored, row.real_value ?? "");
@@ -61,7 +61,7 @@ export function namedValuesOf(row: VariableRow | undefined): [name: string, valu
   return row ? valuesOf(row).map((value) => [row.key, value]) : [];
 }
 
-/** The value that was given for a row, without the escapes that deliver it. `undefined` when Coolify hides it. */
+/** The value as the user gave it, without the escapes added for delivery. `undefined` if Coolify hides it. */
 export function givenValue(
   kind: WorkloadKind,
   row: Pick<VariableRow, "key" | "value" | "is_literal" | "is_multiline">,
@@ -69,12 +69,12 @@ export function givenValue(
   return row.value === undefined ? undefined : decodedValue(kind, { ...row, value: row.value ?? "" });
 }
 
-/** `undefined` when Coolify hides the value. */
+/** The text that Coolify stores, or `undefined` if Coolify hides it. */
 export function storedValue(row: VariableRow): string | undefined {
   return row.value === null ? "" : row.value;
 }
 
-/** An application can hold a name twice: for itself and for its previews. */
+/** An application can have two variables of one name: one for production and one for previews. */
 export function findVariable(rows: VariableRow[], key: string, preview: boolean): VariableRow | undefined {
   return rows.find((row) => row.key === key && Boolean(row.is_preview) === preview);
 }

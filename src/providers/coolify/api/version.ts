@@ -17,7 +17,7 @@ export function isAtLeast(version: string, wanted: string): boolean {
   return whole.localeCompare(wanted, "en", { numeric: true }) >= 0;
 }
 
-/** Names the version that has a route, if this one turns out to lack it. */
+/** Awaits a request. If this Coolify lacks the route, the error names the version that added it. */
 export async function needsVersion<Value>(version: string, feature: string, request: Promise<Value>) {
   try {
     return await request;
@@ -27,7 +27,7 @@ export async function needsVersion<Value>(version: string, feature: string, requ
   }
 }
 
-/** The same ahead of a request, where something else would fail first and mislead. */
+/** Checks the version up front, for operations in which another request would fail first with a misleading error. */
 export async function requireVersion(context: Context, version: string, feature: string): Promise<void> {
   if (!isAtLeast(await readVersion(context), version)) throw tooOld(version, feature);
 }

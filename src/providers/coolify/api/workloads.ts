@@ -9,7 +9,7 @@ import { flag, listOf, text, wideRow } from "./shapes.ts";
 import { statusOf } from "./status.ts";
 import { isAtLeast, readVersion } from "./version.ts";
 
-/** The three things that Coolify runs. They share most routes, each under the plural of its name. */
+/** The kinds of resource that Coolify runs. They have nearly the same routes, each under its plural. */
 export const WORKLOAD_KINDS = ["application", "database", "service"] as const;
 export type WorkloadKind = (typeof WORKLOAD_KINDS)[number];
 
@@ -75,10 +75,10 @@ export async function readWorkload(context: Context, kind: WorkloadKind, uuid: s
   return keepNamesReadable(context, await context.http.json({ method: "GET", ...at(kind, uuid) }, workload));
 }
 
-/** Versions only rise, so these are not asked again: every search for a name lists the databases. */
+/** The connections known to run 4.3.3 or later. Cached, because every lookup by name lists the databases. */
 const recentEnough = new WeakSet<Connection>();
 
-/** Older versions drop a database from its own list when one of another engine has the same row number. */
+/** Before 4.3.3, the list of databases omits one if a database of another engine has the same row number. */
 async function listsAllDatabases(context: Context): Promise<boolean> {
   const { connection } = context;
   if (!recentEnough.has(connection) && isAtLeast(await readVersion(context), "4.3.3"))
@@ -104,7 +104,7 @@ export function isOnSwarm(row: Workload): boolean {
   return Boolean(settings?.is_swarm_manager || settings?.is_swarm_worker);
 }
 
-/** The image that an application is set to run, unless it is built. */
+/** The image that an application is configured to run. Undefined for an application that is built. */
 export function imageOf(
   row: Pick<Workload, "build_pack" | "docker_registry_image_name" | "docker_registry_image_tag">,
 ): { name: string; tag: string } | undefined {
@@ -116,18 +116,18 @@ export function containersOf(service: Workload) {
   return [...(service.applications ?? []), ...(service.databases ?? [])];
 }
 
-/** Changes whenever Coolify writes the status, also to the same value. A service keeps it with its containers. */
+/** The status with its timestamps, which change whenever Coolify refreshes it. A service's are on its containers. */
 export function readingOf(row: Workload): string {
   return [statusOf(row), ...[row, ...containersOf(row)].map((part) => part.last_online_at)].join(" ");
 }
 
-/** Applications that have no repository carry a dummy one. A stored Dockerfile is built in place of any. */
+/** An application without a repository has a dummy one. A stored Dockerfile takes precedence over any repository. */
 export function isBuiltFromGit({ build_pack, git_repository, dockerfile }: Workload): boolean {
   if (!git_repository || dockerfile || build_pack === "dockerimage") return false;
   return build_pack !== "dockerfile" || git_repository !== "coollabsio/coolify";
 }
 
-/** KeyDB is the one engine whose rows do not name it. */
+/** KeyDB is the only engine whose rows have no type. */
 export function engineOf(database: JsonObject): string {
   return String(database.database_type ?? database.type ?? "keydb").replace("standalone-", "");
 }

@@ -70,7 +70,7 @@ describe("an application on two servers", () => {
     shop.sim.nextDeployments.push("succeeds", "exits");
     expect(await call("deploy", SHOP)).toMatchObject({
       outcome: "failed",
-      message: expect.stringContaining("On second: Its post-deployment command"),
+      message: expect.stringContaining("On second: The post-deployment command"),
     });
   });
 

@@ -9,27 +9,33 @@ import { isLater } from "../api/shapes.ts";
 import { ifReadable } from "../api/tolerate.ts";
 import { UNREADABLE } from "../api/watch.ts";
 import { at, readWorkload, routeOf } from "../api/workloads.ts";
-import { confirmRunning, prepareTransition, readSubject, subjectOf, undoBy } from "../lifecycle/subject.ts";
-import { findRequested, follow } from "./follow.ts";
+import {
+  confirmRunning,
+  prepareTransition,
+  readSnapshot,
+  takeSnapshot,
+  undoBy,
+} from "../lifecycle/transition.ts";
+import { findRequestedDeployment, followDeployment } from "./follow.ts";
+import { keepRunningCommit, pinIfNeeded, readHistoryToLastRun, sendKeepingCommit } from "./keep-commit.ts";
 import { judgeLoadedFile } from "./loaded-file.ts";
-import { historyToLastRun, onSameCode, pinIfNeeded, sendKeeping } from "./same-code.ts";
 import { type DeploymentState, type Progress, storedDeployment } from "./state.ts";
+import { listImageTags, undoByRollback, withRollbackTarget } from "./undo.ts";
 import { lastFinished, versionOf } from "./version.ts";
-import { keptTags, rollBack, withWayBack } from "./way-back.ts";
 
 const uuid = idArgument("application");
 
 export async function prepareDeployment(context: Context, verb: string, id: string, take?: number) {
   const row = await ifReadable(readWorkload(context, "application", id));
-  const subject = await subjectOf(context, "application", id, row);
-  const history = row ? await historyToLastRun(context, id, take) : { recent: [], isWhole: false };
+  const snapshot = await takeSnapshot(context, "application", id, row);
+  const history = row ? await readHistoryToLastRun(context, id, take) : { recent: [], isComplete: false };
   const { recent } = history;
   const state: DeploymentState = {
-    ...subject,
+    ...snapshot,
     newest: recent[0]?.id ?? 0,
-    lastCommit: versionOf(lastFinished(recent), subject),
+    lastCommit: versionOf(lastFinished(recent), snapshot),
     changedMidway: recent.some(
-      ({ status, created_at }) => status === "in_progress" && isLater(subject.updatedAt, created_at),
+      ({ status, created_at }) => status === "in_progress" && isLater(snapshot.updatedAt, created_at),
     ),
   };
   return { prepared: prepareTransition(context, verb, state, "running"), row, history };
@@ -41,13 +47,15 @@ export async function checkDeployment(
 ): Promise<Check<Progress>> {
   const { state, receipt } = sent;
   if (!state.state) {
-    const skipped = receipt?.skipped ? "Coolify skipped it for a like deployment that is under way. " : "";
+    const skipped = receipt?.skipped
+      ? "Coolify skipped the request, because an identical deployment is under way. "
+      : "";
     return { ...UNREADABLE, message: skipped + UNREADABLE.message };
   }
   if (sent.delivery === "unneeded") return confirmRunning(context, state, sent);
-  if (receipt) return follow(context, state, receipt);
-  const deployment = await findRequested(context, state);
-  if (deployment) return follow(context, state, { deployment });
+  if (receipt) return followDeployment(context, state, receipt);
+  const deployment = await findRequestedDeployment(context, state);
+  if (deployment) return followDeployment(context, state, { deployment });
   return { status: "untouched", message: `"${state.name}" has no new deployment.` };
 }
 
@@ -81,16 +89,18 @@ const deploy = defineWrite({
     // An image is pulled, never built.
     const title =
       args.force && !prepared.state.image ? prepared.title.replace("deploy", "rebuild") : prepared.title;
-    const own = { ...prepared, title, state: { ...prepared.state, forVariables: args.for_variables } };
-    const whole = args.for_variables ? await onSameCode(context, own, row, history, args.force) : own;
-    return withWayBack(judgeLoadedFile(context, whole, row, args.reload_compose_file), () =>
-      keptTags(context, args.uuid),
+    const plain = { ...prepared, title, state: { ...prepared.state, forVariables: args.for_variables } };
+    const planned = args.for_variables
+      ? await keepRunningCommit(context, plain, row, history, args.force)
+      : plain;
+    return withRollbackTarget(judgeLoadedFile(context, planned, row, args.reload_compose_file), () =>
+      listImageTags(context, args.uuid),
     );
   },
   send: (context, args, state): Promise<Progress> =>
-    sendKeeping(context, state, () => requestDeploy(context, "application", args.uuid, args.force)),
+    sendKeepingCommit(context, state, () => requestDeploy(context, "application", args.uuid, args.force)),
   check: checkDeployment,
-  undo: rollBack,
+  undo: undoByRollback,
 });
 
 const start = defineWrite({
@@ -105,17 +115,19 @@ const start = defineWrite({
   args: z.strictObject({ uuid }),
   async expand(context, args) {
     const steps = await pinIfNeeded(context, args.uuid, callTo("coolify.start_application", args));
-    return steps && (await readSubject(context, "application", args.uuid)).state !== "running"
+    return steps && (await readSnapshot(context, "application", args.uuid)).state !== "running"
       ? steps
       : undefined;
   },
   async prepare(context, args) {
     const { prepared, row, history } = await prepareDeployment(context, "start", args.uuid);
     if (prepared.state.state === "running") return { ...prepared, unchanged: true };
-    return judgeLoadedFile(context, await onSameCode(context, prepared, row, history), row);
+    return judgeLoadedFile(context, await keepRunningCommit(context, prepared, row, history), row);
   },
   send: (context, args, state) =>
-    sendKeeping(context, state, () => requestDeployment(context, at("application", args.uuid, "/start"))),
+    sendKeepingCommit(context, state, () =>
+      requestDeployment(context, at("application", args.uuid, "/start")),
+    ),
   check: checkDeployment,
   undo: undoBy("stop", "running"),
 });
@@ -133,11 +145,13 @@ const restart = defineWrite({
   expand: (context, args) => pinIfNeeded(context, args.uuid, callTo("coolify.restart_application", args)),
   async prepare(context, args) {
     const { prepared, row, history } = await prepareDeployment(context, "restart", args.uuid);
-    const same = await onSameCode(context, prepared, row, history);
+    const same = await keepRunningCommit(context, prepared, row, history);
     return { ...judgeLoadedFile(context, same, row), interrupts: true };
   },
   send: (context, args, state) =>
-    sendKeeping(context, state, () => requestDeployment(context, at("application", args.uuid, "/restart"))),
+    sendKeepingCommit(context, state, () =>
+      requestDeployment(context, at("application", args.uuid, "/restart")),
+    ),
   check: checkDeployment,
 });
 

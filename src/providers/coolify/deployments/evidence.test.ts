@@ -51,7 +51,7 @@ describe("while the status still describes the old container", () => {
     });
   });
 
-  test("a commit that the application died on is not offered as the way back", async () => {
+  test("a commit that the application died on is not offered for a rollback", async () => {
     const { call, sim } = await openDemoStack(LAGGING);
     const { sim: shop } = sim.application("shop");
     Object.assign(shop, { deploymentOutcome: "exits", headCommit: "a".repeat(40) });

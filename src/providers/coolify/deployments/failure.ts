@@ -5,25 +5,25 @@ import type { Deployment } from "../api/deployments.ts";
 import { isUp, statusOf } from "../api/status.ts";
 import { imageOf, readWorkload, type Workload } from "../api/workloads.ts";
 import { gatherEvidence } from "../lifecycle/evidence.ts";
-import { buildLog } from "../logs/build.ts";
+import { readBuildLog } from "../logs/build.ts";
 import { explainingLines } from "../logs/excerpt.ts";
 import type { Baseline } from "./state.ts";
+import { suggestRollback } from "./undo.ts";
 import { versionOf } from "./version.ts";
-import { offerWayBack } from "./way-back.ts";
 
-/** For a deployment that failed or was cancelled: why, and whether the version before it still serves. */
+/** Explains why a deployment failed or was cancelled, and whether the previous version still serves. */
 export async function explainFailure(
   context: Context,
   row: Deployment,
   before: Baseline,
 ): Promise<Omit<Check, "receipt">> {
   const app = await readWorkload(context, "application", before.uuid);
-  const { serves, sentence } = await whatServes(context, app, row);
+  const { serves, sentence } = await checkPreviousVersion(context, app, row);
   const cancelled = row.status !== "failed";
   const cause = cancelled ? {} : await causeOfFailure(context, row, app.uuid);
   const image = imageOf(app);
   const version = versionOf(row, { image }) ?? image?.tag;
-  const wayBack = serves ? [] : offerWayBack(context.ref("application", app.uuid), before, version);
+  const rollback = serves ? [] : suggestRollback(context.ref("application", app.uuid), before, version);
   return {
     status: "failed",
     message: `The deployment of "${app.name}" ${cancelled ? "was cancelled" : "failed"}. ${sentence}`,
@@ -34,18 +34,18 @@ export async function explainFailure(
       previous_version_serves: serves,
       ...cause.data,
     },
-    next: [...(cause.next ?? []), ...wayBack],
+    next: [...(cause.next ?? []), ...rollback],
   };
 }
 
-async function whatServes(context: Context, app: Workload, { logs }: Deployment) {
-  const { doubts, site } = await gatherEvidence(context, "application", app, {});
+async function checkPreviousVersion(context: Context, app: Workload, { logs }: Deployment) {
+  const { downSigns, site } = await gatherEvidence(context, "application", app, {});
   const answers = site?.state === "answers";
-  const seen = answers ? site.seen : (doubts[0] ?? statusOf(app));
-  if (!answers && (!isUp(app) || doubts.length > 0)) {
+  const seen = answers ? site.seen : (downSigns[0] ?? statusOf(app));
+  if (!answers && (!isUp(app) || downSigns.length > 0)) {
     return { serves: false, sentence: `No healthy version is serving (${seen}).` };
   }
-  // The log route is not asked about a compose application, and no failure renews its status.
+  // For a compose application the log route is not used, and a failed deployment does not refresh the status.
   const mayBeRemoved = logs === undefined || logs?.includes("Removing old containers.");
   if (!answers && app.build_pack === "dockercompose" && mayBeRemoved) {
     const sentence = `The previous version may be gone, though it still reads ${seen}: Coolify removes the old containers before it starts the new.`;
@@ -60,7 +60,7 @@ export async function causeOfFailure(
   uuid: string,
 ): Promise<Pick<Check, "data" | "next" | "unchecked">> {
   try {
-    const { text } = await buildLog(context, row, uuid);
+    const { text } = await readBuildLog(context, row, uuid);
     return {
       data: { untrusted_log: explainingLines(text) },
       next: [{ tool: "logs", args: { target: context.ref("deployment", row.deployment_uuid) } }],

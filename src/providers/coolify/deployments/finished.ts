@@ -5,12 +5,12 @@ import { statusOf } from "../api/status.ts";
 import { imageOf, type Workload } from "../api/workloads.ts";
 import { checkUp } from "../lifecycle/up.ts";
 import type { Baseline, Progress } from "./state.ts";
+import { suggestRollback } from "./undo.ts";
 import { COMMIT, shortCommit } from "./version.ts";
-import { offerWayBack } from "./way-back.ts";
 
 export const WORST_FIRST = ["pending", "failed", "mismatch", "unavailable", "confirmed"] as const;
 
-/** Takes one look at an application whose deployment has finished, and sums up all that is known of it. */
+/** Checks an application once after its deployment has finished, and sums up all findings. */
 export async function checkFinished(
   context: Context,
   app: Baseline,
@@ -23,22 +23,22 @@ export async function checkFinished(
   const up = await checkUp(context, started, { ...progress, renewed });
 
   const target = context.ref("application", app.uuid);
-  const faults = [...(progress.faults ?? []), ...(progress.outdated ? [outdated(target)] : [])];
+  const faults = [...(progress.faults ?? []), ...(progress.outdated ? [outdatedCheck(target)] : [])];
   const checks = [up, ...faults];
   const [worst = up] = WORST_FIRST.flatMap((status) => checks.filter((check) => check.status === status));
   const noun = imageOf(row) ? "tag" : "commit";
   const isVersion = noun === "tag" || COMMIT.test(app.lastCommit ?? "");
   const before = isVersion && app.lastCommit !== commit ? app.lastCommit : undefined;
   const sentences = [
-    progress.skipped && "Coolify skipped this request for a like one that was under way.",
+    progress.skipped && "Coolify skipped this request, because an identical deployment was under way.",
     `The deployment finished${up.status === "failed" ? ", but" : ";"} ${up.message}`,
     up.status === "failed" && "No earlier version is serving in its place.",
     before && commit && `Its ${noun} went from ${shortCommit(before)} to ${shortCommit(commit)}.`,
     ...faults.map(({ message }) => message),
   ];
   const isDown = up.status === "failed" || up.status === "mismatch";
-  const wayOut = app.previous
-    ? offerWayBack(target, app, commit)
+  const recovery = app.previous
+    ? suggestRollback(target, app, commit)
     : [{ tool: "get", args: { target, view: "history" } }];
   const unchecked = checks.flatMap((check) => check.unchecked ?? []);
   return {
@@ -54,20 +54,20 @@ export async function checkFinished(
       ...faults.find((fault) => fault.data)?.data,
     },
     unchecked: unchecked.length > 0 ? unchecked : undefined,
-    next: [...(worst.next ?? []), ...(isDown ? wayOut : [])],
+    next: [...(worst.next ?? []), ...(isDown ? recovery : [])],
   };
 }
 
 /** Coolify refreshes the status as a deployment finishes, and stamps both to the second. */
 function isRenewed(row: Workload, finished: string | undefined): boolean {
-  // A health check that passes writes this status, just before the end.
+  // Coolify writes this status when a health check passes, just before the deployment ends.
   if (statusOf(row) === "running:unhealthy") return isLater(row.last_online_at, finished);
   return (
     Boolean(row.last_online_at && finished) && !isLater(finished?.replace(/\.\d+/, ""), row.last_online_at)
   );
 }
 
-function outdated(target: string): Omit<Check, "receipt"> {
+function outdatedCheck(target: string): Omit<Check, "receipt"> {
   return {
     status: "mismatch",
     reason: "conflict",

@@ -1,36 +1,42 @@
 import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Check } from "../../../provider-api/write.ts";
-import { type Deployment, isLive, readDeployment, recentDeployments } from "../api/deployments.ts";
+import { type Deployment, isLive, listRecentDeployments, readDeployment } from "../api/deployments.ts";
 import { isLater } from "../api/shapes.ts";
 import { readVariables } from "../api/variables.ts";
 import { imageOf, readWorkload, type Workload } from "../api/workloads.ts";
+import { checkAdditionalServers } from "./additional-servers.ts";
 import { explainFailure } from "./failure.ts";
 import { checkFinished } from "./finished.ts";
-import { checkFurtherServers } from "./further-servers.ts";
 import { checkLoadedFile } from "./loaded-file.ts";
 import { checkPostCommand, postCommandLog } from "./post-command.ts";
 import type { Baseline, Progress } from "./state.ts";
 import { versionOf } from "./version.ts";
 
-/** The deployment that a request with a lost reply made, if it made one. */
-export async function findRequested(context: Context, { uuid, newest }: Baseline) {
-  const later = (await recentDeployments(context, uuid)).filter((row) => row.id > newest && !row.is_webhook);
+/** After a lost reply, finds the deployment that the request created, if any. */
+export async function findRequestedDeployment(context: Context, { uuid, newest }: Baseline) {
+  const later = (await listRecentDeployments(context, uuid)).filter(
+    (row) => row.id > newest && !row.is_webhook,
+  );
   return later.at(-1)?.deployment_uuid;
 }
 
-/** Takes one look at a deployment and, once it has finished, at the application. */
-export async function follow(context: Context, app: Baseline, progress: Progress): Promise<Check<Progress>> {
+/** Checks a deployment once and, if it has finished, the application. */
+export async function followDeployment(
+  context: Context,
+  app: Baseline,
+  progress: Progress,
+): Promise<Check<Progress>> {
   const readApplication = () => readWorkload(context, "application", app.uuid);
   if (progress.finishedAt !== undefined)
     return checkFinished(context, app, await readApplication(), progress);
 
-  // One list of all that are under way serves every change that is being watched.
+  // Near the rate limit, all changes that are waiting share one cached list of live deployments.
   const live = context.isNearRateLimit && progress.deployment ? await context.list("deployment") : [];
   const listed = live.find(({ id }) => id === progress.deployment);
-  if (listed) return pending(context, listed.id, describeLive(app, listed.status), progress);
+  if (listed) return pendingCheck(context, listed.id, describeLive(app, listed.status), progress);
 
-  const row = await locate(context, app, progress);
+  const row = await findDeployment(context, app, progress);
   if (!row) {
     return {
       status: "failed",
@@ -45,14 +51,14 @@ export async function follow(context: Context, app: Baseline, progress: Progress
   if (row.status === "failed" || row.status.startsWith("cancelled")) {
     return { ...(await explainFailure(context, row, app)), receipt: { ...receipt, abandoned: true } };
   }
-  return pending(context, row.deployment_uuid, describeLive(app, row.status), receipt);
+  return pendingCheck(context, row.deployment_uuid, describeLive(app, row.status), receipt);
 }
 
 function describeLive({ name }: Baseline, status = "under way"): string {
   return `The deployment of "${name}" is ${status.replace("_", " ")}.`;
 }
 
-function pending(context: Context, id: string, message: string, receipt: Progress): Check<Progress> {
+function pendingCheck(context: Context, id: string, message: string, receipt: Progress): Check<Progress> {
   return {
     status: "pending",
     message,
@@ -61,13 +67,17 @@ function pending(context: Context, id: string, message: string, receipt: Progres
   };
 }
 
-async function locate(context: Context, app: Baseline, progress: Progress): Promise<Deployment | undefined> {
+async function findDeployment(
+  context: Context,
+  app: Baseline,
+  progress: Progress,
+): Promise<Deployment | undefined> {
   if (progress.deployment) {
     const row = await undefinedOn(readDeployment(context, progress.deployment), "not_found");
     if (row || !progress.skipped) return row;
   }
-  const recent = await recentDeployments(context, app.uuid);
-  // The deployment that made ours needless may have ended since.
+  const recent = await listRecentDeployments(context, app.uuid);
+  // The identical deployment for which ours was skipped may have ended by now.
   return recent.find(isLive) ?? recent[0];
 }
 
@@ -84,11 +94,11 @@ async function followFinished(
   const faults = [
     checkLoadedFile(application),
     await checkPostCommand(context, application, row),
-    await checkFurtherServers(context, application, row, seenFinishedAt),
+    await checkAdditionalServers(context, application, row, seenFinishedAt),
   ].filter((fault) => fault !== undefined);
   const waiting = faults.find(({ status }) => status === "pending");
   if (waiting)
-    return pending(
+    return pendingCheck(
       context,
       row.deployment_uuid,
       `The deployment of "${app.name}" finished. ${waiting.message}`,

@@ -6,7 +6,7 @@ import { faultsOfLoadedFile } from "../workloads/rewriting.ts";
 
 /**
  * Refuses to deploy a compose file that Coolify would break. Only a deployment loads the file again, so `reloads`
- * lets one through as a plan, for a file that has been mended in the repository.
+ * turns the refusal into a plan, for a file that has been fixed in the repository.
  */
 export function judgeLoadedFile<State>(
   context: Context,
@@ -17,18 +17,18 @@ export function judgeLoadedFile<State>(
   const faults = row ? faultsOfLoadedFile(row) : [];
   if (!row || faults.length === 0) return prepared;
   if (reloads) {
-    const danger = `Unless the compose file has been mended since Coolify last loaded it: ${faults.join(" ")}`;
+    const danger = `Unless the compose file has been fixed since Coolify last loaded it: ${faults.join(" ")}`;
     return { ...prepared, dangers: [...(prepared.dangers ?? []), danger] };
   }
   const uuid = context.ref("application", row.uuid);
   const obstacle = {
-    message: `${faults.join(" ")} Once the compose file is mended in the repository, deploy with reload_compose_file.`,
+    message: `${faults.join(" ")} Once the compose file is fixed in the repository, deploy with reload_compose_file.`,
     next: [writeCall(callTo("coolify.deploy_application", { uuid, reload_compose_file: true }))],
   };
   return { ...prepared, obstacle };
 }
 
-/** The file of a new commit is known only once it has been deployed. */
+/** The compose file of a new commit is only known after its deployment. */
 export function checkLoadedFile(row: Workload): Omit<Check, "receipt"> | undefined {
   const faults = faultsOfLoadedFile(row);
   return faults.length > 0

@@ -40,7 +40,7 @@ const listImages = defineRead({
   async run(context, { uuid }) {
     const images = await listRollbackImages(context, uuid);
     if (images.length > 0) return images;
-    return { images, note: "Coolify answers the same when it cannot reach the server, so images may exist." };
+    return { images, note: "Coolify also lists none when it cannot reach the server, so images may exist." };
   },
 });
 

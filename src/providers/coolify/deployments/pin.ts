@@ -2,19 +2,19 @@ import { type Call, callTo, type OperationArgs } from "../../../provider-api/cal
 import type { Context } from "../../../provider-api/context.ts";
 import type { SequenceCall } from "../../../provider-api/sequence.ts";
 import type { Workload } from "../api/workloads.ts";
-import { countFurtherServers } from "./further-servers.ts";
+import { countAdditionalServers } from "./additional-servers.ts";
 
-/** It only stores a value, also where the call in whose place it stands is what puts other steps into effect. */
+/** A step that only stores settings. It never `activates` other steps, even if the call that it is part of does. */
 export function storeCall(args: OperationArgs["coolify.update_application"]): SequenceCall {
   return { ...callTo("coolify.update_application", args), group: args.uuid, activates: false };
 }
 
-/** The compose file and the further servers follow the application's own commit, not a rollback's. */
+/** The compose file and the additional servers use the application's `git_commit_sha`, not a rollback's commit. */
 export function needsPin(row: Workload): boolean {
-  return row.build_pack === "dockercompose" || countFurtherServers(row) > 0;
+  return row.build_pack === "dockercompose" || countAdditionalServers(row) > 0;
 }
 
-/** A deployment, with `git_commit_sha` set to `commit` until it is done. */
+/** Wraps a deployment in steps that set `git_commit_sha` to `commit`, and set it back afterwards. */
 export function whilePinned(context: Context, row: Workload, commit: string, call: Call): SequenceCall[] {
   const { uuid } = row;
   const before = row.git_commit_sha ?? "HEAD";

@@ -10,7 +10,7 @@ const BEGUN = "Executing post-deployment command";
 const FAILED = "Post-deployment command failed.";
 const NOT_RUN = "Post-deployment command: ";
 
-/** The log from the start of the post-deployment command on. It is empty if none was run. */
+/** The build log from the start of the post-deployment command. Empty if none was run. */
 export function postCommandLog(row: Deployment): LogEntry[] {
   const entries = logEntries(row) ?? [];
   const start = entries.findLastIndex(({ output, command }) => !command && output?.startsWith(BEGUN));
@@ -18,8 +18,8 @@ export function postCommandLog(row: Deployment): LogEntry[] {
 }
 
 /**
- * What is not well with the post-deployment command, if anything. Coolify runs it once the deployment reads
- * `finished`, sets `finished_at` when it has ended, and keeps its failure out of the status.
+ * Reports a problem with the post-deployment command. Coolify runs it after the status becomes `finished`, sets
+ * `finished_at` when it ends, and does not show its failure in the status.
  */
 export async function checkPostCommand(
   context: Context,
@@ -30,25 +30,25 @@ export async function checkPostCommand(
   if (app.post_deployment_command === null || app.post_deployment_command === "") return undefined;
   if (row.logs === undefined) {
     const message = app.post_deployment_command
-      ? "Only the build log tells whether its post-deployment command succeeded, and that needs read:sensitive."
-      : "Whether it has a post-deployment command that failed is not known without read:sensitive.";
+      ? "Only the build log shows whether its post-deployment command succeeded, and that needs read:sensitive."
+      : "A post-deployment command may have failed, which cannot be checked without read:sensitive.";
     return { status: "unavailable", message };
   }
-  if (!row.finished_at) return { status: "pending", message: "Its post-deployment command is running." };
+  if (!row.finished_at) return { status: "pending", message: "The post-deployment command is running." };
 
   const [begun, ...entries] = postCommandLog(row);
   // A restart that needs no build does not run the command.
   if (!begun) return undefined;
-  const fault = entries.findIndex(
+  const errorIndex = entries.findIndex(
     ({ output, command }) => !command && (output === FAILED || output?.startsWith(NOT_RUN)),
   );
-  if (fault >= 0) {
+  if (errorIndex >= 0) {
     await learnSecrets(context, "application", app);
-    const ran = entries[fault]?.output === FAILED;
-    const output = entries[ran ? fault + 1 : fault]?.output ?? "";
+    const ran = entries[errorIndex]?.output === FAILED;
+    const output = entries[ran ? errorIndex + 1 : errorIndex]?.output ?? "";
     return {
       status: "failed",
-      message: `Its post-deployment command ${ran ? "failed" : "found no container to run in"}.`,
+      message: `The post-deployment command ${ran ? "failed" : "found no container to run in"}.`,
       data: { untrusted_log: explainingLines(context.redactor.output(output)) },
       next: [{ tool: "logs", args: { target: context.ref("deployment", row.deployment_uuid) } }],
     };
@@ -57,7 +57,7 @@ export async function checkPostCommand(
   return {
     status: "unavailable",
     message:
-      "Its post-deployment command printed nothing, and Coolify records the failure only of one that prints. " +
+      "The post-deployment command printed nothing, and Coolify records the failure only of one that prints. " +
       "Start the command with an echo.",
   };
 }

@@ -11,12 +11,12 @@ import {
   readHistory,
 } from "../api/deployments.ts";
 import { imageOf, readWorkload } from "../api/workloads.ts";
-import { buildLog } from "../logs/build.ts";
+import { readBuildLog } from "../logs/build.ts";
 import { versionOf } from "./version.ts";
 
 const MAX_HISTORY_LENGTH = 100;
-/** Enough to see past a few previews. Each row brings its whole build log. */
-const GLANCE = 3;
+/** Enough rows to get past a few previews. Each row includes its whole build log. */
+const LATEST_ROWS = 3;
 
 function triggerOf(row: Deployment): string {
   if (row.rollback) return "rollback";
@@ -62,31 +62,31 @@ export async function summarizeHistory(context: Context, uuid: string, take?: nu
   return { count, deployments: rows };
 }
 
-export async function deploymentHistory(context: Context, uuid: string, since: Date | undefined) {
+export async function listHistorySince(context: Context, uuid: string, since: Date | undefined) {
   const { deployments } = await summarizeHistory(context, uuid, since ? MAX_HISTORY_LENGTH : HISTORY_LENGTH);
   return deployments.filter((row) => !(since && new Date(String(row.created_at)) < since));
 }
 
-/** The newest that is not a preview's. */
-export async function latestDeployment(context: Context, uuid: string): Promise<Deployment | undefined> {
-  const { deployments } = await readHistory(context, uuid, GLANCE);
+/** The newest deployment that is not a preview. */
+export async function readLatestDeployment(context: Context, uuid: string): Promise<Deployment | undefined> {
+  const { deployments } = await readHistory(context, uuid, LATEST_ROWS);
   return deployments.find((row) => !row.pull_request_id);
 }
 
 /** A failed deployment leaves the old container serving, so the application's status does not show it. */
-export async function lastDeployment(
+export async function describeLastDeployment(
   context: Context,
   uuid: string,
 ): Promise<{ status?: string; note?: string }> {
   try {
-    const last = await latestDeployment(context, uuid);
+    const last = await readLatestDeployment(context, uuid);
     if (last?.status !== "failed") return { status: last?.status };
     const ref = context.ref("deployment", last.deployment_uuid);
-    const note = `Its last deployment failed, so whatever runs is an earlier version. Read the logs of ${ref}.`;
+    const note = `The last deployment failed, so any running container has an earlier version. Read the logs of ${ref}.`;
     return { status: last.status, note };
   } catch (error) {
     if (!(error instanceof ProviderProblem)) throw error;
-    return { note: `Its last deployment could not be read: ${error.message}` };
+    return { note: `The last deployment could not be read: ${error.message}` };
   }
 }
 
@@ -116,12 +116,15 @@ export const deploymentKind: ResourceKind = {
   list: async (context) => (await listLiveDeployments(context)).map(describeDeployment),
   async read(context, id) {
     const row = await readDeployment(context, id);
-    // The log and the application are each larger than the rest, and have a call of their own.
+    // The log and the application are large, and each has its own operation.
     const { logs: _logs, application: _application, ...full } = row;
     return { resource: describeDeployment(row), full };
   },
   async logs(context, id, { source }) {
-    if (source !== "runtime") return buildLog(context, await readDeployment(context, id));
-    throw new Problem("invalid_arguments", "A deployment has only a build log. Ask its application instead.");
+    if (source !== "runtime") return readBuildLog(context, await readDeployment(context, id));
+    throw new Problem(
+      "invalid_arguments",
+      "A deployment has only a build log. Read the logs of its application instead.",
+    );
   },
 };

@@ -6,15 +6,15 @@ import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
 import type { SequenceCall } from "../../../provider-api/sequence.ts";
 import { requestCommit } from "../api/deploy-requests.ts";
-import { type Deployment, HISTORY_LENGTH, recentDeployments } from "../api/deployments.ts";
+import { type Deployment, HISTORY_LENGTH, listRecentDeployments } from "../api/deployments.ts";
 import { idArgument } from "../api/ids.ts";
 import { ifReadable } from "../api/tolerate.ts";
 import { imageOf, isBuiltFromGit, readWorkload, routeOf, type Workload } from "../api/workloads.ts";
 import { checkDeployment, prepareDeployment } from "./application.ts";
 import { needsPin, storeCall, whilePinned } from "./pin.ts";
 import { type DeploymentState, deploymentState, type Progress, storedProgress } from "./state.ts";
+import { listImageTags, undoByRollback, withRollbackTarget } from "./undo.ts";
 import { COMMIT, shortCommit, versionOf } from "./version.ts";
-import { keptTags, rollBack, withWayBack } from "./way-back.ts";
 
 const ID = "coolify.rollback_application";
 
@@ -22,7 +22,7 @@ function commitsIn(recent: Deployment[]): string[] {
   return recent.flatMap((row) => (row.status === "finished" && row.commit?.match(COMMIT)?.[0]) || []);
 }
 
-/** Coolify takes any text as a commit, and would build a mistyped one in vain. */
+/** Expands a short commit. Coolify accepts any text as a commit, and would start a build for a mistyped one. */
 function resolveCommit(wanted: string, known: string[]): string {
   if (known.includes(wanted)) return wanted;
   const [match, ...others] = new Set(
@@ -32,15 +32,15 @@ function resolveCommit(wanted: string, known: string[]): string {
   if (!match && /^[0-9a-f]{40}$/.test(wanted)) return wanted;
   throw new Problem(
     match ? "ambiguous" : "not_found",
-    `"${wanted}" is not one commit that this application has run. Give a whole SHA, or one of: ${[...new Set(known)].join(", ") || "none"}.`,
+    `"${wanted}" does not identify a commit that this application has run. Give a whole SHA, or one of: ${[...new Set(known)].join(", ") || "none"}.`,
   );
 }
 
-/** Coolify's rollback deploys the configured tag whatever it is asked for, so the tag itself must change. */
+/** Coolify's rollback always deploys the configured tag, so these steps change the tag itself. */
 async function imageSteps(context: Context, row: Workload, tag: string): Promise<SequenceCall[]> {
   const { uuid } = row;
   const image = imageOf(row);
-  const history = await recentDeployments(context, uuid, HISTORY_LENGTH);
+  const history = await listRecentDeployments(context, uuid, HISTORY_LENGTH);
   const finished = history.filter(({ status }) => status === "finished");
   const known = finished.flatMap((deployment) => versionOf(deployment, { image }) ?? []);
   if (tag === image?.tag && tag === (known[0] ?? tag)) {
@@ -51,7 +51,7 @@ async function imageSteps(context: Context, row: Workload, tag: string): Promise
     );
   }
   if (!known.includes(tag))
-    known.push(...((await undefinedOn(keptTags(context, uuid), "unsupported")) ?? []));
+    known.push(...((await undefinedOn(listImageTags(context, uuid), "unsupported")) ?? []));
   if (!known.includes(tag)) {
     throw new Problem(
       "not_found",
@@ -61,19 +61,19 @@ async function imageSteps(context: Context, row: Workload, tag: string): Promise
   }
   return [
     storeCall({ uuid, docker_registry_image_tag: tag }),
-    // Unforced, Coolify would skip it for a deployment of the other tag that is under way.
+    // Without `force`, Coolify would skip this deployment if one of the other tag is under way.
     { ...callTo("coolify.deploy_application", { uuid, force: true }), group: uuid, activates: true },
   ];
 }
 
 async function pinnedSteps(context: Context, row: Workload, wanted: string): Promise<SequenceCall[]> {
   const { uuid } = row;
-  const ran = commitsIn(await recentDeployments(context, uuid, HISTORY_LENGTH));
-  const commit = resolveCommit(wanted, [...(await keptTags(context, uuid)), ...ran]);
+  const ran = commitsIn(await listRecentDeployments(context, uuid, HISTORY_LENGTH));
+  const commit = resolveCommit(wanted, [...(await listImageTags(context, uuid)), ...ran]);
   return whilePinned(context, row, commit, callTo(ID, { uuid, commit }));
 }
 
-function whatFollows({ builds = "" }: DeploymentState): string {
+function describeNextDeploy({ builds = "" }: DeploymentState): string {
   return COMMIT.test(builds)
     ? `While git_commit_sha is ${shortCommit(builds)}, later deploys build that commit. With HEAD they move forward again.`
     : "The commit is not pinned: the next deploy or push moves forward again.";
@@ -110,18 +110,18 @@ export const rollback = defineWrite<OperationArgs[typeof ID], z.infer<typeof rol
   async prepare(context, args) {
     const { prepared, history } = await prepareDeployment(context, "roll back", args.uuid, HISTORY_LENGTH);
     const readable = prepared.state.state !== undefined;
-    const tags = readable ? await keptTags(context, args.uuid) : [];
+    const tags = readable ? await listImageTags(context, args.uuid) : [];
     const ran = commitsIn(history.recent);
     const commit = readable ? resolveCommit(args.commit, [...tags, ...ran]) : args.commit;
-    const { state, irreversible } = await withWayBack(prepared, async () => tags);
+    const { state, irreversible } = await withRollbackTarget(prepared, async () => tags);
     return {
       ...prepared,
       title: `${prepared.title} to ${shortCommit(commit)}`,
       diff: [...prepared.diff, { field: "commit", before: ran[0], after: commit }],
       warnings: [
-        whatFollows(state),
+        describeNextDeploy(state),
         ...(readable && !tags.includes(commit)
-          ? ["Its server lists no such image, so it is built anew."]
+          ? ["The server has no image of this commit, so it is built again."]
           : []),
       ],
       irreversible,
@@ -130,5 +130,5 @@ export const rollback = defineWrite<OperationArgs[typeof ID], z.infer<typeof rol
   },
   send: (context, { uuid }, { commit }) => requestCommit(context, uuid, commit),
   check: checkDeployment,
-  undo: rollBack,
+  undo: undoByRollback,
 });

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { storedCheck } from "../../../provider-api/stored.ts";
 import { storedWatch } from "../api/watch.ts";
-import { storedSubject } from "../lifecycle/subject.ts";
+import { storedSnapshot } from "../lifecycle/transition.ts";
 
 /** An application as it was before a deployment was requested. */
 const baseline = z.object({
@@ -25,7 +25,7 @@ const baseline = z.object({
 });
 export type Baseline = z.infer<typeof baseline>;
 
-export const deploymentState = z.object({ ...baseline.shape, ...storedSubject.shape });
+export const deploymentState = z.object({ ...baseline.shape, ...storedSnapshot.shape });
 export type DeploymentState = z.infer<typeof deploymentState>;
 
 export const storedProgress = storedWatch.extend({

@@ -8,12 +8,12 @@ import { text } from "../api/shapes.ts";
 import { UNREADABLE } from "../api/watch.ts";
 import { checkRelaunch } from "../lifecycle/up.ts";
 import { WORST_FIRST } from "./finished.ts";
-import { findRequested, follow } from "./follow.ts";
+import { findRequestedDeployment, followDeployment } from "./follow.ts";
 import { type Progress, storedProgress } from "./state.ts";
 import { dangersOfTag, readTagged, storedTagged, type Tagged } from "./tagged.ts";
 
-/** Each costs a request at every look. */
-const WATCHED_AT_ONCE = 4;
+/** Each member costs a request at every check. */
+const MAX_CHECKED_AT_ONCE = 4;
 const MAX_LOGS_SHOWN = 2;
 
 const reply = z.object({
@@ -34,7 +34,7 @@ const storedMember = z.object({
 });
 type Member = z.infer<typeof storedMember>;
 
-function member(
+function toMember(
   kind: Member["kind"],
   row: Omit<Member, "kind" | "last">,
   receipt: Progress | undefined,
@@ -46,7 +46,7 @@ function member(
 }
 
 function serviceMembers(tagged: Tagged | undefined): Member[] {
-  return (tagged?.services ?? []).map((service) => member("service", service, {}));
+  return (tagged?.services ?? []).map((service) => toMember("service", service, {}));
 }
 
 async function prepare(context: Context, args: { tag: string; force?: boolean }): Promise<Prepared<State>> {
@@ -68,7 +68,7 @@ async function prepare(context: Context, args: { tag: string; force?: boolean })
     interrupts:
       tagged?.applications.some((row) => row.interrupted) || tagged?.services?.some((row) => row.wasUp),
     obstacle: broken && {
-      message: `In "${broken.name}": ${broken.faults?.join(" ")} Mend its compose file, and deploy it alone first.`,
+      message: `In "${broken.name}": ${broken.faults?.join(" ")} Fix its compose file, and deploy it alone first.`,
     },
     title: `${args.force ? "rebuild" : "deploy"} everything tagged ${args.tag}`,
     diff: affected.map(({ kind, name }) => ({ field: `${kind} ${name}`, after: "redeployed" })),
@@ -85,7 +85,7 @@ async function send(context: Context, args: { tag: string; force?: boolean }, { 
   const queued = new Map(details.map((entry) => [entry.resource_uuid, entry.deployment_uuid]));
   const applications = [...new Set([...names.keys(), ...queued.keys()])].map((uuid) => {
     const deployment = queued.get(uuid);
-    return member(
+    return toMember(
       "application",
       { uuid, name: names.get(uuid) ?? uuid },
       deployment ? { deployment } : undefined,
@@ -95,26 +95,30 @@ async function send(context: Context, args: { tag: string; force?: boolean }, { 
 }
 
 /** After a lost reply, or a queue that filled up midway, the histories show which deployments were made. */
-async function recover(context: Context, tagged: Tagged): Promise<Member[] | undefined> {
+async function findQueuedMembers(context: Context, tagged: Tagged): Promise<Member[] | undefined> {
   const members: Member[] = [];
   for (const { uuid, name, newest } of tagged.applications) {
     if (newest === undefined) return undefined;
-    const deployment = await findRequested(context, { uuid, name, newest });
-    members.push(member("application", { uuid, name }, deployment ? { deployment } : undefined));
+    const deployment = await findRequestedDeployment(context, { uuid, name, newest });
+    members.push(toMember("application", { uuid, name }, deployment ? { deployment } : undefined));
   }
   return members.length > 0 ? members : undefined;
 }
 
-async function lookAt(context: Context, { kind, uuid, name, wasUp = false, last }: Member, sentAt: number) {
+async function checkMember(
+  context: Context,
+  { kind, uuid, name, wasUp = false, last }: Member,
+  sentAt: number,
+) {
   const progress = last.receipt ?? {};
   if (kind === "service") return checkRelaunch(context, { kind, uuid, wasUp }, sentAt, progress);
   const app = { uuid, name, newest: 0 };
-  const check = await follow(context, app, progress);
-  // Here a full queue is an error, so an id that was never stored stands for a skipped duplicate.
-  return check.reason === "rate_limited" ? follow(context, app, { skipped: true }) : check;
+  const check = await followDeployment(context, app, progress);
+  // On this route a full queue is an error, so an id that was never stored means a skipped duplicate.
+  return check.reason === "rate_limited" ? followDeployment(context, app, { skipped: true }) : check;
 }
 
-function conclude(context: Context, members: Member[], tagged: Tagged): Check<Member[]> {
+function summarizeMembers(context: Context, members: Member[], tagged: Tagged): Check<Member[]> {
   const having = (status: Check["status"]) => members.filter(({ last }) => last.status === status);
   const unconfirmed = members.filter(({ last }) => last.status !== "confirmed");
   const worst = WORST_FIRST.find((status) => having(status).length > 0);
@@ -165,19 +169,23 @@ export const deployTag = defineWrite({
     if (!tagged) return UNREADABLE;
     let members = receipt;
     if (!members) {
-      const found = await recover(context, tagged);
-      if (!found) return { status: "unavailable", message: "There is no telling what Coolify deployed." };
+      const found = await findQueuedMembers(context, tagged);
+      if (!found)
+        return {
+          status: "unavailable",
+          message: "It is not known which resources Coolify deployed. Check their histories.",
+        };
       if (found.every(({ last }) => last.status === "failed")) {
         return { status: "untouched", message: "No application with this tag has a new deployment." };
       }
       members = [...found, ...serviceMembers(tagged)];
     }
-    const watched = members.filter(({ last }) => last.status === "pending").slice(0, WATCHED_AT_ONCE);
+    const watched = members.filter(({ last }) => last.status === "pending").slice(0, MAX_CHECKED_AT_ONCE);
     const seen = await Promise.all(
       members.map(async (one) =>
-        watched.includes(one) ? { ...one, last: await lookAt(context, one, sentAt) } : one,
+        watched.includes(one) ? { ...one, last: await checkMember(context, one, sentAt) } : one,
       ),
     );
-    return conclude(context, seen, tagged);
+    return summarizeMembers(context, seen, tagged);
   },
 });

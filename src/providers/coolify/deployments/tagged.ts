@@ -6,7 +6,7 @@ import { isUp, stateOf } from "../api/status.ts";
 import { listTagged, MAX_ASKED_ONE_BY_ONE } from "../api/tags.ts";
 import { ifReadable } from "../api/tolerate.ts";
 import { dropEmpty } from "../builders/definition.ts";
-import { hasRollingUpdates } from "../lifecycle/subject.ts";
+import { hasRollingUpdates } from "../lifecycle/transition.ts";
 import { faultsOfLoadedFile } from "../workloads/rewriting.ts";
 
 /** The resources that have a tag. */
@@ -28,7 +28,7 @@ export const storedTagged = z.object({
 });
 export type Tagged = z.infer<typeof storedTagged>;
 
-/** Nothing, if the token may not read. */
+/** Undefined if the token may not read. */
 export async function readTagged(context: Context, tag: string): Promise<Tagged | undefined> {
   const rows = await ifReadable(listTagged(context, "application", tag));
   if (!rows) return undefined;

@@ -1,9 +1,9 @@
 import type { Deployment } from "../api/deployments.ts";
-import type { Subject } from "../lifecycle/subject.ts";
+import type { WorkloadSnapshot } from "../lifecycle/transition.ts";
 
 export const COMMIT = /^[0-9a-f]{7,64}$/i;
 
-/** As it stands in the log's JSON, where PHP escapes each slash. */
+/** Matches the log's raw JSON, in which PHP escapes each slash. */
 const DEPLOYED_IMAGE = /"Starting deployment of ([\w.:@\\/-]+) to /;
 
 export function shortCommit(commit: string): string {
@@ -15,12 +15,12 @@ export function lastFinished(recent: Deployment[]): Deployment | undefined {
 }
 
 /**
- * The version that a deployment ran: a commit, or a tag of the application's image. Only the log names a tag, which
- * needs read:sensitive: the `commit` is then `HEAD`, or what a rollback asked for in vain.
+ * The version that a deployment ran: a commit, or a tag of the application's image. Only the log names a tag, and
+ * reading it needs read:sensitive. For an image, `commit` is `HEAD` or a rollback's ignored argument.
  */
 export function versionOf(
   row: Deployment | undefined,
-  { image }: Pick<Subject, "image">,
+  { image }: Pick<WorkloadSnapshot, "image">,
 ): string | undefined {
   if (!image) return row?.commit ?? undefined;
   const deployed = DEPLOYED_IMAGE.exec(row?.logs ?? "")?.[1]?.replaceAll("\\", "");

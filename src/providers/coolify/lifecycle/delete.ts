@@ -9,7 +9,7 @@ import { isStale } from "../api/status.ts";
 import { pendingJob } from "../api/watch.ts";
 import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
 
-/** Coolify takes each of these as true when it is left out. */
+/** Coolify defaults each of these options to true. */
 const OPTIONS = [
   ["delete_volumes", "volumes"],
   ["delete_configurations", "configuration files"],

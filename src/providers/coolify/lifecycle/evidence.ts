@@ -3,15 +3,15 @@ import { isUp, stateOf, statusOf } from "../api/status.ts";
 import type { SiteProbe, Watch } from "../api/watch.ts";
 import { readingOf, type Workload, type WorkloadKind } from "../api/workloads.ts";
 import { servesLog } from "./container.ts";
-import { visitSite } from "./site.ts";
+import { probeSite } from "./site.ts";
 
-/** What the status, the site and the log route say at one look. */
+/** The results of one check of the status, the site and the log route. */
 export interface Evidence {
-  /** `lagging` is a status that is not up, and may well be older than the start. */
+  /** `lagging` means that the status is not up, but may be older than the start. */
   status: "up" | "lagging" | "faulty";
   site?: SiteProbe;
-  /** A clause for each sign that the workload is not up. */
-  doubts: string[];
+  /** One clause for each sign that the workload is not up. */
+  downSigns: string[];
   watch: Watch;
 }
 
@@ -32,27 +32,27 @@ export async function gatherEvidence(
   const otherwise = isUp(row) ? "up" : "lagging";
   const status = faulty ? "faulty" : otherwise;
 
-  // Until its status moves, a database or service may not have been started yet, so that asking tells nothing.
-  const asks = kind === "application" || status !== "lagging";
-  const [site, log] = asks
-    ? await Promise.all([before.unreachable ?? visitSite(context, row), servesLog(context, kind, row)])
+  // Until its status changes, a database or service may not have been started, so probing it would prove nothing.
+  const shouldProbe = kind === "application" || status !== "lagging";
+  const [site, log] = shouldProbe
+    ? await Promise.all([before.unreachable ?? probeSite(context, row), servesLog(context, kind, row)])
     : [];
-  const doubts = [
+  const downSigns = [
     faulty && (crashed ? "it keeps restarting" : `it reads ${statusOf(row)}`),
     (site?.state === "down" || site?.state === "error") && site.seen,
     log === false && "Coolify finds no running container",
-  ].filter((doubt) => typeof doubt === "string");
+  ].filter((sign) => typeof sign === "string");
 
-  const isGood = doubts.length === 0 && (status === "up" || site?.state === "answers");
+  const isGood = downSigns.length === 0 && (status === "up" || site?.state === "answers");
   const watch: Watch = {
     reading,
     renewed,
     restarts,
     sawDown: before.sawDown || !isUp(row),
     upSince: isGood ? (before.upSince ?? Date.now()) : undefined,
-    doubtedSince: before.doubtedSince ?? (doubts.length > 0 ? Date.now() : undefined),
+    doubtedSince: before.doubtedSince ?? (downSigns.length > 0 ? Date.now() : undefined),
     faultyReading: faulty ? (before.faultyReading ?? reading) : undefined,
     unreachable: site?.state === "unreachable" ? site : before.unreachable,
   };
-  return { status, site, doubts, watch };
+  return { status, site, downSigns, watch };
 }

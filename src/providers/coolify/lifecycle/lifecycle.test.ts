@@ -156,7 +156,7 @@ describe("deleting an application", () => {
     ["4.0.0", {}, "keep volumes"],
     ["4.3.11", {}, "keep volumes"],
     ["4.3.11", { delete_volumes: true }, "delete volumes"],
-  ])("on %s with %j removes only what was asked", async (version, options, words) => {
+  ])("on %s with %j removes only what was requested", async (version, options, words) => {
     const { write, apply, sim } = await openUnwired({ version });
     const plan = await write("coolify.delete_application", { uuid: "blog", ...options });
     expect(plan.confirm).toContain(words);

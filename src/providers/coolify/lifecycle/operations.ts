@@ -8,31 +8,34 @@ import { idArgument } from "../api/ids.ts";
 import type { Watch } from "../api/watch.ts";
 import { pendingJob, STATUS_TIMEOUT, UNREADABLE } from "../api/watch.ts";
 import { at, routeOf, WORKLOAD_KINDS, type WorkloadKind } from "../api/workloads.ts";
-import { post } from "./request.ts";
+import { postAction } from "./request.ts";
 import { stopOperation } from "./stop.ts";
 import {
   confirmRunning,
   prepareTransition,
-  readSubject,
-  type Subject,
+  readSnapshot,
   stopCall,
   storedTransition,
   undoBy,
+  type WorkloadSnapshot,
   wasStopped,
-} from "./subject.ts";
+} from "./transition.ts";
 import { checkRelaunch } from "./up.ts";
 
-/** Applications start and restart through a deployment, and so are not here. */
+/** Applications start and restart through a deployment. See deployments/application.ts. */
 const WITHOUT_DEPLOYMENTS = ["database", "service"] as const;
 
-async function checkStart(context: Context, sent: Sent<unknown, Subject, Watch>): Promise<Check<Watch>> {
+async function checkStart(
+  context: Context,
+  sent: Sent<unknown, WorkloadSnapshot, Watch>,
+): Promise<Check<Watch>> {
   const { state, delivery } = sent;
   if (!state.state) return UNREADABLE;
   if (delivery === "unneeded") return confirmRunning(context, state, sent);
   const check = await checkRelaunch(context, state, sent.sentAt, sent.receipt ?? {});
   if (delivery !== "unknown" || sent.receipt) return check;
 
-  // A receipt would claim that the request arrived, and only a change of state shows that.
+  // Return no receipt: it would claim that the request arrived, and only a change of state shows that.
   const status = String(check.data?.status);
   if (status.split(":")[0] !== state.state) return check;
   if (state.state === "exited") {
@@ -54,15 +57,15 @@ function startOperation(kind: WorkloadKind): Operation {
     args: z.strictObject({ uuid: idArgument(kind) }),
     stored: storedTransition,
     async prepare(context, { uuid }) {
-      const subject = await readSubject(context, kind, uuid);
+      const snapshot = await readSnapshot(context, kind, uuid);
       return {
-        ...prepareTransition(context, "start", subject, "running"),
-        unchanged: subject.state === "running",
+        ...prepareTransition(context, "start", snapshot, "running"),
+        unchanged: snapshot.state === "running",
       };
     },
-    // The start route goes by the stored status, and refuses while that still reads running.
+    // The start route trusts the stored status, and refuses while that still says running.
     send: (context, { uuid }, { lagging }): Promise<Watch> =>
-      lagging ? requestDeploy(context, kind, uuid) : post(context, at(kind, uuid, "/start")),
+      lagging ? requestDeploy(context, kind, uuid) : postAction(context, at(kind, uuid, "/start")),
     check: checkStart,
     undo: undoBy("stop", "running"),
   });
@@ -71,7 +74,7 @@ function startOperation(kind: WorkloadKind): Operation {
 function restartOperation(kind: WorkloadKind): Operation {
   const common = z.strictObject({ uuid: idArgument(kind) });
   const pulling = common.extend({ latest: z.boolean().optional().describe("Pull newer images first") });
-  return defineWrite<z.infer<typeof pulling>, Subject, Watch>({
+  return defineWrite<z.infer<typeof pulling>, WorkloadSnapshot, Watch>({
     id: `coolify.restart_${kind}`,
     summary: `Stop a ${kind} and start it again`,
     keywords: kind === "service" ? "reboot bounce pull_latest update images" : "reboot bounce",
@@ -84,7 +87,7 @@ function restartOperation(kind: WorkloadKind): Operation {
       const prepared = prepareTransition(
         context,
         "restart",
-        await readSubject(context, kind, uuid),
+        await readSnapshot(context, kind, uuid),
         "running",
       );
       return {
@@ -94,7 +97,7 @@ function restartOperation(kind: WorkloadKind): Operation {
       };
     },
     send: (context, { uuid, latest }) =>
-      post(context, { ...at(kind, uuid, "/restart"), query: { latest: latest || undefined } }),
+      postAction(context, { ...at(kind, uuid, "/restart"), query: { latest: latest || undefined } }),
     check: checkStart,
   });
 }
@@ -110,7 +113,7 @@ function deployOperation(kind: WorkloadKind): Operation {
     args: z.strictObject({ uuid: idArgument(kind) }),
     stored: storedTransition,
     prepare: async (context, { uuid }) => ({
-      ...prepareTransition(context, "deploy", await readSubject(context, kind, uuid), "running"),
+      ...prepareTransition(context, "deploy", await readSnapshot(context, kind, uuid), "running"),
       irreversible: `Coolify keeps no earlier version of a ${kind} to go back to.`,
     }),
     async send(context, { uuid }): Promise<Watch> {

@@ -4,11 +4,11 @@ import type { Request } from "../../../transport/types.ts";
 import { acknowledgement } from "../api/shapes.ts";
 import type { Watch } from "../api/watch.ts";
 
-export async function post({ http }: Context, request: Omit<Request, "method">): Promise<Watch> {
+export async function postAction({ http }: Context, request: Omit<Request, "method">): Promise<Watch> {
   try {
     await http.json({ method: "POST", ...request }, acknowledgement);
   } catch (error) {
-    // Someone was quicker, or the token could not look first. Either way the state is as asked.
+    // Someone else was quicker, or the token could not read the state first. Either way the state is as requested.
     if (!(hasReason(error, "conflict") && /is already (running|stopped)/.test(error.message))) throw error;
   }
   return {};

@@ -6,30 +6,32 @@ import { type SiteProbe, siteProbe } from "../api/watch.ts";
 import { serverOf, type Workload } from "../api/workloads.ts";
 
 /** Enough to get past a domain that only redirects to another. */
-const MAX_URLS_VISITED = 3;
+const MAX_URLS_PROBED = 3;
 
-/** Asks the proxy on the workload's own server for its domains, whatever DNS says. Nothing, if it has none. */
-export async function visitSite(context: Context, row: Workload): Promise<SiteProbe | undefined> {
+/** Requests the workload's domains from the proxy on its own server, bypassing DNS. Undefined if it has no domain. */
+export async function probeSite(context: Context, row: Workload): Promise<SiteProbe | undefined> {
   const { probe } = context;
   const ip = serverOf(row)?.ip;
   if (!probe || !ip) return undefined;
   const urls = urlsOf(row).flatMap((url) => URL.parse(probeNameFor(url.trim())) ?? []);
-  const visits = await Promise.all(
-    urls.slice(0, MAX_URLS_VISITED).map(async ({ protocol, hostname, pathname }) => {
+  const results = await Promise.all(
+    urls.slice(0, MAX_URLS_PROBED).map(async ({ protocol, hostname, pathname }) => {
       const tls = protocol === "https:";
       // A port in one of Coolify's domains is the container's, not the proxy's.
       const target = { domain: hostname, host: reachableAddress(context, ip), port: tls ? 443 : 80, tls };
-      return judge(`${protocol}//${hostname}${pathname}`, await probe({ ...target, path: pathname }));
+      return classifyReply(`${protocol}//${hostname}${pathname}`, await probe({ ...target, path: pathname }));
     }),
   );
-  return siteProbe.shape.state.options.flatMap((state) => visits.filter((visit) => visit.state === state))[0];
+  return siteProbe.shape.state.options.flatMap((state) =>
+    results.filter((result) => result.state === state),
+  )[0];
 }
 
-function judge(url: string, result: ProbeResult): SiteProbe {
+function classifyReply(url: string, result: ProbeResult): SiteProbe {
   if (result.state === "no_answer")
     return { state: "unclear", seen: `${url} gives no answer (${result.detail})` };
   if (result.state !== "answered") {
-    return { state: "unreachable", seen: `${url} cannot be asked from here (${result.detail})` };
+    return { state: "unreachable", seen: `${url} cannot be reached from here (${result.detail})` };
   }
   const { status, empty } = result;
   const seen = `${url} answers ${status}`;

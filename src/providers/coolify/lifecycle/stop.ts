@@ -11,19 +11,16 @@ import { ifReadable } from "../api/tolerate.ts";
 import { pendingJob, UNREADABLE } from "../api/watch.ts";
 import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
 import { servesLog } from "./container.ts";
-import { post } from "./request.ts";
-import { prepareTransition, readSubject, storedTransition, undoBy, wasStopped } from "./subject.ts";
+import { postAction } from "./request.ts";
+import { prepareTransition, readSnapshot, storedTransition, undoBy, wasStopped } from "./transition.ts";
 
 /** Coolify's stop cancels no deployment, and one that is under way would start the application again. */
-async function cancellingFirst(
-  context: Context,
-  args: { uuid: string },
-): Promise<SequenceCall[] | undefined> {
+async function cancelThenStop(context: Context, args: { uuid: string }): Promise<SequenceCall[] | undefined> {
   const live = (await ifReadable(listLiveDeployments(context))) ?? [];
-  const coming = live.filter((row) => applicationOf(row) === args.uuid && !row.pull_request_id);
-  if (coming.length === 0) return undefined;
-  // The newest first, or the end of one would start the next. Starting the application is all that an undo needs.
-  const cancellations = coming
+  const own = live.filter((row) => applicationOf(row) === args.uuid && !row.pull_request_id);
+  if (own.length === 0) return undefined;
+  // Cancel the newest first, or the end of one would start the next. An undo only needs to start the application.
+  const cancellations = own
     .toSorted((one, other) => other.id - one.id)
     .map((row) => ({
       ...callTo("coolify.cancel_deployment", { uuid: row.deployment_uuid }),
@@ -52,15 +49,15 @@ export function stopOperation(kind: WorkloadKind): Operation {
       docker_cleanup: z.boolean().optional().describe("Also prune unused images on the whole server"),
     }),
     stored: storedTransition,
-    expand: async (context, args) => (kind === "application" ? cancellingFirst(context, args) : undefined),
+    expand: async (context, args) => (kind === "application" ? cancelThenStop(context, args) : undefined),
     async prepare(context, { uuid, docker_cleanup }) {
-      const subject = await readSubject(context, kind, uuid);
-      const prepared = prepareTransition(context, "stop", subject, "exited");
-      if (wasStopped(subject)) return { ...prepared, unchanged: true };
-      if (subject.state === "running" && subject.lagging && kind !== "application") {
+      const snapshot = await readSnapshot(context, kind, uuid);
+      const prepared = prepareTransition(context, "stop", snapshot, "exited");
+      if (wasStopped(snapshot)) return { ...prepared, unchanged: true };
+      if (snapshot.state === "running" && snapshot.lagging && kind !== "application") {
         throw new Problem(
           "conflict",
-          `"${subject.name}" seems to run, but Coolify still has it as stopped, and would refuse. Try again in a minute.`,
+          `"${snapshot.name}" seems to run, but its status in Coolify is still stopped, so Coolify would refuse to stop it. Try again in a minute.`,
         );
       }
       return {
@@ -72,9 +69,9 @@ export function stopOperation(kind: WorkloadKind): Operation {
           : [],
       };
     },
-    // Coolify prunes unless told not to, and old versions read the word "false" as true.
+    // Coolify prunes by default, and old versions read the word "false" as true.
     send: (context, { uuid, docker_cleanup }) =>
-      post(context, { ...at(kind, uuid, "/stop"), query: { docker_cleanup: docker_cleanup ? 1 : 0 } }),
+      postAction(context, { ...at(kind, uuid, "/stop"), query: { docker_cleanup: docker_cleanup ? 1 : 0 } }),
     async check(context, sent) {
       if (!sent.state.state) return UNREADABLE;
       const row = await readWorkload(context, kind, sent.state.uuid);

@@ -15,13 +15,13 @@ export interface Started {
   row: Workload;
   /** When the deployment finished, or the start was requested. */
   since: number;
-  /** Its status read as up before, so reading so again may be no news. */
+  /** The status was up before the start, so an up status may still describe the old container. */
   wasUp: boolean;
 }
 
-type Verdict = Omit<Check, "receipt">;
+type Judgement = Omit<Check, "receipt">;
 
-/** Takes one look at whether a workload has come up. A status that only lags never fails it. */
+/** Checks once whether a workload has come up. A status that only lags never fails the check. */
 export async function checkUp(context: Context, started: Started, before: Watch): Promise<Check<Watch>> {
   const { kind, row, since } = started;
   const data = { status: statusOf(row) };
@@ -30,19 +30,21 @@ export async function checkUp(context: Context, started: Started, before: Watch)
     return { status, message: `"${row.name}" may not be up. ${STALE_STATUS}`, receipt: before, data };
   }
   const evidence = await gatherEvidence(context, kind, row, before);
-  const { site, doubts, watch } = evidence;
-  const verdict = (doubts.length > 0 ? judgeDoubts : judgeQuiet)(context, started, evidence);
-  const unseen = site?.state === "unreachable" || site?.state === "unclear";
-  const unchecked = unseen ? [{ source: "site", message: `${site.seen}, which proves nothing.` }] : undefined;
-  return { ...verdict, receipt: watch, data, unchecked };
+  const { site, downSigns, watch } = evidence;
+  const judgement = (downSigns.length > 0 ? judgeDownSigns : judgeUpSigns)(context, started, evidence);
+  const isInconclusive = site?.state === "unreachable" || site?.state === "unclear";
+  const unchecked = isInconclusive
+    ? [{ source: "site", message: `${site.seen}, which proves nothing.` }]
+    : undefined;
+  return { ...judgement, receipt: watch, data, unchecked };
 }
 
-/** Nothing speaks against it. What is left is whether anything speaks for the new container. */
-function judgeQuiet(context: Context, { row, since, wasUp }: Started, evidence: Evidence): Verdict {
+/** No sign says that the workload is down. Confirms if something proves that the new container is up. */
+function judgeUpSigns(context: Context, { row, since, wasUp }: Started, evidence: Evidence): Judgement {
   const { status, site, watch } = evidence;
   const reads = `"${row.name}" reads ${statusOf(row)}`;
   const answers = site?.state === "answers";
-  // A page speaks for one container, and these have several.
+  // A page proves only one container, and services and compose applications have several.
   const siteProves = answers && !row.applications && row.build_pack !== "dockercompose";
   if (status === "lagging" && !siteProves) {
     if (!isOverdue(context, since, STATUS_TIMEOUT)) {
@@ -51,10 +53,10 @@ function judgeQuiet(context: Context, { row, since, wasUp }: Started, evidence: 
         message: `${reads} so far. Coolify's status follows a start by up to five minutes.`,
       };
     }
-    return { status: "unavailable", message: `${reads} still, so it is not known to be up.` };
+    return { status: "unavailable", message: `${reads} even now, so it is not known to be up.` };
   }
   if (!isOverdue(context, watch.upSince ?? Date.now(), STABLE_TIME)) {
-    return { status: "pending", message: `"${row.name}" seems to be up; watching that it stays so.` };
+    return { status: "pending", message: `"${row.name}" seems to be up; checking that it stays up.` };
   }
   const statusProves = status === "up" && (watch.renewed || !wasUp);
   if (statusProves || siteProves) {
@@ -67,23 +69,23 @@ function judgeQuiet(context: Context, { row, since, wasUp }: Started, evidence: 
   };
 }
 
-/** One sign can be out of date, or a slow start. It takes two, or one that lasts, to call a workload down. */
-function judgeDoubts(context: Context, { kind, row }: Started, evidence: Evidence): Verdict {
-  const { status, site, doubts, watch } = evidence;
+/** A single sign may be outdated, or a slow start. A workload counts as down after two signs, or one that lasts. */
+function judgeDownSigns(context: Context, { kind, row }: Started, evidence: Evidence): Judgement {
+  const { status, site, downSigns, watch } = evidence;
   const { doubtedSince = Date.now(), reading, faultyReading } = watch;
-  // A finished deployment has started its containers. The start of anything else may still be under way.
+  // A finished deployment has started its containers. A database or service may still be starting.
   const deployed = kind === "application";
   const siteFails = site?.state === "down" || site?.state === "error";
-  const agreed = deployed && doubts.length > 1 && isOverdue(context, doubtedSince, STABLE_TIME);
+  const agreed = deployed && downSigns.length > 1 && isOverdue(context, doubtedSince, STABLE_TIME);
   const seenTwice = status === "faulty" && reading !== faultyReading;
   const lasted =
     isOverdue(context, doubtedSince, STATUS_TIMEOUT) ||
     (isOverdue(context, doubtedSince, JOB_TIMEOUT) && (seenTwice || (deployed && siteFails)));
 
-  const signs = doubts.join(", and ");
+  const signs = downSigns.join(", and ");
   if (!agreed && !lasted) return { status: "pending", message: `"${row.name}" is not up yet: ${signs}.` };
-  const next = whereToLook(context, kind, row, status === "up" || statusOf(row).startsWith("running"));
-  if (site?.state === "down" && doubts.length === 1) {
+  const next = suggestNextCalls(context, kind, row, status === "up" || statusOf(row).startsWith("running"));
+  if (site?.state === "down" && downSigns.length === 1) {
     const fix = "The proxy cannot reach it: check that it listens on the exposed port, on all addresses.";
     return { status: "failed", message: `"${row.name}" is not up: ${signs}. ${fix}`, next };
   }
@@ -93,7 +95,7 @@ function judgeDoubts(context: Context, { kind, row }: Started, evidence: Evidenc
   return { status: "mismatch", message: `"${row.name}" may not be up: ${signs}.`, next };
 }
 
-function whereToLook(context: Context, kind: WorkloadKind, row: Workload, hasLog: boolean) {
+function suggestNextCalls(context: Context, kind: WorkloadKind, row: Workload, hasLog: boolean) {
   const target = context.ref(kind, row.uuid);
   if (kind === "service" || (kind === "database" && !hasLog)) return [{ tool: "get", args: { target } }];
   return [{ tool: "logs", args: hasLog ? { target } : { target, source: "build" } }];
@@ -104,7 +106,7 @@ export interface Relaunch {
   uuid: string;
   wasUp: boolean;
   state?: string;
-  /** Its status and that status's timestamp before the request. */
+  /** The status and its timestamp before the request. */
   reading?: string;
 }
 

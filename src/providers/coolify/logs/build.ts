@@ -3,7 +3,7 @@ import { Problem, ProviderProblem } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Log } from "../../../provider-api/resource.ts";
 import { tryParse } from "../../../transport/reply.ts";
-import { applicationOf, type Deployment, recentDeployments } from "../api/deployments.ts";
+import { applicationOf, type Deployment, listRecentDeployments } from "../api/deployments.ts";
 import { listOf, text } from "../api/shapes.ts";
 import { readWorkload } from "../api/workloads.ts";
 import { learnSecrets } from "./secrets.ts";
@@ -15,7 +15,7 @@ export function logEntries({ logs }: Deployment): LogEntry[] | undefined {
   return tryParse(logs ?? "[]", listOf(entry));
 }
 
-export async function buildLog(
+export async function readBuildLog(
   context: Context,
   row: Deployment,
   application = applicationOf(row),
@@ -29,7 +29,7 @@ export async function buildLog(
   if (!application) {
     throw new ProviderProblem(
       "not_found",
-      "The application of this deployment is gone, and its log with it.",
+      "The application of this deployment was deleted, so its log is not available.",
     );
   }
   const caveat = await learnSecrets(
@@ -37,7 +37,7 @@ export async function buildLog(
     "application",
     await readWorkload(context, "application", application),
   );
-  // Entries marked hidden stay, as the compiler's own words are among them. Commands go: they hold build arguments.
+  // Keep the entries marked hidden, which include compiler output. Drop the commands, which contain build arguments.
   const outputs = logEntries(row)?.flatMap(({ output }) => output || []);
   return {
     text: context.redactor.output(outputs?.join("\n") ?? row.logs ?? ""),
@@ -45,10 +45,14 @@ export async function buildLog(
   };
 }
 
-export async function latestBuildLog(context: Context, uuid: string): Promise<Log> {
-  const [latest] = await recentDeployments(context, uuid);
-  if (latest) return buildLog(context, latest, uuid);
-  throw new Problem("not_found", "This application has no recent deployment of its own, so no build log.", {
-    next: [{ tool: "get", args: { target: context.ref("application", uuid), view: "history" } }],
-  });
+export async function readLatestBuildLog(context: Context, uuid: string): Promise<Log> {
+  const [latest] = await listRecentDeployments(context, uuid);
+  if (latest) return readBuildLog(context, latest, uuid);
+  throw new Problem(
+    "not_found",
+    "This application has no build log, since it has no recent deployment other than previews.",
+    {
+      next: [{ tool: "get", args: { target: context.ref("application", uuid), view: "history" } }],
+    },
+  );
 }

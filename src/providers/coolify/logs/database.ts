@@ -31,25 +31,28 @@ function looksLikeLogOf(engine: string, log: string): boolean {
   return LOG_LINES[engine]?.test(log) ?? false;
 }
 
-const hosted = listOf(
+const serverResources = listOf(
   z.object({ id: z.number(), uuid: z.string(), name: z.string(), type: z.string(), status: text }),
 );
 
 /**
- * The other databases whose container the log route may pick instead. Before 4.4 it looks a container up by the
- * database's row number, which each engine counts for itself.
+ * The databases whose log the route may return instead. Before 4.4 it finds a container by the database's row number,
+ * and each engine has its own table.
  */
 async function databasesSharingLog(context: Context, database: Workload) {
   const server = serverOf(database);
   if (!server || isAtLeast(await readVersion(context), "4.4.0")) return [];
   const params = { uuid: checkedId("server", server.uuid) };
-  const rows = await context.http.json({ method: "GET", path: "/servers/{uuid}/resources", params }, hosted);
+  const rows = await context.http.json(
+    { method: "GET", path: "/servers/{uuid}/resources", params },
+    serverResources,
+  );
   const own = rows.find(({ uuid }) => uuid === database.uuid);
   return rows.filter((row) => row !== own && row.id === own?.id && row.type.startsWith("standalone-"));
 }
 
-/** Never another database's log. Throws `ambiguous` where it cannot tell whose log it got. */
-export async function databaseLog(context: Context, row: Workload, lines: number): Promise<string> {
+/** Reads a database's log. Throws `ambiguous` if the reply might be the log of another database. */
+export async function readDatabaseLog(context: Context, row: Workload, lines: number): Promise<string> {
   const route = at("database", row.uuid, "/logs");
   const others = await databasesSharingLog(context, row);
   if (others.length === 0) return requestLog(context, route, lines);
@@ -58,11 +61,11 @@ export async function databaseLog(context: Context, row: Workload, lines: number
     const runsAlone = stateOf(row) !== "exited" && others.every((other) => stateOf(other) === "exited");
     if (runsAlone || looksLikeLogOf(engineOf(row), log)) return log;
   }
-  if (stateOf(row) === "exited") throw new ProviderProblem("conflict", "It is not running.");
+  if (stateOf(row) === "exited") throw new ProviderProblem("conflict", "The database is not running.");
   const names = others.map(({ name }) => `"${name}"`).join(" and ");
   throw new ProviderProblem(
     "ambiguous",
-    `Coolify before 4.4 mixes the container of "${row.name}" up with that of ${names}, and gave no log that is surely its own. ` +
+    `Coolify before 4.4 confuses the container of "${row.name}" with that of ${names}, so the log may be another database's. ` +
       `Run docker logs ${row.uuid} on its server, or upgrade Coolify.`,
   );
 }

@@ -3,17 +3,17 @@ const LINES_AFTER = 8;
 const TAIL_LINES = 3;
 const MAX_LINE_LENGTH = 240;
 
-/** From the surest sign of a cause to the weakest. */
-const SIGNS = [
+/** Patterns for the line that names the cause, the most reliable first. */
+const CAUSE_PATTERNS = [
   /\b(error|fatal|panic)(:| TS\d|\[)|\bnpm error\b|\bERR[!_]|\w(Error|Exception):|\bTraceback\b|no space left|out of memory/i,
   /(?<![\w/-])(error|failed|unhealthy|killed|denied|not found|cannot)(?![\w/-])/i,
 ];
 
-/** Lines that a good build prints too, and those that only repeat that it failed. */
+/** Lines that a successful build also prints, and lines that only repeat that the build failed. */
 const NO_CAUSE =
   /\bwarn(ing)?\b|no such (container|object)|deployment failed|oops something|command execution failed|did not complete successfully/i;
 
-/** Coolify's own rules and PHP stack trace, which it prints around the cause. */
+/** The separator lines and the PHP stack trace that Coolify prints around the cause. */
 const FRAMING =
   /^\s*([=-]{20,}$|(Error type|Error code|Caused by|Stack trace \(first \d+ lines\)):( App\\|( \d+)?$| \w*Exception$)|(Location:|at|#\d+) \/var\/www\/html\/(app|vendor)\/.*\.php[(:]\d|#\d+ \[internal function\])/;
 
@@ -23,14 +23,14 @@ export function explainingLines(log: string): string {
     .split("\n")
     .filter((line) => line.trim() && !FRAMING.test(line))
     .map((line) => (line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}…` : line));
-  const cause = SIGNS.map((sign) => lines.findIndex((line) => sign.test(line) && !NO_CAUSE.test(line))).find(
-    (index) => index >= 0,
-  );
+  const cause = CAUSE_PATTERNS.map((pattern) =>
+    lines.findIndex((line) => pattern.test(line) && !NO_CAUSE.test(line)),
+  ).find((index) => index >= 0);
   if (cause === undefined) return lines.slice(-(LINES_BEFORE + LINES_AFTER + TAIL_LINES)).join("\n");
 
-  // What follows Coolify's own verdict is cleaning up.
-  const verdict = lines.findIndex((line, index) => index > cause && /^deployment failed/i.test(line));
-  if (verdict >= 0) lines.length = verdict + 1;
+  // Everything after Coolify's "Deployment failed" line is clean-up.
+  const lastLine = lines.findIndex((line, index) => index > cause && /^deployment failed/i.test(line));
+  if (lastLine >= 0) lines.length = lastLine + 1;
   const end = cause + 1 + LINES_AFTER;
   const rest = lines.slice(end);
   const tail = rest.length > TAIL_LINES ? ["…", ...rest.slice(-TAIL_LINES)] : rest;

@@ -4,8 +4,8 @@ import type { Log } from "../../../provider-api/resource.ts";
 import { readDeployment } from "../api/deployments.ts";
 import { idArgument } from "../api/ids.ts";
 import { routeOf, WORKLOAD_KINDS, type WorkloadKind } from "../api/workloads.ts";
-import { buildLog } from "./build.ts";
-import { MAX_LINES, runtimeLog } from "./runtime.ts";
+import { readBuildLog } from "./build.ts";
+import { MAX_LINES, readRuntimeLog } from "./runtime.ts";
 
 const DEFAULT_LINES = 100;
 const lines = z.int().min(1).max(MAX_LINES).optional();
@@ -29,7 +29,7 @@ function runtimeLogOperation(kind: WorkloadKind): Operation {
     args: kind === "service" ? withContainer : common,
     async run(context, args) {
       const query = { container: args.sub_service_name, lines: args.lines ?? DEFAULT_LINES };
-      return tailOf(await runtimeLog(context, kind, args.uuid, query), args.lines);
+      return tailOf(await readRuntimeLog(context, kind, args.uuid, query), args.lines);
     },
   });
 }
@@ -42,7 +42,7 @@ const getDeploymentLogs = defineRead({
   untrusted: true,
   args: z.strictObject({ uuid: idArgument("deployment"), lines }),
   run: async (context, args) =>
-    tailOf(await buildLog(context, await readDeployment(context, args.uuid)), args.lines),
+    tailOf(await readBuildLog(context, await readDeployment(context, args.uuid)), args.lines),
 });
 
 export const logOperations = [...WORKLOAD_KINDS.map(runtimeLogOperation), getDeploymentLogs];

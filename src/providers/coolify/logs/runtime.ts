@@ -10,13 +10,13 @@ import {
   type Workload,
   type WorkloadKind,
 } from "../api/workloads.ts";
-import { databaseLog } from "./database.ts";
+import { readDatabaseLog } from "./database.ts";
 import { containerLogRoute, requestLog } from "./route.ts";
 import { learnSecrets } from "./secrets.ts";
 
 export const MAX_LINES = 10_000;
 
-export async function runtimeLog(
+export async function readRuntimeLog(
   context: Context,
   kind: WorkloadKind,
   uuid: string,
@@ -26,7 +26,7 @@ export async function runtimeLog(
   if (container && kind !== "service") {
     throw new Problem(
       "unsupported",
-      "Coolify lets only a service's container be chosen. Leave out container.",
+      "Coolify can select a container only in a service. Leave out container.",
     );
   }
   const row = await readWorkload(context, kind, uuid);
@@ -39,12 +39,13 @@ export async function runtimeLog(
   const chosen = kind === "service" ? chooseContainer(target, row, container) : undefined;
   const route = chosen ? containerLogRoute(row, chosen) : at(kind, uuid, "/logs");
   const count = Math.min(lines, MAX_LINES);
-  const request = kind === "database" ? databaseLog(context, row, count) : requestLog(context, route, count);
+  const request =
+    kind === "database" ? readDatabaseLog(context, row, count) : requestLog(context, route, count);
   const logs = await (kind === "application"
     ? request
     : needsVersion("4.2.0", `${kind} logs`, request)
   ).catch((error: unknown) => {
-    throw hasReason(error, "conflict") ? notRunning(kind, target, chosen?.name ?? row.name) : error;
+    throw hasReason(error, "conflict") ? notRunningProblem(kind, target, chosen?.name ?? row.name) : error;
   });
   const notes = [
     await learnSecrets(context, kind, row),
@@ -58,15 +59,15 @@ function chooseContainer(target: string, service: Workload, wanted: string | und
   const name = wanted ?? (names.length === 1 ? names[0] : undefined);
   const chosen = containersOf(service).find((container) => container.name === name);
   if (chosen) return chosen;
-  const fault = wanted ? `has no container "${wanted}"` : "needs a container to be named";
+  const problem = wanted ? `has no container "${wanted}"` : "needs a container to be named";
   throw new Problem(
     wanted ? "not_found" : "invalid_arguments",
-    `Service "${service.name}" ${fault}. Its containers: ${names.join(", ") || "none"}.`,
+    `Service "${service.name}" ${problem}. Its containers: ${names.join(", ") || "none"}.`,
     { next: names.slice(0, 5).map((container) => ({ tool: "logs", args: { target, container } })) },
   );
 }
 
-function notRunning(kind: WorkloadKind, target: string, name: string): Problem {
+function notRunningProblem(kind: WorkloadKind, target: string, name: string): Problem {
   const cause = `"${name}" is not running, and Coolify serves no log of a stopped container.`;
   if (kind === "application") {
     return new ProviderProblem("conflict", `${cause} Its last build log may say why.`, {

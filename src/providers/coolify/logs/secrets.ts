@@ -5,36 +5,38 @@ import { isSecretName, secretsIn } from "../../../redact/variables.ts";
 import { readVariables, storedValue } from "../api/variables.ts";
 import type { Workload, WorkloadKind } from "../api/workloads.ts";
 import { CREDENTIAL_FIELD, DOCUMENT_FIELD, FREE_TEXT_FIELD } from "../secret-fields.ts";
-import { dialledDatabases } from "./neighbours.ts";
+import { findLinkedDatabases } from "./linked-databases.ts";
 
 /** `NAME=value`, `NAME: value` or `name value`, as compose files, Dockerfiles and database settings have them. */
 const SETTING = /^[\s"'-]{0,40}(?:(?:ENV|ARG) )?([\w.]+)["']?[ =:]+["']?([^\s"'$][^\s"']*)/;
 
-/** As htpasswd writes them, and with the doubled `$` of a compose file. */
+/** A hash in htpasswd's format, also with the doubled `$` of a compose file. */
 const PASSWORD_HASH = /\$\$?(?:2[aby]|apr1|[156])\$[\w$./]{16,}/g;
 
 const SHARED_VARIABLE_OPERATION = /_shared_[a-z]+_variable$/;
 
-const HIDDEN =
-  "Coolify hides some variables from this token, so only their look could give them away for masking.";
+const HIDDEN_CAVEAT =
+  "Coolify hides some variables from this token, so their values are masked only where they look like secrets.";
 
 /**
- * Teaches the redactor what a workload could print. Call it before any of its logs is redacted.
- * Returns a caveat if some values were out of reach.
+ * Teaches the redactor the secrets that a workload could print. Call it before redacting any of the workload's logs.
+ * Returns a caveat if some values could not be read.
  */
 export async function learnSecrets(context: Context, kind: WorkloadKind, row: Workload) {
   const { variables, caveats } = await learnOwnSecrets(context, kind, row);
-  const { databases, caveat } = await dialledDatabases(context, row, variables);
+  const { databases, caveat } = await findLinkedDatabases(context, row, variables);
   for (const database of databases) {
     learnRecord(context, database);
     caveats.push(await context.recall({ ref: context.ref("database", database.uuid) }));
   }
   if (variables.some(({ value, is_shared }) => is_shared || value?.includes("{{")))
     caveats.push(await context.recall({ operations: SHARED_VARIABLE_OPERATION }));
-  return joined([...caveats, caveat]);
+  return joinCaveats([...caveats, caveat]);
 }
 
-/** The same before a workload's record is shown, where it has a text that could repeat one of its variables. */
+/**
+ * Like `learnSecrets`, before a workload's record is shown. Only needed if a free-text field could repeat a variable.
+ */
 export async function learnSecretsOfRecord(
   context: Context,
   kind: WorkloadKind,
@@ -42,7 +44,7 @@ export async function learnSecretsOfRecord(
   edits: JsonObject = {},
 ) {
   return [row, edits].some(hasFreeText)
-    ? joined((await learnOwnSecrets(context, kind, row)).caveats)
+    ? joinCaveats((await learnOwnSecrets(context, kind, row)).caveats)
     : undefined;
 }
 
@@ -56,7 +58,10 @@ async function learnOwnSecrets(context: Context, kind: WorkloadKind, row: Worklo
   const variables = await undefinedOn(readVariables(context, kind, row.uuid), "permission_denied");
   const areShown = variables?.every((variable) => storedValue(variable) !== undefined);
   // A container keeps a replaced value until it is redeployed, and its log for longer.
-  const caveats = [areShown ? undefined : HIDDEN, await context.recall({ ref: context.ref(kind, row.uuid) })];
+  const caveats = [
+    areShown ? undefined : HIDDEN_CAVEAT,
+    await context.recall({ ref: context.ref(kind, row.uuid) }),
+  ];
   return { variables: variables ?? [], caveats };
 }
 
@@ -69,7 +74,7 @@ function learnRecord({ redactor }: Context, row: Workload): void {
   }
 }
 
-function joined(caveats: (string | undefined)[]): string | undefined {
+function joinCaveats(caveats: (string | undefined)[]): string | undefined {
   return [...new Set(caveats)].filter(Boolean).join(" ") || undefined;
 }
 

@@ -9,7 +9,9 @@ import { type RoutedKind as Kind, missingDomains, readDomainHolder } from "../ap
 
 type DomainEdit = Pick<OperationArgs[`coolify.update_${Kind}`], "add_domains" | "remove_domains">;
 
-/** Gives a workload one more domain, taking it from any other that has it. Coolify's proxy learns of it by a restart. */
+/**
+ * The steps that add a domain to a workload, and remove it from any other. Coolify's proxy needs a restart to see it.
+ */
 export async function exposeCalls(
   context: Context,
   kind: Kind,
@@ -25,25 +27,25 @@ export async function exposeCalls(
   const calls: SequenceCall[] = [];
   for (const otherKind of ["application", "service"] as const) {
     for (const other of await listWorkloads(context, otherKind)) {
-      if (other.uuid === id || !urlsOf(other).some((url) => isFor(domain, url))) continue;
+      if (other.uuid === id || !urlsOf(other).some((url) => takesDomain(domain, url))) continue;
       const dangers = [`${domain} is in use by "${other.name}", and would be taken from it.`];
       const holder = await readDomainHolder(context, otherKind, other.uuid);
-      const remove_domains = holder.urls.filter((url) => isFor(domain, url));
-      calls.push(...editing(otherKind, holder.row, { remove_domains }, dangers, true));
+      const remove_domains = holder.urls.filter((url) => takesDomain(domain, url));
+      calls.push(...editDomains(otherKind, holder.row, { remove_domains }, dangers, true));
     }
   }
   const { urls } = await readDomainHolder(context, kind, id);
-  const changes = calls.length > 0 || missingDomains(urls, [domain]).length > 0;
-  return [...calls, ...editing(kind, row, { add_domains: [domain] }, [], changes)];
+  const hasChanges = calls.length > 0 || missingDomains(urls, [domain]).length > 0;
+  return [...calls, ...editDomains(kind, row, { add_domains: [domain] }, [], hasChanges)];
 }
 
-/** A URL with a path shares its domain with others. */
-function isFor(domain: string, url: string): boolean {
+/** Whether a URL takes the whole domain. A URL with a path shares its domain with others. */
+function takesDomain(domain: string, url: string): boolean {
   return hostsIn(url).includes(domain) && !/[^/]\/[^/]/.test(url);
 }
 
-/** The step names only this domain, so that it keeps what others add before its turn. */
-function editing(kind: Kind, row: Workload, edit: DomainEdit, dangers: string[], changes: boolean) {
+/** The update names only this domain, so it keeps any domain that someone else adds before the step runs. */
+function editDomains(kind: Kind, row: Workload, edit: DomainEdit, dangers: string[], hasChanges: boolean) {
   const { uuid } = row;
   const update: SequenceCall = {
     ...callTo(`coolify.update_${kind}`, { uuid, ...edit }),
@@ -51,6 +53,6 @@ function editing(kind: Kind, row: Workload, edit: DomainEdit, dangers: string[],
     group: uuid,
   };
   const restart = { ...callTo(`coolify.restart_${kind}`, { uuid }), group: uuid, activates: true };
-  const isSettled = !changes || stateOf(row) === "exited";
-  return isSettled ? [update] : [update, restart];
+  const needsRestart = hasChanges && stateOf(row) !== "exited";
+  return needsRestart ? [update, restart] : [update];
 }

@@ -6,7 +6,7 @@ import { listProjects, type Project, readProject } from "../api/projects.ts";
 
 const MAX_PROJECTS_SEARCHED = 12;
 
-/** An environment never moves to another project, so what was found once stays true. */
+/** Cached without expiry, since an environment never moves to another project. */
 const projectByEnvironment = new WeakMap<Connection, Map<number, string>>();
 
 function describeProject(row: Project): Resource {
@@ -34,8 +34,10 @@ export const projectKind: ResourceKind = {
   },
 };
 
-/** A workload names only its environment's number, and finding that takes a request for each project. */
-export async function projectLinks(
+/**
+ * Finds a workload's project. A workload only has its environment's id, so this may take a request for each project.
+ */
+export async function readProjectLinks(
   context: Context,
   environment: number | null | undefined,
 ): Promise<ResourceLink[]> {
@@ -52,7 +54,7 @@ export async function projectLinks(
       .filter(({ uuid }) => uuid === known.get(environment))
       .map(({ uuid, name }) => ({ relation: "project", kind: "project", id: uuid, name }));
   } catch (error) {
-    // The workload itself was read, and that answer is worth more than this link.
+    // The link is optional, so do not fail a read of the workload over it.
     if (error instanceof ProviderProblem) return [];
     throw error;
   }

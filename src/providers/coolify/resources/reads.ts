@@ -21,12 +21,14 @@ function toRow({ id, name, status, domains, addresses }: Resource): JsonObject {
   };
 }
 
-/** Most of a record is unset fields and a copy of its whole server. */
-function slim(record: JsonObject): JsonObject {
+/** Drops the unset fields and the copy of the whole server, which make up most of a record. */
+function trimRecord(record: JsonObject): JsonObject {
   const entries = Object.entries(record).flatMap(([name, value]) => {
     if (value === null) return [];
     if (!isJsonObject(value)) return [[name, value]];
-    return [[name, name === "server" ? { uuid: value.uuid, name: value.name, ip: value.ip } : slim(value)]];
+    return [
+      [name, name === "server" ? { uuid: value.uuid, name: value.name, ip: value.ip } : trimRecord(value)],
+    ];
   });
   return Object.fromEntries(entries);
 }
@@ -54,8 +56,8 @@ function listOperation(kind: ResourceKind): Operation {
   });
 }
 
-/** What people look a record up for. */
-const SHOWN: Record<string, string> = {
+/** Search keywords: the fields that people usually want from each record. */
+const KEYWORDS: Record<string, string> = {
   application: "git repository branch domain port image",
   database: "connection string url port image",
   service: "domain compose",
@@ -67,13 +69,13 @@ function getOperation(kind: ResourceKind): Operation {
   return defineRead({
     id: `coolify.get_${noun}`,
     summary: `Get the record of one ${noun}`,
-    keywords: `details settings status health ${SHOWN[noun] ?? ""}`,
+    keywords: `details settings status health ${KEYWORDS[noun] ?? ""}`,
     method: "GET",
     path: `/${noun}s/{uuid}`,
     args: z.strictObject({ uuid: idArgument(kind.kind) }),
     async run(context, { uuid }) {
       const { full, note } = await kind.read(context, uuid);
-      return { ...slim(full), note };
+      return { ...trimRecord(full), note };
     },
   });
 }

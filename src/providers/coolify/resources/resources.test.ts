@@ -8,7 +8,7 @@ import { provider } from "../provider.ts";
 
 const namesIn = ({ data }) => rowsOf(data).map(({ name }) => name);
 
-test.skipIf(!coolifySpec)("every operation's route is in upstream's spec", () => {
+test.skipIf(!coolifySpec)("every operation's route is in Coolify's spec", () => {
   const missing = provider.operations.filter(
     ({ method, path }) => !hasOperation(coolifySpec, method, path, coolifyCorrections),
   );
@@ -75,7 +75,7 @@ describe("resources", () => {
     expect(namesIn(await call("find", { kind: "deployment" }))).toEqual(["app-0", "app-1"]);
   });
 
-  test("tags that a version cannot tell are listed as unchecked", async () => {
+  test("tags that a version cannot report are listed as unchecked", async () => {
     const { call } = await openDemoStack({ version: "4.1.2" });
     const result = await call("find", { labels: "storefront" });
     expect(namesIn(result)).toEqual(["api", "shop"]);

@@ -12,12 +12,12 @@ function conditionOf({ settings, proxy }: Server): { status: string; note?: stri
     return { status: "unusable", note: "Coolify reaches this server but cannot use it. Validate it again." };
   }
   if (settings.is_build_server || proxy?.type?.toUpperCase() === "NONE") return { status: "reachable" };
-  // The list of servers leaves the proxy out.
+  // The list of servers omits the proxy.
   if (!proxy?.status) return { status: "reachable:proxy_unchecked" };
   if (proxy.status === "running") return { status: "reachable" };
   return {
     status: `degraded:proxy_${proxy.status}`,
-    note: "Its proxy is not running, so no domain on this server answers. Start the proxy in Coolify.",
+    note: "The proxy is not running, so no domain on this server answers. Start the proxy in Coolify.",
   };
 }
 

@@ -18,12 +18,12 @@ import {
   type Workload,
   type WorkloadKind,
 } from "../api/workloads.ts";
-import { deploymentHistory, lastDeployment } from "../deployments/resource.ts";
-import { latestBuildLog } from "../logs/build.ts";
-import { runtimeLog } from "../logs/runtime.ts";
+import { describeLastDeployment, listHistorySince } from "../deployments/resource.ts";
+import { readLatestBuildLog } from "../logs/build.ts";
+import { readRuntimeLog } from "../logs/runtime.ts";
 import { learnSecretsOfRecord } from "../logs/secrets.ts";
 import { exposeCalls } from "./expose.ts";
-import { projectLinks } from "./project.ts";
+import { readProjectLinks } from "./project.ts";
 
 export function describeWorkload(context: Context, kind: WorkloadKind, row: Workload): Resource {
   const server = serverOf(row);
@@ -77,9 +77,9 @@ function workloadKind(kind: WorkloadKind) {
       const full = await readWorkload(context, kind, id);
       const resource = describeWorkload(context, kind, full);
       const [projects, caveat, last] = await Promise.all([
-        projectLinks(context, full.environment_id),
+        readProjectLinks(context, full.environment_id),
         learnSecretsOfRecord(context, kind, full),
-        kind === "application" ? lastDeployment(context, id) : undefined,
+        kind === "application" ? describeLastDeployment(context, id) : undefined,
       ]);
       resource.links.push(...projects);
       if (last?.status) resource.details.last_deployment = last.status;
@@ -89,8 +89,8 @@ function workloadKind(kind: WorkloadKind) {
     variables: async (context, id) =>
       (await readVariables(context, kind, id)).map((row) => toVariable(kind, row)),
     async logs(context, id, query) {
-      if (query.source !== "build") return runtimeLog(context, kind, id, query);
-      if (kind === "application") return latestBuildLog(context, id);
+      if (query.source !== "build") return readRuntimeLog(context, kind, id, query);
+      if (kind === "application") return readLatestBuildLog(context, id);
       throw new Problem("unsupported", `Coolify keeps no build log for a ${kind}. Leave out source.`);
     },
     control: {
@@ -140,7 +140,7 @@ export const workloadKinds: ResourceKind[] = [
       history: "coolify.list_application_deployments",
       buildLogs: "coolify.get_deployment_logs",
     },
-    history: deploymentHistory,
+    history: listHistorySince,
     expose: (context, id, domain) => exposeCalls(context, "application", id, domain),
   },
   {

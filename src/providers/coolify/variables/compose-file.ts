@@ -7,9 +7,9 @@ export interface ComposeContainer {
   image: string;
   isBuilt: boolean;
   hasEnvFile: boolean;
-  /** As the file has it. `null` takes the variable of that name. */
+  /** The entries as written in the file. `null` passes on the variable of the same name. */
   environment: Map<string, string | null>;
-  /** The variables whose stored text Coolify writes into `environment`, over what the file has there. */
+  /** The variables whose stored text Coolify writes into `environment`, replacing the file's entry. */
   copied: Set<string>;
 }
 
@@ -17,9 +17,9 @@ export interface ComposeFile {
   containers: ComposeContainer[];
   /** The variables that the file mentions as `$NAME` or `${NAME}`. */
   mentioned: Set<string>;
-  /** Those of them that are still there for Compose to fill in, once Coolify has made its copies. */
+  /** The mentioned variables that Compose still has to fill in after Coolify has made its copies. */
   interpolated: Set<string>;
-  /** Those without which Compose refuses the file, as in `${NAME:?}`. */
+  /** The variables without which Compose rejects the file, as in `${NAME:?}`. */
   required: Set<string>;
 }
 
@@ -27,7 +27,7 @@ export function namesIn(text: string | null | undefined): string[] {
   return [...(text ?? "").matchAll(/\$\$|\$\{?(\w+)/g)].flatMap(([, name]) => name ?? []);
 }
 
-/** The generated variable that a service's file assigns from, which makes Coolify overwrite the variable at each start. */
+/** The generated variable that an entry is assigned from. Coolify overwrites such an entry's variable at each start. */
 export function generatedSourceOf(value: string | null | undefined): string | undefined {
   return /^\$\{?(SERVICE_\w*)/.exec(value ?? "")?.[1];
 }
@@ -56,7 +56,7 @@ function servicesIn(text: string): { document: JsonObject; services: JsonObject 
   const parsed = parseDocument(text, { merge: true, logLevel: "silent" });
   try {
     const document: unknown = parsed.errors.length === 0 && parsed.toJS({ maxAliasCount: 10_000 });
-    // An alias of itself cannot be walked, and Compose refuses it too.
+    // Throws on a circular alias, which Compose rejects too.
     JSON.stringify(document);
     return isJsonObject(document) && isJsonObject(document.services)
       ? { document, services: document.services }
@@ -66,7 +66,7 @@ function servicesIn(text: string): { document: JsonObject; services: JsonObject 
   }
 }
 
-/** How a compose file uses variables. With `isRaw`, Coolify deploys it as it is. */
+/** Works out how a compose file uses variables. `isRaw` means that Coolify deploys the file unchanged. */
 export function readComposeFile(kind: WorkloadKind, text: unknown, isRaw = false): ComposeFile | undefined {
   const found = typeof text === "string" ? servicesIn(text) : undefined;
   if (!found) return undefined;

@@ -18,7 +18,7 @@ const FROM_FIELDS: Record<string, Record<string, string>> = {
   dragonfly: { REDIS_PASSWORD: "dragonfly_password" },
 };
 
-/** What the official images read only while their data directory is empty, by a word in the image's name. */
+/** The variables that official images read only while their data directory is empty. */
 const FIRST_START_ONLY: [image: RegExp, key: RegExp][] = [
   [/postgres(?!t)|postgis|pgvector|timescale/, /^POSTGRES_(USER|PASSWORD|DB|HOST_AUTH_METHOD|INITDB_\w+)$/],
   [/mysql|mariadb/, /^(MYSQL|MARIADB)_(USER|DATABASE|ROOT_HOST|\w*PASSWORD\w*|INITDB_\w+)$/],
@@ -40,18 +40,18 @@ export function isRedisPassword(database: Workload, key: string): boolean {
   return key === "REDIS_PASSWORD" && engineOf(database) === "redis";
 }
 
-/** Why a standalone database would not act on this variable, with the way that works. */
+/** Why a standalone database would ignore this variable, and what to do instead. */
 export function whyDatabaseIgnores(database: Workload, key: string, value: string): string | undefined {
   const engine = engineOf(database);
   const fields = Object.entries(FROM_FIELDS[engine] ?? {});
   const [own, field] = fields.find(([name]) => `${key}=${value}`.includes(name)) ?? [];
   if (own === key) {
-    return `Coolify makes it from the database's ${field}, which its URLs and backups also use, and a database that has data keeps what it began with. Use coolify.update_database.`;
+    return `Coolify sets it from the database's ${field}, which its URLs and backups also use, and a database that has data keeps its first value. Use coolify.update_database.`;
   }
   if (own)
-    return `Coolify leaves out its own ${own} when another variable's name or value holds that text. Do without it.`;
+    return `Coolify leaves out its own ${own} when another variable's name or value contains that text. Remove the text.`;
   if (isFirstStartOnly(engine, key) && statusOf(database)?.startsWith("running")) {
-    return "The image reads it only when it first makes its data. Change the setting inside the database, or set it on a new one before its first start.";
+    return "The image reads it only when it initialises its data. Change the setting inside the database, or set it on a new one before its first start.";
   }
   if (!isRedisPassword(database, key)) return undefined;
   if (String(database.redis_conf).includes("requirepass")) {
@@ -62,17 +62,17 @@ export function whyDatabaseIgnores(database: Workload, key: string, value: strin
 
 export function whyNotOnCommandLine(password: string): string | undefined {
   return /^$|[\s"'\\$`;&|<>()]|\{\{/.test(password)
-    ? "Coolify puts it unquoted on the database's command line. Use letters, digits and signs such as - _ . @, or {{generate}}."
+    ? "Coolify puts it unquoted on the database's command line. Use letters, digits and symbols such as - _ . @, or {{generate}}."
     : undefined;
 }
 
-/** Why clients may no longer get into a database in this workload once the variable has another value. */
+/** Why a new value of this variable may lock clients out of a database in this workload. */
 export function loginDanger(recipient: Recipient, key: string, isNew: boolean): string | undefined {
   const isPassword = recipient.kind === "database" && isRedisPassword(recipient.workload, key);
   return isPassword ? REPLACES_LOGIN : firstStartDanger(recipient, key, isNew);
 }
 
-/** The danger of changing what a database in this workload may have read for the last time. */
+/** The danger of changing a variable that a database in this workload reads only at its first start. */
 function firstStartDanger(
   { kind, workload, compose }: Recipient,
   key: string,
@@ -87,9 +87,9 @@ function firstStartDanger(
         ),
       )
     : isFirstStartOnly(image, key);
-  // A first value is how a database that has never started is set up.
+  // Setting a first value is the normal way to set up a database that has never started.
   const isSetUp = isNew && kind !== "database" && !statusOf(workload)?.startsWith("running");
   return isRead && !isSetUp
-    ? "A database reads it only when it first makes its data. One that has data keeps the old setting, and locks out whatever uses the new one: change it inside the database too."
+    ? "A database reads it only when it initialises its data. One that has data keeps the old setting, and locks out whatever uses the new one: change it inside the database too."
     : undefined;
 }

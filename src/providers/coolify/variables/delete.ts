@@ -20,11 +20,11 @@ import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.t
 import { dropEmpty } from "../builders/definition.ts";
 import {
   type DeleteArgs,
+  deleteCall,
+  diffValue,
   labelOf,
   NEEDS_REDEPLOY,
-  removal,
-  restorations,
-  valueChange,
+  restoreCalls,
   WHY_HIDDEN,
 } from "./edits.ts";
 import { whyNotRemovable } from "./overrides.ts";
@@ -83,9 +83,7 @@ async function prepare(context: Context, kind: WorkloadKind, args: DeleteArgs): 
     storedValue(row) === undefined ? `The value of ${row.key} cannot be restored. ${WHY_HIDDEN}` : undefined;
   return {
     ...common,
-    diff: [
-      valueChange({ ...row, value: givenValue(kind, row) }, undefined, row, context.connection.plainEnv),
-    ],
+    diff: [diffValue({ ...row, value: givenValue(kind, row) }, undefined, row, context.connection.plainEnv)],
     basis: [row.uuid, storedValue(row) ?? row.updated_at],
     dangers: lost ? [lost] : [],
     warnings: dropEmpty([
@@ -119,7 +117,10 @@ export function deleteOperation(kind: WorkloadKind): Operation {
       const { with_preview, ...rest } = args;
       if (!with_preview) return undefined;
       if (args.key === undefined || args.is_preview) {
-        throw new Problem("invalid_arguments", "with_preview needs key, and goes without is_preview.");
+        throw new Problem(
+          "invalid_arguments",
+          "with_preview needs key, and cannot be combined with is_preview.",
+        );
       }
       return [callTo(id, { ...rest, is_preview: true }), callTo(id, args)];
     },
@@ -145,16 +146,16 @@ export function deleteOperation(kind: WorkloadKind): Operation {
     undo: {
       calls({ args: { uuid }, state: { row, hasTwin } }) {
         if (!row) return [];
-        // Creating it again brings a twin that was not there before.
-        const bringsTwin = kind === "application" && !row.is_preview && !hasTwin;
+        // Recreating the variable also creates a twin that was not there before.
+        const createsTwin = kind === "application" && !row.is_preview && !hasTwin;
         return [
-          ...restorations(kind, uuid, [row]),
-          ...(bringsTwin ? [removal(kind, { uuid, key: row.key, is_preview: true })] : []),
+          ...restoreCalls(kind, uuid, [row]),
+          ...(createsTwin ? [deleteCall(kind, { uuid, key: row.key, is_preview: true })] : []),
         ];
       },
       async drift(context, { args, state: { row, hasTwin } }) {
         if (!row) return undefined;
-        // A twin that someone made since would be taken for the one that the undo brings.
+        // The undo deletes the twin, so it must not run if someone has created one since.
         const watched = hasTwin || row.is_preview ? [row] : [row, { ...row, is_preview: true }];
         for (const one of watched) {
           if (await readAgain(context, args.uuid, one)) return `${labelOf(one)} has been set since.`;

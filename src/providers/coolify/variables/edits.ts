@@ -33,7 +33,7 @@ const bulkItem = z.object({
   is_shown_once: optionalFlag,
   comment: z.string().optional(),
 });
-export type Item = z.infer<typeof bulkItem>;
+export type BulkItem = z.infer<typeof bulkItem>;
 
 /** The planned write of one variable. */
 export const storedEdit = z.object({
@@ -44,7 +44,7 @@ export const storedEdit = z.object({
   /** The value that each of these paths must deliver. Missing for a `verbatim` write. */
   expected: z.object({ template: z.string(), paths: z.array(z.enum(PATH_NAMES)) }).optional(),
 });
-export type Edit = z.infer<typeof storedEdit>;
+export type RowEdit = z.infer<typeof storedEdit>;
 
 /** The flags and the comment of a row or an item. */
 export function settingsOf(variable: Omit<VariableRow, "uuid"> | undefined): JsonObject {
@@ -58,16 +58,16 @@ export function labelOf({ key, is_preview }: Pick<VariableRow, "key" | "is_previ
   return is_preview ? `${key} (preview)` : key;
 }
 
-/** Whether a row is as the item asks, as far as Coolify shows it. */
-export function agrees(row: VariableRow | undefined, item: Item): boolean {
+/** Whether a row matches the item, as far as Coolify shows it. */
+export function matchesItem(row: VariableRow | undefined, item: BulkItem): boolean {
   if (!row) return false;
   const sameSettings = differingFields(row, settingsOf(item), isSameSetting).length === 0;
   return sameSettings && (storedValue(row) ?? item.value) === item.value;
 }
 
-export function valueChange(
+export function diffValue(
   before: VariableRow | undefined,
-  after: Item | undefined,
+  after: BulkItem | undefined,
   subject: Pick<VariableRow, "key" | "is_preview">,
   plainEnv: string[],
 ): Difference {
@@ -80,12 +80,12 @@ export function valueChange(
 }
 
 /** The call that deletes a variable in an undo. */
-export function removal(kind: WorkloadKind, args: DeleteArgs): Call {
+export function deleteCall(kind: WorkloadKind, args: DeleteArgs): Call {
   return callTo(`coolify.delete_${kind}_variable`, { ...args, force: true });
 }
 
 /** The calls that write these rows back as they were: one for each combination of settings. */
-export function restorations(kind: WorkloadKind, uuid: string, rows: VariableRow[]): Call[] {
+export function restoreCalls(kind: WorkloadKind, uuid: string, rows: VariableRow[]): Call[] {
   const groups = new Map<string, SetArgs>();
   for (const row of rows) {
     const value = storedValue(row);

@@ -82,7 +82,7 @@ test("what a database reads only at its first start is planned, or refused once 
   const [service, database] = [await make.service(FILE), await make.database()];
   const firstStart = {
     outcome: "planned",
-    data: { dangers: [expect.stringContaining("first makes its data")] },
+    data: { dangers: [expect.stringContaining("initialises its data")] },
   };
   expect(await setEnv(service, { SERVICE_PASSWORD_DB: "{{generate}}" })).toMatchObject(firstStart);
   expect(await setEnv(database, { POSTGRES_INITDB_ARGS: "--data-checksums" })).toMatchObject(firstStart);

@@ -7,7 +7,7 @@ const ADDRESS = /^SERVICE_(?:URL|FQDN)_(.+?)(_\d+)?$/;
 
 function howToSetDomain({ kind }: Recipient): string {
   const field = kind === "service" ? "urls" : "docker_compose_domains";
-  return `Coolify makes it from a container's domain at each deployment. Change the domain: ${field} in coolify.update_${kind}.`;
+  return `Coolify generates it from a container's domain at each deployment. Change the domain: ${field} in coolify.update_${kind}.`;
 }
 
 function howToEditFile({ kind }: Recipient): string {
@@ -33,18 +33,18 @@ function whyGenerated(recipient: Recipient, key: string): string | undefined {
     ({ name }) => `SERVICE_NAME_${name.replace(/[-.]/g, "_").toUpperCase()}`,
   );
   if (key.startsWith("SERVICE_NAME_") && (kind === "application" || (names?.includes(key) ?? true))) {
-    return "Coolify makes it from a container's name in the compose file. Give the variable another name.";
+    return "Coolify generates it from a container's name in the compose file. Give the variable another name.";
   }
   const source = compose?.containers
     .map(({ environment }) => generatedSourceOf(environment.get(key)))
     .find(Boolean);
   const isExempt = key.startsWith("SERVICE_") && compose?.mentioned.has(key);
   if (kind !== "service" || !source || isExempt) return undefined;
-  const way = ADDRESS.test(source) ? "Change the container's domain" : `Set ${source} instead`;
-  return `The compose file assigns it from ${source}, and Coolify writes that back at each start. ${way}, or change the file ${howToEditFile(recipient)}.`;
+  const fix = ADDRESS.test(source) ? "Change the container's domain" : `Set ${source} instead`;
+  return `The compose file assigns it from ${source}, and Coolify writes that back at each start. ${fix}, or change the file ${howToEditFile(recipient)}.`;
 }
 
-/** The containers for which the compose file has a value of its own. */
+/** The containers for which the compose file sets its own value. */
 export function containersOverriding({ compose }: Recipient, key: string): string[] {
   return (compose?.containers ?? [])
     .filter(({ environment, copied }) => {
@@ -69,7 +69,7 @@ function whyFileKeepsItOut(recipient: Recipient, key: string, isPreview: boolean
     : `The compose file is deployed as it is, and does not use it. ${fix}`;
 }
 
-/** Why a variable would have no effect whatever its form, with the way that works. */
+/** Why a variable would have no effect however it is encoded, and what to do instead. */
 export function whyNoEffect(
   recipient: Recipient,
   key: string,
@@ -87,7 +87,7 @@ export function whyNoEffect(
     : undefined;
 }
 
-/** The same for the flags that a variable already has. */
+/** Why a variable would have no effect with its current flags. */
 export function whyUnused(
   recipient: Recipient,
   key: string,
@@ -110,7 +110,7 @@ export function whyBuildNeedsIt(
     : undefined;
 }
 
-/** Why a variable cannot be done without. */
+/** Why a variable cannot be deleted. */
 export function whyNotRemovable(recipient: Recipient, key: string): string | undefined {
   const { kind, workload, compose } = recipient;
   if (kind === "database" && isRedisPassword(workload, key)) {

@@ -3,54 +3,54 @@ import type { Stored } from "../api/variable-format/delivery.ts";
 import { type SharedValues, sharedReferencesIn } from "../api/variable-format/references.ts";
 import { findVariable, type VariableRow } from "../api/variables.ts";
 import { dropEmpty } from "../builders/definition.ts";
-import { choose, whyNoChoice } from "./choice.ts";
+import { chooseEncoding, whyNoEncoding } from "./choose-encoding.ts";
 import { loginDanger } from "./database-variables.ts";
-import type { Edit, SetArgs } from "./edits.ts";
+import type { RowEdit, SetArgs } from "./edits.ts";
 import { whyBuildNeedsIt, whyNoEffect, whyUnused } from "./overrides.ts";
 import { previewsArePublic, type Recipient, routeTo } from "./recipient.ts";
 
-/** Linux starts no program with a longer `NAME=value`. */
+/** Linux cannot start a program with a longer `NAME=value`. */
 const MAX_VARIABLE_BYTES = 128 * 1024 - 1;
 const SET_BY_COOLIFY = /^(COOLIFY_\w+|SERVICE_(URL|FQDN|NAME)_\w+|SOURCE_COMMIT)$/;
 
 const REACHES_PULL_REQUESTS =
   "Previews get the value, and anyone who opens a pull request can run code in one. To keep it from them, set another value with preview first.";
 
-export interface PlannedEdit extends Edit {
+export interface PlannedEdit extends RowEdit {
   dangers: string[];
 }
 
-export interface Refusal {
+export interface RefusedVariable {
   key: string;
   why: string;
 }
 
-/** What is known of a workload when its variables are set. */
-export interface Situation {
+/** The facts about a workload that decide how its variables are stored. */
+export interface EditContext {
   recipient: Recipient;
   rows: VariableRow[];
   shared: SharedValues;
 }
 
-/** These make the same change as the fields `install_command`, `build_command` and `start_command`. */
+/** These variables have the same effect as the fields `install_command`, `build_command` and `start_command`. */
 export function dangerOfCommand(key: string): string | undefined {
   return /^(NIXPACKS|RAILPACK)_\w+_CMDS?$/.test(key)
     ? "The build or the container runs it as a command."
     : undefined;
 }
 
-export function whyNoVariableHolds(key: string, value: string): string | undefined {
+export function whyInvalidValue(key: string, value: string): string | undefined {
   if (value.includes("\0") || !value.isWellFormed()) {
-    return "A variable cannot hold a NUL or broken Unicode. Encode the value, say as base64, for the program to decode.";
+    return "A variable cannot hold a NUL or broken Unicode. Encode the value, for example as base64, for the program to decode.";
   }
   return Buffer.byteLength(`${key}=${value}`) > MAX_VARIABLE_BYTES
-    ? "Linux starts no program with a variable over 128 KiB. Mount the value as a file."
+    ? "Linux cannot start a program with a variable over 128 KiB. Mount the value as a file."
     : undefined;
 }
 
-/** The names are not told, since they may be part of a secret that was never meant to expand. */
+/** The message names no variable, since a name may be part of a secret that was never meant to expand. */
 function whyNoExpansion(
-  { recipient, rows }: Situation,
+  { recipient, rows }: EditContext,
   args: SetArgs,
   template: Template,
 ): string | undefined {
@@ -67,17 +67,17 @@ function whyNoExpansion(
 }
 
 export function planEdit(
-  situation: Situation,
+  editContext: EditContext,
   args: SetArgs,
   key: string,
   given: string,
-): PlannedEdit | Refusal {
-  const { recipient, rows, shared } = situation;
+): PlannedEdit | RefusedVariable {
+  const { recipient, rows, shared } = editContext;
   const { kind } = recipient;
   const preview = Boolean(args.is_preview);
   const before = findVariable(rows, key, preview);
   const makesTwin = kind === "application" && !before && !preview && !findVariable(rows, key, true);
-  const editOf = ({ value, is_literal, is_multiline }: Stored): Edit => ({
+  const editOf = ({ value, is_literal, is_multiline }: Stored): RowEdit => ({
     item: {
       key,
       value,
@@ -117,25 +117,25 @@ export function planEdit(
     is_buildtime: args.is_buildtime ?? before?.is_buildtime,
   };
   const why =
-    whyNoVariableHolds(key, given) ??
+    whyInvalidValue(key, given) ??
     whyNoEffect(recipient, key, given, preview) ??
     (args.is_runtime === undefined ? whyUnused(recipient, key, phases) : undefined) ??
     whyBuildNeedsIt(recipient, key, phases) ??
-    whyNoExpansion(situation, args, template);
+    whyNoExpansion(editContext, args, template);
   if (why) return { key, why };
 
   const refersToShared = sharedReferencesIn(given).length > 0;
   const route = routeTo(recipient, key, phases);
   const preferred = {
-    // In quotes, most of what a shared variable may hold later arrives whole too.
+    // Prefer quotes for a shared reference, since they also protect most values that it may have later.
     is_literal: args.is_literal ?? (flags.is_literal || refersToShared),
     is_multiline: args.is_multiline ?? (flags.is_multiline || given.includes("\n")),
   };
-  const choice = choose(kind, route, { key, template, flags: preferred }, shared);
-  if (!choice) return { key, why: whyNoChoice(route, refersToShared) };
+  const encoding = chooseEncoding(kind, route, { key, template, flags: preferred }, shared);
+  if (!encoding) return { key, why: whyNoEncoding(route, refersToShared) };
   return {
-    ...editOf(choice.stored),
+    ...editOf(encoding.stored),
     expected: { template, paths: route.required },
-    dangers: [...choice.dangers, ...dangers],
+    dangers: [...encoding.dangers, ...dangers],
   };
 }

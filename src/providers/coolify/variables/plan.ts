@@ -9,23 +9,23 @@ import { isAtLeast, readVersion } from "../api/version.ts";
 import { readWorkload, type WorkloadKind } from "../api/workloads.ts";
 import { namesIn } from "./compose-file.ts";
 import {
-  agrees,
-  type Edit,
+  diffValue,
   isSameSetting,
   labelOf,
+  matchesItem,
+  type RowEdit,
   type SetArgs,
   settingsOf,
-  valueChange,
   WHY_HIDDEN,
 } from "./edits.ts";
 import { containersOverriding } from "./overrides.ts";
-import { type PlannedEdit, planEdit, type Situation } from "./plan-edit.ts";
+import { type EditContext, type PlannedEdit, planEdit } from "./plan-edit.ts";
 import { recipientOf } from "./recipient.ts";
 import { readSharedValues } from "./shared-values.ts";
 
 const NAME = /^[A-Za-z_][A-Za-z0-9_.]{0,254}$/;
 
-/** A bulk request keeps the items before a bad one, so none may be bad. */
+/** A bulk request stores the items before an invalid one, so validate all names first. */
 function checkNames(names: string[]): void {
   if (names.length === 0) throw new Problem("invalid_arguments", "Give at least one variable.");
   const bad = names.filter((name) => !NAME.test(name));
@@ -37,56 +37,55 @@ function checkNames(names: string[]): void {
   );
 }
 
-/** Each sentence once, after the names that it is about. */
-function byName(remarks: { key: string; why: string }[]): string[] {
+/** Groups equal sentences, and puts the names of their variables in front. */
+function groupRemarks(remarks: { key: string; why: string }[]): string[] {
   return [...groupBy(remarks, ({ why }) => [why])].map(
-    ([why, alike]) => `${alike.map(({ key }) => key).join(", ")}: ${why}`,
+    ([why, group]) => `${group.map(({ key }) => key).join(", ")}: ${why}`,
   );
 }
 
-function planEdits(situation: Situation, args: SetArgs): PlannedEdit[] {
-  const planned = Object.entries(args.variables).map(([key, value]) => planEdit(situation, args, key, value));
+function planEdits(editContext: EditContext, args: SetArgs): PlannedEdit[] {
+  const planned = Object.entries(args.variables).map(([key, value]) =>
+    planEdit(editContext, args, key, value),
+  );
   const refusals = planned.filter((edit) => "why" in edit);
   if (refusals.length === 0) return planned.filter((edit) => "item" in edit);
   throw new Problem(
     "invalid_arguments",
-    `No variable was set, because "${situation.recipient.workload.name}" would not get these as given. ${byName(refusals).join(" ")}`,
+    `No variable was set, because "${editContext.recipient.workload.name}" would not get these as given. ${groupRemarks(refusals).join(" ")}`,
     { data: { refused: refusals.map(({ key }) => key) } },
   );
 }
 
 function dangersOf(edits: PlannedEdit[]): string[] {
-  return byName(edits.flatMap(({ item, dangers }) => dangers.map((why) => ({ key: item.key, why }))));
+  return groupRemarks(edits.flatMap(({ item, dangers }) => dangers.map((why) => ({ key: item.key, why }))));
 }
 
-function isNeeded({ item, before }: Edit): boolean {
-  return !before || storedValue(before) === undefined || !agrees(before, item);
+function isNeeded({ item, before }: RowEdit): boolean {
+  return !before || storedValue(before) === undefined || !matchesItem(before, item);
 }
 
-function differences(kind: WorkloadKind, { item, before }: Edit, plainEnv: string[]): Difference[] {
+function diffEdit(kind: WorkloadKind, { item, before }: RowEdit, plainEnv: string[]): Difference[] {
   const settings = diffFields(settingsOf(before), settingsOf(item), isSameSetting).map((difference) => ({
     ...difference,
     field: `${labelOf(item)} ${difference.field}`,
   }));
   if (before && storedValue(before) === item.value) return settings;
   const earlier = before && { ...before, value: givenValue(kind, before) };
-  return [
-    valueChange(earlier, { ...item, value: givenValue(kind, item) ?? "" }, item, plainEnv),
-    ...settings,
-  ];
+  return [diffValue(earlier, { ...item, value: givenValue(kind, item) ?? "" }, item, plainEnv), ...settings];
 }
 
-function warningsFor(edits: Edit[], { recipient, rows }: Situation, args: SetArgs): string[] {
-  const about = (applies: (edit: Edit) => unknown, why: string) =>
+function warningsFor(edits: RowEdit[], { recipient, rows }: EditContext, args: SetArgs): string[] {
+  const about = (applies: (edit: RowEdit) => unknown, why: string) =>
     edits.filter(applies).map(({ item }) => ({ key: item.key, why }));
-  const twinOf = ({ item }: Edit) => (item.is_preview ? undefined : findVariable(rows, item.key, true));
-  const given = ({ item }: Edit) => args.variables[item.key] ?? "";
+  const twinOf = ({ item }: RowEdit) => (item.is_preview ? undefined : findVariable(rows, item.key, true));
+  const given = ({ item }: RowEdit) => args.variables[item.key] ?? "";
   const keys = new Set([...rows.map(({ key }) => key), ...Object.keys(args.variables)]);
   const overridden = edits.flatMap(({ item: { key } }) => {
     const containers = containersOverriding(recipient, key).join(", ");
     return containers ? { key, why: `the compose file has its own value for it in ${containers}.` } : [];
   });
-  return byName([
+  return groupRemarks([
     ...about(
       (edit) => edit.expected && edit.item.value !== given(edit),
       "it is stored escaped, so that it arrives as given. Coolify's pages show the escaped text.",
@@ -113,7 +112,7 @@ function warningsFor(edits: Edit[], { recipient, rows }: Situation, args: SetArg
   ]);
 }
 
-/** For a resource that is yet to be made, and so holds nothing. With `is_buildtime`, it is taken to be built. */
+/** Validates variables for a workload that does not exist yet. With `is_buildtime`, it is assumed to be built. */
 export async function foreseeSet(kind: WorkloadKind, args: SetArgs): Promise<string[]> {
   checkNames(Object.keys(args.variables));
   const workload = {
@@ -140,7 +139,7 @@ export async function prepareSet(
   context: Context,
   kind: WorkloadKind,
   args: SetArgs,
-): Promise<Prepared<Edit[]>> {
+): Promise<Prepared<RowEdit[]>> {
   const names = Object.keys(args.variables);
   checkNames(names);
   const workload = await readWorkload(context, kind, args.uuid);
@@ -148,8 +147,8 @@ export async function prepareSet(
   const rows = await readVariables(context, kind, args.uuid);
   const references = await liveReferences(context, Object.values(args.variables));
   const { values: shared, owners, missing } = await readSharedValues(context, workload, references);
-  const situation = { recipient: recipientOf(kind, workload), rows, shared };
-  const planned = planEdits(situation, args);
+  const editContext = { recipient: recipientOf(kind, workload), rows, shared };
+  const planned = planEdits(editContext, args);
   const edits = planned.filter(isNeeded);
 
   const holds = rows.flatMap((row) =>
@@ -161,7 +160,7 @@ export async function prepareSet(
     unknown.length > 0
       ? `The old value of ${unknown.map(({ item }) => item.key).join(", ")} cannot be restored. ${WHY_HIDDEN}`
       : undefined;
-  const handovers = references
+  const sharedDangers = references
     .filter((reference) => !held.includes(reference))
     .map((reference) => {
       const whose = owners.has(reference) ? ` of ${owners.get(reference)}` : "";
@@ -174,10 +173,10 @@ export async function prepareSet(
   return {
     title: `set ${names.join(", ")} on ${args.is_preview ? "previews of " : ""}${kind} ${name}`,
     target: context.ref(kind, args.uuid),
-    diff: edits.flatMap((edit) => differences(kind, edit, context.connection.plainEnv)),
+    diff: edits.flatMap((edit) => diffEdit(kind, edit, context.connection.plainEnv)),
     basis: edits.map(({ before }) => before && (storedValue(before) ?? before.updated_at)),
-    dangers: [...(lost ? [lost] : []), ...handovers, ...dangersOf(edits)],
-    warnings: [...dangling, ...warningsFor(planned, situation, args)],
+    dangers: [...(lost ? [lost] : []), ...sharedDangers, ...dangersOf(edits)],
+    warnings: [...dangling, ...warningsFor(planned, editContext, args)],
     holds,
     unchanged: edits.length === 0,
     irreversible: lost,

@@ -3,20 +3,22 @@ import type { Path } from "../api/variable-format/delivery.ts";
 import { serverOf, type Workload, type WorkloadKind } from "../api/workloads.ts";
 import { type ComposeFile, readComposeFile } from "./compose-file.ts";
 
-/** A workload, as far as it decides how variables reach it. */
+/** A workload, with the facts that decide how variables reach it. */
 export interface Recipient {
   kind: WorkloadKind;
   workload: Workload;
   usesCompose: boolean;
-  /** Absent if Coolify hides the file, or has yet to load it from the repository. */
+  /** Missing if Coolify hides the file, or has not yet loaded it from the repository. */
   compose?: ComposeFile;
 }
 
 /** The paths that one variable takes. */
-export interface Route {
-  /** Each must deliver the value. */
+export interface DeliveryRoute {
+  /** Each of these paths must deliver the value. */
   required: Path[];
-  /** These must at least not fail the deployment. Where one has a `danger`, other bytes on it need a plan. */
+  /**
+   * These paths must not fail the deployment. If one delivers a different value, its `danger` makes the call a plan.
+   */
   others: { path: Path; danger?: string }[];
 }
 
@@ -57,7 +59,7 @@ export function previewsArePublic({ workload: { settings } }: Recipient): boolea
   );
 }
 
-/** The build pack that a variable steers. Coolify gives such a variable to that program alone. */
+/** The build pack that a variable configures. Coolify gives such a variable to that program only. */
 export function builderOf({ kind }: Recipient, key: string): string | undefined {
   return kind === "application" ? /^(NIXPACKS|RAILPACK)_/.exec(key)?.[1]?.toLowerCase() : undefined;
 }
@@ -68,7 +70,7 @@ export function isBuilt({ workload, compose }: Recipient): boolean {
   return (workload.build_pack ?? "") in BUILD_PATHS;
 }
 
-function composeRoute({ compose }: Recipient, key: string): Route {
+function composeRoute({ compose }: Recipient, key: string): DeliveryRoute {
   if (!compose)
     return { required: ["envFile"], others: [{ path: "composeEnvironment", danger: FILE_UNKNOWN }] };
   if (!compose.containers.some(({ copied }) => copied.has(key))) return { required: ["envFile"], others: [] };
@@ -83,14 +85,18 @@ function composeRoute({ compose }: Recipient, key: string): Route {
   };
 }
 
-function containerRoute(recipient: Recipient, key: string): Route {
+function containerRoute(recipient: Recipient, key: string): DeliveryRoute {
   if (recipient.kind === "database") return { required: ["databaseEnvironment"], others: [] };
   if (recipient.usesCompose) return composeRoute(recipient, key);
   const isSwarm = isOn(serverOf(recipient.workload)?.settings, "is_swarm_manager");
   return { required: [isSwarm ? "swarmEnvFile" : "envFile"], others: [] };
 }
 
-export function routeTo(recipient: Recipient, key: string, { is_runtime, is_buildtime }: Phases): Route {
+export function routeTo(
+  recipient: Recipient,
+  key: string,
+  { is_runtime, is_buildtime }: Phases,
+): DeliveryRoute {
   if (builderOf(recipient, key)) return { required: ["builderArgument"], others: [] };
   const route = containerRoute(recipient, key);
   // Services and databases ignore both flags.

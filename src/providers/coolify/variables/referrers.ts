@@ -10,25 +10,25 @@ import {
   type Workload,
   type WorkloadKind,
 } from "../api/workloads.ts";
-import { dangersOf } from "./choice.ts";
+import { dangersOfEncoding } from "./choose-encoding.ts";
 import { labelOf } from "./edits.ts";
-import { whyNoVariableHolds } from "./plan-edit.ts";
+import { whyInvalidValue } from "./plan-edit.ts";
 import { recipientOf, routeTo } from "./recipient.ts";
 
-/** Each costs a request, of the 200 a minute that Coolify allows. */
+/** Each workload costs a request, and Coolify allows 200 a minute. */
 const MAX_WORKLOADS_READ = 50;
-/** A value without these arrives whole on every path. */
+/** A value without these characters arrives unchanged on every path. */
 const SPECIAL = /["'\\$`#\t\r\n]/;
 
-/** Coolify pastes a shared value into the variable that refers to it, so it has to be stored as it is. */
+/** Coolify pastes a shared value into each variable that refers to it, so the value cannot be escaped. */
 export function requireStorable(key: string, value: string): void {
   const why = wouldBeTrimmed(value)
     ? "Coolify trims whitespace from both ends of a shared variable. Leave that out, or give the value to each resource with set_env."
-    : whyNoVariableHolds(key, value);
+    : whyInvalidValue(key, value);
   if (why) throw new Problem("invalid_arguments", `The shared variable would not arrive as given. ${why}`);
 }
 
-async function faultsIn(
+async function checkReferrer(
   context: Context,
   kind: WorkloadKind,
   { uuid, name }: Workload,
@@ -44,7 +44,8 @@ async function faultsIn(
   const shared = new Map([[reference, value]]);
   const mangled = referring.filter(
     (row) =>
-      recipient && dangersOf(routeTo(recipient, row.key, row), row, decode(kind, row), shared)?.length !== 0,
+      recipient &&
+      dangersOfEncoding(routeTo(recipient, row.key, row), row, decode(kind, row), shared)?.length !== 0,
   );
   return {
     mangled: mangled.map((row) => `${labelOf(row)} of ${kind} "${name}"`),
@@ -71,11 +72,11 @@ export async function dangersForReferrers(
     `The value has characters that only some flags deliver, and the variables of ${whose} could not be checked. ${fix}`;
   if (workloads.length > MAX_WORKLOADS_READ) return [unchecked(`${workloads.length} resources`)];
 
-  const faults = await Promise.all(
-    workloads.map(({ kind, row }) => faultsIn(context, kind, row, reference, value)),
+  const results = await Promise.all(
+    workloads.map(({ kind, row }) => checkReferrer(context, kind, row, reference, value)),
   );
-  const mangled = faults.flatMap((fault) => fault.mangled).join(", ");
-  const hidden = faults.flatMap((fault) => fault.hidden).join(", ");
+  const mangled = results.flatMap((result) => result.mangled).join(", ");
+  const hidden = results.flatMap((result) => result.hidden).join(", ");
   return [
     ...(mangled
       ? [`The value would not arrive whole in ${mangled}, and can fail a deployment there. ${fix}`]

@@ -14,14 +14,14 @@ import {
 } from "../api/variables.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
 import { at, routeOf, type WorkloadKind } from "../api/workloads.ts";
-import { arrives } from "./arrival.ts";
-import type { Edit, SetArgs } from "./edits.ts";
+import { deliversValue } from "./arrival.ts";
+import type { RowEdit, SetArgs } from "./edits.ts";
 import {
-  agrees,
+  deleteCall,
   labelOf,
+  matchesItem,
   NEEDS_REDEPLOY,
-  removal,
-  restorations,
+  restoreCalls,
   SETTINGS,
   storedEdit,
   WHY_HIDDEN,
@@ -34,7 +34,7 @@ const storedReceipt = z.object({
 });
 type Receipt = z.infer<typeof storedReceipt>;
 
-const kept = z.boolean().optional();
+const optionalFlag = z.boolean().optional();
 
 function argsFor(kind: WorkloadKind) {
   const common = z.strictObject({
@@ -43,19 +43,19 @@ function argsFor(kind: WorkloadKind) {
       secret: true,
       description: "Name to value. Each arrives as given; flags change only if that needs it",
     }),
-    is_literal: kept.describe("false lets Compose fill in $NAME from other variables"),
-    is_multiline: kept,
-    is_shown_once: kept,
+    is_literal: optionalFlag.describe("false lets Compose fill in $NAME from other variables"),
+    is_multiline: optionalFlag,
+    is_shown_once: optionalFlag,
     comment: z.string().max(256).optional(),
-    verbatim: kept.describe("Store text and flags as they are, whatever arrives"),
+    verbatim: optionalFlag.describe("Store text and flags as they are, whatever arrives"),
   });
   return kind === "application"
-    ? common.extend({ is_preview: kept, is_buildtime: kept, is_runtime: kept })
+    ? common.extend({ is_preview: optionalFlag, is_buildtime: optionalFlag, is_runtime: optionalFlag })
     : common;
 }
 
-async function send({ http }: Context, kind: WorkloadKind, uuid: string, edits: Edit[]): Promise<Receipt> {
-  // The twin that Coolify makes is never shown-once, and would expose the value. One made first takes its place.
+async function send({ http }: Context, kind: WorkloadKind, uuid: string, edits: RowEdit[]): Promise<Receipt> {
+  // Coolify's own twin is never shown-once, and would expose the value. Creating the twin first prevents that.
   const data = edits.flatMap(({ item, makesTwin }) =>
     makesTwin && item.is_shown_once ? [{ ...item, is_preview: true }, item] : [item],
   );
@@ -69,22 +69,23 @@ async function send({ http }: Context, kind: WorkloadKind, uuid: string, edits: 
   }
 }
 
-function rowOf(rows: VariableRow[], { item }: Edit): VariableRow | undefined {
+function rowOf(rows: VariableRow[], { item }: RowEdit): VariableRow | undefined {
   return findVariable(rows, item.key, Boolean(item.is_preview));
 }
 
-function isSame(now: VariableRow | undefined, then: VariableRow | undefined): boolean {
-  if (!now || !then) return now === then;
-  const sameValue = now.value === undefined ? now.updated_at === then.updated_at : now.value === then.value;
-  return sameValue && SETTINGS.every((name) => now[name] === then[name]);
+function isSame(now: VariableRow | undefined, earlier: VariableRow | undefined): boolean {
+  if (!now || !earlier) return now === earlier;
+  const sameValue =
+    now.value === undefined ? now.updated_at === earlier.updated_at : now.value === earlier.value;
+  return sameValue && SETTINGS.every((name) => now[name] === earlier[name]);
 }
 
-function judge(
+function judgeRows(
   rows: VariableRow[],
-  { state: edits, delivery }: Sent<SetArgs, Edit[], Receipt>,
+  { state: edits, delivery }: Sent<SetArgs, RowEdit[], Receipt>,
 ): Check<Receipt> {
-  const names = (some: Edit[]) => some.map(({ item }) => labelOf(item));
-  const written = edits.filter((edit) => agrees(rowOf(rows, edit), edit.item));
+  const names = (some: RowEdit[]) => some.map(({ item }) => labelOf(item));
+  const written = edits.filter((edit) => matchesItem(rowOf(rows, edit), edit.item));
   const missing = edits.filter((edit) => !written.includes(edit));
   const hidden = written.filter((edit) => rowOf(rows, edit)?.value === undefined);
   const twins = written.flatMap(
@@ -101,15 +102,15 @@ function judge(
     const partial = missing.every((edit) => isSame(rowOf(rows, edit), edit.before));
     return {
       status: partial ? "failed" : "mismatch",
-      message: `Not as asked: ${names(missing).join(", ")}. Written: ${names(written).join(", ") || "none"}.`,
+      message: `Not stored as requested: ${names(missing).join(", ")}. Written: ${names(written).join(", ") || "none"}.`,
       receipt,
       data: { written: names(written), not_written: names(missing) },
     };
   }
   const data = twins.length > 0 ? { preview_twins_created: twins.map((twin) => twin.key) } : undefined;
-  const mangled = written.filter((edit) => !arrives(rowOf(rows, edit), edit));
+  const mangled = written.filter((edit) => !deliversValue(rowOf(rows, edit), edit));
   if (mangled.length > 0) {
-    const message = `Coolify stored ${names(mangled).join(", ")}, but would not hand it on as given, and a deployment may fail over it. Undo this, and set a value without quotes, backslashes, $ or line breaks.`;
+    const message = `Coolify stored ${names(mangled).join(", ")}, but would not deliver the value as given, which may fail a deployment. Undo this, and set a value without quotes, backslashes, $ or line breaks.`;
     return { status: "failed", reason: "verification_failed", message, receipt, data };
   }
   const stored = { untilActivated: NEEDS_REDEPLOY, receipt, data };
@@ -123,26 +124,27 @@ function judge(
 async function check(
   context: Context,
   kind: WorkloadKind,
-  sent: Sent<SetArgs, Edit[], Receipt>,
+  sent: Sent<SetArgs, RowEdit[], Receipt>,
 ): Promise<Check<Receipt>> {
-  if (sent.delivery === "unneeded") return { status: "confirmed", message: "The variables were already so." };
-  const judged = judge(await readVariables(context, kind, sent.args.uuid), sent);
+  if (sent.delivery === "unneeded")
+    return { status: "confirmed", message: "The variables were already as requested." };
+  const result = judgeRows(await readVariables(context, kind, sent.args.uuid), sent);
   const usesVault = sent.state.some(
     ({ item, expected }) => expected && sharedReferencesIn(item.value).some(isVaultReference),
   );
-  if (judged.status !== "confirmed" || !usesVault || !isAtLeast(await readVersion(context), "4.4.0"))
-    return judged;
-  const message = `${judged.message} Coolify fetches a vault's value only while it deploys, and only from a linked secret manager, so that could not be checked.`;
-  return { ...judged, status: "unavailable", message };
+  if (result.status !== "confirmed" || !usesVault || !isAtLeast(await readVersion(context), "4.4.0"))
+    return result;
+  const message = `${result.message} Coolify fetches a vault's value only while it deploys, and only from a linked secret manager, so that could not be checked.`;
+  return { ...result, status: "unavailable", message };
 }
 
-/** A comment that the write added is taken off by an empty one. */
-function rowBefore({ before, item }: Edit): VariableRow[] {
+/** The row to restore. An empty comment removes one that the write added. */
+function rowBefore({ before, item }: RowEdit): VariableRow[] {
   return before ? [{ ...before, comment: before.comment ?? (item.comment ? "" : null) }] : [];
 }
 
 export function setOperation(kind: WorkloadKind): Operation {
-  return defineWrite<SetArgs, Edit[], Receipt>({
+  return defineWrite<SetArgs, RowEdit[], Receipt>({
     id: `coolify.set_${kind}_variables`,
     summary: `Create or change environment variables of one ${kind}, keeping their flags`,
     keywords: "env envs secret rotate import file update bulk env_vars bulk_update bulk_env_update",
@@ -161,9 +163,9 @@ export function setOperation(kind: WorkloadKind): Operation {
         const done = state.filter((edit) => !receipt?.left || rowOf(receipt.left, edit));
         const created = done.filter(({ before }) => !before);
         return [
-          ...restorations(kind, uuid, done.flatMap(rowBefore)),
+          ...restoreCalls(kind, uuid, done.flatMap(rowBefore)),
           ...created.map(({ item: { key, is_preview }, makesTwin }) =>
-            removal(kind, {
+            deleteCall(kind, {
               uuid,
               key,
               is_preview: is_preview || undefined,
@@ -176,9 +178,9 @@ export function setOperation(kind: WorkloadKind): Operation {
         const rows = await readVariables(context, kind, args.uuid);
         const changed = receipt?.left
           ? receipt.left.filter(
-              (then) => !isSame(findVariable(rows, then.key, Boolean(then.is_preview)), then),
+              (earlier) => !isSame(findVariable(rows, earlier.key, Boolean(earlier.is_preview)), earlier),
             )
-          : state.filter((edit) => !agrees(rowOf(rows, edit), edit.item)).map(({ item }) => item);
+          : state.filter((edit) => !matchesItem(rowOf(rows, edit), edit.item)).map(({ item }) => item);
         return changed.length > 0 ? `${changed.map(labelOf).join(", ")} changed since.` : undefined;
       },
     },

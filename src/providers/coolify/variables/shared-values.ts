@@ -6,7 +6,7 @@ import { projectWith, readProject } from "../api/projects.ts";
 import type { SharedValues } from "../api/variable-format/references.ts";
 import { serverOf, type Workload } from "../api/workloads.ts";
 import { callRoute, records } from "../builders/request.ts";
-import { projectLinks } from "../resources/project.ts";
+import { readProjectLinks } from "../resources/project.ts";
 
 export const SHARED_PATHS = {
   team: "/team",
@@ -15,9 +15,9 @@ export const SHARED_PATHS = {
   server: "/servers/{uuid}",
 };
 
-/** Whose shared variables of one level a workload gets, where it is now. */
+/** The team, project, environment or server whose shared variables a workload gets. */
 interface Source {
-  /** As a plan names it. The uuid tells namesakes apart. */
+  /** The name to show in a plan. It includes the uuid, since names are not unique. */
   owner: string;
   address: JsonObject;
 }
@@ -28,7 +28,7 @@ async function sourceOf(context: Context, workload: Workload, level: string): Pr
     const server = serverOf(workload);
     return server && { owner: `server "${server.name}" (${server.uuid})`, address: { uuid: server.uuid } };
   }
-  const known = (await projectLinks(context, workload.environment_id))[0]?.id;
+  const known = (await readProjectLinks(context, workload.environment_id))[0]?.id;
   const project = await (known ? readProject(context, known) : projectWith(context, workload.environment_id));
   if (!project) return undefined;
   const { uuid, name, environments } = project;
@@ -43,21 +43,21 @@ async function sourceOf(context: Context, workload: Workload, level: string): Pr
   );
 }
 
-export interface Resolved {
-  /** As far as Coolify shows them. */
+export interface SharedLookup {
+  /** The values that Coolify shows to this token. */
   values: SharedValues;
-  /** Whose variable each reference stands for. */
+  /** The owner of each reference's variable. */
   owners: ReadonlyMap<string, string>;
   /** The references that name no variable. */
   missing: string[];
 }
 
-/** What these references stand for on a workload. */
+/** Looks up shared references as they would resolve on this workload. */
 export async function readSharedValues(
   context: Context,
   workload: Workload,
   references: string[],
-): Promise<Resolved> {
+): Promise<SharedLookup> {
   const values = new Map<string, string>();
   const owners = new Map<string, string>();
   const missing: string[] = [];
@@ -66,7 +66,7 @@ export async function readSharedValues(
     const source = wanted.length > 0 && (await sourceOf(context, workload, level));
     if (!source) continue;
     for (const reference of wanted) owners.set(reference, source.owner);
-    // Before 4.3 there is no route for them.
+    // Before 4.3 there is no route for shared variables.
     const rows = await valueOrProblem(
       callRoute(context, { route: `GET ${path}/envs` }, source.address, records),
     );

@@ -9,7 +9,7 @@ export interface Stored {
   is_multiline?: boolean | null;
 }
 
-/** The same with its shared references filled in. */
+/** A variable with its shared references filled in. */
 export interface Resolved extends Stored {
   /** `value` after Coolify's quoting, which its API calls `real_value`. */
   quoted: string;
@@ -19,7 +19,7 @@ const ESCAPES: Record<string, string> = { "\\": "\\", "\r": "r", "\t": "t", "\0"
 const UNESCAPES = Object.fromEntries(Object.entries(ESCAPES).map(([plain, code]) => [code, plain]));
 const PHP_MAX_JSON_DEPTH = 512;
 
-/** By PHP's rules, which also refuse half a surrogate pair. */
+/** Whether PHP parses the text as a JSON object or array. PHP also rejects half a surrogate pair. */
 function isJsonDocument(text: string): boolean {
   if (!/^[[{]/.test(text)) return false;
   try {
@@ -48,7 +48,7 @@ export function quote(stored: Stored): Resolved {
   return { ...stored, quoted: isFlagged(stored) ? `'${value}'` : escaped };
 }
 
-/** Works back from `real_value`, which alone shows what shared references stand for. */
+/** Recovers the value from `real_value`, the only field that has shared references filled in. */
 export function unquote(stored: Stored, quoted: string): Resolved {
   if (isJsonDocument(quoted)) return { ...stored, quoted, value: quoted };
   const value = isFlagged(stored)
@@ -87,17 +87,20 @@ export const PATH_NAMES = [
 ] as const;
 export type Path = (typeof PATH_NAMES)[number];
 
-/** Each way by which Coolify hands a variable on, and what comes out. Nothing comes out if it fails the deployment. */
+/**
+ * The paths on which Coolify delivers a variable. Each returns the value that arrives, or undefined if the deployment
+ * fails.
+ */
 export const PATHS: Record<Path, (variable: Resolved) => Template | undefined> = {
   /** The `.env` file of an application or a service. */
   envFile: ({ key, quoted }) => readEnvLine(key, quoted),
-  /** Swarm reads the same file, and knows neither quotes nor references. */
+  /** Swarm reads the same file, but supports neither quotes nor references. */
   swarmEnvFile: ({ quoted }) => (/[\r\n]/.test(quoted) ? undefined : literal(quoted)),
   /** A database has no `.env`: the line goes into its compose file, quotes and all. */
   databaseEnvironment: ({ quoted }) => interpolated(quoted),
-  /** Coolify copies the stored text into a container's `environment`, which beats `.env`. */
+  /** Coolify copies the stored text into a container's `environment`, which overrides `.env`. */
   composeEnvironment: ({ value }) => interpolated(value),
-  /** With build secrets, Compose runs with the variable in its own environment, which beats `.env` too. */
+  /** With build secrets, Compose runs with the variable in its own environment, which overrides `.env` too. */
   composeProcess: (variable) => literal(variable.is_multiline ? withoutQuotes(variable) : variable.quoted),
   /** An argument of Nixpacks or Railpack. */
   builderArgument: (variable) => literal(isFlagged(variable) ? withoutQuotes(variable) : variable.quoted),

@@ -2,7 +2,7 @@ import type { WorkloadKind } from "../workloads.ts";
 import { interpolated, literal, NOTHING, readEnvLine, type Template, textOf } from "./compose-syntax.ts";
 import { isQuoted, type Stored } from "./delivery.ts";
 
-/** What Laravel trims from each end of every value in a request, and a few more invisible characters. */
+/** The characters that Laravel trims from both ends of every value in a request, and a few more invisible ones. */
 const TRIMMED = /[\s\x85\p{Cf}\u115f\u1160\u2065\u2800\u3164\uffa0\u{1d159}]|\u034f|\u17b4|\u17b5/u;
 
 function endsOf(text: string): [first: string, last: string] {
@@ -42,7 +42,7 @@ export function encodingsOf(key: string, template: Template): string[] {
   return [...new Set(encodings)].filter((encoding) => !wouldBeTrimmed(encoding));
 }
 
-/** What a stored text was meant to say. One that Coolify would mangle is taken at its word. */
+/** The value that a stored text stands for. A text that Coolify would corrupt is taken literally. */
 export function decode(kind: WorkloadKind, stored: Stored): Template {
   const { key, value } = stored;
   if (!isQuoted(stored)) return interpolated(value) ?? literal(value);

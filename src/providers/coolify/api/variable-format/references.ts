@@ -1,9 +1,12 @@
 import { literal, type Template } from "./compose-syntax.ts";
 
-/** The split keeps each reference, at the odd places. A vault's came with Coolify 4.4, and is filled in at deployment. */
+/**
+ * `split` returns the references at the odd indexes. Vault references need Coolify 4.4, which fills them in at
+ * deployment.
+ */
 const REFERENCE = /(\{\{\s*(?:team|project|environment|server|vault)\.[^{}]*\}\})/;
 
-/** What references stand for, by their spelling without spaces. */
+/** The values of shared references, keyed by the reference without spaces. */
 export type SharedValues = ReadonlyMap<string, string>;
 
 function spellingOf(reference: string): string {
@@ -18,7 +21,7 @@ export function isVaultReference(reference: string): boolean {
   return reference.startsWith("{{vault.");
 }
 
-/** A reference whose value is not known stays. */
+/** Replaces each reference with its value, if that is known. */
 export function fillIn(text: string, values: SharedValues): string {
   return text
     .split(REFERENCE)
@@ -30,7 +33,7 @@ export function fillInTemplate(template: Template, values: SharedValues): Templa
   return fillIn(template, new Map([...values].map(([reference, value]) => [reference, literal(value)])));
 }
 
-/** What Coolify put in the place of each reference, read off the text before and after. */
+/** Recovers the value of each reference by comparing the stored text with the resolved one. */
 export function valuesFilledIn(stored: string, resolved: string): SharedValues {
   const pieces = stored.split(REFERENCE);
   const values = new Map<string, string>();

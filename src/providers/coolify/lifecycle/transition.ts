@@ -21,7 +21,7 @@ import { servesLog } from "./container.ts";
 import { checkUp } from "./up.ts";
 
 /** A workload before it is started, stopped or deployed. */
-export const storedSubject = z.object({
+export const storedSnapshot = z.object({
   kind: z.enum(WORKLOAD_KINDS),
   uuid: z.string(),
   name: z.string(),
@@ -41,24 +41,28 @@ export const storedSubject = z.object({
   /** The revision that a deployment checks out: a pinned commit, or the head of a branch. */
   builds: z.string().optional(),
 });
-export type Subject = z.infer<typeof storedSubject>;
+export type WorkloadSnapshot = z.infer<typeof storedSnapshot>;
 
-export const storedTransition = { state: storedSubject, receipt: storedWatch };
+export const storedTransition = { state: storedSnapshot, receipt: storedWatch };
 
-export async function readSubject(context: Context, kind: WorkloadKind, uuid: string): Promise<Subject> {
-  return subjectOf(context, kind, uuid, await ifReadable(readWorkload(context, kind, uuid)));
+export async function readSnapshot(
+  context: Context,
+  kind: WorkloadKind,
+  uuid: string,
+): Promise<WorkloadSnapshot> {
+  return takeSnapshot(context, kind, uuid, await ifReadable(readWorkload(context, kind, uuid)));
 }
 
-/** `row` is absent when the token may not read it. */
-export async function subjectOf(
+/** `row` is undefined if the token may not read. */
+export async function takeSnapshot(
   context: Context,
   kind: WorkloadKind,
   uuid: string,
   row: Workload | undefined,
-): Promise<Subject> {
+): Promise<WorkloadSnapshot> {
   if (!row) return { kind, uuid, name: uuid, wasUp: false };
   if (isStale(row)) {
-    // Coolify would accept the request all the same.
+    // Coolify would accept the request, and do nothing.
     const server = serverOf(row);
     throw new Problem(
       "conflict",
@@ -66,7 +70,7 @@ export async function subjectOf(
       { next: server && [{ tool: "get", args: { target: context.ref("coolify_server", server.uuid) } }] },
     );
   }
-  const state = await presentState(context, kind, row);
+  const state = await readCurrentState(context, kind, row);
   return {
     kind,
     uuid,
@@ -99,7 +103,7 @@ export function hasRollingUpdates(row: Workload): boolean {
   );
 }
 
-async function presentState(context: Context, kind: WorkloadKind, row: Workload): Promise<string> {
+async function readCurrentState(context: Context, kind: WorkloadKind, row: Workload): Promise<string> {
   const stored = stateOf(row);
   if (stored !== "running" && stored !== "exited") return stored;
   const runs = await servesLog(context, kind, row);
@@ -113,17 +117,17 @@ function revisionOf(row: Workload): string | undefined {
   return pinned && pinned !== "HEAD" ? pinned : `the head of ${branch ?? "its branch"}`;
 }
 
-/** Only the status can say so: the log route also finds no container when SSH fails. */
-export function wasStopped({ state, lagging }: Subject): boolean {
+/** Only the status proves a stop, since the log route also finds no container when SSH fails. */
+export function wasStopped({ state, lagging }: WorkloadSnapshot): boolean {
   return state === "exited" && !lagging;
 }
 
-export function stopCall({ kind, uuid }: Subject): Call {
+export function stopCall({ kind, uuid }: WorkloadSnapshot): Call {
   return callTo(`coolify.stop_${kind}`, { uuid });
 }
 
-/** What every start, stop and deploy has in common. `after` is the state that it aims at. */
-export function prepareTransition<State extends Subject>(
+/** The plan that every start, stop and deploy shares. `after` is the requested state. */
+export function prepareTransition<State extends WorkloadSnapshot>(
   context: Context,
   verb: string,
   state: State,
@@ -139,31 +143,31 @@ export function prepareTransition<State extends Subject>(
   };
 }
 
-/** Start and stop undo each other, as long as the workload is still in the state that was `left`. */
-export function undoBy<Args, State extends Subject, Receipt>(
+/** Start and stop undo each other, as long as the workload is still in the `expected` state. */
+export function undoBy<Args, State extends WorkloadSnapshot, Receipt>(
   verb: "start" | "stop",
-  left: string,
+  expected: string,
 ): Undo<Args, State, Receipt> {
-  const opposite = ({ kind, uuid }: Subject): Call => callTo(`coolify.${verb}_${kind}`, { uuid });
+  const opposite = ({ kind, uuid }: WorkloadSnapshot): Call => callTo(`coolify.${verb}_${kind}`, { uuid });
   return {
     calls: ({ state, delivery }) => (delivery === "unneeded" ? [] : [opposite(state)]),
     reactivate: async (_, { state, delivery }) => (delivery === "unneeded" ? {} : { call: opposite(state) }),
     async drift(context, { state }) {
       const row = await readWorkload(context, state.kind, state.uuid);
-      return stateOf(row) === left ? undefined : `"${row.name}" now reads ${statusOf(row)}.`;
+      return stateOf(row) === expected ? undefined : `"${row.name}" now reads ${statusOf(row)}.`;
     },
   };
 }
 
-/** For a start that was not sent, because the workload seemed to run. */
+/** The check for a start that was not sent, because the workload seemed to be running. */
 export async function confirmRunning(
   context: Context,
-  { kind, uuid, lagging }: Subject,
+  { kind, uuid, lagging }: WorkloadSnapshot,
   { sentAt, receipt }: Sent<unknown, unknown, Watch>,
 ): Promise<Check<Watch>> {
   const row = await readWorkload(context, kind, uuid);
   if (lagging) return checkUp(context, { kind, row, since: sentAt, wasUp: false }, receipt ?? {});
-  const advice = isUp(row) ? "" : " It is not healthy, though: read its logs, or restart it.";
+  const advice = isUp(row) ? "" : " It is not healthy: read its logs, or restart it.";
   return {
     status: stateOf(row) === "running" ? "confirmed" : "mismatch",
     message: `"${row.name}" was already running, and reads ${statusOf(row)}.${advice}`,

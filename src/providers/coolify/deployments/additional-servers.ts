@@ -7,21 +7,23 @@ import { isOnSwarm, type Workload } from "../api/workloads.ts";
 import { causeOfFailure } from "./failure.ts";
 import { checkPostCommand } from "./post-command.ts";
 
-/** Room for deployments that others have requested since. */
+/** Extra rows to read, for deployments that others have requested since. */
 const SPARE_ROWS = 10;
 
-export function countFurtherServers(app: Workload): number {
+export function countAdditionalServers(app: Workload): number {
   return isOnSwarm(app) ? 0 : (app.additional_networks_count ?? 0);
 }
 
-/** What is not well on the other servers, if anything. Each gets a deployment of its own once the first has finished. */
-export async function checkFurtherServers(
+/**
+ * Reports a problem on an application's additional servers. Each gets its own deployment after the first has finished.
+ */
+export async function checkAdditionalServers(
   context: Context,
   app: Workload,
   first: Deployment,
   since: number,
 ): Promise<Omit<Check, "receipt"> | undefined> {
-  const expected = countFurtherServers(app);
+  const expected = countAdditionalServers(app);
   if (expected === 0) return undefined;
   const { deployments } = await readHistory(context, app.uuid, expected + SPARE_ROWS);
   const later = deployments.filter(
@@ -33,21 +35,21 @@ export async function checkFurtherServers(
 
   const live = rows.filter(isLive);
   if (live.length > 0)
-    return { status: "pending", message: `It is still being deployed to ${serversOf(live)}.` };
+    return { status: "pending", message: `The application is still being deployed to ${serversOf(live)}.` };
   const failed = rows.filter((row) => row.status !== "finished");
   if (failed[0]) {
-    const message = `Its deployment to ${serversOf(failed)} did not finish, so its servers run different versions.`;
+    const message = `The deployment to ${serversOf(failed)} did not finish, so the servers run different versions.`;
     return { status: "failed", message, ...(await causeOfFailure(context, failed[0], app.uuid)) };
   }
   for (const row of rows) {
     const fault = await checkPostCommand(context, app, row);
-    // What cannot be known here cannot be known of the first server either, and is said there.
+    // The check of the first server already reports the same `unavailable`.
     if (fault && fault.status !== "unavailable")
       return { ...fault, message: `On ${row.server_name}: ${fault.message}` };
   }
   if (rows.length >= expected) return undefined;
   return {
     status: isOverdue(context, since, JOB_TIMEOUT) ? "mismatch" : "pending",
-    message: `Coolify has deployed it to ${rows.length} of its ${expected} further servers.`,
+    message: `Coolify has deployed it to ${rows.length} of its ${expected} additional servers.`,
   };
 }

@@ -17,49 +17,49 @@ import { lastFinished, shortCommit } from "./version.ts";
 const PAGE = 10;
 const MAX_PAGES = 10;
 
-/** Until then a deployment looked up the branch whatever `git_commit_sha` said. */
+/** Earlier versions deploy the head of the branch, whatever `git_commit_sha` is. */
 const PINS_SINCE = "4.2.0";
 const ROLLS_BACK_SINCE = "4.3.0";
 
-/** With neither, the plain request ships nothing that a deploy has not asked for. */
-interface Way {
+/** How to deploy without releasing new code. If both keys are missing, the operation's own request does that. */
+interface Strategy {
   keeps?: DeploymentState["keeps"];
   danger?: string;
 }
 
 export interface History {
-  /** Of the application itself, newest first. */
+  /** The deployments without previews, newest first. */
   recent: Deployment[];
-  /** Nothing older exists. */
-  isWhole: boolean;
+  /** There are no older deployments. */
+  isComplete: boolean;
 }
 
-/** The history, as far back as it takes to meet a deployment that finished or is under way. */
-export async function historyToLastRun(context: Context, uuid: string, take = PAGE): Promise<History> {
+/** Reads the history back to a deployment that has finished or is under way. */
+export async function readHistoryToLastRun(context: Context, uuid: string, take = PAGE): Promise<History> {
   const recent: Deployment[] = [];
   for (let page = 0; page < MAX_PAGES; page++) {
     const { count, deployments } = await readHistory(context, uuid, take, page * take || undefined);
     recent.push(...deployments.filter((row) => !row.pull_request_id));
-    const isWhole = count <= (page + 1) * take;
-    if (isWhole || lastFinished(recent) || recent.some(isLive)) return { recent, isWhole };
+    const isComplete = count <= (page + 1) * take;
+    if (isComplete || lastFinished(recent) || recent.some(isLive)) return { recent, isComplete };
   }
-  return { recent, isWhole: false };
+  return { recent, isComplete: false };
 }
 
-/** Whether the rollback route does the whole job. It cannot be forced to rebuild. */
+/** Whether the rollback route alone can keep the commit. That route has no `force`. */
 function canRollBack(row: Workload, version: string, force: boolean): boolean {
   return !force && !needsPin(row) && isAtLeast(version, ROLLS_BACK_SINCE);
 }
 
-async function findWay(
+async function chooseStrategy(
   context: Context,
   row: Workload,
-  { recent, isWhole }: History,
+  { recent, isComplete }: History,
   force = false,
-): Promise<Way> {
-  // Going back to the commit before a deployment that is under way would take that deployment back.
+): Promise<Strategy> {
+  // Prefer a live deployment, since deploying the commit before it would revert it.
   const last = recent.find(isLive) ?? lastFinished(recent);
-  if (!last && isWhole && stateOf(row) === "exited") return {};
+  if (!last && isComplete && stateOf(row) === "exited") return {};
   if (imageOf(row)?.tag === "latest") {
     return {
       danger: `Coolify pulls the tag latest again, which may be a newer version than "${row.name}" ran. With a fixed docker_registry_image_tag this needs no plan.`,
@@ -85,7 +85,7 @@ async function findWay(
   return { keeps: { commit, by: canRollBack(row, version, force) ? "rollback" : "pin" } };
 }
 
-/** The steps in the place of a deployment that is to ship no new code, where that takes a pinned commit. */
+/** Wraps `call` in steps that pin the running commit, if that is the only way to release no new code. */
 export async function pinIfNeeded(
   context: Context,
   uuid: string,
@@ -95,20 +95,20 @@ export async function pinIfNeeded(
   const row = await ifReadable(readWorkload(context, "application", uuid));
   if (!row || !isBuiltFromGit(row)) return undefined;
   if (canRollBack(row, await readVersion(context), force)) return undefined;
-  const { keeps } = await findWay(context, row, await historyToLastRun(context, uuid), force);
+  const { keeps } = await chooseStrategy(context, row, await readHistoryToLastRun(context, uuid), force);
   return keeps && whilePinned(context, row, keeps.commit, call);
 }
 
-/** Has a deployment ship no new code, or makes it a plan where Coolify leaves no way. */
-export async function onSameCode(
+/** Makes a deployment keep the running commit, or adds a danger if Coolify has no way to do so. */
+export async function keepRunningCommit(
   context: Context,
   prepared: Prepared<DeploymentState>,
   row: Workload | undefined,
   history: History,
   force = false,
 ): Promise<Prepared<DeploymentState>> {
-  const { keeps, danger }: Way = row
-    ? await findWay(context, row, history, force)
+  const { keeps, danger }: Strategy = row
+    ? await chooseStrategy(context, row, history, force)
     : {
         danger:
           "This token may not read which commit runs, so Coolify deploys the head of the branch. With the read ability the commit is kept.",
@@ -121,17 +121,17 @@ export async function onSameCode(
   };
 }
 
-/** `request` is the operation's own, which is sent unless another is needed to keep the commit. */
-export function sendKeeping(
+/** Sends the operation's own `request`, unless keeping the commit needs the rollback route. */
+export function sendKeepingCommit(
   context: Context,
   { uuid, name, keeps }: DeploymentState,
   request: () => Promise<Progress>,
 ): Promise<Progress> {
   if (!keeps) return request();
   if (keeps.by === "rollback") return requestCommit(context, uuid, keeps.commit);
-  // The step before this one pinned the commit that ran then.
+  // The previous step pinned the commit that was running then, and another one runs now.
   throw new Problem(
     "conflict",
-    `"${name}" has been deployed meanwhile, and this would take it off ${shortCommit(keeps.commit)}. Repeat the call.`,
+    `"${name}" has been deployed meanwhile, and this step would replace its commit ${shortCommit(keeps.commit)}. Repeat the call.`,
   );
 }

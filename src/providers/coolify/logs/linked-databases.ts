@@ -3,14 +3,14 @@ import type { Context } from "../../../provider-api/context.ts";
 import { type VariableRow, valuesOf } from "../api/variables.ts";
 import { listWorkloads, type Workload } from "../api/workloads.ts";
 
-/** A container reaches a database of Coolify's by its uuid. */
+/** Containers use a database's uuid as its host name. */
 const UUID = /(?<![a-z0-9])[a-z0-9]{24}(?![a-z0-9])/g;
 
 /**
- * The databases that a workload's variables name, whose passwords it may have from its image or a file.
- * One list tells, and it is read only if a variable could name one.
+ * Finds the databases that a workload's variables refer to. The workload may have their passwords from its image or a
+ * file, and print them. The databases are only listed if a variable contains a uuid.
  */
-export async function dialledDatabases(
+export async function findLinkedDatabases(
   context: Context,
   { uuid }: Workload,
   variables: VariableRow[],
@@ -21,9 +21,9 @@ export async function dialledDatabases(
   try {
     return { databases: (await listWorkloads(context, "database")).filter((row) => named.has(row.uuid)) };
   } catch (error) {
-    // These pass, and a log that is shown meanwhile could not be taken back.
+    // These errors are temporary. Fail, since a log that leaks a password could not be taken back.
     if (hasReason(error, "rate_limited", "timeout", "network_error")) throw error;
-    const caveat = `Its databases could not be read (${toProblem(error).reason}), so their passwords are masked only by their look.`;
+    const caveat = `Its databases could not be read (${toProblem(error).reason}), so their passwords are masked only where they look like secrets.`;
     return { databases: [], caveat };
   }
 }
