@@ -1,13 +1,13 @@
 import { defineConfig } from "vitest/config";
-import base from "./vitest.config.ts";
+import { plugins, setupFiles } from "./vitest.config.ts";
 
 // For `npm run test:lab`, which makes the namespaces that this runs in.
 export default defineConfig({
-  ...base,
+  plugins,
   test: {
     include: ["test/{lab,scenarios}/**/*.test.ts"],
     globalSetup: ["test/lab/runner/global-setup.ts"],
-    setupFiles: [...base.test.setupFiles, "test/lab/runner/file-setup.ts"],
+    setupFiles: [...setupFiles, "test/lab/runner/file-setup.ts"],
     // All tests share one engine and one proxy.
     fileParallelism: false,
     maxConcurrency: 1,

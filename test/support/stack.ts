@@ -7,7 +7,6 @@ import { LOCAL_AGENT } from "../../src/engine/runtime/caller.ts";
 import { Engine } from "../../src/engine/runtime/engine.ts";
 import { providers } from "../../src/providers/registry.ts";
 import { callTool } from "../../src/tools/call.ts";
-import "./stored-steps.ts";
 
 export function scratchDir() {
   const dir = mkdtempSync(join(tmpdir(), "stackhand-"));

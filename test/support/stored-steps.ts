@@ -1,4 +1,4 @@
-import { afterEach, expect } from "vitest";
+import { expect } from "vitest";
 import { unsealStep } from "../../src/engine/journal/sealed-step.ts";
 import { providers } from "../../src/providers/registry.ts";
 import { Sealer } from "../../src/store/sealer.ts";
@@ -18,7 +18,7 @@ async function writeOperation(id) {
   return operation?.becomes?.write ?? operation;
 }
 
-afterEach(async () => {
+export async function checkStoredSteps() {
   const steps = [...sealedSteps];
   sealedSteps.clear();
   for (const sealed of steps) {
@@ -27,4 +27,4 @@ afterEach(async () => {
     const parsed = unsealStep({ open: JSON.parse }, { title: id, sealed }, await writeOperation(id));
     expect(JSON.parse(JSON.stringify(parsed)), `a stored step of ${id}`).toEqual(stored);
   }
-});
+}
