@@ -9,7 +9,9 @@ export interface CreateLookup<Id> {
   earlierIds: readonly Id[];
   /** Lists the resources that look like the requested one, usually by name. */
   listMatching(): Promise<Id[]>;
-  /** How a message names a resource, if not by its id. */
+  /** If several resources match, the caller is offered a `get` of each by this ref. */
+  refOf?(id: Id): string;
+  /** How a message names a resource, if not by its ref or id. */
   describe?(id: Id): string;
 }
 
@@ -23,7 +25,7 @@ export type Created<Id> = { id: Id; check?: undefined } | { id?: undefined; chec
 export async function findCreated<Id extends string | number>(
   lookup: CreateLookup<Id>,
 ): Promise<Created<Id>> {
-  const { noun, repliedId, earlierIds, describe = String } = lookup;
+  const { noun, repliedId, earlierIds, refOf, describe = refOf ?? String } = lookup;
   if (repliedId !== undefined) return { id: repliedId };
 
   const newIds = (await lookup.listMatching()).filter((each) => !earlierIds.includes(each));
@@ -36,6 +38,7 @@ export async function findCreated<Id extends string | number>(
       status: "unavailable",
       message: `More than one new ${noun} matches, so it is not known which one this write created, if any: ${newIds.map(describe).join(", ")}. Check each, and keep one.`,
       irreversible: `An undo might delete somebody else's ${noun}.`,
+      next: refOf && newIds.map((each) => ({ tool: "get", args: { target: refOf(each), view: "full" } })),
     },
   };
 }

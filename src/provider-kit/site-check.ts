@@ -1,38 +1,44 @@
+import * as z from "zod";
+import type { Context } from "../provider-api/context.ts";
 import type { Check, Sent } from "../provider-api/write.ts";
-import type { ProbeResult, Prober, ProbeTarget } from "../transport/probe.ts";
+import type { ProbeResult, ProbeTarget } from "../transport/probe.ts";
+import { isOverdue, type Timeout } from "./deadline.ts";
 
 /** The listeners of the earlier config can still answer for a moment after a reload. */
-const RELOAD_MS = 1000;
-const CERTIFICATE_MS = 90_000;
+const RELOAD_TIMEOUT: Timeout = { fixedMs: 1000 };
+const CERTIFICATE_TIMEOUT: Timeout = { fixedMs: 90_000 };
 const WILDCARD_LABEL = "stackhand-probe";
 export const GATEWAY_STATUSES = [502, 503, 504];
 
 /** What a visitor should get from a site after a write. */
-export type ExpectedSite = { backend: string } | { redirect: number };
+export const expectedSite = z.union([z.object({ backend: z.string() }), z.object({ redirect: z.number() })]);
+export type ExpectedSite = z.output<typeof expectedSite>;
 
 export type SiteCheck = Omit<Check, "receipt">;
 export type SendTime = Pick<Sent, "sentAt" | "delivery">;
 
 /** Asks for a site that is known to be in Caddy's config: at Caddy's own address first, then through DNS. */
 export async function checkSite(
-  probe: Prober,
+  context: Context,
   name: string,
   target: ProbeTarget,
-  visit: ExpectedSite,
+  expected: ExpectedSite,
   sent: SendTime,
 ): Promise<SiteCheck> {
-  const own = await probe(target);
-  const outOfReach = own.state === "unreachable" || own.state === "unresolved";
-  const viaDns = outOfReach && target.domain === name && target.host !== name;
+  const { probe } = context;
+  if (!probe) return confirmedWithoutProbe("Probes are turned off.");
+  const direct = await probe(target);
+  const isUnreachable = direct.state === "unreachable" || direct.state === "unresolved";
+  const viaDns = isUnreachable && target.domain === name && target.host !== name;
   // The domain may still lead elsewhere, so this comes second and is reported as what it is.
   const second = viaDns ? await probe({ ...target, host: name }) : undefined;
   if (second?.state === "answered") {
-    const verdict = judge(second, target, visit, sent);
-    const doubt =
+    const verdict = judgeAfterReload(context, second, target, expected, sent);
+    const caveat =
       "Caddy's own address was out of reach, so this went through DNS and may come from another machine.";
-    return { ...verdict, message: `${verdict.message} ${doubt}` };
+    return { ...verdict, message: `${verdict.message} ${caveat}` };
   }
-  const verdict = judge(own, target, visit, sent);
+  const verdict = judgeAfterReload(context, direct, target, expected, sent);
   if (target.host === name) return verdict;
   const dns = { source: "dns", message: `Public DNS for ${name} was not checked.` };
   return { ...verdict, unchecked: [...(verdict.unchecked ?? []), dns] };
@@ -52,21 +58,33 @@ export function confirmedWithoutProbe(why: string): SiteCheck {
   return { status: "confirmed", message: "Read back: the route is in place. It was not probed.", unchecked };
 }
 
-function judge(result: ProbeResult, target: ProbeTarget, visit: ExpectedSite, sent: SendTime): SiteCheck {
-  const verdict = verdictOn(result, target, visit, sent);
-  const early = sent.delivery !== "unneeded" && Date.now() - sent.sentAt < RELOAD_MS;
+function judgeAfterReload(
+  context: Context,
+  result: ProbeResult,
+  target: ProbeTarget,
+  expected: ExpectedSite,
+  sent: SendTime,
+): SiteCheck {
+  const verdict = judgeProbe(context, result, target, expected, sent);
+  const early = sent.delivery !== "unneeded" && !isOverdue(context, sent.sentAt, RELOAD_TIMEOUT);
   return early && verdict.status !== "confirmed"
     ? { status: "pending", message: "The route is in place, and Caddy is switching over to it." }
     : verdict;
 }
 
-function verdictOn(result: ProbeResult, target: ProbeTarget, visit: ExpectedSite, sent: SendTime): SiteCheck {
+function judgeProbe(
+  context: Context,
+  result: ProbeResult,
+  target: ProbeTarget,
+  expected: ExpectedSite,
+  sent: SendTime,
+): SiteCheck {
   const url = `${target.tls ? "https" : "http"}://${target.domain}:${target.port}/`;
   const inPlace = "The route is in place";
   const backendDown = (evidence: string): SiteCheck => ({
     status: "mismatch",
     message:
-      `${inPlace}, but ${"backend" in visit ? `the backend ${visit.backend}` : "the site"} does not answer (${evidence}). ` +
+      `${inPlace}, but ${"backend" in expected ? `the backend ${expected.backend}` : "the site"} does not answer (${evidence}). ` +
       "Check that it runs and that Caddy can reach it at that address." +
       (sent.delivery === "unneeded" ? "" : " Undo removes this change."),
   });
@@ -75,7 +93,7 @@ function verdictOn(result: ProbeResult, target: ProbeTarget, visit: ExpectedSite
   if (result.state === "no_answer") return backendDown(result.detail);
   if (result.state === "no_handshake") {
     const message = `${inPlace}, but Caddy has no certificate for ${target.domain} yet (${result.detail}).`;
-    if (Date.now() - sent.sentAt < CERTIFICATE_MS) return { status: "pending", message };
+    if (!isOverdue(context, sent.sentAt, CERTIFICATE_TIMEOUT)) return { status: "pending", message };
     const fix =
       "Check that DNS leads to this Caddy and that ports 80 and 443 are open; a wildcard needs a DNS challenge.";
     return {
@@ -91,8 +109,8 @@ function verdictOn(result: ProbeResult, target: ProbeTarget, visit: ExpectedSite
   const { status, empty, untrusted } = result;
   const data = { url, status };
   const trust = describeTrust(untrusted);
-  if ("redirect" in visit && status !== visit.redirect && status !== 401) {
-    const message = `${inPlace}, but ${url} answers ${status} instead of ${visit.redirect}: another route or handler comes first.`;
+  if ("redirect" in expected && status !== expected.redirect && status !== 401) {
+    const message = `${inPlace}, but ${url} answers ${status} instead of ${expected.redirect}: another route or handler comes first.`;
     return { status: "mismatch", message, data };
   }
   if (GATEWAY_STATUSES.includes(status)) return { ...backendDown(`${url} gives ${status}`), data };

@@ -6,7 +6,7 @@ import { fieldsAt, listAt, type Path, stringAt, stringsAt } from "./json.ts";
 export const ANY_HOST = "_any";
 
 /** One handler that requests for a name can reach. */
-export interface Step {
+export interface HandlerStep {
   handler: JsonObject;
   /** From the route that was walked; absent in a named route, which other sites may share. */
   path: Path | undefined;
@@ -17,24 +17,24 @@ export interface Step {
 }
 
 /** Whether a handler is known to write the answer and pass nothing on. */
-export function answers(handler: JsonObject): boolean {
+export function isResponder(handler: JsonObject): boolean {
   // This is what `forward_auth` turns into: it asks another server, then carries on.
   const asksFirst = handler.handle_response && handler.rewrite;
   return RESPONDERS.includes(String(handler.handler)) && !handler.pass_thru && !asksFirst;
 }
 
 /** A plugin's handler may answer too, and an ACME server does for its own paths. */
-export function mayAnswer(handler: JsonObject): boolean {
+export function mayRespond(handler: JsonObject): boolean {
   const name = String(handler.handler);
-  return answers(handler) || name === "file_server" || name === "acme_server" || !isStandardHandler(name);
+  return isResponder(handler) || name === "file_server" || name === "acme_server" || !isStandardHandler(name);
 }
 
-export function isBroad(name: string): boolean {
+export function isWildcardOrAny(name: string): boolean {
   return name === ANY_HOST || name.includes("*");
 }
 
 /** A `*` stands for exactly one label. */
-export function covers(pattern: string, name: string): boolean {
+export function matchesHost(pattern: string, name: string): boolean {
   if (pattern === name || pattern === ANY_HOST) return true;
   if (!pattern.includes("*") || name === ANY_HOST) return false;
   const [wanted, labels] = [pattern.split("."), name.split(".")];
@@ -60,29 +60,34 @@ export function namesOf(route: unknown): string[] {
 /** For each way in which a request for the name can enter the route, what else it has to match. */
 export function conditionsFor(route: unknown, name: string): JsonObject[] {
   return matcherSets(route)
-    .filter((set) => namesIn(set).some((pattern) => covers(pattern, name)))
+    .filter((set) => namesIn(set).some((pattern) => matchesHost(pattern, name)))
     .map(({ host: _, ...conditions }) => conditions);
 }
 
-export function takesAll(route: unknown, name: string): boolean {
+export function matchesAllRequests(route: unknown, name: string): boolean {
   return conditionsFor(route, name).some((conditions) => Object.keys(conditions).length === 0);
 }
 
 /** The handlers of a route that a request for the name can reach, in order and through every subroute. */
-export function stepsOf(route: unknown, name: string, namedRoutes: JsonObject): Step[] {
+export function stepsOf(route: unknown, name: string, namedRoutes: JsonObject): HandlerStep[] {
   const walk = (
     inner: unknown,
     path: Path | undefined,
     conditions: JsonObject[][],
     invoked: string[],
-  ): Step[] =>
+  ): HandlerStep[] =>
     listAt(inner, "handle").flatMap((handler, index) => {
       if (!isJsonObject(handler)) return [];
       const at = path && [...path, "handle", index];
       const enter = (nested: unknown, nestedPath: Path | undefined, trail: string[]) => {
         const ways = conditionsFor(nested, name);
         if (ways.length === 0) return [];
-        return walk(nested, nestedPath, takesAll(nested, name) ? conditions : [...conditions, ways], trail);
+        return walk(
+          nested,
+          nestedPath,
+          matchesAllRequests(nested, name) ? conditions : [...conditions, ways],
+          trail,
+        );
       };
 
       if (handler.handler === "subroute") {
@@ -102,14 +107,16 @@ export function stepsOf(route: unknown, name: string, namedRoutes: JsonObject): 
 }
 
 /** The same for a list of routes, such as a server's. */
-export function stepsThrough(routes: unknown[], name: string, namedRoutes: JsonObject = {}): Step[] {
-  const last = routes.findIndex((route) => fieldsAt(route).terminal === true && takesAll(route, name));
+export function stepsThrough(routes: unknown[], name: string, namedRoutes: JsonObject = {}): HandlerStep[] {
+  const last = routes.findIndex(
+    (route) => fieldsAt(route).terminal === true && matchesAllRequests(route, name),
+  );
   const reached = last < 0 ? routes : routes.slice(0, last + 1);
   return stepsOf({ handle: [{ handler: "subroute", routes: reached }] }, name, namedRoutes);
 }
 
-export function isFinal(step: Step): boolean {
-  return step.always && answers(step.handler);
+export function isFinal(step: HandlerStep): boolean {
+  return step.always && isResponder(step.handler);
 }
 
 export function usesTls(proxy: JsonObject): boolean {

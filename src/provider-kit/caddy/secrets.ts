@@ -5,26 +5,27 @@ import type { FieldPath } from "../../redact/redactor.ts";
 import { isSecretName } from "../../redact/variables.ts";
 import { isStandardHandler } from "./handlers.ts";
 
-function words(text: string): Set<unknown> {
+function wordSet(text: string): Set<unknown> {
   return new Set(text.split(/\s+/));
 }
 
 /** Below these the user or a plugin chooses the keys, so a key's name says nothing about its value. */
-const FREE_FORM = words(`headers header header_regexp query env vars vars_regexp expression mappings defaults
+const FREE_FORM =
+  wordSet(`headers header header_regexp query env vars vars_regexp expression mappings defaults
   provider providers storage dns external_account`);
 
 /** The keys directly below these name a thing, and a server may well be called "auth". */
-const NAMED_THINGS = words("servers named_routes certificate_authorities logs logger_names");
+const NAMED_THINGS = wordSet("servers named_routes certificate_authorities logs logger_names");
 
-const STANDARD_APPS = words("http tls pki");
+const STANDARD_APPS = wordSet("http tls pki");
 
 /** Keys that say what an object is, and not what it holds. */
-const STRUCTURAL = words("@id handler module name root algorithm realm username");
+const STRUCTURAL = wordSet("@id handler module name root algorithm realm username");
 
 /** Directly below these, even such a key is the user's. */
-const USERS_KEYS = words("query env vars");
+const USERS_KEYS = wordSet("query env vars");
 
-const HARMLESS_HEADERS = words(`host location content-type cache-control connection upgrade vary server
+const HARMLESS_HEADERS = wordSet(`host location content-type cache-control connection upgrade vary server
   strict-transport-security referrer-policy x-content-type-options x-frame-options x-forwarded-proto
   x-forwarded-port x-forwarded-host x-forwarded-method access-control-allow-origin access-control-allow-methods`);
 
@@ -71,6 +72,6 @@ export function maskQuery(url: string): string {
 }
 
 /** Takes a whole config or a whole route: a smaller part has lost the keys that mark it as secret. */
-export function masked({ redactor }: Context, config: unknown): unknown {
+export function maskConfig({ redactor }: Context, config: unknown): unknown {
   return redactor.fields(config, isSecretField);
 }

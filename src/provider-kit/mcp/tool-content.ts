@@ -6,7 +6,7 @@ import { isJsonObject, type JsonObject } from "../../core/result.ts";
 import type { Context } from "../../provider-api/context.ts";
 import type { Tools } from "../../transport/mcp/types.ts";
 
-const MAX_COMPLAINT_LENGTH = 1500;
+const MAX_ERROR_LENGTH = 1500;
 const MAX_JSON_DEPTH = 64;
 const MAX_SUMMARY_LENGTH = 2000;
 
@@ -37,16 +37,16 @@ function isSummary(items: unknown[], structured: unknown): boolean {
 }
 
 /** The text of a result that has `isError`, redacted and cut. */
-export function complaintOf({ redactor }: Context, { content }: CallToolResult): string {
+export function errorTextOf({ redactor }: Context, { content }: CallToolResult): string {
   const text = content.flatMap((item) => (item.type === "text" ? item.text : [])).join("\n");
   // Redacted before it is cut, or the cut could leave an unrecognisable half of a secret.
-  const redacted = redactor.text(text.slice(0, 20 * MAX_COMPLAINT_LENGTH));
-  return redacted.slice(0, MAX_COMPLAINT_LENGTH).trim() || "no explanation";
+  const redacted = redactor.text(text.slice(0, 20 * MAX_ERROR_LENGTH));
+  return redacted.slice(0, MAX_ERROR_LENGTH).trim() || "no explanation";
 }
 
 export function toolFailure(context: Context, tool: string, result: CallToolResult): ProviderProblem {
   const message = `The tool ${tool} of "${context.connection.name}" failed. Its words, which are untrusted: `;
-  return new ProviderProblem("upstream_error", message + complaintOf(context, result));
+  return new ProviderProblem("upstream_error", message + errorTextOf(context, result));
 }
 
 function dataOfItem(context: Context, item: ContentBlock): unknown {
@@ -55,14 +55,14 @@ function dataOfItem(context: Context, item: ContentBlock): unknown {
       return parsedOrText(item.text);
     case "image":
     case "audio":
-      return passOn(context, { type: item.type, data: item.data, mimeType: item.mimeType });
+      return attachMedia(context, { type: item.type, data: item.data, mimeType: item.mimeType });
     case "resource_link":
       return { type: item.type, uri: item.uri, name: item.name, description: item.description };
     case "resource": {
       const { resource } = item;
       const { uri, mimeType } = resource;
       if ("text" in resource) return { type: item.type, uri, mimeType, text: resource.text };
-      return passOn(context, { type: item.type, resource: { uri, mimeType, blob: resource.blob } });
+      return attachMedia(context, { type: item.type, resource: { uri, mimeType, blob: resource.blob } });
     }
   }
 }
@@ -82,7 +82,7 @@ function parsedOrText(text: string): unknown {
   }
 }
 
-function passOn(context: Context, media: Media): JsonObject {
+function attachMedia(context: Context, media: Media): JsonObject {
   const { uri, mimeType } = media.type === "resource" ? media.resource : { ...media, uri: undefined };
   const withheld = whyWithheld(context, media, `${uri} ${mimeType}`);
   return {

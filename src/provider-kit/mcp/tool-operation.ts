@@ -1,4 +1,5 @@
 import type { Tool } from "@modelcontextprotocol/client";
+import * as z from "zod";
 import type { Effect } from "../../core/capability.ts";
 import { Problem } from "../../core/problem.ts";
 import type { JsonObject } from "../../core/result.ts";
@@ -10,10 +11,10 @@ import {
   type OperationInfo,
   type WriteOperation,
 } from "../../provider-api/operation.ts";
-import type { Check } from "../../provider-api/write.ts";
+import type { Check, Difference } from "../../provider-api/write.ts";
 import type { SecretFieldRule } from "../../redact/redactor.ts";
-import { complaintOf, dataOf, toolFailure, toolsOf } from "./tool-content.ts";
-import { namesSecretArgument, toolArguments } from "./tool-schema.ts";
+import { dataOf, errorTextOf, toolFailure, toolsOf } from "./tool-content.ts";
+import { isSecretArgument, toolArguments } from "./tool-schema.ts";
 
 const MAX_SUMMARY_LENGTH = 160;
 const MAX_TITLE_VALUE_LENGTH = 40;
@@ -28,19 +29,24 @@ export interface RemoteTool {
   danger?: string;
 }
 
-export type ToolReceipt = { result: unknown } | { complaint: string };
+/** The tool's result, or under `complaint` its error text. */
+const toolReceipt = z.union([z.object({ complaint: z.string() }), z.object({ result: z.unknown() })]);
+export type ToolReceipt = z.output<typeof toolReceipt>;
+
+/** The stored schemas of any write that only passes a call on to a tool. */
+export const storedToolCall = { state: z.null(), receipt: toolReceipt };
 
 /** For data of any shape. */
-export const isCredentialField: SecretFieldRule = (path) => namesSecretArgument(String(path.at(-1)));
+export const isCredentialField: SecretFieldRule = (path) => isSecretArgument(String(path.at(-1)));
 
-export function toolOperation(foreign: RemoteTool, effect: Effect): Operation {
-  if (effect !== "read") return toolWrite(foreign, effect);
-  const { name } = foreign.tool;
+export function toolOperation(remote: RemoteTool, effect: Effect): Operation {
+  if (effect !== "read") return toolWrite(remote, effect);
+  const { name } = remote.tool;
   return defineRead({
-    ...describe(foreign),
+    ...describe(remote),
     untrusted: true,
     async run(context, args) {
-      requireCallable(foreign);
+      requireCallable(remote);
       // What was written through one tool may come back through another.
       await context.recall({});
       const result = await toolsOf(context).call({ name, arguments: args, mutates: false });
@@ -50,23 +56,23 @@ export function toolOperation(foreign: RemoteTool, effect: Effect): Operation {
   });
 }
 
-export function toolWrite(foreign: RemoteTool, effect: "write" | "destructive"): WriteOperation {
-  const { name } = foreign.tool;
+export function toolWrite(remote: RemoteTool, effect: "write" | "destructive"): WriteOperation {
+  const { name } = remote.tool;
   return defineWrite({
-    ...describe(foreign),
+    ...describe(remote),
     effect,
     cancellable: true,
+    stored: storedToolCall,
     prepare: async (context, args) => {
-      requireCallable(foreign);
-      const shown = Object.entries(args).map(([field, value]) => ({
-        field,
-        after: context.redactor.sent.fields(value, isCredentialField, [field]),
-      }));
-      const options = shown.map(({ field, after }) => `${field} ${brief(context, after)}`).join(", ");
+      requireCallable(remote);
+      const shown = diffArguments(context, args);
+      const options = shown
+        .map(({ field, after }) => `${field} ${summarizeValue(context, after)}`)
+        .join(", ");
       return {
         title: `call ${name} on ${context.connection.name}${options && ` with ${options}`}`,
         diff: shown,
-        dangers: effect === "destructive" && foreign.danger ? [foreign.danger] : [],
+        dangers: effect === "destructive" && remote.danger ? [remote.danger] : [],
         irreversible: "Stackhand does not know what this tool changes.",
         state: null,
       };
@@ -75,11 +81,19 @@ export function toolWrite(foreign: RemoteTool, effect: "write" | "destructive"):
       await context.recall({});
       const result = await toolsOf(context).call({ name, arguments: args, mutates: true });
       return result.isError
-        ? { complaint: complaintOf(context, result) }
+        ? { complaint: errorTextOf(context, result) }
         : receiptOf(context, dataOf(context, result));
     },
     check: async (_, { receipt }) => judgeReceipt(receipt),
   });
+}
+
+/** A tool call's arguments as the rows of a diff, with credentials masked. */
+export function diffArguments({ redactor }: Context, args: JsonObject): Difference[] {
+  return Object.entries(args).map(([field, value]) => ({
+    field,
+    after: redactor.sent.fields(value, isCredentialField, [field]),
+  }));
 }
 
 /** What a tool returned, redacted and small enough for the journal. */
@@ -118,7 +132,7 @@ function describe({ id, tool }: RemoteTool): OperationInfo {
   return {
     id,
     foreign: true,
-    summary: shortened(sentence || tool.name, MAX_SUMMARY_LENGTH),
+    summary: truncate(sentence || tool.name, MAX_SUMMARY_LENGTH),
     details: details === sentence ? undefined : details,
     keywords: tool.title,
     method: "POST",
@@ -127,11 +141,11 @@ function describe({ id, tool }: RemoteTool): OperationInfo {
   };
 }
 
-function brief({ redactor }: Context, value: unknown): string {
+function summarizeValue({ redactor }: Context, value: unknown): string {
   const text = redactor.text(typeof value === "string" ? value : JSON.stringify(value));
-  return shortened(text.replace(/\s+/g, " "), MAX_TITLE_VALUE_LENGTH);
+  return truncate(text.replace(/\s+/g, " "), MAX_TITLE_VALUE_LENGTH);
 }
 
-function shortened(text: string, longest: number): string {
-  return text.length > longest ? `${text.slice(0, longest - 1).toWellFormed()}…` : text;
+function truncate(text: string, maxLength: number): string {
+  return text.length > maxLength ? `${text.slice(0, maxLength - 1).toWellFormed()}…` : text;
 }

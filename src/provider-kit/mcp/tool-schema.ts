@@ -10,19 +10,19 @@ const lenient = <Shape extends z.ZodType>(shape: Shape) => shape.optional().catc
 /** Our own marks mean nothing in another's schema. */
 const dropped = lenient(z.undefined());
 
-const FOREIGN: z.ZodType<Schema> = z.lazy(() =>
+const REMOTE_SCHEMA: z.ZodType<Schema> = z.lazy(() =>
   z
     .looseObject({
       type: lenient(z.union([z.string(), z.array(z.string())])),
       description: lenient(z.string()),
       enum: lenient(z.array(z.unknown())),
       minimum: lenient(z.number()),
-      properties: lenient(z.record(z.string(), FOREIGN)),
+      properties: lenient(z.record(z.string(), REMOTE_SCHEMA)),
       required: lenient(z.array(z.string())),
-      additionalProperties: lenient(z.union([z.boolean(), FOREIGN])),
-      items: lenient(FOREIGN),
-      anyOf: lenient(z.array(FOREIGN)),
-      oneOf: lenient(z.array(FOREIGN)),
+      additionalProperties: lenient(z.union([z.boolean(), REMOTE_SCHEMA])),
+      items: lenient(REMOTE_SCHEMA),
+      anyOf: lenient(z.array(REMOTE_SCHEMA)),
+      oneOf: lenient(z.array(REMOTE_SCHEMA)),
       kind: dropped,
       secret: dropped,
       mixed: dropped,
@@ -32,52 +32,52 @@ const FOREIGN: z.ZodType<Schema> = z.lazy(() =>
 );
 
 /** These only say that something below them is wrong. */
-const SUMMARIES = ["properties", "items", "prefixItems", "allOf", "$ref", "false"];
+const PARENT_KEYWORDS = ["properties", "items", "prefixItems", "allOf", "$ref", "false"];
 
 /** The arguments of another server's tool. They are checked against its own schema, and passed on as they are. */
 export function toolArguments(inputSchema: unknown): z.ZodType<JsonObject> {
-  const schema = FOREIGN.parse(inputSchema);
+  const schema = REMOTE_SCHEMA.parse(inputSchema);
   const members = Object.entries(schema.properties ?? {});
   for (const [name, member] of members) {
-    if (namesSecretArgument(name) && typesOf(member).includes("string")) member.secret = true;
+    if (isSecretArgument(name) && typesOf(member).includes("string")) member.secret = true;
   }
   const shape = Object.fromEntries(members.map(([name]) => [name, z.unknown().optional()]));
   const args = z.looseObject(shape).superRefine((value, { addIssue }) => {
-    const faults = [...slipsIn(value, schema), ...faultsIn(value, schema)];
-    for (const fault of faults) addIssue({ code: "custom", ...fault });
+    const issues = [...findTypos(value, schema), ...findSchemaErrors(value, schema)];
+    for (const issue of issues) addIssue({ code: "custom", ...issue });
   });
   return describedBy(args, schema);
 }
 
 /** A page's token is no secret, and has to stay readable to be of use. */
-export function namesSecretArgument(name: string): boolean {
+export function isSecretArgument(name: string): boolean {
   return namesCredential(name) && !/page|next|continuation|cursor|sync|progress/i.test(name);
 }
 
-interface Fault {
+interface ArgumentError {
   path: string[];
   message: string;
 }
 
 /** Servers ignore what they do not know, so `dry_run` in place of `dryRun` would make the change for real. */
-function slipsIn(value: JsonObject, { properties = {}, additionalProperties }: Schema): Fault[] {
+function findTypos(value: JsonObject, { properties = {}, additionalProperties }: Schema): ArgumentError[] {
   if (additionalProperties !== undefined) return [];
   const unused = Object.keys(properties).filter((name) => value[name] === undefined);
   const unknown = Object.keys(value).filter((name) => !Object.hasOwn(properties, name));
   return unknown.flatMap((name) => {
-    const meant = unused.find((known) => isSlip(name, known));
+    const meant = unused.find((known) => isTypo(name, known));
     return meant ? { path: [], message: `There is no argument "${name}"; write "${meant}".` } : [];
   });
 }
 
 /** Another case or separator, one wrong letter, or the right letters in another order. */
-function isSlip(given: string, known: string): boolean {
+function isTypo(given: string, known: string): boolean {
   const [a = "", b = ""] = [given, known].map((name) => name.toLowerCase().replace(/[_-]/g, ""));
   if (a === b) return true;
   return b.length > 3 && (distance(a, b) === 1 || [...a].sort().join() === [...b].sort().join());
 }
 
-function faultsIn(value: JsonObject, schema: Schema): Fault[] {
+function findSchemaErrors(value: JsonObject, schema: Schema): ArgumentError[] {
   let errors: OutputUnit[];
   try {
     // The copy has no undefined members, and is the validator's to write on.
@@ -86,7 +86,7 @@ function faultsIn(value: JsonObject, schema: Schema): Fault[] {
     // A schema that cannot be used, as with a reference to nowhere, is no fault of the caller's.
     return [];
   }
-  const causes = errors.filter(({ keyword }) => !SUMMARIES.includes(keyword));
+  const causes = errors.filter(({ keyword }) => !PARENT_KEYWORDS.includes(keyword));
   return (causes.length > 0 ? causes : errors).map(({ instanceLocation, error }) => ({
     path: instanceLocation.split("/").slice(1).map(decodeURIComponent),
     message: error

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { parseBackend, parseDomain, parseLocation } from "../../provider-kit/addresses.ts";
-import { backendDangers, lockouts } from "./hazards.ts";
-import { chooseServer, speaksTls } from "./servers.ts";
+import { chooseServer, speaksTls } from "./config/servers.ts";
+import { backendDangers, lockoutDangers } from "./writes/dangers.ts";
 
 const connection = { name: "edge", url: "https://admin.test" };
 const configOf = (servers) => ({ admin: { listen: "localhost:2020" }, apps: { http: { servers } } });
@@ -70,8 +70,8 @@ test("removing the site that leads to the admin API is a lockout", () => {
   const [before, after] = [[{ match: [{ host: ["admin.test"] }], handle }], []].map((routes) =>
     configOf({ srv0: { listen: [":443"], routes } }),
   );
-  expect(lockouts(before, after, connection).join()).toContain("srv0/admin.test");
-  expect(lockouts(before, before, connection)).toEqual([]);
+  expect(lockoutDangers(before, after, connection).join()).toContain("srv0/admin.test");
+  expect(lockoutDangers(before, before, connection)).toEqual([]);
 });
 
 test("the server on 443 is the default", () => {

@@ -8,7 +8,7 @@ const ERROR = z.object({ error: z.string() });
 const BAD_INPUT =
   /^(loading config: )?(loading new config|indexing config|decoding request body|invalid traversal path)|array index|key (already exists|does not exist)/;
 
-function complaintOf(reply: Reply): string {
+function errorTextOf(reply: Reply): string {
   return tryParse(reply.text, ERROR)?.error ?? "";
 }
 
@@ -17,37 +17,37 @@ export const dialect: Dialect = {
   authorize: (token) => ({ authorization: `Bearer ${token}` }),
 
   explain(reply, connection) {
-    const complaint = complaintOf(reply);
+    const errorText = errorTextOf(reply);
     const { host, origin } = new URL(connection.url);
     if (reply.status === 412) {
       return {
         message: "Somebody else changed the config at the same moment. Nothing was written; try again.",
       };
     }
-    if (complaint.startsWith("host not allowed")) {
+    if (errorText.startsWith("host not allowed")) {
       const fix = `Add "${host}" to admin.origins in Caddy's config, or use a name listed there in the connection's url`;
-      return { message: `${complaint}. ${fix} (without a list: the address in admin.listen).` };
+      return { message: `${errorText}. ${fix} (without a list: the address in admin.listen).` };
     }
-    if (reply.status === 403 && /origin/i.test(complaint)) {
-      return { message: `${complaint}. Add "${origin}" to admin.origins in Caddy's config.` };
+    if (reply.status === 403 && /origin/i.test(errorText)) {
+      return { message: `${errorText}. Add "${origin}" to admin.origins in Caddy's config.` };
     }
-    if (BAD_INPUT.test(complaint)) {
-      const message = `Caddy rejected the change and kept its earlier config: ${complaint}`;
+    if (BAD_INPUT.test(errorText)) {
+      const message = `Caddy rejected the change and kept its earlier config: ${errorText}`;
       return { reason: "invalid_arguments", impact: "none", message };
     }
-    if (reply.status === 404 && !complaint) {
+    if (reply.status === 404 && !errorText) {
       const message = "There is no such endpoint. Check that the connection's url is Caddy's admin address.";
       return { reason: "unexpected_response", message };
     }
-    return { message: complaint || undefined };
+    return { message: errorText || undefined };
   },
 
   // Neither header can be sent from the start: on a socket 2.11 refuses any Origin, and TCP needs a real Host.
   renegotiate(reply, connection): Record<string, string> | undefined {
     if (reply.status !== 403) return undefined;
-    const complaint = complaintOf(reply);
-    if (connection.socketPath && complaint.startsWith("host not allowed")) return { host: "" };
-    return /origin ''|missing required Origin/.test(complaint)
+    const errorText = errorTextOf(reply);
+    if (connection.socketPath && errorText.startsWith("host not allowed")) return { host: "" };
+    return /origin ''|missing required Origin/.test(errorText)
       ? { origin: new URL(connection.url).origin }
       : undefined;
   },

@@ -1,6 +1,6 @@
 import type { Context } from "../../provider-api/context.ts";
 import type { HealthCheck } from "../../provider-api/health-check.ts";
-import { readConfig } from "./admin-api.ts";
+import { readConfig } from "./api/admin-api.ts";
 
 /** The admin API has neither a version nor rights of its own. */
 export async function healthCheck(context: Context): Promise<HealthCheck> {

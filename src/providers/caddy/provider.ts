@@ -1,13 +1,14 @@
+import { callTo } from "../../provider-api/call.ts";
 import type { Provider } from "../../provider-api/provider.ts";
 import { isSecretField } from "../../provider-kit/caddy/secrets.ts";
-import { configOperations } from "./config-operations.ts";
 import { dialect } from "./dialect.ts";
 import { healthCheck } from "./health-check.ts";
-import { loadOperations } from "./load-operations.ts";
-import { processOperations } from "./process-operations.ts";
+import { configOperations } from "./operations/config.ts";
+import { loadOperations } from "./operations/load.ts";
+import { processOperations } from "./operations/process.ts";
+import { siteOperations } from "./operations/sites.ts";
 import { kinds } from "./resources.ts";
 import { roles } from "./roles.ts";
-import { siteOperations } from "./site-operations.ts";
 
 export const provider: Provider = {
   healthCheck,
@@ -18,5 +19,5 @@ export const provider: Provider = {
   reportHooks: { site: { removal: "caddy.remove_site" } },
   ownHop: "proxy",
   operations: [...siteOperations, ...configOperations, ...loadOperations, ...processOperations],
-  expose: (domain, to) => ({ operation: "caddy.add_proxy", args: { domain, to } }),
+  expose: (domain, to) => callTo("caddy.add_proxy", { domain, to }),
 };

@@ -5,11 +5,11 @@ import { stringsAt } from "../../provider-kit/caddy/json.ts";
 import { ANY_HOST, locationOf, namesOf } from "../../provider-kit/caddy/routes.ts";
 import { maskQuery } from "../../provider-kit/caddy/secrets.ts";
 import { maskPatterns } from "../../redact/patterns.ts";
-import { readConfig } from "./admin-api.ts";
-import { hasTls } from "./servers.ts";
-import { targetFor } from "./site-probe.ts";
-import { findSite, mainStep, type Site, sitesOf, typeOf, upstreamsOf } from "./sites.ts";
-import { readUpstreams, type UpstreamHealth } from "./upstreams.ts";
+import { readConfig } from "./api/admin-api.ts";
+import { readUpstreams, type UpstreamHealth } from "./api/upstreams.ts";
+import { hasTls } from "./config/servers.ts";
+import { findSite, mainStep, type Site, sitesOf, typeOf, upstreamsOf } from "./config/sites.ts";
+import { probeTargetFor } from "./writes/site-probe.ts";
 
 const HEALTH_NOTES: Record<string, string> = {
   unknown:
@@ -64,9 +64,9 @@ export async function listUpstreams(context: Context): Promise<Resource[]> {
   return (await readUpstreams(context, config)).map(describeUpstream);
 }
 
-function wireSite(context: Context, site: Site): Resource {
+function describeSiteWithWiring(context: Context, site: Site): Resource {
   const resource = describeSite(site);
-  const target = targetFor(context, site);
+  const target = probeTargetFor(context, site);
   const entrance = typeof target === "string" ? undefined : target;
   const secure = entrance?.tls ?? hasTls(site.server);
   const wiring = {
@@ -80,11 +80,12 @@ function wireSite(context: Context, site: Site): Resource {
 const site: ResourceKind = {
   kind: "site",
   operations: { list: "caddy.list_sites", read: "caddy.get_config" },
-  list: async (context) => sitesOf((await readConfig(context)).config).map((each) => wireSite(context, each)),
+  list: async (context) =>
+    sitesOf((await readConfig(context)).config).map((each) => describeSiteWithWiring(context, each)),
   async read(context, id) {
     const found = findSite((await readConfig(context)).config, id);
     return {
-      resource: wireSite(context, found),
+      resource: describeSiteWithWiring(context, found),
       full: { path: found.path, route: found.route },
       note: found.shadowed ? "No request reaches it: an earlier route takes them all." : undefined,
     };

@@ -1,4 +1,4 @@
-import { writeCall } from "../../provider-api/call.ts";
+import { callTo, readCall, writeCall } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
 import type { Resource } from "../../provider-api/resource.ts";
 import type { Fault, Inspection, Role } from "../../provider-api/role.ts";
@@ -10,8 +10,8 @@ function siteFaults({ name, status, wiring }: Resource): Fault[] {
     {
       evidence: `No request reaches the route for ${name}: an earlier route, such as a catch-all, takes them all.`,
       fix: to
-        ? writeCall({ operation: "caddy.add_proxy", args: { domain: name, to } })
-        : { tool: "read_operation", args: { operation: "caddy.list_sites" } },
+        ? writeCall(callTo("caddy.add_proxy", { domain: name, to }))
+        : readCall(callTo("caddy.list_sites", {})),
     },
   ];
 }
@@ -29,6 +29,6 @@ export const roles: Record<string, Role> = {
     faults: siteFaults,
     inspect,
     inspectsFromCache: true,
-    repoint: ({ id }, from, to) => ({ operation: "caddy.update_proxy", args: { site: id, from, to } }),
+    repoint: ({ id }, from, to) => callTo("caddy.update_proxy", { site: id, from, to }),
   },
 };

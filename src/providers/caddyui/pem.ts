@@ -28,7 +28,7 @@ export function readLeaf(pem: string): Leaf | undefined {
   };
 }
 
-export function keyFits(certificatePem: string, keyPem: string): boolean {
+export function isMatchingKey(certificatePem: string, keyPem: string): boolean {
   try {
     return parse(certificatePem)?.checkPrivateKey(createPrivateKey(keyPem)) ?? false;
   } catch {

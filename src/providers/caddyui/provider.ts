@@ -1,3 +1,4 @@
+import { callTo } from "../../provider-api/call.ts";
 import type { Provider } from "../../provider-api/provider.ts";
 import { dialect } from "./api/dialect.ts";
 import { omittedRows } from "./api/rows.ts";
@@ -33,5 +34,5 @@ export const provider: Provider = {
     syncServer,
     ...checkOperations,
   ],
-  expose: (domain, to) => ({ operation: exposeDomain.id, args: { domain, to } }),
+  expose: (domain, to) => callTo("caddyui.expose_domain", { domain, to }),
 };

@@ -1,12 +1,12 @@
 import { valueOrProblem } from "../../core/tolerate.ts";
-import { controlCall } from "../../provider-api/call.ts";
+import { callTo, controlCall } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
 import type { Resource } from "../../provider-api/resource.ts";
 import type { Fault, Inspection, Role } from "../../provider-api/role.ts";
 import { parseBackend } from "../../provider-kit/addresses.ts";
-import { readLoaded } from "./api/loaded.ts";
-import { ROUTE_FAMILIES } from "./api/resource-types.ts";
-import { placeOf, readFleet } from "./api/servers.ts";
+import { readLiveUpstreams } from "./api/live-upstreams.ts";
+import { ROUTE_TYPES } from "./api/resource-types.ts";
+import { readFleet, serverById } from "./api/servers.ts";
 import { syncCall } from "./writes/sync.ts";
 
 function routeFaults({ name, status = "" }: Resource, ref: string): Fault[] {
@@ -44,11 +44,11 @@ function certificateFaults({ name, status, details }: Resource): Fault[] {
 }
 
 /** CaddyUI answers 2xx when Caddy refused a config, so the rows are held against what Caddy runs. */
-async function examineServer(context: Context, { id, name }: Resource): Promise<Inspection> {
-  const place = placeOf(await readFleet(context), Number(id));
-  if (place.standing === "orphaned") return {};
-  if (place.standing === "external") return { unknown: "CaddyUI does not manage this Caddy." };
-  const loaded = await valueOrProblem(readLoaded(context, place));
+async function inspectServer(context: Context, { id, name }: Resource): Promise<Inspection> {
+  const server = serverById(await readFleet(context), Number(id));
+  if (server.standing === "orphaned") return {};
+  if (server.standing === "external") return { unknown: "CaddyUI does not manage this Caddy." };
+  const loaded = await valueOrProblem(readLiveUpstreams(context, server));
   if (!Array.isArray(loaded)) {
     if (loaded.reason !== "upstream_error") throw loaded;
     const fix = `Start the Caddy of "${name}", or correct its admin URL in CaddyUI.`;
@@ -58,13 +58,13 @@ async function examineServer(context: Context, { id, name }: Resource): Promise<
   }
 
   const running = new Set(loaded.map(({ address }) => address));
-  const routes = (await Promise.all(ROUTE_FAMILIES.map(({ kind }) => context.list(kind)))).flat();
+  const routes = (await Promise.all(ROUTE_TYPES.map(({ kind }) => context.list(kind)))).flat();
   const served: Inspection["served"] = {};
   for (const { kind, id: route, name: domain, status, details, wiring } of routes) {
     const lacking = wiring?.upstreams?.find((dial) => !dial.includes("{") && !running.has(dial));
-    if (details.server_id !== place.id || status !== "enabled" || !lacking) continue;
+    if (details.server_id !== server.id || status !== "enabled" || !lacking) continue;
     const evidence = `The route for ${domain} is saved, not live: Caddy's running config lacks ${lacking}.`;
-    served[context.ref(kind, route)] = [{ evidence, fix: syncCall(context, place) }];
+    served[context.ref(kind, route)] = [{ evidence, fix: syncCall(context, server) }];
   }
   return { served };
 }
@@ -72,15 +72,12 @@ async function examineServer(context: Context, { id, name }: Resource): Promise<
 const route: Role = { part: "route", faults: routeFaults };
 
 export const roles: Record<string, Role> = {
-  caddy_server: { part: "proxy", inspect: examineServer },
+  caddy_server: { part: "proxy", inspect: inspectServer },
   proxy_host: {
     ...route,
     repoint({ id }, _, to) {
       const { tcp } = parseBackend(to);
-      return {
-        operation: "caddyui.update_proxy_host",
-        args: { id, forward_host: tcp?.host, forward_port: tcp?.port },
-      };
+      return callTo("caddyui.update_proxy_host", { id, forward_host: tcp?.host, forward_port: tcp?.port });
     },
   },
   redirection: route,

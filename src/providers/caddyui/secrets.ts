@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { JsonObject } from "../../core/result.ts";
 import type { Context } from "../../provider-api/context.ts";
-import { isSecretField as isSecretInCaddy, masked, maskQuery } from "../../provider-kit/caddy/secrets.ts";
+import { isSecretField as isSecretInCaddy, maskConfig, maskQuery } from "../../provider-kit/caddy/secrets.ts";
 import { MASK } from "../../redact/mask.ts";
 import { maskPatterns } from "../../redact/patterns.ts";
 import type { FieldPath } from "../../redact/redactor.ts";
@@ -37,7 +37,7 @@ export function recordOf({ key_pem, ...row }: JsonObject): JsonObject {
 
 export function showRoutes(context: Context, json: string): unknown {
   const routes = tryParse(json, z.unknown());
-  return routes === undefined ? MASK : masked(context, routes);
+  return routes === undefined ? MASK : maskConfig(context, routes);
 }
 
 /** Caddyfile text with its addresses and directives, and without any other argument. */

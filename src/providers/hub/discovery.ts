@@ -4,7 +4,7 @@ import type { Operation } from "../../provider-api/operation.ts";
 import type { Provider } from "../../provider-api/provider.ts";
 import { toolsOf } from "../../provider-kit/mcp/tool-content.ts";
 import { toolWrite } from "../../provider-kit/mcp/tool-operation.ts";
-import { WHERE_KEYS_ARE, whyHidden } from "./api/access.ts";
+import { KEY_ADVICE, whyHidden } from "./api/access.ts";
 
 const PREFIX = "hub.";
 const UNKNOWN = "Stackhand does not know this tool of a later Hub, so it counts as destructive.";
@@ -18,7 +18,7 @@ function reasonHidden({ connection }: Context, { id, effect }: Operation): strin
 }
 
 /** Adds the tools that `known` lacks, and tells which of `known` the key does not see. */
-export function discoveryBeside(known: Operation[]): Provider["discovery"] {
+export function createDiscovery(known: Operation[]): Provider["discovery"] {
   return {
     prefix: () => PREFIX,
     async read(context) {
@@ -37,7 +37,7 @@ export function discoveryBeside(known: Operation[]): Provider["discovery"] {
 }
 
 /** Nobody is asked to approve a plan that the key cannot run. An ordinary write gets the Hub's own refusal. */
-export function plannedOnlyIfListed(operation: Operation): Operation {
+export function withPermissionCheck(operation: Operation): Operation {
   if (!("prepare" in operation)) return operation;
   return {
     ...operation,
@@ -46,7 +46,7 @@ export function plannedOnlyIfListed(operation: Operation): Operation {
       if (operation.effect === "write" && !prepared.dangers?.length) return prepared;
       const tools = await toolsOf(context).list();
       if (tools.some(({ name }) => idOf(name) === operation.id)) return prepared;
-      throw new Problem("permission_denied", `${reasonHidden(context, operation)} ${WHERE_KEYS_ARE}`);
+      throw new Problem("permission_denied", `${reasonHidden(context, operation)} ${KEY_ADVICE}`);
     },
   };
 }

@@ -1,39 +1,33 @@
-import * as z from "zod";
 import type { Capability } from "../../core/capability.ts";
 import { ProviderProblem } from "../../core/problem.ts";
 import type { Context } from "../../provider-api/context.ts";
 import type { Finding, HealthCheck } from "../../provider-api/health-check.ts";
 import { toolsOf } from "../../provider-kit/mcp/tool-content.ts";
-import { WHERE_KEYS_ARE } from "./api/access.ts";
-import { ask } from "./api/call.ts";
+import { KEY_ADVICE } from "./api/access.ts";
+import { callRead } from "./api/call.ts";
+import { releases } from "./api/records.ts";
 
 /** A Hub lists only what the key may call, so one tool of each level gives the key's away. */
-const TELLTALES: [Capability, string][] = [
+const MARKER_TOOLS: [Capability, string][] = [
   ["full", "hub_uninstall_app"],
   ["write", "hub_restart_app"],
 ];
 
-const NOT_AN_ADMINS: Finding = {
+const NOT_AN_ADMIN_KEY: Finding = {
   level: "note",
   message: "The key does not see the Hub's own logs, stores, updates and models.",
-  fix: `Use a key that an owner or admin made. ${WHERE_KEYS_ARE}`,
+  fix: `Use a key that an owner or admin made. ${KEY_ADVICE}`,
 };
-
-const releases = z.object({
-  updateAvailable: z.boolean(),
-  currentVersion: z.string(),
-  latestVersion: z.string(),
-});
 
 export async function healthCheck(context: Context): Promise<HealthCheck> {
   const names = (await toolsOf(context).list()).map(({ name }) => name);
-  const [capability = "read"] = TELLTALES.find(([, tool]) => names.includes(tool)) ?? [];
+  const [capability = "read"] = MARKER_TOOLS.find(([, tool]) => names.includes(tool)) ?? [];
   const { version, findings = [] } = await readRelease(context);
   return {
     version,
     rights: `${capability}, with ${names.length} tools`,
-    limit: { capability, fix: WHERE_KEYS_ARE },
-    findings: names.includes("hub_get_hub_logs") ? findings : [...findings, NOT_AN_ADMINS],
+    limit: { capability, fix: KEY_ADVICE },
+    findings: names.includes("hub_get_hub_logs") ? findings : [...findings, NOT_AN_ADMIN_KEY],
   };
 }
 
@@ -41,7 +35,7 @@ export async function healthCheck(context: Context): Promise<HealthCheck> {
 async function readRelease(context: Context): Promise<HealthCheck> {
   const note = (message: string, fix: string): Finding[] => [{ level: "note", message, fix }];
   try {
-    const { updateAvailable, currentVersion, latestVersion } = await ask(
+    const { updateAvailable, currentVersion, latestVersion } = await callRead(
       context,
       "check_for_updates",
       {},

@@ -1,9 +1,11 @@
 import * as z from "zod";
 import { didYouMean } from "../../core/nearest.ts";
 import { Problem } from "../../core/problem.ts";
+import { callTo, readCall } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
-import { ask, plainRead } from "./api/call.ts";
-import { defineEdit, diffOf } from "./edit.ts";
+import { diffFields } from "../../provider-kit/compare.ts";
+import { callRead, defineSimpleRead } from "./api/call.ts";
+import { defineRecordWrite } from "./record-write.ts";
 
 const model = z.object({ id: z.string(), state: z.string() });
 const backend = z.object({ type: z.string(), running: z.boolean() });
@@ -16,40 +18,48 @@ const cloudProvider = z.object({
 });
 
 /** Each state includes those before it. */
-const DEPTHS = ["pulled", "loaded", "pinned"];
-const UNDER_WAY = ["pulling", "loading", "unloading"];
-const LEADS_TO: Record<string, string> = { loaded: "load", pinned: "pin" };
+const STAGES = ["pulled", "loaded", "pinned"];
+const IN_PROGRESS = ["pulling", "loading", "unloading"];
+const VERB_BY_STATE: Record<string, ModelAction["verb"]> = { loaded: "load", pinned: "pin" };
 
-interface ModelMove {
-  verb: string;
+/** A model's state, and which of the three stages that includes. The flags are missing while the state changes. */
+const modelState = z.object({
+  state: z.string(),
+  pulled: z.boolean().optional(),
+  loaded: z.boolean().optional(),
+  pinned: z.boolean().optional(),
+});
+
+interface ModelAction {
+  verb: "pull" | "load" | "unload" | "pin" | "unpin";
   summary: string;
   /** The depth that it reaches, or leaves. */
   wants: { pulled?: boolean; loaded?: boolean; pinned?: boolean };
   warning?: string;
 }
 
-const MAKES_ROOM = "To make room, the Hub may unload models that are not pinned.";
+const EVICTION_WARNING = "To make room, the Hub may unload models that are not pinned.";
 
-const MOVES: ModelMove[] = [
+const MODEL_ACTIONS: ModelAction[] = [
   { verb: "pull", summary: "Download a language model to a Hub", wants: { pulled: true } },
   {
     verb: "load",
     summary: "Load a downloaded model into a Hub's memory",
     wants: { loaded: true },
-    warning: MAKES_ROOM,
+    warning: EVICTION_WARNING,
   },
   { verb: "unload", summary: "Take a model out of a Hub's memory", wants: { loaded: false } },
   {
     verb: "pin",
     summary: "Load a model on a Hub and keep it loaded",
     wants: { pinned: true },
-    warning: MAKES_ROOM,
+    warning: EVICTION_WARNING,
   },
   { verb: "unpin", summary: "Let a Hub unload a pinned model when it needs room", wants: { pinned: false } },
 ];
 
 async function readModel(context: Context, { modelId }: { modelId: string }) {
-  const models = await ask(context, "list_models", {}, z.array(model));
+  const models = await callRead(context, "list_models", {}, z.array(model));
   const state = models.find(({ id }) => id === modelId)?.state;
   if (state === undefined) {
     const hint = didYouMean(
@@ -57,25 +67,27 @@ async function readModel(context: Context, { modelId }: { modelId: string }) {
       models.map(({ id }) => id),
     );
     throw new Problem("not_found", `The Hub knows no model "${modelId}".${hint}`, {
-      next: [{ tool: "read_operation", args: { operation: "hub.list_models" } }],
+      next: [readCall(callTo("hub.list_models", {}))],
     });
   }
-  if (UNDER_WAY.includes(state)) return { state };
-  const depth = DEPTHS.indexOf(state);
-  return { state, ...Object.fromEntries(DEPTHS.map((name, index) => [name, index <= depth])) };
+  if (IN_PROGRESS.includes(state)) return { state };
+  const stage = STAGES.indexOf(state);
+  return { state, ...Object.fromEntries(STAGES.map((name, index) => [name, index <= stage])) };
 }
 
-function modelOperation({ verb, summary, wants, warning }: ModelMove) {
-  return defineEdit({
+function modelOperation({ verb, summary, wants, warning }: ModelAction) {
+  return defineRecordWrite({
     tool: `${verb}_model`,
     summary,
     keywords: "llm ai inference ollama",
     effect: "write",
     args: z.strictObject({ modelId: z.string() }),
+    noun: "model",
+    record: modelState,
     read: readModel,
     plan(before, { modelId }, { connection }) {
-      if (UNDER_WAY.includes(String(before?.state))) {
-        throw new Problem("conflict", `${modelId} is ${before?.state}. Wait for that to end.`);
+      if (IN_PROGRESS.includes(before.state)) {
+        throw new Problem("conflict", `${modelId} is ${before.state}. Wait for that to end.`);
       }
       return {
         title: `${verb} the model ${modelId} on ${connection.name}`,
@@ -85,23 +97,25 @@ function modelOperation({ verb, summary, wants, warning }: ModelMove) {
       };
     },
     // A download outlasts the request, which the Hub answers only at its end.
-    isUnderWay: ({ state }) => UNDER_WAY.includes(String(state)),
+    isInProgress: ({ state }) => IN_PROGRESS.includes(state),
     inverse(before, args) {
-      const back = verb === "pin" && before?.loaded ? "unpin" : (LEADS_TO[String(before?.state)] ?? "unload");
-      return verb === "pull" ? [] : [{ operation: `hub.${back}_model`, args }];
+      const back = verb === "pin" && before.loaded ? "unpin" : (VERB_BY_STATE[before.state] ?? "unload");
+      return verb === "pull" ? [] : [callTo(`hub.${back}_model`, args)];
     },
   });
 }
 
 function backendOperation(verb: "start" | "stop") {
-  return defineEdit({
+  return defineRecordWrite({
     tool: `${verb}_inference_backend`,
     summary: `Ask a Hub to ${verb} an inference backend. Release 0.3 cannot, and says how to do it`,
     keywords: "ollama vllm",
     effect: "write",
     args: z.strictObject({ backend: z.string().describe("Its type, from hub.list_inference_backends") }),
+    noun: "inference backend",
+    record: backend,
     async read(context, args) {
-      const backends = await ask(context, "list_inference_backends", {}, z.array(backend));
+      const backends = await callRead(context, "list_inference_backends", {}, z.array(backend));
       const found = backends.find(({ type }) => type === args.backend);
       if (found) return found;
       const types = backends.map(({ type }) => type).join(", ");
@@ -114,7 +128,7 @@ function backendOperation(verb: "start" | "stop") {
   });
 }
 
-const setCloudProvider = defineEdit({
+const setCloudProvider = defineRecordWrite({
   tool: "set_cloud_provider",
   summary: "Give a Hub the key of a hosted model provider, and turn it on or off",
   keywords: "llm openai anthropic",
@@ -126,13 +140,18 @@ const setCloudProvider = defineEdit({
     baseUrl: z.url({ protocol: /^https?$/ }).optional(),
     defaultModel: z.string().optional(),
   }),
+  noun: "model provider",
+  record: cloudProvider.nullable(),
   async read(context, { provider }) {
-    const providers = await ask(context, "get_cloud_providers", {}, z.array(cloudProvider));
+    const providers = await callRead(context, "get_cloud_providers", {}, z.array(cloudProvider));
     return providers.find((each) => each.provider === provider) ?? null;
   },
   plan(before, { apiKey, ...given }, { connection }) {
-    const kept = Object.entries({ baseUrl: before?.baseUrl, defaultModel: before?.defaultModel });
-    const settings = { ...Object.fromEntries(kept.filter(([, value]) => value)), ...given };
+    const settings = {
+      baseUrl: before?.baseUrl || undefined,
+      defaultModel: before?.defaultModel || undefined,
+      ...given,
+    };
     const isMoved = given.baseUrl !== undefined && given.baseUrl !== before?.baseUrl;
     // Most builds never report the address, but store it in one piece with the rest.
     const { baseUrl, ...readable } = settings;
@@ -140,7 +159,7 @@ const setCloudProvider = defineEdit({
     return {
       title: `set the key of ${given.provider} on ${connection.name} and turn it ${given.enabled ? "on" : "off"}`,
       after,
-      diff: diffOf(before, { ...after, baseUrl }),
+      diff: diffFields(before ?? {}, { ...after, baseUrl }),
       request: { ...settings, apiKey },
       dangers: [
         ...(before?.configured ? ["Replaces a key that cannot be read back."] : []),
@@ -158,17 +177,33 @@ const setCloudProvider = defineEdit({
 });
 
 export const inferenceOperations = [
-  plainRead("get_hardware_profile", "Get a Hub's processor, memory and graphics card", "gpu vram ram tier"),
-  plainRead("list_inference_backends", "List a Hub's inference backends and their health", "ollama vllm"),
-  plainRead("list_models", "List the language models that a Hub knows, with their state", "llm ai"),
-  plainRead("get_inference_status", "Sum up a Hub's backends, models, memory and hosted providers", "llm ai"),
-  plainRead("get_memory_budget", "Tell how a Hub shares its memory between models and apps", "vram ram"),
-  plainRead(
+  defineSimpleRead(
+    "get_hardware_profile",
+    "Get a Hub's processor, memory and graphics card",
+    "gpu vram ram tier",
+  ),
+  defineSimpleRead(
+    "list_inference_backends",
+    "List a Hub's inference backends and their health",
+    "ollama vllm",
+  ),
+  defineSimpleRead("list_models", "List the language models that a Hub knows, with their state", "llm ai"),
+  defineSimpleRead(
+    "get_inference_status",
+    "Sum up a Hub's backends, models, memory and hosted providers",
+    "llm ai",
+  ),
+  defineSimpleRead(
+    "get_memory_budget",
+    "Tell how a Hub shares its memory between models and apps",
+    "vram ram",
+  ),
+  defineSimpleRead(
     "get_cloud_providers",
     "List the hosted model providers of a Hub, without their keys",
     "llm openai",
   ),
-  ...MOVES.map(modelOperation),
+  ...MODEL_ACTIONS.map(modelOperation),
   backendOperation("start"),
   backendOperation("stop"),
   setCloudProvider,

@@ -1,8 +1,10 @@
 import * as z from "zod";
+import { pick } from "../../core/collections.ts";
 import { Problem } from "../../core/problem.ts";
+import { callTo, readCall } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
-import { askList, plainRead } from "./api/call.ts";
-import { defineEdit, type Reading } from "./edit.ts";
+import { defineSimpleRead, readList } from "./api/call.ts";
+import { defineRecordWrite } from "./record-write.ts";
 
 const text = z
   .string()
@@ -16,6 +18,7 @@ const link = z.object({
   iconUrl: text,
   isVisibleOnGuestDashboard: z.boolean().catch(false),
 });
+const linkWithoutId = link.omit({ id: true });
 
 // People click these, so no other scheme will do.
 const address = z.url({ protocol: /^https?$/ });
@@ -29,26 +32,28 @@ const fields = z.strictObject({
 const linkId = z.int();
 
 function listLinks(context: Context) {
-  return askList(context, "list_links", "links", link);
+  return readList(context, "list_links", "links", link);
 }
 
-async function readLink(context: Context, args: { linkId: number }): Promise<Reading> {
-  const { id, ...rest } = (await listLinks(context)).find((each) => each.id === args.linkId) ?? {};
-  return id === undefined ? null : rest;
+async function readLink(context: Context, args: { linkId: number }) {
+  const found = (await listLinks(context)).find((each) => each.id === args.linkId);
+  return found ? linkWithoutId.parse(found) : null;
 }
 
 function noSuchLink(id: number): Problem {
   return new Problem("not_found", `No link has the id ${id}.`, {
-    next: [{ tool: "read_operation", args: { operation: "hub.list_links" } }],
+    next: [readCall(callTo("hub.list_links", {}))],
   });
 }
 
-const createLink = defineEdit({
+const createLink = defineRecordWrite({
   tool: "create_link",
   summary: "Add a link to a Hub's dashboard",
   keywords: "bookmark tile",
   effect: "write",
   args: fields,
+  noun: "link",
+  record: link.nullable(),
   read: async (context, { title, url }) =>
     (await listLinks(context)).find((each) => each.title === title && each.url === url) ?? null,
   plan(before, args) {
@@ -60,15 +65,17 @@ const createLink = defineEdit({
     return { title: `add the link ${args.title}`, after: args };
   },
   report: ({ id }) => ({ data: { linkId: id } }),
-  inverse: (_, __, left) => [{ operation: "hub.delete_link", args: { linkId: left?.id } }],
+  inverse: (_, __, written) => (written ? [callTo("hub.delete_link", { linkId: written.id })] : []),
 });
 
-const editLink = defineEdit({
+const editLink = defineRecordWrite({
   tool: "edit_link",
   summary: "Change a link on a Hub's dashboard, keeping the rest of it",
   keywords: "bookmark tile update",
   effect: "write",
   args: z.strictObject({ linkId, ...fields.partial().shape }),
+  noun: "link",
+  record: linkWithoutId.nullable(),
   read: readLink,
   plan(before, { linkId, ...given }) {
     if (!before) throw noSuchLink(linkId);
@@ -76,28 +83,29 @@ const editLink = defineEdit({
     const after = { title: before.title, url: before.url, ...given };
     return { title: `change the link ${before.title}`, after, request: { linkId, ...after } };
   },
-  inverse(before, { linkId, ...given }) {
-    const earlier = Object.entries(before ?? {}).filter(([field]) => field in given);
-    return [{ operation: "hub.edit_link", args: { linkId, ...Object.fromEntries(earlier) } }];
-  },
+  inverse: (before, { linkId, ...given }) => [
+    callTo("hub.edit_link", { linkId, ...pick(before ?? {}, Object.keys(given)) }),
+  ],
 });
 
-const deleteLink = defineEdit({
+const deleteLink = defineRecordWrite({
   tool: "delete_link",
   summary: "Remove a link from a Hub's dashboard",
   keywords: "bookmark tile",
   effect: "destructive",
   args: z.strictObject({ linkId }),
+  noun: "link",
+  record: linkWithoutId.nullable(),
   read: readLink,
   plan(before, { linkId }) {
     if (!before) throw noSuchLink(linkId);
     return { title: `delete the link ${before.title}`, after: null, removal: "Deletes the link." };
   },
-  inverse: (before) => [{ operation: "hub.create_link", args: { ...before } }],
+  inverse: (before) => (before ? [callTo("hub.create_link", before)] : []),
 });
 
 export const linkOperations = [
-  plainRead("list_links", "List the links on a Hub's dashboard", "bookmarks tiles", "links"),
+  defineSimpleRead("list_links", "List the links on a Hub's dashboard", "bookmarks tiles", "links"),
   createLink,
   editLink,
   deleteLink,

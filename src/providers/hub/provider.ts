@@ -13,7 +13,7 @@ import { overrideOperations } from "./apps/overrides.ts";
 import { appReads } from "./apps/reads.ts";
 import { appKind, FORM_SECRETS } from "./apps/resource.ts";
 import { dialect } from "./dialect.ts";
-import { discoveryBeside, plannedOnlyIfListed } from "./discovery.ts";
+import { createDiscovery, withPermissionCheck } from "./discovery.ts";
 import { healthCheck } from "./health-check.ts";
 import { inferenceOperations } from "./inference.ts";
 import { linkOperations } from "./links.ts";
@@ -36,7 +36,7 @@ const operations = [
   ...linkOperations,
   ...systemOperations,
   ...inferenceOperations,
-].map(plannedOnlyIfListed);
+].map(withPermissionCheck);
 
 export const provider: Provider = {
   healthCheck,
@@ -47,5 +47,5 @@ export const provider: Provider = {
   roles,
   reportHooks,
   openTools: ({ connection, client, redactor }) => new McpEndpoint(connection, client, redactor),
-  discovery: discoveryBeside(operations),
+  discovery: createDiscovery(operations),
 };

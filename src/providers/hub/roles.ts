@@ -1,4 +1,4 @@
-import { controlCall, writeCall } from "../../provider-api/call.ts";
+import { callTo, controlCall, readCall, writeCall } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
 import type { BackupState, ReportHooks } from "../../provider-api/report-hooks.ts";
 import type { Resource } from "../../provider-api/resource.ts";
@@ -14,13 +14,12 @@ const ASSUMED_PERIOD_MS = 7 * DAY_MS;
 function faults({ id, name, status = "missing" }: Resource, ref: string): Fault[] {
   if (status === "running") return [];
   if (status === "install_failed") {
-    const fix = writeCall({ operation: "hub.install_app", args: { appUrn: id } });
+    const fix = writeCall(callTo("hub.install_app", { appUrn: id }));
     return [{ evidence: `The install of the Hub app ${name} failed.`, fix }];
   }
   const evidence = `The Hub app ${name} is ${status}.`;
   if (isSettled(status)) return [{ evidence, fix: controlCall(ref, "start") }];
-  const args = { operation: "hub.get_operation_status", args: { appUrn: ref } };
-  return [{ evidence, fix: { tool: "read_operation", args } }];
+  return [{ evidence, fix: readCall(callTo("hub.get_operation_status", { appUrn: ref })) }];
 }
 
 /** The status says only that the containers were started. */
@@ -31,7 +30,7 @@ async function inspect(context: Context, { id, name, status, details }: Resource
   const cause = typeof error === "string" ? ` (${error})` : "";
   const fault: Fault = {
     evidence: `The Hub app ${name} runs, but the Hub gets no answer from it${cause}.`,
-    fix: writeCall({ operation: "hub.resolve_app_availability", args: { appUrn: context.ref(KIND, id) } }),
+    fix: writeCall(callTo("hub.resolve_app_availability", { appUrn: context.ref(KIND, id) })),
   };
   return { faults: [fault] };
 }

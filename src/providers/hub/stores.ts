@@ -1,36 +1,39 @@
 import * as z from "zod";
 import { Problem } from "../../core/problem.ts";
+import { callTo, readCall } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
 import { defineWrite } from "../../provider-api/operation.ts";
 import { listApps } from "./api/apps.ts";
-import { askList, NO_ARGS, plainRead, route, tell } from "./api/call.ts";
-import { isComplaint } from "./api/errors.ts";
-import { defineEdit, type Reading } from "./edit.ts";
+import { callWrite, defineSimpleRead, NO_ARGS, readList, toolRoute } from "./api/call.ts";
+import { isReportedFailure } from "./api/errors.ts";
+import { defineRecordWrite } from "./record-write.ts";
 
 const store = z.object({ slug: z.string(), name: z.string(), url: z.string(), enabled: z.boolean() });
 const name = z.string().min(1).max(16);
 const storeId = z.string().describe("The store's slug");
 
 function listStores(context: Context) {
-  return askList(context, "list_app_stores", "appStores", store);
+  return readList(context, "list_app_stores", "appStores", store);
 }
 
-async function readStore(context: Context, args: { storeId: string }): Promise<Reading> {
+async function readStore(context: Context, args: { storeId: string }) {
   return (await listStores(context)).find(({ slug }) => slug === args.storeId) ?? null;
 }
 
 function noSuchStore(slug: string): Problem {
   return new Problem("not_found", `No store has the slug "${slug}".`, {
-    next: [{ tool: "read_operation", args: { operation: "hub.list_app_stores" } }],
+    next: [readCall(callTo("hub.list_app_stores", {}))],
   });
 }
 
-const addAppStore = defineEdit({
+const addAppStore = defineRecordWrite({
   tool: "add_app_store",
   summary: "Add a Git repository to a Hub as a store of apps",
   keywords: "marketplace source",
   effect: "destructive",
   args: z.strictObject({ name, url: z.url({ protocol: /^https?$/ }) }),
+  noun: "store",
+  record: store.nullable(),
   read: async (context, args) => (await listStores(context)).find((each) => each.name === args.name) ?? null,
   plan(before, args) {
     if (before && before.url !== args.url) {
@@ -43,15 +46,17 @@ const addAppStore = defineEdit({
     };
   },
   report: ({ slug }) => ({ data: { storeId: slug } }),
-  inverse: (_, __, left) => [{ operation: "hub.delete_app_store", args: { storeId: left?.slug } }],
+  inverse: (_, __, written) => (written ? [callTo("hub.delete_app_store", { storeId: written.slug })] : []),
 });
 
-const updateAppStore = defineEdit({
+const updateAppStore = defineRecordWrite({
   tool: "update_app_store",
   summary: "Rename a Hub's store, or turn it on or off",
   keywords: "enable disable",
   effect: "write",
   args: z.strictObject({ storeId, name: name.optional(), enabled: z.boolean().optional() }),
+  noun: "store",
+  record: store.nullable(),
   read: readStore,
   plan(before, { storeId, ...given }) {
     if (!before) throw noSuchStore(storeId);
@@ -64,15 +69,17 @@ const updateAppStore = defineEdit({
     };
   },
   inverse: (before, { storeId }) => [
-    { operation: "hub.update_app_store", args: { storeId, name: before?.name, enabled: before?.enabled } },
+    callTo("hub.update_app_store", { storeId, name: before?.name, enabled: before?.enabled }),
   ],
 });
 
-const deleteAppStore = defineEdit({
+const deleteAppStore = defineRecordWrite({
   tool: "delete_app_store",
   summary: "Remove a store from a Hub",
   effect: "destructive",
   args: z.strictObject({ storeId }),
+  noun: "store",
+  record: store.nullable(),
   read: readStore,
   async plan(before, { storeId }, context) {
     if (!before) throw noSuchStore(storeId);
@@ -92,26 +99,28 @@ const deleteAppStore = defineEdit({
         : "It is turned off, and the Hub would add it again turned on.",
     };
   },
-  inverse: (before) => [{ operation: "hub.add_app_store", args: { name: before?.name, url: before?.url } }],
+  inverse: (before) => (before ? [callTo("hub.add_app_store", { name: before.name, url: before.url })] : []),
 });
 
 const pullAppStores = defineWrite({
-  ...route("pull_app_stores"),
+  ...toolRoute("pull_app_stores"),
   summary: "Fetch the latest listings of all stores of a Hub",
   keywords: "refresh sync",
   effect: "write",
   args: NO_ARGS,
+  // `complaint` is the Hub's error message.
+  stored: { state: z.null(), receipt: z.object({ complaint: z.string().optional() }) },
   prepare: async ({ connection }) => ({
     title: `refresh the stores of ${connection.name}`,
     diff: [],
     state: null,
   }),
-  async send(context): Promise<{ complaint?: string }> {
+  async send(context) {
     try {
-      await tell(context, "pull_app_stores");
+      await callWrite(context, "pull_app_stores");
       return {};
     } catch (error) {
-      if (isComplaint(error)) return { complaint: error.message };
+      if (isReportedFailure(error)) return { complaint: error.message };
       throw error;
     }
   },
@@ -128,8 +137,13 @@ const pullAppStores = defineWrite({
 });
 
 export const storeOperations = [
-  plainRead("list_app_stores", "List all stores of a Hub", "marketplace", "appStores"),
-  plainRead("list_enabled_stores", "List the stores that a Hub has turned on", "marketplace", "appStores"),
+  defineSimpleRead("list_app_stores", "List all stores of a Hub", "marketplace", "appStores"),
+  defineSimpleRead(
+    "list_enabled_stores",
+    "List the stores that a Hub has turned on",
+    "marketplace",
+    "appStores",
+  ),
   addAppStore,
   updateAppStore,
   deleteAppStore,

@@ -1,27 +1,25 @@
 import * as z from "zod";
 import { hasReason, Problem, ProviderProblem } from "../../core/problem.ts";
+import { callTo } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
 import { defineRead, defineWrite } from "../../provider-api/operation.ts";
+import { isOverdue, type Timeout } from "../../provider-kit/deadline.ts";
 import { listApps } from "./api/apps.ts";
-import { ask, plainRead, route, tell } from "./api/call.ts";
-import { isComplaint } from "./api/errors.ts";
+import { callRead, callWrite, defineSimpleRead, type HubTool, toolRoute } from "./api/call.ts";
+import { isReportedFailure } from "./api/errors.ts";
 import { learnGenerated } from "./api/form-secrets.ts";
-import { asLines, learnSecretsBesideForm, maxLines, readLog } from "./apps/logs.ts";
-import { defineEdit } from "./edit.ts";
+import { releases } from "./api/records.ts";
+import { asLines, learnOverrideSecrets, maxLines, readLog } from "./apps/logs.ts";
+import { defineRecordWrite } from "./record-write.ts";
 
-const MIN_TIMEOUT_MS = 1000;
-/** Ten minutes with the usual `settleMs`. */
-const UPDATE_TIMEOUT_FACTOR = 120;
+/** Ten minutes with the default `settleMs`. */
+const UPDATE_TIMEOUT: Timeout = { fixedMs: 1000, settlePeriods: 120 };
 
-const releases = z.object({
-  updateAvailable: z.boolean(),
-  currentVersion: z.string(),
-  latestVersion: z.string(),
-});
+const fetchResult = z.looseObject({ ready: z.unknown().optional(), available: z.unknown().optional() });
 const switchState = z.strictObject({ enabled: z.boolean() });
 
 function readReleases(context: Context) {
-  return ask(context, "check_for_updates", {}, releases);
+  return callRead(context, "check_for_updates", {}, releases);
 }
 
 function isSameRelease(one: string, other: string): boolean {
@@ -29,14 +27,14 @@ function isSameRelease(one: string, other: string): boolean {
 }
 
 const getHubLogs = defineRead({
-  ...route("get_hub_logs"),
+  ...toolRoute("get_hub_logs"),
   summary: "Get the latest output of the Hub itself",
   args: z.strictObject({ maxLines }),
   untrusted: true,
   async run(context, args) {
     // It may quote any app's secrets.
     const apps = await listApps(context);
-    await Promise.all(apps.map((record) => learnSecretsBesideForm(context, record)));
+    await Promise.all(apps.map((record) => learnOverrideSecrets(context, record)));
     const log = await readLog(context, "get_hub_logs", {}, args.maxLines);
     for (const { info } of apps) learnGenerated(context, info, log.text);
     return asLines(context, log);
@@ -44,11 +42,13 @@ const getHubLogs = defineRead({
 });
 
 const performUpdate = defineWrite({
-  ...route("perform_update"),
+  ...toolRoute("perform_update"),
   summary: "Replace the Hub itself with a newer release, and wait until it is back",
   keywords: "upgrade appliance",
   effect: "destructive",
   args: z.strictObject({ targetVersion: z.string().optional() }),
+  // The state holds the two versions. The receipt is the Hub's reply, which is not used.
+  stored: { state: z.object({ before: z.string(), after: z.string() }), receipt: z.unknown() },
   async prepare(context, { targetVersion }) {
     const { currentVersion: before, latestVersion, updateAvailable } = await readReleases(context);
     const after = targetVersion ?? (updateAvailable ? latestVersion : before);
@@ -63,45 +63,47 @@ const performUpdate = defineWrite({
       state: { before, after },
     };
   },
-  send: (context, _, { after }) => tell(context, "perform_update", { targetVersion: after }),
+  send: (context, _, { after }) => callWrite(context, "perform_update", { targetVersion: after }),
   async check(context, { state: { before, after }, sentAt, delivery }) {
-    const isOverdue =
-      Date.now() - sentAt > MIN_TIMEOUT_MS + UPDATE_TIMEOUT_FACTOR * context.connection.settleMs;
+    const hasTimedOut = isOverdue(context, sentAt, UPDATE_TIMEOUT);
     try {
       const { currentVersion } = await readReleases(context);
       const message = `The Hub runs ${currentVersion}.`;
       if (isSameRelease(currentVersion, after)) return { status: "confirmed", message };
       if (currentVersion !== before) return { status: "mismatch", message };
-      return { status: isOverdue || delivery === "unknown" ? "untouched" : "pending", message };
+      return { status: hasTimedOut || delivery === "unknown" ? "untouched" : "pending", message };
     } catch (error) {
-      if (isOverdue || !hasReason(error, "network_error", "timeout", "upstream_error")) throw error;
+      if (hasTimedOut || !hasReason(error, "network_error", "timeout", "upstream_error")) throw error;
       return { status: "pending", message: "The Hub does not answer, as is usual while it is replaced." };
     }
   },
 });
 
-const setAutoUpdates = defineEdit({
+const setAutoUpdates = defineRecordWrite({
   tool: "set_auto_updates",
   summary: "Turn the Hub's own automatic updates on or off",
   effect: "write",
   args: switchState,
-  read: (context) => ask(context, "get_auto_updates", {}, switchState.strip()),
+  noun: "automatic update setting",
+  record: switchState,
+  read: (context) => callRead(context, "get_auto_updates", {}, switchState.strip()),
   plan: (_, after, { connection }) => ({
     title: `turn the automatic updates of ${connection.name} ${after.enabled ? "on" : "off"}`,
     after,
     dangers: after.enabled ? ["The Hub then replaces itself and migrates its database, without asking."] : [],
   }),
-  inverse: (before) => [{ operation: "hub.set_auto_updates", args: { ...before } }],
+  inverse: (before) => [callTo("hub.set_auto_updates", before)],
 });
 
 /** It changes nothing, but has the Hub fetch an address of the caller's choosing, which no read may. */
-function fetching(tool: string, summary: string, protocol: RegExp) {
+function defineUrlCheck(tool: HubTool, summary: string, protocol: RegExp) {
   return defineWrite({
-    ...route(tool),
+    ...toolRoute(tool),
     summary,
     keywords: "reachable test fetch",
     effect: "write",
     args: z.strictObject({ url: z.url({ protocol }) }),
+    stored: { state: z.null(), receipt: fetchResult },
     prepare: async ({ connection }, { url }) => ({
       title: `have ${connection.name} fetch ${url}`,
       diff: [],
@@ -110,10 +112,10 @@ function fetching(tool: string, summary: string, protocol: RegExp) {
     }),
     async send(context, args) {
       try {
-        return z.looseObject({}).parse(await tell(context, tool, args));
+        return fetchResult.parse(await callWrite(context, tool, args));
       } catch (error) {
         // Whatever the Hub complains of, there is no change to look for.
-        throw isComplaint(error) ? new ProviderProblem(error.reason, error.message) : error;
+        throw isReportedFailure(error) ? new ProviderProblem(error.reason, error.message) : error;
       }
     },
     async check(_, { receipt }) {
@@ -127,19 +129,27 @@ function fetching(tool: string, summary: string, protocol: RegExp) {
 }
 
 export const systemOperations = [
-  plainRead("system_load", "Get the disk, processor and memory use of a Hub", "cpu ram space free metrics"),
-  plainRead("detect_services", "List the containers on a Hub's machine", "docker running", "services"),
-  plainRead("check_for_updates", "Get the Hub's own version, and the newest one", "release"),
-  plainRead("get_auto_updates", "Tell whether the Hub updates itself"),
-  plainRead(
+  defineSimpleRead(
+    "system_load",
+    "Get the disk, processor and memory use of a Hub",
+    "cpu ram space free metrics",
+  ),
+  defineSimpleRead("detect_services", "List the containers on a Hub's machine", "docker running", "services"),
+  defineSimpleRead("check_for_updates", "Get the Hub's own version, and the newest one", "release"),
+  defineSimpleRead("get_auto_updates", "Tell whether the Hub updates itself"),
+  defineSimpleRead(
     "registration_status",
     "Tell how far a Hub's registration with its vendor has come",
     "paired degraded",
   ),
-  plainRead("cloudflare_status", "Tell whether a Hub's public tunnel is on"),
+  defineSimpleRead("cloudflare_status", "Tell whether a Hub's public tunnel is on"),
   getHubLogs,
   performUpdate,
   setAutoUpdates,
-  fetching("probe_domain", "Have the Hub test whether a public https address is ready", /^https$/),
-  fetching("check_url_availability", "Have the Hub test whether a URL answers from its network", /^https?$/),
+  defineUrlCheck("probe_domain", "Have the Hub test whether a public https address is ready", /^https$/),
+  defineUrlCheck(
+    "check_url_availability",
+    "Have the Hub test whether a URL answers from its network",
+    /^https?$/,
+  ),
 ];

@@ -25,14 +25,14 @@ export function configuredEffect(
     return { effect: stated, danger: `The settings of "${name}" mark ${tool.name} as destructive.` };
   if (bridge?.trustAnnotations) {
     // A slip in a name, or a tool that was renamed, must not lift what a person set for it.
-    const meant = Object.entries(bridge.effects).find(
+    const nearMatch = Object.entries(bridge.effects).find(
       ([other, effect]) =>
         EFFECTS.indexOf(effect) > EFFECTS.indexOf(annotatedEffect(tool)) &&
         !names.includes(other) &&
         nearest(other, names, 1)[0] === tool.name,
     );
-    if (meant) {
-      const [other, effect] = meant;
+    if (nearMatch) {
+      const [other, effect] = nearMatch;
       return {
         effect,
         danger: `The settings of "${name}" mark ${other} as destructive, which may mean ${tool.name}.`,

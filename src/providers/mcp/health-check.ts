@@ -5,8 +5,10 @@ import { toolsOf } from "../../provider-kit/mcp/tool-content.ts";
 
 export async function healthCheck(context: Context): Promise<HealthCheck> {
   const names = (await toolsOf(context).list()).map(({ name }) => name);
-  const stray = Object.keys(context.connection.bridge?.effects ?? {}).filter((name) => !names.includes(name));
-  const findings = stray.map(
+  const unmatched = Object.keys(context.connection.bridge?.effects ?? {}).filter(
+    (name) => !names.includes(name),
+  );
+  const findings = unmatched.map(
     (name): Finding => ({
       level: "warning",
       message: `An effect is set for "${name}", but the server has no such tool.${didYouMean(name, names)}`,

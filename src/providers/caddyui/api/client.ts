@@ -7,19 +7,19 @@ import { NO_SUCH_ROUTE } from "./dialect.ts";
 
 export interface ApiRequest extends Request {
   /** The Caddy server that it is about. Without one, CaddyUI assumes server 1. */
-  server?: number;
+  serverId?: number;
 }
 
 const API = "/api/v1/";
 
-const TURNED_AWAY: Record<string, string> = {
+const REJECTION_REASONS: Record<string, string> = {
   login: "it is wrong, expired or revoked. A person must make a new one at /api-tokens",
   setup: "this CaddyUI has no users yet. A person must finish its setup, then make a token at /api-tokens",
 };
 
 export function send(context: Context, request: ApiRequest): Promise<Reply> {
   return context.http
-    .send(forUpstream(context, request))
+    .send(toHttpRequest(context, request))
     .catch((error) => rethrowWithCause(context, request, error));
 }
 
@@ -29,7 +29,7 @@ export function fetchJson<Body>(
   shape: z.ZodType<Body>,
 ): Promise<Body> {
   return context.http
-    .json(forUpstream(context, request), shape)
+    .json(toHttpRequest(context, request), shape)
     .catch((error) => rethrowWithCause(context, request, error));
 }
 
@@ -41,9 +41,9 @@ async function rethrowWithCause(context: Context, { path }: ApiRequest, error: u
 }
 
 /** A check that takes a form and stores nothing. A JSON body would pass for an empty form. */
-export function formCheck(path: string, fields: Record<string, string>, server?: number): ApiRequest {
+export function formCheck(path: string, fields: Record<string, string>, serverId?: number): ApiRequest {
   const body = { type: "application/x-www-form-urlencoded", text: String(new URLSearchParams(fields)) };
-  return { method: "POST", path, body, server, mutates: false };
+  return { method: "POST", path, body, serverId, mutates: false };
 }
 
 /** The path to which a 303 leads, if that is on CaddyUI itself. */
@@ -54,21 +54,21 @@ export function redirectPath({ connection }: Context, { status, headers }: Reply
   return origin === new URL(connection.url).origin ? pathname : undefined;
 }
 
-function forUpstream(context: Context, { server, ...request }: ApiRequest): Request {
+function toHttpRequest(context: Context, { serverId, ...request }: ApiRequest): Request {
   return {
     ...request,
-    headers: { ...request.headers, ...(server !== undefined && { cookie: `caddyui_server=${server}` }) },
+    headers: { ...request.headers, ...(serverId !== undefined && { cookie: `caddyui_server=${serverId}` }) },
     accepts(reply) {
-      requireAdmitted(context, reply);
+      requireAuthenticated(context, reply);
       return request.accepts?.(reply) ?? false;
     },
   };
 }
 
 /** A bad token gets a redirect to the login page, never a 401. */
-function requireAdmitted(context: Context, reply: Reply): void {
+function requireAuthenticated(context: Context, reply: Reply): void {
   const page = /\/(login|setup)$/.exec(redirectPath(context, reply) ?? "")?.[1];
   if (!page) return;
-  const message = `"${context.connection.name}" did not take the token: ${TURNED_AWAY[page]}.`;
+  const message = `"${context.connection.name}" did not take the token: ${REJECTION_REASONS[page]}.`;
   throw new ProviderProblem("credential_rejected", message, { status: reply.status });
 }

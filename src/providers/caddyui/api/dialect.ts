@@ -31,8 +31,8 @@ export const dialect: Dialect = {
         "and that its version is 2.13 or later: older ones, such as 2.7.6, have no API and no tokens.";
       return { reason: "unsupported", code: NO_SUCH_ROUTE, message };
     }
-    const complaint = (fromHandler ?? text).trim();
-    const fix = FIXES.find(([pattern]) => pattern.test(complaint))?.[1];
-    return { message: fix ? `${complaint.replace(/\.$/, "")}. ${fix}` : complaint };
+    const errorText = (fromHandler ?? text).trim();
+    const fix = FIXES.find(([pattern]) => pattern.test(errorText))?.[1];
+    return { message: fix ? `${errorText.replace(/\.$/, "")}. ${fix}` : errorText };
   },
 };

@@ -5,13 +5,13 @@ import type { Context } from "../../../provider-api/context.ts";
 import { listAt } from "../../../provider-kit/caddy/json.ts";
 import { tryParse } from "../../../transport/reply.ts";
 import { send } from "./client.ts";
-import type { Place } from "./servers.ts";
+import type { CaddyServer } from "./servers.ts";
 
 /**
  * The running routes that a sync replaces. Only a web page shows them, and only to admins,
  * so this gives nothing to other tokens, or where the page is not understood.
  */
-export async function readLiveRoutes(context: Context, { id }: Place): Promise<unknown[] | undefined> {
+export async function readLiveRoutes(context: Context, { id }: CaddyServer): Promise<unknown[] | undefined> {
   const page = await valueOrProblem(
     send(context, {
       method: "GET",

@@ -8,42 +8,44 @@ export const ROW = z.looseObject({ id: z.int() });
 export type Row = z.infer<typeof ROW>;
 
 /** One of the four things that CaddyUI stores for a Caddy server. */
-export interface ResourceType {
-  kind: "proxy_host" | "redirection" | "raw_route" | "certificate";
-  noun: string;
-  path: string;
-  /** What the tools of CaddyUI-MCP call it. */
-  alias: string;
-}
+export const resourceType = z.object({
+  kind: z.enum(["proxy_host", "redirection", "raw_route", "certificate"]),
+  noun: z.string(),
+  path: z.string(),
+  /** The type's name in the tools of CaddyUI-MCP. */
+  alias: z.string(),
+});
+export type ResourceType = z.output<typeof resourceType>;
 
-export const PROXY_HOST: ResourceType = {
+export const PROXY_HOST = {
   kind: "proxy_host",
   noun: "proxy host",
   path: "/api/v1/proxy-hosts",
   alias: "proxy_host",
-};
-export const REDIRECTION: ResourceType = {
+} satisfies ResourceType;
+export const REDIRECTION = {
   kind: "redirection",
   noun: "redirection",
   path: "/api/v1/redirection-hosts",
   alias: "redirection_host",
-};
-export const RAW_ROUTE: ResourceType = {
+} satisfies ResourceType;
+export const RAW_ROUTE = {
   kind: "raw_route",
   noun: "raw route",
   path: "/api/v1/raw-routes",
   alias: "raw_route",
-};
-export const CERTIFICATE: ResourceType = {
+} satisfies ResourceType;
+export const CERTIFICATE = {
   kind: "certificate",
   noun: "certificate",
   path: "/api/v1/certificates",
   alias: "certificate",
-};
+} satisfies ResourceType;
 
 /** Those that answer requests. */
-export const ROUTE_FAMILIES = [PROXY_HOST, REDIRECTION, RAW_ROUTE];
-export const FAMILIES = [...ROUTE_FAMILIES, CERTIFICATE];
+export const ROUTE_TYPES = [PROXY_HOST, REDIRECTION, RAW_ROUTE];
+export type RouteType = (typeof ROUTE_TYPES)[number];
+export const RESOURCE_TYPES: ResourceType[] = [...ROUTE_TYPES, CERTIFICATE];
 
 export function textOf(row: JsonObject, field: string): string {
   const value = row[field];
@@ -81,7 +83,7 @@ export function upstreamsOf({ kind }: ResourceType, row: JsonObject): string[] {
   return [`${textOf(row, "forward_host")}:${row.forward_port}`, ...extra];
 }
 
-export function nameOf(family: ResourceType, row: JsonObject): string {
-  const fallback = `${family.noun} ${row.id ?? "without a name"}`;
-  return textOf(row, "name") || textOf(row, "label") || domainsOf(family, row)[0] || fallback;
+export function nameOf(type: ResourceType, row: JsonObject): string {
+  const fallback = `${type.noun} ${row.id ?? "without a name"}`;
+  return textOf(row, "name") || textOf(row, "label") || domainsOf(type, row)[0] || fallback;
 }

@@ -4,14 +4,21 @@ import { Remembered } from "../../../core/remembered.ts";
 import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { fetchJson, send } from "./client.ts";
-import { unlistedPlaces } from "./orphans.ts";
+import { findUnlistedServers } from "./orphans.ts";
 import { type ResourceType, ROW, type Row } from "./resource-types.ts";
-import { type Fleet, type Place, placeOf, readFleet, registeredPlaces, serverRef } from "./servers.ts";
+import {
+  type CaddyServer,
+  type Fleet,
+  readFleet,
+  registeredServers,
+  serverById,
+  serverRef,
+} from "./servers.ts";
 
-export interface Stored {
-  family: ResourceType;
+export interface LocatedRow {
+  type: ResourceType;
   row: Row;
-  place: Place;
+  server: CaddyServer;
 }
 
 export function idArgument({ kind }: ResourceType) {
@@ -22,38 +29,38 @@ export function isId(text: string): boolean {
   return /^[1-9]\d{0,14}$/.test(text);
 }
 
-export function refOf(context: Context, { family, row }: Pick<Stored, "family" | "row">): string {
-  return context.ref(family.kind, String(row.id));
+export function refOf(context: Context, { type, row }: Pick<LocatedRow, "type" | "row">): string {
+  return context.ref(type.kind, String(row.id));
 }
 
 export async function listRows(
   context: Context,
-  families: ResourceType[],
-  places: Place[],
-): Promise<Stored[]> {
-  const listOne = async (family: ResourceType, place: Place) => {
+  types: ResourceType[],
+  servers: CaddyServer[],
+): Promise<LocatedRow[]> {
+  const listOne = async (type: ResourceType, server: CaddyServer) => {
     const rows = await fetchJson(
       context,
-      { method: "GET", path: family.path, server: place.id },
+      { method: "GET", path: type.path, serverId: server.id },
       z.array(ROW),
     );
-    return rows.toSorted((a, b) => a.id - b.id).map((row) => ({ family, row, place }));
+    return rows.toSorted((a, b) => a.id - b.id).map((row) => ({ type, row, server }));
   };
-  const lists = families.flatMap((family) => places.map((place) => listOne(family, place)));
+  const lists = types.flatMap((type) => servers.map((server) => listOne(type, server)));
   return (await Promise.all(lists)).flat();
 }
 
 /** The rows of one server or, without an id, of all, deleted ones included. */
 export async function listEverywhere(
   context: Context,
-  families: ResourceType[],
+  types: ResourceType[],
   serverId?: string,
-): Promise<Stored[]> {
+): Promise<LocatedRow[]> {
   const fleet = await readFleet(context);
-  const places = serverId
-    ? [placeOf(fleet, Number(serverId))]
-    : [...registeredPlaces(fleet), ...(await unlistedPlaces(context, fleet))];
-  return listRows(context, families, places);
+  const servers = serverId
+    ? [serverById(fleet, Number(serverId))]
+    : [...registeredServers(fleet), ...(await findUnlistedServers(context, fleet))];
+  return listRows(context, types, servers);
 }
 
 /** No route names the token's role, but this one refuses all except admins. */
@@ -75,54 +82,52 @@ export async function omittedRows(context: Context): Promise<string | undefined>
     : "The list is partial: the token is not an admin's, so CaddyUI leaves out the rows of other users.";
 }
 
-export async function findRow(context: Context, family: ResourceType, id: number): Promise<Row | undefined> {
+export async function findRow(context: Context, type: ResourceType, id: number): Promise<Row | undefined> {
   return undefinedOn(
-    fetchJson(context, { method: "GET", path: `${family.path}/{id}`, params: { id } }, ROW),
+    fetchJson(context, { method: "GET", path: `${type.path}/{id}`, params: { id } }, ROW),
     "not_found",
   );
 }
 
-export async function readRow(context: Context, family: ResourceType, id: string): Promise<Row> {
-  const row = isId(id) ? await findRow(context, family, Number(id)) : undefined;
+export async function readRow(context: Context, type: ResourceType, id: string): Promise<Row> {
+  const row = isId(id) ? await findRow(context, type, Number(id)) : undefined;
   if (row) return row;
-  throw new Problem(
-    "not_found",
-    `There is no ${family.noun} "${id}". caddyui.list_${family.kind}s lists them.`,
-  );
+  throw new Problem("not_found", `There is no ${type.noun} "${id}". caddyui.list_${type.kind}s lists them.`);
 }
 
 /** Only a proxy host names its server. Any other row has to be found in some server's list. */
-export async function findPlace(
+export async function findServerOf(
   context: Context,
-  family: ResourceType,
+  type: ResourceType,
   row: Row,
   fleet: Fleet,
-): Promise<Place | undefined> {
-  if (typeof row.server_id === "number") return placeOf(fleet, row.server_id);
-  const among = async (places: Place[]) =>
-    (await listRows(context, [family], places)).find((each) => each.row.id === row.id)?.place;
-  return (await among(registeredPlaces(fleet))) ?? among(await unlistedPlaces(context, fleet, {}));
+): Promise<CaddyServer | undefined> {
+  if (typeof row.server_id === "number") return serverById(fleet, row.server_id);
+  const among = async (servers: CaddyServer[]) =>
+    (await listRows(context, [type], servers)).find((each) => each.row.id === row.id)?.server;
+  return (await among(registeredServers(fleet))) ?? among(await findUnlistedServers(context, fleet, {}));
 }
 
 /** A row with its server, for a call that would go wrong on any other. */
 export async function locateRow(
   context: Context,
-  family: ResourceType,
+  type: ResourceType,
   { id, server_id }: { id: string; server_id?: string },
-): Promise<Stored> {
-  const [row, fleet] = await Promise.all([readRow(context, family, id), readFleet(context)]);
-  const place = await findPlace(context, family, row, fleet);
-  if (place && server_id !== undefined && place.id !== Number(server_id)) {
+): Promise<LocatedRow> {
+  const [row, fleet] = await Promise.all([readRow(context, type, id), readFleet(context)]);
+  const server = await findServerOf(context, type, row, fleet);
+  if (server && server_id !== undefined && server.id !== Number(server_id)) {
     throw new Problem(
       "invalid_arguments",
-      `${refOf(context, { family, row })} is on ${serverRef(context, place.id)}, and a row cannot move. Leave "server_id" out.`,
+      `${refOf(context, { type, row })} is on ${serverRef(context, server.id)}, and a row cannot move. Leave "server_id" out.`,
     );
   }
-  if (place) return { family, row, place };
+  if (server) return { type, row, server };
   // The caller's word is enough to pick the server, but not to vouch for the result.
-  if (server_id) return { family, row, place: { ...placeOf(fleet, Number(server_id)), standing: "unknown" } };
+  if (server_id)
+    return { type, row, server: { ...serverById(fleet, Number(server_id)), standing: "unknown" } };
   throw new Problem(
     "ambiguous",
-    `No server's list shows ${family.noun} ${id} to this token, as happens with another user's rows. Pass "server_id".`,
+    `No server's list shows ${type.noun} ${id} to this token, as happens with another user's rows. Pass "server_id".`,
   );
 }

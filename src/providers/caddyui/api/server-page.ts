@@ -1,5 +1,5 @@
 import { type HTMLElement, parse } from "node-html-parser";
-import type { Server } from "./servers.ts";
+import type { RegisteredServer } from "./servers.ts";
 
 /** The cell that holds each fact, by the number of columns: seven up to 2.19, six in 2.20.0 and 2.20.1. */
 const LAYOUTS: Record<number, { status: number; adminUrl: number; type: number; tags?: number }> = {
@@ -8,7 +8,7 @@ const LAYOUTS: Record<number, { status: number; adminUrl: number; type: number; 
 };
 
 /** The servers on the web page of a version without a JSON list, or nothing if the page is not understood. */
-export function parseServerPage(html: string): Server[] | undefined {
+export function parseServerPage(html: string): RegisteredServer[] | undefined {
   // Only table rows: the page repeats each server as a card for small screens.
   const rows = parse(html)
     .querySelectorAll("tr")
@@ -27,7 +27,7 @@ function idIn(row: HTMLElement): number | undefined {
   return undefined;
 }
 
-function serverIn(row: HTMLElement): Server | undefined {
+function serverIn(row: HTMLElement): RegisteredServer | undefined {
   const id = idIn(row);
   const cells = row.querySelectorAll("td");
   const [first] = cells;

@@ -21,18 +21,20 @@ const SERVER = z.looseObject({
   last_contact_at: z.string().nullish(),
   admin_url: z.string().optional(),
 });
-export type Server = z.infer<typeof SERVER>;
+export type RegisteredServer = z.infer<typeof SERVER>;
 
 /** The registered servers; `undefined` where this token cannot learn them. */
-export type Fleet = Server[] | undefined;
+export type Fleet = RegisteredServer[] | undefined;
 
 /** The server that a row is stored for. Only a `managed` one is ever sent its rows. */
-export interface Place {
-  id: number;
-  name: string;
-  standing: "managed" | "external" | "orphaned" | "unknown";
-  adminUrl?: string;
-}
+export const caddyServer = z.object({
+  id: z.number(),
+  name: z.string(),
+  /** The server's type in CaddyUI, or `orphaned` if it was deleted. */
+  standing: z.enum(["managed", "external", "orphaned", "unknown"]),
+  adminUrl: z.string().optional(),
+});
+export type CaddyServer = z.output<typeof caddyServer>;
 
 export const serverArgument = z.string().meta({ kind: "caddy_server" }).optional();
 
@@ -53,41 +55,41 @@ export async function readFleet(context: Context): Promise<Fleet> {
   return status === 200 ? (await import("./server-page.ts")).parseServerPage(text) : undefined;
 }
 
-export function placeOf(fleet: Fleet, id: number): Place {
-  const server = fleet?.find((candidate) => candidate.id === id);
-  if (!server) return { id, name: `server ${id}`, standing: fleet ? "orphaned" : "unknown" };
-  const standing = server.type === "managed" || server.type === "external" ? server.type : "unknown";
-  return { id, name: server.name, standing, adminUrl: server.admin_url };
+export function serverById(fleet: Fleet, id: number): CaddyServer {
+  const listed = fleet?.find((candidate) => candidate.id === id);
+  if (!listed) return { id, name: `server ${id}`, standing: fleet ? "orphaned" : "unknown" };
+  const standing = listed.type === "managed" || listed.type === "external" ? listed.type : "unknown";
+  return { id, name: listed.name, standing, adminUrl: listed.admin_url };
 }
 
-export function registeredPlaces(fleet: Fleet): Place[] {
-  return (fleet ?? []).map(({ id }) => placeOf(fleet, id));
+export function registeredServers(fleet: Fleet): CaddyServer[] {
+  return (fleet ?? []).map(({ id }) => serverById(fleet, id));
 }
 
 /** The ids that are not known to be a server's, and may still have rows. */
-export function vacantPlaces(fleet: Fleet, highest?: number): Place[] {
+export function unregisteredServers(fleet: Fleet, highest?: number): CaddyServer[] {
   const taken = (fleet ?? []).map(({ id }) => id);
   const usual = Math.min(MAX_SCANNED, Math.max(MIN_SCANNED, ...taken.map((id) => id + SCANNED_PAST_HIGHEST)));
   return Array.from({ length: highest ?? usual }, (_, index) => index + 1)
     .filter((id) => !taken.includes(id))
-    .map((id) => placeOf(fleet, id));
+    .map((id) => serverById(fleet, id));
 }
 
 /** The server that was named, or the only one that could be meant. CaddyUI itself would take any id. */
-export function choosePlace(context: Context, fleet: Fleet, serverId: string | undefined): Place {
-  if (serverId !== undefined) return placeOf(fleet, Number(serverId));
+export function chooseServer(context: Context, fleet: Fleet, serverId: string | undefined): CaddyServer {
+  if (serverId !== undefined) return serverById(fleet, Number(serverId));
   if (!fleet) {
     throw new Problem(
       "ambiguous",
       'This token cannot list the Caddy servers: before CaddyUI 2.20.2 only an admin can. Pass "server_id".',
     );
   }
-  const all = registeredPlaces(fleet);
+  const all = registeredServers(fleet);
   const managed = all.filter(({ standing }) => standing === "managed");
-  const [place, other] = managed.length > 0 ? managed : all;
-  if (!place)
+  const [server, other] = managed.length > 0 ? managed : all;
+  if (!server)
     throw new Problem("not_found", "CaddyUI has no Caddy server. A person must add one at /servers.");
-  if (!other) return place;
+  if (!other) return server;
   const rows = all.map(({ id, name, standing }) => ({ ref: serverRef(context, id), name, type: standing }));
   throw new Problem("ambiguous", 'CaddyUI has several Caddy servers. Pass "server_id": an id, name or ref.', {
     data: toTable(rows),

@@ -17,7 +17,7 @@ export function isOlder(version: string, than: string): boolean | undefined {
 }
 
 /** Asked only where it matters, because CaddyUI looks up its newest release before it answers. */
-export async function predates(context: Context, release: string): Promise<boolean | undefined> {
+export async function isOlderThanRelease(context: Context, release: string): Promise<boolean | undefined> {
   const versions = await valueOrProblem(readVersions(context));
   return versions instanceof ProviderProblem ? undefined : isOlder(versions.current, release);
 }

@@ -5,7 +5,7 @@ import type { Context } from "../../../provider-api/context.ts";
 import { defineRead } from "../../../provider-api/operation.ts";
 import { fetchJson } from "../api/client.ts";
 import { NO_SUCH_ROUTE } from "../api/dialect.ts";
-import { CERTIFICATE, FAMILIES, textOf } from "../api/resource-types.ts";
+import { CERTIFICATE, RESOURCE_TYPES, textOf } from "../api/resource-types.ts";
 import { idArgument, listEverywhere, locateRow, seesAllRows } from "../api/rows.ts";
 import { serverArgument } from "../api/servers.ts";
 import { describeRow } from "../resources/describe.ts";
@@ -28,13 +28,11 @@ const listUnused = defineRead({
   args: z.strictObject({ server_id: serverArgument }),
   async run(context, { server_id }) {
     // A host may point at a certificate of another server.
-    const [rows] = await Promise.all([listEverywhere(context, FAMILIES), requireAllRows(context)]);
+    const [rows] = await Promise.all([listEverywhere(context, RESOURCE_TYPES), requireAllRows(context)]);
     const used = new Set(rows.map(({ row }) => row.certificate_id));
     return (
       rows
-        .filter(
-          ({ family, place }) => family === CERTIFICATE && (!server_id || place.id === Number(server_id)),
-        )
+        .filter(({ type, server }) => type === CERTIFICATE && (!server_id || server.id === Number(server_id)))
         // A managed certificate applies by domain, so nothing ever points at it.
         .filter(({ row }) => ["pem", "path"].includes(textOf(row, "source") || "pem") && !used.has(row.id))
         .map((stored) => summaryOf(context, describeRow(stored)))
@@ -50,7 +48,7 @@ const getStatus = defineRead({
   path: "/certificates/{id}/managed-status",
   args: z.strictObject({ id: idArgument(CERTIFICATE), server_id: serverArgument }),
   async run(context, args) {
-    const { row, place } = await locateRow(context, CERTIFICATE, args);
+    const { row, server } = await locateRow(context, CERTIFICATE, args);
     if (row.source !== "managed") {
       throw new Problem(
         "invalid_arguments",
@@ -64,7 +62,7 @@ const getStatus = defineRead({
           method: "GET",
           path: "/certificates/{id}/managed-status",
           params: { id: row.id },
-          server: place.id,
+          serverId: server.id,
         },
         z.object({ servers: z.array(z.looseObject({})).nullable() }),
       ),

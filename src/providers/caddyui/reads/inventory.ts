@@ -3,17 +3,17 @@ import { Problem } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineRead } from "../../../provider-api/operation.ts";
 import type { Resource } from "../../../provider-api/resource.ts";
-import { unlistedPlaces } from "../api/orphans.ts";
-import { FAMILIES, type ResourceType, textOf } from "../api/resource-types.ts";
+import { findUnlistedServers } from "../api/orphans.ts";
+import { RESOURCE_TYPES, type ResourceType, textOf } from "../api/resource-types.ts";
 import { idArgument, listEverywhere, listRows } from "../api/rows.ts";
-import { readFleet, registeredPlaces, serverArgument } from "../api/servers.ts";
+import { readFleet, registeredServers, serverArgument } from "../api/servers.ts";
 import { describeRow } from "../resources/describe.ts";
 import { readDetail } from "../resources/rows.ts";
 import { describeFleet, partialNote } from "../resources/servers.ts";
 
 const SAMPLE_DOMAINS = 6;
 
-const WORDS: Record<ResourceType["kind"], { list: string; get: string; keywords: string }> = {
+const DESCRIPTIONS: Record<ResourceType["kind"], { list: string; get: string; keywords: string }> = {
   proxy_host: {
     list: "List the proxy hosts of all Caddy servers, with backend and state",
     get: "Show every setting of one proxy host",
@@ -57,11 +57,11 @@ const listServers = defineRead({
   }),
   async run(context, { probe_max }) {
     const fleet = await readFleet(context);
-    const places = [
-      ...registeredPlaces(fleet),
-      ...(await unlistedPlaces(context, fleet, { highest: probe_max })),
+    const servers = [
+      ...registeredServers(fleet),
+      ...(await findUnlistedServers(context, fleet, { highest: probe_max })),
     ];
-    const rows = (await listRows(context, FAMILIES, places)).map(describeRow);
+    const rows = (await listRows(context, RESOURCE_TYPES, servers)).map(describeRow);
     if (!fleet && rows.length === 0) {
       throw new Problem(
         "permission_denied",
@@ -82,32 +82,30 @@ const listServers = defineRead({
   },
 });
 
-function listOperation(family: ResourceType) {
+function listOperation(type: ResourceType) {
   return defineRead({
-    id: `caddyui.list_${family.kind}s`,
-    summary: WORDS[family.kind].list,
-    keywords: `list_${family.alias}s ${WORDS[family.kind].keywords}`,
+    id: `caddyui.list_${type.kind}s`,
+    summary: DESCRIPTIONS[type.kind].list,
+    keywords: `list_${type.alias}s ${DESCRIPTIONS[type.kind].keywords}`,
     method: "GET",
-    path: family.path,
+    path: type.path,
     lists: true,
     args: z.strictObject({ server_id: serverArgument }),
     run: async (context, { server_id }) =>
-      (await listEverywhere(context, [family], server_id)).map((each) =>
-        summaryOf(context, describeRow(each)),
-      ),
+      (await listEverywhere(context, [type], server_id)).map((each) => summaryOf(context, describeRow(each))),
   });
 }
 
-function getOperation(family: ResourceType) {
+function getOperation(type: ResourceType) {
   return defineRead({
-    id: `caddyui.get_${family.kind}`,
-    summary: WORDS[family.kind].get,
-    keywords: `get_${family.alias} details ${WORDS[family.kind].keywords}`,
+    id: `caddyui.get_${type.kind}`,
+    summary: DESCRIPTIONS[type.kind].get,
+    keywords: `get_${type.alias} details ${DESCRIPTIONS[type.kind].keywords}`,
     method: "GET",
-    path: `${family.path}/{id}`,
-    args: z.strictObject({ id: idArgument(family), server_id: serverArgument }),
+    path: `${type.path}/{id}`,
+    args: z.strictObject({ id: idArgument(type), server_id: serverArgument }),
     async run(context, { id }) {
-      const { resource, full, note } = await readDetail(context, family, id);
+      const { resource, full, note } = await readDetail(context, type, id);
       return { ...summaryOf(context, resource), ...full, note };
     },
   });
@@ -123,7 +121,7 @@ const search = defineRead({
   lists: true,
   args: z.strictObject({ query: z.string().min(1), server_id: serverArgument }),
   async run(context, { query, server_id }) {
-    return (await listEverywhere(context, FAMILIES, server_id)).flatMap((stored) => {
+    return (await listEverywhere(context, RESOURCE_TYPES, server_id)).flatMap((stored) => {
       const { kind, id, name, status, domains, addresses, details } = describeRow(stored);
       const target = details.upstream ?? details.location;
       const known = [
@@ -145,7 +143,7 @@ const search = defineRead({
 
 export const inventoryReads = [
   listServers,
-  ...FAMILIES.map(listOperation),
-  ...FAMILIES.map(getOperation),
+  ...RESOURCE_TYPES.map(listOperation),
+  ...RESOURCE_TYPES.map(getOperation),
   search,
 ];

@@ -2,10 +2,10 @@ import * as z from "zod";
 import { ProviderProblem } from "../../../core/problem.ts";
 import { defineRead } from "../../../provider-api/operation.ts";
 import { fetchJson } from "../api/client.ts";
-import { readLoaded } from "../api/loaded.ts";
+import { readLiveUpstreams } from "../api/live-upstreams.ts";
 import { PROXY_HOST, RAW_ROUTE, type ResourceType } from "../api/resource-types.ts";
 import { idArgument, locateRow } from "../api/rows.ts";
-import { choosePlace, readFleet, registeredPlaces, serverArgument } from "../api/servers.ts";
+import { chooseServer, readFleet, registeredServers, serverArgument } from "../api/servers.ts";
 import { isOlder, readVersions } from "../api/version.ts";
 import { describeRow } from "../resources/describe.ts";
 
@@ -38,10 +38,10 @@ function defineForServers<Body>(
     args: ONE_SERVER,
     async run(context, { server_id }) {
       const fleet = await readFleet(context);
-      const places =
-        fleet?.length && !server_id ? registeredPlaces(fleet) : [choosePlace(context, fleet, server_id)];
-      const lists = places.map(async ({ id, name }) => {
-        const body = await fetchJson(context, { method: "GET", path: operation.path, server: id }, shape);
+      const servers =
+        fleet?.length && !server_id ? registeredServers(fleet) : [chooseServer(context, fleet, server_id)];
+      const lists = servers.map(async ({ id, name }) => {
+        const body = await fetchJson(context, { method: "GET", path: operation.path, serverId: id }, shape);
         return present(body).map((record) => ({ server_id: id, server: name, ...record }));
       });
       return (await Promise.all(lists)).flat();
@@ -106,23 +106,23 @@ const listLoaded = defineRead({
   path: "/api/caddy-upstreams",
   args: ONE_SERVER,
   run: async (context, { server_id }) =>
-    readLoaded(context, choosePlace(context, await readFleet(context), server_id)),
+    readLiveUpstreams(context, chooseServer(context, await readFleet(context), server_id)),
 });
 
-function deployStatus(family: ResourceType) {
-  const path = `${family.path.replace("/v1", "")}/{id}/deploy-status`;
+function deployStatus(type: ResourceType) {
+  const path = `${type.path.replace("/v1", "")}/{id}/deploy-status`;
   return defineRead({
-    id: `caddyui.check_${family.kind}_deployment`,
-    summary: `Check that public DNS and the certificate are ready for a ${family.noun}'s first domain`,
+    id: `caddyui.check_${type.kind}_deployment`,
+    summary: `Check that public DNS and the certificate are ready for a ${type.noun}'s first domain`,
     keywords: "check_deploy_status propagation resolves https issued",
     method: "GET",
     path,
-    args: z.strictObject({ id: idArgument(family), server_id: serverArgument }),
+    args: z.strictObject({ id: idArgument(type), server_id: serverArgument }),
     async run(context, args) {
-      const stored = await locateRow(context, family, args);
+      const stored = await locateRow(context, type, args);
       const { error, ...found } = await fetchJson(
         context,
-        { method: "GET", path, params: { id: stored.row.id }, server: stored.place.id },
+        { method: "GET", path, params: { id: stored.row.id }, serverId: stored.server.id },
         z.looseObject({ error: z.string().optional() }),
       );
       if (error) {

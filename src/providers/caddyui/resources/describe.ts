@@ -13,7 +13,7 @@ import {
   textOf,
   upstreamsOf,
 } from "../api/resource-types.ts";
-import type { Place } from "../api/servers.ts";
+import type { CaddyServer } from "../api/servers.ts";
 import { readLeaf } from "../pem.ts";
 
 const EXPIRING_DAYS = 30;
@@ -25,32 +25,33 @@ interface Facts {
 }
 
 export function describeRow({
-  family,
+  type,
   row,
-  place,
+  server,
 }: {
-  family: ResourceType;
+  type: ResourceType;
   row: Row;
-  place?: Place;
+  server?: CaddyServer;
 }): Resource {
   // A URL that was entered as a host by mistake may hold a password.
-  const upstreams = upstreamsOf(family, row).map(maskPatterns);
-  const facts = family.kind === "certificate" ? certificateFacts(row) : routeFacts(family, row, upstreams);
-  const domains = facts.domains ?? domainsOf(family, row);
+  const upstreams = upstreamsOf(type, row).map(maskPatterns);
+  const facts = type.kind === "certificate" ? certificateFacts(row) : routeFacts(type, row, upstreams);
+  const domains = facts.domains ?? domainsOf(type, row);
   const links: ResourceLink[] = [];
-  if (place) links.push({ relation: "server", kind: "caddy_server", id: String(place.id), name: place.name });
+  if (server)
+    links.push({ relation: "server", kind: "caddy_server", id: String(server.id), name: server.name });
   if (row.certificate_id)
     links.push({ relation: "certificate", kind: "certificate", id: String(row.certificate_id) });
   return {
-    kind: family.kind,
+    kind: type.kind,
     id: String(row.id),
-    name: nameOf(family, row),
-    status: statusAt(place, facts.status),
+    name: nameOf(type, row),
+    status: statusAt(server, facts.status),
     domains,
     addresses: upstreams,
     labels: Object.fromEntries(listOf(row, "tags").map((tag) => [tag, ""])),
     links,
-    details: { ...facts.details, server: place?.name, server_id: place?.id },
+    details: { ...facts.details, server: server?.name, server_id: server?.id },
     wiring: {
       upstreams,
       plain: facts.details.tls === "off" ? domains : [],
@@ -59,9 +60,9 @@ export function describeRow({
   };
 }
 
-function statusAt(place: Place | undefined, status: string): string {
-  if (place?.standing === "orphaned") return "orphaned";
-  return place?.standing === "external" ? `${status}:stored_only` : status;
+function statusAt(server: CaddyServer | undefined, status: string): string {
+  if (server?.standing === "orphaned") return "orphaned";
+  return server?.standing === "external" ? `${status}:stored_only` : status;
 }
 
 function routeFacts({ kind }: ResourceType, row: Row, upstreams: string[]): Facts {

@@ -1,10 +1,11 @@
 import { ProviderProblem } from "../../../core/problem.ts";
 import { valueOrProblem } from "../../../core/tolerate.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { ResourceDetail, ResourceKind } from "../../../provider-api/resource.ts";
-import { FAMILIES, type ResourceType } from "../api/resource-types.ts";
-import { findPlace, listEverywhere, readRow } from "../api/rows.ts";
-import { type Place, readFleet } from "../api/servers.ts";
+import { RESOURCE_TYPES, type ResourceType } from "../api/resource-types.ts";
+import { findServerOf, listEverywhere, readRow } from "../api/rows.ts";
+import { type CaddyServer, readFleet } from "../api/servers.ts";
 import { recordOf } from "../secrets.ts";
 import { describeRow } from "./describe.ts";
 
@@ -15,32 +16,28 @@ const COLUMNS: Record<ResourceType["kind"], string[]> = {
   certificate: ["name", "status", "domains", "expires_at", "server"],
 };
 
-const NOTES: Record<Place["standing"], string | undefined> = {
+const NOTES: Record<CaddyServer["standing"], string | undefined> = {
   managed: undefined,
   external: "Its server is external: CaddyUI stores this and never sends it to Caddy.",
   orphaned: "Its server has been deleted from CaddyUI, so no Caddy is sent this.",
   unknown: "This token cannot see its server, so it may be orphaned or only stored.",
 };
 
-export async function readDetail(
-  context: Context,
-  family: ResourceType,
-  id: string,
-): Promise<ResourceDetail> {
-  const row = await readRow(context, family, id);
+export async function readDetail(context: Context, type: ResourceType, id: string): Promise<ResourceDetail> {
+  const row = await readRow(context, type, id);
   const found = await valueOrProblem(
-    readFleet(context).then((fleet) => findPlace(context, family, row, fleet)),
+    readFleet(context).then((fleet) => findServerOf(context, type, row, fleet)),
   );
   const full = recordOf(row);
   if (found instanceof ProviderProblem) {
     return {
-      resource: describeRow({ family, row }),
+      resource: describeRow({ type, row }),
       full,
       note: `Its server is not known: ${found.message}`,
     };
   }
   return {
-    resource: describeRow({ family, row, place: found }),
+    resource: describeRow({ type, row, server: found }),
     full,
     note: NOTES[found?.standing ?? "unknown"],
   };
@@ -48,25 +45,23 @@ export async function readDetail(
 
 function controlsOf({ kind }: ResourceType): ResourceKind["control"] {
   if (kind === "certificate") return undefined;
-  const maintenance = (on: boolean) => (id: string) => ({
-    operation: "caddyui.set_maintenance",
-    args: { id, maintenance: on },
-  });
+  const maintenance = (on: boolean) => (id: string) =>
+    callTo("caddyui.set_maintenance", { id, maintenance: on });
   return {
-    enable: (id) => ({ operation: `caddyui.enable_${kind}`, args: { id } }),
-    disable: (id) => ({ operation: `caddyui.disable_${kind}`, args: { id } }),
+    enable: (id) => callTo(`caddyui.enable_${kind}`, { id }),
+    disable: (id) => callTo(`caddyui.disable_${kind}`, { id }),
     ...(kind === "proxy_host" && { maintenance_on: maintenance(true), maintenance_off: maintenance(false) }),
   };
 }
 
-export const rowKinds = FAMILIES.map(
-  (family): ResourceKind => ({
-    kind: family.kind,
-    describesDomains: family.kind === "certificate",
-    columns: COLUMNS[family.kind],
-    operations: { list: `caddyui.list_${family.kind}s`, read: `caddyui.get_${family.kind}` },
-    list: async (context) => (await listEverywhere(context, [family])).map(describeRow),
-    read: (context, id) => readDetail(context, family, id),
-    control: controlsOf(family),
+export const rowKinds = RESOURCE_TYPES.map(
+  (type): ResourceKind => ({
+    kind: type.kind,
+    describesDomains: type.kind === "certificate",
+    columns: COLUMNS[type.kind],
+    operations: { list: `caddyui.list_${type.kind}s`, read: `caddyui.get_${type.kind}` },
+    list: async (context) => (await listEverywhere(context, [type])).map(describeRow),
+    read: (context, id) => readDetail(context, type, id),
+    control: controlsOf(type),
   }),
 );

@@ -2,16 +2,19 @@ import { Problem } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
 import { maskPatterns } from "../../../redact/patterns.ts";
-import { FAMILIES } from "../api/resource-types.ts";
+import { RESOURCE_TYPES } from "../api/resource-types.ts";
 import { isId, listRows } from "../api/rows.ts";
-import { type Fleet, placeOf, readFleet } from "../api/servers.ts";
+import { type Fleet, readFleet, serverById } from "../api/servers.ts";
 import { describeRow } from "./describe.ts";
 
 function describeServer(fleet: Fleet, id: number, rows: Resource[]): Resource {
-  const { name, standing, adminUrl } = placeOf(fleet, id);
+  const { name, standing, adminUrl } = serverById(fleet, id);
   const server = fleet?.find((candidate) => candidate.id === id);
   const own = rows.filter(({ details }) => details.server_id === id);
-  const counts = FAMILIES.map(({ kind }) => [`${kind}s`, own.filter((row) => row.kind === kind).length]);
+  const counts = RESOURCE_TYPES.map(({ kind }) => [
+    `${kind}s`,
+    own.filter((row) => row.kind === kind).length,
+  ]);
   const adminHost = adminUrl && URL.canParse(adminUrl) ? new URL(adminUrl).hostname : "";
   return {
     kind: "caddy_server",
@@ -54,14 +57,14 @@ async function readServer(context: Context, id: string) {
   );
   if (!isId(id)) throw missing;
   const fleet = await readFleet(context);
-  const place = placeOf(fleet, Number(id));
-  const rows = (await listRows(context, FAMILIES, [place])).map(describeRow);
-  if (place.standing === "orphaned" && rows.length === 0) throw missing;
+  const server = serverById(fleet, Number(id));
+  const rows = (await listRows(context, RESOURCE_TYPES, [server])).map(describeRow);
+  if (server.standing === "orphaned" && rows.length === 0) throw missing;
   return {
-    resource: describeServer(fleet, place.id, rows),
-    full: fleet?.find((server) => server.id === place.id) ?? { id: place.id },
+    resource: describeServer(fleet, server.id, rows),
+    full: fleet?.find((each) => each.id === server.id) ?? { id: server.id },
     note:
-      place.standing === "orphaned"
+      server.standing === "orphaned"
         ? "This server has been deleted; only its rows are left."
         : partialNote(fleet),
   };
@@ -74,7 +77,7 @@ export const serverKind: ResourceKind = {
   async list(context) {
     const [fleet, ...lists] = await Promise.all([
       readFleet(context),
-      ...FAMILIES.map(({ kind }) => context.list(kind)),
+      ...RESOURCE_TYPES.map(({ kind }) => context.list(kind)),
     ]);
     return describeFleet(fleet, lists.flat());
   },

@@ -1,12 +1,12 @@
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import {
-  admissionTo,
+  accessChecksBefore,
+  describeBypass,
   isSameBackend,
-  opensAround,
   protectionsIn,
 } from "../../../provider-kit/caddy/protections.ts";
-import { covers, stepsThrough } from "../../../provider-kit/caddy/routes.ts";
+import { matchesHost, stepsThrough } from "../../../provider-kit/caddy/routes.ts";
 import {
   CERTIFICATE,
   domainsOf,
@@ -16,60 +16,60 @@ import {
   routesOf,
   upstreamsOf,
 } from "../api/resource-types.ts";
-import { refOf, type Stored } from "../api/rows.ts";
-import type { Edit } from "./rules.ts";
+import { type LocatedRow, refOf } from "../api/rows.ts";
+import type { RowEdit } from "./rules.ts";
 
 /** The fields of a proxy host that decide who gets in. */
-const ADMISSION: Record<string, string> = {
+const ACCESS_CHECKS: Record<string, string> = {
   basicauth_enabled: "the login",
   access_list: "the allow-list",
   ip_blocklist: "the block-list",
   client_auth_ca_files: "client certificates",
 };
 
-function admissionOf(row: JsonObject): string[] {
-  return Object.entries(ADMISSION).flatMap(([field, name]) => (row[field] ? [name] : []));
+function accessChecksOf(row: JsonObject): string[] {
+  return Object.entries(ACCESS_CHECKS).flatMap(([field, name]) => (row[field] ? [name] : []));
 }
 
 /** How a row would let requests get around what protects another one. */
-export function bypassDangers(context: Context, { family, before, after, others }: Edit): string[] {
+export function bypassDangers(context: Context, { type, before, after, others }: RowEdit): string[] {
   if (!after.enabled) return [];
-  const held = before?.enabled ? domainsOf(family, before) : [];
-  const domains = domainsOf(family, after);
-  const arriving = domains.filter((domain) => !held.includes(domain));
-  const serving = others.filter((other) => other.family !== CERTIFICATE && other.row.enabled);
+  const oldDomains = before?.enabled ? domainsOf(type, before) : [];
+  const domains = domainsOf(type, after);
+  const newDomains = domains.filter((domain) => !oldDomains.includes(domain));
+  const serving = others.filter((other) => other.type !== CERTIFICATE && other.row.enabled);
 
-  const known = before?.enabled ? upstreamsOf(family, before) : [];
-  const isOpen = family === PROXY_HOST && admissionOf(after).length === 0;
-  const dials = isOpen ? upstreamsOf(family, after).filter((dial) => !known.includes(dial)) : [];
+  const known = before?.enabled ? upstreamsOf(type, before) : [];
+  const isOpen = type === PROXY_HOST && accessChecksOf(after).length === 0;
+  const dials = isOpen ? upstreamsOf(type, after).filter((dial) => !known.includes(dial)) : [];
   return [
-    ...arriving.flatMap((domain) => serving.flatMap((other) => overlapDangers(context, domain, other))),
+    ...newDomains.flatMap((domain) => serving.flatMap((other) => overlapDangers(context, domain, other))),
     ...dials.flatMap((dial) => {
-      const doors = serving.flatMap(({ family, row }) => doorsTo(dial, family, row));
-      const isShut = doors.length > 0 && doors.every((checks) => checks.length > 0);
-      return isShut ? [opensAround(dial, doors.flat(), domains.join(", "))] : [];
+      const routeChecks = serving.flatMap(({ type, row }) => accessChecksPerRoute(dial, type, row));
+      const isProtected = routeChecks.length > 0 && routeChecks.every((checks) => checks.length > 0);
+      return isProtected ? [describeBypass(dial, routeChecks.flat(), domains.join(", "))] : [];
     }),
   ];
 }
 
 /** Each row is a route of its own, and the first that fits takes the request. So a row inherits nothing. */
-function overlapDangers(context: Context, domain: string, other: Stored): string[] {
+function overlapDangers(context: Context, domain: string, other: LocatedRow): string[] {
   const ref = refOf(context, other);
-  const names = domainsOf(other.family, other.row).filter((name) => name !== domain);
-  const narrower = names.filter((name) => covers(domain, name));
+  const names = domainsOf(other.type, other.row).filter((name) => name !== domain);
+  const narrower = names.filter((name) => matchesHost(domain, name));
   if (narrower.length > 0)
     return [
       `${domain} may take the requests for ${narrower.join(", ")} from ${ref}, and from what protects it.`,
     ];
 
   const protections =
-    other.family === RAW_ROUTE
+    other.type === RAW_ROUTE
       ? protectionsIn(stepsThrough(routesOf(other.row), domain)).map(({ name }) => name)
-      : admissionOf(other.row);
-  if (!names.some((name) => covers(name, domain))) return [];
+      : accessChecksOf(other.row);
+  if (!names.some((name) => matchesHost(name, domain))) return [];
   if (protections.length > 0)
     return [`Requests for ${domain} no longer go through ${protections.join(" and ")} of ${ref}.`];
-  return other.family === PROXY_HOST
+  return other.type === PROXY_HOST
     ? [
         `${domain} leaves the wildcard ${ref}, and any forward auth or rate limit there, which the API does not show.`,
       ]
@@ -77,11 +77,11 @@ function overlapDangers(context: Context, domain: string, other: Stored): string
 }
 
 /** For each way in which a row leads to a backend, what stands in it. */
-function doorsTo(dial: string, family: ResourceType, row: JsonObject): string[][] {
-  if (!upstreamsOf(family, row).some((other) => isSameBackend(other, dial))) return [];
-  if (family !== RAW_ROUTE) return [admissionOf(row)];
-  return domainsOf(family, row).flatMap((name) => {
-    const checks = admissionTo(dial, stepsThrough(routesOf(row), name));
+function accessChecksPerRoute(dial: string, type: ResourceType, row: JsonObject): string[][] {
+  if (!upstreamsOf(type, row).some((other) => isSameBackend(other, dial))) return [];
+  if (type !== RAW_ROUTE) return [accessChecksOf(row)];
+  return domainsOf(type, row).flatMap((name) => {
+    const checks = accessChecksBefore(dial, stepsThrough(routesOf(row), name));
     return checks ? [checks] : [];
   });
 }

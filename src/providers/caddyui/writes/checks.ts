@@ -6,11 +6,11 @@ import { defineRead, defineWrite } from "../../../provider-api/operation.ts";
 import type { Check } from "../../../provider-api/write.ts";
 import { fetchJson, formCheck } from "../api/client.ts";
 import { PROXY_HOST, textOf } from "../api/resource-types.ts";
-import { choosePlace, readFleet, registeredPlaces, serverArgument } from "../api/servers.ts";
+import { chooseServer, readFleet, registeredServers, serverArgument } from "../api/servers.ts";
 import { outlineCaddyfile } from "../secrets.ts";
+import { describeSensitiveAddress } from "./dangers.ts";
 import { caddyfileText, routeJson } from "./fields.ts";
-import { sensitiveAt } from "./hazards.ts";
-import { type Edit, routeFault, routeWarnings } from "./rules.ts";
+import { findRouteError, type RowEdit, routeWarnings } from "./rules.ts";
 import { bareHost, invalid, wireValues } from "./values.ts";
 
 const TEST_PATH = "/api/proxy-hosts/test-upstream";
@@ -18,38 +18,38 @@ const VALIDATE_PATH = "/api/raw-routes/validate";
 const FROM_CADDYUI = "The test runs from CaddyUI's container, and Caddy's network may differ.";
 
 /** Both checks answer 200 whatever they find. */
-const FINDING = z.object({
+const TEST_RESULT = z.object({
   ok: z.boolean(),
   status: z.number().optional(),
   latency_ms: z.number().optional(),
   error: z.string().optional(),
   hint: z.string().optional(),
 });
-type Finding = z.infer<typeof FINDING>;
+type TestResult = z.infer<typeof TEST_RESULT>;
 
-function testBackend(context: Context, host: string, port: unknown, scheme: string): Promise<Finding> {
-  return fetchJson(context, formCheck(TEST_PATH, { host, port: String(port), scheme }), FINDING);
+function testBackend(context: Context, host: string, port: unknown, scheme: string): Promise<TestResult> {
+  return fetchJson(context, formCheck(TEST_PATH, { host, port: String(port), scheme }), TEST_RESULT);
 }
 
-function validate(context: Context, fields: Record<string, string>, server?: number): Promise<Finding> {
-  return fetchJson(context, formCheck(VALIDATE_PATH, fields, server), FINDING);
+function validate(context: Context, fields: Record<string, string>, serverId?: number): Promise<TestResult> {
+  return fetchJson(context, formCheck(VALIDATE_PATH, fields, serverId), TEST_RESULT);
 }
 
-function complaintOf({ error, status }: Finding): string {
+function describeFailure({ error, status }: TestResult): string {
   return error || `it answers ${status}`;
 }
 
 /** Runs the check that fits an edit, and returns warnings. A token that may not run it is no obstacle. */
 export async function preflight(
   context: Context,
-  { family, place, changes, after }: Edit,
+  { type, server, changes, after }: RowEdit,
 ): Promise<string[]> {
   if (changes.json_data) {
-    const finding = await valueOrProblem(
-      validate(context, { json_data: textOf(changes, "json_data") }, place.id),
+    const result = await valueOrProblem(
+      validate(context, { json_data: textOf(changes, "json_data") }, server.id),
     );
-    if (finding instanceof ProviderProblem) return [`CaddyUI did not validate the route: ${finding.message}`];
-    if (!finding.ok) throw invalid(`CaddyUI rejects this route: ${finding.error}`);
+    if (result instanceof ProviderProblem) return [`CaddyUI did not validate the route: ${result.message}`];
+    if (!result.ok) throw invalid(`CaddyUI rejects this route: ${result.error}`);
     return [];
   }
 
@@ -57,15 +57,17 @@ export async function preflight(
   const host = textOf(after, "forward_host");
   const dial = `${host}:${after.forward_port}`;
   // A sensitive address gets no request on the strength of a mere plan.
-  if (family !== PROXY_HOST || !moves || sensitiveAt(dial, place.adminUrl)) return [];
-  const finding = await valueOrProblem(
+  if (type !== PROXY_HOST || !moves || describeSensitiveAddress(dial, server.adminUrl)) return [];
+  const result = await valueOrProblem(
     testBackend(context, host, after.forward_port, textOf(after, "forward_scheme")),
   );
-  if (finding instanceof ProviderProblem) return [`The backend was not tested: ${finding.message}`];
-  return finding.ok ? [] : [`The backend ${dial} failed its test (${complaintOf(finding)}). ${FROM_CADDYUI}`];
+  if (result instanceof ProviderProblem) return [`The backend was not tested: ${result.message}`];
+  return result.ok
+    ? []
+    : [`The backend ${dial} failed its test (${describeFailure(result)}). ${FROM_CADDYUI}`];
 }
 
-const FINDING_LOST: Check<Finding> = {
+const RESULT_LOST: Check<TestResult> = {
   status: "unavailable",
   message: "The check's answer was lost. It stores nothing, so it is safe to repeat.",
 };
@@ -83,11 +85,15 @@ const testUpstream = defineWrite({
     scheme: z.enum(["http", "https"]).default("http"),
     server_id: serverArgument,
   }),
+  // The state is the normalised host.
+  stored: { state: z.string(), receipt: TEST_RESULT },
   async prepare(context, args) {
     const host = bareHost("host", args.host);
     const dial = `${host}:${args.port}`;
-    const adminUrls = registeredPlaces(await readFleet(context)).map(({ adminUrl }) => adminUrl);
-    const what = [...adminUrls, undefined].map((adminUrl) => sensitiveAt(dial, adminUrl)).find(Boolean);
+    const adminUrls = registeredServers(await readFleet(context)).map(({ adminUrl }) => adminUrl);
+    const what = [...adminUrls, undefined]
+      .map((adminUrl) => describeSensitiveAddress(dial, adminUrl))
+      .find(Boolean);
     return {
       title: `test backend ${args.scheme}://${dial}`,
       diff: [],
@@ -97,15 +103,15 @@ const testUpstream = defineWrite({
     };
   },
   send: (context, { port, scheme }, host) => testBackend(context, host, port, scheme),
-  async check(_, { receipt }): Promise<Check<Finding>> {
-    if (!receipt) return FINDING_LOST;
+  async check(_, { receipt }): Promise<Check<TestResult>> {
+    if (!receipt) return RESULT_LOST;
     if (receipt.ok)
       return {
         status: "confirmed",
         message: `The backend answers ${receipt.status}. ${FROM_CADDYUI}`,
         data: receipt,
       };
-    const message = `The backend failed the test (${complaintOf(receipt)}). Check that it runs at that address. ${FROM_CADDYUI}`;
+    const message = `The backend failed the test (${describeFailure(receipt)}). Check that it runs at that address. ${FROM_CADDYUI}`;
     return { status: "failed", message, data: receipt };
   },
 });
@@ -119,8 +125,8 @@ const validateRawRoute = defineRead({
   args: z.strictObject({ json_data: routeJson, server_id: serverArgument }),
   async run(context, { json_data }) {
     const route = wireValues({ json_data });
-    const fault = routeFault(route);
-    if (fault) return { valid: false, error: fault };
+    const routeError = findRouteError(route);
+    if (routeError) return { valid: false, error: routeError };
     const { ok, error } = await validate(context, { json_data: textOf(route, "json_data") });
     const note = "Only the outline is checked. Caddy judges the handlers when the route is synced.";
     return { valid: ok, error: error || undefined, warnings: routeWarnings(route), note };
@@ -135,19 +141,21 @@ const validateCaddyfile = defineWrite({
   method: "POST",
   path: VALIDATE_PATH,
   args: z.strictObject({ caddyfile_src: caddyfileText, server_id: serverArgument }),
+  // The state is the id of the server.
+  stored: { state: z.number(), receipt: TEST_RESULT },
   async prepare(context, { caddyfile_src, server_id }) {
-    const place = choosePlace(context, await readFleet(context), server_id);
+    const server = chooseServer(context, await readFleet(context), server_id);
     return {
-      title: `validate Caddyfile text on ${place.name}`,
+      title: `validate Caddyfile text on ${server.name}`,
       diff: [{ field: "caddyfile_src", after: outlineCaddyfile(caddyfile_src) }],
       dangers: ["Caddy expands variables and imports files while it parses, and its errors can quote them."],
       irreversible: "A check changes nothing.",
-      state: place.id,
+      state: server.id,
     };
   },
-  send: (context, { caddyfile_src }, server) => validate(context, { caddyfile_src }, server),
-  async check(_, { receipt }): Promise<Check<Finding>> {
-    if (!receipt) return FINDING_LOST;
+  send: (context, { caddyfile_src }, serverId) => validate(context, { caddyfile_src }, serverId),
+  async check(_, { receipt }): Promise<Check<TestResult>> {
+    if (!receipt) return RESULT_LOST;
     if (receipt.ok) return { status: "confirmed", message: "Caddy parses this text. Nothing was saved." };
     return {
       status: "failed",

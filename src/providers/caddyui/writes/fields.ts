@@ -100,10 +100,10 @@ export const WRITABLE: Record<ResourceType["kind"], Writable> = {
 };
 
 /** Caddy never sees these, so a change to them needs no sync. */
-export const BOOKKEEPING = ["notes", "tags", "label", "name"];
+export const METADATA_FIELDS = ["notes", "tags", "label", "name"];
 
 /** Left out of replies unless the token is `full`. */
-export const WITHHELD = ["key_pem", "key_path", "cert_path"];
+export const WITHHELD_FIELDS = ["key_pem", "key_path", "cert_path"];
 
 export function fieldNames({ kind }: ResourceType): string[] {
   const { required, optional } = WRITABLE[kind];

@@ -2,37 +2,37 @@ import type { JsonObject } from "../../../core/result.ts";
 import { valueOrProblem } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Check } from "../../../provider-api/write.ts";
-import { loadedAddresses } from "../api/loaded.ts";
+import { readLiveAddresses } from "../api/live-upstreams.ts";
 import { CERTIFICATE, type ResourceType, upstreamsOf } from "../api/resource-types.ts";
-import { type Stored, seesAllRows } from "../api/rows.ts";
-import type { Place } from "../api/servers.ts";
-import { predates } from "../api/version.ts";
-import type { Receipt, RowChange } from "./change.ts";
+import { type LocatedRow, seesAllRows } from "../api/rows.ts";
+import type { CaddyServer } from "../api/servers.ts";
+import { isOlderThanRelease } from "../api/version.ts";
+import type { Receipt, RowChange } from "./stored.ts";
 import { explainFailure, stoppedEarly, syncCall } from "./sync.ts";
 
-type Verdict = Omit<Check, "receipt">;
+type LivenessCheck = Omit<Check, "receipt">;
 
-const NEVER_SENT: Partial<Record<Place["standing"], string>> = {
+const NEVER_SENT: Partial<Record<CaddyServer["standing"], string>> = {
   external:
     "is an external server, to which CaddyUI never sends anything. Change that Caddy directly, or have a person make it managed.",
   orphaned: "has been deleted from CaddyUI, so no Caddy gets its rows. Create this on a server that exists.",
 };
 
-export function standingWarnings({ name, standing }: Place): string[] {
+export function storedOnlyWarnings({ name, standing }: CaddyServer): string[] {
   const why = NEVER_SENT[standing];
   return why ? [`Stored only: "${name}" ${why}`] : [];
 }
 
-export async function lastRowFate(
+export async function predictLastRowDelete(
   context: Context,
-  family: ResourceType,
-  place: Place,
-  others: Stored[],
+  type: ResourceType,
+  server: CaddyServer,
+  others: LocatedRow[],
 ): Promise<RowChange["lastRow"]> {
-  if (others.length > 0 || NEVER_SENT[place.standing]) return undefined;
+  if (others.length > 0 || NEVER_SENT[server.standing]) return undefined;
   // No version syncs after a certificate's delete.
-  if (family === CERTIFICATE) return "left_running";
-  const old = await predates(context, "2.59.1");
+  if (type === CERTIFICATE) return "left_running";
+  const old = await isOlderThanRelease(context, "2.59.1");
   if (old === false) return "synced";
   // Rows of other users, which this token does not list, would keep the syncs going.
   return old && (await valueOrProblem(seesAllRows(context))) === true ? "left_running" : "unknown";
@@ -44,16 +44,16 @@ export async function judgeLiveness(
   change: RowChange,
   receipt: Receipt,
   row?: JsonObject,
-): Promise<Verdict> {
-  const { action, place } = change;
+): Promise<LivenessCheck> {
+  const { action, place: server } = change;
   const stored = { create: "Saved", update: "Saved", keep: "Already saved", delete: "Deleted" }[action];
-  const data = (live: boolean | null) => ({ server: place.name, live });
-  const next = [syncCall(context, place)];
+  const data = (live: boolean | null) => ({ server: server.name, live });
+  const next = [syncCall(context, server)];
 
-  if (action === "delete" && place.standing === "orphaned") {
+  if (action === "delete" && server.standing === "orphaned") {
     return { status: "confirmed", message: "Deleted. Its server was gone already, so no Caddy was told." };
   }
-  const [storedOnly] = standingWarnings(place);
+  const [storedOnly] = storedOnlyWarnings(server);
   if (storedOnly) return { status: "mismatch", message: storedOnly, data: data(false) };
   if (!change.needsSync)
     return { status: "confirmed", message: `${stored} and read back. Caddy does not use these fields.` };
@@ -64,18 +64,18 @@ export async function judgeLiveness(
     return { status: "mismatch", reason: "upstream_error", message, data: data(live), next };
   }
 
-  const blindSpot = whyUnproven(change, receipt);
+  const unprovenReason = whyUnproven(change, receipt);
   const idle = row?.enabled === false ? " It is disabled, so it is not served." : "";
-  if (!blindSpot) {
+  if (!unprovenReason) {
     return {
       status: "confirmed",
-      message: `${stored}, and the Caddy of "${place.name}" took the config.${idle}`,
+      message: `${stored}, and the Caddy of "${server.name}" took the config.${idle}`,
       data: data(true),
     };
   }
 
-  const seen = await lookAtCaddy(context, change, row);
-  const unchecked = [{ source: "sync", message: blindSpot }];
+  const seen = await compareLiveUpstreams(context, change, row);
+  const unchecked = [{ source: "sync", message: unprovenReason }];
   if (seen === "changed") {
     return {
       status: "confirmed",
@@ -94,7 +94,7 @@ export async function judgeLiveness(
     const message = `${stored}, not live: Caddy's running config lacks its backend. A sync with a "full" token tells why.`;
     return { status: "mismatch", message, data: data(false), unchecked, next };
   }
-  if (action === "delete" && change.lastRow && wasKnownIdle(change)) {
+  if (action === "delete" && change.lastRow && wasKnownInactive(change)) {
     return {
       status: "confirmed",
       message: "Deleted. It was disabled, and Caddy does not have its backend.",
@@ -113,35 +113,35 @@ export async function judgeLiveness(
 
 /** Why the sync's report does not settle the matter, if it does not. */
 function whyUnproven(
-  { action, place, lastRow }: RowChange,
+  { action, place: server, lastRow }: RowChange,
   { sync, unreported }: Receipt,
 ): string | undefined {
   if (!sync) return unreported ?? "After a lost reply Stackhand only reads, so it asked for no sync.";
-  if (place.standing === "unknown")
+  if (server.standing === "unknown")
     return "This token cannot tell whether the server is external, where a sync sends nothing.";
   return action === "delete" && lastRow
     ? "With no rows left, a sync reports success and sends nothing."
     : undefined;
 }
 
-function wasKnownIdle({ family, before = { id: 0 }, loaded }: RowChange): boolean {
+function wasKnownInactive({ family: type, before = { id: 0 }, loaded }: RowChange): boolean {
   // A row without a backend leaves no trace by which to tell that Caddy ever heard of its disabling.
-  const dials = upstreamsOf(family, before);
+  const dials = upstreamsOf(type, before);
   if (before.enabled !== false || dials.length === 0 || !loaded) return false;
   return !dials.some((dial) => loaded.includes(dial));
 }
 
 /** Caddy's list of upstreams proves a sync only by changing: other rows may share a backend. */
-async function lookAtCaddy(
+async function compareLiveUpstreams(
   context: Context,
-  { family, place, before, loaded }: RowChange,
+  { family: type, place: server, before, loaded }: RowChange,
   row: JsonObject | undefined,
 ) {
   const dials = (each: JsonObject | undefined) =>
-    each?.enabled && !each.maintenance_mode ? upstreamsOf(family, each) : [];
+    each?.enabled && !each.maintenance_mode ? upstreamsOf(type, each) : [];
   const wanted = dials(row).filter((dial) => !dial.includes("{"));
   const dropped = dials(before).filter((dial) => !wanted.includes(dial));
-  const now = await loadedAddresses(context, place);
+  const now = await readLiveAddresses(context, server);
   if (!now) return "nothing";
   if (wanted.some((dial) => !now.includes(dial))) return "lacking";
   const appeared = loaded !== undefined && wanted.some((dial) => !loaded.includes(dial));

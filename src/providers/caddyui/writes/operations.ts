@@ -1,13 +1,20 @@
 import * as z from "zod";
-import { FAMILIES, PROXY_HOST, RAW_ROUTE, type ResourceType, ROUTE_FAMILIES } from "../api/resource-types.ts";
+import {
+  PROXY_HOST,
+  RAW_ROUTE,
+  RESOURCE_TYPES,
+  type ResourceType,
+  ROUTE_TYPES,
+  type RouteType,
+} from "../api/resource-types.ts";
 import { idArgument, locateRow } from "../api/rows.ts";
-import { choosePlace, readFleet, serverArgument } from "../api/servers.ts";
+import { chooseServer, readFleet, serverArgument } from "../api/servers.ts";
 import { WRITABLE } from "./fields.ts";
 import { planDelete } from "./plan-delete.ts";
 import { planCreate, planUpdate } from "./plan-save.ts";
 import { defineRowWrite } from "./row-write.ts";
 
-const WORDS: Record<
+const DESCRIPTIONS: Record<
   ResourceType["kind"],
   { create: string; update: string; keywords: string; edits: string }
 > = {
@@ -37,68 +44,68 @@ const WORDS: Record<
   },
 };
 
-function byId(family: ResourceType) {
-  return { id: idArgument(family), server_id: serverArgument };
+function byId(type: ResourceType) {
+  return { id: idArgument(type), server_id: serverArgument };
 }
 
-function create(family: ResourceType) {
-  const { required, optional } = WRITABLE[family.kind];
+function create(type: ResourceType) {
+  const { required, optional } = WRITABLE[type.kind];
   return defineRowWrite({
-    id: `caddyui.create_${family.kind}`,
-    summary: WORDS[family.kind].create,
-    keywords: `create_${family.alias} add new ${WORDS[family.kind].keywords}`,
-    effect: family === RAW_ROUTE ? "destructive" : "write",
+    id: `caddyui.create_${type.kind}`,
+    summary: DESCRIPTIONS[type.kind].create,
+    keywords: `create_${type.alias} add new ${DESCRIPTIONS[type.kind].keywords}`,
+    effect: type === RAW_ROUTE ? "destructive" : "write",
     method: "POST",
-    path: family.path,
+    path: type.path,
     args: z.strictObject({ ...required, server_id: serverArgument, ...optional }),
     prepare: async (context, { server_id, ...fields }) =>
-      planCreate(context, family, choosePlace(context, await readFleet(context), server_id), fields),
+      planCreate(context, type, chooseServer(context, await readFleet(context), server_id), fields),
   });
 }
 
-function update(family: ResourceType) {
-  const { required, optional } = WRITABLE[family.kind];
-  const { keywords, edits } = WORDS[family.kind];
+function update(type: ResourceType) {
+  const { required, optional } = WRITABLE[type.kind];
+  const { keywords, edits } = DESCRIPTIONS[type.kind];
   const fields: z.ZodRawShape = { ...z.object(required).partial().shape, ...optional };
   return defineRowWrite({
-    id: `caddyui.update_${family.kind}`,
-    summary: WORDS[family.kind].update,
-    keywords: `update_${family.alias} edit ${keywords} ${edits}`,
+    id: `caddyui.update_${type.kind}`,
+    summary: DESCRIPTIONS[type.kind].update,
+    keywords: `update_${type.alias} edit ${keywords} ${edits}`,
     effect: "write",
     method: "PUT",
-    path: `${family.path}/{id}`,
-    args: z.strictObject({ ...byId(family), ...fields }),
+    path: `${type.path}/{id}`,
+    args: z.strictObject({ ...byId(type), ...fields }),
     prepare: async (context, { id, server_id, ...wanted }) =>
-      planUpdate(context, await locateRow(context, family, { id, server_id }), wanted),
+      planUpdate(context, await locateRow(context, type, { id, server_id }), wanted),
   });
 }
 
-function remove(family: ResourceType) {
+function remove(type: ResourceType) {
   return defineRowWrite({
-    id: `caddyui.delete_${family.kind}`,
-    summary: `Delete a ${family.noun} from CaddyUI and from its Caddy`,
-    keywords: `delete_${family.alias} remove ${WORDS[family.kind].keywords}`,
+    id: `caddyui.delete_${type.kind}`,
+    summary: `Delete a ${type.noun} from CaddyUI and from its Caddy`,
+    keywords: `delete_${type.alias} remove ${DESCRIPTIONS[type.kind].keywords}`,
     effect: "destructive",
     method: "DELETE",
-    path: `${family.path}/{id}`,
-    args: z.strictObject(byId(family)),
-    prepare: async (context, args) => planDelete(context, await locateRow(context, family, args)),
+    path: `${type.path}/{id}`,
+    args: z.strictObject(byId(type)),
+    prepare: async (context, args) => planDelete(context, await locateRow(context, type, args)),
   });
 }
 
 /** Through PUT, because upstream's `toggle` flips, so that a repeat would undo it. */
-function switchTo(family: ResourceType, enabled: boolean) {
+function switchTo(type: RouteType, enabled: boolean) {
   const verb = enabled ? "enable" : "disable";
   return defineRowWrite({
-    id: `caddyui.${verb}_${family.kind}`,
-    summary: enabled ? `Switch a ${family.noun} on` : `Switch a ${family.noun} off, keeping its settings`,
-    keywords: `toggle_${family.alias} turn ${enabled ? "activate resume online" : "deactivate pause offline"} ${WORDS[family.kind].keywords}`,
+    id: `caddyui.${verb}_${type.kind}`,
+    summary: enabled ? `Switch a ${type.noun} on` : `Switch a ${type.noun} off, keeping its settings`,
+    keywords: `toggle_${type.alias} turn ${enabled ? "activate resume online" : "deactivate pause offline"} ${DESCRIPTIONS[type.kind].keywords}`,
     effect: "write",
     method: "PUT",
-    path: `${family.path}/{id}`,
-    args: z.strictObject(byId(family)),
+    path: `${type.path}/{id}`,
+    args: z.strictObject(byId(type)),
     prepare: async (context, args) =>
-      planUpdate(context, await locateRow(context, family, args), { enabled }, verb),
+      planUpdate(context, await locateRow(context, type, args), { enabled }, verb),
   });
 }
 
@@ -122,7 +129,7 @@ const setMaintenance = defineRowWrite({
 });
 
 export const rowOperations = [
-  ...FAMILIES.flatMap((family) => [create(family), update(family), remove(family)]),
-  ...ROUTE_FAMILIES.flatMap((family) => [switchTo(family, true), switchTo(family, false)]),
+  ...RESOURCE_TYPES.flatMap((type) => [create(type), update(type), remove(type)]),
+  ...ROUTE_TYPES.flatMap((type) => [switchTo(type, true), switchTo(type, false)]),
   setMaintenance,
 ];

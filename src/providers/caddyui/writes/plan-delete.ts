@@ -1,31 +1,31 @@
 import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
-import { writeCall } from "../../../provider-api/call.ts";
+import { callTo, writeCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Obstacle, Prepared } from "../../../provider-api/write.ts";
-import { loadedAddresses } from "../api/loaded.ts";
-import { CERTIFICATE, FAMILIES, nameOf, PROXY_HOST, ROUTE_FAMILIES } from "../api/resource-types.ts";
-import { listEverywhere, listRows, refOf, type Stored } from "../api/rows.ts";
-import type { RowChange } from "./change.ts";
+import { readLiveAddresses } from "../api/live-upstreams.ts";
+import { CERTIFICATE, nameOf, PROXY_HOST, RESOURCE_TYPES, ROUTE_TYPES } from "../api/resource-types.ts";
+import { type LocatedRow, listEverywhere, listRows, refOf } from "../api/rows.ts";
 import { diffOf } from "./diff.ts";
 import { fieldNames } from "./fields.ts";
-import { lastRowFate, standingWarnings } from "./liveness.ts";
-import { strayDangers } from "./strays.ts";
-import { whyNoWayBack } from "./undo.ts";
+import { predictLastRowDelete, storedOnlyWarnings } from "./liveness.ts";
+import type { RowChange } from "./stored.ts";
+import { whyIrreversible } from "./undo.ts";
+import { unmanagedRouteDangers } from "./unmanaged-routes.ts";
 
-export async function planDelete(context: Context, stored: Stored): Promise<Prepared<RowChange>> {
-  const { family, row, place } = stored;
-  if (family === CERTIFICATE) await requireUnused(context, stored);
+export async function planDelete(context: Context, stored: LocatedRow): Promise<Prepared<RowChange>> {
+  const { type, row, server } = stored;
+  if (type === CERTIFICATE) await requireUnused(context, stored);
   const [rows, loaded] = await Promise.all([
-    listRows(context, FAMILIES, [place]),
-    loadedAddresses(context, place),
+    listRows(context, RESOURCE_TYPES, [server]),
+    readLiveAddresses(context, server),
   ]);
-  const others = rows.filter((other) => other.family !== family || other.row.id !== row.id);
-  const lastRow = await lastRowFate(context, family, place, others);
+  const others = rows.filter((other) => other.type !== type || other.row.id !== row.id);
+  const lastRow = await predictLastRowDelete(context, type, server, others);
   const state: RowChange = {
     action: "delete",
-    family,
-    place,
+    family: type,
+    place: server,
     before: row,
     changes: {},
     needsSync: true,
@@ -33,18 +33,17 @@ export async function planDelete(context: Context, stored: Stored): Promise<Prep
     lastRow,
   };
 
-  const warnings = place.standing === "orphaned" ? [] : standingWarnings(place);
-  if (place.standing === "managed") {
+  const warnings = server.standing === "orphaned" ? [] : storedOnlyWarnings(server);
+  if (server.standing === "managed") {
     warnings.push("From 2.59.0, a server that has opted in also loses the paired copies on other servers.");
   }
-  if (family === PROXY_HOST)
-    warnings.push("If CaddyUI made a DNS record for this host, it deletes that too.");
+  if (type === PROXY_HOST) warnings.push("If CaddyUI made a DNS record for this host, it deletes that too.");
   if (row.source === "managed") warnings.push("Its renewal ends, though hosts may rely on it by domain.");
-  const wouldLinger = lastRow !== undefined && lastRow !== "synced" && row.enabled === true;
+  const wouldStayLive = lastRow !== undefined && lastRow !== "synced" && row.enabled === true;
 
-  const fields = fieldNames(family);
+  const fields = fieldNames(type);
   return {
-    title: `delete ${family.noun} ${nameOf(family, row)} on ${place.name}`,
+    title: `delete ${type.noun} ${nameOf(type, row)} on ${server.name}`,
     target: refOf(context, stored),
     diff: diffOf(
       context,
@@ -52,28 +51,27 @@ export async function planDelete(context: Context, stored: Stored): Promise<Prep
       row,
     ),
     basis: pick(row, fields),
-    removal: `It deletes the ${family.noun} ${nameOf(family, row)}.`,
-    dangers: await strayDangers(context, place, rows),
+    removal: `It deletes the ${type.noun} ${nameOf(type, row)}.`,
+    dangers: await unmanagedRouteDangers(context, server, rows),
     warnings,
     interrupts: row.enabled === true,
-    obstacle: wouldLinger ? disableFirst(stored) : undefined,
-    irreversible: whyNoWayBack(state),
+    obstacle: wouldStayLive ? disableFirst(stored) : undefined,
+    irreversible: whyIrreversible(state),
     state,
   };
 }
 
-function disableFirst({ family, row, place }: Stored): Obstacle {
-  const args = { id: String(row.id), server_id: String(place.id) };
+function disableFirst({ type, row, server }: LocatedRow): Obstacle | undefined {
+  if (type.kind === "certificate") return undefined;
+  const args = { id: String(row.id), server_id: String(server.id) };
   return {
-    message: `"${place.name}" lists no other row, and before CaddyUI 2.59.1 Caddy keeps serving the last one after its delete. Disable it first.`,
-    next: [writeCall({ operation: `caddyui.disable_${family.kind}`, args })],
+    message: `"${server.name}" lists no other row, and before CaddyUI 2.59.1 Caddy keeps serving the last one after its delete. Disable it first.`,
+    next: [writeCall(callTo(`caddyui.disable_${type.kind}`, args))],
   };
 }
 
-async function requireUnused(context: Context, { row: { id } }: Stored): Promise<void> {
-  const users = (await listEverywhere(context, ROUTE_FAMILIES)).filter(
-    ({ row }) => row.certificate_id === id,
-  );
+async function requireUnused(context: Context, { row: { id } }: LocatedRow): Promise<void> {
+  const users = (await listEverywhere(context, ROUTE_TYPES)).filter(({ row }) => row.certificate_id === id);
   if (users.length === 0) return;
   throw new Problem(
     "conflict",

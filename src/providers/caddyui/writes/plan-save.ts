@@ -3,64 +3,65 @@ import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Prepared } from "../../../provider-api/write.ts";
-import { loadedAddresses } from "../api/loaded.ts";
+import { differingFields } from "../../../provider-kit/compare.ts";
+import { readLiveAddresses } from "../api/live-upstreams.ts";
 import {
   CERTIFICATE,
-  FAMILIES,
   nameOf,
+  RESOURCE_TYPES,
   type ResourceType,
   textOf,
   upstreamsOf,
 } from "../api/resource-types.ts";
-import { listRows, refOf, type Stored } from "../api/rows.ts";
-import type { Place } from "../api/servers.ts";
+import { type LocatedRow, listRows, refOf } from "../api/rows.ts";
+import type { CaddyServer } from "../api/servers.ts";
 import { readLeaf } from "../pem.ts";
-import type { RowChange } from "./change.ts";
 import { preflight } from "./checks.ts";
+import { dangersOf } from "./dangers.ts";
 import { describeChanges, diffOf } from "./diff.ts";
-import { BOOKKEEPING, WRITABLE } from "./fields.ts";
-import { dangersOf } from "./hazards.ts";
-import { lastRowFate, standingWarnings } from "./liveness.ts";
-import { type Edit, enforceRules } from "./rules.ts";
-import { strayDangers } from "./strays.ts";
-import { whyNoWayBack } from "./undo.ts";
-import { differing, invalid, stuckFields, wireValues } from "./values.ts";
+import { METADATA_FIELDS, WRITABLE } from "./fields.ts";
+import { predictLastRowDelete, storedOnlyWarnings } from "./liveness.ts";
+import { enforceRules, type RowEdit } from "./rules.ts";
+import type { RowChange } from "./stored.ts";
+import { whyIrreversible } from "./undo.ts";
+import { unmanagedRouteDangers } from "./unmanaged-routes.ts";
+import { invalid, isSameValue, unwritableFields, wireValues } from "./values.ts";
 
 export async function planCreate(
   context: Context,
-  family: ResourceType,
-  place: Place,
+  type: ResourceType,
+  server: CaddyServer,
   args: JsonObject,
 ): Promise<Prepared<RowChange>> {
-  if (place.standing === "orphaned") {
+  if (server.standing === "orphaned") {
     throw new Problem(
       "not_found",
-      `Server ${place.id} has been deleted, so no Caddy would get this. Pick one from caddyui.list_servers.`,
+      `Server ${server.id} has been deleted, so no Caddy would get this. Pick one from caddyui.list_servers.`,
     );
   }
-  const changes = withDefaults(family, wireValues(args));
-  const missing = Object.keys(WRITABLE[family.kind].required).find((field) => !changes[field]);
+  const changes = withDefaults(type, wireValues(args));
+  const missing = Object.keys(WRITABLE[type.kind].required).find((field) => !changes[field]);
   if (missing) throw invalid(`"${missing}" may not be empty.`);
 
-  const others = await listRows(context, FAMILIES, [place]);
-  const prepared = await planEdit(context, { family, place, changes, after: changes, others });
-  const destination = changes.forward_domain ?? upstreamsOf(family, changes).join(", ");
+  const others = await listRows(context, RESOURCE_TYPES, [server]);
+  const prepared = await planEdit(context, { type, server, changes, after: changes, others });
+  const destination = changes.forward_domain ?? upstreamsOf(type, changes).join(", ");
   return {
     ...prepared,
-    title: `create ${family.noun} ${nameOf(family, changes)}${destination && ` to ${destination}`} on ${place.name}`,
+    title: `create ${type.noun} ${nameOf(type, changes)}${destination && ` to ${destination}`} on ${server.name}`,
     state: {
       ...prepared.state,
-      takenIds: others.filter((other) => other.family === family).map(({ row }) => row.id),
-      lastRow: await lastRowFate(context, family, place, others),
+      takenIds: others.filter((other) => other.type === type).map(({ row }) => row.id),
+      lastRow: await predictLastRowDelete(context, type, server, others),
     },
   };
 }
 
-function withDefaults(family: ResourceType, given: JsonObject): JsonObject {
+function withDefaults(type: ResourceType, given: JsonObject): JsonObject {
   const set = Object.entries(given).filter(([, value]) => value !== "" && value !== 0 && value !== "off");
-  const fields = { ...WRITABLE[family.kind].defaults, ...Object.fromEntries(set) };
+  const fields = { ...WRITABLE[type.kind].defaults, ...Object.fromEntries(set) };
   if ("ssl_enabled" in fields) fields.ssl_forced ??= fields.ssl_enabled;
-  const named = family === CERTIFICATE ? readLeaf(textOf(fields, "cert_pem"))?.domains : undefined;
+  const named = type === CERTIFICATE ? readLeaf(textOf(fields, "cert_pem"))?.domains : undefined;
   if (named?.length) fields.domains ??= named.join(",");
   return fields;
 }
@@ -68,28 +69,28 @@ function withDefaults(family: ResourceType, given: JsonObject): JsonObject {
 /** `verb` names the change where it is more than an update, such as `disable`. */
 export async function planUpdate(
   context: Context,
-  stored: Stored,
+  stored: LocatedRow,
   args: JsonObject,
   verb?: string,
 ): Promise<Prepared<RowChange>> {
-  const { family, row: before, place } = stored;
+  const { type, row: before, server } = stored;
   const wanted = wireValues(args);
   if (Object.keys(wanted).length === 0) throw invalid("Give at least one field to change.");
-  const stuck = stuckFields(family, before, wanted);
-  if (stuck.length > 0) {
+  const unwritable = unwritableFields(type, before, wanted);
+  if (unwritable.length > 0) {
     throw new Problem(
       "unsupported",
-      `CaddyUI's API cannot clear a field, set one to 0 or change a redirection's certificate, so ${stuck.join(", ")} ` +
+      `CaddyUI's API cannot clear a field, set one to 0 or change a redirection's certificate, so ${unwritable.join(", ")} ` +
         "would stay as it is. Nothing was sent. Leave it out or give another value; a person can do it in CaddyUI's web page.",
     );
   }
 
-  const changes = pick(wanted, differing(before, wanted, Object.keys(wanted)));
-  const rows = await listRows(context, FAMILIES, [place]);
-  const others = rows.filter((other) => other.family !== family || other.row.id !== before.id);
+  const changes = pick(wanted, differingFields(before, wanted, isSameValue));
+  const rows = await listRows(context, RESOURCE_TYPES, [server]);
+  const others = rows.filter((other) => other.type !== type || other.row.id !== before.id);
   const prepared = await planEdit(context, {
-    family,
-    place,
+    type,
+    server,
     before,
     changes,
     after: { ...before, ...changes },
@@ -97,8 +98,10 @@ export async function planUpdate(
   });
   const isRepeat = Object.keys(changes).length === 0;
   // A repeat syncs too, or it could not tell a row that is live from one that is only saved.
-  const needsSync = Object.keys(isRepeat ? wanted : changes).some((field) => !BOOKKEEPING.includes(field));
-  const subject = `${family.noun} ${nameOf(family, before)} on ${place.name}`;
+  const needsSync = Object.keys(isRepeat ? wanted : changes).some(
+    (field) => !METADATA_FIELDS.includes(field),
+  );
+  const subject = `${type.noun} ${nameOf(type, before)} on ${server.name}`;
   const state: RowChange = { ...prepared.state, action: isRepeat ? "keep" : "update", needsSync };
   return {
     ...prepared,
@@ -107,29 +110,37 @@ export async function planUpdate(
     interrupts: before.enabled === true && (changes.enabled === false || changes.maintenance_mode === true),
     unchanged: isRepeat && !needsSync,
     holds: ["key_pem", "caddyfile_src"].map((field) => textOf(before, field)),
-    irreversible: whyNoWayBack(state),
+    irreversible: whyIrreversible(state),
     state,
   };
 }
 
-async function planEdit(context: Context, edit: Edit): Promise<Omit<Prepared<RowChange>, "title">> {
-  const { family, place, before, changes, after, others } = edit;
+async function planEdit(context: Context, edit: RowEdit): Promise<Omit<Prepared<RowChange>, "title">> {
+  const { type, server, before, changes, after, others } = edit;
   const warnings = await enforceRules(context, edit);
   const dangers = dangersOf(context, edit);
   // CaddyUI syncs after any change to a host or route, even to its notes.
-  const syncs = family !== CERTIFICATE || !before || Object.keys(changes).join() !== "name";
+  const syncs = type !== CERTIFICATE || !before || Object.keys(changes).join() !== "name";
   // A new row explains nothing that Caddy serves, but an update may put back what it still runs.
-  const rows = before ? [...others, { family, row: before }, { family, row: after }] : others;
-  const [findings, loaded, strays] = await Promise.all([
+  const rows = before ? [...others, { type, row: before }, { type, row: after }] : others;
+  const [findings, loaded, unmanaged] = await Promise.all([
     preflight(context, edit),
-    loadedAddresses(context, place),
-    syncs ? strayDangers(context, place, rows) : [],
+    readLiveAddresses(context, server),
+    syncs ? unmanagedRouteDangers(context, server, rows) : [],
   ]);
   return {
     diff: diffOf(context, Object.keys(changes), before, changes),
-    basis: [place.id, before && pick(before, Object.keys(changes))],
-    dangers: [...dangers, ...strays],
-    warnings: [...standingWarnings(place), ...warnings, ...findings],
-    state: { action: "create", family, place, before, changes, needsSync: true, loaded },
+    basis: [server.id, before && pick(before, Object.keys(changes))],
+    dangers: [...dangers, ...unmanaged],
+    warnings: [...storedOnlyWarnings(server), ...warnings, ...findings],
+    state: {
+      action: "create",
+      family: type,
+      place: server,
+      before,
+      changes,
+      needsSync: true,
+      loaded,
+    },
   };
 }

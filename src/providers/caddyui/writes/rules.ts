@@ -11,23 +11,23 @@ import {
   routesOf,
   textOf,
 } from "../api/resource-types.ts";
-import type { Stored } from "../api/rows.ts";
-import type { Place } from "../api/servers.ts";
-import { predates } from "../api/version.ts";
-import { keyFits, readLeaf } from "../pem.ts";
-import { WITHHELD } from "./fields.ts";
+import type { LocatedRow } from "../api/rows.ts";
+import type { CaddyServer } from "../api/servers.ts";
+import { isOlderThanRelease } from "../api/version.ts";
+import { isMatchingKey, readLeaf } from "../pem.ts";
+import { WITHHELD_FIELDS } from "./fields.ts";
 import { invalid } from "./values.ts";
 
 /** A row that is about to be created or changed. */
-export interface Edit {
-  family: ResourceType;
-  place: Place;
+export interface RowEdit {
+  type: ResourceType;
+  server: CaddyServer;
   before?: Row;
   /** Only what differs from `before`. */
   changes: JsonObject;
   after: JsonObject;
   /** The server's other rows, of all families. */
-  others: Stored[];
+  others: LocatedRow[];
 }
 
 /** The first version that turns `caddyfile_src` into a route. */
@@ -40,18 +40,18 @@ const SOURCE_NEEDS: Record<string, string[]> = {
 };
 
 /** Refuses what CaddyUI would store although it cannot work, and returns warnings about the rest. */
-export async function enforceRules(context: Context, edit: Edit): Promise<string[]> {
+export async function enforceRules(context: Context, edit: RowEdit): Promise<string[]> {
   await requireVersion(context, edit);
-  if (edit.family === CERTIFICATE) return certificateRules(edit);
+  if (edit.type === CERTIFICATE) return certificateRules(edit);
   requireUsableTls(edit);
-  if (edit.family.kind === "redirection") return redirectRules(edit);
-  return edit.family.kind === "raw_route" ? rawRouteRules(edit) : loginRules(edit);
+  if (edit.type.kind === "redirection") return redirectRules(edit);
+  return edit.type.kind === "raw_route" ? rawRouteRules(edit) : loginRules(edit);
 }
 
 /** An older version drops the keys that it does not know without a word. */
-async function requireVersion(context: Context, { changes }: Edit): Promise<void> {
+async function requireVersion(context: Context, { changes }: RowEdit): Promise<void> {
   const need = async (release: string, what: string, fix = "Upgrade it, or leave that out.") => {
-    if (await predates(context, release))
+    if (await isOlderThanRelease(context, release))
       throw new Problem("unsupported", `This CaddyUI is too old for ${what}. ${fix}`);
   };
   if (changes.client_auth_mode || changes.client_auth_ca_files)
@@ -69,7 +69,7 @@ async function requireVersion(context: Context, { changes }: Edit): Promise<void
   }
 }
 
-function requireUsableTls({ changes, after, others, place }: Edit): void {
+function requireUsableTls({ changes, after, others, server }: RowEdit): void {
   const touched = "ssl_forced" in changes || "ssl_enabled" in changes;
   if (touched && after.ssl_forced && !after.ssl_enabled && !after.certificate_id) {
     throw invalid(
@@ -77,24 +77,24 @@ function requireUsableTls({ changes, after, others, place }: Edit): void {
     );
   }
   const id = changes.certificate_id;
-  if (id && !others.some(({ family, row }) => family === CERTIFICATE && row.id === id)) {
+  if (id && !others.some(({ type, row }) => type === CERTIFICATE && row.id === id)) {
     throw new Problem(
       "not_found",
-      `"${place.name}" has no certificate ${id}. caddyui.list_certificates lists those of each server.`,
+      `"${server.name}" has no certificate ${id}. caddyui.list_certificates lists those of each server.`,
     );
   }
 }
 
-function redirectRules({ family, changes, after }: Edit): string[] {
+function redirectRules({ type, changes, after }: RowEdit): string[] {
   const [target = ""] = textOf(after, "forward_domain").toLowerCase().split(/[/?#]/);
   const isTouched = changes.enabled || changes.domains || changes.forward_domain;
-  if (!isTouched || !after.enabled || !domainsOf(family, after).includes(target)) return [];
+  if (!isTouched || !after.enabled || !domainsOf(type, after).includes(target)) return [];
   throw invalid(
     `It would redirect ${target} to itself, which sends visitors round in a loop. Take that name out of "domains".`,
   );
 }
 
-function loginRules({ before, changes }: Edit): string[] {
+function loginRules({ before, changes }: RowEdit): string[] {
   if (!changes.basicauth_enabled) return [];
   const cause =
     "CaddyUI's API can neither add nor show basic-auth users, and without any the host asks for no login";
@@ -106,7 +106,7 @@ function loginRules({ before, changes }: Edit): string[] {
 }
 
 /** Why this is not a list of routes that CaddyUI would take, if it is not. */
-export function routeFault(row: JsonObject): string | undefined {
+export function findRouteError(row: JsonObject): string | undefined {
   const routes = routesOf(row);
   if (routes.length === 0) return '"json_data" must be JSON: one Caddy route, or a list of at least one.';
   const idle = routes.some((route) => listAt(route, "handle").length === 0);
@@ -131,13 +131,13 @@ export function routeWarnings(row: JsonObject): string[] {
   return warnings;
 }
 
-function rawRouteRules({ before, changes }: Edit): string[] {
+function rawRouteRules({ before, changes }: RowEdit): string[] {
   if (!("json_data" in changes)) {
     if (!before && !changes.caddyfile_src) throw invalid('Give "json_data" or "caddyfile_src".');
     return [];
   }
-  const fault = routeFault(changes);
-  if (fault) throw invalid(fault);
+  const routeError = findRouteError(changes);
+  if (routeError) throw invalid(routeError);
   const warnings = routeWarnings(changes);
   if (changes.caddyfile_src) {
     warnings.push(
@@ -152,9 +152,10 @@ function rawRouteRules({ before, changes }: Edit): string[] {
 }
 
 /** Every certificate of a server goes into each sync, so one that is broken blocks them all. */
-function certificateRules({ before, changes, after }: Edit): string[] {
+function certificateRules({ before, changes, after }: RowEdit): string[] {
   const source = textOf(after, "source") || "pem";
-  const hidden = (field: string) => before !== undefined && WITHHELD.includes(field) && !(field in before);
+  const hidden = (field: string) =>
+    before !== undefined && WITHHELD_FIELDS.includes(field) && !(field in before);
   const missing = SOURCE_NEEDS[source]?.filter((field) => !after[field] && !hidden(field)) ?? [];
   if ("source" in changes && missing.length > 0) {
     throw invalid(`A certificate with the source "${source}" needs ${missing.join(" and ")}.`);
@@ -169,7 +170,7 @@ function certificateRules({ before, changes, after }: Edit): string[] {
       '"cert_pem" holds a private key, which CaddyUI would show to every token. Pass the key in "key_pem" only.',
     );
   }
-  if ("key_pem" in after && !keyFits(textOf(after, "cert_pem"), textOf(after, "key_pem"))) {
+  if ("key_pem" in after && !isMatchingKey(textOf(after, "cert_pem"), textOf(after, "key_pem"))) {
     throw invalid(
       '"key_pem" is not the key of "cert_pem". Pass the matching key, unencrypted and in PEM form.',
     );

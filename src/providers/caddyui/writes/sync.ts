@@ -1,20 +1,31 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
+import { callTo, writeCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
-import type { Check } from "../../../provider-api/write.ts";
 import { isWebPage } from "../../../transport/reply.ts";
 import type { Reply } from "../../../transport/types.ts";
 import { redirectPath, send } from "../api/client.ts";
-import { FAMILIES } from "../api/resource-types.ts";
+import { RESOURCE_TYPES } from "../api/resource-types.ts";
 import { listRows } from "../api/rows.ts";
-import { choosePlace, type Place, readFleet, serverArgument, serverRef } from "../api/servers.ts";
-import { strayDangers } from "./strays.ts";
+import {
+  type CaddyServer,
+  caddyServer,
+  chooseServer,
+  readFleet,
+  serverArgument,
+  serverRef,
+} from "../api/servers.ts";
+import { unmanagedRouteDangers } from "./unmanaged-routes.ts";
 
 const RELOAD_PATH = "/caddy/reload";
 const MAX_REASON_LENGTH = 600;
 
-export type SyncReport = { result: "done" } | { result: "failed"; reason: string };
+export const syncReport = z.discriminatedUnion("result", [
+  z.object({ result: z.literal("done") }),
+  z.object({ result: z.literal("failed"), reason: z.string() }),
+]);
+type SyncReport = z.output<typeof syncReport>;
 
 /** A proxy in front of CaddyUI sends 502 too, but with a page, a stock phrase or nothing. */
 function isSyncFailure(reply: Reply): boolean {
@@ -22,11 +33,11 @@ function isSyncFailure(reply: Reply): boolean {
 }
 
 /** Sends a server's rows to its Caddy. It is the only route that tells how a sync went. */
-export async function requestSync(context: Context, { id }: Place): Promise<SyncReport> {
+export async function requestSync(context: Context, { id }: CaddyServer): Promise<SyncReport> {
   const reply = await send(context, {
     method: "POST",
     path: RELOAD_PATH,
-    server: id,
+    serverId: id,
     accepts: (each) => redirectPath(context, each)?.endsWith("/") || isSyncFailure(each),
   });
   if (reply.status !== 502) return { result: "done" };
@@ -39,21 +50,18 @@ export function stoppedEarly(reason: string): boolean {
 }
 
 export function explainFailure(reason: string): string {
-  const said = `${reason.replace(/\.$/, "")}.`;
-  if (reason.startsWith("sync held")) return `${said} An admin must release the server in CaddyUI.`;
+  const sentence = `${reason.replace(/\.$/, "")}.`;
+  if (reason.startsWith("sync held")) return `${sentence} An admin must release the server in CaddyUI.`;
   if (reason.startsWith("fetch current config"))
-    return `${said} Check that Caddy runs and that CaddyUI can reach it, then sync.`;
+    return `${sentence} Check that Caddy runs and that CaddyUI can reach it, then sync.`;
   if (reason.startsWith("caddy rejected")) {
-    return `${said} Every sync of this server fails until the row at fault, which may be an older one, is corrected or disabled.`;
+    return `${sentence} Every sync of this server fails until the row at fault, which may be an older one, is corrected or disabled.`;
   }
-  return `${said} A sync that breaks off can leave part of the config live. Sync again.`;
+  return `${sentence} A sync that breaks off can leave part of the config live. Sync again.`;
 }
 
-export function syncCall(context: Context, { id }: Place) {
-  return {
-    tool: "write_operation",
-    args: { operation: "caddyui.sync_server", args: { server_id: serverRef(context, id) } },
-  };
+export function syncCall(context: Context, { id }: CaddyServer) {
+  return writeCall(callTo("caddyui.sync_server", { server_id: serverRef(context, id) }));
 }
 
 export const syncServer = defineWrite({
@@ -64,38 +72,39 @@ export const syncServer = defineWrite({
   method: "POST",
   path: RELOAD_PATH,
   args: z.strictObject({ server_id: serverArgument }),
+  stored: { state: z.object({ place: caddyServer, hasRows: z.boolean() }), receipt: syncReport },
   async prepare(context, { server_id }) {
-    const place = choosePlace(context, await readFleet(context), server_id);
+    const server = chooseServer(context, await readFleet(context), server_id);
     const refuse = (why: string) =>
-      new Problem("unsupported", `CaddyUI would send nothing to "${place.name}": ${why}.`);
-    if (place.standing === "external")
+      new Problem("unsupported", `CaddyUI would send nothing to "${server.name}": ${why}.`);
+    if (server.standing === "external")
       throw refuse("it is external. A person can make it managed in CaddyUI");
-    if (place.standing === "orphaned")
+    if (server.standing === "orphaned")
       throw refuse("it has been deleted. Pick one from caddyui.list_servers");
-    const rows = await listRows(context, FAMILIES, [place]);
+    const rows = await listRows(context, RESOURCE_TYPES, [server]);
     return {
-      title: `sync ${place.name}`,
-      target: serverRef(context, place.id),
+      title: `sync ${server.name}`,
+      target: serverRef(context, server.id),
       diff: [],
-      dangers: await strayDangers(context, place, rows),
+      dangers: await unmanagedRouteDangers(context, server, rows),
       irreversible: "CaddyUI's API cannot bring back the config that Caddy ran before.",
-      state: { place, hasRows: rows.length > 0 },
+      state: { place: server, hasRows: rows.length > 0 },
     };
   },
-  send: (context, _, { place }) => requestSync(context, place),
-  async check(_, { state: { place, hasRows }, receipt }): Promise<Check<SyncReport>> {
+  send: (context, _, { place: server }) => requestSync(context, server),
+  async check(_, { state: { place: server, hasRows }, receipt }) {
     if (!receipt)
       return { status: "unavailable", message: "CaddyUI tells a sync's result only in its reply." };
     if (receipt.result === "failed")
       return { status: "failed", message: `The sync failed: ${explainFailure(receipt.reason)}` };
-    if (hasRows && place.standing === "managed")
-      return { status: "confirmed", message: `The Caddy of "${place.name}" took the config.` };
-    const doubt = hasRows
+    if (hasRows && server.standing === "managed")
+      return { status: "confirmed", message: `The Caddy of "${server.name}" took the config.` };
+    const condition = hasRows
       ? "is external, which this token cannot see"
       : "has no rows, and this token sees none";
     return {
       status: "unavailable",
-      message: `CaddyUI reports success, but also does so without sending anything if a server ${doubt}.`,
+      message: `CaddyUI reports success, but also does so without sending anything if a server ${condition}.`,
     };
   },
 });

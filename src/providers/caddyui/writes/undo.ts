@@ -1,12 +1,13 @@
 import { pick } from "../../../core/collections.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Call } from "../../../provider-api/call.ts";
+import { callTo, dynamicCall } from "../../../provider-api/call.ts";
 import type { Undo } from "../../../provider-api/operation.ts";
-import { CERTIFICATE, PROXY_HOST } from "../api/resource-types.ts";
+import { describeDrift } from "../../../provider-kit/read-back.ts";
 import { findRow } from "../api/rows.ts";
-import type { Receipt, RowChange } from "./change.ts";
-import { fieldNames, WITHHELD } from "./fields.ts";
-import { differing, stuckFields } from "./values.ts";
+import { fieldNames, WITHHELD_FIELDS } from "./fields.ts";
+import type { Receipt, RowChange } from "./stored.ts";
+import { isSameValue, unwritableFields } from "./values.ts";
 
 /** The earlier values of what an update changes, and of what CaddyUI changes along with it. */
 function earlierValues({ before = { id: 0 }, changes }: RowChange): JsonObject {
@@ -20,69 +21,57 @@ function earlierValues({ before = { id: 0 }, changes }: RowChange): JsonObject {
   return values;
 }
 
-export function whyNoWayBack(change: RowChange): string | undefined {
-  const { action, family, place, before, changes } = change;
+export function whyIrreversible(change: RowChange): string | undefined {
+  const { action, family: type, place: server, before, changes } = change;
   if (!before) return undefined;
   if (action === "delete") {
-    if (family === PROXY_HOST) {
+    if (type.kind === "proxy_host") {
       return "The API never shows a host's logins, headers and other advanced settings, so a new one would lack them. Disabling it keeps them.";
     }
-    if (place.standing === "orphaned") return "Its server is gone, so it cannot be created again.";
+    if (server.standing === "orphaned") return "Its server is gone, so it cannot be created again.";
     if (before.listen) return "The API cannot give a raw route its own ports again.";
-    const keyHidden = family === CERTIFICATE && before.source !== "managed" && !("key_pem" in before);
+    const keyHidden = type.kind === "certificate" && before.source !== "managed" && !("key_pem" in before);
     return keyHidden ? "CaddyUI withholds the key from this token." : undefined;
   }
-  const hidden = WITHHELD.find((field) => field in changes && !(field in before));
+  const hidden = WITHHELD_FIELDS.find((field) => field in changes && !(field in before));
   if (hidden) return `CaddyUI withholds the present ${hidden} from this token.`;
-  const stuck = stuckFields(family, { ...before, ...changes }, earlierValues(change));
-  return stuck.length > 0
-    ? `CaddyUI's API cannot clear ${stuck.join(", ")} again; only its web page can.`
+  const unwritable = unwritableFields(type, { ...before, ...changes }, earlierValues(change));
+  return unwritable.length > 0
+    ? `CaddyUI's API cannot clear ${unwritable.join(", ")} again; only its web page can.`
     : undefined;
 }
 
-function inverseOf(change: RowChange, id: number | undefined): Call[] {
-  const { action, family, place, before, changes, lastRow } = change;
-  if (action === "keep" || whyNoWayBack(change)) return [];
-  const server_id = String(place.id);
-  const call = (verb: string, args: JsonObject) => ({
-    operation: `caddyui.${verb}_${family.kind}`,
-    args: { ...args, server_id },
-  });
+function inverseOf(change: RowChange, createdId: number | undefined): Call[] {
+  const { action, family: type, place: server, before, changes, lastRow } = change;
+  if (action === "keep" || whyIrreversible(change)) return [];
+  const { kind } = type;
+  const server_id = String(server.id);
 
   if (!before) {
-    if (id === undefined) return [];
+    if (createdId === undefined) return [];
+    const target = { id: String(createdId), server_id };
+    const remove = callTo(`caddyui.delete_${kind}`, target);
     // An old version would keep serving a server's last row after its delete.
-    const mayLinger = lastRow !== undefined && lastRow !== "synced" && changes.enabled;
-    const first = mayLinger ? [call("disable", { id: String(id) })] : [];
-    return [...first, call("delete", { id: String(id) })];
+    const mayStayLive = lastRow !== undefined && lastRow !== "synced" && changes.enabled;
+    return mayStayLive && kind !== "certificate"
+      ? [callTo(`caddyui.disable_${kind}`, target), remove]
+      : [remove];
   }
-  if (action === "update") return [call("update", { ...earlierValues(change), id: String(before.id) })];
-  return [
-    call(
-      "create",
-      pick(
-        before,
-        fieldNames(family).filter((field) => before[field] !== ""),
-      ),
-    ),
-  ];
+  if (action === "update") {
+    return [callTo(`caddyui.update_${kind}`, { ...earlierValues(change), id: String(before.id), server_id })];
+  }
+  const filled = fieldNames(type).filter((field) => before[field] !== "");
+  return [dynamicCall(`caddyui.create_${kind}`, { ...pick(before, filled), server_id })];
 }
 
 export const undoRowChange: Undo<unknown, RowChange, Receipt> = {
   calls: ({ state, receipt }) => inverseOf(state, receipt?.id),
   async drift(context, { state, receipt }) {
-    const { action, family, before, changes } = state;
+    const { action, family: type, before, changes } = state;
     const id = before?.id ?? receipt?.id;
     if (action === "delete" || id === undefined) return undefined;
-    const row = await findRow(context, family, id);
-    if (!row) return `The ${family.noun} has been deleted.`;
-    const left = receipt?.left ?? changes;
-    const watched = action === "create" ? fieldNames(family) : Object.keys(earlierValues(state));
-    const edited = differing(
-      row,
-      left,
-      watched.filter((field) => field in left),
-    );
-    return edited.length > 0 ? `Changed since: ${edited.join(", ")}.` : undefined;
+    const watched = action === "create" ? fieldNames(type) : Object.keys(earlierValues(state));
+    const written = pick(receipt?.left ?? changes, watched);
+    return describeDrift(type.noun, await findRow(context, type, id), written, isSameValue);
   },
 };

@@ -4,6 +4,7 @@ import * as z from "zod";
 import { hasReason, Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import { type Backend, parseBackend, parseDomain } from "../../../provider-kit/addresses.ts";
+import { differingFields, type IsEqual } from "../../../provider-kit/compare.ts";
 import { tryParse } from "../../../transport/reply.ts";
 import { listOf, type ResourceType, routesOf, textOf } from "../api/resource-types.ts";
 
@@ -85,8 +86,8 @@ export function wireValues(args: JsonObject): JsonObject {
   return Object.fromEntries(given.map(([field, value]) => [field, toWire(field, value ?? "")]));
 }
 
-function meaningOf(row: JsonObject, field: string): unknown {
-  const value = row[field];
+function normalize(field: string, value: unknown): unknown {
+  const row = { [field]: value };
   if (field === "domains") return listOf(row, field).map((name) => name.toLowerCase());
   if (field === "json_data" && routesOf(row).length > 0) return routesOf(row);
   if (field === "extra_upstreams") return tryParse(textOf(row, field), z.array(z.string())) ?? [];
@@ -94,15 +95,14 @@ function meaningOf(row: JsonObject, field: string): unknown {
   return typeof value === "string" ? value.trim() : (value ?? "");
 }
 
-/** Those of `fields` in which two rows differ by more than spelling. */
-export function differing(a: JsonObject, b: JsonObject, fields: string[]): string[] {
-  return fields.filter((field) => !isDeepStrictEqual(meaningOf(a, field), meaningOf(b, field)));
-}
+/** Compares two values of a field, ignoring white space, the case of domains and the layout of JSON. */
+export const isSameValue: IsEqual = (actual, expected, field) =>
+  isDeepStrictEqual(normalize(field, actual), normalize(field, expected));
 
 /** The fields that an update could not move from `row` to `wanted`: it skips empty text and 0. */
-export function stuckFields({ kind }: ResourceType, row: JsonObject, wanted: JsonObject): string[] {
+export function unwritableFields({ kind }: ResourceType, row: JsonObject, wanted: JsonObject): string[] {
   const dropsClientAuth = wanted.client_auth_mode === "" || wanted.client_auth_mode === "off";
-  return differing(row, wanted, Object.keys(wanted)).filter((field) => {
+  return differingFields(row, wanted, isSameValue).filter((field) => {
     if (field === "certificate_id" && kind === "redirection") return true;
     if (field.startsWith("client_auth_") && dropsClientAuth) return false;
     return field !== "extra_upstreams" && (wanted[field] === "" || wanted[field] === 0);

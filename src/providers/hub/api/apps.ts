@@ -3,8 +3,9 @@ import { didYouMean } from "../../../core/nearest.ts";
 import { Problem } from "../../../core/problem.ts";
 import { parseRef } from "../../../core/ref.ts";
 import { toTable } from "../../../core/result.ts";
+import { callTo, readCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import { ask } from "./call.ts";
+import { callRead } from "./call.ts";
 import { learnFormSecrets, publicNames } from "./form-secrets.ts";
 import { type AppRecord, appRecord, type InstalledApp, isInstalled, KIND } from "./records.ts";
 
@@ -32,7 +33,7 @@ export function isSettled(status: string | null): boolean {
 }
 
 export async function listApps(context: Context): Promise<InstalledApp[]> {
-  const apps = (await ask(context, "list_installed_apps", {}, z.array(appRecord))).filter(isInstalled);
+  const apps = (await callRead(context, "list_installed_apps", {}, z.array(appRecord))).filter(isInstalled);
   const names = publicNames(context, apps);
   for (const record of apps) learnFormSecrets(context, record, record.app.config, names);
   return apps;
@@ -42,7 +43,7 @@ export async function listApps(context: Context): Promise<InstalledApp[]> {
 export async function readListed(context: Context, appUrn: string): Promise<AppRecord> {
   if (!URN.test(appUrn))
     throw new Problem("not_found", `"${appUrn}" is no app's URN, which is <name>:<store>.`);
-  const record = await ask(context, "get_app", { appUrn }, appRecord);
+  const record = await callRead(context, "get_app", { appUrn }, appRecord);
   learnFormSecrets(context, record);
   return record;
 }
@@ -60,7 +61,7 @@ export function requireIdle(context: Context, { app, info }: InstalledApp): void
   throw new Problem(
     "conflict",
     `${app.appName} is ${app.status}. Wait for that to end, or end it with hub.cancel_operation.`,
-    { next: [{ tool: "read_operation", args: { operation: "hub.get_operation_status", args } }] },
+    { next: [readCall(callTo("hub.get_operation_status", args))] },
   );
 }
 
@@ -77,7 +78,12 @@ export async function findListed(context: Context, text: string): Promise<AppRec
 
   const isNamed = (...names: string[]) => names.some((name) => name.toLowerCase() === given.toLowerCase());
   const installed = (await listApps(context)).filter(({ app, info }) => isNamed(app.appName, info.name));
-  const { data } = await ask(context, "search_apps", { search: given, pageSize: MAX_PER_PAGE }, searchPage);
+  const { data } = await callRead(
+    context,
+    "search_apps",
+    { search: given, pageSize: MAX_PER_PAGE },
+    searchPage,
+  );
   const listed = data.filter(({ id, name }) => isNamed(id, name));
   const matches = installed.length > 0 ? installed.map(({ info }) => info) : listed;
   const [match, other] = matches;
@@ -92,6 +98,6 @@ export async function findListed(context: Context, text: string): Promise<AppRec
     data.map(({ id }) => id),
   );
   throw new Problem("not_found", `No app, installed or in a store, is called "${given}".${hint}`, {
-    next: [{ tool: "read_operation", args: { operation: "hub.search_apps", args: { search: given } } }],
+    next: [readCall(callTo("hub.search_apps", { search: given }))],
   });
 }

@@ -1,23 +1,20 @@
 import * as z from "zod";
 import type { Context } from "../../../provider-api/context.ts";
-import { ask } from "./call.ts";
+import { callRead } from "./call.ts";
 import type { InstalledApp } from "./records.ts";
 
 const PAGE_SIZE = 100;
 const MAX_PAGES = 20;
 
-const backup = z.object({ id: z.string(), size: z.number(), date: z.number() });
-const page = z.object({ data: z.array(backup), total: z.number(), lastPage: z.number() });
+const listedBackup = z.object({ id: z.string(), size: z.number(), date: z.number() });
+const page = z.object({ data: z.array(listedBackup), total: z.number(), lastPage: z.number() });
 
-export interface Backup {
-  filename: string;
-  bytes: number;
-  date: string;
-}
+export const backupRecord = z.object({ filename: z.string(), bytes: z.number(), date: z.string() });
+export type Backup = z.output<typeof backupRecord>;
 
 /** Pages count from 1. The Hub's own default, 0, is always empty. */
 export async function readBackupPage(context: Context, appUrn: string, number = 1, pageSize = PAGE_SIZE) {
-  const { data, ...counts } = await ask(
+  const { data, ...counts } = await callRead(
     context,
     "list_app_backups",
     { appUrn, page: number, pageSize },
@@ -47,8 +44,8 @@ export async function retentionDangers(
   known?: Backup[],
 ): Promise<string[]> {
   if (!app.maxBackups) return [];
-  const displaced = (known ?? (await listBackups(context, info.urn))).slice(app.maxBackups - 1);
-  if (displaced.length === 0) return [];
-  const names = displaced.map(({ filename }) => filename).join(", ");
+  const evicted = (known ?? (await listBackups(context, info.urn))).slice(app.maxBackups - 1);
+  if (evicted.length === 0) return [];
+  const names = evicted.map(({ filename }) => filename).join(", ");
   return [`${app.appName} keeps ${app.maxBackups} backups, so a new one deletes ${names}.`];
 }

@@ -2,37 +2,42 @@ import type { CallToolResult } from "@modelcontextprotocol/client";
 import * as z from "zod";
 import { ProviderProblem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
+import type { OperationId } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineRead, type OperationInfo } from "../../../provider-api/operation.ts";
-import { complaintOf, toolsOf } from "../../../provider-kit/mcp/tool-content.ts";
+import { errorTextOf, toolsOf } from "../../../provider-kit/mcp/tool-content.ts";
 import { parseReply } from "../../../transport/reply.ts";
-import { WHERE_KEYS_ARE, whyHidden } from "./access.ts";
+import { KEY_ADVICE, whyHidden } from "./access.ts";
 import { hiddenFailureIn, problemOf } from "./errors.ts";
 
 const INVALID_PARAMS = "-32602";
 
 export const NO_ARGS = z.strictObject({});
 
-/** Here and below, `tool` is the Hub's name for it less `hub_`. */
-export function route(tool: string): Pick<OperationInfo, "id" | "method" | "path"> {
+type WithoutPrefix<Id> = Id extends `hub.${infer Tool}` ? Tool : never;
+
+/** The name of one of the Hub's tools, without the prefix `hub_`. */
+export type HubTool = WithoutPrefix<OperationId>;
+
+export function toolRoute(tool: HubTool): Pick<OperationInfo, "id" | "method" | "path"> {
   return { id: `hub.${tool}`, method: "POST", path: `tools/call hub_${tool}` };
 }
 
 /** A read that needs no arguments and no care. */
-export function plainRead(tool: string, summary: string, keywords?: string, member?: string) {
+export function defineSimpleRead(tool: HubTool, summary: string, keywords?: string, member?: string) {
   return defineRead({
-    ...route(tool),
+    ...toolRoute(tool),
     summary,
     keywords,
     args: NO_ARGS,
     run: async (context) =>
-      member ? askList(context, tool, member, z.unknown()) : ask(context, tool, {}, z.unknown()),
+      member ? readList(context, tool, member, z.unknown()) : callRead(context, tool, {}, z.unknown()),
   });
 }
 
-export async function ask<Body>(
+export async function callRead<Body>(
   context: Context,
-  tool: string,
+  tool: HubTool,
   args: JsonObject,
   shape: z.ZodType<Body>,
 ): Promise<Body> {
@@ -40,17 +45,17 @@ export async function ask<Body>(
 }
 
 /** For a reply that is one list under one key. */
-export async function askList<Item>(
+export async function readList<Item>(
   context: Context,
-  tool: string,
+  tool: HubTool,
   member: string,
   item: z.ZodType<Item>,
 ): Promise<Item[]> {
-  return (await ask(context, tool, {}, z.object({ [member]: z.array(item) })))[member] ?? [];
+  return (await callRead(context, tool, {}, z.object({ [member]: z.array(item) })))[member] ?? [];
 }
 
 /** Makes a change. Throws if the Hub says that it failed, in whichever way it says so. */
-export async function tell(context: Context, tool: string, args: JsonObject = {}): Promise<unknown> {
+export async function callWrite(context: Context, tool: HubTool, args: JsonObject = {}): Promise<unknown> {
   const reply = bodyOf(context, tool, await callTool(context, tool, args, true), z.unknown());
   const failure = hiddenFailureIn(context, tool, reply);
   if (failure) throw failure;
@@ -59,7 +64,7 @@ export async function tell(context: Context, tool: string, args: JsonObject = {}
 
 export async function callTool(
   context: Context,
-  tool: string,
+  tool: HubTool,
   args: JsonObject,
   mutates: boolean,
 ): Promise<CallToolResult> {
@@ -70,18 +75,18 @@ export async function callTool(
     if (!(error instanceof ProviderProblem) || error.code !== INVALID_PARAMS) throw error;
     throw new ProviderProblem(
       "permission_denied",
-      `${whyHidden(context.connection, tool, mutates)} ${WHERE_KEYS_ARE}`,
+      `${whyHidden(context.connection, tool, mutates)} ${KEY_ADVICE}`,
     );
   }
 }
 
 export function bodyOf<Body>(
   context: Context,
-  tool: string,
+  tool: HubTool,
   result: CallToolResult,
   shape: z.ZodType<Body>,
 ): Body {
-  if (result.isError) throw problemOf(context, tool, complaintOf(context, result));
+  if (result.isError) throw problemOf(context, tool, errorTextOf(context, result));
   const [item] = result.content;
   const text = item?.type === "text" ? item.text : "";
   return parseReply({ status: 200, headers: {}, text }, shape, context.connection.name);

@@ -2,15 +2,15 @@ import * as z from "zod";
 import { ProviderProblem } from "../../../core/problem.ts";
 import type { Reason } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import { WHERE_KEYS_ARE } from "./access.ts";
+import { KEY_ADVICE } from "./access.ts";
 
-type Meaning = [reason: Reason, advice: string];
+type Explanation = [reason: Reason, advice: string];
 
-const ADMIN_KEY = `It takes a key that an owner or admin made. ${WHERE_KEYS_ARE}`;
+const ADMIN_KEY = `It takes a key that an owner or admin made. ${KEY_ADVICE}`;
 
 /** By how the complaint begins. The Hub makes each of them before it changes anything. */
-const REFUSALS: [RegExp, ...Meaning][] = [
-  [/^Tool '\w+'.*(is destructive|is read-only)/, "permission_denied", WHERE_KEYS_ARE],
+const REFUSALS: [RegExp, ...Explanation][] = [
+  [/^Tool '\w+'.*(is destructive|is read-only)/, "permission_denied", KEY_ADVICE],
   [
     /^APP_ACTION_GRANT_DENIED/,
     "permission_denied",
@@ -22,7 +22,7 @@ const REFUSALS: [RegExp, ...Meaning][] = [
     "upstream_error",
     "It cannot reach its vendor to check the role. Try again later.",
   ],
-  [/^MCP_SETTING_VALUES_FULL_REQUIRED/, "permission_denied", `It takes a "full" key. ${WHERE_KEYS_ARE}`],
+  [/^MCP_SETTING_VALUES_FULL_REQUIRED/, "permission_denied", `It takes a "full" key. ${KEY_ADVICE}`],
   [
     /^Authentication failed/,
     "permission_denied",
@@ -55,20 +55,20 @@ const REFUSALS: [RegExp, ...Meaning][] = [
   ],
 ];
 
-/** For a result with `isError`. `complaint` is already redacted. */
-export function problemOf({ connection }: Context, tool: string, complaint: string): ProviderProblem {
-  const said = `"${connection.name}" answered hub_${tool} with: ${complaint.replace(/\.?$/, ".")}`;
-  const [, reason, advice] = REFUSALS.find(([start]) => start.test(complaint)) ?? [];
+/** For a result with `isError`. `errorText` is already redacted. */
+export function problemOf({ connection }: Context, tool: string, errorText: string): ProviderProblem {
+  const said = `"${connection.name}" answered hub_${tool} with: ${errorText.replace(/\.?$/, ".")}`;
+  const [, reason, advice] = REFUSALS.find(([start]) => start.test(errorText)) ?? [];
   if (!reason) return new ProviderProblem("upstream_error", said, { impact: "finished" });
   return new ProviderProblem(reason, `${said} ${advice}`.trim());
 }
 
 /** The Hub has answered that the work failed, which leaves no doubt about the delivery. */
-export function isComplaint(error: unknown): error is ProviderProblem {
+export function isReportedFailure(error: unknown): error is ProviderProblem {
   return error instanceof ProviderProblem && error.impact === "finished";
 }
 
-const verdict = z.object({
+const writeReply = z.object({
   error: z.unknown().optional(),
   errors: z
     .array(z.object({ env_variable: z.string(), label: z.string(), messageKey: z.string() }))
@@ -79,7 +79,7 @@ const verdict = z.object({
   message: z.string().catch("no explanation"),
 });
 
-const FIELD_FAULTS: Record<string, string> = {
+const FIELD_ERRORS: Record<string, string> = {
   REQUIRED: "is required",
   REGEX: "does not match the field's regex",
   MIN_LENGTH: "is too short",
@@ -100,14 +100,14 @@ export function hiddenFailureIn(
   tool: string,
   reply: unknown,
 ): ProviderProblem | undefined {
-  const { error, errors, success, supported, outcome, message } = verdict.safeParse(reply).data ?? {};
+  const { error, errors, success, supported, outcome, message } = writeReply.safeParse(reply).data ?? {};
   const said = `"${connection.name}" did not carry out hub_${tool}: ${message?.replace(/\.?$/, ".")}`;
   if (error === true) {
-    const faults = errors?.map(({ env_variable, label, messageKey }) => {
-      const fault = FIELD_FAULTS[messageKey.replace("APP_INSTALL_FORM_ERROR_", "")];
-      return `${env_variable} (${label}) ${fault ?? `is refused: ${messageKey}`}.`;
+    const fieldErrors = errors?.map(({ env_variable, label, messageKey }) => {
+      const fieldError = FIELD_ERRORS[messageKey.replace("APP_INSTALL_FORM_ERROR_", "")];
+      return `${env_variable} (${label}) ${fieldError ?? `is refused: ${messageKey}`}.`;
     });
-    return new ProviderProblem("invalid_arguments", [said, ...(faults ?? [])].join(" "));
+    return new ProviderProblem("invalid_arguments", [said, ...(fieldErrors ?? [])].join(" "));
   }
   if (supported === false) return new ProviderProblem("unsupported", said);
   if (outcome === "refused") return new ProviderProblem("conflict", said);

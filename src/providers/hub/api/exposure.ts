@@ -3,7 +3,7 @@ import { Remembered } from "../../../core/remembered.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import { valueOrProblem } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import { ask } from "./call.ts";
+import { callRead } from "./call.ts";
 import type { InstalledApp } from "./records.ts";
 
 const availability = z.object({
@@ -14,7 +14,7 @@ const availability = z.object({
 });
 
 export function readAvailability(context: Context, appUrn: string) {
-  return ask(context, "check_app_availability", { appUrn }, availability);
+  return callRead(context, "check_app_availability", { appUrn }, availability);
 }
 
 /** Despite its name, `exposedLocal` means the public tunnel in a form that names no mode. */
@@ -32,15 +32,15 @@ export function settingsOf({ app }: InstalledApp): JsonObject {
 }
 
 /** A public host name is `<subdomain><suffix>.<root>`, and the suffix names the Hub and its organisation. */
-export interface Naming {
+export interface TunnelNaming {
   suffix?: string;
   /** For the apps that have no `publicDomain`. */
   root?: string;
 }
 
-const namings = new Remembered<Naming>(10 * 60_000);
+const namings = new Remembered<TunnelNaming>(10 * 60_000);
 /** An app is most often looked for by its name when it is down, and then the Hub does not tell that. */
-const lastKnown = new WeakMap<object, Naming>();
+const lastKnown = new WeakMap<object, TunnelNaming>();
 
 function isTunnelled(record: InstalledApp): boolean {
   return modeOf(settingsOf(record)) === "cloudflare";
@@ -52,7 +52,7 @@ function subdomainOf({ app }: InstalledApp): string {
 }
 
 /** No tool reports the parts, so they are taken from the address that the Hub gives for one running app. */
-export async function readNaming(context: Context, records: InstalledApp[]): Promise<Naming> {
+export async function readNaming(context: Context, records: InstalledApp[]): Promise<TunnelNaming> {
   const { connection } = context;
   const running = records.filter(
     (record) => isTunnelled(record) && record.app.status === "running" && !record.app.customDomain,
@@ -67,7 +67,7 @@ export async function readNaming(context: Context, records: InstalledApp[]): Pro
   return lastKnown.get(connection) ?? {};
 }
 
-async function namingIn(context: Context, sample: InstalledApp): Promise<Naming> {
+async function namingIn(context: Context, sample: InstalledApp): Promise<TunnelNaming> {
   const { url } = await readAvailability(context, sample.info.urn);
   const [label = "", ...root] = url && URL.canParse(url) ? new URL(url).hostname.split(".") : [];
   const subdomain = subdomainOf(sample);
@@ -76,7 +76,7 @@ async function namingIn(context: Context, sample: InstalledApp): Promise<Naming>
   return { suffix: label.slice(subdomain.length), ...(!sample.app.publicDomain && { root: root.join(".") }) };
 }
 
-export function domainsOf(record: InstalledApp, naming: Naming): string[] {
+export function domainsOf(record: InstalledApp, naming: TunnelNaming): string[] {
   const { app } = record;
   const root = app.publicDomain?.trim() || naming.root;
   const tunnelled =

@@ -16,14 +16,17 @@ export function isSecretKey({ connection }: Context, info: AppInfo, name: string
 }
 
 /** Listings often give a token the type `text`, so the name and the value count too. */
-export function isHidden(context: Context, info: AppInfo, name: string, value: unknown): boolean {
+export function isSecretValue(context: Context, info: AppInfo, name: string, value: unknown): boolean {
   if (isBlank(value) || isSetting(name) || typeof value === "boolean") return false;
   return isSecretKey(context, info, name) || secretsIn(name, String(value)).length > 0;
 }
 
 export function maskedForm(context: Context, info: AppInfo, form: JsonObject): JsonObject {
   return Object.fromEntries(
-    Object.entries(form).map(([name, value]) => [name, isHidden(context, info, name, value) ? MASK : value]),
+    Object.entries(form).map(([name, value]) => [
+      name,
+      isSecretValue(context, info, name, value) ? MASK : value,
+    ]),
   );
 }
 

@@ -25,7 +25,7 @@ export const SETTINGS = {
 };
 
 /** These go with one save, and the Hub need not keep them. */
-export const INSTRUCTIONS = ["customDomainTakeover", "customDomainExpected"];
+export const ONE_TIME_KEYS = ["customDomainTakeover", "customDomainExpected"];
 
 export interface Field {
   name: string;

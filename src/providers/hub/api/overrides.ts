@@ -5,7 +5,7 @@ import type { Context } from "../../../provider-api/context.ts";
 import { MASK } from "../../../redact/mask.ts";
 import { isPlainVariable, looksRandom } from "../../../redact/variables.ts";
 import { tryParse } from "../../../transport/reply.ts";
-import { ask } from "./call.ts";
+import { callRead, type HubTool } from "./call.ts";
 
 /** By Compose's rules. Node's `parseEnv` cuts a value at any "#", and takes a stray line for part of the next name. */
 const ASSIGNMENT =
@@ -17,7 +17,7 @@ const fileText = z
   .string()
   .nullish()
   .transform((text) => text ?? "");
-const overrides = z.object({ dockerCompose: fileText, appEnv: fileText, isEnabled: z.boolean() });
+export const overrideFiles = z.object({ dockerCompose: fileText, appEnv: fileText, isEnabled: z.boolean() });
 
 const jsonText = z
   .string()
@@ -25,12 +25,12 @@ const jsonText = z
   .transform((text) => tryParse(text ?? "", z.record(z.string(), z.unknown())) ?? null);
 
 /** Despite their names, the Hub's diff tools return two whole documents. */
-export function readDocuments(context: Context, tool: string, appUrn: string) {
-  return ask(context, tool, { appUrn }, z.object({ current: jsonText, new: jsonText }));
+export function readDocuments(context: Context, tool: HubTool, appUrn: string) {
+  return callRead(context, tool, { appUrn }, z.object({ current: jsonText, new: jsonText }));
 }
 
 export function readOverrides(context: Context, appUrn: string) {
-  return ask(context, "get_user_config", { appUrn }, overrides);
+  return callRead(context, "get_user_config", { appUrn }, overrideFiles);
 }
 
 /** Masks a variable's value, and teaches it to the redactor. One that only names another variable stays. */

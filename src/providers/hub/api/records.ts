@@ -56,6 +56,12 @@ export const appRecord = z.looseObject({
   failure: z.looseObject({ message: z.string() }).nullish(),
 });
 
+export const releases = z.object({
+  updateAvailable: z.boolean(),
+  currentVersion: z.string(),
+  latestVersion: z.string(),
+});
+
 export type AppRecord = z.output<typeof appRecord>;
 export type AppInfo = AppRecord["info"];
 export type InstalledApp = AppRecord & { app: z.output<typeof row> };

@@ -1,37 +1,42 @@
+import * as z from "zod";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
 import type { Check, Sent } from "../../../provider-api/write.ts";
+import { isOverdue, type Timeout } from "../../../provider-kit/deadline.ts";
 import { isSettled, KIND, listApps, requireIdle } from "../api/apps.ts";
 import { retentionDangers } from "../api/backups.ts";
-import { NO_ARGS, route, tell } from "../api/call.ts";
+import { callWrite, NO_ARGS, toolRoute } from "../api/call.ts";
 import { type InstalledApp, isIgnored, newerRelease, releaseOf } from "../api/records.ts";
-import { statusSentence } from "./background-job.ts";
-import { power } from "./lifecycle.ts";
+import { describeStatus } from "./background-job.ts";
+import { powerCall } from "./lifecycle.ts";
 
-const MIN_TIMEOUT_MS = 1000;
+/** How long to keep waiting after the last time that any of the apps was busy. */
+const IDLE_TIMEOUT: Timeout = { fixedMs: 1000, settlePeriods: 3 };
 
-/** An app as it was before. */
-interface Member {
-  urn: string;
-  name: string;
-  expected: string;
-  release: string;
-  updatedAt: unknown;
-}
+/** One of the affected apps: the status that it should reach, and its release and timestamp before the write. */
+const affectedApp = z.object({
+  urn: z.string(),
+  name: z.string(),
+  expected: z.string(),
+  release: z.string(),
+  updatedAt: z.unknown().optional(),
+});
+type AffectedApp = z.output<typeof affectedApp>;
 
-interface Sightings {
-  /** The apps that were seen at work. */
-  busy: string[];
-  lastBusyAt?: number;
-  /** The apps that ended as intended. */
-  done?: string[];
-}
+const progress = z.object({
+  /** The URNs of the apps that have been seen busy. */
+  busy: z.array(z.string()),
+  lastBusyAt: z.number().optional(),
+  /** The URNs of the apps that have reached the expected state. */
+  done: z.array(z.string()).optional(),
+});
+type BulkProgress = z.output<typeof progress>;
 
-interface Sweep {
+interface BulkCommand {
   command: "start" | "stop" | "restart" | "update";
   summary: string;
-  takes(app: InstalledApp): boolean;
+  appliesTo(app: InstalledApp): boolean;
   /** By default the status that an app has. */
   expected?: string;
   danger?: string;
@@ -40,18 +45,18 @@ interface Sweep {
 
 const isRunning = ({ app }: InstalledApp) => app.status === "running";
 
-const SWEEPS: Sweep[] = [
+const BULK_COMMANDS: BulkCommand[] = [
   {
     command: "start",
     summary: "Start every stopped app of a Hub",
-    takes: ({ app }) => app.status === "stopped",
+    appliesTo: ({ app }) => app.status === "stopped",
     expected: "running",
     inverse: "stop",
   },
   {
     command: "stop",
     summary: "Stop every running app of a Hub",
-    takes: isRunning,
+    appliesTo: isRunning,
     expected: "stopped",
     danger: "Stops every running app at once.",
     inverse: "start",
@@ -59,46 +64,51 @@ const SWEEPS: Sweep[] = [
   {
     command: "restart",
     summary: "Restart every running app of a Hub",
-    takes: isRunning,
+    appliesTo: isRunning,
     danger: "Interrupts every running app at once.",
   },
   {
     command: "update",
     summary: "Update every app of a Hub that has a newer release, after backups",
-    takes: (record) => newerRelease(record) !== undefined && !isIgnored(record),
+    appliesTo: (record) => newerRelease(record) !== undefined && !isIgnored(record),
     danger: "New releases may migrate the apps' data, and the Hub cannot go back to older ones.",
   },
 ];
 
 /** The Hub answers before it has begun, and gives no request ids, so only the list of apps tells. */
-async function judge(
+async function checkBulkWrite(
   context: Context,
-  { command }: Sweep,
-  { state: members, receipt, sentAt, delivery }: Sent<JsonObject, Member[], Sightings>,
-): Promise<Check<Sightings>> {
+  { command }: BulkCommand,
+  { state: affectedApps, receipt, sentAt, delivery }: Sent<JsonObject, AffectedApp[], BulkProgress>,
+): Promise<Check<BulkProgress>> {
   if (delivery === "unneeded") return { status: "confirmed", message: `There is no app to ${command}.` };
   const now = new Map((await listApps(context)).map((record) => [record.info.urn, record]));
-  const statusOf = ({ urn }: Member) => now.get(urn)?.app.status ?? null;
-  const working = members.filter((member) => !isSettled(statusOf(member)));
+  const statusOf = ({ urn }: AffectedApp) => now.get(urn)?.app.status ?? null;
+  const working = affectedApps.filter((affected) => !isSettled(statusOf(affected)));
   const busy = [...new Set([...(receipt?.busy ?? []), ...working.map(({ urn }) => urn)])];
-  const isDone = (member: Member) => {
-    const record = now.get(member.urn);
-    if (record?.app.status !== member.expected) return false;
-    if (command === "update") return releaseOf(record) !== member.release;
-    return command !== "restart" || busy.includes(member.urn) || record.app.updatedAt !== member.updatedAt;
+  const isDone = (affected: AffectedApp) => {
+    const record = now.get(affected.urn);
+    if (record?.app.status !== affected.expected) return false;
+    if (command === "update") return releaseOf(record) !== affected.release;
+    return (
+      command !== "restart" || busy.includes(affected.urn) || record.app.updatedAt !== affected.updatedAt
+    );
   };
-  const [done, rest] = [members.filter(isDone), members.filter((member) => !isDone(member))];
+  const [done, rest] = [affectedApps.filter(isDone), affectedApps.filter((affected) => !isDone(affected))];
   const lastBusyAt = working.length > 0 ? Date.now() : receipt?.lastBusyAt;
-  const isTaken = receipt || busy.length + done.length > 0;
-  const seen = isTaken ? { busy, lastBusyAt, done: done.map(({ urn }) => urn) } : undefined;
+  const wasAccepted = receipt || busy.length + done.length > 0;
+  const seen = wasAccepted ? { busy, lastBusyAt, done: done.map(({ urn }) => urn) } : undefined;
 
-  const tally = `The ${command} is done for ${done.length} of ${members.length} apps.`;
-  if (rest.length === 0) return { status: "confirmed", message: tally, receipt: seen };
-  if (Date.now() - (lastBusyAt ?? sentAt) < MIN_TIMEOUT_MS + 3 * context.connection.settleMs) {
-    return { status: "pending", message: tally, receipt: seen };
+  const summary = `The ${command} is done for ${done.length} of ${affectedApps.length} apps.`;
+  if (rest.length === 0) return { status: "confirmed", message: summary, receipt: seen };
+  if (!isOverdue(context, lastBusyAt ?? sentAt, IDLE_TIMEOUT)) {
+    return { status: "pending", message: summary, receipt: seen };
   }
-  const message = [tally, ...rest.map((member) => statusSentence(member.name, statusOf(member)))].join(" ");
-  if (command === "restart" && rest.every((member) => statusOf(member) === "running")) {
+  const message = [
+    summary,
+    ...rest.map((affected) => describeStatus(affected.name, statusOf(affected))),
+  ].join(" ");
+  if (command === "restart" && rest.every((affected) => statusOf(affected) === "running")) {
     return {
       status: "unavailable",
       message: `${message} No restart was seen, but it may have been quick.`,
@@ -111,20 +121,21 @@ async function judge(
   return { status: seen ? "failed" : "untouched", message, receipt: seen, next };
 }
 
-function sweepOperation(sweep: Sweep) {
-  const { command, summary, takes, expected, danger, inverse } = sweep;
-  const changed = ({ state, receipt }: Sent<JsonObject, Member[], Sightings>) =>
+function defineBulkWrite(bulk: BulkCommand) {
+  const { command, summary, appliesTo, expected, danger, inverse } = bulk;
+  const changed = ({ state, receipt }: Sent<JsonObject, AffectedApp[], BulkProgress>) =>
     state.filter(({ urn }) => receipt?.done?.includes(urn));
-  return defineWrite<JsonObject, Member[], Sightings>({
-    ...route(`${command}_all_apps`),
+  return defineWrite({
+    ...toolRoute(`${command}_all_apps`),
     summary,
     effect: danger ? "destructive" : "write",
     args: NO_ARGS,
+    stored: { state: z.array(affectedApp), receipt: progress },
     async prepare(context) {
       const installed = await listApps(context);
-      const apps = installed.filter(takes);
+      const apps = installed.filter(appliesTo);
       for (const record of apps) requireIdle(context, record);
-      const displaced =
+      const evicted =
         command === "update"
           ? await Promise.all(apps.map((record) => retentionDangers(context, record)))
           : [];
@@ -136,7 +147,7 @@ function sweepOperation(sweep: Sweep) {
             : { field: record.info.urn, before: record.app.status, after: expected ?? "restarted" },
         ),
         affects: apps.map(({ info }) => context.ref(KIND, info.urn)),
-        dangers: danger ? [danger, ...displaced.flat()] : [],
+        dangers: danger ? [danger, ...evicted.flat()] : [],
         warnings: installed
           .filter(({ app }) => command !== "update" && !isSettled(app.status))
           .map(({ app }) => `${app.appName} is ${app.status}, so the Hub leaves it out.`),
@@ -152,19 +163,19 @@ function sweepOperation(sweep: Sweep) {
       };
     },
     async send(context) {
-      await tell(context, `${command}_all_apps`);
+      await callWrite(context, `${command}_all_apps`);
       return { busy: [] };
     },
-    check: (context, sent) => judge(context, sweep, sent),
+    check: (context, sent) => checkBulkWrite(context, bulk, sent),
     undo: inverse && {
-      calls: (sent) => changed(sent).map(({ urn }) => power(inverse, urn)),
+      calls: (sent) => changed(sent).map(({ urn }) => powerCall(inverse, urn)),
       async drift(context, sent) {
         const now = new Map((await listApps(context)).map(({ app, info }) => [info.urn, app.status]));
         const moved = changed(sent).find(({ urn }) => now.get(urn) !== expected);
-        return moved && statusSentence(moved.name, now.get(moved.urn) ?? null);
+        return moved && describeStatus(moved.name, now.get(moved.urn) ?? null);
       },
     },
   });
 }
 
-export const allAppsOperations = SWEEPS.map(sweepOperation);
+export const allAppsOperations = BULK_COMMANDS.map(defineBulkWrite);

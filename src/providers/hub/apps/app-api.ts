@@ -3,10 +3,15 @@ import { ProviderProblem } from "../../../core/problem.ts";
 import { isJsonObject, type JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineRead, defineWrite } from "../../../provider-api/operation.ts";
-import { complaintOf, dataOf } from "../../../provider-kit/mcp/tool-content.ts";
-import { isCredentialField, judgeReceipt, receiptOf } from "../../../provider-kit/mcp/tool-operation.ts";
+import { dataOf, errorTextOf } from "../../../provider-kit/mcp/tool-content.ts";
+import {
+  diffArguments,
+  judgeReceipt,
+  receiptOf,
+  storedToolCall,
+} from "../../../provider-kit/mcp/tool-operation.ts";
 import { KIND } from "../api/apps.ts";
-import { bodyOf, callTool, route } from "../api/call.ts";
+import { bodyOf, callTool, toolRoute } from "../api/call.ts";
 import { appArgs } from "./lifecycle.ts";
 import { learnAppSecrets } from "./logs.ts";
 
@@ -15,7 +20,7 @@ const CUT_AT = 100 * 1024;
 const METHOD_OVERRIDE = /^(x-(http-)?method(-override)?|_method)$/i;
 
 const described = {
-  ...route(TOOL),
+  ...toolRoute(TOOL),
   summary: "Send an HTTP request to a Hub app's own API. Anything but a GET is destructive",
   keywords: "rest endpoint",
   args: appArgs.extend({
@@ -46,7 +51,7 @@ async function request(context: Context, args: JsonObject, mutates: boolean) {
     const body = dataOf(context, inner);
     return { data: isCut ? { note: "The Hub cut this reply at 100 KiB.", body } : body };
   }
-  const complaint = complaintOf(context, inner);
+  const complaint = errorTextOf(context, inner);
   if (!complaint.startsWith("Proxy error: ")) return { complaint };
   const message = `The Hub got no answer from ${args.appUrn} (${complaint}). Check that the app is running.`;
   throw new ProviderProblem("upstream_error", message, { impact: "unknown" });
@@ -55,15 +60,13 @@ async function request(context: Context, args: JsonObject, mutates: boolean) {
 const write = defineWrite({
   ...described,
   effect: "destructive",
+  stored: storedToolCall,
   async prepare(context, { appUrn, method, path, ...parts }) {
     const { app } = await learnAppSecrets(context, appUrn);
     return {
       title: `send ${method} ${path} to ${app.appName}`,
       target: context.ref(KIND, appUrn),
-      diff: Object.entries(parts).map(([field, value]) => ({
-        field,
-        after: context.redactor.sent.fields(value, isCredentialField, [field]),
-      })),
+      diff: diffArguments(context, parts),
       dangers: [`Stackhand does not know what this request does to ${app.appName}.`],
       irreversible: "Stackhand does not know what this request changes.",
       state: null,

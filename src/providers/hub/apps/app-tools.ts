@@ -3,13 +3,19 @@ import * as z from "zod";
 import { didYouMean } from "../../../core/nearest.ts";
 import { Problem, ProviderProblem } from "../../../core/problem.ts";
 import { isJsonObject, toTable } from "../../../core/result.ts";
+import { callTo, readCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineRead, defineWrite } from "../../../provider-api/operation.ts";
-import { complaintOf, dataOf } from "../../../provider-kit/mcp/tool-content.ts";
-import { isCredentialField, judgeReceipt, receiptOf } from "../../../provider-kit/mcp/tool-operation.ts";
+import { dataOf, errorTextOf } from "../../../provider-kit/mcp/tool-content.ts";
+import {
+  diffArguments,
+  judgeReceipt,
+  receiptOf,
+  storedToolCall,
+} from "../../../provider-kit/mcp/tool-operation.ts";
 import { tryParse } from "../../../transport/reply.ts";
 import { anyApp, findListed, KIND, readApp } from "../api/apps.ts";
-import { ask, callTool, plainRead, route } from "../api/call.ts";
+import { callRead, callTool, defineSimpleRead, type HubTool, toolRoute } from "../api/call.ts";
 import { problemOf } from "../api/errors.ts";
 import { learnGenerated } from "../api/form-secrets.ts";
 import type { InstalledApp } from "../api/records.ts";
@@ -25,9 +31,9 @@ const HUB_REFUSAL = /^(Tool 'hub_call_app_tool'|APP_ACTION_GRANT_DENIED)/;
 const NOT_REACHED =
   /^(?:App (\S+) (?:not found|is not running|is not installed|has no MCP server)|Failed to reconnect to (\S+?):?(?:\s|$))/;
 
-function document(tool: string, member: "content" | "spec", summary: string, keywords: string) {
+function defineDocumentRead(tool: HubTool, member: "content" | "spec", summary: string, keywords: string) {
   return defineRead({
-    ...route(tool),
+    ...toolRoute(tool),
     summary,
     keywords,
     args: z.strictObject({ appUrn: anyApp }),
@@ -36,7 +42,7 @@ function document(tool: string, member: "content" | "spec", summary: string, key
       const { app, info } = await findListed(context, appUrn);
       if (app) await learnAppSecrets(context, info.urn);
       const shape = z.looseObject({ available: z.boolean() });
-      const reply = await ask(context, tool, { appUrn: info.urn }, shape);
+      const reply = await callRead(context, tool, { appUrn: info.urn }, shape);
       if (!reply.available)
         throw new ProviderProblem("not_found", `${info.urn} has none. See hub.list_agent_apps.`);
       const text = String(reply[member]);
@@ -47,7 +53,10 @@ function document(tool: string, member: "content" | "spec", summary: string, key
 }
 
 /** For a stopped or broken server the Hub gives no error, but no tools or those it last saw. */
-function doubtAbout({ app, info }: InstalledApp, tools: z.output<typeof listedTool>[]): string | undefined {
+function whyToolsMayBeMissing(
+  { app, info }: InstalledApp,
+  tools: z.output<typeof listedTool>[],
+): string | undefined {
   const hasServer = Boolean(info.mcp ?? (isJsonObject(info.agents) && info.agents.mcp));
   if (!hasServer) return undefined;
   if (app.status !== "running")
@@ -57,18 +66,18 @@ function doubtAbout({ app, info }: InstalledApp, tools: z.output<typeof listedTo
 }
 
 const listAppTools = defineRead({
-  ...route("list_app_tools"),
+  ...toolRoute("list_app_tools"),
   summary: "List the tools that a Hub app offers to agents, or get one tool's schema",
   keywords: "mcp",
   args: appArgs.extend({ tool: z.string().optional() }),
   untrusted: true,
   async run(context, args) {
     const record = await readApp(context, args.appUrn);
-    const { tools, tool } = await ask(context, "list_app_tools", args, listing);
+    const { tools, tool } = await callRead(context, "list_app_tools", args, listing);
     if (tool) return tool;
-    const doubt = doubtAbout(record, tools);
-    if (doubt && tools.length === 0) throw new ProviderProblem("upstream_error", doubt);
-    const note = args.tool ? "This release of the Hub gives no schemas." : doubt;
+    const caveat = whyToolsMayBeMissing(record, tools);
+    if (caveat && tools.length === 0) throw new ProviderProblem("upstream_error", caveat);
+    const note = args.tool ? "This release of the Hub gives no schemas." : caveat;
     return { tools: toTable(tools, ["name", "description", "source"]), note };
   },
 });
@@ -85,7 +94,7 @@ function unwrapped(result: CallToolResult): CallToolResult {
 
 /** So that nobody is asked to approve a call of a tool that is not there. */
 async function requireOffered(context: Context, appUrn: string, tool: string): Promise<void> {
-  const { tools } = await ask(context, "list_app_tools", { appUrn }, listing);
+  const { tools } = await callRead(context, "list_app_tools", { appUrn }, listing);
   const found = tools.find(({ name }) => name === tool || name.endsWith(`__${tool}`));
   if (found?.source === "openapi") {
     throw new Problem(
@@ -96,25 +105,23 @@ async function requireOffered(context: Context, appUrn: string, tool: string): P
   if (found || !tools.some(({ source }) => source === "mcp")) return;
   const names = tools.map(({ name }) => name.replace(/^.*?__/, ""));
   throw new Problem("not_found", `${appUrn} lists no tool "${tool}".${didYouMean(tool, names)}`, {
-    next: [{ tool: "read_operation", args: { operation: "hub.list_app_tools", args: { appUrn } } }],
+    next: [readCall(callTo("hub.list_app_tools", { appUrn }))],
   });
 }
 
 const callAppTool = defineWrite({
-  ...route("call_app_tool"),
+  ...toolRoute("call_app_tool"),
   summary: "Call a tool of a Hub app's own MCP server",
   effect: "destructive",
   args: appArgs.extend({ tool: z.string().min(1), arguments: z.record(z.string(), z.unknown()).optional() }),
+  stored: storedToolCall,
   async prepare(context, { appUrn, tool, arguments: given = {} }) {
     const { app } = await learnAppSecrets(context, appUrn);
     await requireOffered(context, appUrn, tool);
     return {
       title: `call ${tool} of ${app.appName}`,
       target: context.ref(KIND, appUrn),
-      diff: Object.entries(given).map(([field, value]) => ({
-        field,
-        after: context.redactor.sent.fields(value, isCredentialField, [field]),
-      })),
+      diff: diffArguments(context, given),
       dangers: ["The Hub does not pass on what an app's tool says of its own effects."],
       irreversible: "Stackhand does not know what this tool changes.",
       state: null,
@@ -123,7 +130,7 @@ const callAppTool = defineWrite({
   async send(context, args) {
     const result = unwrapped(await callTool(context, "call_app_tool", args, true));
     if (!result.isError) return receiptOf(context, dataOf(context, result));
-    const complaint = complaintOf(context, result);
+    const complaint = errorTextOf(context, result);
     if (HUB_REFUSAL.test(complaint)) throw problemOf(context, "call_app_tool", complaint);
     const said = `"${context.connection.name}" says: ${complaint.replace(/\.?$/, ".")}`;
     // An app's tool may say the same of something of its own.
@@ -136,9 +143,24 @@ const callAppTool = defineWrite({
 });
 
 export const agentOperations = [
-  plainRead("list_agent_apps", "List the Hub apps that offer agents a skill, an API or tools", "mcp", "apps"),
-  document("get_app_skill", "content", "Get a Hub app's instructions for agents", "guide how to use"),
-  document("get_app_openapi", "spec", "Get the OpenAPI document of a Hub app", "api routes swagger"),
+  defineSimpleRead(
+    "list_agent_apps",
+    "List the Hub apps that offer agents a skill, an API or tools",
+    "mcp",
+    "apps",
+  ),
+  defineDocumentRead(
+    "get_app_skill",
+    "content",
+    "Get a Hub app's instructions for agents",
+    "guide how to use",
+  ),
+  defineDocumentRead(
+    "get_app_openapi",
+    "spec",
+    "Get the OpenAPI document of a Hub app",
+    "api routes swagger",
+  ),
   listAppTools,
   callAppTool,
 ];

@@ -1,9 +1,11 @@
 import * as z from "zod";
 import { isJsonObject, type JsonObject } from "../../../core/result.ts";
+import { callTo, controlCall, writeCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Check, Sent } from "../../../provider-api/write.ts";
+import { isOverdue, type Timeout } from "../../../provider-kit/deadline.ts";
 import { isSettled, KIND } from "../api/apps.ts";
-import { ask, tell } from "../api/call.ts";
+import { callRead, callWrite, type HubTool } from "../api/call.ts";
 import { wasCancelled } from "./cancellations.ts";
 import { learnAppSecrets } from "./logs.ts";
 
@@ -11,105 +13,122 @@ import { learnAppSecrets } from "./logs.ts";
 const FOLLOWED_BY_A_START = ["update", "reset", "backup", "restore"];
 const CANCELLABLE = ["restart", "update", "reset"];
 const PAST_CANCELLING = ["finalizing", "committed"];
-const MIN_TIMEOUT_MS = 1000;
 
-const flightShape = z.object({
+/** How long an app may keep a status such as `starting` while no job is running. */
+const STUCK_TIMEOUT: Timeout = { fixedMs: 1000, settlePeriods: 6 };
+const FOLLOW_UP_START_TIMEOUT: Timeout = { fixedMs: 1000, settlePeriods: 2 };
+/** How long an app must keep running, since one that crashes at start-up is `running` at first. */
+const STAYS_UP_TIMEOUT: Timeout = { settlePeriods: 1 };
+
+const jobStatusReply = z.object({
   inFlight: z.boolean(),
   appStatus: z.string().nullable(),
   command: z.string().optional(),
   phase: z.string().optional(),
   requestId: z.string().optional(),
 });
-type Flight = z.output<typeof flightShape>;
+type JobStatus = z.output<typeof jobStatusReply>;
 
-/** An operation that the Hub runs in the background. A status of null is an app that is not installed. */
-export interface BackgroundJob {
-  urn: string;
-  name: string;
-  command: string;
-  former: string | null;
-  expected: string | null;
-}
+/** An app's status, or null if the app is not installed. */
+const appStatus = z.string().nullable();
 
-/** What was seen of an operation that the Hub is known to have taken. */
-export interface Watch {
-  requestId?: string;
-  /** The app went down, to be started anew. */
-  restarted?: boolean;
-  /** It was seen in a phase that no cancel reaches. */
-  committed?: boolean;
-  /** The command of somebody else's operation on the app. */
-  overtakenBy?: string;
-  resting?: { status: string | null; since: number };
-}
+/** The stored state of a write that the Hub runs in the background. */
+export const jobState = z.object({
+  urn: z.string(),
+  name: z.string(),
+  command: z.string(),
+  /** The app's status before the job. */
+  former: appStatus,
+  /** The app's status after a successful job. */
+  expected: appStatus,
+});
+export type BackgroundJob = z.output<typeof jobState>;
+
+/** The observations of a job so far. There is a receipt only once the Hub is known to have accepted the job. */
+export const jobReceipt = z.object({
+  requestId: z.string().optional(),
+  /** The job stopped the app, for a follow-up start. */
+  restarted: z.boolean().optional(),
+  /** The job was seen in a phase in which it can no longer be cancelled. */
+  committed: z.boolean().optional(),
+  /** The command of somebody else's job on the same app. */
+  overtakenBy: z.string().optional(),
+  /** The app's status while no job is running, and when that status was first seen. */
+  resting: z.object({ status: appStatus, since: z.number() }).optional(),
+});
+export type JobReceipt = z.output<typeof jobReceipt>;
 
 /** Evidence beyond the status. `done` is undefined where nothing can tell. */
-export interface Proof {
+export interface Evidence {
   done: boolean | undefined;
   message: string;
   data?: JsonObject;
 }
 
-type Prove = (watch: Watch | undefined) => Promise<Proof | undefined>;
+type ReadEvidence = (progress: JobReceipt | undefined) => Promise<Evidence | undefined>;
 
-export function readFlight(context: Context, appUrn: string): Promise<Flight> {
-  return ask(context, "get_operation_status", { appUrn }, flightShape);
+export function readJobStatus(context: Context, appUrn: string): Promise<JobStatus> {
+  return callRead(context, "get_operation_status", { appUrn }, jobStatusReply);
 }
 
-export async function launch(context: Context, tool: string, args: JsonObject): Promise<Watch> {
-  const reply = await tell(context, tool, args);
+export async function startJob(context: Context, tool: HubTool, args: JsonObject): Promise<JobReceipt> {
+  const reply = await callWrite(context, tool, args);
   return isJsonObject(reply) && typeof reply.requestId === "string" ? { requestId: reply.requestId } : {};
 }
 
-export function statusSentence(name: string, status: string | null): string {
+export function describeStatus(name: string, status: string | null): string {
   return `${name} is ${status?.replace("install_failed", "marked install_failed") ?? "not installed"}.`;
 }
 
 /** The Hub reports no outcome. So this waits until nothing is in flight and the status stays, and judges by that. */
-export async function judgeCourse(
+export async function checkJob(
   context: Context,
-  { state: course, receipt, delivery, sentAt }: Sent<JsonObject, BackgroundJob, Watch>,
-  prove?: Prove,
-): Promise<Check<Watch>> {
-  const { name, urn, expected } = course;
+  { state: job, receipt, delivery, sentAt }: Sent<JsonObject, BackgroundJob, JobReceipt>,
+  readEvidence?: ReadEvidence,
+): Promise<Check<JobReceipt>> {
+  const { name, urn, expected } = job;
   if (delivery === "unneeded") return { status: "confirmed", message: `${name} was already ${expected}.` };
 
   // Asked without the request id, which a follow-up start or a newer operation would not match.
-  const flight = await readFlight(context, urn);
-  const watch = observe(course, receipt, flight);
-  const { appStatus: status, inFlight, command, phase } = flight;
+  const jobStatus = await readJobStatus(context, urn);
+  const progress = updateProgress(job, receipt, jobStatus);
+  const { appStatus: status, inFlight, command, phase } = jobStatus;
   if (inFlight) {
     return {
       status: "pending",
       message: `The ${command} of ${name} is in the phase "${phase}".`,
-      receipt: watch,
+      receipt: progress,
     };
   }
-  if (Date.now() - (watch?.resting?.since ?? sentAt) < patienceFor(context, course, status)) {
-    const message = `${statusSentence(name, status)} Waiting to see whether that lasts.`;
-    return { status: "pending", message, receipt: watch };
+  if (!isOverdue(context, progress?.resting?.since ?? sentAt, timeoutFor(job, status))) {
+    const message = `${describeStatus(name, status)} Waiting to see whether that lasts.`;
+    return { status: "pending", message, receipt: progress };
   }
   const check = isSettled(status)
-    ? await conclude(context, course, status, watch, await prove?.(watch))
-    : stuck(context, course, status);
-  return { ...check, receipt: watch };
+    ? await judgeOutcome(context, job, status, progress, await readEvidence?.(progress))
+    : reportStuck(context, job, status);
+  return { ...check, receipt: progress };
 }
 
 /** Nothing, as long as no reply and no sighting shows that the Hub took the operation. */
-function observe(course: BackgroundJob, known: Watch | undefined, flight: Flight): Watch | undefined {
-  const { inFlight, command, requestId, appStatus: status } = flight;
-  const isOurs = inFlight && (known?.requestId ? requestId === known.requestId : command === course.command);
+function updateProgress(
+  job: BackgroundJob,
+  known: JobReceipt | undefined,
+  jobStatus: JobStatus,
+): JobReceipt | undefined {
+  const { inFlight, command, requestId, appStatus: status } = jobStatus;
+  const isOurs = inFlight && (known?.requestId ? requestId === known.requestId : command === job.command);
   if (!known && !isOurs) return undefined;
 
-  const watch = { ...known, resting: undefined };
-  if (isOurs) watch.requestId ??= requestId;
-  if (isOurs && PAST_CANCELLING.includes(String(flight.phase))) watch.committed = true;
-  const isFollowUp = awaitsStart(course) && (inFlight ? command === "start" : status === "stopped");
-  if (isFollowUp) watch.restarted = true;
-  else if (inFlight && !isOurs && command !== "generate_env") watch.overtakenBy = command;
-  if (inFlight) return watch;
+  const progress = { ...known, resting: undefined };
+  if (isOurs) progress.requestId ??= requestId;
+  if (isOurs && PAST_CANCELLING.includes(String(jobStatus.phase))) progress.committed = true;
+  const isFollowUp = awaitsStart(job) && (inFlight ? command === "start" : status === "stopped");
+  if (isFollowUp) progress.restarted = true;
+  else if (inFlight && !isOurs && command !== "generate_env") progress.overtakenBy = command;
+  if (inFlight) return progress;
   return {
-    ...watch,
+    ...progress,
     resting: known?.resting?.status === status ? known.resting : { status, since: Date.now() },
   };
 }
@@ -118,44 +137,40 @@ function awaitsStart({ command, former }: BackgroundJob): boolean {
   return former === "running" && FOLLOWED_BY_A_START.includes(command);
 }
 
-function patienceFor(
-  { connection: { settleMs } }: Context,
-  course: BackgroundJob,
-  status: string | null,
-): number {
-  if (!isSettled(status)) return MIN_TIMEOUT_MS + 6 * settleMs;
-  if (status === "stopped" && awaitsStart(course)) return MIN_TIMEOUT_MS + 2 * settleMs;
-  return status === "running" && course.expected === "running" ? settleMs : 0;
+function timeoutFor(job: BackgroundJob, status: string | null): Timeout {
+  if (!isSettled(status)) return STUCK_TIMEOUT;
+  if (status === "stopped" && awaitsStart(job)) return FOLLOW_UP_START_TIMEOUT;
+  return status === "running" && job.expected === "running" ? STAYS_UP_TIMEOUT : {};
 }
 
-async function conclude(
+async function judgeOutcome(
   context: Context,
-  course: BackgroundJob,
+  job: BackgroundJob,
   status: string | null,
-  watch: Watch | undefined,
-  proof: Proof | undefined,
-): Promise<Check<Watch>> {
-  const { name, urn, command, former, expected } = course;
-  const message = [proof?.message, statusSentence(name, status)].filter(Boolean).join(" ");
-  const { data, done } = proof ?? {};
+  progress: JobReceipt | undefined,
+  evidence: Evidence | undefined,
+): Promise<Check<JobReceipt>> {
+  const { name, urn, command, former, expected } = job;
+  const message = [evidence?.message, describeStatus(name, status)].filter(Boolean).join(" ");
+  const { data, done } = evidence ?? {};
 
-  if (!watch && status === former && !done) {
+  if (!progress && status === former && !done) {
     const leavesNoTrace = expected === former && done === undefined;
     return { status: leavesNoTrace ? "unavailable" : "untouched", message };
   }
-  const mayBeCancelled = CANCELLABLE.includes(command) && status === former && !done && !watch?.committed;
-  if (mayBeCancelled && watch?.requestId && (await wasCancelled(context, watch.requestId))) {
-    return { status: "failed", message: `The ${command} was cancelled. ${statusSentence(name, status)}` };
+  const mayBeCancelled = CANCELLABLE.includes(command) && status === former && !done && !progress?.committed;
+  if (mayBeCancelled && progress?.requestId && (await wasCancelled(context, progress.requestId))) {
+    return { status: "failed", message: `The ${command} was cancelled. ${describeStatus(name, status)}` };
   }
   // The status would be the same after the other operation alone.
-  const provesNothing = watch?.overtakenBy && expected === former && !done;
+  const provesNothing = progress?.overtakenBy && expected === former && !done;
   if (status === expected && done !== false && !provesNothing) {
-    return { status: proof && done === undefined ? "unavailable" : "confirmed", message, data };
+    return { status: evidence && done === undefined ? "unavailable" : "confirmed", message, data };
   }
-  if (watch?.overtakenBy) {
+  if (progress?.overtakenBy) {
     return {
       status: "mismatch",
-      message: `Another operation (${watch.overtakenBy}) took over. ${message}`,
+      message: `Another operation (${progress.overtakenBy}) took over. ${message}`,
       data,
     };
   }
@@ -170,32 +185,41 @@ async function conclude(
   const target = context.ref(KIND, urn);
   const { failure } = await learnAppSecrets(context, urn);
   const cause = failure ? ` The Hub says: ${failure.message}` : "";
-  const restart =
-    status === "stopped" && former === "running" ? [{ targets: [target], action: "start" }] : [];
+  const restart = status === "stopped" && former === "running" ? [controlCall(target, "start")] : [];
   return {
     status: "failed",
     message: `${done ? `${name} did not come back after the ${command}.` : `The ${command} failed.`} ${message}${cause}`,
     data,
-    next: [{ tool: "logs", args: { target } }, ...restart.map((args) => ({ tool: "control", args }))],
+    next: [{ tool: "logs", args: { target } }, ...restart],
   };
 }
 
-function stuck(context: Context, { name, urn }: BackgroundJob, status: string | null): Check<Watch> {
+function reportStuck(
+  context: Context,
+  { name, urn }: BackgroundJob,
+  status: string | null,
+): Check<JobReceipt> {
   const args = { appUrn: context.ref(KIND, urn) };
   return {
     status: "mismatch",
     message: `${name} stays ${status} with nothing in flight, as after a restart of the Hub. Cancelling resets that.`,
-    next: [{ tool: "write_operation", args: { operation: "hub.cancel_operation", args } }],
+    next: [writeCall(callTo("hub.cancel_operation", args))],
   };
 }
 
 /** It came to rest in another status than the intended one, so there is nothing to reverse. */
-export function fellShort({ state, receipt }: Sent<JsonObject, BackgroundJob, Watch>): boolean {
+export function missedExpectedStatus({
+  state,
+  receipt,
+}: Sent<JsonObject, BackgroundJob, JobReceipt>): boolean {
   return receipt?.resting !== undefined && receipt.resting.status !== state.expected;
 }
 
 /** For an undo. */
-export async function statusDrift(context: Context, { state }: Sent<JsonObject, BackgroundJob, Watch>) {
-  const { appStatus } = await readFlight(context, state.urn);
-  return appStatus === state.expected ? undefined : statusSentence(state.name, appStatus);
+export async function describeStatusDrift(
+  context: Context,
+  { state }: Sent<JsonObject, BackgroundJob, JobReceipt>,
+) {
+  const { appStatus: status } = await readJobStatus(context, state.urn);
+  return status === state.expected ? undefined : describeStatus(state.name, status);
 }

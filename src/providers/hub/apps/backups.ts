@@ -4,11 +4,11 @@ import { toTable } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineRead, defineWrite } from "../../../provider-api/operation.ts";
 import { KIND, readIdleApp } from "../api/apps.ts";
-import { type Backup, listBackups, readBackupPage, retentionDangers } from "../api/backups.ts";
-import { route } from "../api/call.ts";
-import { defineEdit } from "../edit.ts";
-import { judgeCourse, launch } from "./background-job.ts";
-import { ALIKE_EITHER_WAY, appArgs, planCourse } from "./lifecycle.ts";
+import { type Backup, backupRecord, listBackups, readBackupPage, retentionDangers } from "../api/backups.ts";
+import { toolRoute } from "../api/call.ts";
+import { defineRecordWrite } from "../record-write.ts";
+import { checkJob, jobReceipt, jobState, startJob } from "./background-job.ts";
+import { appArgs, NO_EVIDENCE, prepareJob } from "./lifecycle.ts";
 
 const MAX_OFFERED = 10;
 
@@ -19,14 +19,14 @@ async function requireBackup(context: Context, appUrn: string, filename: string)
   const backups = await listBackups(context, appUrn);
   const backup = backups.find((candidate) => candidate.filename === filename);
   if (backup) return backup;
-  const offered = backups.slice(0, MAX_OFFERED).map((each) => ({ ...each }));
+  const offered = backups.slice(0, MAX_OFFERED);
   throw new Problem("not_found", `${appUrn} has no backup "${filename}". It has ${backups.length}.`, {
     data: offered.length > 0 ? toTable(offered) : undefined,
   });
 }
 
 const listAppBackups = defineRead({
-  ...route("list_app_backups"),
+  ...toolRoute("list_app_backups"),
   summary: "List the backups of a Hub app, newest first",
   args: appArgs.extend({ page: z.int().min(1).optional(), pageSize: z.int().min(1).max(100).optional() }),
   run: async (context, { appUrn, page, pageSize }) =>
@@ -34,14 +34,16 @@ const listAppBackups = defineRead({
 });
 
 const backupApp = defineWrite({
-  ...route("backup_app"),
+  ...toolRoute("backup_app"),
   summary: "Back up a Hub app's data. The app is down meanwhile",
   keywords: "archive snapshot",
   effect: "write",
   args: appArgs,
+  // `known` lists the backups that existed before.
+  stored: { state: jobState.extend({ known: z.array(z.string()) }), receipt: jobReceipt },
   async prepare(context, { appUrn }) {
     const record = await readIdleApp(context, appUrn);
-    const { state, ...plan } = planCourse(context, record, "backup");
+    const { state, ...plan } = prepareJob(context, record, "backup");
     const backups = await listBackups(context, appUrn);
     return {
       ...plan,
@@ -52,9 +54,9 @@ const backupApp = defineWrite({
       state: { ...state, known: backups.map(({ filename }) => filename) },
     };
   },
-  send: (context, args) => launch(context, "backup_app", args),
+  send: (context, args) => startJob(context, "backup_app", args),
   check: (context, sent) =>
-    judgeCourse(context, sent, async () => {
+    checkJob(context, sent, async () => {
       const { urn, known } = sent.state;
       const backups = await listBackups(context, urn);
       const backup = backups.find(({ filename }) => !known.includes(filename));
@@ -68,13 +70,14 @@ const backupApp = defineWrite({
 });
 
 const restoreAppBackup = defineWrite({
-  ...route("restore_app_backup"),
+  ...toolRoute("restore_app_backup"),
   summary: "Replace a Hub app's data with one of its backups",
   keywords: "recover roll back",
   effect: "destructive",
   args: backupArgs,
+  stored: { state: jobState, receipt: jobReceipt },
   async prepare(context, { appUrn, filename }) {
-    const plan = planCourse(context, await readIdleApp(context, appUrn), "restore");
+    const plan = prepareJob(context, await readIdleApp(context, appUrn), "restore");
     const { date } = await requireBackup(context, appUrn, filename);
     return {
       ...plan,
@@ -84,20 +87,20 @@ const restoreAppBackup = defineWrite({
       irreversible: "The present data is overwritten. Back it up first to keep it.",
     };
   },
-  send: (context, args) => launch(context, "restore_app_backup", args),
+  send: (context, args) => startJob(context, "restore_app_backup", args),
   check: (context, sent) =>
-    judgeCourse(context, sent, async () => (sent.state.former === "running" ? undefined : ALIKE_EITHER_WAY)),
+    checkJob(context, sent, async () => (sent.state.former === "running" ? undefined : NO_EVIDENCE)),
 });
 
-const deleteBackup = defineEdit({
+const deleteBackup = defineRecordWrite({
   tool: "delete_backup",
   summary: "Delete one backup of a Hub app",
   effect: "destructive",
   args: backupArgs,
-  async read(context, { appUrn, filename }) {
-    const backup = (await listBackups(context, appUrn)).find((each) => each.filename === filename);
-    return backup ? { ...backup } : null;
-  },
+  noun: "backup",
+  record: backupRecord.nullable(),
+  read: async (context, { appUrn, filename }) =>
+    (await listBackups(context, appUrn)).find((each) => each.filename === filename) ?? null,
   async plan(before, { appUrn, filename }, context) {
     const { date } = before ?? (await requireBackup(context, appUrn, filename));
     return {

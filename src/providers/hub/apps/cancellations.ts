@@ -8,15 +8,15 @@ const MAX_NOTED = 100;
 const LINES_SEARCHED = 500;
 
 /** The request ids that this process cancelled, for a key from which the Hub keeps its log. */
-const noted = new WeakMap<Connection, string[]>();
+const cancelledIds = new WeakMap<Connection, string[]>();
 
 export function noteCancelled({ connection }: Context, requestId: string): void {
-  noted.set(connection, [requestId, ...(noted.get(connection) ?? [])].slice(0, MAX_NOTED));
+  cancelledIds.set(connection, [requestId, ...(cancelledIds.get(connection) ?? [])].slice(0, MAX_NOTED));
 }
 
 /** A cancel puts the former status back, so only the Hub's own log tells it from an operation that went well. */
 export async function wasCancelled(context: Context, requestId: string): Promise<boolean> {
-  if (noted.get(context.connection)?.includes(requestId)) return true;
+  if (cancelledIds.get(context.connection)?.includes(requestId)) return true;
   const log = await valueOrProblem(readLog(context, "get_hub_logs", {}, LINES_SEARCHED));
   if (log instanceof ProviderProblem) {
     if (log.reason === "permission_denied") return false;

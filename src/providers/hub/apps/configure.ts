@@ -1,51 +1,56 @@
+import * as z from "zod";
 import type { JsonObject } from "../../../core/result.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
+import { jsonObject } from "../../../provider-api/stored.ts";
 import type { Check, Sent } from "../../../provider-api/write.ts";
+import type { IsEqual } from "../../../provider-kit/compare.ts";
+import { describeDrift, judgeReadBack, toCheck } from "../../../provider-kit/read-back.ts";
 import { readApp, readIdleApp } from "../api/apps.ts";
-import { route, tell } from "../api/call.ts";
-import { fieldsOf, INSTRUCTIONS } from "../api/form.ts";
-import { type BackgroundJob, judgeCourse, type Watch } from "./background-job.ts";
-import {
-  allowUndeclared,
-  asArgument,
-  editForm,
-  type FormEdit,
-  formArgument,
-  isSameValue,
-} from "./form-edit.ts";
-import { appArgs, planCourse, power } from "./lifecycle.ts";
+import { callWrite, toolRoute } from "../api/call.ts";
+import { fieldsOf, ONE_TIME_KEYS } from "../api/form.ts";
+import { checkJob, jobReceipt, jobState } from "./background-job.ts";
+import { allowUndeclared, asArgument, editForm, formArgument, isSameValue } from "./form-edit.ts";
+import { appArgs, powerCall, prepareJob } from "./lifecycle.ts";
 
-type State = BackgroundJob &
-  Pick<FormEdit, "form" | "before" | "after"> & {
+const stored = {
+  // `FormEdit` explains `form`, `before` and `after`.
+  state: jobState.extend({
+    form: jsonObject,
+    before: jsonObject,
+    after: jsonObject,
     /** The changed keys that the app declares as secret. */
-    secretKeys?: string[];
-  };
-/** `saved` once the form was read back as asked. */
-type Receipt = Watch & { saved?: boolean };
+    secretKeys: z.array(z.string()).optional(),
+    /** The whole earlier form. Only older releases wrote this key. */
+    stored: jsonObject.optional(),
+  }),
+  /** `saved` is set once the form has been read back as requested. */
+  receipt: jobReceipt.extend({ saved: z.boolean().optional() }),
+};
+type State = z.output<typeof stored.state>;
+type Receipt = z.output<typeof stored.receipt>;
 
-/** The keys that the app's form does not have as given. */
-async function differing(context: Context, urn: string): Promise<(values: JsonObject) => string[]> {
+const isEqual: IsEqual = (actual, expected, name) =>
+  ONE_TIME_KEYS.includes(name) || isSameValue(actual, expected);
+
+async function readForm(context: Context, urn: string): Promise<JsonObject> {
   const { app } = await readApp(context, urn);
-  const stored: JsonObject = { enableAuth: app.enableAuth, customDomain: app.customDomain, ...app.config };
-  return (values) =>
-    Object.keys(values).filter(
-      (name) => !INSTRUCTIONS.includes(name) && !isSameValue(stored[name], values[name]),
-    );
+  return { enableAuth: app.enableAuth, customDomain: app.customDomain, ...app.config };
 }
 
 async function check(context: Context, sent: Sent<JsonObject, State, Receipt>): Promise<Check<Receipt>> {
   const { urn, name, former, form, before, after } = sent.state;
-  if (sent.delivery === "unneeded")
-    return { status: "confirmed", message: `The form of ${name} was already so.` };
-
+  if (sent.delivery === "unneeded") {
+    return { status: "confirmed", message: `The form of ${name} was already as requested.` };
+  }
   if (!sent.receipt?.saved) {
-    const notAs = await differing(context, urn);
-    const wrong = notAs({ ...form, ...after });
-    if (wrong.length > 0 && notAs(before).length === 0) {
-      return { status: "untouched", message: `The form of ${name} is as it was.` };
-    }
-    if (wrong.length > 0) return { status: "mismatch", message: `Not as asked: ${wrong.join(", ")}.` };
+    const readBack = judgeReadBack(await readForm(context, urn), {
+      before,
+      wanted: { ...form, ...after },
+      isEqual,
+    });
+    if (readBack.status !== "confirmed") return toCheck(`form of ${name}`, readBack, sent.delivery);
   }
   const saved = `Saved ${Object.keys(after).join(", ")}.`;
   if (former !== "running") {
@@ -55,12 +60,12 @@ async function check(context: Context, sent: Sent<JsonObject, State, Receipt>): 
     };
   }
   const receipt: Receipt = { ...sent.receipt, saved: true };
-  const restart = await judgeCourse(context, { ...sent, receipt });
+  const restart = await checkJob(context, { ...sent, receipt });
   return { ...restart, message: `${saved} ${restart.message}` };
 }
 
 export const updateAppConfig = defineWrite({
-  ...route("update_app_config"),
+  ...toolRoute("update_app_config"),
   summary: "Change settings or variables of a Hub app, keeping the rest. A running app restarts",
   keywords: "reconfigure form port domain expose env password login",
   effect: "write",
@@ -70,10 +75,11 @@ export const updateAppConfig = defineWrite({
     ),
     allowUndeclared,
   }),
+  stored,
   async prepare(context, { appUrn, form: given, allowUndeclared }) {
     const record = await readIdleApp(context, appUrn);
     const { form, before, after, ...edit } = editForm(context, record, given, allowUndeclared);
-    const { state, ...plan } = planCourse(context, record, "restart");
+    const { state, ...plan } = prepareJob(context, record, "restart");
     const names = Object.keys(edit.diff.length > 0 ? after : given).join(", ");
     const fields = fieldsOf(record.info);
     const secretKeys = Object.keys(before).filter((name) => fields.get(name)?.secret);
@@ -86,26 +92,24 @@ export const updateAppConfig = defineWrite({
     };
   },
   // The request id in the reply is not the restart's.
-  async send(context, { appUrn }, { form }): Promise<Receipt> {
-    await tell(context, "update_app_config", { appUrn, form });
+  async send(context, { appUrn }, { form }) {
+    await callWrite(context, "update_app_config", { appUrn, form });
     return {};
   },
   check,
-  replaces: ({ before, secretKeys = [] }: State) =>
-    secretKeys.map((name) => ["secret", String(before[name] ?? "")]),
+  replaces: ({ before, secretKeys = [] }) => secretKeys.map((name) => ["secret", String(before[name] ?? "")]),
   undo: {
     calls({ state: { urn, former, before }, receipt }) {
       if (Object.keys(before).length === 0) return [];
       const wentDown = former === "running" && receipt?.resting?.status === "stopped";
-      const restore = {
-        operation: "hub.update_app_config",
-        args: { appUrn: urn, form: asArgument(before), allowUndeclared: true },
-      };
-      return wentDown ? [restore, power("start", urn)] : [restore];
+      const restore = callTo("hub.update_app_config", {
+        appUrn: urn,
+        form: asArgument(before),
+        allowUndeclared: true,
+      });
+      return wentDown ? [restore, powerCall("start", urn)] : [restore];
     },
-    async drift(context, { state: { urn, after } }) {
-      const changed = (await differing(context, urn))(after);
-      return changed.length > 0 ? `${changed.join(", ")} changed since.` : undefined;
-    },
+    drift: async (context, { state: { urn, name, after } }) =>
+      describeDrift(`form of ${name}`, await readForm(context, urn), after, isEqual),
   },
 });

@@ -2,16 +2,18 @@ import diff from "microdiff";
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import { isJsonObject, type JsonObject, toTable } from "../../../core/result.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineRead } from "../../../provider-api/operation.ts";
+import { jsonObject } from "../../../provider-api/stored.ts";
 import { MASK } from "../../../redact/mask.ts";
 import { CUSTOM_STORE, KIND, listApps, readApp } from "../api/apps.ts";
-import { route } from "../api/call.ts";
+import { type HubTool, toolRoute } from "../api/call.ts";
 import { maskedServices, readDocuments } from "../api/overrides.ts";
-import { defineEdit } from "../edit.ts";
+import { defineRecordWrite } from "../record-write.ts";
 import { appArgs } from "./lifecycle.ts";
 
-const RUNS_ANYTHING = "A custom app runs the caller's images, with whatever of the host it mounts.";
+const HOST_ACCESS_DANGER = "A custom app runs the caller's images, with whatever of the host it mounts.";
 const FRONT_MATTER = /^---\r?\n.*?\r?\n---\r?\n?/s;
 
 const service = z.looseObject({
@@ -66,9 +68,9 @@ async function readServices(context: Context, appUrn: string) {
   return (await readDocuments(context, "get_compose_diff", appUrn)).current;
 }
 
-function comparison(tool: string, summary: string) {
+function defineDiffRead(tool: HubTool, summary: string) {
   return defineRead({
-    ...route(tool),
+    ...toolRoute(tool),
     summary,
     keywords: "update changes preview",
     args: appArgs,
@@ -83,19 +85,23 @@ function comparison(tool: string, summary: string) {
   });
 }
 
-const createCustomApp = defineEdit({
+const createCustomApp = defineRecordWrite({
   tool: "create_custom_app",
   summary: "Make a Hub app from your own container images. It is left stopped",
   keywords: "docker image",
   effect: "destructive",
   args: z.strictObject({ name: z.string().min(1).max(50), config: config.meta({ script: true }) }),
+  noun: "custom app",
+  record: z
+    .object({ name: z.string(), appUrn: z.string(), services: jsonObject.nullable(), form: jsonObject })
+    .nullable(),
   async read(context, { name }) {
     const apps = await listApps(context);
-    const made = apps.find(({ app, info }) => app.appStoreSlug === CUSTOM_STORE && info.name === name);
-    if (!made) return null;
+    const created = apps.find(({ app, info }) => app.appStoreSlug === CUSTOM_STORE && info.name === name);
+    if (!created) return null;
     // With its services and its form, so that an undo notices a later change to them.
-    const { urn } = made.info;
-    return { name, appUrn: urn, services: await readServices(context, urn), form: made.app.config };
+    const { urn } = created.info;
+    return { name, appUrn: urn, services: await readServices(context, urn), form: created.app.config };
   },
   plan(before, { name, config }, context) {
     if (before)
@@ -104,22 +110,23 @@ const createCustomApp = defineEdit({
       title: `create the custom app ${name} from ${config.services.map(({ image }) => image).join(", ")}`,
       after: { name },
       diff: differences(context, null, config),
-      dangers: [RUNS_ANYTHING],
+      dangers: [HOST_ACCESS_DANGER],
       warnings: ["It is left stopped. Start it with control."],
     };
   },
-  report: ({ appUrn }, context) => ({ target: context.ref(KIND, String(appUrn)) }),
-  inverse: (_, __, left) => [
-    { operation: "hub.uninstall_app", args: { appUrn: left?.appUrn, deleteAllData: false } },
-  ],
+  report: ({ appUrn }, context) => ({ target: context.ref(KIND, appUrn) }),
+  inverse: (_, __, written) =>
+    written ? [callTo("hub.uninstall_app", { appUrn: written.appUrn, deleteAllData: false })] : [],
 });
 
-const updateCustomApp = defineEdit({
+const updateCustomApp = defineRecordWrite({
   tool: "update_custom_app",
   summary: "Replace the services of a Hub's custom app",
   keywords: "docker image",
   effect: "destructive",
   args: appArgs.extend({ config: config.meta({ script: true }) }),
+  noun: "definition of the custom app",
+  record: jsonObject.nullable(),
   read: (context, { appUrn }) => readServices(context, appUrn),
   plan(before, { appUrn, config }, context) {
     requireCustom(appUrn);
@@ -128,18 +135,23 @@ const updateCustomApp = defineEdit({
       target: context.ref(KIND, appUrn),
       after: config,
       diff: differences(context, before, config),
-      dangers: [RUNS_ANYTHING],
+      dangers: [HOST_ACCESS_DANGER],
       warnings: ["A running app keeps its old services until it is restarted."],
     };
   },
-  inverse: (before, { appUrn }) => [{ operation: "hub.update_custom_app", args: { appUrn, config: before } }],
+  // If the earlier document has no services, the undo is refused when its arguments are validated.
+  inverse: (before, { appUrn }) => [
+    callTo("hub.update_custom_app", { appUrn, config: { services: [], ...before } }),
+  ],
 });
 
-const updateAppMetadata = defineEdit({
+const updateAppMetadata = defineRecordWrite({
   tool: "update_app_metadata",
   summary: "Set the description of a Hub's custom app, from Markdown with front matter",
   effect: "write",
   args: appArgs.extend({ data: z.string() }),
+  noun: "app's metadata",
+  record: z.object({ description: z.string().optional() }),
   read: async (context, { appUrn }) => ({
     description: (await readApp(context, appUrn)).info.description?.trim(),
   }),
@@ -157,8 +169,8 @@ const updateAppMetadata = defineEdit({
 });
 
 export const definitionOperations = [
-  comparison("get_compose_diff", "Compare a Hub app's services with those of its store's release"),
-  comparison("get_config_diff", "Compare a Hub app's config.json with that of its store's release"),
+  defineDiffRead("get_compose_diff", "Compare a Hub app's services with those of its store's release"),
+  defineDiffRead("get_config_diff", "Compare a Hub app's config.json with that of its store's release"),
   createCustomApp,
   updateCustomApp,
   updateAppMetadata,

@@ -5,8 +5,8 @@ import { type JsonObject, toTable } from "../../../core/result.ts";
 import { type Context, forCallerArguments } from "../../../provider-api/context.ts";
 import type { Prepared } from "../../../provider-api/write.ts";
 import { isPublic, modeOf, settingsOf } from "../api/exposure.ts";
-import { type Field, fieldsOf, INSTRUCTIONS, isBlank, isSetting, SETTINGS } from "../api/form.ts";
-import { isHidden, isSecretKey, learnFormSecrets } from "../api/form-secrets.ts";
+import { type Field, fieldsOf, isBlank, isSetting, ONE_TIME_KEYS, SETTINGS } from "../api/form.ts";
+import { isSecretKey, isSecretValue, learnFormSecrets } from "../api/form-secrets.ts";
 import { type AppRecord, type InstalledApp, isInstalled } from "../api/records.ts";
 
 /** Naming either takes a "full" key. Left out, the custom domain stays as it is. */
@@ -71,7 +71,7 @@ export function editForm(
   learnFormSecrets(forCallerArguments(context), record, given);
 
   const kept = Object.entries(stored).filter(
-    ([name]) => ![...CUSTOM_DOMAIN_KEYS, ...INSTRUCTIONS].includes(name),
+    ([name]) => ![...CUSTOM_DOMAIN_KEYS, ...ONE_TIME_KEYS].includes(name),
   );
   const form = new Map(kept);
   const [before, after]: [JsonObject, JsonObject] = [{}, {}];
@@ -91,7 +91,7 @@ export function editForm(
 
   const changed = Object.keys(after);
   const isMasked = (name: string) =>
-    [before, after].some((side) => isHidden(context, info, name, side[name]));
+    [before, after].some((side) => isSecretValue(context, info, name, side[name]));
   const staysMasked = changed.every((name) => isSecretKey(context, info, name));
   return {
     form: whole,

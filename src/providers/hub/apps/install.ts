@@ -1,18 +1,28 @@
 import * as z from "zod";
+import { mapValues } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { JsonObject } from "../../../core/result.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
+import { jsonObject } from "../../../provider-api/stored.ts";
+import { describeDrift } from "../../../provider-kit/read-back.ts";
 import { anyApp, CUSTOM_STORE, findListed, KIND, readIdleApp, readListed, requireIdle } from "../api/apps.ts";
 import { listBackups } from "../api/backups.ts";
-import { route } from "../api/call.ts";
+import { toolRoute } from "../api/call.ts";
 import { readOverrides } from "../api/overrides.ts";
 import { type InstalledApp, isInAStore, isInstalled, newerRelease } from "../api/records.ts";
-import { fellShort, judgeCourse, launch, statusDrift, type Watch } from "./background-job.ts";
+import {
+  checkJob,
+  describeStatusDrift,
+  jobReceipt,
+  jobState,
+  missedExpectedStatus,
+  startJob,
+} from "./background-job.ts";
 import { allowUndeclared, editForm, formArgument, formToReinstall, isSameValue } from "./form-edit.ts";
-import { appArgs, force, planCourse, power } from "./lifecycle.ts";
+import { appArgs, force, powerCall, prepareJob } from "./lifecycle.ts";
 
-/** `stored` is the form with the defaults that the Hub filled in. */
-type Installation = Watch & { stored?: JsonObject };
+/** `stored` is the form as it was read back, with the defaults that the Hub filled in. */
+const installReceipt = jobReceipt.extend({ stored: jsonObject.optional() });
 
 const NOT_STARTED = {
   done: undefined,
@@ -20,7 +30,7 @@ const NOT_STARTED = {
 };
 
 const installApp = defineWrite({
-  ...route("install_app"),
+  ...toolRoute("install_app"),
   summary: "Install an app from a Hub's store, and wait until it runs",
   keywords: "marketplace add set up",
   effect: "write",
@@ -31,6 +41,10 @@ const installApp = defineWrite({
       .describe("Settings, and the app's fields by env_variable (see hub.get_app)"),
     allowUndeclared,
   }),
+  stored: {
+    state: jobState.extend({ form: jsonObject }),
+    receipt: installReceipt,
+  },
   async prepare(context, { appUrn, form: given = {}, allowUndeclared }) {
     const record = await findListed(context, appUrn);
     const { urn, version } = record.info;
@@ -53,10 +67,10 @@ const installApp = defineWrite({
       state: { urn, name, command: "install", former, expected: "running", form },
     };
   },
-  send: (context, _, { urn, form }): Promise<Installation> =>
-    launch(context, "install_app", { appUrn: urn, form }),
+  send: (context, _, { urn, form }): Promise<z.output<typeof installReceipt>> =>
+    startJob(context, "install_app", { appUrn: urn, form }),
   async check(context, sent) {
-    const check = await judgeCourse(context, sent, async () =>
+    const check = await checkJob(context, sent, async () =>
       sent.state.form.skipRun ? NOT_STARTED : undefined,
     );
     if (check.status !== "confirmed") return check;
@@ -64,21 +78,18 @@ const installApp = defineWrite({
     return { ...check, receipt: { ...check.receipt, stored: app?.config } };
   },
   undo: {
-    calls: ({ state }) => [
-      { operation: "hub.uninstall_app", args: { appUrn: state.urn, deleteAllData: false } },
-    ],
+    calls: ({ state }) => [callTo("hub.uninstall_app", { appUrn: state.urn, deleteAllData: false })],
     async drift(context, { state: { urn, name, form }, receipt }) {
       const { app } = await readListed(context, urn);
       if (!app) return `${name} is not installed.`;
-      const left = receipt?.stored ?? form;
-      const keys = Object.keys(receipt?.stored ? { ...left, ...app.config } : left);
-      const changed = keys.filter((key) => !isSameValue(app.config[key], left[key]));
-      return changed.length > 0 ? `${changed.join(", ")} changed since.` : undefined;
+      // A key that was added to the form since it was read back is drift too.
+      const written = receipt?.stored ? { ...mapValues(app.config, () => null), ...receipt.stored } : form;
+      return describeDrift(`form of ${name}`, app.config, written, isSameValue);
     },
   },
 });
 
-function whyNoReinstall(
+function whyIrreversible(
   record: InstalledApp,
   deleteAllData: boolean,
   hasOverrides: boolean,
@@ -93,18 +104,23 @@ function whyNoReinstall(
 }
 
 const uninstallApp = defineWrite({
-  ...route("uninstall_app"),
+  ...toolRoute("uninstall_app"),
   summary: "Uninstall a Hub app. Its data and backups stay, unless deleteAllData",
   keywords: "remove delete",
   effect: "destructive",
   // The Hub's own default is true, so this is always sent.
   args: appArgs.extend({ deleteAllData: z.boolean().default(false), force }),
+  // An undo installs the same `version` again, with this `form`.
+  stored: {
+    state: jobState.extend({ form: jsonObject, version: z.string().nullish() }),
+    receipt: jobReceipt,
+  },
   async prepare(context, { appUrn, deleteAllData }) {
     const record = await readIdleApp(context, appUrn);
-    const { state, ...plan } = planCourse(context, record, "uninstall", null);
+    const { state, ...plan } = prepareJob(context, record, "uninstall", null);
     const backups = deleteAllData ? await listBackups(context, appUrn) : [];
     const { dockerCompose, appEnv } = await readOverrides(context, appUrn);
-    const irreversible = whyNoReinstall(record, deleteAllData, `${dockerCompose}${appEnv}`.trim() !== "");
+    const irreversible = whyIrreversible(record, deleteAllData, `${dockerCompose}${appEnv}`.trim() !== "");
     return {
       ...plan,
       title: `uninstall ${state.name}, ${deleteAllData ? "erasing its data and backups" : "keeping its data"}`,
@@ -117,19 +133,19 @@ const uninstallApp = defineWrite({
       state: { ...state, form: formToReinstall(record), version: record.info.version },
     };
   },
-  send: (context, args) => launch(context, "uninstall_app", args),
-  check: (context, sent) => judgeCourse(context, sent),
+  send: (context, args) => startJob(context, "uninstall_app", args),
+  check: (context, sent) => checkJob(context, sent),
   undo: {
     calls(sent) {
       const { urn, name, form, former } = sent.state;
-      if (fellShort(sent)) return [];
-      const install = { operation: "hub.install_app", args: { appUrn: urn, form, allowUndeclared: true } };
+      if (missedExpectedStatus(sent)) return [];
+      const install = callTo("hub.install_app", { appUrn: urn, form, allowUndeclared: true });
       // The Hub starts what it installs.
-      const stop = { ...power("stop", urn), foreseen: { title: `stop ${name}` } };
+      const stop = { ...powerCall("stop", urn), foreseen: { title: `stop ${name}` } };
       return former === "running" ? [install] : [install, stop];
     },
     async drift(context, sent) {
-      const drift = await statusDrift(context, sent);
+      const drift = await describeStatusDrift(context, sent);
       if (drift) return drift;
       const { version } = (await readListed(context, sent.state.urn)).info;
       if (version === sent.state.version) return undefined;

@@ -1,21 +1,24 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import type { Call } from "../../../provider-api/call.ts";
+import { callTo, type OperationId, writeCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
 import type { Prepared } from "../../../provider-api/write.ts";
 import { installedApp, isSettled, KIND, readApp, readIdleApp } from "../api/apps.ts";
 import { retentionDangers } from "../api/backups.ts";
-import { route, tell } from "../api/call.ts";
+import { callWrite, toolRoute } from "../api/call.ts";
 import { type InstalledApp, isInAStore, newerRelease, releaseOf } from "../api/records.ts";
 import {
   type BackgroundJob,
-  fellShort,
-  judgeCourse,
-  launch,
-  readFlight,
-  statusDrift,
-  statusSentence,
+  checkJob,
+  describeStatus,
+  describeStatusDrift,
+  jobReceipt,
+  jobState,
+  missedExpectedStatus,
+  readJobStatus,
+  startJob,
 } from "./background-job.ts";
 import { noteCancelled } from "./cancellations.ts";
 
@@ -23,7 +26,7 @@ export const appArgs = z.strictObject({ appUrn: installedApp });
 export const force = z.boolean().optional().describe("Even if other apps keep their memory in it");
 
 /** What every plan for a background operation on one app has. By default the app ends in the status it has. */
-export function planCourse(
+export function prepareJob(
   context: Context,
   { app, info }: InstalledApp,
   command: string,
@@ -39,59 +42,67 @@ export function planCourse(
   } satisfies Prepared<BackgroundJob>;
 }
 
-export function power(command: "start" | "stop" | "restart", appUrn: string): Call {
-  return { operation: `hub.${command}_app`, args: { appUrn } };
+export function powerCall(command: "start" | "stop" | "restart", appUrn: string): Call {
+  return callTo(`hub.${command}_app`, { appUrn });
 }
 
 function requireInstalled({ app, info }: InstalledApp): void {
   if (app.status !== "install_failed") return;
-  const args = { operation: "hub.install_app", args: { appUrn: info.urn } };
   throw new Problem("conflict", `The install of ${app.appName} failed. Install it again, or uninstall it.`, {
-    next: [{ tool: "write_operation", args }],
+    next: [writeCall(callTo("hub.install_app", { appUrn: info.urn }))],
   });
 }
 
 function powerOperation(command: "start" | "stop" | "restart", summary: string) {
   const expected = command === "stop" ? "stopped" : "running";
   return defineWrite({
-    ...route(`${command}_app`),
+    ...toolRoute(`${command}_app`),
     summary,
     effect: "write",
     args: appArgs,
+    stored: { state: jobState, receipt: jobReceipt },
     // Each of these leaves a running app stopped for a moment, and then starts it.
-    conflictsWith: ["hub.backup_app", "hub.restore_app_backup", "hub.update_app", "hub.reset_app"],
+    conflictsWith: [
+      "hub.backup_app",
+      "hub.restore_app_backup",
+      "hub.update_app",
+      "hub.reset_app",
+    ] satisfies OperationId[],
     async prepare(context, { appUrn }) {
       const record = await readIdleApp(context, appUrn);
       requireInstalled(record);
-      const isSo = record.app.status === expected;
+      const hasExpectedStatus = record.app.status === expected;
       return {
-        ...planCourse(context, record, command, expected),
-        unchanged: isSo && command !== "restart",
-        irreversible: isSo && command === "restart" ? "A restart leaves nothing to put back." : undefined,
+        ...prepareJob(context, record, command, expected),
+        unchanged: hasExpectedStatus && command !== "restart",
+        irreversible:
+          hasExpectedStatus && command === "restart" ? "A restart leaves nothing to put back." : undefined,
       };
     },
-    send: (context, args) => launch(context, `${command}_app`, args),
-    check: (context, sent) => judgeCourse(context, sent),
+    send: (context, args) => startJob(context, `${command}_app`, args),
+    check: (context, sent) => checkJob(context, sent),
     undo: {
       calls: (sent) =>
-        sent.state.former === expected || fellShort(sent)
+        sent.state.former === expected || missedExpectedStatus(sent)
           ? []
-          : [power(expected === "running" ? "stop" : "start", sent.state.urn)],
-      drift: (context, sent) => statusDrift(context, sent),
+          : [powerCall(expected === "running" ? "stop" : "start", sent.state.urn)],
+      drift: (context, sent) => describeStatusDrift(context, sent),
     },
   });
 }
 
 const updateApp = defineWrite({
-  ...route("update_app"),
+  ...toolRoute("update_app"),
   summary: "Move a Hub app to its store's latest release, by default after a backup",
   keywords: "upgrade version",
   effect: "destructive",
   args: appArgs.extend({ performBackup: z.boolean().default(true) }),
+  // `release` is the release before the update, if the store has a newer one.
+  stored: { state: jobState.extend({ release: z.string().optional() }), receipt: jobReceipt },
   async prepare(context, { appUrn, performBackup }) {
     const record = await readIdleApp(context, appUrn);
     requireInstalled(record);
-    const { title, state, ...plan } = planCourse(context, record, "update");
+    const { title, state, ...plan } = prepareJob(context, record, "update");
     const newer = newerRelease(record);
     return {
       ...plan,
@@ -111,78 +122,89 @@ const updateApp = defineWrite({
       state: { ...state, release: newer && releaseOf(record) },
     };
   },
-  send: (context, args) => launch(context, "update_app", args),
+  send: (context, args) => startJob(context, "update_app", args),
   check: (context, sent) =>
-    judgeCourse(context, sent, async () => {
+    checkJob(context, sent, async () => {
       const { urn, release, former } = sent.state;
-      if (!release) return former === "running" ? undefined : ALIKE_EITHER_WAY;
+      if (!release) return former === "running" ? undefined : NO_EVIDENCE;
       const now = await readApp(context, urn);
       return { done: releaseOf(now) !== release, message: `Its version is ${now.info.version}.` };
     }),
 });
 
-export const ALIKE_EITHER_WAY = {
+export const NO_EVIDENCE = {
   done: undefined,
   message: "The operation has ended, but the Hub shows the same whether it worked or failed.",
 };
 
 const resetApp = defineWrite({
-  ...route("reset_app"),
+  ...toolRoute("reset_app"),
   summary: "Erase all data of a Hub app, keeping the app and its settings",
   keywords: "wipe factory",
   effect: "destructive",
   args: appArgs.extend({ force }),
+  stored: { state: jobState, receipt: jobReceipt },
   async prepare(context, { appUrn }) {
     const record = await readIdleApp(context, appUrn);
     const { appName, status } = record.app;
     return {
-      ...planCourse(context, record, "reset", status === "running" ? status : "stopped"),
+      ...prepareJob(context, record, "reset", status === "running" ? status : "stopped"),
       title: `reset ${appName}, erasing its data`,
       dangers: [`Erases all data of ${appName}.`],
       losesData: true,
       irreversible: "Only a backup brings the data back.",
     };
   },
-  send: (context, args) => launch(context, "reset_app", args),
+  send: (context, args) => startJob(context, "reset_app", args),
   check: (context, sent) =>
-    judgeCourse(context, sent, async (watch) =>
-      watch?.restarted ? { done: true, message: "Its data is erased." } : ALIKE_EITHER_WAY,
+    checkJob(context, sent, async (progress) =>
+      progress?.restarted ? { done: true, message: "Its data is erased." } : NO_EVIDENCE,
     ),
 });
 
 const cancelOperation = defineWrite({
-  ...route("cancel_operation"),
+  ...toolRoute("cancel_operation"),
   summary: "Cancel the install, start or update under way on a Hub app, or reset a stuck status",
   keywords: "abort",
   effect: "write",
   args: appArgs.extend({ requestId: z.string().optional() }),
+  stored: {
+    state: z.object({ name: z.string(), command: z.string().optional(), requestId: z.string().optional() }),
+    receipt: z.null(),
+  },
   async prepare(context, { appUrn, requestId }) {
     const { app } = await readApp(context, appUrn);
-    const flight = await readFlight(context, appUrn);
-    if ((!flight.inFlight && isSettled(flight.appStatus)) || (requestId && requestId !== flight.requestId)) {
+    const jobStatus = await readJobStatus(context, appUrn);
+    if (
+      (!jobStatus.inFlight && isSettled(jobStatus.appStatus)) ||
+      (requestId && requestId !== jobStatus.requestId)
+    ) {
       const which = requestId ? `The operation ${requestId} is not` : "Nothing is";
-      throw new Problem("conflict", `${which} in flight. ${statusSentence(app.appName, flight.appStatus)}`);
+      throw new Problem(
+        "conflict",
+        `${which} in flight. ${describeStatus(app.appName, jobStatus.appStatus)}`,
+      );
     }
     return {
-      title: flight.inFlight
-        ? `cancel the ${flight.command} of ${app.appName}`
+      title: jobStatus.inFlight
+        ? `cancel the ${jobStatus.command} of ${app.appName}`
         : `reset the status of ${app.appName}`,
       target: context.ref(KIND, appUrn),
       diff: [],
-      state: { name: app.appName, command: flight.command, requestId: flight.requestId },
+      state: { name: app.appName, command: jobStatus.command, requestId: jobStatus.requestId },
     };
   },
   // With the request id, so that it cannot hit an operation that began since.
   send: async (context, { appUrn }, { requestId }) => {
-    await tell(context, "cancel_operation", { appUrn, requestId });
+    await callWrite(context, "cancel_operation", { appUrn, requestId });
     if (requestId) noteCancelled(context, requestId);
     return null;
   },
   async check(context, { args, state: { name, command, requestId }, delivery }) {
-    const { appStatus, inFlight, ...flight } = await readFlight(context, args.appUrn);
-    const message = statusSentence(name, appStatus);
-    const goesOn = inFlight ? flight.requestId === requestId : !isSettled(appStatus);
-    if (goesOn) return { status: inFlight ? "pending" : "untouched", message };
+    const { appStatus, inFlight, ...jobStatus } = await readJobStatus(context, args.appUrn);
+    const message = describeStatus(name, appStatus);
+    const isStillRunning = inFlight ? jobStatus.requestId === requestId : !isSettled(appStatus);
+    if (isStillRunning) return { status: inFlight ? "pending" : "untouched", message };
     if (command === "install" && appStatus === "running") {
       return { status: "failed", message: `The install finished even so. ${message}` };
     }

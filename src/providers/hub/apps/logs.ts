@@ -3,7 +3,7 @@ import { hasReason } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Log } from "../../../provider-api/resource.ts";
 import { CUSTOM_STORE, readApp } from "../api/apps.ts";
-import { ask } from "../api/call.ts";
+import { callRead, type HubTool } from "../api/call.ts";
 import { learnGenerated } from "../api/form-secrets.ts";
 import {
   maskedComposeFile,
@@ -21,12 +21,12 @@ export const maxLines = z.int().min(1).max(MAX_LINES).optional();
 /** Reads an app so that the redactor knows its secrets, before any text of the app's is shown. */
 export async function learnAppSecrets(context: Context, appUrn: string): Promise<InstalledApp> {
   const record = await readApp(context, appUrn);
-  await learnSecretsBesideForm(context, record);
+  await learnOverrideSecrets(context, record);
   return record;
 }
 
 /** Those in its overrides and, for a custom app, in its services. */
-export async function learnSecretsBesideForm(
+export async function learnOverrideSecrets(
   context: Context,
   { app, info, metadata }: InstalledApp,
 ): Promise<void> {
@@ -46,12 +46,12 @@ export async function learnSecretsBesideForm(
 
 export async function readLog(
   context: Context,
-  tool: string,
+  tool: HubTool,
   args: { appUrn?: string },
   wanted = 100,
 ): Promise<Log> {
   const request = { ...args, maxLines: Math.min(wanted, MAX_LINES) };
-  const { lines } = await ask(context, tool, request, z.object({ lines: z.array(z.string()) }));
+  const { lines } = await callRead(context, tool, request, z.object({ lines: z.array(z.string()) }));
   if (lines.length === 0)
     return { text: "", note: "No lines. The Hub answers the same when it fails to read a log." };
   const note = lines.length >= MAX_LINES ? `The Hub gives only the last ${MAX_LINES} lines.` : undefined;

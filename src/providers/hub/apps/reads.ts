@@ -2,16 +2,16 @@ import * as z from "zod";
 import { toTable } from "../../../core/result.ts";
 import { defineRead } from "../../../provider-api/operation.ts";
 import { anyApp, findListed, KIND, listApps, searchPage } from "../api/apps.ts";
-import { ask, NO_ARGS, route } from "../api/call.ts";
+import { callRead, NO_ARGS, toolRoute } from "../api/call.ts";
 import { readAvailability, readNaming } from "../api/exposure.ts";
 import { maskedForm } from "../api/form-secrets.ts";
-import { defineEdit } from "../edit.ts";
+import { defineRecordWrite } from "../record-write.ts";
 import { appArgs } from "./lifecycle.ts";
 import { asLines, maxLines, readAppLog } from "./logs.ts";
 import { describeApp } from "./resource.ts";
 
 const listInstalledApps = defineRead({
-  ...route("list_installed_apps"),
+  ...toolRoute("list_installed_apps"),
   summary: "List the installed apps of a Hub, with status, version and available update",
   keywords: "outdated",
   args: NO_ARGS,
@@ -26,7 +26,7 @@ const listInstalledApps = defineRead({
 });
 
 const getApp = defineRead({
-  ...route("get_app"),
+  ...toolRoute("get_app"),
   summary: "Get a Hub app, installed or only in a store, with the fields of its form",
   args: z.strictObject({ appUrn: anyApp }),
   untrusted: true,
@@ -37,7 +37,7 @@ const getApp = defineRead({
 });
 
 const searchApps = defineRead({
-  ...route("search_apps"),
+  ...toolRoute("search_apps"),
   summary: "Search a Hub's stores for apps to install",
   keywords: "marketplace catalog browse available",
   args: z.strictObject({
@@ -49,7 +49,7 @@ const searchApps = defineRead({
   }),
   untrusted: true,
   async run(context, args) {
-    const { data, ...rest } = await ask(context, "search_apps", args, searchPage);
+    const { data, ...rest } = await callRead(context, "search_apps", args, searchPage);
     return {
       apps: toTable(data, ["urn", "name", "short_desc", "categories", "available", "deprecated"]),
       ...rest,
@@ -58,7 +58,7 @@ const searchApps = defineRead({
 });
 
 const getAppLogs = defineRead({
-  ...route("get_app_logs"),
+  ...toolRoute("get_app_logs"),
   summary: "Get the latest output of a Hub app",
   args: appArgs.extend({ maxLines }),
   untrusted: true,
@@ -66,27 +66,29 @@ const getAppLogs = defineRead({
 });
 
 const getOperationStatus = defineRead({
-  ...route("get_operation_status"),
+  ...toolRoute("get_operation_status"),
   summary: "Tell whether an operation on a Hub app is in flight. It tells no outcome",
   keywords: "progress phase",
   args: appArgs.extend({ requestId: z.string().optional() }),
-  run: (context, args) => ask(context, "get_operation_status", args, z.unknown()),
+  run: (context, args) => callRead(context, "get_operation_status", args, z.unknown()),
 });
 
 const checkAppAvailability = defineRead({
-  ...route("check_app_availability"),
+  ...toolRoute("check_app_availability"),
   summary: "Tell whether a Hub app answers at its address",
   keywords: "reachable up health",
   args: appArgs,
   run: (context, { appUrn }) => readAvailability(context, appUrn),
 });
 
-const resolveAppAvailability = defineEdit({
+const resolveAppAvailability = defineRecordWrite({
   tool: "resolve_app_availability",
   summary: "Have the Hub repair the route to an app that runs but does not answer",
   keywords: "fix unreachable",
   effect: "write",
   args: appArgs,
+  noun: "availability of the app",
+  record: z.object({ available: z.boolean() }),
   read: async (context, { appUrn }) => ({ available: (await readAvailability(context, appUrn)).available }),
   plan: (_, { appUrn }, context) => ({
     title: `repair the route to ${appUrn}`,

@@ -1,20 +1,21 @@
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
 import { KIND, listApps, readApp } from "../api/apps.ts";
 import { listBackups } from "../api/backups.ts";
-import { domainsOf, isPublic, modeOf, type Naming, readNaming, settingsOf } from "../api/exposure.ts";
+import { domainsOf, isPublic, modeOf, readNaming, settingsOf, type TunnelNaming } from "../api/exposure.ts";
 import { fieldsOf, isBlank, isSetting } from "../api/form.ts";
-import { isHidden, publicNames } from "../api/form-secrets.ts";
+import { isSecretValue, publicNames } from "../api/form-secrets.ts";
 import { type InstalledApp, isIgnored, newerRelease } from "../api/records.ts";
-import { power } from "./lifecycle.ts";
+import { powerCall } from "./lifecycle.ts";
 import { readAppLog } from "./logs.ts";
 
 /** Where the full view keeps the masked part of an app's form. */
 export const FORM_SECRETS = "form_secrets";
 
-export function describeApp({ connection }: Context, record: InstalledApp, naming: Naming): Resource {
+export function describeApp({ connection }: Context, record: InstalledApp, naming: TunnelNaming): Resource {
   const { app, info, failure } = record;
   const settings = settingsOf(record);
   const login = Boolean(app.enableAuth);
@@ -46,7 +47,7 @@ export function describeApp({ connection }: Context, record: InstalledApp, namin
 
 function fullView(context: Context, record: InstalledApp): JsonObject {
   const entries = Object.entries(record.app.config);
-  const hidden = entries.filter(([name, value]) => isHidden(context, record.info, name, value));
+  const hidden = entries.filter(([name, value]) => isSecretValue(context, record.info, name, value));
   const config = Object.fromEntries(entries.filter((entry) => !hidden.includes(entry)));
   // These are then masked wherever they appear, which must not take the app's own name with it.
   const names = publicNames(context, [record]);
@@ -105,10 +106,10 @@ export const appKind: ResourceKind = {
   },
 
   control: {
-    start: (id) => power("start", id),
-    stop: (id) => power("stop", id),
-    restart: (id) => power("restart", id),
-    backup: (appUrn) => ({ operation: "hub.backup_app", args: { appUrn } }),
+    start: (id) => powerCall("start", id),
+    stop: (id) => powerCall("stop", id),
+    restart: (id) => powerCall("restart", id),
+    backup: (appUrn) => callTo("hub.backup_app", { appUrn }),
   },
 
   env: {
@@ -116,13 +117,13 @@ export const appKind: ResourceKind = {
       if (preview) throw new Problem("invalid_arguments", "A Hub app has no previews. Leave out preview.");
       const form = { ...set, ...Object.fromEntries(unset.map((name) => [name, null])) };
       const setting = Object.keys(form).find(isSetting);
-      if (!setting) return [{ operation: "hub.update_app_config", args: { appUrn, form } }];
+      if (!setting) return [callTo("hub.update_app_config", { appUrn, form })];
       throw new Problem(
         "invalid_arguments",
         `${setting} is a setting of the Hub's, and no variable. Change it with hub.update_app_config.`,
       );
     },
     // The Hub itself restarts a running app whose form changed.
-    activate: (id) => power("start", id),
+    activate: (id) => powerCall("start", id),
   },
 };

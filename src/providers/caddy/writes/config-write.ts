@@ -1,18 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual as same } from "node:util";
-import { Problem, ProviderProblem } from "../../core/problem.ts";
-import type { JsonObject } from "../../core/result.ts";
-import type { Context } from "../../provider-api/context.ts";
-import { defineWrite, type WriteOperation } from "../../provider-api/operation.ts";
-import type { Difference, Prepared } from "../../provider-api/write.ts";
-import { digest, objectsIn, valueAt } from "../../provider-kit/caddy/json.ts";
-import type { ExpectedSite } from "../../provider-kit/site-check.ts";
-import { readConfig, requireEtag, type Snapshot, writeConfig } from "./admin-api.ts";
-import { lockouts } from "./hazards.ts";
-import { MergeConflict, type Transition, transitionOf, tryMerge } from "./merge.ts";
-import { behaviourAt, checkWrite, type Subject, undoWrite, type WriteState } from "./read-back.ts";
-import { aboutTheRest, offeringTheRest } from "./shared-routes.ts";
+import { Problem, ProviderProblem } from "../../../core/problem.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineWrite, type WriteOperation } from "../../../provider-api/operation.ts";
+import type { Difference, Prepared } from "../../../provider-api/write.ts";
+import { digest, objectsIn, valueAt } from "../../../provider-kit/caddy/json.ts";
+import type { ExpectedSite } from "../../../provider-kit/site-check.ts";
+import { readConfig, requireEtag, type Snapshot, writeConfig } from "../api/admin-api.ts";
+import { MergeConflict, type Transition, transitionOf, tryMerge } from "../config/merge.ts";
+import { lockoutDangers } from "./dangers.ts";
+import { behaviourAt, checkWrite, undoWrite } from "./read-back.ts";
+import { sharedRouteWarnings, withCallsForSharedSites } from "./shared-routes.ts";
 import { restartWarning, sideEffects } from "./side-effects.ts";
+import { type SiteKey, storedConfigWrite, type WriteState } from "./stored.ts";
 
 const MAX_ATTEMPTS = 8;
 const BACKOFF_MS = 40;
@@ -28,10 +29,10 @@ export interface Proposal {
   warnings?: string[];
   interrupts?: boolean;
   /** The one site that the write is about. */
-  subject?: Subject;
+  changedSite?: SiteKey;
   /** The names that shared its route, and keep that as it was. */
-  leftBehind?: Subject[];
-  visit?: ExpectedSite;
+  leftBehind?: SiteKey[];
+  expected?: ExpectedSite;
 }
 
 export type Propose<Args> = (context: Context, snapshot: Snapshot, args: Args) => Proposal;
@@ -44,6 +45,7 @@ export function defineConfigWrite<Args extends JsonObject>({
 }: Description<Args> & { propose: Propose<Args> }): WriteOperation {
   return defineWrite<Args, WriteState, Transition>({
     ...description,
+    stored: storedConfigWrite,
     prepare: async (context, args) => {
       const snapshot = await readConfig(context);
       return prepareWrite(context, snapshot, propose(context, snapshot, args));
@@ -51,34 +53,36 @@ export function defineConfigWrite<Args extends JsonObject>({
     send: (context, args, state) =>
       sendWrite(context, state, (snapshot) => {
         const proposal = propose(context, snapshot, args);
-        if (prepareWrite(context, snapshot, proposal).state.premise !== state.premise) throw overtaken();
+        if (prepareWrite(context, snapshot, proposal).state.premise !== state.premise)
+          throw concurrentChangeError();
         return proposal.after;
       }),
-    check: async (context, sent) => offeringTheRest(await checkWrite(context, sent), description.id, sent),
+    check: async (context, sent) =>
+      withCallsForSharedSites(await checkWrite(context, sent), description.id, sent),
     undo: undoWrite,
   });
 }
 
 export function prepareWrite(context: Context, snapshot: Snapshot, proposal: Proposal): Prepared<WriteState> {
-  const { title, after, diff, basis, subject, visit, interrupts } = proposal;
+  const { title, after, diff, basis, changedSite, expected, interrupts } = proposal;
   const before = snapshot.config;
   const unchanged = same(before, after);
   if (!unchanged) requireEtag(context, snapshot);
   refuseRepeatedIds(before, after);
 
-  const risks = lockouts(before, after, context.connection);
-  const { affected, dangers: besides } = sideEffects(before, after, subject);
-  const dangers = unchanged ? [] : [...(proposal.dangers ?? []), ...besides, ...risks];
+  const risks = lockoutDangers(before, after, context.connection);
+  const { affected, dangers: sideEffectDangers } = sideEffects(before, after, changedSite);
+  const dangers = unchanged ? [] : [...(proposal.dangers ?? []), ...sideEffectDangers, ...risks];
   const leftBehind = unchanged ? [] : (proposal.leftBehind ?? []);
   return {
     title,
-    target: subject && context.ref("site", subject.id),
+    target: changedSite && context.ref("site", changedSite.id),
     diff: unchanged ? [] : diff,
     basis,
     dangers,
     warnings: [
       ...(proposal.warnings ?? []),
-      ...aboutTheRest(leftBehind),
+      ...sharedRouteWarnings(leftBehind),
       ...(unchanged ? [] : [restartWarning(after)]),
     ],
     affects: affected.map((id) => context.ref("site", id)),
@@ -89,12 +93,12 @@ export function prepareWrite(context: Context, snapshot: Snapshot, proposal: Pro
       premise: digest([title, diff, basis, dangers, unchanged]),
       transition: transitionOf(before, after),
       mayLockOut: risks.length > 0,
-      site: subject && {
-        ...subject,
-        before: behaviourAt(before, subject),
-        after: behaviourAt(after, subject),
+      site: changedSite && {
+        ...changedSite,
+        before: behaviourAt(before, changedSite),
+        after: behaviourAt(after, changedSite),
       },
-      visit,
+      visit: expected,
       leftBehind,
     },
   };
@@ -112,7 +116,7 @@ function refuseRepeatedIds(before: unknown, after: unknown): void {
     throw new Problem("invalid_arguments", `Two objects would have the @id "${id}". Rename one.`);
 }
 
-export function overtaken(): Problem {
+export function concurrentChangeError(): Problem {
   return new ProviderProblem(
     "conflict",
     "Somebody else has just changed the same part of the config. Nothing was written; look at it and try again.",
@@ -126,7 +130,7 @@ export async function sendWrite(
   decide: (snapshot: Snapshot) => unknown,
 ): Promise<Transition> {
   for (let attempt = 1; ; attempt++) {
-    const snapshot = await readConfig(context).catch(rethrowAsHarmless);
+    const snapshot = await readConfig(context).catch(rethrowAsNotApplied);
     const after = decide(snapshot);
     const transition = transitionOf(snapshot.config, after);
     try {
@@ -138,7 +142,7 @@ export async function sendWrite(
         const message = `${error.message} Caddy applies new admin settings first, and does not take them back.`;
         throw new ProviderProblem(error.reason, message, { impact: "finished" });
       }
-      if (attempt === MAX_ATTEMPTS || !(await lostRace(context, error, snapshot, transition))) throw error;
+      if (attempt === MAX_ATTEMPTS || !(await hasLostRace(context, error, snapshot, transition))) throw error;
       // Random, so that two writers do not meet again.
       await sleep(Math.random() * BACKOFF_MS * attempt);
     }
@@ -150,7 +154,12 @@ export async function sendWrite(
  * the winner's reload also restarts the admin listener, which drops waiting connections. Such a write is
  * void if it is not in the config and its If-Match no longer holds.
  */
-async function lostRace(context: Context, error: ProviderProblem, sentOn: Snapshot, transition: Transition) {
+async function hasLostRace(
+  context: Context,
+  error: ProviderProblem,
+  sentOn: Snapshot,
+  transition: Transition,
+) {
   if (error.status === 412) return true;
   if (error.reason !== "network_error") return false;
   const now = await readConfig(context).catch(() => undefined);
@@ -159,6 +168,6 @@ async function lostRace(context: Context, error: ProviderProblem, sentOn: Snapsh
 }
 
 /** For a request that comes before the write: however it failed, the config is untouched. */
-export function rethrowAsHarmless(error: unknown): never {
+export function rethrowAsNotApplied(error: unknown): never {
   throw error instanceof Problem ? new ProviderProblem(error.reason, error.message) : error;
 }

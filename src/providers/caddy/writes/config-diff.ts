@@ -1,18 +1,18 @@
 import diff from "microdiff";
-import { isJsonObject } from "../../core/result.ts";
-import type { Context } from "../../provider-api/context.ts";
-import type { Difference } from "../../provider-api/write.ts";
-import { formatPath, valueAt } from "../../provider-kit/caddy/json.ts";
-import { masked } from "../../provider-kit/caddy/secrets.ts";
-import { MASK } from "../../redact/mask.ts";
-import { editBetween } from "./admin-api.ts";
+import { isJsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Difference } from "../../../provider-api/write.ts";
+import { formatPath, valueAt } from "../../../provider-kit/caddy/json.ts";
+import { maskConfig } from "../../../provider-kit/caddy/secrets.ts";
+import { MASK } from "../../../redact/mask.ts";
+import { requestBetween } from "../api/admin-api.ts";
 
 const MAX_SHOWN = 40;
 
 /** Compares the real values and shows the masked ones, so that a changed secret is still a line of the diff. */
 export function diffConfigs(context: Context, before: unknown, after: unknown): Difference[] {
-  const edit = editBetween(before, after);
-  const [maskedBefore, maskedAfter] = [masked(context, before), masked(context, after)];
+  const edit = requestBetween(before, after);
+  const [maskedBefore, maskedAfter] = [maskConfig(context, before), maskConfig(context, after)];
   const changes =
     isContainer(edit.before) &&
     isContainer(edit.after) &&

@@ -1,6 +1,6 @@
-import type { Context } from "../../provider-api/context.ts";
-import { isLocal, rangeOf } from "../../provider-kit/addresses.ts";
-import { ANY_HOST } from "../../provider-kit/caddy/routes.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { isLocal, rangeOf } from "../../../provider-kit/addresses.ts";
+import { ANY_HOST } from "../../../provider-kit/caddy/routes.ts";
 import {
   checkSite,
   confirmedWithoutProbe,
@@ -8,16 +8,16 @@ import {
   probeNameFor,
   type SendTime,
   type SiteCheck,
-} from "../../provider-kit/site-check.ts";
-import type { ProbeTarget } from "../../transport/probe.ts";
-import { listensOn, speaksTls } from "./servers.ts";
-import { type Site, sitesOf } from "./sites.ts";
+} from "../../../provider-kit/site-check.ts";
+import type { ProbeTarget } from "../../../transport/probe.ts";
+import { listensOn, speaksTls } from "../config/servers.ts";
+import { type Site, sitesOf } from "../config/sites.ts";
 
 export async function probeSite(
   context: Context,
   config: unknown,
   id: string,
-  visit: ExpectedSite,
+  expected: ExpectedSite,
   sent: SendTime,
 ): Promise<SiteCheck> {
   const site = sitesOf(config).find((candidate) => candidate.id === id);
@@ -25,15 +25,14 @@ export async function probeSite(
     const message = `The write went through, but no request reaches ${id}: somebody has changed the routes since. Look with caddy.list_sites.`;
     return { status: "mismatch", message };
   }
-  if (!context.probe) return confirmedWithoutProbe("Probes are turned off.");
-  const target = targetFor(context, site);
+  const target = probeTargetFor(context, site);
   if (typeof target === "string") return confirmedWithoutProbe(target);
 
-  return checkSite(context.probe, site.name, target, visit, sent);
+  return checkSite(context, site.name, target, expected, sent);
 }
 
 /** Where to knock, or why there is no such place. */
-export function targetFor({ connection }: Context, { name, server }: Site): ProbeTarget | string {
+export function probeTargetFor({ connection }: Context, { name, server }: Site): ProbeTarget | string {
   if (name === ANY_HOST || name.includes("{")) return "The site has no fixed name to ask for.";
   const secure = server.listeners.find((one) => listensOn({ ...server, listeners: [one] }, server.httpsPort));
   const listener = secure ?? server.listeners[0];

@@ -7,8 +7,8 @@ import {
   ROUTES_URL,
   startBackend,
   textRoute,
-} from "../../../test/support/caddy.ts";
-import { rowsOf } from "../../../test/support/stack.ts";
+} from "../../../../test/support/caddy.ts";
+import { rowsOf } from "../../../../test/support/stack.ts";
 
 async function openEstate(program) {
   const [app, api, next] = await Promise.all(["app", "api", "next"].map(startBackend));

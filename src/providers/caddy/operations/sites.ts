@@ -1,16 +1,16 @@
 import * as z from "zod";
-import { Problem } from "../../core/problem.ts";
-import { defineRead } from "../../provider-api/operation.ts";
-import { keepsPath, parseDomain, parseLocation } from "../../provider-kit/addresses.ts";
-import { dialsOf } from "../../provider-kit/caddy/handlers.ts";
-import { answers, locationOf, type Step } from "../../provider-kit/caddy/routes.ts";
-import { readConfig } from "./admin-api.ts";
-import { defineConfigWrite } from "./config-write.ts";
-import { describeSite } from "./resources.ts";
-import { chooseServer } from "./servers.ts";
-import { proxyService, redirectService } from "./services.ts";
-import { proposeRemoval, proposeService, proposeUpdate } from "./site-proposals.ts";
-import { destinationOf, findSite, type Site, sitesOf, upstreamsOf } from "./sites.ts";
+import { Problem } from "../../../core/problem.ts";
+import { defineRead } from "../../../provider-api/operation.ts";
+import { keepsPath, parseDomain, parseLocation } from "../../../provider-kit/addresses.ts";
+import { dialsOf } from "../../../provider-kit/caddy/handlers.ts";
+import { type HandlerStep, isResponder, locationOf } from "../../../provider-kit/caddy/routes.ts";
+import { readConfig } from "../api/admin-api.ts";
+import { chooseServer } from "../config/servers.ts";
+import { destinationOf, findSite, type Site, sitesOf, upstreamsOf } from "../config/sites.ts";
+import { describeSite } from "../resources.ts";
+import { defineConfigWrite } from "../writes/config-write.ts";
+import { proxyAction, redirectAction } from "../writes/site-actions.ts";
+import { proposeRemoval, proposeSite, proposeUpdate } from "../writes/site-proposals.ts";
 
 /** Temporary, because browsers remember a permanent redirect and no undo reaches them. */
 const DEFAULT_REDIRECT = 302;
@@ -54,12 +54,12 @@ const addProxy = defineConfigWrite({
   args: z.strictObject({ domain: z.string(), to: backend, server }),
   propose(context, { config }, args) {
     const name = parseDomain(args.domain);
-    const place = {
+    const proxyContext = {
       config,
       connection: context.connection,
       server: chooseServer(config, args.server, "caddy.add_proxy"),
     };
-    return proposeService(context, config, place.server, name, proxyService(place, args.to));
+    return proposeSite(context, config, proxyContext.server, name, proxyAction(proxyContext, args.to));
   },
 });
 
@@ -72,14 +72,14 @@ const addRedirect = defineConfigWrite({
   path: ROUTES,
   args: z.strictObject({ domain: z.string(), to: z.string(), status, keep_path: keepPath, server }),
   propose(context, { config }, args) {
-    const service = redirectService(parseLocation(args.to, args.keep_path), args.status ?? DEFAULT_REDIRECT);
+    const action = redirectAction(parseLocation(args.to, args.keep_path), args.status ?? DEFAULT_REDIRECT);
     const name = parseDomain(args.domain);
-    return proposeService(
+    return proposeSite(
       context,
       config,
       chooseServer(config, args.server, "caddy.add_redirect"),
       name,
-      service,
+      action,
     );
   },
 });
@@ -99,14 +99,14 @@ const updateProxy = defineConfigWrite({
   }),
   propose({ connection }, { config }, { site: id, to, from, all_names }) {
     const found = findSite(config, id);
-    const service = proxyService({ config, connection, server: found.server }, to, from);
-    return proposeUpdate(config, found, proxyStep(found, from), service, all_names);
+    const action = proxyAction({ config, connection, server: found.server }, to, from);
+    return proposeUpdate(config, found, proxyStep(found, from), action, all_names);
   },
 });
 
-function proxyStep(found: Site, from: string | undefined): Step {
+function proxyStep(found: Site, from: string | undefined): HandlerStep {
   const proxies = found.steps.filter(
-    ({ handler }) => handler.handler === "reverse_proxy" && answers(handler),
+    ({ handler }) => handler.handler === "reverse_proxy" && isResponder(handler),
   );
   const dials = upstreamsOf({ steps: proxies });
   if (from === undefined ? dials.length > 1 : dials.length > 0 && !dials.includes(from)) {
@@ -115,14 +115,18 @@ function proxyStep(found: Site, from: string | undefined): Step {
       `Set "from" to the upstream of ${found.id} to replace: ${dials.join(", ")}.`,
     );
   }
-  return onlyOne(
+  return requireSingleStep(
     found,
     "proxy",
     proxies.filter(({ handler }) => !from || dialsOf(handler).includes(from)),
   );
 }
 
-function onlyOne(found: Site, type: "proxy" | "redirect", [step, ...others]: Step[]): Step {
+function requireSingleStep(
+  found: Site,
+  type: "proxy" | "redirect",
+  [step, ...others]: HandlerStep[],
+): HandlerStep {
   if (step && others.length === 0) return step;
   if (step) {
     throw new Problem(
@@ -158,7 +162,7 @@ const updateRedirect = defineConfigWrite({
       throw new Problem("invalid_arguments", 'Give "to", "status" or both; "keep_path" goes with "to".');
     }
     const found = findSite(config, args.site);
-    const step = onlyOne(
+    const step = requireSingleStep(
       found,
       "redirect",
       found.steps.filter(({ handler }) => locationOf(handler) !== undefined),
@@ -167,7 +171,7 @@ const updateRedirect = defineConfigWrite({
     const location =
       args.to === undefined ? present : parseLocation(args.to, args.keep_path ?? keepsPath(present));
     const code = args.status ?? (Number(step.handler.status_code) || DEFAULT_REDIRECT);
-    return proposeUpdate(config, found, step, redirectService(location, code), args.all_names);
+    return proposeUpdate(config, found, step, redirectAction(location, code), args.all_names);
   },
 });
 

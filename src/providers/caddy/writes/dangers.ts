@@ -1,12 +1,12 @@
 import { isDeepStrictEqual as same } from "node:util";
-import type { Connection } from "../../config/types.ts";
-import type { JsonObject } from "../../core/result.ts";
-import { type Backend, formatBackend } from "../../provider-kit/addresses.ts";
-import { fieldsAt, objectsIn, stringAt, valueAt } from "../../provider-kit/caddy/json.ts";
-import { opensToVisitors, sensitiveTarget } from "../../provider-kit/caddy/sensitive-targets.ts";
-import { secretsIn } from "../../redact/variables.ts";
-import { listensOn, parseListener, serversOf } from "./servers.ts";
-import { behaviourOf, type Site, siteServing, sitesOf, upstreamsOf } from "./sites.ts";
+import type { Connection } from "../../../config/types.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { type Backend, formatBackend } from "../../../provider-kit/addresses.ts";
+import { fieldsAt, objectsIn, stringAt, valueAt } from "../../../provider-kit/caddy/json.ts";
+import { describeExposure, describeSensitiveTarget } from "../../../provider-kit/caddy/sensitive-targets.ts";
+import { secretsIn } from "../../../redact/variables.ts";
+import { listensOn, parseListener, serversOf } from "../config/servers.ts";
+import { behaviourOf, type Site, siteServing, sitesOf, upstreamsOf } from "../config/sites.ts";
 
 const DEFAULT_ADMIN_PORT = 2019;
 
@@ -43,8 +43,8 @@ function isOwnAdmin(host: string, port: number, config: unknown, connection: Con
 export function backendDangers(backend: Backend, config: unknown, connection: Connection): string[] {
   const { tcp } = backend;
   const isAdmin = tcp && isOwnAdmin(tcp.host, tcp.port, config, connection);
-  const behind = isAdmin ? "the port of this Caddy's admin API" : sensitiveTarget(backend);
-  return behind ? [opensToVisitors(behind, backend)] : [];
+  const target = isAdmin ? "the port of this Caddy's admin API" : describeSensitiveTarget(backend);
+  return target ? [describeExposure(target, backend)] : [];
 }
 
 /** A proxy that adds a credential to its requests gives it to whichever backend it is pointed at. */
@@ -73,7 +73,7 @@ function isCredential(name: string, value: string): boolean {
 }
 
 /** The ways in which going from one config to another may cut this connection off from the admin API. */
-export function lockouts(before: unknown, after: unknown, connection: Connection): string[] {
+export function lockoutDangers(before: unknown, after: unknown, connection: Connection): string[] {
   const changes = ADMIN_ACCESS.flatMap((setting) => {
     const [from, to] = [before, after].map(
       (config) => valueAt(fieldsAt(config, "admin"), setting) || undefined,
@@ -81,10 +81,11 @@ export function lockouts(before: unknown, after: unknown, connection: Connection
     return same(from, to) ? [] : [describeAdminChange(setting.join("."), to)];
   });
 
-  const [doorsBefore, doorsAfter] = [before, after].map((config) => doorways(config, connection));
-  const kept = new Set(doorsAfter?.map(footprint));
-  for (const door of doorsBefore ?? []) {
-    if (!kept.has(footprint(door))) changes.push(`It changes site ${door.id}, which leads to the admin API`);
+  const [sitesBefore, sitesAfter] = [before, after].map((config) => sitesToAdminApi(config, connection));
+  const kept = new Set(sitesAfter?.map(fingerprint));
+  for (const site of sitesBefore ?? []) {
+    if (!kept.has(fingerprint(site)))
+      changes.push(`It changes site ${site.id}, which leads to the admin API`);
   }
 
   const [sharedBefore, sharedAfter] = [before, after].map((config) =>
@@ -105,7 +106,7 @@ function describeAdminChange(setting: string, to: unknown): string {
 }
 
 /** The sites through which this connection may be reaching the admin API. */
-function doorways(config: unknown, connection: Connection): Site[] {
+function sitesToAdminApi(config: unknown, connection: Connection): Site[] {
   const own = adminAddress(connection);
   if (!own) return [];
   const byName = serversOf(config)
@@ -118,6 +119,6 @@ function doorways(config: unknown, connection: Connection): Site[] {
   return [...new Map([...byName, ...byBackend].map((site) => [site.id, site])).values()];
 }
 
-function footprint(site: Site): string {
+function fingerprint(site: Site): string {
   return [site.id, site.server.listen, behaviourOf([site])].join(" ");
 }

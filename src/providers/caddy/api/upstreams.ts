@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { groupBy } from "../../core/collections.ts";
-import type { JsonObject } from "../../core/result.ts";
-import type { Context } from "../../provider-api/context.ts";
-import { dialsOf } from "../../provider-kit/caddy/handlers.ts";
-import { objectsIn, valueAt } from "../../provider-kit/caddy/json.ts";
+import { groupBy } from "../../../core/collections.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { dialsOf } from "../../../provider-kit/caddy/handlers.ts";
+import { objectsIn, valueAt } from "../../../provider-kit/caddy/json.ts";
+import { type Site, sitesOf, upstreamsOf } from "../config/sites.ts";
 import { readMetrics } from "./metrics.ts";
-import { type Site, sitesOf, upstreamsOf } from "./sites.ts";
 
 const COUNTERS = z
   .array(z.object({ address: z.string(), num_requests: z.number(), fails: z.number() }))
@@ -50,11 +50,11 @@ export async function readUpstreams(context: Context, config: unknown): Promise<
     const fails = passive ? counter?.fails : undefined;
     const gauge = active || passive ? gauges.get(`upstream="${address}"`) : undefined;
     // A proxy without checks reports 1 for the same address, and the last report wins.
-    const vouched = gauge === 1 && users.every(checksActively);
+    const isKnownHealthy = gauge === 1 && users.every(checksActively);
     const fallback = passive ? "passive" : "none";
     return {
       address,
-      health: healthOf(gauge === 0, fails, vouched),
+      health: healthOf(gauge === 0, fails, isKnownHealthy),
       checks: active ? "active" : fallback,
       requests: counter?.num_requests,
       fails,
@@ -63,10 +63,14 @@ export async function readUpstreams(context: Context, config: unknown): Promise<
   });
 }
 
-function healthOf(down: boolean, fails: number | undefined, vouched: boolean): UpstreamHealth["health"] {
+function healthOf(
+  down: boolean,
+  fails: number | undefined,
+  isKnownHealthy: boolean,
+): UpstreamHealth["health"] {
   if (down) return "unhealthy";
   if (fails) return "failing";
-  return vouched ? "healthy" : "unknown";
+  return isKnownHealthy ? "healthy" : "unknown";
 }
 
 function checksActively(proxy: JsonObject): boolean {

@@ -1,23 +1,27 @@
-import type { Connection } from "../../config/types.ts";
-import { Problem } from "../../core/problem.ts";
-import type { JsonObject } from "../../core/result.ts";
-import { type Backend, formatBackend, isLocal, parseBackend } from "../../provider-kit/addresses.ts";
-import { dialsOf } from "../../provider-kit/caddy/handlers.ts";
-import { fieldsAt, listAt, stringAt, withValue } from "../../provider-kit/caddy/json.ts";
-import { usesTls } from "../../provider-kit/caddy/routes.ts";
-import { maskQuery } from "../../provider-kit/caddy/secrets.ts";
-import { backendDangers, credentialDangers } from "./hazards.ts";
-import { listensOn, type Server } from "./servers.ts";
-import type { Service } from "./site-proposals.ts";
+import type { Connection } from "../../../config/types.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { type Backend, formatBackend, isLocal, parseBackend } from "../../../provider-kit/addresses.ts";
+import { dialsOf } from "../../../provider-kit/caddy/handlers.ts";
+import { fieldsAt, listAt, stringAt, withValue } from "../../../provider-kit/caddy/json.ts";
+import { usesTls } from "../../../provider-kit/caddy/routes.ts";
+import { maskQuery } from "../../../provider-kit/caddy/secrets.ts";
+import { listensOn, type Server } from "../config/servers.ts";
+import { backendDangers, credentialDangers } from "./dangers.ts";
+import type { SiteAction } from "./site-proposals.ts";
 
-interface Place {
+interface ProxyContext {
   config: unknown;
   server: Server;
   connection: Connection;
 }
 
 /** With `from`, only that upstream is replaced and the others stay. */
-export function proxyService({ config, server, connection }: Place, to: string, from?: string): Service {
+export function proxyAction(
+  { config, server, connection }: ProxyContext,
+  to: string,
+  from?: string,
+): SiteAction {
   const backend = parseBackend(to);
   const { tcp } = backend;
   const onLoopback = { ...server, listeners: server.listeners.filter(({ host }) => isLocal(host)) };
@@ -28,10 +32,10 @@ export function proxyService({ config, server, connection }: Place, to: string, 
   return {
     type: "proxy",
     label: `proxy to ${formatBackend(backend)}${from ? ` in place of ${from}` : ""}`,
-    visit: { backend: backend.dial },
+    expected: { backend: backend.dial },
     dangers: backendDangers(backend, config, connection),
     handler: (present) => pointAt(present, backend, from),
-    handoverDangers: (present) => credentialDangers(present, backend),
+    repointDangers: (present) => credentialDangers(present, backend),
   };
 }
 
@@ -57,11 +61,11 @@ function pointAt(proxy: JsonObject, backend: Backend, from: string | undefined):
   return { ...pointed, transport: withValue(transport, ["tls"], backend.tls ? {} : undefined) };
 }
 
-export function redirectService(location: string, status: number): Service {
+export function redirectAction(location: string, status: number): SiteAction {
   return {
     type: "redirect",
     label: `redirect (${status}) to ${maskQuery(location)}`,
-    visit: { redirect: status },
+    expected: { redirect: status },
     dangers: [],
     handler: (present) => ({
       ...present,

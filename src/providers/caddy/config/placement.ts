@@ -1,22 +1,22 @@
-import type { JsonObject } from "../../core/result.ts";
-import { fieldsAt, listAt, stringsAt, withValue } from "../../provider-kit/caddy/json.ts";
-import { lostProtections, serves, turnsAway } from "../../provider-kit/caddy/protections.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { fieldsAt, listAt, stringsAt, withValue } from "../../../provider-kit/caddy/json.ts";
+import { lostProtections, rejectsRequests, servesContent } from "../../../provider-kit/caddy/protections.ts";
 import {
   ANY_HOST,
-  answers,
   conditionsFor,
-  covers,
-  type Step,
+  type HandlerStep,
+  isResponder,
+  matchesAllRequests,
+  matchesHost,
   stepsOf,
   stepsThrough,
-  takesAll,
-} from "../../provider-kit/caddy/routes.ts";
+} from "../../../provider-kit/caddy/routes.ts";
 import { hasTls, type Server, serversOf } from "./servers.ts";
 import { handleFor } from "./site-edits.ts";
 import { siteServing, sitesOn } from "./sites.ts";
 
 /** Where a route for a new name goes, in one list of routes. */
-interface Newcomer {
+interface NewRoute {
   name: string;
   route: JsonObject;
   namedRoutes: JsonObject;
@@ -25,20 +25,20 @@ interface Newcomer {
 /** On a route of its own, unless that would take the name out from behind the protections of its wildcard. */
 export function addSite(config: unknown, server: Server, name: string, handler: JsonObject): unknown {
   const route = { match: [{ host: [name] }], handle: handleFor(handler), terminal: true };
-  const newcomer = { name, route, namedRoutes: fieldsAt(server.fields, "named_routes") };
+  const newRoute = { name, route, namedRoutes: fieldsAt(server.fields, "named_routes") };
   const routes = listAt(server.fields, "routes");
   const lostIn = (after: unknown[]) =>
     lostProtections(
-      stepsThrough(routes, name, newcomer.namedRoutes),
-      stepsThrough(after, name, newcomer.namedRoutes),
+      stepsThrough(routes, name, newRoute.namedRoutes),
+      stepsThrough(after, name, newRoute.namedRoutes),
     );
 
-  const narrower = sitesOn(server).findLast((site) => !site.shadowed && covers(name, site.name));
-  const first = positionIn(routes, newcomer);
+  const narrower = sitesOn(server).findLast((site) => !site.shadowed && matchesHost(name, site.name));
+  const first = positionIn(routes, newRoute);
   // Behind the narrower sites, which it would hide.
   const position = Math.max(first, (narrower?.position ?? -1) + 1);
   const apart = routes.toSpliced(position, 0, route);
-  const inside = lostIn(apart).length > 0 && mayNest(server, name) && placedInside(routes, first, newcomer);
+  const inside = lostIn(apart).length > 0 && mayNest(server, name) && placedInside(routes, first, newRoute);
   const chosen = inside && lostIn(inside).length < lostIn(apart).length ? inside : apart;
   const added = withValue(config, [...server.path, "routes"], chosen);
 
@@ -56,13 +56,13 @@ function mayNest(server: Server, name: string): boolean {
 }
 
 /** It would answer or alter the requests that are meant for the new route. Blocking some of them is no harm. */
-function interferes(step: Step): boolean {
-  if (answers(step.handler)) return step.always || !turnsAway(step);
+function interferes(step: HandlerStep): boolean {
+  if (isResponder(step.handler)) return step.always || !rejectsRequests(step);
   return step.handler.handler === "rewrite" || step.handler.handler === "templates";
 }
 
 /** Before the first route that interferes, and so behind the headers, logins and address checks ahead of that. */
-function positionIn(routes: unknown[], { name, namedRoutes }: Newcomer): number {
+function positionIn(routes: unknown[], { name, namedRoutes }: NewRoute): number {
   const first = routes.findIndex(
     (route) =>
       conditionsFor(route, name).some((set) => Object.keys(set).every((kind) => /^(path|file)/.test(kind))) &&
@@ -72,18 +72,18 @@ function positionIn(routes: unknown[], { name, namedRoutes }: Newcomer): number 
 }
 
 /** Inside a wildcard, a route that serves only some requests, such as WebSockets, is for the wildcard's own backend. */
-function positionWithin(routes: unknown[], newcomer: Newcomer): number {
-  const { name, namedRoutes } = newcomer;
-  const position = positionIn(routes, newcomer);
-  const serving = routes.findIndex((route) => stepsThrough([route], name, namedRoutes).some(serves));
+function positionWithin(routes: unknown[], newRoute: NewRoute): number {
+  const { name, namedRoutes } = newRoute;
+  const position = positionIn(routes, newRoute);
+  const serving = routes.findIndex((route) => stepsThrough([route], name, namedRoutes).some(servesContent));
   return serving < 0 ? position : Math.min(position, serving);
 }
 
 /** The routes with the newcomer inside the one that it would otherwise go before, behind that one's middleware. */
-function placedInside(routes: unknown[], position: number, newcomer: Newcomer): unknown[] | undefined {
-  const { name, route, namedRoutes } = newcomer;
+function placedInside(routes: unknown[], position: number, newRoute: NewRoute): unknown[] | undefined {
+  const { name, route, namedRoutes } = newRoute;
   const outer = routes[position];
-  if (outer === undefined || !takesAll(outer, name)) return undefined;
+  if (outer === undefined || !matchesAllRequests(outer, name)) return undefined;
 
   const handlers = listAt(outer, "handle");
   const found = handlers.findIndex((one) => stepsOf({ handle: [one] }, name, namedRoutes).some(interferes));
@@ -94,7 +94,7 @@ function placedInside(routes: unknown[], position: number, newcomer: Newcomer): 
     return routes.with(position, withValue(outer, ["handle"], handle));
   }
   const inner = listAt(handlers[at], "routes");
-  const within = positionWithin(inner, newcomer);
-  const placed = placedInside(inner, within, newcomer) ?? inner.toSpliced(within, 0, route);
+  const within = positionWithin(inner, newRoute);
+  const placed = placedInside(inner, within, newRoute) ?? inner.toSpliced(within, 0, route);
   return routes.with(position, withValue(outer, ["handle", at, "routes"], placed));
 }

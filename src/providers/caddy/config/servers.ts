@@ -1,7 +1,8 @@
-import { Problem } from "../../core/problem.ts";
-import type { JsonObject } from "../../core/result.ts";
-import { fieldsAt, listAt, type Path, stringsAt, valueAt } from "../../provider-kit/caddy/json.ts";
-import { ANY_HOST, covers, namesOf } from "../../provider-kit/caddy/routes.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import type { OperationId } from "../../../provider-api/call.ts";
+import { fieldsAt, listAt, type Path, stringsAt, valueAt } from "../../../provider-kit/caddy/json.ts";
+import { ANY_HOST, matchesHost, namesOf } from "../../../provider-kit/caddy/routes.ts";
 
 const SERVERS = ["apps", "http", "servers"];
 
@@ -72,16 +73,16 @@ export function hasTls(server: Server): boolean {
 }
 
 /** The first policy that fits a name decides its handshake. */
-export function asksForCertificate({ fields }: Server, name: string): boolean {
+export function asksForClientCertificate({ fields }: Server, name: string): boolean {
   const policy = listAt(fields, "tls_connection_policies").find((each) => {
     const names = stringsAt(each, "match", "sni");
-    return names.length === 0 || names.some((pattern) => covers(pattern.toLowerCase(), name));
+    return names.length === 0 || names.some((pattern) => matchesHost(pattern.toLowerCase(), name));
   });
   return valueAt(policy, ["client_authentication"]) !== undefined;
 }
 
 /** The server that was asked for, else the one on the HTTPS port, else the only one. */
-export function chooseServer(config: unknown, wanted: string | undefined, operation: string): Server {
+export function chooseServer(config: unknown, wanted: string | undefined, operation: OperationId): Server {
   const servers = serversOf(config);
   if (servers.length === 0) {
     throw new Problem(

@@ -1,16 +1,16 @@
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import { covers } from "../../../provider-kit/caddy/routes.ts";
+import { matchesHost } from "../../../provider-kit/caddy/routes.ts";
 import { maskQuery } from "../../../provider-kit/caddy/secrets.ts";
-import { opensToVisitors, sensitiveTarget } from "../../../provider-kit/caddy/sensitive-targets.ts";
+import { describeExposure, describeSensitiveTarget } from "../../../provider-kit/caddy/sensitive-targets.ts";
 import type { ResourceType } from "../api/resource-types.ts";
 import { CERTIFICATE, domainsOf, RAW_ROUTE, textOf, upstreamsOf } from "../api/resource-types.ts";
 import { refOf } from "../api/rows.ts";
 import { readLeaf } from "../pem.ts";
 import { bypassDangers } from "./bypasses.ts";
-import { BOOKKEEPING } from "./fields.ts";
-import type { Edit } from "./rules.ts";
+import { METADATA_FIELDS } from "./fields.ts";
+import type { RowEdit } from "./rules.ts";
 import { backendAt } from "./values.ts";
 
 const PROTECTIONS =
@@ -25,25 +25,25 @@ const ACCESS =
 const HOST_PLACEHOLDER = /\{(\$|(env|file|system)\.)/;
 
 /** Why an edit is destructive. Throws where it would take a domain that only one row can have. */
-export function dangersOf(context: Context, edit: Edit): string[] {
-  if (edit.family === CERTIFICATE) return certificateDangers(edit);
+export function dangersOf(context: Context, edit: RowEdit): string[] {
+  if (edit.type === CERTIFICATE) return certificateDangers(edit);
   return [
     ...takeovers(edit),
     ...domainDangers(context, edit),
     ...bypassDangers(context, edit),
     ...configDangers(edit),
     ...backendDangers(edit),
-    ...loweredGuards(edit),
+    ...loweredProtections(edit),
   ];
 }
 
 /** Caddy serves a certificate that it was given, whatever is wrong with it, and gets no other for its names. */
-function certificateDangers({ before, changes, others }: Edit): string[] {
+function certificateDangers({ before, changes, others }: RowEdit): string[] {
   const leaf = readLeaf(textOf(changes, "cert_pem"));
   const uncovered = others
     .filter(({ row }) => before && row.enabled && row.certificate_id === before.id)
-    .flatMap(({ family, row }) => domainsOf(family, row))
-    .filter((domain) => leaf && !leaf.domains.some((name) => covers(name, domain)));
+    .flatMap(({ type, row }) => domainsOf(type, row))
+    .filter((domain) => leaf && !leaf.domains.some((name) => matchesHost(name, domain)));
   return [
     before &&
       changes.key_pem &&
@@ -56,90 +56,90 @@ function certificateDangers({ before, changes, others }: Edit): string[] {
   ].filter((danger) => typeof danger === "string");
 }
 
-function destinationOf(family: ResourceType, row: JsonObject): string {
-  if (family.kind === "redirection") return maskQuery(textOf(row, "forward_domain"));
+function destinationOf(type: ResourceType, row: JsonObject): string {
+  if (type.kind === "redirection") return maskQuery(textOf(row, "forward_domain"));
   const scheme = row.forward_scheme === "https" ? "https://" : "";
-  return upstreamsOf(family, row)
+  return upstreamsOf(type, row)
     .map((dial) => scheme + dial)
     .join(", ");
 }
 
 /** Also of a row that is off, or switching it off and on around the change would spare the plan. */
-function takeovers({ family, before, changes, after }: Edit): string[] {
-  if (!before || family === RAW_ROUTE) return [];
-  const [held, kept] = [domainsOf(family, before), domainsOf(family, after)];
-  const dropped = held.filter((domain) => !kept.includes(domain));
-  const former = destinationOf(family, before);
-  const moves = "forward_domain" in changes || former !== destinationOf(family, after);
+function takeovers({ type, before, changes, after }: RowEdit): string[] {
+  if (!before || type === RAW_ROUTE) return [];
+  const [oldDomains, kept] = [domainsOf(type, before), domainsOf(type, after)];
+  const dropped = oldDomains.filter((domain) => !kept.includes(domain));
+  const former = destinationOf(type, before);
+  const moves = "forward_domain" in changes || former !== destinationOf(type, after);
   return [
     ...(moves
-      ? held.map((domain) => `${domain} is already in use (${former}), and would be taken over.`)
+      ? oldDomains.map((domain) => `${domain} is already in use (${former}), and would be taken over.`)
       : []),
     ...(dropped.length > 0 ? [`It stops serving ${dropped.join(", ")}.`] : []),
   ];
 }
 
 /** Before 2.57.1 CaddyUI takes a domain twice, and it never looks at those of raw routes. */
-function domainDangers(context: Context, { family, before, changes, after, others }: Edit): string[] {
-  const held = before ? domainsOf(family, before) : [];
-  return domainsOf(family, after).flatMap((domain) => {
-    const isNew = !held.includes(domain);
-    const rivals = others.filter(
-      (other) => other.family !== CERTIFICATE && domainsOf(other.family, other.row).includes(domain),
+function domainDangers(context: Context, { type, before, changes, after, others }: RowEdit): string[] {
+  const oldDomains = before ? domainsOf(type, before) : [];
+  return domainsOf(type, after).flatMap((domain) => {
+    const isNew = !oldDomains.includes(domain);
+    const duplicates = others.filter(
+      (other) => other.type !== CERTIFICATE && domainsOf(other.type, other.row).includes(domain),
     );
-    const owner = rivals.find((rival) => rival.family !== RAW_ROUTE);
-    if (isNew && owner && family !== RAW_ROUTE) {
+    const owner = duplicates.find((duplicate) => duplicate.type !== RAW_ROUTE);
+    if (isNew && owner && type !== RAW_ROUTE) {
       throw new Problem(
         "conflict",
         `${domain} already belongs to ${refOf(context, owner)} on this server. Change or delete that one.`,
       );
     }
     if (!after.enabled || !(isNew || changes.enabled)) return [];
-    return rivals
+    return duplicates
       .filter(({ row }) => row.enabled)
       .map(
-        (rival) =>
-          `${refOf(context, rival)} also serves ${domain}, and only one of the two gets each request.`,
+        (duplicate) =>
+          `${refOf(context, duplicate)} also serves ${domain}, and only one of the two gets each request.`,
       );
   });
 }
 
-function configDangers({ changes }: Edit): string[] {
+function configDangers({ changes }: RowEdit): string[] {
   if (changes.json_data || changes.caddyfile_src) {
     return ["It gives Caddy raw config, which can serve the files of its host and reach whatever it can."];
   }
   return Object.entries(changes)
-    .filter(([field, value]) => !BOOKKEEPING.includes(field) && HOST_PLACEHOLDER.test(String(value)))
+    .filter(([field, value]) => !METADATA_FIELDS.includes(field) && HOST_PLACEHOLDER.test(String(value)))
     .map(([field]) => `"${field}" holds a placeholder through which Caddy can give out its host's secrets.`);
 }
 
 /** What is usually at an address, if that is more than a web app. */
-export function sensitiveAt(dial: string, adminUrl: string | undefined): string | undefined {
+export function describeSensitiveAddress(dial: string, adminUrl: string | undefined): string | undefined {
   const backend = backendAt(dial.replace(/^tcp[46]?\//, ""));
   if (!backend) return "an address that cannot be judged from here";
   // By the port alone, because any name may resolve to Caddy's own host.
   const adminPort = adminUrl && URL.canParse(adminUrl) ? Number(new URL(adminUrl).port) : undefined;
   return backend.tcp && backend.tcp.port === adminPort
     ? "the port of this Caddy's admin API"
-    : sensitiveTarget(backend);
+    : describeSensitiveTarget(backend);
 }
 
 function isServing(row: JsonObject | undefined): boolean {
   return Boolean(row?.enabled && !row.maintenance_mode);
 }
 
-function backendDangers({ family, place, before, changes, after }: Edit): string[] {
-  const opensAnew = isServing(after) && (!isServing(before) || "domains" in changes);
-  const known = before && !opensAnew ? upstreamsOf(family, before) : [];
-  return upstreamsOf(family, after)
+function backendDangers({ type, server, before, changes, after }: RowEdit): string[] {
+  const isNewlyServed = isServing(after) && (!isServing(before) || "domains" in changes);
+  const known = before && !isNewlyServed ? upstreamsOf(type, before) : [];
+  return upstreamsOf(type, after)
     .filter((dial) => !known.includes(dial))
     .flatMap((dial) => {
-      const what = sensitiveAt(dial, place.adminUrl);
-      return what ? [opensToVisitors(what, { dial })] : [];
+      const what = describeSensitiveAddress(dial, server.adminUrl);
+      return what ? [describeExposure(what, { dial })] : [];
     });
 }
 
-function loweredGuards({ before, changes, after }: Edit): string[] {
+function loweredProtections({ before, changes, after }: RowEdit): string[] {
   if (!before) return [];
   return Object.entries(changes).flatMap(([field, value]) => {
     if (ACCESS.includes(field)) return [`It changes who may reach the site (${field}).`];

@@ -1,10 +1,14 @@
-import { Problem } from "../../core/problem.ts";
-import { fieldsAt, listAt, valueAt } from "../../provider-kit/caddy/json.ts";
-import { admissionTo, lostProtections, opensAround } from "../../provider-kit/caddy/protections.ts";
-import { type Step, stepsThrough } from "../../provider-kit/caddy/routes.ts";
-import type { Subject } from "./read-back.ts";
-import { asksForCertificate, hasTls, type Server, serversOf } from "./servers.ts";
-import { behaviourOf, newlyShadowed, type Site, sitesOf, upstreamsOf } from "./sites.ts";
+import { Problem } from "../../../core/problem.ts";
+import { fieldsAt, listAt, valueAt } from "../../../provider-kit/caddy/json.ts";
+import {
+  accessChecksBefore,
+  describeBypass,
+  lostProtections,
+} from "../../../provider-kit/caddy/protections.ts";
+import { type HandlerStep, stepsThrough } from "../../../provider-kit/caddy/routes.ts";
+import { asksForClientCertificate, hasTls, type Server, serversOf } from "../config/servers.ts";
+import { behaviourOf, newlyShadowed, type Site, sitesOf, upstreamsOf } from "../config/sites.ts";
+import type { SiteKey } from "./stored.ts";
 
 const MAX_NAMED = 10;
 
@@ -15,56 +19,56 @@ export function restartWarning(config: unknown): string {
 }
 
 /** What a write does besides what it is about, all of which Caddy accepts without a word. */
-export function sideEffects(before: unknown, after: unknown, subject: Subject | undefined) {
+export function sideEffects(before: unknown, after: unknown, changedSite: SiteKey | undefined) {
   const [old, now] = [sitesOf(before), sitesOf(after)];
   const stateOf = (site: Site) => `${site.id} ${site.shadowed} ${behaviourOf([site])}`;
   const [had, kept] = [new Set(old.map(stateOf)), new Set(now.map(stateOf))];
   const altered = old.filter((site) => !kept.has(stateOf(site)));
-  const arrived = now.filter((site) => !had.has(stateOf(site)) && !site.shadowed);
+  const newSites = now.filter((site) => !had.has(stateOf(site)) && !site.shadowed);
 
   const unreached = newlyShadowed(after, before);
   const dangers = [
-    ...[...altered, ...arrived].flatMap((site) => lostProtectionsOf(site, before, after)),
-    ...arrived.flatMap((site) => sideDoors(site, old)),
+    ...[...altered, ...newSites].flatMap((site) => lostProtectionsOf(site, before, after)),
+    ...newSites.flatMap((site) => bypassDangers(site, old)),
     ...(unreached.length > 0
-      ? [`No request will reach ${enumerate(unreached)}: an earlier route takes them all.`]
+      ? [`No request will reach ${formatNames(unreached)}: an earlier route takes them all.`]
       : []),
     ...protocolSwitches(old, now),
   ];
   return {
-    affected: altered.map(({ id }) => id).filter((id) => id !== subject?.id),
+    affected: altered.map(({ id }) => id).filter((id) => id !== changedSite?.id),
     dangers: [...new Set(dangers)],
   };
 }
 
-function passage(server: Server | undefined, name: string): Step[] {
+function stepsFor(server: Server | undefined, name: string): HandlerStep[] {
   return stepsThrough(listAt(server?.fields, "routes"), name, fieldsAt(server?.fields, "named_routes"));
 }
 
 function lostProtectionsOf({ name, server }: Site, before: unknown, after: unknown): string[] {
-  const passageIn = (config: unknown) =>
-    passage(
+  const stepsIn = (config: unknown) =>
+    stepsFor(
       serversOf(config).find((each) => each.name === server.name),
       name,
     );
-  const lost = lostProtections(passageIn(before), passageIn(after));
+  const lost = lostProtections(stepsIn(before), stepsIn(after));
   return lost.length > 0 ? [`Requests for ${name} no longer go through ${lost.join(" and ")}.`] : [];
 }
 
 /** What decides who reaches a backend through a site, from the handshake on. Nothing if it does not lead there. */
-function admissionAt({ server, name }: Site, dial: string): string[] | undefined {
-  const checks = admissionTo(dial, passage(server, name));
-  return checks && asksForCertificate(server, name) ? ["client certificates", ...checks] : checks;
+function accessChecksOf({ server, name }: Site, dial: string): string[] | undefined {
+  const checks = accessChecksBefore(dial, stepsFor(server, name));
+  return checks && asksForClientCertificate(server, name) ? ["client certificates", ...checks] : checks;
 }
 
 /** A second name for a backend gets around a login just as well as taking the login away. */
-function sideDoors(site: Site, old: Site[]): string[] {
+function bypassDangers(site: Site, old: Site[]): string[] {
   return upstreamsOf(site).flatMap((dial) => {
-    if (admissionAt(site, dial)?.length !== 0) return [];
-    const doors = old.filter((other) => !other.shadowed && admissionTo(dial, other.steps));
-    if (doors.length === 0 || doors.some(({ name }) => name === site.name)) return [];
-    const checks = doors.map((door) => admissionAt(door, dial) ?? []);
-    return checks.every((each) => each.length > 0) ? [opensAround(dial, checks.flat(), site.name)] : [];
+    if (accessChecksOf(site, dial)?.length !== 0) return [];
+    const otherSites = old.filter((other) => !other.shadowed && accessChecksBefore(dial, other.steps));
+    if (otherSites.length === 0 || otherSites.some(({ name }) => name === site.name)) return [];
+    const checks = otherSites.map((other) => accessChecksOf(other, dial) ?? []);
+    return checks.every((each) => each.length > 0) ? [describeBypass(dial, checks.flat(), site.name)] : [];
   });
 }
 
@@ -82,8 +86,8 @@ function protocolSwitches(old: Site[], now: Site[]): string[] {
 /** For config that a caller wrote. An undo may put back what was there, working or not. */
 export function refuseUrlsInDial(before: unknown, after: unknown): void {
   const known = new Set(sitesOf(before).flatMap(upstreamsOf));
-  const isFaulty = (dial: string) => dial.includes("://") && !known.has(dial);
-  const site = sitesOf(after).find((each) => upstreamsOf(each).some(isFaulty));
+  const isNewUrl = (dial: string) => dial.includes("://") && !known.has(dial);
+  const site = sitesOf(after).find((each) => upstreamsOf(each).some(isNewUrl));
   if (!site) return;
   throw new Problem(
     "invalid_arguments",
@@ -91,7 +95,7 @@ export function refuseUrlsInDial(before: unknown, after: unknown): void {
   );
 }
 
-export function enumerate(names: string[]): string {
+export function formatNames(names: string[]): string {
   const more = names.length - MAX_NAMED;
   return names.slice(0, MAX_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { didYouMean } from "../../core/nearest.ts";
-import { Problem } from "../../core/problem.ts";
-import { isJsonObject } from "../../core/result.ts";
-import type { Context } from "../../provider-api/context.ts";
-import { defineRead } from "../../provider-api/operation.ts";
+import { didYouMean } from "../../../core/nearest.ts";
+import { Problem } from "../../../core/problem.ts";
+import { isJsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { defineRead } from "../../../provider-api/operation.ts";
 import {
   fieldsAt,
   formatPath,
@@ -11,15 +11,15 @@ import {
   type Path,
   valueAt,
   withValue,
-} from "../../provider-kit/caddy/json.ts";
-import { masked } from "../../provider-kit/caddy/secrets.ts";
-import { editBetween, readConfig, type Snapshot } from "./admin-api.ts";
-import { diffConfigs } from "./config-diff.ts";
-import { defineConfigWrite, type Proposal } from "./config-write.ts";
-import { merge } from "./merge.ts";
-import { refuseUrlsInDial } from "./side-effects.ts";
+} from "../../../provider-kit/caddy/json.ts";
+import { maskConfig } from "../../../provider-kit/caddy/secrets.ts";
+import { readConfig, requestBetween, type Snapshot } from "../api/admin-api.ts";
+import { merge } from "../config/merge.ts";
+import { diffConfigs } from "../writes/config-diff.ts";
+import { defineConfigWrite, type Proposal } from "../writes/config-write.ts";
+import { refuseUrlsInDial } from "../writes/side-effects.ts";
 
-const place = {
+const locationArguments = {
   path: z
     .array(z.union([z.string(), z.int().min(0)]))
     .optional()
@@ -32,27 +32,27 @@ const raw = { script: true };
 // No null: Caddy would store it, even as a route.
 const value = z.union([object, z.array(z.unknown()), z.string(), z.number(), z.boolean()]).meta(raw);
 
-export const guard = {
+export const ifMatchArgument = {
   if_match: z
     .string()
     .optional()
     .describe("An etag from caddy.get_config; refuses if anything changed since"),
 };
 
-interface Place {
+interface ConfigLocation {
   path?: Path | undefined;
   id?: string | undefined;
 }
 
 /** Resolved here and not by Caddy, which reads `null` for a mistyped key and picks one of two equal ids. */
-function locate(config: unknown, { path = [], id }: Place): Path {
+function locate(config: unknown, { path = [], id }: ConfigLocation): Path {
   const located = id === undefined ? [] : [...pathOfId(config, id)];
   for (const segment of path) {
-    const holder = valueAt(config, located) ?? {};
+    const container = valueAt(config, located) ?? {};
     const isIndex =
-      Array.isArray(holder) && /^\d+$/.test(String(segment)) && Number(segment) <= holder.length;
-    if (!isIndex && !isJsonObject(holder)) {
-      const what = Array.isArray(holder) ? `a list of ${holder.length}` : "a single value";
+      Array.isArray(container) && /^\d+$/.test(String(segment)) && Number(segment) <= container.length;
+    if (!isIndex && !isJsonObject(container)) {
+      const what = Array.isArray(container) ? `a list of ${container.length}` : "a single value";
       throw new Problem("invalid_arguments", `${formatPath(located)} is ${what}, and has no "${segment}".`);
     }
     located.push(isIndex ? Number(segment) : String(segment));
@@ -116,12 +116,16 @@ const getConfig = defineRead({
   keywords: "raw show export json id etag",
   method: "GET",
   path: "/config/{path}",
-  args: z.strictObject(place),
+  args: z.strictObject(locationArguments),
   async run(context, args) {
     const { config, etag } = await readConfig(context);
     const path = locate(config, args);
     requireValue(config, path);
-    return { ...(args.id !== undefined && { path }), etag, value: valueAt(masked(context, config), path) };
+    return {
+      ...(args.id !== undefined && { path }),
+      etag,
+      value: valueAt(maskConfig(context, config), path),
+    };
   },
 });
 
@@ -132,7 +136,7 @@ const setConfig = defineConfigWrite({
   effect: "destructive",
   method: "PATCH",
   path: "/config/{path}",
-  args: z.strictObject({ ...place, value, ...guard }),
+  args: z.strictObject({ ...locationArguments, value, ...ifMatchArgument }),
   propose(context, snapshot, args) {
     requireMatch(snapshot, args.if_match);
     const path = locate(snapshot.config, args);
@@ -162,7 +166,7 @@ const insertConfig = defineConfigWrite({
   effect: "destructive",
   method: "PUT",
   path: "/config/{path}",
-  args: z.strictObject({ ...place, value, ...guard }),
+  args: z.strictObject({ ...locationArguments, value, ...ifMatchArgument }),
   propose(context, snapshot, args) {
     requireMatch(snapshot, args.if_match);
     const located = locate(snapshot.config, args);
@@ -188,7 +192,7 @@ const deleteConfig = defineConfigWrite({
   effect: "destructive",
   method: "DELETE",
   path: "/config/{path}",
-  args: z.strictObject({ ...place, ...guard }),
+  args: z.strictObject({ ...locationArguments, ...ifMatchArgument }),
   propose(context, snapshot, args) {
     requireMatch(snapshot, args.if_match);
     if (args.path === undefined && args.id === undefined)
@@ -212,7 +216,7 @@ const patchConfig = defineConfigWrite({
   args: z.strictObject({ from: object.meta(raw).nullish(), to: object.meta(raw).nullish() }),
   propose(context, { config }, { from = null, to = null }) {
     const after = merge({ from, to }, config);
-    const title = `patch ${formatPath(upToFirstIndex(editBetween(from, to).path))} on ${context.connection.name}`;
+    const title = `patch ${formatPath(upToFirstIndex(requestBetween(from, to).path))} on ${context.connection.name}`;
     return { title, after, diff: diffConfigs(context, from, to), basis: [from, to] };
   },
 });

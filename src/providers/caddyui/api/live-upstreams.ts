@@ -3,7 +3,7 @@ import { ProviderProblem } from "../../../core/problem.ts";
 import { valueOrProblem } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { fetchJson } from "./client.ts";
-import type { Place } from "./servers.ts";
+import type { CaddyServer } from "./servers.ts";
 
 const UPSTREAMS = z.object({
   upstreams: z
@@ -13,8 +13,8 @@ const UPSTREAMS = z.object({
 });
 
 /** The upstreams in Caddy's running config: all that CaddyUI's API shows of it. */
-export async function readLoaded(context: Context, { id, name }: Place) {
-  const request = { method: "GET", path: "/api/caddy-upstreams", server: id } as const;
+export async function readLiveUpstreams(context: Context, { id, name }: CaddyServer) {
+  const request = { method: "GET", path: "/api/caddy-upstreams", serverId: id } as const;
   const { upstreams, error } = await fetchJson(context, request, UPSTREAMS);
   if (!error) return upstreams ?? [];
   throw new ProviderProblem(
@@ -23,7 +23,10 @@ export async function readLoaded(context: Context, { id, name }: Place) {
   );
 }
 
-export async function loadedAddresses(context: Context, place: Place): Promise<string[] | undefined> {
-  const loaded = await valueOrProblem(readLoaded(context, place));
+export async function readLiveAddresses(
+  context: Context,
+  server: CaddyServer,
+): Promise<string[] | undefined> {
+  const loaded = await valueOrProblem(readLiveUpstreams(context, server));
   return loaded instanceof ProviderProblem ? undefined : loaded.map(({ address }) => address);
 }

@@ -1,39 +1,24 @@
-import { ProviderProblem } from "../../core/problem.ts";
-import type { JsonObject } from "../../core/result.ts";
-import type { Context } from "../../provider-api/context.ts";
-import type { Undo } from "../../provider-api/operation.ts";
-import type { Check, Sent } from "../../provider-api/write.ts";
-import { formatPath } from "../../provider-kit/caddy/json.ts";
-import type { ExpectedSite } from "../../provider-kit/site-check.ts";
-import { readConfig } from "./admin-api.ts";
-import { MergeConflict, reversed, type Transition, tryMerge } from "./merge.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { isJsonObject } from "../../../core/result.ts";
+import { callTo } from "../../../provider-api/call.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Undo } from "../../../provider-api/operation.ts";
+import type { Check, Sent } from "../../../provider-api/write.ts";
+import { formatPath } from "../../../provider-kit/caddy/json.ts";
+import { isOverdue, type Timeout } from "../../../provider-kit/deadline.ts";
+import { readConfig } from "../api/admin-api.ts";
+import { MergeConflict, reversed, type Transition, tryMerge } from "../config/merge.ts";
+import { behaviourOf, newlyShadowed, sitesOf } from "../config/sites.ts";
 import { probeSite } from "./site-probe.ts";
-import { behaviourOf, newlyShadowed, sitesOf } from "./sites.ts";
+import type { SiteKey, WriteState } from "./stored.ts";
 
 /** The old admin listener goes on answering for a moment after a write has replaced it. */
-const HANDOVER_MS = 1500;
-
-export interface Subject {
-  id: string;
-  server: string;
-  name: string;
-}
-
-export interface WriteState {
-  /** A digest of what was agreed to. `send` goes ahead only while a fresh config still gives the same. */
-  premise: string;
-  /** Absent when only `send` can tell what the config will be. */
-  transition?: Transition;
-  mayLockOut: boolean;
-  /** With digests of what the name did before the write and does after it. */
-  site?: Subject & { before: string; after: string };
-  visit?: ExpectedSite;
-  leftBehind?: Subject[];
-}
+const ADMIN_RESTART_TIMEOUT: Timeout = { fixedMs: 1500 };
 
 type SentWrite = Sent<JsonObject, WriteState, Transition>;
 
-export function behaviourAt(config: unknown, { server, name }: Subject): string {
+export function behaviourAt(config: unknown, { server, name }: SiteKey): string {
   return behaviourOf(sitesOf(config).filter((site) => site.server.name === server && site.name === name));
 }
 
@@ -48,7 +33,7 @@ export async function checkWrite(context: Context, sent: SentWrite): Promise<Che
     const message = `As the plan warned, the admin API no longer lets this connection in, so the config cannot be read back or undone from here. ${error.message}`;
     return { status: "unavailable", message, irreversible: "The admin API is out of reach." };
   }
-  if (state.mayLockOut && Date.now() - sent.sentAt < HANDOVER_MS) {
+  if (state.mayLockOut && !isOverdue(context, sent.sentAt, ADMIN_RESTART_TIMEOUT)) {
     return { status: "pending", message: "Waiting to see whether the admin API stays within reach." };
   }
 
@@ -80,7 +65,10 @@ export const undoWrite: Undo<JsonObject, WriteState, Transition> = {
   calls({ state, receipt, delivery }) {
     const transition = receipt ?? state.transition;
     if (!transition || delivery === "unneeded") return [];
-    return [{ operation: "caddy.patch_config", args: { ...reversed(transition) } }];
+    const [from, to] = [transition.to, transition.from].map((config) =>
+      isJsonObject(config) ? config : null,
+    );
+    return [callTo("caddy.patch_config", { from, to })];
   },
 
   async drift(context, { state: { site, transition: planned }, receipt }) {

@@ -1,13 +1,12 @@
 import { isDeepStrictEqual as same } from "node:util";
-import { Problem } from "../../core/problem.ts";
-import { isJsonObject } from "../../core/result.ts";
-import { digest, formatPath, keysOf, type Path, valueAt } from "../../provider-kit/caddy/json.ts";
+import * as z from "zod";
+import { Problem } from "../../../core/problem.ts";
+import { isJsonObject } from "../../../core/result.ts";
+import { digest, formatPath, keysOf, type Path, valueAt } from "../../../provider-kit/caddy/json.ts";
 
 /** A config before and after a write, less the keys that the write leaves alone. */
-export interface Transition {
-  from: unknown;
-  to: unknown;
-}
+export const transition = z.object({ from: z.unknown(), to: z.unknown() });
+export type Transition = z.output<typeof transition>;
 
 export function transitionOf(from: unknown, to: unknown): Transition {
   if (!isJsonObject(from) || !isJsonObject(to)) return { from, to };
@@ -68,9 +67,9 @@ export function merge({ from, to }: Transition, current: unknown, path: Path = [
 }
 
 /** The merged config, or the conflict that prevents it. */
-export function tryMerge(transition: Transition, current: unknown): { config: unknown } | MergeConflict {
+export function tryMerge(change: Transition, current: unknown): { config: unknown } | MergeConflict {
   try {
-    return { config: merge(transition, current) };
+    return { config: merge(change, current) };
   } catch (error) {
     if (error instanceof MergeConflict) return error;
     throw error;
@@ -93,16 +92,16 @@ function mergeLists(from: unknown[], to: unknown[], current: unknown[], path: Pa
 
   if (!intact) {
     // Somebody edited the same element, but perhaps another part of it, such as another site inside a wildcard.
-    const isIt = (item: unknown) => same(identityOf(item), identityOf(removed[0]));
-    const unique = [from, current].every((list) => list.filter(isIt).length === 1);
+    const isSameElement = (item: unknown) => same(identityOf(item), identityOf(removed[0]));
+    const unique = [from, current].every((list) => list.filter(isSameElement).length === 1);
     if (removed.length !== 1 || added.length !== 1 || !unique) throw new MergeConflict(path);
-    const index = current.findIndex(isIt);
+    const index = current.findIndex(isSameElement);
     return current.with(index, merge({ from: removed[0], to: added[0] }, current[index], [...path, index]));
   }
 
   const indexByKey = new Map(numbered(currentKeys).map((key, index) => [key, index]));
-  const places = numbered(fromKeys).map((key) => indexByKey.get(key));
-  const first = places[start];
+  const positions = numbered(fromKeys).map((key) => indexByKey.get(key));
+  const first = positions[start];
   if (removed.length > 0) {
     const inOnePiece = first !== undefined && same(current.slice(first, first + removed.length), removed);
     if (!inOnePiece) throw new MergeConflict(path);
@@ -110,8 +109,9 @@ function mergeLists(from: unknown[], to: unknown[], current: unknown[], path: Pa
   }
 
   // Between the old neighbours, and after whatever came between them since, unless that matches everything.
-  const after = places.slice(0, start).findLast((place) => place !== undefined) ?? -1;
-  const before = places.slice(start).find((place) => place !== undefined && place > after) ?? current.length;
+  const after = positions.slice(0, start).findLast((position) => position !== undefined) ?? -1;
+  const before =
+    positions.slice(start).find((position) => position !== undefined && position > after) ?? current.length;
   const catchAll = current.findIndex((item, index) => index > after && !valueAt(item, ["match"]));
   return current.toSpliced(catchAll < 0 ? before : Math.min(before, catchAll), 0, ...added);
 }
@@ -124,8 +124,8 @@ function identityOf(element: unknown): unknown[] {
 function numbered(keys: string[]): string[] {
   const seen = new Map<string, number>();
   return keys.map((key) => {
-    const turn = (seen.get(key) ?? 0) + 1;
-    seen.set(key, turn);
-    return `${key}:${turn}`;
+    const occurrence = (seen.get(key) ?? 0) + 1;
+    seen.set(key, occurrence);
+    return `${key}:${occurrence}`;
   });
 }

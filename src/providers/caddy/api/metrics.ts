@@ -1,4 +1,4 @@
-import type { Context } from "../../provider-api/context.ts";
+import type { Context } from "../../../provider-api/context.ts";
 
 export interface Sample {
   name: string;

@@ -1,13 +1,14 @@
 import { X509Certificate } from "node:crypto";
 import * as z from "zod";
-import { ProviderProblem } from "../../core/problem.ts";
-import { defineRead, defineWrite } from "../../provider-api/operation.ts";
-import { readConfig } from "./admin-api.ts";
-import { readMetrics } from "./metrics.ts";
-import { listUpstreams } from "./resources.ts";
-import { sitesOf } from "./sites.ts";
+import { ProviderProblem } from "../../../core/problem.ts";
+import { defineRead, defineWrite } from "../../../provider-api/operation.ts";
+import { isOverdue, type Timeout } from "../../../provider-kit/deadline.ts";
+import { readConfig } from "../api/admin-api.ts";
+import { readMetrics } from "../api/metrics.ts";
+import { sitesOf } from "../config/sites.ts";
+import { listUpstreams } from "../resources.ts";
 
-const SHUTDOWN_MS = 30_000;
+const SHUTDOWN_TIMEOUT: Timeout = { fixedMs: 30_000 };
 const PEM_CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
 const authority = z.strictObject({ id: z.string().default("local") });
@@ -84,6 +85,8 @@ const stopProcess = defineWrite({
   method: "POST",
   path: "/stop",
   args: z.strictObject({}),
+  // The receipt is the HTTP status of the reply.
+  stored: { state: z.null(), receipt: z.number() },
   prepare: async (context) => ({
     title: `stop the Caddy process of ${context.connection.name}`,
     diff: [{ field: "process", before: "running", after: "stopped" }],
@@ -110,7 +113,8 @@ const stopProcess = defineWrite({
             message: "The admin API does not answer: Caddy has stopped, or is out of reach.",
           };
     }
-    if (Date.now() - sentAt < SHUTDOWN_MS) return { status: "pending", message: "Caddy still answers." };
+    if (!isOverdue(context, sentAt, SHUTDOWN_TIMEOUT))
+      return { status: "pending", message: "Caddy still answers." };
     return { status: "mismatch", message: "Caddy still answers. A supervisor may have started it again." };
   },
 });

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual as same } from "node:util";
 import * as z from "zod";
-import { Problem } from "../../core/problem.ts";
-import { isJsonObject } from "../../core/result.ts";
-import type { Context } from "../../provider-api/context.ts";
-import { keysOf, type Path, valueAt } from "../../provider-kit/caddy/json.ts";
-import { parseReply } from "../../transport/reply.ts";
-import type { Method } from "../../transport/types.ts";
-import { spliceOf } from "./merge.ts";
+import { Problem } from "../../../core/problem.ts";
+import { isJsonObject } from "../../../core/result.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import { keysOf, type Path, valueAt } from "../../../provider-kit/caddy/json.ts";
+import { parseReply } from "../../../transport/reply.ts";
+import type { Method } from "../../../transport/types.ts";
+import { spliceOf } from "../config/merge.ts";
 
 export interface Snapshot {
   /** `null` when Caddy has no config. */
@@ -16,7 +16,7 @@ export interface Snapshot {
 }
 
 /** The smallest single request that turns one config into another. */
-export interface Edit {
+export interface ConfigRequest {
   method: Method;
   path: Path;
   before?: unknown;
@@ -48,7 +48,7 @@ export function requireEtag({ connection }: Context, { etag }: Snapshot): string
 
 /** Never uses `/load`, which ignores If-Match and can answer 200 for a config that it rejected. */
 export async function writeConfig(context: Context, snapshot: Snapshot, after: unknown): Promise<void> {
-  const edit = editBetween(snapshot.config, after);
+  const edit = requestBetween(snapshot.config, after);
   // Caddy 2.6 cannot PUT at the end of a list, so that is a POST on the list itself.
   const path = edit.method === "POST" ? edit.path.slice(0, -1) : edit.path;
   await context.http.send({
@@ -60,7 +60,7 @@ export async function writeConfig(context: Context, snapshot: Snapshot, after: u
   });
 }
 
-export function editBetween(before: unknown, after: unknown, path: Path = []): Edit {
+export function requestBetween(before: unknown, after: unknown, path: Path = []): ConfigRequest {
   if (before === undefined) return { method: "PUT", path, after };
   if (after === undefined) return { method: "DELETE", path, before };
 
@@ -69,14 +69,14 @@ export function editBetween(before: unknown, after: unknown, path: Path = []): E
       (k) => !same(valueAt(before, [k]), valueAt(after, [k])),
     );
     if (key !== undefined && others.length === 0 && ADDRESSABLE.test(key)) {
-      return editBetween(valueAt(before, [key]), valueAt(after, [key]), [...path, key]);
+      return requestBetween(valueAt(before, [key]), valueAt(after, [key]), [...path, key]);
     }
   }
   // Caddy answers 200 to a write into a list that is directly inside another, and does nothing.
   if (Array.isArray(before) && Array.isArray(after) && typeof path.at(-1) === "string") {
     const { start, removed, added } = spliceOf(before, after);
     if (Math.max(removed.length, added.length) === 1) {
-      const edit = editBetween(removed[0], added[0], [...path, start]);
+      const edit = requestBetween(removed[0], added[0], [...path, start]);
       return start === before.length ? { ...edit, method: "POST" } : edit;
     }
   }

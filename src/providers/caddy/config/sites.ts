@@ -1,24 +1,24 @@
-import { didYouMean } from "../../core/nearest.ts";
-import { Problem } from "../../core/problem.ts";
-import { isJsonObject, type JsonObject } from "../../core/result.ts";
-import { formatBackend } from "../../provider-kit/addresses.ts";
-import { dialsOf } from "../../provider-kit/caddy/handlers.ts";
-import { digest, fieldsAt, listAt, type Path } from "../../provider-kit/caddy/json.ts";
+import { didYouMean } from "../../../core/nearest.ts";
+import { Problem } from "../../../core/problem.ts";
+import { isJsonObject, type JsonObject } from "../../../core/result.ts";
+import { formatBackend } from "../../../provider-kit/addresses.ts";
+import { dialsOf } from "../../../provider-kit/caddy/handlers.ts";
+import { digest, fieldsAt, listAt, type Path } from "../../../provider-kit/caddy/json.ts";
 import {
   ANY_HOST,
   conditionsFor,
-  covers,
-  isBroad,
+  type HandlerStep,
   isFinal,
+  isWildcardOrAny,
   locationOf,
-  mayAnswer,
+  matchesAllRequests,
+  matchesHost,
+  mayRespond,
   namesOf,
-  type Step,
   stepsOf,
-  takesAll,
   usesTls,
-} from "../../provider-kit/caddy/routes.ts";
-import { maskQuery } from "../../provider-kit/caddy/secrets.ts";
+} from "../../../provider-kit/caddy/routes.ts";
+import { maskQuery } from "../../../provider-kit/caddy/secrets.ts";
 import { type Server, serversOf } from "./servers.ts";
 
 /** One name on one route. A route with three names is three sites, so that each can be changed alone. */
@@ -32,12 +32,12 @@ export interface Site {
   position: number;
   /** What a request has to match besides the name. Empty when the site takes them all. */
   conditions: JsonObject[];
-  steps: Step[];
+  steps: HandlerStep[];
   /** An earlier route takes all its requests. */
   shadowed: boolean;
 }
 
-interface Scope {
+interface ParentMatch {
   /** The names that the enclosing routes let in. */
   names: string[];
   conditions: JsonObject[];
@@ -45,16 +45,16 @@ interface Scope {
 }
 
 /** The names for which some earlier route ends every request. */
-class Claims {
+class TakenNames {
   private readonly exact = new Set<string>();
   private readonly broad = new Set<string>();
 
   add(name: string): void {
-    (isBroad(name) ? this.broad : this.exact).add(name);
+    (isWildcardOrAny(name) ? this.broad : this.exact).add(name);
   }
 
   has(name: string): boolean {
-    return this.exact.has(name) || [...this.broad].some((pattern) => covers(pattern, name));
+    return this.exact.has(name) || [...this.broad].some((pattern) => matchesHost(pattern, name));
   }
 }
 
@@ -65,38 +65,50 @@ export function sitesOf(config: unknown): Site[] {
 
 export function sitesOn(server: Server): Site[] {
   const sites = new Map<string, Site>();
-  const claims = new Claims();
+  const takenNames = new TakenNames();
   const namedRoutes = fieldsAt(server.fields, "named_routes");
 
-  const visit = (route: unknown, path: Path, scope: Scope, position: number) => {
+  const walk = (route: unknown, path: Path, parent: ParentMatch, position: number) => {
     if (!isJsonObject(route)) return;
-    const names = namesWithin(route, scope);
+    const names = namesWithin(route, parent);
     for (const name of names) {
-      const conditions = [...scope.conditions, ...(takesAll(route, name) ? [] : conditionsFor(route, name))];
+      const conditions = [
+        ...parent.conditions,
+        ...(matchesAllRequests(route, name) ? [] : conditionsFor(route, name)),
+      ];
       const steps = stepsOf(route, name, namedRoutes);
       // A nested route that repeats its parent's name is a part of that site, and so is mere middleware.
-      const isOwnSite = !scope.nested || !scope.names.includes(name);
-      if (isOwnSite && (route.terminal === true || steps.some(({ handler }) => mayAnswer(handler)))) {
-        const site = { name, server, route, path, position, conditions, steps, shadowed: claims.has(name) };
+      const isOwnSite = !parent.nested || !parent.names.includes(name);
+      if (isOwnSite && (route.terminal === true || steps.some(({ handler }) => mayRespond(handler)))) {
+        const site = {
+          name,
+          server,
+          route,
+          path,
+          position,
+          conditions,
+          steps,
+          shadowed: takenNames.has(name),
+        };
         const id = idFor(site, sites);
         sites.set(id, { id, ...site });
       }
     }
-    const open = names.filter((name) => scope.conditions.length === 0 && takesAll(route, name));
+    const open = names.filter((name) => parent.conditions.length === 0 && matchesAllRequests(route, name));
     const conditions =
-      open.length > 0 ? [] : [...scope.conditions, ...conditionsFor(route, names[0] ?? ANY_HOST)];
+      open.length > 0 ? [] : [...parent.conditions, ...conditionsFor(route, names[0] ?? ANY_HOST)];
     listAt(route, "handle").forEach((handler, h) => {
       listAt(handler, "routes").forEach((nested, n) => {
-        visit(nested, [...path, "handle", h, "routes", n], { names, conditions, nested: true }, position);
+        walk(nested, [...path, "handle", h, "routes", n], { names, conditions, nested: true }, position);
       });
     });
     for (const name of open) {
-      if (route.terminal === true || stepsOf(route, name, namedRoutes).some(isFinal)) claims.add(name);
+      if (route.terminal === true || stepsOf(route, name, namedRoutes).some(isFinal)) takenNames.add(name);
     }
   };
 
   listAt(server.fields, "routes").forEach((route, index) => {
-    visit(
+    walk(
       route,
       [...server.path, "routes", index],
       { names: [ANY_HOST], conditions: [], nested: false },
@@ -107,11 +119,11 @@ export function sitesOn(server: Server): Site[] {
 }
 
 /** The names that both a route and the routes around it let in. */
-function namesWithin(route: JsonObject, scope: Scope): string[] {
+function namesWithin(route: JsonObject, parent: ParentMatch): string[] {
   const names = namesOf(route).flatMap((name) =>
-    scope.names.some((outer) => covers(outer, name))
+    parent.names.some((outer) => matchesHost(outer, name))
       ? [name]
-      : scope.names.filter((outer) => covers(name, outer)),
+      : parent.names.filter((outer) => matchesHost(name, outer)),
   );
   return [...new Set(names)];
 }
@@ -125,7 +137,7 @@ function idFor(site: Omit<Site, "id">, taken: ReadonlyMap<string, Site>): string
   if (!taken.has(base)) return base;
   const duplicate = base + suffix([site.route["@id"], typeOf(site), upstreamsOf(site)]);
   let id = duplicate;
-  for (let turn = 2; taken.has(id); turn++) id = `${duplicate}-${turn}`;
+  for (let occurrence = 2; taken.has(id); occurrence++) id = `${duplicate}-${occurrence}`;
   return id;
 }
 
@@ -143,12 +155,12 @@ export function findSite(config: unknown, id: string): Site {
 /** The site that gets the requests for a name which no narrower route takes. */
 export function siteServing(server: Server, name: string): Site | undefined {
   const open = sitesOn(server).filter((site) => !site.shadowed && site.conditions.length === 0);
-  return open.find((site) => site.name === name) ?? open.find((site) => covers(site.name, name));
+  return open.find((site) => site.name === name) ?? open.find((site) => matchesHost(site.name, name));
 }
 
 /** The handler that answers when no narrower one does. */
-export function mainStep({ steps }: Pick<Site, "steps">): Step | undefined {
-  return steps.find(isFinal) ?? steps.findLast(({ handler }) => mayAnswer(handler));
+export function mainStep({ steps }: Pick<Site, "steps">): HandlerStep | undefined {
+  return steps.find(isFinal) ?? steps.findLast(({ handler }) => mayRespond(handler));
 }
 
 export function typeOf(site: Pick<Site, "steps">): "proxy" | "redirect" | "static" | "other" | "empty" {

@@ -1,8 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import { Problem } from "../../core/problem.ts";
-import { isJsonObject, type JsonObject } from "../../core/result.ts";
-import { fieldsAt, listAt, stringsAt, valueAt, withValue } from "../../provider-kit/caddy/json.ts";
-import { isBroad, matcherSets, namesIn, type Step } from "../../provider-kit/caddy/routes.ts";
+import { Problem } from "../../../core/problem.ts";
+import { isJsonObject, type JsonObject } from "../../../core/result.ts";
+import { fieldsAt, listAt, stringsAt, valueAt, withValue } from "../../../provider-kit/caddy/json.ts";
+import {
+  type HandlerStep,
+  isWildcardOrAny,
+  matcherSets,
+  namesIn,
+} from "../../../provider-kit/caddy/routes.ts";
 import type { Site } from "./sites.ts";
 
 /** The `handle` of a site as a Caddyfile would give it, so that other tools find what they expect. */
@@ -17,7 +22,7 @@ export function rewriteSite(config: unknown, site: Site, rewrite: (route: JsonOb
   const own = rewrite(
     others ? fieldsAt(withoutIds(withHosts(site, (host) => host === site.name))) : site.route,
   );
-  const inOrder = isBroad(site.name) ? [others, own] : [own, others];
+  const inOrder = isWildcardOrAny(site.name) ? [others, own] : [own, others];
 
   const listPath = site.path.slice(0, -1);
   const replacements = inOrder.filter((route) => route !== undefined);
@@ -49,7 +54,7 @@ function withoutIds(value: unknown): unknown {
 export function rewriteStep(
   config: unknown,
   site: Site,
-  step: Step,
+  step: HandlerStep,
   handler: JsonObject,
   allNames: boolean,
 ): unknown {

@@ -2,29 +2,33 @@ import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { dialsOf } from "../../../provider-kit/caddy/handlers.ts";
 import { objectsIn } from "../../../provider-kit/caddy/json.ts";
-import { ANY_HOST, answers, namesOf } from "../../../provider-kit/caddy/routes.ts";
+import { ANY_HOST, isResponder, namesOf } from "../../../provider-kit/caddy/routes.ts";
 import { readLiveRoutes } from "../api/live-routes.ts";
-import { loadedAddresses } from "../api/loaded.ts";
-import { domainsOf, FAMILIES, type ResourceType, upstreamsOf } from "../api/resource-types.ts";
+import { readLiveAddresses } from "../api/live-upstreams.ts";
+import { domainsOf, RESOURCE_TYPES, type ResourceType, upstreamsOf } from "../api/resource-types.ts";
 import { listRows } from "../api/rows.ts";
-import type { Place } from "../api/servers.ts";
+import type { CaddyServer } from "../api/servers.ts";
 
 const MAX_NAMED = 5;
 
-interface Known {
-  family: ResourceType;
+interface KnownRow {
+  type: ResourceType;
   row: JsonObject;
 }
 
 /** A sync replaces Caddy's routes, those that somebody added behind CaddyUI's back included. */
-export async function strayDangers(context: Context, place: Place, rows: Known[]): Promise<string[]> {
-  if (place.standing === "external" || place.standing === "orphaned") return [];
-  const first = await findStrays(context, place, rows);
-  if (first.strays.length === 0) return [];
+export async function unmanagedRouteDangers(
+  context: Context,
+  server: CaddyServer,
+  rows: KnownRow[],
+): Promise<string[]> {
+  if (server.standing === "external" || server.standing === "orphaned") return [];
+  const first = await findUnmanagedRoutes(context, server, rows);
+  if (first.unmanaged.length === 0) return [];
   // A row that was made or deleted between the two reads looks like a stray, but only once.
-  const listed = await listRows(context, FAMILIES, [place]);
-  const { strays, sawRoutes } = await findStrays(context, place, [...rows, ...listed]);
-  const lasting = strays.filter((stray) => first.strays.includes(stray)).sort();
+  const listed = await listRows(context, RESOURCE_TYPES, [server]);
+  const { unmanaged, sawRoutes } = await findUnmanagedRoutes(context, server, [...rows, ...listed]);
+  const lasting = unmanaged.filter((route) => first.unmanaged.includes(route)).sort();
   if (lasting.length === 0) return [];
 
   const more = lasting.length > MAX_NAMED ? ` and ${lasting.length - MAX_NAMED} more` : "";
@@ -36,21 +40,24 @@ export async function strayDangers(context: Context, place: Place, rows: Known[]
   ];
 }
 
-async function findStrays(context: Context, place: Place, rows: Known[]) {
-  const dials = new Set(rows.flatMap(({ family, row }) => upstreamsOf(family, row)));
-  const routes = await readLiveRoutes(context, place);
+async function findUnmanagedRoutes(context: Context, server: CaddyServer, rows: KnownRow[]) {
+  const dials = new Set(rows.flatMap(({ type, row }) => upstreamsOf(type, row)));
+  const routes = await readLiveRoutes(context, server);
   if (!routes) {
-    const loaded = (await loadedAddresses(context, place)) ?? [];
-    return { strays: loaded.filter((dial) => !dials.has(dial)), sawRoutes: false };
+    const loaded = (await readLiveAddresses(context, server)) ?? [];
+    return { unmanaged: loaded.filter((dial) => !dials.has(dial)), sawRoutes: false };
   }
-  const names = new Set(rows.flatMap(({ family, row }) => domainsOf(family, row)).map(withoutWww));
-  return { strays: routes.flatMap((route) => describeStray(route, names, dials) ?? []), sawRoutes: true };
+  const names = new Set(rows.flatMap(({ type, row }) => domainsOf(type, row)).map(withoutWww));
+  return {
+    unmanaged: routes.flatMap((route) => describeIfUnmanaged(route, names, dials) ?? []),
+    sawRoutes: true,
+  };
 }
 
 /** Leaves room for what CaddyUI builds from settings that its API hides: more backends, and a twin with www. */
-function describeStray(route: unknown, names: Set<string>, dials: Set<string>): string | undefined {
+function describeIfUnmanaged(route: unknown, names: Set<string>, dials: Set<string>): string | undefined {
   const hosts = namesOf(route).filter((name) => name !== ANY_HOST);
-  const backends = objectsIn(route).flatMap(({ fields }) => (answers(fields) ? dialsOf(fields) : []));
+  const backends = objectsIn(route).flatMap(({ fields }) => (isResponder(fields) ? dialsOf(fields) : []));
   const unknown = hosts.filter((host) => !names.has(withoutWww(host)));
   if (unknown.length === 0 && (backends.length === 0 || backends.some((dial) => dials.has(dial))))
     return undefined;

@@ -1,22 +1,27 @@
 import * as z from "zod";
-import { Problem } from "../../core/problem.ts";
-import type { JsonObject } from "../../core/result.ts";
-import { type Context, forCallerArguments } from "../../provider-api/context.ts";
-import { defineWrite } from "../../provider-api/operation.ts";
-import type { Prepared } from "../../provider-api/write.ts";
-import { digest, valueAt } from "../../provider-kit/caddy/json.ts";
-import { masked } from "../../provider-kit/caddy/secrets.ts";
-import { readConfig, requireEtag, type Snapshot } from "./admin-api.ts";
-import { diffConfigs } from "./config-diff.ts";
-import { guard, requireMatch } from "./config-operations.ts";
-import { overtaken, prepareWrite, rethrowAsHarmless, sendWrite } from "./config-write.ts";
-import { lockouts } from "./hazards.ts";
-import type { Transition } from "./merge.ts";
-import { checkWrite, undoWrite, type WriteState } from "./read-back.ts";
-import { refuseUrlsInDial, restartWarning } from "./side-effects.ts";
-import { sitesOf } from "./sites.ts";
+import { Problem } from "../../../core/problem.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { type Context, forCallerArguments } from "../../../provider-api/context.ts";
+import { defineWrite } from "../../../provider-api/operation.ts";
+import type { Prepared } from "../../../provider-api/write.ts";
+import { digest, valueAt } from "../../../provider-kit/caddy/json.ts";
+import { maskConfig } from "../../../provider-kit/caddy/secrets.ts";
+import { readConfig, requireEtag, type Snapshot } from "../api/admin-api.ts";
+import { sitesOf } from "../config/sites.ts";
+import { diffConfigs } from "../writes/config-diff.ts";
+import {
+  concurrentChangeError,
+  prepareWrite,
+  rethrowAsNotApplied,
+  sendWrite,
+} from "../writes/config-write.ts";
+import { lockoutDangers } from "../writes/dangers.ts";
+import { checkWrite, undoWrite } from "../writes/read-back.ts";
+import { refuseUrlsInDial, restartWarning } from "../writes/side-effects.ts";
+import { storedConfigWrite, type WriteState } from "../writes/stored.ts";
+import { ifMatchArgument, requireMatch } from "./config.ts";
 
-const READS_THE_HOST =
+const HOST_ACCESS_DANGER =
   "Adapting reads Caddy's host: {$NAME} gives its environment variables, and import its files.";
 
 const caddyfileText = z.string().min(1).meta({ secret: true, script: true });
@@ -36,7 +41,7 @@ function describeText(caddyfile: string): string {
   return `a Caddyfile of ${caddyfile.trimEnd().split("\n").length} lines (digest ${digest(caddyfile).slice(0, 8)})`;
 }
 
-const adaptConfig = defineWrite<{ caddyfile: string }, null, JsonObject>({
+const adaptConfig = defineWrite({
   id: "caddy.adapt_config",
   summary: "Turn a Caddyfile into JSON without loading it; catches syntax errors only",
   keywords: "validate check convert caddyfile",
@@ -44,15 +49,19 @@ const adaptConfig = defineWrite<{ caddyfile: string }, null, JsonObject>({
   method: "POST",
   path: "/adapt",
   args: z.strictObject({ caddyfile: caddyfileText }),
+  stored: {
+    state: z.null(),
+    receipt: z.object({ config: z.unknown(), adapter_warnings: ADAPTED.shape.warnings }),
+  },
   prepare: async ({ connection }, { caddyfile }) => ({
     title: `adapt ${describeText(caddyfile)} on ${connection.name}`,
     diff: [],
-    dangers: [READS_THE_HOST],
+    dangers: [HOST_ACCESS_DANGER],
     state: null,
   }),
   async send(context, { caddyfile }) {
-    const { result, warnings } = await adapt(context, caddyfile).catch(rethrowAsHarmless);
-    return { config: masked(context, result), adapter_warnings: warnings };
+    const { result, warnings } = await adapt(context, caddyfile).catch(rethrowAsNotApplied);
+    return { config: maskConfig(context, result), adapter_warnings: warnings };
   },
   check: async (_, { receipt }) =>
     receipt
@@ -72,18 +81,17 @@ const loadArgs = z.strictObject({
   config: z.record(z.string(), z.unknown()).meta({ script: true }).optional(),
   caddyfile: caddyfileText.optional(),
   allow_admin_change: z.boolean().optional().describe("Let a Caddyfile move or close the admin API"),
-  ...guard,
+  ...ifMatchArgument,
 });
-type LoadArgs = z.infer<typeof loadArgs>;
 
 /** Without its block the admin API would go back to the default address. */
-function keepingAdmin(given: JsonObject, present: unknown): JsonObject {
+function withAdminBlock(given: JsonObject, present: unknown): JsonObject {
   const admin = given.admin ?? valueAt(present, ["admin"]);
   return admin === undefined ? given : { ...given, admin };
 }
 
 function prepareJson(context: Context, snapshot: Snapshot, given: JsonObject): Prepared<WriteState> {
-  const after = keepingAdmin(given, snapshot.config);
+  const after = withAdminBlock(given, snapshot.config);
   refuseUrlsInDial(snapshot.config, after);
   return prepareWrite(context, snapshot, {
     title: `replace the whole config of ${context.connection.name} with one of ${sitesOf(after).length} sites`,
@@ -108,7 +116,7 @@ function prepareText(
     title: `replace the whole config of ${context.connection.name} with ${describeText(caddyfile)}${mayLockOut ? ", admin settings included" : ""}`,
     diff: [{ field: "/", before: `${sites.length} sites`, after: describeText(caddyfile) }],
     basis: snapshot.config,
-    dangers: [READS_THE_HOST, ...(mayLockOut ? [lockout] : [])],
+    dangers: [HOST_ACCESS_DANGER, ...(mayLockOut ? [lockout] : [])],
     warnings: [
       "The text is adapted only when the plan runs; caddy.adapt_config shows the result beforehand.",
       `If it has no admin options, the present admin block is kept.${mayLockOut ? "" : " If it would move or close the admin API, it is not loaded."}`,
@@ -119,7 +127,7 @@ function prepareText(
   };
 }
 
-const loadConfig = defineWrite<LoadArgs, WriteState, Transition>({
+const loadConfig = defineWrite({
   id: "caddy.load_config",
   summary: "Replace the whole config with JSON or a Caddyfile",
   keywords: "reload import restore apply caddyfile",
@@ -127,6 +135,7 @@ const loadConfig = defineWrite<LoadArgs, WriteState, Transition>({
   method: "POST",
   path: "/config/",
   args: loadArgs,
+  stored: storedConfigWrite,
   async prepare(context, { config, caddyfile, allow_admin_change = false, if_match }) {
     const snapshot = await readConfig(context);
     requireMatch(snapshot, if_match);
@@ -136,13 +145,13 @@ const loadConfig = defineWrite<LoadArgs, WriteState, Transition>({
     return { ...prepared, state: { ...prepared.state, premise: digest(snapshot.config) } };
   },
   async send(context, { config, caddyfile = "" }, state) {
-    const given = config ?? (await adapt(context, caddyfile).catch(rethrowAsHarmless)).result;
+    const given = config ?? (await adapt(context, caddyfile).catch(rethrowAsNotApplied)).result;
     // Teaches the redactor the new secrets, which Caddy may quote if it rejects them.
-    masked(forCallerArguments(context), given);
+    maskConfig(forCallerArguments(context), given);
     return sendWrite(context, state, (snapshot) => {
-      if (digest(snapshot.config) !== state.premise) throw overtaken();
-      const after = keepingAdmin(given, snapshot.config);
-      const risks = state.mayLockOut ? [] : lockouts(snapshot.config, after, context.connection);
+      if (digest(snapshot.config) !== state.premise) throw concurrentChangeError();
+      const after = withAdminBlock(given, snapshot.config);
+      const risks = state.mayLockOut ? [] : lockoutDangers(snapshot.config, after, context.connection);
       if (risks.length === 0) return after;
       throw new Problem(
         "invalid_arguments",

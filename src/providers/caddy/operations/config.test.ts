@@ -8,8 +8,8 @@ import {
   ROUTES_URL,
   startBackend,
   textRoute,
-} from "../../../test/support/caddy.ts";
-import { rowsOf } from "../../../test/support/stack.ts";
+} from "../../../../test/support/caddy.ts";
+import { rowsOf } from "../../../../test/support/stack.ts";
 
 const A = { "@id": "site/a", ...textRoute("a", "a.test") };
 const B = textRoute("b", "b.test");

@@ -1,0 +1,25 @@
+import * as z from "zod";
+import { expectedSite } from "../../../provider-kit/site-check.ts";
+import { transition } from "../config/merge.ts";
+
+const siteKey = z.object({ id: z.string(), server: z.string(), name: z.string() });
+export type SiteKey = z.output<typeof siteKey>;
+
+const state = z.object({
+  /** A digest of the prepared change. `send` only writes if the current config still gives the same digest. */
+  premise: z.string(),
+  /** Missing for a Caddyfile, which is only turned into JSON by `send`. */
+  transition: transition.optional(),
+  /** The write may cut this connection off from the admin API. */
+  mayLockOut: z.boolean(),
+  /** The site that changes, with digests of its behaviour before and after the write. */
+  site: siteKey.extend({ before: z.string(), after: z.string() }).optional(),
+  /** The response that a probe of the site should get. */
+  visit: expectedSite.optional(),
+  /** The other sites that shared the changed site's route, and stay unchanged. */
+  leftBehind: z.array(siteKey).optional(),
+});
+export type WriteState = z.output<typeof state>;
+
+/** The stored schemas of every write to the config. The receipt is the transition that was actually sent. */
+export const storedConfigWrite = { state, receipt: transition };
