@@ -4,13 +4,14 @@ import { tryParse } from "../../../transport/reply.ts";
 import { dangerOfUrls, sameUrls } from "../api/domains.ts";
 import type { FieldChange, FieldRule } from "../builders/fields.ts";
 import { rowsIn } from "../builders/request.ts";
+import type { ApplicationArgs } from "./args.ts";
 
 const storedDomains = z.record(
   z.string(),
   z.object({ domain: z.string().nullish(), redirect: z.string().nullish() }),
 );
 
-/** Written as a list, and read as a map in a JSON string. */
+/** Coolify accepts the domains as a list, and returns them as a map in a JSON string. */
 function read({ docker_compose_domains: stored }: JsonObject, wanted?: unknown): JsonObject[] {
   const byService = (typeof stored === "string" ? tryParse(stored, storedDomains) : undefined) ?? {};
   return Object.entries(byService).map(([name, { domain, redirect }]) => {
@@ -34,7 +35,7 @@ function danger(change: FieldChange): string | undefined {
 
 export const composeDomainsRule: FieldRule = {
   read,
-  form: (entries) =>
+  normalize: (entries) =>
     routedServices(entries)
       .map(({ name, domain, redirect }) => `${name} ${sameUrls(domain)} ${redirect ?? "both"}`)
       .sort(),
@@ -44,7 +45,7 @@ export const composeDomainsRule: FieldRule = {
 /** Coolify ignores an empty list and keeps an omitted redirect, so the list is sent as it will be stored. */
 export function completeComposeDomains(
   row: JsonObject,
-  { docker_compose_domains: wanted }: JsonObject,
+  { docker_compose_domains: wanted }: ApplicationArgs,
 ): JsonObject {
   if (wanted === undefined) return {};
   const stored = read(row);

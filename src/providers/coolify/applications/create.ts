@@ -3,7 +3,9 @@ import { domainsOf } from "../api/addresses.ts";
 import { readHistory } from "../api/deployments.ts";
 import { create } from "../builders/create.ts";
 import { dropEmpty } from "../builders/definition.ts";
+import type { RouteKey } from "../builders/request.ts";
 import { sameTiming } from "../builders/timing.ts";
+import type { ExtraRequest } from "../builders/update-requests.ts";
 import { resolveNames } from "../workloads/lookups.ts";
 import {
   assessPlacement,
@@ -11,6 +13,7 @@ import {
   placementHooks,
   resolvePlacement,
 } from "../workloads/placement.ts";
+import type { ApplicationArgs, CreateName } from "./args.ts";
 import {
   applications,
   dangerOfRouting,
@@ -22,89 +25,101 @@ import {
 import { applicationTiming, whyPortUnused } from "./timing.ts";
 
 interface Source {
-  route: string;
+  id: CreateName;
+  route: Extract<RouteKey, `POST /applications/${string}`>;
+  /** Completes "Create an application from …". */
   from: string;
   keywords: string;
   danger?: string;
 }
 
 const SOURCES: Source[] = [
-  { route: "public", from: "a public Git repository", keywords: "create_public url open source" },
   {
-    route: "private-github-app",
+    id: "create_public_application",
+    route: "POST /applications/public",
+    from: "a public Git repository",
+    keywords: "create_public url open source",
+  },
+  {
+    id: "create_private_github_app_application",
+    route: "POST /applications/private-github-app",
     from: "a private GitHub repository, through a GitHub app",
     keywords: "create_github",
   },
   {
-    route: "private-deploy-key",
+    id: "create_private_deploy_key_application",
+    route: "POST /applications/private-deploy-key",
     from: "a private Git repository, with a deploy key",
     keywords: "create_key ssh gitlab gitea",
   },
   {
-    route: "dockerimage",
+    id: "create_dockerimage_application",
+    route: "POST /applications/dockerimage",
     from: "a Docker image",
     keywords: "create_dockerimage registry container hub ghcr prebuilt run",
   },
   {
-    route: "dockerfile",
+    id: "create_dockerfile_application",
+    route: "POST /applications/dockerfile",
     from: "a Dockerfile",
     keywords: "create_dockerfile inline",
     danger: "It runs the caller's own code or options on the server: dockerfile.",
   },
 ];
 
-/** Leaves out what Coolify rewrites, or keeps only under another id. */
-function storedAsSent({ github_app_uuid, private_key_uuid, ...body }: JsonObject): JsonObject {
+/** The body without the fields that cannot be read back, because Coolify rewrites them or stores a numeric id. */
+function storedAsSent({ github_app_uuid, private_key_uuid, ...body }: ApplicationArgs): JsonObject {
   const rewritten = /[:@]/.test(`${body.docker_registry_image_name}${body.docker_registry_image_tag}`)
     ? ["docker_registry_image_name", "docker_registry_image_tag"]
     : [];
   return Object.fromEntries(Object.entries(body).filter(([name]) => !rewritten.includes(name)));
 }
 
-/** What Coolify would get wrong if it were left out. */
+/** Defaults for the arguments where Coolify's own default would be wrong. */
 function defaultsFor({
   build_pack,
   dockerfile,
   ports_exposes,
   autogenerate_domain = false,
-}: JsonObject): JsonObject {
-  // The domain that Coolify makes for a compose application routes nothing.
+}: ApplicationArgs) {
+  // A domain that Coolify generates for a compose application is never routed.
   if (build_pack === "dockercompose") return { autogenerate_domain: false };
-  const exposed = /^[ \t]*EXPOSE\s+(\d+)/im.exec(String(dockerfile))?.[1];
-  // Left out, Coolify would publish even a worker, under a domain of its own making.
+  const exposed = /^[ \t]*EXPOSE\s+(\d+)/im.exec(dockerfile ?? "")?.[1];
+  // By default Coolify would generate a domain, and so publish even a background worker.
   return { autogenerate_domain, ports_exposes: ports_exposes ?? (build_pack === "static" ? "80" : exposed) };
 }
 
-/** Older versions demand a port even where none is used, so such a port is no reason to refuse. */
-function usedPort(args: JsonObject): JsonObject {
+/** Older versions require a port even if none is used, so an unused one is replaced rather than refused. */
+function usedPort(args: ApplicationArgs) {
   return whyPortUnused(args) && !args.as_given ? { ports_exposes: "80" } : {};
 }
 
-/** A create overwrites the labels and, from a Dockerfile, the port. Sending the domains remakes the labels. */
+/** A create overwrites the labels and, for a Dockerfile, the port. Sending the domains regenerates the labels. */
 function correctiveRequests(
-  route: string,
   reply: JsonObject,
-  { ports_exposes: port = "80", custom_labels }: JsonObject,
-) {
-  const remake = reply.domains ? { domains: reply.domains, force_domain_override: true } : {};
+  { ports_exposes: port = "80", custom_labels }: ApplicationArgs,
+  isFromDockerfile: boolean,
+): ExtraRequest[] {
+  const domains = reply.domains ? { domains: reply.domains, force_domain_override: true } : {};
   const bodies = [
-    route === "dockerfile" && port !== "80" && { ports_exposes: port, ...remake },
+    isFromDockerfile && port !== "80" && { ports_exposes: port, ...domains },
     custom_labels !== undefined && { custom_labels },
   ];
   return bodies.flatMap((args) => (args ? [{ route: "PATCH /applications/{uuid}", args }] : []));
 }
 
-function createOperation({ route, from, keywords, danger }: Source) {
+function createOperation({ id, route, from, keywords, danger }: Source) {
+  const isFromDockerfile = id === "create_dockerfile_application";
   return create(applications, {
     ...placementHooks("application"),
-    id: `create_${route.replaceAll("-", "_")}_application`,
-    route: `POST /applications/${route}`,
+    id,
+    route,
     summary: `Create an application from ${from}, without deploying it`,
     keywords: `new add app ${keywords}`,
     danger,
     args: {
-      // The deploy tool follows a build to its end, which Coolify gives no handle for here.
-      omit: ["instant_deploy", ...(route === "dockerfile" ? ["build_pack"] : [])],
+      // Use the deploy tool instead: a create returns no deployment id, so its build could not be followed.
+      omit: ["instant_deploy", ...(isFromDockerfile ? ["build_pack"] : [])],
       set: { ...placementArguments, domains: domainsArgument.optional() },
     },
     async resolve(context, args) {
@@ -125,12 +140,12 @@ function createOperation({ route, from, keywords, danger }: Source) {
     },
     timing: { ...applicationTiming, ...sameTiming("deployment", "github_app_uuid", "build_pack") },
     wanted: storedAsSent,
-    after: (reply, args) => correctiveRequests(route, reply, args),
-    assess(_, args, namesakes, given) {
+    after: (reply, args) => correctiveRequests(reply, args, isFromDockerfile),
+    assess(_, args, similar, given) {
       const unusedPort = whyPortUnused(given);
       const generated = !args.domains && Boolean(args.autogenerate_domain);
       return {
-        ...assessPlacement("application", args, namesakes, [
+        ...assessPlacement("application", args, similar, [
           unusedPort && `ports_exposes is not used. ${unusedPort}`,
         ]),
         dangers: dropEmpty([dangerOfRouting(args.domains || generated, args.ports_exposes)]),
@@ -147,7 +162,7 @@ function createOperation({ route, from, keywords, danger }: Source) {
     async inUse(context, row) {
       const { count } = await readHistory(context, String(row.uuid), 1);
       return count > 0
-        ? "It has been deployed since. Use coolify.delete_application to remove it."
+        ? "The application has been deployed since. Use coolify.delete_application to remove it."
         : undefined;
     },
   });

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
-import type { JsonObject } from "../../../core/result.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { action } from "../builders/action.ts";
+import type { ArgsOf } from "../builders/definition.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
 import { callRoute, record } from "../builders/request.ts";
@@ -22,17 +23,13 @@ const destinations: ResourceType = {
   since,
 };
 
-const naming = {
+const byName = {
   since,
   args: { set: { destination_uuid: z.string().min(1).describe("Or its name, or its server's") } },
-  resolve: async (context: Context, args: JsonObject) => ({
+  resolve: async (context: Context, args: ArgsOf<"add_application_destination">) => ({
     destination_uuid: await resolveDestination(context, args.destination_uuid),
   }),
 };
-
-function callOf(verb: string, { uuid, destination_uuid }: JsonObject) {
-  return { operation: `coolify.${verb}_application_destination`, args: { uuid, destination_uuid } };
-}
 
 export const destinationOperations = [
   read({
@@ -44,12 +41,13 @@ export const destinationOperations = [
     columns: ["uuid", "name", "network", "server_uuid", "server", "is_primary"],
   }),
   action(applications, {
-    ...naming,
+    ...byName,
     id: "add_application_destination",
     route: `POST ${PATH}`,
     summary: "Have an application deployed to one more server",
     keywords: "attach additional extra multi scale out replica run",
     danger: "The next deployment hands the application's variables to that server.",
+    memo: z.null(),
     async plan(context, row, args) {
       const used = await listRows(context, destinations, args);
       const unchanged = used.some(({ uuid }) => uuid === args.destination_uuid);
@@ -59,7 +57,7 @@ export const destinationOperations = [
         { uuid: args.destination_uuid },
         record,
       );
-      const message = `"${row.name}" is on that server already, and Coolify takes one destination on each.`;
+      const message = `"${row.name}" is on that server already, and Coolify allows only one destination for each server.`;
       return {
         title: `add destination ${args.destination_uuid} to %`,
         diff: [{ field: "destination", after: args.destination_uuid }],
@@ -79,13 +77,19 @@ export const destinationOperations = [
         : { status: "untouched", message: `The ${state.name} does not have that destination.` };
     },
     undo: {
-      calls: ({ state, delivery }) => (delivery === "unneeded" ? [] : [callOf("remove", state.args)]),
+      calls({ state, delivery }) {
+        const { uuid, destination_uuid } = state.args;
+        if (delivery === "unneeded") return [];
+        return [callTo("coolify.remove_application_destination", { uuid, destination_uuid })];
+      },
       drift: async (context, { state }) =>
-        (await findRow(context, destinations, state.args)) ? undefined : "It was removed since.",
+        (await findRow(context, destinations, state.args))
+          ? undefined
+          : "The destination has been removed since.",
     },
   }),
   remove(destinations, {
-    ...naming,
+    ...byName,
     id: "remove_application_destination",
     route: `DELETE ${PATH}/{destination_uuid}`,
     summary: "Take an application off one of its extra servers",
@@ -93,7 +97,10 @@ export const destinationOperations = [
     danger: "The application stops being served from that server.",
     async assess(context, row, args) {
       if (row.is_primary) {
-        throw new Problem("conflict", "That is the application's main destination. Only extra ones can go.");
+        throw new Problem(
+          "conflict",
+          "That is the application's main destination. Only additional ones can be removed.",
+        );
       }
       const { name } = await readOwner(context, "application", args);
       return {

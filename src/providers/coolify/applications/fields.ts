@@ -1,12 +1,11 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
-import type { JsonObject } from "../../../core/result.ts";
 import { dangerOfPorts, sameUrls, withScheme } from "../api/domains.ts";
 import { type FieldChange, type FieldRules, sameRule } from "../builders/fields.ts";
-import { records } from "../builders/request.ts";
 import type { ResourceType } from "../builders/resource-type.ts";
 import { placementFields } from "../workloads/placement.ts";
 import { readRecord, urlsRule, workloadType } from "../workloads/resource-type.ts";
+import type { ApplicationArgs } from "./args.ts";
 import { composeDomainsRule } from "./compose-domains.ts";
 import { readDomains, withDomainPorts } from "./domain-ports.ts";
 import { labelLines, readLabels } from "./labels/parse.ts";
@@ -20,7 +19,7 @@ function repositoryName(url: unknown): string {
 const runsCode = ({ name, after }: FieldChange) =>
   Boolean(after) && `It runs the caller's own code or options on the server: ${name}.`;
 
-const onlyLater =
+const onUpdate =
   (danger: string) =>
   ({ creating }: FieldChange) =>
     !creating && danger;
@@ -31,7 +30,7 @@ const ifTurnedOff =
     !creating && !after && danger;
 
 export const RAW_LABELS = "Labels are raw proxy configuration, and can take over other sites.";
-const OTHER_SOURCE = onlyLater("Code from another source gets the application's variables and domains.");
+const OTHER_SOURCE = onUpdate("Code from another source gets the application's variables and domains.");
 
 const fields: FieldRules = {
   ...placementFields,
@@ -45,14 +44,14 @@ const fields: FieldRules = {
   custom_labels: {
     base64: true,
     read: readLabels,
-    form: (text) => labelLines(text).join("\n"),
+    normalize: (text) => labelLines(text).join("\n"),
     danger: ({ creating, after }) => creating && Boolean(after) && RAW_LABELS,
   },
   custom_nginx_configuration: {
     base64: true,
     danger: "It is raw configuration for the application's web server.",
   },
-  git_repository: { form: repositoryName, danger: OTHER_SOURCE },
+  git_repository: { normalize: repositoryName, danger: OTHER_SOURCE },
   ...sameRule("github_app_uuid docker_registry_image_name", { danger: OTHER_SOURCE }),
   build_pack: {
     danger: ({ after, creating }) =>
@@ -64,7 +63,7 @@ const fields: FieldRules = {
   docker_compose_domains: composeDomainsRule,
   noindex_domains: {
     read: (row) => (row.noindex_domains === null ? [] : row.noindex_domains),
-    form: sameUrls,
+    normalize: sameUrls,
   },
   ports_mappings: { danger: ({ after }) => dangerOfPorts(after) },
   use_build_server: { read: (row) => row.is_build_server_enabled },
@@ -79,7 +78,7 @@ const fields: FieldRules = {
   ...sameRule(
     `manual_webhook_secret_github manual_webhook_secret_gitlab manual_webhook_secret_bitbucket
      manual_webhook_secret_gitea`,
-    { danger: onlyLater("It changes who may trigger the application's deployments.") },
+    { danger: onUpdate("It changes who may trigger the application's deployments.") },
   ),
   ...sameRule("http_basic_auth_username http_basic_auth_password", {
     optional: true,
@@ -98,8 +97,7 @@ export const applications: ResourceType = {
 
 export const domainsArgument = z.string().describe("Comma-separated; https unless a scheme is given");
 
-export function withSchemes({ domains, docker_compose_domains: byService }: JsonObject): JsonObject {
-  const entries = records.optional().parse(byService);
+export function withSchemes({ domains, docker_compose_domains: entries }: ApplicationArgs) {
   return {
     domains: withScheme(domains),
     docker_compose_domains: entries?.map((entry) => ({ ...entry, domain: withScheme(entry.domain) })),
@@ -110,7 +108,7 @@ export function withSchemes({ domains, docker_compose_domains: byService }: Json
 export function splitImage({
   docker_registry_image_name: image,
   docker_registry_image_tag: given,
-}: JsonObject) {
+}: ApplicationArgs) {
   const [, name, tag] = /^([^@]+):([^:/@]+)$/.exec(String(image).trim()) ?? [];
   if (!tag) return {};
   if (given && given !== tag) {
@@ -119,8 +117,8 @@ export function splitImage({
   return { docker_registry_image_name: name, docker_registry_image_tag: tag };
 }
 
-/** Of a link to a branch or a folder, Coolify would keep only the repository, and say nothing. */
-export function requireRepository({ git_repository: url }: JsonObject): void {
+/** Refuses a link to a branch or a folder. Coolify would silently keep only the repository. */
+export function requireRepository({ git_repository: url }: ApplicationArgs): void {
   const [, repository] = /^(https?:\/\/(?:www\.)?github\.com\/[^/]+\/[^/]+)\/[^/]/.exec(String(url)) ?? [];
   if (!repository) return;
   throw new Problem(

@@ -1,24 +1,26 @@
 import { pick } from "../../../core/collections.ts";
 import type { JsonObject } from "../../../core/result.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { SequenceCall } from "../../../provider-api/sequence.ts";
 import { Redactor } from "../../../redact/redactor.ts";
 import { addressesIn, toUrl, urlsIn } from "../api/domains.ts";
 import { findVariable, readVariables, valuesOf } from "../api/variables.ts";
-import { dropEmpty } from "../builders/definition.ts";
+import { type ArgsOf, dropEmpty } from "../builders/definition.ts";
 import { readRecord } from "../workloads/resource-type.ts";
+import type { ApplicationArgs } from "./args.ts";
 import { mainPort, PORT_FIELDS } from "./labels/routes.ts";
 
-/** The main port before and after a write, if the application gives the earlier one up. */
-function portMove(row: JsonObject, args: JsonObject) {
+/** The main port before and after a write, if the application stops exposing the old one. */
+function portMove(row: JsonObject, args: ApplicationArgs) {
   const after = { ...row, ...pick(args, PORT_FIELDS) };
   const [from, to] = [mainPort(row), mainPort(after)];
-  const isGivenUp = from && to && from !== to && !urlsIn(after.ports_exposes).includes(from);
-  return isGivenUp && !args.as_given ? { from, to } : undefined;
+  const isDropped = from && to && from !== to && !urlsIn(after.ports_exposes).includes(from);
+  return isDropped && !args.as_given ? { from, to } : undefined;
 }
 
-/** The fields that would go on naming a port that the application gives up. */
-export function impliedByPort(row: JsonObject, args: JsonObject): JsonObject {
+/** New values for the fields that would otherwise still name the old port. */
+export function impliedByPort(row: JsonObject, args: ApplicationArgs): ApplicationArgs {
   // Both serve with nginx on port 80. For is_static, Coolify sets that port itself.
   const turnsStatic = args.is_static || (args.build_pack === "static" && !args.as_given);
   const port = turnsStatic && args.ports_exposes === undefined ? { ports_exposes: "80" } : {};
@@ -41,31 +43,28 @@ export function impliedByPort(row: JsonObject, args: JsonObject): JsonObject {
 /** Coolify passes the main port to the container as `PORT`, unless the application has that variable itself. */
 export async function movePortVariable(
   context: Context,
-  args: JsonObject,
+  args: ArgsOf<"update_application">,
 ): Promise<SequenceCall[] | undefined> {
   if (args.ports_exposes === undefined) return undefined;
   const move = portMove(await readRecord(context, "application", args), args);
   if (!move) return undefined;
-  // No value is shown, so none needs masking.
-  const apart = { ...context, redactor: new Redactor(context.redactor) };
-  const variable = findVariable(await readVariables(apart, "application", String(args.uuid)), "PORT", false);
+  // Use a separate redactor: no value is shown, so the result should not mask them.
+  const isolated = { ...context, redactor: new Redactor(context.redactor) };
+  const variable = findVariable(await readVariables(isolated, "application", args.uuid), "PORT", false);
   if (!variable || !valuesOf(variable).includes(move.from)) return undefined;
   return [
-    {
-      operation: "coolify.set_application_variables",
-      args: { uuid: args.uuid, variables: { PORT: move.to } },
-    },
-    { operation: "coolify.update_application", args },
+    callTo("coolify.set_application_variables", { uuid: args.uuid, variables: { PORT: move.to } }),
+    callTo("coolify.update_application", args),
   ];
 }
 
-/** What does not follow a new main port, since it names one of its own. */
-export function unmovedPorts(row: JsonObject, args: JsonObject): string[] {
+/** Warns of the settings that have a port of their own, and so do not follow the new main port. */
+export function unmovedPorts(row: JsonObject, args: ApplicationArgs): string[] {
   const after = { ...row, ...pick(args, [...PORT_FIELDS, "health_check_port"]) };
   const isOther = (port: unknown) => port && String(port) !== mainPort(after);
   return dropEmpty([
     ...addressesIn(args.domains ?? row.fqdn).map(
-      ({ host, port }) => isOther(port) && `${host} names port ${port}, which outranks ports_exposes.`,
+      ({ host, port }) => isOther(port) && `${host} names port ${port}, which overrides ports_exposes.`,
     ),
     isOther(after.health_check_port) && `The health check stays on port ${after.health_check_port}.`,
     row.custom_labels === undefined &&

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
-import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Check } from "../../../provider-api/write.ts";
 import { isLive, readHistory } from "../api/deployments.ts";
 import { idArgument } from "../api/ids.ts";
 import { text } from "../api/shapes.ts";
-import { action, type SentAction } from "../builders/action.ts";
+import { type ActionReceipt, action, type SentAction } from "../builders/action.ts";
+import type { ArgsOf } from "../builders/definition.ts";
 import { read } from "../builders/read.ts";
 import { summarizeDeployment } from "../deployments/resource.ts";
 import { applications } from "./fields.ts";
@@ -19,16 +19,16 @@ const answers = z.object({
 });
 
 /** Newest first. */
-async function previewDeployments(context: Context, { uuid }: JsonObject, take?: number) {
-  const { deployments } = await readHistory(context, String(uuid), take);
+async function previewDeployments(context: Context, { uuid }: { uuid: string }, take?: number) {
+  const { deployments } = await readHistory(context, uuid, take);
   return deployments.filter((row) => row.pull_request_id);
 }
 
-/** `memo` is the newest deployment that had ended before. The id in a reply may never have been stored. */
+/** Finds the deployment in the history, because Coolify may reply with an id that it never stored. */
 async function checkPreview(
   context: Context,
-  { state, receipt }: SentAction<number>,
-): Promise<Check<JsonObject>> {
+  { state, receipt }: SentAction<number, ArgsOf<"deploy_application_preview">>,
+): Promise<Check<ActionReceipt>> {
   const [answer] = answers.safeParse(receipt).data?.deployments ?? [];
   if (answer && !answer.deployment_uuid && !/already queued/i.test(answer.message)) {
     return { status: "failed", message: `Coolify answered 200 but deployed nothing: ${answer.message}` };
@@ -77,6 +77,8 @@ export const previewOperations = [
     summary: "Deploy the preview of a pull request, and wait for the build",
     keywords: "pr branch rebuild docker_tag",
     args: { omit: ["tag", "pr"], set: { uuid: idArgument("application"), pull_request_id: z.int().min(1) } },
+    // The numeric id of the pull request's last deployment that had ended before the write, or 0.
+    memo: z.number(),
     async plan(context, row, args) {
       if (args.docker_tag && row.build_pack !== "dockerimage") {
         throw new Problem(
@@ -89,7 +91,7 @@ export const previewOperations = [
       return {
         title: `deploy pull request ${args.pull_request_id} of %`,
         memo: ended?.id ?? 0,
-        // Up to 4.1 any value of `force` forces.
+        // Up to 4.1, Coolify forces a rebuild even if `force` is false.
         send: { force: args.force || undefined },
       };
     },
@@ -100,7 +102,8 @@ export const previewOperations = [
     route: "DELETE /applications/{uuid}/previews/{pull_request_id}",
     summary: "Delete the preview of a pull request",
     keywords: "delete_preview remove pr clean up",
-    danger: "The preview's containers and volumes go.",
+    danger: "The preview's containers and volumes are deleted.",
+    memo: z.null(),
     plan: (_, __, args) => ({
       title: `delete the preview of pull request ${args.pull_request_id} of %`,
       losesData: true,

@@ -14,7 +14,7 @@ import { servicesIn } from "../workloads/compose-file.ts";
 
 type Rule = (subject: TimingInput) => Timing | Promise<Timing>;
 
-/** What an application is made from: its build pack, or `inline` for a Dockerfile that Coolify holds. */
+/** An application's source: its build pack, or `inline` for a Dockerfile that is stored in Coolify. */
 function sourceOf({ build_pack, git_repository, dockerfile }: JsonObject): unknown {
   if (build_pack === "dockerimage") return build_pack;
   if (dockerfile || (build_pack === "dockerfile" && git_repository === "coollabsio/coolify")) return "inline";
@@ -38,7 +38,7 @@ function notForCompose(rule: TimingRule = "deployment", way = "Set it in the com
   return (subject) => (subject.row.build_pack === COMPOSE ? { never } : resolve(rule, subject));
 }
 
-/** A flag that Coolify hides is taken to be on. */
+/** Applies the rule only while `flag` is on. A flag that Coolify hides counts as on. */
 function whileOn(flag: string, rule: TimingRule = "deployment"): Rule {
   return (subject) =>
     subject.row[flag] === undefined || subject.row[flag]
@@ -87,7 +87,7 @@ const noindex: Rule = (subject) => {
     : routed(subject);
 };
 
-/** Why the application makes no use of this `ports_exposes`. */
+/** Says why the application would ignore this `ports_exposes`, if it would. */
 export function whyPortUnused({ ports_exposes, build_pack, is_static }: JsonObject): string | undefined {
   if (ports_exposes === undefined || urlsIn(ports_exposes)[0] === "80") return undefined;
   if (build_pack === COMPOSE)
@@ -112,7 +112,7 @@ const logDrain: Rule = ({ row }) => {
     : "deployment";
 };
 
-/** The fields that labels are made from reach the proxy through `labelSteps`. */
+/** The fields behind the proxy labels take effect with a deployment only because `planLabelUpdate` rewrites the labels. */
 export const applicationTiming: TableFor<
   "PATCH /applications/{uuid}",
   "instant_deploy" | "force_domain_override"
@@ -219,7 +219,7 @@ export const applicationTiming: TableFor<
 
   ...sameTiming(healthCheck, "health_check_path", "health_check_port", "health_check_host"),
   ...sameTiming(healthCheck, "health_check_method", "health_check_scheme", "health_check_timeout"),
-  // A deployment also waits by these for a Dockerfile's own check.
+  // A deployment also uses these three when it waits for a Dockerfile's own HEALTHCHECK.
   ...sameTiming(
     notForCompose(),
     "health_check_interval",

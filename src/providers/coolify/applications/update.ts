@@ -52,26 +52,25 @@ const updateWhole = update(applications, {
       ...completeComposeDomains(row, args),
     };
     const whole = { ...args, ...implied };
-    const { differing, hidden } = compareFields(applications.fields, pick(args, LABEL_FIELDS), row);
+    const { changed } = compareFields(applications.fields, pick(args, LABEL_FIELDS), row);
     const drops = dropsHiddenPorts(row, args);
-    const changed = drops ? [...differing, ...hidden, "domains"] : [...differing, ...hidden];
-    const labels = await planLabelUpdate(row, whole, changed);
+    const labels = await planLabelUpdate(row, whole, drops ? [...changed, "domains"] : changed);
     const setsLabels = changesOf(applications.fields, pick(args, ["custom_labels"]), row).some(
       ({ after }) => after,
     );
-    const assessment = { ...(setsLabels && { rawDangers: [RAW_LABELS] }), ...labels.assessment };
+    const planExtras = { ...(setsLabels && { rawDangers: [RAW_LABELS] }), ...labels.planExtras };
     const steps = {
       ...labels,
-      assessment,
+      planExtras,
       implied: { ...implied, ...labels.implied },
       after: portRemoval(row, whole),
     };
     if (!drops) return steps;
-    const dangers = [...(labels.assessment?.dangers ?? []), DROPS_PORTS];
+    const dangers = [...(labels.planExtras?.dangers ?? []), DROPS_PORTS];
     return {
       ...steps,
       unproven: PORTS_HIDDEN,
-      assessment: { ...assessment, dangers, unchanged: false },
+      planExtras: { ...planExtras, dangers, unchanged: false },
     };
   },
   assess(_, row, args, changed) {

@@ -1,151 +1,167 @@
+import * as z from "zod";
 import { isJsonObject, type JsonObject } from "../../../core/result.ts";
-import type { Call } from "../../../provider-api/call.ts";
+import { type Call, dynamicCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import { defineWrite, type WriteOperation } from "../../../provider-api/operation.ts";
+import { defineWrite } from "../../../provider-api/operation.ts";
+import { jsonObject } from "../../../provider-api/stored.ts";
 import type { Check, Sent } from "../../../provider-api/write.ts";
-import type { Watch } from "../api/watch.ts";
+import { findCreated } from "../../../provider-kit/lost-create.ts";
+import { describeDrift } from "../../../provider-kit/read-back.ts";
+import { storedWatch, type Watch } from "../api/watch.ts";
 import {
+  type ArgsOf,
+  dropEmpty,
   extendPlan,
+  type OperationName,
   type PlanExtras,
+  type Resolved,
   resolveWrite,
   type WriteDefinition,
   writeInfoOf,
 } from "./definition.ts";
-import { changesOf, compareFields, dangersOf, describeHidden, diffOf, encodeArguments } from "./fields.ts";
+import {
+  changesOf,
+  compareFields,
+  dangersOf,
+  describeHidden,
+  diffOf,
+  encodeArguments,
+  isEqualIn,
+} from "./fields.ts";
 import { describeOwner } from "./owner.ts";
 import { bodyArguments, callRoute, pathArguments, record } from "./request.ts";
 import { findRow, idOf, listRows, nameOf, type ResourceType, targetOf } from "./resource-type.ts";
 import { requireEffect, timingsOf } from "./timing.ts";
 import { type ExtraRequest, sendRequest } from "./update-requests.ts";
 
-/** Each hook gets the arguments as `resolve` left them. */
-export interface Create extends WriteDefinition {
-  /** The id, without `coolify.`, of the delete that undoes it. */
-  undoneBy?: string;
-  foresee?: WriteOperation["foresee"];
-  /** What the new row must show, if not the body as it is sent. */
-  wanted?(body: JsonObject, args: JsonObject): JsonObject;
-  /** Requests that set what Coolify drops or overwrites on a create. The new row's id is added to them. */
-  after?(reply: JsonObject, args: JsonObject): ExtraRequest[];
-  /** An update may make the row anew under another id, so an undo finds it by its label. */
-  mayBeReplaced?(args: JsonObject): boolean;
-  /** Whether a listed row could be this one. By default, whether it has the same label. */
-  resembles?(row: JsonObject, args: JsonObject): boolean;
-  /** `given` is the arguments before `resolve`. */
+/** The hooks get the arguments after `resolve`, unless the parameter is named `given`. */
+interface CreateHooks<Given, Args> {
+  foresee?(context: Context, given: Given): Promise<string[]>;
+  /** The fields that the new row must have. Defaults to the request's body. */
+  wanted?(body: Partial<Args>): JsonObject;
+  /** Requests that set the fields that Coolify drops or overwrites on a create. The new row's id is added to them. */
+  after?(reply: JsonObject, args: Args): ExtraRequest[];
+  /** Whether an update may recreate the row under a new id. An undo then deletes the row by its name. */
+  mayBeReplaced?(args: Args): boolean;
+  /** Whether a listed row looks like the requested one. By default, whether it has the same name. */
+  resembles?(row: JsonObject, args: Args): boolean;
+  /** `similar` holds the existing rows that resemble the requested one. */
   assess?(
     context: Context,
-    args: JsonObject,
-    namesakes: JsonObject[],
-    given: JsonObject,
+    args: Args,
+    similar: JsonObject[],
+    given: Given,
   ): PlanExtras | Promise<PlanExtras>;
-  /** Names what was asked for but is no field of the row, and is not so. */
-  alsoDiffering?(context: Context, row: JsonObject, args: JsonObject): Promise<string[]>;
-  /** What to tell the caller about the new row. */
+  /** Names what is not as requested, apart from the row's own fields. An example is its tags. */
+  alsoDiffering?(context: Context, row: JsonObject, args: Args): Promise<string[]>;
+  /** Describes the new row to the caller. */
   outcome?(
     context: Context,
     row: JsonObject,
-    args: JsonObject,
+    args: Args,
   ): Partial<Pick<Check, "data" | "next" | "message" | "untilActivated">>;
-  /** For a row that is as asked: anything that is still to be waited for. */
-  awaitResult?(
-    context: Context,
-    row: JsonObject,
-    sent: Sent<JsonObject, State, Receipt>,
-  ): Promise<Check<Watch> | undefined>;
-  /** Why the row should no longer be deleted by an undo, though its fields are as they were. */
-  inUse?(context: Context, row: JsonObject, args: JsonObject): Promise<string | undefined>;
+  /** Once the row is as requested, checks work that the create started, such as a first deployment. */
+  awaitResult?(context: Context, row: JsonObject, sent: SentCreate<Given>): Promise<Check<Watch> | undefined>;
+  /** Says why an undo should no longer delete the row, although its fields have not changed. */
+  inUse?(context: Context, row: JsonObject, args: Args): Promise<string | undefined>;
 }
 
-interface State {
-  args: JsonObject;
-  wanted: JsonObject;
-  /** Names are not unique, so after a lost reply the new row is the one that is not among these. */
-  namesakes: string[];
+export interface CreateDefinition<Given = JsonObject, Added = JsonObject>
+  extends WriteDefinition<Given, Added>,
+    CreateHooks<Given, NoInfer<Resolved<Given, Added>>> {
+  undoneBy?: OperationName<`delete_${string}`>;
 }
 
-interface Receipt {
-  watch?: Watch;
-  id?: string;
-}
+const createState = z.object({
+  /** The arguments after `resolve`. */
+  args: jsonObject,
+  wanted: jsonObject,
+  /** The ids of the similar rows that existed before. Names are not unique, so these tell the new row from the old. */
+  namesakes: z.array(z.string()),
+});
 
-export function create(resourceType: ResourceType, definition: Create) {
+const createReceipt = z.object({ id: z.string().optional(), watch: storedWatch.optional() });
+type CreateReceipt = z.infer<typeof createReceipt>;
+
+export type SentCreate<Args = JsonObject> = Sent<Args, z.infer<typeof createState>, CreateReceipt>;
+
+export function create<Name extends OperationName, Added extends JsonObject>(
+  resourceType: ResourceType,
+  typed: { id: Name } & CreateDefinition<ArgsOf<Name>, Added>,
+) {
+  const definition: CreateDefinition = typed;
   const { route, undoneBy } = definition;
   const { noun, param = "uuid", key = "uuid", label = "name", fields } = resourceType;
+  const idsOf = (rows: JsonObject[]) => rows.map((row) => idOf(resourceType, row));
 
-  async function lookalikes(context: Context, args: JsonObject): Promise<JsonObject[]> {
-    const sameLabel = (row: JsonObject) =>
-      args[label] === undefined ||
+  async function listSimilar(context: Context, args: JsonObject): Promise<JsonObject[]> {
+    const hasSameName = (row: JsonObject) =>
       compareFields(fields, { [label]: args[label] }, row).differing.length === 0;
     const rows = await listRows(context, resourceType, args);
-    return rows.filter((row) => definition.resembles?.(row, args) ?? sameLabel(row));
+    return rows.filter((row) => definition.resembles?.(row, args) ?? hasSameName(row));
   }
 
-  async function check(context: Context, sent: Sent<JsonObject, State, Receipt>): Promise<Check<Receipt>> {
+  async function check(context: Context, sent: SentCreate): Promise<Check<CreateReceipt>> {
     const { state, receipt } = sent;
-    const candidates = receipt?.id
-      ? [receipt.id]
-      : (await lookalikes(context, state.args)).map((row) => idOf(resourceType, row));
-    const [id, ...others] = candidates.filter(
-      (each) => each === receipt?.id || !state.namesakes.includes(each),
-    );
-    if (others.length > 0) {
-      return { status: "unavailable", message: `More than one such ${noun} is new. Look at each.` };
-    }
+    const { id, check: noSingleMatch } = await findCreated({
+      noun,
+      repliedId: receipt?.id,
+      earlierIds: state.namesakes,
+      listMatching: async () => idsOf(await listSimilar(context, state.args)),
+    });
+    if (noSingleMatch) return noSingleMatch;
     const address = { ...state.args, [param]: id };
-    const row = id === undefined ? undefined : await findRow(context, resourceType, address);
-    if (!row) return { status: "untouched", message: `There is no new ${noun} like this one.` };
+    const row = await findRow(context, resourceType, address);
+    if (!row) return { status: "untouched", message: `Coolify does not have the new ${noun}.` };
 
     const target = targetOf(context, resourceType, address);
-    const own = definition.outcome?.(context, row, address) ?? {};
-    const data = { ...(target && param === "uuid" ? { ref: target } : { [param]: id }), ...own.data };
+    const outcome = definition.outcome?.(context, row, address) ?? {};
+    const data = { ...(target && param === "uuid" ? { ref: target } : { [param]: id }), ...outcome.data };
     const found = { receipt: { id }, target, data };
     const { differing, hidden } = compareFields(fields, state.wanted, row);
     differing.push(...((await definition.alsoDiffering?.(context, row, address)) ?? []));
     const created = `Created ${nameOf(resourceType, row)}`;
     if (differing.length > 0) {
-      return {
-        ...found,
-        status: "mismatch",
-        message: `${created}, but with another ${differing.join(", ")}.`,
-      };
+      const message = `${created}, but it does not have the requested ${differing.join(", ")}.`;
+      return { ...found, status: "mismatch", message };
     }
     const result = await definition.awaitResult?.(context, row, sent);
     if (result && result.status !== "confirmed") {
-      return {
-        ...result,
-        ...found,
-        receipt: { id, watch: result.receipt },
-        message: `${created}. ${result.message}`,
-      };
+      const message = `${created}. ${result.message}`;
+      return { ...result, ...found, receipt: { id, watch: result.receipt }, message };
     }
-    const message = [`${created}.`, own.message, hidden.length > 0 && describeHidden(hidden)];
-    return { ...own, ...found, status: "confirmed", message: message.filter(Boolean).join(" ") };
+    const sentences = dropEmpty([
+      `${created}.`,
+      outcome.message,
+      hidden.length > 0 && describeHidden(hidden),
+    ]);
+    return { ...outcome, ...found, status: "confirmed", message: sentences.join(" ") };
   }
 
-  function lastingName({ state, receipt }: Sent<JsonObject, State, Receipt>): unknown {
-    const byLabel = state.namesakes.length === 0 && definition.mayBeReplaced?.(state.args);
-    return byLabel ? state.args[label] : receipt?.id;
+  /** The new row's id, or its name if an update may change the id. */
+  function stableIdOf({ state, receipt }: SentCreate): unknown {
+    const usesName = state.namesakes.length === 0 && definition.mayBeReplaced?.(state.args);
+    return usesName ? state.args[label] : receipt?.id;
   }
 
-  function inverse(sent: Sent<JsonObject, State, Receipt>): Call[] {
+  function inverse(sent: SentCreate): Call[] {
     const { state, receipt } = sent;
     if (!receipt?.id || state.namesakes.includes(receipt.id)) return [];
-    const args = { ...pathArguments(route, state.args), [param]: lastingName(sent) };
-    return [{ operation: `coolify.${undoneBy}`, args }];
+    return [
+      dynamicCall(`coolify.${undoneBy}`, { ...pathArguments(route, state.args), [param]: stableIdOf(sent) }),
+    ];
   }
 
-  async function drift(context: Context, sent: Sent<JsonObject, State, Receipt>) {
-    const { state } = sent;
-    const address = { ...state.args, [param]: lastingName(sent) };
+  async function drift(context: Context, sent: SentCreate) {
+    const address = { ...sent.state.args, [param]: stableIdOf(sent) };
     const row = await findRow(context, resourceType, address);
-    if (!row) return `The ${noun} is gone.`;
-    const { differing } = compareFields(fields, state.wanted, row);
-    if (differing.length > 0) return `Its ${differing.join(", ")} changed since.`;
-    return definition.inUse?.(context, row, address);
+    const changed = describeDrift(noun, row, sent.state.wanted, isEqualIn(fields, row));
+    return changed ?? (row && definition.inUse?.(context, row, address));
   }
 
-  return defineWrite<JsonObject, State, Receipt>({
+  return defineWrite({
     ...writeInfoOf(definition, resourceType),
+    stored: { state: createState, receipt: createReceipt },
     async prepare(context, given) {
       const args = await resolveWrite(context, definition, resourceType, given);
       const body = bodyArguments(route, args);
@@ -153,23 +169,20 @@ export function create(resourceType: ResourceType, definition: Create) {
         const turnedOn = Object.keys(body).filter((name) => given[name]);
         requireEffect(await timingsOf(definition.timing, turnedOn, { context, row: args, stored: {}, args }));
       }
-      const namesakes = await lookalikes(context, args);
+      const similar = await listSimilar(context, args);
       const changes = changesOf(fields, body);
+      const owner = await describeOwner(context, resourceType, args);
       const plan = {
-        title: `create ${nameOf(resourceType, { [label]: args[label] })}${await describeOwner(context, resourceType, args)}`,
+        title: `create ${nameOf(resourceType, { [label]: args[label] })}${owner}`,
         target: param === "uuid" ? undefined : targetOf(context, resourceType, args),
         diff: diffOf(context, fields, changes),
         dangers: dangersOf(fields, changes),
-        state: {
-          args,
-          wanted: definition.wanted?.(body, args) ?? body,
-          namesakes: namesakes.map((row) => idOf(resourceType, row)),
-        },
+        state: { args, wanted: definition.wanted?.(body) ?? body, namesakes: idsOf(similar) },
       };
-      return extendPlan(definition, plan, await definition.assess?.(context, args, namesakes, given));
+      return extendPlan(definition, plan, await definition.assess?.(context, args, similar, given));
     },
     async send(context, _, { args }) {
-      // Only the id is kept: some replies hold passwords.
+      // Keep only the id, because some replies contain passwords.
       const reply = await callRoute(
         context,
         definition,
@@ -180,13 +193,13 @@ export function create(resourceType: ResourceType, definition: Create) {
       if (id === undefined || id === null) return {};
       for (const request of definition.after?.(reply, args) ?? []) {
         const addressed = { ...request, args: { ...request.args, [param]: id } };
-        // The id must reach the journal even so, and reading back names what is missing.
+        // Ignore a failure, so that the id reaches the journal. The read-back reports the fields that are missing.
         await sendRequest(context, resourceType, addressed).catch(() => undefined);
       }
       return { id: String(id) };
     },
     foresee: definition.foresee,
     check,
-    undo: undoneBy ? { calls: inverse, drift } : undefined,
+    undo: undoneBy && { calls: inverse, drift },
   });
 }

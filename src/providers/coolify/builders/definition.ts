@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { JsonObject } from "../../../core/result.ts";
+import type { OperationArgs, OperationId } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Prepared } from "../../../provider-api/write.ts";
 import { type ArgumentEdits, argsOf, type Route } from "../../../provider-kit/routes.ts";
@@ -11,26 +12,44 @@ import { type Endpoint, routeOf } from "./request.ts";
 import type { ResourceType } from "./resource-type.ts";
 import { asGivenArgument, type TimingTable } from "./timing.ts";
 
-/** What each kind of operation states about itself. */
-export interface Definition extends Endpoint {
-  /** Without `coolify.` */
-  id: string;
+type WithoutPrefix<Id> = Id extends `coolify.${infer Name}` ? Name : never;
+type KeyOfAny<Union> = Union extends Record<string, never> ? never : keyof Union;
+type ValueInAny<Union, Key> = Union extends unknown ? Union[Key & keyof Union] : never;
+type Merged<Union> = Pick<Union, keyof Union> & { [Key in KeyOfAny<Union>]?: ValueInAny<Union, Key> };
+
+/** An operation's id without `coolify.`, optionally only those that match a pattern such as `delete_${string}`. */
+export type OperationName<Pattern = string> = Extract<WithoutPrefix<OperationId>, Pattern>;
+
+/** The arguments of an operation. For several operations, an argument that only some have is optional. */
+export type ArgsOf<Name extends OperationName> = Merged<OperationArgs[`coolify.${Name}`]>;
+
+/** The caller's arguments plus the keys that `resolve` adds. An index signature is dropped, as it would hide typos. */
+export type Resolved<Given, Added> = Given & {
+  [Key in keyof Added as string extends Key ? never : Exclude<Key, keyof Given>]: Added[Key];
+};
+
+/**
+ * The description from which a builder makes an operation. Its hooks are typed by its `id`. Inside a builder they take
+ * any `JsonObject`, which is safe because the engine validates the arguments first.
+ */
+export interface Definition<Given = JsonObject, Added = JsonObject> extends Endpoint {
+  id: OperationName;
   summary: string;
   keywords?: string;
   args?: ArgumentEdits;
-  /** Turns names into what Coolify wants. What it returns replaces the arguments of the same name. */
-  resolve?(context: Context, args: JsonObject): JsonObject | Promise<JsonObject>;
+  /** Turns names into ids and fills in defaults. The result is merged into the arguments that the other hooks get. */
+  resolve?(context: Context, args: Given): Added | Promise<Added>;
 }
 
-export interface WriteDefinition extends Definition {
+export interface WriteDefinition<Given = JsonObject, Added = JsonObject> extends Definition<Given, Added> {
   /** Why every call is destructive. */
   danger?: string;
   billed?: boolean;
-  /** When each field takes effect. One that never would is refused, unless the caller passes `as_given`. */
+  /** When each field takes effect. A field that never would is refused, unless the caller passes `as_given`. */
   timing?: TimingTable;
 }
 
-/** What a definition adds to a plan, or puts in the place of the builder's own title. */
+/** Additions to the plan that a builder makes. Dangers and warnings are appended, and other keys replace the builder's. */
 export type PlanExtras = Partial<Omit<Prepared, "state" | "diff">>;
 
 const KIND_BY_ROOT: Record<string, string> = {
@@ -41,7 +60,7 @@ const KIND_BY_ROOT: Record<string, string> = {
   projects: "project",
 };
 
-/** The kind of resource that a path's `{uuid}` stands for, if it is one. */
+/** The kind of resource that a path's `{uuid}` identifies, if any. */
 export function kindAt(path: string): string | undefined {
   return KIND_BY_ROOT[/^\/(\w+)\/\{uuid\}/.exec(path)?.[1] ?? ""];
 }
@@ -110,7 +129,7 @@ export async function resolveArguments(context: Context, definition: Definition,
   return { ...args, ...(await definition.resolve?.(context, args)) };
 }
 
-/** The version comes first, or a look-up would name its own, and a plan could be approved that cannot run. */
+/** Checks the version first. Otherwise a lookup would report the version that it needs, or a plan could never run. */
 export async function resolveWrite(
   context: Context,
   definition: Definition,
@@ -122,7 +141,6 @@ export async function resolveWrite(
   return resolveArguments(context, definition, args);
 }
 
-/** A builder's own plan, with what the definition adds to it. */
 export function extendPlan<State>(
   { danger }: WriteDefinition,
   own: Prepared<State>,
@@ -137,7 +155,7 @@ export function extendPlan<State>(
   };
 }
 
-/** For lists of sentences that each hang on a condition. */
+/** Keeps only the non-empty strings, for lists such as `[isPublic && "It opens the port."]`. */
 export function dropEmpty(sentences: unknown[]): string[] {
   return sentences.flatMap((sentence) => (typeof sentence === "string" && sentence ? [sentence] : []));
 }

@@ -3,39 +3,40 @@ import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Difference } from "../../../provider-api/write.ts";
+import { differingFields, type IsEqual } from "../../../provider-kit/compare.ts";
 import { MASK } from "../../../redact/mask.ts";
 import { secretsInDocument } from "../logs/secrets.ts";
 import { CREDENTIAL_FIELD, DOCUMENT_FIELD, FREE_TEXT_FIELD, isSecretField } from "../secret-fields.ts";
-import { routeOf } from "./request.ts";
+import { type RouteKey, routeOf } from "./request.ts";
 
 export interface FieldChange {
   name: string;
   after: unknown;
-  /** `undefined` on a create, and where Coolify hides it. */
+  /** Undefined on a create, and if Coolify hides the value. */
   before: unknown;
   creating: boolean;
 }
 
-/** How a field differs from one that is sent, stored and read back as it is. */
+/** Special handling for a field. Without a rule, a field is sent, stored and read back unchanged. */
 export interface FieldRule {
-  /** Why setting it is destructive. A sentence counts unless the field is turned off or cleared. */
+  /** Why setting the field is destructive. A plain string applies unless the field is turned off or cleared. */
   danger?: string | ((change: FieldChange) => string | false | undefined);
-  /** Masked, and takes secret references. Names such as `*_password` are so by themselves. */
+  /** The value is masked, and may be a secret reference. This is the default for names such as `*_password`. */
   secret?: boolean;
-  /** It may be cleared though it is a secret. */
+  /** The field may be cleared, although it is a secret. */
   optional?: boolean;
-  /** Callers pass plain text. */
+  /** Coolify expects base64. Callers pass plain text. */
   base64?: boolean;
-  /** It steers the request, and is not stored. */
+  /** The field is an option of the request, and Coolify does not store it. */
   option?: boolean;
-  /** Its value in a row, in the form that a caller would pass; `undefined` if the row does not tell. */
+  /** Reads the value from a row, in the form that a caller would pass. Returns undefined if the row hides it. */
   read?(row: JsonObject, wanted: unknown): unknown;
-  /** Maps values that Coolify takes for the same to one. */
-  form?(value: unknown): unknown;
+  /** Maps values that Coolify treats as equal to one form. */
+  normalize?(value: unknown): unknown;
 }
 export type FieldRules = Record<string, FieldRule>;
 
-/** One rule for several fields, named with spaces between them. */
+/** Gives one rule to several fields. `names` is separated by whitespace. */
 export function sameRule(names: string, rule: FieldRule): FieldRules {
   return Object.fromEntries(names.split(/\s+/).map((name) => [name, rule]));
 }
@@ -59,17 +60,32 @@ export function valueIn(
 }
 
 /** Coolify trims text, stores "" as null, and returns some numbers as text and some flags as numbers. */
-function comparable(value: unknown, { form }: FieldRule): unknown {
-  const formed = form && value !== null && value !== "" ? form(value) : value;
-  if (typeof formed === "boolean") return formed ? "1" : "0";
-  if (typeof formed === "number" || typeof formed === "string") return String(formed).trim() || null;
-  return formed;
+function comparable(raw: unknown, { normalize }: FieldRule): unknown {
+  const value = normalize && raw !== null && raw !== "" ? normalize(raw) : raw;
+  if (typeof value === "boolean") return value ? "1" : "0";
+  if (typeof value === "number" || typeof value === "string") return String(value).trim() || null;
+  return value;
+}
+
+/**
+ * Coolify's equality for the fields of `row`. Values are read from the row itself, since a rule may compute one from
+ * several columns. A hidden value counts as equal, and `compareFields` reports it separately.
+ */
+export function isEqualIn(rules: FieldRules | undefined, row: JsonObject = {}): IsEqual {
+  return (_, expected, field) => {
+    const rule = ruleOf(rules, field);
+    const actual = valueIn(rules, row, field, expected);
+    if (rule.option || actual === undefined || (actual === null && expected === false)) return true;
+    return isDeepStrictEqual(comparable(actual, rule), comparable(expected, rule));
+  };
 }
 
 export interface Comparison {
   differing: string[];
-  /** Coolify does not show these to this token, or at all. */
+  /** The fields that Coolify does not show to this token, or to any. */
   hidden: string[];
+  /** The differing and the hidden fields: those that a write would or might change. */
+  changed: string[];
 }
 
 export function compareFields(
@@ -77,26 +93,22 @@ export function compareFields(
   wanted: JsonObject,
   row: JsonObject,
 ): Comparison {
-  const result: Comparison = { differing: [], hidden: [] };
-  for (const [name, value] of Object.entries(storedFields(rules, wanted))) {
-    const rule = ruleOf(rules, name);
-    const seen = valueIn(rules, row, name, value);
-    if (seen === undefined) result.hidden.push(name);
-    else if (seen === null && value === false) continue;
-    else if (!isDeepStrictEqual(comparable(seen, rule), comparable(value, rule))) result.differing.push(name);
-  }
-  return result;
+  const differing = differingFields(row, wanted, isEqualIn(rules, row));
+  const hidden = Object.keys(storedFields(rules, wanted)).filter(
+    (name) => valueIn(rules, row, name, wanted[name]) === undefined,
+  );
+  return { differing, hidden, changed: [...differing, ...hidden] };
 }
 
-/** The fields whose value a write would, or might, change. Without a row it is a create. */
+/** The options of a write, and the fields that it would or might change. Pass no row for a create. */
 export function changesOf(
   rules: FieldRules | undefined,
   wanted: JsonObject,
   row?: JsonObject,
 ): FieldChange[] {
-  const { differing, hidden } = compareFields(rules, wanted, row ?? {});
+  const { changed } = compareFields(rules, wanted, row ?? {});
   return Object.entries(wanted)
-    .filter(([name]) => !row || ruleOf(rules, name).option || [...differing, ...hidden].includes(name))
+    .filter(([name]) => !row || ruleOf(rules, name).option || changed.includes(name))
     .map(([name, after]) => ({
       name,
       after,
@@ -113,7 +125,7 @@ export function dangersOf(rules: FieldRules | undefined, changes: FieldChange[])
   });
 }
 
-/** Whoever approves a plan must be able to read a new document. The old one is not the caller's to see. */
+/** Shows a new document in full, so that the approver can read it. The old one is masked, as it may hold secrets. */
 export function diffOf({ redactor }: Context, rules: FieldRules | undefined, changes: FieldChange[]) {
   return changes.map(({ name, before, after }): Difference => {
     if (!DOCUMENT_FIELD.test(name)) return { field: name, before, after, secret: ruleOf(rules, name).secret };
@@ -122,11 +134,11 @@ export function diffOf({ redactor }: Context, rules: FieldRules | undefined, cha
   });
 }
 
-/** Encoded twice, a file would be stored as nonsense, and nobody could read in its plan what it does. */
+/** Refuses base64 input. The file would be encoded twice and stored as garbage, and its plan would be unreadable. */
 export function requirePlainText(rules: FieldRules | undefined, args: JsonObject): void {
   for (const [name, value] of Object.entries(args)) {
     if (!ruleOf(rules, name).base64 || typeof value !== "string") continue;
-    // `base64` breaks its output into lines.
+    // The `base64` command wraps its output.
     const joined = value.replace(/\r?\n/g, "");
     const decoded = Buffer.from(joined, "base64").toString();
     if (/[\s=]/.test(decoded) && Buffer.from(decoded).toString("base64") === joined) {
@@ -135,11 +147,15 @@ export function requirePlainText(rules: FieldRules | undefined, args: JsonObject
   }
 }
 
-/** Arguments as a route wants them. */
-export function encodeArguments(rules: FieldRules | undefined, route: string, args: JsonObject): JsonObject {
+/** Converts arguments to the form that the route expects. */
+export function encodeArguments(
+  rules: FieldRules | undefined,
+  route: RouteKey,
+  args: JsonObject,
+): JsonObject {
   const { body = {} } = routeOf(route);
   const entries = Object.entries(args).map(([name, value]) => {
-    // Coolify turns "" into null, and its spec allows only the first.
+    // The API spec allows no null here, but Coolify stores "" as null.
     if (value === null && body[name]?.type === "string" && !body[name].enum) return [name, ""];
     const asBase64 = ruleOf(rules, name).base64 && typeof value === "string";
     return [name, asBase64 ? Buffer.from(value).toString("base64") : value];

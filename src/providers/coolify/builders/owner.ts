@@ -4,7 +4,7 @@ import { readProject } from "../api/projects.ts";
 import { readWorkload, WORKLOAD_KINDS } from "../api/workloads.ts";
 import type { ResourceType } from "./resource-type.ts";
 
-/** ` of application "shop"`, for a record that belongs to a resource. Its own name is unique only there. */
+/** Returns a suffix such as ` of application "shop"` for titles. A child record's name is only unique in its owner. */
 export async function describeOwner(
   context: Context,
   resourceType: ResourceType,

@@ -4,21 +4,28 @@ import { isJsonObject, type JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineRead, type ReadOperation } from "../../../provider-api/operation.ts";
 import { isSecretField } from "../secret-fields.ts";
-import { type Definition, readInfoOf, resolveArguments } from "./definition.ts";
+import {
+  type ArgsOf,
+  type Definition,
+  type OperationName,
+  type Resolved,
+  readInfoOf,
+  resolveArguments,
+} from "./definition.ts";
 import { callRoute, records, routeOf } from "./request.ts";
 import { locateRow, type ResourceType } from "./resource-type.ts";
 
-export interface ReadDefinition extends Definition {
-  /** Lets callers pass a name for the family's id in the path. */
+export interface ReadDefinition<Given = JsonObject, Added = JsonObject> extends Definition<Given, Added> {
+  /** Lets callers pass a row's name in place of its id. */
   resourceType?: ResourceType;
-  /** Instead of a plain request to the route. */
-  fetch?(context: Context, args: JsonObject): Promise<unknown>;
-  /** The reply is a list, and only these members of its rows are shown. */
+  /** Replaces the plain request to the route. */
+  fetch?(context: Context, args: NoInfer<Resolved<Given, Added>>): Promise<unknown>;
+  /** The reply is a list, and only these fields of its rows are shown. */
   columns?: string[];
   untrusted?: boolean;
 }
 
-/** Most of a record is unset fields and a copy of its whole server. */
+/** Drops null fields and shortens the embedded server, which together make up most of a record. */
 export function trimRecord(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(trimRecord);
   if (!isJsonObject(value)) return value;
@@ -31,7 +38,10 @@ export function trimRecord(value: unknown): unknown {
   return Object.fromEntries(entries);
 }
 
-export function read(definition: ReadDefinition): ReadOperation {
+export function read<Name extends OperationName, Added extends JsonObject>(
+  typed: { id: Name } & ReadDefinition<ArgsOf<Name>, Added>,
+): ReadOperation {
+  const definition: ReadDefinition = typed;
   const { resourceType, fetch, columns, untrusted } = definition;
   return defineRead<JsonObject>({
     ...readInfoOf(definition, resourceType),
@@ -48,7 +58,7 @@ export function read(definition: ReadDefinition): ReadOperation {
         ? fetch(context, args)
         : callRoute<unknown>(context, definition, args, shape));
       if (!columns) return trimRecord(reply);
-      // Masked first, since some fields are secret only beside members that the columns leave out.
+      // Mask first: whether a field is secret can depend on other fields, which the columns may leave out.
       const rows = records.parse(context.redactor.fields(reply, isSecretField));
       return rows.map((row) => trimRecord(pick(row, columns)));
     },

@@ -4,10 +4,14 @@ import type { JsonObject } from "../../../core/result.ts";
 import type { Call } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
+import { jsonObject, storedCall } from "../../../provider-api/stored.ts";
 import { pendingJob } from "../api/watch.ts";
 import {
+  type ArgsOf,
   extendPlan,
+  type OperationName,
   type PlanExtras,
+  type Resolved,
   resolveWrite,
   type WriteDefinition,
   writeInfoOf,
@@ -17,32 +21,43 @@ import { callRoute, routeOf } from "./request.ts";
 import { findRow, listRows, locateRow, nameOf, type ResourceType, targetOf } from "./resource-type.ts";
 import { describeTimings, type Timings } from "./timing.ts";
 
-export interface Remove extends WriteDefinition {
-  /** What goes with it. */
+export interface RemoveDefinition<Given = JsonObject, Added = JsonObject>
+  extends WriteDefinition<Given, Added> {
+  /** Says what is lost with the row. */
   danger: string;
-  /** It can hold data, so deleting it is planned even as an undo. */
+  /** The row can hold data, so deleting it needs a plan even in an undo. */
   losesData?: boolean;
-  /** Coolify deletes it in a background job. */
+  /** Coolify deletes the row in a background job. */
   queued?: boolean;
-  /** Containers keep it until they are deployed again. */
+  /** Running containers are not affected until they are deployed again. */
   awaitsDeployment?: boolean;
-  assess?(context: Context, row: JsonObject, args: JsonObject): PlanExtras | Promise<PlanExtras>;
-  /** The call that makes it again, where the row holds all that this takes. */
-  restore?(row: JsonObject, args: JsonObject): Call | undefined;
+  assess?(
+    context: Context,
+    row: JsonObject,
+    args: NoInfer<Resolved<Given, Added>>,
+  ): PlanExtras | Promise<PlanExtras>;
+  /** Returns the call that recreates the row, unless Coolify hides a value that it needs. */
+  restore?(row: JsonObject, args: NoInfer<Resolved<Given, Added>>): Call | undefined;
 }
 
-interface State {
-  name: string;
-  args: JsonObject;
-  label: unknown;
-  restore?: Call;
-}
+const removeState = z.object({
+  name: z.string(),
+  args: jsonObject,
+  /** The value of the row's `label` field. An undo is refused if another row has it by then. */
+  label: z.unknown().optional(),
+  restore: storedCall.optional(),
+});
 
-export function remove(resourceType: ResourceType, definition: Remove) {
+export function remove<Name extends OperationName, Added extends JsonObject>(
+  resourceType: ResourceType,
+  typed: { id: Name } & RemoveDefinition<ArgsOf<Name>, Added>,
+) {
+  const definition: RemoveDefinition = typed;
   const { noun, label = "name" } = resourceType;
   const switches = Object.keys(routeOf(definition.route).query ?? {});
-  return defineWrite<JsonObject, State, null>({
+  return defineWrite({
     ...writeInfoOf(definition, resourceType),
+    stored: { state: removeState, receipt: z.null() },
     async prepare(context, given) {
       const { row, args } = await locateRow(
         context,
@@ -85,7 +100,9 @@ export function remove(resourceType: ResourceType, definition: Remove) {
       calls: ({ state }) => (state.restore ? [state.restore] : []),
       async drift(context, { state }) {
         const rows = await listRows(context, resourceType, state.args);
-        return rows.some((row) => row[label] === state.label) ? `There is a ${state.name} again.` : undefined;
+        return rows.some((row) => row[label] === state.label)
+          ? `Another ${state.name} has been created since.`
+          : undefined;
       },
     },
   });

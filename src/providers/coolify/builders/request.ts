@@ -9,11 +9,14 @@ import { listOf } from "../api/shapes.ts";
 import { needsVersion } from "../api/version.ts";
 import table from "../routes.json" with { type: "json" };
 
-export const routeOf: (route: string) => Route = routeTable(table);
+/** A key of `routes.json`: `"METHOD /path"`. */
+export type RouteKey = keyof typeof table;
+export const routeKey = z.custom<RouteKey>((key) => typeof key === "string" && Object.hasOwn(table, key));
+
+export const routeOf: (route: RouteKey) => Route = routeTable(table);
 
 export interface Endpoint {
-  /** A key of `routes.json`: `"METHOD /path"`. */
-  route: string;
+  route: RouteKey;
   /** The first version that has the route. */
   since?: string;
 }
@@ -21,7 +24,7 @@ export interface Endpoint {
 export const record = z.record(z.string(), z.unknown());
 export const records = listOf(record);
 
-/** Sends flat arguments to a route. Those that it does not know are left out, since Coolify refuses them. */
+/** Sends flat arguments to a route. Arguments that the route lacks are left out, since Coolify would refuse them. */
 export async function callRoute<Reply>(
   context: Context,
   { route, since }: Endpoint,
@@ -35,19 +38,19 @@ export async function callRoute<Reply>(
     name,
     [values].flat().map((value) => (typeof value === "boolean" ? Number(value) : value)),
   ]);
-  // An empty object is an error to Coolify, where no body is none.
+  // Coolify refuses an empty object, but accepts a request without a body.
   const json = Object.keys(request.json ?? {}).length > 0 ? request.json : undefined;
   const reply = context.http.json({ ...request, query: Object.fromEntries(query), json }, shape);
   return keepNamesReadable(context, await (since ? needsVersion(since, route, reply) : reply));
 }
 
 /** The arguments that go into a route's path. */
-export function pathArguments(route: string, args: JsonObject): JsonObject {
+export function pathArguments(route: RouteKey, args: JsonObject): JsonObject {
   return pick(args, Object.keys(routeOf(route).params ?? {}));
 }
 
 /** The arguments that go into a route's body. */
-export function bodyArguments(route: string, args: JsonObject): JsonObject {
+export function bodyArguments(route: RouteKey, args: JsonObject): JsonObject {
   const { body = {}, params = {} } = routeOf(route);
   return pick(
     args,
@@ -55,7 +58,12 @@ export function bodyArguments(route: string, args: JsonObject): JsonObject {
   );
 }
 
-/** The rows of a value that should be a list of them. */
+/** A row's text field as an optional argument, which must be left out if Coolify has null. */
+export function optionalText(value: unknown): string | undefined {
+  return typeof value === "string" ? value : undefined;
+}
+
+/** The value as a list of rows, or an empty list if it is anything else. */
 export function rowsIn(value: unknown): JsonObject[] {
   return records.catch([]).parse(value);
 }

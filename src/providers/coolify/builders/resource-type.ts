@@ -4,28 +4,28 @@ import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { isSecretField } from "../secret-fields.ts";
 import type { FieldRules } from "./fields.ts";
-import { callRoute, record, records } from "./request.ts";
+import { callRoute, type RouteKey, record, records } from "./request.ts";
 
-/** A key of `routes.json`, or a function where the reply needs work. Either gets the call's arguments. */
-type Source<Value> = string | ((context: Context, args: JsonObject) => Promise<Value>);
+/** A route, or a function if the reply needs processing. Both get the operation's arguments. */
+type Source<Value> = RouteKey | ((context: Context, args: JsonObject) => Promise<Value>);
 
-/** One sort of record that Coolify keeps. It has `list`, `get` or both. */
+/** Describes one type of Coolify record to the builders. A type needs `list`, `get` or both. */
 export interface ResourceType {
-  /** As titles and messages name it: `scheduled task`. */
+  /** The type's name in titles and messages, such as `scheduled task`. */
   noun: string;
-  /** The argument that says which one is meant. A family of one, such as a server's proxy, has none. */
+  /** The argument that identifies a row. A singleton, such as a server's proxy, has none. */
   param?: string;
-  /** The member of a row that `param` holds; `uuid` unless given. */
+  /** The field of a row that `param` holds. Defaults to `uuid`. */
   key?: string;
-  /** The member by which callers know a row, and may pass instead; `name` unless given. */
+  /** The field that holds a row's name, which callers may pass instead of its id. Defaults to `name`. */
   label?: string;
   /** The first version that has `list` and `get`. */
   since?: string;
   list?: Source<JsonObject[]>;
   get?: Source<JsonObject>;
-  /** The kind of resource that the argument `uuid` stands for, be it the row or its owner. */
+  /** The resource kind of the row or of its owner, for refs. */
   kind?: string;
-  /** The argument that stands for that resource, where it is not `uuid`. */
+  /** The argument that holds that resource's id. Defaults to `uuid`. */
   ownerParam?: string;
   fields?: FieldRules;
 }
@@ -36,7 +36,7 @@ export function idOf({ key = "uuid" }: ResourceType, row: JsonObject): string {
   return String(row[key]);
 }
 
-/** `scheduled task "nightly"` */
+/** Names a row for messages, as in `scheduled task "nightly"`. */
 export function nameOf(resourceType: ResourceType, row: JsonObject): string {
   const name = row[resourceType.label ?? "name"] ?? (resourceType.param && row[resourceType.key ?? "uuid"]);
   return name === undefined ? resourceType.noun : `${resourceType.noun} "${name}"`;
@@ -60,14 +60,14 @@ export async function listRows(
   return (await list?.(context, args)) ?? [];
 }
 
-/** The row with exactly the id in `args`, or nothing if it is gone. */
+/** Finds the row whose id is in `args`. Returns undefined if it does not exist. */
 export async function findRow(
   context: Context,
   resourceType: ResourceType,
   args: JsonObject,
 ): Promise<JsonObject | undefined> {
   const row = await undefinedOn(fetchRow(context, resourceType, args), "not_found");
-  // Whatever is said about the row may repeat one of its secrets.
+  // Teach the redactor the row's secrets, since a later message or log may repeat them.
   context.redactor.fields(row, isSecretField);
   return row;
 }
@@ -85,7 +85,7 @@ async function fetchRow(
   );
 }
 
-/** The row that a caller means by an id or a name, and the arguments with its id in them. */
+/** Finds a row by its id or name, or throws. Also returns the arguments with the name replaced by the id. */
 export async function locateRow(context: Context, resourceType: ResourceType, given: JsonObject) {
   const { param, list, kind, ownerParam = "uuid" } = resourceType;
   // The engine has already resolved the name of a resource.
@@ -103,7 +103,7 @@ export async function locateRow(context: Context, resourceType: ResourceType, gi
   );
 }
 
-/** The one row with this id or name. */
+/** Picks the row with this id or name. Throws unless there is exactly one. */
 export function chooseRow(resourceType: ResourceType, rows: JsonObject[], wanted: unknown): JsonObject {
   const { noun, label = "name" } = resourceType;
   const byId = rows.filter((row) => idOf(resourceType, row) === String(wanted));
@@ -114,7 +114,10 @@ export function chooseRow(resourceType: ResourceType, rows: JsonObject[], wanted
     .map((row) => `${row[label] ?? noun} (${idOf(resourceType, row)})`)
     .join(", ");
   if (match)
-    throw new Problem("ambiguous", `"${wanted}" fits several. Pass the id of one ${noun}: ${choices}.`);
+    throw new Problem(
+      "ambiguous",
+      `More than one ${noun} matches "${wanted}". Pass the id of one: ${choices}.`,
+    );
   const known = choices ? `Choose from: ${choices}.` : "There are none yet.";
   throw new Problem("not_found", `There is no ${noun} "${wanted}". ${known}`);
 }

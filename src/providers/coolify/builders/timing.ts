@@ -6,22 +6,25 @@ import type { Context } from "../../../provider-api/context.ts";
 import type { Check } from "../../../provider-api/write.ts";
 import type routes from "../routes.json";
 
-/** When a value that Coolify has stored takes effect. */
-export type Timing =
-  | "now"
-  | "deployment"
-  /** A deployment of the same commit would reuse the image, which holds the old value. */
-  | "rebuild"
-  /** Another setting keeps it unused. Completes "has no effect until …". */
-  | { until: string }
-  /** Why not, and the way that works, as whole sentences. */
-  | { never: string };
+/** When a value takes effect after Coolify has stored it. */
+const timing = z.union([
+  // `rebuild` needs a forced deployment: a plain one of the same commit would reuse the image with the old value.
+  z.enum(["now", "deployment", "rebuild"]),
+  // Another setting disables the value. The text completes "Without effect until …".
+  z.object({ until: z.string() }),
+  // The text says, in full sentences, why the value has no effect and what to do instead.
+  z.object({ never: z.string() }),
+]);
+export type Timing = z.infer<typeof timing>;
+
+export const storedTimings = z.record(z.string(), timing);
+export type Timings = z.infer<typeof storedTimings>;
 
 export interface TimingInput {
   context: Context;
-  /** The record with the write's arguments laid over it. */
+  /** The record with the write's arguments merged in. */
   row: JsonObject;
-  /** The record as it is; empty on a create. */
+  /** The record before the write. Empty on a create. */
   stored: JsonObject;
   args: JsonObject;
   field: string;
@@ -29,15 +32,14 @@ export interface TimingInput {
 
 export type TimingRule = Timing | ((subject: TimingInput) => Timing | Promise<Timing>);
 export type TimingTable = Record<string, TimingRule>;
-export type Timings = Record<string, Timing>;
 
-/** A table that has a rule for each field of a route's body, but for the arguments that are not stored. */
+/** A table that must have a rule for each field of a route's body, except the `Unstored` ones. */
 export type TableFor<Route extends keyof typeof routes, Unstored extends string = never> = Record<
   Exclude<(typeof routes)[Route] extends { body: infer Body } ? keyof Body : never, Unstored>,
   TimingRule
 >;
 
-/** One rule for several fields. */
+/** Gives one rule to several fields. */
 export function sameTiming<Name extends string>(rule: TimingRule, ...names: Name[]) {
   return Object.fromEntries(names.map((name) => [name, rule])) as Record<Name, TimingRule>;
 }
@@ -86,7 +88,7 @@ export function awaitsDeployment(timings: Timings): boolean {
   return Object.values(timings).some((timing) => timing === "deployment" || timing === "rebuild");
 }
 
-/** What a result says about the fields that were written, and the call that puts the rest into effect. */
+/** Says when each written field takes effect, and suggests a deployment if one is needed. */
 export function describeTimings(
   timings: Timings,
   target: string | undefined,

@@ -3,9 +3,10 @@ import { pick } from "../../../core/collections.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { requireVersion } from "../api/version.ts";
+import type { OperationName } from "../builders/definition.ts";
 import { read } from "../builders/read.ts";
-import { callRoute, type Endpoint, records } from "../builders/request.ts";
-import { type Cloud, resolveToken, TOKEN_ARGUMENT } from "./tokens.ts";
+import { callRoute, type RouteKey, records } from "../builders/request.ts";
+import { CLOUD_NAMES, type Cloud, resolveToken, TOKEN_ARGUMENT, type TokenArgs } from "./tokens.ts";
 
 export const CLOUDS: Record<Cloud, { title: string; since?: string }> = {
   hetzner: { title: "Hetzner" },
@@ -13,8 +14,12 @@ export const CLOUDS: Record<Cloud, { title: string; since?: string }> = {
   vultr: { title: "Vultr", since: "4.2.0" },
 };
 
-/** A provider's own list, which Coolify fetches with a stored token and passes on. */
+export type CatalogueRoute = Extract<RouteKey, `GET /${Cloud}/${string}`>;
+
+/** A cloud provider's list, which Coolify fetches with a stored token and passes on. */
 interface Catalogue {
+  id: OperationName<`list_${Cloud}_${string}`>;
+  route: CatalogueRoute;
   /** Completes "List the <provider> …". */
   what: string;
   keywords: string;
@@ -38,73 +43,95 @@ const PLACES = { what: "places where a server can be rented", keywords: "datacen
 const MACHINES = { what: "machine sizes, with prices", keywords: "cost cpu ram plans list_server_types" };
 const SYSTEMS = { what: "operating systems for a new server", keywords: "ubuntu debian list_images" };
 const KEYS = { what: "account's SSH keys", keywords: "list_ssh_keys" };
+const FIREWALLS = { what: "firewalls for a new server", keywords: "", since: "4.2.0" };
+const NETWORKS = { what: "private networks for a new server", keywords: "", since: "4.2.0" };
 
-const CATALOGUES: Record<Cloud, Record<string, Catalogue>> = {
-  hetzner: {
-    locations: { ...PLACES, columns: "name city country" },
-    "server-types": {
+const CATALOGUES: Record<Cloud, Catalogue[]> = {
+  hetzner: [
+    {
+      ...PLACES,
+      id: "list_hetzner_locations",
+      route: "GET /hetzner/locations",
+      columns: "name city country",
+    },
+    {
       ...MACHINES,
+      id: "list_hetzner_server_types",
+      route: "GET /hetzner/server-types",
       columns: "name cores memory disk architecture monthly_gross",
       flatten: withMonthlyPrices,
     },
-    images: { ...SYSTEMS, columns: "id name architecture" },
-    "ssh-keys": { ...KEYS, columns: "id name fingerprint" },
-    firewalls: { what: "firewalls for a new server", keywords: "", columns: "id name", since: "4.2.0" },
-    networks: {
-      what: "private networks for a new server",
-      keywords: "",
-      columns: "id name ip_range",
-      since: "4.2.0",
+    { ...SYSTEMS, id: "list_hetzner_images", route: "GET /hetzner/images", columns: "id name architecture" },
+    { ...KEYS, id: "list_hetzner_ssh_keys", route: "GET /hetzner/ssh-keys", columns: "id name fingerprint" },
+    { ...FIREWALLS, id: "list_hetzner_firewalls", route: "GET /hetzner/firewalls", columns: "id name" },
+    { ...NETWORKS, id: "list_hetzner_networks", route: "GET /hetzner/networks", columns: "id name ip_range" },
+  ],
+  digitalocean: [
+    {
+      ...PLACES,
+      id: "list_digitalocean_regions",
+      route: "GET /digitalocean/regions",
+      columns: "slug name available",
     },
-  },
-  digitalocean: {
-    regions: { ...PLACES, columns: "slug name available" },
-    sizes: { ...MACHINES, columns: "slug vcpus memory disk price_monthly" },
-    images: { ...SYSTEMS, columns: "id slug distribution name" },
-    "ssh-keys": { ...KEYS, columns: "id name fingerprint" },
-  },
-  vultr: {
-    regions: { ...PLACES, columns: "id city country" },
-    plans: { ...MACHINES, columns: "id vcpu_count ram disk monthly_cost" },
-    os: { ...SYSTEMS, columns: "id name arch" },
-    "ssh-keys": { ...KEYS, columns: "id name" },
-  },
+    {
+      ...MACHINES,
+      id: "list_digitalocean_sizes",
+      route: "GET /digitalocean/sizes",
+      columns: "slug vcpus memory disk price_monthly",
+    },
+    {
+      ...SYSTEMS,
+      id: "list_digitalocean_images",
+      route: "GET /digitalocean/images",
+      columns: "id slug distribution name",
+    },
+    {
+      ...KEYS,
+      id: "list_digitalocean_ssh_keys",
+      route: "GET /digitalocean/ssh-keys",
+      columns: "id name fingerprint",
+    },
+  ],
+  vultr: [
+    { ...PLACES, id: "list_vultr_regions", route: "GET /vultr/regions", columns: "id city country" },
+    {
+      ...MACHINES,
+      id: "list_vultr_plans",
+      route: "GET /vultr/plans",
+      columns: "id vcpu_count ram disk monthly_cost",
+    },
+    { ...SYSTEMS, id: "list_vultr_os", route: "GET /vultr/os", columns: "id name arch" },
+    { ...KEYS, id: "list_vultr_ssh_keys", route: "GET /vultr/ssh-keys", columns: "id name" },
+  ],
 };
 
-function endpointOf(cloud: Cloud, name: string): Endpoint {
-  return { route: `GET /${cloud}/${name}`, since: CATALOGUES[cloud][name]?.since ?? CLOUDS[cloud].since };
+export function readCatalogue(context: Context, cloud: Cloud, route: CatalogueRoute, args: TokenArgs) {
+  const since =
+    CATALOGUES[cloud].find((catalogue) => catalogue.route === route)?.since ?? CLOUDS[cloud].since;
+  return callRoute(context, { route, since }, pick(args, ["cloud_provider_token_uuid"]), records);
 }
 
-export function readCatalogue(
-  context: Context,
-  cloud: Cloud,
-  name: string,
-  args: JsonObject,
-): Promise<JsonObject[]> {
-  return callRoute(context, endpointOf(cloud, name), pick(args, ["cloud_provider_token_uuid"]), records);
-}
-
-/** An old Coolify can hold no token of a newer provider, and "add a token" would be the wrong advice there. */
-export async function resolveAccount(context: Context, cloud: Cloud, args: JsonObject) {
+/** Checks the version first: an old Coolify cannot store this provider's token, so "add a token" would be wrong advice. */
+export async function resolveAccount(context: Context, cloud: Cloud, args: TokenArgs) {
   const { title, since } = CLOUDS[cloud];
   if (since) await requireVersion(context, since, title);
   return resolveToken(context, cloud, args);
 }
 
 function operationsOf(cloud: Cloud) {
-  return Object.entries(CATALOGUES[cloud]).map(([name, { what, keywords, columns, flatten }]) =>
+  return CATALOGUES[cloud].map(({ id, route, what, keywords, columns, flatten }) =>
     read({
-      ...endpointOf(cloud, name),
-      id: `list_${cloud}_${name.replace("-", "_")}`,
+      id,
+      route,
       summary: `List, through Coolify's cloud token, the ${CLOUDS[cloud].title} ${what}`,
       keywords,
       args: TOKEN_ARGUMENT,
       resolve: (context, args) => resolveAccount(context, cloud, args),
       fetch: async (context, args) =>
-        (await readCatalogue(context, cloud, name, args)).map((row) => flatten?.(row) ?? row),
+        (await readCatalogue(context, cloud, route, args)).map((row) => flatten?.(row) ?? row),
       columns: columns.split(" "),
     }),
   );
 }
 
-export const catalogueOperations = (["hetzner", "digitalocean", "vultr"] as const).flatMap(operationsOf);
+export const catalogueOperations = CLOUD_NAMES.flatMap(operationsOf);

@@ -4,7 +4,7 @@ import { purchaseOperations } from "./purchase.ts";
 import { scriptOperations } from "./scripts.ts";
 import { tokenOperations } from "./tokens.ts";
 
-/** Renting machines through Coolify. */
+/** The operations for renting machines from a cloud provider through Coolify. */
 export const cloudOperations: Operation[] = [
   ...tokenOperations,
   ...scriptOperations,

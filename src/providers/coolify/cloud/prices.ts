@@ -2,10 +2,12 @@ import Big from "big.js";
 import * as z from "zod";
 import { type Amount, decimal, type Price } from "../../../core/price.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { JsonObject } from "../../../core/result.ts";
+import type { ArgsOf, OperationName } from "../builders/definition.ts";
 
-/** Prices a machine from its entry in the provider's catalogue, which is absent if that could not be read. */
-export type Pricer = (machine: unknown, args: JsonObject) => Price;
+export type PurchaseArgs = ArgsOf<OperationName<`create_${string}_server`>>;
+
+/** Prices a machine from its entry in the provider's catalogue. The entry is undefined if the catalogue is unavailable. */
+export type Pricer = (machine: unknown, args: PurchaseArgs) => Price;
 
 /** Not coerced, since that would turn a missing price into zero. */
 const money = z.union([z.number().nonnegative(), z.string().regex(/^\d+(\.\d+)?$/)]);
@@ -34,7 +36,7 @@ const dropletSize = z.object({
 const vultrCost = z.object({ monthly_cost: listed, hourly_cost: listed.optional().catch(undefined) });
 const vultrPlan = vultrCost.extend({
   locations: z.array(z.string()).catch([]),
-  /** The regions where it costs something else. PHP sends an empty one as a list. */
+  /** The regions with a different price. PHP sends an empty map as a list. */
   location_cost: z.record(z.string(), z.unknown()).catch({}),
 });
 

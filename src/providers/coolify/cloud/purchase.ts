@@ -10,20 +10,25 @@ import { dropEmpty } from "../builders/definition.ts";
 import { chooseRow, type ResourceType } from "../builders/resource-type.ts";
 import { keyArgument, resolveKey } from "../platform/keys.ts";
 import { servers, suggestValidation } from "../platform/servers.ts";
-import { CLOUDS, readCatalogue, resolveAccount } from "./catalogues.ts";
-import { dropletPrice, hetznerPrice, type Pricer, vultrPrice } from "./prices.ts";
+import { type CatalogueRoute, CLOUDS, readCatalogue, resolveAccount } from "./catalogues.ts";
+import { dropletPrice, hetznerPrice, type Pricer, type PurchaseArgs, vultrPrice } from "./prices.ts";
 import { type Cloud, TOKEN_ARGUMENT } from "./tokens.ts";
 
 interface Vendor {
   cloud: Cloud;
-  /** The catalogue of machines, the member that names one, and the arguments that choose it and its place. */
-  machines: { catalogue: string; label: string; argument: string; place: string };
+  /** The catalogue of machine sizes, the field that names a size, and the arguments for the size and the location. */
+  machines: {
+    catalogue: CatalogueRoute;
+    label: string;
+    argument: keyof PurchaseArgs;
+    place: keyof PurchaseArgs;
+  };
   price: Pricer;
-  /** The arguments that take ids from a catalogue, and so also its names. */
-  ids: Record<string, { catalogue: string; many?: boolean }>;
-  warnings(args: JsonObject): unknown[];
-  /** What is billed beside the machine, where only another catalogue tells. */
-  surcharges?(context: Context, args: JsonObject): Promise<string[]>;
+  /** The arguments that take ids from a catalogue. Callers may pass names instead. */
+  ids: { [Name in keyof PurchaseArgs]?: { catalogue: CatalogueRoute; many?: boolean } };
+  warnings(args: PurchaseArgs): unknown[];
+  /** Describes extra charges that only show in another catalogue. */
+  surcharges?(context: Context, args: PurchaseArgs): Promise<string[]>;
 }
 
 const UNTAXED = "The provider lists prices without tax, so the gross price may be higher than shown.";
@@ -31,13 +36,18 @@ const UNTAXED = "The provider lists prices without tax, so the gross price may b
 const VENDORS: Vendor[] = [
   {
     cloud: "hetzner",
-    machines: { catalogue: "server-types", label: "name", argument: "server_type", place: "location" },
+    machines: {
+      catalogue: "GET /hetzner/server-types",
+      label: "name",
+      argument: "server_type",
+      place: "location",
+    },
     price: hetznerPrice,
     ids: {
-      image: { catalogue: "images" },
-      hetzner_ssh_key_ids: { catalogue: "ssh-keys", many: true },
-      hetzner_firewall_ids: { catalogue: "firewalls", many: true },
-      hetzner_network_ids: { catalogue: "networks", many: true },
+      image: { catalogue: "GET /hetzner/images" },
+      hetzner_ssh_key_ids: { catalogue: "GET /hetzner/ssh-keys", many: true },
+      hetzner_firewall_ids: { catalogue: "GET /hetzner/firewalls", many: true },
+      hetzner_network_ids: { catalogue: "GET /hetzner/networks", many: true },
     },
     warnings: ({ enable_backups }) => [
       enable_backups && "Coolify does not report a failure to turn backups on. Check them at Hetzner.",
@@ -45,19 +55,24 @@ const VENDORS: Vendor[] = [
   },
   {
     cloud: "digitalocean",
-    machines: { catalogue: "sizes", label: "slug", argument: "size", place: "region" },
+    machines: { catalogue: "GET /digitalocean/sizes", label: "slug", argument: "size", place: "region" },
     price: dropletPrice,
-    ids: { digitalocean_ssh_key_ids: { catalogue: "ssh-keys", many: true } },
+    ids: { digitalocean_ssh_key_ids: { catalogue: "GET /digitalocean/ssh-keys", many: true } },
     warnings: () => [UNTAXED],
   },
   {
     cloud: "vultr",
-    machines: { catalogue: "plans", label: "id", argument: "plan", place: "region" },
+    machines: { catalogue: "GET /vultr/plans", label: "id", argument: "plan", place: "region" },
     price: vultrPrice,
-    ids: { os_id: { catalogue: "os" }, vultr_ssh_key_ids: { catalogue: "ssh-keys", many: true } },
+    ids: {
+      os_id: { catalogue: "GET /vultr/os" },
+      vultr_ssh_key_ids: { catalogue: "GET /vultr/ssh-keys", many: true },
+    },
     warnings: () => [UNTAXED],
     async surcharges(context, args) {
-      const system = (await readCatalogue(context, "vultr", "os", args)).find(({ id }) => id === args.os_id);
+      const system = (await readCatalogue(context, "vultr", "GET /vultr/os", args)).find(
+        ({ id }) => String(id) === String(args.os_id),
+      );
       const licensed = /windows/i.test(String(system?.name));
       return licensed ? ["Windows licence: billed on top, at a price that Coolify does not relay."] : [];
     },
@@ -67,13 +82,13 @@ const VENDORS: Vendor[] = [
 const rentedServers: ResourceType = {
   ...servers,
   fields: {
-    name: { form: (name) => String(name).toLowerCase() },
+    name: { normalize: (name) => String(name).toLowerCase() },
     cloud_init_script: { danger: "The script runs as root on a server that Coolify will deploy to." },
   },
 };
 
-/** Nothing if the catalogue cannot be had, which leaves the price unknown rather than the purchase impossible. */
-async function findMachine(context: Context, { cloud, machines }: Vendor, args: JsonObject) {
+/** Returns undefined if the catalogue is unavailable. The price is then unknown, but the purchase is still possible. */
+async function findMachine(context: Context, { cloud, machines }: Vendor, args: PurchaseArgs) {
   const { catalogue, label, argument } = machines;
   const rows = await undefinedOn(
     readCatalogue(context, cloud, catalogue, args),
@@ -84,25 +99,37 @@ async function findMachine(context: Context, { cloud, machines }: Vendor, args: 
   return chooseRow({ noun: argument.replace("_", " "), key: label, label }, rows, args[argument]);
 }
 
-async function resolveIds(context: Context, shop: Vendor, args: JsonObject, machine: JsonObject | undefined) {
+async function resolveIds(
+  context: Context,
+  vendor: Vendor,
+  args: JsonObject,
+  machine: JsonObject | undefined,
+) {
   const resolved: JsonObject = {};
-  for (const [name, { catalogue, many }] of Object.entries(shop.ids)) {
+  for (const [name, { catalogue, many }] of Object.entries(vendor.ids)) {
     if (args[name] === undefined) continue;
     const wanted = [args[name]].flat();
     const numeric = wanted.every((each) => /^\d+$/.test(String(each)));
-    const rows = numeric ? [] : await readCatalogue(context, shop.cloud, catalogue, args);
+    const rows = numeric ? [] : await readCatalogue(context, vendor.cloud, catalogue, args);
     // Hetzner has each image once for every architecture, under one name.
-    const fitting = rows.filter(({ architecture: own }) => !own || own === (machine?.architecture ?? own));
-    const resourceType = { noun: `entry in ${catalogue}`, key: "id" };
+    const fitting = rows.filter(
+      ({ architecture }) => !architecture || architecture === (machine?.architecture ?? architecture),
+    );
+    const resourceType = { noun: `entry in ${catalogue.split("/").at(-1)}`, key: "id" };
     const ids = wanted.map((each) => (numeric ? Number(each) : chooseRow(resourceType, fitting, each).id));
     resolved[name] = many ? ids : ids[0];
   }
   return resolved;
 }
 
-async function priceOf(context: Context, shop: Vendor, args: JsonObject): Promise<Price> {
-  const price = shop.price(args.machine, args);
-  const surcharges = (await shop.surcharges?.(context, args)) ?? [];
+async function priceOf(
+  context: Context,
+  vendor: Vendor,
+  machine: unknown,
+  args: PurchaseArgs,
+): Promise<Price> {
+  const price = vendor.price(machine, args);
+  const surcharges = (await vendor.surcharges?.(context, args)) ?? [];
   return { ...price, unknown: [...(price.unknown ?? []), ...surcharges] };
 }
 
@@ -115,8 +142,8 @@ function idArguments({ ids }: Vendor): Record<string, z.ZodType> {
   return Object.fromEntries(entries);
 }
 
-function purchaseAt(shop: Vendor): WriteOperation {
-  const { cloud, machines } = shop;
+function purchaseAt(vendor: Vendor): WriteOperation {
+  const { cloud, machines } = vendor;
   const { title, since } = CLOUDS[cloud];
   const purchase = create(rentedServers, {
     id: `create_${cloud}_server`,
@@ -127,19 +154,19 @@ function purchaseAt(shop: Vendor): WriteOperation {
     billed: true,
     args: {
       ...TOKEN_ARGUMENT,
-      set: { ...TOKEN_ARGUMENT.set, ...idArguments(shop), private_key_uuid: keyArgument },
+      set: { ...TOKEN_ARGUMENT.set, ...idArguments(vendor), private_key_uuid: keyArgument },
     },
     async resolve(context, given) {
       const args = { ...given, ...(await resolveAccount(context, cloud, given)) };
-      const machine = await findMachine(context, shop, args);
-      const ids = await resolveIds(context, shop, args, machine);
+      const machine = await findMachine(context, vendor, args);
+      const ids = await resolveIds(context, vendor, args, machine);
       return { ...args, ...ids, ...(await resolveKey(context, args)), machine };
     },
     wanted: (body) => pick(body, ["name"]),
     assess: async (context, args) => ({
       title: `rent ${args[machines.argument]} in ${args[machines.place]} at ${title}${args.name ? ` as "${args.name}"` : ""}`,
-      price: await priceOf(context, shop, args),
-      warnings: dropEmpty(shop.warnings(args)),
+      price: await priceOf(context, vendor, args.machine, args),
+      warnings: dropEmpty(vendor.warnings(args)),
       irreversible: `Coolify cannot delete the machine. It is billed until it is deleted at ${title}.`,
     }),
     outcome: (context, row) => ({

@@ -1,9 +1,9 @@
+import { callTo } from "../../../provider-api/call.ts";
 import { create } from "../builders/create.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
 import type { ResourceType } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
-import { filled } from "../platform/rows.ts";
 
 const RUNS_AS_ROOT = "The script runs as root on every server that is made with it.";
 const shared = { keywords: "user data first boot provisioning bootstrap cloud-config", since: "4.3.0" };
@@ -54,7 +54,7 @@ export const scriptOperations = [
     danger: "Coolify's copy of the script is erased.",
     restore: (row) =>
       row.script
-        ? { operation: "coolify.create_cloud_init_script", args: filled(row, "name script") }
+        ? callTo("coolify.create_cloud_init_script", { name: String(row.name), script: String(row.script) })
         : undefined,
   }),
 ];

@@ -1,18 +1,20 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
-import type { JsonObject } from "../../../core/result.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { requestOf } from "../../../provider-kit/routes.ts";
 import { text } from "../api/shapes.ts";
 import { create } from "../builders/create.ts";
+import type { ArgsOf } from "../builders/definition.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
 import { routeOf } from "../builders/request.ts";
 import { chooseRow, idOf, listRows, type ResourceType } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
-import { filled } from "../platform/rows.ts";
 
-export type Cloud = "hetzner" | "digitalocean" | "vultr";
+export const CLOUD_NAMES = ["hetzner", "digitalocean", "vultr"] as const;
+export type Cloud = (typeof CLOUD_NAMES)[number];
+export type TokenArgs = ArgsOf<"list_hetzner_locations">;
 
 const VALIDATE = "POST /cloud-tokens/{uuid}/validate";
 const keywords = "provider api credential hetzner digitalocean vultr cloud_tokens";
@@ -24,7 +26,7 @@ const tokens: ResourceType = {
   get: "GET /cloud-tokens/{uuid}",
 };
 
-/** For every route that goes on to a provider. */
+/** The token argument of every route that Coolify forwards to a cloud provider. */
 export const TOKEN_ARGUMENT = {
   omit: ["cloud_provider_token_id"],
   set: {
@@ -32,15 +34,15 @@ export const TOKEN_ARGUMENT = {
   },
 };
 
-/** The token that is named, or else the only one for this provider. */
+/** Resolves the token that the caller names. Defaults to this provider's only token. */
 export async function resolveToken(
   context: Context,
   cloud: Cloud,
-  { cloud_provider_token_uuid: wanted }: JsonObject,
+  { cloud_provider_token_uuid: wanted }: TokenArgs,
 ) {
   const resourceType = { ...tokens, noun: `${cloud} token` };
-  const own = (await listRows(context, tokens, {})).filter(({ provider }) => provider === cloud);
-  const [first, ...others] = own;
+  const candidates = (await listRows(context, tokens, {})).filter(({ provider }) => provider === cloud);
+  const [first, ...others] = candidates;
   if (!first) {
     throw new Problem(
       "not_found",
@@ -48,10 +50,10 @@ export async function resolveToken(
     );
   }
   if (wanted === undefined && others.length > 0) {
-    const names = own.map(({ name }) => name).join(", ");
+    const names = candidates.map(({ name }) => name).join(", ");
     throw new Problem("ambiguous", `Pass one of the ${cloud} tokens as cloud_provider_token_uuid: ${names}.`);
   }
-  const token = wanted === undefined ? first : chooseRow(resourceType, own, wanted);
+  const token = wanted === undefined ? first : chooseRow(resourceType, candidates, wanted);
   return { cloud_provider_token_uuid: idOf(resourceType, token) };
 }
 
@@ -105,9 +107,10 @@ export const tokenOperations = [
       const message = `Servers were bought with "${name}", and Coolify would not delete it while it has them. Remove those with coolify.delete_server first.`;
       return Number(count) > 0 ? { obstacle: { message } } : {};
     },
-    restore: (row) =>
-      row.token
-        ? { operation: "coolify.create_cloud_token", args: filled(row, "provider name token") }
-        : undefined,
+    restore({ name, token, provider: stored }) {
+      const provider = CLOUD_NAMES.find((cloud) => cloud === stored);
+      if (!token || !provider) return undefined;
+      return callTo("coolify.create_cloud_token", { provider, name: String(name), token: String(token) });
+    },
   }),
 ];

@@ -18,19 +18,19 @@ function atSchedule(uuid: string, schedule: string) {
 }
 
 async function chooseSchedule(context: Context, database: Workload, wanted: string | undefined) {
-  const own = await readSchedules(context, database.uuid, engineOf(database));
-  if (own.length === 0) {
+  const schedules = await readSchedules(context, database.uuid, engineOf(database));
+  if (schedules.length === 0) {
     throw new Problem(
       "unsupported",
       `"${database.name}" has no backup schedule, and Coolify backs up only through one. ` +
         "Add one with coolify.create_database_backup; Redis, KeyDB and Dragonfly cannot have any.",
     );
   }
-  const [match, ...others] = own.filter((one) =>
-    wanted ? one.uuid === wanted || one.frequency === wanted : one.enabled || own.length === 1,
+  const [match, ...others] = schedules.filter((one) =>
+    wanted ? one.uuid === wanted || one.frequency === wanted : one.enabled || schedules.length === 1,
   );
   if (match && others.length === 0) return match;
-  const choices = own.map((one) => `${one.uuid} (${one.frequency})`).join(", ");
+  const choices = schedules.map((one) => `${one.uuid} (${one.frequency})`).join(", ");
   throw new Problem(
     wanted && !match ? "not_found" : "ambiguous",
     `Call coolify.backup_database with one of these as scheduled_backup_uuid: ${choices}.`,
@@ -48,13 +48,18 @@ export const backupDatabase = defineWrite({
     uuid: idArgument("database"),
     scheduled_backup_uuid: z.string().optional().describe("Or its frequency. Needed only if it has several"),
   }),
+  stored: {
+    /** `schedule` is the schedule's uuid, and `earlier` has the uuids of its executions before the write. */
+    state: z.object({ name: z.string(), schedule: z.string(), earlier: z.array(z.string()) }),
+    receipt: acknowledgement,
+  },
   async prepare(context, { uuid, scheduled_backup_uuid }) {
     const row = await readWorkload(context, "database", uuid);
     const schedule = await chooseSchedule(context, row, scheduled_backup_uuid);
     if (stateOf(row) !== "running" || isStale(row)) {
       throw new Problem(
         "conflict",
-        `"${row.name}" reads ${statusOf(row)}. It must be running to be backed up.`,
+        `The status of "${row.name}" is ${statusOf(row)}. It must be running to be backed up.`,
       );
     }
     const earlier = schedule.executions.map((execution) => execution.uuid);

@@ -1,12 +1,13 @@
 import type { JsonObject } from "../../../core/result.ts";
 import type { PlanExtras } from "../builders/definition.ts";
 import type { FieldRule, FieldRules } from "../builders/fields.ts";
+import type { DatabaseArgs } from "./fields.ts";
 
 const NO_SETTINGS = "# No custom settings.";
 
 /**
- * Coolify refuses an empty configuration, so each is cleared by one that does what having none does. Without one,
- * Coolify starts Redis and KeyDB with the append-only log.
+ * Coolify refuses an empty configuration, so clearing one stores a text that behaves like none. Without a
+ * configuration, Coolify starts Redis and KeyDB with the append-only log on.
  */
 const NEUTRAL_CONFIGURATIONS: Record<string, string> = {
   postgres_conf: "\n",
@@ -28,7 +29,7 @@ export const configurationFields: FieldRules = Object.fromEntries(
     name,
     {
       base64: true,
-      form: (text) => (text === neutral ? null : withoutAddedLine(String(text))),
+      normalize: (text) => (text === neutral ? null : withoutAddedLine(String(text))),
       danger: "A database's configuration file can run commands and turn off logins.",
     },
   ]),
@@ -42,8 +43,8 @@ function keepsAppendOnlyLog(configuration: unknown): boolean {
   return configuration === null || /^\s*appendonly\s+"?yes/im.test(String(configuration));
 }
 
-/** With the log on, Redis and KeyDB load only that at a start, however old it is. */
-export function assessAppendOnlyLog(row: JsonObject, args: JsonObject, changed: string[]): PlanExtras {
+/** With the append-only log on, Redis and KeyDB load only that log when they start, however old it is. */
+export function assessAppendOnlyLog(row: JsonObject, args: DatabaseArgs, changed: string[]): PlanExtras {
   const name = changed.find((field) => field === "redis_conf" || field === "keydb_conf");
   if (!name || keepsAppendOnlyLog(row[name]) === keepsAppendOnlyLog(args[name])) return {};
   if (!keepsAppendOnlyLog(args[name])) {

@@ -1,13 +1,16 @@
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
-import { dropEmpty } from "../builders/definition.ts";
+import type { ArgsOf, OperationName } from "../builders/definition.ts";
 import { type FieldChange, type FieldRules, sameRule } from "../builders/fields.ts";
 import { REPLACES_LOGIN, whyNotOnCommandLine } from "../variables/database-variables.ts";
 import { placementFields } from "../workloads/placement.ts";
 import { workloadType } from "../workloads/resource-type.ts";
 import { configurationFields } from "./configuration.ts";
 
-/** For a database of its own and for one in a service alike. */
+export type DatabaseArgs = ArgsOf<"update_database" | OperationName<`create_${string}_database`>>;
+type PortArgs = Pick<DatabaseArgs, "is_public" | "public_port">;
+
+/** The rules that standalone databases share with the databases inside a service. */
 export const exposureFields: FieldRules = {
   is_public: { danger: "It opens the database's port to everyone who can reach the server." },
   image: {
@@ -19,9 +22,9 @@ export const exposureFields: FieldRules = {
 
 const replacesLogin = ({ creating }: FieldChange) => !creating && REPLACES_LOGIN;
 
-/** Coolify takes some passwords with which the database cannot start. */
-export function requireUsablePassword(args: JsonObject): void {
-  for (const name of ["redis_password", "keydb_password", "dragonfly_password"]) {
+/** Coolify accepts some passwords with which the database cannot start. */
+export function requireUsablePassword(args: DatabaseArgs): void {
+  for (const name of ["redis_password", "keydb_password", "dragonfly_password"] as const) {
     const password = args[name];
     const why = typeof password === "string" && !args.as_given && whyNotOnCommandLine(password);
     if (why) throw new Problem("invalid_arguments", `${name} would not work. ${why}`);
@@ -51,15 +54,13 @@ export const databases = workloadType("database", {
   redis_password: { danger: replacesLogin, read: readRedisPassword },
 });
 
-export function assessPortMove(row: JsonObject, args: JsonObject, changed: string[]) {
+export function dangersOfPortChange(row: JsonObject, args: PortArgs, changed: string[]) {
   const movesPort = row.is_public && args.is_public !== false && changed.includes("public_port");
-  return {
-    dangers: dropEmpty([movesPort && "It opens another port to the database."]),
-  };
+  return movesPort ? ["It opens another port to the database."] : [];
 }
 
 /** Without a port in the same request, Coolify leaves a database private or starts no proxy, and says nothing. */
-export function publicPort(args: JsonObject, row: JsonObject = {}): JsonObject {
+export function publicPort(args: PortArgs, row: JsonObject = {}) {
   if (!args.is_public) return {};
   const port = args.public_port === undefined ? row.public_port : args.public_port;
   if (port) return { public_port: Number(port) };

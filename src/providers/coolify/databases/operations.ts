@@ -4,7 +4,9 @@ import type { Context } from "../../../provider-api/context.ts";
 import { findVariable, readVariables } from "../api/variables.ts";
 import { engineOf } from "../api/workloads.ts";
 import { create } from "../builders/create.ts";
+import type { ArgsOf } from "../builders/definition.ts";
 import { update } from "../builders/update.ts";
+import type { ExtraRequest } from "../builders/update-requests.ts";
 import {
   assessPlacement,
   awaitFirstStart,
@@ -14,7 +16,7 @@ import {
   resolvePlacement,
 } from "../workloads/placement.ts";
 import { assessAppendOnlyLog, clearedConfigurations } from "./configuration.ts";
-import { assessPortMove, databases, publicPort, requireUsablePassword } from "./fields.ts";
+import { dangersOfPortChange, databases, publicPort, requireUsablePassword } from "./fields.ts";
 import { databaseTiming, unusedPostgresTiming } from "./timing.ts";
 
 const ENGINES = [
@@ -41,10 +43,10 @@ const creates = ENGINES.map(([engine, product, keywords]) =>
       requireUsablePassword(args);
       return { ...publicPort(args), ...(await resolvePlacement(context, args)) };
     },
-    assess: (_, args, namesakes) => assessPlacement("database", args, namesakes),
+    assess: (_, args, similar) => assessPlacement("database", args, similar),
     awaitResult: awaitFirstStart("database"),
     outcome(context, row, args) {
-      const { message, next } = describeFirstStart(context, "database", args);
+      const { message, next } = describeFirstStart(context, "database", row, args);
       const reference = `{{${context.ref("database", String(row.uuid))}#internal_db_url}}`;
       const use = row.internal_db_url
         ? "To connect an application, give set_env the url_reference as a value."
@@ -54,7 +56,7 @@ const creates = ENGINES.map(([engine, product, keywords]) =>
   }),
 );
 
-/** An engine's fields begin with its name, which two of them shorten. */
+/** The prefix of an engine's own fields. */
 const prefixOf = (engine: string) =>
   `${engine.replace("postgresql", "postgres").replace("mongodb", "mongo")}_`;
 
@@ -71,10 +73,13 @@ function requireOwnFields(row: JsonObject, args: JsonObject): void {
 }
 
 /** Redis is started with the variable `REDIS_PASSWORD`, which an update leaves alone before 4.5.0. */
-async function redisPasswordRequests(context: Context, { uuid, redis_password: value }: JsonObject) {
+async function redisPasswordRequests(
+  context: Context,
+  { uuid, redis_password: value }: ArgsOf<"update_database">,
+): Promise<ExtraRequest[]> {
   if (value === undefined) return [];
   const key = "REDIS_PASSWORD";
-  const variable = findVariable(await readVariables(context, "database", String(uuid)), key, false);
+  const variable = findVariable(await readVariables(context, "database", uuid), key, false);
   // Coolify resets the flags that are left out.
   const flags = {
     is_literal: Boolean(variable?.is_literal),
@@ -101,7 +106,7 @@ const updateDatabase = update(databases, {
   },
   assess(_, row, args, changed) {
     const { dangers = [], losesData } = assessAppendOnlyLog(row, args, changed);
-    return { losesData, dangers: [...assessPortMove(row, args, changed).dangers, ...dangers] };
+    return { losesData, dangers: [...dangersOfPortChange(row, args, changed), ...dangers] };
   },
 });
 

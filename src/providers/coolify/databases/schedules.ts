@@ -2,6 +2,7 @@ import * as z from "zod";
 import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
+import { callTo, writeCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { isScheduleOf, UNDUMPABLE } from "../api/database-engines.ts";
 import { engineOf } from "../api/workloads.ts";
@@ -19,13 +20,13 @@ import { resolveNames, withS3Uuids } from "../workloads/lookups.ts";
 import { readOwner } from "../workloads/resource-type.ts";
 
 const SCHEDULES = "/databases/{uuid}/backups";
-const SCHEDULE = `${SCHEDULES}/{scheduled_backup_uuid}`;
+const SCHEDULE = `${SCHEDULES}/{scheduled_backup_uuid}` as const;
 
 const RETENTION = ["amount", "days", "max_storage"].flatMap((limit) =>
   ["locally", "s3"].map((place) => `database_backup_retention_${limit}_${place}`),
 );
 
-/** Zero keeps everything. */
+/** A limit of zero means no limit. */
 function keepsFewer({ creating, before, after }: FieldChange) {
   const lower = Number(after) > 0 && (Number(before) === 0 || Number(after) < Number(before));
   return !creating && lower && "It keeps fewer backups, and the next run deletes the rest.";
@@ -127,7 +128,7 @@ export const scheduleOperations = [
     keywords: "database_backups nightly daily dump automatic cron offsite retention",
     undoneBy: "delete_database_backup",
     args: { omit: ["backup_now"], set: { frequency: frequencyArgument, s3_storage_uuid: s3Argument } },
-    // Left out, Coolify takes it as true, and the first backup fails to upload to no storage.
+    // Coolify defaults save_s3 to true, and the first backup then fails to upload because there is no storage.
     resolve: async (context, args) => ({
       ...(await resolveNames(context, args)),
       save_s3: args.save_s3 ?? Boolean(args.s3_storage_uuid),
@@ -145,13 +146,9 @@ export const scheduleOperations = [
         warnings: dropEmpty([args.save_s3 && "The S3 provider bills for what is stored."]),
       };
     },
-    outcome(_, __, args) {
-      const now = {
-        operation: "coolify.backup_database",
-        args: pick(args, ["uuid", "scheduled_backup_uuid"]),
-      };
-      return { next: [{ tool: "write_operation", args: now }] };
-    },
+    outcome: (_, row, { uuid }) => ({
+      next: [writeCall(callTo("coolify.backup_database", { uuid, scheduled_backup_uuid: String(row.uuid) }))],
+    }),
   }),
   update(schedules, {
     id: "update_database_backup",
@@ -163,7 +160,7 @@ export const scheduleOperations = [
       set: { frequency: frequencyArgument.optional(), s3_storage_uuid: s3Argument },
     },
     resolve: resolveNames,
-    // Coolify wants the storage named whenever copying is turned on.
+    // Coolify requires s3_storage_uuid whenever save_s3 is turned on.
     also: (row, args) => (args.save_s3 && !args.s3_storage_uuid ? pick(row, ["s3_storage_uuid"]) : {}),
     assess: (_, row, args) => ({
       irreversible:

@@ -5,13 +5,13 @@ import { findVariable, readVariables } from "../api/variables.ts";
 import { at } from "../api/workloads.ts";
 import { sameTiming, type TableFor, type Timing, type TimingInput } from "../builders/timing.ts";
 
-/** The proxy of a public database is made when it turns public, and at each start. */
+/** Coolify creates a database's TCP proxy when the database is made public, and at each start. */
 function proxyTiming({ row, stored }: TimingInput): Timing {
   if (!row.is_public) return { until: "is_public is on" };
   return stored.is_public ? "deployment" : "now";
 }
 
-/** Coolify sets a login's variable only if the database has none of that name. */
+/** Coolify passes a user or password as a variable, unless the database already has a variable of that name. */
 async function unlessOverridden({ context, row, field }: TimingInput): Promise<Timing> {
   const name = field.replace("_admin", "").toUpperCase();
   const variables = await readVariables(context, "database", String(row.uuid));
@@ -25,12 +25,12 @@ async function mayHaveStarted({ context, stored }: TimingInput): Promise<boolean
   // Until its status first changes, `last_online_at` is the column's default, which is older than the record.
   const wasNeverSeen = isLater(String(created_at), String(last_online_at));
   if (!wasNeverSeen || started_at || stateOf({ status: String(status) }) !== "exited") return true;
-  // The status lags. A log may be another database's, so it can only count against the change.
+  // The status lags, so also try the log. It may be another database's, so a log only ever blocks the change.
   const log = context.http.json({ method: "GET", ...at("database", String(uuid), "/logs") }, z.unknown());
   return log.then(Boolean, () => false);
 }
 
-/** The official images read these only when they find their data folder empty. */
+/** The official images read these fields only if their data folder is empty. */
 async function atFirstStart(subject: TimingInput): Promise<Timing> {
   if (!(await mayHaveStarted(subject))) return unlessOverridden(subject);
   return {

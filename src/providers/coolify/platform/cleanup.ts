@@ -1,5 +1,4 @@
 import * as z from "zod";
-import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { listOf, text } from "../api/shapes.ts";
 import { pendingJob } from "../api/watch.ts";
@@ -12,7 +11,7 @@ import { explainingLines } from "../logs/excerpt.ts";
 import { serverSettingsType } from "./rows.ts";
 
 const since = "4.3.0";
-const EXECUTIONS = { route: "GET /servers/{uuid}/docker-cleanup/executions", since };
+const EXECUTIONS = { route: "GET /servers/{uuid}/docker-cleanup/executions", since } as const;
 const VOLUMES = "Deletes unused volumes, and the volumes of every stopped resource count as unused.";
 const NETWORKS = "Deletes unused networks, including those of stopped resources.";
 
@@ -24,7 +23,7 @@ const cleanup = serverSettingsType("Docker cleanup", "GET /servers/{uuid}/docker
 
 const executions = listOf(z.object({ uuid: z.string(), status: z.string(), message: text }));
 
-function readExecutions(context: Context, { uuid }: JsonObject) {
+function readExecutions(context: Context, { uuid }: { uuid: string }) {
   return callRoute(context, EXECUTIONS, { uuid }, executions);
 }
 
@@ -35,8 +34,10 @@ const runCleanup = action(cleanup, {
   route: "POST /servers/{uuid}/docker-cleanup/run",
   since,
   danger: "Deletes unused images and the build cache across the whole server.",
+  // The uuids of the earlier cleanups. Coolify's reply does not name the new one.
+  memo: z.array(z.string()),
   async plan(context, _, args) {
-    // Left out, each would follow the server's saved setting, which may be to delete.
+    // Always send both. A missing one would follow the server's saved setting, which may be to delete.
     const send = {
       delete_unused_volumes: args.delete_unused_volumes === true,
       delete_unused_networks: args.delete_unused_networks === true,

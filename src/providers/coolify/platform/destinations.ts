@@ -1,13 +1,13 @@
+import { callTo } from "../../../provider-api/call.ts";
 import { idArgument } from "../api/ids.ts";
 import { listWorkloads, WORKLOAD_KINDS } from "../api/workloads.ts";
 import { create } from "../builders/create.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
-import { callRoute, records } from "../builders/request.ts";
+import { callRoute, optionalText, records } from "../builders/request.ts";
 import type { ResourceType } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
 import { blockIfInUse } from "./in-use.ts";
-import { filled } from "./rows.ts";
 
 const since = "4.2.0";
 const ALL = "GET /destinations";
@@ -17,7 +17,7 @@ const columns = ["uuid", "name", "network", "type", "server_uuid"];
 const server = idArgument("coolify_server");
 const onServer = { set: { server_uuid: server } };
 /** Every server starts with a destination of the same name. */
-const narrowed = { set: { server_uuid: server.optional().describe("Tells namesakes apart") } };
+const narrowed = { set: { server_uuid: server.optional().describe("Needed if several have the same name") } };
 
 const destinations: ResourceType = {
   noun: "destination",
@@ -82,9 +82,12 @@ export const destinationOperations = [
       const users = lists.flat().filter(({ destination }) => destination?.uuid === row.uuid);
       return blockIfInUse(row, users, "Delete those first.");
     },
-    restore: (row) => ({
-      operation: "coolify.create_destination",
-      args: filled(row, "server_uuid name network type"),
-    }),
+    restore: (row) =>
+      callTo("coolify.create_destination", {
+        server_uuid: String(row.server_uuid),
+        name: optionalText(row.name),
+        network: String(row.network),
+        type: row.type === "swarm" || row.type === "standalone" ? row.type : undefined,
+      }),
   }),
 ];

@@ -27,7 +27,7 @@ const fields: FieldRules = {
     dangerOnChange(REPOINTS),
   ),
   ...sameRule("html_url api_url", {
-    form: (url) => String(url).replace(/(?<!\/)\/+$/, ""),
+    normalize: (url) => String(url).replace(/(?<!\/)\/+$/, ""),
     danger({ creating, after }) {
       if (!creating) return REPOINTS;
       return !PUBLIC_HOST.test(String(after)) && "Coolify will send this app's credentials to that address.";
@@ -103,7 +103,7 @@ export const gitAppOperations = [
     keywords: "github_apps list_branches",
     route: BRANCHES,
     resourceType: listedGithubApps,
-    // Not through `callRoute`, whose check of ids would refuse a repository with a dot in its name.
+    // `callRoute` would refuse a repository with a dot in its name as an invalid id.
     fetch: async ({ http }, args) =>
       (await http.json(requestOf(routeOf(BRANCHES), args), z.object({ branches: records }))).branches,
     columns: ["name", "protected"],

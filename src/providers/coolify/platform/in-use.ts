@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../../core/result.ts";
 import type { PlanExtras } from "../builders/definition.ts";
 
-/** Coolify deletes nothing that is in use, so a plan to do that could only fail. `fix` is a whole sentence. */
+/** Coolify refuses to delete a record that is in use, so this blocks the plan. `fix` is a full sentence. */
 export function blockIfInUse(row: JsonObject, users: JsonObject[], fix: string): PlanExtras {
   if (users.length === 0) return {};
   const names = users.map(({ name }) => `"${name}"`).join(", ");

@@ -2,8 +2,10 @@ import * as z from "zod";
 import { hasReason, ProviderProblem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import { undefinedOn } from "../../../core/tolerate.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
+import { diffFields } from "../../../provider-kit/compare.ts";
 import { isAtLeast, readVersion, requireVersion } from "../api/version.ts";
 import { writeInfoOf } from "../builders/definition.ts";
 import { read } from "../builders/read.ts";
@@ -15,7 +17,7 @@ type Verb = "enable" | "disable";
 
 const ENABLE_IS_GONE = "From Coolify 4.5 the API can be turned on only in the settings of its web interface.";
 
-/** Coolify checks this switch before a token's abilities, so a refusal for lack of one means that it is on. */
+/** Coolify checks that its API is on before it checks a token's abilities, so a missing ability means that it is on. */
 async function isApiOn(context: Context): Promise<boolean> {
   try {
     await readVersion(context);
@@ -28,7 +30,7 @@ async function isApiOn(context: Context): Promise<boolean> {
 }
 
 function switchApi(verb: Verb, danger: string) {
-  const route = `POST /${verb}`;
+  const route = `POST /${verb}` as const;
   const wanted = verb === "enable";
   return defineWrite<JsonObject, null, null>({
     ...writeInfoOf({
@@ -38,19 +40,20 @@ function switchApi(verb: Verb, danger: string) {
       route,
       danger,
     }),
+    stored: { state: z.null(), receipt: z.null() },
     async prepare(context) {
       const before = await isApiOn(context);
       const version = wanted ? undefined : await undefinedOn(readVersion(context), "permission_denied");
       return {
         title: `${verb} the API of "${context.connection.name}"`,
-        diff: before === wanted ? [] : [{ field: "is_api_enabled", before, after: wanted }],
+        diff: diffFields({ is_api_enabled: before }, { is_api_enabled: wanted }),
         dangers: [danger],
         unchanged: before === wanted,
         irreversible: version && isAtLeast(version, "4.5.0") ? ENABLE_IS_GONE : undefined,
         state: null,
       };
     },
-    // While the API is off, only the missing route tells the version.
+    // While the API is off the version cannot be read, so a missing route is the only sign of 4.5.
     send: (context) =>
       postOrGet(context, route, {}).catch((error: unknown) => {
         throw wanted && hasReason(error, "unsupported")
@@ -65,8 +68,11 @@ function switchApi(verb: Verb, danger: string) {
       };
     },
     undo: {
-      calls: () => [{ operation: `coolify.${wanted ? "disable" : "enable"}_api`, args: {} }],
-      drift: async (context) => ((await isApiOn(context)) === wanted ? undefined : "It was switched since."),
+      calls: () => [callTo(`coolify.${wanted ? "disable" : "enable"}_api`, {})],
+      drift: async (context) =>
+        (await isApiOn(context)) === wanted
+          ? undefined
+          : `The API has been turned ${wanted ? "off" : "on"} since.`,
     },
   });
 }
@@ -79,9 +85,11 @@ function switchMcp(verb: Verb, danger: string) {
     route: `POST /mcp/${verb}`,
     since: "4.1.0",
     danger,
-  };
+  } as const;
   return defineWrite<JsonObject, null, unknown>({
     ...writeInfoOf(definition),
+    // The receipt is Coolify's reply, which nothing reads.
+    stored: { state: z.null(), receipt: z.unknown() },
     async prepare(context) {
       // The switch itself needs neither the read ability nor the API to be on.
       await undefinedOn(requireVersion(context, definition.since, definition.route), "permission_denied");

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { listWorkloads } from "../api/workloads.ts";
 import { action } from "../builders/action.ts";
@@ -9,13 +10,12 @@ import { create } from "../builders/create.ts";
 import { compareFields } from "../builders/fields.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
-import { callRoute, records } from "../builders/request.ts";
+import { callRoute, optionalText, records } from "../builders/request.ts";
 import { chooseRow, findRow, idOf, listRows, type ResourceType } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
 import { blockIfInUse } from "./in-use.ts";
-import { filled } from "./rows.ts";
 
-/** Coolify also takes a key in base64, and stores it decoded. */
+/** Coolify also accepts a key in base64, and stores it decoded. */
 function decodeKey(key: unknown): string {
   const text = String(key);
   return text.trim().startsWith("-----") ? text : Buffer.from(text, "base64").toString();
@@ -26,19 +26,19 @@ const keys: ResourceType = {
   param: "uuid",
   list: "GET /security/keys",
   get: "GET /security/keys/{uuid}",
-  fields: { private_key: { form: decodeKey } },
+  fields: { private_key: { normalize: decodeKey } },
 };
 
 export const keyArgument = z.string().min(1).describe("Or the key's name");
 
 /** Lets `private_key_uuid` be a name. */
-export async function resolveKey(context: Context, { private_key_uuid }: JsonObject): Promise<JsonObject> {
+export async function resolveKey(context: Context, { private_key_uuid }: { private_key_uuid?: string }) {
   if (private_key_uuid === undefined) return {};
   const key = chooseRow(keys, await listRows(context, keys, {}), private_key_uuid);
   return { private_key_uuid: idOf(keys, key) };
 }
 
-/** A key is written by its uuid, and read back by its row number. */
+/** Adds `private_key_uuid` to rows. Writes refer to a key by its uuid, but rows only have its numeric id. */
 export async function withKeyUuids(context: Context, rows: JsonObject[]): Promise<JsonObject[]> {
   const known = await listRows(context, keys, {});
   return rows.map((row) => {
@@ -54,16 +54,17 @@ const replaceKey = action(keys, {
   route: "PATCH /security/keys/{uuid}",
   args: { omit: ["name", "description"] },
   danger: "Coolify loses access to every server and repository that does not accept the new key.",
+  // The old key's fingerprint, and the key itself if Coolify shows it.
+  memo: z.object({ fingerprint: z.string().nullish(), earlier: z.string().nullish() }),
   plan(_, row, { private_key }) {
-    const earlier = row.private_key;
-    const { differing, hidden } = compareFields(keys.fields, { private_key }, row);
-    const same = differing.length + hidden.length === 0;
+    const earlier = optionalText(row.private_key);
+    const same = compareFields(keys.fields, { private_key }, row).changed.length === 0;
     return {
       title: "replace %",
       diff: same ? [] : [{ field: "private_key", before: row.fingerprint, after: private_key, secret: true }],
       unchanged: same,
       irreversible: earlier ? undefined : "Coolify does not show the earlier key to this token.",
-      memo: { fingerprint: row.fingerprint, earlier: same ? undefined : earlier },
+      memo: { fingerprint: optionalText(row.fingerprint), earlier: same ? undefined : earlier },
     };
   },
   // The fingerprint shows the change even to a token that may not see the key.
@@ -71,8 +72,9 @@ const replaceKey = action(keys, {
     const row = await findRow(context, keys, args);
     if (!row) return { status: "mismatch", message: `The ${name} is gone.` };
     const data = pick(row, ["fingerprint", "public_key"]);
-    if (delivery === "unneeded") return { status: "confirmed", message: `The ${name} is that key.`, data };
-    if (row.fingerprint === memo.fingerprint) {
+    if (delivery === "unneeded")
+      return { status: "confirmed", message: `The ${name} was already as requested.`, data };
+    if ((row.fingerprint ?? null) === (memo.fingerprint ?? null)) {
       return { status: "untouched", message: `The ${name} has its old fingerprint. Was it the same key?` };
     }
     return { status: "confirmed", message: `The ${name} has a new fingerprint.`, data, receipt: data };
@@ -80,7 +82,7 @@ const replaceKey = action(keys, {
   undo: {
     calls: ({ state: { args, memo } }) =>
       memo.earlier
-        ? [{ operation: "coolify.replace_private_key", args: { uuid: args.uuid, private_key: memo.earlier } }]
+        ? [callTo("coolify.replace_private_key", { uuid: args.uuid, private_key: memo.earlier })]
         : [],
     async drift(context, { state, receipt }) {
       const row = await findRow(context, keys, state.args);
@@ -122,7 +124,7 @@ export const keyOperations = [
       if (private_key) return { private_key };
       throw new Problem(
         "permission_denied",
-        "Coolify wants the key itself with every change, and hides it from this token. Use a token with read:sensitive.",
+        "Coolify requires the key itself with every update, but hides it from this token. Use a token with read:sensitive.",
       );
     },
   }),
@@ -136,14 +138,20 @@ export const keyOperations = [
     async assess(context, row) {
       const lists = await Promise.all([
         listWorkloads(context, "application"),
-        ...["GET /servers", "GET /github-apps"].map((route) => callRoute(context, { route }, {}, records)),
+        ...(["GET /servers", "GET /github-apps"] as const).map((route) =>
+          callRoute(context, { route }, {}, records),
+        ),
       ]);
       const users = lists.flat().filter(({ private_key_id: id }) => id !== undefined && id === row.id);
       return blockIfInUse(row, users, "Give those another key first.");
     },
     restore: (row) =>
       row.private_key
-        ? { operation: "coolify.create_private_key", args: filled(row, "name description private_key") }
+        ? callTo("coolify.create_private_key", {
+            name: optionalText(row.name),
+            description: optionalText(row.description),
+            private_key: String(row.private_key),
+          })
         : undefined,
   }),
 ];

@@ -1,7 +1,7 @@
 import { Problem } from "../../../core/problem.ts";
-import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
+import type { ArgsOf } from "../builders/definition.ts";
 import { sameRule } from "../builders/fields.ts";
 import { read } from "../builders/read.ts";
 import { update } from "../builders/update.ts";
@@ -31,10 +31,7 @@ const sentinel = serverSettingsType("Sentinel agent", "GET /servers/{uuid}/senti
   },
 });
 
-async function refuseSentinelSwitch(
-  context: Context,
-  { is_sentinel_enabled }: JsonObject,
-): Promise<JsonObject> {
+async function refuseSentinelSwitch(context: Context, { is_sentinel_enabled }: ArgsOf<"update_sentinel">) {
   if (is_sentinel_enabled === undefined || !isAtLeast(await readVersion(context), "4.3.19")) return {};
   throw new Problem(
     "unsupported",

@@ -6,20 +6,25 @@ import type { ResourceType } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
 import { isSecretField } from "../secret-fields.ts";
 
-const CHANNELS = {
-  email: "by email",
-  discord: "to Discord",
-  slack: "to Slack",
-  telegram: "to Telegram",
-  pushover: "through Pushover",
-  webhook: "to a webhook",
-};
+const CHANNELS = [
+  ["email", "by email"],
+  ["discord", "to Discord"],
+  ["slack", "to Slack"],
+  ["telegram", "to Telegram"],
+  ["pushover", "through Pushover"],
+  ["webhook", "to a webhook"],
+] as const;
+type Channel = (typeof CHANNELS)[number];
 
 const REDIRECTS =
   "Sends notifications, which can quote logs and command output, to another recipient or account.";
 
-/** The fields that Coolify hides are also those that say where a message goes. */
-function settingsAt(path: string, noun: string, since: string): ResourceType {
+/** Coolify's hidden fields are also the ones that decide where a message goes, so most of them are dangerous. */
+function settingsAt(
+  path: `/notifications/${Channel[0]}` | "/settings/email",
+  noun: string,
+  since: string,
+): ResourceType {
   const hidden = Object.keys(routeOf(`PATCH ${path}`).body ?? {}).filter((name) => isSecretField([name], {}));
   const ruleFor = (name: string): FieldRule => ({
     secret: true,
@@ -34,8 +39,8 @@ function settingsAt(path: string, noun: string, since: string): ResourceType {
   return { noun, since, get: `GET ${path}`, fields };
 }
 
-function channelOperations([channel, how]: [string, string]): Operation[] {
-  const path = `/notifications/${channel}`;
+function channelOperations([channel, how]: Channel): Operation[] {
+  const path = `/notifications/${channel}` as const;
   const since = "4.3.0";
   return [
     read({
@@ -58,7 +63,7 @@ function channelOperations([channel, how]: [string, string]): Operation[] {
 const instanceMail = { keywords: "smtp resend transactional invitations password reset", since: "4.3.10" };
 
 export const notificationOperations = [
-  ...Object.entries(CHANNELS).flatMap(channelOperations),
+  ...CHANNELS.flatMap(channelOperations),
   read({
     ...instanceMail,
     id: "get_email_settings",

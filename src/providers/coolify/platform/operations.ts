@@ -14,7 +14,7 @@ import { sharedVariableOperations } from "./shared-variables.ts";
 import { teamOperations } from "./teams.ts";
 import { tunnelOperations } from "./tunnel.ts";
 
-/** What workloads stand on: servers, projects, credentials and the instance itself. */
+/** The operations for servers, projects, credentials and the Coolify instance itself. */
 export const platformOperations: Operation[] = [
   ...serverOperations,
   ...proxyOperations,

@@ -24,7 +24,7 @@ const projects: ResourceType = {
   get: "GET /projects/{uuid}",
 };
 
-/** A name is always turned into the uuid, since the router takes one such as `envs` for another route. */
+/** An environment's name is always resolved to its uuid, because a name such as `envs` would match another route. */
 export const environments: ResourceType = {
   noun: "environment",
   param: "environment_name_or_uuid",
@@ -37,7 +37,7 @@ function environmentsOf(project: JsonObject): JsonObject[] {
   return records.parse(project.environments ?? []);
 }
 
-/** From the lists of each kind, because an environment's own record leaves three database engines out. */
+/** Reads the list of each kind, because an environment's own record leaves out three database engines. */
 async function resourcesIn(context: Context, places: JsonObject[]) {
   const lists = WORKLOAD_KINDS.map(async (kind) =>
     (await listWorkloads(context, kind))
@@ -47,8 +47,12 @@ async function resourcesIn(context: Context, places: JsonObject[]) {
   return (await Promise.all(lists)).flat();
 }
 
-/** The names of the shared variables at one level. Versions before 4.3 do not tell. */
-async function variablesAt(context: Context, owner: string, args: JsonObject): Promise<unknown[]> {
+/** The names of the shared variables at one level. Versions before 4.3 do not list them. */
+async function variablesAt(
+  context: Context,
+  owner: "/projects/{uuid}" | typeof ENVIRONMENT,
+  args: JsonObject,
+): Promise<unknown[]> {
   if (!isAtLeast(await readVersion(context), "4.3.0")) return [];
   return (await callRoute(context, { route: `GET ${owner}/envs` }, args, records)).map(({ key }) => key);
 }
@@ -58,7 +62,7 @@ interface Contents {
   variables: string;
 }
 
-/** What some environments of a project hold, and with `whole` the project itself. */
+/** The resources and shared variables in some environments of a project. `whole` adds the project's own variables. */
 async function contentsOf(
   context: Context,
   uuid: unknown,
@@ -77,7 +81,7 @@ async function contentsOf(
 
 const inProject = (context: Context, row: JsonObject) =>
   contentsOf(context, row.uuid, environmentsOf(row), true);
-const inEnvironment = (context: Context, row: JsonObject, args: JsonObject) =>
+const inEnvironment = (context: Context, row: JsonObject, args: { uuid: string }) =>
   contentsOf(context, args.uuid, [row], false);
 
 function whyInUse({ resources, variables }: Contents): string | undefined {
@@ -97,12 +101,12 @@ export const projectOperations = [
     keywords: "new add group projects",
     route: "POST /projects",
     undoneBy: "delete_project",
-    assess: (_, { name }, namesakes) => ({
+    assess: (_, { name }, similar) => ({
       warnings:
-        namesakes.length > 0 ? [`Another project is named "${name}", so that name will be ambiguous.`] : [],
+        similar.length > 0 ? [`Another project is named "${name}", so that name will be ambiguous.`] : [],
     }),
     async inUse(context, row) {
-      if (environmentsOf(row).length > 1) return "It has been given another environment.";
+      if (environmentsOf(row).length > 1) return "An environment has been added to the project since.";
       return whyInUse(await inProject(context, row));
     },
   }),
@@ -117,7 +121,7 @@ export const projectOperations = [
     summary: "Delete a project that holds no resources",
     keywords: "remove projects",
     route: "DELETE /projects/{uuid}",
-    danger: "The project goes, with its environments.",
+    danger: "The project is deleted, with its environments.",
     assess: async (context, row) => assessDeletion(row, await inProject(context, row)),
   }),
   read({
@@ -157,7 +161,7 @@ export const projectOperations = [
     summary: "Delete an environment that holds no resources",
     keywords: "remove staging environments",
     route: `DELETE ${ENVIRONMENT}`,
-    danger: "The environment goes from its project.",
+    danger: "The environment is deleted from its project.",
     assess: async (context, row, args) => assessDeletion(row, await inEnvironment(context, row, args)),
   }),
 ];

@@ -1,8 +1,10 @@
+import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import { isOverdue } from "../../../provider-kit/deadline.ts";
 import { JOB_TIMEOUT } from "../api/watch.ts";
 import { action } from "../builders/action.ts";
 import { read } from "../builders/read.ts";
+import { optionalText } from "../builders/request.ts";
 import { findRow } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
 import { dangerOnChange, serverSettingsType } from "./rows.ts";
@@ -28,6 +30,8 @@ const restartProxy = action(proxy, {
   route: "POST /servers/{uuid}/proxy/restart",
   since,
   danger: "Every site on the server is down until the proxy is back.",
+  // The proxy's status before the restart.
+  memo: z.object({ status: z.string().nullish() }),
   async plan(context, row, args) {
     if ((proxyType(row.proxy_type) ?? "none") === "none") {
       throw new Problem(
@@ -36,7 +40,12 @@ const restartProxy = action(proxy, {
       );
     }
     const { refs } = await listHostedResources(context, args);
-    return { title: "restart %", affects: refs, interrupts: true, memo: { status: row.status } };
+    return {
+      title: "restart %",
+      affects: refs,
+      interrupts: true,
+      memo: { status: optionalText(row.status) },
+    };
   },
   async check(context, { state: { name, args, memo }, receipt, sentAt }) {
     const status = (await findRow(context, proxy, args))?.status ?? "unknown";
@@ -53,7 +62,7 @@ const restartProxy = action(proxy, {
     if (memo.status !== "running" || receipt?.sawDown) {
       return { status: "confirmed", message: `The ${name} runs again.`, data };
     }
-    const message = `The ${name} reads running, as it did before, which does not prove a restart.`;
+    const message = `The ${name} is running, as it was before, which does not prove a restart.`;
     return { status: overdue ? "unavailable" : "pending", message, data };
   },
 });

@@ -3,24 +3,18 @@ import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { readServer } from "../api/servers.ts";
 import type { FieldRule } from "../builders/fields.ts";
-import { callRoute, type Endpoint, record } from "../builders/request.ts";
+import { callRoute, type Endpoint, type RouteKey, record } from "../builders/request.ts";
 import type { ResourceType } from "../builders/resource-type.ts";
 
-/** The named members of a row that have a value, as arguments for making it again. */
-export function filled(row: JsonObject, names: string): JsonObject {
-  const entries = Object.entries(pick(row, names.split(" ")));
-  return Object.fromEntries(entries.filter(([, value]) => value !== null));
-}
-
-/** For a field that is harmless on a new row, and dangerous to change or clear on one in use. */
+/** The rule for a field that is harmless on a new row, but dangerous to change or clear later. */
 export function dangerOnChange(danger: string): FieldRule {
   return { danger: ({ creating }) => !creating && danger };
 }
 
-/** Settings that a server has once. They carry its name, so that plans say which server is meant. */
+/** A resource type for settings that exist once for each server. The row gets the server's name, for plans. */
 export function serverSettingsType(
   noun: string,
-  route: string,
+  route: RouteKey,
   fields?: ResourceType["fields"],
 ): ResourceType {
   const endpoint: Endpoint = { route, since: "4.3.0" };

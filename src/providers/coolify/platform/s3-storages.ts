@@ -1,3 +1,4 @@
+import * as z from "zod";
 import { action } from "../builders/action.ts";
 import { create } from "../builders/create.ts";
 import { sameRule } from "../builders/fields.ts";
@@ -26,16 +27,17 @@ const storages: ResourceType = {
   },
 };
 
-/** A write, since Coolify stores the result and connects to an address that a caller chose. */
+/** Validation is a write, since Coolify stores the result and connects to an address that a caller chose. */
 const validateStorage = action(storages, {
   id: "validate_s3_storage",
   summary: "Test that Coolify can reach an S3 storage with its credentials",
   keywords: `${keywords} check connection`,
   route: "POST /s3-storages/{uuid}/validate",
   since,
+  memo: z.null(),
   plan: () => ({ title: "validate %", memo: null }),
   async check(context, { state: { name, args }, receipt }) {
-    // Also teaches the redactor the credentials, which the provider's complaint may quote.
+    // Reading the row also teaches the redactor the credentials, which the provider's error message may quote.
     const data = { is_usable: (await findRow(context, storages, args))?.is_usable };
     if (typeof receipt?.valid !== "boolean") {
       return { status: "unavailable", message: `The result of testing the ${name} is not known.`, data };
@@ -90,7 +92,7 @@ export const s3Operations = [
     route: "DELETE /s3-storages/{uuid}",
     since,
     danger: "Every backup schedule that uses it stops making off-site copies.",
-    // Coolify does not say which schedules use it, so an undo cannot tell that none does.
+    // Coolify does not show which schedules use a storage, so an undo cannot know that it is unused.
     losesData: true,
   }),
 ];

@@ -1,10 +1,11 @@
 import { Problem } from "../../../core/problem.ts";
 import { isJsonObject, type JsonObject, type NextCall } from "../../../core/result.ts";
+import { callTo, writeCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { readServer } from "../api/servers.ts";
 import { isAtLeast, readVersion, requireVersion } from "../api/version.ts";
 import { create } from "../builders/create.ts";
-import { dropEmpty } from "../builders/definition.ts";
+import { type ArgsOf, dropEmpty } from "../builders/definition.ts";
 import { type FieldRules, sameRule } from "../builders/fields.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
@@ -14,6 +15,9 @@ import { update } from "../builders/update.ts";
 import { keyArgument, resolveKey, withKeyUuids } from "./keys.ts";
 import { dangerOnChange } from "./rows.ts";
 import { checkFirstValidation, validateServer } from "./validation.ts";
+
+type ServerArgs = ArgsOf<"create_server" | "update_server">;
+type ProxyArgs = ArgsOf<"update_server" | "update_server_proxy">;
 
 const RESOURCES = "GET /servers/{uuid}/resources";
 
@@ -27,23 +31,20 @@ function member(owner: unknown, name: string): unknown {
   return isJsonObject(owner) ? owner[name] : undefined;
 }
 
-/** Coolify takes a proxy's type in small letters and returns it in capitals. */
+/** Coolify accepts a proxy's type in lower case, and returns it in upper case. */
 export function proxyType(type: unknown): string | null {
   return typeof type === "string" ? type.toLowerCase() : null;
 }
 
-/** Coolify restarts the proxy whenever it is sent a type, so the present one must not go along with a change. */
-export async function withoutSameProxy(context: Context, { uuid, proxy_type, ...others }: JsonObject) {
+/** Drops an unchanged `proxy_type` from an update, because Coolify restarts the proxy whenever it gets one. */
+export async function withoutSameProxy(context: Context, { uuid, proxy_type, ...others }: ProxyArgs) {
   if (!proxy_type || Object.keys(others).length === 0) return {};
-  const { proxy } = await readServer(context, String(uuid));
+  const { proxy } = await readServer(context, uuid);
   return proxyType(proxy?.type) === proxy_type ? { proxy_type: undefined } : {};
 }
 
 /** From 4.4 `is_build_server` is sent as a role, so that an undo can restore the role that the flag cannot express. */
-async function resolveRole(
-  context: Context,
-  { uuid, is_build_server, server_role }: JsonObject,
-): Promise<JsonObject> {
+async function resolveRole(context: Context, { uuid, is_build_server, server_role }: ServerArgs) {
   if (server_role !== undefined) {
     if (is_build_server !== undefined)
       throw new Problem("invalid_arguments", "Pass server_role or is_build_server, not both.");
@@ -51,7 +52,7 @@ async function resolveRole(
     return {};
   }
   if (is_build_server === undefined || !isAtLeast(await readVersion(context), "4.4.0")) return {};
-  const before = uuid ? (await readServer(context, String(uuid))).settings.server_role : undefined;
+  const before = uuid ? (await readServer(context, uuid)).settings.server_role : undefined;
   const otherwise = before === "deployment" ? before : "both";
   return { is_build_server: undefined, server_role: is_build_server ? "build" : otherwise };
 }
@@ -83,12 +84,11 @@ export const servers: ResourceType = {
 };
 
 export function suggestValidation({ ref }: Context, { uuid }: JsonObject): NextCall[] {
-  const args = { operation: "coolify.validate_server", args: { uuid: ref("coolify_server", String(uuid)) } };
-  return [{ tool: "write_operation", args }];
+  return [writeCall(callTo("coolify.validate_server", { uuid: ref("coolify_server", String(uuid)) }))];
 }
 
-/** What runs on a server, as refs and names. */
-export async function listHostedResources(context: Context, { uuid }: JsonObject) {
+/** The refs and names of the resources on a server. */
+export async function listHostedResources(context: Context, { uuid }: { uuid: string }) {
   const rows = await callRoute(context, { route: RESOURCES }, { uuid }, records);
   const kindOf = (type: unknown) => (type === "application" || type === "service" ? type : "database");
   return {
@@ -97,13 +97,8 @@ export async function listHostedResources(context: Context, { uuid }: JsonObject
   };
 }
 
-/** The same for each of the two routes that can switch a proxy. */
-export async function assessProxySwitch(
-  context: Context,
-  _: JsonObject,
-  args: JsonObject,
-  changed: string[],
-) {
+/** Shared by the two operations that can switch a server's proxy. */
+export async function assessProxySwitch(context: Context, _: JsonObject, args: ProxyArgs, changed: string[]) {
   if (!changed.includes("proxy_type")) return {};
   return {
     affects: (await listHostedResources(context, args)).refs,

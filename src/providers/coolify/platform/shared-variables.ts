@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../../core/result.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Operation } from "../../../provider-api/operation.ts";
 import { readProject } from "../api/projects.ts";
@@ -6,30 +7,31 @@ import { readServer } from "../api/servers.ts";
 import { requireVersion } from "../api/version.ts";
 import { serverOf, type Workload } from "../api/workloads.ts";
 import { create } from "../builders/create.ts";
-import { dropEmpty, kindAt } from "../builders/definition.ts";
+import { type ArgsOf, dropEmpty, kindAt, type OperationName } from "../builders/definition.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
-import { callRoute, records } from "../builders/request.ts";
+import { callRoute, optionalText, records } from "../builders/request.ts";
 import { listRows, locateRow, type ResourceType } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
 import { dangersForReferrers, requireStorable } from "../variables/referrers.ts";
 import { SHARED_PATHS } from "../variables/shared-values.ts";
 import { environments } from "./projects.ts";
-import { filled } from "./rows.ts";
 
 const since = "4.3.0";
 
+type VariableArgs = ArgsOf<OperationName<`${string}_shared_${string}`>>;
+
 interface Level {
   level: keyof typeof SHARED_PATHS;
-  /** As a summary names the owner. */
+  /** The owner's name in summaries. */
   whose: string;
-  /** As a plan names it, and with an environment's name turned into its uuid. */
-  find(context: Context, args: JsonObject): Promise<{ owner: string; address?: JsonObject }>;
-  /** Which workloads can refer to its variables. */
-  scope(context: Context, args: JsonObject): Promise<(workload: Workload) => boolean>;
+  /** Finds the owner's name for plans, and resolves an environment's name to its uuid. */
+  find(context: Context, args: VariableArgs): Promise<{ owner: string; address?: VariableArgs }>;
+  /** Returns a test for the workloads that can refer to this level's variables. */
+  scope(context: Context, args: VariableArgs): Promise<(workload: Workload) => boolean>;
 }
 
-async function inEnvironments(context: Context, { uuid, environment_name_or_uuid: only }: JsonObject) {
+async function inEnvironments(context: Context, { uuid, environment_name_or_uuid: only }: VariableArgs) {
   const { environments = [] } = await readProject(context, String(uuid));
   const ids = environments.filter((each) => !only || each.uuid === only).map(({ id }) => id);
   return ({ environment_id }: Workload) => ids.some((id) => id === environment_id);
@@ -57,7 +59,10 @@ const LEVELS: Level[] = [
     async find(context, args) {
       const { name } = await readProject(context, String(args.uuid));
       const { row } = await locateRow(context, environments, args);
-      return { owner: `"${row.name}" of project "${name}"`, address: { environment_name_or_uuid: row.uuid } };
+      return {
+        owner: `"${row.name}" of project "${name}"`,
+        address: { environment_name_or_uuid: String(row.uuid) },
+      };
     },
   },
   {
@@ -95,7 +100,7 @@ function variableTypeAt({ level }: Level): ResourceType {
   };
 }
 
-/** A comment may repeat a value. */
+/** Teaches the redactor a variable's value, which its comment may repeat. */
 function learnValue({ redactor }: Context, { key, value }: JsonObject): void {
   if (typeof value === "string") redactor.learnVariable(String(key), value);
 }
@@ -104,20 +109,20 @@ function operationsAt(place: Level): Operation[] {
   const { level, whose, find, scope } = place;
   const path = SHARED_PATHS[level];
   const variables = variableTypeAt(place);
-  const noun = `shared_${level}_variable`;
+  const noun = `shared_${level}_variable` as const;
   const reference = (key: unknown) => `{{${level}.${key}}}`;
-  const dangersOf = async (context: Context, args: JsonObject, { key, value }: JsonObject) =>
+  const dangersOf = async (context: Context, args: VariableArgs, { key, value }: JsonObject) =>
     typeof value === "string"
       ? dangersForReferrers(context, reference(key), value, await scope(context, args))
       : [];
   const shared = {
     keywords: `env vars secret common reuse ${level === "team" ? "global" : ""}`,
     since,
-    async resolve(context: Context, args: JsonObject) {
-      // An older version takes a project's `envs` for an environment, and answers that there is none.
+    async resolve(context: Context, args: VariableArgs) {
+      // An older version reads `/envs` as the name of an environment, and answers that it does not exist.
       if (level === "project") await requireVersion(context, since, "shared variables");
       learnValue(context, args);
-      if (typeof args.value === "string") requireStorable(String(args.key ?? ""), args.value);
+      if (typeof args.value === "string") requireStorable(args.key ?? "", args.value);
       const { owner, address } = await find(context, args);
       return { ...address, owner };
     },
@@ -149,7 +154,7 @@ function operationsAt(place: Level): Operation[] {
       id: `update_${noun}`,
       summary: `Change the value, name or flags of a variable shared across ${whose}`,
       route: `PATCH ${path}/envs/{env_id}`,
-      // Coolify tells whether to build again by the reference's text, not by what it stands for.
+      // Coolify decides whether to rebuild from the reference's text, and not from its value.
       afterwards:
         "Containers get the change with their next deploy or restart. A value that a build put into an image stays until a new commit or a deploy with force.",
       async assess(context, row, args, changed) {
@@ -175,15 +180,18 @@ function operationsAt(place: Level): Operation[] {
       route: `DELETE ${path}/envs/{env_id}`,
       danger: "Every resource that refers to it loses the value with its next deploy.",
       assess: (_, { key }, { owner }) => ({ title: `delete shared variable ${key} in ${owner}` }),
-      restore(row, args) {
-        if (row.value === undefined) return undefined;
-        const flags = { is_literal: Boolean(row.is_literal), is_multiline: Boolean(row.is_multiline) };
-        const owner = filled(args, "uuid environment_name_or_uuid");
-        return {
-          operation: `coolify.create_${noun}`,
-          args: { ...owner, ...filled(row, "key value comment"), ...flags },
-        };
-      },
+      restore: (row, { uuid, environment_name_or_uuid }) =>
+        row.value === undefined
+          ? undefined
+          : callTo(`coolify.create_${noun}`, {
+              ...(uuid && { uuid }),
+              ...(environment_name_or_uuid && { environment_name_or_uuid }),
+              key: String(row.key),
+              value: optionalText(row.value),
+              comment: optionalText(row.comment),
+              is_literal: Boolean(row.is_literal),
+              is_multiline: Boolean(row.is_multiline),
+            }),
     }),
   ];
 }

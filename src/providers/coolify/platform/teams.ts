@@ -6,15 +6,16 @@ import { read } from "../builders/read.ts";
 import { callRoute, record } from "../builders/request.ts";
 import type { ResourceType } from "../builders/resource-type.ts";
 
-/** Old versions keep notification credentials in a team's record, so only these members are shown. */
+/** Old versions keep notification credentials in a team's record, so only these fields are shown. */
 const TEAM = ["id", "name", "description", "personal_team"];
 const MEMBER = ["id", "name", "email", "two_factor_confirmed_at"];
 
 const teams: ResourceType = { noun: "team", param: "id", key: "id", list: "GET /teams" };
 
-/** `/team` came with 4.3, and its older spelling is deprecated. */
-async function readCurrentTeam(context: Context, rest: string): Promise<unknown> {
-  const at = (path: string) => callRoute(context, { route: `GET ${path}${rest}` }, {}, z.unknown());
+/** `/team` exists from 4.3. Older versions have only `/teams/current`, which is now deprecated. */
+async function readCurrentTeam(context: Context, rest: "" | "/members"): Promise<unknown> {
+  const at = (path: "/team" | "/teams/current") =>
+    callRoute(context, { route: `GET ${path}${rest}` }, {}, z.unknown());
   return (await undefinedOn(at("/team"), "unsupported")) ?? at("/teams/current");
 }
 

@@ -1,3 +1,4 @@
+import * as z from "zod";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
@@ -5,22 +6,29 @@ import type { Check, Sent } from "../../../provider-api/write.ts";
 import { isOverdue } from "../../../provider-kit/deadline.ts";
 import { readServer, type Server, server } from "../api/servers.ts";
 import { JOB_TIMEOUT, pendingJob } from "../api/watch.ts";
-import { writeInfoOf } from "../builders/definition.ts";
+import { type ArgsOf, writeInfoOf } from "../builders/definition.ts";
 import { postOrGet } from "./legacy-get.ts";
 
 const ROUTE = "POST /servers/{uuid}/validate";
 const MAX_LOG_LENGTH = 600;
 
-interface Condition {
-  usable: boolean;
-  /** Why the last validation failed. */
-  complaint: string;
-}
+/** A server's state before a validation. */
+const condition = z.object({
+  usable: z.boolean(),
+  /** The error log of the last validation, as plain text. Empty if it passed. */
+  complaint: z.string(),
+});
+type Condition = z.infer<typeof condition>;
+
+/** `begun` is set once a check has seen the validation run, or seen its result change. */
+const receipt = z.object({ begun: z.literal(true) }).nullable();
+
+type ValidateArgs = ArgsOf<"validate_server">;
 
 const NEVER_VALIDATED: Condition = { usable: false, complaint: "" };
 
 function conditionOf({ settings, validation_logs }: Server): Condition {
-  // The log is a piece of Coolify's web page.
+  // The log is an HTML fragment.
   const words = String(validation_logs ?? "").replace(/<[^<>]*>/g, " ");
   return {
     usable: Boolean(settings.is_reachable && settings.is_usable),
@@ -28,12 +36,12 @@ function conditionOf({ settings, validation_logs }: Server): Condition {
   };
 }
 
-/** The old result stays until the job ends, so only a change, or seeing the job at work, dates a result. */
+/** Coolify shows the old result until the job ends. A result is known to be new only if it changed, or the job was seen. */
 function judgeValidation(
   context: Context,
   row: Server,
   before: Condition,
-  sent: { sentAt: number; delivery: string },
+  sent: Pick<Sent, "sentAt" | "delivery">,
   begun: boolean,
 ): Check<never> & { begun?: boolean } {
   const { usable, complaint } = conditionOf(row);
@@ -44,7 +52,7 @@ function judgeValidation(
   const renewed = begun || complaint !== before.complaint;
   const overdue = isOverdue(context, sent.sentAt, JOB_TIMEOUT);
   if (complaint && (renewed || overdue)) {
-    const verdict = renewed ? "failed validation" : "shows the same fault as before";
+    const verdict = renewed ? "failed validation" : "shows the same error as before";
     return {
       status: "failed",
       message: `${subject} ${verdict}. Check its address, user and key; install: true sets up Docker.`,
@@ -57,19 +65,20 @@ function judgeValidation(
   if (renewed || !before.usable) {
     return { status: "confirmed", message: `${subject} is reachable and usable.`, data };
   }
-  const message = `${subject} reads usable, as it did before. A validation that passes leaves no trace.`;
+  const message = `${subject} is usable, as it was before. Coolify keeps no record of a validation that passes.`;
   return { status: overdue ? "unavailable" : "pending", message, data };
 }
 
-export const validateServer = defineWrite<JsonObject, Condition, { begun: true } | null>({
+export const validateServer = defineWrite<JsonObject, Condition, z.infer<typeof receipt>>({
   ...writeInfoOf({
     id: "validate_server",
     summary: "Test that Coolify can reach and use a server, and wait for the result; can install Docker",
     keywords: "check ssh connection unreachable revalidate prerequisites",
     route: ROUTE,
   }),
-  async prepare(context, { uuid, install }) {
-    const row = await readServer(context, String(uuid));
+  stored: { state: condition, receipt },
+  async prepare(context, { uuid, install }: ValidateArgs) {
+    const row = await readServer(context, uuid);
     return {
       title: `validate server "${row.name}"${install ? " with install" : ""}`,
       target: context.ref("coolify_server", row.uuid),
@@ -79,15 +88,19 @@ export const validateServer = defineWrite<JsonObject, Condition, { begun: true }
     };
   },
   send: (context, args) => postOrGet(context, ROUTE, args),
-  async check(context, sent) {
-    const row = await readServer(context, String(sent.args.uuid));
+  async check(context, sent: Sent<ValidateArgs, Condition, z.infer<typeof receipt>>) {
+    const row = await readServer(context, sent.args.uuid);
     const { begun, ...check } = judgeValidation(context, row, sent.state, sent, Boolean(sent.receipt));
     return { ...check, receipt: begun ? { begun } : undefined };
   },
 });
 
-/** For a new server: the validation that `instant_validate` starts, unless it has passed. */
-export async function checkFirstValidation(context: Context, row: JsonObject, sent: Sent) {
+/** Checks the validation that `instant_validate` starts for a new server. Returns undefined once it has passed. */
+export async function checkFirstValidation(
+  context: Context,
+  row: JsonObject,
+  sent: Sent<ArgsOf<"create_server">>,
+) {
   if (!sent.args.instant_validate) return undefined;
   const { status, message, data } = judgeValidation(context, server.parse(row), NEVER_VALIDATED, sent, false);
   if (status === "confirmed") return undefined;

@@ -11,14 +11,16 @@ const looksLikeDatabase = (image: unknown) => DATABASE_IMAGE.test(String(image))
 const CONSEQUENCE =
   "Coolify keeps its record as a stopped container, and shows the service as degraded until that record is deleted in its interface.";
 
-/** Coolify tells a database from an application by the image, and gives a container that changes sides a second record. */
+/** Coolify classes a container as a database or an application by its image. If the class changes, it adds a second record. */
 export function warningOfImage({ name, image: before }: JsonObject, image: unknown): string[] {
   if (!image || looksLikeDatabase(before) === looksLikeDatabase(image)) return [];
-  const change = looksLikeDatabase(image) ? "become a database" : "stop being a database";
-  return [`By its image, "${name}" may ${change} to Coolify. If so, ${CONSEQUENCE}`];
+  const change = looksLikeDatabase(image)
+    ? `treat "${name}" as a database`
+    : `stop treating "${name}" as a database`;
+  return [`With this image, Coolify may ${change}. If so, ${CONSEQUENCE}`];
 }
 
-/** The records that a new compose file would leave without a container. */
+/** Warns of the records that a new compose file would leave without a container. */
 export function warningsOfLeftovers(service: JsonObject, compose: unknown): string[] {
   const entries = servicesIn(compose);
   if (!entries) return [];
@@ -30,7 +32,11 @@ export function warningsOfLeftovers(service: JsonObject, compose: unknown): stri
 }
 
 /** Any update of a container's record also writes that record's image into the compose file. */
-export function refuseLeftover(service: JsonObject, { name, image }: JsonObject, args: JsonObject): void {
+export function refuseLeftover(
+  service: JsonObject,
+  { name, image }: JsonObject,
+  args: { image?: string | null },
+): void {
   const entries = servicesIn(service.docker_compose_raw);
   if (!entries) return;
   const entry = entries[String(name)];

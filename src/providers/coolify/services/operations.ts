@@ -1,5 +1,5 @@
 import { Problem } from "../../../core/problem.ts";
-import { isJsonObject, type JsonObject } from "../../../core/result.ts";
+import { isJsonObject } from "../../../core/result.ts";
 import { hostsIn } from "../api/addresses.ts";
 import { withScheme } from "../api/domains.ts";
 import { domainEditArguments, withDomainEdits } from "../applications/domain-edits.ts";
@@ -20,11 +20,11 @@ import { workloadType } from "../workloads/resource-type.ts";
 import { requireIntactRewriting } from "../workloads/rewriting.ts";
 import { warningsOfLeftovers } from "./leftovers.ts";
 import { bringsNewFiles, serviceTiming } from "./timing.ts";
-import { orderReleasesFirst, serviceUrlsRule, withPartialUndo } from "./urls.ts";
+import { orderReleasesFirst, type ServiceArgs, serviceUrlsRule, withPartialUndo } from "./urls.ts";
 
 const RUNS_COMPOSE_FILE = "A compose file runs the caller's own code, and can mount any part of the server.";
 
-/** Coolify takes a mounted file's content out of the compose file, into a storage. */
+/** Coolify moves a mounted file's content out of the compose file and into a storage. */
 function asStored(text: unknown): unknown {
   const compose = parseCompose(text);
   const services =
@@ -40,13 +40,13 @@ const services = workloadType("service", {
   type: { read: (row) => row.service_type },
   docker_compose_raw: {
     base64: true,
-    form: asStored,
+    normalize: asStored,
     danger: RUNS_COMPOSE_FILE,
   },
   urls: serviceUrlsRule,
 });
 
-function resolveSource(args: JsonObject): JsonObject {
+function resolveSource(args: ServiceArgs) {
   const { docker_compose_raw: compose, urls } = args;
   const parsed = compose === undefined ? undefined : parseCompose(compose);
   if (compose !== undefined && !(isJsonObject(parsed) && isJsonObject(parsed.services))) {
@@ -56,7 +56,7 @@ function resolveSource(args: JsonObject): JsonObject {
     );
   }
   requireIntactRewriting(args);
-  return { urls: urls && rowsIn(urls).map((entry) => ({ ...entry, url: withScheme(entry.url) })) };
+  return { urls: urls?.map((entry) => ({ ...entry, url: withScheme(entry.url) })) };
 }
 
 const createService = create(services, {
@@ -75,10 +75,10 @@ const createService = create(services, {
     }
     return { ...resolveSource(args), ...(await resolvePlacement(context, args)) };
   },
-  assess: (_, args, namesakes) => assessPlacement("service", args, namesakes),
+  assess: (_, args, similar) => assessPlacement("service", args, similar),
   awaitResult: awaitFirstStart("service"),
   outcome: (context, row, args) => ({
-    ...describeFirstStart(context, "service", args),
+    ...describeFirstStart(context, "service", row, args),
     data: {
       containers: [...rowsIn(row.applications), ...rowsIn(row.databases)].map(({ name }) => name),
       domains: rowsIn(row.applications).flatMap(({ fqdn }) => hostsIn(String(fqdn ?? ""))),
@@ -96,16 +96,16 @@ const updateService = update(services, {
   resolve: (_, args) => resolveSource(args),
   also: (row, { urls }) => (urls ? { urls: orderReleasesFirst(row, urls) } : {}),
   async steps(context, row, args) {
-    // The stored compose file has no contents, so it can equal one that brings a file.
+    // Coolify strips file contents from the stored compose file, so a new one that adds a file can compare as equal.
     const bringsFiles = await bringsNewFiles(context, row, args);
-    return bringsFiles ? { assessment: { unchanged: false, dangers: [RUNS_COMPOSE_FILE] } } : {};
+    return bringsFiles ? { planExtras: { unchanged: false, dangers: [RUNS_COMPOSE_FILE] } } : {};
   },
   assess(_, row, args) {
     const compose = args.docker_compose_raw;
     if (compose) return { warnings: warningsOfLeftovers(row, compose) };
     // Coolify would save the other fields before it refused these.
     const known = rowsIn(row.applications).map(({ name }) => name);
-    const stray = rowsIn(args.urls).find(({ name }) => !known.includes(name));
+    const stray = args.urls?.find(({ name }) => !known.includes(name));
     if (!stray) return {};
     throw new Problem(
       "not_found",

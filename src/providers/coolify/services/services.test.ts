@@ -48,8 +48,8 @@ test("a domain moves between containers and back, in whatever order they are nam
 });
 
 test.each([
-  [{ cache: { image: "valkey/valkey:8" } }, '"cache" may stop being a database'],
-  [{ api: { image: "docker.io/library/postgres" } }, '"api" may become a database'],
+  [{ cache: { image: "valkey/valkey:8" } }, 'may stop treating "cache" as a database'],
+  [{ api: { image: "docker.io/library/postgres" } }, 'may treat "api" as a database'],
   [{ api: undefined }, 'The file has no "api"'],
   [{ web: { environment: ["A=a"], build: { args: { B: "b" } } }, cache: { image: "redis:8" } }, undefined],
 ])("the plan for a file with %j warns: %s", async (entries, warning) => {

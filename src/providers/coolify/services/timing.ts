@@ -6,6 +6,7 @@ import { requireEffect, sameTiming, type TableFor, type Timing } from "../builde
 import { storageType } from "../storages/resource-type.ts";
 import { longVolumesOf, servicesIn } from "../workloads/compose-file.ts";
 import { readOwner } from "../workloads/resource-type.ts";
+import type { ServiceArgs } from "./urls.ts";
 
 /** A container that declares one of these variables gets a generated domain whenever it has none. */
 function withoutDomain(compose: unknown, name: unknown): Timing {
@@ -81,7 +82,7 @@ export const serviceDatabaseTiming: TableFor<"PATCH /services/{uuid}/databases/{
       row.is_public && stored.is_public
         ? {
             never:
-              "Coolify makes the proxy only when is_public is turned on. Turn it off, then on with the new value.",
+              "Coolify creates the proxy only when is_public is turned on. Turn it off, then on with the new value.",
           }
         : "now",
     "public_port",
@@ -90,13 +91,13 @@ export const serviceDatabaseTiming: TableFor<"PATCH /services/{uuid}/databases/{
 };
 
 /**
- * A file's `content` in a compose file counts only while the service has no storage at that path.
- * Tells whether the compose file brings a new file, and refuses content that would be ignored.
+ * Whether the compose file adds a mounted file. Coolify ignores a file's `content` if the service already has a storage
+ * at that path, so different content is refused.
  */
 export async function bringsNewFiles(
   context: Context,
   service: JsonObject,
-  args: JsonObject,
+  args: ServiceArgs,
 ): Promise<boolean> {
   const containers = [...rowsIn(service.applications), ...rowsIn(service.databases)];
   const files = Object.entries(servicesIn(args.docker_compose_raw) ?? {}).flatMap(([name, definition]) => {

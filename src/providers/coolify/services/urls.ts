@@ -1,13 +1,17 @@
-import { isJsonObject, type JsonObject } from "../../../core/result.ts";
+import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import type { WriteOperation } from "../../../provider-api/operation.ts";
 import { dangerOfUrls, sameUrls, storedUrls, urlsIn } from "../api/domains.ts";
+import type { ArgsOf } from "../builders/definition.ts";
 import type { FieldRule } from "../builders/fields.ts";
 import { rowsIn } from "../builders/request.ts";
 import { findRow } from "../builders/resource-type.ts";
+import type { UpdateOperation } from "../builders/update.ts";
+import type { UpdateState } from "../builders/update-check.ts";
 import { workloadType } from "../workloads/resource-type.ts";
 
-/** Containers that are not named keep their domains. */
+export type ServiceArgs = ArgsOf<"create_service" | "update_service">;
+
+/** Reads only the containers that `wanted` names, since an update leaves the others' domains alone. */
 function read(service: JsonObject, wanted: unknown): JsonObject[] {
   return rowsIn(service.applications)
     .filter(({ name }) => rowsIn(wanted).some((entry) => entry.name === name))
@@ -16,7 +20,7 @@ function read(service: JsonObject, wanted: unknown): JsonObject[] {
 
 export const serviceUrlsRule: FieldRule = {
   read,
-  form: (entries) =>
+  normalize: (entries) =>
     rowsIn(entries)
       .map(({ name, url }) => `${name} ${sameUrls(url)}`)
       .sort(),
@@ -27,7 +31,7 @@ function urlsOf(entries: unknown, name: unknown): string {
   return sameUrls(rowsIn(entries).find((entry) => entry.name === name)?.url);
 }
 
-/** Coolify saves entry by entry, so a container must give a domain up before its sibling can take it. */
+/** Coolify saves the entries one by one, so a container must release a domain before another one can take it. */
 export function orderReleasesFirst(service: JsonObject, urls: unknown): JsonObject[] {
   const stored = read(service, urls);
   const takesFrom = (taker: JsonObject, giver: JsonObject) =>
@@ -40,19 +44,18 @@ export function orderReleasesFirst(service: JsonObject, urls: unknown): JsonObje
   return order(rowsIn(urls));
 }
 
-/** The state of an update as if it had asked only for the entries that Coolify did not skip. */
-async function withoutSkipped(context: Context, state: unknown): Promise<unknown> {
-  if (!isJsonObject(state)) return state;
+/** The update's state without the entries that Coolify skipped. */
+async function withoutSkipped(context: Context, state: UpdateState): Promise<UpdateState> {
   const { args, before, wanted } = state;
-  if (!(isJsonObject(args) && isJsonObject(before) && isJsonObject(wanted) && before.urls)) return state;
+  if (!before.urls) return state;
   const service = await findRow(context, workloadType("service"), args);
   const stored = read(service ?? {}, wanted.urls);
   const urls = rowsIn(wanted.urls).filter(({ name }) => urlsOf(stored, name) !== urlsOf(before.urls, name));
   return { ...state, wanted: { ...wanted, urls } };
 }
 
-/** Coolify skips a refused entry and saves the others. A container that is as it was has not changed since. */
-export function withPartialUndo(update: WriteOperation): WriteOperation {
+/** Coolify skips an entry that it refuses and saves the others. A skipped entry must not count as drift. */
+export function withPartialUndo(update: UpdateOperation): UpdateOperation {
   const { undo } = update;
   return {
     ...update,

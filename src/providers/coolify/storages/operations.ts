@@ -1,6 +1,5 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
-import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { idArgument } from "../api/ids.ts";
 import { wouldBeTrimmed } from "../api/variable-format/encoding.ts";
@@ -15,15 +14,21 @@ import { update } from "../builders/update.ts";
 import { readOwner, withArticle } from "../workloads/resource-type.ts";
 import { refuseDuplicate, resolveMountPath } from "./paths.ts";
 import { fileReplacement } from "./replace.ts";
-import { OVERWRITES_FILE, storageType, storageTypeForCreate, storageTypeForUpdate } from "./resource-type.ts";
+import {
+  OVERWRITES_FILE,
+  type StorageArgs,
+  storageType,
+  storageTypeForCreate,
+  storageTypeForUpdate,
+} from "./resource-type.ts";
 import { newStorageTiming, runsComposeFile, storageTiming } from "./timing.ts";
 import { volumeBackupOperations } from "./volume-backups.ts";
 
-/** What Coolify records in the place of a file that it cannot show. */
+/** The content that Coolify stores for a file that it cannot show. */
 const PLACEHOLDERS = ["[binary file]", "[file too large to display]"];
 
-/** Coolify trims both ends of a file. Most files do without their last line break, and no route could keep it. */
-function dangersOfTrimming({ content, as_given }: JsonObject): string[] {
+/** Coolify trims both ends of a file, on every route. Most files work without their last line break. */
+function dangersOfTrimming({ content, as_given }: StorageArgs): string[] {
   if (typeof content !== "string" || !wouldBeTrimmed(content)) return [];
   if (!as_given && wouldBeTrimmed(content.replace(/\r?\n$/, ""))) {
     throw new Problem(
@@ -37,7 +42,7 @@ function dangersOfTrimming({ content, as_given }: JsonObject): string[] {
   ];
 }
 
-async function chooseContainer(context: Context, args: JsonObject): Promise<JsonObject> {
+async function chooseContainer(context: Context, args: StorageArgs) {
   const containers = containersOf(await readOwner(context, "service", args));
   const names = containers.map(({ name }) => name);
   if (!args.resource_uuid && names.length !== 1) {
@@ -51,7 +56,7 @@ async function chooseContainer(context: Context, args: JsonObject): Promise<Json
 
 function operationsOf(kind: WorkloadKind) {
   const resourceType = storageType(kind);
-  const path = `/${kind}s/{uuid}/storages`;
+  const path = `/${kind}s/{uuid}/storages` as const;
   const inService = kind === "service";
   const container = z.string().optional().describe("The container, also by name, if there are several");
   return [
@@ -74,7 +79,7 @@ function operationsOf(kind: WorkloadKind) {
         ...resolveMountPath(args),
         ...(inService && (await chooseContainer(context, args))),
       }),
-      // Coolify puts an id before a volume's name.
+      // The name is not compared, because Coolify prefixes it with the owner's uuid.
       wanted: ({ name, ...body }) => body,
       mayBeReplaced: ({ type, is_directory }) => type === "file" && !is_directory,
       timing: newStorageTiming(kind),
@@ -83,7 +88,7 @@ function operationsOf(kind: WorkloadKind) {
         return { dangers: dangersOfTrimming(args) };
       },
       outcome: ({ ref }, row, args) => ({
-        ...describeTimings({ "the mount": "deployment" }, ref(kind, String(args.uuid))),
+        ...describeTimings({ "the mount": "deployment" }, ref(kind, args.uuid)),
         data: { name: row.name },
       }),
     }),
@@ -129,13 +134,13 @@ function operationsOf(kind: WorkloadKind) {
           const where = inService ? "with coolify.update_service" : "in the repository";
           throw new Problem(
             "unsupported",
-            `Coolify deletes no volume of a compose file. Remove it from that file ${where}.`,
+            `Coolify cannot delete a volume that a compose file declares. Remove it from that file ${where}.`,
           );
         }
         const warnings = dropEmpty([
           isDeclared &&
-            "If the compose file has this mount, the next deployment makes it again. Remove it there too.",
-          row.type !== "file" && "Only the record goes. The volume and its data stay on the server.",
+            "If the compose file has this mount, the next deployment recreates it. Remove it there too.",
+          row.type !== "file" && "Only the record is deleted. The volume and its data stay on the server.",
         ]);
         const erases = row.type === "file" && !row.is_host_file;
         const dangers = dropEmpty([

@@ -2,11 +2,12 @@ import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { listRows, type ResourceType } from "../builders/resource-type.ts";
+import type { StorageArgs } from "./resource-type.ts";
 
 const FORBIDDEN = /[`|&;<>\\\0\n\r\t]|\$[({]|\/\.\.?(?=\/|$)/;
 
-/** The path as Coolify stores it. One that it would refuse is refused here, before an edit has deleted the file. */
-export function resolveMountPath({ mount_path: given }: JsonObject): JsonObject {
+/** Normalizes the path as Coolify does. An invalid one is refused here, before an update has deleted the old file. */
+export function resolveMountPath({ mount_path: given }: StorageArgs) {
   if (typeof given !== "string") return {};
   const path = `/${given.trim()}`.replace(/\/+/g, "/");
   const [forbidden] = FORBIDDEN.exec(path) ?? [];
@@ -21,14 +22,14 @@ export function resolveMountPath({ mount_path: given }: JsonObject): JsonObject 
 export async function refuseDuplicate(
   context: Context,
   resourceType: ResourceType,
-  args: JsonObject,
-  own?: JsonObject,
+  args: StorageArgs,
+  updated?: JsonObject,
 ) {
   const others = (await listRows(context, resourceType, args)).filter(
-    (row) => row.uuid !== own?.uuid && row.resource_uuid === (own ?? args).resource_uuid,
+    (row) => row.uuid !== updated?.uuid && row.resource_uuid === (updated ?? args).resource_uuid,
   );
-  // Coolify puts an id before the name of a new volume.
-  const name = own ? args.name : `${args.resource_uuid ?? args.uuid}-${args.name}`;
+  // Coolify prefixes a new volume's name with its owner's uuid.
+  const name = updated ? args.name : `${args.resource_uuid ?? args.uuid}-${args.name}`;
   const taken = others.find((row) => row.mount_path === args.mount_path || (name && row.name === name));
   if (!taken) return;
   const field = taken.mount_path === args.mount_path ? "mount_path" : "name";

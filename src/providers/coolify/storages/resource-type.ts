@@ -3,15 +3,18 @@ import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { WorkloadKind } from "../api/workloads.ts";
+import type { ArgsOf } from "../builders/definition.ts";
 import { sameRule } from "../builders/fields.ts";
 import { callRoute, records } from "../builders/request.ts";
 import { listRows, type ResourceType } from "../builders/resource-type.ts";
+
+export type StorageArgs = ArgsOf<`${"create" | "update"}_${WorkloadKind}_storage`>;
 
 const storages = z.object({ persistent_storages: records, file_storages: records });
 
 export const OVERWRITES_FILE = "It overwrites the file.";
 
-/** Volumes and file mounts come in two lists, and are one family here, told apart by `type`. */
+/** Coolify lists volumes and file mounts separately. Here they are one resource type, with a `type` field. */
 export function storageType(kind: WorkloadKind): ResourceType {
   return {
     noun: "storage",
@@ -19,7 +22,7 @@ export function storageType(kind: WorkloadKind): ResourceType {
     param: "storage_uuid",
     label: "mount_path",
     async list(context, { uuid, path_uuid }) {
-      const route = `GET /${kind}s/{uuid}/storages`;
+      const route = `GET /${kind}s/{uuid}/storages` as const;
       const reply = await callRoute(context, { route }, { uuid: path_uuid ?? uuid }, storages);
       return [
         ...reply.persistent_storages.map((row) => ({ ...row, type: "persistent" })),
@@ -46,7 +49,7 @@ export function storageType(kind: WorkloadKind): ResourceType {
   };
 }
 
-/** A file that was replaced has a new id, so it also goes by its mount path. */
+/** Finds a storage by its uuid or its mount path, since a recreated file has a new uuid. */
 async function findStorage(
   context: Context,
   resourceType: ResourceType,
@@ -67,7 +70,7 @@ export function storageTypeForCreate(kind: WorkloadKind): ResourceType {
   };
 }
 
-/** In an update the body's `uuid` is the storage's, so its owner's is `path_uuid`. */
+/** In an update, `uuid` is a body field that identifies the storage, so the owner's id is in `path_uuid`. */
 export function storageTypeForUpdate(kind: WorkloadKind): ResourceType {
   const resourceType = storageType(kind);
   return {

@@ -4,7 +4,7 @@ import { engineOf, type WorkloadKind } from "../api/workloads.ts";
 import type { TableFor, Timing, TimingInput, TimingTable } from "../builders/timing.ts";
 import { readRecord } from "../workloads/resource-type.ts";
 
-/** Such a workload gets only the mounts that its compose file has, whatever storages Coolify lists. */
+/** A workload that runs a compose file gets only that file's mounts, whatever storages Coolify lists. */
 export function runsComposeFile(kind: WorkloadKind, owner: JsonObject): boolean {
   return kind === "service" || owner.build_pack === "dockercompose";
 }
@@ -30,11 +30,11 @@ async function hostPathRefusal({ context }: TimingInput): Promise<Timing | undef
   };
 }
 
-/** An edit changes only the record. Where that is not written to the server, `fileReplacement` delivers it. */
+/** An update changes only the record. If a deployment does not write the file either, `fileReplacement` recreates it. */
 async function content(kind: WorkloadKind, subject: TimingInput): Promise<Timing> {
   const { type, is_directory, is_host_file, is_based_on_git, chown, chmod } = subject.stored;
   if (type !== "file" || is_directory || is_host_file) {
-    return { never: "This storage is no file that Coolify writes. Mount a file for that content." };
+    return { never: "This storage is not a file that Coolify writes. Create a file mount for that content." };
   }
   const owner = await ownerIn(kind, subject);
   if (runsComposeFile(kind, owner)) {

@@ -1,3 +1,4 @@
+import * as z from "zod";
 import type { WorkloadKind } from "../api/workloads.ts";
 import { action } from "../builders/action.ts";
 import { dropEmpty } from "../builders/definition.ts";
@@ -17,7 +18,7 @@ const check = async () =>
 
 export function volumeBackupOperations(kind: WorkloadKind) {
   const resourceType = storageType(kind);
-  const path = `/${kind}s/{uuid}/storages/{storage_uuid}/backups`;
+  const path = `/${kind}s/{uuid}/storages/{storage_uuid}/backups` as const;
   return [
     action(resourceType, {
       id: `set_${kind}_volume_backup`,
@@ -29,6 +30,7 @@ export function volumeBackupOperations(kind: WorkloadKind) {
         "It replaces a schedule that cannot be read first. If that kept more archives, the next run deletes them.",
       args: { set: { frequency: frequencyArgument } },
       resolve: resolveNames,
+      memo: z.null(),
       plan: (_, __, args) => ({
         title: `back up % on the schedule "${args.frequency}"`,
         diff: Object.entries(bodyArguments(`PUT ${path}`, args)).map(([field, after]) => ({ field, after })),
@@ -44,6 +46,7 @@ export function volumeBackupOperations(kind: WorkloadKind) {
       since,
       summary: `Back up a volume of ${withArticle(kind)} now, through its schedule`,
       keywords: "storages backup_run archive files",
+      memo: z.null(),
       plan: () => ({
         title: "back up % now",
         dangers: [
@@ -61,6 +64,7 @@ export function volumeBackupOperations(kind: WorkloadKind) {
       summary: `Delete the backup schedule of a volume of ${withArticle(kind)}, with its archives`,
       keywords: "storages backup_delete remove",
       danger: "All archives that this schedule made are deleted.",
+      memo: z.null(),
       plan: () => ({ title: "delete the backup schedule and archives of %", losesData: true, memo: null }),
       check,
     }),

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
-import type { Call } from "../../../provider-api/call.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { asStoredTag } from "../api/tags.ts";
 import { WORKLOAD_KINDS, type WorkloadKind } from "../api/workloads.ts";
@@ -22,7 +22,7 @@ const tags: ResourceType = {
   param: "uuid",
   list: "GET /tags",
   since: LISTED_SINCE,
-  fields: { name: { form: asStoredTag } },
+  fields: { name: { normalize: asStoredTag } },
 };
 
 const teamOperations = [
@@ -64,13 +64,9 @@ const teamOperations = [
 ];
 
 function operationsOf(kind: WorkloadKind) {
-  const path = `/${kind}s/{uuid}/tags`;
+  const path = `/${kind}s/{uuid}/tags` as const;
   const since = LISTED_SINCE;
   const carried: ResourceType = { noun: "tag", kind, param: "tag_uuid", list: `GET ${path}`, since };
-  const callOf = (verb: string, args: JsonObject): Call => ({
-    operation: `coolify.${verb}_${kind}_tag`,
-    args,
-  });
 
   async function missingOf(context: Context, args: JsonObject, names: string[]): Promise<string[]> {
     const present = (await listRows(context, carried, args)).map(({ name }) => asStoredTag(name));
@@ -86,6 +82,8 @@ function operationsOf(kind: WorkloadKind) {
     args: {
       set: { tag_name: z.string().min(2).optional(), tag_names: z.array(z.string().min(2)).optional() },
     },
+    // The tags that the resource did not have before.
+    memo: z.array(z.string()),
     async plan(context, _, args) {
       const names = [...new Set([args.tag_name ?? [], args.tag_names ?? []].flat().map(asStoredTag))];
       if (names.length === 0) throw new Problem("invalid_arguments", "Pass tag_name or tag_names.");
@@ -106,7 +104,9 @@ function operationsOf(kind: WorkloadKind) {
     },
     undo: {
       calls: ({ state }) =>
-        state.memo.map((tag_uuid) => callOf("detach", { uuid: state.args.uuid, tag_uuid })),
+        state.memo.map((tag_uuid) =>
+          callTo(`coolify.detach_${kind}_tag`, { uuid: state.args.uuid, tag_uuid }),
+        ),
       async drift(context, { state }) {
         const missing = await missingOf(context, state.args, state.memo);
         return missing.length > 0 ? `It has lost ${missing.join(", ")} since.` : undefined;
@@ -121,6 +121,8 @@ function operationsOf(kind: WorkloadKind) {
     summary: `Take a tag off ${withArticle(kind)}`,
     keywords: "tags untag remove label",
     resolve: (_, { tag_uuid }) => ({ tag_uuid: asStoredTag(tag_uuid) }),
+    // The tag's name.
+    memo: z.string(),
     plan: (_, { name }) => ({
       title: "take off %",
       diff: [{ field: "tag", before: name }],
@@ -132,7 +134,9 @@ function operationsOf(kind: WorkloadKind) {
         : { status: "confirmed", message: `The ${kind} no longer has the ${state.name}.` },
     undo: {
       // By name, since Coolify deletes a tag with its last use.
-      calls: ({ state }) => [callOf("attach", { uuid: state.args.uuid, tag_name: state.memo })],
+      calls: ({ state }) => [
+        callTo(`coolify.attach_${kind}_tag`, { uuid: state.args.uuid, tag_name: state.memo }),
+      ],
       drift: async () => undefined,
     },
   });

@@ -1,7 +1,9 @@
 import * as z from "zod";
+import { callTo } from "../../../provider-api/call.ts";
 import { create } from "../builders/create.ts";
 import { read } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
+import { optionalText } from "../builders/request.ts";
 import { listRows } from "../builders/resource-type.ts";
 import { update } from "../builders/update.ts";
 import { withArticle } from "../workloads/resource-type.ts";
@@ -44,10 +46,7 @@ function operationsOf(kind: TaskOwner) {
       untrusted: true,
       args: { set: { take: z.int().min(1).max(50).optional().describe("Fewer runs show more of each") } },
       async fetch(context, args) {
-        const runs = (await readExecutions(context, kind, args)).slice(
-          0,
-          Number(args.take ?? DEFAULT_RUNS_SHOWN),
-        );
+        const runs = (await readExecutions(context, kind, args)).slice(0, args.take ?? DEFAULT_RUNS_SHOWN);
         const share = Math.floor(MAX_TOTAL_OUTPUT_LENGTH / runs.length);
         return runs.map((run) => ({ ...run, message: outputOf(context, run, share) }));
       },
@@ -78,18 +77,15 @@ function operationsOf(kind: TaskOwner) {
       restore: ({ name, command, frequency, container, timeout, enabled }, { uuid }) =>
         command === undefined
           ? undefined
-          : {
-              operation: `coolify.create_${kind}_task`,
-              args: {
-                uuid,
-                name,
-                command,
-                frequency,
-                container: container ?? undefined,
-                timeout: timeout ?? undefined,
-                enabled: Boolean(enabled),
-              },
-            },
+          : callTo(`coolify.create_${kind}_task`, {
+              uuid,
+              name: String(name),
+              command: String(command),
+              frequency: String(frequency),
+              container: optionalText(container),
+              timeout: typeof timeout === "number" ? timeout : undefined,
+              enabled: Boolean(enabled),
+            }),
     }),
     runTask(kind),
     runCommand(kind),

@@ -19,7 +19,7 @@ export const frequencyArgument = z
   .min(1)
   .describe("Cron, or every_minute, hourly, daily, weekly, monthly or yearly");
 
-/** A longer one overflows its column, and Coolify answers 500. */
+/** A longer command overflows its column, and Coolify answers 500. */
 export const commandArgument = z
   .string()
   .min(1)
@@ -29,8 +29,8 @@ export const commandArgument = z
   )
   .meta({ script: true });
 
-export function tasksPath(kind: TaskOwner): string {
-  return `/${kind}s/{uuid}/scheduled-tasks`;
+export function tasksPath(kind: TaskOwner) {
+  return `/${kind}s/{uuid}/scheduled-tasks` as const;
 }
 
 export function taskType(kind: TaskOwner): ResourceType {
@@ -45,7 +45,7 @@ export function taskType(kind: TaskOwner): ResourceType {
     },
     fields: {
       command: { danger: RUNS_A_COMMAND },
-      // Either lets the caller have the command run at once, as running the task does.
+      // Both can make the command run at once, which is as dangerous as running the task.
       enabled: { danger: ({ creating, after }) => !creating && Boolean(after) && RUNS_A_COMMAND },
       frequency: { danger: ({ creating }) => !creating && "The command then runs at other times." },
       container: { danger: ({ creating }) => !creating && "The command then runs in another container." },
@@ -68,12 +68,14 @@ export async function readExecutions(
   return rows.toSorted((one, other) => String(other.created_at).localeCompare(String(one.created_at)));
 }
 
-/** From 4.4 Coolify leaves out a run's output, and from 4.5.2 a task's command. An empty one is null. */
+/** Without read:sensitive, Coolify omits a run's output from 4.4, and a task's command from 4.5.2. Empty output is null. */
 export const HIDDEN = "[hidden: the token lacks the read:sensitive ability]";
 
-/** Redacted before it is cut, so that no secret is cut in two. */
-export function outputOf({ redactor }: Context, { message }: JsonObject, longest: number): string {
+/** Redacts the output before truncating it, so that no secret is cut in two and missed. */
+export function outputOf({ redactor }: Context, { message }: JsonObject, maxLength: number): string {
   if (message === undefined) return HIDDEN;
   const text = redactor.output(String(message ?? ""));
-  return text.length > longest ? `[${text.length - longest} characters cut]\n${text.slice(-longest)}` : text;
+  return text.length > maxLength
+    ? `[${text.length - maxLength} characters cut]\n${text.slice(-maxLength)}`
+    : text;
 }

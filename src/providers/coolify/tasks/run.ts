@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineSequence } from "../../../provider-api/operation.ts";
 import type { Check } from "../../../provider-api/write.ts";
@@ -10,7 +11,8 @@ import { isStale, stateOf, statusOf } from "../api/status.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
 import { pendingJob } from "../api/watch.ts";
 import { containersOf, type Workload } from "../api/workloads.ts";
-import { action, type SentAction } from "../builders/action.ts";
+import { type ActionReceipt, action, type SentAction } from "../builders/action.ts";
+import type { ArgsOf } from "../builders/definition.ts";
 import { servesLog } from "../lifecycle/container.ts";
 import { learnSecrets } from "../logs/secrets.ts";
 import { readOwner, withArticle } from "../workloads/resource-type.ts";
@@ -34,14 +36,21 @@ async function requireRunningOwner(context: Context, kind: TaskOwner, args: Json
   const row = await readOwner(context, kind, args);
   const stopped = stateOf(row) === "exited" && !(await servesLog(context, kind, row));
   if (!stopped && !isStale(row)) return row;
-  throw new Problem("conflict", `"${row.name}" reads ${statusOf(row)}. It must be running to run a command.`);
+  throw new Problem(
+    "conflict",
+    `The status of "${row.name}" is ${statusOf(row)}. It must be running to run a command.`,
+  );
 }
 
 export function runTask(kind: TaskOwner) {
-  /** `memo` holds the executions from before, since the reply names none. */
-  async function check(context: Context, sent: SentAction<unknown[]>): Promise<Check<JsonObject>> {
+  async function check(
+    context: Context,
+    sent: SentAction<string[], ArgsOf<`run_${TaskOwner}_task`>>,
+  ): Promise<Check<ActionReceipt>> {
     const { name, args, memo } = sent.state;
-    const run = (await readExecutions(context, kind, args)).findLast(({ uuid }) => !memo.includes(uuid));
+    const run = (await readExecutions(context, kind, args)).findLast(
+      ({ uuid }) => !memo.includes(String(uuid)),
+    );
     if (!run) return pendingJob(context, sent, `The ${name} has not begun.`);
     if (run.status === "running")
       return { status: "pending", message: `The ${name} is running.`, receipt: {} };
@@ -62,19 +71,21 @@ export function runTask(kind: TaskOwner) {
     summary: `Run a scheduled task of ${withArticle(kind)} now, and return its output`,
     keywords: "scheduled_tasks execute trigger cron job",
     danger: RUNS_A_COMMAND,
+    // The uuids of the earlier executions. Coolify's reply does not name the new one.
+    memo: z.array(z.string()),
     async plan(context, row, args) {
       await requireRunningOwner(context, kind, args);
       return {
         title: "run %",
         diff: [{ field: "runs", after: row.command ?? HIDDEN }],
-        memo: (await readExecutions(context, kind, args)).map(({ uuid }) => uuid),
+        memo: (await readExecutions(context, kind, args)).map(({ uuid }) => String(uuid)),
       };
     },
     check,
   });
 }
 
-/** A task is the only way into a container, so this makes one that is never due, runs it and deletes it. */
+/** Coolify can only run a command as a scheduled task, so this creates a disabled task, runs it and deletes it. */
 export function runCommand(kind: TaskOwner) {
   return defineSequence({
     id: `coolify.run_${kind}_command`,
@@ -90,9 +101,12 @@ export function runCommand(kind: TaskOwner) {
       timeout: z.int().min(1).optional().describe("Seconds; 300 unless given"),
     }),
     async sequence(context, args) {
-      // Known beforehand, so that no task is made that could not be run.
+      // Check the version first, so that no task is created that cannot be run.
       if (!isAtLeast(await readVersion(context), since)) {
-        throw new Problem("unsupported", `Running a task on demand came with Coolify ${since}. Upgrade it.`);
+        throw new Problem(
+          "unsupported",
+          `Running a task on demand needs Coolify ${since} or later. Upgrade Coolify.`,
+        );
       }
       const owner = await requireRunningOwner(context, kind, args);
       const containers = containersOf(owner).map(({ name }) => name);
@@ -101,9 +115,8 @@ export function runCommand(kind: TaskOwner) {
       }
 
       const name = `stackhand-once-${randomBytes(4).toString("hex")}`;
-      const step = (verb: string, danger: string) => ({
-        operation: `coolify.${verb}_${kind}_task`,
-        args: { uuid: args.uuid, task_uuid: name },
+      const step = (verb: "run" | "delete", danger: string) => ({
+        ...callTo(`coolify.${verb}_${kind}_task`, { uuid: args.uuid, task_uuid: name }),
         foreseen: {
           title: `${verb} scheduled task "${name}" of ${kind} "${owner.name}"`,
           target: context.ref(kind, args.uuid),
@@ -113,10 +126,7 @@ export function runCommand(kind: TaskOwner) {
       return {
         title: `run in ${kind} ${owner.name}: ${args.command}`,
         calls: [
-          {
-            operation: `coolify.create_${kind}_task`,
-            args: { ...args, name, frequency: "yearly", enabled: false },
-          },
+          callTo(`coolify.create_${kind}_task`, { ...args, name, frequency: "yearly", enabled: false }),
           step("run", RUNS_A_COMMAND),
           { ...step("delete", TASK_IS_LOST), cleansUp: true },
         ],

@@ -13,7 +13,7 @@ export const SHARED_PATHS = {
   project: "/projects/{uuid}",
   environment: "/projects/{uuid}/environments/{environment_name_or_uuid}",
   server: "/servers/{uuid}",
-};
+} as const;
 
 /** The team, project, environment or server whose shared variables a workload gets. */
 interface Source {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineSequence } from "../../../provider-api/operation.ts";
 import type { Sequence } from "../../../provider-api/sequence.ts";
@@ -53,10 +54,10 @@ async function select(context: Context, { project_uuid, environment_name, server
   return { members, place: place || `of ${context.connection.name}` };
 }
 
-/** One step for each resource that is running, so that each is checked, and can be undone, on its own. */
+/** Makes one step for each running resource, so that each is checked and undone separately. */
 async function forAllRunning(
   context: Context,
-  verb: string,
+  verb: "restart" | "deploy" | "stop",
   selection: Selection,
   force?: boolean,
 ): Promise<Sequence> {
@@ -79,8 +80,9 @@ async function forAllRunning(
     together: true,
     warnings,
     calls: running.map(({ kind, row }) => ({
-      operation: `coolify.${verb}_${kind}`,
-      args: { uuid: row.uuid, ...(force && kind === "application" && { force }) },
+      ...(force && kind === "application"
+        ? callTo("coolify.deploy_application", { uuid: row.uuid, force })
+        : callTo(`coolify.${verb}_${kind}`, { uuid: row.uuid })),
       dangers: [
         `It ${verb}s everything ${place} at once${verb === "deploy" ? ", with the newest code" : ""}.`,
       ],

@@ -35,7 +35,7 @@ export function cloneOperation(kind: WorkloadKind) {
         name && `as ${name}`,
         clone_volumes && "with its volumes",
       ]).join(" "),
-      affects: [ref(kind, String(uuid))],
+      affects: [ref(kind, uuid)],
       interrupts: Boolean(clone_volumes),
       dangers: dropEmpty([clone_volumes && `Coolify stops "${original}" while it copies the volumes.`]),
       warnings: dropEmpty([

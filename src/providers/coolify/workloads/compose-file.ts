@@ -5,7 +5,7 @@ import { isJsonObject, type JsonObject } from "../../../core/result.ts";
 
 const composeFile = z.object({ services: z.record(z.string(), z.record(z.string(), z.unknown()).catch({})) });
 
-/** Coolify answers a broken file with a 500, and writes a good one out anew. */
+/** Refuses invalid YAML, which Coolify would answer with a 500. */
 export function parseCompose(text: unknown): unknown {
   try {
     return parse(String(text), { merge: true, prettyErrors: false, logLevel: "error" });
@@ -14,7 +14,7 @@ export function parseCompose(text: unknown): unknown {
   }
 }
 
-/** A compose file's services by name, or nothing if Coolify hides the file or has not loaded it. */
+/** A compose file's services by name, or undefined if Coolify hides the file or has not loaded it. */
 export function servicesIn(text: unknown): Record<string, JsonObject> | undefined {
   return text ? composeFile.safeParse(parseCompose(text)).data?.services : undefined;
 }

@@ -1,17 +1,27 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
+import { describeDrift, judgeReadBack } from "../../../provider-kit/read-back.ts";
 import { idArgument } from "../api/ids.ts";
 import { type Project, projectWith, readProject } from "../api/projects.ts";
 import { readVariables, storedValue, type VariableRow } from "../api/variables.ts";
 import type { WorkloadKind } from "../api/workloads.ts";
 import { action } from "../builders/action.ts";
-import { dropEmpty } from "../builders/definition.ts";
+import { type ArgsOf, dropEmpty } from "../builders/definition.ts";
 import { chooseEnvironment } from "./placement.ts";
 import { readOwner, withArticle, workloadType } from "./resource-type.ts";
 
-function placeIn(project: Project, wanted: unknown) {
+/** An environment. `name` is `project/environment`. */
+const place = z.object({
+  id: z.number(),
+  project_uuid: z.string(),
+  environment_uuid: z.string(),
+  name: z.string(),
+});
+
+function placeIn(project: Project, wanted: string | undefined): z.infer<typeof place> {
   const { id, uuid, name } = chooseEnvironment(project, wanted);
   return { id, project_uuid: project.uuid, environment_uuid: uuid, name: `${project.name}/${name}` };
 }
@@ -19,21 +29,21 @@ function placeIn(project: Project, wanted: unknown) {
 async function placesOf(
   context: Context,
   row: JsonObject,
-  { project_uuid, environment_uuid: wanted }: JsonObject,
+  { project_uuid, environment_uuid: wanted }: ArgsOf<`move_${WorkloadKind}`>,
 ) {
   if (!project_uuid && !wanted)
     throw new Problem("invalid_arguments", "Pass project_uuid, environment_uuid or both.");
   const home = await projectWith(context, row.environment_id);
-  const dropEmpty = home?.environments?.find(({ id }) => id === row.environment_id);
-  if (!home || !dropEmpty) throw new Problem("not_found", `No project of this team holds "${row.name}".`);
+  const current = home?.environments?.find(({ id }) => id === row.environment_id);
+  if (!home || !current) throw new Problem("not_found", `No project of this team holds "${row.name}".`);
 
-  const from = placeIn(home, dropEmpty.uuid);
-  if (project_uuid) return { from, to: placeIn(await readProject(context, String(project_uuid)), wanted) };
+  const from = placeIn(home, current.uuid);
+  if (project_uuid) return { from, to: placeIn(await readProject(context, project_uuid), wanted) };
   const staysHome = home.environments?.some(({ name }) => name === wanted);
   return { from, to: placeIn(staysHome ? home : ((await projectWith(context, wanted)) ?? home), wanted) };
 }
 
-/** A hidden value does not tell whose shared variable it refers to. */
+/** Whether the variable may refer to a project's or environment's shared variable. A hidden value might. */
 function mayInherit(variable: VariableRow): boolean {
   const value = storedValue(variable);
   return value === undefined
@@ -57,9 +67,10 @@ export function moveOperation(kind: WorkloadKind) {
           .describe("Or its name. Needed unless the project has only one"),
       },
     },
+    memo: z.object({ from: place, to: place }),
     async plan(context, row, args) {
       const { from, to } = await placesOf(context, row, args);
-      const inherits = (await readVariables(context, kind, String(args.uuid))).some(mayInherit);
+      const inherits = (await readVariables(context, kind, args.uuid)).some(mayInherit);
       return {
         title: `move % to ${to.name}`,
         diff: from.id === to.id ? [] : [{ field: "environment", before: from.name, after: to.name }],
@@ -72,24 +83,23 @@ export function moveOperation(kind: WorkloadKind) {
       };
     },
     async check(context, { state: { name, args, memo } }) {
-      const { environment_id: id } = await readOwner(context, kind, args);
-      if (id === memo.to.id) return { status: "confirmed", message: `The ${name} is in ${memo.to.name}.` };
-      const status = id === memo.from.id ? "untouched" : "mismatch";
-      return { status, message: `The ${name} is not in ${memo.to.name}.` };
+      const { status } = judgeReadBack(await readOwner(context, kind, args), {
+        before: { environment_id: memo.from.id },
+        wanted: { environment_id: memo.to.id },
+      });
+      return {
+        status,
+        message: `The ${name} is ${status === "confirmed" ? "in" : "not in"} ${memo.to.name}.`,
+      };
     },
     undo: {
       calls({ state: { args, memo }, delivery }) {
         const { project_uuid, environment_uuid } = memo.from;
-        const back = {
-          operation: `coolify.move_${kind}`,
-          args: { uuid: args.uuid, project_uuid, environment_uuid },
-        };
-        return delivery === "unneeded" ? [] : [back];
+        if (delivery === "unneeded") return [];
+        return [callTo(`coolify.move_${kind}`, { uuid: args.uuid, project_uuid, environment_uuid })];
       },
-      drift: async (context, { state: { args, memo } }) =>
-        (await readOwner(context, kind, args)).environment_id === memo.to.id
-          ? undefined
-          : "It was moved again since.",
+      drift: async (context, { state: { name, args, memo } }) =>
+        describeDrift(name, await readOwner(context, kind, args), { environment_id: memo.to.id }),
     },
   });
 }

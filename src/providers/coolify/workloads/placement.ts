@@ -1,18 +1,26 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
+import { controlCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { idArgument } from "../api/ids.ts";
 import { type Project, readProject } from "../api/projects.ts";
 import { readServer } from "../api/servers.ts";
 import { asStoredTag, readTags } from "../api/tags.ts";
 import { serverOf, type WorkloadKind } from "../api/workloads.ts";
-import type { Create } from "../builders/create.ts";
-import { dropEmpty } from "../builders/definition.ts";
+import type { SentCreate } from "../builders/create.ts";
+import { type ArgsOf, dropEmpty } from "../builders/definition.ts";
 import { type FieldRules, sameRule } from "../builders/fields.ts";
 import { checkRelaunch } from "../lifecycle/up.ts";
 import { resolveDestination, resolveNames } from "./lookups.ts";
 import { readOwner, withArticle } from "./resource-type.ts";
+
+/** The arguments that the creates of applications, databases and services have in common. */
+type PlacementArgs = Pick<
+  ArgsOf<"create_service">,
+  keyof typeof placementArguments | "environment_uuid" | "name" | "type" | "tags" | "instant_deploy"
+>;
+type PlacedArgs = PlacementArgs & { environment_id: number; place: string };
 
 export const placementArguments = {
   project_uuid: idArgument("project"),
@@ -40,11 +48,11 @@ export function chooseEnvironment({ name, environments = [] }: Project, wanted: 
   );
 }
 
-/** Adds `environment_id` and `place`, which are not sent. */
-export async function resolvePlacement(context: Context, args: JsonObject): Promise<JsonObject> {
-  const project = await readProject(context, String(args.project_uuid));
+/** Also adds two keys that are not sent: `environment_id`, which is stored for the read-back, and `place`, for titles. */
+export async function resolvePlacement(context: Context, args: PlacementArgs) {
+  const project = await readProject(context, args.project_uuid);
   const environment = chooseEnvironment(project, args.environment_name ?? args.environment_uuid);
-  const server = await readServer(context, String(args.server_uuid));
+  const server = await readServer(context, args.server_uuid);
   const { destination_uuid: destination } = args;
   return {
     ...(await resolveNames(context, args)),
@@ -58,11 +66,11 @@ export async function resolvePlacement(context: Context, args: JsonObject): Prom
 
 export function assessPlacement(
   kind: WorkloadKind,
-  args: JsonObject,
-  namesakes: JsonObject[],
+  args: PlacedArgs,
+  similar: JsonObject[],
   warnings: unknown[] = [],
 ) {
-  const taken = args.name && namesakes.length > 0;
+  const taken = args.name && similar.length > 0;
   return {
     title: dropEmpty([`create ${kind}`, args.name ?? args.type, `in ${args.place}`]).join(" "),
     warnings: dropEmpty([
@@ -72,39 +80,47 @@ export function assessPlacement(
   };
 }
 
-/** What the creates of applications, databases and services share. */
+/** The hooks that the creates of applications, databases and services share. */
 export function placementHooks(kind: WorkloadKind) {
   return {
-    undoneBy: `delete_${kind}`,
-    resembles: (row, args) =>
-      row.environment_id === args.environment_id && (!args.name || row.name === String(args.name).trim()),
-    async alsoDiffering(context, _, args) {
-      const row = await readOwner(context, kind, args);
+    undoneBy: `delete_${kind}` as const,
+    resembles: (row: JsonObject, args: PlacedArgs) =>
+      row.environment_id === args.environment_id && (!args.name || row.name === args.name.trim()),
+    async alsoDiffering(context: Context, created: JsonObject, args: PlacedArgs) {
+      const row = await readOwner(context, kind, created);
       const server = serverOf(row);
-      const tags = [args.tags ?? []].flat().map(asStoredTag);
-      const carried = tags.length > 0 ? await readTags(context, kind, row.uuid) : [];
+      const tags = (args.tags ?? []).map(asStoredTag);
+      const attached = tags.length > 0 ? await readTags(context, kind, row.uuid) : [];
       return dropEmpty([
         row.environment_id !== args.environment_id && "environment",
         server && server.uuid !== args.server_uuid && "server",
-        tags.some((tag) => !carried.includes(tag)) && "set of tags",
+        tags.some((tag) => !attached.includes(tag)) && "set of tags",
       ]);
     },
-  } satisfies Partial<Create>;
+  };
 }
 
 /** With `instant_deploy`, a database or service is not done until it runs. */
-export function awaitFirstStart(kind: WorkloadKind): Create["awaitResult"] {
-  return async (context, { uuid }, { args, sentAt, receipt }) =>
+export function awaitFirstStart(kind: WorkloadKind) {
+  return async (
+    context: Context,
+    { uuid }: JsonObject,
+    { args, sentAt, receipt }: SentCreate<PlacementArgs>,
+  ) =>
     args.instant_deploy
       ? checkRelaunch(context, { kind, uuid: String(uuid), wasUp: false }, sentAt, receipt?.watch ?? {})
       : undefined;
 }
 
-export function describeFirstStart({ ref }: Context, kind: WorkloadKind, args: JsonObject) {
+export function describeFirstStart(
+  { ref }: Context,
+  kind: WorkloadKind,
+  row: JsonObject,
+  args: PlacementArgs,
+) {
   if (args.instant_deploy) return { message: "It is up." };
-  const targets = [ref(kind, String(args.uuid))];
   return {
     message: "It runs once it is started.",
-    next: [{ tool: "control", args: { targets, action: "start" } }],
+    next: [controlCall(ref(kind, String(row.uuid)), "start")],
   };
 }

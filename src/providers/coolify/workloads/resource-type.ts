@@ -24,13 +24,13 @@ export async function readRecord(
   args: JsonObject,
 ): Promise<JsonObject> {
   const row = await readOwner(context, kind, args);
-  // A text that is about to be written counts too, since the journal will show it.
+  // Also learn the secrets in the arguments, since the journal will show the text that is about to be written.
   await learnSecretsOfRecord(context, kind, row, args);
-  // An application's flags are written beside its columns, and read under `settings`.
+  // An application's flags are top-level fields in a write, but are nested under `settings` in a read.
   return { ...record.catch({}).parse(row.settings), ...row };
 }
 
-/** The workload that the argument `uuid` stands for. */
+/** Reads the workload whose id is in `uuid`. */
 export function readOwner(context: Context, kind: WorkloadKind, { uuid }: JsonObject): Promise<Workload> {
   return readWorkload(context, kind, String(uuid));
 }
@@ -39,4 +39,4 @@ export function withArticle(kind: WorkloadKind): string {
   return kind === "application" ? "an application" : `a ${kind}`;
 }
 
-export const urlsRule: FieldRule = { read: storedUrls, form: sameUrls, danger: dangerOfUrls };
+export const urlsRule: FieldRule = { read: storedUrls, normalize: sameUrls, danger: dangerOfUrls };

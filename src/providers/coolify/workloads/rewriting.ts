@@ -1,7 +1,7 @@
 import { Problem } from "../../../core/problem.ts";
 import { isJsonObject, type JsonObject } from "../../../core/result.ts";
 import type { Workload } from "../api/workloads.ts";
-import { dropEmpty } from "../builders/definition.ts";
+import { type ArgsOf, dropEmpty } from "../builders/definition.ts";
 import { parseCompose, servicesIn } from "./compose-file.ts";
 
 const fieldsOf = (value: unknown): JsonObject => (isJsonObject(value) ? value : {});
@@ -34,7 +34,7 @@ function mixedSyntax(name: string, { environment, build }: JsonObject): string |
   );
 }
 
-/** What Coolify breaks in a valid compose file when it rewrites it. No route would tell why Compose failed. */
+/** Describes what Coolify would break by rewriting this valid compose file. Its API would not show the cause later. */
 function rewritingErrors(compose: unknown): string[] {
   const entries = Object.entries(servicesIn(compose) ?? {});
   const declared = entries.length > 0 ? fieldsOf(fieldsOf(parseCompose(compose)).volumes) : {};
@@ -43,12 +43,15 @@ function rewritingErrors(compose: unknown): string[] {
   );
 }
 
-export function requireIntactRewriting({ docker_compose_raw: compose, as_given }: JsonObject): void {
-  const faults = as_given ? [] : rewritingErrors(compose);
-  if (faults.length > 0) throw new Problem("unsupported", faults.join(" "));
+export function requireIntactRewriting({
+  docker_compose_raw: compose,
+  as_given,
+}: Pick<ArgsOf<"update_service">, "docker_compose_raw" | "as_given">): void {
+  const errors = as_given ? [] : rewritingErrors(compose);
+  if (errors.length > 0) throw new Problem("unsupported", errors.join(" "));
 }
 
-/** The same for the file that Coolify last loaded from an application's repository, if the token may see it. */
+/** The `rewritingErrors` of the file that Coolify last loaded from an application's repository, if the token can see it. */
 export function faultsOfLoadedFile({
   build_pack,
   settings,
@@ -58,7 +61,7 @@ export function faultsOfLoadedFile({
   try {
     return rewritingErrors(compose);
   } catch (error) {
-    // A file that is no YAML fails its deployment, whose log says so.
+    // Invalid YAML fails the deployment, and the build log reports that.
     if (error instanceof Problem) return [];
     throw error;
   }

@@ -1,9 +1,9 @@
 import type { Address } from "../../api/domains.ts";
 
-/** By key. Each entry of a router's `middlewares` has a key of its own, `<key>#<name>`, so that lists merge. */
+/** Labels by key. Each entry of a router's `middlewares` gets its own key, `<key>#<name>`, so that lists can be merged. */
 export type Labels = Map<string, string | undefined>;
 
-/** Stands for a domain's position, by which Coolify names its routers. */
+/** A placeholder for a domain's position in the list, which Coolify puts into router names. */
 export const INDEX = "{n}";
 
 export interface Login {
@@ -11,7 +11,7 @@ export interface Login {
   hash: string;
 }
 
-/** All that the labels of one domain are made from. */
+/** The settings from which one domain's labels are generated. */
 export interface Route extends Address {
   forceHttps: boolean;
   gzip: boolean;
@@ -19,7 +19,7 @@ export interface Route extends Address {
   noindex: boolean;
   redirect: unknown;
   login: Login | undefined;
-  /** Coolify doubles each `$` for Compose. Otherwise the labels must. */
+  /** Coolify escapes each `$` for Compose. If it does not, the labels must have `$$` themselves. */
   escaped: boolean;
 }
 

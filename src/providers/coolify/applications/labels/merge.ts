@@ -15,7 +15,7 @@ export interface Routed {
   from: Site | undefined;
 }
 
-/** A three-way merge: what differs between `base` and `next` is applied to `stored`, and all else stays. */
+/** A three-way merge: applies the differences between `base` and `next` to `stored`. */
 function merge(stored: Labels, base: Labels, next: Labels): Labels {
   const merged = new Map(stored);
   for (const key of base.keys()) if (!next.has(key)) merged.delete(key);
@@ -23,7 +23,7 @@ function merge(stored: Labels, base: Labels, next: Labels): Labels {
   return merged;
 }
 
-/** A server can be set to get the labels of its own proxy alone, and keeps that choice. */
+/** Generates labels only for the proxies that `like` has labels for, since a server can be set to use just its own. */
 function generate(uuid: string, route: Route, like?: Labels): Labels {
   const uses = (prefix: string) => !like || [...like.keys()].some((key) => key.startsWith(prefix));
   return new Map([
@@ -32,7 +32,7 @@ function generate(uuid: string, route: Route, like?: Labels): Labels {
   ]);
 }
 
-/** The labels of a site that Coolify would not have made. */
+/** The labels of a site that Coolify would not have generated. */
 export function customLabels(uuid: string, { labels, route }: Site): Labels {
   const base = generate(uuid, route, labels);
   return new Map([...labels].filter(([key]) => !base.has(key)));
@@ -43,7 +43,7 @@ function mergeSite(uuid: string, { route, from }: Routed): Labels {
   const { labels } = from;
   const merged = merge(labels, generate(uuid, from.route, labels), generate(uuid, route, labels));
 
-  // A router that starts to serve gets what guarded the one that did, such as an IP allow-list.
+  // A router that starts to serve the application gets the other router's custom labels, such as an IP allow-list.
   const served = servedSchemes(from.route);
   const ofRouter = (scheme: unknown) =>
     new RegExp(`(?<=^traefik\\.http\\.(?:routers|services)\\.)${scheme}(?=-)`);

@@ -15,14 +15,14 @@ export interface ParsedLabels {
   handWritten: boolean;
 }
 
-/** Labels read back as base64 or as text. Text has an `=` that is no padding. */
+/** Coolify returns labels as base64 or as plain text. Plain text has an `=` where base64 cannot. */
 export function readLabels({ custom_labels: labels }: JsonObject): unknown {
   const isEncoded =
     typeof labels === "string" && /^([A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2}$/.test(labels);
   return isEncoded ? Buffer.from(labels, "base64").toString() : labels;
 }
 
-/** In order, and without `coolify.*`, which a deployment drops. */
+/** The sorted lines, without `coolify.*` labels, which a deployment drops. */
 export function labelLines(text: unknown): string[] {
   const lines = String(text).split(/\r\n|\n|\r/);
   return lines.filter((line) => line.trim() && !line.startsWith("coolify.")).sort();
@@ -53,7 +53,7 @@ function loginIn(text: string, uuid: string): Login | undefined {
   return user && hash ? { user, hash: hash.replaceAll("$$", "$") } : undefined;
 }
 
-/** Reads Traefik's labels or, without those, Caddy's. What they cannot tell is taken from the record's `defaults`. */
+/** Reads a route from Traefik's labels, or else from Caddy's. Settings that they do not show come from `defaults`. */
 function routeOf(labels: Labels, uuid: string, defaults: Route): Route | undefined {
   const router = (scheme: string) => `traefik.http.routers.${scheme}-${INDEX}-${uuid}`;
   const rule = labels.get(`${router("https")}.rule`) ?? labels.get(`${router("http")}.rule`);

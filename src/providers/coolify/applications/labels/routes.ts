@@ -12,7 +12,7 @@ export const LOGIN_FIELDS = [
   "http_basic_auth_password",
 ];
 
-/** The fields that an application's labels are made from. */
+/** The fields that an application's labels are generated from. */
 export const LABEL_FIELDS = [
   ...PORT_FIELDS,
   ...LOGIN_FIELDS,
@@ -25,7 +25,7 @@ export const LABEL_FIELDS = [
   "is_container_label_escape_enabled",
 ];
 
-/** Coolify's own cost for these hashes. */
+/** The same cost that Coolify uses. */
 const BCRYPT_COST = 10;
 
 /** The container's port for a domain that names none. */
@@ -33,7 +33,7 @@ export function mainPort({ is_static, ports_exposes }: JsonObject): string | und
   return is_static ? "80" : urlsIn(ports_exposes)[0];
 }
 
-/** Those of a route's settings that these fields give. */
+/** The route settings that these fields define. */
 function settingsIn(fields: JsonObject): Partial<Route> {
   const flags = Object.entries({
     forceHttps: fields.is_force_https_enabled,
@@ -47,7 +47,7 @@ function settingsIn(fields: JsonObject): Partial<Route> {
   };
 }
 
-/** A route as the record has it. Before 4.2 the record hides its flags, which are on by default. */
+/** The route that the record describes. Before 4.2 the record hides its flags, which are on by default. */
 function recordedRoute(row: JsonObject): Route {
   const flags = { forceHttps: true, gzip: true, stripPrefix: true, escaped: true, noindex: false };
   const address = { secure: true, host: "", path: "/", port: mainPort(row) };
@@ -84,16 +84,16 @@ function sourceOf(address: Address, index: number, wanted: Address[], sites: Sit
   );
 }
 
-/** The routes after a write. What `changes` does not name stays as the labels have it, whatever the record says. */
+/** The routes after a write. A setting that `changes` does not name keeps its value from the labels, not the record. */
 export async function routesAfter(row: JsonObject, changes: JsonObject, sites: Site[]): Promise<Routed[]> {
   const after = { ...row, ...changes };
-  const names = (fields: string[]) => fields.some((name) => name in changes);
+  const changesAny = (fields: string[]) => fields.some((name) => name in changes);
   const recorded = addressesIn(row.fqdn);
   const wanted: Address[] =
     "domains" in changes
       ? addressesIn(changes.domains)
       : sites.map(({ route }) => ({ ...route, port: recorded.find((one) => samePlace(one, route))?.port }));
-  const setsLogin = names(LOGIN_FIELDS) || sites.length === 0;
+  const setsLogin = changesAny(LOGIN_FIELDS) || sites.length === 0;
   const login = setsLogin ? await loginFor(after, sites[0]?.route.login) : undefined;
   const unlisted = addressesIn(after.noindex_domains);
 
@@ -102,7 +102,7 @@ export async function routesAfter(row: JsonObject, changes: JsonObject, sites: S
     const from = sourceOf(address, index, wanted, sites);
     const base = from?.route ?? recordedRoute(row);
     const hadOwnPort = recorded.some((one) => one.port && samePlace(one, base));
-    const setsPort = names(PORT_FIELDS) || ("domains" in changes && (ownPort || hadOwnPort)) || !from;
+    const setsPort = changesAny(PORT_FIELDS) || ("domains" in changes && (ownPort || hadOwnPort)) || !from;
     const keepsNoindex = samePlace(base, address) && !("noindex_domains" in changes);
     const route = {
       ...base,

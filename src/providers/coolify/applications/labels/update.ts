@@ -3,15 +3,14 @@ import { pick } from "../../../../core/collections.ts";
 import { Problem } from "../../../../core/problem.ts";
 import type { JsonObject } from "../../../../core/result.ts";
 import { addressesIn, samePlace } from "../../api/domains.ts";
-import { dropEmpty, type PlanExtras } from "../../builders/definition.ts";
-import type { RequestPlan } from "../../builders/update-requests.ts";
+import { dropEmpty } from "../../builders/definition.ts";
+import type { UpdateSteps } from "../../builders/update.ts";
+import type { ApplicationArgs } from "../args.ts";
 import { customLabels, mergeLabels, type Routed } from "./merge.ts";
 import { type ParsedLabels, readLabels, type Site } from "./parse.ts";
 import { LABEL_FIELDS, LOGIN_FIELDS, mainPort, PORT_FIELDS, parseStored, routesAfter } from "./routes.ts";
 
-type LabelUpdate = RequestPlan & { assessment?: PlanExtras };
-
-/** A request with any of these makes Coolify remake read-only labels, even if the value stays the same. */
+/** A request with any of these fields makes Coolify regenerate read-only labels, even if the value is unchanged. */
 const REGENERATING_FIELDS = [
   ...LOGIN_FIELDS,
   "domains",
@@ -26,14 +25,14 @@ const NO_LABELS = "coolify.managed=true";
 const destination = z.object({ network: z.string() }).catch({ network: "coolify" });
 
 /**
- * A deployment uses the stored labels as they are. Coolify remakes them for only a few fields, only while they are
- * read-only, and then drops the custom ones. So Stackhand edits them itself. `changed` names the caller's fields.
+ * A deployment uses the stored labels unchanged. Coolify regenerates them for only a few fields, only while they are
+ * read-only, and drops the custom ones when it does. So Stackhand edits them itself. `changed` names the caller's fields.
  */
 export async function planLabelUpdate(
   row: JsonObject,
-  args: JsonObject,
+  args: ApplicationArgs,
   changed: string[],
-): Promise<LabelUpdate> {
+): Promise<UpdateSteps> {
   const changes = pick(args, LABEL_FIELDS);
   if (args.custom_labels === null || args.custom_labels === "")
     return withoutCustomLabels(row, args, changes);
@@ -43,7 +42,7 @@ export async function planLabelUpdate(
 
   const text = isGiven ? args.custom_labels : readLabels(row);
   if (text === undefined) return withHiddenLabels(row, args, changed);
-  // Without stored labels, a deployment makes its own from the record.
+  // Without stored labels, a deployment generates them from the record.
   if (!text && !hasEditableLabels(row)) return {};
 
   const stored = parseStored(row, String(text ?? ""));
@@ -54,10 +53,10 @@ export async function planLabelUpdate(
   const sites = await routesAfter(row, text ? changes : { domains: row.fqdn, ...changes }, stored.sites);
   if (sites.length + stored.sites.length === 0) return text ? writeLabels(text) : {};
   const labels = mergeLabels(uuid, destination.parse(row.destination).network, stored, sites);
-  return { ...writeLabels(labels), assessment: { dangers: dangersToGuards(uuid, stored, sites) } };
+  return { ...writeLabels(labels), planExtras: { dangers: dangersToGuards(uuid, stored, sites) } };
 }
 
-function writeLabels(labels: unknown): RequestPlan {
+function writeLabels(labels: unknown): UpdateSteps {
   return { implied: { custom_labels: labels }, overwritten: ["custom_labels"] };
 }
 
@@ -65,22 +64,22 @@ function hasEditableLabels({ is_container_label_readonly_enabled: readOnly }: Js
   return readOnly !== undefined && !readOnly;
 }
 
-/** Clearing leaves the labels that Coolify would make, since a container without any is not routed. */
+/** Clearing keeps the labels that Coolify would generate, since a container without labels is not routed. */
 async function withoutCustomLabels(
   row: JsonObject,
-  args: JsonObject,
+  args: ApplicationArgs,
   changes: JsonObject,
-): Promise<LabelUpdate> {
+): Promise<UpdateSteps> {
   const text = readLabels(row);
   if (text === undefined) {
     throw new Problem(
       "permission_denied",
-      `This token cannot see the labels of "${row.name}", so the custom ones cannot be told from Coolify's. Use a token with read:sensitive.`,
+      `This token cannot see the labels of "${row.name}", so the custom ones cannot be separated from Coolify's. Use a token with read:sensitive.`,
     );
   }
-  const assessment = { rawDangers: ["It drops every custom proxy label, such as an IP allow-list."] };
+  const planExtras = { rawDangers: ["It drops every custom proxy label, such as an IP allow-list."] };
   if (row.build_pack === "dockercompose" || (args.as_given && hasEditableLabels(row)))
-    return { ...writeLabels(NO_LABELS), assessment };
+    return { ...writeLabels(NO_LABELS), planExtras };
   const routes = await routesAfter(
     row,
     { domains: row.fqdn, ...changes },
@@ -93,21 +92,21 @@ async function withoutCustomLabels(
     parseStored(row, ""),
     sites,
   );
-  return { ...writeLabels(labels || NO_LABELS), assessment };
+  return { ...writeLabels(labels || NO_LABELS), planExtras };
 }
 
-/** Only Coolify can remake labels that the token may not see, and it does so whenever it is sent the domains. */
-function withHiddenLabels(row: JsonObject, args: JsonObject, changed: string[]): LabelUpdate {
+/** If the token cannot see the labels, only Coolify can regenerate them. Sending the domains makes it do so. */
+function withHiddenLabels(row: JsonObject, args: ApplicationArgs, changed: string[]): UpdateSteps {
   const isRouted = row.fqdn || args.domains;
-  const remakes = !hasEditableLabels(row) && changed.some((name) => REGENERATING_FIELDS.includes(name));
-  if (!(remakes || (isRouted && changed.length > 0))) {
+  const regenerates = !hasEditableLabels(row) && changed.some((name) => REGENERATING_FIELDS.includes(name));
+  if (!(regenerates || (isRouted && changed.length > 0))) {
     const repeated = REGENERATING_FIELDS.filter((name) => !changed.includes(name));
     return { implied: Object.fromEntries(repeated.map((name) => [name, undefined])) };
   }
   if (hasEditableLabels(row)) {
     throw new Problem(
       "permission_denied",
-      `${changed.join(", ")} would not reach the proxy: the labels of "${row.name}" are not read-only, so Coolify does not remake them, and this token cannot see them. Use a token with read:sensitive, or pass custom_labels too.`,
+      `${changed.join(", ")} would not reach the proxy: the labels of "${row.name}" are not read-only, so Coolify does not regenerate them, and this token cannot see them. Use a token with read:sensitive, or pass custom_labels too.`,
     );
   }
   const isKnown = row.is_container_label_readonly_enabled !== undefined;
@@ -115,27 +114,27 @@ function withHiddenLabels(row: JsonObject, args: JsonObject, changed: string[]):
     also: isRouted && args.domains === undefined ? { domains: row.fqdn, force_domain_override: true } : {},
     unproven: isKnown
       ? undefined
-      : "Coolify remakes the labels only if they are read-only, which it does not show.",
-    assessment: {
+      : "Coolify regenerates the labels only if they are read-only, which it does not show.",
+    planExtras: {
       dangers: [
-        "Coolify remakes the proxy labels and drops any custom ones, such as an IP allow-list. With a token that has read:sensitive, they are kept.",
+        "Coolify regenerates the proxy labels and drops any custom ones, such as an IP allow-list. With a token that has read:sensitive, they are kept.",
       ],
       irreversible: "Coolify does not show the earlier labels to this token.",
     },
   };
 }
 
-/** In routers that someone wrote by hand, only the port can be changed without guessing what they are for. */
+/** In hand-written routers, only the port can be changed without guessing their purpose. */
 function withPortReplaced(text: string, row: JsonObject, after: JsonObject, changed: string[]): string {
   const [before, port] = [mainPort(row), mainPort(after)];
   const labelsFor = (number: unknown) => new RegExp(`(?<=server\\.port=|\\{\\{upstreams )${number}\\b`, "g");
   const edited = port ? text.replace(labelsFor(before), port) : text;
   const reachesPort = before === port || labelsFor(port).test(edited);
-  const stuck = changed.filter((name) => !(PORT_FIELDS.includes(name) && reachesPort));
-  if (stuck.length === 0) return edited;
+  const unapplied = changed.filter((name) => !(PORT_FIELDS.includes(name) && reachesPort));
+  if (unapplied.length === 0) return edited;
   throw new Problem(
     "unsupported",
-    `${stuck.join(", ")} would not reach the proxy: the labels of "${row.name}" have hand-written routers, which cannot be changed safely. Pass custom_labels too, with the change made in them.`,
+    `${unapplied.join(", ")} would not reach the proxy: the labels of "${row.name}" have hand-written routers, which cannot be changed safely. Pass custom_labels too, with the change made in them.`,
   );
 }
 
@@ -146,7 +145,7 @@ function guardsOf(uuid: string, site: Site | undefined): string {
   return [...new Set(names)].sort().join(", ");
 }
 
-/** Where it is not clear that each domain stays as well guarded as the application was. */
+/** The dangers of a domain that may end up without the custom middlewares that protected the application. */
 function dangersToGuards(uuid: string, { sites: before, shared }: ParsedLabels, after: Routed[]): string[] {
   const guards = new Set(before.map((site) => guardsOf(uuid, site)));
   const added = after.filter(({ route }) => !before.some((site) => samePlace(site.route, route)));
