@@ -1,0 +1,65 @@
+import { describe } from "vitest";
+import { startFaultProxy } from "../../sandbox/kit/fault-proxy.ts";
+import { caddyPrograms, plainServer, ROUTES, startBackend, startCaddy, textRoute } from "../support/caddy.ts";
+import { describeProvider } from "./harness.ts";
+
+const REDIRECT = {
+  match: [{ host: ["old.test"] }],
+  handle: [{ handler: "static_response", status_code: 301, headers: { Location: ["https://app.test"] } }],
+};
+const TEXT = { "@id": "text", ...textRoute("text", "text.test") };
+const NEW = textRoute("new", "new.test");
+
+const planned = true;
+const irreversible = true;
+const stateless = true;
+
+const proxyRoute = (dial) => ({
+  match: [{ host: ["app.test"] }],
+  handle: [{ handler: "reverse_proxy", upstreams: [{ dial }] }],
+});
+const caddyfile = (caddy) => ({
+  caddyfile: `${caddy.globalOptions}http://new.test:${caddy.port} {\nrespond new\n}`,
+});
+
+const cases = [
+  ["add_proxy", ({ spareBackend }) => ({ domain: "new.test", to: spareBackend })],
+  ["add_redirect", { domain: "new.test", to: "https://app.test" }],
+  ["update_proxy", ({ spareBackend }) => ({ site: "app.test", to: spareBackend }), { planned }],
+  ["update_redirect", { site: "old.test", to: "https://text.test", status: 308 }, { planned }],
+  ["remove_site", { site: "old.test" }, { planned }],
+
+  ["set_config", { id: "text", value: NEW }, { planned }],
+  ["insert_config", { path: ROUTES, value: NEW }, { planned, repeat: "acts again" }],
+  ["delete_config", { id: "text" }, { planned }],
+  ["patch_config", { from: {}, to: { logging: { logs: { default: { level: "ERROR" } } } } }, { planned }],
+  ["load_config", (caddy) => ({ config: plainServer([NEW])(caddy) }), { planned }],
+  // A Caddyfile is adapted only when its plan runs, so it cannot be compared beforehand.
+  ["load_config", caddyfile, { planned, repeat: "resends" }],
+  ["adapt_config", caddyfile, { planned, irreversible, stateless }],
+  ["stop_process", {}, { planned, irreversible }],
+];
+
+async function start(program) {
+  const [backend, spare] = await Promise.all([startBackend("app"), startBackend("spare")]);
+  const caddy = await startCaddy(program, {
+    json: plainServer([proxyRoute(backend.address), REDIRECT, TEXT]),
+  });
+  // The proxy records the requests, and ends when Caddy does.
+  const { url, requests, close } = await startFaultProxy(caddy.adminUrl);
+  const sim = { ...caddy, requests, spareBackend: spare.address, isRunning: true };
+  caddy.exited.then(() => {
+    sim.isRunning = false;
+    return close();
+  });
+  return { sim, connection: { provider: "caddy", url } };
+}
+
+describe.each(caddyPrograms)("Caddy $version", (program) =>
+  describeProvider("caddy", {
+    start: () => start(program),
+    state: (caddy) => (caddy.isRunning ? caddy.config() : {}),
+    volatile: [],
+    cases,
+  }),
+);
