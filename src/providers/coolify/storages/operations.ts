@@ -85,7 +85,14 @@ function operationsOf(kind: WorkloadKind) {
       timing: newStorageTiming(kind),
       async assess(context, args) {
         await refuseDuplicate(context, resourceType, args);
-        return { dangers: dangersOfTrimming(args) };
+        const isComposeVolume =
+          args.type !== "file" && runsComposeFile(kind, await readOwner(context, kind, args));
+        return {
+          dangers: dangersOfTrimming(args),
+          irreversible: isComposeVolume
+            ? "Coolify's API cannot delete a volume of a workload that runs a compose file."
+            : undefined,
+        };
       },
       outcome: ({ ref }, row, args) => ({
         ...describeTimings({ "the mount": "deployment" }, ref(kind, args.uuid)),
