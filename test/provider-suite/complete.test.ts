@@ -3,8 +3,9 @@ import { expect, test } from "vitest";
 import { providers } from "../../src/providers/registry.ts";
 import { listWriteOperations } from "./harness.ts";
 
-test.each(providers)("$name is in the suite, if it has write operations", async (entry) => {
-  const hasWrites = (await listWriteOperations(entry)).length > 0;
-  const file = `${entry.name}.test.ts`;
-  expect(existsSync(new URL(file, import.meta.url)), `test/provider-suite/${file} exists`).toBe(hasWrites);
+// A provider's own file checks that each of its write operations has a case.
+test("every provider with write operations has a file in the suite", async () => {
+  const absent = providers.filter(({ name }) => !existsSync(new URL(`${name}.test.ts`, import.meta.url)));
+  const untested = (await Promise.all(absent.map(listWriteOperations))).flat();
+  expect(untested.map(({ id }) => id)).toEqual([]);
 });

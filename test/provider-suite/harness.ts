@@ -11,26 +11,32 @@ import { openStack } from "../support/stack.ts";
  * - `state(sim)` returns what the provider stores.
  * - `volatile` names the keys, at any depth, that an undo need not restore: timestamps, counters and history.
  * - `cases` is a list of `[operation, args, options]`. `args` may be a function of the simulator.
- * - `secrets` (optional) are values that no result may contain.
- * - `checkRequests(requests, operation)` (optional) checks the mutating requests of one write.
- * - `testLostMessages` (optional) also runs each case with its reply lost, and with its request lost.
+ *
+ * Optional:
+ *
+ * - `normalize(key, value)` is a JSON reviver that gives equivalent values of the state one form.
+ * - `secrets` are values that no result may contain.
+ * - `checkRequests(requests, operation)` makes further assertions on the requests of a write.
+ * - `sentByRepeat` lists the mutating requests, as "METHOD /path", that any repeat may send.
+ * - `testLostMessages` also runs each case with its reply lost, and with its request lost.
  *
  * The options of a case, all optional:
  *
  * - `given(sim, run)` sets the case up. `run(operation, args)` makes a write that must succeed.
  * - `planned`: the write answers with a plan, which the suite applies.
  * - `outcome`: the outcome, or a list of possible ones, where the provider cannot confirm the write.
- * - `repeat`: "acts again" if a second call changes the state further, "resends" if it sends a request that
- *   changes nothing. By default a second call sends nothing.
- * - `irreversible`: the write says that it has no undo, and an undo is refused.
- * - `stateless`: an irreversible write that changes nothing but volatile keys, such as a restart.
+ * - `repeat`: by default a second call sends nothing. Otherwise it "acts again" (the state changes further, and
+ *   both calls are undone), "resends" (the state stays), or is "rejected" by the provider (the state stays).
+ * - `irreversible`: the write says that it has no undo, and an undo is refused. There is no repeat.
+ * - `stateless`: an irreversible write that changes only volatile keys, such as a restart.
+ * - `readOnly`: an irreversible write that sends no mutating request, such as a test of a backend.
  */
 export async function describeProvider(name, provider) {
   const operations = await listWriteOperations(providers.find((entry) => entry.name === name));
 
   test("every write operation has a case", () => {
     const covered = new Set(provider.cases.map(([operation]) => `${name}.${operation}`));
-    expect.soft([...covered].sort()).toEqual(operations.map(({ id }) => id).sort());
+    expect([...covered].sort()).toEqual(operations.map(({ id }) => id).sort());
   });
 
   for (const [shortId, args = {}, options = {}] of provider.cases) {
@@ -61,15 +67,15 @@ async function writeRepeatUndo(subject) {
   const before = await subject.snapshot();
   const first = await expectWrite(subject);
   const written = await subject.snapshot();
-  expect.soft(listChanges(before, written), "changes after the write").not.toEqual([]);
+  expect(listChanges(before, written), "changes after the write").not.toEqual([]);
 
   const second = await expectRepeat(subject);
   const changes = listChanges(written, await subject.snapshot());
   if (subject.repeat === "acts again") {
-    expect.soft(changes, "changes after the repeat").not.toEqual([]);
+    expect(changes, "changes after the repeat").not.toEqual([]);
     await expectUndo(subject, second, written);
   } else {
-    expect.soft(changes, "changes after the repeat").toEqual([]);
+    expect(changes, "changes after the repeat").toEqual([]);
   }
 
   await expectUndo(subject, first, before);
@@ -80,20 +86,20 @@ async function writeIrreversibly(subject) {
   const result = await expectWrite(subject);
   const written = await subject.snapshot();
   if (subject.stateless || subject.readOnly)
-    expect.soft(listChanges(before, written), "changes after the write").toEqual([]);
-  else expect.soft(listChanges(before, written), "changes after the write").not.toEqual([]);
+    expect(listChanges(before, written), "changes after the write").toEqual([]);
+  else expect(listChanges(before, written), "changes after the write").not.toEqual([]);
 
-  expect.soft(await subject.undo(result)).toMatchObject({ outcome: "refused", sent: [] });
+  expect(await subject.undo(result)).toMatchObject({ outcome: "refused", sent: [] });
 }
 
 async function loseReply(subject) {
   const before = await subject.snapshot();
   subject.sim.inject({ kind: "drop", apply: true, mutating: true });
   const result = await expectWrite(subject);
-  expect.soft(result.sent).toHaveLength(1);
+  expect(result.sent).toHaveLength(1);
   if (subject.irreversible) return;
 
-  expect.soft(listChanges(before, await subject.snapshot()), "changes after the write").not.toEqual([]);
+  expect(listChanges(before, await subject.snapshot()), "changes after the write").not.toEqual([]);
   subject.sim.clearFaults();
   await expectUndo(subject, result, before);
 }
@@ -101,8 +107,8 @@ async function loseReply(subject) {
 async function loseRequest(subject) {
   subject.sim.inject({ kind: "drop", mutating: true });
   const result = await subject.write({ wait: 0 });
-  expect.soft(result.outcome, result.message).toBe("indeterminate");
-  expect.soft(result.sent).toHaveLength(1);
+  expect(result.outcome, result.message).toBe("indeterminate");
+  expect(result.sent).toHaveLength(1);
 }
 
 async function expectWrite({
@@ -118,7 +124,7 @@ async function expectWrite({
   expect
     .soft({ planned: result.planned, undoable: result.undoable })
     .toEqual({ planned, undoable: !irreversible });
-  expect.soft(result.sent.length === 0, "the write sent no mutating request").toBe(readOnly);
+  expect(result.sent.length === 0, "the write sent no mutating request").toBe(readOnly);
   checkRequests(result.requests);
   return result;
 }
@@ -128,17 +134,17 @@ async function expectRepeat({ write, repeat, outcome, sentByRepeat = [] }) {
   const sent = result.sent.filter((request) => !sentByRepeat.includes(request));
   if (repeat) {
     expectOutcome(result, repeat === "rejected" ? "failed" : outcome);
-    expect.soft(sent, "requests of the repeat").not.toEqual([]);
+    expect(sent, "requests of the repeat").not.toEqual([]);
   } else {
-    expect.soft(result.reason ?? result.outcome, result.message).toBeOneOf(["ok", "conflict", "not_found"]);
-    expect.soft(sent, "requests of the repeat").toEqual([]);
+    expect(result.reason ?? result.outcome, result.message).toBeOneOf(["ok", "conflict", "not_found"]);
+    expect(sent, "requests of the repeat").toEqual([]);
   }
   return result;
 }
 
 async function expectUndo({ undo, snapshot }, result, state) {
   expectOutcome(await undo(result));
-  expect.soft(listChanges(state, await snapshot()), "changes after the undo").toEqual([]);
+  expect(listChanges(state, await snapshot()), "changes after the undo").toEqual([]);
 }
 
 /** The differences between two states, a line each. */
@@ -152,8 +158,8 @@ function listChanges(from, to) {
 const VERIFICATIONS = { ok: "confirmed", accepted: "unavailable" };
 
 function expectOutcome({ outcome, verification, message }, expected = "ok") {
-  expect.soft(outcome, message).toBeOneOf([expected].flat());
-  if (outcome in VERIFICATIONS) expect.soft(verification).toBe(VERIFICATIONS[outcome]);
+  expect(outcome, message).toBeOneOf([expected].flat());
+  if (outcome in VERIFICATIONS) expect(verification).toBe(VERIFICATIONS[outcome]);
 }
 
 /** Starts a simulator and an engine, and returns the case's options with the calls that a test makes. */
@@ -172,10 +178,10 @@ async function openCase(name, provider, operation, args, options) {
         .map(({ method, path }) => `${method} ${path}`);
     const answer = await stack.call(tool, { ...toolArgs, ...more });
     const planned = answer.outcome === "planned";
-    if (planned) expect.soft(listSent(), "requests sent for a plan").toEqual([]);
+    if (planned) expect(listSent(), "requests sent for a plan").toEqual([]);
     const result = planned ? await stack.apply(answer, more) : answer;
     for (const secret of provider.secrets ?? [])
-      expect.soft(JSON.stringify([answer, result])).not.toContain(secret);
+      expect(JSON.stringify([answer, result])).not.toContain(secret);
     return { ...result, planned, requests: listRequests(), sent: listSent() };
   }
 

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { seedEstate } from "../../sandbox/hetzner/estate.ts";
 import { printZonefile } from "../../sandbox/hetzner/model/zonefile.ts";
+import { seedEstate } from "../../sandbox/hetzner/seed.ts";
 import { hetznerConnection, seedSpares, startTestHetzner } from "../support/hetzner.ts";
 import { describeProvider, sortByJson } from "./harness.ts";
 

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { seedEstate } from "../../sandbox/hub/estate.ts";
+import { seedEstate } from "../../sandbox/hub/seed.ts";
 import { startTestHub } from "../support/hub-simulator.ts";
 import { describeProvider } from "./harness.ts";
 

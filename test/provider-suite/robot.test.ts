@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { seedEstate } from "../../sandbox/robot/estate.ts";
+import { seedEstate } from "../../sandbox/robot/seed.ts";
 import { robotConnection, startTestRobot } from "../support/robot.ts";
 import { describeProvider } from "./harness.ts";
 

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { ROUTES } from "../../../sandbox/robot/index.ts";
 import { openRobot } from "../../../test/support/robot.ts";
 import { propertiesOf } from "../../provider-api/schema.ts";
@@ -69,34 +69,13 @@ const FAILOVER = { ip: "198.51.100.100" };
 const NET = { net: "2001:db8:d:99::" };
 const VSWITCH = { id: 50_001 };
 const TEMPLATE = { id: 701 };
-const LATER = { cancellation_date: "2099-01-31" };
-const MAC = "02:00:00:00:00:01";
-const RULES = {
-  input: [
-    { action: "accept", ip_version: "ipv4", protocol: "tcp", dst_port: "443", tcp_flags: "syn|ack&fin" },
-  ],
-  output: [{ action: "accept" }],
-};
 
-const subnetOf = (sim) => sim.state.subnets.find(({ ip }) => ip === NET.net);
-const ipOf = (sim) => sim.state.ips.find(({ ip }) => ip === IP.ip);
 const key = (sim) => ({ fingerprint: sim.state.keys[0].fingerprint });
-const keys = (sim) => ({ authorized_key: [key(sim).fingerprint] });
-
-/** Arguments that first put the simulator into the state they need. */
-const given = (prepare, args) => (sim) => {
-  prepare(sim);
-  return args;
+const ordered = (kind) => (sim) => {
+  const order = { kind, id: "B1", placedAt: Date.now(), status: "ready", product: { id: "x" }, keys: [] };
+  sim.state.orders.push(order);
+  return { id: order.id };
 };
-const armed = (kind) => given((sim) => sim.arm(sim.server("db-1"), kind), SERVER);
-const ordered = (kind) =>
-  given(
-    (sim) => {
-      const order = { kind, id: "B1", placedAt: Date.now(), status: "ready", product: { id: "x" }, keys: [] };
-      sim.state.orders.push(order);
-    },
-    { id: "B1" },
-  );
 
 /** A read that is missing here takes a server, or nothing. */
 const READS = {
@@ -121,117 +100,17 @@ const READS = {
   get_addon_order: ordered("server_addon"),
 };
 
-const WRITES = {
-  rename_server: { ...SERVER, server_name: "a&b=c+d" },
-  reset_server: { ...SERVER, type: "power_long" },
-  wake_server: given((sim) => Object.assign(sim.server("db-1"), { running: false }), SERVER),
-  activate_rescue: (sim) => ({ ...SERVER, os: "linux", keyboard: "de", ...keys(sim) }),
-  activate_linux: (sim) => ({ ...SERVER, dist: "Debian 13 base", lang: "en", ...keys(sim) }),
-  activate_vnc: { ...SERVER, dist: "Fedora-41", lang: "en_US" },
-  activate_windows: { ...SERVER, lang: "de" },
-  deactivate_rescue: armed("rescue"),
-  deactivate_linux: armed("linux"),
-  deactivate_vnc: armed("vnc"),
-  deactivate_windows: armed("windows"),
-  cancel_server: { ...SERVER, ...LATER, cancellation_reason: "Too expensive" },
-  cancel_ip: { ...IP, ...LATER },
-  cancel_subnet: { ...NET, ...LATER },
-  withdraw_server_cancellation: given(
-    (sim) => Object.assign(sim.server("db-1"), LATER, { reservation_possible: true, reserved: true }),
-    SERVER,
-  ),
-  withdraw_ip_cancellation: given((sim) => Object.assign(ipOf(sim), LATER), IP),
-  withdraw_subnet_cancellation: given((sim) => Object.assign(subnetOf(sim), LATER), NET),
-  update_ip: { ...IP, traffic_warnings: false, traffic_daily: 7 },
-  update_subnet: { ...NET, traffic_monthly: 9 },
-  create_ip_mac: IP,
-  delete_ip_mac: given((sim) => Object.assign(ipOf(sim), { separate_mac: MAC }), IP),
-  set_subnet_mac: given((sim) => Object.assign(ipOf(sim), { separate_mac: MAC }), { ...NET, mac: MAC }),
-  reset_subnet_mac: given((sim) => {
-    ipOf(sim).separate_mac = MAC;
-    subnetOf(sim).mac = MAC;
-  }, NET),
-  create_rdns: { ip: "2001:db8:d:11::2", ptr: "Bücher.example.com." },
-  set_rdns: { ...MAIN_IP, ptr: "mail.example.com" },
-  delete_rdns: MAIN_IP,
-  switch_failover: { ...FAILOVER, active_server_ip: "198.51.100.12" },
-  unroute_failover: FAILOVER,
-  set_firewall: { ...SERVER, status: "active", filter_ipv6: true, rules: RULES },
-  clear_firewall: SERVER,
-  create_firewall_template: { name: "web", rules: RULES },
-  update_firewall_template: { ...TEMPLATE, rules: RULES },
-  delete_firewall_template: TEMPLATE,
-  create_vswitch: { name: "backup", vlan: 4020 },
-  update_vswitch: { ...VSWITCH, vlan: 4011 },
-  cancel_vswitch: { ...VSWITCH, cancellation_date: "now" },
-  add_vswitch_servers: given((sim) => sim.addServer({ name: "db-3" }), {
-    ...VSWITCH,
-    server: ["db-2", "db-3"],
-  }),
-  remove_vswitch_servers: { ...VSWITCH, server: ["db-1", "db-2"] },
-  create_key: (sim) => ({ name: "laptop", data: sim.publicKey() }),
-  rename_key: (sim) => ({ ...key(sim), name: "old" }),
-  delete_key: key,
-  order_server: (sim) => ({ product_id: "EX44", location: "HEL1", addon: ["primary_ipv4"], ...keys(sim) }),
-  order_market_server: { product_id: 2_810_001, password: "{{generate}}" },
-  order_addon: { ...SERVER, product_id: "additional_ipv4", reason: "a virtual machine" },
-};
+const reads = provider.operations.filter(({ effect }) => effect === "read");
 
-async function setUp(example) {
-  const robot = await openRobot({ processMs: 20 });
-  const server = robot.sim.server("db-1");
-  server.bootKinds.push("windows");
-  robot.sim.addSubnet(server, { ip: NET.net });
-  return { ...robot, args: typeof example === "function" ? example(robot.sim) : example };
-}
+test.each(reads)("$id reads", async (operation) => {
+  const { read, sim, writes } = await openRobot();
+  sim.server("db-1").bootKinds.push("windows");
+  sim.addSubnet(sim.server("db-1"), { ip: NET.net });
+  const name = operation.id.replace("robot.", "");
+  const example = READS[name] ?? (operation.path.includes("{server_number}") ? SERVER : {});
+  const args = typeof example === "function" ? example(sim) : example;
 
-/** The account, less the simulator's bookkeeping and whatever Robot makes up anew each time. */
-function snapshot({ state }) {
-  const passing = ["calls", "resets", "lastArmed", "password", "created_at", "id"];
-  const vswitches = state.vswitches.filter(({ cancellation_date }) => !cancellation_date);
-  return JSON.parse(
-    JSON.stringify({ ...state, vswitches }, (name, value) => (passing.includes(name) ? undefined : value)),
-  );
-}
-
-const named = provider.operations.map((operation) => ({ ...operation, name: operation.id.slice(6) }));
-
-test.each(named.filter(({ effect }) => effect === "read"))("$id reads", async (operation) => {
-  const { name, path } = operation;
-  const { read, args, sim, writes } = await setUp(
-    READS[name] ?? (path.includes("{server_number}") ? SERVER : {}),
-  );
   expect(await read(name, args)).toMatchObject({ outcome: "ok" });
   expect(sim.state.calls[routeOf(operation)]).toBeDefined();
   expect(writes()).toEqual([]);
-});
-
-describe.each(named.filter(({ effect }) => effect !== "read"))("$id", (operation) => {
-  const { name, undo: hasUndo } = operation;
-
-  test(hasUndo ? "is confirmed, and undone" : "is confirmed", async () => {
-    const { run, undo, args, sim } = await setUp(WRITES[name]);
-    const before = snapshot(sim);
-    const result = await run(name, args);
-    expect(result).toMatchObject({ outcome: "ok", verification: "confirmed", undoable: Boolean(hasUndo) });
-    expect(sim.state.calls[routeOf(operation)]).toHaveLength(1);
-    expect(snapshot(sim)).not.toEqual(before);
-    if (!hasUndo) return;
-    expect(await undo(result)).toMatchObject({ outcome: "ok" });
-    expect(snapshot(sim)).toEqual(before);
-  });
-
-  test("is confirmed after a lost reply, and not repeated", async () => {
-    const { run, args, sim, writes } = await setUp(WRITES[name]);
-    sim.inject({ kind: "drop", apply: true, mutating: true });
-    expect(await run(name, args)).toMatchObject({ outcome: "ok", undoable: Boolean(hasUndo) });
-    expect(writes()).toHaveLength(1);
-  });
-
-  test("is not confirmed after a lost request", async () => {
-    const { run, args, sim, writes } = await setUp(WRITES[name]);
-    sim.inject({ kind: "drop", mutating: true });
-    expect(await run(name, args, { wait: 0 })).toMatchObject({ outcome: "indeterminate" });
-    expect(writes()).toHaveLength(1);
-  });
 });

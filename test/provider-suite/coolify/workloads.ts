@@ -9,6 +9,8 @@ const GIT = {
 };
 const COMPOSE = "services:\n  web:\n    image:   'nginx:1.27'  # pinned\n";
 const ENGINES = ["postgresql", "mysql", "mariadb", "mongodb", "redis", "keydb", "dragonfly", "clickhouse"];
+const VOLUME = { type: "persistent", name: "data", mount_path: "/d" };
+const FILE = { type: "file", mount_path: "/new.ini", content: "b=1" };
 const SHOP = { uuid: "shop" };
 const ANALYTICS = { uuid: "analytics" };
 
@@ -60,6 +62,7 @@ export const workloadCases = [
 
   ["deploy_application", SHOP, { given: withNewCommit("shop"), repeat: "resends" }],
   ["rollback_application", (sim) => ({ ...SHOP, commit: previousCommit(sim) }), { repeat: "resends" }],
+  ["restart_application", SHOP, { irreversible, stateless }],
   ["deploy_tag", { tag: "storefront" }, { given: withNewCommit("shop"), planned, irreversible }],
   [
     "cancel_deployment",
@@ -78,6 +81,7 @@ export const workloadCases = [
   ["update_database", { uuid: "shop-db", limits_memory: "1g" }],
   ["update_database", { uuid: "shop-db", is_public: true, public_port: 5433 }, { planned }],
   ["update_database", { uuid: "cache", redis_password: "{{generate}}" }, { planned, repeat: "acts again" }],
+  ["restart_database", { uuid: "shop-db" }, { planned, ...restarted }],
   ["deploy_database", { uuid: "shop-db" }, { planned, ...restarted }],
   ["backup_database", { uuid: "shop-db" }, { irreversible }],
   [
@@ -99,6 +103,7 @@ export const workloadCases = [
   ["update_service", { ...ANALYTICS, name: "stats", urls: [{ name: "umami", url: "s.example.com" }] }],
   ["update_service_application", { ...CHILDREN.application, url: "s.example.com" }],
   ["update_service_database", { ...CHILDREN.database, is_public: true, public_port: 5440 }, { planned }],
+  ["restart_service", ANALYTICS, restarted],
   ["deploy_service", ANALYTICS, restarted],
   ...Object.entries(CHILDREN).flatMap(([part, child]) => [
     [`stop_service_${part}`, child],
@@ -113,21 +118,14 @@ export const workloadCases = [
 
   ...Object.entries(OWNERS).flatMap(([kind, uuid]) => {
     const isService = kind === "service";
-    // Several applications use the database, so interrupting it takes a plan.
-    const isShared = kind === "database";
     const asGiven = isService && { as_given: true };
-    const volume = {
-      type: "persistent",
-      name: "data",
-      mount_path: "/d",
-      ...(isService && { resource_uuid: "umami" }),
-    };
+    const container = isService && { resource_uuid: "umami" };
     const kept = { uuid, storage_uuid: "/kept" };
     const variables = { uuid, variables: { REGION: "eu" } };
     return [
-      [`stop_${kind}`, { uuid }, { planned: isShared }],
+      // Several applications use the database, so stopping it takes a plan.
+      [`stop_${kind}`, { uuid }, { planned: kind === "database" }],
       [`start_${kind}`, { uuid }, { given: after(`stop_${kind}`, { uuid }) }],
-      [`restart_${kind}`, { uuid }, { ...restarted, planned: isShared }],
       [`delete_${kind}`, { uuid }, { planned, irreversible }],
       [`move_${kind}`, { uuid, project_uuid: isService ? "webshop" : "content" }],
       [`clone_${kind}`, { uuid, name: "copy" }, { planned, repeat: "acts again" }],
@@ -139,7 +137,8 @@ export const workloadCases = [
       ],
       [`attach_${kind}_tag`, { uuid, tag_names: ["Blue", "Green"] }],
       [`detach_${kind}_tag`, { uuid, tag_uuid: "blue" }],
-      [`create_${kind}_storage`, { uuid, ...volume, ...asGiven }],
+      [`create_${kind}_storage`, { uuid, ...VOLUME, ...container, ...asGiven }, { irreversible: isService }],
+      [`create_${kind}_storage`, { uuid, ...FILE, ...container, ...asGiven }, { planned }],
       // Outside a service the file is recreated each time, since Coolify writes it to the server only then.
       [
         `update_${kind}_storage`,
