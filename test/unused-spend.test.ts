@@ -33,14 +33,14 @@ async function setUp(spendLimit, env) {
 test("a purchase whose process is killed before it sends uses no spend, and its retry runs", async () => {
   const { sim, env, engine, store, buy, spent } = await setUp(6);
   const { address } = await engine.connect(engine.config.connections[0]);
-  const turn = await Lock.take(store.locks, JSON.stringify(["hetzner", address]), { timeoutMs: 0 });
-  onTestFinished(() => turn.end());
+  const lock = await Lock.acquire(store.locks, JSON.stringify(["hetzner", address]), { timeoutMs: 0 });
+  onTestFinished(() => lock.release());
   const args = ["hetzner.create_server", "--args", JSON.stringify(order("db")), "--request_id", "db"];
   const { child, done } = startProgram(["write_operation", ...args], env);
   await vi.waitFor(async () => expect(await spent()).toBe(1), { timeout: 30_000 });
   child.kill("SIGKILL");
   await done;
-  await turn.end();
+  await lock.release();
 
   const other = { operation: "hetzner.create_server", args: order("web"), dry_run: true };
   const { call } = openStack({ prod: { ...hetznerConnection(sim), spendLimit: 6 } }, { env });

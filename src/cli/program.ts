@@ -4,7 +4,7 @@ import type { Connection, Environment } from "../config/types.ts";
 import { Problem, ProviderProblem } from "../core/problem.ts";
 import { type Result, toTable } from "../core/result.ts";
 import { VERSION } from "../core/version.ts";
-import { revealChange } from "../engine/changes/reveal.ts";
+import { revealChange } from "../engine/secrets/reveal.ts";
 import { CallScope } from "../engine/runtime/call-scope.ts";
 import { LOCAL_AGENT, LOCAL_PERSON } from "../engine/runtime/caller.ts";
 import type { Engine } from "../engine/runtime/engine.ts";

@@ -1,13 +1,13 @@
 import type { JsonObject } from "./result.ts";
 
-/** Those of the named fields that have a value. */
+/** Copies the named fields, except those that are undefined. */
 export function pick(fields: JsonObject, names: readonly string[]): JsonObject {
   return Object.fromEntries(
     names.flatMap((name) => (fields[name] === undefined ? [] : [[name, fields[name]]])),
   );
 }
 
-/** An item is in the group of each of its keys. */
+/** Groups items by key. An item with several keys is in several groups. */
 export function groupBy<Item, Key>(items: Item[], keysOf: (item: Item) => Key[]): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
   for (const item of items) {

@@ -1,7 +1,7 @@
 /** The flags of `docker run` and `docker exec` that take no value. */
 const SWITCH =
   /^(-[dPitq]+|--(detach|init|interactive|no-healthcheck|oom-kill-disable|privileged|publish-all|quiet|read-only|rm|sig-proxy|tty|use-api-socket))$/;
-/** Of the flags that stand before the subcommand, those that take no value. */
+/** Docker's global flags that take no value. */
 const GLOBAL_SWITCH = /^(-D|--debug|--tls|--tlsverify|--remote)$/;
 
 export interface DockerFlag {
@@ -17,7 +17,7 @@ export interface DockerLaunch {
   /** Where the verb's flags start in the command line. */
   flagsAt: number;
   flags: DockerFlag[];
-  /** The image or the container. What follows it is the server's own. */
+  /** The image or the container. The arguments after it go to the server. */
   subject: string | undefined;
 }
 

@@ -2,12 +2,12 @@ import { closeSync, openSync, readSync } from "node:fs";
 
 export const MIB = 1024 * 1024;
 
-/** A file's bytes, or nothing if it has more than `most`. It is read to find out, since a pipe or a device has no size. */
-export function readAtMost(path: string, most: number): Buffer | undefined {
+/** Returns a file's bytes, or nothing if there are more than `max`. Reads to find out, since a pipe or a device has no size. */
+export function readAtMost(path: string, max: number): Buffer | undefined {
   const file = openSync(path, "r");
   try {
     const chunks: Buffer[] = [];
-    for (let size = 0; size <= most; ) {
+    for (let size = 0; size <= max; ) {
       const chunk = Buffer.allocUnsafe(64 * 1024);
       const count = readSync(file, chunk);
       if (count === 0) return Buffer.concat(chunks);

@@ -1,4 +1,4 @@
-/** Binary content that travels beside a result, as MCP writes it. `data` and `blob` are base64. */
+/** Binary content that is returned with a result, in MCP's format. `data` and `blob` are base64. */
 export type Media =
   | { type: "image" | "audio"; data: string; mimeType: string }
   | { type: "resource"; resource: { uri: string; blob: string; mimeType?: string } };
@@ -6,7 +6,7 @@ export type Media =
 export const MAX_MEDIA_ITEMS = 4;
 export const MAX_MEDIA_BYTES = 2 * 1024 * 1024;
 
-/** Takes an item for the caller, and says whether there was room for it. */
+/** Adds an item to the result. Returns false if that would exceed the limits. */
 export type Attach = (media: Media) => boolean;
 
 export function base64Of(media: Media): string {
@@ -17,7 +17,7 @@ export function bytesOf(media: Media): number {
   return Buffer.byteLength(base64Of(media), "base64");
 }
 
-/** What one call may bring with it. */
+/** The attachments of one call's result. */
 export class Attachments {
   readonly items: Media[] = [];
 

@@ -1,6 +1,6 @@
 import type { Capability } from "./capability.ts";
 
-/** What a key may do. Each part can only narrow what the connections themselves allow. */
+/** A key's limits. Each can only narrow what the connections themselves allow. */
 export interface Permissions {
   capability: Capability;
   connections?: string[];

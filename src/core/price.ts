@@ -1,6 +1,6 @@
 import Big from "big.js";
 
-/** Decimal strings, as upstream gives them. */
+/** Decimal strings, as the provider returns them. */
 export interface Amount {
   net: string;
   gross: string;
@@ -17,10 +17,10 @@ export interface PriceItem {
 
 /** List prices, never an invoice. */
 export interface Price {
-  /** Absent if upstream did not tell. */
+  /** Missing if the provider did not state it. */
   currency?: string;
   items: PriceItem[];
-  /** What is billed at a price that could not be learnt, and why. It is never taken as zero. */
+  /** The billed items whose price is unknown, each with the reason. They never count as free. */
   unknown?: string[];
 }
 
@@ -33,12 +33,12 @@ export function times({ net, gross }: Amount, factor: Big.BigSource): Amount {
   return { net: decimal(Big(net).times(factor)), gross: decimal(Big(gross).times(factor)) };
 }
 
-/** The line that ends `item`, for a change from one price to another. */
+/** The negative of a line, for a change that replaces one price with another. */
 export function credit({ item, monthly, hourly }: PriceItem): PriceItem {
   return { item, monthly: times(monthly, -1), hourly: hourly && times(hourly, -1) };
 }
 
-/** What a price takes from a spend limit: a month and any set-up fee, with tax. A saving gives nothing back. */
+/** The amount that counts against a spend limit: one month plus any set-up fee, with tax. A saving counts as zero. */
 export function spendOf({ items }: Price): Big {
   const { gross } = sum(items.flatMap(({ monthly, setup }) => (setup ? [monthly, setup] : [monthly])));
   return Big(gross).gt(0) ? Big(gross) : Big(0);
@@ -48,7 +48,7 @@ export function isBilled(price: Price | undefined): price is Price {
   return price !== undefined && (Boolean(price.unknown?.length) || spendOf(price).gt(0));
 }
 
-/** Exact, without upstream's trailing zeros, and with at least two places. */
+/** Formats an amount exactly, with at least two decimal places and no further trailing zeros. */
 export function decimal(value: Big): string {
   return value.round(2).eq(value) ? value.toFixed(2) : value.toFixed();
 }

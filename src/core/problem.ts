@@ -5,7 +5,7 @@ export interface ProblemDetails {
   next?: NextCall[];
 }
 
-/** Something that stops a call here, before upstream is changed. Its message names the cause and the fix. */
+/** An expected error, which the caller gets as a result. Its message names the cause and the fix. */
 export class Problem extends Error {
   constructor(
     readonly reason: Reason,
@@ -17,10 +17,10 @@ export class Problem extends Error {
 }
 
 /**
- * What a failed request may have done upstream:
+ * The effect that a failed request may have had at the provider:
  * - `none`: provably nothing;
- * - `finished`: perhaps something, and upstream is done with it, so reading back settles the matter;
- * - `unknown`: perhaps something, and it may still be at work.
+ * - `finished`: perhaps something, but the provider has stopped working on it, so reading back gives a final answer;
+ * - `unknown`: perhaps something, and the provider may still be working on it.
  */
 export type FailureImpact = "none" | "finished" | "unknown";
 
@@ -31,11 +31,11 @@ export interface ProviderProblemDetails extends ProblemDetails {
   retryAfterMs?: number;
 }
 
-/** Upstream said no, or could not be understood or reached. */
+/** The provider refused a request, sent an unreadable reply, or could not be reached. */
 export class ProviderProblem extends Problem {
   readonly impact: FailureImpact;
   readonly status: number | undefined;
-  /** Upstream's own name for the error. */
+  /** The provider's own error code. */
   readonly code: string | undefined;
   readonly retryAfterMs: number | undefined;
 
@@ -65,7 +65,7 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
 
-/** Anything unforeseen becomes a problem too, so that no error leaves without passing the redactor. */
+/** Wraps any other error as a problem, so that every error passes through the redactor. */
 export function toProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
   return new Problem("internal_error", `Stackhand hit a bug: ${messageOf(error)}. Please report it.`);

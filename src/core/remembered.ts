@@ -1,6 +1,6 @@
 /**
- * Keeps one answer for each owner for a while, and lets those who ask at the same time share one look-up.
- * An answer holds only for its `premise`. A failure is not kept, nor passed on to another caller.
+ * Caches one value for each owner for a limited time. Concurrent callers share one lookup.
+ * A value is only reused while its `premise` is the same. An error is neither cached nor shared.
  */
 export class Remembered<Value> {
   private readonly entries = new WeakMap<object, { premise: string; until: number; value: Promise<Value> }>();

@@ -75,7 +75,7 @@ export function isTable(value: unknown): value is Table {
   return isJsonObject(value) && Array.isArray(value.columns) && Array.isArray(value.rows);
 }
 
-/** Names each key once instead of once a row. Without `columns`, every key that some row has is one. */
+/** A table names each key only once, which saves tokens. `columns` defaults to all keys that have a value in some row. */
 export function toTable(records: readonly JsonObject[], columns?: readonly string[]): Table {
   const names = columns ?? new Set(records.flatMap((record) => definedKeys(record)));
   const list = [...names];

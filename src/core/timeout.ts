@@ -1,4 +1,4 @@
-/** Stops waiting after `ms`. The work itself goes on. */
+/** Stops waiting after `ms`. The work itself is not cancelled. */
 export function withTimeout<Value>(work: Promise<Value>, ms: number, late: () => Error): Promise<Value> {
   let timer: NodeJS.Timeout | undefined;
   const limit = new Promise<never>((_, reject) => {

@@ -9,7 +9,7 @@ export function undefinedOn<Value>(read: Promise<Value>, ...reasons: Reason[]): 
   });
 }
 
-/** The value, or upstream's fault in its place. */
+/** The value, or the provider's error if reading it failed. */
 export function valueOrProblem<Value>(read: Promise<Value>): Promise<Value | ProviderProblem> {
   return read.catch((error: unknown) => {
     if (error instanceof ProviderProblem) return error;

@@ -4,7 +4,7 @@ import type { NextCall, Unchecked } from "./result.ts";
 export const TIERS = ["domain", "route", "workload", "platform", "machine"] as const;
 export type Tier = (typeof TIERS)[number];
 
-/** What stands on something broken is `doubtful`, whatever its provider last heard of it. */
+/** A resource that depends on a broken one is `doubtful`, whatever status its provider reports. */
 export type MapState = "ok" | "doubtful" | "warning" | "broken";
 
 export interface MapNode {

@@ -6,37 +6,39 @@ import type { DnsResolver, Prober } from "../transport/probe.ts";
 import type { HttpClient } from "../transport/types.ts";
 import type { Resource } from "./resource.ts";
 
-/** Whose past is wanted: that of one resource, of some operations, or with neither of the whole connection. */
+/** Selects journalled writes: those on one resource, or of some operations. If empty, all on the connection. */
 export interface JournalSubject {
   ref?: string;
   operations?: RegExp;
 }
 
-/** What a provider gets to work with, for one connection and one time budget. */
+/** Everything that a provider may use. A context is bound to one connection, and its requests share one deadline. */
 export interface Context {
   connection: Connection;
+  /** Only the context that `send` gets can make a mutating request. */
   http: HttpClient;
-  /** Present for a provider that has `openTools`. */
+  /** The MCP client, for a provider that has `openTools`. */
   tools: Tools | undefined;
-  /** Present where the caller can be given images and the like. */
+  /** Adds an image or a file to the result, if the client can receive those. */
   attach: Attach | undefined;
-  /** Sees the whole result afterwards. Teach it the secrets that could turn up in text such as logs. */
+  /** Masks the result before the caller gets it. Tell it of any secret that could appear in free text, such as a log. */
   redactor: Redactor;
-  /** Teaches it the secrets in the journal, such as replaced ones. Returns a caveat if that could not be read. */
+  /** Tells the redactor of the secrets in the journal, such as replaced ones. Returns a warning if that fails. */
   recall(subject: JournalSubject): Promise<string | undefined>;
-  /** Whether the caller may run an operation, for a read that the call can do without. */
+  /** Whether the caller may run an operation. Ask before an optional read. */
   permits(operation: string): boolean;
-  /** Both are absent when probes are turned off. */
+  /** Requests a site as a visitor would. This and `resolveDns` are undefined if probes are turned off. */
   probe: Prober | undefined;
   resolveDns: DnsResolver | undefined;
-  /** Much of the request budget is used, so a cached list is better than a request, even at some delay. */
+  /** Most of the rate limit is used up, so prefer a cached list to a request. */
   isNearRateLimit: boolean;
-  /** Another kind of this connection, from the inventory's cache. A write's `prepare` must not rely on it. */
+  /** Lists resources of this connection from the cache. The list may be seconds old, so `prepare` must not rely on it. */
   list(kind: string): Promise<Resource[]>;
+  /** Builds `<connection>/<kind>/<id>`. */
   ref(kind: string, id: string): string;
 }
 
-/** For learning the secrets in a caller's arguments, which then stay masked even where a reply quotes them. */
+/** A context whose redactor learns the secrets in a caller's arguments, and masks them even if a reply quotes them. */
 export function forCallerArguments(context: Context): Context {
   return { ...context, redactor: context.redactor.sent };
 }

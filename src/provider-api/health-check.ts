@@ -7,12 +7,12 @@ export interface Finding {
   fix: string;
 }
 
-/** What a provider can learn about its upstream and its token by reading alone. */
+/** The facts about a connection and its token that can be found with reads only. */
 export interface HealthCheck {
   version?: string;
-  /** What the token may do, in upstream's words, with what cannot be learnt. */
+  /** The token's rights in the provider's terms, including any that cannot be determined. */
   rights?: string;
-  /** The most that the token allows, where upstream shows it, and how to raise that. */
+  /** The highest capability that the token allows, if the provider shows it, and how to raise it. */
   limit?: { capability: Capability; fix: string };
   findings?: Finding[];
 }

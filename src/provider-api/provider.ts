@@ -11,78 +11,80 @@ import type { PriceList, ReportHooks } from "./report-hooks.ts";
 import type { Resource, ResourceKind } from "./resource.ts";
 import type { Hop, Role } from "./role.ts";
 
-/** What an MCP upstream is reached with, for as long as its connection is in use. */
+/** The means to reach a provider that is an MCP server. They live as long as the connection. */
 export interface ToolHost {
   connection: Connection;
   client: ProviderClient;
-  /** The whole process's. */
+  /** The process-wide redactor. */
   redactor: Redactor;
-  /** The environment of the connection's program, with its secrets looked up afresh. */
+  /** The environment of the connection's program, with its secrets read again on each call. */
   childEnvironment(): Promise<Record<string, string>>;
 }
 
-/** The part of a catalog that only upstream can tell. */
+/** The operations that a provider lists at run time. */
 export interface Discovery {
   operations: Operation[];
-  /** Why this connection cannot run one of the provider's own operations, by id. */
+  /** The built-in operations that this connection cannot run: the reason, by id. */
   unavailable?: Record<string, string>;
 }
 
 export interface Provider {
+  /** How the API authenticates, reports errors and limits requests. */
   dialect: Dialect;
-  /** The engine applies it to what read operations return and to `ResourceDetail.full`. */
+  /** Picks the fields to mask in the results of read operations and in `ResourceDetail.full`. */
   isSecretField: SecretFieldRule;
   operations: Operation[];
   kinds: ResourceKind[];
-  /** For `init` and `doctor`. It only reads, and throws if upstream cannot be reached or refuses the credential. */
+  /** For `init` and `doctor`. Only reads. Throws if the provider cannot be reached or rejects the credential. */
   healthCheck?(context: Context): Promise<HealthCheck>;
-  /** What upstream leaves out of its lists for this credential, without a sign. Asked after every list. */
+  /** Says what the provider silently leaves out of its lists for this credential. Called after every list. */
   omits?(context: Context): Promise<string | undefined>;
-  /** For an upstream that is an MCP server. Its operations then find it in `Context.tools`. */
+  /** For a provider that is an MCP server. Opens the client that operations get as `Context.tools`. */
   openTools?(host: ToolHost): ToolServer;
   discovery?: {
-    /** What the ids that it can yield on this connection start with. */
+    /** The prefix of the ids of this connection's discovered operations. */
     prefix(connection: Connection): string;
     read(context: Context): Promise<Discovery>;
-    /** Enough of such an operation to follow a step in the journal, without asking upstream. */
+    /** Rebuilds enough of a discovered operation to check a journalled step, without a request. */
     recall(connection: Connection, id: string): WriteOperation;
   };
-  /** By kind. */
+  /** By resource kind. `diagnose` and the workflows only see kinds that have a role. */
   roles?: Record<string, Role>;
-  /** By kind. */
+  /** By resource kind. */
   reportHooks?: Record<string, ReportHooks>;
-  /** `operation` is the read that this stands for, so that `allow` and `deny` bind it. */
+  /** For the cost report. `operation` is the read that makes the same request, so that `allow` and `deny` apply. */
   prices?: { operation: string; read(context: Context, resources: Resource[]): Promise<PriceList> };
-  /** The hop that is down when the provider itself cannot be reached, if it is one. */
+  /** Set if the API runs on a hop, as Caddy's does on the proxy. If the API is down, `diagnose` reports that hop. */
   ownHop?: Hop;
-  /** How long its lists are reused, where upstream's request budget is too small for the usual 5 s. */
+  /** How long lists are cached, if the rate limit is too low for the default of 5 s. */
   cacheMs?: number;
-  /** Every write makes upstream push its whole config, so all take turns, whatever their targets. */
+  /** Every write reloads the whole config, so writes run one at a time even if their targets differ. */
   serializesWrites?: boolean;
+  /** Builds the call behind `deploy` with a `tag`. */
   deployTag?(tag: string, options: { force?: boolean }): Call;
-  /** Routes a domain to `host:port`. */
+  /** Builds the call behind `expose`, which routes a domain to `host:port`. */
   expose?(domain: string, to: string): Call;
 }
 
 /** The tools that only some providers can serve. */
 export type ProviderTool = "logs" | "control" | "deploy" | "set_env" | "expose";
 
-/** What a person is told in order to connect it. */
+/** The text that `init` shows to set a connection up. */
 export interface SetupGuide {
   title: string;
-  /** Of an address. */
+  /** An example of the provider's URL. */
   example?: string;
-  /** The question for its credential, with where to get one. */
+  /** The prompt for the credential, including where to get one. */
   token?: string;
-  /** Those that make a connection without a config file. */
+  /** The environment variables that define a connection without a config file. */
   variables?: string;
 }
 
-/** The part of a provider that start-up needs. It must import nothing heavy: the rest comes with `load`. */
+/** The part of a provider that every start loads. Keep its imports light: `load` imports the rest on first use. */
 export interface ProviderEntry extends ProviderSettings {
-  /** `init` offers the providers that have one. */
+  /** `init` only offers providers that have this. */
   guide?: SetupGuide;
   tools: ProviderTool[];
-  /** With a connection, only what that connection reaches. */
+  /** Given a connection, may leave out the operations that this connection cannot use. */
   load(connection?: Connection): Promise<Provider>;
 }

@@ -4,22 +4,22 @@ import type { Context } from "./context.ts";
 import type { Wiring } from "./role.ts";
 import type { SequenceCall } from "./sequence.ts";
 
-/** The form in which every provider describes what it holds. It is cached, so it holds no secret. */
+/** The common form of a resource, the same for all providers. Resources are cached, so never put a secret in one. */
 export interface Resource {
   kind: string;
   id: string;
   name: string;
-  /** Upstream's state, then any detail after a colon: `running`, `running:unhealthy`. */
+  /** The provider's state, with any detail after a colon: `running`, `running:unhealthy`. */
   status?: string;
   /** Lower-case host names, without scheme or port. */
   domains: string[];
-  /** IP addresses, networks such as a /64, host names or `host:port` pairs by which it can be found. */
+  /** The IP addresses, networks, host names or `host:port` pairs that the resource can be found by. */
   addresses: string[];
   /** A tag is a label with an empty value. */
   labels?: Record<string, string>;
-  /** Its neighbours on the same connection. */
+  /** Related resources on the same connection. */
   links: ResourceLink[];
-  /** The `host:port` at which a proxy elsewhere can reach it. */
+  /** The `host:port` that a proxy on another machine can forward to. */
   endpoint?: string;
   /** The few facts that an operator wants in a summary. */
   details: JsonObject;
@@ -27,7 +27,7 @@ export interface Resource {
 }
 
 export interface ResourceLink {
-  /** What the neighbour is to this resource: `server`, `project`, `upstream`. */
+  /** How the linked resource relates to this one, such as `server` or `project`. */
   relation: string;
   kind: string;
   id: string;
@@ -36,15 +36,15 @@ export interface ResourceLink {
 
 export interface ResourceDetail {
   resource: Resource;
-  /** Upstream's own record, unmasked: the engine masks it, and reads `reveal` and secret references from it. */
+  /** The provider's own record, unmasked. The engine masks it, and reads `reveal` and secret references from it. */
   full: JsonObject;
-  /** Anything that makes the record misleading, such as a stale status. */
+  /** A warning if the record is misleading, such as by a stale status. */
   note?: string;
 }
 
 export interface Variable {
   name: string;
-  /** Unmasked; `undefined` when upstream hides it. */
+  /** Unmasked; `undefined` if the provider hides it. */
   value: string | undefined;
   preview: boolean;
   /** The flags that are set, such as `buildtime`. */
@@ -54,12 +54,12 @@ export interface Variable {
 export interface LogQuery {
   source?: "runtime" | "build";
   container?: string;
-  /** How much of the tail is wanted. More may be returned. */
+  /** How many of the last lines are needed. The provider may return more. */
   lines: number;
 }
 
 export interface Log {
-  /** In one piece, so that a secret of several lines is still recognised. */
+  /** One string, not a list of lines, so that a secret that spans lines is still masked. */
   text: string;
   note?: string;
   next?: NextCall[];
@@ -99,25 +99,25 @@ export interface KindOperations {
   buildLogs?: string;
 }
 
-/** How the short tools reach one kind of resource. A tool that finds no member for its job says `unsupported`. */
+/** Serves `find`, `get`, `logs`, `control`, `deploy`, `set_env` and `expose` for one kind. A missing member means `unsupported`. */
 export interface ResourceKind {
   kind: string;
-  /** Listed only when asked for by kind and reached only by ref, because it borrows another resource's name. */
+  /** These resources share their names with others, as deployments do. They are only listed by kind, and only found by ref. */
   secondary?: boolean;
-  /** It only describes its domains, as a record or certificate does. What serves a domain goes before it as a target. */
+  /** These resources name a domain without serving it, as a DNS record does. As a target, one that serves it wins. */
   describesDomains?: boolean;
-  /** It takes connections, so a domain can lead to it. */
+  /** These resources accept network connections, so `expose` can route a domain to one. */
   listens?: boolean;
-  /** What `find` shows beside the ref when all matches are of this kind: common fields or keys of `details`. */
+  /** The columns that `find` shows if all matches are of this kind: fields of `Resource`, or keys of `details`. */
   columns?: string[];
-  /** The id of the read operation that each member stands for, so that `allow` and `deny` bind it too. */
+  /** For each method below, the read operation that makes the same request, so that `allow` and `deny` apply. */
   operations: KindOperations;
   list(context: Context): Promise<Resource[]>;
-  /** For records, where `list` takes a request for each zone: the kind of those zones, and the records of one. */
+  /** For DNS records, if `list` needs a request for each zone: the kind of the zones, and how to list one zone. */
   byZone?: { kind: string; list(context: Context, zone: Resource): Promise<Resource[]> };
-  /** Throws `not_found` when there is none. */
+  /** Throws `not_found` if the resource does not exist. */
   read(context: Context, id: string): Promise<ResourceDetail>;
-  /** The ids that carry a tag, where `list` cannot tell. */
+  /** Lists the ids that have a tag, if `list` does not return tags. */
   tagged?(context: Context, tag: string): Promise<string[]>;
   variables?(context: Context, id: string): Promise<Variable[]>;
   /** Newest first. */
@@ -126,11 +126,11 @@ export interface ResourceKind {
   logs?(context: Context, id: string, query: LogQuery): Promise<Log>;
   control?: Partial<Record<Action, (id: string) => Call>>;
   deploy?(id: string, options: DeployOptions): Call;
-  /** Gives it a domain, through the proxy of its own platform. */
+  /** Builds the steps that add a domain to the resource, on its platform's built-in proxy. */
   expose?(context: Context, id: string, domain: string): Promise<SequenceCall[]>;
   env?: {
     edit(id: string, edit: VariableEdit): Call[];
-    /** Makes the running resource pick its variables up. */
+    /** Builds the call that applies edited variables to the running resource, such as a restart. */
     activate(id: string): Call;
   };
 }

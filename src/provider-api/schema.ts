@@ -19,7 +19,7 @@ export interface Schema {
   mixed?: boolean;
 }
 
-/** As an argument's `kind`: any resource of the connection, which the operation gets as a ref. */
+/** As an argument's `kind`: any resource of the connection, which is passed to the operation as a ref. */
 export const ANY_KIND = "any";
 
 const schemas = new WeakMap<z.ZodType, Schema>();
@@ -37,7 +37,7 @@ export function schemaOf(args: z.ZodType): Schema {
   return schema;
 }
 
-/** For arguments whose schema came first. */
+/** Registers the original JSON Schema of arguments that were built from one, so that it is shown unchanged. */
 export function describedBy<Args extends z.ZodType>(args: Args, schema: Schema): Args {
   schemas.set(args, schema);
   return args;

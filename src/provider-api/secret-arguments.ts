@@ -19,7 +19,7 @@ export function takesSecrets({ args }: Operation): boolean {
   return holds(schemaOf(args));
 }
 
-/** Teaches a redactor the arguments that an operation marks as secret. */
+/** Registers for masking the arguments that an operation marks as secret. */
 export function learnSecretArguments(redactor: Redactor, operation: Operation, args: JsonObject): void {
   const walk = (name: string, value: unknown, schema: Schema, inSecret: boolean): void => {
     const secret = inSecret || isMarked(schema, "secret");

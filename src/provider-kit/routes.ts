@@ -15,7 +15,7 @@ export interface Route {
   required?: string[];
 }
 
-/** Looks routes up by upstream's operation id. */
+/** Looks routes up by the provider's OpenAPI operation id. */
 export function routeTable(table: Record<string, unknown>): (id: string) => Route {
   return (id) => {
     const route = table[id];
@@ -54,7 +54,7 @@ export function argsOf(
   });
 }
 
-/** Sorts flat arguments into path, query and body. Those that the route does not know are left out. */
+/** Splits flat arguments into path, query and body. Arguments that the route does not have are left out. */
 export function requestOf(route: Route, args: JsonObject): Request {
   const given = (schemas: Schemas = {}) =>
     Object.keys(schemas).flatMap((name) => (args[name] === undefined ? [] : [[name, args[name]] as const]));

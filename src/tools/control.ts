@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { submit } from "../engine/changes/submit.ts";
+import { submitWrite } from "../engine/changes/submit.ts";
 import { ACTIONS } from "../provider-api/resource.ts";
 import { defineTool, targets, writeOptions } from "./tool.ts";
 import { targetsFor } from "./write-targets.ts";
@@ -14,7 +14,7 @@ export const control = defineTool({
   args: z.strictObject({ targets, action: z.enum(ACTIONS), ...writeOptions }),
 
   run: (scope, args) =>
-    submit(scope, "control", args, async () => {
+    submitWrite(scope, "control", args, async () => {
       const found = await targetsFor(
         scope,
         args.targets,

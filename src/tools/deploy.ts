@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { Problem } from "../core/problem.ts";
-import { submit } from "../engine/changes/submit.ts";
+import { submitWrite } from "../engine/changes/submit.ts";
 import { onlyConnection } from "../engine/resolve/targets.ts";
 import type { CallScope } from "../engine/runtime/call-scope.ts";
-import type { StepRequest } from "../engine/steps/prepare.ts";
+import type { StepRequest } from "../engine/steps/types.ts";
 import { connection, defineTool, MAX_TARGETS, text, writeOptions } from "./tool.ts";
 import { targetsFor } from "./write-targets.ts";
 
@@ -24,7 +24,7 @@ export const deploy = defineTool({
   }),
 
   run: (scope, args) =>
-    submit(scope, "deploy", args, async () => {
+    submitWrite(scope, "deploy", args, async () => {
       const { targets = [], tag, force, rollback_to: rollbackTo } = args;
       if (targets.length > 0 === (tag !== undefined)) {
         throw new Problem("invalid_arguments", 'Pass either "targets" or "tag".');

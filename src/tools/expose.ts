@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
 import * as z from "zod";
-import { submit } from "../engine/changes/submit.ts";
+import { submitWrite } from "../engine/changes/submit.ts";
 import { defineTool, text, writeOptions } from "./tool.ts";
 
 export const expose = defineTool({
@@ -18,7 +18,7 @@ export const expose = defineTool({
   }),
 
   run: (scope, args) =>
-    submit(scope, "expose", args, async () =>
+    submitWrite(scope, "expose", args, async () =>
       (await import("../workflows/expose.ts")).exposeIntent(scope, args),
     ),
 });

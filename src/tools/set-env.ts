@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Problem } from "../core/problem.ts";
-import { submit } from "../engine/changes/submit.ts";
+import { submitWrite } from "../engine/changes/submit.ts";
 import { defineTool, targets, text, writeOptions } from "./tool.ts";
 import { targetsFor } from "./write-targets.ts";
 
@@ -21,7 +21,7 @@ export const setEnv = defineTool({
   }),
 
   run: (scope, args) =>
-    submit(scope, "set_env", args, async () => {
+    submitWrite(scope, "set_env", args, async () => {
       const { set = {}, preview = false, redeploy } = args;
       const unset = [...new Set(args.unset)];
       // Before anything can fail and quote them.

@@ -1,9 +1,8 @@
 import * as z from "zod";
 import { Problem } from "../core/problem.ts";
-import { submit } from "../engine/changes/submit.ts";
+import { submitWrite } from "../engine/changes/submit.ts";
 import { normalise, validate } from "../engine/resolve/arguments.ts";
 import { locateOperation, type OperationRequest, resolveIds } from "../engine/resolve/operations.ts";
-import { configuredDangers } from "../engine/steps/prepare.ts";
 import { findStackOperation } from "./stack-operation.ts";
 import { connection, defineTool, operationArgs, text, writeOptions } from "./tool.ts";
 
@@ -15,7 +14,7 @@ export const writeOperation = defineTool({
   args: z.strictObject({ operation: text, args: operationArgs, connection, ...writeOptions }),
 
   run: (scope, request) =>
-    submit(scope, "write_operation", request, async () => {
+    submitWrite(scope, "write_operation", request, async () => {
       const overAll = await findStackOperation(scope, request.operation);
       if (overAll) {
         if (overAll.effect === "read") throw onlyReads(request);
@@ -34,7 +33,7 @@ export const writeOperation = defineTool({
 
       const valid = validate(operation.id, operation.args, args);
       const { calls, ...whole } = await operation.sequence(scope.context(handle), valid);
-      const dangers = configuredDangers(scope, handle, operation.id);
+      const dangers = scope.rules(handle).configuredDangers(operation.id);
       const steps = calls.map((call) => ({
         ...call,
         handle,

@@ -1,6 +1,6 @@
 import { Problem } from "../core/problem.ts";
 import type { CallScope } from "../engine/runtime/call-scope.ts";
-import type { StepRequest } from "../engine/steps/prepare.ts";
+import type { StepRequest } from "../engine/steps/types.ts";
 import { roleAs } from "../provider-api/role.ts";
 import type { ReadinessCheck } from "../provider-api/sequence.ts";
 import { familyOf } from "../topology/addresses.ts";

@@ -1,10 +1,10 @@
 import { Problem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
-import type { WarnedIntent } from "../engine/changes/submit.ts";
 import { loadTopology } from "../engine/queries/load-topology.ts";
 import { onlyConnection, readTarget, resolveTarget, type Target } from "../engine/resolve/targets.ts";
 import type { CallScope } from "../engine/runtime/call-scope.ts";
 import type { ConnectionHandle } from "../engine/runtime/connection-handle.ts";
+import type { Intent } from "../engine/steps/types.ts";
 import { parseDomain } from "../provider-kit/addresses.ts";
 import { destinationOn, recordsTo } from "./destination.ts";
 import { type RecordSteps, recordSteps } from "./dns.ts";
@@ -20,7 +20,7 @@ interface ExposeArgs {
 }
 
 /** The record goes first, since a proxy asks for the certificate as soon as it has the route. */
-export async function exposeIntent(scope: CallScope, given: ExposeArgs): Promise<WarnedIntent> {
+export async function exposeIntent(scope: CallScope, given: ExposeArgs): Promise<Intent> {
   const wanted = { ...given, domain: parseDomain(given.domain) };
   const proxies = (await scope.connectAll(wanted.via)).filter(({ provider }) => provider.expose);
   if (ADDRESS.test(wanted.to) && !parseRef(wanted.to)) return throughProxy(scope, wanted, proxies, wanted.to);
@@ -72,7 +72,7 @@ async function throughPlatform(
   scope: CallScope,
   { domain, address }: ExposeArgs,
   target: Target,
-): Promise<WarnedIntent> {
+): Promise<Intent> {
   const { handle, kind, id, ref } = target;
   scope.require(handle, "write", "expose");
   const { topology } = await loadTopology(scope, { fresh: true, toServe: domain });

@@ -3,7 +3,7 @@ import { Problem } from "../core/problem.ts";
 import type { JsonObject } from "../core/result.ts";
 import { loadTopology } from "../engine/queries/load-topology.ts";
 import type { ConnectionHandle } from "../engine/runtime/connection-handle.ts";
-import type { StepRequest } from "../engine/steps/prepare.ts";
+import type { StepRequest } from "../engine/steps/types.ts";
 import type { OutputRef } from "../provider-api/sequence.ts";
 import { parseDomain } from "../provider-kit/addresses.ts";
 import type { Topology } from "../topology/graph.ts";

@@ -1,8 +1,8 @@
 import type { JsonObject } from "../core/result.ts";
-import type { WarnedIntent } from "../engine/changes/submit.ts";
 import { onlyConnection } from "../engine/resolve/targets.ts";
 import type { CallScope } from "../engine/runtime/call-scope.ts";
 import type { ConnectionHandle } from "../engine/runtime/connection-handle.ts";
+import type { Intent } from "../engine/steps/types.ts";
 import type { OperationInfo } from "../provider-api/operation.ts";
 
 /** An operation that belongs to no one connection. Its id starts with `stack.`. */
@@ -19,7 +19,7 @@ export interface Workflow<Args = JsonObject> extends OperationInfo<Args> {
   billed?: boolean;
   /** The providers that must be configured for it. */
   needs: string[];
-  intend(scope: CallScope, args: Args): Promise<WarnedIntent>;
+  intend(scope: CallScope, args: Args): Promise<Intent>;
 }
 
 /** Keeps the place of a value that an earlier step will hand over. */

@@ -4,7 +4,7 @@ import type { JsonObject } from "../core/result.ts";
 import { resolveWithin } from "../engine/resolve/targets.ts";
 import type { CallScope } from "../engine/runtime/call-scope.ts";
 import type { ConnectionHandle } from "../engine/runtime/connection-handle.ts";
-import type { StepRequest } from "../engine/steps/prepare.ts";
+import type { StepRequest } from "../engine/steps/types.ts";
 import { named } from "../topology/match.ts";
 import { LATER } from "./operation.ts";
 

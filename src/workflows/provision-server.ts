@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { resolveWithin } from "../engine/resolve/targets.ts";
-import type { StepRequest } from "../engine/steps/prepare.ts";
+import type { StepRequest } from "../engine/steps/types.ts";
 import { connectionFor, defineWorkflow, LATER } from "./operation.ts";
 import { generateSshKey } from "./ssh-key.ts";
 

@@ -1,9 +1,9 @@
 import type { Change } from "../../store/change.ts";
-import { loadChange } from "../run/follow.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
+import { loadChange } from "../runtime/change-visibility.ts";
 import { requireWaiting } from "./apply.ts";
 
-/** Closes a plan unrun. Whoever made it reads the note when they next ask after it. */
+/** Closes a plan without running it. Its author sees the note when they next look the plan up. */
 export async function rejectPlan(scope: CallScope, id: string, note = ""): Promise<Change> {
   const journal = await scope.engine.journal();
   for (;;) {

@@ -1,20 +1,20 @@
 import { Problem } from "../../core/problem.ts";
 import { successorOf } from "../journal/successor.ts";
 import { follow } from "../run/follow.ts";
-import { visibleTo } from "../run/visibility.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
-import type { RunningStep } from "../steps/prepare.ts";
+import { visibleTo } from "../runtime/change-visibility.ts";
+import type { RunningStep } from "../steps/types.ts";
 
 const MAX_OPEN_CHANGES = 20;
 
-/** "Already so" is about to be untrue while an earlier change that does the opposite has yet to show. */
+/** Refuses an `unchanged` step while its opposite is pending. A start during a stop, say, would wrongly report `ok`. */
 export async function requireNoPendingConflict(
   scope: CallScope,
-  { operation, step, secrets }: RunningStep,
+  { operation, record, sealed }: RunningStep,
 ): Promise<void> {
   const { conflictsWith } = operation;
-  const { target } = step;
-  if (!secrets.unchanged || !conflictsWith || !target) return;
+  const { target } = record;
+  if (!sealed.unchanged || !conflictsWith || !target) return;
 
   const journal = await scope.engine.journal();
   for (const { id } of await journal.list(
@@ -32,7 +32,7 @@ export async function requireNoPendingConflict(
     if (!pending || (await successorOf(journal, change)).state !== "none") continue;
     throw new Problem(
       "conflict",
-      `"${pending.title}" (${id}) is still under way, so the state that upstream shows is about to change. ` +
+      `"${pending.title}" (${id}) is still running, so the state that the provider shows is about to change. ` +
         "Wait for that change, then repeat this call.",
       { next: [{ tool: "changes", args: { change: id } }] },
     );

@@ -1,32 +1,34 @@
 import { Problem } from "../../core/problem.ts";
 import { sentOf } from "../journal/sealed-step.ts";
 import { isUndoable, successorOf } from "../journal/successor.ts";
-import { visibleTo } from "../run/visibility.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
-import type { RunningStep } from "../steps/prepare.ts";
-import { reopenSteps } from "../steps/send.ts";
+import { visibleTo } from "../runtime/change-visibility.ts";
+import { reopenSteps } from "../steps/reopen.ts";
+import type { RunningStep } from "../steps/types.ts";
 
 const MAX_CHANGES_SEARCHED = 20;
 
 /**
- * After a write that stopped between its requests, upstream's record looks sound, and only the journal knows what it
- * lost. Repeating the write would find nothing to do, and a deployment would put the loss into effect.
+ * Refuses a write to a resource that an earlier write left half done. The resource looks fine, and only the journal
+ * knows what was lost. Repeating the write would find nothing to do, and a deployment would put the loss into effect.
  */
-export async function requireNoHalfDoneWrite(scope: CallScope, works: RunningStep[]): Promise<void> {
-  const targets = works.flatMap(({ operation, step }) => (operation.blockedByHalfDone && step.target) || []);
+export async function requireNoHalfDoneWrite(scope: CallScope, steps: RunningStep[]): Promise<void> {
+  const targets = steps.flatMap(
+    ({ operation, record }) => (operation.blockedByHalfDone && record.target) || [],
+  );
   for (const target of new Set(targets)) {
     const journal = await scope.engine.journal();
     for (const change of await journal.list({ ...(await visibleTo(scope)), target }, MAX_CHANGES_SEARCHED)) {
-      const step = change.steps.find((each) => each.target === target && each.verdict?.halfDone);
-      if (!step?.reversible) continue;
+      const record = change.steps.find((each) => each.target === target && each.verdict?.halfDone);
+      if (!record?.reversible) continue;
       if (!isUndoable(change, await successorOf(journal, change))) continue;
-      const [work] = await reopenSteps(scope, [step]);
-      // Somebody has mended it another way.
-      if (!work || (await work.operation.undo?.drift(scope.context(work.handle), sentOf(work.secrets))))
+      const [step] = await reopenSteps(scope, [record]);
+      // Drift means that somebody has fixed the resource in another way.
+      if (!step || (await step.operation.undo?.drift(scope.context(step.handle), sentOf(step.sealed))))
         continue;
       throw new Problem(
         "conflict",
-        `"${step.title}" (${change.id}) stopped midway, and only its undo brings back what was there. Undo it, then repeat this call.`,
+        `"${record.title}" (${change.id}) stopped midway, and only its undo restores the earlier values. Undo it, then repeat this call.`,
         { next: [{ tool: "undo", args: { change: change.id } }] },
       );
     }

@@ -6,62 +6,60 @@ import type { Topology } from "../../topology/graph.ts";
 import { hasRole, listSome, type Node } from "../../topology/node.ts";
 import { loadTopology } from "../queries/load-topology.ts";
 import { CallScope } from "../runtime/call-scope.ts";
-import type { Draft } from "../steps/draft.ts";
-import type { PreparedStep } from "../steps/prepare.ts";
+import type { Draft, PreparedStep } from "../steps/types.ts";
 import {
-  carriesOthers,
+  canHaveDependents,
   dangerOfInterrupting,
   interruptsOthers,
+  mayHaveHiddenDependents,
   partOf,
-  reachesTooLittle,
 } from "./interruptions.ts";
 
-/** The plan matters more than what it can say of the neighbours. */
+/** A slow connection must not hold the plan up. The plan then says that its dependents there are unknown. */
 const TIMEOUT_MS = 3000;
 const MAX_TARGETS = 10;
 
-const BEYOND_REACH: Unchecked = {
+const HIDDEN_CONNECTIONS: Unchecked = {
   source: "other connections",
   reason: "capability",
-  message: "The caller who made this plan does not reach them.",
+  message: "The caller who made this plan may not use them.",
 };
 
-/** Adds to a change what depends on the resources that it endangers or interrupts, and the danger that follows. */
-export async function addImpact(scope: CallScope, { change, works }: Draft): Promise<void> {
-  const endangered = works.filter(isEndangered);
+/** Adds to a change the dependents of the resources that it endangers or interrupts, and any dangers that follow. */
+export async function addImpact(scope: CallScope, { change, steps }: Draft): Promise<void> {
+  const endangered = steps.filter(isEndangered);
   if (endangered.length === 0) return;
 
-  const { topology, unchecked, found } = await surveyAround(scope, endangered);
-  const nodeOf = ({ step }: PreparedStep) => topology.get(step.target ?? "");
-  const unreached = await Promise.all(endangered.map((work) => reachesTooLittle(scope, work)));
-  const unlisted = unreached.includes(true) ? [...unchecked, BEYOND_REACH] : unchecked;
+  const { topology, unchecked, found } = await findDependents(scope, endangered);
+  const nodeOf = ({ record }: PreparedStep) => topology.get(record.target ?? "");
+  const hidden = await Promise.all(endangered.map((step) => mayHaveHiddenDependents(scope, step)));
+  const unlisted = hidden.includes(true) ? [...unchecked, HIDDEN_CONNECTIONS] : unchecked;
   change.impact = scope.redactor.value(describeImpact(topology, found, unlisted));
   if (unchecked.length === 0 && found.every((each) => each.unchecked.length === 0)) {
     const connections = scope.connections.map(({ name }) => name);
-    const refs = carriedIn(found).map(({ ref }) => ref);
+    const refs = servicesIn(found).map(({ ref }) => ref);
     change.dependents = { connections, allow: scope.caller.permissions?.allow, refs };
   }
 
-  const dangers = works.flatMap((work) => dangersOfHiding(topology, work));
-  for (const work of works.filter(interruptsOthers)) {
-    const own = found.find(({ node }) => node === nodeOf(work));
-    const danger = await dangerOfInterrupting(scope, topology, work, own);
+  const dangers = steps.flatMap((step) => dangersOfHidingWildcard(topology, step));
+  for (const step of steps.filter(interruptsOthers)) {
+    const own = found.find(({ node }) => node === nodeOf(step));
+    const danger = await dangerOfInterrupting(scope, topology, step, own);
     if (danger) dangers.push(danger);
   }
   change.dangers.push(...scope.redactor.value(dangers));
-  if (dangers.length > 0) change.effect = "destructive";
 }
 
-/** Names what has come to depend on a plan's targets, and so was not part of what its reader agreed to. */
-export async function newDependents(
+/** Names the resources that have started to depend on a plan's targets, which its approval does not cover. */
+export async function describeNewDependents(
   scope: CallScope,
   plan: Change,
-  { works }: Draft,
+  { steps }: Draft,
 ): Promise<string | undefined> {
-  const endangered = works.filter((work) => isEndangered(work) && carriesOthers(work));
+  const endangered = steps.filter((step) => isEndangered(step) && canHaveDependents(step));
   if (!plan.dependents || endangered.length === 0) return undefined;
 
-  // A person sees more than the key that made the plan, and no plan of that key could ever name it.
+  // Look with the permissions of the plan's author. A person sees more, and would find every plan of that key stale.
   const { refs, ...limits } = plan.dependents;
   const { caller, request, engine } = scope;
   const asPlanned = {
@@ -69,34 +67,34 @@ export async function newDependents(
     caller: { ...caller, permissions: { ...limits, capability: "read" as const } },
   };
   const reader = caller.person ? new CallScope(engine, asPlanned, scope.priority) : scope;
-  const { found } = await surveyAround(reader, endangered, true);
+  const { found } = await findDependents(reader, endangered, true);
   const known = new Set(refs);
-  const names = carriedIn(found).flatMap(({ ref, resource }) => (known.has(ref) ? [] : resource.name));
+  const names = servicesIn(found).flatMap(({ ref, resource }) => (known.has(ref) ? [] : resource.name));
   if (names.length === 0) return undefined;
-  return scope.redactor.text(`More depends on its targets than it showed: ${listSome(names)}.`);
+  return scope.redactor.text(`More resources depend on its targets than it showed: ${listSome(names)}.`);
 }
 
-function isEndangered(work: PreparedStep): boolean {
-  return Boolean(partOf(work) && (work.interrupts || work.hidesWildcard || work.step.dangers.length > 0));
+function isEndangered(step: PreparedStep): boolean {
+  return Boolean(partOf(step) && (step.interrupts || step.hidesWildcard || step.record.dangers.length > 0));
 }
 
-async function surveyAround(scope: CallScope, works: PreparedStep[], fresh = false) {
-  const around = works.map(({ step }) => step.target ?? "");
+async function findDependents(scope: CallScope, steps: PreparedStep[], fresh = false) {
+  const around = steps.map(({ record }) => record.target ?? "");
   const { topology, unchecked } = await loadTopology(scope, { timeoutMs: TIMEOUT_MS, around, fresh });
   const found = await dependentsOf(topology, [...new Set(around.flatMap((ref) => topology.get(ref) ?? []))]);
   return { topology, unchecked, found };
 }
 
-function carriedIn(found: Dependents[]): Node[] {
+function servicesIn(found: Dependents[]): Node[] {
   const all = new Set(found.flatMap(({ dependents }) => dependents));
   return [...all].filter(hasRole("application", "database", "route"));
 }
 
-function dangersOfHiding(topology: Topology, { hidesWildcard, step }: PreparedStep): string[] {
+function dangersOfHidingWildcard(topology: Topology, { hidesWildcard, record }: PreparedStep): string[] {
   if (!hidesWildcard) return [];
   const { domain, addresses } = hidesWildcard;
   const moves = resolveInZones(topology, domain).addresses.some(({ ip }) => !addresses.includes(ip));
-  return takeoverOf(topology, domain, moves).filter((danger) => !step.dangers.includes(danger));
+  return takeoverOf(topology, domain, moves).filter((danger) => !record.dangers.includes(danger));
 }
 
 function describeImpact(topology: Topology, all: Dependents[], unlisted: Unchecked[]): Impact | undefined {

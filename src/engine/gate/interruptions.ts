@@ -4,10 +4,10 @@ import type { Dependents } from "../../topology/dependents.ts";
 import type { Topology } from "../../topology/graph.ts";
 import { hasRole, type Node } from "../../topology/node.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
-import type { PreparedStep } from "../steps/prepare.ts";
+import type { Draft, PreparedStep } from "../steps/types.ts";
 
-/** What other resources run on or behind, each with the lists that tell which. */
-const CARRIES: Partial<Record<Part, Part[]>> = {
+/** The parts that other resources run on or behind, each with the parts that must be listed to find those. */
+const DEPENDENT_PARTS: Partial<Record<Part, Part[]>> = {
   server: ["proxy", "route", "application", "database"],
   address: ["record", "route", "application"],
   load_balancer: ["record", "route", "application"],
@@ -17,43 +17,51 @@ const CARRIES: Partial<Record<Part, Part[]>> = {
 
 const DOWN = /^(exited|stopped|disabled)\b/;
 
-export function partOf({ handle, step }: PreparedStep): Part | undefined {
-  return handle.provider.roles?.[parseRef(step.target ?? "")?.kind ?? ""]?.part;
+/** Interrupting more than one target in a change is destructive. */
+export function dangersOfInterruptingTargets({ change: { together }, steps }: Draft): string[] {
+  const targets = steps.filter(({ interrupts }) => interrupts).map(({ record }) => record.target);
+  const count = together ? targets.length : new Set(targets).size;
+  return count > 1 ? [`Interrupts ${count} resources${together ? " at once" : ""}.`] : [];
 }
 
-function carriedBy(work: PreparedStep): Part[] {
-  const part = partOf(work);
-  return (part && CARRIES[part]) ?? [];
+export function partOf({ handle, record }: PreparedStep): Part | undefined {
+  return handle.provider.roles?.[parseRef(record.target ?? "")?.kind ?? ""]?.part;
 }
 
-export function carriesOthers(work: PreparedStep): boolean {
-  return carriedBy(work).length > 0;
+function dependentPartsOf(step: PreparedStep): Part[] {
+  const part = partOf(step);
+  return (part && DEPENDENT_PARTS[part]) ?? [];
+}
+
+export function canHaveDependents(step: PreparedStep): boolean {
+  return dependentPartsOf(step).length > 0;
 }
 
 /** Whether a step can take other resources down with its target. */
-export function interruptsOthers(work: PreparedStep): boolean {
-  return work.interrupts && carriesOthers(work);
+export function interruptsOthers(step: PreparedStep): boolean {
+  return step.interrupts && canHaveDependents(step);
 }
 
-/** Why such a step is destructive: several resources go down with it, or nobody can tell how many. */
+/** Such a step is destructive if several resources go down with its target, or if their number is unknown. */
 export async function dangerOfInterrupting(
   scope: CallScope,
   topology: Topology,
-  work: PreparedStep,
+  step: PreparedStep,
   found: Dependents | undefined,
 ): Promise<string | undefined> {
-  const name = found?.node.resource.name ?? work.step.target;
+  const name = found?.node.resource.name ?? step.record.target;
   if (found && servicesAmong(topology, found.dependents).length > 1) {
     return `Interrupts several resources that depend on ${name}.`;
   }
-  const isListed = topology.gapsIn(...carriedBy(work)).length === 0 && !(await reachesTooLittle(scope, work));
+  const isListed =
+    topology.gapsIn(...dependentPartsOf(step)).length === 0 && !(await mayHaveHiddenDependents(scope, step));
   const isKnown = isListed && found?.unchecked.length === 0;
   return isKnown
     ? undefined
     : `May interrupt several resources: not all that depends on ${name} could be checked.`;
 }
 
-/** What is up. A route counts only where the application behind it does not. */
+/** The dependents that are running. A route and the application behind it count as one. */
 function servicesAmong(topology: Topology, dependents: Node[]): Node[] {
   const workloads = new Set(dependents.filter(hasRole("application", "database")));
   const routes = dependents
@@ -62,15 +70,15 @@ function servicesAmong(topology: Topology, dependents: Node[]): Node[] {
   return [...workloads, ...routes].filter(({ resource }) => !DOWN.test(resource.status ?? ""));
 }
 
-/** Whether a connection that the caller does not reach, and that is not read, could hold what stands on a target. */
-export async function reachesTooLittle(
+/** Whether a connection that the caller may not use, and that is therefore not read, could have dependents of the target. */
+export async function mayHaveHiddenDependents(
   { engine, connections }: CallScope,
-  work: PreparedStep,
+  step: PreparedStep,
 ): Promise<boolean> {
-  const beyond = engine.config.connections.filter(
+  const hidden = engine.config.connections.filter(
     (connection) => !connections.includes(connection) && connection.credential?.from !== "request",
   );
-  const handles = await Promise.all(beyond.map((connection) => engine.connect(connection)));
+  const handles = await Promise.all(hidden.map((connection) => engine.connect(connection)));
   const roles = handles.flatMap(({ provider }) => Object.values(provider.roles ?? {}));
-  return roles.some(({ part }) => carriedBy(work).includes(part));
+  return roles.some(({ part }) => dependentPartsOf(step).includes(part));
 }

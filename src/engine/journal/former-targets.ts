@@ -3,16 +3,16 @@ import { isJsonObject } from "../../core/result.ts";
 import type { StepRecord } from "../../store/change.ts";
 import type { ChangeFilter, Journal } from "../../store/journal.ts";
 
-/** Names are not indexed. An older resource is still found by its ref. */
-const SEARCHED_CHANGES = 2000;
+/** Names are not indexed, so only this many changes are searched. Older ones are still found by ref. */
+const MAX_CHANGES_SEARCHED = 2000;
 
-/** The refs that the journal knows by a name, id or domain, for a resource that no longer answers to it. */
+/** Finds in the journal the refs of deleted or renamed resources that once had this name, id or domain. */
 export async function formerTargets(
   journal: Journal,
   visible: ChangeFilter,
   text: string,
 ): Promise<string[]> {
-  const steps = (await journal.list(visible, SEARCHED_CHANGES)).flatMap((change) => change.steps);
+  const steps = (await journal.list(visible, MAX_CHANGES_SEARCHED)).flatMap((change) => change.steps);
   return [...new Set(steps.filter((step) => wasCalled(step, text)).flatMap(({ target }) => target ?? []))];
 }
 

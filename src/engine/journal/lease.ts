@@ -7,9 +7,9 @@ import type { Lease } from "../../store/locks.ts";
 
 export const LEASE_MS = 30_000;
 
-/** Each lease has a name of its own, since one process may try for the same thing twice. */
+/** The random part tells apart two leases of one process. */
 export function newLease(owner?: string): Lease {
-  const runner = [process.pid, processSpace(), randomUUID(), ...(owner ? [owner] : [])].join("@");
+  const runner = [process.pid, pidNamespace(), randomUUID(), ...(owner ? [owner] : [])].join("@");
   return { runner, leaseUntil: Date.now() + LEASE_MS };
 }
 
@@ -22,11 +22,11 @@ export function runnerOf({ id, runner }: Change): string {
   return runner;
 }
 
-/** Among the processes that this one can see, a dead runner is noticed at once; any other, when its lease runs out. */
+/** A dead runner on this machine is noticed at once. One elsewhere counts as alive until its lease expires. */
 export function hasLiveRunner({ runner, leaseUntil }: Pick<Change, keyof Lease>): boolean {
   if (!runner || leaseUntil < Date.now()) return false;
-  const [pid, space] = runner.split("@");
-  if (space !== processSpace()) return true;
+  const [pid, namespace] = runner.split("@");
+  if (namespace !== pidNamespace()) return true;
   try {
     process.kill(Number(pid), 0);
     return true;
@@ -35,7 +35,7 @@ export function hasLiveRunner({ runner, leaseUntil }: Pick<Change, keyof Lease>)
   }
 }
 
-/** What a runner that died had not sent will never be sent. */
+/** If the change's runner has died, marks its unsent steps as skipped. Nobody else will send them. */
 export function markAbandoned(change: Change): Change {
   if (change.phase !== "open" || hasLiveRunner(change)) return change;
   change.runner = undefined;
@@ -43,8 +43,8 @@ export function markAbandoned(change: Change): Change {
   return change;
 }
 
-/** Where a process id means one process. Containers and cloned machines can share a host name, but not their ids. */
-function processSpace(): string {
+/** Identifies the PID namespace. The host name is not enough, since containers and cloned machines can share it. */
+function pidNamespace(): string {
   try {
     return `${readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()} ${readlinkSync("/proc/self/ns/pid")}`;
   } catch {

@@ -5,8 +5,8 @@ import { LEASE_MS, newLease } from "./lease.ts";
 import { Lock } from "./lock.ts";
 
 async function take({ locks }, request, record = "firewall") {
-  const lock = await Lock.take(locks, record, { timeoutMs: 0, ...request });
-  onTestFinished(() => lock?.end());
+  const lock = await Lock.acquire(locks, record, { timeoutMs: 0, ...request });
+  onTestFinished(() => lock?.release());
   return lock;
 }
 
@@ -18,7 +18,7 @@ onEachDatabase(({ openTwo }) => {
     await expect(take(two)).rejects.toMatchObject({ reason: "conflict" });
     expect(await take(two, {}, "another")).toBeDefined();
     const before = Date.now();
-    const second = await take(two, { timeoutMs: 60_000, onWait: () => first.end() });
+    const second = await take(two, { timeoutMs: 60_000, onWait: () => first.release() });
     expect(second.previousOwner).toBe("chg_1");
     expect(second.freeSince).toBeGreaterThanOrEqual(before);
   });
@@ -46,8 +46,8 @@ onEachDatabase(({ openTwo }) => {
     vi.setSystemTime(Date.now() + LEASE_MS + 1);
     onTestFinished(() => vi.useRealTimers());
     await take(two);
-    await expect(stalled.confirm()).rejects.toMatchObject({ reason: "conflict" });
-    await stalled.end();
+    await expect(stalled.requireHeld()).rejects.toMatchObject({ reason: "conflict" });
+    await stalled.release();
     await expect(take(one)).rejects.toMatchObject({ reason: "conflict" });
   });
 });

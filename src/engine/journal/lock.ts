@@ -6,38 +6,38 @@ import { hasLiveRunner, LEASE_MS, newLease } from "./lease.ts";
 const MAX_POLL_MS = 100;
 
 export interface LockRequest {
-  /** Part of the name of the lease, so that the next in line can tell whose turn came before. */
+  /** Stored with the lock, so that the next holder knows who had it before. */
   owner?: string;
   timeoutMs: number;
   signal?: AbortSignal;
-  /** Told once, if there is a wait. */
+  /** Called once if the lock is busy. */
   onWait?(): void;
 }
 
-/** The sole right to one thing upstream, among all processes that share the store. */
+/** An exclusive lock among all processes that share the store. It expires if its holder dies or stalls. */
 export class Lock {
   private readonly heartbeat: NodeJS.Timeout;
 
   private constructor(
     private readonly locks: Locks,
-    private readonly record: string,
+    private readonly key: string,
     private readonly lease: Lease,
-    /** When the turn before this one ended, by this process's clock, and never too early. */
+    /** When the previous holder released the lock, by this process's clock. The estimate is never too early. */
     readonly freeSince: number,
     readonly previousOwner: string | undefined,
   ) {
     this.heartbeat = setInterval(() => this.renew().catch(() => {}), LEASE_MS / 3);
   }
 
-  /** Returns nothing if the signal ends the wait. */
-  static async take(locks: Locks, record: string, { owner, timeoutMs, signal, onWait }: LockRequest) {
+  /** Waits for the lock. Returns nothing if the signal aborts the wait. */
+  static async acquire(locks: Locks, key: string, { owner, timeoutMs, signal, onWait }: LockRequest) {
     const deadline = Date.now() + timeoutMs;
     for (let waited = false; !signal?.aborted; waited = true) {
-      const last = await locks.last(record);
+      const last = await locks.last(key);
       const freeSince = last ? Date.now() - (last.endedMsAgo ?? 0) : 0;
       const lease = newLease(owner);
-      if (isOver(last) && (await claim(locks, record, lease, last)))
-        return new Lock(locks, record, lease, waited ? Date.now() : freeSince, last?.runner.split("@")[3]);
+      if (isFree(last) && (await claim(locks, key, lease, last)))
+        return new Lock(locks, key, lease, waited ? Date.now() : freeSince, last?.runner.split("@")[3]);
       if (Date.now() >= deadline) {
         throw new Problem(
           "conflict",
@@ -51,8 +51,8 @@ export class Lock {
     return undefined;
   }
 
-  /** A process that was suspended, or cut off from the store, may have lost its turn without noticing. */
-  async confirm(): Promise<void> {
+  /** Throws if the lock has expired, as it does when the process is suspended or cannot reach the store. */
+  async requireHeld(): Promise<void> {
     if (this.lease.leaseUntil - Date.now() > LEASE_MS / 2 || (await this.renew())) return;
     throw new Problem(
       "conflict",
@@ -60,30 +60,30 @@ export class Lock {
     );
   }
 
-  /** With `forget` the store keeps nothing of it, so the next in line does not learn when it ended. */
-  end({ forget = false } = {}): Promise<void> {
+  /** With `forget` the row is deleted, so the next holder does not learn when the lock was released. */
+  release({ forget = false } = {}): Promise<void> {
     clearInterval(this.heartbeat);
-    return this.locks[forget ? "forget" : "end"](this.record, this.lease.runner);
+    return this.locks[forget ? "forget" : "end"](this.key, this.lease.runner);
   }
 
   private async renew(): Promise<boolean> {
     const leaseUntil = Date.now() + LEASE_MS;
-    const isHeld = await this.locks.renew(this.record, { ...this.lease, leaseUntil });
+    const isHeld = await this.locks.renew(this.key, { ...this.lease, leaseUntil });
     if (isHeld) this.lease.leaseUntil = leaseUntil;
     return isHeld;
   }
 }
 
-function isOver(last: LastLock | undefined): boolean {
+function isFree(last: LastLock | undefined): boolean {
   return !last || last.endedMsAgo !== undefined || !hasLiveRunner(last);
 }
 
-async function claim(locks: Locks, record: string, lease: Lease, last: Lease | undefined): Promise<boolean> {
+async function claim(locks: Locks, key: string, lease: Lease, last: Lease | undefined): Promise<boolean> {
   try {
-    return await locks.take(record, lease, last);
+    return await locks.take(key, lease, last);
   } catch (error) {
-    // Only the database's reply may have been lost.
-    await locks.end(record, lease.runner);
+    // The lock may have been taken, with only the database's reply lost.
+    await locks.end(key, lease.runner);
     throw error;
   }
 }

@@ -4,7 +4,7 @@ import { wentWell } from "./verdict.ts";
 
 export const PLAN_LIFETIME_MS = 24 * 60 * 60_000;
 
-/** What is least known comes first. */
+/** The less is known about an outcome, the worse it is. */
 const WORST_FIRST: Outcome[] = ["indeterminate", "unverified", "failed", "refused"];
 
 export type Summary = Pick<Result, "outcome" | "reason" | "verification"> & { message: string };
@@ -14,7 +14,7 @@ export function whyStale(change: Change): string | undefined {
   return expired ? "This plan is more than 24 hours old." : change.stale;
 }
 
-/** Whether upstream may be different because of this step. */
+/** Whether this step may have changed something at the provider. */
 export function mayHaveApplied({ progress, verdict }: StepRecord): boolean {
   return (progress === "sent" || progress === "sending") && !verdict?.untouched;
 }
@@ -31,7 +31,7 @@ export function decidingStep({ steps }: Change): StepRecord | undefined {
   );
 }
 
-/** What is said of a step, in the light of the steps after it. */
+/** A step's message, with its `untilActivated` sentence unless a later step has activated it. */
 export function stepMessage(steps: StepRecord[], step: StepRecord): string | undefined {
   const { verdict, group } = step;
   if (!verdict?.untilActivated) return verdict?.message;
@@ -41,7 +41,7 @@ export function stepMessage(steps: StepRecord[], step: StepRecord): string | und
   return isActivated ? verdict.message : `${verdict.message} ${verdict.untilActivated}`;
 }
 
-/** One outcome for all steps. */
+/** Combines the verdicts of a change's steps into one outcome. */
 export function summarise(change: Change): Summary {
   const stale = whyStale(change);
   if (stale) return { outcome: "refused", reason: "stale", message: `${stale} It did not run.` };
@@ -51,8 +51,8 @@ export function summarise(change: Change): Summary {
   const step = decidingStep(change);
   const verdict = step?.verdict ?? verdictOfUnfinished(step, change.runner !== undefined);
   const { outcome, reason, verification } = verdict;
-  const said = (step && stepMessage(steps, step)) ?? verdict.message;
-  if (steps.length === 1 || !step) return { outcome, reason, verification, message: said };
+  const detail = (step && stepMessage(steps, step)) ?? verdict.message;
+  if (steps.length === 1 || !step) return { outcome, reason, verification, message: detail };
 
   const confirmed = steps.filter((each) => each.verdict?.outcome === "ok").length;
   const skipped = steps.filter((each) => each.progress === "skipped").length;
@@ -60,11 +60,13 @@ export function summarise(change: Change): Summary {
     return { outcome, verification, message: `All ${confirmed} steps are confirmed.` };
 
   const tally = `${confirmed} of ${steps.length} steps are confirmed${skipped > 0 ? `; ${skipped} not sent` : ""}.`;
-  const message = `${tally} Step ${steps.indexOf(step) + 1} (${step.title}): ${said}`;
+  const message = `${tally} Step ${steps.indexOf(step) + 1} (${step.title}): ${detail}`;
   const leftOver = skippedCleanUp(steps);
   if (skipped > 0 && wentWell(verdict)) {
     const cause = "The change was interrupted, or stopped at a step that could not be confirmed at the time.";
-    const advice = change.resumable ? "Resume it, or undo it." : "Repeat the call for what was not sent.";
+    const advice = change.resumable
+      ? "Resume it, or undo it."
+      : "Repeat the call for the steps that were not sent.";
     return { outcome: "failed", reason: "interrupted", message: `${cause} ${message} ${leftOver ?? advice}` };
   }
   // `refused` promises that nothing changed.
@@ -73,22 +75,26 @@ export function summarise(change: Change): Summary {
   return { outcome: partial ? "failed" : outcome, reason, verification, message: whole };
 }
 
-/** Repeating the call would not make up for it: that tidies up only after itself. */
+/** Names a clean-up step that was skipped. Repeating the call would not run it, since a call only cleans up after itself. */
 function skippedCleanUp(steps: StepRecord[]): string | undefined {
   const step = steps.find(({ cleansUp, progress }) => cleansUp && progress === "skipped");
   if (!step || step.verdict?.reason === "stale" || !steps.some(mayHaveApplied)) return undefined;
-  return `When nothing is under way any more, tidy up with ${step.operation}: ${step.title}.`;
+  return `Once nothing is running any more, clean up with ${step.operation}: ${step.title}.`;
 }
 
 function verdictOfUnfinished(step: StepRecord | undefined, running: boolean): Verdict {
   if (step?.progress === "skipped") {
-    return { outcome: "failed", reason: "interrupted", message: "It was interrupted before this was sent." };
+    return {
+      outcome: "failed",
+      reason: "interrupted",
+      message: "The change was interrupted before this step was sent.",
+    };
   }
   if (step?.progress === "sent" || running) {
     return {
       outcome: "accepted",
       verification: "pending",
-      message: "It is under way, and not read back yet.",
+      message: "The step is running, and has not been read back yet.",
     };
   }
   return {
@@ -99,8 +105,8 @@ function verdictOfUnfinished(step: StepRecord | undefined, running: boolean): Ve
   };
 }
 
-/** A value that was set only for the time of the next step, and has been set back. */
-function isTidiedUp(steps: StepRecord[], step: StepRecord): boolean {
+/** Whether a step is the first of "set a value, use it, reset it", and the reset has succeeded. */
+function wasReset(steps: StepRecord[], step: StepRecord): boolean {
   const cleanUp = steps[steps.indexOf(step) + 2];
   return Boolean(
     cleanUp?.cleansUp && cleanUp.operation === step.operation && cleanUp.verdict?.outcome === "ok",
@@ -109,15 +115,16 @@ function isTidiedUp(steps: StepRecord[], step: StepRecord): boolean {
 
 /** Why a change cannot be undone, or nothing if it can. */
 export function whyNotUndoable({ steps, phase, stale }: Change): string | undefined {
-  if (stale) return "It left nothing to put back.";
+  if (stale) return "It changed nothing that could be restored.";
   const planned = phase === "planned";
   const reversed = steps.filter(
-    (step) =>
-      !step.activates && !step.within && (planned || mayHaveApplied(step)) && !isTidiedUp(steps, step),
+    (step) => !step.activates && !step.within && (planned || mayHaveApplied(step)) && !wasReset(steps, step),
   );
   const irreversible = reversed.find((step) => step.irreversible)?.irreversible;
   if (irreversible) return irreversible;
   if (reversed.some((step) => step.verdict?.outcome === "indeterminate"))
     return "It is not known whether it applied.";
-  return reversed.some((step) => planned || step.reversible) ? undefined : "It left nothing to put back.";
+  return reversed.some((step) => planned || step.reversible)
+    ? undefined
+    : "It changed nothing that could be restored.";
 }

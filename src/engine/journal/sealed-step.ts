@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { Problem } from "../../core/problem.ts";
 import { REASONS } from "../../core/result.ts";
+import type { Call } from "../../provider-api/call.ts";
 import type { WriteOperation } from "../../provider-api/operation.ts";
 import { jsonObject, storedCall, storedCheck } from "../../provider-api/stored.ts";
 import type { Sent } from "../../provider-api/write.ts";
@@ -111,6 +113,17 @@ export function unsealStep(sealer: Sealer, record: StepRecord, operation?: Write
 /** The step as an operation's `check` and `undo` get it. */
 export function sentOf({ args, state, delivery = "unknown", receipt, sentAt = 0 }: SealedStep): Sent {
   return { args, state, delivery, receipt, sentAt };
+}
+
+/** For a step of an undo: the inverse call that it came from. */
+export function inverseCallOf({ request }: SealedStep): Call {
+  return request.inverse ?? request;
+}
+
+/** Compares calls as JSON, since one from the journal has lost its undefined members. */
+export function isSameCall(one: Call, other: Call): boolean {
+  const asStored = ({ operation, args }: Call): unknown => JSON.parse(JSON.stringify([operation, args]));
+  return isDeepStrictEqual(asStored(one), asStored(other));
 }
 
 /** The message names keys only, since the values may be secret. */

@@ -1,3 +1,4 @@
+import { Problem } from "../../core/problem.ts";
 import type { Change, StepRecord } from "../../store/change.ts";
 import type { Journal } from "../../store/journal.ts";
 import { hasLiveRunner } from "./lease.ts";
@@ -6,10 +7,10 @@ import { wentWell } from "./verdict.ts";
 
 const RESUMED = "resumed:";
 
-/** The later change that took a change over, and how far it got. */
+/** The later change that undid or resumed a change, and how far it got. */
 export type Successor =
   | { state: "none" }
-  /** `undoing`: an undo is under way, or all of it was sent and upstream cannot confirm it. */
+  /** `undoing`: an undo is running, or it was sent in full and the provider cannot confirm it. */
   | { state: "resumed" | "undone" | "undoing"; id: string }
   | { state: "partly undone"; id: string; undo: Change };
 
@@ -21,7 +22,7 @@ export function isDone({ verdict }: StepRecord): boolean {
   return verdict !== undefined && wentWell(verdict) && !verdict.recheck;
 }
 
-/** `undoneBy` only names the undo that was last begun. Whether it counts follows from that undo's own steps. */
+/** `undoneBy` only names the latest undo that was started. That undo's own steps show whether it succeeded. */
 export async function successorOf(journal: Journal, { undoneBy: id }: Change): Promise<Successor> {
   if (!id) return { state: "none" };
   if (id.startsWith(RESUMED)) return { state: "resumed", id: id.slice(RESUMED.length) };
@@ -34,7 +35,7 @@ export async function successorOf(journal: Journal, { undoneBy: id }: Change): P
   if (next.state !== "none" || (undo.phase === "open" && hasLiveRunner(undo)))
     return { state: "undoing", id };
   if (undo.steps.every(({ verdict }) => verdict?.outcome === "ok")) return { state: "undone", id };
-  // Only an undo that changed something is taken over by another.
+  // A first attempt that changed nothing does not count. A later attempt always follows one that changed something.
   if (!undo.resumes && !undo.steps.some(mayHaveApplied)) return { state: "none" };
   return undo.steps.every(isDone) ? { state: "undoing", id } : { state: "partly undone", id, undo };
 }
@@ -44,9 +45,20 @@ export function isUndoable(change: Change, { state }: Successor): boolean {
   return isOpen && change.phase !== "planned" && whyNotUndoable(change) === undefined;
 }
 
-/** The keys by which a result names the successor. */
+/** The successor as keys of a result's `data`. */
 export function showSuccessor(successor: Successor): Record<string, string> {
   if (successor.state === "none") return {};
   if (successor.state === "resumed") return { resumed_by: successor.id };
   return { [successor.state === "undone" ? "undone_by" : "unconfirmed_undo"]: successor.id };
+}
+
+export function requireNoSuccessor({ id }: Change, successor: Successor): void {
+  if (successor.state === "none") return;
+  const message = {
+    resumed: `${id} was resumed as ${successor.id}, which now has all its steps. Use that one.`,
+    undone: `${id} was already undone by ${successor.id}.`,
+    undoing: `${successor.id} is undoing ${id}, and is not confirmed. Follow that one.`,
+    "partly undone": `${successor.id} has undone a part of ${id}. Undo ${id} again to finish that.`,
+  }[successor.state];
+  throw new Problem("conflict", message, { next: [{ tool: "changes", args: { change: successor.id } }] });
 }

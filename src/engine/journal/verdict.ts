@@ -4,10 +4,10 @@ import type { Check, Sent } from "../../provider-api/write.ts";
 import type { Verdict } from "../../store/change.ts";
 import type { SendError } from "./sealed-step.ts";
 
-/** After this long, a write that left no trace is no longer expected to land. */
-const MAY_STILL_LAND_MS = 5 * 60_000;
+/** A write whose reply was lost may still apply for this long. After that, an untouched resource means it failed. */
+const MAX_APPLY_DELAY_MS = 5 * 60_000;
 
-/** For a step that was stopped before upstream could act on it. */
+/** The verdict of a step that provably changed nothing: Stackhand refused it, or the provider rejected it. */
 export function verdictOfRefusal(problem: Problem): Verdict {
   const { data, next } = problem.details;
   return {
@@ -20,13 +20,15 @@ export function verdictOfRefusal(problem: Problem): Verdict {
   };
 }
 
-/** What reading back says about a step. `fault` is why its delivery is unknown, if it is. */
-export function verdictOfCheck(check: Check, sent: Sent, fault: SendError | undefined): Verdict {
+/** Turns an operation's check into a verdict. This is the only source of the outcome `ok`. */
+export function verdictOfCheck(check: Check, sent: Sent, sendError: SendError | undefined): Verdict {
   const { untilActivated, halfDone, data, unchecked, next } = check;
-  const doubt = sent.delivery === "unknown" ? fault : undefined;
-  const verdict = doubt ? judgeDoubtful(check, doubt, Date.now() - sent.sentAt) : judgeDelivered(check);
-  const message = fault
-    ? `${fault.message} It was not sent again. Reading back: ${verdict.message}`
+  const lostReply = sent.delivery === "unknown" ? sendError : undefined;
+  const verdict = lostReply
+    ? judgeUnknownDelivery(check, lostReply, Date.now() - sent.sentAt)
+    : judgeDelivered(check);
+  const message = sendError
+    ? `${sendError.message} It was not sent again. Reading back: ${verdict.message}`
     : verdict.message;
   const untouched = verdict.untouched || check.leftNothing || sent.delivery === "unneeded" || undefined;
   return { ...verdict, message, untilActivated, untouched, halfDone, data, unchecked, next };
@@ -53,7 +55,7 @@ function judgeDelivered({ status, message, reason }: Check): Verdict {
   }
 }
 
-function judgeDoubtful(check: Check, { reason, finished }: SendError, elapsedMs: number): Verdict {
+function judgeUnknownDelivery(check: Check, { reason, finished }: SendError, elapsedMs: number): Verdict {
   const { status, message } = check;
   const unknown = (advice: string, recheck?: Verdict["recheck"]): Verdict => ({
     outcome: "indeterminate",
@@ -62,7 +64,7 @@ function judgeDoubtful(check: Check, { reason, finished }: SendError, elapsedMs:
     recheck,
     message: `${message} ${advice}`,
   });
-  const overdue = elapsedMs > MAY_STILL_LAND_MS;
+  const overdue = elapsedMs > MAX_APPLY_DELAY_MS;
 
   switch (status) {
     case "confirmed":
@@ -71,7 +73,7 @@ function judgeDoubtful(check: Check, { reason, finished }: SendError, elapsedMs:
     case "pending":
       return unknown("It may have applied.", "soon");
     case "unavailable":
-      return unknown("It may have applied: look before you repeat it.");
+      return unknown("It may have applied: check before you repeat it.");
     case "untouched":
       if (finished || overdue) return { outcome: "failed", reason, untouched: true, message };
       return unknown("It may still apply: check again before you repeat it.", "later");
@@ -84,15 +86,19 @@ function judgeDoubtful(check: Check, { reason, finished }: SendError, elapsedMs:
   }
 }
 
-/** For a step that left, and could not be read back. */
-export function verdictOfFailedCheck(problem: Problem, sent: Sent, fault: SendError | undefined): Verdict {
+/** The verdict of a step that was sent, and could not be read back. */
+export function verdictOfFailedCheck(
+  problem: Problem,
+  sent: Sent,
+  sendError: SendError | undefined,
+): Verdict {
   const shared = { verification: "unavailable", recheck: "later" } as const;
-  if (sent.delivery === "unknown" && fault) {
-    const message = `${fault.message} It may have applied, and was not sent again. Reading back failed: ${problem.message}`;
-    return { ...shared, outcome: "indeterminate", reason: fault.reason, message };
+  if (sent.delivery === "unknown" && sendError) {
+    const message = `${sendError.message} It may have applied, and was not sent again. Reading back failed: ${problem.message}`;
+    return { ...shared, outcome: "indeterminate", reason: sendError.reason, message };
   }
   if (sent.delivery === "unneeded") return verdictOfRefusal(problem);
-  const message = `Upstream took it, but reading back failed: ${problem.message}`;
+  const message = `The provider accepted the write, but reading back failed: ${problem.message}`;
   return { ...shared, outcome: "unverified", reason: problem.reason, message };
 }
 

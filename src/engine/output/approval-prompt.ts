@@ -1,38 +1,38 @@
 import type { Change } from "../../store/change.ts";
-import { describePrice } from "../gate/spend-limits.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
-import type { RunningStep } from "../steps/prepare.ts";
+import type { RunningStep } from "../steps/types.ts";
 import { visibleImpact } from "./present-plan.ts";
+import { describePrice } from "./price.ts";
 import { argumentsOf } from "./sent-arguments.ts";
 
-/** Nobody reads more in a client's dialog. */
+/** A longer plan cannot reasonably be read in a client's dialog. */
 export const MAX_PROMPT_LENGTH = 16_000;
 
-/** The whole plan as text, for a client to put to a person. */
-export function approvalPromptFor(scope: CallScope, plan: Change, works: RunningStep[]): string {
+/** The whole plan as text, for an MCP client to show to a person. */
+export function approvalPromptFor(scope: CallScope, plan: Change, steps: RunningStep[]): string {
   const { confirm, dangers } = plan;
-  const unsent = works.filter(({ step }) => step.progress === "unsent");
-  const steps = unsent.map(({ step }) => step);
+  const unsent = steps.filter(({ record }) => record.progress === "unsent");
+  const records = unsent.map(({ record }) => record);
   return [
     `An agent wants to ${confirm}.`,
-    ...steps.flatMap(({ price }) => (price ? [describePrice(price)] : [])),
-    ...new Set([...dangers, ...steps.flatMap((step) => [...step.dangers, ...step.warnings])]),
+    ...records.flatMap(({ price }) => (price ? [describePrice(price)] : [])),
+    ...new Set([...dangers, ...records.flatMap((record) => [...record.dangers, ...record.warnings])]),
     ...(visibleImpact(scope, plan)?.sentences ?? []),
-    ...steps.flatMap(({ irreversible, within, activates }) =>
+    ...records.flatMap(({ irreversible, within, activates }) =>
       irreversible && !within && !activates ? [`It cannot be undone: ${irreversible}`] : [],
     ),
-    ...unsent.flatMap((work) => linesOf(scope, work)),
+    ...unsent.flatMap((step) => linesOf(scope, step)),
   ].join("\n");
 }
 
-function linesOf(scope: CallScope, work: RunningStep): string[] {
-  const { operation, target, diff } = work.step;
+function linesOf(scope: CallScope, step: RunningStep): string[] {
+  const { operation, target, diff } = step.record;
   return [
     target ? `${operation} on ${target}` : operation,
     ...diff.map(
       ({ field, before, after }) => `${field}: ${JSON.stringify(before)} -> ${JSON.stringify(after)}`,
     ),
-    ...argumentsOf(work, "client").map(
+    ...argumentsOf(step, "client").map(
       ({ argument, value }) => `${argument}: ${JSON.stringify(scope.redactor.value(value))}`,
     ),
   ];

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { Problem } from "../../core/problem.ts";
 
-/** A few characters that tell one query, or one place in a log, from another. */
+/** A short id for a query or for a position in a log. */
 export function shortHash(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 6);
 }
 
-/** `query` is whatever must stay the same for the position to mean anything. */
+/** The cursor is only valid for a call with the same `query`. */
 export function encodeCursor(query: unknown, position: (string | number)[]): string {
   return [shortHash(query), ...position].join("-");
 }

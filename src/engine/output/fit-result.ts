@@ -2,31 +2,32 @@ import { isJsonObject, isTable, type NextCall, type Result, type Unchecked } fro
 import { isPlainKey, type Redactor } from "../../redact/redactor.ts";
 import { decodeCursor, encodeCursor } from "./cursor.ts";
 
+/** The usual size of a page. */
 export const AIM_BYTES = 8 * 1024;
 export const MAX_BYTES = 24 * 1024;
 
-/** Kept free for the cursor and the words that mark a cut. */
+/** Reserved for the cursor and the message that says the result was cut. */
 const CUT_MARK_BYTES = 400;
 const MAX_MESSAGE_LENGTH = 1500;
 const MAX_NEXT_BYTES = 4096;
 const MAX_UNCHECKED_BYTES = 4096;
-/** At three bytes a character, a part still fits beside the largest frame. */
+/** The length of one `json_part`. At three bytes a character it still fits beside the largest envelope. */
 const PART_LENGTH = 3500;
 
 export interface Paging {
-  /** What a cursor belongs to. Absent when the call cannot be continued. */
+  /** The arguments that a cursor is tied to. Leave it out if the call has no next page. */
   query?: unknown;
   cursor?: string;
-  /** The most rows wanted. */
+  /** The maximum number of rows. */
   limit?: number;
-  /** The caller asked for a number of rows, so the result may grow past the aim to hold them. */
+  /** The caller asked for a number of rows, so the result may grow from `AIM_BYTES` to `MAX_BYTES`. */
   generous?: boolean;
   /** How to pass the cursor, if not by repeating the call. */
   continueWith?: string;
 }
 
-/** `data` seen as a list of items that can be put back with only some of them. */
-interface Listing {
+/** `data` as a list of items, with a function that rebuilds `data` from some of them. */
+interface Pageable {
   items: unknown[];
   rebuild(items: unknown[]): unknown;
 }
@@ -37,23 +38,24 @@ export function sizeOf(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value) ?? "");
 }
 
-/** Redacts a result and cuts it to the budget. Rows are redacted only as they are taken, so a long list stays cheap. */
+/** Redacts a result and cuts it to size. Rows are redacted only as they are taken, so a long list stays cheap. */
 export function fitResult(
   { data, ...rest }: Result,
   redactor: Redactor,
   paging: Paging,
   redactData: Redact = (value) => redactor.value(value),
 ): Result {
-  const frame = fitFrame(rest, redactor);
-  if (data === undefined) return frame;
+  const envelope = fitEnvelope(rest, redactor);
+  if (data === undefined) return envelope;
 
   const isList = isTable(data) || Array.isArray(data);
-  const most = MAX_BYTES - CUT_MARK_BYTES - sizeOf(frame);
-  const aim = paging.generous ? most : AIM_BYTES - CUT_MARK_BYTES - sizeOf(frame);
+  const maxBytes = MAX_BYTES - CUT_MARK_BYTES - sizeOf(envelope);
+  const aim = paging.generous ? maxBytes : AIM_BYTES - CUT_MARK_BYTES - sizeOf(envelope);
   const whole = isList ? undefined : redactData(data);
-  if (!isList && paging.cursor === undefined && sizeOf(whole) <= most) return { ...frame, data: whole };
+  if (!isList && paging.cursor === undefined && sizeOf(whole) <= maxBytes)
+    return { ...envelope, data: whole };
 
-  const { items, rebuild } = isList ? listingOf(data) : largestListingIn(whole, most / 2);
+  const { items, rebuild } = isList ? pageableOf(data) : largestPageableIn(whole, maxBytes / 2);
   const redact = (item: unknown) => (isList ? redactData(item) : item);
   const [start = 0, offset = 0] = paging.cursor ? decodeCursor(paging.query, paging.cursor).map(toIndex) : [];
   const cut = (result: Result, what: string, ...position: number[]) =>
@@ -64,21 +66,21 @@ export function fitResult(
   for (const item of items.slice(start, start + (paging.limit ?? items.length))) {
     const shown = redact(item);
     bytes += sizeOf(shown) + 1;
-    if (bytes > (page.length === 0 ? most : aim)) break;
+    if (bytes > (page.length === 0 ? maxBytes : aim)) break;
     page.push(shown);
   }
   const end = start + page.length;
-  const total = items.length > 1 || isList ? (frame.total ?? items.length) : frame.total;
+  const total = items.length > 1 || isList ? (envelope.total ?? items.length) : envelope.total;
 
   if (page.length > 0 || start >= items.length) {
-    const result = { ...frame, data: redactColumns(rebuild(page), redactData), total };
+    const result = { ...envelope, data: redactColumns(rebuild(page), redactData), total };
     return end < items.length ? cut(result, `Cut after row ${end} of ${items.length}.`, end) : result;
   }
 
   // One item is too large for any result, so it comes as pieces of its JSON text.
   const text = JSON.stringify(redact(items[start]));
   const until = Math.min(offset + PART_LENGTH, text.length);
-  const result = { ...frame, data: { json_part: text.slice(offset, until) }, total };
+  const result = { ...envelope, data: { json_part: text.slice(offset, until) }, total };
   const subject = items.length > 1 ? `row ${start + 1}` : "the value";
   const what = `Cut: ${subject} is too large for one result; this is characters ${offset} to ${until} of ${text.length}.`;
   if (until < text.length) return cut(result, what, start, until);
@@ -99,18 +101,18 @@ function withMessage(result: Result, addition: string): Result {
   return { ...result, message: result.message ? `${result.message} ${addition}` : addition };
 }
 
-function listingOf(list: unknown): Listing {
+function pageableOf(list: unknown): Pageable {
   if (isTable(list)) return { items: list.rows, rebuild: (rows) => ({ ...list, rows }) };
   if (Array.isArray(list)) return { items: list, rebuild: (items) => items };
   return { items: [list], rebuild: ([only]) => only };
 }
 
-/** The member that makes an object large, if the object is small without it. Otherwise the object is one item. */
-function largestListingIn(value: unknown, room: number): Listing {
+/** Pages through an object's largest list, if the rest of the object is small. Otherwise the object is a single item. */
+function largestPageableIn(value: unknown, room: number): Pageable {
   const members = isJsonObject(value) ? Object.entries(value) : [];
   const [largest] = members
     .filter(([, member]) => isTable(member) || Array.isArray(member))
-    .map(([key, member]) => ({ key, size: sizeOf(member), ...listingOf(member) }))
+    .map(([key, member]) => ({ key, size: sizeOf(member), ...pageableOf(member) }))
     .sort((a, b) => b.size - a.size);
   if (!largest || sizeOf(value) - largest.size > room) return { items: [value], rebuild: ([only]) => only };
   return {
@@ -119,14 +121,14 @@ function largestListingIn(value: unknown, room: number): Listing {
   };
 }
 
-/** Column names can come from upstream's keys. */
+/** Column names can come from the provider's own keys. */
 function redactColumns(data: unknown, redact: Redact): unknown {
   if (!isTable(data)) return data;
   return { ...data, columns: data.columns.map((column) => (isPlainKey(column) ? column : redact(column))) };
 }
 
-/** Everything but `data`, in the order that it is read. */
-function fitFrame(result: Omit<Result, "data">, redactor: Redactor): Result {
+/** Redacts and shortens everything but `data`, and puts the keys in reading order. */
+function fitEnvelope(result: Omit<Result, "data">, redactor: Redactor): Result {
   const {
     outcome,
     reason,

@@ -1,24 +1,24 @@
 import { isError, type NextCall, type Result } from "../../core/result.ts";
 import type { Change } from "../../store/change.ts";
-import { showPrice } from "../gate/spend-limits.ts";
 import { decidingStep, mayHaveApplied, summarise } from "../journal/outcome.ts";
 import { isUndoable, showSuccessor, successorOf } from "../journal/successor.ts";
 import { wentWell } from "../journal/verdict.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
 import { presentPlan } from "./present-plan.ts";
 import { diffTable, distinct, listed, stepTable } from "./present-steps.ts";
+import { showPrice } from "./price.ts";
 import { howToFinishRotation } from "./rotation.ts";
 import type { Reader } from "./sent-arguments.ts";
 
-/** A change as its caller sees it. */
+/** Turns a change into a tool result. */
 export async function presentChange(scope: CallScope, change: Change, reader?: Reader): Promise<Result> {
   const summary = summarise(change);
   if (summary.outcome === "planned") return presentPlan(scope, change, reader);
 
   const deciding = decidingStep(change)?.verdict;
   const applied = change.steps.filter(mayHaveApplied);
-  const inDoubt = applied.filter(({ verdict }) => verdict && !wentWell(verdict));
-  const done = applied.filter((step) => !inDoubt.includes(step));
+  const unconfirmed = applied.filter(({ verdict }) => verdict && !wentWell(verdict));
+  const done = applied.filter((step) => !unconfirmed.includes(step));
   // A step that had nothing to do may have a warning that says why.
   const mayWarn = change.steps.filter((step) => mayHaveApplied(step) || step.verdict?.outcome === "ok");
   const successor = await successorOf(await scope.engine.journal(), change);
@@ -46,11 +46,11 @@ export async function presentChange(scope: CallScope, change: Change, reader?: R
     undoable,
     data: {
       ...(change.steps.length === 1 ? { ref: change.steps[0]?.target } : { steps: stepTable(change.steps) }),
-      // Of several steps only one has its data shown, so say what that is about.
+      // Only the deciding step's data is shown, so name its target.
       ...(deciding?.data && { ref: decidingStep(change)?.target }),
       ...deciding?.data,
       diff: diffTable(done, change.steps.length > 1),
-      intended: diffTable(inDoubt, change.steps.length > 1),
+      intended: diffTable(unconfirmed, change.steps.length > 1),
       price: showPrice(applied),
       warnings: listed([
         ...mayWarn.flatMap((step) => step.warnings),

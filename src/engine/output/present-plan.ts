@@ -1,13 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
 import { toProblem } from "../../core/problem.ts";
-import { type JsonObject, type Result, toTable } from "../../core/result.ts";
+import { type JsonObject, type NextCall, type Result, toTable } from "../../core/result.ts";
 import type { Change, Impact } from "../../store/change.ts";
-import { showPrice } from "../gate/spend-limits.ts";
 import { whyNotUndoable } from "../journal/outcome.ts";
 import { type CallScope, howToRaise } from "../runtime/call-scope.ts";
 import { isOnAllowList } from "../runtime/operation-rules.ts";
-import type { RunningStep } from "../steps/prepare.ts";
-import { reopenSteps } from "../steps/send.ts";
+import { reopenSteps } from "../steps/reopen.ts";
+import type { Draft, RunningStep } from "../steps/types.ts";
 import { diffTable, listed } from "./present-steps.ts";
+import { showPrice } from "./price.ts";
 import { type Reader, sentArguments } from "./sent-arguments.ts";
 
 export async function presentPlan(
@@ -22,16 +23,16 @@ export async function presentPlan(
   const mayApply =
     (scope.caller.person || change.caller === scope.caller.id) &&
     connections.every((connection) => scope.engine.capability(connection, scope.caller) === "full");
-  const { works, unopened } = await reopenSteps(scope, change.steps).then(
-    (opened) => ({ works: opened, unopened: [] }),
-    (error) => ({ works: [], unopened: [{ source: "arguments", message: toProblem(error).message }] }),
+  const { opened, unopened } = await reopenSteps(scope, change.steps).then(
+    (opened) => ({ opened, unopened: [] }),
+    (error) => ({ opened: [], unopened: [{ source: "arguments", message: toProblem(error).message }] }),
   );
   const isAuthor = change.caller === scope.caller.id;
   const steps = change.steps.map((step, index) => ({
     ...step,
-    diff: (isAuthor && works[index]?.secrets.authorsDiff) || step.diff,
+    diff: (isAuthor && opened[index]?.sealed.authorsDiff) || step.diff,
   }));
-  const intent = describeIntent(scope, { ...change, steps }, works, reader);
+  const intent = describeIntent(scope, { ...change, steps }, opened, reader);
   const unchecked = [...(intent.unchecked ?? []), ...unopened];
   return {
     outcome: "planned",
@@ -46,11 +47,19 @@ export async function presentPlan(
   };
 }
 
+export function presentDryRun(scope: CallScope, { change, steps }: Draft, call: NextCall): Result {
+  const message = "Dry run: nothing was changed or stored.";
+  const shown = { outcome: "planned", message, ...describeIntent(scope, change, steps, "agent") } as const;
+  // Do not suggest a call that contains a secret: it would be masked, and a masked value is refused.
+  if (isDeepStrictEqual(scope.redactor.value(call), call)) return { ...shown, next: [call] };
+  return { ...shown, message: `${message} To make the change, repeat the call without dry_run.` };
+}
+
 function howToRun({ caller }: CallScope, id: string, mayApply: boolean): string {
   const opening = mayApply
     ? "Nothing has changed yet. Within 24 hours, call apply"
     : "Nothing has changed yet, and this capability cannot apply plans";
-  // Nobody else has this caller's token to run the plan with.
+  // A person cannot approve this plan from the CLI, since only the caller has the token to run it.
   if (caller.ownToken) return mayApply ? `${opening}.` : `${opening}. ${howToRaise(caller)}`;
   const byPerson = `a person can run: stackhand approve ${id}`;
   return mayApply
@@ -58,18 +67,18 @@ function howToRun({ caller }: CallScope, id: string, mayApply: boolean): string 
     : `${opening}. Tell the user that within 24 hours ${byPerson}`;
 }
 
-/** A key can be narrowed after a plan was made, and another key may read the plan. */
+/** The plan's impact, if this caller may see all that it names. The reader may have fewer permissions than the author had. */
 export function visibleImpact({ connections, caller }: CallScope, { impact }: Change): Impact | undefined {
-  const reaches = (name: string) => connections.some((connection) => connection.name === name);
+  const mayUse = (name: string) => connections.some((connection) => connection.name === name);
   const mayList = (operation: string) => isOnAllowList(caller.permissions, operation);
-  return impact?.connections.every(reaches) && (impact.operations ?? []).every(mayList) ? impact : undefined;
+  return impact?.connections.every(mayUse) && (impact.operations ?? []).every(mayList) ? impact : undefined;
 }
 
-/** What a change would do, for a plan or a dry run. */
-export function describeIntent(
+/** Describes what a change would do, for a plan or a dry run. */
+function describeIntent(
   scope: CallScope,
   change: Change,
-  works: RunningStep[],
+  opened: RunningStep[],
   reader: Reader,
 ): Pick<Result, "data" | "undoable" | "unchecked"> {
   const steps = change.steps.filter(({ progress }) => progress === "unsent");
@@ -80,7 +89,7 @@ export function describeIntent(
     dangers: listed([...change.dangers, ...steps.flatMap((step) => step.dangers)]),
     steps: toTable(steps.map(({ operation, title, target }) => ({ operation, title, ref: target }))),
     diff: diffTable(steps, steps.length > 1),
-    arguments: sentArguments(works, reader),
+    arguments: sentArguments(opened, reader),
     price: showPrice(steps),
     over_limit: change.overLimit,
     affects: listed(steps.flatMap((step) => step.affects)),

@@ -14,7 +14,7 @@ export function stepTable(steps: StepRecord[]) {
 
 export function diffTable(steps: StepRecord[], withTargets: boolean) {
   const rows: JsonObject[] = steps.flatMap(({ target, operation, diff }) => {
-    // What is not made yet has no ref, and neither has what belongs to no kind.
+    // A resource that does not exist yet has no ref, and nor does one without a resource kind.
     const subject = target ? { ref: target } : { operation };
     return diff.map((difference) => ({ ...(withTargets && subject), ...difference }));
   });

@@ -17,7 +17,7 @@ import { resolveTarget } from "../resolve/targets.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
 import { loadTopology } from "./load-topology.ts";
 
-/** A provider that hangs is itself the news, and must not hold it up. */
+/** A hung provider is a finding in itself, and must not delay the diagnosis. */
 export const TIMEOUT_MS = 10_000;
 
 export async function runDiagnosis(scope: CallScope, target: string | undefined): Promise<Result> {
@@ -41,21 +41,25 @@ async function diagnoseTarget(scope: CallScope, topology: Topology, given: strin
     const tls = given.includes("://") ? url.protocol !== "http:" : undefined;
     return diagnoseDomain(topology, domain, { tls, port: Number(url.port) || undefined });
   }
-  if (isIP(host) ? nodes.length > 0 : areOneThing(topology, nodes))
+  if (isIP(host) ? nodes.length > 0 : isOneMachine(topology, nodes))
     return diagnoseNodes(topology, given, nodes);
   if (nodes.length === 0 && topology.gaps.some(({ problem }) => !hasReason(problem, "capability"))) {
     return diagnoseGaps(topology, given);
   }
 
-  // This names the candidates, or the nearest names.
+  // If there is no single match, this throws with the candidates or the nearest names.
   const { ref, kind } = await resolveTarget(scope, domain.includes(".") ? domain : given, {
     forWrite: false,
   });
   const node = topology.get(ref);
   if (node) return diagnoseNodes(topology, given, [node]);
-  throw new Problem("unsupported", `A ${kind.kind} is on no visitor's path, so there is nothing to follow.`, {
-    next: [{ tool: "get", args: { target: ref } }],
-  });
+  throw new Problem(
+    "unsupported",
+    `A ${kind.kind} takes no part in serving requests, so there is nothing to diagnose.`,
+    {
+      next: [{ tool: "get", args: { target: ref } }],
+    },
+  );
 }
 
 function nodesFor(topology: Topology, text: string): Node[] {
@@ -64,6 +68,6 @@ function nodesFor(topology: Topology, text: string): Node[] {
 }
 
 /** A machine and the platform's record of it often share a name, and one diagnosis covers both. */
-function areOneThing(topology: Topology, nodes: Node[]): boolean {
+function isOneMachine(topology: Topology, nodes: Node[]): boolean {
   return nodes.some((base) => nodes.every((node) => node === base || topology.needs(node).includes(base)));
 }

@@ -6,9 +6,9 @@ import type { CallScope } from "../runtime/call-scope.ts";
 import type { ConnectionHandle } from "../runtime/connection-handle.ts";
 
 export interface ConnectionCheck extends Pick<HealthCheck, "version" | "rights"> {
-  /** Upstream answered, and took the credential. */
+  /** The provider answered, and accepted the credential. */
   reachable: boolean;
-  /** Why not. The one finding then says more. */
+  /** Why the connection is not reachable. The only finding then has the details. */
   reason?: Reason;
   findings: Finding[];
 }
@@ -16,19 +16,19 @@ export interface ConnectionCheck extends Pick<HealthCheck, "version" | "rights">
 const FIXES: Partial<Record<Reason, string>> = {
   credential_missing: "Put the credential where the connection looks for it.",
   credential_rejected: "Make a new token, and put it where the connection looks for it.",
-  permission_denied: "Change the token's rights or the API's settings upstream.",
+  permission_denied: "Change the token's rights or the provider's API settings.",
   rate_limited: "Try again later.",
 };
 const ADDRESS_FIX = "Check the connection's address, and that the service runs and can be reached from here.";
 
-/** Tries one connection, with reads alone. It never throws, and what it returns is redacted. */
+/** Tests one connection, with reads only. Never throws, and redacts its result. */
 export async function checkConnection(scope: CallScope, handle: ConnectionHandle): Promise<ConnectionCheck> {
   try {
     const { healthCheck } = handle.provider;
-    if (!healthCheck) throw new Problem("unsupported", `"${handle.name}" offers no way to try it.`);
-    const { limit, findings = [], ...learnt } = await healthCheck(scope.context(handle));
-    const all = [...findings, ...beyondLimit(scope, handle, limit)];
-    return scope.redactor.value({ reachable: true, ...learnt, findings: all });
+    if (!healthCheck) throw new Problem("unsupported", `"${handle.name}" has no health check.`);
+    const { limit, findings = [], ...details } = await healthCheck(scope.context(handle));
+    const all = [...findings, ...checkTokenLimit(scope, handle, limit)];
+    return scope.redactor.value({ reachable: true, ...details, findings: all });
   } catch (error) {
     const { reason, message } = toProblem(error);
     const finding: Finding = {
@@ -40,7 +40,7 @@ export async function checkConnection(scope: CallScope, handle: ConnectionHandle
   }
 }
 
-function beyondLimit(
+function checkTokenLimit(
   { engine, caller }: CallScope,
   handle: ConnectionHandle,
   limit: HealthCheck["limit"],

@@ -18,18 +18,18 @@ import type { CallScope } from "../runtime/call-scope.ts";
 import type { ConnectionHandle } from "../runtime/connection-handle.ts";
 import { indirectReadContext } from "../runtime/indirect-reads.ts";
 
-/** No record depends on these, and they depend only on the records of names that they have or dial. */
-const BEHIND_THE_RECORDS = ["route", "application", "database"];
+/** These parts only depend on the DNS records of their own domains and of hosts they connect to, so other zones can be skipped. */
+const PARTS_BEHIND_DNS = ["route", "application", "database"];
 
 export interface TopologyOptions {
   connection?: string;
-  /** Lists anew, whatever is cached. */
+  /** Ignore the cache. */
   fresh?: boolean;
-  /** Also what is on no visitor's path, such as volumes. */
+  /** Also list the kinds that have no role, such as volumes. */
   everything?: boolean;
   /** A list that takes longer counts as failed, so that one slow provider does not hold up the rest. */
   timeoutMs?: number;
-  /** The refs whose neighbours are wanted. Where it can, the survey then leaves out the zones that cannot bear on them. */
+  /** The refs whose neighbours are needed. DNS zones that cannot affect them are skipped where possible. */
   around?: string[];
   /** A domain that is to be served. Only its zone, and those of the domains that are served already, are read. */
   toServe?: string;
@@ -37,13 +37,13 @@ export interface TopologyOptions {
 
 export interface LoadedTopology {
   topology: Topology;
-  /** It grows if the estate reads further zones. */
+  /** More entries are added if the topology reads more zones later. */
   unchecked: Unchecked[];
   /** Set if no list at all could be read. */
   problem?: Problem;
 }
 
-/** Joins what the caller's connections hold. */
+/** Lists the resources of the caller's connections, and joins them into one graph. */
 export async function loadTopology(scope: CallScope, options: TopologyOptions = {}): Promise<LoadedTopology> {
   const handles = await scope.connectAll(options.connection);
   if (options.fresh) for (const handle of handles) handle.inventory.clear();
@@ -52,7 +52,7 @@ export async function loadTopology(scope: CallScope, options: TopologyOptions = 
     (source) => roleOf(source) || (options.everything && !source.kind.secondary),
   );
   const { around, toServe } = options;
-  const isNarrow = toServe !== undefined || around?.every((ref) => isBehindTheRecords(handles, ref));
+  const isNarrow = toServe !== undefined || around?.every((ref) => isBehindDns(handles, ref));
   const byZone = sources.filter(({ kind }) => isNarrow && kind.byZone);
 
   const holders = new Map(handles.map((handle) => [handle, holderOf(scope, handle)]));
@@ -70,16 +70,16 @@ export async function loadTopology(scope: CallScope, options: TopologyOptions = 
   });
 
   const priority = scope.priority === "read" ? "survey" : scope.priority;
-  const look: ListingOptions = { priority, limitMs: options.timeoutMs, orLast: true };
+  const listOptions: ListingOptions = { priority, limitMs: options.timeoutMs, allowsExpired: true };
   const listed = sources.filter((source) => !byZone.includes(source));
-  const seen = await listResources(scope, listed, look);
+  const seen = await listResources(scope, listed, listOptions);
   const { nodes, gaps } = partsOf(seen);
   const unchecked = await gapsIn(scope, listed, seen.failures);
   const problem = seen.failures.length === listed.length ? seen.failures[0]?.problem : undefined;
 
   const recordsOf = async ({ holder: own, resource: { domains } }: Node) => {
     const ofZone = byZone.filter(({ handle }) => holder(handle) === own);
-    const records = await listResources(scope, ofZone, { ...look, domains });
+    const records = await listResources(scope, ofZone, { ...listOptions, domains });
     for (const entry of uncheckedOf(records.failures, sources) ?? []) {
       if (!unchecked.some(({ source }) => source === entry.source)) unchecked.push(entry);
     }
@@ -101,10 +101,10 @@ export async function loadTopology(scope: CallScope, options: TopologyOptions = 
   return { topology, unchecked, problem };
 }
 
-function isBehindTheRecords(handles: ConnectionHandle[], ref: string): boolean {
+function isBehindDns(handles: ConnectionHandle[], ref: string): boolean {
   const { connection, kind = "" } = parseRef(ref) ?? {};
   const role = handles.find(({ name }) => name === connection)?.provider.roles?.[kind];
-  return BEHIND_THE_RECORDS.includes(role?.part ?? "");
+  return PARTS_BEHIND_DNS.includes(role?.part ?? "");
 }
 
 function holderOf(scope: CallScope, handle: ConnectionHandle): NodeConnection {
@@ -113,10 +113,10 @@ function holderOf(scope: CallScope, handle: ConnectionHandle): NodeConnection {
   return {
     name: handle.name,
     provider: handle.provider,
-    // Connections that reach only one of a provider's hosts still share that one with the others.
+    // A connection that is limited to one of a provider's API hosts is identified by that host.
     upstream: `${provider} ${Object.values(surfaces)[0] ?? handle.address}`,
     hasTwin: scope.connections.some((other) => other !== handle.connection && other.provider === provider),
-    // A plan is worth more than a sweep, but what it would like to know must leave room to send it.
+    // A plan's optional reads rank above a diagnosis, but must leave enough of the rate limit to send the write.
     context: (priority = "examination") => indirectReadContext(scope, handle, forWrite ? "read" : priority),
     permits: (operation) => scope.rules(handle).permits(operation),
     require: (operation) => scope.rules(handle).require(operation),

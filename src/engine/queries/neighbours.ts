@@ -6,7 +6,7 @@ import type { Target } from "../resolve/targets.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
 import { loadTopology } from "./load-topology.ts";
 
-/** The resource matters more than its neighbours elsewhere. */
+/** A slow connection must not delay the answer about the resource itself. */
 const TIMEOUT_MS = 3000;
 
 export type Neighbour = {
@@ -15,7 +15,7 @@ export type Neighbour = {
   name?: string;
 };
 
-/** What a resource needs and is needed by, on any connection. */
+/** A resource's dependencies and dependents, on all connections. */
 export async function joinedNeighbours(
   scope: CallScope,
   { handle, kind, ref }: Target,

@@ -20,8 +20,8 @@ export function checkSize(args: unknown): void {
 }
 
 /**
- * Puts arguments the way their schema wants them. Clients send objects as JSON text, and fill in
- * what the model left out with null, "" or 0.
+ * Coerces arguments to their schema's types. Some clients send objects as JSON text, and fill omitted
+ * arguments with null, "" or 0.
  */
 export function normalise(shape: z.ZodType, args: JsonObject): JsonObject {
   const { properties = {}, required = [] } = schemaOf(shape);
@@ -38,7 +38,7 @@ export function normalise(shape: z.ZodType, args: JsonObject): JsonObject {
 
 function standsForOmitted(value: unknown, schema: Schema): boolean {
   const types = typesOf(schema);
-  // Where null is a value, it and "" mean "clear this".
+  // If the schema allows null, both null and "" mean "clear this".
   if (types.length === 0 || types.includes("null")) return value === undefined;
   if (value === 0) return (schema.minimum ?? 0) > 0;
   return value === undefined || value === null || value === "" || value === "null";
@@ -72,12 +72,12 @@ function parseJson(text: string): unknown {
   return parsed;
 }
 
-/** Validates arguments. A refusal names each fault and the whole signature, and never quotes a value. */
+/** Validates arguments. A refusal names each error and the whole signature, and never quotes a value. */
 export function validate<Args>(name: string, shape: z.ZodType<Args>, args: JsonObject): Args {
   const parsed = shape.safeParse(args);
   if (parsed.success) return parsed.data;
   const known = Object.keys(schemaOf(shape).properties ?? {});
-  const faults = parsed.error.issues.slice(0, MAX_ISSUES).flatMap((issue) => {
+  const errors = parsed.error.issues.slice(0, MAX_ISSUES).flatMap((issue) => {
     const path = issue.path.join(".");
     if (issue.code === "unrecognized_keys" && path === "") {
       return issue.keys
@@ -91,6 +91,6 @@ export function validate<Args>(name: string, shape: z.ZodType<Args>, args: JsonO
   });
   throw new Problem(
     "invalid_arguments",
-    `${faults.join(" ")} The signature is ${name}(${signatureOf(shape)}).`,
+    `${errors.join(" ")} The signature is ${name}(${signatureOf(shape)}).`,
   );
 }

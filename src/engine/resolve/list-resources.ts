@@ -30,34 +30,34 @@ export function sourcesOf(handles: ConnectionHandle[]): Source[] {
 
 export interface ListingOptions extends ListOptions {
   fresh?: boolean;
-  /** Waits for a connection that is silent. By default only where there is no other to answer with. */
+  /** Wait for a connection that seems hung. By default that is only done if it is the only connection. */
   waits?: boolean;
-  /** A list that takes longer counts as failed, even if its connection is alive. */
+  /** A list that takes longer counts as failed, even if its connection is responding. */
   limitMs?: number;
 }
 
-/** Lists the sources in parallel. One that fails or stays silent is reported, never taken for empty. */
+/** Lists the sources in parallel. A source that fails or times out is reported as a failure, never as an empty list. */
 export function listResources(
   scope: CallScope,
   sources: Source[],
-  look: ListingOptions = {},
+  options: ListingOptions = {},
 ): Promise<Listing> {
-  return listEach(sources, listerFor(scope, sources, look));
+  return listEach(sources, listerFor(scope, sources, options));
 }
 
 function listerFor(
   scope: CallScope,
   sources: Source[],
-  { fresh = false, waits, limitMs, ...options }: ListingOptions,
+  { fresh = false, waits, limitMs, ...listOptions }: ListingOptions,
 ) {
   const isAlone = limitMs === undefined && sources.every(({ handle }) => handle === sources[0]?.handle);
   return ({ handle, kind }: Source) => {
-    const list = scope.list(handle, kind, fresh, options);
+    const list = scope.list(handle, kind, fresh, listOptions);
     return (waits ?? isAlone) ? list : handle.readTimeouts.wait(kind.kind, list, limitMs);
   };
 }
 
-/** As `listResources`, and each resource has those of `tags` that it carries among its labels. */
+/** Like `listResources`, but also optionss the given tags up, and adds them to the resources' labels. */
 export function listTaggedResources(scope: CallScope, sources: Source[], tags: string[]): Promise<Listing> {
   const list = listerFor(scope, sources, {});
   return listEach(sources, async ({ handle, kind }) => {
@@ -86,15 +86,15 @@ async function listEach(sources: Source[], list: (source: Source) => Promise<Res
   return { found: lists.flatMap((list) => list.found), failures: lists.flatMap((list) => list.failures) };
 }
 
-/** A connection whose kinds all failed alike is named once. */
+/** Reports the failures. A connection whose kinds all failed for the same reason is named only once. */
 export function uncheckedOf(failures: Failure[], sources: Source[]): Unchecked[] | undefined {
   const unchecked = new Map<string, Unchecked>();
   for (const { handle, kind, problem } of failures) {
-    const alike = failures.filter(
+    const similar = failures.filter(
       (other) => other.handle === handle && other.problem.reason === problem.reason,
     );
     const whole = sources.every(
-      (source) => source.handle !== handle || alike.some((other) => other.kind === source.kind),
+      (source) => source.handle !== handle || similar.some((other) => other.kind === source.kind),
     );
     const source = whole ? handle.name : `${handle.name}/${kind.kind}`;
     unchecked.set(source, { source, reason: problem.reason, message: problem.message });

@@ -21,7 +21,7 @@ export interface Located {
   args: JsonObject;
 }
 
-/** Finds an operation and the connection that it is meant for. Asks upstream only for a listing of its tools. */
+/** Finds an operation and the connection that it is meant for. The only request that it may make is for an MCP server's tool list. */
 export async function locateOperation(scope: CallScope, request: OperationRequest): Promise<Located> {
   const handles = await scope.connectAll(request.connection);
   const found = await Promise.all(handles.map((handle) => handle.findOperation(request.operation)));
@@ -49,7 +49,7 @@ export async function locateOperation(scope: CallScope, request: OperationReques
   return { handle, operation, args };
 }
 
-/** Validates the arguments, and replaces each ref or name in them by the id that upstream wants. */
+/** Validates the arguments, and replaces each ref or name in them by the id that the provider expects. */
 export async function resolveIds(
   scope: CallScope,
   { handle, operation, args }: Located,

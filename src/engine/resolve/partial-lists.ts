@@ -12,12 +12,12 @@ export async function gapsIn(scope: CallScope, sources: Source[], failures: Fail
   return [...(uncheckedOf(failures, sources) ?? []), ...(await omissionsOf(scope, answered))];
 }
 
-/** What the lists of these connections leave out without a sign. Pass only those that have just answered. */
+/** Asks providers what their lists silently leave out. Pass only connections that have just answered. */
 export async function omissionsOf(scope: CallScope, handles: ConnectionHandle[]): Promise<Unchecked[]> {
   const found = [...new Set(handles)].map(async (handle) => {
     const message = await handle.provider
       .omits?.(scope.context(handle))
-      .catch((error: unknown) => `Whether its lists are whole is not known: ${toProblem(error).message}`);
+      .catch((error: unknown) => `Its lists may be incomplete: ${toProblem(error).message}`);
     return message ? [{ source: handle.name, message }] : [];
   });
   return (await Promise.all(found)).flat();

@@ -22,32 +22,32 @@ const MAX_CANDIDATES = 20;
 export interface Target extends Source {
   id: string;
   ref: string;
-  /** Present if finding the target meant reading it. */
+  /** Set if the resource was read in order to find it. */
   detail?: ResourceDetail;
-  /** Sources that did not answer, and could have held another of the same name. */
+  /** Sources that did not answer, and could have another resource with the same name. */
   unchecked?: Unchecked[];
 }
 
-type Look = typeof listResources;
+type Lister = typeof listResources;
 
 export interface Search {
   /** A write resolves on fresh data, and only if every source answered. */
   forWrite: boolean;
-  /** What the target must be good for. A name is looked for among these kinds first. */
+  /** The action that the target must support. A name is searched among the kinds that support it first. */
   job?: { name: string; suits(kind: ResourceKind): boolean };
 }
 
-/** Resolves several targets on one look at each source, which is as fresh as a look for each. */
+/** Resolves several targets, listing each source only once. */
 export async function resolveTargets(scope: CallScope, texts: string[], search: Search): Promise<Target[]> {
   const domains = texts.flatMap(domainsIn);
   const seen = new Map<boolean | undefined, Promise<Listing>>();
-  const lookOnce: Look = (_, sources, how = {}) => {
-    const looked = seen.get(how.waits) ?? listResources(scope, sources, { ...how, domains });
-    seen.set(how.waits, looked);
-    return looked;
+  const listOnce: Lister = (_, sources, how = {}) => {
+    const listing = seen.get(how.waits) ?? listResources(scope, sources, { ...how, domains });
+    seen.set(how.waits, listing);
+    return listing;
   };
   const targets: Target[] = [];
-  for (const text of texts) targets.push(await resolveTarget(scope, text, search, lookOnce));
+  for (const text of texts) targets.push(await resolveTarget(scope, text, search, listOnce));
   return targets;
 }
 
@@ -56,7 +56,7 @@ export async function resolveTarget(
   scope: CallScope,
   text: string,
   search: Search,
-  look: Look = listResources,
+  list: Lister = listResources,
 ): Promise<Target> {
   const ref = parseRef(text);
   if (ref && scope.connections.some(({ name }) => name === ref.connection)) {
@@ -68,10 +68,10 @@ export async function resolveTarget(
 
   const sources = sourcesOf(await scope.connectAll()).filter(({ kind }) => !kind.secondary);
   const { job } = search;
-  if (!job) return resolveName(scope, text, sources, search.forWrite, look);
+  if (!job) return resolveName(scope, text, sources, search.forWrite, list);
   const suited = sources.filter(({ kind }) => job.suits(kind));
   try {
-    return await resolveName(scope, text, suited, search.forWrite, look);
+    return await resolveName(scope, text, suited, search.forWrite, list);
   } catch (error) {
     if (!hasReason(error, "not_found")) throw error;
     const others = sources.filter((source) => !suited.includes(source));
@@ -91,20 +91,20 @@ export async function resolveWithin(
   if (!scope.rules(source.handle).permits(source.kind.operations.read)) {
     return resolveUnread(scope, source, text, forWrite);
   }
-  let misfit: Problem;
+  let readProblem: Problem;
   try {
     const detail = await source.kind.read(scope.context(source.handle), text);
     return { ...targetAt(source, detail.resource.id), detail };
   } catch (error) {
-    // A token may be able to deploy and not to read. Then the id goes upstream as it is.
+    // A token may be able to deploy and not to read. Then the id is sent unchecked.
     if (hasReason(error, "permission_denied")) return targetAt(source, text);
     if (!hasReason(error, "not_found", "invalid_arguments") || source.kind.secondary) throw error;
-    misfit = error;
+    readProblem = error;
   }
   try {
     return await resolveName(scope, text, [source], forWrite);
   } catch (error) {
-    throw hasReason(error, "not_found") && misfit.reason === "invalid_arguments" ? misfit : error;
+    throw hasReason(error, "not_found") && readProblem.reason === "invalid_arguments" ? readProblem : error;
   }
 }
 
@@ -154,26 +154,31 @@ async function resolveName(
   text: string,
   all: Source[],
   forWrite: boolean,
-  look: Look = listResources,
+  list: Lister = listResources,
 ): Promise<Target> {
-  // What the caller may not list does not exist for it, as a connection beyond its reach does not.
+  // Skip the kinds that the caller may not list, so that errors do not reveal their names.
   const sources = all.filter((source) => mayList(scope, source));
   if (sources.length === 0 && all[0]) throw unlistable(text, all[0]);
   const isMatch = named(text);
   const search = async (fresh: boolean, waits?: boolean) => {
-    const seen = await look(scope, sources, { fresh, waits, domains: domainsIn(text), orLast: !fresh });
+    const seen = await list(scope, sources, {
+      fresh,
+      waits,
+      domains: domainsIn(text),
+      allowsExpired: !fresh,
+    });
     const fitting = seen.found.filter(({ resource }) => isMatch(resource));
     const serving = fitting.filter(({ kind }) => !kind.describesDomains);
-    // A zone has its apex as its name, and the records there only have it as their domain.
-    const namesakes = fitting.filter(({ resource }) => resource.name === text);
-    return { ...seen, matches: [serving, namesakes].find((some) => some.length > 0) ?? fitting };
+    // For a bare domain, prefer the zone, which has it as its name, to the records, which only have it as a domain.
+    const byName = fitting.filter(({ resource }) => resource.name === text);
+    return { ...seen, matches: [serving, byName].find((some) => some.length > 0) ?? fitting };
   };
   let seen = await search(forWrite);
   // Nothing else has the name, so a connection that may only be slow is worth waiting for.
   if (seen.matches.length === 0 && seen.failures.some(({ problem }) => problem instanceof StillWaiting)) {
     seen = await search(false, true);
   }
-  // It may be newer than the cache.
+  // The resource may be newer than the cache.
   if (!forWrite && seen.matches.length === 0 && seen.failures.length === 0) seen = await search(true);
 
   const { matches, failures, found } = seen;
@@ -206,7 +211,7 @@ function targetAt({ handle, kind }: Source, id: string): Target {
 function unlistable(text: string, { kind }: Source): Problem {
   return new Problem(
     "capability",
-    `Looking "${text}" up takes an operation that lists, such as ${kind.operations.list}, and this caller is allowed none. ` +
+    `Looking up "${text}" needs a list operation, such as ${kind.operations.list}, and this caller is not allowed any. ` +
       "Pass a ref (<connection>/<kind>/<id>), or a person can allow that operation.",
   );
 }
@@ -215,7 +220,7 @@ function notFound(text: string, found: Found[]): Problem {
   const namesOf = ({ resource }: Found) => [resource.name, ...resource.domains];
   const names = nearest(text, found.flatMap(namesOf));
   const near = names.flatMap((name) => found.filter((each) => namesOf(each).includes(name)));
-  const advice = near.length > 0 ? `Nearest: ${names.join(", ")}.` : "List what there is with find.";
+  const advice = near.length > 0 ? `Nearest: ${names.join(", ")}.` : "Use find to list the resources.";
   return new Problem("not_found", `Nothing has the name, id or domain "${text}". ${advice}`, {
     data: near.length > 0 ? candidates([...new Set(near)]) : undefined,
     next: near.length > 0 ? undefined : [{ tool: "find", args: {} }],
@@ -237,7 +242,7 @@ function unsuited(ref: string, { handle, kind }: Source, job: string): Problem {
   });
 }
 
-/** The one connection that can do a job which has no target to tell. `argument` is how the caller names one. */
+/** Picks the connection for a call that has no target. If there are several, asks the caller to pass `argument`. */
 export function onlyConnection(
   candidates: ConnectionHandle[],
   job: string,

@@ -1,243 +1,226 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Problem, toProblem } from "../../core/problem.ts";
+import { parseRef } from "../../core/ref.ts";
 import type { Change, Verdict } from "../../store/change.ts";
-import type { Journal } from "../../store/journal.ts";
-import { LEASE_MS, runnerOf } from "../journal/lease.ts";
 import { Lock } from "../journal/lock.ts";
 import { verdictOfRefusal, wentWell } from "../journal/verdict.ts";
-import type { CallScope } from "../runtime/call-scope.ts";
-import type { RunningStep } from "../steps/prepare.ts";
-import { lockKeyOf, prepareAgain, requireStillAllowed } from "../steps/prepare-again.ts";
-import { checkStep, NO_REPLY_RECORDED, recordVerdict, sendStep } from "../steps/send.ts";
+import { type CallRequest, CallScope } from "../runtime/call-scope.ts";
+import type { ActiveRun } from "../runtime/engine.ts";
+import type { RunningStep } from "../steps/types.ts";
+import type { JournalWriter } from "./journal-writer.ts";
+import { prepareAgain } from "./prepare-again.ts";
+import { readBackStep } from "./read-back.ts";
+import { NO_REPLY_RECORDED, sendStep, setVerdict } from "./send.ts";
 
 const FIRST_POLL_MS = 100;
 const MAX_POLL_MS = 3000;
-/** Enough for a hung write and its reading back, with others in line. */
-const TIMEOUTS_TO_WAIT_FOR_TURN = 4;
-const MAX_WATCH_MS = 60 * 60_000;
+const MAX_RUN_MS = 60 * 60_000;
+/** A step waits this many connection timeouts for a lock: enough for a hung write, its read-back and a short queue. */
+const LOCK_TIMEOUTS = 4;
 
 /**
- * Sends a change's steps and watches them settle, outliving the call that started it if need be.
- * Only the run that started a change sends; one that takes a change over finds the rest skipped.
+ * Sends the steps of one change, and polls them until each has a final verdict. A run continues in the background if
+ * its call returns first. Only the process that started a change sends steps: one that takes it over only reads back.
  */
-export class Run {
-  readonly finished: Promise<void>;
-  /** Set when the journal could not keep up, so that it no longer tells this change's outcome. */
-  journalProblem: Problem | undefined;
+export class Run implements ActiveRun {
+  finished = Promise.resolve();
   private readonly events = new EventEmitter().setMaxListeners(0);
   private readonly stopper = new AbortController();
   private readonly signal: AbortSignal;
-  private readonly runner: string;
-  private readonly watchUntil = Date.now() + MAX_WATCH_MS;
+  private readonly pollUntil = Date.now() + MAX_RUN_MS;
   private state: "busy" | "waiting" | "done" = "busy";
-  private saved = "";
-  private throttledUntil = 0;
+  private rateLimitedUntil = 0;
   private lock: Lock | undefined;
 
-  /** The change is in the journal, leased to this process. */
+  /** The change must be in the journal, and leased to this process. */
   constructor(
     private readonly scope: CallScope,
-    private readonly journal: Journal,
     readonly change: Change,
-    private readonly works: RunningStep[],
+    private readonly steps: RunningStep[],
+    private readonly writer: JournalWriter,
   ) {
-    this.signal = AbortSignal.any([this.stopper.signal, scope.engine.signal]);
-    this.runner = runnerOf(change);
-    scope.engine.runs.set(change.id, this);
-    this.finished = this.run();
+    this.signal = AbortSignal.any([this.stopper.signal, scope.engine.signal, writer.leaseLost]);
   }
 
-  /** Sends no further step and stops watching. A request that is on its way still reaches the journal. */
+  get journalProblem(): Problem | undefined {
+    return this.writer.problem;
+  }
+
+  start(): this {
+    this.scope.engine.runs.set(this.change.id, this);
+    this.finished = this.runToEnd();
+    return this;
+  }
+
   stop(): void {
     this.stopper.abort();
   }
 
-  /** Returns when the run ends, or at the first moment after `deadline` when it has nothing to do but wait. */
-  async wait({ request }: CallScope, deadline: number): Promise<void> {
+  async wait(request: CallRequest, deadline: number): Promise<void> {
     while (this.state !== "done" && !request.signal?.aborted) {
-      const mayLeave = this.state === "waiting" && !(request.lastCall && this.hasUnsentSteps());
-      if (mayLeave && Date.now() >= deadline) return;
-      const timer = mayLeave ? setTimeout(() => this.events.emit("tick"), deadline - Date.now()) : undefined;
-      const [news] = await once(this.events, "tick", { signal: request.signal }).catch(() => []);
+      const mayReturn = this.state === "waiting" && !(request.lastCall && this.hasUnsentSteps());
+      if (mayReturn && Date.now() >= deadline) return;
+      const timer = mayReturn ? setTimeout(() => this.events.emit("tick"), deadline - Date.now()) : undefined;
+      const [message] = await once(this.events, "tick", { signal: request.signal }).catch(() => []);
       clearTimeout(timer);
-      if (typeof news === "string") request.progress?.(news);
+      if (typeof message === "string") request.progress?.(message);
     }
   }
 
-  private async run(): Promise<void> {
-    const heartbeat = setInterval(() => this.renewLease(), LEASE_MS / 3);
-    try {
-      await this.advance();
-    } catch (error) {
-      this.journalProblem = toProblem(error);
-    }
-    for (const { step } of this.works) if (step.progress === "unsent") step.progress = "skipped";
-    this.change.phase = this.hasUndecidedSteps() ? "open" : "closed";
-    this.change.runner = undefined;
-    await this.trySave();
-    if (this.journalProblem?.reason === "store_unavailable")
-      this.journal.recordLater(this.change, this.runner);
-    clearInterval(heartbeat);
+  private async runToEnd(): Promise<void> {
+    await this.writer.holdLease(() => this.runSteps());
     this.scope.engine.runs.delete(this.change.id);
-    this.announce("done");
+    this.setState("done");
   }
 
-  private async advance(): Promise<void> {
-    for (const [index, work] of this.works.entries()) {
-      const { step } = work;
-      if (step.progress === "skipped") continue;
-      if (step.progress === "unsent") {
-        const earlier = this.works.slice(0, index).map((each) => each.step.verdict);
-        if (step.cleansUp && earlier.at(-1)?.recheck !== "soon") earlier.pop();
-        if (this.signal.aborted || !earlier.every((verdict) => verdict && this.clears(verdict))) break;
-        const isOutdated = index > 0 && !this.change.together;
-        await this.write(work, isOutdated || work.secrets.request.foreseen !== undefined);
-      } else if (!step.verdict || step.verdict.recheck) await this.check(work);
-      if (!this.change.together) await this.settle([work]);
+  private async runSteps(): Promise<void> {
+    for (const [index, step] of this.steps.entries()) {
+      const { record, sealed } = step;
+      if (record.progress === "skipped") continue;
+      if (record.progress === "unsent") {
+        if (this.signal.aborted || !this.mayProceedTo(index)) break;
+        const followsOthers = index > 0 && !this.change.together;
+        await this.writeStep(step, followsOthers || sealed.request.foreseen !== undefined);
+      } else if (!record.verdict || record.verdict.recheck) await this.readBack(step);
+      if (!this.change.together) await this.poll([step]);
     }
-    await this.settle(this.works);
+    await this.poll(this.steps);
   }
 
-  private clears(verdict: Verdict): boolean {
-    return wentWell(verdict) && (this.change.together || !verdict.recheck);
+  /** A step is only sent if all steps before it went well. A clean-up step also follows one that failed. */
+  private mayProceedTo(index: number): boolean {
+    const verdicts = this.steps.slice(0, index).map(({ record }) => record.verdict);
+    if (this.steps[index]?.record.cleansUp && verdicts.at(-1)?.recheck !== "soon") verdicts.pop();
+    const isGood = (verdict: Verdict) => wentWell(verdict) && (this.change.together || !verdict.recheck);
+    return verdicts.every((verdict) => verdict && isGood(verdict));
   }
 
-  /** Keeps the record's turn from the last reading before the write until the record shows it. */
-  private async write(work: RunningStep, isOutdated: boolean): Promise<void> {
-    const { step, secrets, operation } = work;
+  /** One step: lock its resource, journal that it is being sent, send it, read it back, and unlock. */
+  private async writeStep(step: RunningStep, isOutdated: boolean): Promise<void> {
+    const { record, sealed, operation } = step;
     try {
-      await this.dispatch(work, isOutdated);
-      if (step.progress !== "unsent" && !step.verdict) await this.check(work);
-      if (operation.eventuallyConsistent) await this.settle([work], () => secrets.confirmed !== undefined);
+      await this.beginSending(step, isOutdated).catch((error: unknown) => {
+        record.progress = "skipped";
+        setVerdict(this.scope, record, verdictOfRefusal(toProblem(error)));
+      });
+      if (record.progress === "sending") {
+        this.setState("busy", `Sending: ${record.title}`);
+        await sendStep(this.scope, step);
+        await this.writer.trySave();
+      }
+      if (record.progress !== "unsent" && !record.verdict) await this.readBack(step);
+      if (operation.eventuallyConsistent) await this.poll([step], () => sealed.confirmed !== undefined);
     } finally {
-      await this.lock?.end();
+      await this.lock?.release();
       this.lock = undefined;
     }
   }
 
-  private async dispatch(work: RunningStep, isOutdated: boolean): Promise<void> {
-    const { step } = work;
-    try {
-      await this.awaitTurn(work, isOutdated);
-      if (this.signal.aborted) return;
-      await requireStillAllowed(this.scope, this.change, work);
-      work.secrets.sentAt = Date.now();
-      if (work.secrets.unchanged) {
-        work.secrets.delivery = "unneeded";
-        step.progress = "sent";
-        return;
-      }
-      Object.assign(work.secrets, { delivery: "unknown", fault: NO_REPLY_RECORDED });
-      step.progress = "sending";
-      await this.save();
-      await this.lock?.confirm();
-    } catch (error) {
-      step.progress = "skipped";
-      recordVerdict(this.scope, step, verdictOfRefusal(toProblem(error)));
+  /** Leaves the step as `sending` in the journal, unless it has nothing to send or the run was stopped. */
+  private async beginSending(step: RunningStep, isOutdated: boolean): Promise<void> {
+    const { record, sealed } = step;
+    await this.lockAndRefresh(step, isOutdated);
+    if (this.signal.aborted) return;
+    await requireStillAllowed(this.scope, this.change, step);
+    sealed.sentAt = Date.now();
+    if (sealed.unchanged) {
+      sealed.delivery = "unneeded";
+      record.progress = "sent";
       return;
     }
-    this.announce("busy", `Sending: ${step.title}`);
-    await sendStep(this.scope, work);
-    await this.trySave();
+    Object.assign(sealed, { delivery: "unknown", fault: NO_REPLY_RECORDED });
+    record.progress = "sending";
+    await this.writer.save();
+    await this.lock?.requireHeld();
   }
 
-  /** Leaves the step prepared on its record as it is now. */
-  private async awaitTurn(work: RunningStep, isOutdated: boolean): Promise<void> {
-    const { scope, change, works, signal } = this;
-    const moment = { scope, change, works, signal };
-    // Only preparing it tells which record that is.
-    const preparesFirst = isOutdated && !work.step.target;
+  /** Locks the step's resource, and prepares the step again if the resource may have changed since it was read. */
+  private async lockAndRefresh(step: RunningStep, isOutdated: boolean): Promise<void> {
+    const { scope, change, steps, signal } = this;
+    const run = { scope, change, steps, signal };
+    // Without a target, only preparing the step shows which resource to lock.
+    const preparesFirst = isOutdated && !step.record.target;
     const readAt = preparesFirst ? Date.now() : scope.startedAt;
-    if (preparesFirst) await prepareAgain(moment, work, false);
+    if (preparesFirst) await prepareAgain(run, step, "earlier steps");
 
-    const record = lockKeyOf(work);
-    if (record) {
-      const onWait = () => this.announce("waiting", `Waiting for another write: ${work.step.title}`);
-      this.lock = await Lock.take((await scope.engine.store()).locks, record, {
+    const key = lockKeyOf(step);
+    if (key) {
+      this.lock = await Lock.acquire((await scope.engine.store()).locks, key, {
         owner: change.id,
-        timeoutMs: work.handle.connection.timeoutMs * TIMEOUTS_TO_WAIT_FOR_TURN,
+        timeoutMs: step.handle.connection.timeoutMs * LOCK_TIMEOUTS,
         signal,
-        onWait,
+        onWait: () => this.setState("waiting", `Waiting for another write: ${step.record.title}`),
       });
       if (!this.lock) return;
-      this.announce("busy");
+      this.setState("busy");
     }
     const wasWritten = this.lock !== undefined && this.lock.freeSince > readAt;
+    const byAnother = wasWritten && this.lock?.previousOwner !== change.id;
     if (wasWritten || (isOutdated && !preparesFirst))
-      await prepareAgain(moment, work, wasWritten && this.lock?.previousOwner !== change.id);
+      await prepareAgain(run, step, byAnother ? "another change" : "earlier steps");
   }
 
-  private async settle(works: RunningStep[], isEnough = () => false): Promise<void> {
-    const slowest = Math.max(...works.map(({ operation }) => operation.maxPollMs ?? MAX_POLL_MS));
-    for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 1.5, slowest)) {
-      const pending = works.filter(({ step }) => step.verdict?.recheck === "soon");
+  /** Reads the pending steps back, with growing pauses, until none is pending. */
+  private async poll(steps: RunningStep[], isEnough = () => false): Promise<void> {
+    const maxPauseMs = Math.max(...steps.map(({ operation }) => operation.maxPollMs ?? MAX_POLL_MS));
+    for (let pauseMs = FIRST_POLL_MS; ; pauseMs = Math.min(pauseMs * 1.5, maxPauseMs)) {
+      const pending = steps.filter(({ record }) => record.verdict?.recheck === "soon");
       const [first] = pending;
-      if (!first || isEnough() || this.signal.aborted || Date.now() > this.watchUntil) break;
-      this.announce("waiting", first.step.verdict?.message);
-      // Longer for each step, so that a change of many steps stays within upstream's rate limit.
-      const rest = Math.max(pause * pending.length, this.throttledUntil - Date.now());
-      await sleep(rest, undefined, { signal: this.signal }).catch(() => {});
-      for (const work of pending) await this.check(work);
+      if (!first || isEnough() || this.signal.aborted || Date.now() > this.pollUntil) break;
+      this.setState("waiting", first.record.verdict?.message);
+      // The pause grows with the number of steps, so that a large change stays within the provider's rate limit.
+      const sleepMs = Math.max(pauseMs * pending.length, this.rateLimitedUntil - Date.now());
+      await sleep(sleepMs, undefined, { signal: this.signal }).catch(() => {});
+      for (const step of pending) await this.readBack(step);
     }
-    this.announce("busy");
+    this.setState("busy");
   }
 
-  private async check(work: RunningStep): Promise<void> {
-    // A write that has just left is read back once even so, to leave the journal with an answer.
-    const signal = work.step.verdict
+  private async readBack(step: RunningStep): Promise<void> {
+    // A step that was just sent is read back once even if the run is stopped, so that the journal gets a verdict.
+    const signal = step.record.verdict
       ? this.signal
-      : AbortSignal.timeout(work.handle.connection.timeoutMs * 2);
-    const pause = await checkStep(this.scope, work, signal);
-    this.throttledUntil = Math.max(this.throttledUntil, Date.now() + pause);
-    // The last verdict is saved with the run's end, which follows at once.
-    if (this.hasUndecidedSteps()) await this.trySave();
-  }
-
-  private async save(): Promise<void> {
-    const { phase, runner } = this.change;
-    const now = JSON.stringify([
-      phase,
-      runner,
-      this.works.map(({ step, secrets }) => [{ ...step, sealed: "" }, secrets]),
-    ]);
-    if (now === this.saved) return;
-    for (const { step, secrets } of this.works) step.sealed = this.journal.sealer.seal(secrets);
-    this.change.leaseUntil = Date.now() + LEASE_MS;
-    if (!(await this.journal.record(this.change, this.runner))) {
-      this.stop();
-      throw new Problem("conflict", "Another process has taken this change over. Follow it with changes.");
-    }
-    this.saved = now;
-    this.journalProblem = undefined;
-  }
-
-  /** What upstream has done stays true whether or not it can be written down. */
-  private async trySave(): Promise<void> {
-    try {
-      await this.save();
-    } catch (error) {
-      this.journalProblem = toProblem(error);
-    }
-  }
-
-  private renewLease(): void {
-    // A lease that lapses is safe: whoever takes over only reads, and the next save here then fails.
-    this.journal.renewLease(this.change.id, this.runner, Date.now() + LEASE_MS).catch(() => {});
+      : AbortSignal.timeout(step.handle.connection.timeoutMs * 2);
+    const pauseMs = await readBackStep(this.scope, step, signal);
+    this.rateLimitedUntil = Math.max(this.rateLimitedUntil, Date.now() + pauseMs);
+    // The last verdict is saved when the run ends, which is right after this.
+    if (this.writer.hasUndecidedSteps()) await this.writer.trySave();
   }
 
   private hasUnsentSteps(): boolean {
-    return this.works.some(({ step }) => step.progress === "unsent");
+    return this.steps.some(({ record }) => record.progress === "unsent");
   }
 
-  private hasUndecidedSteps(): boolean {
-    return this.works.some(
-      ({ step }) => step.progress !== "skipped" && (step.verdict?.recheck || !step.verdict),
-    );
-  }
-
-  private announce(state: Run["state"], news?: string): void {
+  private setState(state: Run["state"], progressMessage?: string): void {
     this.state = state;
-    this.events.emit("tick", news);
+    this.events.emit("tick", progressMessage);
   }
+}
+
+/**
+ * The key of a step's lock. It leaves out the connection's name, since two connections can lead to the same resource.
+ * Steps without a target, such as creates, share one lock for each provider address.
+ */
+function lockKeyOf({ handle, operation, record }: RunningStep): string | undefined {
+  // A bridged tool can run for a long time, and nothing is known of the resources that it changes.
+  if (operation.cancellable) return undefined;
+  const target = handle.provider.serializesWrites ? undefined : parseRef(record.target ?? "");
+  return JSON.stringify([handle.connection.provider, target ? [target.kind, target.id] : handle.address]);
+}
+
+/** Minutes can pass between steps. A key that was revoked or restricted meanwhile must not send the next one. */
+async function requireStillAllowed(
+  { engine, request }: CallScope,
+  change: Change,
+  step: RunningStep,
+): Promise<void> {
+  const { handle, operation, record } = step;
+  if (!request.currentCaller || record.cleansUp) return;
+  const caller = await request.currentCaller();
+  if (!caller)
+    throw new Problem("capability", "The key that began this change has been revoked, or has expired.");
+  const current = new CallScope(engine, { caller });
+  await current.connect(handle.name);
+  current.requireWrite(handle, operation.id, change.confirm ? "full" : "write");
 }

@@ -15,24 +15,24 @@ import type { ConnectionHandle, ListOptions } from "./connection-handle.ts";
 import type { Engine } from "./engine.ts";
 import { OperationRules } from "./operation-rules.ts";
 
-/** What a way in says about one call. */
+/** The details of one tool call, as the CLI, the stdio server or the gateway passes them in. */
 export interface CallRequest {
   caller: Caller;
   signal?: AbortSignal;
   progress?(message: string): void;
-  /** Absent where the caller cannot be given images and the like. */
+  /** Adds an image or a file to the result. Missing if the client cannot receive those. */
   attach?: Attach;
-  /** Whether a person has said yes to this plan. Absent where nobody can be asked. */
+  /** Asks a person to approve a plan. Missing if the client cannot show a prompt. */
   askPerson?(change: string, question: string): Promise<boolean>;
-  /** The caller as it is by now, or nothing if it has lost its access. Absent where that cannot change. */
+  /** Reloads the caller's key. Returns nothing if it is revoked or expired. Missing for callers without a key. */
   currentCaller?(): Promise<Caller | undefined>;
   /** The process ends with this call, so the call must not return while steps are still to be sent. */
   lastCall?: boolean;
-  /** Told how the call ended. */
+  /** Called when the call ends, for the audit log and metrics. */
   observe?(call: EndedCall): void;
 }
 
-/** Redacted. */
+/** A redacted summary of a call. */
 export interface EndedCall extends Pick<Result, "outcome" | "reason" | "change"> {
   tool: string;
   subject?: string;
@@ -46,22 +46,22 @@ export function howToRaise({ permissions }: Caller): string {
     : `A person can raise it with ${server}, and restart Stackhand.`;
 }
 
-/** What lasts as long as one call. */
+/** The state that lives as long as one tool call: the caller, its permissions and its redactor. */
 export class CallScope {
   readonly caller: Caller;
   readonly startedAt = Date.now();
   readonly redactor: Redactor;
   /** The caller's own text, which the redactor leaves alone where a result repeats it. */
   readonly echoes = new Echoes();
-  /** Those within the caller's reach. To the caller no others exist. */
+  /** The connections that the caller may use. Results never mention any other. */
   readonly connections: Connection[];
-  /** The connections whose last lists stood in for new ones. Absent where no result would say so, and then none does. */
+  /** The connections for which an expired list was used. That is only allowed if this is set, so that the result can say so. */
   outdated?: Map<string, Unchecked>;
 
   constructor(
     readonly engine: Engine,
     readonly request: CallRequest,
-    /** That of the reads which the call cannot do without. */
+    /** The priority of the call's essential reads, within the provider's rate limit. */
     readonly priority: "read" | "prepare" = "read",
   ) {
     this.caller = request.caller;
@@ -97,7 +97,7 @@ export class CallScope {
   ): Promise<Resource[]> {
     this.rules(handle).require(kind.operations.list);
     const { outdated } = this;
-    const last = options.orLast && handle.lastList(kind);
+    const last = options.allowsExpired && handle.lastList(kind);
     if (!outdated || !last)
       return handle.list(kind, fresh, { ...options, priority: options.priority ?? this.priority });
     return handle.list(kind, fresh, { ...options, priority: "survey" }).catch((error: unknown) => {
@@ -109,7 +109,7 @@ export class CallScope {
     });
   }
 
-  /** For reading. Its time starts now, so that a wait for another connection is not charged to this one. */
+  /** A read-only context. Its timeout starts now, so time spent on another connection does not count against it. */
   context(handle: ConnectionHandle, priority: Priority = this.priority): Context {
     const { signal, progress, attach } = this.request;
     const permits = (operation: string) => this.rules(handle).permits(operation);
@@ -118,6 +118,12 @@ export class CallScope {
 
   can(handle: ConnectionHandle, need: Capability): boolean {
     return allows(this.engine.capability(handle.connection, this.caller), need);
+  }
+
+  /** Throws unless the caller has the capability, and both its key and the connection allow the operation. */
+  requireWrite(handle: ConnectionHandle, operation: string, need: Capability = "write"): void {
+    this.require(handle, need, operation);
+    this.rules(handle).require(operation);
   }
 
   require(handle: ConnectionHandle, need: Capability, purpose: string): void {

@@ -1,17 +1,17 @@
 import type { Permissions } from "../../core/permissions.ts";
 
 export interface Caller {
-  /** Whose changes these are. */
+  /** Stored with each change as its author. */
   id: string;
-  /** A key's name. */
+  /** The name of the key, if the caller has one. */
   name?: string;
-  /** Someone answering a prompt, who is bound only by a capability set on the connection itself. */
+  /** A person at a terminal or in the dashboard. Only a connection's own capability limits them, not the server's. */
   person: boolean;
-  /** A key's limits. */
+  /** The limits of the key, if the caller has one. */
   permissions?: Permissions;
-  /** The one connection that it is served, with `stackhand mcp --connection`. */
+  /** The only connection that the caller may use, as set by `stackhand mcp --connection`. */
   only?: string;
-  /** It brings its own upstream token, and sees only its own changes. */
+  /** The caller sends its own provider token with each request, and sees only its own changes. */
   ownToken?: boolean;
 }
 

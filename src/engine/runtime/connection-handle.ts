@@ -5,7 +5,7 @@ import { didYouMean } from "../../core/nearest.ts";
 import { Problem } from "../../core/problem.ts";
 import { formatRef } from "../../core/ref.ts";
 import type { Context } from "../../provider-api/context.ts";
-import type { Operation } from "../../provider-api/operation.ts";
+import type { Operation, WriteOperation } from "../../provider-api/operation.ts";
 import type { Provider, ProviderEntry } from "../../provider-api/provider.ts";
 import type { Resource, ResourceKind } from "../../provider-api/resource.ts";
 import { Redactor } from "../../redact/redactor.ts";
@@ -29,32 +29,32 @@ export interface ContextOptions {
   /** Milliseconds since the epoch; by default the connection's timeout from now. */
   deadline?: number;
   mayMutate?: boolean;
-  /** By default the highest. */
+  /** Defaults to the highest. */
   priority?: Priority;
   progress?(message: string): void;
   attach?: Attach;
-  /** Absent where no caller is at hand, and then nothing optional is read. */
+  /** Without this, the provider is told to skip all optional reads. */
   permits?(operation: string): boolean;
 }
 
 export interface ListOptions {
   priority?: Priority;
-  /** Of a kind that is kept by zone, only the zones that can hold these names are read. */
+  /** For DNS records: read only the zones that can contain these names. */
   domains?: string[];
-  /** The list only serves the answer, so in a read the last one will do while requests are short. */
-  orLast?: boolean;
+  /** In a read, return the last list, even if it has expired, when the rate limit is nearly used up. */
+  allowsExpired?: boolean;
 }
 
-/** A connection in use: its provider, its client and what is cached for it. */
+/** An open connection: its settings, its provider, its HTTP client and its caches. All calls share it. */
 export class ConnectionHandle {
   readonly name: string;
   readonly address: string;
   readonly inventory: Inventory;
   readonly dials = new KnownDials();
   readonly readTimeouts: ReadTimeouts;
-  /** Absent where the provider's own operations are all there are. */
+  /** Only set for a provider that lists more operations at run time. */
   readonly discovered: DiscoveredOperations | undefined;
-  /** Present where upstream is an MCP server. */
+  /** Only set for a provider whose API is an MCP server. */
   readonly toolServer: WatchedServer | undefined;
   readonly requests: RequestBudget;
   private readonly config: Config;
@@ -74,7 +74,7 @@ export class ConnectionHandle {
     this.redactor = redactor;
     this.name = connection.name;
     this.address = connection.socketPath ?? connection.url;
-    // A weak password such as "database" must not break every ref.
+    // Keep refs readable even if some password is a word such as "database".
     for (const { kind } of provider.kinds) redactor.keepReadable(`${this.name}/${kind}`);
     this.inventory = new Inventory(provider.cacheMs);
     this.requests = new RequestBudget(connection, provider.dialect, new StoredUsage(engine));
@@ -91,7 +91,7 @@ export class ConnectionHandle {
     const tools = provider.openTools?.({ connection, client: this.client, redactor, childEnvironment });
     this.toolServer = tools && new WatchedServer(tools);
     this.readTimeouts = new ReadTimeouts(this.name, () => ({
-      // A tool server that only gets through its handshake has not answered.
+      // For an MCP server, a completed handshake does not count as an answer.
       answeredAt: (this.toolServer ?? this.client).answeredAt ?? 0,
       readyAt: this.client.readyAt ?? Date.now(),
     }));
@@ -106,7 +106,7 @@ export class ConnectionHandle {
     this.resolveDns = config.probes ? createDnsResolver(ownHosts, config.dnsServers) : undefined;
   }
 
-  /** One of the provider's own. */
+  /** Finds a built-in operation. */
   operation(id: string): Operation | undefined {
     return this.provider.operations.find((operation) => operation.id === id);
   }
@@ -116,13 +116,20 @@ export class ConnectionHandle {
     return prefix !== undefined && id.startsWith(prefix) && !this.operation(id);
   }
 
-  /** One of the provider's own, or one that upstream lists. */
+  /** Finds a built-in or a discovered operation. */
   async findOperation(id: string): Promise<Operation | undefined> {
     if (!this.mayDiscover(id)) return this.operation(id);
     const askedAt = Date.now();
-    const among = async (since?: number) =>
+    const findSince = async (since?: number) =>
       (await this.discovered?.read(since))?.operations.find((operation) => operation.id === id);
-    return (await among()) ?? among(askedAt);
+    return (await findSince()) ?? findSince(askedAt);
+  }
+
+  /** Throws unless the operation that was found for `id` is a write, or a read that can become one. */
+  asWrite(id: string, operation: Operation | undefined): WriteOperation {
+    if (operation && "prepare" in operation) return operation;
+    if (operation?.effect === "read" && operation.becomes) return operation.becomes.write;
+    throw new Problem("unsupported", `"${this.name}" has no write operation ${id}.`);
   }
 
   kind(name: string): ResourceKind {
@@ -162,7 +169,7 @@ export class ConnectionHandle {
     };
   }
 
-  /** Callers share the request, so it has a time limit of its own and no caller can cancel it. */
+  /** Lists through the cache. Calls share the request, so it has its own timeout and no call can cancel it. */
   async list(kind: ResourceKind, fresh: boolean, options: ListOptions = {}): Promise<Resource[]> {
     const { priority = "prepare", domains } = options;
     const { byZone } = kind;
@@ -181,8 +188,8 @@ export class ConnectionHandle {
     return this.inventory.last(`${kind} `);
   }
 
-  /** Drops all that is cached, as a write may have outdated it. */
-  forget(): void {
+  /** Called after a write, which may have outdated anything that is cached. */
+  clearCaches(): void {
     this.inventory.clear();
     this.dials.clear();
   }
@@ -205,16 +212,16 @@ export class ConnectionHandle {
       for (const { id, name, domains } of resources)
         for (const each of [id, name, ...domains]) redactor.keepReadable(each);
       this.redactor.keepListReadable(this.ref(kind, part), redactor);
-      // Redacted before anything is matched against them, or a search could spell a secret out.
+      // Redact before caching. Otherwise repeated searches could guess a secret in a name, letter by letter.
       return resources.map((resource) => ({
         ...resource,
         name: redactor.output(resource.name),
         labels: redactor.output(resource.labels),
       }));
     };
-    const list = (anew: boolean) => this.inventory.list(`${kind} ${part}`, load, anew);
+    const list = (reload: boolean) => this.inventory.list(`${kind} ${part}`, load, reload);
     return list(fresh).catch((error: unknown) => {
-      // The request that this caller joined may have given way where its own need not.
+      // This call joined a request of lower priority, which the rate limit refused. Its own may still be allowed.
       if (error instanceof OverBudget && CEILINGS[error.priority] < CEILINGS[priority]) return list(false);
       throw error;
     });

@@ -1,47 +1,47 @@
 import type { Discovery } from "../../provider-api/provider.ts";
 import type { ReadTimeouts } from "./read-timeouts.ts";
 
-const FRESH_FOR_MS = 60_000;
+const CACHE_MS = 60_000;
 const SUBJECT = "its tools";
 
-interface Reading {
+interface Load {
   discovery: Promise<Discovery>;
   startedAt: number;
   done: boolean;
 }
 
-/** The operations that a connection's upstream lists, kept for a while, with one request in flight. */
+/** A cache of the operations that a provider lists at run time. Concurrent calls share one request. */
 export class DiscoveredOperations {
-  private reading: Reading | undefined;
+  private latest: Load | undefined;
 
   constructor(
     private readonly readTimeouts: ReadTimeouts,
     private readonly load: () => Promise<Discovery>,
   ) {}
 
-  /** `since` is the earliest time, in milliseconds since the epoch, at which a finished listing may have begun. */
-  read(since = Date.now() - FRESH_FOR_MS): Promise<Discovery> {
+  /** Reloads the list if it was requested before `since`, in milliseconds since the epoch. */
+  read(since = Date.now() - CACHE_MS): Promise<Discovery> {
     return this.current(since).discovery;
   }
 
-  /** Gives up early, and leaves the listing to arrive for a later call. */
+  /** Like `read`, but gives up on a slow connection. The request continues, and fills the cache for a later call. */
   readSoon(): Promise<Discovery> {
     return this.readTimeouts.wait(SUBJECT, this.read());
   }
 
-  private current(since: number): Reading {
-    if (this.reading && (!this.reading.done || this.reading.startedAt >= since)) return this.reading;
+  private current(since: number): Load {
+    if (this.latest && (!this.latest.done || this.latest.startedAt >= since)) return this.latest;
     const discovery = this.readTimeouts.track(SUBJECT, this.load);
-    const reading: Reading = { discovery, startedAt: Date.now(), done: false };
-    reading.discovery.then(
+    const latest: Load = { discovery, startedAt: Date.now(), done: false };
+    latest.discovery.then(
       () => {
-        reading.done = true;
+        latest.done = true;
       },
       () => {
-        this.reading = undefined;
+        this.latest = undefined;
       },
     );
-    this.reading = reading;
-    return reading;
+    this.latest = latest;
+    return latest;
   }
 }

@@ -2,22 +2,36 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Config, Connection } from "../../config/types.ts";
 import { type Capability, lowest } from "../../core/capability.ts";
+import type { Problem } from "../../core/problem.ts";
 import type { ProviderEntry } from "../../provider-api/provider.ts";
 import { Redactor } from "../../redact/redactor.ts";
+import type { Change } from "../../store/change.ts";
 import type { Journal } from "../../store/journal.ts";
 import type { Store } from "../../store/store.ts";
-import type { Run } from "../run/run.ts";
+import type { CallRequest } from "./call-scope.ts";
 import type { Caller } from "./caller.ts";
 import type { ConnectionHandle } from "./connection-handle.ts";
 import { Log } from "./log.ts";
 
-/** What lasts as long as the process. Providers and the store are loaded when a call first needs them. */
+/** A change that this process is sending or polling. run/run.ts implements it. */
+export interface ActiveRun {
+  readonly change: Change;
+  readonly finished: Promise<void>;
+  /** Set if the journal could not be updated, so that it does not show the change's real outcome. */
+  readonly journalProblem: Problem | undefined;
+  /** Stops sending and polling. A request that is in flight still finishes, and is journalled. */
+  stop(): void;
+  /** Returns when the run ends, or as soon after `deadline` as the run is only waiting for the provider. */
+  wait(request: CallRequest, deadline: number): Promise<void>;
+}
+
+/** The state that lives as long as the process. Providers and the store are loaded when a call first needs them. */
 export class Engine {
-  /** Knows the credentials. What a call learns stays with that call. */
+  /** Masks the credentials. Each call has a child redactor, so secrets that one call sees are not shared with others. */
   readonly redactor: Redactor;
   readonly log: Log;
-  /** The changes that this process is sending or watching. */
-  readonly runs = new Map<string, Run>();
+  /** By change id. */
+  readonly runs = new Map<string, ActiveRun>();
   private readonly handles = new Map<string, Promise<ConnectionHandle>>();
   private openedStore: Promise<Store> | undefined;
   private readonly closing = new AbortController();
@@ -51,7 +65,7 @@ export class Engine {
     return entry;
   }
 
-  /** The connections that a caller can know of. */
+  /** The connections that a caller may use. */
   connectionsFor({ permissions, only, ownToken = false }: Caller): Connection[] {
     return this.config.connections.filter(
       ({ name, credential }) =>
@@ -67,7 +81,7 @@ export class Engine {
     return handle;
   }
 
-  /** An engine for one call with the caller's own token. It shares only the store, so closing it forgets the token. */
+  /** An engine for one call with the caller's own token. It shares only the store and the log, so closing it drops the token. */
   withToken(connection: Connection, token: string | undefined, providers = this.providers): Engine {
     const connections = [{ ...connection, credential: { from: "request" as const, token } }];
     const engine = new Engine({ ...this.config, connections }, providers, this);
@@ -87,7 +101,7 @@ export class Engine {
     return this.openedStore;
   }
 
-  /** False if there is none yet, or if the engine is closing. A read makes no store only to find it empty. */
+  /** Whether a store exists and may be opened. Reads ask first, so that they do not create an empty one. */
   hasStore(): boolean {
     if (this.signal.aborted) return false;
     const { databaseUrl, dataDir, secret } = this.config;
@@ -99,7 +113,7 @@ export class Engine {
     return (await this.store()).journal;
   }
 
-  /** Sends nothing more, and lets every write that is on its way reach the journal. */
+  /** Stops all runs, and waits until their requests in flight are journalled. */
   async drain(): Promise<void> {
     this.closing.abort();
     await Promise.all([...this.runs.values()].map((run) => run.finished));

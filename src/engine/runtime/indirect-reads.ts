@@ -6,8 +6,8 @@ import type { CallScope } from "./call-scope.ts";
 import type { ConnectionHandle } from "./connection-handle.ts";
 
 /**
- * A context for reads that the caller did not ask for by name, such as a diagnosis makes. Each request is held
- * to `allow` and `deny` as the operation that makes the same request, so no provider has to remember to.
+ * A context for reads that the caller did not name, such as those of a diagnosis. Each request is checked against
+ * `allow` and `deny` under the id of the read operation with the same route, so that providers need not check.
  */
 export function indirectReadContext(
   scope: CallScope,
@@ -19,8 +19,8 @@ export function indirectReadContext(
   if (rules.permitsAll) return context;
 
   const permitted = (request: Request) => {
-    const alike = handle.provider.operations.filter((operation) => makes(operation, request));
-    if (alike.length > 0 && !alike.some(({ id }) => rules.permits(id))) rules.require(alike[0]?.id);
+    const matching = handle.provider.operations.filter((operation) => hasRoute(operation, request));
+    if (matching.length > 0 && !matching.some(({ id }) => rules.permits(id))) rules.require(matching[0]?.id);
     return request;
   };
   return {
@@ -33,7 +33,7 @@ export function indirectReadContext(
   };
 }
 
-function makes({ effect, method, path }: Operation, request: Request): boolean {
+function hasRoute({ effect, method, path }: Operation, request: Request): boolean {
   const unnamed = (template: string) => template.replace(/\{\w+\}/g, "{}");
   return effect === "read" && method === request.method && unnamed(path) === unnamed(request.path);
 }

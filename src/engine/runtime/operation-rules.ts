@@ -23,7 +23,7 @@ export class OperationRules {
     );
   }
 
-  /** `undefined` stands for a job that no operation does, which only an allow list rules out. */
+  /** Pass `undefined` for a read that has no operation id. Any allow list forbids that, and no deny list does. */
   require(operation: string | undefined): void {
     requireOnAllowList(this.permissions, operation);
     if (operation === undefined ? !this.connection.allow : this.permits(operation)) return;
@@ -34,8 +34,12 @@ export class OperationRules {
     );
   }
 
-  marksDestructive(operation: string): boolean {
-    return matches(operation, this.connection.destructive);
+  /** The danger that the connection's `destructive` setting adds to an operation, if it does. */
+  configuredDangers(operation: string): string[] {
+    const { name, destructive } = this.connection;
+    return matches(operation, destructive)
+      ? [`The settings of "${name}" mark ${operation} as destructive.`]
+      : [];
   }
 }
 

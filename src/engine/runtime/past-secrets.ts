@@ -10,12 +10,13 @@ import { sentOf, unsealStep } from "../journal/sealed-step.ts";
 import type { ConnectionHandle } from "./connection-handle.ts";
 import type { Engine } from "./engine.ts";
 
-/** Of the changes that can hold a secret. Deployments and restarts do not count. */
+/** Only changes that can contain a secret count towards this. Deployments and restarts do not. */
 const MAX_CHANGES = 500;
 const TIMEOUT_MS = 2000;
-const UNREAD = "The journal could not be read, so secrets that were replaced are masked only by their look.";
+const UNREAD =
+  "The journal could not be read, so replaced secrets are only masked if they match a known pattern.";
 
-/** Teaches a redactor the secrets that any process has set, replaced or unset. Returns a caveat if it could not. */
+/** Registers for masking the secrets that journalled writes set, replaced or removed. Returns a warning if that fails. */
 export async function learnFromJournal(
   engine: Engine,
   handle: ConnectionHandle,
@@ -33,7 +34,7 @@ export async function learnFromJournal(
       const operation = step.connection === handle.name ? operations.get(step.operation) : undefined;
       const isOnSubject = ref === undefined || step.target === ref || step.affects.includes(ref);
       if (!operation || !isOnSubject || !mayHaveApplied(step)) continue;
-      // One step that another key sealed must not cost the others.
+      // A step that cannot be opened must not keep the other steps from being read.
       try {
         learnStep(
           handle,
@@ -50,7 +51,7 @@ export async function learnFromJournal(
   return withTimeout(learn(), TIMEOUT_MS, () => new Error(UNREAD)).catch(() => UNREAD);
 }
 
-/** The operations in the journal that can set or remove a secret, and the footprints of the changes that have one. */
+/** Finds the journalled operations that can set or remove a secret, and a filter for the changes that use them. */
 async function secretWrites(journal: Journal, handle: ConnectionHandle, only: RegExp | undefined) {
   const ids = new Set<string>();
   const all = await journal.footprintsWhere((connection, id) => {
@@ -77,17 +78,17 @@ function learnStep(
   handle: ConnectionHandle,
   redactor: Redactor,
   operation: Operation,
-  secrets: SealedStep,
+  sealed: SealedStep,
 ): void {
-  const { args, state, generated, copied = [] } = secrets;
+  const { args, state, generated, copied = [] } = sealed;
   for (const value of Object.values(generated)) redactor.learnValue(value);
   for (const value of copied) redactor.learnVariable("secret", value);
   learnSecretArguments(redactor, operation, args);
   for (const [name, value] of ("replaces" in operation && operation.replaces?.(state)) || [])
     redactor.learnVariable(name, value);
-  // The state holds records as they were, and the calls of an undo say which of the former values are secret.
+  // The state holds the earlier values. The schemas of the undo's calls mark which of those are secret.
   redactor.fields([args, state], handle.provider.isSecretField);
-  for (const call of ("undo" in operation && operation.undo?.calls(sentOf(secrets))) || []) {
+  for (const call of ("undo" in operation && operation.undo?.calls(sentOf(sealed))) || []) {
     const inverse = handle.operation(call.operation);
     if (inverse) learnSecretArguments(redactor, inverse, call.args);
   }

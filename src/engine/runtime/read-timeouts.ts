@@ -1,16 +1,16 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTick, setTimeout as sleep } from "node:timers/promises";
 import { Problem, ProviderProblem } from "../../core/problem.ts";
 
-/** How long a connection may stay silent before calls that can do without it go on. */
+/** How long a call that can do without a connection waits for it, if it answers nothing at all. */
 const TIMEOUT_MS = 3000;
-/** The same for a list of a connection that is answering other requests. */
+/** The same, if the connection is answering other requests. */
 const RESPONSIVE_TIMEOUT_MS = 10_000;
-/** What a new attempt gets where the last one was too late: enough to notice a recovery at once. */
+/** The same, if the last attempt timed out. This is just enough to notice that the connection has recovered. */
 const GRACE_MS = 250;
-/** A read that fails sooner is simply made again by the next call. */
+/** A read that fails faster than this does not shorten the wait for the next one. */
 const SLOW_FAILURE_MS = 1500;
 
-/** The read goes on, and may yet succeed. */
+/** The call has stopped waiting, but the read continues and may still succeed. */
 export class StillWaiting extends ProviderProblem {
   constructor(name: string, ms: number) {
     const seconds = Math.max(1, Math.round(ms / 1000));
@@ -19,30 +19,30 @@ export class StillWaiting extends ProviderProblem {
 }
 
 /** Times in milliseconds since the epoch. */
-export interface SignsOfLife {
+export interface Activity {
   answeredAt: number;
-  /** When its credential was at hand. A person who unlocks a keychain is no silent upstream. */
+  /** When the credential was loaded. Time that a person takes to unlock a keychain does not count against the provider. */
   readyAt: number;
 }
 
 /**
- * Decides how long calls wait for one connection's shared reads, which go by subject: a kind, or its tools.
- * Time runs from a read's start, so calls that come later do not pay for the same silence again.
+ * Decides how long calls wait for one connection's shared reads. A read's subject is a resource kind or the tool list.
+ * Time counts from the start of the read, so later calls do not wait for a hung connection all over again.
  */
 export class ReadTimeouts {
-  private readonly underWay = new Set<{ subject: string; startedAt: number }>();
+  private readonly inFlight = new Set<{ subject: string; startedAt: number }>();
   private readonly tookMs = new Map<string, number>();
-  /** The subjects that were last too late, with the fault if the read has ended in one. */
+  /** The subjects whose last read timed out, with its error if it has failed since. */
   private readonly overdue = new Map<string, Problem | undefined>();
 
   constructor(
     private readonly name: string,
-    private readonly signs: () => SignsOfLife,
+    private readonly activity: () => Activity,
   ) {}
 
   async track<Value>(subject: string, load: () => Promise<Value>): Promise<Value> {
     const read = { subject, startedAt: Date.now() };
-    this.underWay.add(read);
+    this.inFlight.add(read);
     try {
       const value = await load();
       this.tookMs.set(subject, Date.now() - read.startedAt);
@@ -50,48 +50,48 @@ export class ReadTimeouts {
       return value;
     } catch (error) {
       const { startedAt } = read;
-      const wasSilent = Date.now() - startedAt >= SLOW_FAILURE_MS && this.signs().answeredAt < startedAt;
+      const wasSilent = Date.now() - startedAt >= SLOW_FAILURE_MS && this.activity().answeredAt < startedAt;
       if (error instanceof Problem && (wasSilent || error.reason === "timeout"))
         this.overdue.set(subject, error);
       else this.overdue.delete(subject);
       throw error;
     } finally {
-      this.underWay.delete(read);
+      this.inFlight.delete(read);
     }
   }
 
-  /** Gives up on a silent connection, and leaves the read to arrive for a later call. `limitMs` holds even for a slow one. */
+  /** Waits for a read, unless the connection seems hung or `limitMs` passes. The read itself is not cancelled. */
   async wait<Value>(subject: string, work: Promise<Value>, limitMs?: number): Promise<Value> {
     const askedAt = Date.now();
     const leftMs = () =>
       Math.min(this.giveUpAt(subject, askedAt, limitMs), askedAt + (limitMs ?? Infinity)) - Date.now();
     const done = work.then((value) => ({ value }));
-    // What is cached wins against this, and needs no timer.
-    let outcome = await Promise.race([done, nextTurn()]);
+    // A cached value wins this race, and needs no timer.
+    let outcome = await Promise.race([done, nextTick()]);
     while (!outcome && leftMs() > 0)
       outcome = await Promise.race([done, sleep(leftMs(), undefined, { ref: false })]);
     if (outcome) return outcome.value;
 
-    const fault = this.overdue.get(subject);
-    if (this.giveUpAt(subject, askedAt, limitMs) <= Date.now()) this.overdue.set(subject, fault);
-    throw fault ?? new StillWaiting(this.name, Date.now() - this.startOf(subject, askedAt));
+    const problem = this.overdue.get(subject);
+    if (this.giveUpAt(subject, askedAt, limitMs) <= Date.now()) this.overdue.set(subject, problem);
+    throw problem ?? new StillWaiting(this.name, Date.now() - this.startOf(subject, askedAt));
   }
 
   private giveUpAt(subject: string, askedAt: number, timeoutMs = TIMEOUT_MS): number {
-    const { answeredAt, readyAt } = this.signs();
+    const { answeredAt, readyAt } = this.activity();
     const startedAt = this.startOf(subject, askedAt);
-    // What was slow before is slow, not dead.
+    // Allow more time for a list that has been slow before.
     const usualMs = 2 * (this.tookMs.get(subject) ?? 0);
     if (this.overdue.has(subject)) return startedAt + GRACE_MS + usualMs;
     if (answeredAt > startedAt) return startedAt + Math.max(RESPONSIVE_TIMEOUT_MS, usualMs);
-    const unanswered = [...this.underWay].map((read) => read.startedAt).filter((at) => at >= answeredAt);
+    const unanswered = [...this.inFlight].map((read) => read.startedAt).filter((at) => at >= answeredAt);
     const sentAt = Math.min(readyAt, startedAt + RESPONSIVE_TIMEOUT_MS);
     return Math.max(Math.min(startedAt, ...unanswered), sentAt) + Math.max(timeoutMs, usualMs);
   }
 
-  /** A subject with no read of its own is waiting for another's, as records do for their zones. */
+  /** A subject without a read of its own is waiting for another, as DNS records wait for their zones. */
   private startOf(subject: string, askedAt: number): number {
-    const all = [...this.underWay];
+    const all = [...this.inFlight];
     return (all.find((read) => read.subject === subject) ?? all[0])?.startedAt ?? askedAt;
   }
 }

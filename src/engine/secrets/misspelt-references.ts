@@ -3,11 +3,11 @@ const WHOLE_IN_BRACES = /^\{{1,3}([^{}]{1,700})\}{1,3}$/;
 
 /** `generate` in another case or with options, but not a template's `generated_at`. */
 const LIKE_GENERATE = /^generate(?:[ _-]?(?:secret|password|token|key|hex))?(?:[ ,._-]?\d+| ?[:=(|].*)?$/i;
-/** A template's `{{#if}}` has nothing before the sign. */
+/** `name#field`, but not a template's `{{#if}}`, which has nothing before the #. */
 const NAME_AND_FIELD = /^[\w./:-]+ ?# ?[\w.-]*$/;
 const LIKE_REF = /^[\w-]+\/[a-z_]+\/[\w.:/-]+$/;
 
-/** The right form of what was meant as a secret reference, if the text holds one that is miswritten. */
+/** If the text contains a misspelt secret reference, says how to write it. */
 export function correctionOf(text: string, connections: string[]): string | undefined {
   const inners = [...text.matchAll(IN_DOUBLE_BRACES), WHOLE_IN_BRACES.exec(text.trim())].flatMap(
     (match) => match?.[1]?.trim() ?? [],

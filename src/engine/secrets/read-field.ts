@@ -27,7 +27,7 @@ export async function readSecretField(scope: CallScope, target: Target, field: s
     if (variable) {
       throw new Problem(
         "permission_denied",
-        `Upstream hides the value of ${name} on ${ref} from this connection's token.`,
+        `The provider hides the value of ${name} on ${ref} from this connection's token.`,
       );
     }
     known.push(...variables.map((candidate) => VARIABLE_PREFIX + candidate.name));
@@ -35,7 +35,7 @@ export async function readSecretField(scope: CallScope, target: Target, field: s
 
   throw new Problem(
     "not_found",
-    `${ref} has no value at "${field}", or upstream hides it from this connection's token.${didYouMean(field, known)}`,
+    `${ref} has no value at "${field}", or the provider hides it from this connection's token.${didYouMean(field, known)}`,
   );
 }
 

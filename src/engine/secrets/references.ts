@@ -17,14 +17,14 @@ import { readSecretField } from "./read-field.ts";
 /** Braces with anything else in them, such as Coolify's `{{team.KEY}}` or a template, are ordinary text. */
 const REFERENCE = /\{\{ ?(?:generate|([^{}#/\s]{1,64}\/[^{}#\s]{1,400})#([^{}\s]{1,255})) ?\}\}/;
 
-export interface Copy {
+export interface CopiedSecret {
   from: string;
   value: string;
 }
 
 export interface ResolvedSecrets {
   args: JsonObject;
-  copies: Copy[];
+  copies: CopiedSecret[];
   /** The generated values that these arguments hold, by name. */
   generated: Record<string, string>;
 }
@@ -50,7 +50,7 @@ export async function resolveSecrets(
     if (holdsMask(text)) throw maskRefusal(name);
     const [reference, source, field] = REFERENCE.exec(text) ?? [];
     if (reference === undefined) {
-      refuseNearMiss(scope, name, text);
+      refuseMisspelt(scope, name, text);
       return text;
     }
     if (reference !== text.trim()) throw misplaced(name, "must be the whole value, with nothing around it");
@@ -99,7 +99,7 @@ export async function resolveSecrets(
   return { args: await walkFields(args, schemaOf(operation.args), false), ...resolved };
 }
 
-/** Hexadecimal, which URLs and shells take as it is. The ending satisfies rules that want all classes. */
+/** Hexadecimal needs no escaping in URLs and shells. The suffix satisfies rules that require every character class. */
 function generate(mixed: boolean): string {
   return randomBytes(24).toString("hex") + (mixed ? "-Xy7" : "");
 }
@@ -115,13 +115,13 @@ async function copy(scope: CallScope, source: string, field: string): Promise<st
   return readSecretField(scope, await resolveTarget(scope, source, { forWrite: true }), field);
 }
 
-function refuseNearMiss(scope: CallScope, name: string, text: string): void {
+function refuseMisspelt(scope: CallScope, name: string, text: string): void {
   const connections = scope.connections.map((connection) => connection.name);
   const correction = correctionOf(text, connections);
   if (!correction) return;
   throw new Problem(
     "invalid_arguments",
-    `"${name}" looks like a secret reference but is none, and would be stored as text. ${correction}`,
+    `"${name}" looks like a secret reference but is not a valid one, and would be stored as text. ${correction}`,
   );
 }
 

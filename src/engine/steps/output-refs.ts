@@ -4,25 +4,25 @@ import type { JsonObject } from "../../core/result.ts";
 import type { OutputRef } from "../../provider-api/sequence.ts";
 import { CallScope } from "../runtime/call-scope.ts";
 import { readSecretField } from "../secrets/read-field.ts";
-import type { RunningStep } from "./prepare.ts";
+import type { RunningStep } from "./types.ts";
 
-/** A step's arguments, with what it takes from the steps before it in the places that were kept for it. */
+/** Returns a step's arguments with the outputs of earlier steps filled in, as its `takes` asks. */
 export async function resolveOutputRefs(
   scope: CallScope,
-  { secrets }: RunningStep,
+  { sealed }: RunningStep,
   earlier: RunningStep[],
 ): Promise<JsonObject> {
-  const args = structuredClone(secrets.args);
-  for (const handover of secrets.request.takes ?? []) {
-    const source = earlier.find((work) => work.secrets.request.name === handover.from);
-    const value = source && (await readOutput(scope, source, handover));
+  const args = structuredClone(sealed.args);
+  for (const outputRef of sealed.request.takes ?? []) {
+    const source = earlier.find((step) => step.sealed.request.name === outputRef.from);
+    const value = source && (await readOutput(scope, source, outputRef));
     if (typeof value !== "string") {
       throw new Problem(
         "unexpected_response",
-        `The step "${handover.from}" did not tell what this one needs.`,
+        `The step "${outputRef.from}" did not return the value that this step needs.`,
       );
     }
-    const [name, member] = handover.into;
+    const [name, member] = outputRef.into;
     if (member === undefined) args[name] = value;
     else Object.assign(args[name] ?? {}, { [member]: value });
   }
@@ -31,17 +31,14 @@ export async function resolveOutputRefs(
 
 async function readOutput(
   scope: CallScope,
-  { handle, step }: RunningStep,
+  { handle, record }: RunningStep,
   { data, secret }: OutputRef,
 ): Promise<unknown> {
-  if (data) return step.verdict?.data?.[data];
-  const made = parseRef(step.target ?? "");
-  if (!made || !secret) return made?.id;
-  // The call that started the change may have ended long ago, and its time budget with it.
-  const reading = new CallScope(scope.engine, { caller: scope.caller }, "prepare");
-  return readSecretField(
-    reading,
-    { handle, kind: handle.kind(made.kind), id: made.id, ref: step.target ?? "" },
-    secret,
-  );
+  if (data) return record.verdict?.data?.[data];
+  const ref = record.target ?? "";
+  const created = parseRef(ref);
+  if (!created || !secret) return created?.id;
+  // The call that started the change may have ended or been cancelled by now.
+  const ownScope = new CallScope(scope.engine, { caller: scope.caller }, "prepare");
+  return readSecretField(ownScope, { handle, kind: handle.kind(created.kind), id: created.id, ref }, secret);
 }

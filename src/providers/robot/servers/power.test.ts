@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { openRobot } from "../../../../test/support/robot.ts";
-import { revealChange } from "../../../engine/changes/reveal.ts";
+import { revealChange } from "../../../engine/secrets/reveal.ts";
 import { CallScope } from "../../../engine/runtime/call-scope.ts";
 import { LOCAL_AGENT } from "../../../engine/runtime/caller.ts";
 

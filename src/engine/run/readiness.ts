@@ -1,49 +1,53 @@
 import type { Context } from "../../provider-api/context.ts";
 import type { ReadinessCheck } from "../../provider-api/sequence.ts";
 import type { Check } from "../../provider-api/write.ts";
+import { isOverdue, type Timeout } from "../../provider-kit/deadline.ts";
 import { describeTrust, probeNameFor } from "../../provider-kit/site-check.ts";
 import { holdsAddress } from "../../topology/match.ts";
 
-/** Two minutes with the usual `settleMs`. */
-const TIMEOUT_FACTOR = 24;
+const TIMEOUT: Timeout = { settlePeriods: 24 };
 
-/** Without a status, nothing could be seen. */
-type Seen = Partial<Pick<Check, "status" | "data" | "unchecked" | "next">> & { message: string };
+/** A result without a status means that the check could not be made. */
+type Readiness = Partial<Pick<Check, "status" | "data" | "unchecked" | "next">> & { message: string };
 
-/** Adds to a write's own confirmation whether visitors get what it was for. */
+/** Extends an operation's own check with whether DNS or the site is ready for visitors. */
 export async function checkReadiness(
   context: Context,
-  awaited: ReadinessCheck,
+  wanted: ReadinessCheck,
   own: Check,
   since: number,
 ): Promise<Check> {
-  const overdue = Date.now() - since >= context.connection.settleMs * TIMEOUT_FACTOR;
-  const look = awaited.what === "dns" ? lookAtDns : lookAtSite;
-  const seen = await look(context, { ...awaited, domain: probeNameFor(awaited.domain) }, overdue);
-  const unchecked = (own.unchecked ?? []).filter(({ source }) => source !== awaited.what);
+  const overdue = isOverdue(context, since, TIMEOUT);
+  const check = wanted.what === "dns" ? checkDns : checkSite;
+  const result = await check(context, { ...wanted, domain: probeNameFor(wanted.domain) }, overdue);
+  const unchecked = (own.unchecked ?? []).filter(({ source }) => source !== wanted.what);
   return {
     ...own,
-    ...seen,
-    message: `${own.message} ${seen.message}`.trim(),
-    data: { ...own.data, ...seen.data },
-    unchecked: [...unchecked, ...(seen.unchecked ?? [])],
+    ...result,
+    message: `${own.message} ${result.message}`.trim(),
+    data: { ...own.data, ...result.data },
+    unchecked: [...unchecked, ...(result.unchecked ?? [])],
   };
 }
 
-function unseen(source: string, message: string): Seen {
+function notChecked(source: string, message: string): Readiness {
   return { message: "", unchecked: [{ source, message }] };
 }
 
-/** A resolver would remember a miss, so the zone's own name servers are asked. */
-async function lookAtDns({ resolveDns }: Context, awaited: ReadinessCheck, overdue: boolean): Promise<Seen> {
-  const { domain, address, nameservers } = awaited;
-  if (awaited.unwritten)
+/** Asks the zone's own name servers, since a resolver would cache a negative answer. */
+async function checkDns(
+  { resolveDns }: Context,
+  wanted: ReadinessCheck,
+  overdue: boolean,
+): Promise<Readiness> {
+  const { domain, address, nameservers } = wanted;
+  if (wanted.unwritten)
     return { status: "unavailable", message: `But the records of ${domain} do not lead to ${address} yet.` };
-  const lookup = await resolveDns?.(domain, nameservers);
-  if (!lookup) return unseen("dns", "Probes are turned off.");
-  if (lookup.state === "failed")
-    return unseen("dns", `The name servers could not be asked: ${lookup.detail}.`);
-  if (lookup.state === "found" && lookup.addresses.some((ip) => holdsAddress(ip, address))) {
+  const answer = await resolveDns?.(domain, nameservers);
+  if (!answer) return notChecked("dns", "Probes are turned off.");
+  if (answer.state === "failed")
+    return notChecked("dns", `The name servers could not be asked: ${answer.detail}.`);
+  if (answer.state === "found" && answer.addresses.some((ip) => holdsAddress(ip, address))) {
     return { status: "confirmed", message: `DNS gives ${address} for ${domain}.` };
   }
   return {
@@ -52,18 +56,18 @@ async function lookAtDns({ resolveDns }: Context, awaited: ReadinessCheck, overd
   };
 }
 
-async function lookAtSite(
+async function checkSite(
   { probe }: Context,
   { domain, address }: ReadinessCheck,
   overdue: boolean,
-): Promise<Seen> {
+): Promise<Readiness> {
   const result = await probe?.({ domain, host: address, port: 443, tls: true });
-  if (!result) return unseen("probe", "Probes are turned off.");
-  if (result.state === "forbidden") return unseen("probe", `${result.detail}.`);
+  if (!result) return notChecked("probe", "Probes are turned off.");
+  if (result.state === "forbidden") return notChecked("probe", `${result.detail}.`);
 
   const url = `https://${domain}/`;
   const next = [{ tool: "diagnose", args: { target: domain } }];
-  const notYet = (what: string): Seen => ({
+  const notYet = (what: string): Readiness => ({
     status: overdue ? "mismatch" : "pending",
     message: `But ${url} ${what}.`,
     next: overdue ? next : undefined,
@@ -79,7 +83,7 @@ async function lookAtSite(
   if (status >= 500) return notYet(`answers ${status}`);
   if (status === 404) {
     const why = `${url} answers 404, as the proxy also does for a name that it does not route.`;
-    return { ...unseen("probe", why), status: "unavailable" };
+    return { ...notChecked("probe", why), status: "unavailable" };
   }
   return {
     status: "confirmed",

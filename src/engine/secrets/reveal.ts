@@ -1,10 +1,10 @@
 import { Problem } from "../../core/problem.ts";
 import { mayHaveApplied } from "../journal/outcome.ts";
 import { unsealStep } from "../journal/sealed-step.ts";
-import { loadChange } from "../run/follow.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
+import { loadChange } from "../runtime/change-visibility.ts";
 
-/** The secrets that a change generated or was issued, by name. They are for a person, or a connection with `allowReveal`. */
+/** The secrets that a change generated or got from the provider, by name. Needs a person, or `allowReveal` on the connection. */
 export async function revealChange(scope: CallScope, id: string): Promise<Record<string, string>> {
   const { sealer } = await scope.engine.journal();
   const steps = (await loadChange(scope, id)).steps.filter(
@@ -13,11 +13,11 @@ export async function revealChange(scope: CallScope, id: string): Promise<Record
   if (steps.length === 0) throw new Problem("not_found", `${id} has not put any generated secret in place.`);
 
   const allowing = scope.connections.filter(({ allowReveal }) => allowReveal).map(({ name }) => name);
-  const closed = steps.find((step) => !allowing.includes(step.connection));
-  if (closed && !scope.caller.person) {
+  const forbidden = steps.find((step) => !allowing.includes(step.connection));
+  if (forbidden && !scope.caller.person) {
     throw new Problem(
       "capability",
-      `Secrets are revealed to a person at a terminal, or where "allowReveal" is set, which "${closed.connection}" does not have.`,
+      `Secrets are revealed to a person at a terminal, or where "allowReveal" is set, which "${forbidden.connection}" does not have.`,
     );
   }
   return Object.fromEntries(steps.flatMap((step) => Object.entries(unsealStep(sealer, step).generated)));
