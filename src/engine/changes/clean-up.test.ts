@@ -34,5 +34,5 @@ test("a clean-up does not take back what another change has written meanwhile", 
   sim.state.holdDeployments = false;
   const restarted = await call("changes", { change });
   expect([shop.git_commit_sha, restarted.reason]).toEqual([git_commit_sha, "stale"]);
-  expect(restarted.message).not.toContain("tidy up");
+  expect(restarted.message).not.toContain("clean up");
 });
