@@ -7,8 +7,8 @@ import { Lock } from "../journal/lock.ts";
 async function undoAround(name) {
   const { call, variable } = await openDemoStack();
   const { change } = await call("set_env", { targets: ["shop"], set: { FLAG: "on" } });
-  const take = Lock.take.bind(Lock);
-  const spy = vi.spyOn(Lock, "take");
+  const take = Lock.acquire.bind(Lock);
+  const spy = vi.spyOn(Lock, "acquire");
   spy.mockImplementationOnce(take).mockImplementationOnce(async (...args) => {
     spy.mockRestore();
     expect((await call("set_env", { targets: ["shop"], set: { [name]: "theirs" } })).outcome).toBe("ok");
