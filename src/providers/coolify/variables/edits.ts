@@ -79,9 +79,12 @@ export function diffValue(
   };
 }
 
-/** The call that deletes a variable in an undo. */
-export function deleteCall(kind: WorkloadKind, args: DeleteArgs): Call {
-  return callTo(`coolify.delete_${kind}_variable`, { ...args, force: true });
+/** The call that deletes a variable in an undo. Unset preview arguments are dropped: only applications take them. */
+export function deleteCall(kind: WorkloadKind, { is_preview, with_preview, ...rest }: DeleteArgs): Call {
+  const args: DeleteArgs = { ...rest, force: true };
+  if (is_preview) args.is_preview = true;
+  if (with_preview) args.with_preview = true;
+  return callTo(`coolify.delete_${kind}_variable`, args);
 }
 
 /** The calls that write these rows back as they were: one for each combination of settings. */

@@ -168,8 +168,8 @@ export function setOperation(kind: WorkloadKind): Operation {
             deleteCall(kind, {
               uuid,
               key,
-              is_preview: is_preview || undefined,
-              with_preview: makesTwin || undefined,
+              is_preview,
+              with_preview: makesTwin,
             }),
           ),
         ];
