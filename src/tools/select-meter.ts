@@ -3,46 +3,45 @@ import { Problem } from "../core/problem.ts";
 const MAX_STEPS = 2_000_000;
 /** A value may be twice as large as the data, and this much more. */
 const SPARE_SIZE = 2 ** 20;
-/** What a step is worth in characters that are copied or compared. */
+/** How many copied or compared characters count as one step. */
 const SIZE_PER_STEP = 50;
 const STEPS_PER_LIBRARY_CALL = 10;
 /** About the depth of a sort over the longest list that the other limits let through. */
 const SORT_PASSES = 16;
-/** What a value takes beside its characters. */
+/** The size of a value, apart from its characters. */
 const OVERHEAD = 8;
 
 /** Counts the work of one `select`. Both limits follow from the expression and the data alone, never from a clock. */
 export class SelectionMeter {
   private stepsLeft = MAX_STEPS;
-  private readonly mostSize: number;
+  private readonly maxSize: number;
   /** A list may hold the same value many times over, so each is measured once. */
   private readonly sizes = new Map<object, number>();
 
   constructor(data: unknown) {
-    this.mostSize = 2 * this.sizeOf(data) + SPARE_SIZE;
+    this.maxSize = 2 * this.sizeOf(data) + SPARE_SIZE;
   }
 
-  /** Counts one part of the expression, which gave `value`. */
-  step(value: unknown): unknown {
+  /** Counts the evaluation of one node, whose result is `value`. */
+  countStep(value: unknown): unknown {
     this.spend(1);
-    this.requireRoom(this.sizeOf(value));
+    this.requireSizeWithinLimit(this.sizeOf(value));
     return value;
   }
 
   /** Counts a pass over all of a value. */
-  handle<Value>(value: Value, passes = 1): Value {
+  countScan<Value>(value: Value, passes = 1): Value {
     this.spend((passes * this.sizeOf(value)) / SIZE_PER_STEP);
     return value;
   }
 
-  handOver(values: unknown[], sorts: boolean): unknown[] {
+  countLibraryCall(values: unknown[], sorts: boolean): unknown[] {
     this.spend(STEPS_PER_LIBRARY_CALL);
-    return values.map((value) => this.handle(value, sorts ? SORT_PASSES : 1));
+    return values.map((value) => this.countScan(value, sorts ? SORT_PASSES : 1));
   }
 
-  requireRoom(size: number): void {
-    if (size > this.mostSize)
-      throw tooLarge("makes a value more than 1 MiB above twice the size of the data");
+  requireSizeWithinLimit(size: number): void {
+    if (size > this.maxSize) throw tooLarge("makes a value more than 1 MiB above twice the size of the data");
   }
 
   private spend(steps: number): void {

@@ -45,6 +45,21 @@ test("an expression gives what the library gives", () => {
   expect(answers.size).toBeGreaterThan(200);
 });
 
+test.each([
+  ["max_by(@, &at).name", "newest"],
+  ["min_by(@, &at).name", "oldest"],
+  ["max_by(`[]`, &at)", null],
+])("%s orders by string keys, and takes the first of equals", (expression, expected) => {
+  const rows = [
+    { name: "between", at: "2026-02-01" },
+    { name: "newest", at: "2026-03-01" },
+    { name: "oldest", at: "2026-01-01" },
+    { name: "as new", at: "2026-03-01" },
+    { name: "as old", at: "2026-01-01" },
+  ];
+  expect(select(expression, rows)).toBe(expected);
+});
+
 const piped = (stage, times, start = "@") => [start, ...Array(times).fill(stage)].join("|");
 const nested = (shape, times) =>
   Array(times)

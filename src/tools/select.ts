@@ -3,13 +3,21 @@ import { messageOf, Problem } from "../core/problem.ts";
 import { isJsonObject } from "../core/result.ts";
 import { SelectionMeter } from "./select-meter.ts";
 
-/** Those that take an expression, which the library would evaluate out of the meter's sight. */
-const BY_KEY = ["sort_by", "min_by", "max_by"];
+/**
+ * The functions that order a list by a key expression, each as JMESPath over `{key, index}` pairs. The keys are
+ * evaluated here, where the work is metered. The library's `min_by` and `max_by` return null for string keys.
+ */
+const ORDER_BY_KEY = new Map([
+  ["sort_by", "sort_by(a, &key)[].index"],
+  ["min_by", "sort_by(a, &key)[0].index"],
+  // Reversed, so that the first of several equal keys wins.
+  ["max_by", "sort_by(reverse(a), &key)[-1].index"],
+]);
 const COMPARATORS = { EQ: "==", NE: "!=", GT: ">", GTE: ">=", LT: "<", LTE: "<=" };
 
 /**
  * Evaluates JMESPath within a limit on work and size. The library parses, compares and runs the functions.
- * Its own walk over the expression cannot be stopped or measured, and 131 characters can keep that busy for minutes.
+ * The library's interpreter cannot be stopped or metered, and a 131-character expression can run in it for minutes.
  */
 export function select(expression: string, data: unknown): unknown {
   try {
@@ -18,7 +26,7 @@ export function select(expression: string, data: unknown): unknown {
     if (error instanceof Problem) throw error;
     throw new Problem(
       "invalid_arguments",
-      `"select" is not JMESPath that fits this data (${messageOf(error)}). A list is selected from as plain records: [].{name: name}`,
+      `"select" is not valid JMESPath for this data (${messageOf(error)}). It sees a list as plain records, not as a table: [].{name: name}`,
     );
   }
 }
@@ -27,7 +35,7 @@ class Selection {
   constructor(private readonly meter: SelectionMeter) {}
 
   visit(node: Node, value: unknown): unknown {
-    return this.meter.step(this.evaluate(node, value) ?? null);
+    return this.meter.countStep(this.evaluate(node, value) ?? null);
   }
 
   private evaluate(node: Node, value: unknown): unknown {
@@ -42,10 +50,10 @@ class Selection {
       case "Index":
         return Array.isArray(value) ? value.at(node.value) : null;
       case "Slice":
-        return this.ask(`a[${node.children.join(":")}]`, [value]);
+        return this.runInLibrary(`a[${node.children.join(":")}]`, [value]);
       case "Flatten": {
         const list = this.visit(node.children[0], value);
-        return Array.isArray(list) ? this.meter.handle(list).flat() : null;
+        return Array.isArray(list) ? this.meter.countScan(list).flat() : null;
       }
       case "Subexpression":
       case "IndexExpression":
@@ -56,7 +64,7 @@ class Selection {
       case "FilterProjection": {
         const [source, each, condition] = node.children;
         const items = itemsOf(this.visit(source, value), node.type === "ValueProjection");
-        const kept = condition ? items?.filter((item) => this.holds(this.visit(condition, item))) : items;
+        const kept = condition ? items?.filter((item) => this.isTruthy(this.visit(condition, item))) : items;
         return kept?.map((item) => this.visit(each, item)).filter((item) => item !== null);
       }
       case "MultiSelectList":
@@ -67,17 +75,17 @@ class Selection {
       case "OrExpression":
       case "AndExpression": {
         const first = this.visit(node.children[0], value);
-        const decides = this.holds(first) === (node.type === "OrExpression");
-        return decides ? first : this.visit(node.children[1], value);
+        const shortCircuits = this.isTruthy(first) === (node.type === "OrExpression");
+        return shortCircuits ? first : this.visit(node.children[1], value);
       }
       case "NotExpression":
-        return !this.holds(this.visit(node.children[0], value));
+        return !this.isTruthy(this.visit(node.children[0], value));
       case "Comparator":
-        return this.ask(`a ${COMPARATORS[node.name]} b`, this.visitAll(node.children, value));
+        return this.runInLibrary(`a ${COMPARATORS[node.name]} b`, this.visitAll(node.children, value));
       case "Function":
-        return this.call(node.name, node.children, value);
+        return this.callFunction(node.name, node.children, value);
       case "ExpressionReference":
-        throw new Error(`only map, ${BY_KEY.join(", ")} take an expression`);
+        throw new Error(`only map, ${[...ORDER_BY_KEY.keys()].join(", ")} take an expression`);
     }
   }
 
@@ -85,35 +93,35 @@ class Selection {
     return nodes.map((node) => this.visit(node, value));
   }
 
-  private holds(value: unknown): boolean {
-    if (isJsonObject(value)) return Object.keys(this.meter.handle(value)).length > 0;
+  private isTruthy(value: unknown): boolean {
+    if (isJsonObject(value)) return Object.keys(this.meter.countScan(value)).length > 0;
     return Array.isArray(value) ? value.length > 0 : value !== null && value !== false && value !== "";
   }
 
-  private call(name: string, parameters: Node[], value: unknown): unknown {
-    if (name === "map" || BY_KEY.includes(name)) {
+  private callFunction(name: string, parameters: Node[], value: unknown): unknown {
+    const ordering = ORDER_BY_KEY.get(name);
+    if (name === "map" || ordering) {
       const [list, reference] = name === "map" ? parameters.toReversed() : parameters;
       const items = list && parameters.length === 2 && this.visit(list, value);
       if (!Array.isArray(items) || reference?.type !== "ExpressionReference")
         throw new Error(`${name}() takes a list and an expression that starts with &`);
       const keys = items.map((item) => this.visit(reference.children[0], item));
-      if (name === "map") return keys;
-      const keyed = keys.map((key, place) => ({ key, place }));
-      const places = this.ask(`${name}(a, &key)${name === "sort_by" ? "[]" : ""}.place`, [keyed], true);
-      return Array.isArray(places) ? places.map((place) => items[place]) : items[Number(places ?? -1)];
+      if (!ordering) return keys;
+      const found = this.runInLibrary(ordering, [keys.map((key, index) => ({ key, index }))], true);
+      return Array.isArray(found) ? found.map((index) => items[index]) : items[Number(found ?? -1)];
     }
     const values = this.visitAll(parameters, value);
     const [separator, parts] = values;
-    // The one function whose result can be far larger than what it is given.
+    // Only `join` can return far more than its arguments hold.
     if (name === "join" && typeof separator === "string" && Array.isArray(parts))
-      this.meter.requireRoom(separator.length * parts.length);
-    const names = values.map((_, place) => (place < 2 ? "ab"[place] : `rest[${place - 2}]`));
-    return this.ask(`${name}(${names.join()})`, values, name === "sort");
+      this.meter.requireSizeWithinLimit(separator.length * parts.length);
+    const names = values.map((_, index) => (index < 2 ? "ab"[index] : `rest[${index - 2}]`));
+    return this.runInLibrary(`${name}(${names.join()})`, values, name === "sort");
   }
 
-  /** Has the library do one thing with values that are already worked out. */
-  private ask(expression: string, values: unknown[], sorts = false): unknown {
-    const [a, b, ...rest] = this.meter.handOver(values, sorts);
+  /** Runs one operator or function in the library, with the evaluated `values` bound to `a`, `b` and `rest`. */
+  private runInLibrary(expression: string, values: unknown[], sorts = false): unknown {
+    const [a, b, ...rest] = this.meter.countLibraryCall(values, sorts);
     return jmespath.search({ a, b, rest }, expression);
   }
 }
