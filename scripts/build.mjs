@@ -21,8 +21,9 @@ const oneStartChunk = {
   },
 };
 
-const listedTools = {
-  name: "listed-tools",
+/** Computes the tool definitions at build time, so that listing the tools loads no handler. */
+const inlinedToolDefinitions = {
+  name: "inlined-tool-definitions",
   setup({ onLoad }) {
     onLoad({ filter: /tools.definitions\.ts$/ }, async () => {
       const { definitions } = await tsImport("../src/tools/definitions.ts", import.meta.url);
@@ -31,7 +32,7 @@ const listedTools = {
   },
 };
 
-/** Importing one of Node's modules loads all that it would otherwise load on demand, such as Web Crypto. */
+/** `import` of a Node module also loads its lazy parts, such as Web Crypto. `require` does not, and so starts faster. */
 const requiredBuiltins = {
   name: "required-builtins",
   setup({ onResolve, onLoad }) {
@@ -44,9 +45,12 @@ const requiredBuiltins = {
   },
 };
 
-/** A start masks nothing. Masking is synchronous, so its rules are a file that is required at the first use. */
-const latePatterns = {
-  name: "late-patterns",
+/**
+ * Start-up needs no masking rules. Masking is synchronous, so the rules are a CommonJS file that is required on first
+ * use.
+ */
+const lazyPatterns = {
+  name: "lazy-patterns",
   setup({ onResolve, onLoad }) {
     onResolve({ filter: /^\.\/patterns\.cjs$/ }, () => ({ external: true }));
     onLoad({ filter: /redact.patterns\.ts$/ }, () => ({
@@ -61,7 +65,7 @@ const program = {
   chunkNames: "chunks/[name]-[hash]",
   // Providers, the journal and the CLI are separate chunks, which a start of the server never parses.
   splitting: true,
-  plugins: [oneStartChunk, listedTools, requiredBuiltins, latePatterns],
+  plugins: [oneStartChunk, inlinedToolDefinitions, requiredBuiltins, lazyPatterns],
   format: "esm",
   platform: "node",
   target: "node20.20",
@@ -72,9 +76,9 @@ const program = {
     "@modelcontextprotocol/client/_shims": "./src/transport/mcp/sdk-runtime.ts",
   },
   loader: { ".md": "text" },
-  // write-file-atomic seeds its temporary names with it.
+  // write-file-atomic derives its temporary file names from `__filename`.
   define: { __filename: "import.meta.url" },
-  // pg asks for its optional native twin only when told to.
+  // libsql is native. pg loads the optional pg-native only on request.
   external: ["libsql", "pg-native"],
   banner: {
     js: 'import{createRequire as makeRequire}from"node:module";const require=makeRequire(import.meta.url);',

@@ -1,5 +1,5 @@
 // Has three real MCP clients read what `stackhand install` wrote, in a scratch home and without a network.
-// They take about 900 MB from the npm registry, which is why this is not part of CI. Linux only.
+// The clients take about 900 MB from the npm registry, which is why this is not part of CI. Linux only.
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -9,7 +9,7 @@ import { stripVTControlCharacters } from "node:util";
 const PREFIX = resolve(".tools/clients");
 const STACKHAND = resolve("dist/stackhand.js");
 
-/** Each starts from a file with a comment and CRLF. Codex lists its entries without starting them. */
+/** Each client starts with a file that has a comment and CRLF. Codex lists its entries without starting them. */
 const CLIENTS = [
   {
     id: "gemini",
@@ -38,11 +38,11 @@ const CLIENTS = [
 ];
 
 function installClients() {
-  const isThere = ({ name, version }) => {
+  const isInstalled = ({ name, version }) => {
     const manifest = join(PREFIX, "node_modules", name, "package.json");
     return existsSync(manifest) && JSON.parse(readFileSync(manifest, "utf8")).version === version;
   };
-  if (CLIENTS.every(isThere)) return;
+  if (CLIENTS.every(isInstalled)) return;
   const packages = CLIENTS.map(({ name, version }) => `${name}@${version}`);
   const args = ["install", "--prefix", PREFIX, "--save-exact", "--loglevel=error", ...packages];
   execFileSync("npm", args, { stdio: "inherit" });
@@ -83,7 +83,7 @@ function check({ id, name, version, file, text, accepts }) {
     if (!accepts(entry).test(listed)) throw new Error(`${name} did not accept "${entry}".`);
   }
   offline(shell, STACKHAND, "uninstall", "--client", id, "--yes");
-  if (readFileSync(path, "utf8") !== text) throw new Error(`uninstall did not give ${file} back as it was.`);
+  if (readFileSync(path, "utf8") !== text) throw new Error(`uninstall did not restore ${file}.`);
 }
 
 try {
@@ -91,7 +91,7 @@ try {
   const caddy = ["--provider", "caddy", "--name", "edge", "--url", "http://127.0.0.1:2019", "--no-check"];
   offline(shell, STACKHAND, "init", ...caddy);
   for (const client of CLIENTS) check(client);
-  console.log("All three accept both entries, and uninstall gives each file back.");
+  console.log("All three accept both entries, and uninstall restores each file.");
 } finally {
   rmSync(home, { recursive: true, force: true });
 }

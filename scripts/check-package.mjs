@@ -1,5 +1,5 @@
 // Installs the committed project outside the checkout, both ways that users can, and uses what was installed.
-// It needs the npm registry, which is why it is not part of `npm test`.
+// This needs the npm registry, so it is not part of `npm test`.
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -8,7 +8,7 @@ import { pathToFileURL } from "node:url";
 import { NOTICES_FILE } from "./notices/notices.mjs";
 
 const INSPECTOR = "@modelcontextprotocol/inspector@2.12.0";
-/** Printed on every run, on the stream that its warnings go to. */
+/** The Inspector prints this notice to stderr on every run. It is not a warning. */
 const SECRET_STORE_NOTICE = /^\[mcp-inspector\] (Secrets are not written|How the secret store).*$/gm;
 
 const scratch = mkdtempSync(join(tmpdir(), "stackhand-package-"));
@@ -64,7 +64,7 @@ function checkWithInspector(program) {
       env: { PATH: process.env.PATH, HOME: scratch, MCP_INSPECTOR_SECRET_STORE: "memory" },
     });
     if (status !== 0 || stderr.replace(SECRET_STORE_NOTICE, "").trim() !== "")
-      throw new Error(`The Inspector is not content (${era}):\n${stderr}`);
+      throw new Error(`The Inspector's strict check failed (${era}):\n${stderr}`);
     console.log(
       `The Inspector's strict check is clean for ${JSON.parse(stdout).tools.length} tools (${era}).`,
     );

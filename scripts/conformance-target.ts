@@ -7,7 +7,7 @@ import { startCoolify } from "../sandbox/coolify/index.ts";
 
 const PROGRAM = "dist/stackhand.js";
 
-/** The built gateway over a simulated Coolify, for as long as `work` takes. */
+/** Runs the built gateway over a simulated Coolify until `work` ends. */
 export async function serveWithKey(home: string, work: (url: string) => Promise<void>): Promise<void> {
   const coolify = await startCoolify();
   const env = {
@@ -23,7 +23,7 @@ export async function serveWithKey(home: string, work: (url: string) => Promise<
   const closed = once(gateway, "close");
   const relay = http.createServer();
   try {
-    relay.on("request", addingKey(await addressOf(gateway), key));
+    relay.on("request", createKeyProxy(await waitForAddress(gateway), key));
     await once(relay.listen(0, "127.0.0.1"), "listening");
     await work(`http://127.0.0.1:${relay.address().port}/mcp`);
   } finally {
@@ -34,7 +34,7 @@ export async function serveWithKey(home: string, work: (url: string) => Promise<
   }
 }
 
-function addressOf({ stderr }): Promise<string> {
+function waitForAddress({ stderr }): Promise<string> {
   return new Promise((resolve, reject) => {
     const lines = [];
     createInterface({ input: stderr })
@@ -43,8 +43,11 @@ function addressOf({ stderr }): Promise<string> {
   });
 }
 
-/** The suite has no option for a key. Every other header, Host too, arrives as it was sent. */
-function addingKey(url: string, key: string): http.RequestListener {
+/**
+ * A proxy that adds the key, since the suite has no option for one. Every other header, Host too, is passed on
+ * unchanged.
+ */
+function createKeyProxy(url: string, key: string): http.RequestListener {
   return (incoming, outgoing) => {
     const headers = [...incoming.rawHeaders, "Authorization", `Bearer ${key}`];
     const request = http.request(url, { method: incoming.method, headers }, (reply) => {

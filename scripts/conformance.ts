@@ -33,13 +33,13 @@ const RUNS = [
   { suite: NEWER, revision: "2026-07-28", scenarios: MODERN },
 ];
 
-/** These call the fixture tool `test_missing_capability`. The suite objects if one of them passes. */
+/** Checks that call the fixture tool `test_missing_capability`. The suite fails if one of them passes. */
 const EXPECTED_FAILURES = [
   "server-stateless:sep-2575-server-rejects-undeclared-capability",
   "server-stateless:sep-2575-missing-capability-http-400",
 ];
 
-function node22(): string {
+function findOrInstallNode22(): string {
   if (Number.parseInt(process.versions.node, 10) >= 22) return process.execPath;
   const prefix = join(TOOLS, "node22");
   const node = join(prefix, "bin", "node");
@@ -80,7 +80,10 @@ async function runScenario([node, ...args]: string[], folder: string) {
   return { passed: count("SUCCESS"), failed: count("FAILURE"), ok };
 }
 
-const commands = { [RELEASED]: [process.execPath, install(RELEASED)], [NEWER]: [node22(), install(NEWER)] };
+const commands = {
+  [RELEASED]: [process.execPath, install(RELEASED)],
+  [NEWER]: [findOrInstallNode22(), install(NEWER)],
+};
 const scratch = mkdtempSync(join(tmpdir(), "stackhand-conformance-"));
 const baseline = join(scratch, "expected-failures.yaml");
 writeFileSync(baseline, JSON.stringify({ server: EXPECTED_FAILURES }));
@@ -106,5 +109,7 @@ try {
   rmSync(scratch, { recursive: true, force: true });
 }
 console.table(rows);
-console.log(`Expected to fail, for want of a fixture tool:\n  ${EXPECTED_FAILURES.join("\n  ")}`);
+console.log(
+  `Expected to fail, because they need the suite's fixture tool:\n  ${EXPECTED_FAILURES.join("\n  ")}`,
+);
 process.exitCode = rows.every(({ ok }) => ok) ? 0 : 1;

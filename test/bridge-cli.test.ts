@@ -105,7 +105,7 @@ test.each([
   [
     ["up", "--", UNRULY_SERVER, "broken", "--token", `\${KEY}`],
     "upstream_error",
-    "names KEY, which it is not given",
+    "uses KEY, but no value was given",
   ],
   [["up", "--", "docker", "run", "-e", "KEY", "image", "broken"], "upstream_error", "--secret KEY"],
   [["up", "--", "docker", "run", "-it", "image"], "invalid_arguments", "Nothing was added: MCP needs"],

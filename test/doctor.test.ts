@@ -180,7 +180,7 @@ test.each([
   ["No connection is configured", ({ write }) => write(CONFIG, "{}")],
   ["not valid TOML", ({ write }) => write(".codex/config.toml", "[")],
   ["/gone/node, which does not exist", changeEntry({ command: "/gone/node" })],
-  ["by the PATH", changeEntry({ command: "npx", args: ["stackhand"] })],
+  ["relies on the PATH", changeEntry({ command: "npx", args: ["stackhand"] })],
   ["not this installation", changeEntry({ args: ["/bin/sh"] })],
   ["does not start", changeEntry({ env: { STACKHAND_CONFIG: "/gone.json" } })],
 ])("a warning is exit 1: %s", async (message, spoil) => {

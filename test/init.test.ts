@@ -61,7 +61,7 @@ test.each([
 test("a client that waits for --yes does not make it seem that the connection was not added", async () => {
   const { init } = await setUp();
   const { message } = JSON.parse((await init(["--client", "zed", "--json"])).stdout);
-  expect(message).toMatch(/^"coolify" is added .* No client's file was changed\. .* add --yes\.$/);
+  expect(message).toMatch(/^"coolify" was added .* No client's file was changed\. .* add --yes\.$/);
 });
 
 test("a wrong Robot password is tried once only", async () => {
@@ -117,10 +117,10 @@ describe.skipIf(!hasPseudoTerminal)("at a terminal", () => {
       env,
       ["What do you want to connect?", "\r"],
       ["A name for the connection", "\r"],
-      ["Its address", `${sim.url}\r`],
+      ["The address", `${sim.url}\r`],
       ["API token", "1|wrong\r"],
       ["What now?", "\r"],
-      ["Its address", "\r"],
+      ["The address", "\r"],
       ["API token", `${sim.token}\r`],
       ["Where should the token be kept?", "\r"],
       ["How much may an agent do?", `${DOWN}\r`],

@@ -210,7 +210,7 @@ test("what a client would strip is warned of, and never copied", async () => {
 test.each([
   [["install"], "--client"],
   [["install", "--client", "codx"], '"codex"'],
-  [["demo", "install", "--client", "dsh"], "without demo"],
+  [["demo", "install", "--client", "dsh"], 'without "demo"'],
 ])("%j is refused with the fix", async (args, fix) => {
   expect(await cli(args, scratchHome().env)).toMatchObject({ code: 1, stdout: expect.stringContaining(fix) });
 });

@@ -57,7 +57,7 @@ test("the stdio server answers a batch in revision 2025-03-26", async () => {
 test("install says which clients need the folder to be trusted", async () => {
   const clients = ["gemini", "claude-code", "cursor"].flatMap((id) => ["--client", id]);
   const { data } = await cliJson(["install", ...clients, "--yes"], scratchHome().env);
-  const notes = rowsOf(data.findings).filter(({ message }) => message.includes("not trusted"));
+  const notes = rowsOf(data.findings).filter(({ message }) => message.includes("you have trusted"));
   expect(notes.map(({ message }) => message.split(" starts")[0])).toEqual(["Gemini CLI", "Claude Code"]);
 });
 

@@ -105,7 +105,7 @@ onEachDatabase(({ emptyPlace }) => {
     const { env, add, ids } = await setUp();
     await add("old", 3);
     const given = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
-    await atTerminal(PRUNE, given, ["Go on?", "y"]);
+    await atTerminal(PRUNE, given, ["Continue?", "y"]);
     expect(await ids()).toEqual([]);
   });
 });

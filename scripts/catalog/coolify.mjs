@@ -3,15 +3,15 @@ import { addMissingBodies } from "./coolify-bodies.mjs";
 const BOOLEAN = { type: "boolean" };
 const STRING = { type: "string" };
 
-/** These answer 404 outside development builds. */
+/** Routes that answer 404 outside development builds. */
 const UNRELEASED =
   /^\/(\w+\/\{uuid\}\/migrate|servers\/import|servers\/\{uuid\}\/(export(\/mailbox)?|claim|transfer\/complete))$/;
 
-/** Coolify's spec file, and where its code does otherwise. */
+/** Coolify's OpenAPI file, with corrections where Coolify's code behaves differently. */
 export const coolify = {
   provider: "coolify",
   files: [{ name: "coolify.openapi.json" }],
-  // Its operation ids follow no pattern, and the routes that the file leaves out have none.
+  // Coolify's operation ids follow no pattern, and the routes that the file leaves out have none.
   keyOf: ({ method, path }) => `${method} ${path}`,
 
   correct(routes) {

@@ -1,7 +1,7 @@
 const list = (items) => ({ type: "array", items });
 const object = (properties) => ({ type: "object", properties, additionalProperties: false });
 
-/** Hetzner's spec files, and where the live API has moved on since they were published. */
+/** Hetzner's OpenAPI files, with corrections where the API has changed since they were published. */
 export const hetzner = {
   provider: "hetzner",
   files: [
@@ -10,7 +10,7 @@ export const hetzner = {
   ],
 
   correct(routes) {
-    // These answer 410.
+    // The data centre routes answer 410.
     delete routes.list_datacenters;
     delete routes.get_datacenter;
 

@@ -36,7 +36,7 @@ function extract({ files, keyOf, correct }) {
   return routes;
 }
 
-function driftOf(ours, theirs) {
+function listDifferences(ours, theirs) {
   const parts = (route) => ({
     "method or path": [route.method, route.path],
     "required parameters": route.required,
@@ -62,7 +62,7 @@ for (const source of SOURCES) {
   const path = `src/providers/${source.provider}/routes.json`;
   const routes = extract(source);
   if (mode === "extract") {
-    // One route a line, so that a change upstream is a small diff.
+    // One route a line, so that a change in the provider's API is a small diff.
     const lines = Object.entries(routes).map(
       ([id, route]) => `${JSON.stringify(id)}: ${JSON.stringify(route)}`,
     );
@@ -70,8 +70,8 @@ for (const source of SOURCES) {
     console.log(`${path}: ${lines.length} routes.`);
     continue;
   }
-  const drift = driftOf(JSON.parse(readFileSync(path, "utf8")), routes);
-  for (const line of drift) console.log(`${source.provider}: ${line}`);
-  if (drift.length > 0) process.exitCode = 1;
+  const differences = listDifferences(JSON.parse(readFileSync(path, "utf8")), routes);
+  for (const line of differences) console.log(`${source.provider}: ${line}`);
+  if (differences.length > 0) process.exitCode = 1;
   else console.log(`${source.provider}: all ${Object.keys(routes).length} routes match.`);
 }

@@ -5,8 +5,9 @@ import { whyStale } from "../engine/journal/outcome.ts";
 import { presentChange } from "../engine/output/present-change.ts";
 import { CallScope } from "../engine/runtime/call-scope.ts";
 import { LOCAL_PERSON } from "../engine/runtime/caller.ts";
+import type { Cli } from "./cli.ts";
+import { JSON_HELP } from "./options.ts";
 import { renderResult } from "./render.ts";
-import type { Shell } from "./shell.ts";
 import { hasTerminal, printable } from "./terminal.ts";
 
 const MAX_LISTED = 50;
@@ -18,65 +19,72 @@ interface ApproveOptions {
   json?: boolean;
 }
 
-export function addApproveCommand(program: Command, shell: Shell): void {
+export function addApproveCommand(program: Command, cli: Cli): void {
   program
     .command("approve")
     .description("Show a plan and ask whether to run it. Without a change, list the plans that are waiting.")
     .argument("[change]")
-    .addOption(new Option("--confirm <sentence>", "without a terminal: the plan's sentence, as for apply"))
     .addOption(
-      new Option("--reject [reason]", "close the plan unrun, and tell its caller why").conflicts("confirm"),
+      new Option("--confirm <sentence>", "without a terminal: the plan's confirm sentence, as for apply"),
+    )
+    .addOption(
+      new Option("--reject [reason]", "reject the plan, and tell its caller why").conflicts("confirm"),
     )
     .option("--wait <seconds>", "seconds to wait for the outcome (default 50)")
-    .option("--json", "print the result as one line of JSON")
+    .option("--json", JSON_HELP)
     .action(async (change: string | undefined, { confirm, reject, wait, json }: ApproveOptions) => {
-      if (change === undefined) return shell.show(await waitingPlans(shell), json);
-      if (reject !== undefined) return shell.show(await rejected(shell, change, reject), json);
+      if (change === undefined) return cli.show(await listWaitingPlans(cli), json);
+      if (reject !== undefined) return cli.show(await runReject(cli, change, reject), json);
       if (confirm !== undefined)
-        return shell.show(await shell.call("apply", { change, confirm, wait }, { json }), json);
+        return cli.show(await cli.call("apply", { change, confirm, wait }, { json }), json);
 
-      const plan = await shell.call("changes", { change, wait: 0 }, { json, caller: LOCAL_PERSON });
-      if (plan.outcome !== "planned") return shell.show(plan.change ? notWaiting(plan) : plan, json);
-      if (hasTerminal()) return askAndApply(shell, plan, wait, json);
+      const plan = await cli.call("changes", { change, wait: 0 }, { json, caller: LOCAL_PERSON });
+      if (plan.outcome !== "planned") return cli.show(plan.change ? describeNotWaiting(plan) : plan, json);
+      if (hasTerminal()) return askAndApply(cli, plan, wait, json);
       const message =
-        "Approving takes a person at a terminal. Without one this command is bound like an agent: " +
-        'it needs the capability "full" and --confirm with the plan\'s sentence.';
-      shell.show({ ...plan, outcome: "refused", reason: "capability", message, next: undefined }, json);
+        "Approval needs a person at a terminal. Without one, this command has an agent's permissions: " +
+        'it needs the capability "full" and --confirm with the plan\'s confirm sentence.';
+      cli.show({ ...plan, outcome: "refused", reason: "capability", message, next: undefined }, json);
     });
 }
 
-/** Shows a plan to the person at the terminal, and runs it on their yes. */
-export async function askAndApply(shell: Shell, plan: Result, wait: unknown, json = false): Promise<void> {
-  // From the journal, because a person should see the whole diff even where a result would cut it.
-  const stored = await (await shell.engine.journal()).get(plan.change ?? "");
-  const scope = new CallScope(shell.engine, { caller: LOCAL_PERSON });
+/** Shows a plan at the terminal, and runs it if the user approves. */
+export async function askAndApply(cli: Cli, plan: Result, wait: unknown, json = false): Promise<void> {
+  // Read the plan from the journal, because the approver must see the whole diff and a result may be truncated.
+  const stored = await (await cli.engine.journal()).get(plan.change ?? "");
+  const scope = new CallScope(cli.engine, { caller: LOCAL_PERSON });
   const whole = stored ? await presentChange(scope, stored, "approver") : plan;
   const { data, unchecked }: Result = JSON.parse(JSON.stringify(scope.redactor.value(whole)));
-  console.error(renderResult({ outcome: "planned", change: plan.change, data, unchecked }, shell.program));
+  console.error(renderResult({ outcome: "planned", change: plan.change, data, unchecked }, cli.program));
 
   const prompts = await import("@clack/prompts");
   const message = `${printable(plan.confirm ?? "")}?`;
   if ((await prompts.confirm({ message, initialValue: false, output: process.stderr })) !== true) {
-    const declined = `Nothing has changed. The plan can still be run with: ${shell.program} approve ${plan.change}`;
-    return shell.show({ outcome: "planned", change: plan.change, message: declined }, json);
+    const declined = `Nothing has changed. The plan can still be run with: ${cli.program} approve ${plan.change}`;
+    return cli.show({ outcome: "planned", change: plan.change, message: declined }, json);
   }
   const args = { change: plan.change, confirm: plan.confirm, wait };
-  shell.show(await shell.call("apply", args, { json, caller: LOCAL_PERSON }), json);
+  cli.show(await cli.call("apply", args, { json, caller: LOCAL_PERSON }), json);
 }
 
-/** Rejecting takes no capability, since it can only keep a change from happening. */
-async function rejected({ engine }: Shell, id: string, reason: string | true): Promise<Result> {
+/** Rejecting needs no capability, since it can only prevent a change. */
+async function runReject({ engine }: Cli, id: string, reason: string | true): Promise<Result> {
   await rejectPlan(new CallScope(engine, { caller: LOCAL_PERSON }), id, reason === true ? "" : reason);
   return { outcome: "ok", message: `The plan ${id} is rejected. It will not run.` };
 }
 
-function notWaiting({ outcome, reason, change, message }: Result): Result {
+function describeNotWaiting({ outcome, reason, change, message }: Result): Result {
   if (reason === "stale") return { outcome: "refused", reason, change, message };
-  return { outcome: "refused", reason: "conflict", change, message: `It has already run (${outcome}).` };
+  return {
+    outcome: "refused",
+    reason: "conflict",
+    change,
+    message: `The change has already run (${outcome}).`,
+  };
 }
 
-async function waitingPlans(shell: Shell): Promise<Result> {
-  const plans = await (await shell.engine.journal()).list({ phase: "planned" }, MAX_LISTED);
+async function listWaitingPlans(cli: Cli): Promise<Result> {
+  const plans = await (await cli.engine.journal()).list({ phase: "planned" }, MAX_LISTED);
   const rows = plans
     .filter((plan) => !whyStale(plan))
     .map(({ id, createdAt, title }) => [id, new Date(createdAt).toISOString(), title]);

@@ -1,9 +1,9 @@
 import { text } from "node:stream/consumers";
-import { quoteName } from "../config/literals.ts";
+import { quoteName } from "../config/pasted-tokens.ts";
 import type { Environment } from "../config/types.ts";
 import { Problem } from "../core/problem.ts";
-import { type Draft, draftOfCommand } from "../setup/bridge/draft.ts";
-import { type Field, faultOf, type Variable } from "../setup/bridge/fields.ts";
+import { type BridgeDraft, draftOfCommand, refuseFlags } from "../setup/bridge/draft.ts";
+import { findValueError, type ListingField, type ProgramVariable } from "../setup/bridge/fields.ts";
 import { draftOfListing } from "../setup/bridge/from-listing.ts";
 import { readListing } from "../setup/bridge/listing.ts";
 import { askChoice, askText } from "./prompts.ts";
@@ -22,38 +22,38 @@ export function isListing([first = "", ...rest]: string[]): boolean {
   return rest.length === 0 && !isUrl(first) && /\.jsonc?$/i.test(first);
 }
 
-/** Works out from the command line, and by asking, how a server is reached. */
-export async function draftFrom(
+/** Builds the server's draft from the command line, prompting for what is missing. */
+export async function buildBridgeDraft(
   server: string[],
   flags: ServerFlags,
   env: Environment,
   mayAsk: boolean,
-): Promise<Draft> {
+): Promise<BridgeDraft> {
   const [first = ""] = server;
   const { tokenStdin, tokenHeader, url, container, local } = flags;
-  const ofListing = { "--url": url, "--container": container, "--local": local };
-  const ofUrl = { "--token-stdin": tokenStdin, "--token-header": tokenHeader };
+  const listingFlags = { "--url": url, "--container": container, "--local": local };
+  const urlFlags = { "--token-stdin": tokenStdin, "--token-header": tokenHeader };
 
   if (isUrl(first)) {
-    refuse("a URL", {
-      ...ofListing,
+    refuseFlags("The server is a URL", {
+      ...listingFlags,
       "--env": flags.env,
       "--secret": flags.secret,
-      "further argument": server[1],
+      "a further argument": server[1],
     });
-    const asked = () => (mayAsk ? askText("Its token (empty for none)", { secret: true }) : "");
+    const asked = () => (mayAsk ? askText("The server's token (empty for none)", { secret: true }) : "");
     const token = tokenStdin ? (await text(process.stdin)).trim() : await asked();
     if (tokenStdin && !token)
       throw new Problem("invalid_arguments", "Standard input held no token. Pipe it in.");
     return { url: first, token: token || undefined, tokenHeader, notes: [] };
   }
   if (!isListing(server)) {
-    refuse("a command", { ...ofListing, ...ofUrl });
-    return draftOfCommand(server, await variablesIn(flags, env, mayAsk));
+    refuseFlags("The server is a command", { ...listingFlags, ...urlFlags });
+    return draftOfCommand(server, await readVariableFlags(flags, env, mayAsk));
   }
-  refuse("a listing", ofUrl);
+  refuseFlags("The server is a listing", urlFlags);
   const listing = await readListing(first);
-  const variables = await variablesIn(flags, env, mayAsk);
+  const variables = await readVariableFlags(flags, env, mayAsk);
   return draftOfListing(listing, { variables, ask: mayAsk ? askField : undefined, url, container, local });
 }
 
@@ -61,17 +61,12 @@ function isUrl(word: string): boolean {
   return /^https?:\/\//i.test(word);
 }
 
-function refuse(what: string, flags: Record<string, unknown>): void {
-  const given = Object.keys(flags).find((name) => flags[name] !== undefined);
-  if (given) throw new Problem("invalid_arguments", `With ${what}, no ${given} is of use. Leave it out.`);
-}
-
-async function variablesIn(
+async function readVariableFlags(
   flags: ServerFlags,
   env: Environment,
   mayAsk: boolean,
-): Promise<Map<string, Variable>> {
-  const variables = new Map<string, Variable>();
+): Promise<Map<string, ProgramVariable>> {
+  const variables = new Map<string, ProgramVariable>();
   for (const flag of flags.env ?? []) {
     const [, name, value = ""] = /^([^=]+)=(.*)$/s.exec(flag) ?? [];
     if (!name)
@@ -91,7 +86,7 @@ async function variablesIn(
   return variables;
 }
 
-function askField(field: Field): Promise<string> {
+function askField(field: ListingField): Promise<string> {
   const { label, hint, required, secret, type } = field;
   const fallback = field.default?.toString();
   const question = [label, hint && `(${hint})`, !required && "[optional]"].filter(Boolean).join(" ");
@@ -101,9 +96,9 @@ function askField(field: Field): Promise<string> {
     const choices = options.map(({ value, label }): [string, string] => [value, label]);
     return askChoice(question, required || fallback ? choices : [["", "(none)"], ...choices], fallback);
   }
-  const fault = (answer: string) => {
-    const found = faultOf(field, answer);
-    return found && `It ${found}.`;
+  const check = (answer: string) => {
+    const found = findValueError(field, answer);
+    return found && `The value ${found}.`;
   };
-  return askText(question, { secret, placeholder: fallback, fault });
+  return askText(question, { secret, placeholder: fallback, check });
 }

@@ -1,42 +1,50 @@
 import { type Command, Option } from "commander";
 import { ConfigEditor } from "../config/config-editor.ts";
+import { listSecretSources } from "../config/credentials.ts";
 import type { Connection } from "../config/types.ts";
 import { CAPABILITIES } from "../core/capability.ts";
 import { type Result, toTable } from "../core/result.ts";
 import { LOCAL_AGENT } from "../engine/runtime/caller.ts";
 import { providers } from "../providers/registry.ts";
-import { bridgeNamed, describeBridge, probeBridge, strayEffects } from "../setup/bridge/probe.ts";
+import { bridgeNamed, describeBridge, describeUnknownTools, probeBridge } from "../setup/bridge/probe.ts";
 import type { AddFlags } from "./bridge-add.ts";
-import type { Shell } from "./shell.ts";
+import type { Cli } from "./cli.ts";
+import { collect, JSON_HELP } from "./options.ts";
 
-const JSON_HELP = "print the result as one line of JSON";
 const EXAMPLES = `
 Examples:
   stackhand bridge add files -- mcp-server-filesystem /srv/share
   stackhand bridge add wiki https://wiki.example.com/mcp
   stackhand bridge add github ./github/config.json`;
 
-const collect = (value: string, earlier: string[] = []) => [...earlier, value];
-
-export function addBridgeCommands(program: Command, shell: Shell): void {
+export function addBridgeCommands(program: Command, cli: Cli): void {
   const bridge = program.command("bridge").description("Put other MCP servers behind Stackhand.");
 
   bridge
     .command("add")
-    .description("Try a server, propose an effect for each of its tools, and add it to the config file.")
+    .description("Test a server, propose an effect for each of its tools, and add it to the config file.")
     .argument("<name>")
     .argument("<server...>", "a URL, a marketplace config.json, or a command after --")
     .option("--env <NAME=value>", "a variable of the server, or a field of the listing", collect)
-    .option("--secret <NAME>", "the same, taken from the variable NAME or asked for", collect)
+    .option(
+      "--secret <NAME>",
+      "like --env, but secret: read from the variable NAME, or prompted for",
+      collect,
+    )
     .option("--token-stdin", "for a URL: read its token from standard input")
     .option("--token-header <name>", "for a URL: the header that takes the token, if not Authorization")
-    .option("--url <url>", "for a listing: its address from here")
+    .option("--url <url>", "for a listing: the server's address, as reachable from this machine")
     .option("--container <name>", "for a listing: the container that runs it")
     .option("--local", "for a listing: run its command on this machine instead of in its container")
-    .option("--effect <tool=effect>", "read, write or destructive, in place of the proposal", collect)
-    .option("--trust-annotations", "let the server's annotations decide, for later tools too")
+    .option("--effect <tool=effect>", "read, write or destructive, instead of the proposed effect", collect)
+    .option(
+      "--trust-annotations",
+      "take effects from the server's annotations, also for tools that it adds later",
+    )
     .addOption(
-      new Option("--capability <level>", "the most that agents may do with it").choices(CAPABILITIES),
+      new Option("--capability <level>", "the highest capability that agents get on it").choices(
+        CAPABILITIES,
+      ),
     )
     .option("--no-probe", "add it without starting it")
     .option("--yes", "accept the proposed effects, and ask nothing")
@@ -47,14 +55,14 @@ export function addBridgeCommands(program: Command, shell: Shell): void {
     )
     .action(async (name: string, server: string[], flags: AddFlags) => {
       const { addBridge } = await import("./bridge-add.ts");
-      shell.show(await addBridge(shell, name, server, flags), flags.json);
+      cli.show(await addBridge(cli, name, server, flags), flags.json);
     });
 
   bridge
     .command("list")
-    .description("List the bridged servers. Starts none.")
+    .description("List the bridged servers, without starting them.")
     .option("--json", JSON_HELP)
-    .action(({ json }: { json?: boolean }) => shell.show(listBridges(shell), json));
+    .action(({ json }: { json?: boolean }) => cli.show(listBridges(cli), json));
 
   bridge
     .command("probe")
@@ -62,20 +70,22 @@ export function addBridgeCommands(program: Command, shell: Shell): void {
     .argument("<name>")
     .option("--json", JSON_HELP)
     .action(async (name: string, { json }: { json?: boolean }) => {
-      shell.show(await probeResult(shell, name), json);
+      cli.show(await probeResult(cli, name), json);
     });
 
   bridge
     .command("remove")
-    .description("Take a server out of the config file, with the secrets that add stored for it.")
+    .description(
+      "Remove a server from the config file, and delete the secrets that bridge add stored for it.",
+    )
     .argument("<name>")
     .option("--json", JSON_HELP)
     .action(async (name: string, { json }: { json?: boolean }) =>
-      shell.show(await removeBridge(shell, name), json),
+      cli.show(await removeBridge(cli, name), json),
     );
 }
 
-function listBridges({ engine, program }: Shell): Result {
+function listBridges({ engine, program }: Cli): Result {
   const rows = engine.config.connections
     .filter(({ bridge }) => bridge)
     .map((connection) => ({
@@ -89,19 +99,20 @@ function listBridges({ engine, program }: Shell): Result {
   return { outcome: "ok", message, data: toTable(rows) };
 }
 
-async function probeResult({ engine }: Shell, name: string): Promise<Result> {
+async function probeResult({ engine }: Cli, name: string): Promise<Result> {
   const connection = bridgeNamed(engine.config.connections, name);
   const tools = await probeBridge(engine, connection);
-  const stray = strayEffects(Object.keys(connection.bridge?.effects ?? {}), tools);
+  const unknownTools = describeUnknownTools(Object.keys(connection.bridge?.effects ?? {}), tools);
   return {
     outcome: "ok",
-    message: stray.length > 0 ? `Correct "tools" in the config file. ${stray.join(" ")}` : undefined,
+    message:
+      unknownTools.length > 0 ? `Correct "tools" in the config file. ${unknownTools.join(" ")}` : undefined,
     data: toTable(tools.map((tool) => ({ ...tool }))),
     total: tools.length,
   };
 }
 
-async function removeBridge({ env }: Shell, name: string): Promise<Result> {
+async function removeBridge({ env }: Cli, name: string): Promise<Result> {
   const editor = new ConfigEditor(env, providers);
   const before = editor.load();
   const connection = bridgeNamed(before.connections, name);
@@ -116,16 +127,13 @@ async function removeBridge({ env }: Shell, name: string): Promise<Result> {
     .filter((file) => secretFilesOf(connection).includes(editor.secretPath(file)))
     .filter((file) => !stillUsed.includes(editor.secretPath(file)));
   for (const file of own) await editor.deleteSecret(file);
-  const secrets = own.length > 0 ? `, and its stored secrets are deleted` : "";
+  const secrets = own.length > 0 ? `, and its stored secrets were deleted` : "";
   return {
     outcome: "ok",
-    message: `"${name}" is removed from ${editor.path}${secrets}. Restart what runs Stackhand.`,
+    message: `"${name}" was removed from ${editor.path}${secrets}. Restart your MCP client or the gateway.`,
   };
 }
 
-function secretFilesOf({ credential, bridge }: Connection): string[] {
-  const sources = [credential, ...Object.values(bridge?.program?.env ?? {})];
-  return sources.flatMap((source) =>
-    typeof source === "object" && source.from === "file" ? source.path : [],
-  );
+function secretFilesOf(connection: Connection): string[] {
+  return listSecretSources(connection).flatMap((source) => (source.from === "file" ? source.path : []));
 }

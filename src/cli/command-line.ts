@@ -1,6 +1,6 @@
 import type { NextCall } from "../core/result.ts";
 import { tools } from "../tools/registry.ts";
-import { isPair, PAIRS_GO_TO } from "./pairs.ts";
+import { isPair, PAIRS_ARGUMENT } from "./pairs.ts";
 import { shellQuote } from "./terminal.ts";
 
 export function flagFor(argument: string): string {
@@ -10,8 +10,8 @@ export function flagFor(argument: string): string {
 /** A tool call as a command that can be pasted into a shell. */
 export function commandLineFor(program: string, { tool, args }: NextCall): string {
   const usual = tools.find(({ name }) => name === tool)?.positional ?? [];
-  // By position, a name with "=" in it would be taken for a pair.
-  const hasPair = tool in PAIRS_GO_TO && usual.flatMap((name) => args[name]).some(isPair);
+  // As a positional argument, a name that contains "=" would be read as a NAME=value pair.
+  const hasPair = tool in PAIRS_ARGUMENT && usual.flatMap((name) => args[name]).some(isPair);
   const positional = hasPair ? [] : usual;
   const byPosition = positional.flatMap((name) => args[name] ?? []).map(String);
   const flags = Object.entries(args).flatMap(([name, value]) => {

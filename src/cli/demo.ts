@@ -5,14 +5,14 @@ import { startDemo } from "../../sandbox/demo.ts";
 import { startWiki } from "../../sandbox/wiki.ts";
 import type { Environment } from "../config/types.ts";
 import { Problem } from "../core/problem.ts";
-import { liveADay } from "./demo-day.ts";
-import { findKeptDemo, keepDemo } from "./demo-kept.ts";
+import { seedDemoHistory } from "./demo-history.ts";
+import { findRunningDemo, shareDemo } from "./demo-up.ts";
 import { paint } from "./terminal.ts";
-import { giveTour } from "./tour.ts";
+import { runTour } from "./tour.ts";
 
 const SIMULATED = "This is a demo: every provider is simulated, and nothing real is read or changed.";
-const AFRESH = `${SIMULATED} Each run starts afresh, unless "stackhand demo up" is running.`;
-const JOINED = `${SIMULATED} It uses the stack that "stackhand demo up" keeps.`;
+const NEW_STACK_NOTICE = `${SIMULATED} Each run starts from the same data, unless "stackhand demo up" is running.`;
+const SHARED_STACK_NOTICE = `${SIMULATED} It uses the stack of the running "stackhand demo up".`;
 
 type RunCommand = (argv: string[], env: Environment) => Promise<number>;
 
@@ -21,20 +21,20 @@ export async function runDemo(command: string[], userEnv: Environment, run: RunC
   const [name, ...rest] = command;
   // The one setting that carries over, so that the demo can show what each capability allows.
   const capability = { STACKHAND_CAPABILITY: userEnv.STACKHAND_CAPABILITY };
-  const kept = name === undefined ? undefined : await findKeptDemo(userEnv);
+  const running = name === undefined ? undefined : await findRunningDemo(userEnv);
   if (name === "up") {
     if (rest.length > 0) throw new Problem("invalid_arguments", '"stackhand demo up" takes no arguments.');
-    if (kept) throw new Problem("conflict", "A demo is already up. End it with Ctrl-C where it runs.");
+    if (running) throw new Problem("conflict", "A demo is already up. Stop it with Ctrl-C in its terminal.");
   }
   // Standard output belongs to the command: it may be JSON, or MCP.
-  if (kept) {
-    console.error(paint("yellow", JOINED));
-    return run(command, { ...kept, ...capability });
+  if (running) {
+    console.error(paint("yellow", SHARED_STACK_NOTICE));
+    return run(command, { ...running, ...capability });
   }
 
   const folder = await mkdtemp(join(tmpdir(), "stackhand-demo-"));
   const sandbox = await startDemo();
-  // Only a gateway lives long enough for anyone to look at a bridge, or at what agents did before.
+  // Only `serve` runs long enough for the user to see a bridged server and the agents' history.
   const wiki = name === "serve" ? await startWiki() : undefined;
   const bridges = wiki && { wiki: { provider: "mcp", url: wiki.url, trustAnnotations: true } };
   try {
@@ -51,16 +51,16 @@ export async function runDemo(command: string[], userEnv: Environment, run: RunC
 
     if (name === undefined) {
       console.log(paint("yellow", SIMULATED));
-      return await giveTour(env, sandbox.cutPower);
+      return await runTour(env, sandbox.cutPower);
     }
     if (name === "up") {
       console.log(paint("yellow", SIMULATED));
       sandbox.cutPower();
-      await keepDemo(userEnv, { env, port: Number(new URL(sandbox.connections.apps.url).port) });
+      await shareDemo(userEnv, { env, port: Number(new URL(sandbox.connections.apps.url).port) });
       return 0;
     }
-    console.error(paint("yellow", AFRESH));
-    if (wiki) await liveADay(env, sandbox.cutPower);
+    console.error(paint("yellow", NEW_STACK_NOTICE));
+    if (wiki) await seedDemoHistory(env, sandbox.cutPower);
     return await run(command, { ...env, ...capability });
   } finally {
     await Promise.all([sandbox.close(), wiki?.close()]);

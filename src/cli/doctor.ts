@@ -1,19 +1,20 @@
+import { counted } from "../core/counted.ts";
 import { toTable } from "../core/result.ts";
 import { providers } from "../providers/registry.ts";
 import type { Check, Level } from "../setup/doctor/check.ts";
-import { examine } from "../setup/doctor/examine.ts";
+import { runChecks } from "../setup/doctor/run-checks.ts";
 import { runningScript } from "../setup/launch-entry.ts";
-import { placeOf } from "../setup/locate.ts";
-import type { Shell } from "./shell.ts";
+import { thisMachine } from "../setup/locate.ts";
+import type { Cli } from "./cli.ts";
 import { paint, printable, printJson, type Style } from "./terminal.ts";
 
 const STYLES: Record<Level, Style> = { ok: "green", note: "cyan", warning: "yellow", critical: "red" };
 const EXIT_CODES: Record<Level, number> = { ok: 0, note: 0, warning: 1, critical: 2 };
 const WIDTH = "critical".length;
 
-export async function doctor(shell: Shell, { json, withClients }: { json: boolean; withClients: boolean }) {
-  const survey = withClients ? { place: placeOf(shell.env), script: runningScript() } : undefined;
-  const checks = await examine(shell.env, providers, survey);
+export async function doctor(cli: Cli, { json, withClients }: { json: boolean; withClients: boolean }) {
+  const clientContext = withClients ? { machine: thisMachine(cli.env), script: runningScript() } : undefined;
+  const checks = await runChecks(cli.env, providers, clientContext);
   const message = summaryOf(checks);
   if (json) {
     const tableOf = (wanted: (check: Check) => boolean, columns: string[]) =>
@@ -31,7 +32,7 @@ export async function doctor(shell: Shell, { json, withClients }: { json: boolea
     ]);
     console.log([...lines, "", message].join("\n"));
   }
-  shell.exitCode = Math.max(...checks.map(({ level }) => EXIT_CODES[level]));
+  cli.exitCode = Math.max(...checks.map(({ level }) => EXIT_CODES[level]));
 }
 
 export function renderCheck({ level, message, fix }: Omit<Check, "subject">): string[] {
@@ -42,13 +43,10 @@ export function renderCheck({ level, message, fix }: Omit<Check, "subject">): st
 }
 
 function summaryOf(checks: Check[]): string {
-  const count = (level: Level, one: string, many: string) => {
+  const count = (level: Level, noun: string) => {
     const { length } = checks.filter((check) => check.level === level);
-    return length === 0 ? [] : [`${length} ${length === 1 ? one : many}`];
+    return length === 0 ? [] : [counted(length, noun)];
   };
-  const counts = [
-    ...count("critical", "credential at rest", "credentials at rest"),
-    ...count("warning", "warning", "warnings"),
-  ];
-  return counts.length > 0 ? `${counts.join(", ")}.` : "All is well.";
+  const counts = [...count("critical", "exposed credential"), ...count("warning", "warning")];
+  return counts.length > 0 ? `${counts.join(", ")}.` : "No problems found.";
 }

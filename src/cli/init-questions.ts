@@ -6,7 +6,7 @@ import type { Capability } from "../core/capability.ts";
 import { Problem } from "../core/problem.ts";
 import type { ProviderEntry } from "../provider-api/provider.ts";
 import { providers } from "../providers/registry.ts";
-import type { Draft, NewConnection, TokenStore } from "../setup/new-connection.ts";
+import type { ConnectionDraft, NewConnection, TokenStore } from "../setup/new-connection.ts";
 import { askChoice, askText } from "./prompts.ts";
 
 export interface InitFlags {
@@ -25,20 +25,20 @@ export interface InitFlags {
 }
 
 export const CAPABILITY_CHOICES: [Capability, string][] = [
-  ["read", "read: look, and change nothing"],
+  ["read", "read: inspect, and change nothing"],
   ["write", "write: also deploy, restart and edit; deleting and spending wait for your approval"],
-  ["full", "full: also delete and spend, after showing itself a plan"],
+  ["full", "full: also delete and spend, by confirming its own plans"],
 ];
 
-/** Takes what the flags give, and asks for the rest. On a second go, `earlier` holds the first answers. */
+/** Takes values from the flags, and prompts for the rest. On a retry, `earlier` holds the previous answers. */
 export async function askDraft(
   setup: NewConnection,
   flags: InitFlags,
   mayAsk: boolean,
-  earlier?: Draft,
-): Promise<Draft> {
+  earlier?: ConnectionDraft,
+): Promise<ConnectionDraft> {
   const need = (flag: string): never => {
-    throw new Problem("invalid_arguments", `Without a terminal to ask at, init needs ${flag}.`);
+    throw new Problem("invalid_arguments", `Without a terminal, init needs ${flag}.`);
   };
   const entry = await chooseProvider(
     earlier?.provider ?? flags.provider ?? (mayAsk ? undefined : need("--provider")),
@@ -60,8 +60,8 @@ export async function askDraft(
   }
   let token: string | undefined;
   if (entry.needsCredential || flags.tokenStdin) {
-    const fault = (answer: string) => (answer ? undefined : "Paste it here. It is not shown.");
-    token = mayAsk ? await askText(guide?.token ?? "Token", { secret: true, fault }) : await readToken();
+    const check = (answer: string) => (answer ? undefined : "Paste it here. It is not shown.");
+    token = mayAsk ? await askText(guide?.token ?? "Token", { secret: true, check }) : await readToken();
   }
   return { name, provider, url, user, caFile: flags.caFile && resolve(flags.caFile), token };
 }
@@ -82,14 +82,14 @@ async function chooseName(
   given: string | undefined,
   mayAsk: boolean,
 ) {
-  const fault = (name: string) => setup.faultOfName(name, provider);
+  const findError = (name: string) => setup.findNameError(name, provider);
   if (given === undefined && mayAsk) {
-    const placeholder = fault(provider) ? undefined : provider;
-    const check = (answer: string) => fault(answer || provider);
-    return (await askText("A name for the connection", { placeholder, fault: check })) || provider;
+    const placeholder = findError(provider) ? undefined : provider;
+    const check = (answer: string) => findError(answer || provider);
+    return (await askText("A name for the connection", { placeholder, check })) || provider;
   }
-  const found = fault(given ?? provider);
-  if (found) throw new Problem("invalid_arguments", `${found} The name is given with --name.`);
+  const found = findError(given ?? provider);
+  if (found) throw new Problem("invalid_arguments", `${found} Set the name with --name.`);
   return given ?? provider;
 }
 
@@ -98,7 +98,7 @@ async function askAddress(
   example: string | undefined,
   placeholder = "",
 ): Promise<string> {
-  const fault = (answer: string) => {
+  const check = (answer: string) => {
     try {
       parseAddress(answer || placeholder, entry, "The address");
       return undefined;
@@ -107,16 +107,16 @@ async function askAddress(
       throw error;
     }
   };
-  return (await askText(`Its address, such as ${example}`, { placeholder, fault })) || placeholder;
+  return (await askText(`The address, such as ${example}`, { placeholder, check })) || placeholder;
 }
 
 async function askRequired(question: string, placeholder = ""): Promise<string> {
-  const fault = (answer: string) => (answer || placeholder ? undefined : "This is needed.");
-  return (await askText(question, { placeholder, fault })) || placeholder;
+  const check = (answer: string) => (answer || placeholder ? undefined : "A value is required.");
+  return (await askText(question, { placeholder, check })) || placeholder;
 }
 
 async function readToken(): Promise<string> {
-  // A terminal would show what is typed, and wait for its end without a word.
+  // Do not read from a terminal, which would echo the token and wait without a prompt.
   const token = process.stdin.isTTY ? "" : (await text(process.stdin)).trim();
   if (token) return token;
   throw new Problem(

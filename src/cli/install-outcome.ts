@@ -1,49 +1,52 @@
 import { counted } from "../core/counted.ts";
 import { type Result, toTable } from "../core/result.ts";
 import type { Finding } from "../provider-api/health-check.ts";
+import type { Cli } from "./cli.ts";
 import { renderCheck } from "./doctor.ts";
-import type { Approval, Report } from "./install-review.ts";
-import type { Shell } from "./shell.ts";
+import type { FileReport, WriteFlags } from "./install-review.ts";
 
-export interface Outcome {
-  reports: Report[];
+export interface InstallOutcome {
+  reports: FileReport[];
   findings: Finding[];
-  /** What to say if there is no report. */
-  idle?: string;
+  /** The message for when there are no reports. */
+  emptyMessage?: string;
 }
 
-export function resultOf({ reports, findings, idle }: Outcome, { dryRun }: Approval): Result {
-  const count = (result: Report["result"]) => reports.filter((report) => report.result === result).length;
-  const [written, waiting, faulty] = [count("written"), count("not written"), count("left alone")];
+export function resultOf(
+  { reports, findings, emptyMessage }: InstallOutcome,
+  { dryRun }: WriteFlags,
+): Result {
+  const count = (result: FileReport["result"]) => reports.filter((report) => report.result === result).length;
+  const [written, waiting, skipped] = [count("written"), count("not written"), count("left alone")];
   const sentences = [
     written > 0
-      ? `Changed ${counted(written, "file")}. Restart the client to see it.`
+      ? `Changed ${counted(written, "file")}. Restart the client to load the change.`
       : "No client's file was changed.",
-    reports.length === 0 && idle,
-    waiting > 0 && !dryRun && "Without a terminal to ask at, add --yes.",
-    faulty > 0 && `Left ${counted(faulty, "file")} alone.`,
+    reports.length === 0 && emptyMessage,
+    waiting > 0 && !dryRun && "Without a terminal, add --yes to write.",
+    skipped > 0 && `Could not edit ${counted(skipped, "file")}.`,
   ];
   const data = {
     clients: toTable(reports.map(({ entry, reason, ...shown }) => shown)),
     findings: toTable(findings.map((finding) => ({ ...finding }))),
   };
-  const told = { message: sentences.filter(Boolean).join(" "), data };
+  const details = { message: sentences.filter(Boolean).join(" "), data };
   const reason = reports.find((report) => report.reason)?.reason;
-  if (reason) return { outcome: written > 0 ? "failed" : "refused", reason, ...told };
+  if (reason) return { outcome: written > 0 ? "failed" : "refused", reason, ...details };
   if (count("cancelled") > 0)
-    return { outcome: written > 0 ? "failed" : "refused", reason: "interrupted", ...told };
-  if (waiting > 0 && !dryRun) return { outcome: "refused", reason: "invalid_arguments", ...told };
-  return { outcome: waiting > 0 ? "planned" : "ok", ...told };
+    return { outcome: written > 0 ? "failed" : "refused", reason: "interrupted", ...details };
+  if (waiting > 0 && !dryRun) return { outcome: "refused", reason: "invalid_arguments", ...details };
+  return { outcome: waiting > 0 ? "planned" : "ok", ...details };
 }
 
-export function showOutcome(shell: Shell, outcome: Outcome, flags: Approval): void {
+export function showOutcome(cli: Cli, outcome: InstallOutcome, flags: WriteFlags): void {
   const result = resultOf(outcome, flags);
   if (flags.json) {
-    shell.show(result, true);
+    cli.show(result, true);
     return;
   }
   for (const line of outcome.findings.flatMap(renderCheck)) console.error(line);
   const onlyPrinted =
     outcome.reports.length > 0 && outcome.reports.every((report) => report.result === "printed");
-  if (!onlyPrinted) shell.show({ ...result, data: undefined });
+  if (!onlyPrinted) cli.show({ ...result, data: undefined });
 }

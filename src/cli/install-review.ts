@@ -7,52 +7,52 @@ import type { FileChange } from "../setup/file-change.ts";
 import { askYesNo } from "./prompts.ts";
 import { hasTerminal, paint, printable, type Style } from "./terminal.ts";
 
-export interface Approval {
+export interface WriteFlags {
   dryRun?: boolean;
   yes?: boolean;
   json?: boolean;
 }
 
-/** What became of one client's file. */
-export interface Report {
+/** The result for one client's file. */
+export interface FileReport {
   client: string;
   file: string;
   result: "written" | "up to date" | "not written" | "declined" | "cancelled" | "left alone" | "printed";
   diff?: string;
   snippet?: string;
-  /** Why it was left alone. */
+  /** The reason for the result "left alone". */
   reason?: Reason;
   message?: string;
-  /** Never shown: it may hold what a person added. */
+  /** Never printed, since it may hold secrets that the user added. */
   entry?: JsonObject;
 }
 
 const LINE_STYLES: Record<string, Style> = { "+": "green", "-": "red" };
-const FATES = { made: "a new file", deleted: "deleted, since install made it" };
+const FILE_ACTION_LABELS = { created: "a new file", deleted: "deleted, since install created it" };
 
-/** Shows one file's change, and makes it if it is approved. One file's fault does not stop the others. */
-export async function review(
+/** Shows one file's change, and writes it if it is approved. An error in one file does not stop the others. */
+export async function reviewFileChange(
   client: Client,
   path: string,
   plan: () => FileChange,
-  flags: Approval,
-): Promise<Report> {
+  flags: WriteFlags,
+): Promise<FileReport> {
   const about = { client: client.id, file: path };
   const say = (line: string) => flags.json || console.log(line);
   const target = existsSync(path) && isLink(path) ? ` (a link to ${realpathSync(path)})` : "";
   const heading = `${paint("bold", client.title)}  ${printable(path + target)}`;
   try {
-    const { diff, fate, entry, write } = plan();
+    const { diff, fileAction, entry, write } = plan();
     if (diff.length === 0) {
       if (entry) say(`${heading}  ${paint("dim", "up to date")}`);
       return { ...about, result: "up to date", entry };
     }
-    say(`${heading}  ${paint("dim", fate ? FATES[fate] : `under "${client.key}"`)}`);
+    say(`${heading}  ${paint("dim", fileAction ? FILE_ACTION_LABELS[fileAction] : `under "${client.key}"`)}`);
     for (const line of diff) say(paint(LINE_STYLES[line.charAt(0)] ?? "dim", printable(line)));
 
-    const verdict = await decide(client, flags);
-    if (verdict === "written") await write();
-    return { ...about, result: verdict, diff: diff.join("\n"), entry };
+    const result = await decide(client, flags);
+    if (result === "written") await write();
+    return { ...about, result, diff: diff.join("\n"), entry };
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     say(`${heading}  ${paint("red", "left alone")}\n  ${printable(error.message)}`);
@@ -60,7 +60,7 @@ export async function review(
   }
 }
 
-async function decide(client: Client, { dryRun, yes, json }: Approval): Promise<Report["result"]> {
+async function decide(client: Client, { dryRun, yes, json }: WriteFlags): Promise<FileReport["result"]> {
   if (dryRun) return "not written";
   if (yes) return "written";
   if (json || !hasTerminal()) return "not written";

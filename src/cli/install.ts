@@ -9,25 +9,25 @@ import type { Finding } from "../provider-api/health-check.ts";
 import { type Client, clients } from "../setup/clients.ts";
 import { entryFor } from "../setup/entry.ts";
 import { planInstall, planUninstall } from "../setup/file-change.ts";
+import { InstallRecords } from "../setup/install-records.ts";
 import { entryName, type LaunchEntry, launchEntryFor, runningScript } from "../setup/launch-entry.ts";
-import { limitsInForce } from "../setup/limit-variables.ts";
+import { activeLimitVariables } from "../setup/limit-variables.ts";
 import {
   CLIENT_IDS,
   type ClientScope,
-  clientsNamed,
   detectClients,
   filesOf,
   fileToEdit,
-  placeOf,
+  resolveClients,
+  thisMachine,
 } from "../setup/locate.ts";
-import { Receipts } from "../setup/receipts.ts";
 import { type PrintedClient, snippetFor } from "../setup/snippets.ts";
-import { lostWhenStripped } from "../setup/stripped.ts";
-import type { Outcome } from "./install-outcome.ts";
-import { type Approval, type Report, review } from "./install-review.ts";
+import { checkStrippedEnvironment } from "../setup/stripped-environment.ts";
+import type { InstallOutcome } from "./install-outcome.ts";
+import { type FileReport, reviewFileChange, type WriteFlags } from "./install-review.ts";
 import { paint, printable } from "./terminal.ts";
 
-export interface InstallFlags extends Approval {
+export interface InstallFlags extends WriteFlags {
   client?: string[];
   scope: ClientScope;
   connection?: string;
@@ -35,11 +35,11 @@ export interface InstallFlags extends Approval {
   pin?: boolean;
 }
 
-export async function install(engine: Engine, flags: InstallFlags): Promise<Outcome> {
+export async function install(engine: Engine, flags: InstallFlags): Promise<InstallOutcome> {
   const { config } = engine;
   const { scope, connection, pin } = flags;
-  const place = placeOf(config.env);
-  const chosen = flags.client ? clientsNamed(flags.client, place) : detectClients(scope, place);
+  const machine = thisMachine(config.env);
+  const chosen = flags.client ? resolveClients(flags.client, machine) : detectClients(scope, machine);
   if (chosen.length === 0) {
     throw new Problem(
       "not_found",
@@ -48,67 +48,75 @@ export async function install(engine: Engine, flags: InstallFlags): Promise<Outc
   }
   if (connection !== undefined) requireConnection(engine, connection);
   const start = launchEntryFor(config, engine.providers, { script: runningScript(), pin, connection });
-  const pointer = { ...start, env: { ...start.env, ...limitsInForce(engine) } };
-  const receipts = new Receipts(config.dataDir);
-  // All at once, so that a client without such a file stops the command before any is written.
+  const launch = { ...start, env: { ...start.env, ...activeLimitVariables(engine) } };
+  const records = new InstallRecords(config.dataDir);
+  // Resolve every path first, so that a client without a file in this scope fails before anything is written.
   const targets = chosen.map((client) => ({
     client,
-    path: "document" in client ? client.where : fileToEdit(client, scope, place),
+    path: "document" in client ? client.where : fileToEdit(client, scope, machine),
   }));
 
-  const reports: Report[] = [];
+  const reports: FileReport[] = [];
   const notes: Finding[] = [];
-  const losses = new Map<string, Finding>();
+  const warnings = new Map<string, Finding>();
   for (const { client, path } of targets) {
     const report =
       "document" in client || flags.print
-        ? printSnippet(client, path, pointer, flags)
-        : await review(client, path, () => planInstall(client, path, pointer, receipts), flags);
+        ? printSnippet(client, path, launch, flags)
+        : await reviewFileChange(client, path, () => planInstall(client, path, launch, records), flags);
     reports.push(report);
     if (report.result === "cancelled") break;
     const isInUse = report.result !== "declined" && report.result !== "left alone";
     if (isInUse && "needsTrust" in client && client.needsTrust) notes.push(trustNote(client));
     if (!isInUse || ("passesEnvironment" in client && client.passesEnvironment)) continue;
-    for (const loss of lostWhenStripped(engine, report.entry ?? entryFor("plain", pointer)))
-      losses.set(loss.message, loss);
+    for (const warning of checkStrippedEnvironment(engine, report.entry ?? entryFor("plain", launch)))
+      warnings.set(warning.message, warning);
   }
   const empty: Finding = {
     level: "note",
     message: "No connection is configured yet.",
     fix: "Run: stackhand init",
   };
-  return { reports, findings: [...(config.connections.length === 0 ? [empty] : losses.values()), ...notes] };
+  return {
+    reports,
+    findings: [...(config.connections.length === 0 ? [empty] : warnings.values()), ...notes],
+  };
 }
 
-/** Trust also lets a folder's own files run programs, so it is not `install`'s to give. */
+/** Trusting a folder also lets its own files run programs, so `install` leaves that decision to the user. */
 function trustNote({ title }: Client): Finding {
   return {
     level: "note",
-    message: `${title} starts no server in a folder that you have not trusted.`,
+    message: `${title} starts servers only in folders that you have trusted.`,
     fix: "Start it in the folder where you work, and accept when it asks whether to trust that folder.",
   };
 }
 
-/** It needs no valid configuration. */
-export async function uninstall(given: Environment, flags: InstallFlags): Promise<Outcome> {
+/** Works without a valid configuration. */
+export async function uninstall(given: Environment, flags: InstallFlags): Promise<InstallOutcome> {
   const env = withoutUnset(given);
-  const place = placeOf(env);
-  const receipts = new Receipts(dataFolder(env));
+  const machine = thisMachine(env);
+  const records = new InstallRecords(dataFolder(env));
   const only = flags.connection === undefined ? undefined : entryName(flags.connection);
-  const reports: Report[] = [];
+  const reports: FileReport[] = [];
   const findings: Finding[] = [];
-  // In reverse, so that the file for which a shared folder was made is the last to leave it.
-  for (const client of (flags.client ? clientsNamed(flags.client, place) : clients).toReversed()) {
+  // In reverse order of `install`, so that the file for which a shared folder was created is removed last.
+  for (const client of (flags.client ? resolveClients(flags.client, machine) : clients).toReversed()) {
     if ("document" in client) {
       findings.push({
         level: "note",
-        message: `${client.title}'s file is never edited.`,
-        fix: `Take the entry out of ${client.where}.`,
+        message: `Stackhand never edits ${client.title}'s file.`,
+        fix: `Remove the entry by hand from ${client.where}.`,
       });
       continue;
     }
-    for (const path of filesOf(client, flags.scope, place).filter((file) => existsSync(file))) {
-      const report = await review(client, path, () => planUninstall(client, path, only, receipts), flags);
+    for (const path of filesOf(client, flags.scope, machine).filter((file) => existsSync(file))) {
+      const report = await reviewFileChange(
+        client,
+        path,
+        () => planUninstall(client, path, only, records),
+        flags,
+      );
       if (report.result !== "up to date") reports.push(report);
       if (report.result === "cancelled") return { reports, findings };
     }
@@ -116,7 +124,7 @@ export async function uninstall(given: Environment, flags: InstallFlags): Promis
   return {
     reports,
     findings,
-    idle: `No ${flags.scope} file holds ${only ? `"${only}"` : "an entry for Stackhand"}.`,
+    emptyMessage: `No ${flags.scope} file holds ${only ? `"${only}"` : "an entry for Stackhand"}.`,
   };
 }
 
@@ -124,10 +132,10 @@ export async function uninstall(given: Environment, flags: InstallFlags): Promis
 function printSnippet(
   client: Client | PrintedClient,
   path: string,
-  pointer: LaunchEntry,
-  { json }: Approval,
-): Report {
-  const snippet = snippetFor(client, pointer);
+  launch: LaunchEntry,
+  { json }: WriteFlags,
+): FileReport {
+  const snippet = snippetFor(client, launch);
   if (!json) {
     console.error(`${paint("bold", client.title)}  for ${printable(path)}`);
     console.log(snippet.trimEnd().split("\n").map(printable).join("\n"));

@@ -2,10 +2,9 @@ import { type Command, Option } from "commander";
 import { CAPABILITIES } from "../core/capability.ts";
 import { toTable } from "../core/result.ts";
 import { changeKey, createKey, describeKey, findKey, type KeyInput } from "../gateway/keys.ts";
-import type { Shell } from "./shell.ts";
+import type { Cli } from "./cli.ts";
+import { JSON_HELP } from "./options.ts";
 import { printJson } from "./terminal.ts";
-
-const JSON_HELP = "print the result as one line of JSON";
 
 interface KeyFlags {
   capability?: string;
@@ -17,18 +16,18 @@ interface KeyFlags {
   json?: boolean;
 }
 
-export function addKeyCommands(program: Command, shell: Shell): void {
+export function addKeyCommands(program: Command, cli: Cli): void {
   const keys = program.command("keys").description("Manage the keys of the gateway's clients.");
 
-  withSettings(keys.command("create").description("Make a key, and show it this once."))
-    .requiredOption("--name <name>", "whose key it is")
+  withSettings(keys.command("create").description("Create a key. It is shown only once."))
+    .requiredOption("--name <name>", "the name of the client or person that uses the key")
     .action(async (flags: KeyFlags & { name: string }) => {
-      const { key, warning, ...record } = await createKey(shell.engine, flags.name, inputOf(flags));
-      const message = ["Keep the key now: it is not stored, and is not shown again.", warning]
+      const { key, warning, ...record } = await createKey(cli.engine, flags.name, inputOf(flags));
+      const message = ["Copy the key now: it is not stored, and is not shown again.", warning]
         .join(" ")
         .trim();
       if (flags.json) return printJson({ outcome: "ok", message, key, ...record });
-      shell.show({ outcome: "ok", message, data: { key, ...record } });
+      cli.show({ outcome: "ok", message, data: { key, ...record } });
     });
 
   keys
@@ -36,47 +35,53 @@ export function addKeyCommands(program: Command, shell: Shell): void {
     .description("List the keys by their prefix.")
     .option("--json", JSON_HELP)
     .action(async ({ json }: KeyFlags) => {
-      const all = await (await shell.engine.store()).keys.list();
-      shell.show({ outcome: "ok", data: toTable(all.map(describeKey)) }, json);
+      const all = await (await cli.engine.store()).keys.list();
+      cli.show({ outcome: "ok", data: toTable(all.map(describeKey)) }, json);
     });
 
   withSettings(
-    keys.command("set").description("Change a key, from its next request on.").argument("<name>"),
+    keys.command("set").description("Change a key's settings, from its next request on.").argument("<name>"),
   ).action(async (name: string, flags: KeyFlags) => {
     const { warning, ...record } = await changeKey(
-      shell.engine,
-      await findKey(shell.engine, name),
+      cli.engine,
+      await findKey(cli.engine, name),
       inputOf(flags),
     );
-    shell.show({ outcome: "ok", message: warning, data: record }, flags.json);
+    cli.show({ outcome: "ok", message: warning, data: record }, flags.json);
   });
 
   keys
     .command("revoke")
-    .description("End a key, from its next request on.")
+    .description("Revoke a key, from its next request on.")
     .argument("<name>")
     .option("--json", JSON_HELP)
     .action(async (name: string, { json }: KeyFlags) => {
-      const key = await findKey(shell.engine, name);
-      await (await shell.engine.store()).keys.revoke(key.id);
-      shell.show({ outcome: "ok", message: `The key "${key.name}" is revoked.` }, json);
+      const key = await findKey(cli.engine, name);
+      await (await cli.engine.store()).keys.revoke(key.id);
+      cli.show({ outcome: "ok", message: `The key "${key.name}" is revoked.` }, json);
     });
 }
 
 function withSettings(command: Command): Command {
   return command
     .addOption(
-      new Option("--capability <level>", "the most that it may do (a new key: read)").choices(CAPABILITIES),
+      new Option(
+        "--capability <level>",
+        "the key's highest capability (default for a new key: read)",
+      ).choices(CAPABILITIES),
     )
     .option("--expires <when>", "a time from now such as 30d, a date, or never")
-    .option("--connections <names>", "the only connections that it reaches, with commas, or all")
-    .option("--allow <globs>", "the only operations that it may use, with commas, or all")
+    .option("--connections <names>", "the connections that the key may use, comma-separated, or all")
+    .option("--allow <globs>", "the operations that the key may use, comma-separated, or all")
     .option(
       "--spend-limit <amount>",
-      "the most of the connections' spend limits that it may use in 30 days, or none",
+      "how much the key may spend in 30 days, within the connections' limits, or none",
     )
     .addOption(
-      new Option("--approval <mode>", "human: apply also needs a person's yes").choices(["confirm", "human"]),
+      new Option("--approval <mode>", "human: apply also needs a person's approval").choices([
+        "confirm",
+        "human",
+      ]),
     )
     .option("--json", JSON_HELP);
 }

@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject } from "../core/result.ts";
 
-/** The argument of each tool that takes its bare `NAME=value` words. */
-export const PAIRS_GO_TO: Record<string, string> = {
+/** For each tool that accepts bare `NAME=value` words, the argument that receives them. */
+export const PAIRS_ARGUMENT: Record<string, string> = {
   set_env: "set",
   read_operation: "args",
   write_operation: "args",
@@ -11,7 +11,7 @@ export function isPair(word: unknown): boolean {
   return typeof word === "string" && /^\w[\w./-]*=/.test(word);
 }
 
-/** `form.NAME=value` is one member of `form`. Only the first dot counts, since a label's key may hold more. */
+/** `form.NAME=value` sets one member of `form`. Only the first dot counts, since a label's key may have more. */
 export function withMember(fields: JsonObject, key: string, value: string): JsonObject {
   const [, name, member] = /^([^.]+)\.(.+)$/.exec(key) ?? [];
   if (name === undefined || member === undefined) return { ...fields, [key]: value };

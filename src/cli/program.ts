@@ -17,12 +17,12 @@ import { howToConfigure } from "../tools/offer.ts";
 import { tools } from "../tools/registry.ts";
 import { addApproveCommand } from "./approve.ts";
 import { addBridgeCommands } from "./bridge.ts";
+import { Cli, EXIT_USAGE } from "./cli.ts";
 import { addDocsCommands } from "./docs.ts";
 import { addGatewayCommands } from "./gateway.ts";
 import { addKeyCommands } from "./keys.ts";
-import { profileOption } from "./profile.ts";
+import { JSON_HELP, profileOption } from "./options.ts";
 import { addSetupCommands } from "./setup.ts";
-import { EXIT_USAGE, Shell } from "./shell.ts";
 import { addStoreCommands } from "./store.ts";
 import { hasTerminal, printJson } from "./terminal.ts";
 import { addToolCommand } from "./tool-command.ts";
@@ -34,24 +34,24 @@ interface JsonOption {
 
 /** Runs one command, and returns its exit code. */
 export async function runCli(argv: string[], env: Environment, name = "stackhand"): Promise<number> {
-  const shell = new Shell(env, name);
-  // A reader such as `head` may leave before the output ends.
+  const cli = new Cli(env, name);
+  // Ignore a broken pipe: a reader such as `head` may exit before the output ends.
   process.stdout.on("error", () => {});
   try {
-    await buildProgram(shell).parseAsync(argv, { from: "user" });
+    await buildProgram(cli).parseAsync(argv, { from: "user" });
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USAGE;
     if (!(error instanceof Problem)) throw error;
     const outcome = error instanceof ProviderProblem ? "failed" : "refused";
-    shell.show({ outcome, reason: error.reason, message: error.message }, argv.includes("--json"));
+    cli.show({ outcome, reason: error.reason, message: error.message }, argv.includes("--json"));
   } finally {
-    await shell.close();
+    await cli.close();
   }
-  return shell.exitCode;
+  return cli.exitCode;
 }
 
-export function buildProgram(shell: Shell): Command {
-  const program = new Command(shell.program)
+export function buildProgram(cli: Cli): Command {
+  const program = new Command(cli.program)
     .description("Operate a self-hosted stack, from an MCP client or from here.")
     .version(VERSION)
     .enablePositionalOptions()
@@ -59,10 +59,10 @@ export function buildProgram(shell: Shell): Command {
     .exitOverride();
 
   program.commandsGroup("Setting up:");
-  addSetupCommands(program, shell);
+  addSetupCommands(program, cli);
 
   program.commandsGroup("Tools:");
-  for (const tool of tools) addToolCommand(program, shell, tool);
+  for (const tool of tools) addToolCommand(program, cli, tool);
 
   program.commandsGroup("Other commands:");
   program
@@ -71,29 +71,29 @@ export function buildProgram(shell: Shell): Command {
     .addOption(profileOption())
     .addOption(new Option("--connection <name>", "serve only this connection").conflicts("profile"))
     .action(async ({ profile, connection }: ProfileFlag & { connection?: string }) => {
-      if (profile) return (await profiles[profile]()).serveStdio(shell.env);
-      return (await import("../mcp/stdio.ts")).serveMcp(shell.env, connection);
+      if (profile) return (await profiles[profile]()).serveStdio(cli.env);
+      return (await import("../mcp/stdio.ts")).serveMcp(cli.env, connection);
     });
-  addGatewayCommands(program, shell);
-  addKeyCommands(program, shell);
-  addStoreCommands(program, shell);
-  addApproveCommand(program, shell);
-  addBridgeCommands(program, shell);
-  addDocsCommands(program, shell);
+  addGatewayCommands(program, cli);
+  addKeyCommands(program, cli);
+  addStoreCommands(program, cli);
+  addApproveCommand(program, cli);
+  addBridgeCommands(program, cli);
+  addDocsCommands(program, cli);
   program
     .command("reveal")
     .description("Show the secrets that a change generated.")
     .argument("<change>")
-    .option("--json", "print the result as one line of JSON")
+    .option("--json", JSON_HELP)
     .action(async (change: string, { json }: JsonOption) => {
-      const scope = new CallScope(shell.engine, { caller: hasTerminal() ? LOCAL_PERSON : LOCAL_AGENT });
-      shell.show({ outcome: "ok", data: await revealChange(scope, change) }, json);
+      const scope = new CallScope(cli.engine, { caller: hasTerminal() ? LOCAL_PERSON : LOCAL_AGENT });
+      cli.show({ outcome: "ok", data: await revealChange(scope, change) }, json);
     });
   program
     .command("connections")
-    .description("List what is configured. Contacts nothing.")
-    .option("--json", "print the result as one line of JSON")
-    .action(({ json }: JsonOption) => shell.show(listConnections(shell.engine), json));
+    .description("List the configured connections, without contacting them.")
+    .option("--json", JSON_HELP)
+    .action(({ json }: JsonOption) => cli.show(listConnections(cli.engine), json));
   program
     .command("manifest")
     .description("Print every tool and operation as JSON. Needs no network or credentials.")
@@ -110,12 +110,14 @@ export function buildProgram(shell: Shell): Command {
     });
   program
     .command("demo")
-    .description('Run any command against a simulated stack. Alone, a short tour; "demo up" keeps one stack.')
+    .description(
+      'Run any command against a simulated stack. Without one, show a tour. "demo up" keeps a stack running.',
+    )
     .argument("[command...]")
     .passThroughOptions()
     .action(async (command: string[]) => {
       const { runDemo } = await import("./demo.ts");
-      shell.exitCode = await runDemo(command, shell.env, (argv, env) => runCli(argv, env, "stackhand demo"));
+      cli.exitCode = await runDemo(command, cli.env, (argv, env) => runCli(argv, env, "stackhand demo"));
     });
   return program;
 }

@@ -7,18 +7,18 @@ const output = process.stderr;
 
 interface TextQuestion {
   secret?: boolean;
-  /** Shown, and meant by an empty answer. */
+  /** Shown in the empty field. The caller uses it if the answer is empty. */
   placeholder?: string;
-  /** What is wrong with an answer, if anything. */
-  fault?(answer: string): string | undefined;
+  /** Returns an error message for an invalid answer. */
+  check?(answer: string): string | undefined;
 }
 
 export async function askText(
   question: string,
-  { secret, placeholder, fault }: TextQuestion = {},
+  { secret, placeholder, check }: TextQuestion = {},
 ): Promise<string> {
   const validate = (answer = "") => {
-    const found = fault?.(answer.trim());
+    const found = check?.(answer.trim());
     return found && printable(found);
   };
   const options = { message: printable(question), validate, output };

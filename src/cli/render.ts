@@ -19,13 +19,13 @@ const OUTCOME_STYLES: Record<Outcome, Style> = {
   indeterminate: "magenta",
 };
 
-/** A longer cell pushes its own row out, not the whole column. */
-const WIDEST_COLUMN = 70;
+/** A longer cell widens only its own row, not the whole column. */
+const MAX_COLUMN_WIDTH = 70;
 
-/** Messages do not know that a demo's change is reached with `stackhand demo`. */
-const NAMED_IN_MESSAGES = /\bstackhand(?= (?:approve|reveal) )/g;
+/** Commands that messages suggest. In the demo they must start with `stackhand demo`. */
+const SUGGESTED_COMMAND = /\bstackhand(?= (?:approve|reveal) )/g;
 
-/** A result for people. `program` is how they run Stackhand, for the commands that it suggests. */
+/** Renders a result as text. `program` is the command that runs Stackhand, used in suggested commands. */
 export function renderResult(result: Result, program: string): string {
   const { outcome, reason, message, change, data, total, cursor, unchecked = [], next = [] } = result;
   const label = paint(OUTCOME_STYLES[outcome], paint("bold", reason ? `${outcome} (${reason})` : outcome));
@@ -48,10 +48,10 @@ export function renderResult(result: Result, program: string): string {
   ]
     .filter(Boolean)
     .join("\n")
-    .replace(NAMED_IN_MESSAGES, program);
+    .replace(SUGGESTED_COMMAND, program);
 }
 
-/** The fixes of findings, as commands that can be pasted. */
+/** Turns each finding's fix into a command that can be pasted. */
 function withCommands(data: unknown, program: string): unknown {
   if (!isJsonObject(data) || !isTable(data.findings)) return data;
   const asCommand = (value: unknown) =>
@@ -95,7 +95,7 @@ function renderTable({ columns, rows }: Table): string[] {
     ...rows.map((row) => row.map(cell)),
   ];
   const widths = columns.map((_, index) =>
-    Math.max(...lines.map((line) => Math.min(line[index]?.length ?? 0, WIDEST_COLUMN))),
+    Math.max(...lines.map((line) => Math.min(line[index]?.length ?? 0, MAX_COLUMN_WIDTH))),
   );
   return lines.map((line, row) => {
     const text = line.map((each, index) => each.padEnd(widths[index] ?? 0)).join("  ");
@@ -103,7 +103,7 @@ function renderTable({ columns, rows }: Table): string[] {
   });
 }
 
-/** Upstream's own list may have a column `before` too, and none of its others may be dropped. */
+/** Compares all columns: a provider's list may also have a `before` column, and a diff would drop its other ones. */
 function isDiff({ columns }: Table): boolean {
   const own = columns.filter((column) => column !== "ref" && column !== "operation");
   return own.join() === "field,before,after";
@@ -123,7 +123,7 @@ function renderDiff({ columns, rows }: Table): string[] {
   });
 }
 
-/** Not as a table, so that a script keeps its lines. */
+/** Renders arguments as fields instead of a table, so that a script keeps its line breaks. */
 function renderArguments({ rows }: Table): string[] {
   return rows.flatMap((row) => {
     const [step, argument, value] = row.length > 2 ? row : [undefined, ...row];

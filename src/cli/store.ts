@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import type { Shell } from "./shell.ts";
+import type { Cli } from "./cli.ts";
+import { JSON_HELP } from "./options.ts";
 
-const JSON_HELP = "print the result as one line of JSON";
 const YES_HELP = "do not ask; without a terminal, nothing changes unless this is given";
 
 export interface StoreFlags {
@@ -9,10 +9,8 @@ export interface StoreFlags {
   json?: boolean;
 }
 
-export function addStoreCommands(program: Command, shell: Shell): void {
-  const store = program
-    .command("store")
-    .description("Look after the journal and the database that holds it.");
+export function addStoreCommands(program: Command, cli: Cli): void {
+  const store = program.command("store").description("Maintain the journal and its database.");
   const actions = () => import("./store-actions.ts");
 
   store
@@ -21,7 +19,7 @@ export function addStoreCommands(program: Command, shell: Shell): void {
       "Move the keys, journal, spend and audit log from SQLite to the empty database at STACKHAND_DATABASE_URL.",
     )
     .option("--json", JSON_HELP)
-    .action(async ({ json }: StoreFlags) => shell.show(await (await actions()).move(shell), json));
+    .action(async ({ json }: StoreFlags) => cli.show(await (await actions()).move(cli), json));
 
   store
     .command("prune")
@@ -30,19 +28,19 @@ export function addStoreCommands(program: Command, shell: Shell): void {
     .option("--yes", YES_HELP)
     .option("--json", JSON_HELP)
     .action(async (flags: StoreFlags & { olderThan: string }) =>
-      shell.show(await (await actions()).prune(shell, flags), flags.json),
+      cli.show(await (await actions()).prune(cli, flags), flags.json),
     );
 
   store
     .command("reset-secret")
-    .description("Go on with the present secret, or a new one, after the store's own was lost.")
+    .description("After the store's secret was lost, switch to the current secret or a new one.")
     .option("--yes", YES_HELP)
     .option("--json", JSON_HELP)
-    .action(async (flags: StoreFlags) => shell.show(await (await actions()).reset(shell, flags), flags.json));
+    .action(async (flags: StoreFlags) => cli.show(await (await actions()).reset(cli, flags), flags.json));
 
   store
     .command("forget-logins")
-    .description("Let each user and password that Robot has rejected be tried once more.")
+    .description("Allow one more attempt with each login that Robot has rejected.")
     .option("--json", JSON_HELP)
-    .action(async ({ json }: StoreFlags) => shell.show(await (await actions()).forgetLogins(shell), json));
+    .action(async ({ json }: StoreFlags) => cli.show(await (await actions()).forgetLogins(cli), json));
 }

@@ -11,7 +11,7 @@ export function paint(style: Style, text: string): string {
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
 }
 
-/** Spells out whatever a terminal would act on, or would draw in another order, so that upstream's text stays text. */
+/** Escapes control and bidirectional characters, so that text from a provider cannot control the terminal. */
 export function printable(text: string): string {
   return text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, (character) => {
     if (character === "\n") return "\\n";
@@ -20,7 +20,7 @@ export function printable(text: string): string {
   });
 }
 
-/** JSON escapes most control characters itself; the rest get the same treatment, which leaves it valid. */
+/** JSON escapes most control characters itself. `printable` escapes the rest, which keeps the JSON valid. */
 export function printJson(value: unknown, indent?: number): void {
   console.log(JSON.stringify(value, null, indent).split("\n").map(printable).join("\n"));
 }

@@ -6,18 +6,19 @@ import { LOCAL_PERSON } from "../engine/runtime/caller.ts";
 import { type Schema, schemaOf } from "../provider-api/schema.ts";
 import type { Tool } from "../tools/tool.ts";
 import { askAndApply } from "./approve.ts";
+import { type Cli, EXIT_USAGE } from "./cli.ts";
 import { flagFor } from "./command-line.ts";
-import { isPair, PAIRS_GO_TO, withMember } from "./pairs.ts";
-import { EXIT_USAGE, type Shell } from "./shell.ts";
+import { collect, JSON_HELP } from "./options.ts";
+import { isPair, PAIRS_ARGUMENT, withMember } from "./pairs.ts";
 import { hasTerminal } from "./terminal.ts";
 
-/** Tool schemas leave these to the server's instructions, to save tokens. */
+/** Help for the arguments that tool schemas leave undescribed, to save tokens. */
 const SHARED_HELP: Record<string, string> = {
   target: "a ref, or an exact name, id or domain",
   targets: "refs, or exact names, ids or domains",
   args: "the operation's arguments",
   fields: "the fields to show",
-  cursor: "continue a result that was cut",
+  cursor: "continue a truncated result",
   connection: "the connection to use, where there are several",
   dry_run: "show what would change, and change nothing",
   request_id: "makes it safe to run the same command again",
@@ -25,7 +26,7 @@ const SHARED_HELP: Record<string, string> = {
 };
 
 /** Makes a command from a tool's definition. */
-export function addToolCommand(program: Command, shell: Shell, tool: Tool): void {
+export function addToolCommand(program: Command, cli: Cli, tool: Tool): void {
   const command = program.command(tool.name).description(tool.description);
   if (tool.name.includes("_")) command.alias(tool.name.replaceAll("_", "-"));
 
@@ -37,14 +38,14 @@ export function addToolCommand(program: Command, shell: Shell, tool: Tool): void
   }
   if (properties.args) command.argument("[NAME=value...]", "the same as --args");
   const options = Object.entries(properties).map(([name, schema]) => {
-    // Every argument has a flag, also under the name that the tool gives it.
+    // Every argument has a flag, in both spellings: `--dry-run` and `--dry_run`.
     const spellings = [...new Set([flagFor(name), `--${name}`])].map((flag) => optionFor(flag, name, schema));
     for (const [index, option] of spellings.entries()) {
       command.addOption(option.hideHelp(index > 0 || tool.positional.includes(name)));
     }
     return { name, schema, spellings };
   });
-  command.option("--json", "print the result as one line of JSON");
+  command.option("--json", JSON_HELP);
 
   command.action(async () => {
     const given = command.opts<JsonObject>();
@@ -60,15 +61,15 @@ export function addToolCommand(program: Command, shell: Shell, tool: Tool): void
       );
       if (value !== undefined) args[name] = value;
     }
-    await runTool(shell, tool, args, given.json === true);
+    await runTool(cli, tool, args, given.json === true);
   });
 }
 
-/** The words without a flag that belong to one argument. */
+/** The positional words that belong to one argument. */
 function byPosition(command: Command, tool: Tool, name: string): unknown[] {
   const words: unknown[] = [command.processedArgs[tool.positional.indexOf(name)] ?? []].flat();
   if (name === "query") return words.length > 0 ? [words.join(" ")] : [];
-  const takesPairs = PAIRS_GO_TO[tool.name];
+  const takesPairs = PAIRS_ARGUMENT[tool.name];
   if (name !== takesPairs) return takesPairs ? words.filter((word) => !isPair(word)) : words;
   // After an operation's id, any word is meant for its arguments, and may be JSON too.
   return command.args.filter((word, index) => isPair(word) || (name === "args" && index > 0));
@@ -82,11 +83,10 @@ function helpFor(name: string, schema: Schema): string {
 
 function optionFor(flag: string, name: string, schema: Schema): Option {
   if (schema.type === "boolean") return new Option(flag, helpFor(name, schema));
-  const collect = (value: string, earlier: string[] = []) => [...earlier, value];
   return new Option(`${flag} <value>`, helpFor(name, schema)).argParser(collect);
 }
 
-/** One argument from all the places where it was given. */
+/** Merges the values that one argument was given, by position and by flag. */
 function combine(command: Command, name: string, schema: Schema, values: unknown[]): unknown {
   if (values.length === 0) return undefined;
   if (schema.type === "object") {
@@ -109,29 +109,29 @@ function withEntries(command: Command, name: string, fields: JsonObject, text: s
   try {
     parsed = JSON.parse(text);
   } catch {
-    // Not quoted in the message, since it may hold a secret.
+    // The text is not quoted in the error below, since it may hold a secret.
   }
   return isJsonObject(parsed)
     ? { ...fields, ...parsed }
     : command.error(`error: ${flagFor(name)} takes NAME=value or a JSON object`);
 }
 
-async function runTool(shell: Shell, tool: Tool, args: JsonObject, json: boolean): Promise<void> {
+async function runTool(cli: Cli, tool: Tool, args: JsonObject, json: boolean): Promise<void> {
   try {
     validate(tool.name, tool.args, normalise(tool.args, args));
   } catch (error) {
     const { reason, message } = toProblem(error);
-    shell.show({ outcome: "refused", reason, message }, json);
-    shell.exitCode = EXIT_USAGE;
+    cli.show({ outcome: "refused", reason, message }, json);
+    cli.exitCode = EXIT_USAGE;
     return;
   }
 
-  let result = await shell.call(tool.name, args, { json });
+  let result = await cli.call(tool.name, args, { json });
   const mayPrompt = hasTerminal() && !json && !args.dry_run && tool.needs === "write";
-  // What an agent may not do here, a person may, by answering the prompt.
+  // If agents lack the capability, plan the call as a person, who then approves it at the prompt.
   if (mayPrompt && result.reason === "capability" && !result.change) {
-    result = await shell.call(tool.name, args, { caller: LOCAL_PERSON });
+    result = await cli.call(tool.name, args, { caller: LOCAL_PERSON });
   }
-  if (mayPrompt && result.outcome === "planned") await askAndApply(shell, result, args.wait);
-  else shell.show(result, json);
+  if (mayPrompt && result.outcome === "planned") await askAndApply(cli, result, args.wait);
+  else cli.show(result, json);
 }

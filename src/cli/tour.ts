@@ -1,20 +1,25 @@
 import type { Environment } from "../config/types.ts";
 import type { JsonObject, Outcome, Result } from "../core/result.ts";
+import { Cli, EXIT_ERROR } from "./cli.ts";
 import { commandLineFor } from "./command-line.ts";
-import { EXIT_ERROR, Shell } from "./shell.ts";
 import { paint } from "./terminal.ts";
 
-/** Real calls against the demo estate. It fails if one of them does not end as the story says. */
-export async function giveTour(env: Environment, cutPower: () => void): Promise<number> {
-  const shell = new Shell(env, "stackhand");
-  let asTold = true;
-  const show = async (story: string, expected: Outcome, tool: string, args: JsonObject): Promise<Result> => {
+/** Makes real calls against the simulated stack. Fails if a call does not have the expected outcome. */
+export async function runTour(env: Environment, cutPower: () => void): Promise<number> {
+  const cli = new Cli(env, "stackhand");
+  let allAsExpected = true;
+  const show = async (
+    caption: string,
+    expected: Outcome,
+    tool: string,
+    args: JsonObject,
+  ): Promise<Result> => {
     console.log(
-      `\n${paint("cyan", `# ${story}`)}\n${paint("bold", `$ ${commandLineFor(shell.program, { tool, args })}`)}`,
+      `\n${paint("cyan", `# ${caption}`)}\n${paint("bold", `$ ${commandLineFor(cli.program, { tool, args })}`)}`,
     );
-    const result = await shell.call(tool, args);
-    shell.show({ ...result, next: undefined });
-    asTold &&= result.outcome === expected;
+    const result = await cli.call(tool, args);
+    cli.show({ ...result, next: undefined });
+    allAsExpected &&= result.outcome === expected;
     return result;
   };
 
@@ -45,10 +50,10 @@ export async function giveTour(env: Environment, cutPower: () => void): Promise<
     );
     await show("What does it all cost?", "ok", "report", { topic: "cost" });
     console.log(
-      `\nTry it yourself, or with an agent: "stackhand demo up" keeps this stack. "stackhand demo serve" shows the dashboard.`,
+      `\nTry it yourself, or with an agent: "stackhand demo up" keeps this stack running. "stackhand demo serve" shows the dashboard.`,
     );
-    return asTold ? 0 : EXIT_ERROR;
+    return allAsExpected ? 0 : EXIT_ERROR;
   } finally {
-    await shell.close();
+    await cli.close();
   }
 }

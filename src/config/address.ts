@@ -11,16 +11,17 @@ export type Address = Pick<Connection, "url" | "socketPath" | "surfaces">;
 /** Caddy's own `unix//path`, which may end in a file mode, and the URL forms `unix:///path` and `unix:/path`. */
 const SOCKET = /^unix(?:\/|:\/\/|:)(\/[^/].*?)(?:\|\d+)?$/i;
 
-/** Where a hosted provider is, or nothing for one that people run themselves. */
+/** The address of a hosted provider, or undefined for a self-hosted one. */
 export function hostedAddress(provider: ProviderSettings, env: Environment): Address | undefined {
   if (!provider.hosted) return undefined;
   const urlOf = ({ url, variable }: Hosted) => parseAddress(env[variable] ?? url, provider, variable).url;
   const { hosted } = provider;
-  // A token that was given for another address must not go to the real service.
-  const isMoved = urlOf(hosted) !== hosted.url;
+  // If the main address is overridden, the other hosts follow it: a token for that address must not reach the real
+  // service.
+  const isOverridden = urlOf(hosted) !== hosted.url;
   const surfaces = Object.entries(hosted.surfaces ?? {}).map(([name, each]) => [
     name,
-    urlOf(isMoved && !env[each.variable] ? hosted : each),
+    urlOf(isOverridden && !env[each.variable] ? hosted : each),
   ]);
   return { url: urlOf(provider.hosted), surfaces: Object.fromEntries(surfaces) };
 }
@@ -47,13 +48,14 @@ export function parseAddress(written: string, provider: ProviderSettings, subjec
   }
   if (text.includes("?")) throw refuse('has a query. Remove everything from the "?" on.');
   if (text.includes("#")) throw refuse('has a fragment. Remove everything from the "#" on.');
-  if (/\$\{|\{env:/.test(text)) throw refuse("holds a variable that was not expanded. Write it out.");
+  if (/\$\{|\{env:/.test(text))
+    throw refuse("holds a variable that was not expanded. Write the address in full.");
   if (/\s|:\/\/.*:\/\//.test(text) || !URL.canParse(text)) {
-    throw refuse("is not one valid address. Check its host and port, as in https://example.com:8000.");
+    throw refuse("is not a valid address. Check its host and port, as in https://example.com:8000.");
   }
 
   const { origin, pathname } = new URL(text);
-  // Only its maker knows whether another server wants a final slash.
+  // Keep the path of a bridged server as written, since the server may require a trailing slash.
   if (provider.bridges) return { url: origin + pathname };
   const path = pathname.replace(/\/+$/, "");
   const prefix = path.endsWith(provider.apiPath)

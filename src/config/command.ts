@@ -10,19 +10,19 @@ export interface Command {
   cwd: string;
   env: Environment;
   timeoutMs: number;
-  /** Its standard input, which unlike its arguments no other user can see. */
+  /** Written to standard input, which other users cannot see as they can the arguments. */
   input?: string;
-  /** What to tell the user when the program ends with an error. */
+  /** Advice for the user if the program exits with an error. */
   fix: string;
 }
 
-/** What a program prints. Neither of its outputs reaches a message, since either may hold a secret. */
+/** Returns the program's standard output. No output is quoted in an error, since it may hold a secret. */
 export function runCommand({ argv, cwd, env, timeoutMs, input, fix }: Command): Promise<Uint8Array> {
   const [program = "", ...args] = argv;
   return new Promise((resolve, reject) => {
-    // Our own stdin is the MCP channel.
+    // The child must not inherit stdin, which is the MCP channel.
     const child = spawn(program, args, { cwd, env, stdio: ["pipe", "pipe", "ignore"], windowsHide: true });
-    // A program that leaves without reading is judged by its status.
+    // Ignore a broken pipe: if the program exits without reading, its exit status decides.
     child.stdin.on("error", () => {}).end(input);
     const fail = (problem: string) => {
       clearTimeout(timer);
@@ -31,7 +31,10 @@ export function runCommand({ argv, cwd, env, timeoutMs, input, fix }: Command): 
       reject(new Problem("credential_missing", `The program ${programName(argv)} ${problem}`));
     };
     const timer = setTimeout(
-      () => fail(`did not finish within ${timeoutMs} ms. Unlock it first, or raise "timeoutMs".`),
+      () =>
+        fail(
+          `did not finish within ${timeoutMs} ms. If it waits to be unlocked, unlock it first; otherwise raise "timeoutMs".`,
+        ),
       timeoutMs,
     );
 
@@ -40,12 +43,12 @@ export function runCommand({ argv, cwd, env, timeoutMs, input, fix }: Command): 
     child.stdout.on("data", (chunk: Buffer) => {
       chunks.push(chunk);
       size += chunk.length;
-      if (size > MAX_OUTPUT_BYTES) fail("printed far more than a token. Make it print the token alone.");
+      if (size > MAX_OUTPUT_BYTES) fail("printed more than 64 KiB. Make it print only the token.");
     });
     child.on("error", (error) =>
       fail(
         codeOf(error) === "ENOENT"
-          ? "was not found. Install it or give its full path, with each argument as an item of its own: no shell is used."
+          ? "was not found. Install it or give its full path, with each argument as a separate list item: no shell is used."
           : `could not be started (${codeOf(error)}). Check that it is executable.`,
       ),
     );

@@ -3,12 +3,12 @@ import { mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { codeOf, Problem } from "../core/problem.ts";
-import { readBytes } from "./file.ts";
+import { readConfigBytes } from "./file.ts";
 import { removeMember, setMember } from "./jsonc-edit.ts";
 import { loadConfig } from "./load.ts";
 import { configPath } from "./paths.ts";
 import { FILE_VERSION } from "./schema.ts";
-import type { Config, Environment, ProviderSettings } from "./types.ts";
+import { type Config, ConfigError, type Environment, type ProviderSettings } from "./types.ts";
 import { withoutUnset } from "./variables.ts";
 
 const SECRETS_FOLDER = "secrets";
@@ -19,7 +19,7 @@ export class ConfigEditor {
   readonly path: string;
   private readonly original: string | undefined;
   private text: string;
-  /** Stored for settings that are not saved yet. */
+  /** Secret files that were written for settings that are not saved yet. */
   private unsaved: string[] = [];
 
   /** Throws a `ConfigError` if the file is not valid as it is. */
@@ -38,6 +38,20 @@ export class ConfigEditor {
     return loadConfig(this.env, this.providers, { bytes: Buffer.from(this.text) });
   }
 
+  /**
+   * Like `load`, after a connection has been added. The file was valid before, so an error is in the new
+   * connection, and is reported without a line number that the saved file does not have.
+   */
+  loadWithNewConnection(): Config {
+    try {
+      return this.load();
+    } catch (error) {
+      if (!(error instanceof ConfigError)) throw error;
+      const cause = error.message.replace(this.path, "").replace(/^:\d+: /, "");
+      throw new Problem("invalid_arguments", `Nothing was added: ${cause}`);
+    }
+  }
+
   set(path: string[], value: unknown): void {
     this.text = setMember(this.text, path, value);
   }
@@ -51,7 +65,7 @@ export class ConfigEditor {
     if (this.read() !== this.original) {
       throw new Problem(
         "conflict",
-        `${this.path} was changed meanwhile, and is left as it is. Run the command again.`,
+        `${this.path} was changed by another program meanwhile, so nothing was written. Run the command again.`,
       );
     }
     if (this.original?.includes("\uFFFD")) {
@@ -64,13 +78,13 @@ export class ConfigEditor {
     this.unsaved = [];
   }
 
-  /** Keeps a secret in a file that only this user can read, and returns its path as the config file names it. */
+  /** Writes a secret to a file that only this user can read. Returns the path to put in the config file. */
   async storeSecret(name: string, value: string): Promise<string> {
     const path = this.secretPath(name);
     if (existsSync(path)) {
       throw new Problem(
         "conflict",
-        `${path} exists already, and is left as it is. Delete it, or choose another name.`,
+        `${path} already exists, and was not overwritten. Delete it, or choose another name.`,
       );
     }
     await write(path, `${value}\n`, 0o600);
@@ -91,7 +105,7 @@ export class ConfigEditor {
   }
 
   private read(): string | undefined {
-    const bytes = readBytes(this.path, "STACKHAND_CONFIG");
+    const bytes = readConfigBytes(this.path, "STACKHAND_CONFIG");
     return bytes && new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
   }
 }

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { describeCredential, resolveAccess } from "./credentials.ts";
-import { keychainLookup } from "./keychain.ts";
+import { keychainLookupCommand } from "./keychain.ts";
 
 const TOKEN = "7|Zq3vK8mW1xT5bN9c";
 const PEM = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
@@ -111,7 +111,7 @@ describe("commands", () => {
 
   test.each([
     [`console.log("${TOKEN}"); console.error("${TOKEN}"); process.exit(3)`, /ended with status 3/],
-    [`console.log("${TOKEN}".repeat(10000))`, /far more than a token/],
+    [`console.log("${TOKEN}".repeat(10000))`, /more than 64 KiB/],
     ["0", /is empty/],
   ])("case %# fails without showing output", async (script, message) => {
     expect(await problem(node(script))).toMatch(message);
@@ -129,7 +129,7 @@ describe("commands", () => {
 
 describe("the keychain", () => {
   const entry = { from: "keychain", service: "it's $mine", account: "a b" };
-  const standIn = (script) => saved(`#!/bin/sh\n${script}\n`, keychainLookup(entry).argv[0]);
+  const standIn = (script) => saved(`#!/bin/sh\n${script}\n`, keychainLookupCommand(entry).argv[0]);
 
   test("is asked with the names as arguments", async () => {
     standIn(`printf '<%s>' "$@"`);
@@ -142,7 +142,7 @@ describe("the keychain", () => {
   });
 
   test("on macOS, is asked through security", () => {
-    const { argv } = keychainLookup(entry, "darwin");
+    const { argv } = keychainLookupCommand(entry, "darwin");
     expect(argv).toEqual([
       "security",
       "find-generic-password",
@@ -155,7 +155,7 @@ describe("the keychain", () => {
   });
 
   test("on Windows, gets the names outside the script", () => {
-    const { argv, env } = keychainLookup(entry, "win32");
+    const { argv, env } = keychainLookupCommand(entry, "win32");
     expect(argv.join(" ")).not.toContain("mine");
     expect(Object.values(env)).toEqual([entry.service, entry.account]);
   });

@@ -2,7 +2,7 @@ import { readFile, stat } from "node:fs/promises";
 import { isDockerClient } from "../core/docker.ts";
 import { codeOf, Problem } from "../core/problem.ts";
 import { runCommand } from "./command.ts";
-import { keychainLookup } from "./keychain.ts";
+import { keychainLookupCommand } from "./keychain.ts";
 import { homeFolder } from "./paths.ts";
 import { programName } from "./program-name.ts";
 import type { Connection, CredentialSource, Environment } from "./types.ts";
@@ -17,15 +17,15 @@ export interface ResolvedAccess {
   ca?: string;
 }
 
-/** Looks everything up afresh, so that a rotated token is found. Throws `credential_missing`. */
+/** Reads every source again on each call, so that a rotated token is found. Throws `credential_missing`. */
 export async function resolveAccess(connection: Connection, env: Environment): Promise<ResolvedAccess> {
   const { credential, caFile, timeoutMs, user, userVariable } = connection;
-  const check = user ? barePassword : bareToken;
+  const check = user ? validatePassword : validateToken;
   try {
     if (userVariable) readVariable(userVariable, env);
     const headers = Object.entries(connection.headersEnv).map(([header, name]) => [
       header,
-      headerValue(readVariable(name, env), `The variable ${name}`),
+      requireHeaderValue(readVariable(name, env), `The variable ${name}`),
     ]);
     return {
       headers: Object.fromEntries(headers),
@@ -38,17 +38,17 @@ export async function resolveAccess(connection: Connection, env: Environment): P
   }
 }
 
-/** What a program needs to find other programs and its own files. Windows starts little without the last six. */
-const INHERITED = /^(PATH|HOME|SystemRoot|SystemDrive|PATHEXT|USERPROFILE|APPDATA|TEMP)$/i;
-/** What the Docker client needs to find its engine. A container gets none of it. */
-const FOR_DOCKER = /^(DOCKER_(HOST|CONFIG|CONTEXT|CERT_PATH|TLS_VERIFY)|XDG_RUNTIME_DIR)$/;
+/** The variables that a program needs to find other programs and its files. Most Windows programs need the last six. */
+const INHERITED_VARIABLES = /^(PATH|HOME|SystemRoot|SystemDrive|PATHEXT|USERPROFILE|APPDATA|TEMP)$/i;
+/** The variables that the Docker client needs to find its engine. They do not reach the container. */
+const DOCKER_VARIABLES = /^(DOCKER_(HOST|CONFIG|CONTEXT|CERT_PATH|TLS_VERIFY)|XDG_RUNTIME_DIR)$/;
 
-/** The variables of a bridged program, with the secret ones looked up afresh. Throws `credential_missing`. */
+/** The environment of a bridged program. Secrets are read again on each call. Throws `credential_missing`. */
 export async function resolveChildEnvironment({ name, bridge, timeoutMs }: Connection, env: Environment) {
   const isDocker = isDockerClient(bridge?.program?.argv ?? []);
   const inherited: Record<string, string> = {};
   for (const [key, value] of Object.entries(env)) {
-    if (value !== undefined && (INHERITED.test(key) || (isDocker && FOR_DOCKER.test(key))))
+    if (value !== undefined && (INHERITED_VARIABLES.test(key) || (isDocker && DOCKER_VARIABLES.test(key))))
       inherited[key] = value;
   }
   const plain: Record<string, string> = {};
@@ -56,13 +56,20 @@ export async function resolveChildEnvironment({ name, bridge, timeoutMs }: Conne
   for (const [key, source] of Object.entries(bridge?.program?.env ?? {})) {
     try {
       if (typeof source === "string") plain[key] = source;
-      else secret[key] = secretValue(await readSource(source, env, timeoutMs), source);
+      else secret[key] = validateSecret(await readSource(source, env, timeoutMs), source);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       throw missing(`Cannot start ${name} without ${key}. ${error.message}`);
     }
   }
   return { inherited, plain, secret };
+}
+
+/** The sources of all of a connection's secrets: its token, and the secret variables of a bridged program. */
+export function listSecretSources({ credential, bridge }: Connection): CredentialSource[] {
+  return [credential, ...Object.values(bridge?.program?.env ?? {})].filter(
+    (source) => typeof source === "object",
+  );
 }
 
 /** Where a token comes from, in words that are safe to show. */
@@ -94,12 +101,16 @@ async function readSource(source: CredentialSource, env: Environment, timeoutMs:
       return readVariable(source.name, env);
     case "inline":
       if (isSet(source.token)) return source.token;
-      throw missing(`Its entry in ${source.variable} has no token. Add it, and restart Stackhand.`);
+      throw missing(
+        `The connection's entry in ${source.variable} has no token. Add it, and restart Stackhand.`,
+      );
     case "input":
       return source.token;
     case "request":
       if (source.token) return source.token;
-      throw missing("It takes its token from each call. Send the token as: Authorization: Bearer <token>");
+      throw missing(
+        "This connection takes its token from each HTTP request. Send the token as: Authorization: Bearer <token>",
+      );
     case "file":
       return readSmallFile(source.path, "token file", MAX_TOKEN_FILE_BYTES);
     case "command": {
@@ -114,7 +125,7 @@ async function readSource(source: CredentialSource, env: Environment, timeoutMs:
       return decode(output);
     }
     case "keychain": {
-      const lookup = keychainLookup(source);
+      const lookup = keychainLookupCommand(source);
       const output = await runCommand({
         argv: lookup.argv,
         cwd: homeFolder(env),
@@ -153,13 +164,13 @@ async function readSmallFile(path: string, kind: string, maxBytes: number): Prom
   const info = await stat(path).catch(unreadable);
   if (!info.isFile()) throw missing(`${subject} is a folder, pipe or device. Name an ordinary file.`);
   if (info.size > maxBytes)
-    throw missing(`${subject} is too large to be one: the limit is ${maxBytes / 1024} KiB. Check the path.`);
+    throw missing(`${subject} is too large: the limit is ${maxBytes / 1024} KiB. Check the path.`);
   return decode(await readFile(path).catch(unreadable));
 }
 
-function bareToken(text: string, source: CredentialSource): string {
+function validateToken(text: string, source: CredentialSource): string {
   const subject = `The token from ${describeCredential(source)}`;
-  const token = headerValue(text, subject);
+  const token = requireHeaderValue(text, subject);
   if (/^(?:Bearer |["']|(?:export )?[A-Z]+_[A-Z0-9_]+=[^=])/.test(token)) {
     throw missing(`${subject} starts with a quote, "Bearer" or "NAME=". Keep only the token itself.`);
   }
@@ -167,30 +178,30 @@ function bareToken(text: string, source: CredentialSource): string {
 }
 
 /** A password is encoded before it is sent, so it may hold any character. */
-function barePassword(text: string, source: CredentialSource): string {
-  return oneLine(text, `The password from ${describeCredential(source)}`);
+function validatePassword(text: string, source: CredentialSource): string {
+  return requireOneLine(text, `The password from ${describeCredential(source)}`);
 }
 
-/** It may have several lines, as a private key does. */
-function secretValue(text: string, source: CredentialSource): string {
-  return someText(text, `The value from ${describeCredential(source)}`);
+/** A secret for a bridged program may have several lines, as a private key does. */
+function validateSecret(text: string, source: CredentialSource): string {
+  return requireText(text, `The value from ${describeCredential(source)}`);
 }
 
-function someText(text: string, subject: string): string {
+function requireText(text: string, subject: string): string {
   const value = text.trim();
   if (value === "") throw missing(`${subject} is empty. Put the value there.`);
   if (value.includes("\0")) throw missing(`${subject} is UTF-16, or not text. Save it as UTF-8.`);
   return value;
 }
 
-function oneLine(text: string, subject: string): string {
-  const value = someText(text, subject);
+function requireOneLine(text: string, subject: string): string {
+  const value = requireText(text, subject);
   if (/[\r\n]/.test(value)) throw missing(`${subject} has several lines. Keep only the value, on one line.`);
   return value;
 }
 
-function headerValue(text: string, subject: string): string {
-  const value = oneLine(text, subject);
+function requireHeaderValue(text: string, subject: string): string {
+  const value = requireOneLine(text, subject);
   if (/[^ -~]/.test(value)) {
     throw missing(
       `${subject} has a character that cannot be in a header, perhaps an invisible one. Copy it again.`,

@@ -6,12 +6,12 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser";
-import { faultIn, JSONC, lineAt } from "./jsonc-fault.ts";
-import { quoteName } from "./literals.ts";
+import { findJsoncError, JSONC, lineAt } from "./jsonc-check.ts";
+import { quoteName } from "./pasted-tokens.ts";
 import { ConfigError } from "./types.ts";
 
 const SYNTAX_FIXES: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
-  InvalidSymbol: "Outside straight double quotes, only numbers, true, false and // comments may stand.",
+  InvalidSymbol: "Only numbers, true, false and // comments are allowed outside straight double quotes.",
   PropertyNameExpected: "A key in double quotes belongs here.",
   ValueExpected: "A value belongs here.",
   ColonExpected: "Put a colon after the key.",
@@ -20,13 +20,13 @@ const SYNTAX_FIXES: Partial<Record<ReturnType<typeof printParseErrorCode>, strin
   CloseBracketExpected: 'Add the missing "]".',
   EndOfFileExpected: 'Remove what follows the closing "}".',
   UnexpectedEndOfComment: 'Close the comment with "*/".',
-  UnexpectedEndOfString: "Close the text with a double quote on the same line.",
+  UnexpectedEndOfString: "Close the string with a double quote on the same line.",
   InvalidEscapeCharacter: "Write a backslash twice, or use / in paths.",
   InvalidUnicode: "Write a backslash twice, or use / in paths.",
-  InvalidCharacter: "Remove the tab or control character from the text.",
+  InvalidCharacter: "Remove the tab or control character from the string.",
 };
 
-/** A JSONC file that can say on which line a setting is. Its errors never quote a value. */
+/** A parsed JSONC file that knows the line of each setting. Error messages never quote a value. */
 export class ConfigDocument {
   readonly value: unknown;
   private readonly text: string;
@@ -40,19 +40,21 @@ export class ConfigDocument {
     if (this.text.includes("\0")) {
       throw new ConfigError(`${path}:1: the file is UTF-16, or not text. Save it as UTF-8.`);
     }
-    const fault = faultIn(this.text);
-    if (fault && "limit" in fault)
-      throw new ConfigError(`${this.placeAt(fault.offset)}: the file ${fault.limit}. Remove that part.`);
-    if (fault) {
-      const fix = SYNTAX_FIXES[printParseErrorCode(fault.error)] ?? "Correct the value.";
-      throw new ConfigError(`${this.placeAt(fault.offset)}: this is not valid JSON. ${fix}`);
+    const jsoncError = findJsoncError(this.text);
+    if (jsoncError && "limit" in jsoncError)
+      throw new ConfigError(
+        `${this.placeAt(jsoncError.offset)}: the file ${jsoncError.limit}. Remove that part.`,
+      );
+    if (jsoncError) {
+      const fix = SYNTAX_FIXES[printParseErrorCode(jsoncError.error)] ?? "Correct the value.";
+      throw new ConfigError(`${this.placeAt(jsoncError.offset)}: this is not valid JSON. ${fix}`);
     }
     this.root = parseTree(this.text, [], JSONC);
-    if (this.root) this.check(this.root);
+    if (this.root) this.rejectAmbiguities(this.root);
     this.value = this.root ? getNodeValue(this.root) : {};
   }
 
-  /** `file:line` of a setting, or of what should have held it. */
+  /** The `file:line` of a setting or, if the setting is missing, of its nearest parent. */
   place(at: JSONPath): string {
     const node = this.root && findNodeAtLocation(this.root, [...at]);
     if (!node && at.length > 0) return this.place(at.slice(0, -1));
@@ -67,14 +69,14 @@ export class ConfigDocument {
     return `${this.path}:${lineAt(this.text, offset)}`;
   }
 
-  /** Refuses what the parser would let through with a changed meaning. */
-  private check(node: Node): void {
+  /** Rejects what the parser would silently misread: broken UTF-8, `__proto__` and duplicate keys. */
+  private rejectAmbiguities(node: Node): void {
     if (typeof node.value === "string" && /[\0\uFFFD]/.test(node.value)) {
       throw new ConfigError(`${this.placeAt(node.offset)}: this text is not UTF-8. Save the file as UTF-8.`);
     }
     const keys = new Set<string>();
     for (const child of node.children ?? []) {
-      this.check(child);
+      this.rejectAmbiguities(child);
       if (child.type !== "property") continue;
       const key = String(child.children?.[0]?.value);
       if (key === "__proto__") {

@@ -1,36 +1,32 @@
 import { hostedAddress, parseAddress } from "./address.ts";
-import { type Claim, defaultSettings } from "./claim.ts";
-import { quoteName } from "./literals.ts";
-import { CONNECTION_NAME, CONNECTION_NAME_RULE } from "./schema.ts";
+import { type ConnectionCandidate, defaultSettings } from "./candidates.ts";
+import { describeInvalidName } from "./connection-name.ts";
 import type { Timing } from "./server-variables.ts";
 import { ConfigError, type Environment, type EnvironmentConnection, type ProviderSettings } from "./types.ts";
 
-export interface Surroundings {
+export interface LoadContext {
   env: Environment;
   providers: ProviderSettings[];
   timing: Timing;
 }
 
-/** The connections that the providers' own variables describe. */
-export function environmentConnections(surroundings: Surroundings, taken: string[]): Claim[] {
-  const { env, providers } = surroundings;
+/** The connections that each provider's environment variables define. */
+export function readEnvironmentConnections(context: LoadContext, taken: string[]): ConnectionCandidate[] {
+  const { env, providers } = context;
   return providers.flatMap((provider) =>
-    provider.fromEnvironment(env, taken).map((found) => claimOf(found, provider, surroundings)),
+    provider.fromEnvironment(env, taken).map((found) => toCandidate(found, provider, context)),
   );
 }
 
-function claimOf(
+function toCandidate(
   found: EnvironmentConnection,
   provider: ProviderSettings,
-  { env, timing }: Surroundings,
-): Claim {
+  { env, timing }: LoadContext,
+): ConnectionCandidate {
   const { name, formerName } = found;
   const place = found.url === undefined ? found.variable : found.urlVariable;
-  if (!CONNECTION_NAME.test(name)) {
-    throw new ConfigError(
-      `${place}: ${quoteName(name)} cannot be a connection name. ${CONNECTION_NAME_RULE}`,
-    );
-  }
+  const invalid = describeInvalidName(name);
+  if (invalid) throw new ConfigError(`${place}: ${invalid}`);
   const address =
     found.url === undefined ? hostedAddress(provider, env) : parseAddress(found.url, provider, place);
   if (!address) throw new Error(`${provider.name} is not hosted, and gave no address`);

@@ -8,7 +8,7 @@ const load = (settings) =>
   loadConfig(configure({ up: { provider: "mcp", ...settings } }), providers).connections[0];
 
 test.each([
-  [{}, '"command" or with "url"'],
+  [{}, 'either "command" or "url"'],
   [{ command: "x", url: "http://a.test" }, 'no "url"'],
   [{ command: "x", tokenEnv: "A" }, 'through "env"'],
   [{ url: "http://a.test", args: [] }, 'no "args"'],

@@ -1,38 +1,33 @@
 import { dirname } from "node:path";
 import { didYouMean } from "../core/nearest.ts";
 import { type Address, hostedAddress, parseAddress } from "./address.ts";
+import { describeInvalidName } from "./connection-name.ts";
 import type { ConfigDocument } from "./document.ts";
-import type { Surroundings } from "./environment-connections.ts";
-import { addressOfProgram, bridgeIn } from "./file-bridge.ts";
-import { credentialIn } from "./file-credential.ts";
-import { quoteName } from "./literals.ts";
+import type { LoadContext } from "./environment-connections.ts";
+import { addressOfProgram, readBridge } from "./file-bridge.ts";
+import { readCredentialSource } from "./file-credential.ts";
+import { quoteName } from "./pasted-tokens.ts";
 import { resolvePath } from "./paths.ts";
-import {
-  CONNECTION_NAME,
-  CONNECTION_NAME_RULE,
-  type ConnectionSettings,
-  connectionSchema,
-} from "./schema.ts";
+import { type ConnectionSettings, connectionSchema } from "./schema.ts";
 import { readSection } from "./section.ts";
 import type { Connection, ProviderSettings } from "./types.ts";
 
-export interface FileContext extends Surroundings {
+export interface FileContext extends LoadContext {
   document: ConfigDocument;
   fromEnvironment: Connection[];
 }
 
-export function fileConnection(name: string, value: unknown, context: FileContext): Connection {
+export function readFileConnection(name: string, value: unknown, context: FileContext): Connection {
   const { document, env, timing } = context;
   const at = ["connections", name];
-  if (!CONNECTION_NAME.test(name)) {
-    throw document.error(at, `${quoteName(name)} cannot be a connection name. ${CONNECTION_NAME_RULE}`);
-  }
+  const invalid = describeInvalidName(name);
+  if (invalid) throw document.error(at, invalid);
   const settings = readSection(document, at, value, connectionSchema);
-  const provider = providerNamed(settings.provider, [...at, "provider"], context);
-  const bridge = bridgeIn(settings, provider, { document, at, env });
+  const provider = findProvider(settings.provider, [...at, "provider"], context);
+  const bridge = readBridge(settings, provider, { document, at, env });
   const address: Address = bridge?.program
     ? { url: addressOfProgram(bridge.program) }
-    : addressIn(settings, provider, at, context);
+    : readAddress(settings, provider, at, context);
 
   const { user } = settings;
   if (provider.needsUser && !user) {
@@ -42,9 +37,11 @@ export function fileConnection(name: string, value: unknown, context: FileContex
     throw document.error([...at, "user"], `${provider.name} connections have no "user". Remove it.`);
   }
 
-  const own = credentialIn(document, at, settings, env);
-  const twin = own ? undefined : twinOf({ name, user, ...address }, provider, context.fromEnvironment);
-  const credential = own ?? twin?.credential;
+  const own = readCredentialSource(document, at, settings, env);
+  const match = own
+    ? undefined
+    : findEnvironmentMatch({ name, user, ...address }, provider, context.fromEnvironment);
+  const credential = own ?? match?.credential;
   if (provider.needsCredential && !credential) {
     throw document.error(
       at,
@@ -56,7 +53,7 @@ export function fileConnection(name: string, value: unknown, context: FileContex
     name,
     provider: provider.name,
     ...address,
-    onlySurface: twin?.onlySurface,
+    onlySurface: match?.onlySurface,
     user,
     credential,
     capability: settings.capability,
@@ -78,10 +75,10 @@ export function fileConnection(name: string, value: unknown, context: FileContex
 }
 
 /**
- * The environment's connection whose token this one may use. A token was given for one address, and goes to no
- * other. All of a hosted provider's accounts share an address, so there the name has to match too.
+ * Finds the environment connection whose token this one may use. A token is only ever sent to the address that it was
+ * given for. All accounts of a hosted provider share one address, so there the name must match too.
  */
-function twinOf(
+function findEnvironmentMatch(
   { name, user, url, socketPath }: Address & Pick<Connection, "name" | "user">,
   provider: ProviderSettings,
   fromEnvironment: Connection[],
@@ -92,7 +89,7 @@ function twinOf(
     .find((other) => !provider.hosted || other.name === name);
 }
 
-function addressIn(
+function readAddress(
   settings: ConnectionSettings,
   provider: ProviderSettings,
   at: string[],
@@ -120,12 +117,12 @@ function addressIn(
       );
     return { ...hosted, ...address };
   }
-  // As with the variables, the second host follows the first unless it is named.
+  // As with the environment variables, `accountUrl` defaults to an overridden `url`.
   const fallback = own && !env[account.variable] ? own.url : hosted?.surfaces?.account;
   return { ...address, surfaces: { account: ownAccount?.url ?? fallback ?? address.url } };
 }
 
-function providerNamed(name: string, at: string[], { providers, document }: FileContext): ProviderSettings {
+function findProvider(name: string, at: string[], { providers, document }: FileContext): ProviderSettings {
   const provider = providers.find((candidate) => candidate.name === name);
   if (provider) return provider;
   const names = providers.map((candidate) => candidate.name);

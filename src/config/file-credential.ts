@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import type { JSONPath } from "jsonc-parser";
 import type { ConfigDocument } from "./document.ts";
-import { isPath, isVariableName, quoteName } from "./literals.ts";
+import { isPath, isVariableName, quoteName } from "./pasted-tokens.ts";
 import { resolvePath } from "./paths.ts";
 import type { ConnectionSettings } from "./schema.ts";
 import type { CredentialSource, Environment } from "./types.ts";
@@ -10,8 +10,8 @@ import type { CredentialSource, Environment } from "./types.ts";
 
 const SOURCES = ["tokenEnv", "tokenFile", "tokenCommand", "tokenKeychain", "tokenFrom"] as const;
 
-/** The credential source that a connection of the file names, if it names one. */
-export function credentialIn(
+/** The credential source that these settings name, if any. */
+export function readCredentialSource(
   document: ConfigDocument,
   at: JSONPath,
   settings: Partial<ConnectionSettings>,
@@ -30,15 +30,15 @@ export function credentialIn(
   }
 
   const { tokenEnv, tokenFile, tokenCommand, tokenKeychain } = settings;
-  if (tokenEnv) return { from: "env", name: variableAt(document, [...at, "tokenEnv"], tokenEnv) };
-  if (tokenFile) return { from: "file", path: pathAt(document, [...at, "tokenFile"], tokenFile, env) };
+  if (tokenEnv) return { from: "env", name: readVariableName(document, [...at, "tokenEnv"], tokenEnv) };
+  if (tokenFile) return { from: "file", path: readTokenPath(document, [...at, "tokenFile"], tokenFile, env) };
   if (tokenCommand)
-    return { from: "command", ...commandAt(document, [...at, "tokenCommand"], tokenCommand, env) };
+    return { from: "command", ...readCommand(document, [...at, "tokenCommand"], tokenCommand, env) };
   if (settings.tokenFrom) return { from: "request" };
   return tokenKeychain && { from: "keychain", ...tokenKeychain };
 }
 
-export function variableAt(document: ConfigDocument, at: JSONPath, name: string): string {
+export function readVariableName(document: ConfigDocument, at: JSONPath, name: string): string {
   if (isVariableName(name)) return name;
   throw document.error(
     at,
@@ -46,7 +46,7 @@ export function variableAt(document: ConfigDocument, at: JSONPath, name: string)
   );
 }
 
-export function commandAt(
+export function readCommand(
   document: ConfigDocument,
   at: JSONPath,
   [program, ...args]: [string, ...string[]],
@@ -55,17 +55,17 @@ export function commandAt(
   if (!isPath(program)) {
     throw document.error(
       at,
-      `"${at.at(-1)}" starts with a program, and this looks like the token itself. Name a program that prints the token.`,
+      `"${at.at(-1)}" must start with a program, but this looks like the token itself. Name a program that prints the token.`,
     );
   }
   const cwd = dirname(document.path);
   return { argv: [/[/\\]/.test(program) ? resolvePath(program, cwd, env) : program, ...args], cwd };
 }
 
-function pathAt(document: ConfigDocument, at: JSONPath, path: string, env: Environment): string {
+function readTokenPath(document: ConfigDocument, at: JSONPath, path: string, env: Environment): string {
   if (isPath(path)) return resolvePath(path, dirname(document.path), env);
   throw document.error(
     at,
-    '"tokenFile" takes a path, and this looks like the token itself. Save the token in a file, and write its path here, starting with "./", "~/" or "/".',
+    '"tokenFile" takes a path, but this looks like the token itself. Save the token in a file, and write its path here, starting with "./", "~/" or "/".',
   );
 }

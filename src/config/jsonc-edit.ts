@@ -1,9 +1,9 @@
 import { createScanner, findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
-import { JSONC } from "./jsonc-fault.ts";
+import { JSONC } from "./jsonc-check.ts";
 
-// Not jsonc-parser's `modify`, which reformats its surroundings and takes neighbouring comments with it.
+// jsonc-parser's `modify` is not used, because it reformats the surrounding text and deletes neighbouring comments.
 
-/** Sets the member at `path` in a valid JSONC text, making the objects on the way. No other byte changes. */
+/** Sets the member at `path` in a valid JSONC text, creating missing parents. No other byte changes. */
 export function setMember(text: string, path: string[], value: unknown): string {
   const style = styleOf(text);
   const root = treeOf(text);
@@ -21,7 +21,7 @@ export function setMember(text: string, path: string[], value: unknown): string 
   return setMember(text, path.slice(0, -1), { [key]: value });
 }
 
-/** Takes out what `setMember` puts in. Comments around the member stay. */
+/** Reverses `setMember`. Comments around the member stay. */
 export function removeMember(text: string, path: string[]): string {
   const root = treeOf(text);
   const member = root && findNodeAtLocation(root, [...path])?.parent;

@@ -1,6 +1,9 @@
 import type { Command } from "./command.ts";
 
-interface Names {
+// @napi-rs/keyring cannot read these entries: on Linux it looks for the attribute `username` instead of `account`,
+// and on Windows it reads Credential Manager instead of the web credentials vault.
+
+interface KeychainEntry {
   service: string;
   account: string;
 }
@@ -20,35 +23,35 @@ const WINDOWS_LOOKUP = [
   "[Console]::Out.Write($entry.Password)",
 ];
 
-/** The program that prints a keychain entry, and the variables that it needs. */
-export function keychainLookup(
-  { service, account }: Names,
+/** The command that prints a keychain entry. */
+export function keychainLookupCommand(
+  { service, account }: KeychainEntry,
   platform: NodeJS.Platform = process.platform,
 ): Pick<Command, "argv" | "env"> {
   switch (platform) {
     case "darwin":
       return { argv: ["security", "find-generic-password", "-s", service, "-a", account, "-w"], env: {} };
     case "win32":
-      return inVault(WINDOWS_LOOKUP, { service, account });
+      return vaultCommand(WINDOWS_LOOKUP, { service, account });
     default:
       return { argv: ["secret-tool", "lookup", "service", service, "account", account], env: {} };
   }
 }
 
-/** The program that makes an entry, with the secret on its standard input. The names must be plain words. */
-export function keychainStore(
-  { service, account }: Names,
+/** The command that creates an entry, with the secret on its standard input. The names must need no quoting. */
+export function keychainStoreCommand(
+  { service, account }: KeychainEntry,
   secret: string,
   platform: NodeJS.Platform = process.platform,
 ): Pick<Command, "argv" | "env" | "input"> {
   switch (platform) {
     case "darwin": {
-      // It takes a secret only as an argument, so the whole command goes in as input; in hex, which needs no quotes.
+      // `security` takes a secret only as an argument, so the whole command goes to its stdin. Hex needs no quoting.
       const input = `add-generic-password -s ${service} -a ${account} -X ${Buffer.from(secret).toString("hex")}\n`;
       return { argv: ["security", "-i"], env: {}, input };
     }
     case "win32":
-      return { ...inVault(WINDOWS_STORE, { service, account }), input: secret };
+      return { ...vaultCommand(WINDOWS_STORE, { service, account }), input: secret };
     default: {
       const names = ["service", service, "account", account];
       return {
@@ -60,8 +63,8 @@ export function keychainStore(
   }
 }
 
-/** PowerShell would read further arguments as more script, so the names travel as variables. */
-function inVault(script: string[], { service, account }: Names): Pick<Command, "argv" | "env"> {
+/** PowerShell would read further arguments as more script, so the names are passed as environment variables. */
+function vaultCommand(script: string[], { service, account }: KeychainEntry): Pick<Command, "argv" | "env"> {
   return {
     argv: [
       "powershell.exe",

@@ -151,7 +151,7 @@ describe("a file that stops start-up", () => {
     [{ tokenEnv: TOKEN }, /^FILE:6: "tokenEnv" takes the name of a variable/],
     [{ tokenEnv: `a${HEX}` }, /"tokenEnv" takes the name of a variable/],
     [{ tokenEnv: undefined, tokenFile: TOKEN }, /"tokenFile" takes a path/],
-    [{ tokenEnv: undefined, tokenCommand: [TOKEN] }, /"tokenCommand" starts with a program/],
+    [{ tokenEnv: undefined, tokenCommand: [TOKEN] }, /"tokenCommand" must start with a program/],
     [{ tokenEnv: undefined, tokenCommand: "echo hunter2" }, /"tokenCommand" must be a list/],
     [{ tokenEnv: undefined, tokenCommand: [] }, /"tokenCommand" must be a list/],
     [{ tokenEnv: undefined, tokenKeychain: { service: "-x", account: "a" } }, /"tokenKeychain" must be/],
@@ -170,7 +170,7 @@ describe("a file that stops start-up", () => {
     [{ url: "https://me:hunter2@coolify.example.com" }, /user name or password/],
     [{ url: `https://coolify.example.com/?token=${HEX}` }, /has a query/],
     [{ url: "https://coolify.example.com/#top" }, /has a fragment/],
-    [{ url: "https://coolify.example.com:99999" }, /not one valid address/],
+    [{ url: "https://coolify.example.com:99999" }, /not a valid address/],
     [{ url: "unix//run/coolify.sock" }, /coolify does not offer/],
     [{ provider: "caddy", url: "unix://run/admin.sock" }, /absolute path/],
   ])("a connection with %j", (settings, message) => {
@@ -271,6 +271,6 @@ describe("the environment", () => {
 
   test("two variables cannot claim one name", () => {
     const COOLIFY_INSTANCES = JSON.stringify([{ name: "caddy", url: APPS.url, token: TOKEN }]);
-    expect(refusal({}, { COOLIFY_INSTANCES, CADDY_ADMIN_URL: EDGE.url })).toMatch(/both make a connection/);
+    expect(refusal({}, { COOLIFY_INSTANCES, CADDY_ADMIN_URL: EDGE.url })).toMatch(/both define a connection/);
   });
 });

@@ -1,24 +1,24 @@
 import { lowest } from "../core/capability.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { isJsonObject } from "../core/result.ts";
-import { settleNames } from "./claim.ts";
-import { environmentConnections } from "./environment-connections.ts";
+import { mergeCandidates } from "./candidates.ts";
+import { readEnvironmentConnections } from "./environment-connections.ts";
 import { readConfigFile } from "./file.ts";
-import { fileConnection } from "./file-connection.ts";
-import { withCeiling } from "./hetzner-mcp/capability.ts";
-import { movedConnections } from "./hetzner-mcp/connections.ts";
-import { readMovedFile } from "./hetzner-mcp/file.ts";
-import { movedDefault, movedLogLevel } from "./hetzner-mcp/preferences.ts";
-import { quoteName } from "./literals.ts";
+import { readFileConnection } from "./file-connection.ts";
+import { applyHetznerLimits } from "./hetzner-mcp/capability.ts";
+import { mergeHetznerMcpConnections } from "./hetzner-mcp/connections.ts";
+import { readHetznerMcpFile } from "./hetzner-mcp/file.ts";
+import { readHetznerMcpDefault, readHetznerMcpLogLevel } from "./hetzner-mcp/preferences.ts";
+import { quoteName } from "./pasted-tokens.ts";
 import { dataFolder } from "./paths.ts";
-import { connectionsIn } from "./section.ts";
+import { listConnectionEntries } from "./section.ts";
 import { readServerVariables, servingLogLevel } from "./server-variables.ts";
 import type { Config, Environment, ProviderSettings } from "./types.ts";
 import { withoutUnset } from "./variables.ts";
 
 interface LoadOptions {
   serving?: boolean;
-  /** Stands in for the config file. */
+  /** Unsaved content to use instead of the config file. */
   bytes?: Uint8Array;
 }
 
@@ -30,26 +30,28 @@ export function loadConfig(
 ): Config {
   const env = withoutUnset(given);
   const { timing, ...server } = readServerVariables(env);
-  const surroundings = { env, providers, timing };
+  const context = { env, providers, timing };
   const { document, settings } = readConfigFile(env, bytes);
-  const entries = connectionsIn(document, settings.connections);
+  const entries = listConnectionEntries(document, settings.connections);
   const capability = server.capability ? lowest(server.capability, settings.capability) : settings.capability;
 
   const taken = entries.flatMap(([, value]) =>
     isJsonObject(value) && value.tokenEnv ? [String(value.tokenEnv).trim()] : [],
   );
-  const found = environmentConnections(surroundings, taken);
-  const movedFile = readMovedFile(env);
-  const others = movedConnections(found, movedFile, surroundings);
+  const found = readEnvironmentConnections(context, taken);
+  const hetznerMcpFile = readHetznerMcpFile(env);
+  const others = mergeHetznerMcpConnections(found, hetznerMcpFile, context);
 
   const fromEnvironment = others
     .map(({ connection }) => connection)
     .filter(({ origin }) => origin === "environment");
   const fromFile = entries.map(([name, value]) => ({
-    connection: fileConnection(name, value, { ...surroundings, document, fromEnvironment }),
+    connection: readFileConnection(name, value, { ...context, document, fromEnvironment }),
     place: document.place(["connections", name]),
   }));
-  const connections = settleNames(fromFile, others).map((each) => withCeiling(each, capability, env));
+  const connections = mergeCandidates(fromFile, others).map((each) =>
+    applyHetznerLimits(each, capability, env),
+  );
 
   const { defaultConnection } = settings;
   const names = connections.map(({ name }) => name);
@@ -65,13 +67,13 @@ export function loadConfig(
     dataDir: dataFolder(env),
     capability,
     connections,
-    defaultConnection: defaultConnection ?? movedDefault(connections, others, movedFile, env),
+    defaultConnection: defaultConnection ?? readHetznerMcpDefault(connections, others, hetznerMcpFile, env),
     probes: server.probes,
     dnsServers: server.dnsServers,
     logLevel:
       server.logLevel ??
       settings.logLevel ??
-      movedLogLevel(connections, env) ??
+      readHetznerMcpLogLevel(connections, env) ??
       (serving ? servingLogLevel(env) : "warn"),
     secret: server.secret,
     databaseUrl: server.databaseUrl,

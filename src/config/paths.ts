@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { ConfigError, type Environment } from "./types.ts";
 
-// Not env-paths: it reads the process's own environment, whichever one the caller was given.
+// The env-paths package is not used, because it always reads `process.env` instead of a given environment.
 
 const WINDOWS = process.platform === "win32";
 
@@ -29,7 +29,7 @@ export function resolvePath(path: string, base: string, env: Environment): strin
   return /^~(?:[/\\]|$)/.test(path) ? join(homeFolder(env), path.slice(1)) : resolve(base, path);
 }
 
-/** A path that a variable names outright means what it would mean to any other command. */
+/** The path in a variable. A relative one starts from the working folder, as for any other command. */
 export function pathVariable(env: Environment, name: string): string | undefined {
   const path = env[name]?.trim();
   if (path === undefined) return undefined;

@@ -6,10 +6,6 @@ import { LOG_LEVELS } from "./types.ts";
 
 export const FILE_VERSION = 1;
 
-export const CONNECTION_NAME = /^[a-z0-9][a-z0-9_-]{0,30}$/;
-export const CONNECTION_NAME_RULE =
-  'Use at most 31 lower-case letters, digits, "-" and "_", starting with a letter or digit.';
-
 export const capability = z.enum(CAPABILITIES).optional().describe('"read", "write" or "full"');
 export const logLevel = z
   .enum(LOG_LEVELS)
@@ -20,7 +16,7 @@ export const settleMs = milliseconds(0);
 
 export const text = z.string().trim().min(1);
 const globs = z.array(text).optional().describe('a list of operation patterns, such as ["coolify.delete_*"]');
-/** A keychain program would take a leading dash for an option. */
+/** A keychain program would read a name with a leading dash as an option. */
 const keychainName = z.string().regex(/^[^-]/);
 
 export const command = z
@@ -46,7 +42,7 @@ export const fileSchema = z.object({
 
 const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/);
 
-/** Where a secret is. */
+/** The ways to name the source of a secret. */
 export const sourceSchema = z.object({
   tokenEnv: text.optional().describe('the name of a variable, such as "COOLIFY_TOKEN"'),
   tokenFile: text.optional().describe("the path of a file"),
@@ -102,11 +98,11 @@ export const connectionSchema = z.object({
 
 export type ConnectionSettings = z.output<typeof connectionSchema>;
 
-function milliseconds(least: number, most = 600_000) {
+function milliseconds(min: number, max = 600_000) {
   return z
     .int()
-    .min(least)
-    .max(most)
+    .min(min)
+    .max(max)
     .optional()
-    .describe(`a whole number of milliseconds from ${least} to ${most}`);
+    .describe(`a whole number of milliseconds from ${min} to ${max}`);
 }

@@ -3,21 +3,24 @@ import type * as z from "zod";
 import { didYouMean } from "../core/nearest.ts";
 import { isJsonObject } from "../core/result.ts";
 import type { ConfigDocument } from "./document.ts";
-import { namesCredential, quoteName } from "./literals.ts";
+import { isCredentialKey, quoteName } from "./pasted-tokens.ts";
 import { isSet } from "./variables.ts";
 
-/** Where one kind of config file differs from another. */
-export interface Format {
+/** The rules that differ between Stackhand's config file and hetzner-mcp's. */
+export interface SectionRules {
   /** The keys that say where a credential is, for messages. */
   sources: string;
   /** Whether an empty or unexpanded value under this key counts as unset. */
   mayBeBlank(key: string): boolean;
 }
 
-/** Read as unset, a blank in one of these would silently lift a restriction, or choose another address. */
+/**
+ * A blank value is an error for these keys: treated as unset, it would silently lift a restriction or choose another
+ * address.
+ */
 const NEVER_BLANK = ["capability", "approval", "allow", "deny", "destructive", "url"];
 
-const OWN_FORMAT: Format = {
+const DEFAULT_RULES: SectionRules = {
   sources: '"tokenEnv", "tokenFile", "tokenCommand" or "tokenKeychain"',
   mayBeBlank: (key) => !NEVER_BLANK.includes(key),
 };
@@ -28,19 +31,19 @@ export function readSection<Shape extends Record<string, z.ZodType>>(
   at: JSONPath,
   value: unknown,
   schema: z.ZodObject<Shape>,
-  format = OWN_FORMAT,
+  rules = DEFAULT_RULES,
 ): z.output<z.ZodObject<Shape>> {
   if (!isJsonObject(value))
-    throw document.error(at, "settings belong here. Write them as an object, in { }.");
+    throw document.error(at, "an object of settings is expected here. Write it in { }.");
 
   const known = Object.keys(schema.shape);
   const unknown = Object.keys(value).find((key) => !known.includes(key));
   if (unknown !== undefined)
-    throw document.error([...at, unknown], describeUnknownKey(unknown, known, format));
+    throw document.error([...at, unknown], describeUnknownKey(unknown, known, rules));
 
   const blank = Object.keys(value).filter((key) => typeof value[key] === "string" && !isSet(value[key]));
   const given = Object.fromEntries(
-    Object.entries(value).filter(([key]) => !(blank.includes(key) && format.mayBeBlank(key))),
+    Object.entries(value).filter(([key]) => !(blank.includes(key) && rules.mayBeBlank(key))),
   );
   const parsed = schema.safeParse(given);
   const refusedBlank = blank.find((key) => key in given);
@@ -53,9 +56,9 @@ export function readSection<Shape extends Record<string, z.ZodType>>(
   throw document.error([...at, key], `"${key}" ${cause}. Set it to ${expected}.`);
 }
 
-function describeUnknownKey(key: string, known: string[], { sources }: Format): string {
+function describeUnknownKey(key: string, known: string[], { sources }: SectionRules): string {
   const name = quoteName(key);
-  if (namesCredential(key)) {
+  if (isCredentialKey(key)) {
     return `${name} would keep a credential in this file. Remove it, and say where the token is with the connection's ${sources}.`;
   }
   return `unknown key ${name}.${didYouMean(key, known) || ` The keys here are: ${known.join(", ")}.`}`;
@@ -63,12 +66,12 @@ function describeUnknownKey(key: string, known: string[], { sources }: Format): 
 
 const MAX_CONNECTIONS = 500;
 
-/** The members of a file's `connections`. Each is checked against the others, so their number is limited. */
-export function connectionsIn(document: ConfigDocument, connections: Record<string, unknown> = {}) {
+/** The entries of a file's `connections`. Their number is limited, because each is compared with all the others. */
+export function listConnectionEntries(document: ConfigDocument, connections: Record<string, unknown> = {}) {
   const entries = Object.entries(connections);
   if (entries.length <= MAX_CONNECTIONS) return entries;
   throw document.error(
     ["connections"],
-    `a file has at most ${MAX_CONNECTIONS} connections, and this one has ${entries.length}. Remove some.`,
+    `a file may have at most ${MAX_CONNECTIONS} connections, and this one has ${entries.length}. Remove some.`,
   );
 }

@@ -8,7 +8,7 @@ const DEFAULT_TIMEOUT_MS = 30_000;
 const DEFAULT_SETTLE_MS = 5_000;
 const MIN_SECRET_LENGTH = 16;
 
-/** What holds for connections without settings of their own. */
+/** The defaults for connections that set no times themselves. */
 export type Timing = Pick<Connection, "timeoutMs" | "settleMs">;
 
 /** The server-wide `STACKHAND_*` settings. */
@@ -31,7 +31,7 @@ export function readServerVariables(env: Environment) {
     capability: readVariable(env, "STACKHAND_CAPABILITY", capability, String),
     logLevel: readVariable(env, "STACKHAND_LOG_LEVEL", logLevel, (text) => text.toLowerCase()),
     probes: switchVariable(env, "STACKHAND_PROBES") ?? true,
-    dnsServers: dnsServersIn(env),
+    dnsServers: readDnsServers(env),
     timing: {
       timeoutMs: timeoutVariable(env, "STACKHAND_TIMEOUT_MS") ?? DEFAULT_TIMEOUT_MS,
       settleMs: readVariable(env, "STACKHAND_SETTLE_MS", settleMs, wholeNumber) ?? DEFAULT_SETTLE_MS,
@@ -39,7 +39,7 @@ export function readServerVariables(env: Environment) {
   };
 }
 
-function dnsServersIn({ STACKHAND_DNS_SERVERS: given = "" }: Environment): string[] {
+function readDnsServers({ STACKHAND_DNS_SERVERS: given = "" }: Environment): string[] {
   const servers = given.split(/[\s,]+/).filter(Boolean);
   const isUsable = (server: string) => {
     const [, bracketed, plain, port = "53"] = /^(?:\[(.+)\]|([\d.]+))(?::(\d+))?$/.exec(server) ?? [];
@@ -73,14 +73,17 @@ export function wholeNumber(text: string): number {
   return /^\d+$/.test(text) ? Number(text) : Number.NaN;
 }
 
-/** A gateway logs each call. It also takes the plain variable that other servers use, and their words for a level. */
+/**
+ * The log level of `serve`: "info" by default, which logs each call. `LOG_LEVEL` and other servers' level names are
+ * accepted.
+ */
 export function servingLogLevel(env: Environment): LogLevel {
-  const OTHER_WORDS: Record<string, string> = {
+  const ALIASES: Record<string, string> = {
     warning: "warn",
     trace: "debug",
     fatal: "error",
     critical: "error",
   };
-  const convert = (text: string) => OTHER_WORDS[text.toLowerCase()] ?? text.toLowerCase();
+  const convert = (text: string) => ALIASES[text.toLowerCase()] ?? text.toLowerCase();
   return readVariable(env, "LOG_LEVEL", logLevel, convert) ?? "info";
 }

@@ -10,28 +10,30 @@ export type CredentialSource =
   | { from: "keychain"; service: string; account: string }
   /** One entry of a variable that lists several connections, each with its token. */
   | { from: "inline"; variable: string; token: string }
-  /** Given to `init`, which tries it before it stores it. */
+  /** A token that was typed or piped into `init`, which tests it before storing it. */
   | { from: "input"; token: string }
-  /** The HTTP caller's bearer token. Only the engine that is made for one call has it. */
+  /** The HTTP caller's bearer token. `token` is set only in the engine that is created for that request. */
   | { from: "request"; token?: string };
 
 /** A program that speaks MCP on its standard streams. */
 export interface Program {
   argv: string[];
   cwd: string;
-  /** All that it gets beyond what finds programs: values, or where secret ones are. */
+  /**
+   * The program's variables, apart from `PATH` and the few others that it inherits: a value, or the source of a secret.
+   */
   env: Record<string, string | CredentialSource>;
-  /** It is stopped after this long without a call. */
+  /** The program is stopped after this long without a call. */
   idleMs: number;
 }
 
 /** The settings of a connection that is another MCP server. */
 export interface Bridge {
-  /** Absent for a server that is reached at `url`. */
+  /** Undefined for a server that is reached at `url`. */
   program?: Program;
   /** The header that takes the bare token, in place of `Authorization: Bearer`. */
   tokenHeader?: string;
-  /** By tool name. */
+  /** The configured effects, by tool name. */
   effects: Record<string, Effect>;
   trustAnnotations: boolean;
 }
@@ -45,19 +47,19 @@ export interface Connection {
   socketPath?: string;
   /** The provider's other hosts, by name and written like `url`. They take the same credential. */
   surfaces?: Record<string, string>;
-  /** The credential is meant for this one of `surfaces` alone. */
+  /** The only one of `surfaces` that the credential is valid for. */
   onlySurface?: string;
-  /** Whose password the credential is, where upstream has users. */
+  /** The user name, for a provider whose credential is a password. */
   user?: string;
-  /** The variable that `user` was to come from. While it is unset, calls answer `credential_missing`. */
+  /** The variable that should hold `user`. While it is unset, calls answer `credential_missing`. */
   userVariable?: string;
   credential?: CredentialSource;
-  /** The connection's own setting only; the server's is in `Config`. */
+  /** The connection's own capability, if set. The server-wide one is in `Config`. */
   capability?: Capability;
   timeoutMs: number;
-  /** How long something that was started must stay up before it counts as up. */
+  /** How long a started resource must keep running to count as up. */
   settleMs: number;
-  /** In place of the allowance that is assumed for its provider. */
+  /** Overrides the provider's default rate limit. */
   requestsPerMinute?: number;
   spendLimit: number;
   approval: "confirm" | "human";
@@ -80,32 +82,32 @@ export interface Config {
   /** Where the config file is, or would be. */
   path: string;
   dataDir: string;
-  /** The server's setting, where given. */
+  /** The server-wide capability, if set. */
   capability?: Capability;
   connections: Connection[];
   defaultConnection?: string;
   probes: boolean;
-  /** Where probes look domains up, if not as this machine does. */
+  /** The DNS servers for probes. Empty means this machine's resolver. */
   dnsServers: string[];
   logLevel: LogLevel;
   /** `STACKHAND_SECRET`; without it the store keeps a key file. */
   secret?: string;
   /** `STACKHAND_DATABASE_URL`; without it the store is SQLite. */
   databaseUrl?: string;
-  /** Where credentials and access headers are looked up, when a call first needs them. */
+  /** The environment from which credentials and access headers are read when a call first needs them. */
   env: Environment;
 }
 
 /**
- * A connection that a provider found in the environment. Its address is checked like a file's; a hosted one has
- * none. Messages name `urlVariable` or `variable`.
+ * A connection that a provider's environment variables define. `url` is validated as in the config file, and is
+ * undefined for a hosted provider. Error messages name `urlVariable` or `variable`.
  */
 export type EnvironmentConnection = EnvironmentSettings &
   ({ url: string; urlVariable: string } | { url?: undefined; variable: string });
 
 interface EnvironmentSettings {
   name: string;
-  /** Its name in the server that people move from, if that server reads the same variables. */
+  /** The name that hetzner-mcp gives this connection, if it reads the same variables. */
   formerName?: string;
   onlySurface?: string;
   user?: string;
@@ -120,17 +122,17 @@ export interface Hosted {
   variable: string;
 }
 
-/** What configuration has to know about a provider without loading it. */
+/** The facts about a provider that configuration needs without loading the provider. */
 export interface ProviderSettings {
   name: string;
-  /** What the provider puts after the address, such as `/api/v1`. Users may or may not include it. */
+  /** The API's path prefix, such as `/api/v1`. Users may include it in the address or leave it out. */
   apiPath: string;
   /** For a hosted service: its address, unless the variable overrides it. */
   hosted?: Hosted & { surfaces?: Record<string, Hosted> };
   needsCredential: boolean;
   needsUser?: boolean;
   acceptsSocket: boolean;
-  /** Its connections are other MCP servers, and take the settings of a `Bridge`. */
+  /** Whether the provider's connections are other MCP servers, and take the settings of a `Bridge`. */
   bridges?: boolean;
   /**
    * `env` holds no empty or unexpanded values, and `taken` lists the variables that the config file names as

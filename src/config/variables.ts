@@ -1,6 +1,6 @@
 import { ConfigError, type Environment } from "./types.ts";
 
-/** `${NAME}`, `${env:NAME}`, `{env:NAME}` and `$NAME`: what clients pass on when they cannot fill one in. */
+/** `${NAME}`, `${env:NAME}`, `{env:NAME}` and `$NAME`: clients pass these on as they are when they cannot expand them. */
 const UNEXPANDED = /^(?:\$\{[^}]*\}|\{env:[^}]*\}|\$[A-Z_][A-Z0-9_]*)$/;
 
 const ON = ["on", "true", "1", "yes"];
@@ -25,11 +25,11 @@ export function switchVariable(env: Environment, name: string): boolean | undefi
 
 export interface NamedVariable {
   variable: string;
-  /** What follows the base, as a connection name: `_ACME_OPS` gives `acme-ops`. The base alone has none. */
+  /** The suffix as a connection name: `_ACME_OPS` gives `acme-ops`. Undefined for the base variable itself. */
   suffix?: string;
 }
 
-/** Those of `BASE` and `BASE_<NAME>` that are set, in a fixed order. */
+/** Lists the variables `BASE` and `BASE_<NAME>` that are set, sorted by name. */
 export function namedVariables(env: Environment, base: string): NamedVariable[] {
   const variables = Object.keys(env).filter((name) => name === base || name.startsWith(`${base}_`));
   return variables.sort().map((variable) => ({

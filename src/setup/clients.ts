@@ -8,11 +8,11 @@ export interface Folders {
   home: string;
   /** `~/.config`, or what `XDG_CONFIG_HOME` names. */
   xdg: string;
-  /** Where desktop applications keep theirs. */
+  /** The folder for desktop applications' settings. */
   apps: string;
   platform: NodeJS.Platform;
-  /** The folder that a client's own variable names, if it is set. */
-  movedBy(variable: string): string | undefined;
+  /** The folder in a client's own variable, such as `CODEX_HOME`, if that is set. */
+  folderFromVariable(variable: string): string | undefined;
 }
 
 export interface Client {
@@ -20,24 +20,26 @@ export interface Client {
   aliases?: string[];
   title: string;
   format: Format;
-  /** The member that holds its servers. */
+  /** The top-level key under which the client lists its servers. */
   key: string;
-  /** The folder of the user's file. That it exists shows that the client is in use. */
+  /** The folder of the user's file. If it exists, the client counts as installed. */
   folder(folders: Folders): string;
-  /** On Windows, how its package is named. A package keeps its own copy of `%APPDATA%`, which it reads first. */
+  /**
+   * The prefix of the client's Windows package name. A package has a private `%APPDATA%`, which the client reads first.
+   */
   packagePrefix?: string;
-  /** Starts servers only in a folder that its user has trusted. */
+  /** Whether the client starts servers only in a folder that the user has trusted. */
   needsTrust?: boolean;
-  /** In place of the folder, where that shows nothing. */
+  /** The path that shows that the client is installed, for a client whose `folder` always exists. */
   marker?(folders: Folders): string;
-  /** Of several names, the first that exists is used, else the first. */
+  /** File names in order of preference. The first that exists is used, or else the first. */
   userFiles: string[];
   projectFiles?: string[];
-  /** `typed` adds `type: "stdio"` to `command`, `args` and `env`; `argv` is opencode's own. */
+  /** The entry's form. `plain` has `command`, `args` and `env`; `typed` adds `type: "stdio"`; `argv` is opencode's. */
   shape: "plain" | "typed" | "argv";
-  /** Known to pass its own variables on to a server. */
+  /** Whether the client is known to pass its own environment on to a server. */
   passesEnvironment?: boolean;
-  /** How an entry names a variable instead of holding its value. */
+  /** The client's syntax for referring to a variable in an entry. */
   reference?: string;
 }
 
@@ -53,8 +55,8 @@ export const clients: Client[] = [
     ...MCP_JSON,
     id: "claude-code",
     title: "Claude Code",
-    folder: ({ home, movedBy }) => movedBy("CLAUDE_CONFIG_DIR") ?? home,
-    marker: ({ home, movedBy }) => movedBy("CLAUDE_CONFIG_DIR") ?? `${home}/.claude`,
+    folder: ({ home, folderFromVariable }) => folderFromVariable("CLAUDE_CONFIG_DIR") ?? home,
+    marker: ({ home, folderFromVariable }) => folderFromVariable("CLAUDE_CONFIG_DIR") ?? `${home}/.claude`,
     userFiles: [".claude.json"],
     projectFiles: [".mcp.json"],
     needsTrust: true,
@@ -75,7 +77,7 @@ export const clients: Client[] = [
     title: "Codex",
     format: toml,
     key: "mcp_servers",
-    folder: ({ home, movedBy }) => movedBy("CODEX_HOME") ?? `${home}/.codex`,
+    folder: ({ home, folderFromVariable }) => folderFromVariable("CODEX_HOME") ?? `${home}/.codex`,
     userFiles: ["config.toml"],
     projectFiles: [".codex/config.toml"],
     shape: "plain",
@@ -130,7 +132,7 @@ export const clients: Client[] = [
     id: "gemini",
     aliases: ["gemini-cli"],
     title: "Gemini CLI",
-    folder: ({ home, movedBy }) => `${movedBy("GEMINI_CLI_HOME") ?? home}/.gemini`,
+    folder: ({ home, folderFromVariable }) => `${folderFromVariable("GEMINI_CLI_HOME") ?? home}/.gemini`,
     needsTrust: true,
     userFiles: ["settings.json"],
     projectFiles: [".gemini/settings.json"],
@@ -141,7 +143,7 @@ export const clients: Client[] = [
     id: "kimi-code",
     aliases: ["kimi"],
     title: "Kimi Code",
-    folder: ({ home, movedBy }) => movedBy("KIMI_CODE_HOME") ?? `${home}/.kimi-code`,
+    folder: ({ home, folderFromVariable }) => folderFromVariable("KIMI_CODE_HOME") ?? `${home}/.kimi-code`,
     projectFiles: [".kimi-code/mcp.json"],
     passesEnvironment: true,
   },
@@ -165,7 +167,7 @@ export const clients: Client[] = [
     title: "Hermes Agent",
     format: yaml,
     key: "mcp_servers",
-    folder: ({ home, movedBy }) => movedBy("HERMES_HOME") ?? `${home}/.hermes`,
+    folder: ({ home, folderFromVariable }) => folderFromVariable("HERMES_HOME") ?? `${home}/.hermes`,
     userFiles: ["config.yaml"],
     shape: "plain",
     reference: `\${NAME}`,

@@ -4,14 +4,14 @@ import { MASK } from "../redact/mask.ts";
 import type { Client } from "./clients.ts";
 import { holdsCredential } from "./literal-secrets.ts";
 
-/** Set by `install`, or plainly no secret. */
+/** Variables that `install` sets, or that are clearly not secret. */
 const SHOWN_VARIABLES = /^(HOME|USERPROFILE|PATH|XDG_\w+|STACKHAND_(CONFIG|DATA_DIR|CAPABILITY))$/;
 
 /**
- * The lines of one entry, before and after. Not a diff of the file: its context, and in a file on one line the
- * changed line itself, would show other servers' tokens.
+ * A diff of one entry. A diff of the file could show other servers' tokens: in its context lines, or in the changed
+ * line if the file has only one.
  */
-export function entryDiff(
+export function diffEntry(
   { format, key }: Client,
   name: string,
   [before, after]: [JsonObject | undefined, JsonObject | undefined],
@@ -28,7 +28,7 @@ export function entryDiff(
   });
 }
 
-/** A person may have put anything among an entry's variables and headers. */
+/** Masks an entry's variables and headers, where the user may have put secrets. */
 function masked(entry: JsonObject, written: Record<string, string>): JsonObject {
   const inner = ([name, value]: [string, unknown]) => [
     name,

@@ -5,7 +5,7 @@ import { LIMIT_VARIABLES } from "./limit-variables.ts";
 
 type Shape = Client["shape"];
 
-/** What a person added to an `earlier` entry stays: a timeout, or variables of their own. */
+/** Builds a client's entry. Anything that the user added to an `earlier` entry stays, such as a timeout or variables. */
 export function entryFor(
   shape: Shape,
   { command, args, env }: LaunchEntry,
@@ -26,7 +26,7 @@ export function variablesOf(entry: JsonObject): JsonObject {
   return [entry.env, entry.environment].find(isJsonObject) ?? {};
 }
 
-/** Empty for a server that is reached by its address. */
+/** The entry's command line. Empty for a server that is reached by URL. */
 export function argvOf({ command, args }: JsonObject): string[] {
   return [command, args].flat().filter((word) => typeof word === "string");
 }
@@ -36,8 +36,8 @@ export function connectionOf(entry: JsonObject): string | undefined {
   return argv.includes("--connection") ? argv[argv.indexOf("--connection") + 1] : undefined;
 }
 
-/** Those that `install` may have written. Somebody's own `stackhand-notes` is not among them. */
-export function ownEntries(servers: JsonObject): [name: string, entry: JsonObject][] {
+/** The entries that `install` may have written. A user's unrelated `stackhand-notes` is not among them. */
+export function listStackhandEntries(servers: JsonObject): [name: string, entry: JsonObject][] {
   return Object.entries(servers).flatMap(([name, entry]): [string, JsonObject][] =>
     isJsonObject(entry) && (name === ENTRY_NAME || name === entryName(connectionOf(entry)))
       ? [[name, entry]]

@@ -3,32 +3,32 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { scratchHome } from "../../test/support/home.ts";
 import { clients } from "./clients.ts";
-import { contentOf } from "./edit.ts";
+import { parseClientFile } from "./edit.ts";
 import { planInstall, planUninstall } from "./file-change.ts";
-import { Receipts } from "./receipts.ts";
+import { InstallRecords } from "./install-records.ts";
 
 const SECRET = "s3cr3t-of-another-server";
-const POINTER = {
+const LAUNCH = {
   name: "stackhand",
   command: "C:\\Program Files\\node.exe",
   args: ['/opt/é "x" #1/stackhand.js', "mcp"],
   env: { STACKHAND_CONFIG: "/etc/no: yes.json" },
 };
-const SECOND = { ...POINTER, name: "stackhand-no", args: [...POINTER.args, "--connection", "no"] };
+const SECOND = { ...LAUNCH, name: "stackhand-no", args: [...LAUNCH.args, "--connection", "no"] };
 const entryOf = ({ name, ...entry }) => entry;
 
 function setUp(id, text) {
   const home = scratchHome(text === undefined ? {} : { "a/b/file": text });
   const client = clients.find((each) => each.id === id);
   const path = home.path("a/b/file");
-  const receipts = new Receipts(home.path("data"));
+  const records = new InstallRecords(home.path("data"));
   return {
     ...home,
     file: path,
     text: () => readFileSync(path, "utf8"),
-    servers: () => structuredClone(contentOf(client, readFileSync(path, "utf8")).servers),
-    install: (pointer = POINTER) => planInstall(client, path, pointer, receipts),
-    uninstall: (only) => planUninstall(client, path, only, receipts),
+    servers: () => structuredClone(parseClientFile(client, readFileSync(path, "utf8")).servers),
+    install: (launch = LAUNCH) => planInstall(client, path, launch, records),
+    uninstall: (only) => planUninstall(client, path, only, records),
   };
 }
 
@@ -110,22 +110,22 @@ describe.each([
       const file = setUp(id, text);
       const others = file.servers();
       const shown = [];
-      for (const pointer of [POINTER, SECOND, { ...POINTER, command: "/new", env: { HOME: "/h" } }]) {
-        const change = file.install(pointer);
+      for (const launch of [LAUNCH, SECOND, { ...LAUNCH, command: "/new", env: { HOME: "/h" } }]) {
+        const change = file.install(launch);
         shown.push(...change.diff);
         await change.write();
       }
-      const env = { ...POINTER.env, HOME: "/h" };
+      const env = { ...LAUNCH.env, HOME: "/h" };
       const ours = {
-        stackhand: { ...entryOf(POINTER), command: "/new", env },
+        stackhand: { ...entryOf(LAUNCH), command: "/new", env },
         "stackhand-no": entryOf(SECOND),
       };
       expect(file.servers()).toEqual({ ...others, ...ours });
       if (text.includes("\r\n")) expect(file.text()).not.toMatch(/[^\r]\n/);
-      const receipts = file.list().filter((name) => name.endsWith(".json"));
-      expect([...shown, ...receipts.map(file.read)].join()).not.toContain(SECRET);
+      const records = file.list().filter((name) => name.endsWith(".json"));
+      expect([...shown, ...records.map(file.read)].join()).not.toContain(SECRET);
 
-      await file.uninstall(firstFirst ? POINTER.name : SECOND.name).write();
+      await file.uninstall(firstFirst ? LAUNCH.name : SECOND.name).write();
       await file.uninstall().write();
       expect(file.text()).toBe(text);
     });
@@ -175,9 +175,9 @@ test.each([
   const { diff, write } = file.install();
   await write();
   expect(file.servers().stackhand).toEqual({
-    ...entryOf(POINTER),
+    ...entryOf(LAUNCH),
     timeout: 9,
-    env: { K: SECRET, ...POINTER.env },
+    env: { K: SECRET, ...LAUNCH.env },
   });
   expect(file.text()).toContain("note");
   expect(diff.join("\n")).toMatch(/^- .*old/m);
@@ -190,9 +190,9 @@ test.each([
   ["hermes", `a: 1\na: ${SECRET}`, "not valid YAML at line 2"],
   ["hermes", "a: 1\nb: *gone", "not valid YAML at line 2"],
   ["hermes", "# mine\rmcp_servers:\r  other: {}\r", "line 1 ends in a carriage return"],
-  ["hermes", "a: 1\n---\nb: 2\n", "second YAML document starts at its line 2"],
+  ["hermes", "a: 1\n---\nb: 2\n", "second YAML document starts at line 2"],
   ["cursor", "[]", "holds a list"],
-  ["cursor", '{"mcpServers": []}', "does not hold servers"],
+  ["cursor", '{"mcpServers": []}', "not a map from names to servers"],
   ["cursor", Buffer.from("\uFEFF{}", "utf16le"), "not UTF-8"],
   ["cursor", '{"mcpServers": {"stackhand": {"url": "https://gateway.test/mcp"}}}', "starts no program"],
   ["cursor", '{"mcpServers": {}, "mcpServers": {}}', "allows no edit"],

@@ -1,21 +1,21 @@
 import { runCommand } from "../config/command.ts";
-import { keychainLookup, keychainStore } from "../config/keychain.ts";
+import { keychainLookupCommand, keychainStoreCommand } from "../config/keychain.ts";
 import { homeFolder } from "../config/paths.ts";
 import type { Environment } from "../config/types.ts";
 import { hasReason, Problem } from "../core/problem.ts";
-import { onPath } from "./programs.ts";
+import { findOnPath } from "./programs.ts";
 
 const SERVICE = "stackhand";
-/** A person may be asked to unlock it. */
+/** Long enough for the user to answer an unlock prompt. */
 const TIMEOUT_MS = 120_000;
 const FIX = "Unlock the keychain, or keep the token in a file with --store file.";
 
 export function hasKeychain(env: Environment): boolean {
-  const [program = ""] = keychainLookup({ service: SERVICE, account: "" }).argv;
-  return onPath(program, env).length > 0;
+  const [program = ""] = keychainLookupCommand({ service: SERVICE, account: "" }).argv;
+  return findOnPath(program, env).length > 0;
 }
 
-/** Returns the entry's names. It replaces no other secret, which another config file may rely on. */
+/** Returns the entry's service and account. Never overwrites another secret, which another config file may rely on. */
 export async function storeInKeychain(account: string, secret: string, env: Environment) {
   if (!hasKeychain(env)) {
     throw new Problem(
@@ -24,7 +24,7 @@ export async function storeInKeychain(account: string, secret: string, env: Envi
     );
   }
   const names = { service: SERVICE, account };
-  const run = async (command: ReturnType<typeof keychainStore>) => {
+  const run = async (command: ReturnType<typeof keychainStoreCommand>) => {
     const settings = {
       cwd: homeFolder(env),
       env: { ...env, ...command.env },
@@ -34,8 +34,8 @@ export async function storeInKeychain(account: string, secret: string, env: Envi
     return new TextDecoder().decode(await runCommand({ ...command, ...settings })).trim();
   };
   const resolveDns = () =>
-    run(keychainLookup(names)).catch((error: unknown) => {
-      // The programs end alike for a missing entry and for a failure.
+    run(keychainLookupCommand(names)).catch((error: unknown) => {
+      // The keychain programs exit with the same status for a missing entry and for a failure.
       if (hasReason(error, "credential_missing")) return "";
       throw error;
     });
@@ -45,10 +45,10 @@ export async function storeInKeychain(account: string, secret: string, env: Envi
   if (present) {
     throw new Problem(
       "conflict",
-      `The keychain holds another secret as ${SERVICE}/${account}, which is left as it is. Delete it, or choose another name.`,
+      `The keychain holds another secret as ${SERVICE}/${account}, which was not overwritten. Delete it, or choose another name.`,
     );
   }
-  await run(keychainStore(names, secret));
+  await run(keychainStoreCommand(names, secret));
   if ((await resolveDns()) === secret) return names;
-  throw new Problem("credential_missing", `The keychain did not give the token back. ${FIX}`);
+  throw new Problem("credential_missing", `The token could not be read back from the keychain. ${FIX}`);
 }

@@ -1,13 +1,14 @@
 import { existsSync, realpathSync } from "node:fs";
 import { userInfo } from "node:os";
 import { basename, delimiter, resolve } from "node:path";
+import { listSecretSources } from "../config/credentials.ts";
 import { configPath, dataFolder, homeFolder, pathVariable } from "../config/paths.ts";
 import type { Config, Connection, Environment, ProviderSettings } from "../config/types.ts";
-import { onPath, searchFolders } from "./programs.ts";
+import { findOnPath, listPathFolders } from "./programs.ts";
 
 export const ENTRY_NAME = "stackhand";
 
-/** How a client starts this installation. It holds paths and addresses, and never a credential. */
+/** The command with which a client starts this installation. It holds paths and addresses, never a credential. */
 export interface LaunchEntry {
   /** The entry's name. */
   name: string;
@@ -24,7 +25,7 @@ export interface LaunchEntryOptions {
 }
 
 const HOME = process.platform === "win32" ? "USERPROFILE" : "HOME";
-/** What `secret-tool` finds the keyring by. */
+/** The variables that `secret-tool` needs to find the keyring. */
 const SESSION_BUS = ["DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"];
 
 export function runningScript(): string {
@@ -40,29 +41,29 @@ export function launchEntryFor(
   providers: readonly ProviderSettings[],
   { script, pin, connection }: LaunchEntryOptions,
 ): LaunchEntry {
-  const node = onPath(basename(process.execPath), config.env).find(
+  const node = findOnPath(basename(process.execPath), config.env).find(
     (path) => realpathSync(path) === process.execPath,
   );
-  // fnm makes its links anew for each shell.
-  const settle = (path: string) => (pin || path.includes("fnm_multishells") ? realpathSync(path) : path);
+  // fnm recreates its links for each shell, so they cannot go into an entry.
+  const stablePath = (path: string) => (pin || path.includes("fnm_multishells") ? realpathSync(path) : path);
   const served = config.connections.filter(({ name }) => connection === undefined || name === connection);
   return {
     name: entryName(connection),
-    command: settle(node ?? process.execPath),
-    args: [settle(script), "mcp", ...(connection === undefined ? [] : ["--connection", connection])],
+    command: stablePath(node ?? process.execPath),
+    args: [stablePath(script), "mcp", ...(connection === undefined ? [] : ["--connection", connection])],
     env: definedOnly({
-      ...locations(config),
+      ...locationVariables(config),
       ...pick(config.env, providers.flatMap(addressVariables)),
-      ...forPrograms(served, config.env),
+      ...variablesForPrograms(served, config.env),
     }),
   };
 }
 
-/** What it takes to find the same files as now, beyond what a process without variables finds. */
-function locations({ env, path, dataDir }: Config): Environment {
+/** The variables that a process with an empty environment needs to find the same config file and data folder. */
+function locationVariables({ env, path, dataDir }: Config): Environment {
   const bare = { [HOME]: accountHome() };
   const isMoved = path !== configPath(bare);
-  // A file that STACKHAND_CONFIG names must exist, so one that is yet to be made is found by its folder.
+  // STACKHAND_CONFIG must name an existing file, so a file that does not exist yet is located by its folder.
   const config = existsSync(path) ? { STACKHAND_CONFIG: path } : pick(env, ["XDG_CONFIG_HOME", "APPDATA"]);
   return {
     ...(homeFolder(env) !== bare[HOME] && { [HOME]: homeFolder(env) }),
@@ -72,7 +73,7 @@ function locations({ env, path, dataDir }: Config): Environment {
   };
 }
 
-/** Not `homedir()`, which believes the variable. A container's user may have no account. */
+/** The home folder in the user database; `homedir()` would read HOME. A container's user may have no entry there. */
 function accountHome(): string {
   try {
     return userInfo().homedir;
@@ -81,21 +82,22 @@ function accountHome(): string {
   }
 }
 
-/** Without these, a token that was given for another address would go to the real service. */
+/**
+ * The variables that override a hosted provider's addresses. Without them, a token for another address would go to the
+ * real service.
+ */
 function addressVariables({ hosted }: ProviderSettings): string[] {
   return hosted ? [hosted, ...Object.values(hosted.surfaces ?? {})].map(({ variable }) => variable) : [];
 }
 
-/** For connections that start a program: a token command, the keychain's, or a bridged server. */
-export function forPrograms(connections: Connection[], env: Environment): Environment {
-  const sources = connections
-    .flatMap(({ credential, bridge }) => [credential, ...Object.values(bridge?.program?.env ?? {})])
-    .map((source) => typeof source === "object" && source.from);
+/** The variables for connections that start a program: a token command, the keychain's program, or a bridged server. */
+export function variablesForPrograms(connections: Connection[], env: Environment): Environment {
+  const sources = connections.flatMap(listSecretSources).map(({ from }) => from);
   const usesKeychain = sources.includes("keychain");
-  const startsOne =
+  const startsProgram =
     usesKeychain || sources.includes("command") || connections.some(({ bridge }) => bridge?.program);
   return {
-    ...(startsOne && { PATH: searchFolders(env).join(delimiter) }),
+    ...(startsProgram && { PATH: listPathFolders(env).join(delimiter) }),
     ...(usesKeychain && pick(env, SESSION_BUS)),
   };
 }

@@ -4,7 +4,7 @@ import { allows } from "../core/capability.ts";
 import { LOCAL_AGENT } from "../engine/runtime/caller.ts";
 import { Engine } from "../engine/runtime/engine.ts";
 
-/** Each can take something away from agents. */
+/** The variables that can restrict agents. */
 export const LIMIT_VARIABLES = [
   "STACKHAND_CAPABILITY",
   "STACKHAND_PROBES",
@@ -13,8 +13,11 @@ export const LIMIT_VARIABLES = [
   "HETZNER_ALLOW_DESTRUCTIVE",
 ];
 
-/** Those of this shell that do. An entry names them, or a client that strips the environment would lift the limit. */
-export function limitsInForce({ config, providers }: Engine): Record<string, string> {
+/**
+ * The limit variables that restrict agents in this shell. The entry must set them, or a client that strips the
+ * environment would lift the limit.
+ */
+export function activeLimitVariables({ config, providers }: Engine): Record<string, string> {
   const others = Object.entries(config.env).filter(([name]) => !LIMIT_VARIABLES.includes(name));
   const engineWith = (limits: Environment) =>
     new Engine(loadConfig({ ...Object.fromEntries(others), ...limits }, [...providers]), [...providers]);
@@ -25,10 +28,12 @@ export function limitsInForce({ config, providers }: Engine): Record<string, str
   return Object.fromEntries(limits);
 }
 
-function allowsLess(limited: Engine, free: Engine): boolean {
-  if (free.config.probes && !limited.config.probes) return true;
+function allowsLess(limited: Engine, unlimited: Engine): boolean {
+  if (unlimited.config.probes && !limited.config.probes) return true;
   return limited.config.connections.some((connection) => {
-    const twin = free.config.connections.find(({ name }) => name === connection.name);
-    return twin && !allows(limited.capability(connection, LOCAL_AGENT), free.capability(twin, LOCAL_AGENT));
+    const same = unlimited.config.connections.find(({ name }) => name === connection.name);
+    return (
+      same && !allows(limited.capability(connection, LOCAL_AGENT), unlimited.capability(same, LOCAL_AGENT))
+    );
   });
 }

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { readClientFile } from "./client-file.ts";
-import { contentOf, withEntry, withoutEntry } from "./edit.ts";
+import { parseClientFile, withEntry, withoutEntry } from "./edit.ts";
 import { json } from "./formats/json.ts";
 import { toml } from "./formats/toml.ts";
 import { yaml } from "./formats/yaml.ts";
@@ -40,7 +40,7 @@ test.each([
   ["yaml", "block lists", `a:\n${"- ".repeat(100_000)}1`],
   ["yaml", "an alias of itself", "a: &a [*a, *a]"],
 ])("%s nested without measure by %s is refused", (name, _, text) => {
-  expect(() => contentOf(syntax(name), text)).toThrow("nested more than 64 levels deep");
+  expect(() => parseClientFile(syntax(name), text)).toThrow("nested more than 64 levels deep");
 });
 
 test.each([
@@ -48,7 +48,7 @@ test.each([
   ["toml", `a = ${"[".repeat(63)}1${"]".repeat(63)}`],
   ["yaml", `a: ${"[".repeat(63)}1${"]".repeat(63)}`],
 ])("%s of 64 levels is read", (name, text) => {
-  expect(contentOf(syntax(name), text).rest.a.flat(64)).toEqual([1]);
+  expect(parseClientFile(syntax(name), text).rest.a.flat(64)).toEqual([1]);
 });
 
 test.each([
@@ -56,11 +56,11 @@ test.each([
   ["yaml", "50,000 YAML tokens", `a: [${"0,".repeat(30_000)}0]`],
   ["yaml", "1,000 aliases", `a: &a 1\n${lines(1001, (index) => `k${index}: *a`)}`],
 ])("%s with more than %s is refused", (name, limit, text) => {
-  expect(() => contentOf(syntax(name), text)).toThrow(`more than ${limit}`);
+  expect(() => parseClientFile(syntax(name), text)).toThrow(`more than ${limit}`);
 });
 
 test("a YAML key that appears twice is a fault at its second line", () => {
-  expect(() => contentOf(syntax("yaml"), "a:\n  b: 1\n  c: 2\n  b: 3\n")).toThrow("line 4");
+  expect(() => parseClientFile(syntax("yaml"), "a:\n  b: 1\n  c: 2\n  b: 3\n")).toThrow("line 4");
 });
 
 test.each([

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { credentialsIn, isCommentWithCredential } from "./literal-secrets.ts";
+import { findCredentials, isCommentWithCredential } from "./literal-secrets.ts";
 
 const variable = (name) => `\${${name}}`;
 
@@ -17,7 +17,7 @@ test.each([
   { args: ["--key", "abcd1234efgh5678"] },
   { args: ["--license-key=abcd1234efgh5678"] },
   { env: { GITHUB_PAT: "a1b2c3d4e5f6a7b8c9d0" } },
-])("%j holds a credential", (entry) => expect(credentialsIn(entry)).toHaveLength(1));
+])("%j holds a credential", (entry) => expect(findCredentials(entry)).toHaveLength(1));
 
 test.each([
   { env: { TOKEN: variable("MY_LONG_TOKEN"), KEY: "$MY_LONG_KEY", SECRET: "{env:MY_SECRET}", PASSWORD: "" } },
@@ -36,7 +36,7 @@ test.each([
   { env: { PROJECT_KEY: "PLATFORM", KEY_PREFIX: "myapp:cache", LANGFUSE_PUBLIC_KEY: "pk-lf-12345678" } },
   { env: { API_KEY: "YOUR_API_KEY_HERE", TOKEN: "your-token-here", SECRET: "xxxxxxxxxx" } },
   { args: ["--no-auth", "workspace-name", "--key", "./server1a2b3c.pem"] },
-])("%j holds none", (entry) => expect(credentialsIn(entry)).toEqual([]));
+])("%j holds none", (entry) => expect(findCredentials(entry)).toEqual([]));
 
 test.each([
   ['  # GITHUB_TOKEN = "ghp_0123456789abcdefghijABCDEFGHIJ"', true],

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { scratchHome } from "../../test/support/home.ts";
-import { clientsNamed, detectClients, fileToEdit } from "./locate.ts";
+import { detectClients, fileToEdit, resolveClients } from "./locate.ts";
 
 test.each([
   ["claude-desktop", "darwin", {}, "/h/Library/Application Support/Claude/claude_desktop_config.json"],
@@ -13,19 +13,19 @@ test.each([
   ["gemini", "linux", { GEMINI_CLI_HOME: "/gemini" }, "/gemini/.gemini/settings.json"],
   ["kimi", "linux", { KIMI_CODE_HOME: "/kimi" }, "/kimi/mcp.json"],
 ])("%s on %s with %j", (id, platform, env, file) => {
-  const place = { env: { HOME: "/h", ...env }, cwd: "/project", platform };
-  expect(clientsNamed([id], place).map((client) => fileToEdit(client, "user", place))).toEqual([file]);
+  const machine = { env: { HOME: "/h", ...env }, cwd: "/project", platform };
+  expect(resolveClients([id], machine).map((client) => fileToEdit(client, "user", machine))).toEqual([file]);
 });
 
 test("clients are found by what they have left, and a file that exists is preferred", () => {
   const home = scratchHome({ ".claude.json": "{}", ".kimi/x": "", ".config/opencode/opencode.jsonc": "{}" });
-  const place = { env: home.env, cwd: home.path("project"), platform: "linux" };
-  const files = (scope) => detectClients(scope, place).map((client) => fileToEdit(client, scope, place));
+  const machine = { env: home.env, cwd: home.path("project"), platform: "linux" };
+  const files = (scope) => detectClients(scope, machine).map((client) => fileToEdit(client, scope, machine));
   expect(files("user")).toEqual(
     [".claude.json", ".config/opencode/opencode.jsonc", ".kimi/mcp.json"].map(home.path),
   );
   expect(files("project")).toEqual(["project/.mcp.json", "project/opencode.json"].map(home.path));
-  expect(clientsNamed(["kimi"], place).map(({ id }) => id)).toEqual(["kimi-cli"]);
+  expect(resolveClients(["kimi"], machine).map(({ id }) => id)).toEqual(["kimi-cli"]);
 });
 
 const PACKAGED = "AppData/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude";
@@ -42,8 +42,8 @@ test.each([
   ],
 ])("Claude Desktop from the Windows store gets %s", (_, files, folder) => {
   const home = scratchHome(Object.fromEntries(files.map((file) => [file, "{}"])));
-  const place = { env: home.env, cwd: home.path("project"), platform: "win32" };
-  expect(detectClients("user", place).map((client) => fileToEdit(client, "user", place))).toEqual([
+  const machine = { env: home.env, cwd: home.path("project"), platform: "win32" };
+  expect(detectClients("user", machine).map((client) => fileToEdit(client, "user", machine))).toEqual([
     home.path(`${folder}/${FILE}`),
   ]);
 });

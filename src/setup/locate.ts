@@ -9,71 +9,82 @@ import { type PrintedClient, printedClients } from "./snippets.ts";
 
 export type ClientScope = "user" | "project";
 
-/** Where to look: whose files, and on which platform. */
-export interface Place {
+/** The facts that decide where clients keep their files. */
+export interface Machine {
   env: Environment;
   /** The project's folder. */
   cwd: string;
   platform: NodeJS.Platform;
 }
 
-export function placeOf(env: Environment): Place {
+export function thisMachine(env: Environment): Machine {
   return { env, cwd: process.cwd(), platform: process.platform };
 }
 
-function foldersOf({ env, platform }: Place): Folders {
+function foldersOf({ env, platform }: Machine): Folders {
   const home = homeFolder(env);
   const xdg = absolute(env.XDG_CONFIG_HOME) ?? join(home, ".config");
   const apps: Partial<Record<NodeJS.Platform, string>> = {
     darwin: join(home, "Library", "Application Support"),
     win32: absolute(env.APPDATA) ?? join(home, "AppData", "Roaming"),
   };
-  return { home, xdg, apps: apps[platform] ?? xdg, platform, movedBy: (name) => absolute(env[name]) };
+  return {
+    home,
+    xdg,
+    apps: apps[platform] ?? xdg,
+    platform,
+    folderFromVariable: (name) => absolute(env[name]),
+  };
 }
 
 /** The client's folder inside each of its Windows packages. */
-function packagedFolders(client: Client, place: Place): string[] {
+function packagedFolders(client: Client, machine: Machine): string[] {
   const { packagePrefix } = client;
-  const folders = foldersOf(place);
+  const folders = foldersOf(machine);
   const packages = join(
-    absolute(place.env.LOCALAPPDATA) ?? join(folders.home, "AppData", "Local"),
+    absolute(machine.env.LOCALAPPDATA) ?? join(folders.home, "AppData", "Local"),
     "Packages",
   );
-  if (place.platform !== "win32" || !packagePrefix || !existsSync(packages)) return [];
+  if (machine.platform !== "win32" || !packagePrefix || !existsSync(packages)) return [];
   return readdirSync(packages)
     .filter((name) => name.startsWith(packagePrefix))
     .map((name) => client.folder({ ...folders, apps: join(packages, name, "LocalCache", "Roaming") }));
 }
 
 /** Every file that the client may read in this scope, whether or not it exists. */
-export function filesOf(client: Client, scope: ClientScope, place: Place): string[] {
-  if (scope === "project") return (client.projectFiles ?? []).map((name) => resolve(place.cwd, name));
-  const folders = [...packagedFolders(client, place), client.folder(foldersOf(place))];
+export function filesOf(client: Client, scope: ClientScope, machine: Machine): string[] {
+  if (scope === "project") return (client.projectFiles ?? []).map((name) => resolve(machine.cwd, name));
+  const folders = [...packagedFolders(client, machine), client.folder(foldersOf(machine))];
   return folders.flatMap((folder) => client.userFiles.map((name) => resolve(folder, name)));
 }
 
-export function fileToEdit(client: Client, scope: ClientScope, place: Place): string {
-  const files = filesOf(client, scope, place);
+export function fileToEdit(client: Client, scope: ClientScope, machine: Machine): string {
+  const files = filesOf(client, scope, machine);
   const file = files.find((path) => existsSync(path)) ?? files[0];
   if (file) return file;
   throw new Problem("unsupported", `${client.title} has no project file. Use --scope user for it.`);
 }
 
-/** Those that have left settings on this machine, and that have a file in this scope. */
-export function detectClients(scope: ClientScope, place: Place): Client[] {
+/** The clients that have settings on this machine and support this scope. */
+export function detectClients(scope: ClientScope, machine: Machine): Client[] {
   return clients.filter((client) => {
-    const files = filesOf(client, scope, place);
-    const marker = (client.marker ?? client.folder)(foldersOf(place));
-    const signs = [marker, ...packagedFolders(client, place), ...files, ...filesOf(client, "user", place)];
+    const files = filesOf(client, scope, machine);
+    const marker = (client.marker ?? client.folder)(foldersOf(machine));
+    const signs = [
+      marker,
+      ...packagedFolders(client, machine),
+      ...files,
+      ...filesOf(client, "user", machine),
+    ];
     return files.length > 0 && signs.some((path) => existsSync(path));
   });
 }
 
 export const CLIENT_IDS = [...clients, ...printedClients].map(({ id }) => id);
 
-/** A name that several share means those that are in use, else the first. */
-export function clientsNamed(words: string[], place: Place): (Client | PrintedClient)[] {
-  const inUse = detectClients("user", place);
+/** Resolves `--client` names. An alias of several clients means the installed ones, or else the first. */
+export function resolveClients(words: string[], machine: Machine): (Client | PrintedClient)[] {
+  const inUse = detectClients("user", machine);
   const named = words.flatMap((given): (Client | PrintedClient)[] => {
     const word = given.trim().toLowerCase();
     const matches = clients.filter(({ id, aliases }) => id === word || aliases?.includes(word));

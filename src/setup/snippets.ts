@@ -26,15 +26,15 @@ export const printedClients: PrintedClient[] = [
     id: "litellm",
     title: "LiteLLM",
     where: "the proxy's config.yaml",
-    // It joins a server's name to its tools' with a hyphen, and so allows none in the name.
+    // LiteLLM joins server and tool names with a hyphen, and so allows none in a server's name.
     document: (name, server) => ({ mcp_servers: { [name.replaceAll("-", "_")]: server } }),
   },
 ];
 
 /** A whole file with this one server. */
-export function snippetFor(client: Client | PrintedClient, pointer: LaunchEntry): string {
+export function snippetFor(client: Client | PrintedClient, launch: LaunchEntry): string {
   if ("document" in client) {
-    return printYaml(client.document(pointer.name, { transport: "stdio", ...entryFor("plain", pointer) }));
+    return printYaml(client.document(launch.name, { transport: "stdio", ...entryFor("plain", launch) }));
   }
-  return client.format.set("", [client.key, pointer.name], entryFor(client.shape, pointer));
+  return client.format.set("", [client.key, launch.name], entryFor(client.shape, launch));
 }

@@ -1,5 +1,5 @@
+import { Cli } from "../../src/cli/cli.ts";
 import { buildProgram } from "../../src/cli/program.ts";
-import { Shell } from "../../src/cli/shell.ts";
 import { schemaOf, typesOf, variantsOf } from "../../src/provider-api/schema.ts";
 import { providers } from "../../src/providers/registry.ts";
 import { stackOperations } from "../../src/workflows/operations.ts";
@@ -7,7 +7,7 @@ import { stackOperations } from "../../src/workflows/operations.ts";
 const loaded = await Promise.all(providers.map((entry) => entry.load()));
 export const operations = [...loaded.flatMap((provider) => provider.operations), ...stackOperations];
 
-export const commands = commandsUnder(buildProgram(new Shell({}, "stackhand")), "");
+export const commands = commandsUnder(buildProgram(new Cli({}, "stackhand")), "");
 
 function commandsUnder(parent, prefix) {
   return parent.commands.flatMap((command) => {

@@ -1,11 +1,11 @@
 import { allows, type Capability } from "../../core/capability.ts";
 import type { Connection, Environment } from "../types.ts";
 import { switchVariable } from "../variables.ts";
-import { type EntrySettings, isAtHetzner } from "./schema.ts";
+import { type EntrySettings, isHetznerOrRobot } from "./schema.ts";
 
 const ALLOW_DESTRUCTIVE = "HETZNER_ALLOW_DESTRUCTIVE";
 
-/** What hetzner-mcp allows on a connection of its file: writes, and with its switch on, destruction. */
+/** The capability that hetzner-mcp gives an entry of its file: `write`, or `full` with HETZNER_ALLOW_DESTRUCTIVE. */
 export function entryCapability(
   { readOnly, allowDestructive = true }: EntrySettings,
   env: Environment,
@@ -15,8 +15,8 @@ export function entryCapability(
 }
 
 /**
- * A token in a variable is no sign that its owner wants writes. The switch is, and so is an entry of the same
- * name that allowed them.
+ * A token in a variable does not by itself allow writes. HETZNER_ALLOW_DESTRUCTIVE does, and so does replacing a file
+ * entry of the same name that allowed them.
  */
 export function variableCapability(
   replaced: EntrySettings | undefined,
@@ -26,20 +26,20 @@ export function variableCapability(
   return replaced && !replaced.readOnly ? "write" : undefined;
 }
 
-/** Applies the switches that take something away, wherever the connection was defined. */
-export function withCeiling(
+/** Applies HETZNER_READ_ONLY and HETZNER_ALLOW_DESTRUCTIVE=false, wherever the connection was defined. */
+export function applyHetznerLimits(
   connection: Connection,
   server: Capability | undefined,
   env: Environment,
 ): Connection {
-  if (!isAtHetzner(connection)) return connection;
-  const ceiling = ceilingIn(env);
-  // Set on a connection that has less, a ceiling would become a grant.
-  const reachesIt = ceiling && allows(connection.capability ?? server ?? "read", ceiling);
-  return reachesIt ? { ...connection, capability: ceiling } : connection;
+  if (!isHetznerOrRobot(connection)) return connection;
+  const ceiling = readCeiling(env);
+  // Only ever lower the capability: setting the ceiling on a connection that has less would raise it.
+  const isAtOrAbove = ceiling && allows(connection.capability ?? server ?? "read", ceiling);
+  return isAtOrAbove ? { ...connection, capability: ceiling } : connection;
 }
 
-function ceilingIn(env: Environment): Capability | undefined {
+function readCeiling(env: Environment): Capability | undefined {
   const allowDestructive = switchVariable(env, ALLOW_DESTRUCTIVE);
   if (switchVariable(env, "HETZNER_READ_ONLY")) return "read";
   return allowDestructive === false ? "write" : undefined;

@@ -1,26 +1,30 @@
 import { isDeepStrictEqual } from "node:util";
 import { hostedAddress } from "../address.ts";
-import { type Claim, defaultSettings } from "../claim.ts";
-import type { Surroundings } from "../environment-connections.ts";
+import { type ConnectionCandidate, defaultSettings } from "../candidates.ts";
+import type { LoadContext } from "../environment-connections.ts";
 import { timeoutVariable } from "../server-variables.ts";
 import type { Connection, Environment } from "../types.ts";
 import { entryCapability, variableCapability } from "./capability.ts";
-import { loginOf } from "./credential.ts";
-import type { Entry, MovedFile } from "./file.ts";
-import { isAtHetzner, SURFACES } from "./schema.ts";
+import { readLogin } from "./credential.ts";
+import type { Entry, HetznerMcpFile } from "./file.ts";
+import { isHetznerOrRobot, SURFACES } from "./schema.ts";
 
-/** The connections of hetzner-mcp's file and of the environment. As there, a variable replaces an entry whole. */
-export function movedConnections(found: Claim[], file: MovedFile, surroundings: Surroundings): Claim[] {
+/** Merges hetzner-mcp's file with the environment's connections. As in hetzner-mcp, a variable replaces a whole entry. */
+export function mergeHetznerMcpConnections(
+  found: ConnectionCandidate[],
+  file: HetznerMcpFile,
+  context: LoadContext,
+): ConnectionCandidate[] {
   const listed = [...file.entries.values()]
-    .map((entry) => claimOf(entry, surroundings))
+    .map((entry) => toCandidate(entry, context))
     .filter(({ connection }) => !found.some(({ formerName }) => formerName === connection.name));
 
-  const fromVariables = found.flatMap((claim) => {
-    const { connection, formerName } = claim;
-    if (!isAtHetzner(connection)) return [claim];
+  const fromVariables = found.flatMap((candidate) => {
+    const { connection, formerName } = candidate;
+    if (!isHetznerOrRobot(connection)) return [candidate];
     // hetzner-mcp does not read this variable, so it must neither displace an entry nor get around its limits.
     if (!formerName && listed.some((other) => overlap(other.connection, connection))) return [];
-    return [asBefore(claim, file, surroundings.env)];
+    return [applyHetznerMcpSettings(candidate, file, context.env)];
   });
   return [...listed, ...fromVariables];
 }
@@ -29,22 +33,26 @@ function overlap(first: Connection, second: Connection): boolean {
   return first.name === second.name || isDeepStrictEqual(first.credential, second.credential);
 }
 
-function asBefore(claim: Claim, { entries }: MovedFile, env: Environment): Claim {
-  const { formerName } = claim;
-  const timeoutMs = timeoutVariable(env, "HETZNER_TIMEOUT_MS") ?? claim.connection.timeoutMs;
-  const connection = { ...claim.connection, timeoutMs };
-  if (!formerName) return { ...claim, connection };
+function applyHetznerMcpSettings(
+  candidate: ConnectionCandidate,
+  { entries }: HetznerMcpFile,
+  env: Environment,
+): ConnectionCandidate {
+  const { formerName } = candidate;
+  const timeoutMs = timeoutVariable(env, "HETZNER_TIMEOUT_MS") ?? candidate.connection.timeoutMs;
+  const connection = { ...candidate.connection, timeoutMs };
+  if (!formerName) return { ...candidate, connection };
 
-  // The file's names hold: the one of the entry that it replaces, and those of other entries.
+  // Keep hetzner-mcp's name if this replaces a file entry, or if another entry already has the new name.
   const replaced = entries.get(formerName);
   const name = replaced || entries.has(connection.name) ? formerName : connection.name;
   return {
-    ...claim,
+    ...candidate,
     connection: { ...connection, name, capability: variableCapability(replaced?.settings, env) },
   };
 }
 
-function claimOf(entry: Entry, { env, providers, timing }: Surroundings): Claim {
+function toCandidate(entry: Entry, { env, providers, timing }: LoadContext): ConnectionCandidate {
   const { name, settings, document } = entry;
   const surface = SURFACES[settings.surface];
   const provider = providers.find((candidate) => candidate.name === surface.provider);
@@ -57,7 +65,7 @@ function claimOf(entry: Entry, { env, providers, timing }: Surroundings): Claim 
       name,
       ...surface,
       ...address,
-      ...loginOf(entry, env),
+      ...readLogin(entry, env),
       capability: entryCapability(settings, env),
       timeoutMs: settings.timeoutMs ?? timing.timeoutMs,
       origin: "hetzner-mcp",

@@ -1,4 +1,4 @@
-import { commandAt, variableAt } from "../file-credential.ts";
+import { readCommand, readVariableName } from "../file-credential.ts";
 import type { Connection, CredentialSource, Environment } from "../types.ts";
 import type { Entry } from "./file.ts";
 
@@ -11,39 +11,42 @@ const CREDENTIAL_VARIABLE =
 
 type Login = Pick<Connection, "credential" | "user" | "userVariable">;
 
-/** Where an entry's credential is: the source that it names, or else the variable that goes with its name. */
-export function loginOf(entry: Entry, env: Environment): Login {
+/** An entry's credential: the source that it names, or else the default variable for the entry's name. */
+export function readLogin(entry: Entry, env: Environment): Login {
   refuseMixedSources(entry);
   const { surface, userEnv, credentialKeychain } = entry.settings;
-  const named = sourceIn(entry, env);
-  const usual = (base: string, bareName: string) =>
+  const named = readNamedSource(entry, env);
+  const defaultVariable = (base: string, bareName: string) =>
     entry.name === bareName ? base : `${base}_${entry.name.toUpperCase().replaceAll("-", "_")}`;
 
   if (surface !== "robot") {
     const name =
-      surface === "cloud" ? usual("HETZNER_TOKEN", "default") : usual("HETZNER_ACCOUNT_TOKEN", "account");
+      surface === "cloud"
+        ? defaultVariable("HETZNER_TOKEN", "default")
+        : defaultVariable("HETZNER_ACCOUNT_TOKEN", "account");
     return { credential: named ?? { from: "env", name } };
   }
   if (credentialKeychain) return { credential: named, user: credentialKeychain.account };
   const userVariable = userEnv
-    ? variableAt(entry.document, placeOf(entry, "userEnv"), userEnv)
-    : usual("HETZNER_ROBOT_USER", "robot");
+    ? readVariableName(entry.document, keyPath(entry, "userEnv"), userEnv)
+    : defaultVariable("HETZNER_ROBOT_USER", "robot");
   return {
-    credential: named ?? { from: "env", name: usual("HETZNER_ROBOT_PASSWORD", "robot") },
+    credential: named ?? { from: "env", name: defaultVariable("HETZNER_ROBOT_PASSWORD", "robot") },
     user: env[userVariable]?.trim(),
     userVariable,
   };
 }
 
-function sourceIn(entry: Entry, env: Environment): CredentialSource | undefined {
+function readNamedSource(entry: Entry, env: Environment): CredentialSource | undefined {
   const { document, settings } = entry;
   const [variableKey, commandKey, keychainKey] = settings.surface === "robot" ? PASSWORD_KEYS : TOKEN_KEYS;
   const { [variableKey]: variable, [commandKey]: command, [keychainKey]: keychain } = settings;
-  if (variable) return { from: "env", name: variableAt(document, placeOf(entry, variableKey), variable) };
+  if (variable)
+    return { from: "env", name: readVariableName(document, keyPath(entry, variableKey), variable) };
   if (!command) return keychain && { from: "keychain", ...keychain };
   return {
     from: "command",
-    ...commandAt(document, placeOf(entry, commandKey), command, env),
+    ...readCommand(document, keyPath(entry, commandKey), command, env),
     timeoutMs: COMMAND_TIMEOUT_MS,
     withheld: Object.keys(env).filter((name) => CREDENTIAL_VARIABLE.test(name)),
   };
@@ -52,15 +55,15 @@ function sourceIn(entry: Entry, env: Environment): CredentialSource | undefined 
 function refuseMixedSources(entry: Entry): void {
   const { document, settings } = entry;
   const isGiven = (key: keyof Entry["settings"]) => settings[key] !== undefined;
-  const refuse = (key: string, problem: string) => document.error(placeOf(entry, key), `"${key}" ${problem}`);
+  const refuse = (key: string, problem: string) => document.error(keyPath(entry, key), `"${key}" ${problem}`);
   const isRobot = settings.surface === "robot";
 
-  const foreign = (isRobot ? TOKEN_KEYS : (["userEnv", ...PASSWORD_KEYS] as const)).find(isGiven);
-  if (foreign) {
+  const misplaced = (isRobot ? TOKEN_KEYS : (["userEnv", ...PASSWORD_KEYS] as const)).find(isGiven);
+  if (misplaced) {
     throw refuse(
-      foreign,
+      misplaced,
       isRobot
-        ? 'names a token, and Robot takes a user and a password. Use "userEnv" and "passwordEnv", or correct "surface".'
+        ? 'names a token, but Robot takes a user and a password. Use "userEnv" and "passwordEnv", or correct "surface".'
         : 'is for Robot. Add "surface": "robot", or name a token with "tokenEnv".',
     );
   }
@@ -74,6 +77,6 @@ function refuseMixedSources(entry: Entry): void {
   }
 }
 
-function placeOf({ name }: Entry, key: string): string[] {
+function keyPath({ name }: Entry, key: string): string[] {
   return ["connections", name, key];
 }

@@ -1,12 +1,12 @@
 import { dirname, join } from "node:path";
+import { describeInvalidName } from "../connection-name.ts";
 import { ConfigDocument } from "../document.ts";
-import { missingFile, readBytes } from "../file.ts";
-import { isPath, quoteName } from "../literals.ts";
+import { missingFileError, readConfigBytes } from "../file.ts";
+import { isPath } from "../pasted-tokens.ts";
 import { absolute, configFolder, homeFolder, pathVariable, resolvePath } from "../paths.ts";
-import { CONNECTION_NAME, CONNECTION_NAME_RULE } from "../schema.ts";
-import { connectionsIn, readSection } from "../section.ts";
+import { listConnectionEntries, readSection } from "../section.ts";
 import type { Environment } from "../types.ts";
-import { type EntrySettings, entrySchema, FORMAT, movedFileSchema } from "./schema.ts";
+import { type EntrySettings, entrySchema, HETZNER_MCP_RULES, hetznerMcpFileSchema } from "./schema.ts";
 
 const PATH_VARIABLE = "HETZNER_MCP_CONFIG";
 
@@ -16,13 +16,13 @@ export interface Entry {
   document: ConfigDocument;
 }
 
-export interface MovedFile {
+export interface HetznerMcpFile {
   entries: Map<string, Entry>;
-  preferred?: { name: string; subject: string };
+  defaultConnection?: { name: string; subject: string };
 }
 
-/** hetzner-mcp's config file, over the one that it extends. */
-export function readMovedFile(env: Environment): MovedFile {
+/** Reads hetzner-mcp's config file, merged over the file that it `extends`. */
+export function readHetznerMcpFile(env: Environment): HetznerMcpFile {
   const document = findDocument(env);
   if (!document) return { entries: new Map() };
   const top = readLayer(document);
@@ -33,21 +33,24 @@ export function readMovedFile(env: Environment): MovedFile {
   if (base.extends) {
     throw baseDocument.error(
       ["extends"],
-      `${document.path} extends this file, and "extends" goes one level only. Move the connections here, and remove the key.`,
+      `${document.path} extends this file, and only one level of "extends" is allowed. Move the connections here, and remove the key.`,
     );
   }
-  return { entries: new Map([...base.entries, ...top.entries]), preferred: top.preferred ?? base.preferred };
+  return {
+    entries: new Map([...base.entries, ...top.entries]),
+    defaultConnection: top.defaultConnection ?? base.defaultConnection,
+  };
 }
 
-/** Its `.hetzner-mcp.json` is left out: a cloned repository must not be able to run a command. */
+/** A project's `.hetzner-mcp.json` is not looked for: a cloned repository must not be able to run a command. */
 function findDocument(env: Environment): ConfigDocument | undefined {
   const named = pathVariable(env, PATH_VARIABLE);
   if (named) {
     const document = open(named);
-    if (!document) throw missingFile(named, PATH_VARIABLE);
+    if (!document) throw missingFileError(named, PATH_VARIABLE);
     return document;
   }
-  // Whoever names a config file, as the demo does, must not get connections from the home folder as well.
+  // With an explicit config file, as in the demo, no connection may come from the home folder as well.
   if (env.STACKHAND_CONFIG) return undefined;
   const folder = absolute(env.XDG_CONFIG_HOME) ?? configFolder(env);
   return (
@@ -57,7 +60,7 @@ function findDocument(env: Environment): ConfigDocument | undefined {
 }
 
 function open(path: string, chosenBy = PATH_VARIABLE): ConfigDocument | undefined {
-  const bytes = readBytes(path, chosenBy);
+  const bytes = readConfigBytes(path, chosenBy);
   return bytes && new ConfigDocument(path, bytes);
 }
 
@@ -72,20 +75,23 @@ function openBase(document: ConfigDocument, written: string, env: Environment): 
   );
 }
 
-function readLayer(document: ConfigDocument): MovedFile & { extends?: string } {
-  const top = readSection(document, [], document.value, movedFileSchema, FORMAT);
+function readLayer(document: ConfigDocument): HetznerMcpFile & { extends?: string } {
+  const top = readSection(document, [], document.value, hetznerMcpFileSchema, HETZNER_MCP_RULES);
   if (!top.connections && !top.extends) {
-    throw document.error([], 'this file of hetzner-mcp has no "connections". Add them, or remove the file.');
+    throw document.error([], 'this hetzner-mcp file has no "connections". Add them, or remove the file.');
   }
   const entries = new Map<string, Entry>();
-  for (const [name, value] of connectionsIn(document, top.connections)) {
+  for (const [name, value] of listConnectionEntries(document, top.connections)) {
     const at = ["connections", name];
-    if (!CONNECTION_NAME.test(name)) {
-      throw document.error(at, `${quoteName(name)} cannot be a connection name. ${CONNECTION_NAME_RULE}`);
-    }
-    entries.set(name, { name, document, settings: readSection(document, at, value, entrySchema, FORMAT) });
+    const invalid = describeInvalidName(name);
+    if (invalid) throw document.error(at, invalid);
+    entries.set(name, {
+      name,
+      document,
+      settings: readSection(document, at, value, entrySchema, HETZNER_MCP_RULES),
+    });
   }
   const subject = `${document.place(["defaultConnection"])}: "defaultConnection"`;
-  const preferred = top.defaultConnection ? { name: top.defaultConnection, subject } : undefined;
-  return { entries, preferred, extends: top.extends };
+  const defaultConnection = top.defaultConnection ? { name: top.defaultConnection, subject } : undefined;
+  return { entries, defaultConnection, extends: top.extends };
 }

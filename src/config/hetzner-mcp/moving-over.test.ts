@@ -205,7 +205,7 @@ describe("the file", () => {
     [{ token: TOKEN }, /:5: "token" would keep a credential/],
     [{ tokenEnv: TOKEN }, /:5: "tokenEnv" takes the name of a variable/],
     [{ tokenEnv: "$HZ" }, /:5: .*does not expand/],
-    [{ tokenCommand: [TOKEN] }, /:5: "tokenCommand" starts with a program/],
+    [{ tokenCommand: [TOKEN] }, /:5: "tokenCommand" must start with a program/],
     [{ readonly: true }, /:5: .*Did you mean "readOnly"/],
     [{ readOnly: "" }, /:5: "readOnly" must be true or false/],
     [{ surface: "dns" }, /:5: "surface" must be/],
@@ -222,7 +222,7 @@ describe("the file", () => {
 
   test.each([
     [{ extends: "absent.json" }, /:6: "extends" names .*absent.json, which does not exist/],
-    [{ extends: "config.json" }, /:6: .*one level only/],
+    [{ extends: "config.json" }, /:6: .*only one level/],
     [{ defaultConnection: "pord" }, /:6: "defaultConnection" is "pord".*one of: prod/],
     [{ connections: undefined }, /:1: .*has no "connections"/],
     [{ version: 2 }, /:2: "version" must be the number 1/],

@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { command, fileSchema, keychainEntry, text, timeoutMs } from "../schema.ts";
-import type { Format } from "../section.ts";
+import type { SectionRules } from "../section.ts";
 import type { Connection } from "../types.ts";
 
 // This folder reads the settings of hetzner-mcp, so that people who move from it need not change them.
 
-export const FORMAT: Format = {
+export const HETZNER_MCP_RULES: SectionRules = {
   sources: '"tokenEnv", "tokenCommand" or "tokenKeychain" (for Robot, "userEnv" and "passwordEnv")',
   mayBeBlank: (key) => key === "label",
 };
@@ -13,7 +13,7 @@ export const FORMAT: Format = {
 const variable = text.optional().describe('the name of a variable, such as "HZ_PROD"');
 const flag = z.boolean().optional().describe("true or false, without quotes");
 
-export const movedFileSchema = fileSchema
+export const hetznerMcpFileSchema = fileSchema
   .pick({ $schema: true, version: true, defaultConnection: true, connections: true })
   .extend({ extends: text.optional().describe("the path of another config file") });
 
@@ -34,14 +34,14 @@ export const entrySchema = z.object({
 
 export type EntrySettings = z.output<typeof entrySchema>;
 
-/** What each of its surfaces is here. */
+/** Maps hetzner-mcp's surfaces to Stackhand's providers. */
 export const SURFACES: Record<EntrySettings["surface"], Pick<Connection, "provider" | "onlySurface">> = {
   cloud: { provider: "hetzner" },
   hetzner: { provider: "hetzner", onlySurface: "account" },
   robot: { provider: "robot" },
 };
 
-/** Its settings mean nothing to any other provider. */
-export function isAtHetzner({ provider }: Connection): boolean {
+/** hetzner-mcp's settings apply only to these two providers. */
+export function isHetznerOrRobot({ provider }: Connection): boolean {
   return provider === "hetzner" || provider === "robot";
 }

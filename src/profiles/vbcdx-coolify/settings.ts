@@ -1,5 +1,5 @@
 import { parseAddress } from "../../config/address.ts";
-import { defaultSettings } from "../../config/claim.ts";
+import { defaultSettings } from "../../config/candidates.ts";
 import { configPath, dataFolder } from "../../config/paths.ts";
 import { readServerVariables, wholeNumber } from "../../config/server-variables.ts";
 import {

@@ -1,7 +1,7 @@
 import { type OutputUnit, Validator } from "@cfworker/json-schema";
 import { distance } from "fastest-levenshtein";
 import * as z from "zod";
-import { namesCredential } from "../../config/literals.ts";
+import { isCredentialKey } from "../../config/pasted-tokens.ts";
 import type { JsonObject } from "../../core/result.ts";
 import { describedBy, type Schema, typesOf } from "../../provider-api/schema.ts";
 
@@ -51,7 +51,7 @@ export function toolArguments(inputSchema: unknown): z.ZodType<JsonObject> {
 
 /** A page's token is no secret, and has to stay readable to be of use. */
 export function isSecretArgument(name: string): boolean {
-  return namesCredential(name) && !/page|next|continuation|cursor|sync|progress/i.test(name);
+  return isCredentialKey(name) && !/page|next|continuation|cursor|sync|progress/i.test(name);
 }
 
 interface ArgumentError {

@@ -1,4 +1,4 @@
-import { isPath } from "../../config/literals.ts";
+import { isPath } from "../../config/pasted-tokens.ts";
 import { pathVariable } from "../../config/paths.ts";
 import {
   ConfigError,

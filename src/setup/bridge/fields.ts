@@ -1,32 +1,32 @@
 import { randomBytes } from "node:crypto";
 import { isIP } from "node:net";
 import * as z from "zod";
-import { isVariableName } from "../../config/literals.ts";
+import { isVariableName } from "../../config/pasted-tokens.ts";
 import { Problem } from "../../core/problem.ts";
-import { type FormField, type Listing, unbridgeable } from "./listing.ts";
+import { type FormField, type Listing, unsupportedListing } from "./listing.ts";
 
 const MAX_PASSWORD_LENGTH = 4096;
-const USUAL_RANDOM_LENGTH = 32;
-/** These would steer the Docker client or another program on this machine, rather than the server. */
-const STEERS_THE_HOST =
+const DEFAULT_RANDOM_LENGTH = 32;
+/** Variables that would control the Docker client or another program on this machine, rather than the server. */
+const HOST_VARIABLES =
   /^(PATH|HOME|NODE_OPTIONS|XDG_RUNTIME_DIR|(LD|DYLD|DOCKER|BUILDKIT|COMPOSE|CONTAINERS?)_.*)$/i;
 
-export interface Field extends FormField {
+export interface ListingField extends FormField {
   secret: boolean;
 }
 
-export interface Variable {
+export interface ProgramVariable {
   value: string;
   secret: boolean;
 }
 
-/** Gets a field's value from a person. Absent where nobody can be asked. */
-export type Ask = (field: Field) => Promise<string>;
+/** Prompts the user for a field's value. */
+export type FieldPrompt = (field: ListingField) => Promise<string>;
 
 const isDomain = (text: string) => z.regexes.domain.test(text);
 const isUrl = (text: string) => /^https?:\/\//i.test(text) && URL.canParse(text);
 
-const TYPES: Partial<Record<Field["type"], [fits: (text: string) => boolean, expected: string]>> = {
+const TYPES: Partial<Record<ListingField["type"], [fits: (text: string) => boolean, expected: string]>> = {
   email: [(text) => z.email().safeParse(text).success, "an e-mail address"],
   number: [(text) => /^-?\d+(\.\d+)?$/.test(text), "a number"],
   fqdn: [isDomain, "a domain name"],
@@ -37,9 +37,12 @@ const TYPES: Partial<Record<Field["type"], [fits: (text: string) => boolean, exp
   boolean: [(text) => text === "true" || text === "false", "true or false"],
 };
 
-/** A listing's variables. Where both lists have one, the form's rules hold, and either can make it secret. */
-export function fieldsOf({ mcp, form_fields }: Listing): Field[] {
-  const fields = new Map<string, Field>();
+/**
+ * A listing's variables. For one that is in both `form_fields` and `mcp.env`, the form's rules apply, and either can
+ * mark it secret.
+ */
+export function fieldsOf({ mcp, form_fields }: Listing): ListingField[] {
+  const fields = new Map<string, ListingField>();
   for (const { key, label = key, hint, required, secret } of mcp?.env ?? []) {
     fields.set(key, { type: "text", env_variable: key, label, hint, required, secret });
   }
@@ -49,15 +52,16 @@ export function fieldsOf({ mcp, form_fields }: Listing): Field[] {
     fields.set(field.env_variable, { ...field, secret: secret ?? false });
   }
   for (const name of [...fields.values()].flatMap(namesOf)) {
-    if (!isVariableName(name)) throw unbridgeable(`${JSON.stringify(name)} cannot be the name of a variable`);
-    if (STEERS_THE_HOST.test(name))
-      throw unbridgeable(`it wants to set ${name}, which would steer programs on this machine`);
+    if (!isVariableName(name))
+      throw unsupportedListing(`${JSON.stringify(name)} cannot be the name of a variable`);
+    if (HOST_VARIABLES.test(name))
+      throw unsupportedListing(`it wants to set ${name}, which would affect other programs on this machine`);
   }
   return [...fields.values()];
 }
 
-/** What is wrong with a value, completing "It …". An empty value stands for the default. */
-export function faultOf(field: Field, given: string): string | undefined {
+/** Says what is wrong with a value, completing "The value …". An empty value means the default. */
+export function findValueError(field: ListingField, given: string): string | undefined {
   const value = given || String(field.default ?? "");
   if (value === "") return field.required ? "is required" : undefined;
   const {
@@ -77,50 +81,50 @@ export function faultOf(field: Field, given: string): string | undefined {
   return fits && !fits(value) ? `must be ${expected}` : undefined;
 }
 
-/** Takes each field from `given`, else from a person, else from its default. Every fault is reported at once. */
+/** Takes each field from `given`, else from a prompt, else from its default. Reports all errors at once. */
 export async function fillFields(
-  fields: Field[],
-  given: Map<string, Variable>,
-  ask: Ask | undefined,
-): Promise<Map<string, Variable>> {
+  fields: ListingField[],
+  given: Map<string, ProgramVariable>,
+  ask: FieldPrompt | undefined,
+): Promise<Map<string, ProgramVariable>> {
   const variables = new Map(given);
-  const faults: string[] = [];
+  const errors: string[] = [];
   for (const field of fields) {
     const name = field.env_variable;
     const secret = field.secret || (given.get(name)?.secret ?? false);
     const answer =
       given.get(name)?.value ?? (field.type === "random" ? randomValue(field) : await ask?.(field)) ?? "";
-    const fault = faultOf(field, answer);
-    if (fault) faults.push(`${name} (${field.label}) ${fault}.`);
+    const error = findValueError(field, answer);
+    if (error) errors.push(`${name} (${field.label}) ${error}.`);
     const value = asStored(field, answer || String(field.default ?? ""));
     if (value === "") variables.delete(name);
     else for (const each of namesOf(field)) variables.set(each, { value, secret });
   }
-  if (faults.length === 0) return variables;
+  if (errors.length === 0) return variables;
   const fix = "Give a value with --env NAME=value, or with --secret NAME from the variable of that name.";
-  throw new Problem("invalid_arguments", `${faults.join(" ")} ${fix}`);
+  throw new Problem("invalid_arguments", `${errors.join(" ")} ${fix}`);
 }
 
-function namesOf({ type, env_variable, alias_env_variables = [] }: Field): string[] {
+function namesOf({ type, env_variable, alias_env_variables = [] }: ListingField): string[] {
   return type === "app_base_url" ? [env_variable, ...alias_env_variables] : [env_variable];
 }
 
-function patternOf({ env_variable }: Field, regex: string): RegExp {
+function patternOf({ env_variable }: ListingField, regex: string): RegExp {
   try {
     return new RegExp(regex);
   } catch {
-    throw unbridgeable(`the "regex" of ${env_variable} is no regular expression`);
+    throw unsupportedListing(`the "regex" of ${env_variable} is not a valid regular expression`);
   }
 }
 
-function asStored({ type, trailing_slash }: Field, value: string): string {
+function asStored({ type, trailing_slash }: ListingField, value: string): string {
   if (type !== "app_base_url" || value === "") return value;
   return value.replace(/(?<!\/)\/*$/, trailing_slash ? "/" : "");
 }
 
 /** The length counts characters for hex, and bytes for base64. */
-function randomValue({ min, encoding = "hex" }: Field): string {
-  const length = min || USUAL_RANDOM_LENGTH;
+function randomValue({ min, encoding = "hex" }: ListingField): string {
+  const length = min || DEFAULT_RANDOM_LENGTH;
   const text = randomBytes(length).toString(encoding);
   return encoding === "hex" ? text.slice(0, length) : text;
 }

@@ -70,9 +70,9 @@ describe("a file as people save it", () => {
 test("no flag or variable is silently of no use", async () => {
   const http = { mcp: { transport: "http", url: "http://a.test" } };
   const docker = { mcp: { ...dockerRun("image"), env: [{ key: "FOLDER" }] } };
-  await expect(draft(http, {}, { local: true })).rejects.toThrow("--local is of no use");
-  await expect(draft(docker, {}, { url: "http://a.test" })).rejects.toThrow("--url is of no use");
-  await expect(draft(docker, {}, { container: "a" })).rejects.toThrow("--container is of no use");
+  await expect(draft(http, {}, { local: true })).rejects.toThrow("--local does not apply");
+  await expect(draft(docker, {}, { url: "http://a.test" })).rejects.toThrow("--url does not apply");
+  await expect(draft(docker, {}, { container: "a" })).rejects.toThrow("--container does not apply");
   expect((await draft(http, { KEY: "k" })).notes.join()).toContain("KEY is not used");
   expect((await draft(docker, { FODLER: "a" })).notes.join()).toContain('Did you mean "FOLDER"?');
 });
@@ -158,7 +158,7 @@ describe("fields", () => {
     [field("text", { min: 3 }), "ab", "at least 3"],
     [field("password"), "x".repeat(4097), "at most 4096"],
     [field("text", { regex: "^a", pattern_error: "starts with a" }), "b", "starts with a"],
-    [field("text", { regex: "(" }), "b", "no regular expression"],
+    [field("text", { regex: "(" }), "b", "not a valid regular expression"],
     [field("email"), "me", "e-mail"],
     [field("number"), "1,5", "number"],
     [field("fqdn"), "http://a.test", "domain"],

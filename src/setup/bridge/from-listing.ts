@@ -1,14 +1,14 @@
 import { type DockerFlag, dockerLaunchOf } from "../../core/docker.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import { Problem } from "../../core/problem.ts";
-import type { Draft } from "./draft.ts";
-import { type Ask, type Field, fieldsOf, fillFields, type Variable } from "./fields.ts";
-import { type ListedServer, type Listing, serverOf, unbridgeable } from "./listing.ts";
+import { type BridgeDraft, refuseFlags } from "./draft.ts";
+import { type FieldPrompt, fieldsOf, fillFields, type ListingField, type ProgramVariable } from "./fields.ts";
+import { type ListedServer, type Listing, serverOf, unsupportedListing } from "./listing.ts";
 
 const PLACEHOLDER = /\$\{(?:ENV:)?(\w+)(?::-([^}]{0,1000}))?\}/g;
 const OFFICIAL_STORE = "ci-marketplace";
 
-/** What a listing may ask of `docker run`, and the form of each flag's value. None of it reaches into the host. */
+/** The `docker run` flags that a listing may use, with the form of each value. None gives access to the host. */
 const VARIABLE = /^[A-Za-z_]\w*(=.*)?$/s;
 const PORTS = /^\d{1,5}(:\d{1,5})?(\/(tcp|udp|sctp))?$/;
 const ALLOWED_FLAGS = new Map<string, RegExp | undefined>([
@@ -23,22 +23,22 @@ const ALLOWED_FLAGS = new Map<string, RegExp | undefined>([
 ]);
 
 export interface ListingChoices {
-  variables: Map<string, Variable>;
-  ask: Ask | undefined;
-  /** In place of the listing's, which is often a name inside the Hub's network. */
+  variables: Map<string, ProgramVariable>;
+  ask: FieldPrompt | undefined;
+  /** Overrides the listing's URL, which often resolves only inside the Hub's network. */
   url?: string;
   container?: string;
-  /** Runs on this machine what the listing would run in its app's container. */
+  /** Run the listing's command on this machine instead of in its app's container. */
   local?: boolean;
 }
 
-export async function draftOfListing(listing: Listing, choices: ListingChoices): Promise<Draft> {
+export async function draftOfListing(listing: Listing, choices: ListingChoices): Promise<BridgeDraft> {
   const server = serverOf(listing);
   const fields = fieldsOf(listing);
   const { url, container, local } = choices;
   if (server.transport === "http")
-    refuseChoices("This listing is reached at a URL", { "--container": container, "--local": local });
-  else refuseChoices("This listing starts a command", { "--url": url });
+    refuseFlags("This listing is reached at a URL", { "--container": container, "--local": local });
+  else refuseFlags("This listing starts a command", { "--url": url });
   const draft =
     server.transport === "http"
       ? await endpointOf(listing, server, fields, choices)
@@ -49,34 +49,34 @@ export async function draftOfListing(listing: Listing, choices: ListingChoices):
   return { ...draft, notes: [...draft.notes, ...needed] };
 }
 
-/** A flag that is silently of no use would leave a person believing that it holds. */
-function refuseChoices(why: string, flags: Record<string, unknown>): void {
-  const given = Object.keys(flags).find((flag) => flags[flag] !== undefined);
-  if (given) throw new Problem("invalid_arguments", `${why}, so ${given} is of no use. Leave it out.`);
-}
-
 async function endpointOf(
   { mcp }: Listing,
   { auth, ...server }: Extract<ListedServer, { transport: "http" }>,
-  fields: Field[],
+  fields: ListingField[],
   { variables, ask, url = server.url }: ListingChoices,
-): Promise<Draft> {
+): Promise<BridgeDraft> {
   if (!url)
-    throw unbridgeable('its transport is HTTP, but it has no "url". If you know the address, pass --url');
+    throw unsupportedListing(
+      'its transport is HTTP, but it has no "url". If you know the address, pass --url',
+    );
   if (auth?.type === "basic" || auth?.api_key_in === "query") {
     const way = auth.type === "basic" ? "by Basic authentication" : "in the address";
-    throw unbridgeable(`it wants its key ${way}, and Stackhand sends a token only as it is, in a header`);
+    throw unsupportedListing(
+      `it wants its key ${way}, and Stackhand sends a token only unencoded, in a header`,
+    );
   }
-  const usual = mcp?.env.find(({ required, secret }) => required && secret)?.key;
-  const name = auth?.type === "none" ? undefined : (auth?.token_env ?? usual);
+  const firstSecret = mcp?.env.find(({ required, secret }) => required && secret)?.key;
+  const name = auth?.type === "none" ? undefined : (auth?.token_env ?? firstSecret);
   const notes = [...variables.keys()]
     .filter((given) => given !== name)
-    .map((given) => `${given} is not used: a server at a URL gets only ${name ?? "requests"}.`);
+    .map(
+      (given) => `${given} is not used: a server at a URL gets ${name ? `only ${name}` : "no variables"}.`,
+    );
   if (!name) return { url, notes };
 
   const listed = fields.find(({ env_variable }) => env_variable === name);
-  // A random token would be one that the server has never heard of.
-  const field: Field =
+  // The server would not know a generated token, so a `random` field is asked for like a password.
+  const field: ListingField =
     listed && listed.type !== "random"
       ? { ...listed, secret: true }
       : {
@@ -95,15 +95,16 @@ async function endpointOf(
 async function programOf(
   { id }: Listing,
   server: Extract<ListedServer, { transport: "stdio" }>,
-  fields: Field[],
+  fields: ListingField[],
   choices: ListingChoices,
-): Promise<Draft> {
+): Promise<BridgeDraft> {
   const startsDocker = server.argv[0] === "docker" && server.argv[1] === "run";
   const onHost = (server.launch ?? (startsDocker ? "host_docker" : "container_exec")) === "host_docker";
   if (onHost && !startsDocker)
-    throw unbridgeable('it is to be launched with Docker, but does not start with "docker run"');
+    throw unsupportedListing('it is to be launched with Docker, but does not start with "docker run"');
   const inContainer = !onHost && !choices.local;
-  if (!inContainer) refuseChoices("It runs in no app's container", { "--container": choices.container });
+  if (!inContainer)
+    refuseFlags("This server does not run in an app's container", { "--container": choices.container });
 
   // An app's container has its variables already.
   const named = server.argv.flatMap((word) => [...word.matchAll(PLACEHOLDER)].map(([, name]) => name));
@@ -114,9 +115,12 @@ async function programOf(
   const notes = new Set(
     [...choices.variables.keys()]
       .filter((name) => !known.includes(name))
-      .map((name) => `The listing has no field ${name}, but the server gets it.${didYouMean(name, known)}`),
+      .map(
+        (name) =>
+          `The listing has no field ${name}, but the variable is passed to the server anyway.${didYouMean(name, known)}`,
+      ),
   );
-  const fill = (show: (name: string, variable: Variable) => string) =>
+  const fill = (show: (name: string, variable: ProgramVariable) => string) =>
     server.argv.map((word) =>
       word.replace(PLACEHOLDER, (text, name: string, fallback: string | undefined) => {
         const variable = variables.get(name);
@@ -142,7 +146,7 @@ async function programOf(
     );
   }
   notes.add(
-    `It runs in the container ${container}. Choose another with --container, or this machine with --local.`,
+    `The server runs in the container ${container}. Choose another with --container, or this machine with --local.`,
   );
   return { argv: ["docker", "exec", "-i", container, ...argv], variables, notes: [...notes] };
 }
@@ -150,15 +154,15 @@ async function programOf(
 function requireAllowedFlags(argv: string[]): void {
   const docker = dockerLaunchOf(argv);
   if (docker?.verb !== "run" || docker.flagsAt !== 2)
-    throw unbridgeable('it may use Docker only as "docker run"');
+    throw unsupportedListing('it may use Docker only as "docker run"');
   const refused = docker.flags.find((flag) => !isAllowed(flag));
   if (refused) {
-    throw unbridgeable(
+    throw unsupportedListing(
       `it passes ${refused.name} to docker run${ALLOWED_FLAGS.has(refused.name) ? " with a value that is not allowed" : ""}. ` +
         "A listing may use only -i, --rm, --init, -e NAME[=value] and -p PORT[:PORT]. If you trust it, add the command yourself",
     );
   }
-  if (!docker.subject) throw unbridgeable("its docker run names no image");
+  if (!docker.subject) throw unsupportedListing("its docker run names no image");
 }
 
 function isAllowed({ name, value }: DockerFlag): boolean {

@@ -52,7 +52,7 @@ const formField = z.object({
   trailing_slash: z.boolean().optional(),
 });
 
-/** As much of a Companion Hub marketplace's `config.json` as bridging needs. */
+/** The parts of a Companion Hub marketplace's `config.json` that bridging needs. */
 const listingSchema = z.object({
   id: z
     .string()
@@ -107,7 +107,7 @@ export async function readListing(path: string): Promise<Listing> {
   if (!info.isFile() || info.size > MAX_BYTES) {
     throw new Problem(
       "invalid_arguments",
-      `${path} is no file of at most 1 MiB. Name the listing's config.json.`,
+      `${path} is not a regular file, or is larger than 1 MiB. Name the listing's config.json.`,
     );
   }
   const document = new ConfigDocument(path, await readFile(path).catch(unreadable));
@@ -124,22 +124,25 @@ export async function readListing(path: string): Promise<Listing> {
   }
   const [issue] = parsed.error.issues;
   const at = (issue?.path ?? []).filter((key) => typeof key !== "symbol");
-  throw document.error(at, `this is no valid marketplace listing. At "${at.join(".")}": ${issue?.message}.`);
+  throw document.error(
+    at,
+    `this is not a valid marketplace listing. At "${at.join(".")}": ${issue?.message}.`,
+  );
 }
 
 export function serverOf({ mcp, agents }: Listing): ListedServer {
   const newer = agents?.mcp;
   if (newer && !newer.enabled)
-    throw unbridgeable('its MCP server is turned off ("agents.mcp.enabled" is false)');
+    throw unsupportedListing('its MCP server is turned off ("agents.mcp.enabled" is false)');
   const block = newer ?? mcp;
-  if (!block) throw unbridgeable('it describes no MCP server: there is neither "mcp" nor "agents.mcp"');
+  if (!block) throw unsupportedListing('it describes no MCP server: there is neither "mcp" nor "agents.mcp"');
   if (block.transport !== "stdio") return { transport: "http", url: block.url, auth: block.auth };
 
   const argv = newer?.command ?? [mcp?.command ?? "", ...(mcp?.args ?? [])];
-  if (!argv[0]) throw unbridgeable('its transport is stdio, but it has no "command"');
+  if (!argv[0]) throw unsupportedListing('its transport is stdio, but it has no "command"');
   return { transport: "stdio", argv, launch: block.launch, container: newer?.container };
 }
 
-export function unbridgeable(why: string): Problem {
+export function unsupportedListing(why: string): Problem {
   return new Problem("unsupported", `This listing cannot be bridged: ${why}.`);
 }

@@ -11,7 +11,7 @@ import { Redactor } from "../../redact/redactor.ts";
 export interface ProbedTool {
   tool: string;
   effect: Effect;
-  /** What the server's annotations claim. */
+  /** The effect according to the server's annotations. */
   proposed: Effect;
 }
 
@@ -24,7 +24,7 @@ export function bridgeNamed(connections: Connection[], name: string): Connection
   throw new Problem("not_found", `There is no bridged server "${name}".${didYouMean(name, names)} ${known}`);
 }
 
-/** Starts the server if need be, and lists its tools afresh. What it throws is redacted. */
+/** Starts the server if necessary, and lists its tools without the cache. Errors are redacted. */
 export async function probeBridge(
   engine: Engine,
   connection: Connection,
@@ -50,14 +50,14 @@ export function describeTools(connection: Connection, tools: Tool[], redactor: R
 }
 
 /** A sentence for each tool that has been given an effect, but that the server does not have. */
-export function strayEffects(named: Iterable<string>, tools: ProbedTool[]): string[] {
+export function describeUnknownTools(named: Iterable<string>, tools: ProbedTool[]): string[] {
   const names = tools.map(({ tool }) => tool);
   return [...named]
     .filter((name) => !names.includes(name))
     .map((name) => `The server has no tool "${name}".${didYouMean(name, names)}`);
 }
 
-/** How a server is reached, in words that hold no secret. */
+/** The server's command line or URL, redacted. */
 export function describeBridge({ url, bridge }: Connection, redactor: Redactor): string {
   return bridge?.program ? redactor.text(bridge.program.argv.join(" ")) : url;
 }

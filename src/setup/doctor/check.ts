@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import type { Finding } from "../../provider-api/health-check.ts";
 
-/** `critical` is for a credential at rest. */
+/** `critical` means that a credential is written in a config file. */
 export type Level = "ok" | Finding["level"] | "critical";
 
 /** One line of the doctor's report. */
@@ -9,7 +9,7 @@ export interface Check {
   level: Level;
   subject: string;
   message: string;
-  /** All but `ok` have one. */
+  /** Set for every level but `ok`. */
   fix?: string;
 }
 
@@ -21,7 +21,7 @@ export function warning(subject: string, message: string, fix: string): Check {
   return { level: "warning", subject, message, fix };
 }
 
-export function about(subject: string, findings: Finding[]): Check[] {
+export function withSubject(subject: string, findings: Finding[]): Check[] {
   return findings.map((finding) => ({ ...finding, subject }));
 }
 

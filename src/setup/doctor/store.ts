@@ -10,7 +10,7 @@ const FOLDER_FIX = "Check the data folder's permissions and free space, or set S
 export async function checkStore(engine: Engine): Promise<Check[]> {
   const { dataDir, databaseUrl } = engine.config;
   const [journal, key] = [join(dataDir, "journal.db"), join(dataDir, "secret.key")];
-  if (!databaseUrl && !existsSync(journal)) return [checkCanBeMade(dataDir)];
+  if (!databaseUrl && !existsSync(journal)) return [checkCanCreateJournal(dataDir)];
   try {
     await (await engine.store()).health.check();
   } catch (error) {
@@ -21,16 +21,16 @@ export async function checkStore(engine: Engine): Promise<Check[]> {
   return [opens, ...checkPrivate(SUBJECT, key), ...checkPrivate(SUBJECT, journal)];
 }
 
-function checkCanBeMade(dataDir: string): Check {
+function checkCanCreateJournal(dataDir: string): Check {
   let nearest = dataDir;
   while (!existsSync(nearest) && nearest !== dirname(nearest)) nearest = dirname(nearest);
   const cannot = (why: string) =>
-    warning(SUBJECT, `No journal can be made in ${dataDir}: ${nearest} ${why}.`, FOLDER_FIX);
+    warning(SUBJECT, `No journal can be created in ${dataDir}: ${nearest} ${why}.`, FOLDER_FIX);
   try {
     accessSync(nearest, constants.W_OK);
   } catch (error) {
     return cannot(`cannot be written (${codeOf(error)})`);
   }
   if (!statSync(nearest).isDirectory()) return cannot("is not a folder");
-  return ok(SUBJECT, `The journal will be made in ${dataDir} with the first change.`);
+  return ok(SUBJECT, `The journal will be created in ${dataDir} with the first change.`);
 }

@@ -3,35 +3,35 @@ import { Problem } from "../../core/problem.ts";
 /** Edits one kind of file in place, so that comments and layout stay. Texts come without a byte-order mark. */
 export interface Format {
   name: string;
-  /** The size of the largest file that is read. */
-  mostMib: number;
-  /** Throws a `SyntaxFault`, or a `Problem` where there is more to say than the line. */
+  /** The largest file that is read, in MiB. */
+  maxMib: number;
+  /** Throws a `FileSyntaxError`, or a `Problem` if there is more to report than the line. */
   parse(text: string): unknown;
-  /** Makes the maps on the way. */
+  /** Creates missing parents. */
   set(text: string, path: string[], value: unknown): string;
   remove(text: string, path: string[]): string;
   /** The member alone, as `set` would write it. */
   print(path: string[], value: unknown): string;
 }
 
-/** Holds the line only: parsers quote the text around a fault, and a token may be in it. */
-export class SyntaxFault extends Error {
+/** Carries only the line number: a parser's own message quotes the text around the error, which may hold a token. */
+export class FileSyntaxError extends Error {
   constructor(readonly line: number) {
     super(`line ${line}`);
   }
 }
 
-/** `fault` completes a sentence about the file. */
-export function beyondLimit(fault: string): Problem {
-  return new Problem("too_large", `It ${fault}. Edit it by hand; install --print shows the entry.`);
+/** `problem` completes the sentence "The file …". */
+export function limitExceeded(problem: string): Problem {
+  return new Problem("too_large", `The file ${problem}. Edit it by hand; install --print shows the entry.`);
 }
 
 export function splice(text: string, from: number, to: number, insert = ""): string {
   return text.slice(0, from) + insert + text.slice(to);
 }
 
-/** Lets `edit` count on every line having its break, and leaves the last without one if it had none. */
-export function byWholeLines(text: string, edit: (text: string, eol: string) => string): string {
+/** Gives `edit` a text that ends in a line break, and removes that break again if the original had none. */
+export function editWholeLines(text: string, edit: (text: string, eol: string) => string): string {
   const eol = /\r?\n/.exec(text)?.[0] ?? "\n";
   if (text === "" || text.endsWith("\n")) return edit(text, eol);
   return edit(text + eol, eol).replace(/\r?\n$/, "");

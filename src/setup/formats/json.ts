@@ -1,17 +1,17 @@
 import { parse } from "jsonc-parser";
+import { findJsoncError, JSONC, lineAt } from "../../config/jsonc-check.ts";
 import { removeMember, setMember } from "../../config/jsonc-edit.ts";
-import { faultIn, JSONC, lineAt } from "../../config/jsonc-fault.ts";
-import { beyondLimit, type Format, SyntaxFault } from "./format.ts";
+import { FileSyntaxError, type Format, limitExceeded } from "./format.ts";
 
 /** With or without comments and trailing commas. An edit adds neither to a file that has none. */
 export const json: Format = {
   name: "JSON",
   // Claude Code keeps its history in the same file as its servers.
-  mostMib: 32,
+  maxMib: 32,
   parse(text) {
-    const fault = faultIn(text);
-    if (!fault) return parse(text, [], JSONC);
-    throw "limit" in fault ? beyondLimit(fault.limit) : new SyntaxFault(lineAt(text, fault.offset));
+    const error = findJsoncError(text);
+    if (!error) return parse(text, [], JSONC);
+    throw "limit" in error ? limitExceeded(error.limit) : new FileSyntaxError(lineAt(text, error.offset));
   },
   set: setMember,
   remove: removeMember,

@@ -1,30 +1,30 @@
 import { parse, stringify, TomlError } from "smol-toml";
-import { MAX_DEPTH, TOO_DEEP } from "../../config/jsonc-fault.ts";
+import { MAX_DEPTH, TOO_DEEP } from "../../config/jsonc-check.ts";
 import { isJsonObject } from "../../core/result.ts";
-import { beyondLimit, byWholeLines, type Format, SyntaxFault } from "./format.ts";
+import { editWholeLines, FileSyntaxError, type Format, limitExceeded } from "./format.ts";
 
 /** One or more whole lines: a table's header, a key with its value, or a comment or blank line. */
 interface Statement {
   text: string;
   kind: "header" | "pair" | "other";
-  /** From the root, as far as the statement is about one key only. */
+  /** The full key path, down to the point where the statement has several keys. */
   path: string[];
 }
 
 export const toml: Format = {
   name: "TOML",
-  mostMib: 1,
+  maxMib: 1,
   parse: parseToml,
   print: printTable,
 
   set: (text, path, value) =>
-    byWholeLines(text, (whole, eol) => {
+    editWholeLines(text, (whole, eol) => {
       const statements = statementsOf(whole);
       const parent = path.slice(0, -1);
       const header = statements.find((each) => each.kind === "header" && isAt(each, parent));
       if (header && parent.length > 1) return setInTable(statements, header, path, value, eol);
 
-      // An inline table cannot be added to, but an empty one can go.
+      // An inline table cannot be extended, so an empty one is removed to make room for a table header.
       const kept = statements.map((each) =>
         each.kind === "pair" && isAt(each, parent)
           ? each.text.replace(/^[^=]*=\s*\{\s*\}[ \t]*/, "")
@@ -34,7 +34,7 @@ export const toml: Format = {
     }),
 
   remove: (text, path) =>
-    byWholeLines(text, (whole) => {
+    editWholeLines(text, (whole) => {
       const statements = statementsOf(whole);
       const isGapBefore = (each: Statement, next: Statement | undefined) =>
         each.text.trim() === "" && next?.kind === "header" && isUnder(next, path);
@@ -50,14 +50,16 @@ function parseToml(text: string): unknown {
     return parse(text, { integersAsBigInt: "asNeeded", maxDepth: MAX_DEPTH });
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
-    throw error.message.includes("excessively nested") ? beyondLimit(TOO_DEEP) : new SyntaxFault(error.line);
+    throw error.message.includes("excessively nested")
+      ? limitExceeded(TOO_DEEP)
+      : new FileSyntaxError(error.line);
   }
 }
 
-/** Strings and comments, in which a bracket or a line break means nothing; then brackets and line breaks. */
+/** Matches strings and comments, so that brackets and line breaks in them are skipped; then brackets and line breaks. */
 const TOKEN = /"""(?:\\[\s\S]|[^\\])*?"{3,5}|'{3}[\s\S]*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*|[[\]{}\n]/g;
 
-/** The parser gives no positions. In a valid text, a statement ends at a line break outside strings and brackets. */
+/** Splits a valid text at each line break outside strings and brackets, because smol-toml gives no positions. */
 function statementsOf(whole: string): Statement[] {
   const statements: Statement[] = [];
   let table: string[] = [];
@@ -91,7 +93,9 @@ function isAt(statement: Statement, path: string[]): boolean {
   return statement.path.length === path.length && isUnder(statement, path);
 }
 
-/** The new pair takes the old one's line, or the first of the table where the old was a table of its own. */
+/**
+ * Replaces the old pair in place. If the old value was a sub-table or is missing, the pair goes right after the header.
+ */
 function setInTable(
   all: Statement[],
   header: Statement,

@@ -1,8 +1,8 @@
 import { CST, type Document, isScalar, Lexer, Parser, type Scalar, visit } from "yaml";
-import { MAX_DEPTH, TOO_DEEP } from "../../config/jsonc-fault.ts";
-import { beyondLimit } from "./format.ts";
+import { MAX_DEPTH, TOO_DEEP } from "../../config/jsonc-check.ts";
+import { limitExceeded } from "./format.ts";
 
-/** The parser looks for each one's anchor from the start of the document. */
+/** Limited because the parser searches the document from the start for each alias's anchor. */
 const MAX_ALIASES = 1000;
 /** An edit parses the file several times, and this parser is slow. Comments and white space do not count. */
 const MAX_TOKENS = 50_000;
@@ -10,20 +10,21 @@ const UNCOUNTED = new Set(["comment", "space", "newline", null]);
 /** Beside the collections, the parser's stack holds the document and a scalar. */
 const MAX_STACK_DEPTH = MAX_DEPTH + 2;
 
-/** Goes by the tokens, since making a document of them is recursive. */
+/** Checks the token stream, because building a document is recursive and could overflow the stack. */
 export function requireWithinLimits(text: string): void {
   const parser = new Parser();
   let [aliases, tokens] = [0, 0];
   for (const token of new Lexer().lex(text)) {
     Array.from(parser.next(token));
-    if (parser.stack.length > MAX_STACK_DEPTH) throw beyondLimit(TOO_DEEP);
+    if (parser.stack.length > MAX_STACK_DEPTH) throw limitExceeded(TOO_DEEP);
     const type = CST.tokenType(token);
-    if (!UNCOUNTED.has(type) && ++tokens > MAX_TOKENS) throw beyondLimit("has more than 50,000 YAML tokens");
-    if (type === "alias" && ++aliases > MAX_ALIASES) throw beyondLimit("has more than 1,000 aliases");
+    if (!UNCOUNTED.has(type) && ++tokens > MAX_TOKENS)
+      throw limitExceeded("has more than 50,000 YAML tokens");
+    if (type === "alias" && ++aliases > MAX_ALIASES) throw limitExceeded("has more than 1,000 aliases");
   }
 }
 
-/** The parser's own check compares each key with every other. */
+/** Replaces the parser's `uniqueKeys` check, which takes quadratic time. */
 export function firstDuplicateKey(document: Document): Scalar | undefined {
   let duplicate: Scalar | undefined;
   visit(document, {

@@ -9,19 +9,19 @@ import {
   stringify,
   type YAMLMap,
 } from "yaml";
-import { lineAt } from "../../config/jsonc-fault.ts";
+import { lineAt } from "../../config/jsonc-check.ts";
 import { Problem } from "../../core/problem.ts";
-import { byWholeLines, type Format, SyntaxFault, splice } from "./format.ts";
+import { editWholeLines, FileSyntaxError, type Format, splice } from "./format.ts";
 import { firstDuplicateKey, requireWithinLimits } from "./yaml-limits.ts";
 
 // Only the parser's positions are used: writing its document back would change quotes, folding and line ends.
 
 export const yaml: Format = {
   name: "YAML",
-  mostMib: 1,
+  maxMib: 1,
   parse: parseYaml,
-  set: (text, path, value) => byWholeLines(text, (whole, eol) => set(whole, path, value, eol)),
-  remove: (text, path) => byWholeLines(text, (whole) => remove(whole, path)),
+  set: (text, path, value) => editWholeLines(text, (whole, eol) => set(whole, path, value, eol)),
+  remove: (text, path) => editWholeLines(text, (whole) => remove(whole, path)),
   print: (path, value) => printYaml({ [path.at(-1) ?? ""]: value }),
 };
 
@@ -31,27 +31,27 @@ export function printYaml(value: unknown): string {
 }
 
 function parseYaml(text: string): unknown {
-  // A client breaks the line there. This parser reads on, and would miss the servers that follow a comment.
+  // Clients treat a lone CR as a line break. This parser does not, and would miss servers that follow a comment.
   const bareReturn = text.search(/\r(?!\n)/);
   if (bareReturn >= 0) {
-    const cause = `Its line ${lineAt(text, bareReturn)} ends in a carriage return alone.`;
+    const cause = `In this file, line ${lineAt(text, bareReturn)} ends in a carriage return without a line feed.`;
     throw new Problem("invalid_arguments", `${cause} Save it with LF or CRLF line ends.`);
   }
   requireWithinLimits(text);
   const document = documentOf(text);
-  const [fault] = document.errors;
-  if (fault?.code === "MULTIPLE_DOCS") {
-    const cause = `A second YAML document starts at its line ${lineAt(text, fault.pos[0])}.`;
-    throw new Problem("invalid_arguments", `${cause} Keep the settings in one.`);
+  const [error] = document.errors;
+  if (error?.code === "MULTIPLE_DOCS") {
+    const cause = `A second YAML document starts at line ${lineAt(text, error.pos[0])}.`;
+    throw new Problem("invalid_arguments", `${cause} Keep the settings in one document.`);
   }
-  if (fault) throw new SyntaxFault(lineAt(text, fault.pos[0]));
+  if (error) throw new FileSyntaxError(lineAt(text, error.pos[0]));
   const duplicate = firstDuplicateKey(document);
-  if (duplicate) throw new SyntaxFault(lineAt(text, startOf(duplicate)));
+  if (duplicate) throw new FileSyntaxError(lineAt(text, startOf(duplicate)));
   try {
     return document.toJS();
   } catch {
-    // An alias without its anchor, which the parser does not place.
-    throw new SyntaxFault(lineAt(text, text.search(/[ []\*\w/) + 1));
+    // An alias has no anchor. The parser gives no position for that, so the first alias is reported.
+    throw new FileSyntaxError(lineAt(text, text.search(/[ []\*\w/) + 1));
   }
 }
 
@@ -99,7 +99,7 @@ function set(text: string, path: string[], value: unknown, eol: string): string 
   }
   if (parent.map.flow) return set(text, above, { [name]: value }, eol);
 
-  // Straight below its parent, where it cannot become part of another entry's text.
+  // Insert directly below the parent key, where the entry cannot become part of another entry's text.
   if (first) {
     const below = lineEnd(text, endOf(parent.pair.key));
     return splice(text, below, below, block(columnOf(text, first)));
@@ -122,7 +122,7 @@ function remove(text: string, path: string[]): string {
   const rest = splice(text, lineStart(text, start), lineEnd(text, end));
   const parent = memberAt(root, path.slice(0, -1));
   if (member.map.items.length > 1 || !parent) return rest;
-  // Left bare, the parent would be null where the client expects a map.
+  // Without `{}` the parent would be null, where the client expects a map.
   const afterColon = text.indexOf(":", endOf(parent.pair.key)) + 1;
   return splice(rest, afterColon, afterColon, " {}");
 }
@@ -131,7 +131,7 @@ function startOf(node: unknown): number {
   return (isNode(node) && node.range?.[0]) || 0;
 }
 
-/** The end of the last value inside: a block's own range takes in the comments that follow it. */
+/** The end of the last value in a node. A block's own range also covers the comments that follow it. */
 function endOf(node: unknown): number {
   if (isPair(node)) return Math.max(endOf(node.key), endOf(node.value));
   if (isCollection(node) && !node.flow) return endOf(node.items.at(-1));

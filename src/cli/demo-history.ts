@@ -8,12 +8,12 @@ import { openEngine } from "../open.ts";
 import { callTool } from "../tools/call.ts";
 
 /** Makes real calls as three agents, so that the dashboard has keys, history, plans and a fault to show. */
-export async function liveADay(env: Environment, cutPower: () => void): Promise<void> {
+export async function seedDemoHistory(env: Environment, cutPower: () => void): Promise<void> {
   const engine = openEngine(env);
   try {
-    const monitor = await agentOf(engine, "monitor", "read");
-    const releases = await agentOf(engine, "releases", "write");
-    const assistant = await agentOf(engine, "assistant", "write");
+    const monitor = await createAgent(engine, "monitor", "read");
+    const releases = await createAgent(engine, "releases", "write");
+    const assistant = await createAgent(engine, "assistant", "write");
     await Promise.all([
       monitor("diagnose", {}),
       monitor("control", { targets: ["shop"], action: "restart" }),
@@ -34,7 +34,7 @@ export async function liveADay(env: Environment, cutPower: () => void): Promise<
   }
 }
 
-async function agentOf(engine: Engine, name: string, capability: Capability) {
+async function createAgent(engine: Engine, name: string, capability: Capability) {
   const { keys, audit } = await engine.store();
   const key = await keys.create(name, { capability });
   await keys.markUsed(key.id);

@@ -2,20 +2,23 @@ import { type ParseErrorCode, visit } from "jsonc-parser";
 
 export const JSONC = { allowTrailingComma: true, allowEmptyContent: true };
 
-/** For every config and client file, in any format. */
+/** The nesting limit for every config and client file, in any format. */
 export const MAX_DEPTH = 64;
 export const TOO_DEEP = `is nested more than ${MAX_DEPTH} levels deep`;
-/** Each takes some hundred bytes of memory while a file is edited. */
+/** Each value takes a few hundred bytes of memory while a file is edited. */
 const MAX_VALUES = 500_000;
 
-type Fault = { offset: number; error: ParseErrorCode } | { offset: number; limit: string };
+type JsoncError = { offset: number; error: ParseErrorCode } | { offset: number; limit: string };
 
-/** The first thing that is wrong with a JSONC text. It reads no further, since the parser is recursive. */
-export function faultIn(text: string): Fault | undefined {
-  let found: Fault | undefined;
+/**
+ * Finds the first syntax error or exceeded limit, and stops there: the parser is recursive, and deep nesting would
+ * overflow the stack.
+ */
+export function findJsoncError(text: string): JsoncError | undefined {
+  let found: JsoncError | undefined;
   let [depth, values] = [0, 0];
-  const stop = (fault: Fault) => {
-    found = fault;
+  const stop = (jsoncError: JsoncError) => {
+    found = jsoncError;
     throw new Error("The parser can be stopped only by throwing");
   };
   const count = (offset: number) => {

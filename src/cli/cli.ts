@@ -4,6 +4,7 @@ import { type Caller, LOCAL_AGENT } from "../engine/runtime/caller.ts";
 import type { Engine } from "../engine/runtime/engine.ts";
 import { openEngine } from "../open.ts";
 import { callTool } from "../tools/call.ts";
+import { withInterruptSignal } from "./interrupt.ts";
 import { renderResult } from "./render.ts";
 import { paint, printable, printJson } from "./terminal.ts";
 
@@ -11,11 +12,11 @@ export const EXIT_ERROR = 1;
 export const EXIT_USAGE = 2;
 
 /** One run of the command line: its engine, its output and its exit code. */
-export class Shell {
+export class Cli {
   exitCode = 0;
   private opened: Engine | undefined;
 
-  /** `program` is what a person types to get here, such as `stackhand demo`. */
+  /** `program` is the command that the user typed, such as `stackhand demo`. */
   constructor(
     readonly env: Environment,
     readonly program: string,
@@ -25,32 +26,22 @@ export class Shell {
     return this.program.endsWith(" demo");
   }
 
-  /** Opened on first use, so that help and the manifest need no valid configuration. */
+  /** The engine is opened on first use, so that help and the manifest need no valid configuration. */
   get engine(): Engine {
     this.opened ??= openEngine(this.env);
     return this.opened;
   }
 
   /** The first Ctrl-C stops the call and reports where it got to; a second ends the process. */
-  async call(
+  call(
     tool: string,
     args: JsonObject,
     { json = false, caller = LOCAL_AGENT }: CallOptions = {},
   ): Promise<Result> {
-    const interrupt = new AbortController();
-    const abort = () => interrupt.abort();
-    process.once("SIGINT", abort).once("SIGTERM", abort);
-    try {
-      const progress = json ? undefined : progressPrinter();
-      return await callTool(this.engine, tool, args, {
-        caller,
-        signal: interrupt.signal,
-        progress,
-        lastCall: true,
-      });
-    } finally {
-      process.off("SIGINT", abort).off("SIGTERM", abort);
-    }
+    const progress = json ? undefined : progressPrinter();
+    return withInterruptSignal((signal) =>
+      callTool(this.engine, tool, args, { caller, signal, progress, lastCall: true }),
+    );
   }
 
   show(result: Result, json = false): void {

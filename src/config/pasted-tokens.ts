@@ -12,12 +12,12 @@ export function isPath(text: string): boolean {
   return /^(?:[/\\~.]|[A-Za-z]:)/.test(text) || !looksLikeToken(text);
 }
 
-/** Whether a key, such as `token` or `apiKey`, is one under which people write a credential. */
-export function namesCredential(key: string): boolean {
+/** Whether a key's name, such as `token` or `apiKey`, suggests that its value is a credential. */
+export function isCredentialKey(key: string): boolean {
   return /(?:token|password|secret|api[_-]?key|authorization|credentials?)$/i.test(key);
 }
 
-/** A key or a name as a message may show it. */
+/** Quotes a key or name for a message, or hides it if it could be a pasted token. */
 export function quoteName(name: string): string {
   const harmless = /^[\p{L}\d_$ ./-]{0,40}$/u.test(name) && !looksLikeToken(name);
   return harmless ? `"${name}"` : "(not shown)";

@@ -1,3 +1,4 @@
+import { listSecretSources } from "../config/credentials.ts";
 import { loadConfig } from "../config/load.ts";
 import { homeFolder } from "../config/paths.ts";
 import { type Config, ConfigError, type Connection, type Environment } from "../config/types.ts";
@@ -8,15 +9,15 @@ import { Engine } from "../engine/runtime/engine.ts";
 import type { Finding } from "../provider-api/health-check.ts";
 import { connectionOf, variablesOf } from "./entry.ts";
 
-const TO_FILE = "Give it a stored token with: stackhand init";
+const STORE_TOKEN_FIX = "Add it to the config file, with a stored token: stackhand init";
 const STORE_VARIABLES = ["STACKHAND_SECRET", "STACKHAND_DATABASE_URL"];
 
-/** What the server gets from a client that passes on only the home folder and what the entry names. */
+/** The server's environment under a client that passes on only the home folder and the entry's variables. */
 function environmentOf(entry: JsonObject, shell: Environment): Environment {
   const forwarded = Array.isArray(entry.env_vars) ? entry.env_vars.map(String) : [];
   const named = Object.entries(variablesOf(entry)).map(([name, value]) => [
     name,
-    // A reference counts as filled in: whether the client can do that is not to be seen from here.
+    // Assume that the client expands a reference; that cannot be checked from here.
     isSet(String(value)) ? String(value) : shell[name],
   ]);
   const home = homeFolder(shell);
@@ -27,14 +28,17 @@ function environmentOf(entry: JsonObject, shell: Environment): Environment {
   };
 }
 
-/** How Stackhand would differ from `engine` if a client started it from this entry, without the shell's variables. */
-export function lostWhenStripped(engine: Engine, entry: JsonObject): Finding[] {
+/**
+ * Warns of each way in which Stackhand would differ from `engine` if a client started it from this entry, without the
+ * shell's variables.
+ */
+export function checkStrippedEnvironment(engine: Engine, entry: JsonObject): Finding[] {
   const { config } = engine;
   const providers = [...engine.providers];
   const env = environmentOf(entry, config.env);
-  let there: Config;
+  let strippedConfig: Config;
   try {
-    there = loadConfig(env, providers);
+    strippedConfig = loadConfig(env, providers);
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;
     const fix = "Correct that, or run stackhand install again.";
@@ -42,11 +46,11 @@ export function lostWhenStripped(engine: Engine, entry: JsonObject): Finding[] {
   }
 
   const only = connectionOf(entry);
-  const stripped = new Engine(there, providers);
+  const stripped = new Engine(strippedConfig, providers);
   const served = engine.connectionsFor(LOCAL_AGENT).filter(({ name }) => only === undefined || name === only);
   return [
-    ...served.flatMap((connection) => lossOf(connection, engine, stripped) ?? []),
-    ...STORE_VARIABLES.filter((name) => config.env[name] && !there.env[name]).map((name) =>
+    ...served.flatMap((connection) => compareConnection(connection, engine, stripped) ?? []),
+    ...STORE_VARIABLES.filter((name) => config.env[name] && !strippedConfig.env[name]).map((name) =>
       warning(
         `${name} does not reach the server, so this shell cannot approve or undo an agent's changes.`,
         "Have the entry pass that variable on, or unset it here.",
@@ -55,36 +59,42 @@ export function lostWhenStripped(engine: Engine, entry: JsonObject): Finding[] {
   ];
 }
 
-function lossOf(connection: Connection, here: Engine, stripped: Engine): Finding | undefined {
+function compareConnection(connection: Connection, here: Engine, stripped: Engine): Finding | undefined {
   const { name } = connection;
-  const twin = stripped.config.connections.find((other) => other.name === name);
-  if (!twin && connection.origin === "environment") {
-    return warning(`"${name}" exists only through variables that the client does not pass on.`, TO_FILE);
+  const counterpart = stripped.config.connections.find((other) => other.name === name);
+  if (!counterpart && connection.origin === "environment") {
+    return warning(
+      `"${name}" exists only through variables that the client does not pass on.`,
+      STORE_TOKEN_FIX,
+    );
   }
-  if (!twin) {
+  if (!counterpart) {
     const fix = "Run stackhand install again, or add the connection with: stackhand init";
     return warning(`"${name}" is in a config file that the server does not read.`, fix);
   }
-  const missing = variablesNeededBy(twin).filter((variable) => !stripped.config.env[variable]);
+  const missing = variablesNeededBy(counterpart).filter((variable) => !stripped.config.env[variable]);
   if (missing.length > 0) {
     return warning(
       `"${name}" needs ${missing.join(" and ")}, which the client does not pass on.`,
       'Keep a token in a "tokenFile" or the keychain, as stackhand init does, or have the entry pass the variable on.',
     );
   }
-  const [now, then] = [here.capability(connection, LOCAL_AGENT), stripped.capability(twin, LOCAL_AGENT)];
+  const [inShell, inClient] = [
+    here.capability(connection, LOCAL_AGENT),
+    stripped.capability(counterpart, LOCAL_AGENT),
+  ];
   // A capability that the entry itself sets is meant to differ.
-  if (now === then || stripped.config.env.STACKHAND_CAPABILITY) return undefined;
+  if (inShell === inClient || stripped.config.env.STACKHAND_CAPABILITY) return undefined;
   return warning(
-    `Agents get "${then}" on "${name}": the variable that makes it "${now}" here is not passed on.`,
+    `Agents get "${inClient}" on "${name}": the variable that makes it "${inShell}" here is not passed on.`,
     `Set "capability" in ${here.config.path}.`,
   );
 }
 
-function variablesNeededBy({ credential, headersEnv, userVariable, bridge }: Connection): string[] {
-  const sources = [credential, ...Object.values(bridge?.program?.env ?? {})];
+function variablesNeededBy(connection: Connection): string[] {
+  const { headersEnv, userVariable } = connection;
   return [
-    ...sources.flatMap((source) => (typeof source === "object" && source.from === "env" ? source.name : [])),
+    ...listSecretSources(connection).flatMap((source) => (source.from === "env" ? source.name : [])),
     ...Object.values(headersEnv),
     ...(userVariable ? [userVariable] : []),
   ];

@@ -10,48 +10,53 @@ import { tryParse } from "../transport/reply.ts";
 import { splice } from "./formats/format.ts";
 
 /**
- * A file does not show whether an empty parent key, or the file itself, was there before `install`. A receipt does.
- * It holds only the difference between the file as it was and as it is with the entry taken out: no copy, no secret.
+ * Records what `uninstall` cannot see in a file: whether an empty parent key, or the file itself, existed before
+ * `install`. Only the difference between the original file and the file with the entry removed is stored, so a record
+ * holds no copy and no secret.
  */
-const RECEIPT = z.object({
+const INSTALL_RECORD = z.object({
   /** The digest of the text without the entry. */
   leftover: z.string(),
-  /** What turns that text into the earlier one, last first. Absent if there was no file. */
+  /** The edits that turn that text into the original, last first. Undefined if there was no file. */
   splices: z.array(z.tuple([z.int(), z.int(), z.string()])).optional(),
-  /** Made for the file, innermost first. */
+  /** The folders that were created for the file, innermost first. */
   folders: z.array(z.string()),
 });
-export type Receipt = z.infer<typeof RECEIPT>;
+export type InstallRecord = z.infer<typeof INSTALL_RECORD>;
 
-/** To be taken before the file is written. There is none where taking the entry out is enough. */
-export function receiptFor(file: string, before: string | undefined, leftover: string): Receipt | undefined {
+/** Call this before the file is written. Returns undefined if removing the entry already restores the original. */
+export function createInstallRecord(
+  file: string,
+  before: string | undefined,
+  leftover: string,
+): InstallRecord | undefined {
   if (before === leftover) return undefined;
   const splices = before === undefined ? undefined : splicesBetween(leftover, before);
   return { leftover: digest(leftover), splices, folders: missingFolders(dirname(file)) };
 }
 
-/** The text from before `install`, or nothing for no file. A file that was edited since stays as it is. */
-export function restored(leftover: string, receipt: Receipt | undefined): string | undefined {
-  if (receipt?.leftover !== digest(leftover)) return leftover;
-  return receipt.splices?.reduce((text, [from, to, insert]) => splice(text, from, to, insert), leftover);
+/** The text from before `install`, or undefined if there was no file. A file that was edited since is not restored. */
+export function restoreOriginal(leftover: string, record: InstallRecord | undefined): string | undefined {
+  if (record?.leftover !== digest(leftover)) return leftover;
+  return record.splices?.reduce((text, [from, to, insert]) => splice(text, from, to, insert), leftover);
 }
 
-export class Receipts {
+export class InstallRecords {
   private readonly folder: string;
 
   constructor(dataDir: string) {
     this.folder = join(dataDir, "installs");
   }
 
-  read(file: string): Receipt | undefined {
+  read(file: string): InstallRecord | undefined {
     const path = this.pathFor(file);
-    return existsSync(path) ? tryParse(readFileSync(path, "utf8"), RECEIPT) : undefined;
+    return existsSync(path) ? tryParse(readFileSync(path, "utf8"), INSTALL_RECORD) : undefined;
   }
 
-  async keep(file: string, receipt: Receipt): Promise<void> {
+  async save(file: string, record: InstallRecord): Promise<void> {
     try {
       await mkdir(this.folder, { recursive: true, mode: 0o700 });
-      await writeFileAtomic(this.pathFor(file), JSON.stringify(receipt), { mode: 0o600 });
+      await writeFileAtomic(this.pathFor(file), JSON.stringify(record), { mode: 0o600 });
     } catch (error) {
       throw new Problem(
         "store_unavailable",
@@ -60,12 +65,12 @@ export class Receipts {
     }
   }
 
-  /** Drops the receipt, and the folders that were made for the file if they are empty again. */
-  async settle(file: string): Promise<void> {
-    const receipt = this.read(file);
-    if (!receipt) return;
+  /** Deletes the record, and the folders that were created for the file if they are empty again. */
+  async discard(file: string): Promise<void> {
+    const record = this.read(file);
+    if (!record) return;
     await rm(this.pathFor(file));
-    for (const folder of [...receipt.folders, this.folder]) {
+    for (const folder of [...record.folders, this.folder]) {
       if (existsSync(folder) && readdirSync(folder).length === 0) await rmdir(folder);
     }
   }
@@ -75,9 +80,9 @@ export class Receipts {
   }
 }
 
-function splicesBetween(from: string, to: string): NonNullable<Receipt["splices"]> {
-  const splices: NonNullable<Receipt["splices"]> = [];
-  // Only the part that differs is compared, since the comparison holds each character by itself.
+function splicesBetween(from: string, to: string): NonNullable<InstallRecord["splices"]> {
+  const splices: NonNullable<InstallRecord["splices"]> = [];
+  // Skip the common start and end, since `diffChars` allocates memory for every character.
   const shorter = Math.min(from.length, to.length);
   let [offset, tail] = [0, 0];
   while (offset < shorter && from[offset] === to[offset]) offset++;

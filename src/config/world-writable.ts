@@ -3,18 +3,18 @@ import { dirname } from "node:path";
 import { codeOf } from "../core/problem.ts";
 
 /** Whether every user of this machine can write to a file. Windows has no such modes. */
-export function isOpenToChange(path: string): boolean {
+export function isWorldWritable(path: string): boolean {
   const file = statSync(path);
   if (process.platform === "win32" || !file.isFile() || (file.mode & constants.S_IWOTH) === 0) return false;
-  return isOpenFolder(dirname(realpathSync(path))) && !isMountedReadOnly(path);
+  return isWorldSearchable(dirname(realpathSync(path))) && !isMountedReadOnly(path);
 }
 
-function isOpenFolder(folder: string): boolean {
+function isWorldSearchable(folder: string): boolean {
   if ((statSync(folder).mode & constants.S_IXOTH) === 0) return false;
-  return dirname(folder) === folder || isOpenFolder(dirname(folder));
+  return dirname(folder) === folder || isWorldSearchable(dirname(folder));
 }
 
-/** A file that a container gets from Windows has every mode bit set. */
+/** A file that is mounted into a container from Windows has every mode bit set, even if it is read-only. */
 function isMountedReadOnly(path: string): boolean {
   try {
     accessSync(path, constants.W_OK);

@@ -1,34 +1,34 @@
 import { existsSync } from "node:fs";
 import { parse } from "jsonc-parser";
-import { MAX_DEPTH } from "../../config/jsonc-fault.ts";
+import { MAX_DEPTH } from "../../config/jsonc-check.ts";
 import { loadConfig } from "../../config/load.ts";
-import { isOpenToChange } from "../../config/open-to-change.ts";
 import { configPath } from "../../config/paths.ts";
 import { ConfigError, type Environment } from "../../config/types.ts";
 import { withoutUnset } from "../../config/variables.ts";
+import { isWorldWritable } from "../../config/world-writable.ts";
 import { isDeeperThan } from "../../core/depth.ts";
 import { MIB, readAtMost } from "../../core/limited-file.ts";
 import { Engine } from "../../engine/runtime/engine.ts";
 import type { ProviderEntry } from "../../provider-api/provider.ts";
 import { Redactor } from "../../redact/redactor.ts";
 import { type Check, isOpenToOthers, ok, warning } from "./check.ts";
-import { type ClientSurvey, checkClients } from "./clients.ts";
+import { type ClientCheckContext, checkClients } from "./clients.ts";
 import { checkConnections } from "./connections.ts";
 import { checkStore } from "./store.ts";
-import { tokensInConfig } from "./tokens.ts";
+import { checkConfigForTokens } from "./tokens.ts";
 
-/** Every check, redacted. Without `survey`, clients are left out. It sends only reads upstream. */
-export async function examine(
+/** Runs every check, and redacts the messages. Only reads are sent. Without `clientContext`, clients are skipped. */
+export async function runChecks(
   env: Environment,
   providers: ProviderEntry[],
-  survey?: Omit<ClientSurvey, "engine">,
+  clientContext?: Omit<ClientCheckContext, "engine">,
 ): Promise<Check[]> {
   const { engine, checks } = checkConfig(env, providers);
   try {
     checks.push(...checkConfigFile(env));
-    // Before the clients, whose files are then searched for the tokens that this has come to know.
+    // Connections come first, so that client files can then be searched for the tokens that were read.
     if (engine) checks.push(...(await checkConnections(engine)), ...(await checkStore(engine)));
-    if (survey) checks.push(...checkClients({ ...survey, engine }));
+    if (clientContext) checks.push(...checkClients({ ...clientContext, engine }));
     const redactor = engine?.redactor ?? new Redactor();
     return checks.map((check) => ({ ...check, message: redactor.text(check.message) }));
   } finally {
@@ -39,7 +39,9 @@ export async function examine(
 function checkConfig(env: Environment, providers: ProviderEntry[]): { engine?: Engine; checks: Check[] } {
   try {
     const config = loadConfig(env, providers);
-    const state = existsSync(config.path) ? "is valid" : "does not exist, so only the environment counts";
+    const state = existsSync(config.path)
+      ? "is valid"
+      : "does not exist, so only environment variables are used";
     return { engine: new Engine(config, providers), checks: [ok("config", `${config.path} ${state}.`)] };
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;
@@ -48,7 +50,7 @@ function checkConfig(env: Environment, providers: ProviderEntry[]): { engine?: E
   }
 }
 
-/** Of a file that does not load, too: a token written in it is one reason why. */
+/** Also checks a file that does not load, since a token written in it is one cause of that. */
 function checkConfigFile(env: Environment): Check[] {
   let path: string;
   let settings: unknown;
@@ -56,14 +58,14 @@ function checkConfigFile(env: Environment): Check[] {
     path = configPath(withoutUnset(env));
     settings = parse(readAtMost(path, MIB)?.toString() ?? "");
   } catch {
-    // Loading has said why, if that is a fault.
+    // `checkConfig` has already reported the error, if it is one.
     return [];
   }
-  const message = `The mode of ${path} lets any user change it. It can run commands and redirect tokens.`;
+  const message = `The mode of ${path} lets any user change it, and a config file can run commands and redirect tokens.`;
   return [
-    ...(isOpenToOthers(path, 0o002) && !isOpenToChange(path)
+    ...(isOpenToOthers(path, 0o002) && !isWorldWritable(path)
       ? [warning("config", message, `Run: chmod o-w ${JSON.stringify(path)}`)]
       : []),
-    ...(isDeeperThan(settings, MAX_DEPTH) ? [] : tokensInConfig(path, settings)),
+    ...(isDeeperThan(settings, MAX_DEPTH) ? [] : checkConfigForTokens(path, settings)),
   ];
 }
