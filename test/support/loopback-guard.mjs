@@ -32,10 +32,11 @@ net.Socket.prototype.connect = function (...args) {
     throw new Error(`Tests stay on loopback: refused a connection to ${host}.`);
   }
   const forwarded = forwardedPorts.get(`${host}:${first?.port}`);
-  if (forwarded) Object.assign(first, { host: "127.0.0.1", port: forwarded });
+  // The options are copied, because an HTTP agent finds the socket in its pool by them.
+  if (forwarded) return connect.call(this, { ...first, host: "127.0.0.1", port: forwarded }, second);
   // Outside the lab, what listens on a web port of this machine is not a test's.
   const isWebPort = !first?.path && [80, 443].includes(Number(first?.port));
-  if (!forwarded && isWebPort && !process.env.STACKHAND_LAB) {
+  if (isWebPort && !process.env.STACKHAND_LAB) {
     const refusal = Object.assign(new Error(`connect ECONNREFUSED ${host}`), { code: "ECONNREFUSED" });
     setImmediate(() => this.destroy(refusal));
     return Object.assign(this, { connecting: true });
