@@ -1,0 +1,116 @@
+// Today's code must check, resume and undo what the released commit 7c7809f stored.
+//
+// That commit ran each call in released/cases once, against the simulators and a real Caddy. released/journals holds
+// the mutating requests that it sent, and its journal's rows at the moments below. Never record them again: a failure
+// here means that a stored shape has changed, and needs a migration.
+import { describe, expect, test } from "vitest";
+import { configure, openStackIn } from "../support/stack.ts";
+import * as caddy from "./released/cases/caddy.ts";
+import * as caddyui from "./released/cases/caddyui.ts";
+import * as coolify from "./released/cases/coolify.ts";
+import * as hetzner from "./released/cases/hetzner.ts";
+import * as hub from "./released/cases/hub.ts";
+import * as mcp from "./released/cases/mcp.ts";
+import * as robot from "./released/cases/robot.ts";
+import * as workflows from "./released/cases/workflows.ts";
+import { readRecordings, restoreJournal } from "./released/journal.ts";
+import { replay, startClock, startWorld } from "./released/world.ts";
+
+const RECORDED_AT = Date.parse("2026-12-31T06:00:00Z");
+/** Long enough for the lease of the stopped process to run out, and for the simulators' jobs to end. */
+const DOWNTIME_MS = 5 * 60_000;
+
+/** A case's `outcomes` names the moments whose outcome is not the one given here. */
+const MOMENTS = {
+  planned: { title: "a waiting plan is applied", outcome: "ok" },
+  undelivered: { title: "stopped before the request arrived", outcome: "failed" },
+  unanswered: { title: "stopped before the reply arrived", outcome: "ok" },
+  answered: { title: "stopped while reading back", outcome: "ok" },
+  finished: { title: "finished", outcome: "ok" },
+};
+
+/** Today's code on a snapshot of the journal, with the simulators as the release had left them by then. */
+async function reopen(suite, testCase, { requests }, { at, sent, tables }) {
+  const world = await startWorld(suite, testCase, RECORDED_AT);
+  await replay(world, requests.slice(0, sent));
+  startClock(at + DOWNTIME_MS);
+  const env = configure(world.connections, { env: { STACKHAND_PROBES: "off" } });
+  await restoreJournal(env.STACKHAND_DATA_DIR, tables);
+  const stack = openStackIn(env);
+  const servers = Object.values(world.hosts).map(({ server }) => server);
+  return {
+    ...stack,
+    change: tables.changes[0].id,
+    /** Calls a tool, and applies the plan if there is one. */
+    async run(tool, args) {
+      const result = await stack.call(tool, args);
+      return result.outcome === "planned" ? stack.apply(result) : result;
+    },
+    countWrites: () => servers.flatMap(({ requests }) => requests.filter(({ mutating }) => mutating)).length,
+    read: async () => testCase.read?.(world.sim),
+  };
+}
+
+function expectOutcome(result, outcome) {
+  expect(result.outcome, result.message).toBe(outcome);
+}
+
+/** A case gives `read`, which looks at the simulator, and what that returns `before` and `after` its call. */
+async function expectChecked({ call, change, countWrites, read }, { before, after }, moment, outcome) {
+  const writes = countWrites();
+  const result = await call("changes", { change });
+  expectOutcome(result, outcome);
+  expect(countWrites(), "a check sends nothing").toBe(writes);
+  expect(await read()).toEqual(moment === "undelivered" ? before : after);
+  return result;
+}
+
+async function expectApplied({ call, apply, change, read }, { before, after }, outcome) {
+  expect(await read()).toEqual(before);
+  const result = await apply(await call("changes", { change }));
+  expectOutcome(result, outcome);
+  expect(await read()).toEqual(after);
+  return result;
+}
+
+async function expectResumed({ run, change, read }, { after }) {
+  const result = await run("write_operation", { operation: "stack.resume_change", args: { change } });
+  expectOutcome(result, "ok");
+  expect(await read()).toEqual(after);
+  return result;
+}
+
+function expectFinished(world, testCase, moment) {
+  const outcome = testCase.outcomes?.[moment] ?? MOMENTS[moment].outcome;
+  if (testCase.stoppedAt !== undefined) return expectResumed(world, testCase);
+  if (moment === "planned") return expectApplied(world, testCase, outcome);
+  return expectChecked(world, testCase, moment, outcome);
+}
+
+for (const [name, suite] of Object.entries({
+  coolify,
+  hetzner,
+  robot,
+  caddy,
+  caddyui,
+  hub,
+  mcp,
+  workflows,
+})) {
+  describe.skipIf(suite.skip)(name, () => {
+    for (const recording of readRecordings(name)) {
+      const testCase = suite.cases[recording.name];
+
+      for (const [moment, snapshot] of Object.entries(recording.snapshots)) {
+        test(`${recording.name}: ${MOMENTS[moment].title}`, async () => {
+          const world = await reopen(suite, testCase, recording, snapshot);
+          const { change, outcome, undoable } = await expectFinished(world, testCase, moment);
+          expect(undoable).toBe(testCase.undoable ?? outcome !== "failed");
+          if (!undoable) return;
+          expectOutcome(await world.run("undo", { change }), "ok");
+          expect(await world.read()).toEqual(testCase.before);
+        });
+      }
+    }
+  });
+}
