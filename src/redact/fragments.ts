@@ -7,6 +7,7 @@ export const FRAGMENT_LENGTH = 10;
 const [HIGH_BASE, LOW_BASE] = [randomInt(2 ** 31) * 2 + 1, randomInt(2 ** 31) * 2 + 1];
 const FIRST_SLOTS = 64;
 const MAX_LOAD = 0.8;
+const SPACE = 32;
 
 /** The short stretches of secrets, as a table of 63-bit hashes. Strings in a Set would take several times the room. */
 export class Fragments {
@@ -62,41 +63,42 @@ export class Fragments {
 }
 
 /**
- * Marks the stretches that have no space, and mix letters with digits or have a capital after a small letter.
+ * Marks the stretches that mix letters with digits or have a capital after a small letter.
  * The others read like words, and with them `shop-production-key` would blank every "production".
  */
 function unlikeWords(text: string): Uint8Array {
   const marks = new Uint8Array(text.length);
   // Where each was last seen. `beforeCapital` is the last small letter that a capital has followed.
-  let [space, digit, letter, small, beforeCapital] = [-1, -1, -1, -1, -1];
+  let [digit, letter, small, beforeCapital] = [-1, -1, -1, -1];
   for (let at = 0; at < text.length; at++) {
     const character = text.charAt(at);
-    if (character <= " ") space = at;
-    else if (character >= "0" && character <= "9") digit = at;
+    if (character >= "0" && character <= "9") digit = at;
     else if (character >= "a" && character <= "z") letter = small = at;
     else if (character >= "A" && character <= "Z") {
       letter = at;
       beforeCapital = small;
     }
     const start = at + 1 - FRAGMENT_LENGTH;
-    if (space < start && Math.max(Math.min(digit, letter), beforeCapital) >= start) marks[start] = 1;
+    if (Math.max(Math.min(digit, letter), beforeCapital) >= start) marks[start] = 1;
   }
   return marks;
 }
 
 const [HIGH_LEAVING, LOW_LEAVING] = [weightOfFirst(HIGH_BASE), weightOfFirst(LOW_BASE)];
 
-/** Two rolling hashes, so that each place costs the same few multiplications. */
+/** Visits each stretch without a space. Two rolling hashes make each place cost the same few multiplications. */
 function eachHash(text: string, visit: (high: number, low: number, start: number) => void): void {
   let high = 0;
   let low = 0;
+  let lastSpace = -1;
   for (let at = 0; at < text.length; at++) {
     const entering = text.charCodeAt(at);
+    if (entering <= SPACE) lastSpace = at;
     high = Math.imul(high + entering, HIGH_BASE);
     low = Math.imul(low + entering, LOW_BASE);
     const start = at + 1 - FRAGMENT_LENGTH;
     if (start < 0) continue;
-    visit(high, low | 1, start);
+    if (lastSpace < start) visit(high, low | 1, start);
     const leaving = text.charCodeAt(start);
     high = (high - Math.imul(leaving, HIGH_LEAVING)) | 0;
     low = (low - Math.imul(leaving, LOW_LEAVING)) | 0;

@@ -7,13 +7,18 @@ export class Needles {
   private readonly needles = new Set<string>();
   /** The lengths of the needles, by their first few characters. */
   private readonly lengths = new Map<number, Set<number>>();
+  /** One bit for each hash of a key in `lengths`, which spares the lookup at most places of a text. */
+  private readonly filter = new Int32Array(16);
 
   /** A needle that is shorter than `shortestAnywhere` is found as a whole word only. */
   constructor(private readonly shortestAnywhere: number) {}
 
   add(needle: string): void {
     if (needle.length < MIN_NEEDLE_LENGTH) return;
-    const key = keyAt(needle, 0);
+    let key = 0;
+    for (let at = 0; at < MIN_NEEDLE_LENGTH; at++) key = nextKey(key, needle.charCodeAt(at));
+    const bit = filterBitOf(key);
+    this.filter[bit >>> 5] = (this.filter[bit >>> 5] ?? 0) | (1 << (bit & 31));
     this.needles.add(needle);
     this.lengths.set(key, (this.lengths.get(key) ?? new Set()).add(needle.length));
   }
@@ -23,8 +28,12 @@ export class Needles {
     if (this.needles.size === 0) return [];
     const spans: Span[] = [];
     let reached = 0;
-    for (let start = 0; start + MIN_NEEDLE_LENGTH <= text.length; start++) {
-      const end = start + this.longestMatchAt(text, start);
+    let key = 0;
+    for (let at = 0; at < text.length; at++) {
+      key = nextKey(key, text.charCodeAt(at));
+      const start = at + 1 - MIN_NEEDLE_LENGTH;
+      if (start < 0 || !this.mayHaveKey(key)) continue;
+      const end = start + this.longestMatchAt(text, start, key);
       if (end === start || end <= reached) continue;
       spans.push({ start, end });
       reached = end;
@@ -32,8 +41,13 @@ export class Needles {
     return spans;
   }
 
-  private longestMatchAt(text: string, at: number): number {
-    const lengths = this.lengths.get(keyAt(text, at));
+  private mayHaveKey(key: number): boolean {
+    const bit = filterBitOf(key);
+    return ((this.filter[bit >>> 5] ?? 0) & (1 << (bit & 31))) !== 0;
+  }
+
+  private longestMatchAt(text: string, at: number, key: number): number {
+    const lengths = this.lengths.get(key);
     if (!lengths) return 0;
     let longest = 0;
     for (const length of lengths) {
@@ -46,10 +60,12 @@ export class Needles {
   }
 }
 
-/** Packs the characters that every needle has at least into a small integer. */
-function keyAt(text: string, at: number): number {
-  let key = 0;
-  for (let offset = 0; offset < MIN_NEEDLE_LENGTH; offset++)
-    key = (key << 7) | (text.charCodeAt(at + offset) & 127);
-  return key;
+/** A key packs the last four characters into 28 bits. */
+function nextKey(key: number, character: number): number {
+  return ((key << 7) | (character & 127)) & 0xfffffff;
+}
+
+/** Fibonacci hashing, to a number below 512. */
+function filterBitOf(key: number): number {
+  return Math.imul(key, 0x9e3779b1) >>> 23;
 }

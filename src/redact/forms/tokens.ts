@@ -41,4 +41,4 @@ const hashes = secretsOf(
   /\${1,2}2[abxy]\${1,2}\d\d\${1,2}[./A-Za-z\d]{50,}|\${1,2}(?:apr1|argon2(?:id|i|d)|scrypt|pbkdf2[\w-]{0,10}|[156y])\$[\w$=,+./]{24,}|\b(?:pbkdf2_sha\d{1,3}|SCRAM-SHA-256)\$[\w$=:+./]{24,}/g,
 );
 
-export const inTokens = where(/[\w+./$-]{20}/, selfDescribing, cutShort, prefixed, hashes);
+export const inTokens = where(/(?<![\w+./$-])[\w+./$-]{20}/, selfDescribing, cutShort, prefixed, hashes);
