@@ -17,10 +17,9 @@ export type Router<R> = (
  * server does, so a client that lets `../` or `%2F` into an id visibly lands on another route.
  */
 export function createRouter<R extends RouteTemplate>(routes: readonly R[]): Router<R> {
-  const placeholders = (route: R) => route.path.split("{").length;
   const table = routes
-    .toSorted((a, b) => placeholders(a) - placeholders(b))
-    .map((route) => ({ route, template: segments(route.path) }));
+    .map((route) => ({ route, template: segments(route.path), placeholders: route.path.split("{").length }))
+    .sort((a, b) => a.placeholders - b.placeholders);
 
   return (method, path) => {
     const actual = segments(posix.normalize(percentDecode(path)));

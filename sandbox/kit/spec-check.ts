@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isRecord, type SimRequest } from "./exchange.ts";
-import { createRouter } from "./router.ts";
+import { createRouter, type Router } from "./router.ts";
 
 export interface Schema {
   $ref?: string;
@@ -78,6 +78,7 @@ interface Operation {
 
 const METHODS = ["get", "head", "post", "put", "patch", "delete"];
 const specs = new Map<string, Spec>();
+const routers = new Map<string, Router<Operation>>();
 
 /** A file in the folder that STACKHAND_SPECS names. Undefined when that is unset: skip the check. */
 export function specPath(fileName: string): string | undefined {
@@ -91,7 +92,7 @@ export function checkRequests(
   requests: readonly Omit<SimRequest, "headers">[],
   corrections: SpecCorrections = {},
 ): string[] {
-  const match = createRouter(loadOperations(specFile, corrections));
+  const match = loadRouter(specFile, corrections);
   const { basePath = "", nullClears = false, nested = false } = corrections;
   const problems = requests.flatMap(({ method, path, query, body = {} }) => {
     // Whatever comes before the base path is the instance's own prefix.
@@ -124,6 +125,14 @@ function loadSpec(specFile: string): Spec {
   const spec: Spec = specs.get(specFile) ?? JSON.parse(readFileSync(specFile, "utf8"));
   specs.set(specFile, spec);
   return spec;
+}
+
+/** Reading all operations takes longer than most tests do. */
+function loadRouter(specFile: string, corrections: SpecCorrections): Router<Operation> {
+  const key = JSON.stringify([specFile, corrections.operations]);
+  const router = routers.get(key) ?? createRouter(loadOperations(specFile, corrections));
+  routers.set(key, router);
+  return router;
 }
 
 function loadOperations(specFile: string, { operations: corrections = {} }: SpecCorrections): Operation[] {
