@@ -130,7 +130,7 @@ test.each(["SIGINT", "SIGTERM"])("%s while a server is tried leaves nothing behi
   const { connection, noted, processes } = unruly();
   const flags = ["--secret", "KEY", "--env", `DIARY=${connection.env.DIARY}`];
   const { child, done } = startProgram(["bridge", "add", "up", ...flags, "--", UNRULY_SERVER, "mute"], env);
-  await expect.poll(() => noted("method"), { timeout: 20_000 }).toEqual(["initialize"]);
+  await expect.poll(() => noted("method")).toEqual(["initialize"]);
   child.kill(signal);
   expect([(await done).code, config(), secrets()]).toEqual([1, CONFIG, []]);
   await expectEnded(processes());

@@ -164,5 +164,5 @@ test("a container is removed even if Stackhand is killed", async () => {
   const { transport, read } = await connect({ up: server.connection }, { env: { PATH } });
   await read("mcp.up.pid");
   process.kill(transport.pid, "SIGKILL");
-  await expect.poll(() => calls()[1]?.args, { timeout: 10_000 }).toEqual(["rm", "-f", calls()[0].args[2]]);
+  await expect.poll(() => calls()[1]?.args).toEqual(["rm", "-f", calls()[0].args[2]]);
 });

@@ -55,6 +55,7 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
     await press(dialog, "Create");
     const key = await dialog.getByText(/^shk_/).textContent();
     await press(dialog, "Done");
+    await dialog.waitFor({ state: "detached" });
     expect(await page.content()).not.toContain(key);
 
     const agent = await connect(key);
@@ -202,9 +203,7 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
     await press(page, "Stop");
     await page.getByRole("button", { name: "Approve and run" }).waitFor();
     await closeBeforeAnswer("Approve and run");
-    await expect
-      .poll(() => sim.requests.filter(({ mutating }) => mutating).length, { timeout: 10_000 })
-      .toBe(1);
+    await expect.poll(() => sim.requests.filter(({ mutating }) => mutating).length).toBe(1);
     await follow(page.getByRole("navigation", { name: "Sections" }), "Changes");
     await sees(page, "No plan is waiting");
   });
@@ -265,7 +264,7 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
   test.each([320, 360])("the demo is full, and each page fits a phone %i pixels wide", async (width) => {
     const { lines } = await spawnGateway({}, ["demo", "serve", "--port", "0"]);
     const linkIn = () => /http\S+#sign-in=\S+/.exec(lines.join("\n"))?.[0];
-    await expect.poll(linkIn, { timeout: 20_000 }).toBeDefined();
+    await expect.poll(linkIn).toBeDefined();
     const page = await openPage(linkIn(), { viewport: { width, height: 740 }, colorScheme: "dark" });
     const fits = async (text) => {
       await sees(page.locator("main").locator("visible=true"), text);
@@ -285,7 +284,7 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
     }
     await follow(page, "web-1, running · server");
     await follow(page, "Metrics");
+    await expect.poll(() => page.locator("canvas").count()).toBeGreaterThan(3);
     await fits("peak");
-    await expect.poll(() => page.locator("canvas").count(), { timeout: 10_000 }).toBeGreaterThan(3);
   });
 });

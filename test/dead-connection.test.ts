@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { pipeline } from "node:stream";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { startTestCoolify } from "./support/coolify.ts";
+import { eventually } from "./support/eventually.ts";
 import { hetznerConnection, startTestHetzner } from "./support/hetzner.ts";
 import { startTestHub } from "./support/hub-simulator.ts";
 import { freePort } from "./support/ports.ts";
@@ -69,7 +70,7 @@ test("a connection that recovers counts again", async () => {
   const { call, hub } = await open({ hub: { timeoutMs: 1000 } });
   hub.inject({ kind: "hang" });
   expect(sourcesIn(await call("find"))).toEqual(["home"]);
-  await vi.waitFor(async () => expect(sourcesIn(await call("find"))).toEqual([]), 20_000);
+  await eventually(async () => expect(sourcesIn(await call("find"))).toEqual([]));
   expect((await call("control", { targets: ["shop"], action: "restart" })).outcome).toBe("ok");
 });
 

@@ -3,6 +3,7 @@ import { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as TransportV1 } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { startTestCoolify } from "./support/coolify.ts";
+import { eventually } from "./support/eventually.ts";
 import { connectMcp, guarded, program, REVISIONS, startProgram } from "./support/program.ts";
 import { configure, rowsOf, scratchDir } from "./support/stack.ts";
 
@@ -83,10 +84,7 @@ describe.each(REVISIONS)("revision %s", (revision) => {
       call("deploy", { targets: ["shop", "blog"] }, { signal: cancel.signal, onprogress }),
     ).rejects.toThrow();
 
-    await vi.waitFor(
-      async () => expect(rowsOf((await call("changes")).data)[0].outcome).toBe("failed"),
-      10_000,
-    );
+    await eventually(async () => expect(rowsOf((await call("changes")).data)[0].outcome).toBe("failed"));
     sim.state.holdDeployments = false;
     const result = await call("changes", { change: rowsOf((await call("changes")).data)[0].change });
     expect(result).toMatchObject({ outcome: "failed", reason: "interrupted" });

@@ -15,7 +15,7 @@ import { parseSelector } from "../src/provider-kit/label-selector.ts";
 import { decodedValue } from "../src/providers/coolify/api/variable-format/encoding.ts";
 import { providers } from "../src/providers/registry.ts";
 import { openDemoStack } from "./support/demo-stack.ts";
-import { scratchDir } from "./support/stack.ts";
+import { memoryDir } from "./support/stack.ts";
 import { openStore } from "./support/stores.ts";
 
 const seed = Number(process.env.STACKHAND_TEST_SEED ?? 1);
@@ -127,7 +127,7 @@ describe("a credential file with a slip gives a token that is in it, or a messag
   };
 
   test("a token file", () => {
-    const path = join(scratchDir(), "token");
+    const path = join(memoryDir(), "token");
     const connection = { name: "apps", headersEnv: {}, credential: { from: "file", path } };
     return fuzz(damaged([`${SECRET}\n`, `\uFEFF7|${SECRET}\r\n`]), async (text) => {
       const bytes = Buffer.from(text);
@@ -152,7 +152,7 @@ test.each([
   ["STACKHAND_CONFIG", { provider: "mcp", command: "docker", args: ["run", "-i", "x"], env: { A: "b" } }],
   ["HETZNER_MCP_CONFIG", { surface: "cloud", tokenEnv: "MY_TOKEN" }],
 ])("a file in %s with a slip is loaded, or refused by its name", (variable, connection) => {
-  const HOME = scratchDir();
+  const HOME = memoryDir();
   const path = join(HOME, "config.json");
   const file = `// mine\n${JSON.stringify({ connections: { apps: connection } }, null, 1)}`;
   const judge = (text) => {
@@ -169,7 +169,7 @@ test.each([
 });
 
 test("a session id opens only as it was issued, and only for its caller", async () => {
-  const sessions = new Sessions(await openStore({ dataDir: scratchDir() }));
+  const sessions = new Sessions(await openStore({ dataDir: memoryDir() }));
   const id = sessions.issue("key:1", true);
   const ids = fc.oneof(fc.constant(id), damaged([id], [..."AenZ0_-"]));
   await fuzz(fc.tuple(ids, fc.constantFrom("key:1", "key:2")), async ([given, caller]) => {

@@ -263,6 +263,8 @@ describe("over HTTP", () => {
     expect((await Promise.all(turns)).map(({ http_status }) => http_status)).toEqual(
       turns.map((_, turn) => (turn % 2 ? 403 : 200)),
     );
+    server.child.kill("SIGTERM");
+    await server.exited;
     expect(server.lines.join("\n")).toMatch(/list_projects/);
     expect(server.lines.join("\n")).not.toContain(sim.token);
   });

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
+import { eventually } from "./support/eventually.ts";
 import { send, spawnGateway } from "./support/gateway.ts";
 import { hasPostgres, query, usePostgres } from "./support/postgres.ts";
 import { cli, cliJson, REVISIONS } from "./support/program.ts";
@@ -14,7 +15,6 @@ const order = (name) => ({
   operation: "hetzner.create_server",
   args: { name, server_type: "cx23", image: "debian-13", location: "fsn1", ssh_keys: ["deploy"] },
 });
-const eventually = (check) => vi.waitFor(check, { timeout: 15_000, interval: 100 });
 const ping = async (replica, key, options) => (await replica.rpc(key, "ping", {}, options)).status;
 const healthOf = async ({ url }) => (await send(`${url}/healthz`)).status;
 const inSessionOf = ({ transport }) => ({ headers: { "mcp-session-id": transport.sessionId } });

@@ -1,5 +1,6 @@
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { Lock } from "../src/engine/journal/lock.ts";
+import { eventually } from "./support/eventually.ts";
 import { hetznerConnection, startTestHetzner } from "./support/hetzner.ts";
 import { hasPostgres, startFaultyRoute, usePostgres } from "./support/postgres.ts";
 import { startProgram } from "./support/program.ts";
@@ -37,7 +38,7 @@ test("a purchase whose process is killed before it sends uses no spend, and its 
   onTestFinished(() => lock.release());
   const args = ["hetzner.create_server", "--args", JSON.stringify(order("db")), "--request_id", "db"];
   const { child, done } = startProgram(["write_operation", ...args], env);
-  await vi.waitFor(async () => expect(await spent()).toBe(1), { timeout: 30_000 });
+  await eventually(async () => expect(await spent()).toBe(1));
   child.kill("SIGKILL");
   await done;
   await lock.release();

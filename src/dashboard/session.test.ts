@@ -1,6 +1,7 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { signIn } from "../../test/support/dashboard.ts";
 import { bearer, filesIn, openDemoGateway, openGateway, send } from "../../test/support/gateway.ts";
+import { isUnitRun } from "../../test/support/installed.ts";
 import { CSRF_HEADER } from "./contract.ts";
 
 afterEach(() => vi.useRealTimers());
@@ -89,12 +90,15 @@ test("guessing at links is throttled", async () => {
   expect(statuses).toEqual([...Array(20).fill(401), 429]);
 });
 
-test("the page comes with a policy that allows nothing inline, and can be turned off", async () => {
-  const { url, env } = await openDemoGateway();
-  const policy = (await send(url)).headers["content-security-policy"];
-  expect(policy).toMatch(/default-src 'none'.*frame-ancestors 'none'.*require-trusted-types-for 'script'/);
-  expect(policy).not.toContain("unsafe");
+test.skipIf(isUnitRun)(
+  "the page comes with a policy that allows nothing inline, and can be turned off",
+  async () => {
+    const { url, env } = await openDemoGateway();
+    const policy = (await send(url)).headers["content-security-policy"];
+    expect(policy).toMatch(/default-src 'none'.*frame-ancestors 'none'.*require-trusted-types-for 'script'/);
+    expect(policy).not.toContain("unsafe");
 
-  const closed = await openGateway({ ...env, STACKHAND_DASHBOARD: "off" });
-  for (const path of ["/", "/api/api-keys"]) expect((await send(closed.url + path)).status).toBe(404);
-});
+    const closed = await openGateway({ ...env, STACKHAND_DASHBOARD: "off" });
+    for (const path of ["/", "/api/api-keys"]) expect((await send(closed.url + path)).status).toBe(404);
+  },
+);

@@ -1,6 +1,7 @@
 import { PassThrough } from "node:stream";
 import { setImmediate as turn } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
+import { eventually } from "../../test/support/eventually.ts";
 import { StdioTransport } from "./stdio-transport.ts";
 
 const ping = (id) => ({ jsonrpc: "2.0", id, method: "ping" });
@@ -58,5 +59,5 @@ test("it closes when its input ends", async () => {
   const { transport, input } = await open();
   transport.onclose = vi.fn();
   input.end();
-  await vi.waitFor(() => expect(transport.onclose).toHaveBeenCalledOnce());
+  await eventually(() => expect(transport.onclose).toHaveBeenCalledOnce());
 });

@@ -2,6 +2,7 @@ import { chmodSync, existsSync, lstatSync, readFileSync, statSync, symlinkSync }
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { scratchHome } from "../../test/support/home.ts";
+import { memoryDir } from "../../test/support/stack.ts";
 import { clients } from "./clients.ts";
 import { parseClientFile } from "./edit.ts";
 import { planInstall, planUninstall } from "./file-change.ts";
@@ -18,7 +19,7 @@ const SECOND = { ...LAUNCH, name: "stackhand-no", args: [...LAUNCH.args, "--conn
 const entryOf = ({ name, ...entry }) => entry;
 
 function setUp(id, text) {
-  const home = scratchHome(text === undefined ? {} : { "a/b/file": text });
+  const home = scratchHome(text === undefined ? {} : { "a/b/file": text }, memoryDir());
   const client = clients.find((each) => each.id === id);
   const path = home.path("a/b/file");
   const records = new InstallRecords(home.path("data"));

@@ -1,5 +1,6 @@
 import Big from "big.js";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { isUnitRun } from "../../test/support/installed.ts";
 import { cliJson } from "../../test/support/program.ts";
 import { configure } from "../../test/support/stack.ts";
 import { aChange, onEachDatabase, openStore, openTables } from "../../test/support/stores.ts";
@@ -16,7 +17,7 @@ function moveClock(ms) {
 
 onEachDatabase(({ emptyPlace, openTwo }) => {
   describe("migrations", () => {
-    test("run once when several processes start on an empty database", async () => {
+    test.skipIf(isUnitRun)("run once when several processes start on an empty database", async () => {
       const place = await emptyPlace();
       const env = configure(
         {},
@@ -154,7 +155,7 @@ onEachDatabase(({ emptyPlace, openTwo }) => {
       const place = await emptyPlace();
       const [closing, { audit }] = [await Store.open(place), await openStore(place)];
       closing.audit.record(entry(0));
-      await expect.poll(() => audit.list({ limit: 9 }), { timeout: 10_000 }).toHaveLength(1);
+      await expect.poll(() => audit.list({ limit: 9 })).toHaveLength(1);
       for (let at = 1; at < 1234; at++) closing.audit.record(entry(at));
       await closing.close();
       expect(await audit.list({ limit: 2000 })).toHaveLength(1234);

@@ -1,4 +1,5 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
+import { eventually } from "../support/eventually.ts";
 import { bearer, INITIALIZE, openDemoGateway, send } from "../support/gateway.ts";
 
 const request = (id, method = "ping", params = undefined) => ({ jsonrpc: "2.0", id, method, params });
@@ -53,12 +54,13 @@ test.each([
 });
 
 test("a cancelled request is left out of its batch's reply", async () => {
-  const { post, sim } = await open();
+  // Callers share a listing, so the one that hangs ends only at the timeout.
+  const { post, sim } = await open({}, { timeoutMs: 5000 });
   const { headers } = await post(request(0, "initialize", { ...INITIALIZE, protocolVersion: "2025-03-26" }));
   const session = { "mcp-session-id": headers["mcp-session-id"] };
   sim.inject({ kind: "hang", times: 100 });
   const reply = post([find(1), request(2)], session);
-  await vi.waitFor(() => expect(sim.requests).not.toEqual([]));
+  await eventually(() => expect(sim.requests).not.toEqual([]));
   await post([{ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 1 } }], session);
   expect((await reply).json).toEqual([{ jsonrpc: "2.0", id: 2, result: {} }]);
 });

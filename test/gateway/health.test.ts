@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { freePort } from "../support/caddy.ts";
+import { eventually } from "../support/eventually.ts";
 import { demoEnvironment, openGateway, send } from "../support/gateway.ts";
 import { hasPostgres, query, usePostgres } from "../support/postgres.ts";
 import { cliJson, program, startProgram } from "../support/program.ts";
@@ -9,7 +10,7 @@ import { scratchDir } from "../support/stack.ts";
 import { openTables } from "../support/stores.ts";
 
 const becomes = (url, status) =>
-  vi.waitFor(async () => expect((await send(`${url}/healthz`)).status).toBe(status), { timeout: 30_000 });
+  eventually(async () => expect((await send(`${url}/healthz`)).status).toBe(status));
 
 /** Arguments of `unshare` that run a command with a small disk of its own at `folder`. */
 const onSmallDisk = (folder, ...command) => [

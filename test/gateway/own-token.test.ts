@@ -1,5 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { startTestCoolify } from "../support/coolify.ts";
+import { eventually } from "../support/eventually.ts";
 import {
   bearer,
   CLIENTS,
@@ -124,7 +125,7 @@ test("nothing is cached: each call asks upstream, and leaves neither the token n
   // A mask in another caller's result would tell that caller what was written.
   const remains = `${secret} ${sim.token.split("|")[1]}`;
   expect(engine.redactor.text(remains)).toBe(remains);
-  await vi.waitFor(() => expect(gateway.tokenEngines.size).toBe(0));
+  await eventually(() => expect(gateway.tokenEngines.size).toBe(0));
 });
 
 test("keys and tokens each keep to their own endpoint, and a key never goes upstream", async () => {
@@ -182,7 +183,7 @@ test("a session begun without a token serves each token apart", async () => {
     { name: "deploy", arguments: { targets: ["shop"] } },
     { path, headers },
   );
-  await vi.waitFor(() => expect(writes()).toHaveLength(1), 10_000);
+  await eventually(() => expect(writes()).toHaveLength(1));
 
   const stranger = sim.createToken(["root"], { teamId: 7 });
   const body = { jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 1 } };

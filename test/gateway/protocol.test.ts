@@ -1,4 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
+import { eventually } from "../support/eventually.ts";
 import { bearer, CLIENTS, INITIALIZE, openDemoGateway, send } from "../support/gateway.ts";
 import { rowsOf } from "../support/stack.ts";
 
@@ -45,7 +46,7 @@ describe.each(CLIENTS)("the $sdk client on $revision", (kind) => {
       call("deploy", { targets: ["shop", "blog"] }, { signal: cancel.signal, onprogress }),
     ).rejects.toThrow();
 
-    await vi.waitFor(() => expect(engine.runs.size).toBe(0), 10_000);
+    await eventually(() => expect(engine.runs.size).toBe(0));
     sim.state.holdDeployments = false;
     const result = await call("changes", { change: rowsOf((await call("changes")).data)[0].change });
     expect(rowsOf(result.data.steps).map(({ outcome }) => outcome)).toEqual(["ok", "skipped"]);
@@ -80,7 +81,7 @@ describe.each(CLIENTS)("the $sdk client on $revision", (kind) => {
     const shop = await call("write_operation", { ...DELETE_BLOG, args: { uuid: "shop" } });
 
     const results = Promise.all([apply(blog), apply(shop)]);
-    await vi.waitFor(() => expect(open).toHaveLength(2), 10_000);
+    await eventually(() => expect(open).toHaveLength(2));
     for (const { message, answer } of open)
       answer(message.includes(blog.confirm) ? YES : { action: "decline" });
     expect((await results).map(({ outcome }) => outcome)).toEqual(["ok", "planned"]);

@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import net from "node:net";
 import { text } from "node:stream/consumers";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { gatewaySettings } from "../../src/gateway/settings.ts";
 import { startTestCoolify } from "../support/coolify.ts";
+import { eventually } from "../support/eventually.ts";
 import {
   bearer,
   CLIENTS,
@@ -110,7 +111,7 @@ describe("the log", () => {
     const { agent, rpc, child, exited, lines } = await spawnGateway({ ...env, MCP_HTTP_PORT: "0" }, [
       "serve",
     ]);
-    await vi.waitFor(() => expect(lines).toHaveLength(2), 10_000);
+    await eventually(() => expect(lines).toHaveLength(2));
     const { call, key } = await agent({ name: "ci" });
     await call("get", { target: `${key}\n${sim.token}` });
     await rpc(`${key}0`, "ping");

@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { eventually } from "../support/eventually.ts";
 import { bearer, CLIENTS, INITIALIZE, openDemoGateway, openGateway, send } from "../support/gateway.ts";
 import { rowsOf } from "../support/stack.ts";
 
@@ -25,7 +26,7 @@ async function openSession(settings) {
 async function deployTwo({ sim, rpc, key, writes }, options) {
   sim.state.holdDeployments = "in_progress";
   const reply = rpc(key, "tools/call", DEPLOY_TWO, options).catch((error) => error);
-  await vi.waitFor(() => expect(writes()).toHaveLength(1), 10_000);
+  await eventually(() => expect(writes()).toHaveLength(1));
   return { reply };
 }
 
@@ -102,7 +103,7 @@ test.each(CLIENTS)(
     await close();
     await openGateway(env, { port });
     // The first request may still meet a socket of the old gateway.
-    await vi.waitFor(toolNames);
+    await eventually(toolNames);
     expect((await apply(plan)).outcome).toBe("ok");
     expect([elicit.mock.calls.length, transport.sessionId]).toEqual([1, sessionId]);
   },
@@ -123,7 +124,7 @@ describe("a lost connection", () => {
     session.sim.state.holdDeployments = false;
     const { data } = await call("changes", { change });
     expect(rowsOf(data.steps).map(({ outcome }) => outcome)).toEqual(outcomes);
-    await vi.waitFor(() => expect(session.running()).toBe(0));
+    await eventually(() => expect(session.running()).toBe(0));
   });
 
   test("ends a question, whose stream is kept alive until then", async () => {
@@ -148,6 +149,6 @@ describe("a lost connection", () => {
     expect(running()).toBe(1);
 
     await events.cancel();
-    await vi.waitFor(() => expect(running()).toBe(0));
+    await eventually(() => expect(running()).toBe(0));
   });
 });

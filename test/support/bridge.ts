@@ -68,7 +68,7 @@ export function childrenOf(pid) {
 
 export function expectEnded(pids) {
   expect(pids.length).toBeGreaterThan(0);
-  return expect.poll(() => stillRunning(pids), { timeout: 10_000 }).toEqual([]);
+  return expect.poll(() => stillRunning(pids)).toEqual([]);
 }
 
 /** A PATH on which `docker` is the stand-in, and its calls so far. */

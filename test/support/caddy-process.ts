@@ -7,12 +7,13 @@ import { join } from "node:path";
 import { text as readText } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { isUnitRun } from "./installed.ts";
 import { freePort } from "./ports.ts";
 
 const CANDIDATES = ["caddy", fileURLToPath(new URL("../../.tools/caddy/bin/caddy", import.meta.url))];
 
 /** The Caddy programs that are installed, as `{version, path}`. */
-export const caddyPrograms = CANDIDATES.flatMap((path) => {
+export const caddyPrograms = (isUnitRun ? [] : CANDIDATES).flatMap((path) => {
   const version = spawnSync(path, ["version"], { encoding: "utf8" }).stdout?.match(/\d+\.\d+\.\d+/)?.[0];
   if (version) return [{ version, path }];
   if (process.env.CI) throw new Error(`${path} is not installed, and CI may not skip its tests.`);

@@ -4,8 +4,7 @@ import { startProgram } from "./program.ts";
 import { scratchDir } from "./stack.ts";
 
 /** A scratch home folder with these files, for commands that look in the user's. */
-export function scratchHome(files = {}) {
-  const home = scratchDir();
+export function scratchHome(files = {}, home = scratchDir()) {
   const path = (name) => join(home, name);
   const write = (name, text, mode) => {
     mkdirSync(dirname(path(name)), { recursive: true });

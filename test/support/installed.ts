@@ -1,5 +1,8 @@
 import { spawnSync } from "node:child_process";
 
+/** `npm run test:unit` uses neither the build, Caddy nor PostgreSQL, even where they are at hand. */
+export const isUnitRun = process.env.STACKHAND_TEST_UNIT === "1";
+
 /** What a program prints for `args`, if it is installed. A missing one is said, and fails the run in CI. */
 export function outputIfInstalled(program, args) {
   const { status, stdout } = spawnSync(program, args, { encoding: "utf8" });

@@ -16,7 +16,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
-import { outputIfInstalled } from "./installed.ts";
+import { isUnitRun, outputIfInstalled } from "./installed.ts";
 import { freePort } from "./ports.ts";
 
 const DEBIAN_FOLDER = "/usr/lib/postgresql";
@@ -27,7 +27,7 @@ const programFolder = versions
   .find((folder) => existsSync(join(folder, "initdb")));
 const pathOf = (program) => join(programFolder ?? "", program);
 
-export const hasPostgres = outputIfInstalled(pathOf("postgres"), ["--version"]) !== undefined;
+export const hasPostgres = !isUnitRun && outputIfInstalled(pathOf("postgres"), ["--version"]) !== undefined;
 
 /** PostgreSQL refuses to run as root. */
 function serverAccount() {

@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { startTestCoolify } from "./coolify.ts";
 import { connectHttp, spawnGateway } from "./gateway.ts";
 import { connectMcp } from "./program.ts";
-import { scratchDir } from "./stack.ts";
+import { memoryDir, scratchDir } from "./stack.ts";
 
 export const PROFILE = ["--profile", "vbcdx-coolify"];
 
@@ -23,7 +23,7 @@ export function profileEnv(sim, more = {}) {
   const HOME = scratchDir();
   return {
     HOME,
-    STACKHAND_DATA_DIR: join(HOME, "data"),
+    STACKHAND_DATA_DIR: join(memoryDir(), "data"),
     VBCDX_COOLIFY_URL: sim?.url,
     VBCDX_COOLIFY_WRITES: "full",
     ...more,

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -8,10 +8,18 @@ import { Engine } from "../../src/engine/runtime/engine.ts";
 import { providers } from "../../src/providers/registry.ts";
 import { callTool } from "../../src/tools/call.ts";
 
-export function scratchDir() {
-  const dir = mkdtempSync(join(tmpdir(), "stackhand-"));
+export function scratchDir(parent = tmpdir()) {
+  const dir = mkdtempSync(join(parent, "stackhand-"));
   onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
   return dir;
+}
+
+/**
+ * For the store and other files that are synced at each write, which costs nothing in Linux's memory file system.
+ * Docker lets no program run from there, and keeps it small.
+ */
+export function memoryDir() {
+  return scratchDir(existsSync("/dev/shm") ? "/dev/shm" : tmpdir());
 }
 
 /**
@@ -29,7 +37,13 @@ export function configure(connections, { capability = "full", env = {} } = {}) {
   const path = join(dir, "config.json");
   const file = { version: 1, capability: capability ?? undefined, connections: Object.fromEntries(entries) };
   writeFileSync(path, JSON.stringify(file));
-  return { HOME: dir, STACKHAND_CONFIG: path, STACKHAND_DATA_DIR: join(dir, "data"), ...tokens, ...env };
+  return {
+    HOME: dir,
+    STACKHAND_CONFIG: path,
+    STACKHAND_DATA_DIR: join(memoryDir(), "data"),
+    ...tokens,
+    ...env,
+  };
 }
 
 /** An engine in this process for the length of one test. Results come back as a client would parse them. */

@@ -4,7 +4,7 @@ import { openPostgres } from "../../src/store/postgres.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { Store } from "../../src/store/store.ts";
 import { hasPostgres, usePostgres } from "./postgres.ts";
-import { scratchDir } from "./stack.ts";
+import { memoryDir } from "./stack.ts";
 
 export async function openStore(settings) {
   const store = await Store.open(settings);
@@ -27,10 +27,10 @@ export function onEachDatabase(define) {
       },
     });
 
-  describe("SQLite", () => defineWith(async () => ({ dataDir: scratchDir() })));
+  describe("SQLite", () => defineWith(async () => ({ dataDir: memoryDir() })));
   describe.skipIf(!hasPostgres)("PostgreSQL", () => {
     const postgres = usePostgres();
-    defineWith(async () => ({ dataDir: scratchDir(), databaseUrl: await postgres.createDatabase() }));
+    defineWith(async () => ({ dataDir: memoryDir(), databaseUrl: await postgres.createDatabase() }));
   });
 }
 

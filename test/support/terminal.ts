@@ -1,4 +1,4 @@
-import { vi } from "vitest";
+import { eventually } from "./eventually.ts";
 import { outputIfInstalled } from "./installed.ts";
 import { program, startProgram } from "./program.ts";
 
@@ -17,13 +17,9 @@ export async function atTerminal(args, env, ...answers) {
     seen += chunk;
   });
   for (const [prompt, keys] of answers) {
-    await vi.waitFor(
-      () => {
-        if (!seen.includes(prompt))
-          throw new Error(`"${prompt}" was not asked. The terminal shows:\n${seen}`);
-      },
-      { timeout: 30_000 },
-    );
+    await eventually(() => {
+      if (!seen.includes(prompt)) throw new Error(`"${prompt}" was not asked. The terminal shows:\n${seen}`);
+    });
     seen = "";
     child.stdin.write(keys);
   }

@@ -1,5 +1,6 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { openDemoStack } from "../../../test/support/demo-stack.ts";
+import { eventually } from "../../../test/support/eventually.ts";
 
 /** On this version a redeploy keeps its commit by setting `git_commit_sha`, and then sets that back. */
 const PINNING = { version: "4.2.0" };
@@ -27,7 +28,7 @@ test("a clean-up does not take back what another change has written meanwhile", 
   const deployments = sim.state.deployments.length;
   sim.state.holdDeployments = "building";
   const { change } = await call("control", { action: "restart", targets: ["shop"], wait: 0 });
-  await vi.waitFor(() => expect(sim.state.deployments.length).toBeGreaterThan(deployments), 10_000);
+  await eventually(() => expect(sim.state.deployments.length).toBeGreaterThan(deployments));
 
   const git_commit_sha = "c".repeat(40);
   expect((await write("coolify.update_application", { uuid: "shop", git_commit_sha })).outcome).toBe("ok");

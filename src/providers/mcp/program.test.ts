@@ -49,7 +49,7 @@ describe("a server's life", () => {
     await read("crash");
     expect((await read("pid")).message).toMatch(/not started again for 1 s.*out of cheese/);
     expect(noted("started")).toHaveLength(2);
-    await expect.poll(async () => (await read("pid")).outcome, { timeout: 10_000, interval: 300 }).toBe("ok");
+    await expect.poll(async () => (await read("pid")).outcome, { interval: 300 }).toBe("ok");
     expect(noted("started")).toHaveLength(3);
   });
 
@@ -69,7 +69,7 @@ describe("a server's life", () => {
   test("closing the engine ends one that is still starting", async () => {
     const { read, engine, noted } = open("mute");
     const pending = read("pid");
-    await expect.poll(() => noted("method"), { timeout: 10_000 }).toEqual(["initialize"]);
+    await expect.poll(() => noted("method")).toEqual(["initialize"]);
     await engine.close();
     expect(stillRunning(noted("started"))).toEqual([]);
     expect((await pending).outcome).toBe("failed");
@@ -113,7 +113,7 @@ describe("a broken server", () => {
     read("pid").then(() => {
       settled = true;
     });
-    await expect.poll(() => noted("method"), { timeout: 10_000 }).toEqual(["initialize"]);
+    await expect.poll(() => noted("method")).toEqual(["initialize"]);
 
     expect((await call("read_operation", { operation: "mcp.well.pid" })).outcome).toBe("ok");
     expect((await call("set_env", { targets: ["shop"], set: { LOG_LEVEL: "debug" } })).outcome).toBe("ok");
@@ -168,7 +168,7 @@ describe("calls", () => {
     const { call, noted } = open("plain", { tools: { wait: effect } });
     const cancel = new AbortController();
     const pending = call(tool, { operation: "mcp.up.wait" }, { signal: cancel.signal });
-    await expect.poll(() => noted("tool"), { timeout: 10_000 }).toEqual(["wait"]);
+    await expect.poll(() => noted("tool")).toEqual(["wait"]);
     cancel.abort();
     const { change, ...result } = await pending;
     await expect.poll(() => noted("method")).toContain("notifications/cancelled");

@@ -1,5 +1,6 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { openDemoStack } from "../../../../test/support/demo-stack.ts";
+import { eventually } from "../../../../test/support/eventually.ts";
 import { rowsOf } from "../../../../test/support/stack.ts";
 
 const SHOP = { targets: ["shop"] };
@@ -239,7 +240,7 @@ describe("cancel", () => {
 
       expect((await write("coolify.cancel_deployment", { uuid: live.ref })).outcome).toBe("ok");
       expect(latest(sim).status).toBe("cancelled-by-user");
-      await vi.waitFor(async () =>
+      await eventually(async () =>
         expect((await call("changes", deploy.next[0].args)).message).toContain("was cancelled"),
       );
     },
