@@ -3,8 +3,8 @@ import type { Context } from "../../provider-api/context.ts";
 import type { BackupState, ReportHooks } from "../../provider-api/report-hooks.ts";
 import type { Resource } from "../../provider-api/resource.ts";
 import { DAY_MS, HOUR_MS, judgeBackups } from "../../provider-kit/backups.ts";
-import { readSchedules, type Schedule, uploadFailed } from "./api/backups.ts";
-import { UNDUMPABLE } from "./api/database-engines.ts";
+import { hasUploadFailed, readSchedules, type Schedule } from "./api/backups.ts";
+import { ENGINES_WITHOUT_DUMP } from "./api/database-engines.ts";
 
 const NAMED_PERIODS: Record<string, number> = {
   every_minute: HOUR_MS,
@@ -32,7 +32,7 @@ function judgeSchedule(uuid: string, row: Schedule): BackupState {
     .filter(({ status }) => status !== "running")
     .sort((a, b) => b.created_at.localeCompare(a.created_at));
   const [last] = ended;
-  if (last && (last.status !== "success" || uploadFailed(last))) {
+  if (last && (last.status !== "success" || hasUploadFailed(last))) {
     const fix = readCall(callTo("coolify.list_backup_executions", args));
     const fault = last.status === "success" ? "was not uploaded to S3" : "failed";
     return { state: "failing", detail: `The last backup of the schedule "${row.frequency}" ${fault}.`, fix };
@@ -43,7 +43,7 @@ function judgeSchedule(uuid: string, row: Schedule): BackupState {
 
 async function readBackupState(context: Context, { kind, id, details }: Resource): Promise<BackupState> {
   const [engine, uuid] = [String(details.engine), context.ref(kind, id)];
-  if (UNDUMPABLE.includes(engine)) {
+  if (ENGINES_WITHOUT_DUMP.includes(engine)) {
     return { state: "unknown", detail: `Coolify cannot dump ${engine}, and does not list volume backups.` };
   }
   const schedules = await readSchedules(context, id, engine);

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Context } from "../../../provider-api/context.ts";
 import { isScheduleOf } from "./database-engines.ts";
 import { flag, listOf, text } from "./shapes.ts";
-import { at } from "./workloads.ts";
+import { workloadPath } from "./workloads.ts";
 
 const execution = z.object({
   uuid: z.string(),
@@ -34,19 +34,22 @@ export type Schedule = z.infer<typeof schedule>;
 
 /** Lists a database's backup schedules with their executions. Only this route includes `s3_uploaded`. */
 export async function readSchedules({ http }: Context, uuid: string, engine: string): Promise<Schedule[]> {
-  const listed = await http.json({ method: "GET", ...at("database", uuid, "/backups") }, listOf(schedule));
+  const listed = await http.json(
+    { method: "GET", ...workloadPath("database", uuid, "/backups") },
+    listOf(schedule),
+  );
   return listed.filter((one) => isScheduleOf(engine, one));
 }
 
 /** Coolify reports a backup as `success` even if its upload failed. */
-export function uploadFailed({ s3_uploaded, message }: z.infer<typeof execution>): boolean {
+export function hasUploadFailed({ s3_uploaded, message }: z.infer<typeof execution>): boolean {
   return s3_uploaded === false || Boolean(message?.includes("Warning: S3 upload failed"));
 }
 
 const GIB = 2 ** 30;
 
 /** Whether one more backup would exceed the schedule's limit on count or size. Its limit on age is not affected. */
-export function isFull(schedule: Schedule): boolean {
+export function isAtRetentionLimit(schedule: Schedule): boolean {
   const good = schedule.executions.filter(({ status }) => status === "success");
   const exceeds = (kept: typeof good, amount: number, gib: number) =>
     (amount > 0 && kept.length >= amount) ||

@@ -6,7 +6,7 @@ import { isQueueFull } from "../dialect.ts";
 import { checkedId } from "./ids.ts";
 import { text } from "./shapes.ts";
 import { needsVersion } from "./version.ts";
-import { at, type WorkloadKind } from "./workloads.ts";
+import { type WorkloadKind, workloadPath } from "./workloads.ts";
 
 const queuedReply = z.object({ message: z.string(), deployment_uuid: text });
 const deployReply = z.object({ deployments: z.tuple([queuedReply]) });
@@ -53,6 +53,6 @@ export async function requestDeployment(context: Context, request: Omit<Request,
 
 /** Deploys a given commit. Only the rollback route takes one, and it reuses an image only where a deploy would. */
 export function requestCommit(context: Context, uuid: string, commit: string): Promise<Queued> {
-  const request = { ...at("application", uuid, "/rollback"), json: { commit } };
+  const request = { ...workloadPath("application", uuid, "/rollback"), json: { commit } };
   return needsVersion("4.3.0", "rollbacks", requestDeployment(context, request));
 }

@@ -3,7 +3,7 @@ import type { Context } from "../../../provider-api/context.ts";
 import { checkedId } from "./ids.ts";
 import { flag, listOf, text } from "./shapes.ts";
 import { needsVersion } from "./version.ts";
-import { at } from "./workloads.ts";
+import { workloadPath } from "./workloads.ts";
 
 const deployment = z.looseObject({
   id: z.number(),
@@ -68,7 +68,7 @@ export async function listRecentDeployments(
 
 export async function listRollbackImages({ http }: Context, uuid: string) {
   const request = http.json(
-    { method: "GET", ...at("application", uuid, "/rollback-images") },
+    { method: "GET", ...workloadPath("application", uuid, "/rollback-images") },
     rollbackImages,
   );
   return (await needsVersion("4.3.0", "rollbacks", request)).images;

@@ -28,7 +28,7 @@ export function toUrl({ secure, host, path, port }: Address): string {
   return `${secure ? "https" : "http"}://${host}${port ? `:${port}` : ""}${path === "/" ? "" : path}`;
 }
 
-export function samePlace(one: Address, other: Address): boolean {
+export function hasSameHostAndPath(one: Address, other: Address): boolean {
   return one.host === other.host && one.path === other.path;
 }
 
@@ -40,7 +40,7 @@ export function withScheme(urls: unknown): unknown {
     .join(",");
 }
 
-export function sameUrls(urls: unknown): string {
+export function normalizeUrls(urls: unknown): string {
   return [...new Set(urlsIn(urls).map((url) => url.toLowerCase().replace(/\/$/, "")))].sort().join(",");
 }
 

@@ -29,7 +29,7 @@ export async function readProject(context: Context, uuid: string): Promise<Proje
 }
 
 /** Finds the project of an environment's id or uuid. An environment does not name it, so each project is read. */
-export async function projectWith(context: Context, environment: unknown): Promise<Project | undefined> {
+export async function findProjectOf(context: Context, environment: unknown): Promise<Project | undefined> {
   for (const { uuid } of await listProjects(context)) {
     const project = await readProject(context, uuid);
     if (project.environments?.some(({ id, uuid }) => id === environment || uuid === environment))

@@ -3,7 +3,7 @@ import { Problem } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { listOf } from "./shapes.ts";
 import { needsVersion } from "./version.ts";
-import { at, listWorkloads, type Workload, type WorkloadKind } from "./workloads.ts";
+import { listWorkloads, type Workload, type WorkloadKind, workloadPath } from "./workloads.ts";
 
 /** The most resources to read with one request each. Coolify allows 200 requests a minute. */
 export const MAX_ASKED_ONE_BY_ONE = 25;
@@ -14,7 +14,7 @@ const tags = listOf(z.object({ name: z.string() }));
 export const asStoredTag = (name: unknown) => String(name).trim().toLowerCase();
 
 export async function readTags({ http }: Context, kind: WorkloadKind, uuid: string): Promise<string[]> {
-  const request = http.json({ method: "GET", ...at(kind, uuid, "/tags") }, tags);
+  const request = http.json({ method: "GET", ...workloadPath(kind, uuid, "/tags") }, tags);
   return (await needsVersion("4.2.0", `the tags of a ${kind}`, request)).map(({ name }) => name);
 }
 

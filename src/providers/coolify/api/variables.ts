@@ -6,7 +6,7 @@ import { textOf } from "./variable-format/compose-syntax.ts";
 import { PATHS, unquote } from "./variable-format/delivery.ts";
 import { decodedValue } from "./variable-format/encoding.ts";
 import { valuesFilledIn } from "./variable-format/references.ts";
-import { at, type WorkloadKind } from "./workloads.ts";
+import { type WorkloadKind, workloadPath } from "./workloads.ts";
 
 export const FLAGS = ["is_buildtime", "is_runtime", "is_literal", "is_multiline", "is_shown_once"] as const;
 
@@ -32,7 +32,7 @@ export const variableRows = listOf(variableRow);
 
 /** Reads a workload's variables. The redactor learns every value, since a later reply may repeat one. */
 export async function readVariables(context: Context, kind: WorkloadKind, uuid: string) {
-  const rows = await context.http.json({ method: "GET", ...at(kind, uuid, "/envs") }, variableRows);
+  const rows = await context.http.json({ method: "GET", ...workloadPath(kind, uuid, "/envs") }, variableRows);
   context.redactor.keepReadable(uuid);
   for (const row of rows) learnVariable(context, row);
   return rows;

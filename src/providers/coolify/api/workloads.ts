@@ -67,12 +67,15 @@ export function routeOf(kind: WorkloadKind, rest = ""): string {
 }
 
 /** The path and parameters of a request to one workload. */
-export function at(kind: WorkloadKind, uuid: string, rest = "", more: Record<string, string> = {}) {
+export function workloadPath(kind: WorkloadKind, uuid: string, rest = "", more: Record<string, string> = {}) {
   return { path: routeOf(kind, rest), params: { ...more, uuid: checkedId(kind, uuid) } };
 }
 
 export async function readWorkload(context: Context, kind: WorkloadKind, uuid: string): Promise<Workload> {
-  return keepNamesReadable(context, await context.http.json({ method: "GET", ...at(kind, uuid) }, workload));
+  return keepNamesReadable(
+    context,
+    await context.http.json({ method: "GET", ...workloadPath(kind, uuid) }, workload),
+  );
 }
 
 /** The connections known to run 4.3.3 or later. Cached, because every lookup by name lists the databases. */

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { JsonObject } from "../../../core/result.ts";
 import { tryParse } from "../../../transport/reply.ts";
-import { dangerOfUrls, sameUrls } from "../api/domains.ts";
+import { dangerOfUrls, normalizeUrls } from "../api/domains.ts";
 import type { FieldChange, FieldRule } from "../builders/fields.ts";
 import { rowsIn } from "../builders/request.ts";
 import type { ApplicationArgs } from "./args.ts";
@@ -37,7 +37,7 @@ export const composeDomainsRule: FieldRule = {
   read,
   normalize: (entries) =>
     routedServices(entries)
-      .map(({ name, domain, redirect }) => `${name} ${sameUrls(domain)} ${redirect ?? "both"}`)
+      .map(({ name, domain, redirect }) => `${name} ${normalizeUrls(domain)} ${redirect ?? "both"}`)
       .sort(),
   danger,
 };

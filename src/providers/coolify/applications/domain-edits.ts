@@ -5,7 +5,7 @@ import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite, type WriteOperation } from "../../../provider-api/operation.ts";
 import type { Sent } from "../../../provider-api/write.ts";
-import { addressesIn, samePlace, storedUrls, toUrl, urlsIn } from "../api/domains.ts";
+import { addressesIn, hasSameHostAndPath, storedUrls, toUrl, urlsIn } from "../api/domains.ts";
 import { containersOf, readWorkload } from "../api/workloads.ts";
 import type { ArgsOf } from "../builders/definition.ts";
 import type { UpdateOperation } from "../builders/update.ts";
@@ -52,7 +52,7 @@ export async function readDomainHolder(context: Context, kind: RoutedKind, id: s
 /** Ports are ignored, and a name without a scheme matches both http and https. */
 function isNamedBy(url: string, given: string): boolean {
   const [one, other] = addressesIn(`${url},${given}`);
-  if (!one || !other || !samePlace(one, other)) return false;
+  if (!one || !other || !hasSameHostAndPath(one, other)) return false;
   return one.secure === other.secure || !given.includes("://");
 }
 

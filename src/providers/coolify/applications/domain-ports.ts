@@ -1,7 +1,7 @@
 import { pick } from "../../../core/collections.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import { addressesIn, samePlace, sameUrls, toUrl } from "../api/domains.ts";
+import { addressesIn, hasSameHostAndPath, normalizeUrls, toUrl } from "../api/domains.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
 import type { ExtraRequest } from "../builders/update-requests.ts";
 import type { ApplicationArgs } from "./args.ts";
@@ -26,7 +26,7 @@ export function readDomains(row: JsonObject, wanted: unknown): unknown {
   const requested = addressesIn(wanted);
   const stored = addressesIn(row.fqdn).map((address) => ({
     address,
-    port: requested.find((one) => samePlace(one, address))?.port,
+    port: requested.find((one) => hasSameHostAndPath(one, address))?.port,
   }));
   if (row.custom_labels === undefined && stored.some(({ port }) => port)) return undefined;
   const urls = stored.map(({ address, port }) =>
@@ -40,21 +40,21 @@ export function mayKeepPort(row: JsonObject, { domains }: ApplicationArgs): bool
   if (!row.hides_ports || row.custom_labels !== undefined) return false;
   const stored = addressesIn(row.fqdn);
   return addressesIn(domains).some(
-    (address) => !address.port && stored.some((one) => samePlace(one, address)),
+    (address) => !address.port && stored.some((one) => hasSameHostAndPath(one, address)),
   );
 }
 
 /** A caller who sends exactly the visible domains can only mean to remove their hidden ports. */
 export function dropsHiddenPorts(row: JsonObject, args: ApplicationArgs): boolean {
   const isWholeList = !(args.as_given || args.add_domains || args.remove_domains);
-  return isWholeList && mayKeepPort(row, args) && sameUrls(args.domains) === sameUrls(row.fqdn);
+  return isWholeList && mayKeepPort(row, args) && normalizeUrls(args.domains) === normalizeUrls(row.fqdn);
 }
 
 /** Coolify keeps a hidden port as long as its domain, so these requests clear the domains and send them again. */
 export function portRemoval(row: JsonObject, args: ApplicationArgs): ExtraRequest[] {
   const stored = addressesIn(row.hides_ports ? row.fqdn : "");
   const dropsPort = addressesIn(args.domains).some(
-    (address) => !address.port && stored.some((one) => one.port && samePlace(one, address)),
+    (address) => !address.port && stored.some((one) => one.port && hasSameHostAndPath(one, address)),
   );
   if (!dropsPort && !dropsHiddenPorts(row, args)) return [];
   const route = "PATCH /applications/{uuid}";
@@ -71,7 +71,9 @@ export function keptNoindex(
 ): ApplicationArgs {
   const flagged = addressesIn(row.noindex_domains);
   if (domains === undefined || given !== undefined || flagged.length === 0) return {};
-  const kept = addressesIn(domains).filter((address) => flagged.some((one) => samePlace(one, address)));
+  const kept = addressesIn(domains).filter((address) =>
+    flagged.some((one) => hasSameHostAndPath(one, address)),
+  );
   return {
     noindex_domains: kept.map((address) =>
       toUrl(row.hides_ports ? { ...address, port: undefined } : address),

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
-import { dangerOfPorts, sameUrls, withScheme } from "../api/domains.ts";
+import { dangerOfPorts, normalizeUrls, withScheme } from "../api/domains.ts";
 import { type FieldChange, type FieldRules, sameRule } from "../builders/fields.ts";
 import type { ResourceType } from "../builders/resource-type.ts";
 import { placementFields } from "../workloads/placement.ts";
@@ -63,7 +63,7 @@ const fields: FieldRules = {
   docker_compose_domains: composeDomainsRule,
   noindex_domains: {
     read: (row) => (row.noindex_domains === null ? [] : row.noindex_domains),
-    normalize: sameUrls,
+    normalize: normalizeUrls,
   },
   ports_mappings: { danger: ({ after }) => dangerOfPorts(after) },
   use_build_server: { read: (row) => row.is_build_server_enabled },

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { JsonObject } from "../../../core/result.ts";
-import { addressesIn, samePlace, urlsIn } from "../api/domains.ts";
+import { addressesIn, hasSameHostAndPath, urlsIn } from "../api/domains.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
 import { rowsIn } from "../builders/request.ts";
 import {
@@ -81,7 +81,9 @@ const composeDomains: Rule = (subject) => {
 const noindex: Rule = (subject) => {
   const { row } = subject;
   const domains = addressesIn(row.domains ?? row.fqdn);
-  const stray = addressesIn(row.noindex_domains).find((one) => !domains.some((own) => samePlace(own, one)));
+  const stray = addressesIn(row.noindex_domains).find(
+    (one) => !domains.some((own) => hasSameHostAndPath(own, one)),
+  );
   return stray && row.build_pack !== COMPOSE
     ? { never: `${stray.host} is not among the application's domains. Add it to those too.` }
     : routed(subject);

@@ -2,19 +2,21 @@ import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
-import { isFull, readSchedules, uploadFailed } from "../api/backups.ts";
+import { hasUploadFailed, isAtRetentionLimit, readSchedules } from "../api/backups.ts";
 import { checkedId, idArgument } from "../api/ids.ts";
 import { acknowledgement } from "../api/shapes.ts";
 import { isStale, stateOf, statusOf } from "../api/status.ts";
 import { pendingJob } from "../api/watch.ts";
-import { at, engineOf, readWorkload, routeOf, type Workload } from "../api/workloads.ts";
-import { explainingLines } from "../logs/excerpt.ts";
+import { engineOf, readWorkload, routeOf, type Workload, workloadPath } from "../api/workloads.ts";
+import { extractErrorLines } from "../logs/excerpt.ts";
 import { learnSecrets } from "../logs/secrets.ts";
 
 const SCHEDULE = "/backups/{scheduled_backup_uuid}";
 
 function atSchedule(uuid: string, schedule: string) {
-  return at("database", uuid, SCHEDULE, { scheduled_backup_uuid: checkedId("backup schedule", schedule) });
+  return workloadPath("database", uuid, SCHEDULE, {
+    scheduled_backup_uuid: checkedId("backup schedule", schedule),
+  });
 }
 
 async function chooseSchedule(context: Context, database: Workload, wanted: string | undefined) {
@@ -67,7 +69,7 @@ export const backupDatabase = defineWrite({
       title: `back up database ${row.name}`,
       target: context.ref("database", uuid),
       diff: [],
-      dangers: isFull(schedule)
+      dangers: isAtRetentionLimit(schedule)
         ? [
             "The schedule holds all that it may keep, so Coolify deletes its oldest backup. Raising its retention with coolify.update_database_backup avoids that.",
           ]
@@ -95,13 +97,13 @@ export const backupDatabase = defineWrite({
         receipt: { message: "Begun." },
       };
     }
-    const failed = fresh.find(({ status }) => status !== "success") ?? fresh.find(uploadFailed);
+    const failed = fresh.find(({ status }) => status !== "success") ?? fresh.find(hasUploadFailed);
     if (!failed) {
       const bytes = fresh.reduce((sum, { size }) => sum + (size ?? 0), 0);
       return { status: "confirmed", message: `"${name}" is backed up.`, data: { bytes } };
     }
     await learnSecrets(context, "database", row);
-    const untrusted_log = explainingLines(context.redactor.output(failed.message ?? ""));
+    const untrusted_log = extractErrorLines(context.redactor.output(failed.message ?? ""));
     const message =
       failed.status === "success"
         ? `The backup of "${name}" is only on its own server, because the upload to S3 failed. Check that S3 storage.`

@@ -4,7 +4,7 @@ import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import { callTo, writeCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import { isScheduleOf, UNDUMPABLE } from "../api/database-engines.ts";
+import { ENGINES_WITHOUT_DUMP, isScheduleOf } from "../api/database-engines.ts";
 import { engineOf } from "../api/workloads.ts";
 import { create } from "../builders/create.ts";
 import { dropEmpty } from "../builders/definition.ts";
@@ -135,7 +135,7 @@ export const scheduleOperations = [
     }),
     async assess(context, args) {
       const database = await readOwner(context, "database", args);
-      if (UNDUMPABLE.includes(engineOf(database))) {
+      if (ENGINES_WITHOUT_DUMP.includes(engineOf(database))) {
         throw new Problem(
           "unsupported",
           `Coolify cannot dump ${engineOf(database)}. Back up its volume with coolify.set_database_volume_backup.`,

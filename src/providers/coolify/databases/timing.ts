@@ -2,7 +2,7 @@ import * as z from "zod";
 import { isLater } from "../api/shapes.ts";
 import { stateOf } from "../api/status.ts";
 import { findVariable, readVariables } from "../api/variables.ts";
-import { at } from "../api/workloads.ts";
+import { workloadPath } from "../api/workloads.ts";
 import { sameTiming, type TableFor, type Timing, type TimingInput } from "../builders/timing.ts";
 
 /** Coolify creates a database's TCP proxy when the database is made public, and at each start. */
@@ -26,7 +26,10 @@ async function mayHaveStarted({ context, stored }: TimingInput): Promise<boolean
   const wasNeverSeen = isLater(String(created_at), String(last_online_at));
   if (!wasNeverSeen || started_at || stateOf({ status: String(status) }) !== "exited") return true;
   // The status lags, so also try the log. It may be another database's, so a log only ever blocks the change.
-  const log = context.http.json({ method: "GET", ...at("database", String(uuid), "/logs") }, z.unknown());
+  const log = context.http.json(
+    { method: "GET", ...workloadPath("database", String(uuid), "/logs") },
+    z.unknown(),
+  );
   return log.then(Boolean, () => false);
 }
 

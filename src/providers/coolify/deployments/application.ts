@@ -8,7 +8,7 @@ import { idArgument } from "../api/ids.ts";
 import { isLater } from "../api/shapes.ts";
 import { ifReadable } from "../api/tolerate.ts";
 import { UNREADABLE } from "../api/watch.ts";
-import { at, readWorkload, routeOf } from "../api/workloads.ts";
+import { readWorkload, routeOf, workloadPath } from "../api/workloads.ts";
 import {
   confirmRunning,
   prepareTransition,
@@ -126,7 +126,7 @@ const start = defineWrite({
   },
   send: (context, args, state) =>
     sendKeepingCommit(context, state, () =>
-      requestDeployment(context, at("application", args.uuid, "/start")),
+      requestDeployment(context, workloadPath("application", args.uuid, "/start")),
     ),
   check: checkDeployment,
   undo: undoBy("stop", "running"),
@@ -150,7 +150,7 @@ const restart = defineWrite({
   },
   send: (context, args, state) =>
     sendKeepingCommit(context, state, () =>
-      requestDeployment(context, at("application", args.uuid, "/restart")),
+      requestDeployment(context, workloadPath("application", args.uuid, "/restart")),
     ),
   check: checkDeployment,
 });

@@ -6,7 +6,7 @@ import { isUp, statusOf } from "../api/status.ts";
 import { imageOf, readWorkload, type Workload } from "../api/workloads.ts";
 import { gatherEvidence } from "../lifecycle/evidence.ts";
 import { readBuildLog } from "../logs/build.ts";
-import { explainingLines } from "../logs/excerpt.ts";
+import { extractErrorLines } from "../logs/excerpt.ts";
 import type { Baseline } from "./state.ts";
 import { suggestRollback } from "./undo.ts";
 import { versionOf } from "./version.ts";
@@ -62,7 +62,7 @@ export async function causeOfFailure(
   try {
     const { text } = await readBuildLog(context, row, uuid);
     return {
-      data: { untrusted_log: explainingLines(text) },
+      data: { untrusted_log: extractErrorLines(text) },
       next: [{ tool: "logs", args: { target: context.ref("deployment", row.deployment_uuid) } }],
     };
   } catch (error) {

@@ -15,7 +15,7 @@ const COMPOSE = {
   docker_compose_domains: [{ name: "web", domain: `${SITE_URL}:3000` }],
 };
 
-/** It runs the first commit, and its branch is at the second. */
+/** The application runs the first commit, and its branch is at the second. */
 async function behindItsBranch({ fields, ...options } = {}) {
   const scenario = await openScenario(options);
   for (const [commit, tag] of Object.entries({ [FIRST]: "1.9", [SECOND]: "2.0" })) {

@@ -3,7 +3,7 @@ import type { Check } from "../../../provider-api/write.ts";
 import type { Deployment } from "../api/deployments.ts";
 import type { Workload } from "../api/workloads.ts";
 import { type LogEntry, logEntries } from "../logs/build.ts";
-import { explainingLines } from "../logs/excerpt.ts";
+import { extractErrorLines } from "../logs/excerpt.ts";
 import { learnSecrets } from "../logs/secrets.ts";
 
 const BEGUN = "Executing post-deployment command";
@@ -49,7 +49,7 @@ export async function checkPostCommand(
     return {
       status: "failed",
       message: `The post-deployment command ${ran ? "failed" : "found no container to run in"}.`,
-      data: { untrusted_log: explainingLines(context.redactor.output(output)) },
+      data: { untrusted_log: extractErrorLines(context.redactor.output(output)) },
       next: [{ tool: "logs", args: { target: context.ref("deployment", row.deployment_uuid) } }],
     };
   }

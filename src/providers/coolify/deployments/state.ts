@@ -32,7 +32,7 @@ export const storedProgress = storedWatch.extend({
   deployment: z.string().optional(),
   /** Coolify dropped the request, because an identical deployment was under way. */
   skipped: z.boolean().optional(),
-  /** That other deployment was requested before the settings or variables last changed. */
+  /** The identical deployment was requested before the settings or variables last changed. */
   outdated: z.boolean().optional(),
   /** The deployed version: a commit, or an image's tag. */
   commit: z.string().optional(),

@@ -1,7 +1,7 @@
 import { hasReason } from "../../../core/problem.ts";
 import { valueOrProblem } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import { at, containersOf, isOnSwarm, type Workload, type WorkloadKind } from "../api/workloads.ts";
+import { containersOf, isOnSwarm, type Workload, type WorkloadKind, workloadPath } from "../api/workloads.ts";
 import { readDatabaseLog } from "../logs/database.ts";
 import { containerLogRoute, requestLog } from "../logs/route.ts";
 
@@ -29,7 +29,7 @@ export async function servesLog(context: Context, kind: WorkloadKind, row: Workl
   return wasServed(
     kind === "database"
       ? readDatabaseLog(context, row, 1)
-      : requestLog(context, at(kind, row.uuid, "/logs"), 1),
+      : requestLog(context, workloadPath(kind, row.uuid, "/logs"), 1),
   );
 }
 

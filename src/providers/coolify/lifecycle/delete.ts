@@ -7,7 +7,7 @@ import { idArgument } from "../api/ids.ts";
 import { acknowledgement } from "../api/shapes.ts";
 import { isStale } from "../api/status.ts";
 import { pendingJob } from "../api/watch.ts";
-import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
+import { readWorkload, routeOf, type WorkloadKind, workloadPath } from "../api/workloads.ts";
 
 /** Coolify defaults each of these options to true. */
 const OPTIONS = [
@@ -65,7 +65,7 @@ export function deleteWorkload(kind: WorkloadKind): Operation {
     send({ http }, args) {
       // Old versions read the word "false" as true.
       const query = Object.fromEntries(OPTIONS.map(([name]) => [name, args[name] ? 1 : 0]));
-      return http.json({ method: "DELETE", ...at(kind, args.uuid), query }, acknowledgement);
+      return http.json({ method: "DELETE", ...workloadPath(kind, args.uuid), query }, acknowledgement);
     },
     async check(context, sent) {
       const { name } = sent.state;

@@ -8,7 +8,7 @@ const WORKLOADS = [
   ["service", "analytics"],
 ];
 
-/** The demo estate with no application that uses a database, so that interrupting one takes no plan. */
+/** The demo data with no application that uses a database, so that interrupting one takes no plan. */
 async function openUnwired(options) {
   const stack = await openDemoStack(options);
   for (const { sim } of stack.sim.state.applications) sim.envs.length = 0;
@@ -219,7 +219,7 @@ describe("while the status lags", () => {
     const resource = sim[kind](name);
     const states = () => new Set(sim.containersOf(resource).map(({ state }) => state));
     for (const container of sim.containersOf(resource)) sim.hostOf(resource.sim.server).stop(container.name);
-    // Only a look during the start tells a service's new containers from its old ones.
+    // Only a check during the start tells a service's new containers from its old ones.
     sim.state.stepMs = 60_000;
     const { change } = await call("control", { action: "start", targets: [name], wait: 0 });
     await expect.poll(writes).toMatchObject([{ status: 200 }]);

@@ -7,7 +7,7 @@ import { requestDeploy } from "../api/deploy-requests.ts";
 import { idArgument } from "../api/ids.ts";
 import type { Watch } from "../api/watch.ts";
 import { pendingJob, STATUS_TIMEOUT, UNREADABLE } from "../api/watch.ts";
-import { at, routeOf, WORKLOAD_KINDS, type WorkloadKind } from "../api/workloads.ts";
+import { routeOf, WORKLOAD_KINDS, type WorkloadKind, workloadPath } from "../api/workloads.ts";
 import { postAction } from "./request.ts";
 import { stopOperation } from "./stop.ts";
 import {
@@ -65,7 +65,7 @@ function startOperation(kind: WorkloadKind): Operation {
     },
     // The start route trusts the stored status, and refuses while that still says running.
     send: (context, { uuid }, { lagging }): Promise<Watch> =>
-      lagging ? requestDeploy(context, kind, uuid) : postAction(context, at(kind, uuid, "/start")),
+      lagging ? requestDeploy(context, kind, uuid) : postAction(context, workloadPath(kind, uuid, "/start")),
     check: checkStart,
     undo: undoBy("stop", "running"),
   });
@@ -97,7 +97,10 @@ function restartOperation(kind: WorkloadKind): Operation {
       };
     },
     send: (context, { uuid, latest }) =>
-      postAction(context, { ...at(kind, uuid, "/restart"), query: { latest: latest || undefined } }),
+      postAction(context, {
+        ...workloadPath(kind, uuid, "/restart"),
+        query: { latest: latest || undefined },
+      }),
     check: checkStart,
   });
 }

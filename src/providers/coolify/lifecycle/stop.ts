@@ -9,7 +9,7 @@ import { idArgument } from "../api/ids.ts";
 import { isStale, stateOf, statusOf } from "../api/status.ts";
 import { ifReadable } from "../api/tolerate.ts";
 import { pendingJob, UNREADABLE } from "../api/watch.ts";
-import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
+import { readWorkload, routeOf, type WorkloadKind, workloadPath } from "../api/workloads.ts";
 import { servesLog } from "./container.ts";
 import { postAction } from "./request.ts";
 import { prepareTransition, readSnapshot, storedTransition, undoBy, wasStopped } from "./transition.ts";
@@ -71,7 +71,10 @@ export function stopOperation(kind: WorkloadKind): Operation {
     },
     // Coolify prunes by default, and old versions read the word "false" as true.
     send: (context, { uuid, docker_cleanup }) =>
-      postAction(context, { ...at(kind, uuid, "/stop"), query: { docker_cleanup: docker_cleanup ? 1 : 0 } }),
+      postAction(context, {
+        ...workloadPath(kind, uuid, "/stop"),
+        query: { docker_cleanup: docker_cleanup ? 1 : 0 },
+      }),
     async check(context, sent) {
       if (!sent.state.state) return UNREADABLE;
       const row = await readWorkload(context, kind, sent.state.uuid);

@@ -6,7 +6,7 @@ import { checkedId } from "../api/ids.ts";
 import { listOf, text } from "../api/shapes.ts";
 import { stateOf } from "../api/status.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
-import { at, engineOf, serverOf, type Workload } from "../api/workloads.ts";
+import { engineOf, serverOf, type Workload, workloadPath } from "../api/workloads.ts";
 import { requestLog } from "./route.ts";
 
 /** Enough to tell one engine's log from another's. */
@@ -53,7 +53,7 @@ async function databasesSharingLog(context: Context, database: Workload) {
 
 /** Reads a database's log. Throws `ambiguous` if the reply might be the log of another database. */
 export async function readDatabaseLog(context: Context, row: Workload, lines: number): Promise<string> {
-  const route = at("database", row.uuid, "/logs");
+  const route = workloadPath("database", row.uuid, "/logs");
   const others = await databasesSharingLog(context, row);
   if (others.length === 0) return requestLog(context, route, lines);
   const log = await undefinedOn(requestLog(context, route, Math.max(lines, MIN_LINES)), "conflict");

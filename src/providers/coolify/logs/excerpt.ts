@@ -18,7 +18,7 @@ const FRAMING =
   /^\s*([=-]{20,}$|(Error type|Error code|Caused by|Stack trace \(first \d+ lines\)):( App\\|( \d+)?$| \w*Exception$)|(Location:|at|#\d+) \/var\/www\/html\/(app|vendor)\/.*\.php[(:]\d|#\d+ \[internal function\])/;
 
 /** The few lines of a failed build's log that explain it. The log must be redacted already. */
-export function explainingLines(log: string): string {
+export function extractErrorLines(log: string): string {
   const lines = log
     .split("\n")
     .filter((line) => line.trim() && !FRAMING.test(line))

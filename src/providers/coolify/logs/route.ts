@@ -1,9 +1,9 @@
 import * as z from "zod";
 import type { Context } from "../../../provider-api/context.ts";
 import { checkedId } from "../api/ids.ts";
-import { at, type Workload } from "../api/workloads.ts";
+import { type Workload, workloadPath } from "../api/workloads.ts";
 
-type LogRoute = ReturnType<typeof at>;
+type LogRoute = ReturnType<typeof workloadPath>;
 
 const reply = z.object({ logs: z.string().nullable() });
 
@@ -15,6 +15,6 @@ export async function requestLog({ http }: Context, route: LogRoute, lines: numb
 export function containerLogRoute(service: Workload, { uuid }: { uuid: string }): LogRoute {
   const id = checkedId("container", uuid);
   return service.databases?.some((database) => database.uuid === uuid)
-    ? at("service", service.uuid, "/databases/{database_uuid}/logs", { database_uuid: id })
-    : at("service", service.uuid, "/applications/{app_uuid}/logs", { app_uuid: id });
+    ? workloadPath("service", service.uuid, "/databases/{database_uuid}/logs", { database_uuid: id })
+    : workloadPath("service", service.uuid, "/applications/{app_uuid}/logs", { app_uuid: id });
 }

@@ -3,12 +3,12 @@ import type { Context } from "../../../provider-api/context.ts";
 import type { Log, LogQuery } from "../../../provider-api/resource.ts";
 import { needsVersion } from "../api/version.ts";
 import {
-  at,
   containersOf,
   isOnSwarm,
   readWorkload,
   type Workload,
   type WorkloadKind,
+  workloadPath,
 } from "../api/workloads.ts";
 import { readDatabaseLog } from "./database.ts";
 import { containerLogRoute, requestLog } from "./route.ts";
@@ -37,7 +37,7 @@ export async function readRuntimeLog(
     );
   }
   const chosen = kind === "service" ? chooseContainer(target, row, container) : undefined;
-  const route = chosen ? containerLogRoute(row, chosen) : at(kind, uuid, "/logs");
+  const route = chosen ? containerLogRoute(row, chosen) : workloadPath(kind, uuid, "/logs");
   const count = Math.min(lines, MAX_LINES);
   const request =
     kind === "database" ? readDatabaseLog(context, row, count) : requestLog(context, route, count);

@@ -7,7 +7,7 @@ import { dropEmpty } from "../builders/definition.ts";
 import { read } from "../builders/read.ts";
 import { callRoute } from "../builders/request.ts";
 import { update } from "../builders/update.ts";
-import { explainingLines } from "../logs/excerpt.ts";
+import { extractErrorLines } from "../logs/excerpt.ts";
 import { serverSettingsType } from "./rows.ts";
 
 const since = "4.3.0";
@@ -56,7 +56,9 @@ const runCleanup = action(cleanup, {
     if (!run) return pendingJob(context, sent, `The ${name} has not begun.`);
     if (run.status === "running")
       return { status: "pending", message: `The ${name} is running.`, receipt: {} };
-    const data = { untrusted_log: explainingLines(context.redactor.output(run.message ?? "")) || undefined };
+    const data = {
+      untrusted_log: extractErrorLines(context.redactor.output(run.message ?? "")) || undefined,
+    };
     return run.status === "success"
       ? { status: "confirmed", message: `The ${name} is done.`, data }
       : { status: "failed", message: `The ${name} failed.`, data };

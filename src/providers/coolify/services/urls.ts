@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import { dangerOfUrls, sameUrls, storedUrls, urlsIn } from "../api/domains.ts";
+import { dangerOfUrls, normalizeUrls, storedUrls, urlsIn } from "../api/domains.ts";
 import type { ArgsOf } from "../builders/definition.ts";
 import type { FieldRule } from "../builders/fields.ts";
 import { rowsIn } from "../builders/request.ts";
@@ -22,13 +22,13 @@ export const serviceUrlsRule: FieldRule = {
   read,
   normalize: (entries) =>
     rowsIn(entries)
-      .map(({ name, url }) => `${name} ${sameUrls(url)}`)
+      .map(({ name, url }) => `${name} ${normalizeUrls(url)}`)
       .sort(),
   danger: dangerOfUrls,
 };
 
 function urlsOf(entries: unknown, name: unknown): string {
-  return sameUrls(rowsIn(entries).find((entry) => entry.name === name)?.url);
+  return normalizeUrls(rowsIn(entries).find((entry) => entry.name === name)?.url);
 }
 
 /** Coolify saves the entries one by one, so a container must release a domain before another one can take it. */
@@ -36,7 +36,7 @@ export function orderReleasesFirst(service: JsonObject, urls: unknown): JsonObje
   const stored = read(service, urls);
   const takesFrom = (taker: JsonObject, giver: JsonObject) =>
     taker !== giver &&
-    urlsIn(sameUrls(taker.url)).some((url) => urlsIn(urlsOf(stored, giver.name)).includes(url));
+    urlsIn(normalizeUrls(taker.url)).some((url) => urlsIn(urlsOf(stored, giver.name)).includes(url));
   const order = (waiting: JsonObject[]): JsonObject[] => {
     const free = waiting.filter((taker) => !waiting.some((giver) => takesFrom(taker, giver)));
     return free.length === 0 ? waiting : [...free, ...order(waiting.filter((one) => !free.includes(one)))];

@@ -66,10 +66,10 @@ const teamOperations = [
 function operationsOf(kind: WorkloadKind) {
   const path = `/${kind}s/{uuid}/tags` as const;
   const since = LISTED_SINCE;
-  const carried: ResourceType = { noun: "tag", kind, param: "tag_uuid", list: `GET ${path}`, since };
+  const attachedTags: ResourceType = { noun: "tag", kind, param: "tag_uuid", list: `GET ${path}`, since };
 
-  async function missingOf(context: Context, args: JsonObject, names: string[]): Promise<string[]> {
-    const present = (await listRows(context, carried, args)).map(({ name }) => asStoredTag(name));
+  async function findMissingTags(context: Context, args: JsonObject, names: string[]): Promise<string[]> {
+    const present = (await listRows(context, attachedTags, args)).map(({ name }) => asStoredTag(name));
     return names.filter((name) => !present.includes(name));
   }
 
@@ -87,7 +87,7 @@ function operationsOf(kind: WorkloadKind) {
     async plan(context, _, args) {
       const names = [...new Set([args.tag_name ?? [], args.tag_names ?? []].flat().map(asStoredTag))];
       if (names.length === 0) throw new Problem("invalid_arguments", "Pass tag_name or tag_names.");
-      const added = await missingOf(context, args, names);
+      const added = await findMissingTags(context, args, names);
       return {
         title: `tag % with ${names.join(", ")}`,
         diff: added.map((after) => ({ field: "tag", after })),
@@ -97,7 +97,7 @@ function operationsOf(kind: WorkloadKind) {
       };
     },
     async check(context, { state: { name, args, memo: added } }) {
-      const missing = await missingOf(context, args, added);
+      const missing = await findMissingTags(context, args, added);
       if (missing.length === 0) return { status: "confirmed", message: `The ${name} has those tags.` };
       const status = missing.length === added.length ? "untouched" : "mismatch";
       return { status, message: `The ${name} lacks ${missing.join(", ")}.` };
@@ -108,13 +108,15 @@ function operationsOf(kind: WorkloadKind) {
           callTo(`coolify.detach_${kind}_tag`, { uuid: state.args.uuid, tag_uuid }),
         ),
       async drift(context, { state }) {
-        const missing = await missingOf(context, state.args, state.memo);
-        return missing.length > 0 ? `It has lost ${missing.join(", ")} since.` : undefined;
+        const missing = await findMissingTags(context, state.args, state.memo);
+        return missing.length > 0
+          ? `The ${kind} no longer has these tags: ${missing.join(", ")}.`
+          : undefined;
       },
     },
   });
 
-  const detach = action(carried, {
+  const detach = action(attachedTags, {
     id: `detach_${kind}_tag`,
     route: `DELETE ${path}/{tag_uuid}`,
     since,
@@ -129,11 +131,11 @@ function operationsOf(kind: WorkloadKind) {
       memo: asStoredTag(name),
     }),
     check: async (context, { state }) =>
-      (await findRow(context, carried, state.args))
+      (await findRow(context, attachedTags, state.args))
         ? { status: "untouched", message: `The ${kind} still has the ${state.name}.` }
         : { status: "confirmed", message: `The ${kind} no longer has the ${state.name}.` },
     undo: {
-      // By name, since Coolify deletes a tag with its last use.
+      // Attach by name, since Coolify deletes a tag when it is removed from its last resource.
       calls: ({ state }) => [
         callTo(`coolify.attach_${kind}_tag`, { uuid: state.args.uuid, tag_name: state.memo }),
       ],

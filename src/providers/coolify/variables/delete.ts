@@ -16,7 +16,7 @@ import {
   type VariableRow,
   variableRow,
 } from "../api/variables.ts";
-import { at, readWorkload, routeOf, type WorkloadKind } from "../api/workloads.ts";
+import { readWorkload, routeOf, type WorkloadKind, workloadPath } from "../api/workloads.ts";
 import { dropEmpty } from "../builders/definition.ts";
 import {
   type DeleteArgs,
@@ -128,7 +128,7 @@ export function deleteOperation(kind: WorkloadKind): Operation {
     send(context, { uuid }, { row }) {
       const env_uuid = checkedId("variable", row?.uuid ?? "");
       return context.http.json(
-        { method: "DELETE", ...at(kind, uuid, "/envs/{env_uuid}", { env_uuid }) },
+        { method: "DELETE", ...workloadPath(kind, uuid, "/envs/{env_uuid}", { env_uuid }) },
         acknowledgement,
       );
     },

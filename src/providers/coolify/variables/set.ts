@@ -13,7 +13,7 @@ import {
   variableRow,
 } from "../api/variables.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
-import { at, routeOf, type WorkloadKind } from "../api/workloads.ts";
+import { routeOf, type WorkloadKind, workloadPath } from "../api/workloads.ts";
 import { deliversValue } from "./arrival.ts";
 import type { RowEdit, SetArgs } from "./edits.ts";
 import {
@@ -60,7 +60,10 @@ async function send({ http }: Context, kind: WorkloadKind, uuid: string, edits: 
     makesTwin && item.is_shown_once ? [{ ...item, is_preview: true }, item] : [item],
   );
   try {
-    await http.json({ method: "PATCH", ...at(kind, uuid, "/envs/bulk"), json: { data } }, z.unknown());
+    await http.json(
+      { method: "PATCH", ...workloadPath(kind, uuid, "/envs/bulk"), json: { data } },
+      z.unknown(),
+    );
     return {};
   } catch (error) {
     if (!(error instanceof ProviderProblem && error.status === 422 && data.length > 1)) throw error;

@@ -2,7 +2,7 @@ import { ProviderProblem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import { valueOrProblem } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import { projectWith, readProject } from "../api/projects.ts";
+import { findProjectOf, readProject } from "../api/projects.ts";
 import type { SharedValues } from "../api/variable-format/references.ts";
 import { serverOf, type Workload } from "../api/workloads.ts";
 import { callRoute, records } from "../builders/request.ts";
@@ -29,7 +29,9 @@ async function sourceOf(context: Context, workload: Workload, level: string): Pr
     return server && { owner: `server "${server.name}" (${server.uuid})`, address: { uuid: server.uuid } };
   }
   const known = (await readProjectLinks(context, workload.environment_id))[0]?.id;
-  const project = await (known ? readProject(context, known) : projectWith(context, workload.environment_id));
+  const project = await (known
+    ? readProject(context, known)
+    : findProjectOf(context, workload.environment_id));
   if (!project) return undefined;
   const { uuid, name, environments } = project;
   const owner = `project "${name}" (${uuid})`;

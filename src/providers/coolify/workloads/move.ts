@@ -5,7 +5,7 @@ import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { describeDrift, judgeReadBack } from "../../../provider-kit/read-back.ts";
 import { idArgument } from "../api/ids.ts";
-import { type Project, projectWith, readProject } from "../api/projects.ts";
+import { findProjectOf, type Project, readProject } from "../api/projects.ts";
 import { readVariables, storedValue, type VariableRow } from "../api/variables.ts";
 import type { WorkloadKind } from "../api/workloads.ts";
 import { action } from "../builders/action.ts";
@@ -33,14 +33,14 @@ async function placesOf(
 ) {
   if (!project_uuid && !wanted)
     throw new Problem("invalid_arguments", "Pass project_uuid, environment_uuid or both.");
-  const home = await projectWith(context, row.environment_id);
+  const home = await findProjectOf(context, row.environment_id);
   const current = home?.environments?.find(({ id }) => id === row.environment_id);
   if (!home || !current) throw new Problem("not_found", `No project of this team holds "${row.name}".`);
 
   const from = placeIn(home, current.uuid);
   if (project_uuid) return { from, to: placeIn(await readProject(context, project_uuid), wanted) };
   const staysHome = home.environments?.some(({ name }) => name === wanted);
-  return { from, to: placeIn(staysHome ? home : ((await projectWith(context, wanted)) ?? home), wanted) };
+  return { from, to: placeIn(staysHome ? home : ((await findProjectOf(context, wanted)) ?? home), wanted) };
 }
 
 /** Whether the variable may refer to a project's or environment's shared variable. A hidden value might. */

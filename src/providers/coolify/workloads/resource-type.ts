@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import { dangerOfUrls, sameUrls, storedUrls } from "../api/domains.ts";
+import { dangerOfUrls, normalizeUrls, storedUrls } from "../api/domains.ts";
 import { listWorkloads, readWorkload, type Workload, type WorkloadKind } from "../api/workloads.ts";
 import type { FieldRule, FieldRules } from "../builders/fields.ts";
 import { record } from "../builders/request.ts";
@@ -39,4 +39,4 @@ export function withArticle(kind: WorkloadKind): string {
   return kind === "application" ? "an application" : `a ${kind}`;
 }
 
-export const urlsRule: FieldRule = { read: storedUrls, normalize: sameUrls, danger: dangerOfUrls };
+export const urlsRule: FieldRule = { read: storedUrls, normalize: normalizeUrls, danger: dangerOfUrls };

@@ -1,6 +1,6 @@
 import { Problem } from "../../../../core/problem.ts";
 import type { JsonObject } from "../../../../core/result.ts";
-import { type Address, addressesIn, samePlace, urlsIn } from "../../api/domains.ts";
+import { type Address, addressesIn, hasSameHostAndPath, urlsIn } from "../../api/domains.ts";
 import type { Login, Route } from "./generate.ts";
 import type { Routed } from "./merge.ts";
 import { type ParsedLabels, parseLabels, type Site } from "./parse.ts";
@@ -76,9 +76,9 @@ async function loginFor(row: JsonObject, stored: Login | undefined): Promise<Log
 
 /** A domain keeps its own custom labels. A new one gets those of the domain that it replaces, or else of the first. */
 function sourceOf(address: Address, index: number, wanted: Address[], sites: Site[]): Site | undefined {
-  const same = sites.filter(({ route }) => samePlace(route, address));
+  const same = sites.filter(({ route }) => hasSameHostAndPath(route, address));
   const replaced = sites[index];
-  const isReplaced = replaced && !wanted.some((other) => samePlace(other, replaced.route));
+  const isReplaced = replaced && !wanted.some((other) => hasSameHostAndPath(other, replaced.route));
   return (
     same.find(({ route }) => route.secure === address.secure) ?? same[0] ?? (isReplaced ? replaced : sites[0])
   );
@@ -92,7 +92,10 @@ export async function routesAfter(row: JsonObject, changes: JsonObject, sites: S
   const wanted: Address[] =
     "domains" in changes
       ? addressesIn(changes.domains)
-      : sites.map(({ route }) => ({ ...route, port: recorded.find((one) => samePlace(one, route))?.port }));
+      : sites.map(({ route }) => ({
+          ...route,
+          port: recorded.find((one) => hasSameHostAndPath(one, route))?.port,
+        }));
   const setsLogin = changesAny(LOGIN_FIELDS) || sites.length === 0;
   const login = setsLogin ? await loginFor(after, sites[0]?.route.login) : undefined;
   const unlisted = addressesIn(after.noindex_domains);
@@ -101,15 +104,15 @@ export async function routesAfter(row: JsonObject, changes: JsonObject, sites: S
     const address = { secure, host, path, port: ownPort };
     const from = sourceOf(address, index, wanted, sites);
     const base = from?.route ?? recordedRoute(row);
-    const hadOwnPort = recorded.some((one) => one.port && samePlace(one, base));
+    const hadOwnPort = recorded.some((one) => one.port && hasSameHostAndPath(one, base));
     const setsPort = changesAny(PORT_FIELDS) || ("domains" in changes && (ownPort || hadOwnPort)) || !from;
-    const keepsNoindex = samePlace(base, address) && !("noindex_domains" in changes);
+    const keepsNoindex = hasSameHostAndPath(base, address) && !("noindex_domains" in changes);
     const route = {
       ...base,
       ...settingsIn(changes),
       ...address,
       port: setsPort ? (ownPort ?? mainPort(after)) : base.port,
-      noindex: keepsNoindex ? base.noindex : unlisted.some((one) => samePlace(one, address)),
+      noindex: keepsNoindex ? base.noindex : unlisted.some((one) => hasSameHostAndPath(one, address)),
       login: setsLogin ? login : base.login,
     };
     return { route, from };

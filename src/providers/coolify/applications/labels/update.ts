@@ -2,7 +2,7 @@ import * as z from "zod";
 import { pick } from "../../../../core/collections.ts";
 import { Problem } from "../../../../core/problem.ts";
 import type { JsonObject } from "../../../../core/result.ts";
-import { addressesIn, samePlace } from "../../api/domains.ts";
+import { addressesIn, hasSameHostAndPath } from "../../api/domains.ts";
 import { dropEmpty } from "../../builders/definition.ts";
 import type { UpdateSteps } from "../../builders/update.ts";
 import type { ApplicationArgs } from "../args.ts";
@@ -148,7 +148,7 @@ function guardsOf(uuid: string, site: Site | undefined): string {
 /** The dangers of a domain that may end up without the custom middlewares that protected the application. */
 function dangersToGuards(uuid: string, { sites: before, shared }: ParsedLabels, after: Routed[]): string[] {
   const guards = new Set(before.map((site) => guardsOf(uuid, site)));
-  const added = after.filter(({ route }) => !before.some((site) => samePlace(site.route, route)));
+  const added = after.filter(({ route }) => !before.some((site) => hasSameHostAndPath(site.route, route)));
   const defined = [...shared.keys()].flatMap(
     (key) => /^traefik\.http\.middlewares\.([^.]+)/.exec(key)?.[1] ?? [],
   );
@@ -173,6 +173,6 @@ export function routedPorts(row: JsonObject) {
   const sites = typeof text === "string" ? parseStored(row, text).sites : [];
   return addressesIn(row.fqdn).map((address) => ({
     address,
-    routed: sites.find(({ route }) => samePlace(route, address))?.route.port,
+    routed: sites.find(({ route }) => hasSameHostAndPath(route, address))?.route.port,
   }));
 }
