@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import { exampledns } from "../../examples/providers/exampledns/entry.ts";
+import { exampleproxy } from "../../examples/providers/exampleproxy/entry.ts";
 import { schemaOf } from "../../src/provider-api/schema.ts";
-import { operations } from "./surface.ts";
+import { providers } from "../../src/providers/registry.ts";
 
 const NOTICE = "// Generated from the operations' schemas by `npm run reference`. Do not edit.";
 
@@ -25,23 +27,28 @@ function objectTypeOf({ properties = {}, required = [], additionalProperties = t
   return `Record<string, ${additionalProperties ? typeOf(Object(additionalProperties)) : "never"}>`;
 }
 
-const providerOf = ({ id }) => id.split(".")[0];
-const providers = [...new Set(operations.map(providerOf))].filter((name) => name !== "stack");
+const targets = [
+  ...providers.map((entry) => [entry.name, entry, "src", "../../provider-api/call.ts"]),
+  ...[exampledns, exampleproxy].map((entry) => [
+    entry.name,
+    entry,
+    "examples",
+    "../../../src/provider-api/call.ts",
+  ]),
+].filter(([, entry]) => !entry.bridges);
 
-test.each(providers)("the argument types of %s are current", async (provider) => {
-  const entries = operations
-    .filter((operation) => providerOf(operation) === provider)
-    .map(({ id, args }) => `    "${id}": ${typeOf(schemaOf(args))};`);
+test.each(targets)("the argument types of %s are current", async (name, entry, folder, module) => {
+  const { operations } = await entry.load();
   const lines = [
     NOTICE,
     "export {};",
     "",
-    'declare module "../../provider-api/call.ts" {',
+    `declare module "${module}" {`,
     "  interface OperationArgs {",
-    ...entries.sort(),
+    ...operations.map(({ id, args }) => `    "${id}": ${typeOf(schemaOf(args))};`).sort(),
     "  }",
     "}",
     "",
   ];
-  await expect(lines.join("\n")).toMatchFileSnapshot(`../../src/providers/${provider}/operation-args.d.ts`);
+  await expect(lines.join("\n")).toMatchFileSnapshot(`../../${folder}/providers/${name}/operation-args.d.ts`);
 });
