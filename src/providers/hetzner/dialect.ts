@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { OperationId } from "../../provider-api/call.ts";
 import { tryParse } from "../../transport/reply.ts";
 import type { Dialect, Explanation, Reply } from "../../transport/types.ts";
 
@@ -8,10 +9,10 @@ const errorBody = z.object({
 const named = z.array(z.object({ name: z.string(), messages: z.array(z.string()).nullish() }));
 const errorDetails = z.object({ fields: named.nullish(), limits: named.nullish() });
 
-/** The budget refills by one request a second. `RateLimit-Reset` is when it is full again, about an hour on. */
+/** The rate limit frees one request a second. `RateLimit-Reset` is when all are free again, up to an hour away. */
 const REFILL_MS = 1100;
 
-/** `message` here is advice, added to upstream's own. One status covers several codes. */
+/** Keyed by error code, since one HTTP status covers several. `message` is advice to append to Hetzner's message. */
 const BY_CODE: Record<string, Explanation> = {
   token_readonly: {
     reason: "permission_denied",
@@ -22,10 +23,17 @@ const BY_CODE: Record<string, Explanation> = {
     reason: "conflict",
     message: "A person can ask for a higher limit in the Hetzner Console.",
   },
-  uniqueness_error: { reason: "conflict", message: "Choose another, or use the one that exists." },
+  uniqueness_error: { reason: "conflict", message: "Choose another value, or use the existing resource." },
   conflict: { reason: "conflict", retryAfterMs: 300 },
-  locked: { reason: "conflict", retryAfterMs: 1000, message: "Try again when its running Action has ended." },
-  protected: { reason: "conflict", message: "Its change_protection operation lifts that." },
+  locked: {
+    reason: "conflict",
+    retryAfterMs: 1000,
+    message: "Try again when the resource's running Action has ended.",
+  },
+  protected: {
+    reason: "conflict",
+    message: "First lift the protection with the resource's change_protection operation.",
+  },
   resource_in_use: { reason: "conflict" },
   resource_locked: { reason: "conflict", message: "Only Hetzner's support can lift this." },
   resource_unavailable: { reason: "conflict", message: "Try another type or location." },
@@ -35,8 +43,8 @@ const BY_CODE: Record<string, Explanation> = {
   rate_limit_exceeded: { reason: "rate_limited", retryAfterMs: REFILL_MS },
 };
 
-/** Where to look up a value that Hetzner did not know. */
-const LISTED_BY = new Map([
+/** The operation that lists the valid values of a field. */
+const LISTED_BY = new Map<string, OperationId>([
   ["image", "hetzner.list_images"],
   ["iso", "hetzner.list_isos"],
   ["location", "hetzner.list_locations"],
@@ -48,25 +56,26 @@ function explain({ text, headers }: Reply): Explanation {
   if (!error) return {};
   const { code } = error;
   const known = Object.hasOwn(BY_CODE, code) ? BY_CODE[code] : undefined;
-  // Hetzner's own text quotes half of the token.
+  // Hetzner's message is replaced, because it contains half of the token.
   if (code === "rate_limit_exceeded") {
     return {
       ...known,
       code,
-      message: "The project's hourly request budget, which all its tokens share, is used up.",
+      message: "The project has reached its hourly rate limit, which all its tokens share.",
     };
   }
 
   const { fields, limits } = errorDetails.safeParse(error.details).data ?? {};
-  const particulars = [...(fields ?? []), ...(limits ?? [])].map(({ name, messages }) =>
+  const causes = [...(fields ?? []), ...(limits ?? [])].map(({ name, messages }) =>
     messages?.length ? `${name}: ${messages.join(", ")}` : name,
   );
-  const complaint = `${error.message} (${[code, ...particulars].join("; ")}).`;
+  const description = `${error.message} (${[code, ...causes].join("; ")}).`;
   const request = headers["x-correlation-id"];
   const advice =
-    known?.message ?? (code === "server_error" && request ? `Hetzner knows it as ${request}.` : "");
+    known?.message ??
+    (code === "server_error" && request ? `Hetzner's id for this request is ${request}.` : "");
   const lookups = (fields ?? []).flatMap(({ name }) => LISTED_BY.get(name) ?? []).map((id) => `See ${id}.`);
-  return { ...known, code, message: [complaint, advice, ...lookups].filter(Boolean).join(" ") };
+  return { ...known, code, message: [description, advice, ...lookups].filter(Boolean).join(" ") };
 }
 
 export const dialect: Dialect = {

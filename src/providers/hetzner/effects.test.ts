@@ -135,7 +135,7 @@ test.each([
     "boots the rescue system",
   ],
   ["attach_server_iso", { id: "spare", iso: "driver-disk.iso" }, "boots from the ISO"],
-  ["detach_volume", { id: "shop-data" }, "what is being written is lost"],
+  ["detach_volume", { id: "shop-data" }, "writes in progress are lost"],
   ["assign_floating_ip", { id: "failover", server: "stopped" }, "nothing will answer"],
   ["disable_storage_box_snapshot_plan", { id: "backups" }, "Lowers a protection"],
   [

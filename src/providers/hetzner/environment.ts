@@ -7,7 +7,7 @@ export function fromEnvironment(env: Environment, taken: string[]): EnvironmentC
     name: suffix ?? "hetzner",
     formerName: suffix ?? "default",
   }));
-  const ofTheCli =
+  const hcloudCli =
     env.HCLOUD_TOKEN && !env.HETZNER_TOKEN ? [{ variable: "HCLOUD_TOKEN", name: "hetzner" }] : [];
   const storageBoxes = namedVariables(env, "HETZNER_ACCOUNT_TOKEN").map(({ variable, suffix }) => ({
     variable,
@@ -16,8 +16,8 @@ export function fromEnvironment(env: Environment, taken: string[]): EnvironmentC
     onlySurface: "account",
   }));
 
-  // A second connection with the file's token would get around the limits that the file sets on it.
-  return [...ofTheCli, ...projects, ...storageBoxes]
+  // Skip a token that the config file uses, since a second connection would bypass the limits set there.
+  return [...hcloudCli, ...projects, ...storageBoxes]
     .filter(({ variable }) => !taken.includes(variable))
     .map((found) => ({ ...found, credential: { from: "env", name: found.variable } }));
 }

@@ -1,7 +1,6 @@
 import type { Provider } from "../../provider-api/provider.ts";
-import { kindOf } from "./api/kinds.ts";
+import { toResourceKind } from "./api/resource-kind.ts";
 import { itemRoute, type ResourceType } from "./api/resource-type.ts";
-import { catalogueOperations } from "./catalogue.ts";
 import { dialect } from "./dialect.ts";
 import { pointName } from "./dns/point.ts";
 import { recordSets } from "./dns/record-set.ts";
@@ -9,8 +8,8 @@ import { recordOperations } from "./dns/records.ts";
 import { zones } from "./dns/zone-row.ts";
 import { zoneOperations } from "./dns/zones.ts";
 import { healthCheck } from "./health-check.ts";
-import { setLabels } from "./labels.ts";
-import { readTariff, reportHooks } from "./report-hooks.ts";
+import { productOperations } from "./products.ts";
+import { readPriceList, reportHooks } from "./report-hooks.ts";
 import { addressOperations, floatingIps } from "./resources/addresses.ts";
 import { certificates, credentialOperations, sshKeys } from "./resources/credentials.ts";
 import { firewallRuleOperations } from "./resources/firewall-rules.ts";
@@ -26,14 +25,15 @@ import { placementGroups, serverPlacementOperations } from "./resources/server-p
 import { serverPowerOperations } from "./resources/server-power.ts";
 import { servers } from "./resources/server-row.ts";
 import { serverOperations } from "./resources/servers.ts";
-import { boxSnapshots, storageBoxPartOperations, subaccounts } from "./resources/storage-box-parts.ts";
+import { boxSnapshots, storageBoxChildOperations, subaccounts } from "./resources/storage-box-children.ts";
 import { storageBoxes, storageBoxOperations } from "./resources/storage-boxes.ts";
 import { volumeOperations, volumes } from "./resources/volumes.ts";
 import { roles } from "./roles.ts";
+import { setLabels } from "./set-labels.ts";
 
 const SECRET_FIELDS = ["root_password", "password", "wss_url", "tsig_key", "private_key", "user_data"];
 
-/** A project has 3,600 requests an hour for all its tools, and listing everything takes about twenty. */
+/** A project has 3,600 requests an hour for all its API clients, and listing everything takes about twenty. */
 const CACHE_MS = 60_000;
 
 const resourceTypes: ResourceType[] = [
@@ -73,28 +73,28 @@ const operations = [
   ...recordOperations,
   pointName,
   ...storageBoxOperations,
-  ...storageBoxPartOperations,
-  ...catalogueOperations,
+  ...storageBoxChildOperations,
+  ...productOperations,
 ];
 
-/** All of a project, or with `surface` only its Storage Boxes. */
+/** The provider for a whole project or, with `surface`, only for its Storage Boxes. */
 export function providerFor(surface: string | undefined): Provider {
-  const reached = resourceTypes.filter(
+  const available = resourceTypes.filter(
     (resourceType) => !surface || itemRoute(resourceType).surface === surface,
   );
   return {
     healthCheck,
     dialect,
-    // A label may be called "password", and is no secret.
+    // A label called "password" is not a secret.
     isSecretField: (path) => SECRET_FIELDS.includes(String(path.at(-1))) && path.at(-2) !== "labels",
     cacheMs: CACHE_MS,
-    kinds: reached.map(kindOf),
+    kinds: available.map(toResourceKind),
     roles,
     reportHooks,
-    prices: { operation: "hetzner.get_pricing", read: readTariff },
+    prices: { operation: "hetzner.get_pricing", read: readPriceList },
     operations: [
       ...operations.filter(({ path }) => !surface || path.startsWith("/storage_box")),
-      setLabels(reached),
+      setLabels(available),
     ],
   };
 }

@@ -1,5 +1,5 @@
 import { isJsonObject } from "../../core/result.ts";
-import { controlCall, writeCall } from "../../provider-api/call.ts";
+import { callTo, controlCall, writeCall } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
 import type { BackupState, PriceList, ReportHooks } from "../../provider-api/report-hooks.ts";
 import type { Resource } from "../../provider-api/resource.ts";
@@ -8,7 +8,7 @@ import { type Line, Pricing } from "./api/price-list.ts";
 
 const OLD_SNAPSHOT_MS = 30 * DAY_MS;
 
-export async function readTariff(context: Context, resources: Resource[]): Promise<PriceList> {
+export async function readPriceList(context: Context, resources: Resource[]): Promise<PriceList> {
   const list = await Pricing.read(
     context,
     resources.some(({ kind }) => kind === "storage_box"),
@@ -31,52 +31,54 @@ function linesOf(list: Pricing, { kind, details }: Resource): Line[] {
     case "volume":
       return [list.gigabytes(kind, Number(details.size_gb), "volume")];
     case "image":
-      // A server's backups are paid for by a share of its price.
+      // A server's backups are billed as a percentage of the server's price.
       if (type !== "snapshot") return [];
-      if (typeof details.size_gb !== "number") return ["Its size is not known until it is complete."];
+      if (typeof details.size_gb !== "number")
+        return ["The snapshot's size is not known until it is complete."];
       return [list.gigabytes(kind, details.size_gb, "snapshot")];
     default:
       return [];
   }
 }
 
-async function takenOf(context: Context, kind: string, owner: Resource): Promise<unknown[]> {
+/** Lists when each backup or snapshot of `owner` was created. */
+async function listBackupTimes(context: Context, kind: string, owner: Resource): Promise<unknown[]> {
   const isOwn = ({ links }: Resource) =>
     links.some((link) => link.kind === owner.kind && link.id === owner.id);
   return (await context.list(kind)).filter(isOwn).map(({ details }) => details.created);
 }
 
-async function serverBackups(context: Context, server: Resource): Promise<BackupState> {
+async function readServerBackups(context: Context, server: Resource): Promise<BackupState> {
   const ref = context.ref(server.kind, server.id);
   if (!server.details.backups) {
-    const fix = writeCall({ operation: "hetzner.enable_server_backup", args: { id: ref } });
+    const fix = writeCall(callTo("hetzner.enable_server_backup", { id: ref }));
     return { state: "none", detail: "Daily backups are off.", fix };
   }
-  // Not `control`, whose backup of a server is a snapshot.
-  const fix = writeCall({ operation: "hetzner.create_server_image", args: { id: ref, type: "backup" } });
-  return judgeBackups(await takenOf(context, "image", server), DAY_MS, fix);
+  // The `backup` action of `control` would take a snapshot instead.
+  const fix = writeCall(callTo("hetzner.create_server_image", { id: ref, type: "backup" }));
+  return judgeBackups(await listBackupTimes(context, "image", server), DAY_MS, fix);
 }
 
-async function boxBackups(context: Context, box: Resource): Promise<BackupState> {
+async function readBoxBackups(context: Context, box: Resource): Promise<BackupState> {
   const plan = box.details.snapshot_plan;
   if (!isJsonObject(plan)) {
     const fix = { tool: "search_operations", args: { query: "hetzner.enable_storage_box_snapshot_plan" } };
-    return { state: "none", detail: "It has no snapshot plan.", fix };
+    return { state: "none", detail: "The Storage Box has no snapshot plan.", fix };
   }
   const weekly = plan.day_of_week ? 7 : 1;
   const days = plan.day_of_month ? 31 : weekly;
-  const times = await takenOf(context, "storage_box_snapshot", box);
+  const times = await listBackupTimes(context, "storage_box_snapshot", box);
   return judgeBackups(times, days * DAY_MS, controlCall(context.ref(box.kind, box.id), "backup"));
 }
 
-function oldSnapshot({ details }: Resource): string | undefined {
+function describeOldSnapshot({ details }: Resource): string | undefined {
   const age = ageOf(details.created);
   return details.type === "snapshot" && age > OLD_SNAPSHOT_MS
     ? `snapshot, ${describeAge(age)} old`
     : undefined;
 }
 
-const unlinked =
+const idleIfUnlinked =
   (why: string) =>
   ({ links }: Resource) =>
     links.length === 0 ? why : undefined;
@@ -85,10 +87,10 @@ export const reportHooks: Record<string, ReportHooks> = {
   server: {
     idle: ({ status }) => (status === "off" ? "off, and still billed" : undefined),
     removal: "hetzner.delete_server",
-    backups: { operation: "hetzner.list_images", read: serverBackups },
+    backups: { operation: "hetzner.list_images", read: readServerBackups },
   },
   volume: {
-    idle: unlinked("attached to no server"),
+    idle: idleIfUnlinked("attached to no server"),
     removal: "hetzner.delete_volume",
     backups: {
       operation: "hetzner.list_volumes",
@@ -96,18 +98,18 @@ export const reportHooks: Record<string, ReportHooks> = {
     },
   },
   primary_ip: {
-    idle: unlinked("assigned to no server"),
+    idle: idleIfUnlinked("assigned to no server"),
     removal: "hetzner.delete_primary_ip",
     deletedWithOwner: ({ details }) => details.auto_delete === true,
   },
-  floating_ip: { idle: unlinked("assigned to no server"), removal: "hetzner.delete_floating_ip" },
-  image: { idle: oldSnapshot, removal: "hetzner.delete_image" },
+  floating_ip: { idle: idleIfUnlinked("assigned to no server"), removal: "hetzner.delete_floating_ip" },
+  image: { idle: describeOldSnapshot, removal: "hetzner.delete_image" },
   load_balancer: {
     idle: ({ wiring }) =>
       wiring?.forwards?.some(({ targets }) => targets.length > 0) ? undefined : "forwards nothing",
     removal: "hetzner.delete_load_balancer",
   },
-  certificate: { idle: unlinked("used by no load balancer"), removal: "hetzner.delete_certificate" },
+  certificate: { idle: idleIfUnlinked("used by no load balancer"), removal: "hetzner.delete_certificate" },
   rrset: { removal: "hetzner.remove_zone_rrset_records" },
-  storage_box: { backups: { operation: "hetzner.list_storage_box_snapshots", read: boxBackups } },
+  storage_box: { backups: { operation: "hetzner.list_storage_box_snapshots", read: readBoxBackups } },
 };

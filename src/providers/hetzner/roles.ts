@@ -1,11 +1,12 @@
-import { controlCall } from "../../provider-api/call.ts";
+import { callTo, controlCall, writeCall } from "../../provider-api/call.ts";
 import type { Resource } from "../../provider-api/resource.ts";
 import type { Fault, Role } from "../../provider-api/role.ts";
+import { looseCallTo } from "../../provider-kit/loose-call.ts";
 
-/** Hetzner passes through these by itself. */
-const PASSING = ["initializing", "starting", "migrating", "rebuilding"];
+/** Server statuses that end without any action. */
+const TRANSIENT_STATUSES = ["initializing", "starting", "migrating", "rebuilding"];
 
-const UNDELEGATED: Record<string, string> = {
+const DELEGATION_FAULTS: Record<string, string> = {
   invalid: "its registrar names other name servers, so its records have no effect",
   lame: "the name servers that its registrar names do not answer for it",
   unregistered: "the domain is not registered",
@@ -14,7 +15,7 @@ const UNDELEGATED: Record<string, string> = {
 };
 
 function zoneFaults({ name, status, details }: Resource, ref: string): Fault[] {
-  const why = UNDELEGATED[String(details.delegation)];
+  const why = DELEGATION_FAULTS[String(details.delegation)];
   const faults: Fault[] = [];
   if (why) {
     faults.push({
@@ -37,8 +38,8 @@ function serverFaults({ name, status = "", details }: Resource, ref: string): Fa
     return [{ evidence: `The server ${name} is ${status}.`, fix: controlCall(ref, "start") }];
   }
   if (status !== "running") {
-    const fix = PASSING.includes(status)
-      ? "Wait: this ends by itself."
+    const fix = TRANSIENT_STATUSES.includes(status)
+      ? "Wait: this status is temporary."
       : { tool: "get", args: { target: ref, view: "history" } };
     return [{ evidence: `The server ${name} is ${status}.`, fix }];
   }
@@ -53,7 +54,7 @@ function serverFaults({ name, status = "", details }: Resource, ref: string): Fa
 
 function certificateFaults({ id, name, status, details }: Resource): Fault[] {
   if (status === "valid") return [];
-  const retry = { tool: "write_operation", args: { operation: "hetzner.retry_certificate", args: { id } } };
+  const retry = writeCall(callTo("hetzner.retry_certificate", { id }));
   const fix = details.type === "managed" ? retry : "Upload a new one with hetzner.create_certificate.";
   const evidence = `The certificate ${name} is ${status?.replace("valid:renewal_failed", "failing to renew")}. ${details.error ?? ""}`;
   return [{ evidence: evidence.trim(), fix, warning: status?.startsWith("valid"), follows: ["zone"] }];
@@ -63,16 +64,13 @@ export const roles: Record<string, Role> = {
   zone: {
     part: "zone",
     faults: zoneFaults,
-    point: (_, name, values) => ({ operation: "hetzner.point_dns_name", args: { name, values } }),
+    point: (_, name, values) => callTo("hetzner.point_dns_name", { name, values }),
   },
   rrset: {
     part: "record",
     withdraw({ id }, records) {
-      const [id_or_name, rr_name, rr_type] = id.split("/");
-      return {
-        operation: "hetzner.remove_zone_rrset_records",
-        args: { id_or_name, rr_name, rr_type, records },
-      };
+      const [id_or_name = "", rr_name = "", rr_type = ""] = id.split("/");
+      return looseCallTo("hetzner.remove_zone_rrset_records", { id_or_name, rr_name, rr_type, records });
     },
   },
   floating_ip: { part: "address" },
@@ -80,7 +78,7 @@ export const roles: Record<string, Role> = {
   load_balancer: { part: "load_balancer" },
   firewall: {
     part: "firewall",
-    open: ({ id }, port) => ({ operation: "hetzner.add_firewall_rule", args: { id, port: String(port) } }),
+    open: ({ id }, port) => callTo("hetzner.add_firewall_rule", { id, port: String(port) }),
   },
   server: { part: "server", faults: serverFaults },
   certificate: { part: "certificate", faults: certificateFaults },

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { tryParse } from "../../transport/reply.ts";
 import type { Dialect } from "../../transport/types.ts";
-import { allowance } from "./rate-limit.ts";
+import { rateLimitOf } from "./rate-limit.ts";
 
 const HOUR_SECONDS = 3600;
 
@@ -22,7 +22,7 @@ const errorBody = z.object({
 const FIXES: [code: RegExp, fix: string][] = [
   [
     /^UNAUTHORIZED$/,
-    "It takes the webservice user from the Robot panel's settings, not the account login or a Cloud token. " +
+    "Use the webservice user from the Robot panel's settings, not the account login or a Cloud token. " +
       "These credentials are not tried again, because three failed logins block this address for 10 minutes",
   ],
   [/_IN_PROCESS$|^FAILOVER_LOCKED$/, "An earlier change is still running. Repeat the call when it is done"],
@@ -39,7 +39,7 @@ const FIXES: [code: RegExp, fix: string][] = [
   [/_NOT_AVAILABLE$|^FIREWALL_PORT_NOT_FOUND$/, "Robot does not offer this for that server or address"],
 ];
 
-/** These come as 404, though the resource exists. */
+/** Robot sends these error codes with a 404, although the resource exists. */
 const LACKS_FEATURE = /_NOT_AVAILABLE$|^FIREWALL_PORT_NOT_FOUND$|^WINDOWS_(MISSING_ADDON|OUTDATED_VERSION)$/;
 
 export const dialect: Dialect = {
@@ -49,16 +49,16 @@ export const dialect: Dialect = {
 
   blocksAfterFailedLogins: true,
 
-  allowance,
+  allowance: rateLimitOf,
 
   explain({ status, text }) {
     const error = tryParse(text, errorBody)?.error;
-    // A 404 that is not Robot's own must not pass for proof that something is gone.
+    // A 404 without Robot's error body does not prove that the resource is gone.
     if (!error) return status === 404 ? { reason: "unexpected_response" } : {};
 
-    const { code, missing, invalid, max_request: most, interval = HOUR_SECONDS } = error;
+    const { code, missing, invalid, max_request: maxCalls, interval = HOUR_SECONDS } = error;
     if (code === "RATE_LIMIT_EXCEEDED") {
-      const limit = most ? `${most} calls in ${interval} s` : "calls";
+      const limit = maxCalls ? `${maxCalls} calls in ${interval} s` : "calls";
       // Robot does not say when its window began, so only the whole interval is sure to be enough.
       const retryAfterMs = interval * 1000;
       return {

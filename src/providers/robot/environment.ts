@@ -7,7 +7,7 @@ const PASSWORD = "HETZNER_ROBOT_PASSWORD";
 export function fromEnvironment(env: Environment, taken: string[]): EnvironmentConnection[] {
   for (const { variable } of namedVariables(env, USER)) {
     const password = variable.replace(USER, PASSWORD);
-    if (!env[password] && !taken.includes(password)) throw halfAPair(variable, password);
+    if (!env[password] && !taken.includes(password)) throw missingVariableError(variable, password);
   }
 
   // A password that the config file names belongs to the connection there, which has its own user.
@@ -15,7 +15,7 @@ export function fromEnvironment(env: Environment, taken: string[]): EnvironmentC
   return passwords.map(({ variable: password, suffix }) => {
     const variable = password.replace(PASSWORD, USER);
     const user = env[variable]?.trim();
-    if (!user) throw halfAPair(password, variable);
+    if (!user) throw missingVariableError(password, variable);
     return {
       variable,
       name: suffix === undefined ? "robot" : `robot-${suffix}`,
@@ -26,7 +26,7 @@ export function fromEnvironment(env: Environment, taken: string[]): EnvironmentC
   });
 }
 
-function halfAPair(present: string, absent: string): ConfigError {
+function missingVariableError(present: string, absent: string): ConfigError {
   return new ConfigError(
     `${present} is set, but ${absent} is not, and Robot needs both. Set ${absent}, or unset ${present}.`,
   );

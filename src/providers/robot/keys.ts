@@ -1,15 +1,18 @@
 import * as z from "zod";
+import { callTo } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
+import { describeDrift } from "../../provider-kit/read-back.ts";
 import { fingerprint, noArgs, text } from "./api/arguments.ts";
 import { listRead, recordRead } from "./api/reads.ts";
 import { getOne, wrapped } from "./api/replies.ts";
-import { defineCreation } from "./builders/create.ts";
+import { defineCreate } from "./builders/create.ts";
 import { defineEdit } from "./builders/edit.ts";
 
 const PATH = "/key/{fingerprint}";
 
 const byFingerprint = z.strictObject({ fingerprint });
-const keyReply = wrapped("key", z.object({ name: z.string(), fingerprint: z.string(), data: z.string() }));
+const storedKey = z.object({ name: z.string(), fingerprint: z.string(), data: z.string() });
+const keyReply = wrapped("key", storedKey);
 
 const publicKey = text
   .refine(
@@ -22,8 +25,8 @@ function readKey(context: Context, { fingerprint }: { fingerprint: string }) {
   return getOne(context, PATH, { fingerprint }, keyReply);
 }
 
-/** Robot may store a key in the other notation, so only the encoded key itself is compared. */
-function holdsKey(stored: string, given: string): boolean {
+/** Robot may store a key in the other format (OpenSSH or SSH2), so only the encoded key itself is compared. */
+function isSameKey(stored: string, given: string): boolean {
   const start = /AAAA[A-Za-z0-9+/]{60}/.exec(given)?.[0];
   return start === undefined || stored.replace(/\s/g, "").includes(start);
 }
@@ -45,7 +48,7 @@ export const keyOperations = [
     args: byFingerprint,
     wrapper: "key",
   }),
-  defineCreation({
+  defineCreate({
     id: "robot.create_key",
     summary: "Store a public SSH key for rescue boots, installers and orders",
     keywords: "add upload import",
@@ -53,10 +56,10 @@ export const keyOperations = [
     path: "/key",
     effect: "write",
     args: z.strictObject({ name: text, data: publicKey }),
-    noun: "key",
+    noun: "SSH key",
     row: keyReply,
     idOf: (key) => key.fingerprint,
-    fits: (key, { name, data }) => key.name === name && holdsKey(key.data, data),
+    matches: (key, { name, data }) => key.name === name && isSameKey(key.data, data),
     propose: async ({ name }) => ({
       title: `store the SSH key ${name}`,
       diff: [{ field: "name", after: name }],
@@ -66,10 +69,10 @@ export const keyOperations = [
       message: "The key is stored.",
       data: { fingerprint },
     }),
-    remove: {
-      call: (fingerprint) => ({ operation: "robot.delete_key", args: { fingerprint } }),
+    undo: {
+      call: (fingerprint) => callTo("robot.delete_key", { fingerprint }),
       drift: async (context, fingerprint, { name }) =>
-        (await readKey(context, { fingerprint })).name === name ? undefined : "The key has been renamed.",
+        describeDrift("SSH key", await readKey(context, { fingerprint }), { name }),
     },
   }),
   defineEdit({
@@ -80,12 +83,14 @@ export const keyOperations = [
     path: PATH,
     effect: "write",
     args: byFingerprint.extend({ name: text }),
+    noun: "SSH key",
+    value: storedKey,
     read: readKey,
     propose: (before, { name }) => ({
       title: `rename the SSH key ${before.name} to ${name}`,
       after: { name },
     }),
-    restore: ({ name }, args) => [{ operation: "robot.rename_key", args: { ...args, name } }],
+    inverse: ({ name }, args) => [callTo("robot.rename_key", { ...args, name })],
   }),
   defineEdit({
     id: "robot.delete_key",
@@ -95,14 +100,16 @@ export const keyOperations = [
     path: PATH,
     effect: "destructive",
     args: byFingerprint,
+    noun: "SSH key",
+    value: storedKey.extend({ exists: z.boolean() }),
     read: async (context, args) => ({ ...(await readKey(context, args)), exists: true }),
     propose: ({ name }, { fingerprint }) => ({
       title: `delete the SSH key ${name} (${fingerprint})`,
       after: { exists: false },
       vanishes: true,
       removal: "Deletes the key from Robot.",
-      warnings: ["It still opens every server on which it is installed."],
+      warnings: ["The key still works on every server on which it is installed."],
     }),
-    restore: ({ name, data }) => [{ operation: "robot.create_key", args: { name, data } }],
+    inverse: ({ name, data }) => [callTo("robot.create_key", { name, data })],
   }),
 ];

@@ -32,7 +32,7 @@ export const provider: Provider = {
         operation: "robot.list_servers",
         read: async () => ({
           state: "unknown",
-          detail: "Hetzner keeps no backups of a dedicated server; yours are not seen.",
+          detail: "Hetzner keeps no backups of a dedicated server; Stackhand cannot see your own.",
         }),
       },
     },

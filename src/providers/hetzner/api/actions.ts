@@ -2,9 +2,10 @@ import * as z from "zod";
 import { ProviderProblem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import { fetchAll, fetchMember, routeOf } from "./requests.ts";
-import { addressOf, itemRoute, type ResourceType, stemOf } from "./resource-type.ts";
+import { dynamicRoute, fetchAll, fetchMember, routeOf } from "./requests.ts";
+import { itemRoute, parentIdOf, pathArgsOf, type ResourceType, stemOf } from "./resource-type.ts";
 
+/** An Action is Hetzner's record of an asynchronous task, such as starting a server. */
 export const action = z.object({
   id: z.int(),
   command: z.string(),
@@ -18,9 +19,9 @@ export const action = z.object({
 export type Action = z.output<typeof action>;
 
 const MAX_IDS_PER_REQUEST = 25;
-const WITHOUT_ACTIONS = ["ssh_key", "placement_group"];
+const KINDS_WITHOUT_ACTIONS = ["ssh_key", "placement_group"];
 
-/** Reads Actions in batches, from the host that started them. */
+/** Reads Actions in batches, from the API host (Cloud or Storage Boxes) that started them. */
 export async function readActions(
   context: Context,
   resourceType: ResourceType,
@@ -37,31 +38,30 @@ export async function readActions(
 }
 
 export function hasHistory(resourceType: ResourceType): boolean {
-  return !WITHOUT_ACTIONS.includes(resourceType.kind);
+  return !KINDS_WITHOUT_ACTIONS.includes(resourceType.kind);
 }
 
-/** The newest 50 Actions on a resource, newest first. A child's are its parent's. */
-export async function recentActions(
+/** Lists a resource's newest 50 Actions, newest first. A child resource shares its parent's history. */
+export async function listRecentActions(
   context: Context,
   resourceType: ResourceType,
   id: string,
   query: JsonObject = {},
 ): Promise<Action[]> {
   if (!hasHistory(resourceType)) return [];
-  if (resourceType.parent)
-    return recentActions(context, resourceType.parent, id.slice(0, id.indexOf("/")), query);
-  const args = { ...addressOf(resourceType, id), sort: ["id:desc"], per_page: 50, ...query };
+  if (resourceType.parent) return listRecentActions(context, resourceType.parent, parentIdOf(id), query);
+  const args = { ...pathArgsOf(resourceType, id), sort: ["id:desc"], per_page: 50, ...query };
   return fetchMember(
     context,
-    routeOf(`list_${stemOf(resourceType)}_actions`),
+    dynamicRoute(`list_${stemOf(resourceType)}_actions`),
     args,
     "actions",
     z.array(action),
   );
 }
 
-/** Whether an Action of `recentActions` is known to be about this resource, and not only about its parent. */
-export function isAbout(resourceType: ResourceType, id: string, { resources = [] }: Action): boolean {
+/** Whether an Action names this resource, and not just its parent. */
+export function isActionAbout(resourceType: ResourceType, id: string, { resources = [] }: Action): boolean {
   if (!resourceType.parent) return true;
   return resources.some((each) => each.type === resourceType.kind && id.endsWith(`/${each.id}`));
 }

@@ -5,9 +5,9 @@ import { Problem } from "../../../core/problem.ts";
 const MAX_TXT_STRING_LENGTH = 255;
 const HOST_NAME = /^(\*|[a-z0-9_-]{1,63})(\.[a-z0-9_-]{1,63})*$/;
 const QUOTED_STRINGS = /^"(?:[^"\\]|\\.)*"(?: +"(?:[^"\\]|\\.)*")*$/s;
-const ENDS_IN_A_HOST = ["CNAME", "MX", "NS", "PTR", "SRV"];
+const TYPES_ENDING_IN_A_HOST = ["CNAME", "MX", "NS", "PTR", "SRV"];
 
-/** Lower case and Punycode, without a final dot. */
+/** Converts a name to lower case and Punycode, without a final dot. */
 export function asciiName(name: string): string {
   const bare = name.trim().replace(/\.$/, "");
   // The URL rules would read a name such as "1" as an IPv4 address, and stop at a slash.
@@ -19,7 +19,7 @@ export function asciiName(name: string): string {
   );
 }
 
-/** A name as Hetzner wants it within a zone. A final dot says that it is complete. */
+/** Makes a name relative to its zone, as Hetzner requires. A name with a final dot is fully qualified. */
 export function relativeName(name: string, zone: string): string {
   if (name.trim() === "@") return "@";
   const ascii = asciiName(name);
@@ -36,12 +36,12 @@ export function fullName(relative: string, zone: string): string {
   return relative === "@" ? zone : `${relative}.${zone}`;
 }
 
-/** A value in zone file syntax, which is also how Hetzner tells one record from another. */
+/** Converts a value to zone file syntax. Hetzner identifies a record by that text. */
 export function recordValue(type: string, given: string): string {
-  if (type === "TXT") return QUOTED_STRINGS.test(given.trim()) ? requoted(given) : quoted(given);
+  if (type === "TXT") return QUOTED_STRINGS.test(given.trim()) ? requoteTxt(given) : quoteTxt(given);
   const value = given.trim();
-  if (type === "A" || type === "AAAA") return address(type, value);
-  if (!ENDS_IN_A_HOST.includes(type)) return value;
+  if (type === "A" || type === "AAAA") return normalizeAddress(type, value);
+  if (!TYPES_ENDING_IN_A_HOST.includes(type)) return value;
   const fields = value.split(/\s+/);
   const host = fields.pop() ?? "";
   if (isIP(host))
@@ -51,14 +51,14 @@ export function recordValue(type: string, given: string): string {
   return [...fields, target].join(" ");
 }
 
-/** What a TXT value says: its strings joined, with their escapes left in. */
-export function textOf(value: string): string {
+/** Joins the quoted strings of a TXT value. Escapes are kept. */
+export function joinTxt(value: string): string {
   return (value.match(/"(?:[^"\\]|\\.)*"|[^\s"]+/gs) ?? [])
     .map((each) => each.replace(/^"(.*)"$/s, "$1"))
     .join("");
 }
 
-function address(type: string, value: string): string {
+function normalizeAddress(type: string, value: string): string {
   const version = type === "A" ? 4 : 6;
   if (isIP(value) === version) return new SocketAddress({ address: value, family: `ipv${version}` }).address;
   const advice = value.endsWith("/64") ? ` A server usually answers at ${value.replace("/64", "1")}.` : "";
@@ -68,17 +68,17 @@ function address(type: string, value: string): string {
   );
 }
 
-function quoted(text: string): string {
-  return inStrings(text.replace(/["\\]/g, "\\$&"));
+function quoteTxt(text: string): string {
+  return splitTxt(text.replace(/["\\]/g, "\\$&"));
 }
 
-/** A long key is often handed out in one pair of quotes, which Hetzner refuses. */
-function requoted(text: string): string {
-  return (text.match(/"(?:[^"\\]|\\.)*"/gs) ?? []).map((each) => inStrings(each.slice(1, -1))).join(" ");
+/** Splits strings that are too long. DKIM keys often come as one such string, which Hetzner refuses. */
+function requoteTxt(text: string): string {
+  return (text.match(/"(?:[^"\\]|\\.)*"/gs) ?? []).map((each) => splitTxt(each.slice(1, -1))).join(" ");
 }
 
-/** In strings of at most 255 bytes, cut between characters and escapes. Escapes count, which is the safe side. */
-function inStrings(escapedText: string): string {
+/** Splits text into quoted strings of at most 255 bytes, never inside a character or an escape. Escapes count in full. */
+function splitTxt(escapedText: string): string {
   const strings = [""];
   for (const escaped of escapedText.match(/\\\d{3}|\\?./gsu) ?? []) {
     const current = strings.pop() ?? "";

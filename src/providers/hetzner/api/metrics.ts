@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type JsonObject, toTable } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import { fetchMember, routeOf } from "./requests.ts";
+import { dynamicRoute, fetchMember } from "./requests.ts";
 
 const DEFAULT_SPAN_MS = 60 * 60_000;
 const SERIES_POINTS = 12;
@@ -17,7 +17,7 @@ const metrics = z.object({
   time_series: z.record(z.string(), z.object({ values: z.array(z.tuple([z.number(), z.string()])) })),
 });
 
-/** Each series as its minimum, mean and peak, and a few means from start to end. */
+/** Reduces each time series to its minimum, mean and peak, and twelve points from start to end. */
 export async function summariseMetrics(
   context: Context,
   kind: string,
@@ -32,7 +32,7 @@ export async function summariseMetrics(
   const args = { id, type: METRIC_TYPES[kind], ...span };
   const { start, end, time_series } = await fetchMember(
     context,
-    routeOf(`get_${kind}_metrics`),
+    dynamicRoute(`get_${kind}_metrics`),
     args,
     "metrics",
     metrics,
@@ -41,14 +41,14 @@ export async function summariseMetrics(
   const rows = Object.entries(time_series).map(([name, { values }]) => {
     const samples = values.map(([, value]) => Number.parseFloat(value));
     const measured = samples.filter(Number.isFinite);
-    const extreme = (pick: typeof Math.min) => (measured.length > 0 ? rounded(pick(...measured)) : null);
+    const extreme = (pick: typeof Math.min) => (measured.length > 0 ? round(pick(...measured)) : null);
     return {
       name,
       unit: unitOf(name),
       min: extreme(Math.min),
       mean: meanOf(samples),
       peak: extreme(Math.max),
-      series: thinned(samples),
+      series: downsample(samples),
     };
   });
   const note = kind === "server" ? "Hetzner measures neither memory nor disk space." : undefined;
@@ -61,8 +61,8 @@ function unitOf(name: string): string {
   return name.includes("bandwidth") ? "bytes/s" : "1/s";
 }
 
-/** A gap stays a gap, so that the points keep their place in time. */
-function thinned(samples: number[]): (number | null)[] {
+/** Averages the samples into a few points. A gap becomes null, so that the points stay evenly spaced. */
+function downsample(samples: number[]): (number | null)[] {
   const points = Math.min(SERIES_POINTS, samples.length);
   const edge = (index: number) => Math.floor((index * samples.length) / points);
   return Array.from({ length: points }, (_, index) => meanOf(samples.slice(edge(index), edge(index + 1))));
@@ -70,9 +70,9 @@ function thinned(samples: number[]): (number | null)[] {
 
 function meanOf(samples: number[]): number | null {
   const measured = samples.filter(Number.isFinite);
-  return measured.length > 0 ? rounded(measured.reduce((sum, value) => sum + value) / measured.length) : null;
+  return measured.length > 0 ? round(measured.reduce((sum, value) => sum + value) / measured.length) : null;
 }
 
-function rounded(value: number): number {
+function round(value: number): number {
   return Math.abs(value) >= 100 ? Math.round(value) : Number(value.toPrecision(3));
 }

@@ -55,7 +55,7 @@ export interface Rate {
   setup?: Amount;
 }
 
-/** A price, or the reason that there is none. */
+/** A line on the bill, or a sentence that says why its price is unknown. */
 export type Line = PriceItem | string;
 
 export class Pricing {
@@ -66,7 +66,7 @@ export class Pricing {
     readonly backupPercent: string | undefined,
   ) {}
 
-  /** Storage Box prices are on the other host, so they cost a second request. */
+  /** Storage Box prices come from another API host, so they take a second request. */
   static async read(context: Context, withStorageBoxes = false): Promise<Pricing> {
     const [list, boxes] = await Promise.all([
       fetchMember(context, routeOf("get_pricing"), {}, "pricing", pricing),
@@ -90,7 +90,7 @@ export class Pricing {
     return new Pricing(list.currency, list.vat_rate ?? undefined, rates, list.server_backup?.percentage);
   }
 
-  /** Without a location Hetzner picks one, so the dearest is quoted. */
+  /** Without a location Hetzner picks one, so the most expensive is quoted. */
   line(category: Category, type: string, location: string | undefined): Line {
     const [rate, ...cheaper] = this.rates
       .filter((each) => each.category === category && [each.type, String(each.typeId)].includes(type))
@@ -138,16 +138,16 @@ function ratesOf(what: Pick<Rate, "category" | "type" | "typeId">, list: z.outpu
   });
 }
 
-/** The lines for going from one price to another. A set-up fee is not paid again. */
-export function exchange(before: Line[], after: Line[]): Line[] {
+/** Charges the new lines and credits the old ones. A set-up fee is not paid again. */
+export function priceChange(before: Line[], after: Line[]): Line[] {
   return [
     ...after.map((line) => (typeof line === "string" ? line : { ...line, setup: undefined })),
     ...before.map((line) => (typeof line === "string" ? line : credit(line))),
   ];
 }
 
-/** A price list that cannot be read makes the price unknown, which a person can still accept. */
-export async function quote(
+/** If the price list cannot be read, the price is unknown. A person can still approve the plan. */
+export async function quotePrice(
   context: Context,
   lines: (list: Pricing) => Line[],
   withStorageBoxes = false,
@@ -163,7 +163,10 @@ export async function quote(
 const LOCATION_ID = /^\d+$/;
 
 /** Hetzner takes a location's id wherever it takes its name, but lists prices by name. */
-export async function locationName(context: Context, location: unknown): Promise<string | undefined> {
+export async function resolveLocationName(
+  context: Context,
+  location: string | number | undefined,
+): Promise<string | undefined> {
   if (typeof location !== "string") return undefined;
   if (!LOCATION_ID.test(location)) return location;
   const shape = z.object({ name: z.string() });

@@ -5,7 +5,13 @@ import type { Context } from "../../../provider-api/context.ts";
 import { type Route, requestOf, routeTable } from "../../../provider-kit/routes.ts";
 import table from "../routes.json" with { type: "json" };
 
-export const routeOf = routeTable(table);
+/** Hetzner's operation id in its OpenAPI files. */
+export type RouteName = keyof typeof table;
+
+/** Looks up a route whose name is computed at run time or read from the journal. */
+export const dynamicRoute = routeTable(table);
+
+export const routeOf: (name: RouteName) => Route = dynamicRoute;
 
 const MAX_PAGES = 200;
 
@@ -17,7 +23,7 @@ const paged = z.object({
     .nullish(),
 });
 
-/** A reply is an object with the one member that its route is about. */
+/** Fetches a reply and unwraps its member `key`, as in `{"server": {…}}`. */
 export async function fetchMember<Value>(
   context: Context,
   route: Route,
@@ -42,7 +48,7 @@ async function fetchPage<Value>(
   return context.http.json(requestOf(route, args), reply);
 }
 
-/** Every page of a list. Those after the first are fetched together. */
+/** Fetches every page of a list. The pages after the first are fetched in parallel. */
 export async function fetchAll<Row>(
   context: Context,
   route: Route,
@@ -67,7 +73,7 @@ export async function fetchAll<Row>(
   }
 }
 
-/** A list's member in the reply is named like the end of its path. */
+/** The reply's member that holds a list is named after the last segment of the path. */
 export function listKeyOf({ path }: Route): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }

@@ -5,9 +5,9 @@ import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Resource, ResourceKind, ResourceLink } from "../../../provider-api/resource.ts";
 import type { Route } from "../../../provider-kit/routes.ts";
-import { fetchAll, fetchMember, routeOf } from "./requests.ts";
+import { dynamicRoute, fetchAll, fetchMember, type RouteName, routeOf } from "./requests.ts";
 
-/** What every row has. Each shape names only what is used and lets the rest through, since Hetzner adds fields often. */
+/** A row is a resource as the API returns it. Its schema lets unknown fields through, since Hetzner adds some often. */
 export const baseRow = z.looseObject({
   id: z.union([z.int(), z.string()]),
   name: z.string().nullish(),
@@ -19,30 +19,34 @@ export type BaseRow = z.output<typeof baseRow>;
 export const namedRow = z.looseObject({ name: z.string() });
 export const idList = z.array(z.int()).default([]);
 
-/** One kind of labelled resource: where it is, and how it reads in the common form. */
+type PluralIn<Name> = Name extends `list_${infer Rest}` ? Rest : never;
+type Plural = PluralIn<RouteName>;
+
+/** A type of Hetzner resource: its routes, its row's schema, and how a row maps to a `Resource`. */
 export interface ResourceType<Row extends BaseRow = BaseRow>
   extends Pick<ResourceKind, "kind" | "describesDomains" | "columns" | "control"> {
   noun: string;
-  /** Its word in upstream's operation ids, if that is not the kind. */
+  /** The type's name in route names such as `get_zone_rrset`, if it differs from `kind`. */
   stem?: string;
-  plural: string;
-  /** Its member in a reply, if that is not the kind. */
+  /** The plural in route names such as `list_zone_rrsets`. */
+  plural: Plural;
+  /** The member of a reply that holds the row, if it differs from `kind`. */
   key?: string;
   shape: z.ZodType<Row>;
-  /** The family that its path starts with. Its id is then the parent's, a slash and its own. */
+  /** The type that this one is nested in. A child's id is `<parent id>/<own id>`. */
   parent?: ResourceType;
-  /** Leaves out of its list what is not the project's own. */
+  /** Query parameters that limit a list to the project's own resources. */
   filter?: JsonObject;
-  /** Its own part of its id, if that is not upstream's id. */
-  idOf?(row: Row): string;
-  /** Puts path arguments the way upstream wants them. */
-  locate?(args: JsonObject): JsonObject;
-  /** Whether a parent can have any. */
-  heldBy?(parent: Resource): boolean;
+  /** The id to use in refs, if not the row's `id`. */
+  ownId?(row: Row): string;
+  /** Converts path arguments to the form that Hetzner requires. */
+  normalizeArgs?(args: JsonObject): JsonObject;
+  /** Whether this parent can have such children, so that listing them is worth a request. */
+  mayExistIn?(parent: Resource): boolean;
   describe(row: Row, id: string): Partial<Resource>;
 }
 
-export interface Held<Row> {
+export interface RowWithId<Row> {
   id: string;
   row: Row;
 }
@@ -52,7 +56,7 @@ export function stemOf(resourceType: ResourceType): string {
 }
 
 export function itemRoute(resourceType: ResourceType): Route {
-  return routeOf(`get_${stemOf(resourceType)}`);
+  return dynamicRoute(`get_${stemOf(resourceType)}`);
 }
 
 /** The path parameters that make up an id, in order. */
@@ -60,15 +64,15 @@ export function idParameters(resourceType: ResourceType): string[] {
   return itemRoute(resourceType).path.match(/(?<=\{)\w+/g) ?? [];
 }
 
-export function idIn(resourceType: ResourceType, args: JsonObject): string {
-  const located = resourceType.locate?.(args) ?? args;
+export function idFromArgs(resourceType: ResourceType, args: JsonObject): string {
+  const normalized = resourceType.normalizeArgs?.(args) ?? args;
   return idParameters(resourceType)
-    .map((name) => located[name])
+    .map((name) => normalized[name])
     .join("/");
 }
 
-/** The path arguments for an id. A name is no id, and is refused without a request. */
-export function addressOf(resourceType: ResourceType, id: string): Record<string, string> {
+/** Splits an id into path arguments. A name is refused without a request. */
+export function pathArgsOf(resourceType: ResourceType, id: string): Record<string, string> {
   const names = idParameters(resourceType);
   const parts = id.split("/");
   const fits = (name: string, part = "") =>
@@ -79,12 +83,16 @@ export function addressOf(resourceType: ResourceType, id: string): Record<string
   return Object.fromEntries(names.map((name, index) => [name, parts[index] ?? ""]));
 }
 
-export function idOfRow<Row extends BaseRow>(
+export function parentIdOf(childId: string): string {
+  return childId.slice(0, childId.indexOf("/"));
+}
+
+export function idFromRow<Row extends BaseRow>(
   resourceType: ResourceType<Row>,
   row: Row,
   parentId?: string,
 ): string {
-  const own = resourceType.idOf?.(row) ?? String(row.id);
+  const own = resourceType.ownId?.(row) ?? String(row.id);
   return parentId === undefined ? own : `${parentId}/${own}`;
 }
 
@@ -93,12 +101,12 @@ export function readRow<Row extends BaseRow>(
   resourceType: ResourceType<Row>,
   id: string,
 ): Promise<Row> {
-  const address = addressOf(resourceType, id);
+  const pathArgs = pathArgsOf(resourceType, id);
   const key = resourceType.key ?? resourceType.kind;
   return fetchMember(
     context,
     itemRoute(resourceType),
-    resourceType.locate?.(address) ?? address,
+    resourceType.normalizeArgs?.(pathArgs) ?? pathArgs,
     key,
     resourceType.shape,
   );
@@ -112,23 +120,23 @@ export async function findRow<Row extends BaseRow>(
   return undefinedOn(readRow(context, resourceType, id), "not_found");
 }
 
-/** The rows of a family, or of one parent's share of it, read afresh. */
+/** Lists the rows of a type, or the children of one parent, bypassing the cache. */
 export async function listRows<Row extends BaseRow>(
   context: Context,
   resourceType: ResourceType<Row>,
   parentId?: string,
   query: JsonObject = {},
-): Promise<Held<Row>[]> {
-  const address =
-    resourceType.parent && parentId !== undefined ? addressOf(resourceType.parent, parentId) : {};
-  const args = { ...resourceType.filter, ...address, ...query };
+): Promise<RowWithId<Row>[]> {
+  const pathArgs =
+    resourceType.parent && parentId !== undefined ? pathArgsOf(resourceType.parent, parentId) : {};
+  const args = { ...resourceType.filter, ...pathArgs, ...query };
   const rows = await fetchAll(context, routeOf(`list_${resourceType.plural}`), args, resourceType.shape);
-  return rows.map((row) => ({ id: idOfRow(resourceType, row, parentId), row }));
+  return rows.map((row) => ({ id: idFromRow(resourceType, row, parentId), row }));
 }
 
-export function resourceOf<Row extends BaseRow>(
+export function toResource<Row extends BaseRow>(
   resourceType: ResourceType<Row>,
-  { id, row }: Held<Row>,
+  { id, row }: RowWithId<Row>,
 ): Resource {
   const described = resourceType.describe(row, id);
   const protections = Object.keys(row.protection ?? {}).filter((name) => row.protection?.[name]);
@@ -145,7 +153,7 @@ export function resourceOf<Row extends BaseRow>(
   };
 }
 
-/** Links to those of `ids` that are there. */
+/** Builds a link for each id that is not null or undefined. */
 export function linksTo(
   kind: string,
   ids: (number | string | null | undefined)[],
@@ -154,7 +162,7 @@ export function linksTo(
   return ids.flatMap((id) => (id ? [{ relation, kind, id: String(id) }] : []));
 }
 
-/** An argument for the id of another resource, which may then also be a name or a ref. */
-export function idOf(kind: string) {
+/** The schema of an id argument. The engine also accepts a name or a ref for it, and resolves those. */
+export function idArgument(kind: string) {
   return z.string().min(1).meta({ kind });
 }

@@ -67,7 +67,10 @@ test.each([
   hetzner.sim.ignoreShutdown(hetzner.sim.server("web-2"));
   if (fault) hetzner.sim.cloud.inject(fault);
   const result = await hetzner.call("control", { targets: ["web-2"], action: "stop" });
-  expect(result).toMatchObject({ outcome: "unverified", message: expect.stringContaining("not obeyed") });
+  expect(result).toMatchObject({
+    outcome: "unverified",
+    message: expect.stringContaining("has not shut down"),
+  });
   expect((await hetzner.apply(await follow(hetzner, result))).outcome).toBe("ok");
   expect(hetzner.sim.server("web-2").status).toBe("off");
 });

@@ -1,150 +1,141 @@
+import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite, type WriteOperation } from "../../../provider-api/operation.ts";
 import { propertiesOf } from "../../../provider-api/schema.ts";
+import { jsonObject } from "../../../provider-api/stored.ts";
 import type { Check, Sent } from "../../../provider-api/write.ts";
-import { recentActions } from "../api/actions.ts";
-import { routeOf } from "../api/requests.ts";
+import type { Timeout } from "../../../provider-kit/deadline.ts";
+import { findCreated } from "../../../provider-kit/lost-create.ts";
+import { describeDrift } from "../../../provider-kit/read-back.ts";
+import { listRecentActions } from "../api/actions.ts";
+import { displayName } from "../api/display-names.ts";
+import type { ArgsOf } from "../api/operation-names.ts";
+import { type RouteName, routeOf } from "../api/requests.ts";
 import {
-  addressOf,
   type BaseRow,
   baseRow,
   findRow,
-  idIn,
+  idFromArgs,
   listRows,
+  pathArgsOf,
   type ResourceType,
-  resourceOf,
   stemOf,
+  toResource,
 } from "../api/resource-type.ts";
 import {
   type Assessment,
-  callOn,
   type Definition,
-  headOf,
-  type Inverse,
-  nameOf,
+  toOperationInfo,
   withDanger,
   withNumericIds,
 } from "./definition.ts";
-import { aboutLostSecret } from "./lost-reply.ts";
-import { followActions, mayStillSettle, type Progress, sendWrite } from "./progress.ts";
+import { describeLostPassword } from "./lost-reply.ts";
+import { followActions, mayStillSettle, type Receipt, sendWrite, storedReceipt } from "./receipt.ts";
+import { dynamicRelativeCall, type RelativeCall, toCall } from "./relative-call.ts";
 
-export interface CreatePlan extends Assessment {
+export interface CreateProposal extends Assessment {
   title: string;
   /** Body parameters that replace the arguments of the same name. */
   body?: JsonObject;
 }
 
-export interface Creation<Row> extends Definition {
-  /** The family whose id is in the path, if it is not the parent of what is made. */
+export interface CreateDefinition<Row, Args> extends Definition<Args> {
+  /** The type whose id is in the path, if that is not the new resource's parent. */
   from?: ResourceType;
-  plan(args: JsonObject, context: Context): CreatePlan | Promise<CreatePlan>;
-  /** What is still missing before the new resource is of use. */
-  awaiting?(row: Row, args: JsonObject): string | undefined;
-  /** Tells it from what others create meanwhile, if it has no name. */
-  isOurs?(row: Row, args: JsonObject): boolean;
-  /** What later calls can add to it, which an undo must not delete unasked. */
+  propose(args: Args, context: Context): CreateProposal | Promise<CreateProposal>;
+  /** Says why the new resource is not ready yet, as in "is initializing". */
+  whyNotReady?(row: Row, args: Args): string | undefined;
+  /** Whether a row matches the request. Needed after a lost reply, if the resource has no name. */
+  matches?(row: Row, args: Args): boolean;
+  /** The parts that later writes can change, such as rules. If they have changed, an undo is refused. */
   contents?(row: Row): unknown;
-  /** The call that must come before it can be deleted, if it was made attached to something. */
-  release?(args: JsonObject): Inverse | undefined;
+  /** The call that an undo makes before the deletion, if the resource was created attached to another. */
+  detach?(args: Args): RelativeCall | undefined;
 }
 
-interface State {
-  body?: JsonObject;
-  parentId?: string;
-  /** The ids from which the new one must be told apart if the reply is lost. */
-  earlier: string[];
-}
+const storedState = z.object({
+  body: jsonObject.optional(),
+  parentId: z.string().optional(),
+  /** The ids of the matching resources that existed before the write. */
+  earlier: z.array(z.string()),
+});
+type State = z.output<typeof storedState>;
 
-/** Five minutes with the usual `settleMs`. */
-const TIMEOUT_FACTOR = 60;
+/** How long a new resource may take to become ready: five minutes by default. */
+const READY_TIMEOUT: Timeout = { fixedMs: 1000, settlePeriods: 60 };
 
-export function create<Row extends BaseRow>(
+/** Builds a write that creates a resource. The hooks get the argument types of the route's operation. */
+export function create<Row extends BaseRow, Name extends RouteName>(
   resourceType: ResourceType<Row>,
-  definition: Creation<Row>,
+  typed: { route: Name } & CreateDefinition<Row, ArgsOf<Name>>,
 ): WriteOperation {
+  const definition: CreateDefinition<Row, JsonObject> = typed;
+  const { kind, noun } = resourceType;
   const route = routeOf(definition.route);
-  const head = headOf(definition.from ?? resourceType, route, definition);
+  const info = toOperationInfo(definition.from ?? resourceType, definition);
+  const deletion = `delete_${stemOf(resourceType)}`;
+  const serializeContents = (row: Row) => JSON.stringify([row.labels, definition.contents?.(row)]);
 
-  async function candidates(context: Context, args: JsonObject, { body, parentId }: Omit<State, "earlier">) {
+  async function listMatching(
+    context: Context,
+    args: JsonObject,
+    { body, parentId }: Omit<State, "earlier">,
+  ) {
     const { name } = { ...args, ...body };
     const rows = await listRows(context, resourceType, parentId, { name });
-    return rows.filter(({ row }) => definition.isOurs?.(row, args) ?? true);
+    return rows.filter(({ row }) => definition.matches?.(row, args) ?? true).map(({ id }) => id);
   }
 
-  /** A repeat would be a second bill, so a lost reply is settled by looking for what it made. */
-  async function recover(context: Context, { args, state }: Sent<JsonObject, State, Progress>) {
-    const fresh = (await candidates(context, args, state)).filter(({ id }) => !state.earlier.includes(id));
-    return fresh.map(({ id }) => id);
+  /** All Actions on a new resource are the create's. A child shares its parent's, so only running ones count. */
+  async function rebuildReceipt(context: Context, id: string): Promise<Receipt> {
+    const query = resourceType.parent ? { status: ["running"] } : {};
+    return { actions: await listRecentActions(context, resourceType, id, query), issued: {} };
   }
 
-  /** The Actions of a lost reply. All on a new resource are its own, but a part shares its parent's history. */
-  async function recoverProgress(context: Context, id: string): Promise<Progress> {
-    const actions = await recentActions(
-      context,
-      resourceType,
-      id,
-      resourceType.parent ? { status: ["running"] } : {},
-    );
-    return { actions, issued: {} };
-  }
+  async function check(context: Context, sent: Sent<JsonObject, State, Receipt>): Promise<Check<Receipt>> {
+    const { args, state } = sent;
+    const created = await findCreated({
+      noun,
+      repliedId: sent.receipt?.created,
+      earlierIds: state.earlier,
+      listMatching: () => listMatching(context, args, state),
+      describe: (id) => context.ref(kind, id),
+    });
+    if (created.check) return created.check;
 
-  const contentsOf = (row: Row) => JSON.stringify([row.labels, definition.contents?.(row)]);
-
-  async function check(context: Context, sent: Sent<JsonObject, State, Progress>): Promise<Check<Progress>> {
-    const [id, ...rivals] = sent.receipt?.created ? [sent.receipt.created] : await recover(context, sent);
-    if (id === undefined)
-      return { status: "untouched", message: `There is no such new ${resourceType.noun}.` };
-    if (rivals.length > 0) {
-      const refs = [id, ...rivals].map((each) => context.ref(resourceType.kind, each));
-      return {
-        status: "unavailable",
-        message: `Several are new, and any could be this one: ${refs.join(", ")}.`,
-      };
-    }
-
-    const taken = { ...(sent.receipt ?? (await recoverProgress(context, id))), created: id };
-    const { progress: receipt, unsettled } = await followActions(context, resourceType, taken);
-    const target = context.ref(resourceType.kind, id);
-    if (unsettled?.status === "pending") return { ...unsettled, target };
+    const { id } = created;
+    const target = context.ref(kind, id);
+    const known = sent.receipt ?? (await rebuildReceipt(context, id));
+    const { receipt, incomplete } = await followActions(context, resourceType, { ...known, created: id });
+    if (incomplete?.status === "pending") return { ...incomplete, target };
 
     const row = await findRow(context, resourceType, id);
     if (!row) {
-      const gone = `Hetzner does not have the ${resourceType.noun} ${id}.`;
-      const message = `${unsettled?.message ?? ""} ${gone}`.trim();
-      return {
-        status: unsettled ? "failed" : "mismatch",
-        message,
-        receipt,
-        leftNothing: true,
-      };
+      const message = `${incomplete?.message ?? ""} Hetzner does not have the ${noun} ${id}.`.trim();
+      return { status: incomplete ? "failed" : "mismatch", message, receipt, leftNothing: true };
     }
-    const name = nameOf(resourceType, row, id);
-    if (unsettled) {
+    const name = displayName(resourceType, row, id);
+    if (incomplete) {
       const bill = definition.billed ? ", and is billed until it is deleted" : "";
       return {
-        ...unsettled,
+        ...incomplete,
         target,
-        message: `${unsettled.message} The ${name} exists as ${target}${bill}.`,
+        message: `${incomplete.message} The ${name} exists as ${target}${bill}.`,
       };
     }
 
-    const missing = definition.awaiting?.(row, sent.args);
-    if (missing) {
-      const waiting = mayStillSettle(context, receipt, TIMEOUT_FACTOR);
-      return {
-        status: waiting ? "pending" : "mismatch",
-        message: `The ${name} exists, but ${missing}.`,
-        receipt,
-        target,
-      };
+    const notReady = definition.whyNotReady?.(row, args);
+    if (notReady) {
+      const status = mayStillSettle(context, receipt, READY_TIMEOUT) ? "pending" : "mismatch";
+      return { status, message: `The ${name} exists, but ${notReady}.`, receipt, target };
     }
-    const { status, addresses, details } = resourceOf(resourceType, { id, row });
+    const { status, addresses, details } = toResource(resourceType, { id, row });
     return {
       status: "confirmed",
-      message: `The ${name} exists.${aboutLostSecret(receipt, definition.lostPassword?.(sent.args))}`,
-      receipt: { ...receipt, contents: contentsOf(row) },
+      message: `The ${name} exists.${describeLostPassword(receipt, definition.lostPassword?.(args))}`,
+      receipt: { ...receipt, contents: serializeContents(row) },
       target,
       data: {
         status,
@@ -155,49 +146,48 @@ export function create<Row extends BaseRow>(
     };
   }
 
-  return defineWrite<JsonObject, State, Progress>({
-    ...head,
+  return defineWrite<JsonObject, State, Receipt>({
+    ...info,
+    stored: { state: storedState, receipt: storedReceipt },
     async prepare(context, args) {
-      const parentId = resourceType.parent && idIn(resourceType.parent, args);
-      const { title, body, ...assessment } = await definition.plan(args, context);
-      const earlier = (await candidates(context, args, { body, parentId })).map(({ id }) => id);
-      const [namesake] = earlier;
-      if (args.name !== undefined && namesake !== undefined) {
-        const ref = context.ref(resourceType.kind, namesake);
-        throw new Problem("conflict", `${ref} already has this name. Choose another, or use that one.`);
+      const parentId = resourceType.parent && idFromArgs(resourceType.parent, args);
+      const { title, body, ...assessment } = await definition.propose(args, context);
+      const earlier = await listMatching(context, args, { body, parentId });
+      const [existing] = earlier;
+      if (args.name !== undefined && existing !== undefined) {
+        const ref = context.ref(kind, existing);
+        throw new Problem(
+          "conflict",
+          `${ref} already has this name. Choose another name, or use that ${noun}.`,
+        );
       }
-      const secret = propertiesOf(head.args).flatMap(([name, schema]) => (schema.secret ? [name] : []));
+      const secrets = propertiesOf(info.args).flatMap(([name, schema]) => (schema.secret ? [name] : []));
       const diff = Object.entries({ ...args, ...body })
         .filter(([field, value]) => value !== undefined && !route.params?.[field])
-        .map(([field, after]) => ({ field, after, secret: secret.includes(field) }));
+        .map(([field, after]) => ({ field, after, secret: secrets.includes(field) }));
       return { ...withDanger(definition, assessment), title, diff, state: { body, parentId, earlier } };
     },
     async send(context, args, { body, parentId }) {
       const reply = await sendWrite(context, route, withNumericIds(route, { ...args, ...body }));
-      const row = baseRow.safeParse(reply.body[resourceType.key ?? resourceType.kind]).data;
-      const own = resourceType.idOf ? row?.name : row?.id;
-      const created = own ? [parentId ?? [], own].flat().join("/") : undefined;
-      return { ...reply.progress, created };
+      const row = baseRow.safeParse(reply.body[resourceType.key ?? kind]).data;
+      const ownId = resourceType.ownId ? row?.name : row?.id;
+      return { ...reply.receipt, created: ownId ? [parentId ?? [], ownId].flat().join("/") : undefined };
     },
     check,
     issued: ({ issued }) => issued,
     undo: {
       calls({ args, state, receipt }) {
         if (!receipt?.created) return [];
-        const address = addressOf(resourceType, receipt.created);
-        const deletion: Inverse = [`delete_${stemOf(resourceType)}`];
-        const release = definition.release?.({ ...args, ...state.body });
-        return (release ? [release, deletion] : [deletion]).map((inverse) => callOn(address, inverse));
+        const pathArgs = pathArgsOf(resourceType, receipt.created);
+        const calls = [definition.detach?.({ ...args, ...state.body }), dynamicRelativeCall(deletion)];
+        return calls.flatMap((call) => (call ? [toCall(pathArgs, call)] : []));
       },
       async drift(context, { args, state, receipt }) {
         const row = await findRow(context, resourceType, receipt?.created ?? "");
-        if (!row) return `The ${resourceType.noun} no longer exists.`;
+        const current = row && { name: row.name, configuration: serializeContents(row) };
         const { name } = { ...args, ...state.body };
-        if (name !== undefined && row.name !== name) return `It has been renamed to "${row.name}".`;
-        const edited = receipt?.contents !== undefined && receipt.contents !== contentsOf(row);
-        return edited
-          ? `It has been edited since. hetzner.delete_${stemOf(resourceType)} deletes it anyway.`
-          : undefined;
+        const drift = describeDrift(noun, current, { name, configuration: receipt?.contents });
+        return drift && row ? `${drift} To delete it anyway, call hetzner.${deletion}.` : drift;
       },
     },
   });

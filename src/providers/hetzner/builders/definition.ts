@@ -1,34 +1,34 @@
 import * as z from "zod";
 import type { JsonObject } from "../../../core/result.ts";
-import type { Call } from "../../../provider-api/call.ts";
-import type { Context } from "../../../provider-api/context.ts";
 import type { Prepared } from "../../../provider-api/write.ts";
 import { type ArgumentEdits, argsOf, type Route } from "../../../provider-kit/routes.ts";
-import { partParameter } from "../api/given-ids.ts";
-import { type BaseRow, idOf, idParameters, type ResourceType, readRow } from "../api/resource-type.ts";
+import { childIdParameter } from "../api/child-ids.ts";
+import type { OperationName } from "../api/operation-names.ts";
+import { type RouteName, routeOf } from "../api/requests.ts";
+import { idArgument, idParameters, type ResourceType } from "../api/resource-type.ts";
 
-/** What each kind of write states about itself. */
-export interface Definition {
-  /** Upstream's operation id. */
-  route: string;
-  /** Ours, for a safer way to use a route that has its own operation too. */
-  id?: string;
-  /** Its route's path under its own arguments' names, if those differ. */
+/** The part of a write's definition that all builders share. */
+export interface Definition<Args = JsonObject> {
+  route: RouteName;
+  /** The name of a safe edit, which shares its route with another operation. Defaults to the route's name. */
+  id?: OperationName;
+  /** The route's path with this operation's argument names, if those differ. */
   path?: string;
   summary: string;
   keywords?: string;
   /** Why every call is destructive. */
   danger?: string;
-  /** It only takes away what another call added, and `danger` says so. */
+  /** `danger` describes a removal, so it is waived when callers undo their own change. */
   removes?: boolean;
   billed?: boolean;
   args?: ArgumentEdits;
-  /** Upstream's ids of the operations that work against it. */
-  conflictsWith?: string[];
-  /** How to get another password, for a write whose reply shows one once. */
-  lostPassword?(args: JsonObject): string | undefined;
+  /** Operations with the opposite effect. */
+  conflictsWith?: OperationName[];
+  /** Says how to get another password if the reply, which shows it only once, was lost. */
+  lostPassword?(args: Args): string | undefined;
 }
 
+/** The consequences of a write, as the engine's gate needs them. */
 export type Assessment = Pick<
   Prepared,
   | "dangers"
@@ -44,21 +44,15 @@ export type Assessment = Pick<
   | "hidesWildcard"
 >;
 
-/** An operation on the same resource, by upstream's id, with the arguments beside those in its path. */
-export type Inverse = [operation: string, args?: JsonObject];
-
-export function callOn(address: JsonObject, [operation, args]: Inverse): Call {
-  return { operation: `hetzner.${operation}`, args: { ...address, ...args } };
-}
-
-export function headOf(resourceType: ResourceType, route: Route, definition: Definition) {
+export function toOperationInfo(resourceType: ResourceType, definition: Definition) {
+  const route = routeOf(definition.route);
   const { summary, keywords, billed, danger } = definition;
   return {
     id: `hetzner.${definition.id ?? definition.route}`,
     summary,
     keywords,
     billed,
-    conflictsWith: definition.conflictsWith?.map((id) => `hetzner.${id}`),
+    conflictsWith: definition.conflictsWith?.map((name) => `hetzner.${name}` as const),
     method: route.method,
     path: definition.path ?? route.path,
     effect: danger ? ("destructive" as const) : ("write" as const),
@@ -66,19 +60,19 @@ export function headOf(resourceType: ResourceType, route: Route, definition: Def
   };
 }
 
-/** Each id in a path also takes a name or a ref. */
+/** Builds a route's argument schema, in which each id in the path also takes a name or a ref. */
 export function argsWithIds(resourceType: ResourceType, route: Route, edits: ArgumentEdits = {}) {
   const root = resourceType.parent ?? resourceType;
   const [first = ""] = idParameters(root);
-  const ids: Record<string, z.ZodType> = route.params?.[first] ? { [first]: idOf(root.kind) } : {};
+  const ids: Record<string, z.ZodType> = route.params?.[first] ? { [first]: idArgument(root.kind) } : {};
   if (route.params?.rr_name) ids.rr_name = z.string().min(1).describe("Relative or in full; @ is the apex");
-  const part = partParameter(resourceType);
-  if (part && route.params?.[part]) ids[part] = z.string().min(1).describe("Its id, name or ref");
+  const child = childIdParameter(resourceType);
+  if (child && route.params?.[child]) ids[child] = z.string().min(1).describe("Its id, name or ref");
   for (const name of edits.omit ?? []) delete ids[name];
   return argsOf(route, { ...edits, set: { ...ids, ...edits.set } });
 }
 
-/** The engine resolves names to ids as text, and bodies want them as numbers. */
+/** The engine resolves names to string ids, but request bodies need numbers. */
 export function withNumericIds(route: Route, args: JsonObject): JsonObject {
   const entries = Object.entries(args).map(([name, value]) => {
     const schema = route.body?.[name];
@@ -90,20 +84,8 @@ export function withNumericIds(route: Route, args: JsonObject): JsonObject {
   return Object.fromEntries(entries);
 }
 
+/** Adds the definition's fixed danger to the dangers of one call. */
 export function withDanger({ danger, removes }: Definition, assessment: Assessment): Assessment {
   if (removes) return { ...assessment, removal: assessment.removal ?? danger };
   return { ...assessment, dangers: [...(danger ? [danger] : []), ...(assessment.dangers ?? [])] };
-}
-
-/** As titles and messages name a resource: `server "web-1" (42)`. */
-export function nameOf<Row extends BaseRow>(resourceType: ResourceType<Row>, row: Row, id: string): string {
-  const name = resourceType.describe(row, id).name ?? row.name ?? id;
-  return /^\d+$/.test(id) && name !== id
-    ? `${resourceType.noun} "${name}" (${id})`
-    : `${resourceType.noun} "${name}"`;
-}
-
-/** The same for another resource that a title names, so that nobody confirms a bare number. */
-export async function readName(context: Context, resourceType: ResourceType, id: unknown): Promise<string> {
-  return nameOf(resourceType, await readRow(context, resourceType, String(id)), String(id));
 }

@@ -1,213 +1,217 @@
-import { isDeepStrictEqual } from "node:util";
+import * as z from "zod";
+import { mapValues, pick } from "../../../core/collections.ts";
 import type { JsonObject, NextCall } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite, type WriteOperation } from "../../../provider-api/operation.ts";
+import { jsonObject, storedNextCall } from "../../../provider-api/stored.ts";
 import type { Check, Difference, Sent } from "../../../provider-api/write.ts";
-import { recentActions } from "../api/actions.ts";
-import { withPartId } from "../api/given-ids.ts";
-import { routeOf } from "../api/requests.ts";
-import { addressOf, type BaseRow, findRow, idIn, type ResourceType, readRow } from "../api/resource-type.ts";
+import { differingFields, diffFields, includesValue } from "../../../provider-kit/compare.ts";
+import type { Timeout } from "../../../provider-kit/deadline.ts";
+import { describeDrift, judgeReadBack, toCheck } from "../../../provider-kit/read-back.ts";
+import { listRecentActions } from "../api/actions.ts";
+import { resolveChildId } from "../api/child-ids.ts";
+import { displayName } from "../api/display-names.ts";
+import type { ArgsOf, OperationName } from "../api/operation-names.ts";
+import { dynamicRoute, type RouteName } from "../api/requests.ts";
+import {
+  type BaseRow,
+  findRow,
+  idFromArgs,
+  pathArgsOf,
+  type ResourceType,
+  readRow,
+} from "../api/resource-type.ts";
 import {
   type Assessment,
-  callOn,
   type Definition,
-  headOf,
-  type Inverse,
-  nameOf,
+  toOperationInfo,
   withDanger,
   withNumericIds,
 } from "./definition.ts";
-import { aboutLostSecret, findTraces, inDoubt } from "./lost-reply.ts";
+import { describeLostPassword, findNewActions, reportUnknownActions } from "./lost-reply.ts";
 import { sendMerged } from "./merge.ts";
 import {
+  checkRunningAction,
   followActions,
   mayStillSettle,
-  type Progress,
-  satisfies,
+  READ_LAG_TIMEOUT,
+  type Receipt,
   sendWrite,
-  stillAtWork,
-} from "./progress.ts";
+  storedReceipt,
+} from "./receipt.ts";
+import { type RelativeCall, storedRelativeCall, toCall } from "./relative-call.ts";
 
-export interface EditPlan extends Assessment {
-  /** The resource's name goes in place of the first `%`, so free text must come after that. */
+export interface EditProposal extends Assessment {
+  /** The resource's name replaces the first `%`, so free text must come after it. */
   title: string;
-  /** What `view` must show afterwards. Without it only the Action can confirm the write. */
+  /** The fields that `view` must show afterwards. Without them, only the Action can confirm the write. */
   wanted?: JsonObject;
-  /** What Hetzner does besides. It is shown and read back too, but is no reason to write, and may change later. */
+  /** Fields that Hetzner changes too. They are shown and read back, but ignored for `unchanged` and for drift. */
   sideEffects?: JsonObject;
-  /** Shown in the diff, and not read back. */
-  also?: JsonObject;
-  /** Shown instead of the difference between `view` and `wanted`. */
+  /** Fields to add to the diff without reading them back. */
+  alsoShown?: JsonObject;
+  /** Replaces the diff between `view` and `wanted`. */
   diff?: Difference[];
-  /** It does something even if the resource is already as wanted, as a restart does, so its Action must succeed too. */
+  /** Send the write even if `view` already shows `wanted`, as with a restart. Its Action must then succeed too. */
   always?: boolean;
-  /** Why even a good read-back does not show that it worked. */
+  /** Why a matching read-back does not prove that the write worked. */
   unprovable?: string;
   /** Body parameters that replace the arguments of the same name. */
   body?: JsonObject;
-  /** Sent instead of the definition's route. */
-  route?: string;
-  inverse?: Inverse[];
-  /** It waits on the guest system, which takes far longer than Hetzner does. */
+  /** Replaces the definition's route for this call. */
+  route?: RouteName;
+  /** The calls that undo the write. Leave it out if there are none. */
+  inverse?: RelativeCall[];
+  /** The write depends on the server's operating system, so wait longer, and give this advice after the timeout. */
   slow?: { advice: string; next?: NextCall[] };
 }
 
-/** A write to a resource that exists. */
-export interface Edit<Row> extends Definition {
-  /** The part of the resource that the write is about. */
-  view?(row: Row, args: JsonObject): JsonObject;
-  plan(row: Row, args: JsonObject, context: Context, id: string): EditPlan | Promise<EditPlan>;
-  /** Stands in for a resource that is absent before the write or after it, as a record set can be. */
-  absent?(address: JsonObject): Row;
-  /** For arguments that name the resource in another way than its path does. */
-  locate?(args: JsonObject, context: Context): JsonObject | Promise<JsonObject>;
-  /** The `command` of its Action, by which a write that leaves no other trace is found after a lost reply. */
+export interface EditDefinition<Row, Args> extends Definition<Args> {
+  /** Picks the fields that the write changes. Their names are stored in the journal, and cannot be renamed. */
+  view?(row: Row, args: Args): JsonObject;
+  propose(row: Row, args: Args, context: Context, id: string): EditProposal | Promise<EditProposal>;
+  /** The row to use while the resource does not exist, for writes that create or delete a record set. */
+  emptyRow?(pathArgs: JsonObject): Row;
+  /** Works out the path arguments, if the operation identifies its resource by other arguments. */
+  resolvePath?(args: Args, context: Context): JsonObject | Promise<JsonObject>;
+  /** The `command` of the write's Action. After a lost reply, it identifies a write that reads do not show. */
   command?: string;
-  /** The body, for a write that replaces a whole list to change a part of it. */
-  merge?(row: Row, args: JsonObject): JsonObject;
+  /** Builds the body from the latest row, for a write that replaces a whole list to change part of it. */
+  merge?(row: Row, args: Args): JsonObject;
 }
 
-interface State
-  extends Pick<EditPlan, "wanted" | "sideEffects" | "body" | "route" | "slow" | "always" | "unprovable"> {
-  id: string;
-  name: string;
-  before: JsonObject;
-  inverse: Inverse[];
-  newestAction?: number;
-}
+/** `EditProposal` explains the keys that have no comment. */
+const storedState = z.object({
+  id: z.string(),
+  /** The resource's display name. */
+  name: z.string(),
+  /** The result of `view` before the write. */
+  before: jsonObject,
+  wanted: jsonObject.optional(),
+  sideEffects: jsonObject.optional(),
+  body: jsonObject.optional(),
+  route: z.string().optional(),
+  slow: z.object({ advice: z.string(), next: z.array(storedNextCall).optional() }).optional(),
+  always: z.boolean().optional(),
+  unprovable: z.string().optional(),
+  inverse: z.array(storedRelativeCall),
+  /** The id of the resource's newest Action before the write. */
+  newestAction: z.number().optional(),
+});
+type State = z.output<typeof storedState>;
 
-/** Two minutes with the usual `settleMs`. */
-const GUEST_TIMEOUT_FACTOR = 24;
+/** How long a server's operating system may take to react: two minutes by default. */
+const GUEST_TIMEOUT: Timeout = { fixedMs: 1000, settlePeriods: 24 };
 
-export function edit<Row extends BaseRow>(
+/** Builds a write to an existing resource. The hooks get the argument types of `id`, or else of `route`. */
+export function edit<Row extends BaseRow, RouteId extends RouteName, Name extends OperationName = RouteId>(
   resourceType: ResourceType<Row>,
-  definition: Edit<Row>,
+  definition: { route: RouteId; id?: Name } & EditDefinition<Row, ArgsOf<Name>>,
 ): WriteOperation {
-  const { absent, command, merge } = definition;
+  return dynamicEdit(resourceType, definition);
+}
+
+/** Builds an edit whose hooks only know the argument names at run time. */
+export function dynamicEdit<Row extends BaseRow>(
+  resourceType: ResourceType<Row>,
+  definition: EditDefinition<Row, JsonObject>,
+): WriteOperation {
+  const { emptyRow, command, merge } = definition;
 
   const read = async (context: Context, id: string) =>
-    absent
-      ? ((await findRow(context, resourceType, id)) ?? absent(addressOf(resourceType, id)))
+    emptyRow
+      ? ((await findRow(context, resourceType, id)) ?? emptyRow(pathArgsOf(resourceType, id)))
       : readRow(context, resourceType, id);
-  const look = async (context: Context, { state, args }: Sent<JsonObject, State, Progress>) =>
+  const readView = async (context: Context, { state, args }: Sent<JsonObject, State, Receipt>) =>
     definition.view?.(await read(context, state.id), args) ?? {};
 
-  async function check(context: Context, sent: Sent<JsonObject, State, Progress>): Promise<Check<Progress>> {
+  async function check(context: Context, sent: Sent<JsonObject, State, Receipt>): Promise<Check<Receipt>> {
     const { state, delivery } = sent;
-    const { id, name, before, slow } = state;
-    const wanted =
-      state.wanted && delivery !== "unneeded" ? { ...state.wanted, ...state.sideEffects } : state.wanted;
-    const traces =
+    const { id, name, slow } = state;
+    const newActions =
       command && !sent.receipt && delivery === "unknown"
-        ? await findTraces(context, resourceType, id, command, state.newestAction)
+        ? await findNewActions(context, resourceType, id, command, state.newestAction)
         : undefined;
-    const taken = sent.receipt ?? traces?.receipt;
-    const { progress: receipt, unsettled } = taken ? await followActions(context, resourceType, taken) : {};
-    if (unsettled) return unsettled;
-    const untraced = delivery === "unknown" && !receipt;
-    const doubt = untraced
-      ? ((await stillAtWork(context, resourceType, id)) ?? inDoubt(name, traces?.others))
-      : undefined;
+    const known = sent.receipt ?? newActions?.receipt;
+    const { receipt, incomplete } = known ? await followActions(context, resourceType, known) : {};
+    if (incomplete) return incomplete;
+    const undecided =
+      delivery === "unknown" && !receipt
+        ? ((await checkRunningAction(context, resourceType, id)) ??
+          reportUnknownActions(name, newActions?.others))
+        : undefined;
 
-    const needsAction = !wanted || state.always;
+    const needsAction = !state.wanted || state.always;
     if (needsAction && !receipt?.actions.length) {
-      return doubt ?? { status: "untouched", message: `Hetzner has no new Action on the ${name}.` };
+      return undecided ?? { status: "untouched", message: `Hetzner has no new Action on the ${name}.` };
     }
 
-    const seen = wanted ? await look(context, sent) : {};
-    if (satisfies(seen, wanted)) {
+    const current = state.wanted ? await readView(context, sent) : {};
+    const wanted = { ...state.wanted, ...(state.wanted && delivery !== "unneeded" && state.sideEffects) };
+    // A field that had no value before the write is missing from the stored view.
+    const before = mapValues({ ...current, ...state.before }, (_, field) => state.before[field] ?? null);
+    const readBack = judgeReadBack(current, { before, wanted, isEqual: includesValue });
+    if (readBack.status === "confirmed") {
       if (state.unprovable) return { status: "unavailable", message: state.unprovable, receipt };
-      const done = delivery === "unneeded" ? "was already as asked" : "reads back as asked";
-      const message = needsAction ? `Hetzner's Action on the ${name} succeeded.` : `The ${name} ${done}.`;
+      const message = needsAction
+        ? `Hetzner's Action on the ${name} succeeded.`
+        : toCheck(name, readBack, delivery).message;
       const remedy = delivery === "unneeded" ? undefined : definition.lostPassword?.(sent.args);
-      return { status: "confirmed", message: message + aboutLostSecret(receipt, remedy), receipt };
+      return { status: "confirmed", message: message + describeLostPassword(receipt, remedy), receipt };
     }
 
-    const message = `The ${name} reads ${JSON.stringify(pick(seen, wanted))}, not ${JSON.stringify(wanted)}.`;
-    if (receipt && mayStillSettle(context, receipt, slow ? GUEST_TIMEOUT_FACTOR : 1)) {
+    const [found, expected] = [current, wanted].map((each) => JSON.stringify(pick(each, readBack.differing)));
+    const message = `The ${name} has ${found} instead of ${expected}.`;
+    if (receipt && mayStillSettle(context, receipt, slow ? GUEST_TIMEOUT : READ_LAG_TIMEOUT)) {
       return { status: "pending", message, receipt };
     }
-    const status = isDeepStrictEqual(JSON.parse(JSON.stringify(seen)), before) ? "untouched" : "mismatch";
     const advice = receipt && slow ? { message: `${message} ${slow.advice}`, next: slow.next } : {};
-    return doubt ?? { status, message, receipt, ...advice };
+    return undecided ?? { status: readBack.status, message, receipt, ...advice };
   }
 
-  return defineWrite<JsonObject, State, Progress>({
-    ...headOf(resourceType, routeOf(definition.route), definition),
-    // An Action on a server can take minutes, and must not keep a power-off waiting.
+  return defineWrite<JsonObject, State, Receipt>({
+    ...toOperationInfo(resourceType, definition),
+    stored: { state: storedState, receipt: storedReceipt },
+    // An Action on a server can take minutes, and its lock must not delay a power-off.
     eventuallyConsistent: resourceType.kind !== "server",
     async prepare(context, args) {
-      const id = idIn(
-        resourceType,
-        await (definition.locate?.(args, context) ?? withPartId(context, resourceType, args)),
-      );
+      const pathArgs = await (definition.resolvePath?.(args, context) ??
+        resolveChildId(context, resourceType, args));
+      const id = idFromArgs(resourceType, pathArgs);
       const row = await read(context, id);
-      const plan = await definition.plan(row, args, context, id);
-      const { title, also, diff, inverse, ...rest } = plan;
+      const { title, alsoShown, diff, inverse, ...rest } = await definition.propose(row, args, context, id);
       const { wanted, sideEffects, always, unprovable, body, route, slow, ...assessment } = rest;
-      const before: JsonObject = JSON.parse(JSON.stringify(definition.view?.(row, args) ?? {}));
-      const unchanged = wanted !== undefined && !always && satisfies(before, wanted);
-      const name = nameOf(resourceType, row, id);
-      const newestAction =
-        command && (await recentActions(context, resourceType, id, { per_page: 1 }))[0]?.id;
+      const before = definition.view?.(row, args) ?? {};
+      const unchanged =
+        wanted !== undefined && !always && differingFields(before, wanted, includesValue).length === 0;
+      const after = { ...wanted, ...(!unchanged && sideEffects), ...alsoShown };
+      const name = displayName(resourceType, row, id);
+      const [newest] = command ? await listRecentActions(context, resourceType, id, { per_page: 1 }) : [];
+      const proposed = { wanted, sideEffects, body, route, slow, always, unprovable, inverse: inverse ?? [] };
       return {
-        irreversible: inverse ? undefined : "Hetzner has no way back from it.",
+        irreversible: inverse ? undefined : "Hetzner has no operation that reverses it.",
         ...withDanger(definition, assessment),
         title: title.replace("%", () => name),
         target: context.ref(resourceType.kind, id),
-        diff: diff ?? differences(before, { ...wanted, ...(unchanged ? {} : sideEffects), ...also }),
+        diff: diff ?? diffFields(before, after, includesValue),
         unchanged,
-        state: {
-          id,
-          name,
-          before,
-          wanted,
-          sideEffects,
-          body,
-          route,
-          slow,
-          always,
-          unprovable,
-          inverse: inverse ?? [],
-          newestAction: newestAction || undefined,
-        },
+        state: { id, name, before, ...proposed, newestAction: newest?.id },
       };
     },
     async send(context, args, state) {
-      const route = routeOf(state.route ?? definition.route);
+      const route = dynamicRoute(state.route ?? definition.route);
       if (merge) return sendMerged(context, resourceType, state.id, route, (row) => merge(row, args));
-      const parameters = withNumericIds(route, {
-        ...args,
-        ...state.body,
-        ...addressOf(resourceType, state.id),
-      });
-      return (await sendWrite(context, route, parameters)).progress;
+      const parameters = { ...args, ...state.body, ...pathArgsOf(resourceType, state.id) };
+      return (await sendWrite(context, route, withNumericIds(route, parameters))).receipt;
     },
     check,
     issued: ({ issued }) => issued,
     undo: {
-      calls: ({ state }) =>
-        state.inverse.map((inverse) => callOn(addressOf(resourceType, state.id), inverse)),
+      calls: ({ state }) => state.inverse.map((call) => toCall(pathArgsOf(resourceType, state.id), call)),
       async drift(context, sent) {
-        const { name, wanted } = sent.state;
-        const seen = await look(context, sent);
-        return satisfies(seen, wanted)
-          ? undefined
-          : `The ${name} now reads ${JSON.stringify(pick(seen, wanted))}.`;
+        const { name, wanted = {} } = sent.state;
+        return describeDrift(name, await readView(context, sent), wanted, includesValue);
       },
     },
   });
-}
-
-function differences(before: JsonObject, after: JsonObject): Difference[] {
-  return Object.entries(after)
-    .filter(([field, value]) => !satisfies(before[field], value))
-    .map(([field, value]) => ({ field, before: before[field], after: value }));
-}
-
-/** The members of `record` that `like` has a value for. */
-export function pick(record: JsonObject, like: JsonObject = {}): JsonObject {
-  return Object.fromEntries(
-    Object.keys(like).flatMap((key) => (like[key] === undefined ? [] : [[key, record[key]]])),
-  );
 }

@@ -2,48 +2,52 @@ import type { NextCall } from "../../../core/result.ts";
 import { writeCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Obstacle } from "../../../provider-api/write.ts";
+import { displayName } from "../api/display-names.ts";
 import {
-  addressOf,
   type BaseRow,
-  type Held,
   idParameters,
+  pathArgsOf,
   type ResourceType,
+  type RowWithId,
   stemOf,
 } from "../api/resource-type.ts";
-import { callOn, type Inverse, nameOf } from "./definition.ts";
+import { dynamicRelativeCall, type RelativeCall, toCall } from "./relative-call.ts";
 
-/** A call for `next`. It holds a ref, so that it finds its connection among several. */
-export function suggest(context: Context, resourceType: ResourceType, id: string, call: Inverse): NextCall {
+/** Builds a call for `next`. The call names the resource by ref, which also identifies the connection. */
+export function suggestCall(
+  context: Context,
+  resourceType: ResourceType,
+  id: string,
+  call: RelativeCall,
+): NextCall {
   const root = resourceType.parent ?? resourceType;
   const [first = ""] = idParameters(root);
-  const address = addressOf(resourceType, id);
-  return writeCall(callOn({ ...address, [first]: context.ref(root.kind, address[first] ?? id) }, call));
+  const pathArgs = pathArgsOf(resourceType, id);
+  return writeCall(toCall({ ...pathArgs, [first]: context.ref(root.kind, pathArgs[first] ?? id) }, call));
 }
 
-/** A state of a resource that one call on it ends. */
-export function clearedBy<Row extends BaseRow>(
+/** Blocks a write because of a state that one call on the resource ends. `state` reads like "is protected". */
+export function blockUntil<Row extends BaseRow>(
   context: Context,
   resourceType: ResourceType<Row>,
-  { id, row }: Held<Row>,
+  { id, row }: RowWithId<Row>,
   state: string,
-  call: Inverse,
+  call: RelativeCall,
 ): Obstacle {
   return {
-    message: `The ${nameOf(resourceType, row, id)} ${state}, and Hetzner refuses this until that ends. First call hetzner.${call[0]}.`,
-    next: [suggest(context, resourceType, id, call)],
+    message: `The ${displayName(resourceType, row, id)} ${state}, so Hetzner would refuse this call. First call hetzner.${call[0]}.`,
+    next: [suggestCall(context, resourceType, id, call)],
   };
 }
 
-export function ifProtected<Row extends BaseRow>(
+export function blockIfProtected<Row extends BaseRow>(
   context: Context,
   resourceType: ResourceType<Row>,
-  held: Held<Row>,
+  { id, row }: RowWithId<Row>,
 ): Obstacle | undefined {
-  const flags = Object.entries(held.row.protection ?? {});
+  const flags = Object.entries(row.protection ?? {});
   if (!flags.some(([, on]) => on)) return undefined;
   const lifted = Object.fromEntries(flags.map(([flag]) => [flag, false]));
-  return clearedBy(context, resourceType, held, "is protected", [
-    `change_${stemOf(resourceType)}_protection`,
-    lifted,
-  ]);
+  const lift = dynamicRelativeCall(`change_${stemOf(resourceType)}_protection`, lifted);
+  return blockUntil(context, resourceType, { id, row }, "is protected", lift);
 }

@@ -1,25 +1,25 @@
 import { groupBy } from "../../../core/collections.ts";
-import { textOf } from "../api/dns-names.ts";
+import { joinTxt } from "../api/dns-names.ts";
 import { mergeSpf } from "./spf.ts";
 
-/** A record set by its full name, with its values in zone file syntax. */
-export interface Values {
+/** A record set with its full name, and with its values in zone file syntax. */
+export interface RecordValues {
   name: string;
   type: string;
   values: string[];
 }
 
-/** Records that cannot stand together. */
+/** Records that cannot exist together. */
 export interface Clash {
   /** The cause and the fix, as whole sentences. */
   message: string;
   /** The values that the set should have instead. */
   instead?: string[];
-  /** The other sets of the name, which would have to go. */
-  rivals?: Values[];
+  /** The other record sets of this name, which would have to be deleted. */
+  conflicting?: RecordValues[];
 }
 
-/** Of each of these a name can have one. Receivers that find two use neither. */
+/** A name may have only one TXT record for each of these policies. Mail servers that find two use neither. */
 const POLICIES: Record<string, RegExp> = {
   SPF: /^v=spf1(\s|$)/i,
   DMARC: /^v\s*=\s*DMARC1\s*(;|$)/i,
@@ -28,12 +28,12 @@ const POLICIES: Record<string, RegExp> = {
   "TLS reporting": /^v=TLSRPTv1\s*(;|$)/i,
 };
 
-function policyClash({ name, values }: Values, before: string[]): Clash | undefined {
+function policyClash({ name, values }: RecordValues, before: string[]): Clash | undefined {
   for (const [policy, pattern] of Object.entries(POLICIES)) {
-    const ofPolicy = (list: string[]) => list.filter((value) => pattern.test(textOf(value)));
+    const ofPolicy = (list: string[]) => list.filter((value) => pattern.test(joinTxt(value)));
     const all = ofPolicy(values);
-    // A set that is wrong already can still be mended step by step, and take other values.
-    const added = all.filter((value) => !before.map(textOf).includes(textOf(value)));
+    // Only added values count, so that a set that is already wrong can be fixed in steps and take unrelated values.
+    const added = all.filter((value) => !before.map(joinTxt).includes(joinTxt(value)));
     const [newest] = added.slice(-1);
     if (all.length < 2 || !newest) continue;
 
@@ -43,36 +43,45 @@ function policyClash({ name, values }: Values, before: string[]): Clash | undefi
       const message = `${cause} Keep one of ${all.join(", ")}.`;
       return { message, instead: added.length === 1 ? [...others, newest] : undefined };
     }
-    const merged = `"${mergeSpf([...all.filter((value) => !added.includes(value)), ...added].map(textOf))}"`;
+    const merged = `"${mergeSpf([...all.filter((value) => !added.includes(value)), ...added].map(joinTxt))}"`;
     return { message: `${cause} Set this one in their place: ${merged}.`, instead: [...others, merged] };
   }
   return undefined;
 }
 
-function aliasClash(set: Values, siblings: Values[], zone: string): Clash | undefined {
+function aliasClash(set: RecordValues, siblings: RecordValues[], zone: string): Clash | undefined {
   const { name, type, values } = set;
   const cause = "A CNAME cannot share its name with other records";
   if (type === "CNAME" && name === zone)
     return { message: `${cause}, and the apex has SOA and NS records. Point the apex at an address.` };
   if (type === "CNAME" && values.length > 1)
     return { message: `${name} can be an alias of one name only, not of ${values.join(" and ")}.` };
-  const rivals = siblings.filter((other) => other.type !== type && [type, other.type].includes("CNAME"));
-  if (rivals.length === 0) return undefined;
-  const types = [type, ...rivals.map((other) => other.type)];
-  return { message: `${cause}, and ${name} would have ${types.join(" and ")} records.`, rivals };
+  const conflicting = siblings.filter((other) => other.type !== type && [type, other.type].includes("CNAME"));
+  if (conflicting.length === 0) return undefined;
+  const types = [type, ...conflicting.map((other) => other.type)];
+  return { message: `${cause}, and ${name} would have ${types.join(" and ")} records.`, conflicting };
 }
 
-/** Why a set cannot have these values. `siblings` are the sets of its name, and `before` its present values. */
-export function clashOf(set: Values, siblings: Values[], before: string[], zone: string): Clash | undefined {
+/** Says why a set cannot have these values. `siblings` are the sets with its name, and `before` its current values. */
+export function findClash(
+  set: RecordValues,
+  siblings: RecordValues[],
+  before: string[],
+  zone: string,
+): Clash | undefined {
   return aliasClash(set, siblings, zone) ?? (set.type === "TXT" ? policyClash(set, before) : undefined);
 }
 
-/** The same for all the sets of a zone at once. */
-export function clashIn(sets: Values[], present: Values[], zone: string): Clash | undefined {
+/** Finds the first clash among all of a zone's record sets. */
+export function findClashInZone(
+  sets: RecordValues[],
+  present: RecordValues[],
+  zone: string,
+): Clash | undefined {
   const [byName, presentByName] = [sets, present].map((each) => groupBy(each, ({ name }) => [name]));
   for (const set of sets) {
     const before = presentByName?.get(set.name)?.find(({ type }) => type === set.type);
-    const clash = clashOf(set, byName?.get(set.name) ?? [], before?.values ?? [], zone);
+    const clash = findClash(set, byName?.get(set.name) ?? [], before?.values ?? [], zone);
     if (clash) return clash;
   }
   return undefined;

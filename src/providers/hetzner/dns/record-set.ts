@@ -2,8 +2,8 @@ import { isIP } from "node:net";
 import * as z from "zod";
 import type { JsonObject } from "../../../core/result.ts";
 import { fullName, recordValue, relativeName } from "../api/dns-names.ts";
-import { baseRow, linksTo, type ResourceType } from "../api/resource-type.ts";
-import type { Values } from "./clashes.ts";
+import { baseRow, linksTo, parentIdOf, type ResourceType } from "../api/resource-type.ts";
+import type { RecordValues } from "./clashes.ts";
 import { zones } from "./zone-row.ts";
 
 const record = z.object({ value: z.string(), comment: z.string().nullish() });
@@ -17,7 +17,7 @@ const shape = baseRow.extend({
 });
 export type RecordSet = z.output<typeof shape>;
 
-/** Its id is `<zone>/<relative name>/<type>`. */
+/** A record set's id is `<zone>/<relative name>/<type>`. */
 export const recordSets: ResourceType<RecordSet> = {
   kind: "rrset",
   noun: "DNS record set",
@@ -27,9 +27,9 @@ export const recordSets: ResourceType<RecordSet> = {
   shape,
   describesDomains: true,
   columns: ["values", "ttl"],
-  heldBy: ({ details }) => details.mode === "primary",
-  locate(given) {
-    const args = zones.locate?.(given) ?? given;
+  mayExistIn: ({ details }) => details.mode === "primary",
+  normalizeArgs(given) {
+    const args = zones.normalizeArgs?.(given) ?? given;
     return {
       ...args,
       rr_name: relativeName(String(args.rr_name), String(args.id_or_name)),
@@ -37,7 +37,7 @@ export const recordSets: ResourceType<RecordSet> = {
     };
   },
   describe({ name, type, ttl, records }, id) {
-    const zone = id.slice(0, id.indexOf("/"));
+    const zone = parentIdOf(id);
     const values = records.map(({ value }) => value).sort();
     return {
       name: `${fullName(name, zone)} ${type}`,
@@ -46,9 +46,9 @@ export const recordSets: ResourceType<RecordSet> = {
       links: linksTo(zones.kind, [zone]),
       details: { type, values, ttl },
       wiring: {
-        alias: type === "CNAME" ? aliasOf(values[0], zone) : undefined,
+        alias: type === "CNAME" ? toFullHostName(values[0], zone) : undefined,
         hosts: ["MX", "SRV", "NS"].includes(type)
-          ? values.map((value) => aliasOf(value.split(" ").at(-1), zone))
+          ? values.map((value) => toFullHostName(value.split(" ").at(-1), zone))
           : undefined,
         delegated: type === "NS",
       },
@@ -57,12 +57,12 @@ export const recordSets: ResourceType<RecordSet> = {
 };
 
 /** Without a final dot a name is relative to the zone. */
-function aliasOf(value = "", zone: string): string {
+function toFullHostName(value = "", zone: string): string {
   const name = value.toLowerCase();
   return name.endsWith(".") ? name.slice(0, -1) : fullName(name, zone);
 }
 
-/** A set that is not there, which reads like one without records. */
+/** Stands in for a record set that does not exist. */
 export function emptySet({ rr_name, rr_type }: JsonObject): RecordSet {
   return {
     id: `${rr_name}/${rr_type}`,
@@ -73,7 +73,7 @@ export function emptySet({ rr_name, rr_type }: JsonObject): RecordSet {
   };
 }
 
-/** Each a bare value, or Hetzner's `{value, comment}`. */
+/** Each record is a bare value, or Hetzner's `{value, comment}`. */
 export const recordsArgument = z
   .array(
     z.union([
@@ -85,11 +85,14 @@ export const recordsArgument = z
   .max(50);
 
 /**
- * The caller's records in zone file syntax, each once. One that the set has under exactly that value stays as it is,
- * and a bare value keeps its comment.
+ * Converts the caller's records to zone file syntax, without duplicates. A value that the set already has is not
+ * converted, and a bare value keeps its existing comment.
  */
-export function recordsIn(given: unknown, { type, records: existing }: RecordSet): DnsRecord[] {
-  const records = recordsArgument.parse(given).map((each) => {
+export function normalizeRecords(
+  given: z.output<typeof recordsArgument>,
+  { type, records: existing }: RecordSet,
+): DnsRecord[] {
+  const records = given.map((each) => {
     const text = typeof each === "string" ? each : each.value;
     const value = existing.some((known) => known.value === text) ? text : recordValue(type, text);
     const { comment } =
@@ -103,10 +106,10 @@ export function valuesOf(records: DnsRecord[]): string[] {
   return records.map(({ value }) => value).sort();
 }
 
-export function valuesIn({ name, type, records }: RecordSet, zone: string): Values {
+export function toRecordValues({ name, type, records }: RecordSet, zone: string): RecordValues {
   return { name: fullName(name, zone), type, values: valuesOf(records) };
 }
 
-export function asArgument(records: DnsRecord[]): JsonObject[] {
+export function toRecordsArgument(records: DnsRecord[]): { value: string; comment?: string }[] {
   return records.map(({ value, comment }) => (comment ? { value, comment } : { value }));
 }

@@ -1,22 +1,24 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
-import type { Inverse } from "../builders/definition.ts";
+import { looseCallTo } from "../../../provider-kit/loose-call.ts";
+import { labelsArgument } from "../api/labels.ts";
+import { parentIdOf } from "../api/resource-type.ts";
+import { changeProtection, update } from "../builders/common-edits.ts";
 import { edit } from "../builders/edit.ts";
-import { ifProtected } from "../builders/obstacles.ts";
+import { blockIfProtected } from "../builders/obstacles.ts";
+import { standardReads } from "../builders/read.ts";
+import { type RelativeCall, relativeCall } from "../builders/relative-call.ts";
 import { remove } from "../builders/remove.ts";
-import { changeProtection, update } from "../builders/shared.ts";
-import { familyReads } from "../reads.ts";
-import { labelsArgument } from "../relabelling.ts";
 import { assessRecords } from "./assess.ts";
 import {
-  asArgument,
   type DnsRecord,
   emptySet,
+  normalizeRecords,
   type RecordSet,
   recordSets,
   recordsArgument,
-  recordsIn,
+  toRecordsArgument,
   valuesOf,
 } from "./record-set.ts";
 
@@ -28,23 +30,18 @@ function commentsOf(list: DnsRecord[]): JsonObject {
   return Object.fromEntries(list.map(({ value, comment }) => [value, comment ?? ""]));
 }
 
-/** The arguments that would create a set as it is now. */
-function creationOf({ name, type, ttl, records, labels }: RecordSet): JsonObject {
-  return { name, type, ttl, records: asArgument(records), labels };
-}
-
-/** The call that gives a set its present records back, after a write that leaves it in place. */
-export function restoring(row: RecordSet): Inverse {
+/** The inverse of a write that sets a record set's values, and may have created the set. */
+export function restoreRecords(row: RecordSet): RelativeCall {
   return row.records.length > 0
-    ? ["set_zone_rrset_records", { records: asArgument(row.records) }]
-    : ["delete_zone_rrset"];
+    ? relativeCall("set_zone_rrset_records", { records: toRecordsArgument(row.records) })
+    : relativeCall("delete_zone_rrset");
 }
 
 function withAdded({ records }: RecordSet, given: DnsRecord[]): DnsRecord[] {
   return [...records, ...given.filter(({ value }) => !valuesOf(records).includes(value))];
 }
 
-function requirePresent({ records }: RecordSet): void {
+function requireExisting({ records }: RecordSet): void {
   if (records.length === 0)
     throw new Problem(
       "not_found",
@@ -53,50 +50,58 @@ function requirePresent({ records }: RecordSet): void {
 }
 
 export const recordOperations = [
-  ...familyReads(recordSets, "a zone's DNS records", "rrset a aaaa cname mx txt"),
+  ...standardReads(recordSets, "a zone's DNS records", "rrset a aaaa cname mx txt"),
   edit(recordSets, {
     route: "create_zone_rrset",
     summary: "Create the DNS records of a name and type that has none yet",
     keywords: "add new a aaaa cname mx txt subdomain",
     args: { set: { records: recordsArgument, labels: labelsArgument.optional() } },
-    locate: (args) => ({ ...args, rr_name: args.name, rr_type: args.type }),
-    absent: emptySet,
+    resolvePath: (args) => ({ ...args, rr_name: args.name, rr_type: args.type }),
+    emptyRow: emptySet,
     view: valuesView,
-    async plan(row, args, context, id) {
-      const added = recordsIn(args.records, row);
+    async propose(row, args, context, id) {
+      const added = normalizeRecords(args.records, row);
       const assessment = await assessRecords(context, { id, row }, withAdded(row, added));
-      const taken = `That name already has ${row.type} records (${valuesOf(row.records).join(", ")}). Replace them with hetzner.point_dns_name, or append with hetzner.add_zone_rrset_records.`;
+      const exists = `That name already has ${row.type} records (${valuesOf(row.records).join(", ")}). Replace them with hetzner.point_dns_name, or append with hetzner.add_zone_rrset_records.`;
       return {
         ...assessment,
-        obstacle: assessment.obstacle ?? (row.records.length > 0 ? { message: taken } : undefined),
+        obstacle: assessment.obstacle ?? (row.records.length > 0 ? { message: exists } : undefined),
         title: `create % with ${valuesOf(added).join(", ")}`,
         wanted: { values: valuesOf(added) },
         body: { name: row.name, records: added },
-        inverse: [["delete_zone_rrset"]],
+        inverse: [relativeCall("delete_zone_rrset")],
       };
     },
   }),
-  update(recordSets, { summary: "Replace a DNS record set's labels" }),
+  update(recordSets, { route: "update_zone_rrset", summary: "Replace a DNS record set's labels" }),
   remove(recordSets, {
+    route: "delete_zone_rrset",
     summary: "Delete all DNS records of one name and type",
     keywords: "subdomain",
     danger: "The name no longer resolves for this type.",
     assess: (row, context, id) => assessRecords(context, { id, row }, []),
-    restore: (row, { id_or_name }) => [
-      { operation: "hetzner.create_zone_rrset", args: { id_or_name, ...creationOf(row) } },
+    restore: ({ name, type, ttl, records, labels }, id) => [
+      looseCallTo("hetzner.create_zone_rrset", {
+        id_or_name: parentIdOf(id),
+        name,
+        type,
+        ttl,
+        records: toRecordsArgument(records),
+        labels,
+      }),
     ],
   }),
-  changeProtection(recordSets),
+  changeProtection(recordSets, "change_zone_rrset_protection"),
   edit(recordSets, {
     route: "change_zone_rrset_ttl",
     summary: "Set a DNS record set's TTL; null uses the zone's",
     keywords: "lower cache time",
     view: ({ ttl }) => ({ ttl }),
-    plan: (row, { ttl }, context, id) => ({
-      obstacle: ifProtected(context, recordSets, { id, row }),
+    propose: (row, { ttl }, context, id) => ({
+      obstacle: blockIfProtected(context, recordSets, { id, row }),
       title: `set the TTL of % to ${ttl ?? "the zone's"}`,
       wanted: { ttl },
-      inverse: [["change_zone_rrset_ttl", { ttl: row.ttl ?? null }]],
+      inverse: [relativeCall("change_zone_rrset_ttl", { ttl: row.ttl ?? null })],
     }),
   }),
   edit(recordSets, {
@@ -104,14 +109,14 @@ export const recordOperations = [
     summary: "Replace the values of an existing DNS record set",
     args: records,
     view: (row) => ({ ...valuesView(row), comments: commentsOf(row.records) }),
-    async plan(row, args, context, id) {
-      const next = recordsIn(args.records, row);
+    async propose(row, args, context, id) {
+      const next = normalizeRecords(args.records, row);
       return {
         ...(await assessRecords(context, { id, row }, next)),
         title: `set % to ${valuesOf(next).join(", ")}`,
         wanted: { values: valuesOf(next), comments: commentsOf(next) },
         body: { records: next },
-        inverse: [restoring(row)],
+        inverse: [restoreRecords(row)],
       };
     },
   }),
@@ -120,10 +125,10 @@ export const recordOperations = [
     summary: "Add values to a DNS record set, keeping those it has",
     keywords: "append another txt verification spf",
     args: records,
-    absent: emptySet,
+    emptyRow: emptySet,
     view: valuesView,
-    async plan(row, args, context, id) {
-      const given = recordsIn(args.records, row);
+    async propose(row, args, context, id) {
+      const given = normalizeRecords(args.records, row);
       const all = withAdded(row, given);
       const added = all.slice(row.records.length);
       return {
@@ -131,7 +136,7 @@ export const recordOperations = [
         title: `add to %: ${valuesOf(given).join(", ")}`,
         wanted: { values: valuesOf(all) },
         body: { records: added },
-        inverse: [["remove_zone_rrset_records", { records: valuesOf(added) }]],
+        inverse: [relativeCall("remove_zone_rrset_records", { records: valuesOf(added) })],
       };
     },
   }),
@@ -141,16 +146,16 @@ export const recordOperations = [
     danger: "Deletes DNS records.",
     removes: true,
     args: records,
-    absent: emptySet,
+    emptyRow: emptySet,
     view: valuesView,
-    async plan(row, args, context, id) {
-      requirePresent(row);
-      const values = valuesOf(recordsIn(args.records, row));
+    async propose(row, args, context, id) {
+      requireExisting(row);
+      const values = valuesOf(normalizeRecords(args.records, row));
       const unknown = values.find((value) => !valuesOf(row.records).includes(value));
       if (unknown)
         throw new Problem(
           "not_found",
-          `The set has no value ${unknown}. It has: ${valuesOf(row.records).join(", ")}.`,
+          `The record set has no value ${unknown}. It has: ${valuesOf(row.records).join(", ")}.`,
         );
       const removed = row.records.filter(({ value }) => values.includes(value));
       const kept = row.records.filter((each) => !removed.includes(each));
@@ -160,7 +165,7 @@ export const recordOperations = [
         title: `remove from %: ${values.join(", ")}`,
         wanted: { values: valuesOf(kept) },
         body: { records: values.map((value) => ({ value })) },
-        inverse: [["add_zone_rrset_records", { records: asArgument(removed), ttl }]],
+        inverse: [relativeCall("add_zone_rrset_records", { records: toRecordsArgument(removed), ttl })],
       };
     },
   }),
@@ -176,19 +181,18 @@ export const recordOperations = [
       },
     },
     view: (row) => commentsOf(row.records),
-    plan(row, args, context, id) {
-      const given = recordsIn(args.records, row);
+    propose(row, args, context, id) {
+      const given = normalizeRecords(args.records, row);
       const before = row.records.filter(({ value }) => valuesOf(given).includes(value));
       return {
         title: "change comments in %",
-        obstacle: ifProtected(context, recordSets, { id, row }),
+        obstacle: blockIfProtected(context, recordSets, { id, row }),
         wanted: commentsOf(given),
         body: { records: given },
         inverse: [
-          [
-            "update_zone_rrset_records",
-            { records: before.map(({ value, comment }) => ({ value, comment: comment ?? "" })) },
-          ],
+          relativeCall("update_zone_rrset_records", {
+            records: before.map(({ value, comment }) => ({ value, comment: comment ?? "" })),
+          }),
         ],
       };
     },

@@ -1,12 +1,12 @@
-/** What decides about the senders that no other term names. */
+/** The term that applies to senders that no other term matches. */
 const ENDING = /^([+?~-]?all$|redirect=)/i;
 
-/** One SPF record that admits the senders of all. The first that has an ending keeps it. */
+/** Merges SPF records into one that admits all their senders. The first `all` or `redirect` becomes its ending. */
 export function mergeSpf(records: string[]): string {
   const terms = records.flatMap((record) => {
     const own = record.trim().split(/\s+/).slice(1);
     const all = own.findIndex((term) => /^[+?~-]?all$/i.test(term));
-    // Behind an `all`, no mechanism or redirect has had any effect.
+    // Mechanisms after an `all` never had any effect, and nor did a redirect.
     return all < 0
       ? own
       : own.filter((term, at) => /^exp=/i.test(term) || (at <= all && !/^redirect=/i.test(term)));

@@ -1,23 +1,23 @@
-import type { Values } from "./clashes.ts";
+import type { RecordValues } from "./clashes.ts";
 
-const PIECE = /"(?:[^"\\\n]|\\.)*"|;[^\n]*|[()\n]|^[ \t]+|(?:[^\s"();\\]|\\.)+/gm;
+const TOKEN = /"(?:[^"\\\n]|\\.)*"|;[^\n]*|[()\n]|^[ \t]+|(?:[^\s"();\\]|\\.)+/gm;
 const TTL_OR_CLASS = /^(\d\w*|IN|CH|HS)$/i;
 
-/** The fields of each entry, which parentheses continue over lines. An owner that is left out is "". */
-function entriesOf(text: string): string[][] {
+/** Splits a zone file into entries and their fields. Parentheses span lines, and an omitted owner name becomes "". */
+function parseEntries(text: string): string[][] {
   const entries: string[][] = [[]];
   let continued = false;
-  for (const [piece] of text.matchAll(PIECE)) {
-    if (piece === "(" || piece === ")") continued = piece === "(";
-    else if (piece.startsWith(";") || (continued && piece.trim() === "")) continue;
-    else if (piece === "\n") entries.push([]);
-    else entries.at(-1)?.push(piece.trim());
+  for (const [token] of text.matchAll(TOKEN)) {
+    if (token === "(" || token === ")") continued = token === "(";
+    else if (token.startsWith(";") || (continued && token.trim() === "")) continue;
+    else if (token === "\n") entries.push([]);
+    else entries.at(-1)?.push(token.trim());
   }
   return entries.filter((fields) => fields.some(Boolean));
 }
 
-/** The record sets in a BIND zone file. Whether its syntax and values are valid is left to Hetzner. */
-export function setsInZoneFile(text: string, zone: string): Values[] {
+/** Lists the record sets in a BIND zone file. Hetzner validates the syntax and the values. */
+export function setsInZoneFile(text: string, zone: string): RecordValues[] {
   const sets = new Map<string, { name: string; type: string; values: Set<string> }>();
   let origin = zone;
   let name = zone;
@@ -25,7 +25,7 @@ export function setsInZoneFile(text: string, zone: string): Values[] {
     if (given === "@") return origin;
     return (given.endsWith(".") ? given.slice(0, -1) : `${given}.${origin}`).toLowerCase();
   };
-  for (const [owner = "", ...fields] of entriesOf(text)) {
+  for (const [owner = "", ...fields] of parseEntries(text)) {
     if (owner.toUpperCase() === "$ORIGIN") origin = absolute(fields[0] ?? "@");
     if (owner.startsWith("$")) continue;
     if (owner) name = absolute(owner);

@@ -23,7 +23,7 @@ const shape = baseRow.extend({
     .nullish(),
 });
 
-/** Its id is its name, which cannot change and which the names of its records are relative to. */
+/** A zone's id in refs is its name, which cannot change. Record names are relative to it. */
 export const zones: ResourceType<z.output<typeof shape>> = {
   kind: "zone",
   noun: "DNS zone",
@@ -31,8 +31,8 @@ export const zones: ResourceType<z.output<typeof shape>> = {
   shape,
   describesDomains: true,
   columns: ["status", "mode", "delegation", "records"],
-  idOf: ({ name }) => name,
-  locate(args) {
+  ownId: ({ name }) => name,
+  normalizeArgs(args) {
     try {
       return { ...args, id_or_name: asciiName(String(args.id_or_name)) };
     } catch (error) {

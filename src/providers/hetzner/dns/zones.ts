@@ -3,14 +3,15 @@ import type { Obstacle } from "../../../provider-api/write.ts";
 import { asciiName, fullName, recordValue, relativeName } from "../api/dns-names.ts";
 import { fetchMember, routeOf } from "../api/requests.ts";
 import { listRows } from "../api/resource-type.ts";
+import { changeProtection, update } from "../builders/common-edits.ts";
 import { create } from "../builders/create.ts";
 import { edit } from "../builders/edit.ts";
-import { ifProtected } from "../builders/obstacles.ts";
+import { blockIfProtected } from "../builders/obstacles.ts";
+import { read, standardReads } from "../builders/read.ts";
+import { relativeCall } from "../builders/relative-call.ts";
 import { remove } from "../builders/remove.ts";
-import { changeProtection, update } from "../builders/shared.ts";
-import { familyReads, read } from "../reads.ts";
-import { clashIn, type Values } from "./clashes.ts";
-import { recordSets, valuesIn, valuesOf } from "./record-set.ts";
+import { findClashInZone, type RecordValues } from "./clashes.ts";
+import { recordSets, toRecordValues, valuesOf } from "./record-set.ts";
 import { setsInZoneFile } from "./zone-file.ts";
 import { zones } from "./zone-row.ts";
 
@@ -22,26 +23,16 @@ const nameserver = z.strictObject({
 });
 const nameservers = z.array(nameserver);
 
-const initialSets = z
-  .array(
-    z.looseObject({
-      name: z.string(),
-      type: z.string(),
-      records: z.array(z.looseObject({ value: z.string() })),
-    }),
-  )
-  .optional();
-
-function ifClashing(sets: Values[], present: Values[], zone: string): Obstacle | undefined {
-  const clash = clashIn(sets, present, zone);
+function blockIfClashing(sets: RecordValues[], present: RecordValues[], zone: string): Obstacle | undefined {
+  const clash = findClashInZone(sets, present, zone);
   return clash && { message: clash.message };
 }
 
-const endpoints = (list: { address: string; port?: number | null }[]) =>
+const toEndpoints = (list: { address: string; port?: number | null }[]) =>
   list.map(({ address, port }) => `${address} port ${port ?? 53}`).sort();
 
 export const zoneOperations = [
-  ...familyReads(zones, "DNS zones and whether they are delegated to Hetzner", "domain nameserver"),
+  ...standardReads(zones, "DNS zones and whether they are delegated to Hetzner", "domain nameserver"),
   read("get_zone_zonefile", "Export a DNS zone as a BIND zone file", {
     of: zones,
     keywords: "download dump",
@@ -56,9 +47,9 @@ export const zoneOperations = [
         primary_nameservers: nameservers.optional(),
       },
     },
-    plan(args) {
-      const name = asciiName(String(args.name));
-      const rrsets = initialSets.parse(args.rrsets)?.map((set) => ({
+    propose(args) {
+      const name = asciiName(args.name);
+      const rrsets = args.rrsets?.map((set) => ({
         ...set,
         name: relativeName(set.name, name),
         records: set.records.map((record) => ({ ...record, value: recordValue(set.type, record.value) })),
@@ -69,33 +60,36 @@ export const zoneOperations = [
           type: set.type,
           values: valuesOf(set.records),
         })),
-        ...setsInZoneFile(String(args.zonefile ?? ""), name),
+        ...setsInZoneFile(args.zonefile ?? "", name),
       ];
       return {
         title: `create DNS zone "${name}"`,
-        obstacle: ifClashing(sets, [], name),
+        obstacle: blockIfClashing(sets, [], name),
         body: { name, rrsets },
-        warnings: ["It is used only once the registrar delegates the domain to the zone's nameservers."],
+        warnings: [
+          "The zone has no effect until the registrar delegates the domain to the zone's nameservers.",
+        ],
       };
     },
-    awaiting: ({ status }) => (status === "ok" ? undefined : `its status is ${status}`),
+    whyNotReady: ({ status }) => (status === "ok" ? undefined : `its status is ${status}`),
   }),
-  update(zones, { summary: "Replace a DNS zone's labels" }),
+  update(zones, { route: "update_zone", summary: "Replace a DNS zone's labels" }),
   remove(zones, {
+    route: "delete_zone",
     summary: "Delete a DNS zone with all its records",
     keywords: "domain",
     danger: "Deletes every record, so the domain stops resolving.",
     losesData: true,
   }),
-  changeProtection(zones),
+  changeProtection(zones, "change_zone_protection"),
   edit(zones, {
     route: "change_zone_ttl",
     summary: "Set the TTL that a zone's records have by default",
     view: ({ ttl }) => ({ ttl }),
-    plan: (row, { ttl }) => ({
+    propose: (row, { ttl }) => ({
       title: `set the default TTL of % to ${ttl}`,
       wanted: { ttl },
-      inverse: [["change_zone_ttl", { ttl: row.ttl }]],
+      inverse: typeof row.ttl === "number" ? [relativeCall("change_zone_ttl", { ttl: row.ttl })] : undefined,
     }),
   }),
   edit(zones, {
@@ -105,10 +99,10 @@ export const zoneOperations = [
     danger: "The zone's records then come from other servers.",
     command: "change_primary_nameservers",
     args: { set: { primary_nameservers: nameservers.min(1) } },
-    view: (row) => ({ primary_nameservers: endpoints(row.primary_nameservers ?? []) }),
-    plan(row, args) {
-      const wanted = endpoints(nameservers.parse(args.primary_nameservers));
-      const before = row.primary_nameservers?.map(({ address, port, tsig_key, tsig_algorithm }) => ({
+    view: (row) => ({ primary_nameservers: toEndpoints(row.primary_nameservers ?? []) }),
+    propose(row, args) {
+      const wanted = toEndpoints(args.primary_nameservers);
+      const before = (row.primary_nameservers ?? []).map(({ address, port, tsig_key, tsig_algorithm }) => ({
         address,
         port: port ?? undefined,
         tsig_key: tsig_key || undefined,
@@ -117,9 +111,9 @@ export const zoneOperations = [
       return {
         title: `copy % from ${wanted.join(", ")}`,
         wanted: { primary_nameservers: wanted },
-        // The view leaves the keys out, and they may be all that changes.
+        // The view leaves out the TSIG keys, which may be the only change.
         always: true,
-        inverse: [["change_zone_primary_nameservers", { primary_nameservers: before }]],
+        inverse: [relativeCall("change_zone_primary_nameservers", { primary_nameservers: before })],
       };
     },
   }),
@@ -129,7 +123,7 @@ export const zoneOperations = [
     keywords: "upload migrate",
     danger: "Replaces every record set of the zone.",
     command: "import_zonefile",
-    async plan({ name }, { zonefile }, context) {
+    async propose({ name }, { zonefile }, context) {
       const before = await fetchMember(
         context,
         routeOf("get_zone_zonefile"),
@@ -138,21 +132,27 @@ export const zoneOperations = [
         z.string(),
       );
       const present = await listRows(context, recordSets, name);
-      const [had, has] = [before, String(zonefile)].map((text) =>
+      const [oldLines, newLines] = [before, zonefile].map((text) =>
         text.split(/\r?\n/).filter((line) => line.trim()),
       );
-      const only = (lines: string[] = [], others: string[] = []) =>
+      const without = (lines: string[] = [], others: string[] = []) =>
         lines.filter((line) => !others.includes(line));
       return {
         title: "replace all records of %",
         obstacle:
-          present.map((held) => ifProtected(context, recordSets, held)).find(Boolean) ??
-          ifClashing(
-            setsInZoneFile(String(zonefile), name),
-            present.map(({ row }) => valuesIn(row, name)),
+          present.map((each) => blockIfProtected(context, recordSets, each)).find(Boolean) ??
+          blockIfClashing(
+            setsInZoneFile(zonefile, name),
+            present.map(({ row }) => toRecordValues(row, name)),
             name,
           ),
-        diff: [{ field: "zone file lines", before: only(had, has), after: only(has, had) }],
+        diff: [
+          {
+            field: "zone file lines",
+            before: without(oldLines, newLines),
+            after: without(newLines, oldLines),
+          },
+        ],
         losesData: true,
         irreversible: "Comments and labels of the records are lost. The diff has the lines to import again.",
       };

@@ -43,7 +43,7 @@ describe("a load balancer's primary IP", () => {
       const { write, apply, sim, ip, balancer } = await setUp({ auto_delete });
       const plan = await write("delete_load_balancer", { id: "front" });
       const lost = [...(auto_delete ? [ip.ip] : []), balancer.public_net.ipv6.ip];
-      expect(plan.data.dangers).toEqual([expect.stringContaining(`It gives up ${lost.join(" and ")}.`)]);
+      expect(plan.data.dangers).toEqual([expect.stringContaining(`This releases ${lost.join(" and ")}.`)]);
       expect((await apply(plan)).outcome).toBe("ok");
       expect(sim.project.primary_ips.includes(ip)).toBe(!auto_delete);
     },

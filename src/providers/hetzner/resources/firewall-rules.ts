@@ -1,12 +1,15 @@
 import ipaddr from "ipaddr.js";
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
-import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
+import type { ArgsOf } from "../api/operation-names.ts";
 import type { Assessment } from "../builders/definition.ts";
 import { edit } from "../builders/edit.ts";
+import { relativeCall } from "../builders/relative-call.ts";
 import { assessRuleChange } from "./network-dangers.ts";
 import { type Firewall, firewalls, type Rule, rule, ruleText, serversBehind } from "./network-rows.ts";
+
+type RuleArgs = ArgsOf<"remove_firewall_rule">;
 
 const EVERYONE = ["0.0.0.0/0", "::/0"];
 const MAX_RULES = 50;
@@ -23,8 +26,8 @@ const oneRule = {
   destination_ips: peers,
 };
 
-/** Hetzner wants a network, also for one address. */
-function asNetwork(text: string): string {
+/** Hetzner requires CIDR notation, even for a single address. */
+function toCidr(text: string): string {
   const cidr = text.includes("/") ? text : `${text}/${text.includes(":") ? 128 : 32}`;
   if (!ipaddr.IPv4.isValidCIDRFourPartDecimal(cidr) && !ipaddr.IPv6.isValidCIDR(cidr)) {
     throw new Problem(
@@ -41,55 +44,56 @@ function asNetwork(text: string): string {
   );
 }
 
-/** A rule as Hetzner takes it: only the side that its direction uses, and no nulls. */
-function tidy({ direction, protocol, port, source_ips, destination_ips, description }: Rule): Rule {
+/** Converts a rule to the form that Hetzner accepts: only the address list of its direction, and no nulls. */
+function normalizeRule({ direction, protocol, port, source_ips, destination_ips, description }: Rule) {
   const [side, used, unused] =
     direction === "in"
       ? ["source_ips", source_ips, destination_ips]
       : ["destination_ips", destination_ips, source_ips];
   if (unused?.length) throw new Problem("invalid_arguments", `An "${direction}" rule takes only "${side}".`);
+  const networks = (used ?? EVERYONE).map(toCidr);
   return {
     direction,
     protocol,
     port: port ?? undefined,
-    [side]: (used ?? EVERYONE).map(asNetwork),
+    ...(direction === "in" ? { source_ips: networks } : { destination_ips: networks }),
     description: description ?? undefined,
   };
 }
 
-function textsOf(rules: Rule[]): string[] {
-  return rules.map((each) => ruleText(tidy(each))).sort();
+function formatRules(rules: Rule[]): string[] {
+  return rules.map((each) => ruleText(normalizeRule(each))).sort();
 }
 
-/** The rules that a removal means. Without addresses it means those for this port, whoever they admit. */
-function matching(row: Firewall, args: JsonObject): Rule[] {
+/** Finds the rules that a removal refers to. Without addresses, every rule for the port matches. */
+function findMatching(row: Firewall, args: RuleArgs): Rule[] {
   const given = rule.parse(args);
   const anyPeer = !given.source_ips && !given.destination_ips;
-  const textOf = (each: Rule) =>
-    ruleText(tidy(anyPeer ? { ...each, source_ips: null, destination_ips: null } : each));
-  return row.rules.filter((each) => textOf(each) === textOf(given));
+  const keyOf = (each: Rule) =>
+    ruleText(normalizeRule(anyPeer ? { ...each, source_ips: null, destination_ips: null } : each));
+  return row.rules.filter((each) => keyOf(each) === keyOf(given));
 }
 
-function describedTextsOf(rules: Rule[]): string[] {
+function formatWithDescriptions(rules: Rule[]): string[] {
   return rules
-    .map((each) => ruleText(tidy(each)) + (each.description ? ` (${each.description})` : ""))
+    .map((each) => ruleText(normalizeRule(each)) + (each.description ? ` (${each.description})` : ""))
     .sort();
 }
 
-function hasRule(row: Firewall, args: JsonObject): boolean {
-  return textsOf(row.rules).includes(ruleText(tidy(rule.parse(args))));
+function hasRule(row: Firewall, args: RuleArgs): boolean {
+  return formatRules(row.rules).includes(ruleText(normalizeRule(rule.parse(args))));
 }
 
-function without(row: Firewall, args: JsonObject): Rule[] {
-  const matches = matching(row, args);
+function withoutMatching(row: Firewall, args: RuleArgs): Rule[] {
+  const matches = findMatching(row, args);
   return row.rules.filter((each) => !matches.includes(each));
 }
 
 function assessRules(row: Firewall, after: Rule[], context: Context): Assessment {
   return {
-    basis: textsOf(row.rules),
+    basis: formatRules(row.rules),
     affects: serversBehind(row).map((id) => context.ref("server", String(id))),
-    ...assessRuleChange(row.rules.map(tidy), after.map(tidy), row.applied_to.length > 0),
+    ...assessRuleChange(row.rules.map(normalizeRule), after.map(normalizeRule), row.applied_to.length > 0),
   };
 }
 
@@ -101,10 +105,10 @@ const addRule = edit(firewalls, {
   args: { omit: ["rules"], set: { ...oneRule, description: z.string().max(255).optional() } },
   view: (row, args) => ({ has_rule: hasRule(row, args) }),
   merge: (row, args) => ({
-    rules: [...row.rules, ...(hasRule(row, args) ? [] : [rule.parse(args)])].map(tidy),
+    rules: [...row.rules, ...(hasRule(row, args) ? [] : [rule.parse(args)])].map(normalizeRule),
   }),
-  plan(row, args, context) {
-    const added = tidy(rule.parse(args));
+  propose(row, args, context) {
+    const added = normalizeRule(rule.parse(args));
     const needsPort = added.protocol === "tcp" || added.protocol === "udp";
     if (needsPort !== (added.port !== undefined)) {
       throw new Problem(
@@ -115,7 +119,7 @@ const addRule = edit(firewalls, {
     if (row.rules.length >= MAX_RULES && !hasRule(row, args)) {
       throw new Problem(
         "conflict",
-        `The firewall has ${MAX_RULES} rules, the most it can. Remove one, or use another firewall.`,
+        `The firewall has ${MAX_RULES} rules, which is the maximum. Remove one, or use another firewall.`,
       );
     }
     const { description: _, ...identity } = added;
@@ -124,7 +128,7 @@ const addRule = edit(firewalls, {
       title: `add the rule "${ruleText(added)}" to %`,
       wanted: { has_rule: true },
       diff: [{ field: "rule", after: ruleText(added) }],
-      inverse: [["remove_firewall_rule", identity]],
+      inverse: [relativeCall("remove_firewall_rule", identity)],
     };
   },
 });
@@ -135,21 +139,21 @@ const removeRule = edit(firewalls, {
   summary: "Remove one rule from a firewall, keeping the others",
   keywords: "close port block deny",
   args: { omit: ["rules"], set: oneRule },
-  view: (row, args) => ({ has_rule: matching(row, args).length > 0 }),
-  merge: (row, args) => ({ rules: without(row, args).map(tidy) }),
-  plan(row, args, context) {
-    const matches = matching(row, args);
-    const [removed, ...others] = [...new Set(textsOf(matches))];
-    const all = textsOf(row.rules).join("; ") || "none";
+  view: (row, args) => ({ has_rule: findMatching(row, args).length > 0 }),
+  merge: (row, args) => ({ rules: withoutMatching(row, args).map(normalizeRule) }),
+  propose(row, args, context) {
+    const matches = findMatching(row, args);
+    const [removed, ...others] = [...new Set(formatRules(matches))];
+    const all = formatRules(row.rules).join("; ") || "none";
     if (!removed) throw new Problem("not_found", `The firewall has no such rule. Its rules: ${all}.`);
     if (others.length > 0)
-      throw new Problem("ambiguous", `Several rules fit. Pass the addresses of one: ${all}.`);
+      throw new Problem("ambiguous", `Several rules match. Pass the addresses of one: ${all}.`);
     return {
-      ...assessRules(row, without(row, args), context),
+      ...assessRules(row, withoutMatching(row, args), context),
       title: `remove the rule "${removed}" from %`,
       wanted: { has_rule: false },
       diff: [{ field: "rule", before: removed }],
-      inverse: matches.slice(0, 1).map((each) => ["add_firewall_rule", { ...tidy(each) }]),
+      inverse: matches.slice(0, 1).map((each) => relativeCall("add_firewall_rule", normalizeRule(each))),
     };
   },
 });
@@ -157,23 +161,22 @@ const removeRule = edit(firewalls, {
 const setRules = edit(firewalls, {
   route: "set_firewall_rules",
   summary: "Replace all of a firewall's rules",
-  view: (row) => ({ rules: describedTextsOf(row.rules) }),
-  plan(row, args, context) {
-    const rules = z.array(rule).parse(args.rules);
-    const open = rules.find(
+  view: (row) => ({ rules: formatWithDescriptions(row.rules) }),
+  propose(row, { rules }, context) {
+    const withoutPeers = rules.find(
       (each) => !(each.direction === "in" ? each.source_ips : each.destination_ips)?.length,
     );
-    if (open)
+    if (withoutPeers)
       throw new Problem(
         "invalid_arguments",
-        `The rule "${ruleText(open).trim()}" names no addresses. For all, pass ${JSON.stringify(EVERYONE)}.`,
+        `The rule "${ruleText(withoutPeers).trim()}" names no addresses. For all, pass ${JSON.stringify(EVERYONE)}.`,
       );
     return {
       ...assessRules(row, rules, context),
-      body: { rules: rules.map(tidy) },
+      body: { rules: rules.map(normalizeRule) },
       title: `replace the ${row.rules.length} rules of % with ${rules.length}`,
-      wanted: { rules: describedTextsOf(rules) },
-      inverse: [["set_firewall_rules", { rules: row.rules.map(tidy) }]],
+      wanted: { rules: formatWithDescriptions(rules) },
+      inverse: [relativeCall("set_firewall_rules", { rules: row.rules.map(normalizeRule) })],
     };
   },
 });

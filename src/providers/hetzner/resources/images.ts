@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { quote } from "../api/price-list.ts";
+import { quotePrice } from "../api/price-list.ts";
 import { baseRow, linksTo, type ResourceType } from "../api/resource-type.ts";
+import { changeProtection, update } from "../builders/common-edits.ts";
+import { standardReads } from "../builders/read.ts";
 import { remove } from "../builders/remove.ts";
-import { changeProtection, update } from "../builders/shared.ts";
-import { familyReads } from "../reads.ts";
 
 const shape = baseRow.extend({
   type: z.string(),
@@ -30,19 +30,20 @@ export const images: ResourceType<z.output<typeof shape>> = {
 };
 
 export const imageOperations = [
-  ...familyReads(
+  ...standardReads(
     images,
     "system images, snapshots and backups; filter by type",
     "os operating system snapshot backup available for a server ubuntu debian",
   ),
   update(images, {
+    route: "update_image",
     summary: "Describe or label an image, or keep a backup as a snapshot",
     keywords: "convert rename",
     billed: true,
     async assess({ type, image_size: size }, args, context) {
       if (args.type !== "snapshot" || type === "snapshot") return { price: { items: [] } };
       return {
-        price: await quote(context, (list) => [
+        price: await quotePrice(context, (list) => [
           size
             ? list.gigabytes("image", size, `snapshot of ${size} GB`)
             : "The image's size is not known yet.",
@@ -52,10 +53,11 @@ export const imageOperations = [
     },
   }),
   remove(images, {
+    route: "delete_image",
     summary: "Delete a snapshot or a backup of a server",
     keywords: "old",
     danger: "Deletes this copy of a server's disk.",
     losesData: true,
   }),
-  changeProtection(images),
+  changeProtection(images, "change_image_protection"),
 ];

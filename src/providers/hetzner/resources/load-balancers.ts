@@ -1,59 +1,59 @@
-import * as z from "zod";
-import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Obstacle } from "../../../provider-api/write.ts";
-import { exchange, locationName, quote } from "../api/price-list.ts";
-import { idOf } from "../api/resource-type.ts";
+import { nameOrId, readDisplayName } from "../api/display-names.ts";
+import { priceChange, quotePrice, resolveLocationName } from "../api/price-list.ts";
+import { idArgument } from "../api/resource-type.ts";
+import { changeDnsPointer, changeProtection, update } from "../builders/common-edits.ts";
 import { create } from "../builders/create.ts";
-import { type Assessment, readName } from "../builders/definition.ts";
+import type { Assessment } from "../builders/definition.ts";
 import { edit } from "../builders/edit.ts";
+import { read, standardReads } from "../builders/read.ts";
+import { relativeCall } from "../builders/relative-call.ts";
 import { remove } from "../builders/remove.ts";
-import { changeDnsPointer, changeProtection, update } from "../builders/shared.ts";
-import { familyReads, read } from "../reads.ts";
 import { dangersOfServices } from "./network-dangers.ts";
 import { bindingText, type LoadBalancer, loadBalancers, networks } from "./network-rows.ts";
-import { fateOfAddresses, ifAnyAssigned } from "./primary-ip-row.ts";
-import { asAsked } from "./servers.ts";
+import { blockIfAnyAssigned, splitPrimaryIps } from "./primary-ip-row.ts";
 
-const network = { set: { network: idOf("network") } };
+const network = { set: { network: idArgument("network") } };
 
-function networkView({ private_net }: LoadBalancer, args: JsonObject) {
+function networkView({ private_net }: LoadBalancer, args: { network: string }) {
   const member = private_net.find((each) => String(each.network) === args.network);
   return { attached: member !== undefined, ip: member?.ip };
 }
 
 const publicView = ({ public_net }: LoadBalancer) => ({ public: public_net.enabled });
 
-const DELETES = "Deletes the load balancer, with its services and targets.";
+const DELETE_DANGER = "Deletes the load balancer, with its services and targets.";
 
-const publicNet = z.object({ ipv4: z.int().nullish(), ipv6: z.int().nullish() }).prefault({});
-
-/** The addresses that Hetzner chose go with it. A primary IP does only if it says so itself. */
+/** A deletion releases the addresses that Hetzner chose, and primary IPs that have `auto_delete`. */
 async function assessDeletion(row: LoadBalancer, context: Context): Promise<Assessment> {
-  const { kept, givenUp } = await fateOfAddresses(context, loadBalancers, row);
+  const { kept, released } = await splitPrimaryIps(context, loadBalancers, row);
   const lost = (["ipv4", "ipv6"] as const)
     .filter((version) => !kept.some((each) => each.row.type === version))
     .flatMap((version) => row.public_net[version]?.ip ?? []);
   return {
     interrupts: true,
-    losesData: givenUp.length > 0,
-    removal: lost.length > 0 ? `${DELETES} It gives up ${lost.join(" and ")}.` : undefined,
-    warnings: kept.map(({ id, row }) => `Its address ${row.ip} stays, as ${context.ref("primary_ip", id)}.`),
+    losesData: released.length > 0,
+    removal: lost.length > 0 ? `${DELETE_DANGER} This releases ${lost.join(" and ")}.` : undefined,
+    warnings: kept.map(({ id, row }) => `The address ${row.ip} stays, as ${context.ref("primary_ip", id)}.`),
   };
 }
 
-function unlessPrivate({ private_net, targets }: LoadBalancer): Obstacle | undefined {
+function blockUnlessPrivate({ private_net, targets }: LoadBalancer): Obstacle | undefined {
   if (private_net.length === 0)
-    return { message: "It is in no private network. First call hetzner.attach_load_balancer_to_network." };
+    return {
+      message:
+        "The load balancer is in no private network. First call hetzner.attach_load_balancer_to_network.",
+    };
   const outside = targets.filter(({ type, use_private_ip }) => type !== "ip" && !use_private_ip);
   if (outside.length === 0) return undefined;
   return {
-    message: `It reaches ${outside.map(bindingText).join(", ")} by public addresses. First remove those targets, and add them again with "use_private_ip".`,
+    message: `The load balancer reaches ${outside.map(bindingText).join(", ")} by public addresses. First remove those targets, and add them again with "use_private_ip".`,
   };
 }
 
 export const loadBalancerOperations = [
-  ...familyReads(loadBalancers, "load balancers with services, targets and their health", "lb"),
+  ...standardReads(loadBalancers, "load balancers with services, targets and their health", "lb"),
   read("get_load_balancer_metrics", "Show a load balancer's raw connection, request or bandwidth samples", {
     of: loadBalancers,
   }),
@@ -62,26 +62,30 @@ export const loadBalancerOperations = [
     summary: "Order a load balancer",
     keywords: "lb new",
     billed: true,
-    args: { set: { network: idOf("network").optional() } },
-    async plan({ name, load_balancer_type: type, services, ...args }, context) {
-      const location = await locationName(context, args.location);
+    args: { set: { network: idArgument("network").optional() } },
+    async propose({ name, load_balancer_type: type, services, ...args }, context) {
+      const location = await resolveLocationName(context, args.location);
       return {
         title: `create load balancer "${name}" (${type}${location ? `, ${location}` : ""})`,
-        price: await quote(context, (list) => [list.line("load_balancer", String(type), location)]),
-        obstacle: await ifAnyAssigned(context, Object.values(publicNet.parse(args.public_net))),
+        price: await quotePrice(context, (list) => [list.line("load_balancer", type, location)]),
+        obstacle: await blockIfAnyAssigned(context, [args.public_net?.ipv4, args.public_net?.ipv6]),
         dangers: dangersOfServices(services),
       };
     },
     contents: ({ services, targets }) => [services, targets.map(bindingText).sort()],
   }),
-  update(loadBalancers, { summary: "Rename a load balancer or replace its labels" }),
+  update(loadBalancers, {
+    route: "update_load_balancer",
+    summary: "Rename a load balancer or replace its labels",
+  }),
   remove(loadBalancers, {
+    route: "delete_load_balancer",
     summary: "Delete a load balancer",
-    danger: DELETES,
+    danger: DELETE_DANGER,
     assess: assessDeletion,
   }),
-  changeProtection(loadBalancers),
-  changeDnsPointer(loadBalancers, ({ public_net: { ipv4, ipv6 } }) =>
+  changeProtection(loadBalancers, "change_load_balancer_protection"),
+  changeDnsPointer(loadBalancers, "change_load_balancer_dns_ptr", ({ public_net: { ipv4, ipv6 } }) =>
     [ipv4, ipv6].flatMap((each) => (each?.ip ? [{ ip: each.ip, dns_ptr: each.dns_ptr }] : [])),
   ),
   edit(loadBalancers, {
@@ -89,27 +93,27 @@ export const loadBalancerOperations = [
     summary: "Move a load balancer to another type",
     keywords: "resize upgrade downgrade",
     billed: true,
-    view: (row, args) => ({ type: asAsked(args.load_balancer_type, row.load_balancer_type) }),
-    plan: async ({ load_balancer_type: before, location }, { load_balancer_type: type }, context) => ({
+    view: (row, args) => ({ type: nameOrId(args.load_balancer_type, row.load_balancer_type) }),
+    propose: async ({ load_balancer_type: before, location }, { load_balancer_type: type }, context) => ({
       title: `change % to the type ${type}`,
       wanted: { type },
-      price: await quote(context, (list) =>
-        exchange(
+      price: await quotePrice(context, (list) =>
+        priceChange(
           [list.line("load_balancer", before.name, location.name)],
-          [list.line("load_balancer", String(type), location.name)],
+          [list.line("load_balancer", type, location.name)],
         ),
       ),
-      inverse: [["change_load_balancer_type", { load_balancer_type: before.name }]],
+      inverse: [relativeCall("change_load_balancer_type", { load_balancer_type: before.name })],
     }),
   }),
   edit(loadBalancers, {
     route: "change_load_balancer_algorithm",
     summary: "Choose round robin or least connections for a load balancer",
     view: ({ algorithm }) => ({ algorithm: algorithm.type }),
-    plan: ({ algorithm }, { type }) => ({
+    propose: ({ algorithm }, { type }) => ({
       title: `balance % by ${type}`,
       wanted: { algorithm: type },
-      inverse: [["change_load_balancer_algorithm", { type: algorithm.type }]],
+      inverse: [relativeCall("change_load_balancer_algorithm", { type: algorithm.type })],
     }),
   }),
   edit(loadBalancers, {
@@ -117,10 +121,10 @@ export const loadBalancerOperations = [
     summary: "Connect a load balancer to a private network",
     args: network,
     view: networkView,
-    plan: async (_, { network, ip }, context) => ({
-      title: `attach % to the ${await readName(context, networks, network)}`,
+    propose: async (_, { network, ip }, context) => ({
+      title: `attach % to the ${await readDisplayName(context, networks, network)}`,
       wanted: { attached: true, ip },
-      inverse: [["detach_load_balancer_from_network", { network }]],
+      inverse: [relativeCall("detach_load_balancer_from_network", { network })],
     }),
   }),
   edit(loadBalancers, {
@@ -128,12 +132,15 @@ export const loadBalancerOperations = [
     summary: "Disconnect a load balancer from a private network",
     args: network,
     view: networkView,
-    plan: async (row, args, context) => ({
-      title: `detach % from the ${await readName(context, networks, args.network)}`,
+    propose: async (row, args, context) => ({
+      title: `detach % from the ${await readDisplayName(context, networks, args.network)}`,
       wanted: { attached: false },
       interrupts: true,
       inverse: [
-        ["attach_load_balancer_to_network", { network: args.network, ip: networkView(row, args).ip }],
+        relativeCall("attach_load_balancer_to_network", {
+          network: args.network,
+          ip: networkView(row, args).ip,
+        }),
       ],
     }),
   }),
@@ -141,14 +148,16 @@ export const loadBalancerOperations = [
     route: "enable_load_balancer_public_interface",
     summary: "Make a load balancer reachable from the internet",
     view: publicView,
-    plan: ({ services }) => ({
+    propose: ({ services }) => ({
       title: "open % to the internet",
       wanted: { public: true },
       dangers: [
-        ...(services.length > 0 ? ["Its services were private, and everyone can then reach them."] : []),
+        ...(services.length > 0
+          ? ["The load balancer's services were private, and everyone can then reach them."]
+          : []),
         ...dangersOfServices(services),
       ],
-      inverse: [["disable_load_balancer_public_interface"]],
+      inverse: [relativeCall("disable_load_balancer_public_interface")],
     }),
   }),
   edit(loadBalancers, {
@@ -156,12 +165,12 @@ export const loadBalancerOperations = [
     summary: "Make a load balancer reachable only from its private network",
     keywords: "internal",
     view: publicView,
-    plan: (row) => ({
+    propose: (row) => ({
       title: "close % to the internet",
-      obstacle: unlessPrivate(row),
+      obstacle: blockUnlessPrivate(row),
       wanted: { public: false },
       interrupts: true,
-      inverse: [["enable_load_balancer_public_interface"]],
+      inverse: [relativeCall("enable_load_balancer_public_interface")],
     }),
   }),
 ];

@@ -1,19 +1,16 @@
-import * as z from "zod";
 import { dangerousServiceOn, dangerousServicesIn } from "../../../provider-kit/dangerous-ports.ts";
 import type { Assessment } from "../builders/definition.ts";
 import { portsOf, type Rule, ruleText } from "./network-rows.ts";
 
-const ports = z.array(z.object({ destination_port: z.int().optional() })).default([]);
-
-/** Of sending a load balancer's traffic to a machine through these services. */
-export function dangersOfServices(services: unknown): string[] {
-  return ports.parse(services).flatMap(({ destination_port: port }) => {
+/** Lists the dangers of forwarding a load balancer's traffic through these services. */
+export function dangersOfServices(services: { destination_port?: number }[] = []): string[] {
+  return services.flatMap(({ destination_port: port }) => {
     const service = port && dangerousServiceOn(port);
     return service ? [`Routes traffic to port ${port}, the usual one of ${service}.`] : [];
   });
 }
 
-/** Of putting these rules in front of a server. */
+/** Lists the dangers of applying these firewall rules to a server. */
 export function dangersOfOpening(rules: Rule[]): string[] {
   return rules.flatMap((each) => {
     if (each.direction !== "in" || (each.protocol !== "tcp" && each.protocol !== "udp")) return [];
@@ -25,12 +22,12 @@ export function dangersOfOpening(rules: Rule[]): string[] {
   });
 }
 
-/** Judges a change to a firewall's rules by what it does, whichever operation makes it. */
+/** Assesses a change to a firewall's rules. Every operation that writes rules uses this. */
 export function assessRuleChange(before: Rule[], after: Rule[], inUse: boolean): Assessment {
-  const lacking = (rules: Rule[], others: Rule[]) =>
+  const except = (rules: Rule[], others: Rule[]) =>
     rules.filter((each) => !others.map(ruleText).includes(ruleText(each)));
   const has = (rules: Rule[], wanted: string) => rules.some(({ direction }) => direction === wanted);
-  const deleted = lacking(before, after).map((each) => `"${ruleText(each)}"`);
+  const deleted = except(before, after).map((each) => `"${ruleText(each)}"`);
   const cutOff = has(after, "in") ? "Traffic that no other rule lets through" : "All inbound traffic";
   const removal = deleted.length > 0 ? `Deletes ${deleted.join(", ")}.` : undefined;
   if (!inUse) return { removal };
@@ -42,7 +39,7 @@ export function assessRuleChange(before: Rule[], after: Rule[], inUse: boolean):
     removal: removal && `${removal} ${cutOff} is dropped.`,
     dangers: [
       ...(has(before, "out") === has(after, "out") ? [] : [outbound]),
-      ...dangersOfOpening(lacking(after, before)),
+      ...dangersOfOpening(except(after, before)),
     ],
   };
 }

@@ -16,7 +16,7 @@ export const rule = z.object({
 });
 export type Rule = z.output<typeof rule>;
 
-/** What a firewall is applied to, or a load balancer sends to. */
+/** A server, label selector or IP that a firewall is applied to, or that is a load balancer's target. */
 export const binding = z.looseObject({
   type: z.string(),
   server: serverRef,
@@ -40,7 +40,7 @@ export function portsOf({ port }: Rule): { from: number; to: number } {
   return { from, to };
 }
 
-function openingOf(each: Rule): PortRule | [] {
+function toPortRule(each: Rule): PortRule | [] {
   return each.direction === "in" && each.protocol === "tcp"
     ? { ...portsOf(each), sources: each.source_ips ?? [] }
     : [];
@@ -66,7 +66,7 @@ export const firewalls: ResourceType<Firewall> = {
     status: serversBehind(row).length > 0 ? "applied" : "unused",
     links: linksTo("server", serversBehind(row)),
     details: { rules: row.rules.map(ruleText), applied_to: row.applied_to.map(bindingText) },
-    wiring: { inbound: row.rules.flatMap(openingOf) },
+    wiring: { inbound: row.rules.flatMap(toPortRule) },
   }),
 };
 
@@ -87,13 +87,13 @@ const loadBalancer = baseRow.extend({
 });
 export type LoadBalancer = z.output<typeof loadBalancer>;
 
-/** Its targets, with each selector replaced by the servers that it picks. */
-export function membersOf({ targets }: LoadBalancer) {
+/** Lists a load balancer's targets, with each label selector replaced by the servers that it selects. */
+export function expandTargets({ targets }: LoadBalancer) {
   return targets.flatMap((target) => (target.label_selector ? (target.targets ?? []) : [target]));
 }
 
 function healthOf(row: LoadBalancer): string {
-  const states = membersOf(row).flatMap(
+  const states = expandTargets(row).flatMap(
     ({ health_status }) => health_status?.map(({ status }) => status) ?? [],
   );
   if (states.length === 0) return "idle";
@@ -105,7 +105,7 @@ function forwardsOf(row: LoadBalancer): Forward[] {
   return row.services.map(({ listen_port: port, destination_port: toPort }) => ({
     port,
     toPort,
-    targets: membersOf(row).map(({ server, ip, use_private_ip, health_status }) => {
+    targets: expandTargets(row).map(({ server, ip, use_private_ip, health_status }) => {
       const status = health_status?.find(({ listen_port }) => listen_port === port)?.status;
       return {
         server: server?.id.toString(),
@@ -132,7 +132,7 @@ export const loadBalancers: ResourceType<LoadBalancer> = {
       links: [
         ...linksTo(
           "server",
-          membersOf(row).map(({ server }) => server?.id),
+          expandTargets(row).map(({ server }) => server?.id),
           "target",
         ),
         ...linksTo(
@@ -146,7 +146,7 @@ export const loadBalancers: ResourceType<LoadBalancer> = {
         services: row.services.map(
           (each) => `${each.protocol} ${each.listen_port} to ${each.destination_port}`,
         ),
-        targets: membersOf(row).map(
+        targets: expandTargets(row).map(
           (each) =>
             `${bindingText(each)}: ${each.health_status?.map(({ status }) => status).join(",") || "unchecked"}`,
         ),

@@ -1,51 +1,68 @@
 import ipaddr from "ipaddr.js";
-import * as z from "zod";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Obstacle } from "../../../provider-api/write.ts";
+import type { ArgsOf } from "../api/operation-names.ts";
+import type { RowWithId } from "../api/resource-type.ts";
 import { listRows } from "../api/resource-type.ts";
+import { changeProtection, update } from "../builders/common-edits.ts";
 import { create } from "../builders/create.ts";
 import { edit } from "../builders/edit.ts";
-import { suggest } from "../builders/obstacles.ts";
+import { suggestCall } from "../builders/obstacles.ts";
+import { read, standardReads } from "../builders/read.ts";
+import { relativeCall } from "../builders/relative-call.ts";
 import { remove } from "../builders/remove.ts";
-import { changeProtection, update } from "../builders/shared.ts";
-import { familyReads, read } from "../reads.ts";
+import type { LoadBalancer } from "./network-rows.ts";
 import { loadBalancers, type Network, networks } from "./network-rows.ts";
+import type { Server } from "./server-row.ts";
 import { servers } from "./server-row.ts";
 
-function routeView({ routes }: Network, { destination, gateway }: JsonObject): JsonObject {
+function routeView({ routes }: Network, { destination, gateway }: ArgsOf<"add_network_route">): JsonObject {
   return { has_route: routes.some((each) => each.destination === destination && each.gateway === gateway) };
 }
 
 /** `server` is an old name for `cloud`, which Hetzner takes only until 2027-04-15. */
-const subnetType = (type: unknown) => (type === "server" ? "cloud" : type);
-const initialSubnets = z.array(z.looseObject({ type: z.string().transform(subnetType) })).optional();
+const subnetType = (type: string) => (type === "server" ? "cloud" : type);
 
-async function ifOccupied(context: Context, network: string, range: string): Promise<Obstacle | undefined> {
+async function blockIfOccupied(
+  context: Context,
+  network: string,
+  range: string,
+): Promise<Obstacle | undefined> {
   const cidr = ipaddr.IPv4.parseCIDR(range);
+  const isInside = ({ row }: RowWithId<Server | LoadBalancer>) =>
+    row.private_net.some(
+      (link) => String(link.network) === network && ipaddr.IPv4.parse(link.ip).match(cidr),
+    );
   const [allServers, allBalancers] = await Promise.all([
     listRows(context, servers),
     listRows(context, loadBalancers),
   ]);
-  const members = [
-    ...allServers.map((held) => ({ ...held, resourceType: servers })),
-    ...allBalancers.map((held) => ({ ...held, resourceType: loadBalancers })),
-  ].filter(({ row }) =>
-    row.private_net.some(
-      (link) => String(link.network) === network && ipaddr.IPv4.parse(link.ip).match(cidr),
-    ),
-  );
+  const [serversInside, balancersInside] = [allServers.filter(isInside), allBalancers.filter(isInside)];
+  const members = [...serversInside, ...balancersInside];
   if (members.length === 0) return undefined;
+  const detachServer = relativeCall("detach_server_from_network", { network });
+  const detachBalancer = relativeCall("detach_load_balancer_from_network", { network });
   return {
     message: `Hetzner deletes only an empty subnet. First detach ${members.map(({ row }) => row.name).join(", ")}.`,
-    next: members.map(({ id, resourceType }) =>
-      suggest(context, resourceType, id, [`detach_${resourceType.kind}_from_network`, { network }]),
-    ),
+    next: [
+      ...serversInside.map(({ id }) => suggestCall(context, servers, id, detachServer)),
+      ...balancersInside.map(({ id }) => suggestCall(context, loadBalancers, id, detachBalancer)),
+    ],
   };
 }
 
+function recreateSubnet({ type, ip_range, network_zone, vswitch_id }: Network["subnets"][number]) {
+  return relativeCall("add_network_subnet", {
+    type,
+    ip_range,
+    network_zone,
+    vswitch_id: vswitch_id ?? undefined,
+  });
+}
+
 export const networkOperations = [
-  ...familyReads(networks, "private networks with subnets and routes", "vpc lan"),
+  ...standardReads(networks, "private networks with subnets and routes", "vpc lan"),
   read("list_network_members", "List the servers and load balancers in a network, with their addresses", {
     keywords: "attached connected",
     of: networks,
@@ -54,25 +71,29 @@ export const networkOperations = [
     route: "create_network",
     summary: "Create a private network",
     keywords: "vpc lan internal",
-    plan: ({ name, ip_range, subnets }) => ({
+    propose: ({ name, ip_range, subnets }) => ({
       title: `create network "${name}" (${ip_range})`,
-      body: { subnets: initialSubnets.parse(subnets) },
+      body: { subnets: subnets?.map((subnet) => ({ ...subnet, type: subnetType(subnet.type) })) },
     }),
     contents: (row) => [row.subnets, row.routes, row.servers, row.load_balancers],
   }),
-  update(networks, { summary: "Rename or label a network, or share its routes with a vSwitch" }),
+  update(networks, {
+    route: "update_network",
+    summary: "Rename or label a network, or share its routes with a vSwitch",
+  }),
   remove(networks, {
+    route: "delete_network",
     summary: "Delete a private network",
     danger: "Deletes the network and disconnects all its members.",
     assess: (row) => ({ interrupts: row.servers.length + row.load_balancers.length > 0 }),
   }),
-  changeProtection(networks),
+  changeProtection(networks, "change_network_protection"),
   edit(networks, {
     route: "change_network_ip_range",
     summary: "Widen a network's address range",
     keywords: "extend cidr",
     view: ({ ip_range }) => ({ ip_range }),
-    plan: (_, { ip_range }) => ({
+    propose: (_, { ip_range }) => ({
       title: `widen % to ${ip_range}`,
       wanted: { ip_range },
       irreversible: "A range cannot shrink.",
@@ -83,10 +104,10 @@ export const networkOperations = [
     summary: "Send a network's traffic for a range through a gateway",
     keywords: "nat static",
     view: routeView,
-    plan: (_, { destination, gateway }) => ({
+    propose: (_, { destination, gateway }) => ({
       title: `route ${destination} through ${gateway} in %`,
       wanted: { has_route: true },
-      inverse: [["delete_network_route", { destination, gateway }]],
+      inverse: [relativeCall("delete_network_route", { destination, gateway })],
     }),
   }),
   edit(networks, {
@@ -95,10 +116,10 @@ export const networkOperations = [
     danger: "Traffic for that range no longer reaches its gateway.",
     removes: true,
     view: routeView,
-    plan: (_, { destination, gateway }) => ({
+    propose: (_, { destination, gateway }) => ({
       title: `delete the route of ${destination} through ${gateway} in %`,
       wanted: { has_route: false },
-      inverse: [["add_network_route", { destination, gateway }]],
+      inverse: [relativeCall("add_network_route", { destination, gateway })],
     }),
   }),
   edit(networks, {
@@ -108,21 +129,22 @@ export const networkOperations = [
       subnets: subnets.length,
       has_subnet: subnets.some((each) => each.ip_range === ip_range),
     }),
-    plan({ subnets }, { ip_range, type }) {
+    propose({ subnets }, { ip_range, type }) {
       const body = { type: subnetType(type) };
-      const title = `add the subnet ${ip_range ?? "that is free next"} to %`;
+      const title = ip_range ? `add the subnet ${ip_range} to %` : "add the next free subnet to %";
       if (ip_range)
         return {
           title,
           body,
           wanted: { has_subnet: true },
-          inverse: [["delete_network_subnet", { ip_range }]],
+          inverse: [relativeCall("delete_network_subnet", { ip_range })],
         };
       return {
         title,
         body,
         wanted: { subnets: subnets.length + 1 },
-        irreversible: "Hetzner chose its range. Delete it by that range.",
+        irreversible:
+          "Hetzner chooses the range. To delete the subnet, pass that range to hetzner.delete_network_subnet.",
       };
     },
   }),
@@ -132,16 +154,13 @@ export const networkOperations = [
     danger: "Deletes the subnet.",
     removes: true,
     view: ({ subnets }, { ip_range }) => ({ has_subnet: subnets.some((each) => each.ip_range === ip_range) }),
-    async plan({ subnets }, { ip_range }, context, id) {
+    async propose({ subnets }, { ip_range }, context, id) {
       const subnet = subnets.find((each) => each.ip_range === ip_range);
-      const { type, network_zone, vswitch_id } = subnet ?? {};
       return {
         title: `delete the subnet ${ip_range} of %`,
         wanted: { has_subnet: false },
-        obstacle: subnet && (await ifOccupied(context, id, subnet.ip_range)),
-        inverse: [
-          ["add_network_subnet", { type, ip_range, network_zone, vswitch_id: vswitch_id ?? undefined }],
-        ],
+        obstacle: subnet && (await blockIfOccupied(context, id, subnet.ip_range)),
+        inverse: subnet ? [recreateSubnet(subnet)] : [],
       };
     },
   }),

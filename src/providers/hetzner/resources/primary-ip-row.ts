@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Obstacle } from "../../../provider-api/write.ts";
+import { displayName } from "../api/display-names.ts";
 import {
   type BaseRow,
   baseRow,
@@ -10,9 +11,9 @@ import {
   type ResourceType,
   readRow,
 } from "../api/resource-type.ts";
-import { nameOf } from "../builders/definition.ts";
-import { clearedBy } from "../builders/obstacles.ts";
-import { pointers } from "../builders/shared.ts";
+import { pointers } from "../builders/common-edits.ts";
+import { blockUntil } from "../builders/obstacles.ts";
+import { relativeCall } from "../builders/relative-call.ts";
 import { loadBalancers } from "./network-rows.ts";
 
 export const addressRow = baseRow.extend({ ip: z.string(), type: z.string(), dns_ptr: pointers.nullish() });
@@ -26,8 +27,8 @@ const shape = addressRow.extend({
 });
 export type PrimaryIp = z.output<typeof shape>;
 
-/** An id means something only with its kind: a server and a load balancer can have the same. */
-export function holderOf({
+/** The assignee comes with its kind, since a server and a load balancer can have the same id. */
+export function assigneeOf({
   assignee_id,
   assignee_type,
 }: PrimaryIp): { kind: string; id: string } | undefined {
@@ -41,42 +42,42 @@ export const primaryIps: ResourceType<PrimaryIp> = {
   shape,
   columns: ADDRESS_COLUMNS,
   describe(row) {
-    const holder = holderOf(row);
+    const assignee = assigneeOf(row);
     return {
-      status: holder ? "assigned" : "unassigned",
+      status: assignee ? "assigned" : "unassigned",
       addresses: [row.ip],
-      links: holder ? linksTo(holder.kind, [holder.id]) : [],
+      links: assignee ? linksTo(assignee.kind, [assignee.id]) : [],
       details: { type: row.type, location: row.location.name, auto_delete: row.auto_delete },
     };
   },
 };
 
-export function ifAssigned(row: PrimaryIp, context: Context): Obstacle | undefined {
-  const holder = holderOf(row);
-  if (!holder) return undefined;
+export function blockIfAssigned(row: PrimaryIp, context: Context): Obstacle | undefined {
+  const assignee = assigneeOf(row);
+  if (!assignee) return undefined;
   const id = String(row.id);
-  const state = `is assigned to ${context.ref(holder.kind, holder.id)}`;
-  if (holder.kind !== loadBalancers.kind)
-    return clearedBy(context, primaryIps, { id, row }, state, ["unassign_primary_ip"]);
+  const state = `is assigned to ${context.ref(assignee.kind, assignee.id)}`;
+  if (assignee.kind !== loadBalancers.kind)
+    return blockUntil(context, primaryIps, { id, row }, state, relativeCall("unassign_primary_ip"));
   return {
-    message: `The ${nameOf(primaryIps, row, id)} ${state}, and a load balancer keeps its address until it is deleted.`,
+    message: `The ${displayName(primaryIps, row, id)} ${state}, and a load balancer keeps its address until it is deleted.`,
   };
 }
 
-/** For an order that names addresses by their ids. */
-export async function ifAnyAssigned(context: Context, ids: (number | null | undefined)[]) {
+/** Blocks a create that names primary IPs which are already assigned. */
+export async function blockIfAnyAssigned(context: Context, ids: (number | null | undefined)[]) {
   const rows = await Promise.all(ids.flatMap((id) => (id ? [readRow(context, primaryIps, String(id))] : [])));
-  return rows.map((row) => ifAssigned(row, context)).find(Boolean);
+  return rows.map((row) => blockIfAssigned(row, context)).find(Boolean);
 }
 
-/** What becomes of the primary IPs of a server or a load balancer that is deleted. */
-export async function fateOfAddresses(context: Context, { kind }: ResourceType, { id }: BaseRow) {
-  const held = (await listRows(context, primaryIps)).filter(({ row }) => {
-    const holder = holderOf(row);
-    return holder?.kind === kind && holder.id === String(id);
+/** Splits a server's or load balancer's primary IPs into those that its deletion releases and those that stay. */
+export async function splitPrimaryIps(context: Context, { kind }: ResourceType, { id }: BaseRow) {
+  const assigned = (await listRows(context, primaryIps)).filter(({ row }) => {
+    const assignee = assigneeOf(row);
+    return assignee?.kind === kind && assignee.id === String(id);
   });
   return {
-    givenUp: held.filter(({ row }) => row.auto_delete),
-    kept: held.filter(({ row }) => !row.auto_delete),
+    released: assigned.filter(({ row }) => row.auto_delete),
+    kept: assigned.filter(({ row }) => !row.auto_delete),
   };
 }

@@ -1,17 +1,19 @@
+import { callTo, writeCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import { type EditPlan, edit } from "../builders/edit.ts";
+import { type EditProposal, edit } from "../builders/edit.ts";
+import { relativeCall } from "../builders/relative-call.ts";
 import { type Server, servers } from "./server-row.ts";
-import { bootDangers, unlessServerIs } from "./server-state.ts";
+import { blockUnlessServerIs, bootDangers } from "./server-state.ts";
 
 const view = ({ status }: Server) => ({ status });
 
-/** The Action only delivers the signal. Whether the guest obeys shows in the status, later. */
-function waitForGuest(context: Context, { id }: Server): EditPlan["slow"] {
-  const args = { operation: "hetzner.poweroff_server", args: { id: context.ref(servers.kind, String(id)) } };
+/** The Action only delivers the signal. The server's status shows later whether its operating system shut down. */
+function waitForGuest(context: Context, { id }: Server): EditProposal["slow"] {
+  const ref = context.ref(servers.kind, String(id));
   return {
     advice:
-      "Hetzner has sent the shutdown signal, and the guest has not obeyed it. Power can be cut instead.",
-    next: [{ tool: "write_operation", args }],
+      "Hetzner has sent the shutdown signal, but the operating system has not shut down. You can cut the power instead.",
+    next: [writeCall(callTo("hetzner.poweroff_server", { id: ref }))],
   };
 }
 
@@ -22,11 +24,11 @@ export const serverPowerOperations = [
     keywords: "boot power turn on",
     conflictsWith: ["shutdown_server", "poweroff_server"],
     view,
-    plan: (row) => ({
+    propose: (row) => ({
       title: "start %",
       wanted: { status: "running" },
       dangers: bootDangers(row),
-      inverse: [["shutdown_server"]],
+      inverse: [relativeCall("shutdown_server")],
     }),
   }),
   edit(servers, {
@@ -36,13 +38,13 @@ export const serverPowerOperations = [
     command: "shutdown_server",
     conflictsWith: ["poweron_server"],
     view,
-    plan: (row, _, context) => ({
+    propose: (row, _, context) => ({
       title: "shut down %",
       wanted: { status: "off" },
       interrupts: true,
       warnings: ["A server that is off costs the same."],
       slow: waitForGuest(context, row),
-      inverse: [["poweron_server"]],
+      inverse: [relativeCall("poweron_server")],
     }),
   }),
   edit(servers, {
@@ -52,11 +54,11 @@ export const serverPowerOperations = [
     conflictsWith: ["poweron_server"],
     danger: "Cuts the power, so data that is not yet written is lost.",
     view,
-    plan: () => ({
+    propose: () => ({
       title: "cut the power of %",
       wanted: { status: "off" },
       interrupts: true,
-      inverse: [["poweron_server"]],
+      inverse: [relativeCall("poweron_server")],
     }),
   }),
   edit(servers, {
@@ -65,15 +67,15 @@ export const serverPowerOperations = [
     keywords: "soft graceful",
     command: "reboot_server",
     view,
-    plan: (row, _, context) => ({
+    propose: (row, _, context) => ({
       title: "reboot %",
       wanted: { status: "running" },
       always: true,
       interrupts: true,
-      obstacle: unlessServerIs("running", row, context),
+      obstacle: blockUnlessServerIs("running", row, context),
       dangers: bootDangers(row),
       unprovable:
-        "Hetzner has sent the reboot signal and reads the server as running. It cannot see whether the guest restarted.",
+        "Hetzner has sent the reboot signal and reports the server as running, but cannot see whether the operating system restarted.",
     }),
   }),
   edit(servers, {
@@ -83,7 +85,7 @@ export const serverPowerOperations = [
     danger: "Cuts the power, so data that is not yet written is lost.",
     command: "reset_server",
     view,
-    plan: (row) => ({
+    propose: (row) => ({
       title: "reset %",
       wanted: { status: "running" },
       always: true,

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { callTo } from "../../../provider-api/call.ts";
 import { baseRow, idList, linksTo, namedRow, type ResourceType } from "../api/resource-type.ts";
-import { pointers } from "../builders/shared.ts";
+import { pointers } from "../builders/common-edits.ts";
 
 const shape = baseRow.extend({
   status: z.string(),
@@ -35,8 +36,6 @@ const shape = baseRow.extend({
 });
 export type Server = z.output<typeof shape>;
 
-const call = (operation: string) => (id: string) => ({ operation: `hetzner.${operation}`, args: { id } });
-
 export const servers: ResourceType<Server> = {
   kind: "server",
   noun: "server",
@@ -44,10 +43,10 @@ export const servers: ResourceType<Server> = {
   shape,
   columns: ["name", "status", "type", "location", "ip"],
   control: {
-    start: call("poweron_server"),
-    stop: call("shutdown_server"),
-    restart: call("reboot_server"),
-    backup: call("create_server_image"),
+    start: (id) => callTo("hetzner.poweron_server", { id }),
+    stop: (id) => callTo("hetzner.shutdown_server", { id }),
+    restart: (id) => callTo("hetzner.reboot_server", { id }),
+    backup: (id) => callTo("hetzner.create_server_image", { id }),
   },
   describe({ status, public_net: net, private_net, server_type: type, location, image, ...row }) {
     const privateIps = private_net.flatMap(({ ip, alias_ips }) => [ip, ...alias_ips]);

@@ -29,7 +29,7 @@ export const byNet = z.strictObject({ net: address.describe("the subnet's addres
 export const byId = z.strictObject({ id: numericId });
 export const serverFilter = z.strictObject({ server_ip: address.optional().describe("a server's main IP") });
 
-/** One spelling for each address, so that two can be compared. */
+/** Normalizes an IPv6 address, so that two can be compared as text. */
 export function canonicalIp(ip: string): string {
   return isIPv6(ip) ? new URL(`http://[${ip}]`).hostname.slice(1, -1) : ip;
 }

@@ -3,13 +3,13 @@ import type { JsonObject } from "../../../core/result.ts";
 import { defineRead, type ReadOperation } from "../../../provider-api/operation.ts";
 import { anyRecord, getList, getOne, wrapped } from "./replies.ts";
 
-interface PlainRead {
+interface ReadDefinition {
   id: string;
   summary: string;
   keywords: string;
   path: string;
   args: z.ZodType<JsonObject>;
-  /** The key around each record. vSwitches have none. */
+  /** The key that Robot wraps each record in. vSwitches are not wrapped. */
   wrapper?: string;
 }
 
@@ -17,7 +17,7 @@ function shapeOf(wrapper: string | undefined): z.ZodType<JsonObject> {
   return wrapper ? wrapped(wrapper, anyRecord) : anyRecord;
 }
 
-export function recordRead({ wrapper, ...read }: PlainRead): ReadOperation {
+export function recordRead({ wrapper, ...read }: ReadDefinition): ReadOperation {
   return defineRead({
     ...read,
     method: "GET",
@@ -25,7 +25,7 @@ export function recordRead({ wrapper, ...read }: PlainRead): ReadOperation {
   });
 }
 
-export function listRead({ wrapper, ...read }: PlainRead): ReadOperation {
+export function listRead({ wrapper, ...read }: ReadDefinition): ReadOperation {
   return defineRead({
     ...read,
     method: "GET",

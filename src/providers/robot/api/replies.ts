@@ -4,7 +4,7 @@ import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { requestFor } from "./request.ts";
 
-/** The lists that answer 404 when they are empty, with the code that they then give. */
+/** The lists that answer 404 when they are empty, with the error code of that answer. */
 const EMPTY_AS_404: Record<string, string> = {
   "/server": "SERVER_NOT_FOUND",
   "/ip": "NOT_FOUND",
@@ -25,13 +25,13 @@ const EMPTY_AS_404: Record<string, string> = {
 
 export const anyRecord = z.looseObject({});
 
-/** Robot spells some ids as numbers in one reply and as text in another. */
+/** Robot returns some ids as numbers in one reply and as strings in another. */
 export const idText = z.union([z.string(), z.number()]).transform(String);
 
-/** Absent becomes null, which survives the journal's JSON. */
+/** A missing value becomes null, since the journal's JSON would drop undefined. */
 export const textOrNull = z.string().nullable().default(null);
 
-/** The inside of `{"<wrapper>": …}`. */
+/** A schema that unwraps `{"<wrapper>": …}`. */
 export function wrapped<Body>(wrapper: string, shape: z.ZodType<Body>): z.ZodType<Body> {
   return anyRecord.transform((body) => body[wrapper]).pipe(shape);
 }
@@ -41,11 +41,11 @@ export function getOne<Body>(context: Context, path: string, args: JsonObject, s
 }
 
 export async function getList<Item>(context: Context, path: string, args: JsonObject, item: z.ZodType<Item>) {
-  return (await unlessCode(EMPTY_AS_404[path], getOne(context, path, args, z.array(item)))) ?? [];
+  return (await undefinedOnCode(EMPTY_AS_404[path], getOne(context, path, args, z.array(item)))) ?? [];
 }
 
-/** Nothing if Robot answers with this code. Every other failure stays one. */
-export async function unlessCode<Body>(
+/** Resolves to undefined if Robot answers with this error code. Other errors are rethrown. */
+export async function undefinedOnCode<Body>(
   code: string | undefined,
   reply: Promise<Body>,
 ): Promise<Body | undefined> {

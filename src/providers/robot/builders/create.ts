@@ -1,39 +1,50 @@
-import type * as z from "zod";
+import * as z from "zod";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Call } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite, type WriteOperation } from "../../../provider-api/operation.ts";
 import type { Check, Prepared } from "../../../provider-api/write.ts";
+import { findCreated } from "../../../provider-kit/lost-create.ts";
 import { tryParse } from "../../../transport/reply.ts";
 import { getList } from "../api/replies.ts";
 import { requestFor } from "../api/request.ts";
-import type { Description } from "./edit.ts";
+import type { WriteInfo } from "./edit.ts";
 
-/** A write that adds a row to the list at its own path. */
-interface Creation<Args, Row> extends Description<Args> {
+/** A write that adds a row to a list. A GET of the write's own path returns that list. */
+interface CreateDefinition<Args, Row> extends WriteInfo<Args> {
   noun: string;
-  /** One row, as both the list and the reply to the write give it. */
+  /** The schema of one row, both in the list and in the write's reply. */
   row: z.ZodType<Row>;
   idOf(row: Row): string;
-  /** Whether a row could be what these arguments made. It finds the row after a lost reply. */
-  fits(row: Row, args: Args): boolean;
+  /** Whether these arguments could have created the row. Used to find the row after a lost reply. */
+  matches(row: Row, args: Args): boolean;
   propose(args: Args, rows: Row[], context: Context): Promise<Omit<Prepared, "state">>;
-  /** Judges the row that was made. */
+  /** The answer of `check` once the new row is found. */
   judge(row: Row, args: Args, context: Context): Promise<Check<never>>;
-  /** The verdict when no row was made, where that is not a failure. */
-  absent?(args: Args, acknowledged: boolean): Check<never> | undefined;
-  remove?: {
+  /** The answer of `check` if there is no new row and that is expected, as after a test order. */
+  judgeMissing?(args: Args, isAcknowledged: boolean): Check<never> | undefined;
+  undo?: {
     call(id: string): Call;
     drift(context: Context, id: string, args: Args): Promise<string | undefined>;
   };
 }
 
-export function defineCreation<Args extends JsonObject, Row>(creation: Creation<Args, Row>): WriteOperation {
-  const { noun, row, idOf, fits, propose, judge, absent, remove, ...description } = creation;
-  const list = (context: Context) => getList(context, description.path, {}, row);
+const stored = {
+  /** `known` has the ids of all rows before the write. */
+  state: z.object({ known: z.array(z.string()) }),
+  /** The new row's id, unless the reply could not be parsed. */
+  receipt: z.string().optional(),
+};
 
-  return defineWrite<Args, { known: string[] }, string | undefined>({
-    ...description,
+export function defineCreate<Args extends JsonObject, Row>(
+  definition: CreateDefinition<Args, Row>,
+): WriteOperation {
+  const { noun, row, idOf, matches, propose, judge, judgeMissing, undo, ...info } = definition;
+  const list = (context: Context) => getList(context, info.path, {}, row);
+
+  return defineWrite({
+    ...info,
+    stored,
 
     async prepare(context, args) {
       const rows = await list(context);
@@ -41,33 +52,33 @@ export function defineCreation<Args extends JsonObject, Row>(creation: Creation<
     },
 
     async send(context, args) {
-      const made = tryParse((await context.http.send(requestFor(description, args))).text, row);
-      return made && idOf(made);
+      const created = tryParse((await context.http.send(requestFor(info, args))).text, row);
+      return created && idOf(created);
     },
 
     async check(context, { args, state, receipt, delivery }) {
-      const isMade = (each: Row) =>
-        receipt === undefined
-          ? !state.known.includes(idOf(each)) && fits(each, args)
-          : idOf(each) === receipt;
-      const candidates = (await list(context)).filter(isMade);
-      const [made] = candidates;
-      if (made === undefined) {
-        const verdict = absent?.(args, delivery === "acknowledged");
-        return verdict ?? { status: "untouched", message: `Robot lists no new ${noun} like this one.` };
-      }
-      if (candidates.length > 1) {
-        const ids = candidates.map(idOf).join(", ");
-        return { status: "unavailable", message: `More than one new ${noun} could be this one: ${ids}.` };
-      }
-      return { ...(await judge(made, args, context)), receipt: idOf(made) };
+      const rows = await list(context);
+      const { id, check } = await findCreated({
+        noun,
+        repliedId: receipt,
+        earlierIds: state.known,
+        listMatching: async () => rows.filter((each) => matches(each, args)).map(idOf),
+      });
+      if (check?.status === "unavailable") return check;
+      const created = rows.find((each) => idOf(each) === id);
+      if (created) return { ...(await judge(created, args, context)), receipt: id };
+      const unlisted: Check<never> = {
+        status: "untouched",
+        message: `Robot does not list the ${noun} ${id}.`,
+      };
+      return judgeMissing?.(args, delivery === "acknowledged") ?? check ?? unlisted;
     },
 
-    undo: remove && {
-      calls: ({ receipt }) => (receipt === undefined ? [] : [remove.call(receipt)]),
+    undo: undo && {
+      calls: ({ receipt }) => (receipt === undefined ? [] : [undo.call(receipt)]),
       async drift(context, { args, receipt = "" }) {
         const exists = (await list(context)).some((each) => idOf(each) === receipt);
-        return exists ? remove.drift(context, receipt, args) : `The ${noun} is gone already.`;
+        return exists ? undo.drift(context, receipt, args) : `The ${noun} no longer exists.`;
       },
     },
   });

@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
+import * as z from "zod";
 import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
@@ -6,134 +6,134 @@ import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Call } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite, type WriteOperation } from "../../../provider-api/operation.ts";
+import { jsonObject } from "../../../provider-api/stored.ts";
 import type { Check, Prepared } from "../../../provider-api/write.ts";
-import { unlessCode } from "../api/replies.ts";
+import { diffFields } from "../../../provider-kit/compare.ts";
+import { isOverdue, type Timeout } from "../../../provider-kit/deadline.ts";
+import { describeDrift, judgeReadBack, toCheck } from "../../../provider-kit/read-back.ts";
+import { undefinedOnCode } from "../api/replies.ts";
 import { requestFor } from "../api/request.ts";
 
-const TIMEOUT_MINUTES = 10;
+const APPLY_MINUTES = 10;
+const APPLY_TIMEOUT: Timeout = { fixedMs: APPLY_MINUTES * 60_000 };
 
-/** Robot's work takes tens of seconds, and most reads are allowed 500 times an hour. */
+/** Robot takes tens of seconds to apply a change, and allows most reads 500 times an hour. */
 export const SLOW_POLL_MS = 10_000;
 
-/** Robot's reference has the first word, and its replies have been seen with the second. */
+/** Robot's documentation says "in process", but its replies have also been seen to say "processing". */
 export function isInProcess(status: string): boolean {
   return status === "in process" || status === "processing";
 }
 
-export type Description<Args> = Omit<
+/** The members of a write that its definition passes through a builder unchanged. */
+export type WriteInfo<Args> = Omit<
   WriteOperation<Args>,
   "stored" | "prepare" | "send" | "check" | "issued" | "undo"
 >;
 
-export interface Proposal<Value> extends Omit<Prepared, "diff" | "state" | "unchanged"> {
-  /** The fields that the write sets. The diff, the read-back and the drift check all follow from them. */
+export interface EditProposal<Value> extends Omit<Prepared, "diff" | "state" | "unchanged"> {
+  /** The fields that the write sets. The diff, the read-back and the drift check all use them. */
   after: Partial<Value>;
-  /** What is sent, where that is not the arguments. */
+  /** The form to send, if it differs from the arguments. */
   form?: JsonObject;
-  /** Afterwards Robot may no longer know the thing at all. */
+  /** Robot may answer 404 for the resource after the write, which then counts as success. */
   vanishes?: boolean;
 }
 
-/** A write that takes one readable thing from one state to another. */
-interface Edit<Args, Value> extends Description<Args> {
-  /** The result must survive JSON. */
-  read(context: Context, args: NoInfer<Args>): Promise<Value>;
-  propose(before: Value, args: Args, context: Context): Proposal<Value> | Promise<Proposal<Value>>;
-  /** Whether Robot is still working on it. */
-  busy?(now: NoInfer<Value>): boolean;
-  /** What went wrong with that work, if anything. */
-  failure?(now: Value, before: Value, args: Args): string | undefined;
-  /** Fields whose new value Robot picks. They are shown, and guarded like the others. */
-  picked?: (keyof Value & string)[];
-  /** The error code by which Robot says that all is as asked already. */
-  alreadyCode?: string;
-  restore?(before: NoInfer<Value>, args: NoInfer<Args>): Call[];
-}
-
-interface State<Value> extends Pick<Proposal<Value>, "after" | "form" | "vanishes"> {
-  before: Value;
+/** A write that changes some fields of a resource that can be read. */
+interface EditDefinition<Args, Value> extends WriteInfo<Args> {
+  /** Names the resource in messages, after "The". */
+  noun: string;
+  /** The schema of what `read` returns. The journal stores that value, so its keys cannot be renamed. */
+  value: z.ZodType<Value>;
+  read(context: Context, args: NoInfer<Args>): Promise<NoInfer<Value>>;
+  propose(
+    before: Value,
+    args: Args,
+    context: Context,
+  ): EditProposal<NoInfer<Value>> | Promise<EditProposal<NoInfer<Value>>>;
+  /** Whether Robot is still applying a change. */
+  isBusy?(current: NoInfer<Value>): boolean;
+  /** Describes the failure, if Robot reports that it could not apply the change. */
+  describeFailure?(current: Value, before: Value, args: Args): string | undefined;
+  /** Fields whose new value Robot chooses. They are shown in the result, and checked for drift. */
+  chosenByRobot?: (keyof NoInfer<Value> & string)[];
+  /** The error code with which Robot says that the resource is already as requested. */
+  unchangedCode?: string;
+  inverse?(before: NoInfer<Value>, args: NoInfer<Args>): Call[];
 }
 
 export function defineEdit<Args extends JsonObject, Value extends JsonObject>(
-  edit: Edit<Args, Value>,
+  definition: EditDefinition<Args, Value>,
 ): WriteOperation {
-  const { read, propose, busy, failure, picked = [], alreadyCode, restore, ...description } = edit;
+  const { noun, value, read, propose, isBusy, describeFailure, ...rest } = definition;
+  const { chosenByRobot = [], unchangedCode, inverse, ...info } = rest;
+  const readIfExists = (context: Context, args: Args) => undefinedOn(read(context, args), "not_found");
+  const busyMessage = `Robot is still applying an earlier change to the ${noun}. Try again in 30 s.`;
 
-  async function readUnlessGone(context: Context, args: Args): Promise<Value | undefined> {
-    return undefinedOn(read(context, args), "not_found");
-  }
-
-  return defineWrite<Args, State<Value>, JsonObject | undefined>({
-    ...description,
+  return defineWrite({
+    ...info,
+    stored: {
+      state: z.object({
+        before: value,
+        after: jsonObject,
+        form: jsonObject.optional(),
+        vanishes: z.boolean().optional(),
+      }),
+      // The fields of `chosenByRobot`, once the write is confirmed.
+      receipt: jsonObject.optional(),
+    },
 
     async prepare(context, args) {
       const before = await read(context, args);
-      if (busy?.(before)) {
-        throw new Problem(
-          "conflict",
-          "Robot is still applying an earlier change to this. Try again in 30 s.",
-        );
-      }
+      if (isBusy?.(before)) throw new Problem("conflict", busyMessage);
       const { after, form, vanishes, ...shown } = await propose(before, args, context);
-      const diff = differing(before, after).map((field) => ({
-        field,
-        before: before[field],
-        after: after[field],
-      }));
+      const diff = diffFields(before, after);
       return { ...shown, diff, unchanged: diff.length === 0, state: { before, after, form, vanishes } };
     },
 
     async send(context, args, { form }) {
-      await unlessCode(alreadyCode, context.http.send(requestFor(description, args, form)));
+      await undefinedOnCode(unchangedCode, context.http.send(requestFor(info, args, form)));
       return undefined;
     },
 
     async check(context, { args, state, delivery, sentAt }) {
       const { before, after, vanishes } = state;
-      const now = await readUnlessGone(context, args);
-      if (!now) return { status: vanishes ? "confirmed" : "mismatch", message: "Robot no longer has it." };
-      if (busy?.(now)) return stillBusy(sentAt);
-      const failed = failure?.(now, before, args);
-      if (failed) return { status: "failed", message: failed };
+      const current = await readIfExists(context, args);
+      if (!current)
+        return { status: vanishes ? "confirmed" : "mismatch", message: `The ${noun} no longer exists.` };
+      if (isBusy?.(current)) return judgeBusy(context, noun, sentAt);
+      const failure = describeFailure?.(current, before, args);
+      if (failure) return { status: "failed", message: failure };
 
-      const off = differing(now, after);
-      if (off.length === 0) {
-        const chosen = pick(now, picked);
-        const message = delivery === "unneeded" ? "It was so already." : "Robot shows the change.";
-        return { status: "confirmed", message, data: chosen, receipt: chosen };
+      const readBack = judgeReadBack(current, { before: pick(before, Object.keys(after)), wanted: after });
+      const { status, message } = toCheck(noun, readBack, delivery);
+      if (status === "confirmed") {
+        const chosen = pick(current, chosenByRobot);
+        return { status, message, data: chosen, receipt: chosen };
       }
-      const untouched = differing(now, pick(before, Object.keys(after))).length === 0;
-      return untouched
-        ? { status: "untouched", message: `Robot shows ${off.join(", ")} as before.` }
-        : {
-            status: "mismatch",
-            message: `Robot shows ${off.join(", ")} not as asked. Look at it before you repeat the call.`,
-            data: { found: pick(now, off) },
-          };
+      // The usual message reads badly with fields such as `exists` and `cancelled`.
+      if (status === "untouched")
+        return { status, message: `Robot still shows the ${noun} as it was before.` };
+      const found = pick(current, readBack.differing);
+      return { status, message: `${message} Check it before you repeat the call.`, data: { found } };
     },
 
-    undo: restore && {
-      calls: ({ args, state }) => restore(state.before, args),
+    undo: inverse && {
+      calls: ({ args, state }) => inverse(state.before, args),
       async drift(context, { args, state, receipt }) {
-        const now = await readUnlessGone(context, args);
-        if (!now) return state.vanishes ? undefined : "Robot no longer has it.";
-        if (busy?.(now)) return "Robot is applying a change to it. Try again in 30 s.";
-        const off = differing(now, { ...state.after, ...receipt });
-        return off.length > 0 ? `Changed since: ${off.join(", ")}.` : undefined;
+        const current = await readIfExists(context, args);
+        if (!current && state.vanishes) return undefined;
+        if (current && isBusy?.(current)) return busyMessage;
+        return describeDrift(noun, current, { ...state.after, ...receipt });
       },
     },
   });
 }
 
-function stillBusy(sentAt: number): Check<never> {
-  if (Date.now() - sentAt < TIMEOUT_MINUTES * 60_000)
-    return { status: "pending", message: "Robot is still applying it." };
-  const message = `Robot has not finished after ${TIMEOUT_MINUTES} minutes. Look at it in the Robot panel.`;
+function judgeBusy(context: Context, noun: string, sentAt: number): Check<never> {
+  if (!isOverdue(context, sentAt, APPLY_TIMEOUT))
+    return { status: "pending", message: `Robot is still applying the change to the ${noun}.` };
+  const message = `Robot has not finished after ${APPLY_MINUTES} minutes. Check the ${noun} in the Robot panel.`;
   return { status: "mismatch", reason: "timeout", message };
-}
-
-function differing(actual: JsonObject, wanted: JsonObject): string[] {
-  return Object.keys(wanted).filter(
-    (field) => wanted[field] !== undefined && !isDeepStrictEqual(actual[field], wanted[field]),
-  );
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { pick } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
-import type { JsonObject } from "../../../core/result.ts";
+import { dynamicCall } from "../../../provider-api/call.ts";
 import { defineRead, type Operation } from "../../../provider-api/operation.ts";
 import { address, byIp, byNet, serverFilter } from "../api/arguments.ts";
 import { listRead, recordRead } from "../api/reads.ts";
@@ -10,7 +11,7 @@ import { defineEdit } from "../builders/edit.ts";
 import { serverRef } from "../servers/record.ts";
 
 const WARNINGS_END = "2027-01-12";
-const INSTEAD = "robot.get_traffic reads the traffic itself.";
+const ALTERNATIVE = "robot.get_traffic reads the traffic itself.";
 
 const threshold = (unit: string) => z.number().int().min(0).optional().describe(unit);
 
@@ -22,10 +23,17 @@ const warningArgs = {
 };
 const warnings = z.object(warningArgs);
 
-function warningsEdit(name: "ip" | "subnet", key: "ip" | "net", args: z.ZodType<JsonObject>): Operation {
+const addressWarnings = warnings.extend({ server_number: idText });
+
+type WarningsArgs = z.output<typeof warnings> & { ip?: string; net?: string };
+
+function defineWarningsEdit(
+  name: "ip" | "subnet",
+  key: "ip" | "net",
+  args: z.ZodType<WarningsArgs>,
+): Operation {
   const id = `robot.update_${name}`;
   const path = `/${name}/{${key}}`;
-  const reply = wrapped(name, warnings.extend({ server_number: idText }));
   return defineEdit({
     id,
     summary: `Set the traffic warnings of a dedicated server's ${name === "ip" ? "IP" : name}, which end on ${WARNINGS_END}`,
@@ -34,21 +42,20 @@ function warningsEdit(name: "ip" | "subnet", key: "ip" | "net", args: z.ZodType<
     path,
     effect: "write",
     args,
-    read: (context, given) => getOne(context, path, { [key]: given[key] }, reply),
+    noun: name === "ip" ? "IP" : name,
+    value: addressWarnings,
+    read: (context, given) => getOne(context, path, { [key]: given[key] }, wrapped(name, addressWarnings)),
     propose(before, given, context) {
       if (before.traffic_warnings === undefined)
-        throw new Problem("unsupported", `Robot no longer has traffic warnings. ${INSTEAD}`);
+        throw new Problem("unsupported", `Robot no longer has traffic warnings. ${ALTERNATIVE}`);
       return {
         title: `set the traffic warnings of ${given[key]}`,
         target: serverRef(context, before.server_number),
         after: warnings.parse(given),
-        warnings: [`Hetzner is reported to end traffic warnings on ${WARNINGS_END}. ${INSTEAD}`],
+        warnings: [`Hetzner is reported to end traffic warnings on ${WARNINGS_END}. ${ALTERNATIVE}`],
       };
     },
-    restore(before: JsonObject, given) {
-      const restored = Object.keys(given).map((field) => [field, field === key ? given[key] : before[field]]);
-      return [{ operation: id, args: Object.fromEntries(restored) }];
-    },
+    inverse: (before, given) => [dynamicCall(id, { [key]: given[key], ...pick(before, Object.keys(given)) })],
   });
 }
 
@@ -121,7 +128,7 @@ export const addressOperations = [
     args: byNet,
     wrapper: "subnet",
   }),
-  warningsEdit("ip", "ip", byIp.extend(warningArgs)),
-  warningsEdit("subnet", "net", byNet.extend(warningArgs)),
+  defineWarningsEdit("ip", "ip", byIp.extend(warningArgs)),
+  defineWarningsEdit("subnet", "net", byNet.extend(warningArgs)),
   getTraffic,
 ];

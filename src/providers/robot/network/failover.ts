@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import { undefinedOn } from "../../../core/tolerate.ts";
-import type { Call } from "../../../provider-api/call.ts";
+import { type Call, callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { address, byIp, canonicalIp, noArgs } from "../api/arguments.ts";
 import { listRead, recordRead } from "../api/reads.ts";
@@ -13,45 +13,47 @@ const PATH = "/failover/{ip}";
 const KEYWORDS = "floating virtual ip high availability standby";
 
 /** Robot answers only when the switch is done, which takes 40 to 60 s. */
-const MAX_REPLY_MS = 120_000;
+const REPLY_TIMEOUT_MS = 120_000;
 
-const failoverReply = wrapped(
-  "failover",
-  z.object({ server_number: idText, active_server_ip: z.string().transform(canonicalIp).nullable() }),
-);
+const failover = z.object({
+  server_number: idText,
+  active_server_ip: z.string().transform(canonicalIp).nullable(),
+});
+type Failover = z.infer<typeof failover>;
 
-function read(context: Context, { ip }: { ip: string }) {
-  return getOne(context, PATH, { ip }, failoverReply);
-}
+const failoverIp = {
+  noun: "failover IP",
+  value: failover,
+  read: (context: Context, { ip }: { ip: string }) =>
+    getOne(context, PATH, { ip }, wrapped("failover", failover)),
+};
 
-type Failover = z.infer<typeof failoverReply>;
-
-/** A list that is throttled must not hold up a switch during an outage. */
+/** Returns undefined if the list is rate limited, since that must not block a switch during an outage. */
 function readServers(context: Context): Promise<Server[] | undefined> {
   return undefinedOn(getList(context, "/server", {}, serverReply), "rate_limited");
 }
 
-function serverAt(servers: Server[] | undefined, address: string | null): Server | undefined {
+function findServerByIp(servers: Server[] | undefined, address: string | null): Server | undefined {
   return servers?.find(({ server_ip, server_ipv6_net }) =>
     [server_ip, server_ipv6_net].some((own) => own && canonicalIp(own) === address),
   );
 }
 
-/** The server that answers on the address loses it, and that need not be its owner. */
-function takenFrom(
+/** The write's target is the server that loses the address, which need not be the address's owner. */
+function assessTakeover(
   context: Context,
   servers: Server[] | undefined,
   { active_server_ip, server_number }: Failover,
 ) {
   return {
-    target: serverRef(context, serverAt(servers, active_server_ip)?.server_number ?? server_number),
+    target: serverRef(context, findServerByIp(servers, active_server_ip)?.server_number ?? server_number),
     interrupts: active_server_ip !== null,
   };
 }
 
-function restore({ active_server_ip }: Failover, { ip }: { ip: string }): Call[] {
-  if (!active_server_ip) return [{ operation: "robot.unroute_failover", args: { ip } }];
-  return [{ operation: "robot.switch_failover", args: { ip, active_server_ip } }];
+function inverse({ active_server_ip }: Failover, { ip }: { ip: string }): Call[] {
+  if (!active_server_ip) return [callTo("robot.unroute_failover", { ip })];
+  return [callTo("robot.switch_failover", { ip, active_server_ip })];
 }
 
 export const failoverOperations = [
@@ -81,13 +83,13 @@ export const failoverOperations = [
     args: byIp.extend({
       active_server_ip: address.describe("the server's main IP; for IPv6, the address of its main network"),
     }),
-    read,
-    alreadyCode: "FAILOVER_ALREADY_ROUTED",
-    replyTimeoutMs: MAX_REPLY_MS,
+    ...failoverIp,
+    unchangedCode: "FAILOVER_ALREADY_ROUTED",
+    replyTimeoutMs: REPLY_TIMEOUT_MS,
     async propose(before, { ip, active_server_ip }, context) {
       const after = { active_server_ip: canonicalIp(active_server_ip) };
       const servers = await readServers(context);
-      const next = serverAt(servers, after.active_server_ip);
+      const next = findServerByIp(servers, after.active_server_ip);
       if (servers && !next) {
         throw new Problem(
           "not_found",
@@ -96,7 +98,7 @@ export const failoverOperations = [
       }
       const name = next ? `, ${serverLabel(String(next.server_number), next.server_name)}` : "";
       return {
-        ...takenFrom(context, servers, before),
+        ...assessTakeover(context, servers, before),
         title: `route the failover IP ${ip} to ${after.active_server_ip}${name}`,
         affects: next ? [serverRef(context, next.server_number)] : [],
         after,
@@ -106,7 +108,7 @@ export const failoverOperations = [
         ],
       };
     },
-    restore,
+    inverse,
   }),
   defineEdit({
     id: "robot.unroute_failover",
@@ -116,14 +118,14 @@ export const failoverOperations = [
     path: PATH,
     effect: "destructive",
     args: byIp,
-    read,
-    replyTimeoutMs: MAX_REPLY_MS,
+    ...failoverIp,
+    replyTimeoutMs: REPLY_TIMEOUT_MS,
     propose: async (before, { ip }, context) => ({
-      ...takenFrom(context, await readServers(context), before),
+      ...assessTakeover(context, await readServers(context), before),
       title: `stop routing the failover IP ${ip}`,
       after: { active_server_ip: null },
       dangers: ["Nothing answers on this address until it is routed again."],
     }),
-    restore,
+    inverse,
   }),
 ];

@@ -11,8 +11,8 @@ function rulesFor(rules: Rule[], version: Version): Rule[] {
   return rules.filter(({ ip_version = version }) => ip_version === version);
 }
 
-/** The usual ways of locking oneself out, for a filter that will be active. */
-export function lockOuts({ input, output, filter_ipv6 }: Filter): string[] {
+/** Lists the common ways in which this filter, once active, would lock its owner out. */
+export function listLockOuts({ input, output, filter_ipv6 }: Filter): string[] {
   const versions: Version[] = filter_ipv6 ? ["ipv4", "ipv6"] : ["ipv4"];
   const admits = (port: number, isAnswer: boolean) =>
     versions.some((version) => mayAdmit(rulesFor(input, version), port, isAnswer));
@@ -35,14 +35,17 @@ function portsOf(rule: Rule): { from: number; to: number } {
   return { from, to };
 }
 
-/** The new TCP connections that get through an active filter. */
-export function openingsOf({ input, filter_ipv6 }: Filter, hasIpv6: boolean): PortRule[] {
-  const ipv6 = filter_ipv6 ? rulesFor(input, "ipv6") : [{ action: "accept" }];
-  return [...openingsIn(rulesFor(input, "ipv4"), "ipv4"), ...(hasIpv6 ? openingsIn(ipv6, "ipv6") : [])];
+/** Lists the TCP ports on which an active filter accepts new connections. */
+export function listOpenPorts({ input, filter_ipv6 }: Filter, hasIpv6: boolean): PortRule[] {
+  const ipv6: Rule[] = filter_ipv6 ? rulesFor(input, "ipv6") : [{ action: "accept" }];
+  return [
+    ...listOpenRanges(rulesFor(input, "ipv4"), "ipv4"),
+    ...(hasIpv6 ? listOpenRanges(ipv6, "ipv6") : []),
+  ];
 }
 
-/** Between two ports that some rule names, all ports fare alike. */
-function openingsIn(rules: Rule[], version: Version): PortRule[] {
+/** Splits the ports into ranges at every bound that a rule names, since all ports in such a range are treated alike. */
+function listOpenRanges(rules: Rule[], version: Version): PortRule[] {
   const bounds = rules.map(portsOf).flatMap(({ from, to }) => [from, to + 1]);
   const starts = [...new Set(bounds)].sort((a, b) => a - b);
   return starts.slice(0, -1).flatMap((from, index) => {
@@ -55,7 +58,7 @@ function openingsIn(rules: Rule[], version: Version): PortRule[] {
   });
 }
 
-/** Whether TCP to this port gets through from at least somewhere. The first rule that matches decides. */
+/** Whether TCP to this port gets through from at least one source. The first rule that matches decides. */
 function mayAdmit(rules: Rule[], port: number, isAnswer = false): boolean {
   const deciding = rules.find((rule) => {
     const { from, to } = portsOf(rule);

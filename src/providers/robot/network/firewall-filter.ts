@@ -1,39 +1,41 @@
 import * as z from "zod";
+import { mapValues } from "../../../core/collections.ts";
 import { anyRecord } from "../api/replies.ts";
 
 const MAX_RULES = 10;
-const FIELDS = [
-  "name",
-  "ip_version",
-  "protocol",
-  "src_ip",
-  "src_port",
-  "dst_ip",
-  "dst_port",
-  "tcp_flags",
-  "action",
-];
 
-/** A field that is left out matches anything. */
-export type Rule = Record<string, string>;
+const anyIfMissing = z.string().optional();
+const rule = z.object({
+  name: z.string().optional(),
+  ip_version: anyIfMissing,
+  protocol: anyIfMissing,
+  src_ip: anyIfMissing,
+  src_port: anyIfMissing,
+  dst_ip: anyIfMissing,
+  dst_port: anyIfMissing,
+  tcp_flags: anyIfMissing,
+  action: z.string(),
+});
+export type Rule = z.output<typeof rule>;
 
-/** What a firewall and a template have in common. */
-export type Filter = {
-  filter_ipv6: boolean;
-  whitelist_hos: boolean;
-  input: Rule[];
-  output: Rule[];
-};
+/** The settings that a firewall and a template have in common. */
+export const packetFilter = z.object({
+  filter_ipv6: z.boolean(),
+  whitelist_hos: z.boolean(),
+  input: z.array(rule),
+  output: z.array(rule),
+});
+export type Filter = z.output<typeof packetFilter>;
 
-/** One spelling for each rule, so that what was sent equals what is read back. */
-function canonical(rule: Record<string, unknown>): Rule {
-  const set = FIELDS.filter((field) => (rule[field] ?? "") !== "");
-  return Object.fromEntries(
-    set.map((field) => [field, String(rule[field]).replace(/(?<=\.\d{1,3})\/32$/, "")]),
-  );
-}
+/** Drops empty fields and a /32 mask, so that a rule that was sent equals the one that is read back. */
+const normalizedRule = anyRecord
+  .transform((given): unknown => {
+    const fields = Object.entries(given).filter(([, value]) => (value ?? "") !== "");
+    return mapValues(Object.fromEntries(fields), (value) => String(value).replace(/(?<=\.\d{1,3})\/32$/, ""));
+  })
+  .pipe(rule);
 
-// Null is taken, so that a rule can be passed back as Robot shows it.
+// Null is accepted, so that a rule can be passed back as Robot shows it.
 const optionalText = z.string().nullish();
 const ports = optionalText.describe("22 or 32768-65535");
 
@@ -71,34 +73,34 @@ export const filterArgs = {
 export type FilterArgs = z.infer<z.ZodObject<typeof filterArgs>>;
 
 /** PHP turns a list into an object keyed by index, and an empty object into a list. */
-const rulesRead = z
-  .union([z.array(anyRecord), z.record(z.string(), anyRecord)])
+const rulesReply = z
+  .union([z.array(normalizedRule), z.record(z.string(), normalizedRule)])
   .nullish()
-  .transform((rules) => Object.values(rules ?? []).map(canonical));
+  .transform((rules) => Object.values(rules ?? []));
 
 export const filterReply = z.object({
   filter_ipv6: z.boolean().default(false),
   whitelist_hos: z.boolean(),
   rules: z.preprocess(
     (rules) => (!rules || (Array.isArray(rules) && rules.length === 0) ? {} : rules),
-    z.object({ input: rulesRead, output: rulesRead }),
+    z.object({ input: rulesReply, output: rulesReply }),
   ),
 });
 
-export function flatten<Reply extends z.infer<typeof filterReply>>({ rules, ...rest }: Reply) {
+export function flattenRules<Reply extends z.infer<typeof filterReply>>({ rules, ...rest }: Reply) {
   return { ...rest, ...rules };
 }
 
-/** Robot drops whatever a write leaves out, so that is filled in from the present state. */
-export function merge(present: Filter, { filter_ipv6, whitelist_hos, rules }: FilterArgs): Filter {
+/** Robot drops whatever a write leaves out, so missing settings are filled in from the current filter. */
+export function mergeFilter(present: Filter, { filter_ipv6, whitelist_hos, rules }: FilterArgs): Filter {
   return {
     filter_ipv6: filter_ipv6 ?? present.filter_ipv6,
     whitelist_hos: whitelist_hos ?? present.whitelist_hos,
-    input: rules?.input?.map(canonical) ?? present.input,
-    output: rules?.output?.map(canonical) ?? present.output,
+    input: rules?.input?.map((each) => normalizedRule.parse(each)) ?? present.input,
+    output: rules?.output?.map((each) => normalizedRule.parse(each)) ?? present.output,
   };
 }
 
-export function asParameters({ filter_ipv6, whitelist_hos, input, output }: Filter) {
+export function toParameters({ filter_ipv6, whitelist_hos, input, output }: Filter) {
   return { filter_ipv6, whitelist_hos, rules: { input, output } };
 }

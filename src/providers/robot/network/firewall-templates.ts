@@ -1,44 +1,54 @@
-import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
+import { differingFields } from "../../../provider-kit/compare.ts";
+import { looseCallTo } from "../../../provider-kit/loose-call.ts";
+import { describeDrift } from "../../../provider-kit/read-back.ts";
 import { byId, noArgs, text } from "../api/arguments.ts";
 import { listRead, recordRead } from "../api/reads.ts";
 import { getOne, wrapped } from "../api/replies.ts";
-import { defineCreation } from "../builders/create.ts";
+import { defineCreate } from "../builders/create.ts";
 import { defineEdit } from "../builders/edit.ts";
-import { asParameters, filterArgs, filterReply, flatten, merge } from "./firewall-filter.ts";
+import {
+  filterArgs,
+  filterReply,
+  flattenRules,
+  mergeFilter,
+  packetFilter,
+  toParameters,
+} from "./firewall-filter.ts";
 
 const LIST_PATH = "/firewall/template";
 const PATH = "/firewall/template/{id}";
 const WRAPPER = "firewall_template";
+const NOUN = "firewall template";
 const KEYWORDS = "preset rule set packet filter dedicated";
 
 const templateArgs = z.strictObject({ name: text, is_default: z.boolean().optional(), ...filterArgs });
 type TemplateArgs = Partial<z.infer<typeof templateArgs>>;
 
-export async function readTemplate(context: Context, { id }: { id: number }) {
-  const shape = filterReply.extend({ name: z.string().optional(), is_default: z.boolean().default(false) });
-  return flatten(await getOne(context, PATH, { id }, wrapped(WRAPPER, shape)));
-}
-type Template = Awaited<ReturnType<typeof readTemplate>>;
+const templateFields = { name: z.string().optional(), is_default: z.boolean().default(false) };
+const template = packetFilter.extend(templateFields);
+type Template = z.output<typeof template>;
 
-function changed(present: Template, args: TemplateArgs) {
+export async function readTemplate(context: Context, { id }: { id: number }): Promise<Template> {
+  const shape = filterReply.extend(templateFields);
+  return flattenRules(await getOne(context, PATH, { id }, wrapped(WRAPPER, shape)));
+}
+
+function applyArgs(present: Template, args: TemplateArgs) {
   const { name = present.name, is_default = present.is_default } = args;
-  return { name, is_default, ...merge(present, args) };
+  return { name, is_default, ...mergeFilter(present, args) };
 }
 
-function parametersOf(template: Template, id: number) {
-  return {
-    name: template.name ?? `template ${id}`,
-    is_default: template.is_default,
-    ...asParameters(template),
-  };
+function toTemplateParameters({ name, is_default, ...filter }: Template, id: number) {
+  return { name: name ?? `template ${id}`, is_default, ...toParameters(filter) };
 }
 
-/** Robot chooses the flags that a creation leaves out, and does not always repeat the name. */
-async function isAsCreated(context: Context, id: number, args: TemplateArgs): Promise<boolean> {
-  const now = { name: args.name, ...(await readTemplate(context, { id })) };
-  return isDeepStrictEqual(now, changed({ ...now, input: [], output: [] }, args));
+/** Reads a new template, and what it should be. Robot chooses omitted flags, and does not always return the name. */
+async function readCreated(context: Context, id: number, args: TemplateArgs) {
+  const current = { name: args.name, ...(await readTemplate(context, { id })) };
+  return { current, wanted: applyArgs({ ...current, input: [], output: [] }, args) };
 }
 
 export const templateOperations = [
@@ -58,7 +68,7 @@ export const templateOperations = [
     args: byId,
     wrapper: WRAPPER,
   }),
-  defineCreation({
+  defineCreate({
     id: "robot.create_firewall_template",
     summary: "Save firewall rules as a template; no server changes",
     keywords: `add ${KEYWORDS}`,
@@ -66,26 +76,27 @@ export const templateOperations = [
     path: LIST_PATH,
     effect: "write",
     args: templateArgs,
-    noun: "template",
+    noun: NOUN,
     row: wrapped(WRAPPER, z.object({ id: z.number(), name: z.string().optional() })),
     idOf: ({ id }) => String(id),
-    fits: ({ name }, args) => (name ?? args.name) === args.name,
+    matches: ({ name }, args) => (name ?? args.name) === args.name,
     propose: async (args) => ({
       title: `create the firewall template ${args.name}`,
       diff: Object.entries(args).map(([field, after]) => ({ field, after })),
     }),
-    judge: async ({ id }, args, context) =>
-      (await isAsCreated(context, id, args))
-        ? { status: "confirmed", message: "The template is saved.", data: { id } }
-        : {
-            status: "mismatch",
-            message: `Template ${id} is not as asked. Read it before you use it.`,
-            data: { id },
-          },
-    remove: {
-      call: (id) => ({ operation: "robot.delete_firewall_template", args: { id: Number(id) } }),
-      drift: async (context, id, args) =>
-        (await isAsCreated(context, Number(id), args)) ? undefined : "The template has been edited.",
+    async judge({ id }, args, context) {
+      const { current, wanted } = await readCreated(context, id, args);
+      const fields = differingFields(current, wanted).join(", ");
+      if (!fields) return { status: "confirmed", message: "The template is saved.", data: { id } };
+      const message = `Template ${id} does not have the requested ${fields}. Read it before you use it.`;
+      return { status: "mismatch", message, data: { id } };
+    },
+    undo: {
+      call: (id) => callTo("robot.delete_firewall_template", { id: Number(id) }),
+      async drift(context, id, args) {
+        const { current, wanted } = await readCreated(context, Number(id), args);
+        return describeDrift(NOUN, current, wanted);
+      },
     },
   }),
   defineEdit({
@@ -96,22 +107,24 @@ export const templateOperations = [
     path: PATH,
     effect: "write",
     args: byId.extend(templateArgs.partial().shape),
+    noun: NOUN,
+    value: template,
     read: readTemplate,
     propose(before, args) {
-      const after = changed(before, args);
-      const keepsFilter = isDeepStrictEqual(asParameters(before), asParameters(after));
+      const after = applyArgs(before, args);
+      const keepsFilter = differingFields(toParameters(before), toParameters(after)).length === 0;
       return {
         title: `${keepsFilter ? "edit" : "overwrite"} the firewall template ${before.name ?? args.id}`,
         after,
-        form: parametersOf(after, args.id),
+        form: toTemplateParameters(after, args.id),
         basis: after,
         dangers: keepsFilter
           ? []
-          : ["Overwrites the template's rules. Servers that were given it keep theirs."],
+          : ["Overwrites the template's rules. Servers that the template was applied to keep their rules."],
       };
     },
-    restore: (before, { id }) => [
-      { operation: "robot.update_firewall_template", args: { id, ...parametersOf(before, id) } },
+    inverse: (before, { id }) => [
+      looseCallTo("robot.update_firewall_template", { id, ...toTemplateParameters(before, id) }),
     ],
   }),
   defineEdit({
@@ -122,6 +135,8 @@ export const templateOperations = [
     path: PATH,
     effect: "destructive",
     args: byId,
+    noun: NOUN,
+    value: template.extend({ exists: z.boolean() }),
     read: async (context, args) => ({ ...(await readTemplate(context, args)), exists: true }),
     propose: (before, { id }) => ({
       title: `delete the firewall template ${before.name ?? id}`,
@@ -129,10 +144,10 @@ export const templateOperations = [
       vanishes: true,
       basis: before,
       removal: "Deletes the template.",
-      warnings: ["An undo saves it again under a new id."],
+      warnings: ["An undo recreates the template with a new id."],
     }),
-    restore: (before, { id }) => [
-      { operation: "robot.create_firewall_template", args: parametersOf(before, id) },
+    inverse: (before, { id }) => [
+      looseCallTo("robot.create_firewall_template", toTemplateParameters(before, id)),
     ],
   }),
 ];

@@ -1,24 +1,27 @@
 import { isIPv4 } from "node:net";
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
-import type { Call } from "../../../provider-api/call.ts";
+import { type Call, callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineRead } from "../../../provider-api/operation.ts";
 import { byIp, byNet, text } from "../api/arguments.ts";
 import { recordRead } from "../api/reads.ts";
-import { getOne, idText, textOrNull, unlessCode, wrapped } from "../api/replies.ts";
+import { getOne, idText, textOrNull, undefinedOnCode, wrapped } from "../api/replies.ts";
 import { defineEdit } from "../builders/edit.ts";
 import { serverRef } from "../servers/record.ts";
 
 const IP_PATH = "/ip/{ip}/mac";
 const SUBNET_PATH = "/subnet/{net}/mac";
 const KEYWORDS = "virtual machine vm bridge hardware address";
-const REROUTES = "Traffic goes to another MAC address, so whatever answers on the present one is cut off.";
+const REROUTE_DANGER =
+  "Traffic goes to another MAC address, so whatever answers on the present one is cut off.";
 
 const lowerCase = z.string().toLowerCase();
+const ipMacValue = z.object({ mac: textOrNull, separate_mac: z.boolean() });
+const subnetMacValue = z.object({ mac: lowerCase.nullable(), possible_mac: z.record(z.string(), lowerCase) });
 
-/** What a change of MAC address does to the server that holds the IP or subnet. */
-async function rerouting(context: Context, address: { ip: string } | { net: string }) {
+/** Assesses a change of MAC address for the server that has the IP or subnet. */
+async function assessReroute(context: Context, address: { ip: string } | { net: string }) {
   const [kind, path] = "ip" in address ? ["ip", "/ip/{ip}"] : ["subnet", "/subnet/{net}"];
   const { server_number } = await getOne(
     context,
@@ -26,25 +29,27 @@ async function rerouting(context: Context, address: { ip: string } | { net: stri
     address,
     wrapped(kind, z.object({ server_number: idText })),
   );
-  return { target: serverRef(context, server_number), interrupts: true, dangers: [REROUTES] };
+  return { target: serverRef(context, server_number), interrupts: true, dangers: [REROUTE_DANGER] };
 }
 
 async function readIpMac(context: Context, { ip }: { ip: string }) {
   const shape = wrapped("mac", z.object({ mac: textOrNull }));
-  const mac = (await unlessCode("MAC_NOT_FOUND", getOne(context, IP_PATH, { ip }, shape)))?.mac ?? null;
+  const mac = (await undefinedOnCode("MAC_NOT_FOUND", getOne(context, IP_PATH, { ip }, shape)))?.mac ?? null;
   return { mac, separate_mac: mac !== null };
 }
 
 function readSubnetMac(context: Context, { net }: { net: string }) {
-  const shape = z.object({ mac: lowerCase.nullable(), possible_mac: z.record(z.string(), lowerCase) });
-  return getOne(context, SUBNET_PATH, { net }, wrapped("mac", shape));
+  return getOne(context, SUBNET_PATH, { net }, wrapped("mac", subnetMacValue));
 }
+
+const ipMac = { noun: "IP", value: ipMacValue, read: readIpMac };
+const subnetMac = { noun: "subnet", value: subnetMacValue, read: readSubnetMac };
 
 function restoreSubnetMac({ mac }: { mac: string | null }, { net }: { net: string }): Call[] {
-  return mac ? [{ operation: "robot.set_subnet_mac", args: { net, mac } }] : [];
+  return mac ? [callTo("robot.set_subnet_mac", { net, mac })] : [];
 }
 
-async function mainMac(context: Context, net: string, possible: Record<string, string>): Promise<string> {
+async function findMainMac(context: Context, net: string, possible: Record<string, string>): Promise<string> {
   const shape = wrapped("subnet", z.object({ server_ip: textOrNull }));
   const { server_ip } = await getOne(context, "/subnet/{net}", { net }, shape);
   const mac = possible[server_ip ?? Object.keys(possible).find((ip) => !isIPv4(ip)) ?? ""];
@@ -73,14 +78,14 @@ export const macOperations = [
     path: IP_PATH,
     effect: "destructive",
     args: byIp,
-    read: readIpMac,
-    picked: ["mac"],
+    ...ipMac,
+    chosenByRobot: ["mac"],
     propose: async (_, { ip }, context) => ({
       title: `give ${ip} a separate MAC address`,
       after: { separate_mac: true },
-      ...(await rerouting(context, { ip })),
+      ...(await assessReroute(context, { ip })),
     }),
-    restore: (_, args) => [{ operation: "robot.delete_ip_mac", args }],
+    inverse: (_, args) => [callTo("robot.delete_ip_mac", args)],
   }),
   defineEdit({
     id: "robot.delete_ip_mac",
@@ -90,12 +95,12 @@ export const macOperations = [
     path: IP_PATH,
     effect: "destructive",
     args: byIp,
-    read: readIpMac,
+    ...ipMac,
     propose: async (_, { ip }, context) => ({
       title: `remove the separate MAC address of ${ip}`,
       after: { mac: null },
-      ...(await rerouting(context, { ip })),
-      irreversible: "Robot picks MAC addresses itself, so this one cannot be had again.",
+      ...(await assessReroute(context, { ip })),
+      irreversible: "Robot chooses MAC addresses itself, so this one cannot be restored.",
     }),
   }),
   recordRead({
@@ -114,7 +119,7 @@ export const macOperations = [
     path: SUBNET_PATH,
     effect: "destructive",
     args: byNet.extend({ mac: text }),
-    read: readSubnetMac,
+    ...subnetMac,
     async propose({ possible_mac }, args, context) {
       const mac = args.mac.toLowerCase();
       const choices = Object.values(possible_mac);
@@ -124,10 +129,10 @@ export const macOperations = [
         title: `route subnet ${args.net} to ${mac}`,
         after: { mac },
         form: { mac },
-        ...(await rerouting(context, { net: args.net })),
+        ...(await assessReroute(context, { net: args.net })),
       };
     },
-    restore: restoreSubnetMac,
+    inverse: restoreSubnetMac,
   }),
   defineEdit({
     id: "robot.reset_subnet_mac",
@@ -137,12 +142,12 @@ export const macOperations = [
     path: SUBNET_PATH,
     effect: "destructive",
     args: byNet,
-    read: readSubnetMac,
+    ...subnetMac,
     propose: async ({ possible_mac }, { net }, context) => ({
       title: `route subnet ${net} to its server's own MAC address`,
-      after: { mac: await mainMac(context, net, possible_mac) },
-      ...(await rerouting(context, { net })),
+      after: { mac: await findMainMac(context, net, possible_mac) },
+      ...(await assessReroute(context, { net })),
     }),
-    restore: restoreSubnetMac,
+    inverse: restoreSubnetMac,
   }),
 ];

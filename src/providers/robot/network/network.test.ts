@@ -29,7 +29,7 @@ describe("a firewall", () => {
     [{ output: [] }, /no output rules/],
     [{ input: [{ ...TCP, dst_port: 443 }] }, /SSH.*keeps no state/],
     [{ input: [{ action: "discard" }, TCP] }, /SSH/],
-    [{}, /server off.,The rules do not bind IPv6/],
+    [{}, /server off.,The rules do not apply to IPv6/],
   ])("is planned with the lock-out by %j", async (rules, danger) => {
     const { write } = await openRobot();
     expect((await write("set_firewall", { ...DB, status: "active", rules })).data.dangers.join()).toMatch(

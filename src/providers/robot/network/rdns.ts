@@ -1,43 +1,43 @@
 import { domainToASCII } from "node:url";
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
-import type { Call } from "../../../provider-api/call.ts";
+import { type Call, callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineRead } from "../../../provider-api/operation.ts";
 import { byIp, serverFilter } from "../api/arguments.ts";
 import { listRead } from "../api/reads.ts";
-import { getOne, unlessCode, wrapped } from "../api/replies.ts";
+import { getOne, textOrNull, undefinedOnCode, wrapped } from "../api/replies.ts";
 import { defineEdit } from "../builders/edit.ts";
 
 const PATH = "/rdns/{ip}";
 const KEYWORDS = "ptr reverse lookup hostname mail dedicated";
 
-/** As DNS has it, so that a name equals what is read back. Empty if it is no host name. */
-function hostName(name: string): string {
+/** Normalizes a name as DNS does, so that it equals what is read back. Returns "" if it is not a host name. */
+function normalizeHostName(name: string): string {
   return /[\s/:?#\\]/.test(name) ? "" : domainToASCII(name).replace(/\.$/, "");
 }
 
 const withPtr = byIp.extend({
-  ptr: z.string().refine((name) => hostName(name) !== "", "Pass a host name, such as mail.example.com"),
+  ptr: z
+    .string()
+    .refine((name) => normalizeHostName(name) !== "", "Pass a host name, such as mail.example.com"),
 });
 
 async function readPtr(context: Context, { ip }: { ip: string }) {
   const shape = wrapped("rdns", z.object({ ptr: z.string() }));
-  const record = await unlessCode("RDNS_NOT_FOUND", getOne(context, PATH, { ip }, shape));
-  return { ptr: record ? hostName(record.ptr) || record.ptr : null };
+  const record = await undefinedOnCode("RDNS_NOT_FOUND", getOne(context, PATH, { ip }, shape));
+  return { ptr: record ? normalizeHostName(record.ptr) || record.ptr : null };
 }
 
+const ptrRecord = { noun: "reverse DNS record", value: z.object({ ptr: textOrNull }), read: readPtr };
+
 function proposePtr({ ip, ptr: name }: z.infer<typeof withPtr>) {
-  const ptr = hostName(name);
+  const ptr = normalizeHostName(name);
   return { title: `point the reverse DNS of ${ip} at ${ptr}`, after: { ptr }, form: { ptr } };
 }
 
-function restore({ ptr }: { ptr: string | null }, { ip }: { ip: string }): Call[] {
-  return [
-    ptr
-      ? { operation: "robot.set_rdns", args: { ip, ptr } }
-      : { operation: "robot.delete_rdns", args: { ip } },
-  ];
+function inverse({ ptr }: { ptr: string | null }, { ip }: { ip: string }): Call[] {
+  return [ptr ? callTo("robot.set_rdns", { ip, ptr }) : callTo("robot.delete_rdns", { ip })];
 }
 
 export const rdnsOperations = [
@@ -66,12 +66,12 @@ export const rdnsOperations = [
     path: PATH,
     effect: "write",
     args: withPtr,
-    read: readPtr,
+    ...ptrRecord,
     propose({ ptr }, args) {
-      if (ptr === null || ptr === hostName(args.ptr)) return proposePtr(args);
+      if (ptr === null || ptr === normalizeHostName(args.ptr)) return proposePtr(args);
       throw new Problem("conflict", `${args.ip} points at ${ptr} already. Replace that with robot.set_rdns.`);
     },
-    restore,
+    inverse,
   }),
   defineEdit({
     id: "robot.set_rdns",
@@ -81,9 +81,9 @@ export const rdnsOperations = [
     path: PATH,
     effect: "write",
     args: withPtr,
-    read: readPtr,
+    ...ptrRecord,
     propose: (_, args) => proposePtr(args),
-    restore,
+    inverse,
   }),
   defineEdit({
     id: "robot.delete_rdns",
@@ -93,12 +93,12 @@ export const rdnsOperations = [
     path: PATH,
     effect: "destructive",
     args: byIp,
-    read: readPtr,
+    ...ptrRecord,
     propose: (_, { ip }) => ({
       title: `delete the reverse DNS name of ${ip}`,
       after: { ptr: null },
       removal: "Deletes the record. Mail servers often refuse an address that has none.",
     }),
-    restore,
+    inverse,
   }),
 ];

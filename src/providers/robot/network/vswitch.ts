@@ -1,17 +1,18 @@
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
-import type { Call } from "../../../provider-api/call.ts";
+import { type Call, callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
+import { describeDrift } from "../../../provider-kit/read-back.ts";
 import { byId, cancellationDate, noArgs, serverNumber, text } from "../api/arguments.ts";
 import { listRead, recordRead } from "../api/reads.ts";
 import { getOne, idText } from "../api/replies.ts";
-import { defineCreation } from "../builders/create.ts";
+import { defineCreate } from "../builders/create.ts";
 import { defineEdit, isInProcess, SLOW_POLL_MS } from "../builders/edit.ts";
-import { nameServer, serverRef } from "../servers/record.ts";
+import { readServerLabel, serverRef } from "../servers/record.ts";
 
 const PATH = "/vswitch/{id}";
 const KEYWORDS = "vlan private network layer 2 dedicated";
-const ABSENT = "not attached";
+const NOT_ATTACHED = "not attached";
 
 const vlan = z.number().int().min(4000).max(4091);
 const withServers = byId.extend({ server: z.array(serverNumber).min(1) });
@@ -37,45 +38,53 @@ function refsOf(context: Context, servers: string[]): string[] {
   return servers.map((number) => serverRef(context, number));
 }
 
-function failureOf(failed: string[]): string | undefined {
+function describeFailedServers(failed: string[]): string | undefined {
   if (failed.length === 0) return undefined;
   return `Robot could not set the vSwitch up on server ${failed.join(", ")}. Retry with robot.add_vswitch_servers.`;
 }
 
 const fieldOf = (number: string) => `server ${number}`;
 
-/** A field for each server that is named, so that other members can come and go without spoiling an undo. */
+/** Returns one field for each server in the call, so that changes to other members do not count as drift. */
 async function readMembers(context: Context, args: MemberArgs): Promise<Record<string, string>> {
   const { name, server } = await readVSwitch(context, args);
   const statusOf = (number: string) =>
-    server.find((member) => member.server_number === number)?.status ?? ABSENT;
+    server.find((member) => member.server_number === number)?.status ?? NOT_ATTACHED;
   return { name, ...Object.fromEntries(args.server.map((number) => [fieldOf(number), statusOf(number)])) };
 }
 
-function serversNot(status: string, members: Record<string, string>, { server }: MemberArgs): string[] {
+function serversNotIn(status: string, members: Record<string, string>, { server }: MemberArgs): string[] {
   return [...new Set(server)].filter((number) => members[fieldOf(number)] !== status);
 }
 
 function proposeMembers(status: string, before: Record<string, string>, args: MemberArgs, context: Context) {
-  const server = serversNot(status, before, args);
+  const server = serversNotIn(status, before, args);
   const after = Object.fromEntries(args.server.map((number) => [fieldOf(number), status]));
   return { after, form: { server }, affects: refsOf(context, server) };
 }
 
-async function nameServers(context: Context, { server }: MemberArgs): Promise<string> {
-  return (await Promise.all([...new Set(server)].map((number) => nameServer(context, number)))).join(", ");
+async function readServerLabels(context: Context, { server }: MemberArgs): Promise<string> {
+  return (await Promise.all([...new Set(server)].map((number) => readServerLabel(context, number)))).join(
+    ", ",
+  );
 }
 
-function memberCalls(operation: string, id: number, server: string[]): Call[] {
-  return server.length > 0 ? [{ operation, args: { id, server } }] : [];
+function memberCalls(
+  operation: `robot.${"add" | "remove"}_vswitch_servers`,
+  id: number,
+  server: string[],
+): Call[] {
+  return server.length > 0 ? [callTo(operation, { id, server })] : [];
 }
 
 const membership = {
   path: `${PATH}/server`,
   maxPollMs: SLOW_POLL_MS,
   args: withServers,
+  noun: "vSwitch",
+  value: z.record(z.string(), z.string()),
   read: readMembers,
-  busy: ({ name: _, ...members }: Record<string, string>) => Object.values(members).some(isInProcess),
+  isBusy: ({ name: _, ...members }: Record<string, string>) => Object.values(members).some(isInProcess),
 };
 
 export const vswitchOperations = [
@@ -93,7 +102,7 @@ export const vswitchOperations = [
     path: PATH,
     args: byId,
   }),
-  defineCreation({
+  defineCreate({
     id: "robot.create_vswitch",
     summary: "Create a vSwitch, a private VLAN between dedicated servers",
     keywords: `add ${KEYWORDS}`,
@@ -104,23 +113,19 @@ export const vswitchOperations = [
     noun: "vSwitch",
     row: summary,
     idOf: ({ id }) => String(id),
-    fits: (row, args) => row.name === args.name && row.vlan === args.vlan,
+    matches: (row, args) => row.name === args.name && row.vlan === args.vlan,
     propose: async (args) => ({
       title: `create the vSwitch ${args.name} on VLAN ${args.vlan}`,
       diff: Object.entries(args).map(([field, after]) => ({ field, after })),
     }),
     judge: async ({ id }) => ({ status: "confirmed", message: "The vSwitch exists.", data: { id } }),
-    remove: {
-      call: (id) => ({
-        operation: "robot.cancel_vswitch",
-        args: { id: Number(id), cancellation_date: "now" },
-      }),
+    undo: {
+      call: (id) => callTo("robot.cancel_vswitch", { id: Number(id), cancellation_date: "now" }),
       async drift(context, id, args) {
-        const now = await readVSwitch(context, { id: Number(id) });
-        if (now.server.length + now.subnet.length + now.cloud_network.length > 0)
+        const current = await readVSwitch(context, { id: Number(id) });
+        if (current.server.length + current.subnet.length + current.cloud_network.length > 0)
           return "The vSwitch is in use.";
-        const isSame = now.name === args.name && now.vlan === args.vlan && !now.cancelled;
-        return isSame ? undefined : "The vSwitch has been changed or cancelled.";
+        return describeDrift("vSwitch", current, { ...args, cancelled: false });
       },
     },
   }),
@@ -133,26 +138,30 @@ export const vswitchOperations = [
     effect: "write",
     maxPollMs: SLOW_POLL_MS,
     args: byId.extend({ name: text.optional(), vlan: vlan.optional() }),
+    noun: "vSwitch",
+    value: detail,
     read: readVSwitch,
-    busy: ({ server }) => server.some(({ status }) => isInProcess(status)),
-    failure: (now, before) =>
-      failureOf(
-        membersWith(now, "failed").filter((number) => !membersWith(before, "failed").includes(number)),
+    isBusy: ({ server }) => server.some(({ status }) => isInProcess(status)),
+    describeFailure: (current, before) =>
+      describeFailedServers(
+        membersWith(current, "failed").filter((number) => !membersWith(before, "failed").includes(number)),
       ),
     propose(before, args, context) {
-      // Robot wants both, even if one stays.
+      // Robot requires both fields, even if one does not change.
       const after = { name: args.name ?? before.name, vlan: args.vlan ?? before.vlan };
-      const moves = after.vlan !== before.vlan;
+      const changesVlan = after.vlan !== before.vlan;
       return {
         title: `set the vSwitch ${before.name} (${args.id}) to the name ${after.name} and VLAN ${after.vlan}`,
         after,
         form: after,
-        interrupts: moves,
-        dangers: moves ? ["Its servers lose this network until they are set up for the new VLAN."] : [],
-        affects: moves ? refsOf(context, membersWith(before)) : [],
+        interrupts: changesVlan,
+        dangers: changesVlan
+          ? ["The vSwitch's servers lose this network until they are set up for the new VLAN."]
+          : [],
+        affects: changesVlan ? refsOf(context, membersWith(before)) : [],
       };
     },
-    restore: ({ id, name, vlan }) => [{ operation: "robot.update_vswitch", args: { id, name, vlan } }],
+    inverse: ({ id, name, vlan }) => [callTo("robot.update_vswitch", { id, name, vlan })],
   }),
   defineEdit({
     id: "robot.cancel_vswitch",
@@ -162,6 +171,8 @@ export const vswitchOperations = [
     path: PATH,
     effect: "destructive",
     args: byId.extend({ cancellation_date: cancellationDate }),
+    noun: "vSwitch",
+    value: detail,
     read: readVSwitch,
     propose(before, { id, cancellation_date: date }, context) {
       if (before.cancelled)
@@ -190,13 +201,14 @@ export const vswitchOperations = [
     keywords: `connect join members ${KEYWORDS}`,
     method: "POST",
     effect: "write",
-    failure: (now, _, { server }) => failureOf(server.filter((number) => now[fieldOf(number)] === "failed")),
+    describeFailure: (current, _, { server }) =>
+      describeFailedServers(server.filter((number) => current[fieldOf(number)] === "failed")),
     propose: async (before, args, context) => ({
-      title: `attach ${await nameServers(context, args)} to the vSwitch ${before.name} (${args.id})`,
+      title: `attach ${await readServerLabels(context, args)} to the vSwitch ${before.name} (${args.id})`,
       ...proposeMembers("ready", before, args, context),
     }),
-    restore(before, { id, server }) {
-      const added = server.filter((number) => before[fieldOf(number)] === ABSENT);
+    inverse(before, { id, server }) {
+      const added = server.filter((number) => before[fieldOf(number)] === NOT_ATTACHED);
       return memberCalls("robot.remove_vswitch_servers", id, added);
     },
   }),
@@ -208,13 +220,13 @@ export const vswitchOperations = [
     method: "DELETE",
     effect: "destructive",
     propose: async (before, args, context) => ({
-      title: `detach ${await nameServers(context, args)} from the vSwitch ${before.name} (${args.id})`,
-      ...proposeMembers(ABSENT, before, args, context),
+      title: `detach ${await readServerLabels(context, args)} from the vSwitch ${before.name} (${args.id})`,
+      ...proposeMembers(NOT_ATTACHED, before, args, context),
       target: args.server.length === 1 ? refsOf(context, args.server)[0] : undefined,
       interrupts: true,
       removal: "These servers lose the private network.",
     }),
-    restore: (before, args) =>
-      memberCalls("robot.add_vswitch_servers", args.id, serversNot(ABSENT, before, args)),
+    inverse: (before, args) =>
+      memberCalls("robot.add_vswitch_servers", args.id, serversNotIn(NOT_ATTACHED, before, args)),
   }),
 ];

@@ -1,14 +1,13 @@
 import * as z from "zod";
 import { hasReason, Problem } from "../../../core/problem.ts";
-import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Operation } from "../../../provider-api/operation.ts";
 import type { Check } from "../../../provider-api/write.ts";
 import { address, authorizedKeys, numericId, serverNumber, text } from "../api/arguments.ts";
 import { idText, textOrNull, wrapped } from "../api/replies.ts";
-import { defineCreation } from "../builders/create.ts";
-import { nameServer, serverRef } from "../servers/record.ts";
-import { addonOffer, auctionOffer, type Offer, priceOf, standardOffer } from "./prices.ts";
+import { defineCreate } from "../builders/create.ts";
+import { readServerLabel, serverRef } from "../servers/record.ts";
+import { type Offer, priceOf, readAddonOffer, readAuctionOffer, readStandardOffer } from "./prices.ts";
 
 /** Delivery takes minutes to days. */
 const ORDER_POLL_MS = 60_000;
@@ -26,16 +25,16 @@ const transaction = wrapped(
 );
 type Transaction = z.infer<typeof transaction>;
 
-interface OrderArgs extends JsonObject {
+type OrderArgs = {
   product_id: string | number;
   server_number?: string;
   location?: string;
   addon?: string[];
   comment?: string;
   test?: boolean;
-}
+};
 
-interface Shop<Args> {
+interface OrderDefinition<Args> {
   id: string;
   summary: string;
   keywords: string;
@@ -67,16 +66,16 @@ function hasOneLogin({
 }
 const ONE_LOGIN = 'Pass either "authorized_key" or "password"';
 
-function fits({ product, server_number }: Transaction, args: OrderArgs): boolean {
+function matches({ product, server_number }: Transaction, args: OrderArgs): boolean {
   const inPlace = !args.location || !product.location || product.location === args.location;
   const forServer = !args.server_number || server_number === args.server_number;
   return product.id === String(args.product_id) && inPlace && forServer;
 }
 
-function warningsOf({ server_number, addon, comment }: OrderArgs, earlier: string[]): string[] {
+function listWarnings({ server_number, addon, comment }: OrderArgs, earlier: string[]): string[] {
   const warnings = [
     earlier.length > 0 &&
-      `The same product was ordered in the last 30 days (${earlier.join(", ")}). This is one more.`,
+      `The same product was ordered in the last 30 days (${earlier.join(", ")}). This call orders another.`,
     !server_number &&
       !addon?.includes("primary_ipv4") &&
       "Without the addon primary_ipv4, the server has only IPv6.",
@@ -91,17 +90,18 @@ async function describeOrder(context: Context, args: OrderArgs, offer: Offer): P
     `${offer.name} (${product_id})`,
     location && `in ${location}`,
     addon?.length && `with ${addon.join(", ")}`,
-    server_number && `for ${await nameServer(context, server_number)}`,
+    server_number && `for ${await readServerLabel(context, server_number)}`,
   ];
   return parts.filter(Boolean).join(" ");
 }
 
-function judgeTest(acknowledged: boolean): Check<never> {
-  return acknowledged
-    ? { status: "confirmed", message: "Robot took the test order, and no order is running." }
+function judgeTest(isAcknowledged: boolean): Check<never> {
+  return isAcknowledged
+    ? { status: "confirmed", message: "Robot accepted the test order, and no real order was placed." }
     : {
         status: "unavailable",
-        message: "No order is running, and a test leaves no trace of whether it passed.",
+        message:
+          "No real order was placed. Robot keeps no record of a test order, so it is not known whether the test passed.",
       };
 }
 
@@ -136,9 +136,12 @@ function explainRefusal(error: unknown): never {
   throw new Problem(error.reason, `${error.message} Ordering must be switched on in the Robot panel.`);
 }
 
-function defineOrder<Args extends OrderArgs>({ offer: readOffer, ...shop }: Shop<Args>): Operation {
-  const creation = defineCreation<Args, Transaction>({
-    ...shop,
+function defineOrder<Args extends OrderArgs>({
+  offer: readOffer,
+  ...info
+}: OrderDefinition<Args>): Operation {
+  const operation = defineCreate<Args, Transaction>({
+    ...info,
     method: "POST",
     effect: "write",
     billed: true,
@@ -146,18 +149,18 @@ function defineOrder<Args extends OrderArgs>({ offer: readOffer, ...shop }: Shop
     noun: "order",
     row: transaction,
     idOf: ({ id }) => id,
-    fits,
+    matches,
 
     async propose(args, orders, context) {
       const offer = await readOffer(context, args);
       const what = await describeOrder(context, args, offer);
       const earlier = orders
-        .filter((order) => order.status !== "cancelled" && fits(order, args))
+        .filter((order) => order.status !== "cancelled" && matches(order, args))
         .map(({ id }) => id);
       const shown = {
         target: args.server_number && serverRef(context, args.server_number),
         diff: Object.entries(args).map(([field, after]) => ({ field, after, secret: field === "password" })),
-        warnings: warningsOf(args, earlier),
+        warnings: listWarnings(args, earlier),
       };
       if (args.test) return { ...shown, title: `test an order of ${what}`, price: { items: [] } };
 
@@ -167,17 +170,17 @@ function defineOrder<Args extends OrderArgs>({ offer: readOffer, ...shop }: Shop
         ...shown,
         title: `order ${what}`,
         price,
-        // Of two plans for the same thing, the second must be looked at again once the first has run.
+        // If two plans order the same product, running one makes the other stale.
         basis: earlier.toSorted(),
         dangers: ["Places a binding order, which is billed until it is cancelled."],
-        irreversible: "An order cannot be taken back. Cancel what it delivers.",
+        irreversible: "An order cannot be withdrawn. Cancel the server or addon once it is delivered.",
       };
     },
 
     judge: async (order, args, context) => judgeOrder(context, order, args),
-    absent: (args, acknowledged) => (args.test ? judgeTest(acknowledged) : undefined),
+    judgeMissing: (args, isAcknowledged) => (args.test ? judgeTest(isAcknowledged) : undefined),
   });
-  return { ...creation, prepare: (context, args) => creation.prepare(context, args).catch(explainRefusal) };
+  return { ...operation, prepare: (context, args) => operation.prepare(context, args).catch(explainRefusal) };
 }
 
 export const orderOperations = [
@@ -189,7 +192,7 @@ export const orderOperations = [
     args: z
       .strictObject({ product_id: text, location: text.optional(), ...serverOptions })
       .refine(hasOneLogin, ONE_LOGIN),
-    offer: standardOffer,
+    offer: readStandardOffer,
   }),
   defineOrder({
     id: "robot.order_market_server",
@@ -197,7 +200,7 @@ export const orderOperations = [
     keywords: "buy rent serverbörse cheap bare metal",
     path: "/order/server_market/transaction",
     args: z.strictObject({ product_id: numericId, ...serverOptions }).refine(hasOneLogin, ONE_LOGIN),
-    offer: auctionOffer,
+    offer: readAuctionOffer,
   }),
   defineOrder({
     id: "robot.order_addon",
@@ -211,6 +214,6 @@ export const orderOperations = [
       gateway: address.optional().describe("where an IPv4 subnet is routed"),
       test,
     }),
-    offer: addonOffer,
+    offer: readAddonOffer,
   }),
 ];

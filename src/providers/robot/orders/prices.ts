@@ -38,7 +38,7 @@ function lineOf(item: string, entry: PriceEntry | undefined): Line {
   return { item, monthly: { net, gross }, hourly, setup: entry.price_setup };
 }
 
-function lineAt(item: string, entries: PriceEntry[], location: string | undefined): Line {
+function lineForLocation(item: string, entries: PriceEntry[], location: string | undefined): Line {
   if (location)
     return lineOf(
       item,
@@ -52,11 +52,11 @@ function lineAt(item: string, entries: PriceEntry[], location: string | undefine
 function addonLines(offered: z.infer<typeof addons>, wanted: string[], location: string | undefined): Line[] {
   return wanted.map((id) => {
     const addon = offered.find((each) => each.id === id);
-    return lineAt(addon?.name ?? id, addon?.prices ?? [], location);
+    return lineForLocation(addon?.name ?? id, addon?.prices ?? [], location);
   });
 }
 
-export async function standardOffer(
+export async function readStandardOffer(
   context: Context,
   { product_id: id, location, addon = [] }: { product_id: string; location?: string; addon?: string[] },
 ): Promise<Offer> {
@@ -74,13 +74,13 @@ export async function standardOffer(
     );
   }
   const lines = [
-    lineAt(product.name, product.prices, location),
+    lineForLocation(product.name, product.prices, location),
     ...addonLines(product.orderable_addons, addon, location),
   ];
   return { name: product.name, lines };
 }
 
-export async function auctionOffer(
+export async function readAuctionOffer(
   context: Context,
   { product_id: id, addon = [] }: { product_id: number; addon?: string[] },
 ): Promise<Offer> {
@@ -105,7 +105,7 @@ export async function auctionOffer(
   return { name, lines: [lineOf(name, entry), ...addonLines(product.orderable_addons, addon, location)] };
 }
 
-export async function addonOffer(
+export async function readAddonOffer(
   context: Context,
   { server_number, product_id, reason }: { server_number: string; product_id: string; reason?: string },
 ): Promise<Offer> {

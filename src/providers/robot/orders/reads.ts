@@ -6,7 +6,7 @@ import { readCurrency } from "./prices.ts";
 
 const PRICES = "price cost offers catalogue buy rent";
 const byTextId = z.strictObject({ id: text });
-// Positive, because clients fill in 0 for what they leave out, and a ceiling of 0 would hide every product.
+// Positive, because clients fill in 0 for what they leave out, and a maximum of 0 would hide every product.
 const monthlyLimit = z.number().min(0.01).optional();
 const setupLimit = z.number().min(0).optional();
 

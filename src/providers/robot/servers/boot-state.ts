@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { Context } from "../../../provider-api/context.ts";
-import { getOne, textOrNull, unlessCode, wrapped } from "../api/replies.ts";
+import { getOne, textOrNull, undefinedOnCode, wrapped } from "../api/replies.ts";
 
-/** The choices while a configuration is inactive, and the chosen one while it is active. */
+/** Robot returns the list of choices while a configuration is inactive, and the chosen value while it is active. */
 const choice = z.union([z.string(), z.array(z.string())]).nullish();
 
 export const bootConfig = z.object({
@@ -15,20 +15,20 @@ export const bootConfig = z.object({
 });
 export type BootConfig = z.infer<typeof bootConfig>;
 
-/** By kind, including kinds that can only be armed in the panel. */
+/** The configurations by kind, including kinds that can only be armed in the Robot panel. */
 type Boot = Record<string, BootConfig | null>;
 
-export interface BootOptions {
-  os?: string;
-  dist?: string;
-  lang?: string;
-  authorized_key?: string[];
-}
+export const bootOptions = z.object({
+  os: z.string().optional(),
+  dist: z.string().optional(),
+  lang: z.string().optional(),
+  authorized_key: z.array(z.string()).optional(),
+});
+export type BootOptions = z.output<typeof bootOptions>;
 
-export interface Armed {
-  kind: string;
-  options: BootOptions;
-}
+/** The rescue system or installer that the next boot starts instead of the installed system. */
+export const armedBoot = z.object({ kind: z.string(), options: bootOptions });
+export type ArmedBoot = z.output<typeof armedBoot>;
 
 export function readBoot(context: Context, server_number: string): Promise<Boot> {
   const shape = wrapped("boot", z.record(z.string(), bootConfig.nullable()));
@@ -46,24 +46,24 @@ export function optionsOf(config: BootConfig): BootOptions {
   return options;
 }
 
-/** Only one should be active. If more are, an installer is the one that matters. */
-export function armedIn(boot: Boot): Armed | null {
+/** Only one configuration should be active. If several are, an installer wins, since it wipes the disks. */
+export function findArmed(boot: Boot): ArmedBoot | null {
   const active = Object.entries(boot).flatMap(([kind, config]) =>
     config?.active ? [{ kind, options: optionsOf(config) }] : [],
   );
   return active.find(isInstaller) ?? active[0] ?? null;
 }
 
-/** What the next boot starts instead of the disks. If that cannot be read, this fails: it never assumes "nothing". */
-export async function readArmed(context: Context, server_number: string): Promise<Armed | null> {
-  return armedIn((await unlessCode("BOOT_NOT_AVAILABLE", readBoot(context, server_number))) ?? {});
+/** Returns null if nothing is armed. A failed read throws, so that an armed installer is never overlooked. */
+export async function readArmed(context: Context, server_number: string): Promise<ArmedBoot | null> {
+  return findArmed((await undefinedOnCode("BOOT_NOT_AVAILABLE", readBoot(context, server_number))) ?? {});
 }
 
-export function isInstaller({ kind }: Pick<Armed, "kind">): boolean {
+export function isInstaller({ kind }: Pick<ArmedBoot, "kind">): boolean {
   return kind !== "rescue";
 }
 
-export function describeBoot({ kind, options }: Armed): string {
+export function describeBoot({ kind, options }: ArmedBoot): string {
   const name = isInstaller({ kind }) ? `${kind} installer` : "rescue system";
   const system = options.dist ?? options.os;
   return system ? `${name} (${system})` : name;

@@ -1,8 +1,9 @@
-import { isDeepStrictEqual } from "node:util";
-import type * as z from "zod";
+import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
+import { callTo, dynamicCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite, type Operation } from "../../../provider-api/operation.ts";
+import { differingFields } from "../../../provider-kit/compare.ts";
 import { tryParse } from "../../../transport/reply.ts";
 import { authorizedKeys, byServer, text } from "../api/arguments.ts";
 import { recordRead } from "../api/reads.ts";
@@ -10,26 +11,28 @@ import { getOne, wrapped } from "../api/replies.ts";
 import { requestFor } from "../api/request.ts";
 import { defineEdit } from "../builders/edit.ts";
 import {
-  armedIn,
   type BootConfig,
   type BootOptions,
   bootConfig,
+  bootOptions,
   describeBoot,
+  findArmed,
   isInstaller,
   optionsOf,
   readBoot,
 } from "./boot-state.ts";
-import { nameServer, serverRef } from "./record.ts";
+import { readServerLabel, serverRef } from "./record.ts";
 
-type BootArgs = BootOptions & { server_number: string; [name: string]: unknown };
+type BootArgs = BootOptions & { server_number: string };
 
 interface BootKind {
-  kind: string;
+  kind: "rescue" | "linux" | "vnc" | "windows";
   noun: string;
   keywords: string;
   args: z.ZodType<BootArgs>;
-  /** The arguments that Robot shows again under the same name. */
+  /** The arguments that Robot returns under the same name once the boot is armed. */
   echoed: (keyof BootOptions)[];
+  /** Robot has a route that shows how this kind was last armed. */
   remembersLast?: boolean;
 }
 
@@ -76,20 +79,22 @@ function readConfig(context: Context, boot: BootKind, server_number: string): Pr
   return getOne(context, pathOf(boot), { server_number }, wrapped(boot.kind, bootConfig));
 }
 
-function echoedOf({ echoed }: BootKind, options: BootOptions) {
+function pickEchoed({ echoed }: BootKind, options: BootOptions) {
   const keys = [...new Set(options.authorized_key)].toSorted();
   const values = { ...options, authorized_key: keys.length > 0 ? keys : undefined };
   return Object.fromEntries(echoed.flatMap((name) => (values[name] ? [[name, values[name]]] : [])));
 }
 
 function isArmedAs(boot: BootKind, config: BootConfig, args: BootOptions): boolean {
-  return config.active && isDeepStrictEqual(echoedOf(boot, optionsOf(config)), echoedOf(boot, args));
+  // The empty list makes a key that was not requested count as a difference.
+  const comparable = (options: BootOptions) => ({ authorized_key: [], ...pickEchoed(boot, options) });
+  return config.active && differingFields(comparable(optionsOf(config)), comparable(args)).length === 0;
 }
 
 async function requireArmable(context: Context, { kind, echoed }: BootKind, args: BootArgs): Promise<void> {
   const { server_number } = args;
   const boot = await readBoot(context, server_number);
-  const armed = armedIn(boot);
+  const armed = findArmed(boot);
   if (armed) {
     throw new Problem(
       "conflict",
@@ -104,23 +109,24 @@ async function requireArmable(context: Context, { kind, echoed }: BootKind, args
   }
 }
 
-function activation(boot: BootKind): Operation {
+function defineActivate(boot: BootKind): Operation {
   const { kind, noun } = boot;
   const route = { method: "POST", path: pathOf(boot) } as const;
   const wipes = isInstaller(boot);
 
-  return defineWrite<BootArgs, null, { password: string | null } | undefined>({
+  return defineWrite({
     ...route,
     id: `robot.activate_${kind}`,
     summary: `Arm the ${noun} for a dedicated server's next boot${wipes ? ", which wipes its disks" : ""}`,
     keywords: `enable ${boot.keywords}`,
     effect: "destructive",
     args: boot.args,
+    stored: { state: z.null(), receipt: z.object({ password: z.string().nullable() }).optional() },
 
     async prepare(context, args) {
-      const server = await nameServer(context, args.server_number);
+      const server = await readServerLabel(context, args.server_number);
       await requireArmable(context, boot, args);
-      const options = Object.entries(echoedOf(boot, args)).map(([field, after]) => ({ field, after }));
+      const options = Object.entries(pickEchoed(boot, args)).map(([field, after]) => ({ field, after }));
       return {
         title: `arm the ${describeBoot({ kind, options: args })} on ${server}`,
         target: serverRef(context, args.server_number),
@@ -150,7 +156,7 @@ function activation(boot: BootKind): Operation {
         const message = `The ${noun} is armed with other options. Read robot.get_${kind} before any restart.`;
         return { status: "mismatch", message };
       }
-      // Robot repeats the password while it is armed, so a lost reply does not lose it.
+      // Robot keeps returning the password while the boot is armed, so a lost reply does not lose it.
       const password = receipt?.password ?? config.password;
       return { status: "confirmed", message: `The ${noun} is armed.`, receipt: { password } };
     },
@@ -158,21 +164,19 @@ function activation(boot: BootKind): Operation {
     issued: (receipt) => (receipt?.password ? { [`${kind}_password`]: receipt.password } : {}),
 
     undo: {
-      calls: ({ args: { server_number } }) => [
-        { operation: `robot.deactivate_${kind}`, args: { server_number } },
-      ],
+      calls: ({ args: { server_number } }) => [callTo(`robot.deactivate_${kind}`, { server_number })],
       async drift(context, { args, receipt }) {
         const config = await readConfig(context, boot, args.server_number);
         if (!config.active) return `The ${noun} is no longer armed: it was used or deactivated.`;
         const isSame =
           isArmedAs(boot, config, args) && config.password === (receipt?.password ?? config.password);
-        return isSame ? undefined : `The ${noun} has been armed anew since.`;
+        return isSame ? undefined : `The ${noun} has been armed again since.`;
       },
     },
   });
 }
 
-function deactivation(boot: BootKind): Operation {
+function defineDeactivate(boot: BootKind): Operation {
   const { kind, noun } = boot;
   return defineEdit({
     id: `robot.deactivate_${kind}`,
@@ -182,20 +186,22 @@ function deactivation(boot: BootKind): Operation {
     path: pathOf(boot),
     effect: "write",
     args: byServer,
+    noun,
+    value: z.object({ active: z.boolean(), options: bootOptions }),
     async read(context, { server_number }) {
       const config = await readConfig(context, boot, server_number);
-      return { active: config.active, options: echoedOf(boot, optionsOf(config)) };
+      return { active: config.active, options: pickEchoed(boot, optionsOf(config)) };
     },
     propose: async (_, { server_number }, context) => ({
-      title: `disarm the ${noun} on ${await nameServer(context, server_number)}`,
+      title: `disarm the ${noun} on ${await readServerLabel(context, server_number)}`,
       target: serverRef(context, server_number),
       after: { active: false },
     }),
-    restore: ({ options }, args) => [{ operation: `robot.activate_${kind}`, args: { ...args, ...options } }],
+    inverse: ({ options }, args) => [dynamicCall(`robot.activate_${kind}`, { ...args, ...options })],
   });
 }
 
-function reads(boot: BootKind): Operation[] {
+function defineReads(boot: BootKind): Operation[] {
   const { kind, noun, keywords } = boot;
   const shared = { keywords, args: byServer, wrapper: kind };
   const current = recordRead({
@@ -222,5 +228,5 @@ export const bootOperations = [
     args: byServer,
     wrapper: "boot",
   }),
-  ...KINDS.flatMap((boot) => [...reads(boot), activation(boot), deactivation(boot)]),
+  ...KINDS.flatMap((boot) => [...defineReads(boot), defineActivate(boot), defineDeactivate(boot)]),
 ];

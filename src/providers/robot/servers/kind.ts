@@ -1,4 +1,5 @@
 import { Problem } from "../../../core/problem.ts";
+import { callTo } from "../../../provider-api/call.ts";
 import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
 import { SERVER_KIND } from "../api/arguments.ts";
 import { getList } from "../api/replies.ts";
@@ -17,7 +18,7 @@ function addressesOf({ server_ip, server_ipv6_net, ip, subnet }: Server): string
   return [...new Set(addresses)];
 }
 
-function describe(server: Server): Resource {
+function toResource(server: Server): Resource {
   const { product, dc, traffic, paid_until, cancelled } = server;
   const id = String(server.server_number);
   return {
@@ -36,23 +37,21 @@ export const serverKind: ResourceKind = {
   kind: SERVER_KIND,
   operations: { list: "robot.list_servers", read: "robot.get_server" },
 
-  list: async (context) => (await getList(context, "/server", {}, serverReply)).map(describe),
+  list: async (context) => (await getList(context, "/server", {}, serverReply)).map(toResource),
 
   async read(context, id) {
-    // Every name is tried as an id first, which must not use up the hourly limit.
+    // The engine tries every name as an id first. Refusing it here saves a request of the hourly limit.
     if (!isServerNumber(id)) throw new Problem("not_found", `"${id}" is not a server number.`);
     const full = await readServer(context, id);
-    const note = "The status tells whether the server is provisioned. For its power, read robot.get_reset.";
-    return { resource: describe(full), full, note };
+    const note = "The status says whether the server is provisioned. For its power, read robot.get_reset.";
+    return { resource: toResource(full), full, note };
   },
 
   control: {
     // Unlike the power button, a wake-up cannot switch a running server off.
-    start: (server_number) => ({ operation: "robot.wake_server", args: { server_number } }),
-    stop: (server_number) => ({
-      operation: "robot.reset_server",
-      args: { server_number, type: "power", power_state: "off" },
-    }),
-    restart: (server_number) => ({ operation: "robot.reset_server", args: { server_number, type: "sw" } }),
+    start: (server_number) => callTo("robot.wake_server", { server_number }),
+    stop: (server_number) =>
+      callTo("robot.reset_server", { server_number, type: "power", power_state: "off" }),
+    restart: (server_number) => callTo("robot.reset_server", { server_number, type: "sw" }),
   },
 };

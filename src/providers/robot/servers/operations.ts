@@ -1,3 +1,5 @@
+import * as z from "zod";
+import { callTo } from "../../../provider-api/call.ts";
 import { byServer, noArgs, text } from "../api/arguments.ts";
 import { listRead, recordRead } from "../api/reads.ts";
 import { defineEdit } from "../builders/edit.ts";
@@ -28,6 +30,8 @@ export const serverOperations = [
     path: "/server/{server_number}",
     effect: "write",
     args: byServer.extend({ server_name: text }),
+    noun: "server",
+    value: z.object({ server_name: z.string() }),
     read: async (context, { server_number }) => ({
       server_name: (await readServer(context, server_number)).server_name ?? "",
     }),
@@ -37,6 +41,8 @@ export const serverOperations = [
       after: { server_name },
       irreversible: before.server_name ? undefined : "The server had no name, and a name cannot be removed.",
     }),
-    restore: (before, args) => [{ operation: "robot.rename_server", args: { ...args, ...before } }],
+    inverse: ({ server_name }, { server_number }) => [
+      callTo("robot.rename_server", { server_number, server_name }),
+    ],
   }),
 ];

@@ -3,24 +3,25 @@ import { Problem } from "../../../core/problem.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
 import { byServer, noArgs } from "../api/arguments.ts";
 import { listRead, recordRead } from "../api/reads.ts";
-import { anyRecord, getOne, unlessCode } from "../api/replies.ts";
+import { anyRecord, getOne, undefinedOnCode } from "../api/replies.ts";
 import { requestFor } from "../api/request.ts";
 import { SLOW_POLL_MS } from "../builders/edit.ts";
 import { readArmed } from "./boot-state.ts";
 import {
-  bootHazards,
+  assessArmedBoot,
   checkPower,
   type Expectation,
   opposite,
   type Power,
   readPower,
+  storedPower,
   undoPower,
 } from "./power-state.ts";
-import { nameServer, serverRef } from "./record.ts";
+import { readServerLabel, serverRef } from "./record.ts";
 
 const RESET = { method: "POST", path: "/reset/{server_number}" } as const;
 const WAKE = { method: "POST", path: "/wol/{server_number}" } as const;
-const NO_WAY_BACK = "Only a reported change of power can be undone, on a server with a power button.";
+const WHY_IRREVERSIBLE = "Only a reported change of power can be undone, on a server with a power button.";
 
 const resetArgs = byServer
   .extend({
@@ -42,11 +43,12 @@ const RESETS: Record<ResetArgs["type"], { verb: string; danger?: string }> = {
   power_long: { verb: "force off", danger: "Cuts the power without a shutdown, so unwritten data is lost." },
   man: {
     verb: "send a technician to reset",
-    danger: "A technician restarts the machine by hand, at a time of their own.",
+    danger: "A technician restarts the machine by hand, at a time that you cannot choose.",
   },
 };
 
-const BLIND_PRESS = "Robot does not report this server's power, so the button may switch it on or off.";
+const UNKNOWN_POWER_DANGER =
+  "Robot does not report this server's power, so the button may switch it on or off.";
 
 function requirePossible({ type, power_state }: ResetArgs, types: string[], power: Power | null): void {
   if (!types.includes(type)) {
@@ -57,7 +59,7 @@ function requirePossible({ type, power_state }: ResetArgs, types: string[], powe
   if (power_state && !power) {
     throw new Problem(
       "unsupported",
-      `${BLIND_PRESS} Shut it down from inside, or call robot.reset_server without "power_state".`,
+      `${UNKNOWN_POWER_DANGER} Shut it down from inside, or call robot.reset_server without "power_state".`,
     );
   }
   if (type === "sw" && power === "off")
@@ -81,18 +83,19 @@ const resetServer = defineWrite<ResetArgs, Expectation, null>({
   keywords: "reboot power cycle shutdown hardware ctrl alt del hard hung frozen button",
   effect: "write",
   maxPollMs: SLOW_POLL_MS,
+  stored: storedPower,
   args: resetArgs,
 
   async prepare(context, args) {
     const { server_number, type } = args;
-    const server = await nameServer(context, server_number);
+    const server = await readServerLabel(context, server_number);
     const { types, power } = await readPower(context, server_number);
     requirePossible(args, types, power);
     const armed = await readArmed(context, server_number);
 
     const after = powerAfter(args, power);
-    const hazards = bootHazards(armed, after !== "off");
-    const danger = type === "power" && !power ? BLIND_PRESS : RESETS[type].danger;
+    const hazards = assessArmedBoot(armed, after !== "off");
+    const danger = type === "power" && !power ? UNKNOWN_POWER_DANGER : RESETS[type].danger;
     const reversible = after !== null && types.includes("power");
     const outcome = type === "power" && after ? ` to switch it ${after}` : "";
     return {
@@ -103,7 +106,7 @@ const resetServer = defineWrite<ResetArgs, Expectation, null>({
       dangers: [...hazards.dangers, ...(danger ? [danger] : [])],
       interrupts: after !== "on",
       unchanged: after !== null && after === power,
-      irreversible: reversible ? undefined : NO_WAY_BACK,
+      irreversible: reversible ? undefined : WHY_IRREVERSIBLE,
       state: { power: after, boots: type === "sw" || type === "hw" ? armed : null, reversible },
     };
   },
@@ -123,34 +126,35 @@ const wakeServer = defineWrite<z.infer<typeof byServer>, Expectation, null>({
   keywords: "wol start power on boot",
   effect: "write",
   maxPollMs: SLOW_POLL_MS,
+  stored: storedPower,
   args: byServer,
 
   async prepare(context, args) {
     const { server_number } = args;
-    const server = await nameServer(context, server_number);
+    const server = await readServerLabel(context, server_number);
     const { types, power } = await readPower(context, server_number);
     const after: Power | null = power && "on";
     const reversible = power === "off" && types.includes("power");
-    const plan = {
+    const prepared = {
       title: `wake ${server}`,
       target: serverRef(context, server_number),
       diff: powerDiff(power, after),
-      irreversible: reversible ? undefined : NO_WAY_BACK,
+      irreversible: reversible ? undefined : WHY_IRREVERSIBLE,
       state: { power: after, boots: null, reversible },
     };
-    if (power === "on") return { ...plan, unchanged: true };
+    if (power === "on") return { ...prepared, unchanged: true };
 
-    if (!(await unlessCode("WOL_NOT_AVAILABLE", getOne(context, WAKE.path, args, anyRecord)))) {
+    if (!(await undefinedOnCode("WOL_NOT_AVAILABLE", getOne(context, WAKE.path, args, anyRecord)))) {
       throw new Problem(
         "unsupported",
         'This server has no Wake on LAN. Press its power button with robot.reset_server and the type "power".',
       );
     }
-    const hazards = bootHazards(await readArmed(context, server_number), true);
+    const hazards = assessArmedBoot(await readArmed(context, server_number), true);
     return {
-      ...plan,
+      ...prepared,
       ...hazards,
-      title: plan.title + (hazards.losesData ? ", with its installer armed" : ""),
+      title: prepared.title + (hazards.losesData ? ", with its installer armed" : ""),
     };
   },
 

@@ -29,7 +29,7 @@ export function serverLabel(number: string, name: string | null | undefined): st
   return name ? `server ${name} (${number})` : `server ${number}`;
 }
 
-/** For a title, so that nobody confirms a bare number. */
-export async function nameServer(context: Context, number: string): Promise<string> {
+/** Reads a server to name it in a title, so that nobody has to approve a bare number. */
+export async function readServerLabel(context: Context, number: string): Promise<string> {
   return serverLabel(number, (await readServer(context, number)).server_name);
 }

@@ -5,7 +5,7 @@ import { Problem } from "../../core/problem.ts";
 import { type JsonObject, toTable } from "../../core/result.ts";
 import { defineRead } from "../../provider-api/operation.ts";
 import { CATEGORIES, Pricing, type Rate } from "./api/price-list.ts";
-import { read } from "./reads.ts";
+import { read } from "./builders/read.ts";
 
 const getPricing = defineRead({
   id: "hetzner.get_pricing",
@@ -21,7 +21,7 @@ const getPricing = defineRead({
   async run(context, { category, type, location }) {
     const list = await Pricing.read(context, (category ?? "storage_box") === "storage_box");
     const inCategory = list.rates.filter((rate) => !category || rate.category === category);
-    const rates = narrowed(narrowed(inCategory, "type", type), "location", location);
+    const rates = filterRates(filterRates(inCategory, "type", type), "location", location);
     const rows = rates.map(({ monthly, hourly, setup, typeId: _, ...what }) => ({
       ...what,
       monthly_net: sum([monthly]).net,
@@ -40,7 +40,7 @@ const getPricing = defineRead({
   },
 });
 
-function narrowed(rates: Rate[], key: "type" | "location", wanted: string | undefined): Rate[] {
+function filterRates(rates: Rate[], key: "type" | "location", wanted: string | undefined): Rate[] {
   if (wanted === undefined) return rates;
   const matches = rates.filter((rate) => (rate[key] ?? wanted).toLowerCase() === wanted.toLowerCase());
   if (
@@ -55,20 +55,22 @@ function narrowed(rates: Rate[], key: "type" | "location", wanted: string | unde
   );
 }
 
-const places = z.array(z.looseObject({ name: z.string(), available: z.boolean().nullish() })).catch([]);
+const typeLocations = z
+  .array(z.looseObject({ name: z.string(), available: z.boolean().nullish() }))
+  .catch([]);
 
-/** Prices and locations are nine tenths of a server type. */
-function briefType({ prices: _, locations, ...type }: JsonObject): JsonObject {
-  const orderable = places.parse(locations).filter(({ available }) => available);
+/** Drops the prices and location details, which are nine tenths of a server type. */
+function shortenServerType({ prices: _, locations, ...type }: JsonObject): JsonObject {
+  const orderable = typeLocations.parse(locations).filter(({ available }) => available);
   return { ...type, available_in: orderable.map(({ name }) => name) };
 }
 
-/** What Hetzner offers, as against what a project holds. */
-export const catalogueOperations = [
+/** Reads of what Hetzner offers (prices, types, locations and ISOs), and of Actions by id. */
+export const productOperations = [
   getPricing,
   read("list_server_types", "List server types with cores, memory, disk and where each can be ordered", {
     keywords: "size plan flavour available cpu ram arm",
-    brief: briefType,
+    brief: shortenServerType,
   }),
   read("get_server_type", "Show one server type with its prices"),
   read("list_load_balancer_types", "List load balancer types with their limits"),

@@ -1,14 +1,22 @@
 import * as z from "zod";
 import type { Resource } from "../../../provider-api/resource.ts";
-import { findPart } from "../api/given-ids.ts";
+import { findChildId } from "../api/child-ids.ts";
+import { readDisplayName } from "../api/display-names.ts";
 import { baseRow, linksTo, type ResourceType } from "../api/resource-type.ts";
+import { update } from "../builders/common-edits.ts";
 import { create } from "../builders/create.ts";
-import { readName } from "../builders/definition.ts";
 import { edit } from "../builders/edit.ts";
+import { standardReads } from "../builders/read.ts";
+import { relativeCall } from "../builders/relative-call.ts";
 import { remove } from "../builders/remove.ts";
-import { update } from "../builders/shared.ts";
-import { familyReads } from "../reads.ts";
-import { accessEdit, accessSettings, enabled, gigabytes, password, storageBoxes } from "./storage-boxes.ts";
+import {
+  accessEdit,
+  accessSettings,
+  enabledFlags,
+  password,
+  storageBoxes,
+  toGigabytes,
+} from "./storage-boxes.ts";
 
 const subaccount = baseRow.extend({
   storage_box: z.int(),
@@ -22,10 +30,10 @@ const snapshot = baseRow.extend({
   stats: z.looseObject({ size: z.number() }).nullish(),
 });
 
-const part = { parent: storageBoxes, heldBy: ({ status }: Resource) => status !== "initializing" };
+const childOfBox = { parent: storageBoxes, mayExistIn: ({ status }: Resource) => status !== "initializing" };
 
 export const subaccounts: ResourceType<z.output<typeof subaccount>> = {
-  ...part,
+  ...childOfBox,
   kind: "storage_box_subaccount",
   noun: "Storage Box subaccount",
   plural: "storage_box_subaccounts",
@@ -37,13 +45,13 @@ export const subaccounts: ResourceType<z.output<typeof subaccount>> = {
     details: {
       username: row.username,
       home_directory: row.home_directory,
-      access: enabled(row.access_settings),
+      access: enabledFlags(row.access_settings),
     },
   }),
 };
 
 export const boxSnapshots: ResourceType<z.output<typeof snapshot>> = {
-  ...part,
+  ...childOfBox,
   kind: "storage_box_snapshot",
   noun: "Storage Box snapshot",
   plural: "storage_box_snapshots",
@@ -54,26 +62,30 @@ export const boxSnapshots: ResourceType<z.output<typeof snapshot>> = {
     details: {
       description: row.description,
       automatic: row.is_automatic,
-      size_gb: gigabytes(row.stats?.size),
+      size_gb: toGigabytes(row.stats?.size),
     },
   }),
 };
 
-export const storageBoxPartOperations = [
-  ...familyReads(subaccounts, "a Storage Box's subaccounts", "user login"),
+export const storageBoxChildOperations = [
+  ...standardReads(subaccounts, "a Storage Box's subaccounts", "user login"),
   create(subaccounts, {
     route: "create_storage_box_subaccount",
     summary: "Give a Storage Box another login, confined to one folder",
     keywords: "user",
     danger: "Grants access to the files in that folder.",
     args: password,
-    plan: async ({ id, home_directory }, context) => ({
-      title: `create a subaccount for ${home_directory} on the ${await readName(context, storageBoxes, id)}`,
+    propose: async ({ id, home_directory }, context) => ({
+      title: `create a subaccount for ${home_directory} on the ${await readDisplayName(context, storageBoxes, id)}`,
     }),
-    isOurs: (row, args) => args.name !== undefined || row.home_directory === args.home_directory,
+    matches: (row, args) => args.name !== undefined || row.home_directory === args.home_directory,
   }),
-  update(subaccounts, { summary: "Rename, describe or label a Storage Box subaccount" }),
+  update(subaccounts, {
+    route: "update_storage_box_subaccount",
+    summary: "Rename, describe or label a Storage Box subaccount",
+  }),
   remove(subaccounts, {
+    route: "delete_storage_box_subaccount",
     summary: "Delete a Storage Box subaccount, keeping its files",
     danger: "Removes that login.",
   }),
@@ -82,10 +94,12 @@ export const storageBoxPartOperations = [
     summary: "Confine a Storage Box subaccount to another folder",
     danger: "Changes which files that login can reach.",
     view: ({ home_directory }) => ({ home_directory }),
-    plan: (row, { home_directory }) => ({
+    propose: (row, { home_directory }) => ({
       title: `move % to ${home_directory}`,
       wanted: { home_directory },
-      inverse: [["change_storage_box_subaccount_home_directory", { home_directory: row.home_directory }]],
+      inverse: [
+        relativeCall("change_storage_box_subaccount_home_directory", { home_directory: row.home_directory }),
+      ],
     }),
   }),
   edit(subaccounts, {
@@ -94,26 +108,30 @@ export const storageBoxPartOperations = [
     danger: "Whatever uses the old password is locked out.",
     command: "reset_subaccount_password",
     args: password,
-    plan: () => ({ title: "set a new password on %" }),
+    propose: () => ({ title: "set a new password on %" }),
   }),
   edit(subaccounts, {
     summary: "Turn a Storage Box subaccount's protocols on or off, or make it read-only",
     ...accessEdit("update_storage_box_subaccount_access_settings"),
   }),
 
-  ...familyReads(boxSnapshots, "a Storage Box's snapshots"),
+  ...standardReads(boxSnapshots, "a Storage Box's snapshots"),
   create(boxSnapshots, {
     route: "create_storage_box_snapshot",
     summary: "Take a snapshot of a Storage Box now",
-    plan: async ({ id }, context) => ({
-      title: `take a snapshot of the ${await readName(context, storageBoxes, id)}`,
+    propose: async ({ id }, context) => ({
+      title: `take a snapshot of the ${await readDisplayName(context, storageBoxes, id)}`,
     }),
-    isOurs: (row) => !row.is_automatic,
+    matches: (row) => !row.is_automatic,
   }),
-  update(boxSnapshots, { summary: "Describe or label a Storage Box snapshot" }),
+  update(boxSnapshots, {
+    route: "update_storage_box_snapshot",
+    summary: "Describe or label a Storage Box snapshot",
+  }),
   remove(boxSnapshots, {
+    route: "delete_storage_box_snapshot",
     summary: "Delete a Storage Box snapshot",
-    danger: "Deletes that state of the files.",
+    danger: "Deletes the copy of the files that the snapshot holds.",
     losesData: true,
   }),
   edit(storageBoxes, {
@@ -122,9 +140,9 @@ export const storageBoxPartOperations = [
     keywords: "restore revert",
     danger: "Every file written since the snapshot is lost, and so are newer snapshots.",
     command: "rollback_snapshot",
-    plan: async (_, { snapshot }, context, id) => ({
+    propose: async (_, { snapshot }, context, id) => ({
       title: `roll % back to the snapshot ${snapshot}`,
-      body: { snapshot: await findPart(context, boxSnapshots, id, String(snapshot)) },
+      body: { snapshot: await findChildId(context, boxSnapshots, id, snapshot) },
       losesData: true,
     }),
   }),

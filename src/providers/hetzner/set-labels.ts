@@ -1,29 +1,36 @@
 import * as z from "zod";
 import { Problem } from "../../core/problem.ts";
 import { parseRef } from "../../core/ref.ts";
+import type { JsonObject } from "../../core/result.ts";
+import { callTo } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
 import { defineWrite, type WriteOperation } from "../../provider-api/operation.ts";
 import { ANY_KIND } from "../../provider-api/schema.ts";
 import type { Labels } from "../../provider-kit/label-selector.ts";
-import { routeOf } from "./api/requests.ts";
+import { describeDrift, judgeReadBack } from "../../provider-kit/read-back.ts";
+import { displayName } from "./api/display-names.ts";
+import { labelDiff, labelOf, labelsArgument } from "./api/labels.ts";
+import { dynamicRoute } from "./api/requests.ts";
 import { type ResourceType, readRow, stemOf } from "./api/resource-type.ts";
-import { nameOf } from "./builders/definition.ts";
 import { sendMerged } from "./builders/merge.ts";
-import { assessRelabelling, labelDiff, labelOf, labelsArgument } from "./relabelling.ts";
+import { assessServerLabels } from "./resources/label-selectors.ts";
 
-interface State {
-  name: string;
-  before: Labels;
-  after: Labels;
+const storedLabels = z.record(z.string(), z.string());
+const storedState = z.object({ name: z.string(), before: storedLabels, after: storedLabels });
+type State = z.output<typeof storedState>;
+
+/** Picks the labels that the write changed, with null for a missing one. Other clients may edit the rest. */
+function pickChanged(labels: Labels, { before, after }: State): JsonObject {
+  return Object.fromEntries(labelDiff(before, after).map(({ key }) => [key, labelOf(labels, key) ?? null]));
 }
 
-function merged(labels: Labels, set: Labels = {}, unset: string[] = []): Labels {
+function mergeLabels(labels: Labels, set: Labels = {}, unset: string[] = []): Labels {
   return Object.fromEntries(Object.entries({ ...labels, ...set }).filter(([key]) => !unset.includes(key)));
 }
 
-/** Hetzner replaces all of a resource's labels at once. This reads them first, and merges. */
+/** Hetzner only replaces all of a resource's labels at once, so this write reads them first and merges. */
 export function setLabels(resourceTypes: ResourceType[]): WriteOperation {
-  function locate(target: string) {
+  function parseTarget(target: string) {
     const ref = parseRef(target);
     const resourceType = resourceTypes.find(({ kind }) => kind === ref?.kind);
     if (!ref || !resourceType)
@@ -31,14 +38,10 @@ export function setLabels(resourceTypes: ResourceType[]): WriteOperation {
     return { resourceType, id: ref.id };
   }
 
-  async function labelsOf(context: Context, target: string): Promise<Labels> {
-    const { resourceType, id } = locate(target);
+  async function readLabels(context: Context, target: string): Promise<Labels> {
+    const { resourceType, id } = parseTarget(target);
     return (await readRow(context, resourceType, id)).labels;
   }
-
-  /** Only the keys that the write changed count, so that others may edit the rest meanwhile. */
-  const agrees = (seen: Labels, { before, after }: State, side: "before" | "after") =>
-    labelDiff(before, after).every(({ key, ...change }) => labelOf(seen, key) === change[side]);
 
   return defineWrite({
     id: "hetzner.set_labels",
@@ -52,6 +55,7 @@ export function setLabels(resourceTypes: ResourceType[]): WriteOperation {
       set: labelsArgument.optional(),
       unset: z.array(z.string()).optional(),
     }),
+    stored: { state: storedState, receipt: z.null() },
     async prepare(context, { target, set = {}, unset = [] }) {
       const clash = unset.find((key) => Object.hasOwn(set, key));
       if (clash)
@@ -59,21 +63,21 @@ export function setLabels(resourceTypes: ResourceType[]): WriteOperation {
       if (unset.length + Object.keys(set).length === 0)
         throw new Problem("invalid_arguments", 'Pass "set" or "unset".');
 
-      const { resourceType, id } = locate(target);
+      const { resourceType, id } = parseTarget(target);
       const row = await readRow(context, resourceType, id);
       const before = row.labels;
-      const after = merged(before, set, unset);
+      const after = mergeLabels(before, set, unset);
       const diff = labelDiff(before, after).map(({ key, ...change }) => ({
         field: `labels.${key}`,
         ...change,
       }));
-      const name = nameOf(resourceType, row, id);
+      const name = displayName(resourceType, row, id);
       const edits = [
         ...Object.entries(set).map(([key, value]) => `${key}=${value}`),
         ...unset.map((key) => `no ${key}`),
       ];
       return {
-        ...(await assessRelabelling(context, resourceType, before, after)),
+        ...(resourceType.kind === "server" && (await assessServerLabels(context, before, after))),
         title: `label ${name} with ${edits.join(", ")}`,
         target,
         diff,
@@ -81,35 +85,32 @@ export function setLabels(resourceTypes: ResourceType[]): WriteOperation {
         state: { name, before, after },
       };
     },
-    async send(context, { target, set, unset }, _: State) {
-      const { resourceType, id } = locate(target);
-      const route = routeOf(`update_${stemOf(resourceType)}`);
+    async send(context, { target, set, unset }) {
+      const { resourceType, id } = parseTarget(target);
+      const route = dynamicRoute(`update_${stemOf(resourceType)}`);
       await sendMerged(context, resourceType, id, route, ({ labels }) => ({
-        labels: merged(labels, set, unset),
+        labels: mergeLabels(labels, set, unset),
       }));
       return null;
     },
     async check(context, { args, state }) {
-      const seen = await labelsOf(context, args.target);
-      const message = `The ${state.name} has the labels ${JSON.stringify(seen)}.`;
-      if (agrees(seen, state, "after")) return { status: "confirmed", message };
-      return { status: agrees(seen, state, "before") ? "untouched" : "mismatch", message };
+      const labels = await readLabels(context, args.target);
+      const { status } = judgeReadBack(pickChanged(labels, state), {
+        before: pickChanged(state.before, state),
+        wanted: pickChanged(state.after, state),
+      });
+      return { status, message: `The ${state.name} has the labels ${JSON.stringify(labels)}.` };
     },
     undo: {
-      calls({ args, state }) {
+      calls({ args: { target }, state }) {
         const changes = labelDiff(state.before, state.after);
         const set = changes.flatMap(({ key, before }) => (before === undefined ? [] : [[key, before]]));
         const unset = changes.flatMap(({ key, before }) => (before === undefined ? [key] : []));
-        return [
-          {
-            operation: "hetzner.set_labels",
-            args: { target: args.target, set: Object.fromEntries(set), unset },
-          },
-        ];
+        return [callTo("hetzner.set_labels", { target, set: Object.fromEntries(set), unset })];
       },
       async drift(context, { args, state }) {
-        const seen = await labelsOf(context, args.target);
-        return agrees(seen, state, "after") ? undefined : `Its labels are now ${JSON.stringify(seen)}.`;
+        const current = pickChanged(await readLabels(context, args.target), state);
+        return describeDrift(state.name, current, pickChanged(state.after, state));
       },
     },
   });
