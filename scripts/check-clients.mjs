@@ -62,7 +62,7 @@ const bare = { HOME: home, PATH: `${dirname(process.execPath)}:/usr/bin:/bin` };
 // The clients never get this variable. So `stackhand-edge` starts only if its entry says where the config is.
 const shell = { ...bare, STACKHAND_CONFIG: join(home, "my settings", "stackhand.json") };
 
-function offline(env, ...argv) {
+function runOffline(env, ...argv) {
   const options = { env, cwd: project, encoding: "utf8", input: "", timeout: 180_000 };
   const { status, stdout, stderr } = spawnSync("unshare", [isolation, ...argv], options);
   const output = stripVTControlCharacters(stdout + stderr).trim();
@@ -70,27 +70,27 @@ function offline(env, ...argv) {
   return output;
 }
 
-function check({ id, name, version, file, text, accepts }) {
+function checkClient({ id, name, version, file, text, accepts }) {
   const path = join(home, file);
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, text);
-  offline(shell, STACKHAND, "install", "--client", id, "--yes");
-  offline(shell, STACKHAND, "install", "--client", id, "--yes", "--connection", "edge", "--pin");
+  runOffline(shell, STACKHAND, "install", "--client", id, "--yes");
+  runOffline(shell, STACKHAND, "install", "--client", id, "--yes", "--connection", "edge", "--pin");
 
-  const listed = offline(bare, join(PREFIX, "node_modules", ".bin", id), "mcp", "list");
+  const listed = runOffline(bare, join(PREFIX, "node_modules", ".bin", id), "mcp", "list");
   console.log(`${name} ${version}\n${listed}\n`);
   for (const entry of ["stackhand", "stackhand-edge"]) {
     if (!accepts(entry).test(listed)) throw new Error(`${name} did not accept "${entry}".`);
   }
-  offline(shell, STACKHAND, "uninstall", "--client", id, "--yes");
+  runOffline(shell, STACKHAND, "uninstall", "--client", id, "--yes");
   if (readFileSync(path, "utf8") !== text) throw new Error(`uninstall did not restore ${file}.`);
 }
 
 try {
   mkdirSync(project);
   const caddy = ["--provider", "caddy", "--name", "edge", "--url", "http://127.0.0.1:2019", "--no-check"];
-  offline(shell, STACKHAND, "init", ...caddy);
-  for (const client of CLIENTS) check(client);
+  runOffline(shell, STACKHAND, "init", ...caddy);
+  for (const client of CLIENTS) checkClient(client);
   console.log("All three accept both entries, and uninstall restores each file.");
 } finally {
   rmSync(home, { recursive: true, force: true });

@@ -18,7 +18,7 @@ import {
 import { buildBridgeDraft, isListing, type ServerFlags } from "./bridge-draft.ts";
 import type { Cli } from "./cli.ts";
 import { withInterruptSignal } from "./interrupt.ts";
-import { askChoice, askYesNo, cancelled } from "./prompts.ts";
+import { askChoice, askYesNo, cancelledError } from "./prompts.ts";
 import { renderValue } from "./render.ts";
 import { hasTerminal, printable } from "./terminal.ts";
 
@@ -51,13 +51,13 @@ export async function addBridge(cli: Cli, name: string, server: string[], flags:
     const connection = bridgeNamed(engine.config.connections, name);
     if (mayAsk && isListing(server)) {
       for (const note of draft.notes) console.error(printable(note));
-      if (!(await askYesNo(`Use ${describeBridge(connection, engine.redactor)}?`))) throw cancelled();
+      if (!(await askYesNo(`Use ${describeBridge(connection, engine.redactor)}?`))) throw cancelledError();
     }
 
     const tools = flags.probe ? await testConnection(engine, connection, draft.notes) : [];
     if (flags.probe) requireKnownTools(stated, tools);
     const proposals = flags.trustAnnotations ? [] : tools.filter(({ tool }) => !stated.has(tool));
-    const accepted = mayAsk ? await askForEffects(proposals) : asProposed(flags.yes ? proposals : []);
+    const accepted = mayAsk ? await askForEffects(proposals) : proposedEffects(flags.yes ? proposals : []);
     const effects = new Map([...accepted, ...stated]);
     if (effects.size > 0) editor.set(["connections", name, "tools"], Object.fromEntries(effects));
     await editor.save();
@@ -97,7 +97,7 @@ function testConnection(engine: Engine, connection: Connection, notes: string[])
     try {
       return await probeBridge(engine, connection, signal);
     } catch (error) {
-      if (signal.aborted) throw cancelled();
+      if (signal.aborted) throw cancelledError();
       const { reason, message } = toProblem(error);
       const lead = "Nothing was added; --no-probe adds a server without testing it.";
       throw new ProviderProblem(reason, [lead, ...notes, message].join(" "));
@@ -126,7 +126,7 @@ function requireKnownTools(stated: Effects, tools: ProbedTool[]): void {
     throw new Problem("invalid_arguments", `Nothing was added. ${unknownTools.join(" ")}`);
 }
 
-function asProposed(tools: ProbedTool[]): Effects {
+function proposedEffects(tools: ProbedTool[]): Effects {
   return new Map(tools.map(({ tool, proposed }) => [tool, proposed]));
 }
 
@@ -139,7 +139,7 @@ async function askForEffects(tools: ProbedTool[]): Promise<Effects> {
     ["each", "Decide for each tool"],
     ["none", "Leave every tool destructive"],
   ]);
-  if (answer !== "each") return asProposed(answer === "all" ? tools : []);
+  if (answer !== "each") return proposedEffects(answer === "all" ? tools : []);
   const choices = EFFECTS.map((effect): [Effect, string] => [effect, effect]);
   const effects: Effects = new Map();
   for (const { tool, proposed } of tools) effects.set(tool, await askChoice(tool, choices, proposed));

@@ -12,7 +12,7 @@ import { renderCheck } from "./doctor.ts";
 import { askDraft, CAPABILITY_CHOICES, type InitFlags } from "./init-questions.ts";
 import { type InstallFlags, install } from "./install.ts";
 import { resultOf, showOutcome } from "./install-outcome.ts";
-import { askChoice, askYesNo, cancelled } from "./prompts.ts";
+import { askChoice, askYesNo, cancelledError } from "./prompts.ts";
 import { hasTerminal, printable } from "./terminal.ts";
 
 const STORE_CHOICES: [TokenStore, string][] = [
@@ -32,7 +32,7 @@ export async function init(cli: Cli, flags: InitFlags): Promise<void> {
   const asksForDefaults = mayAsk && !flags.yes;
 
   const { draft, check } = await findWorkingDraft(setup, flags, mayAsk);
-  const { connection, advice } = await save(setup, draft, flags, asksForDefaults);
+  const { connection, advice } = await saveConnection(setup, draft, flags, asksForDefaults);
   const capability = cli.engine.capability(connection, LOCAL_AGENT);
   const sentences = [
     `"${connection.name}" was added to ${setup.config.path}${check ? "" : ", untested"}.`,
@@ -110,11 +110,11 @@ async function findWorkingDraft(
     ["keep", "Add the connection anyway"],
     ["stop", "Stop"],
   ]);
-  if (next === "stop") throw cancelled();
+  if (next === "stop") throw cancelledError();
   return next === "keep" ? { draft } : findWorkingDraft(setup, flags, mayAsk, draft);
 }
 
-async function save(
+async function saveConnection(
   setup: NewConnection,
   draft: ConnectionDraft,
   flags: InitFlags,
@@ -133,7 +133,7 @@ async function save(
     // Some providers show a token only once, so offer a file instead of losing it to a locked keychain.
     console.error(printable(error.message));
     if (!(await askYesNo("Keep the token in a file that only you can read instead?", true)))
-      throw cancelled();
+      throw cancelledError();
     return setup.save(draft, "file", capability);
   }
 }

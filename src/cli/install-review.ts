@@ -50,7 +50,7 @@ export async function reviewFileChange(
     say(`${heading}  ${paint("dim", fileAction ? FILE_ACTION_LABELS[fileAction] : `under "${client.key}"`)}`);
     for (const line of diff) say(paint(LINE_STYLES[line.charAt(0)] ?? "dim", printable(line)));
 
-    const result = await decide(client, flags);
+    const result = await decideOnWrite(client, flags);
     if (result === "written") await write();
     return { ...about, result, diff: diff.join("\n"), entry };
   } catch (error) {
@@ -60,7 +60,10 @@ export async function reviewFileChange(
   }
 }
 
-async function decide(client: Client, { dryRun, yes, json }: WriteFlags): Promise<FileReport["result"]> {
+async function decideOnWrite(
+  client: Client,
+  { dryRun, yes, json }: WriteFlags,
+): Promise<FileReport["result"]> {
   if (dryRun) return "not written";
   if (yes) return "written";
   if (json || !hasTerminal()) return "not written";

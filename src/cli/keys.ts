@@ -19,10 +19,10 @@ interface KeyFlags {
 export function addKeyCommands(program: Command, cli: Cli): void {
   const keys = program.command("keys").description("Manage the keys of the gateway's clients.");
 
-  withSettings(keys.command("create").description("Create a key. It is shown only once."))
+  addKeyOptions(keys.command("create").description("Create a key. It is shown only once."))
     .requiredOption("--name <name>", "the name of the client or person that uses the key")
     .action(async (flags: KeyFlags & { name: string }) => {
-      const { key, warning, ...record } = await createKey(cli.engine, flags.name, inputOf(flags));
+      const { key, warning, ...record } = await createKey(cli.engine, flags.name, parseKeyFlags(flags));
       const message = ["Copy the key now: it is not stored, and is not shown again.", warning]
         .join(" ")
         .trim();
@@ -39,13 +39,13 @@ export function addKeyCommands(program: Command, cli: Cli): void {
       cli.show({ outcome: "ok", data: toTable(all.map(describeKey)) }, json);
     });
 
-  withSettings(
+  addKeyOptions(
     keys.command("set").description("Change a key's settings, from its next request on.").argument("<name>"),
   ).action(async (name: string, flags: KeyFlags) => {
     const { warning, ...record } = await changeKey(
       cli.engine,
       await findKey(cli.engine, name),
-      inputOf(flags),
+      parseKeyFlags(flags),
     );
     cli.show({ outcome: "ok", message: warning, data: record }, flags.json);
   });
@@ -62,7 +62,7 @@ export function addKeyCommands(program: Command, cli: Cli): void {
     });
 }
 
-function withSettings(command: Command): Command {
+function addKeyOptions(command: Command): Command {
   return command
     .addOption(
       new Option(
@@ -87,7 +87,14 @@ function withSettings(command: Command): Command {
 }
 
 /** `null` lifts a limit. */
-function inputOf({ capability, approval, expires, connections, allow, spendLimit }: KeyFlags): KeyInput {
+function parseKeyFlags({
+  capability,
+  approval,
+  expires,
+  connections,
+  allow,
+  spendLimit,
+}: KeyFlags): KeyInput {
   const list = (text: string | undefined) =>
     text === "all" ? null : text?.split(/,(?![^{]*\})/).map((item) => item.trim());
   const amount = spendLimit && /^\d+(\.\d{1,2})?$/.test(spendLimit) ? Number(spendLimit) : spendLimit;

@@ -25,11 +25,11 @@ export async function askText(
   const answer = secret
     ? await clack.password(options)
     : await clack.text({ ...options, placeholder: placeholder && printable(placeholder) });
-  return (answered(answer) ?? "").trim();
+  return (unwrapAnswer(answer) ?? "").trim();
 }
 
 export async function askYesNo(question: string, initialValue = false): Promise<boolean> {
-  return answered(await clack.confirm({ message: printable(question), initialValue, output }));
+  return unwrapAnswer(await clack.confirm({ message: printable(question), initialValue, output }));
 }
 
 /** `choices` maps each value to its label. */
@@ -44,16 +44,18 @@ export async function askChoice<Value extends string>(
     choices.findIndex(([value]) => value === initial),
   );
   const chosen =
-    choices[answered(await clack.select({ message: printable(question), options, initialValue, output }))];
-  if (!chosen) throw cancelled();
+    choices[
+      unwrapAnswer(await clack.select({ message: printable(question), options, initialValue, output }))
+    ];
+  if (!chosen) throw cancelledError();
   return chosen[0];
 }
 
-export function cancelled(): Problem {
+export function cancelledError(): Problem {
   return new Problem("interrupted", "Cancelled. Nothing has changed.");
 }
 
-function answered<Answer>(answer: Answer | typeof clack.CANCEL_SYMBOL): Answer {
-  if (clack.isCancel(answer)) throw cancelled();
+function unwrapAnswer<Answer>(answer: Answer | typeof clack.CANCEL_SYMBOL): Answer {
+  if (clack.isCancel(answer)) throw cancelledError();
   return answer;
 }

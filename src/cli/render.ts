@@ -35,7 +35,7 @@ export function renderResult(result: Result, program: string): string {
 
   return [
     headline.filter(Boolean).join("  "),
-    ...(data === undefined ? [] : renderValue(withCommands(data, program))),
+    ...(data === undefined ? [] : renderValue(renderFixesAsCommands(data, program))),
     ...(result.confirm ? [`${paint("dim", "confirm:")} ${printable(result.confirm)}`] : []),
     total !== undefined && shownRows !== undefined && shownRows < total
       ? paint("dim", `${shownRows} of ${total}`)
@@ -52,7 +52,7 @@ export function renderResult(result: Result, program: string): string {
 }
 
 /** Turns each finding's fix into a command that can be pasted. */
-function withCommands(data: unknown, program: string): unknown {
+function renderFixesAsCommands(data: unknown, program: string): unknown {
   if (!isJsonObject(data) || !isTable(data.findings)) return data;
   const asCommand = (value: unknown) =>
     isJsonObject(value) && isJsonObject(value.args)
@@ -68,7 +68,7 @@ export function renderValue(value: unknown): string[] {
   if (isTable(value) && value.columns.slice(-2).join() === "argument,value") return renderArguments(value);
   if (isTable(value)) return isDiff(value) ? renderDiff(value) : renderTable(value);
   if (Array.isArray(value))
-    return value.length > 0 ? value.map((item) => cell(item) || " ") : [paint("dim", "(none)")];
+    return value.length > 0 ? value.map((item) => renderCell(item) || " ") : [paint("dim", "(none)")];
   if (isJsonObject(value)) return renderFields(value);
   return String(value).split("\n").map(printable);
 }
@@ -80,7 +80,9 @@ function renderFields(fields: JsonObject): string[] {
     const inline = Array.isArray(value)
       ? value.every(isWord)
       : !isJsonObject(value) && !String(value).includes("\n");
-    return inline ? [`${label} ${cell(value)}`] : [label, ...renderValue(value).map((line) => `  ${line}`)];
+    return inline
+      ? [`${label} ${renderCell(value)}`]
+      : [label, ...renderValue(value).map((line) => `  ${line}`)];
   });
 }
 
@@ -92,7 +94,7 @@ function renderTable({ columns, rows }: Table): string[] {
   if (rows.length === 0) return [paint("dim", "(none)")];
   const lines = [
     columns.map((column) => printable(column).toUpperCase()),
-    ...rows.map((row) => row.map(cell)),
+    ...rows.map((row) => row.map(renderCell)),
   ];
   const widths = columns.map((_, index) =>
     Math.max(...lines.map((line) => Math.min(line[index]?.length ?? 0, MAX_COLUMN_WIDTH))),
@@ -111,14 +113,14 @@ function isDiff({ columns }: Table): boolean {
 
 function renderDiff({ columns, rows }: Table): string[] {
   const records = rows.map((row) => Object.fromEntries(columns.map((column, index) => [column, row[index]])));
-  const subjects = records.map(({ ref, operation }) => cell(ref ?? operation));
+  const subjects = records.map(({ ref, operation }) => renderCell(ref ?? operation));
   return records.flatMap(({ field, before, after }, index) => {
     const subject = subjects[index];
     const indent = subject ? "  " : "";
     return [
       ...(subject && subject !== subjects[index - 1] ? [subject] : []),
-      ...(before === null ? [] : [paint("red", `${indent}- ${cell(field)}: ${cell(before)}`)]),
-      ...(after === null ? [] : [paint("green", `${indent}+ ${cell(field)}: ${cell(after)}`)]),
+      ...(before === null ? [] : [paint("red", `${indent}- ${renderCell(field)}: ${renderCell(before)}`)]),
+      ...(after === null ? [] : [paint("green", `${indent}+ ${renderCell(field)}: ${renderCell(after)}`)]),
     ];
   });
 }
@@ -131,7 +133,7 @@ function renderArguments({ rows }: Table): string[] {
   });
 }
 
-function cell(value: unknown): string {
+function renderCell(value: unknown): string {
   if (value === null || value === undefined) return "";
   if (Array.isArray(value) && value.every(isWord)) return printable(value.join(", "));
   return printable(typeof value === "object" ? JSON.stringify(value) : String(value));

@@ -11,7 +11,7 @@ import type { Cli } from "./cli.ts";
 import type { StoreFlags } from "./store.ts";
 import { hasTerminal } from "./terminal.ts";
 
-export async function move({ engine: { config } }: Cli): Promise<Result> {
+export async function runMove({ engine: { config } }: Cli): Promise<Result> {
   const { databaseUrl, dataDir, secret } = config;
   if (!databaseUrl) {
     throw new Problem(
@@ -28,7 +28,7 @@ export async function move({ engine: { config } }: Cli): Promise<Result> {
   return { outcome: "ok", message, data: moved && toTable(rows) };
 }
 
-export function prune({ engine }: Cli, flags: StoreFlags & { olderThan: string }): Promise<Result> {
+export function runPrune({ engine }: Cli, flags: StoreFlags & { olderThan: string }): Promise<Result> {
   const before = parseCutoff(flags.olderThan);
   const isOver = (change: Change) => change.phase === "closed" || whyStale(change) !== undefined;
   return withDatabase(engine.config, async (connected) => {
@@ -40,7 +40,7 @@ export function prune({ engine }: Cli, flags: StoreFlags & { olderThan: string }
     const age = `from before ${new Date(before).toISOString()}`;
     if (!flags.yes) {
       const loss = `This deletes ${counts.pruned} changes ${age}. They can then no longer be listed, undone or revealed.`;
-      if (!(await confirmLoss(loss, flags))) return { ...declined(loss), data: counts };
+      if (!(await confirmLoss(loss, flags))) return { ...declinedResult(loss), data: counts };
       // Select again, because a change may have been undone while the prompt was open.
       ({ groups, counts } = await select());
     }
@@ -55,19 +55,19 @@ export function prune({ engine }: Cli, flags: StoreFlags & { olderThan: string }
   });
 }
 
-export async function reset({ engine: { config } }: Cli, flags: StoreFlags): Promise<Result> {
+export async function runResetSecret({ engine: { config } }: Cli, flags: StoreFlags): Promise<Result> {
   if (await hasItsSecret(config))
     return { outcome: "ok", message: "The current secret already matches the store. Nothing has changed." };
   const loss =
     "With a new secret, earlier changes are still listed, but cannot be applied, followed, undone or revealed. " +
     "Gateway keys keep working. Stop every Stackhand that uses this store first.";
-  if (!flags.yes && !(await confirmLoss(loss, flags))) return declined(loss);
+  if (!flags.yes && !(await confirmLoss(loss, flags))) return declinedResult(loss);
   await resetSecret(config);
   const which = config.secret ? "STACKHAND_SECRET" : `secret.key in ${config.dataDir}`;
   return { outcome: "ok", message: `The store's secret is now ${which}. Back it up with the store.` };
 }
 
-export async function forgetLogins({ engine }: Cli): Promise<Result> {
+export async function runForgetLogins({ engine }: Cli): Promise<Result> {
   const count = await (await engine.store()).rejectedLogins.forget();
   const message = `${count} rejected logins were cleared, and the next call tries each once more. After three failed logins, Robot blocks this IP address for 10 minutes.`;
   return { outcome: "ok", message: count > 0 ? message : "There are no rejected logins to clear." };
@@ -91,6 +91,6 @@ async function confirmLoss(loss: string, { json }: StoreFlags): Promise<boolean>
   );
 }
 
-function declined(loss: string): Result {
+function declinedResult(loss: string): Result {
   return { outcome: "planned", message: `Nothing has changed. ${loss} To continue, pass --yes.` };
 }

@@ -19,7 +19,7 @@ export function addStoreCommands(program: Command, cli: Cli): void {
       "Move the keys, journal, spend and audit log from SQLite to the empty database at STACKHAND_DATABASE_URL.",
     )
     .option("--json", JSON_HELP)
-    .action(async ({ json }: StoreFlags) => cli.show(await (await actions()).move(cli), json));
+    .action(async ({ json }: StoreFlags) => cli.show(await (await actions()).runMove(cli), json));
 
   store
     .command("prune")
@@ -28,7 +28,7 @@ export function addStoreCommands(program: Command, cli: Cli): void {
     .option("--yes", YES_HELP)
     .option("--json", JSON_HELP)
     .action(async (flags: StoreFlags & { olderThan: string }) =>
-      cli.show(await (await actions()).prune(cli, flags), flags.json),
+      cli.show(await (await actions()).runPrune(cli, flags), flags.json),
     );
 
   store
@@ -36,11 +36,13 @@ export function addStoreCommands(program: Command, cli: Cli): void {
     .description("After the store's secret was lost, switch to the current secret or a new one.")
     .option("--yes", YES_HELP)
     .option("--json", JSON_HELP)
-    .action(async (flags: StoreFlags) => cli.show(await (await actions()).reset(cli, flags), flags.json));
+    .action(async (flags: StoreFlags) =>
+      cli.show(await (await actions()).runResetSecret(cli, flags), flags.json),
+    );
 
   store
     .command("forget-logins")
     .description("Allow one more attempt with each login that Robot has rejected.")
     .option("--json", JSON_HELP)
-    .action(async ({ json }: StoreFlags) => cli.show(await (await actions()).forgetLogins(cli), json));
+    .action(async ({ json }: StoreFlags) => cli.show(await (await actions()).runForgetLogins(cli), json));
 }

@@ -52,8 +52,8 @@ export function addToolCommand(program: Command, cli: Cli, tool: Tool): void {
     const args: JsonObject = {};
     for (const { name, schema, spellings } of options) {
       const byFlag = spellings.map((option) => given[option.attributeName()]);
-      const values = [byPosition(command, tool, name), ...byFlag].flat();
-      const value = combine(
+      const values = [readPositionalWords(command, tool, name), ...byFlag].flat();
+      const value = mergeValues(
         command,
         name,
         schema,
@@ -66,7 +66,7 @@ export function addToolCommand(program: Command, cli: Cli, tool: Tool): void {
 }
 
 /** The positional words that belong to one argument. */
-function byPosition(command: Command, tool: Tool, name: string): unknown[] {
+function readPositionalWords(command: Command, tool: Tool, name: string): unknown[] {
   const words: unknown[] = [command.processedArgs[tool.positional.indexOf(name)] ?? []].flat();
   if (name === "query") return words.length > 0 ? [words.join(" ")] : [];
   const takesPairs = PAIRS_ARGUMENT[tool.name];
@@ -87,7 +87,7 @@ function optionFor(flag: string, name: string, schema: Schema): Option {
 }
 
 /** Merges the values that one argument was given, by position and by flag. */
-function combine(command: Command, name: string, schema: Schema, values: unknown[]): unknown {
+function mergeValues(command: Command, name: string, schema: Schema, values: unknown[]): unknown {
   if (values.length === 0) return undefined;
   if (schema.type === "object") {
     return values.reduce<JsonObject>(

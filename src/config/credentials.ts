@@ -34,7 +34,7 @@ export async function resolveAccess(connection: Connection, env: Environment): P
     };
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    throw missing(`Cannot sign in to ${connection.name}. ${error.message}`);
+    throw credentialMissing(`Cannot sign in to ${connection.name}. ${error.message}`);
   }
 }
 
@@ -59,7 +59,7 @@ export async function resolveChildEnvironment({ name, bridge, timeoutMs }: Conne
       else secret[key] = validateSecret(await readSource(source, env, timeoutMs), source);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
-      throw missing(`Cannot start ${name} without ${key}. ${error.message}`);
+      throw credentialMissing(`Cannot start ${name} without ${key}. ${error.message}`);
     }
   }
   return { inherited, plain, secret };
@@ -101,14 +101,14 @@ async function readSource(source: CredentialSource, env: Environment, timeoutMs:
       return readVariable(source.name, env);
     case "inline":
       if (isSet(source.token)) return source.token;
-      throw missing(
+      throw credentialMissing(
         `The connection's entry in ${source.variable} has no token. Add it, and restart Stackhand.`,
       );
     case "input":
       return source.token;
     case "request":
       if (source.token) return source.token;
-      throw missing(
+      throw credentialMissing(
         "This connection takes its token from each HTTP request. Send the token as: Authorization: Bearer <token>",
       );
     case "file":
@@ -141,7 +141,7 @@ async function readSource(source: CredentialSource, env: Environment, timeoutMs:
 function readVariable(name: string, env: Environment): string {
   const value = env[name];
   if (isSet(value)) return value;
-  throw missing(
+  throw credentialMissing(
     `The variable ${name} is not set, empty or unexpanded. Many MCP clients pass on only the variables named in the server's entry: add it to "env" there, and restart Stackhand.`,
   );
 }
@@ -149,22 +149,25 @@ function readVariable(name: string, env: Environment): string {
 async function readCertificates(path: string): Promise<string> {
   const text = await readSmallFile(path, "CA file", MAX_CA_FILE_BYTES);
   if (text.includes("-----BEGIN CERTIFICATE-----")) return text;
-  throw missing(`The CA file ${path} holds no PEM certificate. Export the authority's certificate as PEM.`);
+  throw credentialMissing(
+    `The CA file ${path} holds no PEM certificate. Export the authority's certificate as PEM.`,
+  );
 }
 
 async function readSmallFile(path: string, kind: string, maxBytes: number): Promise<string> {
   const subject = `The ${kind} ${path}`;
   const unreadable = (error: unknown): never => {
-    throw missing(
+    throw credentialMissing(
       codeOf(error) === "ENOENT"
         ? `${subject} does not exist. Create it, or correct the path.`
         : `${subject} cannot be read (${codeOf(error)}). Check its owner and permissions.`,
     );
   };
   const info = await stat(path).catch(unreadable);
-  if (!info.isFile()) throw missing(`${subject} is a folder, pipe or device. Name an ordinary file.`);
+  if (!info.isFile())
+    throw credentialMissing(`${subject} is a folder, pipe or device. Name an ordinary file.`);
   if (info.size > maxBytes)
-    throw missing(`${subject} is too large: the limit is ${maxBytes / 1024} KiB. Check the path.`);
+    throw credentialMissing(`${subject} is too large: the limit is ${maxBytes / 1024} KiB. Check the path.`);
   return decode(await readFile(path).catch(unreadable));
 }
 
@@ -172,7 +175,9 @@ function validateToken(text: string, source: CredentialSource): string {
   const subject = `The token from ${describeCredential(source)}`;
   const token = requireHeaderValue(text, subject);
   if (/^(?:Bearer |["']|(?:export )?[A-Z]+_[A-Z0-9_]+=[^=])/.test(token)) {
-    throw missing(`${subject} starts with a quote, "Bearer" or "NAME=". Keep only the token itself.`);
+    throw credentialMissing(
+      `${subject} starts with a quote, "Bearer" or "NAME=". Keep only the token itself.`,
+    );
   }
   return token;
 }
@@ -189,21 +194,22 @@ function validateSecret(text: string, source: CredentialSource): string {
 
 function requireText(text: string, subject: string): string {
   const value = text.trim();
-  if (value === "") throw missing(`${subject} is empty. Put the value there.`);
-  if (value.includes("\0")) throw missing(`${subject} is UTF-16, or not text. Save it as UTF-8.`);
+  if (value === "") throw credentialMissing(`${subject} is empty. Put the value there.`);
+  if (value.includes("\0")) throw credentialMissing(`${subject} is UTF-16, or not text. Save it as UTF-8.`);
   return value;
 }
 
 function requireOneLine(text: string, subject: string): string {
   const value = requireText(text, subject);
-  if (/[\r\n]/.test(value)) throw missing(`${subject} has several lines. Keep only the value, on one line.`);
+  if (/[\r\n]/.test(value))
+    throw credentialMissing(`${subject} has several lines. Keep only the value, on one line.`);
   return value;
 }
 
 function requireHeaderValue(text: string, subject: string): string {
   const value = requireOneLine(text, subject);
   if (/[^ -~]/.test(value)) {
-    throw missing(
+    throw credentialMissing(
       `${subject} has a character that cannot be in a header, perhaps an invisible one. Copy it again.`,
     );
   }
@@ -214,6 +220,6 @@ function decode(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes);
 }
 
-function missing(message: string): Problem {
+function credentialMissing(message: string): Problem {
   return new Problem("credential_missing", message);
 }

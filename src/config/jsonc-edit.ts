@@ -9,7 +9,7 @@ export function setMember(text: string, path: string[], value: unknown): string 
   const root = treeOf(text);
   if (!root) {
     const gap = text === "" || /[\r\n]$/.test(text) ? "" : style.eol;
-    return text + gap + print(nested(path, value), "", style) + style.eol;
+    return text + gap + print(nestUnder(path, value), "", style) + style.eol;
   }
   const present = findNodeAtLocation(root, [...path]);
   if (present) {
@@ -17,7 +17,7 @@ export function setMember(text: string, path: string[], value: unknown): string 
   }
   const [key = "", ...above] = path.toReversed();
   const parent = findNodeAtLocation(root, above.toReversed());
-  if (parent?.type === "object") return append(text, parent, key, value, style);
+  if (parent?.type === "object") return appendMember(text, parent, key, value, style);
   return setMember(text, path.slice(0, -1), { [key]: value });
 }
 
@@ -56,7 +56,7 @@ function styleOf(text: string): Style {
   return { eol: /\r\n|\n|\r/.exec(text)?.[0] ?? "\n", unit: /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  " };
 }
 
-function append(text: string, object: Node, key: string, value: unknown, style: Style): string {
+function appendMember(text: string, object: Node, key: string, value: unknown, style: Style): string {
   const last = object.children?.at(-1);
   const outer = indentAt(text, object.offset);
   const closing = endOf(object) - 1;
@@ -84,7 +84,7 @@ function print(value: unknown, indent: string, { eol, unit }: Style): string {
   return JSON.stringify(value, null, unit).replaceAll("\n", eol + indent);
 }
 
-function nested(path: string[], value: unknown): unknown {
+function nestUnder(path: string[], value: unknown): unknown {
   return path.reduceRight((inner, key) => ({ [key]: inner }), value);
 }
 

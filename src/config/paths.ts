@@ -7,11 +7,11 @@ import { ConfigError, type Environment } from "./types.ts";
 const WINDOWS = process.platform === "win32";
 
 export function homeFolder(env: Environment): string {
-  return absolute(WINDOWS ? env.USERPROFILE : env.HOME) ?? homedir();
+  return ifAbsolute(WINDOWS ? env.USERPROFILE : env.HOME) ?? homedir();
 }
 
 export function configFolder(env: Environment): string {
-  return absolute(WINDOWS ? env.APPDATA : env.XDG_CONFIG_HOME) ?? join(homeFolder(env), ".config");
+  return ifAbsolute(WINDOWS ? env.APPDATA : env.XDG_CONFIG_HOME) ?? join(homeFolder(env), ".config");
 }
 
 export function configPath(env: Environment): string {
@@ -20,7 +20,7 @@ export function configPath(env: Environment): string {
 
 export function dataFolder(env: Environment): string {
   const folder =
-    absolute(WINDOWS ? env.LOCALAPPDATA : env.XDG_DATA_HOME) ?? join(homeFolder(env), ".local", "share");
+    ifAbsolute(WINDOWS ? env.LOCALAPPDATA : env.XDG_DATA_HOME) ?? join(homeFolder(env), ".local", "share");
   return pathVariable(env, "STACKHAND_DATA_DIR") ?? join(folder, "stackhand");
 }
 
@@ -40,6 +40,6 @@ export function pathVariable(env: Environment, name: string): string | undefined
 }
 
 /** A relative default folder would be looked up in the working folder, so it is ignored. */
-export function absolute(path: string | undefined): string | undefined {
+export function ifAbsolute(path: string | undefined): string | undefined {
   return path !== undefined && isAbsolute(path) ? path : undefined;
 }

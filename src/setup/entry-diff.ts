@@ -18,7 +18,7 @@ export function diffEntry(
   written: Record<string, string> = {},
 ): string[] {
   const print = (entry: JsonObject | undefined) =>
-    entry ? format.print([key, name], masked(entry, written)) : "";
+    entry ? format.print([key, name], maskEntry(entry, written)) : "";
   return diffLines(print(before), print(after)).flatMap(({ added, removed, value }) => {
     const sign = (added && "+") || (removed && "-") || " ";
     return value
@@ -29,7 +29,7 @@ export function diffEntry(
 }
 
 /** Masks an entry's variables and headers, where the user may have put secrets. */
-function masked(entry: JsonObject, written: Record<string, string>): JsonObject {
+function maskEntry(entry: JsonObject, written: Record<string, string>): JsonObject {
   const inner = ([name, value]: [string, unknown]) => [
     name,
     SHOWN_VARIABLES.test(name) || written[name] === value ? value : MASK,

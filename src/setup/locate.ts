@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { absolute, homeFolder } from "../config/paths.ts";
+import { homeFolder, ifAbsolute } from "../config/paths.ts";
 import type { Environment } from "../config/types.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { Problem } from "../core/problem.ts";
@@ -23,17 +23,17 @@ export function thisMachine(env: Environment): Machine {
 
 function foldersOf({ env, platform }: Machine): Folders {
   const home = homeFolder(env);
-  const xdg = absolute(env.XDG_CONFIG_HOME) ?? join(home, ".config");
+  const xdg = ifAbsolute(env.XDG_CONFIG_HOME) ?? join(home, ".config");
   const apps: Partial<Record<NodeJS.Platform, string>> = {
     darwin: join(home, "Library", "Application Support"),
-    win32: absolute(env.APPDATA) ?? join(home, "AppData", "Roaming"),
+    win32: ifAbsolute(env.APPDATA) ?? join(home, "AppData", "Roaming"),
   };
   return {
     home,
     xdg,
     apps: apps[platform] ?? xdg,
     platform,
-    folderFromVariable: (name) => absolute(env[name]),
+    folderFromVariable: (name) => ifAbsolute(env[name]),
   };
 }
 
@@ -42,7 +42,7 @@ function packagedFolders(client: Client, machine: Machine): string[] {
   const { packagePrefix } = client;
   const folders = foldersOf(machine);
   const packages = join(
-    absolute(machine.env.LOCALAPPDATA) ?? join(folders.home, "AppData", "Local"),
+    ifAbsolute(machine.env.LOCALAPPDATA) ?? join(folders.home, "AppData", "Local"),
     "Packages",
   );
   if (machine.platform !== "win32" || !packagePrefix || !existsSync(packages)) return [];

@@ -13,7 +13,7 @@ const STORE_TOKEN_FIX = "Add it to the config file, with a stored token: stackha
 const STORE_VARIABLES = ["STACKHAND_SECRET", "STACKHAND_DATABASE_URL"];
 
 /** The server's environment under a client that passes on only the home folder and the entry's variables. */
-function environmentOf(entry: JsonObject, shell: Environment): Environment {
+function strippedEnvironmentOf(entry: JsonObject, shell: Environment): Environment {
   const forwarded = Array.isArray(entry.env_vars) ? entry.env_vars.map(String) : [];
   const named = Object.entries(variablesOf(entry)).map(([name, value]) => [
     name,
@@ -35,7 +35,7 @@ function environmentOf(entry: JsonObject, shell: Environment): Environment {
 export function checkStrippedEnvironment(engine: Engine, entry: JsonObject): Finding[] {
   const { config } = engine;
   const providers = [...engine.providers];
-  const env = environmentOf(entry, config.env);
+  const env = strippedEnvironmentOf(entry, config.env);
   let strippedConfig: Config;
   try {
     strippedConfig = loadConfig(env, providers);

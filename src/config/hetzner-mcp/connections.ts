@@ -23,13 +23,14 @@ export function mergeHetznerMcpConnections(
     const { connection, formerName } = candidate;
     if (!isHetznerOrRobot(connection)) return [candidate];
     // hetzner-mcp does not read this variable, so it must neither displace an entry nor get around its limits.
-    if (!formerName && listed.some((other) => overlap(other.connection, connection))) return [];
+    if (!formerName && listed.some((other) => sharesNameOrCredential(other.connection, connection)))
+      return [];
     return [applyHetznerMcpSettings(candidate, file, context.env)];
   });
   return [...listed, ...fromVariables];
 }
 
-function overlap(first: Connection, second: Connection): boolean {
+function sharesNameOrCredential(first: Connection, second: Connection): boolean {
   return first.name === second.name || isDeepStrictEqual(first.credential, second.credential);
 }
 

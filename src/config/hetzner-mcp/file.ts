@@ -3,7 +3,7 @@ import { describeInvalidName } from "../connection-name.ts";
 import { ConfigDocument } from "../document.ts";
 import { missingFileError, readConfigBytes } from "../file.ts";
 import { isPath } from "../pasted-tokens.ts";
-import { absolute, configFolder, homeFolder, pathVariable, resolvePath } from "../paths.ts";
+import { configFolder, homeFolder, ifAbsolute, pathVariable, resolvePath } from "../paths.ts";
 import { listConnectionEntries, readSection } from "../section.ts";
 import type { Environment } from "../types.ts";
 import { type EntrySettings, entrySchema, HETZNER_MCP_RULES, hetznerMcpFileSchema } from "./schema.ts";
@@ -46,27 +46,27 @@ export function readHetznerMcpFile(env: Environment): HetznerMcpFile {
 function findDocument(env: Environment): ConfigDocument | undefined {
   const named = pathVariable(env, PATH_VARIABLE);
   if (named) {
-    const document = open(named);
+    const document = openDocument(named);
     if (!document) throw missingFileError(named, PATH_VARIABLE);
     return document;
   }
   // With an explicit config file, as in the demo, no connection may come from the home folder as well.
   if (env.STACKHAND_CONFIG) return undefined;
-  const folder = absolute(env.XDG_CONFIG_HOME) ?? configFolder(env);
+  const folder = ifAbsolute(env.XDG_CONFIG_HOME) ?? configFolder(env);
   return (
-    open(join(folder, "hetzner-mcp", "config.json")) ??
-    open(join(homeFolder(env), ".hetzner-mcp", "config.json"))
+    openDocument(join(folder, "hetzner-mcp", "config.json")) ??
+    openDocument(join(homeFolder(env), ".hetzner-mcp", "config.json"))
   );
 }
 
-function open(path: string, chosenBy = PATH_VARIABLE): ConfigDocument | undefined {
+function openDocument(path: string, chosenBy = PATH_VARIABLE): ConfigDocument | undefined {
   const bytes = readConfigBytes(path, chosenBy);
   return bytes && new ConfigDocument(path, bytes);
 }
 
 function openBase(document: ConfigDocument, written: string, env: Environment): ConfigDocument {
   const path = resolvePath(written, dirname(document.path), env);
-  const base = open(path, `"extends" at ${document.place(["extends"])}`);
+  const base = openDocument(path, `"extends" at ${document.place(["extends"])}`);
   if (base) return base;
   const shown = isPath(written) ? path : "a file";
   throw document.error(

@@ -41,7 +41,7 @@ const TYPES: Partial<Record<ListingField["type"], [fits: (text: string) => boole
  * A listing's variables. For one that is in both `form_fields` and `mcp.env`, the form's rules apply, and either can
  * mark it secret.
  */
-export function fieldsOf({ mcp, form_fields }: Listing): ListingField[] {
+export function listFields({ mcp, form_fields }: Listing): ListingField[] {
   const fields = new Map<string, ListingField>();
   for (const { key, label = key, hint, required, secret } of mcp?.env ?? []) {
     fields.set(key, { type: "text", env_variable: key, label, hint, required, secret });
@@ -51,7 +51,7 @@ export function fieldsOf({ mcp, form_fields }: Listing): ListingField[] {
       field.type === "password" || field.type === "random" || fields.get(field.env_variable)?.secret;
     fields.set(field.env_variable, { ...field, secret: secret ?? false });
   }
-  for (const name of [...fields.values()].flatMap(namesOf)) {
+  for (const name of [...fields.values()].flatMap(variableNamesOf)) {
     if (!isVariableName(name))
       throw unsupportedListing(`${JSON.stringify(name)} cannot be the name of a variable`);
     if (HOST_VARIABLES.test(name))
@@ -96,16 +96,16 @@ export async function fillFields(
       given.get(name)?.value ?? (field.type === "random" ? randomValue(field) : await ask?.(field)) ?? "";
     const error = findValueError(field, answer);
     if (error) errors.push(`${name} (${field.label}) ${error}.`);
-    const value = asStored(field, answer || String(field.default ?? ""));
+    const value = normaliseValue(field, answer || String(field.default ?? ""));
     if (value === "") variables.delete(name);
-    else for (const each of namesOf(field)) variables.set(each, { value, secret });
+    else for (const each of variableNamesOf(field)) variables.set(each, { value, secret });
   }
   if (errors.length === 0) return variables;
   const fix = "Give a value with --env NAME=value, or with --secret NAME from the variable of that name.";
   throw new Problem("invalid_arguments", `${errors.join(" ")} ${fix}`);
 }
 
-function namesOf({ type, env_variable, alias_env_variables = [] }: ListingField): string[] {
+function variableNamesOf({ type, env_variable, alias_env_variables = [] }: ListingField): string[] {
   return type === "app_base_url" ? [env_variable, ...alias_env_variables] : [env_variable];
 }
 
@@ -117,7 +117,7 @@ function patternOf({ env_variable }: ListingField, regex: string): RegExp {
   }
 }
 
-function asStored({ type, trailing_slash }: ListingField, value: string): string {
+function normaliseValue({ type, trailing_slash }: ListingField, value: string): string {
   if (type !== "app_base_url" || value === "") return value;
   return value.replace(/(?<!\/)\/*$/, trailing_slash ? "/" : "");
 }

@@ -2,7 +2,13 @@ import { type DockerFlag, dockerLaunchOf } from "../../core/docker.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import { Problem } from "../../core/problem.ts";
 import { type BridgeDraft, refuseFlags } from "./draft.ts";
-import { type FieldPrompt, fieldsOf, fillFields, type ListingField, type ProgramVariable } from "./fields.ts";
+import {
+  type FieldPrompt,
+  fillFields,
+  type ListingField,
+  listFields,
+  type ProgramVariable,
+} from "./fields.ts";
 import { type ListedServer, type Listing, serverOf, unsupportedListing } from "./listing.ts";
 
 const PLACEHOLDER = /\$\{(?:ENV:)?(\w+)(?::-([^}]{0,1000}))?\}/g;
@@ -34,22 +40,22 @@ export interface ListingChoices {
 
 export async function draftOfListing(listing: Listing, choices: ListingChoices): Promise<BridgeDraft> {
   const server = serverOf(listing);
-  const fields = fieldsOf(listing);
+  const fields = listFields(listing);
   const { url, container, local } = choices;
   if (server.transport === "http")
     refuseFlags("This listing is reached at a URL", { "--container": container, "--local": local });
   else refuseFlags("This listing starts a command", { "--url": url });
   const draft =
     server.transport === "http"
-      ? await endpointOf(listing, server, fields, choices)
-      : await programOf(listing, server, fields, choices);
+      ? await draftOfUrlListing(listing, server, fields, choices)
+      : await draftOfCommandListing(listing, server, fields, choices);
   const { host_software = [], notes } = listing.mcp?.requires ?? {};
   const needs = [...host_software, ...(notes ? [notes] : [])].join("; ");
   const needed = needs ? [`The listing says that it needs: ${needs.trimEnd().replace(/\.?$/, ".")}`] : [];
   return { ...draft, notes: [...draft.notes, ...needed] };
 }
 
-async function endpointOf(
+async function draftOfUrlListing(
   { mcp }: Listing,
   { auth, ...server }: Extract<ListedServer, { transport: "http" }>,
   fields: ListingField[],
@@ -92,7 +98,7 @@ async function endpointOf(
   return { url, token, tokenHeader, notes };
 }
 
-async function programOf(
+async function draftOfCommandListing(
   { id }: Listing,
   server: Extract<ListedServer, { transport: "stdio" }>,
   fields: ListingField[],

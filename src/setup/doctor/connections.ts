@@ -10,10 +10,10 @@ export async function checkConnections(engine: Engine): Promise<Check[]> {
   const { connections } = engine.config;
   if (connections.length === 0)
     return [warning("connections", "No connection is configured.", "Run: stackhand init")];
-  return (await Promise.all(connections.map((connection) => checkOne(engine, connection)))).flat();
+  return (await Promise.all(connections.map((connection) => checkOneConnection(engine, connection)))).flat();
 }
 
-async function checkOne(engine: Engine, connection: Connection): Promise<Check[]> {
+async function checkOneConnection(engine: Engine, connection: Connection): Promise<Check[]> {
   const { name, provider, credential, bridge } = connection;
   const subject = `connection ${name}`;
   if (credential?.from === "request") {

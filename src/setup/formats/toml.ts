@@ -19,7 +19,7 @@ export const toml: Format = {
 
   set: (text, path, value) =>
     editWholeLines(text, (whole, eol) => {
-      const statements = statementsOf(whole);
+      const statements = splitStatements(whole);
       const parent = path.slice(0, -1);
       const header = statements.find((each) => each.kind === "header" && isAt(each, parent));
       if (header && parent.length > 1) return setInTable(statements, header, path, value, eol);
@@ -35,7 +35,7 @@ export const toml: Format = {
 
   remove: (text, path) =>
     editWholeLines(text, (whole) => {
-      const statements = statementsOf(whole);
+      const statements = splitStatements(whole);
       const isGapBefore = (each: Statement, next: Statement | undefined) =>
         each.text.trim() === "" && next?.kind === "header" && isUnder(next, path);
       return statements
@@ -60,7 +60,7 @@ function parseToml(text: string): unknown {
 const TOKEN = /"""(?:\\[\s\S]|[^\\])*?"{3,5}|'{3}[\s\S]*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*|[[\]{}\n]/g;
 
 /** Splits a valid text at each line break outside strings and brackets, because smol-toml gives no positions. */
-function statementsOf(whole: string): Statement[] {
+function splitStatements(whole: string): Statement[] {
   const statements: Statement[] = [];
   let table: string[] = [];
   let [start, depth] = [0, 0];
@@ -70,7 +70,7 @@ function statementsOf(whole: string): Statement[] {
     if (token !== "\n" || depth > 0) continue;
     const text = whole.slice(start, index + 1);
     start = index + 1;
-    const keys = soleKeys(parseToml(text));
+    const keys = singleKeyPath(parseToml(text));
     if (keys.length === 0) statements.push({ text, kind: "other", path: [] });
     else if (text.trimStart().startsWith("[")) {
       table = keys;
@@ -80,9 +80,9 @@ function statementsOf(whole: string): Statement[] {
   return statements;
 }
 
-function soleKeys(value: unknown): string[] {
+function singleKeyPath(value: unknown): string[] {
   const [sole, another] = isJsonObject(value) ? Object.entries(value) : [];
-  return sole && !another ? [sole[0], ...soleKeys(sole[1])] : [];
+  return sole && !another ? [sole[0], ...singleKeyPath(sole[1])] : [];
 }
 
 function isUnder(statement: Statement, path: string[]): boolean {
