@@ -65,10 +65,9 @@ export function addKeyCommands(program: Command, cli: Cli): void {
 function addKeyOptions(command: Command): Command {
   return command
     .addOption(
-      new Option(
-        "--capability <level>",
-        "the key's highest capability (default for a new key: read)",
-      ).choices(CAPABILITIES),
+      new Option("--capability <level>", "the key's highest capability; read for a new key").choices(
+        CAPABILITIES,
+      ),
     )
     .option("--expires <when>", "a time from now such as 30d, a date, or never")
     .option("--connections <names>", "the connections that the key may use, comma-separated, or all")

@@ -119,7 +119,8 @@ export function buildProgram(cli: Cli): Command {
       const { runDemo } = await import("./demo.ts");
       cli.exitCode = await runDemo(command, cli.env, (argv, env) => runCli(argv, env, "stackhand demo"));
     });
-  return program;
+  // Names only: with aliases and arguments, the first column leaves the descriptions no room to wrap.
+  return program.helpCommand(true).configureHelp({ subcommandTerm: (command) => command.name() });
 }
 
 function addressOf({ url, socketPath, surfaces, onlySurface }: Connection): string {

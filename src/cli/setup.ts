@@ -38,9 +38,14 @@ export function addSetupCommands(program: Command, cli: Cli): void {
     .option("--ca-file <path>", "PEM certificates to trust in place of the built-in ones")
     .option("--token-stdin", "read the token from standard input, even where it is optional")
     .addOption(
-      new Option("--store <where>", "where to keep the token (default: file)").choices(["keychain", "file"]),
+      new Option("--store <where>", "where to keep the token; a file by default").choices([
+        "keychain",
+        "file",
+      ]),
     )
-    .addOption(new Option("--capability <level>", "what agents may do (default: read)").choices(CAPABILITIES))
+    .addOption(
+      new Option("--capability <level>", "what agents may do; read by default").choices(CAPABILITIES),
+    )
     .option("--no-check", "add the connection without testing it")
     .option("--client <name>", "then install in this client; may be repeated", collectList)
     .option("--yes", "use the defaults instead of prompting")

@@ -1,3 +1,4 @@
+import { counted } from "../core/counted.ts";
 import { Problem } from "../core/problem.ts";
 import { type Result, toTable } from "../core/result.ts";
 import { whyStale } from "../engine/journal/outcome.ts";
@@ -39,17 +40,17 @@ export function runPrune({ engine }: Cli, flags: StoreFlags & { olderThan: strin
     let { groups, counts } = await select();
     const age = `from before ${new Date(before).toISOString()}`;
     if (!flags.yes) {
-      const loss = `This deletes ${counts.pruned} changes ${age}. They can then no longer be listed, undone or revealed.`;
+      const loss = `This deletes ${counted(counts.pruned, "change")} ${age}. A deleted change cannot be listed, undone or revealed.`;
       if (!(await confirmLoss(loss, flags))) return { ...declinedResult(loss), data: counts };
       // Select again, because a change may have been undone while the prompt was open.
       ({ groups, counts } = await select());
     }
     await deleteChanges(connected.db, groups);
     await rewriteFiles(connected);
-    const others = ` ${counts.kept} were kept, because they are open, waiting, or linked by an undo or a resume to a change that was kept.`;
+    const others = ` Kept ${counts.kept}: a change stays while it is open, waiting, or linked by an undo or a resume to one that stays.`;
     return {
       outcome: "ok",
-      message: `${counts.pruned} changes ${age} were deleted.${counts.kept > 0 ? others : ""}`,
+      message: `Deleted ${counted(counts.pruned, "change")} ${age}.${counts.kept > 0 ? others : ""}`,
       data: counts,
     };
   });
@@ -69,7 +70,7 @@ export async function runResetSecret({ engine: { config } }: Cli, flags: StoreFl
 
 export async function runForgetLogins({ engine }: Cli): Promise<Result> {
   const count = await (await engine.store()).rejectedLogins.forget();
-  const message = `${count} rejected logins were cleared, and the next call tries each once more. After three failed logins, Robot blocks this IP address for 10 minutes.`;
+  const message = `Cleared ${counted(count, "rejected login")}. The next call tries each once more. After three failed logins, Robot blocks this IP address for 10 minutes.`;
   return { outcome: "ok", message: count > 0 ? message : "There are no rejected logins to clear." };
 }
 

@@ -46,8 +46,8 @@ describe("tokens in the environment", () => {
   });
 
   test.each([
-    [{ HETZNER_TOKEN_HETZNER: "t" }, /^HETZNER_TOKEN and HETZNER_TOKEN_HETZNER both make .*"hetzner"/],
-    [{ HETZNER_TOKEN_ACCOUNT: "t", HETZNER_ACCOUNT_TOKEN: "t" }, /both make .*"account". Rename/],
+    [{ HETZNER_TOKEN_HETZNER: "t" }, /^HETZNER_TOKEN and HETZNER_TOKEN_HETZNER both define .*"hetzner"/],
+    [{ HETZNER_TOKEN_ACCOUNT: "t", HETZNER_ACCOUNT_TOKEN: "t" }, /both define .*"account". Rename/],
     [{ HETZNER_TOKEN_: "t" }, /^HETZNER_TOKEN_: "" cannot be a connection name/],
     [{ HCLOUD_ENDPOINT: "localhost:1" }, /^HCLOUD_ENDPOINT must start with/],
   ])("%j stops start-up", (env, message) => {

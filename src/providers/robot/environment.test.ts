@@ -26,7 +26,7 @@ test.each([
     { ...PAIR, HETZNER_ROBOT_PASSWORD_X: "p" },
     "Set HETZNER_ROBOT_USER_X, or unset HETZNER_ROBOT_PASSWORD_X.",
   ],
-  [{ ...PAIR, HETZNER_TOKEN_ROBOT: "t" }, "HETZNER_TOKEN_ROBOT and HETZNER_ROBOT_USER both make"],
+  [{ ...PAIR, HETZNER_TOKEN_ROBOT: "t" }, "HETZNER_TOKEN_ROBOT and HETZNER_ROBOT_USER both define"],
 ])("%j stops start-up", (env, message) => {
   expect(() => load(env)).toThrow(message);
 });
