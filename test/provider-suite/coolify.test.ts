@@ -43,7 +43,7 @@ await describeProvider("coolify", {
       "builtWith",
       "buildEnv",
     ],
-    // A service's `docker_compose` is generated anew at each start, and `seeded` is the simulator's own flag.
+    // A service's `docker_compose` is regenerated at each start, and `seeded` is the simulator's own flag.
     ...["docker_compose", "seeded"],
   ],
   normalize,

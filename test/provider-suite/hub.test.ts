@@ -52,6 +52,7 @@ const cases = [
   ["enable_user_config", PHOTOS, { given: withApp("photos", { userConfigEnabled: false }) }],
   ["disable_user_config", PHOTOS],
   ["create_custom_app", { name: "Second", config: services("second:1") }, { planned }],
+  // The Hub would mark a running app as due for a restart, which an undo does not take back.
   [
     "update_custom_app",
     { appUrn: "own", config: services("own:2") },
@@ -98,7 +99,7 @@ await describeProvider("hub", {
     return { sim, connection: { provider: "hub", url: sim.url, token: sim.token } };
   },
   state: ({ state }) => ({ ...state, apps: Object.fromEntries(state.apps.map((app) => [app.urn, app])) }),
-  // The Hub gives `id`, `subnet` and `hash` anew to what an undo recreates.
+  // The Hub assigns a new `id`, `subnet` or `hash` to a resource that an undo recreates.
   volatile: [
     "id",
     "subnet",
@@ -110,6 +111,7 @@ await describeProvider("hub", {
     "logs",
     "cachedTools",
   ],
+  // The Hub cannot set a field back to null, only to "". Uninstalling an app keeps its empty data folder.
   normalize: (_, value) =>
     value === null || value === "" || JSON.stringify(value) === "{}" ? undefined : value,
   checkRequests: (requests, { id }) =>

@@ -131,6 +131,11 @@ export const workloadCases = [
       [`clone_${kind}`, { uuid, name: "copy" }, { planned, repeat: "acts again" }],
       [`set_${kind}_variables`, variables],
       [
+        `set_${kind}_variables`,
+        { uuid, variables: { REGION: "us" }, is_literal: true },
+        { given: after(`set_${kind}_variables`, variables) },
+      ],
+      [
         `delete_${kind}_variable`,
         { uuid, key: "REGION" },
         { given: after(`set_${kind}_variables`, variables) },
