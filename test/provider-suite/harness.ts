@@ -121,9 +121,8 @@ async function expectWrite({
 }) {
   const result = await write();
   expectOutcome(result, outcome);
-  expect
-    .soft({ planned: result.planned, undoable: result.undoable })
-    .toEqual({ planned, undoable: !irreversible });
+  expect(result.planned, "the write was planned").toBe(planned);
+  expect(result.undoable, "the write is undoable").toBe(!irreversible);
   expect(result.sent.length === 0, "the write sent no mutating request").toBe(readOnly);
   checkRequests(result.requests);
   return result;
