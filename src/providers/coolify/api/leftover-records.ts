@@ -1,4 +1,4 @@
-import { parseDocument } from "yaml";
+import { tryParseCompose } from "./compose-yaml.ts";
 import { isUp, type Reported, stateOf } from "./status.ts";
 
 interface Container extends Reported {
@@ -19,11 +19,10 @@ interface Service extends Reported {
  */
 export function withoutLeftovers<Row extends Service>(service: Row): Row {
   if (stateOf(service) !== "degraded") return service;
-  const file = parseDocument(String(service.docker_compose_raw));
+  const declared = tryParseCompose(service.docker_compose_raw)?.services;
   const all = [...(service.applications ?? []), ...(service.databases ?? [])];
   const isLeftOver = ({ name }: Container) =>
-    (file.has("services") && !file.hasIn(["services", name])) ||
-    all.some((twin) => twin.name === name && isUp(twin));
+    (declared && !Object.hasOwn(declared, name)) || all.some((twin) => twin.name === name && isUp(twin));
   const down = all.filter((container) => !isUp(container) && !container.exclude_from_status);
   return down.length > 0 && down.every(isLeftOver) ? { ...service, status: "running" } : service;
 }

@@ -24,7 +24,7 @@ test.each(["4.0.0", "4.3.11"])(
   },
 );
 
-test("after a lost reply the new application is told from its namesake, and is not created twice", async () => {
+test("after a lost reply the new application is not confused with an older one of the same name, and is not created twice", async () => {
   const { write, sim } = await openDemoStack();
   await write(CREATE, REPOSITORY);
   sim.inject({ kind: "drop", mutating: true, apply: true });
@@ -64,7 +64,7 @@ test.each([
   expect((await write(CREATE, { ...REPOSITORY, ...settings })).outcome).toBe("planned");
 });
 
-test("a domain in use and a server with two destinations each fail with the way out", async () => {
+test("a domain in use and a server with two destinations each fail, and say how to fix it", async () => {
   const { write, sim } = await openDemoStack();
   expect(await write(CREATE, { ...REPOSITORY, domains: "https://shop.example.com" })).toMatchObject({
     outcome: "failed",

@@ -21,7 +21,7 @@ function portMove(row: JsonObject, args: ApplicationArgs) {
 
 /** New values for the fields that would otherwise still name the old port. */
 export function impliedByPort(row: JsonObject, args: ApplicationArgs): ApplicationArgs {
-  // Both serve with nginx on port 80. For is_static, Coolify sets that port itself.
+  // A static site is served by nginx on port 80. For is_static, Coolify sets that port itself.
   const turnsStatic = args.is_static || (args.build_pack === "static" && !args.as_given);
   const port = turnsStatic && args.ports_exposes === undefined ? { ports_exposes: "80" } : {};
   const move = portMove(row, { ...args, ...port });

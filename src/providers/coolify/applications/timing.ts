@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { JsonObject } from "../../../core/result.ts";
+import { servicesIn } from "../api/compose-yaml.ts";
 import { addressesIn, hasSameHostAndPath, urlsIn } from "../api/domains.ts";
 import { isAtLeast, readVersion } from "../api/version.ts";
 import { rowsIn } from "../builders/request.ts";
@@ -10,7 +11,6 @@ import {
   type TimingInput,
   type TimingRule,
 } from "../builders/timing.ts";
-import { servicesIn } from "../workloads/compose-file.ts";
 
 type Rule = (subject: TimingInput) => Timing | Promise<Timing>;
 

@@ -9,14 +9,14 @@ import {
   extendPlan,
   type OperationName,
   type PlanExtras,
-  resolveWrite,
+  resolveRow,
   type WriteDefinition,
   writeInfoOf,
 } from "./definition.ts";
 import { encodeArguments } from "./fields.ts";
 import { describeOwner } from "./owner.ts";
 import { callRoute } from "./request.ts";
-import { locateRow, nameOf, type ResourceType, targetOf } from "./resource-type.ts";
+import { nameOf, type ResourceType, targetOf } from "./resource-type.ts";
 
 export interface ActionPlan<Memo, Args> extends PlanExtras {
   /** The title, with `%` in place of the row's name. */
@@ -69,11 +69,7 @@ export function action<Name extends OperationName, Memo>(
     ...writeInfoOf(definition, resourceType),
     stored: { state: stateSchema(definition.memo), receipt: actionReceipt },
     async prepare(context, given) {
-      const { row, args } = await locateRow(
-        context,
-        resourceType,
-        await resolveWrite(context, definition, resourceType, given),
-      );
+      const { row, args } = await resolveRow(context, definition, resourceType, given);
       const { title, diff = [], memo, send, ...extras } = await definition.plan(context, row, args);
       const name = nameOf(resourceType, row);
       const owner = await describeOwner(context, resourceType, args);

@@ -9,12 +9,13 @@ import { requireVersion } from "../api/version.ts";
 import { DOCUMENT_FIELD, SCRIPT_FIELD } from "../secret-fields.ts";
 import { type FieldRules, requirePlainText, ruleOf } from "./fields.ts";
 import { type Endpoint, routeOf } from "./request.ts";
-import type { ResourceType } from "./resource-type.ts";
+import { locateRow, type ResourceType } from "./resource-type.ts";
 import { asGivenArgument, type TimingTable } from "./timing.ts";
 
 type WithoutPrefix<Id> = Id extends `coolify.${infer Name}` ? Name : never;
 type KeyOfAny<Union> = Union extends Record<string, never> ? never : keyof Union;
 type ValueInAny<Union, Key> = Union extends unknown ? Union[Key & keyof Union] : never;
+/** `Pick` keeps the keys that all members have, and the mapped type adds the others as optional. */
 type Merged<Union> = Pick<Union, keyof Union> & { [Key in KeyOfAny<Union>]?: ValueInAny<Union, Key> };
 
 /** An operation's id without `coolify.`, optionally only those that match a pattern such as `delete_${string}`. */
@@ -141,8 +142,18 @@ export async function resolveWrite(
   return resolveArguments(context, definition, args);
 }
 
+/** Resolves the arguments of a write to an existing row, and finds that row. */
+export async function resolveRow(
+  context: Context,
+  definition: Definition,
+  resourceType: ResourceType,
+  args: JsonObject,
+) {
+  return locateRow(context, resourceType, await resolveWrite(context, definition, resourceType, args));
+}
+
 export function extendPlan<State>(
-  { danger }: WriteDefinition,
+  { danger }: Pick<WriteDefinition, "danger">,
   own: Prepared<State>,
   added: PlanExtras = {},
 ): Prepared<State> {

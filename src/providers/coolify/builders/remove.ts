@@ -12,13 +12,13 @@ import {
   type OperationName,
   type PlanExtras,
   type Resolved,
-  resolveWrite,
+  resolveRow,
   type WriteDefinition,
   writeInfoOf,
 } from "./definition.ts";
 import { describeOwner } from "./owner.ts";
 import { callRoute, routeOf } from "./request.ts";
-import { findRow, listRows, locateRow, nameOf, type ResourceType, targetOf } from "./resource-type.ts";
+import { findRow, listRows, nameOf, type ResourceType, targetOf } from "./resource-type.ts";
 import { describeTimings, type Timings } from "./timing.ts";
 
 export interface RemoveDefinition<Given = JsonObject, Added = JsonObject>
@@ -59,16 +59,13 @@ export function remove<Name extends OperationName, Added extends JsonObject>(
     ...writeInfoOf(definition, resourceType),
     stored: { state: removeState, receipt: z.null() },
     async prepare(context, given) {
-      const { row, args } = await locateRow(
-        context,
-        resourceType,
-        await resolveWrite(context, definition, resourceType, given),
-      );
+      const { row, args } = await resolveRow(context, definition, resourceType, given);
       const name = nameOf(resourceType, row);
       const chosen = switches.filter((each) => args[each]);
       const restore = definition.restore?.(row, args);
+      const owner = await describeOwner(context, resourceType, args);
       const plan = {
-        title: `delete ${name}${await describeOwner(context, resourceType, args)}${chosen.length > 0 ? ` with ${chosen.join(", ")}` : ""}`,
+        title: `delete ${name}${owner}${chosen.length > 0 ? ` with ${chosen.join(", ")}` : ""}`,
         target: targetOf(context, resourceType, args),
         diff: [{ field: noun, before: pick(row, [resourceType.key ?? "uuid", label]) }],
         removal: definition.danger,
@@ -76,11 +73,8 @@ export function remove<Name extends OperationName, Added extends JsonObject>(
         irreversible: restore ? undefined : `Coolify cannot bring a deleted ${noun} back.`,
         state: { name, args, label: row[label], restore },
       };
-      return extendPlan(
-        { ...definition, danger: undefined },
-        plan,
-        await definition.assess?.(context, row, args),
-      );
+      // The definition's danger is already the plan's `removal`, which an undo may waive.
+      return extendPlan({}, plan, await definition.assess?.(context, row, args));
     },
     async send(context, _, { args }) {
       await callRoute(context, definition, args, z.unknown());

@@ -1,12 +1,9 @@
 import { pick } from "../../../core/collections.ts";
 import { Problem, ProviderProblem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
-import { dynamicCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { WriteOperation } from "../../../provider-api/operation.ts";
 import type { SequenceCall } from "../../../provider-api/sequence.ts";
-import type { Sent } from "../../../provider-api/write.ts";
-import { describeDrift } from "../../../provider-kit/read-back.ts";
 import { MASK } from "../../../redact/mask.ts";
 import { DOCUMENT_FIELD } from "../secret-fields.ts";
 import {
@@ -15,33 +12,24 @@ import {
   type OperationName,
   type PlanExtras,
   type Resolved,
-  resolveWrite,
+  resolveRow,
   type WriteDefinition,
   writeInfoOf,
 } from "./definition.ts";
-import {
-  changesOf,
-  compareFields,
-  dangersOf,
-  diffOf,
-  isEqualIn,
-  ruleOf,
-  storedFields,
-  valueIn,
-} from "./fields.ts";
+import { changesOf, compareFields, dangersOf, diffOf, ruleOf, storedFields, valueIn } from "./fields.ts";
 import { describeOwner } from "./owner.ts";
-import { bodyArguments, pathArguments, routeOf } from "./request.ts";
-import { locateRow, nameOf, type ResourceType, targetOf } from "./resource-type.ts";
-import { isNever, requireEffect, timingsOf, whyNoEffect } from "./timing.ts";
+import { bodyArguments } from "./request.ts";
+import { nameOf, type ResourceType, targetOf } from "./resource-type.ts";
+import { requireEffect, timingsOf } from "./timing.ts";
 import {
   checkUpdate,
-  findUpdated,
   type UpdateReceipt,
   type UpdateState,
   updateReceipt,
   updateState,
 } from "./update-check.ts";
 import { markPartlySaved, type RequestPlan, sendUpdate } from "./update-requests.ts";
+import { inverseArguments, undoOfUpdate } from "./update-undo.ts";
 
 export interface UpdateSteps extends RequestPlan {
   /**
@@ -86,34 +74,9 @@ export function update<Name extends OperationName, Added extends JsonObject>(
   const bodyOf = (args: JsonObject) =>
     bodyArguments(route, { ...args, ...(param && { [param]: undefined }) });
 
-  /** Converts a stored value to the route's type. Coolify returns some flags as numbers, and some ports as text. */
-  function asArgument(name: string, value: unknown): unknown {
-    const types = [routeOf(route).body?.[name]?.type].flat();
-    if (types.includes("boolean")) return Boolean(value);
-    if (value === null) return null;
-    if (types.includes("integer") || types.includes("number")) return Number(value);
-    return types.includes("string") ? String(value) : value;
-  }
-
-  function inverseArguments({ args, before, address: stableAddress }: UpdateState): JsonObject {
-    const address = {
-      ...pathArguments(route, args),
-      ...pick(args, param ? [param] : []),
-      ...stableAddress,
-    };
-    const required = pick(args, routeOf(route).required ?? []);
-    const earlier = Object.entries(before).map(([name, value]) => [name, asArgument(name, value)]);
-    return {
-      ...required,
-      ...address,
-      ...Object.fromEntries(earlier),
-      ...(definition.timing && { as_given: true }),
-    };
-  }
-
   function whyIrreversible(state: UpdateState, hidden: string[]): string | undefined {
     if (hidden.length > 0) return `Coolify does not show the earlier ${hidden.join(", ")}.`;
-    const issues = info.args.safeParse(inverseArguments(state)).error?.issues ?? [];
+    const issues = info.args.safeParse(inverseArguments(resourceType, definition, state)).error?.issues ?? [];
     const rejected = issues.map(({ path }) => String(path[0] ?? "state"));
     return rejected.length > 0
       ? `Coolify's API cannot set the earlier ${rejected.join(", ")} again.`
@@ -121,24 +84,15 @@ export function update<Name extends OperationName, Added extends JsonObject>(
   }
 
   async function prepare(context: Context, given: JsonObject) {
-    const located = await locateRow(
-      context,
-      resourceType,
-      await resolveWrite(context, definition, resourceType, given),
-    );
-    const { row, args: requested } = located;
+    const { row, args: requested } = await resolveRow(context, definition, resourceType, given);
     const requestedChanges = changesOf(fields, bodyOf(requested), row);
     if (Object.keys(storedFields(fields, bodyOf(requested))).length === 0) {
       throw new Problem("invalid_arguments", "Pass a field to change.");
     }
-    const subject = {
-      context,
-      row: { ...row, ...pick(requested, Object.keys(requested)) },
-      stored: row,
-      args: requested,
-    };
-    const names = requestedChanges.map(({ name }) => name);
-    if (!requested.as_given) requireEffect(await timingsOf(timing, names, subject));
+    const merged = { ...row, ...pick(requested, Object.keys(requested)) };
+    const timingsFor = (names: string[]) =>
+      timingsOf(timing, names, { context, row: merged, stored: row, args: requested });
+    if (!requested.as_given) requireEffect(await timingsFor(requestedChanges.map(({ name }) => name)));
 
     const { planExtras, implied = {}, ...steps } = (await definition.steps?.(context, row, requested)) ?? {};
     const args = { ...requested, ...implied };
@@ -159,12 +113,13 @@ export function update<Name extends OperationName, Added extends JsonObject>(
     const name = nameOf(resourceType, row);
     const target = targetOf(context, resourceType, args);
     const also = { ...definition.also?.(row, args), ...steps.also };
-    const timings = await timingsOf(timing, listed, subject);
+    const timings = await timingsFor(listed);
     const state: UpdateState = { ...steps, name, args, wanted, before, also, timings, target };
     if ("value" in before) state.variable = pick(row, ["key", "value"]);
     const titled = listed.filter((field) => requested[field] !== undefined);
+    const owner = await describeOwner(context, resourceType, args);
     const plan = {
-      title: `set ${(titled.length > 0 ? titled : listed).join(", ")} on ${name}${await describeOwner(context, resourceType, args)}`,
+      title: `set ${(titled.length > 0 ? titled : listed).join(", ")} on ${name}${owner}`,
       target,
       diff: diffOf(context, fields, shown),
       basis: before,
@@ -176,17 +131,6 @@ export function update<Name extends OperationName, Added extends JsonObject>(
     };
     const added = await definition.assess?.(context, row, args, changed);
     return extendPlan(definition, extendPlan(definition, plan, planExtras), added);
-  }
-
-  async function drift(context: Context, state: UpdateState) {
-    const row = await findUpdated(context, resourceType, state);
-    // After a partial write some fields still have their earlier value, which is not drift.
-    const notAsBefore = compareFields(fields, state.before, row ?? {}).differing;
-    const changed = describeDrift(state.name, row, pick(state.wanted, notAsBefore), isEqualIn(fields, row));
-    if (changed || !row || !definition.timingExpires) return changed;
-    const effective = notAsBefore.filter((name) => state.timings?.[name] && !isNever(state.timings[name]));
-    const subject = { context, row: { ...row, ...state.before }, stored: row, args: state.args };
-    return whyNoEffect(await timingsOf(timing, effective, subject))[0];
   }
 
   return {
@@ -205,21 +149,6 @@ export function update<Name extends OperationName, Added extends JsonObject>(
       }
     },
     check: (context, sent) => checkUpdate(context, resourceType, sent, definition.afterwards),
-    undo: {
-      calls(sent) {
-        const state = stateAsApplied(sent);
-        if (sent.receipt?.gone) return state.replace?.restore ? [state.replace.restore] : [];
-        const hasInverse = Object.keys(state.before).length > 0;
-        return hasInverse ? [dynamicCall(info.id, inverseArguments(state))] : [];
-      },
-      drift: async (context, sent) => (sent.receipt?.gone ? undefined : drift(context, stateAsApplied(sent))),
-    },
+    undo: undoOfUpdate(resourceType, definition),
   };
-}
-
-/** The state with the values that a half-done update left. If a field was not meant to change, `wanted` is its old value. */
-function stateAsApplied({ state, receipt }: Sent<JsonObject, UpdateState, UpdateReceipt>): UpdateState {
-  const left = receipt?.left ?? {};
-  const before = { ...pick(state.wanted, Object.keys(left)), ...state.before };
-  return { ...state, before, wanted: { ...state.wanted, ...left } };
 }

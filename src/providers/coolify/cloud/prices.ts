@@ -14,7 +14,7 @@ const money = z.union([z.number().nonnegative(), z.string().regex(/^\d+(\.\d+)?$
 const exact = money.transform((value) => decimal(Big(value)));
 const amount = z.object({ net: exact, gross: exact });
 
-/** For providers that list one figure, without tax. */
+/** A price from a provider that lists one figure, without tax. */
 const listed = exact.transform((figure): Amount => ({ net: figure, gross: figure }));
 
 const hetznerType = z.object({

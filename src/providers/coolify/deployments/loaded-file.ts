@@ -2,7 +2,7 @@ import { callTo, writeCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Check, Prepared } from "../../../provider-api/write.ts";
 import type { Workload } from "../api/workloads.ts";
-import { faultsOfLoadedFile } from "../workloads/rewriting.ts";
+import { loadedFileErrors } from "../workloads/rewriting.ts";
 
 /**
  * Refuses to deploy a compose file that Coolify would break. Only a deployment loads the file again, so `reloads`
@@ -14,7 +14,7 @@ export function judgeLoadedFile<State>(
   row: Workload | undefined,
   reloads = false,
 ): Prepared<State> {
-  const faults = row ? faultsOfLoadedFile(row) : [];
+  const faults = row ? loadedFileErrors(row) : [];
   if (!row || faults.length === 0) return prepared;
   if (reloads) {
     const danger = `Unless the compose file has been fixed since Coolify last loaded it: ${faults.join(" ")}`;
@@ -30,7 +30,7 @@ export function judgeLoadedFile<State>(
 
 /** The compose file of a new commit is only known after its deployment. */
 export function checkLoadedFile(row: Workload): Omit<Check, "receipt"> | undefined {
-  const faults = faultsOfLoadedFile(row);
+  const faults = loadedFileErrors(row);
   return faults.length > 0
     ? { status: "failed", reason: "unsupported", message: faults.join(" ") }
     : undefined;

@@ -7,7 +7,7 @@ import { listTagged, MAX_ASKED_ONE_BY_ONE } from "../api/tags.ts";
 import { ifReadable } from "../api/tolerate.ts";
 import { dropEmpty } from "../builders/definition.ts";
 import { hasRollingUpdates } from "../lifecycle/transition.ts";
-import { faultsOfLoadedFile } from "../workloads/rewriting.ts";
+import { loadedFileErrors } from "../workloads/rewriting.ts";
 
 /** The resources that have a tag. */
 export const storedTagged = z.object({
@@ -38,7 +38,7 @@ export async function readTagged(context: Context, tag: string): Promise<Tagged 
       uuid: row.uuid,
       name: row.name,
       interrupted: !hasRollingUpdates(row) && stateOf(row) !== "exited",
-      faults: faultsOfLoadedFile(row),
+      faults: loadedFileErrors(row),
       newest: rows.length <= MAX_ASKED_ONE_BY_ONE ? await newestOf(row.uuid) : undefined,
     })),
   );

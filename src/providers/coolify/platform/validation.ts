@@ -104,6 +104,6 @@ export async function checkFirstValidation(
   if (!sent.args.instant_validate) return undefined;
   const { status, message, data } = judgeValidation(context, server.parse(row), NEVER_VALIDATED, sent, false);
   if (status === "confirmed") return undefined;
-  // The server exists whatever its validation does.
+  // The server has been created, so the result is never `untouched`.
   return { status: status === "untouched" ? "mismatch" : status, message, data } as const;
 }

@@ -1,7 +1,7 @@
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
+import { servicesIn } from "../api/compose-yaml.ts";
 import { rowsIn } from "../builders/request.ts";
-import { servicesIn } from "../workloads/compose-file.ts";
 
 const DATABASE_IMAGE =
   /(^|\/)(postgres(ql)?|postgis|pgvector|timescaledb(-ha)?|mysql(-server)?|mariadb|mongo(db)?|redis|memcached|couchdb|neo4j|influxdb|clickhouse-server)(:[^/]*)?$/;

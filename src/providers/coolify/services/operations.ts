@@ -1,12 +1,12 @@
 import { Problem } from "../../../core/problem.ts";
 import { isJsonObject } from "../../../core/result.ts";
 import { hostsIn } from "../api/addresses.ts";
+import { longVolumesOf, parseCompose } from "../api/compose-yaml.ts";
 import { withScheme } from "../api/domains.ts";
 import { domainEditArguments, withDomainEdits } from "../applications/domain-edits.ts";
 import { create } from "../builders/create.ts";
 import { rowsIn } from "../builders/request.ts";
 import { update } from "../builders/update.ts";
-import { longVolumesOf, parseCompose } from "../workloads/compose-file.ts";
 import {
   assessPlacement,
   awaitFirstStart,

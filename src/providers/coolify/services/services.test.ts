@@ -60,7 +60,7 @@ test.each([
   expect(plan.data.warnings ?? []).toEqual(warning ? [expect.stringContaining(warning)] : []);
 });
 
-test("a record that was left over cannot bring its image back unasked", async () => {
+test("a record that was left over cannot bring its image back by accident", async () => {
   const { run, service } = await openTool();
   const services = { web: { image }, cache: { image: "valkey/valkey:8" } };
   await run("update_service", { ...TOOL, docker_compose_raw: stringify({ services }) });

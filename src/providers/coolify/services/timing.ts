@@ -1,10 +1,10 @@
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
+import { longVolumesOf, servicesIn } from "../api/compose-yaml.ts";
 import { rowsIn } from "../builders/request.ts";
 import { listRows } from "../builders/resource-type.ts";
 import { requireEffect, sameTiming, type TableFor, type Timing } from "../builders/timing.ts";
 import { storageType } from "../storages/resource-type.ts";
-import { longVolumesOf, servicesIn } from "../workloads/compose-file.ts";
 import { readOwner } from "../workloads/resource-type.ts";
 import type { ServiceArgs } from "./urls.ts";
 

@@ -45,7 +45,7 @@ export function taskType(kind: TaskOwner): ResourceType {
     },
     fields: {
       command: { danger: RUNS_A_COMMAND },
-      // Both can make the command run at once, which is as dangerous as running the task.
+      // Enabling or rescheduling a task can make its command run at once, which is as dangerous as running the task.
       enabled: { danger: ({ creating, after }) => !creating && Boolean(after) && RUNS_A_COMMAND },
       frequency: { danger: ({ creating }) => !creating && "The command then runs at other times." },
       container: { danger: ({ creating }) => !creating && "The command then runs in another container." },

@@ -1,5 +1,5 @@
-import { parseDocument } from "yaml";
-import { isJsonObject, type JsonObject } from "../../../core/result.ts";
+import { isJsonObject } from "../../../core/result.ts";
+import { tryParseCompose } from "../api/compose-yaml.ts";
 import type { WorkloadKind } from "../api/workloads.ts";
 
 export interface ComposeContainer {
@@ -52,29 +52,15 @@ function copiesFor(kind: WorkloadKind, name: string, value: string | null): stri
   return [...`$${braced}`.matchAll(/\$\{(\w+)/g)].flatMap(([, variable]) => variable ?? []);
 }
 
-function servicesIn(text: string): { document: JsonObject; services: JsonObject } | undefined {
-  const parsed = parseDocument(text, { merge: true, logLevel: "silent" });
-  try {
-    const document: unknown = parsed.errors.length === 0 && parsed.toJS({ maxAliasCount: 10_000 });
-    // Throws on a circular alias, which Compose rejects too.
-    JSON.stringify(document);
-    return isJsonObject(document) && isJsonObject(document.services)
-      ? { document, services: document.services }
-      : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 /** Works out how a compose file uses variables. `isRaw` means that Coolify deploys the file unchanged. */
 export function readComposeFile(kind: WorkloadKind, text: unknown, isRaw = false): ComposeFile | undefined {
-  const found = typeof text === "string" ? servicesIn(text) : undefined;
+  const found = tryParseCompose(text);
   if (!found) return undefined;
-  const { volumes, networks, configs, secrets } = found.document;
+  const { volumes, networks, configs, secrets } = found;
   const interpolated = namesIn(JSON.stringify([volumes, networks, configs, secrets]));
   const required: string[] = [];
   const containers = Object.entries(found.services).map(([name, service]): ComposeContainer => {
-    const { environment: section, ...rest } = isJsonObject(service) ? service : {};
+    const { environment: section, ...rest } = service;
     const buildArguments = isJsonObject(rest.build) && !isRaw ? entriesOf(rest.build.args) : [];
     const environment = new Map([...entriesOf(section), ...buildArguments]);
     const copied = new Set(isRaw ? [] : [...environment].flatMap((entry) => copiesFor(kind, ...entry)));

@@ -26,7 +26,7 @@ interface Selection {
 }
 
 const APPLICATIONS: WorkloadKind[] = ["application"];
-/** So that they are the first that an undo starts. */
+/** Databases are stopped last, so that an undo starts them first. */
 const DATABASES_LAST: WorkloadKind[] = ["application", "service", "database"];
 
 const environmentName = z.string().optional().describe("All of the project's unless given");

@@ -57,7 +57,7 @@ describe("a compose application with a network volume", () => {
     expect(sim.state.deployments).toHaveLength(1);
   });
 
-  test("is deployed by the call that the refusal offers, once its file is mended", async () => {
+  test("is deployed by the call that the refusal offers, once its file is fixed", async () => {
     const { call, apply, files } = await deployedWithShare();
     files[git_repository] = SOUND;
     const [{ tool, args }] = (await call("deploy", SHOP)).next;

@@ -1,8 +1,8 @@
 import { Problem } from "../../../core/problem.ts";
 import { isJsonObject, type JsonObject } from "../../../core/result.ts";
+import { parseCompose, servicesIn } from "../api/compose-yaml.ts";
 import type { Workload } from "../api/workloads.ts";
 import { type ArgsOf, dropEmpty } from "../builders/definition.ts";
-import { parseCompose, servicesIn } from "./compose-file.ts";
 
 const fieldsOf = (value: unknown): JsonObject => (isJsonObject(value) ? value : {});
 
@@ -52,11 +52,7 @@ export function requireIntactRewriting({
 }
 
 /** The `rewritingErrors` of the file that Coolify last loaded from an application's repository, if the token can see it. */
-export function faultsOfLoadedFile({
-  build_pack,
-  settings,
-  docker_compose_raw: compose,
-}: Workload): string[] {
+export function loadedFileErrors({ build_pack, settings, docker_compose_raw: compose }: Workload): string[] {
   if (build_pack !== "dockercompose" || fieldsOf(settings).is_raw_compose_deployment_enabled) return [];
   try {
     return rewritingErrors(compose);

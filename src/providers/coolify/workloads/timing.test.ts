@@ -29,7 +29,7 @@ test.each([
   expect(Object.keys(table).sort()).toEqual(writable.sort());
 });
 
-test("a result tells what is in effect from what waits, and has the call for the rest", async () => {
+test("a result says which fields are in effect and which await a deployment, and suggests that deployment", async () => {
   const { write, ref } = await openPlatform();
   const result = await write("update_application", {
     uuid: "shop",
@@ -79,7 +79,7 @@ test.each([
     { uuid: "analytics", resource_uuid: "umami", ...VOLUME },
     "coolify.update_service",
   ],
-])("%s %j is refused with the way that works, and nothing is stored", async (id, args, way) => {
+])("%s %j is refused with an alternative that works, and nothing is stored", async (id, args, way) => {
   const { write, writes } = await openPlatform();
   const { outcome, message } = await write(id, args);
   expect([outcome, message, writes()]).toEqual(["refused", expect.stringContaining(way), []]);
@@ -169,7 +169,7 @@ test("a compose application has only the domains that are routed, and they can a
   );
 });
 
-test("a service's file is changed by the way that the refusals name", async () => {
+test("a service's file is changed by the calls that the refusals suggest", async () => {
   const { sim, run, write, call } = await openScenario();
   const composeWith = (content) => {
     const volumes = [{ type: "bind", source: "./a.ini", target: "/a.ini", content }];
@@ -217,7 +217,7 @@ test("a file is not mounted into ClickHouse, where it would take the data volume
   );
 });
 
-test("later releases: host_path is refused with the way round, and a hidden command names the ability", async () => {
+test("later releases: host_path is refused with a workaround, and a hidden command names the ability", async () => {
   const { write, run } = await openPlatform({ version: "4.5.2", abilities: ["read", "write"] });
   const mount = await write("create_application_storage", { uuid: "shop", ...VOLUME, host_path: "/srv/d" });
   expect([mount.outcome, mount.message]).toEqual(["refused", expect.stringContaining("fs_path")]);

@@ -139,7 +139,7 @@ test("a service update that Coolify saved in part is reported, and can be undone
   expect(sim.service("analytics")).toBeDefined();
 });
 
-test("an update sends nothing if all is as asked, and its undo stops at a newer change", async () => {
+test("an update sends nothing if all is as requested, and its undo stops at a newer change", async () => {
   const { write, call, sim, writes } = await openDemoStack();
   const same = await write("coolify.update_application", { uuid: "shop", domains: "shop.example.com" });
   expect([same.outcome, writes()]).toEqual(["ok", []]);

@@ -35,7 +35,7 @@ test.each([
     is_stripprefix_enabled: false,
     noindex_domains: ["https://a.lab.test/api"],
   },
-])("the labels for %j are those that Coolify makes, and so are those of the way back", async (fields) => {
+])("the labels for %j are those that Coolify generates, also after an undo", async (fields) => {
   const { sim, shop, update } = await open();
   const sorted = () => labelLines(readLabels(shop)).map((line) => line.split(/[=,]/).sort().join());
   const first = sorted();
@@ -90,7 +90,7 @@ test("a domain's port, the health check's and PORT move with the main port, and 
   expect([await pages(SITE_URL), await port()]).toEqual([["site 2.0"], "3000"]);
 });
 
-test("labels that an earlier change left on the old port are diagnosed, and the fix mends them", async () => {
+test("labels that an earlier change left on the old port are diagnosed, and the suggested fix corrects them", async () => {
   const { shop, call, pages } = await open();
   shop.ports_exposes = "4000";
   expect(await pages(SITE_URL)).toEqual([502]);
@@ -101,7 +101,7 @@ test("labels that an earlier change left on the old port are diagnosed, and the 
   expect(await pages(SITE_URL)).toEqual(["site 2.0"]);
 });
 
-test("custom middlewares follow their domain, and a new domain beside unlike ones is planned", async () => {
+test("custom middlewares follow their domain, and a new domain is planned if the others' middlewares differ", async () => {
   const { change, guard, pages } = await open({}, { domains: `${SITE_URL},http://admin.lab.test` });
   guard("http-1");
   expect((await change({ domains: `http://admin.lab.test,${SITE_URL}` })).outcome).toBe("ok");
@@ -111,7 +111,7 @@ test("custom middlewares follow their domain, and a new domain beside unlike one
   );
 });
 
-test("a guarded application's last domain goes only with a plan, and so does the next one come", async () => {
+test("removing the last domain of an application with custom middlewares needs a plan, and so does adding the next", async () => {
   const { change, guard, apply } = await open();
   guard();
   const plan = await change({ domains: null });
@@ -155,7 +155,7 @@ test("labels given at creation are kept, and a Dockerfile's port is routed", asy
   expect(await page("http://wiki.lab.test")).toBe("site 2.0");
 });
 
-test("a token that cannot see the labels gets a plan, or a refusal if Coolify would not remake them", async () => {
+test("a token that cannot see the labels gets a plan, or a refusal if Coolify would not regenerate them", async () => {
   const { shop, change, apply, pages } = await open({ abilities: BLIND });
   const plan = await change({ ports_exposes: "4000" });
   expect([plan.outcome, JSON.stringify(plan.data)]).toEqual([

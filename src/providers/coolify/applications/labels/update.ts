@@ -19,7 +19,7 @@ const REGENERATING_FIELDS = [
   "is_stripprefix_enabled",
 ];
 
-/** Coolify refuses empty labels. A deployment drops this one. */
+/** Stands in for no labels. Coolify refuses an empty value, and a deployment drops this label. */
 const NO_LABELS = "coolify.managed=true";
 
 const destination = z.object({ network: z.string() }).catch({ network: "coolify" });
