@@ -73,13 +73,12 @@ export const cases = {
   "edit: reset a root password again": resetPassword,
   "edit: reset a root password, with the reply lost": { ...resetPassword, fault: LOST_REPLY },
   "edit: an Action that fails": {
-    arrange: (sim) => sim.failNext("stop_server"),
-    call: write("hetzner.poweroff_server", { id: "web" }),
-    read: (sim) => sim.server("web").status,
-    before: "running",
-    after: "running",
+    arrange: (sim) => sim.failNext("reset_server"),
+    call: write("hetzner.reset_server", { id: "web" }),
+    read: succeeded("reset_server"),
+    before: 0,
+    after: 0,
     outcomes: { answered: "failed" },
-    undoable: true,
   },
   "edit: add a firewall rule": {
     call: write("hetzner.add_firewall_rule", { id: "office", ...SSH, port: "8443" }),
@@ -129,6 +128,12 @@ export const cases = {
   "create: an attached volume, with the reply lost": {
     fault: LOST_REPLY,
     call: write("hetzner.create_volume", { name: "uploads", size: 10, server: "web" }),
+    read: (sim) => names(sim.project.volumes),
+    before: ["data"],
+    after: ["data", "uploads"],
+  },
+  "create: a volume": {
+    call: write("hetzner.create_volume", { name: "uploads", size: 10, location: "fsn1" }),
     read: (sim) => names(sim.project.volumes),
     before: ["data"],
     after: ["data", "uploads"],
