@@ -123,7 +123,7 @@ test("a connection that fails says why, and hides no other", async () => {
       /unset: .*NOT_SET is not set/,
       /lost: .*does not exist/,
       /failing: .*status 1/,
-      /wrong: .*did not take the token/,
+      /wrong: .*rejected the token/,
       /^warning connection down/,
       /proxied: .*allows only "read"/,
       /bridged: .*no-such-program/,

@@ -6,10 +6,10 @@ const LABEL = /^(?!-)[a-z0-9_-]{1,63}(?<!-)$/;
 const KEPT_PATH = "{http.request.uri}";
 
 export interface Backend {
-  /** As Caddy wants it. A URL in this place loads without complaint, and every request then gets 502. */
+  /** The address in Caddy's format. Caddy accepts a URL here too, but then answers every request with 502. */
   dial: string;
   tls: boolean;
-  /** Absent for a Unix socket. */
+  /** Missing for a Unix socket. */
   tcp?: { host: string; port: number };
 }
 
@@ -17,11 +17,11 @@ function invalid(message: string): Problem {
   return new Problem("invalid_arguments", message);
 }
 
-/** Caddy would expand these on its own host, where `{env.*}` and `{file.*}` reach its secrets. */
+/** Caddy expands placeholders on its own host, where `{env.*}` and `{file.*}` can read its secrets. */
 function refusePlaceholders(argument: string, text: string, alternative = ""): void {
   if (!/[{}]/.test(text)) return;
   throw invalid(
-    `"${argument}" may not hold a {placeholder}. ${alternative}A route that needs one takes caddy.insert_config or caddyui.create_raw_route.`,
+    `"${argument}" may not contain a {placeholder}. ${alternative}For a route that needs one, use caddy.insert_config or caddyui.create_raw_route.`,
   );
 }
 
@@ -62,14 +62,14 @@ export function formatBackend({ dial, tls }: Backend): string {
   return tls ? `https://${dial}` : dial;
 }
 
-/** The value of a redirect's Location header. Unless told, it keeps the visitor's path if `to` names none. */
+/** Builds a redirect's Location header. By default the visitor's path is appended if `to` has no path. */
 export function parseLocation(to: string, keepPath: boolean | undefined): string {
   refusePlaceholders("to", to, 'Use "keep_path" to pass the path on. ');
   const url = /^https?:\/\/\S+$/i.test(to) && URL.canParse(to) ? new URL(to) : undefined;
   if (!url || url.username || url.password) {
     throw invalid('"to" must be an http or https URL without credentials, such as https://example.com.');
   }
-  // Parsing decodes a host, so braces may only show now.
+  // Parsing decodes the host, which can reveal percent-encoded braces.
   refusePlaceholders("to", url.href);
   if (!(keepPath ?? url.href === `${url.origin}/`)) return url.href;
   if (/[?#]/.test(url.href)) throw invalid('With "keep_path", "to" cannot have a query or a fragment.');
@@ -80,7 +80,7 @@ export function keepsPath(location: string): boolean {
   return location.endsWith(KEPT_PATH);
 }
 
-/** The name that ipaddr.js has for the range of an address; `localhost` counts as one. */
+/** The ipaddr.js name of an address's range, such as `private`. `localhost` counts as `loopback`. */
 export function rangeOf(host: string): string | undefined {
   if (/(^|\.)localhost\.?$/.test(host)) return "loopback";
   const bare = host.replace(/^\[|\]$/g, "");

@@ -10,14 +10,14 @@ const CERTIFICATE_TIMEOUT: Timeout = { fixedMs: 90_000 };
 const WILDCARD_LABEL = "stackhand-probe";
 export const GATEWAY_STATUSES = [502, 503, 504];
 
-/** What a visitor should get from a site after a write. */
+/** The response that a visitor should get from a site after a write: that of a backend, or a redirect's status. */
 export const expectedSite = z.union([z.object({ backend: z.string() }), z.object({ redirect: z.number() })]);
 export type ExpectedSite = z.output<typeof expectedSite>;
 
 export type SiteCheck = Omit<Check, "receipt">;
 export type SendTime = Pick<Sent, "sentAt" | "delivery">;
 
-/** Asks for a site that is known to be in Caddy's config: at Caddy's own address first, then through DNS. */
+/** Probes a site that is known to be in Caddy's config: at Caddy's own address, or through DNS if that fails. */
 export async function checkSite(
   context: Context,
   name: string,
@@ -30,12 +30,12 @@ export async function checkSite(
   const direct = await probe(target);
   const isUnreachable = direct.state === "unreachable" || direct.state === "unresolved";
   const viaDns = isUnreachable && target.domain === name && target.host !== name;
-  // The domain may still lead elsewhere, so this comes second and is reported as what it is.
+  // DNS may still point to another machine, so it is only a fallback, and the message says that it was used.
   const second = viaDns ? await probe({ ...target, host: name }) : undefined;
   if (second?.state === "answered") {
     const verdict = judgeAfterReload(context, second, target, expected, sent);
     const caveat =
-      "Caddy's own address was out of reach, so this went through DNS and may come from another machine.";
+      "Caddy's own address was unreachable, so the probe used DNS, and the answer may come from another machine.";
     return { ...verdict, message: `${verdict.message} ${caveat}` };
   }
   const verdict = judgeAfterReload(context, direct, target, expected, sent);
@@ -44,7 +44,7 @@ export async function checkSite(
   return { ...verdict, unchecked: [...(verdict.unchecked ?? []), dns] };
 }
 
-/** The name to ask for: a wildcard cannot be visited, but a name below it can. */
+/** The host name to probe. A wildcard cannot be requested, so a made-up name below it is used. */
 export function probeNameFor(domain: string): string {
   return domain.replaceAll("*", WILDCARD_LABEL);
 }
@@ -95,7 +95,7 @@ function judgeProbe(
     const message = `${inPlace}, but Caddy has no certificate for ${target.domain} yet (${result.detail}).`;
     if (!isOverdue(context, sent.sentAt, CERTIFICATE_TIMEOUT)) return { status: "pending", message };
     const fix =
-      "Check that DNS leads to this Caddy and that ports 80 and 443 are open; a wildcard needs a DNS challenge.";
+      "Check that DNS points to this Caddy and that ports 80 and 443 are open; a wildcard needs a DNS challenge.";
     return {
       status: "mismatch",
       message: `${message} ${fix} Caddy keeps trying, and its log has the cause.`,

@@ -30,7 +30,7 @@ export function stringAt(root: unknown, ...path: Path): string | undefined {
   return typeof value === "string" ? value : undefined;
 }
 
-/** A copy with `value` at the path, and with any missing parents. `undefined` removes what is there. */
+/** Returns a copy with `value` at the path, creating any missing parents. `undefined` removes the value. */
 export function withValue(root: unknown, [segment, ...rest]: Path, value: unknown): unknown {
   if (segment === undefined) return value;
   const child = withValue(valueAt(root, [segment]), rest, value);
@@ -51,7 +51,7 @@ export function keysOf(...objects: JsonObject[]): string[] {
   return [...new Set(objects.flatMap((fields) => Object.keys(fields)))];
 }
 
-/** The same for equal values, whatever the order of their keys: Caddy sorts them. */
+/** A hash that ignores the order of keys, because Caddy sorts them. */
 export function digest(value: unknown): string {
   const text = JSON.stringify([value], (_, item: unknown) =>
     isJsonObject(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,

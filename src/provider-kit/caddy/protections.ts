@@ -4,17 +4,17 @@ import { dialsOf, isStandardHandler } from "./handlers.ts";
 import { digest, fieldsAt, keysOf, listAt, objectsIn } from "./json.ts";
 import { type HandlerStep, isFinal, isResponder } from "./routes.ts";
 
-/** The matchers that can tell one visitor from another. */
+/** The matchers that can distinguish between visitors. */
 const VISITOR_MATCHER = /^(remote_ip|client_ip|header|vars|query|expression)/;
 const SECURITY_HEADER = /^(strict-transport-security|content-security-policy|x-frame-options)$/i;
 
-/** Something that requests have to get past. */
+/** A rule that requests must pass, such as a login or an allow-list. */
 export interface Protection {
-  /** The same wherever the same rule stands. */
+  /** Identifies the rule, wherever it is in the config. */
   key: string;
-  /** As a person would say it: `the login`. */
+  /** The rule in words, such as `the login`. */
   name: string;
-  /** It decides who gets in, and not only what they may send or are sent. */
+  /** The rule decides who gets in, unlike a size limit or a security header. */
   controlsAccess: boolean;
 }
 
@@ -23,7 +23,7 @@ function visitorMatchers({ conditions }: HandlerStep): string[] {
   return kinds.filter((kind) => VISITOR_MATCHER.test(kind));
 }
 
-/** It ends a request with an error or, for some visitors only, sends them elsewhere. */
+/** Whether a handler answers with an error, or redirects only some visitors. */
 export function rejectsRequests(step: HandlerStep): boolean {
   const { handler, abort, status_code } = step.handler;
   if (handler !== "static_response") return handler === "error";
@@ -34,7 +34,7 @@ export function servesContent(step: HandlerStep): boolean {
   return isResponder(step.handler) && !rejectsRequests(step);
 }
 
-/** A request header that is deleted may be one that the backend trusts, such as the user's name. */
+/** Deleting a request header counts too, because the backend may trust that header, such as a user name. */
 function hasSecurityHeaders(headers: JsonObject): boolean {
   const sent = keysOf(fieldsAt(headers, "response", "set"), fieldsAt(headers, "response", "add"));
   return sent.some((name) => SECURITY_HEADER.test(name)) || listAt(headers, "request", "delete").length > 0;
@@ -51,24 +51,24 @@ function describeProtection(step: HandlerStep): Omit<Protection, "key"> | undefi
   if (step.always || !rejectsRequests(step)) return undefined;
   const matchers = visitorMatchers(step);
   return matchers.length > 0
-    ? { name: `the rule that turns visitors away (${matchers.join(", ")})`, controlsAccess: true }
+    ? { name: `the rule that rejects some visitors (${matchers.join(", ")})`, controlsAccess: true }
     : { name: "the rule that blocks some paths", controlsAccess: false };
 }
 
-/** Which side is the outsiders' cannot be told: a refusal may be a page with status 200, or a portal. */
+/** Any split by IP address counts as a protection, because a refusal may be a login page with status 200. */
 function addressRules(step: HandlerStep): Protection[] {
   if (!visitorMatchers(step).some((kind) => kind.endsWith("_ip"))) return [];
-  const name = "the rule that gives some addresses another answer";
+  const name = "the rule that answers by the visitor's IP address";
   return [{ key: digest(step.conditions), name, controlsAccess: false }];
 }
 
-/** Those among the steps that a name's requests go through. */
+/** Finds the protections among the handlers that a host's requests go through. */
 export function protectionsIn(steps: HandlerStep[]): Protection[] {
   const found = steps.flatMap((step) => {
     const protection = describeProtection(step);
     return protection ? [{ ...protection, key: digest([step.handler, step.conditions]) }] : [];
   });
-  // An allow-list needs no rule that refuses: it is enough that nothing answers the others.
+  // An allow-list does not need a rule that rejects. It is enough that no handler answers other visitors.
   const serving = steps.filter(servesContent);
   const matchers = [...new Set(serving.flatMap(visitorMatchers))];
   if (matchers.length === 0) return found;
@@ -77,7 +77,7 @@ export function protectionsIn(steps: HandlerStep[]): Protection[] {
   return [...found, { key: "allow-list", name, controlsAccess: true }];
 }
 
-/** The names of the protections that would be gone, while something still answers. */
+/** Names the protections that a change removes. Empty if the host serves nothing afterwards. */
 export function lostProtections(before: HandlerStep[], after: HandlerStep[]): string[] {
   if (!after.some(servesContent)) return [];
   const kept = new Set(protectionsIn(after).map(({ key }) => key));
@@ -85,7 +85,7 @@ export function lostProtections(before: HandlerStep[], after: HandlerStep[]): st
   return [...new Set(lost.map(({ name }) => name))];
 }
 
-/** What decides who reaches a backend through these steps. Nothing if they do not lead to it. */
+/** Names the access checks in front of a backend. Undefined if the handlers do not proxy to that backend. */
 export function accessChecksBefore(dial: string, steps: HandlerStep[]): string[] | undefined {
   const at = steps.findLastIndex(
     (step) => servesContent(step) && dialsOf(step.handler).some((other) => isSameBackend(other, dial)),
@@ -105,5 +105,5 @@ export function isSameBackend(one: string, other: string): boolean {
 }
 
 export function describeBypass(dial: string, protections: string[], domain: string): string {
-  return `${dial} is reached only behind ${[...new Set(protections)].join(" and ")} so far, and ${domain} would lead to it without.`;
+  return `${dial} is now only reachable behind ${[...new Set(protections)].join(" and ")}, which ${domain} would bypass.`;
 }

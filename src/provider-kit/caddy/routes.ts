@@ -2,28 +2,28 @@ import { isJsonObject, type JsonObject } from "../../core/result.ts";
 import { isStandardHandler, RESPONDERS } from "./handlers.ts";
 import { fieldsAt, listAt, type Path, stringAt, stringsAt } from "./json.ts";
 
-/** Stands for the name of a route that has no host matcher. */
+/** The host name used for a route that has no host matcher. */
 export const ANY_HOST = "_any";
 
-/** One handler that requests for a name can reach. */
+/** One handler that the requests for a host name can reach. */
 export interface HandlerStep {
   handler: JsonObject;
-  /** From the route that was walked; absent in a named route, which other sites may share. */
+  /** The handler's path within its route. Undefined inside a named route, which other sites may share. */
   path: Path | undefined;
-  /** Every request for the name gets here, whatever its path or origin. */
+  /** Every request for the host name reaches the handler, whatever its path or origin. */
   always: boolean;
-  /** What a request has to match on its way here besides the name: the alternatives of each route. */
+  /** The matchers, other than the host, that lead to the handler: one list of alternatives for each nested route. */
   conditions: JsonObject[][];
 }
 
-/** Whether a handler is known to write the answer and pass nothing on. */
+/** Whether a handler is known to write the response, and not to call the next handler. */
 export function isResponder(handler: JsonObject): boolean {
-  // This is what `forward_auth` turns into: it asks another server, then carries on.
+  // `forward_auth` compiles to such a proxy, which asks another server and then calls the next handler.
   const asksFirst = handler.handle_response && handler.rewrite;
   return RESPONDERS.includes(String(handler.handler)) && !handler.pass_thru && !asksFirst;
 }
 
-/** A plugin's handler may answer too, and an ACME server does for its own paths. */
+/** A plugin's handler may also respond, and an ACME server does for its own paths. */
 export function mayRespond(handler: JsonObject): boolean {
   const name = String(handler.handler);
   return isResponder(handler) || name === "file_server" || name === "acme_server" || !isStandardHandler(name);
@@ -43,7 +43,7 @@ export function matchesHost(pattern: string, name: string): boolean {
   );
 }
 
-/** A route's matcher sets, of which any one lets a request in. */
+/** A route's matcher sets. A request enters the route if it matches any one of them. */
 export function matcherSets(route: unknown): JsonObject[] {
   const sets = listAt(route, "match").map((set) => fieldsAt(set));
   return sets.length > 0 ? sets : [{}];
@@ -57,7 +57,7 @@ export function namesOf(route: unknown): string[] {
   return [...new Set(matcherSets(route).flatMap(namesIn))];
 }
 
-/** For each way in which a request for the name can enter the route, what else it has to match. */
+/** For each matcher set that accepts the host name, the other matchers that a request must satisfy. */
 export function conditionsFor(route: unknown, name: string): JsonObject[] {
   return matcherSets(route)
     .filter((set) => namesIn(set).some((pattern) => matchesHost(pattern, name)))
@@ -106,7 +106,7 @@ export function stepsOf(route: unknown, name: string, namedRoutes: JsonObject): 
   return last < 0 ? steps : steps.slice(0, last + 1);
 }
 
-/** The same for a list of routes, such as a server's. */
+/** Like `stepsOf`, but for a list of routes such as a server's. */
 export function stepsThrough(routes: unknown[], name: string, namedRoutes: JsonObject = {}): HandlerStep[] {
   const last = routes.findIndex(
     (route) => fieldsAt(route).terminal === true && matchesAllRequests(route, name),

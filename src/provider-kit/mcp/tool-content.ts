@@ -11,13 +11,13 @@ const MAX_JSON_DEPTH = 64;
 const MAX_SUMMARY_LENGTH = 2000;
 
 export function toolsOf({ tools, connection }: Context): Tools {
-  if (!tools) throw new Error(`"${connection.name}" is no MCP server`);
+  if (!tools) throw new Error(`"${connection.name}" is not an MCP server`);
   return tools;
 }
 
 /**
- * A tool's result as data: JSON as itself, other text as a string, and a list where there are several items.
- * Binary items go to the caller beside the result, and are described here.
+ * Converts a tool's result to data: JSON is parsed, other text stays a string, and several items become a list. Binary
+ * items are attached to the result, and only described in the data.
  */
 export function dataOf(context: Context, { content, structuredContent }: CallToolResult): unknown {
   const items = content.map((item) => dataOfItem(context, item));
@@ -27,7 +27,7 @@ export function dataOf(context: Context, { content, structuredContent }: CallToo
   return items.length === 1 ? items[0] : items;
 }
 
-/** Most servers repeat their structured content as text. Some give only a few words about it. */
+/** Whether the text only summarises the structured content. Most servers repeat all of it as text. */
 function isSummary(items: unknown[], structured: unknown): boolean {
   if (!items.every((item) => typeof item === "string")) return false;
   const text = items.join("\n");
@@ -39,13 +39,13 @@ function isSummary(items: unknown[], structured: unknown): boolean {
 /** The text of a result that has `isError`, redacted and cut. */
 export function errorTextOf({ redactor }: Context, { content }: CallToolResult): string {
   const text = content.flatMap((item) => (item.type === "text" ? item.text : [])).join("\n");
-  // Redacted before it is cut, or the cut could leave an unrecognisable half of a secret.
+  // Redact first, because truncating could leave part of a secret that the redactor no longer recognises.
   const redacted = redactor.text(text.slice(0, 20 * MAX_ERROR_LENGTH));
   return redacted.slice(0, MAX_ERROR_LENGTH).trim() || "no explanation";
 }
 
 export function toolFailure(context: Context, tool: string, result: CallToolResult): ProviderProblem {
-  const message = `The tool ${tool} of "${context.connection.name}" failed. Its words, which are untrusted: `;
+  const message = `The tool ${tool} of "${context.connection.name}" failed. Its error (untrusted text): `;
   return new ProviderProblem("upstream_error", message + errorTextOf(context, result));
 }
 
@@ -67,7 +67,7 @@ function dataOfItem(context: Context, item: ContentBlock): unknown {
   }
 }
 
-/** Parsed, so that `select` can pick from it and secret fields are found. */
+/** JSON is parsed so that `select` can pick from it, and so that secret fields are found. */
 function parsedOrText(text: string): unknown {
   // Parsing would round an id that is this large.
   for (const [, digits] of text.matchAll(/[:,[]\s*-?(\d{16,})/g)) {
@@ -95,11 +95,11 @@ function attachMedia(context: Context, media: Media): JsonObject {
 }
 
 function whyWithheld({ attach, redactor }: Context, media: Media, label: string): string | undefined {
-  const overLimit = `A call brings at most ${MAX_MEDIA_ITEMS} binary items, of ${MAX_MEDIA_BYTES / 2 ** 20} MiB together.`;
+  const overLimit = `A call returns at most ${MAX_MEDIA_ITEMS} binary items, of ${MAX_MEDIA_BYTES / 2 ** 20} MiB in total.`;
   if (!attach) return "Only an MCP client is given binary content.";
   if (bytesOf(media) > MAX_MEDIA_BYTES) return overLimit;
-  // Any file can be sent as binary, a text file with a password in it too.
+  // Binary content may be a text file that contains a password.
   const text = `${label}\n${Buffer.from(base64Of(media), "base64")}`;
-  if (redactor.output(text) !== text) return "It seems to hold a secret.";
+  if (redactor.output(text) !== text) return "The content seems to contain a secret.";
   return attach(media) ? undefined : overLimit;
 }

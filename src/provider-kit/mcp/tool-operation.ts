@@ -18,14 +18,14 @@ import { isSecretArgument, toolArguments } from "./tool-schema.ts";
 
 const MAX_SUMMARY_LENGTH = 160;
 const MAX_TITLE_VALUE_LENGTH = 40;
-/** What a write returned is kept in the journal. */
+/** Limits the size of a write's result, which is kept in the journal. */
 const MAX_RECEIPT_LENGTH = 256 * 1024;
 
-/** Another server's tool, of which nothing is known but its listing. */
+/** A tool of another MCP server, known only from that server's `tools/list`. */
 export interface RemoteTool {
   id: string;
   tool: Pick<Tool, "name" | "title" | "description" | "execution"> & { inputSchema?: unknown };
-  /** Why it counts as destructive, if it does. */
+  /** Why the tool counts as destructive, if it does. */
   danger?: string;
 }
 
@@ -36,7 +36,7 @@ export type ToolReceipt = z.output<typeof toolReceipt>;
 /** The stored schemas of any write that only passes a call on to a tool. */
 export const storedToolCall = { state: z.null(), receipt: toolReceipt };
 
-/** For data of any shape. */
+/** Recognises a secret field by its name alone, for data whose shape is not known. */
 export const isCredentialField: SecretFieldRule = (path) => isSecretArgument(String(path.at(-1)));
 
 export function toolOperation(remote: RemoteTool, effect: Effect): Operation {
@@ -47,7 +47,7 @@ export function toolOperation(remote: RemoteTool, effect: Effect): Operation {
     untrusted: true,
     async run(context, args) {
       requireCallable(remote);
-      // What was written through one tool may come back through another.
+      // Load the journal's secrets first: a secret that was written through one tool may be returned by another.
       await context.recall({});
       const result = await toolsOf(context).call({ name, arguments: args, mutates: false });
       if (result.isError) throw toolFailure(context, name, result);
@@ -96,7 +96,7 @@ export function diffArguments({ redactor }: Context, args: JsonObject): Differen
   }));
 }
 
-/** What a tool returned, redacted and small enough for the journal. */
+/** A tool's result, redacted and truncated for the journal. */
 export function receiptOf({ redactor }: Context, data: unknown): ToolReceipt {
   const result = redactor.value(redactor.fields(data, isCredentialField));
   const text = JSON.stringify(result);
@@ -106,11 +106,15 @@ export function receiptOf({ redactor }: Context, data: unknown): ToolReceipt {
   };
 }
 
-/** A tool's own word is all there is: nothing can be read back. */
+/** Judges a tool call by its reply alone, because nothing can be read back. */
 export function judgeReceipt(receipt: ToolReceipt | undefined): Check<ToolReceipt> {
-  if (!receipt) return { status: "unavailable", message: "Only its reply could tell what this tool did." };
+  if (!receipt)
+    return {
+      status: "unavailable",
+      message: "The tool's reply was lost, and there is no other way to check what it did.",
+    };
   if ("complaint" in receipt) {
-    const message = `The tool failed, perhaps after doing part of its work. Its words, which are untrusted: ${receipt.complaint}`;
+    const message = `The tool failed, perhaps after doing part of its work. Its error (untrusted text): ${receipt.complaint}`;
     return { status: "failed", message };
   }
   return {

@@ -5,9 +5,9 @@ import { isCredentialKey } from "../../config/pasted-tokens.ts";
 import type { JsonObject } from "../../core/result.ts";
 import { describedBy, type Schema, typesOf } from "../../provider-api/schema.ts";
 
-/** A keyword that is malformed is dropped here, and left to the server that wrote it. */
+/** A malformed keyword is dropped, which leaves that check to the remote server. */
 const lenient = <Shape extends z.ZodType>(shape: Shape) => shape.optional().catch(undefined);
-/** Our own marks mean nothing in another's schema. */
+/** Stackhand's own keywords are ignored in a remote schema. */
 const dropped = lenient(z.undefined());
 
 const REMOTE_SCHEMA: z.ZodType<Schema> = z.lazy(() =>
@@ -31,10 +31,12 @@ const REMOTE_SCHEMA: z.ZodType<Schema> = z.lazy(() =>
     .catch({}),
 );
 
-/** These only say that something below them is wrong. */
+/** An error for one of these keywords only says that a nested value is wrong. */
 const PARENT_KEYWORDS = ["properties", "items", "prefixItems", "allOf", "$ref", "false"];
 
-/** The arguments of another server's tool. They are checked against its own schema, and passed on as they are. */
+/**
+ * Builds the argument schema of a remote tool. Arguments are validated against its JSON Schema and passed on unchanged.
+ */
 export function toolArguments(inputSchema: unknown): z.ZodType<JsonObject> {
   const schema = REMOTE_SCHEMA.parse(inputSchema);
   const members = Object.entries(schema.properties ?? {});
@@ -49,7 +51,7 @@ export function toolArguments(inputSchema: unknown): z.ZodType<JsonObject> {
   return describedBy(args, schema);
 }
 
-/** A page's token is no secret, and has to stay readable to be of use. */
+/** A pagination token is not a secret, and the caller needs to read it. */
 export function isSecretArgument(name: string): boolean {
   return isCredentialKey(name) && !/page|next|continuation|cursor|sync|progress/i.test(name);
 }
@@ -59,7 +61,7 @@ interface ArgumentError {
   message: string;
 }
 
-/** Servers ignore what they do not know, so `dry_run` in place of `dryRun` would make the change for real. */
+/** Servers ignore unknown arguments, so `dry_run` in place of `dryRun` would really make the change. */
 function findTypos(value: JsonObject, { properties = {}, additionalProperties }: Schema): ArgumentError[] {
   if (additionalProperties !== undefined) return [];
   const unused = Object.keys(properties).filter((name) => value[name] === undefined);
@@ -70,7 +72,7 @@ function findTypos(value: JsonObject, { properties = {}, additionalProperties }:
   });
 }
 
-/** Another case or separator, one wrong letter, or the right letters in another order. */
+/** Whether two names differ only in case, in separators, in one letter or in the order of their letters. */
 function isTypo(given: string, known: string): boolean {
   const [a = "", b = ""] = [given, known].map((name) => name.toLowerCase().replace(/[_-]/g, ""));
   if (a === b) return true;
@@ -80,10 +82,10 @@ function isTypo(given: string, known: string): boolean {
 function findSchemaErrors(value: JsonObject, schema: Schema): ArgumentError[] {
   let errors: OutputUnit[];
   try {
-    // The copy has no undefined members, and is the validator's to write on.
+    // The validator rejects undefined members and modifies the schema, so it gets a copy.
     errors = new Validator(JSON.parse(JSON.stringify(schema)), "2020-12").validate(value).errors;
   } catch {
-    // A schema that cannot be used, as with a reference to nowhere, is no fault of the caller's.
+    // A broken schema, such as one with a dangling `$ref`, must not block the call.
     return [];
   }
   const causes = errors.filter(({ keyword }) => !PARENT_KEYWORDS.includes(keyword));

@@ -4,7 +4,7 @@ import type { Dialect, Reply } from "../../transport/types.ts";
 
 const ERROR = z.object({ error: z.string() });
 
-/** Caddy sends these as 500, though the fault is in the request and the running config stays. */
+/** Caddy sends these errors with status 500, although the request is invalid and the running config is kept. */
 const BAD_INPUT =
   /^(loading config: )?(loading new config|indexing config|decoding request body|invalid traversal path)|array index|key (already exists|does not exist)/;
 
@@ -42,7 +42,7 @@ export const dialect: Dialect = {
     return { message: errorText || undefined };
   },
 
-  // Neither header can be sent from the start: on a socket 2.11 refuses any Origin, and TCP needs a real Host.
+  // These headers are only sent on demand: Caddy 2.11 refuses any Origin on a socket, and TCP needs a real Host.
   renegotiate(reply, connection): Record<string, string> | undefined {
     if (reply.status !== 403) return undefined;
     const errorText = errorTextOf(reply);

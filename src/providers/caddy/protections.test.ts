@@ -91,7 +91,7 @@ describe.each(caddyPrograms)("protections on Caddy $version", (program) => {
     for (const domain of ["new.lan.test", "new.polite.test"]) {
       const plan = await expose(domain, app.address);
       expect.soft(plan.outcome, domain).toBe("planned");
-      expect.soft(String(plan.data.dangers), domain).toContain("some addresses another answer");
+      expect.soft(String(plan.data.dangers), domain).toContain("answers by the visitor's IP address");
     }
   });
 
@@ -101,11 +101,11 @@ describe.each(caddyPrograms)("protections on Caddy $version", (program) => {
     }));
     const plan = await expose("open.test", `localhost:${old.port}`);
     expect(plan.outcome).toBe("planned");
-    expect(plan.data.dangers.join()).toContain("only behind the login");
+    expect(plan.data.dangers.join()).toContain("only reachable behind the login");
     for (const domain of ["a.test", "b.test"]) expect((await expose(domain, app.address)).outcome).toBe("ok");
   });
 
-  test("so is a second name for one that is behind client certificates", async () => {
+  test("a second name for a backend that is behind client certificates is a plan", async () => {
     const handle = [{ handler: "reverse_proxy", upstreams: [{ dial: "127.0.0.1:9" }] }];
     const policies = [{ match: { sni: ["*.mtls.test"] }, client_authentication: { mode: "require" } }, {}];
     const json = plainServer([{ match: [{ host: ["a.mtls.test"] }], handle }], {

@@ -13,7 +13,7 @@ import { probeTargetFor } from "./writes/site-probe.ts";
 
 const HEALTH_NOTES: Record<string, string> = {
   unknown:
-    "Caddy cannot tell whether it is up: that takes an active health check on every proxy that uses it.",
+    "Caddy does not know whether this backend is up. That needs an active health check on every proxy that uses it.",
   healthy: "Caddy reports health every 10 seconds, and starts from healthy after each change of its config.",
 };
 
@@ -51,7 +51,7 @@ function describeUpstream({ address, health, sites, ...details }: UpstreamHealth
     id,
     name: id,
     status: health,
-    // The host is left out, so that a site of the same name stays the only match for it.
+    // A backend lists no domain, so that a lookup by name only finds the site with that name.
     domains: [],
     addresses: [id],
     links: sites.map((site) => ({ relation: "site", kind: "site", id: site.id, name: site.name })),
@@ -87,7 +87,7 @@ const site: ResourceKind = {
     return {
       resource: describeSiteWithWiring(context, found),
       full: { path: found.path, route: found.route },
-      note: found.shadowed ? "No request reaches it: an earlier route takes them all." : undefined,
+      note: found.shadowed ? "No request reaches this site: an earlier route takes them all." : undefined,
     };
   },
 };

@@ -16,7 +16,7 @@ function siteFaults({ name, status, wiring }: Resource): Fault[] {
   ];
 }
 
-/** Caddy knows a backend's health only where the site has it checked. */
+/** Caddy only knows a backend's health if the site has health checks. */
 async function inspect(context: Context, { wiring }: Resource): Promise<Inspection> {
   const own = (await context.list("upstream")).filter(({ id }) => wiring?.upstreams?.includes(id));
   const down = own.filter(({ status }) => status === "unhealthy").map(({ id }) => id);

@@ -135,7 +135,9 @@ test("a managed certificate's status is asked of its own server", async () => {
     { server_name: "primary", status: "not_configured" },
     { server_name: "second", status: "healthy" },
   ]);
-  expect((await write("delete_certificate", { id: "wild" })).data.warnings.join()).toContain("renewal ends");
+  expect((await write("delete_certificate", { id: "wild" })).data.warnings.join()).toContain(
+    "no longer renewed",
+  );
 
   sim.addCertificate({ name: "uploaded" });
   expect((await read("get_certificate_status", { id: "uploaded" })).reason).toBe("invalid_arguments");

@@ -2,7 +2,7 @@ import type { ProviderEntry } from "../../provider-api/provider.ts";
 
 export const caddyui: ProviderEntry = {
   name: "caddyui",
-  // Several of its routes lie outside /api/v1.
+  // Several of CaddyUI's routes are outside /api/v1.
   apiPath: "",
   needsCredential: true,
   acceptsSocket: false,

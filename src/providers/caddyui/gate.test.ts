@@ -41,7 +41,7 @@ describe("a sync that would drop routes", () => {
 
   test("is a plan that says what it could not check, for a token that is not an admin's", async () => {
     const { write } = await openWithStray({ handle: [proxyTo("theirs:80")] }, { role: "user" });
-    expect(dangersOf(await write("sync_server"))).toMatch(/theirs:80.*cannot tell/);
+    expect(dangersOf(await write("sync_server"))).toMatch(/theirs:80.*cannot distinguish/);
   });
 });
 
@@ -61,7 +61,7 @@ test("moving a name is the same plan through expose and an update, also while it
     dangersOf(await write("update_redirection", { id: redirection.id, forward_domain: "b.test" })),
   ).toContain("taken over");
   expect(dangersOf(await write("update_proxy_host", { id, domains: "shop.test" }))).toContain(
-    "stops serving www.shop.test",
+    "Stops serving www.shop.test",
   );
 });
 
@@ -83,8 +83,8 @@ test("a row that gets around another one's protection is a plan", async () => {
   expect(await expose("secret.raw.test")).toContain("no longer go through the login");
   expect(await expose("a.open.test")).toContain("forward auth");
   expect(await expose("*.ops.test")).toContain("may take the requests for admin.ops.test");
-  expect(await expose("side.test", "admin:80")).toContain("only behind the allow-list");
-  expect(await expose("side.test", "raw:80")).toContain("only behind the login");
+  expect(await expose("side.test", "admin:80")).toContain("only reachable behind the allow-list");
+  expect(await expose("side.test", "raw:80")).toContain("only reachable behind the login");
   expect(writes()).toEqual([]);
   expect(await expose("deep.er.int.test")).toBe("ok");
 });

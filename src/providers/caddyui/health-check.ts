@@ -15,16 +15,16 @@ const RELEASES: [version: string, level: Finding["level"], lacks: string][] = [
   [
     "2.57.1",
     "warning",
-    "takes duplicate domains, shows private keys, and does not enforce scopes on every route",
+    "accepts duplicate domains, shows private keys, and does not enforce scopes on every route",
   ],
   ["2.59.1", "note", "leaves a server's last route live after it is deleted"],
   ["2.64.0", "note", "has no client certificate settings"],
 ];
 
 export async function healthCheck(context: Context): Promise<HealthCheck> {
-  // The version's route is older than the API, so it does not show that the API is there.
+  // The version route is older than the API, so list the hosts to prove that the API exists.
   await fetchJson(context, { method: "GET", path: PROXY_HOST.path }, z.array(ROW));
-  const rights = "read; its scope shows only in use";
+  const rights = "read; the token's scope is only known once a write is tried";
   const versions = await valueOrProblem(readVersions(context));
   if (versions instanceof ProviderProblem) {
     const message = `The version could not be read: ${versions.message}`;

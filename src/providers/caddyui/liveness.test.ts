@@ -111,6 +111,18 @@ test("a raw route that a sync skips is not live, though the sync went well", asy
   expect((await write("disable_raw_route", { id })).outcome).toBe("ok");
 });
 
+test("a skipped raw route is not live either when its step is checked again from the journal", async () => {
+  const { sim, write, call } = await openFilled();
+  const { id } = sim.addRawRoute({ json_data: "{oops", enabled: false });
+  sim.inject({ kind: "reply", status: 403, method: "GET", path: `/raw-routes/${id}`, skip: 1 });
+  const { change, message } = await write("enable_raw_route", { id: `edge/raw_route/${id}` });
+  expect(message).toContain("403");
+  expect(await call("changes", { id: change })).toMatchObject({
+    outcome: "unverified",
+    message: expect.stringMatching(/not live.*json_data/),
+  });
+});
+
 test("a write is one store and one sync, and a note needs no sync", async () => {
   const { run, write, writes } = await openFilled();
   await run("update_proxy_host", { id: 1, forward_port: 81 });
@@ -196,7 +208,7 @@ describe("a server's last row", () => {
     expect([sim.state.proxyHosts, sim.liveDomains()]).toEqual([[], []]);
   });
 
-  test("is not vouched for if it is a certificate, which Caddy keeps", async () => {
+  test("is not confirmed if it is a certificate, which Caddy keeps", async () => {
     const { sim, run } = await openCaddyUi();
     const { id } = sim.addCertificate({ name: "wiki" });
     await sim.sync();
@@ -204,7 +216,7 @@ describe("a server's last row", () => {
     expect(sim.primary.sim.live.certificates).toHaveLength(1);
   });
 
-  test("is not vouched for just because it is stored as disabled", async () => {
+  test("is not confirmed just because it is stored as disabled", async () => {
     const { sim, run } = await openCaddyUi({ version: "2.59.0" });
     const row = sim.addRedirection({ domains: "old.test", forward_domain: "shop.test" });
     await sim.sync();

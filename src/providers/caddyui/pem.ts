@@ -15,7 +15,7 @@ function parse(pem: string): X509Certificate | undefined {
   }
 }
 
-/** The first certificate of a chain. CaddyUI itself reads nothing from it. */
+/** Parses the first certificate of a chain. CaddyUI itself does not parse certificates. */
 export function readLeaf(pem: string): Leaf | undefined {
   const certificate = parse(pem);
   if (!certificate) return undefined;

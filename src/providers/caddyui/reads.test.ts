@@ -50,12 +50,12 @@ test.each([
   expect((await read("get_version")).data.has_update).toBe(has_update);
 });
 
-test("a version whose look-up of the newest release is faulty is not called up to date", async () => {
+test("a version whose lookup of the newest release is broken is not called up to date", async () => {
   const { read } = await openCaddyUi({ version: "2.20.1" });
   expect((await read("get_version")).data).toEqual({ current: "v2.20.1", latest: null, has_update: null });
 });
 
-test("a Caddy that does not tell its version is no error", async () => {
+test("a Caddy that does not report its version is no error", async () => {
   const { sim, rows } = await openEstate();
   sim.addServer({ name: "second", version: "v2.8.4" });
   expect(await rows("get_caddy_version")).toMatchObject([{ version: null }, { version: "v2.8.4" }]);

@@ -43,7 +43,7 @@ function certificateFaults({ name, status, details }: Resource): Fault[] {
     : [];
 }
 
-/** CaddyUI answers 2xx when Caddy refused a config, so the rows are held against what Caddy runs. */
+/** CaddyUI answers 2xx even if Caddy rejected the config, so the rows are compared with Caddy's running config. */
 async function inspectServer(context: Context, { id, name }: Resource): Promise<Inspection> {
   const server = serverById(await readFleet(context), Number(id));
   if (server.standing === "orphaned") return {};

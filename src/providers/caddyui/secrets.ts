@@ -8,7 +8,7 @@ import type { FieldPath } from "../../redact/redactor.ts";
 import { isSecretName } from "../../redact/variables.ts";
 import { tryParse } from "../../transport/reply.ts";
 
-/** Caddyfile directives whose arguments say where a request goes, which whoever approves a plan must see. */
+/** Caddyfile directives whose arguments say where requests go. The person who approves a plan must see those. */
 const PLAIN_DIRECTIVES = new Set(
   "bind encode file_server handle handle_path import php_fastcgi redir reverse_proxy root route to".split(
     " ",
@@ -19,12 +19,12 @@ export function isSecretField(path: FieldPath, owner: JsonObject): boolean {
   const key = String(path.at(-1));
   const start = path.indexOf("json_data") + 1;
   if (start > 0 && start < path.length) return isSecretInCaddy(path.slice(start), owner);
-  // Left as text, it could not be parsed, so its secrets cannot be told from the rest.
+  // `json_data` is only a string if it could not be parsed. Its secrets cannot be found then, so all of it is masked.
   if (key === "json_data") return typeof owner[key] === "string";
   return key === "caddyfile_src" || isSecretName(key);
 }
 
-/** A row for the engine to mask. The private key is taken out here, so that not even `reveal` reaches it. */
+/** Prepares a row for the engine to mask. The private key is removed here, so that not even `reveal` can show it. */
 export function recordOf({ key_pem, ...row }: JsonObject): JsonObject {
   const { json_data, cert_pem } = row;
   return {
@@ -40,13 +40,13 @@ export function showRoutes(context: Context, json: string): unknown {
   return routes === undefined ? MASK : maskConfig(context, routes);
 }
 
-/** Caddyfile text with its addresses and directives, and without any other argument. */
+/** Masks all arguments in a Caddyfile, except the site addresses and those of `PLAIN_DIRECTIVES`. */
 export function outlineCaddyfile(text: string): string {
   const lines = text
     .split("\n")
     .map((line) => line.trim())
     .filter((line) => line && !line.startsWith("#"));
-  // Inside a value of several lines, any word could pass for a directive.
+  // Mask everything if a value spans several lines, since any word in it could be mistaken for a directive.
   if (lines.some((line) => /<<|`|\\"/.test(line) || line.split('"').length % 2 === 0)) return MASK;
   const outline = (line: string, index: number) => {
     const words = line.replace(/\s#.*/, "").split(/\s+/);

@@ -74,7 +74,7 @@ describe("where CaddyUI's documentation and its code disagree", () => {
     },
   );
 
-  test("a search heeds its query and covers every server", async () => {
+  test("a search filters by its query and covers every server", async () => {
     const { sim, read } = await openCaddyUi();
     const { id: server_id } = sim.addServer({ name: "second" });
     sim.addProxyHost({ domains: "shop.test" });
@@ -186,7 +186,7 @@ describe("choosing the Caddy server", () => {
     expect((await write("update_redirection", { id, domains: "a.test,first.test" })).outcome).toBe("ok");
   });
 
-  test("a peer's row, which no list shows, needs server_id and is not vouched for", async () => {
+  test("a peer's row, which no list shows, needs server_id and is not confirmed", async () => {
     const { sim, write } = await openFleet({ role: "user" });
     const owner_id = sim.addUser({ groups: ["team"] }).id;
     const { id } = sim.addRedirection({ domains: "a.test", forward_domain: "b.test", owner_id });

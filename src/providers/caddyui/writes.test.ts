@@ -113,7 +113,7 @@ describe("what CaddyUI would store although it cannot work", () => {
 test.each([
   [{ forward_host: "db", forward_port: 5432 }, /PostgreSQL/i],
   [{ forward_host: "caddy", forward_port: 2019 }, /admin API/],
-  [{ ssl_enabled: false }, /lowers a protection/],
+  [{ ssl_enabled: false }, /Lowers a protection/],
   [{ access_list: "10.0.0.0/8" }, /who may reach/],
   [{ maintenance_msg: "{env.NAME}" }, /placeholder/],
 ])("the update %j is planned, and sends nothing", async (change, danger) => {
@@ -217,7 +217,7 @@ describe("checks before a write", () => {
 });
 
 describe("undo", () => {
-  test("puts back what an update changed, and keeps other edits", async () => {
+  test("restores what an update changed, and keeps other edits", async () => {
     const { host, update, apply, undo } = await openWithHost();
     const changed = await apply(await update({ forward_port: 81 }));
     host.compression_enabled = true;
@@ -236,7 +236,7 @@ describe("undo", () => {
     for (const change of changes) {
       expect(await undo(change)).toMatchObject({
         outcome: "refused",
-        message: expect.stringContaining("Changed since"),
+        message: expect.stringContaining("has changed since"),
       });
     }
   });
@@ -253,7 +253,7 @@ describe("undo", () => {
     expect([...sim.state.redirections, ...sim.state.rawRoutes]).toMatchObject([settings]);
   });
 
-  test("is not offered where the API could not put things back", async () => {
+  test("is not offered where the API could not restore the earlier state", async () => {
     const { update, write } = await openWithHost();
     expect(await update({ notes: "first note" })).toMatchObject({ outcome: "ok", undoable: false });
     expect(await write("delete_proxy_host", { id: "shop.test" })).toMatchObject({

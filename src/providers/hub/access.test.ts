@@ -6,7 +6,7 @@ import { openStack, rowsOf } from "../../../test/support/stack.ts";
 const STOP = ["control", { targets: ["photos"], action: "stop" }];
 
 describe.each(REVISIONS)("with %s revisions", (revisions) => {
-  test("a tool that the key does not see names the key that it takes", async () => {
+  test("a tool that the key does not see names the key that it needs", async () => {
     const { hub, call, write } = await openHub({ revisions, key: { capability: "read" } });
     expect(await call(...STOP)).toMatchObject({
       outcome: "failed",

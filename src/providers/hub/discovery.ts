@@ -7,7 +7,8 @@ import { toolWrite } from "../../provider-kit/mcp/tool-operation.ts";
 import { KEY_ADVICE, whyHidden } from "./api/access.ts";
 
 const PREFIX = "hub.";
-const UNKNOWN = "Stackhand does not know this tool of a later Hub, so it counts as destructive.";
+const UNKNOWN =
+  "This tool comes from a newer Hub and Stackhand does not know it, so it counts as destructive.";
 
 function idOf(toolName: string): string {
   return PREFIX + toolName.replace(/^hub_/, "");
@@ -17,7 +18,7 @@ function reasonHidden({ connection }: Context, { id, effect }: Operation): strin
   return whyHidden(connection, id.slice(PREFIX.length), effect !== "read");
 }
 
-/** Adds the tools that `known` lacks, and tells which of `known` the key does not see. */
+/** Adds the Hub's tools that are not in `known`, and reports the known ones that are hidden from the key. */
 export function createDiscovery(known: Operation[]): Provider["discovery"] {
   return {
     prefix: () => PREFIX,
@@ -36,7 +37,10 @@ export function createDiscovery(known: Operation[]): Provider["discovery"] {
   };
 }
 
-/** Nobody is asked to approve a plan that the key cannot run. An ordinary write gets the Hub's own refusal. */
+/**
+ * Refuses a plan that the key cannot run, before anybody is asked to approve it. The Hub itself refuses an ordinary
+ * write.
+ */
 export function withPermissionCheck(operation: Operation): Operation {
   if (!("prepare" in operation)) return operation;
   return {

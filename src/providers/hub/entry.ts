@@ -15,8 +15,8 @@ export const hub: ProviderEntry = {
   },
   tools: ["logs", "control", "set_env"],
   fromEnvironment(env, taken) {
-    // Clients strip variables named like secrets, so a missing key fails the first call rather than start-up.
-    // But other programs have a HUB_URL too, so that name counts only beside a key that the file does not use.
+    // Clients strip variables named like secrets, so a missing key fails the first call rather than start-up. Other
+    // programs use HUB_URL too, so it only counts together with a key that the config file does not use.
     const hasFreeKey = env[KEY_VARIABLE] !== undefined && !taken.includes(KEY_VARIABLE);
     const urlVariable = env.HUB_MCP_URL || !hasFreeKey ? "HUB_MCP_URL" : "HUB_URL";
     const url = env[urlVariable];

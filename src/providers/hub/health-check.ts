@@ -7,7 +7,7 @@ import { KEY_ADVICE } from "./api/access.ts";
 import { callRead } from "./api/call.ts";
 import { releases } from "./api/records.ts";
 
-/** A Hub lists only what the key may call, so one tool of each level gives the key's away. */
+/** A Hub only lists the tools that the key may call, so one tool of each level reveals the key's capability. */
 const MARKER_TOOLS: [Capability, string][] = [
   ["full", "hub_uninstall_app"],
   ["write", "hub_restart_app"],
@@ -31,7 +31,7 @@ export async function healthCheck(context: Context): Promise<HealthCheck> {
   };
 }
 
-/** A Hub that cannot look up its newest release is of use all the same. */
+/** A Hub that cannot look up its newest release is still usable, so a failure is only a note. */
 async function readRelease(context: Context): Promise<HealthCheck> {
   const note = (message: string, fix: string): Finding[] => [{ level: "note", message, fix }];
   try {

@@ -17,7 +17,7 @@ const cloudProvider = z.object({
   baseUrl: z.string().nullish(),
 });
 
-/** Each state includes those before it. */
+/** Each stage includes the ones before it. */
 const STAGES = ["pulled", "loaded", "pinned"];
 const IN_PROGRESS = ["pulling", "loading", "unloading"];
 const VERB_BY_STATE: Record<string, ModelAction["verb"]> = { loaded: "load", pinned: "pin" };
@@ -33,7 +33,7 @@ const modelState = z.object({
 interface ModelAction {
   verb: "pull" | "load" | "unload" | "pin" | "unpin";
   summary: string;
-  /** The depth that it reaches, or leaves. */
+  /** The stage that the model must reach (true) or leave (false). */
   wants: { pulled?: boolean; loaded?: boolean; pinned?: boolean };
   warning?: string;
 }
@@ -96,7 +96,7 @@ function modelOperation({ verb, summary, wants, warning }: ModelAction) {
         irreversible: verb === "pull" ? "The Hub has no tool that deletes a model." : undefined,
       };
     },
-    // A download outlasts the request, which the Hub answers only at its end.
+    // The Hub only replies when a download ends, so the request may time out while the download continues.
     isInProgress: ({ state }) => IN_PROGRESS.includes(state),
     inverse(before, args) {
       const back = verb === "pin" && before.loaded ? "unpin" : (VERB_BY_STATE[before.state] ?? "unload");
@@ -153,7 +153,7 @@ const setCloudProvider = defineRecordWrite({
       ...given,
     };
     const isMoved = given.baseUrl !== undefined && given.baseUrl !== before?.baseUrl;
-    // Most builds never report the address, but store it in one piece with the rest.
+    // Most builds never report `baseUrl`, so it cannot be read back. They store it together with the other settings.
     const { baseUrl, ...readable } = settings;
     const after = { ...readable, configured: true };
     return {
@@ -170,7 +170,7 @@ const setCloudProvider = defineRecordWrite({
           : []),
         ...(isMoved ? [`The Hub then sends its apps' prompts to ${given.baseUrl}.`] : []),
       ],
-      unseen: before?.configured ? "The settings are as asked. The Hub never shows the key." : undefined,
+      unseen: before?.configured ? "The settings are as requested. The Hub never shows the key." : undefined,
       irreversible: "The Hub neither shows nor deletes a provider's key.",
     };
   },

@@ -20,7 +20,7 @@ const link = z.object({
 });
 const linkWithoutId = link.omit({ id: true });
 
-// People click these, so no other scheme will do.
+// People click these links, so only http and https are allowed.
 const address = z.url({ protocol: /^https?$/ });
 const fields = z.strictObject({
   title: z.string().min(1).max(20),

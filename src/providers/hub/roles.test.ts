@@ -17,7 +17,7 @@ test.each([
   ["stopped", (app) => Object.assign(app, { status: "stopped" })],
   ["install", (app) => Object.assign(app, { status: "install_failed" })],
   ["no answer", (app) => Object.assign(app.sim, { unreachable: true, resolvable: true })],
-])("diagnose finds an app with %s, and its fix mends it", async (evidence, spoil) => {
+])("diagnose finds an app with %s, and its fix works", async (evidence, spoil) => {
   const { hub, call } = await openHub();
   expect(await findings(call, "recipes")).toEqual([]);
   spoil(hub.app("recipes"));

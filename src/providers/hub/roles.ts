@@ -39,7 +39,7 @@ async function backupState(context: Context, { id, status }: Resource): Promise<
   if (status === "install_failed") return undefined;
   const { backups } = await readBackupPage(context, id, 1, 1);
   const fix = controlCall(context.ref(KIND, id), "backup");
-  if (backups.length === 0) return { state: "none", detail: "It has no backup.", fix };
+  if (backups.length === 0) return { state: "none", detail: "The app has no backup.", fix };
   return judgeBackups(
     backups.map(({ date }) => date),
     ASSUMED_PERIOD_MS,

@@ -88,7 +88,7 @@ const deleteAppStore = defineRecordWrite({
     return {
       title: `delete the store ${storeId}`,
       after: null,
-      removal: "Its apps can no longer be installed.",
+      removal: "The store's apps can no longer be installed.",
       obstacle: names
         ? {
             message: `The Hub keeps a store while apps from it are installed. Uninstall ${names} first, or turn the store off with hub.update_app_store.`,
@@ -96,7 +96,7 @@ const deleteAppStore = defineRecordWrite({
         : undefined,
       irreversible: before.enabled
         ? undefined
-        : "It is turned off, and the Hub would add it again turned on.",
+        : "The store is turned off, and adding it again would turn it on.",
     };
   },
   inverse: (before) => (before ? [callTo("hub.add_app_store", { name: before.name, url: before.url })] : []),
@@ -126,7 +126,8 @@ const pullAppStores = defineWrite({
   },
   async check(_, { receipt }) {
     if (receipt?.complaint) {
-      const advice = "Some stores may be refreshed even so. hub.get_hub_logs may name the one that is not.";
+      const advice =
+        "Some stores may have been refreshed anyway. hub.get_hub_logs may name the one that failed.";
       return { status: "failed", message: `${receipt.complaint} ${advice}` };
     }
     return {

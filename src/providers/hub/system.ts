@@ -32,7 +32,7 @@ const getHubLogs = defineRead({
   args: z.strictObject({ maxLines }),
   untrusted: true,
   async run(context, args) {
-    // It may quote any app's secrets.
+    // The Hub's log may quote any app's secrets.
     const apps = await listApps(context);
     await Promise.all(apps.map((record) => learnOverrideSecrets(context, record)));
     const log = await readLog(context, "get_hub_logs", {}, args.maxLines);
@@ -95,7 +95,7 @@ const setAutoUpdates = defineRecordWrite({
   inverse: (before) => [callTo("hub.set_auto_updates", before)],
 });
 
-/** It changes nothing, but has the Hub fetch an address of the caller's choosing, which no read may. */
+/** Builds a check that makes the Hub fetch the caller's URL. It changes nothing, but a read must never do that. */
 function defineUrlCheck(tool: HubTool, summary: string, protocol: RegExp) {
   return defineWrite({
     ...toolRoute(tool),
@@ -107,20 +107,23 @@ function defineUrlCheck(tool: HubTool, summary: string, protocol: RegExp) {
     prepare: async ({ connection }, { url }) => ({
       title: `have ${connection.name} fetch ${url}`,
       diff: [],
-      irreversible: "It changes nothing.",
+      irreversible: "A check changes nothing.",
       state: null,
     }),
     async send(context, args) {
       try {
         return fetchResult.parse(await callWrite(context, tool, args));
       } catch (error) {
-        // Whatever the Hub complains of, there is no change to look for.
+        // This tool changes nothing, so after an error there is nothing to read back.
         throw isReportedFailure(error) ? new ProviderProblem(error.reason, error.message) : error;
       }
     },
     async check(_, { receipt }) {
       if (!receipt)
-        return { status: "unavailable", message: "Only the Hub's reply could tell what it found." };
+        return {
+          status: "unavailable",
+          message: "The Hub's reply was lost, and with it the result of the check.",
+        };
       const answers = receipt.ready === true || receipt.available === true;
       const message = `The Hub made the request, and the address ${answers ? "answers" : "does not answer properly"}.`;
       return { status: "confirmed", message, data: { result: receipt } };

@@ -4,10 +4,10 @@ import { EFFECTS, type Effect } from "../../core/capability.ts";
 import { nearest } from "../../core/nearest.ts";
 import { isJsonObject } from "../../core/result.ts";
 
-/** What a server's annotations claim of a tool. Without any, it is destructive. */
+/** The effect that a tool's annotations claim. A tool without annotations is destructive. */
 export function annotatedEffect({ annotations, inputSchema }: Tool): Effect {
   if (!annotations?.readOnlyHint) return annotations?.destructiveHint === false ? "write" : "destructive";
-  // A read fetches no address of the caller's choosing.
+  // A tool that fetches a URL chosen by the caller never counts as a read.
   const takesAddress = Object.entries(inputSchema.properties ?? {}).some(
     ([name, schema]) => /urls?$/i.test(name) || (isJsonObject(schema) && schema.format === "uri"),
   );
@@ -24,7 +24,7 @@ export function configuredEffect(
   if (stated)
     return { effect: stated, danger: `The settings of "${name}" mark ${tool.name} as destructive.` };
   if (bridge?.trustAnnotations) {
-    // A slip in a name, or a tool that was renamed, must not lift what a person set for it.
+    // A typo in the settings, or a renamed tool, must not lower the effect that a person configured.
     const nearMatch = Object.entries(bridge.effects).find(
       ([other, effect]) =>
         EFFECTS.indexOf(effect) > EFFECTS.indexOf(annotatedEffect(tool)) &&

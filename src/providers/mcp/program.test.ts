@@ -41,7 +41,7 @@ describe("a server's life", () => {
     expect((await read("pid")).data).toEqual(data);
   });
 
-  test("a crash is told with the end of stderr, and a second one in a row is backed off from", async () => {
+  test("a crash is reported with the end of stderr, and a second one in a row is backed off from", async () => {
     const { read, noted } = open();
     const crashed = await read("crash");
     expect(crashed).toMatchObject({ outcome: "failed", reason: "upstream_error" });
@@ -135,7 +135,7 @@ describe("calls", () => {
     expect((await read("newcomer")).outcome).toBe("ok");
   });
 
-  test("a schema with faults, or with words of ours, does no harm", async () => {
+  test("a schema with errors, or with Stackhand's own keywords, does no harm", async () => {
     const { read } = open();
     expect((await read("echo", { note: "a/b/c" })).data).toEqual({ note: "a/b/c" });
     expect((await read("echo", { note: [1] })).message).toContain('"note"');

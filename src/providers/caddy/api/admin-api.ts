@@ -11,7 +11,7 @@ import { spliceOf } from "../config/merge.ts";
 export interface Snapshot {
   /** `null` when Caddy has no config. */
   config: unknown;
-  /** Covers the whole config: the tag of one element does not notice that its neighbours have moved. */
+  /** The Etag of the whole config. The Etag of one list element would not change when the element's index does. */
   etag: string | undefined;
 }
 
@@ -30,7 +30,7 @@ const CONFIG = z.union([z.null(), z.custom(isJsonObject, "expected a config obje
 
 export async function readConfig({ http, connection }: Context): Promise<Snapshot> {
   const reply = await http.send({ method: "GET", path: "/config/" });
-  // A compressing proxy on the way marks the tag as weak, a form that Caddy rejects.
+  // A compressing proxy marks the Etag as weak, and Caddy rejects that form.
   return {
     config: parseReply(reply, CONFIG, connection.name),
     etag: reply.headers.etag?.replace(/^W\//, ""),
@@ -41,7 +41,7 @@ export function requireEtag({ connection }: Context, { etag }: Snapshot): string
   if (etag) return etag;
   throw new Problem(
     "unsupported",
-    `"${connection.name}" sent no Etag, so a write could overwrite somebody else's. Caddy 2.6 sends it as an ` +
+    `"${connection.name}" sent no Etag, so a write could overwrite a concurrent change. Caddy 2.6 sends it as an ` +
       "HTTP trailer, which some proxies drop: connect directly, or upgrade Caddy.",
   );
 }

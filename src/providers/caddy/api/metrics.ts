@@ -2,7 +2,7 @@ import type { Context } from "../../../provider-api/context.ts";
 
 export interface Sample {
   name: string;
-  /** As Prometheus writes them: `upstream="app:3000"`. */
+  /** The labels in Prometheus's text format, such as `upstream="app:3000"`. */
   labels: string;
   value: number;
 }

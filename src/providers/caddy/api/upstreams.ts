@@ -15,14 +15,16 @@ export interface UpstreamHealth {
   address: string;
   health: "healthy" | "unhealthy" | "failing" | "unknown";
   checks: "active" | "passive" | "none";
-  /** In flight now. */
+  /** The number of requests in flight. */
   requests: number | undefined;
-  /** Absent without passive checks, when Caddy does not count. */
+  /** The number of recent failures. Caddy only counts them with passive health checks. */
   fails: number | undefined;
   sites: Site[];
 }
 
-/** Caddy shows 0 fails and a health of 1 for a dead backend that it does not check, so those prove nothing. */
+/**
+ * Without health checks Caddy reports 0 fails and a health of 1 even for a dead backend, so those values are ignored.
+ */
 export async function readUpstreams(context: Context, config: unknown): Promise<UpstreamHealth[]> {
   const proxies = groupBy(
     objectsIn(config).map(({ fields }) => fields),

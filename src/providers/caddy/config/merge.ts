@@ -4,7 +4,7 @@ import { Problem } from "../../../core/problem.ts";
 import { isJsonObject } from "../../../core/result.ts";
 import { digest, formatPath, keysOf, type Path, valueAt } from "../../../provider-kit/caddy/json.ts";
 
-/** A config before and after a write, less the keys that the write leaves alone. */
+/** A config before and after a write, without the keys that the write does not change. */
 export const transition = z.object({ from: z.unknown(), to: z.unknown() });
 export type Transition = z.output<typeof transition>;
 
@@ -24,7 +24,7 @@ export function reversed({ from, to }: Transition): Transition {
   return { from: to, to: from };
 }
 
-/** The one stretch in which two lists differ. */
+/** The one range in which two lists differ, found by removing their common start and end. */
 export function spliceOf(from: unknown[], to: unknown[]) {
   const shortest = Math.min(from.length, to.length);
   let start = 0;
@@ -43,7 +43,7 @@ export class MergeConflict extends Problem {
   }
 }
 
-/** Makes a transition in a config that others may have edited since: a three-way merge. */
+/** Applies a transition to a config that others may have edited since: a three-way merge. */
 export function merge({ from, to }: Transition, current: unknown, path: Path = []): unknown {
   if (same(from, to)) return current;
   if (same(from, current)) return to;
@@ -76,12 +76,12 @@ export function tryMerge(change: Transition, current: unknown): { config: unknow
   }
 }
 
-/** An object that was made only to hold one key may stay behind for what others have put into it. */
+/** A parent object that was created only to hold one key may stay, because others may have added keys to it. */
 function emptyLike(value: unknown): object | undefined {
   return isJsonObject(value) && Object.keys(value).length === 1 && !value.listen ? {} : undefined;
 }
 
-/** Elements are found by content, because an index means something else after any insertion. */
+/** Finds elements by content, because any insertion shifts the indexes. */
 function mergeLists(from: unknown[], to: unknown[], current: unknown[], path: Path): unknown[] {
   const { start, removed, added } = spliceOf(from, to);
   const [fromKeys, currentKeys] = [from.map(digest), current.map(digest)];
@@ -108,7 +108,7 @@ function mergeLists(from: unknown[], to: unknown[], current: unknown[], path: Pa
     return current.toSpliced(first, removed.length, ...added);
   }
 
-  // Between the old neighbours, and after whatever came between them since, unless that matches everything.
+  // Insert between the old neighbours, after any routes added there since, but before a catch-all.
   const after = positions.slice(0, start).findLast((position) => position !== undefined) ?? -1;
   const before =
     positions.slice(start).find((position) => position !== undefined && position > after) ?? current.length;
@@ -120,7 +120,7 @@ function identityOf(element: unknown): unknown[] {
   return ["@id", "match", "handler"].map((key) => valueAt(element, [key]));
 }
 
-/** Tells equal elements apart by their turn. */
+/** Numbers repeated keys, so that equal elements can be distinguished. */
 function numbered(keys: string[]): string[] {
   const seen = new Map<string, number>();
   return keys.map((key) => {

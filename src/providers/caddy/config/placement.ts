@@ -15,14 +15,16 @@ import { hasTls, type Server, serversOf } from "./servers.ts";
 import { handleFor } from "./site-edits.ts";
 import { siteServing, sitesOn } from "./sites.ts";
 
-/** Where a route for a new name goes, in one list of routes. */
+/** A route for a new host name, which has yet to be placed in a list of routes. */
 interface NewRoute {
   name: string;
   route: JsonObject;
   namedRoutes: JsonObject;
 }
 
-/** On a route of its own, unless that would take the name out from behind the protections of its wildcard. */
+/**
+ * Adds a site as a top-level route, or inside its wildcard's route if it would otherwise lose that route's protections.
+ */
 export function addSite(config: unknown, server: Server, name: string, handler: JsonObject): unknown {
   const route = { match: [{ host: [name] }], handle: handleFor(handler), terminal: true };
   const newRoute = { name, route, namedRoutes: fieldsAt(server.fields, "named_routes") };
@@ -35,33 +37,38 @@ export function addSite(config: unknown, server: Server, name: string, handler: 
 
   const narrower = sitesOn(server).findLast((site) => !site.shadowed && matchesHost(name, site.name));
   const first = positionIn(routes, newRoute);
-  // Behind the narrower sites, which it would hide.
+  // A new wildcard goes after the more specific sites, which it would otherwise shadow.
   const position = Math.max(first, (narrower?.position ?? -1) + 1);
   const apart = routes.toSpliced(position, 0, route);
   const inside = lostIn(apart).length > 0 && mayNest(server, name) && placedInside(routes, first, newRoute);
   const chosen = inside && lostIn(inside).length < lostIn(apart).length ? inside : apart;
   const added = withValue(config, [...server.path, "routes"], chosen);
 
-  // One host name is enough for automatic HTTPS to switch a whole server over, and cut its plain sites off.
+  // One host name makes automatic HTTPS switch the whole server to TLS, which would break its plain HTTP sites.
   const switches = !hasTls(server) && serversOf(added).some((now) => now.name === server.name && hasTls(now));
   if (!switches || sitesOn(server).length === 0) return added;
   const skip = [...server.path, "automatic_https", "skip"];
   return withValue(added, skip, [...stringsAt(config, ...skip), name]);
 }
 
-/** Caddy gets no certificate for a name in a subroute. A wildcard has one that fits, and a catch-all has not. */
+/**
+ * Caddy gets no certificate for a name in a subroute. A wildcard's certificate covers the name, but a catch-all has
+ * none.
+ */
 function mayNest(server: Server, name: string): boolean {
   const serving = siteServing(server, name);
   return serving !== undefined && (serving.name !== ANY_HOST || !hasTls(server));
 }
 
-/** It would answer or alter the requests that are meant for the new route. Blocking some of them is no harm. */
+/** Whether a handler would answer or rewrite requests meant for the new route. Blocking some of them is harmless. */
 function interferes(step: HandlerStep): boolean {
   if (isResponder(step.handler)) return step.always || !rejectsRequests(step);
   return step.handler.handler === "rewrite" || step.handler.handler === "templates";
 }
 
-/** Before the first route that interferes, and so behind the headers, logins and address checks ahead of that. */
+/**
+ * The position before the first route that interferes, and so after the headers, logins and IP checks that precede it.
+ */
 function positionIn(routes: unknown[], { name, namedRoutes }: NewRoute): number {
   const first = routes.findIndex(
     (route) =>
@@ -71,7 +78,10 @@ function positionIn(routes: unknown[], { name, namedRoutes }: NewRoute): number 
   return first < 0 ? routes.length : first;
 }
 
-/** Inside a wildcard, a route that serves only some requests, such as WebSockets, is for the wildcard's own backend. */
+/**
+ * Inside a wildcard, also go before routes for only some requests, such as WebSockets: they lead to the wildcard's
+ * backend.
+ */
 function positionWithin(routes: unknown[], newRoute: NewRoute): number {
   const { name, namedRoutes } = newRoute;
   const position = positionIn(routes, newRoute);
@@ -79,7 +89,9 @@ function positionWithin(routes: unknown[], newRoute: NewRoute): number {
   return serving < 0 ? position : Math.min(position, serving);
 }
 
-/** The routes with the newcomer inside the one that it would otherwise go before, behind that one's middleware. */
+/**
+ * Nests the new route inside the route at `position`, after that route's middleware. Undefined if that is not possible.
+ */
 function placedInside(routes: unknown[], position: number, newRoute: NewRoute): unknown[] | undefined {
   const { name, route, namedRoutes } = newRoute;
   const outer = routes[position];

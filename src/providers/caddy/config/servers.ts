@@ -22,7 +22,7 @@ export interface Server {
   listeners: Listener[];
   httpPort: number;
   httpsPort: number;
-  /** A route names a host that automatic HTTPS is not told to skip. Names in subroutes do not count. */
+  /** A top-level route has a host name that is not in `automatic_https.skip`. */
   hasHttpsName: boolean;
 }
 
@@ -50,7 +50,7 @@ function hasHttpsName(server: unknown): boolean {
   );
 }
 
-/** Reads Caddy's `[network/]host:port[-port]`. Sockets and placeholders give nothing. */
+/** Parses Caddy's `[network/]host:port[-port]`. Returns undefined for sockets and placeholders. */
 export function parseListener(address: string): Listener | undefined {
   const [, host, port, lastPort] = /^(?:tcp[46]?\/)?([^/{]*):(\d+)(?:-(\d+))?$/.exec(address) ?? [];
   return host === undefined ? undefined : { host, port: Number(port), lastPort: Number(lastPort ?? port) };
@@ -60,7 +60,7 @@ export function listensOn({ listeners }: Server, port: number): boolean {
   return listeners.some((listener) => listener.port <= port && port <= listener.lastPort);
 }
 
-/** Follows Caddy's automatic HTTPS, none of whose decisions show in the stored config. */
+/** Repeats the logic of Caddy's automatic HTTPS, whose decisions do not appear in the stored config. */
 export function speaksTls(server: Server, port: number): boolean {
   if (port === server.httpPort) return false;
   if (listAt(server.fields, "tls_connection_policies").length > 0) return true;
@@ -72,7 +72,7 @@ export function hasTls(server: Server): boolean {
   return server.listeners.some(({ port }) => speaksTls(server, port));
 }
 
-/** The first policy that fits a name decides its handshake. */
+/** The first TLS connection policy that matches a name decides its handshake. */
 export function asksForClientCertificate({ fields }: Server, name: string): boolean {
   const policy = listAt(fields, "tls_connection_policies").find((each) => {
     const names = stringsAt(each, "match", "sni");
@@ -81,7 +81,7 @@ export function asksForClientCertificate({ fields }: Server, name: string): bool
   return valueAt(policy, ["client_authentication"]) !== undefined;
 }
 
-/** The server that was asked for, else the one on the HTTPS port, else the only one. */
+/** Returns the requested server, else the one on the HTTPS port, else the only one. */
 export function chooseServer(config: unknown, wanted: string | undefined, operation: OperationId): Server {
   const servers = serversOf(config);
   if (servers.length === 0) {

@@ -10,12 +10,12 @@ import {
 } from "../../../provider-kit/caddy/routes.ts";
 import type { Site } from "./sites.ts";
 
-/** The `handle` of a site as a Caddyfile would give it, so that other tools find what they expect. */
+/** Wraps a handler in a subroute, as a Caddyfile does, because other tools expect that shape. */
 export function handleFor(handler: JsonObject): JsonObject[] {
   return [{ handler: "subroute", routes: [{ handle: [handler] }] }];
 }
 
-/** Gives one name another route, or none. The names that shared the old route keep it as it is. */
+/** Replaces or removes the route of one host name. Other names that shared the route keep it unchanged. */
 export function rewriteSite(config: unknown, site: Site, rewrite: (route: JsonObject) => unknown): unknown {
   const others = withHosts(site, (host) => host !== site.name);
   // An @id may occur only once, so it stays with the other names.
@@ -33,7 +33,9 @@ export function rewriteSite(config: unknown, site: Site, rewrite: (route: JsonOb
   );
 }
 
-/** The route for only some of its names. Nothing if none is left, because an empty `match` matches everything. */
+/**
+ * Restricts a route to some of its host names. Undefined if none is left, because an empty `match` matches everything.
+ */
 function withHosts({ route }: Site, keep: (host: string) => boolean): JsonObject | undefined {
   const match = matcherSets(route).flatMap((set) => {
     if (!namesIn(set).some(keep)) return [];

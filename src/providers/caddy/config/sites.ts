@@ -28,9 +28,9 @@ export interface Site {
   server: Server;
   route: JsonObject;
   path: Path;
-  /** The position, among the server's routes, of the route that is or holds it. */
+  /** The index of the top-level route that is or contains the site's route. */
   position: number;
-  /** What a request has to match besides the name. Empty when the site takes them all. */
+  /** The matchers other than the host. Empty if the site gets every request for its name. */
   conditions: JsonObject[];
   steps: HandlerStep[];
   /** An earlier route takes all its requests. */
@@ -38,13 +38,13 @@ export interface Site {
 }
 
 interface ParentMatch {
-  /** The names that the enclosing routes let in. */
+  /** The host names that the enclosing routes match. */
   names: string[];
   conditions: JsonObject[];
   nested: boolean;
 }
 
-/** The names for which some earlier route ends every request. */
+/** The host names whose requests are all answered by an earlier route. */
 class TakenNames {
   private readonly exact = new Set<string>();
   private readonly broad = new Set<string>();
@@ -58,7 +58,7 @@ class TakenNames {
   }
 }
 
-/** In the order in which Caddy tries them. */
+/** Lists the sites in the order in which Caddy tries them. */
 export function sitesOf(config: unknown): Site[] {
   return serversOf(config).flatMap(sitesOn);
 }
@@ -77,7 +77,7 @@ export function sitesOn(server: Server): Site[] {
         ...(matchesAllRequests(route, name) ? [] : conditionsFor(route, name)),
       ];
       const steps = stepsOf(route, name, namedRoutes);
-      // A nested route that repeats its parent's name is a part of that site, and so is mere middleware.
+      // A nested route that repeats its parent's name is part of the parent's site. Middleware alone is not a site.
       const isOwnSite = !parent.nested || !parent.names.includes(name);
       if (isOwnSite && (route.terminal === true || steps.some(({ handler }) => mayRespond(handler)))) {
         const site = {
@@ -118,7 +118,7 @@ export function sitesOn(server: Server): Site[] {
   return [...sites.values()];
 }
 
-/** The names that both a route and the routes around it let in. */
+/** The host names that both a route and its enclosing routes match. */
 function namesWithin(route: JsonObject, parent: ParentMatch): string[] {
   const names = namesOf(route).flatMap((name) =>
     parent.names.some((outer) => matchesHost(outer, name))
@@ -128,10 +128,10 @@ function namesWithin(route: JsonObject, parent: ParentMatch): string[] {
   return [...new Set(names)];
 }
 
-/** Made from what the site is and never from its position, which changes whenever a route is added. */
+/** A site's id depends on its content and not on its position, which changes whenever a route is added. */
 function idFor(site: Omit<Site, "id">, taken: ReadonlyMap<string, Site>): string {
   const suffix = (value: unknown) => `~${digest(value).slice(0, 6)}`;
-  // Only the matchers' kinds and paths: a digest of a header's value could be used to guess it.
+  // Hash only the matchers' kinds and paths, because a hash of a header's value could be used to guess the value.
   const kinds = site.conditions.map((conditions) => [Object.keys(conditions).sort(), conditions.path]);
   const base = `${site.server.name}/${site.name}${kinds.length > 0 ? suffix(kinds) : ""}`;
   if (!taken.has(base)) return base;
@@ -152,13 +152,13 @@ export function findSite(config: unknown, id: string): Site {
   );
 }
 
-/** The site that gets the requests for a name which no narrower route takes. */
+/** The site that answers the requests for a name, apart from those that a more specific route takes. */
 export function siteServing(server: Server, name: string): Site | undefined {
   const open = sitesOn(server).filter((site) => !site.shadowed && site.conditions.length === 0);
   return open.find((site) => site.name === name) ?? open.find((site) => matchesHost(site.name, name));
 }
 
-/** The handler that answers when no narrower one does. */
+/** The handler that answers when no more specific one does. */
 export function mainStep({ steps }: Pick<Site, "steps">): HandlerStep | undefined {
   return steps.find(isFinal) ?? steps.findLast(({ handler }) => mayRespond(handler));
 }
@@ -175,7 +175,7 @@ export function upstreamsOf({ steps }: Pick<Site, "steps">): string[] {
   return [...new Set(steps.flatMap(({ handler }) => dialsOf(handler)))];
 }
 
-/** In words: `proxy to app:3000`, `redirect (301) to https://example.com`, `static`. */
+/** Describes what a site does: `proxy to app:3000`, `redirect (301) to https://example.com` or `static`. */
 export function destinationOf(site: Pick<Site, "steps">): string {
   const handler = mainStep(site)?.handler ?? {};
   const location = locationOf(handler);
@@ -184,12 +184,14 @@ export function destinationOf(site: Pick<Site, "steps">): string {
   return backends.length > 0 ? `proxy to ${backends.join(", ")}` : typeOf(site);
 }
 
-/** Changes when what the sites do changes, and not when they move or when names beside them come and go. */
+/**
+ * A digest of the sites' matchers and handlers. Moving a site, or adding other names to its route, does not change it.
+ */
 export function behaviourOf(sites: Site[]): string {
   return digest(sites.map(({ conditions, steps }) => [conditions, steps.map(({ handler }) => handler)]));
 }
 
-/** The ids of the sites that are never reached in `config`, though they were in each of `earlier` or are new. */
+/** The ids of the sites that are shadowed in `config`, and were not in any of the `earlier` configs. */
 export function newlyShadowed(config: unknown, ...earlier: unknown[]): string[] {
   const shadowedIn = (one: unknown) => sitesOf(one).flatMap((site) => (site.shadowed ? [site.id] : []));
   const known = new Set(earlier.flatMap(shadowedIn));

@@ -137,7 +137,7 @@ describe.each(caddyPrograms)("raw config on Caddy $version", (program) => {
     const { run, page } = await open();
     const closed = await run("caddy.set_config", { path: ["admin", "disabled"], value: true });
     expect(closed).toMatchObject({ outcome: "accepted", verification: "unavailable", undoable: false });
-    expect(closed.message).toContain("no longer lets this connection in");
+    expect(closed.message).toContain("no longer accepts this connection");
     expect(await page("a.test")).toBe("a");
   });
 
@@ -148,7 +148,7 @@ describe.each(caddyPrograms)("raw config on Caddy $version", (program) => {
     const result = await run("caddy.load_config", { config });
     expect(result).toMatchObject({ outcome: "indeterminate", verification: "unavailable" });
     expect(result.message).toMatch(
-      /unknown module.*does not take them back.*no longer lets this connection in/,
+      /unknown module.*does not roll them back.*no longer accepts this connection/,
     );
   });
 

@@ -27,9 +27,9 @@ const locationArguments = {
   id: z.string().optional().describe("Start at the object with this @id"),
 };
 const object = z.record(z.string(), z.unknown());
-// Only its place in the whole config tells what is secret in a part, so agents read it in the diff.
+// Secrets cannot be recognised in a fragment of config, so a plan shows agents the masked diff instead of the argument.
 const raw = { script: true };
-// No null: Caddy would store it, even as a route.
+// Null is not accepted, because Caddy would store it even as a route.
 const value = z.union([object, z.array(z.unknown()), z.string(), z.number(), z.boolean()]).meta(raw);
 
 export const ifMatchArgument = {
@@ -44,7 +44,7 @@ interface ConfigLocation {
   id?: string | undefined;
 }
 
-/** Resolved here and not by Caddy, which reads `null` for a mistyped key and picks one of two equal ids. */
+/** Resolves `id` and `path` locally. Caddy would return null for a mistyped key, and pick either of two equal ids. */
 function locate(config: unknown, { path = [], id }: ConfigLocation): Path {
   const located = id === undefined ? [] : [...pathOfId(config, id)];
   for (const segment of path) {
@@ -72,7 +72,9 @@ function requireValue(config: unknown, path: Path): void {
   const missing = path.findIndex((_, index) => valueAt(config, path.slice(0, index + 1)) === undefined);
   if (missing < 0) return;
   const hint = didYouMean(String(path[missing]), Object.keys(fieldsAt(config, ...path.slice(0, missing))));
-  const slashes = String(path[missing]).includes("/") ? ' Give each segment by itself: ["apps","http"].' : "";
+  const slashes = String(path[missing]).includes("/")
+    ? ' Give each segment separately: ["apps","http"].'
+    : "";
   throw new Problem(
     "not_found",
     `The config has nothing at ${formatPath(path.slice(0, missing + 1))}.${hint}${slashes}`,
@@ -99,7 +101,7 @@ function proposeRaw(
   path: Path,
   after: unknown,
 ): Proposal {
-  // An index means something else once any list on the way to it has changed.
+  // The write depends on the whole outermost list on its path, since any change to that list may shift the index.
   const basis = valueAt(config, upToFirstIndex(path)) ?? null;
   refuseUrlsInDial(config, after);
   return {

@@ -22,7 +22,7 @@ import { storedConfigWrite, type WriteState } from "../writes/stored.ts";
 import { ifMatchArgument, requireMatch } from "./config.ts";
 
 const HOST_ACCESS_DANGER =
-  "Adapting reads Caddy's host: {$NAME} gives its environment variables, and import its files.";
+  "Adapting a Caddyfile can read from Caddy's host: environment variables with {$NAME}, and files with import.";
 
 const caddyfileText = z.string().min(1).meta({ secret: true, script: true });
 
@@ -31,12 +31,12 @@ const ADAPTED = z.object({
   warnings: z.array(z.object({ line: z.number().optional(), message: z.string() })).optional(),
 });
 
-/** Counts as mutating, so that no text from a caller gets here before the gate. */
+/** This request counts as mutating, so that a caller's Caddyfile cannot reach Caddy before the gate. */
 function adapt({ http }: Context, text: string) {
   return http.json({ method: "POST", path: "/adapt", body: { type: "text/caddyfile", text } }, ADAPTED);
 }
 
-/** The text itself is never shown: only Caddy can tell which of its words are secrets. */
+/** The Caddyfile itself is never shown, because its secrets cannot be recognised until it is adapted. */
 function describeText(caddyfile: string): string {
   return `a Caddyfile of ${caddyfile.trimEnd().split("\n").length} lines (digest ${digest(caddyfile).slice(0, 8)})`;
 }
@@ -68,12 +68,12 @@ const adaptConfig = defineWrite({
       ? {
           status: "confirmed",
           message:
-            "Adapted; nothing was loaded. Faults such as a missing certificate file only show on loading.",
+            "Adapted; nothing was loaded. Errors such as a missing certificate file only appear when the config is loaded.",
           data: receipt,
         }
       : {
           status: "untouched",
-          message: "The answer was lost. Adapting changes nothing, so it can be repeated.",
+          message: "Caddy's reply was lost. Adapting changes nothing, so it can be repeated.",
         },
 });
 
@@ -84,7 +84,10 @@ const loadArgs = z.strictObject({
   ...ifMatchArgument,
 });
 
-/** Without its block the admin API would go back to the default address. */
+/**
+ * Keeps the current `admin` block if the new config has none. The admin API would otherwise move to its default
+ * address.
+ */
 function withAdminBlock(given: JsonObject, present: unknown): JsonObject {
   const admin = given.admin ?? valueAt(present, ["admin"]);
   return admin === undefined ? given : { ...given, admin };
@@ -111,15 +114,15 @@ function prepareText(
 ): Prepared<WriteState> {
   requireEtag(context, snapshot);
   const sites = sitesOf(snapshot.config);
-  const lockout = `It may move or close the admin API: "${context.connection.name}" may be locked out, and then undo cannot reach it.`;
+  const lockout = `The Caddyfile may move or close the admin API: "${context.connection.name}" may be locked out, which would also prevent an undo.`;
   return {
     title: `replace the whole config of ${context.connection.name} with ${describeText(caddyfile)}${mayLockOut ? ", admin settings included" : ""}`,
     diff: [{ field: "/", before: `${sites.length} sites`, after: describeText(caddyfile) }],
     basis: snapshot.config,
     dangers: [HOST_ACCESS_DANGER, ...(mayLockOut ? [lockout] : [])],
     warnings: [
-      "The text is adapted only when the plan runs; caddy.adapt_config shows the result beforehand.",
-      `If it has no admin options, the present admin block is kept.${mayLockOut ? "" : " If it would move or close the admin API, it is not loaded."}`,
+      "The Caddyfile is adapted only when the plan runs; caddy.adapt_config shows the result beforehand.",
+      `If the Caddyfile has no admin options, the present admin block is kept.${mayLockOut ? "" : " If it would move or close the admin API, it is not loaded."}`,
       restartWarning(snapshot.config),
     ],
     affects: sites.map(({ id }) => context.ref("site", id)),

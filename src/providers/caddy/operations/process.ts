@@ -110,7 +110,7 @@ const stopProcess = defineWrite({
         ? { status: "confirmed", message: "Caddy agreed to stop, and its admin API no longer answers." }
         : {
             status: "unavailable",
-            message: "The admin API does not answer: Caddy has stopped, or is out of reach.",
+            message: "The admin API does not answer: Caddy has stopped, or is unreachable.",
           };
     }
     if (!isOverdue(context, sentAt, SHUTDOWN_TIMEOUT))

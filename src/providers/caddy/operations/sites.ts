@@ -12,7 +12,7 @@ import { defineConfigWrite } from "../writes/config-write.ts";
 import { proxyAction, redirectAction } from "../writes/site-actions.ts";
 import { proposeRemoval, proposeSite, proposeUpdate } from "../writes/site-proposals.ts";
 
-/** Temporary, because browsers remember a permanent redirect and no undo reaches them. */
+/** The default is temporary, because browsers cache a permanent redirect and an undo cannot clear their caches. */
 const DEFAULT_REDIRECT = 302;
 
 const ROUTES = "/config/apps/http/servers/{server}/routes";
@@ -131,12 +131,12 @@ function requireSingleStep(
   if (step) {
     throw new Problem(
       "ambiguous",
-      `More than one ${type} in ${found.id} fits. Change the right one with caddy.set_config.`,
+      `More than one ${type} in ${found.id} matches. Change the right one with caddy.set_config.`,
     );
   }
   throw new Problem(
     "invalid_arguments",
-    `${found.id} is no ${type} (${destinationOf(found)}). caddy.add_${type} can replace it.`,
+    `${found.id} is not a ${type} (${destinationOf(found)}). caddy.add_${type} can replace it.`,
   );
 }
 

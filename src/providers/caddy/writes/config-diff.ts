@@ -20,7 +20,7 @@ export function diffConfigs(context: Context, before: unknown, after: unknown): 
       ? diff(edit.before, edit.after, { cyclesFix: false }).map(({ path }) => [...edit.path, ...path])
       : [edit.path];
 
-  // Only its place in the config says that a new value is secret, and Caddy may quote one that it rejects.
+  // Only its path marks a new value as secret. The redactor must learn it, because Caddy may quote a rejected value.
   for (const path of changes.filter((each) => [valueAt(maskedAfter, each)].flat().includes(MASK)))
     context.redactor.sent.fields(valueAt(after, path), () => true, path);
 

@@ -18,19 +18,19 @@ import { type SiteKey, storedConfigWrite, type WriteState } from "./stored.ts";
 const MAX_ATTEMPTS = 8;
 const BACKOFF_MS = 40;
 
-/** What an operation wants the config to become. The request, the read-back and the undo follow from it. */
+/** The config that an operation wants. The request, the read-back and the undo are derived from it. */
 export interface Proposal {
   title: string;
   after: unknown;
   diff: Difference[];
-  /** The unmasked part of the config that the write relies on. The rest may change without harm. */
+  /** The unmasked part of the config that the write depends on. Changes to other parts do not make a plan stale. */
   basis: unknown;
   dangers?: string[];
   warnings?: string[];
   interrupts?: boolean;
-  /** The one site that the write is about. */
+  /** The site that the write changes, if there is just one. */
   changedSite?: SiteKey;
-  /** The names that shared its route, and keep that as it was. */
+  /** The other sites that shared its route, and stay unchanged. */
   leftBehind?: SiteKey[];
   expected?: ExpectedSite;
 }
@@ -88,7 +88,9 @@ export function prepareWrite(context: Context, snapshot: Snapshot, proposal: Pro
     affects: affected.map((id) => context.ref("site", id)),
     interrupts,
     unchanged,
-    irreversible: valueAt(after, ["admin", "disabled"]) ? "It closes the API that an undo needs." : undefined,
+    irreversible: valueAt(after, ["admin", "disabled"])
+      ? "The write closes the admin API, which an undo needs."
+      : undefined,
     state: {
       premise: digest([title, diff, basis, dangers, unchanged]),
       transition: transitionOf(before, after),
@@ -104,7 +106,7 @@ export function prepareWrite(context: Context, snapshot: Snapshot, proposal: Pro
   };
 }
 
-/** Caddy 2.11 rejects them, but 2.6 accepts them and lets the later object hide the earlier. */
+/** Caddy 2.11 rejects a repeated @id, but 2.6 accepts it and lets the later object hide the earlier one. */
 function refuseRepeatedIds(before: unknown, after: unknown): void {
   const repeatedIn = (config: unknown) => {
     const ids = objectsIn(config).flatMap(({ fields }) => ("@id" in fields ? [String(fields["@id"])] : []));
@@ -119,11 +121,11 @@ function refuseRepeatedIds(before: unknown, after: unknown): void {
 export function concurrentChangeError(): Problem {
   return new ProviderProblem(
     "conflict",
-    "Somebody else has just changed the same part of the config. Nothing was written; look at it and try again.",
+    "Somebody else has just changed the same part of the config. Nothing was written; check the config and try again.",
   );
 }
 
-/** Reads, lets `decide` say what the config should become, and writes that unless it has changed meanwhile. */
+/** Reads the config, and writes the result of `decide` with If-Match. Starts again if another writer came first. */
 export async function sendWrite(
   context: Context,
   state: WriteState,
@@ -139,20 +141,20 @@ export async function sendWrite(
     } catch (error) {
       if (!(error instanceof ProviderProblem)) throw error;
       if (state.mayLockOut && error.reason === "invalid_arguments") {
-        const message = `${error.message} Caddy applies new admin settings first, and does not take them back.`;
+        const message = `${error.message} Caddy applies new admin settings first, and does not roll them back.`;
         throw new ProviderProblem(error.reason, message, { impact: "finished" });
       }
       if (attempt === MAX_ATTEMPTS || !(await hasLostRace(context, error, snapshot, transition))) throw error;
-      // Random, so that two writers do not meet again.
+      // The pause is random, so that two writers do not collide again.
       await sleep(Math.random() * BACKOFF_MS * attempt);
     }
   }
 }
 
 /**
- * Whether another writer came first, so that this write provably did nothing. That usually gives 412, but
- * the winner's reload also restarts the admin listener, which drops waiting connections. Such a write is
- * void if it is not in the config and its If-Match no longer holds.
+ * Whether another writer came first, so that this write certainly had no effect. That usually gives 412, but the other
+ * writer's reload also restarts the admin listener, which drops waiting connections. A dropped write has failed for
+ * good if it is not in the config and its If-Match is outdated.
  */
 async function hasLostRace(
   context: Context,
@@ -167,7 +169,7 @@ async function hasLostRace(
   return !(tryMerge(transition, now.config) instanceof MergeConflict);
 }
 
-/** For a request that comes before the write: however it failed, the config is untouched. */
+/** Rethrows the error of a request that precedes the write. However that request failed, the config is unchanged. */
 export function rethrowAsNotApplied(error: unknown): never {
   throw error instanceof Problem ? new ProviderProblem(error.reason, error.message) : error;
 }

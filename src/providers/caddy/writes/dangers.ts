@@ -10,7 +10,7 @@ import { behaviourOf, type Site, siteServing, sitesOf, upstreamsOf } from "../co
 
 const DEFAULT_ADMIN_PORT = 2019;
 
-/** The settings under `admin` that decide where the API is and whom it lets in. */
+/** The settings under `admin` that decide where the API listens and who may call it. */
 const ADMIN_ACCESS = [
   ["listen"],
   ["disabled"],
@@ -32,14 +32,14 @@ function adminPorts(config: unknown): number[] {
   return listen.flatMap((address) => parseListener(address ?? "")?.port ?? []);
 }
 
-/** Goes by the port alone where it can, because any name may resolve to Caddy's own host. */
+/** Compares only the port where possible, because any name may resolve to Caddy's own host. */
 function isOwnAdmin(host: string, port: number, config: unknown, connection: Connection): boolean {
   const own = adminAddress(connection);
   if (adminPorts(config).includes(port)) return true;
   return own?.port === port && (own.host === host.replace(/\.$/, "") || (port !== 80 && port !== 443));
 }
 
-/** Why a route to this backend hands over more than a web app. */
+/** The danger of routing to a backend that is more sensitive than a web app. */
 export function backendDangers(backend: Backend, config: unknown, connection: Connection): string[] {
   const { tcp } = backend;
   const isAdmin = tcp && isOwnAdmin(tcp.host, tcp.port, config, connection);
@@ -47,7 +47,7 @@ export function backendDangers(backend: Backend, config: unknown, connection: Co
   return target ? [describeExposure(target, backend)] : [];
 }
 
-/** A proxy that adds a credential to its requests gives it to whichever backend it is pointed at. */
+/** A proxy that adds a credential to its requests sends it to any new backend too. */
 export function credentialDangers(proxy: JsonObject, backend: Backend): string[] {
   const sent = [
     ["headers", "request"],
@@ -72,7 +72,7 @@ function isCredential(name: string, value: string): boolean {
   return /\{(env|file)\./.test(value) || secretsIn(name, value.replace(/\{[\w.-]+\}/g, "")).some(Boolean);
 }
 
-/** The ways in which going from one config to another may cut this connection off from the admin API. */
+/** The ways in which a config change may lock this connection out of the admin API. */
 export function lockoutDangers(before: unknown, after: unknown, connection: Connection): string[] {
   const changes = ADMIN_ACCESS.flatMap((setting) => {
     const [from, to] = [before, after].map(
@@ -84,25 +84,24 @@ export function lockoutDangers(before: unknown, after: unknown, connection: Conn
   const [sitesBefore, sitesAfter] = [before, after].map((config) => sitesToAdminApi(config, connection));
   const kept = new Set(sitesAfter?.map(fingerprint));
   for (const site of sitesBefore ?? []) {
-    if (!kept.has(fingerprint(site)))
-      changes.push(`It changes site ${site.id}, which leads to the admin API`);
+    if (!kept.has(fingerprint(site))) changes.push(`Changes site ${site.id}, which leads to the admin API`);
   }
 
   const [sharedBefore, sharedAfter] = [before, after].map((config) =>
     serversOf(config).some((server) => adminPorts(config).some((port) => listensOn(server, port))),
   );
-  if (sharedAfter && !sharedBefore) changes.push("It puts a server on the port of the admin API");
+  if (sharedAfter && !sharedBefore) changes.push("Puts a server on the port of the admin API");
 
   return changes.map(
-    (change) => `${change}: "${connection.name}" may be locked out, and then undo cannot reach it.`,
+    (change) => `${change}: "${connection.name}" may be locked out, which would also prevent an undo.`,
   );
 }
 
 function describeAdminChange(setting: string, to: unknown): string {
   if (setting === "disabled" && to)
-    return "It closes the admin API until Caddy is restarted with another config";
-  if (setting !== "listen") return `It changes admin.${setting}, which controls access to the admin API`;
-  return `It moves the admin API to ${to ?? `its default address (CADDY_ADMIN, else localhost:${DEFAULT_ADMIN_PORT})`}`;
+    return "Closes the admin API until Caddy is restarted with another config";
+  if (setting !== "listen") return `Changes admin.${setting}, which controls access to the admin API`;
+  return `Moves the admin API to ${to ?? `its default address (CADDY_ADMIN, else localhost:${DEFAULT_ADMIN_PORT})`}`;
 }
 
 /** The sites through which this connection may be reaching the admin API. */

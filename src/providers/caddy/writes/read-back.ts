@@ -13,7 +13,7 @@ import { behaviourOf, newlyShadowed, sitesOf } from "../config/sites.ts";
 import { probeSite } from "./site-probe.ts";
 import type { SiteKey, WriteState } from "./stored.ts";
 
-/** The old admin listener goes on answering for a moment after a write has replaced it. */
+/** The old admin listener keeps answering for a moment after a write has replaced it. */
 const ADMIN_RESTART_TIMEOUT: Timeout = { fixedMs: 1500 };
 
 type SentWrite = Sent<JsonObject, WriteState, Transition>;
@@ -30,34 +30,34 @@ export async function checkWrite(context: Context, sent: SentWrite): Promise<Che
   } catch (error) {
     if (!state.mayLockOut || !(error instanceof ProviderProblem) || error.reason === "interrupted")
       throw error;
-    const message = `As the plan warned, the admin API no longer lets this connection in, so the config cannot be read back or undone from here. ${error.message}`;
-    return { status: "unavailable", message, irreversible: "The admin API is out of reach." };
+    const message = `As the plan warned, the admin API no longer accepts this connection, so the config cannot be read back or undone from here. ${error.message}`;
+    return { status: "unavailable", message, irreversible: "The admin API is unreachable." };
   }
   if (state.mayLockOut && !isOverdue(context, sent.sentAt, ADMIN_RESTART_TIMEOUT)) {
-    return { status: "pending", message: "Waiting to see whether the admin API stays within reach." };
+    return { status: "pending", message: "Waiting to see whether the admin API stays reachable." };
   }
 
   const transition = sent.receipt ?? state.transition;
   if (!transition) {
     return {
       status: "unavailable",
-      message: "What Caddy made of the text is not known. Look with caddy.get_config.",
+      message: "The config that Caddy made from the Caddyfile is not known. Check it with caddy.get_config.",
     };
   }
-  // A write is in place exactly when it could be taken back, whatever others have done around it.
+  // The write has applied if and only if its reverse merges cleanly, whatever else has changed in the config.
   const undone = tryMerge(reversed(transition), config);
   if (undone instanceof MergeConflict) {
     if (!(tryMerge(transition, config) instanceof MergeConflict)) {
       return { status: "untouched", message: "The config is as it was before the write." };
     }
-    const message = `The config at ${formatPath(undone.path)} is neither as before nor as intended. Somebody else may have changed it; look with caddy.get_config.`;
+    const message = `The config at ${formatPath(undone.path)} is neither as before nor as requested. Somebody else may have changed it; check it with caddy.get_config.`;
     return { status: "mismatch", message };
   }
 
   const check: Check<Transition> =
     state.visit && state.site
       ? await probeSite(context, config, state.site.id, state.visit, sent)
-      : { status: "confirmed", message: "Read back: the config is as intended." };
+      : { status: "confirmed", message: "Read back: the config is as requested." };
   return delivery === "unknown" ? { ...check, receipt: transition } : check;
 }
 
@@ -73,7 +73,7 @@ export const undoWrite: Undo<JsonObject, WriteState, Transition> = {
 
   async drift(context, { state: { site, transition: planned }, receipt }) {
     const transition = receipt ?? planned;
-    if (!transition) return "What the write left is not known.";
+    if (!transition) return "The config that this write produced is not known.";
     const { config } = await readConfig(context);
     const undone = tryMerge(reversed(transition), config);
     if (undone instanceof MergeConflict) return `The config at ${formatPath(undone.path)} has changed since.`;

@@ -8,7 +8,7 @@ function describeUnchangedSites(others: SiteKey[]): string {
   return `The same block also serves ${formatNames(others.map(({ name }) => name))}, for which nothing changes.`;
 }
 
-/** A Caddyfile block with two names reads as one site, so a change to one of them surprises. */
+/** People think of a Caddyfile block with two names as one site, so they are warned when only one name changes. */
 export function sharedRouteWarnings(others: SiteKey[]): string[] {
   if (others.length === 0) return [];
   return [
@@ -16,7 +16,7 @@ export function sharedRouteWarnings(others: SiteKey[]): string[] {
   ];
 }
 
-/** Once the block is split, the same call for each other name completes the change. */
+/** Adds to the result the same call for each of the block's other names. */
 export function withCallsForSharedSites<Receipt>(
   check: Check<Receipt>,
   operation: string,

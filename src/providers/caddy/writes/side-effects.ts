@@ -18,7 +18,7 @@ export function restartWarning(config: unknown): string {
     : "A restart of Caddy without --resume, or `caddy reload`, loses this change: the Caddyfile is not edited.";
 }
 
-/** What a write does besides what it is about, all of which Caddy accepts without a word. */
+/** Finds the effects of a write on other sites and on protections. Caddy accepts all of these without a warning. */
 export function sideEffects(before: unknown, after: unknown, changedSite: SiteKey | undefined) {
   const [old, now] = [sitesOf(before), sitesOf(after)];
   const stateOf = (site: Site) => `${site.id} ${site.shadowed} ${behaviourOf([site])}`;
@@ -55,13 +55,16 @@ function lostProtectionsOf({ name, server }: Site, before: unknown, after: unkno
   return lost.length > 0 ? [`Requests for ${name} no longer go through ${lost.join(" and ")}.`] : [];
 }
 
-/** What decides who reaches a backend through a site, from the handshake on. Nothing if it does not lead there. */
+/**
+ * Names the access checks, TLS included, between a site's visitors and a backend. Undefined if the site does not use
+ * it.
+ */
 function accessChecksOf({ server, name }: Site, dial: string): string[] | undefined {
   const checks = accessChecksBefore(dial, stepsFor(server, name));
   return checks && asksForClientCertificate(server, name) ? ["client certificates", ...checks] : checks;
 }
 
-/** A second name for a backend gets around a login just as well as taking the login away. */
+/** An unprotected second site for a backend bypasses its login, which is as dangerous as removing the login. */
 function bypassDangers(site: Site, old: Site[]): string[] {
   return upstreamsOf(site).flatMap((dial) => {
     if (accessChecksOf(site, dial)?.length !== 0) return [];
@@ -72,7 +75,7 @@ function bypassDangers(site: Site, old: Site[]): string[] {
   });
 }
 
-/** Of the servers that have sites on both sides of the write. */
+/** Finds the servers that switch between HTTP and HTTPS, among those that have sites before and after the write. */
 function protocolSwitches(old: Site[], now: Site[]): string[] {
   const hadTls = new Map(old.map(({ server }) => [server.name, hasTls(server)]));
   return [...new Set(now.map(({ server }) => server))]
@@ -83,7 +86,7 @@ function protocolSwitches(old: Site[], now: Site[]): string[] {
     );
 }
 
-/** For config that a caller wrote. An undo may put back what was there, working or not. */
+/** Call this only on config that a caller wrote. An undo may restore the earlier config even if that was broken. */
 export function refuseUrlsInDial(before: unknown, after: unknown): void {
   const known = new Set(sitesOf(before).flatMap(upstreamsOf));
   const isNewUrl = (dial: string) => dial.includes("://") && !known.has(dial);

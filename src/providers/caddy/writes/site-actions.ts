@@ -26,7 +26,7 @@ export function proxyAction(
   const { tcp } = backend;
   const onLoopback = { ...server, listeners: server.listeners.filter(({ host }) => isLocal(host)) };
   if (tcp && isLocal(tcp.host) && listensOn(onLoopback, tcp.port)) {
-    const message = `${backend.dial} is server ${server.name} itself, so requests would go round in a loop. Give the app's address.`;
+    const message = `${backend.dial} is server ${server.name} itself, so requests would loop. Give the app's address.`;
     throw new Problem("invalid_arguments", message);
   }
   return {

@@ -22,7 +22,7 @@ export async function probeSite(
 ): Promise<SiteCheck> {
   const site = sitesOf(config).find((candidate) => candidate.id === id);
   if (!site || site.shadowed) {
-    const message = `The write went through, but no request reaches ${id}: somebody has changed the routes since. Look with caddy.list_sites.`;
+    const message = `The write went through, but no request reaches ${id}: somebody has changed the routes since. Check them with caddy.list_sites.`;
     return { status: "mismatch", message };
   }
   const target = probeTargetFor(context, site);
@@ -31,9 +31,9 @@ export async function probeSite(
   return checkSite(context, site.name, target, expected, sent);
 }
 
-/** Where to knock, or why there is no such place. */
+/** Returns the address at which to probe a site, or the reason why it cannot be probed. */
 export function probeTargetFor({ connection }: Context, { name, server }: Site): ProbeTarget | string {
-  if (name === ANY_HOST || name.includes("{")) return "The site has no fixed name to ask for.";
+  if (name === ANY_HOST || name.includes("{")) return "The site has no fixed host name to probe.";
   const secure = server.listeners.find((one) => listensOn({ ...server, listeners: [one] }, server.httpsPort));
   const listener = secure ?? server.listeners[0];
   if (!listener) return `Server ${server.name} listens on no fixed TCP port.`;

@@ -13,16 +13,16 @@ import type { Proposal } from "./config-write.ts";
 import { formatNames } from "./side-effects.ts";
 import type { SiteKey } from "./stored.ts";
 
-/** What a name should do, in the terms that proxies and redirects share. */
+/** A site's job: to proxy or to redirect. */
 export interface SiteAction {
   type: "proxy" | "redirect";
-  /** As a person would say it: `proxy to app:3000`. */
+  /** The action in words, such as `proxy to app:3000`. */
   label: string;
   expected: ExpectedSite;
   dangers: string[];
-  /** Its handler, keeping what it can of the present one of the same type. */
+  /** Builds the handler, keeping the other settings of the current handler of the same type. */
   handler(present: JsonObject): JsonObject;
-  /** Why handing the present handler over to it is destructive. */
+  /** The dangers of applying this action to an existing handler. */
   repointDangers?(present: JsonObject): string[];
 }
 
@@ -30,7 +30,7 @@ export function toSiteKey({ id, name, server }: Site): SiteKey {
   return { id, name, server: server.name };
 }
 
-/** Gives a name a service, whatever it does now. */
+/** Makes a host name proxy or redirect, by adding a site or by taking over the existing one. */
 export function proposeSite(
   context: Context,
   config: unknown,
@@ -49,7 +49,7 @@ export function proposeSite(
   if (!added || added.shadowed) {
     throw new Problem(
       "conflict",
-      `${name} cannot go before ${serving?.id ?? "the catch-all"} without hiding a narrower site in that route. Place it with caddy.insert_config.`,
+      `${name} cannot go before ${serving?.id ?? "the catch-all"} without shadowing a more specific site in that route. Place it with caddy.insert_config.`,
     );
   }
 
@@ -83,7 +83,7 @@ function describeTakeover(site: Site, destination: string): string {
   return `${site.name} is already in use (${destination}), and would be taken over.`;
 }
 
-/** The other names on a site's route that the same handler answers. */
+/** The other sites on the same route that use the same handler. */
 function sitesSharingHandler(site: Site, step: HandlerStep | undefined): Site[] {
   return sitesOn(site.server).filter(
     (other) =>
@@ -105,7 +105,7 @@ function proposeTakeover(context: Context, config: unknown, site: Site, action: 
     basis: site.route,
     dangers: [
       describeTakeover(site, destinationOf(site)),
-      "All its present handlers are dropped.",
+      "All of the site's current handlers are removed.",
       ...action.dangers,
     ],
     changedSite: toSiteKey(site),
@@ -114,7 +114,7 @@ function proposeTakeover(context: Context, config: unknown, site: Site, action: 
   };
 }
 
-/** Changes one handler of a site and leaves the rest. Every call that moves a site's visitors ends here. */
+/** Changes one handler of a site and keeps the rest. Every write that repoints an existing handler goes through here. */
 export function proposeUpdate(
   config: unknown,
   site: Site,
@@ -127,7 +127,7 @@ export function proposeUpdate(
   const moves = action.type === "proxy" || locationOf(handler) !== locationOf(step.handler);
   const others = sitesSharingHandler(site, step);
   const changed = allNames ? [site, ...others] : [site];
-  // The probe asks for `/`, which says nothing about a handler for some other path.
+  // The probe requests `/`, so it cannot check a handler for another path.
   const reached = step.always && !site.shadowed && site.conditions.length === 0;
   return {
     title: `change site ${formatNames(changed.map(({ id }) => id))}: ${action.label}`,

@@ -6,7 +6,7 @@ import type { Reply, Request } from "../../../transport/types.ts";
 import { NO_SUCH_ROUTE } from "./dialect.ts";
 
 export interface ApiRequest extends Request {
-  /** The Caddy server that it is about. Without one, CaddyUI assumes server 1. */
+  /** The Caddy server that the request is for. Without one, CaddyUI assumes server 1. */
   serverId?: number;
 }
 
@@ -33,14 +33,17 @@ export function fetchJson<Body>(
     .catch((error) => rethrowWithCause(context, request, error));
 }
 
-/** A version without the API has no tokens either, and sends every one to its login page as if it were wrong. */
+/** A version without the API has no tokens either, and redirects to its login page as if the token were wrong. */
 async function rethrowWithCause(context: Context, { path }: ApiRequest, error: unknown): Promise<never> {
   if (path.startsWith(API) || !hasReason(error, "credential_rejected")) throw error;
   const probed = await valueOrProblem(send(context, { method: "GET", path: `${API}proxy-hosts` }));
   throw probed instanceof ProviderProblem && probed.code === NO_SUCH_ROUTE ? probed : error;
 }
 
-/** A check that takes a form and stores nothing. A JSON body would pass for an empty form. */
+/**
+ * Builds the request for a test that stores nothing. CaddyUI expects a form, and would read a JSON body as an empty
+ * one.
+ */
 export function formCheck(path: string, fields: Record<string, string>, serverId?: number): ApiRequest {
   const body = { type: "application/x-www-form-urlencoded", text: String(new URLSearchParams(fields)) };
   return { method: "POST", path, body, serverId, mutates: false };
@@ -69,6 +72,6 @@ function toHttpRequest(context: Context, { serverId, ...request }: ApiRequest): 
 function requireAuthenticated(context: Context, reply: Reply): void {
   const page = /\/(login|setup)$/.exec(redirectPath(context, reply) ?? "")?.[1];
   if (!page) return;
-  const message = `"${context.connection.name}" did not take the token: ${REJECTION_REASONS[page]}.`;
+  const message = `"${context.connection.name}" rejected the token: ${REJECTION_REASONS[page]}.`;
   throw new ProviderProblem("credential_rejected", message, { status: reply.status });
 }

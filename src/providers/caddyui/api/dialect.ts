@@ -12,7 +12,7 @@ const FIXES: [RegExp, string][] = [
   [/scope/, 'This needs a token with the scope "full"; "proxy_write" may change only proxy hosts.'],
   [
     /^read-only account/,
-    'The token belongs to a user with the role "view". Use the token of one who may write.',
+    'The token belongs to a user with the role "view". Use the token of a user who may write.',
   ],
   [/^admin access required/, "Use a token that an admin made."],
   [/^forbidden$/, "The row belongs to another user. Use that user's token, or an admin's."],

@@ -8,8 +8,8 @@ import { send } from "./client.ts";
 import type { CaddyServer } from "./servers.ts";
 
 /**
- * The running routes that a sync replaces. Only a web page shows them, and only to admins,
- * so this gives nothing to other tokens, or where the page is not understood.
+ * Reads the running routes, which a sync replaces. Only an admin's web page shows them, so this returns undefined for
+ * other tokens, and if the page cannot be parsed.
  */
 export async function readLiveRoutes(context: Context, { id }: CaddyServer): Promise<unknown[] | undefined> {
   const page = await valueOrProblem(

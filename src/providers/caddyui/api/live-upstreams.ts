@@ -12,7 +12,7 @@ const UPSTREAMS = z.object({
   error: z.string().optional(),
 });
 
-/** The upstreams in Caddy's running config: all that CaddyUI's API shows of it. */
+/** Reads the backends in Caddy's running config. CaddyUI's API shows no other part of that config. */
 export async function readLiveUpstreams(context: Context, { id, name }: CaddyServer) {
   const request = { method: "GET", path: "/api/caddy-upstreams", serverId: id } as const;
   const { upstreams, error } = await fetchJson(context, request, UPSTREAMS);

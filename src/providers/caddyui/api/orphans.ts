@@ -7,10 +7,10 @@ import { type CaddyServer, type Fleet, unregisteredServers } from "./servers.ts"
 
 const SEARCH = z.object({ results: z.array(z.unknown()).nullable() });
 
-/** Rows are orphaned by the delete of a server, which changes the fleet and so ends this early. */
+/** Rows are only orphaned when a server is deleted. That changes the cache key, so the cache cannot hide new orphans. */
 const scans = new Remembered<CaddyServer[]>(5 * 60_000);
 
-/** The search page's route ignores its query, and so tells in one request whether an id has rows of any kind. */
+/** The search route ignores its query, so one request shows whether a server id has rows of any type. */
 async function scan(context: Context, servers: CaddyServer[]): Promise<CaddyServer[]> {
   const found = servers.map(async (server) => {
     const request = { method: "GET", path: "/api/search", serverId: server.id } as const;
@@ -20,14 +20,14 @@ async function scan(context: Context, servers: CaddyServer[]): Promise<CaddyServ
   return (await Promise.all(found)).flat();
 }
 
-/** The ids that are not known to be a server's, and have rows. With `rescan`, whatever was found before. */
+/** Finds the server ids that have rows but are not in the server list. `rescan` bypasses the cache. */
 export function findUnlistedServers(
   context: Context,
   fleet: Fleet,
   rescan?: { highest?: number },
 ): Promise<CaddyServer[]> {
   const load = () => scan(context, unregisteredServers(fleet, rescan?.highest));
-  // Without the fleet these are the real servers too, and one gains its first row at any time.
+  // Without a server list the scan also finds live servers, which may get their first row at any time. Do not cache it.
   if (!fleet || rescan?.highest) return load();
   const cacheKey = fleet.map(({ id }) => id).join();
   return rescan

@@ -7,7 +7,7 @@ import { tryParse } from "../../../transport/reply.ts";
 export const ROW = z.looseObject({ id: z.int() });
 export type Row = z.infer<typeof ROW>;
 
-/** One of the four things that CaddyUI stores for a Caddy server. */
+/** One of the four types of row that CaddyUI stores for a Caddy server. */
 export const resourceType = z.object({
   kind: z.enum(["proxy_host", "redirection", "raw_route", "certificate"]),
   noun: z.string(),
@@ -42,7 +42,7 @@ export const CERTIFICATE = {
   alias: "certificate",
 } satisfies ResourceType;
 
-/** Those that answer requests. */
+/** The types whose rows become Caddy routes. */
 export const ROUTE_TYPES = [PROXY_HOST, REDIRECTION, RAW_ROUTE];
 export type RouteType = (typeof ROUTE_TYPES)[number];
 export const RESOURCE_TYPES: ResourceType[] = [...ROUTE_TYPES, CERTIFICATE];
@@ -75,7 +75,7 @@ export function domainsOf({ kind }: ResourceType, row: JsonObject): string[] {
   return [...new Set(names.map((name) => name.toLowerCase()))];
 }
 
-/** The addresses that Caddy dials for a row, as it is given them. */
+/** The backend addresses of a row, as CaddyUI passes them to Caddy. */
 export function upstreamsOf({ kind }: ResourceType, row: JsonObject): string[] {
   if (kind === "raw_route") return objectsIn(routesOf(row)).flatMap(({ fields }) => dialsOf(fields));
   if (kind !== "proxy_host") return [];

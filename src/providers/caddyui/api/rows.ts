@@ -50,7 +50,7 @@ export async function listRows(
   return (await Promise.all(lists)).flat();
 }
 
-/** The rows of one server or, without an id, of all, deleted ones included. */
+/** Lists the rows of one server or, without an id, of all servers including deleted ones. */
 export async function listEverywhere(
   context: Context,
   types: ResourceType[],
@@ -63,7 +63,7 @@ export async function listEverywhere(
   return listRows(context, types, servers);
 }
 
-/** No route names the token's role, but this one refuses all except admins. */
+/** No route reports the token's role, so this calls one that only admins may use. */
 export async function seesAllRows(context: Context): Promise<boolean> {
   try {
     await send(context, { method: "GET", path: "/api/system-stats" });
@@ -108,7 +108,7 @@ export async function findServerOf(
   return (await among(registeredServers(fleet))) ?? among(await findUnlistedServers(context, fleet, {}));
 }
 
-/** A row with its server, for a call that would go wrong on any other. */
+/** Reads a row and finds its server, which a write needs in order to sync the right Caddy. */
 export async function locateRow(
   context: Context,
   type: ResourceType,
@@ -123,7 +123,7 @@ export async function locateRow(
     );
   }
   if (server) return { type, row, server };
-  // The caller's word is enough to pick the server, but not to vouch for the result.
+  // The caller's `server_id` is used, but it cannot be verified, so a sync of that server proves nothing.
   if (server_id)
     return { type, row, server: { ...serverById(fleet, Number(server_id)), standing: "unknown" } };
   throw new Problem(

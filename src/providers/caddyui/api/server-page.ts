@@ -1,20 +1,20 @@
 import { type HTMLElement, parse } from "node-html-parser";
 import type { RegisteredServer } from "./servers.ts";
 
-/** The cell that holds each fact, by the number of columns: seven up to 2.19, six in 2.20.0 and 2.20.1. */
+/** The index of each column, by the number of columns: seven up to 2.19, six in 2.20.0 and 2.20.1. */
 const LAYOUTS: Record<number, { status: number; adminUrl: number; type: number; tags?: number }> = {
   7: { status: 1, adminUrl: 2, type: 3, tags: 4 },
   6: { status: 1, adminUrl: 2, type: 3 },
 };
 
-/** The servers on the web page of a version without a JSON list, or nothing if the page is not understood. */
+/** Parses the servers page, for versions without a JSON list. Returns undefined if the layout is not recognised. */
 export function parseServerPage(html: string): RegisteredServer[] | undefined {
   // Only table rows: the page repeats each server as a card for small screens.
   const rows = parse(html)
     .querySelectorAll("tr")
     .filter((row) => idIn(row) !== undefined);
   const servers = rows.flatMap((row) => serverIn(row) ?? []);
-  // A server that was left out would make its rows look orphaned.
+  // Return all servers or none, because the rows of a skipped server would look orphaned.
   return servers.length > 0 && servers.length === rows.length ? servers : undefined;
 }
 

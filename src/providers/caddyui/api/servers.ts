@@ -6,7 +6,7 @@ import type { Context } from "../../../provider-api/context.ts";
 import { fetchJson, send } from "./client.ts";
 import { NO_SUCH_ROUTE } from "./dialect.ts";
 
-/** Rows outlive their server, and only asking for each dead id finds them. */
+/** Rows remain after their server is deleted, and can only be found by querying each unused server id. */
 const MIN_SCANNED = 24;
 const MAX_SCANNED = 100;
 const SCANNED_PAST_HIGHEST = 8;
@@ -23,10 +23,10 @@ const SERVER = z.looseObject({
 });
 export type RegisteredServer = z.infer<typeof SERVER>;
 
-/** The registered servers; `undefined` where this token cannot learn them. */
+/** The registered servers, or undefined if this token cannot list them. */
 export type Fleet = RegisteredServer[] | undefined;
 
-/** The server that a row is stored for. Only a `managed` one is ever sent its rows. */
+/** The server that a row belongs to. CaddyUI only syncs rows to a `managed` server. Writes store this in the journal. */
 export const caddyServer = z.object({
   id: z.number(),
   name: z.string(),
@@ -66,7 +66,7 @@ export function registeredServers(fleet: Fleet): CaddyServer[] {
   return (fleet ?? []).map(({ id }) => serverById(fleet, id));
 }
 
-/** The ids that are not known to be a server's, and may still have rows. */
+/** The server ids that are not in the server list, and may still have rows. */
 export function unregisteredServers(fleet: Fleet, highest?: number): CaddyServer[] {
   const taken = (fleet ?? []).map(({ id }) => id);
   const usual = Math.min(MAX_SCANNED, Math.max(MIN_SCANNED, ...taken.map((id) => id + SCANNED_PAST_HIGHEST)));
@@ -75,7 +75,7 @@ export function unregisteredServers(fleet: Fleet, highest?: number): CaddyServer
     .map((id) => serverById(fleet, id));
 }
 
-/** The server that was named, or the only one that could be meant. CaddyUI itself would take any id. */
+/** Returns the requested server, or the only candidate. CaddyUI itself would accept any id. */
 export function chooseServer(context: Context, fleet: Fleet, serverId: string | undefined): CaddyServer {
   if (serverId !== undefined) return serverById(fleet, Number(serverId));
   if (!fleet) {

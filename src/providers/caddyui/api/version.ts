@@ -10,13 +10,13 @@ export function readVersions(context: Context) {
   return fetchJson(context, { method: "GET", path: "/api/version-check" }, VERSIONS);
 }
 
-/** `undefined` where either is no release number, such as `dev`. */
+/** Returns undefined if either version is not a release number, such as `dev`. */
 export function isOlder(version: string, than: string): boolean | undefined {
   const [a, b] = [version, than].map((text) => /^v?(\d+\.\d+\.\d+)$/.exec(text)?.[1]);
   return a && b ? a.localeCompare(b, "en", { numeric: true }) < 0 : undefined;
 }
 
-/** Asked only where it matters, because CaddyUI looks up its newest release before it answers. */
+/** Call this only when needed: it is slow, because CaddyUI looks up its newest release before it answers. */
 export async function isOlderThanRelease(context: Context, release: string): Promise<boolean | undefined> {
   const versions = await valueOrProblem(readVersions(context));
   return versions instanceof ProviderProblem ? undefined : isOlder(versions.current, release);

@@ -15,7 +15,7 @@ export async function requireAllRows(context: Context): Promise<void> {
   if (await seesAllRows(context)) return;
   throw new Problem(
     "permission_denied",
-    "Which certificates are unused is unknown: this token does not list other users' hosts. Use an admin's token.",
+    "Unused certificates cannot be found, because this token does not list other users' hosts. Use an admin's token.",
   );
 }
 

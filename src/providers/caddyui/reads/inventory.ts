@@ -65,7 +65,7 @@ const listServers = defineRead({
     if (!fleet && rows.length === 0) {
       throw new Problem(
         "permission_denied",
-        "The server list could not be read, and no row names a server. Before CaddyUI 2.20.2 it takes an admin's token.",
+        "The server list could not be read, and no row names a server. Before CaddyUI 2.20.2 the list needs an admin's token.",
       );
     }
     return describeFleet(fleet, rows).map((server) => {
@@ -111,7 +111,7 @@ function getOperation(type: ResourceType) {
   });
 }
 
-/** Upstream's own search ignores its query and covers one server, so this one reads the lists. */
+/** CaddyUI's own search ignores its query and covers one server, so this operation filters the lists. */
 const search = defineRead({
   id: "caddyui.search_hosts",
   summary: "Search hosts, routes and certificates on all servers by domain, backend, tag or note",
@@ -132,7 +132,7 @@ const search = defineRead({
         textOf(stored.row, "tags"),
         textOf(stored.row, "notes"),
       ];
-      // Redacted first, or a series of searches could spell a secret out.
+      // Redact first, or a series of searches could reveal a secret character by character.
       const matches = context.redactor.output(known.join("\n")).toLowerCase().includes(query.toLowerCase());
       return matches
         ? [{ ref: context.ref(kind, id), name, status, domains, target, server: details.server }]

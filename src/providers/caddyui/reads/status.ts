@@ -20,13 +20,13 @@ const getVersion = defineRead({
   args: z.strictObject({}),
   async run(context) {
     const { current, latest = "" } = await readVersions(context);
-    // Before 2.20.2 the look-up is faulty, and can name a release older than the running one.
+    // Before 2.20.2 CaddyUI's lookup has a bug, and can return a release older than the running one.
     if (isOlder(latest, current)) return { current, latest: null, has_update: null };
     return { current, latest: latest || null, has_update: isOlder(current, latest) ?? null };
   },
 });
 
-/** A read that CaddyUI answers for one server at a time, made for the one named or for all. */
+/** Builds a read that CaddyUI answers per server. The read covers the requested server, or all of them. */
 function defineForServers<Body>(
   operation: { id: string; summary: string; keywords: string; path: string; lists?: boolean },
   shape: z.ZodType<Body>,
@@ -59,7 +59,7 @@ const getCaddyVersion = defineForServers(
   z.object({ version: z.string(), source: z.string().optional() }),
   ({ version, source }) => [
     version === "unknown"
-      ? { version: null, note: "Stock Caddy does not tell its version, so this is no sign of a fault." }
+      ? { version: null, note: "A standard Caddy build does not report its version, so this is normal." }
       : { version, source },
   ],
 );
@@ -72,7 +72,7 @@ const getStats = defineForServers(
     path: "/api/system-stats",
   },
   z.looseObject({}),
-  // What CaddyUI counts as healthy includes dead backends.
+  // CaddyUI counts dead backends as healthy, so the field gets a more accurate name.
   ({ selected_server_id, selected_server_name, healthy_upstreams, ...stats }) => [
     { ...stats, upstreams_without_fails: healthy_upstreams },
   ],
@@ -128,13 +128,13 @@ function deployStatus(type: ResourceType) {
       if (error) {
         throw new ProviderProblem(
           "upstream_error",
-          `CaddyUI could not check it: ${error}. It needs a domain to look up.`,
+          `CaddyUI could not run the check: ${error}. The ${type.noun} needs a domain to look up.`,
         );
       }
       return {
         status: describeRow(stored).status,
         ...found,
-        // Without TLS, CaddyUI calls the certificate ready and has not looked.
+        // Without TLS, CaddyUI reports the certificate as ready without checking it.
         cert_ready: found.ssl_enabled ? found.cert_ready : null,
         note: "This does not show that Caddy has the route; caddyui.sync_server does.",
       };

@@ -18,9 +18,9 @@ const COLUMNS: Record<ResourceType["kind"], string[]> = {
 
 const NOTES: Record<CaddyServer["standing"], string | undefined> = {
   managed: undefined,
-  external: "Its server is external: CaddyUI stores this and never sends it to Caddy.",
-  orphaned: "Its server has been deleted from CaddyUI, so no Caddy is sent this.",
-  unknown: "This token cannot see its server, so it may be orphaned or only stored.",
+  external: "The row's server is external: CaddyUI stores the row and never sends it to Caddy.",
+  orphaned: "The row's server has been deleted from CaddyUI, so no Caddy gets the row.",
+  unknown: "This token cannot see the row's server, so the row may be orphaned or only stored.",
 };
 
 export async function readDetail(context: Context, type: ResourceType, id: string): Promise<ResourceDetail> {
@@ -33,7 +33,7 @@ export async function readDetail(context: Context, type: ResourceType, id: strin
     return {
       resource: describeRow({ type, row }),
       full,
-      note: `Its server is not known: ${found.message}`,
+      note: `The row's server is not known: ${found.message}`,
     };
   }
   return {

@@ -41,7 +41,7 @@ export function describeFleet(fleet: Fleet, rows: Resource[]): Resource[] {
   return [...new Set(ids)].map((id) => describeServer(fleet, id, rows));
 }
 
-/** CaddyUI withholds the admin URL, and before that the whole list, from those who are not admins. */
+/** CaddyUI hides the admin URL from tokens that are not an admin's. Before 2.20.2 it hides the whole server list. */
 export function partialNote(fleet: Fleet): string | undefined {
   if (fleet?.every(({ admin_url }) => admin_url !== undefined)) return undefined;
   const rows = "The token does not seem to be an admin's, so other users' rows may be missing.";

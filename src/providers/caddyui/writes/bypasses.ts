@@ -31,7 +31,7 @@ function accessChecksOf(row: JsonObject): string[] {
   return Object.entries(ACCESS_CHECKS).flatMap(([field, name]) => (row[field] ? [name] : []));
 }
 
-/** How a row would let requests get around what protects another one. */
+/** The ways in which a row would let requests bypass the protections of another row. */
 export function bypassDangers(context: Context, { type, before, after, others }: RowEdit): string[] {
   if (!after.enabled) return [];
   const oldDomains = before?.enabled ? domainsOf(type, before) : [];
@@ -52,14 +52,16 @@ export function bypassDangers(context: Context, { type, before, after, others }:
   ];
 }
 
-/** Each row is a route of its own, and the first that fits takes the request. So a row inherits nothing. */
+/**
+ * Each row is a separate route and the first match takes the request, so a row inherits no protection from a wildcard.
+ */
 function overlapDangers(context: Context, domain: string, other: LocatedRow): string[] {
   const ref = refOf(context, other);
   const names = domainsOf(other.type, other.row).filter((name) => name !== domain);
   const narrower = names.filter((name) => matchesHost(domain, name));
   if (narrower.length > 0)
     return [
-      `${domain} may take the requests for ${narrower.join(", ")} from ${ref}, and from what protects it.`,
+      `${domain} may take the requests for ${narrower.join(", ")} from ${ref}, bypassing its protections.`,
     ];
 
   const protections =
@@ -71,12 +73,12 @@ function overlapDangers(context: Context, domain: string, other: LocatedRow): st
     return [`Requests for ${domain} no longer go through ${protections.join(" and ")} of ${ref}.`];
   return other.type === PROXY_HOST
     ? [
-        `${domain} leaves the wildcard ${ref}, and any forward auth or rate limit there, which the API does not show.`,
+        `${domain} leaves the wildcard ${ref}, and so loses any forward auth or rate limit there. The API does not show those settings.`,
       ]
     : [];
 }
 
-/** For each way in which a row leads to a backend, what stands in it. */
+/** For each of a row's routes to a backend, the access checks in front of that backend. */
 function accessChecksPerRoute(dial: string, type: ResourceType, row: JsonObject): string[][] {
   if (!upstreamsOf(type, row).some((other) => isSameBackend(other, dial))) return [];
   if (type !== RAW_ROUTE) return [accessChecksOf(row)];

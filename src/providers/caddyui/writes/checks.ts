@@ -17,7 +17,7 @@ const TEST_PATH = "/api/proxy-hosts/test-upstream";
 const VALIDATE_PATH = "/api/raw-routes/validate";
 const FROM_CADDYUI = "The test runs from CaddyUI's container, and Caddy's network may differ.";
 
-/** Both checks answer 200 whatever they find. */
+/** Both test routes answer 200 whether the test passes or fails. */
 const TEST_RESULT = z.object({
   ok: z.boolean(),
   status: z.number().optional(),
@@ -39,7 +39,9 @@ function describeFailure({ error, status }: TestResult): string {
   return error || `it answers ${status}`;
 }
 
-/** Runs the check that fits an edit, and returns warnings. A token that may not run it is no obstacle. */
+/**
+ * Validates a raw route or tests a new backend, and returns warnings. A token that may not do so only gets a warning.
+ */
 export async function preflight(
   context: Context,
   { type, server, changes, after }: RowEdit,
@@ -56,7 +58,7 @@ export async function preflight(
   const moves = ["forward_host", "forward_port", "forward_scheme", "enabled"].some((field) => changes[field]);
   const host = textOf(after, "forward_host");
   const dial = `${host}:${after.forward_port}`;
-  // A sensitive address gets no request on the strength of a mere plan.
+  // This runs before the gate, so it must not send a request to a sensitive address.
   if (type !== PROXY_HOST || !moves || describeSensitiveAddress(dial, server.adminUrl)) return [];
   const result = await valueOrProblem(
     testBackend(context, host, after.forward_port, textOf(after, "forward_scheme")),
@@ -69,7 +71,7 @@ export async function preflight(
 
 const RESULT_LOST: Check<TestResult> = {
   status: "unavailable",
-  message: "The check's answer was lost. It stores nothing, so it is safe to repeat.",
+  message: "The reply was lost. The test stores nothing, so it is safe to repeat.",
 };
 
 const testUpstream = defineWrite({
@@ -97,7 +99,7 @@ const testUpstream = defineWrite({
     return {
       title: `test backend ${args.scheme}://${dial}`,
       diff: [],
-      dangers: what ? [`It makes CaddyUI send a request to ${what} (${dial}).`] : [],
+      dangers: what ? [`Makes CaddyUI send a request to ${what} (${dial}).`] : [],
       irreversible: "A test changes nothing.",
       state: host,
     };
@@ -128,7 +130,7 @@ const validateRawRoute = defineRead({
     const routeError = findRouteError(route);
     if (routeError) return { valid: false, error: routeError };
     const { ok, error } = await validate(context, { json_data: textOf(route, "json_data") });
-    const note = "Only the outline is checked. Caddy judges the handlers when the route is synced.";
+    const note = "Only the structure is checked. Caddy validates the handlers when the route is synced.";
     return { valid: ok, error: error || undefined, warnings: routeWarnings(route), note };
   },
 });

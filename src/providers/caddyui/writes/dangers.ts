@@ -21,10 +21,10 @@ const ACCESS =
     " ",
   );
 
-/** Caddy fills these in from its own host. */
+/** Caddy expands these placeholders from its host's environment and files. */
 const HOST_PLACEHOLDER = /\{(\$|(env|file|system)\.)/;
 
-/** Why an edit is destructive. Throws where it would take a domain that only one row can have. */
+/** Lists the dangers of an edit. Throws if the edit would duplicate a domain that only one row may have. */
 export function dangersOf(context: Context, edit: RowEdit): string[] {
   if (edit.type === CERTIFICATE) return certificateDangers(edit);
   return [
@@ -37,7 +37,7 @@ export function dangersOf(context: Context, edit: RowEdit): string[] {
   ];
 }
 
-/** Caddy serves a certificate that it was given, whatever is wrong with it, and gets no other for its names. */
+/** Caddy serves an uploaded certificate even if it is invalid, and requests no other for its names. */
 function certificateDangers({ before, changes, others }: RowEdit): string[] {
   const leaf = readLeaf(textOf(changes, "cert_pem"));
   const uncovered = others
@@ -48,7 +48,7 @@ function certificateDangers({ before, changes, others }: RowEdit): string[] {
     before &&
       changes.key_pem &&
       !("key_pem" in before) &&
-      "It overwrites a private key that this token cannot read, and so cannot put back.",
+      "Overwrites a private key that this token cannot read, and so cannot restore.",
     leaf &&
       leaf.expiresAt.getTime() < Date.now() &&
       `This certificate expired on ${leaf.expiresAt.toJSON()}, so browsers refuse the sites that use it.`,
@@ -64,7 +64,7 @@ function destinationOf(type: ResourceType, row: JsonObject): string {
     .join(", ");
 }
 
-/** Also of a row that is off, or switching it off and on around the change would spare the plan. */
+/** Applies to a disabled row too. Otherwise disabling, changing and enabling a row would avoid the plan. */
 function takeovers({ type, before, changes, after }: RowEdit): string[] {
   if (!before || type === RAW_ROUTE) return [];
   const [oldDomains, kept] = [domainsOf(type, before), domainsOf(type, after)];
@@ -75,11 +75,11 @@ function takeovers({ type, before, changes, after }: RowEdit): string[] {
     ...(moves
       ? oldDomains.map((domain) => `${domain} is already in use (${former}), and would be taken over.`)
       : []),
-    ...(dropped.length > 0 ? [`It stops serving ${dropped.join(", ")}.`] : []),
+    ...(dropped.length > 0 ? [`Stops serving ${dropped.join(", ")}.`] : []),
   ];
 }
 
-/** Before 2.57.1 CaddyUI takes a domain twice, and it never looks at those of raw routes. */
+/** Before 2.57.1 CaddyUI accepts duplicate domains, and no version checks those of raw routes. */
 function domainDangers(context: Context, { type, before, changes, after, others }: RowEdit): string[] {
   const oldDomains = before ? domainsOf(type, before) : [];
   return domainsOf(type, after).flatMap((domain) => {
@@ -106,18 +106,20 @@ function domainDangers(context: Context, { type, before, changes, after, others 
 
 function configDangers({ changes }: RowEdit): string[] {
   if (changes.json_data || changes.caddyfile_src) {
-    return ["It gives Caddy raw config, which can serve the files of its host and reach whatever it can."];
+    return [
+      "Gives Caddy raw config, which can serve the files on its host and proxy to any address that Caddy can reach.",
+    ];
   }
   return Object.entries(changes)
     .filter(([field, value]) => !METADATA_FIELDS.includes(field) && HOST_PLACEHOLDER.test(String(value)))
-    .map(([field]) => `"${field}" holds a placeholder through which Caddy can give out its host's secrets.`);
+    .map(([field]) => `"${field}" contains a placeholder that can expose secrets from Caddy's host.`);
 }
 
-/** What is usually at an address, if that is more than a web app. */
+/** Describes the service that is usually at an address, if it is more sensitive than a web app. */
 export function describeSensitiveAddress(dial: string, adminUrl: string | undefined): string | undefined {
   const backend = backendAt(dial.replace(/^tcp[46]?\//, ""));
-  if (!backend) return "an address that cannot be judged from here";
-  // By the port alone, because any name may resolve to Caddy's own host.
+  if (!backend) return "an address that Stackhand cannot check";
+  // Compare only the port, because any name may resolve to Caddy's own host.
   const adminPort = adminUrl && URL.canParse(adminUrl) ? Number(new URL(adminUrl).port) : undefined;
   return backend.tcp && backend.tcp.port === adminPort
     ? "the port of this Caddy's admin API"
@@ -142,13 +144,13 @@ function backendDangers({ type, server, before, changes, after }: RowEdit): stri
 function loweredProtections({ before, changes, after }: RowEdit): string[] {
   if (!before) return [];
   return Object.entries(changes).flatMap(([field, value]) => {
-    if (ACCESS.includes(field)) return [`It changes who may reach the site (${field}).`];
+    if (ACCESS.includes(field)) return [`Changes who may reach the site (${field}).`];
     const lowers =
       (PROTECTIONS.includes(field) && !value) ||
       (field === "disable_access_log" && value) ||
       (field === "tls_min_version" && String(value) < String(before[field] || "1.2")) ||
       (field === "forward_scheme" && before[field] === "https") ||
       (field.startsWith("cors_") && after.cors_enabled);
-    return lowers ? [`It lowers a protection (${field}).`] : [];
+    return lowers ? [`Lowers a protection (${field}).`] : [];
   });
 }

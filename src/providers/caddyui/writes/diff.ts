@@ -30,7 +30,7 @@ export function diffOf(
   }));
 }
 
-/** Short values are named, so that a plan's confirmation says what it sets. */
+/** Includes short values, so that a plan's title says what is set. */
 export function describeChanges(changes: JsonObject): string {
   const describe = ([field, value]: [string, unknown]) =>
     /^(json_data|caddyfile_src|\w+_pem)$/.test(field) || String(value).length > 60

@@ -59,7 +59,7 @@ async function prepare(context: Context, args: Args): Promise<Prepared<RowChange
   );
 }
 
-/** Its rows are only stored, so no visitor would ever get there. */
+/** CaddyUI never syncs an external server, so no visitor would reach the new host. */
 function requireManaged({ name, standing }: CaddyServer): void {
   if (standing !== "external") return;
   throw new Problem(
@@ -95,7 +95,7 @@ async function probeHost(
     port: tls ? 443 : 80,
     tls,
   };
-  // A repeat changed nothing, so there is neither a switch-over to wait for nor anything to undo.
+  // A repeat changed nothing, so there is no reload to wait for and nothing to undo.
   const timing = sent.state.action === "keep" ? { ...sent, delivery: "unneeded" as const } : sent;
   return checkSite(context, domain, target, { backend: upstreamsOf(PROXY_HOST, row).join(", ") }, timing);
 }

@@ -8,7 +8,7 @@ const count = z.int().min(0).optional();
 const port = z.int().min(1).max(65_535);
 const list = z.union([z.string(), z.array(z.string())]);
 
-/** Nullable, so that a request to clear it arrives here and is answered, instead of being dropped. */
+/** Nullable, so that a request to clear a field gets an explanation instead of being dropped. */
 const text = z.string().nullish();
 const optionalList = list.nullish();
 
@@ -26,10 +26,10 @@ export const routeJson = z
 export const caddyfileText = z.string().meta({ secret: true, script: true });
 
 export interface Writable {
-  /** What a create needs. An update may leave any of it out. */
+  /** The fields that a create requires. They are optional in an update. */
   required: Shape;
   optional: Shape;
-  /** What a create sets unless told, because upstream's defaults give a row that is off and has no TLS. */
+  /** Stackhand's defaults for a create. CaddyUI's own defaults give a disabled row without TLS. */
   defaults: Record<string, unknown>;
 }
 
@@ -99,10 +99,10 @@ export const WRITABLE: Record<ResourceType["kind"], Writable> = {
   },
 };
 
-/** Caddy never sees these, so a change to them needs no sync. */
+/** These fields never reach Caddy, so changing them needs no sync. */
 export const METADATA_FIELDS = ["notes", "tags", "label", "name"];
 
-/** Left out of replies unless the token is `full`. */
+/** CaddyUI leaves these fields out of its replies unless the token has the scope `full`. */
 export const WITHHELD_FIELDS = ["key_pem", "key_path", "cert_path"];
 
 export function fieldNames({ kind }: ResourceType): string[] {

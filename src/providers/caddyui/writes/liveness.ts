@@ -38,7 +38,7 @@ export async function predictLastRowDelete(
   return old && (await valueOrProblem(seesAllRows(context))) === true ? "left_running" : "unknown";
 }
 
-/** Whether Caddy has a write that CaddyUI is known to have stored. `row` is absent after a delete. */
+/** Decides whether Caddy runs a change that CaddyUI has stored. `row` is undefined after a delete. */
 export async function judgeLiveness(
   context: Context,
   change: RowChange,
@@ -51,7 +51,10 @@ export async function judgeLiveness(
   const next = [syncCall(context, server)];
 
   if (action === "delete" && server.standing === "orphaned") {
-    return { status: "confirmed", message: "Deleted. Its server was gone already, so no Caddy was told." };
+    return {
+      status: "confirmed",
+      message: "Deleted. The row's server had already been deleted, so there was nothing to sync.",
+    };
   }
   const [storedOnly] = storedOnlyWarnings(server);
   if (storedOnly) return { status: "mismatch", message: storedOnly, data: data(false) };
@@ -65,7 +68,7 @@ export async function judgeLiveness(
   }
 
   const unprovenReason = whyUnproven(change, receipt);
-  const idle = row?.enabled === false ? " It is disabled, so it is not served." : "";
+  const idle = row?.enabled === false ? " The row is disabled, so it is not served." : "";
   if (!unprovenReason) {
     return {
       status: "confirmed",
@@ -91,13 +94,13 @@ export async function judgeLiveness(
     return { status: "mismatch", message, data: data(false) };
   }
   if (seen === "lacking") {
-    const message = `${stored}, not live: Caddy's running config lacks its backend. A sync with a "full" token tells why.`;
+    const message = `${stored}, not live: Caddy's running config lacks its backend. A sync with a "full" token reports the cause.`;
     return { status: "mismatch", message, data: data(false), unchecked, next };
   }
   if (action === "delete" && change.lastRow && wasKnownInactive(change)) {
     return {
       status: "confirmed",
-      message: "Deleted. It was disabled, and Caddy does not have its backend.",
+      message: "Deleted. The row was disabled, and Caddy does not have its backend.",
       data: data(true),
     };
   }
@@ -106,32 +109,32 @@ export async function judgeLiveness(
     message: `${stored}, but whether Caddy has the change is not known.`,
     data: data(null),
     unchecked,
-    // A sync that went through and proved nothing would prove no more a second time.
+    // If a sync succeeded and proved nothing, a second one would not help.
     next: receipt.sync ? undefined : next,
   };
 }
 
-/** Why the sync's report does not settle the matter, if it does not. */
+/** Why the result of the sync does not prove that the change is live, if it does not. */
 function whyUnproven(
   { action, place: server, lastRow }: RowChange,
   { sync, unreported }: Receipt,
 ): string | undefined {
-  if (!sync) return unreported ?? "After a lost reply Stackhand only reads, so it asked for no sync.";
+  if (!sync) return unreported ?? "After a lost reply Stackhand only reads, so it did not request a sync.";
   if (server.standing === "unknown")
-    return "This token cannot tell whether the server is external, where a sync sends nothing.";
+    return "This token cannot see whether the server is external. If it is, a sync sends nothing.";
   return action === "delete" && lastRow
     ? "With no rows left, a sync reports success and sends nothing."
     : undefined;
 }
 
 function wasKnownInactive({ family: type, before = { id: 0 }, loaded }: RowChange): boolean {
-  // A row without a backend leaves no trace by which to tell that Caddy ever heard of its disabling.
+  // For a row without a backend, nothing shows whether its disabling ever reached Caddy.
   const dials = upstreamsOf(type, before);
   if (before.enabled !== false || dials.length === 0 || !loaded) return false;
   return !dials.some((dial) => loaded.includes(dial));
 }
 
-/** Caddy's list of upstreams proves a sync only by changing: other rows may share a backend. */
+/** Only a change in Caddy's list of backends proves a sync, because other rows may use the same backend. */
 async function compareLiveUpstreams(
   context: Context,
   { family: type, place: server, before, loaded }: RowChange,

@@ -93,7 +93,7 @@ function remove(type: ResourceType) {
   });
 }
 
-/** Through PUT, because upstream's `toggle` flips, so that a repeat would undo it. */
+/** Uses PUT, because CaddyUI's `toggle` route flips the state, so that a repeat would undo the write. */
 function switchTo(type: RouteType, enabled: boolean) {
   const verb = enabled ? "enable" : "disable";
   return defineRowWrite({

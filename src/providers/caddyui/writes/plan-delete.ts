@@ -38,7 +38,8 @@ export async function planDelete(context: Context, stored: LocatedRow): Promise<
     warnings.push("From 2.59.0, a server that has opted in also loses the paired copies on other servers.");
   }
   if (type === PROXY_HOST) warnings.push("If CaddyUI made a DNS record for this host, it deletes that too.");
-  if (row.source === "managed") warnings.push("Its renewal ends, though hosts may rely on it by domain.");
+  if (row.source === "managed")
+    warnings.push("The certificate is no longer renewed, although hosts may use it through their domain.");
   const wouldStayLive = lastRow !== undefined && lastRow !== "synced" && row.enabled === true;
 
   const fields = fieldNames(type);
@@ -51,7 +52,7 @@ export async function planDelete(context: Context, stored: LocatedRow): Promise<
       row,
     ),
     basis: pick(row, fields),
-    removal: `It deletes the ${type.noun} ${nameOf(type, row)}.`,
+    removal: `Deletes the ${type.noun} ${nameOf(type, row)}.`,
     dangers: await unmanagedRouteDangers(context, server, rows),
     warnings,
     interrupts: row.enabled === true,
@@ -76,6 +77,6 @@ async function requireUnused(context: Context, { row: { id } }: LocatedRow): Pro
   throw new Problem(
     "conflict",
     `Certificate ${id} is in use by ${users.map((user) => refOf(context, user)).join(", ")}. ` +
-      "Give those another certificate_id or delete them; only CaddyUI's web page can put one back on automatic TLS.",
+      "Give those rows another certificate_id, or delete them. Only CaddyUI's web page can switch a row back to automatic TLS.",
   );
 }

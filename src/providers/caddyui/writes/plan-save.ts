@@ -66,7 +66,7 @@ function withDefaults(type: ResourceType, given: JsonObject): JsonObject {
   return fields;
 }
 
-/** `verb` names the change where it is more than an update, such as `disable`. */
+/** `verb` replaces "update" in the title, as in `disable`. */
 export async function planUpdate(
   context: Context,
   stored: LocatedRow,
@@ -97,7 +97,7 @@ export async function planUpdate(
     others,
   });
   const isRepeat = Object.keys(changes).length === 0;
-  // A repeat syncs too, or it could not tell a row that is live from one that is only saved.
+  // A repeat syncs too, because only a sync shows whether the row is live or only saved.
   const needsSync = Object.keys(isRepeat ? wanted : changes).some(
     (field) => !METADATA_FIELDS.includes(field),
   );
@@ -121,7 +121,7 @@ async function planEdit(context: Context, edit: RowEdit): Promise<Omit<Prepared<
   const dangers = dangersOf(context, edit);
   // CaddyUI syncs after any change to a host or route, even to its notes.
   const syncs = type !== CERTIFICATE || !before || Object.keys(changes).join() !== "name";
-  // A new row explains nothing that Caddy serves, but an update may put back what it still runs.
+  // A new row cannot account for a running route. An update can, since it may restore values that Caddy still runs.
   const rows = before ? [...others, { type, row: before }, { type, row: after }] : others;
   const [findings, loaded, unmanaged] = await Promise.all([
     preflight(context, edit),

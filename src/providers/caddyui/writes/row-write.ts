@@ -22,7 +22,7 @@ import { isSameValue } from "./values.ts";
 type Definition<Args> = Omit<WriteOperation<Args, RowChange, Receipt>, "stored" | "send" | "check" | "undo">;
 type SentChange = Sent<unknown, RowChange, Receipt>;
 
-/** What every new row that could be the one asked for has. */
+/** After a lost reply, a new row is recognised by these fields. */
 const IDENTITY = [
   "domains",
   "forward_host",
@@ -33,7 +33,7 @@ const IDENTITY = [
   "caddyfile_src",
 ];
 
-/** All writes of a row differ only in what they prepare. */
+/** Builds a write to a row. These share `send`, `check` and `undo`, and differ in `prepare`. */
 export function defineRowWrite<Args extends JsonObject>(
   definition: Definition<Args>,
   check: (context: Context, sent: Sent<Args, RowChange, Receipt>) => Promise<Check<Receipt>> = checkRow,
@@ -53,20 +53,21 @@ function requestFor({ action, family: type, place: server, before, changes }: Ro
   if (!before) return { method: "POST", path: type.path, serverId, json: changes };
   const target = { path: `${type.path}/{id}`, params: { id: before.id }, serverId };
   if (action === "delete") return { method: "DELETE", ...target };
-  // A boolean that is left out becomes false. Text is left out, since old Caddyfile text would win over new JSON.
+  // CaddyUI sets an omitted boolean to false, so all are sent. Unchanged text is not: old Caddyfile text would override
+  // new JSON.
   const flags = Object.entries(before).filter(([, value]) => typeof value === "boolean");
   return { method: "PUT", ...target, json: { ...Object.fromEntries(flags), ...changes } };
 }
 
 /**
- * Stores the row, then asks for a sync. CaddyUI drops the error of the sync that a write starts, and starts none for a
- * certificate. The second request only repeats that push, so losing it costs certainty and nothing else.
+ * Stores the row, then requests a sync. CaddyUI syncs after a write by itself, but hides any error, and does not sync
+ * for a certificate. If the second request is lost, the only harm is that the outcome is not known.
  */
 async function sendChange(context: Context, change: RowChange): Promise<Receipt> {
   const { action, before, place: server, needsSync } = change;
   const id =
     action === "keep" ? before?.id : tryParse((await send(context, requestFor(change))).text, ROW)?.id;
-  if (id === undefined) return { unreported: "The reply did not name the row, so no sync was asked for." };
+  if (id === undefined) return { unreported: "The reply did not name the row, so no sync was requested." };
   if (!needsSync || server.standing === "external" || server.standing === "orphaned") return { id };
   const sync = await valueOrProblem(requestSync(context, server));
   return sync instanceof ProviderProblem
@@ -130,7 +131,7 @@ export async function checkRow(context: Context, sent: SentChange): Promise<Chec
   if (mismatch) return { ...found, status: "mismatch", message: mismatch };
   const verdict = await judgeLiveness(context, change, receipt, row);
   if (!changes.basicauth_enabled || verdict.status !== "confirmed") return { ...found, ...verdict };
-  const message = `${verdict.message} It asks for a login only if it has users, which the API does not show. Check it in a browser.`;
+  const message = `${verdict.message} The host only asks for a login if it has users, which the API does not show. Check it in a browser.`;
   return { ...found, ...verdict, status: "unavailable", message };
 }
 
@@ -143,7 +144,7 @@ function describeMismatch(
     return 'Saved, but CaddyUI made the route from "caddyfile_src" and dropped "json_data". Pass only the one that you mean.';
   }
   if (differing.length > 0) {
-    return `Saved in part: ${differing.join(", ")} read back otherwise. This version may not know the field, or somebody else wrote at the same moment.`;
+    return `Saved in part: ${differing.join(", ")} did not read back as requested. This version may not know the field, or somebody else wrote at the same moment.`;
   }
   if (
     before &&

@@ -23,10 +23,10 @@ export interface RowEdit {
   type: ResourceType;
   server: CaddyServer;
   before?: Row;
-  /** Only what differs from `before`. */
+  /** Only the fields that differ from `before`. */
   changes: JsonObject;
   after: JsonObject;
-  /** The server's other rows, of all families. */
+  /** The server's other rows, of all types. */
   others: LocatedRow[];
 }
 
@@ -39,7 +39,7 @@ const SOURCE_NEEDS: Record<string, string[]> = {
   managed: ["domains", "dns_provider"],
 };
 
-/** Refuses what CaddyUI would store although it cannot work, and returns warnings about the rest. */
+/** Throws for an edit that CaddyUI would store although it cannot work. Returns warnings about lesser problems. */
 export async function enforceRules(context: Context, edit: RowEdit): Promise<string[]> {
   await requireVersion(context, edit);
   if (edit.type === CERTIFICATE) return certificateRules(edit);
@@ -48,7 +48,7 @@ export async function enforceRules(context: Context, edit: RowEdit): Promise<str
   return edit.type.kind === "raw_route" ? rawRouteRules(edit) : loginRules(edit);
 }
 
-/** An older version drops the keys that it does not know without a word. */
+/** An older version silently drops the fields that it does not know. */
 async function requireVersion(context: Context, { changes }: RowEdit): Promise<void> {
   const need = async (release: string, what: string, fix = "Upgrade it, or leave that out.") => {
     if (await isOlderThanRelease(context, release))
@@ -89,9 +89,7 @@ function redirectRules({ type, changes, after }: RowEdit): string[] {
   const [target = ""] = textOf(after, "forward_domain").toLowerCase().split(/[/?#]/);
   const isTouched = changes.enabled || changes.domains || changes.forward_domain;
   if (!isTouched || !after.enabled || !domainsOf(type, after).includes(target)) return [];
-  throw invalid(
-    `It would redirect ${target} to itself, which sends visitors round in a loop. Take that name out of "domains".`,
-  );
+  throw invalid(`${target} would redirect to itself, in a loop. Remove that name from "domains".`);
 }
 
 function loginRules({ before, changes }: RowEdit): string[] {
@@ -105,7 +103,7 @@ function loginRules({ before, changes }: RowEdit): string[] {
   );
 }
 
-/** Why this is not a list of routes that CaddyUI would take, if it is not. */
+/** Why `json_data` is not a valid list of routes, if it is not. */
 export function findRouteError(row: JsonObject): string | undefined {
   const routes = routesOf(row);
   if (routes.length === 0) return '"json_data" must be JSON: one Caddy route, or a list of at least one.';
@@ -151,7 +149,7 @@ function rawRouteRules({ before, changes }: RowEdit): string[] {
   return warnings;
 }
 
-/** Every certificate of a server goes into each sync, so one that is broken blocks them all. */
+/** Each sync includes all of a server's certificates, so one broken certificate makes every sync fail. */
 function certificateRules({ before, changes, after }: RowEdit): string[] {
   const source = textOf(after, "source") || "pem";
   const hidden = (field: string) =>

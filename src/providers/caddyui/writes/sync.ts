@@ -32,7 +32,7 @@ function isSyncFailure(reply: Reply): boolean {
   return reply.status === 502 && !isWebPage(reply) && !/^\s*((502 )?bad gateway\s*)?$/i.test(reply.text);
 }
 
-/** Sends a server's rows to its Caddy. It is the only route that tells how a sync went. */
+/** Sends a server's rows to its Caddy. No other route reports the result of a sync. */
 export async function requestSync(context: Context, { id }: CaddyServer): Promise<SyncReport> {
   const reply = await send(context, {
     method: "POST",
@@ -44,7 +44,7 @@ export async function requestSync(context: Context, { id }: CaddyServer): Promis
   return { result: "failed", reason: context.redactor.text(reply.text).trim().slice(0, MAX_REASON_LENGTH) };
 }
 
-/** These stop a sync before Caddy runs any of it. A later failure can leave it partly live. */
+/** Whether a sync failed before Caddy applied any of it. A later failure can leave the config partly live. */
 export function stoppedEarly(reason: string): boolean {
   return /^(sync held|fetch current config|caddy rejected)/.test(reason);
 }
@@ -55,9 +55,9 @@ export function explainFailure(reason: string): string {
   if (reason.startsWith("fetch current config"))
     return `${sentence} Check that Caddy runs and that CaddyUI can reach it, then sync.`;
   if (reason.startsWith("caddy rejected")) {
-    return `${sentence} Every sync of this server fails until the row at fault, which may be an older one, is corrected or disabled.`;
+    return `${sentence} Every sync of this server fails until the invalid row, which may be an older one, is corrected or disabled.`;
   }
-  return `${sentence} A sync that breaks off can leave part of the config live. Sync again.`;
+  return `${sentence} An interrupted sync can leave part of the config live. Sync again.`;
 }
 
 export function syncCall(context: Context, { id }: CaddyServer) {
@@ -87,14 +87,17 @@ export const syncServer = defineWrite({
       target: serverRef(context, server.id),
       diff: [],
       dangers: await unmanagedRouteDangers(context, server, rows),
-      irreversible: "CaddyUI's API cannot bring back the config that Caddy ran before.",
+      irreversible: "CaddyUI's API cannot restore the config that Caddy ran before.",
       state: { place: server, hasRows: rows.length > 0 },
     };
   },
   send: (context, _, { place: server }) => requestSync(context, server),
   async check(_, { state: { place: server, hasRows }, receipt }) {
     if (!receipt)
-      return { status: "unavailable", message: "CaddyUI tells a sync's result only in its reply." };
+      return {
+        status: "unavailable",
+        message: "The reply was lost, and CaddyUI reports the result of a sync nowhere else.",
+      };
     if (receipt.result === "failed")
       return { status: "failed", message: `The sync failed: ${explainFailure(receipt.reason)}` };
     if (hasRows && server.standing === "managed")

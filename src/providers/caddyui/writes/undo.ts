@@ -9,13 +9,13 @@ import { fieldNames, WITHHELD_FIELDS } from "./fields.ts";
 import type { Receipt, RowChange } from "./stored.ts";
 import { isSameValue, unwritableFields } from "./values.ts";
 
-/** The earlier values of what an update changes, and of what CaddyUI changes along with it. */
+/** The earlier values of the fields that an update changes, and of those that CaddyUI changes along with them. */
 function earlierValues({ before = { id: 0 }, changes }: RowChange): JsonObject {
   const fields = Object.keys(changes);
   if (changes.json_data || changes.caddyfile_src) fields.push("json_data", "caddyfile_src");
   if (changes.client_auth_mode === "off") fields.push("client_auth_ca_files");
   const values = pick(before, fields);
-  // JSON on its own already takes the place of any text.
+  // Sending only `json_data` already replaces the Caddyfile text, which cannot be set to "".
   if (values.caddyfile_src === "") delete values.caddyfile_src;
   if (values.client_auth_mode === "") values.client_auth_mode = "off";
   return values;
@@ -28,8 +28,9 @@ export function whyIrreversible(change: RowChange): string | undefined {
     if (type.kind === "proxy_host") {
       return "The API never shows a host's logins, headers and other advanced settings, so a new one would lack them. Disabling it keeps them.";
     }
-    if (server.standing === "orphaned") return "Its server is gone, so it cannot be created again.";
-    if (before.listen) return "The API cannot give a raw route its own ports again.";
+    if (server.standing === "orphaned")
+      return "The row's server has been deleted, so the row cannot be recreated.";
+    if (before.listen) return "The API cannot restore a raw route's own ports.";
     const keyHidden = type.kind === "certificate" && before.source !== "managed" && !("key_pem" in before);
     return keyHidden ? "CaddyUI withholds the key from this token." : undefined;
   }

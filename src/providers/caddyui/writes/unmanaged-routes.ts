@@ -16,7 +16,7 @@ interface KnownRow {
   row: JsonObject;
 }
 
-/** A sync replaces Caddy's routes, those that somebody added behind CaddyUI's back included. */
+/** A sync replaces all of Caddy's routes, including those that somebody added to Caddy directly. */
 export async function unmanagedRouteDangers(
   context: Context,
   server: CaddyServer,
@@ -25,7 +25,7 @@ export async function unmanagedRouteDangers(
   if (server.standing === "external" || server.standing === "orphaned") return [];
   const first = await findUnmanagedRoutes(context, server, rows);
   if (first.unmanaged.length === 0) return [];
-  // A row that was made or deleted between the two reads looks like a stray, but only once.
+  // A row created or deleted between the two reads looks like an unmanaged route, so read again to confirm.
   const listed = await listRows(context, RESOURCE_TYPES, [server]);
   const { unmanaged, sawRoutes } = await findUnmanagedRoutes(context, server, [...rows, ...listed]);
   const lasting = unmanaged.filter((route) => first.unmanaged.includes(route)).sort();
@@ -35,8 +35,8 @@ export async function unmanagedRouteDangers(
   const named = lasting.slice(0, MAX_NAMED).join(", ") + more;
   return [
     sawRoutes
-      ? `The sync drops what Caddy serves and no row explains, such as routes added to it directly: ${named}.`
-      : `Caddy also proxies to ${named}, which no row that this token sees explains. The sync drops routes that were added to Caddy directly, and this token cannot tell those from other users' rows.`,
+      ? `The sync drops routes that Caddy serves but CaddyUI has no row for, such as those added directly: ${named}.`
+      : `Caddy also proxies to ${named}, for which this token sees no row. The sync drops routes that were added to Caddy directly, and this token cannot distinguish those from other users' rows.`,
   ];
 }
 
@@ -54,7 +54,7 @@ async function findUnmanagedRoutes(context: Context, server: CaddyServer, rows: 
   };
 }
 
-/** Leaves room for what CaddyUI builds from settings that its API hides: more backends, and a twin with www. */
+/** Allows for what CaddyUI generates from settings that its API hides: extra backends, and a www variant of a domain. */
 function describeIfUnmanaged(route: unknown, names: Set<string>, dials: Set<string>): string | undefined {
   const hosts = namesOf(route).filter((name) => name !== ANY_HOST);
   const backends = objectsIn(route).flatMap(({ fields }) => (isResponder(fields) ? dialsOf(fields) : []));

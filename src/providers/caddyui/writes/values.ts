@@ -12,7 +12,7 @@ export function invalid(message: string): Problem {
   return new Problem("invalid_arguments", message);
 }
 
-/** `host:port` as Caddy would dial it, or nothing if it is anything else. */
+/** Parses `host:port`. Returns undefined for anything else, such as a URL. */
 export function backendAt(address: string): Backend | undefined {
   try {
     return address.includes("://") ? undefined : parseBackend(address);
@@ -62,7 +62,7 @@ function redirectTarget(value: string): string {
 function toWire(field: string, value: unknown): unknown {
   switch (field) {
     case "domains":
-      // CaddyUI would take names with a space between them for one name.
+      // CaddyUI only splits on commas, and would treat names separated by a space as one name.
       return [...new Set(itemsOf(value, /[\s,]/).map(parseDomain))].join(",");
     case "forward_host":
       return bareHost(field, String(value).trim());
@@ -80,7 +80,7 @@ function toWire(field: string, value: unknown): unknown {
   }
 }
 
-/** Arguments in the types and spellings that CaddyUI reads. It validates next to nothing itself. */
+/** Converts arguments to the types and formats that CaddyUI expects. CaddyUI itself validates almost nothing. */
 export function wireValues(args: JsonObject): JsonObject {
   const given = Object.entries(args).filter(([, value]) => value !== undefined);
   return Object.fromEntries(given.map(([field, value]) => [field, toWire(field, value ?? "")]));
@@ -99,7 +99,7 @@ function normalize(field: string, value: unknown): unknown {
 export const isSameValue: IsEqual = (actual, expected, field) =>
   isDeepStrictEqual(normalize(field, actual), normalize(field, expected));
 
-/** The fields that an update could not move from `row` to `wanted`: it skips empty text and 0. */
+/** The fields that an update cannot set to their wanted value, because CaddyUI ignores empty text and 0. */
 export function unwritableFields({ kind }: ResourceType, row: JsonObject, wanted: JsonObject): string[] {
   const dropsClientAuth = wanted.client_auth_mode === "" || wanted.client_auth_mode === "off";
   return differingFields(row, wanted, isSameValue).filter((field) => {

@@ -6,22 +6,22 @@ const NEEDS_FULL_KEY = new Set(
    perform_update delete_link call_app_tool`.split(/\s+/),
 );
 
-/** Some releases keep these from every key that no owner or admin made. */
+/** Some releases hide these tools unless an owner or admin created the key. */
 const NEEDS_ADMIN_KEY = new Set(
   `pull_app_stores get_hub_logs set_auto_updates pull_model load_model unload_model pin_model unpin_model
    set_cloud_provider perform_update add_app_store update_app_store delete_app_store`.split(/\s+/),
 );
 
-/** Changes here, since they fetch an address of the caller's, and reads to the Hub. */
+/** Stackhand treats these tools as writes, since they fetch the caller's URL. The Hub treats them as reads. */
 const URL_FETCHING_TOOLS = new Set(["probe_domain", "check_url_availability"]);
 
-export const KEY_ADVICE = "A person changes or makes keys in the Hub, under Settings > Security.";
+export const KEY_ADVICE = "A person can create or change keys in the Hub, under Settings > Security.";
 
-/** A Hub answers alike for a tool that it hides from a key and for one that it lacks. */
+/** A Hub gives the same answer for a tool that it hides from a key as for one that it does not have. */
 export function whyHidden({ name }: Connection, tool: string, mutates: boolean): string {
   const lowest = mutates && !URL_FETCHING_TOOLS.has(tool) ? "write" : "read";
   const capability = NEEDS_FULL_KEY.has(tool) ? "full" : lowest;
   const maker = NEEDS_ADMIN_KEY.has(tool) ? ", made by an owner or admin" : "";
   if (capability === "read" && !maker) return `The release of "${name}" has no tool hub_${tool}.`;
-  return `The key of "${name}" does not see hub_${tool}, which takes a "${capability}" key${maker}.`;
+  return `The key of "${name}" does not see hub_${tool}, which needs a "${capability}" key${maker}.`;
 }

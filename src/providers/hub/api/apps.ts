@@ -39,10 +39,10 @@ export async function listApps(context: Context): Promise<InstalledApp[]> {
   return apps;
 }
 
-/** Installed, or only in a store. */
+/** Reads an app that is either installed or only listed in a store. */
 export async function readListed(context: Context, appUrn: string): Promise<AppRecord> {
   if (!URN.test(appUrn))
-    throw new Problem("not_found", `"${appUrn}" is no app's URN, which is <name>:<store>.`);
+    throw new Problem("not_found", `"${appUrn}" is not an app's URN. The form is <name>:<store>.`);
   const record = await callRead(context, "get_app", { appUrn }, appRecord);
   learnFormSecrets(context, record);
   return record;
@@ -54,7 +54,7 @@ export async function readApp(context: Context, appUrn: string): Promise<Install
   throw new Problem("not_found", `${appUrn} is in a store, but not installed. hub.install_app installs it.`);
 }
 
-/** A second operation would hide the first one's outcome, and leave unknown which status to expect. */
+/** A second job would hide the outcome of the first, and make the expected status unknown. */
 export function requireIdle(context: Context, { app, info }: InstalledApp): void {
   if (isSettled(app.status)) return;
   const args = { appUrn: context.ref(KIND, info.urn) };
@@ -71,7 +71,7 @@ export async function readIdleApp(context: Context, appUrn: string): Promise<Ins
   return record;
 }
 
-/** For an `anyApp` argument. An installed app goes before its namesakes in the stores. */
+/** Resolves an `anyApp` argument. An installed app is preferred to store apps with the same name. */
 export async function findListed(context: Context, text: string): Promise<AppRecord> {
   const given = parseRef(text)?.id ?? text;
   if (given.includes(":")) return readListed(context, given);

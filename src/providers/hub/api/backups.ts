@@ -37,7 +37,7 @@ export async function listBackups(context: Context, appUrn: string): Promise<Bac
   return backups;
 }
 
-/** What one more backup would delete. `known` saves the listing. */
+/** The danger that a new backup deletes older ones. Pass `known` if the backups have been listed already. */
 export async function retentionDangers(
   context: Context,
   { app, info }: InstalledApp,

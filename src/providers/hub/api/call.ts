@@ -23,7 +23,7 @@ export function toolRoute(tool: HubTool): Pick<OperationInfo, "id" | "method" | 
   return { id: `hub.${tool}`, method: "POST", path: `tools/call hub_${tool}` };
 }
 
-/** A read that needs no arguments and no care. */
+/** Builds a read without arguments that returns the Hub's reply as it is, or the list under the key `member`. */
 export function defineSimpleRead(tool: HubTool, summary: string, keywords?: string, member?: string) {
   return defineRead({
     ...toolRoute(tool),
@@ -44,7 +44,7 @@ export async function callRead<Body>(
   return bodyOf(context, tool, await callTool(context, tool, args, false), shape);
 }
 
-/** For a reply that is one list under one key. */
+/** Calls a read tool whose reply is one list under the key `member`. */
 export async function readList<Item>(
   context: Context,
   tool: HubTool,
@@ -54,7 +54,9 @@ export async function readList<Item>(
   return (await callRead(context, tool, {}, z.object({ [member]: z.array(item) })))[member] ?? [];
 }
 
-/** Makes a change. Throws if the Hub says that it failed, in whichever way it says so. */
+/**
+ * Calls a tool that writes. Throws if the Hub reports a failure, even inside a result that is not marked as an error.
+ */
 export async function callWrite(context: Context, tool: HubTool, args: JsonObject = {}): Promise<unknown> {
   const reply = bodyOf(context, tool, await callTool(context, tool, args, true), z.unknown());
   const failure = hiddenFailureIn(context, tool, reply);
@@ -71,7 +73,8 @@ export async function callTool(
   try {
     return await toolsOf(context).call({ name: `hub_${tool}`, arguments: args, mutates });
   } catch (error) {
-    // The Hub validates no arguments, so this code means an unknown tool: a hidden one, on revision 2026-07-28.
+    // The Hub does not validate arguments, so this code means an unknown tool. On revision 2026-07-28 that includes
+    // hidden tools.
     if (!(error instanceof ProviderProblem) || error.code !== INVALID_PARAMS) throw error;
     throw new ProviderProblem(
       "permission_denied",

@@ -7,7 +7,7 @@ test.each([
   ["Resource not found: app", "not_found", "Resource not found"],
   ["Authentication failed: Forbidden", "permission_denied", "key itself was accepted"],
   ["Invalid namespaced app id: photos", "invalid_arguments", "<name>:<store>"],
-  ["SYSTEM_ERROR_INVALID_BODY", "invalid_arguments", "does not take"],
+  ["SYSTEM_ERROR_INVALID_BODY", "invalid_arguments", "does not accept"],
   ["CUSTOM_DOMAIN_ROLE_REQUIRED", "permission_denied", "owner or admin"],
   ['HUB_MANAGE_KEY_REISSUE_REQUIRED {"tool":"x"}', "permission_denied", "owner or admin"],
   ['HUB_MANAGE_ROLE_UNVERIFIED {"tool":"x"}', "upstream_error", "Try again later"],
@@ -16,7 +16,7 @@ test.each([
   ["APP_ERROR_LOCAL_SUBDOMAIN_ALREADY_IN_USE", "conflict", "Choose another"],
   ["APP_ERROR_ARCHITECTURE_NOT_SUPPORTED", "unsupported", "processor"],
   ["APP_ERROR_MEMORY_PROVIDER_IN_USE", "conflict", '"force"'],
-  ["COMPOSE_OVERRIDE_NOT_ALLOWED", "permission_denied", "more of the host"],
+  ["COMPOSE_OVERRIDE_NOT_ALLOWED", "permission_denied", "more access to the host"],
 ])("%s is a failure that changed nothing", async (complaint, reason, advice) => {
   const { hub, write } = await openHub();
   hub.addTool({
@@ -32,7 +32,7 @@ test.each([
   });
 });
 
-test("a pull of the stores that the Hub reports as failed is no mere doubt", async () => {
+test("a pull of the stores that the Hub reports as failed is a failure, not an unknown outcome", async () => {
   const { hub, write } = await openHub();
   hub.state.storePullFails = true;
   expect((await write("hub.pull_app_stores")).outcome).toBe("failed");

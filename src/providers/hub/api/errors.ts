@@ -6,9 +6,9 @@ import { KEY_ADVICE } from "./access.ts";
 
 type Explanation = [reason: Reason, advice: string];
 
-const ADMIN_KEY = `It takes a key that an owner or admin made. ${KEY_ADVICE}`;
+const ADMIN_KEY = `This needs a key that an owner or admin made. ${KEY_ADVICE}`;
 
-/** By how the complaint begins. The Hub makes each of them before it changes anything. */
+/** Errors that the Hub raises before it changes anything, matched by the start of their text. */
 const REFUSALS: [RegExp, ...Explanation][] = [
   [/^Tool '\w+'.*(is destructive|is read-only)/, "permission_denied", KEY_ADVICE],
   [
@@ -20,9 +20,9 @@ const REFUSALS: [RegExp, ...Explanation][] = [
   [
     /^HUB_MANAGE_ROLE_UNVERIFIED/,
     "upstream_error",
-    "It cannot reach its vendor to check the role. Try again later.",
+    "The Hub cannot reach its vendor to check the role. Try again later.",
   ],
-  [/^MCP_SETTING_VALUES_FULL_REQUIRED/, "permission_denied", `It takes a "full" key. ${KEY_ADVICE}`],
+  [/^MCP_SETTING_VALUES_FULL_REQUIRED/, "permission_denied", `This needs a "full" key. ${KEY_ADVICE}`],
   [
     /^Authentication failed/,
     "permission_denied",
@@ -31,8 +31,16 @@ const REFUSALS: [RegExp, ...Explanation][] = [
   [/^(App \S+ not found|APP_ERROR_APP_NOT_FOUND)/, "not_found", "List the installed apps with find."],
   [/^Resource not found/, "not_found", ""],
   [/^Invalid namespaced app id/, "invalid_arguments", "An app's URN is <name>:<store>."],
-  [/^SYSTEM_ERROR_INVALID_BODY/, "invalid_arguments", "A value has a form that the Hub does not take."],
-  [/^APP_ERROR_\w+_ALREADY_IN_USE/, "conflict", 'The app under "id" has it. Choose another.'],
+  [
+    /^SYSTEM_ERROR_INVALID_BODY/,
+    "invalid_arguments",
+    "The Hub does not accept the format of one of the values.",
+  ],
+  [
+    /^APP_ERROR_\w+_ALREADY_IN_USE/,
+    "conflict",
+    'The app named under "id" already uses that value. Choose another.',
+  ],
   [/^APP_ERROR_DOMAIN_REQUIRED/, "invalid_arguments", 'An exposed app needs a "domain" in its form.'],
   [/^APP_ERROR_DOMAIN_NOT_VALID/, "invalid_arguments", "Give a bare host name, without a scheme or a path."],
   [
@@ -44,18 +52,18 @@ const REFUSALS: [RegExp, ...Explanation][] = [
   [
     /^APP_ERROR_MEMORY_PROVIDER_IN_USE/,
     "conflict",
-    'Other apps keep their memory in it. "force" goes ahead even so.',
+    'Other apps use this app as their memory provider. Pass "force" to go ahead anyway.',
   ],
   [/^CUSTOM_APP_ERROR_DUPLICATE_NAME/, "conflict", "Choose another name."],
   [/^CUSTOM_APP_ERROR_NOT_CUSTOM/, "invalid_arguments", "That app comes from a store."],
   [
     /^COMPOSE_OVERRIDE_NOT_ALLOWED/,
     "permission_denied",
-    "The override asks for more of the host than it allows.",
+    "The override asks for more access to the host than the Hub allows.",
   ],
 ];
 
-/** For a result with `isError`. `errorText` is already redacted. */
+/** Converts a result with `isError` to a problem. `errorText` must already be redacted. */
 export function problemOf({ connection }: Context, tool: string, errorText: string): ProviderProblem {
   const said = `"${connection.name}" answered hub_${tool} with: ${errorText.replace(/\.?$/, ".")}`;
   const [, reason, advice] = REFUSALS.find(([start]) => start.test(errorText)) ?? [];
@@ -63,7 +71,7 @@ export function problemOf({ connection }: Context, tool: string, errorText: stri
   return new ProviderProblem(reason, `${said} ${advice}`.trim());
 }
 
-/** The Hub has answered that the work failed, which leaves no doubt about the delivery. */
+/** Whether the Hub itself reported that the work failed, so that the request is known to have arrived. */
 export function isReportedFailure(error: unknown): error is ProviderProblem {
   return error instanceof ProviderProblem && error.impact === "finished";
 }

@@ -9,7 +9,7 @@ import type { InstalledApp } from "./records.ts";
 const availability = z.object({
   available: z.boolean(),
   url: z.string().nullish(),
-  // Text, or only a flag.
+  // Either a message or a boolean.
   error: z.unknown().optional(),
 });
 
@@ -26,7 +26,9 @@ export function isPublic(settings: JsonObject): boolean {
   return settings.exposed === true || modeOf(settings) === "cloudflare";
 }
 
-/** The Hub routes by the stored form, and the row's columns can differ. They count where the form is withheld. */
+/**
+ * The Hub routes by the stored form. The app's columns can differ from it, and are only used if the form is withheld.
+ */
 export function settingsOf({ app }: InstalledApp): JsonObject {
   return Object.keys(app.config).length > 0 ? { exposed: app.exposed, ...app.config } : app;
 }
@@ -34,12 +36,12 @@ export function settingsOf({ app }: InstalledApp): JsonObject {
 /** A public host name is `<subdomain><suffix>.<root>`, and the suffix names the Hub and its organisation. */
 export interface TunnelNaming {
   suffix?: string;
-  /** For the apps that have no `publicDomain`. */
+  /** The root domain of the apps that have no `publicDomain`. */
   root?: string;
 }
 
 const namings = new Remembered<TunnelNaming>(10 * 60_000);
-/** An app is most often looked for by its name when it is down, and then the Hub does not tell that. */
+/** The Hub only reports the URL of a running app, but users often look an app up by domain when it is down. */
 const lastKnown = new WeakMap<object, TunnelNaming>();
 
 function isTunnelled(record: InstalledApp): boolean {
@@ -51,7 +53,7 @@ function subdomainOf({ app }: InstalledApp): string {
   return (given.toLowerCase().match(/[a-z\d]+/g) ?? []).join("-");
 }
 
-/** No tool reports the parts, so they are taken from the address that the Hub gives for one running app. */
+/** No tool reports the suffix and root, so they are derived from the URL of one running app. */
 export async function readNaming(context: Context, records: InstalledApp[]): Promise<TunnelNaming> {
   const { connection } = context;
   const running = records.filter(

@@ -9,7 +9,9 @@ const USUAL_RANDOM_LENGTH = 32;
 /** A shorter run of hex digits is too often something else. */
 const MIN_RECOGNISED_LENGTH = 16;
 
-/** Whether a key is masked whatever its value. One that the app does not declare is, unless it is a plain name. */
+/**
+ * Whether a form key is masked whatever its value. An undeclared key is masked unless its name is known to be harmless.
+ */
 export function isSecretKey({ connection }: Context, info: AppInfo, name: string): boolean {
   if (isSetting(name)) return false;
   return fieldsOf(info).get(name)?.secret ?? !isPlainVariable(name, connection.plainEnv);
@@ -30,7 +32,7 @@ export function maskedForm(context: Context, info: AppInfo, form: JsonObject): J
   );
 }
 
-/** What results call these apps by. */
+/** The refs and domains by which results name these apps. */
 export function publicNames(context: Context, records: AppRecord[]): string {
   return records
     .flatMap(({ app, info }) => [
@@ -42,7 +44,10 @@ export function publicNames(context: Context, records: AppRecord[]): string {
     .join(" ");
 }
 
-/** A password that is part of `names` stays masked in its field only: masking it everywhere would hide the app. */
+/**
+ * Teaches a form's secrets to the redactor, except any that is part of `names`: masking that everywhere would hide the
+ * app's name.
+ */
 export function learnFormSecrets(
   context: Context,
   record: AppRecord,
@@ -57,7 +62,10 @@ export function learnFormSecrets(
   }
 }
 
-/** The Hub never tells the values that it generates for `random` fields, so they are known by their shape. */
+/**
+ * The Hub never returns the values that it generates for `random` fields, so they are recognised by length and
+ * alphabet.
+ */
 export function learnGenerated({ redactor }: Context, { form_fields }: AppInfo, text: string): void {
   for (const { type, min, encoding } of form_fields) {
     const size = typeof min === "number" && min > 0 ? min : USUAL_RANDOM_LENGTH;

@@ -24,7 +24,7 @@ export const SETTINGS = {
   customDomainTakeover: z.boolean(),
 };
 
-/** These go with one save, and the Hub need not keep them. */
+/** These keys only apply to one save, and the Hub may not store them. */
 export const ONE_TIME_KEYS = ["customDomainTakeover", "customDomainExpected"];
 
 export interface Field {
@@ -44,7 +44,10 @@ export function isBlank(value: unknown): boolean {
   return value === undefined || value === null || value === "";
 }
 
-/** An app's variables. Where both of its lists have one, the form's rules hold, and either can make it secret. */
+/**
+ * Lists an app's variables. If both `form_fields` and `mcp.env` have one, the form's rules apply, and either can make
+ * it secret.
+ */
 export function fieldsOf({ form_fields, mcp }: AppInfo): Map<string, Field> {
   const fields = new Map<string, Field>();
   for (const { key: name, label, secret } of mcp?.env ?? []) {

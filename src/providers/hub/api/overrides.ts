@@ -7,7 +7,9 @@ import { isPlainVariable, looksRandom } from "../../../redact/variables.ts";
 import { tryParse } from "../../../transport/reply.ts";
 import { callRead, type HubTool } from "./call.ts";
 
-/** By Compose's rules. Node's `parseEnv` cuts a value at any "#", and takes a stray line for part of the next name. */
+/**
+ * Follows Compose's rules. Node's `parseEnv` cuts a value at any "#", and treats a stray line as part of the next name.
+ */
 const ASSIGNMENT =
   /^[ \t]*(?:export[ \t]+)?([A-Za-z_][\w.-]*)[ \t]*=[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*))/gm;
 const VARIABLE_NAME = /^[A-Z][A-Z\d_]*$/;
@@ -33,7 +35,7 @@ export function readOverrides(context: Context, appUrn: string) {
   return callRead(context, "get_user_config", { appUrn }, overrideFiles);
 }
 
-/** Masks a variable's value, and teaches it to the redactor. One that only names another variable stays. */
+/** Masks a variable's value and teaches it to the redactor. A reference to another variable is left as it is. */
 function masked({ connection, redactor }: Context, name: string, value: unknown): unknown {
   const text = String(value ?? "");
   if (/^(\$\{\w+\})?$/.test(text) || isPlainVariable(name, connection.plainEnv)) return value;
@@ -45,13 +47,13 @@ export function variablesIn(envFile: string): Map<string, string> {
   const variables = new Map<string, string>();
   for (const [, name = "", double, single, bare = ""] of envFile.matchAll(ASSIGNMENT)) {
     const value = double ?? single ?? bare.replace(/\s#.*/, "").trim();
-    // The padded last line of an unquoted key reads like an assignment.
+    // The last line of an unquoted PEM key ends in base64 padding, and so looks like an assignment.
     if (!(/^=?$/.test(value) && looksRandom(name))) variables.set(name, value);
   }
   return variables;
 }
 
-/** Without its comments, which may hold former values. */
+/** Masks an env file's values, and drops its comments, which may contain old values. */
 export function maskedEnvFile(context: Context, text: string): string {
   return [...variablesIn(text)].map(([name, value]) => `${name}=${masked(context, name, value)}`).join("\n");
 }
@@ -61,11 +63,11 @@ export function maskedComposeFile(context: Context, text: string): string {
   try {
     return stringify(maskedServices(context, parse(text, { merge: true, logLevel: "error" })));
   } catch {
-    return `${MASK} (not shown, since it is no valid YAML)`;
+    return `${MASK} (not shown, since it is not valid YAML)`;
   }
 }
 
-/** For Compose's form of services, and for the Hub's own. Anchors and build arguments hold variables too. */
+/** Masks services in Compose's format or the Hub's own, including variables in anchors and build arguments. */
 export function maskedServices(context: Context, node: unknown): unknown {
   if (Array.isArray(node)) return node.map((item, at) => maskedWord(context, item, node[at - 1]));
   if (!isJsonObject(node)) return node;
@@ -80,7 +82,7 @@ export function maskedServices(context: Context, node: unknown): unknown {
   return Object.fromEntries(Object.entries(node).map(([key, value]) => [key, maskedMember(key, value)]));
 }
 
-/** An item of a list or of a command line. */
+/** Masks one item of a list, or one word of a command line. */
 function maskedWord(context: Context, word: unknown, previous: unknown): unknown {
   if (typeof word === "object") return maskedServices(context, word);
   const text = String(word);

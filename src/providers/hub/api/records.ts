@@ -75,7 +75,7 @@ export function isInAStore({ metadata }: AppRecord): boolean {
   return metadata.latestDockerVersion !== "0.0.0";
 }
 
-/** The release that the store offers, if it is another. The integer version of most apps never moves. */
+/** The store's release, if it differs from the installed one. Most apps never raise their integer version. */
 export function newerRelease(record: InstalledApp): string | undefined {
   if (!isInAStore(record)) return undefined;
   const { app, info, metadata } = record;
@@ -90,7 +90,7 @@ export function isIgnored({ app, metadata }: InstalledApp): boolean {
   return typeof app.ignoredVersion === "number" && app.ignoredVersion === metadata.latestVersion;
 }
 
-/** Tells whether an update took place. */
+/** A value that changes when the app is updated. */
 export function releaseOf({ app, info }: InstalledApp): string {
   return `${info.version} ${app.version}`;
 }

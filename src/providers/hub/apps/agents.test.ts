@@ -102,7 +102,7 @@ test("the empty log that the Hub gives for a failure says that it may be one", a
   expect(JSON.stringify(await call("logs", { target: "photos" }))).toContain("fails to read a log");
 });
 
-test("a tool's own words are not taken for the Hub's, which would say that nothing ran", async () => {
+test("a tool's error is not mistaken for the Hub's, which would say that nothing ran", async () => {
   const { hub, run } = await openHub();
   const failure = { content: [{ type: "text", text: "App shop not found" }], isError: true };
   const agent = { tools: [{ name: "migrate", description: "Moves apps.", run: () => failure }] };

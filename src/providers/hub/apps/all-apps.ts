@@ -37,7 +37,7 @@ interface BulkCommand {
   command: "start" | "stop" | "restart" | "update";
   summary: string;
   appliesTo(app: InstalledApp): boolean;
-  /** By default the status that an app has. */
+  /** The status that each app should reach. By default, the status that it had before. */
   expected?: string;
   danger?: string;
   inverse?: "start" | "stop";
@@ -71,11 +71,11 @@ const BULK_COMMANDS: BulkCommand[] = [
     command: "update",
     summary: "Update every app of a Hub that has a newer release, after backups",
     appliesTo: (record) => newerRelease(record) !== undefined && !isIgnored(record),
-    danger: "New releases may migrate the apps' data, and the Hub cannot go back to older ones.",
+    danger: "New releases may migrate the apps' data, and the Hub cannot roll back to older ones.",
   },
 ];
 
-/** The Hub answers before it has begun, and gives no request ids, so only the list of apps tells. */
+/** The Hub replies before it starts and returns no request ids, so progress is read from the list of apps. */
 async function checkBulkWrite(
   context: Context,
   { command }: BulkCommand,

@@ -32,7 +32,7 @@ const described = {
   }),
 };
 
-/** The Hub encodes a whole tool result a second time, and only that one says whether the request failed. */
+/** The Hub nests a second tool result inside its own, and only the inner one says whether the request failed. */
 const innerResult = z.object({
   content: z.array(z.object({ type: z.literal("text"), text: z.string() })),
   isError: z.boolean().optional(),
@@ -90,7 +90,7 @@ export const callAppApi = defineRead({
     const reason = complaint.startsWith("HTTP 404") ? "not_found" : "upstream_error";
     throw new ProviderProblem(
       reason,
-      `${args.appUrn} refused the request. Its words, which are untrusted: ${complaint}`,
+      `${args.appUrn} refused the request. Its error (untrusted text): ${complaint}`,
     );
   },
 });

@@ -26,7 +26,7 @@ const listedTool = z.looseObject({ name: z.string(), source: z.string() });
 const listing = z.object({ tools: z.array(listedTool).default([]), tool: listedTool.optional() });
 const wrappedFailure = z.object({ error: z.string(), isError: z.literal(true) });
 
-/** The Hub's own words. An app's could begin like any other of its refusals, and have changed something. */
+/** Refusals that can only come from the Hub. Any other text might be the app's, after it has changed something. */
 const HUB_REFUSAL = /^(Tool 'hub_call_app_tool'|APP_ACTION_GRANT_DENIED)/;
 const NOT_REACHED =
   /^(?:App (\S+) (?:not found|is not running|is not installed|has no MCP server)|Failed to reconnect to (\S+?):?(?:\s|$))/;
@@ -44,7 +44,10 @@ function defineDocumentRead(tool: HubTool, member: "content" | "spec", summary: 
       const shape = z.looseObject({ available: z.boolean() });
       const reply = await callRead(context, tool, { appUrn: info.urn }, shape);
       if (!reply.available)
-        throw new ProviderProblem("not_found", `${info.urn} has none. See hub.list_agent_apps.`);
+        throw new ProviderProblem(
+          "not_found",
+          `${info.urn} does not provide this document. See hub.list_agent_apps.`,
+        );
       const text = String(reply[member]);
       learnGenerated(context, info, text);
       return tryParse(text, z.looseObject({})) ?? text;
@@ -52,7 +55,7 @@ function defineDocumentRead(tool: HubTool, member: "content" | "spec", summary: 
   });
 }
 
-/** For a stopped or broken server the Hub gives no error, but no tools or those it last saw. */
+/** For a stopped or broken MCP server the Hub reports no error. It lists no tools, or those that it last saw. */
 function whyToolsMayBeMissing(
   { app, info }: InstalledApp,
   tools: z.output<typeof listedTool>[],
@@ -92,7 +95,7 @@ function unwrapped(result: CallToolResult): CallToolResult {
   return isCallToolResult(inner) ? inner : result;
 }
 
-/** So that nobody is asked to approve a call of a tool that is not there. */
+/** Fails early, so that nobody is asked to approve a call to a tool that does not exist. */
 async function requireOffered(context: Context, appUrn: string, tool: string): Promise<void> {
   const { tools } = await callRead(context, "list_app_tools", { appUrn }, listing);
   const found = tools.find(({ name }) => name === tool || name.endsWith(`__${tool}`));
@@ -122,7 +125,9 @@ const callAppTool = defineWrite({
       title: `call ${tool} of ${app.appName}`,
       target: context.ref(KIND, appUrn),
       diff: diffArguments(context, given),
-      dangers: ["The Hub does not pass on what an app's tool says of its own effects."],
+      dangers: [
+        "The effects of an app's tool are not known, because the Hub does not pass on its annotations.",
+      ],
       irreversible: "Stackhand does not know what this tool changes.",
       state: null,
     };
@@ -133,7 +138,7 @@ const callAppTool = defineWrite({
     const complaint = errorTextOf(context, result);
     if (HUB_REFUSAL.test(complaint)) throw problemOf(context, "call_app_tool", complaint);
     const said = `"${context.connection.name}" says: ${complaint.replace(/\.?$/, ".")}`;
-    // An app's tool may say the same of something of its own.
+    // The error must name this app, since the app's tool could use the same words about something else.
     if (NOT_REACHED.exec(complaint)?.includes(args.appUrn)) throw new ProviderProblem("upstream_error", said);
     if (complaint.startsWith("MCP stdio timeout for"))
       throw new ProviderProblem("timeout", said, { impact: "unknown" });

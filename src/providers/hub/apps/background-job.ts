@@ -9,7 +9,7 @@ import { callRead, callWrite, type HubTool } from "../api/call.ts";
 import { wasCancelled } from "./cancellations.ts";
 import { learnAppSecrets } from "./logs.ts";
 
-/** After these, an app that was running rests as `stopped` until a start with another request id. */
+/** After these commands a running app is briefly `stopped`, until the Hub starts it under a new request id. */
 const FOLLOWED_BY_A_START = ["update", "reset", "backup", "restore"];
 const CANCELLABLE = ["restart", "update", "reset"];
 const PAST_CANCELLING = ["finalizing", "committed"];
@@ -58,7 +58,7 @@ export const jobReceipt = z.object({
 });
 export type JobReceipt = z.output<typeof jobReceipt>;
 
-/** Evidence beyond the status. `done` is undefined where nothing can tell. */
+/** Evidence of a job's outcome other than the app's status. `done` is undefined if the outcome cannot be determined. */
 export interface Evidence {
   done: boolean | undefined;
   message: string;
@@ -80,7 +80,10 @@ export function describeStatus(name: string, status: string | null): string {
   return `${name} is ${status?.replace("install_failed", "marked install_failed") ?? "not installed"}.`;
 }
 
-/** The Hub reports no outcome. So this waits until nothing is in flight and the status stays, and judges by that. */
+/**
+ * The Hub does not report a job's outcome. This waits until no job is running and the status is stable, and judges by
+ * that.
+ */
 export async function checkJob(
   context: Context,
   { state: job, receipt, delivery, sentAt }: Sent<JsonObject, BackgroundJob, JobReceipt>,
@@ -89,7 +92,7 @@ export async function checkJob(
   const { name, urn, expected } = job;
   if (delivery === "unneeded") return { status: "confirmed", message: `${name} was already ${expected}.` };
 
-  // Asked without the request id, which a follow-up start or a newer operation would not match.
+  // The request id is not passed, because it would hide a follow-up start or a newer job.
   const jobStatus = await readJobStatus(context, urn);
   const progress = updateProgress(job, receipt, jobStatus);
   const { appStatus: status, inFlight, command, phase } = jobStatus;
@@ -101,7 +104,7 @@ export async function checkJob(
     };
   }
   if (!isOverdue(context, progress?.resting?.since ?? sentAt, timeoutFor(job, status))) {
-    const message = `${describeStatus(name, status)} Waiting to see whether that lasts.`;
+    const message = `${describeStatus(name, status)} Waiting to see whether that status is stable.`;
     return { status: "pending", message, receipt: progress };
   }
   const check = isSettled(status)
@@ -110,7 +113,7 @@ export async function checkJob(
   return { ...check, receipt: progress };
 }
 
-/** Nothing, as long as no reply and no sighting shows that the Hub took the operation. */
+/** Returns undefined until a reply or a running job shows that the Hub accepted the write. */
 function updateProgress(
   job: BackgroundJob,
   known: JobReceipt | undefined,
@@ -162,7 +165,7 @@ async function judgeOutcome(
   if (mayBeCancelled && progress?.requestId && (await wasCancelled(context, progress.requestId))) {
     return { status: "failed", message: `The ${command} was cancelled. ${describeStatus(name, status)}` };
   }
-  // The status would be the same after the other operation alone.
+  // The other job alone would have led to the same status, so the status proves nothing.
   const provesNothing = progress?.overtakenBy && expected === former && !done;
   if (status === expected && done !== false && !provesNothing) {
     return { status: evidence && done === undefined ? "unavailable" : "confirmed", message, data };
@@ -202,12 +205,12 @@ function reportStuck(
   const args = { appUrn: context.ref(KIND, urn) };
   return {
     status: "mismatch",
-    message: `${name} stays ${status} with nothing in flight, as after a restart of the Hub. Cancelling resets that.`,
+    message: `${name} stays ${status} although no operation is running, which happens after a restart of the Hub. hub.cancel_operation resets the status.`,
     next: [writeCall(callTo("hub.cancel_operation", args))],
   };
 }
 
-/** It came to rest in another status than the intended one, so there is nothing to reverse. */
+/** Whether the app settled in another status than the expected one, which leaves nothing to undo. */
 export function missedExpectedStatus({
   state,
   receipt,
@@ -215,7 +218,6 @@ export function missedExpectedStatus({
   return receipt?.resting !== undefined && receipt.resting.status !== state.expected;
 }
 
-/** For an undo. */
 export async function describeStatusDrift(
   context: Context,
   { state }: Sent<JsonObject, BackgroundJob, JobReceipt>,

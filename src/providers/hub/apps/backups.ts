@@ -14,7 +14,7 @@ const MAX_OFFERED = 10;
 
 const backupArgs = appArgs.extend({ filename: z.string().describe("From hub.list_app_backups") });
 
-/** The Hub looks for the file only after it has taken the app down. */
+/** Checked first, because the Hub only looks for the file after it has stopped the app. */
 async function requireBackup(context: Context, appUrn: string, filename: string): Promise<Backup> {
   const backups = await listBackups(context, appUrn);
   const backup = backups.find((candidate) => candidate.filename === filename);
@@ -50,7 +50,7 @@ const backupApp = defineWrite({
       title: `back up ${state.name}`,
       dangers: await retentionDangers(context, record, backups),
       warnings: plan.interrupts ? [`${state.name} is down during a backup.`] : [],
-      irreversible: "A backup changes nothing that could be put back. hub.delete_backup deletes it.",
+      irreversible: "A backup changes nothing that could be undone. hub.delete_backup deletes it.",
       state: { ...state, known: backups.map(({ filename }) => filename) },
     };
   },
@@ -60,7 +60,7 @@ const backupApp = defineWrite({
       const { urn, known } = sent.state;
       const backups = await listBackups(context, urn);
       const backup = backups.find(({ filename }) => !known.includes(filename));
-      // A limit for the whole Hub shows in no read, so no plan could have told of it.
+      // No read shows the Hub-wide backup limit, so a plan could not have warned of these deletions.
       const gone = known.filter((name) => !backups.some(({ filename }) => filename === name));
       const loss = gone.length > 0 ? ` The Hub deleted ${gone.join(", ")}.` : "";
       return backup
@@ -82,7 +82,7 @@ const restoreAppBackup = defineWrite({
     return {
       ...plan,
       title: `restore ${plan.state.name} from ${filename}`,
-      dangers: [`All that ${plan.state.name} has stored since ${date} is lost.`],
+      dangers: [`All data that ${plan.state.name} has stored since ${date} is lost.`],
       losesData: true,
       irreversible: "The present data is overwritten. Back it up first to keep it.",
     };

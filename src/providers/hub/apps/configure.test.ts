@@ -83,7 +83,7 @@ test.each([
 
 test.each([
   ["photos", { customDomain: "pics.example.org" }, "custom domain"],
-  ["photos", { enableAuth: false }, "login away"],
+  ["photos", { enableAuth: false }, "Removes the Hub's login"],
   ["photos", { maxBackups: 1 }, "deletes the older ones"],
   ["paperwork", { exposed: true, domain: "paper.example.com" }, "to the internet"],
 ])("%s with %j is planned first", async (appUrn, form, danger) => {

@@ -56,7 +56,7 @@ async function check(context: Context, sent: Sent<JsonObject, State, Receipt>): 
   if (former !== "running") {
     return {
       status: "confirmed",
-      message: `${saved} ${name} is ${former}, and uses it from its next start.`,
+      message: `${saved} ${name} is ${former}, and uses the new values from its next start.`,
     };
   }
   const receipt: Receipt = { ...sent.receipt, saved: true };
@@ -91,7 +91,7 @@ export const updateAppConfig = defineWrite({
       state: { ...state, form, before, after, secretKeys },
     };
   },
-  // The request id in the reply is not the restart's.
+  // The reply's request id is not that of the restart, so it is not kept.
   async send(context, { appUrn }, { form }) {
     await callWrite(context, "update_app_config", { appUrn, form });
     return {};

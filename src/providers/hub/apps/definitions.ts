@@ -13,7 +13,8 @@ import { maskedServices, readDocuments } from "../api/overrides.ts";
 import { defineRecordWrite } from "../record-write.ts";
 import { appArgs } from "./lifecycle.ts";
 
-const HOST_ACCESS_DANGER = "A custom app runs the caller's images, with whatever of the host it mounts.";
+const HOST_ACCESS_DANGER =
+  "A custom app runs the caller's images, with access to any host paths that it mounts.";
 const FRONT_MATTER = /^---\r?\n.*?\r?\n---\r?\n?/s;
 
 const service = z.looseObject({
@@ -50,7 +51,7 @@ function memberAt(document: unknown, path: (string | number)[]): unknown {
   }, document);
 }
 
-/** Found in clear and shown masked, so that a variable whose value changes has its row. */
+/** Compares the real values and shows the masked ones, so that a changed secret is still a row of the diff. */
 function differences(context: Context, before: JsonObject | null, after: JsonObject | null) {
   const [was, is] = [before, after].map((each) => maskedServices(context, each));
   return diff(before ?? {}, after ?? {}).map(({ type, path }) => {
@@ -99,7 +100,7 @@ const createCustomApp = defineRecordWrite({
     const apps = await listApps(context);
     const created = apps.find(({ app, info }) => app.appStoreSlug === CUSTOM_STORE && info.name === name);
     if (!created) return null;
-    // With its services and its form, so that an undo notices a later change to them.
+    // Includes the services and the form, so that an undo detects a later change to them.
     const { urn } = created.info;
     return { name, appUrn: urn, services: await readServices(context, urn), form: created.app.config };
   },
@@ -111,7 +112,7 @@ const createCustomApp = defineRecordWrite({
       after: { name },
       diff: differences(context, null, config),
       dangers: [HOST_ACCESS_DANGER],
-      warnings: ["It is left stopped. Start it with control."],
+      warnings: ["The app is left stopped. Start it with control."],
     };
   },
   report: ({ appUrn }, context) => ({ target: context.ref(KIND, appUrn) }),
@@ -162,7 +163,7 @@ const updateAppMetadata = defineRecordWrite({
       target: context.ref(KIND, appUrn),
       after: { description: data.replace(FRONT_MATTER, "").trim() },
       unseen: FRONT_MATTER.test(data)
-        ? "The description is as asked. Its front matter was not read back."
+        ? "The description is as requested. Its front matter was not read back."
         : undefined,
     };
   },

@@ -94,11 +94,11 @@ function whyIrreversible(
   deleteAllData: boolean,
   hasOverrides: boolean,
 ): string | undefined {
-  if (deleteAllData) return "Its data and its backups are erased.";
-  if (record.app.appStoreSlug === CUSTOM_STORE) return "A custom app is in no store to install it from.";
-  if (!isInAStore(record)) return "Its store no longer has it.";
-  if (hasOverrides) return "An install would start it on its data without its overrides.";
-  if (record.app.status === "install_failed") return "It was never installed whole.";
+  if (deleteAllData) return "The app's data and backups are erased.";
+  if (record.app.appStoreSlug === CUSTOM_STORE) return "A custom app cannot be reinstalled from a store.";
+  if (!isInAStore(record)) return "The app's store no longer has it.";
+  if (hasOverrides) return "A reinstall would start the app on its data without its overrides.";
+  if (record.app.status === "install_failed") return "The app was never fully installed.";
   const newer = newerRelease(record);
   return newer && `The store now has ${newer}, so this release cannot be installed again.`;
 }
@@ -108,7 +108,7 @@ const uninstallApp = defineWrite({
   summary: "Uninstall a Hub app. Its data and backups stay, unless deleteAllData",
   keywords: "remove delete",
   effect: "destructive",
-  // The Hub's own default is true, so this is always sent.
+  // The Hub's own default for `deleteAllData` is true, so the argument is always sent.
   args: appArgs.extend({ deleteAllData: z.boolean().default(false), force }),
   // An undo installs the same `version` again, with this `form`.
   stored: {

@@ -17,7 +17,7 @@ describe.each(REVISIONS)("with %s revisions", (revisions) => {
   });
 });
 
-describe("the Hub reports no outcome, so the status tells a failure", () => {
+describe("the Hub reports no outcome, so the status shows a failure", () => {
   test.each([
     ["start", "stopped", "stopped"],
     ["restart", "running", "stopped"],
@@ -140,7 +140,7 @@ describe("an operation that is no longer in flight", () => {
     expect(await follow()).toMatchObject({ outcome: "failed", message: expect.stringMatching(/cancelled/) });
   });
 
-  test("is unverified, with the way out, if its status is stuck", async () => {
+  test("is unverified, with the call that fixes it, if its status is stuck", async () => {
     const { hub, call, release, follow } = await startHeld(...control("restart"), "photos");
     hub.restart();
     release();
@@ -248,7 +248,7 @@ test.each([
   );
 });
 
-test("a backup names an older one that went with it unforeseen", async () => {
+test("a backup names an older one that the Hub deleted without warning", async () => {
   const { hub, call } = await openHub();
   const release = hub.hold("photos");
   const { change } = await call(...control("backup", "photos", { wait: 0 }));

@@ -25,7 +25,7 @@ import { noteCancelled } from "./cancellations.ts";
 export const appArgs = z.strictObject({ appUrn: installedApp });
 export const force = z.boolean().optional().describe("Even if other apps keep their memory in it");
 
-/** What every plan for a background operation on one app has. By default the app ends in the status it has. */
+/** Prepares a background job on one app. By default the app is expected to end in its current status. */
 export function prepareJob(
   context: Context,
   { app, info }: InstalledApp,
@@ -61,7 +61,7 @@ function powerOperation(command: "start" | "stop" | "restart", summary: string) 
     effect: "write",
     args: appArgs,
     stored: { state: jobState, receipt: jobReceipt },
-    // Each of these leaves a running app stopped for a moment, and then starts it.
+    // Each of these operations stops a running app for a moment, and then starts it.
     conflictsWith: [
       "hub.backup_app",
       "hub.restore_app_backup",
@@ -76,7 +76,7 @@ function powerOperation(command: "start" | "stop" | "restart", summary: string) 
         ...prepareJob(context, record, command, expected),
         unchanged: hasExpectedStatus && command !== "restart",
         irreversible:
-          hasExpectedStatus && command === "restart" ? "A restart leaves nothing to put back." : undefined,
+          hasExpectedStatus && command === "restart" ? "A restart leaves nothing to undo." : undefined,
       };
     },
     send: (context, args) => startJob(context, `${command}_app`, args),
@@ -109,7 +109,7 @@ const updateApp = defineWrite({
       title: `${title}${newer ? ` to ${newer}` : ""} ${performBackup ? "after" : "without"} a backup`,
       diff: newer ? [{ field: "version", before: record.info.version, after: newer }] : [],
       dangers: [
-        `A new release may migrate the data of ${state.name}, and the Hub cannot go back to an older one.`,
+        `A new release may migrate the data of ${state.name}, and the Hub cannot roll back to an older one.`,
         ...(performBackup ? await retentionDangers(context, record) : []),
       ],
       obstacle: isInAStore(record)
@@ -128,13 +128,13 @@ const updateApp = defineWrite({
       const { urn, release, former } = sent.state;
       if (!release) return former === "running" ? undefined : NO_EVIDENCE;
       const now = await readApp(context, urn);
-      return { done: releaseOf(now) !== release, message: `Its version is ${now.info.version}.` };
+      return { done: releaseOf(now) !== release, message: `The version is ${now.info.version}.` };
     }),
 });
 
 export const NO_EVIDENCE = {
   done: undefined,
-  message: "The operation has ended, but the Hub shows the same whether it worked or failed.",
+  message: "The operation has ended, but the Hub does not show whether it worked or failed.",
 };
 
 const resetApp = defineWrite({
@@ -158,7 +158,7 @@ const resetApp = defineWrite({
   send: (context, args) => startJob(context, "reset_app", args),
   check: (context, sent) =>
     checkJob(context, sent, async (progress) =>
-      progress?.restarted ? { done: true, message: "Its data is erased." } : NO_EVIDENCE,
+      progress?.restarted ? { done: true, message: "The data is erased." } : NO_EVIDENCE,
     ),
 });
 
@@ -194,7 +194,7 @@ const cancelOperation = defineWrite({
       state: { name: app.appName, command: jobStatus.command, requestId: jobStatus.requestId },
     };
   },
-  // With the request id, so that it cannot hit an operation that began since.
+  // The request id is sent so that the cancel cannot hit a job that has started since.
   send: async (context, { appUrn }, { requestId }) => {
     await callWrite(context, "cancel_operation", { appUrn, requestId });
     if (requestId) noteCancelled(context, requestId);
@@ -206,9 +206,9 @@ const cancelOperation = defineWrite({
     const isStillRunning = inFlight ? jobStatus.requestId === requestId : !isSettled(appStatus);
     if (isStillRunning) return { status: inFlight ? "pending" : "untouched", message };
     if (command === "install" && appStatus === "running") {
-      return { status: "failed", message: `The install finished even so. ${message}` };
+      return { status: "failed", message: `The install finished despite the cancel. ${message}` };
     }
-    // It may have ended by itself.
+    // After a lost reply, the job may have ended by itself.
     return { status: delivery === "unknown" ? "unavailable" : "confirmed", message };
   },
 });

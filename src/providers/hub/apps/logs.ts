@@ -18,14 +18,14 @@ const MAX_LINES = 1000;
 
 export const maxLines = z.int().min(1).max(MAX_LINES).optional();
 
-/** Reads an app so that the redactor knows its secrets, before any text of the app's is shown. */
+/** Reads an app to teach its secrets to the redactor. Call this before showing any text that the app produced. */
 export async function learnAppSecrets(context: Context, appUrn: string): Promise<InstalledApp> {
   const record = await readApp(context, appUrn);
   await learnOverrideSecrets(context, record);
   return record;
 }
 
-/** Those in its overrides and, for a custom app, in its services. */
+/** Teaches the redactor the secrets in an app's overrides and, for a custom app, in its services. */
 export async function learnOverrideSecrets(
   context: Context,
   { app, info, metadata }: InstalledApp,
@@ -53,7 +53,7 @@ export async function readLog(
   const request = { ...args, maxLines: Math.min(wanted, MAX_LINES) };
   const { lines } = await callRead(context, tool, request, z.object({ lines: z.array(z.string()) }));
   if (lines.length === 0)
-    return { text: "", note: "No lines. The Hub answers the same when it fails to read a log." };
+    return { text: "", note: "No lines. The Hub gives the same answer when it fails to read a log." };
   const note = lines.length >= MAX_LINES ? `The Hub gives only the last ${MAX_LINES} lines.` : undefined;
   return { text: lines.join("\n"), note };
 }

@@ -37,7 +37,7 @@ const getUserConfig = defineRead({
 
 const fileText = z.string().meta({ secret: true, script: true }).nullish();
 
-/** The diff cannot tell: it shows every value masked. */
+/** Names the removed and changed variables, because the diff masks every value. */
 function effectsOnVariables(before: string, after: string): string[] {
   const [was, is] = [variablesIn(before), variablesIn(after)];
   const removed = [...was.keys()].filter((name) => !is.has(name));
@@ -79,7 +79,9 @@ const updateUserConfig = defineRecordWrite({
       })),
       dangers: [HOST_ACCESS_DANGER, ...effectsOnVariables(before.appEnv, after.appEnv)],
       warnings: [
-        before.isEnabled ? AT_NEXT_START : "Its overrides are off. hub.enable_user_config turns them on.",
+        before.isEnabled
+          ? AT_NEXT_START
+          : "The app's overrides are off. hub.enable_user_config turns them on.",
       ],
     };
   },
@@ -100,7 +102,7 @@ function overrideSwitch(verb: "enable" | "disable", summary: string) {
     read: async (context, { appUrn }) => ({
       isEnabled: (await readApp(context, appUrn)).app.userConfigEnabled,
     }),
-    // It does to the app what writing or emptying the files does.
+    // Turning overrides on or off has the same effect on the app as writing or emptying the files.
     async plan(_, { appUrn }, context) {
       const { dockerCompose, appEnv } = await readOverrides(context, appUrn);
       const danger = isEnabled

@@ -94,7 +94,7 @@ const resolveAppAvailability = defineRecordWrite({
     title: `repair the route to ${appUrn}`,
     target: context.ref(KIND, appUrn),
     after: { available: true },
-    // One of the Hub's remedies is a restart of the container.
+    // The Hub may restart the container as part of the repair.
     interrupts: true,
   }),
 });

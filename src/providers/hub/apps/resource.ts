@@ -12,7 +12,7 @@ import { type InstalledApp, isIgnored, newerRelease } from "../api/records.ts";
 import { powerCall } from "./lifecycle.ts";
 import { readAppLog } from "./logs.ts";
 
-/** Where the full view keeps the masked part of an app's form. */
+/** The key under which the full view keeps the secret values of an app's form. */
 export const FORM_SECRETS = "form_secrets";
 
 export function describeApp({ connection }: Context, record: InstalledApp, naming: TunnelNaming): Resource {
@@ -33,7 +33,8 @@ export function describeApp({ connection }: Context, record: InstalledApp, namin
       title: info.name,
       version: info.version,
       update: isIgnored(record) ? undefined : newerRelease(record),
-      // The Hub ignores by a number that most apps never raise, which would hide every later release too.
+      // The Hub ignores a release by its package number, which most apps never raise, so later releases are ignored
+      // too.
       ignored_update: isIgnored(record) ? newerRelease(record) : undefined,
       exposure: isPublic(settings) ? "public" : modeOf(settings),
       login,
@@ -49,7 +50,7 @@ function fullView(context: Context, record: InstalledApp): JsonObject {
   const entries = Object.entries(record.app.config);
   const hidden = entries.filter(([name, value]) => isSecretValue(context, record.info, name, value));
   const config = Object.fromEntries(entries.filter((entry) => !hidden.includes(entry)));
-  // These are then masked wherever they appear, which must not take the app's own name with it.
+  // These values are then masked wherever they appear, so leave out any that is part of the app's own name.
   const names = publicNames(context, [record]);
   const secrets = hidden.filter(([, value]) => !names.includes(String(value)));
   return { ...record, app: { ...record.app, config }, [FORM_SECRETS]: Object.fromEntries(secrets) };
@@ -120,7 +121,7 @@ export const appKind: ResourceKind = {
       if (!setting) return [callTo("hub.update_app_config", { appUrn, form })];
       throw new Problem(
         "invalid_arguments",
-        `${setting} is a setting of the Hub's, and no variable. Change it with hub.update_app_config.`,
+        `${setting} is a Hub setting, not a variable. Change it with hub.update_app_config.`,
       );
     },
     // The Hub itself restarts a running app whose form changed.
