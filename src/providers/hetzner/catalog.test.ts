@@ -32,7 +32,7 @@ test("the catalog is the route table and the safe edits", () => {
   }
 });
 
-test("no operation loses its class", () => {
+test("no operation loses its effect or its billed flag", () => {
   const deletions = Object.keys(routes).filter((name) => routes[name].method === "DELETE");
   expect(deletions).toHaveLength(16);
   const others = words(`

@@ -58,7 +58,7 @@ describe("tokens in the environment", () => {
 describe("beside the config file", () => {
   const prod = { provider: "hetzner" };
 
-  test("a connection borrows only the token that bears its name, at the same address", () => {
+  test("a connection borrows only the token that has its name, at the same address", () => {
     expect(load({ HETZNER_TOKEN: "a", HETZNER_TOKEN_PROD: "b" }, { prod })).toMatchObject([
       { name: "prod", origin: "file", credential: { name: "HETZNER_TOKEN_PROD" } },
       { name: "hetzner" },
@@ -68,7 +68,7 @@ describe("beside the config file", () => {
     expect(() => load({ HETZNER_TOKEN_PROD: "a" }, elsewhere)).toThrow(/names no token/);
   });
 
-  test("a borrowed token keeps to its surface", () => {
+  test("a borrowed Storage Box token stays limited to Storage Boxes", () => {
     expect(load({ HETZNER_ACCOUNT_TOKEN: "t" }, { account: prod })).toMatchObject([
       { onlySurface: "account" },
     ]);

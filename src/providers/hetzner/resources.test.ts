@@ -76,7 +76,7 @@ test("whatever find lists, get shows by its ref", async () => {
   }
 });
 
-test("a part of a Storage Box is named by its ref, but only in its own box", async () => {
+test("a Storage Box's child is named by its ref, but only in its own box", async () => {
   const { read, sim } = await openHetzner();
   seedSpares(sim);
   const [box] = sim.project.storage_boxes;

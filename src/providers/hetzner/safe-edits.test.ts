@@ -29,7 +29,7 @@ test("a label that changes a firewall's or a load balancer's selection says so",
   });
 });
 
-test("edits made at the same time all hold", async () => {
+test("concurrent edits are all kept", async () => {
   const { sim, write } = await openHetzner({ actionMs: 50, latencyMs: 10 });
   const target = serverRef(sim, "web-1");
   const results = await Promise.all([

@@ -33,7 +33,7 @@ async function setUp(options, settings) {
   return { sim, command, run, reveal, seen };
 }
 
-test("passwords are only for reveal", async () => {
+test("passwords are shown only by reveal", async () => {
   const { sim, command, run, reveal, seen } = await setUp();
   const created = await run("create_server", { ...ORDER, user_data: "#cloud-config\n# Zq81xKp42mWd" });
   expect(created.data.warnings.join()).toContain(`stackhand reveal ${created.change}`);
@@ -58,7 +58,7 @@ test("passwords are only for reveal", async () => {
   }
 });
 
-test("a TSIG key stays out, also where an undo brings it back", async () => {
+test("a TSIG key is masked, also when an undo restores it", async () => {
   const { sim, command, run, seen } = await setUp();
   await run("create_zone", {
     name: "example.org",
@@ -75,7 +75,7 @@ test("a TSIG key stays out, also where an undo brings it back", async () => {
   for (const key of [OLD_KEY, NEW_KEY]) expect(seen()).not.toContain(key);
 });
 
-test("the half of the token that a 429 quotes stays out", async () => {
+test("the half of the token that a 429 quotes is not shown", async () => {
   const { sim, command, run, seen } = await setUp({ hourlyBudget: 100 }, { timeoutMs: 2000 });
   // Another client takes the last requests each time, so the request budget cannot see the 429 coming.
   const message = `limit of 100 requests per hour for token '${sim.token.slice(0, 32)}...' reached`;

@@ -29,7 +29,7 @@ test.each(provider.operations)("$id takes the parameters of its route", (operati
   expect(operation.keywords).toBeTruthy();
 });
 
-test("no operation loses its class", () => {
+test("no operation loses its effect or its billed flag", () => {
   expect(routesWhere(({ effect }) => effect === "destructive")).toEqual([
     "DELETE /failover/{ip}",
     "DELETE /firewall/template/{id}",

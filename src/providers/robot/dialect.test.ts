@@ -24,7 +24,7 @@ test("a wrong password is tried once, however many calls there are", async () =>
   expect(sim.state.failedLogins).toBe(1);
 });
 
-test("the login stays out of an error that echoes it", async () => {
+test("the login is masked in an error that echoes it", async () => {
   const { read, sim } = await openRobot();
   const login = Buffer.from(`${sim.user}:${sim.password}`).toString("base64");
   sim.inject(refusal(400, "INVALID_INPUT", { message: `Got ${login}`, missing: ["a"], invalid: ["b"] }));

@@ -36,7 +36,7 @@ test("in the file, Robot needs a user and no other provider takes one", () => {
   expect(() => load({}, { prod: { provider: "hetzner", token: "t", user: "u" } })).toThrow(/have no "user"/);
 });
 
-test("a password variable that the file names is not half a pair", () => {
+test("a password variable that the file names needs no user variable", () => {
   const metal = { provider: "robot", user: "#ws+one", tokenEnv: "HETZNER_ROBOT_PASSWORD" };
   expect(load({ HETZNER_ROBOT_PASSWORD: "p" }, { metal })).toMatchObject([{ name: "metal" }]);
   expect(load(PAIR, { metal })).toMatchObject([{ name: "metal" }]);

@@ -62,7 +62,7 @@ test("a server that is still initializing after its Actions is waited for", asyn
 test.each([
   ["a reply", undefined],
   ["a 500", ERROR_AFTER_ACTING],
-])("a guest that ignores shutdown is reported with the way out, after %s", async (_, fault) => {
+])("a guest that ignores shutdown is reported with a power-off in next, after %s", async (_, fault) => {
   const hetzner = await openHetzner();
   hetzner.sim.ignoreShutdown(hetzner.sim.server("web-2"));
   if (fault) hetzner.sim.cloud.inject(fault);
@@ -75,7 +75,7 @@ test.each([
   expect(hetzner.sim.server("web-2").status).toBe("off");
 });
 
-test("a server that is being shut down is not called started", async () => {
+test("a server that is being shut down is not reported as started", async () => {
   const { sim, write } = await openHetzner();
   sim.holdNext("shutdown_server");
   await write("shutdown_server", { id: "web-2" }, NOW);
@@ -85,7 +85,7 @@ test("a server that is being shut down is not called started", async () => {
   });
 });
 
-test("an Action by an unexpected name is not taken for nothing", async () => {
+test("an Action with an unexpected name makes the outcome unknown", async () => {
   const { sim, run } = await openHetzner();
   sim.cloud.inject(ERROR_AFTER_ACTING).hit.then(() => {
     sim.project.actions.at(-1).command = "renamed_upstream";
@@ -112,7 +112,7 @@ test("an Action that ends during the read-back of a lost reply is seen", async (
   expect((await run("enable_server_backup", { id: sim.addServer({ name: "db" }).id })).outcome).toBe("ok");
 });
 
-test("waiting backs off, at one request a round", async () => {
+test("waiting backs off, with one request for each poll", async () => {
   const { sim, run } = await openHetzner();
   sim.holdNext("stop_server");
   await run("poweroff_server", { id: "web-2" }, { wait: 3 });

@@ -70,7 +70,7 @@ describe("a second SPF record", () => {
     expect(next[0].args.args.values).toEqual(['"site=1"', `"${MERGED}"`]);
   });
 
-  test("that is there already stops neither other values nor its own removal", async () => {
+  test("that already exists blocks neither other values nor its own removal", async () => {
     const { run, sim } = await openHetzner();
     setOf(sim, "@/TXT").records.push({ value: `"${OTHER_SPF}"`, comment: "" });
     expect((await run("add_zone_rrset_records", { ...at("@", "TXT"), records: ["v=spf10"] })).outcome).toBe(

@@ -21,7 +21,7 @@ describe("a load balancer's primary IP", () => {
     expect(shown).not.toContain("prod/server/");
   });
 
-  test("is not taken for that of a server with the same id", async () => {
+  test("is not mistaken for that of a server with the same id", async () => {
     const { write, sim, ip } = await setUp();
     ip.assignee_id = sim.server("web-2").id;
     expect(JSON.stringify(await write("delete_server", { id: "web-2" }))).not.toContain(

@@ -62,7 +62,7 @@ describe("an order", () => {
     expect((await write("order_server", EX44)).data.warnings[0]).toContain(sim.state.orders[0].id);
   });
 
-  test("as a test is no plan and no bill", async () => {
+  test("as a test needs no plan and is not billed", async () => {
     const { write, sim } = await openRobot();
     const result = await write("order_server", { ...EX44, test: true });
     expect(result.outcome).toBe("ok");

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { openRobot } from "../../../../test/support/robot.ts";
-import { revealChange } from "../../../engine/secrets/reveal.ts";
 import { CallScope } from "../../../engine/runtime/call-scope.ts";
 import { LOCAL_AGENT } from "../../../engine/runtime/caller.ts";
+import { revealChange } from "../../../engine/secrets/reveal.ts";
 
 const DB = { server_number: "db-1" };
 
@@ -13,7 +13,7 @@ async function setUp(facts = {}) {
 }
 
 describe("control", () => {
-  test("stops and starts, and sends nothing when it is so already", async () => {
+  test("stops and starts, and sends nothing if the power is already as requested", async () => {
     const { control, server, writes } = await setUp();
     for (const action of ["start", "stop", "stop"]) expect((await control(action)).outcome).toBe("ok");
     expect(server).toMatchObject({ running: false, resets: ["power"] });
@@ -111,7 +111,7 @@ describe("arming", () => {
     expect(await call("undo", { change: result.change })).toMatchObject({ reason: "stale" });
   });
 
-  test("names the choices, and what is in the way", async () => {
+  test("names the valid choices, and a boot that is already armed", async () => {
     const { write, sim, server } = await setUp();
     const args = { ...DB, dist: "Debian", lang: "en" };
     expect((await write("activate_linux", args)).message).toContain("Debian 13 base");
@@ -119,7 +119,7 @@ describe("arming", () => {
     expect(await write("activate_linux", args)).toMatchObject({ outcome: "refused", reason: "conflict" });
   });
 
-  test("an installer again, by undo, is planned", async () => {
+  test("an installer again through undo is planned", async () => {
     const { write, call, sim, server } = await setUp();
     sim.arm(server, "linux");
     const { change, outcome } = await write("deactivate_linux", DB);
