@@ -3,8 +3,12 @@
 // That commit ran each call in released/cases once, against the simulators and a real Caddy. released/journals holds
 // the mutating requests that it sent, and its journal's rows at the moments below. Never record them again: a failure
 // here means that a stored shape has changed, and needs a migration.
+//
+// The one exception is a waiting plan that is refused as stale because its dangers were reworded or added to. That is
+// safe, so delete its `planned` snapshot.
 import { describe, expect, test } from "vitest";
 import { configure, openStackIn } from "../support/stack.ts";
+import { expectParsedWhole } from "../support/stored-steps.ts";
 import * as caddy from "./released/cases/caddy.ts";
 import * as caddyui from "./released/cases/caddyui.ts";
 import * as coolify from "./released/cases/coolify.ts";
@@ -13,7 +17,7 @@ import * as hub from "./released/cases/hub.ts";
 import * as mcp from "./released/cases/mcp.ts";
 import * as robot from "./released/cases/robot.ts";
 import * as workflows from "./released/cases/workflows.ts";
-import { readRecordings, restoreJournal } from "./released/journal.ts";
+import { openSteps, readRecordings, restoreJournal } from "./released/journal.ts";
 import { replay, startClock, startWorld } from "./released/world.ts";
 
 const RECORDED_AT = Date.parse("2026-12-31T06:00:00Z");
@@ -80,7 +84,8 @@ async function expectResumed({ run, change, read }, { after }) {
   return result;
 }
 
-function expectFinished(world, testCase, moment) {
+/** A workflow that was stopped part-way has `stoppedAt`, the index of its step at that moment. */
+function expectCompleted(world, testCase, moment) {
   const outcome = testCase.outcomes?.[moment] ?? MOMENTS[moment].outcome;
   if (testCase.stoppedAt !== undefined) return expectResumed(world, testCase);
   if (moment === "planned") return expectApplied(world, testCase, outcome);
@@ -103,8 +108,10 @@ for (const [name, suite] of Object.entries({
 
       for (const [moment, snapshot] of Object.entries(recording.snapshots)) {
         test(`${recording.name}: ${MOMENTS[moment].title}`, async () => {
+          // A renamed key that is optional would be dropped silently.
+          for (const step of openSteps(snapshot)) await expectParsedWhole(step);
           const world = await reopen(suite, testCase, recording, snapshot);
-          const { change, outcome, undoable } = await expectFinished(world, testCase, moment);
+          const { change, outcome, undoable } = await expectCompleted(world, testCase, moment);
           expect(undoable).toBe(testCase.undoable ?? outcome !== "failed");
           if (!undoable) return;
           expectOutcome(await world.run("undo", { change }), "ok");

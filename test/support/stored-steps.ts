@@ -18,13 +18,15 @@ async function writeOperation(id) {
   return operation?.becomes?.write ?? operation;
 }
 
+/** Takes the content of a sealed step. */
+export async function expectParsedWhole(stored) {
+  const id = stored.request.operation;
+  const parsed = unsealStep({ open: () => structuredClone(stored) }, { title: id }, await writeOperation(id));
+  expect(JSON.parse(JSON.stringify(parsed)), `a stored step of ${id}`).toEqual(stored);
+}
+
 export async function checkStoredSteps() {
   const steps = [...sealedSteps];
   sealedSteps.clear();
-  for (const sealed of steps) {
-    const stored = JSON.parse(sealed);
-    const id = stored.request.operation;
-    const parsed = unsealStep({ open: JSON.parse }, { title: id, sealed }, await writeOperation(id));
-    expect(JSON.parse(JSON.stringify(parsed)), `a stored step of ${id}`).toEqual(stored);
-  }
+  for (const sealed of steps) await expectParsedWhole(JSON.parse(sealed));
 }

@@ -2,6 +2,7 @@ import { copyFileSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sql } from "kysely";
 import { createFormat1 } from "../../../src/store/format-1.ts";
+import { Sealer } from "../../../src/store/sealer.ts";
 import { openTables } from "../../support/stores.ts";
 
 const fixture = (path) => new URL(path, import.meta.url);
@@ -12,6 +13,12 @@ export function readRecordings(suite) {
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line));
+}
+
+/** The sealed content of each step in a snapshot. */
+export function openSteps({ tables }) {
+  const sealer = new Sealer(readFileSync(fixture("secret.key"), "utf8").trim());
+  return JSON.parse(tables.changes[0].record).steps.map(({ sealed }) => sealer.open(sealed));
 }
 
 /** Fills a data folder as the release left it: the key, and the rows in tables of format 1. */
