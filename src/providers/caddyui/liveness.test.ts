@@ -117,7 +117,7 @@ test("a skipped raw route is not live either when its step is checked again from
   sim.inject({ kind: "reply", status: 403, method: "GET", path: `/raw-routes/${id}`, skip: 1 });
   const { change, message } = await write("enable_raw_route", { id: `edge/raw_route/${id}` });
   expect(message).toContain("403");
-  expect(await call("changes", { id: change })).toMatchObject({
+  expect(await call("changes", { change })).toMatchObject({
     outcome: "unverified",
     message: expect.stringMatching(/not live.*json_data/),
   });
