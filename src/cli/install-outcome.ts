@@ -23,7 +23,7 @@ export function resultOf(
       ? `Changed ${counted(written, "file")}. Restart the client to load the change.`
       : "No client's file was changed.",
     reports.length === 0 && emptyMessage,
-    waiting > 0 && !dryRun && "Without a terminal, add --yes to write.",
+    waiting > 0 && !dryRun && "Without a terminal, add --yes.",
     skipped > 0 && `Could not edit ${counted(skipped, "file")}.`,
   ];
   const data = {
