@@ -126,7 +126,11 @@ async function inverseRequests(
     undoesOwn,
     ...whenEmpty,
   };
-  return remaining.map((inverse) => ({ ...inverse, ...shared, inverse }));
+  return remaining.map((inverse) => ({
+    ...inverse,
+    ...shared,
+    inverse: dynamicCall(inverse.operation, inverse.args),
+  }));
 }
 
 function inversesOf({ operation, record, sealed }: RunningStep): Call[] {
