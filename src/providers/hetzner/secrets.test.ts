@@ -9,7 +9,7 @@ const ORDER = { name: "db", server_type: "cx23", image: "debian-13" };
 const [OLD_KEY, NEW_KEY] = ["b2xkLXRzaWcta2V5LVhrMjk=", "bmV3LXRzaWcta2V5LVE3bUw="];
 const primaries = (tsig_key) => [{ address: "192.0.2.53", tsig_key, tsig_algorithm: "hmac-sha256" }];
 
-/** The built program at its most talkative. `seen()` is all that it has printed or stored. */
+/** Runs the built program with its most verbose logging. `seen()` is all that it has printed or stored. */
 async function setUp(options, settings) {
   const sim = await startTestHetzner(options);
   const prod = { ...hetznerConnection(sim), allowReveal: true, ...settings };

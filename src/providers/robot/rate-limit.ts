@@ -10,7 +10,7 @@ const PER_HOUR: [route: RegExp, requests: number][] = [
   [/^\/failover/, 100],
 ];
 
-/** Robot limits each route separately, and does not report usage. Only reads are counted, since writes are never held back. */
+/** Robot limits each route separately, and reports no usage. Only reads are counted, as writes are never delayed. */
 export function rateLimitOf({ method, path, mutates = method !== "GET" }: Request): RateLimit | undefined {
   if (mutates) return undefined;
   const requests = PER_HOUR.find(([route]) => route.test(path))?.[1] ?? DEFAULT_PER_HOUR;

@@ -98,7 +98,7 @@ export const firewallOperations = [
     route: "remove_firewall_from_resources",
     summary: "Take servers out from behind a firewall",
     keywords: "detach unassign",
-    danger: "Those servers lose the firewall's protection.",
+    danger: "The servers lose the firewall's protection.",
     args: { set: { remove_from: bindingsArgument.min(1) } },
     view: (row, { remove_from }) => bindingsView(row, toBindings(remove_from)),
     async propose(row, { remove_from }, context) {

@@ -28,7 +28,7 @@ const NEW_PASSWORD = "if root has no SSH key, get another with hetzner.reset_ser
 
 const user_data = z.string().meta({ secret: true, script: true }).optional();
 
-/** Names, refs or ids, or Hetzner's own form. */
+/** Each firewall is a name, a ref or an id, or Hetzner's `{firewall: <id>}`. */
 const firewallList = z.array(z.union([idArgument("firewall"), z.strictObject({ firewall: z.int() })]));
 
 /** Turns a snapshot's ref into its id. Hetzner resolves image names itself, since most images are public. */
@@ -106,7 +106,7 @@ async function assessDeletion(server: Server, context: Context): Promise<Assessm
       ...(server.backup_window ? ["The server's backups are deleted with it; snapshots stay."] : []),
       ...addresses.released.map(({ row }) => `The address ${row.ip} is released.`),
     ],
-    warnings: kept.length > 0 ? [`These stay, and are still billed: ${kept.join(", ")}.`] : [],
+    warnings: kept.length > 0 ? [`These resources remain, and are still billed: ${kept.join(", ")}.`] : [],
   };
 }
 

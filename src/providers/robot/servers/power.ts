@@ -53,7 +53,9 @@ const UNKNOWN_POWER_DANGER =
 function requirePossible({ type, power_state }: ResetArgs, types: string[], power: Power | null): void {
   if (!types.includes(type)) {
     const offer =
-      types.length > 0 ? `Choose one of ${types.join(", ")} with robot.reset_server` : "It offers none";
+      types.length > 0
+        ? `Choose one of ${types.join(", ")} with robot.reset_server`
+        : "It offers no reset type at all";
     throw new Problem("unsupported", `This server does not offer the reset type "${type}". ${offer}.`);
   }
   if (power_state && !power) {
