@@ -135,6 +135,6 @@ test("a login whose users cannot be seen is not reported as ok", async () => {
   const { id } = sim.addProxyHost({ domains: "shop.test" });
   expect(await run("update_proxy_host", { id, basicauth_enabled: true })).toMatchObject({
     outcome: "accepted",
-    message: expect.stringContaining("only if it has users"),
+    message: expect.stringContaining("only asks for a login if it has users"),
   });
 });

@@ -114,9 +114,10 @@ test("a raw route that a sync skips is not live, though the sync went well", asy
 test("a skipped raw route is not live either when its step is checked again from the journal", async () => {
   const { sim, write, call } = await openFilled();
   const { id } = sim.addRawRoute({ json_data: "{oops", enabled: false });
-  sim.inject({ kind: "reply", status: 403, method: "GET", path: `/raw-routes/${id}`, skip: 1 });
-  const { change, message } = await write("enable_raw_route", { id: `edge/raw_route/${id}` });
-  expect(message).toContain("403");
+  const failReadBack = () => sim.inject({ kind: "reply", status: 403, path: `/raw-routes/${id}` });
+  sim.inject({ kind: "delay", ms: 1, path: RELOAD }).hit.then(failReadBack);
+  const { change, outcome, message } = await write("enable_raw_route", { id });
+  expect([outcome, message]).toEqual(["unverified", expect.stringContaining("403")]);
   expect(await call("changes", { change })).toMatchObject({
     outcome: "unverified",
     message: expect.stringMatching(/not live.*json_data/),

@@ -122,7 +122,7 @@ describe.each(caddyPrograms)("raw config on Caddy $version", (program) => {
   test("names every way of losing the admin API in the plan", async () => {
     const { write } = await open();
     const cases = [
-      ["caddy.set_config", { path: ["admin", "listen"], value: `127.0.0.1:${await freePort()}` }, "moves"],
+      ["caddy.set_config", { path: ["admin", "listen"], value: `127.0.0.1:${await freePort()}` }, "Moves"],
       ["caddy.set_config", { path: ["admin", "origins"], value: ["other.test"] }, "admin.origins"],
       ["caddy.set_config", { path: ["admin", "enforce_origin"], value: true }, "admin.enforce_origin"],
       ["caddy.delete_config", { path: ["admin"] }, "default address"],

@@ -184,7 +184,7 @@ describe.each(caddyPrograms)("sites on Caddy $version", (program) => {
       headers: { location: "https://b.test/new/x" },
     });
     expect((await write("caddy.update_redirect", { site: "a.test", status: 308 })).message).toContain(
-      "is no redirect",
+      "is not a redirect",
     );
   });
 

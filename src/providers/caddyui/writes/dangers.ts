@@ -106,9 +106,7 @@ function domainDangers(context: Context, { type, before, changes, after, others 
 
 function configDangers({ changes }: RowEdit): string[] {
   if (changes.json_data || changes.caddyfile_src) {
-    return [
-      "Gives Caddy raw config, which can serve the files on its host and proxy to any address that Caddy can reach.",
-    ];
+    return ["It gives Caddy raw config, which can serve the files of its host and reach whatever it can."];
   }
   return Object.entries(changes)
     .filter(([field, value]) => !METADATA_FIELDS.includes(field) && HOST_PLACEHOLDER.test(String(value)))
