@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
 
-/** Finds what holds an IP address, itself or within a network, in time that does not grow with the estate. */
+/** Finds the items that have an IP address or a network containing it, in constant time. */
 export class AddressIndex<Item> {
   private readonly items = new Map<string, Item[]>();
   private readonly prefixes = new Set<number>();
@@ -29,7 +29,7 @@ function keyOf(ip: string, bits: number): string {
   return `${masked.join(".")}/${bits}`;
 }
 
-/** Documentation ranges count as public, since examples and test estates use them so. */
+/** Documentation ranges count as public, since examples and seed data use them as public addresses. */
 export function isPublic(address: string): boolean {
   const [ip = ""] = address.split("/");
   return isIP(ip) !== 0 && ["unicast", "reserved"].includes(ipaddr.process(ip).range());

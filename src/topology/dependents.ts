@@ -20,7 +20,7 @@ export interface Clients {
   unread: { node: Node; cause: string }[];
 }
 
-/** The applications whose settings name a database. Only reading each one's variables tells. */
+/** The applications that use a database, found by reading each application's variables. */
 export async function clientsOf(probeSession: ProbeSession, database: Node): Promise<Clients> {
   const applications = hasRole("database")(database)
     ? probeSession.topology.nodes.filter(hasRole("application"))
@@ -48,7 +48,7 @@ export function describeUnread({ resource }: Node, unread: Clients["unread"]): U
 
 export interface Dependents extends Pick<Clients, "unread"> {
   node: Node;
-  /** All that needs the node, however indirectly. */
+  /** The node's direct and indirect dependents. */
   dependents: Node[];
   unchecked: Unchecked[];
 }

@@ -4,7 +4,7 @@ import { listSome, type Node } from "./node.ts";
 
 const MAX_ALIASES = 8;
 
-/** What the connected zones say of a name. */
+/** The result of resolving a name in the connected zones. */
 export interface Resolution {
   /**
    * - `found`: it has addresses.
@@ -13,11 +13,11 @@ export interface Resolution {
    * - `loop`: its aliases never end.
    */
   state: "found" | "missing" | "elsewhere" | "loop";
-  /** Where the aliases led. */
+  /** The name at the end of the alias chain. */
   name: string;
   /** The zone of `name`. */
   zone?: Node;
-  /** All that were passed on the way. */
+  /** The zones along the alias chain. */
   zones: Node[];
   records: Node[];
   addresses: { ip: string; record: Node }[];
@@ -32,13 +32,13 @@ export function zoneOf(topology: Topology, name: string): Node | undefined {
   return ancestry(name).flatMap((each) => topology.withDomain(each, "zone"))[0];
 }
 
-/** A wildcard answers only for a name that does not exist, and only the one at its nearest existing parent. */
+/** A wildcard matches only names that do not exist, and only directly below their nearest existing parent. */
 function recordsFor(topology: Topology, name: string): Node[] {
   const nearest = ancestry(name).find((each) => topology.hasBranch(each));
   return nearest ? topology.withDomain(nearest === name ? name : `*.${nearest}`, "record") : [];
 }
 
-/** The names in use that a first record for `name` would take from a wildcard, by making their parent exist. */
+/** The served names that a wildcard would stop matching, because a new record for `name` makes their parent exist. */
 function cutOffBy(topology: Topology, name: string): string[] {
   const branch = ancestry(name).findLast((each) => !topology.hasBranch(each));
   return topology
@@ -51,7 +51,7 @@ function cutOffBy(topology: Topology, name: string): string[] {
     );
 }
 
-/** A record of its own takes a name away from a wildcard, and so from whatever answers there. */
+/** The dangers of creating a record for a name that a wildcard has matched so far. */
 export function takeoverOf(topology: Topology, domain: string, moves: boolean): string[] {
   const serving = moves ? topology.serving(domain).map(({ ref }) => ref) : [];
   const unread = moves ? topology.gapsIn("route", "application").map(({ holder }) => holder.name) : [];
@@ -99,7 +99,7 @@ export function resolveInZones(topology: Topology, domain: string): Resolution {
   return { ...way, state: "loop", name };
 }
 
-/** The hosts by which resources name each other. Where one is no address, only a zone tells what it stands for. */
+/** The hosts that resources refer to. Those that are not IP addresses must be resolved in the zones. */
 export function hostsNamedIn({ nodes }: Topology): string[] {
   const endpoints = nodes.flatMap(({ resource: { addresses, wiring } }) => [
     ...addresses,
@@ -109,7 +109,7 @@ export function hostsNamedIn({ nodes }: Topology): string[] {
   return [...new Set(endpoints.map((endpoint) => splitEndpoint(endpoint).host))];
 }
 
-/** Whether a name is a mail server's or the like, so that silence on the web's ports says nothing. */
+/** Whether a name is used for something other than the web, such as mail, so that closed web ports are no fault. */
 export function hasOtherUse(topology: Topology, name: string): boolean {
   return topology.nodes.some(({ resource }) => resource.wiring?.hosts?.includes(name));
 }

@@ -4,7 +4,7 @@ import { resolveInZones } from "./dns.ts";
 import type { Topology } from "./graph.ts";
 import { hasRole, type Node } from "./node.ts";
 
-/** Which end of a link between two resources depends on the other. */
+/** For each role, the roles of the linked resources that it depends on. */
 const NEEDS: Partial<Record<Part, Part[]>> = {
   record: ["zone"],
   address: ["server", "load_balancer"],
@@ -32,7 +32,7 @@ export interface Edges {
   neededBy: Groups<Node>;
 }
 
-/** Which resources depend on which. */
+/** Builds the dependency edges in both directions. */
 export function edgesOf(topology: Topology): Edges {
   const edges = { needs: new Groups<Node>(), neededBy: new Groups<Node>() };
   const join = (from: Node, to: Node) => {
@@ -50,7 +50,7 @@ export function edgesOf(topology: Topology): Edges {
   return edges;
 }
 
-/** What a node depends on by domain or address, and so on any connection. */
+/** A node's dependencies by domain or address, which may be on any connection. */
 function needsElsewhere(topology: Topology, node: Node): Node[] {
   const { role, resource } = node;
   const { domains, addresses, wiring = {} } = resource;

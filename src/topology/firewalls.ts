@@ -3,14 +3,14 @@ import { familyOf, isEveryone } from "./addresses.ts";
 import type { Topology } from "./graph.ts";
 import type { Node } from "./node.ts";
 
-/** What filters a machine's inbound traffic. */
+/** The firewall rules for a machine's inbound traffic. */
 export interface Filter {
-  /** A firewall, or the machine itself where it has its own. Absent if nothing filters. */
+  /** A firewall, or the machine itself if it has built-in rules. Undefined if there is no firewall. */
   node?: Node;
   openings: PortRule[];
 }
 
-/** Several firewalls add up: what any of them lets in gets in. */
+/** Rules of several firewalls add up: traffic passes if any of them allows it. */
 export function filterOf(topology: Topology, machine: Node, own: PortRule[] | undefined): Filter {
   const firewalls = topology.needs(machine, "firewall");
   const openings = [...(own ?? []), ...firewalls.flatMap(({ resource }) => resource.wiring?.inbound ?? [])];

@@ -5,13 +5,13 @@ import type { Topology } from "./graph.ts";
 import { holdsAddress } from "./match.ts";
 import { hasRole, type Node } from "./node.ts";
 
-/** Where the requests for a route or an application have to arrive. */
+/** The proxies, machines and addresses through which requests reach a route or an application. */
 export interface Front {
   proxies: Node[];
   machines: Node[];
-  /** Addresses and networks that lead there, through a load balancer too. */
+  /** The addresses and networks of the proxies and machines, and of their load balancers. */
   addresses: string[];
-  /** The IP families of which every such address is known. */
+  /** The IP families (4, 6) for which `addresses` is complete. */
   complete: number[];
   /** The IPv4 address, or failing that the IPv6 one, that a record should have. */
   preferred?: string;
@@ -31,7 +31,7 @@ export function frontOf(topology: Topology, node: Node): Front {
   const own = hosts.filter(isPublic);
   const addresses = [...new Set([...own, ...ways.flatMap(({ resource }) => resource.addresses)])];
 
-  // A proxy that is known by one address may have others, of which a machine's provider would tell.
+  // Only a machine's provider lists all its addresses. A proxy known by one address may have others.
   const complete = machines.length > 0 ? [4, 6] : own.map(familyOf);
   // A machine that is closed to the public is meant to be reached through its load balancer.
   const isClosed = (machine: Node) => sourcesFor(filterOf(topology, machine, undefined), 443) !== "everyone";

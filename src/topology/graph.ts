@@ -9,7 +9,7 @@ import { type Gap, hasRole, type Node, type NodeConnection } from "./node.ts";
 
 /** Every connection's resources, joined by domain, address and link. */
 export class Topology {
-  /** A resource that two connections reach is here once. */
+  /** A resource that two connections can see appears only once. */
   readonly nodes: Node[] = [];
   private readonly byRef = new Map<string, Node>();
   private readonly byIdentity = new Map<string, Node>();
@@ -24,13 +24,13 @@ export class Topology {
     readonly holders: NodeConnection[],
     found: Node[],
     readonly gaps: Gap[],
-    /** Given where `found` leaves the records out. */
+    /** Loads a zone's records on demand. Passed when `found` has no records. */
     private readonly recordsOf?: (zone: Node) => Promise<{ nodes: Node[]; gaps: Gap[] }>,
   ) {
     this.include(found);
   }
 
-  /** Where records were left out, reads the zones that these names, and their aliases, lie in. */
+  /** Loads the records of the zones that contain these names and their aliases, unless already loaded. */
   async readZonesOf(names: string[]): Promise<void> {
     const { recordsOf } = this;
     if (!recordsOf) return;
@@ -85,18 +85,18 @@ export class Topology {
     ];
   }
 
-  /** What holds an IP address, or the addresses that the zones give a name. */
+  /** The resources that have this IP address, or an address that this host name resolves to. */
   at(host: string, ...parts: Part[]): Node[] {
     const addresses = isIP(host) ? [host] : resolveInZones(this, host).addresses.map(({ ip }) => ip);
     const holders = addresses.flatMap((ip) => {
       const all = this.byAddress.at(ip);
-      // Private networks reuse addresses, so two holders of one say nothing.
+      // Private networks reuse addresses, so a private address that two servers have is ambiguous.
       return !isPublic(ip) && all.filter(hasRole("server")).length > 1 ? [] : all;
     });
     return [...new Set(holders)].filter(hasRole(...parts));
   }
 
-  /** The machines behind an address, which may be one that can move between them. */
+  /** The machines that have an address, directly or as an assigned floating IP. */
   machinesAt(host: string): Node[] {
     const assigned = this.at(host, "address").flatMap((address) => this.linked(address));
     return [...new Set([...this.at(host, "server"), ...assigned.filter(hasRole("server"))])];
@@ -116,7 +116,7 @@ export class Topology {
     return !own || !isLocal(host) || isKnown ? upstream : `${own}:${port}`;
   }
 
-  /** The applications and databases that publish a port, or any port, on a machine, whichever address names it. */
+  /** The applications and databases that publish a port (by default any) on any address of this host's machine. */
   publishedOn(host: string, port: number | "any" = "any"): Node[] {
     const hosts = [host, ...this.machinesAt(host).flatMap(({ resource }) => resource.addresses)];
     return [...new Set(hosts.flatMap((each) => this.byEndpoint.of(`${each} ${port}`)))];
@@ -132,7 +132,7 @@ export class Topology {
     return parts.length > 0 ? all.filter(hasRole(...parts)) : all;
   }
 
-  /** All that needs a node, however indirectly. */
+  /** A node's direct and indirect dependents. */
   dependents(node: Node): Node[] {
     const found = new Set([node]);
     for (const each of found) for (const dependent of this.neededBy(each)) found.add(dependent);
@@ -140,17 +140,19 @@ export class Topology {
     return [...found];
   }
 
-  /** The lists that failed, and could have held one of these parts. */
+  /** The failed lists that could have contained resources with one of these roles. */
   gapsIn(...parts: Part[]): Gap[] {
     return this.gaps.filter(({ part }) => part && parts.includes(part));
   }
 
-  /** Whether a connection's list of this part failed. */
+  /** Whether a connection's list of resources with this role failed. */
   isUnread(holder: NodeConnection, part: Part): boolean {
     return this.gapsIn(part).some((gap) => gap.holder === holder);
   }
 
-  /** Whether some connection lists machines, and all such lists were read. Only then does an unheld address tell anything. */
+  /**
+   * Whether some connection lists machines and all such lists were read. Only then is an unknown address suspicious.
+   */
   knowsMachines(): boolean {
     const lists = this.holders.some(({ provider }) =>
       Object.values(provider.roles ?? {}).some(({ part }) => part === "server"),
@@ -158,7 +160,7 @@ export class Topology {
     return lists && this.gapsIn("server", "address", "load_balancer").length === 0;
   }
 
-  /** The resource that keeps an address rented while no machine has it. */
+  /** The reserved IP resource for this address, if it is assigned to no machine. */
   parkedAt(ip: string): Node | undefined {
     return this.at(ip, "address").find(({ resource }) => resource.links.length === 0);
   }

@@ -1,7 +1,7 @@
 import type { Resource } from "../provider-api/resource.ts";
 
 const FRESH_FOR_MS = 5000;
-/** Outlasts the minute for which a budget can stay short. */
+/** Longer than the one-minute window for which a rate limit can block a fresh read. */
 const LAST_KEPT_MS = 120_000;
 
 interface Reading {
@@ -40,7 +40,7 @@ export class Inventory {
     return entry.resources;
   }
 
-  /** The latest list that arrived, however outdated. Whoever shows it has to give its age. */
+  /** The latest list that was read, however old. Callers must show its age. */
   last(kind: string): Omit<Reading, "expiry"> | undefined {
     return this.readings.get(kind);
   }

@@ -2,7 +2,7 @@ import type { Inspection } from "../provider-api/role.ts";
 
 const FRESH_FOR_MS = 5 * 60_000;
 
-/** What the applications of a connection were last seen to dial, by ref. Each took a request, and they seldom change. */
+/** Caches the hosts that a connection's applications connect to, by ref. Each costs a request and seldom changes. */
 export class KnownDials {
   private readonly known = new Map<string, { examination: Inspection; readAt: number }>();
   private clearedAt = 0;
@@ -12,7 +12,7 @@ export class KnownDials {
     return Date.now() - readAt < FRESH_FOR_MS ? examination : undefined;
   }
 
-  /** `readAt` is when the read began: one that a write overtook may hold the state before it. */
+  /** `readAt` is when the read began. A read that began before the last write may be stale, and is not cached. */
   keep(ref: string, examination: Inspection, readAt: number): void {
     if (readAt > this.clearedAt) this.known.set(ref, { examination, readAt });
   }

@@ -17,7 +17,7 @@ const TIERS: Partial<Record<Part, Tier>> = {
   server: "machine",
 };
 
-/** The way from every domain to its machines, with what a sweep finds on it. */
+/** The paths from every domain to its machines, with the findings of a full diagnosis. */
 export async function mapTopology(topology: Topology): Promise<TopologyMap> {
   const traces = await sweepTraces(topology);
   const findings = rankFindings(traces);
@@ -72,7 +72,7 @@ function domainPlace(trace: Trace, findingsAt: Map<string, Finding[]>): MapNode 
   };
 }
 
-/** Leaves out a machine that is reached through another of the node's needs anyway. */
+/** A node's dependencies, without machines that another of its dependencies already leads to. */
 function onward(topology: Topology, node: Node): string[] {
   const needs = topology.needs(node).filter(tierOf);
   const indirect = new Set(needs.flatMap((each) => topology.needs(each, "server")));

@@ -2,7 +2,7 @@ import { BlockList, isIP } from "node:net";
 import { domainToASCII } from "node:url";
 import type { Resource } from "../provider-api/resource.ts";
 
-/** The host name in what a person calls a domain: any case or script, with or without scheme and final dot. */
+/** Normalises a domain as a user may type it: in any case or script, with or without a scheme or a final dot. */
 export function asDomain(text: string): string {
   const host = /^https?:\/\//i.test(text) ? URL.parse(text)?.hostname : text;
   return /^[^\s/:?#\\]+$/.test(host ?? "") ? domainToASCII(host ?? "").replace(/\.$/, "") : "";
@@ -14,13 +14,13 @@ export function domainsIn(target: string): string[] {
   return [asDomain(target), start].filter((name) => name.includes("."));
 }
 
-/** A test for the resources that have exactly this name, id or domain. */
+/** A predicate for resources that have exactly this name, id or domain. */
 export function named(target: string): (resource: Resource) => boolean {
   const domain = asDomain(target);
   return ({ id, name, domains }) => id === target || name === target || domains.includes(domain);
 }
 
-/** Whether `known` is this IP address, however either is spelt, or a network that holds it. */
+/** Whether `known` is this IP address in any notation, or a network that contains it. */
 export function holdsAddress(known: string, ip: string): boolean {
   const [base = "", prefix] = known.split("/");
   const version = isIP(ip);
@@ -32,7 +32,7 @@ export function holdsAddress(known: string, ip: string): boolean {
   return network.check(ip, family);
 }
 
-/** A test for the resources that a search text finds. */
+/** A predicate for resources that match a search text. */
 export function mentioning(query: string): (resource: Resource) => boolean {
   const text = query.toLowerCase();
   // 10.0.0.1 must not find 10.0.0.12.

@@ -8,18 +8,18 @@ import type { Resource, ResourceKind } from "../provider-api/resource.ts";
 import type { Fault, Part, Role } from "../provider-api/role.ts";
 import type { KnownDials } from "./known-dials.ts";
 
-/** A connection, as one call may use it. */
+/** A connection, with the permissions of the current call. */
 export interface NodeConnection {
   name: string;
   provider: Provider;
-  /** The same for two connections to one upstream. */
+  /** Identifies the provider's API: equal for two connections to the same one. */
   upstream: string;
   /** Another connection has the same operations, so a call must name this one. */
   hasTwin: boolean;
-  /** By default its reads are the first to give way when requests are short. */
+  /** By default its reads have a low priority under a rate limit. */
   context(priority?: "sample" | "examination" | "survey"): Context;
   permits(operation: string): boolean;
-  /** Throws what `permits` denies. */
+  /** Throws if `permits` denies the operation. */
   require(operation: string): void;
   dials: Pick<KnownDials, "get" | "keep">;
 }
@@ -28,7 +28,7 @@ export interface Node {
   ref: string;
   holder: NodeConnection;
   kind: ResourceKind;
-  /** Absent for what is on no visitor's path, such as a volume. */
+  /** Undefined for resources that are not on a request's path, such as volumes. */
   role?: Role;
   resource: Resource;
 }
@@ -44,7 +44,7 @@ export function hasRole(...parts: Part[]): (node: Node) => boolean {
   return ({ role }) => role !== undefined && parts.includes(role.part);
 }
 
-/** What is wrong by its listed state alone. */
+/** The faults that a resource's listed state shows, without further requests. */
 export function faultsOf({ role, resource, ref }: Node): Fault[] {
   return role?.faults?.(resource, ref) ?? [];
 }
@@ -53,7 +53,7 @@ export function callOn(node: Node, call: Call): NextCall {
   return addressed(node, writeCall(call));
 }
 
-/** Names the node's connection in a call of an operation, where another would fit too. */
+/** Adds `connection` to a call of an operation if several connections offer it. */
 export function addressed({ holder }: Node, call: NextCall): NextCall {
   const needsName = holder.hasTwin && "operation" in call.args;
   return needsName ? { ...call, args: { ...call.args, connection: holder.name } } : call;

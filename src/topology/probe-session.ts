@@ -7,16 +7,16 @@ import { splitEndpoint } from "./addresses.ts";
 import type { Topology } from "./graph.ts";
 import { faultsOf, hasRole, type Node, type NodeConnection } from "./node.ts";
 
-/** Each takes up to three requests. The request budget may end them sooner. */
+/** Each inspection takes up to three requests. The rate limit may stop them sooner. */
 const MAX_EXAMINED = 40;
-/** Each takes one request, unless it is known from an earlier call. */
+/** Each read takes one request, unless an earlier call cached it. */
 const MAX_SETTINGS_READ = 60;
-/** As many as lie on the path to one application. */
+/** The number of resources on the path to one application. */
 const ALWAYS_EXAMINED = 5;
 const MAX_PROBED = 100;
 const PROBES_AT_ONCE = 32;
 
-/** The reads and probes of one call: each is made once, and all are bounded. */
+/** Deduplicates and limits the reads and probes of one call. */
 export class ProbeSession {
   private readonly examinations = new Map<Node, Promise<Inspection>>();
   private readonly examined = new Map<NodeConnection, number>();
@@ -33,7 +33,7 @@ export class ProbeSession {
     return examination;
   }
 
-  /** What an application's settings tell it to connect to, by the fewest requests. */
+  /** The hosts that an application's settings point at, reusing an earlier read if possible. */
   settingsOf(application: Node): Promise<Inspection> {
     const settings =
       this.examinations.get(application) ?? this.settings.get(application) ?? this.readSettings(application);
@@ -69,7 +69,7 @@ export class ProbeSession {
     return this.probed.size > 0 ? `one call probes at most ${MAX_PROBED} domains` : "probes are turned off";
   }
 
-  /** An answer that will be partial in any case is not worth half of the budget. */
+  /** Lowers the priority if the answer will be partial anyway, so that it does not use half of the rate limit. */
   private priorityOf(holder: NodeConnection, count: number, most: number) {
     if (count < ALWAYS_EXAMINED || count >= most) return "examination";
     const applications = this.topology.nodes.filter(hasRole("application"));
@@ -79,7 +79,7 @@ export class ProbeSession {
   private async readSettings(node: Node): Promise<Inspection> {
     const { role, holder, kind, resource, ref } = node;
     if (role?.part !== "application" || !role.dials) return this.inspect(node);
-    // Checked first, since what is known may have been read for another caller.
+    // Check permissions before the cache, which may have been filled for another caller.
     const denied = [kind.operations.read, kind.operations.variables].find((id) => id && !holder.permits(id));
     if (denied) return { unchecked: [`${denied} is not allowed.`] };
     const known = holder.dials.get(ref);
@@ -87,7 +87,7 @@ export class ProbeSession {
 
     const count = this.settingsRead.get(holder) ?? 0;
     if (count >= MAX_SETTINGS_READ) {
-      return { unchecked: [`One call reads those of ${MAX_SETTINGS_READ} applications of a connection.`] };
+      return { unchecked: [`One call reads the settings of at most ${MAX_SETTINGS_READ} applications per connection.`] };
     }
     this.settingsRead.set(holder, count + 1);
     const readAt = Date.now();
@@ -107,12 +107,12 @@ export class ProbeSession {
     if (!holder.permits(kind.operations.read))
       return { unchecked: [`${kind.operations.read} is not allowed.`] };
     const count = this.examined.get(holder) ?? 0;
-    // What is known to be wrong, and a proxy that many depend on, are worth the requests in any case.
+    // Always inspect faulty resources, and proxies, which many resources depend on.
     const urgent = role.part === "proxy" || faultsOf(node).length > 0;
     if (count >= MAX_EXAMINED && !urgent && !role.inspectsFromCache) {
       return {
         unchecked: [
-          `Only its listed state was read: one call looks closely at ${MAX_EXAMINED} resources of a connection.`,
+          `Only its listed state was read: one call inspects at most ${MAX_EXAMINED} resources per connection.`,
         ],
       };
     }

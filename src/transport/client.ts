@@ -19,7 +19,7 @@ import type { Dialect, HttpClient, Reply, Request } from "./types.ts";
 
 const MAX_SOCKETS = 8;
 
-/** What a connection presents to be let in. */
+/** A connection's credential headers and certificate authority. */
 export interface Access {
   headers: Record<string, string>;
   ca?: string;
@@ -40,19 +40,19 @@ interface Host {
   url: string;
   base: URL;
   readAgent: http.Agent;
-  /** Reads queue here, not in the agent, so that each meets the budget as it is when the read can leave. */
+  /** Reads queue here, not in the agent, so that the rate limit is checked just before each is sent. */
   reads: LimitFunction;
-  /** A kept-alive socket can close just as it is used, and then nobody knows whether the write arrived. */
+  /** No keep-alive: a reused socket can close just as a write is sent, which leaves its outcome unknown. */
   writeAgent: http.Agent;
 }
 
 type Attempt = { reply: Reply; problem?: ProviderProblem } | { reply?: undefined; problem: ProviderProblem };
 
-/** The one way to a connection's upstream. */
+/** The HTTP client for all requests of one connection. */
 export class ProviderClient {
-  /** When upstream last replied, in milliseconds since the epoch. */
+  /** When the provider last replied, in milliseconds since the epoch. */
   answeredAt = 0;
-  /** When the credential was at hand, or nothing while it is being fetched. */
+  /** When the credential became available. Undefined while it is being fetched. */
   readyAt: number | undefined = 0;
   private readonly hosts = new Map<string | undefined, Host>();
   private readonly loginGuard: LoginGuard | undefined;
@@ -60,7 +60,7 @@ export class ProviderClient {
   private access: Promise<Access> | undefined;
   /** The last attempt could not connect. */
   private refuses = false;
-  /** Nor could any attempt of the last request. */
+  /** No attempt of the last request could connect. */
   private isGone = false;
   private closed = false;
 
@@ -109,12 +109,12 @@ export class ProviderClient {
       const { reply, problem } = await this.negotiate(request, budget);
       if (reply && !problem) return reply;
       const pause = problem && pauseBeforeRetry(request, problem, attempt, budget);
-      // Trying again is for a passing fault, not for an upstream that the last request found gone.
+      // Retries are for transient errors. Skip them if the previous request could not connect either.
       if (pause === undefined || (this.isGone && this.refuses && !mutates(request))) {
         this.isGone = this.refuses;
         throw problem;
       }
-      // A cancelled pause needs no handling of its own: the next attempt ends at once and says why.
+      // If the pause is cancelled, the next attempt fails at once with the reason.
       await sleep(pause, undefined, { signal: budget.signal }).catch(() => {});
     }
   }
@@ -156,7 +156,7 @@ export class ProviderClient {
     const path = host.base.pathname.replace(/\/$/, "") + buildPath(request);
     const body = request.json === undefined ? request.body : asJson(request.json);
     const access = await this.currentAccess();
-    // Not AbortSignal.timeout: Node 20 collects one that only AbortSignal.any refers to, and it never fires.
+    // Not AbortSignal.timeout: Node 20 garbage-collects one that only AbortSignal.any refers to, so it never fires.
     const timeout = new AbortController();
     const timer = setTimeout(() => timeout.abort(), Math.max(0, budget.deadline - Date.now()));
     const signal = budget.signal ? AbortSignal.any([timeout.signal, budget.signal]) : timeout.signal;
@@ -176,13 +176,13 @@ export class ProviderClient {
       setHost: negotiated.host === undefined,
       agent: mutates(request) ? host.writeAgent : host.readAgent,
       ca: access.ca,
-      // Stated, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
+      // Explicit, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
       rejectUnauthorized: true,
       signal,
     };
     try {
       const leave = async () => {
-        // A list that nobody waits for any more must not keep the process alive.
+        // A queued request must not keep the process alive after `close`.
         if (this.closed) throw new Problem("interrupted", "Stackhand is stopping.");
         return exchange(options, body?.text, request.limits?.replyBytes, request.listen);
       };
@@ -191,7 +191,7 @@ export class ProviderClient {
       const reply = await (this.loginGuard?.send(JSON.stringify(access.headers), send) ?? send());
       this.answeredAt = Date.now();
       this.refuses = this.isGone = false;
-      // The token may have been replaced at its source, so the next call looks again.
+      // The token may have been rotated, so the next call fetches it again.
       if (reply.status === 401) this.access = undefined;
       if (request.accepts?.(reply)) return { reply };
       const redact = (complaint: string) => budget.redactor.output(complaint, new Echoes([path, body?.text]));
@@ -226,7 +226,7 @@ function hostAt(url: string, apiPath: string): Host {
   };
 }
 
-/** Waits for a free socket, but no longer than the request may. */
+/** Waits for a free socket, until the request is aborted. */
 function inTurn(queue: LimitFunction, signal: AbortSignal, send: () => Promise<Reply>): Promise<Reply> {
   return new Promise((resolve, reject) => {
     const giveUp = () => reject(new ExchangeError("aborted", "none", signal.reason));

@@ -7,7 +7,7 @@ const NO_SUCH_RECORD = ["ENOTFOUND", "ENODATA"];
 export type DnsAnswer =
   { state: "found"; addresses: string[] } | { state: "missing" } | { state: "failed"; detail: string };
 
-/** Asks these DNS servers for a name's addresses or, with none, asks as any program on this machine would. */
+/** Looks up a name's addresses on these DNS servers or, if there are none, with the system's resolver. */
 export async function queryDns(servers: readonly string[], name: string): Promise<DnsAnswer> {
   const answers = await Promise.allSettled(questionsFor(servers, name));
   const addresses = answers.flatMap((answer) => (answer.status === "fulfilled" ? answer.value : []));

@@ -7,7 +7,7 @@ export const MAX_REPLY_BYTES = 128 * 1024 * 1024;
 
 export type Breakdown = "unreachable" | "lost" | "cut_off" | "too_large" | "aborted";
 
-/** A request that ended without a whole reply. */
+/** A request that ended without a complete reply. */
 export class ExchangeError extends Error {
   constructor(
     readonly breakdown: Breakdown,
@@ -18,7 +18,7 @@ export class ExchangeError extends Error {
   }
 }
 
-/** One request and its reply, with no opinion on the status. */
+/** Sends one request and returns its reply, whatever the status. */
 export function exchange(
   options: https.RequestOptions,
   body: string | undefined,
@@ -27,7 +27,7 @@ export function exchange(
 ): Promise<Reply> {
   const secure = options.protocol === "https:";
   return new Promise((resolve, reject) => {
-    // Until the connection stands, no byte of the request has left.
+    // No byte of the request is sent before the socket connects.
     let connected = false;
     const fail = (breakdown: Breakdown, cause: unknown) => {
       const kind = options.signal?.aborted ? "aborted" : breakdown;

@@ -20,7 +20,7 @@ const REASON_BY_STATUS: Record<number, Reason> = {
   429: "rate_limited",
 };
 
-/** What is wrong with a reply, if anything. The status is judged before the body. */
+/** The error in a reply, if any. The status is checked before the body. */
 export function judgeReply(
   reply: Reply,
   connection: Connection,
@@ -48,11 +48,11 @@ export function judgeReply(
 
   const fromApi = !isWebPage(reply);
   const explained = fromApi ? dialect.explain(reply, connection) : {};
-  // A proxy's 404 page must not pass for proof that a resource is gone.
+  // A proxy's 404 page must not count as proof that a resource is gone.
   const byStatus = status === 404 && !fromApi ? "unexpected_response" : REASON_BY_STATUS[status];
   const reason = explained.reason ?? byStatus ?? "upstream_error";
   const complaint = fromApi ? (explained.message ?? reply.text) : "a web page instead of its API.";
-  // Redacted before it is cut, or the cut could leave an unrecognisable half of a secret.
+  // Redact before truncating, which could leave an unrecognisable part of a secret.
   const shown = redact(complaint.slice(0, 20 * MAX_COMPLAINT_LENGTH))
     .slice(0, MAX_COMPLAINT_LENGTH)
     .trim();
@@ -71,7 +71,7 @@ function asSentence(text: string): string {
   return /[.!?]$/.test(text) ? text : `${text}.`;
 }
 
-/** Above 500 it is usually a proxy speaking, which cannot know what upstream is still doing. */
+/** A status above 500 usually comes from a proxy, and the provider may still be working on the request. */
 function impactOf(status: number): FailureImpact {
   if (status < 500) return "none";
   return status === 500 ? "finished" : "unknown";

@@ -2,20 +2,20 @@ import pLimit from "p-limit";
 import { ProviderProblem } from "../core/problem.ts";
 import type { Reply } from "./types.ts";
 
-/** What other processes on this address know. None of it fails. */
+/** Login state shared with other processes at this IP address. No method throws. */
 export interface SharedLogins {
   /** Runs `trial` while no other process tries this credential. */
   alone<Value>(credential: string, trial: () => Promise<Value>): Promise<Value>;
-  /** Nothing if that cannot be learnt. */
+  /** Undefined if the store is unavailable. */
   isRejected(credential: string): Promise<boolean | undefined>;
-  /** False if it could not be passed on. */
+  /** Records a rejection. Returns false if the store is unavailable. */
   reject(credential: string): Promise<boolean>;
 }
 
-/** For an upstream that blocks the caller's address after a few failed logins. */
+/** Avoids repeating failed logins, for a provider that blocks the caller's IP address after a few. */
 export class LoginGuard {
   private proven: string | undefined;
-  /** By whether the rejection is shared. Only then can a person take it back. */
+  /** Rejected credentials, and whether each is recorded in the store. Only those can be cleared by `forget-logins`. */
   private readonly rejected = new Map<string, boolean>();
   private readonly trials = pLimit(1);
 
@@ -56,7 +56,7 @@ export class LoginGuard {
     throw new ProviderProblem(
       "credential_rejected",
       `"${this.connection}" has rejected this user and password, and they are not tried again, because failed ` +
-        "logins block this machine's address. A person must correct them or, if they are right by now, run: " +
+        "logins block this machine's address. A person must correct them or, if they are valid now, run: " +
         "stackhand store forget-logins",
     );
   }

@@ -10,24 +10,24 @@ import {
 } from "./rate-limit.ts";
 import type { RateLimit, Reply } from "./types.ts";
 
-/** For how long upstream's last report spares a look at what other processes have heard since. */
+/** How long the provider's last usage report is trusted before the shared usage is read again. */
 const REPORT_HOLDS_MS = 1000;
-/** Up to this share, upstream's reports tell every process enough, and nothing is written to the store. */
+/** Below this share of the limit, each process relies on the provider's headers and writes nothing to the store. */
 const SHARED_FROM = 0.4;
 /** From this share on, polls are spread out so that together they take `POLLING_SHARE` of the allowed rate. */
 const PACED_FROM = 0.25;
 const POLLING_SHARE = 0.4;
-/** Polls that were not made for this long may be made up for, so that a single quick change is not slowed. */
+/** Unused polling time accumulates up to this much, so that a single quick change is not slowed. */
 const POLL_CREDIT_MS = 10_000;
 
-/** Where processes keep usage for each other. Both methods give nothing if it is out of reach, and never throw. */
+/** Usage shared between processes. Neither method throws: both return undefined if the store is unavailable. */
 export interface SharedUsage {
   read(key: string): Promise<Usage | undefined>;
-  /** No other process changes the usage in between. */
+  /** Atomic across processes. */
   update(key: string, change: (stored: Usage | undefined) => Usage): Promise<Usage | undefined>;
 }
 
-/** Counts requests against one allowance. */
+/** Counts requests against one rate limit. */
 export class Meter {
   private usage = UNUSED;
   private underWay = 0;

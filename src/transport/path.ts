@@ -3,7 +3,7 @@ import type { Request } from "./types.ts";
 
 const MAX_SEGMENT_LENGTH = 255;
 
-/** Encoded dots and slashes are refused too, because a proxy on the way may decode once more than upstream. */
+/** Encoded dots and slashes are refused too, because a proxy may decode the path before the provider does. */
 const CHANGES_THE_ROUTE = /^\.{0,2}$|[/\\\p{Cc}\p{Cs}]|%(2e|2f|5c)/iu;
 
 export function buildPath({ path, params = {}, query = {} }: Request): string {
@@ -28,9 +28,9 @@ function encodeSegment(name: string, segment: string): string {
     throw new Problem(
       "invalid_arguments",
       `${JSON.stringify(segment)} cannot be used as "${name}": a path segment may not be empty, "." or "..", ` +
-        "or hold a slash or a control character. Pass the value as upstream lists it.",
+        "or hold a slash or a control character. Pass the value as the provider lists it.",
     );
   }
-  // Both are plain in a path, and Hetzner is only known to take IPv6 addresses and "@" as they are.
+  // ":" and "@" are legal in a path, and Hetzner is only known to accept them unencoded.
   return encodeURIComponent(segment).replaceAll("%3A", ":").replaceAll("%40", "@");
 }

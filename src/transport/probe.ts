@@ -41,10 +41,10 @@ export type ProbeResult =
 /** Sends a `GET` as a visitor would, with no credential, and returns no body. */
 export type Prober = (target: ProbeTarget) => Promise<ProbeResult>;
 
-/** Asks DNS for a name: a resolver or, to get past every cache, its zone's own name servers. */
+/** Looks up a name with the resolver or, to bypass caches, on its zone's name servers. */
 export type DnsResolver = (name: string, nameservers?: string[]) => Promise<DnsAnswer>;
 
-/** `dnsServers` are a person's choice, and take the place of both the resolver and any zone's name servers. */
+/** Configured `dnsServers` replace both the system's resolver and any zone's name servers. */
 export function createDnsResolver(ownHosts: readonly string[], dnsServers: readonly string[]): DnsResolver {
   return async (name, nameservers) => {
     if (dnsServers.length > 0 || !nameservers) return queryDns(dnsServers, name);
@@ -53,7 +53,7 @@ export function createDnsResolver(ownHosts: readonly string[], dnsServers: reado
       if (await mayProbe(address, ownHosts)) servers.push(address);
     }
     if (servers.length > 0) return queryDns(servers, name);
-    return { state: "failed", detail: "no name server has an address that may be asked" };
+    return { state: "failed", detail: "no name server has an address that may be queried" };
   };
 }
 
@@ -70,7 +70,7 @@ export function createProber(ownHosts: readonly string[], dnsServers: readonly s
     };
     for (const address of addresses) {
       if (!(await mayProbe(address, ownHosts))) continue;
-      // To the address that was checked, so that a second look-up cannot lead elsewhere.
+      // Connect to the checked address, so that a second DNS lookup cannot redirect the probe.
       result = await visit(address, target);
       if (result.state !== "unreachable") break;
     }
@@ -116,7 +116,7 @@ function visit(address: string, { domain, port, tls, path }: ProbeTarget): Promi
       headers: { host: port === (tls ? 443 : 80) ? domain : `${domain}:${port}`, "user-agent": "stackhand" },
       agent: false,
       signal: AbortSignal.timeout(PROBE_TIMEOUT_MS),
-      // Trust is what the probe reports on, and it sends nothing worth protecting.
+      // The probe reports on the certificate instead of rejecting it, and sends no secret.
       rejectUnauthorized: false,
     };
     const request = (tls ? https : http).get(options, ({ statusCode = 0, headers, socket }) => {

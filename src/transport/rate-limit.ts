@@ -1,29 +1,29 @@
 import { retryAfterMs } from "./reply.ts";
 import type { RateLimit, Reply } from "./types.ts";
 
-/** How much of an allowance may be used up before a request of each priority gives way. */
+/** The share of a rate limit above which requests of each priority are held back. */
 export const CEILINGS = {
-  /** Reads for each resource, where there are too many for one call to finish anyway. */
+  /** Per-resource reads, when there are too many for one call to finish anyway. */
   sample: 0.2,
-  /** Reads that grow with the estate, one or more for each resource. */
+  /** Per-resource reads, whose number grows with the infrastructure. */
   examination: 0.5,
   /** The lists behind neighbours, diagnoses and reports. */
   survey: 0.65,
-  /** What a caller asked to read. */
+  /** Reads that a caller requested. */
   read: 0.8,
-  /** Further looks at a change that is under way. */
+  /** Repeated checks of a running change. */
   poll: 0.9,
-  /** What a write must read first. */
+  /** The reads that prepare a write. */
   prepare: 0.95,
   /** The write itself, and its first check. */
   write: 1,
 } as const;
 export type Priority = keyof typeof CEILINGS;
 
-/** How much of an allowance is used. A share, so that it is right for a process that has yet to learn the limit. */
+/** The used part of a rate limit. A share, not a count, so that a process can use it before it knows the limit. */
 export interface Usage {
   share: number;
-  /** When all of it is free again, in milliseconds since the epoch. */
+  /** When the usage returns to zero, in milliseconds since the epoch. */
   until: number;
 }
 
@@ -36,7 +36,7 @@ export function usedOf({ requests, windowMs, refills }: RateLimit, usage: Usage,
     : Math.round(usage.share * requests);
 }
 
-/** In how many milliseconds a request of this priority may go: 0 if it may now. */
+/** The milliseconds that a request of this priority must wait, or 0. */
 export function waitFor(allowance: RateLimit, usage: Usage, priority: Priority, now: number): number {
   const { requests, windowMs, refills } = allowance;
   const ceiling = Math.ceil(requests * CEILINGS[priority]);
@@ -52,11 +52,11 @@ export function plusOne(allowance: RateLimit, usage: Usage, now: number): Usage 
   return { share, until: now < usage.until ? usage.until : now + windowMs };
 }
 
-/** What a reply's headers say of the allowance. It counts every client, not only Stackhand. */
+/** The usage in a reply's rate limit headers. Covers every client, not only Stackhand. */
 export interface Report {
   requests: number;
   used: number;
-  /** Told only once nothing is left. */
+  /** Only known once the limit is exhausted. */
   resetMs?: number;
 }
 
@@ -70,7 +70,7 @@ export function reportIn(reply: Reply, { headerPrefix }: RateLimit): Report | un
   return { requests, used: Math.max(0, requests - remaining), resetMs };
 }
 
-/** `underWay` are the requests that upstream may not have counted yet. */
+/** Usage according to a report. `underWay` counts the requests that the provider may not have counted yet. */
 export function asReported(
   { windowMs, refills }: RateLimit,
   usage: Usage,

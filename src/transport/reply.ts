@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { ProviderProblem } from "../core/problem.ts";
 import type { Reply } from "./types.ts";
 
-/** The body as `shape`, or nothing if it is anything else. For error bodies, where any surprise is possible. */
+/** Parses JSON as `shape`, or returns undefined. For error bodies, which can have any form. */
 export function tryParse<Body>(text: string, shape: z.ZodType<Body>): Body | undefined {
   try {
     return shape.safeParse(JSON.parse(text)).data;

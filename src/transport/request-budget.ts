@@ -7,7 +7,7 @@ import type { Dialect, RateLimit, Reply, Request } from "./types.ts";
 
 const MINUTE_MS = 60_000;
 
-/** A request that was held back here, and never left. */
+/** A request that was not sent because of a rate limit. */
 export class OverBudget extends ProviderProblem {
   constructor(
     name: string,
@@ -17,14 +17,14 @@ export class OverBudget extends ProviderProblem {
   ) {
     const period = windowMs === MINUTE_MS ? "a minute" : "an hour";
     const allowed = `"${name}" has a budget of ${requests} requests ${period}${route ? ` for ${route}` : ""}`;
-    const state = priority === "write" ? "it is used up" : "what is left is kept for more urgent ones";
+    const state = priority === "write" ? "it is used up" : "the remainder is reserved for more urgent ones";
     super("rate_limited", `${allowed}, and ${state}. Try again in ${Math.ceil(waitMs / 1000)} s.`, {
       retryAfterMs: waitMs,
     });
   }
 }
 
-/** Keeps one connection's requests within what upstream, and its own setting, allow. */
+/** Keeps one connection's requests within the provider's rate limit and `requestsPerMinute`. */
 export class RequestBudget {
   private readonly meters = new Map<string, Meter>();
 
@@ -34,12 +34,12 @@ export class RequestBudget {
     private readonly shared?: SharedUsage,
   ) {}
 
-  /** Enough is used that requests are worth saving, even at some delay. */
+  /** Whether usage is high enough to save requests at the cost of some delay. */
   get isNearRateLimit(): boolean {
     return [...this.meters.values()].some((meter) => meter.isNearRateLimit);
   }
 
-  /** How long a watcher should wait before it looks again. */
+  /** How long to wait before the next poll. */
   get pollPauseMs(): number {
     return Math.max(0, ...[...this.meters.values()].map((meter) => meter.pollPauseMs));
   }
@@ -67,7 +67,7 @@ export class RequestBudget {
     }
   }
 
-  /** The setting replaces a limit that is only assumed. One that upstream reports holds whatever is set. */
+  /** `requestsPerMinute` replaces an assumed limit. A limit that the provider reports in headers always applies. */
   private allowancesFor(request: Request): RateLimit[] {
     const upstream = this.dialect.allowance?.(request);
     const { requestsPerMinute: requests } = this.connection;
@@ -79,7 +79,7 @@ export class RequestBudget {
     const { url, socketPath, surfaces, user } = this.connection;
     // Each of a provider's hosts reports a count of its own.
     const host = allowance.headerPrefix && surface ? surfaces?.[surface] : (socketPath ?? url);
-    // A password could be guessed from its digest, which a token cannot.
+    // Hash the user name if there is one: unlike a token, a password could be guessed from its digest.
     const account = JSON.stringify([host, user ?? credentials, allowance]);
     let meter = this.meters.get(account);
     if (!meter) {

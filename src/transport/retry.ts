@@ -12,7 +12,7 @@ export function mutates(request: Request): boolean {
   return request.mutates ?? request.method !== "GET";
 }
 
-/** How long to pause before sending again, or nothing if the request must not be repeated. */
+/** The pause before a retry, or undefined if the request must not be retried. */
 export function pauseBeforeRetry(
   request: Request,
   problem: ProviderProblem,
@@ -22,7 +22,7 @@ export function pauseBeforeRetry(
   const leftMs = deadline - Date.now();
   const pause = problem.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** (attempt - 1);
   if (problem instanceof OverBudget && priority !== "read") {
-    // A write that left with no time for its reply would end as indeterminate.
+    // A write sent with no time left for its reply would end as indeterminate.
     return (priority === "write" || priority === "prepare") && pause < leftMs / 2 ? pause : undefined;
   }
   if (attempt >= (request.limits?.attempts ?? MAX_ATTEMPTS)) return undefined;

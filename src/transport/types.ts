@@ -9,7 +9,7 @@ export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 type Segment = string | number;
 export type Scalar = string | number | boolean;
 
-/** Told of each attempt's reply as it begins. What it returns is given the body piece by piece. */
+/** Called when each attempt's reply begins. The function that it returns receives the body's chunks. */
 export type Listener = (
   status: number,
   headers: IncomingHttpHeaders,
@@ -17,13 +17,13 @@ export type Listener = (
 
 export interface Request {
   method: Method;
-  /** A template such as `/applications/{uuid}`. Never build it from a value: that is what `params` is for. */
+  /** A template such as `/applications/{uuid}`. Never interpolate values: pass them in `params`. */
   path: string;
   /** A list stands for several segments. */
   params?: Record<string, Segment | readonly Segment[]>;
   /** A list repeats its key. */
   query?: Record<string, Scalar | readonly Scalar[] | undefined>;
-  /** Which of the connection's `surfaces` it goes to, if not to its `url`. */
+  /** The name of one of the connection's `surfaces`, to use in place of its `url`. */
   surface?: string;
   headers?: Record<string, string>;
   json?: unknown;
@@ -45,45 +45,45 @@ export interface Reply {
   text: string;
 }
 
-/** Both methods throw an `UpstreamProblem` unless the reply is a whole 2xx that is not a web page, or is accepted. */
+/** Both methods throw a `ProviderProblem` unless the reply is a complete 2xx that is not a web page, or is accepted. */
 export interface HttpClient {
   send(request: Request): Promise<Reply>;
   json<Body>(request: Request, shape: z.ZodType<Body>): Promise<Body>;
 }
 
-/** A provider's reading of an error reply. Whatever it leaves out is judged by the status. */
+/** A dialect's interpretation of an error reply. Omitted fields are derived from the status. */
 export interface Explanation {
   reason?: Reason;
-  /** Upstream's complaint and, where it is known, the fix. */
+  /** The provider's error message and, if known, the fix. */
   message?: string;
   impact?: FailureImpact;
-  /** Upstream's own name for the error. */
+  /** The provider's error code. */
   code?: string;
-  /** The refusal passes with time. After a short pause the request is repeated; a long one is reported. */
+  /** Marks the error as temporary. A short wait is retried, and a long one is reported. */
   retryAfterMs?: number;
 }
 
-/** How many requests upstream takes from one account. */
+/** A provider's request limit for one account. */
 export interface RateLimit {
   requests: number;
   /** A minute or an hour. */
   windowMs: number;
-  /** What is used comes back steadily, not all at the window's end. */
+  /** Capacity returns steadily, not all at the window's end. */
   refills?: boolean;
-  /** Replies tell the true figures in `<prefix>-limit` and `<prefix>-remaining`. */
+  /** Replies report the actual figures in `<prefix>-limit` and `<prefix>-remaining`. */
   headerPrefix?: string;
-  /** Where upstream counts each route apart. */
+  /** Set if the provider limits each route separately. */
   route?: string;
 }
 
-/** How one provider's API authenticates, complains and limits requests. */
+/** How one provider's API authenticates, reports errors and limits requests. */
 export interface Dialect {
-  /** What a request counts against, if anything. */
+  /** The rate limit that applies to a request, if any. */
   allowance?(request: Request): RateLimit | undefined;
   authorize?(token: string, connection: Connection): Record<string, string>;
-  /** Failed logins get the caller's address blocked, so a credential is rejected at most once. */
+  /** Failed logins get the caller's address blocked, so a rejected credential is never sent again. */
   blocksAfterFailedLogins?: boolean;
   explain(reply: Reply, connection: Connection): Explanation;
-  /** Headers that may get past this refusal. They are tried once, and kept for the connection if they work. */
+  /** Headers to retry a refused request with. They are tried once, and kept for the connection if they work. */
   renegotiate?(reply: Reply, connection: Connection): Record<string, string> | undefined;
 }

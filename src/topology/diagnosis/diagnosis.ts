@@ -17,7 +17,7 @@ export async function diagnoseDomain(topology: Topology, domain: string, asked: 
   return conclude(domain, [await traceDomain(new ProbeSession(topology), domain, asked)]);
 }
 
-/** Some resources, what they stand on, and every domain that depends on them. */
+/** Diagnoses these resources, their dependencies, and every domain that depends on them. */
 export async function diagnoseNodes(topology: Topology, name: string, nodes: Node[]): Promise<Diagnosis> {
   const dependents = nodes.flatMap((node) => topology.dependents(node));
   const recorded = nodes.filter(hasRole("record")).filter(({ resource }) => resource.addresses.length > 0);
@@ -28,7 +28,7 @@ export async function diagnoseNodes(topology: Topology, name: string, nodes: Nod
 }
 
 export async function sweep(topology: Topology): Promise<Diagnosis> {
-  return conclude("the estate", await sweepTraces(topology), { withPath: false });
+  return conclude("the infrastructure", await sweepTraces(topology), { withPath: false });
 }
 
 export async function sweepTraces(topology: Topology): Promise<Trace[]> {
@@ -46,7 +46,7 @@ export async function sweepTraces(topology: Topology): Promise<Trace[]> {
   return [...traces, trailOfGaps(topology)];
 }
 
-/** For a target that may be on a connection which did not answer. */
+/** Diagnoses a target that was not found, and may be on a connection that did not answer. */
 export function diagnoseGaps(topology: Topology, name: string): Diagnosis {
   const diagnosis = conclude(name, [trailOfGaps(topology)]);
   return { ...diagnosis, message: `No connection that answered has "${name}". ${diagnosis.message}` };
@@ -58,7 +58,7 @@ function trailOfGaps(topology: Topology): Trace {
   return trace;
 }
 
-/** `recorded` are records to follow even if nothing is known to serve their names. */
+/** The domains of `recorded` are traced even if nothing is known to serve them. */
 async function traceAll(topology: Topology, nodes: Node[], recorded: Node[], asked?: Node): Promise<Trace[]> {
   const probeSession = new ProbeSession(topology);
   const named = [...nodes.filter(hasRole("route", "application")), ...recorded];
@@ -70,7 +70,7 @@ async function traceAll(topology: Topology, nodes: Node[], recorded: Node[], ask
   );
 
   const met = new Set(traces.flatMap((trace) => [...trace.nodes]));
-  // What its domain's trail left out is a spare, unless it was asked about.
+  // A route or application that its domain's trace skipped is a spare, so trace it only if it is the target.
   const isCovered = (node: Node) =>
     met.has(node) ||
     (node !== asked &&
@@ -125,7 +125,7 @@ function summaryOf(subject: string, findings: Finding[], doubtful: string[], tra
     !first &&
       visited.length > 0 &&
       visited.every(({ served }) => served) &&
-      "It answers a visitor's request.",
+      "The site answers requests.",
     doubtful.length > 0 && `Not checked: ${doubtful.join(", ")}.`,
   ]
     .filter(Boolean)

@@ -11,17 +11,17 @@ import type { Trace } from "./trace.ts";
 
 interface Misdirection {
   why: string;
-  /** It rests on the lists alone, which do not hold what is hosted elsewhere. */
+  /** Based only on the providers' lists, which omit anything hosted elsewhere. */
   unproven?: boolean;
 }
 
-/** Checks the zone and the records, and returns the entries that lead somewhere. */
+/** Checks the zone and the records, and returns the addresses that are not misdirected. */
 export async function checkDns(trace: Trace, site: Site): Promise<Entry[]> {
   const { domain, resolution, entries } = site;
   await Promise.all([...resolution.zones, ...resolution.records].map((node) => trace.inspect(node)));
   if (resolution.state === "missing") await reportMissing(trace, site);
   if (resolution.state === "loop") {
-    const evidence = `The aliases of ${domain} lead in a circle.`;
+    const evidence = `The CNAME records of ${domain} form a loop.`;
     const fix = "Replace one of its CNAME records with an address.";
     trace.find({ hop: "record", ref: resolution.records[0]?.ref ?? domain, evidence, fix });
   }
@@ -29,7 +29,7 @@ export async function checkDns(trace: Trace, site: Site): Promise<Entry[]> {
 
   const verdicts = await Promise.all(entries.map((entry) => misdirectionOf(trace, site, entry)));
   const sound = entries.filter((_, index) => !verdicts[index]);
-  // An alias of a name that serves something else is itself the mistake.
+  // If the alias points at the name of another site, the alias is the fault, not that name's address.
   const others = trace.topology.serving(resolution.name).filter((node) => !site.serving.includes(node));
   const alias = resolution.name !== domain && others.length > 0 ? resolution.records[0] : undefined;
   for (const [index, entry] of entries.entries()) {
@@ -46,7 +46,7 @@ export async function checkDns(trace: Trace, site: Site): Promise<Entry[]> {
   return sound;
 }
 
-/** By the first label, since all names of a zone look alike in the rest. */
+/** Compares only the first label, since all names in a zone share the rest. */
 function lookalikes(domain: string, others: Iterable<string>): string[] {
   const labelOf = (name: string) => name.split(".", 1).join();
   return [...others].filter((other) => nearest(labelOf(domain), [labelOf(other)]).length > 0);
@@ -75,7 +75,7 @@ async function compareWithResolver(trace: Trace, site: Site): Promise<void> {
     }
     if (entries.length > 0) return trace.pass("record", domain);
     const why = lookup?.state === "failed" ? lookup.detail : "this machine has only a private address for it";
-    return trace.doubt("record", domain, `No connection holds its records, and DNS did not tell: ${why}.`);
+    return trace.doubt("record", domain, `No connection holds its records, and the DNS lookup gave no usable answer: ${why}.`);
   }
   if (resolution.state !== "found" || !lookup || lookup.state === "failed") return;
 
@@ -121,7 +121,7 @@ async function misdirectionOf(
   if (isKnownElsewhere && !blind) {
     const stranger = unheld ? nobody : "which is not its proxy";
     const holder = machine ? `which is ${machine.resource.name}` : stranger;
-    // Whatever stands there may be a CDN that is not connected.
+    // The address may belong to a CDN that is not connected.
     const unproven = !record && result?.state === "forbidden";
     return { why: `${holder}; the site is served at ${fronts[0]?.preferred}`, unproven };
   }
@@ -146,7 +146,7 @@ function correctionOf(trace: Trace, site: Site, { ip, record }: Entry, sound: En
   if (record && withdrawal && sound.length > 0) return callOn(record, withdrawal);
   const preferred = site.fronts[0]?.preferred;
   if (preferred === ip) return "Move the site to a server that exists, then call expose for its domain.";
-  // By name and not by record, since a wildcard serves others too.
+  // Correct the name, not the record: a wildcard record serves other names too.
   const name = site.resolution.state === "found" ? site.resolution.name : site.domain;
   return pointing(trace, site, name);
 }

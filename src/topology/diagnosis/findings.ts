@@ -12,7 +12,7 @@ export interface Finding {
   weight: Weight;
   evidence: string;
   fix: NextCall | string;
-  /** The domains on whose way it lies. */
+  /** The domains that this finding affects. */
   domains: Set<string>;
 }
 
@@ -23,7 +23,7 @@ function weigh(observation: Observation, all: Observation[]): Weight {
   return all.some(explains) ? "consequence" : "cause";
 }
 
-/** Causes first, and of those the ones that take most domains down, then from the outside in. */
+/** Sorts by weight (causes first), then by the number of affected domains, then by hop order. */
 export function rankFindings(traces: Trace[]): Finding[] {
   const findings = new Map<string, Finding>();
   const rank = ({ weight }: Pick<Finding, "weight">) => WEIGHTS.indexOf(weight);
@@ -31,7 +31,7 @@ export function rankFindings(traces: Trace[]): Finding[] {
     for (const observation of observations) {
       const { hop, ref, evidence, fix } = observation;
       const weight = weigh(observation, observations);
-      // A provider fails once for each of its lists.
+      // A provider that is down fails once for each list, so merge those findings.
       const key = ref.includes("/") || ref === domain ? [hop, ref, evidence].join(" ") : ref;
       const finding = findings.get(key) ?? { hop, ref, weight, evidence, fix, domains: new Set() };
       if (rank({ weight }) < rank(finding)) finding.weight = weight;
@@ -48,7 +48,7 @@ export function rankFindings(traces: Trace[]): Finding[] {
   );
 }
 
-/** Each hop that was met, from the outside in. One that was unchecked anywhere is never `ok`. */
+/** The state of each hop, in path order. A hop that any trace left unchecked is never `ok`. */
 export function pathOf(traces: Trace[], findings: Finding[]) {
   const states = new Map<string, { hop: Hop; ref: string; state: string }>();
   const mark = (state: string, places: { hop: Hop; ref: string }[]) => {
@@ -70,7 +70,7 @@ export function pathOf(traces: Trace[], findings: Finding[]) {
   );
 }
 
-/** Says each reason once, for all that it holds for. */
+/** Merges entries with the same reason and message into one that lists their sources. */
 export function mergeUnchecked(entries: Unchecked[]): Unchecked[] {
   const merged = new Map<string, { first: Unchecked; sources: Set<string> }>();
   for (const entry of entries) {

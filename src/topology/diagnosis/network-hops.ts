@@ -10,11 +10,11 @@ import type { Trace } from "./trace.ts";
 /** Traffic that has to pass a machine's firewall. */
 interface Inflow {
   port: number;
-  /** Its sender's addresses. Without any, it comes from anyone. */
+  /** The sender's addresses. Undefined means any sender. */
   from?: string[];
   /** 4 or 6, if only one matters. */
   family?: number;
-  /** A probe from here got no connection. */
+  /** A probe could not connect to this port. */
   silent?: boolean;
 }
 
@@ -40,7 +40,7 @@ export async function checkNetwork(
         .map((node) => checkMachine(trace, node, passesFirewall(node) ? inflow : undefined)),
     ];
   });
-  // Where DNS is wrong or unknown, visitors will come straight to the proxy once it is right.
+  // If DNS is wrong or unknown, check the firewall for the direct traffic that will arrive once DNS is fixed.
   const direct = (machine: Node) =>
     entries.length === 0 && topology.neededBy(machine, "load_balancer").length === 0;
   const homes = fronts.flatMap(({ machines }) => machines);
@@ -69,7 +69,7 @@ export async function checkMachine(trace: Trace, machine: Node, inflow?: Inflow)
   const { node } = filter;
   if (!node) return;
   trace.pass("firewall", node.ref);
-  // A machine's own filter often leaves IPv6 alone, which is no help to most visitors.
+  // A machine's own firewall often leaves IPv6 open, but most visitors need IPv4.
   const sources = sourcesFor(filter, port, family ?? (node === machine ? 4 : undefined));
   if (sources === "everyone" || from?.some((ip) => sources.some((source) => holdsAddress(source, ip))))
     return;
@@ -81,12 +81,12 @@ export async function checkMachine(trace: Trace, machine: Node, inflow?: Inflow)
     ref: node.ref,
     evidence: `The firewall of ${machine.resource.name} lets ${admitted} reach port ${port}.`,
     fix: opening ? callOn(node, opening) : `Add a rule that accepts TCP port ${port}.`,
-    // A site for one office is a choice.
+    // Restricting a site to a few addresses may be intentional.
     warning: sources.length > 0 && !from && !silent,
   });
 }
 
-/** `wanted` are the machines of which it must reach one. Without a port, all its services are checked. */
+/** The balancer must target one of the `wanted` machines. Without a port, all its services are checked. */
 export async function checkBalancer(trace: Trace, balancer: Node, port?: number, wanted: Node[] = []) {
   const { topology } = trace;
   const { name, wiring } = balancer.resource;
@@ -133,7 +133,7 @@ async function checkForward(trace: Trace, balancer: Node, { port, toPort, target
 
   const checks = targets.map((target) => {
     const machine = machineOf(target);
-    // A target that passes its health check is reached, whatever the rules seem to say.
+    // A target that passes its health check is reachable, whatever the firewall rules suggest.
     const filtered = !target.privately && target.health !== "healthy";
     const inflow = filtered ? { port: toPort, from: balancer.resource.addresses } : undefined;
     return machine && checkMachine(trace, machine, inflow);

@@ -10,7 +10,7 @@ import type { Trace } from "./trace.ts";
 
 const BEHIND_A_ROUTE: Hop[] = ["server", "application", "deployment", "database"];
 
-/** Checks a route, an application or a database, with all that it stands on. */
+/** Checks a route, an application or a database, and its dependencies. */
 export async function checkServing(trace: Trace, node: Node, site?: Site): Promise<void> {
   if (hasRole("route")(node)) await checkRoute(trace, node, site);
   else await checkWorkload(trace, node, site !== undefined);
@@ -59,7 +59,7 @@ async function checkRoute(trace: Trace, route: Node, site: Site | undefined): Pr
       else if (down.includes(upstream)) {
         trace.findOn(route, {
           hop: "upstream",
-          evidence: `The proxy's own health check finds ${upstream} dead.`,
+          evidence: `The proxy's health check reports ${upstream} as down.`,
           fix: `Start what should listen at ${upstream}, or correct the route's backend.`,
           warning: down.length < upstreams.length,
           follows: BEHIND_A_ROUTE,
@@ -71,7 +71,7 @@ async function checkRoute(trace: Trace, route: Node, site: Site | undefined): Pr
   );
 }
 
-/** Checks what a backend address stands for, and tells whether that is known. */
+/** Checks the resources behind a backend address. Returns whether any are known. */
 async function checkBackends(trace: Trace, upstream: string, domain = ""): Promise<boolean> {
   const { topology } = trace;
   const { host, port } = splitEndpoint(upstream);
@@ -88,7 +88,7 @@ async function checkBackends(trace: Trace, upstream: string, domain = ""): Promi
   return listening.length + chained.length > 0;
 }
 
-/** A route that dials its application's machine or container, but at another port. */
+/** Detects a route that forwards to its application's machine or container, but to the wrong port. */
 function misdialOf(topology: Topology, route: Node, upstream: string, visits: Visit[]) {
   const backend = topology.backendOf(route, upstream);
   const { host, port = 0 } = splitEndpoint(backend);
@@ -103,12 +103,15 @@ function misdialOf(topology: Topology, route: Node, upstream: string, visits: Vi
   const to = upstream.replace(/\d{1,5}$/, String(right));
   const call = roleAs(route.role, "route")?.repoint?.(route.resource, upstream, to);
   return {
-    evidence: `The route dials ${upstream}, but ${meant.resource.name} listens on port ${right}.`,
+    evidence: `The route forwards to ${upstream}, but ${meant.resource.name} listens on port ${right}.`,
     fix: call ? callOn(route, call) : `Change the route's backend to ${to}.`,
   };
 }
 
-/** Anything may listen on a machine, so this takes a name in common, or a failing route and no other choice. */
+/**
+ * Guesses a route's application. Unknown programs may listen on the machine too, so this requires a matching name, or a
+ * failing route and only one application without a route.
+ */
 function likelyBackend(topology: Topology, route: Node, host: string, port: number, visits: Visit[]) {
   if (port === 80 || port === 443) return undefined;
   const { domains } = route.resource;

@@ -10,17 +10,17 @@ import type { ProbeSession } from "../probe-session.ts";
 
 const MAX_ADDRESSES = 4;
 
-/** What a URL adds to its domain. */
+/** The port and scheme, if the target was a URL. */
 export interface Asked {
   port?: number;
   tls?: boolean;
-  /** The name was met on the way, and need not be a web site's. */
+  /** The domain was discovered, not requested, so it may not be a web site. */
   inPassing?: boolean;
 }
 
 export interface Entry {
   ip: string;
-  /** Absent where a resolver gave the address. */
+  /** Undefined if the address came from a DNS lookup. */
   record?: Node;
 }
 
@@ -30,13 +30,13 @@ export interface Visit {
   result: ProbeResult;
 }
 
-/** A domain, where DNS sends its visitors, and what should answer them. */
+/** A domain, its DNS addresses, and the resources that should serve it. */
 export interface Site {
   domain: string;
   port: number;
   tls: boolean;
   resolution: Resolution;
-  /** A resolver's answer. Absent for a name that no provider reports. */
+  /** The DNS lookup's answer. Undefined for a name that no provider reports. */
   lookup: Promise<DnsAnswer | undefined>;
   entries: Entry[];
   serving: Node[];
@@ -70,7 +70,7 @@ export async function openSite(probeSession: ProbeSession, domain: string, asked
   };
 }
 
-/** A disabled route or a stopped application does no harm beside one that works. */
+/** Drops disabled routes and stopped applications if a working one serves the same domain. */
 function withoutSpares(serving: Node[]): Node[] {
   const isFaulty = (node: Node) => faultsOf(node).length > 0;
   const mayBeSpare = (node: Node) => isFaulty(node) && (hasRole("route")(node) || isStopped(node));
@@ -87,7 +87,7 @@ function catchAlls(topology: Topology): Node[] {
   return topology.nodes.filter((node) => hasRole("route")(node) && node.resource.domains.length === 0);
 }
 
-/** A private answer for a public site is this network's own view, and says nothing of what visitors get. */
+/** Ignores private answers for a public site: they are split-horizon DNS, not what visitors get. */
 function entriesOf(lookup: DnsAnswer | undefined, fronts: Front[]): Entry[] {
   const isPublicSite = fronts.some(({ addresses }) => addresses.some(isPublic));
   const counts = (ip: string) => isPublic(ip) || !isPublicSite || fronts.some((front) => leadsTo(front, ip));
@@ -110,7 +110,7 @@ function doorOf(serving: Node[], domain: string, asked: Asked): { port: number; 
   return { tls, port: asked.port ?? door?.port ?? (tls ? 443 : 80) };
 }
 
-/** Goes where DNS leads and, if that gives no answer, to the proxy itself, to check what lies behind it. */
+/** Probes the DNS addresses and, if none answers, the proxy directly, so that its backends are still checked. */
 async function visitAll(probeSession: ProbeSession, site: Omit<Site, "fronts" | "visits">): Promise<Visit[]> {
   const { domain, port, tls, entries, serving } = site;
   const reportedPorts = [80, 443, ...doorsOf(serving, domain).map((door) => door.port)];
@@ -128,14 +128,14 @@ async function visitAll(probeSession: ProbeSession, site: Omit<Site, "fronts" | 
   return entrance && !isTried ? [...visits, await visit(entrance)] : visits;
 }
 
-/** Whether an answer is the site's own, and not what a proxy says to a name that it does not know. */
+/** Whether the answer came from the site, and is not a proxy's default for an unknown host. */
 export function isServed(result: ProbeResult | undefined): boolean {
   if (result?.state !== "answered" || result.certificate?.coversDomain === false) return false;
   const { status, empty, certificate } = result;
   return status < 500 && !(status === 200 && empty) && (status !== 404 || certificate !== undefined);
 }
 
-/** This machine's own lack of a route, as to IPv6, is no fault of the site. */
+/** Whether the site is unreachable, other than because this machine has no route to it (as with IPv6). */
 export function isSilent(result: ProbeResult | undefined): boolean {
   const ownLack = ["ENETUNREACH", "EADDRNOTAVAIL", "EAFNOSUPPORT"];
   return result?.state === "unreachable" && !ownLack.includes(result.code ?? "");

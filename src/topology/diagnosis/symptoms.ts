@@ -10,7 +10,7 @@ const FROM_THE_BALANCER = HOPS.slice(HOPS.indexOf("load_balancer")).filter((hop)
 
 type Answer = Extract<ProbeResult, { state: "answered" }>;
 
-/** Turns what the probes met into findings. `astray` are the addresses that are already known to be wrong. */
+/** Turns probe results into findings. `astray` lists the addresses that are already known to be wrong. */
 export async function checkVisits(trace: Trace, site: Site, astray: string[]): Promise<void> {
   const visits = (await site.visits).filter(({ host }) => !astray.includes(host));
   for (const visit of visits) for (const symptom of symptomsOf(trace, site, visit)) trace.find(symptom);
@@ -40,7 +40,7 @@ function symptomsOf(trace: Trace, site: Site, { host, result }: Visit): Observat
       evidence: `No connection to ${domain} from here (${result.detail}).`,
       fix: refused
         ? `Start the proxy at ${host}: nothing listens on port ${port}.`
-        : `Check that ${host} is up, and that no firewall on it or before it drops port ${port}.`,
+        : `Check that ${host} is up, and that no firewall on it or in front of it drops port ${port}.`,
       follows: UP_TO_THE_PROXY,
     });
   }
@@ -58,7 +58,7 @@ function symptomsOf(trace: Trace, site: Site, { host, result }: Visit): Observat
   const failing = isGatewayError(result) || (result.state === "answered" && result.status >= 500);
   if (failing && node) {
     const answer =
-      result.state === "answered" ? `answers ${result.status}` : "takes the request and never answers";
+      result.state === "answered" ? `answers ${result.status}` : "accepts the request but never answers";
     const [application] = [node, ...trace.topology.needs(node)].filter(hasRole("application"));
     const isBackendDown = hasRole("route")(node) && isGatewayError(result);
     const backends = node.resource.wiring?.upstreams?.join(", ") || "its backend";
@@ -91,7 +91,7 @@ function certificateFaults(trace: Trace, domain: string, host: string, { certifi
   }
   if (!certificate.coversDomain) return fault("is for another name");
   if (untrusted && isPublic(host)) return fault(`is not trusted here (${untrusted})`, true);
-  // A private site may well have its own authority.
+  // A private site may use a private certificate authority.
   if (untrusted)
     trace.note("trust", `This machine does not trust the issuer of the certificate (${untrusted}).`);
   return [];

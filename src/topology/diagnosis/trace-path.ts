@@ -9,7 +9,7 @@ import { type Asked, openSite, type Site } from "./site.ts";
 import { checkVisits } from "./symptoms.ts";
 import { type Observation, Trace } from "./trace.ts";
 
-/** A trail that has none of a group's parts may be missing one that a silent provider holds. */
+/** If a trace has no role of a group, the missing resource may be on a connection that did not answer. */
 const ALTERNATIVES: Part[][] = [
   ["zone", "record"],
   ["load_balancer", "server"],
@@ -41,7 +41,7 @@ export async function traceDomain(
   return trace;
 }
 
-/** Checks a resource and what it stands on, without visitors. */
+/** Checks a resource and its dependencies, without probes. */
 export async function traceNode(probeSession: ProbeSession, node: Node): Promise<Trace> {
   const trace = new Trace(probeSession);
   if (hasRole("route", "application", "database")(node)) await checkServing(trace, node);
@@ -84,7 +84,7 @@ function hides({ nodes }: Trace, { part }: Gap, parts: Part[]): boolean {
   return part !== undefined && parts.includes(part) && ![...nodes].some(hasRole(...parts));
 }
 
-/** A provider that does not answer is a finding only where it may hold part of this trail. */
+/** Reports an unresponsive provider only if it may have a resource on this trace. */
 function reportGaps(trace: Trace, mayHide: (gap: Gap) => boolean): void {
   const holders = new Set([...trace.nodes].map(({ holder }) => holder));
   for (const gap of trace.topology.gaps.filter((each) => holders.has(each.holder) || mayHide(each))) {
@@ -93,14 +93,14 @@ function reportGaps(trace: Trace, mayHide: (gap: Gap) => boolean): void {
   }
 }
 
-/** Nothing, for a list that the settings forbid. */
+/** Returns undefined for a list that the settings forbid. */
 export function observationOf({ holder, problem }: Gap): Observation | undefined {
   if (problem.reason === "capability") return undefined;
   const { ownHop } = holder.provider;
   const isDown = ownHop && (problem.reason === "network_error" || problem.reason === "timeout");
   const remedy =
     problem.reason === "rate_limited"
-      ? `Diagnose again when "${holder.name}" has requests to spare.`
+      ? `Diagnose again when the rate limit of "${holder.name}" has recovered.`
       : `Restore access to "${holder.name}".`;
   return {
     hop: isDown ? ownHop : "provider",
@@ -108,7 +108,7 @@ export function observationOf({ holder, problem }: Gap): Observation | undefined
     evidence: problem.message,
     fix: isDown
       ? `Start the ${ownHop} of "${holder.name}", or correct the connection's address.`
-      : `${remedy} Until then, what it holds is unchecked.`,
+      : `${remedy} Until then, its resources are unchecked.`,
     follows: ["server"],
   };
 }

@@ -7,7 +7,7 @@ import type { ProbeSession } from "../probe-session.ts";
 export interface Observation extends Fault {
   hop: Hop;
   ref: string;
-  /** A probe saw it. It shows that something is wrong, and explains nothing else. */
+  /** Seen by a probe. A symptom is never ranked as the cause of another observation. */
   symptom?: boolean;
 }
 
@@ -17,14 +17,14 @@ export interface TraceHop {
   checked: boolean;
 }
 
-/** What was seen on the way to one domain, or beneath one resource. */
+/** The observations made along the path to one domain, or on one resource and its dependencies. */
 export class Trace {
   readonly topology: Topology;
   readonly nodes = new Set<Node>();
   readonly traceHops: TraceHop[] = [];
   readonly observations: Observation[] = [];
   readonly unchecked: Unchecked[] = [];
-  /** A probe got the site. */
+  /** A probe got an answer from the site. */
   served = false;
 
   constructor(
@@ -58,7 +58,7 @@ export class Trace {
     this.find({ ...fault, hop, ref, fix: typeof fix === "string" ? fix : addressed(node, fix) });
   }
 
-  /** Records all that a node's provider can tell of it. */
+  /** Inspects a node and records its faults. */
   async inspect(node: Node, { forVisitors = true } = {}): Promise<Inspection> {
     const { role, ref } = node;
     if (!role) return {};

@@ -20,7 +20,7 @@ export async function backups(topology: Topology): Promise<Report> {
     if (source.costly && (reads.get(holder) ?? 0) > MAX_READ) {
       return {
         state: "unknown",
-        detail: `One report reads the schedules of ${MAX_READ} resources of a connection.`,
+        detail: `One report reads the schedules of at most ${MAX_READ} resources per connection.`,
       };
     }
     return source.read(holder.context(), resource);

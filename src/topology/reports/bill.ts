@@ -7,16 +7,16 @@ import type { Topology } from "../graph.ts";
 import { hasRole, type Node, type NodeConnection } from "../node.ts";
 import { failureOf } from "./report.ts";
 
-/** What one resource costs a month. */
+/** One resource's monthly cost. */
 export interface Charge extends Amount {
   node: Node;
   currency: string;
 }
 
 export interface Bill {
-  /** Without what is free. */
+  /** Excludes free resources. */
   charges: Charge[];
-  /** What costs money, though nobody tells how much. */
+  /** Resources that cost money, but whose price is unknown. */
   unpriced: { node: Node; why: string }[];
   unchecked: Unchecked[];
   /** The connections whose prices could not be read. */
@@ -59,7 +59,7 @@ export async function readBill(topology: Topology): Promise<Bill> {
 }
 
 function rentedUnpriced(topology: Topology, node: Node): Bill["unpriced"] {
-  if (hasRole("server")(node)) return [{ node, why: "Its provider does not tell what it costs." }];
+  if (hasRole("server")(node)) return [{ node, why: "Its provider does not report prices." }];
   const isElsewhere =
     hasRole("proxy")(node) &&
     node.resource.addresses.some(isPublic) &&
@@ -67,7 +67,7 @@ function rentedUnpriced(topology: Topology, node: Node): Bill["unpriced"] {
   return isElsewhere ? [{ node, why: "No connection reports its machine." }] : [];
 }
 
-/** One row for each key and currency, since amounts in different ones are never added. The dearest comes first. */
+/** Totals by key and currency, most expensive first. Amounts in different currencies are never added. */
 export function totalsBy(charges: Charge[], keysOf: (charge: Charge) => string[]) {
   return [...groupBy(charges, ({ currency }) => [currency])].flatMap(([currency, same]) =>
     [...groupBy(same, keysOf)]

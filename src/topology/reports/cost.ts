@@ -16,9 +16,9 @@ export async function cost(topology: Topology): Promise<Report> {
   const shownLabels = labels.toSorted(dearestFirst).slice(0, MAX_LABELS);
   return {
     message: [
-      "Monthly list prices, without traffic beyond the allowance.",
+      "Monthly list prices, excluding traffic overage.",
       unpriced.length > 0 && `The total leaves out ${counted(unpriced.length, "unpriced item")}.`,
-      labels.length > MAX_LABELS && `These are the dearest ${MAX_LABELS} of ${labels.length} labels.`,
+      labels.length > MAX_LABELS && `Showing the ${MAX_LABELS} most expensive of ${labels.length} labels.`,
     ]
       .filter(Boolean)
       .join(" "),

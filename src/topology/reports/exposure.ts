@@ -47,13 +47,13 @@ export async function exposure(topology: Topology): Promise<Report> {
     }),
   );
   return {
-    message: `${counted(rows.length, "finding")}. A firewall on a machine itself, such as ufw, is not seen.`,
+    message: `${counted(rows.length, "finding")}. Host firewalls, such as ufw, are not checked.`,
     data: { findings: toTable(rows, ["risk", "ref", "name", "finding"]) },
     unchecked,
   };
 }
 
-/** Of those machines whose filter is known. */
+/** The firewall rules of each machine for which they could be read. */
 async function readFilters(probeSession: ProbeSession, unchecked: Unchecked[]): Promise<Map<Node, Filter>> {
   const { topology } = probeSession;
   const entries = topology.nodes.filter(hasRole("server")).map(async (machine): Promise<[Node, Filter][]> => {
@@ -95,7 +95,7 @@ function publishedPorts(topology: Topology, node: Node, filters: Map<Node, Filte
     if (!filter) return [{ risk: "medium", node, finding: `${published}, and no firewall is known for it.` }];
     return sourcesFor(filter, port) === "everyone"
       ? [{ risk: "high", node, finding: `${published}, open to everyone.` }]
-      : [{ risk: "low", node, finding: `${published}. Only the firewall keeps it from everyone.` }];
+      : [{ risk: "low", node, finding: `${published}. Only the firewall restricts access to it.` }];
   });
 }
 
@@ -140,7 +140,7 @@ function expiry(node: Node, subject: string, expiresAt: number, noticeMs: number
   ];
 }
 
-/** What a proxy issues by itself is in no list, so only a visit shows it. */
+/** Probes for the certificates that proxies issue automatically, since no provider lists them. */
 async function presentedCertificates(
   probeSession: ProbeSession,
   unchecked: Unchecked[],
@@ -164,11 +164,11 @@ async function presentedCertificates(
     );
     const [seen] = results.flatMap((result) => (result.state === "answered" && result.certificate) || []);
     if (!seen) {
-      const why = results[0]?.state === "forbidden" ? results[0].detail : "no visit got that far";
+      const why = results[0]?.state === "forbidden" ? results[0].detail : "no probe completed a TLS handshake";
       unchecked.push({ source: domain, message: `The certificate was not seen: ${why}.` });
       return [];
     }
-    // A proxy renews with a third of the lifetime left, which for a short-lived certificate is mere hours.
+    // A proxy renews with a third of the lifetime left, which for a short-lived certificate is only hours.
     const noticeMs = Math.min(EXPIRING_MS, (seen.expiresAt - seen.issuedAt) / 4);
     return expiry(node, `The certificate of ${domain}`, seen.expiresAt, Math.max(noticeMs, 0));
   });

@@ -22,9 +22,9 @@ export async function overview(topology: Topology): Promise<Report> {
         states: statesOf(same),
       })),
   );
-  const cut = faults.length > MAX_FAULTS ? `, of which these are ${MAX_FAULTS}` : "";
+  const cut = faults.length > MAX_FAULTS ? `, of which ${MAX_FAULTS} are listed` : "";
   return {
-    message: `${counted(topology.nodes.length, "resource")}. Their listed states show ${counted(faults.length, "fault")}${cut}; diagnose looks deeper.`,
+    message: `${counted(topology.nodes.length, "resource")}. Their listed states show ${counted(faults.length, "fault")}${cut}; diagnose checks more.`,
     data: {
       holdings: toTable(holdings, ["connection", "kind", "count", "states"]),
       domains: topology.servedDomains().length,

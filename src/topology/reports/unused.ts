@@ -90,7 +90,7 @@ async function whyRecordLeadsNowhere(
   if (parked) return `${parked} is assigned to no server`;
   if (!topology.knowsMachines()) return undefined;
 
-  // An address that no connection holds may well be hosted elsewhere, so only silence condemns it.
+  // An address that no connection has may be hosted elsewhere, so the record is unused only if nothing answers.
   const unheld = addresses.filter(
     (ip) => topology.at(ip, "server", "address", "load_balancer", "proxy").length === 0,
   );

@@ -3,7 +3,7 @@ import { hasReason, messageOf } from "../../core/problem.ts";
 import type { Budget } from "../client.ts";
 import type { ToolServer, Tools } from "./types.ts";
 
-/** A tool server, and how it has lately behaved toward this process. Times are milliseconds since the epoch. */
+/** Wraps a tool server and records its latest answer and error. Times are milliseconds since the epoch. */
 export class WatchedServer implements ToolServer {
   answeredAt: number | undefined;
   /** Redacted. A tool's own `isError` is an answer, and is not counted here. */

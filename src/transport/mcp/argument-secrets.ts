@@ -1,7 +1,7 @@
 import { MASK } from "../../redact/mask.ts";
 import { maskPatterns } from "../../redact/patterns.ts";
 
-/** The secrets that a command line spells out. Only the flag before one may tell that it is one. */
+/** The secrets in a command line, including values that only their preceding flag marks as secret. */
 export function secretsInArguments(args: readonly string[]): string[] {
   // A placeholder stands for a secret, and is not one.
   const words = args.map((word) => word.replace(/\$\{\w+\}/g, MASK));

@@ -11,24 +11,24 @@ import { MAX_REPLY_BYTES } from "../exchange.ts";
 import type { Launch } from "./launch.ts";
 
 const KEPT_STDERR = 16 * 1024;
-/** For each of the two polite ways to end a program. Clients give Stackhand itself about two seconds. */
+/** The wait after closing stdin, and again after SIGTERM. Clients give Stackhand itself about two seconds to exit. */
 const GRACE_MS = 600;
 const DRAIN_MS = 200;
 const CLEAN_UP_MS = 10_000;
 const HAS_GROUPS = process.platform !== "win32";
 
-/** Waits until our end of its input closes, which happens however this process dies. */
+/** Kills the program's process group when the watchdog's stdin closes, which happens however this process dies. */
 const WATCHDOG = 'read -r _; kill -KILL "-$1"; shift; "$@"';
 
-/** A program's standard streams as a transport. Closing it ends all that the program started. */
+/** An MCP transport over a child's standard streams. Closing it ends the child's whole process group. */
 export class ChildTransport implements Transport {
   onclose?: () => void;
   onerror?: (error: Error) => void;
   onmessage?: (message: JSONRPCMessage) => void;
 
-  /** The end of what the program wrote there. It may hold secrets. */
+  /** The end of the program's stderr. May contain secrets. */
   stderrTail = "";
-  /** How the program ended, if it did so of its own accord. */
+  /** Why the program ended, unless it was closed normally. */
   ending: string | undefined;
   private child: ChildProcessWithoutNullStreams | undefined;
   private watchdog: ChildProcess | undefined;
@@ -89,7 +89,7 @@ export class ChildTransport implements Transport {
     return this.closing;
   }
 
-  /** Closes it, and keeps the cause for those who were waiting for an answer. */
+  /** Closes the transport, and records the cause for pending calls. */
   end(cause: string): Promise<void> {
     if (this.isOpen) this.ending = cause;
     return this.close();
@@ -107,7 +107,7 @@ export class ChildTransport implements Transport {
         if (!message) return;
         this.onmessage?.(message);
       } catch {
-        // Servers also log JSON on their output.
+        // Skip JSON lines that are not JSON-RPC: some servers log to stdout.
       }
     }
   }
@@ -122,7 +122,7 @@ export class ChildTransport implements Transport {
     await atMost(DRAIN_MS, this.drained);
     this.signal("SIGKILL");
     await atMost(GRACE_MS, this.exited);
-    // Something that left the group may still hold these.
+    // A process that left the group may still hold these pipes open.
     child.stdout.destroy();
     child.stderr.destroy();
     await this.removeContainer();
@@ -134,7 +134,7 @@ export class ChildTransport implements Transport {
     try {
       if (pid !== undefined) process.kill(HAS_GROUPS ? -pid : pid, name);
     } catch {
-      // Nothing is left of it.
+      // The process group has already exited.
     }
   }
 
@@ -142,7 +142,7 @@ export class ChildTransport implements Transport {
     const { cleanUp: [program, ...args] = [], cwd, env } = this.launch;
     if (!program) return;
     const options = { cwd, env, stdio: "ignore", timeout: CLEAN_UP_MS, killSignal: "SIGKILL" } as const;
-    // It also fails when the container has removed itself, so its status tells nothing.
+    // The exit status is ignored: removal also fails if the container has removed itself.
     await once(spawn(program, args, options), "exit").catch(() => {});
   }
 }

@@ -5,7 +5,7 @@ import type { Dialect } from "../types.ts";
 const RPC_ERROR = z.object({ error: z.object({ code: z.number(), message: z.string() }) });
 const PLAIN_ERROR = z.object({ message: z.string() });
 
-/** For any MCP server over HTTP. What stands in front of one often complains in plain JSON. */
+/** The dialect of any MCP server over HTTP. Proxies in front of one often send plain JSON errors. */
 export const mcpDialect: Dialect = {
   authorize: (token, { bridge }) =>
     bridge?.tokenHeader ? { [bridge.tokenHeader]: token } : { authorization: `Bearer ${token}` },

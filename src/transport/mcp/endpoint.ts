@@ -7,12 +7,12 @@ import { fetchThrough, NO_ANSWER, noAnswer, type Sender } from "./fetch.ts";
 import { awaitWithin, beforeTheCall, type Errand, newClient, problemOf, ToolDesk } from "./sdk.ts";
 import type { ToolServer, Tools } from "./types.ts";
 
-/** Tells our `fetch` which call a request belongs to. It never leaves the process. */
+/** A header that tells our `fetch` which call a request belongs to. Removed before the request is sent. */
 const TICKET = "x-stackhand-ticket";
-/** The upstream client keeps the time, so the SDK's own limit only has to come later. */
+/** `ProviderClient` enforces the deadline, so the SDK's timeout only has to be later. */
 const SDK_SLACK_MS = 5000;
 const FAREWELL_MS = 1000;
-/** How long a stream may stay open after its answer. One that ends by itself leaves its socket for the next call. */
+/** How long a stream may stay open after its answer. If it ends by then, its socket is reused. */
 const LINGER_MS = 200;
 
 const PING: Errand<unknown> = {
@@ -31,7 +31,7 @@ export class McpEndpoint implements ToolServer {
   private readonly senders = new Map<string, Sender>();
   private tickets = 0;
   private session: Promise<Session> | undefined;
-  /** For what belongs to no call: the handshake, notifications and the farewell. */
+  /** The deadline for requests outside any call: the handshake, notifications and ending the session. */
   private ownDeadline: number | undefined;
 
   constructor(
@@ -53,7 +53,7 @@ export class McpEndpoint implements ToolServer {
   async close(): Promise<void> {
     const opening = this.session;
     this.session = undefined;
-    // A handshake that is still under way ends with the upstream client's sockets.
+    // Do not wait for a pending handshake: it ends when `ProviderClient` closes its sockets.
     const session = await Promise.race([opening, undefined]).catch(() => undefined);
     this.ownDeadline = Date.now() + FAREWELL_MS;
     await session?.transport.terminateSession().catch(() => {});
@@ -69,7 +69,7 @@ export class McpEndpoint implements ToolServer {
     }
   }
 
-  /** A write is never repeated, so a read finds out first whether the session is still there. */
+  /** A write is never retried, so ping first to check that the session still exists. */
   private async renewSession(budget: Budget): Promise<void> {
     const { transport } = await awaitWithin(this.open(budget), budget);
     if (transport.sessionId === undefined) return;
@@ -122,7 +122,7 @@ export class McpEndpoint implements ToolServer {
 
   private async shakeHands(deadline: number): Promise<Session> {
     const { url, name, timeoutMs } = this.connection;
-    // Some servers are only found with their final slash.
+    // Some servers require the trailing slash.
     const path = url.endsWith("/") ? "/" : "";
     let failure: unknown;
     const transport = new StreamableHTTPClientTransport(new URL(url), {
@@ -167,12 +167,12 @@ class LostSession extends ProviderProblem {
   constructor(name: string) {
     super(
       "conflict",
-      `"${name}" has forgotten its session, as after a restart, and did nothing. Make the call again.`,
+      `"${name}" has lost its session, possibly after a restart, and did nothing. Make the call again.`,
     );
   }
 }
 
-/** What a server says when it no longer is the one that the handshake was made with. */
+/** Whether the error suggests that the server has restarted or changed since the handshake. */
 function isOutdated(problem: Problem): problem is ProviderProblem {
   return (
     problem instanceof ProviderProblem &&

@@ -6,28 +6,28 @@ import type { HttpClient, Reply, Request } from "../types.ts";
 
 const MESSAGE = z.object({ id: z.union([z.string(), z.number()]).optional(), method: z.string().optional() });
 const READ_BY_THE_SDK = ["content-type", "mcp-session-id"];
-/** How a server that knows only the older revisions turns down the question which it speaks. */
+/** The statuses with which a server on an older revision rejects `server/discover`. */
 const UNKNOWN_METHOD = [400, 404, 405, 406, 415, 422];
 
 /** The code of the error that ends an event stream which held no answer. */
 export const NO_ANSWER = -39_999;
 
-/** On whose behalf one request of the SDK's is sent. */
+/** The call that one of the SDK's requests belongs to. */
 export interface Sender {
   http: HttpClient;
   mutates: boolean;
-  /** Told what went wrong, since the SDK keeps no error of a stream that has begun. */
+  /** Receives the error, since the SDK drops errors that occur after a stream has begun. */
   onProblem?(problem: unknown): void;
 }
 
-/** Gives the SDK its `fetch` through the upstream client, with that client's limits, retries and judgement. */
+/** A `fetch` for the SDK that uses `ProviderClient`, with its limits, retries and error handling. */
 export function fetchThrough(
   sender: Sender,
   path: string,
   init: RequestInit,
   name: string,
 ): Promise<Response> {
-  // The SDK would keep a stream open for what a server says unasked, which nothing here listens to.
+  // Refuse the SDK's standing stream for server notifications, which nothing here uses.
   if (init.method === "GET") return Promise.resolve(new Response(null, { status: 405 }));
 
   const text = typeof init.body === "string" ? init.body : undefined;
@@ -73,7 +73,7 @@ function responseOf(
   awaited: string | number | undefined,
   name: string,
 ): Response {
-  // The SDK would wait for an answer until its time is up.
+  // Without this check the SDK would wait for an answer until it times out.
   if (awaited !== undefined && status < 300 && tryParse(text, MESSAGE)?.id !== awaited) throw noAnswer(name);
   return new Response(text || null, { status, headers: headersFor(headers) });
 }

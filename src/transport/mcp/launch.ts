@@ -2,19 +2,19 @@ import { randomBytes } from "node:crypto";
 import type { Program } from "../../config/types.ts";
 import { dockerLaunchOf } from "../../core/docker.ts";
 
-/** One start of a program. */
+/** The command line, folder and environment for one start of a program. */
 export interface Launch {
   argv: string[];
   cwd: string;
   env: Record<string, string>;
-  /** Removes what outlives the program. */
+  /** A command that removes the program's container. */
   cleanUp?: string[];
 }
 
 /** `env` is the program's whole environment. */
 export function launchOf(connection: string, program: Program, env: Record<string, string>): Launch {
   const declared = Object.keys(program.env);
-  // Only arguments, and only declared variables: a shell script among them keeps its own.
+  // Substitute only declared variables, and only in arguments, so that an inline shell script keeps its own.
   const argv = program.argv.map((word, index) =>
     word.replace(/\$\{(\w+)\}/g, (text, name: string) =>
       index > 0 && declared.includes(name) ? (env[name] ?? text) : text,
@@ -26,7 +26,7 @@ export function launchOf(connection: string, program: Program, env: Record<strin
   const passed = docker.flags.flatMap(({ name, value }) =>
     name === "-e" || name === "--env" ? value?.split("=")[0] : [],
   );
-  // By name alone, so that the values stay out of the process list.
+  // Pass variables by name only, so that their values stay out of the process list.
   const added = declared
     .filter((name) => !passed.includes(name) && !name.startsWith("DOCKER_"))
     .flatMap((name) => ["-e", name]);

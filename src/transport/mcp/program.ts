@@ -13,7 +13,7 @@ import type { ToolServer, Tools } from "./types.ts";
 
 const FIRST_BACKOFF_MS = 1000;
 const MAX_BACKOFF_MS = 30_000;
-/** After a call has timed out, how long the server gets to show that only that call was slow. */
+/** After a call times out, how long the server has to answer a health check before it is stopped. */
 const SIGN_OF_LIFE_MS = 2000;
 const SHOWN_STDERR = 1000;
 
@@ -26,7 +26,7 @@ interface Running {
 export class McpProgram implements ToolServer {
   private readonly desk: ToolDesk;
   private running: Promise<Running> | undefined;
-  /** Those that are starting, running or still being stopped. */
+  /** The children that are starting, running or being stopped. */
   private readonly children = new Set<ChildTransport>();
   private calls = 0;
   private idleTimer: NodeJS.Timeout | undefined;
@@ -41,7 +41,7 @@ export class McpProgram implements ToolServer {
     private readonly redactor: Redactor,
   ) {
     this.desk = new ToolDesk(connection.name);
-    // A server may repeat an argument without the flag that gives it away.
+    // A server may echo a secret argument without the flag that marks it as secret.
     for (const secret of secretsInArguments(program.argv)) redactor.learn(secret);
   }
 
@@ -51,7 +51,7 @@ export class McpProgram implements ToolServer {
       list: tools.list,
       call: async (call) => {
         const result = await tools.call(call);
-        // Starting is not enough: a server that dies in every call would never be backed off from.
+        // Reset the backoff after a call, not a start, so that it also applies to a server that crashes in every call.
         this.failures = 0;
         return result;
       },
@@ -71,7 +71,7 @@ export class McpProgram implements ToolServer {
       const running = await awaitWithin(this.ready(), budget);
       const timeout = budget.deadline - Date.now();
       if (timeout <= 0)
-        throw this.problem("timeout", "took all of this call's time to start. Try again.", "none");
+        throw this.problem("timeout", "took so long to start that the call timed out. Try again.", "none");
       return await errand.run(running.client, { signal: budget.signal, timeout }).catch((error: unknown) => {
         throw this.explain(error, running, budget);
       });
@@ -86,7 +86,7 @@ export class McpProgram implements ToolServer {
       this.running = starting;
       const running = await starting;
       if (running.child.isOpen) return running;
-      // The next one may need its port or its lock.
+      // Wait for the exit: the next child may need the same port or lock.
       await running.child.close();
       if (this.running === starting) this.running = undefined;
     }
@@ -96,7 +96,7 @@ export class McpProgram implements ToolServer {
     const waitMs = (this.backoff?.until ?? 0) - Date.now();
     if (this.backoff && waitMs > 0) {
       const { reason, message } = this.backoff.cause;
-      const wait = `It keeps failing, so it is not started again for ${Math.ceil(waitMs / 1000)} s.`;
+      const wait = `The server keeps failing, so it is not started again for ${Math.ceil(waitMs / 1000)} s.`;
       throw new ProviderProblem(reason, `${wait} ${message}`, { retryAfterMs: waitMs });
     }
     return this.launch("legacy").catch((problem: Problem) => {
@@ -106,7 +106,7 @@ export class McpProgram implements ToolServer {
     });
   }
 
-  /** The older handshake goes first, because a question about revisions ends or silences some servers. */
+  /** Callers try the legacy handshake first, because version negotiation crashes or hangs some servers. */
   private async launch(mode: "legacy" | "auto"): Promise<Running> {
     const { name, timeoutMs } = this.connection;
     const child = new ChildTransport(launchOf(name, this.program, await this.environment()));
@@ -133,14 +133,16 @@ export class McpProgram implements ToolServer {
     if (this.calls === 0) await running?.child.close();
   }
 
-  /** The first failure costs no wait. */
+  /** Backs off exponentially, from the second failure on. */
   private noteFailure(cause: Problem): void {
     const waitMs = this.failures === 0 ? 0 : FIRST_BACKOFF_MS * 2 ** (this.failures - 1);
     this.failures++;
     this.backoff = { until: Date.now() + Math.min(waitMs, MAX_BACKOFF_MS), cause };
   }
 
-  /** Later calls wait for the verdict, so that none goes to a server that is about to be stopped. */
+  /**
+   * Stops the server if it hangs. Later calls wait for this check, so that none goes to a server about to be stopped.
+   */
   private examine(running: Running): void {
     const { client, child } = running;
     if (!child.isOpen) return;
@@ -162,7 +164,7 @@ export class McpProgram implements ToolServer {
     }
     if (!isTimeout(error)) return problemOf(error, this.connection.name, budget);
     this.examine(running);
-    const message = `did not answer within ${this.connection.timeoutMs} ms, and was told to give up. If the tool needs longer, raise timeoutMs.`;
+    const message = `did not answer within ${this.connection.timeoutMs} ms, so the call was cancelled. If the tool needs longer, raise timeoutMs.`;
     return this.problem("timeout", message, "unknown", child);
   }
 
@@ -182,7 +184,7 @@ export class McpProgram implements ToolServer {
     impact: FailureImpact,
     child?: ChildTransport,
   ): ProviderProblem {
-    // Redacted before it is cut, or the cut could leave an unrecognisable half of a secret.
+    // Redact before truncating, which could leave an unrecognisable part of a secret.
     const tail = this.redactor
       .text(child?.stderrTail ?? "")
       .trim()
@@ -193,13 +195,13 @@ export class McpProgram implements ToolServer {
 }
 
 function whyUnstarted({ argv: [program = ""], cwd }: Program, code: string): string {
-  if (!existsSync(`${cwd}/`)) return `its "cwd", ${cwd}, is no folder. Create it, or correct the path`;
+  if (!existsSync(`${cwd}/`)) return `its "cwd", ${cwd}, is not a folder. Create it, or correct the path`;
   if (code !== "ENOENT")
     return `the program ${program} cannot be run (${code}). Check that it is an executable file`;
   if (existsSync(program)) return `the interpreter that the first line of ${program} names was not found`;
-  // What follows a space is not shown, since an argument may be a secret.
+  // Do not show the command: anything after a space may be a secret argument.
   if (/\s/.test(program))
-    return 'its "command" has a space in it, and is no program. Put each argument in "args": no shell is used';
+    return 'its "command" has a space in it, and was not found. Put each argument in "args": no shell is used';
   return `the program ${program} was not found. Install it, or give its full path`;
 }
 

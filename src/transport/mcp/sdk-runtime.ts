@@ -1,4 +1,4 @@
-// The build puts this in place of the client SDK's own choice of runtime parts, which would load Ajv for nothing.
+// The build substitutes this for the client SDK's runtime shims, which would load Ajv unnecessarily.
 export { CfWorkerJsonSchemaValidator as DefaultJsonSchemaValidator } from "@modelcontextprotocol/client/validators/cf-worker";
 
 export const CORS_IS_POSSIBLE = false;

@@ -32,9 +32,9 @@ export function newClient(mode: "legacy" | "auto"): Client {
   return new Client({ name: "stackhand", version: VERSION }, { versionNegotiation: { mode }, logger });
 }
 
-/** The part of a tool server that does not depend on how it is reached. */
+/** Lists and calls tools, independently of the transport. */
 export class ToolDesk {
-  /** Revision 2026-07-28 repeats in headers the arguments that a tool's schema marks for it. */
+  /** Kept because revision 2026-07-28 copies into headers the arguments that a tool's schema marks. */
   private schemas = new Map<string, Tool["inputSchema"]>();
 
   constructor(private readonly name: string) {}
@@ -75,13 +75,13 @@ export class ToolDesk {
         const count = total === undefined ? `${progress}` : `${progress} of ${total}`;
         report(redactor.text(`${name}: ${message?.slice(0, 4000) ?? count}`).slice(0, 200));
       });
-    // Without an output schema, so that a result is not thrown away after the work is done.
+    // Omit the output schema, so that the SDK cannot reject a result after the tool has run.
     const toolDefinition = { name, inputSchema: this.schemas.get(name) ?? { type: "object" as const } };
     return client.callTool({ name, arguments: call.arguments }, { ...options, onprogress, toolDefinition });
   }
 }
 
-/** For whatever the SDK throws of its own accord. */
+/** Converts an error thrown by the SDK into a `Problem`. */
 export function problemOf(error: unknown, name: string, { redactor }: Pick<Budget, "redactor">): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof Error && error.cause instanceof Problem) return error.cause;
@@ -89,7 +89,7 @@ export function problemOf(error: unknown, name: string, { redactor }: Pick<Budge
     .text(messageOf(error).slice(0, 20 * MAX_COMPLAINT_LENGTH))
     .slice(0, MAX_COMPLAINT_LENGTH);
   if (!(error instanceof ProtocolError)) {
-    const message = `"${name}" did not answer as an MCP server does (${said.replace(/\s+/g, " ")}).`;
+    const message = `"${name}" did not send a valid MCP answer (${said.replace(/\s+/g, " ")}).`;
     return new ProviderProblem("unexpected_response", message, { impact: "unknown" });
   }
   const refusal = REFUSALS.get(error.code);
@@ -103,14 +103,14 @@ export function problemOf(error: unknown, name: string, { redactor }: Pick<Budge
   );
 }
 
-/** For what went wrong before a call was sent. */
+/** Copies a problem with the impact `none`, for a failure before the call was sent. */
 export function beforeTheCall(problem: Problem): Problem {
   if (!(problem instanceof ProviderProblem)) return problem;
   const { reason, message, status, code, retryAfterMs } = problem;
   return new ProviderProblem(reason, message, { status, code, retryAfterMs });
 }
 
-/** Waits for something that callers share, for as long as this caller may. */
+/** Waits for a promise that several callers share, until this caller is cancelled. */
 export function awaitWithin<Value>(shared: Promise<Value>, { signal }: Budget): Promise<Value> {
   return new Promise((resolve, reject) => {
     const giveUp = () => reject(new ProviderProblem("interrupted", "The call was cancelled."));

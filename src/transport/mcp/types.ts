@@ -5,21 +5,21 @@ import type { Budget } from "../client.ts";
 export interface ToolCall {
   name: string;
   arguments: JsonObject;
-  /** Such a call needs a budget that may mutate, and is never repeated unless upstream provably did not act. */
+  /** A mutating call needs `mayMutate`, and is retried only if the server provably did not act. */
   mutates: boolean;
 }
 
 /**
- * An upstream that is an MCP server. Both methods throw an `UpstreamProblem` for whatever is no result; for a
- * JSON-RPC error its `code` is that error's number. A result with `isError` is returned as it is.
+ * An MCP server's tools. Both methods throw a `ProviderProblem` if there is no result; for a JSON-RPC error its `code`
+ * is that error's number. A result with `isError` is returned unchanged.
  */
 export interface Tools {
-  /** Every page, afresh. */
+  /** Reads every page, with no cache. */
   list(): Promise<Tool[]>;
   call(call: ToolCall): Promise<CallToolResult>;
 }
 
-/** What lasts between calls: a session, or a process. Nothing is opened before the first call. */
+/** A session or process that lasts between calls. Nothing is opened before the first call. */
 export interface ToolServer {
   within(budget: Budget): Tools;
   close(): Promise<void>;
