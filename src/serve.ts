@@ -58,7 +58,7 @@ export async function serveHttp(
   await engine.log.write("info", "listening", { url: `${url}/mcp` });
   if ((await store.keys.list()).length === 0) {
     await engine.log.write("warn", "no keys", {
-      message: `/mcp lets nobody in yet. Run: ${program} keys create --name <name> --capability read`,
+      message: `No key exists yet, so /mcp refuses every request. Run: ${program} keys create --name <name> --capability read`,
     });
   }
   if (showLink && settings.dashboard) {

@@ -10,7 +10,7 @@ import type { GatewaySettings } from "./settings.ts";
 const FAILED_ATTEMPTS = 20;
 const LAST_USE_PRECISION_MS = 60_000;
 
-/** Decides who is calling, and whether they have called too often. */
+/** Authenticates callers and applies their rate limits. */
 export class Auth {
   private readonly requests: Limit;
   private readonly failures: Limit;
@@ -25,20 +25,22 @@ export class Auth {
     this.newTokens = new Limit(store, "different tokens", settings.rateLimit);
   }
 
-  /** A valid key gets in whatever else its address has tried, or one bad client behind a proxy would lock all out. */
+  /**
+   * A valid key is accepted despite its address's failed attempts, or one bad client behind a proxy would lock out all.
+   */
   async byKey(c: HttpContext): Promise<Caller> {
     const caller = callerWithKey(await this.countingFailure(c, () => this.keyOf(c)));
     await this.requests.take(caller.id);
     return caller;
   }
 
-  /** The caller that a request's key stands for by now. It counts against no limit. */
+  /** The caller for a request's key, with the key's current settings. Not counted against any limit. */
   async current(c: HttpContext): Promise<Caller | undefined> {
     const key = await this.store.keys.verify(credentialOf(c) ?? "");
     return key && callerWithKey(key);
   }
 
-  /** Upstream judges the token. Here it only tells callers apart. */
+  /** The provider validates the token. The gateway only uses it to identify the caller. */
   async byOwnToken(
     c: HttpContext,
     connection: Connection,
@@ -48,11 +50,11 @@ export class Auth {
       const given = credentialOf(c, ["bearer", "token"]);
       if (!given?.includes(KEY_START)) return given;
       throw unauthorized(
-        `This is a Stackhand key, which is never sent upstream. Here, send a token of "${connection.name}" itself.`,
+        `This is a Stackhand key, which is never sent to a provider. This URL takes a token of "${connection.name}".`,
       );
     });
     const id = `token:${token ? this.store.sealer.digest([connection.name, token]) : "none"}`;
-    // Otherwise each made-up token would come with a limit of its own.
+    // Limit new tokens per address, or each made-up token would get a fresh rate limit.
     if (token && !(await this.requests.knows(id))) await this.newTokens.take(address);
     const subject = token ? id : address;
     await this.requests.take(subject);
@@ -63,7 +65,7 @@ export class Auth {
     };
   }
 
-  /** For the further messages of a batch. `subject` is a key's caller id, or what `byOwnToken` gave. */
+  /** Counts the additional messages of a batch. `subject` is a key's caller id, or comes from `byOwnToken`. */
   count(subject: string, requests: number): Promise<void> {
     return this.requests.take(subject, requests);
   }

@@ -6,7 +6,7 @@ import { Refusal } from "./refusal.ts";
 
 const MAX_BYTES = 1024 * 1024;
 
-/** A request's JSON. One that is too large is refused as soon as that is known, not once it has arrived. */
+/** Reads a request's JSON. An oversized body is refused without waiting for the rest of it. */
 export async function readJson(c: HttpContext): Promise<unknown> {
   const tooLarge = () =>
     new Refusal(413, "The body is larger than 1 MiB.", { headers: { connection: "close" } });
@@ -30,7 +30,7 @@ export async function readJson(c: HttpContext): Promise<unknown> {
   return body;
 }
 
-/** A request's JSON-RPC message, or its batch, which is held to a batch's limits. */
+/** Reads a request's JSON-RPC message or batch, and enforces the limits on batches. */
 export async function readMessages(c: HttpContext): Promise<unknown> {
   const body = await readJson(c);
   const batch = Array.isArray(body) && readBatch(body);

@@ -14,7 +14,7 @@ import type { Sender, Sessions } from "./session.ts";
 /** Streamable HTTP in either protocol revision, chosen for each request. */
 export class Endpoint {
   private readonly legacy: LegacyEndpoint;
-  /** The SDK hands a request's `authInfo` to its one factory, which finds that request's server by it. */
+  /** The SDK passes a request's `authInfo` to its single factory, which uses it to look up that request's factory. */
   private readonly makers = new WeakMap<AuthInfo, () => McpServer>();
   private readonly modern = createMcpHandler(({ authInfo }) => this.makeServer(authInfo), {
     legacy: "reject",
@@ -24,7 +24,7 @@ export class Endpoint {
     this.legacy = new LegacyEndpoint(sessions);
   }
 
-  /** A POST or DELETE of a caller who has been let in. */
+  /** Handles a POST or DELETE from an authenticated caller. */
   async serve(c: HttpContext, sender: Sender, makeServer: () => McpServer): Promise<Response> {
     if (c.req.method === "DELETE") return this.legacy.end(c, sender);
 

@@ -30,9 +30,9 @@ export class Gateway {
   private readonly endpoint: Endpoint;
   private readonly metrics: Metrics;
   private readonly codec: StateCodec;
-  /** The calls that are running, each with its engine, which is its own if it brought a token. */
+  /** The running calls and their engines. A call that brought a token has a separate engine. */
   private readonly calls = new Map<Promise<Result>, Engine>();
-  /** One may still be writing to the journal after its call has been answered. */
+  /** Tracked because an engine may still be writing to the journal after its call has been answered. */
   private readonly tokenEngines = new Set<Engine>();
 
   constructor(
@@ -47,12 +47,12 @@ export class Gateway {
       store,
       tools.map(({ name }) => name),
     );
-    // From the shared secret, so that one replica can ask and another take the answer.
+    // Derived from the shared secret, so that one replica can ask for approval and another receive the answer.
     this.codec = stateCodec(store.sealer.digest("request state"));
     this.route();
   }
 
-  /** Lets every write that is on its way reach the journal, and its caller hear of it. */
+  /** Waits until every write in flight is journalled and its call has returned. */
   async drain(): Promise<void> {
     await Promise.all([this.engine, ...this.tokenEngines].map((engine) => engine.drain()));
     await Promise.all(this.calls.keys());
@@ -88,12 +88,12 @@ export class Gateway {
         headers: { "retry-after": "2", connection: "close" },
       });
     });
-    // Before the Host check, since whatever probes it knows no name.
+    // Before the Host check, since health probes often send an unlisted Host.
     app.get("/healthz", async (c) => {
       await this.store.health.check().catch((error: unknown) => {
         const { log, redactor } = this.engine;
         log.write("error", "request failed", { message: redactor.text(toProblem(error).message) });
-        throw new Refusal(503, "The store cannot be reached, or takes no writes. The log has the cause.", {
+        throw new Refusal(503, "The store cannot be reached, or is not writable. The log has the cause.", {
           headers: { "retry-after": "2" },
         });
       });
@@ -122,7 +122,7 @@ export class Gateway {
     const count = (requests: number) => this.auth.count(caller.id, requests);
     return this.endpoint.serve(c, { caller: caller.id, sessionOwner: caller.id, count }, () => {
       let rounds = 0;
-      // A 2025 call runs again once a person has answered, and its key may have changed in the meantime.
+      // A call on a 2025 revision runs again after an approval, and its key may have changed in the meantime.
       const run: RunTool = async (tool, args, request) =>
         this.runnerFor(c, rounds++ === 0 ? caller : await this.auth.byKey(c))(tool, args, {
           ...request,
@@ -139,12 +139,12 @@ export class Gateway {
     if (!connection)
       throw new Refusal(
         404,
-        'No connection of this name has "tokenFrom": "request". Keys are taken at /mcp.',
+        'No connection of this name has "tokenFrom": "request". Send Stackhand keys to /mcp.',
       );
     requireMethod(c);
     const { caller, token, subject } = await this.auth.byOwnToken(c, connection);
     const count = (requests: number) => this.auth.count(subject, requests);
-    // A pass-through gateway may shake hands without the token that it later calls with.
+    // Bind the session to the connection: a pass-through gateway may initialize without the token that it calls with.
     return this.endpoint.serve(c, { caller: caller.id, sessionOwner: `connection:${name}`, count }, () =>
       this.serverWithToken(c, caller, connection, token),
     );
@@ -178,7 +178,7 @@ export class Gateway {
       });
       return error;
     }
-    // A client that went away in mid-request is no fault of ours.
+    // A client that disconnects in mid-request is not a server error.
     if (c.env.incoming.errored) return new Refusal(400, "The request was cut off.");
     log.write("error", "request failed", { message: redactor.text(toProblem(error).message) });
     return hasReason(error, "store_unavailable")

@@ -30,7 +30,7 @@ const findResult = z.object({
 
 export interface Target {
   url: URL;
-  /** For a server of our own on this machine, whose certificate names some other host. */
+  /** The certificate to trust for a local gateway, whatever host it names. */
   ownCertificate?: string;
 }
 
@@ -71,11 +71,11 @@ export async function checkHealth(target: Target): Promise<Result> {
     return { outcome: "ok", message: `${target.url.origin} is up.` };
   throw new Problem(
     "unexpected_response",
-    `What answers at ${target.url.origin} is not Stackhand. Pass --url.`,
+    `The server at ${target.url.origin} is not Stackhand. Pass --url.`,
   );
 }
 
-/** A whole handshake, and one read on each connection. Without a key, one is made for the purpose and revoked. */
+/** Runs an MCP handshake and one read on each connection. Without a key, creates a temporary one. */
 export async function checkDeeply(
   target: Target,
   engine: () => Engine,
@@ -102,7 +102,7 @@ async function readEverywhere(target: Target, key: string): Promise<Result> {
     const parsed = tryParse(reply.text, z.object({ result: z.unknown() }));
     const result = shape.safeParse(parsed?.result);
     if (result.success) return result.data;
-    throw new Problem("unexpected_response", `The reply to ${method} is not what Stackhand gives.`);
+    throw new Problem("unexpected_response", `The reply to ${method} has an unexpected shape.`);
   };
 
   const clientInfo = { name: "stackhand-healthcheck", version: "1" };

@@ -9,7 +9,7 @@ export type HttpContext = Context<{ Bindings: HttpBindings }>;
 
 const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "[::1]"];
 
-/** Keeps web pages out: one that has rebound its name to this address, and one that calls from another origin. */
+/** Rejects DNS rebinding and cross-origin requests from web pages. */
 export function requireKnownHost(c: HttpContext, { allowedHosts, host: bound }: GatewaySettings): void {
   const patterns = [...LOOPBACK_NAMES, bound, ...allowedHosts];
   const isListed = (name: string) =>
@@ -19,7 +19,7 @@ export function requireKnownHost(c: HttpContext, { allowedHosts, host: bound }: 
   const fix = "A person can add it to STACKHAND_ALLOWED_HOSTS.";
 
   const host = URL.parse(`http://${c.req.header("host")}`);
-  // Only a name can be rebound.
+  // IP addresses are allowed, since only a name can be rebound.
   if (!host || !(isListed(host.hostname) || isIP(host.hostname.replace(/^\[|\]$/g, "")))) {
     throw new Refusal(403, `This Host is not allowed. ${fix}`);
   }
@@ -30,7 +30,7 @@ export function requireKnownHost(c: HttpContext, { allowedHosts, host: bound }: 
   }
 }
 
-/** The nearest address that is not a trusted proxy's. Whatever stands before it is the client's own claim. */
+/** The client's address: the nearest hop that is not a trusted proxy. Earlier hops could be forged. */
 export function addressOf(c: HttpContext, { trustedProxies }: GatewaySettings): string {
   const forwarded = trustedProxies.length > 0 ? (c.req.header("x-forwarded-for")?.split(",") ?? []) : [];
   let nearest = "unknown";
@@ -45,13 +45,13 @@ export function addressOf(c: HttpContext, { trustedProxies }: GatewaySettings): 
   return nearest;
 }
 
-/** Without the port that some proxies add, and without the interface of a link-local address. */
+/** Strips the port that some proxies add, and the interface of a link-local address. */
 function bareAddress(hop: string): string {
   const [, bracketed, dotted] = /^(?:\[(.+)\]|([\d.]+))(?::\d+)?$/.exec(hop) ?? [];
   return (bracketed ?? dotted ?? hop).replace(/%.*/, "");
 }
 
-/** The credential after one of `schemes`, or nothing without the header. */
+/** The Authorization header's credential, which must use one of `schemes`. Undefined without the header. */
 export function credentialOf(c: HttpContext, schemes = ["bearer"]): string | undefined {
   const header = c.req.header("authorization");
   if (header === undefined) return undefined;

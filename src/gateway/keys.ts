@@ -10,7 +10,7 @@ import { isOnAllowList } from "../engine/runtime/operation-rules.ts";
 import type { Key, KeySettings } from "../store/keys.ts";
 import { parseAge, parseDate } from "../tools/since.ts";
 
-/** A key's settings as a person gives them. One that is left out stays as it is, and `null` lifts it. */
+/** A key's settings as entered. An omitted setting is unchanged, and `null` clears one. */
 export type KeyInput = JsonObject;
 
 const names = z.array(z.string().trim().min(1).max(200)).min(1).max(200).nullish();
@@ -26,7 +26,7 @@ const keyInput = z.strictObject({
 export async function createKey(engine: Engine, given: string, input: KeyInput) {
   const name = given.trim();
   if (!/^\P{C}{1,100}$/u.test(name))
-    throw new Problem("invalid_arguments", "A key's name has 1 to 100 printable characters.");
+    throw new Problem("invalid_arguments", "A key's name must have 1 to 100 printable characters.");
   const settings = await settingsOf(engine, input);
   const made = await (await engine.store()).keys.create(name, { capability: "read", ...settings });
   return { key: made.key, ...describeKey(made), warning: warningAbout(engine, made) };
@@ -42,7 +42,7 @@ export async function changeKey(engine: Engine, key: Key, input: KeyInput) {
   return { ...describeKey(changed), warning: warningAbout(engine, changed) };
 }
 
-/** By its name, prefix or id. */
+/** Finds a key by name, prefix or id. */
 export async function findKey(engine: Engine, text: string): Promise<Key> {
   const all = await (await engine.store()).keys.list();
   const key =
@@ -91,7 +91,7 @@ async function settingsOf(engine: Engine, input: KeyInput): Promise<Partial<KeyS
   if (unknown !== undefined) {
     throw new Problem(
       "not_configured",
-      `Keys reach no connection "${unknown}".${didYouMean(unknown, known)} They reach: ${known.join(", ")}.`,
+      `No connection "${unknown}" is available to keys.${didYouMean(unknown, known)} Available: ${known.join(", ")}.`,
     );
   }
   for (const glob of given.allow ?? []) await requireMatch(engine, glob);
@@ -102,9 +102,9 @@ async function settingsOf(engine: Engine, input: KeyInput): Promise<Partial<KeyS
   );
 }
 
-/** A glob that matches nothing is a slip, and would only show later as a key that can do too little. */
+/** A glob that matches nothing is probably a typo, which would only show later as a missing permission. */
 async function requireMatch(engine: Engine, glob: string): Promise<void> {
-  // These are not in any provider's fixed catalog.
+  // Workflows and bridged tools are not in any provider's static list of operations.
   if (/^(stack|mcp)\./.test(glob)) return;
   const providers = await Promise.all(engine.providers.map((entry) => entry.load()));
   const ids = providers.flatMap(({ operations }) => operations.map(({ id }) => id));
@@ -121,20 +121,20 @@ function expiryOf(text: string): number {
   if (time !== undefined && time > Date.now()) return time;
   throw new Problem(
     "invalid_arguments",
-    "The expiry is a time from now such as 12h or 30d, or a future date such as 2030-01-31.",
+    "The expiry must be a duration such as 12h or 30d, or a future date such as 2030-01-31.",
   );
 }
 
-/** A key's settings are ceilings, which is easy to mistake for grants. */
+/** Warns if no connection allows what the key does: a key's settings only restrict, and grant nothing. */
 function warningAbout(engine: Engine, key: Key): string | undefined {
   const caller = { id: "", person: false, permissions: key };
   const connections = engine.connectionsFor(caller);
   if (connections.length === 0) return undefined;
   if (!connections.some((connection) => allows(engine.capability(connection, caller), key.capability))) {
-    return `With the settings seen here no connection allows "${key.capability}": the server needs STACKHAND_CAPABILITY too.`;
+    return `With the current settings, no connection allows "${key.capability}": the server needs STACKHAND_CAPABILITY too.`;
   }
   const canSpend = connections.some(({ spendLimit }) => spendLimit > 0);
   return key.spendLimit && !canSpend
-    ? 'No connection has a "spendLimit", so every bill still needs a plan.'
+    ? 'No connection has a "spendLimit", so every billed change still needs a plan.'
     : undefined;
 }

@@ -10,7 +10,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/server";
 
-/** Well within the idle time of common proxies, since a person may take minutes to answer. */
+/** Shorter than the idle timeout of common proxies, since a person may take minutes to answer. */
 const KEEP_ALIVE_MS = 15_000;
 const STREAM_HEADERS = {
   "content-type": "text/event-stream",
@@ -20,14 +20,14 @@ const STREAM_HEADERS = {
 
 const event = (json: string) => `event: message\ndata: ${json}\n\n`;
 
-/** A stream that has ended, of messages in JSON. */
+/** A complete event stream of these JSON messages. */
 export function eventStream(messages: string[]): Response {
   return new Response(messages.map(event).join(""), { headers: STREAM_HEADERS });
 }
 
 /**
- * The transport for one request of a 2025 client. The reply is plain JSON if the result is all there is to say,
- * and an event stream as soon as progress or a question comes first.
+ * The transport for one request of a 2025 client. The reply is plain JSON if the result is the only message, and an
+ * event stream if progress or an elicitation precedes it.
  */
 export class LegacyExchange implements Transport {
   onmessage?: Transport["onmessage"];
@@ -36,7 +36,7 @@ export class LegacyExchange implements Transport {
   private respond: (response: Response) => void = () => {};
   private handshakeDone: () => void = () => {};
   private stream: ReadableStreamDefaultController<string> | undefined;
-  /** The server's open questions by the random ids that the client knows, since each server counts from 0. */
+  /** The server's pending request ids, by the random ids sent to the client, since every server counts from 0. */
   private readonly questions = new Map<string, RequestId>();
   private keepAlive: NodeJS.Timeout | undefined;
   private clientLost = false;
@@ -54,7 +54,7 @@ export class LegacyExchange implements Transport {
 
   async start(): Promise<void> {}
 
-  /** A server made for this request has not seen the client's `initialize`, and asks only a client that can answer. */
+  /** This request's server has not seen the client's `initialize`, and would not elicit without its capabilities. */
   replayHandshake(): Promise<void> {
     const params = {
       protocolVersion: LATEST_PROTOCOL_VERSION,
@@ -67,7 +67,7 @@ export class LegacyExchange implements Transport {
     });
   }
 
-  /** Passes on the client's answer, if it is to a question of this exchange. */
+  /** Forwards the client's answer, if it belongs to this exchange. */
   answer(response: JSONRPCResponse): void {
     const id = this.questions.get(String(response.id));
     this.questions.delete(String(response.id));
@@ -90,7 +90,7 @@ export class LegacyExchange implements Transport {
     await this.close();
   }
 
-  /** The call runs on unheard, unless it waits for an answer. */
+  /** After a disconnect the call keeps running, unless it is waiting for the client's answer. */
   async lostClient(): Promise<void> {
     this.clientLost = true;
     if (this.questions.size > 0) await this.close();

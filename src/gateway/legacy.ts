@@ -21,11 +21,11 @@ const LAST_WITH_BATCHES = "2025-03-26";
 const invalid = { rpcCode: ProtocolErrorCode.InvalidRequest };
 
 interface SessionInUse extends Session {
-  /** Callers who bring their own tokens can share a session, but not its calls. */
+  /** The session and the caller together. Callers with their own tokens can share a session, but not its calls. */
   line: string;
 }
 
-/** Serves revisions up to 2025-11-25. Nothing is held for a session but its requests that are running. */
+/** Serves revisions up to 2025-11-25. The only state kept for a session is its running requests. */
 export class LegacyEndpoint {
   /** By session and caller, so that a cancellation or a person's answer finds its call. */
   private readonly running = new Map<string, Set<LegacyExchange>>();
@@ -68,12 +68,12 @@ export class LegacyEndpoint {
         `Revision ${version} has no batches. Send one JSON-RPC message in each request.`,
         invalid,
       );
-    // Letting the request in has counted one.
+    // Authentication has already counted one message.
     if (message.length > 1) await sender.count(message.length - 1);
     return this.batch(c, message, session, makeServer);
   }
 
-  /** Only the results are sent, together. A call in a batch reports no progress, and asks no person. */
+  /** Sends all results together. A call in a batch cannot report progress or ask for approval. */
   private async batch(
     c: HttpContext,
     messages: unknown[],
@@ -98,7 +98,7 @@ export class LegacyEndpoint {
       : eventStream(results);
   }
 
-  /** Gives a person's answer or a cancellation to the call that it is for. */
+  /** Forwards an elicitation answer or a cancellation to its call. */
   private async passOn(message: unknown, session: SessionInUse | undefined): Promise<void> {
     const calls = [...(this.running.get(session?.line ?? "") ?? [])];
     if (isJSONRPCResponse(message)) for (const call of calls) call.answer(message);
@@ -120,7 +120,7 @@ export class LegacyEndpoint {
     return c.body(null, 204);
   }
 
-  /** A request without a session is served too. It cannot ask a person, and hanging up is how it is cancelled. */
+  /** A request without a session is served too. It cannot ask for approval, and a disconnect cancels it. */
   private async sessionOf(
     c: HttpContext,
     { caller, sessionOwner }: Sender,
@@ -142,7 +142,7 @@ export class LegacyEndpoint {
     const exchange = new LegacyExchange(request, accepts, () => session && this.forget(session, exchange));
     if (session) this.running.set(session.line, (this.running.get(session.line) ?? new Set()).add(exchange));
     await makeServer().connect(exchange);
-    // These revisions do not take a lost connection for a cancellation.
+    // In these revisions a disconnect does not cancel a call that has a session.
     finished(c.env.outgoing, () => (session ? exchange.lostClient() : exchange.close()));
     if (session?.canElicit && accepts.stream && request.method === "tools/call")
       await exchange.replayHandshake();

@@ -7,7 +7,7 @@ import {
 import type { Store } from "../store/store.ts";
 import { Refusal } from "./refusal.ts";
 
-/** So many events a minute for each subject. In PostgreSQL the count is shared by all replicas. */
+/** Limits each subject's events per minute. With PostgreSQL, all replicas share the count. */
 export class Limit {
   private readonly limiter: RateLimiterAbstract;
 
@@ -29,7 +29,7 @@ export class Limit {
       : new RateLimiterMemory(options);
   }
 
-  /** Counts some, and refuses them if any is beyond the limit. */
+  /** Counts events, and throws a 429 refusal if that exceeds the limit. */
   async take(subject: string, count = 1): Promise<void> {
     const over = await this.store.guard(() =>
       this.limiter.consume(subject, count).then(
@@ -40,7 +40,7 @@ export class Limit {
     if (over) throw this.refusal(over);
   }
 
-  /** Whether the subject has been counted in its present minute. */
+  /** Whether the subject has been counted in its current window. */
   async knows(subject: string): Promise<boolean> {
     return (await this.store.guard(() => this.limiter.get(subject))) !== null;
   }

@@ -15,7 +15,7 @@ const GRACE_MS = 5000;
 
 export interface Listener {
   url: string;
-  /** Takes no more requests, waits for `drain`, and then briefly for the replies that are still due. */
+  /** Stops accepting requests, waits for `drain`, and then waits briefly for outstanding replies. */
   close(drain: () => Promise<unknown>): Promise<void>;
 }
 

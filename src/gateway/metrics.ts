@@ -3,7 +3,7 @@ import type { EndedCall } from "../engine/runtime/call-scope.ts";
 import type { Engine } from "../engine/runtime/engine.ts";
 import type { Store } from "../store/store.ts";
 
-/** No label holds anything that a caller chose, or says which connections there are. */
+/** Prometheus metrics. No label contains caller input or a connection's name. */
 export class Metrics {
   readonly registry = new Registry();
   private readonly registers = [this.registry];

@@ -2,7 +2,7 @@ import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 
-/** An answer at the door, before any MCP. */
+/** An HTTP error response, sent before the request reaches MCP. */
 export class Refusal extends HTTPException {
   constructor(
     status: ContentfulStatusCode,

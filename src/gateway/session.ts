@@ -5,20 +5,20 @@ export const SESSION_LIFETIME_MS = 90 * 24 * 60 * 60_000;
 
 export interface Session {
   nonce: string;
-  /** Its client can show a person a form. */
+  /** Whether the client supports form elicitation. */
   canElicit: boolean;
 }
 
 export interface Sender {
-  /** Only this caller can cancel its calls, or answer their questions. */
+  /** The only caller who may cancel these calls or answer their elicitations. */
   caller: string;
-  /** What a session id is bound to. */
+  /** The identity that a session id is bound to. */
   sessionOwner: string;
-  /** Counts further requests against its rate limit, and throws if they are beyond it. */
+  /** Counts additional requests against the sender's rate limit, and throws if they exceed it. */
   count(requests: number): Promise<void>;
 }
 
-/** A session is its id and nothing else: what it says, and a signature that binds it to one caller. */
+/** Stateless sessions: the id holds the session's claims and a signature that binds them to one caller. */
 export class Sessions {
   constructor(private readonly store: Store) {}
 
@@ -31,7 +31,7 @@ export class Sessions {
     return `${claims}.${this.sign(claims, caller)}`;
   }
 
-  /** Nothing for an id that is forged, another caller's, too old or ended. */
+  /** Returns undefined for an id that is forged, another caller's, expired or ended. */
   async open(id: string, caller: string): Promise<Session | undefined> {
     const [, claims, nonce, issued = "", mode, signature] =
       /^(([\w-]{22})\.([a-z0-9]{1,10})\.([en]))\.([\w-]{43})$/.exec(id) ?? [];

@@ -10,14 +10,14 @@ export interface Listening {
   host: string;
   port: number;
   tls?: { cert: string; key: string };
-  /** For a request's headers and body to arrive. */
+  /** The time allowed for a request's headers and body to arrive. */
   requestTimeoutMs: number;
 }
 
 export interface GatewaySettings extends Listening {
   allowedHosts: string[];
   trustedProxies: [ipaddr.IPv4 | ipaddr.IPv6, number][];
-  /** Requests for each key in a minute. */
+  /** Requests per key per minute. */
   rateLimit: number;
   auditDays: number;
   dashboard: boolean;
@@ -33,7 +33,7 @@ const between = (least: number, most: number) =>
 
 const onOrOff = z.enum(["on", "off"]).describe('"on" or "off"');
 
-/** The later names in each list are those of servers that people move from. */
+/** The later names in each list are other MCP servers' variables, accepted to ease migration. */
 const PORT_VARIABLES = ["STACKHAND_PORT", "MCP_HTTP_PORT"];
 const HOST_VARIABLES = ["STACKHAND_ALLOWED_HOSTS", "MCP_ALLOWED_HOSTS", "HETZNER_MCP_ALLOWED_HOSTS"];
 
@@ -48,7 +48,7 @@ export function portOf(env: Environment, flag: string | undefined, variables = P
 export function gatewaySettings(env: Environment, flags: ServeFlags): GatewaySettings {
   const number = (name: string, least: number, most: number) =>
     readVariable(env, name, between(least, most), wholeNumber);
-  // Node takes an empty host for every address, and an unset shell variable gives one.
+  // An unset shell variable gives an empty host, with which Node would listen on every address.
   if (flags.host?.trim() === "")
     throw new ConfigError("--host is empty. Give an address such as 127.0.0.1, or leave the option out.");
   return {
@@ -66,7 +66,7 @@ export function gatewaySettings(env: Environment, flags: ServeFlags): GatewaySet
   };
 }
 
-/** Where a gateway with these settings is reached from its own machine. */
+/** The URL of a gateway with these settings, as seen from its own machine. */
 export function localAddressOf({ host, port, tls }: Listening): string {
   const name = host.replace(/^(0\.0\.0\.0|::)$/, "127.0.0.1").replace(/^.*:.*$/, "[$&]");
   return `${tls ? "https" : "http"}://${name}:${port}`;
@@ -83,7 +83,7 @@ export function listIn(env: Environment, name: string): string[] {
   return env[name]?.split(/[\s,]+/).filter(Boolean) ?? [];
 }
 
-/** Only the name counts, since a port says nothing about who is calling. */
+/** Drops the scheme and port: only the host name is compared. */
 function hostPattern(entry: string, variable: string): string {
   const name = entry
     .toLowerCase()

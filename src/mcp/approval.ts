@@ -14,7 +14,7 @@ interface Asked {
 
 export type StateCodec = ReturnType<typeof createRequestStateCodec<Asked>>;
 
-/** Signs which plan a person was asked about. Made on first use, since loading Web Crypto slows the start. */
+/** Signs the id of the plan that awaits approval. Created lazily, since loading Web Crypto slows start-up. */
 export function stateCodec(key: string | Uint8Array): StateCodec {
   let made: StateCodec | undefined;
   const codec = () => {
@@ -37,7 +37,9 @@ export function canShowForms(capabilities: unknown): boolean {
 export class Approval {
   private open: { change: string; question: string } | undefined;
 
-  /** `negotiated` is what an older client said when it connected; a newer one says it with each request. */
+  /**
+   * `negotiated` holds an older client's capabilities from its handshake. A newer client sends them with each request.
+   */
   constructor(
     private readonly context: ServerContext,
     private readonly negotiated: ClientCapabilities | undefined,
@@ -46,7 +48,7 @@ export class Approval {
 
   ask(change: string, question: string): boolean {
     const { mcpReq } = this.context;
-    // An answer counts only with signed proof that this very plan was asked about.
+    // Accept an answer only with signed proof that the question was about this plan.
     if (mcpReq.requestState<Asked>()?.change === change) {
       return acceptedContent(mcpReq.inputResponses, "approval")?.approve === true;
     }

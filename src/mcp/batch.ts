@@ -16,13 +16,13 @@ function isMessage(item: unknown): item is JSONRPCMessage {
   return isJSONRPCRequest(item) || isJSONRPCNotification(item) || isJSONRPCResponse(item);
 }
 
-/** The messages of a JSON-RPC batch, which revision 2025-03-26 has, or why none of them is served. */
+/** Validates a JSON-RPC batch (revision 2025-03-26). One invalid item rejects the whole batch. */
 export function readBatch(items: unknown[]): { messages: JSONRPCMessage[] } | { fault: string } {
   if (items.length === 0 || items.length > MAX_MESSAGES)
     return { fault: `A batch holds 1 to ${MAX_MESSAGES} messages.` };
   if (isDeeperThan(items, MAX_DEPTH))
     return { fault: `The batch is nested more than ${MAX_DEPTH} levels deep.` };
-  if (!items.every(isMessage)) return { fault: "An item of the batch is no JSON-RPC message." };
+  if (!items.every(isMessage)) return { fault: "An item of the batch is not a JSON-RPC message." };
   const requests = items.filter(isJSONRPCRequest);
   if (requests.some(({ method }) => method === "initialize"))
     return { fault: "Send initialize by itself, not in a batch." };

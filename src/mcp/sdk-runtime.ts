@@ -1,5 +1,5 @@
-// The build puts this in place of the SDK's own choice of runtime parts. Loading Ajv, and importing
-// `node:process` as a module, would each add about a tenth to the time that the server takes to start.
+// The build substitutes this for the SDK's runtime shims. Loading Ajv, and importing `node:process` as a module, would
+// each add about a tenth to the time that the server takes to start.
 export { CfWorkerJsonSchemaValidator as DefaultJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
 
 export const { process } = globalThis;

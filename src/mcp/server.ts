@@ -23,7 +23,7 @@ export function createServer(
     { name: "stackhand", version: VERSION },
     { instructions: instructionsFor(engine, caller), requestState: { verify: codec.verify } },
   );
-  // Raw handlers, because the SDK's own would reject arguments the way clients really send them.
+  // Raw handlers, because the SDK's validation would reject the loosely typed arguments that real clients send.
   const { server } = mcp;
   server.registerCapabilities({ tools: {}, prompts: {}, resources: {} });
   server.setRequestHandler("tools/list", () => ({ tools: listTools(engine, caller) }));

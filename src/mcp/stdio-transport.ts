@@ -11,7 +11,7 @@ import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { readBatch } from "./batch.ts";
 
 const NEWLINE = 0x0a;
-/** As over HTTP. */
+/** The same limit as over HTTP. */
 const MAX_BATCH_BYTES = 1024 * 1024;
 
 interface Batch {
@@ -19,7 +19,7 @@ interface Batch {
   replies: JSONRPCMessage[];
 }
 
-/** The SDK's stdio transport, and beside it the lines that hold a batch, which it would leave unanswered. */
+/** Wraps the SDK's stdio transport to add batches, which the SDK would leave unanswered. */
 export class StdioTransport implements Transport {
   onmessage?: Transport["onmessage"];
   onerror?: Transport["onerror"];
@@ -27,7 +27,7 @@ export class StdioTransport implements Transport {
   private readonly singles = new PassThrough();
   private readonly inner: StdioServerTransport;
   private readonly batches = new Set<Batch>();
-  /** Of the line that is arriving: nothing yet, a single message, or the start of a batch. */
+  /** The state of the line being read: empty so far, a single message, or part of a batch. */
   private line: "empty" | "single" | { parts: Buffer[]; bytes: number } = "empty";
 
   constructor(
@@ -101,7 +101,7 @@ export class StdioTransport implements Transport {
     }
     const ids = batch.messages.filter(isJSONRPCRequest).map(({ id }) => id);
     if (ids.length > 0) this.batches.add({ waiting: new Set(ids), replies: [] });
-    // By the same way as single messages, so that they keep their order.
+    // Use the same stream as single messages, to preserve their order.
     for (const message of batch.messages) this.singles.write(`${JSON.stringify(message)}\n`);
   }
 
@@ -112,7 +112,7 @@ export class StdioTransport implements Transport {
     this.onmessage?.(message);
   }
 
-  /** Whether a batch was waiting for this request. It is answered once it waits for no other. */
+  /** Records a reply in its batch, and sends the batch once it is complete. Returns false if no batch has this id. */
   private settle(id: unknown, reply?: JSONRPCMessage): boolean {
     const batch = [...this.batches].find(({ waiting }) => waiting.has(id));
     if (!batch) return false;

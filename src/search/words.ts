@@ -10,7 +10,7 @@ export function wordsOf(text: string): string[] {
   return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 }
 
-/** A word as the search indexes know it, or nothing for one that says nothing. */
+/** A word's indexed form, or null for a stop word. */
 export function searchTerm(term: string): string | null {
   const word = term.toLowerCase();
   return FILLER_WORDS.has(word) ? null : stemmer(word);

@@ -21,7 +21,7 @@ const SUBJECT_ARGUMENTS = [
   "change",
 ];
 
-/** Runs one tool for any way in. It never throws, and nothing leaves it unredacted or over the budget. */
+/** Runs one tool for any entry point. Never throws, and every result is redacted and cut to size. */
 export async function callTool(
   engine: Engine,
   name: string,
@@ -32,7 +32,7 @@ export async function callTool(
   const onlyReads = tools.find((tool) => tool.name === name)?.needs === "read";
   const scope = new CallScope(engine, request, onlyReads ? "read" : "prepare");
   if (onlyReads) scope.outdated = new Map();
-  // Until the tool runs, nothing has come from upstream, so no known value needs to meet the caller's text.
+  // Before the tool runs, an error can only quote the caller's input, so do not mask stored secrets in it.
   let redactor = scope.redactor.sent;
   let result: Result;
   try {
@@ -58,14 +58,14 @@ export async function callTool(
   await engine.log.write(level, "call", {
     ...entry,
     caller: request.caller.name,
-    // No caller reads this log, so a secret that one has passed by mistake is masked here.
+    // Callers cannot read this log, so also mask a secret that one passed by mistake.
     tool: scope.redactor.output(entry.tool),
     message: isError(result) ? scope.redactor.output(result.message) : undefined,
   });
   return result;
 }
 
-/** What a call was about, without any value that it sets. No caller reads it, so none of its text is spared. */
+/** A call's subject for the audit log, without the values that it sets. The caller's own text is redacted too. */
 function subjectOf({ redactor }: CallScope, args: unknown): string | undefined {
   if (!isJsonObject(args)) return undefined;
   const named = SUBJECT_ARGUMENTS.flatMap((name) => args[name]).filter((value) => typeof value === "string");
@@ -84,7 +84,7 @@ function admit(scope: CallScope, name: string, args: unknown): () => Promise<Ans
   if (!isJsonObject(args)) throw new Problem("invalid_arguments", "The arguments must be an object.");
   checkSize(args);
   const valid = validate(name, tool.args, normalise(tool.args, args));
-  // A cursor is never shown, and could carry any guess along with a call that succeeds.
+  // Exclude the cursor: it is never shown, so a caller could hide guesses at secrets in it.
   scope.echoes.add({ ...valid, cursor: undefined });
   return () => tool.run(scope, valid);
 }
@@ -109,7 +109,7 @@ function notOffered({ engine, caller, connections }: CallScope, tool: Tool): Pro
   );
 }
 
-/** A write cannot be repeated for its next page, but the journal has the same result. */
+/** A write cannot be repeated for its next page, so paging continues through `changes`. */
 function pagingOfChange({ change }: Result): Paging {
   return change ? { query: change, continueWith: "call changes with this change and this cursor" } : {};
 }

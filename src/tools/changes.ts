@@ -30,7 +30,7 @@ export const changes = defineTool({
     if (target !== undefined) throw new Problem("invalid_arguments", 'Pass either "change" or "target".');
     const followed = await follow(scope, change, deadlineAfter(wait));
     const shown = await presentFollowed(scope, followed);
-    // Upstream's part of it was redacted when it was stored, and the rest is what this caller gave.
+    // The provider's text was redacted when it was stored, and the rest is this caller's own input.
     if (followed.change.caller === scope.caller.id) scope.echoes.add(shown);
     return { ...shown, paging: { query: change, cursor } };
   },
@@ -70,7 +70,7 @@ async function listChanges(
   };
 }
 
-/** A ref that the journal knows is taken as it is, since its resource may be gone. */
+/** A ref that is in the journal is not resolved, since its resource may have been deleted. */
 async function journalRef(scope: CallScope, visible: ChangeFilter, target: string): Promise<string> {
   const journal = await scope.engine.journal();
   if (parseRef(target) && (await journal.count({ ...visible, target })) > 0) return target;
@@ -82,7 +82,7 @@ async function journalRef(scope: CallScope, visible: ChangeFilter, target: strin
     const [ref, other] = refs;
     if (!ref) throw error;
     if (!other) return ref;
-    throw new Problem("ambiguous", `${refs.length} resources were once called "${target}". Pass one's ref.`, {
+    throw new Problem("ambiguous", `${refs.length} resources were once called "${target}". Pass the ref of one of them.`, {
       data: toTable(refs.map((each) => ({ ref: each }))),
     });
   }

@@ -9,14 +9,14 @@ export interface ToolDefinition extends Pick<Tool, "name" | "needs" | "service" 
   required?: string[];
 }
 
-/** The build puts this value in place of the module, so that listing the tools loads no handler. */
+/** The build replaces this module with this value, so that listing the tools loads no handler. */
 export const definitions: ToolDefinition[] = tools.map(({ name, needs, service, description, args }) => {
   const { properties = {}, required } = schemaOf(args);
   const listed = Object.entries(properties).map(([key, schema]) => [key, portable(schema)]);
   return { name, needs, service, description, properties: Object.fromEntries(listed), required };
 });
 
-/** Only the keywords that every client and model API accepts. Limits are enforced, and explained, on the call. */
+/** Keeps only the keywords that every client and model API accepts. Limits are enforced when the tool is called. */
 function portable({ type, description, enum: choices, items }: Schema): ListedProperty {
   return { type: String(type), description, enum: choices?.map(String), items: items && portable(items) };
 }

@@ -56,7 +56,7 @@ export const find = defineTool({
     return {
       outcome: "ok",
       data: toTable(matches.map(recordOf), columns),
-      // Without rows, the columns are only what the caller asked for.
+      // Without rows, the columns are the caller's own input.
       redact: matches.length > 0 ? (value) => scope.redactor.output(value) : undefined,
       unchecked,
       paging: { query: args, cursor, limit: limit ?? DEFAULT_LIMIT, generous: limit !== undefined },

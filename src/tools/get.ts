@@ -16,7 +16,7 @@ const MAX_JOINED = 20;
 const VIEWS = ["summary", "full", "env", "history", "metrics"] as const;
 type View = (typeof VIEWS)[number];
 
-/** The member of a kind that serves each view. */
+/** The `ResourceKind` method that serves each view. */
 const MEMBERS = {
   summary: "read",
   full: "read",

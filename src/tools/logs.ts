@@ -7,12 +7,12 @@ import { resolveTarget } from "../engine/resolve/targets.ts";
 import { cursor, defineTool, text } from "./tool.ts";
 
 const DEFAULT_LINES = 100;
-/** How far back `match` and a cursor reach. */
+/** The number of lines that `match` and a cursor can search. */
 const WINDOW_LINES = 10_000;
 const MAX_LINE_LENGTH = 1000;
-/** Kept free for the rest of the result. */
+/** Bytes reserved for the rest of the result. */
 const FRAME_BYTES = 1500;
-/** A cursor finds its place again by this many lines, because the log grows between calls. */
+/** A cursor stores a hash of this many lines to find its position, because the log grows between calls. */
 const ANCHOR_LINES = 5;
 
 export const logs = defineTool({
@@ -41,7 +41,7 @@ export const logs = defineTool({
     scope.rules(handle).require(source === "build" ? (buildLogs ?? runtimeLogs) : (runtimeLogs ?? buildLogs));
 
     const wanted = lines ?? DEFAULT_LINES;
-    // One line more than wanted tells whether there are older ones.
+    // Read one extra line to find out whether there are older ones.
     const reach = match || position ? WINDOW_LINES : Math.min(wanted + 1, WINDOW_LINES);
     const log = await kind.logs?.(scope.context(handle), id, { source, container, lines: reach });
     const whole = scope.redactor.output(stripVTControlCharacters(log?.text ?? "")).trimEnd();
@@ -74,7 +74,7 @@ export const logs = defineTool({
   },
 });
 
-/** Plain text, not a regular expression, so that no pattern can take longer than the log is long. */
+/** Matches plain text, not a regular expression, so that the time is linear in the log's length. */
 function matcher(match: string): (line: string) => boolean {
   const needles = match.toLowerCase().split("|").filter(Boolean);
   return (line) => {

@@ -13,9 +13,9 @@ export function connectionsServing(engine: Engine, caller: Caller, { service }: 
 }
 
 export function isOffered(engine: Engine, caller: Caller, tool: Needs): boolean {
-  // With nothing configured, the read tools are there to say how to configure something.
+  // With nothing configured, offer the read tools, whose errors explain how to configure a connection.
   if (engine.connectionsFor(caller).length === 0) return tool.needs === "read";
-  // A person's `apply` is their answer to a prompt, which even an ordinary write asks of them.
+  // A person confirms even ordinary writes with `apply`, so it needs only "write" for them.
   const needs = caller.person && tool.needs === "full" ? "write" : tool.needs;
   return connectionsServing(engine, caller, tool).some((connection) =>
     allows(engine.capability(connection, caller), needs),
@@ -27,7 +27,7 @@ export function howToConfigure({ config, providers }: Engine, { permissions }: C
     const fix = permissions?.connections
       ? " A person can change this key's connections with: stackhand keys set"
       : "";
-    return `No connection is within this caller's reach. One with "tokenFrom" is served only at /mcp/<connection>.${fix}`;
+    return `This caller has access to no connection. One with "tokenFrom" is served only at /mcp/<connection>.${fix}`;
   }
   const variables = providers.flatMap(({ guide }) => guide?.variables ?? []).join(", or ");
   return (

@@ -9,7 +9,7 @@ import { Echoes } from "../redact/echoes.ts";
 import { findStackOperation } from "./stack-operation.ts";
 import { connection, cursor, defineTool, operationArgs, text } from "./tool.ts";
 
-/** Records with more keys than this between them have too little in common for a table. */
+/** Records with more distinct keys than this are too dissimilar for a table. */
 const MAX_COLUMNS = 200;
 
 export const readOperation = defineTool({
@@ -32,7 +32,7 @@ export const readOperation = defineTool({
     const redact = (value: unknown) => scope.redactor.output(value, sent);
     const answer = { outcome: "ok", message, unchecked, paging: { query: request, cursor } } as const;
     if (request.select === undefined) return { ...answer, data: asTableIfRecords(data ?? null), redact };
-    // Redacted before and not after: an expression can make up any text, and would see whether that is masked.
+    // Redact before selecting, not after: an expression can produce any text, and so could test guesses at secrets.
     const selected = await selectFrom(scope, request.select, redact(data));
     return { ...answer, data: asTableIfRecords(selected), redact: (value) => value };
   },
@@ -42,7 +42,7 @@ interface Reading {
   data: unknown;
   message?: string;
   unchecked?: Unchecked[];
-  /** As the operation was given them. */
+  /** The arguments that the operation received. */
   args: JsonObject;
 }
 
@@ -78,7 +78,7 @@ async function selectFrom(scope: CallScope, expression: string, data: unknown): 
   try {
     return select(expression, data);
   } catch (error) {
-    // The parser quotes the expression in a spelling of its own.
+    // The parser quotes the expression in a normalised form, which is still the caller's input.
     scope.echoes.add(messageOf(error));
     throw error;
   }

@@ -68,7 +68,7 @@ export const searchOperations = defineTool({
   },
 });
 
-/** The pattern of a well-known format says nothing more, and takes hundreds of tokens. */
+/** Drops the patterns of well-known formats, which add nothing and take hundreds of tokens. */
 function withoutFormatPatterns(schema: Schema): unknown {
   return JSON.parse(JSON.stringify(schema), (_, value: unknown) =>
     isJsonObject(value) && KNOWN_FORMATS.has(value.format) ? { ...value, pattern: undefined } : value,

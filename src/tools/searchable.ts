@@ -10,7 +10,7 @@ import { stackOperationsIn } from "./stack-operation.ts";
 
 interface Searchable {
   operations: (Operation | StackOperation)[];
-  /** Why no connection can run an operation, by id. */
+  /** The reason that no connection can run an operation, by operation id. */
   unavailable: Map<string, string>;
   unchecked: Unchecked[];
 }
@@ -19,7 +19,7 @@ interface Share extends Discovery {
   unchecked?: Unchecked;
 }
 
-/** What the caller's connections can do, or one provider's share of it. */
+/** The operations available to the caller, optionally for one provider only. */
 export async function catalogOf(
   scope: CallScope,
   query: string,
@@ -46,7 +46,9 @@ export async function catalogOf(
   return { operations, unavailable, unchecked };
 }
 
-/** An id names its connections, so that no other server is started or waited for. */
+/**
+ * For an exact operation id, searches only the connections that can have it, so that no other MCP server is started.
+ */
 function handlesSearched(
   all: ConnectionHandle[],
   query: string,
@@ -69,7 +71,7 @@ async function shareOf(scope: CallScope, handle: ConnectionHandle, alone: boolea
     operations.filter(({ id }) => scope.rules(handle).permits(id));
   const own = permitted(handle.provider.operations);
   try {
-    // Where there is nothing else to answer with, a slow start is worth waiting for.
+    // Wait for a slow server to start only if there are no other operations to return.
     const found = await (alone && own.length === 0
       ? handle.discovered?.read()
       : handle.discovered?.readSoon());

@@ -24,7 +24,7 @@ export const setEnv = defineTool({
     submitWrite(scope, "set_env", args, async () => {
       const { set = {}, preview = false, redeploy } = args;
       const unset = [...new Set(args.unset)];
-      // Before anything can fail and quote them.
+      // Register the values as secrets before any error can quote them.
       for (const [name, value] of Object.entries(set)) {
         if (!value.includes("{{")) scope.redactor.sent.learnVariable(name, value);
       }
@@ -37,7 +37,7 @@ export const setEnv = defineTool({
       if (preview && redeploy) {
         throw new Problem(
           "invalid_arguments",
-          '"redeploy" deploys production, which preview variables do not reach. Leave one out.',
+          '"redeploy" deploys production, which does not use preview variables. Leave one out.',
         );
       }
 

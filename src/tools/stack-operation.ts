@@ -2,7 +2,7 @@ import type { CallScope } from "../engine/runtime/call-scope.ts";
 import { requireOnAllowList } from "../engine/runtime/operation-rules.ts";
 import type { StackOperation } from "../workflows/operation.ts";
 
-/** The operations over all connections, which are loaded only when one is asked for. */
+/** Loads the `stack.*` operations on demand. */
 export async function stackOperationsIn(scope: CallScope): Promise<StackOperation[]> {
   return (await import("../workflows/operations.ts")).stackOperationsFor(scope);
 }

@@ -5,10 +5,12 @@ import type { Paging, Redact } from "../engine/output/fit-result.ts";
 import type { CallScope } from "../engine/runtime/call-scope.ts";
 import type { ProviderTool } from "../provider-api/provider.ts";
 
-/** A result before it is redacted and cut to the budget. */
+/** A result before it is redacted and cut to size. */
 export interface Answer extends Result {
   paging?: Paging;
-  /** For `data`, where it is known who wrote that. By default it may mix upstream's words with the caller's. */
+  /**
+   * Overrides how `data` is redacted, if its source is known. The default assumes a mix of provider and caller text.
+   */
   redact?: Redact;
 }
 
@@ -36,7 +38,7 @@ export const targets = z.array(text).min(1).max(MAX_TARGETS);
 export const cursor = text.optional();
 export const connection = text.optional();
 
-/** For a tool that reads every connection unless one is named. hetzner-mcp's users say so with `*`. */
+/** Treats `*` as all connections, as hetzner-mcp does. */
 export function oneOrAll(name: string | undefined): string | undefined {
   return name === "*" ? undefined : name;
 }
@@ -54,7 +56,7 @@ export const writeOptions = {
   wait,
 };
 
-/** Field names as people write them: a list, or one text with commas. */
+/** Accepts field names as a list or separated by commas. */
 export function fieldNames(given: string[] | undefined): string[] | undefined {
   const names = given?.flatMap((field) => field.split(",")).map((name) => name.trim());
   return names?.length ? [...new Set(names.filter(Boolean))] : undefined;

@@ -2,7 +2,7 @@ import { resolveTargets, type Target } from "../engine/resolve/targets.ts";
 import type { CallScope } from "../engine/runtime/call-scope.ts";
 import type { ResourceKind } from "../provider-api/resource.ts";
 
-/** Resolves a write's targets, each once, and pairs each with what its kind offers for the job. */
+/** Resolves and deduplicates a write's targets, and pairs each with the member of its kind that does the job. */
 export async function targetsFor<Means>(
   scope: CallScope,
   texts: string[],

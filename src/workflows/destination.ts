@@ -10,7 +10,7 @@ import type { Topology } from "../topology/graph.ts";
 import { hasRole, type Node } from "../topology/node.ts";
 import { type Destination, recordSteps } from "./dns.ts";
 
-/** The records that lead a domain to an application or a platform's server, and where its site is then awaited. */
+/** The steps that point a domain at an application or a platform's server, and the readiness check for its site. */
 export async function recordsTo(
   scope: CallScope,
   topology: Topology,
@@ -42,7 +42,7 @@ function destinationAt(topology: Topology, node: Node, given?: string): Destinat
   return choose(given, addresses, reported, recordedFor(topology, neighbours));
 }
 
-/** Where the visitors of a proxy's routes arrive. Its admin API is often on a private address, which tells little. */
+/** The public address of a proxy connection. Its admin API's address is often private, so that is a last resort. */
 export function destinationOn(topology: Topology, handle: ConnectionHandle, given?: string): Destination {
   const own = topology.nodes.filter(
     (node) => node.holder.name === handle.name && hasRole("route", "proxy")(node),
@@ -57,7 +57,7 @@ export function destinationOn(topology: Topology, handle: ConnectionHandle, give
   return choose(given, addresses, theOnly([...reported]), recordedFor(topology, own));
 }
 
-/** A public address that a provider reports goes first, then the one on which the other domains there agree. */
+/** Prefers `given`, then a public address that a provider reports, then the one that the proxy's other domains use. */
 function choose(
   given: string | undefined,
   addresses: string[],

@@ -9,23 +9,23 @@ import type { Topology } from "../topology/graph.ts";
 import { holdsAddress } from "../topology/match.ts";
 import type { Node } from "../topology/node.ts";
 
-/** Where a domain's visitors have to arrive. */
+/** The addresses that a domain should resolve to. */
 export interface Destination {
-  /** What a new record gets. */
+  /** The address for a new record. */
   address?: string;
-  /** All addresses and networks that lead there. */
+  /** All addresses and networks that are acceptable in an existing record. */
   known: string[];
 }
 
 export interface RecordSteps {
   steps: StepRequest[];
-  /** What a person has to do, where no step can. */
+  /** Instructions for records that a person must set by hand. */
   warnings: string[];
-  /** What DNS gives once the steps are done. */
+  /** The DNS answer to wait for after the steps. */
   awaits?: ReadinessCheck;
 }
 
-/** The steps that make a domain lead to a destination. None if it does already, by a wildcard or an alias too. */
+/** The steps that point a domain at a destination. None if it already resolves there, even by wildcard or alias. */
 export async function recordSteps(
   scope: CallScope,
   topology: Topology,
@@ -36,7 +36,7 @@ export async function recordSteps(
   requireZonesRead(topology, domain, zone);
   const byHand = (why: string) => ({
     steps: [],
-    warnings: [`${why} See to it that it points at ${address ?? "its proxy's public address"}.`],
+    warnings: [`${why} Make sure that the domain points at ${address ?? "its proxy's public address"}.`],
   });
   const { state, records, addresses } = resolveInZones(topology, domain);
   const point = roleAs(zone?.role, "zone")?.point;
@@ -74,7 +74,7 @@ export async function recordSteps(
     ...call,
     awaits,
     dangers: takeoverOf(topology, domain, state === "found"),
-    // An address cannot stand beside an alias, so it can be prepared only once that is gone.
+    // An address record cannot coexist with an alias, so this step can be prepared only after the alias is deleted.
     foreseen: own.some(({ resource }) => resource.wiring?.alias)
       ? { title: `point ${domain} at ${address}` }
       : undefined,
@@ -82,14 +82,16 @@ export async function recordSteps(
   return { steps: [...withdrawals, pointing].map((step) => ({ ...step, handle })), warnings: [], awaits };
 }
 
-/** A list that failed may well have held it, and then the caller's arguments are not at fault. */
+/**
+ * If a list of proxies failed, it may have had the address, so report that failure instead of blaming the arguments.
+ */
 function unknownAddress(topology: Topology, domain: string): Problem {
-  const message = `${domain} needs a record, and no connection tells the proxy's public address. Pass it as "address".`;
+  const message = `${domain} needs a record, and no connection reports the proxy's public address. Pass it as "address".`;
   const gap = topology.gapsIn("proxy").find(({ problem }) => problem.reason !== "capability");
   if (!gap) return new Problem("invalid_arguments", message);
   return new Problem(
     gap.problem.reason,
-    `${message} Or try again, since "${gap.holder.name}" could not be asked for it. ${gap.problem.message}`,
+    `${message} Or try again, since "${gap.holder.name}" could not be read. ${gap.problem.message}`,
   );
 }
 
@@ -100,6 +102,6 @@ function requireZonesRead(topology: Topology, domain: string, zone: Node | undef
   if (!gap) return;
   throw new Problem(
     gap.problem.reason,
-    `A write does not guess, and "${gap.holder.name}" could not be searched for the records of ${domain}. ${gap.problem.message}`,
+    `Nothing was written, because "${gap.holder.name}" could not be searched for the records of ${domain}. ${gap.problem.message}`,
   );
 }

@@ -9,7 +9,7 @@ import { parseDomain } from "../provider-kit/addresses.ts";
 import { destinationOn, recordsTo } from "./destination.ts";
 import { type RecordSteps, recordSteps } from "./dns.ts";
 
-/** `host:port`, a URL or a Unix socket. What may be done with each is the proxy's decision. */
+/** `host:port`, a URL or a Unix socket. Each proxy decides which forms it accepts. */
 const ADDRESS = /^[^\s/]+:\d+$|^[a-z0-9]+:\/\/|^unix\//i;
 
 interface ExposeArgs {
@@ -38,7 +38,7 @@ export async function exposeIntent(scope: CallScope, given: ExposeArgs): Promise
       `${target.ref} publishes no port that the proxy could reach. Pass "to" as host:port, as the proxy sees it.`,
     );
   }
-  // A database may listen on any port, so the proxy cannot always tell.
+  // A database may listen on any port, so the proxy cannot always recognise one.
   const dangers = kind === "database" ? [`Routes a domain to the database ${target.ref}.`] : [];
   return throughProxy(scope, wanted, proxies, endpoint, dangers);
 }

@@ -15,7 +15,7 @@ import { type Placement, placementOf } from "./placement.ts";
 const text = z.string().min(1);
 const CACHES = ["redis", "keydb", "dragonfly"];
 
-// The most used come first, since a search shows only as many as fit its row.
+// The most used arguments come first, since a search shows only as many as fit in a row.
 const ARGS = z.strictObject({
   name: text,
   repository: text.optional().describe("A Git URL. Give this or image"),
@@ -58,7 +58,7 @@ export const launchApp = defineWorkflow({
       toServe: domain,
     });
     requireUnclaimed(topology, domain);
-    // Coolify wants three characters in a project's name.
+    // Coolify requires at least three characters in a project's name.
     const project = args.project ?? (args.name.length < 3 ? `${args.name}-app` : args.name);
     const placement = await placementOf(scope, handle, { ...args, project });
     const records = domain
@@ -168,7 +168,7 @@ function variableSteps(
     {
       handle,
       operation: "coolify.set_application_variables",
-      // Coolify's default, said so that the plan allows for the build.
+      // `is_buildtime` is Coolify's default. Passing it makes the plan account for the build.
       args: { uuid: LATER, variables, ...(repository && build_pack !== "static" && { is_buildtime: true }) },
       takes: [APPLICATION, ...wiring],
       foreseen: {

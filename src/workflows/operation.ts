@@ -22,7 +22,7 @@ export interface Workflow<Args = JsonObject> extends OperationInfo<Args> {
   intend(scope: CallScope, args: Args): Promise<Intent>;
 }
 
-/** Keeps the place of a value that an earlier step will hand over. */
+/** A placeholder for a value that an earlier step will produce. */
 export const LATER = "(from an earlier step)";
 
 export function defineWorkflow<Args extends JsonObject>(workflow: Omit<Workflow<Args>, "effect">): Workflow {
@@ -33,7 +33,7 @@ export function defineWorkflow<Args extends JsonObject>(workflow: Omit<Workflow<
   };
 }
 
-/** The one connection that has an operation. A workflow's argument for naming one is called as its provider. */
+/** The one connection that has an operation. A workflow's argument for choosing one is named after the provider. */
 export async function connectionFor(
   scope: CallScope,
   operation: string,

@@ -7,7 +7,7 @@ import { searchDocs } from "./search-docs.ts";
 
 export const stackOperations: StackOperation[] = [searchDocs, provisionServer, launchApp, resumeChange];
 
-/** Those that the configured providers can serve. */
+/** The stack operations that the configured providers support. */
 export function stackOperationsFor({ connections }: CallScope): StackOperation[] {
   const providers = connections.map(({ provider }) => provider);
   return stackOperations.filter(

@@ -8,13 +8,13 @@ import type { StepRequest } from "../engine/steps/types.ts";
 import { named } from "../topology/match.ts";
 import { LATER } from "./operation.ts";
 
-/** The server and the project of a Coolify in which a workflow creates things. */
+/** The Coolify server and project in which a workflow creates resources. */
 export interface Placement {
   handle: ConnectionHandle;
   server: { ref: string; name: string };
-  /** Makes the project, if there is none. */
+  /** Creates the project, if it does not exist. */
   steps: StepRequest[];
-  /** A step, named after its kind, that creates something there. */
+  /** A step that creates a resource on this server and in this project. The step is named after `kind`. */
   create(kind: string, operation: string, args: JsonObject): StepRequest;
 }
 

@@ -7,7 +7,7 @@ import { codeOf, Problem } from "../../core/problem.ts";
 const pageList = z.array(z.object({ title: z.string(), text: z.string(), url: z.string().optional() }));
 export type Page = z.output<typeof pageList>[number];
 
-/** Each section of the troubleshooting page is a note. */
+/** One page for each section of docs/troubleshooting.md. */
 export function ownNotes(): Page[] {
   return notes
     .split(/^## /m)
@@ -22,7 +22,7 @@ export function indexPath(dataDir: string): string {
   return join(dataDir, "coolify-docs.json");
 }
 
-/** Nothing until a person has synced them. */
+/** Empty until `stackhand docs sync` has run. */
 export async function syncedPages(dataDir: string): Promise<Page[]> {
   const path = indexPath(dataDir);
   try {

@@ -34,7 +34,7 @@ function addressOf(link: string, base: string): URL | null {
   return URL.parse(lacksFolder ? `.${link}` : link, base);
 }
 
-/** Replaces the local copy only with an index that has pages. Returns how many. */
+/** Downloads the index and replaces the local copy, unless it has no pages. Returns the number of pages. */
 export async function syncDocs(dataDir: string, address: string): Promise<number> {
   const pages = parseIndex(await download(address), address);
   if (pages.length === 0) {

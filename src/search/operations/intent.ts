@@ -1,21 +1,21 @@
 import { searchTerm } from "../words.ts";
 
-/** What a query wants done, in the verbs that operation ids start with. */
+/** The action that a query asks for, as verbs that operation ids start with. */
 export interface Intent {
   means: string[];
   mayMean: string[];
-  /** The query's words that said it. */
+  /** The query's words that expressed the action. */
   words: string[];
 }
 
 const READ = "list get search check";
 const EDIT = "update set change";
-/** The workflows make things too. */
+/** Includes the verbs of the workflows. */
 const CREATE = "create provision launch";
 
 /**
- * What people say, the verbs that it means, and those that it may mean.
- * The second word of a phrase may stand anywhere after the first, as in "turn the backups off".
+ * Query phrases, with their likely and their possible operation verbs. The second word of a phrase may stand anywhere
+ * after the first, as in "turn the backups off".
  */
 const VERBS: [said: string, means: string, mayMean: string][] = [
   ["get rid, tear down, give up, give back, throw away, clean up", "delete cancel", "remove run"],
@@ -123,7 +123,7 @@ const PHRASES = VERBS.flatMap(([said, means, mayMean]) =>
 
 export const VERB_WORDS = PHRASES.flatMap(({ words }) => words);
 
-/** The first verb decides. A question asks for a read, and so, less surely, does a query with no verb. */
+/** The first verb decides. A question means a read, and a query with no verb possibly does. */
 export function intentOf(words: string[]): Intent {
   if (QUESTION.test(words.join(" ")))
     return { means: READ.split(" "), mayMean: ["test", "validate"], words: [] };
@@ -133,7 +133,7 @@ export function intentOf(words: string[]): Intent {
       ({ words: [verb, particle] }) => verb === word && (!particle || rest.includes(particle)),
     );
     if (!phrase) continue;
-    // Far into a query, a verb is as likely a noun: "output of the last deploy".
+    // Late in a query, a verb may well be a noun: "output of the last deploy".
     if (words.slice(0, index).filter(searchTerm).length < 3) return phrase;
     return { means: [], mayMean: [...phrase.means, ...READ.split(" ")], words: [] };
   }

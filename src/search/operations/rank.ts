@@ -5,7 +5,7 @@ import { searchTerm, termsOf, wordsOf } from "../words.ts";
 import { type Intent, intentOf, VERB_WORDS } from "./intent.ts";
 import { SYNONYMS } from "./synonyms.ts";
 
-/** What a word is worth by where it stands, or by how it was matched. */
+/** A term's weight, by the field that contains it or by how it matched. */
 const WEIGHT = {
   id: 1,
   summary: 0.7,
@@ -15,22 +15,22 @@ const WEIGHT = {
   verb: 0.4,
   secondMatch: 0.25,
 };
-/** A word that one operation in twenty has in its id is worth about 3. */
+/** For scale: a word that is in the id of one operation in twenty scores about 3. */
 const POINTS = { means: 3.5, mayMean: 2, provider: 2, unaskedSubject: -1, wrongNumber: -1 };
 const MAX_WORDS = 32;
 
-/** An operation as the search sees it. */
+/** An operation's entry in the search index. */
 interface Entry {
-  /** Its own, and those that a workflow spans. */
+  /** The operation's provider, and those that a workflow spans. */
   providers: string[];
   verb: string;
-  /** The terms of its id after the verb: what it is about. */
+  /** The terms of the id after the verb. */
   subject: string[];
   weights: Map<string, number>;
   words: string[];
 }
 
-/** One word of a query, with every term that may stand for it. */
+/** The weighted terms that one query word can match. */
 type Meanings = Map<string, number>;
 
 interface Query {
@@ -74,7 +74,7 @@ function queryOf(text: string, catalog: Entry[]): Query {
   return { words, intent, asked, plural: words.some((word) => /^(all|which)$|\w\w[^su]s$/.test(word)) };
 }
 
-/** A value in a query says only what sort of thing it is. */
+/** Replaces literal values with their type, such as an IP address with "address". */
 function withoutValues(text: string): string {
   const words = text.split(/\s+/, MAX_WORDS).map((word) => {
     if (/^[A-Z][A-Z\d]*_[A-Z\d_]+\b/.test(word)) return "variable";
@@ -89,7 +89,7 @@ function pointsForWords(entry: Entry, { asked }: Query): number {
   return asked.reduce((sum, { meanings, rarity }) => sum + fitOf(entry, meanings) * rarity, 0);
 }
 
-/** Tells siblings apart: by their verb, and by how much of their subject nobody asked for. */
+/** Ranks similar operations by their verb, and penalises subject terms that the query lacks. */
 function pointsForId({ providers, verb, subject }: Entry, { words, intent, asked, plural }: Query): number {
   const unasked = subject.filter((term) => !asked.some(({ meanings }) => meanings.has(term)));
   let points = unasked.length * POINTS.unaskedSubject;
@@ -126,7 +126,7 @@ function entryOf(operation: OperationInfo): Entry {
   return entry;
 }
 
-/** For a word that nothing knows, the one that it is a slip of, or the two that it joins. */
+/** Corrects an unknown word: fixes a typo, or splits it into two known words. */
 function corrected(word: string, catalog: Entry[]): string | string[] {
   const term = searchTerm(word);
   if (!term || word.length < 5 || VERB_WORDS.includes(word) || SYNONYMS.has(term)) return word;

@@ -4,7 +4,7 @@ import { termsOf } from "../words.ts";
 
 const LONGEST = 170;
 
-/** A signature that fits a row: what is required, then the options that the query speaks of, then the first others. */
+/** A signature that fits a table row: required arguments, then options that match the query, then other options. */
 export function shortSignature(args: z.ZodType, query: string): string {
   const asked = new Set(termsOf(query));
   const parameters = parametersOf(args);

@@ -1,6 +1,6 @@
 import { termsOf } from "../words.ts";
 
-/** A word of the catalog, and what operators say for it. Words for a single operation go in its `keywords`. */
+/** Synonyms for the words in operation ids and summaries. Words for a single operation go in its `keywords`. */
 const SAID_FOR: Record<string, string> = {
   action: "operation, event, activity, audit trail",
   additional: "extra, second, secondary, another, more",
@@ -91,7 +91,7 @@ const SAID_FOR: Record<string, string> = {
   zonefile: "zone file, bind",
 };
 
-/** From a term, or two with a space between them, to the catalog's terms for it. */
+/** Maps a query term, or two separated by a space, to the indexed terms that it matches. */
 export const SYNONYMS = new Map<string, string[]>();
 
 for (const [word, others] of Object.entries(SAID_FOR)) {
