@@ -1,14 +1,14 @@
 import type { Capability, Effect } from "../core/capability.ts";
 import type { Outcome, Result } from "../core/result.ts";
 
-// What the dashboard's routes and its pages agree on. Times are milliseconds since the epoch.
+// Types shared by the dashboard's routes and pages. Times are milliseconds since the epoch.
 
 export const CSRF_HEADER = "x-csrf-token";
 
 export interface Status {
   version: string;
   revisions: string[];
-  /** Those that a `full` key is offered. */
+  /** The number of tools offered to a `full` key. */
   toolCount: number;
   keyCount: number;
   connections: ConnectionRow[];
@@ -19,7 +19,7 @@ export interface ConnectionRow {
   name: string;
   provider: string;
   address: string;
-  /** The most that an agent may do. */
+  /** The highest capability that an agent can have. */
   capability: Capability;
   bridged: boolean;
 }
@@ -28,11 +28,11 @@ export interface Health {
   healthy: boolean;
   ms: number;
   version?: string;
-  /** Why it fails, or what this version or token lacks. */
+  /** Why the check failed, or which features this version or token lacks. */
   message?: string;
 }
 
-/** What the pages can offer for a kind of resource. */
+/** The views and actions available for a kind of resource. */
 export interface Abilities {
   views: ("env" | "history" | "metrics" | "logs")[];
   actions: string[];
@@ -52,13 +52,13 @@ export interface ChangeRow {
 }
 
 export interface ChangeDetail extends ChangeRow {
-  /** Whole, where a tool's result would be cut. */
+  /** Complete, unlike a tool's result, which is cut to size. */
   result: Result;
 }
 
 export interface ChangePage {
   changes: ChangeRow[];
-  /** The change before which the next page begins. */
+  /** The id to pass as `before` for the next page. */
   next?: string;
 }
 
@@ -99,7 +99,7 @@ export interface BridgeRow {
   tools?: { tool: string; effect: Effect; description?: string }[];
 }
 
-/** As much of JSON Schema as a form is made from. */
+/** The subset of JSON Schema that forms are built from. */
 export interface FormSchema {
   type?: string | string[];
   description?: string;
@@ -114,7 +114,7 @@ export interface FormSchema {
   allOf?: FormSchema[];
   $ref?: string;
   secret?: boolean;
-  /** It takes a ref or a name of this kind. */
+  /** The value is a ref or name of a resource of this kind. */
   kind?: string;
 }
 
@@ -124,6 +124,6 @@ export interface Runnable {
   summary: string;
   effect: Effect;
   schema: FormSchema;
-  /** For an operation: the connections that have it, where there is a choice. */
+  /** The connections that have this operation, if there are several. */
   connections?: string[];
 }

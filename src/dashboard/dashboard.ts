@@ -16,7 +16,7 @@ import { statusRoutes } from "./routes/status.ts";
 import { estateRoutes } from "./routes/topology.ts";
 import { requireSession, sessionRoutes } from "./session.ts";
 
-/** The same folder from this file as from its chunk of the bundle. */
+/** Resolves to the same folder from this source file and from its chunk of the bundle. */
 const BUILT = new URL("../../dist/dashboard/", import.meta.url);
 
 const FILES = {
@@ -49,7 +49,7 @@ const hardening = secureHeaders({
     trustedTypes: ["'none'"],
   },
   xFrameOptions: "DENY",
-  // That is for whoever owns the domain to decide.
+  // HSTS is left to the domain's owner.
   strictTransportSecurity: false,
 });
 

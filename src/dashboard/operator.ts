@@ -8,7 +8,7 @@ import { readJson } from "../gateway/body.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { addressOf, type HttpContext } from "../gateway/host-guard.ts";
 
-/** Whoever is signed in. An id of its own, so that no agent can apply a plan that was made here. */
+/** The signed-in user. Has a separate id, so that no agent can apply a plan made in the dashboard. */
 export const OPERATOR: Caller = { id: "dashboard", name: "dashboard", person: true };
 
 export function operatorScope({ engine }: Gateway): CallScope {
@@ -25,7 +25,7 @@ export async function bodyOf<Shape extends z.ZodRawShape>(c: HttpContext, shape:
   return validate("this request", z.strictObject(shape), await fieldsOf(c));
 }
 
-/** Puts what is no tool call, such as a sign-in or a new key, in the audit log. */
+/** Audits an action that is not a tool call, such as a sign-in or creating a key. */
 export function recordAct(
   gateway: Gateway,
   c: HttpContext,

@@ -12,7 +12,7 @@ import { bodyOf, recordAct } from "./operator.ts";
 
 const HOW_TO_SIGN_IN = "Run stackhand dashboard, and open the link that it prints.";
 
-/** A browser shares cookies between the ports of a host, so two gateways on one need two names. */
+/** Includes the port, because a browser shares cookies between all ports of a host. */
 function cookieName(c: HttpContext): string {
   return `stackhand_session${new URL(c.req.url).port}`;
 }
@@ -22,13 +22,13 @@ function csrfTokenOf({ store }: Gateway, session: string): string {
 }
 
 /**
- * Every request needs the token beside the cookie, reads too, and only the sign-in gives it out. So the cookie alone,
- * which any other server on this host is sent as well, opens nothing.
+ * Every request, even a read, needs both the cookie and the CSRF token from the sign-in. The cookie alone is not
+ * enough, because the browser also sends it to any other server on this host.
  */
 export async function requireSession(gateway: Gateway, c: HttpContext): Promise<string> {
   const session = getCookie(c, cookieName(c));
   if (!session || !(await gateway.store.signIns.isOpen(session)))
-    throw new Refusal(401, `This needs a signed-in operator, and takes no key. ${HOW_TO_SIGN_IN}`);
+    throw new Refusal(401, `This needs a signed-in operator: API keys are not accepted. ${HOW_TO_SIGN_IN}`);
   const given = Buffer.from(c.req.header(CSRF_HEADER) ?? "");
   const expected = Buffer.from(csrfTokenOf(gateway, session));
   if (given.length === expected.length && timingSafeEqual(given, expected)) return session;
@@ -52,7 +52,7 @@ export function sessionRoutes(gateway: Gateway): App {
     setCookie(c, cookieName(c), session, {
       httpOnly: true,
       sameSite: "Strict",
-      // By the page's own address, since a proxy may have ended TLS.
+      // Use the page's origin, since a proxy may have terminated TLS.
       secure: (c.req.header("origin") ?? c.req.url).startsWith("https:"),
       maxAge: SIGN_IN_LIFETIME_MS / 1000,
     });

@@ -2,8 +2,8 @@ import { unescape as percentDecode } from "node:querystring";
 import type { Span } from "./mask.ts";
 
 /**
- * Recognises a caller's own text where a message or a reply repeats it. Were it masked there whenever it is part of
- * a secret, a series of guesses would spell the secret out.
+ * Recognises the caller's own input where a message or a reply quotes it. If such text were masked whenever it is part
+ * of a secret, a series of guesses would reveal the secret.
  */
 export class Echoes {
   private readonly texts: string[] = [];
@@ -13,7 +13,7 @@ export class Echoes {
     this.add(given);
   }
 
-  /** Takes every key and value, also those of JSON that was passed as text. */
+  /** Adds every key and value, including those of JSON passed as a string. */
   add(given: unknown): void {
     const waiting = [given];
     while (waiting.length > 0) {
@@ -29,8 +29,8 @@ export class Echoes {
   }
 
   /**
-   * Whether all of `part` is the caller's. A secret of which the caller has only a piece is not, so a right guess
-   * uncovers nothing. Letters and digits decide, since an echo may be quoted, escaped or put in lower case.
+   * Whether the caller sent all of `part`. A secret of which the caller sent only a piece stays masked, so a correct
+   * guess reveals nothing. Compares only letters and digits, since an echo may be quoted, escaped or lower-cased.
    */
   covers(part: string): boolean {
     if (this.texts.some((text) => text.includes(part))) return true;
@@ -40,7 +40,7 @@ export class Echoes {
   }
 }
 
-/** The spans, joined where they touch, without those that all of `sources` know for an echo. */
+/** Merges adjacent spans, and drops those that every one of `sources` recognises as an echo. */
 export function withoutEchoes(text: string, spans: Span[], sources: Echoes[]): Span[] {
   const judged = new Map<string, boolean>();
   return joined(spans).filter(({ start, end }) => {

@@ -1,13 +1,13 @@
 // Every repetition that could be retried from many starts is bounded, so matching stays linear on hostile values.
 
-/** As connection strings, option lists, JSON and YAML name their parts. */
+/** A key in a connection string, an option list, JSON or YAML. */
 const NAME = /(?<![\w.-])([\w.-]{1,80})\\?["']?(?: ?= ?|: ?(?=\\?["'])|: )/g;
 
-/** In JSON, in JSON that was escaped once more, in single quotes, in ODBC's braces, or bare. */
+/** A value in JSON, double-escaped JSON, single quotes or ODBC's braces, or unquoted. */
 const VALUE =
   /"((?:[^"\\\n]|\\.){1,4000})"|\\"([^"\n]{1,4000})\\"|'([^'\n]{1,4000})'|\{([^{}"\n]{1,500})\}|([^\s;"'{[][^\s;"']*)/y;
 
-/** A password that only its place gives away: in a URL, a Go DSN, an Oracle login or a line of `.pgpass`. */
+/** Passwords known only by position: in a URL, a Go DSN, an Oracle login or a line of `.pgpass`. */
 const PLACED = [
   /:\/\/[^\s/:@"']{0,200}:([^\s/"']{1,500})@/g,
   /(?<![^\s"'=;,])(?!mailto:|sip:)[\w.-]{1,100}:(?!\/\/)([^\s"']{1,200})@(?!sha\d)(?:(?:tcp[46]?|unix)?\(|\/|[\w.-]{1,255}(?:[:/]|$))/g,
@@ -15,7 +15,7 @@ const PLACED = [
   /^[\w.*-]{1,255}:(?:\d{1,5}|\*):[^\s:]{1,100}:[^\s:]{1,100}:(\S{1,500})$/gm,
 ];
 
-/** The parts of a value with a syntax of its own that are passwords by their place, or have a `wanted` name. */
+/** The parts of a structured value that are passwords by position, or have a `wanted` name. */
 export function embeddedIn(value: string, wanted: (name: string) => boolean): [name: string, part: string][] {
   if (!/[=:]/.test(value)) return [];
   const found: [string, string][] = [];
@@ -25,7 +25,7 @@ export function embeddedIn(value: string, wanted: (name: string) => boolean): [n
     if (index < reached || !wanted(name)) continue;
     VALUE.lastIndex = index + label.length;
     const [whole = "", json, escaped, single, braced, bare] = VALUE.exec(value) ?? [];
-    // Whether a comma or an ampersand ends a bare value depends on a syntax that is not known.
+    // Whether a comma or an ampersand ends a bare value depends on the unknown syntax, so take both readings.
     const short = bare?.split(/[,&]/, 1)[0];
     reached = index + label.length + whole.length;
     for (const part of [json, json && unescaped(json), escaped, single, braced, bare, short])

@@ -9,13 +9,15 @@ const FIRST_SLOTS = 64;
 const MAX_LOAD = 0.8;
 const SPACE = 32;
 
-/** The short stretches of secrets, as a table of 63-bit hashes. Strings in a Set would take several times the room. */
+/**
+ * The short substrings of secrets, as a table of 63-bit hashes. A Set of strings would take several times the memory.
+ */
 export class Fragments {
   /** Two numbers a slot. The second is odd, or zero if the slot is free. */
   private table = new Int32Array(0);
   private count = 0;
 
-  /** Takes the stretch at every `stride`th place. */
+  /** Adds the substring at every `stride`th position. */
   add(text: string, stride: number): void {
     const wanted = unlikeWords(text);
     eachHash(text, (high, low, start) => {
@@ -34,7 +36,7 @@ export class Fragments {
     return spans;
   }
 
-  /** False if it was there already. */
+  /** Returns false if the hash was already present. */
   private put(high: number, low: number): boolean {
     const place = this.placeOf(high, low);
     const isNew = this.table[place + 1] === 0;
@@ -43,7 +45,7 @@ export class Fragments {
     return isNew;
   }
 
-  /** Where the hash is, or else where it belongs. Its top bits choose, since they depend on every character. */
+  /** The hash's slot, or the free slot for it. Indexed by the top bits, which depend on every character. */
   private placeOf(high: number, low: number): number {
     const { table } = this;
     let place = (high >>> (Math.clz32(table.length) + 1)) & ~1;
@@ -63,12 +65,12 @@ export class Fragments {
 }
 
 /**
- * Marks the stretches that mix letters with digits or have a capital after a small letter.
- * The others read like words, and with them `shop-production-key` would blank every "production".
+ * Marks the substrings that mix letters with digits, or have upper case after lower case. The others look like words:
+ * with them, `shop-production-key` would mask every "production".
  */
 function unlikeWords(text: string): Uint8Array {
   const marks = new Uint8Array(text.length);
-  // Where each was last seen. `beforeCapital` is the last small letter that a capital has followed.
+  // The last position of each class. `beforeCapital` is the last lower-case letter before an upper-case one.
   let [digit, letter, small, beforeCapital] = [-1, -1, -1, -1];
   for (let at = 0; at < text.length; at++) {
     const character = text.charAt(at);
@@ -86,7 +88,7 @@ function unlikeWords(text: string): Uint8Array {
 
 const [HIGH_LEAVING, LOW_LEAVING] = [weightOfFirst(HIGH_BASE), weightOfFirst(LOW_BASE)];
 
-/** Visits each stretch without a space. Two rolling hashes make each place cost the same few multiplications. */
+/** Visits each substring without a space. Two rolling hashes make the cost per position constant. */
 function eachHash(text: string, visit: (high: number, low: number, start: number) => void): void {
   let high = 0;
   let low = 0;

@@ -4,15 +4,15 @@ import { MIN_NEEDLE_LENGTH, Needles } from "./needles.ts";
 
 /** Shorter secrets are matched as whole words only, and not in encoded forms. */
 const MIN_ANYWHERE_LENGTH = 8;
-/** Of a longer form, such as a key file, only this much is cut into fragments. */
+/** Only this much of a longer form, such as a key file, is cut into fragments. */
 const MAX_FRAGMENTED_LENGTH = 8192;
-/** Base64 and hex say less in a character, so every fourth fragment still finds 10 bytes of a secret. */
+/** Base64 and hex are less dense, so every fourth fragment is enough to find any 10 bytes of a secret. */
 const BINARY_STRIDE = 4;
-/** A longer value is looked for in pieces. That bounds the work at each place in a text, whatever the secrets are. */
+/** A longer value is searched for in pieces, which bounds the work at each position of a text. */
 const MAX_NEEDLE_LENGTH = 128;
 
 export interface Match extends Span {
-  /** Only a fragment of a secret is there. */
+  /** The match is only part of a secret. */
   isFragment: boolean;
 }
 

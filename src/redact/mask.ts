@@ -21,7 +21,7 @@ export function maskSpans(text: string, spans: Span[]): string {
   return masked + text.slice(maskedUpTo);
 }
 
-/** A value that was asked for with `reveal`, and is the one thing that passes the redactor. */
+/** A value requested with `reveal`. The only value that the redactor leaves unmasked. */
 export class Revealed {
   constructor(private readonly value: unknown) {}
 

@@ -7,7 +7,7 @@ export class Needles {
   private readonly needles = new Set<string>();
   /** The lengths of the needles, by their first few characters. */
   private readonly lengths = new Map<number, Set<number>>();
-  /** One bit for each hash of a key in `lengths`, which spares the lookup at most places of a text. */
+  /** One bit for each hash of a key in `lengths`, which avoids the lookup at most positions of a text. */
   private readonly filter = new Int32Array(16);
 
   /** A needle that is shorter than `shortestAnywhere` is found as a whole word only. */
@@ -23,7 +23,7 @@ export class Needles {
     this.lengths.set(key, (this.lengths.get(key) ?? new Set()).add(needle.length));
   }
 
-  /** In order, and without those that lie within another. */
+  /** The matches in order, without those inside another match. */
   find(text: string): Span[] {
     if (this.needles.size === 0) return [];
     const spans: Span[] = [];

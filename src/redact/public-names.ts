@@ -3,19 +3,19 @@ import type { Span } from "./mask.ts";
 import { Needles } from "./needles.ts";
 
 /**
- * A secret must hold this much of a name for the name to explain a fragment across its edge. Otherwise whoever may
- * rename a resource could spell a secret out, a few characters at a time.
+ * A fragment that overlaps a name's edge stays readable only if a secret contains this much of the name. Otherwise
+ * anyone who can rename a resource could guess a secret a few characters at a time.
  */
 const SHARED_LENGTH = 12;
 
-/** The ids, names and domains that upstream lists. They are no secret, though variables and documents repeat them. */
+/** The ids, names and domains that providers list. These stay readable even if a secret variable contains them. */
 export class PublicNames extends Needles {
   constructor() {
     super(Number.POSITIVE_INFINITY);
   }
 }
 
-/** The matches that no name in the text explains. `isInSecret` says whether a known secret holds some text. */
+/** Drops the matches that are part of a public name. `isInSecret` tests whether a known secret contains a text. */
 export function withoutNames(
   text: string,
   matches: Match[],
@@ -44,7 +44,7 @@ export function withoutNames(
   });
 }
 
-/** In order, and without those that lie within another. */
+/** Sorts spans, and drops those inside another. */
 function outermost(spans: Span[]): Span[] {
   let reached = 0;
   return spans

@@ -13,7 +13,7 @@ export type FieldPath = readonly (string | number)[];
 /** Whether the field at the end of `path` is secret. `owner` is the object that holds it. */
 export type SecretFieldRule = (path: FieldPath, owner: JsonObject) => boolean;
 
-/** Whose text is spared where it is repeated. */
+/** The caller input that stays unmasked where a text quotes it. */
 interface Quoted {
   sources: Echoes[];
   onlyFragments?: boolean;
@@ -23,28 +23,28 @@ interface Quoted {
 const MAX_LEARNT_PER_VALUE = 200;
 
 /**
- * Hides secrets in three ways: by declared field, by known value and by pattern.
- * Each call has its own, on top of the process's, which knows the credentials. Nothing that a call learns outlives it.
+ * Hides secrets in three ways: by declared field, by known value and by pattern. Each call has its own redactor, whose
+ * parent is the process's, which knows the credentials. Nothing that a call learns outlives it.
  */
 export class Redactor {
   private readonly credentials = new KnownValues();
-  /** What variables and documents hold, which gives way to public names. */
+  /** Secrets from variables and documents. Unlike credentials, these are not masked inside public names. */
   private readonly values = new KnownValues();
   private readonly names = new PublicNames();
   /** The names in the latest reading of each list, since a call may show one from a cache or the journal. */
   private readonly listed = new Map<string, PublicNames>();
   private readonly echoes: Echoes;
   private ownSecrets: Redactor | undefined;
-  /** Itself and its ancestors. */
+  /** This redactor and its ancestors. */
   private readonly chain: Redactor[];
 
-  /** `given` is the caller's text, for a redactor that is the first of its call. */
+  /** `given` is the caller's input. Pass it to a call's first redactor only. */
   constructor(parent?: Redactor, given?: Echoes) {
     this.chain = [this, ...(parent?.chain ?? [])];
     this.echoes = given ?? parent?.echoes ?? new Echoes();
   }
 
-  /** Learns the secrets that the caller sends. Unlike the rest of the caller's text, they are masked in any echo. */
+  /** The redactor for secrets that the caller sends. Unlike other caller input, those are masked in any echo. */
   get sent(): Redactor {
     this.ownSecrets ??= new Redactor(this.chain[1]?.sent);
     return this.ownSecrets;
@@ -67,22 +67,22 @@ export class Redactor {
     for (const secret of secretsIn(name, value.trim())) this.learnValue(secret);
   }
 
-  /** Keeps an id, a name or a domain that upstream lists readable, whatever variables and documents hold it. */
+  /** Keeps an id, a name or a domain that a provider lists readable, even if a variable or document contains it. */
   keepReadable(name: string): void {
     this.names.add(name);
   }
 
-  /** Keeps the names that `reader` met readable, in place of those from the last reading of the same list. */
+  /** Keeps the names that `reader` collected readable, replacing those from the previous read of the same list. */
   keepListReadable(list: string, reader: Redactor): void {
     this.listed.set(list, reader.names);
   }
 
-  /** Whether a secret that it has learnt is in the text. */
+  /** Whether the text contains a known secret. */
   recognises(text: string): boolean {
     return this.secretSpans(text, undefined).length > 0;
   }
 
-  /** For text that may mix upstream's words with the caller's, as a message or a plan does. */
+  /** Redacts text that may mix provider output with caller input, such as a message or a plan. */
   text(text: string): string {
     return this.value(text);
   }
@@ -98,8 +98,8 @@ export class Redactor {
   }
 
   /**
-   * For what only upstream wrote, such as a log or a record, so that no argument has any bearing on it.
-   * A reply that may quote its request comes with that `request`.
+   * Redacts pure provider output, such as a log or a record, regardless of the call's arguments. Pass `request` for a
+   * reply that may quote its request.
    */
   output<Value>(value: Value, request?: Echoes): Value {
     return this.redact(value, request && { sources: [request, this.echoes] });
@@ -163,7 +163,7 @@ export class Redactor {
   }
 }
 
-/** In a record such as `{key, value}`, it is the key that says what the value is. */
+/** In a record such as `{key, value}`, the key is the variable's name. */
 export function variableName(field: string, owner: JsonObject): string {
   return /^(real_)?value$/.test(field) && typeof owner.key === "string" ? owner.key : field;
 }

@@ -14,13 +14,13 @@ const SETTING_WORDS = new Set(
    ttl type uuid version`.split(/\s+/),
 );
 
-/** Names that end like this say how secrets are handled, so a value of ordinary words is none. */
+/** Names that end like this configure how secrets are handled, so a value of ordinary words is not secret. */
 const TOPIC_WORDS = new Set(
   `algorithm audience backend broker driver encoder engine env field hasher header id issuer manager method policy
    prefix region required scheme source storage store strategy user username`.split(/\s+/),
 );
 
-/** Also run together with what it is for, as in `PGPASS`. */
+/** Also matches as a suffix, as in `PGPASS`. */
 const PASSWORD_WORD = /(?:password|passwd|passphrase|secret|(?<!by|com|sur|over|multi)pass|(?<!old)pwd)$/;
 
 const SWITCH =
@@ -51,7 +51,7 @@ function isSecretWord(word: string): boolean {
   return SECRET_WORDS.has(word) || PASSWORD_WORD.test(word) || word.endsWith("token");
 }
 
-/** Whether a run of characters changes between digits, capitals and small letters more often than words do. */
+/** Whether a run of characters changes between digits, upper case and lower case more often than words do. */
 export function looksRandom(run: string): boolean {
   const switches = run.match(/\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z])/g)?.length ?? 0;
   return run.length >= 12 && switches >= 3;
@@ -60,7 +60,7 @@ export function looksRandom(run: string): boolean {
 /** The parts of a variable that should be hidden wherever else they turn up. */
 export function secretsIn(name: string, value: string): string[] {
   const embedded = embeddedIn(value, isSecretName)
-    // In a document these two name much besides secrets.
+    // In a document, `key` and `auth` often name things that are not secret.
     .filter(([key, part]) => !(/^(?:key|auth)$/i.test(key) && isOrdinary(part)))
     .flatMap(([key, part]) => secretsInValue(key, part));
   return [...new Set([...secretsInValue(name, value), ...embedded])];
@@ -74,11 +74,11 @@ function secretsInValue(name: string, value: string): string[] {
   }
   if (SETTING_WORDS.has(wordsOf(name).at(-1) ?? "")) return [];
   if (looksLikePassword(value)) return [value];
-  // The slashes before a host or an id are no part of it.
+  // Leading slashes are not part of a host or an id.
   return value.split(/^\/+|[^\w+/=-]+\/*/).filter(looksRandom);
 }
 
-/** `DB_PASSWORD` holds a secret, however plain its value. `AUTH_STRATEGY` and `JWT_AUDIENCE` only have to do with one. */
+/** `DB_PASSWORD` holds a secret, however plain its value. `AUTH_STRATEGY` and `JWT_AUDIENCE` only relate to one. */
 function namesTheSecretItself(name: string): boolean {
   const words = wordsOf(name);
   const last = words.at(-1) ?? "";
@@ -92,7 +92,9 @@ function isOrdinary(value: string): boolean {
   return !looksRandom(value) && value.split(/[\s,.:/@_-]/).every(isWord);
 }
 
-/** As people make them up: a word with a year, or letters and digits with a sign that settings have no use for. */
+/**
+ * A typical human-chosen password: a word with a year, or letters and digits with a symbol that settings do not use.
+ */
 function looksLikePassword(value: string): boolean {
   if (value.length < 8 || value.length > 64 || /[\s"'=,;:/{}()]|^[$#^~]/.test(value)) return false;
   const isMixed = /[A-Za-z]/.test(value) && /\d/.test(value) && /[!#$%&*?^~]/.test(value);

@@ -5,7 +5,7 @@ import type { Database } from "./tables.ts";
 export interface AuditEntry {
   at: number;
   caller: string;
-  /** The key's name, which outlives the key here. */
+  /** The key's name, kept after the key is revoked. */
   name?: string;
   address?: string;
   tool: string;
@@ -22,9 +22,9 @@ const BATCH = 500;
 const MAX_WAITING = 20_000;
 const MAX_CALLERS = 50;
 
-/** Entries are written in batches, so that a read does not wait for the disk. A write is in the journal already. */
+/** The audit log. Entries are batched, so that a read does not wait for the disk. Writes are already in the journal. */
 export class Audit {
-  /** Entries that were dropped because the database stayed away for too long. */
+  /** The number of entries dropped because the database was unavailable for too long. */
   lost = 0;
   private readonly waiting: AuditEntry[] = [];
   private timer: NodeJS.Timeout | undefined;
@@ -58,7 +58,7 @@ export class Audit {
     return rows.map(({ entry }) => JSON.parse(entry));
   }
 
-  /** Who has called since then, the latest first. */
+  /** The callers since a time, most recent first. */
   async callersSince(since: number): Promise<{ name: string; calls: number; lastAt: number }[]> {
     await this.flush();
     const query = this.db
@@ -88,7 +88,7 @@ export class Audit {
     }, FLUSH_AFTER_MS).unref();
   }
 
-  /** What cannot be written now stays, and is tried again. */
+  /** Entries that cannot be written stay queued for a retry. */
   private flush(): Promise<void> {
     this.flushing = this.flushing
       .then(async () => {

@@ -1,6 +1,6 @@
 const RETRY_AFTER_MS = 200;
 
-/** Writes that the database could not take, by name. Each is safe to repeat, and is tried until it gets through. */
+/** Failed database writes, by name. Each must be idempotent, and is retried until it succeeds. */
 export class Backlog {
   private readonly writes = new Map<string, () => Promise<unknown>>();
 
@@ -9,7 +9,7 @@ export class Backlog {
     this.retrySoon(name);
   }
 
-  /** Makes the write of this name now, if there is one. */
+  /** Retries the write with this name now, if there is one. */
   async attempt(name: string): Promise<void> {
     const write = this.writes.get(name);
     await write?.();
@@ -20,7 +20,7 @@ export class Backlog {
     await Promise.allSettled([...this.writes.keys()].map((name) => this.attempt(name)));
   }
 
-  /** Gives each write a last chance. */
+  /** Tries each write once more, then drops it. */
   async close(): Promise<void> {
     await this.attemptAll();
     this.writes.clear();

@@ -14,7 +14,7 @@ export interface StoreSettings {
   databaseUrl?: string;
 }
 
-/** A database in the newest format. */
+/** An open database, migrated to the newest format. */
 export interface Connected {
   db: Database;
   dialect: SqlDialect;
@@ -26,7 +26,7 @@ export function journalPath(dataDir: string): string {
   return join(dataDir, "journal.db");
 }
 
-/** With `patient`, a statement may take as long as it needs, as those that copy or rewrite whole tables do. */
+/** `noTimeout` is for statements that copy or rewrite whole tables. */
 export function connect(
   { dataDir, databaseUrl }: StoreSettings,
   { patient = false } = {},
@@ -56,7 +56,7 @@ export function connect(
   });
 }
 
-/** For a command that works on the tables themselves, once. */
+/** Opens the database for one maintenance command, with no statement timeout. */
 export async function withDatabase<Value>(
   settings: StoreSettings,
   work: (connected: Connected) => Promise<Value>,
@@ -69,7 +69,7 @@ export async function withDatabase<Value>(
   }
 }
 
-/** Otherwise one character in a reply would keep its change, or the whole audit log, from being stored. */
+/** In another encoding, one unsupported character could keep a change, or the whole audit log, from being stored. */
 async function requireUnicode(db: Database): Promise<void> {
   const { rows } = await sql<{ server_encoding: string }>`show server_encoding`.execute(db);
   const encoding = rows[0]?.server_encoding;

@@ -51,7 +51,7 @@ async function createJournal({ schema }: Database): Promise<void> {
     .execute();
 }
 
-/** Counting rows takes longer the more there are. A trigger counts each once, in the transaction that adds it. */
+/** `count(*)` slows down as the journal grows, so triggers keep the counts, in the transaction that adds each row. */
 async function createTallies(db: Database, dialect: SqlDialect): Promise<void> {
   await db.schema
     .createTable("tallies")

@@ -1,9 +1,9 @@
 import { codeOf, messageOf, Problem } from "../core/problem.ts";
 
-/** Runs work on the database, and turns any fault into a problem that names the cause and the fix. */
+/** Runs work on the database, and turns any error into a `Problem` that names the cause and the fix. */
 export interface Guard {
   <Value>(work: () => Promise<Value>): Promise<Value>;
-  /** How many there have been. */
+  /** The number of errors so far. */
   faults: number;
 }
 
@@ -32,7 +32,7 @@ export function guardFor(subject: string, usualFix: string): Guard {
 function fixFor(error: unknown): string | undefined {
   const code = codeOf(error) ?? "";
   if (FULL.test(code)) return "Free some space on its disk, and try again.";
-  // A row that is no longer JSON is damage that the database itself does not notice.
+  // A row with invalid JSON is corruption that the database itself does not detect.
   if (!DAMAGED.test(code) && !(error instanceof SyntaxError)) return undefined;
   return (
     "It is damaged. Stop Stackhand, and restore it from a backup, or move it aside to start a new one " +

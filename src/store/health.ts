@@ -6,17 +6,17 @@ import { writeSetting } from "./settings.ts";
 const MIN_FREE_BYTES = 1024 * 1024;
 const TRIAL_EVERY_MS = 60_000;
 const TRIAL_AFTER_FAULT_EVERY_MS = 1000;
-/** More than a change takes. A small row can still fit in a page that is there already. */
+/** Larger than a change, because a small row can fit in an existing page even on a full disk. */
 const LARGE_TRIAL_BYTES = 32 * 1024;
 
 interface Trial {
   at: number;
-  /** How many faults there had been when it began. */
+  /** The guard's error count when the test write began. */
   faults: number;
   done: Promise<void>;
 }
 
-/** Whether the store would take a write. Anybody may ask, so how often it is tried does not depend on how often they do. */
+/** Checks that the store is writable. /healthz needs no key, so test writes are throttled. */
 export class Health {
   private last: Trial | undefined;
 
@@ -32,7 +32,7 @@ export class Health {
     await this.trial().done;
   }
 
-  /** Finds what free space does not show: a quota, a read-only database, or the full disk of another machine. */
+  /** A test write detects what free space does not show: a quota, a read-only database, or a remote full disk. */
   private trial(): Trial {
     const { db, guard } = this.connected;
     const isSuspect = guard.faults > (this.last?.faults ?? 0);
@@ -48,7 +48,7 @@ export class Health {
   }
 }
 
-/** SQLite goes on writing into its log's old space for a while, so a trial alone would tell too late. */
+/** SQLite reuses its log's space for a while, so a test write alone would detect a full disk too late. */
 async function requireRoom(folder: string): Promise<void> {
   const { bavail, bsize, blocks } = await statfs(folder);
   // Some file systems report no size at all.

@@ -14,7 +14,7 @@ export interface ChangeFilter {
   phase?: Change["phase"];
   /** Only changes older than this one. */
   before?: Change;
-  /** Only changes with one of these, from `footprintsWhere`. */
+  /** Only changes with one of these footprints. See `footprintsWhere`. */
   footprints?: string[];
 }
 
@@ -25,7 +25,7 @@ type Touch = [connection: string, operation: string];
 /** Thrown to roll a transaction back. */
 class NotInserted extends Error {}
 
-/** The record of changes. Every update states what it expects to find, so processes can share it without locks. */
+/** The record of changes. Every update is a compare-and-swap, so processes can share it without locks. */
 export class Journal {
   private readonly backlog = new Backlog();
 
@@ -37,7 +37,7 @@ export class Journal {
 
   spend<Value>(work: (spending: Spending) => Promise<Value>): Promise<Value> {
     return this.guard(async () => {
-      // What is spent follows from how changes ended.
+      // Spend depends on how changes ended, so write any pending results first.
       await this.backlog.attemptAll();
       return work(new Spending(this.db));
     });
@@ -55,7 +55,7 @@ export class Journal {
         .onConflict((conflict) => conflict.columns(["caller", "request_id"]).doNothing())
         .executeTakeFirstOrThrow();
       if (!numInsertedOrUpdatedRows) throw new NotInserted();
-      // In one order, or two transactions could wait for each other.
+      // Reserve in a fixed order, or two transactions could deadlock.
       for (const { account, amount, limit } of charges.toSorted((a, b) => (a.account < b.account ? -1 : 1)))
         if (!(await new Spending(db).reserve(account, change.id, amount, limit))) throw new NotInserted();
     };
@@ -71,7 +71,7 @@ export class Journal {
     });
   }
 
-  /** Stores the change if nobody else has since it was read. */
+  /** Stores the change, unless another process has updated it since it was read. */
   update(change: Change): Promise<boolean> {
     return this.guard(async () => {
       await this.indexTargets(change);
@@ -97,7 +97,10 @@ export class Journal {
     });
   }
 
-  /** Records a run's end once the database is back. Upstream's reply may hold what no reading back can tell. */
+  /**
+   * Records a run's result once the database is available again. The provider's reply may have data that no read-back
+   * can recover.
+   */
   recordLater(change: Change, runner: string): void {
     this.backlog.add(change.id, () => this.record(change, runner));
   }
@@ -171,7 +174,10 @@ export class Journal {
     return this.guard(async () => Number((await query.executeTakeFirstOrThrow()).count));
   }
 
-  /** The footprints of those changes whose every step passes a test. There are few, however long the journal is. */
+  /**
+   * The footprints (sets of connection and operation) in which every pair passes a test. There are few, however long
+   * the journal is.
+   */
   footprintsWhere(test: (...touch: Touch) => boolean): Promise<string[]> {
     return this.guard(async () => {
       const rows = await this.db
@@ -213,7 +219,7 @@ function visibleBy({ caller, footprints }: Pick<ChangeFilter, "caller" | "footpr
   ]);
 }
 
-/** PostgreSQL takes no null character, and only so much in an index. */
+/** PostgreSQL rejects null characters and long index keys, so such refs are hashed. */
 function indexKeyOf(ref: string): string {
   const fits = ref.length <= MAX_INDEXED_REF_LENGTH && !ref.includes("\0");
   return fits ? ref : createHash("sha256").update(ref).digest("hex");

@@ -15,7 +15,7 @@ export interface KeySettings extends Permissions {
 export interface Key extends KeySettings {
   id: number;
   name: string;
-  /** Enough of its start to recognise it by. */
+  /** The start of the key, to identify it in lists. */
   prefix: string;
   createdAt: number;
   lastUsedAt?: number;
@@ -59,7 +59,7 @@ export class Keys {
     );
   }
 
-  /** Nothing for a key that is unknown, revoked or expired. */
+  /** Returns undefined for a key that is unknown, revoked or expired. */
   verify(key: string): Promise<Key | undefined> {
     return this.guard(async () => {
       const row = await this.db
@@ -75,7 +75,7 @@ export class Keys {
   /** A setting given as `undefined` is removed. False if the key is gone. */
   update(id: number, changes: Partial<KeySettings>): Promise<boolean> {
     return this.guard(async () => {
-      // Two edits at once must not let one bring back what the other took away.
+      // Compare-and-swap, so that a concurrent edit cannot restore a permission that this one removes.
       for (;;) {
         const row = await this.db
           .selectFrom("keys")

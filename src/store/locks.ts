@@ -10,11 +10,11 @@ export interface Lease {
 }
 
 export interface LastLock extends Lease {
-  /** Absent until its holder has ended it. */
+  /** Undefined until the lock is released. */
   endedMsAgo?: number;
 }
 
-/** Who is writing to which upstream record, and who did last. Each update states whom it expects to find. */
+/** Locks on providers' resources, and who held each last. Every update is a compare-and-swap. */
 export class Locks {
   private readonly backlog = new Backlog();
 
@@ -33,7 +33,7 @@ export class Locks {
     return row && { runner: row.runner, leaseUntil: row.lease_until, endedMsAgo: row.age ?? undefined };
   }
 
-  /** False if the turn was taken or renewed since `last` was read. */
+  /** False if the lock was taken or renewed since `last` was read. */
   take(record: string, { runner, leaseUntil }: Lease, last: Lease | undefined): Promise<boolean> {
     const turn = { runner, lease_until: leaseUntil, ended_at: null };
     const upsert = this.db
@@ -49,19 +49,19 @@ export class Locks {
     return this.guard(async () => Boolean((await upsert.executeTakeFirstOrThrow()).numInsertedOrUpdatedRows));
   }
 
-  /** False if the lease ran out and somebody else has had the turn since. */
+  /** False if the lease expired and another runner has taken the lock since. */
   renew(record: string, { runner, leaseUntil }: Lease): Promise<boolean> {
     const update = this.heldBy(record, runner).set({ lease_until: leaseUntil });
     return this.guard(async () => (await update.executeTakeFirstOrThrow()).numUpdatedRows > 0);
   }
 
-  /** Never fails: while the database is away it is tried again, and at worst the lease runs out. */
+  /** Releases a lock. Never throws: a failed release is retried, and at worst the lease expires. */
   async end(record: string, runner: string): Promise<void> {
     const end = () => this.heldBy(record, runner).set({ ended_at: this.now() }).execute();
     await end().catch(() => this.backlog.add(runner, end));
   }
 
-  /** Ends a turn as `end` does, for a record that is used once and whose row would only pile up. */
+  /** Releases a lock and deletes its row, for single-use locks whose rows would accumulate. */
   async forget(record: string, runner: string): Promise<void> {
     const row = this.db.deleteFrom("turns").where("record", "=", keyOf(record)).where("runner", "=", runner);
     await row.execute().catch(() => this.backlog.add(runner, () => row.execute()));
@@ -79,7 +79,7 @@ export class Locks {
       .where("ended_at", "is", null);
   }
 
-  /** Replicas' clocks differ, so they go by the database's. */
+  /** Uses the database's clock, since replicas' clocks differ. */
   private now() {
     return this.dialect === "postgres"
       ? sql<number>`floor(extract(epoch from clock_timestamp()) * 1000)::bigint`
@@ -87,7 +87,7 @@ export class Locks {
   }
 }
 
-/** A record's name can be long, and can hold what PostgreSQL does not take. */
+/** Hashed, because a name can be long or contain characters that PostgreSQL rejects. */
 function keyOf(record: string): string {
   return createHash("sha256").update(record).digest("base64url");
 }

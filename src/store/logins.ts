@@ -2,7 +2,7 @@ import type { Guard } from "./guard.ts";
 import type { Sealer } from "./sealer.ts";
 import type { Database } from "./tables.ts";
 
-/** The logins that an upstream has rejected. Each is kept as a keyed digest, which tells nothing without the secret. */
+/** The logins that a provider has rejected, as keyed digests, which reveal nothing without the store's secret. */
 export class RejectedLogins {
   constructor(
     private readonly db: Database,
@@ -22,7 +22,7 @@ export class RejectedLogins {
     await this.guard(() => insert.onConflict((conflict) => conflict.doNothing()).execute());
   }
 
-  /** Returns how many there were. */
+  /** Deletes all entries, and returns their number. */
   async forget(): Promise<number> {
     const deletion = this.db.deleteFrom("logins");
     return Number((await this.guard(() => deletion.executeTakeFirstOrThrow())).numDeletedRows);

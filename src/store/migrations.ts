@@ -14,7 +14,7 @@ const TAKE_LOCK = {
 
 /** Kysely's own migrator takes no lock on SQLite, and several processes may start at once. */
 export async function migrate(db: Database, dialect: SqlDialect): Promise<void> {
-  // Any fault here, such as a missing table, shows again under the lock.
+  // Any error here, such as a missing table, is handled under the lock.
   if ((await formatOf(db).catch(() => 0)) === MIGRATIONS.length) return;
 
   await db.connection().execute(async (locked) => {
@@ -35,7 +35,7 @@ export async function migrate(db: Database, dialect: SqlDialect): Promise<void> 
       }
       await sql`commit`.execute(locked);
     } catch (error) {
-      // A full disk or a broken connection has rolled back already, and is the fault to report.
+      // After a full disk or a broken connection the rollback fails too. Report the original error.
       await sql`rollback`.execute(locked).catch(() => {});
       throw error;
     }

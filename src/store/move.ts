@@ -7,7 +7,10 @@ import { sealerFor } from "./secret.ts";
 import { readSetting, writeSetting } from "./settings.ts";
 import type { Database, Tables } from "./tables.ts";
 
-/** A change comes before its targets, since the triggers that count them need it. The rest lasts only moments. */
+/**
+ * Changes are copied before their targets, which the counting triggers require. Other tables hold only short-lived
+ * data.
+ */
 const MOVED = [
   "keys",
   "changes",
@@ -23,7 +26,7 @@ const BUSY_TIMEOUT_MS = 1000;
 
 type Row = Record<string, unknown>;
 
-/** How many rows were copied, by table. Nothing if an earlier move had copied them. */
+/** The number of rows copied, by table. Undefined if an earlier move had copied them. */
 export type Moved = Record<string, number> | undefined;
 
 /** Copies the SQLite store into an empty PostgreSQL database, all or nothing, and retires the file. */
@@ -58,7 +61,7 @@ export async function moveToPostgres(settings: StoreSettings & { databaseUrl: st
   });
 }
 
-/** Beside its copy, the file would run plans a second time, and let revoked keys in. */
+/** Using the old file beside its copy could run plans twice and accept revoked keys. */
 export async function requireNotMoved({ db, dialect }: Connected, { dataDir }: StoreSettings): Promise<void> {
   const at = dialect === "sqlite" ? await readSetting(db, "moved_at") : undefined;
   if (!at) return;
@@ -69,7 +72,7 @@ export async function requireNotMoved({ db, dialect }: Connected, { dataDir }: S
   );
 }
 
-/** The lock lasts until the file is closed. SQLite gives it only if no other process has the file open. */
+/** Locks the file until it is closed. SQLite grants the lock only if no other process has the file open. */
 async function holdAlone(db: Database, path: string): Promise<void> {
   const statements = [
     `pragma busy_timeout = ${BUSY_TIMEOUT_MS}`,
@@ -83,7 +86,7 @@ async function holdAlone(db: Database, path: string): Promise<void> {
     if (codeOf(error) !== "SQLITE_BUSY") throw error;
     throw new Problem(
       "conflict",
-      `Another process has ${path} open, and what it wrote would stay behind. Stop every Stackhand that uses it, MCP clients' too, and run this again.`,
+      `Another process has ${path} open, and its later writes would be lost. Stop every Stackhand that uses it, including those that MCP clients started, and run this again.`,
     );
   }
 }
@@ -94,12 +97,12 @@ async function requireEmpty(db: Database): Promise<void> {
     if (rows.length === 0) continue;
     throw new Problem(
       "conflict",
-      `Nothing was moved: the PostgreSQL database has data of its own, in "${table}", and two stores are never mixed. Point STACKHAND_DATABASE_URL at an empty database.`,
+      `Nothing was moved: the PostgreSQL database already has data in "${table}", and two stores cannot be merged. Point STACKHAND_DATABASE_URL at an empty database.`,
     );
   }
 }
 
-/** Of the content, so that a copy does not pass for a journal that was written to after it. */
+/** A hash of the content, to detect a journal that was written to after it was copied. */
 async function fingerprintOf(db: Database): Promise<string> {
   const changes = await db
     .selectFrom("changes")

@@ -19,7 +19,7 @@ export function openPostgres(
     application_name: "stackhand",
     onConnect: prepareConnection,
   });
-  // A connection that breaks is replaced, and the query that needed it reports the fault.
+  // A connection that breaks is replaced, and the query that needed it reports the error.
   pool.on("error", () => {});
   if (!patient) breakSilentConnections(pool);
   return { db: new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) }), pool };

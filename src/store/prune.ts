@@ -12,11 +12,11 @@ const TURNS_KEPT_MS = 24 * 60 * 60_000;
 export interface Selection {
   /** Changes that undo or resume each other are in one group, and go together or not at all. */
   groups: string[][];
-  /** How many are old enough and stay. */
+  /** The number of changes that are old enough but must be kept. */
   kept: number;
 }
 
-/** The changes from before a time that nothing needs any more. */
+/** Selects the changes older than `before` that are no longer needed. */
 export async function selectOld(
   db: Database,
   before: number,
@@ -27,7 +27,7 @@ export async function selectOld(
   const needed = new Set<string>();
   for await (const change of allChanges(db)) {
     const { id, undoes, resumes, undoneBy } = change;
-    // A resumed change names its successor behind a prefix.
+    // A resumed change stores its successor's id with a prefix.
     for (const other of [undoes, resumes, undoneBy?.split(":").at(-1)]) if (other) links.add(id, other);
     if (change.createdAt < before) old.add(id);
     if (!old.has(id) || !isOver(change)) needed.add(id);
@@ -36,7 +36,7 @@ export async function selectOld(
   const selection: Selection = { groups: [], kept: 0 };
   for (const id of old) {
     const group = links.groupOf(id);
-    // Deleting from the set also keeps this loop from coming to them.
+    // Deleting from the set also makes this loop skip them.
     const members = group.filter((member) => old.delete(member));
     if (group.some((member) => needed.has(member))) selection.kept += members.length;
     else selection.groups.push(members);
@@ -51,7 +51,7 @@ export async function deleteChanges(db: Database, groups: string[][]): Promise<v
     batch.push(...group);
     if (batch.length < BATCH && index < groups.length - 1) continue;
     await db.transaction().execute(async (locked) => {
-      // The targets go first, since the trigger that counts them down reads their change.
+      // Delete targets first, since their counting trigger reads the change.
       await locked.deleteFrom("change_targets").where("change_id", "in", batch).execute();
       await new Spending(locked).settle(batch);
       await locked.deleteFrom("changes").where("id", "in", batch).execute();
@@ -65,7 +65,7 @@ export async function deleteChanges(db: Database, groups: string[][]): Promise<v
     .execute();
 }
 
-/** Deleted rows, and their earlier versions, stay in the files until those are written anew. */
+/** Deleted rows, and their earlier versions, stay in the files until those are rewritten. */
 export async function rewriteFiles({ db, dialect }: Connected): Promise<void> {
   if (dialect === "postgres") return void (await sql`vacuum full changes`.execute(db));
   await sql`vacuum`.execute(db);

@@ -14,7 +14,7 @@ interface Usage {
   until: number;
 }
 
-/** How much of each upstream's request allowance is used. Losing the last counts harms nothing, so none is synced to disk. */
+/** The usage of each provider's rate limit. Losing the latest counts is harmless, so they are not synced to disk. */
 export class RequestUsage {
   private sweptAt = 0;
 
@@ -28,7 +28,7 @@ export class RequestUsage {
     return row && usageOf(row);
   }
 
-  /** `change` runs again if another process was quicker. No lock is held meanwhile, so none waits for this one. */
+  /** A compare-and-swap without locks: `change` runs again if another process updated the row first. */
   async update(name: string, change: (stored: Usage | undefined) => Usage): Promise<Usage> {
     const key = PREFIX + name;
     await this.sweep();

@@ -4,7 +4,7 @@ import { codeOf, Problem } from "../core/problem.ts";
 
 const CIPHER = "aes-256-gcm";
 
-/** Encrypts what the journal must keep but not show, and signs what it must only recognise. */
+/** Encrypts the journal's secrets, and computes keyed digests of values that only need comparing. */
 export class Sealer {
   private readonly sealingKey: Buffer;
   private readonly signingKey: Buffer;
@@ -60,7 +60,7 @@ function canonicalJson(value: unknown): string {
   );
 }
 
-/** Nothing if there is no key file. */
+/** Returns undefined if there is no key file. */
 export async function readSecret(path: string): Promise<string | undefined> {
   try {
     const secret = (await readFile(path, "utf8")).trim();
@@ -79,7 +79,7 @@ export async function readSecret(path: string): Promise<string | undefined> {
 export async function readOrCreateSecret(path: string): Promise<string> {
   const secret = await readSecret(path);
   if (secret) return secret;
-  // Linked into place, because a rename would replace the winner's key and a plain write can be read half done.
+  // Linked into place, because a rename would replace the winner's key and a plain write can be read half-written.
   const draft = `${path}.${randomBytes(6).toString("hex")}`;
   try {
     await writeFile(draft, `${randomBytes(32).toString("base64url")}\n`, { mode: 0o600, flush: true });

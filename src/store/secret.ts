@@ -9,9 +9,12 @@ import type { Database } from "./tables.ts";
 
 type SecretTest = (sealer: Sealer) => boolean;
 
-/** The sealer of a store, if the secret at hand is the store's. A key file is made only for a store that has none yet. */
+/**
+ * Returns the store's sealer, or throws if the configured secret is wrong. Creates a key file only for a store without
+ * a secret.
+ */
 export async function sealerFor({ db, dialect }: Connected, settings: StoreSettings): Promise<Sealer> {
-  // Before the key file is read, since another process may be making the key and then the first change.
+  // Check before reading the key file, since another process may be creating the key and then the first change.
   const fits = await testOfSecret(db);
   const secret = fits
     ? (settings.secret ?? (await readSecret(keyPath(settings))))
@@ -27,7 +30,10 @@ export async function sealerFor({ db, dialect }: Connected, settings: StoreSetti
   throw wrongSecret(settings, "other");
 }
 
-/** Makes the secret at hand, or a new key file, the store's. Nothing is deleted, so it can be done again with the old one. */
+/**
+ * Makes the configured secret, or a new key file, the store's secret. Deletes nothing, so it can be repeated with the
+ * old one.
+ */
 export function resetSecret(settings: StoreSettings): Promise<void> {
   return withDatabase(settings, async ({ db }) =>
     writeSetting(db, "secret_digest", digestOf(new Sealer(await anySecret(settings)))),
@@ -42,7 +48,10 @@ export function hasItsSecret(settings: StoreSettings): Promise<boolean> {
   });
 }
 
-/** Nothing if any secret will do. A SQLite journal has a digest only after a reset, so its newest change tells. */
+/**
+ * A test for the store's secret, or undefined if it has none yet. A SQLite journal has a digest only after a reset, so
+ * its newest change is used instead.
+ */
 async function testOfSecret(db: Database): Promise<SecretTest | undefined> {
   const digest = await readSetting(db, "secret_digest");
   if (digest) return (sealer) => digestOf(sealer) === digest;

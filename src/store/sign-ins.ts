@@ -19,7 +19,7 @@ export class SignIns {
     return this.issue("link", LINK_LIFETIME_MS);
   }
 
-  /** A session for a link. Of two who bring the same link, one gets it. */
+  /** Exchanges a link for a session. Each link works only once, even for concurrent requests. */
   async redeem(link: string): Promise<string | undefined> {
     return (await this.take("link", link)) ? this.issue("session", SIGN_IN_LIFETIME_MS) : undefined;
   }
@@ -38,7 +38,7 @@ export class SignIns {
     await this.take("session", session);
   }
 
-  /** Unused links too. */
+  /** Ends all sessions and invalidates unused links. */
   async endAll(): Promise<void> {
     await this.guard(() => this.db.deleteFrom("sign_ins").execute());
   }

@@ -7,7 +7,7 @@ import type { Database } from "./tables.ts";
 const WINDOW_MS = 30 * 24 * 60 * 60_000;
 const CONNECTION = "connection:";
 
-/** What a change would take from one spend limit. */
+/** The amount that a change would count against one spend limit. */
 export interface Charge {
   account: string;
   limit: number;
@@ -19,8 +19,8 @@ export function accountOf(connection: string): string {
 }
 
 /**
- * What was opened without a plan in the last 30 days, by account: a connection or a key. A reservation is never
- * released, since that write could be lost. It counts for as much as its change has bought, or still may.
+ * The spend that ran without a plan in the last 30 days, by account (a connection or a key). A reservation is never
+ * released, since that write could be lost. Instead it counts only for what its change has bought or may still buy.
  */
 export class Spending {
   constructor(private readonly db: Database) {}
@@ -44,7 +44,10 @@ export class Spending {
     return rows.map(fromRow);
   }
 
-  /** False if it would pass the limit. Rivals want the same sequence number, so the loser counts again. */
+  /**
+   * False if the amount would exceed the limit. Concurrent reservations conflict on the sequence number, and the loser
+   * retries.
+   */
   async reserve(account: string, change: string, amount: Big, limit: number): Promise<boolean> {
     for (;;) {
       const { last } = await this.db
@@ -68,7 +71,7 @@ export class Spending {
     }
   }
 
-  /** Writes down what these changes used, in the transaction that deletes them. */
+  /** Stores the final amounts of these changes, in the transaction that deletes them. */
   async settle(changes: string[]): Promise<void> {
     const rows = await this.db
       .selectFrom("spending")

@@ -30,7 +30,7 @@ export async function openSqlite(path: string): Promise<Database> {
   });
 }
 
-/** Only a new file is touched: closing any descriptor of an open database would drop this process's locks. */
+/** Creates the file with mode 0600. Never opens an existing one: closing it would drop this process's SQLite locks. */
 async function createPrivately(path: string): Promise<void> {
   try {
     await appendFile(path, "", { flag: "ax", mode: 0o600 });
@@ -39,7 +39,7 @@ async function createPrivately(path: string): Promise<void> {
   }
 }
 
-/** The switch ignores the busy timeout, so processes that create the file together have to take turns. */
+/** The switch ignores the busy timeout, so processes that create the file together must retry. */
 async function switchToWal(sqlite: Sqlite.Database): Promise<void> {
   const deadline = Date.now() + BUSY_TIMEOUT_MS;
   for (;;) {

@@ -15,7 +15,7 @@ import { EndedSessions } from "./sessions.ts";
 import { SignIns } from "./sign-ins.ts";
 import type { Database } from "./tables.ts";
 
-/** Everything that outlives a process, and that processes share. */
+/** All persistent state, shared between processes. */
 export class Store {
   readonly journal: Journal;
   readonly locks: Locks;

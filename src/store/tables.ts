@@ -11,7 +11,7 @@ export interface ChangeRow {
   lease_until: number;
   version: number;
   undone_by: string | null;
-  /** Its connections and operations, which decide who may see it. */
+  /** The change's connections and operations, which decide who may see it. */
   footprint: string;
   record: string;
 }
@@ -30,7 +30,7 @@ export interface Tables {
   formats: { version: number };
   changes: ChangeRow;
   change_targets: { ref: string; change_id: string; changed_at: number };
-  /** How many changes there are: on one target, or with an empty `ref` in all. Triggers keep it. */
+  /** The number of changes on each target, or in total for an empty `ref`. Maintained by triggers. */
   tallies: { ref: string; caller: string; footprint: string; changes: number };
   spending: { account: string; sequence: number; change_id: string; created_at: number; amount: string };
   keys: KeyRow;

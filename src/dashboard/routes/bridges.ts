@@ -14,12 +14,12 @@ export function bridgeRoutes({ engine }: Gateway): App {
   const bridges = engine.connectionsFor(OPERATOR).filter(({ bridge }) => bridge);
   const app: App = new Hono();
 
-  // Starts no server.
+  // Listing does not start any server.
   app.get("/bridges", async (c) => c.json(await Promise.all(bridges.map((each) => rowOf(engine, each)))));
 
   app.post("/bridges/:name/probe", async (c) => {
     const connection = bridgeNamed(bridges, c.req.param("name"));
-    // A failure is what the row then tells.
+    // The returned row reports any failure.
     await probeBridge(engine, connection).catch(() => {});
     return c.json(await rowOf(engine, connection));
   });

@@ -67,7 +67,7 @@ export function changeRoutes(gateway: Gateway): App {
   return app;
 }
 
-/** What is left when a person opens a dialog and thinks better of it. */
+/** A plan left by an operator who opened a dialog and then cancelled it. */
 function isCancelledDraft({ caller, rejected }: Change): boolean {
   return caller === OPERATOR.id && rejected === true;
 }

@@ -6,7 +6,7 @@ import { changeKey, createKey, describeKey } from "../../gateway/keys.ts";
 import type { App } from "../../gateway/listen.ts";
 import { fieldsOf, recordAct } from "../operator.ts";
 
-/** The members of a Companion Hub's key that have one value here. */
+/** Fields of Companion Hub's key format that are constant here. */
 const AS_AT_A_HUB = {
   scopes: ["mcp"],
   managed: false,
@@ -20,7 +20,7 @@ const newKey = z.looseObject({
   scope: z.literal("mcp", 'The only scope is "mcp"').optional(),
 });
 
-/** Companion Hub's routes for keys. They also take the limits that `stackhand keys` does. */
+/** Key routes compatible with Companion Hub's, which also accept the limits of `stackhand keys`. */
 export function keyRoutes(gateway: Gateway): App {
   const { engine, store } = gateway;
   const withId = async (id: string) => (await store.keys.list()).find((key) => String(key.id) === id);

@@ -19,7 +19,7 @@ export function runnerRoutes(gateway: Gateway): App {
 
   app.post("/call", async (c) => {
     const { tool, args } = await bodyOf(c, { tool: z.string(), args: z.record(z.string(), z.unknown()) });
-    // What the pages read to draw themselves would drown the audit log.
+    // Do not audit the reads that render pages: they would flood the log.
     const isLook = READING_TOOLS.has(tool) && args.reveal === undefined;
     const result = isLook
       ? callTool(engine, tool, args, { caller: OPERATOR })

@@ -1,10 +1,10 @@
 import type { JsonObject, Result } from "../../core/result.ts";
 import { CSRF_HEADER } from "../contract.ts";
 
-/** Kept by origin, which unlike a cookie includes the port. */
+/** Stored in localStorage, whose scope, unlike a cookie's, includes the port. */
 const CSRF_ITEM = "stackhand.csrf";
 
-/** `signed-out` when the session has ended, and `changed` after anything that may have changed what is shown. */
+/** Emits `signed-out` when the session ends, and `changed` when displayed data may be out of date. */
 export const news = new EventTarget();
 
 export function announceChange(): void {
@@ -45,7 +45,7 @@ export async function send<Reply>(method: string, path: string, body?: JsonObjec
   const { message } = await response.json().catch(() => ({}));
   const isSigningIn = method === "POST" && path === "session";
   if (!isSigningIn && (response.status === 401 || message?.includes(CSRF_HEADER))) forgetSession();
-  throw new Error(message ?? `Something between here and Stackhand answered ${response.status}.${unsure}`);
+  throw new Error(message ?? `A proxy in front of Stackhand answered ${response.status}.${unsure}`);
 }
 
 export function load<Reply>(path: string, query: Record<string, string | undefined> = {}): Promise<Reply> {
@@ -57,7 +57,7 @@ export function callTool(tool: string, args: JsonObject): Promise<Result> {
   return send("POST", "dashboard/call", { tool, args });
 }
 
-/** For a page that has nothing to show unless the read worked. */
+/** Calls a read tool, and throws unless its outcome is `ok`. */
 export async function readTool(tool: string, args: JsonObject): Promise<Result> {
   const result = await callTool(tool, args);
   if (result.outcome === "ok") return result;

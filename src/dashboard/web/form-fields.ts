@@ -26,7 +26,7 @@ const ALL_AS_JSON: FormField = {
   hint: "All of them, as one JSON object",
 };
 
-/** An object whose members are all known becomes fields of their own. What fits no control takes JSON. */
+/** An object with a fixed set of members gets one field for each. A value that fits no control is entered as JSON. */
 export function formFieldsOf(schema: FormSchema): FormField[] {
   const fields = fieldsIn(schema, [], true);
   const branches = [schema.anyOf, schema.oneOf, schema.allOf].flatMap((each) => each ?? []);
@@ -80,7 +80,7 @@ function controlFor(schema: FormSchema): FormField["control"] {
   return !other && type === "array" && typesOf(schema.items ?? {}).join() === "string" ? "lines" : "json";
 }
 
-/** A field that is left empty is left out. */
+/** Builds the arguments from a form, omitting empty fields. */
 export function argumentsOf(fields: FormField[], textOf: (name: string) => string): JsonObject {
   const args: JsonObject = {};
   for (const field of fields) {

@@ -16,7 +16,7 @@ export function fromNow(time: number): string {
   return unit && ms ? relative.format(Math.round(distance / ms), unit) : "just now";
 }
 
-/** Amounts are exact decimals. What is less than a cent an hour must not show as nothing. */
+/** Formats an exact decimal. Raise `maxDigits` for hourly prices, which can be less than a cent. */
 export function money(amount: unknown, currency: unknown, mostDigits = 2): string {
   const digits = { minimumFractionDigits: 2, maximumFractionDigits: mostDigits };
   const isCode = typeof currency === "string" && /^[A-Z]{3}$/.test(currency);
@@ -34,7 +34,7 @@ export function label(key: string): string {
   );
 }
 
-/** For a sentence that a person decides by, which no name in it may turn around. */
+/** Capitalises a sentence and replaces bidi controls, so that a resource's name cannot reorder its text. */
 export function sentence(text: string): string {
   const plain = text.replace(/\p{Bidi_Control}/gu, "\uFFFD");
   return plain.charAt(0).toUpperCase() + plain.slice(1);

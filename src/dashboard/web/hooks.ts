@@ -21,8 +21,8 @@ export function useEvent(target: EventTarget, type: string, listener: () => void
 }
 
 /**
- * Loads anew when `key` changes, after any change, and every `everyMs` while the tab is seen.
- * What was loaded for the same key stays on the page meanwhile.
+ * Reloads when `key` changes, after any change, and every `everyMs` while the tab is visible. The previous value for
+ * the same key stays on the page meanwhile.
  */
 export function useLoad<Value>(key: string, load: () => Promise<Value>, everyMs?: number): Loading<Value> {
   const [round, setRound] = useState(0);
@@ -52,7 +52,7 @@ export function useLoad<Value>(key: string, load: () => Promise<Value>, everyMs?
   return { ...(got?.key === key && got), busy, reload };
 }
 
-/** For what a button starts. */
+/** Tracks the busy and error state of an action that a button starts. */
 export function useTask() {
   const [state, setState] = useState<{ busy: boolean; error?: string }>({ busy: false });
   async function start(work: () => Promise<unknown>): Promise<void> {
@@ -67,7 +67,7 @@ export function useTask() {
   return { ...state, start };
 }
 
-/** A value once it has stopped changing, for a search as one types. */
+/** Debounces a value, for search-as-you-type. */
 export function useSettled<Value>(value: Value, ms = 250): Value {
   const [settled, setSettled] = useState(value);
   useEffect(() => {

@@ -5,7 +5,7 @@ const BOX_GAP = 10;
 /** The room for a line that passes through a column. */
 const LANE_HEIGHT = 4;
 
-/** A box, or else a lane on the way to `target`. `y` is its middle. */
+/** A box, or a lane that a line to `target` passes through. `y` is its vertical centre. */
 export interface Slot {
   column: number;
   y: number;
@@ -28,7 +28,7 @@ export interface Layout {
 
 export type Places = Map<string, MapNode>;
 
-/** A place, and all that it stands on. */
+/** A node and its direct and indirect dependencies, ordered by tier. */
 export function beneath(places: Places, start: MapNode): MapNode[] {
   const found = new Set([start]);
   for (const place of found) {
@@ -40,7 +40,10 @@ export function beneath(places: Places, start: MapNode): MapNode[] {
   return [...found].sort((one, other) => TIERS.indexOf(one.tier) - TIERS.indexOf(other.tier));
 }
 
-/** What nothing leads to: domains, and whatever has none. Those that end on one machine come together. */
+/**
+ * The nodes with no incoming edge: domains, and resources without one. Sorted so that those on one machine are
+ * adjacent.
+ */
 export function startsOf(places: Places): MapNode[] {
   const reached = new Set([...places.values()].flatMap(({ leadsTo, uses }) => [...leadsTo, ...uses]));
   return [...places.values()]
@@ -50,14 +53,14 @@ export function startsOf(places: Places): MapNode[] {
     .map(({ place }) => place);
 }
 
-/** From the machine outward. What ends on something broken comes first, and what stands alone last. */
+/** A path's sort key, from its machine outward. Paths that end at a broken node sort first, and single nodes last. */
 function orderOf(way: MapNode[]): string {
   const group = [way.length === 1, way.at(-1)?.state !== "broken"].map(Number).join("");
   const inward = way.map(({ tier, name }) => `${TIERS.length - TIERS.indexOf(tier)} ${name}`).reverse();
   return [group, ...inward].join(" ");
 }
 
-/** A column for each tier, and a row for what each way adds to those before it. No line runs behind a box. */
+/** Uses a column for each tier, and a row for the nodes that each path adds. No line runs behind a box. */
 export function layOut(ways: MapNode[][]): Layout {
   const tiers = TIERS.filter((tier) => ways.some((way) => way.some((place) => place.tier === tier)));
   const bottoms = tiers.map(() => -BOX_GAP);
@@ -92,7 +95,7 @@ export function layOut(ways: MapNode[][]): Layout {
   return { tiers, boxes, lines, height: Math.max(0, ...bottoms) };
 }
 
-/** Level with each other, as high as their columns leave room. Those that share a column go below. */
+/** Aligns slots in the highest row that has room. Slots that share a column are stacked. */
 function placeInRow(slots: Slot[], bottoms: number[]): void {
   const halfOf = ({ isBox }: Slot) => (isBox ? BOX_HEIGHT : LANE_HEIGHT) / 2;
   const highestFor = (slot: Slot) => (bottoms[slot.column] ?? 0) + BOX_GAP + halfOf(slot);

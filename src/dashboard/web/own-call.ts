@@ -3,19 +3,19 @@ import type { NextCall, Result } from "../../core/result.ts";
 import { announceChange, callTool, rejectPlan } from "./api.ts";
 
 /**
- * The operator's own call, and its answer. A plan that it made is withdrawn once it is replaced, cancelled, outdated
- * or out of sight, or it would wait among the agents' plans.
+ * Runs the operator's call and holds its result. A plan that the call made is withdrawn once it is replaced, cancelled,
+ * outdated or no longer shown, so that it does not wait among the agents' plans.
  */
 export function useOwnCall() {
   const [last, setLast] = useState<{ call: NextCall; result: Result }>();
   const undecided = useRef<string | undefined>(undefined);
   const [isOutdated, setOutdated] = useState(false);
   const [isApplying, setApplying] = useState(false);
-  /** Counts the calls to `outdate`, which an answer that is on its way must not miss. */
+  /** Counts the calls to `outdate`, so that a call in flight can detect one. */
   const revision = useRef(0);
   useEffect(() => outdate, []);
 
-  /** For when the call's form has changed or gone. A result stays on the page, but a plan does not. */
+  /** Call when the form changes or unmounts. A result stays on the page, but a plan is withdrawn. */
   function outdate(): void {
     revision.current++;
     if (undecided.current) setOutdated(true);
@@ -47,7 +47,7 @@ export function useOwnCall() {
     if (result.change) announceChange();
   }
 
-  /** The gateway checks an approved plan again before it starts, and a withdrawal could overtake that. */
+  /** Stops tracking the plan while it is applied, since a withdrawal could overtake the gateway's re-check. */
   async function followApproval(applying: Promise<Result>): Promise<void> {
     const plan = undecided.current;
     undecided.current = undefined;

@@ -56,7 +56,7 @@ export function Shell() {
                 aria-current={section === (SECTION_OF[page] ?? page) ? "page" : undefined}
               >
                 <Icon name={section} />
-                <span>{label(section)}</span>
+                <span>{section === "estate" ? "Infrastructure" : label(section)}</span>
                 {section === "changes" && waiting > 0 && <b title="Plans waiting">{waiting}</b>}
               </a>
             ))}

@@ -1,6 +1,6 @@
 const ITEM = "stackhand.theme";
 
-/** The system's theme holds until one is chosen. */
+/** Follows the system's theme until the user chooses one. */
 export function applyTheme(): void {
   document.documentElement.style.colorScheme = localStorage.getItem(ITEM) ?? "";
 }

@@ -1,17 +1,17 @@
 import { secretsOf, where } from "./search.ts";
 import { isMixedRandom, isRandom, isValue } from "./values.ts";
 
-/** A password may be any word, `password` too, so only a reference or a blank is none. */
+/** Any word can be a password, even `password`, so only references and placeholders are excluded. */
 const isPassword = (text: string) => /^[a-z/]/i.test(text) || isValue(text);
 
 const withUser = where(
   /@/,
-  // Up to the last `@` before the host. A port and a path, as in `host:8443/@user`, are no password.
+  // Up to the last `@` before the host. A port and a path, as in `host:8443/@user`, are not a password.
   secretsOf(
     /:\/\/[^\s/:"'[\uFFFD]{0,200}:(?!\d{1,5}[/?#,])(?<secret>[^\s/"]{1,500}(?=@)|[^\s"@]{1,200}(?=@[\w[]))/g,
     (text) => isPassword(text) && !text.includes("://"),
   ),
-  // A token in the user's place.
+  // A token in place of the user name.
   secretsOf(/:\/\/(?<secret>[^\s/:@"'\uFFFD]{16,500})(?=@|:(?:x-oauth-basic|x|api_token)?@)/g, isValue),
   // Go's MySQL driver, Oracle's clients, and addresses without a scheme.
   secretsOf(/(?<![\w.:/-])[\w.-]{1,64}:(?!\/\/)(?<secret>[^\s"']{1,200})(?=@(?:tcp6?|unix)\()/g, isPassword),
@@ -37,7 +37,7 @@ const webhooks = where(
   ),
 );
 
-/** Links that log their holder in, or act for them. */
+/** Links with a login, reset or invitation token. */
 const links = where(
   /code=|ticket=|reset|invit|verif|confirm|activat|magic|recover|token|login|signin|\/push\//i,
   secretsOf(
@@ -51,7 +51,7 @@ const links = where(
   secretsOf(/\/(?:token|push)\/(?<secret>[\w-]{20,})/g, (text) => isMixedRandom(text, 20)),
 );
 
-/** An address inside another one's query. */
+/** A URL encoded in another URL's query. */
 const encoded = secretsOf(/%3A%2F%2F[\w.-]{0,100}%3A(?<secret>(?:(?!%2F%2F)[\w.%!~*-]){1,200})(?=%40)/gi);
 
 /** A line of `.pgpass`. */

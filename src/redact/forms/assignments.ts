@@ -3,14 +3,14 @@ import { meaningOf, NAME_PART, namesOtherValue } from "./names.ts";
 import { allOf, endOf, type Finder, search, where } from "./search.ts";
 import { hasBothCases, isMixedRandom, isRandom, isUnlikeProse, isUuid, isValue } from "./values.ts";
 
-/** A name is found by its telling part, which is far rarer than the start of a word. */
+/** Matches a name by its keyword, such as `pass`, which is far rarer than the start of a word. */
 const NAME = String.raw`${NAME_PART}[\w.-]{0,40}(?![\w.-])(?<=(?<name>[\w.-]{2,80}))`;
 const QUOTE = String.raw`(?:\\{0,7}["'\x60]|&quot;)`;
 
-/** `given`: the syntax leaves no doubt that a value follows. `said`: a sentence may go on. `near`: it mostly does. */
-type Syntax = "given" | "said" | "near";
+/** How surely a value follows a name. `assigned`: certainly. `labelled`: it may be prose. `adjacent`: usually prose. */
+type Syntax = "assigned" | "labelled" | "adjacent";
 
-/** A longer word is masked unread. Otherwise it would be read again for each name inside it. */
+/** A longer word is masked without inspection, which would otherwise be repeated for each name inside it. */
 const MAX_PLAIN_WORD_LENGTH = 200;
 
 function after(separator: string, syntaxOf: (match: RegExpExecArray) => Syntax | undefined): Finder {
@@ -59,10 +59,10 @@ function isSecret(value: Value, place: Place): boolean {
   const { name, before, next, syntax } = place;
   const { text, quoted } = value;
   if (SENTENCE.test(before) && /^token$/i.test(name)) return isRandom(text);
-  if (syntax === "near") return isNearSecret(value, place);
+  if (syntax === "adjacent") return isAdjacentSecret(value, place);
   if (text.length < 3 || (/^\d{1,4}$/.test(text) && !/password|pin$/i.test(name))) return false;
   if (!quoted && /^[[{](?:$|["'\\{])|^[|>][+-]?$/.test(text)) return false;
-  if (syntax === "given" || quoted) return true;
+  if (syntax === "assigned" || quoted) return true;
   if (/^(?:PASS|secret)$/.test(name) && /^[\w./-]+$/.test(text)) return isRandom(text, 10);
   if (isUnlikeProse(text)) return true;
   if (text.includes("=")) return false;
@@ -72,13 +72,13 @@ function isSecret(value: Value, place: Place): boolean {
   return (isSetting || isVariable) && !AMBIGUOUS.test(name) && /^(?:$|[\r\n,}]|\\n| #)/.test(next);
 }
 
-/** With no sign between them, only the look of a word tells it from the rest of a sentence. */
-function isNearSecret({ text, quoted }: Value, { name }: Place): boolean {
+/** Without a separator, only a word's shape distinguishes a secret from the rest of a sentence. */
+function isAdjacentSecret({ text, quoted }: Value, { name }: Place): boolean {
   if (/password|passwd|passphrase/i.test(name)) {
     const isName = !quoted && /^[a-z\d]+(?:[./:_-][a-z\d]+)+$|@.+\.[a-z]+$/.test(text);
     return !isName && isUnlikeProse(text) && (quoted || /\d/.test(text));
   }
-  // Ids of the secret itself are in small letters, and shorter than most secrets.
+  // A secret's id is usually lower case, and shorter than most secrets.
   return isRandomWord(text) && !isUuid(text) && (hasBothCases(text) || text.length >= 32);
 }
 
@@ -86,8 +86,8 @@ function isRandomSecret({ text }: Value, { name, before, syntax }: Place): boole
   if (/\b(?:public|host|cache|idempotency|ssh|gpg|primary|duplicate|object|lock) $/i.test(before))
     return false;
   if (/\b(?:api|access|secret|private|master|licen[cs]e|encryption|signing|unseal|auth) $/i.test(before))
-    return syntax === "near" ? isRandomWord(text) : isUnlikeProse(text);
-  if (syntax === "near") return isRandomWord(text) && isMixedRandom(text, 24);
+    return syntax === "adjacent" ? isRandomWord(text) : isUnlikeProse(text);
+  if (syntax === "adjacent") return isRandomWord(text) && isMixedRandom(text, 24);
   if (/password/i.test(name) && name === name.toUpperCase()) return isUnlikeProse(text) && /\d/.test(text);
   if (
     /^(?:auth|cred)|salt$/i.test(name) &&
@@ -109,36 +109,36 @@ function isRandomWord(text: string): boolean {
 const SIGN = String.raw`(?: \d{1,2})?(?<quote>${QUOTE})?\]?(?<gap>[ \t]{0,40})(?<sign>=>|:=|=(?![=~])|:(?!:|//)|%3D|->)(?<space>[ \t]{0,40})(?:(?:\[|Some\(|Secret\w{0,6}\(|\s{0,20}string\(\d{1,5}\) )(?=${QUOTE}))?`;
 
 const assigned = after(SIGN, ({ groups }) => {
-  if (groups?.sign === ":" || groups?.sign === "->") return "said";
+  if (groups?.sign === ":" || groups?.sign === "->") return "labelled";
   // `PASSWORD= next` is empty.
-  if (groups?.gap === "" && groups.space !== "") return "said";
-  return "given";
+  if (groups?.gap === "" && groups.space !== "") return "labelled";
+  return "assigned";
 });
 
 /** The name and the value as two fields: of a JSON object, a Kubernetes `env` item, an XML element or a call. */
 const paired = after(
   String.raw`(?:${QUOTE}?,?\s{1,40}|${QUOTE},)${QUOTE}?value${QUOTE}? ?[:=] ?`,
-  () => "given",
+  () => "assigned",
 );
 
-const inElement = after(String.raw`>(?:<!\[CDATA\[)?(?=[^<>\n]{1,2000}(?:\]\]>)?<\/)`, () => "given");
+const inElement = after(String.raw`>(?:<!\[CDATA\[)?(?=[^<>\n]{1,2000}(?:\]\]>)?<\/)`, () => "assigned");
 
 /** A part of a form, and PHP's serialisation. */
-const inRecord = after(String.raw`\\?"(?:(?:\r?\n|\\r\\n){2}|;s:\d{1,5}:)`, () => "given");
+const inRecord = after(String.raw`\\?"(?:(?:\r?\n|\\r\\n){2}|;s:\d{1,5}:)`, () => "assigned");
 
 /** A YAML block, or a prompt with its answer below. */
 const below = after(
   String.raw`(?: [a-z ]{1,40})?:(?: [|>][+-]?)?(?:[ \t]{0,40}\r?\n){1,2}[ \t]{0,40}(?=[^\s:=]{1,2000}={0,2}(?:\r?\n|$))`,
-  (match) => (/[|>]/.test(match[0]) ? "given" : "near"),
+  (match) => (/[|>]/.test(match[0]) ? "assigned" : "adjacent"),
 );
 
 const inCall = after(`${QUOTE}, ?(?=${QUOTE})`, (match) => {
   const name = match.groups?.name ?? "";
   const opening = match.input.lastIndexOf(name, match.index) - 1;
   const callee = match.input.slice(Math.max(0, opening - 12), opening);
-  if (name.startsWith("--") || /(?:define|set\w*|put\w*)\( ?$/i.test(callee)) return "given";
+  if (name.startsWith("--") || /(?:define|set\w*|put\w*)\( ?$/i.test(callee)) return "assigned";
   // A pair, or else a list of names.
-  return /[[(] ?\\*$/.test(callee) ? "near" : undefined;
+  return /[[(] ?\\*$/.test(callee) ? "adjacent" : undefined;
 });
 
 /** Options, directives and statements, whose value follows a space. */
@@ -146,18 +146,18 @@ const spaced = after(
   String.raw`[ \t]{1,40}(?<link>(?:is|was|to|set to|changed to|\||for [^\s:]{1,60}(?: [^\s:]{1,60})?(?: is:?|:)|is:)[ \t]{1,40})?(?![-=:])`,
   (match) => {
     const { name = "", link } = match.groups ?? {};
-    if (link) return /:|is/.test(link) && !/^(?:secret|key)$/i.test(name) ? "said" : "near";
+    if (link) return /:|is/.test(link) && !/^(?:secret|key)$/i.test(name) ? "labelled" : "adjacent";
     if (/^--(?!no-|ask-)|^-\w*pass/.test(name))
-      return /secret$/.test(name) && name.length > 8 ? "said" : "given";
+      return /secret$/.test(name) && name.length > 8 ? "labelled" : "assigned";
     const start = match.input.lastIndexOf(name, match.index);
     const isDirective =
       /^(?:requirepass|masterauth)$/i.test(name) ||
       /\b(?:ENV|setx?|setenv|login \S+) $/.test(match.input.slice(Math.max(0, start - 60), start));
-    return isDirective && /[_A-Z]|pass/.test(name) ? "given" : "near";
+    return isDirective && /[_A-Z]|pass/.test(name) ? "assigned" : "adjacent";
   },
 );
 
-/** Whatever a variable is called, a long random value is a secret, unless the name says what else it is. */
+/** A variable with a long random value is a secret, unless its name marks it as something else. */
 const generated = search(
   /=(?<=\b(?<name>[A-Z][A-Z\d_]{2,80})=)["']?(?<value>[\w+/-]{32,}={0,2})(?![\w.:])/g,
   (match) => {

@@ -1,6 +1,6 @@
 import type { Finder } from "./search.ts";
 
-/** A terminal's colour code, as it is or as JSON spells it. */
+/** An ANSI colour code, raw or escaped. */
 const COLOUR = new RegExp(String.raw`(?:${"\u001b"}|\\u001[bB]|\\x1[bB]|\\033)\[[\d;]{0,40}m`, "g");
 
 /** Loggers put colour codes between a name and its value. `find` gets the text without them. */

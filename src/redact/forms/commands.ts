@@ -42,7 +42,7 @@ const positions = [
   String.raw`\b(?:echo|printf) (?:-n )?(?=[^\n|]{1,300}\| ?(?:sudo -S|[^\n|]{0,200}(?:--password-stdin|passwd --stdin|--with-token)))`,
 ].map((lead) => argumentAfter(lead));
 
-/** These words also start sentences. */
+/** These commands are also ordinary words, so their argument must not look like prose. */
 const logins = [
   String.raw`\bvault (?:login|operator unseal) (?!-)`,
   String.raw`\bAUTH (?:PLAIN |LOGIN |default )?`,
@@ -67,7 +67,7 @@ const inCalls = secretsOf(
   (text) => isValue(text) && isUnlikeProse(text) && !/^[a-z\d]+(?:[._-][a-z\d]+)+$/.test(text),
 );
 
-/** A user and a password that a first start announces, and a code for one login. */
+/** Credentials that a program prints on its first start, and one-time codes. */
 const announced = [
   secretsOf(
     /\b(?:credentials|creds|login|user(?:name)?\/pass(?:word)?)(?: are| is|:| with)? [\w.@-]{1,64}(?::| ?\/ ?)(?<secret>[^\s"'/:]{8,200})(?!\S)/gi,

@@ -17,7 +17,7 @@ export const QUERY_VALUE = /[^\s&"'<>\\]{1,10000}/y;
 export const UP_TO_SEMICOLON = /\{[^\n}]{1,200}\}(?=;)|[^\s;"'=][^\n;"'=]{0,200}(?=;)/y;
 export const REST_OF_LINE = /[^\s"'\\][^\r\n"'\\]{0,1000}/y;
 
-/** The value that starts at `at`: what is in quotes, or else what the first fitting pattern of `bare` takes. */
+/** The value that starts at `at`: a quoted string, or else the match of the first pattern in `bare` that fits. */
 export function valueAt(text: string, at: number, bare: RegExp[] = [WORD]): Value | undefined {
   OPENING.lastIndex = at;
   const quote = OPENING.exec(text)?.[1];

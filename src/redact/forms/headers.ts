@@ -23,7 +23,7 @@ const basic = secretsOf(/\bBasic (?<secret>[A-Za-z\d+/]{8,}={0,2})/g, (text) =>
 
 const digest = secretsOf(/\bresponse=\\?"(?<secret>[\da-f]{32,64})(?=\\?")/g);
 
-/** A header of an API's own. */
+/** Custom headers such as `X-Api-Key`. */
 const extension = secretsOf(
   /\bx-(?![\w-]{0,30}(?:idempotency|cache|public|page|continuation))[\w-]{0,30}(?:key|token|secret): ?(?<secret>[^\s"'\\,]{6,})/gi,
   isValue,

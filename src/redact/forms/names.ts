@@ -1,7 +1,7 @@
-/** `secret`: its value is one. `maybe`: only a value that looks random is. */
+/** `secret`: the name's value is always secret. `maybe`: only if it looks random. */
 export type Meaning = "secret" | "maybe" | undefined;
 
-/** Every name that has a meaning holds one of these. */
+/** Every name that `meaningOf` recognises contains one of these. */
 export const NAME_PART =
   "(?:pass|pw|secret|token|key|auth|cred|salt|pepper|psk|sess|sid|sig|jwt|bearer|hmac|seed|mnemonic|licen[cs]e|(?<![a-z])(?:pat|pin|otp)(?![a-z]))";
 
@@ -26,13 +26,13 @@ const KINDS_OF_OTHER_TOKEN =
 const KINDS_OF_OTHER_PASS = set(
   "proxy fastcgi uwsgi scgi grpc memcached first second render tests test checks",
 );
-/** Before a secret's name, these ask about it. */
+/** Prefixes that make a secret's name a flag, as in `has_password`. */
 const QUESTIONS = set("has is use require requires need needs show allow enable skip with existing");
-/** After a secret's name, these leave it the secret. */
+/** Suffixes after which a name still means the secret, as in `password_hash`. */
 const FORMS = set(
   "base b value data plain plaintext raw hex string str hash confirmation confirm old new prod phrase",
 );
-/** After a secret's name, these make it a fact about the secret. */
+/** Suffixes that make a name mean metadata about the secret, as in `token_ttl`. */
 const FACTS =
   set(`id ids uuid name names file path dir url uri endpoint host type kind mode method provider version length
   size count ttl timeout expiry expires expiration at ref arn fingerprint digest sha checksum thumbprint algorithm alg

@@ -5,7 +5,7 @@ import { hasBothCases, isRandom } from "./values.ts";
 // A log may put a time before each line of a key, and a tail may start or end inside it.
 
 const BOUNDARY = /-{4,5} ?(BEGIN|END)(?: ([A-Z\d ]{1,40}?) ?-{4,5})?/g;
-/** The longest key, with a log's fields around each line. */
+/** The maximum length of a key, including a log's fields around each line. */
 const REACH = 30_000;
 
 interface Boundary extends Span {
@@ -53,12 +53,12 @@ function between(part: string, begin: Boundary | undefined, end: Boundary | unde
   const lines = fullLines(part);
   const first = part.slice(lines[0]?.start, lines[0]?.end);
   if (!begin && !end) return PUBLIC_START.test(first) ? [] : lines;
-  // Those beside the boundary belong to a certificate or the like.
+  // Lines next to a public boundary belong to a certificate or a public key.
   const spared = new Set(begin ? adjoining(lines, 0) : adjoining(lines.toReversed(), part.length));
   return lines.filter((line) => !spared.has(line));
 }
 
-/** The lines that follow each other from `from`, with no more between them than a log's own fields. */
+/** The consecutive lines from `from`, separated by no more than a log's own fields. */
 function adjoining(lines: Span[], from: number): Span[] {
   const gap = lines.findIndex(
     ({ start }, index) => Math.abs(start - (lines[index - 1]?.start ?? from)) > 500,

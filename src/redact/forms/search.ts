@@ -6,8 +6,8 @@ import type { Span } from "../mask.ts";
 export type Finder = (text: string) => Span[];
 
 /**
- * Calls `judge` for each match of a global pattern, and goes on after the last span that it gives.
- * `matchAll` would copy the pattern for each text, which costs more than the search of a short one.
+ * Calls `judge` for each match of a global pattern, and continues after the last span that it returns. `matchAll` would
+ * copy the pattern for each text, which costs more than the search of a short one.
  */
 export function search(pattern: RegExp, judge: (match: RegExpExecArray, text: string) => Span[]): Finder {
   return (text) => {
@@ -45,7 +45,7 @@ export function allOf(...finders: Finder[]): Finder {
   };
 }
 
-/** All of `finders`, for a text that has the `sign` which each of them needs. */
+/** Runs `finders` only on text that matches `sign`, a cheap test that all their matches pass. */
 export function where(sign: RegExp, ...finders: Finder[]): Finder {
   const find = allOf(...finders);
   return (text) => (sign.test(text) ? find(text) : []);

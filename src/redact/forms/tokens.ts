@@ -1,7 +1,7 @@
 import { secretsOf, where } from "./search.ts";
 import { hasBothCases, isRandom } from "./values.ts";
 
-/** Tokens that say what they are, and that secretlint has no rule for. Stackhand's and its providers' come first. */
+/** Tokens with a recognisable prefix that secretlint has no rule for. Stackhand's and its providers' come first. */
 const selfDescribing = secretsOf(
   new RegExp(
     [
@@ -11,7 +11,7 @@ const selfDescribing = secretsOf(
       // JSON web tokens, signed or encrypted.
       String.raw`(?<![\w-])eyJ[\w-]{8,}\.(?:[\w-]{8,}|(?=\.[\w-]{8}))(?:\.[\w-]*)(?:\.[\w-]{8,}){0,2}`,
       String.raw`\b(?:AIza|GOCSPX-|ya29\.|AGE-SECRET-KEY-1|SWMTKN-1-|do[opr]_v1_|xkeysib-|pypi-AgE|dp\.(?:st|pt|sa)\.)[\w.-]{24,}`,
-      // A Telegram bot's.
+      // A Telegram bot token.
       String.raw`\b\d{8,10}:AA[\w-]{30,}`,
       // Laravel's application key.
       String.raw`\bbase64:[A-Za-z\d+/]{43}=`,

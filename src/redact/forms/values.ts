@@ -1,14 +1,14 @@
-/** What a shell, a template, a format string or a query fills in. */
+/** A placeholder in a shell script, a template, a format string or a query. */
 const REFERENCE =
   /^(?:\\?\$+(?:[A-Z_][A-Z\d_]*|\d\d?)$|\\?\$+[{(]|\$env:|[#%]\{|\{\{|\{[A-Za-z_.:$]*\}$|<[A-Za-z][\w .:/'-]*>|<[A-Za-z_-]+$|%\w+%$|%[a-z]$|%\()/;
-/** In small letters, only its name tells a variable or a parameter from a password such as `$uper`. */
+/** In lower case, only the name distinguishes a variable or a parameter from a password such as `$uper`. */
 const VARIABLE = /^\\?[$:@]+(?=[a-z_>-]+$)(?:[a-z_>-]*(?:pass|pw|secret|token|key|cred|auth|value)|[a-z]+_)/i;
 const CODE =
   /^(?:(?:process\.env|import\.meta|os\.environ|ENV|env|secrets|var|self|this|req|request|config|settings|params)[.[]|[A-Za-z_.:]+\((?:["'$]|[A-Za-z_.]*(?:,|\)(?:$|[.;,)]))|$))/;
 /** In a schema or a signature, a type follows the name. */
 const TYPE =
   /^(?:(?:n?var)?char\d?|string|str|text|bytea|bytes|blob|option(?:al)?|secret(?:str|string)?|vec|array|int|id)(?:[!?]|\(\d+\)|[<[][A-Za-z].*|\[\])$/i;
-/** What another program has masked, or an example has left open. */
+/** A value that another program has masked, or an example's placeholder. */
 const BLANK =
   /^(?:[\W_]{0,3}|[\s*•….#_?█-]+|[xX]+|[[(<*_]*(?:redacted|filtered|masked|hidden|removed|scrubbed|sensitive|omitted|not ?set|unset|none|empty|set|object)\b[A-Za-z ]*[\])>*_]*|your[_ -][a-z_ -]+)$/i;
 const STATE = new Set(
@@ -17,14 +17,14 @@ const STATE = new Set(
    incorrect wrong loaded found generated rotated refreshed verified string str text number boolean include
    same-origin omit bearer basic auto`.split(/\s+/),
 );
-/** Says where a secret is kept. */
+/** A path or URL that says where a secret is stored. */
 const LOCATION =
   /^(?:(?:~|\.{1,2})?\/[a-z._][a-z\d._-]*(?:\/[\w.@-]*)+$|\/[a-z]+$|(?:~|\.{1,2})\/|[A-Za-z]:\\|[a-z][a-z\d+]{1,15}:\/\/|arn:|(?:env|file|vault):|[\w./-]+\.(?:json|pem|key|crt|p12|txt|ya?ml|env|pub)$)/;
-/** What a form says about the field. A passphrase is a sentence too, so these are a validator's words only. */
+/** A validation message. Limited to validators' phrases, since a passphrase can be a sentence too. */
 const COMPLAINT =
   /\b(?:(?:is|was|are) (?:required|invalid|incorrect|missing|not|wrong|empty|expired)|(?:must|should) (?:be|have|contain|not|match)|(?:cannot|can't|may not) be|too (?:short|long|weak|common)|(?:do|does) not match|has expired|not (?:set|found|provided|configured)|(?:enter|forgot|reset|confirm) (?:a|your|the) )/i;
 
-/** Whether what stands in a secret's place is a value, and not a reference to one or a remark on it. */
+/** Whether the text after a secret's name is a value, and not a reference, a type or a message. */
 export function isValue(text: string): boolean {
   if (STATE.has(text.toLowerCase())) return false;
   const start = text.slice(0, 300);
@@ -37,7 +37,7 @@ function count(text: string, pattern: RegExp): number {
   return text.slice(0, 300).match(pattern)?.length ?? 0;
 }
 
-/** Whether text changes between digits, capitals and small letters more often than names do. */
+/** Whether text changes between digits, upper case and lower case more often than names do. */
 export function isRandom(text: string, shortest = 16): boolean {
   if (text.length < shortest) return false;
   const length = Math.min(text.length, 300);
@@ -46,7 +46,7 @@ export function isRandom(text: string, shortest = 16): boolean {
   return (digits >= 2 && (digits + cases) * 7 >= length && digits + cases >= 4) || cases * 4 >= length;
 }
 
-/** An id or a digest in small letters is none, even behind a word with a capital. */
+/** Random and mixed-case. Excludes lower-case ids and digests, even after a capitalised word. */
 export function isMixedRandom(text: string, shortest: number): boolean {
   return (
     isRandom(text, shortest) && hasBothCases(text) && count(text, /[A-Z]/g) * 8 >= Math.min(text.length, 300)

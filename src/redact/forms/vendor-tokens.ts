@@ -1,7 +1,7 @@
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import type { Span } from "../mask.ts";
 
-/** As much of secretlint's rule interface as its text rules use. Its own runner is asynchronous; they are not. */
+/** The part of secretlint's rule interface that its text rules use. The rules are synchronous, unlike its runner. */
 interface Rule {
   meta: { id: string };
   create(context: Context, options: object): { file?(source: Source): unknown };
@@ -19,11 +19,11 @@ interface Source {
 }
 
 /**
- * A comment in a log must not switch masking off. The other rules are for forms that are found in more
- * variants here, and their findings take in the host or the boundary lines, which are to stay readable.
+ * `filter-comments` would let a comment in a log turn masking off. The other rules cover fewer variants than the
+ * patterns here, and would also mask hosts and PEM boundary lines, which should stay readable.
  */
 const UNUSED_RULES = /-(?:filter-comments|basicauth|database-connection-string|privatekey)$/;
-/** An account's id is no secret. The other two findings cover a name or a host. */
+/** An account id is not a secret. The other two findings include a name or a host. */
 const UNUSED_FINDINGS = new Set(["AWSAccountID", "AWSSecretAccessKey", "IncomingWebhook"]);
 
 /** Every token has a long random part, and a prefix or capitals that an id of Coolify's or Docker's lacks. */

@@ -75,7 +75,7 @@ function Bridge({ bridge }: { bridge: BridgeRow }) {
               </a>
             ),
             Effect: ({ effect }) => <Badge>{effect}</Badge>,
-            "In its own words": ({ description }) => <span class="muted">{description}</span>,
+            "Description": ({ description }) => <span class="muted">{description}</span>,
           }}
         />
       )}

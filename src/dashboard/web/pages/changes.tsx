@@ -43,7 +43,7 @@ function Waiting({ plans }: { plans: ChangeRow[] }) {
     return (
       <Card>
         <Empty icon="check" title="No plan is waiting">
-          Whatever is destructive or opens a bill waits here for 24 hours, until you decide.
+          Destructive and billed changes wait here for your decision, for up to 24 hours.
         </Empty>
       </Card>
     );
@@ -57,7 +57,7 @@ function Waiting({ plans }: { plans: ChangeRow[] }) {
   );
 }
 
-/** Deciding leads to the plan's own page, so that no other plan's button slides under the pointer. */
+/** Links to the plan's page for the decision, so that no other plan's button can move under the pointer. */
 function WaitingPlan({ plan }: { plan: ChangeRow }) {
   const { value } = useLoad(plan.id, () => load<ChangeDetail>(`changes/${plan.id}`));
   return (

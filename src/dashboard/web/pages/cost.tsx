@@ -51,7 +51,7 @@ function Bill({ cost, unused }: { cost: Result; unused: Result }) {
   ];
   const charts = {
     "By kind": barsOf(tableIn(cost, "by_kind"), ({ kind }) => label(String(kind))),
-    "Dearest resources": barsOf(tableIn(cost, "dearest"), ({ name }) => name),
+    "Most expensive resources": barsOf(tableIn(cost, "dearest"), ({ name }) => name),
     "By label": barsOf(tableIn(cost, "by_label"), (row) => row.label),
     "By connection": barsOf(tableIn(cost, "by_connection"), ({ connection }) => connection),
   };

@@ -112,7 +112,7 @@ export function ChangeKey({ record, onClose }: Props) {
         >
           {isAsking ? (
             <Notice tone="warn">
-              This holds for whoever has the key, from its next call. {MEANINGS[capability]}
+              This applies to everyone who has the key, from its next call. {MEANINGS[capability]}
             </Notice>
           ) : (
             <Capabilities value={capability} onChange={setCapability} />

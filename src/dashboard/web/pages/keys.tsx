@@ -39,13 +39,13 @@ export function KeysPage() {
   );
 
   return (
-    <Page title="Keys" lead="One for each agent. A change holds from its next call." actions={create}>
+    <Page title="Keys" lead="One for each agent. A change applies from the key's next call." actions={create}>
       <Card>
         <Loaded from={keys}>
           {({ keys: rows }) =>
             rows.length === 0 ? (
               <Empty icon="keys" title="No agent has a key">
-                The gateway lets nobody in without one.
+                The gateway refuses every request without one.
               </Empty>
             ) : (
               <Table

@@ -12,7 +12,7 @@ import { Json, Value } from "../parts/value.tsx";
 const LOG_LINES = 300;
 const SPANS = ["1h", "6h", "24h", "7d", "30d"];
 
-/** Variables, history, or upstream's whole record. */
+/** Shows variables, history, or the provider's full record. */
 export function PlainView({ target, view }: { target: string; view: string }) {
   const paging = usePaging(`${target} ${view}`);
   const { cursor } = paging;
@@ -104,7 +104,7 @@ function Charts({ data }: { data: JsonObject }) {
   );
 }
 
-/** Each value stands for an equal share of the period, and is drawn in its middle. */
+/** Each value covers an equal share of the period, and is plotted at the middle of that share. */
 function seriesOf({ name, unit, series }: JsonObject, { start, end }: JsonObject): Series {
   const values = (Array.isArray(series) ? series : []).map((value) =>
     typeof value === "number" ? value : null,

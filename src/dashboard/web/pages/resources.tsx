@@ -21,7 +21,7 @@ const COLUMNS: Columns<JsonObject> = {
   Kind: ({ ref }) => label(parseRef(String(ref))?.kind ?? ""),
   Connection: ({ ref }) => parseRef(String(ref))?.connection,
   Status: ({ status }) => typeof status === "string" && <Badge>{status}</Badge>,
-  "Found at": ({ domains, addresses }) => (
+  "Addresses": ({ domains, addresses }) => (
     <span class="muted">{[...textsOf(domains), ...textsOf(addresses)].join(", ")}</span>
   ),
 };
@@ -35,7 +35,7 @@ export function ResourcesPage() {
   );
   const total = found.value?.total;
   return (
-    <Page title="Estate" lead="All that the connections hold.">
+    <Page title="Infrastructure" lead="The resources of all connections.">
       <Tabs tabs={ESTATE_TABS} current={hrefOf("estate", "resources")} />
       <Card
         title={total === undefined ? "Resources" : counted(total, "resource")}

@@ -12,7 +12,7 @@ import { ResultView } from "../parts/result.tsx";
 import { FormFields } from "../parts/schema-form.tsx";
 import { Json } from "../parts/value.tsx";
 
-/** A person always gets a plan first, and a button leads to the next page. */
+/** Hidden arguments: a person always gets a plan first, and paging has a button. */
 const UNASKED = ["dry_run", "cursor"];
 
 export function RunForm({ runnable }: { runnable: Runnable }) {
@@ -74,7 +74,7 @@ export function RunForm({ runnable }: { runnable: Runnable }) {
   );
 }
 
-/** A change is never made again for its next page: the journal has it. */
+/** The call for the next page. A write is never repeated for that: its result is read from the journal. */
 function continuation({ tool, args }: NextCall, { change }: Result, cursor: string): NextCall {
   return change ? { tool: "changes", args: { change, cursor } } : { tool, args: { ...args, cursor } };
 }

@@ -10,7 +10,7 @@ import { hrefOf } from "../route.ts";
 import { snippetsFor } from "../snippets.ts";
 
 const STATUS_EVERY_MS = 15_000;
-/** Seldom, since each check counts against upstream's rate limit. */
+/** Infrequent, since each check counts against the provider's rate limit. */
 const HEALTH_EVERY_MS = 300_000;
 
 export function StatusPage({ waiting }: { waiting: number | undefined }) {
@@ -24,7 +24,7 @@ export function StatusPage({ waiting }: { waiting: number | undefined }) {
               <Stat
                 name="Plans waiting"
                 value={String(waiting ?? "–")}
-                note="for your yes or no"
+                note="for your approval"
                 href={hrefOf("changes")}
               />
               <Stat

@@ -25,7 +25,7 @@ export const ESTATE_TABS: [string, string][] = [
 export function MapPage() {
   const map = useLoad("map", () => load<TopologyMap>("map"), MAP_EVERY_MS);
   return (
-    <Page title="Estate" lead="From each domain to its machine." actions={<Refresh of={map} />}>
+    <Page title="Infrastructure" lead="From each domain to its machine." actions={<Refresh of={map} />}>
       <Tabs tabs={ESTATE_TABS} current={hrefOf("estate")} />
       <Loaded from={map}>{(value) => <Drawn map={value} />}</Loaded>
     </Page>
@@ -97,7 +97,7 @@ function Findings({ findings, places }: { findings: MapFinding[]; places: Places
 export function DomainPage({ domain }: { domain: string }) {
   const diagnosis = useLoad(domain, () => readTool("diagnose", { target: domain }));
   return (
-    <Page title={domain} lead="Each hop on a visitor's way." actions={<Refresh of={diagnosis} />}>
+    <Page title={domain} lead="Each hop on a request's path." actions={<Refresh of={diagnosis} />}>
       <Card>
         <Loaded from={diagnosis}>
           {(result) => <ResultView result={{ ...result, next: [] }} showsOutcome={false} />}

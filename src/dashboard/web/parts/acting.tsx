@@ -17,9 +17,9 @@ export function nameOfCall({ tool, args }: NextCall): string {
   return label(typeof operation === "string" ? operation.replace(/^.*\./, "") : tool);
 }
 
-/** A call that one of the pages makes anyway. */
+/** The page that already shows this call's result, if any. */
 function pageFor({ tool, args: { target, change, source } }: NextCall): string | undefined {
-  // A plan runs only from where it is shown, whoever suggested the call.
+  // Link to the plan instead of applying it, so that a person always sees it first.
   if (tool === "apply" || (tool === "changes" && change)) return hrefOf("change", String(change));
   if (typeof target !== "string" || !target.includes("/")) return undefined;
   if (tool === "logs" && source === undefined) return hrefOf("resource", target, "logs");

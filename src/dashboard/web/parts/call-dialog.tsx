@@ -20,7 +20,7 @@ export function CallDialog({ call, onClose }: { call: NextCall; onClose(): void 
       {task.error && <Notice tone="bad">{task.error}</Notice>}
       {task.busy && (
         <p class="muted" aria-busy="true">
-          Looking at the present state…
+          Reading the current state…
         </p>
       )}
       {result && <ResultView result={result} />}

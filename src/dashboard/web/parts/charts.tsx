@@ -3,7 +3,7 @@ import uPlot from "uplot";
 
 const HEIGHT = 150;
 const DAY_SECONDS = 86_400;
-/** A canvas takes no CSS, so these are tones that suit both themes. */
+/** A canvas cannot use CSS variables, so these colours suit both themes. */
 const LINE = "#14a394";
 const FILL = "#14a39422";
 const TEXT = "#7d8590";

@@ -5,7 +5,7 @@ import { Linked } from "./marks.tsx";
 import { Table } from "./table.tsx";
 import { Value } from "./value.tsx";
 
-/** The data of a plan or of a change: what is at stake first, then what differs. */
+/** Shows a plan or a change: its dangers and impact first, then its diff. */
 export function Consequences({ data }: { data: JsonObject }) {
   const {
     effect,

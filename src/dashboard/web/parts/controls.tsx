@@ -6,7 +6,7 @@ import { Icon } from "./icon.tsx";
 
 const SAID_FOR_MS = 2000;
 
-/** Text to take away. Plain HTTP has no clipboard, so there the text is selected instead. */
+/** Text with a copy button. Plain HTTP has no clipboard access, so there the button selects the text. */
 export function Copyable({ text, name }: { text: string; name: string }) {
   const code = useRef<HTMLElement>(null);
   const [said, setSaid] = useState("");

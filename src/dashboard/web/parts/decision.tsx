@@ -10,11 +10,11 @@ import { Notice } from "./layout.tsx";
 interface Props {
   plan: Result;
   onApproving?(applying: Promise<Result>): Promise<void>;
-  /** For the person's own plan, which nobody needs a reason against. */
+  /** Set for the operator's own plan, which is cancelled without giving a reason. */
   onCancel?(): void;
 }
 
-/** A person's yes or no to a stored plan. */
+/** The buttons that approve or reject a plan. */
 export function Decision({ plan, onApproving, onCancel }: Props) {
   const { change = "", confirm = "", data } = plan;
   const { busy, error, start } = useTask();

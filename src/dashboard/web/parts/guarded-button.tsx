@@ -45,7 +45,7 @@ interface Props {
 
 /**
  * A button for a decision, which ignores any press that began before a person could have seen it. Enter in a form's
- * field clicks the submit button, so it is guarded too. A button that comes to decide something else needs a new `key`.
+ * field clicks the submit button, so it is guarded too. Give the button a new `key` when the decision changes.
  */
 export function GuardedButton({ type = "button", onClick, ...attributes }: Props) {
   const button = useRef<HTMLButtonElement>(null);

@@ -14,7 +14,7 @@ const HEADINGS: Record<Tier, string> = {
 /** How much of a column's width a box takes. */
 const BOX_SHARE = 0.82;
 
-/** A graph on a wide screen, and on a narrow one each start's way as a list. */
+/** A graph on a wide screen, and one list for each path on a narrow one. */
 export function EstateGraph({ places, starts }: { places: Places; starts: MapNode[] }) {
   const ways = useMemo(() => starts.map((start) => beneath(places, start)), [places, starts]);
   const { tiers, boxes, lines, height } = useMemo(() => layOut(ways), [ways]);

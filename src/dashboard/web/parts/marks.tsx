@@ -2,7 +2,7 @@ import { parseRef } from "../../../core/ref.ts";
 import { fromNow } from "../format.ts";
 import { hrefOf } from "../route.ts";
 
-/** The first that fits. */
+/** The first match wins. */
 const TONES: [RegExp, string][] = [
   [/unhealthy|fail|error|broken|^cause|^refused|^destructive|unreachable|^off$|exited|^invalid/, "bad"],
   [
@@ -13,7 +13,7 @@ const TONES: [RegExp, string][] = [
   [/^(ok|running|healthy|answering|online|active|enabled|ready|reachable|finished|valid)/, "good"],
 ];
 
-/** A state, coloured by its meaning. The word is always there too. */
+/** A state as a coloured word, so that its meaning never depends on colour alone. */
 export function Badge({ children: word }: { children: string }) {
   const [, tone = ""] = TONES.find(([pattern]) => pattern.test(word)) ?? [];
   return <span class={`badge ${tone}`}>{word}</span>;

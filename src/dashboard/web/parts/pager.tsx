@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 
 interface Paging {
   cursor: string | undefined;
-  /** Those that led to this page. */
+  /** The cursors that led to this page. */
   cursors: string[];
   go(cursors: string[]): void;
 }

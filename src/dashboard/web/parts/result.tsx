@@ -11,7 +11,7 @@ interface ResultProps {
   showsOutcome?: boolean;
 }
 
-/** Whatever a tool answered. A plan's own words are for an agent, so they are left out. */
+/** Shows any tool's result. A plan's message is written for an agent, so it is omitted. */
 export function ResultView({ result, showsChange = true, showsOutcome = true }: ResultProps) {
   const { outcome, message, change, data, unchecked, next = [] } = result;
   const isPlan = outcome === "planned";

@@ -69,7 +69,7 @@ function Control({ id, field: { name, control, options, required } }: { id: stri
   );
 }
 
-/** As in an input. Shift and Enter still makes a new line. */
+/** Enter submits, as in an input. Shift+Enter inserts a new line. */
 function submitOnEnter(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();

@@ -5,17 +5,17 @@ import { Badge, Linked } from "./marks.tsx";
 import { Table } from "./table.tsx";
 
 const STATES = ["status", "state", "outcome", "effect", "weight"];
-/** Below this, indentation would leave no room for the values. */
+/** Deeper values are shown as JSON, since more indentation would leave them no room. */
 const DEEPEST = 2;
 
 interface Props {
   value: unknown;
-  /** The key or column that it stands under. */
+  /** The value's key or column name. */
   name?: string;
   depth?: number;
 }
 
-/** Any data of a result. */
+/** Renders any JSON value of a result. */
 export function Value({ value, name = "", depth = 0 }: Props) {
   if (value === null || value === undefined || value === "") return <span class="muted">–</span>;
   if (typeof value === "boolean") return <>{value ? "yes" : "no"}</>;
@@ -61,7 +61,7 @@ function Members({ fields, depth }: { fields: JsonObject; depth: number }) {
     <dl class="members">
       {Object.entries(fields).map(([key, value]) => (
         <div key={key} class={isTable(value) && value.rows.length > 0 ? "wide" : undefined}>
-          {/* Upstream's own keys, such as labels, are data. */}
+          {/* Nested keys, such as labels, are the provider's data, and are shown unchanged. */}
           <dt>{depth === 0 ? label(key) : key}</dt>
           <dd>
             <Value value={value} name={key} depth={depth + 1} />
