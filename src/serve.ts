@@ -22,14 +22,14 @@ export async function startGateway(env: Environment, flags: ServeFlags) {
     const gateway = new Gateway(engine, store, settings);
     if (settings.dashboard) addDashboard(gateway);
     const listener = await listen(gateway.app, settings);
-    const tidy = () =>
-      forgetOld(store, settings.auditDays).catch((error: unknown) =>
+    const cleanUp = () =>
+      deleteExpired(store, settings.auditDays).catch((error: unknown) =>
         engine.log.write("warn", "clean-up failed", {
           message: engine.redactor.text(toProblem(error).message),
         }),
       );
-    await tidy();
-    const hourly = setInterval(tidy, HOUR_MS);
+    await cleanUp();
+    const hourly = setInterval(cleanUp, HOUR_MS);
     return {
       url: listener.url,
       gateway,
@@ -70,7 +70,7 @@ export async function serveHttp(
   await close();
 }
 
-async function forgetOld(store: Store, auditDays: number): Promise<void> {
+async function deleteExpired(store: Store, auditDays: number): Promise<void> {
   await store.audit.forgetBefore(Date.now() - auditDays * 24 * HOUR_MS);
   await store.endedSessions.forgetBefore(Date.now() - SESSION_LIFETIME_MS);
   await store.signIns.forgetExpired();

@@ -248,7 +248,7 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
     const { page, child, exited } = await serve(configure({}));
     await sees(page, "stackhand init");
     for (const [section, text] of [
-      ["Estate", "Nothing to draw"],
+      ["Infrastructure", "Nothing to draw"],
       ["Cost", "No connection is configured"],
       ["Bridges", "stackhand bridge add"],
     ]) {
@@ -277,7 +277,7 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
       ["Keys", "assistant"],
       ["Run", "search_operations"],
       ["Bridges", "wiki"],
-      ["Estate", "The server web-2 is off."],
+      ["Infrastructure", "The server web-2 is off."],
     ]) {
       await follow(page.getByRole("navigation", { name: "Sections" }), section);
       await fits(text);

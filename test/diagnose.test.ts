@@ -308,7 +308,7 @@ describe.skipIf(caddyPrograms.length === 0)("diagnose", () => {
       const result = await call("diagnose", { target });
       expect(result.outcome, result.message).toBe("ok");
       expect(findingsOf(result), target).toEqual([]);
-      if (target !== "shop-db") expect(result.message, target).toContain("It answers a visitor's request.");
+      if (target !== "shop-db") expect(result.message, target).toContain("The site answers requests.");
     }
   });
 

@@ -176,7 +176,7 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
     const { expose, records } = await openEstate({ settings: { prod: { capability: "read" } } });
     const { data, outcome, message } = await expose("store.example.com", "shop");
     expect([outcome, message]).toEqual(["accepted", expect.stringContaining(`do not lead to ${IPS.web}`)]);
-    expect(data.warnings.join()).toContain(`See to it that it points at ${IPS.web}`);
+    expect(data.warnings.join()).toContain(`Make sure that the domain points at ${IPS.web}`);
     expect(records("store")).toEqual([]);
   });
 

@@ -71,7 +71,7 @@ describe.skipIf(!hasPostgres)("store move", () => {
     await cli(["keys", "create", "--name", "other"], after);
     expect(await move(after)).toMatchObject({
       reason: "conflict",
-      message: expect.stringContaining("never mixed"),
+      message: expect.stringContaining("cannot be merged"),
     });
     expect([await count(url, "keys"), await count(url, "changes")]).toEqual([1, 0]);
     expect((await cliJson(["changes"], before)).total).toBe(5);

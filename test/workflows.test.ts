@@ -180,7 +180,7 @@ test("a domain whose server could not be read is not blamed on the arguments", a
   coolify.inject({ kind: "reply", status: 403, body: { message: "No." }, path: "/servers", times: Infinity });
   expect(await call("expose", { domain: APP.domain, to: "forum" })).toMatchObject({
     reason: "permission_denied",
-    message: expect.stringContaining('"apps" could not be asked'),
+    message: expect.stringContaining('"apps" could not be read'),
   });
   expect(writes()).toEqual([]);
 });

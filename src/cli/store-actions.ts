@@ -6,7 +6,7 @@ import type { Change } from "../store/change.ts";
 import { journalPath, withDatabase } from "../store/connect.ts";
 import { moveToPostgres } from "../store/move.ts";
 import { deleteChanges, rewriteFiles, selectOld } from "../store/prune.ts";
-import { hasItsSecret, resetSecret } from "../store/secret.ts";
+import { hasCorrectSecret, resetSecret } from "../store/secret.ts";
 import { parseAge, parseDate } from "../tools/since.ts";
 import type { Cli } from "./cli.ts";
 import type { StoreFlags } from "./store.ts";
@@ -57,7 +57,7 @@ export function runPrune({ engine }: Cli, flags: StoreFlags & { olderThan: strin
 }
 
 export async function runResetSecret({ engine: { config } }: Cli, flags: StoreFlags): Promise<Result> {
-  if (await hasItsSecret(config))
+  if (await hasCorrectSecret(config))
     return { outcome: "ok", message: "The current secret already matches the store. Nothing has changed." };
   const loss =
     "With a new secret, earlier changes are still listed, but cannot be applied, followed, undone or revealed. " +

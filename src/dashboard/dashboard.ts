@@ -13,7 +13,7 @@ import { changeRoutes } from "./routes/changes.ts";
 import { keyRoutes } from "./routes/keys.ts";
 import { runnerRoutes } from "./routes/runner.ts";
 import { statusRoutes } from "./routes/status.ts";
-import { estateRoutes } from "./routes/topology.ts";
+import { topologyRoutes } from "./routes/topology.ts";
 import { requireSession, sessionRoutes } from "./session.ts";
 
 /** Resolves to the same folder from this source file and from its chunk of the bundle. */
@@ -34,7 +34,7 @@ const STATUSES: Partial<Record<Reason, ContentfulStatusCode>> = {
   stale: 409,
 };
 
-const hardening = secureHeaders({
+const securityHeaders = secureHeaders({
   contentSecurityPolicy: {
     defaultSrc: ["'none'"],
     scriptSrc: ["'self'"],
@@ -56,7 +56,7 @@ const hardening = secureHeaders({
 export function addDashboard(gateway: Gateway): void {
   const { app } = gateway;
   for (const [path, [name, type]] of Object.entries(FILES)) {
-    app.get(path, hardening, etag(), async (c) =>
+    app.get(path, securityHeaders, etag(), async (c) =>
       c.body(await readFile(new URL(name, BUILT), "utf8"), 200, {
         "content-type": type,
         "cache-control": "no-cache",
@@ -67,14 +67,14 @@ export function addDashboard(gateway: Gateway): void {
   app.route("/api/api-keys", signedIn(gateway).route("/", keyRoutes(gateway)));
 
   const own = signedIn(gateway);
-  for (const routes of [statusRoutes, estateRoutes, changeRoutes, bridgeRoutes, runnerRoutes])
+  for (const routes of [statusRoutes, topologyRoutes, changeRoutes, bridgeRoutes, runnerRoutes])
     own.route("/", routes(gateway));
   app.route("/api/dashboard", own);
 }
 
 function api({ engine }: Gateway): App {
   const app: App = new Hono();
-  app.use(hardening, (c, next) => {
+  app.use(securityHeaders, (c, next) => {
     c.header("cache-control", "no-store");
     return next();
   });

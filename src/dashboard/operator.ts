@@ -26,7 +26,7 @@ export async function bodyOf<Shape extends z.ZodRawShape>(c: HttpContext, shape:
 }
 
 /** Audits an action that is not a tool call, such as a sign-in or creating a key. */
-export function recordAct(
+export function auditAction(
   gateway: Gateway,
   c: HttpContext,
   act: string,

@@ -8,7 +8,7 @@ import type { App } from "../gateway/listen.ts";
 import { Refusal } from "../gateway/refusal.ts";
 import { SIGN_IN_LIFETIME_MS } from "../store/sign-ins.ts";
 import { CSRF_HEADER } from "./contract.ts";
-import { bodyOf, recordAct } from "./operator.ts";
+import { auditAction, bodyOf } from "./operator.ts";
 
 const HOW_TO_SIGN_IN = "Run stackhand dashboard, and open the link that it prints.";
 
@@ -56,7 +56,7 @@ export function sessionRoutes(gateway: Gateway): App {
       secure: (c.req.header("origin") ?? c.req.url).startsWith("https:"),
       maxAge: SIGN_IN_LIFETIME_MS / 1000,
     });
-    recordAct(gateway, c, "sign_in");
+    auditAction(gateway, c, "sign_in");
     return c.json({ csrf: csrfTokenOf(gateway, session) });
   });
 

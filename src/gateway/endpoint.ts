@@ -15,7 +15,7 @@ import type { Sender, Sessions } from "./session.ts";
 export class Endpoint {
   private readonly legacy: LegacyEndpoint;
   /** The SDK passes a request's `authInfo` to its single factory, which uses it to look up that request's factory. */
-  private readonly makers = new WeakMap<AuthInfo, () => McpServer>();
+  private readonly factories = new WeakMap<AuthInfo, () => McpServer>();
   private readonly modern = createMcpHandler(({ authInfo }) => this.makeServer(authInfo), {
     legacy: "reject",
   });
@@ -37,7 +37,7 @@ export class Endpoint {
     if (await isLegacyRequest(c.req.raw, parsedBody))
       return this.legacy.post(c, parsedBody, sender, makeServer);
     const authInfo = { token: "", clientId: sender.caller, scopes: [] };
-    this.makers.set(authInfo, makeServer);
+    this.factories.set(authInfo, makeServer);
     return this.modern.fetch(c.req.raw, { parsedBody, authInfo });
   }
 
@@ -46,7 +46,7 @@ export class Endpoint {
   }
 
   private makeServer(authInfo: AuthInfo | undefined): McpServer {
-    const make = authInfo && this.makers.get(authInfo);
+    const make = authInfo && this.factories.get(authInfo);
     if (!make) throw new Error("A request reached the MCP handler without its caller");
     return make();
   }

@@ -82,18 +82,18 @@ export async function checkDeeply(
   key: string | undefined,
 ): Promise<Result> {
   await checkHealth(target);
-  if (key) return readEverywhere(target, key);
+  if (key) return readEachConnection(target, key);
   const { keys } = await engine().store();
   const name = `healthcheck-${randomBytes(4).toString("hex")}`;
   const made = await keys.create(name, { capability: "read", expiresAt: Date.now() + 2 * READ_TIMEOUT_MS });
   try {
-    return await readEverywhere(target, made.key);
+    return await readEachConnection(target, made.key);
   } finally {
     await keys.revoke(made.id);
   }
 }
 
-async function readEverywhere(target: Target, key: string): Promise<Result> {
+async function readEachConnection(target: Target, key: string): Promise<Result> {
   const headers: Record<string, string> = { authorization: `Bearer ${key}` };
   let id = 0;
   const request = async <Body>(method: string, params: unknown, shape: z.ZodType<Body>): Promise<Body> => {

@@ -22,7 +22,7 @@ const invalid = { rpcCode: ProtocolErrorCode.InvalidRequest };
 
 interface SessionInUse extends Session {
   /** The session and the caller together. Callers with their own tokens can share a session, but not its calls. */
-  line: string;
+  callsKey: string;
 }
 
 /** Serves revisions up to 2025-11-25. The only state kept for a session is its running requests. */
@@ -59,7 +59,7 @@ export class LegacyEndpoint {
     const session = await this.sessionOf(c, sender);
     if (isJSONRPCRequest(message)) return this.exchange(c, message, session, makeServer);
     if (!Array.isArray(message)) {
-      await this.passOn(message, session);
+      await this.forward(message, session);
       return c.body(null, 202);
     }
     if (version !== undefined && version > LAST_WITH_BATCHES)
@@ -88,7 +88,7 @@ export class LegacyEndpoint {
       .map((request) => this.exchange(c, request, session, makeServer, { json: true, stream: false }));
     const others = messages
       .filter((each) => !isJSONRPCRequest(each))
-      .map((each) => this.passOn(each, session));
+      .map((each) => this.forward(each, session));
     const [responses] = await Promise.all([Promise.all(started), ...others]);
     // A cancelled request has no result.
     const results = (await Promise.all(responses.map((response) => response.text()))).filter(Boolean);
@@ -99,8 +99,8 @@ export class LegacyEndpoint {
   }
 
   /** Forwards an elicitation answer or a cancellation to its call. */
-  private async passOn(message: unknown, session: SessionInUse | undefined): Promise<void> {
-    const calls = [...(this.running.get(session?.line ?? "") ?? [])];
+  private async forward(message: unknown, session: SessionInUse | undefined): Promise<void> {
+    const calls = [...(this.running.get(session?.callsKey ?? "") ?? [])];
     if (isJSONRPCResponse(message)) for (const call of calls) call.answer(message);
     else if (!isJSONRPCNotification(message))
       throw new Refusal(400, "Send one JSON-RPC message in each request.", invalid);
@@ -116,7 +116,7 @@ export class LegacyEndpoint {
         headers: { allow: "POST" },
       });
     await this.sessions.end(session);
-    for (const call of this.running.get(session.line) ?? []) await call.close();
+    for (const call of this.running.get(session.callsKey) ?? []) await call.close();
     return c.body(null, 204);
   }
 
@@ -128,7 +128,7 @@ export class LegacyEndpoint {
     const id = c.req.header(SESSION_HEADER);
     if (id === undefined) return undefined;
     const session = await this.sessions.open(id, sessionOwner);
-    if (session) return { ...session, line: `${session.nonce} ${caller}` };
+    if (session) return { ...session, callsKey: `${session.nonce} ${caller}` };
     throw new Refusal(404, "Session not found. Send initialize again.", { rpcCode: SESSION_NOT_FOUND });
   }
 
@@ -140,7 +140,8 @@ export class LegacyEndpoint {
     accepts = acceptsOf(c),
   ): Promise<Response> {
     const exchange = new LegacyExchange(request, accepts, () => session && this.forget(session, exchange));
-    if (session) this.running.set(session.line, (this.running.get(session.line) ?? new Set()).add(exchange));
+    if (session)
+      this.running.set(session.callsKey, (this.running.get(session.callsKey) ?? new Set()).add(exchange));
     await makeServer().connect(exchange);
     // In these revisions a disconnect does not cancel a call that has a session.
     finished(c.env.outgoing, () => (session ? exchange.lostClient() : exchange.close()));
@@ -150,10 +151,10 @@ export class LegacyEndpoint {
     return exchange.response;
   }
 
-  private forget({ line }: SessionInUse, exchange: LegacyExchange): void {
-    const calls = this.running.get(line);
+  private forget({ callsKey }: SessionInUse, exchange: LegacyExchange): void {
+    const calls = this.running.get(callsKey);
     calls?.delete(exchange);
-    if (calls?.size === 0) this.running.delete(line);
+    if (calls?.size === 0) this.running.delete(callsKey);
   }
 }
 

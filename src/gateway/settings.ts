@@ -28,8 +28,8 @@ export interface ServeFlags {
   port?: string;
 }
 
-const between = (least: number, most: number) =>
-  z.int().min(least).max(most).describe(`a whole number from ${least} to ${most}`);
+const between = (min: number, max: number) =>
+  z.int().min(min).max(max).describe(`a whole number from ${min} to ${max}`);
 
 const onOrOff = z.enum(["on", "off"]).describe('"on" or "off"');
 
@@ -46,8 +46,8 @@ export function portOf(env: Environment, flag: string | undefined, variables = P
 }
 
 export function gatewaySettings(env: Environment, flags: ServeFlags): GatewaySettings {
-  const number = (name: string, least: number, most: number) =>
-    readVariable(env, name, between(least, most), wholeNumber);
+  const number = (name: string, min: number, max: number) =>
+    readVariable(env, name, between(min, max), wholeNumber);
   // An unset shell variable gives an empty host, with which Node would listen on every address.
   if (flags.host?.trim() === "")
     throw new ConfigError("--host is empty. Give an address such as 127.0.0.1, or leave the option out.");

@@ -22,12 +22,12 @@ export async function serveMcp(env: Environment, only?: string): Promise<void> {
     onerror: ({ message }) =>
       engine.log.write("warn", "protocol error", { message: engine.redactor.text(message) }),
   });
-  await untilDismissed();
+  await untilStopped();
   await engine.close();
   await handle.close();
 }
 
-export function untilDismissed(): Promise<unknown> {
+export function untilStopped(): Promise<unknown> {
   return new Promise((stop) => {
     process.stdin.once("end", stop).once("close", stop);
     process.once("SIGINT", stop).once("SIGTERM", stop);

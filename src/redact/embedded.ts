@@ -8,7 +8,7 @@ const VALUE =
   /"((?:[^"\\\n]|\\.){1,4000})"|\\"([^"\n]{1,4000})\\"|'([^'\n]{1,4000})'|\{([^{}"\n]{1,500})\}|([^\s;"'{[][^\s;"']*)/y;
 
 /** Passwords known only by position: in a URL, a Go DSN, an Oracle login or a line of `.pgpass`. */
-const PLACED = [
+const POSITIONAL_PASSWORDS = [
   /:\/\/[^\s/:@"']{0,200}:([^\s/"']{1,500})@/g,
   /(?<![^\s"'=;,])(?!mailto:|sip:)[\w.-]{1,100}:(?!\/\/)([^\s"']{1,200})@(?!sha\d)(?:(?:tcp[46]?|unix)?\(|\/|[\w.-]{1,255}(?:[:/]|$))/g,
   /(?:^|:)[\w$]{1,100}\/([^\s"'/]{1,500})@(?:\/\/)?[\w.-]{1,255}:\d{1,5}[:/]/g,
@@ -31,7 +31,7 @@ export function embeddedIn(value: string, wanted: (name: string) => boolean): [n
     for (const part of [json, json && unescaped(json), escaped, single, braced, bare, short])
       if (part && !/^\$(?:\{|[A-Z_]+$)/.test(part)) found.push([name, part]);
   }
-  for (const pattern of PLACED)
+  for (const pattern of POSITIONAL_PASSWORDS)
     for (const [, password = ""] of value.matchAll(pattern)) found.push(["password", password]);
   return found;
 }

@@ -1,6 +1,6 @@
 import { Fragments } from "./fragments.ts";
 import { maskSpans, type Span } from "./mask.ts";
-import { MIN_NEEDLE_LENGTH, Needles } from "./needles.ts";
+import { MIN_MATCH_LENGTH, StringMatcher } from "./string-matcher.ts";
 
 /** Shorter secrets are matched as whole words only, and not in encoded forms. */
 const MIN_ANYWHERE_LENGTH = 8;
@@ -9,7 +9,7 @@ const MAX_FRAGMENTED_LENGTH = 8192;
 /** Base64 and hex are less dense, so every fourth fragment is enough to find any 10 bytes of a secret. */
 const BINARY_STRIDE = 4;
 /** A longer value is searched for in pieces, which bounds the work at each position of a text. */
-const MAX_NEEDLE_LENGTH = 128;
+const MAX_PIECE_LENGTH = 128;
 
 export interface Match extends Span {
   /** The match is only part of a secret. */
@@ -19,11 +19,11 @@ export interface Match extends Span {
 /** Finds known secrets in text in linear time, however many there are: whole, encoded, or as a fragment. */
 export class KnownValues {
   private readonly learnt = new Set<string>();
-  private readonly pieces = new Needles(MIN_ANYWHERE_LENGTH);
+  private readonly pieces = new StringMatcher(MIN_ANYWHERE_LENGTH);
   private readonly fragments = new Fragments();
 
   add(secret: string): void {
-    if (secret.length < MIN_NEEDLE_LENGTH || this.learnt.has(secret)) return;
+    if (secret.length < MIN_MATCH_LENGTH || this.learnt.has(secret)) return;
     this.learnt.add(secret);
     this.addForm(secret, 1);
     if (secret.length < MIN_ANYWHERE_LENGTH) return;
@@ -70,15 +70,15 @@ function binaryForms(secret: string): Set<string> {
   return new Set([
     bytes.toString("hex"),
     // The rest of a long secret is in the aligned forms.
-    bytes.toString("base64").slice(-MAX_NEEDLE_LENGTH),
+    bytes.toString("base64").slice(-MAX_PIECE_LENGTH),
     ...aligned.flatMap((part) => [part.toString("base64"), part.toString("base64url")]),
   ]);
 }
 
 /** The last piece overlaps the one before, so that none is short enough to occur by chance. */
 function piecesOf(form: string): string[] {
-  const pieces = [form.slice(-MAX_NEEDLE_LENGTH)];
-  for (let at = 0; at + MAX_NEEDLE_LENGTH < form.length; at += MAX_NEEDLE_LENGTH)
-    pieces.push(form.slice(at, at + MAX_NEEDLE_LENGTH));
+  const pieces = [form.slice(-MAX_PIECE_LENGTH)];
+  for (let at = 0; at + MAX_PIECE_LENGTH < form.length; at += MAX_PIECE_LENGTH)
+    pieces.push(form.slice(at, at + MAX_PIECE_LENGTH));
   return pieces;
 }

@@ -1,6 +1,6 @@
 import type { Match } from "./known-values.ts";
 import type { Span } from "./mask.ts";
-import { Needles } from "./needles.ts";
+import { StringMatcher } from "./string-matcher.ts";
 
 /**
  * A fragment that overlaps a name's edge stays readable only if a secret contains this much of the name. Otherwise
@@ -9,7 +9,7 @@ import { Needles } from "./needles.ts";
 const SHARED_LENGTH = 12;
 
 /** The ids, names and domains that providers list. These stay readable even if a secret variable contains them. */
-export class PublicNames extends Needles {
+export class PublicNames extends StringMatcher {
   constructor() {
     super(Number.POSITIVE_INFINITY);
   }

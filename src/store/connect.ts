@@ -29,7 +29,7 @@ export function journalPath(dataDir: string): string {
 /** `noTimeout` is for statements that copy or rewrite whole tables. */
 export function connect(
   { dataDir, databaseUrl }: StoreSettings,
-  { patient = false } = {},
+  { noTimeout = false } = {},
 ): Promise<Connected> {
   const path = journalPath(dataDir);
   const dialect = databaseUrl ? "postgres" : "sqlite";
@@ -43,7 +43,7 @@ export function connect(
   return guard(async () => {
     if (!databaseUrl) await mkdir(dataDir, { recursive: true, mode: 0o700 });
     const { db, pool } = databaseUrl
-      ? (await import("./postgres.ts")).openPostgres(databaseUrl, { patient })
+      ? (await import("./postgres.ts")).openPostgres(databaseUrl, { noTimeout })
       : { db: await (await import("./sqlite.ts")).openSqlite(path), pool: undefined };
     try {
       if (pool) await requireUnicode(db);
@@ -61,7 +61,7 @@ export async function withDatabase<Value>(
   settings: StoreSettings,
   work: (connected: Connected) => Promise<Value>,
 ): Promise<Value> {
-  const connected = await connect(settings, { patient: true });
+  const connected = await connect(settings, { noTimeout: true });
   try {
     return await connected.guard(() => work(connected));
   } finally {

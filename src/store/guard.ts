@@ -4,7 +4,7 @@ import { codeOf, messageOf, Problem } from "../core/problem.ts";
 export interface Guard {
   <Value>(work: () => Promise<Value>): Promise<Value>;
   /** The number of errors so far. */
-  faults: number;
+  errorCount: number;
 }
 
 /** The codes of SQLite, Node and PostgreSQL. */
@@ -17,7 +17,7 @@ export function guardFor(subject: string, usualFix: string): Guard {
       return await work();
     } catch (error) {
       if (error instanceof Problem) throw error;
-      guard.faults++;
+      guard.errorCount++;
       const cause = messageOf(error) || codeOf(error);
       throw new Problem(
         "store_unavailable",
@@ -25,7 +25,7 @@ export function guardFor(subject: string, usualFix: string): Guard {
       );
     }
   };
-  guard.faults = 0;
+  guard.errorCount = 0;
   return guard;
 }
 

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { expressionBuilder, sql } from "kysely";
-import { Backlog } from "./backlog.ts";
 import type { Change } from "./change.ts";
 import { fromRow, toRow } from "./change-row.ts";
 import type { Guard } from "./guard.ts";
+import { RetryQueue } from "./retry-queue.ts";
 import type { Sealer } from "./sealer.ts";
 import { type Charge, Spending } from "./spending.ts";
 import type { Database, Tables } from "./tables.ts";
@@ -20,14 +20,14 @@ export interface ChangeFilter {
 
 const MAX_INDEXED_REF_LENGTH = 500;
 
-type Touch = [connection: string, operation: string];
+type FootprintEntry = [connection: string, operation: string];
 
 /** Thrown to roll a transaction back. */
 class NotInserted extends Error {}
 
 /** The record of changes. Every update is a compare-and-swap, so processes can share it without locks. */
 export class Journal {
-  private readonly backlog = new Backlog();
+  private readonly retryQueue = new RetryQueue();
 
   constructor(
     private readonly db: Database,
@@ -38,7 +38,7 @@ export class Journal {
   spend<Value>(work: (spending: Spending) => Promise<Value>): Promise<Value> {
     return this.guard(async () => {
       // Spend depends on how changes ended, so write any pending results first.
-      await this.backlog.attemptAll();
+      await this.retryQueue.attemptAll();
       return work(new Spending(this.db));
     });
   }
@@ -102,11 +102,11 @@ export class Journal {
    * can recover.
    */
   recordLater(change: Change, runner: string): void {
-    this.backlog.add(change.id, () => this.record(change, runner));
+    this.retryQueue.add(change.id, () => this.record(change, runner));
   }
 
   close(): Promise<void> {
-    return this.backlog.close();
+    return this.retryQueue.close();
   }
 
   renewLease(id: string, runner: string, until: number): Promise<unknown> {
@@ -129,7 +129,7 @@ export class Journal {
 
   get(id: string): Promise<Change | undefined> {
     return this.guard(async () => {
-      await this.backlog.attempt(id);
+      await this.retryQueue.attempt(id);
       const row = await this.db.selectFrom("changes").selectAll().where("id", "=", id).executeTakeFirst();
       return row && fromRow(row);
     });
@@ -178,7 +178,7 @@ export class Journal {
    * The footprints (sets of connection and operation) in which every pair passes a test. There are few, however long
    * the journal is.
    */
-  footprintsWhere(test: (...touch: Touch) => boolean): Promise<string[]> {
+  footprintsWhere(test: (...touch: FootprintEntry) => boolean): Promise<string[]> {
     return this.guard(async () => {
       const rows = await this.db
         .selectFrom("tallies")
@@ -186,7 +186,7 @@ export class Journal {
         .distinct()
         .where("ref", "=", "")
         .execute();
-      const passes = (touches: Touch[]) => touches.every((touch) => test(...touch));
+      const passes = (touches: FootprintEntry[]) => touches.every((touch) => test(...touch));
       return rows.map(({ footprint }) => footprint).filter((footprint) => passes(JSON.parse(footprint)));
     });
   }

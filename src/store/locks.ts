@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { sql } from "kysely";
-import { Backlog } from "./backlog.ts";
 import type { Guard } from "./guard.ts";
+import { RetryQueue } from "./retry-queue.ts";
 import type { Database, SqlDialect } from "./tables.ts";
 
 export interface Lease {
@@ -16,7 +16,7 @@ export interface LastLock extends Lease {
 
 /** Locks on providers' resources, and who held each last. Every update is a compare-and-swap. */
 export class Locks {
-  private readonly backlog = new Backlog();
+  private readonly retryQueue = new RetryQueue();
 
   constructor(
     private readonly db: Database,
@@ -35,14 +35,14 @@ export class Locks {
 
   /** False if the lock was taken or renewed since `last` was read. */
   take(record: string, { runner, leaseUntil }: Lease, last: Lease | undefined): Promise<boolean> {
-    const turn = { runner, lease_until: leaseUntil, ended_at: null };
+    const lock = { runner, lease_until: leaseUntil, ended_at: null };
     const upsert = this.db
       .insertInto("turns")
-      .values({ record: keyOf(record), ...turn })
+      .values({ record: keyOf(record), ...lock })
       .onConflict((conflict) =>
         conflict
           .column("record")
-          .doUpdateSet(turn)
+          .doUpdateSet(lock)
           .where("turns.runner", "=", last?.runner ?? "")
           .where("turns.lease_until", "=", last?.leaseUntil ?? 0),
       );
@@ -58,17 +58,17 @@ export class Locks {
   /** Releases a lock. Never throws: a failed release is retried, and at worst the lease expires. */
   async end(record: string, runner: string): Promise<void> {
     const end = () => this.heldBy(record, runner).set({ ended_at: this.now() }).execute();
-    await end().catch(() => this.backlog.add(runner, end));
+    await end().catch(() => this.retryQueue.add(runner, end));
   }
 
   /** Releases a lock and deletes its row, for single-use locks whose rows would accumulate. */
   async forget(record: string, runner: string): Promise<void> {
     const row = this.db.deleteFrom("turns").where("record", "=", keyOf(record)).where("runner", "=", runner);
-    await row.execute().catch(() => this.backlog.add(runner, () => row.execute()));
+    await row.execute().catch(() => this.retryQueue.add(runner, () => row.execute()));
   }
 
   close(): Promise<void> {
-    return this.backlog.close();
+    return this.retryQueue.close();
   }
 
   private heldBy(record: string, runner: string) {

@@ -40,7 +40,7 @@ export async function moveToPostgres(settings: StoreSettings & { databaseUrl: st
   }
   const file = { ...settings, databaseUrl: undefined };
   return withDatabase(file, async (source) => {
-    await holdAlone(source.db, path);
+    await lockExclusively(source.db, path);
     await sealerFor(source, file);
     const fingerprint = await fingerprintOf(source.db);
     const moved = await withDatabase(settings, (target) =>
@@ -73,7 +73,7 @@ export async function requireNotMoved({ db, dialect }: Connected, { dataDir }: S
 }
 
 /** Locks the file until it is closed. SQLite grants the lock only if no other process has the file open. */
-async function holdAlone(db: Database, path: string): Promise<void> {
+async function lockExclusively(db: Database, path: string): Promise<void> {
   const statements = [
     `pragma busy_timeout = ${BUSY_TIMEOUT_MS}`,
     "pragma locking_mode = exclusive",

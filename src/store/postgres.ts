@@ -7,7 +7,7 @@ const ANSWER_TIMEOUT_MS = 10_000;
 
 export function openPostgres(
   connectionString: string,
-  { patient = false } = {},
+  { noTimeout = false } = {},
 ): { db: Database; pool: pg.Pool } {
   const types = new pg.TypeOverrides();
   // Times and counts, all far below 2^53.
@@ -21,7 +21,7 @@ export function openPostgres(
   });
   // A connection that breaks is replaced, and the query that needed it reports the error.
   pool.on("error", () => {});
-  if (!patient) breakSilentConnections(pool);
+  if (!noTimeout) breakSilentConnections(pool);
   return { db: new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) }), pool };
 }
 

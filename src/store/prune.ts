@@ -7,7 +7,7 @@ import { Spending } from "./spending.ts";
 import type { Database } from "./tables.ts";
 
 const BATCH = 500;
-const TURNS_KEPT_MS = 24 * 60 * 60_000;
+const LOCKS_KEPT_MS = 24 * 60 * 60_000;
 
 export interface Selection {
   /** Changes that undo or resume each other are in one group, and go together or not at all. */
@@ -61,7 +61,7 @@ export async function deleteChanges(db: Database, groups: string[][]): Promise<v
   await db.deleteFrom("tallies").where("changes", "=", 0).execute();
   await db
     .deleteFrom("turns")
-    .where("lease_until", "<", Date.now() - TURNS_KEPT_MS)
+    .where("lease_until", "<", Date.now() - LOCKS_KEPT_MS)
     .execute();
 }
 

@@ -15,7 +15,7 @@ type SecretTest = (sealer: Sealer) => boolean;
  */
 export async function sealerFor({ db, dialect }: Connected, settings: StoreSettings): Promise<Sealer> {
   // Check before reading the key file, since another process may be creating the key and then the first change.
-  const fits = await testOfSecret(db);
+  const fits = await loadSecretTest(db);
   const secret = fits
     ? (settings.secret ?? (await readSecret(keyPath(settings))))
     : await anySecret(settings);
@@ -40,9 +40,9 @@ export function resetSecret(settings: StoreSettings): Promise<void> {
   );
 }
 
-export function hasItsSecret(settings: StoreSettings): Promise<boolean> {
+export function hasCorrectSecret(settings: StoreSettings): Promise<boolean> {
   return withDatabase(settings, async ({ db }) => {
-    const fits = await testOfSecret(db);
+    const fits = await loadSecretTest(db);
     const secret = settings.secret ?? (await readSecret(keyPath(settings)));
     return !fits || (secret !== undefined && fits(new Sealer(secret)));
   });
@@ -52,7 +52,7 @@ export function hasItsSecret(settings: StoreSettings): Promise<boolean> {
  * A test for the store's secret, or undefined if it has none yet. A SQLite journal has a digest only after a reset, so
  * its newest change is used instead.
  */
-async function testOfSecret(db: Database): Promise<SecretTest | undefined> {
+async function loadSecretTest(db: Database): Promise<SecretTest | undefined> {
   const digest = await readSetting(db, "secret_digest");
   if (digest) return (sealer) => digestOf(sealer) === digest;
   const newest = await db

@@ -36,7 +36,7 @@ export async function callTool(
   let redactor = scope.redactor.sent;
   let result: Result;
   try {
-    const run = admit(scope, name, args ?? {});
+    const run = authorizeCall(scope, name, args ?? {});
     redactor = scope.redactor;
     const { paging, redact, ...answer } = await run();
     if (scope.outdated?.size) answer.unchecked = [...scope.outdated.values(), ...(answer.unchecked ?? [])];
@@ -72,7 +72,7 @@ function subjectOf({ redactor }: CallScope, args: unknown): string | undefined {
   return redactor.output(named.join(" ").slice(0, 2000)).slice(0, 200) || undefined;
 }
 
-function admit(scope: CallScope, name: string, args: unknown): () => Promise<Answer> {
+function authorizeCall(scope: CallScope, name: string, args: unknown): () => Promise<Answer> {
   const tool = tools.find((candidate) => candidate.name === name);
   if (!tool) {
     const names = tools.map((candidate) => candidate.name);
@@ -115,9 +115,9 @@ function pagingOfChange({ change }: Result): Paging {
 }
 
 function resultOf(problem: Problem): Result {
-  const ranIntoTrouble = problem instanceof ProviderProblem || problem.reason === "internal_error";
+  const hasFailed = problem instanceof ProviderProblem || problem.reason === "internal_error";
   return {
-    outcome: ranIntoTrouble ? "failed" : "refused",
+    outcome: hasFailed ? "failed" : "refused",
     reason: problem.reason,
     message: problem.message,
     ...problem.details,

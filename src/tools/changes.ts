@@ -82,9 +82,13 @@ async function journalRef(scope: CallScope, visible: ChangeFilter, target: strin
     const [ref, other] = refs;
     if (!ref) throw error;
     if (!other) return ref;
-    throw new Problem("ambiguous", `${refs.length} resources were once called "${target}". Pass the ref of one of them.`, {
-      data: toTable(refs.map((each) => ({ ref: each }))),
-    });
+    throw new Problem(
+      "ambiguous",
+      `${refs.length} resources were once called "${target}". Pass the ref of one of them.`,
+      {
+        data: toTable(refs.map((each) => ({ ref: each }))),
+      },
+    );
   }
 }
 

@@ -21,6 +21,6 @@ export const control = defineTool({
         `"${args.action}"`,
         (kind) => kind.control?.[args.action],
       );
-      return { together: true, steps: found.map(({ handle, id, means }) => ({ handle, ...means(id) })) };
+      return { together: true, steps: found.map(({ handle, id, member }) => ({ handle, ...member(id) })) };
     }),
 });

@@ -38,7 +38,7 @@ export const deploy = defineTool({
       if (tag !== undefined) return { steps: await tagSteps(scope, tag, force, args.connection) };
       const found = await targetsFor(scope, targets, "deploy", (kind) => kind.deploy);
       return {
-        steps: found.map(({ handle, id, means }) => ({ handle, ...means(id, { force, rollbackTo }) })),
+        steps: found.map(({ handle, id, member }) => ({ handle, ...member(id, { force, rollbackTo }) })),
       };
     }),
 });

@@ -86,8 +86,8 @@ function chooseSources(all: Source[], kind: string | undefined): Source[] {
   if (chosen.length > 0 || !kind) return chosen;
   const kinds = [...new Set(all.map((source) => source.kind.kind))];
   const singular = kind.replace(/s$/, "");
-  const unabridged = kinds.filter((each) => each.startsWith(singular));
-  const hint = didYouMean(singular, unabridged) || didYouMean(kind, kinds);
+  const completions = kinds.filter((each) => each.startsWith(singular));
+  const hint = didYouMean(singular, completions) || didYouMean(kind, kinds);
   throw new Problem(
     "invalid_arguments",
     `There is no kind "${kind}" here.${hint} Kinds: ${kinds.join(", ")}.`,

@@ -42,13 +42,13 @@ export const logs = defineTool({
 
     const wanted = lines ?? DEFAULT_LINES;
     // Read one extra line to find out whether there are older ones.
-    const reach = match || position ? WINDOW_LINES : Math.min(wanted + 1, WINDOW_LINES);
-    const log = await kind.logs?.(scope.context(handle), id, { source, container, lines: reach });
+    const linesToRead = match || position ? WINDOW_LINES : Math.min(wanted + 1, WINDOW_LINES);
+    const log = await kind.logs?.(scope.context(handle), id, { source, container, lines: linesToRead });
     const whole = scope.redactor.output(stripVTControlCharacters(log?.text ?? "")).trimEnd();
     const all = whole === "" ? [] : whole.split(/\r?\n/);
     const matching = match ? all.filter(matcher(match)) : all;
 
-    const end = position ? findPlace(matching, position) : matching.length;
+    const end = position ? findPosition(matching, position) : matching.length;
     const newestFirst = matching.slice(Math.max(0, end - wanted), end).reverse();
     const room = (lines === undefined ? AIM_BYTES : MAX_BYTES - 2 * FRAME_BYTES) - FRAME_BYTES;
     const shown = takeWithin(newestFirst.map(shorten), room).reverse();
@@ -88,7 +88,7 @@ function shorten(line: string): string {
   return rest <= 0 ? line : `${line.slice(0, MAX_LINE_LENGTH).toWellFormed()}... (${rest} more characters)`;
 }
 
-function findPlace(lines: string[], [fromEnd, length, hash]: string[]): number {
+function findPosition(lines: string[], [fromEnd, length, hash]: string[]): number {
   for (let start = lines.length - Number(fromEnd); start >= 0 && start < lines.length; start--) {
     if (shortHash(lines.slice(start, start + Number(length))) === hash) return start;
   }

@@ -47,11 +47,15 @@ interface Reading {
 }
 
 async function read(scope: CallScope, request: OperationRequest): Promise<Reading> {
-  const overAll = await findStackOperation(scope, request.operation);
-  if (overAll) {
-    if (overAll.effect !== "read") throw notARead(overAll.id);
-    const args = validate(overAll.id, overAll.args, normalise(overAll.args, request.args ?? {}));
-    return { ...(await overAll.run(scope, args)), args };
+  const stackOperation = await findStackOperation(scope, request.operation);
+  if (stackOperation) {
+    if (stackOperation.effect !== "read") throw notARead(stackOperation.id);
+    const args = validate(
+      stackOperation.id,
+      stackOperation.args,
+      normalise(stackOperation.args, request.args ?? {}),
+    );
+    return { ...(await stackOperation.run(scope, args)), args };
   }
 
   const located = await locateOperation(scope, request);

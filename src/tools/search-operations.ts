@@ -4,7 +4,7 @@ import { isJsonObject, toTable } from "../core/result.ts";
 import type { Operation } from "../provider-api/operation.ts";
 import { type Schema, schemaOf } from "../provider-api/schema.ts";
 import type { StackOperation } from "../workflows/operation.ts";
-import { catalogOf } from "./searchable.ts";
+import { availableOperations } from "./searchable.ts";
 import { defineTool, text } from "./tool.ts";
 
 const DEFAULT_LIMIT = 5;
@@ -24,7 +24,7 @@ export const searchOperations = defineTool({
   }),
 
   async run(scope, { query, provider, effect, limit = DEFAULT_LIMIT }) {
-    const { operations, unavailable, unchecked } = await catalogOf(scope, query, provider);
+    const { operations, unavailable, unchecked } = await availableOperations(scope, query, provider);
     const exact = operations.find(({ id }) => id === query);
     if (exact) {
       const { id, summary, details, method, path, args } = exact;
@@ -42,9 +42,9 @@ export const searchOperations = defineTool({
       return { outcome: "ok", message: noticeFor([exact]), data };
     }
 
-    const catalog = await import("../search/operations/rank.ts");
+    const ranking = await import("../search/operations/rank.ts");
     const { shortSignature } = await import("../search/operations/signature.ts");
-    const hits = catalog
+    const hits = ranking
       .searchOperations(operations, query)
       .filter((hit) => effect === undefined || hit.effect === effect);
     const shown = hits.slice(0, limit);

@@ -15,33 +15,36 @@ interface Searchable {
   unchecked: Unchecked[];
 }
 
-interface Share extends Discovery {
+interface ConnectionOperations extends Discovery {
   unchecked?: Unchecked;
 }
 
 /** The operations available to the caller, optionally for one provider only. */
-export async function catalogOf(
+export async function availableOperations(
   scope: CallScope,
   query: string,
   provider: string | undefined,
 ): Promise<Searchable> {
   const handles = handlesSearched(await scope.connectAll(), query, provider);
-  const shares = await Promise.all(handles.map((handle) => shareOf(scope, handle, handles.length === 1)));
-  const unchecked = shares.flatMap((share) => share.unchecked ?? []);
-  const provided = shares.flatMap(({ operations }) => operations);
-  if (provided.length === 0 && unchecked[0] && unchecked.length === shares.length) {
+  const perConnection = await Promise.all(
+    handles.map((handle) => operationsOf(scope, handle, handles.length === 1)),
+  );
+  const unchecked = perConnection.flatMap((entry) => entry.unchecked ?? []);
+  const provided = perConnection.flatMap(({ operations }) => operations);
+  if (provided.length === 0 && unchecked[0] && unchecked.length === perConnection.length) {
     const { reason = "upstream_error" } = unchecked[0];
     throw new ProviderProblem(reason, unchecked.map(({ message }) => message).join(" "));
   }
 
-  const unavailable = new Map(shares.flatMap((share) => Object.entries(share.unavailable ?? {})));
-  for (const share of shares) {
-    for (const { id } of share.operations) if (!share.unavailable?.[id]) unavailable.delete(id);
+  const unavailable = new Map(perConnection.flatMap((entry) => Object.entries(entry.unavailable ?? {})));
+  for (const entry of perConnection) {
+    for (const { id } of entry.operations) if (!entry.unavailable?.[id]) unavailable.delete(id);
   }
-  const overAll = provider === undefined || provider === "stack" ? await stackOperationsIn(scope) : [];
+  const stackOperations =
+    provider === undefined || provider === "stack" ? await stackOperationsIn(scope) : [];
   const operations = [
     ...provided,
-    ...overAll.filter(({ id }) => isOnAllowList(scope.caller.permissions, id)),
+    ...stackOperations.filter(({ id }) => isOnAllowList(scope.caller.permissions, id)),
   ];
   return { operations, unavailable, unchecked };
 }
@@ -66,7 +69,11 @@ function handlesSearched(
   return named.length > 0 ? named : handles;
 }
 
-async function shareOf(scope: CallScope, handle: ConnectionHandle, alone: boolean): Promise<Share> {
+async function operationsOf(
+  scope: CallScope,
+  handle: ConnectionHandle,
+  alone: boolean,
+): Promise<ConnectionOperations> {
   const permitted = (operations: Operation[]) =>
     operations.filter(({ id }) => scope.rules(handle).permits(id));
   const own = permitted(handle.provider.operations);

@@ -42,9 +42,9 @@ export const setEnv = defineTool({
       }
 
       const found = await targetsFor(scope, args.targets, "variables", (kind) => kind.env);
-      const steps = found.flatMap(({ handle, id, ref, means }) => {
-        const edits = means.edit(id, { set, unset, preview });
-        const activation = redeploy ? [{ ...means.activate(id), activates: true }] : [];
+      const steps = found.flatMap(({ handle, id, ref, member }) => {
+        const edits = member.edit(id, { set, unset, preview });
+        const activation = redeploy ? [{ ...member.activate(id), activates: true }] : [];
         return [...edits, ...activation].map((call) => ({ ...call, handle, group: ref }));
       });
       return { steps };

@@ -15,12 +15,16 @@ export const writeOperation = defineTool({
 
   run: (scope, request) =>
     submitWrite(scope, "write_operation", request, async () => {
-      const overAll = await findStackOperation(scope, request.operation);
-      if (overAll) {
-        if (overAll.effect === "read") throw onlyReads(request);
-        return overAll.intend(
+      const stackOperation = await findStackOperation(scope, request.operation);
+      if (stackOperation) {
+        if (stackOperation.effect === "read") throw onlyReads(request);
+        return stackOperation.buildIntent(
           scope,
-          validate(overAll.id, overAll.args, normalise(overAll.args, request.args ?? {})),
+          validate(
+            stackOperation.id,
+            stackOperation.args,
+            normalise(stackOperation.args, request.args ?? {}),
+          ),
         );
       }
 

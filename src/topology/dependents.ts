@@ -38,7 +38,7 @@ export async function clientsOf(probeSession: ProbeSession, database: Node): Pro
 }
 
 export function describeUnread({ resource }: Node, unread: Clients["unread"]): Unchecked[] {
-  return [...groupBy(unread, ({ node }) => [node.holder.name])].map(([source, some]) => ({
+  return [...groupBy(unread, ({ node }) => [node.connection.name])].map(([source, some]) => ({
     source,
     message:
       `The settings of ${counted(some.length, "application")} were not read, so any of them may use ${resource.name}: ` +

@@ -54,7 +54,9 @@ function cutOffBy(topology: Topology, name: string): string[] {
 /** The dangers of creating a record for a name that a wildcard has matched so far. */
 export function takeoverOf(topology: Topology, domain: string, moves: boolean): string[] {
   const serving = moves ? topology.serving(domain).map(({ ref }) => ref) : [];
-  const unread = moves ? topology.gapsIn("route", "application").map(({ holder }) => holder.name) : [];
+  const unread = moves
+    ? topology.gapsIn("route", "application").map(({ connection }) => connection.name)
+    : [];
   const cutOff = cutOffBy(topology, domain);
   return [
     ...(unread.length > 0
@@ -71,32 +73,36 @@ export function takeoverOf(topology: Topology, domain: string, moves: boolean): 
   ];
 }
 
-function isKeptElsewhere(topology: Topology, name: string, zone: Node): boolean {
+function isHostedElsewhere(topology: Topology, name: string, zone: Node): boolean {
   const between = ancestry(name).filter((each) => each.length > zone.resource.name.length);
   const cuts = [zone, ...between.flatMap((each) => topology.withDomain(each, "record"))];
-  const unread = topology.isUnread(zone.holder, "record");
+  const unread = topology.isUnread(zone.connection, "record");
   return unread || cuts.some(({ resource }) => resource.wiring?.delegated);
 }
 
 export function resolveInZones(topology: Topology, domain: string): Resolution {
-  const way: Pick<Resolution, "zones" | "records" | "addresses"> = { zones: [], records: [], addresses: [] };
+  const chain: Pick<Resolution, "zones" | "records" | "addresses"> = {
+    zones: [],
+    records: [],
+    addresses: [],
+  };
   let name = domain;
-  for (let turn = 0; turn < MAX_ALIASES; turn++) {
+  for (let depth = 0; depth < MAX_ALIASES; depth++) {
     const zone = zoneOf(topology, name);
-    if (zone && !way.zones.includes(zone)) way.zones.push(zone);
-    if (!zone || isKeptElsewhere(topology, name, zone)) return { ...way, state: "elsewhere", name };
+    if (zone && !chain.zones.includes(zone)) chain.zones.push(zone);
+    if (!zone || isHostedElsewhere(topology, name, zone)) return { ...chain, state: "elsewhere", name };
 
     const records = recordsFor(topology, name);
     const alias = records.find(({ resource }) => resource.wiring?.alias);
     if (!alias) {
-      way.records.push(...records.filter(({ resource }) => resource.addresses.length > 0));
-      way.addresses = records.flatMap((record) => record.resource.addresses.map((ip) => ({ ip, record })));
-      return { ...way, state: way.addresses.length > 0 ? "found" : "missing", name, zone };
+      chain.records.push(...records.filter(({ resource }) => resource.addresses.length > 0));
+      chain.addresses = records.flatMap((record) => record.resource.addresses.map((ip) => ({ ip, record })));
+      return { ...chain, state: chain.addresses.length > 0 ? "found" : "missing", name, zone };
     }
-    way.records.push(alias);
+    chain.records.push(alias);
     name = alias.resource.wiring?.alias ?? name;
   }
-  return { ...way, state: "loop", name };
+  return { ...chain, state: "loop", name };
 }
 
 /** The hosts that resources refer to. Those that are not IP addresses must be resolved in the zones. */

@@ -60,8 +60,8 @@ function needsElsewhere(topology: Topology, node: Node): Node[] {
     case "record":
       if (wiring.alias) return records(wiring.alias);
       return addresses.flatMap((ip) => {
-        const holders = topology.at(ip, "address", "load_balancer", "server");
-        return holders.length > 0 ? holders : topology.at(ip, "proxy");
+        const owners = topology.at(ip, "address", "load_balancer", "server");
+        return owners.length > 0 ? owners : topology.at(ip, "proxy");
       });
     case "load_balancer":
       return machines(

@@ -21,7 +21,7 @@ export class Topology {
   private edges: Edges | undefined;
 
   constructor(
-    readonly holders: NodeConnection[],
+    readonly connections: NodeConnection[],
     found: Node[],
     readonly gaps: Gap[],
     /** Loads a zone's records on demand. Passed when `found` has no records. */
@@ -56,9 +56,9 @@ export class Topology {
   }
 
   /** The resources that a node's own links name. */
-  linked({ holder, resource }: Node): Node[] {
+  linked({ connection, resource }: Node): Node[] {
     return resource.links.flatMap(
-      ({ kind, id }) => this.get(formatRef({ connection: holder.name, kind, id })) ?? [],
+      ({ kind, id }) => this.get(formatRef({ connection: connection.name, kind, id })) ?? [],
     );
   }
 
@@ -88,12 +88,12 @@ export class Topology {
   /** The resources that have this IP address, or an address that this host name resolves to. */
   at(host: string, ...parts: Part[]): Node[] {
     const addresses = isIP(host) ? [host] : resolveInZones(this, host).addresses.map(({ ip }) => ip);
-    const holders = addresses.flatMap((ip) => {
+    const owners = addresses.flatMap((ip) => {
       const all = this.byAddress.at(ip);
       // Private networks reuse addresses, so a private address that two servers have is ambiguous.
       return !isPublic(ip) && all.filter(hasRole("server")).length > 1 ? [] : all;
     });
-    return [...new Set(holders)].filter(hasRole(...parts));
+    return [...new Set(owners)].filter(hasRole(...parts));
   }
 
   /** The machines that have an address, directly or as an assigned floating IP. */
@@ -146,15 +146,15 @@ export class Topology {
   }
 
   /** Whether a connection's list of resources with this role failed. */
-  isUnread(holder: NodeConnection, part: Part): boolean {
-    return this.gapsIn(part).some((gap) => gap.holder === holder);
+  isUnread(connection: NodeConnection, part: Part): boolean {
+    return this.gapsIn(part).some((gap) => gap.connection === connection);
   }
 
   /**
    * Whether some connection lists machines and all such lists were read. Only then is an unknown address suspicious.
    */
   knowsMachines(): boolean {
-    const lists = this.holders.some(({ provider }) =>
+    const lists = this.connections.some(({ provider }) =>
       Object.values(provider.roles ?? {}).some(({ part }) => part === "server"),
     );
     return lists && this.gapsIn("server", "address", "load_balancer").length === 0;
@@ -167,7 +167,7 @@ export class Topology {
 
   private include(found: Node[]): void {
     for (const node of found) {
-      const identity = [node.holder.upstream, node.resource.kind, node.resource.id].join(" ");
+      const identity = [node.connection.apiId, node.resource.kind, node.resource.id].join(" ");
       const first = this.byIdentity.get(identity) ?? node;
       this.byIdentity.set(identity, first);
       this.byRef.set(node.ref, first);

@@ -1,7 +1,7 @@
 import { groupBy } from "../core/collections.ts";
 import type { MapNode, MapState, Tier, TopologyMap } from "../core/topology-map.ts";
 import type { Part } from "../provider-api/role.ts";
-import { sweepTraces } from "./diagnosis/diagnosis.ts";
+import { traceEverything } from "./diagnosis/diagnosis.ts";
 import { type Finding, mergeUnchecked, rankFindings } from "./diagnosis/findings.ts";
 import type { Trace } from "./diagnosis/trace.ts";
 import type { Topology } from "./graph.ts";
@@ -19,24 +19,34 @@ const TIERS: Partial<Record<Part, Tier>> = {
 
 /** The paths from every domain to its machines, with the findings of a full diagnosis. */
 export async function mapTopology(topology: Topology): Promise<TopologyMap> {
-  const traces = await sweepTraces(topology);
+  const traces = await traceEverything(topology);
   const findings = rankFindings(traces);
   const findingsAt = groupBy(findings, ({ ref, domains }) => [...new Set([ref, ...domains])]);
 
   const broken = topology.nodes.filter(
     (node) => tierOf(node) && stateOf(findingsAt.get(node.ref)) === "broken",
   );
-  const shaken = new Set(broken.flatMap((node) => topology.dependents(node)));
-  const domains = traces.flatMap((trace) => domainPlace(trace, findingsAt) ?? []);
+  const affected = new Set(broken.flatMap((node) => topology.dependents(node)));
+  const domains = traces.flatMap((trace) => domainNode(trace, findingsAt) ?? []);
   const resources = topology.nodes.flatMap((node): MapNode[] => {
     const { ref, resource } = node;
     const tier = tierOf(node);
     if (!tier) return [];
     const own = stateOf(findingsAt.get(ref));
-    const state = own === "ok" && shaken.has(node) ? "doubtful" : own;
+    const state = own === "ok" && affected.has(node) ? "doubtful" : own;
     const status = state === "ok" ? resource.status?.replace(/:.*/, "") : resource.status;
     const note = [status, resource.kind.replaceAll("_", " ")].filter(Boolean).join(" · ");
-    return [{ id: ref, tier, name: resource.name, note, state, leadsTo: onward(topology, node), uses: [] }];
+    return [
+      {
+        id: ref,
+        tier,
+        name: resource.name,
+        note,
+        state,
+        leadsTo: directDependencies(topology, node),
+        uses: [],
+      },
+    ];
   });
   return {
     places: [...domains, ...resources],
@@ -54,7 +64,7 @@ function stateOf(findings: Finding[] = []): MapState {
   return findings.length > 0 ? "warning" : "ok";
 }
 
-function domainPlace(trace: Trace, findingsAt: Map<string, Finding[]>): MapNode | undefined {
+function domainNode(trace: Trace, findingsAt: Map<string, Finding[]>): MapNode | undefined {
   const { domain, topology, nodes, served } = trace;
   if (!domain) return undefined;
   const findings = findingsAt.get(domain) ?? [];
@@ -73,7 +83,7 @@ function domainPlace(trace: Trace, findingsAt: Map<string, Finding[]>): MapNode 
 }
 
 /** A node's dependencies, without machines that another of its dependencies already leads to. */
-function onward(topology: Topology, node: Node): string[] {
+function directDependencies(topology: Topology, node: Node): string[] {
   const needs = topology.needs(node).filter(tierOf);
   const indirect = new Set(needs.flatMap((each) => topology.needs(each, "server")));
   return needs.filter((each) => !indirect.has(each)).map(({ ref }) => ref);

@@ -6,27 +6,27 @@ import type { Context } from "../provider-api/context.ts";
 import type { Provider } from "../provider-api/provider.ts";
 import type { Resource, ResourceKind } from "../provider-api/resource.ts";
 import type { Fault, Part, Role } from "../provider-api/role.ts";
-import type { KnownDials } from "./known-dials.ts";
+import type { DialCache } from "./dial-cache.ts";
 
 /** A connection, with the permissions of the current call. */
 export interface NodeConnection {
   name: string;
   provider: Provider;
   /** Identifies the provider's API: equal for two connections to the same one. */
-  upstream: string;
+  apiId: string;
   /** Another connection has the same operations, so a call must name this one. */
-  hasTwin: boolean;
+  sharesProvider: boolean;
   /** By default its reads have a low priority under a rate limit. */
-  context(priority?: "sample" | "examination" | "survey"): Context;
+  context(priority?: "sample" | "inspection" | "topology"): Context;
   permits(operation: string): boolean;
   /** Throws if `permits` denies the operation. */
   require(operation: string): void;
-  dials: Pick<KnownDials, "get" | "keep">;
+  dials: Pick<DialCache, "get" | "keep">;
 }
 
 export interface Node {
   ref: string;
-  holder: NodeConnection;
+  connection: NodeConnection;
   kind: ResourceKind;
   /** Undefined for resources that are not on a request's path, such as volumes. */
   role?: Role;
@@ -35,7 +35,7 @@ export interface Node {
 
 /** A list that could not be read. */
 export interface Gap {
-  holder: NodeConnection;
+  connection: NodeConnection;
   part?: Part;
   problem: Problem;
 }
@@ -50,17 +50,17 @@ export function faultsOf({ role, resource, ref }: Node): Fault[] {
 }
 
 export function callOn(node: Node, call: Call): NextCall {
-  return addressed(node, writeCall(call));
+  return withConnection(node, writeCall(call));
 }
 
 /** Adds `connection` to a call of an operation if several connections offer it. */
-export function addressed({ holder }: Node, call: NextCall): NextCall {
-  const needsName = holder.hasTwin && "operation" in call.args;
-  return needsName ? { ...call, args: { ...call.args, connection: holder.name } } : call;
+export function withConnection({ connection }: Node, call: NextCall): NextCall {
+  const needsName = connection.sharesProvider && "operation" in call.args;
+  return needsName ? { ...call, args: { ...call.args, connection: connection.name } } : call;
 }
 
 /** "a, b, c and 4 more". */
-export function listSome(names: string[], most = 3): string {
-  const rest = names.length - most;
-  return rest > 0 ? `${names.slice(0, most).join(", ")} and ${rest} more` : names.join(", ");
+export function listSome(names: string[], max = 3): string {
+  const rest = names.length - max;
+  return rest > 0 ? `${names.slice(0, max).join(", ")} and ${rest} more` : names.join(", ");
 }

@@ -8,35 +8,35 @@ import type { Topology } from "./graph.ts";
 import { faultsOf, hasRole, type Node, type NodeConnection } from "./node.ts";
 
 /** Each inspection takes up to three requests. The rate limit may stop them sooner. */
-const MAX_EXAMINED = 40;
+const MAX_INSPECTED = 40;
 /** Each read takes one request, unless an earlier call cached it. */
 const MAX_SETTINGS_READ = 60;
 /** The number of resources on the path to one application. */
-const ALWAYS_EXAMINED = 5;
+const ALWAYS_INSPECTED = 5;
 const MAX_PROBED = 100;
 const PROBES_AT_ONCE = 32;
 
 /** Deduplicates and limits the reads and probes of one call. */
 export class ProbeSession {
-  private readonly examinations = new Map<Node, Promise<Inspection>>();
-  private readonly examined = new Map<NodeConnection, number>();
+  private readonly inspections = new Map<Node, Promise<Inspection>>();
+  private readonly inspected = new Map<NodeConnection, number>();
   private readonly settings = new Map<Node, Promise<Inspection>>();
   private readonly settingsRead = new Map<NodeConnection, number>();
   private readonly probed = new Set<string>();
-  private readonly inTurn = pLimit(PROBES_AT_ONCE);
+  private readonly limitConcurrency = pLimit(PROBES_AT_ONCE);
 
   constructor(readonly topology: Topology) {}
 
   inspect(node: Node): Promise<Inspection> {
-    const examination = this.examinations.get(node) ?? this.read(node);
-    this.examinations.set(node, examination);
-    return examination;
+    const inspection = this.inspections.get(node) ?? this.read(node);
+    this.inspections.set(node, inspection);
+    return inspection;
   }
 
   /** The hosts that an application's settings point at, reusing an earlier read if possible. */
   settingsOf(application: Node): Promise<Inspection> {
     const settings =
-      this.examinations.get(application) ?? this.settings.get(application) ?? this.readSettings(application);
+      this.inspections.get(application) ?? this.settings.get(application) ?? this.readSettings(application);
     this.settings.set(application, settings);
     return settings;
   }
@@ -49,18 +49,22 @@ export class ProbeSession {
     return [...dialled].filter(({ role }) => role?.part === "database");
   }
 
-  async visit(target: ProbeTarget): Promise<ProbeResult> {
-    const probe = this.probes(target.domain).probe;
-    return probe ? this.inTurn(() => probe(target)) : { state: "forbidden", detail: this.whyUnprobed() };
+  async probe(target: ProbeTarget): Promise<ProbeResult> {
+    const probe = this.proberFor(target.domain).probe;
+    return probe
+      ? this.limitConcurrency(() => probe(target))
+      : { state: "forbidden", detail: this.whyUnprobed() };
   }
 
   async resolveDns(name: string): Promise<DnsAnswer> {
-    const resolveDns = this.probes(name).resolveDns;
-    return resolveDns ? this.inTurn(() => resolveDns(name)) : { state: "failed", detail: this.whyUnprobed() };
+    const resolveDns = this.proberFor(name).resolveDns;
+    return resolveDns
+      ? this.limitConcurrency(() => resolveDns(name))
+      : { state: "failed", detail: this.whyUnprobed() };
   }
 
-  private probes(domain: string) {
-    const context = this.topology.holders[0]?.context();
+  private proberFor(domain: string) {
+    const context = this.topology.connections[0]?.context();
     if (context?.probe && this.probed.size < MAX_PROBED) this.probed.add(domain);
     return context && this.probed.has(domain) ? context : { probe: undefined, resolveDns: undefined };
   }
@@ -70,31 +74,39 @@ export class ProbeSession {
   }
 
   /** Lowers the priority if the answer will be partial anyway, so that it does not use half of the rate limit. */
-  private priorityOf(holder: NodeConnection, count: number, most: number) {
-    if (count < ALWAYS_EXAMINED || count >= most) return "examination";
+  private priorityOf(connection: NodeConnection, count: number, max: number) {
+    if (count < ALWAYS_INSPECTED || count >= max) return "inspection";
     const applications = this.topology.nodes.filter(hasRole("application"));
-    return applications.filter((node) => node.holder === holder).length > most ? "sample" : "examination";
+    return applications.filter((node) => node.connection === connection).length > max
+      ? "sample"
+      : "inspection";
   }
 
   private async readSettings(node: Node): Promise<Inspection> {
-    const { role, holder, kind, resource, ref } = node;
+    const { role, connection, kind, resource, ref } = node;
     if (role?.part !== "application" || !role.dials) return this.inspect(node);
     // Check permissions before the cache, which may have been filled for another caller.
-    const denied = [kind.operations.read, kind.operations.variables].find((id) => id && !holder.permits(id));
+    const denied = [kind.operations.read, kind.operations.variables].find(
+      (id) => id && !connection.permits(id),
+    );
     if (denied) return { unchecked: [`${denied} is not allowed.`] };
-    const known = holder.dials.get(ref);
+    const known = connection.dials.get(ref);
     if (known) return known;
 
-    const count = this.settingsRead.get(holder) ?? 0;
+    const count = this.settingsRead.get(connection) ?? 0;
     if (count >= MAX_SETTINGS_READ) {
-      return { unchecked: [`One call reads the settings of at most ${MAX_SETTINGS_READ} applications per connection.`] };
+      return {
+        unchecked: [
+          `One call reads the settings of at most ${MAX_SETTINGS_READ} applications per connection.`,
+        ],
+      };
     }
-    this.settingsRead.set(holder, count + 1);
+    this.settingsRead.set(connection, count + 1);
     const readAt = Date.now();
     try {
-      const priority = this.priorityOf(holder, count, MAX_SETTINGS_READ);
-      const settings = await role.dials(holder.context(priority), resource);
-      holder.dials.keep(ref, settings, readAt);
+      const priority = this.priorityOf(connection, count, MAX_SETTINGS_READ);
+      const settings = await role.dials(connection.context(priority), resource);
+      connection.dials.keep(ref, settings, readAt);
       return settings;
     } catch (error) {
       return { unknown: toProblem(error).message };
@@ -102,24 +114,24 @@ export class ProbeSession {
   }
 
   private async read(node: Node): Promise<Inspection> {
-    const { role, holder, kind, resource } = node;
+    const { role, connection, kind, resource } = node;
     if (!role?.inspect) return {};
-    if (!holder.permits(kind.operations.read))
+    if (!connection.permits(kind.operations.read))
       return { unchecked: [`${kind.operations.read} is not allowed.`] };
-    const count = this.examined.get(holder) ?? 0;
+    const count = this.inspected.get(connection) ?? 0;
     // Always inspect faulty resources, and proxies, which many resources depend on.
     const urgent = role.part === "proxy" || faultsOf(node).length > 0;
-    if (count >= MAX_EXAMINED && !urgent && !role.inspectsFromCache) {
+    if (count >= MAX_INSPECTED && !urgent && !role.inspectsFromCache) {
       return {
         unchecked: [
-          `Only its listed state was read: one call inspects at most ${MAX_EXAMINED} resources per connection.`,
+          `Only its listed state was read: one call inspects at most ${MAX_INSPECTED} resources per connection.`,
         ],
       };
     }
-    this.examined.set(holder, count + 1);
+    this.inspected.set(connection, count + 1);
     try {
-      const priority = urgent ? "survey" : this.priorityOf(holder, count, MAX_EXAMINED);
-      return await role.inspect(holder.context(priority), resource);
+      const priority = urgent ? "topology" : this.priorityOf(connection, count, MAX_INSPECTED);
+      return await role.inspect(connection.context(priority), resource);
     } catch (error) {
       return { unknown: toProblem(error).message };
     }

@@ -7,8 +7,8 @@ import type { Connection } from "../config/types.ts";
 import { hasReason, Problem, type ProviderProblem } from "../core/problem.ts";
 import { Echoes } from "../redact/echoes.ts";
 import type { Redactor } from "../redact/redactor.ts";
+import { describeFailure, problemInReply } from "./errors.ts";
 import { ExchangeError, exchange } from "./exchange.ts";
-import { describeBreakdown, judgeReply } from "./faults.ts";
 import { LoginGuard, type SharedLogins } from "./login-guard.ts";
 import { buildPath } from "./path.ts";
 import type { Priority } from "./rate-limit.ts";
@@ -59,9 +59,9 @@ export class ProviderClient {
   private negotiated: Record<string, string> = {};
   private access: Promise<Access> | undefined;
   /** The last attempt could not connect. */
-  private refuses = false;
+  private lastAttemptUnreachable = false;
   /** No attempt of the last request could connect. */
-  private isGone = false;
+  private lastRequestUnreachable = false;
   private closed = false;
 
   constructor(
@@ -110,8 +110,11 @@ export class ProviderClient {
       if (reply && !problem) return reply;
       const pause = problem && pauseBeforeRetry(request, problem, attempt, budget);
       // Retries are for transient errors. Skip them if the previous request could not connect either.
-      if (pause === undefined || (this.isGone && this.refuses && !mutates(request))) {
-        this.isGone = this.refuses;
+      if (
+        pause === undefined ||
+        (this.lastRequestUnreachable && this.lastAttemptUnreachable && !mutates(request))
+      ) {
+        this.lastRequestUnreachable = this.lastAttemptUnreachable;
         throw problem;
       }
       // If the pause is cancelled, the next attempt fails at once with the reason.
@@ -181,28 +184,28 @@ export class ProviderClient {
       signal,
     };
     try {
-      const leave = async () => {
+      const sendNow = async () => {
         // A queued request must not keep the process alive after `close`.
         if (this.closed) throw new Problem("interrupted", "Stackhand is stopping.");
         return exchange(options, body?.text, request.limits?.replyBytes, request.listen);
       };
-      const spend = () => this.requests.spend(request, budget.priority ?? "write", access.headers, leave);
-      const send = () => (mutates(request) ? spend() : inTurn(host.reads, signal, spend));
+      const spend = () => this.requests.spend(request, budget.priority ?? "write", access.headers, sendNow);
+      const send = () => (mutates(request) ? spend() : enqueue(host.reads, signal, spend));
       const reply = await (this.loginGuard?.send(JSON.stringify(access.headers), send) ?? send());
       this.answeredAt = Date.now();
-      this.refuses = this.isGone = false;
+      this.lastAttemptUnreachable = this.lastRequestUnreachable = false;
       // The token may have been rotated, so the next call fetches it again.
       if (reply.status === 401) this.access = undefined;
       if (request.accepts?.(reply)) return { reply };
-      const redact = (complaint: string) => budget.redactor.output(complaint, new Echoes([path, body?.text]));
-      return { reply, problem: judgeReply(reply, this.connection, this.dialect, redact) };
+      const redact = (errorText: string) => budget.redactor.output(errorText, new Echoes([path, body?.text]));
+      return { reply, problem: problemInReply(reply, this.connection, this.dialect, redact) };
     } catch (error) {
       if (hasReason(error, "credential_rejected")) this.access = undefined;
       if (error instanceof OverBudget) return { problem: error };
       if (!(error instanceof ExchangeError)) throw error;
-      this.refuses = error.breakdown === "unreachable";
+      this.lastAttemptUnreachable = error.failure === "unreachable";
       return {
-        problem: describeBreakdown(
+        problem: describeFailure(
           error,
           { ...this.connection, url: host.url },
           budget.signal?.aborted ?? false,
@@ -227,7 +230,7 @@ function hostAt(url: string, apiPath: string): Host {
 }
 
 /** Waits for a free socket, until the request is aborted. */
-function inTurn(queue: LimitFunction, signal: AbortSignal, send: () => Promise<Reply>): Promise<Reply> {
+function enqueue(queue: LimitFunction, signal: AbortSignal, send: () => Promise<Reply>): Promise<Reply> {
   return new Promise((resolve, reject) => {
     const giveUp = () => reject(new ExchangeError("aborted", "none", signal.reason));
     if (signal.aborted) return giveUp();

@@ -9,7 +9,7 @@ export type DnsAnswer =
 
 /** Looks up a name's addresses on these DNS servers or, if there are none, with the system's resolver. */
 export async function queryDns(servers: readonly string[], name: string): Promise<DnsAnswer> {
-  const answers = await Promise.allSettled(questionsFor(servers, name));
+  const answers = await Promise.allSettled(queriesFor(servers, name));
   const addresses = answers.flatMap((answer) => (answer.status === "fulfilled" ? answer.value : []));
   if (addresses.length > 0) return { state: "found", addresses };
 
@@ -20,7 +20,7 @@ export async function queryDns(servers: readonly string[], name: string): Promis
   return detail ? { state: "failed", detail } : { state: "missing" };
 }
 
-function questionsFor(servers: readonly string[], name: string): Promise<string[]>[] {
+function queriesFor(servers: readonly string[], name: string): Promise<string[]>[] {
   if (servers.length === 0) {
     return [dns.lookup(name, { all: true }).then((found) => found.map(({ address }) => address))];
   }

@@ -12,5 +12,5 @@ test("a request that waited for a busy connection and lost its reply may have be
   const send = (method) => exchange({ host: "127.0.0.1", port, agent, method }, undefined);
 
   const [, queued] = await Promise.allSettled([send("GET"), send("POST")]);
-  expect(queued.reason).toMatchObject({ breakdown: "lost", impact: "unknown" });
+  expect(queued.reason).toMatchObject({ failure: "lost", impact: "unknown" });
 });

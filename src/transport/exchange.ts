@@ -5,12 +5,12 @@ import type { Listener, Reply } from "./types.ts";
 
 export const MAX_REPLY_BYTES = 128 * 1024 * 1024;
 
-export type Breakdown = "unreachable" | "lost" | "cut_off" | "too_large" | "aborted";
+export type ExchangeFailure = "unreachable" | "lost" | "cut_off" | "too_large" | "aborted";
 
 /** A request that ended without a complete reply. */
 export class ExchangeError extends Error {
   constructor(
-    readonly breakdown: Breakdown,
+    readonly failure: ExchangeFailure,
     readonly impact: FailureImpact,
     cause: unknown,
   ) {
@@ -22,15 +22,15 @@ export class ExchangeError extends Error {
 export function exchange(
   options: https.RequestOptions,
   body: string | undefined,
-  mostBytes = MAX_REPLY_BYTES,
+  maxBytes = MAX_REPLY_BYTES,
   listen?: Listener,
 ): Promise<Reply> {
   const secure = options.protocol === "https:";
   return new Promise((resolve, reject) => {
     // No byte of the request is sent before the socket connects.
     let connected = false;
-    const fail = (breakdown: Breakdown, cause: unknown) => {
-      const kind = options.signal?.aborted ? "aborted" : breakdown;
+    const fail = (failure: ExchangeFailure, cause: unknown) => {
+      const kind = options.signal?.aborted ? "aborted" : failure;
       reject(new ExchangeError(kind, connected ? "unknown" : "none", cause));
       request.destroy();
     };
@@ -40,7 +40,7 @@ export function exchange(
       const chunks: Buffer[] = [];
       let bytes = 0;
       const refuseAbove = (size: number) => {
-        if (size > mostBytes) fail("too_large", "reply too large");
+        if (size > maxBytes) fail("too_large", "reply too large");
       };
       response.on("error", (error) => fail("cut_off", error));
       response.on("data", (chunk: Buffer) => {

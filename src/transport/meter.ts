@@ -30,13 +30,13 @@ export interface SharedUsage {
 /** Counts requests against one rate limit. */
 export class Meter {
   private usage = UNUSED;
-  private underWay = 0;
-  private heardAt = 0;
+  private inFlight = 0;
+  private reportedAt = 0;
   private catchingUp: Promise<void> | undefined;
   private nextPollAt = 0;
 
   constructor(
-    public allowance: RateLimit,
+    public rateLimit: RateLimit,
     private readonly key: string,
     private readonly shared: SharedUsage | undefined,
   ) {}
@@ -54,13 +54,13 @@ export class Meter {
     if (!this.isShared) await this.catchUp();
     let waitMs = 0;
     await this.change(this.isShared, (usage, now) => {
-      waitMs = waitFor(this.allowance, usage, priority, now);
-      return waitMs > 0 ? usage : plusOne(this.allowance, usage, now);
+      waitMs = waitFor(this.rateLimit, usage, priority, now);
+      return waitMs > 0 ? usage : plusOne(this.rateLimit, usage, now);
     });
     if (waitMs > 0) return waitMs;
-    this.underWay++;
+    this.inFlight++;
     if (priority === "poll" && this.isNearRateLimit) {
-      const { windowMs, requests } = this.allowance;
+      const { windowMs, requests } = this.rateLimit;
       this.nextPollAt =
         Math.max(this.nextPollAt, Date.now() - POLL_CREDIT_MS) + windowMs / requests / POLLING_SHARE;
     }
@@ -69,13 +69,13 @@ export class Meter {
 
   /** Ends a request that `take` counted. */
   async settle(reply: Reply | undefined): Promise<void> {
-    this.underWay--;
-    const report = reply && reportIn(reply, this.allowance);
+    this.inFlight--;
+    const report = reply && reportIn(reply, this.rateLimit);
     if (!report) return;
-    this.heardAt = Date.now();
-    this.allowance = { ...this.allowance, requests: report.requests };
+    this.reportedAt = Date.now();
+    this.rateLimit = { ...this.rateLimit, requests: report.requests };
     await this.change(this.isShared || report.used >= report.requests * SHARED_FROM, (usage, now) =>
-      asReported(this.allowance, usage, report, this.underWay, now),
+      asReported(this.rateLimit, usage, report, this.inFlight, now),
     );
   }
 
@@ -84,18 +84,18 @@ export class Meter {
   }
 
   private shareOf(usage: Usage): number {
-    return usedOf(this.allowance, usage, Date.now()) / this.allowance.requests;
+    return usedOf(this.rateLimit, usage, Date.now()) / this.rateLimit.requests;
   }
 
   private get isShared(): boolean {
-    return !this.allowance.headerPrefix || this.share >= SHARED_FROM;
+    return !this.rateLimit.headerPrefix || this.share >= SHARED_FROM;
   }
 
   private async catchUp(): Promise<void> {
-    if (Date.now() - this.heardAt < REPORT_HOLDS_MS) return;
+    if (Date.now() - this.reportedAt < REPORT_HOLDS_MS) return;
     this.catchingUp ??= this.shared?.read(this.key).then((stored) => {
       if (stored && this.shareOf(stored) > this.share) this.usage = stored;
-      this.heardAt = Date.now();
+      this.reportedAt = Date.now();
       this.catchingUp = undefined;
     });
     await this.catchingUp;

@@ -6,9 +6,9 @@ export const CEILINGS = {
   /** Per-resource reads, when there are too many for one call to finish anyway. */
   sample: 0.2,
   /** Per-resource reads, whose number grows with the infrastructure. */
-  examination: 0.5,
+  inspection: 0.5,
   /** The lists behind neighbours, diagnoses and reports. */
-  survey: 0.65,
+  topology: 0.65,
   /** Reads that a caller requested. */
   read: 0.8,
   /** Repeated checks of a running change. */
@@ -37,17 +37,17 @@ export function usedOf({ requests, windowMs, refills }: RateLimit, usage: Usage,
 }
 
 /** The milliseconds that a request of this priority must wait, or 0. */
-export function waitFor(allowance: RateLimit, usage: Usage, priority: Priority, now: number): number {
-  const { requests, windowMs, refills } = allowance;
+export function waitFor(rateLimit: RateLimit, usage: Usage, priority: Priority, now: number): number {
+  const { requests, windowMs, refills } = rateLimit;
   const ceiling = Math.ceil(requests * CEILINGS[priority]);
-  if (usedOf(allowance, usage, now) < ceiling) return 0;
+  if (usedOf(rateLimit, usage, now) < ceiling) return 0;
   const mayStayUsedMs = refills ? ((ceiling - 1) * windowMs) / requests : 0;
   return Math.max(1, Math.ceil(usage.until - now - mayStayUsedMs));
 }
 
-export function plusOne(allowance: RateLimit, usage: Usage, now: number): Usage {
-  const { requests, windowMs, refills } = allowance;
-  const share = (usedOf(allowance, usage, now) + 1) / requests;
+export function plusOne(rateLimit: RateLimit, usage: Usage, now: number): Usage {
+  const { requests, windowMs, refills } = rateLimit;
+  const share = (usedOf(rateLimit, usage, now) + 1) / requests;
   if (refills) return { share, until: Math.max(usage.until, now) + windowMs / requests };
   return { share, until: now < usage.until ? usage.until : now + windowMs };
 }
@@ -70,15 +70,15 @@ export function reportIn(reply: Reply, { headerPrefix }: RateLimit): Report | un
   return { requests, used: Math.max(0, requests - remaining), resetMs };
 }
 
-/** Usage according to a report. `underWay` counts the requests that the provider may not have counted yet. */
+/** Usage according to a report. `inFlight` counts the requests that the provider may not have counted yet. */
 export function asReported(
   { windowMs, refills }: RateLimit,
   usage: Usage,
   { requests, used, resetMs }: Report,
-  underWay: number,
+  inFlight: number,
   now: number,
 ): Usage {
-  const share = Math.min(1, (used + underWay) / requests);
+  const share = Math.min(1, (used + inFlight) / requests);
   if (refills) return { share, until: now + share * windowMs };
   // The first request opens a window. One that another client opened ends within a whole window at the latest.
   const until = used > 1 && now < usage.until ? usage.until : now + windowMs;

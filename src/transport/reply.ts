@@ -13,7 +13,7 @@ export function tryParse<Body>(text: string, shape: z.ZodType<Body>): Body | und
 
 /** The body of a successful reply, which must be JSON of this shape. */
 export function parseReply<Body>(reply: Reply, shape: z.ZodType<Body>, connection: string): Body {
-  const surprise = (what: string) =>
+  const unexpected = (what: string) =>
     new ProviderProblem(
       "unexpected_response",
       `"${connection}" answered ${reply.status} with ${what}. Check that its url points at the API of a supported version.`,
@@ -24,12 +24,12 @@ export function parseReply<Body>(reply: Reply, shape: z.ZodType<Body>, connectio
   try {
     body = JSON.parse(reply.text);
   } catch {
-    throw surprise(reply.text === "" ? "an empty body" : "a body that is not JSON");
+    throw unexpected(reply.text === "" ? "an empty body" : "a body that is not JSON");
   }
   const parsed = shape.safeParse(body);
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
-  throw surprise(`JSON of an unexpected shape (at "${issue?.path.join(".")}": ${issue?.message})`);
+  throw unexpected(`JSON of an unexpected shape (at "${issue?.path.join(".")}": ${issue?.message})`);
 }
 
 export function isWebPage({ headers, text }: Reply): boolean {

@@ -54,10 +54,10 @@ export class RequestBudget {
     const taken: Meter[] = [];
     let reply: Reply | undefined;
     try {
-      for (const allowance of this.allowancesFor(request)) {
-        const meter = this.meterOf(allowance, request, credentials);
+      for (const rateLimit of this.rateLimitsFor(request)) {
+        const meter = this.meterOf(rateLimit, request, credentials);
         const waitMs = await meter.take(priority);
-        if (waitMs > 0) throw new OverBudget(this.connection.name, meter.allowance, priority, waitMs);
+        if (waitMs > 0) throw new OverBudget(this.connection.name, meter.rateLimit, priority, waitMs);
         taken.push(meter);
       }
       reply = await send();
@@ -68,23 +68,23 @@ export class RequestBudget {
   }
 
   /** `requestsPerMinute` replaces an assumed limit. A limit that the provider reports in headers always applies. */
-  private allowancesFor(request: Request): RateLimit[] {
-    const upstream = this.dialect.allowance?.(request);
+  private rateLimitsFor(request: Request): RateLimit[] {
+    const providerLimit = this.dialect.rateLimit?.(request);
     const { requestsPerMinute: requests } = this.connection;
-    if (requests === undefined) return upstream ? [upstream] : [];
-    return [{ requests, windowMs: MINUTE_MS }, ...(upstream?.headerPrefix ? [upstream] : [])];
+    if (requests === undefined) return providerLimit ? [providerLimit] : [];
+    return [{ requests, windowMs: MINUTE_MS }, ...(providerLimit?.headerPrefix ? [providerLimit] : [])];
   }
 
-  private meterOf(allowance: RateLimit, { surface }: Request, credentials: Record<string, string>): Meter {
+  private meterOf(rateLimit: RateLimit, { surface }: Request, credentials: Record<string, string>): Meter {
     const { url, socketPath, surfaces, user } = this.connection;
     // Each of a provider's hosts reports a count of its own.
-    const host = allowance.headerPrefix && surface ? surfaces?.[surface] : (socketPath ?? url);
+    const host = rateLimit.headerPrefix && surface ? surfaces?.[surface] : (socketPath ?? url);
     // Hash the user name if there is one: unlike a token, a password could be guessed from its digest.
-    const account = JSON.stringify([host, user ?? credentials, allowance]);
+    const account = JSON.stringify([host, user ?? credentials, rateLimit]);
     let meter = this.meters.get(account);
     if (!meter) {
       const digest = createHash("sha256").update(account).digest("hex").slice(0, 24);
-      meter = new Meter(allowance, digest, this.shared);
+      meter = new Meter(rateLimit, digest, this.shared);
       this.meters.set(account, meter);
     }
     return meter;

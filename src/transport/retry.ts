@@ -6,7 +6,7 @@ import type { Request } from "./types.ts";
 const MAX_ATTEMPTS = 3;
 const FIRST_BACKOFF_MS = 150;
 const MAX_RETRY_AFTER_MS = 10_000;
-const PASSING_STATUSES = [500, 502, 503, 504];
+const TRANSIENT_STATUSES = [500, 502, 503, 504];
 
 export function mutates(request: Request): boolean {
   return request.mutates ?? request.method !== "GET";
@@ -27,12 +27,12 @@ export function pauseBeforeRetry(
   }
   if (attempt >= (request.limits?.attempts ?? MAX_ATTEMPTS)) return undefined;
   if (mutates(request) && problem.impact !== "none") return undefined;
-  const passing =
+  const isTransient =
     problem.retryAfterMs !== undefined ||
     problem.reason === "network_error" ||
     problem.reason === "rate_limited" ||
     (problem.reason === "upstream_error" &&
-      PASSING_STATUSES.includes(problem.status ?? 0) &&
+      TRANSIENT_STATUSES.includes(problem.status ?? 0) &&
       !mutates(request));
-  return passing && pause <= MAX_RETRY_AFTER_MS && pause < leftMs ? pause : undefined;
+  return isTransient && pause <= MAX_RETRY_AFTER_MS && pause < leftMs ? pause : undefined;
 }

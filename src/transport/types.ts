@@ -79,7 +79,7 @@ export interface RateLimit {
 /** How one provider's API authenticates, reports errors and limits requests. */
 export interface Dialect {
   /** The rate limit that applies to a request, if any. */
-  allowance?(request: Request): RateLimit | undefined;
+  rateLimit?(request: Request): RateLimit | undefined;
   authorize?(token: string, connection: Connection): Record<string, string>;
   /** Failed logins get the caller's address blocked, so a rejected credential is never sent again. */
   blocksAfterFailedLogins?: boolean;

@@ -5,8 +5,8 @@ import type { ReadinessCheck } from "../provider-api/sequence.ts";
 import { isLocal } from "../provider-kit/addresses.ts";
 import { familyOf, isPublic } from "../topology/addresses.ts";
 import { resolveInZones } from "../topology/dns.ts";
-import { frontOf, leadsTo } from "../topology/front.ts";
 import type { Topology } from "../topology/graph.ts";
+import { ingressOf, leadsTo } from "../topology/ingress.ts";
 import { hasRole, type Node } from "../topology/node.ts";
 import { type Destination, recordSteps } from "./dns.ts";
 
@@ -32,10 +32,10 @@ export async function recordsTo(
 }
 
 function destinationAt(topology: Topology, node: Node, given?: string): Destination {
-  const front = frontOf(topology, node);
-  const { addresses, preferred, proxies, machines } = front;
+  const ingress = ingressOf(topology, node);
+  const { addresses, preferred, proxies, machines } = ingress;
   const inUse = theOnly(recordedFor(topology, [node]).filter((ip) => isIP(ip) === 4));
-  if (!given && inUse && leadsTo(front, inUse)) return { address: inUse, known: addresses };
+  if (!given && inUse && leadsTo(ingress, inUse)) return { address: inUse, known: addresses };
 
   const neighbours = proxies.flatMap((proxy) => topology.neededBy(proxy, "application"));
   const reported = machines.length > 0 || !isLocal(preferred ?? "") ? preferred : undefined;
@@ -45,15 +45,15 @@ function destinationAt(topology: Topology, node: Node, given?: string): Destinat
 /** The public address of a proxy connection. Its admin API's address is often private, so that is a last resort. */
 export function destinationOn(topology: Topology, handle: ConnectionHandle, given?: string): Destination {
   const own = topology.nodes.filter(
-    (node) => node.holder.name === handle.name && hasRole("route", "proxy")(node),
+    (node) => node.connection.name === handle.name && hasRole("route", "proxy")(node),
   );
-  const fronts = own.map((node) => frontOf(topology, node));
+  const ingresses = own.map((node) => ingressOf(topology, node));
   const host = new URL(handle.connection.url).hostname;
   const reported = new Set(
-    fronts.flatMap(({ preferred }) => (preferred && isPublic(preferred) ? preferred : [])),
+    ingresses.flatMap(({ preferred }) => (preferred && isPublic(preferred) ? preferred : [])),
   );
   if (reported.size === 0 && isPublic(host)) reported.add(host);
-  const addresses = [...reported, ...fronts.flatMap((front) => front.addresses)];
+  const addresses = [...reported, ...ingresses.flatMap((ingress) => ingress.addresses)];
   return choose(given, addresses, theOnly([...reported]), recordedFor(topology, own));
 }
 

@@ -46,16 +46,16 @@ export async function recordSteps(
 
   const nameservers = [zone.resource.details.nameservers ?? []].flat().map(String);
   const awaiting = (ip: string): ReadinessCheck => ({ what: "dns", domain, address: ip, nameservers });
-  const astray = addresses.filter(({ ip }) => !known.some((each) => holdsAddress(each, ip)));
+  const misdirected = addresses.filter(({ ip }) => !known.some((each) => holdsAddress(each, ip)));
   const [present] = addresses;
-  if (present && astray.length === 0) return { steps: [], warnings: [], awaits: awaiting(present.ip) };
+  if (present && misdirected.length === 0) return { steps: [], warnings: [], awaits: awaiting(present.ip) };
   if (!address) {
     if (state !== "missing") return byHand(`The records of ${domain} stay as they are.`);
     throw unknownAddress(topology, domain);
   }
-  const handle = await scope.connect(zone.holder.name);
+  const handle = await scope.connect(zone.connection.name);
   const call = point(zone.resource, domain, [address]);
-  if (!scope.can(handle, "write") || !zone.holder.permits(call.operation)) {
+  if (!scope.can(handle, "write") || !zone.connection.permits(call.operation)) {
     const why = `The records of ${domain} are on "${handle.name}", where this caller may not write them.`;
     return { ...byHand(why), awaits: { ...awaiting(address), unwritten: true } };
   }
@@ -63,7 +63,7 @@ export async function recordSteps(
   const own = topology.withDomain(domain, "record");
   const withdrawals = own.flatMap(({ role, resource }) => {
     const { alias } = resource.wiring ?? {};
-    const stale = astray.filter(
+    const stale = misdirected.filter(
       ({ ip }) => resource.addresses.includes(ip) && familyOf(ip) !== familyOf(address),
     );
     const values = alias ? [alias] : stale.map(({ ip }) => ip);
@@ -91,17 +91,20 @@ function unknownAddress(topology: Topology, domain: string): Problem {
   if (!gap) return new Problem("invalid_arguments", message);
   return new Problem(
     gap.problem.reason,
-    `${message} Or try again, since "${gap.holder.name}" could not be read. ${gap.problem.message}`,
+    `${message} Or try again, since "${gap.connection.name}" could not be read. ${gap.problem.message}`,
   );
 }
 
 function requireZonesRead(topology: Topology, domain: string, zone: Node | undefined): void {
   const gap = topology
     .gapsIn("zone", "record")
-    .find(({ holder, problem }) => problem.reason !== "capability" && holder === (zone?.holder ?? holder));
+    .find(
+      ({ connection, problem }) =>
+        problem.reason !== "capability" && connection === (zone?.connection ?? connection),
+    );
   if (!gap) return;
   throw new Problem(
     gap.problem.reason,
-    `Nothing was written, because "${gap.holder.name}" could not be searched for the records of ${domain}. ${gap.problem.message}`,
+    `Nothing was written, because "${gap.connection.name}" could not be searched for the records of ${domain}. ${gap.problem.message}`,
   );
 }

@@ -48,7 +48,7 @@ export const launchApp = defineWorkflow({
   needs: ["coolify"],
   args: ARGS,
 
-  async intend(scope, args) {
+  async buildIntent(scope, args) {
     const handle = await connectionFor(scope, "coolify.create_project", args.coolify);
     const domain = args.domain && parseDomain(args.domain);
     const source = sourceOf(args);

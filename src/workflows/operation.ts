@@ -19,7 +19,7 @@ export interface Workflow<Args = JsonObject> extends OperationInfo<Args> {
   billed?: boolean;
   /** The providers that must be configured for it. */
   needs: string[];
-  intend(scope: CallScope, args: Args): Promise<Intent>;
+  buildIntent(scope: CallScope, args: Args): Promise<Intent>;
 }
 
 /** A placeholder for a value that an earlier step will produce. */
@@ -29,7 +29,10 @@ export function defineWorkflow<Args extends JsonObject>(workflow: Omit<Workflow<
   return {
     ...workflow,
     effect: "write",
-    intend: async (scope, args: Args) => ({ ...(await workflow.intend(scope, args)), resumable: true }),
+    buildIntent: async (scope, args: Args) => ({
+      ...(await workflow.buildIntent(scope, args)),
+      resumable: true,
+    }),
   };
 }
 

@@ -31,7 +31,7 @@ export const provisionServer = defineWorkflow({
     coolify: name.optional().describe("The connection, if there are several"),
   }),
 
-  async intend(scope, args) {
+  async buildIntent(scope, args) {
     const { name, server_type, location, image = "ubuntu-24.04", labels, ssh_from = EVERYONE } = args;
     const cloud = await connectionFor(scope, "hetzner.create_server", args.hetzner);
     const platform = await connectionFor(scope, "coolify.create_server", args.coolify);

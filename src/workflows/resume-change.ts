@@ -11,5 +11,5 @@ export const resumeChange = defineWorkflow({
   billed: true,
   needs: ["coolify"],
   args: z.strictObject({ change: z.string().min(1) }),
-  intend: (scope, { change }) => resumeIntent(scope, change),
+  buildIntent: (scope, { change }) => resumeIntent(scope, change),
 });

@@ -65,7 +65,7 @@ test.each([
   [{ name: "taken" }, /exists/],
   [{ expires: "soon" }, /such as 12h/],
   [{ expires: "2020-01-01" }, /future date/],
-  [{ connections: ["app"] }, /They reach: apps/],
+  [{ connections: ["app"] }, /Available: apps/],
   [{ connections: [] }, /connections/],
   [{ allow: ["coolify.lsit_*"] }, /No operation matches/],
   [{ spendLimit: -1 }, /spendLimit/],

@@ -143,12 +143,12 @@ test("keys and tokens each keep to their own endpoint, and a key never goes upst
   expect((await call("find", { connection: "apps" })).reason).toBe("not_configured");
   expect(await find(key, path)).toMatchObject({
     status: 401,
-    text: expect.stringContaining("never sent upstream"),
+    text: expect.stringContaining("never sent to a provider"),
   });
   expect((await find(undefined, path, { authorization: `token ${key}` })).status).toBe(401);
   expect((await find(key, "/mcp/shared")).status).toBe(404);
   expect((await find(own.token, "/mcp")).status).toBe(401);
-  await expect(makeKey({ connections: ["apps"] })).rejects.toThrow("They reach: shared.");
+  await expect(makeKey({ connections: ["apps"] })).rejects.toThrow("Available: shared.");
   expect(own.requests).toEqual([]);
   expect(JSON.stringify(shared.requests)).not.toContain("shk_");
 

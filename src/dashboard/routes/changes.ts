@@ -5,14 +5,14 @@ import { markAbandoned } from "../../engine/journal/lease.ts";
 import { summarise, whyStale } from "../../engine/journal/outcome.ts";
 import { isUndoable, successorOf } from "../../engine/journal/successor.ts";
 import { follow, presentFollowed } from "../../engine/run/follow.ts";
-import { loadChange } from "../../engine/runtime/change-visibility.ts";
 import { LOCAL_AGENT } from "../../engine/runtime/caller.ts";
+import { loadChange } from "../../engine/runtime/change-visibility.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import type { App } from "../../gateway/listen.ts";
 import type { Change } from "../../store/change.ts";
 import type { Store } from "../../store/store.ts";
 import type { AuditRow, ChangeDetail, ChangePage, ChangeRow } from "../contract.ts";
-import { bodyOf, OPERATOR, operatorScope, recordAct } from "../operator.ts";
+import { auditAction, bodyOf, OPERATOR, operatorScope } from "../operator.ts";
 
 const PAGE_ROWS = 30;
 const MAX_WAITING = 100;
@@ -56,7 +56,7 @@ export function changeRoutes(gateway: Gateway): App {
   app.post("/changes/:id/reject", async (c) => {
     const { reason } = await bodyOf(c, { reason: z.string().max(500).optional() });
     const { id } = await rejectPlan(operatorScope(gateway), c.req.param("id"), reason);
-    recordAct(gateway, c, "reject", undefined, id);
+    auditAction(gateway, c, "reject", undefined, id);
     return c.json({});
   });
 

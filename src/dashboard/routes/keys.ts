@@ -4,10 +4,10 @@ import { validate } from "../../engine/resolve/arguments.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { changeKey, createKey, describeKey } from "../../gateway/keys.ts";
 import type { App } from "../../gateway/listen.ts";
-import { fieldsOf, recordAct } from "../operator.ts";
+import { auditAction, fieldsOf } from "../operator.ts";
 
 /** Fields of Companion Hub's key format that are constant here. */
-const AS_AT_A_HUB = {
+const HUB_KEY_FIELDS = {
   scopes: ["mcp"],
   managed: false,
   ownerAppUrn: null,
@@ -28,7 +28,7 @@ export function keyRoutes(gateway: Gateway): App {
 
   app.get("/", async (c) => {
     const keys = await store.keys.list();
-    return c.json({ keys: keys.map((key) => ({ ...describeKey(key), ...AS_AT_A_HUB })) });
+    return c.json({ keys: keys.map((key) => ({ ...describeKey(key), ...HUB_KEY_FIELDS })) });
   });
 
   app.get("/grantable", (c) => c.json({ canGrantFull: true }));
@@ -36,8 +36,8 @@ export function keyRoutes(gateway: Gateway): App {
   app.post("/", async (c) => {
     const { name, scope, ...settings } = validate("a key", newKey, await fieldsOf(c));
     const made = await createKey(engine, name, { capability: "write", ...settings });
-    recordAct(gateway, c, "create_key", `${made.name} ${made.capability}`);
-    return c.json({ ...made, ...AS_AT_A_HUB }, 201);
+    auditAction(gateway, c, "create_key", `${made.name} ${made.capability}`);
+    return c.json({ ...made, ...HUB_KEY_FIELDS }, 201);
   });
 
   app.patch("/:id", async (c) => {
@@ -46,14 +46,14 @@ export function keyRoutes(gateway: Gateway): App {
     if (!key) return c.json({ changed: false });
     const { warning, ...record } = await changeKey(engine, key, settings);
     const changed = JSON.stringify(record) !== JSON.stringify(describeKey(key));
-    if (changed) recordAct(gateway, c, "change_key", `${key.name} ${record.capability}`);
-    return c.json({ ...record, ...AS_AT_A_HUB, warning, changed });
+    if (changed) auditAction(gateway, c, "change_key", `${key.name} ${record.capability}`);
+    return c.json({ ...record, ...HUB_KEY_FIELDS, warning, changed });
   });
 
   app.delete("/:id", async (c) => {
     const key = await withId(c.req.param("id"));
     const revoked = key !== undefined && (await store.keys.revoke(key.id));
-    if (revoked) recordAct(gateway, c, "revoke_key", key.name);
+    if (revoked) auditAction(gateway, c, "revoke_key", key.name);
     return c.json({ revoked });
   });
   return app;

@@ -7,7 +7,7 @@ import { schemaOf } from "../../provider-api/schema.ts";
 import { callTool } from "../../tools/call.ts";
 import { listTools } from "../../tools/listing.ts";
 import { tools } from "../../tools/registry.ts";
-import { catalogOf } from "../../tools/searchable.ts";
+import { availableOperations } from "../../tools/searchable.ts";
 import type { Runnable } from "../contract.ts";
 import { bodyOf, OPERATOR, operatorScope } from "../operator.ts";
 
@@ -20,8 +20,8 @@ export function runnerRoutes(gateway: Gateway): App {
   app.post("/call", async (c) => {
     const { tool, args } = await bodyOf(c, { tool: z.string(), args: z.record(z.string(), z.unknown()) });
     // Do not audit the reads that render pages: they would flood the log.
-    const isLook = READING_TOOLS.has(tool) && args.reveal === undefined;
-    const result = isLook
+    const isPlainRead = READING_TOOLS.has(tool) && args.reveal === undefined;
+    const result = isPlainRead
       ? callTool(engine, tool, args, { caller: OPERATOR })
       : gateway.runnerFor(c, OPERATOR)(tool, args, {});
     return c.json(await result);
@@ -41,13 +41,15 @@ export function runnerRoutes(gateway: Gateway): App {
   app.get("/operations/:id", async (c) => {
     const scope = operatorScope(gateway);
     const id = c.req.param("id");
-    const operation = (await catalogOf(scope, id, undefined)).operations.find((each) => each.id === id);
+    const operation = (await availableOperations(scope, id, undefined)).operations.find(
+      (each) => each.id === id,
+    );
     if (!operation) throw new Problem("not_found", `No connection has the operation "${id}".`);
-    const holders = (await scope.connectAll()).filter(
+    const handles = (await scope.connectAll()).filter(
       (handle) => handle.operation(id) || handle.mayDiscover(id),
     );
     const { summary, effect, args } = operation;
-    const connections = holders.length > 1 ? holders.map(({ name }) => name) : undefined;
+    const connections = handles.length > 1 ? handles.map(({ name }) => name) : undefined;
     const runnable: Runnable = { id, summary, effect, schema: schemaOf(args), connections };
     return c.json(scope.redactor.value(runnable));
   });

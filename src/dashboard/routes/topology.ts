@@ -8,7 +8,7 @@ import { mapTopology } from "../../topology/map.ts";
 import type { Abilities } from "../contract.ts";
 import { operatorScope } from "../operator.ts";
 
-export function estateRoutes(gateway: Gateway): App {
+export function topologyRoutes(gateway: Gateway): App {
   const app: App = new Hono();
 
   app.get("/map", async (c) => {

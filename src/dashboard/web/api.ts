@@ -5,10 +5,10 @@ import { CSRF_HEADER } from "../contract.ts";
 const CSRF_ITEM = "stackhand.csrf";
 
 /** Emits `signed-out` when the session ends, and `changed` when displayed data may be out of date. */
-export const news = new EventTarget();
+export const appEvents = new EventTarget();
 
 export function announceChange(): void {
-  news.dispatchEvent(new Event("changed"));
+  appEvents.dispatchEvent(new Event("changed"));
 }
 
 export function isSignedIn(): boolean {
@@ -27,7 +27,7 @@ export async function signOut(): Promise<void> {
 
 function forgetSession(): void {
   localStorage.removeItem(CSRF_ITEM);
-  news.dispatchEvent(new Event("signed-out"));
+  appEvents.dispatchEvent(new Event("signed-out"));
 }
 
 /** `path` is below `api/`, and relative so that a proxy may serve the gateway in a folder. */

@@ -6,7 +6,7 @@ import "./styles/data.css";
 import "./styles/map.css";
 import { render } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { isSignedIn, news, signIn } from "./api.ts";
+import { appEvents, isSignedIn, signIn } from "./api.ts";
 import { useEvent, useTask } from "./hooks.ts";
 import { Copyable } from "./parts/controls.tsx";
 import { Notice } from "./parts/layout.tsx";
@@ -31,7 +31,7 @@ function App() {
   }
   useLayoutEffect(() => void followLink(), []);
   useEvent(window, "hashchange", followLink);
-  useEvent(news, "signed-out", () => setSignedIn(false));
+  useEvent(appEvents, "signed-out", () => setSignedIn(false));
 
   if (signedIn) return <Shell />;
   if (busy || linkToken() !== undefined) return null;

@@ -17,8 +17,8 @@ export function fromNow(time: number): string {
 }
 
 /** Formats an exact decimal. Raise `maxDigits` for hourly prices, which can be less than a cent. */
-export function money(amount: unknown, currency: unknown, mostDigits = 2): string {
-  const digits = { minimumFractionDigits: 2, maximumFractionDigits: mostDigits };
+export function money(amount: unknown, currency: unknown, maxDigits = 2): string {
+  const digits = { minimumFractionDigits: 2, maximumFractionDigits: maxDigits };
   const isCode = typeof currency === "string" && /^[A-Z]{3}$/.test(currency);
   return Number(amount).toLocaleString("en", isCode ? { ...digits, style: "currency", currency } : digits);
 }

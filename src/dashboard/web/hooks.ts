@@ -1,6 +1,6 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../core/problem.ts";
-import { news } from "./api.ts";
+import { appEvents } from "./api.ts";
 
 export interface Loading<Value> {
   value?: Value;
@@ -29,7 +29,7 @@ export function useLoad<Value>(key: string, load: () => Promise<Value>, everyMs?
   const [got, setGot] = useState<{ key: string; round: number; value?: Value; error?: string }>();
   const reload = () => setRound((last) => last + 1);
   const busy = got?.key !== key || got.round !== round;
-  useEvent(news, "changed", reload);
+  useEvent(appEvents, "changed", reload);
 
   useEffect(() => {
     let wanted = true;
@@ -68,7 +68,7 @@ export function useTask() {
 }
 
 /** Debounces a value, for search-as-you-type. */
-export function useSettled<Value>(value: Value, ms = 250): Value {
+export function useDebounced<Value>(value: Value, ms = 250): Value {
   const [settled, setSettled] = useState(value);
   useEffect(() => {
     const timer = setTimeout(() => setSettled(value), ms);

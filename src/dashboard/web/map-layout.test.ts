@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { TIERS } from "../../core/topology-map.ts";
-import { BOX_HEIGHT, beneath, layOut, startsOf } from "./map-layout.ts";
+import { BOX_HEIGHT, layOut, startsOf, withDependencies } from "./map-layout.ts";
 
 const estates = fc
   .array(fc.record({ rank: fc.nat(TIERS.length - 1), links: fc.uniqueArray(fc.nat(24), { maxLength: 3 }) }), {
@@ -22,7 +22,7 @@ test("every place and every link is drawn once, and nothing runs behind a box", 
   fc.assert(
     fc.property(estates, (list) => {
       const places = new Map(list.map((place) => [place.id, place]));
-      const { boxes, lines } = layOut(startsOf(places).map((start) => beneath(places, start)));
+      const { boxes, lines } = layOut(startsOf(places).map((start) => withDependencies(places, start)));
       expect(boxes.map(({ target }) => target.id).sort()).toEqual([...places.keys()].sort());
       expect(lines.map(({ from, to }) => `${from.id} ${to.id}`).sort()).toEqual(
         list.flatMap(({ id, leadsTo }) => leadsTo.map((to) => `${id} ${to}`)).sort(),

@@ -26,10 +26,10 @@ export interface Layout {
   height: number;
 }
 
-export type Places = Map<string, MapNode>;
+export type NodesById = Map<string, MapNode>;
 
 /** A node and its direct and indirect dependencies, ordered by tier. */
-export function beneath(places: Places, start: MapNode): MapNode[] {
+export function withDependencies(places: NodesById, start: MapNode): MapNode[] {
   const found = new Set([start]);
   for (const place of found) {
     for (const id of [...place.leadsTo, ...place.uses]) {
@@ -44,30 +44,30 @@ export function beneath(places: Places, start: MapNode): MapNode[] {
  * The nodes with no incoming edge: domains, and resources without one. Sorted so that those on one machine are
  * adjacent.
  */
-export function startsOf(places: Places): MapNode[] {
+export function startsOf(places: NodesById): MapNode[] {
   const reached = new Set([...places.values()].flatMap(({ leadsTo, uses }) => [...leadsTo, ...uses]));
   return [...places.values()]
     .filter(({ id }) => !reached.has(id))
-    .map((place) => ({ place, key: orderOf(beneath(places, place)) }))
+    .map((place) => ({ place, key: orderOf(withDependencies(places, place)) }))
     .sort((one, other) => one.key.localeCompare(other.key))
     .map(({ place }) => place);
 }
 
 /** A path's sort key, from its machine outward. Paths that end at a broken node sort first, and single nodes last. */
-function orderOf(way: MapNode[]): string {
-  const group = [way.length === 1, way.at(-1)?.state !== "broken"].map(Number).join("");
-  const inward = way.map(({ tier, name }) => `${TIERS.length - TIERS.indexOf(tier)} ${name}`).reverse();
+function orderOf(path: MapNode[]): string {
+  const group = [path.length === 1, path.at(-1)?.state !== "broken"].map(Number).join("");
+  const inward = path.map(({ tier, name }) => `${TIERS.length - TIERS.indexOf(tier)} ${name}`).reverse();
   return [group, ...inward].join(" ");
 }
 
 /** Uses a column for each tier, and a row for the nodes that each path adds. No line runs behind a box. */
-export function layOut(ways: MapNode[][]): Layout {
-  const tiers = TIERS.filter((tier) => ways.some((way) => way.some((place) => place.tier === tier)));
+export function layOut(paths: MapNode[][]): Layout {
+  const tiers = TIERS.filter((tier) => paths.some((path) => path.some((place) => place.tier === tier)));
   const bottoms = tiers.map(() => -BOX_GAP);
   const slots = new Map<string, Slot>();
   const lines: Line[] = [];
 
-  for (const way of ways) {
+  for (const path of paths) {
     const added: Slot[] = [];
     const slotFor = (target: MapNode, column: number): Slot => {
       const key = `${column} ${target.id}`;
@@ -78,9 +78,9 @@ export function layOut(ways: MapNode[][]): Layout {
     };
     const columnOf = ({ tier }: MapNode) => tiers.indexOf(tier);
 
-    for (const from of way.filter((place) => !slots.has(`${columnOf(place)} ${place.id}`))) {
+    for (const from of path.filter((place) => !slots.has(`${columnOf(place)} ${place.id}`))) {
       const start = slotFor(from, columnOf(from));
-      for (const to of way.filter(
+      for (const to of path.filter(
         (place) => from.leadsTo.includes(place.id) && columnOf(place) > start.column,
       )) {
         const onward = Array.from({ length: columnOf(to) - start.column }, (_, step) =>

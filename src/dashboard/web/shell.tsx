@@ -13,7 +13,7 @@ import { ResourcesPage } from "./pages/resources.tsx";
 import { RunnerPage } from "./pages/runner.tsx";
 import { StatusPage } from "./pages/status.tsx";
 import { DomainPage, MapPage } from "./pages/topology.tsx";
-import { Acting } from "./parts/acting.tsx";
+import { CallContext } from "./parts/acting.tsx";
 import { CallDialog } from "./parts/call-dialog.tsx";
 import { Icon } from "./parts/icon.tsx";
 import { Empty, Notice, Page } from "./parts/layout.tsx";
@@ -41,7 +41,7 @@ export function Shell() {
   }, [page, route[1]]);
 
   return (
-    <Acting.Provider value={setCall}>
+    <CallContext.Provider value={setCall}>
       <div class="shell">
         <header class="side">
           <a class="brand" href={hrefOf("status")}>
@@ -78,7 +78,7 @@ export function Shell() {
         </main>
       </div>
       {call && <CallDialog key={JSON.stringify(call)} call={call} onClose={() => setCall(undefined)} />}
-    </Acting.Provider>
+    </CallContext.Provider>
   );
 }
 

@@ -118,7 +118,7 @@ function describeImpact(topology: Topology, all: Dependents[], unlisted: Uncheck
     ...all.flatMap((each) => each.unread.map(({ node }) => node)),
   ];
   return {
-    connections: [...new Set([...named, ...topology.gaps].map(({ holder }) => holder.name))],
+    connections: [...new Set([...named, ...topology.gaps].map(({ connection }) => connection.name))],
     operations: [...new Set(named.map(({ kind }) => kind.operations.list))],
     sentences,
     unchecked: [...unlisted, ...unread],

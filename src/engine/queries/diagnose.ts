@@ -4,10 +4,10 @@ import { parseRef } from "../../core/ref.ts";
 import type { Result } from "../../core/result.ts";
 import {
   type Diagnosis,
+  diagnoseAll,
   diagnoseDomain,
   diagnoseGaps,
   diagnoseNodes,
-  sweep,
 } from "../../topology/diagnosis/diagnosis.ts";
 import { zoneOf } from "../../topology/dns.ts";
 import type { Topology } from "../../topology/graph.ts";
@@ -23,7 +23,7 @@ export const TIMEOUT_MS = 10_000;
 export async function runDiagnosis(scope: CallScope, target: string | undefined): Promise<Result> {
   const { topology, unchecked } = await loadTopology(scope, { fresh: true, timeoutMs: TIMEOUT_MS });
   const diagnosis =
-    target === undefined ? await sweep(topology) : await diagnoseTarget(scope, topology, target);
+    target === undefined ? await diagnoseAll(topology) : await diagnoseTarget(scope, topology, target);
   const all = [...unchecked, ...(diagnosis.unchecked ?? [])];
   return { outcome: "ok", ...diagnosis, unchecked: all.length > 0 ? all : undefined };
 }

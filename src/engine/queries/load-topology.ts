@@ -55,21 +55,22 @@ export async function loadTopology(scope: CallScope, options: TopologyOptions = 
   const isNarrow = toServe !== undefined || around?.every((ref) => isBehindDns(handles, ref));
   const byZone = sources.filter(({ kind }) => isNarrow && kind.byZone);
 
-  const holders = new Map(handles.map((handle) => [handle, holderOf(scope, handle)]));
-  const holder = (handle: ConnectionHandle) => holders.get(handle) ?? holderOf(scope, handle);
+  const connections = new Map(handles.map((handle) => [handle, toNodeConnection(scope, handle)]));
+  const nodeConnection = (handle: ConnectionHandle) =>
+    connections.get(handle) ?? toNodeConnection(scope, handle);
   const partsOf = ({ found, failures }: Listing) => ({
     nodes: found.map((each): Node => {
       const { handle, kind, resource } = each;
-      return { ref: refOf(each), holder: holder(handle), kind, role: roleOf(each), resource };
+      return { ref: refOf(each), connection: nodeConnection(handle), kind, role: roleOf(each), resource };
     }),
     gaps: failures.map((each) => ({
-      holder: holder(each.handle),
+      connection: nodeConnection(each.handle),
       part: roleOf(each)?.part,
       problem: each.problem,
     })),
   });
 
-  const priority = scope.priority === "read" ? "survey" : scope.priority;
+  const priority = scope.priority === "read" ? "topology" : scope.priority;
   const listOptions: ListingOptions = { priority, limitMs: options.timeoutMs, allowsExpired: true };
   const listed = sources.filter((source) => !byZone.includes(source));
   const seen = await listResources(scope, listed, listOptions);
@@ -77,8 +78,8 @@ export async function loadTopology(scope: CallScope, options: TopologyOptions = 
   const unchecked = await gapsIn(scope, listed, seen.failures);
   const problem = seen.failures.length === listed.length ? seen.failures[0]?.problem : undefined;
 
-  const recordsOf = async ({ holder: own, resource: { domains } }: Node) => {
-    const ofZone = byZone.filter(({ handle }) => holder(handle) === own);
+  const recordsOf = async ({ connection: own, resource: { domains } }: Node) => {
+    const ofZone = byZone.filter(({ handle }) => nodeConnection(handle) === own);
     const records = await listResources(scope, ofZone, { ...listOptions, domains });
     for (const entry of uncheckedOf(records.failures, sources) ?? []) {
       if (!unchecked.some(({ source }) => source === entry.source)) unchecked.push(entry);
@@ -86,7 +87,7 @@ export async function loadTopology(scope: CallScope, options: TopologyOptions = 
     return partsOf(records);
   };
   const topology = new Topology(
-    [...holders.values()],
+    [...connections.values()],
     nodes,
     gaps,
     byZone.length > 0 ? recordsOf : undefined,
@@ -107,23 +108,25 @@ function isBehindDns(handles: ConnectionHandle[], ref: string): boolean {
   return PARTS_BEHIND_DNS.includes(role?.part ?? "");
 }
 
-function holderOf(scope: CallScope, handle: ConnectionHandle): NodeConnection {
+function toNodeConnection(scope: CallScope, handle: ConnectionHandle): NodeConnection {
   const { provider, surfaces = {} } = handle.connection;
   const forWrite = scope.priority !== "read";
   return {
     name: handle.name,
     provider: handle.provider,
     // A connection that is limited to one of a provider's API hosts is identified by that host.
-    upstream: `${provider} ${Object.values(surfaces)[0] ?? handle.address}`,
-    hasTwin: scope.connections.some((other) => other !== handle.connection && other.provider === provider),
+    apiId: `${provider} ${Object.values(surfaces)[0] ?? handle.address}`,
+    sharesProvider: scope.connections.some(
+      (other) => other !== handle.connection && other.provider === provider,
+    ),
     // A plan's optional reads rank above a diagnosis, but must leave enough of the rate limit to send the write.
-    context: (priority = "examination") => indirectReadContext(scope, handle, forWrite ? "read" : priority),
+    context: (priority = "inspection") => indirectReadContext(scope, handle, forWrite ? "read" : priority),
     permits: (operation) => scope.rules(handle).permits(operation),
     require: (operation) => scope.rules(handle).require(operation),
     dials: {
       // A write is judged on the state as it is now.
       get: (ref) => (forWrite ? undefined : handle.dials.get(ref)),
-      keep: (ref, examination, readAt) => handle.dials.keep(ref, examination, readAt),
+      keep: (ref, inspection, readAt) => handle.dials.keep(ref, inspection, readAt),
     },
   };
 }

@@ -100,7 +100,7 @@ export class CallScope {
     const last = options.allowsExpired && handle.lastList(kind);
     if (!outdated || !last)
       return handle.list(kind, fresh, { ...options, priority: options.priority ?? this.priority });
-    return handle.list(kind, fresh, { ...options, priority: "survey" }).catch((error: unknown) => {
+    return handle.list(kind, fresh, { ...options, priority: "topology" }).catch((error: unknown) => {
       if (!(error instanceof OverBudget)) throw error;
       const seconds = Math.ceil((Date.now() - last.readAt) / 1000);
       const message = `Its lists are those of ${seconds} s ago. ${error.message}`;

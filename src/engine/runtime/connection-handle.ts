@@ -9,9 +9,9 @@ import type { Operation, WriteOperation } from "../../provider-api/operation.ts"
 import type { Provider, ProviderEntry } from "../../provider-api/provider.ts";
 import type { Resource, ResourceKind } from "../../provider-api/resource.ts";
 import { Redactor } from "../../redact/redactor.ts";
+import { DialCache } from "../../topology/dial-cache.ts";
 import { ancestry } from "../../topology/dns.ts";
 import { Inventory } from "../../topology/inventory.ts";
-import { KnownDials } from "../../topology/known-dials.ts";
 import { type Access, ProviderClient } from "../../transport/client.ts";
 import { WatchedServer } from "../../transport/mcp/activity.ts";
 import { createDnsResolver, createProber, type DnsResolver, type Prober } from "../../transport/probe.ts";
@@ -50,7 +50,7 @@ export class ConnectionHandle {
   readonly name: string;
   readonly address: string;
   readonly inventory: Inventory;
-  readonly dials = new KnownDials();
+  readonly dials = new DialCache();
   readonly readTimeouts: ReadTimeouts;
   /** Only set for a provider that lists more operations at run time. */
   readonly discovered: DiscoveredOperations | undefined;

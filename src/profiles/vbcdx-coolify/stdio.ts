@@ -1,7 +1,7 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Environment } from "../../config/types.ts";
 import { LOCAL_AGENT } from "../../engine/runtime/caller.ts";
-import { untilDismissed } from "../../mcp/stdio.ts";
+import { untilStopped } from "../../mcp/stdio.ts";
 import { StdioTransport } from "../../mcp/stdio-transport.ts";
 import type { Credentials } from "./call.ts";
 import { readCredentialFile } from "./credential-file.ts";
@@ -21,7 +21,7 @@ export async function serveOverStdio(env: Environment): Promise<void> {
     onerror: ({ message }) =>
       engine.log.write("warn", "protocol error", { message: engine.redactor.text(message) }),
   });
-  await untilDismissed();
+  await untilStopped();
   await service.drain();
   await engine.close();
   await handle.close();

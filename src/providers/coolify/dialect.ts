@@ -66,7 +66,7 @@ const KNOWN_ERRORS: (Omit<Explanation, "message"> & { pattern: RegExp; fix?: str
 export const dialect: Dialect = {
   authorize: (token) => ({ authorization: `Bearer ${token}` }),
 
-  allowance: () => ({ requests: 200, windowMs: 60_000, headerPrefix: "x-ratelimit" }),
+  rateLimit: () => ({ requests: 200, windowMs: 60_000, headerPrefix: "x-ratelimit" }),
 
   explain({ status, text }) {
     const body = tryParse(text, errorBody);

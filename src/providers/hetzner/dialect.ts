@@ -80,6 +80,6 @@ function explain({ text, headers }: Reply): Explanation {
 
 export const dialect: Dialect = {
   authorize: (token) => ({ authorization: `Bearer ${token}` }),
-  allowance: () => ({ requests: 3600, windowMs: 3_600_000, refills: true, headerPrefix: "ratelimit" }),
+  rateLimit: () => ({ requests: 3600, windowMs: 3_600_000, refills: true, headerPrefix: "ratelimit" }),
   explain,
 };

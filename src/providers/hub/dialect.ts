@@ -6,7 +6,7 @@ const KEY_DATABASE_PAUSE_MS = 1000;
 export const dialect: Dialect = {
   authorize: (key) => ({ authorization: `Bearer ${key}` }),
 
-  allowance: () => ({ requests: 300, windowMs: 60_000, headerPrefix: "x-ratelimit" }),
+  rateLimit: () => ({ requests: 300, windowMs: 60_000, headerPrefix: "x-ratelimit" }),
 
   explain(reply, connection) {
     const explained = mcpDialect.explain(reply, connection);

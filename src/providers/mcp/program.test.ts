@@ -92,7 +92,7 @@ describe("a broken server", () => {
   test.each([
     [{ command: "no-such-program" }, "no-such-program was not found"],
     [{ command: "npx -y @scope/server" }, 'each argument in "args"'],
-    [{ cwd: "absent" }, "absent, is no folder"],
+    [{ cwd: "absent" }, "absent, is not a folder"],
   ])("with %j says how to fix that", async (settings, fix) => {
     expect((await open("plain", settings).read("pid")).message).toContain(fix);
   });

@@ -49,7 +49,7 @@ export const dialect: Dialect = {
 
   blocksAfterFailedLogins: true,
 
-  allowance: rateLimitOf,
+  rateLimit: rateLimitOf,
 
   explain({ status, text }) {
     const error = tryParse(text, errorBody)?.error;

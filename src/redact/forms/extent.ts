@@ -5,7 +5,7 @@ export interface Value extends Span {
   quoted: boolean;
 }
 
-const LONGEST = 10_000;
+const MAX_QUOTED_LENGTH = 10_000;
 /** In JSON that is itself in a string, quotes are escaped. */
 const OPENING = /(?:[bru]?(?=["']))?(\\{0,7}["'`]|&quot;)/y;
 
@@ -31,7 +31,7 @@ export function valueAt(text: string, at: number, bare: RegExp[] = [WORD]): Valu
 }
 
 function closingQuote(text: string, start: number, quote: string): number | undefined {
-  const end = Math.min(text.length, start + LONGEST);
+  const end = Math.min(text.length, start + MAX_QUOTED_LENGTH);
   for (let at = start; at < end && text[at] !== "\n"; at++) {
     if (text.startsWith(quote, at)) return at;
     if (text[at] === "\\") at++;

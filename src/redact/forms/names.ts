@@ -27,13 +27,13 @@ const KINDS_OF_OTHER_PASS = set(
   "proxy fastcgi uwsgi scgi grpc memcached first second render tests test checks",
 );
 /** Prefixes that make a secret's name a flag, as in `has_password`. */
-const QUESTIONS = set("has is use require requires need needs show allow enable skip with existing");
+const FLAG_PREFIXES = set("has is use require requires need needs show allow enable skip with existing");
 /** Suffixes after which a name still means the secret, as in `password_hash`. */
-const FORMS = set(
+const SECRET_SUFFIXES = set(
   "base b value data plain plaintext raw hex string str hash confirmation confirm old new prod phrase",
 );
 /** Suffixes that make a name mean metadata about the secret, as in `token_ttl`. */
-const FACTS =
+const METADATA_SUFFIXES =
   set(`id ids uuid name names file path dir url uri endpoint host type kind mode method provider version length
   size count ttl timeout expiry expires expiration at ref arn fingerprint digest sha checksum thumbprint algorithm alg
   header prefix suffix hint policy user username owner env issuer audience scope scopes domain status source store error
@@ -50,15 +50,15 @@ function wordsOf(name: string): string[] {
 
 export function meaningOf(name: string): Meaning {
   const words = wordsOf(name);
-  while (FORMS.has(words.at(-1) ?? "")) words.pop();
+  while (SECRET_SUFFIXES.has(words.at(-1) ?? "")) words.pop();
   const last = words.at(-1) ?? "";
   const before = words.at(-2) ?? "";
-  if (FACTS.has(last)) return last === "id" && before === "secret" ? "maybe" : undefined;
+  if (METADATA_SUFFIXES.has(last)) return last === "id" && before === "secret" ? "maybe" : undefined;
   if (last === "key") return meaningOfKey(words, name);
   if (last === "token" && KINDS_OF_OTHER_TOKEN.has(before)) return undefined;
   if (last === "pass" && KINDS_OF_OTHER_PASS.has(before) && name === name.toLowerCase()) return undefined;
   if (SECRET_WORD.test(last))
-    return QUESTIONS.has(words[0] ?? "") && before !== "require" ? "maybe" : "secret";
+    return FLAG_PREFIXES.has(words[0] ?? "") && before !== "require" ? "maybe" : "secret";
   const isVariable = before !== "" && name === name.toUpperCase();
   if (isVariable && /^(?:auth|credentials|creds|salt|pin|pat|seed)$/.test(last)) return "secret";
   if (MAYBE_WORDS.has(last) || (last === "session" && before !== "")) return "maybe";
@@ -71,7 +71,7 @@ export function namesOtherValue(name: string): boolean {
   const words = wordsOf(name);
   const isShown = (word: string) => KINDS_OF_OTHER_KEY.has(word) || KINDS_OF_OTHER_TOKEN.has(word);
   return (
-    FACTS.has(words.at(-1) ?? "") ||
+    METADATA_SUFFIXES.has(words.at(-1) ?? "") ||
     words.some((word) => isShown(word) || /^(?:nonce|integrity|cert|ca)$/.test(word))
   );
 }

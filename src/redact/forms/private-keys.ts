@@ -6,7 +6,7 @@ import { hasBothCases, isRandom } from "./values.ts";
 
 const BOUNDARY = /-{4,5} ?(BEGIN|END)(?: ([A-Z\d ]{1,40}?) ?-{4,5})?/g;
 /** The maximum length of a key, including a log's fields around each line. */
-const REACH = 30_000;
+const MAX_KEY_LENGTH = 30_000;
 
 interface Boundary extends Span {
   begins: boolean;
@@ -46,7 +46,7 @@ function armoured(text: string): Span[] {
 }
 
 function between(part: string, begin: Boundary | undefined, end: Boundary | undefined): Span[] {
-  if (begin?.isPrivate && end && part.length <= REACH)
+  if (begin?.isPrivate && end && part.length <= MAX_KEY_LENGTH)
     return /[A-Z\d]/.test(part) ? [{ start: 0, end: part.length }] : [];
   if (begin?.isPrivate) return adjoining(anyLines(part), 0);
   if (end?.isPrivate) return [...adjoining(anyLines(part).reverse(), part.length), ...lastLine(part)];

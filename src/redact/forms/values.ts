@@ -21,14 +21,14 @@ const STATE = new Set(
 const LOCATION =
   /^(?:(?:~|\.{1,2})?\/[a-z._][a-z\d._-]*(?:\/[\w.@-]*)+$|\/[a-z]+$|(?:~|\.{1,2})\/|[A-Za-z]:\\|[a-z][a-z\d+]{1,15}:\/\/|arn:|(?:env|file|vault):|[\w./-]+\.(?:json|pem|key|crt|p12|txt|ya?ml|env|pub)$)/;
 /** A validation message. Limited to validators' phrases, since a passphrase can be a sentence too. */
-const COMPLAINT =
+const VALIDATION_MESSAGE =
   /\b(?:(?:is|was|are) (?:required|invalid|incorrect|missing|not|wrong|empty|expired)|(?:must|should) (?:be|have|contain|not|match)|(?:cannot|can't|may not) be|too (?:short|long|weak|common)|(?:do|does) not match|has expired|not (?:set|found|provided|configured)|(?:enter|forgot|reset|confirm) (?:a|your|the) )/i;
 
 /** Whether the text after a secret's name is a value, and not a reference, a type or a message. */
 export function isValue(text: string): boolean {
   if (STATE.has(text.toLowerCase())) return false;
   const start = text.slice(0, 300);
-  return ![REFERENCE, VARIABLE, CODE, TYPE, BLANK, LOCATION, COMPLAINT].some((pattern) =>
+  return ![REFERENCE, VARIABLE, CODE, TYPE, BLANK, LOCATION, VALIDATION_MESSAGE].some((pattern) =>
     pattern.test(start),
   );
 }

@@ -1,9 +1,9 @@
 import { searchTerm } from "../words.ts";
 
 /** The action that a query asks for, as verbs that operation ids start with. */
-export interface Intent {
-  means: string[];
-  mayMean: string[];
+export interface QueryIntent {
+  verbs: string[];
+  possibleVerbs: string[];
   /** The query's words that expressed the action. */
   words: string[];
 }
@@ -17,7 +17,7 @@ const CREATE = "create provision launch";
  * Query phrases, with their likely and their possible operation verbs. The second word of a phrase may stand anywhere
  * after the first, as in "turn the backups off".
  */
-const VERBS: [said: string, means: string, mayMean: string][] = [
+const VERBS: [said: string, verbs: string, possibleVerbs: string][] = [
   ["get rid, tear down, give up, give back, throw away, clean up", "delete cancel", "remove run"],
   ["take out, take off, pull out", "detach remove unassign", "disable"],
   ["make copy", "clone", "create"],
@@ -113,20 +113,20 @@ const VERBS: [said: string, means: string, mayMean: string][] = [
 const QUESTION =
   /^(what|which|who|when|where|why|is|are|was|were|did|does|has|have|any|can(?! (i|we|you) )|how (much|many|big|long))\b/;
 
-const PHRASES = VERBS.flatMap(([said, means, mayMean]) =>
+const PHRASES = VERBS.flatMap(([said, verbs, possibleVerbs]) =>
   said.split(", ").map((phrase) => ({
     words: phrase.split(" "),
-    means: means.split(" "),
-    mayMean: mayMean.split(" "),
+    verbs: verbs.split(" "),
+    possibleVerbs: possibleVerbs.split(" "),
   })),
 );
 
 export const VERB_WORDS = PHRASES.flatMap(({ words }) => words);
 
 /** The first verb decides. A question means a read, and a query with no verb possibly does. */
-export function intentOf(words: string[]): Intent {
+export function intentOf(words: string[]): QueryIntent {
   if (QUESTION.test(words.join(" ")))
-    return { means: READ.split(" "), mayMean: ["test", "validate"], words: [] };
+    return { verbs: READ.split(" "), possibleVerbs: ["test", "validate"], words: [] };
   for (const [index, word] of words.entries()) {
     const rest = words.slice(index + 1);
     const phrase = PHRASES.find(
@@ -135,7 +135,7 @@ export function intentOf(words: string[]): Intent {
     if (!phrase) continue;
     // Late in a query, a verb may well be a noun: "output of the last deploy".
     if (words.slice(0, index).filter(searchTerm).length < 3) return phrase;
-    return { means: [], mayMean: [...phrase.means, ...READ.split(" ")], words: [] };
+    return { verbs: [], possibleVerbs: [...phrase.verbs, ...READ.split(" ")], words: [] };
   }
-  return { means: [], mayMean: READ.split(" "), words: [] };
+  return { verbs: [], possibleVerbs: READ.split(" "), words: [] };
 }

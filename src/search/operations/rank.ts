@@ -2,7 +2,7 @@ import { distance } from "fastest-levenshtein";
 import * as z from "zod";
 import type { OperationInfo } from "../../provider-api/operation.ts";
 import { searchTerm, termsOf, wordsOf } from "../words.ts";
-import { type Intent, intentOf, VERB_WORDS } from "./intent.ts";
+import { intentOf, type QueryIntent, VERB_WORDS } from "./intent.ts";
 import { SYNONYMS } from "./synonyms.ts";
 
 /** A term's weight, by the field that contains it or by how it matched. */
@@ -16,7 +16,7 @@ const WEIGHT = {
   secondMatch: 0.25,
 };
 /** For scale: a word that is in the id of one operation in twenty scores about 3. */
-const POINTS = { means: 3.5, mayMean: 2, provider: 2, unaskedSubject: -1, wrongNumber: -1 };
+const POINTS = { verbs: 3.5, possibleVerbs: 2, provider: 2, unaskedSubject: -1, wrongNumber: -1 };
 const MAX_WORDS = 32;
 
 /** An operation's entry in the search index. */
@@ -35,7 +35,7 @@ type Meanings = Map<string, number>;
 
 interface Query {
   words: string[];
-  intent: Intent;
+  intent: QueryIntent;
   asked: { meanings: Meanings; rarity: number }[];
   plural: boolean;
 }
@@ -93,8 +93,8 @@ function pointsForWords(entry: Entry, { asked }: Query): number {
 function pointsForId({ providers, verb, subject }: Entry, { words, intent, asked, plural }: Query): number {
   const unasked = subject.filter((term) => !asked.some(({ meanings }) => meanings.has(term)));
   let points = unasked.length * POINTS.unaskedSubject;
-  if (intent.means.includes(verb) || intent.words.join(" ") === verb) points += POINTS.means;
-  else if (intent.mayMean.includes(verb)) points += POINTS.mayMean;
+  if (intent.verbs.includes(verb) || intent.words.join(" ") === verb) points += POINTS.verbs;
+  else if (intent.possibleVerbs.includes(verb)) points += POINTS.possibleVerbs;
   if (providers.some((provider) => words.includes(provider))) points += POINTS.provider;
   if (verb === (plural ? "get" : "list")) points += POINTS.wrongNumber;
   return points;
@@ -137,14 +137,14 @@ function corrected(word: string, catalog: Entry[]): string | string[] {
   const letters = (text: string) => [...text].sort().join("");
   const oneOff = alike.find((each) => distance(each, word) === 1);
   const twoOff = alike.filter((each) => distance(each, word) === 2);
-  const slip = oneOff ?? twoOff.find((each) => word.length > 8 || letters(each) === letters(word));
+  const typoFix = oneOff ?? twoOff.find((each) => word.length > 8 || letters(each) === letters(word));
   const head = known.find(
     (each) => each.length > 2 && word.startsWith(each) && known.includes(word.slice(each.length)),
   );
-  return slip ?? (head ? [head, word.slice(head.length)] : word);
+  return typoFix ?? (head ? [head, word.slice(head.length)] : word);
 }
 
-function meaningsOf(words: string[], intent: Intent): Meanings[] {
+function meaningsOf(words: string[], intent: QueryIntent): Meanings[] {
   const said = words.flatMap((word) => {
     const term = searchTerm(word);
     return term ? { term, weight: intent.words.includes(word) ? WEIGHT.verb : 1 } : [];

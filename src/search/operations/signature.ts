@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { parametersOf } from "../../provider-api/schema.ts";
 import { termsOf } from "../words.ts";
 
-const LONGEST = 170;
+const MAX_LENGTH = 170;
 
 /** A signature that fits a table row: required arguments, then options that match the query, then other options. */
 export function shortSignature(args: z.ZodType, query: string): string {
@@ -15,7 +15,7 @@ export function shortSignature(args: z.ZodType, query: string): string {
 
   const shown = parameters.filter(({ required }) => required).map(({ text }) => text);
   for (const { text } of options) {
-    if ([...shown, text].join(", ").length > LONGEST) break;
+    if ([...shown, text].join(", ").length > MAX_LENGTH) break;
     shown.push(text);
   }
   const hidden = parameters.length - shown.length;

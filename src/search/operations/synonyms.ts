@@ -1,7 +1,7 @@
 import { termsOf } from "../words.ts";
 
 /** Synonyms for the words in operation ids and summaries. Words for a single operation go in its `keywords`. */
-const SAID_FOR: Record<string, string> = {
+const SYNONYMS_BY_WORD: Record<string, string> = {
   action: "operation, event, activity, audit trail",
   additional: "extra, second, secondary, another, more",
   address: "ip, ipv4, ipv6",
@@ -94,7 +94,7 @@ const SAID_FOR: Record<string, string> = {
 /** Maps a query term, or two separated by a space, to the indexed terms that it matches. */
 export const SYNONYMS = new Map<string, string[]>();
 
-for (const [word, others] of Object.entries(SAID_FOR)) {
+for (const [word, others] of Object.entries(SYNONYMS_BY_WORD)) {
   for (const other of others.split(", ")) {
     const said = termsOf(other).join(" ");
     if (said) SYNONYMS.set(said, [...(SYNONYMS.get(said) ?? []), ...termsOf(word)]);

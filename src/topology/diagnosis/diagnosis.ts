@@ -4,7 +4,7 @@ import type { Topology } from "../graph.ts";
 import { hasRole, listSome, type Node } from "../node.ts";
 import { ProbeSession } from "../probe-session.ts";
 import { type Finding, mergeUnchecked, pathOf, rankFindings } from "./findings.ts";
-import { type Asked, isStopped } from "./site.ts";
+import { isStopped, type TraceOptions } from "./site.ts";
 import { Trace } from "./trace.ts";
 import { observationOf, traceDomain, traceNode } from "./trace-path.ts";
 
@@ -13,8 +13,12 @@ const MAX_FIXES = 3;
 
 export type Diagnosis = Pick<Result, "message" | "data" | "unchecked" | "next">;
 
-export async function diagnoseDomain(topology: Topology, domain: string, asked: Asked): Promise<Diagnosis> {
-  return conclude(domain, [await traceDomain(new ProbeSession(topology), domain, asked)]);
+export async function diagnoseDomain(
+  topology: Topology,
+  domain: string,
+  target: TraceOptions,
+): Promise<Diagnosis> {
+  return conclude(domain, [await traceDomain(new ProbeSession(topology), domain, target)]);
 }
 
 /** Diagnoses these resources, their dependencies, and every domain that depends on them. */
@@ -27,15 +31,15 @@ export async function diagnoseNodes(topology: Topology, name: string, nodes: Nod
   );
 }
 
-export async function sweep(topology: Topology): Promise<Diagnosis> {
-  return conclude("the infrastructure", await sweepTraces(topology), { withPath: false });
+export async function diagnoseAll(topology: Topology): Promise<Diagnosis> {
+  return conclude("the infrastructure", await traceEverything(topology), { withPath: false });
 }
 
-export async function sweepTraces(topology: Topology): Promise<Trace[]> {
-  const stranded = topology.nodes.filter(
+export async function traceEverything(topology: Topology): Promise<Trace[]> {
+  const parkedRecords = topology.nodes.filter(
     (node) => hasRole("record")(node) && node.resource.addresses.some((ip) => topology.parkedAt(ip)),
   );
-  const traces = await traceAll(topology, topology.nodes, stranded);
+  const traces = await traceAll(topology, topology.nodes, parkedRecords);
   const isSpare = (node: Node) =>
     (hasRole("server", "certificate")(node) || isStopped(node)) && topology.neededBy(node).length === 0;
   const visited = new Set(traces.flatMap(({ domain, nodes }) => (domain ? [...nodes] : [])));
@@ -43,37 +47,42 @@ export async function sweepTraces(topology: Topology): Promise<Trace[]> {
     const node = topology.get(observation.ref);
     if (node && isSpare(node) && !visited.has(node)) observation.warning = true;
   }
-  return [...traces, trailOfGaps(topology)];
+  return [...traces, traceGaps(topology)];
 }
 
 /** Diagnoses a target that was not found, and may be on a connection that did not answer. */
 export function diagnoseGaps(topology: Topology, name: string): Diagnosis {
-  const diagnosis = conclude(name, [trailOfGaps(topology)]);
+  const diagnosis = conclude(name, [traceGaps(topology)]);
   return { ...diagnosis, message: `No connection that answered has "${name}". ${diagnosis.message}` };
 }
 
-function trailOfGaps(topology: Topology): Trace {
+function traceGaps(topology: Topology): Trace {
   const trace = new Trace(new ProbeSession(topology));
   for (const observation of topology.gaps.flatMap((gap) => observationOf(gap) ?? [])) trace.find(observation);
   return trace;
 }
 
 /** The domains of `recorded` are traced even if nothing is known to serve them. */
-async function traceAll(topology: Topology, nodes: Node[], recorded: Node[], asked?: Node): Promise<Trace[]> {
+async function traceAll(
+  topology: Topology,
+  nodes: Node[],
+  recorded: Node[],
+  target?: Node,
+): Promise<Trace[]> {
   const probeSession = new ProbeSession(topology);
   const named = [...nodes.filter(hasRole("route", "application")), ...recorded];
   const domains = new Set(
     named.flatMap(({ resource }) => resource.domains.filter((name) => !name.includes("{"))),
   );
   const traces = await Promise.all(
-    [...domains].map((domain) => traceDomain(probeSession, domain, { inPassing: true })),
+    [...domains].map((domain) => traceDomain(probeSession, domain, { isDiscovered: true })),
   );
 
   const met = new Set(traces.flatMap((trace) => [...trace.nodes]));
   // A route or application that its domain's trace skipped is a spare, so trace it only if it is the target.
   const isCovered = (node: Node) =>
     met.has(node) ||
-    (node !== asked &&
+    (node !== target &&
       hasRole("route", "application")(node) &&
       node.resource.domains.some((name) => domains.has(name)));
   const rest = nodes.filter((node) => node.role && !isCovered(node));
@@ -89,12 +98,12 @@ function conclude(subject: string, traces: Trace[], { withPath = true } = {}): D
     domains: listSome([...finding.domains].sort()) || null,
   }));
   const unchecked = mergeUnchecked(traces.flatMap((trace) => trace.unchecked));
-  const doubtful = path.filter(({ state }) => state === "unchecked").map(({ hop }) => hop);
+  const uncheckedHops = path.filter(({ state }) => state === "unchecked").map(({ hop }) => hop);
   const fixes = findings.flatMap(({ weight, fix }) =>
     weight === "cause" && typeof fix !== "string" ? fix : [],
   );
   return {
-    message: summaryOf(subject, findings, [...new Set(doubtful)], traces),
+    message: summaryOf(subject, findings, [...new Set(uncheckedHops)], traces),
     data: {
       findings: toTable(rows, [
         "hop",
@@ -113,7 +122,7 @@ function conclude(subject: string, traces: Trace[], { withPath = true } = {}): D
   };
 }
 
-function summaryOf(subject: string, findings: Finding[], doubtful: string[], traces: Trace[]): string {
+function summaryOf(subject: string, findings: Finding[], uncheckedHops: string[], traces: Trace[]): string {
   const causes = findings.filter(({ weight }) => weight === "cause");
   const warnings = findings.filter(({ weight }) => weight === "warning").length;
   const [first] = causes;
@@ -122,11 +131,8 @@ function summaryOf(subject: string, findings: Finding[], doubtful: string[], tra
     first
       ? `${counted(causes.length, "fault")} in ${subject}, ${causes.length > 1 ? "the first " : ""}at the hop "${first.hop}".`
       : `No fault was found in ${subject}${warnings > 0 ? `, but ${counted(warnings, "warning")}` : ""}.`,
-    !first &&
-      visited.length > 0 &&
-      visited.every(({ served }) => served) &&
-      "The site answers requests.",
-    doubtful.length > 0 && `Not checked: ${doubtful.join(", ")}.`,
+    !first && visited.length > 0 && visited.every(({ served }) => served) && "The site answers requests.",
+    uncheckedHops.length > 0 && `Not checked: ${uncheckedHops.join(", ")}.`,
   ]
     .filter(Boolean)
     .join(" ");

@@ -3,7 +3,7 @@ import type { NextCall } from "../../core/result.ts";
 import { roleAs } from "../../provider-api/role.ts";
 import { familyOf, isPublic } from "../addresses.ts";
 import { hasOtherUse, zoneOf } from "../dns.ts";
-import { leadsTo } from "../front.ts";
+import { leadsTo } from "../ingress.ts";
 import { holdsAddress } from "../match.ts";
 import { callOn, faultsOf, listSome } from "../node.ts";
 import { type Entry, isServed, isSilent, type Site } from "./site.ts";
@@ -28,7 +28,7 @@ export async function checkDns(trace: Trace, site: Site): Promise<Entry[]> {
   await compareWithResolver(trace, site);
 
   const verdicts = await Promise.all(entries.map((entry) => misdirectionOf(trace, site, entry)));
-  const sound = entries.filter((_, index) => !verdicts[index]);
+  const correct = entries.filter((_, index) => !verdicts[index]);
   // If the alias points at the name of another site, the alias is the fault, not that name's address.
   const others = trace.topology.serving(resolution.name).filter((node) => !site.serving.includes(node));
   const alias = resolution.name !== domain && others.length > 0 ? resolution.records[0] : undefined;
@@ -39,15 +39,15 @@ export async function checkDns(trace: Trace, site: Site): Promise<Entry[]> {
       hop: "record",
       ref: (alias ?? entry.record)?.ref ?? domain,
       evidence: `${domain} points at ${entry.ip}, ${verdict.why}.`,
-      fix: alias ? replacementOf(site) : correctionOf(trace, site, entry, sound),
+      fix: alias ? replacementOf(site) : correctionOf(trace, site, entry, correct),
       warning: verdict.unproven,
     });
   }
-  return sound;
+  return correct;
 }
 
 /** Compares only the first label, since all names in a zone share the rest. */
-function lookalikes(domain: string, others: Iterable<string>): string[] {
+function similarDomains(domain: string, others: Iterable<string>): string[] {
   const labelOf = (name: string) => name.split(".", 1).join();
   return [...others].filter((other) => nearest(labelOf(domain), [labelOf(other)]).length > 0);
 }
@@ -56,12 +56,12 @@ async function reportMissing(trace: Trace, site: Site): Promise<void> {
   const { domain, resolution, serving } = site;
   const alias = resolution.name === domain ? "" : `, to which ${domain} leads`;
   const hint =
-    serving.length > 0 ? "" : didYouMean(domain, lookalikes(domain, trace.topology.servedDomains()));
+    serving.length > 0 ? "" : didYouMean(domain, similarDomains(domain, trace.topology.servedDomains()));
   trace.find({
     hop: "record",
     ref: resolution.zone?.ref ?? domain,
     evidence: `The zone has no address for ${resolution.name}${alias}.${hint}`,
-    fix: pointing(trace, site, resolution.name),
+    fix: pointDomainFix(trace, site, resolution.name),
   });
 }
 
@@ -71,11 +71,15 @@ async function compareWithResolver(trace: Trace, site: Site): Promise<void> {
   if (resolution.state === "elsewhere") {
     if (lookup?.state === "missing") {
       const evidence = `${domain} does not resolve, and no connection holds its records.`;
-      return trace.find({ hop: "record", ref: domain, evidence, fix: pointing(trace, site, domain) });
+      return trace.find({ hop: "record", ref: domain, evidence, fix: pointDomainFix(trace, site, domain) });
     }
     if (entries.length > 0) return trace.pass("record", domain);
     const why = lookup?.state === "failed" ? lookup.detail : "this machine has only a private address for it";
-    return trace.doubt("record", domain, `No connection holds its records, and the DNS lookup gave no usable answer: ${why}.`);
+    return trace.markUnchecked(
+      "record",
+      domain,
+      `No connection holds its records, and the DNS lookup gave no usable answer: ${why}.`,
+    );
   }
   if (resolution.state !== "found" || !lookup || lookup.state === "failed") return;
 
@@ -100,32 +104,32 @@ async function misdirectionOf(
   { ip, record }: Entry,
 ): Promise<Misdirection | undefined> {
   const { topology } = trace;
-  const { fronts, entries } = site;
+  const { ingresses, entries } = site;
   const parked = topology.parkedAt(ip);
   if (parked) return { why: `which is ${parked.ref}, assigned to no server` };
 
-  const result = (await site.visits).find(({ host }) => host === ip)?.result;
+  const result = (await site.probeResults).find(({ host }) => host === ip)?.result;
   if (isServed(result) || topology.at(ip, "load_balancer").length > 0) return undefined;
   const [machine] = topology.machinesAt(ip);
-  const unheld = !machine && topology.knowsMachines();
+  const isUnowned = !machine && topology.knowsMachines();
   const nobody = "which no connected server has";
 
-  const front = fronts.find((each) => leadsTo(each, ip));
-  if (front) {
-    const isLost = front.proxies.some((proxy) => faultsOf(proxy).length > 0);
-    return unheld && isLost ? { why: `${nobody}: that machine may have been deleted` } : undefined;
+  const ingress = ingresses.find((each) => leadsTo(each, ip));
+  if (ingress) {
+    const isLost = ingress.proxies.some((proxy) => faultsOf(proxy).length > 0);
+    return isUnowned && isLost ? { why: `${nobody}: that machine may have been deleted` } : undefined;
   }
   const blind = topology.gapsIn("server", "address", "load_balancer").length > 0;
   const isKnownElsewhere =
-    fronts.length > 0 && fronts.every(({ complete }) => complete.includes(familyOf(ip)));
+    ingresses.length > 0 && ingresses.every(({ complete }) => complete.includes(familyOf(ip)));
   if (isKnownElsewhere && !blind) {
-    const stranger = unheld ? nobody : "which is not its proxy";
-    const holder = machine ? `which is ${machine.resource.name}` : stranger;
+    const stranger = isUnowned ? nobody : "which is not its proxy";
+    const owner = machine ? `which is ${machine.resource.name}` : stranger;
     // The address may belong to a CDN that is not connected.
     const unproven = !record && result?.state === "forbidden";
-    return { why: `${holder}; the site is served at ${fronts[0]?.preferred}`, unproven };
+    return { why: `${owner}; the site is served at ${ingresses[0]?.preferred}`, unproven };
   }
-  if (!unheld || !record || hasOtherUse(topology, site.domain)) return undefined;
+  if (!isUnowned || !record || hasOtherUse(topology, site.domain)) return undefined;
   if (isSilent(result)) return { why: `${nobody}, and where nothing answers` };
   if (entries.some((other) => topology.at(other.ip, "server", "address", "load_balancer").length > 0)) {
     return { why: `${nobody}, unlike its other addresses` };
@@ -134,30 +138,30 @@ async function misdirectionOf(
   return { why: `${nobody}. It was not probed, and may be hosted elsewhere`, unproven: true };
 }
 
-function replacementOf({ domain, serving, fronts }: Site): NextCall | string {
+function replacementOf({ domain, serving, ingresses }: Site): NextCall | string {
   const [node] = serving;
   return node?.kind.expose
-    ? { tool: "expose", args: { domain, to: node.ref, via: node.holder.name } }
-    : `Replace the alias with a record for ${fronts[0]?.preferred ?? "its proxy's public address"}.`;
+    ? { tool: "expose", args: { domain, to: node.ref, via: node.connection.name } }
+    : `Replace the alias with a record for ${ingresses[0]?.preferred ?? "its proxy's public address"}.`;
 }
 
-function correctionOf(trace: Trace, site: Site, { ip, record }: Entry, sound: Entry[]): NextCall | string {
+function correctionOf(trace: Trace, site: Site, { ip, record }: Entry, correct: Entry[]): NextCall | string {
   const withdrawal = record && roleAs(record.role, "record")?.withdraw(record.resource, [ip]);
-  if (record && withdrawal && sound.length > 0) return callOn(record, withdrawal);
-  const preferred = site.fronts[0]?.preferred;
+  if (record && withdrawal && correct.length > 0) return callOn(record, withdrawal);
+  const preferred = site.ingresses[0]?.preferred;
   if (preferred === ip) return "Move the site to a server that exists, then call expose for its domain.";
   // Correct the name, not the record: a wildcard record serves other names too.
   const name = site.resolution.state === "found" ? site.resolution.name : site.domain;
-  return pointing(trace, site, name);
+  return pointDomainFix(trace, site, name);
 }
 
-function pointing(
+function pointDomainFix(
   { topology }: Trace,
-  { fronts, serving, resolution }: Site,
+  { ingresses, serving, resolution }: Site,
   name: string,
 ): NextCall | string {
   if (serving.length === 0) return "Give it a record and a route with expose.";
-  const address = fronts.find(({ preferred }) => preferred)?.preferred;
+  const address = ingresses.find(({ preferred }) => preferred)?.preferred;
   const zone = resolution.state === "elsewhere" ? undefined : zoneOf(topology, name);
   const call = address && zone && roleAs(zone.role, "zone")?.point(zone.resource, name, [address]);
   if (zone && call) return callOn(zone, call);

@@ -54,11 +54,11 @@ export function pathOf(traces: Trace[], findings: Finding[]) {
   const mark = (state: string, places: { hop: Hop; ref: string }[]) => {
     for (const { hop, ref } of places) states.set(`${hop} ${ref}`, { hop, ref, state });
   };
-  const traceHops = traces.flatMap((trace) => trace.traceHops);
-  mark("ok", traceHops);
+  const hops = traces.flatMap((trace) => trace.hops);
+  mark("ok", hops);
   mark(
     "unchecked",
-    traceHops.filter(({ checked }) => !checked),
+    hops.filter(({ checked }) => !checked),
   );
   mark("warning", findings);
   mark(

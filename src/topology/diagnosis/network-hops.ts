@@ -8,7 +8,7 @@ import { type Entry, isServed, isSilent, type Site } from "./site.ts";
 import type { Trace } from "./trace.ts";
 
 /** Traffic that has to pass a machine's firewall. */
-interface Inflow {
+interface InboundTraffic {
   port: number;
   /** The sender's addresses. Undefined means any sender. */
   from?: string[];
@@ -26,30 +26,30 @@ export async function checkNetwork(
   isSite: boolean,
 ): Promise<void> {
   const { topology } = trace;
-  const { port, fronts } = site;
-  const visits = await site.visits;
-  const ways = entries.flatMap(({ ip }) => {
-    const result = visits.find(({ host }) => host === ip)?.result;
+  const { port, ingresses } = site;
+  const probeResults = await site.probeResults;
+  const checks = entries.flatMap(({ ip }) => {
+    const result = probeResults.find(({ host }) => host === ip)?.result;
     const passesFirewall = ({ resource }: Node) => isPublic(ip) || resource.addresses[0] === ip;
-    const inflow = isSite ? { port, family: familyOf(ip), silent: isSilent(result) } : undefined;
-    const wanted = isServed(result) ? [] : fronts.flatMap(({ machines }) => machines);
+    const traffic = isSite ? { port, family: familyOf(ip), silent: isSilent(result) } : undefined;
+    const wanted = isServed(result) ? [] : ingresses.flatMap(({ machines }) => machines);
     return [
       ...topology.at(ip, "load_balancer").map((balancer) => checkBalancer(trace, balancer, port, wanted)),
       ...topology
         .machinesAt(ip)
-        .map((node) => checkMachine(trace, node, passesFirewall(node) ? inflow : undefined)),
+        .map((node) => checkMachine(trace, node, passesFirewall(node) ? traffic : undefined)),
     ];
   });
   // If DNS is wrong or unknown, check the firewall for the direct traffic that will arrive once DNS is fixed.
   const direct = (machine: Node) =>
     entries.length === 0 && topology.neededBy(machine, "load_balancer").length === 0;
-  const homes = fronts.flatMap(({ machines }) => machines);
+  const proxyMachines = ingresses.flatMap(({ machines }) => machines);
   await Promise.all([
-    ...ways,
-    ...homes.map((node) => checkMachine(trace, node, direct(node) ? { port } : undefined)),
+    ...checks,
+    ...proxyMachines.map((node) => checkMachine(trace, node, direct(node) ? { port } : undefined)),
   ]);
   if (site.serving.length > 0 && ![...trace.nodes].some(hasRole("server"))) {
-    trace.doubt(
+    trace.markUnchecked(
       "server",
       site.domain,
       "No connection reports its machine, so no firewall or power state was read.",
@@ -57,13 +57,13 @@ export async function checkNetwork(
   }
 }
 
-export async function checkMachine(trace: Trace, machine: Node, inflow?: Inflow): Promise<void> {
+export async function checkMachine(trace: Trace, machine: Node, traffic?: InboundTraffic): Promise<void> {
   const { topology } = trace;
   const { wiring } = await trace.inspect(machine);
-  if (!inflow) return;
-  const { port, family, from, silent } = inflow;
-  if (topology.isUnread(machine.holder, "firewall")) {
-    return trace.doubt("firewall", machine.ref);
+  if (!traffic) return;
+  const { port, family, from, silent } = traffic;
+  if (topology.isUnread(machine.connection, "firewall")) {
+    return trace.markUnchecked("firewall", machine.ref);
   }
   const filter = filterOf(topology, machine, wiring?.inbound);
   const { node } = filter;
@@ -99,8 +99,8 @@ export async function checkBalancer(trace: Trace, balancer: Node, port?: number,
     trace.findOn(balancer, { evidence: `The load balancer ${name} has no service on port ${port}.`, fix });
   }
   const reached = topology.needs(balancer, "server");
-  const missesHome = wanted.length > 0 && !wanted.some((machine) => reached.includes(machine));
-  if (port && forwards.length > 0 && (missesHome || forwards.every(({ targets }) => targets.length === 0))) {
+  const missesProxy = wanted.length > 0 && !wanted.some((machine) => reached.includes(machine));
+  if (port && forwards.length > 0 && (missesProxy || forwards.every(({ targets }) => targets.length === 0))) {
     const home = listSome(wanted.map(({ resource }) => resource.name));
     trace.findOn(balancer, {
       evidence: `The load balancer ${name} has no target${home && ` on ${home}, where the site runs`}.`,
@@ -128,15 +128,15 @@ async function checkForward(trace: Trace, balancer: Node, { port, toPort, target
       follows: ["firewall", "server", "proxy", "application"],
     });
   } else if (targets.length > 0 && !othersServe) {
-    trace.doubt("load_balancer", balancer.ref, "The health of its targets is not known yet.");
+    trace.markUnchecked("load_balancer", balancer.ref, "The health of its targets is not known yet.");
   }
 
   const checks = targets.map((target) => {
     const machine = machineOf(target);
     // A target that passes its health check is reachable, whatever the firewall rules suggest.
     const filtered = !target.privately && target.health !== "healthy";
-    const inflow = filtered ? { port: toPort, from: balancer.resource.addresses } : undefined;
-    return machine && checkMachine(trace, machine, inflow);
+    const traffic = filtered ? { port: toPort, from: balancer.resource.addresses } : undefined;
+    return machine && checkMachine(trace, machine, traffic);
   });
   await Promise.all(checks);
 }

@@ -1,11 +1,11 @@
 import type { Hop } from "../../provider-api/role.ts";
 import { roleAs } from "../../provider-api/role.ts";
 import { splitEndpoint } from "../addresses.ts";
-import { frontOf, leadsTo } from "../front.ts";
 import type { Topology } from "../graph.ts";
+import { ingressOf, leadsTo } from "../ingress.ts";
 import { callOn, hasRole, type Node } from "../node.ts";
 import { checkMachine } from "./network-hops.ts";
-import { isGatewayError, isServed, type Site, type Visit } from "./site.ts";
+import { isGatewayError, isServed, type Site, type SiteProbe } from "./site.ts";
 import type { Trace } from "./trace.ts";
 
 const BEHIND_A_ROUTE: Hop[] = ["server", "application", "deployment", "database"];
@@ -22,11 +22,11 @@ export async function checkProxy(
   forVisitors: boolean,
   served?: Node,
 ): Promise<void> {
-  const [examination] = await Promise.all([
+  const [inspection] = await Promise.all([
     trace.inspect(proxy, { forVisitors }),
     ...trace.topology.needs(proxy, "server").map((machine) => checkMachine(trace, machine)),
   ]);
-  if (served) for (const fault of examination.served?.[served.ref] ?? []) trace.findOn(served, fault);
+  if (served) for (const fault of inspection.served?.[served.ref] ?? []) trace.findOn(served, fault);
 }
 
 async function checkWorkload(trace: Trace, node: Node, forVisitors: boolean): Promise<void> {
@@ -41,7 +41,7 @@ async function checkWorkload(trace: Trace, node: Node, forVisitors: boolean): Pr
 async function checkRoute(trace: Trace, route: Node, site: Site | undefined): Promise<void> {
   const { topology } = trace;
   const proxies = topology.needs(route, "proxy");
-  if (route.holder.provider.ownHop) trace.pass(route.holder.provider.ownHop, route.holder.name);
+  if (route.connection.provider.ownHop) trace.pass(route.connection.provider.ownHop, route.connection.name);
   const [{ wiring }] = await Promise.all([
     trace.inspect(route),
     ...proxies.map((proxy) => checkProxy(trace, proxy, true, route)),
@@ -52,10 +52,10 @@ async function checkRoute(trace: Trace, route: Node, site: Site | undefined): Pr
   await Promise.all(
     upstreams.map(async (upstream) => {
       const backends = checkBackends(trace, topology.backendOf(route, upstream), site?.domain);
-      const visits = (await site?.visits) ?? [];
-      const works = upstreams.length === 1 && visits.some(({ result }) => isServed(result));
-      const misdial = works ? undefined : misdialOf(topology, route, upstream, visits);
-      if (misdial) trace.findOn(route, { hop: "upstream", ...misdial });
+      const probeResults = (await site?.probeResults) ?? [];
+      const works = upstreams.length === 1 && probeResults.some(({ result }) => isServed(result));
+      const wrongPort = works ? undefined : findWrongPort(topology, route, upstream, probeResults);
+      if (wrongPort) trace.findOn(route, { hop: "upstream", ...wrongPort });
       else if (down.includes(upstream)) {
         trace.findOn(route, {
           hop: "upstream",
@@ -66,7 +66,7 @@ async function checkRoute(trace: Trace, route: Node, site: Site | undefined): Pr
         });
       }
       if ((await backends) || works) trace.pass("upstream", route.ref);
-      else trace.doubt("upstream", route.ref, `No connection reports what listens at ${upstream}.`);
+      else trace.markUnchecked("upstream", route.ref, `No connection reports what listens at ${upstream}.`);
     }),
   );
 }
@@ -79,7 +79,7 @@ async function checkBackends(trace: Trace, upstream: string, domain = ""): Promi
   // The backend may be another proxy, which serves the same name.
   const chained = topology
     .withDomain(domain, "application")
-    .filter((node) => (port === 80 || port === 443) && leadsTo(frontOf(topology, node), host));
+    .filter((node) => (port === 80 || port === 443) && leadsTo(ingressOf(topology, node), host));
   await Promise.all([
     ...listening.map((node) => checkWorkload(trace, node, false)),
     ...chained.map((node) => checkWorkload(trace, node, true)),
@@ -89,11 +89,11 @@ async function checkBackends(trace: Trace, upstream: string, domain = ""): Promi
 }
 
 /** Detects a route that forwards to its application's machine or container, but to the wrong port. */
-function misdialOf(topology: Topology, route: Node, upstream: string, visits: Visit[]) {
+function findWrongPort(topology: Topology, route: Node, upstream: string, probeResults: SiteProbe[]) {
   const backend = topology.backendOf(route, upstream);
   const { host, port = 0 } = splitEndpoint(backend);
   const [listener] = topology.listeningAt(backend);
-  const meant = listener ?? likelyBackend(topology, route, host, port, visits);
+  const meant = listener ?? likelyBackend(topology, route, host, port, probeResults);
   const inside = meant?.resource.wiring?.inside;
   const published = meant?.resource.addresses.map((address) => splitEndpoint(address).port);
   const ports = (inside?.names.includes(host) ? inside.ports : published) ?? [];
@@ -112,14 +112,20 @@ function misdialOf(topology: Topology, route: Node, upstream: string, visits: Vi
  * Guesses a route's application. Unknown programs may listen on the machine too, so this requires a matching name, or a
  * failing route and only one application without a route.
  */
-function likelyBackend(topology: Topology, route: Node, host: string, port: number, visits: Visit[]) {
+function likelyBackend(
+  topology: Topology,
+  route: Node,
+  host: string,
+  port: number,
+  probeResults: SiteProbe[],
+) {
   if (port === 80 || port === 443) return undefined;
   const { domains } = route.resource;
   const applications = topology.publishedOn(host).filter(hasRole("application"));
-  const namesake = applications.find(({ resource }) =>
+  const sameName = applications.find(({ resource }) =>
     domains.some((domain) => resource.domains.includes(domain) || domain.startsWith(`${resource.name}.`)),
   );
   const unrouted = applications.filter((node) => topology.neededBy(node, "route").length === 0);
-  const fails = visits.some(({ result }) => isGatewayError(result));
-  return namesake ?? (fails && unrouted.length === 1 ? unrouted[0] : undefined);
+  const fails = probeResults.some(({ result }) => isGatewayError(result));
+  return sameName ?? (fails && unrouted.length === 1 ? unrouted[0] : undefined);
 }

@@ -3,19 +3,19 @@ import type { DnsAnswer } from "../../transport/dns.ts";
 import type { ProbeResult } from "../../transport/probe.ts";
 import { isPublic } from "../addresses.ts";
 import { type Resolution, resolveInZones } from "../dns.ts";
-import { type Front, frontOf, leadsTo } from "../front.ts";
 import type { Topology } from "../graph.ts";
+import { type Ingress, ingressOf, leadsTo } from "../ingress.ts";
 import { faultsOf, hasRole, type Node } from "../node.ts";
 import type { ProbeSession } from "../probe-session.ts";
 
 const MAX_ADDRESSES = 4;
 
 /** The port and scheme, if the target was a URL. */
-export interface Asked {
+export interface TraceOptions {
   port?: number;
   tls?: boolean;
   /** The domain was discovered, not requested, so it may not be a web site. */
-  inPassing?: boolean;
+  isDiscovered?: boolean;
 }
 
 export interface Entry {
@@ -24,7 +24,7 @@ export interface Entry {
   record?: Node;
 }
 
-export interface Visit {
+export interface SiteProbe {
   /** An address from DNS, or the proxy's own. */
   host: string;
   result: ProbeResult;
@@ -40,43 +40,47 @@ export interface Site {
   lookup: Promise<DnsAnswer | undefined>;
   entries: Entry[];
   serving: Node[];
-  fronts: Front[];
-  visits: Promise<Visit[]>;
+  ingresses: Ingress[];
+  probeResults: Promise<SiteProbe[]>;
 }
 
-export async function openSite(probeSession: ProbeSession, domain: string, asked: Asked): Promise<Site> {
+export async function openSite(
+  probeSession: ProbeSession,
+  domain: string,
+  options: TraceOptions,
+): Promise<Site> {
   const { topology } = probeSession;
   const resolution = resolveInZones(topology, domain);
-  const candidates = withoutSpares(topology.serving(domain));
+  const candidates = withoutInactive(topology.serving(domain));
   const isReported = candidates.length > 0 || resolution.records.length > 0;
   const lookup = isReported ? probeSession.resolveDns(probeNameFor(domain)) : Promise.resolve(undefined);
   const entries =
     resolution.state === "elsewhere"
       ? entriesOf(
           await lookup,
-          candidates.map((node) => frontOf(topology, node)),
+          candidates.map((node) => ingressOf(topology, node)),
         )
       : resolution.addresses;
 
-  const isReached = (node: Node) => entries.some(({ ip }) => leadsTo(frontOf(topology, node), ip));
+  const isReached = (node: Node) => entries.some(({ ip }) => leadsTo(ingressOf(topology, node), ip));
   const named = candidates.some(isReached) ? candidates.filter(isReached) : candidates;
   const serving = named.length > 0 ? named : catchAlls(topology).filter(isReached);
-  const chosen = doorOf(serving, domain, asked);
+  const chosen = chooseListener(serving, domain, options);
   const site = { domain, ...chosen, resolution, lookup, entries, serving };
   return {
     ...site,
-    fronts: serving.map((node) => frontOf(topology, node)),
-    visits: visitAll(probeSession, site),
+    ingresses: serving.map((node) => ingressOf(topology, node)),
+    probeResults: probeSite(probeSession, site),
   };
 }
 
 /** Drops disabled routes and stopped applications if a working one serves the same domain. */
-function withoutSpares(serving: Node[]): Node[] {
+function withoutInactive(serving: Node[]): Node[] {
   const isFaulty = (node: Node) => faultsOf(node).length > 0;
   const mayBeSpare = (node: Node) => isFaulty(node) && (hasRole("route")(node) || isStopped(node));
-  const hasStandIn = (node: Node) =>
+  const hasWorkingAlternative = (node: Node) =>
     serving.some((other) => other.role?.part === node.role?.part && !isFaulty(other));
-  return serving.filter((node) => !(mayBeSpare(node) && hasStandIn(node)));
+  return serving.filter((node) => !(mayBeSpare(node) && hasWorkingAlternative(node)));
 }
 
 export function isStopped({ resource }: Node): boolean {
@@ -88,44 +92,52 @@ function catchAlls(topology: Topology): Node[] {
 }
 
 /** Ignores private answers for a public site: they are split-horizon DNS, not what visitors get. */
-function entriesOf(lookup: DnsAnswer | undefined, fronts: Front[]): Entry[] {
-  const isPublicSite = fronts.some(({ addresses }) => addresses.some(isPublic));
-  const counts = (ip: string) => isPublic(ip) || !isPublicSite || fronts.some((front) => leadsTo(front, ip));
+function entriesOf(lookup: DnsAnswer | undefined, ingresses: Ingress[]): Entry[] {
+  const isPublicSite = ingresses.some(({ addresses }) => addresses.some(isPublic));
+  const counts = (ip: string) =>
+    isPublic(ip) || !isPublicSite || ingresses.some((ingress) => leadsTo(ingress, ip));
   return lookup?.state === "found" ? lookup.addresses.filter(counts).map((ip) => ({ ip })) : [];
 }
 
-function doorsOf(serving: Node[], domain: string) {
+function listenersOf(serving: Node[], domain: string) {
   return serving.map(({ resource: { wiring = {} } }) => {
     const tls = !wiring.plain?.some((name) => name === domain || name.startsWith("*"));
     return { tls, port: wiring.entrance?.port ?? (tls ? 443 : 80) };
   });
 }
 
-function doorOf(serving: Node[], domain: string, asked: Asked): { port: number; tls: boolean } {
-  const doors = doorsOf(serving, domain);
-  const fitting = doors.filter(({ tls }) => tls === (asked.tls ?? tls));
-  const door =
-    fitting.find(({ port }) => port === asked.port) ?? fitting.find(({ tls }) => tls) ?? fitting[0];
-  const tls = door?.tls ?? asked.tls ?? true;
-  return { tls, port: asked.port ?? door?.port ?? (tls ? 443 : 80) };
+function chooseListener(
+  serving: Node[],
+  domain: string,
+  options: TraceOptions,
+): { port: number; tls: boolean } {
+  const listeners = listenersOf(serving, domain);
+  const fitting = listeners.filter(({ tls }) => tls === (options.tls ?? tls));
+  const listener =
+    fitting.find(({ port }) => port === options.port) ?? fitting.find(({ tls }) => tls) ?? fitting[0];
+  const tls = listener?.tls ?? options.tls ?? true;
+  return { tls, port: options.port ?? listener?.port ?? (tls ? 443 : 80) };
 }
 
 /** Probes the DNS addresses and, if none answers, the proxy directly, so that its backends are still checked. */
-async function visitAll(probeSession: ProbeSession, site: Omit<Site, "fronts" | "visits">): Promise<Visit[]> {
+async function probeSite(
+  probeSession: ProbeSession,
+  site: Omit<Site, "ingresses" | "probeResults">,
+): Promise<SiteProbe[]> {
   const { domain, port, tls, entries, serving } = site;
-  const reportedPorts = [80, 443, ...doorsOf(serving, domain).map((door) => door.port)];
+  const reportedPorts = [80, 443, ...listenersOf(serving, domain).map((listener) => listener.port)];
   if (!reportedPorts.includes(port)) {
     return [{ host: domain, result: { state: "forbidden", detail: `no provider reports the port ${port}` } }];
   }
   const name = probeNameFor(domain);
-  const visit = async (host: string) => ({
+  const probe = async (host: string) => ({
     host,
-    result: await probeSession.visit({ domain: name, host, port, tls }),
+    result: await probeSession.probe({ domain: name, host, port, tls }),
   });
-  const visits = await Promise.all(entries.slice(0, MAX_ADDRESSES).map(({ ip }) => visit(ip)));
+  const probeResults = await Promise.all(entries.slice(0, MAX_ADDRESSES).map(({ ip }) => probe(ip)));
   const [entrance] = serving.flatMap(({ resource }) => resource.wiring?.entrance?.host ?? []);
-  const isTried = visits.some(({ host, result }) => host === entrance || result.state === "answered");
-  return entrance && !isTried ? [...visits, await visit(entrance)] : visits;
+  const isTried = probeResults.some(({ host, result }) => host === entrance || result.state === "answered");
+  return entrance && !isTried ? [...probeResults, await probe(entrance)] : probeResults;
 }
 
 /** Whether the answer came from the site, and is not a proxy's default for an unknown host. */
@@ -137,8 +149,8 @@ export function isServed(result: ProbeResult | undefined): boolean {
 
 /** Whether the site is unreachable, other than because this machine has no route to it (as with IPv6). */
 export function isSilent(result: ProbeResult | undefined): boolean {
-  const ownLack = ["ENETUNREACH", "EADDRNOTAVAIL", "EAFNOSUPPORT"];
-  return result?.state === "unreachable" && !ownLack.includes(result.code ?? "");
+  const localErrors = ["ENETUNREACH", "EADDRNOTAVAIL", "EAFNOSUPPORT"];
+  return result?.state === "unreachable" && !localErrors.includes(result.code ?? "");
 }
 
 export function isGatewayError(result: ProbeResult): boolean {

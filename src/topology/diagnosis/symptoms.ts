@@ -2,7 +2,7 @@ import { HOPS } from "../../provider-api/role.ts";
 import type { ProbeResult } from "../../transport/probe.ts";
 import { isPublic } from "../addresses.ts";
 import { hasRole } from "../node.ts";
-import { isGatewayError, isServed, isSilent, type Site, type Visit } from "./site.ts";
+import { isGatewayError, isServed, isSilent, type Site, type SiteProbe } from "./site.ts";
 import type { Observation, Trace } from "./trace.ts";
 
 const UP_TO_THE_PROXY = HOPS.slice(HOPS.indexOf("zone"), HOPS.indexOf("certificate"));
@@ -10,27 +10,27 @@ const FROM_THE_BALANCER = HOPS.slice(HOPS.indexOf("load_balancer")).filter((hop)
 
 type Answer = Extract<ProbeResult, { state: "answered" }>;
 
-/** Turns probe results into findings. `astray` lists the addresses that are already known to be wrong. */
-export async function checkVisits(trace: Trace, site: Site, astray: string[]): Promise<void> {
-  const visits = (await site.visits).filter(({ host }) => !astray.includes(host));
-  for (const visit of visits) for (const symptom of symptomsOf(trace, site, visit)) trace.find(symptom);
-  trace.served = visits.some(({ result }) => isServed(result));
+/** Turns probe results into findings. `misdirected` lists the addresses that are already known to be wrong. */
+export async function checkProbeResults(trace: Trace, site: Site, misdirected: string[]): Promise<void> {
+  const probeResults = (await site.probeResults).filter(({ host }) => !misdirected.includes(host));
+  for (const probe of probeResults) for (const symptom of symptomsOf(trace, site, probe)) trace.find(symptom);
+  trace.served = probeResults.some(({ result }) => isServed(result));
 
-  const results = visits.map(({ result }) => result);
-  const untried = results.filter((result) => result.state !== "answered" && !isTelling(result));
+  const results = probeResults.map(({ result }) => result);
+  const untried = results.filter((result) => result.state !== "answered" && !isSiteFailure(result));
   for (const result of untried) if ("detail" in result) trace.note("probe", `Not probed: ${result.detail}.`);
   const seen = results.some((result) => result.state === "answered");
   if (site.tls && site.serving.length > 0 && ![...trace.nodes].some(hasRole("certificate"))) {
     if (seen) trace.pass("certificate", site.domain);
-    else trace.doubt("certificate", site.domain);
+    else trace.markUnchecked("certificate", site.domain);
   }
 }
 
-function isTelling(result: ProbeResult): boolean {
+function isSiteFailure(result: ProbeResult): boolean {
   return isSilent(result) || result.state === "no_handshake" || result.state === "no_answer";
 }
 
-function symptomsOf(trace: Trace, site: Site, { host, result }: Visit): Observation[] {
+function symptomsOf(trace: Trace, site: Site, { host, result }: SiteProbe): Observation[] {
   const { domain, port, serving } = site;
   const faults: (Omit<Observation, "ref"> & { ref?: string })[] = [];
   if (result.state === "unreachable" && isSilent(result)) {

@@ -5,8 +5,8 @@ import type { ProbeSession } from "../probe-session.ts";
 import { checkDns } from "./dns-hops.ts";
 import { checkBalancer, checkMachine, checkNetwork } from "./network-hops.ts";
 import { checkProxy, checkServing } from "./serving-hops.ts";
-import { type Asked, openSite, type Site } from "./site.ts";
-import { checkVisits } from "./symptoms.ts";
+import { openSite, type Site, type TraceOptions } from "./site.ts";
+import { checkProbeResults } from "./symptoms.ts";
 import { type Observation, Trace } from "./trace.ts";
 
 /** If a trace has no role of a group, the missing resource may be on a connection that did not answer. */
@@ -20,22 +20,23 @@ const ALTERNATIVES: Part[][] = [
 export async function traceDomain(
   probeSession: ProbeSession,
   domain: string,
-  asked: Asked = {},
+  options: TraceOptions = {},
 ): Promise<Trace> {
   const trace = new Trace(probeSession, domain);
-  const site = await openSite(probeSession, domain, asked);
+  const site = await openSite(probeSession, domain, options);
   const mayBeNoSite =
-    site.serving.length === 0 && (asked.inPassing || hasOtherUse(probeSession.topology, domain));
-  const outside = checkDns(trace, site).then(async (sound) => {
-    await checkNetwork(trace, site, sound, !mayBeNoSite);
-    return site.entries.filter((entry) => !sound.includes(entry)).map(({ ip }) => ip);
+    site.serving.length === 0 && (options.isDiscovered || hasOtherUse(probeSession.topology, domain));
+  const outside = checkDns(trace, site).then(async (correct) => {
+    await checkNetwork(trace, site, correct, !mayBeNoSite);
+    return site.entries.filter((entry) => !correct.includes(entry)).map(({ ip }) => ip);
   });
-  const [astray] = await Promise.all([
+  const [misdirected] = await Promise.all([
     outside,
     ...site.serving.map((node) => checkServing(trace, node, site)),
   ]);
-  if (mayBeNoSite) trace.doubt("route", domain, "No connection reports a site there, so none was expected.");
-  else await checkVisits(trace, site, astray);
+  if (mayBeNoSite)
+    trace.markUnchecked("route", domain, "No connection reports a site there, so none was expected.");
+  else await checkProbeResults(trace, site, misdirected);
   if (site.serving.length === 0 && !mayBeNoSite) await reportUnserved(trace, site);
   reportGaps(trace, (gap) => ALTERNATIVES.some((parts) => hides(trace, gap, parts)));
   return trace;
@@ -53,29 +54,31 @@ export async function traceNode(probeSession: ProbeSession, node: Node): Promise
   return trace;
 }
 
-async function reportUnserved(trace: Trace, { domain, entries, visits }: Site): Promise<void> {
+async function reportUnserved(trace: Trace, { domain, entries, probeResults }: Site): Promise<void> {
   const { topology } = trace;
-  const holders = entries.flatMap(({ ip }) => [
+  const owners = entries.flatMap(({ ip }) => [
     ...topology.machinesAt(ip),
     ...topology.at(ip, "load_balancer"),
   ]);
-  const machines = holders.flatMap((node) => [node, ...topology.needs(node, "server")]);
+  const machines = owners.flatMap((node) => [node, ...topology.needs(node, "server")]);
   const isHostName = machines.some(({ resource }) => `${domain}.`.startsWith(`${resource.name}.`));
   if (isHostName || entries.length === 0) return;
 
-  const [front] = [
+  const [ingress] = [
     ...machines.flatMap((machine) => topology.neededBy(machine, "proxy", "route")),
     ...entries.flatMap(({ ip }) => topology.at(ip, "proxy")),
   ];
   // With a wildcard certificate, a proxy's own 404 looks like a site's.
-  trace.served &&= (await visits).some(({ result }) => result.state === "answered" && result.status !== 404);
-  if (!front || trace.served || topology.gapsIn("route", "application").length > 0) {
-    return trace.doubt("route", domain, "No connection reports what serves it.");
+  trace.served &&= (await probeResults).some(
+    ({ result }) => result.state === "answered" && result.status !== 404,
+  );
+  if (!ingress || trace.served || topology.gapsIn("route", "application").length > 0) {
+    return trace.markUnchecked("route", domain, "No connection reports what serves it.");
   }
   trace.find({
     hop: "route",
     ref: domain,
-    evidence: `${domain} leads to a proxy of "${front.holder.name}", where no route or application has that name.`,
+    evidence: `${domain} leads to a proxy of "${ingress.connection.name}", where no route or application has that name.`,
     fix: "Route it with expose, or delete its record.",
   });
 }
@@ -86,28 +89,28 @@ function hides({ nodes }: Trace, { part }: Gap, parts: Part[]): boolean {
 
 /** Reports an unresponsive provider only if it may have a resource on this trace. */
 function reportGaps(trace: Trace, mayHide: (gap: Gap) => boolean): void {
-  const holders = new Set([...trace.nodes].map(({ holder }) => holder));
-  for (const gap of trace.topology.gaps.filter((each) => holders.has(each.holder) || mayHide(each))) {
+  const connections = new Set([...trace.nodes].map(({ connection }) => connection));
+  for (const gap of trace.topology.gaps.filter((each) => connections.has(each.connection) || mayHide(each))) {
     const observation = observationOf(gap);
     if (observation) trace.find({ ...observation, warning: trace.served });
   }
 }
 
 /** Returns undefined for a list that the settings forbid. */
-export function observationOf({ holder, problem }: Gap): Observation | undefined {
+export function observationOf({ connection, problem }: Gap): Observation | undefined {
   if (problem.reason === "capability") return undefined;
-  const { ownHop } = holder.provider;
+  const { ownHop } = connection.provider;
   const isDown = ownHop && (problem.reason === "network_error" || problem.reason === "timeout");
   const remedy =
     problem.reason === "rate_limited"
-      ? `Diagnose again when the rate limit of "${holder.name}" has recovered.`
-      : `Restore access to "${holder.name}".`;
+      ? `Diagnose again when the rate limit of "${connection.name}" has recovered.`
+      : `Restore access to "${connection.name}".`;
   return {
     hop: isDown ? ownHop : "provider",
-    ref: holder.name,
+    ref: connection.name,
     evidence: problem.message,
     fix: isDown
-      ? `Start the ${ownHop} of "${holder.name}", or correct the connection's address.`
+      ? `Start the ${ownHop} of "${connection.name}", or correct the connection's address.`
       : `${remedy} Until then, its resources are unchecked.`,
     follows: ["server"],
   };

@@ -1,7 +1,7 @@
 import type { Unchecked } from "../../core/result.ts";
 import type { Fault, Hop, Inspection } from "../../provider-api/role.ts";
 import type { Topology } from "../graph.ts";
-import { addressed, faultsOf, type Node } from "../node.ts";
+import { faultsOf, type Node, withConnection } from "../node.ts";
 import type { ProbeSession } from "../probe-session.ts";
 
 export interface Observation extends Fault {
@@ -21,7 +21,7 @@ export interface TraceHop {
 export class Trace {
   readonly topology: Topology;
   readonly nodes = new Set<Node>();
-  readonly traceHops: TraceHop[] = [];
+  readonly hops: TraceHop[] = [];
   readonly observations: Observation[] = [];
   readonly unchecked: Unchecked[] = [];
   /** A probe got an answer from the site. */
@@ -35,11 +35,11 @@ export class Trace {
   }
 
   pass(hop: Hop, ref: string): void {
-    this.traceHops.push({ hop, ref, checked: true });
+    this.hops.push({ hop, ref, checked: true });
   }
 
-  doubt(hop: Hop, ref: string, why?: string): void {
-    this.traceHops.push({ hop, ref, checked: false });
+  markUnchecked(hop: Hop, ref: string, why?: string): void {
+    this.hops.push({ hop, ref, checked: false });
     if (why) this.note(ref, why);
   }
 
@@ -55,7 +55,7 @@ export class Trace {
   findOn(node: Node, { fix, ...fault }: Fault): void {
     const hop = fault.hop ?? node.role?.part ?? "provider";
     const ref = fault.ref ?? node.ref;
-    this.find({ ...fault, hop, ref, fix: typeof fix === "string" ? fix : addressed(node, fix) });
+    this.find({ ...fault, hop, ref, fix: typeof fix === "string" ? fix : withConnection(node, fix) });
   }
 
   /** Inspects a node and records its faults. */
@@ -63,13 +63,13 @@ export class Trace {
     const { role, ref } = node;
     if (!role) return {};
     this.nodes.add(node);
-    const examination = await this.probeSession.inspect(node);
-    for (const fault of [...faultsOf(node), ...(examination.faults ?? [])]) {
+    const inspection = await this.probeSession.inspect(node);
+    for (const fault of [...faultsOf(node), ...(inspection.faults ?? [])]) {
       if (forVisitors || !fault.onlyForVisitors) this.findOn(node, fault);
     }
-    if (examination.unknown) this.doubt(role.part, ref, examination.unknown);
+    if (inspection.unknown) this.markUnchecked(role.part, ref, inspection.unknown);
     else this.pass(role.part, ref);
-    for (const message of examination.unchecked ?? []) this.note(ref, message);
-    return examination;
+    for (const message of inspection.unchecked ?? []) this.note(ref, message);
+    return inspection;
   }
 }

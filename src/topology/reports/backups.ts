@@ -1,7 +1,7 @@
 import { toTable, type Unchecked } from "../../core/result.ts";
 import type { BackupState } from "../../provider-api/report-hooks.ts";
 import type { Topology } from "../graph.ts";
-import { addressed, type Node, type NodeConnection } from "../node.ts";
+import { type Node, type NodeConnection, withConnection } from "../node.ts";
 import { failureOf, type Report, reportHooksOf } from "./report.ts";
 
 /** Coolify allows 200 requests a minute. */
@@ -12,24 +12,31 @@ export async function backups(topology: Topology): Promise<Report> {
   const unchecked: Unchecked[] = [];
   const reads = new Map<NodeConnection, number>();
   const stateOf = async (node: Node): Promise<BackupState | undefined> => {
-    const { holder, resource } = node;
+    const { connection, resource } = node;
     const source = reportHooksOf(node).backups;
     if (!source) return undefined;
-    holder.require(source.operation);
-    if (source.costly) reads.set(holder, (reads.get(holder) ?? 0) + 1);
-    if (source.costly && (reads.get(holder) ?? 0) > MAX_READ) {
+    connection.require(source.operation);
+    if (source.costly) reads.set(connection, (reads.get(connection) ?? 0) + 1);
+    if (source.costly && (reads.get(connection) ?? 0) > MAX_READ) {
       return {
         state: "unknown",
         detail: `One report reads the schedules of at most ${MAX_READ} resources per connection.`,
       };
     }
-    return source.read(holder.context(), resource);
+    return source.read(connection.context(), resource);
   };
   const rowOf = async (node: Node) => {
     const found = await stateOf(node).catch((error) => void unchecked.push(failureOf(node.ref, error)));
     if (found?.state === "unknown") unchecked.push({ source: node.resource.name, message: found.detail });
     return found
-      ? [{ ...found, ref: node.ref, name: node.resource.name, fix: found.fix && addressed(node, found.fix) }]
+      ? [
+          {
+            ...found,
+            ref: node.ref,
+            name: node.resource.name,
+            fix: found.fix && withConnection(node, found.fix),
+          },
+        ]
       : [];
   };
 

@@ -24,16 +24,16 @@ export interface Bill {
 }
 
 export async function readBill(topology: Topology): Promise<Bill> {
-  const held = [...groupBy(topology.nodes, ({ holder }) => [holder])];
+  const held = [...groupBy(topology.nodes, ({ connection }) => [connection])];
   const bills = await Promise.all(
-    held.map(async ([holder, nodes]): Promise<Bill> => {
+    held.map(async ([connection, nodes]): Promise<Bill> => {
       const bill: Bill = { charges: [], unpriced: [], unchecked: [], unread: [] };
-      const { prices } = holder.provider;
+      const { prices } = connection.provider;
       if (!prices) return { ...bill, unpriced: nodes.flatMap((node) => rentedUnpriced(topology, node)) };
       try {
-        holder.require(prices.operation);
+        connection.require(prices.operation);
         const tariff = await prices.read(
-          holder.context("survey"),
+          connection.context("topology"),
           nodes.map(({ resource }) => resource),
         );
         for (const node of nodes) {
@@ -44,8 +44,8 @@ export async function readBill(topology: Topology): Promise<Bill> {
           if (Big(amount.gross).gt(0)) bill.charges.push({ node, currency: tariff.currency, ...amount });
         }
       } catch (error) {
-        bill.unchecked.push(failureOf(`${holder.name} prices`, error));
-        bill.unread.push(holder);
+        bill.unchecked.push(failureOf(`${connection.name} prices`, error));
+        bill.unread.push(connection);
       }
       return bill;
     }),
@@ -72,7 +72,7 @@ export function totalsBy(charges: Charge[], keysOf: (charge: Charge) => string[]
   return [...groupBy(charges, ({ currency }) => [currency])].flatMap(([currency, same]) =>
     [...groupBy(same, keysOf)]
       .map(([key, group]) => ({ key, count: group.length, ...sum(group), currency }))
-      .sort(dearestFirst),
+      .sort(mostExpensiveFirst),
   );
 }
 
@@ -80,6 +80,6 @@ export function totalsOf(charges: Charge[]) {
   return totalsBy(charges, () => [""]).map(({ net, gross, currency }) => ({ net, gross, currency }));
 }
 
-export function dearestFirst(a: Amount, b: Amount): number {
+export function mostExpensiveFirst(a: Amount, b: Amount): number {
   return Big(b.gross).cmp(a.gross);
 }

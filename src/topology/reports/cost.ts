@@ -2,18 +2,18 @@ import { counted } from "../../core/counted.ts";
 import { type JsonObject, toTable } from "../../core/result.ts";
 import type { Topology } from "../graph.ts";
 import { hasRole, type Node } from "../node.ts";
-import { type Charge, dearestFirst, readBill, totalsBy, totalsOf } from "./bill.ts";
+import { type Charge, mostExpensiveFirst, readBill, totalsBy, totalsOf } from "./bill.ts";
 import type { Report } from "./report.ts";
 
 const MAX_LABELS = 15;
-const DEAREST = 5;
+const MAX_TOP_RESOURCES = 5;
 
 export async function cost(topology: Topology): Promise<Report> {
   const { charges, unpriced, unchecked } = await readBill(topology);
   const table = (name: string, rows: ReturnType<typeof totalsBy>) =>
     toTable(rows.map(({ key, ...rest }): JsonObject => ({ [name]: key, ...rest })));
   const labels = totalsBy(charges, ({ node }) => labelsOf(topology, node));
-  const shownLabels = labels.toSorted(dearestFirst).slice(0, MAX_LABELS);
+  const shownLabels = labels.toSorted(mostExpensiveFirst).slice(0, MAX_LABELS);
   return {
     message: [
       "Monthly list prices, excluding traffic overage.",
@@ -26,14 +26,14 @@ export async function cost(topology: Topology): Promise<Report> {
       total: toTable(totalsOf(charges)),
       by_connection: table(
         "connection",
-        totalsBy(charges, ({ node }) => [node.holder.name]),
+        totalsBy(charges, ({ node }) => [node.connection.name]),
       ),
       by_kind: table(
         "kind",
         totalsBy(charges, ({ node }) => [node.resource.kind]),
       ),
       by_label: table("label", shownLabels),
-      dearest: toTable(charges.toSorted(dearestFirst).slice(0, DEAREST).map(rowOf)),
+      dearest: toTable(charges.toSorted(mostExpensiveFirst).slice(0, MAX_TOP_RESOURCES).map(rowOf)),
       unpriced: toTable(unpriced.map(({ node, why }) => ({ ref: node.ref, name: node.resource.name, why }))),
     },
     unchecked,

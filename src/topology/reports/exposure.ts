@@ -60,7 +60,7 @@ async function readFilters(probeSession: ProbeSession, unchecked: Unchecked[]): 
     const { wiring, unknown, unchecked: skipped = [] } = await probeSession.inspect(machine);
     const why = wiring ? undefined : (unknown ?? skipped[0]);
     if (why) unchecked.push({ source: machine.ref, message: why });
-    const unlisted = topology.isUnread(machine.holder, "firewall");
+    const unlisted = topology.isUnread(machine.connection, "firewall");
     return why || unlisted ? [] : [[machine, filterOf(topology, machine, wiring?.inbound)]];
   });
   return new Map((await Promise.all(entries)).flat());
@@ -159,12 +159,13 @@ async function presentedCertificates(
     }),
   );
   const found = [...owners].map(async ([domain, node]) => {
-    const results = (await (await openSite(probeSession, domain, { tls: true })).visits).map(
+    const results = (await (await openSite(probeSession, domain, { tls: true })).probeResults).map(
       ({ result }) => result,
     );
     const [seen] = results.flatMap((result) => (result.state === "answered" && result.certificate) || []);
     if (!seen) {
-      const why = results[0]?.state === "forbidden" ? results[0].detail : "no probe completed a TLS handshake";
+      const why =
+        results[0]?.state === "forbidden" ? results[0].detail : "no probe completed a TLS handshake";
       unchecked.push({ source: domain, message: `The certificate was not seen: ${why}.` });
       return [];
     }

@@ -13,7 +13,7 @@ export async function overview(topology: Topology): Promise<Report> {
   const faults = topology.nodes.flatMap((node) =>
     faultsOf(node).map(({ evidence }) => ({ ref: node.ref, evidence })),
   );
-  const holdings = [...groupBy(topology.nodes, ({ holder }) => [holder.name])].flatMap(
+  const holdings = [...groupBy(topology.nodes, ({ connection }) => [connection.name])].flatMap(
     ([connection, nodes]) =>
       [...groupBy(nodes, ({ resource }) => [resource.kind])].map(([kind, same]) => ({
         connection,

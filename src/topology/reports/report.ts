@@ -5,8 +5,8 @@ import type { Node } from "../node.ts";
 
 export type Report = Pick<Result, "message" | "data" | "unchecked" | "next">;
 
-export function reportHooksOf({ holder, resource }: Node): ReportHooks {
-  return holder.provider.reportHooks?.[resource.kind] ?? {};
+export function reportHooksOf({ connection, resource }: Node): ReportHooks {
+  return connection.provider.reportHooks?.[resource.kind] ?? {};
 }
 
 export function failureOf(source: string, error: unknown): Unchecked {

@@ -7,7 +7,7 @@ import { hasOtherUse, resolveInZones } from "../dns.ts";
 import type { Topology } from "../graph.ts";
 import { hasRole, type Node } from "../node.ts";
 import { ProbeSession } from "../probe-session.ts";
-import { dearestFirst, readBill, totalsOf } from "./bill.ts";
+import { mostExpensiveFirst, readBill, totalsOf } from "./bill.ts";
 import { failureOf, type Report, reportHooksOf } from "./report.ts";
 
 const COLUMNS = ["ref", "name", "why", "net", "gross", "currency", "delete_with"];
@@ -28,7 +28,7 @@ export async function unused(topology: Topology): Promise<Report> {
 
   const charges = new Map(bill.charges.map((charge) => [charge.node, charge]));
   const isUnpriced = (node: Node) =>
-    bill.unpriced.some((each) => each.node === node) || bill.unread.includes(node.holder);
+    bill.unpriced.some((each) => each.node === node) || bill.unread.includes(node.connection);
   const items = found.flat().map(({ node, why }) => {
     const parts = topology
       .linked(node)
@@ -36,7 +36,7 @@ export async function unused(topology: Topology): Promise<Report> {
     const saved = [node, ...parts].flatMap((each) => charges.get(each) ?? []);
     return { node, why, saved, ...sum(saved) };
   });
-  const rows = items.sort(dearestFirst).map(({ node, why, saved, net, gross }) => ({
+  const rows = items.sort(mostExpensiveFirst).map(({ node, why, saved, net, gross }) => ({
     ref: node.ref,
     name: node.resource.name,
     why,
@@ -56,7 +56,7 @@ async function whyUnused(
   node: Node,
   unchecked: Unchecked[],
 ): Promise<string | undefined> {
-  const idle = await reportHooksOf(node).idle?.(node.resource, node.holder.context());
+  const idle = await reportHooksOf(node).idle?.(node.resource, node.connection.context());
   if (idle) return idle;
   if (hasRole("route")(node)) return whyRouteLeadsNowhere(probeSession.topology, node);
   return hasRole("record")(node) ? whyRecordLeadsNowhere(probeSession, node, unchecked) : undefined;
@@ -91,14 +91,14 @@ async function whyRecordLeadsNowhere(
   if (!topology.knowsMachines()) return undefined;
 
   // An address that no connection has may be hosted elsewhere, so the record is unused only if nothing answers.
-  const unheld = addresses.filter(
+  const unowned = addresses.filter(
     (ip) => topology.at(ip, "server", "address", "load_balancer", "proxy").length === 0,
   );
   const domain = (domains[0] ?? "").replace(/^\*\./, "");
-  if (unheld.length === 0 || hasOtherUse(topology, domain)) return undefined;
-  for (const host of unheld) {
+  if (unowned.length === 0 || hasOtherUse(topology, domain)) return undefined;
+  for (const host of unowned) {
     const results = await Promise.all(
-      [443, 80].map((port) => probeSession.visit({ domain, host, port, tls: port === 443 })),
+      [443, 80].map((port) => probeSession.probe({ domain, host, port, tls: port === 443 })),
     );
     if (results.every(isSilent))
       return `no connected server has ${host}, and nothing answers there on 80 or 443`;

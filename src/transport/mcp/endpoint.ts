@@ -4,18 +4,18 @@ import { hasReason, type Problem, ProviderProblem } from "../../core/problem.ts"
 import type { Redactor } from "../../redact/redactor.ts";
 import type { Budget, ProviderClient } from "../client.ts";
 import { fetchThrough, NO_ANSWER, noAnswer, type Sender } from "./fetch.ts";
-import { awaitWithin, beforeTheCall, type Errand, newClient, problemOf, ToolDesk } from "./sdk.ts";
+import { awaitWithin, type McpRequest, newClient, problemOf, ToolCaller, withoutImpact } from "./sdk.ts";
 import type { ToolServer, Tools } from "./types.ts";
 
 /** A header that tells our `fetch` which call a request belongs to. Removed before the request is sent. */
-const TICKET = "x-stackhand-ticket";
+const CALL_ID_HEADER = "x-stackhand-ticket";
 /** `ProviderClient` enforces the deadline, so the SDK's timeout only has to be later. */
 const SDK_SLACK_MS = 5000;
-const FAREWELL_MS = 1000;
+const CLOSE_TIMEOUT_MS = 1000;
 /** How long a stream may stay open after its answer. If it ends by then, its socket is reused. */
 const LINGER_MS = 200;
 
-const PING: Errand<unknown> = {
+const PING: McpRequest<unknown> = {
   mutates: false,
   run: (client, options) => client.ping(options),
 };
@@ -27,9 +27,9 @@ interface Session {
 
 /** An MCP server at a Streamable HTTP endpoint, on either revision. */
 export class McpEndpoint implements ToolServer {
-  private readonly desk: ToolDesk;
+  private readonly caller: ToolCaller;
   private readonly senders = new Map<string, Sender>();
-  private tickets = 0;
+  private lastCallId = 0;
   private session: Promise<Session> | undefined;
   /** The deadline for requests outside any call: the handshake, notifications and ending the session. */
   private ownDeadline: number | undefined;
@@ -39,14 +39,14 @@ export class McpEndpoint implements ToolServer {
     private readonly client: ProviderClient,
     private readonly redactor: Redactor,
   ) {
-    this.desk = new ToolDesk(connection.name);
+    this.caller = new ToolCaller(connection.name);
   }
 
   within(budget: Budget): Tools {
-    return this.desk.within(budget, async (errand) => {
-      if (!errand.mutates) return this.read(errand, budget);
+    return this.caller.within(budget, async (request) => {
+      if (!request.mutates) return this.read(request, budget);
       await this.renewSession(budget);
-      return this.attempt(errand, budget);
+      return this.attempt(request, budget);
     });
   }
 
@@ -55,17 +55,17 @@ export class McpEndpoint implements ToolServer {
     this.session = undefined;
     // Do not wait for a pending handshake: it ends when `ProviderClient` closes its sockets.
     const session = await Promise.race([opening, undefined]).catch(() => undefined);
-    this.ownDeadline = Date.now() + FAREWELL_MS;
+    this.ownDeadline = Date.now() + CLOSE_TIMEOUT_MS;
     await session?.transport.terminateSession().catch(() => {});
     await session?.client.close();
   }
 
-  private async read<Answer>(errand: Errand<Answer>, budget: Budget): Promise<Answer> {
+  private async read<Answer>(request: McpRequest<Answer>, budget: Budget): Promise<Answer> {
     try {
-      return await this.attempt(errand, budget);
+      return await this.attempt(request, budget);
     } catch (error) {
       if (!(error instanceof LostSession)) throw error;
-      return this.attempt(errand, budget);
+      return this.attempt(request, budget);
     }
   }
 
@@ -74,18 +74,18 @@ export class McpEndpoint implements ToolServer {
     const { transport } = await awaitWithin(this.open(budget), budget);
     if (transport.sessionId === undefined) return;
     await this.read(PING, budget).catch((problem: Problem) => {
-      if (!hasReason(problem, "unsupported")) throw beforeTheCall(problem);
+      if (!hasReason(problem, "unsupported")) throw withoutImpact(problem);
     });
   }
 
-  private async attempt<Answer>({ mutates, run }: Errand<Answer>, budget: Budget): Promise<Answer> {
+  private async attempt<Answer>({ mutates, run }: McpRequest<Answer>, budget: Budget): Promise<Answer> {
     const opening = this.open(budget);
     const { client, transport } = await awaitWithin(opening, budget);
-    const ticket = String(++this.tickets);
+    const callId = String(++this.lastCallId);
     const [hangUp, cancel] = [new AbortController(), new AbortController()];
     const signal = AbortSignal.any([hangUp.signal, ...(budget.signal ? [budget.signal] : [])]);
     let failure: unknown;
-    this.senders.set(ticket, {
+    this.senders.set(callId, {
       http: this.client.within({ ...budget, signal }),
       mutates,
       onProblem(problem) {
@@ -96,7 +96,7 @@ export class McpEndpoint implements ToolServer {
     });
     try {
       const timeout = budget.deadline - Date.now() + SDK_SLACK_MS;
-      return await run(client, { headers: { [TICKET]: ticket }, signal: cancel.signal, timeout });
+      return await run(client, { headers: { [CALL_ID_HEADER]: callId }, signal: cancel.signal, timeout });
     } catch (error) {
       const problem = this.explain(failure ?? error, budget);
       if (!isOutdated(problem)) throw problem;
@@ -107,20 +107,20 @@ export class McpEndpoint implements ToolServer {
         ? new LostSession(this.connection.name)
         : problem;
     } finally {
-      this.senders.delete(ticket);
+      this.senders.delete(callId);
       setTimeout(() => hangUp.abort(), LINGER_MS).unref();
     }
   }
 
   private open(budget: Budget): Promise<Session> {
-    this.session ??= this.shakeHands(budget.deadline).catch((error: unknown) => {
+    this.session ??= this.handshake(budget.deadline).catch((error: unknown) => {
       this.session = undefined;
-      throw beforeTheCall(this.explain(error, budget));
+      throw withoutImpact(this.explain(error, budget));
     });
     return this.session;
   }
 
-  private async shakeHands(deadline: number): Promise<Session> {
+  private async handshake(deadline: number): Promise<Session> {
     const { url, name, timeoutMs } = this.connection;
     // Some servers require the trailing slash.
     const path = url.endsWith("/") ? "/" : "";
@@ -128,7 +128,7 @@ export class McpEndpoint implements ToolServer {
     const transport = new StreamableHTTPClientTransport(new URL(url), {
       fetch: (_, init = {}) => {
         const headers = new Headers(init.headers);
-        const sender = this.senders.get(headers.get(TICKET) ?? "") ?? {
+        const sender = this.senders.get(headers.get(CALL_ID_HEADER) ?? "") ?? {
           http: this.client.within({
             deadline: this.ownDeadline ?? Date.now() + timeoutMs,
             mayMutate: false,
@@ -139,7 +139,7 @@ export class McpEndpoint implements ToolServer {
             failure = problem;
           },
         };
-        headers.delete(TICKET);
+        headers.delete(CALL_ID_HEADER);
         return fetchThrough(sender, path, { ...init, headers }, name);
       },
     });

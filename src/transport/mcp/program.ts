@@ -8,13 +8,13 @@ import type { Budget } from "../client.ts";
 import { secretsInArguments } from "./argument-secrets.ts";
 import { ChildTransport } from "./child.ts";
 import { launchOf } from "./launch.ts";
-import { awaitWithin, beforeTheCall, type Errand, newClient, problemOf, ToolDesk } from "./sdk.ts";
+import { awaitWithin, type McpRequest, newClient, problemOf, ToolCaller, withoutImpact } from "./sdk.ts";
 import type { ToolServer, Tools } from "./types.ts";
 
 const FIRST_BACKOFF_MS = 1000;
 const MAX_BACKOFF_MS = 30_000;
 /** After a call times out, how long the server has to answer a health check before it is stopped. */
-const SIGN_OF_LIFE_MS = 2000;
+const HEALTH_CHECK_MS = 2000;
 const SHOWN_STDERR = 1000;
 
 interface Running {
@@ -24,7 +24,7 @@ interface Running {
 
 /** An MCP server that runs as a child: started on first use, shared by all callers, and stopped when idle. */
 export class McpProgram implements ToolServer {
-  private readonly desk: ToolDesk;
+  private readonly caller: ToolCaller;
   private running: Promise<Running> | undefined;
   /** The children that are starting, running or being stopped. */
   private readonly children = new Set<ChildTransport>();
@@ -40,13 +40,13 @@ export class McpProgram implements ToolServer {
     private readonly environment: () => Promise<Record<string, string>>,
     private readonly redactor: Redactor,
   ) {
-    this.desk = new ToolDesk(connection.name);
+    this.caller = new ToolCaller(connection.name);
     // A server may echo a secret argument without the flag that marks it as secret.
     for (const secret of secretsInArguments(program.argv)) redactor.learn(secret);
   }
 
   within(budget: Budget): Tools {
-    const tools = this.desk.within(budget, (errand) => this.run(errand, budget));
+    const tools = this.caller.within(budget, (request) => this.run(request, budget));
     return {
       list: tools.list,
       call: async (call) => {
@@ -64,7 +64,7 @@ export class McpProgram implements ToolServer {
     await Promise.all([...this.children].map((child) => child.close()));
   }
 
-  private async run<Answer>(errand: Errand<Answer>, budget: Budget): Promise<Answer> {
+  private async run<Answer>(request: McpRequest<Answer>, budget: Budget): Promise<Answer> {
     this.calls++;
     clearTimeout(this.idleTimer);
     try {
@@ -72,7 +72,7 @@ export class McpProgram implements ToolServer {
       const timeout = budget.deadline - Date.now();
       if (timeout <= 0)
         throw this.problem("timeout", "took so long to start that the call timed out. Try again.", "none");
-      return await errand.run(running.client, { signal: budget.signal, timeout }).catch((error: unknown) => {
+      return await request.run(running.client, { signal: budget.signal, timeout }).catch((error: unknown) => {
         throw this.explain(error, running, budget);
       });
     } finally {
@@ -102,7 +102,7 @@ export class McpProgram implements ToolServer {
     return this.launch("legacy").catch((problem: Problem) => {
       this.running = undefined;
       if (problem instanceof ProviderProblem) this.noteFailure(problem);
-      throw beforeTheCall(problem);
+      throw withoutImpact(problem);
     });
   }
 
@@ -143,12 +143,12 @@ export class McpProgram implements ToolServer {
   /**
    * Stops the server if it hangs. Later calls wait for this check, so that none goes to a server about to be stopped.
    */
-  private examine(running: Running): void {
+  private stopIfHung(running: Running): void {
     const { client, child } = running;
     if (!child.isOpen) return;
     const hung = (error: unknown) =>
       isTimeout(error) ? child.end("stopped answering, and was stopped") : undefined;
-    const asked = client.request({ method: "tools/list" }, { timeout: SIGN_OF_LIFE_MS });
+    const asked = client.request({ method: "tools/list" }, { timeout: HEALTH_CHECK_MS });
     this.running = asked.catch(hung).then(() => running);
   }
 
@@ -163,7 +163,7 @@ export class McpProgram implements ToolServer {
       return this.problem("upstream_error", `${how} before it answered.`, "finished", child);
     }
     if (!isTimeout(error)) return problemOf(error, this.connection.name, budget);
-    this.examine(running);
+    this.stopIfHung(running);
     const message = `did not answer within ${this.connection.timeoutMs} ms, so the call was cancelled. If the tool needs longer, raise timeoutMs.`;
     return this.problem("timeout", message, "unknown", child);
   }

@@ -10,7 +10,7 @@ import { VERSION } from "../../core/version.ts";
 import type { Budget } from "../client.ts";
 import type { ToolCall, Tools } from "./types.ts";
 
-const MAX_COMPLAINT_LENGTH = 700;
+const MAX_ERROR_LENGTH = 700;
 /** A malformed request, an unknown method and bad parameters are refused before a tool runs. */
 const REFUSALS = new Map<number, "invalid_arguments" | "unsupported">([
   [-32600, "invalid_arguments"],
@@ -19,12 +19,12 @@ const REFUSALS = new Map<number, "invalid_arguments" | "unsupported">([
 ]);
 
 /** One request, or the pages of one list, on a connected client. */
-export interface Errand<Answer> {
+export interface McpRequest<Answer> {
   mutates: boolean;
   run(client: Client, options: RequestOptions): Promise<Answer>;
 }
 
-export type Runner = <Answer>(errand: Errand<Answer>) => Promise<Answer>;
+export type Runner = <Answer>(request: McpRequest<Answer>) => Promise<Answer>;
 
 export function newClient(mode: "legacy" | "auto"): Client {
   // The default logger writes to standard output, which may be our own MCP channel.
@@ -33,7 +33,7 @@ export function newClient(mode: "legacy" | "auto"): Client {
 }
 
 /** Lists and calls tools, independently of the transport. */
-export class ToolDesk {
+export class ToolCaller {
   /** Kept because revision 2026-07-28 copies into headers the arguments that a tool's schema marks. */
   private schemas = new Map<string, Tool["inputSchema"]>();
 
@@ -85,9 +85,7 @@ export class ToolDesk {
 export function problemOf(error: unknown, name: string, { redactor }: Pick<Budget, "redactor">): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof Error && error.cause instanceof Problem) return error.cause;
-  const said = redactor
-    .text(messageOf(error).slice(0, 20 * MAX_COMPLAINT_LENGTH))
-    .slice(0, MAX_COMPLAINT_LENGTH);
+  const said = redactor.text(messageOf(error).slice(0, 20 * MAX_ERROR_LENGTH)).slice(0, MAX_ERROR_LENGTH);
   if (!(error instanceof ProtocolError)) {
     const message = `"${name}" did not send a valid MCP answer (${said.replace(/\s+/g, " ")}).`;
     return new ProviderProblem("unexpected_response", message, { impact: "unknown" });
@@ -104,7 +102,7 @@ export function problemOf(error: unknown, name: string, { redactor }: Pick<Budge
 }
 
 /** Copies a problem with the impact `none`, for a failure before the call was sent. */
-export function beforeTheCall(problem: Problem): Problem {
+export function withoutImpact(problem: Problem): Problem {
   if (!(problem instanceof ProviderProblem)) return problem;
   const { reason, message, status, code, retryAfterMs } = problem;
   return new ProviderProblem(reason, message, { status, code, retryAfterMs });

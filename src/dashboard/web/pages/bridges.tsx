@@ -75,7 +75,7 @@ function Bridge({ bridge }: { bridge: BridgeRow }) {
               </a>
             ),
             Effect: ({ effect }) => <Badge>{effect}</Badge>,
-            "Description": ({ description }) => <span class="muted">{description}</span>,
+            Description: ({ description }) => <span class="muted">{description}</span>,
           }}
         />
       )}

@@ -67,14 +67,14 @@ function WaitingPlan({ plan }: { plan: ChangeRow }) {
         <p class="muted">
           <Origin change={plan} />
         </p>
-        {value && <p>{gistOf(value)}</p>}
+        {value && <p>{summaryOf(value)}</p>}
       </div>
       <span class="button">Review</span>
     </a>
   );
 }
 
-function gistOf({ result: { data } }: ChangeDetail): string {
+function summaryOf({ result: { data } }: ChangeDetail): string {
   const { dangers, impact, price } = isJsonObject(data) ? data : {};
   const monthly =
     isJsonObject(price) && isJsonObject(price.monthly) && money(price.monthly.gross, price.currency);
@@ -93,15 +93,15 @@ function Origin({ change: { effect, by, at, approvedByPerson } }: { change: Chan
 }
 
 export function ChangeDetailPage({ id }: { id: string }) {
-  const [isMoving, setMoving] = useState(true);
+  const [isPending, setPending] = useState(true);
   const detail = useLoad(
     id,
     async () => {
       const loaded = await load<ChangeDetail>(`changes/${encodeURIComponent(id)}`);
-      setMoving(loaded.state === "planned" || loaded.result.verification === "pending");
+      setPending(loaded.state === "planned" || loaded.result.verification === "pending");
       return loaded;
     },
-    isMoving ? FOLLOW_EVERY_MS : undefined,
+    isPending ? FOLLOW_EVERY_MS : undefined,
   );
   const { value } = detail;
   return (

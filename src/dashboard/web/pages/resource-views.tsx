@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { isJsonObject, isTable, type JsonObject } from "../../../core/result.ts";
 import { readTool } from "../api.ts";
 import { recordsOf, textsOf } from "../format.ts";
-import { useLoad, useSettled } from "../hooks.ts";
+import { useDebounced, useLoad } from "../hooks.ts";
 import { LineChart, type Series, shortNumber } from "../parts/charts.tsx";
 import { Choice, Refresh, Search } from "../parts/controls.tsx";
 import { Card, Empty, Loaded } from "../parts/layout.tsx";
@@ -34,7 +34,7 @@ export function PlainView({ target, view }: { target: string; view: string }) {
 
 export function Logs({ target }: { target: string }) {
   const [typed, setTyped] = useState("");
-  const match = useSettled(typed.trim());
+  const match = useDebounced(typed.trim());
   const paging = usePaging(`${target} ${match}`);
   const { cursor } = paging;
   const log = useLoad(`${target} ${match} ${cursor}`, () =>

@@ -4,7 +4,7 @@ import { parseRef } from "../../../core/ref.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import { readTool } from "../api.ts";
 import { label, recordsOf, textsOf } from "../format.ts";
-import { useLoad, useSettled } from "../hooks.ts";
+import { useDebounced, useLoad } from "../hooks.ts";
 import { Search } from "../parts/controls.tsx";
 import { Card, Empty, Loaded, Page, Tabs } from "../parts/layout.tsx";
 import { Badge } from "../parts/marks.tsx";
@@ -12,7 +12,7 @@ import { Pager, usePaging } from "../parts/pager.tsx";
 import { NotChecked } from "../parts/result.tsx";
 import { type Columns, Table } from "../parts/table.tsx";
 import { hrefOf } from "../route.ts";
-import { ESTATE_TABS } from "./topology.tsx";
+import { TOPOLOGY_TABS } from "./topology.tsx";
 
 const FIELDS = ["name", "status", "domains", "addresses"];
 
@@ -21,14 +21,14 @@ const COLUMNS: Columns<JsonObject> = {
   Kind: ({ ref }) => label(parseRef(String(ref))?.kind ?? ""),
   Connection: ({ ref }) => parseRef(String(ref))?.connection,
   Status: ({ status }) => typeof status === "string" && <Badge>{status}</Badge>,
-  "Addresses": ({ domains, addresses }) => (
+  Addresses: ({ domains, addresses }) => (
     <span class="muted">{[...textsOf(domains), ...textsOf(addresses)].join(", ")}</span>
   ),
 };
 
 export function ResourcesPage() {
   const [typed, setTyped] = useState("");
-  const query = useSettled(typed.trim());
+  const query = useDebounced(typed.trim());
   const paging = usePaging(query);
   const found = useLoad(`${query} ${paging.cursor}`, () =>
     readTool("find", { query: query || undefined, fields: FIELDS, cursor: paging.cursor }),
@@ -36,7 +36,7 @@ export function ResourcesPage() {
   const total = found.value?.total;
   return (
     <Page title="Infrastructure" lead="The resources of all connections.">
-      <Tabs tabs={ESTATE_TABS} current={hrefOf("estate", "resources")} />
+      <Tabs tabs={TOPOLOGY_TABS} current={hrefOf("estate", "resources")} />
       <Card
         title={total === undefined ? "Resources" : counted(total, "resource")}
         actions={<Search name="Name, domain or address" value={typed} onChange={setTyped} />}

@@ -13,12 +13,12 @@ import { FormFields } from "../parts/schema-form.tsx";
 import { Json } from "../parts/value.tsx";
 
 /** Hidden arguments: a person always gets a plan first, and paging has a button. */
-const UNASKED = ["dry_run", "cursor"];
+const HIDDEN_ARGUMENTS = ["dry_run", "cursor"];
 
 export function RunForm({ runnable }: { runnable: Runnable }) {
   const { id, summary, effect, schema, connections } = runnable;
   const isOperation = id.includes(".");
-  const fields = formFieldsOf(schema).filter(({ name }) => isOperation || !UNASKED.includes(name));
+  const fields = formFieldsOf(schema).filter(({ name }) => isOperation || !HIDDEN_ARGUMENTS.includes(name));
   const [connection, setConnection] = useState("");
   const { last, isOutdated, isApplying, run, cancel, outdate, followApproval } = useOwnCall();
   const { busy, error, start } = useTask();

@@ -3,7 +3,7 @@ import { isJsonObject } from "../../../core/result.ts";
 import type { Runnable } from "../../contract.ts";
 import { load, readTool } from "../api.ts";
 import { recordsOf } from "../format.ts";
-import { useLoad, useSettled } from "../hooks.ts";
+import { useDebounced, useLoad } from "../hooks.ts";
 import { Search } from "../parts/controls.tsx";
 import { Card, Empty, Loaded, Page } from "../parts/layout.tsx";
 import { Badge } from "../parts/marks.tsx";
@@ -16,7 +16,7 @@ type Entry = Record<"id" | "effect" | "summary", string>;
 
 export function RunnerPage({ id }: { id?: string }) {
   const [typed, setTyped] = useState("");
-  const query = useSettled(typed.trim());
+  const query = useDebounced(typed.trim());
   const entries = useLoad(query, () => entriesFor(query));
   return (
     <Page title="Run" lead="Any tool or operation, through the same gate as an agent's call.">

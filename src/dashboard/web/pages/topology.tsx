@@ -4,11 +4,11 @@ import type { MapFinding, TopologyMap } from "../../../core/topology-map.ts";
 import { load, readTool } from "../api.ts";
 import { label } from "../format.ts";
 import { useLoad } from "../hooks.ts";
-import { beneath, type Places, startsOf } from "../map-layout.ts";
+import { type NodesById, startsOf, withDependencies } from "../map-layout.ts";
 import { CallButton } from "../parts/acting.tsx";
 import { Refresh, Search } from "../parts/controls.tsx";
 import { Card, Empty, Loaded, Page, Tabs } from "../parts/layout.tsx";
-import { EstateGraph } from "../parts/map.tsx";
+import { TopologyGraph } from "../parts/map.tsx";
 import { Badge, Linked } from "../parts/marks.tsx";
 import { NotChecked, ResultView } from "../parts/result.tsx";
 import { hrefOf } from "../route.ts";
@@ -17,7 +17,7 @@ const MAP_EVERY_MS = 300_000;
 const MAX_DRAWN = 60;
 const MAX_FINDINGS = 20;
 
-export const ESTATE_TABS: [string, string][] = [
+export const TOPOLOGY_TABS: [string, string][] = [
   ["Map", hrefOf("estate")],
   ["Resources", hrefOf("estate", "resources")],
 ];
@@ -26,7 +26,7 @@ export function MapPage() {
   const map = useLoad("map", () => load<TopologyMap>("map"), MAP_EVERY_MS);
   return (
     <Page title="Infrastructure" lead="From each domain to its machine." actions={<Refresh of={map} />}>
-      <Tabs tabs={ESTATE_TABS} current={hrefOf("estate")} />
+      <Tabs tabs={TOPOLOGY_TABS} current={hrefOf("estate")} />
       <Loaded from={map}>{(value) => <Drawn map={value} />}</Loaded>
     </Page>
   );
@@ -34,12 +34,12 @@ export function MapPage() {
 
 function Drawn({ map }: { map: TopologyMap }) {
   const [filter, setFilter] = useState("");
-  const places: Places = useMemo(() => new Map(map.places.map((place) => [place.id, place])), [map]);
+  const places: NodesById = useMemo(() => new Map(map.places.map((place) => [place.id, place])), [map]);
   const all = useMemo(() => startsOf(places), [places]);
   const { starts, hidden } = useMemo(() => {
     const wanted = filter.trim().toLowerCase();
     const matching = all.filter((start) =>
-      beneath(places, start).some(({ name }) => name.toLowerCase().includes(wanted)),
+      withDependencies(places, start).some(({ name }) => name.toLowerCase().includes(wanted)),
     );
     const brokenFirst = matching.toSorted(
       (one, other) => Number(one.state === "ok") - Number(other.state === "ok"),
@@ -53,7 +53,7 @@ function Drawn({ map }: { map: TopologyMap }) {
       <Findings findings={map.findings} places={places} />
       <Card title="Map" actions={<Search name="Filter the map" value={filter} onChange={setFilter} />}>
         {starts.length > 0 ? (
-          <EstateGraph places={places} starts={starts} />
+          <TopologyGraph places={places} starts={starts} />
         ) : (
           <Empty icon="estate" title={filter ? "Nothing has that name" : "Nothing to draw"}>
             {!filter && "Domains, apps and machines appear here once a connection reports them."}
@@ -66,7 +66,7 @@ function Drawn({ map }: { map: TopologyMap }) {
   );
 }
 
-function Findings({ findings, places }: { findings: MapFinding[]; places: Places }) {
+function Findings({ findings, places }: { findings: MapFinding[]; places: NodesById }) {
   if (findings.length === 0) return null;
   return (
     <Card title={counted(findings.length, "finding")}>

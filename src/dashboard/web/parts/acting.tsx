@@ -5,7 +5,7 @@ import { label } from "../format.ts";
 import { hrefOf } from "../route.ts";
 
 /** Opens the dialog that shows a call's result, or its plan. */
-export const Acting = createContext<(call: NextCall) => void>(() => {});
+export const CallContext = createContext<(call: NextCall) => void>(() => {});
 
 export function isCall(value: unknown): value is NextCall {
   return isJsonObject(value) && typeof value.tool === "string" && isJsonObject(value.args);
@@ -27,7 +27,7 @@ function pageFor({ tool, args: { target, change, source } }: NextCall): string |
 }
 
 export function CallButton({ call, primary }: { call: NextCall; primary?: boolean }) {
-  const act = useContext(Acting);
+  const act = useContext(CallContext);
   const href = pageFor(call);
   if (href) {
     return (

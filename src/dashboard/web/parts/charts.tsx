@@ -20,16 +20,16 @@ export interface Series {
 }
 
 export function LineChart({ series, summary }: { series: Series; summary: string }) {
-  const holder = useRef<HTMLDivElement>(null);
+  const container = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    const element = holder.current;
+    const element = container.current;
     if (!element) return;
     const axis = { stroke: TEXT, grid: GRID, ticks: { show: false }, font: "11px system-ui, sans-serif" };
     const options: uPlot.Options = {
       width: element.clientWidth,
       height: HEIGHT,
       cursor: { y: false, drag: { x: false } },
-      scales: { y: { range: (_, __, most) => [0, most * 1.1 || 1] } },
+      scales: { y: { range: (_, __, max) => [0, max * 1.1 || 1] } },
       axes: [
         {
           ...axis,
@@ -57,7 +57,7 @@ export function LineChart({ series, summary }: { series: Series; summary: string
         <strong>{series.name}</strong>
         <span class="muted">{summary}</span>
       </figcaption>
-      <div ref={holder} />
+      <div ref={container} />
     </figure>
   );
 }
@@ -82,14 +82,14 @@ export interface Bar {
 }
 
 export function BarChart({ bars }: { bars: Bar[] }) {
-  const most = Math.max(...bars.map(({ amount }) => amount));
+  const max = Math.max(...bars.map(({ amount }) => amount));
   return (
     <ul class="bars">
       {bars.map(({ name, href, amount, shown }, index) => (
         <li key={index}>
           <span title={name}>{href ? <a href={href}>{name}</a> : name}</span>
           <span class="track">
-            <span style={{ width: `${(100 * amount) / (most || 1)}%` }} />
+            <span style={{ width: `${(100 * amount) / (max || 1)}%` }} />
           </span>
           <span>{shown}</span>
         </li>

@@ -4,25 +4,25 @@ import type { Loading } from "../hooks.ts";
 import { GuardedButton } from "./guarded-button.tsx";
 import { Icon } from "./icon.tsx";
 
-const SAID_FOR_MS = 2000;
+const FEEDBACK_MS = 2000;
 
 /** Text with a copy button. Plain HTTP has no clipboard access, so there the button selects the text. */
 export function Copyable({ text, name }: { text: string; name: string }) {
   const code = useRef<HTMLElement>(null);
-  const [said, setSaid] = useState("");
+  const [feedback, setFeedback] = useState("");
 
   async function copy() {
     if (isSecureContext) await navigator.clipboard.writeText(text);
     else if (code.current) getSelection()?.selectAllChildren(code.current);
-    setSaid(isSecureContext ? "Copied" : "Selected");
-    setTimeout(() => setSaid(""), SAID_FOR_MS);
+    setFeedback(isSecureContext ? "Copied" : "Selected");
+    setTimeout(() => setFeedback(""), FEEDBACK_MS);
   }
   return (
     <div class="copyable">
       <code ref={code}>{text}</code>
       <button type="button" class="small" aria-label={`Copy ${name}`} onClick={copy}>
-        <Icon name={said ? "check" : "copy"} />
-        <span aria-live="polite">{said || "Copy"}</span>
+        <Icon name={feedback ? "check" : "copy"} />
+        <span aria-live="polite">{feedback || "Copy"}</span>
       </button>
     </div>
   );

@@ -1,6 +1,6 @@
 import { useMemo, useState } from "preact/hooks";
 import type { MapNode, Tier } from "../../../core/topology-map.ts";
-import { BOX_HEIGHT, beneath, type Line, layOut, type Places } from "../map-layout.ts";
+import { BOX_HEIGHT, type Line, layOut, type NodesById, withDependencies } from "../map-layout.ts";
 import { hrefOf } from "../route.ts";
 
 const HEADINGS: Record<Tier, string> = {
@@ -15,11 +15,11 @@ const HEADINGS: Record<Tier, string> = {
 const BOX_SHARE = 0.82;
 
 /** A graph on a wide screen, and one list for each path on a narrow one. */
-export function EstateGraph({ places, starts }: { places: Places; starts: MapNode[] }) {
-  const ways = useMemo(() => starts.map((start) => beneath(places, start)), [places, starts]);
-  const { tiers, boxes, lines, height } = useMemo(() => layOut(ways), [ways]);
+export function TopologyGraph({ places, starts }: { places: NodesById; starts: MapNode[] }) {
+  const paths = useMemo(() => starts.map((start) => withDependencies(places, start)), [places, starts]);
+  const { tiers, boxes, lines, height } = useMemo(() => layOut(paths), [paths]);
   const [pointed, point] = useState<MapNode>();
-  const lit = pointed && new Set(ways.filter((way) => way.includes(pointed)).flat());
+  const lit = pointed && new Set(paths.filter((path) => path.includes(pointed)).flat());
   const width = tiers.length - 1 + BOX_SHARE;
   const percent = (columns: number) => `${(100 * columns) / width}%`;
 
@@ -54,9 +54,9 @@ export function EstateGraph({ places, starts }: { places: Places; starts: MapNod
         </div>
       </div>
       <div class="ways">
-        {ways.map((way) => (
-          <ol key={way[0]?.id}>
-            {way.map((place) => (
+        {paths.map((path) => (
+          <ol key={path[0]?.id}>
+            {path.map((place) => (
               <li key={place.id}>
                 <Box place={place} />
               </li>

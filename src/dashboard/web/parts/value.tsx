@@ -6,7 +6,7 @@ import { Table } from "./table.tsx";
 
 const STATES = ["status", "state", "outcome", "effect", "weight"];
 /** Deeper values are shown as JSON, since more indentation would leave them no room. */
-const DEEPEST = 2;
+const MAX_DEPTH = 2;
 
 interface Props {
   value: unknown;
@@ -26,13 +26,13 @@ export function Value({ value, name = "", depth = 0 }: Props) {
   if (name === "fix" && isCall(value)) return <CallButton call={value} />;
   if (Array.isArray(value)) return <List items={value} name={name} />;
   if (!isJsonObject(value)) return <>{String(value)}</>;
-  if (depth > DEEPEST) return <Json value={value} />;
+  if (depth > MAX_DEPTH) return <Json value={value} />;
   if (!isTable(value)) return <Members fields={value} depth={depth} />;
 
   if (value.rows.length === 0) return <span class="muted">None</span>;
   const columns = value.columns.map((column) => [
     label(column),
-    (row: JsonObject) => <Value value={row[column]} name={column} depth={DEEPEST + 1} />,
+    (row: JsonObject) => <Value value={row[column]} name={column} depth={MAX_DEPTH + 1} />,
   ]);
   return <Table rows={recordsOf(value)} columns={Object.fromEntries(columns)} />;
 }

@@ -6,7 +6,7 @@ import { holdsAddress } from "./match.ts";
 import { hasRole, type Node } from "./node.ts";
 
 /** The proxies, machines and addresses through which requests reach a route or an application. */
-export interface Front {
+export interface Ingress {
   proxies: Node[];
   machines: Node[];
   /** The addresses and networks of the proxies and machines, and of their load balancers. */
@@ -17,19 +17,19 @@ export interface Front {
   preferred?: string;
 }
 
-export function frontOf(topology: Topology, node: Node): Front {
+export function ingressOf(topology: Topology, node: Node): Ingress {
   const proxies = hasRole("proxy")(node) ? [node] : topology.needs(node, "proxy");
   const hosts = [
     node.resource.wiring?.entrance?.host ?? [],
     ...proxies.map(({ resource }) => resource.addresses),
   ].flat();
   const machines = [...new Set(hosts.flatMap((host) => topology.machinesAt(host)))];
-  const ways = machines.flatMap((machine) => [
+  const reachable = machines.flatMap((machine) => [
     machine,
     ...topology.neededBy(machine, "address", "load_balancer"),
   ]);
   const own = hosts.filter(isPublic);
-  const addresses = [...new Set([...own, ...ways.flatMap(({ resource }) => resource.addresses)])];
+  const addresses = [...new Set([...own, ...reachable.flatMap(({ resource }) => resource.addresses)])];
 
   // Only a machine's provider lists all its addresses. A proxy known by one address may have others.
   const complete = machines.length > 0 ? [4, 6] : own.map(familyOf);
@@ -46,6 +46,6 @@ export function frontOf(topology: Topology, node: Node): Front {
   return { proxies, machines, addresses, complete, preferred };
 }
 
-export function leadsTo({ addresses }: Front, ip: string): boolean {
+export function leadsTo({ addresses }: Ingress, ip: string): boolean {
   return addresses.some((known) => holdsAddress(known, ip));
 }

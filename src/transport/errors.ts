@@ -5,7 +5,7 @@ import { type ExchangeError, MAX_REPLY_BYTES } from "./exchange.ts";
 import { isWebPage, retryAfterMs } from "./reply.ts";
 import type { Dialect, Reply } from "./types.ts";
 
-const MAX_COMPLAINT_LENGTH = 700;
+const MAX_ERROR_LENGTH = 700;
 const ACCESS_PROXY_FIX = "Check its url; behind an access proxy, give that proxy's headers with headersEnv.";
 
 const REASON_BY_STATUS: Record<number, Reason> = {
@@ -21,11 +21,11 @@ const REASON_BY_STATUS: Record<number, Reason> = {
 };
 
 /** The error in a reply, if any. The status is checked before the body. */
-export function judgeReply(
+export function problemInReply(
   reply: Reply,
   connection: Connection,
   dialect: Dialect,
-  redact: (complaint: string) => string,
+  redact: (errorText: string) => string,
 ): ProviderProblem | undefined {
   const { status } = reply;
   const answered = `"${connection.name}" answered ${status}`;
@@ -51,10 +51,10 @@ export function judgeReply(
   // A proxy's 404 page must not count as proof that a resource is gone.
   const byStatus = status === 404 && !fromApi ? "unexpected_response" : REASON_BY_STATUS[status];
   const reason = explained.reason ?? byStatus ?? "upstream_error";
-  const complaint = fromApi ? (explained.message ?? reply.text) : "a web page instead of its API.";
+  const errorText = fromApi ? (explained.message ?? reply.text) : "a web page instead of its API.";
   // Redact before truncating, which could leave an unrecognisable part of a secret.
-  const shown = redact(complaint.slice(0, 20 * MAX_COMPLAINT_LENGTH))
-    .slice(0, MAX_COMPLAINT_LENGTH)
+  const shown = redact(errorText.slice(0, 20 * MAX_ERROR_LENGTH))
+    .slice(0, MAX_ERROR_LENGTH)
     .trim();
   const wait = retryAfterMs(reply) ?? explained.retryAfterMs;
   const advice = reason === "rate_limited" ? adviceToWait(wait) : adviceFor(reason, reply, fromApi);
@@ -87,7 +87,7 @@ function adviceFor(reason: Reason, reply: Reply, fromApi: boolean): string {
   return "";
 }
 
-export function describeBreakdown(
+export function describeFailure(
   error: ExchangeError,
   connection: Connection,
   cancelled: boolean,
@@ -96,7 +96,7 @@ export function describeBreakdown(
   const problem = (reason: Reason, message: string) =>
     new ProviderProblem(reason, message, { impact: error.impact });
 
-  switch (error.breakdown) {
+  switch (error.failure) {
     case "aborted":
       if (cancelled) return problem("interrupted", "The call was cancelled.");
       return problem(

@@ -1,37 +1,37 @@
 import type { Span } from "./mask.ts";
 
-export const MIN_NEEDLE_LENGTH = 4;
+export const MIN_MATCH_LENGTH = 4;
 
 /** Finds many strings in a text in one pass. */
-export class Needles {
-  private readonly needles = new Set<string>();
-  /** The lengths of the needles, by their first few characters. */
+export class StringMatcher {
+  private readonly strings = new Set<string>();
+  /** The lengths of the strings, by their first few characters. */
   private readonly lengths = new Map<number, Set<number>>();
   /** One bit for each hash of a key in `lengths`, which avoids the lookup at most positions of a text. */
   private readonly filter = new Int32Array(16);
 
-  /** A needle that is shorter than `shortestAnywhere` is found as a whole word only. */
+  /** A string that is shorter than `shortestAnywhere` is found as a whole word only. */
   constructor(private readonly shortestAnywhere: number) {}
 
-  add(needle: string): void {
-    if (needle.length < MIN_NEEDLE_LENGTH) return;
+  add(string: string): void {
+    if (string.length < MIN_MATCH_LENGTH) return;
     let key = 0;
-    for (let at = 0; at < MIN_NEEDLE_LENGTH; at++) key = nextKey(key, needle.charCodeAt(at));
+    for (let at = 0; at < MIN_MATCH_LENGTH; at++) key = nextKey(key, string.charCodeAt(at));
     const bit = filterBitOf(key);
     this.filter[bit >>> 5] = (this.filter[bit >>> 5] ?? 0) | (1 << (bit & 31));
-    this.needles.add(needle);
-    this.lengths.set(key, (this.lengths.get(key) ?? new Set()).add(needle.length));
+    this.strings.add(string);
+    this.lengths.set(key, (this.lengths.get(key) ?? new Set()).add(string.length));
   }
 
   /** The matches in order, without those inside another match. */
   find(text: string): Span[] {
-    if (this.needles.size === 0) return [];
+    if (this.strings.size === 0) return [];
     const spans: Span[] = [];
     let reached = 0;
     let key = 0;
     for (let at = 0; at < text.length; at++) {
       key = nextKey(key, text.charCodeAt(at));
-      const start = at + 1 - MIN_NEEDLE_LENGTH;
+      const start = at + 1 - MIN_MATCH_LENGTH;
       if (start < 0 || !this.mayHaveKey(key)) continue;
       const end = start + this.longestMatchAt(text, start, key);
       if (end === start || end <= reached) continue;
@@ -52,7 +52,7 @@ export class Needles {
     let longest = 0;
     for (const length of lengths) {
       if (length <= longest || at + length > text.length) continue;
-      if (!this.needles.has(text.slice(at, at + length))) continue;
+      if (!this.strings.has(text.slice(at, at + length))) continue;
       const around = text.charAt(at - 1) + text.charAt(at + length);
       if (length >= this.shortestAnywhere || !/[a-z0-9]/i.test(around)) longest = length;
     }

@@ -1,7 +1,7 @@
 const RETRY_AFTER_MS = 200;
 
 /** Failed database writes, by name. Each must be idempotent, and is retried until it succeeds. */
-export class Backlog {
+export class RetryQueue {
   private readonly writes = new Map<string, () => Promise<unknown>>();
 
   add(name: string, write: () => Promise<unknown>): void {
