@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { isScalar, parseDocument, visit } from "yaml";
+import { memoize } from "../../kit/memoize.ts";
 import { type ComposeDocument, composeSchema, type ServiceDocument } from "./compose-schema.ts";
 import type { ContainerConfig } from "./container.ts";
 import { parseDotenv } from "./dotenv.ts";
@@ -98,9 +99,7 @@ export function checkProject({ project, file, envFile, env }: ComposeCheck): voi
   loadProject(files, "/artifacts", project, { env, skipsEnvFiles: true });
 }
 
-function readComposeFile(files: Files, path: string, lookup: Lookup): ComposeDocument {
-  const text = files.read(path);
-  if (text === undefined) throw new ComposeError(`open ${path}: no such file or directory`);
+const parseComposeYaml = memoize((text): unknown => {
   const yaml = parseDocument(text, { merge: true });
   if (yaml.errors[0]) throw new ComposeError(`yaml: ${yaml.errors[0].message}`);
   visit(yaml, {
@@ -109,13 +108,19 @@ function readComposeFile(files: Files, path: string, lookup: Lookup): ComposeDoc
         throw new ComposeError(`non-string key: ${key.value}`);
     },
   });
+  return yaml.toJS({ maxAliasCount: -1 });
+});
+
+function readComposeFile(files: Files, path: string, lookup: Lookup): ComposeDocument {
+  const text = files.read(path);
+  if (text === undefined) throw new ComposeError(`open ${path}: no such file or directory`);
   const expand = (value: unknown): unknown => {
     if (typeof value === "string") return interpolate(value, lookup);
     if (Array.isArray(value)) return value.map(expand);
     if (value === null || typeof value !== "object") return value;
     return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, expand(inner)]));
   };
-  const { data, error } = composeSchema.safeParse(expand(yaml.toJS({ maxAliasCount: -1 })));
+  const { data, error } = composeSchema.safeParse(expand(parseComposeYaml(text)));
   if (data) return data;
   const issues = error.issues.map((issue) => `${issue.path.join(".")}: ${issue.message}`);
   throw new ComposeError(`validating ${path}: ${issues.join("; ")}`);

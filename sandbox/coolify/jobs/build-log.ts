@@ -25,6 +25,7 @@ export function appendLog(state: CoolifyState, { logs, sim }: Deployment, at: nu
     .filter((env) => env.is_shown_once && env.value)
     .map((env) => realValue(state, sim.application, env));
   const batch = (logs.at(-1)?.batch ?? 0) + 1;
+  const loggedAt = timestamp(at);
   for (const line of lines) {
     const output = locked.reduce((text, value) => text.replaceAll(value, "<REDACTED>"), line.output);
     const entry: LogEntry = {
@@ -32,7 +33,7 @@ export function appendLog(state: CoolifyState, { logs, sim }: Deployment, at: nu
       hidden: false,
       ...line,
       output,
-      timestamp: timestamp(at),
+      timestamp: loggedAt,
       batch,
     };
     // Coolify numbers every entry but the first.

@@ -3,7 +3,7 @@ export const noText = null as string | null;
 export const noNumber = null as number | null;
 
 export function timestamp(ms: number): string {
-  return new Date(ms).toISOString().replace(/\.\d+Z$/, ".000000Z");
+  return `${new Date(ms).toISOString().slice(0, -4)}000000Z`;
 }
 
 /** Columns that Laravel does not cast come as the database prints them. */

@@ -1,5 +1,6 @@
 import { parse, stringify } from "yaml";
 import { isRecord } from "../../kit/exchange.ts";
+import { memoize } from "../../kit/memoize.ts";
 
 /** A compose file, or one entry of its `services`. */
 export type Compose = Record<string, unknown>;
@@ -15,13 +16,16 @@ const DATABASE_IMAGES = new Set(
 /** Undefined for text that is not YAML. A date without quotes becomes a Unix time, as it does in PHP. */
 export function parseYaml(source: string | null): Compose | undefined {
   try {
-    return mapOf(
-      parse(source ?? "", toSeconds, { merge: true, logLevel: "error", customTags: ["timestamp"] }),
-    );
+    return mapOf(structuredClone(parseOnce(source ?? "")));
   } catch {
     return undefined;
   }
 }
+
+/** Each status check reads every service's file again. */
+const parseOnce = memoize((source): unknown =>
+  parse(source, toSeconds, { merge: true, logLevel: "error", customTags: ["timestamp"] }),
+);
 
 const toSeconds = (_: unknown, value: unknown) => (value instanceof Date ? value.getTime() / 1000 : value);
 
