@@ -4,20 +4,26 @@ import { outputIfInstalled } from "./installed.ts";
 
 export const hasChromium = outputIfInstalled("chromium", ["--version"]) !== undefined;
 
-/** One Chromium for a file's tests. The function that it returns opens a page with cookies of its own. */
+/** One Chromium for a file's tests. The returned function opens a page with cookies of its own. */
 export function useChromium() {
   let browser: Awaited<ReturnType<typeof chromium.launch>>;
+  // A new context costs Chromium seconds, so the first page of each test is a tab in this one.
+  let shared: Awaited<ReturnType<typeof browser.newContext>>;
   beforeAll(async () => {
     browser = await chromium.launch({
       executablePath: outputIfInstalled("which", ["chromium"]).trim(),
       args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
     });
+    shared = await browser.newContext();
+    // The window would close with its last tab.
+    await shared.newPage();
   });
   afterAll(() => browser.close());
 
-  return async (url, options = {}) => {
-    const context = await browser.newContext({ viewport: { width: 1360, height: 860 }, ...options });
+  return async (url, { viewport = { width: 1360, height: 860 }, colorScheme = "light" } = {}) => {
+    const context = shared.pages().length === 1 ? shared : await browser.newContext();
     const page = await context.newPage();
+    await Promise.all([page.setViewportSize(viewport), page.emulateMedia({ colorScheme })]);
     page.setDefaultTimeout(20_000);
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.message));
@@ -26,7 +32,8 @@ export function useChromium() {
       if (/Content Security Policy|Trusted/.test(message.text())) faults.push(message.text());
     });
     onTestFinished(async () => {
-      await context.close();
+      await page.close();
+      await (context === shared ? context.clearCookies() : context.close());
       expect(faults).toEqual([]);
     });
     await page.goto(url);

@@ -121,10 +121,14 @@ function seedHetzner(hetzner, edgePort) {
   });
 }
 
+/** Made at the first use, for all tests. */
+let wildcardCertificate: ReturnType<typeof makeCertificate> | undefined;
+
 /** Stands where Coolify's Traefik would, and answers as it does for the simulator's applications. */
 async function startPlatformProxy(coolify) {
   const secured = ({ cert_pem, key_pem }) => ({ cert: cert_pem, key: key_pem });
-  const server = https.createServer(secured(makeCertificate("*.example.com")), ({ headers }, response) => {
+  wildcardCertificate ??= makeCertificate("*.example.com");
+  const server = https.createServer(secured(wildcardCertificate), ({ headers }, response) => {
     const host = headers.host.replace(/:\d+$/, "");
     const { applications, services } = coolify.state;
     const containers = [...applications, ...services.flatMap((service) => service.applications)];
