@@ -13,7 +13,7 @@ const MAX_WAIT_SECONDS = 150;
 
 /** Three processes on one store and one Coolify user: one reads a database, one sweeps, one deploys. */
 export async function measure(home: string) {
-  const coolify = await startCoolify({ estate: "empty" });
+  const coolify = await startCoolify({ seedData: "empty" });
   const env = { DATABASE_URL: databaseUrl(coolify.addDatabase({ name: "main" })) };
   for (let index = 0; index < APPLICATIONS; index++) {
     coolify.addApplication({ name: `app-${index}`, fqdn: `https://app-${index}.example.com`, env });

@@ -6,7 +6,7 @@ import { report } from "./report.ts";
 import { using } from "./server.ts";
 
 export async function measure(home: string) {
-  const coolify = await startCoolify({ estate: "empty", record: false });
+  const coolify = await startCoolify({ seedData: "empty", record: false });
   const add = (name: string) => coolify.addApplication({ name, fqdn: `https://${name}.example.com` });
   const ours = stackhand(home, { COOLIFY_URL: coolify.url, COOLIFY_TOKEN: coolify.token });
   try {

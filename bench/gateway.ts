@@ -28,7 +28,7 @@ export async function measure(home: string) {
 
 /** Replays the simulator's replies, so that making them takes no time from the servers, and counts the lists. */
 async function startUpstream() {
-  const coolify = await startCoolify({ estate: "empty" });
+  const coolify = await startCoolify({ seedData: "empty" });
   for (const name of FIFTY_NAMES) coolify.addApplication({ name, fqdn: `https://${name}.example.com` });
   const replies = new Map();
   for (const path of [LIST_PATH, "/api/v1/teams/current"]) {

@@ -1,6 +1,6 @@
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { startHetzner } from "../sandbox/hetzner/index.ts";
-import { seedEstate } from "../sandbox/hetzner/seed.ts";
+import { seedDemo } from "../sandbox/hetzner/seed.ts";
 import { stackhand } from "./commands.ts";
 import { FIFTY_NAMES } from "./names.ts";
 import { median, report, timed } from "./report.ts";
@@ -51,7 +51,7 @@ function measureTokens(home, hetzner) {
 /** Each round is a new process with an empty cache. Its first call loads the provider, and is not timed. */
 async function measureFanOut(home, hetzner) {
   const projects = [hetzner, ...Array.from({ length: 9 }, () => hetzner.addProject())];
-  for (const project of projects) seedEstate(project);
+  for (const project of projects) seedDemo(project);
   const find = (some) =>
     using(reaching(home, hetzner, some), async ({ call }) => {
       await call("search_operations", { query: "hetzner.get_server" });
@@ -71,7 +71,7 @@ async function measureFanOut(home, hetzner) {
 }
 
 function measureRequests(home, hetzner) {
-  seedEstate(hetzner);
+  seedDemo(hetzner);
   const sent = () => hetzner.cloud.requests.length + hetzner.account.requests.length;
   const requestsOf = async (work) => {
     const before = sent();

@@ -23,7 +23,7 @@ const UNITS = [
 const MATCH = Array.from({ length: 40 }, (_, index) => `${"a".repeat(index + 1)}b`).join("|");
 
 export async function measure(home: string) {
-  const coolify = await startCoolify({ estate: "empty", record: false });
+  const coolify = await startCoolify({ seedData: "empty", record: false });
   const app = coolify.addApplication({ name: "shop", env: { API_KEY: `${"a".repeat(50_000)}b` } });
   const command = stackhand(home, { COOLIFY_URL: coolify.url, COOLIFY_TOKEN: coolify.token });
   try {

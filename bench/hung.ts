@@ -15,7 +15,7 @@ const CALLS = [
   ["search_operations", { query: "restart application" }],
 ];
 
-/** Two servers on two demo estates, one with a Hub that hangs. They take turns, so that noise falls on both. */
+/** Two servers on two demos, one with a Hub that hangs. They take turns, so that noise falls on both. */
 export async function measure(home: string) {
   const [sound, hung] = [await open(join(home, "sound")), await open(join(home, "hung"))];
   try {

@@ -7,7 +7,7 @@ import { using } from "./server.ts";
 
 const FIVE_APPS = ["shop", "api", "worker", "blog", "docs"];
 
-/** Each job gets a fresh demo estate. `call` throws unless the outcome is `ok` or `planned`. */
+/** Each job gets fresh demo data. `call` throws unless the outcome is `ok` or `planned`. */
 const JOBS = {
   async "explain a 502"(call, { coolify }) {
     coolify.database("shop-db").status = "exited";

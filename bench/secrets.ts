@@ -32,7 +32,7 @@ export async function measure(home: string) {
     return (heapUsed + arrayBuffers) / MB;
   };
 
-  const coolify = await startCoolify({ estate: "empty", record: false });
+  const coolify = await startCoolify({ seedData: "empty", record: false });
   coolify.addApplication({ name: "shop" });
   const env = {
     HOME: home,

@@ -1,14 +1,14 @@
 import { startCaddyUi } from "./caddyui/index.ts";
-import { seedEstate as seedProxy } from "./caddyui/seed.ts";
+import { seedDemo as seedProxy } from "./caddyui/seed.ts";
 import { startCoolify } from "./coolify/index.ts";
 import { startHetzner } from "./hetzner/index.ts";
-import { seedEstate as seedProject, seedTools } from "./hetzner/seed.ts";
+import { seedDemo as seedProject, seedTools } from "./hetzner/seed.ts";
 import { startHub } from "./hub/index.ts";
-import { seedEstate as seedAppliance } from "./hub/seed.ts";
+import { seedDemo as seedAppliance } from "./hub/seed.ts";
 import { startRobot } from "./robot/index.ts";
-import { seedEstate as seedAccount } from "./robot/seed.ts";
+import { seedDemo as seedAccount } from "./robot/seed.ts";
 
-/** Every simulator with its share of one small estate, and the settings that reach them. */
+/** Every simulator with its share of one small infrastructure, and the settings that reach them. */
 export async function startDemo() {
   const [coolify, hetzner, robot, caddyui, hub] = await Promise.all([
     startCoolify({ stepMs: 150 }),

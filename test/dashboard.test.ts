@@ -36,13 +36,13 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
     return { ...gateway, link, page: await openPage(link, options) };
   }
 
-  async function serveDemoEstate() {
+  async function serveDemo() {
     const { sim, env } = await demoEnvironment({}, { env: NO_PROBES });
     return { sim, ...(await serve(env)) };
   }
 
   test("an operator signs in, makes a key, approves its plan, undoes that, lowers the key and runs a tool", async () => {
-    const { page, sim, url, connect, lines } = await serveDemoEstate();
+    const { page, sim, url, connect, lines } = await serveDemo();
     const dialog = page.getByRole("dialog");
     await sees(page, `${url}/mcp`);
     await sees(page, "healthy");
@@ -95,7 +95,7 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
   });
 
   test("raising a key and revoking it ask first, all by keyboard", async () => {
-    const { page, makeKey, connect, rpc } = await serveDemoEstate();
+    const { page, makeKey, connect, rpc } = await serveDemo();
     const agent = await connect(await makeKey({ name: "helper", capability: "read" }));
     const dialog = page.getByRole("dialog");
     const enter = (within, name) => within.getByRole("button", { name, disabled: false }).press("Enter");
@@ -136,7 +136,7 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
   });
 
   test("a plan that is cancelled or rejected changes nothing, and waits no longer", async () => {
-    const { page, sim, agent } = await serveDemoEstate();
+    const { page, sim, agent } = await serveDemo();
     const asking = await agent({ capability: "write" });
     await page.goto(`${new URL(page.url()).origin}/#/run/coolify.stop_application`);
     await page.getByLabel("uuid").fill("shop");
@@ -160,7 +160,7 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
   });
 
   test("a second Enter or click does not answer the question about raising a key", async () => {
-    const { page, makeKey, connect } = await serveDemoEstate();
+    const { page, makeKey, connect } = await serveDemo();
     const agent = await connect(await makeKey({ name: "helper", capability: "read" }));
     await follow(page, "Keys");
     await press(page, "Change helper");
@@ -176,7 +176,7 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
   });
 
   test("the operator's own plan goes when it is left, but runs if it was approved", async () => {
-    const { page, sim, url } = await serveDemoEstate();
+    const { page, sim, url } = await serveDemo();
     const withdrawal = () => page.waitForResponse((reply) => reply.url().endsWith("/reject") && reply.ok());
     const closeBeforeAnswer = async (button) => {
       const held = [];
@@ -209,7 +209,7 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
   });
 
   test("HTML in a name or a log stays text", async () => {
-    const { page, sim, agent } = await serveDemoEstate();
+    const { page, sim, agent } = await serveDemo();
     const name = '<img src=x onerror="alert(1)"><b>bold</b>';
     const { uuid } = sim.addApplication({ name, sim: { logs: [`<script>alert(2)</script> ${name}`] } });
     await (await agent({ name })).call("write_operation", {
@@ -237,7 +237,7 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
   });
 
   test("a used link opens nothing, and an ended session goes back to the sign-in", async () => {
-    const { page, link, env } = await serveDemoEstate();
+    const { page, link, env } = await serveDemo();
     await sees(page, "Connect an agent");
     await sees((await openPage(link)).getByRole("alert"), "has been used");
     await cliJson(["dashboard", "--sign-out"], env);

@@ -84,7 +84,7 @@ test("a connection that refused counts again at the first call after its return"
     const { unchecked } = await call("logs", { target: "shop" });
     expect(unchecked).toMatchObject([{ source: "later", reason: "network_error" }]);
   }
-  const empty = await startTestCoolify({ estate: "empty" });
+  const empty = await startTestCoolify({ seedData: "empty" });
   const relay = createServer((socket) => {
     pipeline(socket, connect(Number(new URL(empty.url).port), "127.0.0.1"), socket, () => {});
   });

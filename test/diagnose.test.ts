@@ -2,14 +2,14 @@ import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, test } from "vitest";
 import { caddyPrograms, freePort, ROUTES_URL, textRoute } from "./support/caddy.ts";
 import { makeCertificate } from "./support/caddyui.ts";
-import { IPS, openLiveEstate, proxyRoute } from "./support/live-stack.ts";
+import { IPS, openLiveStack, proxyRoute } from "./support/live-stack.ts";
 import { rowsOf } from "./support/stack.ts";
 
 const recordOf = ({ zone }, name) => zone.rrsets.find((set) => set.name === name);
-const point = (estate, name, value) => Object.assign(recordOf(estate, name).records[0], { value });
+const point = (stack, name, value) => Object.assign(recordOf(stack, name).records[0], { value });
 
-function dropRecord(estate, name) {
-  estate.zone.rrsets.splice(estate.zone.rrsets.indexOf(recordOf(estate, name)), 1);
+function dropRecord(stack, name) {
+  stack.zone.rrsets.splice(stack.zone.rrsets.indexOf(recordOf(stack, name)), 1);
 }
 
 function closePort({ hetzner }, port) {
@@ -28,34 +28,34 @@ const setStatus = (row, status) => Object.assign(row, { status });
 /** What breaks, the target, the hops of the causes, what their evidence says, and whether `next` mends it. */
 const INCIDENTS = {
   "no record": {
-    breaks: (estate) => dropRecord(estate, "shop"),
+    breaks: (stack) => dropRecord(stack, "shop"),
     hops: ["record"],
     says: "no address for shop.example.com",
     mends: true,
   },
   "an alias of a name without a record": {
-    breaks: (estate) => dropRecord(estate, "shop"),
+    breaks: (stack) => dropRecord(stack, "shop"),
     target: "www.example.com",
     hops: ["record"],
     says: "to which www.example.com leads",
     mends: true,
   },
   "a record to a deleted server": {
-    breaks: (estate) => point(estate, "shop", "127.0.0.99"),
+    breaks: (stack) => point(stack, "shop", "127.0.0.99"),
     hops: ["record"],
     says: "127.0.0.99, which no connected server has",
     mends: true,
   },
   "a record to another server": {
-    breaks: (estate) => point(estate, "shop", IPS.spare),
+    breaks: (stack) => point(stack, "shop", IPS.spare),
     hops: ["record"],
     says: "which is spare",
     mends: true,
   },
   "a record to an unassigned address": {
-    breaks(estate) {
-      estate.hetzner.addFloatingIp({ name: "spare", ip: "127.0.0.77" });
-      point(estate, "shop", "127.0.0.77");
+    breaks(stack) {
+      stack.hetzner.addFloatingIp({ name: "spare", ip: "127.0.0.77" });
+      point(stack, "shop", "127.0.0.77");
     },
     hops: ["record"],
     says: "assigned to no server",
@@ -100,7 +100,7 @@ const INCIDENTS = {
   },
   "a server that is off": { breaks: cutPower, hops: ["server"], says: "The server web is off" },
   "a closed firewall": {
-    breaks: (estate) => closePort(estate, "443"),
+    breaks: (stack) => closePort(stack, "443"),
     hops: ["firewall"],
     says: "lets nobody reach port 443",
     mends: true,
@@ -250,9 +250,9 @@ const INCIDENTS = {
     says: "apps",
   },
   "two faults at once": {
-    breaks(estate) {
-      closePort(estate, "443");
-      setStatus(estate.coolify.database("shop-db"), "exited");
+    breaks(stack) {
+      closePort(stack, "443");
+      setStatus(stack.coolify.database("shop-db"), "exited");
     },
     hops: ["firewall", "database"],
     says: "port 443",
@@ -266,10 +266,10 @@ const causesOf = (result) => findingsOf(result).filter(({ weight }) => weight ==
 describe.skipIf(caddyPrograms.length === 0)("diagnose", () => {
   test.each(Object.entries(INCIDENTS))("%s", async (_, incident) => {
     const { breaks, target = "shop.example.com", hops, says, mends } = incident;
-    const estate = await openLiveEstate();
-    await breaks(estate);
+    const stack = await openLiveStack();
+    await breaks(stack);
 
-    const result = await estate.call("diagnose", { target });
+    const result = await stack.call("diagnose", { target });
     const shown = JSON.stringify(result);
     expect(result.outcome, shown).toBe("ok");
     expect(
@@ -278,21 +278,21 @@ describe.skipIf(caddyPrograms.length === 0)("diagnose", () => {
     ).toEqual(hops);
     expect(findingsOf(result)[0].evidence).toContain(says);
     expect(countTokens(shown), shown).toBeLessThanOrEqual(800);
-    expect(estate.writes()).toEqual([]);
+    expect(stack.writes()).toEqual([]);
     if (!mends) return;
 
     for (const { tool, args } of result.next) {
-      const fix = await estate.call(tool, args);
-      const done = fix.outcome === "planned" ? await estate.apply(fix) : fix;
+      const fix = await stack.call(tool, args);
+      const done = fix.outcome === "planned" ? await stack.apply(fix) : fix;
       expect(done.outcome, done.message).toBe("ok");
     }
     for (const asked of [target, undefined]) {
-      expect(findingsOf(await estate.call("diagnose", { target: asked }))).toEqual([]);
+      expect(findingsOf(await stack.call("diagnose", { target: asked }))).toEqual([]);
     }
   });
 
-  test("a healthy estate has no finding, however it is asked about", async () => {
-    const { call, coolify } = await openLiveEstate();
+  test("a healthy stack has no finding, however it is asked about", async () => {
+    const { call, coolify } = await openLiveStack();
     const domains = ["shop", "www", "api", "notes", "wiki"].map((name) => `${name}.example.com`);
     const ref = `apps/application/${coolify.application("shop").uuid}`;
     const others = [
@@ -313,7 +313,7 @@ describe.skipIf(caddyPrograms.length === 0)("diagnose", () => {
   });
 
   test("stopped spares and hosts that are no web site are no cause", async () => {
-    const { call, coolify, hetzner, zone } = await openLiveEstate();
+    const { call, coolify, hetzner, zone } = await openLiveStack();
     coolify.addApplication({ name: "shop-old", fqdn: "https://shop.example.com", status: "exited" });
     coolify.addDatabase({ name: "archive", status: "exited" });
     hetzner.addRrset(zone, { name: "mail", records: ["127.0.0.88"] });
@@ -328,25 +328,25 @@ describe.skipIf(caddyPrograms.length === 0)("diagnose", () => {
   });
 
   test("consequences come after their cause", async () => {
-    const estate = await openLiveEstate();
-    cutPower(estate);
-    const findings = findingsOf(await estate.call("diagnose", { target: "shop" }));
+    const stack = await openLiveStack();
+    cutPower(stack);
+    const findings = findingsOf(await stack.call("diagnose", { target: "shop" }));
     expect(findings[0]).toMatchObject({ hop: "server", fix: { tool: "control", args: { action: "start" } } });
     expect(new Set(findings.slice(1).map(({ weight }) => weight))).toEqual(new Set(["consequence"]));
   });
 
   test("a sweep ranks first what takes most domains down", async () => {
-    const estate = await openLiveEstate();
-    dropRecord(estate, "wiki");
-    setStatus(estate.coolify.application("shop"), "exited");
-    expect(causesOf(await estate.call("diagnose"))).toMatchObject([
+    const stack = await openLiveStack();
+    dropRecord(stack, "wiki");
+    setStatus(stack.coolify.application("shop"), "exited");
+    expect(causesOf(await stack.call("diagnose"))).toMatchObject([
       { hop: "application", domains: "shop.example.com, www.example.com" },
       { hop: "record", domains: "wiki.example.com" },
     ]);
   });
 
   test("a hop that was not checked is not called healthy", async () => {
-    const { call, platformProxy } = await openLiveEstate({ env: { STACKHAND_PROBES: "off" } });
+    const { call, platformProxy } = await openLiveStack({ env: { STACKHAND_PROBES: "off" } });
     platformProxy.present(makeCertificate("*.example.com", -1));
     const result = await call("diagnose", { target: "shop.example.com" });
     expect(result.message).toBe("No fault was found in shop.example.com. Not checked: certificate.");
@@ -356,7 +356,7 @@ describe.skipIf(caddyPrograms.length === 0)("diagnose", () => {
   });
 
   test("a provider that does not answer for a site that works is only a warning", async () => {
-    const { call, coolify } = await openLiveEstate();
+    const { call, coolify } = await openLiveStack();
     coolify.inject({ kind: "reply", status: 401, body: { message: "Unauthenticated." }, times: Infinity });
     const result = await call("diagnose", { target: "shop.example.com" });
     expect(findingsOf(result)).toMatchObject([{ hop: "provider", ref: "apps", weight: "warning" }]);
@@ -364,7 +364,7 @@ describe.skipIf(caddyPrograms.length === 0)("diagnose", () => {
   });
 
   test("a name that no provider reports is not probed", async () => {
-    const { call, dns } = await openLiveEstate();
+    const { call, dns } = await openLiveStack();
     dns.overrides.set("shop.example.org", [IPS.web]);
     expect(await call("diagnose", { target: "shop.example.org" })).toMatchObject({ reason: "not_found" });
     const typo = await call("diagnose", { target: "shpo.example.com" });

@@ -1,27 +1,27 @@
 import { describe, expect, test } from "vitest";
 import { caddyPrograms, startBackend } from "./support/caddy.ts";
 import { makeCertificate } from "./support/caddyui.ts";
-import { IPS, openLiveEstate } from "./support/live-stack.ts";
+import { IPS, openLiveStack } from "./support/live-stack.ts";
 import { rowsOf } from "./support/stack.ts";
 
-async function openEstate(options) {
-  const estate = await openLiveEstate(options);
-  const settle = (result) => (result.outcome === "planned" ? estate.apply(result) : result);
+async function openStackToExpose(options) {
+  const stack = await openLiveStack(options);
+  const settle = (result) => (result.outcome === "planned" ? stack.apply(result) : result);
   return {
-    ...estate,
-    expose: (domain, to, more) => estate.call("expose", { domain, to, ...more }),
-    undo: async ({ change }) => settle(await estate.call("undo", { change })),
+    ...stack,
+    expose: (domain, to, more) => stack.call("expose", { domain, to, ...more }),
+    undo: async ({ change }) => settle(await stack.call("undo", { change })),
     records: (name) =>
-      estate.zone.rrsets
+      stack.zone.rrsets
         .filter((set) => set.name === name)
         .flatMap(({ type, records }) => records.map(({ value }) => `${type} ${value}`)),
-    findings: async (target) => rowsOf((await estate.call("diagnose", { target })).data.findings),
+    findings: async (target) => rowsOf((await stack.call("diagnose", { target })).data.findings),
   };
 }
 
 describe.skipIf(caddyPrograms.length === 0)("expose", () => {
   test("writes the record and the route on Caddy, is safe to repeat, and undoes as one change", async () => {
-    const { expose, undo, records, caddy, writes, findings } = await openEstate();
+    const { expose, undo, records, caddy, writes, findings } = await openStackToExpose();
     const { address } = await startBackend("blog");
     const result = await expose("Blog.example.com", address, { via: "edge" });
     expect(result, result.message).toMatchObject({ outcome: "ok", undoable: true });
@@ -43,7 +43,7 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
   });
 
   test("writes the record for a CaddyUI host", async () => {
-    const { expose, records, caddyui } = await openEstate({ env: { STACKHAND_PROBES: "off" } });
+    const { expose, records, caddyui } = await openStackToExpose({ env: { STACKHAND_PROBES: "off" } });
     const result = await expose("blog.example.com", (await startBackend("blog")).address, { via: "tools" });
     expect(result.outcome, result.message).toBe("ok");
     expect(records("blog")).toEqual([`A ${IPS.edge}`]);
@@ -51,7 +51,7 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
   });
 
   test("gives a Coolify application the domain, restarts it and visits it", async () => {
-    const { expose, undo, records, coolify, writes } = await openEstate();
+    const { expose, undo, records, coolify, writes } = await openStackToExpose();
     const result = await expose("store.example.com", "shop");
     expect(result, result.message).toMatchObject({
       outcome: "ok",
@@ -69,7 +69,7 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
   });
 
   test("gives the domain to a service's one public container, at its port", async () => {
-    const { expose, coolify } = await openEstate();
+    const { expose, coolify } = await openStackToExpose();
     coolify.addService({
       name: "stats",
       applications: [{ name: "umami", fqdn: "https://stats.example.com:3000" }],
@@ -80,7 +80,7 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
   });
 
   test("does not take a 404, which the proxy gives any name, for proof", async () => {
-    const { expose, coolify } = await openEstate();
+    const { expose, coolify } = await openStackToExpose();
     const umami = { name: "umami", fqdn: "https://stats.example.com:3000" };
     coolify.addService({ name: "stats", applications: [umami] }).applications[0].sim.answers = 404;
     expect(await expose("numbers.example.com", "stats")).toMatchObject({
@@ -91,7 +91,9 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
   });
 
   test("waits for the certificate, and is not ok without one", async () => {
-    const { expose, platformProxy, call } = await openEstate({ settings: { apps: { settleMs: 200 } } });
+    const { expose, platformProxy, call } = await openStackToExpose({
+      settings: { apps: { settleMs: 200 } },
+    });
     platformProxy.present(makeCertificate("default.test"));
     const waiting = await expose("store.example.com", "shop", { wait: 3 });
     expect(waiting).toMatchObject({
@@ -109,7 +111,9 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
   });
 
   test("adds the route only once DNS has the record", async () => {
-    const { expose, dns, call, coolify } = await openEstate({ settings: { prod: { settleMs: 1000 } } });
+    const { expose, dns, call, coolify } = await openStackToExpose({
+      settings: { prod: { settleMs: 1000 } },
+    });
     dns.overrides.set("store.example.com", []);
     const waiting = await expose("store.example.com", "shop", { wait: 1 });
     expect(waiting).toMatchObject({
@@ -126,7 +130,8 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
     ["an alias", "old", [{ type: "CNAME", records: ["wiki.example.com."] }]],
     ["records that lead elsewhere", "old", [{ records: [IPS.spare] }, { type: "AAAA", records: ["::1"] }]],
   ])("plans before taking a name from %s, and puts it back", async (_, name, sets) => {
-    const { expose, apply, undo, records, hetzner, zone, writes, coolify, findings } = await openEstate();
+    const { expose, apply, undo, records, hetzner, zone, writes, coolify, findings } =
+      await openStackToExpose();
     for (const set of sets) hetzner.addRrset(zone, { name, ...set });
     const state = () => [records(name).sort(), coolify.state.applications.map(({ fqdn }) => fqdn)];
     const before = state();
@@ -144,7 +149,7 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
   });
 
   test("plans a record that would stop a wildcard from answering for a site", async () => {
-    const { expose, zone } = await openEstate();
+    const { expose, zone } = await openStackToExpose();
     Object.assign(
       zone.rrsets.find(({ name }) => name === "shop"),
       { id: "*/A", name: "*" },
@@ -156,7 +161,7 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
   });
 
   test("goes through the load balancer that the application uses, or that alone reaches it", async () => {
-    const { expose, records, hetzner } = await openEstate();
+    const { expose, records, hetzner } = await openStackToExpose();
     await expose("api2.example.com", "api");
     expect(records("api2")).toEqual([`A ${IPS.balancer}`]);
     hetzner.project.firewalls[0].rules.find(({ port }) => port === "443").source_ips = [`${IPS.balancer}/32`];
@@ -165,7 +170,7 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
   });
 
   test("leaves alone an application that has only a path of the domain", async () => {
-    const { expose, coolify, writes } = await openEstate();
+    const { expose, coolify, writes } = await openStackToExpose();
     coolify.application("api").fqdn = "https://shop.example.com/api";
     coolify.addProject({ name: "shop" });
     expect((await expose("shop.example.com", "shop")).outcome).toBe("ok");
@@ -173,7 +178,7 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
   });
 
   test("leaves a record to a person where it may not write one", async () => {
-    const { expose, records } = await openEstate({ settings: { prod: { capability: "read" } } });
+    const { expose, records } = await openStackToExpose({ settings: { prod: { capability: "read" } } });
     const { data, outcome, message } = await expose("store.example.com", "shop");
     expect([outcome, message]).toEqual(["accepted", expect.stringContaining(`do not lead to ${IPS.web}`)]);
     expect(data.warnings.join()).toContain(`Make sure that the domain points at ${IPS.web}`);
@@ -181,7 +186,7 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
   });
 
   test("does not guess an address, or that a silent provider has no zone", async () => {
-    const { expose, records, zone, hetzner, writes } = await openEstate();
+    const { expose, records, zone, hetzner, writes } = await openStackToExpose();
     const { address } = await startBackend("blog");
     zone.rrsets = zone.rrsets.filter(({ name }) => name !== "notes");
     expect(await expose("blog.example.com", address, { via: "edge" })).toMatchObject({
@@ -199,9 +204,9 @@ describe.skipIf(caddyPrograms.length === 0)("expose", () => {
   });
 });
 
-describe.skipIf(caddyPrograms.length === 0)("the estate", () => {
+describe.skipIf(caddyPrograms.length === 0)("the topology", () => {
   test("shows in get as neighbours on every connection", async () => {
-    const { call, coolify } = await openEstate();
+    const { call, coolify } = await openStackToExpose();
     const neighbours = async (target) =>
       rowsOf((await call("get", { target })).data.neighbours).map(
         ({ relation, ref }) => `${relation} ${ref}`,
@@ -218,7 +223,7 @@ describe.skipIf(caddyPrograms.length === 0)("the estate", () => {
   });
 
   test("shows in a plan as what else would break", async () => {
-    const { write } = await openEstate();
+    const { write } = await openStackToExpose();
     expect((await write("hetzner.delete_server", { id: "web" })).data.impact).toEqual([
       "These depend on web: 1 load balancer (balancer), 3 applications (api, notes, shop), 1 database (shop-db), " +
         "1 route (notes.example.com), 4 domains (api.example.com, notes.example.com, shop.example.com and 1 more).",

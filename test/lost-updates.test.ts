@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { seedEstate } from "../sandbox/hetzner/seed.ts";
+import { seedDemo } from "../sandbox/hetzner/seed.ts";
 import { startTestCoolify } from "./support/coolify.ts";
 import { hetznerConnection, startTestHetzner } from "./support/hetzner.ts";
 import { robotConnection, startTestRobot } from "./support/robot.ts";
@@ -27,7 +27,7 @@ function overlap(upstream, first, second, method) {
 onEachDatabase(({ emptyPlace }) => {
   async function openHetzner() {
     const sim = await startTestHetzner({ actionMs: 30, latencyMs: 2 });
-    seedEstate(sim);
+    seedDemo(sim);
     const rules = () => sim.project.firewalls.find(({ name }) => name === "web").rules;
     return {
       sim,
@@ -37,7 +37,7 @@ onEachDatabase(({ emptyPlace }) => {
   }
 
   async function openCoolify() {
-    const sim = await startTestCoolify({ estate: "empty", stepMs: 5 });
+    const sim = await startTestCoolify({ seedData: "empty", stepMs: 5 });
     const shop = sim.addApplication({ name: "shop", fqdn: "https://shop.test" });
     const stacks = openTwo(await emptyPlace(), { provider: "coolify", url: sim.url, token: sim.token });
     const expose = (index, domain, to = "shop") => stacks[index].call("expose", { domain, to });

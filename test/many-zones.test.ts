@@ -6,7 +6,7 @@ import { openStack, rowsOf } from "./support/stack.ts";
 const MACHINE = "203.0.113.10";
 
 async function open() {
-  const [coolify, hetzner] = await Promise.all([startTestCoolify({ estate: "empty" }), startTestHetzner()]);
+  const [coolify, hetzner] = await Promise.all([startTestCoolify({ seedData: "empty" }), startTestHetzner()]);
   const zones = Array.from({ length: 200 }, (_, index) => hetzner.addZone({ name: `zone-${index}.com` }));
   hetzner.addServer({ name: "machine", ipv4: MACHINE });
   hetzner.addRrset(zones[7], { name: "shop", type: "CNAME", records: ["edge.zone-9.com."] });

@@ -4,7 +4,7 @@ import { schemaOf } from "../src/provider-api/schema.ts";
 import { providers } from "../src/providers/registry.ts";
 import { tools } from "../src/tools/registry.ts";
 import { rowsOf } from "./support/stack.ts";
-import { drawSecrets, openEstateWith } from "./support/twin-stacks.ts";
+import { drawSecrets, openTwinStack } from "./support/twin-stacks.ts";
 
 const seed = Number(process.env.STACKHAND_TEST_SEED ?? 1);
 const numRuns = Number(process.env.STACKHAND_TEST_RUNS ?? 700);
@@ -129,33 +129,33 @@ function callsWith(guess, refs) {
   );
 }
 
-/** Two estates on one stopped clock, and a way to put the same call to both. */
+/** Two stacks on one stopped clock, and a way to put the same call to both. */
 async function openTwins() {
   vi.useFakeTimers({ toFake: ["Date"] });
   onTestFinished(() => vi.useRealTimers());
   const secrets = [drawSecrets(`${seed} one`), drawSecrets(`${seed} other`)];
-  const estates = [await openEstateWith(secrets[0], 0), await openEstateWith(secrets[1], 1)];
+  const twins = [await openTwinStack(secrets[0], 0), await openTwinStack(secrets[1], 1)];
 
   const askBoth = async (who, tool, args) => {
     // Caches run out and request budgets fill up again.
     vi.setSystemTime(Date.now() + 2000);
-    const ask = async (estate) => {
-      const given = JSON.parse(JSON.stringify(args).replaceAll("THE_CHANGE", estate.change));
-      const result = await estate[who].call(tool, given);
+    const ask = async (twin) => {
+      const given = JSON.parse(JSON.stringify(args).replaceAll("THE_CHANGE", twin.change));
+      const result = await twin[who].call(tool, given);
       // Ids of changes, ports and Caddy's ETag, which covers the port, differ by chance.
       const text = JSON.stringify(result)
         .replace(/chg_[0-9a-f]{10}/g, "THE_CHANGE")
         .replace(/(?<=127\.0\.0\.1:|\.test:)\d{4,5}|(?<="(?:etag|cursor)":")(?:\\.|[^"])*/g, "");
       return JSON.parse(text);
     };
-    return Promise.all(estates.map(ask));
+    return Promise.all(twins.map(ask));
   };
-  const guess = guessesAt([...Object.values(secrets[0]), estates[0].token]);
-  return { askBoth, guess, estates };
+  const guess = guessesAt([...Object.values(secrets[0]), twins[0].token]);
+  return { askBoth, guess, twins };
 }
 
 test(
-  "estates that differ only in their secrets give a reader the same results",
+  "stacks that differ only in their secrets give a reader the same results",
   async () => {
     const { askBoth, guess } = await openTwins();
     const refs = [];

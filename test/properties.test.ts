@@ -242,7 +242,7 @@ test.each(VERSIONS)("at read, no mutating request reaches Coolify %s or Caddy", 
   const [sim, edge, other] = [
     await startSimulator(version),
     await startEdge(),
-    await startCoolify({ estate: "empty" }),
+    await startCoolify({ seedData: "empty" }),
   ];
   onTestFinished(() => other.close());
   const connections = { apps: { provider: "coolify", url: sim.url, token: sim.token }, ...edge.connections };

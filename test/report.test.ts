@@ -6,7 +6,7 @@ import { periodOf } from "../src/providers/coolify/report-hooks.ts";
 import { caddyPrograms } from "./support/caddy.ts";
 import { makeCertificate } from "./support/caddyui.ts";
 import { hetznerConnection, openHetzner, startTestHetzner } from "./support/hetzner.ts";
-import { openLiveEstate } from "./support/live-stack.ts";
+import { openLiveStack } from "./support/live-stack.ts";
 import { openStack, rowsOf } from "./support/stack.ts";
 
 const DAY = 86_400_000;
@@ -167,7 +167,7 @@ test("exposure ranks what is open", async () => {
 });
 
 test.skipIf(caddyPrograms.length === 0)("probes show an expired certificate and a dead record", async () => {
-  const { call, platformProxy, hetzner, zone } = await openLiveEstate();
+  const { call, platformProxy, hetzner, zone } = await openLiveStack();
   platformProxy.present(makeCertificate("*.example.com", -1));
   hetzner.addRrset(zone, { name: "gone", records: ["127.0.0.99"] });
   const exposure = await call("report", { topic: "exposure" });

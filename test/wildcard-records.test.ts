@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { seedEstate } from "../sandbox/hetzner/seed.ts";
+import { seedDemo } from "../sandbox/hetzner/seed.ts";
 import { startTestCoolify } from "./support/coolify.ts";
 import { hetznerConnection, startTestHetzner } from "./support/hetzner.ts";
 import { openStack } from "./support/stack.ts";
@@ -7,7 +7,7 @@ import { openStack } from "./support/stack.ts";
 /** Only a wildcard answers for the shop. */
 async function setUp() {
   const [coolify, hetzner] = await Promise.all([startTestCoolify(), startTestHetzner()]);
-  seedEstate(hetzner);
+  seedDemo(hetzner);
   const shop = hetzner.zone("example.com").rrsets.find(({ name }) => name === "shop");
   Object.assign(shop, { id: "*/A", name: "*" });
   const apps = { provider: "coolify", url: coolify.url, token: coolify.token };

@@ -6,7 +6,7 @@ import { databaseUrl } from "../sandbox/coolify/index.ts";
 import { caddyPrograms } from "./support/caddy.ts";
 import { startTestCoolify } from "./support/coolify.ts";
 import { hetznerConnection, startTestHetzner } from "./support/hetzner.ts";
-import { openLiveEstate } from "./support/live-stack.ts";
+import { openLiveStack } from "./support/live-stack.ts";
 import { startProgram } from "./support/program.ts";
 import { openStack, rowsOf, scratchDir } from "./support/stack.ts";
 
@@ -28,7 +28,7 @@ const WORKFLOWS = [
 async function openWorld(options) {
   const [hetzner, coolify] = await Promise.all([
     startTestHetzner(),
-    startTestCoolify({ estate: "empty", stepMs: 5 }),
+    startTestCoolify({ seedData: "empty", stepMs: 5 }),
   ]);
   coolify.server("localhost").ip = "203.0.113.10";
   hetzner.addZone({ name: "example.com" });
@@ -287,7 +287,7 @@ describe("stack.provision_server", () => {
 
 describe("stack.launch_app", () => {
   test.skipIf(caddyPrograms.length === 0)("ends with a site that answers, and shows no secret", async () => {
-    const { write, apply, call, coolify } = await openLiveEstate();
+    const { write, apply, call, coolify } = await openLiveStack();
     const plan = await write("stack.launch_app", APP);
     const result = await apply(plan);
     expect(result, result.message).toMatchObject({

@@ -45,7 +45,7 @@ export interface CaddyUiSimulator extends Simulator {
   liveDomains(server?: Server): string[];
 }
 
-/** Starts with an admin and one empty managed server. `seedEstate` fills it for the demo. */
+/** Starts with an admin and one empty managed server. `seedDemo` fills it for the demo. */
 export async function startCaddyUi(options: CaddyUiOptions = {}): Promise<CaddyUiSimulator> {
   const world = createWorld(options.version);
   const { state } = world;

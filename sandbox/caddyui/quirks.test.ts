@@ -1,15 +1,15 @@
 import { expect, test } from "vitest";
 import { FAKE_KEY_PEM } from "./index.ts";
 import { ROUTES } from "./routes/index.ts";
-import { seedEstate } from "./seed.ts";
+import { seedDemo } from "./seed.ts";
 import { setUp } from "./test-client.ts";
 
 const HOST = { domains: "a.test", forward_host: "10.0.0.5", forward_port: 80 };
 const form = (fields) => new URLSearchParams(fields);
 
-test("the demo estate is healthy, and no route crashes on it", async () => {
+test("the demo data is healthy, and no route crashes on it", async () => {
   const { ui, send } = await setUp();
-  await seedEstate(ui);
+  await seedDemo(ui);
   expect(ui.liveDomains()).toHaveLength(4);
   expect((await send("GET /api/upstream-health")).json.map((host) => host.status)).toEqual([
     "ok",

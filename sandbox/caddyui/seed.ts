@@ -3,7 +3,7 @@ import type { CaddyUiSimulator } from "./index.ts";
 const PUBLIC_IP = "203.0.113.30";
 
 /** Three internal tools behind one Caddy. The rows exist at once, and are live when the promise resolves. */
-export async function seedEstate(caddyUi: CaddyUiSimulator): Promise<void> {
+export async function seedDemo(caddyUi: CaddyUiSimulator): Promise<void> {
   const { primary, state } = caddyUi;
   primary.name = "tools";
   primary.sim.publicIp = PUBLIC_IP;

@@ -5,7 +5,7 @@ import { ADDRESS, createApplication, type SOURCES } from "./test-applications.ts
 import { type Row, STEP_MS, setUp } from "./test-client.ts";
 
 async function setUpSite(source: keyof typeof SOURCES, fields: Row = {}, options: CoolifyOptions = {}) {
-  const { sim } = await setUp({ estate: "empty", ...options });
+  const { sim } = await setUp({ seedData: "empty", ...options });
   const site = await createApplication(sim, async () => sim.settle(), source, fields);
   const labels = async () => String((await site.get(site.path)).custom_labels);
   return { sim, ...site, labels };

@@ -4,7 +4,7 @@ import { ENGINE_NAMES } from "./model/engines.ts";
 import { type Row, STEP_MS, setUp } from "./test-client.ts";
 
 async function withDatabase(engine: string, fields: Row = {}, options: CoolifyOptions = {}) {
-  const client = await setUp({ estate: "empty", ...options });
+  const client = await setUp({ seedData: "empty", ...options });
   const { sim, create } = client;
   const path = await create(`/databases/${engine}`, { name: "db", instant_deploy: true, ...fields });
   sim.settle();
@@ -195,7 +195,7 @@ it("refuses values out of bounds on a PATCH, and is laxer on a create", async ()
 });
 
 it("looks as if it was last online before it was made, until it has run", async () => {
-  const { create, get } = await setUp({ estate: "empty" });
+  const { create, get } = await setUp({ seedData: "empty" });
   const { last_online_at, created_at } = await get(await create("/databases/redis"));
   expect(Date.parse(`${last_online_at}Z`)).toBeLessThan(Date.parse(String(created_at)));
 });

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { type Row, setUp } from "./test-client.ts";
 
 async function setUpEnvs() {
-  const client = await setUp({ estate: "empty" });
+  const client = await setUp({ seedData: "empty" });
   const app = client.sim.addApplication({ name: "app" });
   return { ...client, app, envs: `/applications/${app.uuid}/envs` };
 }

@@ -14,7 +14,7 @@ import type { Service } from "./model/service.ts";
 import { type Ability, createToken, type TokenOptions } from "./model/token.ts";
 import { type CoolifyState, createWorld, type WorldOptions } from "./model/world.ts";
 import { routes } from "./routes/index.ts";
-import { seedCredentials, seedDemoEstate, seedEmptyEstate } from "./seed.ts";
+import { seedCredentials, seedDemo, seedMinimal } from "./seed.ts";
 import { createWitnesses, type Witnesses } from "./witnesses.ts";
 
 export type { DeploymentOutcome } from "./model/application.ts";
@@ -38,7 +38,7 @@ export interface CoolifyOptions extends WorldOptions, ServerOptions {
   /** Serves the instance below a path, such as `/coolify`, which `url` then includes. */
   pathPrefix?: string;
   /** `empty` is one server and one project. */
-  estate?: "demo" | "empty";
+  seedData?: "demo" | "empty";
 }
 
 export interface CoolifySimulator extends Simulator, Builders, Witnesses {
@@ -69,8 +69,8 @@ export async function startCoolify(options: CoolifyOptions = {}): Promise<Coolif
   const world = createWorld(options);
   seedCredentials(world);
   const token = createToken(world, ["root"]);
-  if (options.estate === "empty") seedEmptyEstate(world);
-  else seedDemoEstate(world);
+  if (options.seedData === "empty") seedMinimal(world);
+  else seedDemo(world);
   scheduleChecks(world);
 
   const prefix = `/${options.pathPrefix ?? ""}/`.replace(/\/+/g, "/").slice(0, -1);

@@ -10,7 +10,7 @@ import type { World } from "./model/world.ts";
 
 const HOUR = 3_600_000;
 
-/** What the demo estate has around its resources. Run last, so that it shifts none of their ids. */
+/** What the demo data has around its resources. Run last, so that it shifts none of their ids. */
 export function seedUpkeep(world: World): void {
   const { state, jobs, random } = world;
   seedApplicationExtras(world);

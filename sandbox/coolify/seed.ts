@@ -27,19 +27,19 @@ const ROLLOUT = [
 
 type Placement = Pick<ResourceInit, "server" | "environment">;
 
-/** What even an empty estate has. */
+/** The records that even `empty` seed data has. */
 export function seedCredentials(world: World): void {
   addPrivateKey(world, { name: "localhost's key", description: "The key of the Coolify host" });
   world.state.members.push(newMember(0, "Alex Morgan", "alex@example.com", world.jobs.now));
   addGithubApp(world, { name: "example-deploys", organization: "example" });
 }
 
-export function seedEmptyEstate(world: World): void {
+export function seedMinimal(world: World): void {
   addServer(world, { name: "localhost", settings: { wildcard_domain: "https://apps.example.com" } });
   addProject(world, { name: "default" });
 }
 
-export function seedDemoEstate(world: World): void {
+export function seedDemo(world: World): void {
   const server = (name: string, ip: string, description: string) =>
     addServer(world, { name, ip, description, settings: { wildcard_domain: `https://${name}.example.com` } });
   const production = (name: string, description: string) =>

@@ -7,7 +7,7 @@ const image = "registry.lab.test/site:2.0";
 const encode = (services: Row) => Buffer.from(stringify({ services })).toString("base64");
 
 async function withService(services: Row, options: CoolifyOptions = {}) {
-  const client = await setUp({ estate: "empty", ...options });
+  const client = await setUp({ seedData: "empty", ...options });
   const { sim, create, get } = client;
   const path = await create("/services", {
     name: "tool",
@@ -240,7 +240,7 @@ describe("a service", () => {
     ["vaultwarden", 1, /\.com$/],
     ["wordpress-with-mysql", 2, /\.com$/],
   ])("from the template %s gets healthy", async (type, count, domain) => {
-    const { sim, create, get } = await setUp({ estate: "empty" });
+    const { sim, create, get } = await setUp({ seedData: "empty" });
     const path = await create("/services", { name: "tool", type, instant_deploy: true });
     const service = sim.service("tool");
     expect([(await get(path)).status, sim.containersOf(service).length]).toEqual(["running:healthy", count]);
@@ -263,7 +263,7 @@ describe("a service", () => {
 
 describe("a compose application", () => {
   async function withApplication(services: Row) {
-    const client = await setUp({ estate: "empty" });
+    const client = await setUp({ seedData: "empty" });
     const { sim, create, send } = client;
     const git_repository = "https://git.example.com/stack";
     const push = (next: Row) =>

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, it, onTestFinished } from "vitest";
 import { outputIfInstalled } from "../../test/support/installed.ts";
-import { seedEstate } from "./seed.ts";
+import { seedDemo } from "./seed.ts";
 import { setUp } from "./test-client.ts";
 
 const installed = outputIfInstalled("hcloud", ["version"]) !== undefined;
@@ -13,7 +13,7 @@ const installed = outputIfInstalled("hcloud", ["version"]) !== undefined;
 it.skipIf(!installed)("satisfies Hetzner's own CLI", async () => {
   // Old releases send parameters that the API has since dropped.
   const { sim } = await setUp({ actionMs: 5 }, { checkSpec: false });
-  seedEstate(sim);
+  seedDemo(sim);
   const home = mkdtempSync(join(tmpdir(), "hcloud-"));
   onTestFinished(() => rmSync(home, { recursive: true }));
   const env = {

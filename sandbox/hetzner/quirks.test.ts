@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { seedEstate } from "./seed.ts";
+import { seedDemo } from "./seed.ts";
 import { ACTION_MS, setUp } from "./test-client.ts";
 
 const ORDER = { name: "new", server_type: "cx23", image: "debian-13", location: "fsn1" };
@@ -116,7 +116,7 @@ describe("Actions", () => {
 describe("servers", () => {
   it("refuses what is sold out or protected, and keeps billing what a deletion leaves", async () => {
     const { sim, outcome } = await setUp();
-    seedEstate(sim);
+    seedDemo(sim);
     sim.sellOut("cx23", "fsn1");
     expect(await outcome("POST /servers", ORDER)).toBe("412 resource_unavailable");
     const shop = sim.server("web-1");
@@ -130,7 +130,7 @@ describe("servers", () => {
 
   it("is locked for a while after new labels move it out of a firewall", async () => {
     const { sim, outcome } = await setUp();
-    seedEstate(sim);
+    seedDemo(sim);
     const { id } = sim.server("web-2");
     expect(await outcome(`PUT /servers/${id}`, { labels: {} })).toBe("200");
     expect(await outcome(`POST /servers/${id}/actions/reboot`)).toBe("423 locked");

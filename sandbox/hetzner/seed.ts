@@ -11,8 +11,8 @@ function daysAgo(days: number): string {
   return timestamp(Date.now() - days * DAY);
 }
 
-/** The machines and domains below the Coolify demo estate. Pass the simulator or one of its projects. */
-export function seedEstate(hetzner: HetznerProject): void {
+/** The machines and domains below the Coolify demo data. Pass the simulator or one of its projects. */
+export function seedDemo(hetzner: HetznerProject): void {
   const key = hetzner.addSshKey({ name: "deploy", created: daysAgo(410) });
   const shop = hetzner.addServer({
     name: "web-1",
@@ -88,7 +88,7 @@ function passThrough(port: number): BalancerService {
   };
 }
 
-/** The machine and the records of the tools in the CaddyUI demo estate. */
+/** The machine and the records of the tools in the CaddyUI demo data. */
 export function seedTools(hetzner: HetznerProject): void {
   const ipv4 = "203.0.113.30";
   hetzner.addServer({ name: "tools", ipv4, labels: { ...PRODUCTION, role: "tools" }, created: daysAgo(150) });

@@ -57,7 +57,7 @@ export interface HubSimulator extends Simulator {
   settle(): void;
 }
 
-/** Starts with the official store and nothing in it. `seedEstate` fills it for the demo. */
+/** Starts with the official store and nothing in it. `seedDemo` fills it for the demo. */
 export async function startHub(options: HubOptions = {}): Promise<HubSimulator> {
   const world = createWorld(withDefaults(options));
   const { state, scheduler } = world;

@@ -1,15 +1,15 @@
 import { expect, it } from "vitest";
-import { seedEstate } from "./seed.ts";
+import { seedDemo } from "./seed.ts";
 import { open } from "./test-client.ts";
 
-async function openEstate(options, revision) {
+async function openSeeded(options, revision) {
   const opened = await open(options, revision);
-  seedEstate(opened.hub);
+  seedDemo(opened.hub);
   return opened;
 }
 
-it("answers every read of the estate, and changes nothing", async () => {
-  const { hub, tools, call } = await openEstate();
+it("answers every read of the demo data, and changes nothing", async () => {
+  const { hub, tools, call } = await openSeeded();
   const snapshot = () => JSON.stringify({ ...hub.state, keys: [] });
   const before = snapshot();
   for (const { name, annotations } of await tools()) {
@@ -21,13 +21,13 @@ it("answers every read of the estate, and changes nothing", async () => {
 });
 
 it("gives a read key the passwords", async () => {
-  const { hub, raw } = await openEstate();
+  const { hub, raw } = await openSeeded();
   hub.setCapability(hub.token, "read");
   expect((await raw("list_installed_apps")).text).toContain(hub.app("paperwork").config.PAPERWORK_PASSWORD);
 });
 
 it("pages a search by cursor", async () => {
-  const { call } = await openEstate();
+  const { call } = await openSeeded();
   const first = await call("search_apps", { pageSize: 4 });
   const second = await call("search_apps", { pageSize: 4, cursor: first.nextCursor });
   expect([first.total, second.data.length, second.nextCursor]).toEqual([7, 3, null]);
@@ -69,14 +69,14 @@ it("leaves a custom app stopped, and does not restart it for a change", async ()
 });
 
 it("hides failures of logs and of an app's server", async () => {
-  const { hub, call } = await openEstate();
+  const { hub, call } = await openSeeded();
   hub.app("notebook").sim = { logsFail: true, bridge: "down" };
   expect(await call("get_app_logs", { app: "notebook" })).toEqual({ lines: [] });
   expect(await call("list_app_tools", { app: "notebook" })).toEqual({ tools: [] });
 });
 
 it("encodes an app's HTTP reply twice", async () => {
-  const { call } = await openEstate();
+  const { call } = await openSeeded();
   const get = (path) => call("call_app_api", { app: "recipes", method: "GET", path });
   expect(JSON.parse((await get("/api/recipes")).content[0].text)).toHaveLength(1);
   expect(await get("/absent")).toEqual({
@@ -88,11 +88,11 @@ it("encodes an app's HTTP reply twice", async () => {
 
 it("passes a bridged result through, or wraps it", async () => {
   const args = { app: "notebook", tool: "notebook_ci-marketplace__add_note" };
-  const newer = await (await openEstate()).raw("call_app_tool", args);
+  const newer = await (await openSeeded()).raw("call_app_tool", args);
   expect(newer).toMatchObject({ isError: true, text: "A note needs text." });
   expect(newer.content[1].text).toContain('"required":["text"]');
 
-  const { hub, call } = await openEstate({ bridgedResults: "wrapped" });
+  const { hub, call } = await openSeeded({ bridgedResults: "wrapped" });
   expect(await call("call_app_tool", args)).toMatchObject({ isError: true, content: [{ type: "text" }] });
   hub.app("notebook").status = "stopped";
   expect(await call("call_app_tool", args)).toEqual({
@@ -102,7 +102,7 @@ it("passes a bridged result through, or wraps it", async () => {
 });
 
 it("pulls and loads models within the budget, and leaves backends alone", async () => {
-  const { call } = await openEstate();
+  const { call } = await openSeeded();
   const modelId = "vision-11b";
   await call("pull_model", { modelId });
   await call("pin_model", { modelId: "chat-8b" });

@@ -2,7 +2,7 @@ import { SeededRandom } from "../kit/random.ts";
 import type { Agent, HubSimulator } from "./index.ts";
 
 /** A healthy home appliance: four running apps with recent backups, and three more to install. */
-export function seedEstate(hub: HubSimulator): void {
+export function seedDemo(hub: HubSimulator): void {
   seedApps(hub);
   seedStore(hub);
   hub.addLink({ title: "Router", url: "https://router.home.test", description: "The home network" });

@@ -16,14 +16,14 @@ export interface Schema {
   oneOf?: Schema[];
 }
 
-/** How upstream really treats one operation. One that the file lacks is added by listing it. */
+/** How the provider really treats one operation. One that the file lacks is added by listing it. */
 export interface Correction {
   /** The file lists it, but a released build does not serve it. */
   absent?: boolean;
   /** Parameters and body fields that the file leaves out. */
   query?: Record<string, Schema>;
   body?: Record<string, Schema>;
-  /** Body fields that the file lists and upstream refuses. */
+  /** Body fields that the file lists and the provider refuses. */
   refused?: string[];
   /** Body fields that the file marks as required, of which one is enough. */
   oneRequired?: string[];

@@ -51,7 +51,7 @@ export interface RobotSimulator extends Simulator {
   publicKey(): string;
 }
 
-/** The account starts empty. `seedEstate` fills it for the demo. */
+/** The account starts empty. `seedDemo` fills it for the demo. */
 export async function startRobot(options: RobotOptions = {}): Promise<RobotSimulator> {
   const world = createWorld(options);
   const simulator = await startServer(createDispatcher(world, handlers), options);

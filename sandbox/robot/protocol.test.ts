@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { ROUTES } from "./index.ts";
-import { seedEstate } from "./seed.ts";
+import { seedDemo } from "./seed.ts";
 import { setUp } from "./test-client.ts";
 
 test("all 89 operations are routed, and none crashes on the demo account", async () => {
   const { robot, send } = await setUp();
-  seedEstate(robot);
+  seedDemo(robot);
   const { server_number } = robot.server("db-1");
   expect(ROUTES).toHaveLength(89);
   for (const { method, path, required } of ROUTES) {

@@ -2,7 +2,7 @@ import type { RobotSimulator } from "./index.ts";
 import type { Filter } from "./model/firewall.ts";
 
 /** Two database machines that share a failover IP and a private network. */
-export function seedEstate(robot: RobotSimulator): void {
+export function seedDemo(robot: RobotSimulator): void {
   const primary = robot.addServer({
     name: "db-1",
     server_ip: "198.51.100.11",

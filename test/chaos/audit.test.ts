@@ -114,7 +114,7 @@ const DOCTORED = {
   },
   "lost update": {
     "a rule that another replica added": dropsARule,
-    "a late write that upstream could have refused": (record) =>
+    "a late write that the provider could have refused": (record) =>
       Object.assign(dropsARule(record).second.write, { late: true, ifMatch: "a" }),
     "an undo over newer work": undoesNewerWork,
   },

@@ -104,7 +104,7 @@ function* repeats(deed, ledger) {
     .filter((write) => !isFollowUp(write))
     .map(({ request }) => request);
   for (const request of new Set(sent.filter((each, index) => sent.indexOf(each) < index)))
-    yield `It reached upstream more than once: ${request}`;
+    yield `It reached the provider more than once: ${request}`;
   const followUps = sentOf(writes).filter(isFollowUp);
   if (followUps.length > Math.max(sent.length, 1))
     yield `${followUps.length} second requests followed ${sent.length} first ones.`;
@@ -136,13 +136,13 @@ function* redone({ writes }, earlier) {
 function* unjournalled({ entries, writes }, ledger) {
   if (entries.length > 1) yield "One request_id has several changes.";
   const steps = entries.flatMap((entry) => ledger.ownSteps(entry));
-  for (const upstream of new Set(writes.map((write) => write.upstream))) {
-    const sent = sentOf(writes).filter((write) => write.upstream === upstream && !isFollowUp(write));
+  for (const provider of new Set(writes.map((write) => write.provider))) {
+    const sent = sentOf(writes).filter((write) => write.provider === provider && !isFollowUp(write));
     const known = steps.filter(
-      (step) => step.connection === upstream && /^(sending|sent)$/.test(step.progress),
+      (step) => step.connection === provider && /^(sending|sent)$/.test(step.progress),
     );
     if (known.length < Math.max(sent.length, 1))
-      yield `${upstream} got ${sent.length} writes, and the journal has ${known.length} as sent.`;
+      yield `${provider} got ${sent.length} writes, and the journal has ${known.length} as sent.`;
   }
 }
 

@@ -18,13 +18,13 @@ export class Caller {
   #writes;
   #reads;
 
-  /** `run` is what callers share: the replicas, the witness, the estate and the list of calls. */
+  /** `run` is what callers share: the replicas, the witness, the providers and the list of calls. */
   constructor(run, dice, key) {
     this.#run = run;
     this.#dice = dice;
     this.#key = key;
-    this.#writes = dice.deck(writesOn(run.estate));
-    this.#reads = dice.deck(readsOn(run.estate));
+    this.#writes = dice.deck(writesOn(run.providers));
+    this.#reads = dice.deck(readsOn(run.providers));
   }
 
   async act() {
@@ -135,8 +135,8 @@ export class Caller {
     const { attempt, answer } = await this.#send(call);
     const result = await answer;
     if (!result) return;
-    const { witness, estate } = this.#run;
-    if (result.change) for (const upstream of Object.keys(estate)) await witness.catchUp(upstream);
+    const { witness, providers } = this.#run;
+    if (result.change) for (const provider of Object.keys(providers)) await witness.catchUp(provider);
     call.answers.push({ attempt, at: witness.now(), result });
   }
 

@@ -8,12 +8,12 @@ const hubRef = ({ urn }) => `home/hub_app/${urn}`;
 const serverRef = ({ id }) => `prod/server/${id}`;
 
 /** Each takes `dice` and `unique`, which gives a text that no other call has. It makes a call, or several to send at once. */
-export function writesOn(estate) {
-  const singles = [coolifyWrites, hetznerWrites, otherWrites, creations].flatMap((on) => on(estate));
+export function writesOn(providers) {
+  const singles = [coolifyWrites, hetznerWrites, otherWrites, creations].flatMap((on) => on(providers));
   return [
     ...singles.map((make) => (dice, unique) => make(dice, unique())),
-    ...listWritesOn(estate),
-    ...workflowsOn(estate),
+    ...listWritesOn(providers),
+    ...workflowsOn(providers),
   ];
 }
 
@@ -163,8 +163,8 @@ function kindsOf({ apps, prod, metal, edge, home, notes, child }) {
   };
 }
 
-function creations(estate) {
-  return Object.entries(kindsOf(estate)).map(
+function creations(providers) {
+  return Object.entries(kindsOf(providers)).map(
     ([kind, { rows, create, remove, billed, unreadable, suffix = "" }]) => {
       const [connection] = kind.split("/");
       return (dice, unique) => {

@@ -1,4 +1,4 @@
-// What answers claim, and whether upstream bears it out.
+// What answers claim, and whether the provider bears it out.
 import { effectsOf, isTrace } from "./ledger.ts";
 
 export const stepsOf = ({ data }) =>
@@ -69,7 +69,7 @@ export function* falseOks(deed, ledger) {
   }
 }
 
-/** A change reads as undone only by an undo that was confirmed, and that upstream bears out. */
+/** A change reads as undone only by an undo that was confirmed, and that the provider bears out. */
 export function* falseUndones({ answers }, ledger) {
   for (const { at, result } of answers) {
     const by = result.data?.undone_by;

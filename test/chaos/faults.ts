@@ -23,7 +23,7 @@ const BREAKDOWNS = {
   502: reply(502, "<html>Bad Gateway</html>"),
 };
 
-/** "before" and "after" say whether the fault strikes before or after upstream has acted. */
+/** "before" and "after" say whether the fault strikes before or after the provider has acted. */
 const FAULTS = {
   ...Object.fromEntries(
     Object.entries(BREAKDOWNS).flatMap(([name, fault]) => [
@@ -64,10 +64,10 @@ export class Saboteur {
     this.#ambush = { name, suits, kill };
   }
 
-  choose(upstream, request) {
+  choose(provider, request) {
     const { mutating } = request;
     if (!this.active) return {};
-    const name = mutating ? this.#forWrite(request) : this.#forRead(upstream);
+    const name = mutating ? this.#forWrite(request) : this.#forRead(provider);
     if (!name) return {};
     const label = `${mutating ? "write" : "read"}: ${name}`;
     this.fired[label] = (this.fired[label] ?? 0) + 1;
@@ -83,14 +83,14 @@ export class Saboteur {
     return name;
   }
 
-  #forRead(upstream) {
-    const left = this.#outages.get(upstream) ?? 0;
+  #forRead(provider) {
+    const left = this.#outages.get(provider) ?? 0;
     if (left > 0) {
-      this.#outages.set(upstream, left - 1);
+      this.#outages.set(provider, left - 1);
       return "outage";
     }
     const name = this.#dice.percent(READS_SPOILT_PERCENT) && this.#decks.read();
-    if (name === "outage") this.#outages.set(upstream, OUTAGE_READS);
+    if (name === "outage") this.#outages.set(provider, OUTAGE_READS);
     return name;
   }
 }

@@ -20,7 +20,7 @@ export function honest() {
     ...more,
   });
   const write = (id, at, request, effect) => {
-    return { at, landedAt: at + 2, upstream: "apps", attempt: `${id}.1`, request, effects: [effect] };
+    return { at, landedAt: at + 2, provider: "apps", attempt: `${id}.1`, request, effects: [effect] };
   };
   const entry = (id) => {
     return {

@@ -1,4 +1,4 @@
-// Writes to one entry of a list or record that upstream replaces whole. Most come as a pair on the same list, which a
+// Writes to one entry of a list or record that the provider replaces whole. Most come as a pair on one list, which a
 // caller sends at once, one to each replica. intent.ts says what the fields of a call mean.
 import { appRef, ENOUGH, operation, want } from "./intent.ts";
 
@@ -7,8 +7,8 @@ const pair = (choose, make) => (dice, unique) => {
   return [0, 1].map((side) => make(list, unique(), side, dice));
 };
 
-export function listWritesOn(estate) {
-  return [firewallRules(estate), domains(estate), ...sites(estate), ...fields(estate)];
+export function listWritesOn(providers) {
+  return [firewallRules(providers), domains(providers), ...sites(providers), ...fields(providers)];
 }
 
 function firewallRules({ prod: { firewalls } }) {

@@ -27,7 +27,7 @@ function* unaskedChanges(deed, ledger) {
       const { cell, before, after } = effect;
       if (ledger.asksFor(call, cell) && !undoesNewerWork(deed, effect, write, ledger)) continue;
       const last = ledger.writesOn(cell, 0, write.landedAt).at(-1);
-      // Where upstream cannot refuse an outdated write, nothing guards against one that outlives its sender.
+      // Where the provider cannot refuse an outdated write, nothing guards against one that outlives its sender.
       const isExcused = !write.ifMatch && last?.landedAt > call.at && (write.late || last.late);
       const route = last && ledger.replicaOf(last) !== ledger.replicaOf(write) ? "the other" : "the same";
       const message = `It changed ${cell} from ${before} to ${after}${last ? `, after a write of ${route} replica` : ""}.`;

@@ -38,8 +38,8 @@ export async function caddy({ dice, options, atEnd }) {
     const present = (await program.config()).apps.http.servers.srv0.routes;
     const hosts = present.flatMap(({ match, handle }) => match[0].host.map((name) => ({ name, handle })));
     sites = hosts.map(({ name }) => {
-      const namesakes = hosts.filter((each) => each.name === name);
-      return { name, backend: namesakes.flatMap(({ handle }) => dialsIn(handle)).join() };
+      const withSameName = hosts.filter((each) => each.name === name);
+      return { name, backend: withSameName.flatMap(({ handle }) => dialsIn(handle)).join() };
     });
   }
   await refresh();

@@ -5,22 +5,22 @@ import { startHub } from "../../sandbox/hub/index.ts";
 import { ROUTES, startRobot } from "../../sandbox/robot/index.ts";
 import { caddy, memoryByCommand, memoryByUrl } from "./programs.ts";
 
-// Each upstream is a few resources, so that callers meet on them. `cells()` gives the simulator's state as pairs of
+// Each provider is a few resources, so that callers meet on them. `cells()` gives the simulator's state as pairs of
 // a name and a value, straight from its memory. A name that ends in "~" follows from other cells, or from background work.
 
 const UNLIMITED = 1_000_000;
 const NAMES = ["one", "two", "three", "four"];
 
 /** `optionsFor(connection)` gives the server options of that connection's simulator. */
-export async function startEstate(setup, optionsFor) {
+export async function startProviders(setup, optionsFor) {
   const simulators = { apps: coolify, prod: hetzner, metal: robot, edge: caddyUi, home: hub };
   const programs = { front: caddy, notes: memoryByUrl, child: memoryByCommand };
-  const estate = {};
+  const providers = {};
   for (const [name, start] of Object.entries({ ...simulators, ...programs })) {
-    estate[name] = await start({ ...setup, options: optionsFor(name) });
-    setup.atEnd(() => estate[name].sim.close());
+    providers[name] = await start({ ...setup, options: optionsFor(name) });
+    setup.atEnd(() => providers[name].sim.close());
   }
-  return estate;
+  return providers;
 }
 
 const under = (prefix, fields) => Object.entries(fields).map(([name, value]) => [`${prefix}/${name}`, value]);
@@ -34,7 +34,7 @@ const flags = (prefix, names) => names.map((name) => [`${prefix} ${name}`, true]
 const namesOf = (rows) => rows.map(({ name }) => name);
 
 async function coolify({ dice, options }) {
-  const sim = await startCoolify({ ...options, estate: "empty", stepMs: 10 });
+  const sim = await startCoolify({ ...options, seedData: "empty", stepMs: 10 });
   sim.state.rateLimit = UNLIMITED;
   sim.server("localhost").ip = "203.0.113.10";
   const planted = NAMES.map(() => dice.secret(32));

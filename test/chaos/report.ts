@@ -36,7 +36,7 @@ export function figuresOf({ made, calls, writes, fired, kills }) {
     okByTool: tally(calls.flatMap(({ tool, answers }) => (answers[0]?.result.outcome === "ok" ? tool : []))),
     okByKind: tally(okCalls(calls).flatMap((call) => kindOf(call, calls) ?? [])),
     writes: writes.length,
-    tookEffect: tally(effective.map(({ upstream }) => upstream)),
+    tookEffect: tally(effective.map(({ provider }) => provider)),
     faults: Object.fromEntries(Object.entries(fired).sort()),
     kills,
   };

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Caller } from "./caller.ts";
 import { Dice } from "./dice.ts";
 import { Saboteur, TIMEOUT_MS } from "./faults.ts";
-import { startEstate } from "./providers.ts";
+import { startProviders } from "./providers.ts";
 import { Replicas } from "./replicas.ts";
 import { STORES, withStore } from "./stores.ts";
 import { ATTEMPT_HEADER, Witness } from "./witness.ts";
@@ -31,10 +31,10 @@ async function runIn(place, { seed, store: storeName, calls, seconds, callsPerKi
   const diceFor = (use) => new Dice(`${seed} ${use}`);
   const [witness, saboteur] = [new Witness(), new Saboteur(diceFor("faults"))];
   const optionsFor = (name) => witness.serverOptions(name, saboteur);
-  const estate = await startEstate({ ...place, dice: diceFor("estate") }, optionsFor);
-  witness.watch(estate);
-  const connections = { frozen: estate.prod.frozen.connection };
-  for (const [name, { connection }] of Object.entries(estate)) connections[name] = connection;
+  const providers = await startProviders({ ...place, dice: diceFor("providers") }, optionsFor);
+  witness.watch(providers);
+  const connections = { frozen: providers.prod.frozen.connection };
+  for (const [name, { connection }] of Object.entries(providers)) connections[name] = connection;
   const store = await STORES[storeName]({ ...place, dice: diceFor("store") });
   const replicas = new Replicas(place.folder, connections, store);
   place.atEnd(() => replicas.stop());
@@ -50,7 +50,7 @@ async function runIn(place, { seed, store: storeName, calls, seconds, callsPerKi
   const run = {
     replicas,
     witness,
-    estate,
+    providers,
     calls: [],
     changes: [],
     plans: [],

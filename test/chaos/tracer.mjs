@@ -1,4 +1,4 @@
-// Loaded into the gateway under test. It copies one header from each incoming request to the upstream requests that
+// Loaded into the gateway under test. It copies one header from each incoming request to the provider requests that
 // this causes, so that the simulators know whose each write is without asking Stackhand.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { ChildProcess } from "node:child_process";

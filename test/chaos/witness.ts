@@ -11,7 +11,7 @@ export class Witness {
   history = {};
   secrets = new Set();
   #clock = 0;
-  #upstreams = new Map();
+  #providers = new Map();
   #byRequest = new WeakMap();
   #awaited = new Map();
 
@@ -20,20 +20,20 @@ export class Witness {
     return ++this.#clock;
   }
 
-  watch(estate) {
-    for (const [name, { cells, secrets, pause, refresh }] of Object.entries(estate)) {
-      this.#upstreams.set(name, { cells, secrets, pause, refresh, last: new Map(), inTurn: pLimit(1) });
+  watch(providers) {
+    for (const [name, { cells, secrets, pause, refresh }] of Object.entries(providers)) {
+      this.#providers.set(name, { cells, secrets, pause, refresh, last: new Map(), inTurn: pLimit(1) });
       this.#look(name);
     }
   }
 
-  serverOptions(upstream, saboteur) {
+  serverOptions(provider, saboteur) {
     return {
       record: false,
       chooseFault: (request) => {
         this.#awaited.get(request.headers[ATTEMPT_HEADER])?.();
-        const { name, fault } = saboteur.choose(upstream, request);
-        if (request.mutating) this.#note(upstream, request, name);
+        const { name, fault } = saboteur.choose(provider, request);
+        if (request.mutating) this.#note(provider, request, name);
         return fault;
       },
       around: (request, run, abandoned) =>
@@ -47,17 +47,17 @@ export class Witness {
   }
 
   /** Notes what background work has done by now. */
-  async catchUp(upstream) {
-    await this.#upstreams.get(upstream).inTurn(() => this.#look(upstream));
+  async catchUp(provider) {
+    await this.#providers.get(provider).inTurn(() => this.#look(provider));
   }
 
-  #note(upstream, request, fault) {
+  #note(provider, request, fault) {
     const { method, path, query, body, headers } = request;
     // A JSON-RPC message has a new id each time.
     const content = body?.jsonrpc ? [body.params.name, body.params.arguments] : body;
     const write = {
       at: this.now(),
-      upstream,
+      provider,
       attempt: headers[ATTEMPT_HEADER],
       request: `${method} ${path} ${JSON.stringify([query, content])}`,
       ifMatch: headers["if-match"],
@@ -70,13 +70,13 @@ export class Witness {
 
   /** One write at a time and no background work meanwhile, so that whatever differs afterwards is its doing. */
   #observe(write, run, abandoned) {
-    const { inTurn, pause, refresh } = this.#upstreams.get(write.upstream);
+    const { inTurn, pause, refresh } = this.#providers.get(write.provider);
     return inTurn(async () => {
       const resume = pause?.();
-      this.#look(write.upstream);
+      this.#look(write.provider);
       const answer = await run();
       await refresh?.();
-      write.effects = this.#look(write.upstream).filter(({ cell }) => !MOVED_BY_TIME.test(cell));
+      write.effects = this.#look(write.provider).filter(({ cell }) => !MOVED_BY_TIME.test(cell));
       resume?.();
       Object.assign(write, { landedAt: this.now(), late: abandoned(), status: answer.reply.status });
       return answer;
@@ -84,11 +84,11 @@ export class Witness {
   }
 
   #look(name) {
-    const upstream = this.#upstreams.get(name);
-    const present = new Map(upstream.cells());
+    const provider = this.#providers.get(name);
+    const present = new Map(provider.cells());
     const effects = [];
-    for (const key of new Set([...upstream.last.keys(), ...present.keys()])) {
-      const [before, after] = [upstream.last.get(key), present.get(key)];
+    for (const key of new Set([...provider.last.keys(), ...present.keys()])) {
+      const [before, after] = [provider.last.get(key), present.get(key)];
       if (before === after) continue;
       const cell = `${name}/${key}`;
       effects.push({ cell, before, after });
@@ -96,8 +96,8 @@ export class Witness {
       this.history[cell].push({ at: this.now(), value: after });
       if (/(SECRET|KEY)$/.test(cell) && after) this.secrets.add(after);
     }
-    upstream.last = present;
-    for (const secret of upstream.secrets()) this.secrets.add(secret);
+    provider.last = present;
+    for (const secret of provider.secrets()) this.secrets.add(secret);
     return effects;
   }
 }

@@ -1,4 +1,4 @@
-// The workflows, and deletes of what they leave, which keep the estate small. All that they make is named "flow-…".
+// The workflows, and deletes of what they leave, which keep the providers' state small. All that they make is named "flow-…".
 import { ENOUGH, operation, want } from "./intent.ts";
 
 const workflow = (id, args) => ({
@@ -75,13 +75,13 @@ function leftoversIn({ apps, prod }) {
   );
 }
 
-export function workflowsOn(estate) {
+export function workflowsOn(providers) {
   const ageOf = ({ wants }) => Number(wants[0].cell.replace(/\D/g, ""));
   // Of the oldest few, since some can go only after others.
   const deleteOld = (dice, leftovers) =>
     dice.shuffled(leftovers.toSorted((a, b) => ageOf(a) - ageOf(b)).slice(0, 2 * ENOUGH)).slice(0, 4);
   return [provision, launch].map((make) => (dice, unique) => {
-    const leftovers = leftoversIn(estate);
+    const leftovers = leftoversIn(providers);
     return leftovers.length > 8 * ENOUGH ? deleteOld(dice, leftovers) : make(`flow-${unique()}`, dice);
   });
 }

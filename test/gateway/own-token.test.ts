@@ -129,7 +129,7 @@ test("nothing is cached: each call asks upstream, and leaves neither the token n
 });
 
 test("keys and tokens each keep to their own endpoint, and a key never goes upstream", async () => {
-  const [own, shared] = [await startTestCoolify(), await startTestCoolify({ estate: "empty" })];
+  const [own, shared] = [await startTestCoolify(), await startTestCoolify({ seedData: "empty" })];
   const { agent, rpc, connect, makeKey } = await openGateway(
     configure({
       apps: { provider: "coolify", url: own.url, ...OWN_TOKEN },

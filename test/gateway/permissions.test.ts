@@ -10,9 +10,9 @@ const setLevel = (target) => ({ targets: [target], set: { LOG_LEVEL: "debug" } }
 const listed = async ({ call }, args) =>
   rowsOf((await call("changes", args)).data).map(({ change }) => change);
 
-/** `apps` holds the demo estate, and `vault` one application, `payroll`. */
+/** `apps` holds the demo data, and `vault` one application, `payroll`. */
 async function openTwo() {
-  const [apps, vault] = [await startTestCoolify(), await startTestCoolify({ estate: "empty", seed: 2 })];
+  const [apps, vault] = [await startTestCoolify(), await startTestCoolify({ seedData: "empty", seed: 2 })];
   const payroll = vault.addApplication({ name: "payroll", env: { API_KEY: "Zq81xKp42mWdTr55" } });
   const connection = ({ url, token }) => ({ provider: "coolify", url, token });
   const gateway = await openGateway(configure({ apps: connection(apps), vault: connection(vault) }));
@@ -20,7 +20,7 @@ async function openTwo() {
 }
 
 test("the question about a plan names nothing that the key has since lost", async () => {
-  const [cloud, apps] = [await startTestHetzner(), await startTestCoolify({ estate: "empty" })];
+  const [cloud, apps] = [await startTestHetzner(), await startTestCoolify({ seedData: "empty" })];
   cloud.addServer({ name: "web", ipv4: "203.0.113.77" });
   apps.addApplication({ name: "payroll", server: apps.addServer({ name: "web-host", ip: "203.0.113.77" }) });
   const { agent, engine } = await openGateway(

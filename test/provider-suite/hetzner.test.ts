@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { printZonefile } from "../../sandbox/hetzner/model/zonefile.ts";
-import { seedEstate } from "../../sandbox/hetzner/seed.ts";
+import { seedDemo } from "../../sandbox/hetzner/seed.ts";
 import { hetznerConnection, seedSpares, startTestHetzner } from "../support/hetzner.ts";
 import { describeProvider, sortByJson } from "./harness.ts";
 
@@ -257,7 +257,7 @@ function normalize(_, value) {
 await describeProvider("hetzner", {
   async start() {
     const hetzner = await startTestHetzner();
-    seedEstate(hetzner);
+    seedDemo(hetzner);
     seedSpares(hetzner);
     const hosts = [hetzner.cloud, hetzner.account];
     const sim = Object.create(hetzner, {

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { seedEstate } from "../../sandbox/hub/seed.ts";
+import { seedDemo } from "../../sandbox/hub/seed.ts";
 import { startTestHub } from "../support/hub-simulator.ts";
 import { describeProvider } from "./harness.ts";
 
@@ -92,7 +92,7 @@ const cases = [
 await describeProvider("hub", {
   async start() {
     const sim = await startTestHub();
-    seedEstate(sim);
+    seedDemo(sim);
     sim.addApp({ name: "wiki", version: "1.0", latestVersion: "2.0", status: "stopped" });
     sim.addApp({ name: "own", store: "_user", compose: { schemaVersion: 2, ...services("own:1") } });
     sim.addStore({ slug: "extra", name: "extra" });

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { seedEstate } from "../../sandbox/robot/seed.ts";
+import { seedDemo } from "../../sandbox/robot/seed.ts";
 import { robotConnection, startTestRobot } from "../support/robot.ts";
 import { describeProvider } from "./harness.ts";
 
@@ -123,7 +123,7 @@ const cases = [
 await describeProvider("robot", {
   async start() {
     const sim = await startTestRobot({ processMs: 20 });
-    seedEstate(sim);
+    seedDemo(sim);
     const server = sim.server("db-1");
     server.bootKinds.push("windows");
     sim.addSubnet(server, { ip: NET.net });

@@ -3,7 +3,7 @@ import { startTestCoolify } from "./coolify.ts";
 
 /** A Coolify that enforces its limit, with applications `app-0` and so on that all use the database `main`. */
 export async function startBusyCoolify(applications, rateLimit = true) {
-  const sim = await startTestCoolify({ estate: "empty" });
+  const sim = await startTestCoolify({ seedData: "empty" });
   const env = { DATABASE_URL: databaseUrl(sim.addDatabase({ name: "main" })) };
   for (let index = 0; index < applications; index++) {
     sim.addApplication({ name: `app-${index}`, fqdn: `https://app-${index}.example.com`, env });

@@ -82,22 +82,22 @@ export async function runCaddy(program, atEnd, { caddyfile, json, socket = false
     globalOptions,
     port,
     admin,
-    config: () => patiently(async () => JSON.parse((await admin("GET", "/config/")).text)),
+    config: () => withRetries(async () => JSON.parse((await admin("GET", "/config/")).text)),
     /** A visitor's request, as `{status, headers, text}`. */
-    fetch: (host, path = "/") => patiently(() => request({ port, path, headers: { host } })),
+    fetch: (host, path = "/") => withRetries(() => request({ port, path, headers: { host } })),
     exited,
     stop,
   };
 }
 
 /** Every reload replaces the listeners, and a connection made at that moment can be reset. */
-async function patiently(read, deadline = Date.now() + 2000) {
+async function withRetries(read, deadline = Date.now() + 2000) {
   try {
     return await read();
   } catch (error) {
     if (Date.now() > deadline) throw error;
     await sleep(20);
-    return patiently(read, deadline);
+    return withRetries(read, deadline);
   }
 }
 

@@ -62,7 +62,7 @@ export const SEEDS = {
   ),
 };
 
-/** The demo estate with calls that take ids without `coolify.`, and fail the test if a secret is in a result. */
+/** The demo data with calls that take ids without `coolify.`, and fail the test if a secret is in a result. */
 export async function openPlatform(settings = {}, seeds = []) {
   const stack = await openDemoStack(settings);
   // The tests make their own, so that a provider has exactly the tokens that they name.

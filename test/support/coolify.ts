@@ -5,7 +5,7 @@ import { checkRequests, specPath } from "../../sandbox/kit/spec-check.ts";
 
 export const coolifySpec = specPath(COOLIFY_SPEC_FILE);
 
-/** A simulator for the length of one test. With upstream's spec at hand, all that it received is held against it. */
+/** A simulator for the length of one test. With the provider's spec at hand, all that it received is held against it. */
 export async function startTestCoolify(options) {
   const sim = await startCoolify(options);
   onTestFinished(async () => {

@@ -2,7 +2,7 @@ import { startTestCoolify } from "./coolify.ts";
 import { openStack } from "./stack.ts";
 
 /**
- * An engine on the simulator's demo estate, as the connection `apps`.
+ * An engine on the simulator's demo data, as the connection `apps`.
  * `version` and `statusLagMs` go to the simulator; `abilities` gives the connection a token with only those.
  */
 export async function openDemoStack({ version, statusLagMs, abilities, ...settings } = {}, options = {}) {

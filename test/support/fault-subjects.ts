@@ -10,11 +10,11 @@ import { robotSubject } from "./robot.ts";
 
 /**
  * What the fault table needs from each provider. A new provider joins the table by adding itself here.
- * `start(secret)` gives an upstream with `secret` planted deep in one resource, and:
- * - `upstream`: its record of requests and its fault injection
+ * `start(secret)` gives a provider with `secret` planted deep in one resource, and:
+ * - `provider`: its record of requests and its fault injection
  * - `connection`: the settings that reach it
  * - `read`, `write`: one call of each kind, as `[tool, args]`
- * - `applied()`: whether upstream itself shows the write
+ * - `applied()`: whether the provider itself shows the write
  * - `showSecret`: the reads that come closest to the planted secret
  * - `withId(id)`: a read that puts an id in a path
  * - `hugeBody(text)`: a valid reply to `readWhole` that holds the text
@@ -46,7 +46,7 @@ export const faultSubjects = [
 ];
 
 async function coolifySubject(secret) {
-  const sim = await startTestCoolify({ estate: "empty" });
+  const sim = await startTestCoolify({ seedData: "empty" });
   const app = sim.addApplication({
     name: "shop",
     env: { API_KEY: secret },
@@ -55,7 +55,7 @@ async function coolifySubject(secret) {
   sim.state.servers[0].settings.sentinel_token = secret;
   const ref = `up/application/${app.uuid}`;
   return {
-    upstream: sim,
+    provider: sim,
     connection: { provider: "coolify", url: sim.url, token: sim.token },
     kind: "application",
     read: ["find", { kind: "application" }],
@@ -88,7 +88,7 @@ async function caddySubject(program, secret) {
   onTestFinished(() => proxy.close());
   const getConfig = (args) => ["read_operation", { operation: "caddy.get_config", args }];
   return {
-    upstream: proxy,
+    provider: proxy,
     connection: { provider: "caddy", url: proxy.url, token: "fronting-proxy-Zq81xKp42mWd" },
     kind: "site",
     read: ["find", { kind: "site" }],

@@ -38,7 +38,7 @@ export async function openGateway(env, { port = 0 } = {}) {
   return { ...clientSide(started.url, () => engine), env, gateway: started.gateway, engine, store, close };
 }
 
-/** The same on the simulator's demo estate, as the connection `apps` with `settings`. */
+/** The same on the simulator's demo data, as the connection `apps` with `settings`. */
 export async function openDemoGateway(settings = {}, options = {}) {
   const { sim, env } = await demoEnvironment(settings, options);
   return { ...(await openGateway(env)), sim, writes: () => sim.requests.filter(({ mutating }) => mutating) };

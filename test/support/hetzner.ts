@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from "vitest";
 import { startHetzner } from "../../sandbox/hetzner/index.ts";
-import { seedEstate } from "../../sandbox/hetzner/seed.ts";
+import { seedDemo } from "../../sandbox/hetzner/seed.ts";
 import { specProblems } from "../../sandbox/hetzner/spec-corrections.ts";
 import { openStack } from "./stack.ts";
 
@@ -18,10 +18,10 @@ export function hetznerConnection(sim, { token } = sim) {
   return { provider: "hetzner", url: sim.cloudUrl, accountUrl: sim.accountUrl, token };
 }
 
-/** The demo estate behind a connection named `prod`. Operations are given without `hetzner.`. */
+/** The demo data behind a connection named `prod`. Operations are given without `hetzner.`. */
 export async function openHetzner({ settings, capability, empty = false, ...options } = {}) {
   const sim = await startTestHetzner(options);
-  if (!empty) seedEstate(sim);
+  if (!empty) seedDemo(sim);
   const stack = openStack({ prod: { ...hetznerConnection(sim), ...settings } }, { capability });
   const write = (name, args, more) => stack.write(`hetzner.${name}`, args, more);
   const settle = (result, more) => (result.outcome === "planned" ? stack.apply(result, more) : result);
@@ -41,7 +41,7 @@ export async function openHetzner({ settings, capability, empty = false, ...opti
   };
 }
 
-/** Adds to the demo estate, so that every kind has a resource that is free to be changed or deleted. */
+/** Adds to the demo data, so that every kind has a resource that is free to be changed or deleted. */
 export function seedSpares(sim) {
   const group = sim.addPlacementGroup({ name: "spread" });
   sim.addPlacementGroup({ name: "spare" });
@@ -95,7 +95,7 @@ export async function cloudSubject(secret) {
   sim.addZone({ name: "example.org", mode: "secondary", primary_nameservers });
   const ref = `up/server/${server.id}`;
   return {
-    upstream: sim.cloud,
+    provider: sim.cloud,
     connection: hetznerConnection(sim),
     kind: "server",
     read: ["find", { kind: "server" }],
@@ -121,7 +121,7 @@ export async function storageBoxSubject(secret) {
   const login = sim.addSubaccount(box, { description: `sftp://backup:${secret}@box.example.net` });
   const ref = `up/storage_box/${box.id}`;
   return {
-    upstream: sim.account,
+    provider: sim.account,
     // One address for both hosts, so that a test which moves `url` moves this one.
     connection: { provider: "hetzner", url: sim.accountUrl, token: sim.token },
     kind: "storage_box",

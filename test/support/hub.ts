@@ -1,4 +1,4 @@
-import { seedEstate } from "../../sandbox/hub/seed.ts";
+import { seedDemo } from "../../sandbox/hub/seed.ts";
 import { startTestHub } from "./hub-simulator.ts";
 import { openStack } from "./stack.ts";
 
@@ -7,7 +7,7 @@ export const REVISIONS = ["both", "legacy"];
 /** The demo's Hub as the connection `home`. `key` describes the key to use in place of the owner's. */
 export async function openHub({ key, connection, ...options } = {}) {
   const hub = await startTestHub(options);
-  seedEstate(hub);
+  seedDemo(hub);
   const token = key ? hub.addKey(key) : hub.token;
   const stack = openStack({ home: { provider: "hub", url: hub.url, token, ...connection } });
   return {
@@ -50,7 +50,7 @@ export async function hubSubject(secret, revisions) {
     result: { content: [{ type: "text", text: JSON.stringify(value) }], resultType: "complete" },
   });
   return {
-    upstream: hub,
+    provider: hub,
     connection: { provider: "hub", url: hub.url, token: hub.token },
     kind: "hub_app",
     read: ["find", { kind: "hub_app" }],

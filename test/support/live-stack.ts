@@ -19,15 +19,15 @@ export const IPS = {
 };
 
 /**
- * A healthy estate that probes can visit, with a DNS server, two Caddys and a TLS server that are real.
+ * A healthy stack that probes can visit, with a DNS server, two Caddys and a TLS server that are real.
  *
  *     shop, www → web → Coolify's proxy → shop → shop-db      api → balancer → web → Coolify's proxy → api
  *     notes → edge → Caddy → notes, on a port of web          wiki → edge → CaddyUI's Caddy → a backend
  */
-export async function openLiveEstate({ env, capability, settings = {} } = {}) {
+export async function openLiveStack({ env, capability, settings = {} } = {}) {
   const [hetzner, coolify, backends] = await Promise.all([
     startTestHetzner(),
-    startTestCoolify({ estate: "empty", stepMs: 5 }),
+    startTestCoolify({ seedData: "empty", stepMs: 5 }),
     Promise.all([startBackend("notes"), startBackend("wiki")]).then(([notes, wiki]) => ({ notes, wiki })),
   ]);
   const notesDial = `${IPS.web}:${backends.notes.port}`;

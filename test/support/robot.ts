@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from "vitest";
 import { startRobot } from "../../sandbox/robot/index.ts";
-import { seedEstate } from "../../sandbox/robot/seed.ts";
+import { seedDemo } from "../../sandbox/robot/seed.ts";
 import { openStack } from "./stack.ts";
 
 /** A simulator for the length of one test, which fails if a request departs from the route table. */
@@ -17,10 +17,10 @@ export function robotConnection(sim) {
   return { provider: "robot", url: sim.url, user: sim.user, token: sim.password };
 }
 
-/** The demo estate behind a connection named `metal`. Operations are given without `robot.`. */
+/** The demo data behind a connection named `metal`. Operations are given without `robot.`. */
 export async function openRobot({ settings, empty = false, ...options } = {}) {
   const sim = await startTestRobot(options);
-  if (!empty) seedEstate(sim);
+  if (!empty) seedDemo(sim);
   const stack = openStack({ metal: { ...robotConnection(sim), ...settings } });
   const write = (name, args, more) => stack.write(`robot.${name}`, args, more);
   const settle = (result, more) => (result.outcome === "planned" ? stack.apply(result, more) : result);
@@ -44,7 +44,7 @@ export async function robotSubject(secret) {
   const ref = `up/dedicated_server/${server_number}`;
   const readBoot = (operation) => ["read_operation", { operation, args: { server_number } }];
   return {
-    upstream: sim,
+    provider: sim,
     connection: robotConnection(sim),
     kind: "dedicated_server",
     read: ["find", { kind: "dedicated_server" }],

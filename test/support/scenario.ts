@@ -16,13 +16,13 @@ const TIMING = inLab
 export const POLL = { timeout: TIMING.timeout, interval: TIMING.interval };
 
 /**
- * A simulator with an empty estate for the length of one test. Stackhand connects to it with
+ * A simulator with no resources for the length of one test. Stackhand connects to it with
  * `openStack({ apps: sim.connection })`, and its probes of `http://` domains reach the server's proxy.
  */
 export async function startScenario(options = {}) {
   const { stepMs, statusLagMs, settleMs } = TIMING;
   const host = inLab ? (await import("../lab/docker-host.ts")).openDockerHost() : undefined;
-  const sim = await startTestCoolify({ estate: "empty", stepMs, statusLagMs, host, ...options });
+  const sim = await startTestCoolify({ seedData: "empty", stepMs, statusLagMs, host, ...options });
   if (!inLab) await serveModelProxy(sim);
   return Object.assign(sim, {
     settleMs,

@@ -11,7 +11,7 @@ const PLACES =
 
 /**
  * A secret for each place. Every stretch of one mixes letters and digits, since the redactor leaves a cut-off
- * piece that reads like a word, and then the estates would differ whatever the caller asked.
+ * piece that reads like a word, and then the twins would differ whatever the caller asked.
  */
 export function drawSecrets(seed) {
   const random = new SeededRandom(seed);
@@ -71,8 +71,8 @@ function routeWith(secret, host) {
   };
 }
 
-/** The demo estate, a real Caddy where one is installed and a bridged program, with `secrets` planted in them. */
-export async function openEstateWith(secrets, twin) {
+/** The demo data, a real Caddy where one is installed and a bridged program, with `secrets` planted in them. */
+export async function openTwinStack(secrets, twin) {
   const demo = await startDemo();
   onTestFinished(() => demo.close());
   const { coolify, hetzner, robot, caddyui, hub } = demo.simulators;

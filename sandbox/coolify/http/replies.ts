@@ -17,7 +17,7 @@ export function refuse(status: number, message: string, more: object = {}): neve
   throw new Refusal({ status, body: { message, ...more } });
 }
 
-/** `errors` deliberately has no fixed shape: upstream's varies by route. */
+/** `errors` deliberately has no fixed shape: Coolify's varies by route. */
 export function invalid(errors: Record<string, string | string[]> | string[]): never {
   refuse(422, "Validation failed.", { errors });
 }

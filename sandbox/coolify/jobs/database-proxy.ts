@@ -11,12 +11,12 @@ export interface Proxied {
   row: Database | ServiceContainer;
   network: string;
   /** Undefined for a kind of database that Coolify cannot proxy. */
-  upstream: string | undefined;
+  backend: string | undefined;
 }
 
 export function proxiedDatabase(row: Database): Proxied {
   const { destination, engine } = row.sim;
-  return { row, network: destination.network, upstream: `${row.uuid}:${ENGINES[engine].port}` };
+  return { row, network: destination.network, backend: `${row.uuid}:${ENGINES[engine].port}` };
 }
 
 /** The engine is read from the image's whole name, so neither `mongo` nor `bitnami/redis` is known. */
@@ -27,7 +27,7 @@ export function proxiedContainer(service: Service, row: ServiceContainer): Proxi
   return {
     row,
     network: service.uuid,
-    upstream: port ? `${containerName(service, row)}:${port}` : undefined,
+    backend: port ? `${containerName(service, row)}:${port}` : undefined,
   };
 }
 
@@ -39,11 +39,11 @@ export function* stopProxy(host: Host, proxied: Proxied): Job {
 
 /** A port that is taken on the host turns `is_public` off again. */
 export function* startProxy(host: Host, proxied: Proxied): Job {
-  const { row, network, upstream } = proxied;
-  if (!upstream || !row.public_port) return;
+  const { row, network, backend } = proxied;
+  if (!backend || !row.public_port) return;
   const directory = `/data/coolify/databases/${row.uuid}/proxy`;
   const timeout = row.public_port_timeout || 3600;
-  const server = `listen ${row.public_port}; proxy_pass ${upstream}; proxy_timeout ${timeout}s;`;
+  const server = `listen ${row.public_port}; proxy_pass ${backend}; proxy_timeout ${timeout}s;`;
   const service = {
     image: "nginx:stable-alpine",
     container_name: proxyName(proxied),

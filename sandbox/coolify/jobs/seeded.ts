@@ -13,7 +13,7 @@ import { seedService } from "./service.ts";
 
 /**
  * Gives a seeded resource the containers that its stored status implies. Doing so only when they are first
- * needed keeps an estate of thousands quick, and lets a test set `status` after the start.
+ * needed keeps a simulator with thousands of resources quick, and lets a test set `status` after the start.
  */
 export function startSeeded(world: World, resource: Resource): void {
   if (!resource.sim.seeded) return;

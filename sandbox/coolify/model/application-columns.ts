@@ -71,7 +71,7 @@ export const OTHER_COLUMNS = {
   dockerfile_target_build: noText,
   docker_compose: noText,
   docker_compose_raw: noText,
-  /** A JSON string, as upstream stores it. */
+  /** A JSON string, as Coolify stores it. */
   docker_compose_domains: noText,
   compose_parsing_version: "5",
   swarm_replicas: 1,

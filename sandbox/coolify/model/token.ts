@@ -9,7 +9,7 @@ export interface Token {
   role: "owner" | "admin" | "member" | "removed";
   /** The rate limit counts per user, not per token. */
   userId: number;
-  /** The estate belongs to team 0; other teams own nothing. */
+  /** All seed data belongs to team 0; other teams own nothing. */
   teamId: number;
   expired: boolean;
 }

@@ -45,10 +45,12 @@ function list({ state, view }: Call) {
 function logs(call: Call) {
   const database = findDatabase(call);
   const { server } = database.sim;
-  const namesakes = call.state.databases.filter(({ id, sim }) => id === database.id && sim.server === server);
-  for (const row of namesakes) startSeeded(call, row);
+  const withSameId = call.state.databases.filter(
+    ({ id, sim }) => id === database.id && sim.server === server,
+  );
+  for (const row of withSameId) startSeeded(call, row);
   const [container] = call.hostOf(server).containers(ownerLabel(call.state, database));
-  const owner = namesakes.find(({ uuid }) => uuid === container?.name);
+  const owner = withSameId.find(({ uuid }) => uuid === container?.name);
   return containerLogs(call, server, container, "Database", owner?.sim.logs);
 }
 

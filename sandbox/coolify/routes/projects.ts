@@ -5,7 +5,7 @@ import { type Call, type Route, read } from "../http/route.ts";
 import type { Engine } from "../model/engines.ts";
 import type { Resource } from "../model/resource.ts";
 
-/** KeyDB, Dragonfly and ClickHouse are left out, as they are upstream. */
+/** KeyDB, Dragonfly and ClickHouse are left out, as they are in Coolify. */
 function environmentDetail(call: Call) {
   const { state, view } = call;
   const environment = findEnvironment(call);

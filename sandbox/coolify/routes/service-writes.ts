@@ -19,7 +19,7 @@ const PATCH_COLUMNS = { ...COLUMNS, connect_to_docker_network: false };
 const checks = { name: atMost(255) };
 const OPTIONS = { docker_compose_raw: noText, urls: [], instant_deploy: false, force_domain_override: false };
 
-/** Nothing catches the parser's error upstream. */
+/** Nothing catches the parser's error in Coolify. */
 function readCompose({ input, request }: Call): Compose {
   const compose = parseYaml(decodeBase64(input, "docker_compose_raw")) ?? crash(request);
   if (!isRecord(compose.services)) invalid({ docker_compose_raw: "The file has no services section." });

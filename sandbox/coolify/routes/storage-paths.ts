@@ -17,7 +17,7 @@ function filePath(path: string): string {
   return rooted(path).replace(/\/+/g, "/");
 }
 
-/** The paths to store for a new file or directory. Nothing catches the error for a directory's upstream. */
+/** The paths to store for a new file or directory. Coolify does not catch the error for a directory's path. */
 export function readPaths({ request }: Call, sent: FileInit): Pick<FileInit, "mount_path" | "fs_path"> {
   const { mount_path, fs_path = "" } = sent;
   if (sent.is_directory) {

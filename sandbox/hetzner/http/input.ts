@@ -6,7 +6,7 @@ import type { Labels } from "../model/rows.ts";
 
 /**
  * Reads a request body. A field is required unless a fallback is given, null counts as absent, and
- * unknown fields are ignored, as they are upstream.
+ * unknown fields are ignored, as they are in Hetzner.
  */
 export class Input {
   readonly #values: Record<string, unknown>;

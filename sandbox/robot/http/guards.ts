@@ -29,7 +29,7 @@ export function countCall({ state, jobs }: World, { operation, limit, interval }
   state.calls[operation] = [...recent, jobs.now];
 }
 
-/** The status and code are a guess: upstream says only that ordering must be switched on. */
+/** The status and code are a guess: Robot says only that ordering must be switched on. */
 export function requireOrdering({ state }: World, route: Route): void {
   if (route.path.startsWith("/order/") && !state.settings.ordering) {
     throw new Refusal(403, "FORBIDDEN", "Ordering is switched off for this webservice user");

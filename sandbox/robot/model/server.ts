@@ -89,7 +89,7 @@ export function addServer(world: World, { name, ...init }: ServerInit): Server {
   return server;
 }
 
-/** By number, or by main IP, which upstream still takes. */
+/** By number, or by main IP, which Robot still takes. */
 export function findServer(state: RobotState, reference: string | number | undefined): Server | undefined {
   return state.servers.find(
     (server) => String(server.server_number) === String(reference) || server.server_ip === reference,

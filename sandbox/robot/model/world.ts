@@ -21,7 +21,7 @@ export interface Settings {
   ordering: boolean;
   /** Replaces the limit of an operation, as in `{ "GET /server": 2 }`. */
   limits: Partial<Record<Operation, number>>;
-  /** Upstream's reference has both spellings for IPs and subnets. Servers always use the underscore. */
+  /** Robot's reference has both spellings for IPs and subnets. Servers always use the underscore. */
   cancellationDateKey: "cancellation-date" | "cancellation_date";
 }
 

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { TIERS } from "../../core/topology-map.ts";
 import { BOX_HEIGHT, layOut, startsOf, withDependencies } from "./map-layout.ts";
 
-const estates = fc
+const topologies = fc
   .array(fc.record({ rank: fc.nat(TIERS.length - 1), links: fc.uniqueArray(fc.nat(24), { maxLength: 3 }) }), {
     maxLength: 25,
   })
@@ -20,7 +20,7 @@ const estates = fc
 
 test("every place and every link is drawn once, and nothing runs behind a box", () => {
   fc.assert(
-    fc.property(estates, (list) => {
+    fc.property(topologies, (list) => {
       const places = new Map(list.map((place) => [place.id, place]));
       const { boxes, lines } = layOut(startsOf(places).map((start) => withDependencies(places, start)));
       expect(boxes.map(({ target }) => target.id).sort()).toEqual([...places.keys()].sort());

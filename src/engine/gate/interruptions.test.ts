@@ -7,7 +7,7 @@ import { callerWithKey } from "../runtime/caller.ts";
 
 /** The machine `web` carries `shop` and `api`, and `solo` only `blog`. */
 async function openMachines() {
-  const [cloud, apps] = [await startTestHetzner(), await startTestCoolify({ estate: "empty" })];
+  const [cloud, apps] = [await startTestHetzner(), await startTestCoolify({ seedData: "empty" })];
   const machine = (name, ip) => {
     cloud.addServer({ name, ipv4: ip });
     return apps.addServer({ name: `${name}-host`, ip });
@@ -79,7 +79,7 @@ test("where nobody can tell what runs on a machine, the plan says so", async () 
 });
 
 async function openDatabase(users, others = 0) {
-  const apps = await startTestCoolify({ estate: "empty" });
+  const apps = await startTestCoolify({ seedData: "empty" });
   const env = { DATABASE_URL: databaseUrl(apps.addDatabase({ name: "main-db" })) };
   for (let n = 0; n < others; n++) apps.addApplication({ name: `other-${n}` });
   for (const name of users) apps.addApplication({ name, env });

@@ -5,7 +5,7 @@ import { openStack } from "../../../test/support/stack.ts";
 import { callerWithKey, LOCAL_PERSON } from "../runtime/caller.ts";
 
 async function openDatabase() {
-  const apps = await startTestCoolify({ estate: "empty" });
+  const apps = await startTestCoolify({ seedData: "empty" });
   const env = { DATABASE_URL: databaseUrl(apps.addDatabase({ name: "main-db" })) };
   const stack = openStack({ apps: { provider: "coolify", url: apps.url, token: apps.token } });
   const args = { operation: "coolify.delete_database", args: { uuid: "main-db" } };

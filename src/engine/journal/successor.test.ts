@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { caddyPrograms, startBackend } from "../../../test/support/caddy.ts";
 import { openDemoStack } from "../../../test/support/demo-stack.ts";
-import { openLiveEstate } from "../../../test/support/live-stack.ts";
+import { openLiveStack } from "../../../test/support/live-stack.ts";
 import { rowsOf } from "../../../test/support/stack.ts";
 
 const refusal = (status) => ({ kind: "reply", status, body: { message: "No." }, mutating: true });
@@ -121,7 +121,7 @@ test.skipIf(caddyPrograms.length === 0).each([
   ["undo", (made) => ({ change: made.change })],
   ["write_operation", (_, undo) => ({ operation: "stack.resume_change", args: { change: undo.change } })],
 ])("%s finishes the undo of an expose whose DNS step failed", async (tool, argsFor) => {
-  const { call, hetzner, caddy } = await openLiveEstate();
+  const { call, hetzner, caddy } = await openLiveStack();
   const to = (await startBackend("blog")).address;
   const made = await call("expose", { domain: "blog.example.com", to, via: "edge" });
   hetzner.cloud.inject({ ...refusal(500), body: { error: { code: "server_error", message: "No." } } });

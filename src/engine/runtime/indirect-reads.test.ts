@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { caddyPrograms } from "../../../test/support/caddy.ts";
-import { openLiveEstate } from "../../../test/support/live-stack.ts";
+import { openLiveStack } from "../../../test/support/live-stack.ts";
 import { rowsOf } from "../../../test/support/stack.ts";
 import { callerWithKey } from "./caller.ts";
 
@@ -12,7 +12,7 @@ const pathsOf = ({ requests }) => requests.map(({ path }) => path.replace("/api/
 
 describe.skipIf(caddyPrograms.length === 0)("with every kind of provider", () => {
   test("a near miss names nothing that the key may not list, and no other provider is asked", async () => {
-    const { call, hetzner, caddyui } = await openLiveEstate();
+    const { call, hetzner, caddyui } = await openLiveStack();
     const asked = () =>
       hetzner.cloud.requests.length + hetzner.account.requests.length + caddyui.requests.length;
     const before = asked();
@@ -27,7 +27,7 @@ describe.skipIf(caddyPrograms.length === 0)("with every kind of provider", () =>
   });
 
   test("neighbours, diagnoses, reports and impact make only the requests that the key allows", async () => {
-    const { call, coolify, hetzner } = await openLiveEstate();
+    const { call, coolify, hetzner } = await openLiveStack();
     const key = keyAllowing(...APPLICATIONS, "coolify.list_databases", "coolify.get_database");
 
     const database = await call("get", { target: "shop-db" }, key);
@@ -51,14 +51,14 @@ describe.skipIf(caddyPrograms.length === 0)("with every kind of provider", () =>
   });
 
   test("a connection's deny list binds them too", async () => {
-    const { call, coolify } = await openLiveEstate({ settings: { apps: { deny: ["coolify.*_variables"] } } });
+    const { call, coolify } = await openLiveStack({ settings: { apps: { deny: ["coolify.*_variables"] } } });
     const { data } = await call("get", { target: "shop" });
     expect(rowsOf(data.neighbours).map(({ name }) => name)).not.toContain("shop-db");
     expect(pathsOf(coolify).filter((path) => path.endsWith("/envs"))).toEqual([]);
   });
 
   test("a key that may only write finds its target by ref, and is told so for a name", async () => {
-    const { call, coolify } = await openLiveEstate();
+    const { call, coolify } = await openLiveStack();
     const key = keyAllowing("coolify.stop_application");
     const stop = (target) => call("control", { action: "stop", targets: [target], dry_run: true }, key);
 

@@ -1,20 +1,20 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { seedEstate } from "../../../sandbox/caddyui/seed.ts";
+import { seedDemo } from "../../../sandbox/caddyui/seed.ts";
 import { openCaddyUi, textRoute } from "../../../test/support/caddyui.ts";
 import { rowsOf } from "../../../test/support/stack.ts";
 import { provider } from "./provider.ts";
 
-async function openEstate(options) {
+async function openSeeded(options) {
   const stack = await openCaddyUi(options);
   stack.sim.addRawRoute({ route: textRoute("raw.example.com"), label: "raw" });
-  await seedEstate(stack.sim);
+  await seedDemo(stack.sim);
   return { ...stack, rows: async (name, args) => rowsOf((await stack.read(name, args)).data) };
 }
 
 describe.each(["2.13.0", "2.20.1", "2.68.12", "dev"])("on %s", (version) => {
   test("a read-only token reads every kind of row, as a list and by name", async () => {
-    const { read, rows, writes } = await openEstate({ version, scope: "read_only" });
+    const { read, rows, writes } = await openSeeded({ version, scope: "read_only" });
     for (const [kind, name, count, settings] of [
       ["proxy_host", "grafana.example.com", 3, { upstream: "10.0.1.10:3000", websocket_support: true }],
       ["redirection", "handbook.example.com", 1, { location: "https://wiki.example.com", code: 301 }],
@@ -28,7 +28,7 @@ describe.each(["2.13.0", "2.20.1", "2.68.12", "dev"])("on %s", (version) => {
   });
 
   test("stats and running upstreams are those of the server asked for", async () => {
-    const { sim, rows, read } = await openEstate({ version });
+    const { sim, rows, read } = await openSeeded({ version });
     sim.addServer({ name: "second", sim: { down: true } });
     expect(await rows("get_system_stats")).toMatchObject([
       { server: "tools", total_upstreams: 3, upstreams_without_fails: 3 },
@@ -56,13 +56,13 @@ test("a version whose lookup of the newest release is broken is not called up to
 });
 
 test("a Caddy that does not report its version is no error", async () => {
-  const { sim, rows } = await openEstate();
+  const { sim, rows } = await openSeeded();
   sim.addServer({ name: "second", version: "v2.8.4" });
   expect(await rows("get_caddy_version")).toMatchObject([{ version: null }, { version: "v2.8.4" }]);
 });
 
 test("a backend is up only if a request showed it, since a dead one has no fails either", async () => {
-  const { sim, rows } = await openEstate();
+  const { sim, rows } = await openSeeded();
   const [, wiki, status] = sim.state.proxyHosts;
   wiki.sim.app = undefined;
   status.sim.app = { app_status: "down", app_code: 502 };
@@ -75,7 +75,7 @@ test("a backend is up only if a request showed it, since a dead one has no fails
 });
 
 test("deploy status claims no certificate that was not checked, and no error passes as a status", async () => {
-  const { sim, read } = await openEstate();
+  const { sim, read } = await openSeeded();
   const checkHost = async () => (await read("check_proxy_host_deployment", { id: 1 })).data;
   expect(await checkHost()).toMatchObject({ dns_ready: true, cert_ready: true });
   sim.state.proxyHosts[0].ssl_enabled = false;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { seedEstate } from "../../../sandbox/hetzner/seed.ts";
+import { seedDemo } from "../../../sandbox/hetzner/seed.ts";
 import {
   hetznerConnection,
   openHetzner,
@@ -10,7 +10,7 @@ import { openStack, openStackIn, rowsOf, scratchDir } from "../../../test/suppor
 
 async function twoProjects() {
   const sim = await startTestHetzner();
-  seedEstate(sim);
+  seedDemo(sim);
   const lab = sim.addProject();
   lab.addServer({
     name: "web-1",
@@ -120,7 +120,7 @@ test.each([
 
 test("a Storage-Box-only connection reaches nothing else, and still has prices", async () => {
   const sim = await startTestHetzner();
-  seedEstate(sim);
+  seedDemo(sim);
   const home = scratchDir();
   const { call, read, write } = openStackIn({
     HOME: home,

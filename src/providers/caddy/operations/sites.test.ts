@@ -10,7 +10,7 @@ import {
 } from "../../../../test/support/caddy.ts";
 import { rowsOf } from "../../../../test/support/stack.ts";
 
-async function openEstate(program) {
+async function openSeeded(program) {
   const [app, api, next] = await Promise.all(["app", "api", "next"].map(startBackend));
   const caddyfile = ({ port }) => `
     http://a.test:${port}, http://b.test:${port} {
@@ -45,7 +45,7 @@ async function openEstate(program) {
 
 describe.each(caddyPrograms)("sites on Caddy $version", (program) => {
   test("finds the sites of a Caddyfile, nested ones included, and their upstreams", async () => {
-    const { app, api, read, call } = await openEstate(program);
+    const { app, api, read, call } = await openSeeded(program);
     const sites = rowsOf((await read("caddy.list_sites")).data);
     expect(
       Object.fromEntries(sites.map((site) => [site.ref.slice(10), [site.type, site.upstreams]])),
@@ -105,7 +105,7 @@ describe.each(caddyPrograms)("sites on Caddy $version", (program) => {
   });
 
   test("changes one upstream of one name, and no other", async () => {
-    const { caddy, app, next, write, run, undo, page } = await openEstate(program);
+    const { caddy, app, next, write, run, undo, page } = await openSeeded(program);
     const before = await caddy.config();
     expect((await write("caddy.update_proxy", { site: "a.test", to: next.address })).reason).toBe(
       "ambiguous",
@@ -126,7 +126,7 @@ describe.each(caddyPrograms)("sites on Caddy $version", (program) => {
   });
 
   test("undoes a change inside a wildcard site after its neighbour there has changed too", async () => {
-    const { next, run, undo, page } = await openEstate(program);
+    const { next, run, undo, page } = await openSeeded(program);
     const first = await run("caddy.update_proxy", { site: "x.w.test", to: next.address });
     await run("caddy.update_proxy", { site: "edge/site/srv0/y.w.test", to: next.address });
     expect((await undo(first)).outcome).toBe("ok");
@@ -134,7 +134,7 @@ describe.each(caddyPrograms)("sites on Caddy $version", (program) => {
   });
 
   test("removes one name of several, or a nested site, and puts each back", async () => {
-    const { caddy, write, run, undo, page } = await openEstate(program);
+    const { caddy, write, run, undo, page } = await openSeeded(program);
     const before = await caddy.config();
     const removed = [];
     for (const site of ["a.test", "x.w.test"]) removed.push(await run("caddy.remove_site", { site }));
@@ -168,7 +168,7 @@ describe.each(caddyPrograms)("sites on Caddy $version", (program) => {
   });
 
   test("adds and changes redirects", async () => {
-    const { caddy, write, run } = await openEstate(program);
+    const { caddy, write, run } = await openSeeded(program);
     expect((await write("caddy.add_redirect", { domain: "www.a.test", to: "https://a.test" })).outcome).toBe(
       "ok",
     );

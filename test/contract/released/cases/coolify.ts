@@ -5,7 +5,7 @@ import { FIRST, PUSHED, SECOND } from "./coolify/shared.ts";
 import { workloads } from "./coolify/workloads.ts";
 
 export async function start(options) {
-  const sim = await startCoolify({ estate: "empty", stepMs: 5, ...options });
+  const sim = await startCoolify({ seedData: "empty", stepMs: 5, ...options });
   sim.server("localhost").ip = "203.0.113.10";
   const images = [SECOND, FIRST].map((tag) => ({ tag, created_at: "2026-12-01 10:00:00 +0000 UTC" }));
   const shop = sim.addApplication({
