@@ -20,7 +20,7 @@ export async function measure(home: string) {
     "a write": ({ all }) => write(all),
     changes: ({ all }) => all.call("changes", {}),
     "changes of one target": ({ all }) => all.call("changes", { target: ref }),
-    "changes within a caller's reach": ({ narrowed }) => narrowed.call("changes", {}),
+    "changes that a restricted caller may see": ({ narrowed }) => narrowed.call("changes", {}),
   };
 
   const journals = [];

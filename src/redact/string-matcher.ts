@@ -4,7 +4,7 @@ export const MIN_MATCH_LENGTH = 4;
 
 /** Finds many strings in a text in one pass. */
 export class StringMatcher {
-  private readonly strings = new Set<string>();
+  private readonly literals = new Set<string>();
   /** The lengths of the strings, by their first few characters. */
   private readonly lengths = new Map<number, Set<number>>();
   /** One bit for each hash of a key in `lengths`, which avoids the lookup at most positions of a text. */
@@ -13,19 +13,19 @@ export class StringMatcher {
   /** A string that is shorter than `shortestAnywhere` is found as a whole word only. */
   constructor(private readonly shortestAnywhere: number) {}
 
-  add(string: string): void {
-    if (string.length < MIN_MATCH_LENGTH) return;
+  add(literal: string): void {
+    if (literal.length < MIN_MATCH_LENGTH) return;
     let key = 0;
-    for (let at = 0; at < MIN_MATCH_LENGTH; at++) key = nextKey(key, string.charCodeAt(at));
+    for (let at = 0; at < MIN_MATCH_LENGTH; at++) key = nextKey(key, literal.charCodeAt(at));
     const bit = filterBitOf(key);
     this.filter[bit >>> 5] = (this.filter[bit >>> 5] ?? 0) | (1 << (bit & 31));
-    this.strings.add(string);
-    this.lengths.set(key, (this.lengths.get(key) ?? new Set()).add(string.length));
+    this.literals.add(literal);
+    this.lengths.set(key, (this.lengths.get(key) ?? new Set()).add(literal.length));
   }
 
   /** The matches in order, without those inside another match. */
   find(text: string): Span[] {
-    if (this.strings.size === 0) return [];
+    if (this.literals.size === 0) return [];
     const spans: Span[] = [];
     let reached = 0;
     let key = 0;
@@ -52,7 +52,7 @@ export class StringMatcher {
     let longest = 0;
     for (const length of lengths) {
       if (length <= longest || at + length > text.length) continue;
-      if (!this.strings.has(text.slice(at, at + length))) continue;
+      if (!this.literals.has(text.slice(at, at + length))) continue;
       const around = text.charAt(at - 1) + text.charAt(at + length);
       if (length >= this.shortestAnywhere || !/[a-z0-9]/i.test(around)) longest = length;
     }

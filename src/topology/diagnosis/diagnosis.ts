@@ -16,9 +16,9 @@ export type Diagnosis = Pick<Result, "message" | "data" | "unchecked" | "next">;
 export async function diagnoseDomain(
   topology: Topology,
   domain: string,
-  target: TraceOptions,
+  options: TraceOptions,
 ): Promise<Diagnosis> {
-  return conclude(domain, [await traceDomain(new ProbeSession(topology), domain, target)]);
+  return conclude(domain, [await traceDomain(new ProbeSession(topology), domain, options)]);
 }
 
 /** Diagnoses these resources, their dependencies, and every domain that depends on them. */

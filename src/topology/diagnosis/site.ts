@@ -94,9 +94,9 @@ function catchAlls(topology: Topology): Node[] {
 /** Ignores private answers for a public site: they are split-horizon DNS, not what visitors get. */
 function entriesOf(lookup: DnsAnswer | undefined, ingresses: Ingress[]): Entry[] {
   const isPublicSite = ingresses.some(({ addresses }) => addresses.some(isPublic));
-  const counts = (ip: string) =>
+  const isRelevant = (ip: string) =>
     isPublic(ip) || !isPublicSite || ingresses.some((ingress) => leadsTo(ingress, ip));
-  return lookup?.state === "found" ? lookup.addresses.filter(counts).map((ip) => ({ ip })) : [];
+  return lookup?.state === "found" ? lookup.addresses.filter(isRelevant).map((ip) => ({ ip })) : [];
 }
 
 function listenersOf(serving: Node[], domain: string) {
