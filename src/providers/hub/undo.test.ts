@@ -76,3 +76,15 @@ test("a deleted store that was off is not brought back turned on", async () => {
     undoable: false,
   });
 });
+
+test("a create is only undoable once it has been read back, which gives its id", async () => {
+  const { hub, run, call, undo } = await openHub();
+  const failReadBack = () => hub.inject({ kind: "reply", status: 403 });
+  hub.inject({ kind: "delay", ms: 1, mutating: true }).hit.then(failReadBack);
+  const created = await run("hub.create_link", { title: "Printer", url: "https://printer.home.test" });
+  expect(created).toMatchObject({ outcome: "unverified", undoable: false });
+
+  expect(await call("changes", { change: created.change })).toMatchObject({ outcome: "ok", undoable: true });
+  expect((await undo(created)).outcome).toBe("ok");
+  expect(hub.state.links.map(({ title }) => title)).not.toContain("Printer");
+});
