@@ -4,6 +4,7 @@ import type { Redactor } from "../redact/redactor.ts";
 import type { Tools } from "../transport/mcp/types.ts";
 import type { DnsResolver, Prober } from "../transport/probe.ts";
 import type { HttpClient } from "../transport/types.ts";
+import type { OperationId } from "./call.ts";
 import type { Resource } from "./resource.ts";
 
 /** Selects journalled writes: those on one resource, or of some operations. If empty, all on the connection. */
@@ -26,7 +27,7 @@ export interface Context {
   /** Tells the redactor of the secrets in the journal, such as replaced ones. Returns a warning if that fails. */
   recall(subject: JournalSubject): Promise<string | undefined>;
   /** Whether the caller may run an operation. Ask before an optional read. */
-  permits(operation: string): boolean;
+  permits(operation: OperationId): boolean;
   /** Requests a site as a visitor would. This and `resolveDns` are undefined if probes are turned off. */
   probe: Prober | undefined;
   resolveDns: DnsResolver | undefined;

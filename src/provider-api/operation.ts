@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import type { JsonObject } from "../core/result.ts";
 import type { Method } from "../transport/types.ts";
-import type { Call } from "./call.ts";
+import type { Call, OperationId } from "./call.ts";
 import type { Context } from "./context.ts";
 import type { Sequence, SequenceCall } from "./sequence.ts";
 import type { StoredSchemas } from "./stored.ts";
@@ -59,7 +59,7 @@ export interface WriteOperation<Args = JsonObject, State = unknown, Receipt = un
   /** The operation can start or raise a recurring cost. */
   billed?: boolean;
   /** The schemas of `Prepared.state` and of the receipt that `send` returns. */
-  stored?: StoredSchemas<State, Receipt>;
+  stored: StoredSchemas<State, Receipt>;
 
   /** Reads the current state and describes the change. Runs again before sending if that state may be outdated. */
   prepare(context: Context, args: Args): Promise<Prepared<State>>;
@@ -93,7 +93,7 @@ export interface WriteOperation<Args = JsonObject, State = unknown, Receipt = un
   /** The provider supports cancellation, so a caller who cancels the call also cancels `send`. */
   cancellable?: boolean;
   /** Operations with the opposite effect. While one is pending on the target, an `unchanged` call is refused. */
-  conflictsWith?: string[];
+  conflictsWith?: OperationId[];
   /** Refuse the call while an earlier write has left its target `halfDone`. */
   blockedByHalfDone?: boolean;
 }

@@ -3,7 +3,7 @@ import type { Redactor, SecretFieldRule } from "../redact/redactor.ts";
 import type { ProviderClient } from "../transport/client.ts";
 import type { ToolServer } from "../transport/mcp/types.ts";
 import type { Dialect } from "../transport/types.ts";
-import type { Call } from "./call.ts";
+import type { Call, OperationId } from "./call.ts";
 import type { Context } from "./context.ts";
 import type { HealthCheck } from "./health-check.ts";
 import type { Operation, WriteOperation } from "./operation.ts";
@@ -53,7 +53,7 @@ export interface Provider {
   /** By resource kind. */
   reportHooks?: Record<string, ReportHooks>;
   /** For the cost report. `operation` is the read that makes the same request, so that `allow` and `deny` apply. */
-  prices?: { operation: string; read(context: Context, resources: Resource[]): Promise<PriceList> };
+  prices?: { operation: OperationId; read(context: Context, resources: Resource[]): Promise<PriceList> };
   /** Set if the API runs on a hop, as Caddy's does on the proxy. If the API is down, `diagnose` reports that hop. */
   ownHop?: Hop;
   /** How long lists are cached, if the rate limit is too low for the default of 5 s. */

@@ -1,5 +1,6 @@
 import type { PriceItem } from "../core/price.ts";
 import type { NextCall } from "../core/result.ts";
+import type { OperationId } from "./call.ts";
 import type { Context } from "./context.ts";
 import type { Resource } from "./resource.ts";
 
@@ -22,12 +23,12 @@ export interface ReportHooks {
   /** Says why the resource is unused, if it is. */
   idle?(resource: Resource, context: Context): string | undefined | Promise<string | undefined>;
   /** The id of the operation that deletes the resource. */
-  removal?: string;
+  removal?: OperationId;
   /** Whether the resource is deleted along with the one that it links to. */
   deletedWithOwner?(resource: Resource): boolean;
   backups?: {
     /** The read operation that makes the same request, so that `allow` and `deny` apply. */
-    operation: string;
+    operation: OperationId;
     /** `read` makes a request for each resource. */
     costly?: boolean;
     /** Returns nothing for a resource that stores no data. */

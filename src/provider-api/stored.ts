@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { isJsonObject, type JsonObject, REASONS } from "../core/result.ts";
-import { dynamicCall } from "./call.ts";
+import { calledOperation } from "./call.ts";
 
 /**
  * The schemas of what a write keeps in the journal. A step is parsed with them whenever it is opened, perhaps by a
@@ -14,9 +14,7 @@ export interface StoredSchemas<State, Receipt> {
 /** Any object, such as a provider's record. It is kept as it is. */
 export const jsonObject = z.custom<JsonObject>(isJsonObject, "Expected an object");
 
-export const storedCall = z
-  .object({ operation: z.string(), args: jsonObject })
-  .transform(({ operation, args }) => dynamicCall(operation, args));
+export const storedCall = z.object({ operation: calledOperation, args: jsonObject });
 
 export const storedNextCall = z.object({ tool: z.string(), args: jsonObject });
 

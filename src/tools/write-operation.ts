@@ -3,6 +3,7 @@ import { Problem } from "../core/problem.ts";
 import { submitWrite } from "../engine/changes/submit.ts";
 import { normalise, validate } from "../engine/resolve/arguments.ts";
 import { locateOperation, type OperationRequest, resolveIds } from "../engine/resolve/operations.ts";
+import { dynamicCall } from "../provider-api/call.ts";
 import { findStackOperation } from "./stack-operation.ts";
 import { connection, defineTool, operationArgs, text, writeOptions } from "./tool.ts";
 
@@ -33,7 +34,7 @@ export const writeOperation = defineTool({
       if (operation.effect === "read") throw onlyReads(request);
       scope.require(handle, "write", operation.id);
       const args = await resolveIds(scope, located);
-      if (!("sequence" in operation)) return { steps: [{ handle, operation: operation.id, args }] };
+      if (!("sequence" in operation)) return { steps: [{ handle, ...dynamicCall(operation.id, args) }] };
 
       const valid = validate(operation.id, operation.args, args);
       const { calls, ...whole } = await operation.sequence(scope.context(handle), valid);

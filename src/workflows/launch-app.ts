@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { Problem } from "../core/problem.ts";
-import type { JsonObject } from "../core/result.ts";
 import { loadTopology } from "../engine/queries/load-topology.ts";
 import type { ConnectionHandle } from "../engine/runtime/connection-handle.ts";
 import type { StepRequest } from "../engine/steps/types.ts";
+import { type Call, callTo, type OperationArgs } from "../provider-api/call.ts";
 import type { OutputRef } from "../provider-api/sequence.ts";
 import { parseDomain } from "../provider-kit/addresses.ts";
 import type { Topology } from "../topology/graph.ts";
@@ -13,7 +13,7 @@ import { connectionFor, defineWorkflow, LATER } from "./operation.ts";
 import { type Placement, placementOf } from "./placement.ts";
 
 const text = z.string().min(1);
-const CACHES = ["redis", "keydb", "dragonfly"];
+const CACHES = ["redis", "keydb", "dragonfly"] as const;
 
 // The most used arguments come first, since a search shows only as many as fit in a row.
 const ARGS = z.strictObject({
@@ -51,7 +51,7 @@ export const launchApp = defineWorkflow({
   async buildIntent(scope, args) {
     const handle = await connectionFor(scope, "coolify.create_project", args.coolify);
     const domain = args.domain && parseDomain(args.domain);
-    const source = sourceOf(args);
+    requireOneSource(args);
     const { topology } = await loadTopology(scope, {
       fresh: true,
       connection: domain ? undefined : handle.name,
@@ -66,22 +66,21 @@ export const launchApp = defineWorkflow({
       : undefined;
 
     const routing = domain ? { domains: `https://${domain}` } : { autogenerate_domain: false };
-    const creation = {
-      ...source.args,
+    const creation = createApplicationCall(args, {
       ...routing,
       name: args.name,
       ports_exposes: String(args.port ?? (args.build_pack === "static" ? 80 : 3000)),
-    };
+      ...placement.place,
+    });
     const steps: StepRequest[] = [
       ...placement.steps,
       ...databaseSteps(placement, args),
-      { ...placement.create("application", source.operation, creation), builtOn: "used" },
+      { ...placement.create("application", creation), builtOn: "used" },
       ...variableSteps(handle, args),
       ...(records?.steps ?? []),
       {
         handle,
-        operation: "coolify.deploy_application",
-        args: { uuid: LATER },
+        ...callTo("coolify.deploy_application", { uuid: LATER }),
         takes: [APPLICATION],
         foreseen: { title: `deploy application ${args.name}` },
         within: true,
@@ -98,30 +97,29 @@ export const launchApp = defineWorkflow({
   },
 });
 
-function sourceOf({
-  repository,
-  image,
-  branch = "main",
-  build_pack = "nixpacks",
-  github_app,
-  deploy_key,
-}: Args) {
-  if (Boolean(repository) === Boolean(image) || (github_app && deploy_key)) {
-    throw new Problem(
-      "invalid_arguments",
-      'Give either "repository" or "image", and at most one of "github_app" and "deploy_key".',
-    );
-  }
-  const from = (route: string, args: JsonObject) => ({
-    operation: `coolify.create_${route}_application`,
-    args,
-  });
-  if (image) return from("dockerimage", { docker_registry_image_name: image });
-  const git = { git_repository: repository, git_branch: branch, build_pack };
-  if (github_app) return from("private_github_app", { ...git, github_app_uuid: github_app });
-  return deploy_key
-    ? from("private_deploy_key", { ...git, private_key_uuid: deploy_key })
-    : from("public", git);
+function requireOneSource({ repository, image, github_app, deploy_key }: Args): void {
+  if (Boolean(repository) !== Boolean(image) && !(github_app && deploy_key)) return;
+  throw new Problem(
+    "invalid_arguments",
+    'Give either "repository" or "image", and at most one of "github_app" and "deploy_key".',
+  );
+}
+
+type CommonArgs = Placement["place"] &
+  Pick<OperationArgs["coolify.create_public_application"], "name" | "domains" | "autogenerate_domain"> & {
+    ports_exposes: string;
+  };
+
+function createApplicationCall(args: Args, common: CommonArgs): Call {
+  const { repository = "", image, branch = "main", build_pack = "nixpacks", github_app, deploy_key } = args;
+  if (image)
+    return callTo("coolify.create_dockerimage_application", { docker_registry_image_name: image, ...common });
+  const git = { git_repository: repository, git_branch: branch, build_pack, ...common };
+  if (github_app)
+    return callTo("coolify.create_private_github_app_application", { ...git, github_app_uuid: github_app });
+  if (deploy_key)
+    return callTo("coolify.create_private_deploy_key_application", { ...git, private_key_uuid: deploy_key });
+  return callTo("coolify.create_public_application", git);
 }
 
 function requireUnclaimed(topology: Topology, domain: string | undefined): void {
@@ -133,14 +131,13 @@ function requireUnclaimed(topology: Topology, domain: string | undefined): void 
   );
 }
 
-function databaseSteps({ handle, create }: Placement, { name, database }: Args): StepRequest[] {
+function databaseSteps({ handle, create, place }: Placement, { name, database }: Args): StepRequest[] {
   if (!database) return [];
   return [
-    create("database", `coolify.create_${database}_database`, { name: `${name}-db` }),
+    create("database", callTo(`coolify.create_${database}_database`, { name: `${name}-db`, ...place })),
     {
       handle,
-      operation: "coolify.start_database",
-      args: { uuid: LATER },
+      ...callTo("coolify.start_database", { uuid: LATER }),
       takes: [{ from: "database", into: ["uuid"] }],
       foreseen: { title: `start database ${name}-db` },
       within: true,
@@ -152,7 +149,9 @@ function variableSteps(
   handle: ConnectionHandle,
   { name, repository, build_pack, database, database_variable, variables: given }: Args,
 ): StepRequest[] {
-  const url = database && (database_variable ?? (CACHES.includes(database) ? "REDIS_URL" : "DATABASE_URL"));
+  const url =
+    database &&
+    (database_variable ?? (CACHES.some((cache) => cache === database) ? "REDIS_URL" : "DATABASE_URL"));
   if (url && given?.[url] !== undefined) {
     throw new Problem(
       "invalid_arguments",
@@ -167,9 +166,12 @@ function variableSteps(
   return [
     {
       handle,
-      operation: "coolify.set_application_variables",
       // `is_buildtime` is Coolify's default. Passing it makes the plan account for the build.
-      args: { uuid: LATER, variables, ...(repository && build_pack !== "static" && { is_buildtime: true }) },
+      ...callTo("coolify.set_application_variables", {
+        uuid: LATER,
+        variables,
+        ...(repository && build_pack !== "static" && { is_buildtime: true }),
+      }),
       takes: [APPLICATION, ...wiring],
       foreseen: {
         title: `set ${Object.keys(variables).join(", ")} on application ${name}`,

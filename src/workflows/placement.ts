@@ -1,10 +1,10 @@
 import { Problem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
-import type { JsonObject } from "../core/result.ts";
 import { resolveWithin } from "../engine/resolve/targets.ts";
 import type { CallScope } from "../engine/runtime/call-scope.ts";
 import type { ConnectionHandle } from "../engine/runtime/connection-handle.ts";
 import type { StepRequest } from "../engine/steps/types.ts";
+import { type Call, callTo } from "../provider-api/call.ts";
 import { named } from "../topology/match.ts";
 import { LATER } from "./operation.ts";
 
@@ -14,8 +14,10 @@ export interface Placement {
   server: { ref: string; name: string };
   /** Creates the project, if it does not exist. */
   steps: StepRequest[];
-  /** A step that creates a resource on this server and in this project. The step is named after `kind`. */
-  create(kind: string, operation: string, args: JsonObject): StepRequest;
+  /** The arguments that put a new application or database there. */
+  place: { server_uuid: string; project_uuid: string; environment_name?: string };
+  /** Makes a step, named after its kind, of a call that creates a resource with those arguments. */
+  create(kind: string, call: Call): StepRequest;
 }
 
 interface PlacementArgs {
@@ -55,8 +57,7 @@ export async function placementOf(
   const project: StepRequest = {
     name: "project",
     handle,
-    operation: "coolify.create_project",
-    args: { name: wanted.project },
+    ...callTo("coolify.create_project", { name: wanted.project }),
     sole: { kind: "project", name: wanted.project },
     builtOn: "filled",
   };
@@ -64,8 +65,9 @@ export async function placementOf(
     handle,
     server: { ref: handle.ref(server.kind, server.id), name: server.name },
     steps: exists ? [] : [project],
-    create: (kind, operation, args) => ({
-      ...{ name: kind, handle, operation, args: { ...args, ...place } },
+    place,
+    create: (kind, { operation, args }) => ({
+      ...{ name: kind, handle, operation, args },
       sole: { kind, name: String(args.name) },
       ...(!exists && {
         takes: [{ from: "project", into: ["project_uuid"] }],

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { resolveWithin } from "../engine/resolve/targets.ts";
 import type { StepRequest } from "../engine/steps/types.ts";
+import { callTo } from "../provider-api/call.ts";
 import { connectionFor, defineWorkflow, LATER } from "./operation.ts";
 import { generateSshKey } from "./ssh-key.ts";
 
@@ -41,8 +42,8 @@ export const provisionServer = defineWorkflow({
     );
     const { privateKey, publicKey } = generateSshKey();
     const open = (port: string, source_ips: string[]) => ({
-      direction: "in",
-      protocol: "tcp",
+      direction: "in" as const,
+      protocol: "tcp" as const,
       port,
       source_ips,
     });
@@ -51,32 +52,31 @@ export const provisionServer = defineWorkflow({
       {
         name: "private key",
         handle: platform,
-        operation: "coolify.create_private_key",
-        args: { name, private_key: privateKey },
+        ...callTo("coolify.create_private_key", { name, private_key: privateKey }),
       },
       {
         name: "public key",
         handle: cloud,
-        operation: "hetzner.create_ssh_key",
-        args: { name: `coolify-${name}`, public_key: publicKey },
+        ...callTo("hetzner.create_ssh_key", { name: `coolify-${name}`, public_key: publicKey }),
       },
       {
         name: "firewall",
         handle: cloud,
-        operation: "hetzner.create_firewall",
-        args: { name, rules: [open("22", ssh_from), open("80", EVERYONE), open("443", EVERYONE)] },
+        ...callTo("hetzner.create_firewall", {
+          name,
+          rules: [open("22", ssh_from), open("80", EVERYONE), open("443", EVERYONE)],
+        }),
         dangers: args.ssh_from ? [] : ["Opens SSH to everyone, by key only. ssh_from narrows that."],
         builtOn: "used",
       },
       {
         name: "server",
         handle: cloud,
-        operation: "hetzner.create_server",
-        args: {
+        ...callTo("hetzner.create_server", {
           ...{ name, server_type, location, image, labels },
           ssh_keys: [LATER, ...otherKeys.map(({ id }) => id)],
           firewalls: [LATER],
-        },
+        }),
         takes: [
           { from: "public key", into: ["ssh_keys", 0] },
           { from: "firewall", into: ["firewalls", 0] },
@@ -85,8 +85,7 @@ export const provisionServer = defineWorkflow({
       {
         name: "registration",
         handle: platform,
-        operation: "coolify.create_server",
-        args: { name, ip: LATER, private_key_uuid: LATER },
+        ...callTo("coolify.create_server", { name, ip: LATER, private_key_uuid: LATER }),
         takes: [
           { from: "server", data: "ip", into: ["ip"] },
           { from: "private key", data: "uuid", into: ["private_key_uuid"] },
@@ -97,8 +96,7 @@ export const provisionServer = defineWorkflow({
       },
       {
         handle: platform,
-        operation: "coolify.validate_server",
-        args: { uuid: LATER, install: true },
+        ...callTo("coolify.validate_server", { uuid: LATER, install: true }),
         takes: [{ from: "registration", into: ["uuid"] }],
         foreseen: {
           title: `validate server "${name}" with install`,

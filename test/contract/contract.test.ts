@@ -3,6 +3,10 @@ import { dirname } from "node:path/posix";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
 import { bridgeSchema, connectionSchema, fileSchema } from "../../src/config/schema.ts";
+import { groupBy } from "../../src/core/collections.ts";
+import { sealedStepSchema } from "../../src/engine/journal/sealed-step.ts";
+import { tools as profileTools } from "../../src/profiles/vbcdx-coolify/catalog.ts";
+import { toolWrite } from "../../src/provider-kit/mcp/tool-operation.ts";
 import { tools } from "../../src/tools/registry.ts";
 import { openDemoGateway } from "../support/gateway.ts";
 import { commands, operations, wordsOf } from "./surface.ts";
@@ -25,14 +29,14 @@ function breaks(recorded, current) {
 }
 
 /** `npm run reference` records what was added. It cannot record a break, since that fails first. */
-async function expectKept(file, current) {
+async function expectKept(file, current, linesOf = (entries) => entries) {
   const path = new URL(file, import.meta.url);
   const lines = existsSync(path) ? readFileSync(path, "utf8").split(/\r?\n/).filter(Boolean) : [];
   const recorded = lines
     .map((line) => line.split(" | "))
-    .map(([name, words]) => [name, words?.split(" ") ?? []]);
+    .flatMap(([names, words]) => names.split(", ").map((name) => [name, words?.split(" ") ?? []]));
   expect(breaks(recorded, current)).toEqual([]);
-  const printed = current.map(
+  const printed = linesOf(current).map(
     ([name, words]) => `${words.length > 0 ? `${name} | ${words.join(" ")}` : name}\n`,
   );
   await expect(printed.sort().join("")).toMatchFileSnapshot(file);
@@ -64,6 +68,28 @@ test("the members of an argument are held too", () => {
   expect(breaks(recorded, surface({ rules: z.array(rule.required()) }))).toEqual([
     "set demands !rules/*/note",
   ]);
+});
+
+test("journals keep opening, with every key that steps have stored", () => {
+  const writes = operations.flatMap((each) => each.becomes?.write ?? (each.stored ? each : []));
+  const profileWrites = profileTools
+    .filter(({ stored }) => stored)
+    .map(({ name, stored }) => ({ id: name, stored }));
+  const entries = [
+    ["sealed step", wordsOf(sealedStepSchema)],
+    ["bridged tool", wordsOf(z.object(toolWrite({ id: "", tool: { name: "" } }, "write").stored))],
+    ...[...writes, ...profileWrites].map(({ id, stored }) => [id, wordsOf(z.object(stored))]),
+  ];
+  // The operations of one builder store the same keys, and share a line.
+  const grouped = (all) =>
+    [...groupBy(all, ([, words]) => [words.join(" ")]).values()].map((group) => [
+      group
+        .map(([name]) => name)
+        .sort()
+        .join(", "),
+      group[0][1],
+    ]);
+  return expectKept("stored.snap", entries, grouped);
 });
 
 describe("programs keep working with the", () => {

@@ -25,7 +25,7 @@ export async function requireNoPendingConflict(
     const pending = change.steps.find(
       (other) =>
         other.target === target &&
-        conflictsWith.includes(other.operation) &&
+        conflictsWith.some((id) => id === other.operation) &&
         other.progress !== "skipped" &&
         (!other.verdict || other.verdict.recheck === "soon"),
     );

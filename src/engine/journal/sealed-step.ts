@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { Problem } from "../../core/problem.ts";
 import { REASONS } from "../../core/result.ts";
-import type { Call } from "../../provider-api/call.ts";
+import { type Call, calledOperation } from "../../provider-api/call.ts";
 import type { WriteOperation } from "../../provider-api/operation.ts";
 import { jsonObject, storedCall, storedCheck } from "../../provider-api/stored.ts";
 import type { Sent } from "../../provider-api/write.ts";
@@ -18,7 +18,7 @@ const reason = z.enum(REASONS);
 
 /** A `StepRequest`, which explains each key, without its connection. */
 const request = z.object({
-  operation: z.string(),
+  operation: calledOperation,
   args: jsonObject,
   target: text,
   dangers: texts,
@@ -100,7 +100,7 @@ export type SendError = z.output<typeof sendError>;
 /** Decrypts and parses a step. The state and the receipt are only parsed if the operation is given. */
 export function unsealStep(sealer: Sealer, record: StepRecord, operation?: WriteOperation): SealedStep {
   const sealed = parse(record, "step", sealedStepSchema, sealer.open(record.sealed));
-  if (!operation?.stored) return sealed;
+  if (!operation) return sealed;
   const { state, receipt } = operation.stored;
   const isPrepared = !sealed.request.foreseen || sealed.state !== null;
   return {

@@ -5,6 +5,7 @@ import { applyPlan } from "../../engine/changes/apply.ts";
 import { submitWrite } from "../../engine/changes/submit.ts";
 import type { CallScope } from "../../engine/runtime/call-scope.ts";
 import type { ConnectionHandle } from "../../engine/runtime/connection-handle.ts";
+import { dynamicCall } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
 import { defineWrite, type WriteOperation } from "../../provider-api/operation.ts";
 import type { Check, Prepared } from "../../provider-api/write.ts";
@@ -50,7 +51,7 @@ export class ContractChange {
 
   async run(scope: CallScope, handle: ConnectionHandle, args: JsonObject): Promise<Answer> {
     // In this contract a value is only ever text, even one that looks like a secret reference.
-    const steps = [{ handle, operation: this.operation.id, args, literal: true }];
+    const steps = [{ handle, ...dynamicCall(this.operation.id, args), literal: true }];
     let result = await submitWrite(scope, this.tool.name, {}, async () => ({ steps }));
     // The contract's own confirmation has been checked, and replaces the plan's.
     if (result.change && result.confirm) result = await applyPlan(scope, result.change, result.confirm);

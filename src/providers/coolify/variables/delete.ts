@@ -122,7 +122,8 @@ export function deleteOperation(kind: WorkloadKind): Operation {
           "with_preview needs key, and cannot be combined with is_preview.",
         );
       }
-      return [callTo(id, { ...rest, is_preview: true }), callTo(id, args)];
+      // Only applications have previews, and so `with_preview`.
+      return [callTo("coolify.delete_application_variable", { ...rest, is_preview: true }), callTo(id, args)];
     },
     prepare: (context, args) => prepare(context, kind, args),
     send(context, { uuid }, { row }) {
