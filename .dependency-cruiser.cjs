@@ -6,7 +6,7 @@ const only = (name, folder, allowed) => ({
   to: { path: "^(src|sandbox)/", pathNot: `^src/(${[`${folder}/`, ...allowed].join("|")})` },
 });
 
-const BASE = ["core/", "redact/", "transport/", "config/(types|variables|paths|literals)"];
+const BASE = ["core/", "redact/", "transport/", "config/(types|variables|paths|pasted-tokens)"];
 /** All that a provider may import. */
 const CONTRACT = [...BASE, "provider-api/", "provider-kit/"];
 
