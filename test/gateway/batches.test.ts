@@ -32,7 +32,7 @@ test.each([
   ["1 to 20", pings(21), {}],
   ["by itself", [request(1, "initialize", INITIALIZE)], {}],
   ["its own id", [request(1), request(1)], {}],
-  ["no JSON-RPC message", [request(1), [request(2)]], {}],
+  ["not a JSON-RPC message", [request(1), [request(2)]], {}],
   ["has no batches", pings(1), { "mcp-protocol-version": "2025-06-18" }],
 ])("a batch is refused whole with: %s", async (message, batch, headers) => {
   const { status, json } = await (await open()).post(batch, headers);
