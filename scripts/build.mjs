@@ -4,18 +4,23 @@ import { build } from "esbuild";
 import { tsImport } from "tsx/esm/api";
 import { NOTICES_FILE, renderNotices } from "./notices/notices.mjs";
 
+/** The modules that the stdio server needs at its start, with their imports. Most commands need them too. */
+const START_MODULES = ["open", "tools/listing", "core/depth", "core/media", "core/version"];
+
 /**
  * esbuild makes a chunk for each set of lazy parts that share a module, and every chunk slows the start.
- * If each lazy part also imports the stdio server, all that the server needs lands in one chunk.
+ * If each lazy part also imports `START_MODULES`, they land in one chunk. The MCP SDK stays out of it, so that a
+ * command that serves no MCP does not load it.
  */
 const oneStartChunk = {
   name: "one-start-chunk",
   setup({ onResolve, onLoad }) {
+    const startImports = START_MODULES.map((name) => `import "./src/${name}.ts";`).join("");
     onResolve({ filter: /^\..*\.ts$/ }, ({ kind, path, resolveDir }) =>
       kind === "dynamic-import" ? { path: resolve(resolveDir, path), namespace: "lazy" } : undefined,
     );
     onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
-      contents: `import "./src/mcp/stdio.ts"; export * from ${JSON.stringify(path)};`,
+      contents: `${startImports} export * from ${JSON.stringify(path)};`,
       resolveDir: ".",
     }));
   },
