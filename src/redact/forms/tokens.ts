@@ -41,4 +41,7 @@ const hashes = secretsOf(
   /\${1,2}2[abxy]\${1,2}\d\d\${1,2}[./A-Za-z\d]{50,}|\${1,2}(?:apr1|argon2(?:id|i|d)|scrypt|pbkdf2[\w-]{0,10}|[156y])\$[\w$=,+./]{24,}|\b(?:pbkdf2_sha\d{1,3}|SCRAM-SHA-256)\$[\w$=:+./]{24,}/g,
 );
 
-export const inTokens = where(/(?<![\w+./$-])[\w+./$-]{20}/, selfDescribing, cutShort, prefixed, hashes);
+/** Spelt out, because V8 runs `{20}` as a loop that takes several times as long. */
+const LONG_WORD = new RegExp(String.raw`[\w+./$-]`.repeat(20));
+
+export const inTokens = where(LONG_WORD, selfDescribing, cutShort, prefixed, hashes);
