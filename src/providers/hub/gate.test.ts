@@ -85,6 +85,19 @@ test.each([false, true])(
   },
 );
 
+test("a record that gains another value than the requested one is not reported as unchanged", async () => {
+  const { hub, run } = await openHub();
+  const { urn } = hub.addApp({ name: "own", store: "_user" });
+  delete hub.app(urn).info.description;
+  // The simulator does not recognise front matter with these line breaks, and stores it as text.
+  const data = "---\r\nname: Own\r\n---\r\nAbout it.";
+  expect(await run("hub.update_app_metadata", { appUrn: "own", data })).toMatchObject({
+    verification: "mismatch",
+    message: expect.stringContaining("does not have the requested description"),
+  });
+  expect(hub.app(urn).info.description).toBe(data);
+});
+
 describe("a form", () => {
   test("takes the Hub's further settings, and shows them", async () => {
     const { hub, read, write } = await openHub();

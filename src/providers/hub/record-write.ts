@@ -103,12 +103,14 @@ export function defineRecordWrite<Args extends JsonObject, Row extends JsonObjec
       if (current && write.isInProgress?.(current)) {
         return { status: "pending", message: `In progress: ${title}.`, receipt: {} };
       }
-      if (status === "untouched") return { status, message: `The Hub shows no change to the ${noun}.` };
-      if (!current) return { status, message: `The ${noun} no longer exists.` };
+      // `judgeReadBack` compares only the fields that the record had before, and it may have gained one.
+      if (status === "untouched" && differingFields(before ?? {}, current ?? {}).length === 0)
+        return { status, message: `The Hub shows no change to the ${noun}.` };
+      if (!current) return { status: "mismatch", message: `The ${noun} no longer exists.` };
       const finding = after
         ? `does not have the requested ${differing.join(", ")}`
         : "still exists, and has changed";
-      return { status, message: `The ${noun} ${finding}.` };
+      return { status: "mismatch", message: `The ${noun} ${finding}.` };
     },
     undo: inverse && {
       calls: ({ args, state, receipt, delivery }) =>
