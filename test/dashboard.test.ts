@@ -220,8 +220,8 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
     const resource = `resource/${encodeURIComponent(`apps/application/${uuid}`)}`;
     const pages = [
       "status",
-      "estate",
-      "estate/resources",
+      "infrastructure",
+      "infrastructure/resources",
       resource,
       `${resource}/logs`,
       "changes",

@@ -21,7 +21,7 @@ export interface Key extends KeySettings {
   lastUsedAt?: number;
 }
 
-/** The gateway's keys. Only a hash of each is kept, and each request looks its key up afresh. */
+/** The gateway's keys. Only a hash of each is kept, and each request looks its key up again. */
 export class Keys {
   constructor(
     private readonly db: Database,

@@ -25,11 +25,12 @@ export interface Access {
   ca?: string;
 }
 
-export interface Budget {
+/** The options that all requests of one call share. */
+export interface CallOptions {
   /** Milliseconds since the epoch. */
   deadline: number;
   mayMutate: boolean;
-  /** By default the highest. */
+  /** Defaults to the highest. */
   priority?: Priority;
   redactor: Redactor;
   signal?: AbortSignal;
@@ -78,11 +79,11 @@ export class ProviderClient {
     this.loginGuard = dialect.blocksAfterFailedLogins ? new LoginGuard(connection.name, logins) : undefined;
   }
 
-  within(budget: Budget): HttpClient {
+  within(callOptions: CallOptions): HttpClient {
     const send = (request: Request) =>
       this.send(request, {
-        ...budget,
-        deadline: Math.min(budget.deadline, request.limits?.deadline ?? Infinity),
+        ...callOptions,
+        deadline: Math.min(callOptions.deadline, request.limits?.deadline ?? Infinity),
       });
     return {
       send,
@@ -98,17 +99,17 @@ export class ProviderClient {
     }
   }
 
-  private async send(request: Request, budget: Budget): Promise<Reply> {
-    if (mutates(request) && !budget.mayMutate) {
+  private async send(request: Request, callOptions: CallOptions): Promise<Reply> {
+    if (mutates(request) && !callOptions.mayMutate) {
       throw new Problem(
         "capability",
         `${request.method} ${request.path} changes things, and this call may only read.`,
       );
     }
     for (let attempt = 1; ; attempt++) {
-      const { reply, problem } = await this.negotiate(request, budget);
+      const { reply, problem } = await this.negotiate(request, callOptions);
       if (reply && !problem) return reply;
-      const pause = problem && pauseBeforeRetry(request, problem, attempt, budget);
+      const pause = problem && pauseBeforeRetry(request, problem, attempt, callOptions);
       // Retries are for transient errors. Skip them if the previous request could not connect either.
       if (
         pause === undefined ||
@@ -118,7 +119,7 @@ export class ProviderClient {
         throw problem;
       }
       // If the pause is cancelled, the next attempt fails at once with the reason.
-      await sleep(pause, undefined, { signal: budget.signal }).catch(() => {});
+      await sleep(pause, undefined, { signal: callOptions.signal }).catch(() => {});
     }
   }
 
@@ -139,19 +140,19 @@ export class ProviderClient {
       });
   }
 
-  private async negotiate(request: Request, budget: Budget): Promise<Attempt> {
-    const first = await this.attempt(request, budget, this.negotiated);
+  private async negotiate(request: Request, callOptions: CallOptions): Promise<Attempt> {
+    const first = await this.attempt(request, callOptions, this.negotiated);
     const refused = first.reply && first.problem?.impact === "none" ? first.reply : undefined;
     const headers = refused && this.dialect.renegotiate?.(refused, this.connection);
     if (!headers) return first;
-    const second = await this.attempt(request, budget, headers);
+    const second = await this.attempt(request, callOptions, headers);
     if (!second.problem) this.negotiated = headers;
     return second;
   }
 
   private async attempt(
     request: Request,
-    budget: Budget,
+    callOptions: CallOptions,
     negotiated: Record<string, string>,
   ): Promise<Attempt> {
     const host = this.hosts.get(request.surface);
@@ -161,8 +162,10 @@ export class ProviderClient {
     const access = await this.currentAccess();
     // Not AbortSignal.timeout: Node 20 garbage-collects one that only AbortSignal.any refers to, so it never fires.
     const timeout = new AbortController();
-    const timer = setTimeout(() => timeout.abort(), Math.max(0, budget.deadline - Date.now()));
-    const signal = budget.signal ? AbortSignal.any([timeout.signal, budget.signal]) : timeout.signal;
+    const timer = setTimeout(() => timeout.abort(), Math.max(0, callOptions.deadline - Date.now()));
+    const signal = callOptions.signal
+      ? AbortSignal.any([timeout.signal, callOptions.signal])
+      : timeout.signal;
     const options: https.RequestOptions = {
       ...urlToHttpOptions(host.base),
       socketPath: this.connection.socketPath,
@@ -189,7 +192,8 @@ export class ProviderClient {
         if (this.closed) throw new Problem("interrupted", "Stackhand is stopping.");
         return exchange(options, body?.text, request.limits?.replyBytes, request.listen);
       };
-      const spend = () => this.requests.spend(request, budget.priority ?? "write", access.headers, sendNow);
+      const spend = () =>
+        this.requests.spend(request, callOptions.priority ?? "write", access.headers, sendNow);
       const send = () => (mutates(request) ? spend() : enqueue(host.reads, signal, spend));
       const reply = await (this.loginGuard?.send(JSON.stringify(access.headers), send) ?? send());
       this.answeredAt = Date.now();
@@ -197,7 +201,8 @@ export class ProviderClient {
       // The token may have been rotated, so the next call fetches it again.
       if (reply.status === 401) this.access = undefined;
       if (request.accepts?.(reply)) return { reply };
-      const redact = (errorText: string) => budget.redactor.output(errorText, new Echoes([path, body?.text]));
+      const redact = (errorText: string) =>
+        callOptions.redactor.output(errorText, new Echoes([path, body?.text]));
       return { reply, problem: problemInReply(reply, this.connection, this.dialect, redact) };
     } catch (error) {
       if (hasReason(error, "credential_rejected")) this.access = undefined;
@@ -208,7 +213,7 @@ export class ProviderClient {
         problem: describeFailure(
           error,
           { ...this.connection, url: host.url },
-          budget.signal?.aborted ?? false,
+          callOptions.signal?.aborted ?? false,
         ),
       };
     } finally {

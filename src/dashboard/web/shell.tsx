@@ -21,8 +21,12 @@ import { hrefOf, useRoute } from "./route.ts";
 import { toggleTheme } from "./theme.ts";
 
 const PLANS_EVERY_MS = 5000;
-const SECTIONS = ["status", "estate", "cost", "changes", "keys", "bridges", "run"] as const;
-const SECTION_OF: Record<string, string> = { resource: "estate", domain: "estate", change: "changes" };
+const SECTIONS = ["status", "infrastructure", "cost", "changes", "keys", "bridges", "run"] as const;
+const SECTION_OF: Record<string, string> = {
+  resource: "infrastructure",
+  domain: "infrastructure",
+  change: "changes",
+};
 
 export function Shell() {
   const route = useRoute();
@@ -56,7 +60,7 @@ export function Shell() {
                 aria-current={section === (SECTION_OF[page] ?? page) ? "page" : undefined}
               >
                 <Icon name={section} />
-                <span>{section === "estate" ? "Infrastructure" : label(section)}</span>
+                <span>{label(section)}</span>
                 {section === "changes" && waiting > 0 && <b title="Plans waiting">{waiting}</b>}
               </a>
             ))}
@@ -84,7 +88,7 @@ export function Shell() {
 
 function Routed({ route: [page, first, second], plans }: { route: string[]; plans: Loading<ChangeRow[]> }) {
   if (!page || page === "status") return <StatusPage waiting={plans.value?.length} />;
-  if (page === "estate") return first === "resources" ? <ResourcesPage /> : <MapPage />;
+  if (page === "infrastructure") return first === "resources" ? <ResourcesPage /> : <MapPage />;
   if (page === "domain" && first) return <DomainPage domain={first} />;
   if (page === "resource" && first) return <ResourcePage key={first} target={first} view={second} />;
   if (page === "cost") return <CostPage />;

@@ -29,14 +29,14 @@ export class UndoAttempt {
     return new UndoAttempt(undo?.id, steps, earlier && (await UndoAttempt.open(scope, earlier)));
   }
 
-  /** The steps of the inverses that it finished. */
+  /** The steps of the inverses that this attempt finished. */
   get done(): RunningStep[] {
     return this.steps.filter(
       ({ record, sealed }) => isDone(record) && this.hasFinished(inverseCallOf(sealed)),
     );
   }
 
-  /** Its clean-up steps that have yet to run. A repeated inverse would mistake a temporary value for the real one. */
+  /** The clean-up steps that have yet to run. A repeated inverse would mistake a temporary value for the real one. */
   get pendingCleanUps(): StepRequest[] {
     return this.steps
       .filter(({ record }) => record.cleansUp && !isDone(record) && record.verdict?.reason !== "stale")

@@ -196,7 +196,7 @@ async function resolveName(
   if (failure && forWrite) {
     throw new Problem(
       failure.problem.reason,
-      `A write does not guess, and "${failure.handle.name}" could not be searched for "${text}". ` +
+      `Nothing was written, because "${failure.handle.name}" could not be searched for "${text}". ` +
         `${failure.problem.message} A ref (${match ? refOf(match) : "<connection>/<kind>/<id>"}) needs no search.`,
     );
   }

@@ -147,15 +147,15 @@ export class ConnectionHandle {
   }
 
   context({ attach, permits = () => false, ...options }: ContextOptions): Context {
-    const budget = {
+    const callOptions = {
       ...options,
       deadline: options.deadline ?? Date.now() + this.connection.timeoutMs,
       mayMutate: options.mayMutate ?? false,
     };
     return {
       connection: this.connection,
-      http: this.client.within(budget),
-      tools: this.toolServer?.within(budget),
+      http: this.client.within(callOptions),
+      tools: this.toolServer?.within(callOptions),
       attach,
       redactor: options.redactor,
       recall: async (subject) =>

@@ -44,6 +44,6 @@ export function requireCoolifyToken(token: string): string {
   if (!token.includes(KEY_START)) return token;
   throw refusal(
     "credential_malformed",
-    "This is a Stackhand key, which is never sent upstream. Use a Coolify token.",
+    "This is a Stackhand key, which is never sent to Coolify. Use a Coolify token.",
   );
 }

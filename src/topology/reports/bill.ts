@@ -32,16 +32,16 @@ export async function readBill(topology: Topology): Promise<Bill> {
       if (!prices) return { ...bill, unpriced: nodes.flatMap((node) => rentedUnpriced(topology, node)) };
       try {
         connection.require(prices.operation);
-        const tariff = await prices.read(
+        const priceList = await prices.read(
           connection.context("topology"),
           nodes.map(({ resource }) => resource),
         );
         for (const node of nodes) {
-          const lines = tariff.of(node.resource);
+          const lines = priceList.of(node.resource);
           const amount = sum(lines.flatMap((line) => (typeof line === "string" ? [] : line.monthly)));
           const why = lines.find((line) => typeof line === "string");
           if (why) bill.unpriced.push({ node, why });
-          if (Big(amount.gross).gt(0)) bill.charges.push({ node, currency: tariff.currency, ...amount });
+          if (Big(amount.gross).gt(0)) bill.charges.push({ node, currency: priceList.currency, ...amount });
         }
       } catch (error) {
         bill.unchecked.push(failureOf(`${connection.name} prices`, error));

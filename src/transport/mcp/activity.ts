@@ -1,6 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/client";
 import { hasReason, messageOf } from "../../core/problem.ts";
-import type { Budget } from "../client.ts";
+import type { CallOptions } from "../client.ts";
 import type { ToolServer, Tools } from "./types.ts";
 
 /** Wraps a tool server and records its latest answer and error. Times are milliseconds since the epoch. */
@@ -12,14 +12,14 @@ export class WatchedServer implements ToolServer {
 
   constructor(private readonly server: ToolServer) {}
 
-  within(budget: Budget): Tools {
-    const tools = this.server.within(budget);
+  within(callOptions: CallOptions): Tools {
+    const tools = this.server.within(callOptions);
     return {
       list: async () => {
-        this.listed = await this.watch(tools.list(), budget);
+        this.listed = await this.watch(tools.list(), callOptions);
         return this.listed;
       },
-      call: (call) => this.watch(tools.call(call), budget),
+      call: (call) => this.watch(tools.call(call), callOptions),
     };
   }
 
@@ -27,7 +27,7 @@ export class WatchedServer implements ToolServer {
     return this.server.close();
   }
 
-  private async watch<Answer>(attempt: Promise<Answer>, { redactor }: Budget): Promise<Answer> {
+  private async watch<Answer>(attempt: Promise<Answer>, { redactor }: CallOptions): Promise<Answer> {
     try {
       const answer = await attempt;
       this.answeredAt = Date.now();

@@ -2,7 +2,7 @@ import { type Client, ProtocolError, StreamableHTTPClientTransport } from "@mode
 import type { Connection } from "../../config/types.ts";
 import { hasReason, type Problem, ProviderProblem } from "../../core/problem.ts";
 import type { Redactor } from "../../redact/redactor.ts";
-import type { Budget, ProviderClient } from "../client.ts";
+import type { CallOptions, ProviderClient } from "../client.ts";
 import { fetchThrough, NO_ANSWER, noAnswer, type Sender } from "./fetch.ts";
 import { awaitWithin, type McpRequest, newClient, problemOf, ToolCaller, withoutImpact } from "./sdk.ts";
 import type { ToolServer, Tools } from "./types.ts";
@@ -42,11 +42,11 @@ export class McpEndpoint implements ToolServer {
     this.caller = new ToolCaller(connection.name);
   }
 
-  within(budget: Budget): Tools {
-    return this.caller.within(budget, async (request) => {
-      if (!request.mutates) return this.read(request, budget);
-      await this.renewSession(budget);
-      return this.attempt(request, budget);
+  within(callOptions: CallOptions): Tools {
+    return this.caller.within(callOptions, async (request) => {
+      if (!request.mutates) return this.read(request, callOptions);
+      await this.renewSession(callOptions);
+      return this.attempt(request, callOptions);
     });
   }
 
@@ -60,33 +60,36 @@ export class McpEndpoint implements ToolServer {
     await session?.client.close();
   }
 
-  private async read<Answer>(request: McpRequest<Answer>, budget: Budget): Promise<Answer> {
+  private async read<Answer>(request: McpRequest<Answer>, callOptions: CallOptions): Promise<Answer> {
     try {
-      return await this.attempt(request, budget);
+      return await this.attempt(request, callOptions);
     } catch (error) {
       if (!(error instanceof LostSession)) throw error;
-      return this.attempt(request, budget);
+      return this.attempt(request, callOptions);
     }
   }
 
   /** A write is never retried, so ping first to check that the session still exists. */
-  private async renewSession(budget: Budget): Promise<void> {
-    const { transport } = await awaitWithin(this.open(budget), budget);
+  private async renewSession(callOptions: CallOptions): Promise<void> {
+    const { transport } = await awaitWithin(this.open(callOptions), callOptions);
     if (transport.sessionId === undefined) return;
-    await this.read(PING, budget).catch((problem: Problem) => {
+    await this.read(PING, callOptions).catch((problem: Problem) => {
       if (!hasReason(problem, "unsupported")) throw withoutImpact(problem);
     });
   }
 
-  private async attempt<Answer>({ mutates, run }: McpRequest<Answer>, budget: Budget): Promise<Answer> {
-    const opening = this.open(budget);
-    const { client, transport } = await awaitWithin(opening, budget);
+  private async attempt<Answer>(
+    { mutates, run }: McpRequest<Answer>,
+    callOptions: CallOptions,
+  ): Promise<Answer> {
+    const opening = this.open(callOptions);
+    const { client, transport } = await awaitWithin(opening, callOptions);
     const callId = String(++this.lastCallId);
     const [hangUp, cancel] = [new AbortController(), new AbortController()];
-    const signal = AbortSignal.any([hangUp.signal, ...(budget.signal ? [budget.signal] : [])]);
+    const signal = AbortSignal.any([hangUp.signal, ...(callOptions.signal ? [callOptions.signal] : [])]);
     let failure: unknown;
     this.senders.set(callId, {
-      http: this.client.within({ ...budget, signal }),
+      http: this.client.within({ ...callOptions, signal }),
       mutates,
       onProblem(problem) {
         failure = problem;
@@ -95,10 +98,10 @@ export class McpEndpoint implements ToolServer {
       },
     });
     try {
-      const timeout = budget.deadline - Date.now() + SDK_SLACK_MS;
+      const timeout = callOptions.deadline - Date.now() + SDK_SLACK_MS;
       return await run(client, { headers: { [CALL_ID_HEADER]: callId }, signal: cancel.signal, timeout });
     } catch (error) {
-      const problem = this.explain(failure ?? error, budget);
+      const problem = this.explain(failure ?? error, callOptions);
       if (!isOutdated(problem)) throw problem;
       if (this.session === opening) this.session = undefined;
       const isLost =
@@ -112,10 +115,10 @@ export class McpEndpoint implements ToolServer {
     }
   }
 
-  private open(budget: Budget): Promise<Session> {
-    this.session ??= this.handshake(budget.deadline).catch((error: unknown) => {
+  private open(callOptions: CallOptions): Promise<Session> {
+    this.session ??= this.handshake(callOptions.deadline).catch((error: unknown) => {
       this.session = undefined;
-      throw withoutImpact(this.explain(error, budget));
+      throw withoutImpact(this.explain(error, callOptions));
     });
     return this.session;
   }
@@ -155,11 +158,11 @@ export class McpEndpoint implements ToolServer {
     }
   }
 
-  private explain(error: unknown, budget: Budget): Problem {
+  private explain(error: unknown, callOptions: CallOptions): Problem {
     const { name } = this.connection;
     return error instanceof ProtocolError && error.code === NO_ANSWER
       ? noAnswer(name)
-      : problemOf(error, name, budget);
+      : problemOf(error, name, callOptions);
   }
 }
 

@@ -4,7 +4,7 @@ import type { Connection, Program } from "../../config/types.ts";
 import { codeOf, type FailureImpact, Problem, ProviderProblem } from "../../core/problem.ts";
 import type { Reason } from "../../core/result.ts";
 import type { Redactor } from "../../redact/redactor.ts";
-import type { Budget } from "../client.ts";
+import type { CallOptions } from "../client.ts";
 import { secretsInArguments } from "./argument-secrets.ts";
 import { ChildTransport } from "./child.ts";
 import { launchOf } from "./launch.ts";
@@ -45,8 +45,8 @@ export class McpProgram implements ToolServer {
     for (const secret of secretsInArguments(program.argv)) redactor.learn(secret);
   }
 
-  within(budget: Budget): Tools {
-    const tools = this.caller.within(budget, (request) => this.run(request, budget));
+  within(callOptions: CallOptions): Tools {
+    const tools = this.caller.within(callOptions, (request) => this.run(request, callOptions));
     return {
       list: tools.list,
       call: async (call) => {
@@ -64,17 +64,19 @@ export class McpProgram implements ToolServer {
     await Promise.all([...this.children].map((child) => child.close()));
   }
 
-  private async run<Answer>(request: McpRequest<Answer>, budget: Budget): Promise<Answer> {
+  private async run<Answer>(request: McpRequest<Answer>, callOptions: CallOptions): Promise<Answer> {
     this.calls++;
     clearTimeout(this.idleTimer);
     try {
-      const running = await awaitWithin(this.ready(), budget);
-      const timeout = budget.deadline - Date.now();
+      const running = await awaitWithin(this.ready(), callOptions);
+      const timeout = callOptions.deadline - Date.now();
       if (timeout <= 0)
         throw this.problem("timeout", "took so long to start that the call timed out. Try again.", "none");
-      return await request.run(running.client, { signal: budget.signal, timeout }).catch((error: unknown) => {
-        throw this.explain(error, running, budget);
-      });
+      return await request
+        .run(running.client, { signal: callOptions.signal, timeout })
+        .catch((error: unknown) => {
+          throw this.explain(error, running, callOptions);
+        });
     } finally {
       if (--this.calls === 0) this.idleTimer = setTimeout(() => this.stopIdle(), this.program.idleMs).unref();
     }
@@ -152,17 +154,17 @@ export class McpProgram implements ToolServer {
     this.running = asked.catch(hung).then(() => running);
   }
 
-  private explain(error: unknown, running: Running, budget: Budget): Problem {
+  private explain(error: unknown, running: Running, callOptions: CallOptions): Problem {
     const { child } = running;
     if (error instanceof Problem || error instanceof ProtocolError)
-      return problemOf(error, this.connection.name, budget);
-    if (budget.signal?.aborted)
+      return problemOf(error, this.connection.name, callOptions);
+    if (callOptions.signal?.aborted)
       return new ProviderProblem("interrupted", "The call was cancelled.", { impact: "unknown" });
     if (!child.isOpen) {
       const how = child.ending ?? "was stopped";
       return this.problem("upstream_error", `${how} before it answered.`, "finished", child);
     }
-    if (!isTimeout(error)) return problemOf(error, this.connection.name, budget);
+    if (!isTimeout(error)) return problemOf(error, this.connection.name, callOptions);
     this.stopIfHung(running);
     const message = `did not answer within ${this.connection.timeoutMs} ms, so the call was cancelled. If the tool needs longer, raise timeoutMs.`;
     return this.problem("timeout", message, "unknown", child);

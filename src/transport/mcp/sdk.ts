@@ -7,7 +7,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { messageOf, Problem, ProviderProblem } from "../../core/problem.ts";
 import { VERSION } from "../../core/version.ts";
-import type { Budget } from "../client.ts";
+import type { CallOptions } from "../client.ts";
 import type { ToolCall, Tools } from "./types.ts";
 
 const MAX_ERROR_LENGTH = 700;
@@ -39,14 +39,15 @@ export class ToolCaller {
 
   constructor(private readonly name: string) {}
 
-  within(budget: Budget, runner: Runner): Tools {
+  within(callOptions: CallOptions, runner: Runner): Tools {
     return {
       list: () => runner({ mutates: false, run: (client, options) => this.list(client, options) }),
       call: async (call) => {
-        if (call.mutates && !budget.mayMutate) {
+        if (call.mutates && !callOptions.mayMutate) {
           throw new Problem("capability", `${call.name} changes things, and this call may only read.`);
         }
-        const run = (client: Client, options: RequestOptions) => this.call(client, options, call, budget);
+        const run = (client: Client, options: RequestOptions) =>
+          this.call(client, options, call, callOptions);
         return runner({ mutates: call.mutates, run });
       },
     };
@@ -65,10 +66,10 @@ export class ToolCaller {
     client: Client,
     options: RequestOptions,
     call: ToolCall,
-    budget: Budget,
+    callOptions: CallOptions,
   ): Promise<CallToolResult> {
     const { name } = call;
-    const { progress: report, redactor } = budget;
+    const { progress: report, redactor } = callOptions;
     const onprogress: RequestOptions["onprogress"] =
       report &&
       (({ message, progress, total }) => {
@@ -82,7 +83,11 @@ export class ToolCaller {
 }
 
 /** Converts an error thrown by the SDK into a `Problem`. */
-export function problemOf(error: unknown, name: string, { redactor }: Pick<Budget, "redactor">): Problem {
+export function problemOf(
+  error: unknown,
+  name: string,
+  { redactor }: Pick<CallOptions, "redactor">,
+): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof Error && error.cause instanceof Problem) return error.cause;
   const said = redactor.text(messageOf(error).slice(0, 20 * MAX_ERROR_LENGTH)).slice(0, MAX_ERROR_LENGTH);
@@ -109,7 +114,7 @@ export function withoutImpact(problem: Problem): Problem {
 }
 
 /** Waits for a promise that several callers share, until this caller is cancelled. */
-export function awaitWithin<Value>(shared: Promise<Value>, { signal }: Budget): Promise<Value> {
+export function awaitWithin<Value>(shared: Promise<Value>, { signal }: CallOptions): Promise<Value> {
   return new Promise((resolve, reject) => {
     const giveUp = () => reject(new ProviderProblem("interrupted", "The call was cancelled."));
     if (signal?.aborted) giveUp();

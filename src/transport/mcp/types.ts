@@ -1,6 +1,6 @@
 import type { CallToolResult, Tool } from "@modelcontextprotocol/client";
 import type { JsonObject } from "../../core/result.ts";
-import type { Budget } from "../client.ts";
+import type { CallOptions } from "../client.ts";
 
 export interface ToolCall {
   name: string;
@@ -21,6 +21,6 @@ export interface Tools {
 
 /** A session or process that lasts between calls. Nothing is opened before the first call. */
 export interface ToolServer {
-  within(budget: Budget): Tools;
+  within(callOptions: CallOptions): Tools;
   close(): Promise<void>;
 }

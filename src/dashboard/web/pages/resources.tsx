@@ -36,7 +36,7 @@ export function ResourcesPage() {
   const total = found.value?.total;
   return (
     <Page title="Infrastructure" lead="The resources of all connections.">
-      <Tabs tabs={TOPOLOGY_TABS} current={hrefOf("estate", "resources")} />
+      <Tabs tabs={TOPOLOGY_TABS} current={hrefOf("infrastructure", "resources")} />
       <Card
         title={total === undefined ? "Resources" : counted(total, "resource")}
         actions={<Search name="Name, domain or address" value={typed} onChange={setTyped} />}
@@ -45,7 +45,7 @@ export function ResourcesPage() {
           {({ data, cursor, unchecked }) => (
             <>
               {total === 0 ? (
-                <Empty icon="estate" title="Nothing matches" />
+                <Empty icon="infrastructure" title="Nothing matches" />
               ) : (
                 <Table rows={recordsOf(data)} columns={COLUMNS} />
               )}

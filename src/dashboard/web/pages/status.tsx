@@ -31,7 +31,7 @@ export function StatusPage({ waiting }: { waiting: number | undefined }) {
                 name="Connections"
                 value={String(connections.length)}
                 note="see the map"
-                href={hrefOf("estate")}
+                href={hrefOf("infrastructure")}
               />
               <Stat
                 name="Tools"
@@ -57,7 +57,7 @@ function Connections({ rows }: { rows: ConnectionRow[] }) {
   return (
     <Card title="Connections">
       {rows.length === 0 ? (
-        <Empty icon="estate" title="Nothing is connected yet">
+        <Empty icon="infrastructure" title="Nothing is connected yet">
           Run <code>stackhand init</code>, then start the gateway again.
         </Empty>
       ) : (

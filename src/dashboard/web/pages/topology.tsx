@@ -18,15 +18,15 @@ const MAX_DRAWN = 60;
 const MAX_FINDINGS = 20;
 
 export const TOPOLOGY_TABS: [string, string][] = [
-  ["Map", hrefOf("estate")],
-  ["Resources", hrefOf("estate", "resources")],
+  ["Map", hrefOf("infrastructure")],
+  ["Resources", hrefOf("infrastructure", "resources")],
 ];
 
 export function MapPage() {
   const map = useLoad("map", () => load<TopologyMap>("map"), MAP_EVERY_MS);
   return (
     <Page title="Infrastructure" lead="From each domain to its machine." actions={<Refresh of={map} />}>
-      <Tabs tabs={TOPOLOGY_TABS} current={hrefOf("estate")} />
+      <Tabs tabs={TOPOLOGY_TABS} current={hrefOf("infrastructure")} />
       <Loaded from={map}>{(value) => <Drawn map={value} />}</Loaded>
     </Page>
   );
@@ -55,7 +55,7 @@ function Drawn({ map }: { map: TopologyMap }) {
         {starts.length > 0 ? (
           <TopologyGraph places={places} starts={starts} />
         ) : (
-          <Empty icon="estate" title={filter ? "Nothing has that name" : "Nothing to draw"}>
+          <Empty icon="infrastructure" title={filter ? "Nothing has that name" : "Nothing to draw"}>
             {!filter && "Domains, apps and machines appear here once a connection reports them."}
           </Empty>
         )}

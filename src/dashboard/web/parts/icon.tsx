@@ -1,6 +1,6 @@
 const PATHS = {
   status: "M3 12h4l3-7 4 14 3-7h4",
-  estate: "M3 9h5v6H3zM16 3h5v6h-5zM16 15h5v6h-5zM8 12h4M16 6h-4v12h4",
+  infrastructure: "M3 9h5v6H3zM16 3h5v6h-5zM16 15h5v6h-5zM8 12h4M16 6h-4v12h4",
   cost: "M5 20v-7M12 20V4M19 20V9",
   changes: "M4 12a8 8 0 1 0 2.6-5.9L4 8.5M4 4v4.5h4.5M12 8v4l3 2",
   keys: "M12 15.5a4.5 4.5 0 1 1-9 0 4.5 4.5 0 0 1 9 0M11 12l9-9M16.5 6.5l3 3",

@@ -3,7 +3,7 @@ import type { Check } from "../../../provider-api/write.ts";
 import { isLater } from "../api/shapes.ts";
 import { statusOf } from "../api/status.ts";
 import { imageOf, type Workload } from "../api/workloads.ts";
-import { checkUp } from "../lifecycle/up.ts";
+import { checkRunning } from "../lifecycle/running.ts";
 import type { Baseline, Progress } from "./state.ts";
 import { suggestRollback } from "./undo.ts";
 import { COMMIT, shortCommit } from "./version.ts";
@@ -20,7 +20,7 @@ export async function checkFinished(
   const { commit, finishedAt: since = Date.now() } = progress;
   const renewed = progress.renewed || isRenewed(row, progress.finishedUpstream);
   const started = { kind: "application", row, since, wasUp: app.wasUp ?? true } as const;
-  const up = await checkUp(context, started, { ...progress, renewed });
+  const up = await checkRunning(context, started, { ...progress, renewed });
 
   const target = context.ref("application", app.uuid);
   const faults = [...(progress.faults ?? []), ...(progress.outdated ? [outdatedCheck(target)] : [])];

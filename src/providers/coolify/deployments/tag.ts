@@ -6,7 +6,7 @@ import { storedCheck } from "../../../provider-api/stored.ts";
 import type { Check, Prepared } from "../../../provider-api/write.ts";
 import { text } from "../api/shapes.ts";
 import { UNREADABLE } from "../api/watch.ts";
-import { checkRelaunch } from "../lifecycle/up.ts";
+import { checkRelaunch } from "../lifecycle/running.ts";
 import { WORST_FIRST } from "./finished.ts";
 import { findRequestedDeployment, followDeployment } from "./follow.ts";
 import { type Progress, storedProgress } from "./state.ts";

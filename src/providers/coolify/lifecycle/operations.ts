@@ -9,6 +9,7 @@ import type { Watch } from "../api/watch.ts";
 import { pendingJob, STATUS_TIMEOUT, UNREADABLE } from "../api/watch.ts";
 import { routeOf, WORKLOAD_KINDS, type WorkloadKind, workloadPath } from "../api/workloads.ts";
 import { postAction } from "./request.ts";
+import { checkRelaunch } from "./running.ts";
 import { stopOperation } from "./stop.ts";
 import {
   confirmRunning,
@@ -20,7 +21,6 @@ import {
   type WorkloadSnapshot,
   wasStopped,
 } from "./transition.ts";
-import { checkRelaunch } from "./up.ts";
 
 /** Applications start and restart through a deployment. See deployments/application.ts. */
 const WITHOUT_DEPLOYMENTS = ["database", "service"] as const;

@@ -18,7 +18,7 @@ import {
   type WorkloadKind,
 } from "../api/workloads.ts";
 import { servesLog } from "./container.ts";
-import { checkUp } from "./up.ts";
+import { checkRunning } from "./running.ts";
 
 /** A workload before it is started, stopped or deployed. */
 export const storedSnapshot = z.object({
@@ -166,7 +166,7 @@ export async function confirmRunning(
   { sentAt, receipt }: Sent<unknown, unknown, Watch>,
 ): Promise<Check<Watch>> {
   const row = await readWorkload(context, kind, uuid);
-  if (lagging) return checkUp(context, { kind, row, since: sentAt, wasUp: false }, receipt ?? {});
+  if (lagging) return checkRunning(context, { kind, row, since: sentAt, wasUp: false }, receipt ?? {});
   const advice = isUp(row) ? "" : " It is not healthy: read its logs, or restart it.";
   return {
     status: stateOf(row) === "running" ? "confirmed" : "mismatch",

@@ -11,7 +11,7 @@ import { serverOf, type WorkloadKind } from "../api/workloads.ts";
 import type { SentCreate } from "../builders/create.ts";
 import { type ArgsOf, dropEmpty } from "../builders/definition.ts";
 import { type FieldRules, sameRule } from "../builders/fields.ts";
-import { checkRelaunch } from "../lifecycle/up.ts";
+import { checkRelaunch } from "../lifecycle/running.ts";
 import { resolveDestination, resolveNames } from "./lookups.ts";
 import { readOwner, withArticle } from "./resource-type.ts";
 

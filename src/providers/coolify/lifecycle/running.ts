@@ -22,7 +22,7 @@ export interface Started {
 type Judgement = Omit<Check, "receipt">;
 
 /** Checks once whether a workload has come up. A status that only lags never fails the check. */
-export async function checkUp(context: Context, started: Started, before: Watch): Promise<Check<Watch>> {
+export async function checkRunning(context: Context, started: Started, before: Watch): Promise<Check<Watch>> {
   const { kind, row, since } = started;
   const data = { status: statusOf(row) };
   if (isStale(row)) {
@@ -118,7 +118,7 @@ export async function checkRelaunch(
   watch: Watch,
 ): Promise<Check<Watch>> {
   const row = await readWorkload(context, kind, uuid);
-  const check = await checkUp(context, { kind, row, since, wasUp }, { reading, ...watch });
+  const check = await checkRunning(context, { kind, row, since, wasUp }, { reading, ...watch });
   const looksUp = check.status === "confirmed" || (check.status === "unavailable" && check.receipt?.upSince);
   if (!looksUp || !wasUp || state === "exited" || watch.sawDown) return check;
   return {
