@@ -15,6 +15,9 @@ export const setupFiles = ["test/support/setup.ts"];
 /** The name of a test file that calls `vi.mock`. Such a file gets its own process, since a mock would outlive it. */
 const MOCKED = "**/*.mocked.test.ts";
 
+/** Fewer garbage collections, and no helper threads for them, since the workers already fill the cores. */
+const GC_FLAGS = ["--min-semi-space-size=32", "--max-semi-space-size=64", "--single-threaded-gc"];
+
 /** The long files are in test/. One that started late would leave the other workers idle at the end. */
 class LongFilesFirst extends BaseSequencer {
   async sort(files) {
@@ -36,6 +39,7 @@ export function testsIn(folders, { exclude, env = {}, extraWorkers }) {
       include: [`${folders}/${pattern}`],
       exclude: [...defaultExclude, exclude, ...others],
       env,
+      execArgv: GC_FLAGS,
       setupFiles,
       testTimeout: 60_000,
       hookTimeout: 60_000,

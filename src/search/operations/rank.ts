@@ -157,8 +157,12 @@ function meaningsOf(words: string[], intent: QueryIntent): Meanings[] {
 }
 
 function fitOf({ weights }: Entry, meanings: Meanings): number {
-  const [best = 0, second = 0] = [...meanings]
-    .map(([term, weight]) => weight * (weights.get(term) ?? 0))
-    .sort((a, b) => b - a);
+  let best = 0;
+  let second = 0;
+  for (const [term, weight] of meanings) {
+    const fit = weight * (weights.get(term) ?? 0);
+    second = Math.max(second, Math.min(best, fit));
+    best = Math.max(best, fit);
+  }
   return best + second * WEIGHT.secondMatch;
 }
