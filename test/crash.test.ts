@@ -4,17 +4,17 @@ import { faultSubjects } from "./support/fault-subjects.ts";
 import { cliJson, connectMcp, startProgram } from "./support/program.ts";
 import { configure, rowsOf } from "./support/stack.ts";
 
-const writesTo = (upstream) => upstream.requests.filter(({ mutating }) => mutating);
+const writesTo = (provider) => provider.requests.filter(({ mutating }) => mutating);
 
 describe.each(faultSubjects)("$name, killed between a write and its reply", ({ start, opaque }) => {
   test.each([
     { apply: true, outcome: opaque ? "indeterminate" : "ok" },
     { apply: false, outcome: "indeterminate" },
-  ])("is $outcome on the next start if upstream acted: $apply", async ({ apply, outcome }) => {
-    const { upstream, connection, write, applied } = await start("not-needed-here");
+  ])("is $outcome on the next start if the provider acted: $apply", async ({ apply, outcome }) => {
+    const { provider, connection, write, applied } = await start("not-needed-here");
     const env = configure({ up: connection });
     const [tool, args] = [write[0], { ...write[1], request_id: "once" }];
-    const { hit } = upstream.inject({ kind: "hang", mutating: true, apply });
+    const { hit } = provider.inject({ kind: "hang", mutating: true, apply });
 
     const first = await connectMcp(env);
     const call = first.call(tool, args);
@@ -29,7 +29,7 @@ describe.each(faultSubjects)("$name, killed between a write and its reply", ({ s
     expect(followed).toMatchObject({ outcome, message: expect.stringContaining("not sent again") });
     expect(await second.call(tool, args)).toMatchObject({ outcome, change: listed.change });
 
-    expect(writesTo(upstream)).toHaveLength(1);
+    expect(writesTo(provider)).toHaveLength(1);
     expect(await applied()).toBe(apply);
   });
 });
