@@ -4,5 +4,4 @@ import { testsIn } from "./vitest.config.ts";
 export default testsIn("src", {
   exclude: "src/providers/**",
   env: { STACKHAND_TEST_UNIT: "1" },
-  extraWorkers: 1,
 });
