@@ -4,17 +4,17 @@ import { faultSubjects } from "./support/fault-subjects.ts";
 import { cliJson, connectMcp, startProgram } from "./support/program.ts";
 import { configure, rowsOf } from "./support/stack.ts";
 
-const writesTo = (provider) => provider.requests.filter(({ mutating }) => mutating);
+const writesTo = (sim) => sim.requests.filter(({ mutating }) => mutating);
 
 describe.each(faultSubjects)("$name, killed between a write and its reply", ({ start, opaque }) => {
   test.each([
     { apply: true, outcome: opaque ? "indeterminate" : "ok" },
     { apply: false, outcome: "indeterminate" },
   ])("is $outcome on the next start if the provider acted: $apply", async ({ apply, outcome }) => {
-    const { provider, connection, write, applied } = await start("not-needed-here");
+    const { sim, connection, write, applied } = await start("not-needed-here");
     const env = configure({ up: connection });
     const [tool, args] = [write[0], { ...write[1], request_id: "once" }];
-    const { hit } = provider.inject({ kind: "hang", mutating: true, apply });
+    const { hit } = sim.inject({ kind: "hang", mutating: true, apply });
 
     const first = await connectMcp(env);
     const call = first.call(tool, args);
@@ -29,7 +29,7 @@ describe.each(faultSubjects)("$name, killed between a write and its reply", ({ s
     expect(followed).toMatchObject({ outcome, message: expect.stringContaining("not sent again") });
     expect(await second.call(tool, args)).toMatchObject({ outcome, change: listed.change });
 
-    expect(writesTo(provider)).toHaveLength(1);
+    expect(writesTo(sim)).toHaveLength(1);
     expect(await applied()).toBe(apply);
   });
 });
@@ -37,7 +37,7 @@ describe.each(faultSubjects)("$name, killed between a write and its reply", ({ s
 describe("a change of several steps", () => {
   async function interrupt(signal, fault) {
     const sim = await startTestCoolify();
-    const env = configure({ apps: { provider: "coolify", url: sim.url, token: sim.token } });
+    const env = configure({ apps: { sim: "coolify", url: sim.url, token: sim.token } });
     const { hit } = sim.inject({ ...fault, mutating: true });
     const { child, done } = startProgram(
       ["set_env", "shop", "blog", "--set", "LOG_LEVEL=debug", "--json"],
@@ -72,7 +72,7 @@ describe("a change of several steps", () => {
 
 test("a deployment whose reply was lost in a crash is found in the history and followed", async () => {
   const sim = await startTestCoolify();
-  const env = configure({ apps: { provider: "coolify", url: sim.url, token: sim.token } });
+  const env = configure({ apps: { sim: "coolify", url: sim.url, token: sim.token } });
   const { hit } = sim.inject({ kind: "hang", mutating: true, apply: true });
   const { child, done } = startProgram(["deploy", "shop"], env);
   await hit;

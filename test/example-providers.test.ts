@@ -104,6 +104,14 @@ test("a route that is not loaded in time is unverified, and diagnose finds it be
   expect(rowsOf(data.findings)).toMatchObject([{ hop: "route", ref: "edge/route/r1" }]);
 });
 
+test("a create whose request was lost does not claim an earlier route of the same domain", async () => {
+  const { write, apply, server } = await setUp();
+  await write("exampleproxy.create_route", ROUTE);
+  const plan = await write("exampleproxy.create_route", ROUTE);
+  server.inject({ kind: "drop", apply: false, mutating: true });
+  expect(await apply(plan)).toMatchObject({ outcome: "indeterminate", undoable: false });
+});
+
 test.each([
   ["a lost reply", "exampledns.set_record", SET_SHOP, { kind: "drop", apply: true }, "ok"],
   ["a lost reply", "exampleproxy.create_route", ROUTE, { kind: "drop", apply: true }, "ok"],

@@ -77,13 +77,13 @@ describe.each(faultSubjects)("$name", ({ start, opaque }) => {
     // Only a hang has to wait for the timeout.
     const timeoutMs = fault?.kind === "hang" ? 1500 : undefined;
     const stack = openStack({ up: { ...subject.connection, timeoutMs, ...settings } });
-    const writes = () => subject.provider.requests.filter(({ mutating }) => mutating).length;
+    const writes = () => subject.sim.requests.filter(({ mutating }) => mutating).length;
     return { ...subject, ...stack, read: subject.read, write: subject.write, writes };
   }
 
   test.each(Object.entries(READ_FAULTS))("a read that meets %s", async (_, [fault, outcome, reason]) => {
-    const { provider, call, read } = await setUp({ fault });
-    const { hit } = provider.inject(fault);
+    const { sim, call, read } = await setUp({ fault });
+    const { hit } = sim.inject(fault);
     const result = await call(...read);
     await hit;
     expect({ outcome: result.outcome, reason: result.reason }).toEqual({ outcome, reason });
@@ -94,9 +94,9 @@ describe.each(faultSubjects)("$name", ({ start, opaque }) => {
   test.each(Object.entries(WRITE_FAULTS))("a write that meets %s", async (name, row) => {
     const [fault, , , sent, isApplied] = row;
     const [outcome, reason] = (opaque && WITHOUT_READ_BACK[name]) || row.slice(1);
-    const { provider, call, write, writes, applied, hollowSuccess } = await setUp({ fault });
+    const { sim, call, write, writes, applied, hollowSuccess } = await setUp({ fault });
     const inItsProtocol = fault === emptySuccess && hollowSuccess && { body: hollowSuccess };
-    provider.inject({ ...fault, ...inItsProtocol, mutating: true });
+    sim.inject({ ...fault, ...inItsProtocol, mutating: true });
     const result = await call(...write);
     expect({ outcome: result.outcome, reason: result.reason }).toEqual({ outcome, reason });
     expect(result.message).not.toMatch(/could not connect/i);
@@ -114,14 +114,14 @@ describe.each(faultSubjects)("$name", ({ start, opaque }) => {
   });
 
   test("a long Retry-After is passed on, not waited for", async () => {
-    const { provider, call, read } = await setUp();
-    provider.inject(always(throttle(3600)));
+    const { sim, call, read } = await setUp();
+    sim.inject(always(throttle(3600)));
     expect((await call(...read)).message).toContain("3600 s");
   });
 
   test("a 50 MB reply is cut to the budget, with a cursor", async () => {
-    const { provider, call, readWhole, hugeBody, readsOnly } = await setUp();
-    provider.inject({ ...always(reply(200, hugeBody("lorem ipsum ".repeat(50e6 / 12)))), ...readsOnly });
+    const { sim, call, readWhole, hugeBody, readsOnly } = await setUp();
+    sim.inject({ ...always(reply(200, hugeBody("lorem ipsum ".repeat(50e6 / 12)))), ...readsOnly });
     const result = await call(...readWhole);
     expect(result).toMatchObject({
       outcome: "ok",
@@ -132,13 +132,13 @@ describe.each(faultSubjects)("$name", ({ start, opaque }) => {
   });
 
   test("a token that the provider echoes in an error stays out, encoded too", async () => {
-    const { provider, call, read, write, connection } = await setUp();
+    const { sim, call, read, write, connection } = await setUp();
     const { token } = connection;
     const forms = [token, encodeURIComponent(token), Buffer.from(token).toString("base64"), token.slice(-14)];
     const echo = `Rejected: ${forms.join(" or ")}`;
-    provider.inject({ ...reply(400, { message: echo, error: echo }), mutating: true });
+    sim.inject({ ...reply(400, { message: echo, error: echo }), mutating: true });
     const results = [await call(...write), await call("changes")];
-    provider.inject(always(reply(400, { message: echo, error: echo })));
+    sim.inject(always(reply(400, { message: echo, error: echo })));
     results.push(await call(...read));
 
     expect(results[0].message).toContain("Rejected: ***");
@@ -162,12 +162,12 @@ describe.each(faultSubjects)("$name", ({ start, opaque }) => {
     ["taken", { kind: "delay", ms: 100 }, "unverified"],
     ["lost", afterActing({ kind: "drop" }), "indeterminate"],
   ])("a write that is %s and cannot be read back is settled later", async (_, fault, outcome) => {
-    const { provider, call, write, writes } = await setUp();
-    provider.inject({ ...fault, mutating: true }).hit.then(() => provider.inject(always(serverError)));
+    const { sim, call, write, writes } = await setUp();
+    sim.inject({ ...fault, mutating: true }).hit.then(() => sim.inject(always(serverError)));
     const result = await call(...write);
     expect(result).toMatchObject({ outcome, verification: "unavailable" });
 
-    provider.clearFaults();
+    sim.clearFaults();
     expect(await call(result.next[0].tool, result.next[0].args)).toMatchObject({ outcome: "ok" });
     expect(writes()).toBe(1);
   });
@@ -175,9 +175,9 @@ describe.each(faultSubjects)("$name", ({ start, opaque }) => {
   test.each(["..", "../servers", "x/../../servers", "%2e%2e%2fservers", "..\\servers"])(
     "the id %s reaches no other resource",
     async (id) => {
-      const { provider, call, withId } = await setUp();
+      const { sim, call, withId } = await setUp();
       expect(await call(...withId(id))).toMatchObject({ outcome: "refused", reason: "not_found" });
-      expect(provider.requests.filter(({ path }) => /servers|\.\./.test(path))).toEqual([]);
+      expect(sim.requests.filter(({ path }) => /servers|\.\./.test(path))).toEqual([]);
     },
   );
 

@@ -18,6 +18,15 @@ const kinds = loaded.flatMap(({ kinds }) => kinds.map(({ kind }) => kind));
 const readTools = tools.filter(({ needs }) => needs === "read");
 const HOLDERS = ["vault", "vault-db", "safe", "vault.example", "raw.example.com", "site.test"];
 
+/** Every new operation shifts the random calls. These make sure that each provider is still reached, with secrets. */
+const SURE_READS = [
+  ["coolify.list_application_variables", { uuid: "vault" }],
+  ["hub.get_user_config", { appUrn: "safe" }],
+  ["hetzner.list_servers"],
+  ["robot.list_servers"],
+  ["caddyui.list_proxy_hosts"],
+].map(([operation, args]) => [["read_operation", { operation, args }]]);
+
 /** Whole secrets and pieces of them, bare, encoded, or inside what an argument is meant to hold. */
 function guessesAt(secrets) {
   const whole = fc.constantFrom(...secrets);
@@ -174,7 +183,7 @@ test(
         if (one.outcome === "ok") answered.add(tool).add(args.operation?.split(".")[0]);
         if (JSON.stringify(one).includes("***")) masking.add(args.operation?.split(".")[0] ?? tool);
       }),
-      { seed, numRuns, endOnFailure: true },
+      { seed, numRuns: numRuns + SURE_READS.length, examples: SURE_READS, endOnFailure: true },
     );
     const reached = ["coolify", "hetzner", "robot", "caddyui", "hub", "mcp"];
     expect([...answered]).toEqual(expect.arrayContaining([...readTools.map(({ name }) => name), ...reached]));

@@ -14,11 +14,11 @@ export interface SimRequest {
 export interface RecordedRequest extends SimRequest {
   /** The template that matched, such as `/applications/{uuid}/stop`. */
   route: string | undefined;
-  /** By what the route does, not by its method. */
+  /** Whether the route changes anything, whatever its HTTP method. */
   mutating: boolean;
   /** False when a fault, a guard or the router answered instead of the handler. */
   handled: boolean;
-  /** Undefined until a reply is sent, so for good after a drop or a hang. */
+  /** Undefined until a reply is sent. It stays undefined if the request is dropped or hangs. */
   status: number | undefined;
 }
 
@@ -35,7 +35,7 @@ export interface Answer {
   handled: boolean;
 }
 
-/** What a request would do. It is worked out before anything runs, so that faults can match on it. */
+/** A request's route and effect. They are found before the handler runs, so that faults can match on them. */
 export interface Dispatch {
   route: string | undefined;
   mutating: boolean;

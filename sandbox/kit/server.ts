@@ -19,7 +19,7 @@ export interface Simulator {
 export interface ServerOptions {
   /** Set to false in benchmarks, where the record would grow without bound. */
   record?: boolean;
-  /** Asked for each request that no injected fault takes. */
+  /** Called for each request that matches no injected fault. */
   chooseFault?(request: RecordedRequest): Fault | undefined;
   /** Wraps the real handler, to see what it changes. `abandoned` says whether the client has hung up by now. */
   around?(request: RecordedRequest, run: Dispatch["run"], abandoned: () => boolean): Promise<Answer>;
@@ -27,7 +27,7 @@ export interface ServerOptions {
 
 export type Dispatcher = (request: SimRequest, raw: { url: string; body: Buffer }) => Dispatch;
 
-/** What a cut sends half of when the real handler was not run. */
+/** The reply that a `cut` fault truncates if it does not let the real handler run. */
 const STAND_IN: Reply = { status: 200, body: { message: "This reply will not arrive whole." } };
 
 export async function startServer(dispatch: Dispatcher, options: ServerOptions = {}): Promise<Simulator> {

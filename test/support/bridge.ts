@@ -150,7 +150,7 @@ export async function bridgeSubject(secret, serving) {
   });
   const read = (tool) => ["read_operation", { operation: `mcp.up.${tool}` }];
   return {
-    provider: notebook,
+    sim: notebook,
     connection: notebook.connection,
     read: read("list_notes"),
     write: ["write_operation", { operation: "mcp.up.add_note", args: { title: "second" } }],

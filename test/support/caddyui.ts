@@ -79,7 +79,7 @@ export async function caddyUiSubject(secret) {
   });
   await sim.sync();
   return {
-    provider: {
+    sim: {
       ...sim,
       get requests() {
         return sim.requests.filter(({ method, path }) => !ROUTINE.includes(`${method} ${path}`));

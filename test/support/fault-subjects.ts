@@ -9,20 +9,24 @@ import { hubSubject, REVISIONS } from "./hub.ts";
 import { robotSubject } from "./robot.ts";
 
 /**
- * What the fault table needs from each provider. A new provider joins the table by adding itself here.
- * `start(secret)` gives a provider with `secret` planted deep in one resource, and:
- * - `provider`: its record of requests and its fault injection
- * - `connection`: the settings that reach it
- * - `read`, `write`: one call of each kind, as `[tool, args]`
- * - `applied()`: whether the provider itself shows the write
- * - `showSecret`: the reads that come closest to the planted secret
- * - `withId(id)`: a read that puts an id in a path
- * - `hugeBody(text)`: a valid reply to `readWhole` that holds the text
- * - `readsOnly`: the fault match for that reply, where `readWhole` makes other requests too
- * - `hollowSuccess`: a reply that claims success, where `[]` is none
- * - `grow(count)`: adds that many resources of the kind `kind`
+ * The providers that test/faults.test.ts and test/crash.test.ts run against. `robotSubject` is a short example.
  *
- * An `opaque` provider has no resources, and can read no write back.
+ * `start(secret)` starts a simulator, adds exactly one resource of some kind with `secret` in it, and returns the members
+ * below. Tests name the connection `up`, so refs start with `up/`. A call is written as `[tool, args]`.
+ * - `sim`: the simulator, with its `requests` and `inject`, as sandbox/kit/server.ts gives them
+ * - `connection`: the settings of a connection to it
+ * - `kind`: the resource's kind
+ * - `read`, `write`: a call that lists that kind, and one that changes the resource
+ * - `applied()`: whether the simulator's own state shows that write
+ * - `showSecret`: the calls that would return the secret if nothing masked it
+ * - `withId(id)`: a call that puts the given id into a request's path
+ * - `readWhole`: a call that returns the provider's whole record of the resource
+ * - `hugeBody(text)`: a valid reply to `readWhole` that contains the text
+ * - `grow(count)`: adds that many more resources of the kind
+ * - `readsOnly` (optional): a fault match for the request that gets `hugeBody`, if `readWhole` makes several
+ * - `hollowSuccess` (optional): a reply to `write` that claims success, if the provider would not accept `[]` as one
+ *
+ * Mark a provider as `opaque` if it has no resources and cannot read a write back.
  */
 export const faultSubjects = [
   { name: "coolify", start: coolifySubject },
@@ -55,7 +59,7 @@ async function coolifySubject(secret) {
   sim.state.servers[0].settings.sentinel_token = secret;
   const ref = `up/application/${app.uuid}`;
   return {
-    provider: sim,
+    sim,
     connection: { provider: "coolify", url: sim.url, token: sim.token },
     kind: "application",
     read: ["find", { kind: "application" }],
@@ -88,7 +92,7 @@ async function caddySubject(program, secret) {
   onTestFinished(() => proxy.close());
   const getConfig = (args) => ["read_operation", { operation: "caddy.get_config", args }];
   return {
-    provider: proxy,
+    sim: proxy,
     connection: { provider: "caddy", url: proxy.url, token: "fronting-proxy-Zq81xKp42mWd" },
     kind: "site",
     read: ["find", { kind: "site" }],

@@ -95,7 +95,7 @@ export async function cloudSubject(secret) {
   sim.addZone({ name: "example.org", mode: "secondary", primary_nameservers });
   const ref = `up/server/${server.id}`;
   return {
-    provider: sim.cloud,
+    sim: sim.cloud,
     connection: hetznerConnection(sim),
     kind: "server",
     read: ["find", { kind: "server" }],
@@ -121,7 +121,7 @@ export async function storageBoxSubject(secret) {
   const login = sim.addSubaccount(box, { description: `sftp://backup:${secret}@box.example.net` });
   const ref = `up/storage_box/${box.id}`;
   return {
-    provider: sim.account,
+    sim: sim.account,
     // One address for both hosts, so that a test which moves `url` moves this one.
     connection: { provider: "hetzner", url: sim.accountUrl, token: sim.token },
     kind: "storage_box",

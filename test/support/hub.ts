@@ -50,7 +50,7 @@ export async function hubSubject(secret, revisions) {
     result: { content: [{ type: "text", text: JSON.stringify(value) }], resultType: "complete" },
   });
   return {
-    provider: hub,
+    sim: hub,
     connection: { provider: "hub", url: hub.url, token: hub.token },
     kind: "hub_app",
     read: ["find", { kind: "hub_app" }],

@@ -44,7 +44,7 @@ export async function robotSubject(secret) {
   const ref = `up/dedicated_server/${server_number}`;
   const readBoot = (operation) => ["read_operation", { operation, args: { server_number } }];
   return {
-    provider: sim,
+    sim,
     connection: robotConnection(sim),
     kind: "dedicated_server",
     read: ["find", { kind: "dedicated_server" }],

@@ -33,24 +33,23 @@ export const operations = [
     path: "/routes",
     effect: "write",
     args: z.strictObject({ domain: z.string(), backend: z.string() }),
-    stored: { state: z.null(), receipt: z.string() },
+    stored: { state: z.object({ earlierIds: z.array(z.string()) }), receipt: z.string() },
     async prepare(context, { domain, backend }) {
-      const [existing] = await idsFor(context, domain);
-      if (existing)
-        throw new Problem("conflict", `${context.ref("route", existing)} has this domain. Delete it first.`);
+      const earlierIds = await idsFor(context, domain);
       return {
         title: `route ${domain} to ${backend}`,
         diff: [{ field: "backend", after: backend }],
-        state: null,
+        dangers: earlierIds.length > 0 ? [`Takes ${domain} away from the route that has it now.`] : [],
+        state: { earlierIds },
       };
     },
     send: async ({ http }, json) => (await http.json({ method: "POST", path: "/routes", json }, route)).id,
-    async check(context, { args, receipt, sentAt }) {
+    async check(context, { args, state, receipt, sentAt }) {
       const listMatching = () => idsFor(context, args.domain);
       const { id, check } = await findCreated({
         noun: "route",
         repliedId: receipt,
-        earlierIds: [],
+        earlierIds: state.earlierIds,
         listMatching,
       });
       if (check) return check;
