@@ -30,7 +30,7 @@ class LongFilesFirst extends BaseSequencer {
 }
 
 /** The configuration for the tests in `folders` (a glob), without those that match `exclude`. */
-export function testsIn(folders, { exclude, env = {} }) {
+export function testsIn(folders, { exclude, env = {}, extraWorkers }) {
   const project = (name, isolate, pattern, others = []) => ({
     plugins,
     test: {
@@ -49,7 +49,7 @@ export function testsIn(folders, { exclude, env = {} }) {
   return defineConfig({
     test: {
       // Tests wait for timers and other processes, so one worker would not keep a core busy.
-      maxWorkers: Math.min(availableParallelism() + 3, 16),
+      maxWorkers: Math.min(availableParallelism() + extraWorkers, 16),
       sequence: { sequencer: LongFilesFirst },
       // Without isolation, a worker loads and compiles the source once, and not once for each test file.
       projects: [project("shared", false, "**/*.test.ts", [MOCKED]), project("mocked", true, MOCKED)],
@@ -57,4 +57,4 @@ export function testsIn(folders, { exclude, env = {} }) {
   });
 }
 
-export default testsIn("{src,sandbox,test}", { exclude: "test/lab/**" });
+export default testsIn("{src,sandbox,test}", { exclude: "test/lab/**", extraWorkers: 3 });

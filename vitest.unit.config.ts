@@ -4,4 +4,6 @@ import { testsIn } from "./vitest.config.ts";
 export default testsIn("src", {
   exclude: "src/providers/**",
   env: { STACKHAND_TEST_UNIT: "1" },
+  // Each worker compiles the source again, which a short run does not earn back.
+  extraWorkers: 1,
 });
