@@ -37,7 +37,7 @@ describe.each(faultSubjects)("$name, killed between a write and its reply", ({ s
 describe("a change of several steps", () => {
   async function interrupt(signal, fault) {
     const sim = await startTestCoolify();
-    const env = configure({ apps: { sim: "coolify", url: sim.url, token: sim.token } });
+    const env = configure({ apps: { provider: "coolify", url: sim.url, token: sim.token } });
     const { hit } = sim.inject({ ...fault, mutating: true });
     const { child, done } = startProgram(
       ["set_env", "shop", "blog", "--set", "LOG_LEVEL=debug", "--json"],
@@ -72,7 +72,7 @@ describe("a change of several steps", () => {
 
 test("a deployment whose reply was lost in a crash is found in the history and followed", async () => {
   const sim = await startTestCoolify();
-  const env = configure({ apps: { sim: "coolify", url: sim.url, token: sim.token } });
+  const env = configure({ apps: { provider: "coolify", url: sim.url, token: sim.token } });
   const { hit } = sim.inject({ kind: "hang", mutating: true, apply: true });
   const { child, done } = startProgram(["deploy", "shop"], env);
   await hit;
