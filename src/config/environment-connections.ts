@@ -46,6 +46,8 @@ function toCandidate(
       capability: found.capability,
       approval: found.approval ?? defaults.approval,
       headersEnv: found.headersEnv ?? defaults.headersEnv,
+      caddyfile: found.caddyfile,
+      persist: found.persist,
       origin: "environment",
     },
   };

@@ -5,6 +5,7 @@ import { describeInvalidName } from "./connection-name.ts";
 import type { ConfigDocument } from "./document.ts";
 import type { LoadContext } from "./environment-connections.ts";
 import { addressOfProgram, readBridge } from "./file-bridge.ts";
+import { readCaddySettings } from "./file-caddy.ts";
 import { readCredentialSource } from "./file-credential.ts";
 import { quoteName } from "./pasted-tokens.ts";
 import { resolvePath } from "./paths.ts";
@@ -70,6 +71,7 @@ export function readFileConnection(name: string, value: unknown, context: FileCo
     deny: settings.deny ?? [],
     destructive: settings.destructive ?? [],
     bridge,
+    ...readCaddySettings(settings, provider, { document, at, env }),
     origin: "file",
   };
 }

@@ -90,6 +90,16 @@ export const connectionSchema = z.object({
     .default({})
     .describe('an object from header names to variable names, such as {"X-Access": "ACCESS_KEY"}'),
   caFile: text.optional().describe("the path of a file"),
+  caddyfile: z
+    .union([
+      text,
+      z.strictObject({ connection: text, container: text.optional(), path: text.startsWith("/") }),
+    ])
+    .optional()
+    .describe(
+      'a path, or {"connection": "…", "container": "…", "path": "/…"} for a file on a Docker connection',
+    ),
+  persist: z.literal("resume").optional().describe('"resume"'),
   allow: globs,
   deny: globs,
   destructive: globs,

@@ -38,6 +38,14 @@ export interface Bridge {
   trustAnnotations: boolean;
 }
 
+/** A file on this machine, or else on the host of a Docker connection or in one of its containers. */
+export interface FileLocation {
+  path: string;
+  /** The Docker connection's name. */
+  connection?: string;
+  container?: string;
+}
+
 export interface Connection {
   name: string;
   provider: string;
@@ -72,6 +80,10 @@ export interface Connection {
   deny: string[];
   destructive: string[];
   bridge?: Bridge;
+  /** Caddy: the file that site changes are made in. */
+  caddyfile?: FileLocation;
+  /** Caddy: it is started with `--resume`, so changes that are made through the API last. */
+  persist?: "resume";
   origin: "file" | "environment" | "hetzner-mcp";
 }
 
@@ -115,6 +127,8 @@ interface EnvironmentSettings {
   capability?: Capability;
   approval?: Connection["approval"];
   headersEnv?: Record<string, string>;
+  caddyfile?: FileLocation;
+  persist?: Connection["persist"];
 }
 
 export interface Hosted {
@@ -134,6 +148,8 @@ export interface ProviderSettings {
   acceptsSocket: boolean;
   /** Whether the provider's connections are other MCP servers, and take the settings of a `Bridge`. */
   bridges?: boolean;
+  /** Whether the provider's connections take `caddyfile` and `persist`. */
+  hasCaddyfile?: boolean;
   /**
    * `env` holds no empty or unexpanded values, and `taken` lists the variables that the config file names as
    * credentials. Throws a `ConfigError` for a value it cannot understand.

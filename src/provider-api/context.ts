@@ -5,6 +5,7 @@ import type { Tools } from "../transport/mcp/types.ts";
 import type { DnsResolver, Prober } from "../transport/probe.ts";
 import type { HttpClient } from "../transport/types.ts";
 import type { OperationId } from "./call.ts";
+import type { ContainerHost } from "./container-host.ts";
 import type { Resource } from "./resource.ts";
 
 /** Selects journalled writes: those on one resource, or of some operations. If empty, all on the connection. */
@@ -28,6 +29,10 @@ export interface Context {
   recall(subject: JournalSubject): Promise<string | undefined>;
   /** Whether the caller may run an operation. Ask before an optional read. */
   permits(operation: OperationId): boolean;
+  /** Whether the caller has the capability `write` on this connection. */
+  callerMayWrite: boolean;
+  /** The caller's connections that run containers. Empty while a list is being read for the cache. */
+  containerHosts(): Promise<ContainerHost[]>;
   /** Requests a site as a visitor would. This and `resolveDns` are undefined if probes are turned off. */
   probe: Prober | undefined;
   resolveDns: DnsResolver | undefined;

@@ -4,6 +4,7 @@ import type { ProviderClient } from "../transport/client.ts";
 import type { ToolServer } from "../transport/mcp/types.ts";
 import type { Dialect } from "../transport/types.ts";
 import type { Call, OperationId } from "./call.ts";
+import type { ContainerHost } from "./container-host.ts";
 import type { Context } from "./context.ts";
 import type { HealthCheck } from "./health-check.ts";
 import type { Operation, WriteOperation } from "./operation.ts";
@@ -41,6 +42,8 @@ export interface Provider {
   omits?(context: Context): Promise<string | undefined>;
   /** For a provider that is an MCP server. Opens the client that operations get as `Context.tools`. */
   openTools?(host: ToolHost): ToolServer;
+  /** For a provider that runs containers. Other providers get the result from `Context.containerHosts`. */
+  containerHost?(context: Context): ContainerHost;
   discovery?: {
     /** The prefix of the ids of this connection's discovered operations. */
     prefix(connection: Connection): string;
@@ -85,6 +88,8 @@ export interface ProviderEntry extends ProviderSettings {
   /** `init` only offers providers that have this. */
   guide?: SetupGuide;
   tools: ProviderTool[];
+  /** The provider has `containerHost`. Stated here, so that finding such connections loads no other provider. */
+  runsContainers?: boolean;
   /** Given a connection, may leave out the operations that this connection cannot use. */
   load(connection?: Connection): Promise<Provider>;
 }

@@ -71,6 +71,8 @@ export interface Wiring {
   published?: { login: boolean };
   /** Application or database: its host names and ports inside the container network. */
   inside?: { names: string[]; ports: number[] };
+  /** Application or database: the labels that all its containers have, and no others. */
+  containerLabels?: Record<string, string>;
   /** Application: the hosts or `host:port` pairs that its settings tell it to connect to. Never shown. */
   dials?: string[];
   /** Certificate: its expiry, as an ISO date. */

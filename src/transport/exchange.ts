@@ -49,13 +49,15 @@ export function exchange(
         bytes += chunk.length;
         refuseAbove(bytes);
       });
-      response.on("end", () =>
+      response.on("end", () => {
+        const received = Buffer.concat(chunks);
         resolve({
           status: response.statusCode ?? 0,
           headers: { ...response.trailers, ...response.headers },
-          text: new TextDecoder().decode(Buffer.concat(chunks)),
-        }),
-      );
+          text: new TextDecoder().decode(received),
+          bytes: received,
+        });
+      });
       refuseAbove(Number(response.headers["content-length"]));
     });
     request.on("socket", (socket) => {

@@ -43,6 +43,8 @@ export interface Reply {
   /** Trailers included. */
   headers: IncomingHttpHeaders;
   text: string;
+  /** The body before decoding, for a reply that is not text. */
+  bytes: Buffer;
 }
 
 /** Both methods throw a `ProviderProblem` unless the reply is a complete 2xx that is not a web page, or is accepted. */

@@ -28,7 +28,7 @@ export async function prepareAgain(
 ): Promise<void> {
   const { scope, change, steps, signal } = run;
   const { handle, record, sealed } = step;
-  const context = handle.context({ redactor: scope.redactor, signal });
+  const context = scope.contextWith(handle, { signal });
   const undoes = writer === "another change" ? change.undoes : undefined;
   const continuesInverse = steps.slice(0, steps.indexOf(step)).some((earlier) => shareInverse(earlier, step));
   if (undoes && !continuesInverse) await requireNoDrift(scope, context, undoes, step);

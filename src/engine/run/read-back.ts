@@ -31,11 +31,7 @@ export async function readBackStep(
   const { handle, operation, record, sealed } = step;
   try {
     const priority = record.verdict ? "poll" : "write";
-    const permits = (id: string) => scope.rules(handle).permits(id);
-    const check = await runCheck(
-      handle.context({ redactor: scope.redactor, permits, signal, priority }),
-      step,
-    );
+    const check = await runCheck(scope.contextWith(handle, { signal, priority }), step);
     // The operation may have mistaken the aborted read for a provider that is down.
     signal.throwIfAborted();
     if (check.receipt !== undefined) {

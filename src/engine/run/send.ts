@@ -20,9 +20,8 @@ export async function sendStep(scope: CallScope, step: RunningStep): Promise<voi
   const { handle, operation, record, sealed } = step;
   try {
     const { signal, progress, attach } = scope.request;
-    const context = handle.context({
-      redactor: scope.redactor,
-      mayMutate: scope.can(handle, "write"),
+    const context = scope.contextWith(handle, {
+      mayMutate: true,
       deadline: Date.now() + Math.max(handle.connection.timeoutMs, operation.replyTimeoutMs ?? 0),
       signal: operation.cancellable
         ? AbortSignal.any([scope.engine.signal, ...(signal ? [signal] : [])])

@@ -4,6 +4,7 @@ import type { Attach } from "../../core/media.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import { Problem } from "../../core/problem.ts";
 import type { Result, Unchecked } from "../../core/result.ts";
+import type { ContainerHost } from "../../provider-api/container-host.ts";
 import type { Context } from "../../provider-api/context.ts";
 import type { Resource, ResourceKind } from "../../provider-api/resource.ts";
 import { Echoes } from "../../redact/echoes.ts";
@@ -11,7 +12,7 @@ import { Redactor } from "../../redact/redactor.ts";
 import type { Priority } from "../../transport/rate-limit.ts";
 import { OverBudget } from "../../transport/request-budget.ts";
 import type { Caller } from "./caller.ts";
-import type { ConnectionHandle, ListOptions } from "./connection-handle.ts";
+import type { ConnectionHandle, ContextOptions, ListOptions } from "./connection-handle.ts";
 import type { Engine } from "./engine.ts";
 import { OperationRules } from "./operation-rules.ts";
 
@@ -38,6 +39,9 @@ export interface EndedCall extends Pick<Result, "outcome" | "reason" | "change">
   subject?: string;
   ms: number;
 }
+
+/** The options of a context that do not follow from the caller. */
+type ScopedOptions = Omit<ContextOptions, "redactor" | "permits" | "callerMayWrite" | "containerHosts">;
 
 export function howToRaise({ permissions }: Caller): string {
   const server = 'STACKHAND_CAPABILITY, or "capability" in the config file';
@@ -112,8 +116,28 @@ export class CallScope {
   /** A read-only context. Its timeout starts now, so time spent on another connection does not count against it. */
   context(handle: ConnectionHandle, priority: Priority = this.priority): Context {
     const { signal, progress, attach } = this.request;
-    const permits = (operation: string) => this.rules(handle).permits(operation);
-    return handle.context({ redactor: this.redactor, permits, signal, priority, progress, attach });
+    return this.contextWith(handle, { signal, priority, progress, attach });
+  }
+
+  /** A context with the caller's permissions. `mayMutate` only counts on connections that the caller may write to. */
+  contextWith(handle: ConnectionHandle, options: ScopedOptions): Context {
+    const callerMayWrite = this.can(handle, "write");
+    return handle.context({
+      ...options,
+      redactor: this.redactor,
+      mayMutate: options.mayMutate && callerMayWrite,
+      callerMayWrite,
+      permits: (operation) => this.rules(handle).permits(operation),
+      containerHosts: () => this.containerHosts(options),
+    });
+  }
+
+  private async containerHosts(options: ScopedOptions): Promise<ContainerHost[]> {
+    const connections = this.connections.filter((each) => this.engine.entry(each).runsContainers);
+    const handles = await Promise.all(connections.map((each) => this.engine.connect(each)));
+    return handles.flatMap(
+      (handle) => handle.provider.containerHost?.(this.contextWith(handle, options)) ?? [],
+    );
   }
 
   can(handle: ConnectionHandle, need: Capability): boolean {

@@ -4,6 +4,7 @@ import type { Attach } from "../../core/media.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import { Problem } from "../../core/problem.ts";
 import { formatRef } from "../../core/ref.ts";
+import type { ContainerHost } from "../../provider-api/container-host.ts";
 import type { Context } from "../../provider-api/context.ts";
 import type { Operation, WriteOperation } from "../../provider-api/operation.ts";
 import type { Provider, ProviderEntry } from "../../provider-api/provider.ts";
@@ -35,6 +36,8 @@ export interface ContextOptions {
   attach?: Attach;
   /** Without this, the provider is told to skip all optional reads. */
   permits?(operation: string): boolean;
+  callerMayWrite?: boolean;
+  containerHosts?(): Promise<ContainerHost[]>;
 }
 
 export interface ListOptions {
@@ -146,7 +149,13 @@ export class ConnectionHandle {
     return formatRef({ connection: this.name, kind, id });
   }
 
-  context({ attach, permits = () => false, ...options }: ContextOptions): Context {
+  context({
+    attach,
+    permits = () => false,
+    callerMayWrite = false,
+    containerHosts = async () => [],
+    ...options
+  }: ContextOptions): Context {
     const callOptions = {
       ...options,
       deadline: options.deadline ?? Date.now() + this.connection.timeoutMs,
@@ -161,6 +170,8 @@ export class ConnectionHandle {
       recall: async (subject) =>
         (await import("./past-secrets.ts")).learnFromJournal(this.engine, this, options.redactor, subject),
       permits,
+      callerMayWrite,
+      containerHosts,
       probe: this.probe,
       resolveDns: this.resolveDns,
       isNearRateLimit: this.requests.isNearRateLimit,

@@ -92,5 +92,9 @@ export function bodyOf<Body>(
   if (result.isError) throw problemOf(context, tool, errorTextOf(context, result));
   const [item] = result.content;
   const text = item?.type === "text" ? item.text : "";
-  return parseReply({ status: 200, headers: {}, text }, shape, context.connection.name);
+  return parseReply(
+    { status: 200, headers: {}, bytes: Buffer.from(text), text },
+    shape,
+    context.connection.name,
+  );
 }

@@ -1,0 +1,65 @@
+import type { HostFiles } from "../transport/files/types.ts";
+
+/** A container, as its engine lists it. Labels are unmasked, so never copy them into a result. */
+export interface Container {
+  id: string;
+  name: string;
+  /** The image as the container names it, such as `nginx:1.27`. */
+  image: string;
+  imageId: string;
+  labels: Record<string, string>;
+  /** `created`, `running`, `paused`, `restarting`, `removing`, `exited` or `dead`. */
+  state: string;
+  /** Undefined unless the container runs and has a health check. */
+  health?: "starting" | "healthy" | "unhealthy";
+  /** Milliseconds since the epoch, by the host's clock. */
+  createdAt: number;
+  networks: { name: string; address?: string }[];
+  /** `published` is the address and port on the host. */
+  ports: { port: number; protocol: string; published?: { address: string; port: number } }[];
+  /** `source` is a path on the host, and `target` one in the container. */
+  mounts: { type: string; volume?: string; source: string; target: string; readOnly: boolean }[];
+}
+
+/** A container, with the facts that need a request of their own. */
+export interface InspectedContainer extends Container {
+  /** Milliseconds since the epoch, by the host's clock. Undefined if it has not happened. */
+  startedAt?: number;
+  finishedAt?: number;
+  exitCode: number;
+  /** How often the restart policy has started it again. */
+  restarts: number;
+  restartPolicy: string;
+  oomKilled: boolean;
+  /** In bytes. */
+  memoryLimit?: number;
+  /** Why the engine could not start it. */
+  error?: string;
+  /** The output of the last health check. */
+  healthOutput?: string;
+  /** The entry point with its arguments. Unmasked. */
+  command: string[];
+  /** Unmasked. */
+  variables: Record<string, string>;
+  /** The container's further host names, by network. */
+  aliases: Record<string, string[]>;
+}
+
+/**
+ * A connection that runs containers, as other providers see it. Each method applies that connection's `allow` and
+ * `deny`, and tells the redactor of the secrets that it sees.
+ */
+export interface ContainerHost {
+  /** The connection's name. */
+  name: string;
+  /** The ref of one of its containers. */
+  ref(container: Container): string;
+  /** Running and stopped containers that have all these labels. Never cached. */
+  list(labels?: Record<string, string>): Promise<Container[]>;
+  /** Takes an id or a name. Undefined if there is no such container. */
+  inspect(container: string): Promise<InspectedContainer | undefined>;
+  /** The last lines of a running or stopped container's output, unmasked. */
+  logs(container: string, lines: number): Promise<string>;
+  /** The files of a container, or else of the host. */
+  files(container?: string): HostFiles;
+}
