@@ -1,5 +1,6 @@
 import type { NextCall } from "../core/result.ts";
 import type { Call } from "./call.ts";
+import type { ContainerLabels } from "./container-labels.ts";
 import type { Context } from "./context.ts";
 import type { Resource } from "./resource.ts";
 
@@ -71,8 +72,8 @@ export interface Wiring {
   published?: { login: boolean };
   /** Application or database: its host names and ports inside the container network. */
   inside?: { names: string[]; ports: number[] };
-  /** Application or database: the labels that all its containers have, and no others. */
-  containerLabels?: Record<string, string>;
+  /** Application or database: the labels that select its containers. */
+  containerLabels?: ContainerLabels;
   /** Application: the hosts or `host:port` pairs that its settings tell it to connect to. Never shown. */
   dials?: string[];
   /** Certificate: its expiry, as an ISO date. */

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { JsonObject } from "../../../core/result.ts";
+import { type ContainerLabels, composeProjectLabels } from "../../../provider-api/container-labels.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Wiring } from "../../../provider-api/role.ts";
 import { tryParse } from "../../../transport/reply.ts";
@@ -33,6 +34,14 @@ export function domainsOf(row: JsonObject): string[] {
   return [...new Set(urlsOf(row).flatMap(hostsIn))];
 }
 
+/**
+ * Coolify names each workload's compose project after its uuid. Its own id labels hold row numbers, which repeat across
+ * instances and database engines. A preview shares the project, and a raw compose file gets no pull request label.
+ */
+export function containerLabelsOf(uuid: string): ContainerLabels {
+  return composeProjectLabels(uuid, { "coolify.pullRequestId": "0" });
+}
+
 export function wiringOf(row: Workload): Wiring {
   const secure = urlsOf(row)
     .filter((url) => /^\s*https:/i.test(url))
@@ -42,6 +51,7 @@ export function wiringOf(row: Workload): Wiring {
   return {
     plain: domainsOf(row).filter((domain) => !secure.includes(domain)),
     inside: { names: [row.uuid], ports: ports.map(Number) },
+    containerLabels: containerLabelsOf(row.uuid),
   };
 }
 

@@ -5,6 +5,7 @@ import type { Context } from "../../../provider-api/context.ts";
 import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
 import { KIND, listApps, readApp } from "../api/apps.ts";
 import { listBackups } from "../api/backups.ts";
+import { containerLabelsOf } from "../api/containers.ts";
 import { domainsOf, isPublic, modeOf, readNaming, settingsOf, type TunnelNaming } from "../api/exposure.ts";
 import { fieldsOf, isBlank, isSetting } from "../api/form.ts";
 import { isSecretValue, publicNames } from "../api/form-secrets.ts";
@@ -42,7 +43,10 @@ export function describeApp({ connection }: Context, record: InstalledApp, namin
       needs_restart: app.pendingRestart || undefined,
       failure: failure?.message,
     },
-    wiring: isPublic(settings) ? { published: { login } } : undefined,
+    wiring: {
+      published: isPublic(settings) ? { login } : undefined,
+      containerLabels: containerLabelsOf(info.urn),
+    },
   };
 }
 
