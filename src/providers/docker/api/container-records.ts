@@ -1,0 +1,177 @@
+import * as z from "zod";
+import type { Container, InspectedContainer } from "../../../provider-api/container-host.ts";
+import { listOf, mapOf, parseTime, parseVariables } from "./schema.ts";
+
+const strings = listOf(z.string());
+
+const mount = z.looseObject({
+  Type: z.string().optional(),
+  Name: z.string().optional(),
+  Source: z.string().optional(),
+  Destination: z.string(),
+  RW: z.boolean().optional(),
+});
+
+const endpoint = z.looseObject({ IPAddress: z.string().optional(), Aliases: z.array(z.string()).nullish() });
+
+/** A row of `GET /containers/json`. */
+export const containerRow = z.object({
+  Id: z.string(),
+  Names: strings,
+  Image: z.string(),
+  ImageID: z.string(),
+  Created: z.number(),
+  State: z.string(),
+  /** As `docker ps` shows it: `Up 2 hours (healthy)`. */
+  Status: z.string(),
+  Labels: mapOf(z.string()),
+  Ports: listOf(
+    z.object({
+      IP: z.string().optional(),
+      PrivatePort: z.number(),
+      PublicPort: z.number().optional(),
+      Type: z.string(),
+    }),
+  ),
+  Mounts: listOf(mount),
+  NetworkSettings: z.object({ Networks: mapOf(z.object({ IPAddress: z.string().optional() })) }).nullish(),
+});
+export type ContainerRow = z.infer<typeof containerRow>;
+
+const health = z.looseObject({
+  Status: z.string(),
+  Log: listOf(z.looseObject({ ExitCode: z.number(), Output: z.string() })),
+});
+
+/** The reply to `GET /containers/{container}/json`, with every field that the engine sent. */
+export const containerRecord = z.looseObject({
+  Id: z.string(),
+  Name: z.string(),
+  Created: z.string(),
+  /** The image's id. */
+  Image: z.string(),
+  Path: z.string(),
+  Args: strings,
+  RestartCount: z.number(),
+  State: z.looseObject({
+    Status: z.string(),
+    OOMKilled: z.boolean(),
+    ExitCode: z.number(),
+    Error: z.string().optional(),
+    StartedAt: z.string(),
+    FinishedAt: z.string(),
+    Health: health.nullish(),
+  }),
+  Config: z.looseObject({
+    Image: z.string(),
+    Tty: z.boolean().optional(),
+    Env: strings,
+    Labels: mapOf(z.string()),
+  }),
+  HostConfig: z.looseObject({
+    Memory: z.number().optional(),
+    NetworkMode: z.string().optional(),
+    RestartPolicy: z.looseObject({ Name: z.string() }).nullish(),
+    LogConfig: z.looseObject({ Type: z.string() }).nullish(),
+  }),
+  Mounts: listOf(mount),
+  NetworkSettings: z.looseObject({
+    Networks: mapOf(endpoint),
+    /** By `<port>/<protocol>`. */
+    Ports: mapOf(listOf(z.looseObject({ HostIp: z.string(), HostPort: z.string() }))),
+  }),
+});
+export type ContainerRecord = z.infer<typeof containerRecord>;
+
+/** An inspected container, with the engine's own unmasked record. */
+export interface ContainerDetail extends InspectedContainer {
+  record: ContainerRecord;
+}
+
+const healthStatus = z.enum(["starting", "healthy", "unhealthy"]);
+
+/** The engine keeps the last health status of a container that has stopped. */
+function currentHealth(state: string, status: string | undefined): Container["health"] {
+  return state === "running" ? healthStatus.safeParse(status).data : undefined;
+}
+
+function toNetworks(networks: Record<string, { IPAddress?: string }>): Container["networks"] {
+  return Object.entries(networks).map(([name, { IPAddress }]) => ({ name, address: IPAddress || undefined }));
+}
+
+function toMounts(mounts: z.infer<typeof mount>[]): Container["mounts"] {
+  return mounts.map(({ Type = "bind", Name, Source = "", Destination, RW }) => ({
+    type: Type,
+    volume: Name || undefined,
+    source: Source,
+    target: Destination,
+    readOnly: RW === false,
+  }));
+}
+
+function toPublished(address: string | undefined, port: number | undefined) {
+  return port ? { address: address || "0.0.0.0", port } : undefined;
+}
+
+export function fromRow(row: ContainerRow): Container {
+  // A legacy link adds a name of the form `/<other container>/<alias>`.
+  const name = row.Names.find((each) => each.lastIndexOf("/") <= 0) ?? row.Id;
+  return {
+    id: row.Id,
+    name: name.replace(/^\//, ""),
+    image: row.Image,
+    imageId: row.ImageID,
+    labels: row.Labels,
+    state: row.State,
+    health: currentHealth(row.State, /\((?:health: )?(\w+)\)$/.exec(row.Status)?.[1]),
+    createdAt: row.Created * 1000,
+    networks: toNetworks(row.NetworkSettings?.Networks ?? {}),
+    ports: row.Ports.map(({ IP, PrivatePort, PublicPort, Type }) => ({
+      port: PrivatePort,
+      protocol: Type,
+      published: toPublished(IP, PublicPort),
+    })),
+    mounts: toMounts(row.Mounts),
+  };
+}
+
+export function fromRecord(record: ContainerRecord): ContainerDetail {
+  const { State, Config, HostConfig, NetworkSettings } = record;
+  const ports = Object.entries(NetworkSettings.Ports).flatMap(([key, bindings]): Container["ports"] => {
+    const [port, protocol = "tcp"] = key.split("/");
+    const exposed = { port: Number(port), protocol };
+    if (bindings.length === 0) return [exposed];
+    return bindings.map(({ HostIp, HostPort }) => ({
+      ...exposed,
+      published: toPublished(HostIp, Number(HostPort)),
+    }));
+  });
+  return {
+    id: record.Id,
+    name: record.Name.replace(/^\//, ""),
+    image: Config.Image,
+    imageId: record.Image,
+    labels: Config.Labels,
+    state: State.Status,
+    health: currentHealth(State.Status, State.Health?.Status),
+    createdAt: Date.parse(record.Created),
+    networks: toNetworks(NetworkSettings.Networks),
+    ports,
+    mounts: toMounts(record.Mounts),
+    startedAt: parseTime(State.StartedAt),
+    finishedAt: parseTime(State.FinishedAt),
+    exitCode: State.ExitCode,
+    restarts: record.RestartCount,
+    restartPolicy: HostConfig.RestartPolicy?.Name || "no",
+    oomKilled: State.OOMKilled,
+    memoryLimit: HostConfig.Memory || undefined,
+    error: State.Error || undefined,
+    healthOutput: State.Health?.Log.at(-1)?.Output.trim(),
+    command: [record.Path, ...record.Args],
+    variables: parseVariables(Config.Env),
+    aliases: Object.fromEntries(
+      Object.entries(NetworkSettings.Networks).map(([name, { Aliases }]) => [name, Aliases ?? []]),
+    ),
+    record,
+  };
+}

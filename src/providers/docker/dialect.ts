@@ -1,0 +1,19 @@
+import * as z from "zod";
+import { tryParse } from "../../transport/reply.ts";
+import type { Dialect } from "../../transport/types.ts";
+
+const ERROR = z.object({ message: z.string() });
+
+export const dialect: Dialect = {
+  // The engine has no authentication of its own; a token is for a proxy in front of it.
+  authorize: (token) => ({ authorization: `Bearer ${token}` }),
+
+  explain(reply) {
+    const message = tryParse(reply.text, ERROR)?.message;
+    if (reply.status === 404 && (message === undefined || message === "page not found")) {
+      const fix = "Check that the connection's url leads to Docker's Engine API, version 1.41 or later.";
+      return { reason: "unexpected_response", message: `There is no such endpoint. ${fix}` };
+    }
+    return { message };
+  },
+};
