@@ -37,7 +37,11 @@ async function startEdge(secret = "unused") {
   }`;
   const proxy = await startFaultProxy((await startCaddy(program, { caddyfile })).adminUrl);
   onTestFinished(() => proxy.close());
-  return { connections: { edge: { provider: "caddy", url: proxy.url } }, requests: proxy.requests, address };
+  return {
+    connections: { edge: { provider: "caddy", persist: "resume", url: proxy.url } },
+    requests: proxy.requests,
+    address,
+  };
 }
 
 /** Arguments that fit a schema, with text drawn from `textFor(name)`. */

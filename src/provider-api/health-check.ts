@@ -1,4 +1,5 @@
 import type { Capability } from "../core/capability.ts";
+import type { JsonObject } from "../core/result.ts";
 
 export interface Finding {
   /** A note is worth knowing, and needs no action. */
@@ -15,4 +16,6 @@ export interface HealthCheck {
   /** The highest capability that the token allows, if the provider shows it, and how to raise it. */
   limit?: { capability: Capability; fix: string };
   findings?: Finding[];
+  /** Settings that the connection lacks and that the check has found the values of. `init` offers to save them. */
+  settings?: JsonObject;
 }

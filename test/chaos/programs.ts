@@ -48,7 +48,7 @@ export async function caddy({ dice, options, atEnd }) {
     names,
     refresh,
     sites: () => sites,
-    connection: { provider: "caddy", url: sim.url },
+    connection: { provider: "caddy", persist: "resume", url: sim.url },
     secrets: () => [secret],
     cells: () => sites.map(({ name, backend }) => [name, backend]),
   };

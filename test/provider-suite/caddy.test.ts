@@ -52,7 +52,7 @@ async function start(program) {
     sim.isRunning = false;
     return close();
   });
-  return { sim, connection: { provider: "caddy", url } };
+  return { sim, connection: { provider: "caddy", persist: "resume", url } };
 }
 
 describe.each(caddyPrograms)("Caddy $version", (program) =>

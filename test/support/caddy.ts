@@ -44,10 +44,14 @@ export function textRoute(body, ...host) {
   return { ...(host.length > 0 && { match: [{ host }] }), handle: [{ handler: "static_response", body }] };
 }
 
-/** A Caddy, and a stack that has it as the connection `edge`. `run` plans a write and applies it. */
+/**
+ * A Caddy, and a stack that has it as the connection `edge`. `run` plans a write and applies it.
+ * `setup.connection(caddy)` gives the connection's settings in place of `persist`, such as `{ caddyfile: caddy.file }`.
+ */
 export async function openCaddy(program, setup, stackOptions) {
   const caddy = await startCaddy(program, setup);
-  const stack = openStack({ edge: { provider: "caddy", url: caddy.adminUrl } }, stackOptions);
+  const settings = setup?.connection?.(caddy) ?? { persist: "resume" };
+  const stack = openStack({ edge: { provider: "caddy", url: caddy.adminUrl, ...settings } }, stackOptions);
   const run = async (operation, args) => {
     const plan = await stack.write(operation, args);
     expect(plan.outcome, plan.message).toBe("planned");

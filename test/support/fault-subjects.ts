@@ -93,7 +93,12 @@ async function caddySubject(program, secret) {
   const getConfig = (args) => ["read_operation", { operation: "caddy.get_config", args }];
   return {
     sim: proxy,
-    connection: { provider: "caddy", url: proxy.url, token: "fronting-proxy-Zq81xKp42mWd" },
+    connection: {
+      provider: "caddy",
+      persist: "resume",
+      url: proxy.url,
+      token: "fronting-proxy-Zq81xKp42mWd",
+    },
     kind: "site",
     read: ["find", { kind: "site" }],
     write: ["expose", { domain: "new.test", to: backend.address }],

@@ -59,7 +59,7 @@ export async function openLiveStack({ env, capability, settings = {} } = {}) {
     {
       apps: { provider: "coolify", url: coolify.url, token: coolify.token, ...settings.apps },
       prod: { ...hetznerConnection(hetzner), ...settings.prod },
-      edge: { provider: "caddy", url: caddy.adminUrl, ...settings.edge },
+      edge: { provider: "caddy", persist: "resume", url: caddy.adminUrl, ...settings.edge },
       tools: { provider: "caddyui", url: caddyui.url, token: caddyui.token, ...settings.tools },
     },
     { capability, env: { STACKHAND_DNS_SERVERS: dns.address, ...env } },

@@ -92,7 +92,7 @@ export async function openTwinStack(secrets, twin) {
   const program = caddyPrograms.at(-1);
   if (program) {
     const caddy = await startCaddy(program, { json: plainServer([routeWith(secrets.header, "site.test")]) });
-    connections.front = { provider: "caddy", url: caddy.adminUrl };
+    connections.front = { provider: "caddy", persist: "resume", url: caddy.adminUrl };
   }
   const env = { ...demo.env, DEMO_COOLIFY: token, PROGRAM: secrets.program, STACKHAND_PROBES: "off" };
 

@@ -5,7 +5,7 @@ import type { Finding, HealthCheck } from "../../provider-api/health-check.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
 import type { ConnectionHandle } from "../runtime/connection-handle.ts";
 
-export interface ConnectionCheck extends Pick<HealthCheck, "version" | "rights"> {
+export interface ConnectionCheck extends Pick<HealthCheck, "version" | "rights" | "settings"> {
   /** The provider answered, and accepted the credential. */
   reachable: boolean;
   /** Why the connection is not reachable. The only finding then has the details. */

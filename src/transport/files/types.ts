@@ -14,6 +14,7 @@ export interface HostFiles {
   /**
    * Replaces the content of an existing file. A reader sees the old or the new content, whole. The owner and mode stay,
    * and so does the inode, because a container that mounts the file would otherwise keep the old content.
+   * Temporary files may be put in `stagingFolder`, which by default is the file's own.
    */
-  replace(path: string, content: Buffer): Promise<void>;
+  replace(path: string, content: Buffer, stagingFolder?: string): Promise<void>;
 }
