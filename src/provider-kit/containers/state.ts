@@ -1,0 +1,66 @@
+import { stripVTControlCharacters } from "node:util";
+import { counted } from "../../core/counted.ts";
+import type { InspectedContainer } from "../../provider-api/container-host.ts";
+import type { Redactor } from "../../redact/redactor.ts";
+
+const MAX_LINE_LENGTH = 240;
+
+/** Patterns for a log line that names the cause of a crash, the most reliable first. */
+const CAUSE_PATTERNS = [
+  /\b(fatal|panic|emerg)\b|\berror(:|\])|\w(Error|Exception)\b|no space left|out of memory/i,
+  /(?<![\w/-])(error|failed|denied|refused|not found|no such|cannot|missing)(?![\w/-])/i,
+];
+
+/** The reason why a container is not up. */
+export interface ContainerFault {
+  cause: "not_started" | "out_of_memory" | "restart_loop" | "exited" | "paused" | "unhealthy";
+  /** Completes a sentence that starts with the container's name, such as "exited with code 1". */
+  text: string;
+}
+
+/** Whether a container has ended with code 0 and is not meant to run again, as a migration does. */
+export function isFinishedJob({ state, exitCode, restartPolicy }: InspectedContainer): boolean {
+  return state === "exited" && exitCode === 0 && ["no", "on-failure"].includes(restartPolicy);
+}
+
+/**
+ * Undefined if the container runs, and is healthy, has no health check or has yet to pass it. A container in a restart
+ * loop runs for a moment each time, which only shows if `restartsBefore` has its count from an earlier reading.
+ */
+export function findContainerFault(
+  container: InspectedContainer,
+  restartsBefore = container.restarts,
+): ContainerFault | undefined {
+  const { state, health, restarts, exitCode, error } = container;
+  if (state === "paused") return { cause: "paused", text: "is paused" };
+  const restarted = `has been restarted ${counted(restarts, "time")}`;
+  if (state === "running") {
+    // The engine clears the exit code when it starts a container again.
+    if (restarts > restartsBefore) return { cause: "restart_loop", text: `keeps exiting, and ${restarted}` };
+    return health === "unhealthy" ? { cause: "unhealthy", text: "fails its health check" } : undefined;
+  }
+  if (error) return { cause: "not_started", text: `could not be started: ${error}` };
+  if (state === "created") return { cause: "not_started", text: "was created, but not started" };
+  const loop = state === "restarting" ? `, and ${restarted}` : "";
+  if (container.oomKilled) return { cause: "out_of_memory", text: describeKill(container) + loop };
+  if (loop) return { cause: "restart_loop", text: `keeps exiting with code ${exitCode}${loop}` };
+  return { cause: "exited", text: `exited with code ${exitCode}` };
+}
+
+function describeKill({ memoryLimit, exitCode }: InspectedContainer): string {
+  const limit = memoryLimit ? `its limit is ${Math.round(memoryLimit / 2 ** 20)} MiB` : "it has no limit";
+  return `was killed for running out of memory (exit code ${exitCode}; ${limit})`;
+}
+
+/** The masked line of a log that best explains a crash: the last that names an error, or else the last of all. */
+export function findTellingLine(redactor: Redactor, log: string): string | undefined {
+  // Mask first, since a secret may span lines, or the place where a line is cut.
+  const lines = redactor
+    .output(stripVTControlCharacters(log))
+    .split(/[\r\n]+/)
+    .map((line) => line.trim())
+    .filter(Boolean);
+  const causes = CAUSE_PATTERNS.flatMap((pattern) => lines.findLast((line) => pattern.test(line)) ?? []);
+  const line = causes[0] ?? lines.at(-1);
+  return line && line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH).toWellFormed()}…` : line;
+}
