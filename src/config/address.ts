@@ -1,3 +1,4 @@
+import { parseDockerAddress } from "./docker-address.ts";
 import {
   ConfigError,
   type Connection,
@@ -6,7 +7,7 @@ import {
   type ProviderSettings,
 } from "./types.ts";
 
-export type Address = Pick<Connection, "url" | "socketPath" | "surfaces">;
+export type Address = Pick<Connection, "url" | "socketPath" | "ssh" | "certPath" | "surfaces">;
 
 /** Caddy's own `unix//path`, which may end in a file mode, and the URL forms `unix:///path` and `unix:/path`. */
 const SOCKET = /^unix(?:\/|:\/\/|:)(\/[^/].*?)(?:\|\d+)?$/i;
@@ -27,9 +28,15 @@ export function hostedAddress(provider: ProviderSettings, env: Environment): Add
 }
 
 /** Messages start with `subject`, and never quote the address: any part of it may be a credential. */
-export function parseAddress(written: string, provider: ProviderSettings, subject: string): Address {
+export function parseAddress(
+  written: string,
+  provider: ProviderSettings,
+  subject: string,
+  certPath?: string,
+): Address {
   const text = written.trim();
   const refuse = (problem: string) => new ConfigError(`${subject} ${problem}`);
+  if (provider.runsContainers) return parseDockerAddress(text, certPath, refuse);
 
   if (/^unix[:/]/i.test(text)) {
     if (!provider.acceptsSocket) {

@@ -1,4 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
+import { join } from "node:path";
 import { isDockerClient } from "../core/docker.ts";
 import { codeOf, Problem } from "../core/problem.ts";
 import { runCommand } from "./command.ts";
@@ -15,11 +16,15 @@ export interface ResolvedAccess {
   token?: string;
   headers: Record<string, string>;
   ca?: string;
+  /** The client certificate and its private key, as PEM. */
+  cert?: string;
+  key?: string;
 }
 
 /** Reads every source again on each call, so that a rotated token is found. Throws `credential_missing`. */
 export async function resolveAccess(connection: Connection, env: Environment): Promise<ResolvedAccess> {
-  const { credential, caFile, timeoutMs, user, userVariable } = connection;
+  const { credential, caFile, certPath, timeoutMs, user, userVariable } = connection;
+  const caPath = caFile ?? (certPath && join(certPath, "ca.pem"));
   const check = user ? validatePassword : validateToken;
   try {
     if (userVariable) readVariable(userVariable, env);
@@ -29,7 +34,8 @@ export async function resolveAccess(connection: Connection, env: Environment): P
     ]);
     return {
       headers: Object.fromEntries(headers),
-      ca: caFile && (await readCertificates(caFile)),
+      ...(certPath && (await readClientCertificate(certPath))),
+      ...(caPath && { ca: await readCertificates(caPath) }),
       token: credential && check(await readSource(credential, env, timeoutMs), credential),
     };
   } catch (error) {
@@ -144,6 +150,20 @@ function readVariable(name: string, env: Environment): string {
   throw credentialMissing(
     `The variable ${name} is not set, empty or unexpanded. Many MCP clients pass on only the variables named in the server's entry: add it to "env" there, and restart Stackhand.`,
   );
+}
+
+async function readClientCertificate(folder: string): Promise<{ cert: string; key: string }> {
+  const cert = await readSmallFile(join(folder, "cert.pem"), "client certificate", MAX_CA_FILE_BYTES);
+  const key = await readSmallFile(join(folder, "key.pem"), "client key", MAX_TOKEN_FILE_BYTES);
+  const { createSecureContext } = await import("node:tls");
+  try {
+    createSecureContext({ cert, key });
+  } catch (error) {
+    throw credentialMissing(
+      `cert.pem and key.pem in ${folder} cannot be used (${codeOf(error)}). They must be a PEM certificate and its key, without a passphrase.`,
+    );
+  }
+  return { cert, key };
 }
 
 async function readCertificates(path: string): Promise<string> {

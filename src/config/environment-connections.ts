@@ -28,7 +28,9 @@ function toCandidate(
   const invalid = describeInvalidName(name);
   if (invalid) throw new ConfigError(`${place}: ${invalid}`);
   const address =
-    found.url === undefined ? hostedAddress(provider, env) : parseAddress(found.url, provider, place);
+    found.url === undefined
+      ? hostedAddress(provider, env)
+      : parseAddress(found.url, provider, place, found.certPath);
   if (!address) throw new Error(`${provider.name} is not hosted, and gave no address`);
 
   const defaults = defaultSettings(timing);

@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import type { ConfigDocument } from "./document.ts";
+import { quoteName } from "./pasted-tokens.ts";
 import { resolvePath } from "./paths.ts";
 import type { ConnectionSettings } from "./schema.ts";
 import type { Connection, Environment, ProviderSettings } from "./types.ts";
@@ -23,4 +24,25 @@ export function readCaddySettings(
   }
   if (typeof caddyfile !== "string") return { caddyfile, persist };
   return { caddyfile: { path: resolvePath(caddyfile, dirname(document.path), env) } };
+}
+
+export function checkCaddyfileConnections(
+  connections: Connection[],
+  providers: ProviderSettings[],
+  document: ConfigDocument,
+): void {
+  const engines = connections
+    .filter(({ provider }) => providers.find(({ name }) => name === provider)?.runsContainers)
+    .map(({ name }) => name);
+  for (const { name, caddyfile } of connections) {
+    if (caddyfile?.connection === undefined || engines.includes(caddyfile.connection)) continue;
+    const fix =
+      engines.length > 0
+        ? `Name one of: ${engines.join(", ")}.`
+        : 'Remove "caddyfile", and add one with stackhand init.';
+    throw document.error(
+      ["connections", name, "caddyfile", "connection"],
+      `"caddyfile" is on ${quoteName(caddyfile.connection)}, which is not a Docker connection. ${fix}`,
+    );
+  }
 }

@@ -97,9 +97,14 @@ function readAddress(
   at: string[],
   { document, env }: FileContext,
 ): Address {
+  if (settings.certPath && !provider.runsContainers)
+    throw document.error([...at, "certPath"], `${provider.name} connections have no "certPath". Remove it.`);
+  const certPath = settings.certPath && resolvePath(settings.certPath, dirname(document.path), env);
   const given = (key: "url" | "accountUrl") => {
     const text = settings[key];
-    return text ? parseAddress(text, provider, `${document.place([...at, key])}: "${key}"`) : undefined;
+    return text
+      ? parseAddress(text, provider, `${document.place([...at, key])}: "${key}"`, certPath)
+      : undefined;
   };
   const [own, ownAccount, hosted] = [given("url"), given("accountUrl"), hostedAddress(provider, env)];
   const address = own ?? hosted;

@@ -4,6 +4,7 @@ import { isJsonObject } from "../core/result.ts";
 import { mergeCandidates } from "./candidates.ts";
 import { readEnvironmentConnections } from "./environment-connections.ts";
 import { readConfigFile } from "./file.ts";
+import { checkCaddyfileConnections } from "./file-caddy.ts";
 import { readFileConnection } from "./file-connection.ts";
 import { applyHetznerLimits } from "./hetzner-mcp/capability.ts";
 import { mergeHetznerMcpConnections } from "./hetzner-mcp/connections.ts";
@@ -52,6 +53,8 @@ export function loadConfig(
   const connections = mergeCandidates(fromFile, others).map((each) =>
     applyHetznerLimits(each, capability, env),
   );
+
+  checkCaddyfileConnections(connections, providers, document);
 
   const { defaultConnection } = settings;
   const names = connections.map(({ name }) => name);

@@ -90,6 +90,7 @@ export const connectionSchema = z.object({
     .default({})
     .describe('an object from header names to variable names, such as {"X-Access": "ACCESS_KEY"}'),
   caFile: text.optional().describe("the path of a file"),
+  certPath: text.optional().describe("the path of a folder with ca.pem, cert.pem and key.pem"),
   caddyfile: z
     .union([
       text,

@@ -46,6 +46,17 @@ export interface FileLocation {
   container?: string;
 }
 
+/** A machine that the user's `ssh` reaches, and the program there that relays an HTTP API on its standard streams. */
+export interface SshTarget {
+  user?: string;
+  /** A name, an address, or an alias from the ssh config. */
+  host: string;
+  port?: string;
+  command: string[];
+  /** A path of the API that answers HEAD. */
+  pingPath: string;
+}
+
 export interface Connection {
   name: string;
   provider: string;
@@ -53,6 +64,10 @@ export interface Connection {
   url: string;
   /** When set, requests go to this Unix socket and `url` is `http://localhost`. */
   socketPath?: string;
+  /** When set, requests go through ssh and `url` starts with `ssh://`. */
+  ssh?: SshTarget;
+  /** The folder that holds `ca.pem`, and the client's `cert.pem` and `key.pem`. */
+  certPath?: string;
   /** The provider's other hosts, by name and written like `url`. They take the same credential. */
   surfaces?: Record<string, string>;
   /** The only one of `surfaces` that the credential is valid for. */
@@ -127,6 +142,7 @@ interface EnvironmentSettings {
   capability?: Capability;
   approval?: Connection["approval"];
   headersEnv?: Record<string, string>;
+  certPath?: string;
   caddyfile?: FileLocation;
   persist?: Connection["persist"];
 }
@@ -146,6 +162,8 @@ export interface ProviderSettings {
   needsCredential: boolean;
   needsUser?: boolean;
   acceptsSocket: boolean;
+  /** Whether the provider has `containerHost`. Its `url` is then written like `DOCKER_HOST`, and takes `certPath`. */
+  runsContainers?: boolean;
   /** Whether the provider's connections are other MCP servers, and take the settings of a `Bridge`. */
   bridges?: boolean;
   /** Whether the provider's connections take `caddyfile` and `persist`. */

@@ -88,8 +88,6 @@ export interface ProviderEntry extends ProviderSettings {
   /** `init` only offers providers that have this. */
   guide?: SetupGuide;
   tools: ProviderTool[];
-  /** The provider has `containerHost`. Stated here, so that finding such connections loads no other provider. */
-  runsContainers?: boolean;
   /** Given a connection, may leave out the operations that this connection cannot use. */
   load(connection?: Connection): Promise<Provider>;
 }

@@ -15,14 +15,17 @@ import type { Priority } from "./rate-limit.ts";
 import { parseReply } from "./reply.ts";
 import { OverBudget, RequestBudget } from "./request-budget.ts";
 import { mutates, pauseBeforeRetry } from "./retry.ts";
+import { MAX_SSH_READS, type SshAgent } from "./ssh/agent.ts";
 import type { Dialect, HttpClient, Reply, Request } from "./types.ts";
 
 const MAX_SOCKETS = 8;
 
-/** A connection's credential headers and certificate authority. */
+/** A connection's credential headers, certificate authority and client certificate. */
 export interface Access {
   headers: Record<string, string>;
   ca?: string;
+  cert?: string;
+  key?: string;
 }
 
 /** The options that all requests of one call share. */
@@ -72,8 +75,12 @@ export class ProviderClient {
     private readonly resolveAccess: () => Promise<Access>,
     private readonly requests = new RequestBudget(connection, dialect),
     logins?: SharedLogins,
+    ssh?: SshAgent,
   ) {
-    this.hosts.set(undefined, hostAt(connection.url, apiPath));
+    this.hosts.set(
+      undefined,
+      ssh ? hostOverSsh(connection.url, apiPath, ssh) : hostAt(connection.url, apiPath),
+    );
     for (const [name, url] of Object.entries(connection.surfaces ?? {}))
       this.hosts.set(name, hostAt(url, apiPath));
     this.loginGuard = dialect.blocksAfterFailedLogins ? new LoginGuard(connection.name, logins) : undefined;
@@ -182,6 +189,8 @@ export class ProviderClient {
       setHost: negotiated.host === undefined,
       agent: mutates(request) ? host.writeAgent : host.readAgent,
       ca: access.ca,
+      cert: access.cert,
+      key: access.key,
       // Explicit, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
       rejectUnauthorized: true,
       signal,
@@ -232,6 +241,12 @@ function hostAt(url: string, apiPath: string): Host {
     reads: pLimit(MAX_SOCKETS),
     writeAgent: new Agent({ keepAlive: false, maxSockets: MAX_SOCKETS }),
   };
+}
+
+/** The agent tests a socket before it reuses one for a write, so writes need no agent of their own. */
+function hostOverSsh(url: string, apiPath: string, agent: SshAgent): Host {
+  const base = new URL(`http://localhost${apiPath}`);
+  return { url, base, readAgent: agent, reads: pLimit(MAX_SSH_READS), writeAgent: agent };
 }
 
 /** Waits for a free socket, until the request is aborted. */

@@ -1,8 +1,9 @@
 import type { Connection } from "../config/types.ts";
 import { codeOf, type FailureImpact, ProviderProblem } from "../core/problem.ts";
 import type { Reason } from "../core/result.ts";
-import { type ExchangeError, MAX_REPLY_BYTES } from "./exchange.ts";
+import { type ExchangeError, isClientCertificateRefused, MAX_REPLY_BYTES } from "./exchange.ts";
 import { isWebPage, retryAfterMs } from "./reply.ts";
+import { SshFailure } from "./ssh/failure.ts";
 import type { Dialect, Reply } from "./types.ts";
 
 const MAX_ERROR_LENGTH = 700;
@@ -116,14 +117,40 @@ export function describeFailure(
         `The request reached ${name}, but the reply was lost (${error.message}).`,
       );
     case "unreachable": {
-      const fix = /CERT|SIGNATURE/.test(codeOf(error.cause) ?? "")
-        ? "Renew its certificate or, for a private authority, set caFile."
-        : "Check its url and that it is running.";
+      const { cause } = error;
+      const { reason, fix } = cause instanceof SshFailure ? cause : explainUnreachable(cause, connection);
       const address = connection.socketPath ?? connection.url;
-      return problem(
-        "network_error",
-        `Could not connect to ${name} at ${address} (${error.message}). ${fix}`,
-      );
+      return problem(reason, `Could not connect to ${name} at ${address} (${error.message}). ${fix}`);
     }
   }
+}
+
+function explainUnreachable(
+  cause: unknown,
+  { socketPath, certPath }: Connection,
+): { reason: Reason; fix: string } {
+  const code = codeOf(cause) ?? "";
+  const unreachable = (fix: string) => ({ reason: "network_error" as const, fix });
+  if (certPath && isClientCertificateRefused(cause)) {
+    const fix = `The client certificate was refused. Put one that the server's authority has signed into ${certPath}.`;
+    return { reason: "credential_rejected", fix };
+  }
+  if (/CERT|SIGNATURE/.test(code)) {
+    return unreachable(
+      certPath
+        ? `The server's certificate must be current, name the url's host, and be signed by ca.pem in ${certPath}.`
+        : "Renew its certificate or, for a private authority, set caFile.",
+    );
+  }
+  if (socketPath && code === "EACCES") {
+    return unreachable(
+      "Add the user that runs Stackhand to the socket's group, and log in again. In a container, use --group-add.",
+    );
+  }
+  if (socketPath && code === "ENOENT") {
+    return unreachable(
+      "The socket does not exist. Check its url and that it is running. In a container, mount the socket.",
+    );
+  }
+  return unreachable("Check its url and that it is running.");
 }

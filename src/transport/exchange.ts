@@ -18,6 +18,10 @@ export class ExchangeError extends Error {
   }
 }
 
+export function isClientCertificateRefused(error: unknown): boolean {
+  return /^ERR_SSL_.*ALERT_(.*CERTIFICATE|UNKNOWN_CA)/.test(codeOf(error) ?? "");
+}
+
 /** Sends one request and returns its reply, whatever the status. */
 export function exchange(
   options: https.RequestOptions,
@@ -61,14 +65,17 @@ export function exchange(
       refuseAbove(Number(response.headers["content-length"]));
     });
     request.on("socket", (socket) => {
-      // Node leaves `reusedSocket` unset for a request that waited in the queue for a busy connection.
-      connected = request.reusedSocket || !socket.pending;
+      connected = !socket.pending;
       if (connected) return;
       socket.once(secure ? "secureConnect" : "connect", () => {
         connected = true;
       });
     });
-    request.on("error", (error) => fail(connected ? "lost" : "unreachable", error));
+    request.on("error", (error) => {
+      // In TLS 1.3 a server refuses a client certificate only after the client has finished its handshake.
+      if (isClientCertificateRefused(error)) connected = false;
+      fail(connected ? "lost" : "unreachable", error);
+    });
     request.end(body);
   });
 }

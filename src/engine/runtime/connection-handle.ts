@@ -18,6 +18,7 @@ import { WatchedServer } from "../../transport/mcp/activity.ts";
 import { createDnsResolver, createProber, type DnsResolver, type Prober } from "../../transport/probe.ts";
 import { CEILINGS, type Priority } from "../../transport/rate-limit.ts";
 import { OverBudget, RequestBudget } from "../../transport/request-budget.ts";
+import { SshAgent } from "../../transport/ssh/agent.ts";
 import { DiscoveredOperations } from "./discovered-operations.ts";
 import type { Engine } from "./engine.ts";
 import { ReadTimeouts } from "./read-timeouts.ts";
@@ -89,6 +90,7 @@ export class ConnectionHandle {
       access,
       this.requests,
       new StoredLogins(engine, connection),
+      connection.ssh && new SshAgent(connection.ssh, config.env),
     );
     const childEnvironment = () => this.resolveChildEnvironment();
     const tools = provider.openTools?.({ connection, client: this.client, redactor, childEnvironment });
@@ -245,9 +247,9 @@ export class ConnectionHandle {
   }
 
   private async resolveAccess(): Promise<Access> {
-    const { token, headers, ca } = await resolveAccess(this.connection, this.config.env);
+    const { token, headers, ...certificates } = await resolveAccess(this.connection, this.config.env);
     for (const secret of [token ?? "", ...Object.values(headers)]) this.redactor.learn(secret);
     const authorization = token ? this.provider.dialect.authorize?.(token, this.connection) : undefined;
-    return { headers: { ...headers, ...authorization }, ca };
+    return { headers: { ...headers, ...authorization }, ...certificates };
   }
 }

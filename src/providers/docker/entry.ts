@@ -1,4 +1,5 @@
 import type { ProviderEntry } from "../../provider-api/provider.ts";
+import { fromEnvironment } from "./environment.ts";
 
 export const docker: ProviderEntry = {
   name: "docker",
@@ -6,8 +7,12 @@ export const docker: ProviderEntry = {
   needsCredential: false,
   acceptsSocket: true,
   runsContainers: true,
-  guide: { title: "Docker", example: "unix:///var/run/docker.sock" },
+  guide: {
+    title: "Docker",
+    example: "unix:///var/run/docker.sock or ssh://user@host",
+    variables: "STACKHAND_DOCKER_HOST",
+  },
   tools: ["logs", "control"],
-  fromEnvironment: () => [],
+  fromEnvironment,
   load: async () => (await import("./provider.ts")).provider,
 };
