@@ -1,11 +1,15 @@
 import { vi } from "vitest";
-import { PROXY_IMAGE, RECIPES } from "./images/recipes.ts";
+import { CADDY_IMAGES, PROXY_IMAGE, RECIPES } from "./images/recipes.ts";
 import { docker, dockerLines, run } from "./programs.ts";
 import { PROXY, PROXY_NETWORK, PROXY_PATHS, startProxy, traefikApi } from "./servers/proxy.ts";
 import { restoreTags } from "./servers/registry.ts";
 
 /** Large, and so slow to pull again. */
-const KEPT_IMAGES = [PROXY_IMAGE, ...Object.keys({ ...RECIPES.postgres.images, ...RECIPES.redis.images })];
+const KEPT_IMAGES = [
+  PROXY_IMAGE,
+  ...CADDY_IMAGES,
+  ...Object.keys({ ...RECIPES.postgres.images, ...RECIPES.redis.images }),
+];
 
 async function removeAll(command, names) {
   if (names.length > 0) await docker(...command, ...names);

@@ -4,6 +4,8 @@ import { PROJECT } from "../runner/requirements.ts";
 
 export const SITE = `${REGISTRY}/site`;
 export const PROXY_IMAGE = "traefik:v3";
+const CADDY_PROGRAMS = { "caddy:2.6": "/usr/bin/caddy", "caddy:2.11": `${PROJECT}/.tools/caddy/bin/caddy` };
+export const CADDY_IMAGES = Object.keys(CADDY_PROGRAMS);
 
 const SITE_TAGS = ["crash", "unhealthy", "1.9", "2.0", "2.1", "latest"];
 const SCRIPTS = `${PROJECT}/test/lab/images`;
@@ -13,6 +15,19 @@ const POSTGRES = `/usr/lib/postgresql/${POSTGRES_MAJOR}`;
 const inBin = (...paths) =>
   Object.fromEntries(paths.map((path) => [`/usr/local/bin/${path.split("/").at(-1)}`, path]));
 const inPlace = (...paths) => Object.fromEntries(paths.map((path) => [path, path]));
+
+/** The command, folders and ports are those of the official image. */
+const caddyRecipe = (image, program) => ({
+  files: inBin(program),
+  images: {
+    [image]: [
+      "ENV XDG_CONFIG_HOME=/config XDG_DATA_HOME=/data",
+      'CMD ["caddy", "run", "--config", "/etc/caddy/Caddyfile", "--adapter", "caddyfile"]',
+      "WORKDIR /srv",
+      "EXPOSE 80 443 443/udp 2019",
+    ],
+  },
+});
 
 /** In every image, beside BusyBox's commands. */
 export const BASE_FILES = { "/bin/busybox": "/bin/busybox", ...inBin("/usr/bin/printenv") };
@@ -81,4 +96,7 @@ export const RECIPES = {
     files: inBin(`${PROJECT}/.tools/lab/bin/traefik`),
     images: { [PROXY_IMAGE]: ['ENTRYPOINT ["traefik"]', "EXPOSE 80"] },
   },
+  ...Object.fromEntries(
+    Object.entries(CADDY_PROGRAMS).map(([image, program]) => [image, caddyRecipe(image, program)]),
+  ),
 };
