@@ -3,6 +3,7 @@ import type { Attach } from "../core/media.ts";
 import type { Redactor } from "../redact/redactor.ts";
 import type { Tools } from "../transport/mcp/types.ts";
 import type { DnsResolver, Prober } from "../transport/probe.ts";
+import type { Shell } from "../transport/shell.ts";
 import type { HttpClient } from "../transport/types.ts";
 import type { OperationId } from "./call.ts";
 import type { ContainerHost } from "./container-host.ts";
@@ -19,6 +20,10 @@ export interface Context {
   connection: Connection;
   /** Only the context that `send` gets can make a mutating request. */
   http: HttpClient;
+  /** Runs scripts on the machine of a connection that is reached over ssh. */
+  shell: Shell | undefined;
+  /** Whether this is the context that `send` gets. `http` and `shell` check that themselves. */
+  mayMutate: boolean;
   /** The MCP client, for a provider that has `openTools`. */
   tools: Tools | undefined;
   /** Adds an image or a file to the result, if the client can receive those. */

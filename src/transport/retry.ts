@@ -9,7 +9,7 @@ const MAX_RETRY_AFTER_MS = 10_000;
 const TRANSIENT_STATUSES = [500, 502, 503, 504];
 
 export function mutates(request: Request): boolean {
-  return request.mutates ?? request.method !== "GET";
+  return request.mutates ?? (request.method !== "GET" && request.method !== "HEAD");
 }
 
 /** The pause before a retry, or undefined if the request must not be retried. */

@@ -4,7 +4,7 @@ import type { Connection } from "../config/types.ts";
 import type { FailureImpact } from "../core/problem.ts";
 import type { Reason } from "../core/result.ts";
 
-export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+export type Method = "GET" | "HEAD" | "POST" | "PUT" | "PATCH" | "DELETE";
 
 type Segment = string | number;
 export type Scalar = string | number | boolean;

@@ -19,6 +19,7 @@ import { createDnsResolver, createProber, type DnsResolver, type Prober } from "
 import { CEILINGS, type Priority } from "../../transport/rate-limit.ts";
 import { OverBudget, RequestBudget } from "../../transport/request-budget.ts";
 import { SshAgent } from "../../transport/ssh/agent.ts";
+import { SshShell } from "../../transport/ssh/shell.ts";
 import { DiscoveredOperations } from "./discovered-operations.ts";
 import type { Engine } from "./engine.ts";
 import { ReadTimeouts } from "./read-timeouts.ts";
@@ -64,6 +65,7 @@ export class ConnectionHandle {
   private readonly config: Config;
   private readonly redactor: Redactor;
   private readonly client: ProviderClient;
+  private readonly shell: SshShell | undefined;
   private readonly probe: Prober | undefined;
   private readonly resolveDns: DnsResolver | undefined;
 
@@ -92,6 +94,7 @@ export class ConnectionHandle {
       new StoredLogins(engine, connection),
       connection.ssh && new SshAgent(connection.ssh, config.env),
     );
+    this.shell = connection.ssh && new SshShell(connection, connection.ssh, config.env);
     const childEnvironment = () => this.resolveChildEnvironment();
     const tools = provider.openTools?.({ connection, client: this.client, redactor, childEnvironment });
     this.toolServer = tools && new WatchedServer(tools);
@@ -166,6 +169,8 @@ export class ConnectionHandle {
     return {
       connection: this.connection,
       http: this.client.within(callOptions),
+      shell: this.shell?.within(callOptions),
+      mayMutate: callOptions.mayMutate,
       tools: this.toolServer?.within(callOptions),
       attach,
       redactor: options.redactor,
@@ -210,6 +215,7 @@ export class ConnectionHandle {
   async close(): Promise<void> {
     await this.toolServer?.close();
     this.client.close();
+    this.shell?.close();
   }
 
   private async cached(

@@ -2,6 +2,8 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { Socket } from "node:net";
 import type { Environment, SshTarget } from "../../config/types.ts";
 
+/** An unused ssh is ended after this long. */
+export const IDLE_TIMEOUT_MS = 60_000;
 const MAX_STDERR_LENGTH = 4096;
 
 /** The variables that ssh needs to find its files, its agent and a `ProxyCommand`. None holds a token. */
@@ -66,7 +68,7 @@ export class SshProcess {
   }
 }
 
-export function sshArguments({ user, host, port }: SshTarget, command: string[]): string[] {
+function sshArguments({ user, host, port }: SshTarget, command: string[]): string[] {
   return [
     ...OPTIONS.flatMap((option) => ["-o", option]),
     ...(user ? ["-l", user] : []),
@@ -81,6 +83,6 @@ export function sshArguments({ user, host, port }: SshTarget, command: string[])
  * ssh hands its command to the login shell as one text. A backslash is quoted outside of single quotes, because fish
  * reads it as an escape inside them. Plain words stay bare, so that a forced command can compare them.
  */
-function quoteForShell(word: string): string {
+export function quoteForShell(word: string): string {
   return /^[\w./:@+-]+$/.test(word) ? word : `'${word.replace(/['\\]/g, "'\\$&'")}'`;
 }

@@ -1,8 +1,7 @@
 import { Duplex } from "node:stream";
 import { SshFailure } from "./failure.ts";
-import type { SshProcess } from "./process.ts";
+import { IDLE_TIMEOUT_MS, type SshProcess } from "./process.ts";
 
-const IDLE_TIMEOUT_MS = 60_000;
 const MAX_PING_REPLY_LENGTH = 64 * 1024;
 
 /**
@@ -66,7 +65,7 @@ export class SshSocket extends Duplex {
   private async connect(requestStart: Buffer): Promise<void> {
     const isReused = this.ssh !== undefined;
     if (!isReused) this.attach(await this.start());
-    if (!isReused || requestStart.toString("latin1", 0, 4) !== "GET ") {
+    if (!isReused || !/^(GET|HEAD) /.test(requestStart.toString("latin1", 0, 5))) {
       await new Promise<void>((onReply) => {
         this.ping = { received: "", onReply };
         this.ssh?.child.stdin.write(`HEAD ${this.pingPath} HTTP/1.1\r\nHost: localhost\r\n\r\n`);
