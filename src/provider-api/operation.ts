@@ -88,6 +88,8 @@ export interface WriteOperation<Args = JsonObject, State = unknown, Receipt = un
   maxPollMs?: number;
   /** How long `send` waits for its reply, if the provider needs more than the connection's timeout. */
   replyTimeoutMs?: number;
+  /** Once `send` has taken longer than the connection's timeout, the call may return `accepted` while it goes on. */
+  outlastsCall?: boolean;
   /** The provider replies before reads show the write, so the resource stays locked while `check` is `pending`. */
   eventuallyConsistent?: boolean;
   /** The provider supports cancellation, so a caller who cancels the call also cancels `send`. */

@@ -29,7 +29,7 @@ export class Run implements ActiveRun {
   private readonly stopper = new AbortController();
   private readonly signal: AbortSignal;
   private readonly pollUntil = Date.now() + MAX_RUN_MS;
-  private state: "busy" | "waiting" | "done" = "busy";
+  private state: "busy" | "sending slowly" | "waiting" | "done" = "busy";
   private rateLimitedUntil = 0;
   private lock: Lock | undefined;
 
@@ -59,7 +59,9 @@ export class Run implements ActiveRun {
 
   async wait(request: CallRequest, deadline: number): Promise<void> {
     while (this.state !== "done" && !request.signal?.aborted) {
-      const mayReturn = this.state === "waiting" && !(request.lastCall && this.hasUnsentSteps());
+      const mayReturn = request.lastCall
+        ? this.state === "waiting" && !this.hasUnsentSteps()
+        : this.state !== "busy";
       if (mayReturn && Date.now() >= deadline) return;
       const timer = mayReturn ? setTimeout(() => this.events.emit("tick"), deadline - Date.now()) : undefined;
       const [message] = await once(this.events, "tick", { signal: request.signal }).catch(() => []);
@@ -105,8 +107,7 @@ export class Run implements ActiveRun {
         setVerdict(this.scope, record, verdictOfRefusal(toProblem(error)));
       });
       if (record.progress === "sending") {
-        this.setState("busy", `Sending: ${record.title}`);
-        await sendStep(this.scope, step);
+        await this.send(step);
         await this.writer.trySave();
       }
       if (record.progress !== "unsent" && !record.verdict) await this.readBack(step);
@@ -115,6 +116,17 @@ export class Run implements ActiveRun {
       await this.lock?.release();
       this.lock = undefined;
     }
+  }
+
+  private async send(step: RunningStep): Promise<void> {
+    const { handle, operation, record } = step;
+    this.setState("busy", `Sending: ${record.title}`);
+    const timer = operation.outlastsCall
+      ? setTimeout(() => this.setState("sending slowly"), handle.connection.timeoutMs)
+      : undefined;
+    await sendStep(this.scope, step);
+    clearTimeout(timer);
+    this.setState("busy");
   }
 
   /** Leaves the step as `sending` in the journal, unless it has nothing to send or the run was stopped. */

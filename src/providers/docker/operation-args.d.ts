@@ -3,8 +3,16 @@ export {};
 
 declare module "../../provider-api/call.ts" {
   interface OperationArgs {
+    "docker.connect_network": { container: string; network: string; aliases?: Array<string>; ipv4_address?: string; ipv6_address?: string; link_local_addresses?: Array<string>; links?: Array<string>; driver_options?: Record<string, string>; gateway_priority?: number };
+    "docker.disconnect_network": { container: string; network: string };
     "docker.get_container": { container: string };
     "docker.get_container_logs": { container: string; lines?: number };
     "docker.list_containers": Record<string, never>;
+    "docker.restart_compose_project": { project: string };
+    "docker.restart_container": { container: string };
+    "docker.start_compose_project": { project: string };
+    "docker.start_container": { container: string };
+    "docker.stop_compose_project": { project: string };
+    "docker.stop_container": { container: string };
   }
 }

@@ -4,11 +4,12 @@ import { containerHost } from "./container-host.ts";
 import { dialect } from "./dialect.ts";
 import { containerReads } from "./reads/containers.ts";
 import { containers } from "./resources/containers.ts";
+import { writes } from "./writes/operations.ts";
 
 export const provider: Provider = {
   dialect,
   isSecretField,
   containerHost,
   kinds: [containers],
-  operations: [...containerReads],
+  operations: [...containerReads, ...writes],
 };

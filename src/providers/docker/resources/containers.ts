@@ -4,6 +4,7 @@ import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
 import type { ContainerDetail } from "../api/container-records.ts";
 import { inspectContainer, listContainers } from "../api/containers.ts";
 import { readLog } from "../api/logs.ts";
+import { containerControl } from "../writes/control/calls.ts";
 
 /** The common form of a container, from the facts that a list gives. */
 export function describeContainer(container: Container): Resource {
@@ -40,4 +41,5 @@ export const containers: ResourceKind = {
   logs: async (context, id, { lines }) => ({
     text: await readLog(context, await inspectContainer(context, id), lines),
   }),
+  control: containerControl,
 };
