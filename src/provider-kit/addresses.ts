@@ -3,7 +3,7 @@ import ipaddr from "ipaddr.js";
 import { Problem } from "../core/problem.ts";
 
 const LABEL = /^(?!-)[a-z0-9_-]{1,63}(?<!-)$/;
-const KEPT_PATH = "{http.request.uri}";
+export const KEPT_PATH = "{http.request.uri}";
 
 export interface Backend {
   /** The address in Caddy's format. Caddy accepts a URL here too, but then answers every request with 502. */

@@ -8,6 +8,7 @@ import type { Difference, Prepared } from "../../../provider-api/write.ts";
 import { digest, objectsIn, valueAt } from "../../../provider-kit/caddy/json.ts";
 import type { ExpectedSite } from "../../../provider-kit/site-check.ts";
 import { readConfig, requireEtag, type Snapshot, writeConfig } from "../api/admin-api.ts";
+import type { CaddyfileChange } from "../caddyfile/proof/edit-caddyfile.ts";
 import { MergeConflict, type Transition, transitionOf, tryMerge } from "../config/merge.ts";
 import { lockoutDangers } from "./dangers.ts";
 import { behaviourAt, checkWrite, undoWrite } from "./read-back.ts";
@@ -33,6 +34,8 @@ export interface Proposal {
   /** The other sites that shared its route, and stay unchanged. */
   leftBehind?: SiteKey[];
   expected?: ExpectedSite;
+  /** Missing for a change of raw config, which has no counterpart in a Caddyfile. */
+  inCaddyfile?: CaddyfileChange;
 }
 
 export type Propose<Args> = (context: Context, snapshot: Snapshot, args: Args) => Proposal;

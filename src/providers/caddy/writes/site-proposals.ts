@@ -5,6 +5,12 @@ import { withValue } from "../../../provider-kit/caddy/json.ts";
 import { type HandlerStep, locationOf, matchesHost } from "../../../provider-kit/caddy/routes.ts";
 import { maskConfig } from "../../../provider-kit/caddy/secrets.ts";
 import type { ExpectedSite } from "../../../provider-kit/site-check.ts";
+import {
+  additionInCaddyfile,
+  removalInCaddyfile,
+  takeoverInCaddyfile,
+  updateInCaddyfile,
+} from "../caddyfile/changes/site-changes.ts";
 import { addSite } from "../config/placement.ts";
 import { type Server, serversOf } from "../config/servers.ts";
 import { handleFor, rewriteSite, rewriteStep } from "../config/site-edits.ts";
@@ -76,6 +82,7 @@ export function proposeSite(
     ],
     changedSite: { id, name, server: server.name },
     expected: action.expected,
+    inCaddyfile: additionInCaddyfile(after, added, action.handler({})),
   };
 }
 
@@ -97,10 +104,11 @@ function sitesSharingHandler(site: Site, step: HandlerStep | undefined): Site[] 
 function proposeTakeover(context: Context, config: unknown, site: Site, action: SiteAction): Proposal {
   const main = mainStep(site);
   if (main?.always && typeOf(site) === action.type) return proposeUpdate(config, site, main, action);
-  const handle = handleFor(action.handler({}));
+  const handler = action.handler({});
+  const after = rewriteSite(config, site, (route) => withValue(route, ["handle"], handleFor(handler)));
   return {
     title: `replace site ${site.id}: ${action.label}`,
-    after: rewriteSite(config, site, (route) => withValue(route, ["handle"], handle)),
+    after,
     diff: [{ field: site.id, before: maskConfig(context, site.route.handle), after: action.label }],
     basis: site.route,
     dangers: [
@@ -111,6 +119,7 @@ function proposeTakeover(context: Context, config: unknown, site: Site, action: 
     changedSite: toSiteKey(site),
     leftBehind: sitesSharingHandler(site, main).map(toSiteKey),
     expected: action.expected,
+    inCaddyfile: takeoverInCaddyfile(after, site, handler),
   };
 }
 
@@ -129,9 +138,10 @@ export function proposeUpdate(
   const changed = allNames ? [site, ...others] : [site];
   // The probe requests `/`, so it cannot check a handler for another path.
   const reached = step.always && !site.shadowed && site.conditions.length === 0;
+  const after = rewriteStep(config, site, step, handler, allNames);
   return {
     title: `change site ${formatNames(changed.map(({ id }) => id))}: ${action.label}`,
-    after: rewriteStep(config, site, step, handler, allNames),
+    after,
     diff: changed.map(({ id }) => ({ field: id, before: describe(step.handler), after: describe(handler) })),
     basis: site.route,
     dangers: [
@@ -147,6 +157,7 @@ export function proposeUpdate(
     changedSite: toSiteKey(site),
     leftBehind: allNames ? [] : others.map(toSiteKey),
     expected: reached ? action.expected : undefined,
+    inCaddyfile: updateInCaddyfile(after, site, step, handler, allNames),
   };
 }
 
@@ -164,5 +175,6 @@ export function proposeRemoval(context: Context, config: unknown, site: Site): P
       ? [`Requests for ${site.name} are then answered by ${fallback.id} (${destinationOf(fallback)}).`]
       : [],
     changedSite: toSiteKey(site),
+    inCaddyfile: removalInCaddyfile(after, site),
   };
 }
