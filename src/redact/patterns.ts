@@ -9,7 +9,8 @@ import { inTokens } from "./forms/tokens.ts";
 import { inVendorTokens } from "./forms/vendor-tokens.ts";
 import { maskSpans } from "./mask.ts";
 
-const findSecrets = ignoringColours(
+/** Finds what looks like a credential, whether or not its value is known. */
+export const findSecrets = ignoringColours(
   allOf(inAssignments, inAddresses, inHeaders, inCommands, inPrivateKeys, inTokens, inVendorTokens),
 );
 

@@ -4,6 +4,7 @@ import type { ContainerHost } from "../../provider-api/container-host.ts";
 import type { Context } from "../../provider-api/context.ts";
 import { findContainer, inspectContainer, listContainers } from "./api/containers.ts";
 import { readLog } from "./api/logs.ts";
+import { learnLabels } from "./api/secrets.ts";
 
 export function containerHost(context: Context): ContainerHost {
   const { name } = context.connection;
@@ -18,7 +19,9 @@ export function containerHost(context: Context): ContainerHost {
     ref: (container) => context.ref("container", container.name),
     async list(labels) {
       requirePermission("docker.list_containers");
-      return listContainers(context, labels);
+      const containers = await listContainers(context, labels);
+      for (const container of containers) learnLabels(context, container.labels);
+      return containers;
     },
     async inspect(container) {
       requirePermission("docker.get_container");
@@ -26,7 +29,7 @@ export function containerHost(context: Context): ContainerHost {
     },
     async logs(container, lines) {
       requirePermission("docker.get_container_logs");
-      return readLog(context, await inspectContainer(context, container), lines);
+      return (await readLog(context, await inspectContainer(context, container), lines)).text;
     },
     files() {
       throw new Problem("unsupported", `The files of "${name}" cannot be reached.`);

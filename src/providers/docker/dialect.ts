@@ -14,6 +14,9 @@ export const dialect: Dialect = {
       const fix = "Check that the connection's url leads to Docker's Engine API, version 1.41 or later.";
       return { reason: "unexpected_response", message: `There is no such endpoint. ${fix}` };
     }
+    // Docker answers 501 if a log driver cannot be read, and Podman answers 500.
+    if (reply.status === 501 || message?.includes("cannot read logs"))
+      return { reason: "unsupported", message };
     return { message };
   },
 };

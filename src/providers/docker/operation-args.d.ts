@@ -7,7 +7,18 @@ declare module "../../provider-api/call.ts" {
     "docker.disconnect_network": { container: string; network: string };
     "docker.get_container": { container: string };
     "docker.get_container_logs": { container: string; lines?: number };
+    "docker.get_container_stats": { container: string };
+    "docker.get_disk_usage": Record<string, never>;
+    "docker.get_host": Record<string, never>;
+    "docker.get_image": { image: string };
+    "docker.get_network": { network: string };
+    "docker.get_volume": { volume: string };
+    "docker.list_compose_projects": Record<string, never>;
     "docker.list_containers": Record<string, never>;
+    "docker.list_events": { since?: string; type?: "container" | "image" | "volume" | "network" };
+    "docker.list_images": Record<string, never>;
+    "docker.list_networks": Record<string, never>;
+    "docker.list_volumes": Record<string, never>;
     "docker.restart_compose_project": { project: string };
     "docker.restart_container": { container: string };
     "docker.start_compose_project": { project: string };

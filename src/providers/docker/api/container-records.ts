@@ -50,8 +50,6 @@ export const containerRecord = z.looseObject({
   Created: z.string(),
   /** The image's id. */
   Image: z.string(),
-  Path: z.string(),
-  Args: strings,
   RestartCount: z.number(),
   State: z.looseObject({
     Status: z.string(),
@@ -66,6 +64,8 @@ export const containerRecord = z.looseObject({
     Image: z.string(),
     Tty: z.boolean().optional(),
     Env: strings,
+    Entrypoint: strings,
+    Cmd: strings,
     Labels: mapOf(z.string()),
   }),
   HostConfig: z.looseObject({
@@ -88,7 +88,15 @@ export interface ContainerDetail extends InspectedContainer {
   record: ContainerRecord;
 }
 
-const healthStatus = z.enum(["starting", "healthy", "unhealthy"]);
+export const healthStatus = z.enum(["starting", "healthy", "unhealthy"]);
+
+/** Docker's word for each state that only Podman has. */
+const PODMAN_STATES: Record<string, string> = {
+  configured: "created",
+  initialized: "created",
+  stopping: "running",
+  stopped: "exited",
+};
 
 /** The engine keeps the last health status of a container that has stopped. */
 function currentHealth(state: string, status: string | undefined): Container["health"] {
@@ -122,7 +130,7 @@ export function fromRow(row: ContainerRow): Container {
     image: row.Image,
     imageId: row.ImageID,
     labels: row.Labels,
-    state: row.State,
+    state: PODMAN_STATES[row.State] ?? row.State,
     health: currentHealth(row.State, /\((?:health: )?(\w+)\)$/.exec(row.Status)?.[1]),
     createdAt: row.Created * 1000,
     networks: toNetworks(row.NetworkSettings?.Networks ?? {}),
@@ -152,7 +160,7 @@ export function fromRecord(record: ContainerRecord): ContainerDetail {
     image: Config.Image,
     imageId: record.Image,
     labels: Config.Labels,
-    state: State.Status,
+    state: PODMAN_STATES[State.Status] ?? State.Status,
     health: currentHealth(State.Status, State.Health?.Status),
     createdAt: Date.parse(record.Created),
     networks: toNetworks(NetworkSettings.Networks),
@@ -167,7 +175,7 @@ export function fromRecord(record: ContainerRecord): ContainerDetail {
     memoryLimit: HostConfig.Memory || undefined,
     error: State.Error || undefined,
     healthOutput: State.Health?.Log.at(-1)?.Output.trim(),
-    command: [record.Path, ...record.Args],
+    command: [...Config.Entrypoint, ...Config.Cmd],
     variables: parseVariables(Config.Env),
     aliases: Object.fromEntries(
       Object.entries(NetworkSettings.Networks).map(([name, { Aliases }]) => [name, Aliases ?? []]),

@@ -1,28 +1,54 @@
 import * as z from "zod";
-import { hasReason, Problem } from "../../../core/problem.ts";
+import { Problem } from "../../../core/problem.ts";
+import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Container } from "../../../provider-api/container-host.ts";
 import type { Context } from "../../../provider-api/context.ts";
+import { parseReply } from "../../../transport/reply.ts";
+import type { Request } from "../../../transport/types.ts";
 import {
   type ContainerDetail,
   containerRecord,
   containerRow,
   fromRecord,
   fromRow,
+  healthStatus,
 } from "./container-records.ts";
+import { isIdOf } from "./schema.ts";
 import { learnSecrets } from "./secrets.ts";
 
-/** The length of an id as `docker ps` shows it. */
-export const SHORT_ID_LENGTH = 12;
+const containerRows = z.array(containerRow);
 
-/** Running and stopped containers that have all these labels, newest first. */
-export async function listContainers(
-  { http }: Context,
-  labels: Record<string, string> = {},
-): Promise<Container[]> {
-  const label = Object.entries(labels).map(([name, value]) => `${name}=${value}`);
-  const query = { all: true, filters: label.length > 0 ? JSON.stringify({ label }) : undefined };
-  const rows = await http.json({ method: "GET", path: "/containers/json", query }, z.array(containerRow));
-  return rows.map(fromRow);
+/** The engine's filters, such as `{ network: ["backend"] }`. A container has to pass each. */
+type Filters = Record<string, string[]>;
+
+function listRequest(filters: Filters): Request {
+  const isEmpty = Object.values(filters).flat().length === 0;
+  const query = { all: true, filters: isEmpty ? undefined : JSON.stringify(filters) };
+  return { method: "GET", path: "/containers/json", query };
+}
+
+/** Running and stopped containers that have all these labels. */
+export function listContainers(context: Context, labels: Record<string, string> = {}): Promise<Container[]> {
+  return filterContainers(context, { label: Object.entries(labels).map((label) => label.join("=")) });
+}
+
+export async function filterContainers(context: Context, filters: Filters): Promise<Container[]> {
+  const reply = await context.http.send(listRequest(filters));
+  const containers = parseReply(reply, containerRows, context.connection.name).map(fromRow);
+  const isPodman = reply.headers["libpod-api-version"] !== undefined;
+  return isPodman ? addHealth(context, containers, filters) : containers;
+}
+
+/** Podman leaves the health out of a list, but can filter by it. */
+async function addHealth({ http }: Context, containers: Container[], filters: Filters): Promise<Container[]> {
+  const lists = healthStatus.options.map(async (health) => {
+    const rows = await http.json(listRequest({ ...filters, health: [health] }), containerRows);
+    return rows.map(({ Id }) => [Id, health] as const);
+  });
+  const healthById = new Map((await Promise.all(lists)).flat());
+  return containers.map((container) =>
+    container.state === "running" ? { ...container, health: healthById.get(container.id) } : container,
+  );
 }
 
 /** Inspects a container by name or id, and tells the redactor of its secrets. Undefined if there is none. */
@@ -30,18 +56,15 @@ export async function findContainer(
   context: Context,
   container: string,
 ): Promise<ContainerDetail | undefined> {
-  const record = await context.http
-    .json({ method: "GET", path: "/containers/{container}/json", params: { container } }, containerRecord)
-    .catch((error: unknown) => {
-      if (hasReason(error, "not_found")) return undefined;
-      throw error;
-    });
-  if (!record) return undefined;
-  const found = fromRecord(record);
-  // The engine also accepts any prefix of an id, so the name `db` could lead to an unrelated container.
-  const isId = container.length >= SHORT_ID_LENGTH && found.id.startsWith(container);
-  if (found.name !== container && !isId) return undefined;
-  learnSecrets(context, found);
+  const request: Request = { method: "GET", path: "/containers/{container}/json", params: { container } };
+  const record = await undefinedOn(context.http.json(request, containerRecord), "not_found");
+  const found = record && fromRecord(record);
+  if (!found || (found.name !== container && !isIdOf(container, found.id))) return undefined;
+  const { id, name, image, imageId, networks, mounts } = found;
+  const names = [id, name, image, imageId, ...networks.map((each) => each.name)];
+  for (const each of [...names, ...mounts.flatMap(({ volume }) => volume ?? [])])
+    context.redactor.keepReadable(each);
+  learnSecrets(context, found.record);
   return found;
 }
 

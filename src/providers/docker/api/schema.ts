@@ -31,3 +31,16 @@ export function parseVariables(list: string[]): Record<string, string> {
     }),
   );
 }
+
+/** The length of an id as the Docker CLI shows it. */
+export const SHORT_ID_LENGTH = 12;
+
+export function shortId(id: string): string {
+  return id.replace(/^sha256:/, "").slice(0, SHORT_ID_LENGTH);
+}
+
+/** Whether a text is the long or short form of an id. The engine accepts any prefix, even a name such as `db`. */
+export function isIdOf(text: string, id: string): boolean {
+  const [wanted = "", whole = ""] = [text, id].map((each) => each.replace(/^sha256:/, ""));
+  return wanted.length >= SHORT_ID_LENGTH && whole.startsWith(wanted);
+}

@@ -1,12 +1,82 @@
+import { isJsonObject, type JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
+import { MASK } from "../../../redact/mask.ts";
+import { findSecrets } from "../../../redact/patterns.ts";
 import type { SecretFieldRule } from "../../../redact/redactor.ts";
-import { isPlainVariable } from "../../../redact/variables.ts";
-import type { ContainerDetail } from "./container-records.ts";
+import { isPlainVariable, isSecretName, secretsIn } from "../../../redact/variables.ts";
+import { parseVariables } from "./schema.ts";
 
-export const isSecretField: SecretFieldRule = (path) => path.at(-1) === "Env";
+/** The maps whose entries users choose: labels, and the options of volume, network and log drivers. */
+const LABEL_MAP = /(?:^|\.)(?:Labels|Annotations|Options|DriverOpts|LogConfig\.Config)$/;
+/** The fields that hold a command as a list of words. `Test` is a health check's. */
+const COMMAND_FIELD = /^(?:Entrypoint|Cmd|Args|Test)$/;
 
-/** Tells the redactor of a container's secrets, so that they are masked in its log and in error messages. */
-export function learnSecrets({ redactor, connection }: Context, container: ContainerDetail): void {
-  for (const [name, value] of Object.entries(container.variables))
+/** Labels that hold ids and names, which look as random as secrets do. */
+const IDENTIFIER_LABEL =
+  /^(?:com\.docker|org\.opencontainers|org\.label-schema|io\.podman|io\.buildah|coolify)\.|[._-](?:rule|service|middlewares|network|id|revision|digest)$/i;
+/** The users and password hashes of Traefik and caddy-docker-proxy. */
+const LOGIN_LABEL = /\.(?:basic_?auth|digestauth)\.(?!realm$|removeheader$|headerfield$|usersfile$)/i;
+
+/** A label is judged as a variable is, by the last part of its name. The other parts are often a user's own words. */
+function secretsInLabel(name: string, value: string): string[] {
+  if (LOGIN_LABEL.test(name)) return value.split(",").map((login) => login.slice(login.lastIndexOf(":") + 1));
+  const lastPart = name.slice(name.lastIndexOf(".") + 1);
+  return IDENTIFIER_LABEL.test(name) && !isSecretName(lastPart) ? [] : secretsIn(lastPart, value);
+}
+
+function isSecretLabel(name: string, value: unknown): boolean {
+  return typeof value === "string" && value !== "" && secretsInLabel(name, value).length > 0;
+}
+
+/** Labels that are safe to cache and to show. */
+export function maskLabels(labels: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(labels).map(([name, value]) => [name, isSecretLabel(name, value) ? MASK : value]),
+  );
+}
+
+export const isSecretField: SecretFieldRule = (path, owner) => {
+  const name = String(path.at(-1));
+  if (LABEL_MAP.test(path.slice(0, -1).join("."))) return isSecretLabel(name, owner[name]);
+  return name === "Env" || (/^Https?Proxy$/.test(name) && String(owner[name]).includes("@"));
+};
+
+export function learnLabels({ redactor }: Context, labels: JsonObject): void {
+  for (const [name, value] of Object.entries(labels))
+    for (const secret of secretsInLabel(name, String(value))) redactor.learnValue(secret);
+}
+
+/** A result shows each word of a command by itself, where nothing marks the word after `--password` as secret. */
+function learnCommand({ redactor }: Context, words: string[]): void {
+  const line = words.join(" ");
+  for (const { start, end } of findSecrets(line)) redactor.learnValue(line.slice(start, end));
+  for (const [index, word] of words.entries()) {
+    const option = words[index - 1] ?? "";
+    const isValue = /^--[\w.-]+$/.test(option) && !word.startsWith("-");
+    redactor.learnVariable(isValue ? option : "", word);
+  }
+}
+
+/**
+ * Tells the redactor of the secrets in the variables, commands, labels and options of any of the engine's records, so
+ * that they are also masked in logs, in a health check's output and in error messages.
+ */
+export function learnSecrets(context: Context, value: unknown, path = ""): void {
+  const field = path.slice(path.lastIndexOf(".") + 1);
+  if (Array.isArray(value)) {
+    if (field === "Env") learnVariables(context, value.map(String));
+    else if (COMMAND_FIELD.test(field)) learnCommand(context, value.map(String));
+    else for (const item of value) learnSecrets(context, item, path);
+  } else if (isJsonObject(value)) {
+    if (LABEL_MAP.test(path)) learnLabels(context, value);
+    else for (const [key, item] of Object.entries(value)) learnSecrets(context, item, `${path}.${key}`);
+    // The entry point names the program, which decides whether an option such as `-p` takes a password.
+    if (value.Entrypoint && value.Cmd)
+      learnCommand(context, [value.Entrypoint, value.Cmd].flat().map(String));
+  }
+}
+
+function learnVariables({ redactor, connection }: Context, list: string[]): void {
+  for (const [name, value] of Object.entries(parseVariables(list)))
     if (!isPlainVariable(name, connection.plainEnv)) redactor.learnVariable(name, value);
 }

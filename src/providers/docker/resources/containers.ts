@@ -1,24 +1,54 @@
 import type { JsonObject } from "../../../core/result.ts";
 import type { Container } from "../../../provider-api/container-host.ts";
-import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
+import type { Context } from "../../../provider-api/context.ts";
+import type { Resource, ResourceDetail, ResourceKind, ResourceLink } from "../../../provider-api/resource.ts";
+import {
+  findContainerFault,
+  findTellingLine,
+  isFinishedJob,
+} from "../../../provider-kit/containers/state.ts";
 import type { ContainerDetail } from "../api/container-records.ts";
 import { inspectContainer, listContainers } from "../api/containers.ts";
-import { readLog } from "../api/logs.ts";
+import { projectOf, SERVICE_LABEL } from "../api/projects.ts";
+import { shortId } from "../api/schema.ts";
+import { maskLabels } from "../api/secrets.ts";
 import { containerControl } from "../writes/control/calls.ts";
+import { readHistory, readMetrics } from "./container-activity.ts";
+import { formatTime, statusOf, toMib, unlessEmpty } from "./format.ts";
+import { readContainerLog } from "./logs.ts";
 
 /** The common form of a container, from the facts that a list gives. */
 export function describeContainer(container: Container): Resource {
-  const { name, state, health, image } = container;
+  const { name, image, labels } = container;
+  const project = projectOf(container);
   return {
     kind: "container",
     id: name,
     name,
-    status: health ? `${state}:${health}` : state,
+    status: statusOf(container),
     domains: [],
     addresses: [],
-    links: [],
-    details: { image },
+    labels: maskLabels(labels),
+    links: project ? [{ relation: "project", kind: "compose_project", id: project, name: project }] : [],
+    details: {
+      // A list gives the image's id once its tag has moved to another image.
+      image: image.startsWith("sha256:") ? shortId(image) : image,
+      ports: formatPorts(container),
+      project,
+      service: labels[SERVICE_LABEL],
+      created: formatTime(container.createdAt),
+    },
   };
+}
+
+/** As `docker ps` shows them. */
+function formatPorts({ ports }: Container): string | undefined {
+  const texts = ports.map(({ port, protocol, published }) => {
+    if (!published) return `${port}/${protocol}`;
+    const address = published.address.includes(":") ? `[${published.address}]` : published.address;
+    return `${address}:${published.port}->${port}/${protocol}`;
+  });
+  return texts.sort().join(", ") || undefined;
 }
 
 /** The engine's record, with `Env` as a map, so that the names stay readable when the values are masked. */
@@ -26,20 +56,79 @@ export function fullRecord({ record, variables }: ContainerDetail): JsonObject {
   return { ...record, Config: { ...record.Config, Env: variables } };
 }
 
+function detailsOf({ redactor }: Context, container: ContainerDetail): JsonObject {
+  const { state, health, healthOutput = "", networks, mounts } = container;
+  const hasEnded = ["exited", "restarting", "dead"].includes(state);
+  return {
+    container_id: shortId(container.id),
+    started: formatTime(container.startedAt),
+    finished: hasEnded ? formatTime(container.finishedAt) : undefined,
+    exit_code: hasEnded ? container.exitCode : undefined,
+    oom_killed: container.oomKilled,
+    restarts: container.restarts,
+    restart_policy: container.restartPolicy,
+    health_output: health && health !== "healthy" ? findTellingLine(redactor, healthOutput) : undefined,
+    memory_limit_mib: toMib(container.memoryLimit),
+    networks: unlessEmpty(networks.map(({ name, address }) => (address ? `${name} ${address}` : name))),
+    mounts: unlessEmpty(
+      mounts.map(({ type, volume, source, target, readOnly }) =>
+        [volume ?? (source || type), target, ...(readOnly ? ["ro"] : [])].join(":"),
+      ),
+    ),
+  };
+}
+
+function linksOf({ image, imageId, networks, mounts }: Container): ResourceLink[] {
+  const link = (relation: string, id: string, name = id) => ({
+    relation,
+    kind: `docker_${relation}`,
+    id,
+    name,
+  });
+  return [
+    link("image", shortId(imageId), image),
+    ...networks.map(({ name }) => link("network", name)),
+    ...mounts.flatMap(({ volume }) => (volume ? [link("volume", volume)] : [])),
+  ];
+}
+
+async function readContainer(context: Context, id: string): Promise<ResourceDetail> {
+  const container = await inspectContainer(context, id);
+  const listed = describeContainer(container);
+  const fault = isFinishedJob(container) ? undefined : findContainerFault(container);
+  return {
+    resource: {
+      ...listed,
+      links: [...listed.links, ...linksOf(container)],
+      details: { ...listed.details, ...detailsOf(context, container) },
+    },
+    full: fullRecord(container),
+    note: fault && context.redactor.output(`${container.name} ${fault.text}.`),
+  };
+}
+
 export const containers: ResourceKind = {
   kind: "container",
+  columns: ["status", "image", "ports"],
   operations: {
     list: "docker.list_containers",
     read: "docker.get_container",
+    variables: "docker.get_container",
+    history: "docker.list_events",
+    metrics: "docker.get_container_stats",
     logs: "docker.get_container_logs",
   },
-  list: async (context) => (await listContainers(context)).map(describeContainer),
-  async read(context, id) {
-    const container = await inspectContainer(context, id);
-    return { resource: describeContainer(container), full: fullRecord(container) };
+  list: async (context) =>
+    (await listContainers(context))
+      .sort((one, other) => (one.name < other.name ? -1 : 1))
+      .map(describeContainer),
+  read: readContainer,
+  async variables(context, id) {
+    const { variables } = await inspectContainer(context, id);
+    return Object.entries(variables).map(([name, value]) => ({ name, value, preview: false, flags: [] }));
   },
-  logs: async (context, id, { lines }) => ({
-    text: await readLog(context, await inspectContainer(context, id), lines),
-  }),
+  history: readHistory,
+  metrics: readMetrics,
+  logs: readContainerLog,
   control: containerControl,
 };

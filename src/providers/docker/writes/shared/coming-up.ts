@@ -53,11 +53,11 @@ async function toFailure(context: Context, container: ContainerDetail, fault: st
   // In a restart loop, the latest run may not have printed anything yet.
   const since = container.restarts === 0 ? container.startedAt : undefined;
   // Some logging drivers cannot be read.
-  const log = await valueOrProblem(readLog(context, container, LOG_LINES, since));
+  const log = await valueOrProblem(readLog(context, container, LOG_LINES, { since }));
   const healthOutput = (container.health && container.healthOutput) ?? "";
   const data = {
     exit_code: container.state === "running" ? undefined : container.exitCode,
-    untrusted_log: typeof log === "string" ? findTellingLine(context.redactor, log) : undefined,
+    untrusted_log: log instanceof Error ? undefined : findTellingLine(context.redactor, log.text),
     untrusted_health_output: findTellingLine(context.redactor, healthOutput),
   };
   return { status: "failed", message: `${container.name} ${fault.replace(/\.$/, "")}.`, data };

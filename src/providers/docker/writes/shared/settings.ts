@@ -3,8 +3,7 @@ import { pick } from "../../../../core/collections.ts";
 import { ProviderProblem } from "../../../../core/problem.ts";
 import type { JsonObject } from "../../../../core/result.ts";
 import type { ContainerDetail } from "../../api/container-records.ts";
-import { SHORT_ID_LENGTH } from "../../api/containers.ts";
-import { listOf, mapOf } from "../../api/schema.ts";
+import { listOf, mapOf, shortId } from "../../api/schema.ts";
 
 const strings = listOf(z.string());
 const text = z.string().default("");
@@ -80,7 +79,7 @@ export function settingsOf({ record, name }: ContainerDetail): Settings {
 
 /** The aliases that somebody has set. Before version 26, Docker also lists the container's short id. */
 export function chosenAliases({ id }: ContainerDetail, { Aliases }: Endpoint): string[] {
-  return Aliases.filter((alias) => alias !== id.slice(0, SHORT_ID_LENGTH));
+  return Aliases.filter((alias) => alias !== shortId(id));
 }
 
 /** The settings of a container on one network, without those that the engine assigns. */
