@@ -13,6 +13,7 @@ import {
   type Health,
   type Image,
   type Settings,
+  type World,
 } from "./model/world.ts";
 import { containerRoutes } from "./routes/containers.ts";
 import { execRoutes } from "./routes/exec.ts";
@@ -22,7 +23,10 @@ import { outputRoutes } from "./routes/output.ts";
 import { systemRoutes } from "./routes/system.ts";
 import { volumeRoutes } from "./routes/volumes.ts";
 
-export interface DockerOptions extends Partial<Settings>, ServerOptions {}
+export interface DockerOptions extends Partial<Settings>, ServerOptions {
+  /** Ties the engine to another model. The function that it returns runs whenever the engine is looked at. */
+  follow?(world: World): () => void;
+}
 
 export interface DockerSimulator extends Simulator, Builders {
   /** `url` as Docker spells it: `tcp://127.0.0.1:<port>`. */
@@ -54,8 +58,10 @@ const ROUTES = {
 /** A Docker 20.10 engine with an empty host and an empty registry. `seedDemo` fills it for the demo. */
 export async function startDocker(options: DockerOptions = {}): Promise<DockerSimulator> {
   const world = createWorld(options);
+  const update = options.follow?.(world);
   const catchUp = () => {
     world.jobs.advance();
+    update?.();
     return world;
   };
   const server = await startServer(createDispatcher(world, ROUTES, catchUp), options);

@@ -3,6 +3,8 @@ import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { SITE, startTestDocker } from "../support/docker.ts";
 import { inLab, POLL } from "../support/scenario.ts";
+import { openScenario, SHOP } from "../support/site.ts";
+import { openStack, rowsOf } from "../support/stack.ts";
 
 // The same requests go to the simulated engine in `npm test`, and to the real one in the lab.
 
@@ -349,4 +351,48 @@ test("images are pulled, tagged and removed, and a moved tag leaves its containe
     { Untagged: spare.RepoDigests[0] },
     { Deleted: spare.Id },
   ]);
+});
+
+test("a scenario's Docker connection sees what Coolify runs, and stops it", async () => {
+  const { sim, call, createFromImage, page } = await openScenario();
+  await createFromImage("1.9");
+  const shop = sim.application("shop");
+  await call("deploy", SHOP);
+  const [{ name }] = sim.containersOf(shop);
+  const box = openStack({ box: sim.dockerConnection });
+  const target = `box/container/${name}`;
+  const listed = async () => rowsOf((await box.call("find", { kind: "container" })).data);
+  expect((await listed()).map((row) => row.name).sort()).toEqual(["coolify-proxy", name].sort());
+  expect(JSON.stringify(await box.call("logs", { target }))).toContain("site 1.9 listening on port 3000");
+
+  expect(await box.call("control", { targets: [target], action: "stop" })).toMatchObject({ outcome: "ok" });
+  expect(sim.containersOf(shop)).toMatchObject([{ state: "exited" }]);
+  expect(await box.call("control", { targets: [target], action: "start" })).toMatchObject({ outcome: "ok" });
+  await expect.poll(page, POLL).toBe("site 1.9");
+
+  await call("control", { ...SHOP, action: "stop" });
+  expect((await listed()).map((row) => row.name)).toEqual(["coolify-proxy"]);
+});
+
+test.runIf(inLab)("the docker CLI works against the simulator", async () => {
+  const { docker } = await import("../lab/programs.ts");
+  const sim = await startTestDocker();
+  const cli = (...args) => docker("--host", sim.dockerHost, ...args);
+  sim.addContainer({ name: "shop", image: `${SITE}:2.0`, ports: ["127.0.0.1:8080:3000"], health: "healthy" });
+  sim.addContainer({ name: "worker", image: `${SITE}:crash`, restart: "always", restarts: 12 });
+  expect((await cli("ps", "--format", "{{.Names}}|{{.Status}}|{{.Ports}}")).split("\n")).toEqual([
+    expect.stringMatching(/^worker\|Restarting \(1\) .* ago\|$/),
+    expect.stringMatching(/^shop\|Up .* \(healthy\)\|127.0.0.1:8080->3000\/tcp$/),
+  ]);
+  expect(await cli("inspect", "--format", "{{.RestartCount}} {{.State.Restarting}}", "worker")).toBe(
+    "12 true",
+  );
+  expect(await cli("logs", "shop")).toBe("site 2.0 listening on port 3000");
+  expect(await cli("stats", "--no-stream", "--format", "{{.CPUPerc}} {{.MemUsage}}", "shop")).toBe(
+    "2.00% 48MiB / 8GiB",
+  );
+  expect(await cli("system", "df")).toMatch(/^Images +2 +2 +100MB/m);
+  expect(await cli("pull", `${SITE}:2.1`)).toContain("Downloaded newer image");
+  sim.publish("shop:large", { pullError: "no space left on device" });
+  await expect(cli("pull", "shop:large")).rejects.toThrow("no space left on device");
 });

@@ -1,4 +1,5 @@
 import { onTestFinished } from "vitest";
+import { inspectContainer } from "../../sandbox/docker/http/container-views.ts";
 import { startDocker } from "../../sandbox/docker/index.ts";
 
 export const SITE = "registry.lab.test/site";
@@ -28,4 +29,37 @@ export async function startTestDocker(options = {}) {
     connection: { provider: "docker", url: sim.dockerHost, settleMs: 50 },
     writes: () => sim.requests.filter(({ mutating }) => mutating),
   });
+}
+
+export async function dockerSubject(secret) {
+  const sim = await startTestDocker();
+  const shop = sim.addContainer({
+    name: "shop",
+    env: { API_KEY: secret },
+    labels: { "backup.password": secret },
+    command: ["serve", "--password", secret],
+    log: [`using ${secret}`],
+  });
+  const target = "up/container/shop";
+  const readWhole = ["read_operation", { operation: "docker.get_container", args: { container: "shop" } }];
+  return {
+    sim,
+    connection: { ...sim.connection, token: "fronting-proxy-Zq81xKp42mWd" },
+    kind: "container",
+    read: ["find", { kind: "container" }],
+    write: ["control", { targets: [target], action: "stop" }],
+    applied: async () => shop.status === "exited",
+    showSecret: [
+      ["get", { target, view: "full" }],
+      ["logs", { target }],
+      readWhole,
+    ],
+    withId: (id) => ["get", { target: `up/container/${id}` }],
+    readWhole,
+    readsOnly: { route: "/containers/{name}/json" },
+    hugeBody: (text) => ({ ...inspectContainer(shop), Driver: text }),
+    grow: async (count) => {
+      for (let index = 0; index < count; index++) sim.addContainer({ name: `app-${index}` });
+    },
+  };
 }

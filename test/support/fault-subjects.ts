@@ -4,6 +4,7 @@ import { bridgeSubject } from "./bridge.ts";
 import { caddyPrograms, startBackend, startCaddy } from "./caddy.ts";
 import { caddyUiSubject } from "./caddyui.ts";
 import { startTestCoolify } from "./coolify.ts";
+import { dockerSubject } from "./docker.ts";
 import { cloudSubject, storageBoxSubject } from "./hetzner.ts";
 import { hubSubject, REVISIONS } from "./hub.ts";
 import { robotSubject } from "./robot.ts";
@@ -34,6 +35,7 @@ export const faultSubjects = [
   { name: "hetzner storage box", start: storageBoxSubject },
   { name: "robot", start: robotSubject },
   { name: "caddyui", start: caddyUiSubject },
+  { name: "docker", start: dockerSubject },
   ...REVISIONS.map((revisions) => ({
     name: `hub, ${revisions} revisions`,
     start: (secret) => hubSubject(secret, revisions),

@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { onTestFinished } from "vitest";
+import { startDockerOnCoolify } from "../../sandbox/docker/coolify-host.ts";
+import { DOCKER_SOCKET } from "../lab/addresses.ts";
 import { startTestCoolify } from "./coolify.ts";
 import { forwardedPorts } from "./loopback-guard.mjs";
 
@@ -18,6 +20,7 @@ export const POLL = { timeout: TIMING.timeout, interval: TIMING.interval };
 /**
  * A simulator with no resources for the length of one test. Stackhand connects to it with
  * `openStack({ apps: sim.connection })`, and its probes of `http://` domains reach the server's proxy.
+ * `sim.dockerConnection` reaches the same server's containers.
  */
 export async function startScenario(options = {}) {
   const { stepMs, statusLagMs, settleMs } = TIMING;
@@ -26,8 +29,17 @@ export async function startScenario(options = {}) {
   if (!inLab) await serveModelProxy(sim);
   return Object.assign(sim, {
     settleMs,
+    dockerConnection: { provider: "docker", url: await serveDocker(sim), settleMs },
     connection: { provider: "coolify", url: sim.url, token: sim.token, settleMs },
   });
+}
+
+/** The address of the server's Docker engine. */
+async function serveDocker(sim) {
+  if (inLab) return `unix://${DOCKER_SOCKET}`;
+  sim.docker = await startDockerOnCoolify(sim, sim.state.servers[0]);
+  onTestFinished(() => sim.docker.close());
+  return sim.docker.dockerHost;
 }
 
 /** Puts the model's proxy where Traefik listens in the lab. */

@@ -56,6 +56,11 @@ export class ModelContainer {
     return restarts ? "restarting" : "exited";
   }
 
+  /** Undefined unless the process has exited by itself. */
+  get exitCode(): number | undefined {
+    return this.#process?.exitCode;
+  }
+
   /** The verdict comes at once. Docker gives the same one after its intervals and retries. */
   get health(): Container["health"] {
     const check = this.config.healthCheck;

@@ -21,6 +21,7 @@ export interface NewContainer extends Partial<ContainerConfig> {
 }
 
 export interface ModelHost extends Immediate<Omit<Host, "visit">>, Pick<Host, "visit"> {
+  engine: Engine;
   /**
    * Runs a container without Compose, and makes its networks as `createNetwork` does. Compose replaces it
    * if it has the labels `com.docker.compose.project` and `com.docker.compose.service`.
@@ -34,6 +35,8 @@ export interface ModelHost extends Immediate<Omit<Host, "visit">>, Pick<Host, "v
   setHealth(container: string, health: Container["health"]): void;
   setLogs(container: string, lines: string[]): void;
 }
+
+export const isModelHost = (host: Host): host is ModelHost => "engine" in host;
 
 /** A host in memory, which answers at once and takes the time from `now`. */
 export function createModelHost({ now }: { now(): number }): ModelHost {
@@ -59,6 +62,7 @@ export function createModelHost({ now }: { now(): number }): ModelHost {
     engine.list().some(({ config, state }) => uses(config, state));
 
   return {
+    engine,
     writeFile: (path, content) => files.write(path, content),
     makeDirectory: (path) => void files.makeDirectory(path),
     pathType: (path) => files.type(path),
