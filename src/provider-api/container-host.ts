@@ -52,6 +52,8 @@ export interface InspectedContainer extends Container {
 export interface ContainerHost {
   /** The connection's name. */
   name: string;
+  /** The host name or address in the connection's URL. Undefined for a socket, which is on this machine. */
+  hostname?: string;
   /** The ref of one of its containers. */
   ref(container: Container): string;
   /** Running and stopped containers that have all these labels. Never cached. */

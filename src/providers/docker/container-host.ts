@@ -16,6 +16,7 @@ export function containerHost(context: Context): ContainerHost {
 
   return {
     name,
+    hostname: context.connection.socketPath ? undefined : new URL(context.connection.url).hostname,
     ref: (container) => context.ref("container", container.name),
     async list(labels) {
       requirePermission("docker.list_containers");

@@ -5,6 +5,8 @@ import { flag, listOf, text } from "./shapes.ts";
 import { needsVersion } from "./version.ts";
 import { workloadPath } from "./workloads.ts";
 
+export const COMMIT = /^[0-9a-f]{7,64}$/i;
+
 const deployment = z.looseObject({
   id: z.number(),
   deployment_uuid: z.string(),

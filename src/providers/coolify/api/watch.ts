@@ -1,9 +1,13 @@
 import * as z from "zod";
 import type { Context } from "../../../provider-api/context.ts";
+import { storedContainerWatch } from "../../../provider-kit/containers/start.ts";
 import { isOverdue, type Timeout } from "../../../provider-kit/deadline.ts";
 
 /** The time that one of Coolify's background jobs usually needs: a minute by default. */
 export const JOB_TIMEOUT: Timeout = { fixedMs: 1000, settlePeriods: 12 };
+
+/** How long an observation must last before it counts. */
+export const STABLE_TIME: Timeout = { settlePeriods: 1 };
 
 /** Six minutes by default. Coolify refreshes a stored status every minute, and Coolify Cloud every five. */
 export const STATUS_TIMEOUT: Timeout = { fixedMs: 1000, settlePeriods: 72 };
@@ -51,5 +55,10 @@ export const storedWatch = z.object({
   renewed: z.boolean().optional(),
   /** The site could not be reached. Trying again would cost a timeout at every check. */
   unreachable: siteProbe.optional(),
+  containers: storedContainerWatch.optional(),
+  /** Docker has shown a container that was started after the request. */
+  sawNewContainer: z.boolean().optional(),
+  /** The time since which Docker has shown no running container, after a stop. */
+  goneSince: z.number().optional(),
 });
 export type Watch = z.infer<typeof storedWatch>;

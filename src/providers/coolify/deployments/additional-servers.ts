@@ -1,18 +1,15 @@
 import type { Context } from "../../../provider-api/context.ts";
 import type { Check } from "../../../provider-api/write.ts";
 import { isOverdue } from "../../../provider-kit/deadline.ts";
+import { countAdditionalServers } from "../api/containers.ts";
 import { type Deployment, isLive, readHistory } from "../api/deployments.ts";
 import { JOB_TIMEOUT } from "../api/watch.ts";
-import { isOnSwarm, type Workload } from "../api/workloads.ts";
+import type { Workload } from "../api/workloads.ts";
 import { causeOfFailure } from "./failure.ts";
 import { checkPostCommand } from "./post-command.ts";
 
 /** Extra rows to read, for deployments that others have requested since. */
 const SPARE_ROWS = 10;
-
-export function countAdditionalServers(app: Workload): number {
-  return isOnSwarm(app) ? 0 : (app.additional_networks_count ?? 0);
-}
 
 /**
  * Reports a problem on an application's additional servers. Each gets its own deployment after the first has finished.

@@ -1,6 +1,15 @@
 import { toProblem } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Check } from "../../../provider-api/write.ts";
+import { findContainerFault } from "../../../provider-kit/containers/state.ts";
+import {
+  nameContainers,
+  nameHosts,
+  readWitness,
+  summarizeState,
+  type Witness,
+} from "../../../provider-kit/containers/witness.ts";
+import { containerQueryOf, countAdditionalServers } from "../api/containers.ts";
 import type { Deployment } from "../api/deployments.ts";
 import { isUp, statusOf } from "../api/status.ts";
 import { imageOf, readWorkload, type Workload } from "../api/workloads.ts";
@@ -18,7 +27,7 @@ export async function explainFailure(
   before: Baseline,
 ): Promise<Omit<Check, "receipt">> {
   const app = await readWorkload(context, "application", before.uuid);
-  const { serves, sentence } = await checkPreviousVersion(context, app, row);
+  const { serves, sentence } = await checkPreviousVersion(context, app, row, before);
   const cancelled = row.status !== "failed";
   const cause = cancelled ? {} : await causeOfFailure(context, row, app.uuid);
   const image = imageOf(app);
@@ -38,9 +47,15 @@ export async function explainFailure(
   };
 }
 
-async function checkPreviousVersion(context: Context, app: Workload, { logs }: Deployment) {
-  const { downSigns, site } = await gatherEvidence(context, "application", app, {});
+async function checkPreviousVersion(context: Context, app: Workload, { logs }: Deployment, before: Baseline) {
+  const [{ downSigns, site }, witness] = await Promise.all([
+    gatherEvidence(context, "application", app, {}),
+    readWitness(context, containerQueryOf(app), before.containers),
+  ]);
   const answers = site?.state === "answers";
+  const siteDecides = answers || site?.state === "down" || site?.state === "error";
+  if (witness && !siteDecides && witness.hosts.length > countAdditionalServers(app))
+    return judgeOldContainers(witness);
   const seen = answers ? site.seen : (downSigns[0] ?? statusOf(app));
   if (!answers && (!isUp(app) || downSigns.length > 0)) {
     return { serves: false, sentence: `No healthy version is serving (${seen}).` };
@@ -52,6 +67,17 @@ async function checkPreviousVersion(context: Context, app: Workload, { logs }: D
     return { serves: null, sentence };
   }
   return { serves: true, sentence: `The previous version still serves (${seen}).` };
+}
+
+function judgeOldContainers({ hosts, containers }: Witness) {
+  const old = containers.filter(({ isNew }) => !isNew);
+  const running = old.filter(({ state }) => state === "running");
+  if (summarizeState(old) === "running" && !running.some((each) => findContainerFault(each)))
+    return { serves: true, sentence: `The previous version still runs, in ${nameContainers(running)}.` };
+  return {
+    serves: false,
+    sentence: `No healthy container of the previous version is left on ${nameHosts(hosts)}.`,
+  };
 }
 
 export async function causeOfFailure(

@@ -1,12 +1,13 @@
 import type { Context } from "../../../provider-api/context.ts";
 import type { Check } from "../../../provider-api/write.ts";
+import { COMMIT } from "../api/deployments.ts";
 import { isLater } from "../api/shapes.ts";
 import { statusOf } from "../api/status.ts";
 import { imageOf, type Workload } from "../api/workloads.ts";
 import { checkRunning } from "../lifecycle/running.ts";
 import type { Baseline, Progress } from "./state.ts";
 import { suggestRollback } from "./undo.ts";
-import { COMMIT, shortCommit } from "./version.ts";
+import { shortCommit } from "./version.ts";
 
 export const WORST_FIRST = ["pending", "failed", "mismatch", "unavailable", "confirmed"] as const;
 
@@ -19,7 +20,16 @@ export async function checkFinished(
 ): Promise<Check<Progress>> {
   const { commit, finishedAt: since = Date.now() } = progress;
   const renewed = progress.renewed || isRenewed(row, progress.finishedUpstream);
-  const started = { kind: "application", row, since, wasUp: app.wasUp ?? true } as const;
+  // The identical deployment for which ours was skipped may have started its containers before ours was prepared.
+  const containers = app.containers && progress.skipped ? { ...app.containers, starts: [] } : app.containers;
+  const started = {
+    kind: "application",
+    row,
+    since,
+    wasUp: app.wasUp ?? true,
+    containers,
+    version: commit,
+  } as const;
   const up = await checkRunning(context, started, { ...progress, renewed });
 
   const target = context.ref("application", app.uuid);

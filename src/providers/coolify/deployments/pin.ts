@@ -1,8 +1,8 @@
 import { type Call, callTo, type OperationArgs } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { SequenceCall } from "../../../provider-api/sequence.ts";
+import { countAdditionalServers } from "../api/containers.ts";
 import type { Workload } from "../api/workloads.ts";
-import { countAdditionalServers } from "./additional-servers.ts";
 
 /** A step that only stores settings. It never `activates` other steps, even if the call that it is part of does. */
 export function storeCall(args: OperationArgs["coolify.update_application"]): SequenceCall {

@@ -6,7 +6,7 @@ import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
 import type { SequenceCall } from "../../../provider-api/sequence.ts";
 import { requestCommit } from "../api/deploy-requests.ts";
-import { type Deployment, HISTORY_LENGTH, listRecentDeployments } from "../api/deployments.ts";
+import { COMMIT, type Deployment, HISTORY_LENGTH, listRecentDeployments } from "../api/deployments.ts";
 import { idArgument } from "../api/ids.ts";
 import { ifReadable } from "../api/tolerate.ts";
 import { imageOf, isBuiltFromGit, readWorkload, routeOf, type Workload } from "../api/workloads.ts";
@@ -14,7 +14,7 @@ import { checkDeployment, prepareDeployment } from "./application.ts";
 import { needsPin, storeCall, whilePinned } from "./pin.ts";
 import { type DeploymentState, deploymentState, type Progress, storedProgress } from "./state.ts";
 import { listImageTags, undoByRollback, withRollbackTarget } from "./undo.ts";
-import { COMMIT, shortCommit, versionOf } from "./version.ts";
+import { shortCommit, versionOf } from "./version.ts";
 
 const ID = "coolify.rollback_application";
 

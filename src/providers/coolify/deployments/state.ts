@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { storedCheck } from "../../../provider-api/stored.ts";
+import { storedContainers } from "../../../provider-kit/containers/witness.ts";
 import { storedWatch } from "../api/watch.ts";
 import { storedSnapshot } from "../lifecycle/transition.ts";
 
@@ -14,6 +15,7 @@ const baseline = z.object({
   /** The version to roll back to: `lastCommit`, if the application was up on it and Coolify can deploy it again. */
   previous: z.string().optional(),
   wasUp: z.boolean().optional(),
+  containers: storedContainers.optional(),
   /** The purpose of the deployment is to apply changed variables. */
   forVariables: z.boolean().optional(),
   /** The application was updated after the start of a deployment that is still in progress. */

@@ -109,10 +109,12 @@ async function checkMember(
   context: Context,
   { kind, uuid, name, wasUp = false, last }: Member,
   sentAt: number,
+  tagged: Tagged,
 ) {
+  const containers = tagged.containers?.[uuid];
   const progress = last.receipt ?? {};
-  if (kind === "service") return checkRelaunch(context, { kind, uuid, wasUp }, sentAt, progress);
-  const app = { uuid, name, newest: 0 };
+  if (kind === "service") return checkRelaunch(context, { kind, uuid, wasUp, containers }, sentAt, progress);
+  const app = { uuid, name, newest: 0, containers };
   const check = await followDeployment(context, app, progress);
   // On this route a full queue is an error, so an id that was never stored means a skipped duplicate.
   return check.reason === "rate_limited" ? followDeployment(context, app, { skipped: true }) : check;
@@ -183,7 +185,7 @@ export const deployTag = defineWrite({
     const watched = members.filter(({ last }) => last.status === "pending").slice(0, MAX_CHECKED_AT_ONCE);
     const seen = await Promise.all(
       members.map(async (one) =>
-        watched.includes(one) ? { ...one, last: await checkMember(context, one, sentAt) } : one,
+        watched.includes(one) ? { ...one, last: await checkMember(context, one, sentAt, tagged) } : one,
       ),
     );
     return summarizeMembers(context, seen, tagged);

@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
+import { storedContainers } from "../../../provider-kit/containers/witness.ts";
+import { readContainersBefore } from "../api/containers.ts";
 import { readHistory } from "../api/deployments.ts";
 import { isUp, stateOf } from "../api/status.ts";
 import { listTagged, MAX_ASKED_ONE_BY_ONE } from "../api/tags.ts";
@@ -25,6 +27,8 @@ export const storedTagged = z.object({
   ),
   /** Missing if Coolify cannot list the services that have the tag. */
   services: z.array(z.object({ uuid: z.string(), name: z.string(), wasUp: z.boolean() })).optional(),
+  /** By uuid. Empty if the tag has too many resources to read each. */
+  containers: z.record(z.string(), storedContainers.optional()).optional(),
 });
 export type Tagged = z.infer<typeof storedTagged>;
 
@@ -43,8 +47,15 @@ export async function readTagged(context: Context, tag: string): Promise<Tagged 
     })),
   );
   const services = await undefinedOn(listTagged(context, "service", tag), "unsupported");
+  const members = [...rows, ...(services ?? [])];
+  const containers = await Promise.all(
+    (members.length <= MAX_ASKED_ONE_BY_ONE ? members : []).map(
+      async (row) => [row.uuid, (await readContainersBefore(context, row)).containers] as const,
+    ),
+  );
   return {
     applications,
+    containers: Object.fromEntries(containers),
     services: services?.map((row) => ({ uuid: row.uuid, name: row.name, wasUp: isUp(row) })),
   };
 }

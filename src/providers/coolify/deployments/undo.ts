@@ -4,11 +4,11 @@ import { type Call, callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Undo } from "../../../provider-api/operation.ts";
 import type { Prepared } from "../../../provider-api/write.ts";
-import { isLive, listRecentDeployments, listRollbackImages } from "../api/deployments.ts";
+import { COMMIT, isLive, listRecentDeployments, listRollbackImages } from "../api/deployments.ts";
 import { imageOf, readWorkload } from "../api/workloads.ts";
 import { stopCall, wasStopped } from "../lifecycle/transition.ts";
 import type { Baseline, DeploymentState, Progress } from "./state.ts";
-import { COMMIT, lastFinished, shortCommit, versionOf } from "./version.ts";
+import { lastFinished, shortCommit, versionOf } from "./version.ts";
 
 export async function listImageTags(context: Context, uuid: string): Promise<string[]> {
   return (await listRollbackImages(context, uuid)).map((image) => image.tag);

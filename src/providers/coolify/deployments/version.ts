@@ -1,7 +1,5 @@
-import type { Deployment } from "../api/deployments.ts";
+import { COMMIT, type Deployment } from "../api/deployments.ts";
 import type { WorkloadSnapshot } from "../lifecycle/transition.ts";
-
-export const COMMIT = /^[0-9a-f]{7,64}$/i;
 
 /** Matches the log's raw JSON, in which PHP escapes each slash. */
 const DEPLOYED_IMAGE = /"Starting deployment of ([\w.:@\\/-]+) to /;

@@ -33,7 +33,7 @@ async function checkStart(
   if (!state.state) return UNREADABLE;
   if (delivery === "unneeded") return confirmRunning(context, state, sent);
   const check = await checkRelaunch(context, state, sent.sentAt, sent.receipt ?? {});
-  if (delivery !== "unknown" || sent.receipt) return check;
+  if (delivery !== "unknown" || sent.receipt || check.receipt?.sawNewContainer) return check;
 
   // Return no receipt: it would claim that the request arrived, and only a change of state shows that.
   const status = String(check.data?.status);

@@ -27,6 +27,11 @@ export async function probeSite(context: Context, row: Workload): Promise<SitePr
   )[0];
 }
 
+/** A page proves only one container, and services and compose applications have several. */
+export function pageProvesUp(row: Workload, site: SiteProbe | undefined): boolean {
+  return site?.state === "answers" && !row.applications && row.build_pack !== "dockercompose";
+}
+
 function classifyReply(url: string, result: ProbeResult): SiteProbe {
   if (result.state === "no_answer")
     return { state: "unclear", seen: `${url} gives no answer (${result.detail})` };

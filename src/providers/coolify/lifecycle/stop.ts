@@ -4,15 +4,31 @@ import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite, type Operation } from "../../../provider-api/operation.ts";
 import type { SequenceCall } from "../../../provider-api/sequence.ts";
+import type { Check, Sent } from "../../../provider-api/write.ts";
+import {
+  isActive,
+  nameContainers,
+  nameHosts,
+  readWitness,
+} from "../../../provider-kit/containers/witness.ts";
+import { isOverdue } from "../../../provider-kit/deadline.ts";
+import { containerQueryOf, countAdditionalServers } from "../api/containers.ts";
 import { applicationOf, listLiveDeployments } from "../api/deployments.ts";
 import { idArgument } from "../api/ids.ts";
 import { isStale, stateOf, statusOf } from "../api/status.ts";
 import { ifReadable } from "../api/tolerate.ts";
-import { pendingJob, UNREADABLE } from "../api/watch.ts";
-import { readWorkload, routeOf, type WorkloadKind, workloadPath } from "../api/workloads.ts";
+import { pendingJob, STABLE_TIME, UNREADABLE, type Watch } from "../api/watch.ts";
+import { readWorkload, routeOf, type Workload, type WorkloadKind, workloadPath } from "../api/workloads.ts";
 import { servesLog } from "./container.ts";
 import { postAction } from "./request.ts";
-import { prepareTransition, readSnapshot, storedTransition, undoBy, wasStopped } from "./transition.ts";
+import {
+  prepareTransition,
+  readSnapshot,
+  storedTransition,
+  undoBy,
+  type WorkloadSnapshot,
+  wasStopped,
+} from "./transition.ts";
 
 /** Coolify's stop cancels no deployment, and one that is under way would start the application again. */
 async function cancelThenStop(context: Context, args: { uuid: string }): Promise<SequenceCall[] | undefined> {
@@ -28,6 +44,31 @@ async function cancelThenStop(context: Context, args: { uuid: string }): Promise
       activates: false,
     }));
   return [...cancellations, callTo("coolify.stop_application", args)];
+}
+
+/** Undefined if no Docker connection can tell whether the workload has stopped. */
+async function checkStopByContainers(
+  context: Context,
+  row: Workload,
+  sent: Sent<unknown, WorkloadSnapshot, Watch>,
+): Promise<Check<Watch> | undefined> {
+  const witness = await readWitness(context, containerQueryOf(row), sent.state.containers);
+  if (!witness) return undefined;
+  const data = { witness: witness.hosts.join(", ") };
+  const active = witness.containers.filter(isActive);
+  if (active.length > 0) {
+    const message = `"${row.name}" has not stopped: Docker still shows ${nameContainers(active)} running.`;
+    return { ...pendingJob(context, sent, message), data };
+  }
+  if (witness.hosts.length <= countAdditionalServers(row)) return undefined;
+  // Coolify's job goes on for a moment after the containers have stopped, and would remove those of an early start.
+  const goneSince = sent.receipt?.goneSince ?? Date.now();
+  return {
+    status: stateOf(row) === "exited" || isOverdue(context, goneSince, STABLE_TIME) ? "confirmed" : "pending",
+    message: `"${row.name}" is stopped: none of its containers runs on ${nameHosts(witness.hosts)}.`,
+    receipt: { goneSince },
+    data,
+  };
 }
 
 export function stopOperation(kind: WorkloadKind): Operation {
@@ -54,7 +95,7 @@ export function stopOperation(kind: WorkloadKind): Operation {
       const snapshot = await readSnapshot(context, kind, uuid);
       const prepared = prepareTransition(context, "stop", snapshot, "exited");
       if (wasStopped(snapshot)) return { ...prepared, unchanged: true };
-      if (snapshot.state === "running" && snapshot.lagging && kind !== "application") {
+      if (snapshot.lagging && snapshot.reading?.startsWith("exited") && kind !== "application") {
         throw new Problem(
           "conflict",
           `"${snapshot.name}" seems to run, but its status in Coolify is still stopped, so Coolify would refuse to stop it. Try again in a minute.`,
@@ -78,6 +119,8 @@ export function stopOperation(kind: WorkloadKind): Operation {
     async check(context, sent) {
       if (!sent.state.state) return UNREADABLE;
       const row = await readWorkload(context, kind, sent.state.uuid);
+      const witnessed = await checkStopByContainers(context, row, sent);
+      if (witnessed) return witnessed;
       if (stateOf(row) !== "exited" || isStale(row)) {
         return pendingJob(context, sent, `"${row.name}" still reads ${statusOf(row)}.`);
       }

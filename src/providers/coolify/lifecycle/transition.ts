@@ -4,6 +4,8 @@ import { type Call, callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Undo } from "../../../provider-api/operation.ts";
 import type { Check, Prepared, Sent } from "../../../provider-api/write.ts";
+import { readWitness, storedContainers, summarizeState } from "../../../provider-kit/containers/witness.ts";
+import { containerQueryOf, includesServerOf, readContainersBefore } from "../api/containers.ts";
 import { isStale, isUp, stateOf, statusOf } from "../api/status.ts";
 import { ifReadable } from "../api/tolerate.ts";
 import { storedWatch, type Watch } from "../api/watch.ts";
@@ -18,7 +20,8 @@ import {
   type WorkloadKind,
 } from "../api/workloads.ts";
 import { servesLog } from "./container.ts";
-import { checkRunning } from "./running.ts";
+import { checkByStatus } from "./running.ts";
+import { checkByContainers } from "./witnessed.ts";
 
 /** A workload before it is started, stopped or deployed. */
 export const storedSnapshot = z.object({
@@ -27,9 +30,9 @@ export const storedSnapshot = z.object({
   name: z.string(),
   /** The first part of the status, such as `running`. Missing if the token may write but not read. */
   state: z.string().optional(),
-  /** Coolify's stored status said that the workload was up. */
+  /** Coolify's stored status or the containers said that the workload was up. */
   wasUp: z.boolean(),
-  /** The log route contradicted the stored status, and `state` is what that route suggests. */
+  /** The containers or the log route contradicted the stored status, and `state` is what they suggest. */
   lagging: z.boolean().optional(),
   /** The stored status and its timestamp. */
   reading: z.string().optional(),
@@ -40,6 +43,7 @@ export const storedSnapshot = z.object({
   stopsFirst: z.boolean().optional(),
   /** The revision that a deployment checks out: a pinned commit, or the head of a branch. */
   builds: z.string().optional(),
+  containers: storedContainers.optional(),
 });
 export type WorkloadSnapshot = z.infer<typeof storedSnapshot>;
 
@@ -70,13 +74,14 @@ export async function takeSnapshot(
       { next: server && [{ tool: "get", args: { target: context.ref("coolify_server", server.uuid) } }] },
     );
   }
-  const state = await readCurrentState(context, kind, row);
+  const seen = await readContainersBefore(context, row);
+  const state = seen.state ?? (await readCurrentState(context, kind, row, seen.containers?.hosts ?? []));
   return {
     kind,
     uuid,
     name: row.name,
     state,
-    wasUp: isUp(row),
+    wasUp: isUp(row) || (seen.state === "running" && seen.isHealthy),
     lagging: state !== stateOf(row),
     reading: readingOf(row),
     updatedAt: row.updated_at ?? undefined,
@@ -84,6 +89,7 @@ export async function takeSnapshot(
     isCompose: row.build_pack === "dockercompose",
     stopsFirst: kind !== "application" || !hasRollingUpdates(row),
     builds: revisionOf(row),
+    containers: seen.containers,
   };
 }
 
@@ -103,12 +109,19 @@ export function hasRollingUpdates(row: Workload): boolean {
   );
 }
 
-async function readCurrentState(context: Context, kind: WorkloadKind, row: Workload): Promise<string> {
+/** `emptyHosts` are the Docker connections that were asked, and have none of the workload's containers. */
+async function readCurrentState(
+  context: Context,
+  kind: WorkloadKind,
+  row: Workload,
+  emptyHosts: string[],
+): Promise<string> {
   const stored = stateOf(row);
   if (stored !== "running" && stored !== "exited") return stored;
   const runs = await servesLog(context, kind, row);
-  if (runs === undefined) return stored;
-  return runs ? "running" : "exited";
+  if (runs !== undefined) return runs ? "running" : "exited";
+  if (stored === "exited" || emptyHosts.length === 0) return stored;
+  return (await includesServerOf(context, emptyHosts, row).catch(() => false)) ? "exited" : stored;
 }
 
 function revisionOf(row: Workload): string | undefined {
@@ -154,7 +167,9 @@ export function undoBy<Args, State extends WorkloadSnapshot, Receipt>(
     reactivate: async (_, { state, delivery }) => (delivery === "unneeded" ? {} : { call: opposite(state) }),
     async drift(context, { state }) {
       const row = await readWorkload(context, state.kind, state.uuid);
-      return stateOf(row) === expected ? undefined : `"${row.name}" now reads ${statusOf(row)}.`;
+      const witness = await readWitness(context, containerQueryOf(row), state.containers);
+      const now = witness ? summarizeState(witness.containers) : stateOf(row);
+      return now === expected ? undefined : `"${row.name}" now reads ${witness ? now : statusOf(row)}.`;
     },
   };
 }
@@ -162,11 +177,14 @@ export function undoBy<Args, State extends WorkloadSnapshot, Receipt>(
 /** The check for a start that was not sent, because the workload seemed to be running. */
 export async function confirmRunning(
   context: Context,
-  { kind, uuid, lagging }: WorkloadSnapshot,
+  { kind, uuid, lagging, containers }: WorkloadSnapshot,
   { sentAt, receipt }: Sent<unknown, unknown, Watch>,
 ): Promise<Check<Watch>> {
   const row = await readWorkload(context, kind, uuid);
-  if (lagging) return checkRunning(context, { kind, row, since: sentAt, wasUp: false }, receipt ?? {});
+  const started = { kind, row, since: sentAt, wasUp: false, containers, replaces: "none" } as const;
+  const witnessed = await checkByContainers(context, started, receipt ?? {});
+  if (witnessed) return witnessed;
+  if (lagging) return checkByStatus(context, started, receipt ?? {});
   const advice = isUp(row) ? "" : " It is not healthy: read its logs, or restart it.";
   return {
     status: stateOf(row) === "running" ? "confirmed" : "mismatch",

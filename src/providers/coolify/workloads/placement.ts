@@ -3,6 +3,7 @@ import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import { controlCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
+import { withoutContainers } from "../../../provider-kit/containers/witness.ts";
 import { idArgument } from "../api/ids.ts";
 import { type Project, readProject } from "../api/projects.ts";
 import { readServer } from "../api/servers.ts";
@@ -108,7 +109,12 @@ export function awaitFirstStart(kind: WorkloadKind) {
     { args, sentAt, receipt }: SentCreate<PlacementArgs>,
   ) =>
     args.instant_deploy
-      ? checkRelaunch(context, { kind, uuid: String(uuid), wasUp: false }, sentAt, receipt?.watch ?? {})
+      ? checkRelaunch(
+          context,
+          { kind, uuid: String(uuid), wasUp: false, containers: await withoutContainers(context) },
+          sentAt,
+          receipt?.watch ?? {},
+        )
       : undefined;
 }
 

@@ -3,6 +3,8 @@ import { isJsonObject, type JsonObject } from "../../../core/result.ts";
 import { callTo, controlCall, writeCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Check, Sent } from "../../../provider-api/write.ts";
+import { storedContainerWatch } from "../../../provider-kit/containers/start.ts";
+import { storedContainers } from "../../../provider-kit/containers/witness.ts";
 import { isOverdue, type Timeout } from "../../../provider-kit/deadline.ts";
 import { isSettled, KIND } from "../api/apps.ts";
 import { callRead, callWrite, type HubTool } from "../api/call.ts";
@@ -41,6 +43,7 @@ export const jobState = z.object({
   former: appStatus,
   /** The app's status after a successful job. */
   expected: appStatus,
+  containers: storedContainers.optional(),
 });
 export type BackgroundJob = z.output<typeof jobState>;
 
@@ -55,6 +58,7 @@ export const jobReceipt = z.object({
   overtakenBy: z.string().optional(),
   /** The app's status while no job is running, and when that status was first seen. */
   resting: z.object({ status: appStatus, since: z.number() }).optional(),
+  containers: storedContainerWatch.optional(),
 });
 export type JobReceipt = z.output<typeof jobReceipt>;
 
@@ -65,7 +69,7 @@ export interface Evidence {
   data?: JsonObject;
 }
 
-type ReadEvidence = (progress: JobReceipt | undefined) => Promise<Evidence | undefined>;
+export type ReadEvidence = (progress: JobReceipt | undefined) => Promise<Evidence | undefined>;
 
 export function readJobStatus(context: Context, appUrn: string): Promise<JobStatus> {
   return callRead(context, "get_operation_status", { appUrn }, jobStatusReply);

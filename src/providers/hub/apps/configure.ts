@@ -10,9 +10,10 @@ import { describeDrift, judgeReadBack, toCheck } from "../../../provider-kit/rea
 import { readApp, readIdleApp } from "../api/apps.ts";
 import { callWrite, toolRoute } from "../api/call.ts";
 import { fieldsOf, ONE_TIME_KEYS } from "../api/form.ts";
-import { checkJob, jobReceipt, jobState } from "./background-job.ts";
+import { jobReceipt, jobState } from "./background-job.ts";
 import { allowUndeclared, asArgument, editForm, formArgument, isSameValue } from "./form-edit.ts";
 import { appArgs, powerCall, prepareJob } from "./lifecycle.ts";
+import { checkWitnessedJob, readContainersBefore } from "./witnessed-job.ts";
 
 const stored = {
   // `FormEdit` explains `form`, `before` and `after`.
@@ -60,7 +61,7 @@ async function check(context: Context, sent: Sent<JsonObject, State, Receipt>): 
     };
   }
   const receipt: Receipt = { ...sent.receipt, saved: true };
-  const restart = await checkJob(context, { ...sent, receipt });
+  const restart = await checkWitnessedJob(context, { ...sent, receipt });
   return { ...restart, message: `${saved} ${restart.message}` };
 }
 
@@ -83,12 +84,13 @@ export const updateAppConfig = defineWrite({
     const names = Object.keys(edit.diff.length > 0 ? after : given).join(", ");
     const fields = fieldsOf(record.info);
     const secretKeys = Object.keys(before).filter((name) => fields.get(name)?.secret);
+    const { containers } = plan.interrupts ? await readContainersBefore(context, appUrn) : {};
     return {
       ...plan,
       ...edit,
       title: `change ${names || "nothing"} of ${state.name}${plan.interrupts ? ", which restarts it" : ""}`,
       unchanged: edit.diff.length === 0,
-      state: { ...state, form, before, after, secretKeys },
+      state: { ...state, form, before, after, secretKeys, containers },
     };
   },
   // The reply's request id is not that of the restart, so it is not kept.
@@ -101,7 +103,8 @@ export const updateAppConfig = defineWrite({
   undo: {
     calls({ state: { urn, former, before }, receipt }) {
       if (Object.keys(before).length === 0) return [];
-      const wentDown = former === "running" && receipt?.resting?.status === "stopped";
+      const wentDown =
+        former === "running" && (receipt?.resting?.status === "stopped" || receipt?.containers?.fault);
       const restore = callTo("hub.update_app_config", {
         appUrn: urn,
         form: asArgument(before),

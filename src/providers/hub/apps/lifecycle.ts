@@ -21,6 +21,7 @@ import {
   startJob,
 } from "./background-job.ts";
 import { noteCancelled } from "./cancellations.ts";
+import { checkWitnessedJob, readContainersBefore } from "./witnessed-job.ts";
 
 export const appArgs = z.strictObject({ appUrn: installedApp });
 export const force = z.boolean().optional().describe("Even if other apps keep their memory in it");
@@ -71,16 +72,24 @@ function powerOperation(command: "start" | "stop" | "restart", summary: string) 
     async prepare(context, { appUrn }) {
       const record = await readIdleApp(context, appUrn);
       requireInstalled(record);
-      const hasExpectedStatus = record.app.status === expected;
+      const { containers, state: seen } = await readContainersBefore(context, appUrn);
+      const isContradicted = seen !== undefined && seen !== (command === "stop" ? "exited" : "running");
+      const hasExpectedStatus = record.app.status === expected && !isContradicted;
+      const job = prepareJob(context, record, command, expected);
       return {
-        ...prepareJob(context, record, command, expected),
+        ...job,
+        diff:
+          isContradicted && job.diff.length === 0
+            ? [{ field: "status", before: seen, after: expected }]
+            : job.diff,
+        state: { ...job.state, containers },
         unchanged: hasExpectedStatus && command !== "restart",
         irreversible:
           hasExpectedStatus && command === "restart" ? "A restart leaves nothing to undo." : undefined,
       };
     },
     send: (context, args) => startJob(context, `${command}_app`, args),
-    check: (context, sent) => checkJob(context, sent),
+    check: (context, sent) => checkWitnessedJob(context, sent),
     undo: {
       calls: (sent) =>
         sent.state.former === expected || missedExpectedStatus(sent)

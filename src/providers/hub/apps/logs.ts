@@ -1,9 +1,12 @@
 import * as z from "zod";
-import { hasReason } from "../../../core/problem.ts";
+import { hasReason, Problem } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import type { Log } from "../../../provider-api/resource.ts";
+import type { Log, LogQuery } from "../../../provider-api/resource.ts";
+import { explainNoLog, readContainerLog } from "../../../provider-kit/containers/logs.ts";
+import { readContainers } from "../../../provider-kit/containers/read.ts";
 import { CUSTOM_STORE, readApp } from "../api/apps.ts";
 import { callRead, type HubTool } from "../api/call.ts";
+import { containerQueryOf } from "../api/containers.ts";
 import { learnGenerated } from "../api/form-secrets.ts";
 import {
   maskedComposeFile,
@@ -14,6 +17,7 @@ import {
 } from "../api/overrides.ts";
 import { type InstalledApp, KIND } from "../api/records.ts";
 
+const DEFAULT_LINES = 100;
 const MAX_LINES = 1000;
 
 export const maxLines = z.int().min(1).max(MAX_LINES).optional();
@@ -48,7 +52,7 @@ export async function readLog(
   context: Context,
   tool: HubTool,
   args: { appUrn?: string },
-  wanted = 100,
+  wanted = DEFAULT_LINES,
 ): Promise<Log> {
   const request = { ...args, maxLines: Math.min(wanted, MAX_LINES) };
   const { lines } = await callRead(context, tool, request, z.object({ lines: z.array(z.string()) }));
@@ -58,11 +62,39 @@ export async function readLog(
   return { text: lines.join("\n"), note };
 }
 
-export async function readAppLog(context: Context, appUrn: string, wanted?: number): Promise<Log> {
+/** The Hub gives one log for all containers of an app. Docker is asked for a single one, or if that log is empty. */
+export async function readAppLog(
+  context: Context,
+  appUrn: string,
+  lines = DEFAULT_LINES,
+  container?: string,
+): Promise<Log> {
   const { info } = await learnAppSecrets(context, appUrn);
-  const log = await readLog(context, "get_app_logs", { appUrn }, wanted);
+  const fromHub = container ? undefined : await readLog(context, "get_app_logs", { appUrn }, lines);
+  const log = fromHub?.text ? fromHub : await readFromDocker(context, appUrn, { container, lines }, fromHub);
   learnGenerated(context, info, log.text);
   return log;
+}
+
+async function readFromDocker(
+  context: Context,
+  appUrn: string,
+  query: LogQuery,
+  fromHub: Log | undefined,
+): Promise<Log> {
+  const reading = await readContainers(context, {
+    ...containerQueryOf(context, appUrn),
+    isRequired: !fromHub,
+  });
+  const read = readContainerLog(context.ref(KIND, appUrn), reading, query);
+  if (fromHub) return (await read.catch(() => undefined)) ?? fromHub;
+  const log = await read;
+  if (log) return log;
+  const advice = `A Docker connection to ${new URL(context.connection.url).hostname} would reach a single one.`;
+  throw new Problem(
+    "unsupported",
+    `A Hub keeps one log for all containers of an app. Leave out container. ${explainNoLog(reading, advice)}`,
+  );
 }
 
 export function asLines({ redactor }: Context, { text, note }: Log) {

@@ -103,11 +103,8 @@ export const appKind: ResourceKind = {
       .map((backup) => ({ event: "backup", ...backup })),
 
   async logs(context, id, { source, container, lines }) {
-    if (source !== "build" && !container) return readAppLog(context, id, lines);
-    throw new Problem(
-      "unsupported",
-      "A Hub keeps one log for all containers of an app. Leave out source and container.",
-    );
+    if (source !== "build") return readAppLog(context, id, lines, container);
+    throw new Problem("unsupported", "A Hub keeps no build log of an app. Leave out source.");
   },
 
   control: {
