@@ -17,6 +17,7 @@ export const EVERY_PROVIDER = {
   CADDY_ADMIN_URL: NOWHERE,
   HUB_MCP_URL: NOWHERE,
   HUB_MCP_API_KEY: "unused",
+  STACKHAND_DOCKER_HOST: "unix:///nonexistent/docker.sock",
 };
 
 export function stackhand(home: string, env: Record<string, string>, capability = "read"): ServerCommand {

@@ -17,7 +17,7 @@ export async function measure(home: string) {
       ({ tools, instructions }) => countTokens(JSON.stringify(tools)) + countTokens(instructions),
     );
   const theirs = await tokens(peer(home));
-  report("tool list and instructions at full, tokens", await tokens(ours("full")), { theirs, most: 3000 });
+  report("tool list and instructions at full, tokens", await tokens(ours("full")), { theirs, most: 2200 });
   report("tool list and instructions at read, tokens", await tokens(ours("read")), { most: 1700 });
 
   const starts = { ours: [], theirs: [] };

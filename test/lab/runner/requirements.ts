@@ -17,6 +17,7 @@ const DEBIAN_PACKAGES = {
   "openssh-server": "/usr/sbin/sshd",
   openssl: "/usr/bin/openssl",
   pebble: "/usr/bin/pebble",
+  podman: "/usr/bin/podman",
   postgresql: "/usr/share/doc/postgresql/copyright",
   "redis-server": "/usr/bin/redis-server",
   socat: "/usr/bin/socat",
