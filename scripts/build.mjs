@@ -59,7 +59,9 @@ const lazyPatterns = {
   setup({ onResolve, onLoad }) {
     onResolve({ filter: /^\.\/patterns\.cjs$/ }, () => ({ external: true }));
     onLoad({ filter: /redact.patterns\.ts$/ }, () => ({
-      contents: `let rules; export const maskPatterns = (text) => (rules ??= require("./patterns.cjs")).maskPatterns(text);`,
+      contents: `let rules;
+        const lazy = (name) => (text) => (rules ??= require("./patterns.cjs"))[name](text);
+        export const maskPatterns = lazy("maskPatterns"), findSecrets = lazy("findSecrets");`,
     }));
   },
 };

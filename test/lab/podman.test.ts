@@ -9,7 +9,7 @@ import { podman, startPodman } from "./servers/podman.ts";
 const IMAGE = `${SITE}:2.0`;
 const PASSWORD = "correct-horse-battery";
 
-let engine;
+let engine: Awaited<ReturnType<typeof startPodman>>;
 const open = () => openStack({ box: { provider: "docker", url: engine.url } });
 
 beforeAll(async () => {
