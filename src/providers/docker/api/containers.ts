@@ -17,6 +17,7 @@ import { isIdOf } from "./schema.ts";
 import { learnSecrets } from "./secrets.ts";
 
 const containerRows = z.array(containerRow);
+const NAME_OR_ID = /^[a-z0-9][\w.-]*$/i;
 
 /** The engine's filters, such as `{ network: ["backend"] }`. A container has to pass each. */
 type Filters = Record<string, string[]>;
@@ -56,6 +57,7 @@ export async function findContainer(
   context: Context,
   container: string,
 ): Promise<ContainerDetail | undefined> {
+  if (!NAME_OR_ID.test(container)) return undefined;
   const request: Request = { method: "GET", path: "/containers/{container}/json", params: { container } };
   const record = await undefinedOn(context.http.json(request, containerRecord), "not_found");
   const found = record && fromRecord(record);
