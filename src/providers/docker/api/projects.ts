@@ -3,6 +3,7 @@ import { Problem } from "../../../core/problem.ts";
 import type { Container } from "../../../provider-api/container-host.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { filterContainers, listContainers } from "./containers.ts";
+import { sortByName } from "./schema.ts";
 
 export const PROJECT_LABEL = "com.docker.compose.project";
 export const SERVICE_LABEL = "com.docker.compose.service";
@@ -23,8 +24,7 @@ export function serviceOf({ labels, name }: Container): string {
 }
 
 function toProjects(containers: Container[]): Project[] {
-  const sorted = containers.toSorted((one, other) => (one.name < other.name ? -1 : 1));
-  const groups = groupBy(sorted, (container) => [projectOf(container) ?? []].flat());
+  const groups = groupBy(sortByName(containers), (container) => [projectOf(container) ?? []].flat());
   return [...groups].map(([name, members]) => ({ name, containers: members }));
 }
 

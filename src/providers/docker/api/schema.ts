@@ -44,3 +44,8 @@ export function isIdOf(text: string, id: string): boolean {
   const [wanted = "", whole = ""] = [text, id].map((each) => each.replace(/^sha256:/, ""));
   return wanted.length >= SHORT_ID_LENGTH && whole.startsWith(wanted);
 }
+
+/** The engine lists in no fixed order, which would shift rows between the pages of a result. */
+export function sortByName<Item extends { name: string }>(items: Item[]): Item[] {
+  return items.toSorted((one, other) => Number(one.name > other.name) - Number(one.name < other.name));
+}

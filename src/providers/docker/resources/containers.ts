@@ -10,7 +10,7 @@ import {
 import type { ContainerDetail } from "../api/container-records.ts";
 import { inspectContainer, listContainers } from "../api/containers.ts";
 import { projectOf, SERVICE_LABEL } from "../api/projects.ts";
-import { shortId } from "../api/schema.ts";
+import { shortId, sortByName } from "../api/schema.ts";
 import { maskLabels } from "../api/secrets.ts";
 import { containerControl } from "../writes/control/calls.ts";
 import { readHistory, readMetrics } from "./container-activity.ts";
@@ -118,10 +118,7 @@ export const containers: ResourceKind = {
     metrics: "docker.get_container_stats",
     logs: "docker.get_container_logs",
   },
-  list: async (context) =>
-    (await listContainers(context))
-      .sort((one, other) => (one.name < other.name ? -1 : 1))
-      .map(describeContainer),
+  list: async (context) => sortByName(await listContainers(context)).map(describeContainer),
   read: readContainer,
   async variables(context, id) {
     const { variables } = await inspectContainer(context, id);

@@ -2,7 +2,7 @@ import type { JsonObject } from "../../../core/result.ts";
 import type { Container } from "../../../provider-api/container-host.ts";
 import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
 import { type ImageRecord, type ImageRow, inspectImage, listImages } from "../api/images.ts";
-import { parseTime, parseVariables, shortId } from "../api/schema.ts";
+import { parseTime, parseVariables, shortId, sortByName } from "../api/schema.ts";
 import { maskLabels } from "../api/secrets.ts";
 import { formatTime, linksTo, toMib, unlessEmpty } from "./format.ts";
 import { findUsers, usageStatus } from "./usage.ts";
@@ -43,7 +43,7 @@ export const images: ResourceKind = {
   operations: { list: "docker.list_images", read: "docker.get_image" },
   async list(context) {
     const [all, usersOf] = await Promise.all([listImages(context), findUsers(context, imageOf)]);
-    return all.map((image) => describeImage(image, usersOf(shortId(image.Id))));
+    return sortByName(all.map((image) => describeImage(image, usersOf(shortId(image.Id)))));
   },
   async read(context, id) {
     const [image, usersOf] = await Promise.all([inspectImage(context, id), findUsers(context, imageOf)]);

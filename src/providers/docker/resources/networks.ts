@@ -2,6 +2,7 @@ import type { Container } from "../../../provider-api/container-host.ts";
 import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
 import { inspectNetwork, listNetworks, type Network } from "../api/networks.ts";
 import { PROJECT_LABEL } from "../api/projects.ts";
+import { sortByName } from "../api/schema.ts";
 import { maskLabels } from "../api/secrets.ts";
 import { linksTo } from "./format.ts";
 import { findUsers, usageStatus } from "./usage.ts";
@@ -40,7 +41,7 @@ export const networks: ResourceKind = {
   operations: { list: "docker.list_networks", read: "docker.get_network" },
   async list(context) {
     const [all, usersOf] = await Promise.all([listNetworks(context), findUsers(context, networksOf)]);
-    return all.map((network) => describeNetwork(network, usersOf(network.Name)));
+    return sortByName(all.map((network) => describeNetwork(network, usersOf(network.Name))));
   },
   async read(context, id) {
     const [network, usersOf] = await Promise.all([

@@ -1,7 +1,7 @@
 import type { Container } from "../../../provider-api/container-host.ts";
 import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
 import { PROJECT_LABEL } from "../api/projects.ts";
-import { parseTime } from "../api/schema.ts";
+import { parseTime, sortByName } from "../api/schema.ts";
 import { maskLabels } from "../api/secrets.ts";
 import { inspectVolume, listVolumes, type Volume } from "../api/volumes.ts";
 import { formatTime, linksTo } from "./format.ts";
@@ -36,7 +36,7 @@ export const volumes: ResourceKind = {
   operations: { list: "docker.list_volumes", read: "docker.get_volume" },
   async list(context) {
     const [all, usersOf] = await Promise.all([listVolumes(context), findUsers(context, volumesOf)]);
-    return all.map((volume) => describeVolume(volume, usersOf(volume.Name)));
+    return sortByName(all.map((volume) => describeVolume(volume, usersOf(volume.Name))));
   },
   async read(context, id) {
     const [volume, usersOf] = await Promise.all([inspectVolume(context, id), findUsers(context, volumesOf)]);
