@@ -41,7 +41,8 @@ test("find over 500 containers", { timeout: 600_000 }, async () => {
   const names = Array.from({ length: PROJECTS }, (_, index) =>
     SERVICES.map((service) => [`app${index}`, service]),
   );
-  await pLimit(4).map(names.flat(), ([project, service]) => create(project, service));
+  const limit = pLimit(4);
+  await Promise.all(names.flat().map(([project, service]) => limit(create, project, service)));
 
   const times = { find: [], ps: [] };
   await using(
