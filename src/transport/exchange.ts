@@ -40,6 +40,9 @@ export function exchange(
     };
 
     const request = (secure ? https : http).request(options, (response) => {
+      // Node drops a connection after a reply without a length, even one to HEAD. Over ssh, each is a login.
+      if (options.method === "HEAD" && response.headers.connection !== "close")
+        request.shouldKeepAlive = true;
       const listener = listen?.(response.statusCode ?? 0, response.headers);
       const chunks: Buffer[] = [];
       let bytes = 0;

@@ -5,6 +5,7 @@ import type { Context } from "../../provider-api/context.ts";
 import { findContainer, inspectContainer, listContainers } from "./api/containers.ts";
 import { readLog } from "./api/logs.ts";
 import { learnLabels } from "./api/secrets.ts";
+import { filesOf } from "./host/files.ts";
 
 export function containerHost(context: Context): ContainerHost {
   const { name } = context.connection;
@@ -32,8 +33,6 @@ export function containerHost(context: Context): ContainerHost {
       requirePermission("docker.get_container_logs");
       return (await readLog(context, await inspectContainer(context, container), lines)).text;
     },
-    files() {
-      throw new Problem("unsupported", `The files of "${name}" cannot be reached.`);
-    },
+    files: (container) => filesOf(context, container),
   };
 }

@@ -10,6 +10,10 @@ export const dialect: Dialect = {
 
   explain(reply) {
     const message = tryParse(reply.text, ERROR)?.message;
+    if (reply.text.startsWith("Client sent an HTTP request to an HTTPS server")) {
+      const fix = 'Name the folder of the client certificates with "certPath" or STACKHAND_DOCKER_CERT_PATH.';
+      return { reason: "credential_missing", message: `The engine demands TLS. ${fix}` };
+    }
     if (reply.status === 404 && (message === undefined || message === "page not found")) {
       const fix = "Check that the connection's url leads to Docker's Engine API, version 1.41 or later.";
       return { reason: "unexpected_response", message: `There is no such endpoint. ${fix}` };

@@ -63,6 +63,12 @@ test("reads and writes share one ssh, which gets no token and ends on close", as
   await hasEnded(pid);
 });
 
+test("a HEAD request leaves its ssh open", async () => {
+  const { send, starts } = await open();
+  for (const method of ["HEAD", "HEAD", "GET"]) await send({ ...GET, method });
+  expect(starts()).toHaveLength(1);
+});
+
 test("many reads at once take three ssh processes", async () => {
   const { send, starts } = await open({}, (_, response) => response.end("x".repeat(300_000)));
   const replies = await Promise.all(Array.from({ length: 40 }, () => send(GET)));

@@ -1,14 +1,16 @@
 import { existsSync } from "node:fs";
 import { hostname, release } from "node:os";
+import * as z from "zod";
 import type { Context } from "../../../provider-api/context.ts";
 
 /** The fields of `GET /info` that tell one host from another. */
-export interface HostIdentity {
-  Name: string;
-  KernelVersion?: string;
-  OperatingSystem?: string;
-  DockerRootDir?: string;
-}
+export const hostIdentity = z.object({
+  Name: z.string(),
+  KernelVersion: z.string().optional(),
+  OperatingSystem: z.string().optional(),
+  DockerRootDir: z.string().optional(),
+});
+export type HostIdentity = z.infer<typeof hostIdentity>;
 
 const CONTAINER_MARKERS = ["/.dockerenv", "/run/.containerenv"];
 

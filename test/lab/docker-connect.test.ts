@@ -1,0 +1,129 @@
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { readHostUsage } from "../../src/providers/docker/host/usage.ts";
+import { configure, scratchDir } from "../support/stack.ts";
+import { openBox } from "./docker-context.ts";
+import { docker, run } from "./programs.ts";
+import { DOCKER_TCP } from "./servers/engine.ts";
+import { PROXY } from "./servers/proxy.ts";
+import { startSshd } from "./servers/sshd.ts";
+import { startTlsEngine } from "./servers/tls-engine.ts";
+
+const SOCKET = "unix:///var/run/docker.sock";
+const AUTHORIZED_KEYS = "/root/.ssh/authorized_keys";
+const createVolume = (Name) => ({ method: "POST", path: "/volumes/create", json: { Name } });
+const listedBy = async (box) => JSON.stringify(await box.read("docker.list_containers", {}));
+const sshProcesses = () => run("pgrep", ["-x", "ssh"]).catch(() => "");
+
+async function failureOf(settings) {
+  const { context } = await openBox(settings);
+  const error = await context()
+    .http.send(createVolume("never"))
+    .catch((thrown) => thrown);
+  expect(error.impact).toBe("none");
+  return `${error.reason}: ${error.message}`;
+}
+
+async function usageOf(url) {
+  const context = (await openBox({ url })).context();
+  return readHostUsage(context, JSON.parse((await context.http.send({ method: "GET", path: "/info" })).text));
+}
+
+test("a socket and plain TCP on loopback reach the engine, and a missing socket is named", async () => {
+  for (const url of [SOCKET, DOCKER_TCP]) expect(await listedBy(await openBox({ url }))).toContain(PROXY);
+  expect(await failureOf({ url: `unix://${scratchDir()}/docker.sock` })).toContain(
+    "The socket does not exist",
+  );
+});
+
+test("an engine that demands a client certificate takes a signed one, and no other", async () => {
+  const { url, certPath, unsignedCertPath } = await startTlsEngine();
+  const { context } = await openBox({ url, certPath });
+  expect((await context().http.send(createVolume("secure"))).status).toBe(201);
+
+  expect(await failureOf({ url, certPath: unsignedCertPath })).toMatch(
+    /^credential_rejected: .*client certificate/,
+  );
+  expect(await failureOf({ url })).toContain("certPath");
+  cpSync(`${unsignedCertPath}/cert.pem`, `${certPath}/ca.pem`);
+  expect(await failureOf({ url, certPath })).toContain("be signed by ca.pem");
+  cpSync(`${unsignedCertPath}/key.pem`, `${certPath}/key.pem`);
+  expect((await (await openBox({ url, certPath })).read("docker.list_containers", {})).message).toContain(
+    "cannot be used",
+  );
+});
+
+test("reads and writes over ssh share one login, with the user's config, and no ssh is left", async () => {
+  const sshd = await startSshd();
+  writeFileSync(
+    "/root/.ssh/config",
+    `Host prod\nHostName ${sshd.host}\nRequestTTY force\nRemoteCommand tmux\n`,
+  );
+  writeFileSync("/root/.ssh/rc", "echo Welcome");
+  const logins = () => sshd.log().split("Accepted publickey").length;
+  const before = logins();
+  const box = await openBox({ url: "ssh://prod:22/var/run/docker.sock" });
+  for (const name of ["one", "two"]) {
+    expect(await listedBy(box)).toContain(PROXY);
+    await box.context().http.send(createVolume(name));
+  }
+  expect(await docker("volume", "ls", "--quiet")).toBe("one\ntwo");
+  expect(logins() - before).toBe(1);
+
+  // The idle connection breaks, and the next write goes through a new one.
+  process.kill(Number(await sshProcesses()));
+  expect((await box.context().http.send(createVolume("three"))).status).toBe(201);
+  await box.engine.close();
+  await expect.poll(sshProcesses).toBe("");
+
+  const env = configure({ box: { provider: "docker", url: sshd.url } }, { env: { PATH: process.env.PATH } });
+  expect(await run("node", ["--import", "tsx", "test/lab/docker-idle.ts"], { env, timeout: 30_000 })).toBe(
+    "OK 3",
+  );
+  await expect.poll(sshProcesses).toBe("");
+});
+
+test("a failure over ssh quotes ssh, names the fix, and has sent nothing", async () => {
+  const { url, knownHostsFile } = await startSshd();
+  const key = readFileSync(AUTHORIZED_KEYS, "utf8");
+  expect(await failureOf({ url: `${url}:2` })).toMatch(/^network_error: .*Connection refused/);
+  expect(await failureOf({ url: `${url}/run/lab/none.sock` })).toMatch(/none\.sock.*Start the engine/);
+
+  const forced = (command) =>
+    writeFileSync(AUTHORIZED_KEYS, `command="${command} $SSH_ORIGINAL_COMMAND" ${key}`);
+  forced("PATH=/nowhere; eval");
+  expect(await failureOf({ url })).toMatch(/^unsupported: .*not found.*Install the Docker CLI/);
+  forced("HOME=/tmp setpriv --reuid 65534 --regid 65534 --clear-groups");
+  expect(await failureOf({ url })).toMatch(/^permission_denied: .*permission denied.*group docker/);
+
+  writeFileSync(AUTHORIZED_KEYS, "");
+  expect(await failureOf({ url })).toMatch(
+    /^credential_rejected: .*Permission denied \(publickey\).*SSH_AUTH_SOCK/,
+  );
+  writeFileSync(knownHostsFile, `${new URL(url).hostname} ${key}`);
+  expect(await failureOf({ url })).toMatch(/Host key verification failed.*not the one in known_hosts/);
+  writeFileSync(knownHostsFile, "");
+  expect(await failureOf({ url })).toMatch(/Host key verification failed.*not in known_hosts/);
+});
+
+test("a host's memory and disk are those of free and df, locally and over ssh, and else unknown", async () => {
+  const { url } = await startSshd();
+  const [, line] = (
+    await run("df", ["--block-size=1", "--output=size,avail,itotal", "/var/lib/docker"])
+  ).split("\n");
+  const [size, free, inodes] = line.trim().split(/ +/).map(Number);
+  const [total, , , , , available] = (await run("free", ["--bytes"])).match(/\d+/g).map(Number);
+  for (const { memory, disk } of [await usageOf(SOCKET), await usageOf(url)]) {
+    expect(disk).toMatchObject({ path: "/var/lib/docker", totalBytes: size, inodes: { total: inodes } });
+    expect(disk.freeBytes / free).toBeCloseTo(1, 1);
+    expect(memory.totalBytes).toBe(total);
+    expect(Math.abs(memory.availableBytes - available)).toBeLessThan(total / 5);
+  }
+  expect(await usageOf(DOCKER_TCP)).toBeUndefined();
+
+  writeFileSync(
+    AUTHORIZED_KEYS,
+    `restrict,command="docker system dial-stdio" ${readFileSync(AUTHORIZED_KEYS)}`,
+  );
+  expect(await usageOf(url)).toBeUndefined();
+});
