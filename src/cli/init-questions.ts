@@ -1,13 +1,14 @@
 import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
-import { parseAddress } from "../config/address.ts";
-import { ConfigError } from "../config/types.ts";
+import { findAddressError } from "../config/address.ts";
+import type { Environment } from "../config/types.ts";
 import type { Capability } from "../core/capability.ts";
 import { Problem } from "../core/problem.ts";
 import type { ProviderEntry } from "../provider-api/provider.ts";
 import { providers } from "../providers/registry.ts";
 import type { ConnectionDraft, NewConnection, TokenStore } from "../setup/new-connection.ts";
-import { askChoice, askText } from "./prompts.ts";
+import { addressOfContext, askEngine, missingEngineError } from "./init-docker.ts";
+import { askChoice, askText, askWithDefault } from "./prompts.ts";
 
 export interface InitFlags {
   provider?: string;
@@ -15,6 +16,8 @@ export interface InitFlags {
   url?: string;
   user?: string;
   caFile?: string;
+  certPath?: string;
+  dockerContext?: string;
   tokenStdin?: boolean;
   store?: TokenStore;
   capability?: Capability;
@@ -37,9 +40,6 @@ export async function askDraft(
   mayAsk: boolean,
   earlier?: ConnectionDraft,
 ): Promise<ConnectionDraft> {
-  const need = (flag: string): never => {
-    throw new Problem("invalid_arguments", `Without a terminal, init needs ${flag}.`);
-  };
   const entry = await chooseProvider(
     earlier?.provider ?? flags.provider ?? (mayAsk ? undefined : need("--provider")),
   );
@@ -48,10 +48,11 @@ export async function askDraft(
   const name = earlier?.name ?? (await chooseName(setup, provider, flags.name, mayAsk && !flags.yes));
   const known = earlier ?? setup.config.connections.find((each) => each.name === name && !each.socketPath);
 
-  let url = earlier ? earlier.url : flags.url;
-  if (!entry.hosted && (earlier || !url)) {
-    url = mayAsk ? await askAddress(entry, guide?.example, known?.url) : need("--url");
-  }
+  const address = await chooseAddress(entry, setup.config.env, flags, {
+    mayAsk,
+    earlier,
+    knownUrl: known?.url,
+  });
   let user = flags.user;
   if (entry.needsUser && (earlier || !user)) {
     user = mayAsk
@@ -63,7 +64,7 @@ export async function askDraft(
     const check = (answer: string) => (answer ? undefined : "Paste it here. It is not shown.");
     token = mayAsk ? await askText(guide?.token ?? "Token", { secret: true, check }) : await readToken();
   }
-  return { name, provider, url, user, caFile: flags.caFile && resolve(flags.caFile), token };
+  return { name, provider, ...address, user, caFile: flags.caFile && resolve(flags.caFile), token };
 }
 
 async function chooseProvider(given: string | undefined): Promise<ProviderEntry> {
@@ -93,26 +94,36 @@ async function chooseName(
   return given ?? provider;
 }
 
-async function askAddress(
+async function chooseAddress(
   entry: ProviderEntry,
-  example: string | undefined,
-  placeholder = "",
-): Promise<string> {
-  const check = (answer: string) => {
-    try {
-      parseAddress(answer || placeholder, entry, "The address");
-      return undefined;
-    } catch (error) {
-      if (error instanceof ConfigError) return error.message;
-      throw error;
-    }
+  env: Environment,
+  flags: InitFlags,
+  { mayAsk, earlier, knownUrl }: { mayAsk: boolean; earlier?: ConnectionDraft; knownUrl?: string },
+): Promise<Pick<ConnectionDraft, "url" | "certPath">> {
+  if (flags.dockerContext !== undefined && !earlier) {
+    if (entry.runsContainers) return addressOfContext(flags.dockerContext, env);
+    throw new Problem("invalid_arguments", `--docker-context is not for ${entry.name}. Use --url.`);
+  }
+  const certPath = flags.certPath && resolve(flags.certPath);
+  if (entry.hosted || (flags.url && !earlier)) return { url: flags.url, certPath };
+  if (entry.runsContainers) {
+    if (!mayAsk) throw missingEngineError(entry, env);
+    return askEngine(entry, env, earlier ?? { certPath });
+  }
+  if (!mayAsk) need("--url");
+  const question = `The address, such as ${entry.guide?.example}`;
+  return {
+    url: await askWithDefault(question, knownUrl, (url) => findAddressError(entry, { url })),
+    certPath,
   };
-  return (await askText(`The address, such as ${example}`, { placeholder, check })) || placeholder;
 }
 
-async function askRequired(question: string, placeholder = ""): Promise<string> {
-  const check = (answer: string) => (answer || placeholder ? undefined : "A value is required.");
-  return (await askText(question, { placeholder, check })) || placeholder;
+function askRequired(question: string, placeholder: string | undefined): Promise<string> {
+  return askWithDefault(question, placeholder, (answer) => (answer ? undefined : "A value is required."));
+}
+
+function need(flag: string): never {
+  throw new Problem("invalid_arguments", `Without a terminal, init needs ${flag}.`);
 }
 
 async function readToken(): Promise<string> {

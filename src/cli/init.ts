@@ -1,6 +1,6 @@
 import { describeCredential } from "../config/credentials.ts";
 import { Problem, ProviderProblem } from "../core/problem.ts";
-import { type Result, toTable } from "../core/result.ts";
+import { type JsonObject, type Result, toTable } from "../core/result.ts";
 import type { ConnectionCheck } from "../engine/queries/health-check.ts";
 import { LOCAL_AGENT } from "../engine/runtime/caller.ts";
 import { providers } from "../providers/registry.ts";
@@ -32,12 +32,18 @@ export async function init(cli: Cli, flags: InitFlags): Promise<void> {
   const asksForDefaults = mayAsk && !flags.yes;
 
   const { draft, check } = await findWorkingDraft(setup, flags, mayAsk);
-  const { connection, advice } = await saveConnection(setup, draft, flags, asksForDefaults);
+  const found = await chooseFoundSettings(check?.settings, asksForDefaults);
+  const caution = providers.find(({ name }) => name === draft.provider)?.guide?.caution;
+  const warnsFirst = asksForDefaults && !flags.capability;
+  if (caution && warnsFirst) console.error(caution);
+  const { connection, advice } = await saveConnection(setup, { ...draft, found }, flags, asksForDefaults);
   const capability = cli.engine.capability(connection, LOCAL_AGENT);
   const sentences = [
     `"${connection.name}" was added to ${setup.config.path}${check ? "" : ", untested"}.`,
     connection.credential && `Its token is in the ${describeCredential(connection.credential)}.`,
+    found && `The test found ${describeSettings(found)}, which was saved too.`,
     `Agents have the capability "${capability}" on it.`,
+    !warnsFirst && caution,
     advice,
   ];
   const added: Result = { outcome: "ok", message: sentences.filter(Boolean).join(" ") };
@@ -63,6 +69,21 @@ export async function init(cli: Cli, flags: InitFlags): Promise<void> {
   const wantsInstall = flags.client || (asksForDefaults && (await askToInstall(machine)));
   if (wantsInstall) showOutcome(cli, await install(cli.engine, installFlags), installFlags);
   else console.log(NEXT_STEPS);
+}
+
+async function chooseFoundSettings(
+  settings: JsonObject = {},
+  mayAsk: boolean,
+): Promise<JsonObject | undefined> {
+  if (Object.keys(settings).length === 0) return undefined;
+  const question = `The test found ${describeSettings(settings)}. Save that with the connection?`;
+  return !mayAsk || (await askYesNo(question, true)) ? settings : undefined;
+}
+
+function describeSettings(settings: JsonObject): string {
+  return Object.entries(settings)
+    .map(([key, value]) => `"${key}": ${JSON.stringify(value)}`)
+    .join(", ");
 }
 
 function summariseCheck(check: ConnectionCheck | undefined) {

@@ -28,6 +28,16 @@ export async function askText(
   return (unwrapAnswer(answer) ?? "").trim();
 }
 
+/** `placeholder` is the answer if none is typed. */
+export async function askWithDefault(
+  question: string,
+  placeholder: string | undefined,
+  check: (answer: string) => string | undefined,
+): Promise<string> {
+  const orDefault = (answer: string) => answer || (placeholder ?? "");
+  return orDefault(await askText(question, { placeholder, check: (answer) => check(orDefault(answer)) }));
+}
+
 export async function askYesNo(question: string, initialValue = false): Promise<boolean> {
   return unwrapAnswer(await clack.confirm({ message: printable(question), initialValue, output }));
 }

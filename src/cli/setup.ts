@@ -36,6 +36,13 @@ export function addSetupCommands(program: Command, cli: Cli): void {
     .option("--url <url>", "the provider's address; built in for Hetzner and Robot")
     .option("--user <user>", "for Robot: the webservice user, whose password is the token")
     .option("--ca-file <path>", "PEM certificates to trust in place of the built-in ones")
+    .option("--cert-path <folder>", "for Docker over tcp://: the folder with ca.pem, cert.pem and key.pem")
+    .addOption(
+      new Option(
+        "--docker-context <name>",
+        'for Docker: use the address of this context; "default" is DOCKER_HOST',
+      ).conflicts(["url", "certPath"]),
+    )
     .option("--token-stdin", "read the token from standard input, even where it is optional")
     .addOption(
       new Option("--store <where>", "where to keep the token; a file by default").choices([

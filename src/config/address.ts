@@ -70,3 +70,17 @@ export function parseAddress(
     : path;
   return { url: origin + prefix.replace(/\/+$/, "") };
 }
+
+/** Says why an address that a person typed or chose cannot be used. */
+export function findAddressError(
+  provider: ProviderSettings,
+  { url, certPath }: Pick<Connection, "url" | "certPath">,
+): string | undefined {
+  try {
+    parseAddress(url, provider, "The address", certPath);
+    return undefined;
+  } catch (error) {
+    if (error instanceof ConfigError) return error.message;
+    throw error;
+  }
+}

@@ -79,6 +79,8 @@ export interface SetupGuide {
   example?: string;
   /** The prompt for the credential, including where to get one. */
   token?: string;
+  /** What a person must know before choosing a capability. */
+  caution?: string;
   /** The environment variables that define a connection without a config file. */
   variables?: string;
 }

@@ -3,6 +3,7 @@ import { describeInvalidName } from "../config/connection-name.ts";
 import { resolveAccess } from "../config/credentials.ts";
 import type { Config, Connection, Environment } from "../config/types.ts";
 import { allows, type Capability } from "../core/capability.ts";
+import type { JsonObject } from "../core/result.ts";
 import { type ConnectionCheck, checkConnection } from "../engine/queries/health-check.ts";
 import { CallScope } from "../engine/runtime/call-scope.ts";
 import { LOCAL_AGENT } from "../engine/runtime/caller.ts";
@@ -18,7 +19,10 @@ export interface ConnectionDraft {
   url?: string;
   user?: string;
   caFile?: string;
+  certPath?: string;
   token?: string;
+  /** Further settings, which the connection test found. */
+  found?: JsonObject;
 }
 
 /** Adds one connection to the config file. Nothing is written before `save`. */
@@ -45,7 +49,7 @@ export class NewConnection {
     return `There is a connection "${name}" already. Choose another name, or remove that one.`;
   }
 
-  /** Throws if the token or the CA file is malformed. Sends nothing. */
+  /** Throws if the token or a certificate is malformed. Sends nothing. */
   async validate(draft: ConnectionDraft): Promise<void> {
     await resolveAccess(this.withToken(draft).connection, this.env);
   }
@@ -64,10 +68,11 @@ export class NewConnection {
   /** Returns the saved connection, and advice for the user about its capability. */
   async save(draft: ConnectionDraft, store: TokenStore, capability: Capability) {
     const { editor } = this.applyDraft(draft);
-    const { name, token, ...settings } = draft;
+    const { name, token, found, ...settings } = draft;
     try {
       editor.set(["connections", name], {
         ...settings,
+        ...found,
         ...(token && (await this.storeToken(editor, name, token, store))),
       });
       const advice = this.setCapability(editor, name, capability);
@@ -89,9 +94,9 @@ export class NewConnection {
   }
 
   /** Adds the draft to an unsaved copy of the config file. Throws if the result is not valid. */
-  private applyDraft({ name, token, ...settings }: ConnectionDraft) {
+  private applyDraft({ name, token, found, ...settings }: ConnectionDraft) {
     const editor = this.open();
-    editor.set(["connections", name], { ...settings, tokenFile: token && "./not-stored-yet" });
+    editor.set(["connections", name], { ...settings, ...found, tokenFile: token && "./not-stored-yet" });
     const config = editor.loadWithNewConnection();
     return { editor, config, connection: connectionIn(config, name) };
   }

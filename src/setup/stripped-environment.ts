@@ -50,6 +50,9 @@ export function checkStrippedEnvironment(engine: Engine, entry: JsonObject): Fin
   const served = engine.connectionsFor(LOCAL_AGENT).filter(({ name }) => only === undefined || name === only);
   return [
     ...served.flatMap((connection) => compareConnection(connection, engine, stripped) ?? []),
+    ...(config.env.SSH_AUTH_SOCK && !strippedConfig.env.SSH_AUTH_SOCK
+      ? served.flatMap(noteMissingAgent)
+      : []),
     ...STORE_VARIABLES.filter((name) => config.env[name] && !strippedConfig.env[name]).map((name) =>
       warning(
         `${name} does not reach the server, so this shell cannot approve or undo an agent's changes.`,
@@ -89,6 +92,15 @@ function compareConnection(connection: Connection, here: Engine, stripped: Engin
     `Agents get "${inClient}" on "${name}": the variable that makes it "${inShell}" here is not passed on.`,
     `Set "capability" in ${here.config.path}.`,
   );
+}
+
+/** Only a note, because ssh may also have a key file without a passphrase. */
+function noteMissingAgent({ name, ssh }: Connection): Finding[] {
+  if (!ssh) return [];
+  const message = `"${name}" uses ssh, and the client does not pass SSH_AUTH_SOCK on.`;
+  const fix =
+    "If the key is in an agent, have the entry pass that variable on, or set IdentityAgent in ~/.ssh/config.";
+  return [{ level: "note", message, fix }];
 }
 
 function variablesNeededBy(connection: Connection): string[] {

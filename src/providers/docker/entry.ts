@@ -10,6 +10,8 @@ export const docker: ProviderEntry = {
   guide: {
     title: "Docker",
     example: "unix:///var/run/docker.sock or ssh://user@host",
+    caution:
+      "A Docker socket is root on its host, and only the capability and the allow and deny lists limit an agent there.",
     variables: "STACKHAND_DOCKER_HOST",
   },
   tools: ["logs", "control"],
