@@ -5,6 +5,7 @@ import { workflowsOn } from "./workflow-calls.ts";
 const MADE = /^made-/;
 
 const hubRef = ({ urn }) => `home/hub_app/${urn}`;
+const containerRef = ({ name }) => `box/container/${name}`;
 const serverRef = ({ id }) => `prod/server/${id}`;
 
 /** Each takes `dice` and `unique`, which gives a text that no other call has. It makes a call, or several to send at once. */
@@ -81,7 +82,7 @@ function hetznerWrites({ prod: { servers, frozen } }) {
   ];
 }
 
-function otherWrites({ metal, edge }) {
+function otherWrites({ metal, edge, box }) {
   const updateHost = ({ id, domains }, field, value) => ({
     ...operation("edge", "caddyui.update_proxy_host", { id: String(id), [field]: value }),
     wants: [want(`edge/${domains}/${field}`, value)],
@@ -95,6 +96,12 @@ function otherWrites({ metal, edge }) {
     (dice) => {
       const host = dice.pick(edge.hosts);
       return updateHost(host, "websocket_support", !host.websocket_support);
+    },
+    (dice) => {
+      const container = dice.pick(box.containers);
+      const [action, status] = container.status === "running" ? ["stop", "exited"] : ["start", "running"];
+      const wants = [want(`box/${container.name}/status`, status)];
+      return { tool: "control", args: { targets: [containerRef(container)], action }, wants };
     },
   ];
 }
@@ -191,9 +198,13 @@ function creations(providers) {
 }
 
 /** Mostly those that come closest to a secret. */
-export function readsOn({ apps, prod, metal, edge, home }) {
+export function readsOn({ apps, prod, metal, edge, home, box }) {
   const read = (connection, operation, args) => ["read_operation", { connection, operation, args }];
-  const withSecrets = [...apps.apps.map(appRef), ...home.apps.map(hubRef)];
+  const withSecrets = [
+    ...apps.apps.map(appRef),
+    ...home.apps.map(hubRef),
+    ...box.containers.map(containerRef),
+  ];
   const server_number = String(metal.servers[0].server_number);
   const reads = [
     (dice) => ["get", { target: dice.pick(withSecrets), view: dice.pick(["summary", "full", "env"]) }],

@@ -1,5 +1,6 @@
 import { startCaddyUi } from "../../sandbox/caddyui/index.ts";
 import { databaseUrl, startCoolify } from "../../sandbox/coolify/index.ts";
+import { startDocker } from "../../sandbox/docker/index.ts";
 import { startHetzner } from "../../sandbox/hetzner/index.ts";
 import { startHub } from "../../sandbox/hub/index.ts";
 import { ROUTES, startRobot } from "../../sandbox/robot/index.ts";
@@ -13,7 +14,7 @@ const NAMES = ["one", "two", "three", "four"];
 
 /** `optionsFor(connection)` gives the server options of that connection's simulator. */
 export async function startProviders(setup, optionsFor) {
-  const simulators = { apps: coolify, prod: hetzner, metal: robot, edge: caddyUi, home: hub };
+  const simulators = { apps: coolify, prod: hetzner, metal: robot, edge: caddyUi, home: hub, box: docker };
   const programs = { front: caddy, notes: memoryByUrl, child: memoryByCommand };
   const providers = {};
   for (const [name, start] of Object.entries({ ...simulators, ...programs })) {
@@ -230,5 +231,20 @@ async function hub({ dice, options }) {
         sim.state.links.map(({ title }) => title),
       ),
     ],
+  };
+}
+
+async function docker({ dice, options }) {
+  const sim = await startDocker(options);
+  const planted = dice.secret(32);
+  const containers = NAMES.map((name) =>
+    sim.addContainer({ name: `box-${name}`, env: { PLANTED_KEY: planted }, log: [`using ${planted}`] }),
+  );
+  return {
+    sim,
+    containers,
+    connection: { provider: "docker", url: sim.dockerHost },
+    secrets: () => [planted],
+    cells: () => containers.flatMap(({ name, status }) => under(name, { status })),
   };
 }
