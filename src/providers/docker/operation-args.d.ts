@@ -16,14 +16,24 @@ declare module "../../provider-api/call.ts" {
     "docker.list_compose_projects": Record<string, never>;
     "docker.list_containers": Record<string, never>;
     "docker.list_events": { since?: string; type?: "container" | "image" | "volume" | "network" };
+    "docker.list_image_updates": { container?: string };
     "docker.list_images": Record<string, never>;
     "docker.list_networks": Record<string, never>;
     "docker.list_volumes": Record<string, never>;
+    "docker.prune": { categories?: Array<"containers" | "platform_containers" | "dangling_images" | "unused_images" | "undo_images" | "networks" | "build_cache" | "anonymous_volumes" | "volumes"> };
+    "docker.remove_container": { container: string };
+    "docker.remove_image": { image: string };
+    "docker.remove_network": { network: string };
+    "docker.remove_volume": { volume: string };
     "docker.restart_compose_project": { project: string };
     "docker.restart_container": { container: string };
+    "docker.resume_update": { container: string };
+    "docker.run_command": { container: string; command: Array<string>; user?: string; workdir?: string; timeout_seconds?: number };
     "docker.start_compose_project": { project: string };
     "docker.start_container": { container: string };
     "docker.stop_compose_project": { project: string };
     "docker.stop_container": { container: string };
+    "docker.update_compose_service": { project: string; service: string };
+    "docker.update_container": { container: string; image?: string; image_id?: string };
   }
 }

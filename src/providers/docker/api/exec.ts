@@ -1,11 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import type { Context } from "../../../provider-api/context.ts";
+import type { Reply, Request } from "../../../transport/types.ts";
 import { type Frame, splitFrames } from "./streams.ts";
 
 const POLL_MS = 50;
 
-const execRecord = z.object({ Running: z.boolean(), ExitCode: z.number().nullable() });
+const execRecord = z.object({
+  Running: z.boolean(),
+  ExitCode: z.number().nullable(),
+  Pid: z.number().optional(),
+});
 
 /** The settings of `POST /containers/{id}/exec`. */
 export interface ExecSettings {
@@ -15,30 +20,52 @@ export interface ExecSettings {
   WorkingDir?: string;
 }
 
-/** Runs a command in a running container, without a terminal or input, and waits for its end. The output is unmasked. */
-export async function execute(
+/** Registers a command without a terminal or input, and returns its id. Nothing runs yet. */
+export async function createExec(
   { http }: Context,
   containerId: string,
   settings: ExecSettings,
-): Promise<{ exitCode: number; frames: Frame[] }> {
+): Promise<string> {
   const json = { ...settings, AttachStdout: true, AttachStderr: true };
-  const { Id: id } = await http.json(
-    { method: "POST", path: "/containers/{id}/exec", params: { id: containerId }, json },
-    z.object({ Id: z.string() }),
-  );
-  const params = { id };
-  const reply = await http.send({
+  const request: Request = {
+    method: "POST",
+    path: "/containers/{id}/exec",
+    params: { id: containerId },
+    json,
+  };
+  return (await http.json(request, z.object({ Id: z.string() }))).Id;
+}
+
+/** Runs a registered command. The reply is its output. */
+export function startExec(
+  { http }: Context,
+  id: string,
+  options?: Pick<Request, "limits" | "listen">,
+): Promise<Reply> {
+  return http.send({
     method: "POST",
     path: "/exec/{id}/start",
-    params,
+    params: { id },
     json: { Detach: false },
+    ...options,
   });
+}
+
+export function inspectExec({ http }: Context, id: string) {
+  return http.json({ method: "GET", path: "/exec/{id}/json", params: { id } }, execRecord);
+}
+
+/** Runs a command in a running container, and waits for its end. The output is unmasked. */
+export async function execute(
+  context: Context,
+  containerId: string,
+  settings: ExecSettings,
+): Promise<{ exitCode: number; frames: Frame[] }> {
+  const id = await createExec(context, containerId, settings);
+  const reply = await startExec(context, id);
   // The output can end before the engine has recorded the exit. The context's deadline ends this loop.
   for (;;) {
-    const { Running, ExitCode } = await http.json(
-      { method: "GET", path: "/exec/{id}/json", params },
-      execRecord,
-    );
+    const { Running, ExitCode } = await inspectExec(context, id);
     if (!Running && ExitCode !== null) return { exitCode: ExitCode, frames: splitFrames(reply.bytes) };
     await sleep(POLL_MS);
   }

@@ -13,7 +13,7 @@ const COMMAND_FIELD = /^(?:Entrypoint|Cmd|Args|Test)$/;
 
 /** Labels that hold ids and names, which look as random as secrets do. */
 const IDENTIFIER_LABEL =
-  /^(?:com\.docker|org\.opencontainers|org\.label-schema|io\.podman|io\.buildah|coolify)\.|[._-](?:rule|service|middlewares|network|id|revision|digest)$/i;
+  /^(?:com\.docker|org\.opencontainers|org\.label-schema|io\.podman|io\.buildah|coolify|stackhand)\.|[._-](?:rule|service|middlewares|network|id|revision|digest)$/i;
 /** The users and password hashes of Traefik and caddy-docker-proxy. */
 const LOGIN_LABEL = /\.(?:basic_?auth|digestauth)\.(?!realm$|removeheader$|headerfield$|usersfile$)/i;
 

@@ -6,9 +6,10 @@ import { defineWrite } from "../../../provider-api/operation.ts";
 import type { Check } from "../../../provider-api/write.ts";
 import type { ContainerDetail } from "../api/container-records.ts";
 import { findContainer, inspectContainer, listContainers } from "../api/containers.ts";
+import { inspectNetwork } from "../api/networks.ts";
+import { PROJECT_LABEL } from "../api/projects.ts";
 import { containerArgument, networkArgument } from "./shared/arguments.ts";
 import { findOrchestration, findOwnDependence } from "./shared/guards.ts";
-import { PROJECT_LABEL } from "./shared/platforms.ts";
 import { chosenAliases, settingsOf } from "./shared/settings.ts";
 
 const pairArgs = z.strictObject({ container: containerArgument, network: networkArgument });
@@ -67,11 +68,7 @@ function toEndpoint(wanted: Options) {
 
 /** An internal network has no route out, and keeps its containers apart from all others. */
 async function describeLostIsolation(context: Context, container: ContainerDetail, network: string) {
-  const isInternal = (name: string) =>
-    context.http.json(
-      { method: "GET", path: "/networks/{name}", params: { name } },
-      z.object({ Internal: z.boolean() }).transform(({ Internal }) => Internal),
-    );
+  const isInternal = async (name: string) => (await inspectNetwork(context, name)).Internal;
   if (await isInternal(network)) return [`Lets ${container.name} into the internal network ${network}.`];
   const current = await Promise.all(container.networks.map(({ name }) => isInternal(name)));
   const isIsolated = current.length > 0 && current.every(Boolean);

@@ -1,5 +1,22 @@
+import { prune } from "./cleanup/prune.ts";
+import { removals } from "./cleanup/remove.ts";
 import { containerControls } from "./control/containers.ts";
 import { projectControls } from "./control/projects.ts";
 import { networkWrites } from "./networks.ts";
+import { runCommand } from "./run-command.ts";
+import { listImageUpdates } from "./update/list-image-updates.ts";
+import { resumeUpdate } from "./update/resume-update.ts";
+import { updateComposeService, updateContainer } from "./update/update-container.ts";
 
-export const writes = [...containerControls, ...projectControls, ...networkWrites];
+export const writes = [
+  ...containerControls,
+  ...projectControls,
+  ...networkWrites,
+  runCommand,
+  prune,
+  ...removals,
+  listImageUpdates,
+  updateContainer,
+  updateComposeService,
+  resumeUpdate,
+];

@@ -27,7 +27,7 @@ export async function describeEffects(
   const deleted = action === "stop" ? affected.filter((each) => settingsOf(each).HostConfig.AutoRemove) : [];
   const obstacles = [
     ...affected.map(findOrchestration),
-    ...started.filter(isPartOfUpdate).map(({ name }) => unfinishedUpdate(name)),
+    ...started.filter(isPartOfUpdate).map(({ name }) => unfinishedUpdate(context, name)),
     ...(await Promise.all(interrupted.map((each) => findOwnDependence(context, each)))),
   ];
   const platforms = new Set(affected.flatMap(({ labels }) => findPlatform(labels)?.name ?? []));

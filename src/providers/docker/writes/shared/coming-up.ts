@@ -7,6 +7,7 @@ import { findContainerFault, findTellingLine } from "../../../../provider-kit/co
 import { isOverdue } from "../../../../provider-kit/deadline.ts";
 import type { ContainerDetail } from "../../api/container-records.ts";
 import { findContainer } from "../../api/containers.ts";
+import { listEvents } from "../../api/events.ts";
 import { readLog } from "../../api/logs.ts";
 import { isActive, settingsOf } from "./settings.ts";
 
@@ -49,6 +50,14 @@ function awaitsHealthCheck({ health, record }: ContainerDetail): boolean {
   return health === "starting" || (health === "unhealthy" && record.State.Health?.FailingStreak === 0);
 }
 
+/** The engine clears the exit code when a restart policy starts the container again, but its events keep it. */
+async function readExitCode(context: Context, container: ContainerDetail): Promise<number | undefined> {
+  if (container.state !== "running") return container.exitCode;
+  if (container.restarts === 0 || !context.permits("docker.list_events")) return undefined;
+  const events = await valueOrProblem(listEvents(context, undefined, { container: [container.id] }));
+  return Array.isArray(events) ? events.find(({ action }) => action === "die")?.exitCode : undefined;
+}
+
 async function toFailure(context: Context, container: ContainerDetail, fault: string): Promise<StartCheck> {
   // In a restart loop, the latest run may not have printed anything yet.
   const since = container.restarts === 0 ? container.startedAt : undefined;
@@ -56,7 +65,7 @@ async function toFailure(context: Context, container: ContainerDetail, fault: st
   const log = await valueOrProblem(readLog(context, container, LOG_LINES, { since }));
   const healthOutput = (container.health && container.healthOutput) ?? "";
   const data = {
-    exit_code: container.state === "running" ? undefined : container.exitCode,
+    exit_code: await readExitCode(context, container),
     untrusted_log: log instanceof Error ? undefined : findTellingLine(context.redactor, log.text),
     untrusted_health_output: findTellingLine(context.redactor, healthOutput),
   };

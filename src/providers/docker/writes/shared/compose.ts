@@ -1,19 +1,14 @@
 import { groupBy } from "../../../../core/collections.ts";
-import { Problem } from "../../../../core/problem.ts";
 import type { Context } from "../../../../provider-api/context.ts";
 import type { ContainerDetail } from "../../api/container-records.ts";
-import { findContainer, listContainers } from "../../api/containers.ts";
-import { PROJECT_LABEL, SERVICE_LABEL } from "./platforms.ts";
+import { findContainer } from "../../api/containers.ts";
+import { readProject, serviceOf } from "../../api/projects.ts";
 
 /** An entry of a service's `depends_on`. */
 export interface Dependency {
   service: string;
   /** `service_started`, `service_healthy` or `service_completed_successfully`. */
   condition: string;
-}
-
-export function serviceOf({ labels }: ContainerDetail): string {
-  return labels[SERVICE_LABEL] ?? "";
 }
 
 /** Compose writes them as `db:service_healthy:false,cache:service_started:false`. */
@@ -27,16 +22,9 @@ export function dependenciesOf({ labels }: ContainerDetail): Dependency[] {
 
 /** The containers of a project's services, by name. Those of `docker compose run` are left out. */
 export async function inspectProject(context: Context, project: string): Promise<ContainerDetail[]> {
-  const listed = (await listContainers(context, { [PROJECT_LABEL]: project }))
-    .filter(({ labels }) => labels["com.docker.compose.oneoff"] !== "True")
-    .toSorted((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
-  const found = await Promise.all(listed.map(({ id }) => findContainer(context, id)));
-  const containers = found.filter((container) => container !== undefined);
-  if (containers.length > 0) return containers;
-  throw new Problem(
-    "not_found",
-    `The compose project "${project}" has no containers. Create them with \`docker compose up -d\` on the host.`,
-  );
+  const { containers } = await readProject(context, project);
+  const found = await Promise.all(containers.map(({ id }) => findContainer(context, id)));
+  return found.filter((container) => container !== undefined);
 }
 
 /** Groups containers so that each only depends on those in earlier groups. */

@@ -1,5 +1,9 @@
+import type { NextCall } from "../../../../core/result.ts";
+import { callTo } from "../../../../provider-api/call.ts";
 import type { Container } from "../../../../provider-api/container-host.ts";
+import type { Context } from "../../../../provider-api/context.ts";
 import type { Obstacle } from "../../../../provider-api/write.ts";
+import { suggestWrite } from "./arguments.ts";
 
 /** During an update, the container that does not have the real name has one of these suffixes. */
 export const OLD_SUFFIX = ".stackhand-old";
@@ -15,10 +19,14 @@ export function isPartOfUpdate({ name }: Pick<Container, "name">): boolean {
   return realName(name) !== name;
 }
 
-export function unfinishedUpdate(name: string): Obstacle {
+export function resumeCall(context: Context, container: string): NextCall {
+  return suggestWrite(context, callTo("docker.resume_update", { container }));
+}
+
+export function unfinishedUpdate(context: Context, name: string): Obstacle {
   const container = realName(name);
   return {
     message: `An update of ${container} is running or was interrupted, so two containers share its volumes. Wait for the update, or resume it.`,
-    next: [{ tool: "write_operation", args: { operation: "docker.resume_update", args: { container } } }],
+    next: [resumeCall(context, container)],
   };
 }

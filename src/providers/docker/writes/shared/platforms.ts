@@ -1,8 +1,6 @@
 import type { NextCall } from "../../../../core/result.ts";
 import { callTo, writeCall } from "../../../../provider-api/call.ts";
-
-export const PROJECT_LABEL = "com.docker.compose.project";
-export const SERVICE_LABEL = "com.docker.compose.service";
+import { PROJECT_LABEL } from "../../api/projects.ts";
 
 /** A platform that creates and replaces its own containers. */
 export interface Platform {
