@@ -96,6 +96,8 @@ export interface WriteOperation<Args = JsonObject, State = unknown, Receipt = un
   cancellable?: boolean;
   /** Operations with the opposite effect. While one is pending on the target, an `unchanged` call is refused. */
   conflictsWith?: OperationId[];
+  /** Only an undo may run the operation, because it trusts its arguments to come from the journal. */
+  undoOnly?: boolean;
   /** Refuse the call while an earlier write has left its target `halfDone`. */
   blockedByHalfDone?: boolean;
 }

@@ -75,7 +75,7 @@ async function operationsOf(
   alone: boolean,
 ): Promise<ConnectionOperations> {
   const permitted = (operations: Operation[]) =>
-    operations.filter(({ id }) => scope.rules(handle).permits(id));
+    operations.filter((each) => scope.rules(handle).permits(each.id) && !("undoOnly" in each));
   const own = permitted(handle.provider.operations);
   try {
     // Wait for a slow server to start only if there are no other operations to return.

@@ -55,7 +55,7 @@ export async function describeProvider(name, provider) {
 
 export async function listWriteOperations(entry) {
   const { operations } = await entry.load();
-  return operations.filter(({ effect }) => effect !== "read");
+  return operations.filter(({ effect, undoOnly }) => effect !== "read" && !undoOnly);
 }
 
 /** Sorts a list whose order means nothing to the provider. */

@@ -32,6 +32,8 @@ export async function prepareStep(
 ): Promise<PreparedStep> {
   const operation = handle.asWrite(request.operation, await handle.findOperation(request.operation));
   scope.requireWrite(handle, operation.id);
+  if (operation.undoOnly && !request.restores)
+    throw new Problem("unsupported", `Only an undo runs ${operation.id}. Call undo with the id of a change.`);
 
   const resolved: ResolvedSecrets = request.literal
     ? { args: request.args, copies: [], generated: {} }

@@ -16,7 +16,9 @@ declare module "../../provider-api/call.ts" {
     "caddy.list_upstreams": Record<string, never>;
     "caddy.load_config": { config?: Record<string, unknown>; caddyfile?: string; allow_admin_change?: boolean; if_match?: string };
     "caddy.patch_config": { from?: Record<string, unknown> | null; to?: Record<string, unknown> | null };
+    "caddy.reload_caddyfile": Record<string, never>;
     "caddy.remove_site": { site: string };
+    "caddy.restore_caddyfile": { location: { path: string; connection?: string; container?: string }; files: Array<{ path: string; from: string; to: string }>; site?: { id: string; server: string; name: string }; names: Array<string> };
     "caddy.set_config": { path?: Array<string | number>; id?: string; value: Record<string, unknown> | Array<unknown> | string | number | boolean; if_match?: string };
     "caddy.stop_process": Record<string, never>;
     "caddy.update_proxy": { site: string; to: string; from?: string; all_names?: boolean };

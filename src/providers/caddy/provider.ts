@@ -3,6 +3,7 @@ import type { Provider } from "../../provider-api/provider.ts";
 import { isSecretField } from "../../provider-kit/caddy/secrets.ts";
 import { dialect } from "./dialect.ts";
 import { healthCheck } from "./health-check.ts";
+import { caddyfileOperations } from "./operations/caddyfile.ts";
 import { configOperations } from "./operations/config.ts";
 import { loadOperations } from "./operations/load.ts";
 import { processOperations } from "./operations/process.ts";
@@ -18,6 +19,13 @@ export const provider: Provider = {
   roles,
   reportHooks: { site: { removal: "caddy.remove_site" } },
   ownHop: "proxy",
-  operations: [...siteOperations, ...configOperations, ...loadOperations, ...processOperations],
+  serializesWrites: true,
+  operations: [
+    ...siteOperations,
+    ...configOperations,
+    ...loadOperations,
+    ...caddyfileOperations,
+    ...processOperations,
+  ],
   expose: (domain, to) => callTo("caddy.add_proxy", { domain, to }),
 };

@@ -9,15 +9,12 @@ import { maskConfig } from "../../../provider-kit/caddy/secrets.ts";
 import { readConfig, requireEtag, type Snapshot } from "../api/admin-api.ts";
 import { sitesOf } from "../config/sites.ts";
 import { diffConfigs } from "../writes/config-diff.ts";
-import {
-  concurrentChangeError,
-  prepareWrite,
-  rethrowAsNotApplied,
-  sendWrite,
-} from "../writes/config-write.ts";
 import { lockoutDangers } from "../writes/dangers.ts";
+import { withRestartWarning } from "../writes/persistence/not-lasting.ts";
+import { prepareWrite } from "../writes/prepare-write.ts";
 import { checkWrite, undoWrite } from "../writes/read-back.ts";
-import { refuseUrlsInDial, restartWarning } from "../writes/side-effects.ts";
+import { concurrentChangeError, rethrowAsNotApplied, sendWrite } from "../writes/send-write.ts";
+import { refuseUrlsInDial } from "../writes/side-effects.ts";
 import { storedConfigWrite, type WriteState } from "../writes/stored.ts";
 import { ifMatchArgument, requireMatch } from "./config.ts";
 
@@ -123,7 +120,6 @@ function prepareText(
     warnings: [
       "The Caddyfile is adapted only when the plan runs; caddy.adapt_config shows the result beforehand.",
       `If the Caddyfile has no admin options, the present admin block is kept.${mayLockOut ? "" : " If it would move or close the admin API, it is not loaded."}`,
-      restartWarning(snapshot.config),
     ],
     affects: sites.map(({ id }) => context.ref("site", id)),
     state: { premise: digest(snapshot.config), mayLockOut },
@@ -142,9 +138,16 @@ const loadConfig = defineWrite({
   async prepare(context, { config, caddyfile, allow_admin_change = false, if_match }) {
     const snapshot = await readConfig(context);
     requireMatch(snapshot, if_match);
-    if (caddyfile && !config) return prepareText(context, snapshot, caddyfile, allow_admin_change);
+    if (caddyfile && !config) {
+      const prepared = prepareText(context, snapshot, caddyfile, allow_admin_change);
+      return withRestartWarning(prepared, context.connection, snapshot.config);
+    }
     if (!config || caddyfile) throw new Problem("invalid_arguments", 'Give either "config" or "caddyfile".');
-    const prepared = prepareJson(context, snapshot, config);
+    const prepared = withRestartWarning(
+      prepareJson(context, snapshot, config),
+      context.connection,
+      withAdminBlock(config, snapshot.config),
+    );
     return { ...prepared, state: { ...prepared.state, premise: digest(snapshot.config) } };
   },
   async send(context, { config, caddyfile = "" }, state) {

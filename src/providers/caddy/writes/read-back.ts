@@ -16,7 +16,7 @@ import type { SiteKey, WriteState } from "./stored.ts";
 /** The old admin listener keeps answering for a moment after a write has replaced it. */
 const ADMIN_RESTART_TIMEOUT: Timeout = { fixedMs: 1500 };
 
-type SentWrite = Sent<JsonObject, WriteState, Transition>;
+export type SentWrite = Sent<JsonObject, WriteState, Transition>;
 
 export function behaviourAt(config: unknown, { server, name }: SiteKey): string {
   return behaviourOf(sitesOf(config).filter((site) => site.server.name === server && site.name === name));

@@ -1,5 +1,5 @@
 import { Problem } from "../../../core/problem.ts";
-import { fieldsAt, listAt, valueAt } from "../../../provider-kit/caddy/json.ts";
+import { fieldsAt, listAt } from "../../../provider-kit/caddy/json.ts";
 import {
   accessChecksBefore,
   describeBypass,
@@ -11,12 +11,6 @@ import { behaviourOf, newlyShadowed, type Site, sitesOf, upstreamsOf } from "../
 import type { SiteKey } from "./stored.ts";
 
 const MAX_NAMED = 10;
-
-export function restartWarning(config: unknown): string {
-  return valueAt(config, ["admin", "config", "persist"]) === false
-    ? "Caddy does not save its config (admin.config.persist is false): any restart, even with --resume, or `caddy reload` loses this change."
-    : "A restart of Caddy without --resume, or `caddy reload`, loses this change: the Caddyfile is not edited.";
-}
 
 /** Finds the effects of a write on other sites and on protections. Caddy accepts all of these without a warning. */
 export function sideEffects(before: unknown, after: unknown, changedSite: SiteKey | undefined) {

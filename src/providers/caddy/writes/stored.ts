@@ -2,8 +2,25 @@ import * as z from "zod";
 import { expectedSite } from "../../../provider-kit/site-check.ts";
 import { transition } from "../config/merge.ts";
 
-const siteKey = z.object({ id: z.string(), server: z.string(), name: z.string() });
+export const siteKey = z.object({ id: z.string(), server: z.string(), name: z.string() });
 export type SiteKey = z.output<typeof siteKey>;
+
+export const fileLocation = z.object({
+  path: z.string(),
+  connection: z.string().optional(),
+  container: z.string().optional(),
+});
+
+const caddyfileWrite = z.object({
+  location: fileLocation,
+  /** A digest of the config that the files were compared with. */
+  running: z.string(),
+  /** The files that change, whole and in base64. */
+  files: z.array(z.object({ path: z.string(), before: z.string(), after: z.string() })),
+  /** The names of the sites that change. */
+  names: z.array(z.string()),
+});
+export type CaddyfileWrite = z.output<typeof caddyfileWrite>;
 
 const state = z.object({
   /** A digest of the prepared change. `send` only writes if the current config still gives the same digest. */
@@ -18,6 +35,8 @@ const state = z.object({
   visit: expectedSite.optional(),
   /** The other sites that shared the changed site's route, and stay unchanged. */
   leftBehind: z.array(siteKey).optional(),
+  /** Set if the write is made in the Caddyfile. */
+  caddyfile: caddyfileWrite.optional(),
 });
 export type WriteState = z.output<typeof state>;
 
