@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe } from "vitest";
 import { startFaultProxy } from "../../sandbox/kit/fault-proxy.ts";
 import { caddyPrograms, plainServer, ROUTES, startBackend, startCaddy, textRoute } from "../support/caddy.ts";
@@ -36,11 +38,12 @@ const cases = [
   ["load_config", (caddy) => ({ config: plainServer([NEW])(caddy) }), { planned }],
   // A Caddyfile is adapted only when its plan runs, so it cannot be compared beforehand.
   ["load_config", caddyfile, { planned, repeat: "resends" }],
+  ["reload_caddyfile", {}, { planned, hasCaddyfile: true }],
   ["adapt_config", caddyfile, { planned, irreversible, stateless }],
   ["stop_process", {}, { planned, irreversible }],
 ];
 
-async function start(program) {
+async function start(program, { hasCaddyfile }) {
   const [backend, spare] = await Promise.all([startBackend("app"), startBackend("spare")]);
   const caddy = await startCaddy(program, {
     json: plainServer([proxyRoute(backend.address), REDIRECT, TEXT]),
@@ -52,12 +55,18 @@ async function start(program) {
     sim.isRunning = false;
     return close();
   });
-  return { sim, connection: { provider: "caddy", persist: "resume", url } };
+  if (!hasCaddyfile) return { sim, connection: { provider: "caddy", persist: "resume", url } };
+
+  const path = join(caddy.dir, "Caddyfile");
+  writeFileSync(path, caddyfile(caddy).caddyfile);
+  // Adapting Caddy's own Caddyfile is a read.
+  Object.defineProperty(sim, "requests", { get: () => requests.filter((each) => each.path !== "/adapt") });
+  return { sim, connection: { provider: "caddy", url, caddyfile: path } };
 }
 
 describe.each(caddyPrograms)("Caddy $version", (program) =>
   describeProvider("caddy", {
-    start: () => start(program),
+    start: (options) => start(program, options),
     state: (caddy) => (caddy.isRunning ? caddy.config() : {}),
     volatile: [],
     cases,

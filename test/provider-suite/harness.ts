@@ -7,7 +7,7 @@ import { openStack } from "../support/stack.ts";
  * Tests each write operation of a provider through tool calls: write, repeat, undo. The provider's own state
  * decides, not what Stackhand reads back.
  *
- * - `start()` starts and seeds the simulator for one test, and returns `{ sim, connection }`.
+ * - `start(options)` starts and seeds the simulator for one test, and returns `{ sim, connection }`.
  * - `state(sim)` returns what the provider stores.
  * - `volatile` names the keys, at any depth, that an undo need not restore: timestamps, counters and history.
  * - `cases` is a list of `[operation, args, options]`. `args` may be a function of the simulator.
@@ -163,7 +163,7 @@ function expectOutcome({ outcome, verification, message }, expected = "ok") {
 
 /** Starts a simulator and an engine, and returns the case's options with the calls that a test makes. */
 async function openCase(name, provider, operation, args, options) {
-  const { sim, connection } = await provider.start();
+  const { sim, connection } = await provider.start(options);
   // A probe would look up the seed data's public domains.
   const stack = openStack({ main: connection }, { env: { STACKHAND_PROBES: "off" } });
 

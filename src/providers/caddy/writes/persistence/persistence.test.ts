@@ -147,7 +147,7 @@ http://blog.test:${port} {
     onTestFinished(proxy.close);
     const { call } = openStack({ edge: { provider: "caddy", url: proxy.url, caddyfile: caddy.file } });
     const expose = () => call("expose", { domain: "one.test", to: spare.address, wait: 5 });
-    const load = { method: "PUT", times: 1 };
+    const load = { path: /^\/config\//, mutating: true };
 
     proxy.inject({ kind: "drop", ...load });
     expect(await expose()).toMatchObject({ outcome: "indeterminate" });
