@@ -27,7 +27,12 @@ describe.skipIf(caddyPrograms.length === 0)("the main job", () => {
       });
       const before = await caddy.config();
       const { call } = await connectMcp(
-        { HOME: scratchDir(), CADDY_ADMIN_URL: caddy.adminUrl, STACKHAND_CAPABILITY: "write" },
+        {
+          HOME: scratchDir(),
+          CADDY_ADMIN_URL: caddy.adminUrl,
+          STACKHAND_CADDYFILE: caddy.file,
+          STACKHAND_CAPABILITY: "write",
+        },
         { revision },
       );
 

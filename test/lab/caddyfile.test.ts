@@ -4,8 +4,8 @@ import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { startFaultProxy } from "../../sandbox/kit/fault-proxy.ts";
 import { caddyPrograms, openCaddy, startBackend } from "../support/caddy.ts";
 import { caddyfileShapes } from "../support/caddyfiles.ts";
-import { connectMcp, runCli } from "../support/program.ts";
-import { configure, openStack, openStackIn } from "../support/stack.ts";
+import { cli, connectMcp } from "../support/program.ts";
+import { configure, openStack, openStackIn, rowsOf } from "../support/stack.ts";
 import { DOCKER_SOCKET, HOST_ADDRESS } from "./addresses.ts";
 import { CADDY_IMAGES } from "./images/recipes.ts";
 import { curl } from "./programs.ts";
@@ -78,7 +78,7 @@ describe.each(caddyPrograms)("Caddy $version", (program) => {
     expect(readFileSync(usual, "utf8")).toBe(another);
 
     writeFileSync(usual, text);
-    expect((await runCli(["doctor"], env)).stdout).toContain(`saves changes of sites in ${usual}`);
+    expect((await cli(["doctor"], env)).stdout).toContain(`saves changes of sites in ${usual}`);
     const result = await expose("new.test", address);
     expect(result.outcome, result.message).toBe("ok");
     writeFileSync(caddy.file, readFileSync(usual));
@@ -100,13 +100,13 @@ describe.each(caddyPrograms)("Caddy $version", (program) => {
     const { hit } = proxy.inject({ kind: "hang", apply: true, mutating: true, path: /^\/config\// });
     const exposing = mcp.call("expose", { domain: "new.test", to: address }).catch(() => {});
     await hit;
-    process.kill(mcp.pid, "SIGKILL");
+    process.kill(mcp.transport.pid, "SIGKILL");
     await exposing;
 
     const { call, undo } = openStackIn(env);
-    const [[change]] = (await call("changes")).data.rows;
+    const [{ change }] = rowsOf((await call("changes")).data);
     const follow = async () => (await call("changes", { change, wait: 1 })).message;
-    await expect.poll(follow, { timeout: 60_000 }).toContain("a reload would lose it");
+    await expect.poll(follow).toContain("a reload would lose it");
     const undone = await undo({ change });
     expect(undone.outcome, undone.message).toBe("ok");
     expect([await page("new.test"), readFileSync(caddy.file, "utf8")]).toEqual(["", text]);
@@ -155,9 +155,7 @@ describe.each(CADDY_IMAGES)("the container of %s", (image) => {
     const caddy = await startCaddyContainer(image, { caddyfile: text });
     const box = { provider: "docker", url: local(), capability: "read" };
     const edge = { provider: "caddy", url: caddy.adminUrl };
-    expect((await runCli(["doctor"], configure({ box, edge }))).stdout).toContain(
-      JSON.stringify(inContainer()),
-    );
+    expect((await cli(["doctor"], configure({ box, edge }))).stdout).toContain(JSON.stringify(inContainer()));
 
     const { call } = openStack({ box, edge: { ...edge, caddyfile: inContainer() } });
     const result = await call("expose", { domain: "new.caddy.lab.test", to: `${HOST_ADDRESS}:8080` });
