@@ -14,7 +14,11 @@ export interface Container {
   health?: "starting" | "healthy" | "unhealthy";
   /** Milliseconds since the epoch, by the host's clock. */
   createdAt: number;
-  networks: { name: string; address?: string }[];
+  /** Set in a list, for a container that has exited or is restarting. */
+  lastExitCode?: number;
+  /** Set in a list: the container has been running for less than two minutes. */
+  hasJustStarted?: boolean;
+  networks: { name: string; address?: string; gateway?: string }[];
   /** `published` is the address and port on the host. */
   ports: { port: number; protocol: string; published?: { address: string; port: number } }[];
   /** `source` is a path on the host, and `target` one in the container. */

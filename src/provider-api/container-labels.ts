@@ -4,6 +4,8 @@ export interface ContainerLabels {
   required: Record<string, string>;
   /** A container may lack these, but must not have another value. */
   ifPresent: Record<string, string>;
+  /** Another installation of the platform uses the same labels, so they only count on the resource's own machine. */
+  repeats?: boolean;
 }
 
 /** Selects the services of a compose project, without the containers that `docker compose run` leaves behind. */

@@ -106,6 +106,8 @@ export interface ResourceKind {
   secondary?: boolean;
   /** These resources name a domain without serving it, as a DNS record does. As a target, one that serves it wins. */
   describesDomains?: boolean;
+  /** These resources are named after another, as a Docker host is after its server. As a target, any other kind wins. */
+  borrowsNames?: boolean;
   /** These resources accept network connections, so `expose` can route a domain to one. */
   listens?: boolean;
   /** The columns that `find` shows if all matches are of this kind: fields of `Resource`, or keys of `details`. */

@@ -1,6 +1,7 @@
 import type { NextCall } from "../core/result.ts";
 import type { Call } from "./call.ts";
 import type { ContainerLabels } from "./container-labels.ts";
+import type { ContainerWiring } from "./container-wiring.ts";
 import type { Context } from "./context.ts";
 import type { Resource } from "./resource.ts";
 
@@ -13,18 +14,23 @@ export const HOPS = [
   "load_balancer",
   "firewall",
   "server",
+  "container_host",
   "proxy",
   "certificate",
   "route",
   "upstream",
   "application",
+  "container",
   "deployment",
   "database",
 ] as const;
 export type Hop = (typeof HOPS)[number];
 
-/** The hops that are resources. A `proxy` is the reverse proxy on a machine, and a `route` is one of its sites. */
-export type Part = Exclude<Hop, "provider" | "upstream" | "deployment">;
+/**
+ * The hops that are resources. A `proxy` is the reverse proxy on a machine, and a `route` is one of its sites.
+ * A `container_group`, such as a compose project, is no hop: it only stands for its containers.
+ */
+export type Part = Exclude<Hop, "provider" | "upstream" | "deployment"> | "container_group";
 
 /** A range of TCP ports that a firewall lets in. */
 export interface PortRule {
@@ -72,8 +78,12 @@ export interface Wiring {
   published?: { login: boolean };
   /** Application or database: its host names and ports inside the container network. */
   inside?: { names: string[]; ports: number[] };
-  /** Application or database: the labels that select its containers. */
+  /** Application, database or proxy: the labels that select its containers. */
   containerLabels?: ContainerLabels;
+  /** Proxy: the port of its admin API, which listens on the first of its addresses. */
+  adminPort?: number;
+  /** Container: its networks, names and ports. */
+  container?: ContainerWiring;
   /** Application: the hosts or `host:port` pairs that its settings tell it to connect to. Never shown. */
   dials?: string[];
   /** Certificate: its expiry, as an ISO date. */
@@ -96,6 +106,12 @@ export interface Fault {
   onlyForVisitors?: boolean;
   /** The hops whose failure would cause this fault. If one has failed, this is ranked as a symptom. */
   follows?: Hop[];
+  /** The masked line of a log that shows the cause. Results mark it as untrusted. */
+  log?: string;
+  /** The fault rests on a status that the platform reports late, so a container that can be read overrules it. */
+  lags?: boolean;
+  /** The container was stopped, or is a job that has finished. That is only a fault if something needs it to run. */
+  ended?: "stopped" | "finished";
 }
 
 /** Findings about a resource that need more requests than listing it. */
@@ -148,12 +164,24 @@ interface ApplicationRole extends BaseRole {
   dials?(context: Context, resource: Resource): Promise<Inspection>;
 }
 
+/** The faults that `inspect` finds replace those of `faults`, which only sees the list. */
+interface ContainerRole extends BaseRole {
+  part: "container";
+  /** Reads the wiring with what the list omits: aliases, and the ports of a container that does not run. */
+  readWiring(context: Context, container: Resource): Promise<ContainerWiring | undefined>;
+  /** Searches the log of a running container for the cause of a failed request, in the lines that contain `about`. */
+  explain(context: Context, container: Resource, about?: string): Promise<{ log?: string; fault?: Fault }>;
+  /** Attaches the container to a network, with a further name there if `alias` is given. */
+  connect(container: Resource, network: string, alias?: string): Call;
+}
+
 interface OtherRole extends BaseRole {
-  part: "address" | "load_balancer" | "server" | "proxy" | "certificate" | "database";
+  part: Exclude<Part, "zone" | "record" | "firewall" | "route" | "application" | "container">;
 }
 
 /** Tells diagnosis, reports and workflows what a kind of resource is, and how to fix it. */
-export type Role = ZoneRole | RecordRole | FirewallRole | RouteRole | ApplicationRole | OtherRole;
+export type Role =
+  ZoneRole | RecordRole | FirewallRole | RouteRole | ApplicationRole | ContainerRole | OtherRole;
 
 /** The role, if it is of this part. */
 export function roleAs<P extends Part>(role: Role | undefined, part: P): (Role & { part: P }) | undefined {

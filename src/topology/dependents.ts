@@ -2,6 +2,7 @@ import { groupBy } from "../core/collections.ts";
 import { counted } from "../core/counted.ts";
 import type { Unchecked } from "../core/result.ts";
 import type { Inspection, Part } from "../provider-api/role.ts";
+import { containersOf, readWiringAround } from "./containers/needs.ts";
 import type { Topology } from "./graph.ts";
 import { hasRole, listSome, type Node } from "./node.ts";
 import { ProbeSession } from "./probe-session.ts";
@@ -12,6 +13,7 @@ const NOUNS: [Part, string][] = [
   ["application", "application"],
   ["database", "database"],
   ["route", "route"],
+  ["container", "container"],
 ];
 
 export interface Clients {
@@ -53,22 +55,39 @@ export interface Dependents extends Pick<Clients, "unread"> {
   unchecked: Unchecked[];
 }
 
-export function dependentsOf(topology: Topology, nodes: Node[]): Promise<Dependents[]> {
+export async function dependentsOf(topology: Topology, nodes: Node[]): Promise<Dependents[]> {
   const probeSession = new ProbeSession(topology);
+  const { containers } = topology;
+  await readWiringAround(topology, nodes);
   return Promise.all(
     nodes.map(async (node) => {
-      const { clients, unread } = await clientsOf(probeSession, node);
+      const own = containersOf(topology, node);
+      const [owner] = own.flatMap((container) => containers.ownerOf(container) ?? []);
+      const { clients, unread } = await clientsOf(probeSession, owner ?? node);
       const all = [...clients, ...[node, ...clients].flatMap((each) => topology.dependents(each))];
-      return { node, dependents: [...new Set(all)], unread, unchecked: describeUnread(node, unread) };
+      // A database needs its platform's server, but not the container of that server's proxy.
+      const isOnlyProxy = owner !== node && owner?.role?.part === "proxy";
+      const isAffected = (each: Node) =>
+        hasRole("container")(each)
+          ? containers.isRunning(each) && containers.isStandalone(each) && !own.includes(each)
+          : !(isOnlyProxy && hasRole("database")(each));
+      return {
+        node,
+        dependents: [...new Set(all)].filter(isAffected),
+        unread,
+        unchecked: describeUnread(node, unread),
+      };
     }),
   );
 }
 
-export function describeDependents({ resource }: Node, dependents: Node[]): string | undefined {
-  const namesOf = (part: Part) => dependents.filter(hasRole(part)).map((node) => node.resource.name);
-  const domains = dependents
-    .filter(hasRole("record", "route", "application"))
-    .flatMap((node) => node.resource.domains);
+export function describeDependents(topology: Topology, node: Node, dependents: Node[]): string | undefined {
+  const { resource } = node;
+  const labelled = containersOf(topology, node).filter((container) => topology.servesDomains(container));
+  const namesOf = (part: Part) => dependents.filter(hasRole(part)).map((each) => each.resource.name);
+  const domains = [...labelled, ...dependents]
+    .filter(hasRole("record", "route", "application", "container"))
+    .flatMap((each) => each.resource.domains);
   const groups = [
     ...NOUNS.map(([part, noun]) => ({ noun, names: namesOf(part) })),
     { noun: "domain", names: [...new Set(domains)] },

@@ -106,13 +106,14 @@ export function resolveInZones(topology: Topology, domain: string): Resolution {
 }
 
 /** The hosts that resources refer to. Those that are not IP addresses must be resolved in the zones. */
-export function hostsNamedIn({ nodes }: Topology): string[] {
+export function hostsNamedIn({ nodes, containers }: Topology): string[] {
   const endpoints = nodes.flatMap(({ resource: { addresses, wiring } }) => [
     ...addresses,
     ...(wiring?.upstreams ?? []),
     wiring?.entrance?.host ?? "",
   ]);
-  return [...new Set(endpoints.map((endpoint) => splitEndpoint(endpoint).host))];
+  const engines = containers.engines.map(({ endpoint }) => endpoint.host);
+  return [...new Set([...endpoints.map((endpoint) => splitEndpoint(endpoint).host), ...engines])];
 }
 
 /** Whether a name is used for something other than the web, such as mail, so that closed web ports are no fault. */

@@ -1,5 +1,6 @@
 import type { Part } from "../provider-api/role.ts";
 import { splitEndpoint } from "./addresses.ts";
+import { needsOfContainers } from "./containers/needs.ts";
 import { resolveInZones } from "./dns.ts";
 import type { Topology } from "./graph.ts";
 import { hasRole, type Node } from "./node.ts";
@@ -13,6 +14,7 @@ const NEEDS: Partial<Record<Part, Part[]>> = {
   route: ["proxy", "certificate"],
   application: ["proxy"],
   database: ["proxy"],
+  container: ["container_group"],
 };
 
 export class Groups<Key> extends Map<Key, Node[]> {
@@ -45,7 +47,9 @@ export function edgesOf(topology: Topology): Edges {
       if (depends(node, other)) join(node, other);
       if (depends(other, node)) join(other, node);
     }
-    for (const other of needsElsewhere(topology, node)) if (other !== node) join(node, other);
+    for (const other of [...needsElsewhere(topology, node), ...needsOfContainers(topology, node)]) {
+      if (other !== node) join(node, other);
+    }
   }
   return edges;
 }

@@ -3,14 +3,16 @@ import { formatRef } from "../core/ref.ts";
 import type { Part } from "../provider-api/role.ts";
 import { isLocal } from "../provider-kit/addresses.ts";
 import { AddressIndex, isPublic, splitEndpoint } from "./addresses.ts";
+import { Containers } from "./containers/containers.ts";
 import { resolveInZones } from "./dns.ts";
 import { type Edges, edgesOf, Groups } from "./edges.ts";
-import { type Gap, hasRole, type Node, type NodeConnection } from "./node.ts";
+import { faultsOf, type Gap, hasRole, type Node, type NodeConnection } from "./node.ts";
 
 /** Every connection's resources, joined by domain, address and link. */
 export class Topology {
   /** A resource that two connections can see appears only once. */
   readonly nodes: Node[] = [];
+  readonly containers = new Containers(this, () => this.forgetEdges());
   private readonly byRef = new Map<string, Node>();
   private readonly byIdentity = new Map<string, Node>();
   private readonly zoneReads = new Map<Node, Promise<void>>();
@@ -71,16 +73,29 @@ export class Topology {
     return this.branches.has(name);
   }
 
-  /** The routes and applications that answer for a domain, by name or else by wildcard. */
+  /**
+   * The routes and applications that answer for a domain, by name or else by wildcard. Failing those, the containers
+   * whose labels ask a proxy for it.
+   */
   serving(domain: string): Node[] {
     const named = this.withDomain(domain, "route", "application");
-    return named.length > 0 ? named : this.withDomain(domain.replace(/^[^.]+/, "*"), "route", "application");
+    const wildcards = this.withDomain(domain.replace(/^[^.]+/, "*"), "route", "application");
+    const labelled = this.withDomain(domain, "container").filter((node) =>
+      this.containers.isStandalone(node),
+    );
+    return [named, wildcards].find((some) => some.length > 0) ?? labelled;
+  }
+
+  /** Whether a resource is meant to answer for its domains. A container that was stopped on purpose is not. */
+  servesDomains(node: Node): boolean {
+    if (!hasRole("container")(node)) return hasRole("route", "application")(node);
+    return this.containers.isStandalone(node) && !faultsOf(node).some(({ ended }) => ended);
   }
 
   servedDomains(): string[] {
     return [
       ...new Set(
-        this.nodes.filter(hasRole("route", "application")).flatMap(({ resource }) => resource.domains),
+        this.nodes.filter((node) => this.servesDomains(node)).flatMap(({ resource }) => resource.domains),
       ),
     ];
   }
@@ -173,6 +188,11 @@ export class Topology {
       this.byRef.set(node.ref, first);
       if (first === node) this.add(node);
     }
+    this.containers.forgetJoins();
+    this.forgetEdges();
+  }
+
+  private forgetEdges(): void {
     this.edges = undefined;
   }
 
@@ -180,6 +200,7 @@ export class Topology {
     this.nodes.push(node);
     const { domains, addresses, wiring } = node.resource;
     for (const domain of domains) this.byDomain.add(domain, node);
+    if (hasRole("container", "container_host")(node)) this.containers.add(node);
     if (hasRole("record")(node)) {
       const labels = domains[0]?.split(".") ?? [];
       for (const start of labels.keys()) this.branches.add(labels.slice(start).join("."));

@@ -13,7 +13,9 @@ const TIERS: Partial<Record<Part, Tier>> = {
   route: "route",
   application: "workload",
   database: "workload",
+  container: "workload",
   proxy: "platform",
+  container_host: "platform",
   server: "machine",
 };
 
@@ -21,7 +23,19 @@ const TIERS: Partial<Record<Part, Tier>> = {
 export async function mapTopology(topology: Topology): Promise<TopologyMap> {
   const traces = await traceEverything(topology);
   const findings = rankFindings(traces);
-  const findingsAt = groupBy(findings, ({ ref, domains }) => [...new Set([ref, ...domains])]);
+  const ownerAt = (ref: string) => {
+    const node = topology.get(ref);
+    return (node && topology.containers.ownerOf(node)?.ref) ?? ref;
+  };
+  const findingsAt = groupBy(findings, ({ ref, domains }) => [...new Set([ownerAt(ref), ...domains])]);
+  // A platform's containers are drawn as their owner. Others are drawn if they are needed or have a finding.
+  const isDrawn = (node: Node) =>
+    tierOf(node) !== undefined &&
+    (!hasRole("container")(node) ||
+      (topology.containers.isStandalone(node) &&
+        ((topology.servesDomains(node) && node.resource.domains.length > 0) ||
+          topology.neededBy(node).length > 0 ||
+          findingsAt.has(node.ref))));
 
   const broken = topology.nodes.filter(
     (node) => tierOf(node) && stateOf(findingsAt.get(node.ref)) === "broken",
@@ -31,7 +45,7 @@ export async function mapTopology(topology: Topology): Promise<TopologyMap> {
   const resources = topology.nodes.flatMap((node): MapNode[] => {
     const { ref, resource } = node;
     const tier = tierOf(node);
-    if (!tier) return [];
+    if (!tier || !isDrawn(node)) return [];
     const own = stateOf(findingsAt.get(ref));
     const state = own === "ok" && affected.has(node) ? "doubtful" : own;
     const status = state === "ok" ? resource.status?.replace(/:.*/, "") : resource.status;
@@ -43,14 +57,17 @@ export async function mapTopology(topology: Topology): Promise<TopologyMap> {
         name: resource.name,
         note,
         state,
-        leadsTo: directDependencies(topology, node),
+        leadsTo: directDependencies(topology, node, isDrawn),
         uses: [],
       },
     ];
   });
   return {
     places: [...domains, ...resources],
-    findings: findings.map(({ domains: names, ...finding }) => ({ ...finding, domains: [...names].sort() })),
+    findings: findings.map(({ domains: names, log, ...finding }) => ({
+      ...finding,
+      domains: [...names].sort(),
+    })),
     unchecked: mergeUnchecked(traces.flatMap((trace) => trace.unchecked)),
   };
 }
@@ -83,8 +100,8 @@ function domainNode(trace: Trace, findingsAt: Map<string, Finding[]>): MapNode |
 }
 
 /** A node's dependencies, without machines that another of its dependencies already leads to. */
-function directDependencies(topology: Topology, node: Node): string[] {
-  const needs = topology.needs(node).filter(tierOf);
+function directDependencies(topology: Topology, node: Node, isDrawn: (node: Node) => boolean): string[] {
+  const needs = topology.needs(node).filter(isDrawn);
   const indirect = new Set(needs.flatMap((each) => topology.needs(each, "server")));
   return needs.filter((each) => !indirect.has(each)).map(({ ref }) => ref);
 }

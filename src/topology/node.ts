@@ -5,7 +5,7 @@ import { writeCall } from "../provider-api/call.ts";
 import type { Context } from "../provider-api/context.ts";
 import type { Provider } from "../provider-api/provider.ts";
 import type { Resource, ResourceKind } from "../provider-api/resource.ts";
-import type { Fault, Part, Role } from "../provider-api/role.ts";
+import type { Fault, Hop, Part, Role } from "../provider-api/role.ts";
 import type { DialCache } from "./dial-cache.ts";
 
 /** A connection, with the permissions of the current call. */
@@ -14,6 +14,10 @@ export interface NodeConnection {
   provider: Provider;
   /** Identifies the provider's API: equal for two connections to the same one. */
   apiId: string;
+  /** Where this machine reaches the API. A Unix socket is `localhost` without a port. */
+  endpoint: { host: string; port?: number };
+  /** The connection that runs this one's program, and its container there, if the settings name them. */
+  runsOn?: { connection?: string; container?: string };
   /** Another connection has the same operations, so a call must name this one. */
   sharesProvider: boolean;
   /** By default its reads have a low priority under a rate limit. */
@@ -42,6 +46,10 @@ export interface Gap {
 
 export function hasRole(...parts: Part[]): (node: Node) => boolean {
   return ({ role }) => role !== undefined && parts.includes(role.part);
+}
+
+export function hopOf({ role }: Node): Hop {
+  return role?.part === "container_group" ? "container" : (role?.part ?? "provider");
 }
 
 /** The faults that a resource's listed state shows, without further requests. */

@@ -120,7 +120,10 @@ export class ProbeSession {
       return { unchecked: [`${kind.operations.read} is not allowed.`] };
     const count = this.inspected.get(connection) ?? 0;
     // Always inspect faulty resources, and proxies, which many resources depend on.
-    const urgent = role.part === "proxy" || faultsOf(node).length > 0;
+    // A host can hold hundreds of failed containers that nothing needs.
+    const isLeftOver = role.part === "container" && this.topology.neededBy(node).length === 0;
+    const urgent =
+      role.part === "proxy" || role.part === "container_host" || (faultsOf(node).length > 0 && !isLeftOver);
     if (count >= MAX_INSPECTED && !urgent && !role.inspectsFromCache) {
       return {
         unchecked: [

@@ -6,6 +6,7 @@ import type { CallScope } from "../engine/runtime/call-scope.ts";
 import type { ConnectionHandle } from "../engine/runtime/connection-handle.ts";
 import type { Intent } from "../engine/steps/types.ts";
 import { parseDomain } from "../provider-kit/addresses.ts";
+import { backendFor, containerAt, type ProxyBackend, splitPort } from "./container-backend.ts";
 import { destinationOn, recordsTo } from "./destination.ts";
 import { type RecordSteps, recordSteps } from "./dns.ts";
 
@@ -23,12 +24,19 @@ interface ExposeArgs {
 export async function exposeIntent(scope: CallScope, given: ExposeArgs): Promise<Intent> {
   const wanted = { ...given, domain: parseDomain(given.domain) };
   const proxies = (await scope.connectAll(wanted.via)).filter(({ provider }) => provider.expose);
-  if (ADDRESS.test(wanted.to) && !parseRef(wanted.to)) return throughProxy(scope, wanted, proxies, wanted.to);
+  const { name, port } = splitPort(scope, wanted.to);
+  if (ADDRESS.test(wanted.to) && !parseRef(wanted.to)) {
+    const found = port ? await containerAt(scope, onlyProxy(proxies), name, port) : undefined;
+    return throughProxy(scope, wanted, proxies, found ?? { address: wanted.to });
+  }
 
-  const target = await resolveTarget(scope, wanted.to, {
+  const target = await resolveTarget(scope, name, {
     forWrite: true,
     job: { name: "expose", suits: ({ listens }) => listens === true },
   });
+  if (target.handle.provider.roles?.[target.kind.kind]?.part === "container") {
+    return throughProxy(scope, wanted, proxies, await backendFor(scope, onlyProxy(proxies), target, port));
+  }
   const { endpoint, kind } = (await readTarget(scope, target)).resource;
   const mayRouteItself = target.kind.expose && (wanted.via ?? target.handle.name) === target.handle.name;
   if (mayRouteItself && (!endpoint || proxies.length === 0)) return throughPlatform(scope, wanted, target);
@@ -40,21 +48,27 @@ export async function exposeIntent(scope: CallScope, given: ExposeArgs): Promise
   }
   // A database may listen on any port, so the proxy cannot always recognise one.
   const dangers = kind === "database" ? [`Routes a domain to the database ${target.ref}.`] : [];
-  return throughProxy(scope, wanted, proxies, endpoint, dangers);
+  return throughProxy(scope, wanted, proxies, { address: endpoint, dangers });
+}
+
+function onlyProxy(proxies: ConnectionHandle[]): ConnectionHandle {
+  return onlyConnection(proxies, "route a domain to an address", "via");
 }
 
 async function throughProxy(
   scope: CallScope,
   wanted: ExposeArgs,
   proxies: ConnectionHandle[],
-  backend: string,
-  dangers?: string[],
+  { address, dangers, steps: preparations = [] }: ProxyBackend,
 ) {
-  const handle = onlyConnection(proxies, "route a domain to an address", "via");
+  const handle = onlyProxy(proxies);
   scope.require(handle, "write", "expose");
-  const call = handle.provider.expose?.(wanted.domain, backend);
+  const call = handle.provider.expose?.(wanted.domain, address);
   const { steps, warnings, awaits } = await recordsForProxy(scope, wanted, handle);
-  return { steps: [...steps, ...(call ? [{ handle, ...call, dangers, awaits }] : [])], warnings };
+  return {
+    steps: [...steps, ...preparations, ...(call ? [{ handle, ...call, dangers, awaits }] : [])],
+    warnings,
+  };
 }
 
 async function recordsForProxy(

@@ -98,13 +98,11 @@ function dangersOfHidingWildcard(topology: Topology, { hidesWildcard, record }: 
 }
 
 function describeImpact(topology: Topology, all: Dependents[], unlisted: Unchecked[]): Impact | undefined {
-  const found = all.filter(({ dependents }) => dependents.length > 0);
+  const found = all.flatMap(({ node, dependents }) => describeDependents(topology, node, dependents) ?? []);
   const unread = all.flatMap(({ unchecked }) => unchecked);
   const silent = unlisted.map(({ source }) => source);
   const sentences = [
-    ...found
-      .slice(0, MAX_TARGETS)
-      .flatMap(({ node, dependents }) => describeDependents(node, dependents) ?? []),
+    ...found.slice(0, MAX_TARGETS),
     ...(found.length > MAX_TARGETS
       ? [`Others depend on ${found.length - MAX_TARGETS} more of its targets.`]
       : []),
@@ -114,7 +112,7 @@ function describeImpact(topology: Topology, all: Dependents[], unlisted: Uncheck
   if (sentences.length === 0) return undefined;
 
   const named = [
-    ...found.flatMap(({ dependents }) => dependents),
+    ...all.flatMap(({ dependents }) => dependents),
     ...all.flatMap((each) => each.unread.map(({ node }) => node)),
   ];
   return {

@@ -1,5 +1,7 @@
 import { parseRef } from "../../core/ref.ts";
 import type { Part } from "../../provider-api/role.ts";
+import { containersBehind } from "../../topology/containers/backends.ts";
+import { containersOf } from "../../topology/containers/needs.ts";
 import type { Dependents } from "../../topology/dependents.ts";
 import type { Topology } from "../../topology/graph.ts";
 import { hasRole, type Node } from "../../topology/node.ts";
@@ -13,6 +15,8 @@ const DEPENDENT_PARTS: Partial<Record<Part, Part[]>> = {
   load_balancer: ["record", "route", "application"],
   proxy: ["route", "application", "database"],
   database: ["application"],
+  container: ["route", "application", "database"],
+  container_group: ["route", "application", "database"],
 };
 
 const DOWN = /^(exited|stopped|disabled)\b/;
@@ -50,7 +54,7 @@ export async function dangerOfInterrupting(
   found: Dependents | undefined,
 ): Promise<string | undefined> {
   const name = found?.node.resource.name ?? step.record.target;
-  if (found && servicesAmong(topology, found.dependents).length > 1) {
+  if (found && servicesAmong(topology, found).length > 1) {
     return `Interrupts several resources that depend on ${name}.`;
   }
   const isListed =
@@ -61,13 +65,25 @@ export async function dangerOfInterrupting(
     : `May interrupt several resources: not all that depends on ${name} could be checked.`;
 }
 
-/** The dependents that are running. A route and the application behind it count as one. */
-function servicesAmong(topology: Topology, dependents: Node[]): Node[] {
-  const workloads = new Set(dependents.filter(hasRole("application", "database")));
-  const routes = dependents
-    .filter(hasRole("route"))
-    .filter((route) => !topology.needs(route).some((backend) => workloads.has(backend)));
-  return [...workloads, ...routes].filter(({ resource }) => !DOWN.test(resource.status ?? ""));
+/**
+ * The dependents that are running. A route and the application or container behind it count as one. The owner of a
+ * target container, and the routes to either, are the target itself. A proxy's container counts through its routes.
+ */
+function servicesAmong(topology: Topology, { node, dependents }: Dependents): Node[] {
+  const { containers } = topology;
+  const own = containersOf(topology, node);
+  const itself = [...own, ...own.flatMap((container) => containers.ownerOf(container) ?? [])];
+  const routes = dependents.filter(hasRole("route"));
+  const proxies = routes.map((route) => containers.placementOf(route)?.container);
+  const workloads = dependents
+    .filter(hasRole("application", "database", "container"))
+    .filter((each) => !itself.includes(each) && !proxies.includes(each));
+  const isCounted = (route: Node) =>
+    containersBehind(topology, route).some((backend) => own.includes(backend)) ||
+    topology.needs(route).some((backend) => workloads.includes(backend));
+  return [...workloads, ...routes.filter((route) => !isCounted(route))].filter(
+    ({ resource }) => !DOWN.test(resource.status ?? ""),
+  );
 }
 
 /** Whether a connection that the caller may not use, and that is therefore not read, could have dependents of the target. */

@@ -13,6 +13,7 @@ import { zoneOf } from "../../topology/dns.ts";
 import type { Topology } from "../../topology/graph.ts";
 import { asDomain, mentioning, named } from "../../topology/match.ts";
 import type { Node } from "../../topology/node.ts";
+import { withoutParts } from "../resolve/shared-names.ts";
 import { resolveTarget } from "../resolve/targets.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
 import { loadTopology } from "./load-topology.ts";
@@ -64,7 +65,8 @@ async function diagnoseTarget(scope: CallScope, topology: Topology, given: strin
 
 function nodesFor(topology: Topology, text: string): Node[] {
   const fits = isIP(text) ? mentioning(text) : named(text);
-  return topology.nodes.filter(({ resource }) => fits(resource));
+  const matches = topology.nodes.filter(({ resource }) => fits(resource));
+  return isIP(text) ? matches : withoutParts(matches, topology.nodes, { text, forWrite: false });
 }
 
 /** A machine and the platform's record of it often share a name, and one diagnosis covers both. */

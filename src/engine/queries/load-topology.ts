@@ -1,3 +1,4 @@
+import type { Connection } from "../../config/types.ts";
 import type { Problem } from "../../core/problem.ts";
 import { parseRef } from "../../core/ref.ts";
 import type { Unchecked } from "../../core/result.ts";
@@ -19,7 +20,9 @@ import type { ConnectionHandle } from "../runtime/connection-handle.ts";
 import { indirectReadContext } from "../runtime/indirect-reads.ts";
 
 /** These parts only depend on the DNS records of their own domains and of hosts they connect to, so other zones can be skipped. */
-const PARTS_BEHIND_DNS = ["route", "application", "database"];
+const PARTS_BEHIND_DNS = ["route", "application", "database", "container", "container_group"];
+
+const DEFAULT_PORTS: Record<string, number> = { "http:": 80, "https:": 443, "ssh:": 22 };
 
 export interface TopologyOptions {
   connection?: string;
@@ -108,6 +111,12 @@ function isBehindDns(handles: ConnectionHandle[], ref: string): boolean {
   return PARTS_BEHIND_DNS.includes(role?.part ?? "");
 }
 
+function endpointOf({ url, socketPath }: Connection): NodeConnection["endpoint"] {
+  const { hostname = "", port = "", protocol = "" } = URL.parse(url) ?? {};
+  const host = hostname.replace(/^\[|\]$/g, "").toLowerCase();
+  return { host, port: socketPath ? undefined : Number(port || DEFAULT_PORTS[protocol]) };
+}
+
 function toNodeConnection(scope: CallScope, handle: ConnectionHandle): NodeConnection {
   const { provider, surfaces = {} } = handle.connection;
   const forWrite = scope.priority !== "read";
@@ -116,6 +125,8 @@ function toNodeConnection(scope: CallScope, handle: ConnectionHandle): NodeConne
     provider: handle.provider,
     // A connection that is limited to one of a provider's API hosts is identified by that host.
     apiId: `${provider} ${Object.values(surfaces)[0] ?? handle.address}`,
+    endpoint: endpointOf(handle.connection),
+    runsOn: handle.connection.caddyfile,
     sharesProvider: scope.connections.some(
       (other) => other !== handle.connection && other.provider === provider,
     ),

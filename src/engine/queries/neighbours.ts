@@ -1,4 +1,5 @@
 import type { Unchecked } from "../../core/result.ts";
+import { readWiringAround } from "../../topology/containers/needs.ts";
 import { clientsOf, describeUnread } from "../../topology/dependents.ts";
 import { hasRole, type Node } from "../../topology/node.ts";
 import { ProbeSession } from "../../topology/probe-session.ts";
@@ -25,6 +26,7 @@ export async function joinedNeighbours(
   const node = topology.get(ref);
   if (!node) return { neighbours: [], unchecked };
 
+  await readWiringAround(topology, [node]);
   const probeSession = new ProbeSession(topology);
   const databases = hasRole("application")(node) ? await probeSession.databasesOf(node) : [];
   const { clients, unread } = await clientsOf(probeSession, node);

@@ -16,6 +16,7 @@ import {
   sourcesOf,
   uncheckedOf,
 } from "./list-resources.ts";
+import { withoutParts } from "./shared-names.ts";
 
 const MAX_CANDIDATES = 20;
 
@@ -167,7 +168,11 @@ async function resolveName(
       domains: domainsIn(text),
       allowsExpired: !fresh,
     });
-    const fitting = seen.found.filter(({ resource }) => isMatch(resource));
+    const fitting = withoutParts(
+      seen.found.filter(({ resource }) => isMatch(resource)),
+      seen.found,
+      { text, forWrite },
+    );
     const serving = fitting.filter(({ kind }) => !kind.describesDomains);
     // For a bare domain, prefer the zone, which has it as its name, to the records, which only have it as a domain.
     const byName = fitting.filter(({ resource }) => resource.name === text);

@@ -37,6 +37,7 @@ async function inspectServer(context: Context, { id, name, status }: Resource): 
     fix: writeCall(callTo("coolify.restart_server_proxy", { uuid })),
     follows: ["server"],
     onlyForVisitors: true,
+    lags: true,
   };
   return { faults: [fault] };
 }
@@ -45,11 +46,15 @@ function findWorkloadFaults({ kind, name, status = "unknown" }: Resource, ref: s
   if (isUp({ status }) || status.endsWith(":stale")) return [];
   const follows: Fault["follows"] = kind === "database" ? ["server"] : ["server", "deployment", "database"];
   if (status === "exited") {
-    return [{ evidence: `The ${kind} ${name} has exited.`, fix: controlCall(ref, "start"), follows }];
+    return [
+      { evidence: `The ${kind} ${name} has exited.`, fix: controlCall(ref, "start"), follows, lags: true },
+    ];
   }
   const condition = status === "running:unhealthy" ? "runs, but fails its health check" : `is ${status}`;
+  const fix = { tool: "logs", args: { target: ref } };
+  // A workload is also degraded if one of its containers was removed, which the remaining ones do not show.
   return [
-    { evidence: `The ${kind} ${name} ${condition}.`, fix: { tool: "logs", args: { target: ref } }, follows },
+    { evidence: `The ${kind} ${name} ${condition}.`, fix, follows, lags: !status.startsWith("degraded") },
   ];
 }
 

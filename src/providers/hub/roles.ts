@@ -18,7 +18,7 @@ function faults({ id, name, status = "missing" }: Resource, ref: string): Fault[
     return [{ evidence: `The install of the Hub app ${name} failed.`, fix }];
   }
   const evidence = `The Hub app ${name} is ${status}.`;
-  if (isSettled(status)) return [{ evidence, fix: controlCall(ref, "start") }];
+  if (isSettled(status)) return [{ evidence, fix: controlCall(ref, "start"), lags: true }];
   return [{ evidence, fix: readCall(callTo("hub.get_operation_status", { appUrn: ref })) }];
 }
 

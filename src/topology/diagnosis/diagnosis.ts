@@ -1,12 +1,13 @@
 import { counted } from "../../core/counted.ts";
 import { type Result, toTable } from "../../core/result.ts";
+import { containersOf, readWiringAround } from "../containers/needs.ts";
 import type { Topology } from "../graph.ts";
 import { hasRole, listSome, type Node } from "../node.ts";
 import { ProbeSession } from "../probe-session.ts";
 import { type Finding, mergeUnchecked, pathOf, rankFindings } from "./findings.ts";
 import { isStopped, type TraceOptions } from "./site.ts";
 import { Trace } from "./trace.ts";
-import { observationOf, traceDomain, traceNode } from "./trace-path.ts";
+import { reportGap, traceDomain, traceNode } from "./trace-path.ts";
 
 const MAX_PATH_LENGTH = 16;
 const MAX_FIXES = 3;
@@ -23,12 +24,10 @@ export async function diagnoseDomain(
 
 /** Diagnoses these resources, their dependencies, and every domain that depends on them. */
 export async function diagnoseNodes(topology: Topology, name: string, nodes: Node[]): Promise<Diagnosis> {
+  await readWiringAround(topology, nodes);
   const dependents = nodes.flatMap((node) => topology.dependents(node));
   const recorded = nodes.filter(hasRole("record")).filter(({ resource }) => resource.addresses.length > 0);
-  return conclude(
-    name,
-    await traceAll(topology, [...new Set([...nodes, ...dependents])], recorded, nodes[0]),
-  );
+  return conclude(name, await traceAll(topology, [...new Set([...nodes, ...dependents])], recorded, nodes));
 }
 
 export async function diagnoseAll(topology: Topology): Promise<Diagnosis> {
@@ -41,24 +40,26 @@ export async function traceEverything(topology: Topology): Promise<Trace[]> {
   );
   const traces = await traceAll(topology, topology.nodes, parkedRecords);
   const isSpare = (node: Node) =>
-    (hasRole("server", "certificate")(node) || isStopped(node)) && topology.neededBy(node).length === 0;
+    hasRole("container")(node)
+      ? [node, ...topology.dependents(node)].every(isStopped)
+      : (hasRole("server", "certificate")(node) || isStopped(node)) && topology.neededBy(node).length === 0;
   const visited = new Set(traces.flatMap(({ domain, nodes }) => (domain ? [...nodes] : [])));
   for (const observation of traces.flatMap(({ observations }) => observations)) {
     const node = topology.get(observation.ref);
     if (node && isSpare(node) && !visited.has(node)) observation.warning = true;
   }
-  return [...traces, traceGaps(topology)];
+  return [...traces, await traceGaps(topology)];
 }
 
 /** Diagnoses a target that was not found, and may be on a connection that did not answer. */
-export function diagnoseGaps(topology: Topology, name: string): Diagnosis {
-  const diagnosis = conclude(name, [traceGaps(topology)]);
+export async function diagnoseGaps(topology: Topology, name: string): Promise<Diagnosis> {
+  const diagnosis = conclude(name, [await traceGaps(topology)]);
   return { ...diagnosis, message: `No connection that answered has "${name}". ${diagnosis.message}` };
 }
 
-function traceGaps(topology: Topology): Trace {
+async function traceGaps(topology: Topology): Promise<Trace> {
   const trace = new Trace(new ProbeSession(topology));
-  for (const observation of topology.gaps.flatMap((gap) => observationOf(gap) ?? [])) trace.find(observation);
+  for (const gap of topology.gaps) await reportGap(trace, gap);
   return trace;
 }
 
@@ -67,10 +68,10 @@ async function traceAll(
   topology: Topology,
   nodes: Node[],
   recorded: Node[],
-  target?: Node,
+  targets: Node[] = [],
 ): Promise<Trace[]> {
   const probeSession = new ProbeSession(topology);
-  const named = [...nodes.filter(hasRole("route", "application")), ...recorded];
+  const named = [...nodes.filter((node) => topology.servesDomains(node)), ...recorded];
   const domains = new Set(
     named.flatMap(({ resource }) => resource.domains.filter((name) => !name.includes("{"))),
   );
@@ -80,13 +81,19 @@ async function traceAll(
 
   const met = new Set(traces.flatMap((trace) => [...trace.nodes]));
   // A route or application that its domain's trace skipped is a spare, so trace it only if it is the target.
+  const wanted = new Set(targets.flatMap((target) => containersOf(topology, target)));
+  const isOwned = (node: Node) => nodes.some((owner) => owner === topology.containers.ownerOf(node));
   const isCovered = (node: Node) =>
     met.has(node) ||
-    (node !== target &&
+    (hasRole("container")(node) && !wanted.has(node) && isOwned(node)) ||
+    (node !== targets[0] &&
       hasRole("route", "application")(node) &&
       node.resource.domains.some((name) => domains.has(name)));
   const rest = nodes.filter((node) => node.role && !isCovered(node));
-  return [...traces, ...(await Promise.all(rest.map((node) => traceNode(probeSession, node))))];
+  return [
+    ...traces,
+    ...(await Promise.all(rest.map((node) => traceNode(probeSession, node, wanted.has(node))))),
+  ];
 }
 
 function conclude(subject: string, traces: Trace[], { withPath = true } = {}): Diagnosis {
@@ -95,6 +102,7 @@ function conclude(subject: string, traces: Trace[], { withPath = true } = {}): D
   const domains = traces.filter(({ domain }) => domain).length;
   const rows = findings.map((finding) => ({
     ...finding,
+    untrusted_log: finding.log,
     domains: listSome([...finding.domains].sort()) || null,
   }));
   const unchecked = mergeUnchecked(traces.flatMap((trace) => trace.unchecked));
@@ -111,6 +119,7 @@ function conclude(subject: string, traces: Trace[], { withPath = true } = {}): D
         "weight",
         "evidence",
         "fix",
+        ...(findings.some(({ log }) => log) ? ["untrusted_log"] : []),
         ...(domains > 1 ? ["domains"] : []),
       ]),
       ...(withPath && path.length <= MAX_PATH_LENGTH

@@ -12,6 +12,8 @@ export interface Finding {
   weight: Weight;
   evidence: string;
   fix: NextCall | string;
+  /** Untrusted text. */
+  log?: string;
   /** The domains that this finding affects. */
   domains: Set<string>;
 }
@@ -19,7 +21,10 @@ export interface Finding {
 function weigh(observation: Observation, all: Observation[]): Weight {
   if (observation.warning) return "warning";
   const explains = (other: Observation) =>
-    other !== observation && !other.warning && !other.symptom && observation.follows?.includes(other.hop);
+    other !== observation &&
+    !other.warning &&
+    !other.symptom &&
+    observation.follows?.some((hop) => hop === other.hop || hop === other.standsFor);
   return all.some(explains) ? "consequence" : "cause";
 }
 
@@ -29,11 +34,11 @@ export function rankFindings(traces: Trace[]): Finding[] {
   const rank = ({ weight }: Pick<Finding, "weight">) => WEIGHTS.indexOf(weight);
   for (const { observations, domain } of traces) {
     for (const observation of observations) {
-      const { hop, ref, evidence, fix } = observation;
+      const { hop, ref, evidence, fix, log } = observation;
       const weight = weigh(observation, observations);
       // A provider that is down fails once for each list, so merge those findings.
       const key = ref.includes("/") || ref === domain ? [hop, ref, evidence].join(" ") : ref;
-      const finding = findings.get(key) ?? { hop, ref, weight, evidence, fix, domains: new Set() };
+      const finding = findings.get(key) ?? { hop, ref, weight, evidence, fix, log, domains: new Set() };
       if (rank({ weight }) < rank(finding)) finding.weight = weight;
       if (domain) finding.domains.add(domain);
       findings.set(key, finding);
@@ -61,6 +66,10 @@ export function pathOf(traces: Trace[], findings: Finding[]) {
     hops.filter(({ checked }) => !checked),
   );
   mark("warning", findings);
+  mark(
+    "broken",
+    traces.flatMap(({ failed }) => failed),
+  );
   mark(
     "broken",
     findings.filter(({ weight }) => weight !== "warning"),

@@ -4,16 +4,26 @@ import { splitEndpoint } from "../addresses.ts";
 import type { Topology } from "../graph.ts";
 import { ingressOf, leadsTo } from "../ingress.ts";
 import { callOn, hasRole, type Node } from "../node.ts";
+import { checkContainersAt } from "./container-backends.ts";
+import { checkContainer, checkContainersOf } from "./container-hops.ts";
 import { checkMachine } from "./network-hops.ts";
-import { isGatewayError, isServed, type Site, type SiteProbe } from "./site.ts";
+import { isGatewayError, isServed, responseOf, type Site, type SiteProbe } from "./site.ts";
 import type { Trace } from "./trace.ts";
 
-const BEHIND_A_ROUTE: Hop[] = ["server", "application", "deployment", "database"];
+const BEHIND_A_ROUTE: Hop[] = [
+  "server",
+  "container_host",
+  "application",
+  "container",
+  "deployment",
+  "database",
+];
 
-/** Checks a route, an application or a database, and its dependencies. */
+/** Checks a route, an application, a database or a container with a domain, and its dependencies. */
 export async function checkServing(trace: Trace, node: Node, site?: Site): Promise<void> {
   if (hasRole("route")(node)) await checkRoute(trace, node, site);
-  else await checkWorkload(trace, node, site !== undefined);
+  else if (hasRole("container")(node)) await checkContainer(trace, node, { demand: "routed" });
+  else await checkWorkload(trace, node, site !== undefined, site);
 }
 
 export async function checkProxy(
@@ -22,16 +32,17 @@ export async function checkProxy(
   forVisitors: boolean,
   served?: Node,
 ): Promise<void> {
+  const witnessed = forVisitors ? await checkContainersOf(trace, proxy) : undefined;
   const [inspection] = await Promise.all([
-    trace.inspect(proxy, { forVisitors }),
+    trace.inspect(proxy, { forVisitors, witnessed }),
     ...trace.topology.needs(proxy, "server").map((machine) => checkMachine(trace, machine)),
   ]);
   if (served) for (const fault of inspection.served?.[served.ref] ?? []) trace.findOn(served, fault);
 }
 
-async function checkWorkload(trace: Trace, node: Node, forVisitors: boolean): Promise<void> {
+async function checkWorkload(trace: Trace, node: Node, forVisitors: boolean, site?: Site): Promise<void> {
   await Promise.all([
-    trace.inspect(node),
+    checkContainersOf(trace, node, site).then((witnessed) => trace.inspect(node, { witnessed })),
     ...trace.topology.needs(node, "proxy").map((proxy) => checkProxy(trace, proxy, forVisitors)),
   ]);
   const databases = await trace.probeSession.databasesOf(node);
@@ -42,8 +53,10 @@ async function checkRoute(trace: Trace, route: Node, site: Site | undefined): Pr
   const { topology } = trace;
   const proxies = topology.needs(route, "proxy");
   if (route.connection.provider.ownHop) trace.pass(route.connection.provider.ownHop, route.connection.name);
+  const proxyContainer = topology.containers.placementOf(route)?.container;
   const [{ wiring }] = await Promise.all([
     trace.inspect(route),
+    proxyContainer && checkContainer(trace, proxyContainer, { demand: "routed", standsFor: "proxy" }),
     ...proxies.map((proxy) => checkProxy(trace, proxy, true, route)),
     ...topology.needs(route, "certificate").map((certificate) => trace.inspect(certificate)),
   ]);
@@ -54,9 +67,22 @@ async function checkRoute(trace: Trace, route: Node, site: Site | undefined): Pr
       const backends = checkBackends(trace, topology.backendOf(route, upstream), site?.domain);
       const probeResults = (await site?.probeResults) ?? [];
       const works = upstreams.length === 1 && probeResults.some(({ result }) => isServed(result));
-      const wrongPort = works ? undefined : findWrongPort(topology, route, upstream, probeResults);
+      const { containers, isMisrouted } = await checkContainersAt(
+        trace,
+        route,
+        upstream,
+        await responseOf(site),
+      );
+      const owners = new Set(containers.flatMap((container) => topology.containers.ownerOf(container) ?? []));
+      await Promise.all(
+        [...owners]
+          .filter(hasRole("application", "database"))
+          .map((owner) => checkWorkload(trace, owner, false, site)),
+      );
+      const wrongPort =
+        works || isMisrouted ? undefined : findWrongPort(topology, route, upstream, probeResults);
       if (wrongPort) trace.findOn(route, { hop: "upstream", ...wrongPort });
-      else if (down.includes(upstream)) {
+      else if (down.includes(upstream) && !isMisrouted) {
         trace.findOn(route, {
           hop: "upstream",
           evidence: `The proxy's health check reports ${upstream} as down.`,
@@ -65,7 +91,8 @@ async function checkRoute(trace: Trace, route: Node, site: Site | undefined): Pr
           follows: BEHIND_A_ROUTE,
         });
       }
-      if ((await backends) || works) trace.pass("upstream", route.ref);
+      if ((await backends) || works || isMisrouted || containers.length > 0)
+        trace.pass("upstream", route.ref);
       else trace.markUnchecked("upstream", route.ref, `No connection reports what listens at ${upstream}.`);
     }),
   );

@@ -84,7 +84,7 @@ function withoutInactive(serving: Node[]): Node[] {
 }
 
 export function isStopped({ resource }: Node): boolean {
-  return resource.status === "exited" || resource.status === "stopped";
+  return ["exited", "stopped", "created"].includes(resource.status ?? "");
 }
 
 function catchAlls(topology: Topology): Node[] {
@@ -145,6 +145,21 @@ export function isServed(result: ProbeResult | undefined): boolean {
   if (result?.state !== "answered" || result.certificate?.coversDomain === false) return false;
   const { status, empty, certificate } = result;
   return status < 500 && !(status === 200 && empty) && (status !== 404 || certificate !== undefined);
+}
+
+/**
+ * What the probes of a site show about its backend. `unrouted` is the proxy's answer for a name that it does not know.
+ * A request for a login shows nothing, since the proxy may have sent it.
+ */
+export type Response = "works" | "gateway_error" | "unrouted" | "unknown";
+
+export async function responseOf(site: Site | undefined): Promise<Response> {
+  const results = ((await site?.probeResults) ?? []).map(({ result }) => result);
+  const statusOf = (result: ProbeResult) => (result.state === "answered" ? result.status : undefined);
+  const isDenial = (result: ProbeResult) => statusOf(result) === 401 || statusOf(result) === 403;
+  if (results.some((result) => isServed(result) && !isDenial(result))) return "works";
+  if (results.some(isGatewayError)) return "gateway_error";
+  return results.some((result) => statusOf(result) === 404) ? "unrouted" : "unknown";
 }
 
 /** Whether the site is unreachable, other than because this machine has no route to it (as with IPv6). */

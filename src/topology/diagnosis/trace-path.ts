@@ -2,6 +2,7 @@ import type { Part } from "../../provider-api/role.ts";
 import { hasOtherUse } from "../dns.ts";
 import { type Gap, hasRole, type Node } from "../node.ts";
 import type { ProbeSession } from "../probe-session.ts";
+import { checkContainer, checkHost, checkSilentProxy, explainSymptoms } from "./container-hops.ts";
 import { checkDns } from "./dns-hops.ts";
 import { checkBalancer, checkMachine, checkNetwork } from "./network-hops.ts";
 import { checkProxy, checkServing } from "./serving-hops.ts";
@@ -38,19 +39,23 @@ export async function traceDomain(
     trace.markUnchecked("route", domain, "No connection reports a site there, so none was expected.");
   else await checkProbeResults(trace, site, misdirected);
   if (site.serving.length === 0 && !mayBeNoSite) await reportUnserved(trace, site);
-  reportGaps(trace, (gap) => ALTERNATIVES.some((parts) => hides(trace, gap, parts)));
+  await explainSymptoms(trace);
+  await reportGaps(trace, (gap) => ALTERNATIVES.some((parts) => hides(trace, gap, parts)));
   return trace;
 }
 
-/** Checks a resource and its dependencies, without probes. */
-export async function traceNode(probeSession: ProbeSession, node: Node): Promise<Trace> {
+/** Checks a resource and its dependencies, without probes. A stopped container is only a fault if `isWanted`. */
+export async function traceNode(probeSession: ProbeSession, node: Node, isWanted: boolean): Promise<Trace> {
   const trace = new Trace(probeSession);
   if (hasRole("route", "application", "database")(node)) await checkServing(trace, node);
   else if (hasRole("proxy")(node)) await checkProxy(trace, node, true);
   else if (hasRole("load_balancer")(node)) await checkBalancer(trace, node);
   else if (hasRole("server")(node)) await checkMachine(trace, node);
-  else await trace.inspect(node);
-  reportGaps(trace, () => false);
+  else if (hasRole("container")(node))
+    await checkContainer(trace, node, { demand: isWanted ? "needed" : "spare" });
+  else if (hasRole("container_host")(node)) await checkHost(trace, node.connection);
+  else if (!hasRole("container_group")(node)) await trace.inspect(node);
+  await reportGaps(trace, () => false);
   return trace;
 }
 
@@ -87,17 +92,26 @@ function hides({ nodes }: Trace, { part }: Gap, parts: Part[]): boolean {
   return part !== undefined && parts.includes(part) && ![...nodes].some(hasRole(...parts));
 }
 
-/** Reports an unresponsive provider only if it may have a resource on this trace. */
-function reportGaps(trace: Trace, mayHide: (gap: Gap) => boolean): void {
+/**
+ * Reports an unresponsive provider only if it may have a resource on this trace. Containers only add to what the other
+ * providers say, so a failed list of them is no fault of the path.
+ */
+async function reportGaps(trace: Trace, mayHide: (gap: Gap) => boolean): Promise<void> {
   const connections = new Set([...trace.nodes].map(({ connection }) => connection));
-  for (const gap of trace.topology.gaps.filter((each) => connections.has(each.connection) || mayHide(each))) {
-    const observation = observationOf(gap);
-    if (observation) trace.find({ ...observation, warning: trace.served });
-  }
+  const gaps = trace.topology.gaps.filter(({ part }) => !part?.startsWith("container"));
+  for (const gap of gaps.filter((each) => connections.has(each.connection) || mayHide(each)))
+    await reportGap(trace, gap);
+}
+
+export async function reportGap(trace: Trace, gap: Gap): Promise<void> {
+  const observation = observationOf(gap);
+  if (!observation) return;
+  const isExplained = observation.hop === "proxy" && (await checkSilentProxy(trace, gap.connection));
+  trace.find({ ...observation, warning: trace.served, ...(isExplained && { follows: ["container"] }) });
 }
 
 /** Returns undefined for a list that the settings forbid. */
-export function observationOf({ connection, problem }: Gap): Observation | undefined {
+function observationOf({ connection, problem }: Gap): Observation | undefined {
   if (problem.reason === "capability") return undefined;
   const { ownHop } = connection.provider;
   const isDown = ownHop && (problem.reason === "network_error" || problem.reason === "timeout");

@@ -1,7 +1,7 @@
 import type { Unchecked } from "../../core/result.ts";
 import type { Fault, Hop, Inspection } from "../../provider-api/role.ts";
 import type { Topology } from "../graph.ts";
-import { faultsOf, type Node, withConnection } from "../node.ts";
+import { faultsOf, hopOf, type Node, withConnection } from "../node.ts";
 import type { ProbeSession } from "../probe-session.ts";
 
 export interface Observation extends Fault {
@@ -9,7 +9,12 @@ export interface Observation extends Fault {
   ref: string;
   /** Seen by a probe. A symptom is never ranked as the cause of another observation. */
   symptom?: boolean;
+  /** The observation also counts as a failure of this hop, as that of a database's container does. */
+  standsFor?: Hop;
 }
+
+/** The state of an application, a database or a proxy, as its containers show it. */
+export type Witnessed = "up" | "down";
 
 export interface TraceHop {
   hop: Hop;
@@ -21,7 +26,11 @@ export interface TraceHop {
 export class Trace {
   readonly topology: Topology;
   readonly nodes = new Set<Node>();
+  /** The containers on the path, other than those of proxies. */
+  readonly backends = new Set<Node>();
   readonly hops: TraceHop[] = [];
+  /** The resources whose containers have a fault. The fault itself is recorded on the container. */
+  readonly failed: Omit<TraceHop, "checked">[] = [];
   readonly observations: Observation[] = [];
   readonly unchecked: Unchecked[] = [];
   /** A probe got an answer from the site. */
@@ -52,24 +61,36 @@ export class Trace {
   }
 
   /** Records a provider's fault of a node, by default at the node's own hop. */
-  findOn(node: Node, { fix, ...fault }: Fault): void {
-    const hop = fault.hop ?? node.role?.part ?? "provider";
+  findOn(node: Node, { fix, ...fault }: Fault & Pick<Observation, "standsFor">): void {
+    const hop = fault.hop ?? hopOf(node);
     const ref = fault.ref ?? node.ref;
     this.find({ ...fault, hop, ref, fix: typeof fix === "string" ? fix : withConnection(node, fix) });
   }
 
   /** Inspects a node and records its faults. */
-  async inspect(node: Node, { forVisitors = true } = {}): Promise<Inspection> {
+  async inspect(
+    node: Node,
+    { forVisitors = true, witnessed }: { forVisitors?: boolean; witnessed?: Witnessed } = {},
+  ): Promise<Inspection> {
     const { role, ref } = node;
     if (!role) return {};
     this.nodes.add(node);
     const inspection = await this.probeSession.inspect(node);
     for (const fault of [...faultsOf(node), ...(inspection.faults ?? [])]) {
-      if (forVisitors || !fault.onlyForVisitors) this.findOn(node, fault);
+      const isOverruled = witnessed !== undefined && fault.lags;
+      if (!isOverruled && (forVisitors || !fault.onlyForVisitors))
+        this.findOn(node, reweigh(fault, witnessed));
     }
-    if (inspection.unknown) this.markUnchecked(role.part, ref, inspection.unknown);
-    else this.pass(role.part, ref);
+    if (inspection.unknown) this.markUnchecked(hopOf(node), ref, inspection.unknown);
+    else if (witnessed === "down") this.failed.push({ hop: hopOf(node), ref });
+    else this.pass(hopOf(node), ref);
     for (const message of inspection.unchecked ?? []) this.note(ref, message);
     return inspection;
   }
+}
+
+/** Ranks a platform's fault by the state of the resource's containers. */
+function reweigh(fault: Fault, witnessed: Witnessed | undefined): Fault {
+  if (witnessed === "down") return { ...fault, follows: [...(fault.follows ?? []), "container"] };
+  return witnessed === "up" && fault.hop === "deployment" ? { ...fault, warning: true } : fault;
 }

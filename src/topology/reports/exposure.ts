@@ -10,16 +10,11 @@ import { type Filter, filterOf, sourcesFor } from "../firewalls.ts";
 import type { Topology } from "../graph.ts";
 import { hasRole, listSome, type Node } from "../node.ts";
 import { ProbeSession } from "../probe-session.ts";
+import { containerExposures } from "./container-exposure.ts";
 import type { Report } from "./report.ts";
+import { type Exposure, RISKS } from "./risks.ts";
 
-const RISKS = ["high", "medium", "low"] as const;
 const EXPIRING_MS = 21 * DAY_MS;
-
-interface Exposure {
-  risk: (typeof RISKS)[number];
-  node: Node;
-  finding: string;
-}
 
 export async function exposure(topology: Topology): Promise<Report> {
   const probeSession = new ProbeSession(topology);
@@ -32,6 +27,7 @@ export async function exposure(topology: Topology): Promise<Report> {
     ...[...filters].flatMap(([machine, filter]) => openPorts(machine, filter)),
     ...topology.nodes.flatMap((node) => [
       ...publishedPorts(topology, node, filters),
+      ...containerExposures(topology, node, filters),
       ...forwardedPorts(node),
       ...publishedApp(node),
       ...plainHttp(node),

@@ -2,6 +2,8 @@ import { counted } from "../../core/counted.ts";
 import { sum } from "../../core/price.ts";
 import { toTable, type Unchecked } from "../../core/result.ts";
 import { isPublic, splitEndpoint } from "../addresses.ts";
+import { readContainerFaults } from "../containers/faults.ts";
+import { readWiringAround } from "../containers/needs.ts";
 import { isSilent } from "../diagnosis/site.ts";
 import { hasOtherUse, resolveInZones } from "../dns.ts";
 import type { Topology } from "../graph.ts";
@@ -15,6 +17,7 @@ const COLUMNS = ["ref", "name", "why", "net", "gross", "currency", "delete_with"
 export async function unused(topology: Topology): Promise<Report> {
   const probeSession = new ProbeSession(topology);
   const unchecked: Unchecked[] = [];
+  await readWiringAround(topology, topology.nodes.filter(hasRole("route")));
   const inspect = async (node: Node) => {
     try {
       const why = await whyUnused(probeSession, node, unchecked);
@@ -58,8 +61,22 @@ async function whyUnused(
 ): Promise<string | undefined> {
   const idle = await reportHooksOf(node).idle?.(node.resource, node.connection.context());
   if (idle) return idle;
+  if (hasRole("container")(node)) return whyContainerIsIdle(probeSession, node);
   if (hasRole("route")(node)) return whyRouteLeadsNowhere(probeSession.topology, node);
   return hasRole("record")(node) ? whyRecordLeadsNowhere(probeSession, node, unchecked) : undefined;
+}
+
+/** A container of a platform, or of a compose project that runs, is not the operator's to remove. */
+async function whyContainerIsIdle(probeSession: ProbeSession, container: Node): Promise<string | undefined> {
+  const { topology } = probeSession;
+  const { containers } = topology;
+  if (containers.isRunning(container) || container.resource.status === "paused") return undefined;
+  if (containers.wiringOf(container).isReplaced) return "a newer container has replaced it";
+  const siblings = topology.needs(container, "container_group").flatMap((group) => topology.neededBy(group));
+  if (topology.neededBy(container).length > 0 || siblings.some((each) => containers.isRunning(each)))
+    return undefined;
+  const [fault] = (await readContainerFaults(probeSession, container, "spare")).faults;
+  return `it does not run, and no known route leads to it${fault ? `. ${fault.evidence}` : ""}`;
 }
 
 function whyRouteLeadsNowhere(

@@ -15,7 +15,7 @@ function describeServer(fleet: Fleet, id: number, rows: Resource[]): Resource {
     `${kind}s`,
     own.filter((row) => row.kind === kind).length,
   ]);
-  const adminHost = adminUrl && URL.canParse(adminUrl) ? new URL(adminUrl).hostname : "";
+  const { hostname: adminHost, port } = URL.parse(adminUrl ?? "") ?? {};
   return {
     kind: "caddy_server",
     id: String(id),
@@ -32,6 +32,7 @@ function describeServer(fleet: Fleet, id: number, rows: Resource[]): Resource {
       last_contact_at: server?.last_contact_at ?? undefined,
       ...Object.fromEntries(counts),
     },
+    wiring: { adminPort: Number(port) || undefined },
   };
 }
 

@@ -31,6 +31,7 @@ function describeServer(context: Context, row: Server): Resource {
     addresses: [reachableAddress(context, row.ip)],
     links: [],
     details: { proxy: row.proxy?.type?.toLowerCase(), proxy_status: row.proxy?.status ?? undefined },
+    wiring: { containerLabels: { required: { "coolify.proxy": "true" }, ifPresent: {}, repeats: true } },
   };
 }
 

@@ -12,7 +12,8 @@ const mount = z.looseObject({
   RW: z.boolean().optional(),
 });
 
-const endpoint = z.looseObject({ IPAddress: z.string().optional(), Aliases: z.array(z.string()).nullish() });
+const addressing = z.object({ IPAddress: z.string().optional(), Gateway: z.string().optional() });
+const endpoint = z.looseObject({ ...addressing.shape, Aliases: z.array(z.string()).nullish() });
 
 /** A row of `GET /containers/json`. */
 export const containerRow = z.object({
@@ -34,7 +35,7 @@ export const containerRow = z.object({
     }),
   ),
   Mounts: listOf(mount),
-  NetworkSettings: z.object({ Networks: mapOf(z.object({ IPAddress: z.string().optional() })) }).nullish(),
+  NetworkSettings: z.object({ Networks: mapOf(addressing) }).nullish(),
 });
 export type ContainerRow = z.infer<typeof containerRow>;
 
@@ -64,6 +65,7 @@ export const containerRecord = z.looseObject({
     Image: z.string(),
     Tty: z.boolean().optional(),
     Env: strings,
+    ExposedPorts: z.record(z.string(), z.unknown()).nullish(),
     Entrypoint: strings,
     Cmd: strings,
     Labels: mapOf(z.string()),
@@ -71,6 +73,12 @@ export const containerRecord = z.looseObject({
   HostConfig: z.looseObject({
     Memory: z.number().optional(),
     NetworkMode: z.string().optional(),
+    PortBindings: z
+      .record(
+        z.string(),
+        z.array(z.looseObject({ HostIp: z.string().optional(), HostPort: z.string().optional() })).nullable(),
+      )
+      .nullish(),
     RestartPolicy: z.looseObject({ Name: z.string() }).nullish(),
     LogConfig: z.looseObject({ Type: z.string() }).nullish(),
   }),
@@ -103,8 +111,12 @@ function currentHealth(state: string, status: string | undefined): Container["he
   return state === "running" ? healthStatus.safeParse(status).data : undefined;
 }
 
-function toNetworks(networks: Record<string, { IPAddress?: string }>): Container["networks"] {
-  return Object.entries(networks).map(([name, { IPAddress }]) => ({ name, address: IPAddress || undefined }));
+function toNetworks(networks: Record<string, z.infer<typeof addressing>>): Container["networks"] {
+  return Object.entries(networks).map(([name, { IPAddress, Gateway }]) => ({
+    name,
+    address: IPAddress || undefined,
+    gateway: Gateway || undefined,
+  }));
 }
 
 function toMounts(mounts: z.infer<typeof mount>[]): Container["mounts"] {
@@ -124,6 +136,7 @@ function toPublished(address: string | undefined, port: number | undefined) {
 export function fromRow(row: ContainerRow): Container {
   // A legacy link adds a name of the form `/<other container>/<alias>`.
   const name = row.Names.find((each) => each.lastIndexOf("/") <= 0) ?? row.Id;
+  const exitCode = /^(?:Exited|Restarting) \((-?\d+)\)/.exec(row.Status)?.[1];
   return {
     id: row.Id,
     name: name.replace(/^\//, ""),
@@ -133,6 +146,8 @@ export function fromRow(row: ContainerRow): Container {
     state: PODMAN_STATES[row.State] ?? row.State,
     health: currentHealth(row.State, /\((?:health: )?(\w+)\)$/.exec(row.Status)?.[1]),
     createdAt: row.Created * 1000,
+    lastExitCode: exitCode === undefined ? undefined : Number(exitCode),
+    hasJustStarted: /^Up (Less than a second|\d+ seconds?|About a minute)/.test(row.Status),
     networks: toNetworks(row.NetworkSettings?.Networks ?? {}),
     ports: row.Ports.map(({ IP, PrivatePort, PublicPort, Type }) => ({
       port: PrivatePort,

@@ -12,6 +12,8 @@ import { inspectContainer, listContainers } from "../api/containers.ts";
 import { projectOf, SERVICE_LABEL } from "../api/projects.ts";
 import { shortId, sortByName } from "../api/schema.ts";
 import { maskLabels } from "../api/secrets.ts";
+import { readLabelDomains } from "../faults/label-domains.ts";
+import { wireContainers } from "../faults/wiring.ts";
 import { containerControl } from "../writes/control/calls.ts";
 import { readHistory, readMetrics } from "./container-activity.ts";
 import { formatTime, statusOf, toMib, unlessEmpty } from "./format.ts";
@@ -99,6 +101,7 @@ async function readContainer(context: Context, id: string): Promise<ResourceDeta
   return {
     resource: {
       ...listed,
+      domains: readLabelDomains(container).domains,
       links: [...listed.links, ...linksOf(container)],
       details: { ...listed.details, ...detailsOf(context, container) },
     },
@@ -109,6 +112,7 @@ async function readContainer(context: Context, id: string): Promise<ResourceDeta
 
 export const containers: ResourceKind = {
   kind: "container",
+  listens: true,
   columns: ["status", "image", "ports"],
   operations: {
     list: "docker.list_containers",
@@ -118,7 +122,11 @@ export const containers: ResourceKind = {
     metrics: "docker.get_container_stats",
     logs: "docker.get_container_logs",
   },
-  list: async (context) => sortByName(await listContainers(context)).map(describeContainer),
+  async list(context) {
+    const all = sortByName(await listContainers(context));
+    const wire = wireContainers(all);
+    return all.map((container) => ({ ...describeContainer(container), ...wire(container) }));
+  },
   read: readContainer,
   async variables(context, id) {
     const { variables } = await inspectContainer(context, id);

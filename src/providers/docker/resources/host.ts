@@ -94,6 +94,7 @@ async function readHost(context: Context, id: string): Promise<ResourceDetail> {
 
 export const hosts: ResourceKind = {
   kind: "docker_host",
+  borrowsNames: true,
   columns: ["engine", "running", "cores", "memory_mib"],
   operations: {
     list: "docker.get_host",

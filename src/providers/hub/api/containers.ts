@@ -7,7 +7,7 @@ import type { ContainerQuery } from "../../../provider-kit/containers/read.ts";
 
 /** An app's compose project is `<name>_<store>`, so the same app has the same labels on every Hub. */
 export function containerLabelsOf(appUrn: string): ContainerLabels {
-  return composeProjectLabels(appUrn.replace(":", "_"));
+  return { ...composeProjectLabels(appUrn.replace(":", "_")), repeats: true };
 }
 
 export function containerQueryOf({ connection }: Context, appUrn: string): ContainerQuery {

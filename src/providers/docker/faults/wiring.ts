@@ -1,0 +1,143 @@
+import { groupBy } from "../../../core/collections.ts";
+import type { Container } from "../../../provider-api/container-host.ts";
+import type { ContainerWiring } from "../../../provider-api/container-wiring.ts";
+import type { Resource } from "../../../provider-api/resource.ts";
+import type { ContainerDetail } from "../api/container-records.ts";
+import { projectOf, SERVICE_LABEL } from "../api/projects.ts";
+import { shortId } from "../api/schema.ts";
+import { readLabelDomains } from "./label-domains.ts";
+
+/** The networks that every engine has, which resolve no names. Podman calls its bridge `podman`. */
+const NAMELESS_NETWORKS = ["bridge", "podman", "host", "none"];
+/** `172.17.0.1` is the default bridge's gateway, which containers on other networks reach too. */
+const HOST_NAMES = [
+  "host.docker.internal",
+  "gateway.docker.internal",
+  "host.containers.internal",
+  "172.17.0.1",
+];
+/** The exit codes of a process that ended by itself or on `docker stop`. After 137, only an inspection can tell. */
+const CLEAN_EXIT_CODES = [0, 130, 143];
+const ENGINE_SOCKET = /\/(docker|podman)\.sock$/;
+
+export function hasStoppedCleanly(exitCode: number | undefined): boolean {
+  return exitCode !== undefined && CLEAN_EXIT_CODES.includes(exitCode);
+}
+
+/** Returns a function that describes how one of a host's containers is joined to the others and to proxies. */
+export function wireContainers(
+  all: Container[],
+): (container: Container) => Pick<Resource, "domains" | "wiring"> {
+  const byProject = groupBy(all, (container) => [projectOf(container)]);
+  const running = groupBy(
+    all.filter(({ state }) => state === "running"),
+    (container) => [slotOf(container)],
+  );
+  return (container) => {
+    const { domains, plain } = readLabelDomains(container);
+    const { state, health, lastExitCode, hasJustStarted = false } = container;
+    const isRunning = state === "running";
+    const isFine = isRunning ? health !== "unhealthy" && !hasJustStarted : hasStoppedCleanly(lastExitCode);
+    const service = projectOf(container) && container.labels[SERVICE_LABEL];
+    const wiring: ContainerWiring = {
+      isRunning,
+      isSuspect: state === "restarting" || !isFine,
+      isReplaced:
+        hasEnded(container) &&
+        (running.get(slotOf(container)) ?? []).some((each) => replaces(each, container)),
+      usesHostNetwork: container.networks.some(({ name }) => name === "host"),
+      networks: networksOf(container, () => (service ? [service] : [])),
+      ports: tcpPorts(container.ports),
+      hostNames: HOST_NAMES,
+      dependsOn: findDependencies(container, byProject.get(projectOf(container)) ?? []),
+      controlsEngine: container.mounts.some(({ source }) => ENGINE_SOCKET.test(source)),
+      lastExitCode,
+      createdAt: container.createdAt,
+    };
+    return { domains, wiring: { plain, container: wiring } };
+  };
+}
+
+/** Adds the aliases, and the ports that the engine only lists while they are open on a container network. */
+export function completeWiring(listed: ContainerWiring, container: ContainerDetail): ContainerWiring {
+  const networks = networksOf(container, (network) => container.aliases[network] ?? []);
+  if (listed.isRunning && !listed.usesHostNetwork) return { ...listed, networks };
+
+  const { Config, HostConfig } = container.record;
+  const declared = Object.keys({ ...Config.ExposedPorts, ...HostConfig.PortBindings }).filter((key) =>
+    key.endsWith("/tcp"),
+  );
+  const ports = declared.flatMap((key): ContainerWiring["ports"] => {
+    const port = Number.parseInt(key, 10);
+    if (listed.usesHostNetwork) return [{ port, published: { address: "0.0.0.0", port } }];
+    const bindings = (HostConfig.PortBindings?.[key] ?? []).filter(({ HostPort }) => Number(HostPort) > 0);
+    return bindings.length === 0
+      ? [{ port }]
+      : bindings.map(({ HostIp, HostPort }) => ({
+          port,
+          published: { address: HostIp || "0.0.0.0", port: Number(HostPort) },
+        }));
+  });
+  return { ...listed, networks, ports };
+}
+
+function networksOf(
+  container: Container,
+  aliasesOn: (network: string) => string[],
+): ContainerWiring["networks"] {
+  return container.networks.map(({ name, address, gateway }) => {
+    const names = [container.name, shortId(container.id), ...aliasesOn(name)];
+    const resolved = NAMELESS_NETWORKS.includes(name)
+      ? []
+      : names.flatMap((each) => [each, `${each}.${name}`]);
+    // A container that failed to start keeps an address, which the engine may have given to another since.
+    const isAttached = container.state === "running" || container.state === "paused";
+    return {
+      name,
+      names: resolved.map((each) => each.toLowerCase()),
+      ...(isAttached && { address, gateway }),
+    };
+  });
+}
+
+function tcpPorts(ports: Container["ports"]): ContainerWiring["ports"] {
+  return ports
+    .filter(({ protocol }) => protocol === "tcp")
+    .map(({ port, published }) => ({ port, published }))
+    .sort(
+      (one, other) =>
+        (one.published?.address ?? "").localeCompare(other.published?.address ?? "") || one.port - other.port,
+    );
+}
+
+function hasEnded({ state }: Container): boolean {
+  return state === "exited" || state === "created" || state === "dead";
+}
+
+/** Equal for the containers that may take each other's place: those of one replica of a service, or of one image. */
+function slotOf(container: Container): string {
+  const { labels, image } = container;
+  const project = projectOf(container);
+  if (!project) return image.replace(/(:[^/]*|@.*)$/, "");
+  // A rolling update may give each new service a timestamp.
+  const service = labels[SERVICE_LABEL]?.replace(/-\d{6,}$/, "");
+  return [project, service, labels["com.docker.compose.container-number"]].join(" ");
+}
+
+/** Outside Compose, an old container is kept under a longer name, such as `shop-old`. */
+function replaces(newer: Container, older: Container): boolean {
+  const isRenamed =
+    older.name.startsWith(newer.name) &&
+    /^[._-](old|prev|bak|backup|stackhand|\d)/.test(older.name.slice(newer.name.length));
+  return newer.createdAt >= older.createdAt && (projectOf(older) !== undefined || isRenamed);
+}
+
+/** Compose writes `depends_on` as `db:service_healthy:false,cache:service_started:false`. */
+function findDependencies({ labels }: Container, siblings: Container[]): string[] {
+  const services = (labels["com.docker.compose.depends_on"] ?? "")
+    .split(",")
+    .filter((entry) => entry && !entry.includes(":service_completed_successfully"))
+    .map((entry) => entry.split(":")[0]);
+  if (services.length === 0) return [];
+  return siblings.filter((each) => services.includes(each.labels[SERVICE_LABEL])).map(({ name }) => name);
+}

@@ -1,0 +1,20 @@
+import type { Context } from "../../provider-api/context.ts";
+import type { ReportHooks } from "../../provider-api/report-hooks.ts";
+import { readDiskUsage } from "./api/disk-usage.ts";
+import { formatSize } from "./faults/disk.ts";
+
+/** The engine measures every volume, which must not hold up the whole report. */
+const DISK_USAGE_TIMEOUT_MS = 10_000;
+const MIN_BYTES = 2 ** 20;
+
+async function describeReclaimable(context: Context): Promise<string | undefined> {
+  const usage = await readDiskUsage(context, Date.now() + DISK_USAGE_TIMEOUT_MS);
+  const parts = usage
+    .filter(({ reclaimableBytes }) => reclaimableBytes >= MIN_BYTES)
+    .map(({ type, reclaimableBytes }) => `${formatSize(reclaimableBytes)} of ${type.replace("_", " ")}`);
+  return parts.length > 0 ? `the host is in use, but pruning could free ${parts.join(", ")}` : undefined;
+}
+
+export const reportHooks: Record<string, ReportHooks> = {
+  docker_host: { idle: (_, context) => describeReclaimable(context) },
+};

@@ -1,0 +1,66 @@
+import { isIP } from "node:net";
+import type { Call } from "../../provider-api/call.ts";
+import { roleAs } from "../../provider-api/role.ts";
+import { isLocal } from "../../provider-kit/addresses.ts";
+import type { Topology } from "../graph.ts";
+import type { Node } from "../node.ts";
+import { backendsAt } from "./backends.ts";
+import { remoteAddressOf } from "./engines.ts";
+import { isolatedProxy, type Placement } from "./placement.ts";
+import { isWildcard, joinEndpoint } from "./ports.ts";
+
+/** The `host:port` at which a proxy reaches a container's port as things are: by name, or else through the host. */
+export function addressFor(
+  topology: Topology,
+  placement: Placement | undefined,
+  container: Node,
+  port: number,
+): string | undefined {
+  const { containers } = topology;
+  const { ports, usesHostNetwork } = containers.wiringOf(container);
+  const isBeside = placement?.engine === container.connection;
+  const proxy = isBeside ? isolatedProxy(topology, placement) : undefined;
+  if (proxy) {
+    const byName = joinEndpoint(container.resource.name.toLowerCase(), port);
+    const backends = backendsAt(topology, placement, byName);
+    if (backends.length === 1 && backends[0]?.container === container && !backends[0].obstacle) return byName;
+  }
+
+  const bindings = usesHostNetwork
+    ? [{ address: "0.0.0.0", port }]
+    : ports.flatMap((each) => (each.port === port && each.published) || []);
+  const isOnHost = isBeside && !proxy;
+  const ownHost = proxy
+    ? containers.wiringOf(proxy).networks.find(({ gateway }) => gateway)?.gateway
+    : "127.0.0.1";
+  const anyAddress = isBeside ? ownHost : remoteAddressOf(topology, container.connection);
+  return bindings.flatMap((binding) => {
+    const address = isWildcard(binding.address) ? anyAddress : binding.address;
+    return address && (isOnHost || !isLocal(address)) ? joinEndpoint(address, binding.port) : [];
+  })[0];
+}
+
+/** The call that attaches a container or its proxy to a network, after which the proxy reaches it as `name`. */
+export function attachmentFor(
+  { containers }: Topology,
+  proxy: Node,
+  container: Node,
+  name: string,
+): Call | undefined {
+  const { networks, usesHostNetwork } = containers.wiringOf(container);
+  if (usesHostNetwork || networks.length === 0) return undefined;
+  const memberCount = (network: string) =>
+    containers
+      .on(proxy.connection)
+      .filter((each) => containers.wiringOf(each).networks.some((one) => one.name === network)).length;
+  // Of the proxy's networks, the one with the most containers is where its backends usually are.
+  const [shared] = containers
+    .wiringOf(proxy)
+    .networks.filter(({ names }) => names.length > 0)
+    .sort((a, b) => memberCount(b.name) - memberCount(a.name));
+  const role = roleAs(container.role, "container");
+  const alias = name === container.resource.name.toLowerCase() ? undefined : name;
+  if (shared && !isIP(name)) return role?.connect(container.resource, shared.name, alias);
+  const own = networks.find(({ names, address }) => names.includes(name) || address === name);
+  return own && role?.connect(proxy.resource, own.name);
+}

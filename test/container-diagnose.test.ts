@@ -1,0 +1,410 @@
+import { describe, expect, test } from "vitest";
+import { HOUR_MS, openContainerStack } from "./support/container-stack.ts";
+import { startTestCoolify } from "./support/coolify.ts";
+import { startTestDocker } from "./support/docker.ts";
+import { hetznerConnection, startTestHetzner } from "./support/hetzner.ts";
+import { openStack, rowsOf } from "./support/stack.ts";
+
+const SHOP = "shop.example.com";
+const CRASH = {
+  exitCode: 1,
+  errorLog: ["Error: DATABASE_URL is not set", "    at main.js:3", "Node.js v22"],
+};
+const inProject = (project, service) => ({
+  compose: { project, service },
+  networks: { [`${project}_default`]: [service] },
+});
+const causesIn = (findings) => findings.filter(({ weight }) => weight === "cause");
+const callOf = (operation, args) => ({
+  tool: "write_operation",
+  args: { operation, args: expect.objectContaining(args) },
+});
+
+describe("the first cause of a failing domain", () => {
+  test.each([
+    ["a crash", CRASH, /shop crashed: it exited with code 1/, "Error: DATABASE_URL is not set"],
+    [
+      "a kill",
+      { oomKilled: true, memory: 64 * 2 ** 20, log: ["loading"] },
+      /out of memory.*64 MiB/,
+      "loading",
+    ],
+    ["a restart loop", { ...CRASH, restart: "always", restarts: 9 }, /restart loop.*9 times/, "DATABASE_URL"],
+    [
+      "a loop that is up for a moment",
+      { restarts: 9, ageMs: 0, log: ["starting"] },
+      /restart loop/,
+      "starting",
+    ],
+    [
+      "a failing health check",
+      { health: "unhealthy", healthOutput: "curl: (7) refused" },
+      /unhealthy/,
+      "curl: (7)",
+    ],
+    ["a stop", { state: "exited", log: ["bye"] }, /is stopped/, "bye"],
+    ["an exit with 0", { exitCode: 0, log: ["usage: shop serve"] }, /exited with code 0/, "usage"],
+    [
+      "a full disk",
+      { exitCode: 1, errorLog: ["write /data/x: no space left on device"] },
+      /disk is full/,
+      "/data/x",
+    ],
+  ])("%s", async (_, init, evidence, line) => {
+    const { add, findings } = await openContainerStack({ shop: "shop:3000" });
+    add("shop", init);
+    for (const target of [SHOP, undefined, "box/container/shop"]) {
+      expect(causesIn(await findings(target))).toMatchObject([
+        {
+          hop: "container",
+          ref: "box/container/shop",
+          evidence: expect.stringMatching(evidence),
+          untrusted_log: expect.stringContaining(line),
+        },
+      ]);
+    }
+  });
+
+  test("a disk that fills up under a running container", async () => {
+    const { add, findings, statuses } = await openContainerStack({ shop: "shop:3000" });
+    add("shop", { log: ["ENOSPC: no space left on device, write", "GET / 500"] });
+    statuses.shop = 500;
+    expect((await findings(SHOP))[0]).toMatchObject({
+      ref: "box/container/shop",
+      fix: callOf("docker.prune", {}),
+    });
+  });
+
+  test("a stopped container behind the proxy's login", async () => {
+    const { add, findings, statuses } = await openContainerStack({ shop: "shop:3000" });
+    add("shop", { state: "exited" });
+    statuses.shop = 401;
+    expect(await findings(SHOP)).toMatchObject([{ weight: "cause", fix: { tool: "control" } }]);
+  });
+
+  test("the database that a crashing service depends on", async () => {
+    const { add, findings } = await openContainerStack(
+      { shop: "web:3000" },
+      { proxy: { networks: ["shop_default"] } },
+    );
+    add("shop-db-1", { ...inProject("shop", "db"), state: "exited" });
+    add("shop-web-1", {
+      ...inProject("shop", "web"),
+      ...CRASH,
+      labels: { "com.docker.compose.depends_on": "db:service_started:false" },
+    });
+    const found = await findings(SHOP);
+    expect(causesIn(found).map(({ ref }) => ref)).toEqual(["box/container/shop-db-1"]);
+    expect(found).toContainEqual(
+      expect.objectContaining({ ref: "box/container/shop-web-1", weight: "consequence" }),
+    );
+  });
+
+  test("the proxy's own container", async () => {
+    const { docker, admin, findings } = await openContainerStack({ shop: "shop:3000" });
+    docker.crash("caddy", { exitCode: 1 });
+    admin.stop();
+    expect(causesIn(await findings()).map(({ ref }) => ref)).toEqual(["box/container/caddy"]);
+  });
+
+  test("a secret in the log line is masked, and a long line is cut", async () => {
+    const { add, findings } = await openContainerStack({ shop: "shop:3000" });
+    add("shop", {
+      exitCode: 1,
+      env: { DB_PASSWORD: "hunter2-hunter2" },
+      errorLog: [`Error: bad login hunter2-hunter2 ${"x ".repeat(900)}`],
+    });
+    const [{ untrusted_log }] = await findings(SHOP);
+    expect(untrusted_log).toMatch(/^Error: bad login/);
+    expect(untrusted_log).not.toContain("hunter2");
+    expect(untrusted_log.length).toBeLessThan(300);
+  });
+});
+
+describe("the way from the proxy to a container", () => {
+  const repoint = (to) => callOf("caddy.update_proxy", { to });
+  const connect = (args) => callOf("docker.connect_network", args);
+  const published = { ports: ["8080:3000"] };
+  test.each([
+    [
+      "another network",
+      "shop:3000",
+      {},
+      { networks: ["other"] },
+      /not on the proxy's network/,
+      connect({ container: "shop", network: "web" }),
+    ],
+    [
+      "an alias on another network",
+      "api:3000",
+      {},
+      { networks: { other: ["api"] } },
+      /not on the proxy's network/,
+      connect({ container: "shop", aliases: ["api"] }),
+    ],
+    [
+      "a proxy on the default bridge",
+      "shop:3000",
+      { networks: [] },
+      {},
+      /not on the proxy's network/,
+      connect({ container: "caddy", network: "web" }),
+    ],
+    [
+      "only the default bridge",
+      "shop:3000",
+      { networks: [] },
+      { networks: [] },
+      /resolves no such name/,
+      expect.stringContaining("Create a network"),
+    ],
+    ["a wrong port", "shop:8080", {}, published, /exposes port 3000, not 8080/, repoint("shop:3000")],
+    [
+      "a misspelt name",
+      "shopp:3000",
+      {},
+      {},
+      /no container on "box" has the name shopp. Did you mean "shop"/,
+      expect.any(String),
+    ],
+    [
+      "localhost in a container",
+      "localhost:8080",
+      {},
+      published,
+      /the proxy's own container/,
+      repoint("shop:3000"),
+    ],
+    [
+      "a port on the host's loopback",
+      "host.docker.internal:8080",
+      {},
+      { ports: ["127.0.0.1:8080:3000"] },
+      /only on 127.0.0.1/,
+      repoint("shop:3000"),
+    ],
+    ["a name outside Docker", "shop:3000", false, published, /cannot resolve/, repoint("127.0.0.1:8080")],
+    [
+      "a port published as another",
+      "localhost:3000",
+      false,
+      published,
+      /publishes its port 3000 as 8080/,
+      repoint("127.0.0.1:8080"),
+    ],
+    [
+      "an unpublished port",
+      "localhost:3000",
+      false,
+      {},
+      /does not publish its port 3000/,
+      expect.stringContaining("published"),
+    ],
+  ])("%s", async (_, dial, proxy, init, evidence, fix) => {
+    const { add, findings } = await openContainerStack({ shop: dial }, { proxy });
+    add("shop", init);
+    expect(causesIn(await findings(SHOP))).toMatchObject([
+      { hop: "upstream", evidence: expect.stringMatching(evidence), fix },
+    ]);
+  });
+
+  test.each([
+    ["its name", "shop:3000", {}, {}],
+    [
+      "its service",
+      "app:3000",
+      {},
+      { compose: { project: "store", service: "app" }, networks: { web: ["app"] } },
+    ],
+    ["an alias", "api:3000", {}, { networks: { web: ["api"] } }],
+    ["the host's name", "host.docker.internal:8080", {}, published],
+    ["the bridge's gateway", "172.17.0.1:8080", {}, published],
+    ["loopback", "localhost:8080", false, { ports: ["127.0.0.1:8080:3000"] }],
+    ["the host's address", "127.0.0.1:8080", false, published],
+    ["the host's network", "localhost:3000", false, { networks: [], hostConfig: { NetworkMode: "host" } }],
+  ])("a container is found by %s, also after it has crashed", async (_, dial, proxy, init) => {
+    const { add, docker, findings, neighbours, statuses } = await openContainerStack(
+      { shop: dial },
+      { proxy },
+    );
+    add("shop", init);
+    add("bystander");
+    statuses.shop = 200;
+    expect(await findings(SHOP)).toEqual([]);
+    expect(await neighbours(SHOP, "needs")).toContain("box/container/shop");
+    expect(await neighbours("box/container/shop", "needed_by")).toEqual([
+      expect.stringContaining("edge/site/"),
+    ]);
+    docker.crash("shop", { exitCode: 2 });
+    statuses.shop = 502;
+    expect((await findings(SHOP))[0]).toMatchObject({ ref: "box/container/shop", weight: "cause" });
+  });
+
+  test("a service's name only means the container on the proxy's network and host", async () => {
+    const far = await startTestDocker({ name: "docker-2" });
+    far.addContainer({ name: "web", networks: ["shop_default"], ...CRASH });
+    const { add, findings, neighbours, statuses } = await openContainerStack(
+      { shop: "web:3000" },
+      { proxy: { networks: ["shop_default"] }, connections: { far: far.connection } },
+    );
+    add("shop-web-1", inProject("shop", "web"));
+    add("blog-web-1", { ...inProject("blog", "web"), ...CRASH });
+    statuses.shop = 200;
+    expect(await findings(SHOP)).toEqual([]);
+    expect((await neighbours(SHOP, "needs")).filter((ref) => ref.includes("/container/")).sort()).toEqual([
+      "box/container/caddy",
+      "box/container/shop-web-1",
+    ]);
+  });
+
+  test("a site that works is not blamed on a name that no container has", async () => {
+    const { findings, statuses } = await openContainerStack({ shop: "nas:5000" });
+    statuses.shop = 200;
+    expect(await findings(SHOP)).toEqual([]);
+  });
+
+  test("a domain in a container's labels leads to it", async () => {
+    const { add, findings } = await openContainerStack({});
+    add("wiki", {
+      ...CRASH,
+      labels: { "traefik.http.routers.wiki.rule": "Host(`wiki.example.com`) && PathPrefix(`/`)" },
+    });
+    add("blog", { ...CRASH, labels: { caddy_0: "http://blog.example.com, www.example.com" } });
+    for (const [domain, name] of [
+      ["wiki", "wiki"],
+      ["www", "blog"],
+    ]) {
+      expect(await findings(`${domain}.example.com`)).toContainEqual(
+        expect.objectContaining({ ref: `box/container/${name}`, weight: "cause" }),
+      );
+    }
+  });
+});
+
+describe("a sweep", () => {
+  test("finds no fault in jobs, stopped and replaced containers, and inspects none that looks right", async () => {
+    const { add, docker, findings, statuses } = await openContainerStack({ shop: "shop:3000" });
+    add("shop", { image: "shop:2" });
+    add("shop-old", { ...CRASH, image: "shop:1", ageMs: 2 * HOUR_MS });
+    add("migrate", { exitCode: 0 });
+    add("spare", { state: "exited" });
+    for (let index = 0; index < 50; index++) add(`worker-${index}`);
+    statuses.shop = 200;
+    expect(await findings()).toEqual([]);
+    expect(docker.requests.filter(({ path }) => /containers\/.+\//.test(path))).toEqual([]);
+  });
+
+  test("names what nothing routes to: a loop as a cause, and an earlier crash as a warning", async () => {
+    const { add, findings } = await openContainerStack({});
+    add("worker", { ...CRASH, restart: "always", restarts: 9 });
+    add("experiment", CRASH);
+    expect(await findings()).toMatchObject([
+      { ref: "box/container/worker", weight: "cause" },
+      { ref: "box/container/experiment", weight: "warning" },
+    ]);
+  });
+});
+
+describe("a Docker connection that cannot help", () => {
+  test.each([
+    ["is down", {}, (docker) => docker.close()],
+    ["may not list containers", { deny: ["docker.list_containers"] }, () => {}],
+  ])("one that %s leaves the symptom as the cause", async (_, box, prepare) => {
+    const { add, docker, call } = await openContainerStack({ shop: "shop:3000" }, { box });
+    add("shop");
+    await prepare(docker);
+    const { data, unchecked } = await call("diagnose", { target: SHOP });
+    expect(rowsOf(data.findings)).toMatchObject([
+      { hop: "upstream", evidence: expect.stringContaining("answers 502") },
+    ]);
+    expect(unchecked.some(({ source }) => source.startsWith("box"))).toBe(true);
+  });
+
+  test("without the right to read logs, the crash is still named", async () => {
+    const { add, call } = await openContainerStack(
+      { shop: "shop:3000" },
+      { box: { deny: ["docker.get_container_logs"] } },
+    );
+    add("shop", CRASH);
+    const result = await call("diagnose", { target: SHOP });
+    expect(rowsOf(result.data.findings)[0].evidence).toContain("crashed");
+    expect(JSON.stringify(result)).not.toContain("DATABASE_URL");
+  });
+});
+
+describe("a Coolify application", () => {
+  async function openPlatform(status, container, { serverIp = "127.0.0.1", host } = {}) {
+    const [coolify, docker] = await Promise.all([startTestCoolify({ seedData: "empty" }), startTestDocker()]);
+    coolify.server("localhost").ip = serverIp;
+    const shop = Object.assign(coolify.addApplication({ name: "shop", fqdn: null }), { status });
+    const add = (name, init, sim = docker) =>
+      sim.addContainer({ name, compose: { project: shop.uuid, service: name }, ageMs: HOUR_MS, ...init });
+    add("shop", container);
+    const stack = openStack({
+      apps: { provider: "coolify", url: coolify.url, token: coolify.token },
+      box: docker.connection,
+      ...host,
+    });
+    const findings = async (target) => rowsOf((await stack.call("diagnose", { target })).data.findings);
+    return { ...stack, shop, add, findings, ref: `apps/application/${shop.uuid}` };
+  }
+
+  test("a container that crashed outranks the status running", async () => {
+    const { call } = await openPlatform("running:healthy", CRASH);
+    const { data } = await call("diagnose", { target: "shop" });
+    expect(rowsOf(data.findings)).toMatchObject([{ ref: "box/container/shop", weight: "cause" }]);
+    expect(rowsOf(data.path)).toContainEqual(
+      expect.objectContaining({ hop: "application", state: "broken" }),
+    );
+  });
+
+  test("a container that runs outranks the status exited, whatever jobs and earlier versions did", async () => {
+    const { add, findings } = await openPlatform("exited:unhealthy", {});
+    add("migrate", { exitCode: 0 });
+    add("app-120000000001", { ...CRASH, ageMs: 2 * HOUR_MS });
+    add("app-130000000001", {});
+    add("preview", { ...CRASH, labels: { "coolify.pullRequestId": "7" } });
+    expect(await findings("shop")).toEqual([]);
+  });
+
+  test("a stopped container is started through Coolify", async () => {
+    const { findings, ref } = await openPlatform("running:healthy", {
+      state: "exited",
+      restart: "unless-stopped",
+    });
+    expect(await findings("shop")).toMatchObject([
+      { fix: { tool: "control", args: { targets: [ref], action: "start" } } },
+    ]);
+  });
+
+  test("a container on another machine proves nothing", async () => {
+    const hetzner = await startTestHetzner();
+    for (const [name, ipv4] of [
+      ["old", "127.0.0.1"],
+      ["new", "127.0.0.10"],
+    ])
+      hetzner.addServer({ name, ipv4 });
+    const { findings, ref } = await openPlatform(
+      "exited:unhealthy",
+      {},
+      { serverIp: "127.0.0.10", host: { prod: hetznerConnection(hetzner) } },
+    );
+    expect(await findings(ref)).toMatchObject([{ ref, evidence: "The application shop has exited." }]);
+  });
+
+  test("its name and its uuid still mean the application", async () => {
+    const { call, shop, ref } = await openPlatform("running:healthy", {});
+    for (const target of ["shop", shop.uuid]) {
+      expect((await call("get", { target })).data.ref).toBe(ref);
+      expect((await call("logs", { target })).reason).not.toBe("ambiguous");
+      const plan = await call("control", { targets: [target], action: "stop", dry_run: true });
+      expect(JSON.stringify(plan)).toContain("coolify.stop_application");
+    }
+  });
+
+  test("its container and itself count as one interrupted resource", async () => {
+    const { call } = await openPlatform("running:healthy", {});
+    const stopped = await call("control", { targets: ["box/container/shop"], action: "stop" });
+    expect(stopped.outcome, stopped.message).toBe("ok");
+  });
+});

@@ -1,0 +1,165 @@
+import { beforeAll, describe, expect, test } from "vitest";
+import { startScenario } from "../support/scenario.ts";
+import { PLACEMENT, SITE_IMAGE } from "../support/site.ts";
+import { openStack, rowsOf } from "../support/stack.ts";
+import { DOCKER_SOCKET } from "./addresses.ts";
+import { CADDY_IMAGES, SITE } from "./images/recipes.ts";
+import { curl, docker } from "./programs.ts";
+import { resetLab } from "./reset.ts";
+import { GLOBAL_OPTIONS, startCaddyContainer } from "./servers/caddy-container.ts";
+
+const box = { provider: "docker", url: `unix://${DOCKER_SOCKET}`, settleMs: 100 };
+const domainOf = (name) => `${name}.caddy.lab.test`;
+const stateOf = (name, field) => docker("inspect", "--format", `{{${field}}}`, name);
+const diagnose = async (stack, target) => rowsOf((await stack.call("diagnose", { target })).data.findings);
+const causesIn = (findings) => findings.filter(({ weight }) => weight === "cause");
+
+const HEALTH_CHECK = [
+  "--health-cmd",
+  "wget -qO- 127.0.0.1:3000",
+  "--health-interval",
+  "2s",
+  "--health-retries",
+  "1",
+];
+/** The arguments of `docker run`, by name. Each has a site. */
+const CONTAINERS = {
+  fine: ["--network-alias", "fine-alias", `${SITE}:2.0`],
+  crash: [`${SITE}:crash`],
+  greedy: [
+    "--memory",
+    "16m",
+    "--memory-swap",
+    "16m",
+    `${SITE}:2.0`,
+    "sh",
+    "-c",
+    "echo loading the catalogue; exec tail /dev/zero",
+  ],
+  loop: ["--restart", "always", `${SITE}:crash`],
+  sick: [...HEALTH_CHECK, `${SITE}:unhealthy`],
+  full: ["--tmpfs", "/data:size=64k", `${SITE}:2.0`, "sh", "-c", "exec dd if=/dev/zero of=/data/file"],
+};
+
+describe("behind Caddy in a container", () => {
+  beforeAll(async () => {
+    await Promise.all(["web", "other"].map((network) => docker("network", "create", network)));
+    await docker("pull", "--all-tags", SITE);
+    const run = (name, network, args) =>
+      docker("run", "--detach", "--name", name, "--network", network, ...args);
+    await Promise.all([
+      ...Object.entries(CONTAINERS).map(([name, args]) => run(name, "web", args)),
+      ...["apart", "new"].map((name) => run(name, "other", [`${SITE}:2.1`])),
+      run("job", "other", [`${SITE}:2.0`, "true"]),
+    ]);
+    await docker("wait", "crash", "greedy", "full", "job");
+    await expect.poll(() => stateOf("sick", ".State.Health.Status")).toBe("unhealthy");
+    await expect.poll(async () => Number(await stateOf("loop", ".RestartCount"))).toBeGreaterThan(3);
+    return resetLab;
+  });
+
+  describe.each(CADDY_IMAGES)("%s", (image) => {
+    let caddy: Awaited<ReturnType<typeof startCaddyContainer>>;
+    beforeAll(async () => {
+      const site = (name) =>
+        `http://${domainOf(name)} {\n\treverse_proxy ${name === "fine" ? "fine-alias" : name}:3000\n}\n`;
+      const caddyfile = GLOBAL_OPTIONS + [...Object.keys(CONTAINERS), "apart"].map(site).join("");
+      caddy = await startCaddyContainer(image, { network: "web", caddyfile });
+      return () => docker("rm", "--force", caddy.name);
+    });
+    const open = () =>
+      openStack({ box, edge: { provider: "caddy", url: caddy.adminUrl, persist: "resume" } });
+
+    test.each([
+      ["crash", /crashed: it exited with code 1/, "site crashed"],
+      ["greedy", /killed for running out of memory.*16 MiB/, "loading the catalogue"],
+      ["loop", /restart loop/, "site crashed"],
+      ["sick", /unhealthy/, "HTTP/1.1 500"],
+      ["full", /disk is full/, "No space left on device"],
+    ])(
+      "one diagnosis of its domain names the container %s, with its log line",
+      async (name, evidence, line) => {
+        const findings = await diagnose(open(), domainOf(name));
+        expect(causesIn(findings)).toMatchObject([
+          {
+            ref: `box/container/${name}`,
+            evidence: expect.stringMatching(evidence),
+            untrusted_log: expect.stringContaining(line),
+          },
+        ]);
+      },
+    );
+
+    test("a healthy container has no fault, and a sweep finds just the others", async () => {
+      const stack = open();
+      const { data } = await stack.call("diagnose", { target: domainOf("fine") });
+      expect(rowsOf(data.findings)).toEqual([]);
+      expect(rowsOf(data.path)).toContainEqual({ hop: "container", ref: "box/container/fine", state: "ok" });
+      expect(
+        causesIn(await diagnose(stack))
+          .map(({ domains }) => domains)
+          .sort(),
+      ).toEqual(["apart", "crash", "full", "greedy", "loop", "sick"].map(domainOf));
+    });
+
+    test("a container that is not on the proxy's network is named, and the offered fix works", async () => {
+      const stack = open();
+      const { data, next } = await stack.call("diagnose", { target: domainOf("apart") });
+      expect(rowsOf(data.findings)[0]).toMatchObject({
+        weight: "cause",
+        evidence: expect.stringContaining("the container apart is not on the proxy's network"),
+        untrusted_log: expect.stringMatching(/^dial tcp: lookup apart/),
+      });
+      const fixed = await stack.call(next[0].tool, next[0].args);
+      expect(fixed.outcome, fixed.message).toBe("ok");
+      expect(await curl(`http://${domainOf("apart")}`)).toBe("site 2.1");
+      expect(await diagnose(stack, domainOf("apart"))).toEqual([]);
+      await docker("network", "disconnect", "web", "apart");
+    });
+
+    test("expose connects a container to the proxy's network and serves its page, and undo reverts both", async () => {
+      const stack = open();
+      const exposed = await stack.call("expose", { domain: domainOf("new"), to: "new" });
+      expect(exposed.outcome, exposed.message).toBe("ok");
+      expect(await curl(`http://${domainOf("new")}`)).toBe("site 2.1");
+      expect((await stack.undo(exposed)).outcome).toBe("ok");
+      expect(await stateOf("new", "json .NetworkSettings.Networks")).not.toContain('"web"');
+    });
+  });
+});
+
+test("the container of a Coolify application outranks Coolify's late status, in both directions", async () => {
+  const sim = await startScenario({ statusLagMs: 600_000 });
+  const stack = openStack({ apps: sim.connection, box });
+  await stack.write("coolify.create_dockerimage_application", {
+    ...PLACEMENT,
+    name: "shop",
+    docker_registry_image_name: `${SITE_IMAGE}:2.0`,
+    domains: "http://shop.lab.test",
+    ports_exposes: "3000",
+  });
+  await stack.call("deploy", { targets: ["shop"] });
+  const shop = sim.application("shop");
+  await expect.poll(() => curl("http://shop.lab.test").catch(String)).toBe("site 2.0");
+  const name = await docker(
+    "ps",
+    "--filter",
+    `label=com.docker.compose.project=${shop.uuid}`,
+    "--format",
+    "{{.Names}}",
+  );
+
+  shop.status = "exited:unhealthy";
+  expect(causesIn(await diagnose(openStack({ apps: sim.connection }), "shop.lab.test"))).toHaveLength(1);
+  expect(await diagnose(stack, "shop.lab.test")).toEqual([]);
+
+  await docker("stop", name);
+  shop.status = "running:healthy";
+  expect(causesIn(await diagnose(stack, "shop.lab.test"))).toMatchObject([
+    {
+      ref: `box/container/${name}`,
+      untrusted_log: "site 2.0 listening on port 3000",
+      fix: { args: { targets: [`apps/application/${shop.uuid}`] } },
+    },
+  ]);
+});
