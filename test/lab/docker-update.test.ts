@@ -1,0 +1,325 @@
+import { once } from "node:events";
+import http from "node:http";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { connectMcp } from "../support/program.ts";
+import { rowsOf, scratchDir } from "../support/stack.ts";
+import { DOCKER_SOCKET } from "./addresses.ts";
+import {
+  askSite,
+  composeProject,
+  HEALTH_CHECK,
+  inspect,
+  openBox,
+  release,
+  runDetached,
+} from "./docker-stack.ts";
+import { SITE } from "./images/recipes.ts";
+import { docker, dockerLines, writeConfig } from "./programs.ts";
+
+const imageId = async (name) => (await inspect(name)).Id;
+const namesLike = (name) =>
+  dockerLines("ps", "--all", "--filter", `name=^${name}($|\\.)`, "--format", "{{.Names}}");
+
+/** Runs version 1.9 under a tag of its own, which the registry then moves to `next`. */
+async function runOutdated(name, next, ...flags) {
+  await release(name, "1.9");
+  await runDetached(name, ...flags, `${SITE}:${name}`);
+  await release(name, next);
+  return inspect(name);
+}
+
+async function build(tag, ...instructions) {
+  writeConfig("/data/build/Dockerfile", instructions.join("\n"));
+  await docker("build", "--quiet", "--tag", tag, "/data/build");
+}
+
+test("an update keeps the user's settings and volumes, and its undo returns to the old image", async () => {
+  await docker("network", "create", "--subnet", "192.168.77.0/24", "front");
+  await docker("network", "create", "back");
+  await runOutdated(
+    "shop",
+    "2.0",
+    ...[
+      "--network",
+      "front",
+      "--ip",
+      "192.168.77.9",
+      "--network-alias",
+      "web",
+      "--publish",
+      "127.0.0.1:8099:3000",
+    ],
+    ...[
+      "--volume",
+      "/anonymous",
+      "--volume",
+      "named:/named:ro",
+      "--mount",
+      "type=volume,dst=/mounted",
+      "--tmpfs",
+      "/t",
+    ],
+    ...[
+      "--restart",
+      "on-failure:3",
+      "--memory",
+      "64m",
+      "--env",
+      "COLOUR=red",
+      "--label",
+      "team=sales",
+      ...HEALTH_CHECK,
+    ],
+  );
+  await docker("network", "connect", "--alias", "api", "back", "shop");
+  await docker("exec", "shop", "sh", "-c", "echo one >/anonymous/a; echo two >/mounted/b");
+  const settings = async () => {
+    const { Id, HostConfig, Config, Mounts, NetworkSettings } = await inspect("shop");
+    return {
+      host: { ...HostConfig, Mounts: undefined },
+      config: [Config.Healthcheck, Config.StopTimeout, Config.Labels.team, Config.Env.includes("COLOUR=red")],
+      hasOwnHostname: Id.startsWith(Config.Hostname),
+      mounts: Mounts.map(({ Name, Destination, RW }) => `${Destination} ${Name} ${RW}`).sort(),
+      networks: Object.entries(NetworkSettings.Networks).map(([name, { Aliases, IPAMConfig }]) => [
+        name,
+        Aliases.filter((alias) => !Id.startsWith(alias)),
+        IPAMConfig?.IPv4Address,
+      ]),
+    };
+  };
+  const before = await settings();
+  const box = openBox();
+  const statusOfShop = async () =>
+    rowsOf((await box.read("docker.list_image_updates", { container: "shop" })).data)[0].status;
+  expect(await statusOfShop()).toBe("newer");
+
+  const result = await box.approve("update_container", { container: "shop" });
+  expect(result, result.message).toMatchObject({
+    outcome: "ok",
+    undoable: true,
+    message: expect.stringContaining("healthy"),
+  });
+  expect(await askSite("shop")).toBe("site 2.0");
+  expect(await settings()).toEqual(before);
+  expect(await docker("exec", "shop", "cat", "/anonymous/a", "/mounted/b")).toBe("one\ntwo");
+  expect(await namesLike("shop")).toEqual(["shop"]);
+  expect(await statusOfShop()).toBe("current");
+  expect(await box.write("docker.update_container", { container: "shop" })).toMatchObject({ outcome: "ok" });
+
+  const prune = await box.write("docker.prune", { categories: ["dangling_images"] });
+  expect(prune).toMatchObject({
+    outcome: "ok",
+    data: { warnings: [expect.stringContaining("undo of an update")] },
+  });
+
+  const undone = await box.undo(result);
+  expect(undone, undone.message).toMatchObject({ outcome: "ok" });
+  expect(undone.data.warnings.join()).toContain("does not restore data");
+  expect(await askSite("shop")).toBe("site 1.9");
+  expect(await settings()).toEqual(before);
+  expect(await imageId(`${SITE}:shop`)).toBe((await inspect("shop")).Image);
+});
+
+test("a stopped container stays stopped, and takes what a rebuilt image sets", async () => {
+  const dockerfile = (version) => [
+    `FROM ${SITE}:1.9`,
+    `ENV FLAVOUR=${version} PINNED=${version}`,
+    `LABEL version=${version}`,
+    `WORKDIR /v${version}`,
+    `USER ${version}`,
+    `ENTRYPOINT ["env", "V=${version}"]`,
+    `CMD ["site", "${version}"]`,
+    `HEALTHCHECK --interval=${version}s CMD ["echo", "${version}"]`,
+  ];
+  await build("own", ...dockerfile(1));
+  await docker("create", "--name", "own", "--env", "PINNED=2", "--health-retries", "7", "own");
+  await docker("create", "--name", "bare", "--entrypoint", "", "own", "site");
+  const box = openBox();
+  for (const version of [2, 3]) {
+    await build("own", ...dockerfile(version));
+    expect(await box.approve("update_container", { container: "own" })).toMatchObject({ outcome: "ok" });
+  }
+  expect(await inspect("own")).toMatchObject({
+    State: { Status: "created" },
+    Config: {
+      Env: expect.arrayContaining(["FLAVOUR=3", "PINNED=2"]),
+      Labels: { version: "3" },
+      WorkingDir: "/v3",
+      User: "3",
+      Entrypoint: ["env", "V=3"],
+      Cmd: ["site", "3"],
+      Healthcheck: { Test: ["CMD", "echo", "3"], Interval: 3e9, Retries: 7 },
+    },
+  });
+  expect(await box.approve("update_container", { container: "bare" })).toMatchObject({ outcome: "ok" });
+  expect(await inspect("bare")).toMatchObject({ Path: "site", Args: [] });
+});
+
+test.each([
+  ["crash", ["--restart", "always"], { exit_code: 1, untrusted_log: "site crashed" }],
+  ["unhealthy", HEALTH_CHECK, { untrusted_health_output: expect.stringContaining("500") }],
+])("an update to the image %s ends with the old container serving", async (version, flags, data) => {
+  const name = `to-${version}`;
+  const before = await runOutdated(name, version, ...flags);
+
+  const result = await openBox().approve("update_container", { container: name });
+  expect(result, result.message).toMatchObject({ outcome: "failed", undoable: false, data });
+  expect(result.message).toContain("The old container is back, and serves");
+  expect(await askSite(name)).toBe("site 1.9");
+  expect(await inspect(name)).toMatchObject({ Id: before.Id, HostConfig: before.HostConfig });
+  expect(await namesLike(name)).toEqual([name]);
+  expect(await imageId(`${SITE}:${name}`)).toBe(before.Image);
+});
+
+test("an image that cannot be pulled or started leaves the old container serving", async () => {
+  const { Id, State } = await runOutdated("stays", "1.9");
+  const box = openBox();
+  const missing = await box.approve("update_container", { container: "stays", image: `${SITE}:none` });
+  expect(missing).toMatchObject({ outcome: "failed", message: expect.stringContaining("manifest unknown") });
+  expect((await inspect("stays")).State.StartedAt).toBe(State.StartedAt);
+
+  await build("hollow", `FROM ${SITE}:1.9`, 'CMD ["nothing"]');
+  const hollow = await box.approve("update_container", { container: "stays", image: "hollow" });
+  expect(hollow).toMatchObject({
+    outcome: "failed",
+    message: expect.stringContaining("executable file not found"),
+  });
+  expect([await imageId("stays"), await askSite("stays")]).toEqual([Id, "site 1.9"]);
+});
+
+test("Compose takes the replicas of an updated service for its own", async () => {
+  await release("web", "1.9");
+  const compose = composeProject("blog", { web: { image: `${SITE}:web`, scale: 2, volumes: ["/cache"] } });
+  await compose("up", "--detach");
+  await release("web", "2.1");
+
+  const result = await openBox().approve("update_compose_service", { project: "blog", service: "web" });
+  expect(result, result.message).toMatchObject({ outcome: "ok" });
+  expect([await askSite("blog-web-1"), await askSite("blog-web-2")]).toEqual(["site 2.1", "site 2.1"]);
+  const ids = [await imageId("blog-web-1"), await imageId("blog-web-2")].sort();
+  await compose("up", "--detach");
+  expect((await compose("ps", "--all", "--quiet")).split("\n").sort()).toEqual(ids);
+});
+
+describe("a kill of Stackhand", () => {
+  const SWAP = ["create", "tag", "create", "connect", "update", "stop", "rename", "rename", "start"];
+  const ROLLBACK = ["update", "stop", "rename", "rename", "start", "update", "tag", "delete"];
+
+  /** Passes requests to the engine, and calls `kill` for the mutating one with this index. Its reply is withheld. */
+  async function startProxy({ index, whileInFlight }, kill) {
+    const seen = [];
+    const server = http.createServer((request, response) => {
+      const { method, url: path, headers } = request;
+      const action = method === "DELETE" ? "delete" : path.split("?")[0].split("/").at(-1);
+      const isLast = method !== "GET" && seen.push(action) - 1 === index;
+      const upstream = http.request({ socketPath: DOCKER_SOCKET, method, path, headers }, (reply) => {
+        if (isLast) reply.resume().on("end", () => whileInFlight || kill());
+        else reply.pipe(response.writeHead(reply.statusCode, reply.headers));
+      });
+      request.pipe(upstream).on("finish", () => isLast && whileInFlight && kill());
+    });
+    const socket = join(scratchDir(), "docker.sock");
+    await once(server.listen(socket), "listening");
+    onTestFinished(() => server.close().closeAllConnections());
+    return { url: `unix://${socket}`, seen };
+  }
+
+  /** The engine's rule for what it starts when it restarts. Every stopped container here was stopped by request. */
+  const startsWithEngine = ({ State, HostConfig }) =>
+    State.Running || (HostConfig.RestartPolicy.Name === "always" && State.Status !== "created");
+
+  async function killAndRecover(name, next, moment, ...flags) {
+    await runOutdated(name, next, "--restart", "always", "--volume", "/data", ...flags);
+    await docker("network", "connect", "coolify", name);
+    const before = await inspect(name);
+    const proxy = await startProxy(moment, () => process.kill(program.transport.pid, "SIGKILL"));
+    const box = openBox({ url: proxy.url });
+    const program = await connectMcp(box.env);
+    const { change, confirm } = await program.call("write_operation", {
+      operation: "docker.update_container",
+      args: { container: name },
+    });
+    await expect(program.call("apply", { change, confirm })).rejects.toThrow("closed");
+    const sent = [...proxy.seen];
+
+    const left = await Promise.all((await namesLike(name)).map(inspect));
+    const report = await box.call("changes", { change });
+    if (report.outcome !== "ok")
+      expect(
+        left.map(({ Id }) => Id),
+        name,
+      ).toContain(before.Id);
+    expect(left.filter(startsWithEngine).length, name).toBeLessThan(2);
+    // A container that crashes at start runs for moments, so either report would be true.
+    if (!left.some(({ Image, State }) => Image !== before.Image && next === "crash" && State.Running))
+      expect(report.message.includes("Nothing serves"), report.message).toBe(
+        !left.some(({ State }) => State.Running),
+      );
+
+    const offered = (report.next ?? []).filter(({ tool }) => tool === "write_operation");
+    expect(offered, report.message).toHaveLength(report.outcome === "ok" ? 0 : 1);
+    const outcome = offered[0] ? await box.apply(await box.call(offered[0].tool, offered[0].args)) : report;
+
+    expect(await namesLike(name), outcome.message).toEqual([name]);
+    const after = await inspect(name);
+    expect(after.Mounts.map(({ Name }) => Name)).toEqual([before.Mounts[0].Name]);
+    expect(after.HostConfig.RestartPolicy.Name).toBe("always");
+    expect(await imageId(`${SITE}:${name}`)).toBe(after.Image);
+    const answer = await askSite(name);
+    await docker("rm", "--force", name);
+    return { last: sent.at(-1), outcome: outcome.outcome, answer };
+  }
+
+  async function killAtEach(next, from, requests) {
+    const limit = pLimit(3);
+    const results = await Promise.all(
+      requests.map((_, offset) =>
+        limit(() => killAndRecover(`${next}-at-${from + offset}`, next, { index: from + offset })),
+      ),
+    );
+    expect(results.map(({ last }) => last)).toEqual(requests);
+    return results.map(({ outcome, answer }) => `${outcome} ${answer}`);
+  }
+
+  test("at each request of an update loses nothing, and the offered call leaves one container serving", async () => {
+    const [updated, rolledBack] = ["ok site 2.0", "ok site 1.9"];
+    expect(await killAtEach("2.0", 0, [...SWAP, "delete"])).toEqual([
+      updated,
+      updated,
+      ...Array(6).fill(rolledBack),
+      updated,
+      updated,
+    ]);
+  });
+
+  test("at each request of a rollback ends with the old container serving", async () => {
+    // After the last request nothing is left, so the offered call is the update, which fails again.
+    expect(await killAtEach("crash", SWAP.length - 1, ["start", ...ROLLBACK])).toEqual([
+      ...Array(8).fill("ok site 1.9"),
+      "failed site 1.9",
+    ]);
+  });
+
+  test("while the engine is still stopping the old container does not leave it stopped", async () => {
+    const moment = { index: SWAP.indexOf("stop"), whileInFlight: true };
+    const ignoresStop = ["--stop-signal", "SIGWINCH", "--stop-timeout=3"];
+    expect(await killAndRecover("slow", "2.0", moment, ...ignoresStop)).toEqual({
+      last: "stop",
+      outcome: "ok",
+      answer: "site 1.9",
+    });
+    await expect
+      .poll(() =>
+        docker(
+          "events",
+          "--since=1m",
+          "--until=0s",
+          "--filter=event=restart",
+          "--format={{.Actor.Attributes.name}}",
+        ),
+      )
+      .toContain("slow");
+  });
+});
