@@ -3,6 +3,7 @@ import { openStack } from "../support/stack.ts";
 import { DOCKER_SOCKET, REGISTRY } from "./addresses.ts";
 import { curl, docker, run, writeConfig } from "./programs.ts";
 import { LAB_CERTIFICATE } from "./servers/certificate.ts";
+import { DOCKER_TCP } from "./servers/engine.ts";
 
 /** Long enough for a container that crashes at start to do so. */
 export const BOX = { provider: "docker", url: `unix://${DOCKER_SOCKET}`, settleMs: 700 };
@@ -26,7 +27,9 @@ export function openBox(settings = {}) {
   };
 }
 
-export const inspect = async (name) => JSON.parse(await docker("inspect", name))[0];
+/** Quicker than starting `docker`. */
+export const askEngine = async (path) => (await fetch(DOCKER_TCP.replace("tcp:", "http:") + path)).json();
+export const inspect = (name) => askEngine(`/containers/${name}/json`);
 
 export const runDetached = (name, ...args) =>
   docker("run", "--detach", "--stop-timeout=1", "--name", name, ...args);

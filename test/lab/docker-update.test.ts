@@ -7,6 +7,7 @@ import { connectMcp } from "../support/program.ts";
 import { rowsOf, scratchDir } from "../support/stack.ts";
 import { DOCKER_SOCKET } from "./addresses.ts";
 import {
+  askEngine,
   askSite,
   composeProject,
   HEALTH_CHECK,
@@ -16,11 +17,15 @@ import {
   runDetached,
 } from "./docker-stack.ts";
 import { SITE } from "./images/recipes.ts";
-import { docker, dockerLines, writeConfig } from "./programs.ts";
+import { docker, writeConfig } from "./programs.ts";
 
-const imageId = async (name) => (await inspect(name)).Id;
-const namesLike = (name) =>
-  dockerLines("ps", "--all", "--filter", `name=^${name}($|\\.)`, "--format", "{{.Names}}");
+const imageId = async (name) => (await askEngine(`/images/${name}/json`)).Id;
+const containerId = async (name) => (await inspect(name)).Id;
+
+async function namesLike(name) {
+  const names = (await askEngine("/containers/json?all=1")).map(({ Names }) => Names[0].slice(1));
+  return names.filter((each) => each.split(".")[0] === name);
+}
 
 /** Runs version 1.9 under a tag of its own, which the registry then moves to `next`. */
 async function runOutdated(name, next, ...flags) {
@@ -186,7 +191,7 @@ test("an image that cannot be pulled or started leaves the old container serving
     outcome: "failed",
     message: expect.stringContaining("executable file not found"),
   });
-  expect([await imageId("stays"), await askSite("stays")]).toEqual([Id, "site 1.9"]);
+  expect([await containerId("stays"), await askSite("stays")]).toEqual([Id, "site 1.9"]);
 });
 
 test("Compose takes the replicas of an updated service for its own", async () => {
@@ -198,14 +203,14 @@ test("Compose takes the replicas of an updated service for its own", async () =>
   const result = await openBox().approve("update_compose_service", { project: "blog", service: "web" });
   expect(result, result.message).toMatchObject({ outcome: "ok" });
   expect([await askSite("blog-web-1"), await askSite("blog-web-2")]).toEqual(["site 2.1", "site 2.1"]);
-  const ids = [await imageId("blog-web-1"), await imageId("blog-web-2")].sort();
+  const ids = [await containerId("blog-web-1"), await containerId("blog-web-2")].sort();
   await compose("up", "--detach");
   expect((await compose("ps", "--all", "--quiet")).split("\n").sort()).toEqual(ids);
 });
 
 describe("a kill of Stackhand", () => {
-  const SWAP = ["create", "tag", "create", "connect", "update", "stop", "rename", "rename", "start"];
-  const ROLLBACK = ["update", "stop", "rename", "rename", "start", "update", "tag", "delete"];
+  const SWAP = ["create", "tag", "create", "connect", "stop", "update", "rename", "rename", "start"];
+  const ROLLBACK = ["stop", "update", "rename", "rename", "update", "start", "tag", "delete"];
 
   /** Passes requests to the engine, and calls `kill` for the mutating one with this index. Its reply is withheld. */
   async function startProxy({ index, whileInFlight }, kill) {
@@ -237,7 +242,7 @@ describe("a kill of Stackhand", () => {
     const proxy = await startProxy(moment, () => process.kill(program.transport.pid, "SIGKILL"));
     const box = openBox({ url: proxy.url });
     const program = await connectMcp(box.env);
-    const { change, confirm } = await program.call("write_operation", {
+    const { change, confirm } = await box.call("write_operation", {
       operation: "docker.update_container",
       args: { container: name },
     });

@@ -1,7 +1,16 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { isMountTableOf } from "../../src/providers/docker/writes/shared/guards.ts";
 import { rowsOf } from "../support/stack.ts";
-import { composeProject, HEALTH_CHECK, inspect, openBox, release, runDetached } from "./docker-stack.ts";
+import {
+  askEngine,
+  composeProject,
+  HEALTH_CHECK,
+  inspect,
+  openBox,
+  release,
+  runDetached,
+} from "./docker-stack.ts";
 import { SITE } from "./images/recipes.ts";
 import { docker, dockerLines, run, writeConfig } from "./programs.ts";
 import { resetLab } from "./reset.ts";
@@ -61,6 +70,15 @@ test("a stop may take longer than the connection's timeout, and one that deletes
   const plan = await box.control("stop", "brief");
   expect(plan).toMatchObject({ outcome: "planned", undoable: false });
   expect(await box.apply(plan)).toMatchObject({ outcome: "ok" });
+});
+
+test("a process can tell from its mount table which container it runs in", async () => {
+  const id = await runDetached("inside", IMAGE);
+  const tables = [
+    await docker("exec", "inside", "cat", "/proc/self/mountinfo"),
+    readFileSync("/proc/self/mountinfo", "utf8"),
+  ];
+  expect(tables.map((table) => isMountTableOf(id, table))).toEqual([true, false]);
 });
 
 test("a compose project starts in dependency order, and leaves the containers of `compose run` alone", async () => {
@@ -194,7 +212,7 @@ test("a prune deletes what its plan lists and no more, and what is in use cannot
   expect(await dockerLines("ps", "--all", "--format", "{{.Names}}")).toEqual(["app", "coolify-proxy"]);
   expect(await dockerLines("volume", "ls", "--quiet")).toEqual(["loose", "records"]);
 
-  const { Mountpoint } = await inspect("loose");
+  const { Mountpoint } = await askEngine("/volumes/loose");
   expect(await box.approve("remove_image", { image: "built:1" })).toMatchObject({ outcome: "ok" });
   expect(await box.approve("prune", { categories: ["volumes"] })).toMatchObject({ outcome: "ok" });
   expect([await docker("images", "--quiet", "other"), existsSync(Mountpoint)]).toEqual(["", false]);
@@ -208,7 +226,7 @@ test("the list of image updates tells newer, pulled, pinned, built and withdrawn
     await release(tag, "2.0");
   }
   await docker("pull", `${SITE}:pulled`);
-  await docker("create", "--name", "pinned", (await inspect(`${SITE}:moved`)).RepoDigests[0]);
+  await docker("create", "--name", "pinned", (await askEngine(`/images/${SITE}:moved/json`)).RepoDigests[0]);
   for (const [name, image] of [
     ["built", "built"],
     ["withdrawn", `${SITE}:gone`],

@@ -1,5 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import { ProviderProblem } from "../../../core/problem.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { valueOrProblem } from "../../../core/tolerate.ts";
 import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
@@ -9,7 +12,7 @@ import { findContainer, inspectContainer, listContainers } from "../api/containe
 import { inspectNetwork } from "../api/networks.ts";
 import { PROJECT_LABEL } from "../api/projects.ts";
 import { containerArgument, networkArgument } from "./shared/arguments.ts";
-import { findOrchestration, findOwnDependence } from "./shared/guards.ts";
+import { findOrchestration, findOwnContainer } from "./shared/guards.ts";
 import { chosenAliases, settingsOf } from "./shared/settings.ts";
 
 const pairArgs = z.strictObject({ container: containerArgument, network: networkArgument });
@@ -32,6 +35,8 @@ type Options = z.infer<typeof options>;
 function readOptions(container: ContainerDetail, network: string): Options | undefined {
   const endpoint = settingsOf(container).NetworkSettings.Networks[network];
   if (!endpoint) return undefined;
+  // Docker keeps the settings of a connect that has failed.
+  if (container.state === "running" && !endpoint.EndpointID && !endpoint.IPAddress) return undefined;
   const { IPAMConfig, Links, DriverOpts, GwPriority } = endpoint;
   const aliases = chosenAliases(container, endpoint);
   return {
@@ -94,6 +99,21 @@ function warnOfRecreation({ name, labels }: ContainerDetail): string[] {
   return [`This lasts until Compose recreates ${name}. To keep it, change the service's networks too.`];
 }
 
+async function post({ http }: Context, action: "connect" | "disconnect", network: string, json: JsonObject) {
+  await http.send({ method: "POST", path: `/networks/{network}/${action}`, params: { network }, json });
+}
+
+/**
+ * If Docker has kept the address that it refused, the container's next start would fail on it. Those settings cannot be
+ * disconnected, but a connect without an address replaces them.
+ */
+async function clearFailedConnect(context: Context, id: string, network: string): Promise<void> {
+  const container = await findContainer(context, id);
+  if (!container?.networks.some(({ name }) => name === network) || readOptions(container, network)) return;
+  await post(context, "connect", network, { Container: id, EndpointConfig: {} });
+  await post(context, "disconnect", network, { Container: id });
+}
+
 const state = z.object({ id: z.string(), options });
 type Pair = z.infer<typeof pairArgs>;
 
@@ -147,9 +167,14 @@ const connectNetwork = defineWrite({
       warnings: warnOfRecreation(container),
     };
   },
-  async send({ http }, { network }, { id, options }) {
+  async send(context, { network }, { id, options }) {
     const json = { Container: id, EndpointConfig: toEndpoint(options) };
-    await http.send({ method: "POST", path: "/networks/{network}/connect", params: { network }, json });
+    const problem = await valueOrProblem(post(context, "connect", network, json));
+    if (!problem) return;
+    if (problem.status === undefined || !(await valueOrProblem(clearFailedConnect(context, id, network))))
+      throw problem;
+    const leftOver = `Docker has kept ${network} in the container's settings, so its next start may fail.`;
+    throw new ProviderProblem(problem.reason, `${problem.message} ${leftOver}`, { impact: problem.impact });
   },
   check: (context, { args, state }) => checkPair(context, state.id, args, state.options),
   undo: {
@@ -178,16 +203,15 @@ const disconnectNetwork = defineWrite({
       target: context.ref("container", container.name),
       diff: current ? [{ field: `networks.${network}`, before: current }] : [],
       unchanged: !current,
-      obstacle: findOrchestration(container) ?? (await findOwnDependence(context, container)),
+      obstacle: findOrchestration(container) ?? (await findOwnContainer(container)),
       removal: `Cuts ${container.name} off from ${isLast ? "its only network" : `the containers on ${network}`}.`,
       interrupts: true,
       warnings: current ? warnOfRecreation(container) : [],
       state: { id: container.id, options: current ?? {} },
     };
   },
-  async send({ http }, { network }, { id }) {
-    const json = { Container: id };
-    await http.send({ method: "POST", path: "/networks/{network}/disconnect", params: { network }, json });
+  async send(context, { network }, { id }) {
+    await post(context, "disconnect", network, { Container: id });
   },
   check: (context, { args, state }) => checkPair(context, state.id, args),
   undo: {

@@ -1,7 +1,7 @@
 import type { Context } from "../../../../provider-api/context.ts";
 import type { Prepared } from "../../../../provider-api/write.ts";
 import type { ContainerDetail } from "../../api/container-records.ts";
-import { describeHostAccess, findOrchestration, findOwnDependence } from "../shared/guards.ts";
+import { describeHostAccess, findOrchestration, findOwnContainer } from "../shared/guards.ts";
 import { isPartOfUpdate, unfinishedUpdate } from "../shared/leftovers.ts";
 import { findPlatform } from "../shared/platforms.ts";
 import { isActive, settingsOf } from "../shared/settings.ts";
@@ -28,7 +28,7 @@ export async function describeEffects(
   const obstacles = [
     ...affected.map(findOrchestration),
     ...started.filter(isPartOfUpdate).map(({ name }) => unfinishedUpdate(context, name)),
-    ...(await Promise.all(interrupted.map((each) => findOwnDependence(context, each)))),
+    ...(await Promise.all(interrupted.map(findOwnContainer))),
   ];
   const platforms = new Set(affected.flatMap(({ labels }) => findPlatform(labels)?.name ?? []));
   const wasPaused = action === "start" && affected.some(({ state }) => state === "paused");

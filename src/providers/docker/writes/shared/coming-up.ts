@@ -12,6 +12,8 @@ import { readLog } from "../../api/logs.ts";
 import { isActive, settingsOf } from "./settings.ts";
 
 const LOG_LINES = 50;
+/** The engine dates a start after the process has begun, so its first lines can be older. */
+const START_MARGIN_MS = 5000;
 const FIRST_POLL_MS = 50;
 const MAX_POLL_MS = 1000;
 const MAX_WAIT_MS = 30 * 60_000;
@@ -60,7 +62,8 @@ async function readExitCode(context: Context, container: ContainerDetail): Promi
 
 async function toFailure(context: Context, container: ContainerDetail, fault: string): Promise<StartCheck> {
   // In a restart loop, the latest run may not have printed anything yet.
-  const since = container.restarts === 0 ? container.startedAt : undefined;
+  const since =
+    container.restarts === 0 && container.startedAt ? container.startedAt - START_MARGIN_MS : undefined;
   // Some logging drivers cannot be read.
   const log = await valueOrProblem(readLog(context, container, LOG_LINES, { since }));
   const healthOutput = (container.health && container.healthOutput) ?? "";

@@ -1,6 +1,5 @@
 import { readFile } from "node:fs/promises";
 import { posix } from "node:path";
-import type { Context } from "../../../../provider-api/context.ts";
 import type { Obstacle } from "../../../../provider-api/write.ts";
 import type { ContainerDetail } from "../../api/container-records.ts";
 import { findPlatform, isOrchestrator } from "./platforms.ts";
@@ -43,20 +42,13 @@ export function isMountTableOf(id: string, mountTable: string): boolean {
   });
 }
 
-/** Refuses to interrupt a container without which Stackhand could not finish the write, or read it back. */
-export async function findOwnDependence(
-  { connection }: Context,
-  container: ContainerDetail,
-): Promise<Obstacle | undefined> {
-  const { id, name, aliases } = container;
-  const fix = "Use docker on the host.";
+/** Refuses to interrupt the container that Stackhand runs in, which could then neither finish nor read back. */
+export async function findOwnContainer({ id, name }: ContainerDetail): Promise<Obstacle | undefined> {
   // Only Linux has this file.
-  if (isMountTableOf(id, await readFile("/proc/self/mountinfo", "utf8").catch(() => "")))
-    return { message: `Stackhand itself runs in ${name}, and would end halfway through. ${fix}` };
-  const { hostname } = new URL(connection.url);
-  const isOnTheWay = hostname !== "localhost" && [name, ...Object.values(aliases).flat()].includes(hostname);
-  if (!isOnTheWay) return undefined;
-  return { message: `"${connection.name}" reaches the engine through ${name}, and would be cut off. ${fix}` };
+  if (!isMountTableOf(id, await readFile("/proc/self/mountinfo", "utf8").catch(() => ""))) return undefined;
+  return {
+    message: `Stackhand itself runs in ${name}, and would end halfway through. Use docker on the host.`,
+  };
 }
 
 export function findOrchestration({ name, labels }: ContainerDetail): Obstacle | undefined {

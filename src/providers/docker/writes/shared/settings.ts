@@ -46,6 +46,8 @@ const endpoint = z.looseObject({
   GwPriority: z.number().optional(),
   MacAddress: text,
   NetworkID: text,
+  EndpointID: text,
+  IPAddress: text,
 });
 export type Endpoint = z.infer<typeof endpoint>;
 

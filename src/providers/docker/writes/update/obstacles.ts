@@ -6,7 +6,7 @@ import type { ContainerDetail } from "../../api/container-records.ts";
 import { listContainers } from "../../api/containers.ts";
 import { SERVICE_LABEL } from "../../api/projects.ts";
 import { listOf } from "../../api/schema.ts";
-import { findOwnDependence } from "../shared/guards.ts";
+import { findOwnContainer } from "../shared/guards.ts";
 import { isSameImageName } from "../shared/images.ts";
 import { findPlatform } from "../shared/platforms.ts";
 import { settingsOf } from "../shared/settings.ts";
@@ -66,7 +66,7 @@ export async function findObstacle(
   if (!["running", "restarting", "exited", "created"].includes(state))
     return { message: `${name} is ${state}. Start or stop it first.` };
   const sharers = await findSharers(context, container);
-  if (sharers.length === 0) return findOwnDependence(context, container);
+  if (sharers.length === 0) return findOwnContainer(container);
   return {
     message: `Replacing ${name} would cut off the containers that share its network, processes or memory, or link to it: ${sharers.join(", ")}. Recreate them together, as \`docker compose up -d\` does.`,
   };

@@ -38,6 +38,7 @@ export async function checkReplacement(
   context: Context,
   old: OldContainer,
   named: ContainerDetail | undefined,
+  sentAt: number,
 ): Promise<Check<UpdateResult>> {
   const label = named && readUpdateLabel(named);
   if (!named || label?.replaces !== old.id)
@@ -50,9 +51,12 @@ export async function checkReplacement(
   if (!label.wasRunning)
     return { status: "confirmed", receipt, message: `${updated} It stays stopped, so it is untested.` };
   // The old container is only deleted once the new one has stayed up.
-  const start = await judgeStart(context, named, { since: Date.now(), skipsSettling: true });
-  const status = start.status === "pending" ? "failed" : start.status;
-  return { ...start, status, receipt, message: `${updated} ${start.message}` };
+  const start = await judgeStart(context, named, {
+    since: sentAt,
+    restarts: named.restarts,
+    skipsSettling: true,
+  });
+  return { ...start, receipt, message: `${updated} ${start.message}` };
 }
 
 /** Describes a rollback, with the old container as it is now. `isDown` if that should serve and does not. */

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { parseRef } from "../../../../core/ref.ts";
 import { defineWrite } from "../../../../provider-api/operation.ts";
 import { inspectContainer } from "../../api/containers.ts";
-import { findOwnDependence } from "../shared/guards.ts";
+import { findOwnContainer } from "../shared/guards.ts";
 import { realName } from "../shared/leftovers.ts";
 import { LONG_SEND, sendRequests } from "../shared/requests.ts";
 import {
@@ -50,19 +50,19 @@ export const resumeUpdate = defineWrite({
       diff: pair && isSwapped(pair) ? [{ field: "image", before: describeImage(old), after }] : [],
       basis: [old.id, pair?.fresh.id],
       unchanged: !pair,
-      obstacle: await findOwnDependence(context, old),
+      obstacle: await findOwnContainer(old),
       dangers: pair && [describeDanger(pair)],
       irreversible: pair && !isSwapped(pair) ? "To try the new image again, repeat the update." : undefined,
       state: { old: oldContainer.parse({ ...old, name }) },
     };
   },
 
-  send: (outer, _args, { old }) => sendRequests(outer, (context) => finishUpdate(context, old.name)),
+  send: (outer, _args, { old }) => sendRequests(outer, (context) => finishUpdate(context, old.name, true)),
 
-  async check(context, { state: { old }, delivery, receipt }) {
+  async check(context, { state: { old }, delivery, receipt, sentAt }) {
     const { named, pair } = await findUpdate(context, old.name);
     if (pair) return describePair(context, pair);
-    if (named?.id !== old.id) return checkReplacement(context, old, named);
+    if (named?.id !== old.id) return checkReplacement(context, old, named, sentAt);
     if (delivery === "unneeded")
       return {
         status: "confirmed",

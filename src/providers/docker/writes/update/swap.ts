@@ -55,16 +55,12 @@ async function create({ http }: Context, name: string, { body, furtherNetworks }
   return Id;
 }
 
-async function swap(context: Context, old: ContainerDetail, fresh: ContainerDetail): Promise<void> {
-  if (isActive(old)) {
-    // `unless-stopped` keeps the container coming back until the very request that stops it.
-    if (STARTS_WITH_ENGINE.includes(old.restartPolicy))
-      await setRestartPolicy(context, old, { Name: "unless-stopped", MaximumRetryCount: 0 });
-    await sendAction(context, old, "stop");
-  }
-  await rename(context, old, old.name + OLD_SUFFIX);
-  await rename(context, fresh, old.name);
-  if (isActive(old)) await sendAction(context, fresh, "start");
+/** Stops a container for good, and frees its name. The engine can refuse a new policy while a process is exiting. */
+async function setAside(context: Context, container: ContainerDetail, name: string): Promise<void> {
+  await sendAction(context, container, "stop");
+  if (STARTS_WITH_ENGINE.includes(container.restartPolicy))
+    await setRestartPolicy(context, container, { Name: "no", MaximumRetryCount: 0 });
+  await rename(context, container, name);
 }
 
 async function restoreTag(context: Context, name: string, tagWas: string | undefined): Promise<void> {
@@ -74,18 +70,13 @@ async function restoreTag(context: Context, name: string, tagWas: string | undef
 /** Returns how the old container came up, if it had to be started. */
 async function rollBack(context: Context, pair: Pair, isStopping: boolean): Promise<StartCheck | undefined> {
   const { name, old, fresh, label } = pair;
-  if (fresh.name === name) {
-    if (fresh.restartPolicy !== "no")
-      await setRestartPolicy(context, fresh, { Name: "no", MaximumRetryCount: 0 });
-    await sendAction(context, fresh, "stop");
-    await rename(context, fresh, name + NEW_SUFFIX);
-  }
+  if (fresh.name === name) await setAside(context, fresh, name + NEW_SUFFIX);
   if (old.name !== name) await rename(context, old, name);
+  await setRestartPolicy(context, old, label.restartPolicy);
   const starts = label.wasRunning && (isStopping || !isActive(old));
   // If the engine refuses the start, the container's record has the error, and the rollback can still be completed.
   if (starts) await sendAction(context, old, isActive(old) ? "restart" : "start").catch(ignoreRefusal);
   const since = Date.now();
-  await setRestartPolicy(context, old, label.restartPolicy);
   await restoreTag(context, fresh.image, label.tagWas);
   await deleteContainer(context, fresh.id);
   return starts ? waitForStart(context, old, { since }) : undefined;
@@ -103,12 +94,16 @@ async function requirePair(context: Context, name: string): Promise<Pair> {
   return pair;
 }
 
-/** Keeps the new container if it is in place and comes up. Otherwise goes back to the old one. */
-export async function finishUpdate(context: Context, name: string): Promise<UpdateResult> {
+/**
+ * Keeps the new container if it is in place and comes up. Otherwise goes back to the old one.
+ * An update may be resumed days later, so restarts before then do not count against the new container.
+ */
+export async function finishUpdate(context: Context, name: string, isResumed = false): Promise<UpdateResult> {
   const pair = await requirePair(context, name);
   const { old, fresh, label } = pair;
   const wasStarted = fresh.name === name && fresh.startedAt !== undefined;
-  const start = wasStarted ? await waitForStart(context, fresh, { since: Date.now() }) : undefined;
+  const watched = { since: Date.now(), restarts: isResumed ? fresh.restarts : 0 };
+  const start = wasStarted ? await waitForStart(context, fresh, watched) : undefined;
   if (!isSwapped(pair) || start?.status === "failed") {
     const current = await requirePair(context, name);
     return {
@@ -132,7 +127,9 @@ export async function runUpdate(context: Context, id: string, source: ImageSourc
     const description = describeNewContainer(old, { old: oldImage, new: image }, source);
     const fresh = await inspectContainer(context, await create(context, old.name + NEW_SUFFIX, description));
     hasBegunSwap = true;
-    await swap(context, old, fresh);
+    await setAside(context, old, old.name + OLD_SUFFIX);
+    await rename(context, fresh, old.name);
+    if (isActive(old)) await sendAction(context, fresh, "start");
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     const { pair } = await findUpdate(context, old.name);

@@ -83,10 +83,10 @@ export const updateContainer = defineWrite({
   send: (outer, _args, { old, source }) =>
     sendRequests(outer, (context) => runUpdate(context, old.id, source)),
 
-  async check(context, { args, state: { old, source }, delivery, receipt }) {
+  async check(context, { args, state: { old, source }, delivery, receipt, sentAt }) {
     const { named, pair } = await findUpdate(context, old.name);
     if (pair) return describePair(context, pair);
-    if (named?.id !== old.id) return checkReplacement(context, old, named);
+    if (named?.id !== old.id) return checkReplacement(context, old, named, sentAt);
     if (delivery === "unneeded" || receipt?.result === "current")
       return {
         status: "confirmed",
