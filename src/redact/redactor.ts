@@ -129,15 +129,22 @@ export class Redactor {
 
   private redact<Value>(value: Value, quoted: Quoted | undefined): Value;
   private redact(value: unknown, quoted: Quoted | undefined): unknown {
-    if (typeof value === "string") return maskPatterns(maskSpans(value, this.secretSpans(value, quoted)));
-    if (Array.isArray(value)) return value.map((item) => this.redact(item, quoted));
-    if (!isJsonObject(value) || value instanceof Revealed) return value;
-    return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [
-        isPlainKey(key) ? key : this.redact(key, quoted),
-        this.redact(item, quoted),
-      ]),
-    );
+    // A long list repeats its keys, and many of its values.
+    const masked = new Map<string, string>();
+    const mask = (text: string) => {
+      const result = masked.get(text) ?? maskPatterns(maskSpans(text, this.secretSpans(text, quoted)));
+      masked.set(text, result);
+      return result;
+    };
+    const walk = (item: unknown): unknown => {
+      if (typeof item === "string") return mask(item);
+      if (Array.isArray(item)) return item.map(walk);
+      if (!isJsonObject(item) || item instanceof Revealed) return item;
+      return Object.fromEntries(
+        Object.entries(item).map(([key, inner]) => [isPlainKey(key) ? key : mask(key), walk(inner)]),
+      );
+    };
+    return walk(value);
   }
 
   private secretSpans(text: string, quoted: Quoted | undefined): Span[] {

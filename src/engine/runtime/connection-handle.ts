@@ -232,11 +232,8 @@ export class ConnectionHandle {
         for (const each of [id, name, ...domains]) redactor.keepReadable(each);
       this.redactor.keepListReadable(this.ref(kind, part), redactor);
       // Redact before caching. Otherwise repeated searches could guess a secret in a name, letter by letter.
-      return resources.map((resource) => ({
-        ...resource,
-        name: redactor.output(resource.name),
-        labels: redactor.output(resource.labels),
-      }));
+      const masked = redactor.output(resources.map(({ name, labels }) => ({ name, labels })));
+      return resources.map((resource, index) => ({ ...resource, ...masked[index] }));
     };
     const list = (reload: boolean) => this.inventory.list(`${kind} ${part}`, load, reload);
     return list(fresh).catch((error: unknown) => {

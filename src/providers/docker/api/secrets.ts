@@ -11,14 +11,17 @@ const LABEL_MAP = /(?:^|\.)(?:Labels|Annotations|Options|DriverOpts|LogConfig\.C
 /** The fields that hold a command as a list of words. `Test` is a health check's. */
 const COMMAND_FIELD = /^(?:Entrypoint|Cmd|Args|Test)$/;
 
-/** Labels that hold ids and names, which look as random as secrets do. */
-const IDENTIFIER_LABEL =
-  /^(?:com\.docker|org\.opencontainers|org\.label-schema|io\.podman|io\.buildah|coolify|stackhand)\.|[._-](?:rule|service|middlewares|network|id|revision|digest)$/i;
+/** The labels of Compose, Coolify, Stackhand and build tools. Their ids and hashes look as random as secrets do. */
+const TOOL_LABEL =
+  /^(?:com\.docker|org\.opencontainers|org\.label-schema|io\.podman|io\.buildah|coolify|stackhand)\./;
+/** Other labels that hold ids and names, such as Traefik's. */
+const IDENTIFIER_LABEL = /[._-](?:rule|service|middlewares|network|id|revision|digest)$/i;
 /** The users and password hashes of Traefik and caddy-docker-proxy. */
 const LOGIN_LABEL = /\.(?:basic_?auth|digestauth)\.(?!realm$|removeheader$|headerfield$|usersfile$)/i;
 
 /** A label is judged as a variable is, by the last part of its name. The other parts are often a user's own words. */
 function secretsInLabel(name: string, value: string): string[] {
+  if (TOOL_LABEL.test(name)) return [];
   if (LOGIN_LABEL.test(name)) return value.split(",").map((login) => login.slice(login.lastIndexOf(":") + 1));
   const lastPart = name.slice(name.lastIndexOf(".") + 1);
   return IDENTIFIER_LABEL.test(name) && !isSecretName(lastPart) ? [] : secretsIn(lastPart, value);

@@ -1,0 +1,194 @@
+import { describe, expect, test } from "vitest";
+import { startTestDocker } from "../../../test/support/docker.ts";
+import { openStack, rowsOf } from "../../../test/support/stack.ts";
+import { checkConnection } from "../../engine/queries/health-check.ts";
+import { CallScope } from "../../engine/runtime/call-scope.ts";
+import { LOCAL_AGENT } from "../../engine/runtime/caller.ts";
+
+const MIB = 2 ** 20;
+
+async function open(settings = {}) {
+  const sim = await startTestDocker({ name: "docker-1" });
+  const stack = openStack({ box: { ...sim.connection, ...settings } });
+  const scope = new CallScope(stack.engine, { caller: LOCAL_AGENT });
+  const get = (target, view, more) => stack.call("get", { target, view, ...more });
+  const answer = (route, body, status = 200) => sim.inject({ route, kind: "reply", status, body });
+  return { ...stack, sim, scope, get, answer, handle: await scope.connect("box") };
+}
+
+describe("the health check", () => {
+  test("gives the version, and says that the socket is root", async () => {
+    const { scope, handle } = await open();
+    expect(await checkConnection(scope, handle)).toMatchObject({
+      reachable: true,
+      version: expect.stringMatching(/^Docker 20\.10\S*, API 1\.41$/),
+      rights: expect.stringContaining("acts as root on docker-1"),
+    });
+  });
+
+  test.each([
+    ["1.40", false],
+    ["1.9", false],
+    ["1.100", true],
+  ])("API %s is supported: %s", async (ApiVersion, reachable) => {
+    const { scope, handle, answer } = await open();
+    answer("/version", { Version: "19.03.15", ApiVersion });
+    const check = await checkConnection(scope, handle);
+    expect(check).toMatchObject(reachable ? { reachable } : { reachable, reason: "unsupported" });
+  });
+});
+
+describe("metrics", () => {
+  const sample = (stats, more) => ({
+    read: "2026-03-01T10:00:02Z",
+    preread: "2026-03-01T10:00:00Z",
+    cpu_stats: { cpu_usage: { total_usage: 4e9 } },
+    precpu_stats: { cpu_usage: { total_usage: 1e9 } },
+    memory_stats: { usage: 300 * MIB, limit: 512 * MIB, stats },
+    ...more,
+  });
+
+  test.each([
+    ["v1", { cache: 250 * MIB, inactive_file: 10 * MIB, total_inactive_file: 200 * MIB }],
+    ["v2", { file: 250 * MIB, inactive_file: 200 * MIB }],
+  ])("leave out the page cache with cgroup %s", async (_, stats) => {
+    const { sim, get, answer } = await open();
+    sim.addContainer({ name: "shop" });
+    answer("/containers/{name}/stats", sample(stats));
+    expect((await get("shop", "metrics")).data).toEqual({
+      cpu_percent: 150,
+      memory_mib: 100,
+      memory_limit_mib: 512,
+    });
+  });
+
+  test("are null, not 0, where the cgroups have none", async () => {
+    const { sim, get, answer } = await open();
+    sim.addContainer({ name: "shop" });
+    const none = { cpu_usage: { total_usage: 0 } };
+    answer("/containers/{name}/stats", sample({}, { cpu_stats: none, precpu_stats: none, memory_stats: {} }));
+    expect((await get("shop", "metrics")).data).toMatchObject({ cpu_percent: null, memory_mib: null });
+  });
+});
+
+describe("history", () => {
+  const actions = ({ data }) => rowsOf(data).map(({ action }) => action);
+
+  test("has the last start and exit after the engine has dropped their events", async () => {
+    const { sim, get } = await open();
+    sim.addContainer({ name: "shop" });
+    sim.advance(60_000);
+    sim.crash("shop", { exitCode: 137, oomKilled: true });
+    const complete = actions(await get("shop", "history"));
+    expect(complete).toEqual(["die", "oom", "start", "create"]);
+
+    sim.state.events.length = 0;
+    expect(actions(await get("shop", "history"))).toEqual(complete);
+  });
+
+  test("ends by the host's clock, and applies since", async () => {
+    const { sim, read } = await open();
+    sim.addContainer({ name: "shop" });
+    sim.advance(3_600_000);
+    sim.crash("shop", { exitCode: 2 });
+    const since = new Date(Date.now() + 60_000).toISOString();
+    const { data } = await read("docker.list_events", { since, type: "container" });
+    expect(rowsOf(data)).toMatchObject([{ name: "shop", action: "die", exit_code: 2 }]);
+  });
+});
+
+test("the host says which figures are unknown", async () => {
+  const { get, answer } = await open();
+  answer("/system/df", { message: "a disk usage operation is already running" }, 500);
+  const { outcome, data, message } = await get("box/docker_host/docker-1");
+  expect({ outcome, ...data }).toMatchObject({
+    outcome: "ok",
+    disk_free_mib: null,
+    memory_available_mib: null,
+  });
+  expect(message).toMatch(/free memory and disk space are unknown.*could free is unknown.*already running/);
+});
+
+test("a project leaves out the containers of compose run, and its log goes on without an unreadable one", async () => {
+  const { sim, get, call } = await open();
+  const add = (name, service, more) =>
+    sim.addContainer({ name, compose: { project: "shop", service }, ...more });
+  add("shop-web-1", "web", { log: ["first"] });
+  add("shop-db-1", "db", { hostConfig: { LogConfig: { Type: "none" } } });
+  add("shop-web-run-1", "web", { log: ["by hand"] }).config.Labels["com.docker.compose.oneoff"] = "True";
+  sim.advance(1000);
+  add("shop-api-1", "api", { log: ["second"] });
+  sim.advance(1000);
+  sim.addLog("shop-web-1", ["", "third"], "stderr");
+
+  expect((await get("shop")).data).toMatchObject({ status: "running", running: "3/3" });
+  expect(await call("logs", { target: "shop" })).toMatchObject({
+    message: expect.stringContaining("shop-db-1 is left out"),
+    data: { lines: ["shop-web-1 | first", "shop-api-1 | second", "shop-web-1 | ", "shop-web-1 | third"] },
+  });
+});
+
+describe("secrets", () => {
+  test.each([
+    ["homepage.widget.key", "marble-sunrise", "***"],
+    ["vault.secret-id", "7f3a9c2e1b8d4f6a0c5e", "***"],
+    ["caddy.tls.dns", "cloudflare Zq81xKp42mWd7Tn3", "***"],
+    ["caddy_0.basicauth.bob", "JDJhJDE0", "***"],
+    ["traefik.http.middlewares.door.digestauth.users", "bob:realm:a2688e031edb4be6", "***"],
+    ["traefik.http.middlewares.api.headers.customrequestheaders.Authorization", "Bearer abc", "***"],
+    ["traefik.http.middlewares.door.basicauth.realm", "Staff"],
+    ["traefik.http.routers.auth.entrypoints", "https"],
+    ["traefik.http.routers.shop.rule", "Host(`k4s8g0c2wo4c8s0k.example.com`)"],
+    ["com.docker.compose.project", "k4s8g0c2wo4c8s0k"],
+  ])("the label %s=%s", async (name, value, shown = value) => {
+    const { sim, get, call } = await open();
+    sim.addContainer({ name: "shop", labels: { [name]: value } });
+    const [listed] = rowsOf((await call("find", { kind: "container", fields: ["labels"] })).data);
+    expect(listed.labels[name]).toBe(shown);
+    expect((await get("shop", "full")).data.Config.Labels[name]).toBe(shown);
+  });
+
+  test("a weak password does not mask the container's image, and plainEnv shows a variable", async () => {
+    const { sim, get } = await open({ plainEnv: ["TZ"] });
+    sim.addContainer({ name: "db", image: "postgres:16", env: { POSTGRES_PASSWORD: "postgres", TZ: "UTC" } });
+    expect((await get("db")).data.image).toBe("postgres:16");
+    expect(rowsOf((await get("db", "env")).data)).toEqual(
+      expect.arrayContaining([
+        expect.objectContaining({ name: "POSTGRES_PASSWORD", value: "***" }),
+        expect.objectContaining({ name: "TZ", value: "UTC" }),
+      ]),
+    );
+  });
+
+  test("a proxy's password is masked in the host's record", async () => {
+    const { sim, get, answer } = await open();
+    const info = await (await fetch(`${sim.url}/info`)).json();
+    answer("/info", { ...info, HttpProxy: "bob:marble-sunrise@proxy:3128", HttpsProxy: "http://proxy:3128" });
+    expect((await get("box/docker_host/docker-1", "full")).data).toMatchObject({
+      HttpProxy: "***",
+      HttpsProxy: "http://proxy:3128",
+    });
+  });
+});
+
+describe("other providers", () => {
+  test("get a log whose variables the redactor knows", async () => {
+    const { sim, scope, handle } = await open();
+    sim.addContainer({ name: "shop", env: { DB_PASSWORD: "marble-sunrise" }, log: ["using marble-sunrise"] });
+    const [host] = await scope.context(handle).containerHosts();
+    expect(scope.redactor.output(await host.logs("shop", 10))).toBe("using ***\n");
+    expect(await host.inspect("gone")).toBeUndefined();
+  });
+
+  test.each([
+    ["docker.list_containers", (host) => host.list()],
+    ["docker.get_container", (host) => host.inspect("shop")],
+    ["docker.get_container_logs", (host) => host.logs("shop", 10)],
+  ])("are refused %s if it is denied", async (operation, ask) => {
+    const { sim, scope, handle } = await open({ deny: [operation] });
+    sim.addContainer({ name: "shop" });
+    const [host] = await scope.context(handle).containerHosts();
+    await expect(ask(host)).rejects.toMatchObject({ reason: "capability" });
+    expect(sim.requests).toEqual([]);
+  });
+});
