@@ -13,7 +13,7 @@ const container = z.string().meta({ kind: "container" });
 export const containerReads = [
   defineRead({
     id: "docker.list_containers",
-    summary: "List the containers, running and stopped, with their health, image and published ports",
+    summary: "List all containers, running or not, with their health, image and published ports",
     keywords: "ps podman",
     method: "GET",
     path: "/containers/json",
@@ -31,7 +31,7 @@ export const containerReads = [
   }),
   defineRead({
     id: "docker.get_container_logs",
-    summary: "Get the latest output of a running or stopped container",
+    summary: "Get the latest output of a container, also after it has exited",
     keywords: "stdout stderr tail crashed",
     method: "GET",
     path: "/containers/{container}/logs",
