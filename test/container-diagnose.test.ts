@@ -1,9 +1,16 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { readHostUsage } from "../src/providers/docker/host/usage.ts";
+import { startTestCaddyUi } from "./support/caddyui.ts";
 import { HOUR_MS, openContainerStack } from "./support/container-stack.ts";
 import { startTestCoolify } from "./support/coolify.ts";
 import { startTestDocker } from "./support/docker.ts";
 import { hetznerConnection, startTestHetzner } from "./support/hetzner.ts";
+import { startTestHub } from "./support/hub-simulator.ts";
+import { forwardedPorts } from "./support/loopback-guard.mjs";
 import { openStack, rowsOf } from "./support/stack.ts";
+
+// A simulated engine has no disk.
+vi.mock("../src/providers/docker/host/usage.ts");
 
 const SHOP = "shop.example.com";
 const CRASH = {
@@ -73,6 +80,30 @@ describe("the first cause of a failing domain", () => {
       ref: "box/container/shop",
       fix: callOf("docker.prune", {}),
     });
+  });
+
+  test.each([
+    ["no bytes", { freeBytes: 2 ** 20 }, "cause", /is full: \/var\/lib\/docker has 1 MiB of 40.0 GiB free/],
+    ["no inodes", { inodes: { total: 2e6, free: 0 } }, "cause", /is full: .* 0 of 2000000 inodes/],
+    ["few bytes", { freeBytes: 2 ** 30 }, "warning", /nearly full/],
+  ])("a host's disk with %s left", async (_, figures, weight, evidence) => {
+    const disk = { path: "/var/lib/docker", totalBytes: 40 * 2 ** 30, freeBytes: 20 * 2 ** 30, ...figures };
+    vi.mocked(readHostUsage).mockResolvedValueOnce({ disk }).mockResolvedValueOnce({ disk });
+    const { add, call, findings } = await openContainerStack({ shop: "shop:3000" });
+    add("shop", CRASH);
+    const found = await findings(SHOP);
+    expect(found).toContainEqual(
+      expect.objectContaining({
+        hop: "container_host",
+        weight,
+        evidence: expect.stringMatching(evidence),
+        fix: callOf("docker.prune", {}),
+      }),
+    );
+    expect(causesIn(found).map(({ hop }) => hop)).toEqual([
+      weight === "cause" ? "container_host" : "container",
+    ]);
+    expect(JSON.stringify((await call("report", { topic: "overview" })).data.faults)).toMatch(evidence);
   });
 
   test("a stopped container behind the proxy's login", async () => {
@@ -288,6 +319,7 @@ describe("a sweep", () => {
     add("shop-old", { ...CRASH, image: "shop:1", ageMs: 2 * HOUR_MS });
     add("migrate", { exitCode: 0 });
     add("spare", { state: "exited" });
+    add("debris", { state: "exited", labels: { caddy: "gone.example.com" } });
     for (let index = 0; index < 50; index++) add(`worker-${index}`);
     statuses.shop = 200;
     expect(await findings()).toEqual([]);
@@ -407,4 +439,44 @@ describe("a Coolify application", () => {
     const stopped = await call("control", { targets: ["box/container/shop"], action: "stop" });
     expect(stopped.outcome, stopped.message).toBe("ok");
   });
+});
+
+test("a Hub app only has the containers on the Hub's own machine", async () => {
+  const [hub, docker, hetzner] = await Promise.all([startTestHub(), startTestDocker(), startTestHetzner()]);
+  const { urn } = hub.addApp({ name: "notes" });
+  docker.addContainer({
+    name: "notes",
+    compose: { project: urn.replace(":", "_"), service: "notes" },
+    ...CRASH,
+  });
+  const home = { provider: "hub", url: hub.url, token: hub.token };
+  const refsFrom = async (connections) =>
+    rowsOf(
+      (await openStack({ home, ...connections }).call("diagnose", { target: "notes" })).data.findings,
+    ).map(({ ref }) => ref);
+  expect(await refsFrom({ box: docker.connection })).toEqual(["box/container/notes"]);
+
+  hetzner.addServer({ name: "home", ipv4: "127.0.0.1" });
+  hetzner.addServer({ name: "far", ipv4: "127.0.0.9" });
+  const url = docker.connection.url.replace("127.0.0.1", "127.0.0.9");
+  forwardedPorts.set(new URL(url).host, Number(new URL(url).port));
+  onTestFinished(() => forwardedPorts.clear());
+  const elsewhere = { box: { ...docker.connection, url }, prod: hetznerConnection(hetzner) };
+  const stack = openStack({ home, ...elsewhere });
+  expect((await stack.call("get", { target: "box/container/notes" })).outcome).toBe("ok");
+  expect(await refsFrom(elsewhere)).toEqual([]);
+});
+
+test("CaddyUI's routes are joined through the container that its admin URL names", async () => {
+  const [caddyui, docker] = await Promise.all([startTestCaddyUi(), startTestDocker()]);
+  caddyui.state.servers[0].admin_url = "http://caddy:2019";
+  caddyui.addProxyHost({ domains: SHOP, forward_host: "shop", forward_port: 3000 });
+  docker.addContainer({ name: "proxy-caddy-1", ...inProject("proxy", "caddy") });
+  docker.addContainer({ name: "shop", networks: ["other"], ports: [3000] });
+  const tools = { provider: "caddyui", url: caddyui.url, token: caddyui.token };
+  const stack = openStack({ tools, box: docker.connection }, { env: { STACKHAND_PROBES: "off" } });
+  const { next } = await stack.call("diagnose", { target: SHOP });
+  expect(next).toContainEqual(
+    callOf("docker.connect_network", { container: "shop", network: "proxy_default" }),
+  );
 });

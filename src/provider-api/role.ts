@@ -126,6 +126,12 @@ export interface Inspection {
   wiring?: Wiring;
 }
 
+/** A masked line of a container's log, and the fault that the log or the engine shows, if any. */
+export interface Explanation {
+  log?: string;
+  fault?: Fault;
+}
+
 interface BaseRole {
   /** Finds faults in the listed resource, without a request. */
   faults?(resource: Resource, ref: string): Fault[];
@@ -170,7 +176,7 @@ interface ContainerRole extends BaseRole {
   /** Reads the wiring with what the list omits: aliases, and the ports of a container that does not run. */
   readWiring(context: Context, container: Resource): Promise<ContainerWiring | undefined>;
   /** Searches the log of a running container for the cause of a failed request, in the lines that contain `about`. */
-  explain(context: Context, container: Resource, about?: string): Promise<{ log?: string; fault?: Fault }>;
+  explain(context: Context, container: Resource, about?: string): Promise<Explanation>;
   /** Attaches the container to a network, with a further name there if `alias` is given. */
   connect(container: Resource, network: string, alias?: string): Call;
 }

@@ -16,6 +16,7 @@ import { hasRole, type Node } from "../topology/node.ts";
 
 /** A slow connection that has neither the proxy nor the container must not hold the route up. */
 const TIMEOUT_MS = 10_000;
+const TIMESTAMPED_NAME = /-\d{6,}$/;
 
 /** The address that a proxy forwards to, and the steps that make it reachable. */
 export interface ProxyBackend {
@@ -102,6 +103,13 @@ async function planBackend(
   const dangers = service ? [`Routes a domain to ${service} in the container ${resource.name}.`] : [];
 
   const address = addressFor(topology, placement, container, port);
+  const isByName = !address || address === joinEndpoint(resource.name.toLowerCase(), port);
+  if (owner && isByName && TIMESTAMPED_NAME.test(resource.name)) {
+    throw new Problem(
+      "unsupported",
+      `The next deployment of ${owner.resource.name} replaces ${resource.name} with a container of another name, which would break the route. Pass "to" as ${owner.ref}.`,
+    );
+  }
   if (address) return { address, dangers };
 
   const isBeside = placement?.engine === connection;

@@ -1,4 +1,4 @@
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test, vi } from "vitest";
 import { startScenario } from "../support/scenario.ts";
 import { PLACEMENT, SITE_IMAGE } from "../support/site.ts";
 import { openStack, rowsOf } from "../support/stack.ts";
@@ -53,8 +53,10 @@ describe("behind Caddy in a container", () => {
       run("job", "other", [`${SITE}:2.0`, "true"]),
     ]);
     await docker("wait", "crash", "greedy", "full", "job");
-    await expect.poll(() => stateOf("sick", ".State.Health.Status")).toBe("unhealthy");
-    await expect.poll(async () => Number(await stateOf("loop", ".RestartCount"))).toBeGreaterThan(3);
+    const isSettled = async () =>
+      (await stateOf("sick", ".State.Health.Status")) === "unhealthy" &&
+      Number(await stateOf("loop", ".RestartCount")) > 3;
+    await vi.waitUntil(isSettled, { timeout: 30_000, interval: 250 });
     return resetLab;
   });
 

@@ -16,5 +16,6 @@ async function describeReclaimable(context: Context): Promise<string | undefined
 }
 
 export const reportHooks: Record<string, ReportHooks> = {
-  docker_host: { idle: (_, context) => describeReclaimable(context) },
+  container: { removal: "docker.remove_container" },
+  docker_host: { idle: (_, context) => describeReclaimable(context), removal: "docker.prune" },
 };

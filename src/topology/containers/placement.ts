@@ -13,6 +13,17 @@ export interface Placement {
   container?: Node;
 }
 
+/** The known facts about a proxy that is to be found. */
+interface Clues {
+  topology: Topology;
+  routes: Node[];
+  admin: NodeConnection["endpoint"];
+  /** The engines on the machine that the admin API's address leads to. */
+  atAdmin: Engine[];
+  /** The address on that machine where the admin API listens, if it is known. */
+  adminBinding?: string;
+}
+
 /** Finds a proxy by its admin API, which is the connection's own unless the connection manages the resource `proxy`. */
 export function findPlacement(
   topology: Topology,
@@ -20,66 +31,80 @@ export function findPlacement(
   proxy?: Node,
 ): Placement | undefined {
   const { containers } = topology;
-  const routes = topology.nodes.filter(
-    (node) =>
-      node.connection === connection &&
-      hasRole("route")(node) &&
-      (!proxy || topology.linked(node).includes(proxy)),
-  );
-  const admin = proxy
-    ? { host: proxy.resource.addresses[0] ?? "", port: proxy.resource.wiring?.adminPort }
-    : connection.endpoint;
-
   const stated = containers.engines.filter(({ name }) => name === connection.runsOn?.connection);
   const statedContainer = stated
     .flatMap((engine) => containers.on(engine))
     .find(({ resource }) => resource.name === connection.runsOn?.container);
-  if (statedContainer) return inContainer(statedContainer);
+  if (statedContainer) return { engine: statedContainer.connection, container: statedContainer };
 
+  const clues = gatherClues(topology, connection, proxy);
+  const near = [stated, clues.atAdmin, enginesAtRecords(clues)].find((engines) => engines.length > 0) ?? [];
+  const likely = stated.length > 0 ? [] : enginesWithBackends(clues);
+  const searches = [
+    near.flatMap((engine) => withAdminApi(clues, engine)),
+    likely.flatMap((engine) => withAdminApi(clues, engine)),
+    near.flatMap((engine) => withSitePort(clues, engine)),
+  ];
+  const found = searches.find((some) => some.length > 0) ?? [];
+  const running = found.filter((container) => containers.isRunning(container));
+  // A proxy that has just reported its own routes is running, so a stopped container with its port is an old one.
+  const isUp = running.length > 0 || (clues.routes.length > 0 && !proxy);
+  const [container, other] = isUp ? running : found;
+  if (container) return other ? undefined : { engine: container.connection, container };
+  const [engine, otherEngine] = near;
+  return engine && !otherEngine && !isBareName(clues.admin.host) ? { engine } : undefined;
+}
+
+function gatherClues(topology: Topology, connection: NodeConnection, proxy: Node | undefined): Clues {
+  const routes = topology.nodes
+    .filter((node) => node.connection === connection && hasRole("route")(node))
+    .filter((route) => !proxy || topology.linked(route).includes(proxy));
+  const admin = proxy
+    ? { host: proxy.resource.addresses[0] ?? "", port: proxy.resource.wiring?.adminPort }
+    : connection.endpoint;
   // The manager of a proxy uses a loopback address or a container's name only on its own machine.
   const isBesideManager = proxy !== undefined && (isLocal(admin.host) || isBareName(admin.host));
   const atAdmin = enginesAt(topology, [isBesideManager ? connection.endpoint.host : admin.host]);
+  return { topology, routes, admin, atAdmin, adminBinding: isBesideManager ? undefined : admin.host };
+}
+
+/** An admin API is often reached through a tunnel. Then the sites' DNS records lead to the proxy's machine. */
+function enginesAtRecords({ topology, routes, admin }: Clues): Engine[] {
+  if (isIP(admin.host) && !isLocal(admin.host)) return [];
   const recorded = routes
     .flatMap(({ resource }) => resource.domains)
     .flatMap((domain) => resolveInZones(topology, domain).addresses.map(({ ip }) => ip));
-  const mayBeTunnelled = !isIP(admin.host) || isLocal(admin.host);
-  const atRecords = mayBeTunnelled ? enginesAt(topology, [...new Set(recorded)]) : [];
-  const near = [stated, atAdmin, atRecords].find((engines) => engines.length > 0) ?? [];
+  return enginesAt(topology, [...new Set(recorded)]);
+}
 
-  const withAdmin = (engine: Engine) => {
-    const bound = atAdmin.includes(engine) && !isBesideManager ? admin.host : undefined;
-    const isAddressed = isBareName(admin.host) || atAdmin.includes(engine) || !engine.endpoint.port;
-    const named = isAddressed ? containers.named(engine, admin.host) : [];
-    return named.length > 0 ? named : publishing(topology, engine, admin.port, bound);
-  };
-  // Through a tunnel the address says nothing, but backends that are named after an engine's containers do.
-  const backendNames = routes
+/** The engines that have containers with the names of the proxy's backends. */
+function enginesWithBackends({ topology, routes, admin }: Clues): Engine[] {
+  const { containers } = topology;
+  const names = routes
     .flatMap(({ resource }) => resource.wiring?.upstreams ?? [])
     .map((upstream) => splitEndpoint(upstream).host)
     .filter(isBareName);
-  const likely = containers.engines.filter(
+  return containers.engines.filter(
     (engine) =>
-      stated.length === 0 &&
       compareMachines(topology, engine, admin.host) !== "other" &&
-      backendNames.some((name) => containers.named(engine, name).length > 0),
+      names.some((name) => containers.named(engine, name).length > 0),
   );
-  // An admin API on a socket or behind a tunnel need not be published, but the sites' port is.
-  const sitePort = routes.map(({ resource }) => resource.wiring?.entrance?.port).find(Boolean);
-  const withSitePort = (engine: Engine) =>
-    !admin.port || !atAdmin.includes(engine) ? publishing(topology, engine, sitePort) : [];
-
-  const searches = [near.flatMap(withAdmin), likely.flatMap(withAdmin), near.flatMap(withSitePort)];
-  const found = searches.find((some) => some.length > 0) ?? [];
-  const running = found.filter((container) => containers.isRunning(container));
-  // A proxy whose routes were read is running, so a stopped container with its port is an old one.
-  const [container, other] = running.length > 0 || (routes.length > 0 && !proxy) ? running : found;
-  if (container) return other ? undefined : inContainer(container);
-  const [engine, otherEngine] = near;
-  return engine && !otherEngine && !isBareName(admin.host) ? { engine } : undefined;
 }
 
-function inContainer(container: Node): Placement {
-  return { engine: container.connection, container };
+/** The containers that have the admin API's name or address, or else publish its port. */
+function withAdminApi({ topology, admin, atAdmin, adminBinding }: Clues, engine: Engine): Node[] {
+  const named = topology.containers.named(engine, admin.host);
+  if (named.length > 0) return named;
+  return publishing(topology, engine, admin.port, atAdmin.includes(engine) ? adminBinding : undefined);
+}
+
+/** An admin API on a socket or behind a tunnel need not be published, but the sites' port is. */
+function withSitePort({ topology, routes, admin, atAdmin }: Clues, engine: Engine): Node[] {
+  if (admin.port && atAdmin.includes(engine)) return [];
+  const entrance = routes.map(({ resource }) => resource.wiring?.entrance).find(Boolean);
+  // A proxy that listens on one address of the machine leaves the port free for a container on the others.
+  const address = entrance?.host === "127.0.0.1" || !atAdmin.includes(engine) ? undefined : entrance?.host;
+  return publishing(topology, engine, entrance?.port, address);
 }
 
 function publishing(
@@ -90,12 +115,9 @@ function publishing(
 ): Node[] {
   return containers.on(engine).filter((container) => {
     const { ports, isReplaced } = containers.wiringOf(container);
-    return (
-      !isReplaced &&
-      ports.some(
-        ({ published }) =>
-          published && published.port === port && (!address || accepts(published.address, address)),
-      )
+    const bindings = isReplaced ? [] : ports.flatMap(({ published }) => published ?? []);
+    return bindings.some(
+      (binding) => binding.port === port && (!address || accepts(binding.address, address)),
     );
   });
 }

@@ -1,11 +1,11 @@
 import { controlCall } from "../../provider-api/call.ts";
-import { type Fault, type Hop, roleAs } from "../../provider-api/role.ts";
+import { type Explanation, type Fault, type Hop, roleAs } from "../../provider-api/role.ts";
 import type { Engine } from "../containers/engines.ts";
 import { enginesAt } from "../containers/engines.ts";
 import { type Demand, readContainerFaults } from "../containers/faults.ts";
 import { currentContainersOf } from "../containers/needs.ts";
 import { findPlacement } from "../containers/placement.ts";
-import { hasRole, hopOf, type Node, type NodeConnection } from "../node.ts";
+import { hopOf, type Node, type NodeConnection } from "../node.ts";
 import { checkMachine } from "./network-hops.ts";
 import { responseOf, type Site } from "./site.ts";
 import type { Trace, Witnessed } from "./trace.ts";
@@ -114,7 +114,7 @@ export async function checkSilentProxy(trace: Trace, connection: NodeConnection)
 }
 
 /** A container's log line about a failed request, and the fault that it shows. The log is optional, so this never throws. */
-export async function searchLog(container: Node, about?: string): Promise<{ log?: string; fault?: Fault }> {
+export async function searchLog(container: Node, about?: string): Promise<Explanation> {
   const { role, connection, resource } = container;
   const search = roleAs(role, "container")?.explain(connection.context(), resource, about);
   return (await search?.catch(() => undefined)) ?? {};
@@ -125,7 +125,7 @@ export async function explainSymptoms(trace: Trace): Promise<void> {
   const failures = trace.observations.filter(({ warning }) => !warning);
   const symptom = failures.find(({ hop }) => hop === "upstream" || hop === "application");
   if (!symptom || failures.some((each) => !each.symptom)) return;
-  const containers = [...trace.backends].filter(hasRole("container")).slice(0, MAX_LOGS_SEARCHED);
+  const containers = [...trace.backends].slice(0, MAX_LOGS_SEARCHED);
   const found = await Promise.all(
     containers.map(async (container) => ({ container, ...(await searchLog(container)) })),
   );

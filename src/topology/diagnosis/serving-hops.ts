@@ -5,7 +5,7 @@ import type { Topology } from "../graph.ts";
 import { ingressOf, leadsTo } from "../ingress.ts";
 import { callOn, hasRole, type Node } from "../node.ts";
 import { checkContainersAt } from "./container-backends.ts";
-import { checkContainer, checkContainersOf } from "./container-hops.ts";
+import { checkContainer, checkContainersOf, checkHost } from "./container-hops.ts";
 import { checkMachine } from "./network-hops.ts";
 import { isGatewayError, isServed, responseOf, type Site, type SiteProbe } from "./site.ts";
 import type { Trace } from "./trace.ts";
@@ -35,6 +35,7 @@ export async function checkProxy(
   const witnessed = forVisitors ? await checkContainersOf(trace, proxy) : undefined;
   const [inspection] = await Promise.all([
     trace.inspect(proxy, { forVisitors, witnessed }),
+    ...trace.topology.containers.enginesOf(proxy).map((engine) => checkHost(trace, engine)),
     ...trace.topology.needs(proxy, "server").map((machine) => checkMachine(trace, machine)),
   ]);
   if (served) for (const fault of inspection.served?.[served.ref] ?? []) trace.findOn(served, fault);

@@ -30,7 +30,7 @@ export async function exposure(topology: Topology): Promise<Report> {
       ...containerExposures(topology, node, filters),
       ...forwardedPorts(node),
       ...publishedApp(node),
-      ...plainHttp(node),
+      ...(topology.servesDomains(node) ? plainHttp(node) : []),
       ...expiry(node, "The certificate", Date.parse(node.resource.wiring?.expiresAt ?? ""), EXPIRING_MS),
     ]),
     ...presented,

@@ -3,7 +3,7 @@ import { toProblem } from "../../../core/problem.ts";
 import { controlCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Resource } from "../../../provider-api/resource.ts";
-import type { Fault, Inspection } from "../../../provider-api/role.ts";
+import type { Explanation, Fault, Inspection } from "../../../provider-api/role.ts";
 import {
   findContainerFault,
   findTellingLine,
@@ -13,128 +13,118 @@ import type { ContainerDetail } from "../api/container-records.ts";
 import { inspectContainer } from "../api/containers.ts";
 import { listEvents } from "../api/events.ts";
 import { readLog } from "../api/logs.ts";
-import { PRUNE } from "./disk.ts";
+import { mentionsFullDisk, PRUNE } from "./disk.ts";
 import { hasStoppedCleanly } from "./wiring.ts";
 
 const LOG_LINES = 60;
-/** `docker stop` kills a process that ignores SIGTERM. */
+/** The exit code after a kill, also by `docker stop` if the process ignores SIGTERM. */
 const KILLED = 137;
 /** A container that runs again after fewer restarts may have recovered. */
 const LOOP_RESTARTS = 3;
 const RECENT_MS = 10 * 60_000;
-const NO_SPACE = /no space left on device|\bENOSPC\b/i;
-/** Node.js reports the limit on watched files with the same code. */
-const WATCHER_LIMIT = /watch/i;
-const CAUSES_OF_A_CRASH: Fault["follows"] = ["container_host", "database"];
+const KILLED_FOR_MEMORY = "was killed for running out of memory";
 
-const logsOf = (ref: string) => ({ tool: "logs", args: { target: ref } });
-
-export function findListedFaults({ name, status = "", wiring }: Resource, ref: string): Fault[] {
-  const exitCode = wiring?.container?.lastExitCode;
-  const subject = `The container ${name}`;
-  const failure = (text: string) => [
-    { evidence: `${subject} ${text}.`, fix: logsOf(ref), follows: CAUSES_OF_A_CRASH },
-  ];
-  if (status === "running:unhealthy") return failure("is unhealthy: it fails its health check");
-  if (status.startsWith("running")) return [];
-  if (status === "restarting") return failure("is in a restart loop");
-  if (status === "dead") return failure("is dead: the engine could not remove it");
-  if (status === "exited" && !hasStoppedCleanly(exitCode) && exitCode !== KILLED) {
-    return failure(`crashed${exitCode === undefined ? "" : ` with exit code ${exitCode}`}`);
-  }
-  return [
-    {
-      evidence: `${subject} is ${status === "exited" ? "stopped" : status}.`,
+/** Builds a container's faults. Each `text` completes a sentence that starts with the container's name. */
+function faultBuilders(name: string, ref: string) {
+  const say = (text: string) => `The container ${name} ${text}.`;
+  return {
+    failure: (text: string): Fault => ({
+      evidence: say(text),
+      fix: { tool: "logs", args: { target: ref } },
+      follows: ["container_host", "database"],
+    }),
+    stop: (text: string): Fault => ({
+      evidence: say(text),
       fix: controlCall(ref, "start"),
       ended: "stopped",
+    }),
+    kill(text: string, memoryLimit: number | undefined): Fault {
+      const remedy = memoryLimit
+        ? `Raise its limit with \`docker update --memory SIZE --memory-swap SIZE ${name}\``
+        : "Free memory on the host";
+      return {
+        evidence: say(text),
+        fix: `${remedy}, or make its program use less. Then restart it with control.`,
+      };
     },
-  ];
+  };
+}
+
+export function findListedFaults({ name, status = "", wiring }: Resource, ref: string): Fault[] {
+  const { failure, stop } = faultBuilders(name, ref);
+  const exitCode = wiring?.container?.lastExitCode;
+  if (status === "running:unhealthy") return [failure("is unhealthy: it fails its health check")];
+  if (status.startsWith("running")) return [];
+  if (status === "restarting") return [failure("is in a restart loop")];
+  if (status === "dead") return [failure("is dead: the engine could not remove it")];
+  if (status !== "exited") return [stop(`is ${status}`)];
+  if (exitCode === undefined || exitCode === KILLED || hasStoppedCleanly(exitCode))
+    return [stop("is stopped")];
+  return [failure(`crashed: it exited with code ${exitCode}`)];
 }
 
 export async function inspectFaults(context: Context, { id }: Resource): Promise<Inspection> {
+  const { redactor } = context;
   const container = await inspectContainer(context, id);
-  const fault = await judge(context, container);
+  const fault = (await judgeRestarts(context, container)) ?? judgeState(context, container);
   if (!fault) return { faults: [] };
   if (container.error) return { faults: [blameDisk(fault, container.error)] };
 
-  const health =
-    container.health === "unhealthy"
-      ? findTellingLine(context.redactor, container.healthOutput ?? "")
-      : undefined;
   const { text, unchecked } = await readLog(context, container, LOG_LINES).then(
     (log) => ({ text: log.text, unchecked: [] }),
     (error: unknown) => ({ text: "", unchecked: [`Its log could not be read: ${toProblem(error).message}`] }),
   );
-  const log = [health, findTellingLine(context.redactor, text)].filter(Boolean).join("\n") || undefined;
+  const outputs = container.health === "unhealthy" ? [container.healthOutput ?? "", text] : [text];
+  const log = outputs.flatMap((output) => findTellingLine(redactor, output) ?? []).join("\n") || undefined;
   return { faults: [fault.ended ? { ...fault, log } : blameDisk({ ...fault, log }, log)], unchecked };
 }
 
-async function judge(context: Context, container: ContainerDetail): Promise<Fault | undefined> {
-  const { name, state, exitCode, restarts } = container;
-  const ref = context.ref("container", name);
-  const subject = `The container ${name}`;
-  const failure = (text: string): Fault => ({
-    evidence: `${subject} ${text}.`,
-    fix: logsOf(ref),
-    follows: CAUSES_OF_A_CRASH,
-  });
-  const stopped = (text: string): Fault => ({
-    evidence: `${subject} ${text}.`,
-    fix: controlCall(ref, "start"),
-    ended: isFinishedJob(container) ? "finished" : "stopped",
-  });
+/** A container in a restart loop runs for a moment each time. A running one is only inspected if it has just started. */
+async function judgeRestarts(context: Context, container: ContainerDetail): Promise<Fault | undefined> {
+  const { name, state, health, restarts, memoryLimit } = container;
+  if (state !== "running" || restarts === 0 || health === "unhealthy") return undefined;
+  const { failure, kill } = faultBuilders(name, context.ref("container", name));
+  const isLoop = restarts >= LOOP_RESTARTS;
+  const text = `${isLoop ? "is in a restart loop" : "has just exited"}: it has been restarted ${counted(restarts, "time")}`;
+  const wasKilled = await wasKilledForMemory(context, container);
+  return {
+    ...(wasKilled ? kill(`${KILLED_FOR_MEMORY}, and ${text}`, memoryLimit) : failure(text)),
+    warning: !isLoop,
+  };
+}
 
-  if (state === "running" && restarts > 0 && container.health !== "unhealthy") {
-    // Only a container that has just started is inspected without a fault in the list, so its last exit is recent.
-    const isLoop = restarts >= LOOP_RESTARTS;
-    const text = `${isLoop ? "is in a restart loop: it" : "has just exited, and"} has been restarted ${counted(restarts, "time")}`;
-    if (await wasKilledForMemory(context, container)) {
-      return {
-        ...outOfMemory(
-          container,
-          `was killed for running out of memory, and ${text.replace("has just exited, and ", "")}`,
-        ),
-        warning: !isLoop,
-      };
-    }
-    return { ...failure(text), warning: !isLoop };
-  }
-
+function judgeState(context: Context, container: ContainerDetail): Fault | undefined {
+  const { name, state, exitCode, error, restartPolicy, memoryLimit } = container;
+  const { failure, stop, kill } = faultBuilders(name, context.ref("container", name));
   const found = findContainerFault(container);
-  const text = context.redactor.output(found?.text ?? "");
-  switch (found?.cause) {
-    case undefined:
-      return undefined;
+  if (!found) return undefined;
+  const text = context.redactor.output(found.text);
+  if (isFinishedJob(container)) return { ...stop("is stopped: it exited with code 0"), ended: "finished" };
+  // These policies start a container again unless somebody stopped it, whatever its exit code.
+  const wasStopped =
+    state === "exited" &&
+    (hasStoppedCleanly(exitCode) || ["always", "unless-stopped"].includes(restartPolicy));
+  switch (found.cause) {
     case "out_of_memory":
       // The engine also sets the flag if the kernel once killed another of the container's processes.
-      return hasStoppedCleanly(exitCode) && state === "exited"
-        ? stopped("is stopped")
-        : outOfMemory(container, text);
+      return wasStopped
+        ? stop(`is stopped. Before that, one of its processes ${text}`)
+        : kill(text, memoryLimit);
     case "restart_loop":
       return failure(`is in a restart loop: it ${text}`);
     case "unhealthy":
       return failure(`is unhealthy: it ${text}`);
     case "paused":
-      return stopped(text);
+      return stop(text);
     case "not_started":
-      return container.error
-        ? { ...failure(text), fix: "Remove that obstacle, then start the container with control." }
-        : stopped(text);
+      return error
+        ? { ...failure(text), fix: "Correct that, then start the container with control." }
+        : stop(text);
     case "exited":
-      return hasStoppedCleanly(exitCode) || exitCode === KILLED
-        ? stopped(`is stopped: it ${text}`)
+      return wasStopped || exitCode === KILLED
+        ? stop(`is stopped: it ${text}`)
         : failure(`crashed: it ${text}`);
   }
-}
-
-function outOfMemory({ name, memoryLimit }: ContainerDetail, text: string): Fault {
-  const remedy = memoryLimit
-    ? `Raise its limit with \`docker update --memory SIZE --memory-swap SIZE ${name}\``
-    : "Free memory on the host";
-  return {
-    evidence: `The container ${name} ${text}.`,
-    fix: `${remedy}, or make its program use less. Then start it with control.`,
-  };
 }
 
 /** The engine's record only shows a kill while the container is down. Its events are optional evidence. */
@@ -145,10 +135,10 @@ async function wasKilledForMemory(context: Context, { id }: ContainerDetail): Pr
 }
 
 function blameDisk(fault: Fault, text: string | undefined): Fault {
-  if (!text || !NO_SPACE.test(text) || WATCHER_LIMIT.test(text)) return fault;
+  if (!mentionsFullDisk(text)) return fault;
   return {
     ...fault,
-    evidence: `${fault.evidence} Its disk is full: there is no space left on the device.`,
+    evidence: `${fault.evidence} Its disk is full.`,
     fix: PRUNE,
     follows: ["container_host"],
   };
@@ -159,36 +149,25 @@ export async function explainFailure(
   context: Context,
   { id }: Resource,
   about?: string,
-): Promise<{ log?: string; fault?: Fault }> {
+): Promise<Explanation> {
+  const { redactor } = context;
   const container = await inspectContainer(context, id);
   const { text } = await readLog(context, container, LOG_LINES);
   if (about) {
-    const lines = context.redactor.output(text).split("\n").map(messageOf);
-    return {
-      log: findTellingLine(context.redactor, lines.filter((line) => line.includes(about)).join("\n")),
-    };
+    const lines = redactor.output(text).split("\n").map(messageOf);
+    return { log: findTellingLine(redactor, lines.filter((line) => line.includes(about)).join("\n")) };
   }
-  const log = findTellingLine(context.redactor, text);
-  const running: Fault = {
-    evidence: `The container ${container.name} runs, but its site fails.`,
-    fix: "",
-    log,
-  };
-  const full = blameDisk(running, log);
-  if (full !== running) return { log, fault: full };
-  const wasKilled = await wasKilledForMemory(context, container);
+  const log = findTellingLine(redactor, text);
+  const { failure, kill } = faultBuilders(container.name, context.ref("container", container.name));
+  if (mentionsFullDisk(log)) return { log, fault: blameDisk({ ...failure("cannot write"), log }, log) };
+  if (!(await wasKilledForMemory(context, container))) return { log };
   return {
     log,
-    fault: wasKilled
-      ? {
-          ...outOfMemory(container, "runs, but one of its processes was killed for running out of memory"),
-          log,
-        }
-      : undefined,
+    fault: { ...kill(`runs, but one of its processes ${KILLED_FOR_MEMORY}`, container.memoryLimit), log },
   };
 }
 
-/** The message of a structured line. A proxy's other fields hold the address, path and headers of some visitor's request. */
+/** The message of a structured line. A proxy's other fields hold the address, path and headers of a visitor's request. */
 function messageOf(line: string): string {
   return /"msg":"((?:[^"\\]|\\.)*)"/.exec(line)?.[1] ?? line;
 }

@@ -1,4 +1,4 @@
-import { dynamicCall, writeCall } from "../../../provider-api/call.ts";
+import { callTo, writeCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Inspection } from "../../../provider-api/role.ts";
 import { readInfo } from "../api/system.ts";
@@ -10,7 +10,13 @@ const GIB = 2 ** 30;
 const FULL = { share: 0.02, bytes: 100 * MIB, inodes: 100 };
 const NEARLY_FULL = { share: 0.1, bytes: 2 * GIB, inodes: 10_000 };
 
-export const PRUNE = writeCall(dynamicCall("docker.prune", {}));
+/** Leaves out stopped containers, since the one that the full disk ended is among them. */
+export const PRUNE = writeCall(callTo("docker.prune", { categories: ["dangling_images", "build_cache"] }));
+
+/** Node.js reports the limit on watched files with the code of a full disk. */
+export function mentionsFullDisk(text = ""): boolean {
+  return /no space left on device|\bENOSPC\b/i.test(text) && !/watch/i.test(text);
+}
 
 export function formatSize(bytes: number): string {
   return bytes < GIB ? `${Math.round(bytes / MIB)} MiB` : `${(bytes / GIB).toFixed(1)} GiB`;
