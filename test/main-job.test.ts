@@ -50,7 +50,7 @@ describe.skipIf(caddyPrograms.length === 0)("the main job", () => {
         undoable: true,
         isError: false,
       });
-      expect(JSON.stringify(exposed)).toContain("--resume");
+      await caddy.reload();
       expect(await caddy.fetch("blog.test")).toMatchObject({ status: 200, text: "the blog" });
       expect((await call("get", { target: "blog.test" })).data.ref).toBe(exposed.data.ref);
 

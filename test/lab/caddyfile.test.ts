@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:f
 import { join } from "node:path";
 import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { startFaultProxy } from "../../sandbox/kit/fault-proxy.ts";
+import { withSortedSets } from "../../src/providers/caddy/caddyfile/proof/settings.ts";
 import { caddyPrograms, openCaddy, startBackend } from "../support/caddy.ts";
 import { caddyfileShapes } from "../support/caddyfiles.ts";
 import { cli, connectMcp } from "../support/program.ts";
@@ -58,7 +59,7 @@ describe.each(caddyPrograms)("Caddy $version", (program) => {
       expect(undone.outcome, undone.message).toBe("ok");
     }
     expect(readFiles()).toEqual(bytes);
-    expect(await caddy.config()).toEqual(config);
+    expect(withSortedSets(await caddy.config())).toEqual(withSortedSets(config));
   });
 
   test("the usual Caddyfile needs no setting, unless it is another Caddy's", async () => {

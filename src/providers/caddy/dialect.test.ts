@@ -16,7 +16,7 @@ const REDIRECT = { domain: "a.test", to: "https://b.test" };
 /** A stack whose Caddy is a stand-in, for what the real one cannot be made to do on demand. */
 async function openFake(listener, settings) {
   const { address } = await startBackend(listener);
-  const edge = { provider: "caddy", url: `http://${address}`, ...settings };
+  const edge = { provider: "caddy", persist: "resume", url: `http://${address}`, ...settings };
   return openStack({ edge }, { env: { STACKHAND_PROBES: "off" } });
 }
 

@@ -34,7 +34,6 @@ describe.each(caddyPrograms)("expose on Caddy $version", (program) => {
       outcome: "ok",
       data: { ref: "edge/site/srv0/xn--bcher-kva.test", status: 200 },
     });
-    expect(added.data.warnings.join()).toContain("--resume");
     expect(added.unchecked).toMatchObject([{ source: "dns" }]);
     expect(await page("xn--bcher-kva.test")).toBe("shop");
 

@@ -12,7 +12,7 @@ export async function start(options) {
     sim,
     ports: { site: sim.port, admin: new URL(sim.adminUrl).port },
     hosts: { "caddy.test": { server: await startFaultProxy(sim.adminUrl, options) } },
-    connections: { edge: { provider: "caddy", url: "http://caddy.test" } },
+    connections: { edge: { provider: "caddy", url: "http://caddy.test", persist: "resume" } },
   };
 }
 

@@ -53,7 +53,7 @@ export async function openCaddyfile(context: Context, location: FileLocation): P
 }
 
 /**
- * Opens the candidates that name a site of the running config. Only those may be sent to Caddy to be adapted, because
+ * Opens the candidates that name a site or a port of the running config. Only those may be sent to Caddy to be adapted, because
  * any other is some other Caddy's file, with its secrets.
  */
 export async function openCandidates(
@@ -61,13 +61,14 @@ export async function openCandidates(
   locations: FileLocation[],
   running: unknown,
 ): Promise<OpenCaddyfile[]> {
-  const names = sitesOf(running).flatMap(({ name }) => (name === ANY_HOST ? [] : [name]));
+  const names = sitesOf(running).flatMap(({ name, server }) => (name === ANY_HOST ? server.listen : [name]));
   const opened = await Promise.allSettled(locations.map((location) => openCaddyfile(context, location)));
   return opened
     .flatMap((result) => (result.status === "fulfilled" ? [result.value] : []))
     .filter(({ caddyfile }) => {
       const texts = [...caddyfile.files.values()].map(({ text }) => text.toLowerCase());
-      return names.length === 0 || names.some((name) => texts.some((text) => text.includes(name)));
+      if (names.length === 0) return caddyfile.statements.every(({ tokens }) => tokens.length === 0);
+      return names.some((name) => texts.some((text) => text.includes(name)));
     });
 }
 
