@@ -10,12 +10,19 @@ const CERTIFICATE_TIMEOUT: Timeout = { fixedMs: 90_000 };
 const WILDCARD_LABEL = "stackhand-probe";
 export const GATEWAY_STATUSES = [502, 503, 504];
 
-/** The response that a visitor should get from a site after a write: that of a backend, or a redirect's status. */
-export const expectedSite = z.union([z.object({ backend: z.string() }), z.object({ redirect: z.number() })]);
+/** The response that a visitor should get after a write: that of a backend, a redirect's status, or any at all. */
+export const expectedSite = z.union([
+  z.object({ backend: z.string(), path: z.string().optional() }),
+  z.object({ redirect: z.number() }),
+  z.object({ anyAnswer: z.literal(true) }),
+]);
 export type ExpectedSite = z.output<typeof expectedSite>;
 
 export type SiteCheck = Omit<Check, "receipt">;
 export type SendTime = Pick<Sent, "sentAt" | "delivery">;
+
+/** Judges a probe that a rule in front of the site has answered, such as a maintenance page. */
+export type GuardJudge = (result: ProbeResult, url: string) => SiteCheck | undefined;
 
 /** Probes a site that is known to be in Caddy's config: at Caddy's own address, or through DNS if that fails. */
 export async function checkSite(
@@ -24,21 +31,28 @@ export async function checkSite(
   target: ProbeTarget,
   expected: ExpectedSite,
   sent: SendTime,
+  judgeGuards?: GuardJudge,
 ): Promise<SiteCheck> {
   const { probe } = context;
   if (!probe) return confirmedWithoutProbe("Probes are turned off.");
+  const judge = (result: ProbeResult) =>
+    allowForReload(
+      context,
+      sent,
+      judgeGuards?.(result, urlOf(target)) ?? judgeProbe(context, result, target, expected, sent),
+    );
   const direct = await probe(target);
   const isUnreachable = direct.state === "unreachable" || direct.state === "unresolved";
   const viaDns = isUnreachable && target.domain === name && target.host !== name;
   // DNS may still point to another machine, so it is only a fallback, and the message says that it was used.
   const second = viaDns ? await probe({ ...target, host: name }) : undefined;
   if (second?.state === "answered") {
-    const verdict = judgeAfterReload(context, second, target, expected, sent);
+    const verdict = judge(second);
     const caveat =
       "Caddy's own address was unreachable, so the probe used DNS, and the answer may come from another machine.";
     return { ...verdict, message: `${verdict.message} ${caveat}` };
   }
-  const verdict = judgeAfterReload(context, direct, target, expected, sent);
+  const verdict = judge(direct);
   if (target.host === name) return verdict;
   const dns = { source: "dns", message: `Public DNS for ${name} was not checked.` };
   return { ...verdict, unchecked: [...(verdict.unchecked ?? []), dns] };
@@ -58,14 +72,11 @@ export function confirmedWithoutProbe(why: string): SiteCheck {
   return { status: "confirmed", message: "Read back: the route is in place. It was not probed.", unchecked };
 }
 
-function judgeAfterReload(
-  context: Context,
-  result: ProbeResult,
-  target: ProbeTarget,
-  expected: ExpectedSite,
-  sent: SendTime,
-): SiteCheck {
-  const verdict = judgeProbe(context, result, target, expected, sent);
+function urlOf({ tls, domain, port, path = "/" }: ProbeTarget): string {
+  return `${tls ? "https" : "http"}://${domain}:${port}${path}`;
+}
+
+function allowForReload(context: Context, sent: SendTime, verdict: SiteCheck): SiteCheck {
   const early = sent.delivery !== "unneeded" && !isOverdue(context, sent.sentAt, RELOAD_TIMEOUT);
   return early && verdict.status !== "confirmed"
     ? { status: "pending", message: "The route is in place, and Caddy is switching over to it." }
@@ -79,7 +90,7 @@ function judgeProbe(
   expected: ExpectedSite,
   sent: SendTime,
 ): SiteCheck {
-  const url = `${target.tls ? "https" : "http"}://${target.domain}:${target.port}/`;
+  const url = urlOf(target);
   const inPlace = "The route is in place";
   const backendDown = (evidence: string): SiteCheck => ({
     status: "mismatch",
@@ -113,10 +124,16 @@ function judgeProbe(
     const message = `${inPlace}, but ${url} answers ${status} instead of ${expected.redirect}: another route or handler comes first.`;
     return { status: "mismatch", message, data };
   }
+  const confirmed: SiteCheck = {
+    status: "confirmed",
+    message: `${inPlace}, and ${url} answers ${status}.${trust}`,
+    data,
+  };
+  if ("anyAnswer" in expected) return confirmed;
   if (GATEWAY_STATUSES.includes(status)) return { ...backendDown(`${url} gives ${status}`), data };
   if (status === 200 && empty) {
     const message = `${inPlace}, but ${url} gives an empty 200, which proves nothing: Caddy sends the same when no route answers.`;
     return { status: "unavailable", message: message + trust, data };
   }
-  return { status: "confirmed", message: `${inPlace}, and ${url} answers ${status}.${trust}`, data };
+  return confirmed;
 }

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { hashSync } from "bcryptjs";
 import { describe } from "vitest";
 import { startFaultProxy } from "../../sandbox/kit/fault-proxy.ts";
 import { caddyPrograms, plainServer, ROUTES, startBackend, startCaddy, textRoute } from "../support/caddy.ts";
@@ -20,6 +21,15 @@ const proxyRoute = (dial) => ({
   match: [{ host: ["app.test"] }],
   handle: [{ handler: "reverse_proxy", upstreams: [{ dial }] }],
 });
+const innerRoute = (dial) => {
+  const accounts = [{ username: "ann", password: hashSync("staple-of-the-suite", 4) }];
+  const routes = [
+    { handle: [{ handler: "authentication", providers: { http_basic: { accounts } } }] },
+    { ...proxyRoute(dial), match: [{ path: ["/api", "/api/*"] }] },
+    textRoute("inner"),
+  ];
+  return { match: [{ host: ["inner.test"] }], handle: [{ handler: "subroute", routes }] };
+};
 const caddyfile = (caddy) => ({
   caddyfile: `${caddy.globalOptions}http://new.test:${caddy.port} {\nrespond new\n}`,
 });
@@ -30,6 +40,13 @@ const cases = [
   ["update_proxy", ({ spareBackend }) => ({ site: "app.test", to: spareBackend }), { planned }],
   ["update_redirect", { site: "old.test", to: "https://text.test", status: 308 }, { planned }],
   ["remove_site", { site: "old.test" }, { planned }],
+
+  ["set_maintenance", { site: "app.test", maintenance: true, message: "Back at noon" }],
+  ["set_login", { site: "app.test", user: "ann", password: "correct-horse-battery" }, { planned }],
+  ["remove_login", { site: "inner.test" }, { planned }],
+  ["set_allow_list", { site: "app.test", addresses: ["127.0.0.1", "2001:db8::/32"] }, { planned }],
+  ["set_path_proxy", ({ spareBackend }) => ({ site: "app.test", path: "/api", to: spareBackend })],
+  ["remove_path_proxy", { site: "inner.test", path: "/api" }, { planned }],
 
   ["set_config", { id: "text", value: NEW }, { planned }],
   ["insert_config", { path: ROUTES, value: NEW }, { planned, repeat: "acts again" }],
@@ -46,7 +63,7 @@ const cases = [
 async function start(program, { hasCaddyfile }) {
   const [backend, spare] = await Promise.all([startBackend("app"), startBackend("spare")]);
   const caddy = await startCaddy(program, {
-    json: plainServer([proxyRoute(backend.address), REDIRECT, TEXT]),
+    json: plainServer([proxyRoute(backend.address), REDIRECT, TEXT, innerRoute(backend.address)]),
   });
   // The proxy records the requests, and ends when Caddy does.
   const { url, requests, close } = await startFaultProxy(caddy.adminUrl);

@@ -1,12 +1,23 @@
 import type { JsonObject } from "../../core/result.ts";
 import { isLocal } from "../addresses.ts";
 import { dialsOf, isStandardHandler } from "./handlers.ts";
-import { digest, fieldsAt, keysOf, listAt, objectsIn } from "./json.ts";
+import { digest, fieldsAt, keysOf, listAt, objectsIn, stringAt } from "./json.ts";
 import { type HandlerStep, isFinal, isResponder } from "./routes.ts";
 
 /** The matchers that can distinguish between visitors. */
 const VISITOR_MATCHER = /^(remote_ip|client_ip|header|vars|query|expression)/;
 const SECURITY_HEADER = /^(strict-transport-security|content-security-policy|x-frame-options)$/i;
+
+/** Matches every request. Its name marks a maintenance page as Stackhand's, also in a Caddyfile, which has no @id. */
+export const MAINTENANCE_MATCHER = { name: "stackhand_maintenance", pattern: ".*" };
+
+export function isMaintenanceMatcher(set: JsonObject): boolean {
+  return stringAt(set, "path_regexp", "name") === MAINTENANCE_MATCHER.name;
+}
+
+export function isMaintenance({ conditions }: HandlerStep): boolean {
+  return conditions.flat().some(isMaintenanceMatcher);
+}
 
 /** A rule that requests must pass, such as a login or an allow-list. */
 export interface Protection {
@@ -48,7 +59,7 @@ function describeProtection(step: HandlerStep): Omit<Protection, "key"> | undefi
   if (kind === "request_body") return { name: "the limit on request size", controlsAccess: false };
   if (kind === "headers" && hasSecurityHeaders(step.handler))
     return { name: "the security headers", controlsAccess: false };
-  if (step.always || !rejectsRequests(step)) return undefined;
+  if (step.always || isMaintenance(step) || !rejectsRequests(step)) return undefined;
   const matchers = visitorMatchers(step);
   return matchers.length > 0
     ? { name: `the rule that rejects some visitors (${matchers.join(", ")})`, controlsAccess: true }

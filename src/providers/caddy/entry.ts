@@ -12,7 +12,7 @@ export const caddy: ProviderEntry = {
     example: "http://127.0.0.1:2019 or unix//run/caddy/admin.sock",
     variables: "CADDY_ADMIN_URL",
   },
-  tools: ["expose"],
+  tools: ["expose", "control"],
   fromEnvironment,
   load: async () => (await import("./provider.ts")).provider,
 };

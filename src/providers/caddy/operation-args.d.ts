@@ -19,7 +19,13 @@ declare module "../../provider-api/call.ts" {
     "caddy.reload_caddyfile": Record<string, never>;
     "caddy.remove_site": { site: string };
     "caddy.restore_caddyfile": { location: { path: string; connection?: string; container?: string }; files: Array<{ path: string; from: string; to: string }>; site?: { id: string; server: string; name: string }; names: Array<string> };
+    "caddy.remove_login": { site: string; user?: string; all_names?: boolean };
+    "caddy.remove_path_proxy": { site: string; path: string; all_names?: boolean };
+    "caddy.set_allow_list": { site: string; addresses: Array<string>; all_names?: boolean };
     "caddy.set_config": { path?: Array<string | number>; id?: string; value: Record<string, unknown> | Array<unknown> | string | number | boolean; if_match?: string };
+    "caddy.set_login": { site: string; user: string; password: string; all_names?: boolean };
+    "caddy.set_maintenance": { site: string; maintenance: boolean; message?: string; all_names?: boolean };
+    "caddy.set_path_proxy": { site: string; path: string; to: string; strip_prefix?: boolean; all_names?: boolean };
     "caddy.stop_process": Record<string, never>;
     "caddy.update_proxy": { site: string; to: string; from?: string; all_names?: boolean };
     "caddy.update_redirect": { site: string; to?: string; status?: 301 | 302 | 303 | 307 | 308; keep_path?: boolean; all_names?: boolean };

@@ -7,6 +7,7 @@ import { caddyfileOperations } from "./operations/caddyfile.ts";
 import { configOperations } from "./operations/config.ts";
 import { loadOperations } from "./operations/load.ts";
 import { processOperations } from "./operations/process.ts";
+import { routeOperations } from "./operations/routes.ts";
 import { siteOperations } from "./operations/sites.ts";
 import { kinds } from "./resources.ts";
 import { roles } from "./roles.ts";
@@ -22,6 +23,7 @@ export const provider: Provider = {
   serializesWrites: true,
   operations: [
     ...siteOperations,
+    ...routeOperations,
     ...configOperations,
     ...loadOperations,
     ...caddyfileOperations,

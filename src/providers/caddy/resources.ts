@@ -1,4 +1,5 @@
 import { Problem } from "../../core/problem.ts";
+import { callTo } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
 import type { Resource, ResourceKind } from "../../provider-api/resource.ts";
 import { stringsAt } from "../../provider-kit/caddy/json.ts";
@@ -7,6 +8,7 @@ import { maskQuery } from "../../provider-kit/caddy/secrets.ts";
 import { maskPatterns } from "../../redact/patterns.ts";
 import { readConfig } from "./api/admin-api.ts";
 import { readUpstreams, type UpstreamHealth } from "./api/upstreams.ts";
+import { allowListOf, isInMaintenance, isLogin, maintenanceOwnerOf, usersOf } from "./config/guards.ts";
 import { hasTls } from "./config/servers.ts";
 import { findSite, mainStep, type Site, sitesOf, typeOf, upstreamsOf } from "./config/sites.ts";
 import { probeTargetFor } from "./writes/site-probe.ts";
@@ -20,12 +22,14 @@ const HEALTH_NOTES: Record<string, string> = {
 export function describeSite(site: Site): Resource {
   const upstreams = upstreamsOf(site).map(maskPatterns);
   const location = locationOf(mainStep(site)?.handler ?? {});
+  const closedBy = isInMaintenance(site) ? maintenanceOwnerOf(site) : undefined;
+  const state = closedBy ? "maintenance" : "active";
   const unlessEmpty = (list: string[]) => (list.length > 0 ? list : undefined);
   return {
     kind: "site",
     id: site.id,
     name: site.name,
-    status: site.shadowed ? "shadowed" : "active",
+    status: site.shadowed ? "shadowed" : state,
     domains: site.name === ANY_HOST ? [] : [site.name],
     addresses: [],
     links: upstreams.map((id) => ({ relation: "upstream", kind: "upstream", id })),
@@ -38,6 +42,9 @@ export function describeSite(site: Site): Resource {
       only: unlessEmpty(
         site.conditions.flatMap((set) => (set.path ? stringsAt(set, "path") : Object.keys(set))),
       ),
+      login: unlessEmpty(usersOf(site.steps.find(isLogin))),
+      allow_list: allowListOf(site)?.ranges,
+      maintenance_of: closedBy?.id === site.id ? undefined : closedBy?.id,
       shares_route_with: unlessEmpty(namesOf(site.route).filter((name) => name !== site.name)),
     },
   };
@@ -89,6 +96,10 @@ const site: ResourceKind = {
       full: { path: found.path, route: found.route },
       note: found.shadowed ? "No request reaches this site: an earlier route takes them all." : undefined,
     };
+  },
+  control: {
+    maintenance_on: (id) => callTo("caddy.set_maintenance", { site: id, maintenance: true }),
+    maintenance_off: (id) => callTo("caddy.set_maintenance", { site: id, maintenance: false }),
   },
 };
 

@@ -1,9 +1,13 @@
-import { callTo, readCall, writeCall } from "../../provider-api/call.ts";
+import { callTo, controlCall, readCall, writeCall } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
 import type { Resource } from "../../provider-api/resource.ts";
 import type { Fault, Inspection, Role } from "../../provider-api/role.ts";
 
-function siteFaults({ name, status, wiring }: Resource): Fault[] {
+function siteFaults({ id, name, status, wiring, details }: Resource, ref: string): Fault[] {
+  if (status === "maintenance") {
+    const owner = ref.slice(0, -id.length) + String(details.maintenance_of ?? id);
+    return [{ evidence: `${name} shows its maintenance page.`, fix: controlCall(owner, "maintenance_off") }];
+  }
   if (status !== "shadowed") return [];
   const [to] = wiring?.upstreams ?? [];
   return [

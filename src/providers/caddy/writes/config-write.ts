@@ -26,6 +26,8 @@ export interface Proposal {
   dangers?: string[];
   warnings?: string[];
   interrupts?: boolean;
+  /** The write changes one protection and its `dangers` say how, so the old one is not reported as lost. */
+  changesProtection?: boolean;
   /** The site that the write changes, if there is just one. */
   changedSite?: SiteKey;
   /** The other sites that shared its route, and stay unchanged. */

@@ -12,7 +12,7 @@ function describeUnchangedSites(others: SiteKey[]): string {
 export function sharedRouteWarnings(others: SiteKey[]): string[] {
   if (others.length === 0) return [];
   return [
-    `${describeUnchangedSites(others)} caddy.update_proxy and caddy.update_redirect change them together with "all_names": true.`,
+    `${describeUnchangedSites(others)} An operation that takes "site" changes them together with "all_names": true.`,
   ];
 }
 

@@ -13,7 +13,12 @@ import type { SiteKey } from "./stored.ts";
 const MAX_NAMED = 10;
 
 /** Finds the effects of a write on other sites and on protections. Caddy accepts all of these without a warning. */
-export function sideEffects(before: unknown, after: unknown, changedSite: SiteKey | undefined) {
+export function sideEffects(
+  before: unknown,
+  after: unknown,
+  changedSite: SiteKey | undefined,
+  changesProtection = false,
+) {
   const [old, now] = [sitesOf(before), sitesOf(after)];
   const stateOf = (site: Site) => `${site.id} ${site.shadowed} ${behaviourOf([site])}`;
   const [had, kept] = [new Set(old.map(stateOf)), new Set(now.map(stateOf))];
@@ -22,7 +27,9 @@ export function sideEffects(before: unknown, after: unknown, changedSite: SiteKe
 
   const unreached = newlyShadowed(after, before);
   const dangers = [
-    ...[...altered, ...newSites].flatMap((site) => lostProtectionsOf(site, before, after)),
+    ...(changesProtection ? [] : [...altered, ...newSites]).flatMap((site) =>
+      lostProtectionsOf(site, before, after),
+    ),
     ...newSites.flatMap((site) => bypassDangers(site, old)),
     ...(unreached.length > 0
       ? [`No request will reach ${formatNames(unreached)}: an earlier route takes them all.`]

@@ -12,6 +12,7 @@ import {
 import type { ProbeTarget } from "../../../transport/probe.ts";
 import { listensOn, speaksTls } from "../config/servers.ts";
 import { type Site, sitesOf } from "../config/sites.ts";
+import { judgeGuards } from "./guard-probe.ts";
 
 export async function probeSite(
   context: Context,
@@ -28,7 +29,10 @@ export async function probeSite(
   const target = probeTargetFor(context, site);
   if (typeof target === "string") return confirmedWithoutProbe(target);
 
-  return checkSite(context, site.name, target, expected, sent);
+  const path = "path" in expected ? expected.path : undefined;
+  return checkSite(context, site.name, { ...target, path }, expected, sent, (result, url) =>
+    judgeGuards(site, result, url),
+  );
 }
 
 /** Returns the address at which to probe a site, or the reason why it cannot be probed. */

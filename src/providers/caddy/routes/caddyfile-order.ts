@@ -1,0 +1,146 @@
+import { MAINTENANCE_MATCHER } from "../../../provider-kit/caddy/protections.ts";
+import {
+  applySplices,
+  indentationOf,
+  indentationUnit,
+  insertLines,
+  lineEndingAt,
+  linesOf,
+  nextLineStart,
+  type Splice,
+} from "../caddyfile/edits/splices.ts";
+import { requireUnshared } from "../caddyfile/edits/statements.ts";
+import { fileAt } from "../caddyfile/syntax/caddyfile.ts";
+import { type Caddyfile, childrenOf, flatten, nameOf, type Statement } from "../caddyfile/syntax/types.ts";
+import { matcherOf, type SiteText } from "./caddyfile-block.ts";
+
+// Caddy sorts a block's directives by their kind: `redir`, rewrites, logins, `handle`, then `respond` and proxies.
+// The only way to run one of them after a later kind is to put it in a `handle` block, which is called a wrapper here.
+
+const WRAPPER = "handle { # Caddy would otherwise run some of these before the rules above.";
+
+/** The directives that make no handler, and that a `handle` block cannot hold. */
+const SITE_SETTINGS = /^(tls|log|bind|handle_errors)$/;
+const REWRITES = /^(method|rewrite|uri|try_files)$/;
+export const BASIC_AUTH = /^basic_?auth$/;
+
+export function isRewrite(statement: Statement): boolean {
+  return REWRITES.test(nameOf(statement));
+}
+
+export function isMaintenanceBlock(block: SiteText, statement: Statement): boolean {
+  return block
+    .testsOf(statement)
+    .some(([kind, name]) => kind === "path_regexp" && name === MAINTENANCE_MATCHER.name);
+}
+
+/** Whether a statement is the `handle` block of an allow-list or of a maintenance page. */
+export function isGuardBlock(block: SiteText, statement: Statement): boolean {
+  const isGuard = block.isForOtherAddresses(statement) || isMaintenanceBlock(block, statement);
+  return nameOf(statement) === "handle" && isGuard;
+}
+
+/** Whether Caddy would run `other` before `rule` if both were in one block, although the rule has to be first. */
+export function overtakes(block: SiteText, other: Statement, rule: Statement): boolean {
+  const name = nameOf(other);
+  if (isGuardBlock(block, rule)) return name === "redir" || name === "forward_auth" || BASIC_AUTH.test(name);
+  if (BASIC_AUTH.test(nameOf(rule))) return name === "redir" || isRewrite(other);
+  const isPathBlock = nameOf(rule) === "handle" && block.testsOf(rule).some(([kind]) => kind === "path");
+  return isPathBlock && (isRewrite(other) || (name === "redir" && !matcherOf(other)));
+}
+
+export function isWrapper(caddyfile: Caddyfile, { file, start }: Statement): boolean {
+  return fileAt(caddyfile, file).text.startsWith(WRAPPER, start);
+}
+
+/** The lines of `parent` that a wrapper has to hold, if `stays` is to run first. An `import` moves only as a whole. */
+export function linesToWrap(parent: Statement, stays: (statement: Statement) => boolean): Statement[] {
+  const children = childrenOf(parent);
+  const staying = children.filter((child) => SITE_SETTINGS.test(nameOf(child)) || stays(child));
+  const matchers = new Set(flatten(staying).map(matcherOf));
+  const writtenFor = (child: Statement): Statement =>
+    child.via && child.via !== parent.via ? writtenFor(child.via) : child;
+  const kept = new Set(
+    children.filter((child) => staying.includes(child) || matchers.has(nameOf(child))).map(writtenFor),
+  );
+  return [...new Set(children.map(writtenFor))].filter((line) => !kept.has(line));
+}
+
+/** Moves the directives of `parent` into a wrapper, with their comments. Lines between them that stay go above it. */
+export function wrap(block: SiteText, parent: Statement, stays: (statement: Statement) => boolean): SiteText {
+  const { caddyfile } = block;
+  const moved = linesToWrap(parent, stays);
+  const [first, last] = [moved[0], moved.at(-1)];
+  if (!first || !last) return block;
+  requireUnshared(caddyfile, parent);
+  const { file } = parent;
+  const { text, statements } = fileAt(caddyfile, file);
+  const [start, end] = [linesOf(caddyfile, first).start, linesOf(caddyfile, last).end];
+
+  const written = flatten(statements).find((each) => each.start === parent.start) ?? parent;
+  const between = childrenOf(written)
+    .filter(
+      (child) =>
+        child.start > start && child.start < end && !moved.some((line) => line.start === child.start),
+    )
+    .map((child) => linesOf(caddyfile, child));
+  const indents = lineStartsIn(caddyfile, file, start, end)
+    .filter((at) => !between.some((lines) => lines.start <= at && at < lines.end))
+    .map((at) => ({ file, start: at, end: at, text: indentationUnit(caddyfile, file) }));
+  const indentation = indentationOf(caddyfile, first);
+  const opening =
+    between.map((lines) => lines.text).join("") + indentation + WRAPPER + lineEndingAt(text, start);
+  return block.in(
+    applySplices(caddyfile, [
+      { file, start, end: start, text: opening },
+      ...between.map((lines) => ({ ...lines, text: "" })),
+      ...indents,
+      insertLines(caddyfile, file, end, [`${indentation}}`]),
+    ]),
+  );
+}
+
+/** Dissolves the wrappers whose rules are gone, so that the block reads as it did before them. */
+export function unwrapUnneeded(block: SiteText): SiteText {
+  const { caddyfile } = block;
+  const holdsOvertaker = (wrapper: Statement, rule: Statement) =>
+    childrenOf(wrapper).some((inner) => overtakes(block, inner, rule));
+  const unneeded = [block.body, ...block.directives()]
+    .flatMap((parent) =>
+      childrenOf(parent).filter(
+        (child) =>
+          isWrapper(caddyfile, child) && !childrenOf(parent).some((rule) => holdsOvertaker(child, rule)),
+      ),
+    )
+    .at(-1);
+  if (!unneeded) return block;
+
+  requireUnshared(caddyfile, unneeded);
+  const { file } = unneeded;
+  const { text } = fileAt(caddyfile, file);
+  const unit = indentationUnit(caddyfile, file);
+  const whole = linesOf(caddyfile, unneeded);
+  const start = nextLineStart(text, whole.start);
+  const closing = linesOf(caddyfile, unneeded.block?.close ?? unneeded);
+  const cut = (from: number, to: number): Splice => ({ file, start: from, end: to, text: "" });
+  const dedents = lineStartsIn(caddyfile, file, start, closing.start)
+    .filter((at) => text.startsWith(unit, at))
+    .map((at) => cut(at, at + unit.length));
+  const lastBreak = closing.text.endsWith("\n") ? 0 : lineEndingAt(text, closing.start).length;
+  const splices = [cut(whole.start, start), ...dedents, cut(closing.start - lastBreak, closing.end)];
+  return unwrapUnneeded(block.in(applySplices(caddyfile, splices)));
+}
+
+/** The starts of the lines whose indentation may change: not those that are empty, or inside a quoted value. */
+export function lineStartsIn(caddyfile: Caddyfile, file: string, start: number, end: number): number[] {
+  const { text, statements } = fileAt(caddyfile, file);
+  const tokens = flatten(statements).flatMap((statement) =>
+    statement.tokens.filter(({ raw }) => raw.includes("\n")),
+  );
+  const starts: number[] = [];
+  for (let at = start; at < end; at = nextLineStart(text, at)) {
+    const isInToken = tokens.some((token) => token.start < at && at < token.end);
+    if (!isInToken && !"\r\n".includes(text.charAt(at))) starts.push(at);
+  }
+  return starts;
+}

@@ -1,0 +1,62 @@
+import { Problem } from "../../../core/problem.ts";
+import type { JsonObject } from "../../../core/result.ts";
+import { listAt, valueAt } from "../../../provider-kit/caddy/json.ts";
+import { protectionsIn, servesContent } from "../../../provider-kit/caddy/protections.ts";
+import {
+  conditionsFor,
+  type HandlerStep,
+  isFinal,
+  locationOf,
+  matchesAllRequests,
+  stepsOf,
+} from "../../../provider-kit/caddy/routes.ts";
+import { addressMatcherIn, namedRoutesOf } from "../config/guards.ts";
+import type { Site } from "../config/sites.ts";
+import { coversPrefix, describePaths, mayOverlap, patternsFor, patternsOf } from "./paths.ts";
+import { pathOf, routesAround, subroute, withInserted } from "./route-edits.ts";
+
+/** Whether a step would answer or rewrite the prefix's requests. A redirect for only some of them stays in front. */
+export function takesPrefix(step: HandlerStep, prefix: string): boolean {
+  const answers = isFinal(step) || (servesContent(step) && locationOf(step.handler) === undefined);
+  return (answers || step.handler.handler === "rewrite") && coversPrefix(patternsOf(step), prefix);
+}
+
+/** Adds the route as late as possible, just before the handler that takes its requests now, and so behind the guards. */
+export function withPathRoute(site: Site, route: JsonObject, prefix: string, added: JsonObject): JsonObject {
+  const taker = stepsOf(route, site.name, namedRoutesOf(site)).find((step) => takesPrefix(step, prefix));
+  if (!taker) return withInserted(route, ["handle", listAt(route, "handle").length], subroute(added));
+
+  const handler = pathOf(site, taker);
+  const around = routesAround(handler);
+  const forSomeRequests = around.find(
+    (path) =>
+      !matchesAllRequests(valueAt(route, path), site.name) &&
+      !conditionsFor(valueAt(route, path), site.name).every(addressMatcherIn),
+  );
+  const startedByTaker = around
+    .slice(-1)
+    .find((path) => handler.at(-1) === 0 && listAt(route, ...path, "match").length === 0);
+  const next = forSomeRequests ?? startedByTaker;
+  return next ? withInserted(route, next, added) : withInserted(route, handler, subroute(added));
+}
+
+/** Finds what the prefix's requests no longer reach. Refuses if that is a login or another access check. */
+export function bypassDangers(site: Site, route: JsonObject, prefix: string, proxy: JsonObject): string[] {
+  const steps = stepsOf(route, site.name, namedRoutesOf(site));
+  const skipped = steps
+    .slice(steps.findIndex(({ handler }) => handler === proxy) + 1)
+    .filter((step) => mayOverlap(patternsOf(step), patternsFor(prefix.toLowerCase())));
+  const protections = protectionsIn(skipped.filter((step) => !servesContent(step)));
+  const names = [...new Set(protections.map(({ name }) => name))].join(" and ");
+  if (protections.some(({ controlsAccess }) => controlsAccess)) {
+    throw new Problem(
+      "unsupported",
+      `A route for ${prefix} would bypass ${names} of ${site.id}, which runs after a rewrite or inside another path's route. Move that in front of them, and try again.`,
+    );
+  }
+  const hidden = skipped.filter((step) => servesContent(step) && !coversPrefix(patternsOf(step), prefix));
+  return [
+    ...(names ? [`Requests for ${site.name}${prefix} no longer go through ${names}.`] : []),
+    ...(hidden.length > 0 ? [`Takes over the requests for ${describePaths(hidden)}.`] : []),
+  ];
+}
