@@ -7,6 +7,7 @@ import type { Call, OperationId } from "./call.ts";
 import type { ContainerHost } from "./container-host.ts";
 import type { Context } from "./context.ts";
 import type { HealthCheck } from "./health-check.ts";
+import type { LostWrite, PastWrite } from "./lost-writes.ts";
 import type { Operation, WriteOperation } from "./operation.ts";
 import type { PriceList, ReportHooks } from "./report-hooks.ts";
 import type { Resource, ResourceKind } from "./resource.ts";
@@ -38,6 +39,8 @@ export interface Provider {
   kinds: ResourceKind[];
   /** For `init` and `doctor`. Only reads. Throws if the provider cannot be reached or rejects the credential. */
   healthCheck?(context: Context): Promise<HealthCheck>;
+  /** For a provider that can drop writes. Picks the lost ones from `writes`, in the order in which to make them again. */
+  findLostWrites?(context: Context, writes: PastWrite[]): Promise<LostWrite[]>;
   /** Says what the provider silently leaves out of its lists for this credential. Called after every list. */
   omits?(context: Context): Promise<string | undefined>;
   /** For a provider that is an MCP server. Opens the client that operations get as `Context.tools`. */

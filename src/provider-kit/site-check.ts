@@ -14,7 +14,7 @@ export const GATEWAY_STATUSES = [502, 503, 504];
 export const expectedSite = z.union([
   z.object({ backend: z.string(), path: z.string().optional() }),
   z.object({ redirect: z.number() }),
-  z.object({ anyAnswer: z.literal(true) }),
+  z.object({ anyAnswer: z.literal(true).optional() }),
 ]);
 export type ExpectedSite = z.output<typeof expectedSite>;
 

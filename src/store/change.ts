@@ -119,6 +119,9 @@ export interface Change extends ChangeRecord {
   runner?: string;
   leaseUntil: number;
   version: number;
-  /** The id of the latest undo that was started or, with the prefix `resumed:`, of the change that resumed this one. */
+  /**
+   * The id of the latest undo that was started or, with the prefix `resumed:`, of the change that resumed this one.
+   * A lost change that was dismissed has its own id with the prefix `dismissed:`.
+   */
   undoneBy?: string;
 }

@@ -1,12 +1,18 @@
 import * as z from "zod";
 import { hasReason, Problem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
-import { type JsonObject, toTable } from "../core/result.ts";
+import { isJsonObject, type JsonObject, type Result, toTable } from "../core/result.ts";
 import { formerTargets } from "../engine/journal/former-targets.ts";
 import { summarise } from "../engine/journal/outcome.ts";
 import { isUndoable, successorOf } from "../engine/journal/successor.ts";
 import { decodeCursor, encodeCursor } from "../engine/output/cursor.ts";
 import { AIM_BYTES, takeWithin } from "../engine/output/fit-result.ts";
+import {
+  describeLoss,
+  findLostStepsAround,
+  type LostStep,
+  redoCall,
+} from "../engine/queries/lost-changes.ts";
 import { resolveTarget } from "../engine/resolve/targets.ts";
 import { deadlineAfter, follow, presentFollowed } from "../engine/run/follow.ts";
 import type { CallScope } from "../engine/runtime/call-scope.ts";
@@ -29,12 +35,27 @@ export const changes = defineTool({
     if (change === undefined) return listChanges(scope, target, cursor);
     if (target !== undefined) throw new Problem("invalid_arguments", 'Pass either "change" or "target".');
     const followed = await follow(scope, change, deadlineAfter(wait));
-    const shown = await presentFollowed(scope, followed);
+    const lost = await findLostStepsAround(scope, [followed.change]);
+    const own = lost.filter((step) => step.change.id === change);
+    const shown = withLosses(await presentFollowed(scope, followed), own);
     // The provider's text was redacted when it was stored, and the rest is this caller's own input.
     if (followed.change.caller === scope.caller.id) scope.echoes.add(shown);
     return { ...shown, paging: { query: change, cursor } };
   },
 });
+
+/** The outcome stays what it was when the change ran. */
+function withLosses(result: Result, lost: LostStep[]): Result {
+  const [first] = lost;
+  if (!first) return result;
+  const choices = "stack.redo_change makes it again, and undo stops it from being reported.";
+  return {
+    ...result,
+    message: `${lost.map(describeLoss).join(" ")} ${choices} When it ran: ${result.message}`,
+    data: { lost: true, ...(isJsonObject(result.data) && result.data) },
+    next: [redoCall(first), { tool: "undo", args: { change: first.change.id } }],
+  };
+}
 
 async function listChanges(
   scope: CallScope,
@@ -55,16 +76,27 @@ async function listChanges(
       .slice(0, PAGE_ROWS)
       .map(async (change) => (change.phase === "open" ? (await follow(scope, change.id, 0)).change : change)),
   );
-  const columns = ["change", "at", "tool", "title", "outcome", "undoable"];
+  const lost = (await findLostStepsAround(scope, current)).filter(({ change }) =>
+    current.some(({ id }) => id === change.id),
+  );
+  const lostIds = new Set(lost.map(({ change }) => change.id));
+  const [firstLost] = lost;
+  const columns = ["change", "at", "tool", "title", "outcome", "undoable", ...(firstLost ? ["lost"] : [])];
   const rows = takeWithin(
-    await Promise.all(current.map((change) => rowOf(journal, change))),
+    await Promise.all(
+      current.map(async (change) => ({ ...(await rowOf(journal, change)), lost: lostIds.has(change.id) })),
+    ),
     AIM_BYTES - 1000,
   );
   scope.echoes.add(current.filter(({ caller }) => caller === scope.caller.id).map(({ title }) => title));
   const oldest = current[rows.length - 1];
   return {
     outcome: "ok",
+    message:
+      firstLost &&
+      `Lost, as by a reload or a restart: ${[...lostIds].join(", ")}. stack.redo_change makes a change again.`,
     data: toTable(rows, columns),
+    next: firstLost && [redoCall(firstLost)],
     total: await journal.count(filter),
     cursor: oldest && found.length > rows.length ? encodeCursor([target], [oldest.id]) : undefined,
   };

@@ -2,10 +2,17 @@ import type { CallScope } from "../engine/runtime/call-scope.ts";
 import { launchApp } from "./launch-app.ts";
 import type { StackOperation } from "./operation.ts";
 import { provisionServer } from "./provision-server.ts";
+import { redoChange } from "./redo-change.ts";
 import { resumeChange } from "./resume-change.ts";
 import { searchDocs } from "./search-docs.ts";
 
-export const stackOperations: StackOperation[] = [searchDocs, provisionServer, launchApp, resumeChange];
+export const stackOperations: StackOperation[] = [
+  searchDocs,
+  provisionServer,
+  launchApp,
+  resumeChange,
+  redoChange,
+];
 
 /** The stack operations that the configured providers support. */
 export function stackOperationsFor({ connections }: CallScope): StackOperation[] {

@@ -5,10 +5,12 @@ import { type Call, dynamicCall } from "../../provider-api/call.ts";
 import type { Change, StepRecord } from "../../store/change.ts";
 import { mayHaveApplied, whyNotUndoable } from "../journal/outcome.ts";
 import { sentOf } from "../journal/sealed-step.ts";
+import { findLostStepsAround } from "../queries/lost-changes.ts";
 import { follow } from "../run/follow.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
 import { reopenSteps } from "../steps/reopen.ts";
 import type { Intent, RunningStep, StepRequest } from "../steps/types.ts";
+import { NothingToUndo } from "./redo.ts";
 import { UndoAttempt } from "./undo-attempt.ts";
 
 /**
@@ -23,12 +25,19 @@ export async function undoIntent(scope: CallScope, id: string): Promise<Intent> 
 
   const requests: StepRequest[] = [];
   const warnings = applied.flatMap(({ record }) => warningIfNotUndone(record) ?? []);
+  const lost: string[] = [];
   const groups = [...groupBy(applied, (step) => [step.record.group ?? step]).values()];
   for (const group of groups.toReversed()) {
     if (!group.some((step) => inversesOf(step).length > 0)) continue;
     const countBefore = requests.length;
-    for (const step of group.toReversed())
-      requests.push(...(await inverseRequests(scope, change, step, attempt, requests.length > 0)));
+    for (const step of group.toReversed()) {
+      try {
+        requests.push(...(await inverseRequests(scope, change, step, attempt, requests.length > 0)));
+      } catch (error) {
+        if (!hasReason(error, "stale") || !(await isLost(scope, change, step))) throw error;
+        lost.push(`"${step.record.title}" needs no undo, since it is no longer in effect.`);
+      }
+    }
 
     // Then put the restored values into effect, as a redeploy does for variables.
     const wasRestoredEarlier = requests.length === countBefore;
@@ -47,6 +56,7 @@ export async function undoIntent(scope: CallScope, id: string): Promise<Intent> 
     }
   }
   requests.push(...attempt.pendingCleanUps);
+  if (requests.length === 0 && lost.length > 0) throw new NothingToUndo(change);
   if (requests.length === 0) throw new Problem("stale", `Everything that ${id} created is gone already.`);
   return {
     steps: requests.map((request) => ({ ...request, literal: true, restores: true })),
@@ -54,8 +64,12 @@ export async function undoIntent(scope: CallScope, id: string): Promise<Intent> 
     undoes: id,
     resumes: attempt.id,
     done: attempt.done,
-    warnings,
+    warnings: [...warnings, ...lost],
   };
+}
+
+async function isLost(scope: CallScope, change: Change, { record }: RunningStep): Promise<boolean> {
+  return (await findLostStepsAround(scope, [change])).some((lost) => lost.record.sealed === record.sealed);
 }
 
 function requireUndoable(change: Change): void {

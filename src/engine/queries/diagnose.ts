@@ -1,4 +1,5 @@
 import { isIP } from "node:net";
+import { groupBy } from "../../core/collections.ts";
 import { hasReason, Problem } from "../../core/problem.ts";
 import { parseRef } from "../../core/ref.ts";
 import type { Result } from "../../core/result.ts";
@@ -9,41 +10,71 @@ import {
   diagnoseGaps,
   diagnoseNodes,
 } from "../../topology/diagnosis/diagnosis.ts";
+import { faultsOfDomain, type KnownFault } from "../../topology/diagnosis/known-faults.ts";
 import { zoneOf } from "../../topology/dns.ts";
 import type { Topology } from "../../topology/graph.ts";
 import { asDomain, mentioning, named } from "../../topology/match.ts";
-import type { Node } from "../../topology/node.ts";
+import { listSome, type Node } from "../../topology/node.ts";
 import { withoutParts } from "../resolve/shared-names.ts";
 import { resolveTarget } from "../resolve/targets.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
 import { loadTopology } from "./load-topology.ts";
+import { describeLoss, findLostSteps, type LostStep, redoCall } from "./lost-changes.ts";
 
 /** A hung provider is a finding in itself, and must not delay the diagnosis. */
 export const TIMEOUT_MS = 10_000;
 
 export async function runDiagnosis(scope: CallScope, target: string | undefined): Promise<Result> {
-  const { topology, unchecked } = await loadTopology(scope, { fresh: true, timeoutMs: TIMEOUT_MS });
+  const [{ topology, unchecked }, lost] = await Promise.all([
+    loadTopology(scope, { fresh: true, timeoutMs: TIMEOUT_MS }),
+    scope.connectAll().then((handles) => findLostSteps(scope, handles)),
+  ]);
+  const known = toFaults(lost);
   const diagnosis =
-    target === undefined ? await diagnoseAll(topology) : await diagnoseTarget(scope, topology, target);
+    target === undefined
+      ? await diagnoseAll(topology, known)
+      : await diagnoseTarget(scope, topology, known, target);
   const all = [...unchecked, ...(diagnosis.unchecked ?? [])];
   return { outcome: "ok", ...diagnosis, unchecked: all.length > 0 ? all : undefined };
 }
 
-async function diagnoseTarget(scope: CallScope, topology: Topology, given: string): Promise<Diagnosis> {
+/** One fault for each resource, since one call makes all its lost changes again. */
+function toFaults(lost: LostStep[]): KnownFault[] {
+  return [...groupBy(lost, ({ target, handle }) => [target ?? handle.name])].flatMap(
+    ([ref, [first, ...later]]) => {
+      if (!first) return [];
+      const others = later.map(({ change, record }) => `${change.id} ("${record.title}")`);
+      const evidence = describeLoss(first) + (others.length > 0 ? ` Also lost: ${listSome(others)}.` : "");
+      return [{ hop: "route", ref, domain: first.domain, evidence, fix: redoCall(first) }];
+    },
+  );
+}
+
+async function diagnoseTarget(
+  scope: CallScope,
+  topology: Topology,
+  known: KnownFault[],
+  given: string,
+): Promise<Diagnosis> {
   const isRef = scope.connections.some(({ name }) => name === parseRef(given)?.connection);
   const url = isRef || isIP(given) ? null : URL.parse(given.includes("://") ? given : `https://${given}`);
   const host = url?.hostname.replace(/^\[|\]$/g, "") ?? given;
   const domain = url && !isIP(host) ? asDomain(host) : "";
   const nodes = isRef ? [topology.get(given) ?? []].flat() : nodesFor(topology, isIP(host) ? host : given);
 
+  // No connection lists a site that a reload took away.
   const isServedOrRecorded =
-    topology.serving(domain).length > 0 || topology.withDomain(domain, "record").length > 0;
+    faultsOfDomain(known, domain).length > 0 ||
+    topology.serving(domain).length > 0 ||
+    topology.withDomain(domain, "record").length > 0;
   if (url && (isServedOrRecorded || (nodes.length === 0 && zoneOf(topology, domain)))) {
     const tls = given.includes("://") ? url.protocol !== "http:" : undefined;
-    return diagnoseDomain(topology, domain, { tls, port: Number(url.port) || undefined });
+    return diagnoseDomain(topology, domain, { tls, port: Number(url.port) || undefined }, known);
   }
   if (isIP(host) ? nodes.length > 0 : isOneMachine(topology, nodes))
-    return diagnoseNodes(topology, given, nodes);
+    return diagnoseNodes(topology, given, nodes, known);
+  const gone = known.find(({ ref }) => ref === given)?.domain;
+  if (gone) return diagnoseDomain(topology, gone, {}, known);
   if (nodes.length === 0 && topology.gaps.some(({ problem }) => !hasReason(problem, "capability"))) {
     return diagnoseGaps(topology, given);
   }
@@ -53,7 +84,7 @@ async function diagnoseTarget(scope: CallScope, topology: Topology, given: strin
     forWrite: false,
   });
   const node = topology.get(ref);
-  if (node) return diagnoseNodes(topology, given, [node]);
+  if (node) return diagnoseNodes(topology, given, [node], known);
   throw new Problem(
     "unsupported",
     `A ${kind.kind} takes no part in serving requests, so there is nothing to diagnose.`,

@@ -4,6 +4,7 @@ import type { Reason } from "../../core/result.ts";
 import type { Finding, HealthCheck } from "../../provider-api/health-check.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
 import type { ConnectionHandle } from "../runtime/connection-handle.ts";
+import { describeLoss, findLostSteps } from "./lost-changes.ts";
 
 export interface ConnectionCheck extends Pick<HealthCheck, "version" | "rights" | "settings"> {
   /** The provider answered, and accepted the credential. */
@@ -29,7 +30,11 @@ export async function checkConnection(scope: CallScope, handle: ConnectionHandle
     const { healthCheck } = handle.provider;
     if (!healthCheck) throw new Problem("unsupported", `"${handle.name}" has no health check.`);
     const { limit, findings = [], ...details } = await healthCheck(scope.context(handle));
-    const all = [...findings, ...checkTokenLimit(scope, handle, limit)];
+    const all = [
+      ...findings,
+      ...checkTokenLimit(scope, handle, limit),
+      ...(await checkLostChanges(scope, handle)),
+    ];
     return scope.redactor.value({ reachable: true, ...details, findings: all });
   } catch (error) {
     const { reason, message } = toProblem(error);
@@ -40,6 +45,14 @@ export async function checkConnection(scope: CallScope, handle: ConnectionHandle
     };
     return { reachable: false, reason, findings: [finding] };
   }
+}
+
+async function checkLostChanges(scope: CallScope, handle: ConnectionHandle): Promise<Finding[]> {
+  return (await findLostSteps(scope, [handle])).map((lost) => ({
+    level: "warning",
+    message: describeLoss(lost),
+    fix: `To make it again, run: stackhand write_operation stack.redo_change change=${lost.change.id} (to drop it: stackhand undo ${lost.change.id})`,
+  }));
 }
 
 function checkTokenLimit(

@@ -16,7 +16,7 @@ export async function loadChange(scope: CallScope, id: string): Promise<Change> 
   });
 }
 
-function canSee(scope: CallScope, { caller, steps }: Change): boolean {
+export function canSee(scope: CallScope, { caller, steps }: Change): boolean {
   if (scope.caller.ownToken) return caller === scope.caller.id;
   return (
     seesAll(scope) || steps.every(({ connection, operation }) => isPermitted(scope, connection, operation))

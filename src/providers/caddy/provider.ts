@@ -11,6 +11,7 @@ import { routeOperations } from "./operations/routes.ts";
 import { siteOperations } from "./operations/sites.ts";
 import { kinds } from "./resources.ts";
 import { roles } from "./roles.ts";
+import { findLostWrites } from "./writes/lost-writes.ts";
 
 export const provider: Provider = {
   healthCheck,
@@ -29,5 +30,6 @@ export const provider: Provider = {
     ...caddyfileOperations,
     ...processOperations,
   ],
+  findLostWrites: (context, writes) => findLostWrites(context, provider.operations, writes),
   expose: (domain, to) => callTo("caddy.add_proxy", { domain, to }),
 };

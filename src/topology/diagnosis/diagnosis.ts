@@ -5,6 +5,7 @@ import type { Topology } from "../graph.ts";
 import { hasRole, listSome, type Node } from "../node.ts";
 import { ProbeSession } from "../probe-session.ts";
 import { type Finding, mergeUnchecked, pathOf, rankFindings } from "./findings.ts";
+import { type KnownFault, withKnownFaults } from "./known-faults.ts";
 import { isStopped, type TraceOptions } from "./site.ts";
 import { Trace } from "./trace.ts";
 import { reportGap, traceDomain, traceNode } from "./trace-path.ts";
@@ -18,20 +19,43 @@ export async function diagnoseDomain(
   topology: Topology,
   domain: string,
   options: TraceOptions,
+  known: KnownFault[],
 ): Promise<Diagnosis> {
-  return conclude(domain, [await traceDomain(new ProbeSession(topology), domain, options)]);
+  return conclude(
+    domain,
+    withKnownFaults([await traceDomain(new ProbeSession(topology), domain, options)], known),
+  );
 }
 
 /** Diagnoses these resources, their dependencies, and every domain that depends on them. */
-export async function diagnoseNodes(topology: Topology, name: string, nodes: Node[]): Promise<Diagnosis> {
+export async function diagnoseNodes(
+  topology: Topology,
+  name: string,
+  nodes: Node[],
+  known: KnownFault[],
+): Promise<Diagnosis> {
   await readWiringAround(topology, nodes);
   const dependents = nodes.flatMap((node) => topology.dependents(node));
   const recorded = nodes.filter(hasRole("record")).filter(({ resource }) => resource.addresses.length > 0);
-  return conclude(name, await traceAll(topology, [...new Set([...nodes, ...dependents])], recorded, nodes));
+  return conclude(
+    name,
+    withKnownFaults(
+      await traceAll(topology, [...new Set([...nodes, ...dependents])], recorded, nodes),
+      known,
+    ),
+  );
 }
 
-export async function diagnoseAll(topology: Topology): Promise<Diagnosis> {
-  return conclude("the infrastructure", await traceEverything(topology), { withPath: false });
+export async function diagnoseAll(topology: Topology, known: KnownFault[]): Promise<Diagnosis> {
+  const traces = await traceEverything(topology);
+  // A site that is gone has no trace yet.
+  const untraced = known.filter(({ domain }) => !domain || !traces.some((trace) => trace.domain === domain));
+  const own = untraced.map((fault) => {
+    const trace = new Trace(new ProbeSession(topology), fault.domain);
+    trace.find(fault);
+    return trace;
+  });
+  return conclude("the infrastructure", [...withKnownFaults(traces, known), ...own], { withPath: false });
 }
 
 export async function traceEverything(topology: Topology): Promise<Trace[]> {

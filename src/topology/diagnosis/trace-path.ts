@@ -85,6 +85,7 @@ async function reportUnserved(trace: Trace, { domain, entries, probeResults }: S
     ref: domain,
     evidence: `${domain} leads to a proxy of "${ingress.connection.name}", where no route or application has that name.`,
     fix: "Route it with expose, or delete its record.",
+    follows: ["route"],
   });
 }
 

@@ -22,6 +22,7 @@ const REJECTIONS = /^(abort|error|respond)$/;
 const ANSWERS = /^(handle|handle_path|route|reverse_proxy|php_fastcgi|file_server|respond)$/;
 /** The directives that Caddy runs before any rewrite. */
 const EARLY = /^(tracing|map|vars|fs|root|log_\w+|skip_log|header|request_body|redir)$/;
+const LOGINS = /^(basic_?auth|forward_auth)$/;
 const PROTECTIONS = /^(basic_?auth|forward_auth|header|request_header|request_body)$/;
 
 export interface PathRoute {
@@ -120,6 +121,7 @@ export function addPathRoute(given: SiteText, route: PathRoute): SiteText {
   const stays = (line: Statement) =>
     matcherOf(line) === matcher ||
     isGuardBlock(added, line) ||
+    (LOGINS.test(nameOf(line)) && !matcherOf(line)) ||
     (EARLY.test(nameOf(line)) && (nameOf(line) !== "redir" || matcherOf(line) !== undefined));
   return wrap(added, findAgain(added, parent), stays);
 }

@@ -65,7 +65,7 @@ export function proposeMaintenance(target: SiteTarget, isOn: boolean, message: s
   return proposeSetting(target, {
     title: (ids) => `${isOn ? "start" : "end"} maintenance of site ${ids}`,
     setting: "maintenance",
-    from: present,
+    from: present ?? (answersOwn503(site) ? "503 from a handler of its own" : undefined),
     to: wantedFor(site.name),
     after: isUnchanged ? config : withValue(config, site.path, route),
     dangers:
@@ -86,6 +86,10 @@ function messageOf(site: Site, name: string): string | undefined {
   return page && (stringAt(page.handler, "body") ?? "");
 }
 
+function answersOwn503({ steps }: Site): boolean {
+  return steps.some((step) => isFinal(step) && Number(step.handler.status_code) === 503);
+}
+
 /** Ending maintenance must not answer `ok` while visitors still get 503. */
 function requireOwnMaintenance(site: Site, present: string | undefined): void {
   if (present !== undefined) return;
@@ -93,7 +97,7 @@ function requireOwnMaintenance(site: Site, present: string | undefined): void {
     const { id } = maintenanceOwnerOf(site);
     throw new Problem("conflict", `${site.id} is inside ${id}, which is in maintenance. End it there.`);
   }
-  if (!site.steps.some((step) => isFinal(step) && Number(step.handler.status_code) === 503)) return;
+  if (!answersOwn503(site)) return;
   throw new Problem(
     "conflict",
     `${site.id} answers 503 through a handler that Stackhand did not add, so it is left alone. Remove it where it was written, or replace the site with caddy.add_proxy.`,

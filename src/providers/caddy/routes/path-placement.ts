@@ -10,10 +10,10 @@ import {
   matchesAllRequests,
   stepsOf,
 } from "../../../provider-kit/caddy/routes.ts";
-import { addressMatcherIn, namedRoutesOf } from "../config/guards.ts";
+import { addressMatcherIn, asksForLogin, namedRoutesOf } from "../config/guards.ts";
 import type { Site } from "../config/sites.ts";
 import { coversPrefix, describePaths, mayOverlap, patternsFor, patternsOf } from "./paths.ts";
-import { pathOf, routesAround, subroute, withInserted } from "./route-edits.ts";
+import { pathOf, routesAround, subroute, withInserted, withRemoved } from "./route-edits.ts";
 
 /** Whether a step would answer or rewrite the prefix's requests. A redirect for only some of them stays in front. */
 export function takesPrefix(step: HandlerStep, prefix: string): boolean {
@@ -23,7 +23,8 @@ export function takesPrefix(step: HandlerStep, prefix: string): boolean {
 
 /** Adds the route as late as possible, just before the handler that takes its requests now, and so behind the guards. */
 export function withPathRoute(site: Site, route: JsonObject, prefix: string, added: JsonObject): JsonObject {
-  const taker = stepsOf(route, site.name, namedRoutesOf(site)).find((step) => takesPrefix(step, prefix));
+  const steps = stepsOf(route, site.name, namedRoutesOf(site));
+  const taker = steps.find((step) => takesPrefix(step, prefix));
   if (!taker) return withInserted(route, ["handle", listAt(route, "handle").length], subroute(added));
 
   const handler = pathOf(site, taker);
@@ -37,7 +38,14 @@ export function withPathRoute(site: Site, route: JsonObject, prefix: string, add
     .slice(-1)
     .find((path) => handler.at(-1) === 0 && listAt(route, ...path, "match").length === 0);
   const next = forSomeRequests ?? startedByTaker;
-  return next ? withInserted(route, next, added) : withInserted(route, handler, subroute(added));
+
+  // Caddy sorts rewrites before logins. Such a login moves up, so that the new route can be behind it and not rewritten.
+  const later = steps.slice(steps.indexOf(taker));
+  const login = later.find((step) => servesContent(step) || (asksForLogin(step) && step.always));
+  const isMoved = login !== undefined && asksForLogin(login);
+  const rest = isMoved ? withRemoved(route, pathOf(site, login)) : route;
+  const routes = isMoved ? [{ handle: [login.handler] }, added] : [added];
+  return next ? withInserted(rest, next, ...routes) : withInserted(rest, handler, subroute(...routes));
 }
 
 /** Finds what the prefix's requests no longer reach. Refuses if that is a login or another access check. */
@@ -51,7 +59,7 @@ export function bypassDangers(site: Site, route: JsonObject, prefix: string, pro
   if (protections.some(({ controlsAccess }) => controlsAccess)) {
     throw new Problem(
       "unsupported",
-      `A route for ${prefix} would bypass ${names} of ${site.id}, which runs after a rewrite or inside another path's route. Move that in front of them, and try again.`,
+      `A route for ${prefix} would bypass ${names} of ${site.id}, which runs after a rewrite or inside the route of another path. Put the rewrite in a handle block, or the rule in front of the route, and try again.`,
     );
   }
   const hidden = skipped.filter((step) => servesContent(step) && !coversPrefix(patternsOf(step), prefix));

@@ -64,10 +64,12 @@ export function withGuard(site: Site, route: JsonObject, kind: GuardKind, guard:
   return withInserted(route, ["handle", 0, "routes", position], guard);
 }
 
-/** Inserts an element into a list. The path ends with the index that the element gets. */
-export function withInserted(route: JsonObject, path: Path, element: JsonObject): JsonObject {
+/** Inserts into a list. The path ends with the index that the first element gets. */
+export function withInserted(route: JsonObject, path: Path, ...elements: JsonObject[]): JsonObject {
   const list = path.slice(0, -1);
-  return fieldsAt(withValue(route, list, listAt(route, ...list).toSpliced(Number(path.at(-1)), 0, element)));
+  return fieldsAt(
+    withValue(route, list, listAt(route, ...list).toSpliced(Number(path.at(-1)), 0, ...elements)),
+  );
 }
 
 /** Removes a handler or a nested route, and any subroute or nested route that held nothing else. */

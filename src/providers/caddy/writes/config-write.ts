@@ -39,13 +39,18 @@ export interface Proposal {
 
 export type Propose<Args> = (context: Context, snapshot: Snapshot, args: Args) => Proposal;
 
+/** `propose` is kept so that a past write can be compared with the running config. */
+export interface ConfigWrite extends WriteOperation {
+  propose(context: Context, snapshot: Snapshot, args: JsonObject): Proposal;
+}
+
 type Description<Args> = Omit<WriteOperation<Args>, "stored" | "prepare" | "send" | "check" | "undo">;
 
 export function defineConfigWrite<Args extends JsonObject>({
   propose,
   ...description
-}: Description<Args> & { propose: Propose<Args> }): WriteOperation {
-  return defineWrite<Args, WriteState, Transition>({
+}: Description<Args> & { propose: Propose<Args> }): ConfigWrite {
+  const operation = defineWrite<Args, WriteState, Transition>({
     ...description,
     stored: storedConfigWrite,
     prepare: (context, args) => prepareLastingWrite(context, (snapshot) => propose(context, snapshot, args)),
@@ -61,6 +66,7 @@ export function defineConfigWrite<Args extends JsonObject>({
     check: async (context, sent) => withCallsForSharedSites(await check(context, sent), description.id, sent),
     undo,
   });
+  return { ...operation, propose };
 }
 
 /** Defines a write that loads what the Caddyfile adapts to. `prepare` ends with `throughCaddyfile`. */
