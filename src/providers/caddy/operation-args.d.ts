@@ -17,10 +17,10 @@ declare module "../../provider-api/call.ts" {
     "caddy.load_config": { config?: Record<string, unknown>; caddyfile?: string; allow_admin_change?: boolean; if_match?: string };
     "caddy.patch_config": { from?: Record<string, unknown> | null; to?: Record<string, unknown> | null };
     "caddy.reload_caddyfile": Record<string, never>;
-    "caddy.remove_site": { site: string };
-    "caddy.restore_caddyfile": { location: { path: string; connection?: string; container?: string }; files: Array<{ path: string; from: string; to: string }>; site?: { id: string; server: string; name: string }; names: Array<string> };
     "caddy.remove_login": { site: string; user?: string; all_names?: boolean };
     "caddy.remove_path_proxy": { site: string; path: string; all_names?: boolean };
+    "caddy.remove_site": { site: string };
+    "caddy.restore_caddyfile": { location: { path: string; connection?: string; container?: string }; files: Array<{ path: string; from: string; to: string }>; site?: { id: string; server: string; name: string }; names: Array<string> };
     "caddy.set_allow_list": { site: string; addresses: Array<string>; all_names?: boolean };
     "caddy.set_config": { path?: Array<string | number>; id?: string; value: Record<string, unknown> | Array<unknown> | string | number | boolean; if_match?: string };
     "caddy.set_login": { site: string; user: string; password: string; all_names?: boolean };

@@ -20,7 +20,12 @@ export function prepareWrite(context: Context, snapshot: Snapshot, proposal: Pro
   refuseRepeatedIds(before, after);
 
   const risks = lockoutDangers(before, after, context.connection);
-  const { affected, dangers: sideEffectDangers } = sideEffects(before, after, changedSite, proposal.changesProtection);
+  const { affected, dangers: sideEffectDangers } = sideEffects(
+    before,
+    after,
+    changedSite,
+    proposal.changesProtection,
+  );
   const dangers = unchanged ? [] : [...(proposal.dangers ?? []), ...sideEffectDangers, ...risks];
   const leftBehind = unchanged ? [] : (proposal.leftBehind ?? []);
   return {
