@@ -364,10 +364,12 @@ http://blog.test:${port} {
     files: ({ globalOptions, port, backend }) => ({
       Caddyfile: `${globalOptions}
 http://shop.test:${port} {
-	file_server /files/* browse {
-		hide .git
+	route /files/* {
+		file_server browse {
+			hide .git
+		}
 	}
-	reverse_proxy /* ${backend}
+	reverse_proxy ${backend}
 }
 
 http://wiki.test:${port} {

@@ -175,7 +175,9 @@ describe.each(caddyPrograms)("raw config on Caddy $version", (program) => {
     expect(rowsOf((await read("caddy.list_ca_certificates")).data)).toHaveLength(2);
     expect((await read("caddy.get_ca", { id: "nope" })).reason).toBe("not_found");
     expect((await read("caddy.get_metrics")).total).toBeGreaterThan(0);
-    expect((await expose("a.test", (await startBackend("")).address)).message).toContain("no HTTP server");
+    const first = await expose("a.test", (await startBackend("")).address);
+    expect(first.outcome).toBe("planned");
+    expect(JSON.stringify(first)).toContain("no HTTP server yet");
     expect(await run("caddy.stop_process")).toMatchObject({ outcome: "ok", undoable: false });
     expect((await caddy.exited)[0]).toBe(0);
   });

@@ -10,7 +10,7 @@ import { destinationOf, findSite, type Site, sitesOf, upstreamsOf } from "../con
 import { describeSite } from "../resources.ts";
 import { defineConfigWrite } from "../writes/config-write.ts";
 import { proxyAction, redirectAction } from "../writes/site-actions.ts";
-import { proposeRemoval, proposeSite, proposeUpdate } from "../writes/site-proposals.ts";
+import { proposeRemoval, proposeSiteOn, proposeUpdate } from "../writes/site-proposals.ts";
 
 /** The default is temporary, because browsers cache a permanent redirect and an undo cannot clear their caches. */
 const DEFAULT_REDIRECT = 302;
@@ -54,12 +54,9 @@ const addProxy = defineConfigWrite({
   args: z.strictObject({ domain: z.string(), to: backend, server }),
   propose(context, { config }, args) {
     const name = parseDomain(args.domain);
-    const proxyContext = {
-      config,
-      connection: context.connection,
-      server: chooseServer(config, args.server, "caddy.add_proxy"),
-    };
-    return proposeSite(context, config, proxyContext.server, name, proxyAction(proxyContext, args.to));
+    return proposeSiteOn(context, config, args.server, "caddy.add_proxy", name, (server) =>
+      proxyAction({ config, connection: context.connection, server }, args.to),
+    );
   },
 });
 
@@ -74,13 +71,7 @@ const addRedirect = defineConfigWrite({
   propose(context, { config }, args) {
     const action = redirectAction(parseLocation(args.to, args.keep_path), args.status ?? DEFAULT_REDIRECT);
     const name = parseDomain(args.domain);
-    return proposeSite(
-      context,
-      config,
-      chooseServer(config, args.server, "caddy.add_redirect"),
-      name,
-      action,
-    );
+    return proposeSiteOn(context, config, args.server, "caddy.add_redirect", name, () => action);
   },
 });
 

@@ -1,7 +1,8 @@
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
+import type { OperationId } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import { withValue } from "../../../provider-kit/caddy/json.ts";
+import { valueAt, withValue } from "../../../provider-kit/caddy/json.ts";
 import { type HandlerStep, locationOf, matchesHost } from "../../../provider-kit/caddy/routes.ts";
 import { maskConfig } from "../../../provider-kit/caddy/secrets.ts";
 import type { ExpectedSite } from "../../../provider-kit/site-check.ts";
@@ -12,7 +13,7 @@ import {
   updateInCaddyfile,
 } from "../caddyfile/changes/site-changes.ts";
 import { addSite } from "../config/placement.ts";
-import { type Server, serversOf } from "../config/servers.ts";
+import { chooseServer, type Server, serversOf } from "../config/servers.ts";
 import { handleFor, rewriteSite, rewriteStep } from "../config/site-edits.ts";
 import { destinationOf, mainStep, type Site, siteServing, sitesOn, typeOf } from "../config/sites.ts";
 import type { Proposal } from "./config-write.ts";
@@ -36,8 +37,27 @@ export function toSiteKey({ id, name, server }: Site): SiteKey {
   return { id, name, server: server.name };
 }
 
+/** Chooses the server for a site. A Caddyfile without sites has none, so the first site brings one on the HTTPS port. */
+export function proposeSiteOn(
+  context: Context,
+  config: unknown,
+  wanted: string | undefined,
+  operation: OperationId,
+  name: string,
+  actionOn: (server: Server) => SiteAction,
+): Proposal {
+  const isFirst = wanted === undefined && serversOf(config).length === 0;
+  const listen = [`:${Number(valueAt(config, ["apps", "http", "https_port"])) || 443}`];
+  const base = isFirst ? withValue(config, ["apps", "http", "servers", "srv0"], { listen }) : config;
+  const server = chooseServer(base, wanted, operation);
+  const proposal = proposeSite(context, base, server, name, actionOn(server));
+  if (!isFirst) return proposal;
+  const danger = "Caddy has no HTTP server yet. It starts to listen on its HTTPS and HTTP ports.";
+  return { ...proposal, dangers: [...(proposal.dangers ?? []), danger] };
+}
+
 /** Makes a host name proxy or redirect, by adding a site or by taking over the existing one. */
-export function proposeSite(
+function proposeSite(
   context: Context,
   config: unknown,
   server: Server,

@@ -17,7 +17,7 @@ import { addNestedSite, addSiteBlock, isolateSite, removeSite } from "../edits/s
 import { insertDirectives, removeDirectives, replaceDirective } from "../edits/statements.ts";
 import { findSameServer, isSameSteps, stepsFinder } from "../proof/behaviour.ts";
 import type { CaddyfileChange } from "../proof/edit-caddyfile.ts";
-import { type Caddyfile, childrenOf, flatten, nameOf, type Statement } from "../syntax/types.ts";
+import { type Caddyfile, childrenOf, flatten, nameOf, problemAt, type Statement } from "../syntax/types.ts";
 import { directiveFor, findDirective, rewriteDirective } from "./handlers.ts";
 
 /** The directives of a site block that make no handler, and so survive a takeover. */
@@ -63,6 +63,13 @@ export function additionInCaddyfile(after: unknown, site: Site, handler: JsonObj
   const handle = (matcher: string) => directive(["handle", matcher], lines);
   return {
     edit(caddyfile) {
+      const blocks = blocksOn(caddyfile, server);
+      // Caddy keeps an international name as it is written, so the running config does not show that it is the same.
+      const taken = blocks.find(({ addresses }) =>
+        addresses.some((address) => isAddressOf({ name, server }, address)),
+      );
+      if (taken)
+        throw problemAt(taken.header, `this block already has the name ${name}. Change or remove that site.`);
       const outer = isNested ? findCoveringBlock(caddyfile, site)?.header : undefined;
       if (outer) {
         const isBehindRules = locationOf(handler) === undefined && rejectsAfterHandle(outer);
@@ -74,7 +81,7 @@ export function additionInCaddyfile(after: unknown, site: Site, handler: JsonObj
         );
       }
       const hosts = server.listeners.map(({ host }) => host.replace(/^\[|\]$/g, "")).filter(Boolean);
-      const siblings = blocksOn(caddyfile, server).flatMap(({ header }) => childrenOf(header));
+      const siblings = blocks.flatMap(({ header }) => childrenOf(header));
       const needsBind = hosts.length > 0 && siblings.some((line) => nameOf(line) === "bind");
       const bind = needsBind ? [directive(["bind", ...new Set(hosts)])] : [];
       return addSiteBlock(caddyfile, server, directive([addressOf(site)], [...bind, ...lines]));

@@ -1,5 +1,6 @@
 import { solvePieces } from "../syntax/arguments.ts";
 import { fileAt } from "../syntax/caddyfile.ts";
+import { isGlob } from "../syntax/glob.ts";
 import {
   type Caddyfile,
   childrenOf,
@@ -109,11 +110,16 @@ export function removals(caddyfile: Caddyfile, statements: Statement[]): Splice[
   for (const kept of flatten(caddyfile.statements).filter((statement) => !removed.has(statement))) {
     for (let { via } = kept; via; via = via.via) needed.add(via);
   }
+  const removesSite = caddyfile.statements.some((site) => removed.has(site));
+  // An import of sites, or one such as `routes/*`, stays for the content that is added later.
+  const isForFiles = ({ tokens: [, name, ...args] }: Statement) =>
+    args.length === 0 && (removesSite || isGlob(name?.text ?? ""));
+  const staysImported = (statement: Statement, via: Statement) =>
+    needed.has(via) || (isForFiles(via) && isUnsharedInFile(caddyfile, statement));
   const written = new Set(
     statements.map((statement) => {
       let outermost = statement;
-      while (outermost.via && !needed.has(outermost.via) && !holdsSites(caddyfile, outermost))
-        outermost = outermost.via;
+      while (outermost.via && !staysImported(outermost, outermost.via)) outermost = outermost.via;
       return outermost;
     }),
   );
@@ -130,12 +136,10 @@ export function removals(caddyfile: Caddyfile, statements: Statement[]): Splice[
   return ranges.map((range) => removeLines(caddyfile, range));
 }
 
-/** An import such as `sites/*` must stay when its last site goes, for the files that are added later. */
-function holdsSites(caddyfile: Caddyfile, statement: Statement): boolean {
-  const isOwnLineOfFile = fileAt(caddyfile, statement.file).statements.some(
-    ({ start }) => start === statement.start,
-  );
-  return isOwnLineOfFile && statement.via?.tokens.length === 2 && !caddyfile.shared.has(keyOf(statement));
+/** Whether a statement is at the top level of its file, and so in no snippet, and is imported just once. */
+function isUnsharedInFile(caddyfile: Caddyfile, statement: Statement): boolean {
+  const { statements } = fileAt(caddyfile, statement.file);
+  return statements.some(({ start }) => start === statement.start) && !caddyfile.shared.has(keyOf(statement));
 }
 
 export function replaceDirective(

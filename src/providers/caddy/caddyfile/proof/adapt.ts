@@ -48,8 +48,7 @@ export function describesConfig(adapted: Adapted, running: unknown): boolean {
 export async function withVariables(context: Context, caddyfile: Caddyfile): Promise<Caddyfile> {
   const lines = flatten(caddyfile.statements).filter(
     (statement) =>
-      /^(host|to|reverse_proxy|php_fastcgi|redir)$/.test(nameOf(statement)) ||
-      statement.tokens[1]?.text === "host",
+      /^(host|to|reverse_proxy|php_fastcgi)$/.test(nameOf(statement)) || statement.tokens[1]?.text === "host",
   );
   const texts = [...caddyfile.statements.filter(({ block }) => block), ...lines].flatMap(({ tokens }) =>
     tokens.map(({ text }) => text),

@@ -3,7 +3,7 @@ import { fieldsAt, keysOf, objectsIn, stringsAt } from "../../../../provider-kit
 import { ANY_HOST } from "../../../../provider-kit/caddy/routes.ts";
 import { type Server, serversOf } from "../../config/servers.ts";
 import { isSameSteps, type Step, stepsFinder } from "./behaviour.ts";
-import { accessLogsFor, automationFor, globalSettings, handshakeFor, serverSettings } from "./settings.ts";
+import { accessLogFinder, automationFor, globalSettings, handshakeFor, serverSettings } from "./settings.ts";
 
 /** One way in which two configs differ. `site` is missing for a setting of the whole server or of Caddy. */
 export interface Deviation {
@@ -17,6 +17,7 @@ class Listener {
   readonly server: Server | undefined;
   readonly names: Set<string>;
   readonly steps: (name: string) => Step[];
+  private readonly accessLogs: (name: string) => unknown[];
   private readonly errorSteps: (name: string) => Step[];
 
   constructor(
@@ -29,6 +30,7 @@ class Listener {
       sets.flatMap(({ fields }) => stringsAt(fields, "host")).map((host) => host.toLowerCase()),
     );
     this.steps = stepsFinder(this.server, "routes");
+    this.accessLogs = accessLogFinder(config, this.server);
     this.errorSteps = stepsFinder(this.server, "errors", "routes");
   }
 
@@ -38,7 +40,7 @@ class Listener {
     return {
       "TLS settings": handshakeFor(config, server, name),
       certificate: automationFor(config, server, name),
-      "access log": accessLogsFor(config, server, name),
+      "access log": this.accessLogs(name),
       "error pages": this.errorSteps(name).map(({ key }) => key),
     };
   }

@@ -60,7 +60,7 @@ function pathsInCaddy({ path: main, marked, fileSets }: Adapted, running: unknow
   const known = [...new Set(hiddenIn(running).flat())].filter(
     (entry) => entry.includes("/") && !written.has(entry),
   );
-  const relative = (path: string) => posix.relative(posix.dirname(main), path);
+  const relative = (path: string) => posix.relative(posix.dirname(main), path).replace(/^(\.\.\/)+/, "");
   const findKnown = (path: string) =>
     known.find((entry) => entry === path) ??
     known.filter((entry) => entry.endsWith(`/${relative(path)}`)).sort((a, b) => a.length - b.length)[0];

@@ -23,9 +23,16 @@ export function inlineImports({ statements }: Caddyfile): Inlined {
   const parts: string[] = [];
   const origins: Position[] = [];
   const fileSets: string[][] = [];
+  let followsHeredoc = false;
   const write = (token: Token, startsLine = token.startsLine) => {
     if (parts.length > 0) parts.push(startsLine ? "\n" : " ");
     if (startsLine || parts.length === 0) origins.push(token);
+    // Caddy counts one line too many for an empty heredoc, so only a blank line ends the line that it is on.
+    if (startsLine && followsHeredoc) {
+      parts.push("\n");
+      origins.push(token);
+    }
+    followsHeredoc = token.quoted && token.raw.startsWith("<<");
     parts.push(token.raw);
     for (let line = 1; line <= countLineBreaks(token.raw); line++)
       origins.push({ ...token, line: token.line + line });

@@ -88,23 +88,28 @@ export function automationFor(config: unknown, server: Server, name: string): un
   return [omit(policy, "subjects"), stringsAt(server.fields, "automatic_https", "skip").includes(name)];
 }
 
-/** Where a name's requests are logged. Logs are given by their settings, because their names get renumbered. */
-export function accessLogsFor(config: unknown, { fields }: Server, name: string): unknown[] {
-  const isName = (host: string) => host.replace(/:\d+$/, "").toLowerCase() === name;
-  const isWildcard = (host: string) => matchesHost(host.replace(/:\d+$/, "").toLowerCase(), name);
-  if (!fields.logs) return [];
-  const byHost = Object.entries(fieldsAt(fields.logs, "logger_names"));
-  const skipped = stringsAt(fields.logs, "skip_hosts");
-  const own = byHost.find(([host]) => isName(host));
-  if (!own && skipped.some(isWildcard)) return [];
-  const mapped = own ?? byHost.find(([host]) => isWildcard(host));
-  if (!mapped && valueAt(fields.logs, ["skip_unmapped_hosts"]) === true) return [];
-  const loggers = [mapped?.[1] ?? valueAt(fields.logs, ["default_logger_name"])].flat();
-  // Without a block for unknown names, Caddy logs their empty replies only while some other site has a log.
-  if (name === ANY_HOST && loggers[0] === undefined) return [];
-  return loggers.map((logger) =>
-    Object.values(fieldsAt(config, "logging", "logs"))
-      .filter((log) => stringsAt(log, "include").includes(`${ACCESS_LOG}${logger}`))
-      .map((log) => omit(log, "include")),
+/** Returns a function that says where a name's requests are logged. Logs get renumbered, so it gives their settings. */
+export function accessLogFinder(config: unknown, server: Server | undefined): (name: string) => unknown[] {
+  const settings = valueAt(server?.fields, ["logs"]);
+  if (!settings) return () => [];
+  const logs = new Map<string, JsonObject[]>();
+  for (const log of Object.values(fieldsAt(config, "logging", "logs"))) {
+    for (const logger of stringsAt(log, "include"))
+      logs.set(logger, [...(logs.get(logger) ?? []), omit(log, "include")]);
+  }
+  const entries: [string, unknown][] = [
+    ...stringsAt(settings, "skip_hosts").map((host): [string, unknown] => [host, []]),
+    ...Object.entries(fieldsAt(settings, "logger_names")),
+  ];
+  const byHost = new Map(
+    entries.map(([host, loggers]) => [host.replace(/:\d+$/, "").toLowerCase(), loggers]),
   );
+  const wildcards = [...byHost.keys()].filter((host) => host.includes("*"));
+
+  return (name) => {
+    const host = byHost.has(name) ? name : wildcards.find((pattern) => matchesHost(pattern, name));
+    // Without a block for unknown names, Caddy logs their empty replies only while some other site has a log.
+    const loggers = host === undefined ? valueAt(settings, ["default_logger_name"]) : byHost.get(host);
+    return [loggers ?? []].flat().map((logger) => logs.get(`${ACCESS_LOG}${logger}`) ?? []);
+  };
 }

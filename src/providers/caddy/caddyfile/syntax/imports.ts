@@ -14,12 +14,15 @@ import {
 /** Snippets that import each other twice grow exponentially, so the result has limits of its own. */
 const MAX_TOKENS = 600_000;
 const MAX_CHARACTERS = 8 * 1024 * 1024;
+const MAX_PATH_LENGTH = 1024;
 
 /** Yields each `import` of files with its absolute pattern, and is given those files. */
 export type Expansion<Result> = Generator<{ pattern: string; statement: Statement }, Result, SourceFile[]>;
 
 interface Scope {
   via?: Statement;
+  /** What `via` passes in: its arguments, and the statements for `{block}` and each `{blocks.key}`. */
+  passed?: { args: Token[]; blocks: Map<string, Statement[]>; from: Scope };
   /** The snippets and files that are being imported, outermost first. */
   trail: string[];
   isTopLevel: boolean;
@@ -52,7 +55,7 @@ class Expander {
   }
 
   private *expandOne(source: Statement, scope: Scope): Expansion<Statement[]> {
-    const { via, isTopLevel, depth } = scope;
+    const { via, passed, isTopLevel, depth } = scope;
     if (depth > MAX_DEPTH) throw problemAt(source, `blocks and imports are nested over ${MAX_DEPTH} deep.`);
     const snippet = isTopLevel && source.tokens.length === 1 && /^\((.*)\)$/s.exec(nameOf(source))?.[1];
     if (snippet && source.block) {
@@ -60,20 +63,19 @@ class Expander {
       this.snippets.set(snippet, source.block.statements);
       return [];
     }
-    const passed = via && source.tokens.length === 1 ? passedBlock(via, nameOf(source)) : undefined;
-    if (passed) {
+    const blockFor = (text: string) =>
+      passed?.blocks.get(text) ?? (passed && text.startsWith("{blocks.") ? [] : undefined);
+    const lines = source.tokens.length === 1 ? blockFor(nameOf(source)) : undefined;
+    if (passed && lines) {
       this.count(source);
-      return yield* this.expand(passed, {
-        ...scope,
-        via: via?.via,
-        trail: scope.trail.slice(0, -1),
-        depth: depth + 1,
-      });
+      return yield* this.expand(lines, { ...passed.from, isTopLevel, depth: depth + 1 });
     }
 
-    const args = via?.tokens.slice(2) ?? [];
     const tokens = source.tokens.flatMap((token) => {
-      const filled = via ? (passedTokens(via, token.text) ?? fillArguments(token, args)) : [token];
+      const inLine = blockFor(token.text)?.flatMap((line) =>
+        line.tokens.map((each) => ({ ...each, startsLine: false })),
+      );
+      const filled = inLine ?? (passed ? fillArguments(token, passed.args) : [token]);
       this.charge(source, filled);
       return filled;
     });
@@ -97,14 +99,15 @@ class Expander {
       ? [{ path: `(${name})`, statements: snippet }]
       : yield { pattern: patternOf(statement, name), statement };
 
+    this.size.tokens += childrenOf(statement).length;
+    const passed = { args: statement.tokens.slice(2), blocks: blocksOf(statement), from: scope };
+    const inner = { ...scope, via: statement, passed, depth: scope.depth + 1 };
     const expanded: Statement[][] = [];
     for (const { path, statements } of sources) {
       if (scope.trail.includes(path))
         throw problemAt(statement, `${path} imports itself. Remove one import.`);
-      const trail = [...scope.trail, path];
-      expanded.push(
-        yield* this.expand(statements, { ...scope, via: statement, trail, depth: scope.depth + 1 }),
-      );
+      this.charge(statement, []);
+      expanded.push(yield* this.expand(statements, { ...inner, trail: [...scope.trail, path] }));
     }
     return expanded.flat();
   }
@@ -126,25 +129,19 @@ class Expander {
 function patternOf(statement: Statement, name: string): string {
   if (name.includes("{$"))
     throw problemAt(statement, "this import takes its path from Caddy's environment. Write the path out.");
-  if (/\*.*\*|\?.*\?|\[.*\]/s.test(name.slice(0, 4096)) || name.length > 4096 || name.includes("\0"))
+  if (name.length > MAX_PATH_LENGTH || /\p{Cc}/u.test(name))
+    throw problemAt(statement, "this import names no snippet, and is not a valid path.");
+  if (name.split("*").length > 2 || name.split("?").length > 2 || (name.includes("[") && name.includes("]")))
     throw problemAt(statement, 'Caddy takes only a path with at most one "*" and one "?" in an import.');
   return posix.resolve(posix.dirname(statement.file), name);
 }
 
-/** The statements that `{block}` or `{blocks.key}` stand for, on a line of their own. */
-function passedBlock(via: Statement, text: string): Statement[] | undefined {
-  if (text === "{block}") return childrenOf(via);
-  if (!text.startsWith("{blocks.")) return undefined;
-  const entry = childrenOf(via).findLast((child) => text === `{blocks.${nameOf(child)}}`);
-  if (!entry) return [];
-  return entry.block ? entry.block.statements : [{ ...entry, tokens: entry.tokens.slice(1) }];
-}
-
-/** The tokens that `{block}` or `{blocks.key}` stand for, as an argument. */
-function passedTokens(via: Statement, text: string): Token[] | undefined {
-  return passedBlock(via, text)?.flatMap(({ tokens }) =>
-    tokens.map((token) => ({ ...token, startsLine: false })),
-  );
+function blocksOf(statement: Statement): Map<string, Statement[]> {
+  const named = childrenOf(statement).map((entry): [string, Statement[]] => [
+    `{blocks.${nameOf(entry)}}`,
+    entry.block?.statements ?? [{ ...entry, tokens: entry.tokens.slice(1) }],
+  ]);
+  return new Map([["{block}", childrenOf(statement)], ...named]);
 }
 
 /** A site without braces takes all the statements that follow it. */
