@@ -173,7 +173,11 @@ describe.each(caddyPrograms)("against Caddy $version", (program) => {
     let accepted = 0;
     const property = fc.asyncProperty(soup(pieces, 14), async (paths) => {
       const expected = await echo(siteWith(paths));
-      const caddyfile = await loadFromMemory(siteWith(paths)).catch(orProblem);
+      const caddyfile = await loadFromMemory(siteWith(paths)).catch((error) => {
+        // Caddy overlooks a missing last brace if the file ends with another one. No site could be added to such a file.
+        fc.pre(!error.message.includes("this block is never closed"));
+        return orProblem(error);
+      });
       expect(caddyfile && (await echo(inlineImports(caddyfile).text))).toEqual(expected);
       if (!expected) return;
       accepted++;
@@ -182,7 +186,6 @@ describe.each(caddyPrograms)("against Caddy $version", (program) => {
     });
     await fc.assert(property, runs(0.3));
     expect(accepted).toBeGreaterThan(runs(0.1).numRuns);
-    if (process.env.STACKHAND_TEST_RUNS) console.log("ACCEPTED", program.version, accepted);
   });
 
   test("takes a written value as one token, unchanged", async () => {

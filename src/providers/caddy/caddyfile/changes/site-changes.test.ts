@@ -20,6 +20,35 @@ const EMAIL = options("email admin@example.com");
 /** Each row has a Caddyfile, a change, and the Caddyfile afterwards. */
 const EDITS = [
   [
+    "a name among the handles of a wildcard",
+    block(
+      "*.x.test",
+      "tls /c.pem /k.pem",
+      "@a host a.x.test",
+      site("handle @a"),
+      "",
+      block("handle", "abort"),
+    ),
+    addProxy("b.x.test", "app:3000"),
+    block(
+      "*.x.test",
+      "tls /c.pem /k.pem",
+      "@a host a.x.test",
+      site("handle @a"),
+      "",
+      "@b host b.x.test",
+      site("handle @b"),
+      "",
+      block("handle", "abort"),
+    ),
+  ],
+  [
+    "the directives that use a host matcher",
+    block("*.x.test", "@a host a.x.test", "header @a X-A b", "reverse_proxy @a app:1"),
+    addRedirect("a.x.test", "https://b.test"),
+    block("*.x.test", "@a host a.x.test", block("handle @a", "redir https://b.test{uri} 302")),
+  ],
+  [
     "a site beside a catch-all on another port",
     block(":8080", "abort"),
     addProxy("a.test", "app:3000"),

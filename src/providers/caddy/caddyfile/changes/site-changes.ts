@@ -12,6 +12,7 @@ import {
   findSiteBody,
   isAddressOf,
   nestedBlocksIn,
+  type SiteBlock,
 } from "../edits/find-site.ts";
 import { addNestedSite, addSiteBlock, isolateSite, removeSite } from "../edits/sites.ts";
 import { insertDirectives, removeDirectives, replaceDirective } from "../edits/statements.ts";
@@ -70,8 +71,9 @@ export function additionInCaddyfile(after: unknown, site: Site, handler: JsonObj
       );
       if (taken)
         throw problemAt(taken.header, `this block already has the name ${name}. Change or remove that site.`);
-      const outer = isNested ? findCoveringBlock(caddyfile, site)?.header : undefined;
-      if (outer) {
+      const covering = findCoveringBlock(caddyfile, site);
+      if (covering && (isNested || isListOfSites(caddyfile, covering))) {
+        const outer = covering.header;
         const isBehindRules = locationOf(handler) === undefined && rejectsAfterHandle(outer);
         return addNestedSite(
           caddyfile,
@@ -96,6 +98,20 @@ export function additionInCaddyfile(after: unknown, site: Site, handler: JsonObj
   };
 }
 
+/** A wildcard block that only hands each name to its `handle`. A new name joins them, and shares their certificate. */
+function isListOfSites(caddyfile: Caddyfile, { header, addresses }: SiteBlock): boolean {
+  const handles = new Set(nestedBlocksIn(caddyfile, header).flatMap(({ body }) => body ?? []));
+  const isNeutral = (line: Statement) =>
+    SITE_SETTINGS.includes(nameOf(line)) ||
+    nameOf(line).startsWith("@") ||
+    (/^(handle|abort|respond|error)$/.test(nameOf(line)) && !/^[/@]/.test(line.tokens[1]?.text ?? ""));
+  return (
+    handles.size > 0 &&
+    addresses.every(({ name, isOnServer }) => isOnServer && name !== ANY_HOST) &&
+    childrenOf(header).every((line) => handles.has(line) || isNeutral(line))
+  );
+}
+
 /** Caddy runs `abort`, `error` and `respond` after every `handle`, but before `reverse_proxy`. */
 function rejectsAfterHandle(block: Statement): boolean {
   const rejects = (line: Statement) =>
@@ -113,9 +129,12 @@ export function takeoverInCaddyfile(after: unknown, site: Site, handler: JsonObj
     edit(given) {
       const caddyfile = isolateSite(given, site);
       const { body, nested } = findSiteBlock(caddyfile, site);
-      const [user] = nested?.users ?? [];
-      if (!body && user && nested)
-        return replaceDirective(caddyfile, user, [directive(["handle", nameOf(nested.matcher)], lines)]);
+      const [user, ...others] = nested?.users ?? [];
+      if (nested && user && (!body || others.length > 0)) {
+        const alone = removeDirectives(caddyfile, others);
+        const [only = user] = findSiteBlock(alone, site).nested?.users ?? [];
+        return replaceDirective(alone, only, [directive(["handle", nameOf(nested.matcher)], lines)]);
+      }
       // Inserting first gives the new line the indentation of the old ones.
       const extended = insertDirectives(caddyfile, findSiteBody(caddyfile, site), lines);
       const children = childrenOf(findSiteBody(extended, site));

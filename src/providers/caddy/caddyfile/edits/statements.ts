@@ -74,7 +74,11 @@ export function insertion(
   }
   if (typeof place === "object" && "before" in place) {
     const next = writtenIn(parent, place.before);
-    if (next) return insertLines(caddyfile, file, aboveComments(text, linesOf(caddyfile, next).start), lines);
+    if (next) {
+      const offset = aboveComments(text, linesOf(caddyfile, next).start);
+      const isSetApart = text.slice(lineStart(text, offset - 1), offset).trim() === "";
+      return insertLines(caddyfile, file, offset, isSetApart ? [...lines, ""] : lines);
+    }
   }
   const last =
     typeof place === "object" && "after" in place ? writtenIn(parent, place.after) : written.at(-1);

@@ -23,17 +23,12 @@ export function inlineImports({ statements }: Caddyfile): Inlined {
   const parts: string[] = [];
   const origins: Position[] = [];
   const fileSets: string[][] = [];
-  let followsHeredoc = false;
   const write = (token: Token, startsLine = token.startsLine) => {
-    if (parts.length > 0) parts.push(startsLine ? "\n" : " ");
-    if (startsLine || parts.length === 0) origins.push(token);
-    // Caddy counts one line too many for an empty heredoc, so only a blank line ends the line that it is on.
-    if (startsLine && followsHeredoc) {
-      parts.push("\n");
-      origins.push(token);
-    }
-    followsHeredoc = token.quoted && token.raw.startsWith("<<");
-    parts.push(token.raw);
+    // After `<<`, a space keeps a plain token from starting a heredoc, and only a blank line ends an empty heredoc's line.
+    const lineBreak = parts.at(-1)?.startsWith("<<") ? " \n\n" : "\n";
+    const separator = startsLine || parts.length === 0 ? lineBreak : " ";
+    for (let line = countLineBreaks(separator); line > 0; line--) origins.push(token);
+    parts.push(separator, token.raw);
     for (let line = 1; line <= countLineBreaks(token.raw); line++)
       origins.push({ ...token, line: token.line + line });
   };
@@ -54,7 +49,7 @@ export function inlineImports({ statements }: Caddyfile): Inlined {
     fileSets.push([...new Set(flatten(childrenOf(statement)).map(({ file }) => file))]);
     writeAll([statement]);
   }
-  return { text: `${parts.join("")}\n`, origins, fileSets };
+  return { text: `${parts.slice(1).join("")} \n`, origins, fileSets };
 }
 
 /** Adds the marker to the last `hide` of a `file_server`, because a later `hide` replaces an earlier one. */

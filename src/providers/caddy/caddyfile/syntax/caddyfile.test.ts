@@ -42,7 +42,7 @@ describe("imports", () => {
       x: "\n\nrespond {args.0}",
     });
     const { text, origins } = inlineImports(caddyfile);
-    expect(text).toBe('a {\nrespond "b c"\n}\n');
+    expect(text).toBe('a {\nrespond "b c"\n} \n');
     expect(origins.map(({ file, line }) => `${file}:${line}`)).toEqual([
       "/etc/caddy/Caddyfile:2",
       "/etc/caddy/x:3",
