@@ -270,7 +270,7 @@ test("at read, every call sends only GET, and no result holds a secret", async (
   for (const shown of [
     "Host(`auth.lab.test`)",
     '["PORT","3000"',
-    '"--requirepass","***"',
+    "--requirepass ***",
     "//nas.lab.test/share",
   ])
     expect(text).toContain(shown);

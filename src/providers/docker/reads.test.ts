@@ -160,6 +160,16 @@ describe("secrets", () => {
     );
   });
 
+  test("a password in a command is masked even if it is also the container's name", async () => {
+    const { sim, get } = await open();
+    sim.addContainer({ name: "redis", command: ["redis-server", "--requirepass", "redis", "--save", ""] });
+    const { Config, Args } = (await get("redis", "full")).data;
+    expect([Config.Cmd, Args]).toEqual([
+      "redis-server --requirepass *** --save ''",
+      "--requirepass *** --save ''",
+    ]);
+  });
+
   test("a proxy's password is masked in the host's record", async () => {
     const { sim, get, answer } = await open();
     const info = await (await fetch(`${sim.url}/info`)).json();

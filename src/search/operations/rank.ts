@@ -76,12 +76,16 @@ function queryOf(text: string, catalog: Entry[]): Query {
 
 /** Replaces literal values with their type, such as an IP address with "address". */
 function withoutValues(text: string): string {
-  const words = text.split(/\s+/, MAX_WORDS).map((word) => {
-    if (/^[A-Z][A-Z\d]*_[A-Z\d_]+\b/.test(word)) return "variable";
-    if (/^[\d.]{7,15}\/\d+$/.test(word)) return "range";
-    if (/^\d+(\.\d+){3}\b/.test(word)) return "address";
-    return /^[\w*.-]{1,253}\.(com|org|net|io|dev|de)\b/.test(word) ? "domain" : word;
-  });
+  // Docker Hub is neither of the two providers in its name.
+  const words = text
+    .replace(/\bdocker hub\b/gi, "registry")
+    .split(/\s+/, MAX_WORDS)
+    .map((word) => {
+      if (/^[A-Z][A-Z\d]*_[A-Z\d_]+\b/.test(word)) return "variable";
+      if (/^[\d.]{7,15}\/\d+$/.test(word)) return "range";
+      if (/^\d+(\.\d+){3}\b/.test(word)) return "address";
+      return /^[\w*.-]{1,253}\.(com|org|net|io|dev|de)\b/.test(word) ? "domain" : word;
+    });
   return words.join(" ");
 }
 

@@ -9,7 +9,7 @@ import { parseVariables } from "./schema.ts";
 /** The maps whose entries users choose: labels, and the options of volume, network and log drivers. */
 const LABEL_MAP = /(?:^|\.)(?:Labels|Annotations|Options|DriverOpts|LogConfig\.Config)$/;
 /** The fields that hold a command as a list of words. `Test` is a health check's. */
-const COMMAND_FIELD = /^(?:Entrypoint|Cmd|Args|Test)$/;
+export const COMMAND_FIELD = /^(?:Entrypoint|Cmd|Args|Test)$/;
 
 /** The labels of Compose, Coolify, Stackhand and build tools. Their ids and hashes look as random as secrets do. */
 const TOOL_LABEL =
@@ -49,7 +49,7 @@ export function learnLabels({ redactor }: Context, labels: JsonObject): void {
     for (const secret of secretsInLabel(name, String(value))) redactor.learnValue(secret);
 }
 
-/** A result shows each word of a command by itself, where nothing marks the word after `--password` as secret. */
+/** Learns the passwords in a command line, and the words that look random. */
 function learnCommand({ redactor }: Context, words: string[]): void {
   const line = words.join(" ");
   for (const { start, end } of findSecrets(line)) redactor.learnValue(line.slice(start, end));

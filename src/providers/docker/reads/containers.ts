@@ -3,7 +3,8 @@ import * as z from "zod";
 import { defineRead } from "../../../provider-api/operation.ts";
 import { inspectContainer } from "../api/containers.ts";
 import { readMetrics } from "../resources/container-activity.ts";
-import { containers, fullRecord } from "../resources/containers.ts";
+import { containers } from "../resources/containers.ts";
+import { toFullRecord } from "../resources/full-record.ts";
 import { readContainerLog } from "../resources/logs.ts";
 import { projects } from "../resources/projects.ts";
 import { listRows } from "./rows.ts";
@@ -27,7 +28,7 @@ export const containerReads = [
     method: "GET",
     path: "/containers/{container}/json",
     args: z.strictObject({ container }),
-    run: async (context, args) => fullRecord(await inspectContainer(context, args.container)),
+    run: async (context, args) => toFullRecord((await inspectContainer(context, args.container)).record),
   }),
   defineRead({
     id: "docker.get_container_logs",

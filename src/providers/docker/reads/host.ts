@@ -7,8 +7,9 @@ import { inspectNetwork } from "../api/networks.ts";
 import { readInfo } from "../api/system.ts";
 import { inspectVolume } from "../api/volumes.ts";
 import { eventRow } from "../resources/format.ts";
+import { toFullRecord } from "../resources/full-record.ts";
 import { diskUseRow, readHostFigures } from "../resources/host.ts";
-import { fullImageRecord, images } from "../resources/images.ts";
+import { images } from "../resources/images.ts";
 import { networks } from "../resources/networks.ts";
 import { volumes } from "../resources/volumes.ts";
 import { listRows } from "./rows.ts";
@@ -44,7 +45,7 @@ export const hostReads = [
     method: "GET",
     path: "/events",
     args: z.strictObject({
-      since: z.iso.datetime({ offset: true }).optional(),
+      since: z.iso.datetime({ offset: true }).optional().describe("such as 2026-08-22T15:00:00Z"),
       type: z.enum(["container", "image", "volume", "network"]).optional(),
     }),
     async run(context, { since, type }) {
@@ -83,7 +84,7 @@ export const hostReads = [
     method: "GET",
     path: "/images/{image}/json",
     args: z.strictObject({ image: z.string().meta({ kind: "docker_image" }) }),
-    run: async (context, { image }) => fullImageRecord(await inspectImage(context, image)),
+    run: async (context, { image }) => toFullRecord(await inspectImage(context, image)),
   }),
   defineRead({
     id: "docker.list_networks",

@@ -17,6 +17,7 @@ import { wireContainers } from "../faults/wiring.ts";
 import { containerControl } from "../writes/control/calls.ts";
 import { readHistory, readMetrics } from "./container-activity.ts";
 import { formatTime, statusOf, toMib, unlessEmpty } from "./format.ts";
+import { toFullRecord } from "./full-record.ts";
 import { readContainerLog } from "./logs.ts";
 
 /** The common form of a container, from the facts that a list gives. */
@@ -51,11 +52,6 @@ function formatPorts({ ports }: Container): string | undefined {
     return `${address}:${published.port}->${port}/${protocol}`;
   });
   return texts.sort().join(", ") || undefined;
-}
-
-/** The engine's record, with `Env` as a map, so that the names stay readable when the values are masked. */
-export function fullRecord({ record, variables }: ContainerDetail): JsonObject {
-  return { ...record, Config: { ...record.Config, Env: variables } };
 }
 
 function detailsOf({ redactor }: Context, container: ContainerDetail): JsonObject {
@@ -105,7 +101,7 @@ async function readContainer(context: Context, id: string): Promise<ResourceDeta
       links: [...listed.links, ...linksOf(container)],
       details: { ...listed.details, ...detailsOf(context, container) },
     },
-    full: fullRecord(container),
+    full: toFullRecord(container.record),
     note: fault && context.redactor.output(`${container.name} ${fault.text}.`),
   };
 }

@@ -1,10 +1,10 @@
-import type { JsonObject } from "../../../core/result.ts";
 import type { Container } from "../../../provider-api/container-host.ts";
 import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
-import { type ImageRecord, type ImageRow, inspectImage, listImages } from "../api/images.ts";
-import { parseTime, parseVariables, shortId, sortByName } from "../api/schema.ts";
+import { type ImageRow, inspectImage, listImages } from "../api/images.ts";
+import { parseTime, shortId, sortByName } from "../api/schema.ts";
 import { maskLabels } from "../api/secrets.ts";
 import { formatTime, linksTo, toMib, unlessEmpty } from "./format.ts";
+import { toFullRecord } from "./full-record.ts";
 import { findUsers, usageStatus } from "./usage.ts";
 
 const imageOf = ({ imageId }: Container) => [shortId(imageId)];
@@ -31,11 +31,6 @@ function describeImage(image: ImageRow, users: Container[]): Resource {
   };
 }
 
-/** Leaves out `ContainerConfig`, the last step of the build, whose command holds the build arguments. */
-export function fullImageRecord({ ContainerConfig: _, Config, ...rest }: ImageRecord): JsonObject {
-  return { ...rest, Config: Config && { ...Config, Env: parseVariables(Config.Env) } };
-}
-
 export const images: ResourceKind = {
   kind: "docker_image",
   secondary: true,
@@ -55,6 +50,6 @@ export const images: ResourceKind = {
     const listed = describeImage(row, usersOf(shortId(image.Id)));
     const platform = [image.Os, image.Architecture].filter(Boolean).join("/");
     const details = { ...listed.details, platform, digests: unlessEmpty(image.RepoDigests) };
-    return { resource: { ...listed, details }, full: fullImageRecord(image) };
+    return { resource: { ...listed, details }, full: toFullRecord(image) };
   },
 };
