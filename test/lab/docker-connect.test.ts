@@ -1,9 +1,11 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { readHostUsage } from "../../src/providers/docker/host/usage.ts";
+import { scratchHome } from "../support/home.ts";
+import { cliJson } from "../support/program.ts";
 import { configure, scratchDir } from "../support/stack.ts";
 import { openBox } from "./docker-context.ts";
-import { docker, run } from "./programs.ts";
+import { docker, run, startServer } from "./programs.ts";
 import { DOCKER_TCP } from "./servers/engine.ts";
 import { PROXY } from "./servers/proxy.ts";
 import { startSshd } from "./servers/sshd.ts";
@@ -80,6 +82,30 @@ test("reads and writes over ssh share one login, with the user's config, and no 
   expect(await run("node", ["--import", "tsx", "test/lab/docker-idle.ts"], { env, timeout: 30_000 })).toBe(
     "OK 3",
   );
+  await expect.poll(sshProcesses).toBe("");
+});
+
+test("the program reaches the engine with a key that is only in an agent, and passes doctor", async () => {
+  const { url, identityFile } = await startSshd();
+  const env = { ...scratchHome().env, PATH: process.env.PATH, SSH_AUTH_SOCK: `${scratchDir()}/agent` };
+  const agent = await startServer("ssh-agent", ["ssh-agent", "-D", "-a", env.SSH_AUTH_SOCK], {
+    ready: () => run("ssh-add", [identityFile], { env }),
+  });
+  onTestFinished(agent.stop);
+  await run("ssh-keygen", ["-p", "-N", "a passphrase", "-f", identityFile]);
+
+  const added = await cliJson(["init", "--provider", "docker", "--docker-context", "default"], {
+    ...env,
+    DOCKER_HOST: url,
+  });
+  expect(added.outcome).toBe("ok");
+  expect(JSON.stringify(await cliJson(["find", PROXY], env))).toContain(`docker/container/${PROXY}`);
+  expect(JSON.stringify(await cliJson(["doctor"], env))).toContain(`answers at ${url}.`);
+  const withoutAgent = await cliJson(["get", `docker/container/${PROXY}`], {
+    ...env,
+    SSH_AUTH_SOCK: undefined,
+  });
+  expect(withoutAgent.message).toContain("pass SSH_AUTH_SOCK");
   await expect.poll(sshProcesses).toBe("");
 });
 

@@ -119,6 +119,18 @@ test.each(["ro", "rw"])("a file that is mounted by itself (%s) changes inside an
   expect(await helpers()).toEqual([]);
 });
 
+test("a container that mounts a file by itself sees a change that is made on the host over ssh", async () => {
+  const source = `${makeFolder()}/Caddyfile`;
+  await startWeb("--volume", `${source}:/Caddyfile:ro`);
+  const files = await open({ url: (await startSshd()).url });
+  for (const text of ["first", "second"]) {
+    await files().replace(source, Buffer.from(text));
+    expect(await docker("exec", "web", "cat", "/Caddyfile")).toBe(text);
+  }
+  await docker("restart", "--time", "0", "web");
+  expect(await docker("exec", "web", "cat", "/Caddyfile")).toBe("second");
+});
+
 test("a file in a volume is replaced, and one in the container's own layer is said not to last", async () => {
   await startWeb("--volume", "config:/config");
   await docker("exec", "web", "sh", "-c", "echo a | tee /config/Caddyfile /Own; ln -s /config /etc/caddy");
