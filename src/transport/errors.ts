@@ -120,7 +120,9 @@ export function describeFailure(
       const { cause } = error;
       const { reason, fix } = cause instanceof SshFailure ? cause : explainUnreachable(cause, connection);
       const address = connection.socketPath ?? connection.url;
-      return problem(reason, `Could not connect to ${name} at ${address} (${error.message}). ${fix}`);
+      // OpenSSL's own message is a line of its source paths and error numbers.
+      const said = codeOf(cause)?.startsWith("ERR_SSL_") ? codeOf(cause) : error.message;
+      return problem(reason, `Could not connect to ${name} at ${address} (${said}). ${fix}`);
     }
   }
 }

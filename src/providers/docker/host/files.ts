@@ -18,14 +18,13 @@ interface Located {
 /** The files of a container, or else of the engine's host, within the caller's permissions. */
 export function filesOf(context: Context, container?: string): HostFiles {
   const { name } = context.connection;
-  const { permits }: { permits(operation: string): boolean } = context;
   const place = container ? `in the container ${container} of "${name}"` : `on the host of "${name}"`;
 
   async function locate(path: string): Promise<Located> {
     if (!path.startsWith("/") || path.includes("\0"))
       throw new Problem("invalid_arguments", `${JSON.stringify(path)} ${place} is not an absolute path.`);
     const operation = container ? "docker.get_container" : "docker.get_host";
-    if (!permits(operation))
+    if (!context.permits(operation))
       throw new Problem(
         "capability",
         `Reading a file ${place} needs ${operation}, which the allow and deny lists do not permit.`,
@@ -41,7 +40,7 @@ export function filesOf(context: Context, container?: string): HostFiles {
 
   function whyForbidden(): string | undefined {
     if (!context.callerMayWrite) return `Changing a file ${place} needs the capability "write" on "${name}".`;
-    if (permits("docker.run_command")) return undefined;
+    if (context.permits("docker.run_command")) return undefined;
     return `Changing a file ${place} needs docker.run_command, which the allow and deny lists do not permit.`;
   }
 
