@@ -58,16 +58,24 @@ async function createFilesystem(root, { files, user }) {
   const users = [{ name: "root", id: 0 }, user].filter(Boolean);
   writeConfig(
     `${root}/etc/passwd`,
-    users.map(({ name, id }) => `${name}:x:${id}:${id}::/tmp:/bin/sh\n`).join(""),
+    users.map(({ name, id, home = "/tmp" }) => `${name}:x:${id}:${id}::${home}:/bin/sh\n`).join(""),
   );
   writeConfig(`${root}/etc/group`, users.map(({ name, id }) => `${name}:x:${id}:\n`).join(""));
 }
 
-async function importAndPush(recipe) {
+/** Makes an image of a recipe's files, without a name. Returns its id. */
+export async function importFilesystem(recipe) {
   const dir = mkdtempSync("/tmp/image-");
   await createFilesystem(`${dir}/root`, recipe);
   await run("tar", ["--create", "--file", `${dir}/root.tar`, "--directory", `${dir}/root`, "."]);
-  const base = await docker("import", "--change", "ENV PATH=/usr/local/bin:/bin", `${dir}/root.tar`);
+  const id = await docker("import", "--change", "ENV PATH=/usr/local/bin:/bin", `${dir}/root.tar`);
+  rmSync(dir, { recursive: true });
+  return id;
+}
+
+async function importAndPush(recipe) {
+  const base = await importFilesystem(recipe);
+  const dir = mkdtempSync("/tmp/image-");
   // `docker import --change` does not take STOPSIGNAL.
   for (const [image, instructions] of Object.entries(recipe.images)) {
     writeConfig(`${dir}/build/Dockerfile`, [`FROM ${base}`, ...instructions].join("\n"));

@@ -24,6 +24,7 @@ for folder in /bin /sbin /lib* /usr /var/lib/dpkg "$node_prefix" ${STACKHAND_SPE
   if [ -L "$folder" ]; then cp -P --parents "$folder" .; else share ro "$folder"; fi
 done
 for folder in "$project" "$project/node_modules" "$project/.tools"; do share rw "$(realpath "$folder")"; done
+[ ! -d "$LAB_NPM_CACHE" ] || share ro "$LAB_NPM_CACHE"
 share rw /dev
 mount --no-mtab -t tmpfs shm dev/shm
 mount --no-mtab -t proc proc proc

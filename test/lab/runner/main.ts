@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { homedir } from "node:os";
 import { dirname } from "node:path";
 import { missingRequirements, PROJECT } from "./requirements.ts";
 
@@ -46,6 +47,8 @@ const env = {
   HOME: "/root",
   STACKHAND_LAB: "1",
   LAB_CGROUP: cgroup,
+  // The tarballs that `npm ci` downloaded, from which the project's own image is built.
+  LAB_NPM_CACHE: `${process.env.npm_config_cache ?? `${homedir()}/.npm`}/_cacache/content-v2`,
 };
 const [code] = await once(spawn(command[0], command.slice(1), { env, stdio: "inherit" }), "exit");
 
