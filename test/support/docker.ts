@@ -49,11 +49,7 @@ export async function dockerSubject(secret) {
     read: ["find", { kind: "container" }],
     write: ["control", { targets: [target], action: "stop" }],
     applied: async () => shop.status === "exited",
-    showSecret: [
-      ["get", { target, view: "full" }],
-      ["logs", { target }],
-      readWhole,
-    ],
+    showSecret: [["get", { target, view: "full" }], ["logs", { target }], readWhole],
     withId: (id) => ["get", { target: `up/container/${id}` }],
     readWhole,
     readsOnly: { route: "/containers/{name}/json" },
