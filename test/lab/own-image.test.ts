@@ -33,6 +33,7 @@ async function buildBase(registry) {
       "/usr/local/bin/node": process.execPath,
       "/usr/local/lib/node_modules/npm": `${dirname(dirname(process.execPath))}/lib/node_modules/npm`,
       "/usr/local/bin/ssh": "/usr/bin/ssh",
+      "/usr/local/bin/install": "/usr/bin/install",
       "/usr/bin/env": "/usr/bin/env",
     },
   });

@@ -130,12 +130,12 @@ test("a running container does not outrank a site that fails", async () => {
 });
 
 test("a Git deployment keeps its commit readable, and a failed build finds the old container", async () => {
-  const { call, createFromGit, sim } = await openWitnessed();
+  const { call, createFromGit } = await openWitnessed();
   const shop = await createFromGit(NO_DOMAIN);
   const result = await call("deploy", SHOP);
   expect(result).toMatchObject({ ...WITNESSED, data: { witness: "box", commit: shop.sim.headCommit } });
   expect(JSON.stringify(result)).not.toContain("***");
-  sim.failNextBuild(shop);
+  shop.sim.outcome = "build_fails";
   expect(await call("deploy", { ...SHOP, force: true })).toMatchObject({
     outcome: "failed",
     message: expect.stringContaining("The previous version still runs, in the container"),
@@ -207,6 +207,8 @@ test("an application on two servers is judged by containers only if both are con
 });
 
 describe("a Docker connection that cannot tell changes no result", () => {
+  // A write by name is refused while any connection cannot be searched, so these tests pass a ref.
+  const byRef = ({ sim }) => ({ targets: [`apps/application/${sim.application("shop").uuid}`] });
   const everyRequest = { times: Infinity };
   test.each([
     [
@@ -226,7 +228,10 @@ describe("a Docker connection that cannot tell changes no result", () => {
     const tell = async (through) => {
       const told = [];
       for (const action of ["start", "restart", "stop", "start"]) {
-        const { outcome, message, unchecked, data } = await through("control", { ...SHOP, action });
+        const { outcome, message, unchecked, data } = await through("control", {
+          ...byRef(scenario),
+          action,
+        });
         told.push({ outcome, message, unchecked, keys: Object.keys(data ?? {}) });
       }
       return told;
@@ -240,7 +245,7 @@ describe("a Docker connection that cannot tell changes no result", () => {
     const { call, docker } = await openSeparateEngine(scenario, {});
     docker.inject({ ...everyRequest, kind: "hang" });
     for (const action of ["start", "restart"])
-      expect((await call("control", { ...SHOP, action })).outcome).toBe("ok");
+      expect((await call("control", { ...byRef(scenario), action })).outcome).toBe("ok");
     expect(docker.requests).toHaveLength(1);
   });
 });

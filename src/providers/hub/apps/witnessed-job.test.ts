@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { SITE, startTestDocker } from "../../../../test/support/docker.ts";
 import { startTestHub } from "../../../../test/support/hub-simulator.ts";
+import { forwardedPorts } from "../../../../test/support/loopback-guard.mjs";
 import { openStack } from "../../../../test/support/stack.ts";
 
 const WITNESSED = { outcome: "ok", verification: "confirmed", data: { witness: "box" } };
@@ -8,15 +9,18 @@ const SECRET = "hunter2-correct-horse";
 const WIKI = { targets: ["home/hub_app/wiki:ci-marketplace"] };
 
 /** A Hub with the running app `wiki`. The test plays the Hub's part on the engine. */
-async function openWiki({ hubHost = "127.0.0.1", box } = {}) {
-  const [hub, docker] = await Promise.all([startTestHub({ host: hubHost }), startTestDocker()]);
+async function openWiki({ hubHost = "127.0.0.1" } = {}) {
+  const [hub, docker] = await Promise.all([startTestHub(), startTestDocker()]);
   const form_fields = [
     { type: "password", label: "Key", env_variable: "WIKI_ENTRY" },
     { type: "text", label: "Title", env_variable: "TITLE" },
   ];
   hub.addApp({ name: "wiki", form_fields, config: { WIKI_ENTRY: SECRET } });
-  const home = { provider: "hub", url: hub.url, token: hub.token, settleMs: 50 };
-  const { call } = openStack({ home, box: { ...docker.connection, ...box } });
+  const { port } = new URL(hub.url);
+  forwardedPorts.set(`${hubHost}:${port}`, port);
+  onTestFinished(() => void forwardedPorts.delete(`${hubHost}:${port}`));
+  const home = { provider: "hub", url: `http://${hubHost}:${port}`, token: hub.token, settleMs: 50 };
+  const { call } = openStack({ home, box: docker.connection });
   function compose(services) {
     docker.state.containers.length = 0;
     for (const [service, init] of Object.entries(services)) {
@@ -102,7 +106,7 @@ test("logs picks a container, and masks the form's secrets", async () => {
 
 test("the same app on another machine is no witness, and its log is not shown", async () => {
   const { call, compose } = await openWiki({ hubHost: "127.0.0.9" });
-  compose({ web: { exitCode: 1 } });
+  compose({ web: { exitCode: 1 }, db: {} });
   for (const action of ["start", "restart", "stop"]) {
     const result = await call("control", { ...WIKI, action });
     expect([result.outcome, result.data?.witness]).toEqual(["ok", undefined]);
