@@ -5,7 +5,8 @@ services:
     # Connections and settings, as NAME=value lines. See docs/gateway.md.
     env_file: stackhand.env
     ports:
-      - "127.0.0.1:8080:8080"
+      # On a Coolify server, the proxy has 8080. Set GATEWAY_PORT in .env there.
+      - "127.0.0.1:${GATEWAY_PORT:-8080}:8080"
     volumes:
       - data:/data
     init: true

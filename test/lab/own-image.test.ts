@@ -18,7 +18,9 @@ const BASE = "lab-node";
 /** The names that Compose gives to the image and the container of the service stackhand in the project gateway. */
 const IMAGE = "gateway-stackhand";
 const CONTAINER = "gateway-stackhand-1";
-const MCP_URL = "http://127.0.0.1:8080/mcp";
+/** The proxy has 8080. */
+const PORT = 8090;
+const MCP_URL = `http://127.0.0.1:${PORT}/mcp`;
 const BUILD_TIMEOUT_MS = 360_000;
 
 const compose = (...args) => run("docker", ["compose", ...args], { cwd: DIR });
@@ -49,12 +51,13 @@ async function buildBase(registry) {
 /** Starts the project's compose.yaml. `additions` go into the service, through an override file. */
 async function startGateway(dockerHost, additions) {
   writeConfig(`${DIR}/stackhand.env`, `STACKHAND_CAPABILITY=write\nSTACKHAND_DOCKER_HOST=${dockerHost}\n`);
+  writeConfig(`${DIR}/.env`, `GATEWAY_PORT=${PORT}\n`);
   copyFileSync(`${PROJECT}/compose.yaml`, `${DIR}/compose.yaml`);
   // The image's own check, at a shorter interval.
   const stackhand = { healthcheck: { interval: "2s" }, ...additions };
   writeConfig(`${DIR}/compose.override.yaml`, { services: { stackhand } });
-  await compose("up", "--no-build", "--wait").catch(async (cause) => {
-    throw new Error(await logsOf(CONTAINER), { cause });
+  await compose("up", "--no-build", "--wait").catch(async ({ stderr }) => {
+    throw new Error(`${stderr}\n${await logsOf(CONTAINER)}`);
   });
   const created = await compose(
     "exec",

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Context } from "../../provider-api/context.ts";
 import type { Check } from "../../provider-api/write.ts";
 import { isOverdue, type Timeout } from "../deadline.ts";
-import { type HostedContainer, waitBriefly } from "./read.ts";
+import { type HostedContainer, serviceOf, waitBriefly } from "./read.ts";
 import { type ContainerFault, findContainerFault, findTellingLine, isFinishedJob } from "./state.ts";
 import { isActive, nameContainers, nameHosts, summarizeState, type Witness } from "./witness.ts";
 
@@ -29,15 +29,16 @@ export type ContainerWatch = z.infer<typeof storedContainerWatch>;
 
 /** A start that a platform was asked for. */
 export interface Start {
-  /** The resource's name. */
+  /** The resource's name and ref. */
   name: string;
+  target: string;
   /** When the start was requested or, if `isFinished`, seen finished. */
   since: number;
   /** The platform has done its part, so no further container will start. */
   isFinished: boolean;
   /** Which of the running containers the platform replaces. With `none`, nothing was sent. */
   replaces: "all" | "some" | "none";
-  /** A visitor gets a page, so there is no need to wait for the first health check. */
+  /** A visitor gets a page, which outranks a fault, and a health check that has yet to pass. */
   isServing?: boolean;
   /** Tells the redactor of the platform's secrets. Missing if the caller may not read the resource's log. */
   learnSecrets?(log: string): Promise<unknown>;
@@ -127,8 +128,10 @@ async function judgeFault(
   if (!isOverdue(context, since, mayRecover ? SLOW_FAULT_TIMEOUT : FAULT_TIMEOUT))
     return { status: "pending", message: `"${start.name}" is not up yet: ${seen}.` };
   return {
-    status: "failed",
-    message: `"${start.name}" is not up: ${seen}.`,
+    status: start.isServing ? "mismatch" : "failed",
+    message: `"${start.name}" ${start.isServing ? "may not be up" : "is not up"}: ${seen}.`,
+    // Through the resource, the log is also masked by the secrets that only its platform knows.
+    next: [{ tool: "logs", args: { target: start.target, container: serviceOf(container) } }],
     data: {
       container: container.host.ref(container),
       // The log is an extra, so the verdict stands if it cannot be read.

@@ -135,7 +135,7 @@ test("a Git deployment keeps its commit readable, and a failed build finds the o
   const result = await call("deploy", SHOP);
   expect(result).toMatchObject({ ...WITNESSED, data: { witness: "box", commit: shop.sim.headCommit } });
   expect(JSON.stringify(result)).not.toContain("***");
-  shop.sim.outcome = "build_fails";
+  shop.sim.nextDeployments.push("build_fails");
   expect(await call("deploy", { ...SHOP, force: true })).toMatchObject({
     outcome: "failed",
     message: expect.stringContaining("The previous version still runs, in the container"),

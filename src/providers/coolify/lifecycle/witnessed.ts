@@ -33,6 +33,7 @@ export async function checkByContainers(
   const isServing = pageProvesUp(row, site);
   const start: Start = {
     name: row.name,
+    target: context.ref(kind, row.uuid),
     since,
     isFinished,
     replaces,
@@ -46,7 +47,7 @@ export async function checkByContainers(
     watch,
     ...verdict
   } = await checkStart(context, witness, start, before.containers);
-  // The page must come from a container that the labels do not find.
+  // A page without a container means that the labels do not find the one that serves.
   if (isServing && witness.containers.length === 0) return undefined;
   if (found === "running" && !coversWorkload(row, witness.containers)) return undefined;
 
@@ -70,25 +71,13 @@ export async function checkByContainers(
     const running = nameContainers(witness.containers.filter(isActive));
     return { ...check, ...judgement, message: `${judgement.message} Docker shows ${running} running.` };
   }
-  if (verdict.status === "failed") {
-    const container = verdict.data?.container;
-    const next = [
-      container
-        ? { tool: "logs", args: { target: container } }
-        : { tool: "get", args: { target: context.ref(kind, row.uuid) } },
-    ];
-    if (!isServing) return { ...check, next };
-    const message = `${verdict.message.replace("is not up", "may not be up")} Still, ${site?.seen}.`;
-    return { ...check, status: "mismatch", message, next };
-  }
-  if (verdict.status !== "confirmed") return check;
-
-  const wrongImage = version && findOtherVersion(row, witness, version);
+  const isConfirmed = verdict.status === "confirmed";
+  const wrongImage = isConfirmed && version && findOtherVersion(row, witness, version);
   if (wrongImage) return { ...check, status: "mismatch", message: wrongImage };
   const sentences = [
     verdict.message,
     site?.state === "answers" && `${site.seen}.`,
-    !isUp(row) && `Coolify's own status lags, and still reads ${statusOf(row)}.`,
+    isConfirmed && !isUp(row) && `Coolify's own status lags, and still reads ${statusOf(row)}.`,
   ];
   return { ...check, message: sentences.filter(Boolean).join(" ") };
 }

@@ -20,6 +20,7 @@ import {
 } from "./background-job.ts";
 import { allowUndeclared, editForm, formArgument, formToReinstall, isSameValue } from "./form-edit.ts";
 import { appArgs, force, powerCall, prepareJob } from "./lifecycle.ts";
+import { checkWitnessedJob, readContainersBefore } from "./witnessed-job.ts";
 
 /** `stored` is the form as it was read back, with the defaults that the Hub filled in. */
 const installReceipt = jobReceipt.extend({ stored: jsonObject.optional() });
@@ -59,18 +60,19 @@ const installApp = defineWrite({
     const { form, before, after, diff, ...edit } = editForm(context, record, given, allowUndeclared);
     const [name = urn] = urn.split(":");
     const former = record.app?.status ?? null;
+    const { containers } = await readContainersBefore(context, urn);
     return {
       ...edit,
       title: `install ${urn}`,
       target,
       diff: [{ field: "version", after: version }, ...diff],
-      state: { urn, name, command: "install", former, expected: "running", form },
+      state: { urn, name, command: "install", former, expected: "running", form, containers },
     };
   },
   send: (context, _, { urn, form }): Promise<z.output<typeof installReceipt>> =>
     startJob(context, "install_app", { appUrn: urn, form }),
   async check(context, sent) {
-    const check = await checkJob(context, sent, async () =>
+    const check = await checkWitnessedJob(context, sent, async () =>
       sent.state.form.skipRun ? NOT_STARTED : undefined,
     );
     if (check.status !== "confirmed") return check;

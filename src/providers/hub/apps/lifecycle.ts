@@ -113,6 +113,7 @@ const updateApp = defineWrite({
     requireInstalled(record);
     const { title, state, ...plan } = prepareJob(context, record, "update");
     const newer = newerRelease(record);
+    const { containers } = plan.interrupts ? await readContainersBefore(context, appUrn) : {};
     return {
       ...plan,
       title: `${title}${newer ? ` to ${newer}` : ""} ${performBackup ? "after" : "without"} a backup`,
@@ -128,12 +129,12 @@ const updateApp = defineWrite({
           },
       warnings: newer ? [] : ["The store has no newer release. hub.pull_app_stores refreshes it."],
       irreversible: "The Hub cannot install an older release.",
-      state: { ...state, release: newer && releaseOf(record) },
+      state: { ...state, release: newer && releaseOf(record), containers },
     };
   },
   send: (context, args) => startJob(context, "update_app", args),
   check: (context, sent) =>
-    checkJob(context, sent, async () => {
+    checkWitnessedJob(context, sent, async () => {
       const { urn, release, former } = sent.state;
       if (!release) return former === "running" ? undefined : NO_EVIDENCE;
       const now = await readApp(context, urn);

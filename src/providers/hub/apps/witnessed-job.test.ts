@@ -20,7 +20,7 @@ async function openWiki({ hubHost = "127.0.0.1" } = {}) {
   forwardedPorts.set(`${hubHost}:${port}`, port);
   onTestFinished(() => void forwardedPorts.delete(`${hubHost}:${port}`));
   const home = { provider: "hub", url: `http://${hubHost}:${port}`, token: hub.token, settleMs: 50 };
-  const { call } = openStack({ home, box: docker.connection });
+  const { call, apply } = openStack({ home, box: docker.connection });
   function compose(services) {
     docker.state.containers.length = 0;
     for (const [service, init] of Object.entries(services)) {
@@ -42,7 +42,7 @@ async function openWiki({ hubHost = "127.0.0.1" } = {}) {
     return call("changes", { change });
   }
   compose({ web: {}, db: { log: [`db uses ${SECRET}`] } });
-  return { hub, docker, call, compose, callComposing };
+  return { hub, call, apply, compose, callComposing };
 }
 
 test("a restart is ok once there are new containers, and a finished job among them is no fault", async () => {
@@ -72,6 +72,19 @@ test("a variable that makes the app crash is failed, though the Hub says running
     data: { untrusted_log: "Error: bad title, key ***" },
   });
   expect(hub.app("wiki").status).toBe("running");
+});
+
+test("an update to a release that crashes is failed, and points to that container's log", async () => {
+  const { call, apply, compose, hub } = await openWiki();
+  const plan = await call("write_operation", { operation: "hub.update_app", args: { appUrn: "wiki" } });
+  const release = hub.hold("wiki");
+  const { change } = await apply(plan, { wait: 0 });
+  compose({ web: { exitCode: 1 } });
+  release();
+  expect(await call("changes", { change })).toMatchObject({
+    outcome: "failed",
+    next: [{ tool: "logs", args: { target: WIKI.targets[0], container: "web" } }],
+  });
 });
 
 test("a start is sent if a container has exited, and not if all run", async () => {

@@ -61,6 +61,7 @@ async function judgeStart(context: Context, sent: SentJob, byHub: Check<JobRecei
     witness,
     {
       name,
+      target: context.ref(KIND, urn),
       since: byHub.receipt?.resting?.since ?? sent.sentAt,
       isFinished: true,
       replaces: isUnneeded ? "none" : "some",
@@ -72,24 +73,15 @@ async function judgeStart(context: Context, sent: SentJob, byHub: Check<JobRecei
   );
   const receipt = { ...byHub.receipt, containers: watch };
   const data = { ...byHub.data, ...verdict.data };
-  const next = [{ tool: "logs", args: { target: verdict.data?.container ?? context.ref(KIND, urn) } }];
   const hubFailed = byHub.status === "failed" || byHub.status === "mismatch";
+  const both = `${byHub.message} ${verdict.message}`;
   if (hubFailed && hasNew && containers === "faulty") {
     const status = verdict.status === "pending" ? "pending" : byHub.status;
-    return {
-      ...byHub,
-      status,
-      message: `${byHub.message} ${verdict.message}`,
-      receipt,
-      data,
-    } satisfies Check;
+    return { ...byHub, status, message: both, receipt, data } satisfies Check;
   }
-  const hubObjects =
-    hubFailed || byHub.status === "untouched" || (byHub.status === "pending" && verdict.status !== "failed");
-  if (hubObjects) return { ...byHub, receipt };
-  const message =
-    verdict.status === "confirmed" && !isUnneeded ? `${byHub.message} ${verdict.message}` : verdict.message;
-  return { ...verdict, message, receipt, data, next: verdict.status === "failed" ? next : undefined };
+  if (byHub.status !== "confirmed" && byHub.status !== "unavailable") return { ...byHub, receipt };
+  const areBothConfirmed = byHub.status === "confirmed" && verdict.status === "confirmed" && !isUnneeded;
+  return { ...verdict, message: areBothConfirmed ? both : verdict.message, receipt, data };
 }
 
 function judgeStop(
