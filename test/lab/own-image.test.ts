@@ -29,9 +29,12 @@ const inside = (script) => docker("exec", CONTAINER, "sh", "-c", script);
 
 /** Stands in for the official Node image: this machine's Node and npm, with Debian's ssh and libraries. */
 async function buildBase(registry) {
+  // The SQLite driver links to parts of the C library that Node does not.
+  const libc = (await run("dpkg", ["--listfiles", "libc6"])).match(/^\S+\/lib\w+\.so\.\d+$/gm);
   const files = await importFilesystem({
     user: { name: "node", id: 1000, home: "/home/node" },
     files: {
+      ...Object.fromEntries(libc.map((path) => [path, path])),
       "/usr/local/bin/node": process.execPath,
       "/usr/local/lib/node_modules/npm": `${dirname(dirname(process.execPath))}/lib/node_modules/npm`,
       "/usr/local/bin/ssh": "/usr/bin/ssh",
