@@ -434,6 +434,15 @@ describe("a Coolify application", () => {
     }
   });
 
+  test("a route to a container that the next deployment renames is refused", async () => {
+    const { admin } = await openContainerStack({});
+    const edge = { provider: "caddy", persist: "resume", url: `http://${admin.address}` };
+    const { add, call, ref } = await openPlatform("running:healthy", {}, { host: { edge } });
+    add("app-130000000001", { ports: [3000] });
+    const { message } = await call("expose", { domain: SHOP, to: "app-130000000001" });
+    expect(message).toContain(`Pass "to" as ${ref}`);
+  });
+
   test("its container and itself count as one interrupted resource", async () => {
     const { call } = await openPlatform("running:healthy", {});
     const stopped = await call("control", { targets: ["box/container/shop"], action: "stop" });

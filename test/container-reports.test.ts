@@ -1,4 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { loadTopology } from "../src/engine/queries/load-topology.ts";
+import { CallScope } from "../src/engine/runtime/call-scope.ts";
+import { LOCAL_AGENT } from "../src/engine/runtime/caller.ts";
+import { mapTopology } from "../src/topology/map.ts";
 import { openContainerStack } from "./support/container-stack.ts";
 import { rowsOf } from "./support/stack.ts";
 
@@ -109,6 +113,21 @@ describe("reports", () => {
     expect(unused.find(({ name }) => name === "docker-1").why).toContain("3.0 GiB of images");
     expect(ofBox((await report("backups")).findings)).toEqual([]);
   });
+});
+
+test("the map draws the containers that are needed or broken, and their host", async () => {
+  const { add, engine, statuses } = await openContainerStack({ shop: "shop:3000" });
+  add("shop");
+  add("bystander");
+  add("worker", { exitCode: 1, restart: "always", restarts: 9, errorLog: ["Error: no queue"] });
+  statuses.shop = 200;
+  const { topology } = await loadTopology(new CallScope(engine, { caller: LOCAL_AGENT }));
+  const { places } = await mapTopology(topology);
+  expect(
+    places.filter(({ id }) => id.startsWith("box/")).map(({ name, state }) => `${name} ${state}`),
+  ).toEqual(["caddy ok", "shop ok", "worker broken", "docker-1 ok"]);
+  const ids = places.map(({ id }) => id);
+  expect(places.flatMap(({ leadsTo }) => leadsTo).filter((id) => !ids.includes(id))).toEqual([]);
 });
 
 describe("expose to a container", () => {

@@ -7,6 +7,7 @@ import { CADDY_IMAGES, SITE } from "./images/recipes.ts";
 import { curl, docker } from "./programs.ts";
 import { resetLab } from "./reset.ts";
 import { GLOBAL_OPTIONS, startCaddyContainer } from "./servers/caddy-container.ts";
+import { startSshd } from "./servers/sshd.ts";
 
 const box = { provider: "docker", url: `unix://${DOCKER_SOCKET}`, settleMs: 100 };
 const domainOf = (name) => `${name}.caddy.lab.test`;
@@ -69,8 +70,12 @@ describe("behind Caddy in a container", () => {
       caddy = await startCaddyContainer(image, { network: "web", caddyfile });
       return () => docker("rm", "--force", caddy.name);
     });
-    const open = () =>
-      openStack({ box, edge: { provider: "caddy", url: caddy.adminUrl, persist: "resume" } });
+    const open = (host = box) =>
+      openStack(
+        { box: host, edge: { provider: "caddy", url: caddy.adminUrl, persist: "resume" } },
+        // In tests, the system's resolver gives 127.0.0.1 for every name.
+        { env: { STACKHAND_DNS_SERVERS: "127.0.0.1" } },
+      );
 
     test.each([
       ["crash", /crashed: it exited with code 1/, "site crashed"],
@@ -92,9 +97,18 @@ describe("behind Caddy in a container", () => {
       },
     );
 
+    test("with the engine over ssh and the admin API on loopback, as through a tunnel, the proxy is still found", async () => {
+      const stack = open({ ...box, url: (await startSshd()).url });
+      expect((await diagnose(stack, domainOf("crash")))[0]).toMatchObject({
+        ref: "box/container/crash",
+        weight: "cause",
+      });
+    });
+
     test("a healthy container has no fault, and a sweep finds just the others", async () => {
       const stack = open();
-      const { data } = await stack.call("diagnose", { target: domainOf("fine") });
+      const { data, message } = await stack.call("diagnose", { target: domainOf("fine") });
+      expect(message).toContain("The site answers requests.");
       expect(rowsOf(data.findings)).toEqual([]);
       expect(rowsOf(data.path)).toContainEqual({ hop: "container", ref: "box/container/fine", state: "ok" });
       expect(
@@ -110,7 +124,7 @@ describe("behind Caddy in a container", () => {
       expect(rowsOf(data.findings)[0]).toMatchObject({
         weight: "cause",
         evidence: expect.stringContaining("the container apart is not on the proxy's network"),
-        untrusted_log: expect.stringMatching(/^dial tcp: lookup apart/),
+        untrusted_log: expect.stringMatching(/^dial tcp: lookup apart.*\nsite 2.1 listening on port 3000$/),
       });
       const fixed = await stack.call(next[0].tool, next[0].args);
       expect(fixed.outcome, fixed.message).toBe("ok");

@@ -68,7 +68,12 @@ export async function checkContainersAt(
   const finding = findMisrouting(link, backends, isComplete, fails);
   if (finding) {
     const proxy = placement?.container;
-    const { log } = proxy ? await searchLog(proxy, splitEndpoint(upstream).host) : {};
+    // The proxy's line shows the failure, and the container's often shows where it listens.
+    const explanations = await Promise.all([
+      proxy && searchLog(proxy, splitEndpoint(upstream).host),
+      ...[...containers, ...meant].slice(0, 1).map((container) => searchLog(container)),
+    ]);
+    const log = explanations.flatMap((each) => each?.log ?? []).join("\n") || undefined;
     // Without a failed request, only the networks prove a fault: a name may also be in the proxy's hosts file.
     const isProven = fails || (response !== "works" && isComplete && backends[0]?.obstacle === "network");
     trace.findOn(route, { hop: "upstream", ...finding, log, warning: !isProven });
