@@ -15,7 +15,6 @@ import type { Priority } from "./rate-limit.ts";
 import { parseReply } from "./reply.ts";
 import { OverBudget, RequestBudget } from "./request-budget.ts";
 import { mutates, pauseBeforeRetry } from "./retry.ts";
-import { MAX_SSH_READS, type SshAgent } from "./ssh/agent.ts";
 import type { Dialect, HttpClient, Reply, Request } from "./types.ts";
 
 const MAX_SOCKETS = 8;
@@ -38,6 +37,11 @@ export interface CallOptions {
   redactor: Redactor;
   signal?: AbortSignal;
   progress?(message: string): void;
+}
+
+/** An agent that connects by its own means. It tests a socket before reusing it for a write, so it serves writes too. */
+export interface Tunnel extends http.Agent {
+  maxReads: number;
 }
 
 interface Host {
@@ -75,11 +79,11 @@ export class ProviderClient {
     private readonly resolveAccess: () => Promise<Access>,
     private readonly requests = new RequestBudget(connection, dialect),
     logins?: SharedLogins,
-    ssh?: SshAgent,
+    tunnel?: Tunnel,
   ) {
     this.hosts.set(
       undefined,
-      ssh ? hostOverSsh(connection.url, apiPath, ssh) : hostAt(connection.url, apiPath),
+      tunnel ? hostThrough(tunnel, connection.url, apiPath) : hostAt(connection.url, apiPath),
     );
     for (const [name, url] of Object.entries(connection.surfaces ?? {}))
       this.hosts.set(name, hostAt(url, apiPath));
@@ -243,10 +247,9 @@ function hostAt(url: string, apiPath: string): Host {
   };
 }
 
-/** The agent tests a socket before it reuses one for a write, so writes need no agent of their own. */
-function hostOverSsh(url: string, apiPath: string, agent: SshAgent): Host {
+function hostThrough(agent: Tunnel, url: string, apiPath: string): Host {
   const base = new URL(`http://localhost${apiPath}`);
-  return { url, base, readAgent: agent, reads: pLimit(MAX_SSH_READS), writeAgent: agent };
+  return { url, base, readAgent: agent, reads: pLimit(agent.maxReads), writeAgent: agent };
 }
 
 /** Waits for a free socket, until the request is aborted. */

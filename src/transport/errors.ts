@@ -3,7 +3,6 @@ import { codeOf, type FailureImpact, ProviderProblem } from "../core/problem.ts"
 import type { Reason } from "../core/result.ts";
 import { type ExchangeError, isClientCertificateRefused, MAX_REPLY_BYTES } from "./exchange.ts";
 import { isWebPage, retryAfterMs } from "./reply.ts";
-import { SshFailure } from "./ssh/failure.ts";
 import type { Dialect, Reply } from "./types.ts";
 
 const MAX_ERROR_LENGTH = 700;
@@ -20,6 +19,12 @@ const REASON_BY_STATUS: Record<number, Reason> = {
   422: "invalid_arguments",
   429: "rate_limited",
 };
+
+/** A tunnel could not connect, and knows why. */
+export abstract class TunnelFailure extends Error {
+  abstract readonly reason: Reason;
+  abstract readonly fix: string;
+}
 
 /** The error in a reply, if any. The status is checked before the body. */
 export function problemInReply(
@@ -118,7 +123,7 @@ export function describeFailure(
       );
     case "unreachable": {
       const { cause } = error;
-      const { reason, fix } = cause instanceof SshFailure ? cause : explainUnreachable(cause, connection);
+      const { reason, fix } = cause instanceof TunnelFailure ? cause : explainUnreachable(cause, connection);
       const address = connection.socketPath ?? connection.url;
       // OpenSSL's own message is a line of its source paths and error numbers.
       const said = codeOf(cause)?.startsWith("ERR_SSL_") ? codeOf(cause) : error.message;

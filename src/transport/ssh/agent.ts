@@ -1,17 +1,19 @@
 import http from "node:http";
 import type { Environment, SshTarget } from "../../config/types.ts";
+import type { Tunnel } from "../client.ts";
 import { SshFailure } from "./failure.ts";
 import { SshProcess } from "./process.ts";
 import { SshSocket } from "./socket.ts";
 
 /** Each socket is a login, and firewalls such as ufw block an address after six in half a minute. */
-export const MAX_SSH_READS = 3;
+const MAX_SSH_READS = 3;
 const MAX_SSH_SOCKETS = 6;
 /** How long a refused login also answers further requests, so that one call makes one attempt. */
 const REFUSAL_KEPT_MS = 2000;
 
 /** An HTTP agent whose sockets are ssh processes. Reads and writes share them. */
-export class SshAgent extends http.Agent {
+export class SshAgent extends http.Agent implements Tunnel {
+  readonly maxReads = MAX_SSH_READS;
   /** Settles when the first socket has connected or closed. Further sockets wait for that. */
   private firstLogin: Promise<SshFailure | undefined> | undefined;
 

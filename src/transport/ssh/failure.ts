@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { codeOf } from "../../core/problem.ts";
 import type { Reason } from "../../core/result.ts";
+import { TunnelFailure } from "../errors.ts";
 import type { SshExit } from "./process.ts";
 
 const MAX_QUOTED_LENGTH = 400;
@@ -40,7 +41,7 @@ const CAUSES: { said: RegExp; reason: Reason; fix: string }[] = [
 ];
 
 /** ssh ended before its work was done. The message quotes ssh. */
-export class SshFailure extends Error {
+export class SshFailure extends TunnelFailure {
   readonly reason: Reason;
   readonly fix: string;
 
@@ -55,7 +56,7 @@ export class SshFailure extends Error {
 }
 
 /** The end of stderr as one line. A login banner comes before the error, and may hold control characters. */
-export function describeExit({ status, stderr, error }: SshExit): string {
+function describeExit({ status, stderr, error }: SshExit): string {
   if (error) return `ssh could not be started: ${codeOf(error) ?? error.message}`;
   const lines = stripVTControlCharacters(stderr)
     .trim()
