@@ -40,7 +40,7 @@ const VERBS: [said: string, verbs: string, possibleVerbs: string][] = [
     "enable deploy",
   ],
   ["power cycle", "reset", "reboot restart"],
-  ["spin up, set up, stand up", CREATE, `add order start ${EDIT}`],
+  ["spin up, set up, stand up", CREATE, `add order ${EDIT}`],
   ["roll back, go back", "rollback", ""],
   ["back up", "backup", "run create"],
   ["look up, look for, find, search, locate", "search list", "get"],
