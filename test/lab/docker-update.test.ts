@@ -281,7 +281,9 @@ describe("a kill of Stackhand", () => {
     const limit = pLimit(3);
     const results = await Promise.all(
       requests.map((_, offset) =>
-        limit(() => killAndRecover(`${next}-at-${from + offset}`, next, { index: from + offset })),
+        limit(() =>
+          killAndRecover(`to-${next.replace(".", "")}-at-${from + offset}`, next, { index: from + offset }),
+        ),
       ),
     );
     expect(results.map(({ last }) => last)).toEqual(requests);
