@@ -121,3 +121,14 @@ test("control restarts a container", async () => {
   expect(stopped.outcome, stopped.message).toBe("ok");
   expect(await podman("inspect", "--format={{.State.Running}}", "plain")).toBe("false");
 });
+
+test("a command runs, and an update is refused", async () => {
+  const { write, apply } = open();
+  const ran = await apply(
+    await write("docker.run_command", { container: "web", command: ["echo", "hello"] }),
+  );
+  expect(ran).toMatchObject({ outcome: "ok", data: { untrusted_output: "hello\n" } });
+  expect(await write("docker.update_container", { container: "web" })).toMatchObject({
+    reason: "unsupported",
+  });
+});

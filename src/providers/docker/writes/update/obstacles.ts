@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Problem } from "../../../../core/problem.ts";
 import { undefinedOn } from "../../../../core/tolerate.ts";
 import type { Context } from "../../../../provider-api/context.ts";
 import type { Obstacle } from "../../../../provider-api/write.ts";
@@ -6,6 +7,7 @@ import type { ContainerDetail } from "../../api/container-records.ts";
 import { listContainers } from "../../api/containers.ts";
 import { SERVICE_LABEL } from "../../api/projects.ts";
 import { listOf } from "../../api/schema.ts";
+import { isPodman, readInfo } from "../../api/system.ts";
 import { findOwnContainer } from "../shared/guards.ts";
 import { isSameImageName } from "../shared/images.ts";
 import { findPlatform } from "../shared/platforms.ts";
@@ -35,6 +37,15 @@ export async function findSharers(context: Context, { id, name }: ContainerDetai
     }),
   );
   return found.flat();
+}
+
+/** Podman's Docker API leaves out settings such as pods and secrets, which a new container would lack. */
+export async function requireDocker(context: Context): Promise<void> {
+  if (!isPodman(await readInfo(context))) return;
+  throw new Problem(
+    "unsupported",
+    "Podman does not report all of a container's settings through this API, so a new container could lose some. Use `podman auto-update` on the host.",
+  );
 }
 
 /** The reasons why a container's image is not Stackhand's to change. These hold even if it has the newest image. */

@@ -93,7 +93,6 @@ export async function chooseSource(
   const unanswered = `The registry could not be asked for ${name} (${answer.message}).`;
   if (!keepsName || known.Id !== current.Id)
     return { ...base, imageId: known.Id, note: `${unanswered} The host's own copy is used.` };
-  if (answer.status === "unsupported") return base;
   if (answer.status === "private") throw new Problem("permission_denied", `${unanswered} ${LOGIN_ADVICE}`);
   if (answer.status === "missing")
     throw new Problem("not_found", `${unanswered} Pass "image" with a tag that it has.`);

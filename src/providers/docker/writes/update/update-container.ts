@@ -11,7 +11,7 @@ import { findImage, parseReference } from "../shared/images.ts";
 import { realName, unfinishedUpdate } from "../shared/leftovers.ts";
 import { LONG_SEND, sendRequests } from "../shared/requests.ts";
 import { isActive } from "../shared/settings.ts";
-import { findObstacle, findOtherOwner } from "./obstacles.ts";
+import { findObstacle, findOtherOwner, requireDocker } from "./obstacles.ts";
 import {
   checkReplacement,
   describeImage,
@@ -46,6 +46,7 @@ export const updateContainer = defineWrite({
   stored: { state: z.object({ old: oldContainer, source: imageSource }), receipt: updateResult },
 
   async prepare(context, args) {
+    await requireDocker(context);
     const name = realName(args.container);
     const { named, pair } = await findUpdate(context, name);
     const container = pair?.old ?? named ?? (await inspectContainer(context, name));
@@ -55,7 +56,7 @@ export const updateContainer = defineWrite({
     const source = await chooseSource(context, container, args);
     const unchanged = source.imageId === container.imageId && source.name === container.image;
     const hostAccess = describeHostAccess(container);
-    const pause = isActive(container) ? " It is down until the new one is up." : "";
+    const pause = isActive(container) ? " It is down until the new one is up, or the old one is back." : "";
     return {
       title: `update container ${name} to ${source.name}`,
       target: context.ref("container", name),
