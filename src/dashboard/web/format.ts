@@ -6,7 +6,7 @@ const UNITS = [
   ["minute", 60_000],
 ] as const;
 
-const ACRONYM = /\b(api|cpu|dns|gb|http|ip|mb|ssh|tls|ttl|url)\b/g;
+const ACRONYM = /\b(api|cpu|dns|gb|http|ip|mb|oom|os|ssh|tls|ttl|url)\b/g;
 
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 
@@ -30,6 +30,7 @@ export function label(key: string): string {
     words
       .toLowerCase()
       .replace(ACRONYM, (word) => word.toUpperCase())
+      .replace(/\bmib$/, "(MiB)")
       .replace("rrset", "record set"),
   );
 }

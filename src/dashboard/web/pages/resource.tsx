@@ -20,7 +20,7 @@ export function ResourcePage({ target, view = "summary" }: { target: string; vie
   const { connection = "", kind = "" } = parseRef(target) ?? {};
   const summary = useLoad(target, () => readTool("get", { target }));
   const { value: can } = useLoad(target, () => load<Abilities>(`connections/${connection}/kinds/${kind}`));
-  const { ref, name, status, neighbours, ...details } = isJsonObject(summary.value?.data)
+  const { ref, name, status, neighbours, labels, ...details } = isJsonObject(summary.value?.data)
     ? summary.value.data
     : {};
   const views = ["summary", ...(can?.views ?? []), "changes", "full"];
@@ -51,7 +51,7 @@ export function ResourcePage({ target, view = "summary" }: { target: string; vie
               {message && <Notice tone="info">{message}</Notice>}
               <div class="columns">
                 <Card title="Details">
-                  <Value value={{ ...details, ref }} />
+                  <Value value={{ ...details, ...(labels !== undefined && { labels }), ref }} />
                   <NotChecked entries={unchecked} />
                 </Card>
                 <Neighbours rows={recordsOf(neighbours)} />

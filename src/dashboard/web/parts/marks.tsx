@@ -4,9 +4,9 @@ import { hrefOf } from "../route.ts";
 
 /** The first match wins. */
 const TONES: [RegExp, string][] = [
-  [/unhealthy|fail|error|broken|^cause|^refused|^destructive|unreachable|^off$|exited|^invalid/, "bad"],
+  [/unhealthy|fail|error|broken|^cause|^refused|^destructive|unreachable|^off$|exited|dead$|^invalid/, "bad"],
   [
-    /stale|^(warning|unverified|indeterminate|consequence|full|stopped|degraded|expiring|maintenance)/,
+    /stale|restarting|paused|^(warning|unverified|indeterminate|consequence|full|stopped|degraded|expiring|maintenance)/,
     "warn",
   ],
   [/^(planned|accepted|write)$/, "info"],

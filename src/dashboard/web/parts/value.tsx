@@ -26,6 +26,8 @@ export function Value({ value, name = "", depth = 0 }: Props) {
   if (name === "fix" && isCall(value)) return <CallButton call={value} />;
   if (Array.isArray(value)) return <List items={value} name={name} />;
   if (!isJsonObject(value)) return <>{String(value)}</>;
+  if (name === "labels")
+    return <List items={Object.entries(value).map((pair) => pair.join("="))} name={name} />;
   if (depth > MAX_DEPTH) return <Json value={value} />;
   if (!isTable(value)) return <Members fields={value} depth={depth} />;
 
@@ -61,7 +63,7 @@ function Members({ fields, depth }: { fields: JsonObject; depth: number }) {
     <dl class="members">
       {Object.entries(fields).map(([key, value]) => (
         <div key={key} class={isTable(value) && value.rows.length > 0 ? "wide" : undefined}>
-          {/* Nested keys, such as labels, are the provider's data, and are shown unchanged. */}
+          {/* Nested keys are the provider's data, and are shown unchanged. */}
           <dt>{depth === 0 ? label(key) : key}</dt>
           <dd>
             <Value value={value} name={key} depth={depth + 1} />
