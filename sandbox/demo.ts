@@ -1,6 +1,8 @@
 import { startCaddyUi } from "./caddyui/index.ts";
 import { seedDemo as seedProxy } from "./caddyui/seed.ts";
 import { startCoolify } from "./coolify/index.ts";
+import { startDocker } from "./docker/index.ts";
+import { isServiceRunning, seedDemo as seedContainers } from "./docker/seed.ts";
 import { startHetzner } from "./hetzner/index.ts";
 import { seedDemo as seedProject, seedTools } from "./hetzner/seed.ts";
 import { startHub } from "./hub/index.ts";
@@ -10,22 +12,31 @@ import { seedDemo as seedAccount } from "./robot/seed.ts";
 
 /** Every simulator with its share of one small infrastructure, and the settings that reach them. */
 export async function startDemo() {
-  const [coolify, hetzner, robot, caddyui, hub] = await Promise.all([
+  const [coolify, hetzner, robot, caddyui, hub, docker] = await Promise.all([
     startCoolify({ stepMs: 150 }),
     startHetzner({ actionMs: 300 }),
     startRobot(),
     startCaddyUi(),
     startHub({ stepMs: 100 }),
+    startDocker({ name: "tools" }),
   ]);
   seedProject(hetzner);
   seedTools(hetzner);
   seedAccount(robot);
   seedAppliance(hub);
+  seedContainers(docker);
   await seedProxy(caddyui);
+  // CaddyUI reports a site as down while its container does not run.
+  for (const { forward_host, sim } of caddyui.state.proxyHosts) {
+    const { app } = sim;
+    const isUp = () => isServiceRunning(docker, forward_host);
+    Object.defineProperty(sim, "app", { get: () => (isUp() ? app : { app_status: "down", app_code: 502 }) });
+  }
 
   const settleMs = 300;
+  const simulators = { coolify, hetzner, robot, caddyui, hub, docker };
   return {
-    simulators: { coolify, hetzner, robot, caddyui, hub },
+    simulators,
     connections: {
       apps: { provider: "coolify", url: coolify.url, tokenEnv: "DEMO_COOLIFY", settleMs },
       prod: {
@@ -38,6 +49,8 @@ export async function startDemo() {
       metal: { provider: "robot", url: robot.url, user: robot.user, tokenEnv: "DEMO_ROBOT", settleMs },
       edge: { provider: "caddyui", url: caddyui.url, tokenEnv: "DEMO_CADDYUI", settleMs },
       home: { provider: "hub", url: hub.url, tokenEnv: "DEMO_HUB", settleMs },
+      // With a host name in place of an address, as through a tunnel, the engine's own name identifies its machine.
+      box: { provider: "docker", url: docker.dockerHost.replace("127.0.0.1", "localhost"), settleMs },
     },
     env: {
       DEMO_COOLIFY: coolify.token,
@@ -54,7 +67,7 @@ export async function startDemo() {
       Object.defineProperty(settings, "is_reachable", { get, enumerable: true });
     },
     async close() {
-      await Promise.all([coolify, hetzner, robot, caddyui, hub].map((simulator) => simulator.close()));
+      await Promise.all(Object.values(simulators).map((simulator) => simulator.close()));
     },
   };
 }

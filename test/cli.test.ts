@@ -171,6 +171,7 @@ test("the demo tour runs, says that it is simulated, and ignores the user's sett
   expect(code).toBe(0);
   expect(stdout.split("\n")[0]).toContain("simulated");
   expect(stdout).toMatch(/cause +The server web-2 is off\. +stackhand control start prod\/server\//);
+  expect(stdout).toMatch(/cause +The container intranet-status-1 was killed for running out of memory/);
   expect(sim.requests).toEqual([]);
   expect(await cliJson(["demo", "get", "shop"], {})).toMatchObject({ code: 0, data: { name: "shop" } });
 });

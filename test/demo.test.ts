@@ -27,6 +27,20 @@ test("commands share the stack that demo up keeps, and it leaves nothing behind"
   expect([env.STACKHAND_DATA_DIR, env.TMPDIR].flatMap((folder) => readdirSync(folder))).toEqual([]);
 });
 
+test("the status page's container is killed for memory until it is updated", async () => {
+  const { demo } = await bringUp();
+  const findings = async () => rowsOf((await demo("diagnose", "status.example.com")).data.findings);
+  expect((await findings())[0]).toMatchObject({
+    ref: "box/container/intranet-status-1",
+    evidence: expect.stringContaining("running out of memory"),
+    untrusted_log: "Loading 2,400,000 past checks into memory",
+  });
+  const service = ["project=intranet", "service=status"];
+  const { change, confirm } = await demo("write_operation", "docker.update_compose_service", ...service);
+  expect((await demo("apply", change, "--confirm", confirm)).outcome).toBe("ok");
+  expect(await findings()).toEqual([]);
+});
+
 test("an agent's plan in the demo is approved from the command line", async () => {
   const { env, demo } = await bringUp();
   const { call } = await connectMcp({ ...env, STACKHAND_CAPABILITY: "write" }, { args: ["demo", "mcp"] });

@@ -16,16 +16,20 @@ const reads = loaded
   .filter(({ id, effect }) => effect === "read" && !/^caddy\.(get_metrics|\w*_ca(_|$))/.test(id));
 const kinds = loaded.flatMap(({ kinds }) => kinds.map(({ kind }) => kind));
 const readTools = tools.filter(({ needs }) => needs === "read");
-const HOLDERS = ["vault", "vault-db", "safe", "vault.example", "raw.example.com", "site.test"];
+const HOLDERS = ["vault", "vault-db", "safe", "locker", "vault.example", "raw.example.com", "site.test"];
 
 /** Every new operation shifts the random calls. These make sure that each provider is still reached, with secrets. */
 const SURE_READS = [
   ["coolify.list_application_variables", { uuid: "vault" }],
   ["hub.get_user_config", { appUrn: "safe" }],
+  ["docker.get_container", { container: "locker" }],
+  ["docker.get_container_logs", { container: "locker" }],
+  ["docker.list_events"],
   ["hetzner.list_servers"],
   ["robot.list_servers"],
   ["caddyui.list_proxy_hosts"],
 ].map(([operation, args]) => [["read_operation", { operation, args }]]);
+SURE_READS.push([["get", { target: "locker", view: "full" }]], [["logs", { target: "locker" }]]);
 
 /** Whole secrets and pieces of them, bare, encoded, or inside what an argument is meant to hold. */
 function guessesAt(secrets) {
@@ -154,7 +158,7 @@ async function openTwins() {
       // Ids of changes, ports and Caddy's ETag, which covers the port, differ by chance.
       const text = JSON.stringify(result)
         .replace(/chg_[0-9a-f]{10}/g, "THE_CHANGE")
-        .replace(/(?<=127\.0\.0\.1:|\.test:)\d{4,5}|(?<="(?:etag|cursor)":")(?:\\.|[^"])*/g, "");
+        .replace(/(?<=127\.0\.0\.1:|localhost:|\.test:)\d{4,5}|(?<="(?:etag|cursor)":")(?:\\.|[^"])*/g, "");
       return JSON.parse(text);
     };
     return Promise.all(twins.map(ask));
@@ -185,9 +189,9 @@ test(
       }),
       { seed, numRuns: numRuns + SURE_READS.length, examples: SURE_READS, endOnFailure: true },
     );
-    const reached = ["coolify", "hetzner", "robot", "caddyui", "hub", "mcp"];
+    const reached = ["coolify", "hetzner", "robot", "caddyui", "hub", "docker", "mcp"];
     expect([...answered]).toEqual(expect.arrayContaining([...readTools.map(({ name }) => name), ...reached]));
-    expect([...masking]).toEqual(expect.arrayContaining(["get", "logs", "coolify", "hub"]));
+    expect([...masking]).toEqual(expect.arrayContaining(["get", "logs", "coolify", "hub", "docker"]));
   },
   60_000 + numRuns * 200,
 );
@@ -214,6 +218,8 @@ test(
           command: text,
           frequency: "daily",
         }),
+      (text) => dry("docker.run_command", { container: "intranet-db-1", command: ["echo", text] }),
+      (text) => dry("docker.update_container", { container: "locker", image: text }),
       (text) => dry("hetzner.update_server", { id: "web-1", labels: { note: text } }),
     ];
     await fc.assert(

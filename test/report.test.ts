@@ -108,6 +108,8 @@ describe("cost and waste", () => {
     expect(byName((await report("unused")).data.unused, "gross")).toEqual({
       "old-uploads": null,
       "old-staging": null,
+      "wiki-import": "0.00",
+      tools: "0.00",
     });
   });
 });
@@ -130,7 +132,9 @@ test("unused lists certificates, records and routes that lead nowhere", async ()
     "assigned to no server",
     "attached to no server",
     "forwards nothing",
+    "it does not run, and no known route leads to it",
     "no record leads to it",
+    expect.stringMatching(/pruning could free 391 MiB of images, 1.1 GiB of build cache/),
     "used by no load balancer",
     "used by no route",
   ]);
@@ -252,7 +256,10 @@ test("a report is partial if a connection fails, and failed if all do", async ()
     count: 3,
     states: "2 running, 1 off",
   });
-  expect(rowsOf(overview.data.faults)).toMatchObject([{ evidence: "The server web-2 is off." }]);
+  expect(rowsOf(overview.data.faults)).toMatchObject([
+    { evidence: "The server web-2 is off." },
+    { ref: "box/container/intranet-status-1" },
+  ]);
   expect(await report("overview", { connection: "apps" })).toMatchObject({
     outcome: "failed",
     reason: "credential_rejected",

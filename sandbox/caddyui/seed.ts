@@ -6,12 +6,13 @@ const PUBLIC_IP = "203.0.113.30";
 export async function seedDemo(caddyUi: CaddyUiSimulator): Promise<void> {
   const { primary, state } = caddyUi;
   primary.name = "tools";
+  primary.admin_url = "http://caddy:2019";
   primary.sim.publicIp = PUBLIC_IP;
 
   const secure = { ssl_enabled: true, ssl_forced: true };
-  const tool = (name: string, forward_host: string, forward_port: number) => ({
+  const tool = (name: string, forward_port: number) => ({
     domains: `${name}.example.com`,
-    forward_host,
+    forward_host: name,
     forward_port,
     ...secure,
     http2_support: true,
@@ -20,12 +21,12 @@ export async function seedDemo(caddyUi: CaddyUiSimulator): Promise<void> {
   const certificate = caddyUi.addCertificate({ name: "wiki", domains: "wiki.example.com" });
   const rows = [
     caddyUi.addProxyHost({
-      ...tool("grafana", "10.0.1.10", 3000),
+      ...tool("grafana", 3000),
       websocket_support: true,
       tags: "monitoring",
     }),
-    caddyUi.addProxyHost({ ...tool("wiki", "10.0.1.11", 8080), certificate_id: certificate.id }),
-    caddyUi.addProxyHost({ ...tool("status", "10.0.1.12", 3001), tags: "monitoring" }),
+    caddyUi.addProxyHost({ ...tool("wiki", 8080), certificate_id: certificate.id }),
+    caddyUi.addProxyHost({ ...tool("status", 3001), tags: "monitoring" }),
     caddyUi.addRedirection({
       domains: "handbook.example.com",
       forward_scheme: "https",

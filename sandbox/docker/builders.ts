@@ -185,8 +185,16 @@ export function createBuilders(world: World) {
     }
     if (init.state === "exited" && container.status !== "exited") stop(world, container);
     if (container.status === "exited") container.startedAt = container.finishedAt = container.createdAt;
-    for (const line of container.log) line.at = container.startedAt ?? line.at;
+    backdateHistory(container);
     return container;
+  }
+
+  /** Moves a seeded container's log and events to the times that `ageMs` has given it. */
+  function backdateHistory({ id, log, createdAt, startedAt = createdAt }: Container): void {
+    for (const line of log) line.at = startedAt;
+    for (const event of state.events)
+      if (event.id === id) event.at = event.action === "create" ? createdAt : startedAt;
+    state.events.sort((one, other) => one.at - other.at);
   }
 
   return { publish, addImage, addNetwork, addVolume, addContainer };

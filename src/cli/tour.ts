@@ -29,6 +29,9 @@ export async function runTour(env: Environment, cutPower: () => void): Promise<n
     const [fix] = diagnosis.next ?? [];
     if (!fix) return EXIT_ERROR;
     await show("The diagnosis names the call that fixes it.", "ok", fix.tool, fix.args);
+    await show("The status page is down too. Its container says why.", "ok", "diagnose", {
+      target: "status.example.com",
+    });
     const exposure = await show(
       "Give the blog a second domain: record and route, as one change.",
       "ok",

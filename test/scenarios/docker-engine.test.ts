@@ -361,8 +361,10 @@ test("a scenario's Docker connection sees what Coolify runs, and stops it", asyn
   const [{ name }] = sim.containersOf(shop);
   const box = openStack({ box: sim.dockerConnection });
   const target = `box/container/${name}`;
-  const listed = async () => rowsOf((await box.call("find", { kind: "container" })).data);
-  expect((await listed()).map((row) => row.name).sort()).toEqual(["coolify-proxy", name].sort());
+  const listed = async () =>
+    rowsOf((await box.call("find", { kind: "container" })).data).map(({ ref }) => ref);
+  const proxy = "box/container/coolify-proxy";
+  expect((await listed()).sort()).toEqual([proxy, target].sort());
   expect(JSON.stringify(await box.call("logs", { target }))).toContain("site 1.9 listening on port 3000");
 
   expect(await box.call("control", { targets: [target], action: "stop" })).toMatchObject({ outcome: "ok" });
@@ -371,7 +373,7 @@ test("a scenario's Docker connection sees what Coolify runs, and stops it", asyn
   await expect.poll(page, POLL).toBe("site 1.9");
 
   await call("control", { ...SHOP, action: "stop" });
-  expect((await listed()).map((row) => row.name)).toEqual(["coolify-proxy"]);
+  expect(await listed()).toEqual([proxy]);
 });
 
 test.runIf(inLab)("the docker CLI works against the simulator", async () => {

@@ -7,7 +7,7 @@ import { openStack } from "./stack.ts";
 
 const PLACES =
   `variable document dsn replaced database shared webhook bucket tsig rescue route header form override
-  program`.split(/\s+/);
+  program environment label argument`.split(/\s+/);
 
 /**
  * A secret for each place. Every stretch of one mixes letters and digits, since the redactor leaves a cut-off
@@ -63,6 +63,19 @@ function plantInHub(hub, secrets) {
   });
 }
 
+function plantInDocker(docker, { environment, label, argument }) {
+  docker.addContainer({
+    name: "locker",
+    env: { API_KEY: environment },
+    labels: { "backup.password": label },
+    command: ["serve", "--token", argument],
+    restart: "always",
+    restarts: 20,
+    exitCode: 1,
+    errorLog: [environment, label, argument].map((value) => `error: cannot use ${value}`),
+  });
+}
+
 function routeWith(secret, host) {
   const headers = { request: { set: { "X-Anything": [secret] } } };
   return {
@@ -75,9 +88,10 @@ function routeWith(secret, host) {
 export async function openTwinStack(secrets, twin) {
   const demo = await startDemo();
   onTestFinished(() => demo.close());
-  const { coolify, hetzner, robot, caddyui, hub } = demo.simulators;
+  const { coolify, hetzner, robot, caddyui, hub, docker } = demo.simulators;
   plantInCoolify(coolify, secrets);
   plantInHub(hub, secrets);
+  plantInDocker(docker, secrets);
   const primary_nameservers = [{ address: "192.0.2.53", port: 53, tsig_key: secrets.tsig }];
   hetzner.addZone({ name: "vault.example", mode: "secondary", primary_nameservers });
   robot.arm(robot.state.servers[0], "rescue", { password: secrets.rescue });

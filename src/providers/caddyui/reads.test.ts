@@ -16,7 +16,7 @@ describe.each(["2.13.0", "2.20.1", "2.68.12", "dev"])("on %s", (version) => {
   test("a read-only token reads every kind of row, as a list and by name", async () => {
     const { read, rows, writes } = await openSeeded({ version, scope: "read_only" });
     for (const [kind, name, count, settings] of [
-      ["proxy_host", "grafana.example.com", 3, { upstream: "10.0.1.10:3000", websocket_support: true }],
+      ["proxy_host", "grafana.example.com", 3, { upstream: "grafana:3000", websocket_support: true }],
       ["redirection", "handbook.example.com", 1, { location: "https://wiki.example.com", code: 301 }],
       ["raw_route", "raw", 1, { domains: ["raw.example.com"] }],
       ["certificate", "wiki", 1, { status: "valid", expires_at: "2099-01-01T00:00:00.000Z" }],
