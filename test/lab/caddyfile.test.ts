@@ -151,12 +151,17 @@ describe.each(CADDY_IMAGES)("the container of %s", (image) => {
     expect([readFileSync(caddy.path, "utf8"), statSync(caddy.path).ino]).toEqual([text, ino]);
   });
 
-  test("doctor finds the file, and a Docker connection at read does not write it", async () => {
+  test("doctor and init find the file, and a Docker connection at read does not write it", async () => {
     const text = `${GLOBAL_OPTIONS}\nhttp://shop.caddy.lab.test {\n\trespond shop\n}\n`;
     const caddy = await startCaddyContainer(image, { caddyfile: text });
     const box = { provider: "docker", url: local(), capability: "read" };
     const edge = { provider: "caddy", url: caddy.adminUrl };
     expect((await cli(["doctor"], configure({ box, edge }))).stdout).toContain(JSON.stringify(inContainer()));
+    const env = configure({ box });
+    const added = await cli(["init", "--provider", "caddy", "--url", caddy.adminUrl], env);
+    expect(added.stdout).toContain(JSON.stringify(inContainer()));
+    const { connections } = JSON.parse(readFileSync(env.STACKHAND_CONFIG, "utf8"));
+    expect(connections.caddy.caddyfile).toEqual(inContainer());
 
     const { call } = openStack({ box, edge: { ...edge, caddyfile: inContainer() } });
     const result = await call("expose", { domain: "new.caddy.lab.test", to: `${HOST_ADDRESS}:8080` });
