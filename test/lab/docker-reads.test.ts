@@ -196,7 +196,7 @@ test("the host has its memory, its disk and the space that Docker could free", a
   const { data, message } = await open().call("get", { target: "box/docker_host/lab" });
   expect(message).toBeUndefined();
   expect(data.memory_available_mib).toSatisfy((mib) => mib > 0 && mib < data.memory_mib);
-  expect(data.disk_free_mib).toSatisfy((mib) => mib > 0 && mib < data.disk_mib);
+  expect(data.disk_free_mb).toSatisfy((mb) => mb > 0 && mb < data.disk_mb);
   expect(rowsOf(data.disk_usage)).toMatchObject([
     { type: "images" },
     { type: "containers", count: 10, unused: 7 },

@@ -60,7 +60,7 @@ test("the health check names Podman", async () => {
   const scope = new CallScope(open().engine, { caller: LOCAL_AGENT });
   expect(await checkConnection(scope, await scope.connect("box"))).toMatchObject({
     reachable: true,
-    version: expect.stringMatching(/^Podman \d/),
+    version: expect.stringContaining("(Podman, API "),
   });
 });
 
@@ -98,7 +98,7 @@ test("get and logs", async () => {
   );
   expect(await get("web", "metrics")).toMatchObject({ memory_mib: expect.any(Number), memory_limit_mib: 64 });
   expect(await call("get", { target: "job", view: "metrics" })).toMatchObject({ reason: "conflict" });
-  expect(rowsOf((await get("box/docker_host/lab")).disk_usage)[0].size_mib).toBeGreaterThan(1);
+  expect(rowsOf((await get("box/docker_host/lab")).disk_usage)[0].size_mb).toBeGreaterThan(1);
 
   expect((await call("logs", { target: "job" })).data.lines).toEqual(["using ***"]);
   expect((await call("logs", { target: "shop" })).data.lines.toSorted()).toEqual([

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Problem } from "../../core/problem.ts";
 import type { Context } from "../../provider-api/context.ts";
 import type { HealthCheck } from "../../provider-api/health-check.ts";
-import { describeEngine, readInfo } from "./api/system.ts";
+import { isPodman, readInfo } from "./api/system.ts";
 
 const MIN_API_VERSION = "1.41";
 
@@ -20,7 +20,7 @@ export async function healthCheck(context: Context): Promise<HealthCheck> {
   const info = await readInfo(context);
   const user = info.SecurityOptions.includes("name=rootless") ? "the user who runs the engine" : "root";
   return {
-    version: `${describeEngine(info)}, API ${ApiVersion}`,
+    version: `${Version} (${isPodman(info) ? "Podman, " : ""}API ${ApiVersion})`,
     rights: `the engine's socket acts as ${user} on ${info.Name}, so only the connection's capability limits it`,
   };
 }

@@ -21,7 +21,7 @@ describe("the health check", () => {
     const { scope, handle } = await open();
     expect(await checkConnection(scope, handle)).toMatchObject({
       reachable: true,
-      version: expect.stringMatching(/^Docker 20\.10\S*, API 1\.41$/),
+      version: expect.stringMatching(/^20\.10\S* \(API 1\.41\)$/),
       rights: expect.stringContaining("acts as root on docker-1"),
     });
   });
@@ -103,7 +103,7 @@ test("the host says which figures are unknown", async () => {
   const { outcome, data, message } = await get("box/docker_host/docker-1");
   expect({ outcome, ...data }).toMatchObject({
     outcome: "ok",
-    disk_free_mib: null,
+    disk_free_mb: null,
     memory_available_mib: null,
   });
   expect(message).toMatch(/free memory and disk space are unknown.*could free is unknown.*already running/);

@@ -40,7 +40,7 @@ export async function listEvents(
 ): Promise<EngineEvent[]> {
   // The reply ends at `until` by the host's clock, which may differ from this machine's.
   const info = await readInfo(context);
-  const until = Date.parse(info.SystemTime) + (isPodman(info) ? PODMAN_READ_MS : 1);
+  const until = Date.parse(info.SystemTime) + (isPodman(info) ? PODMAN_READ_MS : 0);
   // A `since` of 0 would mean that only new events are wanted.
   const from = Math.max(1000, since?.getTime() ?? 0);
   if (from > until) return [];

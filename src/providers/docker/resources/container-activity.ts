@@ -4,7 +4,7 @@ import type { Context } from "../../../provider-api/context.ts";
 import { inspectContainer } from "../api/containers.ts";
 import { type EngineEvent, listEvents } from "../api/events.ts";
 import { readStats } from "../api/stats.ts";
-import { eventRow, round, toMib } from "./format.ts";
+import { eventRow, round, toMb, toMib } from "./format.ts";
 
 /** How much earlier than the time in a container's record the same event may be dated. */
 const EVENT_LEAD_MS = 1000;
@@ -62,8 +62,8 @@ export async function readMetrics(context: Context, id: string, since?: Date): P
     memory_mib: toMib(memoryBytes) ?? null,
     memory_limit_mib: toMib(stats.memoryLimitBytes),
     processes: stats.processes,
-    received_mib: toMib(network?.receivedBytes),
-    sent_mib: toMib(network?.sentBytes),
+    received_mb: toMb(network?.receivedBytes),
+    sent_mb: toMb(network?.sentBytes),
     note: notes.filter(Boolean).join(" ") || undefined,
   };
 }

@@ -8,6 +8,12 @@ export function round(value: number): number {
   return value < 100 ? Math.round(value * 10) / 10 : Math.round(value);
 }
 
+/** For disk space and traffic, which the Docker CLI counts in powers of ten. */
+export function toMb(bytes: number | undefined): number | undefined {
+  return bytes === undefined ? undefined : round(bytes / 1e6);
+}
+
+/** For memory. */
 export function toMib(bytes: number | undefined): number | undefined {
   return bytes === undefined ? undefined : round(bytes / 2 ** 20);
 }

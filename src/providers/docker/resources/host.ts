@@ -7,7 +7,7 @@ import { type DiskUse, readDiskUsage } from "../api/disk-usage.ts";
 import { listEvents } from "../api/events.ts";
 import { describeEngine, type Info, readInfo } from "../api/system.ts";
 import { readHostUsage } from "../host/usage.ts";
-import { eventRow, toMib, unlessEmpty } from "./format.ts";
+import { eventRow, toMb, toMib, unlessEmpty } from "./format.ts";
 
 /** How long the host's summary waits for the engine to measure its images and volumes. */
 const DISK_USAGE_TIMEOUT_MS = 5000;
@@ -39,7 +39,7 @@ export function describeHost(info: Info): Resource {
 }
 
 export function diskUseRow({ type, count, unused, bytes, reclaimableBytes }: DiskUse): JsonObject {
-  return { type, count, unused, size_mib: toMib(bytes), reclaimable_mib: toMib(reclaimableBytes) };
+  return { type, count, unused, size_mb: toMb(bytes), reclaimable_mb: toMb(reclaimableBytes) };
 }
 
 async function readFreeSpace(context: Context, info: Info): Promise<Figures> {
@@ -47,8 +47,8 @@ async function readFreeSpace(context: Context, info: Info): Promise<Figures> {
   const { memory, disk } = usage ?? {};
   const figures = {
     memory_available_mib: toMib(memory?.availableBytes) ?? null,
-    disk_mib: toMib(disk?.totalBytes) ?? null,
-    disk_free_mib: toMib(disk?.freeBytes) ?? null,
+    disk_mb: toMb(disk?.totalBytes) ?? null,
+    disk_free_mb: toMb(disk?.freeBytes) ?? null,
     inodes_free: disk?.inodes?.free,
   };
   if (disk) return { figures };

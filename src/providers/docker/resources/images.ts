@@ -3,7 +3,7 @@ import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
 import { type ImageRow, inspectImage, listImages } from "../api/images.ts";
 import { parseTime, shortId, sortByName } from "../api/schema.ts";
 import { maskLabels } from "../api/secrets.ts";
-import { formatTime, linksTo, toMib, unlessEmpty } from "./format.ts";
+import { formatTime, linksTo, toMb, unlessEmpty } from "./format.ts";
 import { toFullRecord } from "./full-record.ts";
 import { findUsers, usageStatus } from "./usage.ts";
 
@@ -24,7 +24,7 @@ function describeImage(image: ImageRow, users: Container[]): Resource {
     links: linksTo(users),
     details: {
       other_tags: unlessEmpty(otherTags),
-      size_mib: toMib(image.Size),
+      size_mb: toMb(image.Size),
       containers: users.length,
       created: formatTime(image.Created * 1000),
     },
@@ -34,7 +34,7 @@ function describeImage(image: ImageRow, users: Container[]): Resource {
 export const images: ResourceKind = {
   kind: "docker_image",
   secondary: true,
-  columns: ["name", "status", "size_mib", "created"],
+  columns: ["name", "status", "size_mb", "created"],
   operations: { list: "docker.list_images", read: "docker.get_image" },
   async list(context) {
     const [all, usersOf] = await Promise.all([listImages(context), findUsers(context, imageOf)]);
