@@ -18,8 +18,8 @@ import {
 import { containerRoutes } from "./routes/containers.ts";
 import { execRoutes } from "./routes/exec.ts";
 import { imageRoutes } from "./routes/images.ts";
+import { logAndStatsRoutes } from "./routes/logs-and-stats.ts";
 import { networkRoutes } from "./routes/networks.ts";
-import { outputRoutes } from "./routes/output.ts";
 import { systemRoutes } from "./routes/system.ts";
 import { volumeRoutes } from "./routes/volumes.ts";
 
@@ -48,7 +48,7 @@ export interface DockerSimulator extends Simulator, Builders {
 const ROUTES = {
   ...systemRoutes,
   ...containerRoutes,
-  ...outputRoutes,
+  ...logAndStatsRoutes,
   ...execRoutes,
   ...imageRoutes,
   ...networkRoutes,

@@ -6,7 +6,7 @@ import { Refusal } from "../model/refusal.ts";
 import { usersOfVolume } from "../model/volumes.ts";
 import { type EngineEvent, formatTime, isRunning } from "../model/world.ts";
 import { listImage } from "./images.ts";
-import { CPUS } from "./output.ts";
+import { CPUS } from "./logs-and-stats.ts";
 import { showVolume } from "./volumes.ts";
 
 const KERNEL_VERSION = "6.1.0-28-amd64";

@@ -10,7 +10,7 @@ const DEFAULT_MEMORY_USAGE = 48 * 2 ** 20;
 const CACHE = 4 * 2 ** 20;
 const NO_CPU = { cpu_usage: { total_usage: 0 } };
 
-export const outputRoutes: Routes = {
+export const logAndStatsRoutes: Routes = {
   "GET /containers/{name}/logs"({ world, name, query }) {
     if (!isSet(query, "stdout") && !isSet(query, "stderr"))
       throw new Refusal(400, "Bad parameters: you must choose at least one stream");
