@@ -121,3 +121,17 @@ for (const [name, suite] of Object.entries({
     }
   });
 }
+
+describe.skipIf(caddy.skip)("a change that a reload of Caddy took away", () => {
+  for (const recording of readRecordings("caddy").filter(({ name }) => caddy.cases[name].read)) {
+    test(`${recording.name}: is noticed and made again`, async () => {
+      const testCase = caddy.cases[recording.name];
+      const reloaded = { ...recording.snapshots.finished, sent: 0 };
+      const { call, run, change, read } = await reopen(caddy, testCase, recording, reloaded);
+      const { data, next } = await call("changes", { change });
+      expect(data.lost).toBe(true);
+      expectOutcome(await run(next[0].tool, next[0].args), "ok");
+      expect(await read()).toEqual(testCase.after);
+    });
+  }
+});

@@ -10,7 +10,9 @@ import type { CallScope } from "../runtime/call-scope.ts";
 import { canSee } from "../runtime/change-visibility.ts";
 import type { ConnectionHandle } from "../runtime/connection-handle.ts";
 
-const MAX_CHANGES = 200;
+const MAX_CHANGES = 100;
+/** A step can hold much of a large config, and each one has to be decrypted and parsed. */
+const MAX_SEALED_LENGTH = 20_000_000;
 const MAX_AGE_MS = 30 * 24 * 60 * 60_000;
 const TIMEOUT_MS = 3000;
 
@@ -81,5 +83,12 @@ async function recentChanges(journal: Journal, { name }: ConnectionHandle): Prom
   const elsewhere = new Set(await journal.footprintsWhere((connection) => connection !== name));
   const footprints = (await journal.footprintsWhere(() => true)).filter((each) => !elsewhere.has(each));
   const changes = footprints.length > 0 ? await journal.list({ footprints }, MAX_CHANGES) : [];
-  return changes.filter(({ createdAt }) => createdAt > Date.now() - MAX_AGE_MS).reverse();
+  const recent: Change[] = [];
+  let length = 0;
+  for (const change of changes) {
+    if (change.createdAt < Date.now() - MAX_AGE_MS || length > MAX_SEALED_LENGTH) break;
+    length += change.steps.reduce((sum, { sealed }) => sum + sealed.length, 0);
+    recent.unshift(change);
+  }
+  return recent;
 }

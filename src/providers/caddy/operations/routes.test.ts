@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { hashSync } from "bcryptjs";
 import { describe, expect, test } from "vitest";
 import { caddyModes, OUTSIDER, openSites } from "../../../../test/support/caddy-routes.ts";
@@ -211,6 +212,26 @@ describe.runIf(process.platform === "linux").each(caddyModes)(
             Promise.all(["/", "/v1/a", "/v2/a"].map((path) => visit(site, path, options)));
           expect(await answers()).toEqual(["app /", "api /v1/a", "api /a"]);
           expect(await answers(outsider)).toEqual([refusal, refusal, refusal]);
+        },
+      );
+
+      // Caddy 2.6.2 has no trusted proxies for a whole server.
+      test.skipIf(setup.version === "2.6.2")(
+        "behind a trusted proxy, the visitor's address counts",
+        async () => {
+          const stack = await open(PLAIN);
+          const { caddy, change, visit, text } = stack;
+          const trusted = "servers {\ntrusted_proxies static 127.0.0.1/32\n}\nauto_https";
+          writeFileSync(caddy.file, text().replace("auto_https", trusted));
+          await caddy.reload();
+          const result = await change("set_allow_list", { site, addresses: ["203.0.113.7"] });
+          expect(result.data.warnings.join()).toContain("trusted_proxies_strict");
+          const forwarding = (address, from) =>
+            visit(site, "/", { from, headers: { "x-forwarded-for": address } });
+          expect(await forwarding("203.0.113.7")).toBe("app /");
+          expect([await forwarding("203.0.113.8"), await forwarding("203.0.113.7", OUTSIDER)]).toEqual([
+            403, 403,
+          ]);
         },
       );
 

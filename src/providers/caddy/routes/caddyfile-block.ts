@@ -1,9 +1,17 @@
 import { findSiteBody } from "../caddyfile/edits/find-site.ts";
 import { removeDirectives } from "../caddyfile/edits/statements.ts";
+import { fileAt } from "../caddyfile/syntax/caddyfile.ts";
 import { type Caddyfile, childrenOf, flatten, nameOf, type Statement } from "../caddyfile/syntax/types.ts";
 import type { Site } from "../config/sites.ts";
 
 const ADDRESS_MATCHER = /^(remote_ip|client_ip)$/;
+
+/** Caddy makes a route of each matcher in a server's only site, if that has no name. One `handle` keeps it whole. */
+export const ONE_ROUTE = "handle { # Keeps the rules of this site in one route.";
+
+export function startsWith(caddyfile: Caddyfile, { file, start }: Statement, text: string): boolean {
+  return fileAt(caddyfile, file).text.startsWith(text, start);
+}
 
 /** A site's block in one version of a Caddyfile. Every edit needs a new one. */
 export class SiteText {
@@ -15,7 +23,8 @@ export class SiteText {
     readonly caddyfile: Caddyfile,
     readonly site: Site,
   ) {
-    this.body = findSiteBody(caddyfile, site);
+    const block = findSiteBody(caddyfile, site);
+    this.body = childrenOf(block).find((child) => startsWith(caddyfile, child, ONE_ROUTE)) ?? block;
     const outermost = caddyfile.statements.filter((statement) => flatten([statement]).includes(this.body));
     this.scope = [...new Set(flatten([this.body, ...outermost]))];
   }

@@ -1,4 +1,5 @@
 import { MAINTENANCE_MATCHER } from "../../../provider-kit/caddy/protections.ts";
+import { ANY_HOST } from "../../../provider-kit/caddy/routes.ts";
 import {
   applySplices,
   indentationOf,
@@ -12,7 +13,7 @@ import {
 import { requireUnshared } from "../caddyfile/edits/statements.ts";
 import { fileAt } from "../caddyfile/syntax/caddyfile.ts";
 import { type Caddyfile, childrenOf, flatten, nameOf, type Statement } from "../caddyfile/syntax/types.ts";
-import { matcherOf, type SiteText } from "./caddyfile-block.ts";
+import { matcherOf, ONE_ROUTE, type SiteText, startsWith } from "./caddyfile-block.ts";
 
 // Caddy sorts a block's directives by their kind: `redir`, rewrites, logins, `handle`, then `respond` and proxies.
 // The only way to run one of them after a later kind is to put it in a `handle` block, which is called a wrapper here.
@@ -49,8 +50,8 @@ export function overtakes(block: SiteText, other: Statement, rule: Statement): b
   return isPathBlock && (isRewrite(other) || (name === "redir" && !matcherOf(other)));
 }
 
-export function isWrapper(caddyfile: Caddyfile, { file, start }: Statement): boolean {
-  return fileAt(caddyfile, file).text.startsWith(WRAPPER, start);
+export function isWrapper(caddyfile: Caddyfile, statement: Statement): boolean {
+  return startsWith(caddyfile, statement, WRAPPER);
 }
 
 /** The lines of `parent` that a wrapper has to hold, if `stays` is to run first. An `import` moves only as a whole. */
@@ -67,7 +68,12 @@ export function linesToWrap(parent: Statement, stays: (statement: Statement) => 
 }
 
 /** Moves the directives of `parent` into a wrapper, with their comments. Lines between them that stay go above it. */
-export function wrap(block: SiteText, parent: Statement, stays: (statement: Statement) => boolean): SiteText {
+export function wrap(
+  block: SiteText,
+  parent: Statement,
+  stays: (statement: Statement) => boolean,
+  firstLine = WRAPPER,
+): SiteText {
   const { caddyfile } = block;
   const moved = linesToWrap(parent, stays);
   const [first, last] = [moved[0], moved.at(-1)];
@@ -89,7 +95,7 @@ export function wrap(block: SiteText, parent: Statement, stays: (statement: Stat
     .map((at) => ({ file, start: at, end: at, text: indentationUnit(caddyfile, file) }));
   const indentation = indentationOf(caddyfile, first);
   const opening =
-    between.map((lines) => lines.text).join("") + indentation + WRAPPER + lineEndingAt(text, start);
+    between.map((lines) => lines.text).join("") + indentation + firstLine + lineEndingAt(text, start);
   return block.in(
     applySplices(caddyfile, [
       { file, start, end: start, text: opening },
@@ -113,22 +119,34 @@ export function unwrapUnneeded(block: SiteText): SiteText {
       ),
     )
     .at(-1);
-  if (!unneeded) return block;
+  if (unneeded) return unwrapUnneeded(unwrap(block, unneeded));
+  const isOneRouteAnyway = !childrenOf(block.body).some(matcherOf);
+  return isOneRouteAnyway && startsWith(caddyfile, block.body, ONE_ROUTE) ? unwrap(block, block.body) : block;
+}
 
-  requireUnshared(caddyfile, unneeded);
-  const { file } = unneeded;
+/** See `ONE_ROUTE`. Every other site has a terminal route of its own. */
+export function keepInOneRoute(block: SiteText): SiteText {
+  const { caddyfile, site, body } = block;
+  const isSplit = site.name === ANY_HOST && !site.route.terminal && !startsWith(caddyfile, body, ONE_ROUTE);
+  return isSplit ? wrap(block, body, () => false, ONE_ROUTE) : block;
+}
+
+function unwrap(block: SiteText, wrapper: Statement): SiteText {
+  const { caddyfile } = block;
+  requireUnshared(caddyfile, wrapper);
+  const { file } = wrapper;
   const { text } = fileAt(caddyfile, file);
   const unit = indentationUnit(caddyfile, file);
-  const whole = linesOf(caddyfile, unneeded);
+  const whole = linesOf(caddyfile, wrapper);
   const start = nextLineStart(text, whole.start);
-  const closing = linesOf(caddyfile, unneeded.block?.close ?? unneeded);
+  const closing = linesOf(caddyfile, wrapper.block?.close ?? wrapper);
   const cut = (from: number, to: number): Splice => ({ file, start: from, end: to, text: "" });
   const dedents = lineStartsIn(caddyfile, file, start, closing.start)
     .filter((at) => text.startsWith(unit, at))
     .map((at) => cut(at, at + unit.length));
   const lastBreak = closing.text.endsWith("\n") ? 0 : lineEndingAt(text, closing.start).length;
   const splices = [cut(whole.start, start), ...dedents, cut(closing.start - lastBreak, closing.end)];
-  return unwrapUnneeded(block.in(applySplices(caddyfile, splices)));
+  return block.in(applySplices(caddyfile, splices));
 }
 
 /** The starts of the lines whose indentation may change: not those that are empty, or inside a quoted value. */

@@ -11,7 +11,7 @@ import {
 import { findSameServer, stepsFinder } from "../caddyfile/proof/behaviour.ts";
 import { namesInside } from "../config/guards.ts";
 import type { Server } from "../config/servers.ts";
-import type { Site } from "../config/sites.ts";
+import { type Site, sitesOn } from "../config/sites.ts";
 import { mayOverlap, patternsOf } from "./paths.ts";
 
 /**
@@ -19,14 +19,17 @@ import { mayOverlap, patternsOf } from "./paths.ts";
  * one that serves requests. Caddy sorts a Caddyfile's directives, so the order of the others may differ.
  */
 export function hasSameEffect(adapted: unknown, intended: unknown, sites: Site[]): boolean {
-  return sites.every((site) =>
-    [site.name, ...namesInside(site)].every((name) =>
-      same(
-        outlineOf(findSameServer(adapted, site.server), name),
-        outlineOf(findSameServer(intended, site.server), name),
-      ),
-    ),
-  );
+  return sites.every((site) => {
+    const [found, wanted] = [findSameServer(adapted, site.server), findSameServer(intended, site.server)];
+    // A guard that became a site of its own could not be found again.
+    const countIn = (server?: Server) =>
+      server && sitesOn(server).filter(({ name }) => name === site.name).length;
+    const names = [site.name, ...namesInside(site)];
+    return (
+      countIn(found) === countIn(wanted) &&
+      names.every((name) => same(outlineOf(found, name), outlineOf(wanted, name)))
+    );
+  });
 }
 
 function outlineOf(server: Server | undefined, name: string) {

@@ -43,6 +43,8 @@ http://shop.test:${port} {
 	}
 }
 `,
+  "the only site, without a name or braces": ({ port, app }) =>
+    `:${port}\nencode gzip\nreverse_proxy ${app}\n`,
   "a route block, with CRLF and spaces": ({ port, app }) =>
     `http://shop.test:${port} {\r\n  route {\r\n    redir /old /new\r\n    reverse_proxy ${app}\r\n  }\r\n}`,
 };
@@ -74,7 +76,7 @@ const ORDERS = ordersOf(Object.keys(SETTINGS));
 const PATHS = ["/", "/old", "/docs/a", "/api", "/api/users", "/apix"];
 
 /** Turns the settings on in one order and off in the same, and checks every path for every visitor after each step. */
-async function walkThrough(stack, order) {
+async function walkThrough(stack, order, id = site) {
   const { caddy, change, visit, text } = stack;
   const [config, file] = [await caddy.config(), text()];
   const answers = (options) => Promise.all(PATHS.map((path) => visit(site, path, options)));
@@ -83,7 +85,7 @@ async function walkThrough(stack, order) {
   for (const name of [...order, ...order]) {
     const [operation, args] = SETTINGS[name][on.has(name) ? 1 : 0](stack);
     if (!on.delete(name)) on.add(name);
-    await change(operation, { site, ...args });
+    await change(operation, { site: id, ...args });
 
     const routed = on.has("path") ? original.toSpliced(3, 2, "api /", "api /users") : original;
     const unless = (setting, status, otherwise) => (on.has(setting) ? PATHS.map(() => status) : otherwise);
@@ -113,7 +115,8 @@ describe.runIf(process.platform === "linux").each(caddyModes)(
 
     test.each(Object.keys(SHAPES))("all four on %s", { timeout: 120_000 }, async (shape) => {
       const stack = await openSites(setup, SHAPES[shape]);
-      for (const order of [ORDERS[0], ORDERS.at(-1)]) await walkThrough(stack, order);
+      const id = stack.text().includes(site) ? site : "srv0/_any";
+      for (const order of [ORDERS[0], ORDERS.at(-1)]) await walkThrough(stack, order, id);
     });
 
     test("all four on a site that expose made", { timeout: 120_000 }, async () => {

@@ -21,7 +21,7 @@ export function proposeLogin(target: SiteTarget, user: string, password: string)
   const users = usersOf(login);
   const at = users.indexOf(user);
   const isSet = at >= 0 && isHashOf(password, stringAt(accounts[at], "password") ?? "");
-  const hash = isSet ? "" : hashPassword(password, [site.id, user, digest(config)]);
+  const hash = isSet ? "" : hashPassword(password, [site.id, user, digest(site.route)]);
 
   const account = { username: user, password: hash };
   const edit = (route: JsonObject) =>

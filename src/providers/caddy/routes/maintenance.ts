@@ -12,6 +12,7 @@ import {
   namedRoutesOf,
   sitesInside,
   stepsBypassing,
+  stepsOnServer,
 } from "../config/guards.ts";
 import { mainStep, type Site } from "../config/sites.ts";
 import type { Proposal } from "../writes/config-write.ts";
@@ -97,7 +98,7 @@ function requireOwnMaintenance(site: Site, present: string | undefined): void {
     const { id } = maintenanceOwnerOf(site);
     throw new Problem("conflict", `${site.id} is inside ${id}, which is in maintenance. End it there.`);
   }
-  if (!answersOwn503(site)) return;
+  if (!answersOwn503(site) && !stepsOnServer(site).some(isMaintenancePage)) return;
   throw new Problem(
     "conflict",
     `${site.id} answers 503 through a handler that Stackhand did not add, so it is left alone. Remove it where it was written, or replace the site with caddy.add_proxy.`,

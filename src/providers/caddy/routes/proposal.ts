@@ -8,7 +8,7 @@ import type { Proposal } from "../writes/config-write.ts";
 import { formatNames } from "../writes/side-effects.ts";
 import { toSiteKey } from "../writes/site-proposals.ts";
 import { SiteText } from "./caddyfile-block.ts";
-import { unwrapUnneeded } from "./caddyfile-order.ts";
+import { keepInOneRoute, unwrapUnneeded } from "./caddyfile-order.ts";
 import { hasSameEffect } from "./caddyfile-proof.ts";
 import { describePaths } from "./paths.ts";
 import { changedSitesOf, otherNamesOf, type SiteTarget } from "./route-edits.ts";
@@ -52,7 +52,7 @@ export function proposeSetting(target: SiteTarget, change: SettingChange): Propo
     inCaddyfile: {
       edit(caddyfile) {
         const block = new SiteText(isolateSite(caddyfile, site, allNames || keepsBlock), site);
-        return unwrapUnneeded(editBlock(block)).caddyfile;
+        return unwrapUnneeded(editBlock(keepInOneRoute(block))).caddyfile;
       },
       isDone: (adapted) => hasSameEffect(adapted, rest.after, changed),
       paste: formatPaste(`In the block of ${site.name}, ${paste[0]}`, paste[1]),

@@ -40,20 +40,25 @@ export async function findLostWrites(
   if (!context.permits("caddy.list_sites")) return [];
   const { config: running } = await readConfig(context);
   const cache = new Map<unknown, Site[]>();
-  const listSites: SiteLister = (config) =>
-    cache.get(config) ?? cache.set(config, sitesOf(config)).get(config) ?? [];
-  const all = pastWrites.flatMap((past) => toComparable(context, operations, past, listSites) ?? []);
+  const listSites: SiteLister = (config) => {
+    const sites = cache.get(config) ?? sitesOf(config);
+    cache.set(config, sites);
+    return sites;
+  };
+  const all = pastWrites
+    .flatMap((past) => toComparable(context, operations, past, listSites) ?? [])
+    .map((write) => ({
+      ...write,
+      configBefore: overlay(running, reversed(write.transition)),
+      configAfter: overlay(running, write.transition),
+    }));
   const writes = all.filter(({ past }) => past.standing !== "withdrawn");
 
-  const isReplaced = (write: Comparable, config: unknown): boolean => {
+  const isReplaced = (write: (typeof writes)[number], config: unknown): boolean => {
     const replacement = writes
       .slice(writes.indexOf(write) + 1)
       .filter(({ site }) => !site || !write.site || site.name === write.site.name)
-      .find(
-        ({ transition }) =>
-          !write.holdsIn(overlay(running, transition)) &&
-          write.holdsIn(overlay(running, reversed(transition))),
-      );
+      .find((later) => !write.holdsIn(later.configAfter) && write.holdsIn(later.configBefore));
     if (!replacement) return false;
     const stands = replacement.site ? replacement.holdsIn(config) : !replacement.isMissingFrom(config);
     return stands || isReplaced(replacement, config);
