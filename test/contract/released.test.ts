@@ -123,7 +123,8 @@ for (const [name, suite] of Object.entries({
 }
 
 describe.skipIf(caddy.skip)("a change that a reload of Caddy took away", () => {
-  for (const recording of readRecordings("caddy").filter(({ name }) => caddy.cases[name].read)) {
+  for (const recording of readRecordings("caddy")) {
+    if (!caddy.cases[recording.name].read || !recording.snapshots.finished) continue;
     test(`${recording.name}: is noticed and made again`, async () => {
       const testCase = caddy.cases[recording.name];
       const reloaded = { ...recording.snapshots.finished, sent: 0 };

@@ -101,6 +101,17 @@ describe.runIf(process.platform === "linux").each(caddyModes)(
         expect(await visit(site)).toBe("app /");
       });
 
+      test("goes in front of a person's rules, around a setting that cannot move", async () => {
+        const denied = ["@out not remote_ip 127.0.0.1", "handle @out {", "\trespond 403", "}"];
+        const lines = [...denied, "basicauth {", `\tbob ${HASH}`, "}", "log", "reverse_proxy APP"];
+        const { caddy, change, visit } = await open(block(lines));
+        const config = await caddy.config();
+        await change("set_maintenance", { site, maintenance: true });
+        expect([await visit(site), await visit(site, "/", bob)]).toEqual([503, 503]);
+        await change("set_maintenance", { site, maintenance: false });
+        expect(await caddy.config()).toEqual(config);
+      });
+
       test("a 503 that the user wrote is left alone", async () => {
         const { call, visit } = await open(block(['respond "Closed" 503']));
         const result = await call("control", { targets: [site], action: "maintenance_off" });

@@ -12,6 +12,7 @@ import {
   isWrapper,
   linesToWrap,
   overtakes,
+  precedesHandles,
   wrap,
 } from "./caddyfile-order.ts";
 
@@ -58,19 +59,22 @@ export function directivesOf({ matcher: name, tests, lines }: GuardBlock, matche
   return [definition, directive(["handle", matcher], lines)];
 }
 
+/** The guards that already run first. One that a person wrote beside a `redir` does not, and is moved like the rest. */
+function leadingGuardsOf(block: SiteText): Statement[] {
+  const children = childrenOf(block.body);
+  return children.filter(
+    (rule) => isGuardBlock(block, rule) && !children.some((line) => overtakes(block, line, rule)),
+  );
+}
+
 /** Puts a guard at the top of the site's block, below the allow-list if it is a maintenance page. */
 export function addGuardBlock(given: SiteText, guard: GuardBlock): SiteText {
-  const isAllowList = (line: Statement) => isGuardBlock(given, line) && given.isForOtherAddresses(line);
-  const after = childrenOf(given.body).find(isAllowList);
-  const lines = directivesOf(guard, given.unusedMatcher(guard.matcher));
+  const after = leadingGuardsOf(given).find((line) => given.isForOtherAddresses(line));
+  const matcher = given.unusedMatcher(guard.matcher);
+  const lines = directivesOf(guard, matcher);
   const block = given.in(insertDirectives(given.caddyfile, given.body, lines, after ? { after } : "first"));
-
-  const children = childrenOf(block.body);
-  const isGuard = (line: Statement) => isGuardBlock(block, line);
-  const isOvertaken = children
-    .filter(isGuard)
-    .some((rule) => children.some((line) => overtakes(block, line, rule)));
-  return isOvertaken ? wrap(block, block.body, isGuard) : block;
+  const isAdded = (line: Statement) => matcherOf(line) === matcher;
+  return leadingGuardsOf(block).some(isAdded) ? block : wrap(block, block.body, isAdded);
 }
 
 export function removeMaintenance(block: SiteText): SiteText {
@@ -116,30 +120,28 @@ export function loginDirective(user: string, hash: string, name = "basicauth"): 
 
 /** The login goes inside a wrapper if the site has an allow-list or a maintenance page, which it would overtake. */
 export function addLogin(given: SiteText, user: string, hash: string): SiteText {
-  const { block, parent } = enterBehindGuards(given);
   const name = flatten(given.caddyfile.statements)
     .map(nameOf)
     .find((each) => each === "basic_auth");
-  const added = block.in(
-    insertDirectives(block.caddyfile, parent, [loginDirective(user, hash, name)], "first"),
-  );
+  const lines = [loginDirective(user, hash, name)];
+  const lastGuard = leadingGuardsOf(given).at(-1);
+  const runsEarlier = (block: SiteText, line: Statement) =>
+    isGuardBlock(block, line) || (precedesHandles(line) && !BASIC_AUTH.test(nameOf(line)));
+  const [only, second] = linesToWrap(given.body, (line) => runsEarlier(given, line));
+  const wrapper = lastGuard && only && !second && isWrapper(given.caddyfile, only) ? only : undefined;
+  if (lastGuard && !wrapper) {
+    const block = given.in(
+      insertDirectives(given.caddyfile, given.body, lines, only ? { before: only } : undefined),
+    );
+    return wrap(block, block.body, (line) => runsEarlier(block, line));
+  }
 
-  const holder = findAgain(added, parent);
+  const parent = wrapper ?? given.body;
+  const block = given.in(insertDirectives(given.caddyfile, parent, lines, "first"));
+  const holder = findAgain(block, parent);
   const [login, ...others] = childrenOf(holder);
-  const isOvertaken = login && others.some((line) => overtakes(added, line, login));
-  return isOvertaken ? wrap(added, holder, (line) => line === login) : added;
-}
-
-function enterBehindGuards(given: SiteText): { block: SiteText; parent: Statement } {
-  const isGuard = (line: Statement) => isGuardBlock(given, line);
-  if (!childrenOf(given.body).some(isGuard)) return { block: given, parent: given.body };
-  const [only, second] = linesToWrap(given.body, isGuard);
-  const block =
-    only && !second && isWrapper(given.caddyfile, only) ? given : wrap(given, given.body, isGuard);
-  return {
-    block,
-    parent: childrenOf(block.body).find((line) => isWrapper(block.caddyfile, line)) ?? block.body,
-  };
+  const isOvertaken = login && others.some((line) => overtakes(block, line, login));
+  return isOvertaken ? wrap(block, holder, (line) => line === login) : block;
 }
 
 function findLogin(block: SiteText): Statement {

@@ -25,6 +25,13 @@ const SITE_SETTINGS = /^(tls|log|bind|handle_errors)$/;
 const REWRITES = /^(method|rewrite|uri|try_files)$/;
 export const BASIC_AUTH = /^basic_?auth$/;
 
+/** Whether Caddy runs a directive before any `handle` block. A plugin's directive usually is ordered so. */
+export function precedesHandles(statement: Statement): boolean {
+  return !/^(@.*|handle|handle_path|route|abort|error|respond|metrics|reverse_proxy|php_fastcgi|file_server|acme_server)$/.test(
+    nameOf(statement),
+  );
+}
+
 export function isRewrite(statement: Statement): boolean {
   return REWRITES.test(nameOf(statement));
 }
@@ -44,7 +51,8 @@ export function isGuardBlock(block: SiteText, statement: Statement): boolean {
 /** Whether Caddy would run `other` before `rule` if both were in one block, although the rule has to be first. */
 export function overtakes(block: SiteText, other: Statement, rule: Statement): boolean {
   const name = nameOf(other);
-  if (isGuardBlock(block, rule)) return name === "redir" || name === "forward_auth" || BASIC_AUTH.test(name);
+  if (isGuardBlock(block, rule))
+    return name === "redir" || isRewrite(other) || name === "forward_auth" || BASIC_AUTH.test(name);
   if (BASIC_AUTH.test(nameOf(rule))) return name === "redir" || isRewrite(other);
   const isPathBlock = nameOf(rule) === "handle" && block.testsOf(rule).some(([kind]) => kind === "path");
   return isPathBlock && (isRewrite(other) || (name === "redir" && !matcherOf(other)));
@@ -109,8 +117,11 @@ export function wrap(
 /** Dissolves the wrappers whose rules are gone, so that the block reads as it did before them. */
 export function unwrapUnneeded(block: SiteText): SiteText {
   const { caddyfile } = block;
+  // Even a harmless directive such as `encode` stays behind a guard, because an edit must keep the order of handlers.
   const holdsOvertaker = (wrapper: Statement, rule: Statement) =>
-    childrenOf(wrapper).some((inner) => overtakes(block, inner, rule));
+    childrenOf(wrapper).some((inner) =>
+      isGuardBlock(block, rule) ? precedesHandles(inner) : overtakes(block, inner, rule),
+    );
   const unneeded = [block.body, ...block.directives()]
     .flatMap((parent) =>
       childrenOf(parent).filter(

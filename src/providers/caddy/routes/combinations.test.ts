@@ -8,9 +8,9 @@ const site = "shop.test";
 const SHAPES = {
   "a bare proxy": ({ port, app }) => `http://shop.test:${port} {\n\treverse_proxy ${app}\n}\n`,
   "handle blocks and a redirect": ({ port, app }) => `http://shop.test:${port} {
+	log
 	header X-Frame-Options DENY
 	encode gzip
-	log
 	# The old address
 	redir /old /new 301
 	handle_path /docs/* {
@@ -22,6 +22,8 @@ const SHAPES = {
 	}
 }
 `,
+  "a proxy and compression from a snippet": ({ port, app }) =>
+    `(app) {\n\tencode gzip\n\treverse_proxy {args.0}\n}\nhttp://shop.test:${port} {\n\timport app ${app}\n}\n`,
   "a rewrite, from a snippet": ({ port, app }) => `(single_page) {
 	encode gzip
 	@page not path /
@@ -85,7 +87,9 @@ async function walkThrough(stack, order, id = site) {
   for (const name of [...order, ...order]) {
     const [operation, args] = SETTINGS[name][on.has(name) ? 1 : 0](stack);
     if (!on.delete(name)) on.add(name);
-    await change(operation, { site: id, ...args });
+    await change(operation, { site: id, ...args }).catch((error) =>
+      expect.fail(`${order} at ${operation}: ${error.message}\n${text()}`),
+    );
 
     const routed = on.has("path") ? original.toSpliced(3, 2, "api /", "api /users") : original;
     const unless = (setting, status, otherwise) => (on.has(setting) ? PATHS.map(() => status) : otherwise);

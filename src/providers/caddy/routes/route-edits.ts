@@ -56,7 +56,10 @@ export function withGuard(site: Site, route: JsonObject, kind: GuardKind, guard:
   for (const [index, inner] of listAt(route, "handle", 0, "routes").entries()) {
     const steps = names.flatMap((name) => stepsThrough([inner], name));
     const deciding = steps.filter(
-      (step) => mayRespond(step.handler) || asksForLogin(step) || step.handler.handler === "invoke",
+      (step) =>
+        mayRespond(step.handler) ||
+        asksForLogin(step) ||
+        /^(invoke|rewrite)$/.test(String(step.handler.handler)),
     );
     if (!deciding.every(runsEarlier)) break;
     if (deciding.length > 0) position = index + 1;
