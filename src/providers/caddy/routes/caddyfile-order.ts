@@ -25,11 +25,21 @@ const SITE_SETTINGS = /^(tls|log|bind|handle_errors)$/;
 const REWRITES = /^(method|rewrite|uri|try_files)$/;
 export const BASIC_AUTH = /^basic_?auth$/;
 
-/** Whether Caddy runs a directive before any `handle` block. A plugin's directive usually is ordered so. */
+/** Caddy's order of directives. `plugin` stands for any other, which usually is middleware. */
+const ORDER =
+  `tracing map vars fs root log_append skip_log log_skip log_name header request_body redir method rewrite uri
+  try_files basicauth basic_auth forward_auth request_header encode push intercept templates plugin invoke handle route
+  abort error respond metrics reverse_proxy php_fastcgi file_server acme_server`.split(/\s+/);
+
+/** Matchers and settings make no handler, and rank last. */
+function rankOf(statement: Statement): number {
+  const name = nameOf(statement).replace("handle_path", "handle");
+  if (name.startsWith("@") || SITE_SETTINGS.test(name)) return ORDER.length;
+  return ORDER.indexOf(ORDER.includes(name) ? name : "plugin");
+}
+
 export function precedesHandles(statement: Statement): boolean {
-  return !/^(@.*|handle|handle_path|route|abort|error|respond|metrics|reverse_proxy|php_fastcgi|file_server|acme_server)$/.test(
-    nameOf(statement),
-  );
+  return rankOf(statement) < ORDER.indexOf("handle");
 }
 
 export function isRewrite(statement: Statement): boolean {
@@ -53,9 +63,7 @@ export function overtakes(block: SiteText, other: Statement, rule: Statement): b
   const name = nameOf(other);
   if (isGuardBlock(block, rule))
     return name === "redir" || isRewrite(other) || name === "forward_auth" || BASIC_AUTH.test(name);
-  if (BASIC_AUTH.test(nameOf(rule))) return name === "redir" || isRewrite(other);
-  const isPathBlock = nameOf(rule) === "handle" && block.testsOf(rule).some(([kind]) => kind === "path");
-  return isPathBlock && (isRewrite(other) || (name === "redir" && !matcherOf(other)));
+  return BASIC_AUTH.test(nameOf(rule)) && (name === "redir" || isRewrite(other));
 }
 
 export function isWrapper(caddyfile: Caddyfile, statement: Statement): boolean {
@@ -114,20 +122,17 @@ export function wrap(
   );
 }
 
-/** Dissolves the wrappers whose rules are gone, so that the block reads as it did before them. */
+/** Dissolves the wrappers that no longer affect the order, so that the block reads as it did before them. */
 export function unwrapUnneeded(block: SiteText): SiteText {
   const { caddyfile } = block;
-  // Even a harmless directive such as `encode` stays behind a guard, because an edit must keep the order of handlers.
-  const holdsOvertaker = (wrapper: Statement, rule: Statement) =>
-    childrenOf(wrapper).some((inner) =>
-      isGuardBlock(block, rule) ? precedesHandles(inner) : overtakes(block, inner, rule),
-    );
+  const keepsOrder = (wrapper: Statement, siblings: Statement[]) =>
+    siblings
+      .filter((sibling) => sibling !== wrapper && rankOf(sibling) <= rankOf(wrapper))
+      .some((earlier) => childrenOf(wrapper).some((inner) => rankOf(inner) < rankOf(earlier)));
   const unneeded = [block.body, ...block.directives()]
-    .flatMap((parent) =>
-      childrenOf(parent).filter(
-        (child) =>
-          isWrapper(caddyfile, child) && !childrenOf(parent).some((rule) => holdsOvertaker(child, rule)),
-      ),
+    .map(childrenOf)
+    .flatMap((siblings) =>
+      siblings.filter((line) => isWrapper(caddyfile, line) && !keepsOrder(line, siblings)),
     )
     .at(-1);
   if (unneeded) return unwrapUnneeded(unwrap(block, unneeded));
