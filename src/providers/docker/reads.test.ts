@@ -109,6 +109,28 @@ test("the host says which figures are unknown", async () => {
   expect(message).toMatch(/free memory and disk space are unknown.*could free is unknown.*already running/);
 });
 
+test("disk usage and pruning read the reply of API 1.52 and later", async () => {
+  const { sim, read, call, answer } = await open();
+  answer("/system/df", {
+    ImageUsage: {
+      TotalSize: 9e6,
+      Items: [{ Id: "sha256:0123456789abcdef", Size: 5e6, SharedSize: 1e6, Containers: 0 }],
+    },
+    ContainerUsage: {},
+    VolumeUsage: { Items: [{ Name: "old", Labels: null, UsageData: { Size: 2e6, RefCount: 0 } }] },
+    BuildCacheUsage: { Items: [{ ID: "step", Size: 3e6, InUse: false, Shared: false }] },
+  });
+  expect(rowsOf((await read("docker.get_disk_usage", {})).data)).toMatchObject([
+    { type: "images", size_mb: 9, reclaimable_mb: 4 },
+    { type: "containers", count: 0 },
+    { type: "volumes", reclaimable_mb: 2 },
+    { type: "build_cache", reclaimable_mb: 3 },
+  ]);
+  expect(sim.requests.at(-1).query).toEqual({ verbose: "true" });
+  const plan = await call("write_operation", { operation: "docker.prune", args: {} });
+  expect(JSON.stringify(plan)).toContain("0123456789ab");
+});
+
 test("a project leaves out the containers of compose run, and its log goes on without an unreadable one", async () => {
   const { sim, get, call } = await open();
   const add = (name, service, more) =>

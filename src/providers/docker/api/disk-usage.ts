@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Context } from "../../../provider-api/context.ts";
-import { listOf } from "./schema.ts";
+import { listOf, mapOf } from "./schema.ts";
 
 /** The engine sends -1 for a size that it does not know, and leaves out a size of 0. */
 const bytes = z
@@ -8,13 +8,53 @@ const bytes = z
   .default(0)
   .transform((size) => Math.max(0, size));
 
-const diskUsage = z.object({
-  LayersSize: bytes,
-  Images: listOf(z.object({ Size: bytes, SharedSize: bytes, Containers: z.number() })),
-  Containers: listOf(z.object({ SizeRw: bytes, State: z.string() })),
-  Volumes: listOf(z.object({ UsageData: z.object({ Size: bytes, RefCount: z.number() }).nullish() })),
-  BuildCache: listOf(z.object({ Size: bytes, InUse: z.boolean(), Shared: z.boolean() })),
-});
+const imageSizes = listOf(
+  z.object({
+    Id: z.string(),
+    RepoTags: listOf(z.string()),
+    Size: bytes,
+    SharedSize: bytes,
+    Containers: z.number(),
+  }),
+);
+const containerSizes = listOf(z.object({ Id: z.string(), SizeRw: bytes, State: z.string() }));
+const volumeSizes = listOf(
+  z.object({
+    Name: z.string(),
+    Labels: mapOf(z.string()),
+    UsageData: z.object({ Size: bytes, RefCount: z.number() }).nullish(),
+  }),
+);
+const cacheSizes = listOf(z.object({ ID: z.string(), Size: bytes, InUse: z.boolean(), Shared: z.boolean() }));
+
+/** The reply to `GET /system/df`. API 1.52 moved each list into an object, such as `ImageUsage`. */
+export const sizes = z
+  .object({
+    LayersSize: bytes,
+    Images: imageSizes,
+    Containers: containerSizes,
+    Volumes: volumeSizes,
+    BuildCache: cacheSizes,
+    ImageUsage: z.object({ TotalSize: bytes, Items: imageSizes }).nullish(),
+    ContainerUsage: z.object({ Items: containerSizes }).nullish(),
+    VolumeUsage: z.object({ Items: volumeSizes }).nullish(),
+    BuildCacheUsage: z.object({ Items: cacheSizes }).nullish(),
+  })
+  .transform((reply) => ({
+    LayersSize: reply.ImageUsage?.TotalSize ?? reply.LayersSize,
+    Images: reply.ImageUsage?.Items ?? reply.Images,
+    Containers: reply.ContainerUsage?.Items ?? reply.Containers,
+    Volumes: reply.VolumeUsage?.Items ?? reply.Volumes,
+    BuildCache: reply.BuildCacheUsage?.Items ?? reply.BuildCache,
+  }));
+export type Sizes = z.infer<typeof sizes>;
+
+/** The engine measures every volume for this, which can take minutes. From API 1.42, `type` limits what it measures. */
+export function readSizes({ http }: Context, type: string[], deadline = Infinity): Promise<Sizes> {
+  const limits = { attempts: 1, replyBytes: 64 * 1024 * 1024, deadline };
+  // Without `verbose`, API 1.53 and later send only totals.
+  return http.json({ method: "GET", path: "/system/df", query: { type, verbose: true }, limits }, sizes);
+}
 
 /** One row of `docker system df`. */
 export interface DiskUse {
@@ -38,13 +78,8 @@ function addUp(type: DiskUse["type"], items: { size: number; isUsed: boolean }[]
   };
 }
 
-/** The engine measures every volume for this, which can take minutes. */
-export async function readDiskUsage(
-  { http }: Context,
-  deadline = Number.POSITIVE_INFINITY,
-): Promise<DiskUse[]> {
-  const limits = { attempts: 1, replyBytes: 64 * 1024 * 1024, deadline };
-  const usage = await http.json({ method: "GET", path: "/system/df", limits }, diskUsage);
+export async function readDiskUsage(context: Context, deadline?: number): Promise<DiskUse[]> {
+  const usage = await readSizes(context, [], deadline);
   const images = addUp(
     "images",
     usage.Images.map(({ Size, SharedSize, Containers }) => ({

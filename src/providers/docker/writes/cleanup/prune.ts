@@ -5,16 +5,10 @@ import { ProviderProblem } from "../../../../core/problem.ts";
 import { valueOrProblem } from "../../../../core/tolerate.ts";
 import type { Context } from "../../../../provider-api/context.ts";
 import { defineWrite } from "../../../../provider-api/operation.ts";
+import { readSizes } from "../../api/disk-usage.ts";
 import { allowing, LONG_SEND, sendRequests } from "../shared/requests.ts";
 import { deleteItem, findRemaining, formatBytes, type Item, item, MAX_DELETE_MS } from "./items.ts";
-import {
-  CATEGORIES,
-  type Category,
-  MAX_ITEMS_PER_TYPE,
-  readSizes,
-  type Selection,
-  selectUnused,
-} from "./unused.ts";
+import { CATEGORIES, type Category, MAX_ITEMS_PER_TYPE, type Selection, selectUnused } from "./unused.ts";
 
 /** Those of `docker system prune`. */
 const DEFAULT_CATEGORIES: Category[] = ["containers", "dangling_images", "networks", "build_cache"];

@@ -1,9 +1,9 @@
-import * as z from "zod";
 import type { Container } from "../../../../provider-api/container-host.ts";
 import type { Context } from "../../../../provider-api/context.ts";
 import { listContainers } from "../../api/containers.ts";
+import { readSizes, type Sizes, sizes } from "../../api/disk-usage.ts";
 import { listNetworks, type Network } from "../../api/networks.ts";
-import { listOf, mapOf, shortId } from "../../api/schema.ts";
+import { shortId } from "../../api/schema.ts";
 import { isPartOfUpdate, realName } from "../shared/leftovers.ts";
 import { findPlatform } from "../shared/platforms.ts";
 import { readUpdateLabel } from "../shared/update-label.ts";
@@ -26,27 +26,6 @@ export type Category = (typeof CATEGORIES)[number];
 export const MAX_ITEMS_PER_TYPE = 100;
 const BUILT_IN_NETWORKS = ["bridge", "host", "none", "podman", "docker_gwbridge"];
 
-/** The engine sends -1 for a size that it does not know. */
-const bytes = z
-  .number()
-  .default(0)
-  .transform((size) => Math.max(0, size));
-
-const diskUsage = z.object({
-  Containers: listOf(z.object({ Id: z.string(), SizeRw: bytes })),
-  Images: listOf(z.object({ Id: z.string(), RepoTags: listOf(z.string()), Size: bytes, SharedSize: bytes })),
-  Volumes: listOf(
-    z.object({ Name: z.string(), Labels: mapOf(z.string()), UsageData: z.object({ Size: bytes }).nullish() }),
-  ),
-  BuildCache: listOf(z.object({ ID: z.string(), Size: bytes, InUse: z.boolean(), Shared: z.boolean() })),
-});
-type DiskUsage = z.infer<typeof diskUsage>;
-
-/** From API 1.42, the engine only measures the given types. */
-export function readSizes({ http }: Context, type: string[]): Promise<DiskUsage> {
-  return http.json({ method: "GET", path: "/system/df", query: { type } }, diskUsage);
-}
-
 /** An item that nothing uses, with the categories that select it. */
 export interface Candidate extends Item {
   categories: Category[];
@@ -61,7 +40,7 @@ export function isBuiltIn({ Name, Scope, ConfigOnly }: Network): boolean {
   return BUILT_IN_NETWORKS.includes(Name) || Scope === "swarm" || ConfigOnly === true;
 }
 
-function stoppedContainers(containers: Container[], { Containers }: DiskUsage): Candidate[] {
+function stoppedContainers(containers: Container[], { Containers }: Sizes): Candidate[] {
   const updating = new Set(containers.filter(isPartOfUpdate).map(({ name }) => realName(name)));
   return containers
     .filter(
@@ -76,11 +55,7 @@ function stoppedContainers(containers: Container[], { Containers }: DiskUsage): 
     }));
 }
 
-async function images(
-  context: Context,
-  containers: Container[],
-  { Images }: DiskUsage,
-): Promise<Candidate[]> {
+async function images(context: Context, containers: Container[], { Images }: Sizes): Promise<Candidate[]> {
   const parents = new Set((await listImageLayers(context)).map(({ ParentId }) => ParentId));
   const kept = new Set(containers.map((each) => readUpdateLabel(each)?.previous.id));
   return Images.filter(({ Id }) => !parents.has(Id)).map(({ Id, RepoTags, Size, SharedSize }) => {
@@ -104,7 +79,7 @@ async function networks(context: Context): Promise<Candidate[]> {
 }
 
 /** Coolify removes a container to stop it, so its volumes look unused. */
-function volumes({ Volumes }: DiskUsage): Candidate[] {
+function volumes({ Volumes }: Sizes): Candidate[] {
   return Volumes.filter(({ Labels }) => !findPlatform(Labels)).map(({ Name, UsageData }) => ({
     type: "volume",
     id: Name,
@@ -131,7 +106,7 @@ export async function selectUnused(context: Context, categories: readonly Catego
   );
   const [containers, usage] = await Promise.all([
     listContainers(context),
-    measured.length > 0 ? readSizes(context, measured) : diskUsage.parse({}),
+    measured.length > 0 ? readSizes(context, measured) : sizes.parse({}),
   ]);
   const cache = wants("build_cache") ? usage.BuildCache.filter(({ InUse }) => !InUse) : [];
   // A shared record's files belong to an image.
