@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { readHostUsage } from "../../src/providers/docker/host/usage.ts";
 import { scratchHome } from "../support/home.ts";
@@ -83,6 +83,34 @@ test("reads and writes over ssh share one login, with the user's config, and no 
     "OK 3",
   );
   await expect.poll(sshProcesses).toBe("");
+});
+
+test("ssh uses the user's master connection, and never becomes one", async () => {
+  const sshd = await startSshd();
+  const master = `${scratchDir()}/master`;
+  writeFileSync("/root/.ssh/config", `ControlMaster auto\nControlPath ${master}\nControlPersist 20\n`);
+  expect(await listedBy(await openBox({ url: sshd.url }))).toContain(PROXY);
+  expect(existsSync(master)).toBe(false);
+
+  await run("ssh", [sshd.host, "true"]);
+  writeFileSync(AUTHORIZED_KEYS, "");
+  const box = await openBox({ url: sshd.url });
+  expect(await listedBy(box)).toContain(PROXY);
+  await box.engine.close();
+  await run("ssh", ["-O", "exit", sshd.host]);
+});
+
+test("a ProxyCommand that hangs ends with the call", async () => {
+  const { url } = await startSshd();
+  writeFileSync("/root/.ssh/config", "ProxyCommand sleep 77\n");
+  const proxies = () => run("pgrep", ["-fx", "sleep 77"]).catch(() => "");
+  const cancel = new AbortController();
+  const { context } = await openBox({ url });
+  const sending = context({ signal: cancel.signal }).http.send(createVolume("never"));
+  await expect.poll(proxies).not.toBe("");
+  cancel.abort();
+  await expect(sending).rejects.toMatchObject({ impact: "none" });
+  await expect.poll(proxies).toBe("");
 });
 
 test("the program reaches the engine with a key that is only in an agent, and passes doctor", async () => {

@@ -111,7 +111,7 @@ test("the host says which figures are unknown", async () => {
 
 test("disk usage and pruning read the reply of API 1.52 and later", async () => {
   const { sim, read, call, answer } = await open();
-  answer("/system/df", {
+  const reply = {
     ImageUsage: {
       TotalSize: 9e6,
       Items: [{ Id: "sha256:0123456789abcdef", Size: 5e6, SharedSize: 1e6, Containers: 0 }],
@@ -119,7 +119,8 @@ test("disk usage and pruning read the reply of API 1.52 and later", async () => 
     ContainerUsage: {},
     VolumeUsage: { Items: [{ Name: "old", Labels: null, UsageData: { Size: 2e6, RefCount: 0 } }] },
     BuildCacheUsage: { Items: [{ ID: "step", Size: 3e6, InUse: false, Shared: false }] },
-  });
+  };
+  answer("/system/df", reply);
   expect(rowsOf((await read("docker.get_disk_usage", {})).data)).toMatchObject([
     { type: "images", size_mb: 9, reclaimable_mb: 4 },
     { type: "containers", count: 0 },
@@ -127,6 +128,7 @@ test("disk usage and pruning read the reply of API 1.52 and later", async () => 
     { type: "build_cache", reclaimable_mb: 3 },
   ]);
   expect(sim.requests.at(-1).query).toEqual({ verbose: "true" });
+  answer("/system/df", reply);
   const plan = await call("write_operation", { operation: "docker.prune", args: {} });
   expect(JSON.stringify(plan)).toContain("0123456789ab");
 });
@@ -158,6 +160,13 @@ describe("secrets", () => {
     ["caddy_0.basicauth.bob", "JDJhJDE0", "***"],
     ["traefik.http.middlewares.door.digestauth.users", "bob:realm:a2688e031edb4be6", "***"],
     ["traefik.http.middlewares.api.headers.customrequestheaders.Authorization", "Bearer abc", "***"],
+    ["caddy.route.0_basic_auth.bob", "JDJhJDE0", "***"],
+    ["caddy.reverse_proxy.header_up", "X-Api-Key marble-sunrise", "***"],
+    ["traefik.http.middlewares.door.plugin.apikey.keys.0", "marble-sunrise", "***"],
+    ["coolify.backup.password", "marble-sunrise", "***"],
+    ["caddy.reverse_proxy.header_up", "Host {upstream_hostport}"],
+    ["caddy.forward_auth", "authelia:9091"],
+    ["caddy_0", "k4s8g0c2wo4c8s0k.example.com"],
     ["traefik.http.middlewares.door.basicauth.realm", "Staff"],
     ["traefik.http.routers.auth.entrypoints", "https"],
     ["traefik.http.routers.shop.rule", "Host(`k4s8g0c2wo4c8s0k.example.com`)"],
@@ -190,6 +199,45 @@ describe("secrets", () => {
       "redis-server --requirepass *** --save ''",
       "--requirepass *** --save ''",
     ]);
+  });
+
+  test("a short password is masked where the record has it apart from its program", async () => {
+    const { sim, get } = await open();
+    const { config } = sim.addContainer({ name: "dump", command: ["-uroot", "-pab12"] });
+    config.Entrypoint = ["mysqldump"];
+    const { Path, Args, Config } = (await get("dump", "full")).data;
+    expect([Path, Args, Config.Entrypoint, Config.Cmd]).toEqual(["mysqldump", "***", "mysqldump", "***"]);
+  });
+
+  test.each([
+    { command: ["tunnel", "-token", "marble-sunrise"] },
+    { env: { REDIS_ARGS: "--requirepass marble-sunrise" } },
+    { labels: { "ofelia.job-exec.dump.command": "mysqldump -pmarble-sunrise" } },
+  ])("the password in %j is masked in the log", async (settings) => {
+    const { sim, call } = await open();
+    sim.addContainer({ name: "shop", log: ["got marble-sunrise"], ...settings });
+    expect((await call("logs", { target: "shop" })).data.lines).toEqual(["got ***"]);
+  });
+
+  test("a project's log hides a whole password and a whole key, and keeps its order", async () => {
+    const { sim, call } = await open();
+    const add = (service, more) =>
+      sim.addContainer({ name: service, compose: { project: "shop", service }, ...more });
+    const key = [
+      "-----BEGIN PRIVATE KEY-----",
+      "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC",
+      "-----END PRIVATE KEY-----",
+    ];
+    add("web", { env: { DB_PASSWORD: "ab cd ef" }, log: ["password=ab cd ef", ...key] });
+    sim.advance(1000);
+    add("api", { log: ["second"] });
+    sim.advance(1000);
+    sim.addLog("web", ["third"]);
+
+    const { lines } = (await call("logs", { target: "shop" })).data;
+    expect(lines[0]).toBe("web | password=***");
+    expect(lines.join()).not.toContain("MIIE");
+    expect(lines.slice(-2)).toEqual(["api | second", "web | third"]);
   });
 
   test("a proxy's password is masked in the host's record", async () => {

@@ -5,6 +5,7 @@ import type { Environment, SshTarget } from "../../config/types.ts";
 /** An unused ssh is ended after this long. */
 export const IDLE_TIMEOUT_MS = 60_000;
 const MAX_STDERR_LENGTH = 4096;
+const HAS_GROUPS = process.platform !== "win32";
 
 /** The variables that ssh needs to find its files, its agent and a `ProxyCommand`. None holds a token. */
 const INHERITED_VARIABLES =
@@ -18,6 +19,10 @@ const OPTIONS = [
   "ClearAllForwardings=yes",
   "ForwardAgent=no",
   "ForwardX11=no",
+  // Ending a master would cut off every session that shares it, the user's own too. An existing one is still used.
+  "ControlMaster=no",
+  // If Stackhand is killed, nothing else ends an ssh whose host has stopped answering.
+  "ConnectTimeout=30",
   "ServerAliveInterval=15",
 ];
 
@@ -39,7 +44,7 @@ export class SshProcess {
     this.child = spawn("ssh", sshArguments(target, command), {
       // BatchMode does not reach the ssh of a ProxyJump. Without a terminal and an askpass program, that cannot prompt.
       env: { ...Object.fromEntries(inherited), SSH_ASKPASS_REQUIRE: "never" },
-      detached: process.platform !== "win32",
+      detached: HAS_GROUPS,
       windowsHide: true,
     });
     let stderr = "";
@@ -62,9 +67,21 @@ export class SshProcess {
   }
 
   end(): void {
-    this.child.kill();
-    this.child.stdin.destroy();
+    const { pid, stdin, stdout, exitCode, signalCode } = this.child;
+    const isConnecting = !stdout.readableDidRead && exitCode === null && signalCode === null;
+    // A ProxyCommand or ProxyJump that is still connecting does not notice that ssh has ended.
+    if (HAS_GROUPS && isConnecting && pid !== undefined) endGroup(pid);
+    else this.child.kill();
+    stdin.destroy();
     this.setReferenced(false);
+  }
+}
+
+function endGroup(pid: number): void {
+  try {
+    process.kill(-pid);
+  } catch {
+    // The process group has already exited.
   }
 }
 

@@ -5,9 +5,10 @@ import { localFiles } from "../../../transport/files/local.ts";
 import { shellFiles } from "../../../transport/files/shell-files.ts";
 import type { HostFiles } from "../../../transport/files/types.ts";
 import { inspectContainer, listContainers } from "../api/containers.ts";
+import { readInfo } from "../api/system.ts";
 import { findPath } from "./archive.ts";
 import { containerFiles, findMount, isWithin } from "./container-files.ts";
-import { hostIdentity, isThisMachine } from "./identity.ts";
+import { isThisMachine } from "./identity.ts";
 
 /** The files that hold a path, and the path among them. */
 interface Located {
@@ -32,8 +33,7 @@ export function filesOf(context: Context, container?: string): HostFiles {
     if (container)
       return { files: containerFiles(context, await inspectContainer(context, container), place), path };
     if (context.shell) return { files: shellFiles(context.shell, place), path };
-    const info = await context.http.json({ method: "GET", path: "/info" }, hostIdentity);
-    return isThisMachine(context, info)
+    return isThisMachine(context, await readInfo(context))
       ? { files: localFiles, path }
       : locateInMount(context, posix.resolve(path), place);
   }

@@ -3,7 +3,8 @@ import { freemem, totalmem } from "node:os";
 import { ProviderProblem } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Shell } from "../../../transport/shell.ts";
-import { type HostIdentity, isThisMachine } from "./identity.ts";
+import type { Info } from "../api/system.ts";
+import { isThisMachine } from "./identity.ts";
 
 export interface HostUsage {
   memory: { totalBytes: number; availableBytes: number };
@@ -21,10 +22,10 @@ export interface HostUsage {
 const USAGE_SCRIPT = `uname -n; grep -E '^Mem(Total|Available):' /proc/meminfo; stat -f -c 'Disk: %S %b %a %c %d' -- "$1"`;
 
 /**
- * The memory and disk of an engine's host, which the Engine API does not report. `info` is the reply to `GET /info`.
+ * The memory and disk of an engine's host, which the Engine API does not report.
  * Undefined unless the host is this machine, or runs commands over ssh.
  */
-export async function readHostUsage(context: Context, info: HostIdentity): Promise<HostUsage | undefined> {
+export async function readHostUsage(context: Context, info: Info): Promise<HostUsage | undefined> {
   const path = info.DockerRootDir ?? "";
   if (context.shell) return readOverSsh(context.shell, info.Name, path);
   if (!isThisMachine(context, info)) return undefined;

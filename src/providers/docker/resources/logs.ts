@@ -1,10 +1,10 @@
+import { stripVTControlCharacters } from "node:util";
 import { didYouMean } from "../../../core/nearest.ts";
 import { hasReason, Problem } from "../../../core/problem.ts";
 import type { Container } from "../../../provider-api/container-host.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Log, LogQuery } from "../../../provider-api/resource.ts";
-import { maskSpans } from "../../../redact/mask.ts";
-import { findSecrets } from "../../../redact/patterns.ts";
+import { MASK } from "../../../redact/mask.ts";
 import { inspectContainer } from "../api/containers.ts";
 import { MAX_LOG_BYTES, readLog } from "../api/logs.ts";
 import { type Project, readProject, serviceOf } from "../api/projects.ts";
@@ -70,7 +70,7 @@ async function readPrefixedLines(context: Context, { id, name }: Container, coun
   try {
     const container = await inspectContainer(context, id);
     const { text, note } = await readLog(context, container, count, { timestamps: true, maxBytes });
-    const lines = maskLines(text.split("\n").filter(Boolean).map(parseLine));
+    const lines = maskLines(context, text.split("\n").filter(Boolean).map(parseLine));
     return { lines: lines.map(({ time, text }) => ({ time, text: `${name} | ${text}` })), note };
   } catch (error) {
     // One container that is gone, or whose log cannot be read, must not hide the logs of the others.
@@ -81,22 +81,22 @@ async function readPrefixedLines(context: Context, { id, name }: Container, coun
 
 function parseLine(line: string): Line {
   const timestamp = line.slice(0, line.indexOf(" ") + 1);
-  const text = line.slice(timestamp.length);
+  const text = stripVTControlCharacters(line.slice(timestamp.length));
   return {
     time: Date.parse(timestamp.trim()) || 0,
-    text: text.length > MAX_PIECE_LENGTH ? text.replaceAll(timestamp, "") : text,
+    text: line.length > MAX_PIECE_LENGTH ? text.replaceAll(timestamp, "") : text,
   };
 }
 
 /** Prefixes and other containers' lines would keep the redactor from recognising a secret of several lines, such as a key. */
-function maskLines(lines: Line[]): Line[] {
-  const whole = lines.map(({ text }) => text).join("\n");
-  const spansByLine = findSecrets(whole).flatMap(({ start, end }) =>
-    [...whole.slice(start, end).matchAll(/[^\n]+/g)].map(({ 0: part, index }) => ({
-      start: start + index,
-      end: start + index + part.length,
-    })),
-  );
-  const masked = maskSpans(whole, spansByLine).split("\n");
-  return lines.map(({ time }, index) => ({ time, text: masked[index] ?? "" }));
+function maskLines({ redactor }: Context, lines: Line[]): Line[] {
+  if (lines.length === 0) return [];
+  const masked = redactor.output(lines.map(({ text }) => text).join("\n")).split("\n");
+  // One mask may have replaced several lines, whose times are skipped.
+  let skipped = 0;
+  return masked.map((text, index) => {
+    const isBehind = () => !text.includes(MASK) && lines[index + skipped]?.text !== text;
+    while (masked.length + skipped < lines.length && isBehind()) skipped++;
+    return { time: lines[index + skipped]?.time ?? 0, text };
+  });
 }
