@@ -27,6 +27,7 @@ test("a tool is listed only if some connection may use it and its provider serve
     "search_operations",
     "read_operation",
     "changes",
+    "control",
     "expose",
     "write_operation",
     "undo",

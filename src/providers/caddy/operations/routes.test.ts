@@ -293,6 +293,12 @@ describe.runIf(process.platform === "linux").each(caddyModes)(
         expect([await visit(site, "/api/x"), await visit(site, "/api/x", bob)]).toEqual([401, "api /api/x"]);
       });
 
+      test("a second path to a backend with a guarded path needs a plan", async () => {
+        const { write, app } = await open(block(["respond /admin/* 403", "reverse_proxy APP"]));
+        const plan = await write("caddy.set_path_proxy", { site, path: "/x", to: app, strip_prefix: true });
+        expect(plan.data.dangers).toEqual([expect.stringContaining("guards /admin/*")]);
+      });
+
       test("a dead backend is not ok, and an admin port needs a plan", async () => {
         const { write, caddy } = await open(PLAIN);
         const admin = await write("caddy.set_path_proxy", { site, path: "/admin", to: caddy.adminListen });

@@ -1,7 +1,13 @@
 import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
+import { dialsOf } from "../../../provider-kit/caddy/handlers.ts";
 import { listAt, valueAt } from "../../../provider-kit/caddy/json.ts";
-import { protectionsIn, servesContent } from "../../../provider-kit/caddy/protections.ts";
+import {
+  isSameBackend,
+  protectionsIn,
+  rejectsRequests,
+  servesContent,
+} from "../../../provider-kit/caddy/protections.ts";
 import {
   conditionsFor,
   type HandlerStep,
@@ -66,5 +72,25 @@ export function bypassDangers(site: Site, route: JsonObject, prefix: string, pro
   return [
     ...(names ? [`Requests for ${site.name}${prefix} no longer go through ${names}.`] : []),
     ...(hidden.length > 0 ? [`Takes over the requests for ${describePaths(hidden)}.`] : []),
+  ];
+}
+
+/** A second path to a backend of the site gets around the rules that guard some of that backend's paths. */
+export function secondPathDangers(site: Site, prefix: string, dial: string, stripsPrefix: boolean): string[] {
+  const proxies = site.steps.filter(
+    (step) => servesContent(step) && dialsOf(step.handler).some((other) => isSameBackend(other, dial)),
+  );
+  // Without stripping, a backend that already gets the prefix's requests gets nothing new.
+  if (!stripsPrefix && proxies.some((step) => takesPrefix(step, prefix))) return [];
+  const rules = site.steps.filter(
+    (step) =>
+      !servesContent(step) &&
+      !coversPrefix(patternsOf(step), prefix) &&
+      (asksForLogin(step) || rejectsRequests(step)) &&
+      proxies.some((proxy) => mayOverlap(patternsOf(step), patternsOf(proxy))),
+  );
+  if (rules.length === 0) return [];
+  return [
+    `${site.name} guards ${describePaths(rules)} on ${dial}, and requests through ${prefix} may get around that.`,
   ];
 }

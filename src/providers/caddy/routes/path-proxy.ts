@@ -19,7 +19,7 @@ import {
   removePathRoute,
   repointPathRoute,
 } from "./caddyfile-paths.ts";
-import { bypassDangers, takesPrefix, withPathRoute } from "./path-placement.ts";
+import { bypassDangers, secondPathDangers, takesPrefix, withPathRoute } from "./path-placement.ts";
 import { describePaths, isSamePrefix, parsePrefix, patternsFor, patternsOf } from "./paths.ts";
 import { proposeSetting, type SettingChange } from "./proposal.ts";
 import {
@@ -57,6 +57,7 @@ export function proposePathProxy(
   const { config, site, allNames } = target;
   const prefix = parsePrefix(request.path);
   const action = proxyAction({ config, connection, server: site.server }, request.to);
+  const { dial } = parseBackend(request.to);
   const present = findPathProxy(site, prefix);
   const stripsPrefix = request.stripPrefix ?? present?.stripsPrefix ?? false;
   const proxy = action.handler(present?.proxy.handler ?? {});
@@ -70,13 +71,17 @@ export function proposePathProxy(
     setting: prefix,
     from: present && describeProxy(present.proxy.handler, present.stripsPrefix),
     to: describeProxy(proxy, stripsPrefix),
-    expected: { backend: parseBackend(request.to).dial, path: `${prefix}/` },
+    expected: { backend: dial, path: `${prefix}/` },
   };
   const takeover = present && [
     `${site.name}${prefix} is already in use (${setting.from}), and would be taken over.`,
     ...(action.repointDangers?.(present.proxy.handler) ?? []),
   ];
-  const dangers = [...(takeover ?? []), ...action.dangers];
+  const dangers = [
+    ...(takeover ?? []),
+    ...action.dangers,
+    ...secondPathDangers(site, prefix, dial, stripsPrefix),
+  ];
 
   if (present?.stripsPrefix === stripsPrefix) {
     const { after } = proposeUpdate(config, site, present.proxy, action, allNames);

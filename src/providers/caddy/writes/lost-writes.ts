@@ -183,7 +183,9 @@ function compareSiteWrite(
       if (holdsIn(config)) return false;
       // The site may differ in other ways by now, such as by the edit that the reload was for.
       const [now] = proposeOn(config)?.diff ?? [];
-      const isSameStart = now !== undefined && same(now.before ?? null, past.diff[0]?.before);
+      // A diff that lists handlers has masked values, so only one in words can be compared.
+      const isInWords = now !== undefined && typeof now.before !== "object";
+      const isSameStart = isInWords && (now.before ?? null) === past.diff[0]?.before;
       return isSameStart || locateIn(config).behaviour === site.before;
     },
     redoOn(config) {
