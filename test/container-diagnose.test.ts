@@ -3,7 +3,7 @@ import { readHostUsage } from "../src/providers/docker/host/usage.ts";
 import { startTestCaddyUi } from "./support/caddyui.ts";
 import { HOUR_MS, openContainerStack } from "./support/container-stack.ts";
 import { startTestCoolify } from "./support/coolify.ts";
-import { startTestDocker } from "./support/docker.ts";
+import { SITE, startTestDocker } from "./support/docker.ts";
 import { hetznerConnection, startTestHetzner } from "./support/hetzner.ts";
 import { startTestHub } from "./support/hub-simulator.ts";
 import { forwardedPorts } from "./support/loopback-guard.mjs";
@@ -38,12 +38,6 @@ describe("the first cause of a failing domain", () => {
     ],
     ["a restart loop", { ...CRASH, restart: "always", restarts: 9 }, /restart loop.*9 times/, "DATABASE_URL"],
     [
-      "a loop that is up for a moment",
-      { restarts: 9, ageMs: 0, log: ["starting"] },
-      /restart loop/,
-      "starting",
-    ],
-    [
       "a failing health check",
       { health: "unhealthy", healthOutput: "curl: (7) refused" },
       /unhealthy/,
@@ -70,6 +64,19 @@ describe("the first cause of a failing domain", () => {
         },
       ]);
     }
+  });
+
+  test("a loop that is up for a moment", async () => {
+    const { add, docker, findings } = await openContainerStack({ shop: "shop:3000" });
+    const shop = add("shop", { restart: "always", restarts: 7, ageMs: 0, log: ["starting"] });
+    for (const _ of [1, 2]) {
+      docker.crash("shop", { exitCode: 1 });
+      await expect.poll(() => docker.container("shop").status).toBe("running");
+    }
+    expect(shop.restarts).toBe(9);
+    expect(causesIn(await findings(SHOP))).toMatchObject([
+      { evidence: expect.stringMatching(/restart loop.*9 times/), untrusted_log: "starting" },
+    ]);
   });
 
   test("a disk that fills up under a running container", async () => {
@@ -309,6 +316,142 @@ describe("the way from the proxy to a container", () => {
         expect.objectContaining({ ref: `box/container/${name}`, weight: "cause" }),
       );
     }
+  });
+});
+
+describe("an unusual stack", () => {
+  // Only its image can declare a sidecar's port.
+  const sidecarOf = (name) => ({
+    image: `${SITE}:2.0`,
+    ports: [],
+    networks: [],
+    hostConfig: { NetworkMode: `container:${name}` },
+  });
+  const refsOfCauses = (findings) => causesIn(findings).map(({ ref }) => ref);
+
+  test("a proxy's depends_on does not make one site's crash another's", async () => {
+    const labels = {
+      "com.docker.compose.depends_on": "shop:service_started:false,blog:service_started:false",
+    };
+    const { add, findings, neighbours, statuses } = await openContainerStack(
+      { shop: "shop:3000", blog: "blog:3000" },
+      { proxy: { ...inProject("all", "caddy"), labels } },
+    );
+    add("shop", inProject("all", "shop"));
+    add("blog", { ...inProject("all", "blog"), ...CRASH });
+    statuses.shop = 200;
+    expect(await findings(SHOP)).toEqual([]);
+    expect(refsOfCauses(await findings("blog.example.com"))).toEqual(["box/container/blog"]);
+    expect(await neighbours("box/container/blog", "needed_by")).not.toContain("box/container/caddy");
+  });
+
+  test.each([
+    ["a VPN client", "vpn:3000", "vpn"],
+    ["the proxy", "localhost:3000", "caddy"],
+  ])("a container on the network of %s", async (_, dial, owner) => {
+    const { add, docker, findings, neighbours, statuses } = await openContainerStack({ shop: dial });
+    add("vpn", { ports: [8000] });
+    add("shop", sidecarOf(owner));
+    add("other", { ...sidecarOf(owner), image: "other:1", ...CRASH });
+    statuses.shop = 200;
+    expect(await findings(SHOP)).toEqual([]);
+    expect(await neighbours("box/container/shop", "needed_by")).toEqual([
+      expect.stringContaining("edge/site/"),
+    ]);
+    docker.crash("shop", { exitCode: 2 });
+    statuses.shop = 502;
+    expect(refsOfCauses(await findings(SHOP))).toEqual(["box/container/shop"]);
+  });
+
+  test("a route to a sidecar's own name is led to the container that has the network", async () => {
+    const { add, call, findings } = await openContainerStack({ shop: "shop:3000" });
+    add("vpn", { ports: [8000] });
+    add("shop", sidecarOf("vpn"));
+    expect(causesIn(await findings(SHOP))).toMatchObject([
+      {
+        evidence: expect.stringContaining("uses the network of vpn"),
+        fix: callOf("caddy.update_proxy", { to: "vpn:3000" }),
+      },
+    ]);
+    const plan = await call("expose", { domain: "new.example.com", to: "box/container/shop", dry_run: true });
+    expect(JSON.stringify(plan)).toContain("vpn:3000");
+  });
+
+  test("a name in the proxy's extra_hosts is not a container's", async () => {
+    const { add, findings, statuses } = await openContainerStack(
+      { shop: "machine:8080", nas: "nas:5000" },
+      { proxy: { hostConfig: { ExtraHosts: ["machine:host-gateway", "nas:192.0.2.7"] } } },
+    );
+    add("shop", { ports: ["8080:3000"], ...CRASH });
+    add("nas", { networks: ["other"] });
+    statuses.nas = 401;
+    expect(refsOfCauses(await findings(SHOP))).toEqual(["box/container/shop"]);
+    expect(await findings("nas.example.com")).toEqual([]);
+  });
+
+  test("a name that the proxy did resolve is not blamed, and a visitor's request stays out of the log line", async () => {
+    const refused = "dial tcp 192.0.2.7:5000: connect: connection refused";
+    const log = [`ERROR\thttp.log.error\t${refused}\t{"request": {"uri": "/reset/abc"}}`];
+    const { findings } = await openContainerStack({ shop: "nas:5000" }, { proxy: { log } });
+    expect(await findings(SHOP)).toMatchObject([
+      { weight: "cause", evidence: expect.stringContaining("answers 502") },
+      { weight: "warning", untrusted_log: `ERROR\thttp.log.error\t${refused}` },
+    ]);
+  });
+
+  test("a 503 is not blamed on a port that the image does not declare", async () => {
+    const { add, findings, statuses } = await openContainerStack({ shop: "shop:8080" });
+    add("shop", { log: ["Error: the database is read-only"] });
+    statuses.shop = 503;
+    expect(causesIn(await findings(SHOP))).toMatchObject([
+      { fix: { tool: "logs" }, untrusted_log: "Error: the database is read-only" },
+    ]);
+  });
+
+  test.each([
+    ["is stopped", { state: "exited" }, /is stopped/],
+    ["is on another network", { networks: ["other"] }, /not on the proxy's network/],
+  ])("a page from elsewhere does not hide a backend that %s", async (_, init, evidence) => {
+    const { add, findings, statuses } = await openContainerStack({ shop: "api:3000" });
+    add("api", init);
+    statuses.shop = 200;
+    expect(await findings(SHOP)).toMatchObject([
+      { weight: "warning", evidence: expect.stringMatching(evidence) },
+    ]);
+  });
+
+  test("a crashed container whose port another program has taken is not the site's", async () => {
+    const { add, findings, statuses } = await openContainerStack(
+      { shop: "localhost:8080" },
+      { proxy: false },
+    );
+    add("trial", { ports: ["8080:3000"], ...CRASH });
+    statuses.shop = 200;
+    expect(await findings(SHOP)).toEqual([]);
+  });
+
+  test("a crashed container that has passed its name on as an alias is only a warning", async () => {
+    const { add, findings, statuses } = await openContainerStack({ shop: "shop:3000" });
+    add("shop", CRASH);
+    add("green", { networks: { web: ["shop"] } });
+    statuses.shop = 200;
+    expect(await findings(SHOP)).toMatchObject([{ ref: "box/container/shop", weight: "warning" }]);
+  });
+
+  test.each([
+    ["old restarts", { restarts: 9, ageMs: 0 }],
+    ["a job that its restart policy repeats", { exitCode: 0, restart: "always", restarts: 9 }],
+  ])("no restart loop is the cause for %s", async (_, init) => {
+    const { add, findings } = await openContainerStack({});
+    add("worker", init);
+    expect(await findings()).toMatchObject([{ ref: "box/container/worker", weight: "warning" }]);
+  });
+
+  test.each(["worker-2", "worker-backup", "worker-preview"])("worker has not replaced %s", async (name) => {
+    const { add, findings } = await openContainerStack({});
+    add(name, { ...CRASH, image: "worker:1", ageMs: 2 * HOUR_MS });
+    add("worker", { image: "worker:1" });
+    expect(await findings()).toMatchObject([{ ref: `box/container/${name}` }]);
   });
 });
 

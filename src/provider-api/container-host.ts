@@ -19,6 +19,8 @@ export interface Container {
   /** Set in a list: the container has been running for less than two minutes. */
   hasJustStarted?: boolean;
   networks: { name: string; address?: string; gateway?: string }[];
+  /** The id or name of the container whose network this one uses, as with `--network container:NAME`. */
+  networkOwner?: string;
   /** `published` is the address and port on the host. */
   ports: { port: number; protocol: string; published?: { address: string; port: number } }[];
   /** `source` is a path on the host, and `target` one in the container. */

@@ -10,6 +10,8 @@ export interface ContainerWiring {
   createdAt: number;
   /** The container uses the host's network, so it has no addresses or names of its own. */
   usesHostNetwork: boolean;
+  /** The id of the container whose network, names and published ports this one uses, such as a VPN client. */
+  networkOwner?: string;
   networks: {
     name: string;
     /** Only a running container has an address and a gateway. */
@@ -22,6 +24,10 @@ export interface ContainerWiring {
   ports: { port: number; published?: { address: string; port: number } }[];
   /** The names and addresses by which containers reach their host, besides the gateways of their networks. */
   hostNames: string[];
+  /** The lower-case names in the container's hosts file, each with its address or one of `hostNames`. Not in a list. */
+  extraHosts?: { name: string; host: string }[];
+  /** The container is a proxy that routes to the domains in other containers' labels. */
+  routesByLabels?: boolean;
   /** The ids of the containers that it needs in order to work. */
   dependsOn: string[];
   /** The container mounts its engine's socket. */

@@ -94,7 +94,9 @@ async function planBackend(
       },
     );
   }
-  if (containers.wiringOf(container).usesHostNetwork) await containers.readWirings([container]);
+  const networkOwner = containers.networkOwnerOf(container);
+  if (networkOwner !== container || containers.wiringOf(container).usesHostNetwork)
+    await containers.readWirings([container]);
   const port = choosePort(topology, container, givenPort);
   // The proxy judges the port that it dials, which may be published under a harmless number.
   const owner = containers.ownerOf(container);
@@ -103,7 +105,8 @@ async function planBackend(
   const dangers = service ? [`Routes a domain to ${service} in the container ${resource.name}.`] : [];
 
   const address = addressFor(topology, placement, container, port);
-  const isByName = !address || address === joinEndpoint(resource.name.toLowerCase(), port);
+  const name = networkOwner.resource.name.toLowerCase();
+  const isByName = !address || address === joinEndpoint(name, port);
   if (owner && isByName && TIMESTAMPED_NAME.test(resource.name)) {
     throw new Problem(
       "unsupported",
@@ -114,11 +117,10 @@ async function planBackend(
 
   const isBeside = placement?.engine === connection;
   const proxy = isBeside ? isolatedProxy(topology, placement) : undefined;
-  const name = resource.name.toLowerCase();
   const isNameTaken = containers
     .named(connection, name)
-    .some((other) => other !== container && proxy && sharesNetwork(topology, proxy, other));
-  const call = proxy && !isNameTaken && attachmentFor(topology, proxy, container, name);
+    .some((other) => other !== networkOwner && proxy && containers.shareNetwork(proxy, other));
+  const call = proxy && !isNameTaken && attachmentFor(topology, proxy, networkOwner, name);
   if (call)
     return {
       address: joinEndpoint(name, port),
@@ -137,7 +139,7 @@ async function planBackend(
     );
   if (proxy)
     throw refusal(
-      `they share no network that resolves names. Create a network, and connect both ${resource.name} and ${proxy.resource.name} to it.`,
+      `they share no network that resolves names. Create a network, and connect both ${networkOwner.resource.name} and ${proxy.resource.name} to it.`,
     );
   if (isBeside)
     throw refusal(
@@ -149,15 +151,10 @@ async function planBackend(
   );
 }
 
-function sharesNetwork({ containers }: Topology, one: Node, other: Node): boolean {
-  const namesOf = (container: Node) => containers.wiringOf(container).networks.map(({ name }) => name);
-  return namesOf(one).some((name) => namesOf(other).includes(name));
-}
-
 /** A given port is the container's own, or else the one under which it is published. */
 function choosePort({ containers }: Topology, container: Node, given: number | undefined): number {
   const { ports } = containers.wiringOf(container);
-  const declared = [...new Set(ports.map(({ port }) => port))].sort((a, b) => a - b);
+  const declared = containers.portsOf(container);
   if (given !== undefined) {
     if (given < 1 || given > 65_535)
       throw new Problem("invalid_arguments", `${given} is not a port. Give one from 1 to 65535.`);

@@ -1,12 +1,14 @@
-import { beforeAll, describe, expect, test, vi } from "vitest";
+import { statfsSync } from "node:fs";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { startScenario } from "../support/scenario.ts";
 import { PLACEMENT, SITE_IMAGE } from "../support/site.ts";
 import { openStack, rowsOf } from "../support/stack.ts";
 import { DOCKER_SOCKET } from "./addresses.ts";
 import { CADDY_IMAGES, SITE } from "./images/recipes.ts";
-import { curl, docker } from "./programs.ts";
+import { curl, docker, run } from "./programs.ts";
 import { resetLab } from "./reset.ts";
 import { GLOBAL_OPTIONS, startCaddyContainer } from "./servers/caddy-container.ts";
+import { traefikApi } from "./servers/proxy.ts";
 import { startSshd } from "./servers/sshd.ts";
 
 const box = { provider: "docker", url: `unix://${DOCKER_SOCKET}`, settleMs: 100 };
@@ -46,12 +48,12 @@ describe("behind Caddy in a container", () => {
   beforeAll(async () => {
     await Promise.all(["web", "other"].map((network) => docker("network", "create", network)));
     await docker("pull", "--all-tags", SITE);
-    const run = (name, network, args) =>
+    const start = (name, network, args) =>
       docker("run", "--detach", "--name", name, "--network", network, ...args);
     await Promise.all([
-      ...Object.entries(CONTAINERS).map(([name, args]) => run(name, "web", args)),
-      ...["apart", "new"].map((name) => run(name, "other", [`${SITE}:2.1`])),
-      run("job", "other", [`${SITE}:2.0`, "true"]),
+      ...Object.entries(CONTAINERS).map(([name, args]) => start(name, "web", args)),
+      ...["apart", "new"].map((name) => start(name, "other", [`${SITE}:2.1`])),
+      start("job", "other", [`${SITE}:2.0`, "true"]),
     ]);
     await docker("wait", "crash", "greedy", "full", "job");
     const isSettled = async () =>
@@ -141,6 +143,78 @@ describe("behind Caddy in a container", () => {
       expect((await stack.undo(exposed)).outcome).toBe("ok");
       expect(await stateOf("new", "json .NetworkSettings.Networks")).not.toContain('"web"');
     });
+  });
+});
+
+describe("an unusual stack", () => {
+  const start = (name, ...args) => docker("run", "--detach", "--stop-timeout=0", "--name", name, ...args);
+  const open = (more = {}) => openStack({ box, ...more }, { env: { STACKHAND_DNS_SERVERS: "127.0.0.1" } });
+  beforeAll(async () => {
+    await docker("network", "create", "web");
+    return resetLab;
+  });
+
+  test("a sidecar, a name in extra_hosts and a kill before the last start are not mistaken", async () => {
+    await start("vpn", "--network", "web", "--publish", "3001:3000", `${SITE}:2.0`, "sleep", "600");
+    await start("side", "--network", "container:vpn", `${SITE}:2.1`);
+    const killedOnce = "[ -e /ran ] && exec site; touch /ran; exec tail /dev/zero";
+    const limits = ["--memory", "16m", "--memory-swap", "16m"];
+    await start("once", "--network", "web", ...limits, `${SITE}:unhealthy`, "sh", "-c", killedOnce);
+    await docker("wait", "once");
+    await docker("start", "once");
+    const sites = { side: "vpn:3000", host: "machine:3001", once: "once:3000" };
+    const blocks = Object.entries(sites).map(
+      ([name, to]) => `http://${domainOf(name)} {\n\treverse_proxy ${to}\n}\n`,
+    );
+    const caddy = await startCaddyContainer(CADDY_IMAGES[1], {
+      network: "web",
+      caddyfile: GLOBAL_OPTIONS + blocks.join(""),
+      args: ["--add-host", "machine:host-gateway"],
+    });
+    const stack = open({ edge: { provider: "caddy", url: caddy.adminUrl, persist: "resume" } });
+    expect(await diagnose(stack, domainOf("once"))).toMatchObject([
+      { evidence: expect.stringContaining("answers 500"), fix: { tool: "logs" } },
+    ]);
+    for (const name of ["side", "host"]) expect(await diagnose(stack, domainOf(name))).toEqual([]);
+    await docker("stop", "side");
+    for (const name of ["side", "host"])
+      expect(causesIn(await diagnose(stack, domainOf(name)))).toMatchObject([{ ref: "box/container/side" }]);
+  });
+
+  test("a container with Traefik's labels that is not on its network is named, and the offered fix works", async () => {
+    const labels = ["traefik.enable=true", "traefik.http.routers.wiki.rule=Host(`wiki.lab.test`)"];
+    await start("wiki", "--network", "web", ...labels.flatMap((label) => ["--label", label]), `${SITE}:2.0`);
+    await expect.poll(() => traefikApi("http/routers/wiki@docker").catch(String)).toHaveProperty("rule");
+    const stack = open();
+    const { data, next } = await stack.call("diagnose", { target: "wiki.lab.test" });
+    expect(causesIn(rowsOf(data.findings))).toMatchObject([
+      {
+        ref: "box/container/wiki",
+        evidence: expect.stringContaining("is not on the proxy's network"),
+        untrusted_log: "site 2.0 listening on port 3000",
+      },
+    ]);
+    const fixed = await stack.call(next[0].tool, next[0].args);
+    expect(fixed.outcome, fixed.message).toBe("ok");
+    expect(await curl("http://wiki.lab.test")).toBe("site 2.0");
+    expect(await diagnose(stack, "wiki.lab.test")).toEqual([]);
+  });
+
+  test("a full disk of the host is named, on the socket and over ssh", async () => {
+    const stacks = [open(), open({ box: { ...box, url: (await startSshd()).url } })];
+    // The lab's root is a tmpfs of its own, and holds the engine's data.
+    const resize = (bytes) => run("mount", ["--no-mtab", "-o", `remount,size=${Math.ceil(bytes)}`, "/"]);
+    const { blocks, bfree, bsize } = statfsSync("/var/lib/docker");
+    onTestFinished(() => resize(blocks * bsize));
+    await resize((blocks - bfree) * bsize * 1.01);
+    for (const stack of stacks) {
+      expect(causesIn(await diagnose(stack, "box/docker_host/lab"))).toContainEqual(
+        expect.objectContaining({
+          hop: "container_host",
+          evidence: expect.stringContaining("The disk of lab is full: /var/lib/docker has"),
+        }),
+      );
+    }
   });
 });
 

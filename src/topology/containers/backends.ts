@@ -28,16 +28,37 @@ export function backendsAt(
   placement: Placement | undefined,
   upstream: string,
 ): Backend[] {
-  const { host, port } = splitEndpoint(upstream);
+  const { containers } = topology;
+  const { host, port } = endpointFor(topology, placement, upstream);
   if (!port) return [];
   const proxy = isolatedProxy(topology, placement);
+  const exposesPort = (container: Node) => containers.portsOf(container).includes(port);
+  const sidecars = proxy && isLocal(host) ? containers.sidecarsOf(proxy) : [];
+  if (proxy && sidecars.length > 0)
+    return [proxy, ...sidecars].filter(exposesPort).map((container) => ({ container, port }));
+
   const engine = engineAt(topology, placement, host);
   const found = [
     ...(engine ? publishedAt(topology, engine, host, port, proxy) : []),
     ...(placement && !engine ? namedAt(topology, placement.engine, host, port, proxy) : []),
   ];
   const reached = found.filter(({ obstacle }) => !obstacle);
-  return reached.length > 0 ? reached : found;
+  return reached.length > 0 ? reached.flatMap((backend) => listenersOf(topology, backend)) : found;
+}
+
+/** A backend address, after the proxy's hosts file has been applied to its name. */
+export function endpointFor({ containers }: Topology, placement: Placement | undefined, upstream: string) {
+  const { host, port } = splitEndpoint(upstream);
+  const proxy = placement?.container && containers.networkOwnerOf(placement.container);
+  const entry = proxy && containers.wiringOf(proxy).extraHosts?.find(({ name }) => name === host);
+  return { host: entry?.host ?? host, port };
+}
+
+/** A port of a container's network may belong to one of its sidecars. */
+function listenersOf({ containers }: Topology, backend: Backend): Backend[] {
+  const { container, port } = backend;
+  const sidecars = containers.sidecarsOf(container).filter((each) => containers.portsOf(each).includes(port));
+  return sidecars.length > 0 ? sidecars.map((sidecar) => ({ container: sidecar, port })) : [backend];
 }
 
 /** The engine whose machine a proxy means by `host`. */
@@ -96,7 +117,7 @@ function namedAt(
   port: number,
   proxy?: Node,
 ): Backend[] {
-  const joined = proxy ? containers.wiringOf(proxy).networks.map(({ name }) => name) : [];
+  const joined = proxy ? containers.networkNamesOf(proxy) : [];
   const isReached = (container: Node) =>
     containers
       .wiringOf(container)
@@ -118,8 +139,8 @@ function namedAt(
 }
 
 /**
- * As `backendsAt`. If the list shows no container that the proxy reaches, this first reads the aliases or the ports that
- * the list omits. `isComplete` says that all of those were read.
+ * As `backendsAt`. If the list shows no running container that the proxy reaches, this first reads the hosts file, aliases
+ * or ports that the list omits. `isComplete` says that all of those were read.
  */
 export async function readBackendsAt(
   topology: Topology,
@@ -127,33 +148,32 @@ export async function readBackendsAt(
   upstream: string,
 ): Promise<{ backends: Backend[]; isComplete: boolean }> {
   const { containers } = topology;
-  const { host } = splitEndpoint(upstream);
   const backends = () => backendsAt(topology, placement, upstream);
-  const isReached = () => backends().some(({ obstacle }) => !obstacle);
+  const isReached = () =>
+    backends().some(({ container, obstacle }) => !obstacle && containers.isRunning(container));
+  let isComplete = true;
+  const search = async (candidates: Node[]) => {
+    if (!isReached() && !(await containers.readWirings(candidates))) isComplete = false;
+  };
+
+  if (placement?.container) await search([containers.networkOwnerOf(placement.container)]);
+  const { host } = endpointFor(topology, placement, upstream);
   const engine = engineAt(topology, placement, host);
   const proxy = isolatedProxy(topology, placement);
-
-  const searches: Node[][] = [];
-  if (engine && !(proxy && isLocal(host))) {
+  if (proxy && isLocal(host)) await search(containers.sidecarsOf(proxy));
+  else if (engine) {
     const hidesPorts = (container: Node) => {
       const { isRunning, usesHostNetwork, isReplaced } = containers.wiringOf(container);
       return !isReplaced && (!isRunning || usesHostNetwork);
     };
-    searches.push(containers.on(engine).filter(hidesPorts));
+    await search(containers.on(engine).filter(hidesPorts));
   } else if (proxy && isBareName(host)) {
-    const joined = containers.wiringOf(proxy).networks.map(({ name }) => name);
-    const isNeighbour = (container: Node) =>
-      containers.wiringOf(container).networks.some(({ name }) => joined.includes(name));
     const others = containers.on(proxy.connection).filter((container) => container !== proxy);
-    searches.push(others.filter(isNeighbour));
+    await search(others.filter((container) => containers.shareNetwork(proxy, container)));
     // A name that a container on another network has is explained already.
-    if (backends().length === 0) searches.push(others.filter((container) => !isNeighbour(container)));
+    if (backends().length === 0) await search(others);
   }
-
-  let isComplete = true;
-  for (const candidates of searches) {
-    if (!isReached() && !(await containers.readWirings(candidates))) isComplete = false;
-  }
+  await containers.readWirings(backends().flatMap(({ container }) => containers.sidecarsOf(container)));
   return { backends: backends(), isComplete };
 }
 

@@ -35,6 +35,7 @@ export class Containers {
   private readonly limitConcurrency = pLimit(READS_AT_ONCE);
   private readonly placements = new Map<unknown, Placement | undefined>();
   private readonly names = new Map<Engine, Map<string, Node[]>>();
+  private proxies: Set<Node | undefined> | undefined;
   private ownership: Ownership | undefined;
 
   constructor(
@@ -52,7 +53,7 @@ export class Containers {
   /** Drops all that was derived from the resources and wirings known so far. */
   forgetJoins(): void {
     this.ownership = undefined;
-    this.placements.clear();
+    this.forgetPlacements();
     this.names.clear();
   }
 
@@ -111,9 +112,38 @@ export class Containers {
   }
 
   dependenciesOf(container: Node): Node[] {
-    const { dependsOn } = this.wiringOf(container);
-    if (dependsOn.length === 0) return [];
-    return this.on(container.connection).filter(({ resource }) => dependsOn.includes(resource.id));
+    const { dependsOn, networkOwner, routesByLabels } = this.wiringOf(container);
+    if (dependsOn.length === 0 && !networkOwner) return [];
+    // A proxy is often started after all of its backends, but each site only needs its own.
+    const needed = routesByLabels || this.runsProxy(container) ? [] : dependsOn;
+    return this.on(container.connection).filter(
+      ({ resource: { id } }) => needed.includes(id) || id === networkOwner,
+    );
+  }
+
+  /** The container that has this one's networks and published ports, which is usually itself. */
+  networkOwnerOf(container: Node): Node {
+    const { networkOwner } = this.wiringOf(container);
+    if (!networkOwner) return container;
+    return this.on(container.connection).find(({ resource }) => resource.id === networkOwner) ?? container;
+  }
+
+  /** The other containers that use this one's network. */
+  sidecarsOf({ connection, resource }: Node): Node[] {
+    return this.on(connection).filter((each) => this.wiringOf(each).networkOwner === resource.id);
+  }
+
+  networkNamesOf(container: Node): string[] {
+    return this.wiringOf(this.networkOwnerOf(container)).networks.map(({ name }) => name);
+  }
+
+  shareNetwork(one: Node, other: Node): boolean {
+    return this.networkNamesOf(one).some((name) => this.networkNamesOf(other).includes(name));
+  }
+
+  /** The distinct ports that a container exposes, lowest first. */
+  portsOf(container: Node): number[] {
+    return [...new Set(this.wiringOf(container).ports.map(({ port }) => port))].sort((a, b) => a - b);
   }
 
   /** Where the proxy behind a route, or a proxy itself, runs. Undefined if no engine is known to be there. */
@@ -154,9 +184,21 @@ export class Containers {
       .catch(() => undefined);
     if (!wiring) return;
     this.wirings.set(container, wiring);
-    this.placements.clear();
+    this.forgetPlacements();
     this.names.delete(connection);
     this.onNewWiring();
+  }
+
+  private forgetPlacements(): void {
+    this.placements.clear();
+    this.proxies = undefined;
+  }
+
+  private runsProxy(container: Node): boolean {
+    this.proxies ??= new Set(
+      this.topology.nodes.filter(hasRole("route")).map((route) => this.placementOf(route)?.container),
+    );
+    return this.proxies.has(container);
   }
 
   private owned(): Ownership {

@@ -16,12 +16,19 @@ export async function readContainerFaults(
   container: Node,
   demand: Demand,
 ): Promise<{ faults: Fault[]; unchecked: string[] }> {
-  const { isRunning, isSuspect, isReplaced } = probeSession.topology.containers.wiringOf(container);
+  const { isRunning, isSuspect, isReplaced, lastExitCode } =
+    probeSession.topology.containers.wiringOf(container);
   const isIgnored = isReplaced && demand !== "routed";
   if (isIgnored || !(isSuspect || (!isRunning && demand !== "spare"))) return { faults: [], unchecked: [] };
 
   const { faults = faultsOf(container), unknown, unchecked = [] } = await probeSession.inspect(container);
   const counts = ({ ended }: Fault) =>
     !ended || demand === "routed" || (demand === "needed" && ended === "stopped");
-  return { faults: faults.filter(counts), unchecked: unknown ? [unknown, ...unchecked] : unchecked };
+  // A restart policy runs a job again and again, which looks like a restart loop.
+  const mayBeJob = lastExitCode === 0 && demand !== "routed";
+  const weigh = (fault: Fault) => (mayBeJob && !fault.ended ? { ...fault, warning: true } : fault);
+  return {
+    faults: faults.filter(counts).map(weigh),
+    unchecked: unknown ? [unknown, ...unchecked] : unchecked,
+  };
 }

@@ -61,9 +61,10 @@ export async function readWiringAround(topology: Topology, nodes: Node[]): Promi
   const routes = topology.nodes.filter(hasRole("route"));
   const hasUnknownBackend = (route: Node) =>
     containersBehind(topology, route).length < (route.resource.wiring?.upstreams?.length ?? 0);
-  const own = routes.some(hasUnknownBackend) ? nodes.flatMap((node) => containersOf(topology, node)) : [];
+  const own = nodes.flatMap((node) => containersOf(topology, node));
+  const sidecars = own.filter((container) => containers.wiringOf(container).networkOwner);
   await Promise.all([
-    containers.readWirings(own),
+    containers.readWirings(routes.some(hasUnknownBackend) ? own : sidecars),
     ...nodes
       .filter(hasRole("route"))
       .flatMap((route) =>

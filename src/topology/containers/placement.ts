@@ -124,6 +124,6 @@ function publishing(
 
 /** The container whose network a proxy uses. Undefined if the proxy uses the network of its machine. */
 export function isolatedProxy({ containers }: Topology, placement: Placement | undefined): Node | undefined {
-  const container = placement?.container;
+  const container = placement?.container && containers.networkOwnerOf(placement.container);
   return container && !containers.wiringOf(container).usesHostNetwork ? container : undefined;
 }

@@ -4,7 +4,7 @@ import { roleAs } from "../../provider-api/role.ts";
 import { isLocal } from "../../provider-kit/addresses.ts";
 import type { Topology } from "../graph.ts";
 import type { Node } from "../node.ts";
-import { backendsAt } from "./backends.ts";
+import { type Backend, backendsAt } from "./backends.ts";
 import { remoteAddressOf } from "./engines.ts";
 import { isolatedProxy, type Placement } from "./placement.ts";
 import { isWildcard, joinEndpoint } from "./ports.ts";
@@ -13,17 +13,21 @@ import { isWildcard, joinEndpoint } from "./ports.ts";
 export function addressFor(
   topology: Topology,
   placement: Placement | undefined,
-  container: Node,
+  listener: Node,
   port: number,
 ): string | undefined {
   const { containers } = topology;
+  const container = containers.networkOwnerOf(listener);
   const { ports, usesHostNetwork } = containers.wiringOf(container);
   const isBeside = placement?.engine === container.connection;
   const proxy = isBeside ? isolatedProxy(topology, placement) : undefined;
+  if (proxy === container) return joinEndpoint("127.0.0.1", port);
   if (proxy) {
     const byName = joinEndpoint(container.resource.name.toLowerCase(), port);
     const backends = backendsAt(topology, placement, byName);
-    if (backends.length === 1 && backends[0]?.container === container && !backends[0].obstacle) return byName;
+    const isItself = (backend: Backend) =>
+      !backend.obstacle && containers.networkOwnerOf(backend.container) === container;
+    if (backends.length > 0 && backends.every(isItself)) return byName;
   }
 
   const bindings = usesHostNetwork
@@ -50,9 +54,8 @@ export function attachmentFor(
   const { networks, usesHostNetwork } = containers.wiringOf(container);
   if (usesHostNetwork || networks.length === 0) return undefined;
   const memberCount = (network: string) =>
-    containers
-      .on(proxy.connection)
-      .filter((each) => containers.wiringOf(each).networks.some((one) => one.name === network)).length;
+    containers.on(proxy.connection).filter((each) => containers.networkNamesOf(each).includes(network))
+      .length;
   // Of the proxy's networks, the one with the most containers is where its backends usually are.
   const [shared] = containers
     .wiringOf(proxy)

@@ -7,7 +7,7 @@ import { callOn, hasRole, type Node } from "../node.ts";
 import { checkContainersAt } from "./container-backends.ts";
 import { checkContainer, checkContainersOf, checkHost } from "./container-hops.ts";
 import { checkMachine } from "./network-hops.ts";
-import { isGatewayError, isServed, responseOf, type Site, type SiteProbe } from "./site.ts";
+import { isGatewayError, isServed, type Site, type SiteProbe } from "./site.ts";
 import type { Trace } from "./trace.ts";
 
 const BEHIND_A_ROUTE: Hop[] = [
@@ -68,12 +68,7 @@ async function checkRoute(trace: Trace, route: Node, site: Site | undefined): Pr
       const backends = checkBackends(trace, topology.backendOf(route, upstream), site?.domain);
       const probeResults = (await site?.probeResults) ?? [];
       const works = upstreams.length === 1 && probeResults.some(({ result }) => isServed(result));
-      const { containers, isMisrouted } = await checkContainersAt(
-        trace,
-        route,
-        upstream,
-        await responseOf(site),
-      );
+      const { containers, isMisrouted } = await checkContainersAt(trace, route, upstream, site);
       const owners = new Set(containers.flatMap((container) => topology.containers.ownerOf(container) ?? []));
       await Promise.all(
         [...owners]

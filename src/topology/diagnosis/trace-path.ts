@@ -4,6 +4,7 @@ import { type Gap, hasRole, type Node } from "../node.ts";
 import type { ProbeSession } from "../probe-session.ts";
 import { checkContainer, checkHost, checkSilentProxy, explainSymptoms } from "./container-hops.ts";
 import { checkDns } from "./dns-hops.ts";
+import { checkLabelProxy } from "./label-proxy.ts";
 import { checkBalancer, checkMachine, checkNetwork } from "./network-hops.ts";
 import { checkProxy, checkServing } from "./serving-hops.ts";
 import { openSite, type Site, type TraceOptions } from "./site.ts";
@@ -39,6 +40,7 @@ export async function traceDomain(
     trace.markUnchecked("route", domain, "No connection reports a site there, so none was expected.");
   else await checkProbeResults(trace, site, misdirected);
   if (site.serving.length === 0 && !mayBeNoSite) await reportUnserved(trace, site);
+  await checkLabelProxy(trace, site);
   await explainSymptoms(trace);
   await reportGaps(trace, (gap) => ALTERNATIVES.some((parts) => hides(trace, gap, parts)));
   return trace;

@@ -35,6 +35,7 @@ export const containerRow = z.object({
     }),
   ),
   Mounts: listOf(mount),
+  HostConfig: z.object({ NetworkMode: z.string().optional() }).nullish(),
   NetworkSettings: z.object({ Networks: mapOf(addressing) }).nullish(),
 });
 export type ContainerRow = z.infer<typeof containerRow>;
@@ -73,6 +74,7 @@ export const containerRecord = z.looseObject({
   HostConfig: z.looseObject({
     Memory: z.number().optional(),
     NetworkMode: z.string().optional(),
+    ExtraHosts: z.array(z.string()).nullish(),
     PortBindings: z
       .record(
         z.string(),
@@ -119,6 +121,10 @@ function toNetworks(networks: Record<string, z.infer<typeof addressing>>): Conta
   }));
 }
 
+function toNetworkOwner(mode = ""): string | undefined {
+  return /^container:(.+)/.exec(mode)?.[1];
+}
+
 function toMounts(mounts: z.infer<typeof mount>[]): Container["mounts"] {
   return mounts.map(({ Type = "bind", Name, Source = "", Destination, RW }) => ({
     type: Type,
@@ -149,6 +155,7 @@ export function fromRow(row: ContainerRow): Container {
     lastExitCode: exitCode === undefined ? undefined : Number(exitCode),
     hasJustStarted: /^Up (Less than a second|\d+ seconds?|About a minute)/.test(row.Status),
     networks: toNetworks(row.NetworkSettings?.Networks ?? {}),
+    networkOwner: toNetworkOwner(row.HostConfig?.NetworkMode),
     ports: row.Ports.map(({ IP, PrivatePort, PublicPort, Type }) => ({
       port: PrivatePort,
       protocol: Type,
@@ -179,6 +186,7 @@ export function fromRecord(record: ContainerRecord): ContainerDetail {
     health: currentHealth(State.Status, State.Health?.Status),
     createdAt: Date.parse(record.Created),
     networks: toNetworks(NetworkSettings.Networks),
+    networkOwner: toNetworkOwner(HostConfig.NetworkMode),
     ports,
     mounts: toMounts(record.Mounts),
     startedAt: parseTime(State.StartedAt),

@@ -11,7 +11,7 @@ import {
 } from "../../../provider-kit/containers/state.ts";
 import type { ContainerDetail } from "../api/container-records.ts";
 import { inspectContainer } from "../api/containers.ts";
-import { listEvents } from "../api/events.ts";
+import { type EngineEvent, listEvents } from "../api/events.ts";
 import { readLog } from "../api/logs.ts";
 import { mentionsFullDisk, PRUNE } from "./disk.ts";
 import { hasStoppedCleanly } from "./wiring.ts";
@@ -84,11 +84,14 @@ async function judgeRestarts(context: Context, container: ContainerDetail): Prom
   const { name, state, health, restarts, memoryLimit } = container;
   if (state !== "running" || restarts === 0 || health === "unhealthy") return undefined;
   const { failure, kill } = faultBuilders(name, context.ref("container", name));
-  const isLoop = restarts >= LOOP_RESTARTS;
-  const text = `${isLoop ? "is in a restart loop" : "has just exited"}: it has been restarted ${counted(restarts, "time")}`;
-  const wasKilled = await wasKilledForMemory(context, container);
+  const events = await listRecentEvents(context, container);
+  // The count of restarts may have taken months to grow, so it only decides if the engine has no events left.
+  const crashes = events.filter(({ action, exitCode }) => action === "die" && exitCode !== 0);
+  const isRepeated = events.length === 0 || crashes.length > 1;
+  const isLoop = restarts >= LOOP_RESTARTS && isRepeated && health !== "healthy";
+  const text = `${isLoop ? "is in a restart loop" : "has just started again"}: it has been restarted ${counted(restarts, "time")}`;
   return {
-    ...(wasKilled ? kill(`${KILLED_FOR_MEMORY}, and ${text}`, memoryLimit) : failure(text)),
+    ...(events.some(isMemoryKill) ? kill(`${KILLED_FOR_MEMORY}, and ${text}`, memoryLimit) : failure(text)),
     warning: !isLoop,
   };
 }
@@ -127,11 +130,13 @@ function judgeState(context: Context, container: ContainerDetail): Fault | undef
   }
 }
 
-/** The engine's record only shows a kill while the container is down. Its events are optional evidence. */
-async function wasKilledForMemory(context: Context, { id }: ContainerDetail): Promise<boolean> {
-  const filters = { container: [id], event: ["oom"] };
-  const events = await listEvents(context, new Date(Date.now() - RECENT_MS), filters).catch(() => []);
-  return events.some(({ action }) => action === "oom");
+/** The engine's record forgets an exit or a kill at the next start. Its events are optional evidence. */
+function listRecentEvents(context: Context, { id }: ContainerDetail): Promise<EngineEvent[]> {
+  return listEvents(context, new Date(Date.now() - RECENT_MS), { container: [id] }).catch(() => []);
+}
+
+function isMemoryKill({ action }: EngineEvent): boolean {
+  return action === "oom";
 }
 
 function blameDisk(fault: Fault, text: string | undefined): Fault {
@@ -152,7 +157,9 @@ export async function explainFailure(
 ): Promise<Explanation> {
   const { redactor } = context;
   const container = await inspectContainer(context, id);
-  const { text } = await readLog(context, container, LOG_LINES);
+  // An earlier run explains nothing. Its end is the limit, since the first lines can be older than the start time.
+  const since = container.finishedAt;
+  const { text } = await readLog(context, container, LOG_LINES, { since });
   if (about) {
     const lines = redactor.output(text).split("\n").map(messageOf);
     return { log: findTellingLine(redactor, lines.filter((line) => line.includes(about)).join("\n")) };
@@ -160,14 +167,15 @@ export async function explainFailure(
   const log = findTellingLine(redactor, text);
   const { failure, kill } = faultBuilders(container.name, context.ref("container", container.name));
   if (mentionsFullDisk(log)) return { log, fault: blameDisk({ ...failure("cannot write"), log }, log) };
-  if (!(await wasKilledForMemory(context, container))) return { log };
+  const kills = (await listRecentEvents(context, container)).filter(isMemoryKill);
+  if (!kills.some(({ time }) => time > (container.startedAt ?? 0))) return { log };
   return {
     log,
     fault: { ...kill(`runs, but one of its processes ${KILLED_FOR_MEMORY}`, container.memoryLimit), log },
   };
 }
 
-/** The message of a structured line. A proxy's other fields hold the address, path and headers of a visitor's request. */
+/** A line's message, in Caddy's JSON or console format. The other fields hold a visitor's address, path and headers. */
 function messageOf(line: string): string {
-  return /"msg":"((?:[^"\\]|\\.)*)"/.exec(line)?.[1] ?? line;
+  return /"msg":"((?:[^"\\]|\\.)*)"/.exec(line)?.[1] ?? line.replace(/\s\{".*/, "");
 }

@@ -9,15 +9,14 @@ import { readLabelDomains } from "./label-domains.ts";
 
 /** The networks that every engine has, which resolve no names. Podman calls its bridge `podman`. */
 const NAMELESS_NETWORKS = ["bridge", "podman", "host", "none"];
+const HOST_NAME = "host.docker.internal";
 /** `172.17.0.1` is the default bridge's gateway, which containers on other networks reach too. */
-const HOST_NAMES = [
-  "host.docker.internal",
-  "gateway.docker.internal",
-  "host.containers.internal",
-  "172.17.0.1",
-];
+const HOST_NAMES = [HOST_NAME, "gateway.docker.internal", "host.containers.internal", "172.17.0.1"];
 /** The exit codes of a process that ended by itself or on `docker stop`. After 137, only an inspection can tell. */
 const CLEAN_EXIT_CODES = [0, 130, 143];
+const LABEL_PROXY_IMAGE = /(^|\/)(traefik|caddy-docker-proxy)([:@]|$)/;
+/** The ending that a container is given when a newer one takes its name. `worker-2` and `db-backup` are no such names. */
+const OLD_NAME_ENDING = /^[._-](old|prev|previous|bak|stackhand|\d{6}|\d{4}-\d\d)(?![a-z])/;
 const ENGINE_SOCKET = /\/(docker|podman)\.sock$/;
 
 export function hasStoppedCleanly(exitCode: number | undefined): boolean {
@@ -29,6 +28,7 @@ export function wireContainers(
   all: Container[],
 ): (container: Container) => Pick<Resource, "domains" | "wiring"> {
   const byProject = groupBy(all, (container) => [projectOf(container)]);
+  const byIdOrName = groupBy(all, ({ id, name }) => [id, name]);
   const running = groupBy(
     all.filter(({ state }) => state === "running"),
     (container) => [slotOf(container)],
@@ -46,10 +46,12 @@ export function wireContainers(
         hasEnded(container) &&
         (running.get(slotOf(container)) ?? []).some((each) => replaces(each, container)),
       usesHostNetwork: container.networks.some(({ name }) => name === "host"),
+      networkOwner: byIdOrName.get(container.networkOwner ?? "")?.[0]?.name,
       networks: networksOf(container, () => (service ? [service] : [])),
       ports: tcpPorts(container.ports),
       hostNames: HOST_NAMES,
       dependsOn: findDependencies(container, byProject.get(projectOf(container)) ?? []),
+      routesByLabels: LABEL_PROXY_IMAGE.test(container.image),
       controlsEngine: container.mounts.some(({ source }) => ENGINE_SOCKET.test(source)),
       lastExitCode,
       createdAt: container.createdAt,
@@ -58,12 +60,17 @@ export function wireContainers(
   };
 }
 
-/** Adds the aliases, and the ports that the engine only lists while they are open on a container network. */
+/** Adds the aliases, the hosts file, and the ports that the engine only lists while they are open on a network of its own. */
 export function completeWiring(listed: ContainerWiring, container: ContainerDetail): ContainerWiring {
   const networks = networksOf(container, (network) => container.aliases[network] ?? []);
-  if (listed.isRunning && !listed.usesHostNetwork) return { ...listed, networks };
-
   const { Config, HostConfig } = container.record;
+  const extraHosts = (HostConfig.ExtraHosts ?? []).map((entry) => {
+    const [, name = "", address = ""] = /^([^:=]*)[:=]\[?([^\]]*)/.exec(entry.toLowerCase()) ?? [];
+    return { name, host: address === "host-gateway" ? HOST_NAME : address };
+  });
+  const wiring = { ...listed, networks, extraHosts };
+  if (listed.isRunning && !listed.usesHostNetwork && !listed.networkOwner) return wiring;
+
   const declared = Object.keys({ ...Config.ExposedPorts, ...HostConfig.PortBindings }).filter((key) =>
     key.endsWith("/tcp"),
   );
@@ -78,7 +85,7 @@ export function completeWiring(listed: ContainerWiring, container: ContainerDeta
           published: { address: HostIp || "0.0.0.0", port: Number(HostPort) },
         }));
   });
-  return { ...listed, networks, ports };
+  return { ...wiring, ports };
 }
 
 function networksOf(
@@ -127,8 +134,7 @@ function slotOf(container: Container): string {
 /** Outside Compose, an old container is kept under a longer name, such as `shop-old`. */
 function replaces(newer: Container, older: Container): boolean {
   const isRenamed =
-    older.name.startsWith(newer.name) &&
-    /^[._-](old|prev|bak|backup|stackhand|\d)/.test(older.name.slice(newer.name.length));
+    older.name.startsWith(newer.name) && OLD_NAME_ENDING.test(older.name.slice(newer.name.length));
   return newer.createdAt >= older.createdAt && (projectOf(older) !== undefined || isRenamed);
 }
 
