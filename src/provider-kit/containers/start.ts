@@ -183,7 +183,8 @@ function judgeRunning(
   const seen = `${nameContainers(running)} ${running.length > 1 ? "run" : "runs"}${isHealthy ? " in good health" : ""}`;
   // A container that has been restarted may be between two crashes.
   const isUntouched = replaces === "none" && running.every(({ isNew, restarts }) => !isNew && restarts === 0);
-  if (!isUntouched && !isOverdue(context, upSince, fault ? STAYS_UP_AFTER_FAULT_TIME : STAYS_UP_TIME))
+  const hasCrashed = fault !== undefined || running.some(({ isNew, restarts }) => isNew && restarts > 0);
+  if (!isUntouched && !isOverdue(context, upSince, hasCrashed ? STAYS_UP_AFTER_FAULT_TIME : STAYS_UP_TIME))
     return { status: "pending", message: `"${name}" seems to be up: ${seen}. Checking that it stays up.` };
   return {
     status: "confirmed",

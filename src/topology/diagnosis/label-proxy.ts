@@ -1,12 +1,12 @@
 import { roleAs } from "../../provider-api/role.ts";
-import { callOn, listSome, type Node } from "../node.ts";
+import { callOn, hasRole, listSome, type Node } from "../node.ts";
 import { searchLog } from "./container-hops.ts";
 import { responseOf, type Site } from "./site.ts";
 import type { Trace } from "./trace.ts";
 
-/** If a site fails, finds the containers whose labels ask for its domain but that Traefik, or its like, cannot reach. */
+/** If a site fails, finds the containers whose labels ask for its domain but that share no network with the proxy. */
 export async function checkLabelProxy(trace: Trace, site: Site): Promise<void> {
-  if ((await responseOf(site)) !== "gateway_error") return;
+  if (site.serving.some(hasRole("route")) || (await responseOf(site)) !== "gateway_error") return;
   const { containers } = trace.topology;
   const labelled = [...trace.backends].filter(
     (each) => containers.isRunning(each) && each.resource.domains.includes(site.domain),
