@@ -1,9 +1,10 @@
+import { cpSync } from "node:fs";
 import { expect } from "vitest";
 import { openStack } from "../support/stack.ts";
-import { DOCKER_SOCKET, REGISTRY } from "./addresses.ts";
+import { DOCKER_SOCKET } from "./addresses.ts";
 import { curl, docker, run, writeConfig } from "./programs.ts";
-import { LAB_CERTIFICATE } from "./servers/certificate.ts";
 import { DOCKER_TCP } from "./servers/engine.ts";
+import { REGISTRY_DATA } from "./servers/registry.ts";
 
 /** Long enough for a container that crashes at start to do so. */
 export const BOX = { provider: "docker", url: `unix://${DOCKER_SOCKET}`, settleMs: 700 };
@@ -28,25 +29,28 @@ export function openBox(settings = {}) {
 }
 
 /** Quicker than starting `docker`. */
-export const askEngine = async (path) => (await fetch(DOCKER_TCP.replace("tcp:", "http:") + path)).json();
+export async function askEngine(path, method = "GET", json = undefined) {
+  const request = { method, headers: { "content-type": "application/json" }, body: JSON.stringify(json) };
+  const reply = await fetch(DOCKER_TCP.replace("tcp:", "http:") + path, request);
+  const text = await reply.text();
+  expect(reply.ok, text).toBe(true);
+  return text && JSON.parse(text);
+}
 export const inspect = (name) => askEngine(`/containers/${name}/json`);
 
 export const runDetached = (name, ...args) =>
   docker("run", "--detach", "--stop-timeout=1", "--name", name, ...args);
 
 /** Writes a compose file, and returns a function that runs `docker compose` on it. */
-export function composeProject(name, services) {
-  const file = writeConfig(`/data/${name}/compose.yaml`, { services });
+export function composeProject(name, services, others = {}) {
+  const file = writeConfig(`/data/${name}/compose.yaml`, { services, ...others });
   return (...args) => run("docker", ["compose", "--file", file, ...args]);
 }
 
 /** Points a tag of the registry's site at another tag's image, as a push from another machine would. */
-export async function release(tag, version) {
-  const type = "application/vnd.docker.distribution.manifest.v2+json";
-  const request = (name, ...args) =>
-    curl("--cacert", LAB_CERTIFICATE, ...args, `https://${REGISTRY}/v2/site/manifests/${name}`);
-  const manifest = await request(version, "--header", `Accept: ${type}`);
-  await request(tag, "--request", "PUT", "--header", `Content-Type: ${type}`, "--data-binary", manifest);
+export function release(tag, version) {
+  const tags = `${REGISTRY_DATA}/docker/registry/v2/repositories/site/_manifests/tags`;
+  cpSync(`${tags}/${version}`, `${tags}/${tag}`, { recursive: true });
 }
 
 /** The site's answer at a container's address, such as `site 2.0`. */

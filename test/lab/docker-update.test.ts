@@ -2,7 +2,7 @@ import { once } from "node:events";
 import http from "node:http";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { connectMcp } from "../support/program.ts";
 import { rowsOf, scratchDir } from "../support/stack.ts";
 import { DOCKER_SOCKET } from "./addresses.ts";
@@ -27,11 +27,13 @@ async function namesLike(name) {
   return names.filter((each) => each.split(".")[0] === name);
 }
 
-/** Runs version 1.9 under a tag of its own, which the registry then moves to `next`. */
+beforeAll(() => docker("pull", `${SITE}:1.9`));
+
+/** Runs version 1.9 under a tag of its own, which the registry has moved to `next`. */
 async function runOutdated(name, next, ...flags) {
-  await release(name, "1.9");
+  await askEngine(`/images/${SITE}:1.9/tag?repo=${SITE}&tag=${name}`, "POST");
+  release(name, next);
   await runDetached(name, ...flags, `${SITE}:${name}`);
-  await release(name, next);
   return inspect(name);
 }
 
@@ -43,41 +45,11 @@ async function build(tag, ...instructions) {
 test("an update keeps the user's settings and volumes, and its undo returns to the old image", async () => {
   await docker("network", "create", "--subnet", "192.168.77.0/24", "front");
   await docker("network", "create", "back");
-  await runOutdated(
-    "shop",
-    "2.0",
-    ...[
-      "--network",
-      "front",
-      "--ip",
-      "192.168.77.9",
-      "--network-alias",
-      "web",
-      "--publish",
-      "127.0.0.1:8099:3000",
-    ],
-    ...[
-      "--volume",
-      "/anonymous",
-      "--volume",
-      "named:/named:ro",
-      "--mount",
-      "type=volume,dst=/mounted",
-      "--tmpfs",
-      "/t",
-    ],
-    ...[
-      "--restart",
-      "on-failure:3",
-      "--memory",
-      "64m",
-      "--env",
-      "COLOUR=red",
-      "--label",
-      "team=sales",
-      ...HEALTH_CHECK,
-    ],
-  );
+  const flags = `--network front --ip 192.168.77.9 --network-alias web --publish 127.0.0.1:8099:3000
+    --volume /anonymous --volume named:/named:ro --mount type=volume,dst=/mounted --tmpfs /t
+    --restart on-failure:3 --memory 64m --env COLOUR=red --label team=sales --mac-address 02:42:ac:11:65:43
+    --add-host db:127.0.0.2 --cap-drop NET_RAW --ulimit nofile=500:600 --log-opt max-size=1m --read-only`;
+  await runOutdated("shop", "2.0", ...flags.split(/\s+/), ...HEALTH_CHECK);
   await docker("network", "connect", "--alias", "api", "back", "shop");
   await docker("exec", "shop", "sh", "-c", "echo one >/anonymous/a; echo two >/mounted/b");
   const settings = async () => {
@@ -85,6 +57,7 @@ test("an update keeps the user's settings and volumes, and its undo returns to t
     return {
       host: { ...HostConfig, Mounts: undefined },
       config: [Config.Healthcheck, Config.StopTimeout, Config.Labels.team, Config.Env.includes("COLOUR=red")],
+      mac: NetworkSettings.Networks.front.MacAddress,
       hasOwnHostname: Id.startsWith(Config.Hostname),
       mounts: Mounts.map(({ Name, Destination, RW }) => `${Destination} ${Name} ${RW}`).sort(),
       networks: Object.entries(NetworkSettings.Networks).map(([name, { Aliases, IPAMConfig }]) => [
@@ -95,7 +68,7 @@ test("an update keeps the user's settings and volumes, and its undo returns to t
     };
   };
   const before = await settings();
-  const box = openBox();
+  const box = openBox({ settleMs: 100 });
   const statusOfShop = async () =>
     rowsOf((await box.read("docker.list_image_updates", { container: "shop" })).data)[0].status;
   expect(await statusOfShop()).toBe("newer");
@@ -134,13 +107,14 @@ test("a stopped container stays stopped, and takes what a rebuilt image sets", a
     `LABEL version=${version}`,
     `WORKDIR /v${version}`,
     `USER ${version}`,
-    `ENTRYPOINT ["env", "V=${version}"]`,
+    `ENTRYPOINT ${version === 1 ? '["env"]' : `["env", "V=${version}"]`}`,
     `CMD ["site", "${version}"]`,
     `HEALTHCHECK --interval=${version}s CMD ["echo", "${version}"]`,
   ];
   await build("own", ...dockerfile(1));
-  await docker("create", "--name", "own", "--env", "PINNED=2", "--health-retries", "7", "own");
+  await docker("create", "--name", "own", "--env", "PINNED=1", "--health-retries", "7", "own");
   await docker("create", "--name", "bare", "--entrypoint", "", "own", "site");
+  await docker("create", "--name", "same", "--entrypoint", "env", "own");
   const box = openBox();
   for (const version of [2, 3]) {
     await build("own", ...dockerfile(version));
@@ -149,7 +123,7 @@ test("a stopped container stays stopped, and takes what a rebuilt image sets", a
   expect(await inspect("own")).toMatchObject({
     State: { Status: "created" },
     Config: {
-      Env: expect.arrayContaining(["FLAVOUR=3", "PINNED=2"]),
+      Env: expect.arrayContaining(["FLAVOUR=3", "PINNED=1"]),
       Labels: { version: "3" },
       WorkingDir: "/v3",
       User: "3",
@@ -158,8 +132,10 @@ test("a stopped container stays stopped, and takes what a rebuilt image sets", a
       Healthcheck: { Test: ["CMD", "echo", "3"], Interval: 3e9, Retries: 7 },
     },
   });
-  expect(await box.approve("update_container", { container: "bare" })).toMatchObject({ outcome: "ok" });
-  expect(await inspect("bare")).toMatchObject({ Path: "site", Args: [] });
+  for (const [container, Path] of Object.entries({ bare: "site", same: "env" })) {
+    expect(await box.approve("update_container", { container })).toMatchObject({ outcome: "ok" });
+    expect(await inspect(container)).toMatchObject({ Path, Args: [] });
+  }
 });
 
 test.each([
@@ -195,12 +171,18 @@ test("an image that cannot be pulled or started leaves the old container serving
 });
 
 test("Compose takes the replicas of an updated service for its own", async () => {
-  await release("web", "1.9");
-  const compose = composeProject("blog", { web: { image: `${SITE}:web`, scale: 2, volumes: ["/cache"] } });
+  release("web", "1.9");
+  const command = ["sh", "-c", "touch /written; exec site"];
+  const compose = composeProject("blog", {
+    web: { image: `${SITE}:web`, command, scale: 2, volumes: ["/cache"] },
+  });
   await compose("up", "--detach");
-  await release("web", "2.1");
+  release("web", "2.1");
 
-  const result = await openBox().approve("update_compose_service", { project: "blog", service: "web" });
+  const result = await openBox({ settleMs: 100 }).approve("update_compose_service", {
+    project: "blog",
+    service: "web",
+  });
   expect(result, result.message).toMatchObject({ outcome: "ok" });
   expect([await askSite("blog-web-1"), await askSite("blog-web-2")]).toEqual(["site 2.1", "site 2.1"]);
   const ids = [await containerId("blog-web-1"), await containerId("blog-web-2")].sort();
@@ -208,8 +190,26 @@ test("Compose takes the replicas of an updated service for its own", async () =>
   expect((await compose("ps", "--all", "--quiet")).split("\n").sort()).toEqual(ids);
 });
 
+test("a service is refused if Compose has copied a secret or a config into its container", async () => {
+  const web = {
+    image: `${SITE}:notes`,
+    secrets: ["key"],
+    configs: [{ source: "site", target: "/etc/site.conf" }],
+  };
+  const sources = { secrets: { key: { environment: "PATH" } }, configs: { site: { content: "private" } } };
+  release("notes", "1.9");
+  await composeProject("notes", { web }, sources)("up", "--detach");
+  release("notes", "2.0");
+
+  const args = { project: "notes", service: "web" };
+  expect(await openBox().write("docker.update_compose_service", args)).toMatchObject({
+    outcome: "refused",
+    message: expect.stringContaining("would lack: /run/secrets/key, /etc/site.conf."),
+  });
+});
+
 describe("a kill of Stackhand", () => {
-  const SWAP = ["create", "tag", "create", "connect", "stop", "update", "rename", "rename", "start"];
+  const SWAP = ["create", "tag", "create", "stop", "update", "rename", "rename", "start"];
   const ROLLBACK = ["stop", "update", "rename", "rename", "update", "start", "tag", "delete"];
 
   /** Passes requests to the engine, and calls `kill` for the mutating one with this index. Its reply is withheld. */
@@ -237,10 +237,11 @@ describe("a kill of Stackhand", () => {
 
   async function killAndRecover(name, next, moment, ...flags) {
     await runOutdated(name, next, "--restart", "always", "--volume", "/data", ...flags);
-    await docker("network", "connect", "coolify", name);
+    // A second network slows every start and stop, and adds only this request.
+    if (moment.request === "connect") await docker("network", "connect", "coolify", name);
     const before = await inspect(name);
     const proxy = await startProxy(moment, () => process.kill(program.transport.pid, "SIGKILL"));
-    const box = openBox({ url: proxy.url });
+    const box = openBox({ url: proxy.url, ...(next !== "crash" && { settleMs: 100 }) });
     const program = await connectMcp(box.env);
     const { change, confirm } = await box.call("write_operation", {
       operation: "docker.update_container",
@@ -273,16 +274,19 @@ describe("a kill of Stackhand", () => {
     expect(after.HostConfig.RestartPolicy.Name).toBe("always");
     expect(await imageId(`${SITE}:${name}`)).toBe(after.Image);
     const answer = await askSite(name);
-    await docker("rm", "--force", name);
+    await askEngine(`/containers/${name}?force=1`, "DELETE");
     return { last: sent.at(-1), outcome: outcome.outcome, answer };
   }
 
   async function killAtEach(next, from, requests) {
     const limit = pLimit(3);
     const results = await Promise.all(
-      requests.map((_, offset) =>
+      requests.map((request, offset) =>
         limit(() =>
-          killAndRecover(`to-${next.replace(".", "")}-at-${from + offset}`, next, { index: from + offset }),
+          killAndRecover(`to-${next.replace(".", "")}-at-${from + offset}`, next, {
+            index: from + offset,
+            request,
+          }),
         ),
       ),
     );
@@ -295,10 +299,11 @@ describe("a kill of Stackhand", () => {
     expect(await killAtEach("2.0", 0, [...SWAP, "delete"])).toEqual([
       updated,
       updated,
-      ...Array(6).fill(rolledBack),
+      ...Array(5).fill(rolledBack),
       updated,
       updated,
     ]);
+    expect(await killAtEach("2.1", SWAP.indexOf("stop"), ["connect"])).toEqual([rolledBack]);
   });
 
   test("at each request of a rollback ends with the old container serving", async () => {

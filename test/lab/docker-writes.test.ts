@@ -221,9 +221,9 @@ test("a prune deletes what its plan lists and no more, and what is in use cannot
 test("the list of image updates tells newer, pulled, pinned, built and withdrawn images apart", async () => {
   await resetLab();
   for (const tag of ["moved", "pulled"]) {
-    await release(tag, "1.9");
+    release(tag, "1.9");
     await docker("create", "--name", tag, `${SITE}:${tag}`);
-    await release(tag, "2.0");
+    release(tag, "2.0");
   }
   await docker("pull", `${SITE}:pulled`);
   await docker("create", "--name", "pinned", (await askEngine(`/images/${SITE}:moved/json`)).RepoDigests[0]);

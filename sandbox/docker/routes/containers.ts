@@ -111,6 +111,12 @@ export const containerRoutes: Routes = {
     return NO_CONTENT;
   },
 
+  /** A simulated container writes no files. */
+  "GET /containers/{name}/changes"({ world, name }) {
+    getContainer(world, name);
+    return ok([]);
+  },
+
   "POST /containers/{name}/rename"({ world, name, query }) {
     renameContainer(world, getContainer(world, name), query.get("name") ?? "");
     return NO_CONTENT;

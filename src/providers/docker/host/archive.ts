@@ -8,7 +8,12 @@ import { tryParse } from "../../../transport/reply.ts";
 const MAX_ARCHIVE_BYTES = 32 * 1024 * 1024;
 
 const ARCHIVE = "/containers/{id}/archive";
-const pathStat = z.object({ size: z.number(), mode: z.number(), linkTarget: z.string().optional() });
+const pathStat = z.object({
+  size: z.number(),
+  mode: z.number(),
+  mtime: z.string(),
+  linkTarget: z.string().optional(),
+});
 
 /** Bits of Go's `FileMode`: a folder, and any of a link, device, pipe, socket or other irregular file. */
 const FOLDER_BIT = 0x8000_0000;
@@ -34,13 +39,8 @@ export async function findPath(context: Context, id: string, path: string): Prom
   return found;
 }
 
-/** The engine resolves a whole chain of links in `linkTarget`. */
-async function statPath(
-  context: Context,
-  id: string,
-  path: string,
-  followsLink = true,
-): Promise<FoundPath | undefined> {
+/** The engine's description of a path. Undefined if nothing is there. */
+export async function readPathStat(context: Context, id: string, path: string) {
   const { status, headers } = await context.http.send({
     method: "HEAD",
     path: ARCHIVE,
@@ -53,8 +53,19 @@ async function statPath(
     Buffer.from(String(headers["x-docker-container-path-stat"]), "base64").toString(),
     pathStat,
   );
-  if (!stat)
-    throw new Problem("unexpected_response", `"${context.connection.name}" did not describe ${path}.`);
+  if (stat) return stat;
+  throw new Problem("unexpected_response", `"${context.connection.name}" did not describe ${path}.`);
+}
+
+/** The engine resolves a whole chain of links in `linkTarget`. */
+async function statPath(
+  context: Context,
+  id: string,
+  path: string,
+  followsLink = true,
+): Promise<FoundPath | undefined> {
+  const stat = await readPathStat(context, id, path);
+  if (!stat) return undefined;
   const target = posix.resolve(posix.dirname(path), stat.linkTarget || path);
   if (followsLink && target !== path) return statPath(context, id, target, false);
   if (stat.mode & FOLDER_BIT) return { path, type: "folder", size: stat.size };

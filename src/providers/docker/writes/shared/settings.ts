@@ -86,8 +86,9 @@ export function chosenAliases({ id }: ContainerDetail, { Aliases }: Endpoint): s
 
 /** The settings of a container on one network, without those that the engine assigns. */
 export function chosenEndpoint(container: ContainerDetail, current: Endpoint): JsonObject {
-  // Docker derives a MAC address with this prefix from the IP address, which another container may get next.
-  const isDerivedMac = current.MacAddress.startsWith("02:42:");
+  // Before version 28, Docker derives a MAC address from the IP address, which another container may get next.
+  const octets = current.IPAddress.split(".").map((octet) => Number(octet).toString(16).padStart(2, "0"));
+  const isDerivedMac = current.MacAddress === ["02:42", ...octets].join(":");
   return {
     ...pick(current, ["IPAMConfig", "Links", "DriverOpts", "GwPriority"]),
     Aliases: chosenAliases(container, current),

@@ -18,8 +18,6 @@ const updateLabel = z.object({
   tagWas: z.string().optional(),
   wasRunning: z.boolean(),
   restartPolicy,
-  /** The names of the variables that the user has set. They stay, even once an image has the same value. */
-  variables: z.array(z.string()),
 });
 export type UpdateLabel = z.infer<typeof updateLabel>;
 

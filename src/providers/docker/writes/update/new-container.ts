@@ -11,7 +11,7 @@ import {
   type Settings,
   settingsOf,
 } from "../shared/settings.ts";
-import { readUpdateLabel, UPDATE_LABEL, type UpdateLabel } from "../shared/update-label.ts";
+import { UPDATE_LABEL, type UpdateLabel } from "../shared/update-label.ts";
 import type { ImageSource } from "./source.ts";
 
 /** Compose recreates a container unless this label holds the id of the image that the service's name points at. */
@@ -35,9 +35,24 @@ function variableName(entry: string): string {
   return entry.split("=", 1)[0] ?? entry;
 }
 
-/** A container only inherits the image's command together with its entry point. */
+/**
+ * The engine lists the user's variables first, and then the image's others in the image's order. That shows who set a
+ * value even if both have it, as is common for `PGDATA`.
+ */
+function chosenVariables(all: string[], image: string[]): string[] {
+  let inherited = image;
+  for (const [index, entry] of all.entries()) {
+    if (isDeepStrictEqual(all.slice(index), inherited)) return all.slice(0, index);
+    inherited = inherited.filter((each) => variableName(each) !== variableName(entry));
+  }
+  // Nothing is inherited if a tool such as Portainer has copied the whole list from an earlier container.
+  return all.filter((entry) => !image.includes(entry));
+}
+
+/** A container only inherits the image's command together with its entry point, so a cleared command means a chosen one. */
 function chosenCommand(own: InheritedConfig, image: InheritedConfig): JsonObject {
-  if (isDeepStrictEqual(own.Entrypoint, image.Entrypoint))
+  const isCommandCleared = own.Cmd.length === 0 && image.Cmd.length > 0;
+  if (isDeepStrictEqual(own.Entrypoint, image.Entrypoint) && !isCommandCleared)
     return { Entrypoint: undefined, Cmd: isDeepStrictEqual(own.Cmd, image.Cmd) ? undefined : own.Cmd };
   // A list with one empty word clears the image's entry point.
   return { Entrypoint: own.Entrypoint.length > 0 ? own.Entrypoint : [""], Cmd: own.Cmd };
@@ -45,16 +60,13 @@ function chosenCommand(own: InheritedConfig, image: InheritedConfig): JsonObject
 
 /** The engine reports a container's settings merged with its image's. This takes the image's out again. */
 function chosenConfig(container: ContainerDetail, { Config, HostConfig }: Settings, image: InheritedConfig) {
-  const chosenEarlier = readUpdateLabel(container)?.variables ?? [];
   const sharesHostname = HostConfig.NetworkMode.startsWith("container:") || HostConfig.UTSMode === "host";
   const isHostnameAssigned = sharesHostname || Config.Hostname === shortId(container.id);
   return {
     ...subtract(Config, image, (key) => !INHERITED_VALUES.includes(key)),
     ...chosenCommand(Config, image),
     Hostname: isHostnameAssigned ? "" : Config.Hostname,
-    Env: Config.Env.filter(
-      (entry) => !image.Env.includes(entry) || chosenEarlier.includes(variableName(entry)),
-    ),
+    Env: chosenVariables(Config.Env, image.Env),
     // An image that Compose has built carries the labels of its project and service.
     Labels: subtract(Config.Labels, image.Labels, (key) => key.startsWith("com.docker.compose.")),
     ExposedPorts: subtract(
@@ -118,7 +130,6 @@ export function describeNewContainer(
     tagWas,
     wasRunning: isActive(old),
     restartPolicy: settings.HostConfig.RestartPolicy,
-    variables: config.Env.map(variableName),
   };
   const Labels = {
     ...config.Labels,

@@ -12,6 +12,7 @@ import { findOwnContainer } from "../shared/guards.ts";
 import { isSameImageName } from "../shared/images.ts";
 import { findPlatform } from "../shared/platforms.ts";
 import { settingsOf } from "../shared/settings.ts";
+import { findCopiedFiles } from "./copied-files.ts";
 
 const mode = z.string().default("");
 const sharing = z.object({
@@ -76,6 +77,11 @@ export async function findObstacle(
     };
   if (!["running", "restarting", "exited", "created"].includes(state))
     return { message: `${name} is ${state}. Start or stop it first.` };
+  const copied = container.labels[SERVICE_LABEL] ? await findCopiedFiles(context, container) : [];
+  if (copied.length > 0)
+    return {
+      message: `Compose has copied secrets or configs into ${name}, which a new container would lack: ${copied.join(", ")}. Run \`docker compose up -d --pull always\` on the host.`,
+    };
   const sharers = await findSharers(context, container);
   if (sharers.length === 0) return findOwnContainer(container);
   return {

@@ -20,7 +20,7 @@ export const imageSource = z.object({
   /** The image is on the host already. */
   imageId: z.string().optional(),
   digest: z.string().optional(),
-  /** The image that the name points at after a rollback. */
+  /** The image that the name pointed at before the update, and does again after a rollback. */
   tagWas: z.string().optional(),
   /** Why no registry was asked, or what it answered. */
   note: z.string().optional(),
@@ -54,7 +54,8 @@ export async function chooseSource(
   const reference = parseReference(name);
   const current = await requireCurrentImage(context, container);
   const local = await findImage(context, reference.full);
-  const base = { name, tagWas: keepsName ? current.Id : local?.Id };
+  const known = local ?? (keepsName ? current : undefined);
+  const base = { name, tagWas: known?.Id };
 
   if (wanted.image_id) {
     const image = await requireImage(
@@ -73,7 +74,6 @@ export async function chooseSource(
     return { ...base, imageId: (await requireImage(context, reference.full, "Pass its name instead.")).Id };
   }
 
-  const known = local ?? (keepsName ? current : undefined);
   if (!known) return base;
   // A registry may have somebody else's image under the name of one that was built here.
   if (digestsIn(reference.repository, known).length === 0)

@@ -158,6 +158,35 @@ test("the second container of an interrupted update is not started, pruned or re
   expect(sim.state.containers).toMatchObject([{ name: "shop", imageId: manifest.id }]);
 });
 
+test("a rollback leaves the tag on an image that the host had built or pulled before the update", async () => {
+  const { sim, update } = await open();
+  const built = Object.assign(sim.addImage(IMAGE, { exitCode: 1 }), { digests: [] });
+  expect(await update()).toMatchObject({ outcome: "failed" });
+  expect(sim.image(IMAGE).id).toBe(built.id);
+});
+
+test.each([
+  ["a value that the user set equal to the old image's", ["PGDATA=/v1"], ["PGDATA=/v1", "PATH=/v2", "V=2"]],
+  ["nothing of the old image's", ["OWN=1"], ["OWN=1", "PATH=/v2", "PGDATA=/v2", "V=2"]],
+  [
+    "only the user's part of a copied list",
+    ["PATH=/v1", "PGDATA=/v1", "V=1", "OWN=1"],
+    ["OWN=1", "PATH=/v2", "PGDATA=/v2", "V=2"],
+  ],
+])("the new container's variables keep %s", async (_, given, expected) => {
+  const { sim, update } = await open();
+  const envOf = (version) => ({ PATH: `/v${version}`, PGDATA: `/v${version}`, V: `${version}` });
+  sim.addImage("db:1", { env: envOf(1) });
+  sim.addContainer({
+    name: "db",
+    image: "db:1",
+    env: Object.fromEntries(given.map((each) => each.split("="))),
+  });
+  sim.publish("db:1", { env: envOf(2) });
+  expect(await update({ container: "db" })).toMatchObject({ outcome: "ok" });
+  expect(sim.container("db").config.Env).toEqual(expected);
+});
+
 test("an old container that does not come up either is not said to serve", async () => {
   const { old, update } = await open({}, { exitCode: 1 });
   Object.assign(old.behaviour, { exitCode: 3, errorLog: ["fatal: unknown schema version"] });
