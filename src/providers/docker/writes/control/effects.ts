@@ -1,7 +1,12 @@
 import type { Context } from "../../../../provider-api/context.ts";
 import type { Prepared } from "../../../../provider-api/write.ts";
 import type { ContainerDetail } from "../../api/container-records.ts";
-import { describeHostAccess, findOrchestration, findOwnContainer } from "../shared/guards.ts";
+import {
+  describeHostAccess,
+  findEngineProxy,
+  findOrchestration,
+  findOwnContainer,
+} from "../shared/guards.ts";
 import { isPartOfUpdate, unfinishedUpdate } from "../shared/leftovers.ts";
 import { findPlatform } from "../shared/platforms.ts";
 import { isActive, settingsOf } from "../shared/settings.ts";
@@ -29,6 +34,7 @@ export async function describeEffects(
     ...affected.map(findOrchestration),
     ...started.filter(isPartOfUpdate).map(({ name }) => unfinishedUpdate(context, name)),
     ...(await Promise.all(interrupted.map(findOwnContainer))),
+    ...(action === "stop" ? affected.map((each) => findEngineProxy(context, each)) : []),
   ];
   const platforms = new Set(affected.flatMap(({ labels }) => findPlatform(labels)?.name ?? []));
   const wasPaused = action === "start" && affected.some(({ state }) => state === "paused");

@@ -1,9 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { posix } from "node:path";
+import type { Context } from "../../../../provider-api/context.ts";
 import type { Obstacle } from "../../../../provider-api/write.ts";
 import type { ContainerDetail } from "../../api/container-records.ts";
 import { findPlatform, isOrchestrator } from "./platforms.ts";
-import { settingsOf } from "./settings.ts";
+import { isActive, settingsOf } from "./settings.ts";
 
 const ROOT_CAPABILITY = /^(CAP_)?(ALL|SYS_ADMIN|SYS_MODULE|SYS_RAWIO|SYS_PTRACE|DAC_READ_SEARCH|BPF)$/i;
 const DISK_DEVICE = /^\/dev\/(sd|vd|xvd|nvme|md|dm-|mapper|disk|mmcblk|mem)/;
@@ -48,6 +49,22 @@ export async function findOwnContainer({ id, name }: ContainerDetail): Promise<O
   if (!isMountTableOf(id, await readFile("/proc/self/mountinfo", "utf8").catch(() => ""))) return undefined;
   return {
     message: `Stackhand itself runs in ${name}, and would end halfway through. Use docker on the host.`,
+  };
+}
+
+/** Refuses to stop a proxy in front of the engine, since no later request could start it again. */
+export function findEngineProxy({ connection }: Context, container: ContainerDetail): Obstacle | undefined {
+  if (connection.socketPath || connection.ssh) return undefined;
+  const { name, ports, networks, aliases } = container;
+  const url = new URL(connection.url);
+  const urlPort = Number(url.port || (url.protocol === "https:" ? 443 : 80));
+  const hosts = [name, ...Object.values(aliases).flat(), ...networks.map(({ address }) => address)];
+  const publishesPort = ports.some(
+    ({ protocol, published }) => protocol === "tcp" && published?.port === urlPort,
+  );
+  if (!isActive(container) || !(publishesPort || hosts.includes(url.hostname))) return undefined;
+  return {
+    message: `Stackhand reaches the engine through ${name}, and could not start it again. Use docker on the host.`,
   };
 }
 

@@ -8,7 +8,7 @@ import { listContainers } from "../../api/containers.ts";
 import { SERVICE_LABEL } from "../../api/projects.ts";
 import { listOf } from "../../api/schema.ts";
 import { isPodman, readInfo } from "../../api/system.ts";
-import { findOwnContainer } from "../shared/guards.ts";
+import { findEngineProxy, findOwnContainer } from "../shared/guards.ts";
 import { isSameImageName } from "../shared/images.ts";
 import { findPlatform } from "../shared/platforms.ts";
 import { settingsOf } from "../shared/settings.ts";
@@ -83,7 +83,7 @@ export async function findObstacle(
       message: `Compose has copied secrets or configs into ${name}, which a new container would lack: ${copied.join(", ")}. Run \`docker compose up -d --pull always\` on the host.`,
     };
   const sharers = await findSharers(context, container);
-  if (sharers.length === 0) return findOwnContainer(container);
+  if (sharers.length === 0) return findEngineProxy(context, container) ?? findOwnContainer(container);
   return {
     message: `Replacing ${name} would cut off the containers that share its network, processes or memory, or link to it: ${sharers.join(", ")}. Recreate them together, as \`docker compose up -d\` does.`,
   };

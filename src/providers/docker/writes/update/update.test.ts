@@ -64,6 +64,18 @@ test("a container whose network another shares is refused", async () => {
   expect(await plan()).toMatchObject({ outcome: "refused", message: expect.stringContaining("sidecar") });
 });
 
+test("the proxy through which the engine is reached is neither updated nor stopped", async () => {
+  const { sim, stack, plan } = await open();
+  sim.addContainer({ name: "socket-proxy", ports: [`127.0.0.1:${new URL(sim.connection.url).port}:2375`] });
+  sim.publish("socket-proxy:latest");
+  const proxy = { container: "socket-proxy" };
+  for (const refusal of [await plan(proxy), await stack.write("docker.stop_container", proxy)])
+    expect(refusal).toMatchObject({
+      outcome: "refused",
+      message: expect.stringContaining("through socket-proxy"),
+    });
+});
+
 test("no registry is asked for a name that the caller chose, or for an image that was built on the host", async () => {
   const { sim, plan, registryRequests } = await open();
   expect(await plan({ image: "elsewhere.test/shop:2" })).toMatchObject({ outcome: "planned" });
