@@ -53,8 +53,8 @@ export function release(tag, version) {
   cpSync(`${tags}/${version}`, `${tags}/${tag}`, { recursive: true });
 }
 
-/** The site's answer at a container's address, such as `site 2.0`. */
-export async function askSite(name) {
+/** The site's answer at a container's address or on the host's network, such as `site 2.0`. */
+export async function askSite(name, port = 3000) {
   const [{ IPAddress }] = Object.values((await inspect(name)).NetworkSettings.Networks);
-  return curl("--retry", "3", "--retry-connrefused", `http://${IPAddress}:3000/`);
+  return curl("--retry", "3", "--retry-connrefused", `http://${IPAddress || "127.0.0.1"}:${port}/`);
 }

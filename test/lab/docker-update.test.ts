@@ -211,6 +211,7 @@ test("a service is refused if Compose has copied a secret or a config into its c
 describe("a kill of Stackhand", () => {
   const SWAP = ["create", "tag", "create", "stop", "update", "rename", "rename", "start"];
   const ROLLBACK = ["stop", "update", "rename", "rename", "update", "start", "tag", "delete"];
+  let nextPort = 3100;
 
   /** Passes requests to the engine, and calls `kill` for the mutating one with this index. Its reply is withheld. */
   async function startProxy({ index, whileInFlight }, kill) {
@@ -236,9 +237,12 @@ describe("a kill of Stackhand", () => {
     State.Running || (HostConfig.RestartPolicy.Name === "always" && State.Status !== "created");
 
   async function killAndRecover(name, next, moment, ...flags) {
-    await runOutdated(name, next, "--restart", "always", "--volume", "/data", ...flags);
-    // A second network slows every start and stop, and adds only this request.
-    if (moment.request === "connect") await docker("network", "connect", "coolify", name);
+    // Most of a start's time goes to a bridge network, and only the request `connect` needs one.
+    const port = nextPort++;
+    const network = moment.request === "connect" ? "bridge" : "host";
+    const settings = `--restart always --volume /data --network ${network} --env PORT=${port}`;
+    await runOutdated(name, next, ...settings.split(" "), ...flags);
+    if (network === "bridge") await docker("network", "connect", "coolify", name);
     const before = await inspect(name);
     const proxy = await startProxy(moment, () => process.kill(program.transport.pid, "SIGKILL"));
     const box = openBox({ url: proxy.url, ...(next !== "crash" && { settleMs: 100 }) });
@@ -273,7 +277,7 @@ describe("a kill of Stackhand", () => {
     expect(after.Mounts.map(({ Name }) => Name)).toEqual([before.Mounts[0].Name]);
     expect(after.HostConfig.RestartPolicy.Name).toBe("always");
     expect(await imageId(`${SITE}:${name}`)).toBe(after.Image);
-    const answer = await askSite(name);
+    const answer = await askSite(name, port);
     await askEngine(`/containers/${name}?force=1`, "DELETE");
     return { last: sent.at(-1), outcome: outcome.outcome, answer };
   }
