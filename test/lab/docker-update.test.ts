@@ -138,6 +138,22 @@ test("a stopped container stays stopped, and takes what a rebuilt image sets", a
   }
 });
 
+test("deleting an image does not take along its parent, if an undo needs that", async () => {
+  await build("tool", `FROM ${SITE}:1.9`, "ENV BUILD=1");
+  await docker("create", "--name", "tool", "tool");
+  await build("child", "FROM tool", "ENV CHILD=1");
+  await build("tool", `FROM ${SITE}:1.9`, "ENV BUILD=2");
+  const box = openBox();
+  const updated = await box.approve("update_container", { container: "tool" });
+  await build("child", "FROM tool", "ENV CHILD=2");
+
+  expect(await box.approve("prune", { categories: ["dangling_images"] })).toMatchObject({ outcome: "ok" });
+  const undone = await box.undo(updated);
+  expect(undone, undone.message).toMatchObject({ outcome: "ok" });
+  expect(await box.approve("remove_image", { image: "child" })).toMatchObject({ outcome: "ok" });
+  expect(await box.undo(undone)).toMatchObject({ outcome: "ok" });
+});
+
 test.each([
   ["crash", ["--restart", "always"], { exit_code: 1, untrusted_log: "site crashed" }],
   ["unhealthy", HEALTH_CHECK, { untrusted_health_output: expect.stringContaining("500") }],

@@ -18,6 +18,8 @@ export const item = z.object({
   id: z.string(),
   name: z.string(),
   bytes: z.number().optional(),
+  /** The engine otherwise deletes an image's untagged parents with it. */
+  keepsParents: z.boolean().optional(),
 });
 export type Item = z.infer<typeof item>;
 
@@ -32,13 +34,14 @@ export function usersOf({ type, id, name }: Item, containers: Container[]): Cont
 
 const imageLayers = listOf(z.object({ Id: z.string(), ParentId: z.string().default("") }));
 
-/** All images, with the intermediate ones of the classic builder. The engine keeps an image that is another's parent. */
-export function listImageLayers({ http }: Context) {
-  return http.json({ method: "GET", path: "/images/json", query: { all: true } }, imageLayers);
+/** Maps every image, with the classic builder's intermediate ones, to its parent. The engine refuses to delete a parent. */
+export async function readImageParents({ http }: Context): Promise<Map<string, string>> {
+  const images = await http.json({ method: "GET", path: "/images/json", query: { all: true } }, imageLayers);
+  return new Map(images.map(({ Id, ParentId }) => [Id, ParentId]));
 }
 
 /** Without force, the engine only deletes an image by its id if it has one name. */
-async function deleteImage(context: Context, id: string): Promise<void> {
+async function deleteImage(context: Context, { id, keepsParents }: Item): Promise<void> {
   const { RepoTags = [], RepoDigests = [] } = (await findImage(context, id)) ?? {};
   const names = [...RepoTags, ...RepoDigests];
   const repositories = new Set(names.map((name) => name.replace(/@.*$|:[^:/]*$/, "")));
@@ -46,23 +49,28 @@ async function deleteImage(context: Context, id: string): Promise<void> {
   for (const name of [...(hasOneName ? [] : names), id]) {
     const request = { method: "DELETE", path: "/images/{name}", params: { name: name.split("/") } } as const;
     await undefinedOn(
-      context.http.send({ ...request, limits: allowing(context, MAX_DELETE_MS) }),
+      context.http.send({
+        ...request,
+        query: { noprune: keepsParents },
+        limits: allowing(context, MAX_DELETE_MS),
+      }),
       "not_found",
     );
   }
 }
 
 /** Never forces, so the engine refuses an item that has come into use. */
-export async function deleteItem(context: Context, { type, id }: Item): Promise<void> {
+export async function deleteItem(context: Context, item: Item): Promise<void> {
+  const { type, id } = item;
   if (type === "container") return deleteContainer(context, id);
-  if (type === "image") return deleteImage(context, id);
+  if (type === "image") return deleteImage(context, item);
   const limits = allowing(context, MAX_DELETE_MS);
   await context.http.send({ method: "DELETE", path: `/${type}s/{id}`, params: { id }, limits });
 }
 
 const LIST_IDS: Record<Item["type"], (context: Context) => Promise<string[]>> = {
   container: async (context) => (await listContainers(context)).map(({ id }) => id),
-  image: async (context) => (await listImageLayers(context)).map(({ Id }) => Id),
+  image: async (context) => [...(await readImageParents(context)).keys()],
   network: async (context) => (await listNetworks(context)).map(({ Id }) => Id),
   volume: async (context) => (await listVolumes(context)).map(({ Name }) => Name),
 };

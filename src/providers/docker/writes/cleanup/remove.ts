@@ -18,8 +18,8 @@ import { LONG_SEND, sendRequests } from "../shared/requests.ts";
 import { isActive } from "../shared/settings.ts";
 import { findSharers } from "../update/obstacles.ts";
 import { findUpdate } from "../update/pair.ts";
-import { deleteItem, findRemaining, type Item, item, listImageLayers, usersOf } from "./items.ts";
-import { findUndoUsers, isBuiltIn } from "./unused.ts";
+import { deleteItem, findRemaining, type Item, item, readImageParents, usersOf } from "./items.ts";
+import { findUndoUsers, isBuiltIn, isBuiltOnUndoImage } from "./unused.ts";
 
 const MAX_USERS_SHOWN = 10;
 
@@ -140,9 +140,10 @@ const removeImage = defineRemoval(
   async (context, args, containers) => {
     const { Id, RepoTags, RepoDigests } = await inspectImage(context, args.image);
     const name = RepoTags.toSorted().join(", ") || shortId(Id);
-    const isParent = (await listImageLayers(context)).some(({ ParentId }) => ParentId === Id);
+    const parents = await readImageParents(context);
+    const isParent = [...parents.values()].includes(Id);
     return {
-      item: { type: "image", id: Id, name },
+      item: { type: "image", id: Id, name, keepsParents: isBuiltOnUndoImage(Id, parents, containers) },
       target: context.ref("docker_image", shortId(Id)),
       obstacle: isParent ? { message: `Other images are built on ${name}. Remove those first.` } : undefined,
       dangers: [

@@ -7,7 +7,7 @@ import { shortId } from "../../api/schema.ts";
 import { isPartOfUpdate, realName } from "../shared/leftovers.ts";
 import { findPlatform } from "../shared/platforms.ts";
 import { readUpdateLabel } from "../shared/update-label.ts";
-import { type Item, listImageLayers, usersOf } from "./items.ts";
+import { type Item, readImageParents, usersOf } from "./items.ts";
 
 export const CATEGORIES = [
   "containers",
@@ -36,6 +36,17 @@ export function findUndoUsers(imageId: string, containers: Container[]): string[
   return containers.flatMap((each) => (readUpdateLabel(each)?.previous.id === imageId ? each.name : []));
 }
 
+/** Whether an undo needs one of the images that this image was built on. */
+export function isBuiltOnUndoImage(
+  id: string,
+  parents: Map<string, string>,
+  containers: Container[],
+): boolean {
+  const parent = parents.get(id);
+  if (!parent) return false;
+  return findUndoUsers(parent, containers).length > 0 || isBuiltOnUndoImage(parent, parents, containers);
+}
+
 export function isBuiltIn({ Name, Scope, ConfigOnly }: Network): boolean {
   return BUILT_IN_NETWORKS.includes(Name) || Scope === "swarm" || ConfigOnly === true;
 }
@@ -56,9 +67,10 @@ function stoppedContainers(containers: Container[], { Containers }: Sizes): Cand
 }
 
 async function images(context: Context, containers: Container[], { Images }: Sizes): Promise<Candidate[]> {
-  const parents = new Set((await listImageLayers(context)).map(({ ParentId }) => ParentId));
+  const parents = await readImageParents(context);
+  const parentIds = new Set(parents.values());
   const kept = new Set(containers.map((each) => readUpdateLabel(each)?.previous.id));
-  return Images.filter(({ Id }) => !parents.has(Id)).map(({ Id, RepoTags, Size, SharedSize }) => {
+  return Images.filter(({ Id }) => !parentIds.has(Id)).map(({ Id, RepoTags, Size, SharedSize }) => {
     const tags = RepoTags.filter((tag) => !tag.startsWith("<none>")).sort();
     const ordinary: Category[] = tags.length > 0 ? ["unused_images"] : ["unused_images", "dangling_images"];
     const name = tags.join(", ") || shortId(Id);
@@ -67,6 +79,7 @@ async function images(context: Context, containers: Container[], { Images }: Siz
       id: Id,
       name,
       bytes: Size - SharedSize,
+      keepsParents: isBuiltOnUndoImage(Id, parents, containers),
       categories: kept.has(Id) ? ["undo_images"] : ordinary,
     };
   });
