@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { inspectContainer } from "../../../sandbox/docker/http/container-views.ts";
 import { startTestDocker } from "../../../test/support/docker.ts";
 import { openStack, rowsOf } from "../../../test/support/stack.ts";
 import { checkConnection } from "../../engine/queries/health-check.ts";
@@ -95,6 +96,22 @@ describe("history", () => {
     const { data } = await read("docker.list_events", { since, type: "container" });
     expect(rowsOf(data)).toMatchObject([{ name: "shop", action: "die", exit_code: 2 }]);
   });
+});
+
+test("get says that a running container has only just been restarted", async () => {
+  const { sim, get } = await open();
+  const shop = sim.addContainer({ name: "shop" });
+  expect((await get("shop")).message).toBeUndefined();
+  const record = { ...inspectContainer(shop), RestartCount: 7 };
+  const startedAgo = (ms) => {
+    const State = { ...record.State, StartedAt: new Date(Date.now() - ms).toISOString() };
+    sim.inject({ route: "/containers/{name}/json", kind: "reply", status: 200, body: { ...record, State } });
+    return get("shop");
+  };
+  expect((await startedAgo(1000)).message).toBe(
+    "shop has just started again: it has been restarted 7 times.",
+  );
+  expect((await startedAgo(3_600_000)).message).toBeUndefined();
 });
 
 test("the host says which figures are unknown", async () => {

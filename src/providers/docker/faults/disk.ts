@@ -28,7 +28,7 @@ export async function inspectHost(context: Context): Promise<Inspection> {
   if (!disk)
     return {
       unchecked: [
-        "Its free disk space is unknown. That needs a socket on the host itself, or an ssh:// url.",
+        "Its free disk space is unknown. That needs a socket on the host itself, or an ssh:// url that may run commands.",
       ],
     };
   const full = describeShortage(disk, FULL);

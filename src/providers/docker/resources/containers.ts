@@ -1,3 +1,4 @@
+import { counted } from "../../../core/counted.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Container } from "../../../provider-api/container-host.ts";
 import type { Context } from "../../../provider-api/context.ts";
@@ -19,6 +20,8 @@ import { readHistory, readMetrics } from "./container-activity.ts";
 import { formatTime, statusOf, toMib, unlessEmpty } from "./format.ts";
 import { toFullRecord } from "./full-record.ts";
 import { readContainerLog } from "./logs.ts";
+
+const JUST_STARTED_MS = 60_000;
 
 /** The common form of a container, from the facts that a list gives. */
 export function describeContainer(container: Container): Resource {
@@ -90,10 +93,19 @@ function linksOf({ image, imageId, networks, mounts }: Container): ResourceLink[
   ];
 }
 
+/** A container in a restart loop runs for a moment each time, and must not look well then. */
+function describeTrouble(container: ContainerDetail): string | undefined {
+  if (isFinishedJob(container)) return undefined;
+  const { restarts, startedAt = 0 } = container;
+  const fault = findContainerFault(container);
+  if (fault || restarts === 0 || Math.abs(Date.now() - startedAt) > JUST_STARTED_MS) return fault?.text;
+  return `has just started again: it has been restarted ${counted(restarts, "time")}`;
+}
+
 async function readContainer(context: Context, id: string): Promise<ResourceDetail> {
   const container = await inspectContainer(context, id);
   const listed = describeContainer(container);
-  const fault = isFinishedJob(container) ? undefined : findContainerFault(container);
+  const trouble = describeTrouble(container);
   return {
     resource: {
       ...listed,
@@ -102,7 +114,7 @@ async function readContainer(context: Context, id: string): Promise<ResourceDeta
       details: { ...listed.details, ...detailsOf(context, container) },
     },
     full: toFullRecord(container.record),
-    note: fault && context.redactor.output(`${container.name} ${fault.text}.`),
+    note: trouble && context.redactor.output(`${container.name} ${trouble}.`),
   };
 }
 

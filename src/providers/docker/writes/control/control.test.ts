@@ -31,6 +31,14 @@ test("a container that crashes within the settle time is not confirmed", async (
   });
 });
 
+test("a failed start quotes no log to a caller who may not read it", async () => {
+  const { sim, control } = await open({ settleMs: 5000, deny: ["docker.get_container_logs"] });
+  sim.addContainer({ name: "shop", state: "created", exitCode: 2, errorLog: ["fatal: no such table"] });
+  const result = await control("start", "shop");
+  expect(result).toMatchObject({ outcome: "failed", data: { exit_code: 2 } });
+  expect(JSON.stringify(result)).not.toContain("no such table");
+});
+
 test("starting a container that is already unhealthy or in a restart loop sends nothing, and fails", async () => {
   const { sim, control } = await open();
   sim.addContainer({ name: "sick", health: "unhealthy" });

@@ -65,11 +65,13 @@ async function toFailure(context: Context, container: ContainerDetail, fault: st
   const since =
     container.restarts === 0 && container.startedAt ? container.startedAt - START_MARGIN_MS : undefined;
   // Some logging drivers cannot be read.
-  const log = await valueOrProblem(readLog(context, container, LOG_LINES, { since }));
+  const log = context.permits("docker.get_container_logs")
+    ? await valueOrProblem(readLog(context, container, LOG_LINES, { since }))
+    : undefined;
   const healthOutput = (container.health && container.healthOutput) ?? "";
   const data = {
     exit_code: await readExitCode(context, container),
-    untrusted_log: log instanceof Error ? undefined : findTellingLine(context.redactor, log.text),
+    untrusted_log: !log || log instanceof Error ? undefined : findTellingLine(context.redactor, log.text),
     untrusted_health_output: findTellingLine(context.redactor, healthOutput),
   };
   return { status: "failed", message: `${container.name} ${fault.replace(/\.$/, "")}.`, data };
