@@ -389,6 +389,36 @@ describe("an unusual stack", () => {
     expect(await findings("nas.example.com")).toEqual([]);
   });
 
+  test("a link on the default bridge gives the proxy a name", async () => {
+    const { add, docker, findings, statuses } = await openContainerStack(
+      { shop: "app:3000" },
+      { proxy: { networks: [] } },
+    );
+    add("shop", { networks: [] });
+    docker.container("caddy").hostConfig.Links = ["/shop:/caddy/app"];
+    statuses.shop = 401;
+    expect(await findings(SHOP)).toEqual([]);
+    docker.crash("shop", { exitCode: 2 });
+    expect(refsOfCauses(await findings(SHOP))).toEqual(["box/container/shop"]);
+  });
+
+  test("expose reaches the host by the proxy's name for it", async () => {
+    const proxy = { hostConfig: { ExtraHosts: ["machine=host-gateway"] } };
+    const { add, call } = await openContainerStack({ blog: "blog:3000" }, { proxy });
+    add("shop", { networks: [], hostConfig: { NetworkMode: "host" } });
+    const plan = await call("expose", { domain: SHOP, to: "box/container/shop", dry_run: true });
+    expect(JSON.stringify(plan)).toContain("proxy to machine:3000");
+  });
+
+  test("a stopped replica does not hide a wrong port", async () => {
+    const { add, findings } = await openContainerStack({ shop: "web:81" });
+    add("web-1", { networks: { web: ["web"] }, state: "exited" });
+    add("web-2", { networks: { web: ["web"] } });
+    expect(causesIn(await findings(SHOP))).toMatchObject([
+      { evidence: expect.stringContaining("web-2 exposes port 3000, not 81") },
+    ]);
+  });
+
   test("a name that the proxy did resolve is not blamed, and a visitor's request stays out of the log line", async () => {
     const refused = "dial tcp 192.0.2.7:5000: connect: connection refused";
     const log = [`ERROR\thttp.log.error\t${refused}\t{"request": {"uri": "/reset/abc"}}`];

@@ -24,7 +24,7 @@ export interface ContainerWiring {
   ports: { port: number; published?: { address: string; port: number } }[];
   /** The names and addresses by which containers reach their host, besides the gateways of their networks. */
   hostNames: string[];
-  /** The lower-case names in the container's hosts file, each with its address or one of `hostNames`. Not in a list. */
+  /** Lower-case names that only this container resolves: to an address, one of `hostNames`, or a linked container's name. */
   extraHosts?: { name: string; host: string }[];
   /** The container is a proxy that routes to the domains in other containers' labels. */
   routesByLabels?: boolean;

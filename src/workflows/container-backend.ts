@@ -88,15 +88,16 @@ async function planBackend(
   if (!containers.isRunning(container)) {
     throw new Problem(
       "conflict",
-      `The container ${resource.name} is ${resource.status}, so a route to it would not answer. Start it first.`,
+      `The container ${resource.name} does not run (${resource.status}), so a route to it would not answer. Start it first.`,
       {
         next: [controlCall(ref, "start")],
       },
     );
   }
   const networkOwner = containers.networkOwnerOf(container);
-  if (networkOwner !== container || containers.wiringOf(container).usesHostNetwork)
-    await containers.readWirings([container]);
+  const isBeside = placement?.engine === connection;
+  const proxy = isBeside ? isolatedProxy(topology, placement) : undefined;
+  await containers.readWirings(proxy ? [container, proxy] : [container]);
   const port = choosePort(topology, container, givenPort);
   // The proxy judges the port that it dials, which may be published under a harmless number.
   const owner = containers.ownerOf(container);
@@ -115,8 +116,6 @@ async function planBackend(
   }
   if (address) return { address, dangers };
 
-  const isBeside = placement?.engine === connection;
-  const proxy = isBeside ? isolatedProxy(topology, placement) : undefined;
   const isNameTaken = containers
     .named(connection, name)
     .some((other) => other !== networkOwner && proxy && containers.shareNetwork(proxy, other));

@@ -154,7 +154,7 @@ describe("an unusual stack", () => {
     return resetLab;
   });
 
-  test("a sidecar, a name in extra_hosts and a kill before the last start are not mistaken", async () => {
+  test("a sidecar, names for the host, and a kill before the last start are judged rightly", async () => {
     await start("vpn", "--network", "web", "--publish", "3001:3000", `${SITE}:2.0`, "sleep", "600");
     await start("side", "--network", "container:vpn", `${SITE}:2.1`);
     const killedOnce = "[ -e /ran ] && exec site; touch /ran; exec tail /dev/zero";
@@ -162,7 +162,12 @@ describe("an unusual stack", () => {
     await start("once", "--network", "web", ...limits, `${SITE}:unhealthy`, "sh", "-c", killedOnce);
     await docker("wait", "once");
     await docker("start", "once");
-    const sites = { side: "vpn:3000", host: "machine:3001", once: "once:3000" };
+    const sites = {
+      side: "vpn:3000",
+      host: "machine:3001",
+      once: "once:3000",
+      unknown: "host.docker.internal:3001",
+    };
     const blocks = Object.entries(sites).map(
       ([name, to]) => `http://${domainOf(name)} {\n\treverse_proxy ${to}\n}\n`,
     );
@@ -176,6 +181,9 @@ describe("an unusual stack", () => {
       { evidence: expect.stringContaining("answers 500"), fix: { tool: "logs" } },
     ]);
     for (const name of ["side", "host"]) expect(await diagnose(stack, domainOf(name))).toEqual([]);
+    expect(causesIn(await diagnose(stack, domainOf("unknown")))).toMatchObject([
+      { fix: expect.stringContaining("--add-host host.docker.internal:host-gateway") },
+    ]);
     await docker("stop", "side");
     for (const name of ["side", "host"])
       expect(causesIn(await diagnose(stack, domainOf(name)))).toMatchObject([{ ref: "box/container/side" }]);

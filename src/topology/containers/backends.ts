@@ -46,7 +46,7 @@ export function backendsAt(
   return reached.length > 0 ? reached.flatMap((backend) => listenersOf(topology, backend)) : found;
 }
 
-/** A backend address, after the proxy's hosts file has been applied to its name. */
+/** A backend address, after the proxy's extra hosts and links have been applied to its name. */
 export function endpointFor({ containers }: Topology, placement: Placement | undefined, upstream: string) {
   const { host, port } = splitEndpoint(upstream);
   const proxy = placement?.container && containers.networkOwnerOf(placement.container);
@@ -127,7 +127,11 @@ function namedAt(
   const obstacleOf = (container: Node) => {
     // The machine itself has a route to every container's address.
     if (!proxy) return isIP(host) ? undefined : "outside";
-    return isReached(container) ? undefined : "network";
+    // A link also works on a network that resolves no names.
+    const isLinked = containers.wiringOf(proxy).extraHosts?.some((entry) => entry.host === host);
+    return isReached(container) || (isLinked && containers.shareNetwork(proxy, container))
+      ? undefined
+      : "network";
   };
   return (
     containers

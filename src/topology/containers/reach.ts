@@ -1,5 +1,6 @@
 import { isIP } from "node:net";
 import type { Call } from "../../provider-api/call.ts";
+import type { ContainerWiring } from "../../provider-api/container-wiring.ts";
 import { roleAs } from "../../provider-api/role.ts";
 import { isLocal } from "../../provider-kit/addresses.ts";
 import type { Topology } from "../graph.ts";
@@ -34,14 +35,18 @@ export function addressFor(
     ? [{ address: "0.0.0.0", port }]
     : ports.flatMap((each) => (each.port === port && each.published) || []);
   const isOnHost = isBeside && !proxy;
-  const ownHost = proxy
-    ? containers.wiringOf(proxy).networks.find(({ gateway }) => gateway)?.gateway
-    : "127.0.0.1";
+  const ownHost = proxy ? hostAddressIn(containers.wiringOf(proxy)) : "127.0.0.1";
   const anyAddress = isBeside ? ownHost : remoteAddressOf(topology, container.connection);
   return bindings.flatMap((binding) => {
     const address = isWildcard(binding.address) ? anyAddress : binding.address;
     return address && (isOnHost || !isLocal(address)) ? joinEndpoint(address, binding.port) : [];
   })[0];
+}
+
+/** A name for the host comes first, since a network may get another gateway when it is created again. */
+function hostAddressIn({ extraHosts = [], hostNames, networks }: ContainerWiring): string | undefined {
+  const name = extraHosts.find(({ host }) => hostNames.includes(host))?.name;
+  return name ?? networks.find(({ gateway }) => gateway)?.gateway;
 }
 
 /** The call that attaches a container or its proxy to a network, after which the proxy reaches it as `name`. */

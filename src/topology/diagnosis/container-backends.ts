@@ -48,22 +48,23 @@ export async function checkContainersAt(
   );
   if (faulty.includes(true)) return { containers: suspects, isMisrouted: false };
 
+  if (fails && (await checkHostName(trace, link))) return { containers, isMisrouted: true };
+
   const misrouting = findMisrouting(link, found, fails);
   // The page may not come from this backend, as when only one path is forwarded. So a missing network still counts.
   if (!misrouting || (works && misrouting.about !== "network")) return { containers, isMisrouted: false };
 
-  const [ofProxy, ofContainer] = await Promise.all([
-    searchProxyLog(link, misrouting),
-    suspects[0] && searchLog(suspects[0]),
-  ]);
   // A proxy answers 502 if it cannot connect. A 503 or a timeout may come from a backend that it reached.
   const isRefused = ((await site?.probeResults) ?? []).some(
     ({ result }) => result.state === "answered" && result.status === 502,
   );
-  const isResolved = isRefused && ofProxy.hasDialled;
+  const [ofProxy, ofContainer] = await Promise.all([
+    searchProxyLog(link, misrouting, isRefused),
+    suspects[0] && searchLog(suspects[0]),
+  ]);
   const isProven = {
     network: !works && (fails || found.isComplete),
-    name: fails && !isResolved,
+    name: fails && !ofProxy.hasDialled,
     address: true,
     port: isRefused && isOnly,
   }[misrouting.about];
@@ -73,13 +74,30 @@ export async function checkContainersAt(
   return { containers, isMisrouted: isProven };
 }
 
+/** Docker on Linux gives a container no name for its host by default. Returns whether the proxy's log shows that. */
+async function checkHostName(trace: Trace, { topology, route, placement, upstream }: Link): Promise<boolean> {
+  const proxy = placement?.container;
+  const { host } = splitEndpoint(upstream);
+  if (!proxy || !topology.containers.wiringOf(proxy).hostNames.includes(host)) return false;
+  const { log } = await searchLog(proxy, `lookup ${host}`);
+  if (!log) return false;
+  const { name } = topology.containers.networkOwnerOf(proxy).resource;
+  trace.findOn(route, {
+    hop: "upstream",
+    evidence: `The route forwards to ${upstream}, but the proxy's container cannot resolve ${host}.`,
+    fix: `Create ${name} again with \`--add-host ${host}:host-gateway\`, or with that in Compose's extra_hosts.`,
+    log,
+  });
+  return true;
+}
+
 /** The proxy's line about a failed lookup of the backend's name, or else about a failed connection to its port. */
-async function searchProxyLog({ placement, upstream }: Link, { about }: Misrouting) {
+async function searchProxyLog({ placement, upstream }: Link, { about }: Misrouting, isRefused: boolean) {
   const proxy = placement?.container;
   if (!proxy) return { hasDialled: false };
   const { host, port } = splitEndpoint(upstream);
   const lookup = about === "network" || about === "name" ? await searchLog(proxy, `lookup ${host}`) : {};
-  if (lookup.log || about === "network") return { log: lookup.log, hasDialled: false };
+  if (lookup.log || about === "network" || !isRefused) return { log: lookup.log, hasDialled: false };
   const { log } = await searchLog(proxy, `:${port}: `);
   return { log, hasDialled: log !== undefined };
 }

@@ -44,9 +44,9 @@ export function findMisrouting(
     );
   }
   if (!fails) return undefined;
-  return first.obstacle
-    ? as("address", describeObstacle(link, first, first.obstacle))
-    : as("port", describeWrongPort(link, first));
+  if (first.obstacle) return as("address", describeObstacle(link, first, first.obstacle));
+  const running = backends.find(({ container }) => link.topology.containers.isRunning(container));
+  return as("port", running && describeWrongPort(link, running));
 }
 
 function describeMissingNetwork(link: Link, backends: Backend[]): Finding | undefined {

@@ -13,7 +13,8 @@ const mount = z.looseObject({
 });
 
 const addressing = z.object({ IPAddress: z.string().optional(), Gateway: z.string().optional() });
-const endpoint = z.looseObject({ ...addressing.shape, Aliases: z.array(z.string()).nullish() });
+const optionalStrings = z.array(z.string()).nullish();
+const endpoint = z.looseObject({ ...addressing.shape, Aliases: optionalStrings, Links: optionalStrings });
 
 /** A row of `GET /containers/json`. */
 export const containerRow = z.object({
@@ -74,7 +75,8 @@ export const containerRecord = z.looseObject({
   HostConfig: z.looseObject({
     Memory: z.number().optional(),
     NetworkMode: z.string().optional(),
-    ExtraHosts: z.array(z.string()).nullish(),
+    ExtraHosts: optionalStrings,
+    Links: optionalStrings,
     PortBindings: z
       .record(
         z.string(),

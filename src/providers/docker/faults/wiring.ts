@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { groupBy } from "../../../core/collections.ts";
 import type { Container } from "../../../provider-api/container-host.ts";
 import type { ContainerWiring } from "../../../provider-api/container-wiring.ts";
@@ -64,11 +65,7 @@ export function wireContainers(
 export function completeWiring(listed: ContainerWiring, container: ContainerDetail): ContainerWiring {
   const networks = networksOf(container, (network) => container.aliases[network] ?? []);
   const { Config, HostConfig } = container.record;
-  const extraHosts = (HostConfig.ExtraHosts ?? []).map((entry) => {
-    const [, name = "", address = ""] = /^([^:=]*)[:=]\[?([^\]]*)/.exec(entry.toLowerCase()) ?? [];
-    return { name, host: address === "host-gateway" ? HOST_NAME : address };
-  });
-  const wiring = { ...listed, networks, extraHosts };
+  const wiring = { ...listed, networks, extraHosts: extraHostsOf(container) };
   if (listed.isRunning && !listed.usesHostNetwork && !listed.networkOwner) return wiring;
 
   const declared = Object.keys({ ...Config.ExposedPorts, ...HostConfig.PortBindings }).filter((key) =>
@@ -86,6 +83,25 @@ export function completeWiring(listed: ContainerWiring, container: ContainerDeta
         }));
   });
   return { ...wiring, ports };
+}
+
+/** An extra host is `name:address` or `name=address`. A link is `container:alias` or `/container:/own name/alias`. */
+function extraHostsOf({ record }: ContainerDetail): ContainerWiring["extraHosts"] {
+  const { HostConfig, NetworkSettings } = record;
+  const hosts = (HostConfig.ExtraHosts ?? []).map((entry) => {
+    const [, name = "", address = ""] = /^([^:=]*)[:=]\[?([^\]]*)/.exec(entry.toLowerCase()) ?? [];
+    return { name, host: address === "host-gateway" ? HOST_NAME : address };
+  });
+  const links = [HostConfig, ...Object.values(NetworkSettings.Networks)]
+    .flatMap(({ Links }) => Links ?? [])
+    .map((link) => {
+      const [host = "", name = host] = link
+        .toLowerCase()
+        .split(":")
+        .map((part) => posix.basename(part));
+      return { name, host };
+    });
+  return [...hosts, ...links];
 }
 
 function networksOf(
