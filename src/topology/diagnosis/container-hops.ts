@@ -21,7 +21,7 @@ export interface ContainerUse {
   isHarmless?(fault: Fault): boolean;
 }
 
-/** Checks a container, its host and the containers that it depends on. Returns whether it has a fault itself. */
+/** Checks a container, its host and the containers that it depends on. Returns whether it has more than warnings itself. */
 export async function checkContainer(
   trace: Trace,
   container: Node,
@@ -41,19 +41,19 @@ export async function checkContainer(
 
   trace.pass("container", container.ref);
   if (standsFor !== "proxy") trace.backends.add(container);
+  const isWarning = (fault: Fault) => fault.warning || use.isHarmless?.(fault);
   for (const fault of faults) {
     // A platform does not notice that its container was started behind its back.
     const fix = fault.ended && owner?.kind.control?.start ? controlCall(owner.ref, "start") : fault.fix;
     const follows = fault.follows?.filter((hop) => hop !== standsFor);
-    const warning = fault.warning || use.isHarmless?.(fault);
-    trace.findOn(container, { ...fault, fix, follows, warning, standsFor });
+    trace.findOn(container, { ...fault, fix, follows, warning: isWarning(fault), standsFor });
   }
   const chain = [...dependents, container];
   // Whatever its job, a container that another one depends on explains that one's failure as a database would.
   const asDependency: ContainerUse = { ...use, demand: "needed", standsFor: "database" };
   const dependencies = containers.dependenciesOf(container).filter((each) => !chain.includes(each));
   await Promise.all(dependencies.map((each) => checkContainer(trace, each, asDependency, chain)));
-  return faults.some(({ warning }) => !warning);
+  return !faults.every(isWarning);
 }
 
 export async function checkHost(trace: Trace, engine: Engine): Promise<void> {
