@@ -67,10 +67,20 @@ function renderFixesAsCommands(data: unknown, program: string): unknown {
 export function renderValue(value: unknown): string[] {
   if (isTable(value) && value.columns.slice(-2).join() === "argument,value") return renderArguments(value);
   if (isTable(value)) return isDiff(value) ? renderDiff(value) : renderTable(value);
-  if (Array.isArray(value))
-    return value.length > 0 ? value.map((item) => renderCell(item) || " ") : [paint("dim", "(none)")];
+  if (Array.isArray(value)) return value.length > 0 ? value.flatMap(renderItem) : [paint("dim", "(none)")];
   if (isJsonObject(value)) return renderFields(value);
   return String(value).split("\n").map(printable);
+}
+
+/** An item's later lines are indented, so that they cannot pass for other items. */
+function renderItem(item: unknown): string[] {
+  const [first, ...others] = renderLines(item);
+  return [first || " ", ...others.map((line) => `  ${line}`)];
+}
+
+function renderLines(value: unknown): string[] {
+  if (typeof value !== "string") return [renderCell(value)];
+  return value.split("\n").map((line) => printable(line.replace(/^\t+/, (tabs) => "  ".repeat(tabs.length))));
 }
 
 function renderFields(fields: JsonObject): string[] {
@@ -117,10 +127,17 @@ function renderDiff({ columns, rows }: Table): string[] {
   return records.flatMap(({ field, before, after }, index) => {
     const subject = subjects[index];
     const indent = subject ? "  " : "";
+    const renderSide = (sign: string, style: Style, value: unknown) => {
+      if (value === null) return [];
+      const [label, lines] = [`${renderCell(field)}:`, renderLines(value)];
+      const texts =
+        lines.length > 1 ? [label, ...lines.map((line) => `  ${line}`)] : [`${label} ${lines[0]}`];
+      return texts.map((text) => paint(style, `${indent}${sign} ${text}`));
+    };
     return [
       ...(subject && subject !== subjects[index - 1] ? [subject] : []),
-      ...(before === null ? [] : [paint("red", `${indent}- ${renderCell(field)}: ${renderCell(before)}`)]),
-      ...(after === null ? [] : [paint("green", `${indent}+ ${renderCell(field)}: ${renderCell(after)}`)]),
+      ...renderSide("-", "red", before),
+      ...renderSide("+", "green", after),
     ];
   });
 }
