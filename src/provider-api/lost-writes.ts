@@ -6,8 +6,11 @@ export interface PastWrite extends Sent {
   operation: string;
   /** As the journal shows it, with secrets masked. */
   diff: Difference[];
-  /** `withdrawn`: the write was undone, is itself part of an undo, or is no longer wanted. */
-  standing: "verified" | "unverified" | "withdrawn";
+  /**
+   * - `applied`: the provider accepted the write, even if a probe of the result failed.
+   * - `withdrawn`: the write was undone, is itself part of an undo, or is no longer wanted.
+   */
+  standing: "applied" | "uncertain" | "withdrawn";
 }
 
 /** A write whose effect the provider has dropped, as Caddy does when it reloads a file that lacks it. */

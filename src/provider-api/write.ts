@@ -69,6 +69,8 @@ export interface Sent<Args = JsonObject, State = unknown, Receipt = unknown> {
   receipt: Receipt | undefined;
   /** Milliseconds since the epoch. */
   sentAt: number;
+  /** `check` only reads the config back, because a later step changes the same site and probes it. */
+  unprobed?: boolean;
 }
 
 /** The result of `check`: what reading back found. The engine turns it into the step's verdict. */

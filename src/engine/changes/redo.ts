@@ -33,7 +33,10 @@ export async function redoIntent(scope: CallScope, id: string): Promise<Intent> 
     ),
   );
   return {
-    steps: lost.map((step, index) => (index === 0 ? requestFor(step) : laterRequestFor(step))),
+    steps: lost.map((step, index) => ({
+      ...(index === 0 ? requestFor(step) : laterRequestFor(step)),
+      followedUp: index < lost.length - 1,
+    })),
     warnings: [`Makes ${changes.join(", ")} again.`, ...reveals],
   };
 }

@@ -120,7 +120,9 @@ async function inverseRequests(
   if (remaining.length === 0) return [];
   const { handle, record, sealed } = step;
   const { group, target } = record;
-  const dangers = await checkDrift(scope, step, attempt);
+  // The step that followed has just passed the drift check for the same resource.
+  const waitsItsTurn = sealed.request.followedUp === true && followsOtherSteps;
+  const dangers = waitsItsTurn ? [] : await checkDrift(scope, step, attempt);
   const undoesOwn = isCallersOwn(scope, change) && record.dangers.length === 0;
   // Deleting a container cannot be prepared until the steps before it have deleted its children.
   const whenEmpty = sealed.request.builtOn === "filled" &&
@@ -131,6 +133,14 @@ async function inverseRequests(
         coversDangers: !undoesOwn,
       },
     };
+  const inTurn = waitsItsTurn && {
+    foreseen: {
+      title: `undo: ${record.title}`,
+      target,
+      dangers: [`Undoes "${record.title}".`],
+      coversDangers: true,
+    },
+  };
   const shared = {
     handle,
     group,
@@ -139,6 +149,7 @@ async function inverseRequests(
     dangers,
     undoesOwn,
     ...whenEmpty,
+    ...inTurn,
   };
   return remaining.map((inverse) => ({
     ...inverse,

@@ -57,6 +57,7 @@ const request = z.object({
   inverse: storedCall.optional(),
   undoneQuietly: flag,
   quiet: flag,
+  followedUp: flag,
 });
 
 const sendError = z.object({
@@ -111,8 +112,15 @@ export function unsealStep(sealer: Sealer, record: StepRecord, operation?: Write
 }
 
 /** The step as an operation's `check` and `undo` get it. */
-export function sentOf({ args, state, delivery = "unknown", receipt, sentAt = 0 }: SealedStep): Sent {
-  return { args, state, delivery, receipt, sentAt };
+export function sentOf({
+  request,
+  args,
+  state,
+  delivery = "unknown",
+  receipt,
+  sentAt = 0,
+}: SealedStep): Sent {
+  return { args, state, delivery, receipt, sentAt, unprobed: request.followedUp };
 }
 
 /** For a step of an undo: the inverse call that it came from. */

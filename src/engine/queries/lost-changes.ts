@@ -63,14 +63,15 @@ async function lostOn(scope: CallScope, handle: ConnectionHandle): Promise<LostS
       const { connection, address, reversible, operation, diff, verdict } = record;
       if (connection !== handle.name || address !== handle.address || !reversible) continue;
       const sealed = unsealStep(journal.sealer, record);
-      const outcome = verdict && wentWell(verdict) ? "verified" : "unverified";
+      const outcome =
+        verdict && (wentWell(verdict) || verdict.outcome === "unverified") ? "applied" : "uncertain";
       const standing = isWithdrawn ? "withdrawn" : outcome;
       steps.set({ ...sentOf(sealed), operation, diff, standing }, { change, record, sealed });
     }
   }
   // A plan can run long after it was made, so the order of the journal is not that of the writes.
   const writes = [...steps.keys()].sort((a, b) => a.sentAt - b.sentAt);
-  if (!writes.some(({ standing }) => standing === "verified")) return [];
+  if (!writes.some(({ standing }) => standing === "applied")) return [];
   const lost = (await handle.provider.findLostWrites?.(scope.context(handle), writes)) ?? [];
   return lost.flatMap(({ write, ...found }) => {
     const step = steps.get(write);

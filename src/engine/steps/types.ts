@@ -43,6 +43,8 @@ export interface StepRequest extends SequenceCall, Pick<StepRecord, "target"> {
   undoneQuietly?: boolean;
   /** Hide this step's warnings. Set on the inverse of a step that is `undoneQuietly`. */
   quiet?: boolean;
+  /** The next step changes the same site. So this one is not probed, and its undo is prepared after that step's. */
+  followedUp?: boolean;
 }
 
 /** A step in memory, with everything needed to send it, check it or undo it. */

@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { caddyPrograms, freePort, ROUTES, textRoute } from "../../../test/support/caddy.ts";
 import { openSites } from "../../../test/support/caddy-routes.ts";
-import { rowsOf } from "../../../test/support/stack.ts";
+import { openStack, rowsOf } from "../../../test/support/stack.ts";
 import { checkConnection } from "../../engine/queries/health-check.ts";
 import { CallScope } from "../../engine/runtime/call-scope.ts";
 import { LOCAL_AGENT } from "../../engine/runtime/caller.ts";
@@ -81,6 +81,50 @@ describe.each(caddyPrograms)("Caddy $version", (program) => {
       ]);
       expect(await lostIds()).toEqual([]);
     }
+  });
+
+  test("a site whose backend is down is noticed as lost, and comes back with its login", async () => {
+    const { caddy, call, write, apply, undo, change, lostIds, visit } = await open();
+    const added = await write("caddy.add_proxy", { domain: "new.test", to: `127.0.0.1:${await freePort()}` });
+    expect(added.outcome).toBe("unverified");
+    const locked = await change("set_login", { site: "new.test", ...login });
+    await caddy.reload();
+    expect(await lostIds()).toEqual([added.change, locked.change]);
+
+    const [{ tool, args }] = (await call("changes", { change: added.change })).next;
+    const again = await apply(await call(tool, args));
+    expect([again.outcome, await visit("new.test")]).toEqual(["ok", 401]);
+    const undone = await undo(again);
+    expect(undone.outcome, undone.message).toBe("ok");
+    expect([await visit("new.test"), await lostIds()]).toEqual(["", []]);
+  });
+
+  test("changes that are made again in a Caddyfile last, and are undone together", async () => {
+    const { caddy, env, change, api, visit, text } = await open();
+    const original = text();
+    const added = await change("add_proxy", { domain: "new.test", to: api });
+    await change("set_login", { site: "new.test", ...login });
+    await caddy.reload();
+
+    const edge = { provider: "caddy", url: caddy.adminUrl, caddyfile: caddy.file };
+    const { write, apply, undo } = openStack(
+      { edge },
+      { env: { STACKHAND_DATA_DIR: env.STACKHAND_DATA_DIR } },
+    );
+    const again = await apply(await write("stack.redo_change", { change: added.change }));
+    await caddy.reload();
+    expect([again.outcome, await visit("new.test")]).toEqual(["ok", 401]);
+    const undone = await undo(again);
+    expect([undone.outcome, text()], undone.message).toEqual(["ok", original]);
+  });
+
+  test("two paths to one backend are two lost changes", async () => {
+    const { caddy, change, api, lostIds } = await open();
+    const ids = [];
+    for (const path of ["/v1", "/v2"])
+      ids.push((await change("set_path_proxy", { site: "shop.test", path, to: api })).change);
+    await caddy.reload();
+    expect(await lostIds()).toEqual(ids);
   });
 
   test("a lost login is noticed although the site was edited, renumbered and changed again", async () => {

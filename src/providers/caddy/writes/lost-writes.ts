@@ -67,7 +67,7 @@ export async function findLostWrites(
   const lost: LostWrite[] = [];
   let config = running;
   const candidates = new Set(
-    writes.filter((write) => write.past.standing === "verified" && !isRepeatedLater(write, all)),
+    writes.filter((write) => write.past.standing === "applied" && !isRepeatedLater(write, all)),
   );
   for (;;) {
     // Start from the oldest again, because a write that is back can uncover an earlier one, such as its site's login.
@@ -83,12 +83,7 @@ export async function findLostWrites(
 
 /** After a write has been made again, only the newer one counts. */
 function isRepeatedLater(write: Comparable, all: Comparable[]): boolean {
-  const keyOf = ({ past: { operation, diff }, site }: Comparable) => [
-    operation,
-    site?.name,
-    diff[0]?.before,
-    diff[0]?.after,
-  ];
+  const keyOf = ({ past: { operation, diff }, site }: Comparable) => [operation, site?.name, diff[0]];
   const later = all.slice(all.indexOf(write) + 1);
   return write.site !== undefined && later.some((other) => same(keyOf(other), keyOf(write)));
 }

@@ -55,7 +55,7 @@ export async function checkWrite(context: Context, sent: SentWrite): Promise<Che
   }
 
   const check: Check<Transition> =
-    state.visit && state.site
+    state.visit && state.site && !sent.unprobed
       ? await probeSite(context, config, state.site.id, state.visit, sent)
       : { status: "confirmed", message: "Read back: the config is as requested." };
   return delivery === "unknown" ? { ...check, receipt: transition } : check;
