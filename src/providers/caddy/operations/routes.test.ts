@@ -112,6 +112,26 @@ describe.runIf(process.platform === "linux").each(caddyModes)(
         expect(await caddy.config()).toEqual(config);
       });
 
+      test.each([
+        ["abort @outside", "closed"],
+        ["respond @outside 403", 403],
+      ])("stays behind an imported `%s`", async (rule, refusal) => {
+        const snippet = `(lan) {\n\t@outside not remote_ip 127.0.0.1\n\t${rule}\n}\n`;
+        const { change, visit, text } = await open(
+          (stack) =>
+            snippet +
+            [site, "www.test"]
+              .map((name) => block(["import lan", "reverse_proxy APP"], [name])(stack))
+              .join(""),
+        );
+        const original = text();
+        await change("set_maintenance", { site, maintenance: true, message: "* Back soon" });
+        const answers = [visit(site), visit(site, "/", outsider), visit("www.test")];
+        expect(await Promise.all(answers)).toEqual([503, refusal, "app /"]);
+        await change("set_maintenance", { site, maintenance: false });
+        expect([await visit(site), text()]).toEqual(["app /", original]);
+      });
+
       test("a 503 that the user wrote is left alone", async () => {
         const { call, visit } = await open(block(['respond "Closed" 503']));
         const result = await call("control", { targets: [site], action: "maintenance_off" });

@@ -1,3 +1,4 @@
+import { OWN_COMMENTS } from "../caddyfile/edits/directives.ts";
 import { findSiteBody } from "../caddyfile/edits/find-site.ts";
 import { removeDirectives } from "../caddyfile/edits/statements.ts";
 import { fileAt } from "../caddyfile/syntax/caddyfile.ts";
@@ -7,7 +8,7 @@ import type { Site } from "../config/sites.ts";
 const ADDRESS_MATCHER = /^(remote_ip|client_ip)$/;
 
 /** Caddy makes a route of each matcher in a server's only site, if that has no name. One `handle` keeps it whole. */
-export const ONE_ROUTE = "handle { # Keeps the rules of this site in one route.";
+export const ONE_ROUTE = `handle { ${OWN_COMMENTS.oneRoute}`;
 
 export function startsWith(caddyfile: Caddyfile, { file, start }: Statement, text: string): boolean {
   return fileAt(caddyfile, file).text.startsWith(text, start);

@@ -7,6 +7,7 @@ import type { AddressMatcher } from "../config/guards.ts";
 import { findAgain, matcherOf, type SiteText } from "./caddyfile-block.ts";
 import {
   BASIC_AUTH,
+  firstToDecide,
   isGuardBlock,
   isMaintenanceBlock,
   isWrapper,
@@ -72,6 +73,16 @@ export function addGuardBlock(given: SiteText, guard: GuardBlock): SiteText {
   const after = leadingGuardsOf(given).find((line) => given.isForOtherAddresses(line));
   const matcher = given.unusedMatcher(guard.matcher);
   const lines = directivesOf(guard, matcher);
+  const first = firstToDecide(childrenOf(given.body));
+  if (first && /^(abort|error|respond)$/.test(nameOf(first)) && given.isForOtherAddresses(first)) {
+    // A `handle` block would overtake a rule such as `abort @outside`, so each line gets the matcher instead.
+    const bare = guard.lines.map(({ words }) =>
+      directive(words.toSpliced(1, words[1] === "*" ? 1 : 0, matcher)),
+    );
+    return given.in(
+      insertDirectives(given.caddyfile, given.body, lines.toSpliced(1, 1, ...bare), { after: first }),
+    );
+  }
   const block = given.in(insertDirectives(given.caddyfile, given.body, lines, after ? { after } : "first"));
   const isAdded = (line: Statement) => matcherOf(line) === matcher;
   return leadingGuardsOf(block).some(isAdded) ? block : wrap(block, block.body, isAdded);

@@ -1,5 +1,6 @@
 import { MAINTENANCE_MATCHER } from "../../../provider-kit/caddy/protections.ts";
 import { ANY_HOST } from "../../../provider-kit/caddy/routes.ts";
+import { OWN_COMMENTS } from "../caddyfile/edits/directives.ts";
 import {
   applySplices,
   indentationOf,
@@ -18,7 +19,7 @@ import { matcherOf, ONE_ROUTE, type SiteText, startsWith } from "./caddyfile-blo
 // Caddy sorts a block's directives by their kind: `redir`, rewrites, logins, `handle`, then `respond` and proxies.
 // The only way to run one of them after a later kind is to put it in a `handle` block, which is called a wrapper here.
 
-const WRAPPER = "handle { # Caddy would otherwise run some of these before the rules above.";
+const WRAPPER = `handle { ${OWN_COMMENTS.wrapper}`;
 
 /** The directives that make no handler, and that a `handle` block cannot hold. */
 const SITE_SETTINGS = /^(tls|log|bind|handle_errors)$/;
@@ -40,6 +41,15 @@ function rankOf(statement: Statement): number {
 
 export function precedesHandles(statement: Statement): boolean {
   return rankOf(statement) < ORDER.indexOf("handle");
+}
+
+/** The directive that Caddy runs first among those that answer, refuse or rewrite a request. */
+export function firstToDecide(statements: Statement[]): Statement | undefined {
+  const decides = (line: Statement) =>
+    isRewrite(line) ||
+    !precedesHandles(line) ||
+    /^(redir|basic_?auth|forward_auth|invoke)$/.test(nameOf(line));
+  return statements.filter(decides).sort((one, other) => rankOf(one) - rankOf(other))[0];
 }
 
 export function isRewrite(statement: Statement): boolean {
@@ -73,10 +83,16 @@ export function isWrapper(caddyfile: Caddyfile, statement: Statement): boolean {
 /** The lines of `parent` that a wrapper has to hold, if `stays` is to run first. An `import` moves only as a whole. */
 export function linesToWrap(parent: Statement, stays: (statement: Statement) => boolean): Statement[] {
   const children = childrenOf(parent);
-  const staying = children.filter((child) => SITE_SETTINGS.test(nameOf(child)) || stays(child));
-  const matchers = new Set(flatten(staying).map(matcherOf));
   const writtenFor = (child: Statement): Statement =>
     child.via && child.via !== parent.via ? writtenFor(child.via) : child;
+  const isSetting = (child: Statement) => SITE_SETTINGS.test(nameOf(child));
+  // An import with `tls` or `log` cannot move, so the directives that run before its handlers stay too.
+  const pinned = new Set(children.filter(isSetting).map(writtenFor));
+  const pinnedHandlers = children.filter((child) => pinned.has(writtenFor(child)) && precedesHandles(child));
+  const runsFirst = (child: Statement) =>
+    rankOf(child) < ORDER.indexOf("redir") && pinnedHandlers.some((other) => rankOf(child) <= rankOf(other));
+  const staying = children.filter((child) => isSetting(child) || stays(child) || runsFirst(child));
+  const matchers = new Set(flatten(staying).map(matcherOf));
   const kept = new Set(
     children.filter((child) => staying.includes(child) || matchers.has(nameOf(child))).map(writtenFor),
   );
@@ -127,7 +143,10 @@ export function unwrapUnneeded(block: SiteText): SiteText {
   const { caddyfile } = block;
   const keepsOrder = (wrapper: Statement, siblings: Statement[]) =>
     siblings
-      .filter((sibling) => sibling !== wrapper && rankOf(sibling) <= rankOf(wrapper))
+      .filter(
+        (sibling) =>
+          sibling !== wrapper && nameOf(sibling) !== "encode" && rankOf(sibling) <= rankOf(wrapper),
+      )
       .some((earlier) => childrenOf(wrapper).some((inner) => rankOf(inner) < rankOf(earlier)));
   const unneeded = [block.body, ...block.directives()]
     .map(childrenOf)

@@ -1,5 +1,11 @@
 import { Problem } from "../../../../core/problem.ts";
 
+/** The comments by which Stackhand finds its own `handle` blocks again. Users' files hold them, so they cannot change. */
+export const OWN_COMMENTS = {
+  wrapper: "# Caddy would otherwise run some of these before the rules above.",
+  oneRoute: "# Keeps the rules of this site in one route.",
+};
+
 /** Text, or text that ends with one of Caddy's placeholders. A placeholder cannot be written in any other way. */
 export type Value = string | { text: string; placeholder: "uri" };
 

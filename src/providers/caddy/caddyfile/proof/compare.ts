@@ -85,6 +85,15 @@ function deviationsAt(address: string, running: Listener, intended: Listener, ac
   return isServerSame ? deviations : [...deviations, { subject: `the server on ${address}` }];
 }
 
+/** `encode` may change places with the handlers that pass no body on, since that only compresses their short replies. */
+function hasSameOrder(one: Step[], other: Step[]): boolean {
+  const isSameWithout = (kinds: RegExp) => {
+    const isKept = ({ handler }: Step) => !kinds.test(String(handler.handler));
+    return isSameSteps(one.filter(isKept), other.filter(isKept));
+  };
+  return isSameWithout(/^encode$/) && isSameWithout(/^(static_response|rewrite|authentication)$/);
+}
+
 function findChangedAspect(
   name: string,
   running: Listener,
@@ -95,7 +104,7 @@ function findChangedAspect(
   const isKnown = (steps: Step[]) => (step: Step) => steps.some(({ key }) => key === step.key);
   const isRight = isSameSteps(old, wanted)
     ? isSameSteps(old, found)
-    : isSameSteps(wanted.filter(isKnown(old)), found.filter(isKnown(old))) || isSameSteps(wanted, found);
+    : hasSameOrder(wanted.filter(isKnown(old)), found.filter(isKnown(old))) || isSameSteps(wanted, found);
   if (!isRight) return "handlers";
 
   const [expected, settings] = [intended.settingsFor(name), actual.settingsFor(name)];

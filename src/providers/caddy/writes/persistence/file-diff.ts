@@ -3,6 +3,7 @@ import type { Context } from "../../../../provider-api/context.ts";
 import type { Difference } from "../../../../provider-api/write.ts";
 import { maskConfig } from "../../../../provider-kit/caddy/secrets.ts";
 import { MASK } from "../../../../redact/mask.ts";
+import { OWN_COMMENTS } from "../../caddyfile/edits/directives.ts";
 import { countLineBreaks, tokenize } from "../../caddyfile/syntax/lexer.ts";
 import type { Token } from "../../caddyfile/syntax/types.ts";
 
@@ -10,6 +11,9 @@ const MAX_LINES = 40;
 
 /** Words of a Caddyfile that the adapted config spells in another way. */
 const KEYWORDS = "http https uri permanent temporary internal off private_ranges";
+
+/** A run of changed lines, by their indexes in the old and the new text. */
+type Hunk = Record<"from" | "to", { old: number; new: number }>;
 
 export interface FileChange {
   path: string;
@@ -19,7 +23,7 @@ export interface FileChange {
 
 /**
  * One row for each run of changed lines. Nothing in a Caddyfile marks a secret, so an argument is only shown if all its
- * words are also in the masked configs or in `knownText`, and a comment never is. Rows have no line numbers, which
+ * words are also in the masked configs or in `knownText`, and a person's comment never is. Rows have no line numbers, which
  * would make a plan stale when another site is added.
  */
 export function diffFiles(
@@ -33,22 +37,32 @@ export function diffFiles(
   return files.flatMap(({ path, before, after }) => {
     const [oldText, newText] = [before.toString("latin1"), after.toString("latin1")];
     const [oldLines, newLines] = [maskLines(path, oldText, known), maskLines(path, newText, known)];
-    const rows: Difference[] = [];
-    let [oldAt, newAt] = [0, 0];
-    let row: Difference | undefined;
-    for (const { added, removed, count } of diffLines(oldText, newText, { ignoreNewlineAtEof: true })) {
-      if (!added && !removed) row = undefined;
-      else if (!row) {
-        row = { field: path };
-        rows.push(row);
-      }
-      if (row && removed) row.before = joinLines(oldLines.slice(oldAt, oldAt + count));
-      if (row && added) row.after = joinLines(newLines.slice(newAt, newAt + count));
-      if (!added) oldAt += count;
-      if (!removed) newAt += count;
-    }
-    return rows.filter((each) => each.before || each.after);
+    const rows = findHunks(oldText, newText).map(({ from, to }) => ({
+      field: path,
+      before: joinLines(oldLines.slice(from.old, to.old)),
+      after: joinLines(newLines.slice(from.new, to.new)),
+    }));
+    return rows.filter((row) => row.before || row.after);
   });
+}
+
+/** A hunk goes on across lines that only close a block, which say nothing about where an edit ends. */
+function findHunks(oldText: string, newText: string): Hunk[] {
+  const hunks: Hunk[] = [];
+  let at = { old: 0, new: 0 };
+  let open: Hunk | undefined;
+  for (const { added, removed, count, value } of diffLines(oldText, newText, { ignoreNewlineAtEof: true })) {
+    const from = at;
+    at = { old: at.old + (added ? 0 : count), new: at.new + (removed ? 0 : count) };
+    if (!added && !removed) {
+      if (/[^\s}]/.test(value)) open = undefined;
+    } else if (open) open.to = at;
+    else {
+      open = { from, to: at };
+      hunks.push(open);
+    }
+  }
+  return hunks;
 }
 
 function wordsIn(text: string): string[] {
@@ -61,7 +75,10 @@ function maskLines(path: string, text: string, known: Set<string>): string[] {
     /^(@[\w-]+|\{\$\w+\})$/.test(token.raw) ||
     (previous?.startsLine && previous.text === "import") ||
     wordsIn(token.text).every((word) => known.has(word));
-  const between = (from: number, to?: number) => text.slice(from, to).replace(/#.*/g, `# ${MASK}`);
+  const between = (from: number, to?: number) =>
+    text
+      .slice(from, to)
+      .replace(/#.*/g, (comment) => (Object.values(OWN_COMMENTS).includes(comment) ? comment : `# ${MASK}`));
 
   const tokens = tokenize(path, text);
   const parts = tokens.map((token, index) => {
