@@ -69,7 +69,7 @@ export function renderValue(value: unknown): string[] {
   if (isTable(value)) return isDiff(value) ? renderDiff(value) : renderTable(value);
   if (Array.isArray(value)) return value.length > 0 ? value.flatMap(renderItem) : [paint("dim", "(none)")];
   if (isJsonObject(value)) return renderFields(value);
-  return String(value).split("\n").map(printable);
+  return renderLines(String(value));
 }
 
 /** An item's later lines are indented, so that they cannot pass for other items. */

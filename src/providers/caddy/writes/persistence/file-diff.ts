@@ -10,7 +10,7 @@ import type { Token } from "../../caddyfile/syntax/types.ts";
 const MAX_LINES = 40;
 
 /** Words of a Caddyfile that the adapted config spells in another way. */
-const KEYWORDS = "http https uri permanent temporary internal off private_ranges";
+const KEYWORDS = "http https uri permanent temporary internal off default private_ranges";
 
 /** A run of changed lines, by their indexes in the old and the new text. */
 type Hunk = Record<"from" | "to", { old: number; new: number }>;
@@ -69,18 +69,37 @@ function wordsIn(text: string): string[] {
   return text.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
 }
 
+/** The names of directives, options and matchers. A line in a `map` starts with a value instead, such as an API key. */
+function findKeywords(tokens: Token[]): Set<Token> {
+  const keywords = new Set<Token>();
+  let [lineName, isInMap] = ["", false];
+  for (const token of tokens) {
+    if (token.startsLine) lineName = token.raw;
+    if (token.raw === "{" || token.raw === "}") isInMap = token.raw === "{" && lineName === "map";
+    if (token.startsLine && !isInMap && /^([a-z_]+|@[\w-]+)$/.test(token.raw)) keywords.add(token);
+  }
+  return keywords;
+}
+
 function maskLines(path: string, text: string, known: Set<string>): string[] {
-  const isShown = (token: Token, previous: Token | undefined) =>
-    (token.startsLine && /^[a-z_]+$/.test(token.raw)) ||
-    /^(@[\w-]+|\{\$\w+\})$/.test(token.raw) ||
-    (previous?.startsLine && previous.text === "import") ||
-    wordsIn(token.text).every((word) => known.has(word));
+  const tokens = tokenize(path, text);
+  const keywords = findKeywords(tokens);
+  const matchers = new Set([...keywords].map(({ raw }) => raw).filter((raw) => raw.startsWith("@")));
+  const isShown = (token: Token, previous: Token | undefined) => {
+    const words = wordsIn(token.text);
+    return (
+      keywords.has(token) ||
+      matchers.has(token.raw) ||
+      /^(\{\$\w+\}|[{}*/.,]*)$/.test(token.text) ||
+      (previous?.startsLine && previous.text === "import") ||
+      (words.length > 0 && words.every((word) => known.has(word)))
+    );
+  };
   const between = (from: number, to?: number) =>
     text
       .slice(from, to)
       .replace(/#.*/g, (comment) => (Object.values(OWN_COMMENTS).includes(comment) ? comment : `# ${MASK}`));
 
-  const tokens = tokenize(path, text);
   const parts = tokens.map((token, index) => {
     const previous = tokens[index - 1];
     const shown = isShown(token, previous) ? token.raw : MASK + "\n".repeat(countLineBreaks(token.raw));

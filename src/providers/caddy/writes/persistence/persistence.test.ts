@@ -10,7 +10,7 @@ import { CallScope } from "../../../../engine/runtime/call-scope.ts";
 import { LOCAL_AGENT } from "../../../../engine/runtime/caller.ts";
 import { localFiles } from "../../../../transport/files/local.ts";
 
-const SECRETS = ["Zq81xKp42mWd", "pin7", "hunter2-in-a-comment"];
+const SECRETS = ["Zq81xKp42mWd", "pin7", "hunter2-in-a-comment", "mappedkey", "@pw", "!%&"];
 
 describe.each(caddyPrograms)("Caddy $version", (program) => {
   async function open(connection = (caddy) => ({ caddyfile: caddy.file })) {
@@ -22,6 +22,11 @@ http://shop.test:${port} {
 	reverse_proxy ${backend.address} {
 		header_up X-Key ${SECRETS[0]}
 		header_up X-Pin ${SECRETS[1]}
+		header_up X-At ${SECRETS[4]}
+		header_up X-Signs ${SECRETS[5]}
+	}
+	map {header.X-Key} {user} {
+		${SECRETS[3]} ann
 	}
 }
 
