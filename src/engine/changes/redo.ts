@@ -14,9 +14,7 @@ import type { Intent, StepRequest } from "../steps/types.ts";
 export async function redoIntent(scope: CallScope, id: string): Promise<Intent> {
   const all = await findLostStepsAround(scope, [await loadChange(scope, id)]);
   const own = all.filter(({ change }) => change.id === id);
-  const lost = all.filter((step) =>
-    own.some((each) => each.handle === step.handle && each.target === step.target),
-  );
+  const lost = all.filter((step) => own.some((each) => each.handle === step.handle && belongsTo(step, each)));
   if (lost.length === 0) {
     throw new Problem(
       "conflict",
@@ -39,6 +37,12 @@ export async function redoIntent(scope: CallScope, id: string): Promise<Intent> 
     })),
     warnings: [`Makes ${changes.join(", ")} again.`, ...reveals],
   };
+}
+
+/** Whether a step changed the same resource as `other`, or the wildcard whose login may cover it. */
+function belongsTo(step: LostStep, other: LostStep): boolean {
+  const wildcard = other.domain?.replace(/^[^.]+/, "*");
+  return step.target === other.target || (wildcard !== undefined && step.domain === wildcard);
 }
 
 /** The arguments are those that were sent, so a generated password stays the same. */

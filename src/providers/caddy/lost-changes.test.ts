@@ -118,6 +118,17 @@ describe.each(caddyPrograms)("Caddy $version", (program) => {
     expect([undone.outcome, text()], undone.message).toEqual(["ok", original]);
   });
 
+  test("a site comes back behind the lost login of its wildcard", async () => {
+    const { caddy, call, change, api, reloadWith, follow, visit, lostIds } = await open();
+    await reloadWith((text) => `${text}http://*.test:${caddy.port} {\n\trespond other\n}\n`);
+    await change("set_login", { site: "srv0/*.test", ...login });
+    const added = await change("add_proxy", { domain: "new.test", to: api });
+    await caddy.reload();
+    await follow(await call("changes", { change: added.change }));
+    const member = await visit("new.test", "/", { auth: `ann:${login.password}` });
+    expect([await visit("new.test"), member, await lostIds()]).toEqual([401, "api /", []]);
+  });
+
   test("two paths to one backend are two lost changes", async () => {
     const { caddy, change, api, lostIds } = await open();
     const ids = [];

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { compareSync, encodeBase64, hashSync, truncates } from "bcryptjs";
 import { Problem } from "../../../core/problem.ts";
+import { digest } from "../../../provider-kit/caddy/json.ts";
 
 /** Hashing blocks the process, for twice as long with each step of cost. */
 const COST = 10;
@@ -32,9 +33,16 @@ export function hashPassword(password: string, context: string[]): string {
   return hashSync(password, `$2a$${COST}$${encodeBase64(salt, SALT_BYTES)}`);
 }
 
+/** A comparison at cost 14 blocks for over a second, and every search for lost changes repeats it. */
+const comparisons = new Map<string, boolean>();
+
 /** Caddy also accepts a hash in base64, which its older versions printed. */
 export function isHashOf(password: string, stored: string): boolean {
   const hash = stored.startsWith("$") ? stored : Buffer.from(stored, "base64").toString();
   const cost = Number(/^\$2[aby]\$(\d\d)\$[./A-Za-z0-9]{53}$/.exec(hash)?.[1]);
-  return cost >= 4 && cost <= MAX_COMPARED_COST && compareSync(password, hash);
+  const key = digest([password, hash]);
+  const matches =
+    comparisons.get(key) ?? (cost >= 4 && cost <= MAX_COMPARED_COST && compareSync(password, hash));
+  comparisons.set(key, matches);
+  return matches;
 }

@@ -95,6 +95,19 @@ http://blog.test:${port} {
     }
   });
 
+  test("an undo for all names is refused while one of them has its own copy of the block", async () => {
+    const { caddy, run, undo, text } = await open();
+    const shared = text().replace("http://blog.test", `http://www.test:${caddy.port}, http://blog.test`);
+    writeFileSync(caddy.file, shared);
+    await caddy.reload();
+    const site = "blog.test";
+    const both = await run("caddy.set_allow_list", { site, addresses: ["127.0.0.1"], all_names: true });
+    const one = await run("caddy.set_login", { site: "www.test", user: "ann", password: "correct-horse" });
+    expect(await undo(both)).toMatchObject({ reason: "stale", message: expect.stringContaining("www.test") });
+    for (const change of [one, both]) expect(await undo(change)).toMatchObject({ outcome: "ok" });
+    expect(text()).toBe(shared);
+  });
+
   test("a plan shows the changed lines without secrets, and outlasts another site's change", async () => {
     const { caddy, write, apply, expose, undo, call, spare, backend } = await open();
     const plan = await write("caddy.remove_site", { site: "shop.test" });

@@ -7,6 +7,7 @@ import { readConfig } from "../../api/admin-api.ts";
 import { adaptCaddyfile } from "../../caddyfile/proof/adapt.ts";
 import { configOf } from "../../caddyfile/proof/hidden-files.ts";
 import { withContents } from "../../caddyfile/syntax/caddyfile.ts";
+import { sitesOf } from "../../config/sites.ts";
 import { prepareWrite } from "../prepare-write.ts";
 import { fileLocation, siteKey, type WriteState } from "../stored.ts";
 import { listChangedSites } from "./changed-sites.ts";
@@ -40,14 +41,19 @@ export async function prepareRestore(context: Context, args: RestoreArgs): Promi
 
   const restored = withContents(open.caddyfile, new Map(files.map(({ path, after }) => [path, after])));
   const after = configOf(await adaptCaddyfile(context, restored), running);
-  const others = listChangedSites(running, after).filter((name) => !name || !args.names.includes(name));
+  const changed = listChangedSites(running, after);
+  const others = changed.filter((name) => !name || !args.names.includes(name));
   if (others.length > 0) {
     const named = others.map((name) => name ?? "Caddy's settings").join(", ");
     throw new Problem(
       "conflict",
-      `Restoring ${args.location.path} would also change ${named}. The file may have edits that Caddy has not loaded, or Caddy changes that are not in the file: caddy.reload_caddyfile shows them.`,
+      `Restoring ${args.location.path} would also change ${named}. A later change may build on this one, the file may have edits that Caddy has not loaded, or Caddy changes that are not in the file: caddy.reload_caddyfile shows them.`,
     );
   }
+  // A name that has got its own copy of a shared block since would keep the edit.
+  const missed = sitesOf(running).find(({ name }) => args.names.includes(name) && !changed.includes(name));
+  if (missed && changed.length > 0)
+    throw new Problem("conflict", `The routes for ${missed.name} have changed since.`);
   const prepared = prepareWrite(context, snapshot, {
     title: `restore ${args.names.join(", ")} in ${args.location.path}`,
     after,
