@@ -34,7 +34,7 @@ export interface OperationInfo<Args = JsonObject> {
   /** The providers that a workflow uses. */
   needs?: string[];
   method: Method;
-  /** The route without the API's base path. Placeholders are named after the arguments. */
+  /** The route without the API's base path. Placeholders are named after the arguments, and `*` is any other id. */
   path: string;
   /** A `z.strictObject`. */
   args: z.ZodType<Args>;

@@ -74,7 +74,13 @@ async function compareWithResolver(trace: Trace, site: Site): Promise<void> {
       return trace.find({ hop: "record", ref: domain, evidence, fix: pointDomainFix(trace, site, domain) });
     }
     if (entries.length > 0) return trace.pass("record", domain);
-    const why = lookup?.state === "failed" ? lookup.detail : "this machine has only a private address for it";
+    if (!lookup)
+      return trace.markUnchecked(
+        "record",
+        domain,
+        "No connection holds its records, and it was not looked up.",
+      );
+    const why = lookup.state === "failed" ? lookup.detail : "this machine has only a private address for it";
     return trace.markUnchecked(
       "record",
       domain,

@@ -66,7 +66,10 @@ async function suggestSetting(context: Context, running: unknown): Promise<Healt
     const { location, host } = open;
     const caddyfile = location.connection === undefined ? location.path : location;
     const message = `${notLasting} Caddy runs the config of ${location.path} ${host.place}.`;
-    const fix = `Add "caddyfile": ${JSON.stringify(caddyfile)} to the connection.`;
+    const isVariable = context.connection.origin === "environment" && typeof caddyfile === "string";
+    const fix = isVariable
+      ? `Set STACKHAND_CADDYFILE to ${caddyfile}.`
+      : `Add "caddyfile": ${JSON.stringify(caddyfile)} to the connection in the config file.`;
     return { findings: [{ level, message, fix }], settings: { caddyfile } };
   }
   const message = `${notLasting} No Caddyfile was found that gives the config that Caddy runs.`;

@@ -94,7 +94,7 @@ export const prune = defineWrite({
   summary: "Free disk space: delete stopped containers, and unused images, networks, build cache or volumes",
   keywords: "clean cleanup full dangling garbage reclaim",
   method: "DELETE",
-  path: "/images/{id}",
+  path: "/images/*",
   // A call that finds nothing to delete is no plan. Every other call has dangers.
   effect: "write",
   args: z.strictObject({ categories: z.array(z.enum(CATEGORIES)).min(1).default(DEFAULT_CATEGORIES) }),

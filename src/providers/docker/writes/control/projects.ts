@@ -85,7 +85,7 @@ function defineAction(action: ControlAction, summary: string, inverse?: "start" 
     summary,
     keywords: "stack services containers",
     method: "POST",
-    path: `/containers/{id}/${action}`,
+    path: `/containers/*/${action}`,
     effect: "write",
     args: z.strictObject({ project: projectArgument }),
     stored,

@@ -106,7 +106,7 @@ export const listImageUpdates = defineRead({
   summary: "Find the containers whose image has a newer digest in its registry",
   keywords: "outdated upgrade available version watchtower",
   method: "GET",
-  path: "/distribution/{name}/json",
+  path: "/distribution/*/json",
   args: z.strictObject({ container: containerArgument.optional().describe("default: all") }),
   async run(context, { container }) {
     const ask = limitQuestions(context);
