@@ -86,7 +86,7 @@ test("an update keeps the user's settings and volumes, and its undo returns to t
   expect(await statusOfShop()).toBe("current");
   expect(await box.write("docker.update_container", { container: "shop" })).toMatchObject({ outcome: "ok" });
 
-  const prune = await box.write("docker.prune", { categories: ["dangling_images"] });
+  const prune = await box.write("docker.prune_unused", { categories: ["dangling_images"] });
   expect(prune).toMatchObject({
     outcome: "ok",
     data: { warnings: [expect.stringContaining("undo of an update")] },
@@ -147,7 +147,9 @@ test("deleting an image does not take along its parent, if an undo needs that", 
   const updated = await box.approve("update_container", { container: "tool" });
   await build("child", "FROM tool", "ENV CHILD=2");
 
-  expect(await box.approve("prune", { categories: ["dangling_images"] })).toMatchObject({ outcome: "ok" });
+  expect(await box.approve("prune_unused", { categories: ["dangling_images"] })).toMatchObject({
+    outcome: "ok",
+  });
   const undone = await box.undo(updated);
   expect(undone, undone.message).toMatchObject({ outcome: "ok" });
   expect(await box.approve("remove_image", { image: "child" })).toMatchObject({ outcome: "ok" });

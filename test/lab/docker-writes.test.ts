@@ -195,11 +195,11 @@ test("a prune deletes what its plan lists and no more, and what is in use cannot
   }
 
   const args = { categories: ["containers", "networks", "build_cache"] };
-  const stale = await box.write("docker.prune", args);
+  const stale = await box.write("docker.prune_unused", args);
   await docker("create", "--name", "later", IMAGE);
   expect(await box.apply(stale)).toMatchObject({ outcome: "refused", reason: "stale" });
 
-  const plan = await box.write("docker.prune", args);
+  const plan = await box.write("docker.prune_unused", args);
   const listed = rowsOf(plan.data.diff).map(({ field }) => field);
   expect(listed).toEqual([
     "container later",
@@ -214,7 +214,7 @@ test("a prune deletes what its plan lists and no more, and what is in use cannot
 
   const { Mountpoint } = await askEngine("/volumes/loose");
   expect(await box.approve("remove_image", { image: "built:1" })).toMatchObject({ outcome: "ok" });
-  expect(await box.approve("prune", { categories: ["volumes"] })).toMatchObject({ outcome: "ok" });
+  expect(await box.approve("prune_unused", { categories: ["volumes"] })).toMatchObject({ outcome: "ok" });
   expect([await docker("images", "--quiet", "other"), existsSync(Mountpoint)]).toEqual(["", false]);
 });
 

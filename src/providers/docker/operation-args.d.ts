@@ -20,7 +20,7 @@ declare module "../../provider-api/call.ts" {
     "docker.list_images": Record<string, never>;
     "docker.list_networks": Record<string, never>;
     "docker.list_volumes": Record<string, never>;
-    "docker.prune": { categories?: Array<"containers" | "platform_containers" | "dangling_images" | "unused_images" | "undo_images" | "networks" | "build_cache" | "anonymous_volumes" | "volumes"> };
+    "docker.prune_unused": { categories?: Array<"containers" | "platform_containers" | "dangling_images" | "unused_images" | "undo_images" | "networks" | "build_cache" | "anonymous_volumes" | "volumes"> };
     "docker.remove_container": { container: string };
     "docker.remove_image": { image: string };
     "docker.remove_network": { network: string };

@@ -146,7 +146,7 @@ test("disk usage and pruning read the reply of API 1.52 and later", async () => 
   ]);
   expect(sim.requests.at(-1).query).toEqual({ verbose: "true" });
   answer("/system/df", reply);
-  const plan = await call("write_operation", { operation: "docker.prune", args: {} });
+  const plan = await call("write_operation", { operation: "docker.prune_unused", args: {} });
   expect(JSON.stringify(plan)).toContain("0123456789ab");
 });
 

@@ -17,5 +17,5 @@ async function describeReclaimable(context: Context): Promise<string | undefined
 
 export const reportHooks: Record<string, ReportHooks> = {
   container: { removal: "docker.remove_container" },
-  docker_host: { idle: (_, context) => describeReclaimable(context), removal: "docker.prune" },
+  docker_host: { idle: (_, context) => describeReclaimable(context), removal: "docker.prune_unused" },
 };

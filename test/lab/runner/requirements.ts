@@ -10,6 +10,7 @@ const DEBIAN_PACKAGES = {
   caddy: "/usr/bin/caddy",
   curl: "/usr/bin/curl",
   "docker-registry": "/usr/bin/docker-registry",
+  "containernetworking-plugins": "/usr/lib/cni/bridge",
   "docker.io": "/usr/sbin/dockerd",
   iproute2: "/bin/ip",
   knot: "/usr/sbin/knotd",

@@ -12,6 +12,8 @@ export async function startPodman() {
     `[containers]
      cgroups = "no-conmon"
      default_ulimits = ["nofile=1024:1024", "nproc=1024:1024"]
+     [network]
+     network_backend = "cni"
      [engine]
      cgroup_manager = "cgroupfs"
      events_logger = "file"

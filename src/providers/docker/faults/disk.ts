@@ -11,7 +11,9 @@ const FULL = { share: 0.02, bytes: 100 * MIB, inodes: 100 };
 const NEARLY_FULL = { share: 0.1, bytes: 2 * GIB, inodes: 10_000 };
 
 /** Leaves out stopped containers, since the one that the full disk ended is among them. */
-export const PRUNE = writeCall(callTo("docker.prune", { categories: ["dangling_images", "build_cache"] }));
+export const PRUNE = writeCall(
+  callTo("docker.prune_unused", { categories: ["dangling_images", "build_cache"] }),
+);
 
 /** Node.js reports the limit on watched files with the code of a full disk. */
 export function mentionsFullDisk(text = ""): boolean {

@@ -8,7 +8,7 @@ async function open() {
   return {
     sim,
     stack,
-    plan: (...categories) => stack.write("docker.prune", categories.length > 0 ? { categories } : {}),
+    plan: (...categories) => stack.write("docker.prune_unused", categories.length > 0 ? { categories } : {}),
   };
 }
 

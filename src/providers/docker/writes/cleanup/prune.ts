@@ -90,7 +90,7 @@ function toRow({ type, name, bytes }: Item) {
 
 export const prune = defineWrite({
   ...LONG_SEND,
-  id: "docker.prune",
+  id: "docker.prune_unused",
   summary: "Free disk space: delete stopped containers, and unused images, networks, build cache or volumes",
   keywords: "clean cleanup full dangling garbage reclaim",
   method: "DELETE",

@@ -160,7 +160,7 @@ test("the second container of an interrupted update is not started, pruned or re
     await stack.write("docker.remove_container", leftover),
   ])
     expect(refusal).toMatchObject({ outcome: "refused", next: [resume] });
-  expect(await stack.write("docker.prune")).toMatchObject({
+  expect(await stack.write("docker.prune_unused")).toMatchObject({
     outcome: "ok",
     message: "There is nothing to prune.",
   });
@@ -225,10 +225,10 @@ test("a service's update stops at the first replica that fails", async () => {
 test("an undo is refused once the old image has been pruned, which takes its own category", async () => {
   const { stack, update } = await open();
   const updated = await update();
-  expect(await stack.write("docker.prune", { categories: ["unused_images"] })).toMatchObject({
+  expect(await stack.write("docker.prune_unused", { categories: ["unused_images"] })).toMatchObject({
     outcome: "ok",
   });
-  const plan = await stack.write("docker.prune", { categories: ["undo_images"] });
+  const plan = await stack.write("docker.prune_unused", { categories: ["undo_images"] });
   expect(plan.data.dangers).toContainEqual(expect.stringContaining("can no longer be undone"));
   await stack.apply(plan);
   expect(await stack.undo(updated)).toMatchObject({

@@ -85,7 +85,7 @@ describe("the first cause of a failing domain", () => {
     statuses.shop = 500;
     expect((await findings(SHOP))[0]).toMatchObject({
       ref: "box/container/shop",
-      fix: callOf("docker.prune", {}),
+      fix: callOf("docker.prune_unused", {}),
     });
   });
 
@@ -104,7 +104,7 @@ describe("the first cause of a failing domain", () => {
         hop: "container_host",
         weight,
         evidence: expect.stringMatching(evidence),
-        fix: callOf("docker.prune", {}),
+        fix: callOf("docker.prune_unused", {}),
       }),
     );
     expect(causesIn(found).map(({ hop }) => hop)).toEqual([
