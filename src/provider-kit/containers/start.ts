@@ -22,8 +22,8 @@ export const storedContainerWatch = z.object({
   restarts: z.record(z.string(), z.number()),
   /** The containers' ids and start times, and the time since which they have been up with these. */
   up: z.object({ starts: z.string(), since: z.number() }).optional(),
-  /** When a fault was first seen, and the best description of the latest. */
-  fault: z.object({ since: z.number(), id: z.string(), text: z.string() }).optional(),
+  /** When a fault was first seen, and the best description of the latest, with its rank from `detailOf`. */
+  fault: z.object({ since: z.number(), id: z.string(), text: z.string(), detail: z.number() }).optional(),
 });
 export type ContainerWatch = z.infer<typeof storedContainerWatch>;
 
@@ -109,23 +109,30 @@ function findFaulty(containers: HostedContainer[], start: Start, last: Container
   return faults.find((each) => !isSymptom(each)) ?? faults[0];
 }
 
-/** A container in a restart loop shows its exit code only between two runs, so that description is kept. */
-function rememberFault({ container, fault }: Faulty, { fault: last }: ContainerWatch) {
-  const isBetweenExits = fault.cause === "restart_loop" && container.state === "running";
-  if (isBetweenExits && last?.id === container.id) return last;
-  return { since: last?.since ?? Date.now(), id: container.id, text: fault.text };
+/** Ranks how much a description says. A container in a restart loop shows why it exits only between two runs. */
+function detailOf({ container, fault }: Faulty): number {
+  if (fault.cause !== "restart_loop") return 2;
+  return container.state === "running" ? 0 : 1;
+}
+
+function rememberFault(faulty: Faulty, { fault: last }: ContainerWatch) {
+  const { id } = faulty.container;
+  const detail = detailOf(faulty);
+  if (last?.id === id && last.detail > detail) return last;
+  return { since: last?.since ?? Date.now(), id, text: faulty.fault.text, detail };
 }
 
 async function judgeFault(
   context: Context,
   start: Start,
   { container, fault }: Faulty,
-  { since, text }: { since: number; text: string },
+  { since, text, detail }: NonNullable<ContainerWatch["fault"]>,
   count: number,
 ): Promise<Verdict> {
   const mayRecover = fault.cause === "unhealthy" || (count > 1 && isActive(container));
   const seen = `${nameContainers([container])} ${text}`;
-  if (!isOverdue(context, since, mayRecover ? SLOW_FAULT_TIMEOUT : FAULT_TIMEOUT))
+  // Without a detail, wait for a check that falls between two runs. The engine's pauses there double each time.
+  if (!isOverdue(context, since, mayRecover || detail === 0 ? SLOW_FAULT_TIMEOUT : FAULT_TIMEOUT))
     return { status: "pending", message: `"${start.name}" is not up yet: ${seen}.` };
   return {
     status: start.isServing ? "mismatch" : "failed",

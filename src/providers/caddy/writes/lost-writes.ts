@@ -103,6 +103,8 @@ function toComparable(
   past: PastWrite,
   listSites: SiteLister,
 ): Comparable | undefined {
+  // Like `caddy reload`, this operation loses earlier changes, and does not replace them.
+  if (past.operation === "caddy.reload_caddyfile") return undefined;
   const state = storedConfigWrite.state.safeParse(past.state).data;
   const transition = storedConfigWrite.receipt.safeParse(past.receipt ?? state?.transition).data;
   if (!state || !transition) return undefined;

@@ -147,6 +147,25 @@ http://blog.test:${port} {
     expect(await expose("one.test", spare.address)).toMatchObject({ outcome: "ok" });
   });
 
+  test("a change that was made through the API is moved into the file by a reload and a redo", async () => {
+    const { caddy, expose, spare, text, page, env } = await open(() => ({ persist: "resume" }));
+    const { change } = await expose("one.test", spare.address);
+    const edge = { provider: "caddy", url: caddy.adminUrl, caddyfile: caddy.file };
+    const { call, write, apply } = openStack(
+      { edge },
+      { env: { STACKHAND_DATA_DIR: env.STACKHAND_DATA_DIR } },
+    );
+
+    expect(await apply(await write("caddy.reload_caddyfile", {}))).toMatchObject({ outcome: "ok" });
+    expect(rowsOf((await call("changes")).data)).toContainEqual(
+      expect.objectContaining({ change, lost: true }),
+    );
+    expect(await write("stack.redo_change", { change })).toMatchObject({ outcome: "ok" });
+    expect(text()).toContain("one.test");
+    await caddy.reload();
+    expect(await page("one.test")).toBe("spare");
+  });
+
   test("if the file cannot be written, Caddy runs its earlier config again", async () => {
     const { caddy, expose, spare, text, original } = await open();
     const running = await caddy.config();
