@@ -23,7 +23,9 @@ export const storedContainerWatch = z.object({
   /** The containers' ids and start times, and the time since which they have been up with these. */
   up: z.object({ starts: z.string(), since: z.number() }).optional(),
   /** When a fault was first seen, and the best description of the latest, with its rank from `detailOf`. */
-  fault: z.object({ since: z.number(), id: z.string(), text: z.string(), detail: z.number() }).optional(),
+  fault: z
+    .object({ since: z.number(), id: z.string(), text: z.string(), detail: z.number().default(1) })
+    .optional(),
 });
 export type ContainerWatch = z.infer<typeof storedContainerWatch>;
 
