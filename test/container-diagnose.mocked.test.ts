@@ -36,6 +36,18 @@ describe("the first cause of a failing domain", () => {
       /out of memory.*64 MiB/,
       "loading",
     ],
+    [
+      "a kill that the engine learns of after the exit",
+      { oomKilled: true, oomReport: "late", memory: 64 * 2 ** 20, log: ["loading"] },
+      /killed for running out of memory.*64 MiB/,
+      "loading",
+    ],
+    [
+      "a kill that the engine misses",
+      { oomKilled: true, oomReport: "missing", memory: 64 * 2 ** 20, log: ["loading"] },
+      /killed, probably for running out of memory.*64 MiB/,
+      "loading",
+    ],
     ["a restart loop", { ...CRASH, restart: "always", restarts: 9 }, /restart loop.*9 times/, "DATABASE_URL"],
     [
       "a failing health check",

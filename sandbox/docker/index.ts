@@ -39,7 +39,7 @@ export interface DockerSimulator extends Simulator, Builders {
   container(name: string): Container;
   image(name: string): Image;
   /** Ends a container's process once, and its restart policy applies. */
-  crash(name: string, how?: Pick<Behaviour, "exitCode" | "oomKilled">): void;
+  crash(name: string, how?: Pick<Behaviour, "exitCode" | "oomKilled" | "oomReport">): void;
   /** Holds until the next start. */
   setHealth(name: string, status: Health["Status"]): void;
   addLog(name: string, lines: string[], stream?: "stdout" | "stderr"): void;

@@ -27,6 +27,14 @@ export interface Container {
   mounts: { type: string; volume?: string; source: string; target: string; readOnly: boolean }[];
 }
 
+/**
+ * How sure it is that the kernel killed a container for memory:
+ * - `certain`: the engine says so.
+ * - `probable`: the container was killed, and not on a request to the engine.
+ * - `possible`: the container was killed, and the engine no longer knows whether on request.
+ */
+export type MemoryKill = "certain" | "probable" | "possible";
+
 /** A container, with the facts that need a request of their own. */
 export interface InspectedContainer extends Container {
   /** Milliseconds since the epoch, by the host's clock. Undefined if it has not happened. */
@@ -36,7 +44,7 @@ export interface InspectedContainer extends Container {
   /** How often the restart policy has started it again. */
   restarts: number;
   restartPolicy: string;
-  oomKilled: boolean;
+  memoryKill?: MemoryKill;
   /** In bytes. */
   memoryLimit?: number;
   /** Why the engine could not start it. */

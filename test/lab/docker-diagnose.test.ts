@@ -81,7 +81,7 @@ describe("behind Caddy in a container", () => {
 
     test.each([
       ["crash", /crashed: it exited with code 1/, "site crashed"],
-      ["greedy", /killed for running out of memory.*16 MiB/, "loading the catalogue"],
+      ["greedy", /killed(, probably)? for running out of memory.*16 MiB/, "loading the catalogue"],
       ["loop", /restart loop/, "site crashed"],
       ["sick", /unhealthy/, "HTTP/1.1 500"],
       ["full", /disk is full/, "No space left on device"],

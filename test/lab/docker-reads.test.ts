@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer, request } from "node:http";
-import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { provider } from "../../src/providers/docker/provider.ts";
 import { openStack, rowsOf, scratchDir } from "../support/stack.ts";
 import { DOCKER_SOCKET } from "./addresses.ts";
@@ -98,6 +98,13 @@ beforeAll(async () => {
     runScript("wordy", "yes $(head -c 8000 /dev/zero | tr '\\0' x) | head -n 1000; echo end"),
   ]);
   await docker("wait", "crashed", "crashed-too", "greedy", "mute", "wordy");
+  // The engine misses some kills for memory, so the container runs until it has seen one.
+  async function isKillSeen() {
+    await docker("start", "greedy");
+    await docker("wait", "greedy");
+    return (await docker("inspect", "--format={{.State.OOMKilled}}", "greedy")) === "true";
+  }
+  await vi.waitUntil(isKillSeen, { timeout: 30_000 });
   const isUnhealthy = async () =>
     expect(await docker("inspect", "--format={{.State.Health.Status}}", "vault")).toBe("unhealthy");
   await waitUntilReady("vault", isUnhealthy, { log: () => "" });

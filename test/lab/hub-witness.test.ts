@@ -44,7 +44,9 @@ test("a Hub app is judged by its real containers, while the Hub says running", a
   };
   expect(await control("restart", () => composeUp(hungry))).toMatchObject({
     outcome: "failed",
-    message: expect.stringContaining("killed for running out of memory (exit code 137; its limit is 16 MiB)"),
+    message: expect.stringMatching(
+      /killed(, probably)? for running out of memory \(exit code 137; its limit is 16 MiB\)/,
+    ),
     data: { untrusted_log: "loading the index" },
   });
   await compose("stop");

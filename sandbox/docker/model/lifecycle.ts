@@ -69,10 +69,12 @@ export const notFound = (executable: string) =>
   `unable to start container process: exec: "${executable}": executable file not found in $PATH: unknown`;
 
 /** The process ends by itself, and the restart policy decides what follows. */
-export function crash(world: World, container: Container, { exitCode = 1, oomKilled = false }: Behaviour) {
-  if (oomKilled) emitFor(world, container, "oom");
+export function crash(world: World, container: Container, behaviour: Behaviour) {
+  const { exitCode = 1, oomKilled = false, oomReport } = behaviour;
+  container.oomKilled = oomKilled && !oomReport;
+  if (container.oomKilled) emitFor(world, container, "oom");
   endProcess(world, container, oomKilled ? 128 + SIGKILL : exitCode);
-  container.oomKilled = oomKilled;
+  if (oomReport === "late") emitFor(world, container, "oom");
   const { Name, MaximumRetryCount } = container.hostConfig.RestartPolicy;
   const mayRetry = container.exitCode !== 0 && container.restarts < (MaximumRetryCount || Infinity);
   const restarts = Name === "always" || Name === "unless-stopped" || (Name === "on-failure" && mayRetry);

@@ -17,6 +17,8 @@ export interface Behaviour {
   exitCode?: number;
   /** The kernel kills the process for memory. */
   oomKilled?: boolean;
+  /** The engine learns of that kill after the exit, which leaves `OOMKilled` false, or never. */
+  oomReport?: "late" | "missing";
   /** How long the process runs before `exitCode` or `oomKilled` applies. */
   exitsAfterMs?: number;
   /** The runtime cannot start the process, since this executable is missing. */

@@ -1,9 +1,18 @@
 import { stripVTControlCharacters } from "node:util";
 import { counted } from "../../core/counted.ts";
-import type { InspectedContainer } from "../../provider-api/container-host.ts";
+import type { InspectedContainer, MemoryKill } from "../../provider-api/container-host.ts";
 import type { Redactor } from "../../redact/redactor.ts";
 
+/** The exit code after SIGKILL, which `docker stop` also sends if the process ignores SIGTERM. */
+export const KILLED = 137;
 const MAX_LINE_LENGTH = 240;
+
+/** Each completes a sentence that starts with the container's name. */
+export const KILL_TEXTS: Record<MemoryKill, string> = {
+  certain: "was killed for running out of memory",
+  probable: "was killed, probably for running out of memory",
+  possible: "was killed, either on request or for running out of memory",
+};
 
 /** Patterns for a log line that names the cause of a crash, the most reliable first. */
 const CAUSE_PATTERNS = [
@@ -23,6 +32,11 @@ export function isFinishedJob({ state, exitCode, restartPolicy }: InspectedConta
   return state === "exited" && exitCode === 0 && ["no", "on-failure"].includes(restartPolicy);
 }
 
+/** Whether the restart policy starts a container again whatever its exit code, unless somebody stopped it. */
+export function restartsUnlessStopped({ restartPolicy }: InspectedContainer): boolean {
+  return ["always", "unless-stopped"].includes(restartPolicy);
+}
+
 /**
  * Undefined if the container runs, and is healthy, has no health check or has yet to pass it. A container in a restart
  * loop runs for a moment each time, which only shows if `restartsBefore` has its count from an earlier reading.
@@ -31,7 +45,7 @@ export function findContainerFault(
   container: InspectedContainer,
   restartsBefore = container.restarts,
 ): ContainerFault | undefined {
-  const { state, health, restarts, exitCode, error } = container;
+  const { state, health, restarts, exitCode, error, memoryKill } = container;
   if (state === "paused") return { cause: "paused", text: "is paused" };
   const restarted = `has been restarted ${counted(restarts, "time")}`;
   if (state === "running") {
@@ -42,14 +56,17 @@ export function findContainerFault(
   if (error) return { cause: "not_started", text: `could not be started: ${error}` };
   if (state === "created") return { cause: "not_started", text: "was created, but not started" };
   const loop = state === "restarting" ? `, and ${restarted}` : "";
-  if (container.oomKilled) return { cause: "out_of_memory", text: describeKill(container) + loop };
+  if (memoryKill) {
+    const text = describeKill(container, memoryKill) + loop;
+    return { cause: memoryKill === "possible" ? "exited" : "out_of_memory", text };
+  }
   if (loop) return { cause: "restart_loop", text: `keeps exiting with code ${exitCode}${loop}` };
   return { cause: "exited", text: `exited with code ${exitCode}` };
 }
 
-function describeKill({ memoryLimit, exitCode }: InspectedContainer): string {
+function describeKill({ memoryLimit, exitCode }: InspectedContainer, kill: MemoryKill): string {
   const limit = memoryLimit ? `its limit is ${Math.round(memoryLimit / 2 ** 20)} MiB` : "it has no limit";
-  return `was killed for running out of memory (exit code ${exitCode}; ${limit})`;
+  return `${KILL_TEXTS[kill]} (exit code ${exitCode}; ${limit})`;
 }
 
 /** The masked line of a log that best explains a crash: the last that names an error, or else the last of all. */

@@ -72,6 +72,36 @@ describe("metrics", () => {
   });
 });
 
+describe("an exit by SIGKILL without the engine's flag", () => {
+  const missed = (sim) => sim.crash("shop", { oomKilled: true, oomReport: "missing" });
+  const send = (sim, action) => fetch(`${sim.url}/containers/shop/${action}`, { method: "POST" });
+  const forget = (sim) => sim.state.events.splice(0);
+
+  test.each([
+    [
+      "a late event",
+      "no",
+      [(sim) => sim.crash("shop", { oomKilled: true, oomReport: "late" })],
+      "was killed for running",
+      true,
+    ],
+    ["no event", "no", [missed], "was killed, probably for running", undefined],
+    ["an earlier reload", "no", [(sim) => send(sim, "kill?signal=HUP"), missed], "probably", undefined],
+    ["a request", "no", [(sim) => send(sim, "kill")], "shop exited with code 137.", false],
+    ["events that are gone", "no", [missed, forget], "either on request or for running", undefined],
+    ["a restart to come", "always", [missed, forget], "probably", undefined],
+    ["no restart despite the policy", "always", [(sim) => send(sim, "kill"), forget], "exited with", false],
+  ])("is judged by %s", async (_, restart, steps, text, isKilled) => {
+    const { sim, get } = await open();
+    // A long delay keeps the container from running again.
+    Object.assign(sim.addContainer({ name: "shop", restart }), { restartDelayMs: 30_000 });
+    for (const step of steps) await step(sim);
+    const { message, data } = await get("shop");
+    expect(message).toContain(text);
+    expect(data.oom_killed).toBe(isKilled);
+  });
+});
+
 describe("history", () => {
   const actions = ({ data }) => rowsOf(data).map(({ action }) => action);
 

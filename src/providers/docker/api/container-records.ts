@@ -196,7 +196,7 @@ export function fromRecord(record: ContainerRecord): ContainerDetail {
     exitCode: State.ExitCode,
     restarts: record.RestartCount,
     restartPolicy: HostConfig.RestartPolicy?.Name || "no",
-    oomKilled: State.OOMKilled,
+    memoryKill: State.OOMKilled ? "certain" : undefined,
     memoryLimit: HostConfig.Memory || undefined,
     error: State.Error || undefined,
     healthOutput: State.Health?.Log.at(-1)?.Output.trim(),

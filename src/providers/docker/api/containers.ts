@@ -3,6 +3,7 @@ import { Problem } from "../../../core/problem.ts";
 import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Container } from "../../../provider-api/container-host.ts";
 import type { Context } from "../../../provider-api/context.ts";
+import { KILLED } from "../../../provider-kit/containers/state.ts";
 import { parseReply } from "../../../transport/reply.ts";
 import type { Request } from "../../../transport/types.ts";
 import {
@@ -13,6 +14,7 @@ import {
   fromRow,
   healthStatus,
 } from "./container-records.ts";
+import { explainKill } from "./memory-kills.ts";
 import { isIdOf } from "./schema.ts";
 import { learnSecrets } from "./secrets.ts";
 
@@ -67,6 +69,7 @@ export async function findContainer(
   for (const each of [...names, ...mounts.flatMap(({ volume }) => volume ?? [])])
     context.redactor.keepReadable(each);
   learnSecrets(context, found.record);
+  if (found.exitCode === KILLED) found.memoryKill ??= await explainKill(context, found);
   return found;
 }
 

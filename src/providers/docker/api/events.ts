@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { valueOrProblem } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { parseReply } from "../../../transport/reply.ts";
 import { mapOf, shortId } from "./schema.ts";
@@ -60,6 +61,17 @@ export async function listEvents(
     .filter(Boolean)
     .map((text) => toEvent(parseReply({ ...reply, text }, record, context.connection.name)));
   return withoutRepeatedHealth(events.filter(({ action }) => !action.startsWith("exec"))).reverse();
+}
+
+/** A container's events as optional evidence: none if the caller may not read them, or if the engine does not give them. */
+export async function listContainerEvents(
+  context: Context,
+  id: string,
+  since?: Date,
+): Promise<EngineEvent[]> {
+  if (!context.permits("docker.list_events")) return [];
+  const events = await valueOrProblem(listEvents(context, since, { container: [id] }));
+  return Array.isArray(events) ? events : [];
 }
 
 function toEvent({ Type, Action, Actor, timeNano, HealthStatus }: z.infer<typeof record>): EngineEvent {

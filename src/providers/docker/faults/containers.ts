@@ -8,21 +8,22 @@ import {
   findContainerFault,
   findTellingLine,
   isFinishedJob,
+  KILL_TEXTS,
+  KILLED,
+  restartsUnlessStopped,
 } from "../../../provider-kit/containers/state.ts";
 import type { ContainerDetail } from "../api/container-records.ts";
 import { inspectContainer } from "../api/containers.ts";
-import { type EngineEvent, listEvents } from "../api/events.ts";
+import { type EngineEvent, listContainerEvents } from "../api/events.ts";
 import { readLog } from "../api/logs.ts";
+import { findMemoryKill } from "../api/memory-kills.ts";
 import { mentionsFullDisk, PRUNE } from "./disk.ts";
 import { hasStoppedCleanly } from "./wiring.ts";
 
 const LOG_LINES = 60;
-/** The exit code after a kill, also by `docker stop` if the process ignores SIGTERM. */
-const KILLED = 137;
 /** A container that runs again after fewer restarts may have recovered. */
 const LOOP_RESTARTS = 3;
 const RECENT_MS = 10 * 60_000;
-const KILLED_FOR_MEMORY = "was killed for running out of memory";
 
 /** Builds a container's faults. Each `text` completes a sentence that starts with the container's name. */
 function faultBuilders(name: string, ref: string) {
@@ -90,23 +91,21 @@ async function judgeRestarts(context: Context, container: ContainerDetail): Prom
   const isRepeated = events.length === 0 || crashes.length > 1;
   const isLoop = restarts >= LOOP_RESTARTS && isRepeated && health !== "healthy";
   const text = `${isLoop ? "is in a restart loop" : "has just started again"}: it has been restarted ${counted(restarts, "time")}`;
+  const memoryKill = findMemoryKill(events);
   return {
-    ...(events.some(isMemoryKill) ? kill(`${KILLED_FOR_MEMORY}, and ${text}`, memoryLimit) : failure(text)),
+    ...(memoryKill ? kill(`${KILL_TEXTS[memoryKill]}, and ${text}`, memoryLimit) : failure(text)),
     warning: !isLoop,
   };
 }
 
 function judgeState(context: Context, container: ContainerDetail): Fault | undefined {
-  const { name, state, exitCode, error, restartPolicy, memoryLimit } = container;
+  const { name, state, exitCode, error, memoryLimit } = container;
   const { failure, stop, kill } = faultBuilders(name, context.ref("container", name));
   const found = findContainerFault(container);
   if (!found) return undefined;
   const text = context.redactor.output(found.text);
   if (isFinishedJob(container)) return { ...stop("is stopped: it exited with code 0"), ended: "finished" };
-  // These policies start a container again unless somebody stopped it, whatever its exit code.
-  const wasStopped =
-    state === "exited" &&
-    (hasStoppedCleanly(exitCode) || ["always", "unless-stopped"].includes(restartPolicy));
+  const wasStopped = state === "exited" && (hasStoppedCleanly(exitCode) || restartsUnlessStopped(container));
   switch (found.cause) {
     case "out_of_memory":
       // The engine also sets the flag if the kernel once killed another of the container's processes.
@@ -130,13 +129,9 @@ function judgeState(context: Context, container: ContainerDetail): Fault | undef
   }
 }
 
-/** The engine's record forgets an exit or a kill at the next start. Its events are optional evidence. */
+/** The engine's record forgets an exit or a kill at the next start. */
 function listRecentEvents(context: Context, { id }: ContainerDetail): Promise<EngineEvent[]> {
-  return listEvents(context, new Date(Date.now() - RECENT_MS), { container: [id] }).catch(() => []);
-}
-
-function isMemoryKill({ action }: EngineEvent): boolean {
-  return action === "oom";
+  return listContainerEvents(context, id, new Date(Date.now() - RECENT_MS));
 }
 
 function blameDisk(fault: Fault, text: string | undefined): Fault {
@@ -167,11 +162,12 @@ export async function explainFailure(
   const log = findTellingLine(redactor, text);
   const { failure, kill } = faultBuilders(container.name, context.ref("container", container.name));
   if (mentionsFullDisk(log)) return { log, fault: blameDisk({ ...failure("cannot write"), log }, log) };
-  const kills = (await listRecentEvents(context, container)).filter(isMemoryKill);
-  if (!kills.some(({ time }) => time > (container.startedAt ?? 0))) return { log };
+  const events = await listRecentEvents(context, container);
+  if (!events.some(({ action, time }) => action === "oom" && time > (container.startedAt ?? 0)))
+    return { log };
   return {
     log,
-    fault: { ...kill(`runs, but one of its processes ${KILLED_FOR_MEMORY}`, container.memoryLimit), log },
+    fault: { ...kill(`runs, but one of its processes ${KILL_TEXTS.certain}`, container.memoryLimit), log },
   };
 }
 

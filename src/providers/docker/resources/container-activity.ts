@@ -33,14 +33,14 @@ export async function readHistory(
 }
 
 function eventsInRecord(container: InspectedContainer): EngineEvent[] {
-  const { name, state, createdAt, startedAt, finishedAt, exitCode, oomKilled } = container;
+  const { name, state, createdAt, startedAt, finishedAt, exitCode, memoryKill } = container;
   const event = (action: string, time: number | undefined, code?: number) =>
     time === undefined ? [] : [{ time, type: "container", name, action, exitCode: code }];
   // The engine clears the exit code when it starts a container again.
   const hasStartedAgain = state === "running" || state === "paused";
   return [
     ...event("die", finishedAt, hasStartedAgain ? undefined : exitCode),
-    ...event("oom", oomKilled && !hasStartedAgain ? finishedAt : undefined),
+    ...event("oom", memoryKill === "certain" && !hasStartedAgain ? finishedAt : undefined),
     ...event("start", startedAt),
     ...event("create", createdAt),
   ];

@@ -58,14 +58,15 @@ function formatPorts({ ports }: Container): string | undefined {
 }
 
 function detailsOf({ redactor }: Context, container: ContainerDetail): JsonObject {
-  const { state, health, healthOutput = "", networks, mounts } = container;
+  const { state, health, healthOutput = "", networks, mounts, memoryKill } = container;
   const hasEnded = ["exited", "restarting", "dead"].includes(state);
   return {
     container_id: shortId(container.id),
     started: formatTime(container.startedAt),
     finished: hasEnded ? formatTime(container.finishedAt) : undefined,
     exit_code: hasEnded ? container.exitCode : undefined,
-    oom_killed: container.oomKilled,
+    // The note says how likely a kill is that the engine has not confirmed.
+    oom_killed: memoryKill ? memoryKill === "certain" || undefined : false,
     restarts: container.restarts,
     restart_policy: container.restartPolicy,
     health_output: health && health !== "healthy" ? findTellingLine(redactor, healthOutput) : undefined,

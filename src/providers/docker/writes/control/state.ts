@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Context } from "../../../../provider-api/context.ts";
 import type { Check, Sent } from "../../../../provider-api/write.ts";
+import { KILLED } from "../../../../provider-kit/containers/state.ts";
 import type { ContainerDetail } from "../../api/container-records.ts";
 import { findContainer } from "../../api/containers.ts";
 import { describeRemoval, judgeStart, type StartCheck } from "../shared/coming-up.ts";
@@ -73,7 +74,7 @@ export async function checkStarted(context: Context, sent: SentControl): Promise
 function describeStop(before: Member, now: ContainerDetail | undefined): string {
   if (!now || now.state === "removing") return `${before.name} has stopped, and is deleted.`;
   if (!before.isAffected) return `${before.name} was already stopped.`;
-  const wasKilled = now.exitCode === 137;
+  const wasKilled = now.exitCode === KILLED;
   return `${before.name} has stopped${wasKilled ? ": it ignored the stop signal, and was killed" : ""}.`;
 }
 

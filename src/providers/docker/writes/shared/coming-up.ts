@@ -7,7 +7,7 @@ import { findContainerFault, findTellingLine } from "../../../../provider-kit/co
 import { isOverdue } from "../../../../provider-kit/deadline.ts";
 import type { ContainerDetail } from "../../api/container-records.ts";
 import { findContainer } from "../../api/containers.ts";
-import { listEvents } from "../../api/events.ts";
+import { listContainerEvents } from "../../api/events.ts";
 import { readLog } from "../../api/logs.ts";
 import { isActive, settingsOf } from "./settings.ts";
 
@@ -55,9 +55,8 @@ function awaitsHealthCheck({ health, record }: ContainerDetail): boolean {
 /** The engine clears the exit code when a restart policy starts the container again, but its events keep it. */
 async function readExitCode(context: Context, container: ContainerDetail): Promise<number | undefined> {
   if (container.state !== "running") return container.exitCode;
-  if (container.restarts === 0 || !context.permits("docker.list_events")) return undefined;
-  const events = await valueOrProblem(listEvents(context, undefined, { container: [container.id] }));
-  return Array.isArray(events) ? events.find(({ action }) => action === "die")?.exitCode : undefined;
+  if (container.restarts === 0) return undefined;
+  return (await listContainerEvents(context, container.id)).find(({ action }) => action === "die")?.exitCode;
 }
 
 async function toFailure(context: Context, container: ContainerDetail, fault: string): Promise<StartCheck> {
