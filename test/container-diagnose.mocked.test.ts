@@ -92,9 +92,12 @@ describe("the first cause of a failing domain", () => {
   });
 
   test("a disk that fills up under a running container", async () => {
-    const { add, findings, statuses } = await openContainerStack({ shop: "shop:3000" });
-    add("shop", { log: ["ENOSPC: no space left on device, write", "GET / 500"] });
+    const { add, docker, findings, statuses } = await openContainerStack({ shop: "shop:3000" });
+    const log = ["ENOSPC: no space left on device, write", "GET / 500"];
+    add("shop", { log });
     statuses.shop = 500;
+    expect(await findings(SHOP), "an hour-old line").toMatchObject([{ fix: { tool: "logs" } }]);
+    docker.addLog("shop", log);
     expect((await findings(SHOP))[0]).toMatchObject({
       ref: "box/container/shop",
       fix: callOf("docker.prune_unused", {}),
@@ -563,7 +566,7 @@ describe("a Coolify application", () => {
       ...host,
     });
     const findings = async (target) => rowsOf((await stack.call("diagnose", { target })).data.findings);
-    return { ...stack, shop, add, findings, ref: `apps/application/${shop.uuid}` };
+    return { ...stack, coolify, shop, add, findings, ref: `apps/application/${shop.uuid}` };
   }
 
   test("a container that crashed outranks the status running", async () => {
@@ -573,6 +576,14 @@ describe("a Coolify application", () => {
     expect(rowsOf(data.path)).toContainEqual(
       expect.objectContaining({ hop: "application", state: "broken" }),
     );
+  });
+
+  test("a secret that only Coolify knows is masked in the log line", async () => {
+    const errorLog = ["Error: the licence marble-sunrise has ended"];
+    const { coolify, shop, findings } = await openPlatform("running:healthy", { exitCode: 1, errorLog });
+    coolify.addEnv(shop, { key: "LICENCE_KEY", value: "marble-sunrise", is_runtime: false });
+    for (const target of ["shop", "box/container/shop", undefined])
+      expect(await findings(target)).toMatchObject([{ untrusted_log: "Error: the licence *** has ended" }]);
   });
 
   test("a container that runs outranks the status exited, whatever jobs and earlier versions did", async () => {

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { toProblem } from "../core/problem.ts";
-import type { Inspection } from "../provider-api/role.ts";
+import { type Explanation, type Inspection, roleAs } from "../provider-api/role.ts";
 import type { DnsAnswer } from "../transport/dns.ts";
 import type { ProbeResult, ProbeTarget } from "../transport/probe.ts";
 import { splitEndpoint } from "./addresses.ts";
@@ -22,6 +22,7 @@ export class ProbeSession {
   private readonly inspected = new Map<NodeConnection, number>();
   private readonly settings = new Map<Node, Promise<Inspection>>();
   private readonly settingsRead = new Map<NodeConnection, number>();
+  private readonly secretsLearned = new Map<Node, Promise<unknown> | undefined>();
   private readonly probed = new Set<string>();
   private readonly limitConcurrency = pLimit(PROBES_AT_ONCE);
 
@@ -47,6 +48,27 @@ export class ProbeSession {
     await this.topology.readZonesOf(dials.map((dial) => splitEndpoint(dial).host));
     const dialled = new Set(dials.flatMap((dial) => this.topology.listeningAt(dial)));
     return [...dialled].filter(({ role }) => role?.part === "database");
+  }
+
+  /** A container's log line about a failed request, and the fault that it shows. The log is optional, so this never throws. */
+  async searchLog(container: Node, about?: string): Promise<Explanation> {
+    const { role, connection, resource } = container;
+    await this.learnOwnersSecrets(container);
+    const search = roleAs(role, "container")?.explain(connection.context(), resource, about);
+    return (await search?.catch(() => undefined)) ?? {};
+  }
+
+  /**
+   * A platform knows secrets that are not among a container's variables. It may be down for the same reason as the
+   * container, whose log is then still needed.
+   */
+  private async learnOwnersSecrets(container: Node): Promise<void> {
+    const owner = this.topology.containers.ownerOf(container);
+    if (!owner) return;
+    const { role, connection, resource } = owner;
+    if (!this.secretsLearned.has(owner))
+      this.secretsLearned.set(owner, role?.learnSecrets?.(connection.context("topology"), resource));
+    await this.secretsLearned.get(owner)?.catch(() => undefined);
   }
 
   async probe(target: ProbeTarget): Promise<ProbeResult> {
@@ -132,6 +154,7 @@ export class ProbeSession {
       };
     }
     this.inspected.set(connection, count + 1);
+    if (role.part === "container") await this.learnOwnersSecrets(node);
     try {
       const priority = urgent ? "topology" : this.priorityOf(connection, count, MAX_INSPECTED);
       return await role.inspect(connection.context(priority), resource);

@@ -8,10 +8,11 @@ import { urlsIn } from "./api/domains.ts";
 import { readServer } from "./api/servers.ts";
 import { isUp, STALE_STATUS } from "./api/status.ts";
 import { readVariables, valuesOf } from "./api/variables.ts";
-import { readWorkload } from "./api/workloads.ts";
+import { readWorkload, type WorkloadKind } from "./api/workloads.ts";
 import { withDomainPorts } from "./applications/domain-ports.ts";
 import { routedPorts } from "./applications/labels/update.ts";
 import { readLatestDeployment } from "./deployments/resource.ts";
+import { learnSecrets } from "./logs/secrets.ts";
 
 function findServerFaults({ name, status }: Resource, ref: string): Fault[] {
   const fix = writeCall(callTo("coolify.validate_server", { uuid: ref }));
@@ -133,19 +134,26 @@ async function inspectWorkload(context: Context, resource: Resource): Promise<In
   };
 }
 
-const workload = { faults: findWorkloadFaults, inspect: inspectWorkload };
+function workload(kind: WorkloadKind) {
+  return {
+    faults: findWorkloadFaults,
+    inspect: inspectWorkload,
+    learnSecrets: async (context: Context, { id }: Resource) =>
+      learnSecrets(context, kind, await readWorkload(context, kind, id)),
+  };
+}
 
 export const roles: Record<string, Role> = {
   coolify_server: { part: "proxy", faults: findServerFaults, inspect: inspectServer },
   application: {
     part: "application",
-    ...workload,
+    ...workload("application"),
     dials: (context, { id }) => readDials(context, "application", id),
   },
   service: {
     part: "application",
-    ...workload,
+    ...workload("service"),
     dials: (context, { id }) => readDials(context, "service", id),
   },
-  database: { part: "database", ...workload },
+  database: { part: "database", ...workload("database") },
 };

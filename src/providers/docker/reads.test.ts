@@ -199,6 +199,19 @@ test("a project leaves out the containers of compose run, and its log goes on wi
   });
 });
 
+test.each(["docker_volume/data", "docker_network/front", "docker_image/shop:1"])(
+  "%s names its containers only to a caller who may list them",
+  async (target) => {
+    for (const deny of [[], ["docker.list_containers"]]) {
+      const { sim, get } = await open({ deny });
+      sim.addContainer({ name: "payroll", image: "shop:1", volumes: ["data:/data"], networks: ["front"] });
+      const { data } = await get(`box/${target}`);
+      expect(data.status).toBe("in_use");
+      expect(JSON.stringify(data).includes("payroll")).toBe(deny.length === 0);
+    }
+  },
+);
+
 describe("secrets", () => {
   test.each([
     ["homepage.widget.key", "marble-sunrise", "***"],
@@ -285,6 +298,20 @@ describe("secrets", () => {
     expect(lines[0]).toBe("web | password=***");
     expect(lines.join()).not.toContain("MIIE");
     expect(lines.slice(-2)).toEqual(["api | second", "web | third"]);
+  });
+
+  test("a log hides the password of another service of the project", async () => {
+    const { sim, call } = await open();
+    const add = (service, init) =>
+      sim.addContainer({ name: service, compose: { project: "shop", service }, ...init });
+    add("db", { env: { POSTGRES_PASSWORD: "marble-sunrise" } });
+    add("web", { log: ["config.yml has marble-sunrise"] });
+    expect((await call("logs", { target: "box/container/web" })).data.lines).toEqual(["config.yml has ***"]);
+
+    sim.requests.length = 0;
+    await call("logs", { target: "box/compose_project/shop" });
+    const inspections = sim.requests.filter(({ route }) => route === "/containers/{name}/json");
+    expect(inspections, "once for the project, and once for the container's own log").toHaveLength(4);
   });
 
   test("a proxy's password is masked in the host's record", async () => {

@@ -7,6 +7,7 @@ import { DAY_MS, judgeBackups } from "../../provider-kit/backups.ts";
 import { isSettled, KIND } from "./api/apps.ts";
 import { readBackupPage } from "./api/backups.ts";
 import { readAvailability } from "./api/exposure.ts";
+import { learnAppSecrets } from "./apps/logs.ts";
 
 /** A Hub has no backup schedule to measure against, so a weekly one is assumed. */
 const ASSUMED_PERIOD_MS = 7 * DAY_MS;
@@ -47,7 +48,14 @@ async function backupState(context: Context, { id, status }: Resource): Promise<
   );
 }
 
-export const roles: Record<string, Role> = { [KIND]: { part: "application", faults, inspect } };
+export const roles: Record<string, Role> = {
+  [KIND]: {
+    part: "application",
+    faults,
+    inspect,
+    learnSecrets: (context, { id }) => learnAppSecrets(context, id),
+  },
+};
 
 export const reportHooks: Record<string, ReportHooks> = {
   [KIND]: {

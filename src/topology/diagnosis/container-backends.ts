@@ -3,7 +3,7 @@ import { splitEndpoint } from "../addresses.ts";
 import { backendsAt, readBackendsAt } from "../containers/backends.ts";
 import { isBareName } from "../containers/ports.ts";
 import { faultsOf, type Node } from "../node.ts";
-import { checkContainer, searchLog } from "./container-hops.ts";
+import { checkContainer } from "./container-hops.ts";
 import { findMisrouting, type Link, type Misrouting } from "./misrouting.ts";
 import { responseOf, type Site } from "./site.ts";
 import type { Trace } from "./trace.ts";
@@ -59,8 +59,8 @@ export async function checkContainersAt(
     ({ result }) => result.state === "answered" && result.status === 502,
   );
   const [ofProxy, ofContainer] = await Promise.all([
-    searchProxyLog(link, misrouting, isRefused),
-    suspects[0] && searchLog(suspects[0]),
+    searchProxyLog(trace, link, misrouting, isRefused),
+    suspects[0] && trace.probeSession.searchLog(suspects[0]),
   ]);
   const isProven = {
     network: !works && (fails || found.isComplete),
@@ -79,7 +79,7 @@ async function checkHostName(trace: Trace, { topology, route, placement, upstrea
   const proxy = placement?.container;
   const { host } = splitEndpoint(upstream);
   if (!proxy || !topology.containers.wiringOf(proxy).hostNames.includes(host)) return false;
-  const { log } = await searchLog(proxy, `lookup ${host}`);
+  const { log } = await trace.probeSession.searchLog(proxy, `lookup ${host}`);
   if (!log) return false;
   const { name } = topology.containers.networkOwnerOf(proxy).resource;
   trace.findOn(route, {
@@ -92,12 +92,20 @@ async function checkHostName(trace: Trace, { topology, route, placement, upstrea
 }
 
 /** The proxy's line about a failed lookup of the backend's name, or else about a failed connection to its port. */
-async function searchProxyLog({ placement, upstream }: Link, { about }: Misrouting, isRefused: boolean) {
+async function searchProxyLog(
+  trace: Trace,
+  { placement, upstream }: Link,
+  { about }: Misrouting,
+  isRefused: boolean,
+) {
   const proxy = placement?.container;
   if (!proxy) return { hasDialled: false };
   const { host, port } = splitEndpoint(upstream);
-  const lookup = about === "network" || about === "name" ? await searchLog(proxy, `lookup ${host}`) : {};
+  const lookup =
+    about === "network" || about === "name"
+      ? await trace.probeSession.searchLog(proxy, `lookup ${host}`)
+      : {};
   if (lookup.log || about === "network" || !isRefused) return { log: lookup.log, hasDialled: false };
-  const { log } = await searchLog(proxy, `:${port}: `);
+  const { log } = await trace.probeSession.searchLog(proxy, `:${port}: `);
   return { log, hasDialled: log !== undefined };
 }

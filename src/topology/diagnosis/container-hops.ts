@@ -1,5 +1,5 @@
 import { controlCall } from "../../provider-api/call.ts";
-import { type Explanation, type Fault, type Hop, roleAs } from "../../provider-api/role.ts";
+import type { Fault, Hop } from "../../provider-api/role.ts";
 import type { Engine } from "../containers/engines.ts";
 import { enginesAt } from "../containers/engines.ts";
 import { type Demand, readContainerFaults } from "../containers/faults.ts";
@@ -113,13 +113,6 @@ export async function checkSilentProxy(trace: Trace, connection: NodeConnection)
   return container ? checkContainer(trace, container, { demand: "routed", standsFor: "proxy" }) : false;
 }
 
-/** A container's log line about a failed request, and the fault that it shows. The log is optional, so this never throws. */
-export async function searchLog(container: Node, about?: string): Promise<Explanation> {
-  const { role, connection, resource } = container;
-  const search = roleAs(role, "container")?.explain(connection.context(), resource, about);
-  return (await search?.catch(() => undefined)) ?? {};
-}
-
 /** If only a probe shows that a site fails, looks for the cause in the logs of the containers behind it. */
 export async function explainSymptoms(trace: Trace): Promise<void> {
   const failures = trace.observations.filter(({ warning }) => !warning);
@@ -127,7 +120,7 @@ export async function explainSymptoms(trace: Trace): Promise<void> {
   if (!symptom || failures.some((each) => !each.symptom)) return;
   const containers = [...trace.backends].slice(0, MAX_LOGS_SEARCHED);
   const found = await Promise.all(
-    containers.map(async (container) => ({ container, ...(await searchLog(container)) })),
+    containers.map(async (container) => ({ container, ...(await trace.probeSession.searchLog(container)) })),
   );
   for (const { container, fault } of found) if (fault) trace.findOn(container, fault);
   const [first] = found;

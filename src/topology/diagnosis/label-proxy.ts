@@ -1,6 +1,5 @@
 import { roleAs } from "../../provider-api/role.ts";
 import { callOn, hasRole, listSome, type Node } from "../node.ts";
-import { searchLog } from "./container-hops.ts";
 import { responseOf, type Site } from "./site.ts";
 import type { Trace } from "./trace.ts";
 
@@ -37,6 +36,6 @@ async function checkSharedNetwork(trace: Trace, labelled: Node): Promise<void> {
     hop: "upstream",
     evidence: `The container ${name} is not on the proxy's network: it is on ${networksOf(container)}, and the proxy's container ${proxy.resource.name} is on ${networksOf(proxy)}.`,
     fix: call ? callOn(proxy, call) : `Create ${name} again on one of the proxy's networks.`,
-    log: (await searchLog(labelled)).log,
+    log: (await trace.probeSession.searchLog(labelled)).log,
   });
 }

@@ -2,6 +2,7 @@ import { hasReason, ProviderProblem } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Log } from "../../../provider-api/resource.ts";
 import type { ContainerDetail } from "./container-records.ts";
+import { learnProjectSecrets } from "./projects.ts";
 import { demultiplex } from "./streams.ts";
 
 export const MAX_LOG_BYTES = 4 * 1024 * 1024;
@@ -21,6 +22,7 @@ export async function readLog(
   lines: number,
   options: LogOptions = {},
 ): Promise<Log> {
+  await learnProjectSecrets(context, container);
   for (let tail = lines; ; tail = Math.ceil(tail / 4)) {
     try {
       const text = await requestLog(context, container, tail, options);

@@ -159,7 +159,12 @@ export async function explainFailure(
     const lines = redactor.output(text).split("\n").map(messageOf);
     return { log: findTellingLine(redactor, lines.filter((line) => line.includes(about)).join("\n")) };
   }
-  const log = findTellingLine(redactor, text);
+  let log = findTellingLine(redactor, text);
+  // The disk may have been cleared since an old line.
+  if (mentionsFullDisk(log)) {
+    const recent = { since: Math.max(since ?? 0, Date.now() - RECENT_MS) };
+    log = findTellingLine(redactor, (await readLog(context, container, LOG_LINES, recent)).text);
+  }
   const { failure, kill } = faultBuilders(container.name, context.ref("container", container.name));
   if (mentionsFullDisk(log)) return { log, fault: blameDisk({ ...failure("cannot write"), log }, log) };
   const events = await listRecentEvents(context, container);

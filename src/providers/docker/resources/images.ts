@@ -5,7 +5,7 @@ import { parseTime, shortId, sortByName } from "../api/schema.ts";
 import { maskLabels } from "../api/secrets.ts";
 import { formatTime, linksTo, toMb, unlessEmpty } from "./format.ts";
 import { toFullRecord } from "./full-record.ts";
-import { findUsers, usageStatus } from "./usage.ts";
+import { findUsers, usageStatus, withPermittedLinks } from "./usage.ts";
 
 const imageOf = ({ imageId }: Container) => [shortId(imageId)];
 
@@ -50,6 +50,6 @@ export const images: ResourceKind = {
     const listed = describeImage(row, usersOf(shortId(image.Id)));
     const platform = [image.Os, image.Architecture].filter(Boolean).join("/");
     const details = { ...listed.details, platform, digests: unlessEmpty(image.RepoDigests) };
-    return { resource: { ...listed, details }, full: toFullRecord(image) };
+    return { resource: withPermittedLinks(context, { ...listed, details }), full: toFullRecord(image) };
   },
 };

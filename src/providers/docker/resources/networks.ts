@@ -5,7 +5,7 @@ import { PROJECT_LABEL } from "../api/projects.ts";
 import { sortByName } from "../api/schema.ts";
 import { maskLabels } from "../api/secrets.ts";
 import { linksTo } from "./format.ts";
-import { findUsers, usageStatus } from "./usage.ts";
+import { findUsers, usageStatus, withPermittedLinks } from "./usage.ts";
 
 const networksOf = ({ networks }: Container) => networks.map(({ name }) => name);
 
@@ -48,6 +48,9 @@ export const networks: ResourceKind = {
       inspectNetwork(context, id),
       findUsers(context, networksOf),
     ]);
-    return { resource: describeNetwork(network, usersOf(network.Name)), full: network };
+    return {
+      resource: withPermittedLinks(context, describeNetwork(network, usersOf(network.Name))),
+      full: network,
+    };
   },
 };

@@ -5,7 +5,7 @@ import { parseTime, sortByName } from "../api/schema.ts";
 import { maskLabels } from "../api/secrets.ts";
 import { inspectVolume, listVolumes, type Volume } from "../api/volumes.ts";
 import { formatTime, linksTo } from "./format.ts";
-import { findUsers, usageStatus } from "./usage.ts";
+import { findUsers, usageStatus, withPermittedLinks } from "./usage.ts";
 
 const volumesOf = ({ mounts }: Container) => mounts.flatMap(({ volume }) => volume ?? []);
 
@@ -40,6 +40,9 @@ export const volumes: ResourceKind = {
   },
   async read(context, id) {
     const [volume, usersOf] = await Promise.all([inspectVolume(context, id), findUsers(context, volumesOf)]);
-    return { resource: describeVolume(volume, usersOf(volume.Name)), full: volume };
+    return {
+      resource: withPermittedLinks(context, describeVolume(volume, usersOf(volume.Name))),
+      full: volume,
+    };
   },
 };
