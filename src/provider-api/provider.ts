@@ -92,6 +92,8 @@ export interface SetupGuide {
 export interface ProviderEntry extends ProviderSettings {
   /** `init` only offers providers that have this. */
   guide?: SetupGuide;
+  /** What to do if the health check fails, where the usual advice on tokens and addresses does not fit. */
+  healthCheckFix?: string;
   tools: ProviderTool[];
   /** Given a connection, may leave out the operations that this connection cannot use. */
   load(connection?: Connection): Promise<Provider>;

@@ -21,8 +21,6 @@ const FIXES: Partial<Record<Reason, string>> = {
   rate_limited: "Try again later.",
 };
 const ADDRESS_FIX = "Check the connection's address, and that the service runs and can be reached from here.";
-/** A Docker engine has no token, and the message already names the key, certificate or socket. */
-const ENGINE_FIX = "Check that the Docker CLI reaches this engine, as the user that runs Stackhand.";
 
 /** Tests one connection, with reads only. Never throws, and redacts its result. */
 export async function checkConnection(scope: CallScope, handle: ConnectionHandle): Promise<ConnectionCheck> {
@@ -41,7 +39,7 @@ export async function checkConnection(scope: CallScope, handle: ConnectionHandle
     const finding: Finding = {
       level: "warning",
       message: scope.redactor.text(message),
-      fix: scope.engine.entry(handle.connection).runsContainers ? ENGINE_FIX : (FIXES[reason] ?? ADDRESS_FIX),
+      fix: scope.engine.entry(handle.connection).healthCheckFix ?? FIXES[reason] ?? ADDRESS_FIX,
     };
     return { reachable: false, reason, findings: [finding] };
   }
