@@ -91,6 +91,31 @@ describe("the first cause of a failing domain", () => {
     ]);
   });
 
+  test.each([
+    [
+      "kills that the engine misses",
+      ["restart"],
+      { oomKilled: true, oomReport: "missing" },
+      /probably for running out of memory.*restart loop/,
+    ],
+    ["crashes", ["kill", "start"], { exitCode: 1 }, /shop is in a restart loop/],
+  ])("a loop of %s, after a requested %s", async (_, actions, exit, evidence) => {
+    const { add, docker, findings } = await openContainerStack({ shop: "shop:3000" });
+    add("shop", { restart: "always" });
+    for (const action of actions) await fetch(`${docker.url}/containers/shop/${action}`, { method: "POST" });
+    for (const _ of [1, 2, 3]) {
+      docker.crash("shop", exit);
+      await expect.poll(() => docker.container("shop").status).toBe("running");
+    }
+    expect(causesIn(await findings(SHOP))).toMatchObject([{ evidence: expect.stringMatching(evidence) }]);
+  });
+
+  test("an unhealthy container with an old line about the disk", async () => {
+    const { add, findings } = await openContainerStack({ shop: "shop:3000" });
+    add("shop", { health: "unhealthy", log: ["ENOSPC: no space left on device, write"] });
+    expect(causesIn(await findings(SHOP))).toMatchObject([{ fix: { tool: "logs" } }]);
+  });
+
   test("a disk that fills up under a running container", async () => {
     const { add, docker, findings, statuses } = await openContainerStack({ shop: "shop:3000" });
     const log = ["ENOSPC: no space left on device, write", "GET / 500"];
@@ -566,7 +591,7 @@ describe("a Coolify application", () => {
       ...host,
     });
     const findings = async (target) => rowsOf((await stack.call("diagnose", { target })).data.findings);
-    return { ...stack, coolify, shop, add, findings, ref: `apps/application/${shop.uuid}` };
+    return { ...stack, coolify, docker, shop, add, findings, ref: `apps/application/${shop.uuid}` };
   }
 
   test("a container that crashed outranks the status running", async () => {
@@ -584,6 +609,21 @@ describe("a Coolify application", () => {
     coolify.addEnv(shop, { key: "LICENCE_KEY", value: "marble-sunrise", is_runtime: false });
     for (const target of ["shop", "box/container/shop", undefined])
       expect(await findings(target)).toMatchObject([{ untrusted_log: "Error: the licence *** has ended" }]);
+  });
+
+  test("a sweep of many crashed applications reads the secrets of some, and shows no log line of the others", async () => {
+    const { coolify, docker, call } = await openPlatform("running:healthy", {});
+    for (let index = 0; index < 22; index++) {
+      const [name, secret] = [`app${index}`, `marble-sunrise-${index}x`];
+      const app = coolify.addApplication({ name, fqdn: null });
+      coolify.addEnv(app, { key: "LICENCE_KEY", value: secret });
+      const compose = { project: app.uuid, service: name };
+      docker.addContainer({ name, compose, exitCode: 1, errorLog: [`Error: ${secret}`] });
+    }
+    const result = JSON.stringify(await call("diagnose"));
+    expect(result).toContain("Error: ***");
+    expect(result).toContain("Its log line is left out");
+    expect(result).not.toContain("marble");
   });
 
   test("a container that runs outranks the status exited, whatever jobs and earlier versions did", async () => {

@@ -138,8 +138,8 @@ interface BaseRole {
   inspect?(context: Context, resource: Resource): Promise<Inspection>;
   /** `inspect` only reads cached lists, so it is not rationed. */
   inspectsFromCache?: boolean;
-  /** Tells the redactor of the secrets that the resource's containers could print, before their logs are searched. */
-  learnSecrets?(context: Context, resource: Resource): Promise<unknown>;
+  /** Tells the redactor of the secrets that the resource's containers could print. Returns a caveat if some are hidden. */
+  learnSecrets?(context: Context, resource: Resource): Promise<string | undefined>;
 }
 
 interface ZoneRole extends BaseRole {

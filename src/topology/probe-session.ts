@@ -4,6 +4,7 @@ import { type Explanation, type Inspection, roleAs } from "../provider-api/role.
 import type { DnsAnswer } from "../transport/dns.ts";
 import type { ProbeResult, ProbeTarget } from "../transport/probe.ts";
 import { splitEndpoint } from "./addresses.ts";
+import { applyMasking, OwnerSecrets } from "./containers/owner-secrets.ts";
 import type { Topology } from "./graph.ts";
 import { faultsOf, hasRole, type Node, type NodeConnection } from "./node.ts";
 
@@ -22,11 +23,13 @@ export class ProbeSession {
   private readonly inspected = new Map<NodeConnection, number>();
   private readonly settings = new Map<Node, Promise<Inspection>>();
   private readonly settingsRead = new Map<NodeConnection, number>();
-  private readonly secretsLearned = new Map<Node, Promise<unknown> | undefined>();
+  private readonly ownerSecrets: OwnerSecrets;
   private readonly probed = new Set<string>();
   private readonly limitConcurrency = pLimit(PROBES_AT_ONCE);
 
-  constructor(readonly topology: Topology) {}
+  constructor(readonly topology: Topology) {
+    this.ownerSecrets = new OwnerSecrets(topology);
+  }
 
   inspect(node: Node): Promise<Inspection> {
     const inspection = this.inspections.get(node) ?? this.read(node);
@@ -53,22 +56,9 @@ export class ProbeSession {
   /** A container's log line about a failed request, and the fault that it shows. The log is optional, so this never throws. */
   async searchLog(container: Node, about?: string): Promise<Explanation> {
     const { role, connection, resource } = container;
-    await this.learnOwnersSecrets(container);
+    if (!(await this.ownerSecrets.learn(container)).mayShow) return {};
     const search = roleAs(role, "container")?.explain(connection.context(), resource, about);
     return (await search?.catch(() => undefined)) ?? {};
-  }
-
-  /**
-   * A platform knows secrets that are not among a container's variables. It may be down for the same reason as the
-   * container, whose log is then still needed.
-   */
-  private async learnOwnersSecrets(container: Node): Promise<void> {
-    const owner = this.topology.containers.ownerOf(container);
-    if (!owner) return;
-    const { role, connection, resource } = owner;
-    if (!this.secretsLearned.has(owner))
-      this.secretsLearned.set(owner, role?.learnSecrets?.(connection.context("topology"), resource));
-    await this.secretsLearned.get(owner)?.catch(() => undefined);
   }
 
   async probe(target: ProbeTarget): Promise<ProbeResult> {
@@ -154,10 +144,11 @@ export class ProbeSession {
       };
     }
     this.inspected.set(connection, count + 1);
-    if (role.part === "container") await this.learnOwnersSecrets(node);
+    const masking = role.part === "container" ? await this.ownerSecrets.learn(node) : undefined;
     try {
       const priority = urgent ? "topology" : this.priorityOf(connection, count, MAX_INSPECTED);
-      return await role.inspect(connection.context(priority), resource);
+      const inspection = await role.inspect(connection.context(priority), resource);
+      return masking ? applyMasking(inspection, masking) : inspection;
     } catch (error) {
       return { unknown: toProblem(error).message };
     }

@@ -43,9 +43,10 @@ test("an engine that demands a client certificate takes a signed one, and no oth
   const { context } = await openBox({ url, certPath });
   expect((await context().http.send(createVolume("secure"))).status).toBe(201);
 
-  expect(await failureOf({ url, certPath: unsignedCertPath })).toMatch(
-    /^credential_rejected: .*client certificate/,
-  );
+  // The engine's reset of the connection can overtake its TLS alert, which leaves the cause unknown.
+  await expect
+    .poll(() => failureOf({ url, certPath: unsignedCertPath }), { timeout: 10_000 })
+    .toMatch(/^credential_rejected: .*client certificate/);
   expect(await failureOf({ url })).toContain("certPath");
   cpSync(`${unsignedCertPath}/cert.pem`, `${certPath}/ca.pem`);
   expect(await failureOf({ url, certPath })).toContain("be signed by ca.pem");

@@ -5,7 +5,7 @@ import { PLACEMENT, SITE_IMAGE } from "../support/site.ts";
 import { openStack, rowsOf } from "../support/stack.ts";
 import { DOCKER_SOCKET } from "./addresses.ts";
 import { CADDY_IMAGES, SITE } from "./images/recipes.ts";
-import { curl, docker, run } from "./programs.ts";
+import { curl, docker, logsOf, run } from "./programs.ts";
 import { resetLab } from "./reset.ts";
 import { GLOBAL_OPTIONS, startCaddyContainer } from "./servers/caddy-container.ts";
 import { traefikApi } from "./servers/proxy.ts";
@@ -181,6 +181,9 @@ describe("an unusual stack", () => {
       { evidence: expect.stringContaining("answers 500"), fix: { tool: "logs" } },
     ]);
     for (const name of ["side", "host"]) expect(await diagnose(stack, domainOf(name))).toEqual([]);
+    // The engine stores a log line a moment after the reply.
+    await curl("--no-fail", `http://${domainOf("unknown")}`);
+    await expect.poll(() => logsOf(caddy.name), { timeout: 10_000 }).toContain("lookup host.docker.internal");
     expect(causesIn(await diagnose(stack, domainOf("unknown")))).toMatchObject([
       { fix: expect.stringContaining("--add-host host.docker.internal:host-gateway") },
     ]);

@@ -88,16 +88,18 @@ async function startProject() {
 
 beforeAll(async () => {
   await docker("pull", IMAGE);
+  // Only the pauses order its two streams, so nothing else runs beside it.
+  await runScript("crashed", "echo one; sleep 0.5; echo two >&2; sleep 0.5; printf three; exit 3");
+  await docker("wait", "crashed");
   await Promise.all([
     plantSecrets(),
     startProject(),
-    runScript("crashed", "echo one; sleep 0.2; echo two >&2; sleep 0.2; printf three; exit 3"),
     runScript("crashed-too", "echo '<html>'; echo two >&2; exit 4", "--tty"),
     runScript("greedy", "exec tail /dev/zero", "--memory=16m", "--memory-swap=16m"),
     runScript("mute", "true", "--log-driver=none"),
     runScript("wordy", "yes $(head -c 8000 /dev/zero | tr '\\0' x) | head -n 1000; echo end"),
   ]);
-  await docker("wait", "crashed", "crashed-too", "greedy", "mute", "wordy");
+  await docker("wait", "crashed-too", "greedy", "mute", "wordy");
   // The engine misses some kills for memory, so the container runs until it has seen one.
   async function isKillSeen() {
     await docker("start", "greedy");

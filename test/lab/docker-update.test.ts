@@ -98,6 +98,7 @@ test("an update keeps the user's settings and volumes, and its undo returns to t
   expect(await askSite("shop")).toBe("site 1.9");
   expect(await settings()).toEqual(before);
   expect(await imageId(`${SITE}:shop`)).toBe((await inspect("shop")).Image);
+  await docker("rm", "--force", "shop");
 });
 
 test("a stopped container stays stopped, and takes what a rebuilt image sets", async () => {
@@ -170,6 +171,7 @@ test.each([
   expect(await inspect(name)).toMatchObject({ Id: before.Id, HostConfig: before.HostConfig });
   expect(await namesLike(name)).toEqual([name]);
   expect(await imageId(`${SITE}:${name}`)).toBe(before.Image);
+  await docker("rm", "--force", name);
 });
 
 test("an image that cannot be pulled or started leaves the old container serving", async () => {
@@ -338,7 +340,7 @@ describe("a kill of Stackhand", () => {
 
   test("while the engine is still stopping the old container does not leave it stopped", async () => {
     const moment = { index: SWAP.indexOf("stop"), whileInFlight: true };
-    const ignoresStop = ["--stop-signal", "SIGWINCH", "--stop-timeout=3"];
+    const ignoresStop = ["--stop-signal", "SIGWINCH", "--stop-timeout=8"];
     expect(await killAndRecover("slow", "2.0", moment, ...ignoresStop)).toEqual({
       last: "stop",
       outcome: "ok",

@@ -19,13 +19,16 @@ const IMAGE = `${SITE}:2.0`;
 const stateOf = async (name) => (await inspect(name)).State.Status;
 
 test("a container is stopped, started, unpaused and restarted", async () => {
-  await runDetached("shop", ...HEALTH_CHECK, IMAGE);
+  await runDetached("shop", ...HEALTH_CHECK, "--health-interval=2s", IMAGE);
   const box = openBox({ settleMs: 100 });
   const stopped = await box.control("stop", "shop");
   expect([stopped.outcome, await stateOf("shop")]).toEqual(["ok", "exited"]);
   expect(await box.undo(stopped)).toMatchObject({ outcome: "ok", message: "shop runs, and is healthy." });
 
-  await docker("pause", "shop");
+  // A pause while a health check starts blocks the engine, so it comes right after one has ended.
+  const lastCheck = async () => (await inspect("shop")).State.Health.Log.at(-1).End;
+  await expect.poll(lastCheck, { timeout: 30_000 }).not.toBe(await lastCheck());
+  await askEngine("/containers/shop/pause", "POST");
   expect(await box.control("start", "shop")).toMatchObject({ outcome: "ok", undoable: false });
   const { StartedAt } = (await inspect("shop")).State;
   expect(await box.control("restart", "shop")).toMatchObject({ outcome: "ok" });
@@ -33,6 +36,7 @@ test("a container is stopped, started, unpaused and restarted", async () => {
     Health: { Status: "healthy" },
     StartedAt: expect.not.stringContaining(StartedAt),
   });
+  await docker("rm", "--force", "shop");
 });
 
 test("a start that does not last fails, with the exit code and the log line", async () => {
@@ -164,7 +168,7 @@ test("a command gets its words as they are, and its exit code decides", async ()
     true,
     true,
   ]);
-  expect(await exec(["sh", "-c", "echo begun; sleep 30"], { timeout_seconds: 1 })).toMatchObject({
+  expect(await exec(["sh", "-c", "echo begun; sleep 30"], { timeout_seconds: 3 })).toMatchObject({
     outcome: "failed",
     reason: "timeout",
     data: { untrusted_output: "begun\n" },

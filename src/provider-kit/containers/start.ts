@@ -96,6 +96,23 @@ export async function checkStart(
   };
 }
 
+/**
+ * For a check at which Docker shows none of the containers. Once it has shown a fault, the platform's status, which lags,
+ * cannot confirm the start.
+ */
+export function judgeWithoutWitness(
+  context: Context,
+  name: string,
+  last: ContainerWatch | undefined,
+): Verdict | undefined {
+  if (!last?.fault) return undefined;
+  const { since, text } = last.fault;
+  return {
+    status: isOverdue(context, since, SLOW_FAULT_TIMEOUT) ? "mismatch" : "pending",
+    message: `"${name}" may not be up. Docker no longer shows its containers, but earlier one of them ${text}.`,
+  };
+}
+
 function findFaulty(containers: HostedContainer[], start: Start, last: ContainerWatch): Faulty | undefined {
   const areAllJobs = start.isFinished && containers.every(isFinishedJob);
   const faults = containers.flatMap((container) => {

@@ -314,6 +314,22 @@ describe("secrets", () => {
     expect(inspections, "once for the project, and once for the container's own log").toHaveLength(4);
   });
 
+  test.each([
+    ["fails", { kind: "reply", status: 500 }],
+    ["hangs", { kind: "hang" }],
+  ])("a log is still read, with a caveat, if inspecting another service %s", async (_, fault) => {
+    const { sim, call } = await open({ timeoutMs: 4000 });
+    const add = (service, init) =>
+      sim.addContainer({ name: service, compose: { project: "shop", service }, ...init });
+    sim.inject({ path: `/containers/${add("stuck").id}/json`, times: Infinity, ...fault });
+    add("db", { env: { POSTGRES_PASSWORD: "marble-sunrise" } });
+    add("web", { log: ["config.yml has marble-sunrise"] });
+    expect(await call("logs", { target: "box/container/web" })).toMatchObject({
+      message: expect.stringContaining("not masked with the secrets of every container"),
+      data: { lines: ["config.yml has ***"] },
+    });
+  });
+
   test("a proxy's password is masked in the host's record", async () => {
     const { sim, get, answer } = await open();
     const info = await (await fetch(`${sim.url}/info`)).json();

@@ -36,6 +36,10 @@ async function inspect(context: Context, { id, name, status, details }: Resource
   return { faults: [fault] };
 }
 
+async function learnSecrets(context: Context, { id }: Resource): Promise<undefined> {
+  await learnAppSecrets(context, id);
+}
+
 async function backupState(context: Context, { id, status }: Resource): Promise<BackupState | undefined> {
   if (status === "install_failed") return undefined;
   const { backups } = await readBackupPage(context, id, 1, 1);
@@ -53,7 +57,7 @@ export const roles: Record<string, Role> = {
     part: "application",
     faults,
     inspect,
-    learnSecrets: (context, { id }) => learnAppSecrets(context, id),
+    learnSecrets,
   },
 };
 

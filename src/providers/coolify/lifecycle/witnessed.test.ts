@@ -53,6 +53,26 @@ describe("a new container", () => {
     });
   });
 
+  test("that crashes is not forgotten if Docker then stops answering", async () => {
+    const scenario = await openWitnessed();
+    await scenario.createFromImage("2.0", NO_DOMAIN);
+    const engine = await openSeparateEngine(scenario, scenario.sim.application("shop"));
+    const result = await deployWhile(scenario, engine, () => {
+      engine.addContainer("web", crashing);
+      engine.docker.inject({
+        route: "/containers/json",
+        skip: 1,
+        times: Infinity,
+        kind: "reply",
+        status: 500,
+      });
+    });
+    expect(result).toMatchObject({
+      outcome: "unverified",
+      message: expect.stringContaining("earlier one of them exited with code 3"),
+    });
+  });
+
   test("that is unhealthy fails it, with the health check's output", async () => {
     expect(await deployWith({ health: "unhealthy", healthOutput: "curl: connection refused" })).toMatchObject(
       {

@@ -1,6 +1,6 @@
 import type { Context } from "../../../provider-api/context.ts";
 import type { Check } from "../../../provider-api/write.ts";
-import { checkStart, type Start } from "../../../provider-kit/containers/start.ts";
+import { checkStart, judgeWithoutWitness, type Start } from "../../../provider-kit/containers/start.ts";
 import {
   isActive,
   nameContainers,
@@ -24,7 +24,10 @@ export async function checkByContainers(
 ): Promise<Check<Watch> | undefined> {
   const { kind, row, since, version, replaces = "all" } = started;
   const witness = await readWitness(context, containerQueryOf(row), started.containers);
-  if (!witness) return undefined;
+  if (!witness) {
+    const doubt = judgeWithoutWitness(context, row.name, before.containers);
+    return doubt && { ...doubt, receipt: before };
+  }
 
   const isFinished = kind === "application" || replaces === "none";
   const sawNewContainer = before.sawNewContainer || witness.containers.some(({ isNew }) => isNew);

@@ -2,7 +2,7 @@ import { hasReason, ProviderProblem } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Log } from "../../../provider-api/resource.ts";
 import type { ContainerDetail } from "./container-records.ts";
-import { learnProjectSecrets } from "./projects.ts";
+import { learnProjectSecrets } from "./project-secrets.ts";
 import { demultiplex } from "./streams.ts";
 
 export const MAX_LOG_BYTES = 4 * 1024 * 1024;
@@ -22,12 +22,13 @@ export async function readLog(
   lines: number,
   options: LogOptions = {},
 ): Promise<Log> {
-  await learnProjectSecrets(context, container);
+  const caveat = await learnProjectSecrets(context, container);
   for (let tail = lines; ; tail = Math.ceil(tail / 4)) {
     try {
       const text = await requestLog(context, container, tail, options);
-      const note = `The lines of ${container.name} are long, so only its last ${tail} were read.`;
-      return { text, note: tail < lines ? note : undefined };
+      const shortened =
+        tail < lines && `The lines of ${container.name} are long, so only its last ${tail} were read.`;
+      return { text, note: [shortened, caveat].filter(Boolean).join(" ") || undefined };
     } catch (error) {
       if (hasReason(error, "unsupported")) throw unreadableLog(container);
       if (!hasReason(error, "too_large") || tail === 1) throw error;

@@ -15,6 +15,14 @@ export function findMemoryKill(events: EngineEvent[]): MemoryKill | undefined {
     : undefined;
 }
 
+/** The events of the runs after the last requested stop or kill, which explains none of their exits. Newest first. */
+export function sinceLastRequestToEnd(events: EngineEvent[]): EngineEvent[] {
+  const index = events.findIndex(isRequestToEnd);
+  if (index < 0) return events;
+  const later = events.slice(0, index);
+  return later.slice(0, later.findLastIndex(({ action }) => action === "start") + 1);
+}
+
 /** Podman does not say which signal it sent. */
 function isRequestToEnd({ action, signal = "9" }: EngineEvent): boolean {
   return action === "stop" || (action === "kill" && signal === "9");

@@ -1,11 +1,8 @@
 import { groupBy } from "../../../core/collections.ts";
 import { Problem } from "../../../core/problem.ts";
-import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Container } from "../../../provider-api/container-host.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import type { Redactor } from "../../../redact/redactor.ts";
-import type { ContainerDetail } from "./container-records.ts";
-import { filterContainers, findContainer, listContainers } from "./containers.ts";
+import { filterContainers, listContainers } from "./containers.ts";
 import { sortByName } from "./schema.ts";
 
 export const PROJECT_LABEL = "com.docker.compose.project";
@@ -42,28 +39,4 @@ export async function readProject(context: Context, name: string): Promise<Proje
     "not_found",
     `No container on "${context.connection.name}" belongs to a compose project "${name}".`,
   );
-}
-
-/** The containers of a project's services, by name. Those of `docker compose run` are left out. */
-export async function inspectProject(context: Context, project: string): Promise<ContainerDetail[]> {
-  const { containers } = await readProject(context, project);
-  const found = await Promise.all(containers.map(({ id }) => findContainer(context, id)));
-  return found.filter((container) => container !== undefined);
-}
-
-/** The projects whose secrets each call's redactor has been told of, by ref. */
-const learnedProjects = new WeakMap<Redactor, Map<string, Promise<unknown>>>();
-
-/**
- * Tells the redactor of the secrets in all of a container's compose project. A service may read its database's password
- * from a mounted file, and print it.
- */
-export async function learnProjectSecrets(context: Context, { labels }: Container): Promise<void> {
-  const project = labels[PROJECT_LABEL];
-  if (!project) return;
-  const learned = learnedProjects.get(context.redactor) ?? new Map<string, Promise<unknown>>();
-  learnedProjects.set(context.redactor, learned);
-  const ref = context.ref("compose_project", project);
-  if (!learned.has(ref)) learned.set(ref, undefinedOn(inspectProject(context, project), "not_found"));
-  await learned.get(ref);
 }

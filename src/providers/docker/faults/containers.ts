@@ -2,7 +2,7 @@ import { counted } from "../../../core/counted.ts";
 import { toProblem } from "../../../core/problem.ts";
 import { controlCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import type { Resource } from "../../../provider-api/resource.ts";
+import type { Log, Resource } from "../../../provider-api/resource.ts";
 import type { Explanation, Fault, Inspection } from "../../../provider-api/role.ts";
 import {
   findContainerFault,
@@ -16,7 +16,7 @@ import type { ContainerDetail } from "../api/container-records.ts";
 import { inspectContainer } from "../api/containers.ts";
 import { type EngineEvent, listContainerEvents } from "../api/events.ts";
 import { readLog } from "../api/logs.ts";
-import { findMemoryKill } from "../api/memory-kills.ts";
+import { findMemoryKill, sinceLastRequestToEnd } from "../api/memory-kills.ts";
 import { mentionsFullDisk, PRUNE } from "./disk.ts";
 import { hasStoppedCleanly } from "./wiring.ts";
 
@@ -71,13 +71,21 @@ export async function inspectFaults(context: Context, { id }: Resource): Promise
   if (!fault) return { faults: [] };
   if (container.error) return { faults: [blameDisk(fault, container.error)] };
 
-  const { text, unchecked } = await readLog(context, container, LOG_LINES).then(
-    (log) => ({ text: log.text, unchecked: [] }),
+  const { text, unchecked } = await readEvidence(context, container).then(
+    (log) => ({ text: log.text, unchecked: log.note ? [log.note] : [] }),
     (error: unknown) => ({ text: "", unchecked: [`Its log could not be read: ${toProblem(error).message}`] }),
   );
   const outputs = container.health === "unhealthy" ? [container.healthOutput ?? "", text] : [text];
   const log = outputs.flatMap((output) => findTellingLine(redactor, output) ?? []).join("\n") || undefined;
   return { faults: [fault.ended ? { ...fault, log } : blameDisk({ ...fault, log }, log)], unchecked };
+}
+
+/** A container's log. If it still runs, an old line about a full disk is left out, since that may have been cleared. */
+async function readEvidence(context: Context, container: ContainerDetail, since?: number): Promise<Log> {
+  const log = await readLog(context, container, LOG_LINES, { since });
+  if (container.state !== "running" || !mentionsFullDisk(findTellingLine(context.redactor, log.text)))
+    return log;
+  return readLog(context, container, LOG_LINES, { since: Math.max(since ?? 0, Date.now() - RECENT_MS) });
 }
 
 /** A container in a restart loop runs for a moment each time. A running one is only inspected if it has just started. */
@@ -91,7 +99,7 @@ async function judgeRestarts(context: Context, container: ContainerDetail): Prom
   const isRepeated = events.length === 0 || crashes.length > 1;
   const isLoop = restarts >= LOOP_RESTARTS && isRepeated && health !== "healthy";
   const text = `${isLoop ? "is in a restart loop" : "has just started again"}: it has been restarted ${counted(restarts, "time")}`;
-  const memoryKill = findMemoryKill(events);
+  const memoryKill = findMemoryKill(sinceLastRequestToEnd(events));
   return {
     ...(memoryKill ? kill(`${KILL_TEXTS[memoryKill]}, and ${text}`, memoryLimit) : failure(text)),
     warning: !isLoop,
@@ -153,18 +161,12 @@ export async function explainFailure(
   const { redactor } = context;
   const container = await inspectContainer(context, id);
   // An earlier run explains nothing. Its end is the limit, since the first lines can be older than the start time.
-  const since = container.finishedAt;
-  const { text } = await readLog(context, container, LOG_LINES, { since });
+  const { text } = await readEvidence(context, container, container.finishedAt);
   if (about) {
     const lines = redactor.output(text).split("\n").map(messageOf);
     return { log: findTellingLine(redactor, lines.filter((line) => line.includes(about)).join("\n")) };
   }
-  let log = findTellingLine(redactor, text);
-  // The disk may have been cleared since an old line.
-  if (mentionsFullDisk(log)) {
-    const recent = { since: Math.max(since ?? 0, Date.now() - RECENT_MS) };
-    log = findTellingLine(redactor, (await readLog(context, container, LOG_LINES, recent)).text);
-  }
+  const log = findTellingLine(redactor, text);
   const { failure, kill } = faultBuilders(container.name, context.ref("container", container.name));
   if (mentionsFullDisk(log)) return { log, fault: blameDisk({ ...failure("cannot write"), log }, log) };
   const events = await listRecentEvents(context, container);

@@ -47,7 +47,7 @@ export async function readProjectLog(context: Context, id: string, query: LogQue
       .slice(-query.lines)
       .map(({ text }) => text)
       .join("\n"),
-    note: logs.flatMap(({ note }) => note ?? []).join(" ") || undefined,
+    note: [...new Set(logs.flatMap(({ note }) => note ?? []))].join(" ") || undefined,
   };
 }
 

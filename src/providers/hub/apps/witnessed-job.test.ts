@@ -42,7 +42,7 @@ async function openWiki({ hubHost = "127.0.0.1" } = {}) {
     return call("changes", { change });
   }
   compose({ web: {}, db: { log: [`db uses ${SECRET}`] } });
-  return { hub, call, apply, compose, callComposing };
+  return { hub, docker, call, apply, compose, callComposing };
 }
 
 test("a restart is ok once there are new containers, and a finished job among them is no fault", async () => {
@@ -60,6 +60,16 @@ test("a restart that leaves the old containers is not ok", async () => {
   expect(await call("control", { ...WIKI, action: "restart" })).toMatchObject({
     outcome: "unverified",
     message: expect.stringContaining("has not been restarted"),
+  });
+});
+
+test("a crash is not forgotten if Docker then stops answering", async () => {
+  const { callComposing, docker } = await openWiki();
+  // The engine answers the lists before the write and at the first check.
+  docker.inject({ route: "/containers/json", skip: 2, times: Infinity, kind: "reply", status: 500 });
+  expect(await callComposing("control", { action: "restart" }, { web: { exitCode: 2 } })).toMatchObject({
+    outcome: "unverified",
+    message: expect.stringContaining("earlier one of them exited with code 2"),
   });
 });
 

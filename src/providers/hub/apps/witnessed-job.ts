@@ -2,7 +2,7 @@ import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Check, Sent } from "../../../provider-api/write.ts";
 import { readContainers } from "../../../provider-kit/containers/read.ts";
-import { checkStart } from "../../../provider-kit/containers/start.ts";
+import { checkStart, judgeWithoutWitness } from "../../../provider-kit/containers/start.ts";
 import {
   isActive,
   nameContainers,
@@ -40,13 +40,17 @@ export async function checkWitnessedJob(
   sent: SentJob,
   readEvidence?: ReadEvidence,
 ): Promise<Check<JobReceipt>> {
-  const { urn, expected, containers } = sent.state;
+  const { urn, name, expected, containers } = sent.state;
   const check = await checkJob(context, sent, readEvidence);
   const isJobRunning = check.receipt !== undefined && !check.receipt.resting;
   const witness = isJobRunning
     ? undefined
     : await readWitness(context, containerQueryOf(context, urn), containers);
-  if (!witness) return check;
+  if (!witness) {
+    const watch = sent.receipt?.containers;
+    const doubt = check.status === "confirmed" && judgeWithoutWitness(context, name, watch);
+    return doubt ? { ...doubt, receipt: { ...check.receipt, containers: watch } } : check;
+  }
   return (expected === "running" ? judgeStart : judgeStop)(context, sent, check, witness);
 }
 

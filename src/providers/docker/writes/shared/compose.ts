@@ -1,6 +1,8 @@
 import { groupBy } from "../../../../core/collections.ts";
+import type { Context } from "../../../../provider-api/context.ts";
 import type { ContainerDetail } from "../../api/container-records.ts";
-import { serviceOf } from "../../api/projects.ts";
+import { findContainer } from "../../api/containers.ts";
+import { readProject, serviceOf } from "../../api/projects.ts";
 
 /** An entry of a service's `depends_on`. */
 export interface Dependency {
@@ -16,6 +18,13 @@ export function dependenciesOf({ labels }: ContainerDetail): Dependency[] {
     const [service = "", condition = "service_started"] = entry.split(":");
     return { service, condition };
   });
+}
+
+/** The containers of a project's services, by name. Those of `docker compose run` are left out. */
+export async function inspectProject(context: Context, project: string): Promise<ContainerDetail[]> {
+  const { containers } = await readProject(context, project);
+  const found = await Promise.all(containers.map(({ id }) => findContainer(context, id)));
+  return found.filter((container) => container !== undefined);
 }
 
 /** Groups containers so that each only depends on those in earlier groups. */

@@ -102,7 +102,9 @@ export async function finishUpdate(context: Context, name: string, isResumed = f
   const pair = await requirePair(context, name);
   const { old, fresh, label } = pair;
   const wasStarted = fresh.name === name && fresh.startedAt !== undefined;
-  const watched = { since: Date.now(), restarts: isResumed ? fresh.restarts : 0 };
+  // The engine counts a restart at the exit, so one that it is waiting to make is already in the count.
+  const earlierRestarts = fresh.restarts - (fresh.state === "restarting" ? 1 : 0);
+  const watched = { since: Date.now(), restarts: isResumed ? earlierRestarts : 0 };
   const start = wasStarted ? await waitForStart(context, fresh, watched) : undefined;
   if (!isSwapped(pair) || start?.status === "failed") {
     const current = await requirePair(context, name);

@@ -170,6 +170,20 @@ test("the second container of an interrupted update is not started, pruned or re
   expect(sim.state.containers).toMatchObject([{ name: "shop", imageId: manifest.id }]);
 });
 
+test("a resumed update goes back if the new container is waiting for a restart, however slowly the engine answers", async () => {
+  const { sim, stack, update, old } = await open();
+  sim.inject({ kind: "drop", method: "DELETE" });
+  const [resume] = (await update()).next;
+  // A long delay keeps the container from running again until the first look at its start.
+  const fresh = Object.assign(sim.container("shop"), { restartDelayMs: 30_000, startedAt: Date.now() });
+  sim.crash("shop", { exitCode: 1 });
+  const plan = await stack.call(resume.tool, resume.args);
+  const slow = sim.inject({ path: `/containers/${fresh.id}/json`, kind: "delay", ms: 300 });
+  slow.hit.then(() => sim.advance(60_000));
+  await stack.apply(plan);
+  expect(sim.state.containers).toMatchObject([{ name: "shop", id: old.id, status: "running" }]);
+});
+
 test("a rollback leaves the tag on an image that the host had built or pulled before the update", async () => {
   const { sim, update } = await open();
   const built = Object.assign(sim.addImage(IMAGE, { exitCode: 1 }), { digests: [] });
