@@ -318,7 +318,7 @@ describe("secrets", () => {
     ["fails", { kind: "reply", status: 500 }],
     ["hangs", { kind: "hang" }],
   ])("a log is still read, with a caveat, if inspecting another service %s", async (_, fault) => {
-    const { sim, call } = await open({ timeoutMs: 4000 });
+    const { sim, call } = await open({ timeoutMs: 12_000 });
     const add = (service, init) =>
       sim.addContainer({ name: service, compose: { project: "shop", service }, ...init });
     sim.inject({ path: `/containers/${add("stuck").id}/json`, times: Infinity, ...fault });
