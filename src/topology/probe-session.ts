@@ -54,11 +54,12 @@ export class ProbeSession {
   }
 
   /** A container's log line about a failed request, and the fault that it shows. The log is optional, so this never throws. */
-  async searchLog(container: Node, about?: string): Promise<Explanation> {
+  async searchLog(container: Node, about?: string): Promise<Explanation & { caveat?: string }> {
     const { role, connection, resource } = container;
-    if (!(await this.ownerSecrets.learn(container)).mayShow) return {};
+    const { mayShow, caveat } = await this.ownerSecrets.learn(container);
+    if (!mayShow) return { caveat };
     const search = roleAs(role, "container")?.explain(connection.context(), resource, about);
-    return (await search?.catch(() => undefined)) ?? {};
+    return { ...(await search?.catch(() => undefined)), caveat };
   }
 
   async probe(target: ProbeTarget): Promise<ProbeResult> {

@@ -53,12 +53,7 @@ async function backupState(context: Context, { id, status }: Resource): Promise<
 }
 
 export const roles: Record<string, Role> = {
-  [KIND]: {
-    part: "application",
-    faults,
-    inspect,
-    learnSecrets,
-  },
+  [KIND]: { part: "application", faults, inspect, learnSecrets },
 };
 
 export const reportHooks: Record<string, ReportHooks> = {

@@ -60,7 +60,7 @@ export async function checkContainersAt(
   );
   const [ofProxy, ofContainer] = await Promise.all([
     searchProxyLog(trace, link, misrouting, isRefused),
-    suspects[0] && trace.probeSession.searchLog(suspects[0]),
+    suspects[0] && trace.searchLog(suspects[0]),
   ]);
   const isProven = {
     network: !works && (fails || found.isComplete),
@@ -79,7 +79,7 @@ async function checkHostName(trace: Trace, { topology, route, placement, upstrea
   const proxy = placement?.container;
   const { host } = splitEndpoint(upstream);
   if (!proxy || !topology.containers.wiringOf(proxy).hostNames.includes(host)) return false;
-  const { log } = await trace.probeSession.searchLog(proxy, `lookup ${host}`);
+  const { log } = await trace.searchLog(proxy, `lookup ${host}`);
   if (!log) return false;
   const { name } = topology.containers.networkOwnerOf(proxy).resource;
   trace.findOn(route, {
@@ -102,10 +102,8 @@ async function searchProxyLog(
   if (!proxy) return { hasDialled: false };
   const { host, port } = splitEndpoint(upstream);
   const lookup =
-    about === "network" || about === "name"
-      ? await trace.probeSession.searchLog(proxy, `lookup ${host}`)
-      : {};
+    about === "network" || about === "name" ? await trace.searchLog(proxy, `lookup ${host}`) : {};
   if (lookup.log || about === "network" || !isRefused) return { log: lookup.log, hasDialled: false };
-  const { log } = await trace.probeSession.searchLog(proxy, `:${port}: `);
+  const { log } = await trace.searchLog(proxy, `:${port}: `);
   return { log, hasDialled: log !== undefined };
 }

@@ -120,7 +120,7 @@ export async function explainSymptoms(trace: Trace): Promise<void> {
   if (!symptom || failures.some((each) => !each.symptom)) return;
   const containers = [...trace.backends].slice(0, MAX_LOGS_SEARCHED);
   const found = await Promise.all(
-    containers.map(async (container) => ({ container, ...(await trace.probeSession.searchLog(container)) })),
+    containers.map(async (container) => ({ container, ...(await trace.searchLog(container)) })),
   );
   for (const { container, fault } of found) if (fault) trace.findOn(container, fault);
   const [first] = found;

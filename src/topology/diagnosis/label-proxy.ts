@@ -36,6 +36,6 @@ async function checkSharedNetwork(trace: Trace, labelled: Node): Promise<void> {
     hop: "upstream",
     evidence: `The container ${name} is not on the proxy's network: it is on ${networksOf(container)}, and the proxy's container ${proxy.resource.name} is on ${networksOf(proxy)}.`,
     fix: call ? callOn(proxy, call) : `Create ${name} again on one of the proxy's networks.`,
-    log: (await trace.probeSession.searchLog(labelled)).log,
+    log: (await trace.searchLog(labelled)).log,
   });
 }

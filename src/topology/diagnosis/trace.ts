@@ -1,5 +1,5 @@
 import type { Unchecked } from "../../core/result.ts";
-import type { Fault, Hop, Inspection } from "../../provider-api/role.ts";
+import type { Explanation, Fault, Hop, Inspection } from "../../provider-api/role.ts";
 import type { Topology } from "../graph.ts";
 import { faultsOf, hopOf, type Node, withConnection } from "../node.ts";
 import type { ProbeSession } from "../probe-session.ts";
@@ -54,6 +54,12 @@ export class Trace {
 
   note(source: string, message: string): void {
     this.unchecked.push({ source, message });
+  }
+
+  async searchLog(container: Node, about?: string): Promise<Explanation> {
+    const { caveat, ...explanation } = await this.probeSession.searchLog(container, about);
+    if (caveat) this.note(container.ref, caveat);
+    return explanation;
   }
 
   find(observation: Observation): void {

@@ -49,7 +49,8 @@ export async function checkWitnessedJob(
   if (!witness) {
     const watch = sent.receipt?.containers;
     const doubt = check.status === "confirmed" && judgeWithoutWitness(context, name, watch);
-    return doubt ? { ...doubt, receipt: { ...check.receipt, containers: watch } } : check;
+    const receipt = watch ? { ...check.receipt, containers: watch } : check.receipt;
+    return { ...(doubt || check), receipt };
   }
   return (expected === "running" ? judgeStart : judgeStop)(context, sent, check, witness);
 }
