@@ -565,6 +565,20 @@ describe("a Docker connection that cannot help", () => {
     expect(unchecked.some(({ source }) => source.startsWith("box"))).toBe(true);
   });
 
+  test.each(["docker.list_events", "docker.get_host"])(
+    "without %s, a kill is still named",
+    async (operation) => {
+      const { add, findings } = await openContainerStack(
+        { shop: "shop:3000" },
+        { box: { deny: [operation] } },
+      );
+      add("shop", { oomKilled: true, oomReport: "late" });
+      expect(causesIn(await findings(SHOP))).toMatchObject([
+        { evidence: expect.stringContaining("killed, either on request or for running out of memory") },
+      ]);
+    },
+  );
+
   test("without the right to read logs, the crash is still named", async () => {
     const { add, call } = await openContainerStack(
       { shop: "shop:3000" },

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { valueOrProblem } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { parseReply } from "../../../transport/reply.ts";
 import { mapOf, shortId } from "./schema.ts";
@@ -70,8 +69,7 @@ export async function listContainerEvents(
   since?: Date,
 ): Promise<EngineEvent[]> {
   if (!context.permits("docker.list_events")) return [];
-  const events = await valueOrProblem(listEvents(context, since, { container: [id] }));
-  return Array.isArray(events) ? events : [];
+  return listEvents(context, since, { container: [id] }).catch(() => []);
 }
 
 function toEvent({ Type, Action, Actor, timeNano, HealthStatus }: z.infer<typeof record>): EngineEvent {
