@@ -6,8 +6,8 @@ import { databaseUrl } from "../sandbox/coolify/index.ts";
 import { caddyPrograms } from "./support/caddy.ts";
 import { startTestCoolify } from "./support/coolify.ts";
 import { hetznerConnection, startTestHetzner } from "./support/hetzner.ts";
+import { expectSameEndAfterEachKill } from "./support/kill.ts";
 import { openLiveStack } from "./support/live-stack.ts";
-import { startProgram } from "./support/program.ts";
 import { openStack, rowsOf, scratchDir } from "./support/stack.ts";
 
 const SERVER = { name: "web-3", server_type: "cx23", location: "fsn1" };
@@ -118,24 +118,13 @@ describe.each(WORKFLOWS)("$id", ({ id, args, sent }) => {
     expect(stateOf(world)).toEqual(before);
   });
 
-  test.each([...sent.keys()])("killed after step %i ends as an undisturbed run does", async (step) => {
-    const expected = await endState();
-    const world = await openWorld();
-    const { change, confirm } = await world.write(id, args);
-    const { hit } = faultAt(world, step, { kind: "hang", apply: true });
-    const { child, done } = startProgram(["apply", change, "--confirm", confirm], world.env);
-    await hit;
-    child.kill("SIGKILL");
-    await done;
-
-    let result = await world.call("changes", { change });
-    if (result.outcome !== "ok") {
-      const offer = result.next.find(({ args }) => args.operation === "stack.resume_change");
-      result = await world.run(offer.args.operation, offer.args.args);
-    }
-    expect(result.outcome, result.message).toBe("ok");
-    expect(stateOf(world)).toEqual(expected);
-    expect(world.writes()).toHaveLength(sent.length);
+  test("killed at each step, ends as an undisturbed run does", async () => {
+    const kills = await expectSameEndAfterEachKill(async () => {
+      const world = await openWorld();
+      const plan = await world.write(id, args);
+      return { stack: world, plan, stateOf: () => ({ ...stateOf(world), writes: world.writes().length }) };
+    });
+    expect(kills).toBe(sent.length);
   });
 
   test.each([...sent.keys()].slice(1))(

@@ -94,6 +94,8 @@ export interface WriteOperation<Args = JsonObject, State = unknown, Receipt = un
   eventuallyConsistent?: boolean;
   /** The provider supports cancellation, so a caller who cancels the call also cancels `send`. */
   cancellable?: boolean;
+  /** Sending the write twice does no more than sending it once, so a resume repeats it after a failure. */
+  idempotent?: boolean;
   /** Operations with the opposite effect. While one is pending on the target, an `unchanged` call is refused. */
   conflictsWith?: OperationId[];
   /** Only an undo may run the operation, because it trusts its arguments to come from the journal. */

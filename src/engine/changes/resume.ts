@@ -16,6 +16,7 @@ export async function resumeIntent(scope: CallScope, id: string): Promise<Intent
   await requireResumable(scope, change);
   const all = await reopenSteps(scope, change.steps);
   const firstUnfinished = change.steps.findIndex((step) => !isDone(step));
+  requireRepeatable(id, all[firstUnfinished]);
   const done = all.slice(0, firstUnfinished);
 
   const steps: StepRequest[] = [];
@@ -47,20 +48,27 @@ async function requestAgain(scope: CallScope, step: RunningStep, done: RunningSt
 
 async function requireResumable(scope: CallScope, change: Change): Promise<void> {
   const { id } = change;
-  const refuse = (why: string, tool = "changes") =>
-    new Problem("conflict", `${id} cannot be resumed. ${why}`, { next: [{ tool, args: { change: id } }] });
   if (!change.resumable)
-    throw refuse("It is not a workflow. Repeat the call for the steps that were not sent.");
-  if (change.phase === "planned" || change.stale) throw refuse(summarise(change).message);
+    throw refusal(id, "It is not a workflow. Repeat the call for the steps that were not sent.");
+  if (change.phase === "planned" || change.stale) throw refusal(id, summarise(change).message);
   requireNoSuccessor(change, await successorOf(await scope.engine.journal(), change));
-  if (change.runner) throw refuse("It is still running.");
+  if (change.runner) throw refusal(id, "It is still running.");
+}
 
-  const step = change.steps.find((each) => !isDone(each));
-  if (!step) throw refuse("All its steps are done.");
-  const { title, verdict, within } = step;
-  // Only a step on a resource that this change created is safe to repeat. Any other might buy something twice.
-  if (!mayHaveApplied(step) || (within && verdict?.recheck !== "soon")) return;
+/** A step that may have applied is only sent again if that is safe. Any other might buy something twice. */
+function requireRepeatable(id: string, step: RunningStep | undefined): void {
+  if (!step) throw refusal(id, "All its steps are done.");
+  const { record, operation } = step;
+  const { title, verdict } = record;
+  const isSafe = record.within || record.activates || operation.idempotent;
+  if (!mayHaveApplied(record) || (isSafe && verdict?.recheck !== "soon")) return;
   if (!verdict || verdict.recheck)
-    throw refuse(`The outcome of "${title}" is not known yet. Try again later.`);
-  throw refuse(`"${title}" went wrong and may have left something behind: ${verdict.message}`, "undo");
+    throw refusal(id, `The outcome of "${title}" is not known yet. Try again later.`);
+  throw refusal(id, `"${title}" went wrong and may have left something behind: ${verdict.message}`, "undo");
+}
+
+function refusal(id: string, why: string, tool = "changes"): Problem {
+  return new Problem("conflict", `${id} cannot be resumed. ${why}`, {
+    next: [{ tool, args: { change: id } }],
+  });
 }
