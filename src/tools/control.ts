@@ -1,26 +1,24 @@
 import * as z from "zod";
-import { submitWrite } from "../engine/changes/submit.ts";
 import { ACTIONS } from "../provider-api/resource.ts";
-import { defineTool, targets, writeOptions } from "./tool.ts";
+import { targets } from "./tool.ts";
 import { targetsFor } from "./write-targets.ts";
+import { defineWriteTool } from "./write-tool.ts";
 
-export const control = defineTool({
+export const control = defineWriteTool({
   name: "control",
-  needs: "write",
   service: "control",
   description:
     "Start, stop, restart or back up resources, and check the result. Interrupting several returns a plan.",
   positional: ["action", "targets"],
-  args: z.strictObject({ targets, action: z.enum(ACTIONS), ...writeOptions }),
+  args: { targets, action: z.enum(ACTIONS) },
 
-  run: (scope, args) =>
-    submitWrite(scope, "control", args, async () => {
-      const found = await targetsFor(
-        scope,
-        args.targets,
-        `"${args.action}"`,
-        (kind) => kind.control?.[args.action],
-      );
-      return { together: true, steps: found.map(({ handle, id, member }) => ({ handle, ...member(id) })) };
-    }),
+  async buildIntent(scope, args) {
+    const found = await targetsFor(
+      scope,
+      args.targets,
+      `"${args.action}"`,
+      (kind) => kind.control?.[args.action],
+    );
+    return { together: true, steps: found.map(({ handle, id, member }) => ({ handle, ...member(id) })) };
+  },
 });

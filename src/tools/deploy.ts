@@ -1,46 +1,43 @@
 import * as z from "zod";
 import { Problem } from "../core/problem.ts";
-import { submitWrite } from "../engine/changes/submit.ts";
 import { onlyConnection } from "../engine/resolve/targets.ts";
 import type { CallScope } from "../engine/runtime/call-scope.ts";
 import type { StepRequest } from "../engine/steps/types.ts";
-import { connection, defineTool, MAX_TARGETS, text, writeOptions } from "./tool.ts";
+import { connection, MAX_TARGETS, text } from "./tool.ts";
 import { targetsFor } from "./write-targets.ts";
+import { defineWriteTool } from "./write-tool.ts";
 
-export const deploy = defineTool({
+export const deploy = defineWriteTool({
   name: "deploy",
-  needs: "write",
   service: "deploy",
   description:
     "Deploy targets one at a time, or a tag; wait, then check that each is really up. A failure carries its build log.",
   positional: ["targets"],
-  args: z.strictObject({
+  args: {
     targets: z.array(text).max(MAX_TARGETS).optional(),
     tag: text.optional(),
     force: z.boolean().optional().describe("rebuild without cache"),
     rollback_to: text.optional().describe("a commit or tag from get's history view"),
     connection,
-    ...writeOptions,
-  }),
+  },
 
-  run: (scope, args) =>
-    submitWrite(scope, "deploy", args, async () => {
-      const { targets = [], tag, force, rollback_to: rollbackTo } = args;
-      if (targets.length > 0 === (tag !== undefined)) {
-        throw new Problem("invalid_arguments", 'Pass either "targets" or "tag".');
-      }
-      if (rollbackTo !== undefined && targets.length !== 1) {
-        throw new Problem(
-          "invalid_arguments",
-          '"rollback_to" names one version, so it takes exactly one target.',
-        );
-      }
-      if (tag !== undefined) return { steps: await tagSteps(scope, tag, force, args.connection) };
-      const found = await targetsFor(scope, targets, "deploy", (kind) => kind.deploy);
-      return {
-        steps: found.map(({ handle, id, member }) => ({ handle, ...member(id, { force, rollbackTo }) })),
-      };
-    }),
+  async buildIntent(scope, args) {
+    const { targets = [], tag, force, rollback_to: rollbackTo } = args;
+    if (targets.length > 0 === (tag !== undefined)) {
+      throw new Problem("invalid_arguments", 'Pass either "targets" or "tag".');
+    }
+    if (rollbackTo !== undefined && targets.length !== 1) {
+      throw new Problem(
+        "invalid_arguments",
+        '"rollback_to" names one version, so it takes exactly one target.',
+      );
+    }
+    if (tag !== undefined) return { steps: await tagSteps(scope, tag, force, args.connection) };
+    const found = await targetsFor(scope, targets, "deploy", (kind) => kind.deploy);
+    return {
+      steps: found.map(({ handle, id, member }) => ({ handle, ...member(id, { force, rollbackTo }) })),
+    };
+  },
 });
 
 async function tagSteps(
