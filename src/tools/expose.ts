@@ -1,5 +1,4 @@
 import { isIP } from "node:net";
-import * as z from "zod";
 import { text } from "./tool.ts";
 import { defineWriteTool } from "./write-tool.ts";
 
