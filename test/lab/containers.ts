@@ -25,6 +25,11 @@ export function startPostgres(name, options) {
   return startContainer(name, "postgres:16-alpine", "pg_isready --host 127.0.0.1", options);
 }
 
+/** `env` needs a MARIADB_ROOT_PASSWORD. */
+export function startMariadb(name, options) {
+  return startContainer(name, "mariadb:11", "healthcheck.sh --connect", options);
+}
+
 export function startRedis(name, options = {}) {
   return startContainer(name, "redis:7.2", "redis-cli ping | grep -E 'PONG|NOAUTH'", options);
 }

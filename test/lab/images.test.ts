@@ -1,5 +1,5 @@
 import { beforeEach, describe, expect, test } from "vitest";
-import { startPostgres, startRedis, startSite } from "./containers.ts";
+import { startMariadb, startPostgres, startRedis, startSite } from "./containers.ts";
 import { SITE } from "./images/recipes.ts";
 import { docker, logsOf, writeConfig } from "./programs.ts";
 import { resetLab } from "./reset.ts";
@@ -81,6 +81,44 @@ describe("PostgreSQL", () => {
 
   test("does not start without a password", async () => {
     await expect(runOnce("postgres:16-alpine")).rejects.toThrow(/Set POSTGRES_PASSWORD/);
+  });
+});
+
+describe("MariaDB", () => {
+  const password = `a'b"$c\\ #d`;
+  const env = {
+    MARIADB_ROOT_PASSWORD: "first",
+    MARIADB_USER: "shop",
+    MARIADB_PASSWORD: password,
+    MARIADB_DATABASE: "default",
+  };
+  const fromAnotherHost = (user, secret, sql) =>
+    runOnce(
+      "--env",
+      `MYSQL_PWD=${secret}`,
+      "mariadb:11",
+      "mariadb",
+      "-hdb",
+      "-u",
+      user,
+      "-Ne",
+      sql,
+      "default",
+    );
+
+  test("the variables and init scripts apply only to an empty data folder", async () => {
+    writeConfig("/data/init/1.sql", "CREATE TABLE starts (n int); INSERT INTO starts VALUES (1);");
+    const args = ["-v", "maria:/var/lib/mysql", "-v", "/data/init:/docker-entrypoint-initdb.d:ro"];
+    await startMariadb("db", { env, args });
+    await docker("stop", "db");
+    await docker("rm", "db");
+
+    const db = await startMariadb("db", { env: { ...env, MARIADB_ROOT_PASSWORD: "second" }, args });
+    expect(await fromAnotherHost("shop", password, "SELECT count(*) FROM starts")).toBe("1");
+    expect(await fromAnotherHost("root", "first", "SELECT 1")).toBe("1");
+    await expect(fromAnotherHost("root", "second", "SELECT 1")).rejects.toThrow(/Access denied/);
+    await expect(db.exec("mariadb", "-e", "SELECT 1")).rejects.toThrow(/Access denied/);
+    expect(await db.exec("mariadb-dump", "-uroot", "-pfirst", "default")).toContain("CREATE TABLE `starts`");
   });
 });
 

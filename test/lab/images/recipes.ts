@@ -11,6 +11,9 @@ const SITE_TAGS = ["crash", "unhealthy", "1.9", "2.0", "2.1", "latest"];
 const SCRIPTS = `${PROJECT}/test/lab/images`;
 const POSTGRES_MAJOR = Math.max(...readdirSync("/usr/lib/postgresql").map(Number));
 const POSTGRES = `/usr/lib/postgresql/${POSTGRES_MAJOR}`;
+const MARIADB_TABLES = ["system_tables", "system_tables_data", "performance_tables"].map(
+  (name) => `mysql_${name}.sql`,
+);
 
 const inBin = (...paths) =>
   Object.fromEntries(paths.map((path) => [`/usr/local/bin/${path.split("/").at(-1)}`, path]));
@@ -73,6 +76,28 @@ export const RECIPES = {
         "VOLUME /var/lib/postgresql/data",
         "EXPOSE 5432",
         "STOPSIGNAL SIGINT",
+      ],
+    },
+  },
+  mariadb: {
+    user: { name: "mysql", id: 999 },
+    files: {
+      // Since version 11, the official image has no programs with MySQL's names.
+      ...inBin("/usr/sbin/mariadbd", "/usr/bin/mariadb", "/usr/bin/mariadb-dump", "/usr/bin/setpriv"),
+      ...inPlace(
+        ...["english", "charsets", ...MARIADB_TABLES].map((name) => `/usr/share/mysql/${name}`),
+        "/etc/mysql/conf.d",
+      ),
+      "/etc/mysql/my.cnf": `${SCRIPTS}/mariadb.cnf`,
+      "/usr/local/bin/docker-entrypoint.sh": `${SCRIPTS}/mariadb.sh`,
+      "/usr/local/bin/healthcheck.sh": `${SCRIPTS}/mariadb-healthcheck.sh`,
+    },
+    images: {
+      "mariadb:11": [
+        'ENTRYPOINT ["docker-entrypoint.sh"]',
+        'CMD ["mariadbd"]',
+        "VOLUME /var/lib/mysql",
+        "EXPOSE 3306",
       ],
     },
   },

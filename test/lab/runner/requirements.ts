@@ -14,6 +14,8 @@ const DEBIAN_PACKAGES = {
   "docker.io": "/usr/sbin/dockerd",
   iproute2: "/bin/ip",
   knot: "/usr/sbin/knotd",
+  "mariadb-client": "/usr/bin/mariadb-dump",
+  "mariadb-server": "/usr/share/mysql/mysql_system_tables.sql",
   nftables: "/usr/sbin/nft",
   "openssh-client": "/usr/bin/ssh",
   "openssh-server": "/usr/sbin/sshd",
