@@ -36,7 +36,7 @@ export async function findDatabase(scope: CallScope, text: string, job: string):
   const { resource, full } = await readTarget(scope, target);
   const { handle, id, ref } = target;
   const engine = String(resource.details.engine);
-  return { handle, id, ref, name: resource.name, engine, resource, record: full as JsonObject };
+  return { handle, id, ref, name: resource.name, engine, resource, record: full };
 }
 
 /** Finds the running container of a database. Refuses if no Docker connection leads to its server. */
@@ -71,6 +71,6 @@ function needsDocker({ name }: Database, server: Node | undefined, job: string):
   return new Problem(
     "not_configured",
     `Coolify's API cannot run a command in ${name}, so ${job} needs a Docker connection to ${where}, and there is none. ` +
-      `A person can add one with: stackhand init --provider docker --url ssh://root@${address}`,
+      `A person can add one with: stackhand init --provider docker --url ssh://root@${address} --capability destructive`,
   );
 }

@@ -15,7 +15,7 @@ const DEBIAN_PACKAGES = {
   iproute2: "/bin/ip",
   knot: "/usr/sbin/knotd",
   "mariadb-client": "/usr/bin/mariadb-dump",
-  "mariadb-server": "/usr/share/mysql/mysql_system_tables.sql",
+  "mariadb-server-core": "/usr/sbin/mariadbd",
   nftables: "/usr/sbin/nft",
   "openssh-client": "/usr/bin/ssh",
   "openssh-server": "/usr/sbin/sshd",
