@@ -71,6 +71,6 @@ function needsDocker({ name }: Database, server: Node | undefined, job: string):
   return new Problem(
     "not_configured",
     `Coolify's API cannot run a command in ${name}, so ${job} needs a Docker connection to ${where}, and there is none. ` +
-      `A person can add one with: stackhand init --provider docker --url ssh://root@${address} --capability destructive`,
+      `A person can add one with: stackhand init --provider docker --url ssh://root@${address} --capability full`,
   );
 }
