@@ -11,6 +11,8 @@ export interface OutputRef {
   secret?: string;
   /** The argument to fill, and the member if the argument is an object or a list. */
   into: [argument: string, member?: string | number];
+  /** Replace only this placeholder in the argument's text, as for the host of a URL. */
+  replaces?: string;
 }
 
 /** A condition to wait for after a step: DNS resolves `domain` to `address`, or the site answers at that address. */

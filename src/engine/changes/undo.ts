@@ -132,12 +132,14 @@ async function inverseRequests(
   const waitsItsTurn = sealed.request.followedUp === true && followsOtherSteps;
   const dangers = waitsItsTurn ? [] : await checkDrift(scope, step, attempt);
   const undoesOwn = isCallersOwn(scope, change) && record.dangers.length === 0;
+  // The target of a step without a name can be the owner of what it made, as a project is of an environment.
+  const made = sealed.request.name ? target : `what "${record.title}" made`;
   // Deleting a container cannot be prepared until the steps before it have deleted its children.
   const whenEmpty = sealed.request.builtOn === "filled" &&
     followsOtherSteps && {
       foreseen: {
-        title: `delete ${target}, once it is empty`,
-        removal: `Deletes ${target}, with its settings.`,
+        title: `delete ${made}, once it is empty`,
+        removal: `Deletes ${made}, with its settings.`,
         coversDangers: !undoesOwn,
       },
     };

@@ -48,6 +48,7 @@ const request = z.object({
         data: text,
         secret: text,
         into: z.tuple([z.string(), z.union([z.string(), z.number()]).optional()]),
+        replaces: text,
       }),
     )
     .optional(),

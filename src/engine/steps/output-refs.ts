@@ -22,11 +22,16 @@ export async function resolveOutputRefs(
         `The step "${outputRef.from}" did not return the value that this step needs.`,
       );
     }
-    const [name, member] = outputRef.into;
-    if (member === undefined) args[name] = value;
-    else Object.assign(args[name] ?? {}, { [member]: value });
+    fillIn(args, outputRef, value);
   }
   return args;
+}
+
+function fillIn(args: JsonObject, { into: [name, member], replaces }: OutputRef, value: string): void {
+  const owner: object = member === undefined ? args : (args[name] ?? {});
+  const key = member ?? name;
+  const filled = replaces ? String(Reflect.get(owner, key)).replaceAll(replaces, () => value) : value;
+  Object.assign(owner, { [key]: filled });
 }
 
 async function readOutput(
