@@ -1,7 +1,8 @@
 import { startCaddyUi } from "./caddyui/index.ts";
 import { seedDemo as seedProxy } from "./caddyui/seed.ts";
 import { startCoolify } from "./coolify/index.ts";
-import { startDocker } from "./docker/index.ts";
+import { startDockerOnCoolify } from "./docker/coolify-host.ts";
+import { type DockerSimulator, startDocker } from "./docker/index.ts";
 import { isServiceRunning, seedDemo as seedContainers } from "./docker/seed.ts";
 import { startHetzner } from "./hetzner/index.ts";
 import { seedDemo as seedProject, seedTools } from "./hetzner/seed.ts";
@@ -20,6 +21,14 @@ export async function startDemo() {
     startHub({ stepMs: 100 }),
     startDocker({ name: "tools" }),
   ]);
+  let isPowerCut = false;
+  const isWeb2On = () => hetzner.server("web-2").status === "running";
+  const [dockerWeb1, dockerWeb2] = await Promise.all([
+    startDockerOnCoolify(coolify, coolify.server("web-1")),
+    startDockerOnCoolify(coolify, coolify.server("web-2"), {
+      chooseFault: () => (isPowerCut && !isWeb2On() ? { kind: "drop" } : undefined),
+    }),
+  ]);
   seedProject(hetzner);
   seedTools(hetzner);
   seedAccount(robot);
@@ -34,7 +43,13 @@ export async function startDemo() {
   }
 
   const settleMs = 300;
-  const simulators = { coolify, hetzner, robot, caddyui, hub, docker };
+  const simulators = { coolify, hetzner, robot, caddyui, hub, docker, dockerWeb1, dockerWeb2 };
+  // With a host name in place of an address, as through a tunnel, the engine's own name identifies its machine.
+  const connectTo = ({ dockerHost }: DockerSimulator) => ({
+    provider: "docker",
+    url: dockerHost.replace("127.0.0.1", "localhost"),
+    settleMs,
+  });
   return {
     simulators,
     connections: {
@@ -49,8 +64,9 @@ export async function startDemo() {
       metal: { provider: "robot", url: robot.url, user: robot.user, tokenEnv: "DEMO_ROBOT", settleMs },
       edge: { provider: "caddyui", url: caddyui.url, tokenEnv: "DEMO_CADDYUI", settleMs },
       home: { provider: "hub", url: hub.url, tokenEnv: "DEMO_HUB", settleMs },
-      // With a host name in place of an address, as through a tunnel, the engine's own name identifies its machine.
-      box: { provider: "docker", url: docker.dockerHost.replace("127.0.0.1", "localhost"), settleMs },
+      box: connectTo(docker),
+      "docker-1": connectTo(dockerWeb1),
+      "docker-2": connectTo(dockerWeb2),
     },
     env: {
       DEMO_COOLIFY: coolify.token,
@@ -59,12 +75,12 @@ export async function startDemo() {
       DEMO_CADDYUI: caddyui.token,
       DEMO_HUB: hub.token,
     },
-    /** Turns off the machine of the content sites. Coolify cannot reach it until it runs again. */
+    /** Turns off the machine of the content sites. Coolify and its Docker connection cannot reach it until it runs again. */
     cutPower() {
+      isPowerCut = true;
       hetzner.server("web-2").status = "off";
       const { settings } = coolify.server("web-2");
-      const get = () => hetzner.server("web-2").status === "running";
-      Object.defineProperty(settings, "is_reachable", { get, enumerable: true });
+      Object.defineProperty(settings, "is_reachable", { get: isWeb2On, enumerable: true });
     },
     async close() {
       await Promise.all(Object.values(simulators).map((simulator) => simulator.close()));

@@ -20,7 +20,9 @@ const byName = (table, column) => Object.fromEntries(rowsOf(table).map((row) => 
 async function openDemo(settings = {}) {
   const demo = await startDemo();
   onTestFinished(() => demo.close());
-  const connections = Object.entries(demo.connections).map(([name, { tokenEnv, ...connection }]) => [
+  // These tests are about what Coolify's records say, which its servers' containers would overrule.
+  const { "docker-1": _web1, "docker-2": _web2, ...others } = demo.connections;
+  const connections = Object.entries(others).map(([name, { tokenEnv, ...connection }]) => [
     name,
     { ...connection, token: demo.env[tokenEnv], ...settings[name] },
   ]);
