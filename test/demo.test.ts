@@ -35,7 +35,7 @@ test("the status page's container is killed for memory until it is updated", asy
     evidence: expect.stringContaining("running out of memory"),
     untrusted_log: "Loading 2,400,000 past checks into memory",
   });
-  const service = ["project=intranet", "service=status"];
+  const service = ["project=intranet", "service=status", "--connection", "box"];
   const { change, confirm } = await demo("write_operation", "docker.update_compose_service", ...service);
   expect((await demo("apply", change, "--confirm", confirm)).outcome).toBe("ok");
   expect(await findings()).toEqual([]);

@@ -10,7 +10,9 @@ const SHOP = "shop.example.com";
 async function openDemo() {
   const demo = await startDemo();
   onTestFinished(() => demo.close());
-  const connections = Object.entries(demo.connections).map(([name, { tokenEnv, ...connection }]) => [
+  // These tests break an application in Coolify's record, which its server's containers would overrule.
+  const { "docker-1": _web1, "docker-2": _web2, ...others } = demo.connections;
+  const connections = Object.entries(others).map(([name, { tokenEnv, ...connection }]) => [
     name,
     { ...connection, token: demo.env[tokenEnv] },
   ]);
