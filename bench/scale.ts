@@ -31,7 +31,7 @@ export async function measure(home: string) {
 }
 
 async function measureAt(home: string, resources: number) {
-  const demo = await startDemo();
+  const demo = await startDemo({ dockerOnServers: false });
   try {
     grow(demo.simulators, resources);
     const figures = {};

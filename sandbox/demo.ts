@@ -12,7 +12,7 @@ import { startRobot } from "./robot/index.ts";
 import { seedDemo as seedAccount } from "./robot/seed.ts";
 
 /** Every simulator with its share of one small infrastructure, and the settings that reach them. */
-export async function startDemo() {
+export async function startDemo({ dockerOnServers = true } = {}) {
   const [coolify, hetzner, robot, caddyui, hub, docker] = await Promise.all([
     startCoolify({ stepMs: 150 }),
     startHetzner({ actionMs: 300 }),
@@ -65,8 +65,7 @@ export async function startDemo() {
       edge: { provider: "caddyui", url: caddyui.url, tokenEnv: "DEMO_CADDYUI", settleMs },
       home: { provider: "hub", url: hub.url, tokenEnv: "DEMO_HUB", settleMs },
       box: connectTo(docker),
-      "docker-1": connectTo(dockerWeb1),
-      "docker-2": connectTo(dockerWeb2),
+      ...(dockerOnServers && { "docker-1": connectTo(dockerWeb1), "docker-2": connectTo(dockerWeb2) }),
     },
     env: {
       DEMO_COOLIFY: coolify.token,

@@ -8,11 +8,10 @@ import { openStack, rowsOf } from "./support/stack.ts";
 const SHOP = "shop.example.com";
 
 async function openDemo() {
-  const demo = await startDemo();
-  onTestFinished(() => demo.close());
   // These tests break an application in Coolify's record, which its server's containers would overrule.
-  const { "docker-1": _web1, "docker-2": _web2, ...others } = demo.connections;
-  const connections = Object.entries(others).map(([name, { tokenEnv, ...connection }]) => [
+  const demo = await startDemo({ dockerOnServers: false });
+  onTestFinished(() => demo.close());
+  const connections = Object.entries(demo.connections).map(([name, { tokenEnv, ...connection }]) => [
     name,
     { ...connection, token: demo.env[tokenEnv] },
   ]);

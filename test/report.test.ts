@@ -18,11 +18,10 @@ const daysAgo = (days) => new Date(Date.now() - days * DAY).toISOString();
 const byName = (table, column) => Object.fromEntries(rowsOf(table).map((row) => [row.name, row[column]]));
 
 async function openDemo(settings = {}) {
-  const demo = await startDemo();
-  onTestFinished(() => demo.close());
   // These tests are about what Coolify's records say, which its servers' containers would overrule.
-  const { "docker-1": _web1, "docker-2": _web2, ...others } = demo.connections;
-  const connections = Object.entries(others).map(([name, { tokenEnv, ...connection }]) => [
+  const demo = await startDemo({ dockerOnServers: false });
+  onTestFinished(() => demo.close());
+  const connections = Object.entries(demo.connections).map(([name, { tokenEnv, ...connection }]) => [
     name,
     { ...connection, token: demo.env[tokenEnv], ...settings[name] },
   ]);

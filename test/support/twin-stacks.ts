@@ -96,7 +96,7 @@ function routeWith(secret, host) {
 
 /** The demo data, Cloudflare, a real Caddy where one is installed and a bridged program, with `secrets` planted in them. */
 export async function openTwinStack(secrets, twin) {
-  const demo = await startDemo();
+  const demo = await startDemo({ dockerOnServers: false });
   onTestFinished(() => demo.close());
   const { coolify, hetzner, robot, caddyui, hub, docker } = demo.simulators;
   plantInCoolify(coolify, secrets);
