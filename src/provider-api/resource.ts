@@ -129,6 +129,8 @@ export interface ResourceKind {
   logs?(context: Context, id: string, query: LogQuery): Promise<Log>;
   control?: Partial<Record<Action, (id: string) => Call>>;
   deploy?(id: string, options: DeployOptions): Call;
+  /** Like `deploy`, and the call puts the running version back if the new one fails. See `SequenceCall.rollsBack`. */
+  deployOrRollBack?(id: string, options: Pick<DeployOptions, "force">): Call;
   /** Builds the steps that add a domain to the resource, on its platform's built-in proxy. */
   expose?(context: Context, id: string, wanted: Exposure): Promise<Routing>;
   /** Builds the steps that take a domain or a path away from the resource, when it moves. Their undo must restore it. */

@@ -62,6 +62,11 @@ export interface SequenceCall extends Call {
   undoAwaits?: ReadinessCheck;
   /** Run this step even if the one before it failed, like a `finally` block. */
   cleansUp?: boolean;
+  /**
+   * Run this step only if the nearest step before it without this flag failed and changed something, like a `catch`
+   * block. The change then ends. If that step succeeds, this one is dropped from the change.
+   */
+  rollsBack?: boolean;
 
   /** Steps with the same group change one resource, and are undone together. */
   group?: string;

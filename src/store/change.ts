@@ -48,6 +48,8 @@ export interface StepRecord {
   activates?: boolean;
   /** See `SequenceCall.cleansUp`. Such a step's message is not used as the change's. */
   cleansUp?: boolean;
+  /** See `SequenceCall.rollsBack`. */
+  rollsBack?: boolean;
   /** See `SequenceCall.within`. */
   within?: boolean;
   /** Why the step cannot be undone. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Problem } from "../core/problem.ts";
-import { onlyConnection } from "../engine/resolve/targets.ts";
+import { onlyConnection, type Target } from "../engine/resolve/targets.ts";
 import type { CallScope } from "../engine/runtime/call-scope.ts";
 import type { StepRequest } from "../engine/steps/types.ts";
 import { connection, MAX_TARGETS, text } from "./tool.ts";
@@ -18,6 +18,7 @@ export const deploy = defineWriteTool({
     tag: text.optional(),
     force: z.boolean().optional().describe("rebuild without cache"),
     rollback_to: text.optional().describe("a commit or tag from get's history view"),
+    rollback_on_failure: z.boolean().optional(),
     connection,
   },
 
@@ -32,13 +33,31 @@ export const deploy = defineWriteTool({
         '"rollback_to" names one version, so it takes exactly one target.',
       );
     }
+    if (args.rollback_on_failure && (tag ?? rollbackTo) !== undefined) {
+      throw new Problem(
+        "invalid_arguments",
+        tag === undefined
+          ? 'Pass either "rollback_to" or "rollback_on_failure".'
+          : `A tag's resources are deployed all at once, and cannot be rolled back. Pass them as "targets".`,
+        { next: tag === undefined ? undefined : [{ tool: "find", args: { labels: tag } }] },
+      );
+    }
     if (tag !== undefined) return { steps: await tagSteps(scope, tag, force, args.connection) };
     const found = await targetsFor(scope, targets, "deploy", (kind) => kind.deploy);
+    if (args.rollback_on_failure) return { steps: found.map((target) => stepWithRollback(target, force)) };
     return {
       steps: found.map(({ handle, id, member }) => ({ handle, ...member(id, { force, rollbackTo }) })),
     };
   },
 });
+
+function stepWithRollback({ handle, kind, id, ref }: Target, force?: boolean): StepRequest {
+  if (kind.deployOrRollBack) return { handle, ...kind.deployOrRollBack(id, { force }) };
+  throw new Problem(
+    "unsupported",
+    `${ref} cannot be rolled back, since no earlier version of a ${kind.kind} is kept. Deploy it without "rollback_on_failure".`,
+  );
+}
 
 async function tagSteps(
   scope: CallScope,

@@ -1,6 +1,7 @@
 import { Problem } from "../../core/problem.ts";
 import type { Change } from "../../store/change.ts";
 import { mayHaveApplied, summarise } from "../journal/outcome.ts";
+import { progressOfRollback } from "../journal/rollback.ts";
 import { isDone, requireNoSuccessor, successorOf } from "../journal/successor.ts";
 import { deadlineAfter, follow } from "../run/follow.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
@@ -15,7 +16,7 @@ export async function resumeIntent(scope: CallScope, id: string): Promise<Intent
   if (change.undoes && change.phase !== "planned") return undoIntent(scope, change.undoes);
   await requireResumable(scope, change);
   const all = await reopenSteps(scope, change.steps);
-  const firstUnfinished = change.steps.findIndex((step) => !isDone(step));
+  const firstUnfinished = findFirstUnfinished(change);
   requireRepeatable(id, all[firstUnfinished]);
   const done = all.slice(0, firstUnfinished);
 
@@ -23,6 +24,14 @@ export async function resumeIntent(scope: CallScope, id: string): Promise<Intent
   for (const step of all.slice(firstUnfinished)) steps.push(await requestAgain(scope, step, done));
   const title = `resume: ${change.title.replace(/^resume: /, "")}`;
   return { title, steps, done, resumes: id, resumable: true };
+}
+
+/** A step that has failed is not repeated if its rollback has yet to be sent. */
+function findFirstUnfinished({ steps }: Change): number {
+  const first = steps.find((step) => !isDone(step));
+  if (!first) return -1;
+  const rollback = progressOfRollback(steps, first);
+  return steps.indexOf(rollback?.state === "interrupted" ? rollback.step : first);
 }
 
 async function requestAgain(scope: CallScope, step: RunningStep, done: RunningStep[]): Promise<StepRequest> {

@@ -1,5 +1,6 @@
 import type { Outcome, Result } from "../../core/result.ts";
 import type { Change, StepRecord, Verdict } from "../../store/change.ts";
+import { describeRollback } from "./rollback.ts";
 import { wentWell } from "./verdict.ts";
 
 export const PLAN_LIFETIME_MS = 24 * 60 * 60_000;
@@ -25,7 +26,8 @@ export function endOfTtl({ steps }: Change): number {
 }
 
 /** The step that decides the outcome of a change that has run: the worst, or else the first that is unfinished. */
-export function decidingStep({ steps }: Change): StepRecord | undefined {
+export function decidingStep(change: Change): StepRecord | undefined {
+  const steps = change.steps.filter(({ rollsBack }) => !rollsBack);
   const [worst] = WORST_FIRST.flatMap((outcome) => steps.filter((step) => step.verdict?.outcome === outcome));
   return (
     worst ??
@@ -59,13 +61,16 @@ export function summarise(change: Change): Summary {
   const detail = (step && stepMessage(steps, step)) ?? verdict.message;
   if (steps.length === 1 || !step) return { outcome, reason, verification, message: detail };
 
-  const confirmed = steps.filter((each) => each.verdict?.outcome === "ok").length;
-  const skipped = steps.filter((each) => each.progress === "skipped").length;
+  const wanted = steps.filter(({ rollsBack }) => !rollsBack);
+  const confirmed = wanted.filter((each) => each.verdict?.outcome === "ok").length;
+  const skipped = wanted.filter((each) => each.progress === "skipped").length;
   if (confirmed === steps.length)
     return { outcome, verification, message: `All ${confirmed} steps are confirmed.` };
 
-  const tally = `${confirmed} of ${steps.length} steps are confirmed${skipped > 0 ? `; ${skipped} not sent` : ""}.`;
-  const message = `${tally} Step ${steps.indexOf(step) + 1} (${step.title}): ${detail}`;
+  const tally = `${confirmed} of ${wanted.length} steps are confirmed${skipped > 0 ? `; ${skipped} not sent` : ""}.`;
+  const rollback = describeRollback(steps, step);
+  const opening = wanted.length > 1 ? `${tally} Step ${steps.indexOf(step) + 1} (${step.title}): ` : "";
+  const message = `${opening}${detail}${rollback ? ` ${rollback}` : ""}`;
   const leftOver = skippedCleanUp(steps);
   if (skipped > 0 && wentWell(verdict)) {
     const cause = "The change was interrupted, or stopped at a step that could not be confirmed at the time.";
@@ -82,7 +87,9 @@ export function summarise(change: Change): Summary {
 
 /** Names a clean-up step that was skipped. Repeating the call would not run it, since a call only cleans up after itself. */
 function skippedCleanUp(steps: StepRecord[]): string | undefined {
-  const step = steps.find(({ cleansUp, progress }) => cleansUp && progress === "skipped");
+  const step = steps.find(
+    ({ cleansUp, rollsBack, progress }) => cleansUp && !rollsBack && progress === "skipped",
+  );
   if (!step || step.verdict?.reason === "stale" || !steps.some(mayHaveApplied)) return undefined;
   return `Once nothing is running any more, clean up with ${step.operation}: ${step.title}.`;
 }

@@ -59,6 +59,7 @@ const request = z.object({
   awaits: readiness,
   undoAwaits: readiness,
   cleansUp: flag,
+  rollsBack: flag,
   group: text,
   activates: flag,
   within: flag,

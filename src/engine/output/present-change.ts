@@ -1,6 +1,7 @@
 import { isError, type NextCall, type Result } from "../../core/result.ts";
 import type { Change } from "../../store/change.ts";
 import { decidingStep, mayHaveApplied, summarise } from "../journal/outcome.ts";
+import { hasRolledBack } from "../journal/rollback.ts";
 import { isUndoable, showSuccessor, successorOf } from "../journal/successor.ts";
 import { wentWell } from "../journal/verdict.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
@@ -32,7 +33,7 @@ export async function presentChange(scope: CallScope, change: Change, reader?: R
   if (change.phase === "open") next.unshift({ tool: "changes", args: { change: change.id } });
   const isUnfinished = isError(summary) && successor.state === "none" && !change.stale;
   if (isUnfinished && change.undoes) next.push({ tool: "undo", args: { change: change.undoes } });
-  else if (isUnfinished && change.resumable) {
+  else if (isUnfinished && change.resumable && !hasRolledBack(change.steps)) {
     next.push({
       tool: "write_operation",
       args: { operation: "stack.resume_change", args: { change: change.id } },

@@ -33,6 +33,7 @@ export async function prepareAgain(
   const continuesInverse = steps.slice(0, steps.indexOf(step)).some((earlier) => shareInverse(earlier, step));
   if (undoes && !continuesInverse) await requireNoDrift(scope, context, undoes, step);
   if (record.cleansUp) await requireTemporaryValueIntact(context, steps, step);
+  if (record.rollsBack) await requireFailureIntact(context, steps[steps.indexOf(step) - 1]);
 
   const args = await resolveOutputRefs(scope, step, steps);
   const request = { ...sealed.request, handle, args, literal: true, foreseen: undefined, takes: undefined };
@@ -89,6 +90,13 @@ async function requireTemporaryValueIntact(
   const drift = await setting.operation.undo?.drift(context, sentOf(setting.sealed));
   if (drift)
     throw new Problem("stale", `This step was not sent, since it would overwrite newer work. ${drift}`);
+}
+
+/** A rollback does not begin if somebody has replaced what the failed step left, as with a deployment of a fix. */
+async function requireFailureIntact(context: Context, previous: RunningStep | undefined): Promise<void> {
+  if (!previous || previous.record.rollsBack) return;
+  const drift = await previous.operation.undo?.drift(context, sentOf(previous.sealed));
+  if (drift) throw new Problem("stale", `It was not sent, since it would overwrite newer work. ${drift}`);
 }
 
 function shareInverse({ sealed: one }: RunningStep, { sealed: other }: RunningStep): boolean {

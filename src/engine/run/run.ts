@@ -2,9 +2,11 @@ import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Problem, toProblem } from "../../core/problem.ts";
 import { parseRef } from "../../core/ref.ts";
-import type { Change, Verdict } from "../../store/change.ts";
+import type { Change, StepRecord, Verdict } from "../../store/change.ts";
 import { Lock } from "../journal/lock.ts";
 import { endOfTtl } from "../journal/outcome.ts";
+import { needsRollback, progressOfRollback, rollbackOf, rolledBackBy } from "../journal/rollback.ts";
+import { isDone } from "../journal/successor.ts";
 import { verdictOfRefusal, wentWell } from "../journal/verdict.ts";
 import { type CallRequest, CallScope } from "../runtime/call-scope.ts";
 import type { ActiveRun } from "../runtime/engine.ts";
@@ -86,21 +88,36 @@ export class Run implements ActiveRun {
       const { record, sealed } = step;
       if (record.progress === "skipped") continue;
       if (record.progress === "unsent") {
-        if (this.signal.aborted || !this.mayProceedTo(index)) break;
+        if (this.signal.aborted || !this.mayProceedTo(record)) break;
         const followsOthers = index > 0 && !this.change.together;
         await this.writeStep(step, followsOthers || sealed.request.foreseen !== undefined);
       } else if (!record.verdict || record.verdict.recheck) await this.readBack(step);
       if (!this.change.together) await this.poll([step]);
+      this.settleRollback(record);
     }
     await this.poll(this.steps);
   }
 
-  /** A step is only sent if all steps before it went well. A clean-up step also follows one that failed. */
-  private mayProceedTo(index: number): boolean {
-    const verdicts = this.steps.slice(0, index).map(({ record }) => record.verdict);
-    if (this.steps[index]?.record.cleansUp && verdicts.at(-1)?.recheck !== "soon") verdicts.pop();
+  /** A step is only sent if all steps before it went well. A clean-up step or a rollback also follows one that failed. */
+  private mayProceedTo(step: StepRecord): boolean {
+    const { steps } = this.change;
+    const failed = rolledBackBy(steps, step);
+    if (failed && !needsRollback(failed)) return false;
+    const earlier = steps.slice(0, steps.indexOf(step)).filter((each) => each !== failed);
+    const verdicts = earlier.map(({ verdict }) => verdict);
+    if (step.cleansUp && verdicts.at(-1)?.recheck !== "soon") verdicts.pop();
     const isGood = (verdict: Verdict) => wentWell(verdict) && (this.change.together || !verdict.recheck);
     return verdicts.every((verdict) => verdict && isGood(verdict));
+  }
+
+  /** A step that succeeded needs no rollback, and one that was rolled back needs no undo. */
+  private settleRollback(step: StepRecord): void {
+    const { steps } = this.change;
+    const failed = rolledBackBy(steps, step);
+    if (failed && progressOfRollback(steps, failed)?.state === "done") failed.reversible = false;
+    if (!isDone(step)) return;
+    const unneeded = [steps.indexOf(step) + 1, rollbackOf(steps, step).length] as const;
+    for (const list of [steps, this.steps]) list.splice(...unneeded);
   }
 
   /** One step: lock its resource, journal that it is being sent, send it, read it back, and unlock. */

@@ -6,7 +6,8 @@ import type { Intent, StepRequest } from "./types.ts";
 export async function expandSteps(scope: CallScope, intent: Intent): Promise<Intent> {
   const steps: StepRequest[] = [];
   for (const request of intent.steps) steps.push(...(await expandStep(scope, request)));
-  // A clean-up step has to wait until the step before it has finished.
+  // A rollback must be resumable. Like a clean-up step, it has to wait until the step before it has finished.
+  if (steps.some((step) => step.rollsBack)) return { ...intent, steps, together: false, resumable: true };
   return { ...intent, steps, together: intent.together && !steps.some((step) => step.cleansUp) };
 }
 
@@ -21,7 +22,7 @@ async function expandStep(scope: CallScope, request: StepRequest): Promise<StepR
   if (!calls) return [request];
 
   const inherited = [...(request.dangers ?? []), ...scope.rules(handle).configuredDangers(operation.id)];
-  const last = calls.findLast((call) => !call.cleansUp);
+  const last = calls.findLast((call) => !call.cleansUp && !call.rollsBack);
   return calls.map((call) => ({
     ...request,
     awaits: call === last ? request.awaits : undefined,

@@ -80,6 +80,7 @@ export async function prepareStep(
       group: request.group,
       activates: request.activates,
       cleansUp: request.cleansUp,
+      rollsBack: request.rollsBack,
       within: request.within,
       progress: "unsent",
       generated: Object.keys(resolved.generated),

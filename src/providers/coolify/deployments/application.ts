@@ -19,6 +19,7 @@ import {
 import { findRequestedDeployment, followDeployment } from "./follow.ts";
 import { keepRunningCommit, pinIfNeeded, readHistoryToLastRun, sendKeepingCommit } from "./keep-commit.ts";
 import { judgeLoadedFile } from "./loaded-file.ts";
+import { judgeForRollback, requireRollbackTarget, withRollbackSteps } from "./on-failure.ts";
 import { type DeploymentState, type Progress, storedDeployment } from "./state.ts";
 import { listImageTags, undoByRollback, withRollbackTarget } from "./undo.ts";
 import { lastFinished, versionOf } from "./version.ts";
@@ -71,6 +72,7 @@ const deploy = defineWrite({
   args: z.strictObject({
     uuid,
     force: z.boolean().optional().describe("Rebuild without the cache"),
+    rollback_on_failure: z.boolean().optional().describe("Put the running version back if the new one fails"),
     reload_compose_file: z
       .boolean()
       .optional()
@@ -80,10 +82,11 @@ const deploy = defineWrite({
       .optional()
       .describe("Apply changed variables or settings on the commit that runs"),
   }),
-  expand: async (context, args) =>
-    args.for_variables
-      ? pinIfNeeded(context, args.uuid, callTo("coolify.deploy_application", args), args.force)
-      : undefined,
+  async expand(context, args) {
+    if (args.rollback_on_failure) return withRollbackSteps(context, args);
+    if (!args.for_variables) return undefined;
+    return pinIfNeeded(context, args.uuid, callTo("coolify.deploy_application", args), args.force);
+  },
   async prepare(context, args) {
     const { prepared, row, history } = await prepareDeployment(context, "deploy", args.uuid);
     // An image is pulled, never built.
@@ -93,13 +96,16 @@ const deploy = defineWrite({
     const planned = args.for_variables
       ? await keepRunningCommit(context, plain, row, history, args.force)
       : plain;
-    return withRollbackTarget(judgeLoadedFile(context, planned, row, args.reload_compose_file), () =>
-      listImageTags(context, args.uuid),
-    );
+    const judged = judgeLoadedFile(context, planned, row, args.reload_compose_file);
+    const targeted = await withRollbackTarget(judged, () => listImageTags(context, args.uuid));
+    return args.rollback_on_failure ? requireRollbackTarget(targeted) : targeted;
   },
   send: (context, args, state): Promise<Progress> =>
     sendKeepingCommit(context, state, () => requestDeploy(context, "application", args.uuid, args.force)),
-  check: checkDeployment,
+  async check(context, sent) {
+    const check = await checkDeployment(context, sent);
+    return sent.state.rollsBackOnFailure ? judgeForRollback(context, sent.state, check) : check;
+  },
   undo: undoByRollback,
 });
 

@@ -42,7 +42,7 @@ export async function checkFinished(
   const sentences = [
     progress.skipped && "Coolify skipped this request, because an identical deployment was under way.",
     `The deployment finished${up.status === "failed" ? ", but" : ";"} ${up.message}`,
-    up.status === "failed" && "No earlier version is serving in its place.",
+    up.status === "failed" && !app.rollsBackOnFailure && "No earlier version is serving in its place.",
     before && commit && `Its ${noun} went from ${shortCommit(before)} to ${shortCommit(commit)}.`,
     ...faults.map(({ message }) => message),
   ];
@@ -52,7 +52,8 @@ export async function checkFinished(
     : [{ tool: "get", args: { target, view: "history" } }];
   const unchecked = checks.flatMap((check) => check.unchecked ?? []);
   return {
-    status: worst.status,
+    // A version that is still not seen up at the timeout is rolled back too.
+    status: isDown && app.rollsBackOnFailure ? "failed" : worst.status,
     reason: worst.reason,
     message: sentences.filter(Boolean).join(" "),
     receipt: { ...progress, ...up.receipt },

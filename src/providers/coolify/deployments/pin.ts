@@ -9,6 +9,15 @@ export function storeCall(args: OperationArgs["coolify.update_application"]): Se
   return { ...callTo("coolify.update_application", args), group: args.uuid, activates: false };
 }
 
+/** Coolify's rollback always deploys the configured tag, so these steps change the tag itself. */
+export function deployImageTag(uuid: string, tag: string): SequenceCall[] {
+  return [
+    storeCall({ uuid, docker_registry_image_tag: tag }),
+    // Without `force`, Coolify would skip this deployment if one of the other tag is under way.
+    { ...callTo("coolify.deploy_application", { uuid, force: true }), group: uuid, activates: true },
+  ];
+}
+
 /** The compose file and the additional servers use the application's `git_commit_sha`, not a rollback's commit. */
 export function needsPin(row: Workload): boolean {
   return row.build_pack === "dockercompose" || countAdditionalServers(row) > 0;

@@ -11,7 +11,7 @@ import { idArgument } from "../api/ids.ts";
 import { ifReadable } from "../api/tolerate.ts";
 import { imageOf, isBuiltFromGit, readWorkload, routeOf, type Workload } from "../api/workloads.ts";
 import { checkDeployment, prepareDeployment } from "./application.ts";
-import { needsPin, storeCall, whilePinned } from "./pin.ts";
+import { deployImageTag, needsPin, whilePinned } from "./pin.ts";
 import { type DeploymentState, deploymentState, type Progress, storedProgress } from "./state.ts";
 import { listImageTags, undoByRollback, withRollbackTarget } from "./undo.ts";
 import { shortCommit, versionOf } from "./version.ts";
@@ -36,7 +36,6 @@ function resolveCommit(wanted: string, known: string[]): string {
   );
 }
 
-/** Coolify's rollback always deploys the configured tag, so these steps change the tag itself. */
 async function imageSteps(context: Context, row: Workload, tag: string): Promise<SequenceCall[]> {
   const { uuid } = row;
   const image = imageOf(row);
@@ -59,11 +58,7 @@ async function imageSteps(context: Context, row: Workload, tag: string): Promise
         "For another, set docker_registry_image_tag with coolify.update_application, and deploy.",
     );
   }
-  return [
-    storeCall({ uuid, docker_registry_image_tag: tag }),
-    // Without `force`, Coolify would skip this deployment if one of the other tag is under way.
-    { ...callTo("coolify.deploy_application", { uuid, force: true }), group: uuid, activates: true },
-  ];
+  return deployImageTag(uuid, tag);
 }
 
 async function pinnedSteps(context: Context, row: Workload, wanted: string): Promise<SequenceCall[]> {

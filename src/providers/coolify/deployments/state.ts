@@ -14,6 +14,8 @@ const baseline = z.object({
   lastCommit: z.string().optional(),
   /** The version to roll back to: `lastCommit`, if the application was up on it and Coolify can deploy it again. */
   previous: z.string().optional(),
+  /** The steps after the deployment put `previous` back if it fails. */
+  rollsBackOnFailure: z.boolean().optional(),
   wasUp: z.boolean().optional(),
   containers: storedContainers.optional(),
   /** The purpose of the deployment is to apply changed variables. */

@@ -81,7 +81,8 @@ export const undoByRollback: Undo<unknown, DeploymentState, Progress> = {
       (row) => isLive(row) || row.status === "finished",
     );
     if (latest && isLive(latest)) return `A deployment of "${name}" is under way.`;
-    if (versionOf(latest, state) !== receipt?.commit) return `"${name}" has been deployed again since.`;
+    const written = receipt?.abandoned ? state.lastCommit : receipt?.commit;
+    if (versionOf(latest, state) !== written) return `"${name}" has been deployed again since.`;
     const tag = image && (await readConfiguredTag(context, uuid));
     return tag === image?.tag ? undefined : `The image tag of "${name}" has been set to ${tag} since.`;
   },

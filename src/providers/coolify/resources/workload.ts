@@ -114,6 +114,11 @@ function workloadKind(kind: WorkloadKind) {
       if (!rollbackTo) return callTo(`coolify.deploy_${kind}`, { uuid });
       throw new Problem("unsupported", `Coolify can roll back only applications, not a ${kind}.`);
     },
+    deployOrRollBack:
+      kind === "application"
+        ? (uuid, { force }) =>
+            callTo("coolify.deploy_application", { uuid, force, rollback_on_failure: true })
+        : undefined,
     env: {
       edit(uuid, { set, unset, preview }) {
         if (preview && kind !== "application") {
