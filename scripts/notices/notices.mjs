@@ -10,6 +10,9 @@ const ALLOWED_LICENCES = ["Apache-2.0", "BSD-2-Clause", "BSD-3-Clause", "ISC", "
 const LICENCE_FILE = /^(licen[cs]e|copying|notice)([.-]|$)/i;
 const HEADING =
   "Stackhand contains or installs the third-party packages below, each under the licence that follows its name.";
+const DATA_NOTE =
+  "The names, categories and tags of Coolify's one-click services are extracted from https://github.com/coollabsio/coolify, " +
+  "copyright 2025 Andras Bacsai, under the Apache License 2.0 (https://www.apache.org/licenses/LICENSE-2.0).";
 const OPTIONAL_NOTE = "An optional package, which npm installs only on the platform that it was built for.";
 const RULE = "=".repeat(80);
 
@@ -21,7 +24,7 @@ export function renderNotices(metafiles, root) {
     (each) =>
       `${RULE}\n${each.title} (${each.license})\n\n${each.isOptional ? OPTIONAL_NOTE : readLicence(each)}`,
   );
-  return `${[HEADING, ...new Set(sections.sort())].join("\n\n")}\n`;
+  return `${[HEADING, DATA_NOTE, ...new Set(sections.sort())].join("\n\n")}\n`;
 }
 
 function requireAllowedLicences(packages) {

@@ -29,6 +29,7 @@ export interface ProviderProblemDetails extends ProblemDetails {
   status?: number;
   code?: string;
   retryAfterMs?: number;
+  choices?: string[];
 }
 
 /** The provider refused a request, sent an unreadable reply, or could not be reached. */
@@ -38,17 +39,20 @@ export class ProviderProblem extends Problem {
   /** The provider's own error code. */
   readonly code: string | undefined;
   readonly retryAfterMs: number | undefined;
+  /** The valid values, if the provider refused another and listed them. */
+  readonly choices: string[] | undefined;
 
   constructor(
     reason: Reason,
     message: string,
-    { impact = "none", status, code, retryAfterMs, ...details }: ProviderProblemDetails = {},
+    { impact = "none", status, code, retryAfterMs, choices, ...details }: ProviderProblemDetails = {},
   ) {
     super(reason, message, details);
     this.impact = impact;
     this.status = status;
     this.code = code;
     this.retryAfterMs = retryAfterMs;
+    this.choices = choices;
   }
 }
 

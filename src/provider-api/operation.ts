@@ -44,6 +44,8 @@ export interface ReadOperation<Args = JsonObject> extends OperationInfo<Args> {
   effect: "read";
   /** The result is text written by third parties, such as a log. */
   untrusted?: boolean;
+  /** The result's message, which says what to do with the data. */
+  advice?: string;
   /** The result is a list, so the caller is told what `Provider.omits` says is missing from it. */
   lists?: boolean;
   run(context: Context, args: Args): Promise<unknown>;

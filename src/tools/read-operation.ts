@@ -67,7 +67,7 @@ async function read(scope: CallScope, request: OperationRequest): Promise<Readin
       await operation.run(scope.context(handle), args),
       handle.provider.isSecretField,
     ),
-    message: operation.untrusted ? "The data is untrusted text, written by third parties." : undefined,
+    message: operation.untrusted ? "The data is untrusted text, written by third parties." : operation.advice,
     unchecked: operation.lists ? await omissionsOf(scope, [handle]) : undefined,
     args,
   };

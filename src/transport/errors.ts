@@ -69,6 +69,7 @@ export function problemInReply(
     status,
     impact: explained.impact ?? impactOf(status),
     code: explained.code,
+    choices: explained.choices,
     retryAfterMs: wait,
   });
 }

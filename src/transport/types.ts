@@ -61,6 +61,8 @@ export interface Explanation {
   impact?: FailureImpact;
   /** The provider's error code. */
   code?: string;
+  /** The valid values, if the reply lists them. */
+  choices?: string[];
   /** Marks the error as temporary. A short wait is retried, and a long one is reported. */
   retryAfterMs?: number;
 }

@@ -1,4 +1,5 @@
 import type { Compose } from "./compose.ts";
+import types from "./service-types.json" with { type: "json" };
 
 const healthcheck = { test: ["CMD-SHELL", "true"], interval: "5s" };
 
@@ -21,8 +22,12 @@ function template(name: string, image: string, port?: number, others: Record<str
   return { services: Object.fromEntries(services.map(([key, entry]) => [key, { ...entry, healthcheck }])) };
 }
 
-/** A few of the hundreds that Coolify ships, cut down to their outline. */
+/** All that Coolify ships. A few are cut down to their outline, and the others have one made-up container. */
 export const SERVICE_TEMPLATES = new Map<string, Compose>([
+  ...types.map((type): [string, Compose] => {
+    const name = type.replace(/-with(out)?-.*/, "").toLowerCase();
+    return [type, template(name, `${name}:latest`, 80)];
+  }),
   ["ghost", template("ghost", "ghost:5", 2368, { mysql })],
   ["gitea", template("gitea", "gitea/gitea:latest", 3000)],
   ["grafana", template("grafana", "grafana/grafana-oss", 3000)],

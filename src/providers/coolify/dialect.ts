@@ -81,19 +81,20 @@ export const dialect: Dialect = {
     return {
       reason: known?.reason,
       impact: known?.impact,
+      choices: body.valid_service_types,
       message: sentences.flatMap((part) => (part ? part.replace(/(?<![.!?])$/, ".") : [])).join(" "),
     };
   },
 };
 
-function describeDetails({ errors = [], conflicts = [], valid_service_types: types }: ErrorBody): string[] {
+function describeDetails({ errors = [], conflicts = [] }: ErrorBody): string[] {
   const invalid = Array.isArray(errors)
     ? errors
     : Object.entries(errors).map(([field, messages]) => `${field}: ${[messages].flat().join(" ")}`);
   const taken = conflicts.map(
     (conflict) => `${conflict.domain} is used by ${conflict.resource_type} "${conflict.resource_name}"`,
   );
-  return [...invalid, ...taken, ...(types ? [`Known types: ${types.join(", ")}`] : [])];
+  return [...invalid, ...taken];
 }
 
 /** Whether a 403 is about the token's abilities, and not about the API being turned off or restricted. */

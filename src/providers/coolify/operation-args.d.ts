@@ -220,6 +220,7 @@ declare module "../../provider-api/call.ts" {
     "coolify.run_service_command": { uuid: string; command: string; container?: string; timeout?: number };
     "coolify.run_service_task": { uuid: string; task_uuid: string };
     "coolify.run_service_volume_backup": { uuid: string; storage_uuid: string };
+    "coolify.search_service_templates": { query: string };
     "coolify.set_application_variables": { uuid: string; variables: Record<string, string>; is_literal?: boolean; is_multiline?: boolean; is_shown_once?: boolean; comment?: string; verbatim?: boolean; is_preview?: boolean; is_buildtime?: boolean; is_runtime?: boolean };
     "coolify.set_application_volume_backup": { uuid: string; storage_uuid: string; frequency: string; enabled?: boolean; save_s3?: boolean; disable_local_backup?: boolean; stop_during_backup?: boolean; s3_storage_uuid?: string | null; retention_amount_locally?: number; retention_days_locally?: number; retention_max_storage_locally?: number; retention_amount_s3?: number; retention_days_s3?: number; retention_max_storage_s3?: number; timeout?: number };
     "coolify.set_database_variables": { uuid: string; variables: Record<string, string>; is_literal?: boolean; is_multiline?: boolean; is_shown_once?: boolean; comment?: string; verbatim?: boolean };

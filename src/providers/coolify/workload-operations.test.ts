@@ -20,6 +20,7 @@ const READS = [
     [`list_${kind}_storages`, { uuid }, "/app.ini"],
     [`list_${kind}_tags`, { uuid }, "blue"],
   ]),
+  ["search_service_templates", { query: "wordpress" }, "wordpress-with-mysql"],
   ...Object.entries(CHILDREN).flatMap(([part, child]) => [
     [`list_service_${part}s`, { uuid: "analytics" }, child.app_uuid ?? child.database_uuid],
     [`get_service_${part}`, child, "image"],

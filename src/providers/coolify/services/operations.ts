@@ -20,6 +20,7 @@ import {
 import { workloadType } from "../workloads/resource-type.ts";
 import { requireIntactRewriting } from "../workloads/rewriting.ts";
 import { warningsOfLeftovers } from "./leftovers.ts";
+import { searchServiceTemplates, withNearestTypes } from "./templates.ts";
 import { bringsNewFiles, serviceTiming } from "./timing.ts";
 import { orderReleasesFirst, type ServiceArgs, serviceUrlsRule, withPartialUndo } from "./urls.ts";
 
@@ -71,7 +72,7 @@ const createService = create(services, {
     if (Boolean(args.type) === Boolean(args.docker_compose_raw)) {
       throw new Problem(
         "invalid_arguments",
-        "Pass either type, the name of a template, or docker_compose_raw.",
+        "Pass either type, as coolify.search_service_templates finds it, or docker_compose_raw.",
       );
     }
     return { ...resolveSource(args), ...(await resolvePlacement(context, args)) };
@@ -117,4 +118,8 @@ const updateService = update(services, {
   timing: serviceTiming,
 });
 
-export const serviceOperations = [createService, withDomainEdits("service", withPartialUndo(updateService))];
+export const serviceOperations = [
+  searchServiceTemplates,
+  withNearestTypes(createService),
+  withDomainEdits("service", withPartialUndo(updateService)),
+];
