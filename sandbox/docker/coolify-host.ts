@@ -105,8 +105,8 @@ class Mirror {
       ports: [...exposedPorts, ...published],
       volumes: config.mounts.map(({ source, target }) => `${source}:${target}`),
       config: { Healthcheck: healthCheck && { Test: ["CMD", ...healthCheck] } },
-      exec(command) {
-        const { code, output } = original.run(command);
+      exec(command, env) {
+        const { code, output } = original.run(command, env);
         return { code, stdout: output };
       },
     });

@@ -99,8 +99,8 @@ export class ModelContainer {
     return process?.port === port || process?.port === "any" ? process : undefined;
   }
 
-  run(words: string[]): CommandResult {
-    return runCommand(this.image.program, this.#context(), words);
+  run(words: string[], env: Record<string, string> = {}): CommandResult {
+    return runCommand(this.image.program, { ...this.#context(), env: { ...this.#env(), ...env } }, words);
   }
 
   #env(): Record<string, string> {

@@ -1,4 +1,5 @@
 import type { CommandResult } from "./host.ts";
+import { mariadb, mysql } from "./mysql.ts";
 import { postgres } from "./postgres.ts";
 import { failed, type Program, succeeded, textResponse } from "./program.ts";
 import { redis } from "./redis.ts";
@@ -46,6 +47,8 @@ function splitReference(reference: string): [repository: string, tag: string] {
 function published(reference: string): Omit<Image, "id" | "createdAt"> | undefined {
   const [repository, tag] = splitReference(reference);
   if (repository === "postgres") return { program: postgres, env: {}, exposedPorts: [5432] };
+  if (repository === "mysql") return { program: mysql, env: {}, exposedPorts: [3306] };
+  if (repository === "mariadb") return { program: mariadb, env: {}, exposedPorts: [3306] };
   if (repository === "redis") return { program: redis, env: {}, exposedPorts: [6379] };
   if (!repository.startsWith(LAB_REGISTRY)) return { program: anyProgram, env: {}, exposedPorts: [80] };
   if (repository !== `${LAB_REGISTRY}site` || !SITE_TAGS.includes(tag)) return undefined;

@@ -109,10 +109,17 @@ function readArguments(args: string[], { env, connect }: Context) {
   };
 }
 
+/** Without a terminal, `\password` reads the new password from the input. */
+function passwordStatement(input: string): string {
+  const [password = ""] = input.split("\n");
+  return `ALTER USER current_user PASSWORD '${password.replaceAll("'", "''")}'`;
+}
+
 /** Prints rows as `psql -tA` does. */
 const psql: Command = (args, context, input) => {
   const { host, server, login, statements = input } = readArguments(args, context);
-  return server?.sql?.(login, statements) ?? failed(`psql: error: could not connect to "${host}"`, 2);
+  const sql = statements === "\\password" ? passwordStatement(input) : statements;
+  return server?.sql?.(login, sql) ?? failed(`psql: error: could not connect to "${host}"`, 2);
 };
 
 const isReady: Command = (args, context) =>

@@ -10,7 +10,11 @@ const postgresql = {
 };
 const mysql = {
   image: "mysql:8",
-  environment: ["MYSQL_USER=$SERVICE_USER_MYSQL", "MYSQL_PASSWORD=$SERVICE_PASSWORD_MYSQL"],
+  environment: [
+    "MYSQL_ROOT_PASSWORD=$SERVICE_PASSWORD_ROOT",
+    "MYSQL_USER=$SERVICE_USER_MYSQL",
+    "MYSQL_PASSWORD=$SERVICE_PASSWORD_MYSQL",
+  ],
   volumes: ["mysql-data:/var/lib/mysql"],
 };
 const runners = { image: "n8nio/runners:2.10.2" };

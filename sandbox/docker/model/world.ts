@@ -31,7 +31,10 @@ export interface Behaviour {
   /** In bytes. */
   memoryUsage?: number;
   /** Answers a command. Undefined leaves it to a small shell. */
-  exec?(command: string[]): ExecResult | undefined | Promise<ExecResult | undefined>;
+  exec?(
+    command: string[],
+    env: Record<string, string>,
+  ): ExecResult | undefined | Promise<ExecResult | undefined>;
 }
 
 /** An image's content, the same in a registry and on a host. */
@@ -138,6 +141,8 @@ export interface Exec {
   id: string;
   container: Container;
   command: string[];
+  /** Added to the container's variables. */
+  env: Record<string, string>;
   tty: boolean;
   streams: { stdout: boolean; stderr: boolean };
   isRunning: boolean;

@@ -10,6 +10,7 @@ import type { Container, Exec, ExecResult, World } from "../model/world.ts";
 const flag = z.boolean().default(false);
 const createRequest = z.object({
   Cmd: z.array(z.string()).nullish(),
+  Env: z.array(z.string()).nullish(),
   Tty: flag,
   AttachStdout: flag,
   AttachStderr: flag,
@@ -30,10 +31,14 @@ function requireProcess({ id, status }: Container, name: string): void {
   if (status !== "running") throw new Refusal(409, `Container ${id} is not running`);
 }
 
+function parseVariables(variables: string[] | null | undefined): Record<string, string> {
+  return Object.fromEntries((variables ?? []).map((variable) => variable.split(/=(.*)/s)));
+}
+
 /** The shell has the container's variables and no files, and writes everything to standard output. */
-function runInShell({ config }: Container, command: string[]): ExecResult {
+function runInShell({ container, command, env: added }: Exec): ExecResult {
   const nothing = () => undefined;
-  const env = Object.fromEntries((config.Env ?? []).map((variable) => variable.split(/=(.*)/s)));
+  const env = { ...parseVariables(container.config.Env), ...added };
   const context = { env, pathType: nothing, readFile: nothing, writeFile: nothing, connect: nothing };
   const { code, output } = runCommand({ start: () => ({ log: [] }), commands: {} }, context, command);
   const [executable = ""] = command;
@@ -45,6 +50,7 @@ export const execRoutes: Routes = {
   "POST /containers/{name}/exec"({ world, name, body }) {
     const {
       Cmd: command,
+      Env: variables,
       Tty: tty,
       AttachStdout: stdout,
       AttachStderr: stderr,
@@ -54,7 +60,8 @@ export const execRoutes: Routes = {
     requireProcess(container, name);
     const id = world.random.hex(64);
     const streams = { stdout, stderr };
-    world.execs.set(id, { id, container, command, tty, streams, isRunning: false, exitCode: null });
+    const env = parseVariables(variables);
+    world.execs.set(id, { id, container, command, env, tty, streams, isRunning: false, exitCode: null });
     emitFor(world, container, `exec_create: ${command.join(" ")}`, { execID: id });
     return { status: 201, body: { Id: id } };
   },
@@ -80,7 +87,7 @@ export const execRoutes: Routes = {
 
     exec.isRunning = true;
     emitFor(world, container, `exec_start: ${command.join(" ")}`, { execID: name });
-    const result = (await container.behaviour.exec?.(command)) ?? runInShell(container, command);
+    const result = (await container.behaviour.exec?.(command, exec.env)) ?? runInShell(exec);
     exec.isRunning = false;
     exec.exitCode = result.code;
     emitFor(world, container, "exec_die", { execID: name, exitCode: `${result.code}` });
