@@ -60,6 +60,8 @@ export interface WriteOperation<Args = JsonObject, State = unknown, Receipt = un
   effect: "write" | "destructive";
   /** The operation can start or raise a recurring cost. */
   billed?: boolean;
+  /** The kind of the resource that the operation creates, which later calls of a batch can then use by its `name`. */
+  creates?: string;
   /** The schemas of `Prepared.state` and of the receipt that `send` returns. */
   stored: StoredSchemas<State, Receipt>;
 

@@ -1,3 +1,5 @@
+import { valueAt, withValueAt } from "../core/json-paths.ts";
+import type { JsonObject } from "../core/result.ts";
 import type { Call } from "./call.ts";
 import type { Prepared } from "./write.ts";
 
@@ -9,10 +11,18 @@ export interface OutputRef {
   data?: string;
   /** Use this secret field of the resource that the earlier step created. */
   secret?: string;
-  /** The argument to fill, and the member if the argument is an object or a list. */
-  into: [argument: string, member?: string | number];
+  /** Use the first IPv4 address of that resource. */
+  ipv4?: boolean;
+  /** The argument to fill, and the path inside it if the argument is an object or a list. */
+  into: [argument: string, ...members: (string | number)[]];
   /** Replace only this placeholder in the argument's text, as for the host of a URL. */
   replaces?: string;
+}
+
+/** A copy of a step's arguments with a value in the place that an `OutputRef` names. */
+export function filledIn(args: JsonObject, { into, replaces }: OutputRef, value: string): JsonObject {
+  const text = replaces ? String(valueAt(args, into)).replaceAll(replaces, () => value) : value;
+  return withValueAt(args, into, text);
 }
 
 /** A condition to wait for after a step: DNS resolves `domain` to `address`, or the site answers at that address. */

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { withBatchOfFixes } from "./batch-call.ts";
 import { cursor, defineTool, text } from "./tool.ts";
 
 export const diagnose = defineTool({
@@ -11,6 +12,9 @@ export const diagnose = defineTool({
 
   async run(scope, { target, cursor }) {
     const { runDiagnosis } = await import("../engine/queries/diagnose.ts");
-    return { ...(await runDiagnosis(scope, target)), paging: { query: ["diagnose", target], cursor } };
+    return {
+      ...withBatchOfFixes(scope, await runDiagnosis(scope, target)),
+      paging: { query: ["diagnose", target], cursor },
+    };
   },
 });

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { withBatchOfFixes } from "./batch-call.ts";
 import { connection, cursor, defineTool, oneOrAll } from "./tool.ts";
 
 export const report = defineTool({
@@ -16,7 +17,7 @@ export const report = defineTool({
   async run(scope, { cursor, ...args }) {
     const { runReport } = await import("../engine/queries/report.ts");
     return {
-      ...(await runReport(scope, args.topic, oneOrAll(args.connection))),
+      ...withBatchOfFixes(scope, await runReport(scope, args.topic, oneOrAll(args.connection))),
       paging: { query: args, cursor },
     };
   },

@@ -4,7 +4,7 @@ import type { StackOperation } from "../workflows/operation.ts";
 
 /** Loads the `stack.*` operations on demand. */
 export async function stackOperationsIn(scope: CallScope): Promise<StackOperation[]> {
-  return (await import("../workflows/operations.ts")).stackOperationsFor(scope);
+  return (await import("./batch.ts")).stackOperationsWithBatch(scope);
 }
 
 export async function findStackOperation(scope: CallScope, id: string): Promise<StackOperation | undefined> {

@@ -42,6 +42,7 @@ async function requestAgain(scope: CallScope, step: RunningStep, done: RunningSt
     handle,
     args: sealed.args,
     literal: true,
+    generated: sealed.generated,
     dangers: record.dangers,
     undoesOwn: false,
   };

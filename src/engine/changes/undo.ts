@@ -35,7 +35,7 @@ export async function undoIntent(scope: CallScope, id: string): Promise<Intent> 
     const countBefore = requests.length;
     for (const step of group) {
       try {
-        requests.push(...(await inverseRequests(scope, change, step, attempt, requests.length > 0)));
+        requests.push(...(await inverseRequests(scope, change, step, attempt, requests)));
       } catch (error) {
         if (!hasReason(error, "stale") || !(await isLost(scope, change, step))) throw error;
         lost.push(`"${step.record.title}" needs no undo, since it is no longer in effect.`);
@@ -122,14 +122,20 @@ async function inverseRequests(
   change: Change,
   step: RunningStep,
   attempt: UndoAttempt,
-  followsOtherSteps: boolean,
+  earlier: StepRequest[],
 ): Promise<StepRequest[]> {
   const remaining = inversesOf(step).filter((inverse) => !attempt.hasFinished(inverse));
   if (remaining.length === 0) return [];
   const { handle, record, sealed } = step;
   const { group, target } = record;
-  // The step that followed has just passed the drift check for the same resource.
-  const waitsItsTurn = sealed.request.followedUp === true && followsOtherSteps;
+  const { call, followedUp } = sealed.request;
+  const followsOtherSteps = earlier.length > 0;
+  // A later call of the batch changed the same resource. That looks like drift until it has been undone.
+  const wasOverwritten =
+    earlier.some((other) => target && other.target === target && other.call !== call) &&
+    (await driftOf(scope, step)) !== undefined;
+  // The step that followed up has just passed the drift check for the same resource.
+  const waitsItsTurn = wasOverwritten || (followedUp === true && followsOtherSteps);
   const dangers = waitsItsTurn ? [] : await checkDrift(scope, step, attempt);
   const undoesOwn = isCallersOwn(scope, change) && record.dangers.length === 0;
   // The target of a step without a name can be the owner of what it made, as a project is of an environment.
@@ -147,14 +153,17 @@ async function inverseRequests(
     foreseen: {
       title: `undo: ${record.title}`,
       target,
-      dangers: [`Undoes "${record.title}".`],
-      coversDangers: true,
+      ...(!(wasOverwritten && undoesOwn) && {
+        dangers: [`Undoes "${record.title}".`],
+        coversDangers: true,
+      }),
     },
   };
   const shared = {
     handle,
     group,
     target,
+    call,
     quiet: sealed.request.undoneQuietly,
     dangers,
     undoesOwn,
@@ -172,11 +181,17 @@ function inversesOf({ operation, record, sealed }: RunningStep): Call[] {
   return record.activates || !record.reversible ? [] : (operation.undo?.calls(sentOf(sealed)) ?? []);
 }
 
+async function driftOf(
+  scope: CallScope,
+  { handle, operation, sealed }: RunningStep,
+): Promise<string | undefined> {
+  return sealed.request.builtOn ? undefined : operation.undo?.drift(scope.context(handle), sentOf(sealed));
+}
+
 /** Throws if the step's resource has drifted. If an earlier undo may have caused that, returns a danger instead. */
 async function checkDrift(scope: CallScope, step: RunningStep, attempt: UndoAttempt): Promise<string[]> {
-  const { handle, operation, record, sealed } = step;
-  if (sealed.request.builtOn) return [];
-  const drift = await operation.undo?.drift(scope.context(handle), sentOf(sealed));
+  const { record } = step;
+  const drift = await driftOf(scope, step);
   if (!drift) return [];
   const differs = `The state is no longer what "${record.title}" left`;
   if (inversesOf(step).some((inverse) => attempt.hasStarted(inverse)))

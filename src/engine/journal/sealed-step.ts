@@ -47,7 +47,8 @@ const request = z.object({
         from: z.string(),
         data: text,
         secret: text,
-        into: z.tuple([z.string(), z.union([z.string(), z.number()]).optional()]),
+        ipv4: flag,
+        into: z.tuple([z.string()], z.union([z.string(), z.number()])),
         replaces: text,
       }),
     )
@@ -71,6 +72,7 @@ const request = z.object({
   undoneQuietly: flag,
   quiet: flag,
   followedUp: flag,
+  call: z.number().optional(),
 });
 
 const sendError = z.object({

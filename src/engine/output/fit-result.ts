@@ -9,7 +9,7 @@ export const MAX_BYTES = 24 * 1024;
 /** Reserved for the cursor and the message that says the result was cut. */
 const CUT_MARK_BYTES = 400;
 const MAX_MESSAGE_LENGTH = 1500;
-const MAX_NEXT_BYTES = 4096;
+export const MAX_NEXT_BYTES = 4096;
 const MAX_UNCHECKED_BYTES = 4096;
 /** The length of one `json_part`. At three bytes a character it still fits beside the largest envelope. */
 const PART_LENGTH = 3500;

@@ -3,6 +3,7 @@ import { parseRef } from "../../core/ref.ts";
 import { isJsonObject, type JsonObject, type Table, toTable } from "../../core/result.ts";
 import { memberOf, type Schema, schemaOf } from "../../provider-api/schema.ts";
 import { isMarked } from "../../provider-api/secret-arguments.ts";
+import { filledIn, type OutputRef } from "../../provider-api/sequence.ts";
 import { MASK, Revealed } from "../../redact/mask.ts";
 import type { FieldPath } from "../../redact/redactor.ts";
 import type { RunningStep } from "../steps/types.ts";
@@ -28,14 +29,15 @@ export function sentArguments(steps: RunningStep[], reader: Reader): Table | und
 
 export function argumentsOf(step: RunningStep, reader: Reader): JsonObject[] {
   const { operation, record, sealed } = step;
-  const { args, takes = [], literal } = sealed.request;
+  const { takes = [], literal } = sealed.request;
+  const args = takes.reduce((shown, input) => filledIn(shown, input, sourceOf(input)), sealed.request.args);
   // An undo or a resumed workflow sends values from the journal. Its diff shows as much of them as an agent may see.
   if (sealed.unchanged || (literal && reader !== "approver")) return [];
   const ids = parseRef(record.target ?? "")?.id.split("/") ?? [];
 
   return Object.entries(args).flatMap(([argument, given]) => {
-    const outputRef = takes.find(({ into }) => into[0] === argument && into[1] === undefined);
-    if (outputRef) return { argument, value: `(from the step that makes the ${outputRef.from})` };
+    if (takes.some(({ into, replaces }) => into[0] === argument && into.length === 1 && !replaces))
+      return { argument, value: given };
     const value = show(step, reader, given, memberOf(schemaOf(operation.args), argument), [argument], args);
     const isInDiff = !(value instanceof Revealed) && record.diff.some(({ field }) => field === argument);
     const namesTarget = [record.target, ...ids].some((id) => id === given);
@@ -47,6 +49,10 @@ export function argumentsOf(step: RunningStep, reader: Reader): JsonObject[] {
       value: isTooLong ? `(${bytes} bytes, which the person who approves is shown)` : value,
     };
   });
+}
+
+function sourceOf({ from }: OutputRef): string {
+  return `(from the step that makes the ${from})`;
 }
 
 function show(

@@ -78,7 +78,7 @@ export async function resolveIds(
 }
 
 /** The arguments that hold an id, or a list of them. */
-function idArguments(operation: Operation, args: JsonObject) {
+export function idArguments(operation: Operation, args: JsonObject) {
   return propertiesOf(operation.args).flatMap(([name, schema]) => {
     const kind = [schema, memberOf(schema)].flatMap(variantsOf).find((variant) => variant.kind)?.kind;
     const texts = [args[name]].flat().filter((value) => typeof value === "string");

@@ -162,6 +162,9 @@ async function resolveName(
   const sources = all.filter((source) => mayList(scope, source));
   if (sources.length === 0 && all[0]) throw unlistable(text, all[0]);
   const isMatch = named(text);
+  const upcoming = scope.upcoming.filter(({ handle, kind }) =>
+    sources.some((source) => source.handle === handle && source.kind === kind),
+  );
   const search = async (fresh: boolean, waits?: boolean) => {
     const seen = await list(scope, sources, {
       fresh,
@@ -170,7 +173,7 @@ async function resolveName(
       allowsExpired: !fresh,
     });
     const fitting = withoutParts(
-      seen.found.filter(({ resource }) => isMatch(resource)),
+      [...seen.found, ...upcoming].filter(({ resource }) => isMatch(resource)),
       seen.found,
       { text, forWrite },
     );

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { isBilled } from "../../core/price.ts";
 import { Problem } from "../../core/problem.ts";
 import type { Context } from "../../provider-api/context.ts";
-import type { Change } from "../../store/change.ts";
+import type { Change, StepRecord } from "../../store/change.ts";
 import { inverseCallOf, isSameCall, sentOf } from "../journal/sealed-step.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
 import { resolveOutputRefs } from "../steps/output-refs.ts";
@@ -29,7 +29,9 @@ export async function prepareAgain(
   const { scope, change, steps, signal } = run;
   const { handle, record, sealed } = step;
   const context = scope.contextWith(handle, { signal });
-  const undoes = writer === "another change" ? change.undoes : undefined;
+  // The undo of a batch could not check this step for drift before the later calls were undone.
+  const wasNotChecked = sealed.request.call !== undefined && sealed.request.foreseen !== undefined;
+  const undoes = writer === "another change" || wasNotChecked ? change.undoes : undefined;
   const continuesInverse = steps.slice(0, steps.indexOf(step)).some((earlier) => shareInverse(earlier, step));
   if (undoes && !continuesInverse) await requireNoDrift(scope, context, undoes, step);
   if (record.cleansUp) await requireTemporaryValueIntact(context, steps, step);
@@ -69,7 +71,8 @@ function whyNoLongerAllowed(
 ): string | undefined {
   const { foreseen } = sealed.request;
   const newDanger = fresh.record.dangers.find((danger) => !record.dangers.includes(danger));
-  if (newDanger && !foreseen?.coversDangers) return `this step became destructive: ${newDanger}`;
+  if (newDanger && !foreseen?.coversDangers && !doesLess(fresh.record, record))
+    return `this step became destructive: ${newDanger}`;
   if (isBilled(fresh.record.price) && !isDeepStrictEqual(fresh.record.price, record.price))
     return "the price of this step changed.";
   // The approval covers losing the data that the plan showed, not data that has been written since.
@@ -77,6 +80,13 @@ function whyNoLongerAllowed(
   return wasApproved && wasChangedByOthers
     ? "the resource changed, so this step would not do what its plan showed. Make the call again for a new plan."
     : undefined;
+}
+
+/** Earlier steps have done a part of a destructive step's work. Its dangers then have other counts, but are not new. */
+function doesLess(fresh: StepRecord, planned: StepRecord): boolean {
+  const isPlanned = (row: unknown) => planned.diff.some((other) => isDeepStrictEqual(other, row));
+  const hasFewerRows = fresh.diff.length > 0 && fresh.diff.length < planned.diff.length;
+  return hasFewerRows && fresh.dangers.length <= planned.dangers.length && fresh.diff.every(isPlanned);
 }
 
 /** In the steps "set a value, use it, reset it", the reset is not sent if somebody has set another value meanwhile. */
@@ -122,7 +132,7 @@ async function requireNoDrift(
     if (!drift) continue;
     throw new Problem(
       "stale",
-      `Another change has just written over "${record.title}", and undoing it would overwrite that change. ${drift}`,
+      `Another change has written over "${record.title}", and undoing it would overwrite that change. ${drift}`,
     );
   }
 }

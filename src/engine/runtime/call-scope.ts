@@ -61,6 +61,8 @@ export class CallScope {
   readonly connections: Connection[];
   /** The connections for which an expired list was used. That is only allowed if this is set, so that the result can say so. */
   outdated?: Map<string, Unchecked>;
+  /** The resources that earlier calls of a batch will create. Their names are found like those of listed ones. */
+  upcoming: { handle: ConnectionHandle; kind: ResourceKind; resource: Resource }[] = [];
 
   constructor(
     readonly engine: Engine,

@@ -29,12 +29,18 @@ export interface ResolvedSecrets {
   generated: Record<string, string>;
 }
 
+interface Step {
+  handle: ConnectionHandle;
+  operation: Operation;
+  args: JsonObject;
+  /** The step's call in a batch. Each call gets its own generated values. */
+  call?: number;
+}
+
 /** Replaces `{{generate}}` and `{{<ref>#<field>}}`. `generated` is shared by all steps of one change. */
 export async function resolveSecrets(
   scope: CallScope,
-  handle: ConnectionHandle,
-  operation: Operation,
-  args: JsonObject,
+  { handle, operation, args, call }: Step,
   generated: Map<string, string>,
 ): Promise<ResolvedSecrets> {
   const resolved: Omit<ResolvedSecrets, "args"> = { copies: [], generated: {} };
@@ -54,15 +60,16 @@ export async function resolveSecrets(
       return text;
     }
     if (reference !== text.trim()) throw misplaced(name, "must be the whole value, with nothing around it");
-    if (!secret) throw misplaced(name, "goes only into a secret field, and this one is shown in results");
+    if (!secret) throw notSecret(name);
     if (source && field) {
       const value = await copy(scope, source, field);
       resolved.copies.push({ from: `${source}#${field}`, value });
       return value;
     }
-    const value = generated.get(name) ?? generate(mixed);
-    generated.set(name, value);
-    resolved.generated[name] = value;
+    const label = call ? `${name} (call ${call})` : name;
+    const value = generated.get(label) ?? generate(mixed);
+    generated.set(label, value);
+    resolved.generated[label] = value;
     return value;
   };
 
@@ -123,6 +130,10 @@ function refuseMisspelt(scope: CallScope, name: string, text: string): void {
     "invalid_arguments",
     `"${name}" looks like a secret reference but is not a valid one, and would be stored as text. ${correction}`,
   );
+}
+
+export function notSecret(name: string): Problem {
+  return misplaced(name, "goes only into a secret field, and this one is shown in results");
 }
 
 function misplaced(name: string, rule: string): Problem {

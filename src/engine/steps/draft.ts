@@ -1,9 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { Problem } from "../../core/problem.ts";
+import type { Prepared } from "../../provider-api/write.ts";
 import type { Change } from "../../store/change.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
 import { prepareStep } from "./prepare.ts";
-import type { Draft, Intent, PreparedStep, RunningStep } from "./types.ts";
+import type { Draft, Intent, PreparedStep, RunningStep, StepRequest } from "./types.ts";
 
 const MAX_STEPS = 200;
 const MAX_TITLE_LENGTH = 500;
@@ -23,8 +24,9 @@ export async function draftChange(
   }
   const steps = (intent.done ?? []).map(carryOver);
   for (const [index, request] of intent.steps.entries()) {
-    const defersObstacle = request.restores && index > 0;
-    steps.push(await prepareStep(scope, request, { generated, defersObstacle }));
+    const defersObstacle = (prepared: Prepared) =>
+      request.restores ? index > 0 : followsCallOnSameResource(steps, request, prepared);
+    steps.push(await inCall(request.call, prepareStep(scope, request, { generated, defersObstacle })));
   }
 
   const records = steps.map(({ record }) => record);
@@ -49,6 +51,24 @@ export async function draftChange(
     steps: records,
   };
   return { change, steps };
+}
+
+/** Makes a failure say which call of a batch it belongs to. */
+export function inCall<Value>(call: number | undefined, work: Promise<Value>): Promise<Value> {
+  return work.catch((error: unknown) => {
+    if (call && error instanceof Problem) error.message = `Call ${call}: ${error.message}`;
+    throw error;
+  });
+}
+
+/** In a batch, an earlier call may clear the way for a later one, as a stop does for a change of a server's type. */
+function followsCallOnSameResource(earlier: PreparedStep[], { call }: StepRequest, later: Prepared): boolean {
+  const refs = [later.target ?? [], later.affects ?? []].flat();
+  return earlier.some(
+    ({ record, sealed }) =>
+      sealed.request.call !== call &&
+      [record.target, ...record.affects].some((ref) => ref && refs.includes(ref)),
+  );
 }
 
 /** A finished step's dangers were already accepted and its price counted. It is only kept so that it can be undone. */

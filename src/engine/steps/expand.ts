@@ -26,6 +26,7 @@ async function expandStep(scope: CallScope, request: StepRequest): Promise<StepR
   return calls.map((call) => ({
     ...request,
     awaits: call === last ? request.awaits : undefined,
+    takes: call.operation === request.operation ? request.takes : undefined,
     ...call,
     group: request.group ?? call.group,
     dangers: [...inherited, ...(call.dangers ?? [])],

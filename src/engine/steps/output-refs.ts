@@ -1,7 +1,9 @@
+import { isIPv4 } from "node:net";
 import { Problem } from "../../core/problem.ts";
 import { parseRef } from "../../core/ref.ts";
 import type { JsonObject } from "../../core/result.ts";
-import type { OutputRef } from "../../provider-api/sequence.ts";
+import { filledIn, type OutputRef } from "../../provider-api/sequence.ts";
+import { readTarget } from "../resolve/targets.ts";
 import { CallScope } from "../runtime/call-scope.ts";
 import { readSecretField } from "../secrets/read-field.ts";
 import type { RunningStep } from "./types.ts";
@@ -12,7 +14,7 @@ export async function resolveOutputRefs(
   { sealed }: RunningStep,
   earlier: RunningStep[],
 ): Promise<JsonObject> {
-  const args = structuredClone(sealed.args);
+  let { args } = sealed;
   for (const outputRef of sealed.request.takes ?? []) {
     const source = earlier.find((step) => step.sealed.request.name === outputRef.from);
     const value = source && (await readOutput(scope, source, outputRef));
@@ -22,28 +24,23 @@ export async function resolveOutputRefs(
         `The step "${outputRef.from}" did not return the value that this step needs.`,
       );
     }
-    fillIn(args, outputRef, value);
+    args = filledIn(args, outputRef, value);
   }
   return args;
-}
-
-function fillIn(args: JsonObject, { into: [name, member], replaces }: OutputRef, value: string): void {
-  const owner: object = member === undefined ? args : (args[name] ?? {});
-  const key = member ?? name;
-  const filled = replaces ? String(Reflect.get(owner, key)).replaceAll(replaces, () => value) : value;
-  Object.assign(owner, { [key]: filled });
 }
 
 async function readOutput(
   scope: CallScope,
   { handle, record }: RunningStep,
-  { data, secret }: OutputRef,
+  { data, secret, ipv4 }: OutputRef,
 ): Promise<unknown> {
   if (data) return record.verdict?.data?.[data];
   const ref = record.target ?? "";
   const created = parseRef(ref);
-  if (!created || !secret) return created?.id;
+  if (!created || !(secret || ipv4)) return created?.id;
   // The call that started the change may have ended or been cancelled by now.
   const ownScope = new CallScope(scope.engine, { caller: scope.caller }, "prepare");
-  return readSecretField(ownScope, { handle, kind: handle.kind(created.kind), id: created.id, ref }, secret);
+  const target = { handle, kind: handle.kind(created.kind), id: created.id, ref };
+  if (secret) return readSecretField(ownScope, target, secret);
+  return (await readTarget(ownScope, target)).resource.addresses.find(isIPv4);
 }

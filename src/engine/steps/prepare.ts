@@ -18,8 +18,8 @@ import type { PreparedStep, StepRequest } from "./types.ts";
 interface PrepareOptions {
   /** The values of `{{generate}}` by name, shared by all steps of a change. */
   generated?: Map<string, string>;
-  /** Earlier steps may clear this step's obstacle, so only refuse it when it is prepared again before sending. */
-  defersObstacle?: boolean;
+  /** Whether earlier steps may clear this step's obstacle. It is then only refused when it is about to be sent. */
+  defersObstacle?(prepared: Prepared): boolean;
   /** Read with this context instead of the call's. */
   context?: Context;
 }
@@ -27,7 +27,7 @@ interface PrepareOptions {
 /** Checks that the caller may make a step, and asks its operation what it would do. Only reads. */
 export async function prepareStep(
   scope: CallScope,
-  { handle, ...request }: StepRequest,
+  { handle, generated: generatedEarlier = {}, ...request }: StepRequest,
   { generated = new Map(), defersObstacle, context = scope.context(handle) }: PrepareOptions,
 ): Promise<PreparedStep> {
   const operation = handle.asWrite(request.operation, await handle.findOperation(request.operation));
@@ -36,8 +36,8 @@ export async function prepareStep(
     throw new Problem("unsupported", `Only an undo runs ${operation.id}. Call undo with the id of a change.`);
 
   const resolved: ResolvedSecrets = request.literal
-    ? { args: request.args, copies: [], generated: {} }
-    : await resolveSecrets(scope, handle, operation, request.args, generated);
+    ? { args: request.args, copies: [], generated: generatedEarlier }
+    : await resolveSecrets(scope, { handle, operation, args: request.args, call: request.call }, generated);
   if (request.literal) learnSecretArguments(scope.redactor, operation, request.args);
   const args = validate(operation.id, operation.args, resolved.args);
   if (request.sole) await requireUnusedName(scope, handle, request.sole);
@@ -45,7 +45,7 @@ export async function prepareStep(
   const prepared = request.foreseen
     ? await prepareWithoutTarget(context, operation, args, request.foreseen)
     : await operation.prepare(context, args);
-  if (prepared.obstacle && !prepared.unchanged && !defersObstacle)
+  if (prepared.obstacle && !prepared.unchanged && !defersObstacle?.(prepared))
     throw new Problem("conflict", prepared.obstacle.message, { next: prepared.obstacle.next });
   const dangers = dangersOf(operation, request, prepared, resolved.copies, scope.rules(handle));
   const price = priceOf(operation, prepared);

@@ -28,7 +28,7 @@ export interface Intent {
   resumable?: boolean;
 }
 
-/** One step of an intent. All keys but `handle` are stored in the journal, and cannot be renamed. */
+/** One step of an intent. All keys but `handle` and `generated` are stored in the journal, and cannot be renamed. */
 export interface StepRequest extends SequenceCall, Pick<StepRecord, "target"> {
   handle: ConnectionHandle;
   /** The arguments come from the journal, so text that looks like a secret reference or a mask is sent as it is. */
@@ -45,6 +45,10 @@ export interface StepRequest extends SequenceCall, Pick<StepRecord, "target"> {
   quiet?: boolean;
   /** The next step changes the same site. So this one is not probed, and its undo is prepared after that step's. */
   followedUp?: boolean;
+  /** Which call of a batch the step came from, counted from 1. */
+  call?: number;
+  /** The secrets in `args` that were generated for the change that this one resumes. */
+  generated?: Record<string, string>;
 }
 
 /** A step in memory, with everything needed to send it, check it or undo it. */

@@ -12,9 +12,10 @@ import { hasRole, type Node } from "../node.ts";
 import { ProbeSession } from "../probe-session.ts";
 import { mostExpensiveFirst, readBill, totalsOf } from "./bill.ts";
 import { separateOutages } from "./outages.ts";
+import { removalOf } from "./removal.ts";
 import { failureOf, type Report, reportHooksOf } from "./report.ts";
 
-const COLUMNS = ["ref", "name", "why", "net", "gross", "currency", "delete_with"];
+const COLUMNS = ["ref", "name", "why", "net", "gross", "currency", "delete_with", "fix"];
 
 export async function unused(topology: Topology, loadAll: () => Promise<Topology>): Promise<Report> {
   const probeSession = new ProbeSession(topology);
@@ -48,6 +49,7 @@ export async function unused(topology: Topology, loadAll: () => Promise<Topology
     why,
     ...(!isUnpriced(node) && { net, gross, currency: saved[0]?.currency }),
     delete_with: reportHooksOf(node).removal,
+    fix: removalOf(node),
   }));
   const unpriced = items.some(({ node }) => isUnpriced(node)) ? " A price of null is not known." : "";
   const down = outages.map(({ node, why }) => ({ ref: node.ref, name: node.resource.name, why }));

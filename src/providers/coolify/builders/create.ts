@@ -161,6 +161,7 @@ export function create<Name extends OperationName, Added extends JsonObject>(
 
   return defineWrite({
     ...writeInfoOf(definition, resourceType),
+    creates: param === "uuid" ? resourceType.kind : undefined,
     stored: { state: createState, receipt: createReceipt },
     async prepare(context, given) {
       const args = await resolveWrite(context, definition, resourceType, given);

@@ -1,5 +1,4 @@
 import { pick } from "../../../core/collections.ts";
-import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { readProject } from "../api/projects.ts";
@@ -89,9 +88,12 @@ function whyInUse({ resources, variables }: Contents): string | undefined {
 }
 
 function assessDeletion({ name }: JsonObject, { resources, variables }: Contents) {
-  if (resources)
-    throw new Problem("conflict", `"${name}" still holds ${resources}. Move or delete those first.`);
-  return { dangers: variables ? [`Its shared variables are deleted: ${variables}.`] : [] };
+  return {
+    obstacle: resources
+      ? { message: `"${name}" still holds ${resources}. Move or delete those first.` }
+      : undefined,
+    dangers: variables ? [`Its shared variables are deleted: ${variables}.`] : [],
+  };
 }
 
 export const projectOperations = [

@@ -148,6 +148,7 @@ export function create<Row extends BaseRow, Name extends RouteName>(
 
   return defineWrite<JsonObject, State, Receipt>({
     ...info,
+    creates: kind,
     stored: { state: storedState, receipt: storedReceipt },
     async prepare(context, args) {
       const parentId = resourceType.parent && idFromArgs(resourceType.parent, args);
