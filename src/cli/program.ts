@@ -102,9 +102,9 @@ export function buildProgram(cli: Cli): Command {
     .action(async ({ json, profile }: JsonOption & ProfileFlag) => {
       if (profile) return printJson((await profiles[profile]()).manifest(), json ? undefined : 2);
       const described = definitions.map((tool) => describeTool(tool, []));
-      const { stackOperations } = await import("../workflows/operations.ts");
+      const { allStackOperations } = await import("../tools/batch.ts");
       printJson(
-        { tools: described, operations: await listOperations(providers, stackOperations) },
+        { tools: described, operations: await listOperations(providers, allStackOperations) },
         json ? undefined : 2,
       );
     });

@@ -6,7 +6,7 @@ import { normalise, validate } from "../engine/resolve/arguments.ts";
 import type { CallScope } from "../engine/runtime/call-scope.ts";
 import { requireOnAllowList } from "../engine/runtime/operation-rules.ts";
 import { defineWorkflow, type StackOperation } from "../workflows/operation.ts";
-import { stackOperationsFor } from "../workflows/operations.ts";
+import { stackOperations, stackOperationsFor } from "../workflows/operations.ts";
 import { BATCH, BATCH_TOOLS, MAX_CALLS } from "./batch-call.ts";
 import { control } from "./control.ts";
 import { deploy } from "./deploy.ts";
@@ -66,6 +66,9 @@ const batch = defineWorkflow({
       calls.map((each) => toBatchCall(scope, each)),
     ),
 });
+
+/** The batch is not among the workflows, since it calls the tools. */
+export const allStackOperations: StackOperation[] = [...stackOperations, batch];
 
 export function stackOperationsWithBatch(scope: CallScope): StackOperation[] {
   return [...stackOperationsFor(scope), batch];

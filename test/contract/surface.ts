@@ -2,10 +2,10 @@ import { Cli } from "../../src/cli/cli.ts";
 import { buildProgram } from "../../src/cli/program.ts";
 import { schemaOf, typesOf, variantsOf } from "../../src/provider-api/schema.ts";
 import { providers } from "../../src/providers/registry.ts";
-import { stackOperations } from "../../src/workflows/operations.ts";
+import { allStackOperations } from "../../src/tools/batch.ts";
 
 const loaded = await Promise.all(providers.map((entry) => entry.load()));
-export const operations = [...loaded.flatMap((provider) => provider.operations), ...stackOperations];
+export const operations = [...loaded.flatMap((provider) => provider.operations), ...allStackOperations];
 
 export const commands = commandsUnder(buildProgram(new Cli({}, "stackhand")), "");
 

@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { providers } from "../../providers/registry.ts";
-import { stackOperations } from "../../workflows/operations.ts";
+import { allStackOperations } from "../../tools/batch.ts";
 import { searchOperations } from "./rank.ts";
 import { shortSignature } from "./signature.ts";
 
 const loaded = await Promise.all(providers.map((provider) => provider.load()));
-const operations = [...loaded.flatMap((provider) => provider.operations), ...stackOperations];
+const operations = [...loaded.flatMap((provider) => provider.operations), ...allStackOperations];
 const idsFor = (query) => searchOperations(operations, query).map(({ id }) => id);
 
 test.each([
