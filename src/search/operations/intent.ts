@@ -113,6 +113,9 @@ const VERBS: [said: string, verbs: string, possibleVerbs: string][] = [
 const QUESTION =
   /^(what|which|who|when|where|why|is|are|was|were|did|does|has|have|any|can(?! (i|we|you) )|how (much|many|big|long))\b/;
 
+/** Before one of these words a verb is a noun, as in "deploy history". */
+const RECORD_NOUNS = ["history", "queue"];
+
 const PHRASES = VERBS.flatMap(([said, verbs, possibleVerbs]) =>
   said.split(", ").map((phrase) => ({
     words: phrase.split(" "),
@@ -132,7 +135,7 @@ export function intentOf(words: string[]): QueryIntent {
     const phrase = PHRASES.find(
       ({ words: [verb, particle] }) => verb === word && (!particle || rest.includes(particle)),
     );
-    if (!phrase) continue;
+    if (!phrase || RECORD_NOUNS.includes(rest[0] ?? "")) continue;
     // Late in a query, a verb may well be a noun: "output of the last deploy".
     if (words.slice(0, index).filter(searchTerm).length < 3) return phrase;
     return { verbs: [], possibleVerbs: [...phrase.verbs, ...READ.split(" ")], words: [] };

@@ -16,7 +16,16 @@ const WEIGHT = {
   secondMatch: 0.25,
 };
 /** For scale: a word that is in the id of one operation in twenty scores about 3. */
-const POINTS = { verbs: 3.5, possibleVerbs: 2, provider: 2, unaskedSubject: -1, wrongNumber: -1 };
+const POINTS = {
+  verbs: 3.5,
+  possibleVerbs: 2,
+  provider: 2,
+  unaskedProvider: -1,
+  unaskedSubject: -1,
+  wrongNumber: -1,
+};
+/** A plain "server" or "app" rarely means one of these providers'. An operator who does mean that says so. */
+const SPECIALISED_PROVIDERS = ["robot", "hub"];
 const MAX_WORDS = 32;
 
 /** An operation's entry in the search index. */
@@ -95,11 +104,13 @@ function pointsForWords(entry: Entry, { asked }: Query): number {
 
 /** Ranks similar operations by their verb, and penalises subject terms that the query lacks. */
 function pointsForId({ providers, verb, subject }: Entry, { words, intent, asked, plural }: Query): number {
-  const unasked = subject.filter((term) => !asked.some(({ meanings }) => meanings.has(term)));
-  let points = unasked.length * POINTS.unaskedSubject;
+  const isAsked = (term: string) => asked.some(({ meanings }) => meanings.has(term));
+  const isSpecialised = (provider: string) => SPECIALISED_PROVIDERS.includes(provider);
+  let points = subject.filter((term) => !isAsked(term)).length * POINTS.unaskedSubject;
   if (intent.verbs.includes(verb) || intent.words.join(" ") === verb) points += POINTS.verbs;
   else if (intent.possibleVerbs.includes(verb)) points += POINTS.possibleVerbs;
   if (providers.some((provider) => words.includes(provider))) points += POINTS.provider;
+  else if (providers.some(isSpecialised) && !providers.some(isAsked)) points += POINTS.unaskedProvider;
   if (verb === (plural ? "get" : "list")) points += POINTS.wrongNumber;
   return points;
 }

@@ -34,7 +34,7 @@ const SYNONYMS_BY_WORD: Record<string, string> = {
   floating: "elastic, vip",
   folder: "directory, dir, files",
   health: "healthy, unhealthy, alive",
-  hetzner: "hcloud, cloud",
+  hetzner: "hcloud, cloud, vm, vps, virtual machine",
   host: "vhost, site",
   image: "snapshot, os, distro, distribution",
   ip: "address, ipv4, ipv6",
