@@ -110,7 +110,7 @@ export interface WriteOperation<Args = JsonObject, State = unknown, Receipt = un
 
 export interface Undo<Args, State, Receipt> {
   /** The inverse: the calls that restore the earlier state, in order. Empty if there is nothing to undo. */
-  calls(sent: Sent<Args, State, Receipt>): (Call & Pick<SequenceCall, "foreseen">)[];
+  calls(sent: Sent<Args, State, Receipt>): (Call & Pick<SequenceCall, "foreseen" | "within" | "cleansUp">)[];
   /** Describes how the resource has changed since the write, if it has. The engine then refuses the undo. */
   drift(context: Context, sent: Sent<Args, State, Receipt>): Promise<string | undefined>;
   /** Adjusts the undo of a step that `activates` others. By default an undo runs that step again. */

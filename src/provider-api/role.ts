@@ -4,6 +4,7 @@ import type { ContainerLabels } from "./container-labels.ts";
 import type { ContainerWiring } from "./container-wiring.ts";
 import type { Context } from "./context.ts";
 import type { LabelledRequest } from "./label-routing.ts";
+import type { MachineAccess, PortRestriction } from "./port-restriction.ts";
 import type { Resource } from "./resource.ts";
 
 /** The things that a visitor's request passes through or depends on, from the outside in. */
@@ -145,8 +146,10 @@ export interface Wiring {
   bindings?: PortBinding[];
   /** Application or database: why `bindings` may be incomplete. */
   unknownBindings?: string;
-  /** Proxy: the ports at which its platform's own admin interface listens on that machine, past the proxy and its TLS. */
+  /** Proxy: the ports at which its platform's own admin interface listens on that machine, past the proxy and its TLS. The first is its API's. */
   adminInterface?: { name: string; ports: number[] };
+  /** Proxy: the port on which its platform logs in to that machine. */
+  sshPort?: number;
   /** Application or database: its host names and ports inside the container network. */
   inside?: { names: string[]; ports: number[] };
   /** Application, database or proxy: the labels that select its containers. */
@@ -261,6 +264,12 @@ interface FirewallRole extends BaseRole {
   open(firewall: Resource, port: number): Call;
 }
 
+interface ServerRole extends BaseRole {
+  part: "server";
+  /** Works out the writes that let only some networks reach a TCP port of these machines. Only reads. */
+  restrict?(context: Context, port: number, wanted: MachineAccess[]): Promise<PortRestriction>;
+}
+
 interface RouteRole extends BaseRole {
   part: "route";
   /** Replaces one backend. Leave it out for routes that have none, such as redirects. */
@@ -291,12 +300,23 @@ interface ContainerRole extends BaseRole {
 }
 
 interface OtherRole extends BaseRole {
-  part: Exclude<Part, "zone" | "record" | "tunnel" | "firewall" | "route" | "application" | "container">;
+  part: Exclude<
+    Part,
+    "zone" | "record" | "tunnel" | "firewall" | "server" | "route" | "application" | "container"
+  >;
 }
 
 /** Tells diagnosis, reports and workflows what a kind of resource is, and how to fix it. */
 export type Role =
-  ZoneRole | RecordRole | TunnelRole | FirewallRole | RouteRole | ApplicationRole | ContainerRole | OtherRole;
+  | ZoneRole
+  | RecordRole
+  | TunnelRole
+  | FirewallRole
+  | ServerRole
+  | RouteRole
+  | ApplicationRole
+  | ContainerRole
+  | OtherRole;
 
 /** The role, if it is of this part. */
 export function roleAs<P extends Part>(role: Role | undefined, part: P): (Role & { part: P }) | undefined {

@@ -1,6 +1,7 @@
 import { valueAt, withValueAt } from "../core/json-paths.ts";
 import type { JsonObject } from "../core/result.ts";
 import type { Call } from "./call.ts";
+import type { Goal } from "./goal.ts";
 import type { Prepared } from "./write.ts";
 
 /** Fills an argument from the output of an earlier step. By default that is the id of the resource it created. */
@@ -70,6 +71,8 @@ export interface SequenceCall extends Call {
   awaits?: ReadinessCheck;
   /** The same for the step's undo, or for the last step of its group's undo. */
   undoAwaits?: ReadinessCheck;
+  /** After the step is confirmed, also wait for this state of other resources. */
+  ensures?: Goal;
   /** Run this step even if the one before it failed, like a `finally` block. */
   cleansUp?: boolean;
   /**

@@ -91,3 +91,21 @@ export function rangeOf(host: string): string | undefined {
 export function isLocal(host: string): boolean {
   return rangeOf(host) === "loopback" || rangeOf(host) === "unspecified";
 }
+
+/** An address or a network in CIDR notation, in its one canonical spelling. */
+export function toCidr(text: string): string {
+  const cidr = text.includes("/") ? text : `${text}/${text.includes(":") ? 128 : 32}`;
+  if (!ipaddr.IPv4.isValidCIDRFourPartDecimal(cidr) && !ipaddr.IPv6.isValidCIDR(cidr)) {
+    throw new Problem(
+      "invalid_arguments",
+      `"${text}" is not an address or a network such as 203.0.113.0/24.`,
+    );
+  }
+  const [address, prefix] = ipaddr.parseCIDR(cidr);
+  const base = (address.kind() === "ipv4" ? ipaddr.IPv4 : ipaddr.IPv6).networkAddressFromCIDR(cidr);
+  if (base.toString() === address.toString()) return `${base}/${prefix}`;
+  throw new Problem(
+    "invalid_arguments",
+    `"${text}" mixes an address and a network. Write ${base}/${prefix}, or ${address} alone.`,
+  );
+}

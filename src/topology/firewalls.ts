@@ -17,6 +17,14 @@ export function filterOf(topology: Topology, machine: Node, own: PortRule[] | un
   return { node: own ? machine : firewalls[0], openings };
 }
 
+/** A machine's filter, with its built-in rules read now. Undefined if some of its rules could not be read. */
+export async function readFilter(topology: Topology, machine: Node): Promise<Filter | undefined> {
+  const { role, connection, resource } = machine;
+  const inspection = await role?.inspect?.(connection.context(), resource);
+  const isUnknown = (inspection && !inspection.wiring) || topology.isUnread(connection, "firewall");
+  return isUnknown ? undefined : filterOf(topology, machine, inspection?.wiring?.inbound);
+}
+
 /** The networks from which a port can be reached, or `everyone`. */
 export function sourcesFor({ node, openings }: Filter, port: number, family?: number): string[] | "everyone" {
   const sources = openings

@@ -3,6 +3,8 @@ import { launchApp } from "./launch-app.ts";
 import type { StackOperation } from "./operation.ts";
 import { provisionServer } from "./provision-server.ts";
 import { redoChange } from "./redo-change.ts";
+import { resizeServer } from "./resize-server.ts";
+import { restrictAccess } from "./restrict/restrict-access.ts";
 import { resumeChange } from "./resume-change.ts";
 import { searchDocs } from "./search-docs.ts";
 
@@ -10,6 +12,8 @@ export const stackOperations: StackOperation[] = [
   searchDocs,
   provisionServer,
   launchApp,
+  resizeServer,
+  restrictAccess,
   resumeChange,
   redoChange,
 ];

@@ -10,6 +10,7 @@ import { startRun } from "../run/start.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
 import { loadChange } from "../runtime/change-visibility.ts";
 import { draftChange } from "../steps/draft.ts";
+import { expandSteps } from "../steps/expand.ts";
 import { reopenSteps } from "../steps/reopen.ts";
 import { fingerprintOf, sealSteps } from "../steps/seal.ts";
 import type { Draft, RunningStep } from "../steps/types.ts";
@@ -97,7 +98,8 @@ async function draftIfCurrent(
 
 async function draftAgain(scope: CallScope, plan: Change, planned: RunningStep[]): Promise<Draft | string> {
   const { tool, undoes, resumes, together } = plan;
-  if (resumes && !undoes) return draftChange(scope, tool, await resumeIntent(scope, resumes));
+  if (resumes && !undoes)
+    return draftChange(scope, tool, await expandSteps(scope, await resumeIntent(scope, resumes)));
 
   const undo = undoes ? await undoIntent(scope, undoes) : undefined;
   if (undo?.resumes !== resumes) return "Another undo has run since.";

@@ -1,7 +1,8 @@
 import { groupBy } from "../../core/collections.ts";
 import { hasReason, Problem } from "../../core/problem.ts";
 import { parseRef } from "../../core/ref.ts";
-import { type Call, dynamicCall } from "../../provider-api/call.ts";
+import { dynamicCall } from "../../provider-api/call.ts";
+import type { SequenceCall } from "../../provider-api/sequence.ts";
 import type { Change, StepRecord } from "../../store/change.ts";
 import { endOfTtl, mayHaveApplied, whyNotUndoable } from "../journal/outcome.ts";
 import { sentOf } from "../journal/sealed-step.ts";
@@ -170,14 +171,28 @@ async function inverseRequests(
     ...whenEmpty,
     ...inTurn,
   };
+  const restart = await expectServicesBack(scope, step);
   return remaining.map((inverse) => ({
     ...inverse,
     ...shared,
+    ...(restart &&
+      !inverse.cleansUp && { ensures: restart.goal, dangers: [...dangers, ...restart.downtime] }),
     inverse: dynamicCall(inverse.operation, inverse.args),
   }));
 }
 
-function inversesOf({ operation, record, sealed }: RunningStep): Call[] {
+/** The undo of a step that stopped a machine stops it too, and waits for what works on it now. */
+async function expectServicesBack(scope: CallScope, { sealed }: RunningStep) {
+  const { ensures } = sealed.request;
+  if (ensures?.what !== "services") return undefined;
+  const { loadTopology } = await import("../queries/load-topology.ts");
+  const { observeServices } = await import("../queries/services.ts");
+  const { topology } = await loadTopology(scope, { fresh: true });
+  const machine = topology.get(ensures.machine);
+  return machine && observeServices(topology, machine);
+}
+
+function inversesOf({ operation, record, sealed }: RunningStep): SequenceCall[] {
   return record.activates || !record.reversible ? [] : (operation.undo?.calls(sentOf(sealed)) ?? []);
 }
 

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { Problem } from "../../core/problem.ts";
 import { REASONS } from "../../core/result.ts";
 import { type Call, calledOperation } from "../../provider-api/call.ts";
+import { goal } from "../../provider-api/goal.ts";
 import type { WriteOperation } from "../../provider-api/operation.ts";
 import { jsonObject, storedCall, storedCheck } from "../../provider-api/stored.ts";
 import type { Sent } from "../../provider-api/write.ts";
@@ -59,6 +60,7 @@ const request = z.object({
   sole: z.object({ kind: z.string(), name: z.string() }).optional(),
   awaits: readiness,
   undoAwaits: readiness,
+  ensures: goal.optional(),
   cleansUp: flag,
   rollsBack: flag,
   group: text,

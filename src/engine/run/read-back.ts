@@ -31,7 +31,8 @@ export async function readBackStep(
   const { handle, operation, record, sealed } = step;
   try {
     const priority = record.verdict ? "poll" : "write";
-    const check = await runCheck(scope.contextWith(handle, { signal, priority }), step);
+    const context = scope.contextWith(handle, { signal, priority });
+    const check = await withGoal(scope, context, step, await runCheck(context, step));
     // The operation may have mistaken the aborted read for a provider that is down.
     signal.throwIfAborted();
     if (check.receipt !== undefined) {
@@ -99,6 +100,16 @@ async function checkUntilReady(context: Context, { operation, sealed }: RunningS
   // The write is known to have applied, even if its reply was lost.
   if (sealed.delivery === "unknown") sealed.delivery = "acknowledged";
   return readiness;
+}
+
+/** Once the step's own checks have passed, adds that of the goal that it `ensures`. */
+async function withGoal(scope: CallScope, context: Context, { sealed }: RunningStep, check: Check) {
+  const { ensures } = sealed.request;
+  if (!ensures || check.status !== "confirmed") return check;
+  sealed.confirmed ??= { check, at: Date.now() };
+  if (sealed.delivery === "unknown") sealed.delivery = "acknowledged";
+  const { checkGoal } = await import("./goals/check-goal.ts");
+  return checkGoal(scope, context, ensures, check, sealed.confirmed.at);
 }
 
 /** How long to wait, if the problem is a rate limit that will lift before the timeout. */

@@ -31,7 +31,7 @@ declare module "../../provider-api/call.ts" {
     "hetzner.change_server_alias_ips": { id: string; network: string; alias_ips: Array<string> };
     "hetzner.change_server_dns_ptr": { id: string; ip: string; dns_ptr: string | null };
     "hetzner.change_server_protection": { id: string; delete?: boolean; rebuild?: boolean };
-    "hetzner.change_server_type": { id: string; upgrade_disk: boolean; server_type: string };
+    "hetzner.change_server_type": { id: string; upgrade_disk: boolean; server_type: string; stop_first?: boolean };
     "hetzner.change_storage_box_protection": { id: string; delete?: boolean };
     "hetzner.change_storage_box_subaccount_home_directory": { id: string; subaccount_id: string; home_directory: string };
     "hetzner.change_storage_box_type": { id: string; storage_box_type: string };

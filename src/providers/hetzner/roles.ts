@@ -2,6 +2,7 @@ import { callTo, controlCall, writeCall } from "../../provider-api/call.ts";
 import type { Resource } from "../../provider-api/resource.ts";
 import type { Fault, Role } from "../../provider-api/role.ts";
 import { looseCallTo } from "../../provider-kit/loose-call.ts";
+import { restrictPort } from "./resources/port-restriction.ts";
 
 /** Server statuses that end without any action. */
 const TRANSIENT_STATUSES = ["initializing", "starting", "migrating", "rebuilding"];
@@ -80,6 +81,6 @@ export const roles: Record<string, Role> = {
     part: "firewall",
     open: ({ id }, port) => callTo("hetzner.add_firewall_rule", { id, port: String(port) }),
   },
-  server: { part: "server", faults: serverFaults },
+  server: { part: "server", faults: serverFaults, restrict: restrictPort },
   certificate: { part: "certificate", faults: certificateFaults },
 };

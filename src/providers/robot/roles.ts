@@ -6,6 +6,7 @@ import { undefinedOnCode } from "./api/replies.ts";
 import { isInProcess } from "./builders/edit.ts";
 import { readFirewall } from "./network/firewall.ts";
 import { listOpenPorts } from "./network/firewall-effect.ts";
+import { restrictPort } from "./network/port-restriction.ts";
 import { readPower } from "./servers/power-state.ts";
 
 async function inspectFirewall(context: Context, { id, addresses }: Resource): Promise<Inspection> {
@@ -36,4 +37,6 @@ async function inspect(context: Context, server: Resource): Promise<Inspection> 
   };
 }
 
-export const roles: Record<string, Role> = { dedicated_server: { part: "server", inspect } };
+export const roles: Record<string, Role> = {
+  dedicated_server: { part: "server", inspect, restrict: restrictPort },
+};

@@ -8,6 +8,7 @@ export const server = z.looseObject({
   uuid: z.string(),
   name: z.string(),
   ip: z.string(),
+  port: z.coerce.number().optional().catch(undefined),
   is_coolify_host: flag,
   settings: z.looseObject({ is_reachable: flag, is_usable: flag, is_build_server: flag }),
   /** Missing in the list of servers. PHP sends an empty object as `[]`. */

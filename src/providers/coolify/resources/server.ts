@@ -36,6 +36,7 @@ function describeServer(context: Context, row: Server): Resource {
     details: { proxy: row.proxy?.type?.toLowerCase(), proxy_status: row.proxy?.status ?? undefined },
     wiring: {
       containerLabels: { required: { "coolify.proxy": "true" }, ifPresent: {}, repeats: true },
+      sshPort: row.port || undefined,
       adminInterface: row.is_coolify_host ? ADMIN_INTERFACE : undefined,
     },
   };

@@ -21,6 +21,8 @@ export interface Definition<Args = JsonObject> {
   /** `danger` describes a removal, so it is waived when callers undo their own change. */
   removes?: boolean;
   billed?: boolean;
+  /** Sending it twice does no more than sending it once. */
+  idempotent?: boolean;
   args?: ArgumentEdits;
   /** Operations with the opposite effect. */
   conflictsWith?: OperationName[];
@@ -46,12 +48,13 @@ export type Assessment = Pick<
 
 export function toOperationInfo(resourceType: ResourceType, definition: Definition) {
   const route = routeOf(definition.route);
-  const { summary, keywords, billed, danger } = definition;
+  const { summary, keywords, billed, idempotent, danger } = definition;
   return {
     id: `hetzner.${definition.id ?? definition.route}`,
     summary,
     keywords,
     billed,
+    idempotent,
     conflictsWith: definition.conflictsWith?.map((name) => `hetzner.${name}` as const),
     method: route.method,
     path: definition.path ?? route.path,

@@ -3,6 +3,7 @@ import { mapValues, pick } from "../../../core/collections.ts";
 import type { JsonObject, NextCall } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite, type WriteOperation } from "../../../provider-api/operation.ts";
+import type { SequenceCall } from "../../../provider-api/sequence.ts";
 import { jsonObject, storedNextCall } from "../../../provider-api/stored.ts";
 import type { Check, Difference, Sent } from "../../../provider-api/write.ts";
 import { differingFields, diffFields, includesValue } from "../../../provider-kit/compare.ts";
@@ -62,6 +63,8 @@ export interface EditProposal extends Assessment {
   route?: RouteName;
   /** The calls that undo the write. Leave it out if there are none. */
   inverse?: RelativeCall[];
+  /** A call that follows the last of `inverse` even if that fails. */
+  inverseCleanUp?: RelativeCall;
   /** The write depends on the server's operating system, so wait longer, and give this advice after the timeout. */
   slow?: { advice: string; next?: NextCall[] };
 }
@@ -78,6 +81,7 @@ export interface EditDefinition<Row, Args> extends Definition<Args> {
   command?: string;
   /** Builds the body from the latest row, for a write that replaces a whole list to change part of it. */
   merge?(row: Row, args: Args): JsonObject;
+  expand?(context: Context, args: Args): Promise<SequenceCall[] | undefined>;
 }
 
 /** `EditProposal` explains the keys that have no comment. */
@@ -95,6 +99,7 @@ const storedState = z.object({
   always: z.boolean().optional(),
   unprovable: z.string().optional(),
   inverse: z.array(storedRelativeCall),
+  inverseCleanUp: storedRelativeCall.optional(),
   /** The id of the resource's newest Action before the write. */
   newestAction: z.number().optional(),
 });
@@ -116,7 +121,7 @@ export function dynamicEdit<Row extends BaseRow>(
   resourceType: ResourceType<Row>,
   definition: EditDefinition<Row, JsonObject>,
 ): WriteOperation {
-  const { emptyRow, command, merge } = definition;
+  const { emptyRow, command, merge, expand } = definition;
 
   const read = async (context: Context, id: string) =>
     emptyRow
@@ -180,7 +185,8 @@ export function dynamicEdit<Row extends BaseRow>(
       const id = idFromArgs(resourceType, pathArgs);
       const row = await read(context, id);
       const { title, alsoShown, diff, inverse, ...rest } = await definition.propose(row, args, context, id);
-      const { wanted, sideEffects, always, unprovable, body, route, slow, ...assessment } = rest;
+      const { wanted, sideEffects, always, unprovable, body, route, slow, inverseCleanUp, ...assessment } =
+        rest;
       const before = definition.view?.(row, args) ?? {};
       const unchanged =
         wanted !== undefined && !always && differingFields(before, wanted, includesValue).length === 0;
@@ -195,7 +201,7 @@ export function dynamicEdit<Row extends BaseRow>(
         target: context.ref(resourceType.kind, id),
         diff: diff ?? diffFields(before, after, includesValue),
         unchanged,
-        state: { id, name, before, ...proposed, newestAction: newest?.id },
+        state: { id, name, before, ...proposed, inverseCleanUp, newestAction: newest?.id },
       };
     },
     async send(context, args, state) {
@@ -205,9 +211,14 @@ export function dynamicEdit<Row extends BaseRow>(
       return (await sendWrite(context, route, withNumericIds(route, parameters))).receipt;
     },
     check,
+    expand,
     issued: ({ issued }) => issued,
     undo: {
-      calls: ({ state }) => state.inverse.map((call) => toCall(pathArgsOf(resourceType, state.id), call)),
+      calls({ state: { id, inverse, inverseCleanUp } }) {
+        const complete = (call: RelativeCall) => toCall(pathArgsOf(resourceType, id), call);
+        const cleanUp = inverseCleanUp && { ...complete(inverseCleanUp), within: true, cleansUp: true };
+        return [...inverse.map(complete), ...(cleanUp ? [cleanUp] : [])];
+      },
       async drift(context, sent) {
         const { name, wanted = {} } = sent.state;
         return describeDrift(name, await readView(context, sent), wanted, includesValue);

@@ -1,7 +1,7 @@
-import ipaddr from "ipaddr.js";
 import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
+import { toCidr } from "../../../provider-kit/addresses.ts";
 import type { ArgsOf } from "../api/operation-names.ts";
 import type { Assessment } from "../builders/definition.ts";
 import { edit } from "../builders/edit.ts";
@@ -11,8 +11,8 @@ import { type Firewall, firewalls, type Rule, rule, ruleText, serversBehind } fr
 
 type RuleArgs = ArgsOf<"remove_firewall_rule">;
 
-const EVERYONE = ["0.0.0.0/0", "::/0"];
-const MAX_RULES = 50;
+export const EVERYONE = ["0.0.0.0/0", "::/0"];
+export const MAX_RULES = 50;
 
 const peers = z.array(z.string()).min(1).max(100).optional();
 const oneRule = {
@@ -26,26 +26,8 @@ const oneRule = {
   destination_ips: peers,
 };
 
-/** Hetzner requires CIDR notation, even for a single address. */
-function toCidr(text: string): string {
-  const cidr = text.includes("/") ? text : `${text}/${text.includes(":") ? 128 : 32}`;
-  if (!ipaddr.IPv4.isValidCIDRFourPartDecimal(cidr) && !ipaddr.IPv6.isValidCIDR(cidr)) {
-    throw new Problem(
-      "invalid_arguments",
-      `"${text}" is not an address or a network such as 203.0.113.0/24.`,
-    );
-  }
-  const [address, prefix] = ipaddr.parseCIDR(cidr);
-  const base = (address.kind() === "ipv4" ? ipaddr.IPv4 : ipaddr.IPv6).networkAddressFromCIDR(cidr);
-  if (base.toString() === address.toString()) return `${base}/${prefix}`;
-  throw new Problem(
-    "invalid_arguments",
-    `"${text}" mixes an address and a network. Write ${base}/${prefix}, or ${address} alone.`,
-  );
-}
-
 /** Converts a rule to the form that Hetzner accepts: only the address list of its direction, and no nulls. */
-function normalizeRule({ direction, protocol, port, source_ips, destination_ips, description }: Rule) {
+export function normalizeRule({ direction, protocol, port, source_ips, destination_ips, description }: Rule) {
   const [side, used, unused] =
     direction === "in"
       ? ["source_ips", source_ips, destination_ips]

@@ -22,6 +22,7 @@ export const serverPowerOperations = [
     route: "poweron_server",
     summary: "Start a stopped server",
     keywords: "boot power turn on",
+    idempotent: true,
     conflictsWith: ["shutdown_server", "poweroff_server"],
     view,
     propose: (row) => ({
@@ -36,6 +37,7 @@ export const serverPowerOperations = [
     summary: "Ask a server's system to shut down, and wait until it is off",
     keywords: "stop halt graceful turn off",
     command: "shutdown_server",
+    idempotent: true,
     conflictsWith: ["poweron_server"],
     view,
     propose: (row, _, context) => ({

@@ -3,9 +3,8 @@ import { Problem } from "../../../core/problem.ts";
 import { parseRef } from "../../../core/ref.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import { nameOrId } from "../api/display-names.ts";
 import { labelsArgument } from "../api/labels.ts";
-import { type Line, type Pricing, priceChange, quotePrice, resolveLocationName } from "../api/price-list.ts";
+import { type Pricing, quotePrice, resolveLocationName } from "../api/price-list.ts";
 import { idArgument, readRow } from "../api/resource-type.ts";
 import { changeProtection, update } from "../builders/common-edits.ts";
 import { create } from "../builders/create.ts";
@@ -19,7 +18,8 @@ import { images } from "./images.ts";
 import { assessNewServer, assessServerLabels } from "./label-selectors.ts";
 import { blockIfAnyAssigned, splitPrimaryIps } from "./primary-ip-row.ts";
 import { type Server, servers } from "./server-row.ts";
-import { blockUnlessServerIs, blockUnlessTypeFits, bootDangers, serverName } from "./server-state.ts";
+import { serverName } from "./server-state.ts";
+import { changeType } from "./server-type.ts";
 import { blockIfAnyAttached } from "./volumes.ts";
 
 const USER_DATA_DANGER = "Runs the caller's user_data as root.";
@@ -109,37 +109,6 @@ async function assessDeletion(server: Server, context: Context): Promise<Assessm
     warnings: kept.length > 0 ? [`These resources remain, and are still billed: ${kept.join(", ")}.`] : [],
   };
 }
-
-function serverLines(list: Pricing, server: Server, type = server.server_type.name): Line[] {
-  const line = list.line("server", type, server.location.name);
-  return server.backup_window ? [line, list.backupsOf(line)] : [line];
-}
-
-const changeType = edit(servers, {
-  route: "change_server_type",
-  summary: "Move a stopped server to another type",
-  keywords: "resize rescale upgrade downgrade bigger smaller cpu ram memory",
-  billed: true,
-  view: (row, args) => ({ server_type: nameOrId(args.server_type, row.server_type), status: row.status }),
-  propose: async (row, { server_type, upgrade_disk }, context) => ({
-    title: `change % to the type ${server_type}${upgrade_disk ? ", growing its disk for good" : ""}`,
-    wanted: { server_type },
-    sideEffects: { status: "running" },
-    obstacle:
-      (await blockUnlessTypeFits(row, server_type, context)) ?? blockUnlessServerIs("off", row, context),
-    dangers: bootDangers(row),
-    price: await quotePrice(context, (list) =>
-      priceChange(serverLines(list, row), serverLines(list, row, server_type)),
-    ),
-    inverse: [
-      relativeCall("shutdown_server"),
-      relativeCall("change_server_type", { server_type: row.server_type.name, upgrade_disk: false }),
-      // The server was off before, and Hetzner starts it after every change of type.
-      relativeCall("shutdown_server"),
-    ],
-    irreversible: upgrade_disk ? "A grown disk does not fit the earlier type." : undefined,
-  }),
-});
 
 const rebuild = edit(servers, {
   route: "rebuild_server",

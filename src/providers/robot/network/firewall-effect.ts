@@ -49,9 +49,9 @@ function listOpenRanges(rules: Rule[], version: Version): PortRule[] {
   const bounds = rules.map(portsOf).flatMap(({ from, to }) => [from, to + 1]);
   const starts = [...new Set(bounds)].sort((a, b) => a - b);
   return starts.slice(0, -1).flatMap((from, index) => {
+    const discardsBefore = (at: number) => rules.slice(0, at).filter(({ action }) => action !== "accept");
     const admitting = rules.filter(
-      (rule, at) =>
-        rule.action === "accept" && mayAdmit([rule], from) && mayAdmit(rules.slice(0, at + 1), from),
+      (rule, at) => rule.action === "accept" && mayAdmit([...discardsBefore(at), rule], from),
     );
     const sources = admitting.map(({ src_ip }) => src_ip ?? EVERYONE[version]);
     return sources.length > 0 ? { from, to: (starts[index + 1] ?? from + 1) - 1, sources } : [];

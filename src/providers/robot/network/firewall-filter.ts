@@ -2,7 +2,7 @@ import * as z from "zod";
 import { mapValues } from "../../../core/collections.ts";
 import { anyRecord } from "../api/replies.ts";
 
-const MAX_RULES = 10;
+export const MAX_RULES = 10;
 
 const anyIfMissing = z.string().optional();
 const rule = z.object({
