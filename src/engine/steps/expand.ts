@@ -26,11 +26,8 @@ async function expandStep(scope: CallScope, request: StepRequest): Promise<StepR
   return calls.map((call) => ({
     ...request,
     awaits: call === last ? request.awaits : undefined,
-<<<<<<< HEAD
     takes: call.operation === request.operation ? request.takes : undefined,
-=======
     ensures: call === last ? request.ensures : undefined,
->>>>>>> f753402 (Resize a server and restrict a port, each as one checked change)
     ...call,
     group: request.group ?? call.group,
     dangers: [...inherited, ...(call.dangers ?? [])],
