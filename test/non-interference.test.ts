@@ -41,6 +41,7 @@ const SURE_READS = [
   ["cloudflare.get_tunnel", { tunnel: "cellar" }],
 ].map(([operation, args]) => [["read_operation", { operation, args }]]);
 SURE_READS.push([["get", { target: "locker", view: "full" }]], [["logs", { target: "locker" }]]);
+SURE_READS.push([["logs", { target: "*", since: "2h" }]], [["find", { variable: "*" }]]);
 
 /** Whole secrets and pieces of them, bare, encoded, or inside what an argument is meant to hold. */
 function guessesAt(secrets) {

@@ -74,8 +74,8 @@ export interface ContainerHost {
   list(labels?: Record<string, string>): Promise<Container[]>;
   /** Takes an id or a name. Undefined if there is no such container. */
   inspect(container: string): Promise<InspectedContainer | undefined>;
-  /** The last lines of a running or stopped container's output, unmasked. */
-  logs(container: string, lines: number): Promise<string>;
+  /** The last lines of a running or stopped container's output, unmasked. `timestamps` is as in `LogQuery`. */
+  logs(container: string, lines: number, timestamps?: boolean): Promise<string>;
   /** The files of a container, or else of the host. */
   files(container?: string): HostFiles;
 }

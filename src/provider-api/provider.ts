@@ -10,8 +10,8 @@ import type { Routing, SiteAddress } from "./exposure.ts";
 import type { HealthCheck } from "./health-check.ts";
 import type { LostWrite, PastWrite } from "./lost-writes.ts";
 import type { Operation, WriteOperation } from "./operation.ts";
-import type { PriceList, ReportHooks } from "./report-hooks.ts";
-import type { Resource, ResourceKind } from "./resource.ts";
+import type { Capacity, PriceList, ReportHooks } from "./report-hooks.ts";
+import type { Membership, Resource, ResourceKind, SharedVariable } from "./resource.ts";
 import type { Hop, Role } from "./role.ts";
 
 /** The means to reach a provider that is an MCP server. They live as long as the connection. */
@@ -61,6 +61,12 @@ export interface Provider {
   reportHooks?: Record<string, ReportHooks>;
   /** For the cost report. `operation` is the read that makes the same request, so that `allow` and `deny` apply. */
   prices?: { operation: OperationId; read(context: Context, resources: Resource[]): Promise<PriceList> };
+  /** For the capacity report, if the provider measures its own machine and lists no resource for it. */
+  capacity?: { operation: OperationId; read(context: Context): Promise<Capacity> };
+  /** For selectors, if the lists do not say which project a resource is in. */
+  memberships?(context: Context): Promise<Membership[]>;
+  /** For `find`. `unread` says, in a sentence each, whose variables could not be read. */
+  sharedVariables?(context: Context): Promise<{ variables: SharedVariable[]; unread: string[] }>;
   /** Set if the API runs on a hop, as Caddy's does on the proxy. If the API is down, `diagnose` reports that hop. */
   ownHop?: Hop;
   /** How long lists are cached, if the rate limit is too low for the default of 5 s. */

@@ -18,7 +18,37 @@ export interface BackupState {
   fix?: NextCall;
 }
 
-/** How the `unused` and `backups` reports judge one kind of resource. */
+/** Bytes for a disk or memory, and cores for the CPU. A figure that the provider does not know is undefined. */
+export interface Usage {
+  total?: number;
+  used?: number;
+  /** A lower bound for `used`, such as what the containers use together. */
+  atLeast?: number;
+}
+
+export const MEASURES = ["disk", "memory", "cpu"] as const;
+export type Measure = (typeof MEASURES)[number];
+
+/** Something that uses a part of a machine, in the units of `Usage`. */
+export interface Consumer extends Partial<Record<Measure, number>> {
+  type: "container" | "volume" | "image" | "build_cache";
+  name?: string;
+  /** The refs of the container itself, or of the containers that use the volume or image. */
+  containers: string[];
+}
+
+/** What one provider knows of a machine's size and load. */
+export interface Capacity extends Partial<Record<Measure, Usage>> {
+  consumers?: Consumer[];
+  /** The disk space that `cleanup` would free. */
+  reclaimable?: { bytes: number; cleanup: NextCall };
+  /** A call that leads to a larger machine. */
+  resize?: NextCall;
+  /** Why a figure is missing, and how to get it, in a sentence each. */
+  unknown?: string[];
+}
+
+/** How the `unused`, `backups` and `capacity` reports judge one kind of resource. */
 export interface ReportHooks {
   /** Says why the resource is unused, if it is. */
   idle?(resource: Resource, context: Context): string | undefined | Promise<string | undefined>;
@@ -34,4 +64,6 @@ export interface ReportHooks {
     /** Returns nothing for a resource that stores no data. */
     read(context: Context, resource: Resource): Promise<BackupState | undefined>;
   };
+  /** For a kind that is a machine. Its requests are checked against `allow` and `deny` by their routes. */
+  capacity?(context: Context, resource: Resource): Promise<Capacity>;
 }

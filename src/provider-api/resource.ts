@@ -50,6 +50,29 @@ export interface Variable {
   preview: boolean;
   /** The flags that are set, such as `buildtime`. */
   flags: string[];
+  /** Set if `value` refers to other variables. */
+  references?: {
+    /** The shared variables among them, each with its reference, such as `{{team.KEY}}`. */
+    shared: { name: string; reference: string }[];
+    /** The unmasked value with the references filled in; `undefined` if one is hidden or is only known at deployment. */
+    resolved: string | undefined;
+  };
+}
+
+/** A variable that belongs to no one resource, and that other variables refer to. */
+export interface SharedVariable {
+  name: string;
+  /** How a value refers to it. */
+  reference: string;
+  /** Whose it is, in words. A team has no ref. */
+  owner: string;
+  ref?: string;
+}
+
+/** The names of the project and the environment that a resource is in. */
+export interface Membership {
+  ref: string;
+  groups: { project: string; environment: string };
 }
 
 export interface LogQuery {
@@ -57,6 +80,8 @@ export interface LogQuery {
   container?: string;
   /** How many of the last lines are needed. The provider may return more. */
   lines: number;
+  /** Start each line with its RFC 3339 time and a space, if the provider can. The caller then masks the text. */
+  timestamps?: boolean;
 }
 
 export interface Log {
@@ -127,6 +152,8 @@ export interface ResourceKind {
   history?(context: Context, id: string, since: Date | undefined): Promise<JsonObject[]>;
   metrics?(context: Context, id: string, since: Date | undefined): Promise<JsonObject>;
   logs?(context: Context, id: string, query: LogQuery): Promise<Log>;
+  /** The values of `container` that `logs` needs to cover a resource, if it reads only one container at a time. */
+  logContainers?(resource: Resource): string[];
   control?: Partial<Record<Action, (id: string) => Call>>;
   deploy?(id: string, options: DeployOptions): Call;
   /** Like `deploy`, and the call puts the running version back if the new one fails. See `SequenceCall.rollsBack`. */

@@ -29,6 +29,7 @@ export const find = defineTool({
     kind: text.optional().describe("such as application, database, site"),
     labels: text.optional().describe("selector or tag: env=prod,web"),
     status: text.optional(),
+    variable: text.optional().describe("who has this env variable; * is a wildcard"),
     fields,
     limit: z.int().min(1).max(1000).optional(),
     cursor,
@@ -37,7 +38,9 @@ export const find = defineTool({
 
   async run(scope, { cursor, limit, ...args }) {
     const tests = testsFor(args);
-    const sources = chooseSources(sourcesOf(await scope.connectAll(oneOrAll(args.connection))), args.kind);
+    const handles = await scope.connectAll(oneOrAll(args.connection));
+    const ofKind = chooseSources(sourcesOf(handles), args.kind);
+    const sources = args.variable === undefined ? ofKind : withVariables(ofKind, args.kind);
     const { found, failures } = await listTaggedResources(scope, sources, tagsIn(args.labels ?? ""));
     const unchecked = await gapsIn(scope, sources, failures);
 
@@ -52,6 +55,15 @@ export const find = defineTool({
       found.filter((each) => tests.every((test) => test(each))),
       args.query,
     );
+    const paging = { query: args, cursor, limit: limit ?? DEFAULT_LIMIT, generous: limit !== undefined };
+    if (args.variable !== undefined) {
+      const { findVariable } = await import("../engine/queries/find-variable.ts");
+      const isNarrowed = tests.length > 0 || args.kind !== undefined;
+      const sharedOn = isNarrowed ? [] : handles;
+      const answer = await findVariable(scope, args.variable, matches, sharedOn);
+      return { ...answer, unchecked: [...unchecked, ...(answer.unchecked ?? [])], paging };
+    }
+
     const columns = chooseColumns(fieldNames(args.fields), matches);
     return {
       outcome: "ok",
@@ -59,7 +71,7 @@ export const find = defineTool({
       // Without rows, the columns are the caller's own input.
       redact: matches.length > 0 ? (value) => scope.redactor.output(value) : undefined,
       unchecked,
-      paging: { query: args, cursor, limit: limit ?? DEFAULT_LIMIT, generous: limit !== undefined },
+      paging,
     };
   },
 });
@@ -91,6 +103,15 @@ function chooseSources(all: Source[], kind: string | undefined): Source[] {
   throw new Problem(
     "invalid_arguments",
     `There is no kind "${kind}" here.${hint} Kinds: ${kinds.join(", ")}.`,
+  );
+}
+
+function withVariables(sources: Source[], kind: string | undefined): Source[] {
+  const chosen = sources.filter((source) => source.kind.variables);
+  if (chosen.length > 0) return chosen;
+  throw new Problem(
+    "unsupported",
+    kind ? `A ${kind} has no variables. Leave out "kind".` : "Nothing on these connections has variables.",
   );
 }
 

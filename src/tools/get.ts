@@ -13,6 +13,7 @@ import { parseSince } from "./since.ts";
 import { type Answer, cursor, defineTool, fieldNames, fields, text } from "./tool.ts";
 
 const MAX_JOINED = 20;
+const COMPARE_HINT = "stack.compare_variables tells which masked values differ from another app's.";
 const VIEWS = ["summary", "full", "env", "history", "metrics"] as const;
 type View = (typeof VIEWS)[number];
 
@@ -133,7 +134,8 @@ function showVariables(scope: CallScope, { handle }: Target, all: Variable[], ch
     preview,
     flags,
   }));
-  return { data: toTable(scope.redactor.output(rows), ["name", "value", "preview", "flags"]) };
+  const message = rows.some(({ value }) => value === MASK) ? COMPARE_HINT : undefined;
+  return { data: toTable(scope.redactor.output(rows), ["name", "value", "preview", "flags"]), message };
 }
 
 function pick(record: JsonObject, names: string[]): JsonObject {

@@ -6,10 +6,10 @@ export const report = defineTool({
   name: "report",
   needs: "read",
   description:
-    "Computed answers over all providers: what there is, costs, is wasted, is open, lacks backups.",
+    "Computed answers over all providers: what there is, costs, is wasted, is open, lacks backups, is full.",
   positional: ["topic"],
   args: z.strictObject({
-    topic: z.enum(["overview", "cost", "unused", "exposure", "backups"]),
+    topic: z.enum(["overview", "cost", "unused", "exposure", "backups", "capacity"]),
     connection,
     cursor,
   }),

@@ -62,7 +62,7 @@ export function callOn(node: Node, call: Call): NextCall {
 }
 
 /** Adds `connection` to a call of an operation if several connections offer it. */
-export function withConnection({ connection }: Node, call: NextCall): NextCall {
+export function withConnection({ connection }: Pick<Node, "connection">, call: NextCall): NextCall {
   const needsName = connection.sharesProvider && "operation" in call.args;
   return needsName ? { ...call, args: { ...call.args, connection: connection.name } } : call;
 }

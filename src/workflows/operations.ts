@@ -1,4 +1,5 @@
 import type { CallScope } from "../engine/runtime/call-scope.ts";
+import { compareVariables } from "./compare-variables.ts";
 import { launchApp } from "./launch-app.ts";
 import type { StackOperation } from "./operation.ts";
 import { provisionServer } from "./provision-server.ts";
@@ -10,6 +11,7 @@ import { searchDocs } from "./search-docs.ts";
 
 export const stackOperations: StackOperation[] = [
   searchDocs,
+  compareVariables,
   provisionServer,
   launchApp,
   resizeServer,

@@ -1,6 +1,9 @@
 import { type Job, resultOf, runJob } from "../../kit/job.ts";
+import { isModelHost } from "../host/model-host.ts";
 import { type Application, buildConfiguration, isFromGit } from "../model/application.ts";
 import { composeFileOf } from "../model/compose-application.ts";
+import { containersOn } from "../model/containers.ts";
+import type { Database } from "../model/database.ts";
 import { isApplication, isDatabase, isRunning, type Resource } from "../model/resource.ts";
 import type { Placed } from "../model/server.ts";
 import type { World } from "../model/world.ts";
@@ -25,6 +28,18 @@ export function startSeeded(world: World, resource: Resource): void {
     }
   } else
     runJob(world.jobs, isDatabase(resource) ? seedDatabase(world, resource) : seedService(world, resource));
+  if (isApplication(resource) || isDatabase(resource)) printGivenLog(world, resource);
+}
+
+/** Coolify's log route serves a seeded resource's given lines, so its Docker engine has to show the same. */
+function printGivenLog(world: World, resource: Application | Database): void {
+  const { server, logs } = resource.sim;
+  const host = world.hostOf(server);
+  if (!isModelHost(host) || logs.length === 0) return;
+  for (const { name, state, startedAt } of containersOn(world, resource)) {
+    const container = host.engine.get(name);
+    if (container && state === "running") container.log = logs.map((text) => ({ at: startedAt, text }));
+  }
 }
 
 function* seedApplication(world: World, application: Application, target: Placed & { status?: string }): Job {

@@ -4,18 +4,23 @@ import { flag } from "../http/input.ts";
 import { ok, refuse } from "../http/replies.ts";
 import type { Call } from "../http/route.ts";
 import { isFunctional, isSwarm, type Server } from "../model/server.ts";
+import { isBefore } from "../model/version.ts";
 
 function lineCount({ input }: Call): number {
   const asked = Math.trunc(Number(input.lines));
   return asked > 0 ? Math.min(asked, 10_000) : 100;
 }
 
+function wantsTimestamps({ input, state }: Call): boolean {
+  return flag(input.show_timestamps) && !isBefore(state.version, "4.2.0");
+}
+
 const COLOUR = new RegExp(`${String.fromCharCode(27)}\\[[0-9;]*m`, "g");
 const withoutColours = (text: string) => text.replace(COLOUR, "");
 
-function givenLogs(call: Call, lines: string[]): Reply {
-  const now = new Date(call.jobs.now).toISOString().replace("Z", "000000Z");
-  const stamp = flag(call.input.show_timestamps) ? `${now} ` : "";
+function givenLogs(call: Call, { startedAt }: Container, lines: string[]): Reply {
+  const time = new Date(startedAt).toISOString().replace("Z", "000000Z");
+  const stamp = wantsTimestamps(call) ? `${time} ` : "";
   return ok({
     logs: lines
       .slice(-lineCount(call))
@@ -37,10 +42,10 @@ export function containerLogs(
 ): Reply {
   if (container?.state !== "running" || !isFunctional(server) || isSwarm(server))
     refuse(400, `${noun} is not running.`);
-  if (given.length > 0) return givenLogs(call, given);
+  if (given.length > 0) return givenLogs(call, container, given);
   return ok({
     logs: withoutColours(
-      call.hostOf(server).logs(container.name, lineCount(call), flag(call.input.show_timestamps)),
+      call.hostOf(server).logs(container.name, lineCount(call), wantsTimestamps(call)),
     ).trim(),
   });
 }

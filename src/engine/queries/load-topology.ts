@@ -2,6 +2,7 @@ import type { Connection } from "../../config/types.ts";
 import type { Problem } from "../../core/problem.ts";
 import { parseRef } from "../../core/ref.ts";
 import type { Unchecked } from "../../core/result.ts";
+import type { Part } from "../../provider-api/role.ts";
 import { hostsNamedIn } from "../../topology/dns.ts";
 import { Topology } from "../../topology/graph.ts";
 import type { Node, NodeConnection } from "../../topology/node.ts";
@@ -22,6 +23,20 @@ import { indirectReadContext } from "../runtime/indirect-reads.ts";
 /** These parts only depend on the DNS records of their own domains and of hosts they connect to, so other zones can be skipped. */
 const PARTS_BEHIND_DNS = ["route", "application", "database", "container", "container_group"];
 
+/** The parts that say what runs where. A server's address may be a name in a zone, or a floating IP. */
+export const WORKLOAD_PARTS: Part[] = [
+  "application",
+  "database",
+  "container",
+  "container_group",
+  "container_host",
+  "proxy",
+  "server",
+  "address",
+  "zone",
+  "record",
+];
+
 const DEFAULT_PORTS: Record<string, number> = { "http:": 80, "https:": 443, "ssh:": 22 };
 
 export interface TopologyOptions {
@@ -30,6 +45,8 @@ export interface TopologyOptions {
   fresh?: boolean;
   /** Also list the kinds that have no role, such as volumes. */
   everything?: boolean;
+  /** Only list the kinds with these roles. DNS records are read for the hosts that they name. */
+  parts?: Part[];
   /** A list that takes longer counts as failed, so that one slow provider does not hold up the rest. */
   timeoutMs?: number;
   /** The refs whose neighbours are needed. DNS zones that cannot affect them are skipped where possible. */
@@ -51,11 +68,13 @@ export async function loadTopology(scope: CallScope, options: TopologyOptions = 
   const handles = await scope.connectAll(options.connection);
   if (options.fresh) for (const handle of handles) handle.inventory.clear();
   const roleOf = ({ handle, kind }: Source) => handle.provider.roles?.[kind.kind];
-  const sources = sourcesOf(handles).filter(
-    (source) => roleOf(source) || (options.everything && !source.kind.secondary),
-  );
-  const { around, toServe } = options;
-  const isNarrow = toServe !== undefined || around?.every((ref) => isBehindDns(handles, ref));
+  const { around, toServe, parts } = options;
+  const sources = sourcesOf(handles).filter((source) => {
+    const part = roleOf(source)?.part;
+    return part ? (parts?.includes(part) ?? true) : options.everything && !source.kind.secondary;
+  });
+  const isNarrow =
+    parts !== undefined || toServe !== undefined || around?.every((ref) => isBehindDns(handles, ref));
   const byZone = sources.filter(({ kind }) => isNarrow && kind.byZone);
 
   const connections = new Map(handles.map((handle) => [handle, toNodeConnection(scope, handle)]));

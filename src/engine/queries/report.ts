@@ -1,6 +1,7 @@
 import type { Result } from "../../core/result.ts";
 import { mergeUnchecked } from "../../topology/diagnosis/findings.ts";
 import { backups } from "../../topology/reports/backups.ts";
+import { capacity } from "../../topology/reports/capacity.ts";
 import { cost } from "../../topology/reports/cost.ts";
 import { exposure } from "../../topology/reports/exposure.ts";
 import { overview } from "../../topology/reports/overview.ts";
@@ -8,7 +9,7 @@ import { unused } from "../../topology/reports/unused.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
 import { loadTopology } from "./load-topology.ts";
 
-const REPORTS = { overview, cost, unused, exposure, backups };
+const REPORTS = { overview, cost, unused, exposure, backups, capacity };
 
 export async function runReport(
   scope: CallScope,

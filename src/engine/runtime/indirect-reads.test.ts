@@ -38,7 +38,7 @@ describe.skipIf(caddyPrograms.length === 0)("with every kind of provider", () =>
     await call("diagnose", {}, key);
     await call("diagnose", { target: "shop.example.com" }, key);
     await call("changes", { target: "shoq" }, key);
-    for (const topic of ["overview", "cost", "unused", "exposure", "backups"])
+    for (const topic of ["overview", "cost", "unused", "exposure", "backups", "capacity"])
       await call("report", { topic }, key);
 
     expect(pathsOf(coolify).filter((path) => /envs|deployments|backups|services/.test(path))).toEqual([]);

@@ -13,7 +13,7 @@ const MAX_SUGGESTIONS = 5;
 export async function readContainerLog(
   target: string,
   { containers }: ContainerReading,
-  { container: wanted, lines }: LogQuery,
+  { container: wanted, lines, timestamps }: LogQuery,
 ): Promise<Log | undefined> {
   if (containers.length === 0) return undefined;
   const services = containers.map(serviceOf);
@@ -39,7 +39,7 @@ export async function readContainerLog(
     others.length > 0 && `For another, pass container: ${others.join(", ")}.`,
   ];
   return {
-    text: await chosen.host.logs(chosen.id, lines),
+    text: await chosen.host.logs(chosen.id, lines, timestamps),
     note: notes.filter(Boolean).join(" "),
     next: others.length > 0 ? suggest(others) : undefined,
   };

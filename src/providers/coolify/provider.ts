@@ -9,13 +9,14 @@ import { lifecycleOperations } from "./lifecycle/operations.ts";
 import { logOperations } from "./logs/operations.ts";
 import { platformOperations } from "./platform/operations.ts";
 import { reportHooks } from "./report-hooks.ts";
-import { projectKind } from "./resources/project.ts";
+import { listMemberships, projectKind } from "./resources/project.ts";
 import { resourceReads } from "./resources/reads.ts";
 import { serverKind } from "./resources/server.ts";
 import { workloadKinds } from "./resources/workload.ts";
 import { roles } from "./roles.ts";
 import { isSecretField } from "./secret-fields.ts";
 import { variableOperations } from "./variables/operations.ts";
+import { listSharedVariables } from "./variables/shared-names.ts";
 import { workloadOperations } from "./workload-operations.ts";
 
 const kinds = [...workloadKinds, serverKind, projectKind, deploymentKind];
@@ -27,6 +28,8 @@ export const provider: Provider = {
   kinds,
   roles,
   reportHooks,
+  memberships: listMemberships,
+  sharedVariables: listSharedVariables,
   operations: [
     ...resourceReads(kinds),
     ...logOperations,

@@ -29,9 +29,9 @@ export function containerHost(context: Context): ContainerHost {
       requirePermission("docker.get_container");
       return findContainer(context, container);
     },
-    async logs(container, lines) {
+    async logs(container, lines, timestamps) {
       requirePermission("docker.get_container_logs");
-      return (await readLog(context, await inspectContainer(context, container), lines)).text;
+      return (await readLog(context, await inspectContainer(context, container), lines, { timestamps })).text;
     },
     files: (container) => filesOf(context, container),
   };

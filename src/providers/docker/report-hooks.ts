@@ -2,6 +2,7 @@ import type { Context } from "../../provider-api/context.ts";
 import type { ReportHooks } from "../../provider-api/report-hooks.ts";
 import { readDiskUsage } from "./api/disk-usage.ts";
 import { formatSize } from "./faults/disk.ts";
+import { readCapacity } from "./host/capacity.ts";
 
 /** The engine measures every volume, which must not hold up the whole report. */
 const DISK_USAGE_TIMEOUT_MS = 10_000;
@@ -17,5 +18,9 @@ async function describeReclaimable(context: Context): Promise<string | undefined
 
 export const reportHooks: Record<string, ReportHooks> = {
   container: { removal: "docker.remove_container" },
-  docker_host: { idle: (_, context) => describeReclaimable(context), removal: "docker.prune_unused" },
+  docker_host: {
+    idle: (_, context) => describeReclaimable(context),
+    removal: "docker.prune_unused",
+    capacity: readCapacity,
+  },
 };

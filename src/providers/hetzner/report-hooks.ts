@@ -5,6 +5,7 @@ import type { BackupState, PriceList, ReportHooks } from "../../provider-api/rep
 import type { Resource } from "../../provider-api/resource.ts";
 import { ageOf, DAY_MS, describeAge, judgeBackups } from "../../provider-kit/backups.ts";
 import { type Line, Pricing } from "./api/price-list.ts";
+import { readCapacity } from "./resources/server-capacity.ts";
 
 const OLD_SNAPSHOT_MS = 30 * DAY_MS;
 
@@ -88,6 +89,7 @@ export const reportHooks: Record<string, ReportHooks> = {
     idle: ({ status }) => (status === "off" ? "off, and still billed" : undefined),
     removal: "hetzner.delete_server",
     backups: { operation: "hetzner.list_images", read: readServerBackups },
+    capacity: readCapacity,
   },
   volume: {
     idle: idleIfUnlinked("attached to no server"),

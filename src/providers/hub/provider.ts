@@ -12,6 +12,7 @@ import { lifecycleOperations } from "./apps/lifecycle.ts";
 import { overrideOperations } from "./apps/overrides.ts";
 import { appReads } from "./apps/reads.ts";
 import { appKind, FORM_SECRETS } from "./apps/resource.ts";
+import { readCapacity } from "./capacity.ts";
 import { dialect } from "./dialect.ts";
 import { createDiscovery, withPermissionCheck } from "./discovery.ts";
 import { healthCheck } from "./health-check.ts";
@@ -46,6 +47,7 @@ export const provider: Provider = {
   kinds: [appKind],
   roles,
   reportHooks,
+  capacity: { operation: "hub.system_load", read: readCapacity },
   openTools: ({ connection, client, redactor }) => new McpEndpoint(connection, client, redactor),
   discovery: createDiscovery(operations),
 };

@@ -1,8 +1,11 @@
 import * as z from "zod";
+import { mapConcurrently } from "../../../core/concurrently.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { checkedId } from "./ids.ts";
 import { keepNamesReadable } from "./public-names.ts";
 import { listOf, text } from "./shapes.ts";
+
+const READS_AT_ONCE = 4;
 
 const project = z.looseObject({
   uuid: z.string(),
@@ -25,6 +28,13 @@ export async function readProject(context: Context, uuid: string): Promise<Proje
   return keepNamesReadable(
     context,
     await context.http.json({ method: "GET", path: "/projects/{uuid}", params }, project),
+  );
+}
+
+/** Every project with its environments, which takes a request for each. */
+export async function readAllProjects(context: Context): Promise<Project[]> {
+  return mapConcurrently(await listProjects(context), READS_AT_ONCE, ({ uuid }) =>
+    readProject(context, uuid),
   );
 }
 

@@ -4,8 +4,8 @@ import type { Variable } from "../../../provider-api/resource.ts";
 import { flag, listOf, text } from "./shapes.ts";
 import { textOf } from "./variable-format/compose-syntax.ts";
 import { PATHS, unquote } from "./variable-format/delivery.ts";
-import { decodedValue } from "./variable-format/encoding.ts";
-import { valuesFilledIn } from "./variable-format/references.ts";
+import { decode, decodedValue } from "./variable-format/encoding.ts";
+import { sharedReferencesIn, valuesFilledIn } from "./variable-format/references.ts";
 import { type WorkloadKind, workloadPath } from "./workloads.ts";
 
 export const FLAGS = ["is_buildtime", "is_runtime", "is_literal", "is_multiline", "is_shown_once"] as const;
@@ -85,5 +85,20 @@ export function toVariable(kind: WorkloadKind, row: VariableRow): Variable {
     value: givenValue(kind, row),
     preview: Boolean(row.is_preview),
     flags: FLAGS.filter((name) => row[name]).map((name) => name.replace("is_", "")),
+    references: referencesOf(kind, row),
   };
+}
+
+/** A value may refer to shared variables, which Coolify fills in, and to others as `$NAME`, which Compose does. */
+function referencesOf(kind: WorkloadKind, row: VariableRow): Variable["references"] {
+  const stored = { ...row, value: row.value ?? "" };
+  const shared = sharedReferencesIn(stored.value).map((reference) => ({
+    name: reference.slice(reference.indexOf(".") + 1, -2),
+    reference,
+  }));
+  if (shared.length === 0)
+    return textOf(decode(kind, stored)) === undefined ? { shared, resolved: undefined } : undefined;
+  const filledIn = typeof row.real_value === "string" ? unquote(stored, row.real_value) : stored;
+  const isComplete = sharedReferencesIn(filledIn.value).length === 0;
+  return { shared, resolved: isComplete ? textOf(decode(kind, filledIn)) : undefined };
 }

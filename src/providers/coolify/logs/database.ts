@@ -2,6 +2,7 @@ import * as z from "zod";
 import { ProviderProblem } from "../../../core/problem.ts";
 import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
+import { splitTimestamps } from "../../../provider-kit/log-lines.ts";
 import { checkedId } from "../api/ids.ts";
 import { listOf, text } from "../api/shapes.ts";
 import { stateOf } from "../api/status.ts";
@@ -28,7 +29,7 @@ const LOG_LINES: Record<string, RegExp> = {
 };
 
 function looksLikeLogOf(engine: string, log: string): boolean {
-  return LOG_LINES[engine]?.test(log) ?? false;
+  return splitTimestamps(log).some(({ text }) => LOG_LINES[engine]?.test(text));
 }
 
 const serverResources = listOf(
@@ -52,11 +53,19 @@ async function databasesSharingLog(context: Context, database: Workload) {
 }
 
 /** Reads a database's log. Throws `ambiguous` if the reply might be the log of another database. */
-export async function readDatabaseLog(context: Context, row: Workload, lines: number): Promise<string> {
+export async function readDatabaseLog(
+  context: Context,
+  row: Workload,
+  lines: number,
+  timestamps = false,
+): Promise<string> {
   const route = workloadPath("database", row.uuid, "/logs");
   const others = await databasesSharingLog(context, row);
-  if (others.length === 0) return requestLog(context, route, lines);
-  const log = await undefinedOn(requestLog(context, route, Math.max(lines, MIN_LINES)), "conflict");
+  if (others.length === 0) return requestLog(context, route, lines, timestamps);
+  const log = await undefinedOn(
+    requestLog(context, route, Math.max(lines, MIN_LINES), timestamps),
+    "conflict",
+  );
   if (log !== undefined && !others.some((other) => looksLikeLogOf(engineOf(other), log))) {
     const runsAlone = stateOf(row) !== "exited" && others.every((other) => stateOf(other) === "exited");
     if (runsAlone || looksLikeLogOf(engineOf(row), log)) return log;

@@ -26,7 +26,7 @@ export async function readRuntimeLog(
   context: Context,
   kind: WorkloadKind,
   uuid: string,
-  { container, lines }: LogQuery,
+  { container, lines, timestamps }: LogQuery,
 ): Promise<Log> {
   const row = await readWorkload(context, kind, uuid);
   if (isOnSwarm(row)) {
@@ -37,7 +37,7 @@ export async function readRuntimeLog(
   }
   const target = context.ref(kind, uuid);
   const chosen = kind === "service" ? chooseContainer(target, row, container) : undefined;
-  const query = { container: chosen?.name ?? container, lines: Math.min(lines, MAX_LINES) };
+  const query = { container: chosen?.name ?? container, lines: Math.min(lines, MAX_LINES), timestamps };
   const log =
     kind !== "service" && (container || row.build_pack === "dockercompose")
       ? await readChosenLog(context, kind, row, query)
@@ -47,7 +47,7 @@ export async function readRuntimeLog(
   const notes = [await learnSecrets(context, kind, row), log.note];
   return {
     ...log,
-    text: context.redactor.output(log.text),
+    text: timestamps ? log.text : context.redactor.output(log.text),
     note: notes.filter(Boolean).join(" ") || undefined,
   };
 }
@@ -59,11 +59,13 @@ async function readFromCoolify(
   query: LogQuery,
 ): Promise<Log> {
   const chosen = containersOf(row).find(({ name }) => name === query.container);
-  const route = chosen ? containerLogRoute(row, chosen) : workloadPath(kind, row.uuid, "/logs");
+  const route = chosen
+    ? containerLogRoute(row, chosen, query.timestamps)
+    : workloadPath(kind, row.uuid, "/logs");
   const request =
     kind === "database"
-      ? readDatabaseLog(context, row, query.lines)
-      : requestLog(context, route, query.lines);
+      ? readDatabaseLog(context, row, query.lines, query.timestamps)
+      : requestLog(context, route, query.lines, query.timestamps);
   return { text: await (kind === "application" ? request : needsVersion("4.2.0", `${kind} logs`, request)) };
 }
 

@@ -1,8 +1,9 @@
 import type { Connection } from "../../../config/types.ts";
 import { ProviderProblem } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import type { Resource, ResourceKind, ResourceLink } from "../../../provider-api/resource.ts";
-import { listProjects, type Project, readProject } from "../api/projects.ts";
+import type { Membership, Resource, ResourceKind, ResourceLink } from "../../../provider-api/resource.ts";
+import { listProjects, type Project, readAllProjects, readProject } from "../api/projects.ts";
+import { listWorkloads, WORKLOAD_KINDS } from "../api/workloads.ts";
 
 const MAX_PROJECTS_SEARCHED = 12;
 
@@ -33,6 +34,21 @@ export const projectKind: ResourceKind = {
     return { resource: describeProject(full), full };
   },
 };
+
+export async function listMemberships(context: Context): Promise<Membership[]> {
+  const byEnvironment = new Map(
+    (await readAllProjects(context)).flatMap(({ name: project, environments = [] }) =>
+      environments.map(({ id, name }) => [id, { project, environment: name }] as const),
+    ),
+  );
+  const lists = WORKLOAD_KINDS.filter((kind) => context.permits(`coolify.list_${kind}s`)).map(async (kind) =>
+    (await listWorkloads(context, kind)).flatMap(({ uuid, environment_id }) => {
+      const groups = byEnvironment.get(environment_id ?? Number.NaN);
+      return groups ? { ref: context.ref(kind, uuid), groups } : [];
+    }),
+  );
+  return (await Promise.all(lists)).flat();
+}
 
 /**
  * Finds a workload's project. A workload only has its environment's id, so this may take a request for each project.

@@ -166,6 +166,8 @@ export const workloadKinds: ResourceKind[] = [
   },
   {
     ...workloadKind("service"),
+    logContainers: ({ details }) =>
+      [details.containers ?? []].flat().map((nameAndStatus) => String(nameAndStatus).replace(/ \S*$/, "")),
     expose: (context, id, wanted) => exposeCalls(context, "service", id, wanted),
     unexpose: (context, id, site) => unexposeCalls(context, "service", id, site),
   },

@@ -79,7 +79,10 @@ function addUp(type: DiskUse["type"], items: { size: number; isUsed: boolean }[]
 }
 
 export async function readDiskUsage(context: Context, deadline?: number): Promise<DiskUse[]> {
-  const usage = await readSizes(context, [], deadline);
+  return diskUsageOf(await readSizes(context, [], deadline));
+}
+
+export function diskUsageOf(usage: Sizes): DiskUse[] {
   const images = addUp(
     "images",
     usage.Images.map(({ Size, SharedSize, Containers }) => ({

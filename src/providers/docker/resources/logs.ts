@@ -1,21 +1,12 @@
-import { stripVTControlCharacters } from "node:util";
 import { didYouMean } from "../../../core/nearest.ts";
 import { hasReason, Problem } from "../../../core/problem.ts";
 import type { Container } from "../../../provider-api/container-host.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Log, LogQuery } from "../../../provider-api/resource.ts";
-import { MASK } from "../../../redact/mask.ts";
+import { MAX_PIECE_LENGTH, maskTimedLines, splitTimestamps } from "../../../provider-kit/log-lines.ts";
 import { inspectContainer } from "../api/containers.ts";
 import { MAX_LOG_BYTES, readLog } from "../api/logs.ts";
 import { type Project, readProject, serviceOf } from "../api/projects.ts";
-
-/** Docker stores a longer line in pieces, and repeats the timestamp before each. */
-const MAX_PIECE_LENGTH = 16 * 1024;
-
-interface Line {
-  time: number;
-  text: string;
-}
 
 function refuseBuildLog({ source }: LogQuery): void {
   if (source === "build") throw new Problem("unsupported", 'Docker keeps no build logs. Leave out "source".');
@@ -28,7 +19,7 @@ export async function readContainerLog(context: Context, id: string, query: LogQ
     const message = `${container.name} is one container. Leave out "container", or make its compose project the target.`;
     throw new Problem("invalid_arguments", message);
   }
-  return readLog(context, container, query.lines);
+  return readLog(context, container, query.lines, { timestamps: query.timestamps });
 }
 
 /** The log of one service, or else of all, in the order of time and with the container's name before each line. */
@@ -70,33 +61,11 @@ async function readPrefixedLines(context: Context, { id, name }: Container, coun
   try {
     const container = await inspectContainer(context, id);
     const { text, note } = await readLog(context, container, count, { timestamps: true, maxBytes });
-    const lines = maskLines(context, text.split("\n").filter(Boolean).map(parseLine));
-    return { lines: lines.map(({ time, text }) => ({ time, text: `${name} | ${text}` })), note };
+    const lines = maskTimedLines(context.redactor, splitTimestamps(text));
+    return { lines: lines.map(({ time = 0, text }) => ({ time, text: `${name} | ${text}` })), note };
   } catch (error) {
     // One container that is gone, or whose log cannot be read, must not hide the logs of the others.
     if (!hasReason(error, "not_found", "unsupported", "conflict", "too_large")) throw error;
     return { lines: [], note: `${name} is left out. ${error.message}` };
   }
-}
-
-function parseLine(line: string): Line {
-  const timestamp = line.slice(0, line.indexOf(" ") + 1);
-  const text = stripVTControlCharacters(line.slice(timestamp.length));
-  return {
-    time: Date.parse(timestamp.trim()) || 0,
-    text: line.length > MAX_PIECE_LENGTH ? text.replaceAll(timestamp, "") : text,
-  };
-}
-
-/** Prefixes and other containers' lines would keep the redactor from recognising a secret of several lines, such as a key. */
-function maskLines({ redactor }: Context, lines: Line[]): Line[] {
-  if (lines.length === 0) return [];
-  const masked = redactor.output(lines.map(({ text }) => text).join("\n")).split("\n");
-  // One mask may have replaced several lines, whose times are skipped.
-  let skipped = 0;
-  return masked.map((text, index) => {
-    const isBehind = () => !text.includes(MASK) && lines[index + skipped]?.text !== text;
-    while (masked.length + skipped < lines.length && isBehind()) skipped++;
-    return { time: lines[index + skipped]?.time ?? 0, text };
-  });
 }

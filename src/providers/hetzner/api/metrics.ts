@@ -17,6 +17,21 @@ const metrics = z.object({
   time_series: z.record(z.string(), z.object({ values: z.array(z.tuple([z.number(), z.string()])) })),
 });
 
+function readSeries(context: Context, kind: string, id: string, type: string[] | undefined, since?: Date) {
+  const now = Date.now();
+  const span = {
+    start: new Date(since ?? now - DEFAULT_SPAN_MS).toISOString(),
+    end: new Date(now).toISOString(),
+  };
+  return fetchMember(context, dynamicRoute(`get_${kind}_metrics`), { id, type, ...span }, "metrics", metrics);
+}
+
+/** A server's mean CPU use in the last hour, where 100 is one core. Null if there are no samples. */
+export async function readMeanCpu(context: Context, id: string): Promise<number | null> {
+  const { cpu } = (await readSeries(context, "server", id, ["cpu"])).time_series;
+  return meanOf(cpu?.values.map(([, value]) => Number.parseFloat(value)) ?? []);
+}
+
 /** Reduces each time series to its minimum, mean and peak, and twelve points from start to end. */
 export async function summariseMetrics(
   context: Context,
@@ -24,20 +39,7 @@ export async function summariseMetrics(
   id: string,
   since: Date | undefined,
 ): Promise<JsonObject> {
-  const now = Date.now();
-  const span = {
-    start: new Date(since ?? now - DEFAULT_SPAN_MS).toISOString(),
-    end: new Date(now).toISOString(),
-  };
-  const args = { id, type: METRIC_TYPES[kind], ...span };
-  const { start, end, time_series } = await fetchMember(
-    context,
-    dynamicRoute(`get_${kind}_metrics`),
-    args,
-    "metrics",
-    metrics,
-  );
-
+  const { start, end, time_series } = await readSeries(context, kind, id, METRIC_TYPES[kind], since);
   const rows = Object.entries(time_series).map(([name, { values }]) => {
     const samples = values.map(([, value]) => Number.parseFloat(value));
     const measured = samples.filter(Number.isFinite);

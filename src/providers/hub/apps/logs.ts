@@ -67,11 +67,12 @@ export async function readAppLog(
   context: Context,
   appUrn: string,
   lines = DEFAULT_LINES,
-  container?: string,
+  { container, timestamps }: Omit<LogQuery, "lines"> = {},
 ): Promise<Log> {
   const { info } = await learnAppSecrets(context, appUrn);
   const fromHub = container ? undefined : await readLog(context, "get_app_logs", { appUrn }, lines);
-  const log = fromHub?.text ? fromHub : await readFromDocker(context, appUrn, { container, lines }, fromHub);
+  const query = { container, lines, timestamps };
+  const log = fromHub?.text ? fromHub : await readFromDocker(context, appUrn, query, fromHub);
   learnGenerated(context, info, log.text);
   return log;
 }

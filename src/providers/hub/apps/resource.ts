@@ -102,8 +102,8 @@ export const appKind: ResourceKind = {
       .filter(({ date }) => !since || new Date(date) >= since)
       .map((backup) => ({ event: "backup", ...backup })),
 
-  async logs(context, id, { source, container, lines }) {
-    if (source !== "build") return readAppLog(context, id, lines, container);
+  async logs(context, id, query) {
+    if (query.source !== "build") return readAppLog(context, id, query.lines, query);
     throw new Problem("unsupported", "A Hub keeps no build log of an app. Leave out source.");
   },
 
