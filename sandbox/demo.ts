@@ -1,6 +1,7 @@
 import { startCaddyUi } from "./caddyui/index.ts";
 import { seedDemo as seedProxy } from "./caddyui/seed.ts";
 import { startCoolify } from "./coolify/index.ts";
+import { seedShopData } from "./demo-data.ts";
 import { startDockerOnCoolify } from "./docker/coolify-host.ts";
 import { type DockerSimulator, startDocker } from "./docker/index.ts";
 import { isServiceRunning, seedDemo as seedContainers } from "./docker/seed.ts";
@@ -29,6 +30,7 @@ export async function startDemo({ dockerOnServers = true } = {}) {
       chooseFault: () => (isPowerCut && !isWeb2On() ? { kind: "drop" } : undefined),
     }),
   ]);
+  seedShopData(coolify);
   seedProject(hetzner);
   seedTools(hetzner);
   seedAccount(robot);

@@ -27,6 +27,7 @@ export function startDockerOnCoolify(
     name: server.name,
     ...options,
     follow(world) {
+      world.files = host.engine.files;
       const mirror = new Mirror(world, host.engine);
       return () => {
         // A seeded resource gets its containers when they are first asked for.

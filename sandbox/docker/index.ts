@@ -33,6 +33,8 @@ export interface DockerSimulator extends Simulator, Builders {
   dockerHost: string;
   /** Live: read it and change it. Reading this property also catches up with background work. */
   readonly state: DockerState;
+  /** The host's files. */
+  files: World["files"];
   /** Moves the engine's clock ahead of the real one. */
   advance(ms: number): void;
   /** These take a name or an id, and throw if there is no such thing. */
@@ -74,6 +76,7 @@ export async function startDocker(options: DockerOptions = {}): Promise<DockerSi
     get state() {
       return catchUp().state;
     },
+    files: world.files,
     advance: (ms) => world.jobs.advance(ms),
     container,
     image: (name) => getImage(catchUp(), name),

@@ -4,6 +4,9 @@ import type { BackupState } from "../provider-api/report-hooks.ts";
 export const HOUR_MS = 3_600_000;
 export const DAY_MS = 24 * HOUR_MS;
 
+/** The engines whose backups Stackhand can test and restore. */
+export const RESTORABLE_ENGINES = ["postgresql", "mysql", "mariadb", "redis"] as const;
+
 export function ageOf(time: unknown): number {
   return Date.now() - Date.parse(String(time));
 }

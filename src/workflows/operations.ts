@@ -1,5 +1,7 @@
 import type { CallScope } from "../engine/runtime/call-scope.ts";
 import { compareVariables } from "./compare-variables.ts";
+import { restoreDatabase } from "./databases/restore-database.ts";
+import { verifyBackup } from "./databases/verify-backup.ts";
 import { launchApp } from "./launch-app.ts";
 import type { StackOperation } from "./operation.ts";
 import { provisionServer } from "./provision-server.ts";
@@ -16,6 +18,8 @@ export const stackOperations: StackOperation[] = [
   launchApp,
   resizeServer,
   restrictAccess,
+  restoreDatabase,
+  verifyBackup,
   resumeChange,
   redoChange,
 ];

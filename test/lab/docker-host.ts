@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, wri
 import http from "node:http";
 import https from "node:https";
 import { tmpdir } from "node:os";
+import { dirname } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { SHELL_ENV } from "../../sandbox/coolify/host/compose-file.ts";
@@ -118,6 +119,16 @@ export function openDockerHost(reset = resetLab) {
     restart: (container) => docker(["restart", container]),
     remove: (container) => docker(["rm", "--force", container]),
     exec: (container, command) => docker(["exec", container, "sh", "-c", `exec 2>&1\n${command}`]),
+    async saveDump(container, command, path) {
+      mkdirSync(dirname(path), { recursive: true });
+      const pipe = `docker exec "$@" ${path.endsWith(".gz") ? "| gzip" : ""} >"$0"`;
+      const child = spawn("sh", ["-c", pipe, path, container, ...command], {
+        env: ENV,
+        stdio: ["ignore", "ignore", "pipe"],
+      });
+      const [output, [code]] = await Promise.all([text(child.stderr), once(child, "close")]);
+      return { code: code ?? 1, output };
+    },
 
     visit,
   };

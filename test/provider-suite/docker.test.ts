@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { StoredData } from "../../sandbox/coolify/host/dumps.ts";
 import { startTestDocker } from "../support/docker.ts";
 import { openStack } from "../support/stack.ts";
 import { describeProvider, sortByJson } from "./harness.ts";
@@ -23,7 +24,29 @@ async function interruptUpdate(sim) {
   sim.clearFaults();
 }
 
+const DUMP = {
+  container: "shop",
+  engine: "postgresql",
+  file: "/data/coolify/backups/databases/team-0/db-shop/pg-dump-postgres-1.dmp",
+};
+
+/** Leaves a dump with fewer rows than the database has. */
+function dumpShop({ files }) {
+  const data = new StoredData(files, "orders");
+  data.setTables("postgres", { orders: 1 });
+  files.write(DUMP.file, data.dump("postgresql", "postgres"));
+  data.setTables("postgres", { orders: 2 });
+}
+
+function testDump(sim, run) {
+  dumpShop(sim);
+  return run("test_dump", DUMP);
+}
+
 const cases = [
+  ["test_dump", DUMP, { irreversible, given: dumpShop }],
+  ["load_dump", DUMP, { planned, repeat: "resends", given: dumpShop }],
+  ["remove_dump_job", { ...SHOP, job: "drill" }, { irreversible, given: testDump }],
   ["start_container", { container: "old" }],
   ["stop_container", SHOP],
   ["restart_container", SHOP, { irreversible, stateless }],
@@ -71,22 +94,26 @@ await describeProvider("docker", {
     sim.state.buildCacheSize = 1000;
     return { sim, connection: sim.connection };
   },
-  state: ({ state }) => ({
+  state: ({ state, files }) => ({
+    tables: new StoredData(files, "orders").tables,
     containers: sortByJson(
-      state.containers.map(({ id, name, status, imageId, config, hostConfig, mounts, endpoints }) => ({
-        name,
-        status,
-        imageId,
-        variables: config.Env.toSorted(),
-        restart: hostConfig.RestartPolicy,
-        volumes: mounts.map(({ volume, target }) => [volume, target]),
-        aliases: Object.fromEntries(
-          [...endpoints].map(([network, { Aliases }]) => [
-            network,
-            (Aliases ?? []).filter((alias) => !id.startsWith(alias)),
-          ]),
-        ),
-      })),
+      // The helper of `load_dump` stays until a workflow's next step, or the undo, removes it.
+      state.containers
+        .filter(({ name }) => name !== "stackhand-restore-shop")
+        .map(({ id, name, status, imageId, config, hostConfig, mounts, endpoints }) => ({
+          name,
+          status,
+          imageId,
+          variables: config.Env.toSorted(),
+          restart: hostConfig.RestartPolicy,
+          volumes: mounts.map(({ volume, target }) => [volume, target]),
+          aliases: Object.fromEntries(
+            [...endpoints].map(([network, { Aliases }]) => [
+              network,
+              (Aliases ?? []).filter((alias) => !id.startsWith(alias)),
+            ]),
+          ),
+        })),
     ),
     // An image without a tag is left out, since the undo of an update leaves the newer one on the host.
     tags: Object.fromEntries(state.images.flatMap(({ id, tags }) => tags.map((tag) => [tag, id]))),
@@ -95,8 +122,9 @@ await describeProvider("docker", {
   }),
   volatile: [],
   secrets: [PASSWORD],
-  checkRequests(requests) {
-    const forced = requests.filter(({ query }) => "force" in query || "v" in query);
+  checkRequests(requests, { id }) {
+    const ownsVolumes = id.includes("_dump");
+    const forced = requests.filter(({ query }) => "force" in query || ("v" in query && !ownsVolumes));
     expect(forced, "requests that force a deletion, or delete volumes with a container").toEqual([]);
   },
   cases,

@@ -82,6 +82,8 @@ export interface Host {
   remove(container: string): Slow<CommandResult>;
   /** `docker exec <container> sh -c <command>` */
   exec(container: string, command: string): Slow<CommandResult>;
+  /** `docker exec <container> <command> > <path>`, for a database's dump. A path that ends in `.gz` gets it compressed. */
+  saveDump(container: string, command: string[], path: string): Slow<CommandResult>;
 
   /** A visitor's request through the proxy. Redirects are not followed, and any certificate is taken. */
   visit(url: string, headers?: Record<string, string>): Promise<Visit>;

@@ -1,6 +1,7 @@
 import { checkProject } from "./compose-file.ts";
 import { composeUp } from "./compose-up.ts";
 import { type ContainerConfig, type ModelContainer, VOLUMES_DIRECTORY } from "./container.ts";
+import { StoredData } from "./dumps.ts";
 import { Engine } from "./engine.ts";
 import type { CommandResult, Container, Host } from "./host.ts";
 import { ComposeError } from "./interpolate.ts";
@@ -121,6 +122,12 @@ export function createModelHost({ now }: { now(): number }): ModelHost {
         const container = existing(name);
         if (container.state === "running") return container.run(["sh", "-c", command]);
         return failed(`Error response from daemon: Container ${name} is not running`);
+      }),
+    saveDump: (name, command, path) =>
+      attempt(() => {
+        const volume = existing(name).config.mounts.find(({ isVolume }) => isVolume);
+        files.write(path, new StoredData(files, volume?.source ?? name).outputOf(command));
+        return succeeded();
       }),
 
     visit: async (url, headers = {}) => proxy(new URL(url), Object.fromEntries(new Headers(headers))),

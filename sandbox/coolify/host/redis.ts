@@ -36,7 +36,6 @@ export const redis: Program = {
     const configured = splitWords(/^\s*requirepass (.*)$/m.exec(file)?.[1] ?? "")[0];
     const flag = command.lastIndexOf("--requirepass");
     const user = new DefaultUser(flag < 0 ? configured : command[flag + 1]);
-    const data = new Map<string, string>(JSON.parse(context.readFile(DATA_FILE) ?? "[]"));
 
     return {
       port: 6379,
@@ -48,6 +47,7 @@ export const redis: Program = {
           const wrong = password ? "AUTH failed: WRONGPASS invalid username-password pair\n" : "";
           return succeeded(`${wrong}NOAUTH Authentication required.\n\n`);
         }
+        const data = new Map<string, string>(JSON.parse(context.readFile(DATA_FILE) ?? "[]"));
         switch (verb.toLowerCase()) {
           case "ping":
             return succeeded("PONG\n");
@@ -55,6 +55,8 @@ export const redis: Program = {
             return succeeded(`${user.runAcl(args)}\n`);
           case "get":
             return succeeded(`${data.get(key) ?? ""}\n`);
+          case "keys":
+            return succeeded(`${[...data.keys()].join("\n")}\n`);
           case "set":
             context.writeFile(DATA_FILE, JSON.stringify([...data.set(key, value)]));
             return succeeded("OK\n");

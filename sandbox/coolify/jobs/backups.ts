@@ -1,6 +1,6 @@
 import { type Job, resultOf, runJob, sleep } from "../../kit/job.ts";
 import { type BackupExecution, type BackupSchedule, beginExecution, endExecution } from "../model/backup.ts";
-import { type Database, databaseName } from "../model/database.ts";
+import { credentialsOf, type Database, databaseName } from "../model/database.ts";
 import { isRunning, type Resource } from "../model/resource.ts";
 import { isFunctional } from "../model/server.ts";
 import type { VolumeBackup } from "../model/storage.ts";
@@ -16,7 +16,40 @@ function databasesToDump({ sim }: Database, { dump_all, databases_to_backup }: B
   return names.split(isMongo ? "|" : ",").map((name) => name.trim());
 }
 
-/** For PostgreSQL, a login as the stored user stands in for `pg_dump`. Other engines only have to run. */
+/** Undefined for an engine whose dump is not simulated. */
+function dumpCommand(database: Database, { dump_all }: BackupSchedule, name: string): string[] | undefined {
+  const { engine, engineColumns } = database.sim;
+  const user = `--username=${engineColumns.postgres_user}`;
+  if (engine === "postgresql")
+    return dump_all
+      ? ["pg_dumpall", user]
+      : ["pg_dump", "--format=custom", "--no-acl", "--no-owner", user, name];
+  if (engine !== "mysql" && engine !== "mariadb") return undefined;
+  const password = { ...engineColumns, ...credentialsOf(database) }[`${engine}_root_password`];
+  const all = ["--all-databases", "--single-transaction", "--quick", "--lock-tables=false"];
+  return [
+    engine === "mysql" ? "mysqldump" : "mariadb-dump",
+    "-uroot",
+    `-p${password}`,
+    ...(dump_all ? all : [name]),
+  ];
+}
+
+function* saveDump(
+  world: World,
+  database: Database,
+  schedule: BackupSchedule,
+  { database_name, filename }: BackupExecution,
+): Job<string | null> {
+  const command = dumpCommand(database, schedule, database_name);
+  if (!command || !filename) return null;
+  const { code, output } = yield* resultOf(
+    world.hostOf(database.sim.server).saveDump(database.uuid, command, filename),
+  );
+  return code === 0 ? null : output.trim();
+}
+
+/** The model's dump checks no login, so for PostgreSQL one is tried first. Other engines only have to run. */
 function* dumpFailure(
   world: World,
   database: Database,
@@ -42,7 +75,9 @@ export function runBackup(world: World, database: Database, schedule: BackupSche
     startSeeded(world, database);
     for (const name of databasesToDump(database, schedule)) {
       const execution = beginExecution(world, schedule, jobs.now, name);
-      const failure = yield* dumpFailure(world, database, schedule, name);
+      const failure =
+        (yield* dumpFailure(world, database, schedule, name)) ??
+        (yield* saveDump(world, database, schedule, execution));
       yield* sleep(state.stepMs);
       endExecution(execution, failure, jobs.now);
       if (failure === null && schedule.save_s3) upload(world, schedule, execution);

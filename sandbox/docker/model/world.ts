@@ -1,3 +1,4 @@
+import { Files } from "../../coolify/host/files.ts";
 import { SeededRandom } from "../../kit/random.ts";
 import { Scheduler } from "../../kit/scheduler.ts";
 import type { ContainerConfig, EndpointConfig, HostConfig } from "./config.ts";
@@ -169,6 +170,8 @@ export interface DockerState {
 
 export interface World {
   state: DockerState;
+  /** The host's files. */
+  files: Files;
   jobs: Scheduler;
   random: SeededRandom;
   execs: Map<string, Exec>;
@@ -204,7 +207,7 @@ export function createWorld({ name = "docker-1", memory = 8 * 2 ** 30 }: Partial
     registry: new Map(),
     registryErrors: new Map(),
   };
-  return { state, jobs, random, execs: new Map(), listeners: [], isClosed: false };
+  return { state, files: new Files(), jobs, random, execs: new Map(), listeners: [], isClosed: false };
 }
 
 /** Docker counts a paused container, and one that waits for its restart, as running. */

@@ -11,14 +11,15 @@ import {
   type Routes,
   waitUntil,
 } from "../http/handler.ts";
-import { createRequest, restartPolicy } from "../model/config.ts";
+import { createRequest, type HostConfig, restartPolicy } from "../model/config.ts";
 import { createContainer, getContainer, hasRestartPolicy, renameContainer } from "../model/containers.ts";
+import { runDumpJob } from "../model/dump-jobs.ts";
 import { emitFor } from "../model/events.ts";
 import { watchHealth } from "../model/health.ts";
 import { findImage } from "../model/images.ts";
 import { kill, remove, restart, start, stop } from "../model/lifecycle.ts";
 import { Refusal } from "../model/refusal.ts";
-import { type Container, isRunning } from "../model/world.ts";
+import { type Container, isRunning, type World } from "../model/world.ts";
 
 const STATUSES = ["created", "running", "paused", "restarting", "removing", "exited", "dead"];
 
@@ -44,13 +45,25 @@ function listContainers({ world, query }: Call): Container[] {
   }).slice(0, limit || undefined);
 }
 
+/** The model knows few of the host's files, so only a backup's is looked for. */
+function requireBindSources({ files }: World, { Mounts }: HostConfig): void {
+  const missing = Mounts?.find(({ Target, Source = "" }) => Target === "/backup" && !files.type(Source));
+  if (!missing) return;
+  throw new Refusal(
+    400,
+    `invalid mount config for type "bind": bind source path does not exist: ${missing.Source}`,
+  );
+}
+
 export const containerRoutes: Routes = {
   "GET /containers/json": (call) => ok(listContainers(call).map((one) => listContainer(call.world, one))),
 
   "GET /containers/{name}/json": ({ world, name }) => ok(inspectContainer(getContainer(world, name))),
 
   "POST /containers/create"({ world, query, body }) {
-    const { id } = createContainer(world, query.get("name") ?? undefined, parseBody(createRequest, body));
+    const request = parseBody(createRequest, body);
+    requireBindSources(world, request.HostConfig);
+    const { id } = createContainer(world, query.get("name") ?? undefined, request);
     return { status: 201, body: { Id: id, Warnings: [] } };
   },
 
@@ -59,6 +72,7 @@ export const containerRoutes: Routes = {
     if (container.status === "paused")
       throw new Refusal(409, "cannot start a paused container, try unpause instead");
     if (isRunning(container)) return NOT_MODIFIED;
+    container.behaviour = runDumpJob(world, container) ?? container.behaviour;
     start(world, container);
     return NO_CONTENT;
   },

@@ -148,6 +148,7 @@ declare module "../../provider-api/call.ts" {
     "coolify.list_cloud_tokens": Record<string, never>;
     "coolify.list_current_team_members": Record<string, never>;
     "coolify.list_database_backups": { uuid: string };
+    "coolify.list_database_dumps": { uuid: string };
     "coolify.list_database_storages": { uuid: string };
     "coolify.list_database_tags": { uuid: string };
     "coolify.list_database_variables": { uuid: string };

@@ -12,6 +12,7 @@ const READS = [
   ["list_database_backups", { uuid: "shop-db" }, "success"],
   ["get_database_backup", BACKUP, "retention"],
   ["list_backup_executions", BACKUP, "latest.dmp"],
+  ["list_database_dumps", { uuid: "shop-db" }, "on_server"],
   ["list_application_task_executions", { uuid: "worker", task_uuid: "expire-baskets" }, "18 expired"],
   ["list_service_task_executions", { uuid: "analytics", task_uuid: "tidy" }, ""],
   ["list_application_tasks", { uuid: "worker" }, "tidy"],

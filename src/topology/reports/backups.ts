@@ -1,14 +1,20 @@
+import { counted } from "../../core/counted.ts";
 import { toTable, type Unchecked } from "../../core/result.ts";
 import type { BackupState } from "../../provider-api/report-hooks.ts";
 import type { Topology } from "../graph.ts";
 import { type Node, type NodeConnection, withConnection } from "../node.ts";
+import { type DrillsOf, describeDrills } from "./drills.ts";
 import { failureOf, type Report, reportHooksOf } from "./report.ts";
 
 /** Coolify allows 200 requests a minute. */
 const MAX_READ = 100;
 const WORST_FIRST = ["failing", "stale", "none"];
 
-export async function backups(topology: Topology): Promise<Report> {
+export async function backups(
+  topology: Topology,
+  loadAll: () => Promise<Topology>,
+  drillsOf: DrillsOf,
+): Promise<Report> {
   const unchecked: Unchecked[] = [];
   const reads = new Map<NodeConnection, number>();
   const stateOf = async (node: Node): Promise<BackupState | undefined> => {
@@ -32,6 +38,7 @@ export async function backups(topology: Topology): Promise<Report> {
       ? [
           {
             ...found,
+            node,
             ref: node.ref,
             name: node.resource.name,
             fix: found.fix && withConnection(node, found.fix),
@@ -43,9 +50,22 @@ export async function backups(topology: Topology): Promise<Report> {
   const all = (await Promise.all(topology.nodes.map(rowOf))).flat();
   const rows = WORST_FIRST.flatMap((state) => all.filter((row) => row.state === state));
   const good = all.filter(({ state }) => state === "ok").length;
+  const backedUp = all.filter(({ state }) => state !== "none").map(({ node }) => node);
+  const drills = await describeDrills(backedUp, loadAll, drillsOf).catch((error) => {
+    unchecked.push(failureOf("drills", error));
+    return [];
+  });
+  const proven = drills.filter(({ state }) => state === "proven").length;
+  const tested =
+    drills.length > 0
+      ? `Of ${counted(drills.length, "database")}, ${proven} proven to restore; other backups are not tested.`
+      : "Whether a backup restores is not tested.";
   return {
-    message: `${good} with a current backup, ${rows.length} without. Whether a backup restores is not tested.`,
-    data: { findings: toTable(rows, ["state", "ref", "name", "detail", "fix"]) },
+    message: `${good} with a current backup, ${rows.length} without. ${tested}`,
+    data: {
+      findings: toTable(rows, ["state", "ref", "name", "detail", "fix"]),
+      drills: drills.length > 0 ? toTable(drills) : undefined,
+    },
     unchecked,
   };
 }

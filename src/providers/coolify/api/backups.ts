@@ -9,6 +9,8 @@ const execution = z.object({
   status: z.string(),
   created_at: z.string(),
   message: text,
+  database_name: text,
+  filename: text,
   size: z.coerce.number().nullish(),
   s3_uploaded: flag,
   local_storage_deleted: flag,

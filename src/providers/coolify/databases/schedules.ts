@@ -4,6 +4,7 @@ import { Problem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import { callTo, writeCall } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
+import { readSchedules } from "../api/backups.ts";
 import { ENGINES_WITHOUT_DUMP, isScheduleOf } from "../api/database-engines.ts";
 import { engineOf } from "../api/workloads.ts";
 import { create } from "../builders/create.ts";
@@ -84,6 +85,20 @@ function summarizeSchedule({ executions: runs, ...row }: JsonObject): JsonObject
   return { ...row, backups: byAge.length, last_status: byAge[0]?.status, last_at: byAge[0]?.created_at };
 }
 
+async function listDumps(context: Context, args: JsonObject): Promise<JsonObject[]> {
+  const database = await readOwner(context, "database", args);
+  const all = await readSchedules(context, database.uuid, engineOf(database));
+  return all
+    .flatMap(({ uuid, executions }) => executions.map((run) => ({ ...run, schedule: uuid })))
+    .filter(({ status, filename }) => status === "success" && filename)
+    .sort((one, other) => other.created_at.localeCompare(one.created_at))
+    .map((run) => ({
+      ...run,
+      on_server: !run.local_storage_deleted,
+      in_s3: Boolean(run.s3_uploaded && !run.s3_storage_deleted),
+    }));
+}
+
 const withScheduleId = async (context: Context, args: JsonObject) =>
   (await locateRow(context, schedules, args)).args;
 
@@ -120,6 +135,15 @@ export const scheduleOperations = [
       return listRows(context, executions, args);
     },
     columns: ["uuid", "status", "created_at", "size", "filename", "message"],
+  }),
+  read({
+    id: "list_database_dumps",
+    route: `GET ${SCHEDULES}`,
+    summary:
+      "List the successful dumps of a database, of all its schedules and newest first, with where each is",
+    keywords: "backups files available restore points",
+    fetch: listDumps,
+    columns: ["uuid", "created_at", "database_name", "size", "filename", "on_server", "in_s3", "schedule"],
   }),
   create(schedules, {
     id: "create_database_backup",

@@ -2,6 +2,8 @@ import { prune } from "./cleanup/prune.ts";
 import { removals } from "./cleanup/remove.ts";
 import { containerControls } from "./control/containers.ts";
 import { projectControls } from "./control/projects.ts";
+import { removeDumpJob, testDump } from "./dumps/drill.ts";
+import { loadDump } from "./dumps/restore.ts";
 import { networkWrites } from "./networks.ts";
 import { runCommand } from "./run-command.ts";
 import { listImageUpdates } from "./update/list-image-updates.ts";
@@ -19,4 +21,7 @@ export const writes = [
   updateContainer,
   updateComposeService,
   resumeUpdate,
+  testDump,
+  loadDump,
+  removeDumpJob,
 ];
