@@ -69,7 +69,11 @@ test("nearly full machines come first, with the calls that help", async () => {
   const [prune, resize] = next;
   expect(prune.args).toMatchObject({ operation: "docker.prune_unused", connection: "box" });
   expect(JSON.stringify(await call(prune.tool, prune.args))).toContain("example/huge:1");
-  expect(resize.args.query).toBe("stack.resize_server");
+  expect(resize.args).toMatchObject({
+    operation: "stack.resize_server",
+    args: { server: machines[0].ref, server_type: "cx33", upgrade_disk: true },
+  });
+  expect((await call(resize.tool, resize.args)).outcome).toBe("planned");
 });
 
 test("what is not measured is unknown, with the way to learn it", async () => {

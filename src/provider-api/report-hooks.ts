@@ -42,8 +42,8 @@ export interface Capacity extends Partial<Record<Measure, Usage>> {
   consumers?: Consumer[];
   /** The disk space that `cleanup` would free. */
   reclaimable?: { bytes: number; cleanup: NextCall };
-  /** A call that leads to a larger machine. */
-  resize?: NextCall;
+  /** Finds a call that shows what it takes to give the machine more of these. */
+  resize?(short: Measure[]): Promise<NextCall | undefined>;
   /** Why a figure is missing, and how to get it, in a sentence each. */
   unknown?: string[];
 }

@@ -17,7 +17,7 @@ const FRAME_BYTES = 1500;
 /** A cursor stores a hash of this many lines to find its position, because the log grows between calls. */
 const ANCHOR_LINES = 5;
 /** `*`, or one of the signs of a selector. A URL may have those too. */
-const SELECTOR = /^(?:\*$|!|[^:?]*[=,(])/;
+const SELECTOR = /^(?:\*$|!|[^:?]*(?:[=,]| (?:not)?in ?\())/;
 
 const logArgs = z.strictObject({
   target: text.describe(

@@ -63,13 +63,16 @@ export async function readLoad(machine: Machine): Promise<MachineLoad> {
   // One second of the containers' CPU use says little about the machine.
   const isNearlyFull = (measure: Measure) =>
     (figures[measure].share ?? 0) >= NEARLY_FULL[measure] && !(measure === "cpu" && figures.cpu.isLowerBound);
+  const nearlyFull = MEASURES.filter(isNearlyFull);
+  const resizable = nearlyFull.length > 0 ? answers.find((each) => each.resize) : undefined;
   return {
     machine,
     ...figures,
-    nearlyFull: MEASURES.filter(isNearlyFull),
+    nearlyFull,
     consumers: answers.find((each) => each.consumers)?.consumers,
     reclaimable: answers.find((each) => each.reclaimable)?.reclaimable,
-    resize: answers.find((each) => each.resize)?.resize,
+    // The figures stand without the suggestion.
+    resize: await resizable?.resize?.(nearlyFull).catch(() => undefined),
     unchecked,
   };
 }

@@ -1,16 +1,21 @@
+import * as z from "zod";
 import { toProblem } from "../../../core/problem.ts";
+import type { NextCall } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
-import type { Capacity } from "../../../provider-api/report-hooks.ts";
+import type { Capacity, Measure } from "../../../provider-api/report-hooks.ts";
 import type { Resource } from "../../../provider-api/resource.ts";
 import { readMeanCpu } from "../api/metrics.ts";
+import { fetchAll, routeOf } from "../api/requests.ts";
+import { serverType, whyNotOffered } from "./server-type.ts";
 
 const GIB = 2 ** 30;
 
+const sizedType = serverType.extend({ cores: z.number(), memory: z.number() });
+const SIZE_FIELDS = { disk: "disk", memory: "memory", cpu: "cores" } as const;
+
 /** Hetzner knows a server's size, and measures only its CPU. The disk includes its volumes, where Docker's data may be. */
-export async function readCapacity(
-  context: Context,
-  { id, status, details, links }: Resource,
-): Promise<Capacity> {
+export async function readCapacity(context: Context, server: Resource): Promise<Capacity> {
+  const { id, status, details, links } = server;
   const unknown: string[] = [];
   const note = (what: string) => (error: unknown) =>
     void unknown.push(`${what} unknown. ${toProblem(error).message}`);
@@ -30,7 +35,34 @@ export async function readCapacity(
       total: Number(details.cores) || undefined,
       used: typeof percent === "number" ? percent / 100 : undefined,
     },
-    resize: { tool: "search_operations", args: { query: "stack.resize_server" } },
+    resize: (short) => suggestResize(context, server, short),
     unknown,
   };
+}
+
+/** A dry run of a move to the smallest type in the same series, such as `cx`, that has more of what is short. */
+async function suggestResize(
+  context: Context,
+  { kind, id, details }: Resource,
+  short: Measure[],
+): Promise<NextCall | undefined> {
+  const types = await fetchAll(context, routeOf("list_server_types"), {}, sizedType);
+  const present = types.find(({ name }) => name === details.type);
+  if (!present) return undefined;
+  const seriesOf = (name: string) => name.replace(/\d+$/, "");
+  const [larger] = types
+    .filter(
+      (type) =>
+        seriesOf(type.name) === seriesOf(present.name) && !whyNotOffered(type, String(details.location)),
+    )
+    .filter((type) => Object.values(SIZE_FIELDS).every((field) => type[field] >= present[field]))
+    .filter((type) => short.every((measure) => type[SIZE_FIELDS[measure]] > present[SIZE_FIELDS[measure]]))
+    .sort((one, other) => one.memory - other.memory || one.cores - other.cores);
+  if (!larger) return undefined;
+  const args = {
+    server: context.ref(kind, id),
+    server_type: larger.name,
+    upgrade_disk: short.includes("disk") || undefined,
+  };
+  return { tool: "write_operation", args: { operation: "stack.resize_server", args, dry_run: true } };
 }

@@ -11,7 +11,7 @@ import { relativeCall } from "../builders/relative-call.ts";
 import { type Server, servers } from "./server-row.ts";
 import { blockUnlessServerIs, bootDangers, serverName } from "./server-state.ts";
 
-const serverType = z.object({
+export const serverType = z.object({
   id: z.int(),
   name: z.string(),
   disk: z.number(),
@@ -34,7 +34,7 @@ export function serverLines(list: Pricing, server: Server, type = server.server_
 }
 
 /** Why a server in this location should not be given the type. */
-function whyNotOffered({ name, locations }: ServerType, location: string): string | undefined {
+export function whyNotOffered({ name, locations }: ServerType, location: string): string | undefined {
   const offer = locations?.find((each) => each.name === location);
   if (locations && !offer) return `${name} is not offered in ${location}`;
   if (offer?.deprecation) return `${name} is deprecated in ${location}`;
