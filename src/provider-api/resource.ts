@@ -2,6 +2,7 @@ import type { JsonObject, NextCall } from "../core/result.ts";
 import type { Call } from "./call.ts";
 import type { Context } from "./context.ts";
 import type { Exposure, Routing, SiteAddress } from "./exposure.ts";
+import type { Replacer, Rewrite } from "./rewrite.ts";
 import type { Wiring } from "./role.ts";
 import type { SequenceCall } from "./sequence.ts";
 
@@ -166,5 +167,7 @@ export interface ResourceKind {
     edit(id: string, edit: VariableEdit): Call[];
     /** Builds the call that applies edited variables to the running resource, such as a restart. */
     activate(id: string): Call;
+    /** Plans to replace a text, if the resource can have it in more places than `variables` shows and `edit` keeps. */
+    rewrite?(context: Context, id: string, replacer: Replacer): Promise<Rewrite>;
   };
 }

@@ -4,6 +4,7 @@ import { restoreDatabase } from "./databases/restore-database.ts";
 import { verifyBackup } from "./databases/verify-backup.ts";
 import { launchApp } from "./launch-app.ts";
 import type { StackOperation } from "./operation.ts";
+import { rotateDatabasePassword } from "./passwords/rotate.ts";
 import { provisionServer } from "./provision-server.ts";
 import { redoChange } from "./redo-change.ts";
 import { resizeServer } from "./resize-server.ts";
@@ -20,6 +21,7 @@ export const stackOperations: StackOperation[] = [
   restrictAccess,
   restoreDatabase,
   verifyBackup,
+  rotateDatabasePassword,
   resumeChange,
   redoChange,
 ];

@@ -16,7 +16,7 @@ const ACCOUNT = new RegExp(`^(${TEXT})@(${TEXT}) (.*)$`, "s");
 const CLAUSE = new RegExp(`(?:${TEXT}|[^,'])+`, "gs");
 const LIST_ACCOUNTS = new RegExp(`^select host, plugin from mysql.user where user = (${TEXT})$`, "is");
 const IDENTIFIED_BY = new RegExp(`^identified by (${TEXT})( retain current password)?$`, "is");
-const NATIVE_HASH = /^mysql_native_password using '(\*[0-9A-F]{40})'$/;
+const NATIVE_HASH = /^mysql_native_password using '(\*[0-9A-F]{40})'$/i;
 const PLUGINS = { mysql: "caching_sha2_password", mariadb: "mysql_native_password" };
 
 const unquote = (text = "") => text.slice(1, -1).replace(/\\(.)|'(')/gs, "$1$2");

@@ -31,6 +31,7 @@ declare module "../../provider-api/call.ts" {
     "docker.restart_container": { container: string };
     "docker.resume_update": { container: string };
     "docker.run_command": { container: string; command: Array<string>; user?: string; workdir?: string; timeout_seconds?: number };
+    "docker.set_database_password": { container: string; engine: "postgresql" | "mysql" | "mariadb" | "redis"; user: string; password: string; previous_password: string; keep_previous?: boolean; root_password?: string };
     "docker.start_compose_project": { project: string };
     "docker.start_container": { container: string };
     "docker.stop_compose_project": { project: string };

@@ -24,6 +24,7 @@ import { describeLastDeployment, listHistorySince } from "../deployments/resourc
 import { readLatestBuildLog } from "../logs/build.ts";
 import { readRuntimeLog } from "../logs/runtime.ts";
 import { learnSecretsOfRecord } from "../logs/secrets.ts";
+import { rewriteVariables } from "../variables/rewrite.ts";
 import { exposeCalls, unexposeCalls } from "./expose.ts";
 import { pathsOf } from "./paths.ts";
 import { readProjectLinks } from "./project.ts";
@@ -133,6 +134,7 @@ function workloadKind(kind: WorkloadKind) {
         if (Object.keys(set).length === 0) return removals;
         return [callTo(`coolify.set_${kind}_variables`, { uuid, variables: set, ...scope }), ...removals];
       },
+      rewrite: (context, uuid, replacer) => rewriteVariables(context, kind, uuid, replacer),
       // A restart could reuse an image that has the old build-time values in it.
       activate: (uuid) =>
         kind === "application"

@@ -22,7 +22,11 @@ interface Source {
   address: JsonObject;
 }
 
-async function sourceOf(context: Context, workload: Workload, level: string): Promise<Source | undefined> {
+export async function sourceOf(
+  context: Context,
+  workload: Workload,
+  level: string,
+): Promise<Source | undefined> {
   if (level === "team") return { owner: "the team", address: {} };
   if (level === "server") {
     const server = serverOf(workload);

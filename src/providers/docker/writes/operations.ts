@@ -5,6 +5,7 @@ import { projectControls } from "./control/projects.ts";
 import { removeDumpJob, testDump } from "./dumps/drill.ts";
 import { loadDump } from "./dumps/restore.ts";
 import { networkWrites } from "./networks.ts";
+import { setDatabasePassword } from "./passwords/set-password.ts";
 import { runCommand } from "./run-command.ts";
 import { listImageUpdates } from "./update/list-image-updates.ts";
 import { resumeUpdate } from "./update/resume-update.ts";
@@ -15,6 +16,7 @@ export const writes = [
   ...projectControls,
   ...networkWrites,
   runCommand,
+  setDatabasePassword,
   prune,
   ...removals,
   listImageUpdates,

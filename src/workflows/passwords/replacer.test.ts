@@ -1,0 +1,50 @@
+import { expect, test } from "vitest";
+import { passwordReplacer } from "./replacer.ts";
+
+const LONG = "p@ss/word+of$the:shop";
+const HOSTS = { hosts: ["ours", "192.0.2.1"], otherHosts: ["clone", "cache"], similarHosts: ["clone"] };
+
+const replaced = (password, name, text, others = []) =>
+  passwordReplacer({ ...HOSTS, user: "postgres", password }, "NEW")([text, ...others])(name, text);
+
+test.each([
+  [LONG, "NEW"],
+  [
+    `postgres://postgres:${encodeURIComponent(LONG)}@ours:5432/shop`,
+    "postgres://postgres:NEW@ours:5432/shop",
+  ],
+  ["postgres://postgres:p%40ss%2fword+of$the%3Ashop@pooler/shop", "postgres://postgres:NEW@pooler/shop"],
+  ["postgres://$USER:p@ss/word+of$$the:shop@$HOST/shop", "postgres://$USER:NEW@$HOST/shop"],
+  [`Host=ours;Password=${LONG};Pooling=true`, "Host=ours;Password=NEW;Pooling=true"],
+])("replaces a long password in %s", (text, expected) => {
+  expect(replaced(LONG, "ANY", text)).toBe(expected);
+});
+
+test.each([
+  ["the URL of a clone", `postgres://postgres:${LONG}@clone/shop`, ["ours"]],
+  ["the URL of another user", `postgres://root:${LONG}@ours/shop`, []],
+  ["a variable beside the name of a clone", LONG, ["clone"]],
+  ["the connection string of a clone", `Host=clone;Password=${LONG}`, ["ours"]],
+  ["a longer secret", `${LONG}2`, ["ours"]],
+])("leaves it in %s", (_, text, others) => {
+  expect(replaced(LONG, "DB_PASSWORD", text, others)).toBe(text);
+});
+
+test.each([
+  ["DATABASE_URL", "postgres://postgres:postgres@ours/postgres", [], "postgres://postgres:NEW@ours/postgres"],
+  ["DSN", "host=ours user=postgres password=postgres", [], "host=ours user=postgres password=NEW"],
+  ["DB_PASSWORD", "postgres", ["ours"], "NEW"],
+  ["DB_USER", "postgres", ["ours"], "postgres"],
+  ["DB_PASSWORD", "postgres", ["elsewhere"], "postgres"],
+  [
+    "OTHER_URL",
+    "postgres://postgres:postgres@elsewhere/",
+    ["ours"],
+    "postgres://postgres:postgres@elsewhere/",
+  ],
+])(
+  "takes a common word for the password only in its place: %s=%s beside %j",
+  (name, text, others, expected) => {
+    expect(replaced("postgres", name, text, others)).toBe(expected);
+  },
+);

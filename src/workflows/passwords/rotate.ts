@@ -1,0 +1,172 @@
+import { randomBytes } from "node:crypto";
+import * as z from "zod";
+import { Problem } from "../../core/problem.ts";
+import type { CallScope } from "../../engine/runtime/call-scope.ts";
+import type { StepRequest } from "../../engine/steps/types.ts";
+import { type Call, callTo, dynamicCall } from "../../provider-api/call.ts";
+import { listSome, type Node } from "../../topology/node.ts";
+import { type Database, findContainer, findDatabase } from "../databases/container.ts";
+import { defineWorkflow } from "../operation.ts";
+import { findHolders, type Holder, type Holders } from "./holders.ts";
+import { type Login, loginOf, searchFor } from "./login.ts";
+import { passwordReplacer } from "./replacer.ts";
+
+const ID = "stack.rotate_database_password";
+const JOB = "changing its password";
+const MAX_NAMED = 10;
+/** An undo restores all of a group's values before it repeats the group's deployments. */
+const GROUP = "holders";
+
+const ARGS = z.strictObject({
+  database: z.string().min(1).describe("Its name or ref"),
+  user: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("root, for MySQL's or MariaDB's. By default the user in its URL"),
+  force: z.boolean().optional().describe("Go on although a holder cannot be changed, and lock it out"),
+});
+
+export const rotateDatabasePassword = defineWorkflow({
+  id: ID,
+  summary: "Rotate a database's password: inside it, in Coolify and in every app that holds it. Needs Docker",
+  keywords:
+    "workflow change reset new leaked compromised exposed credentials db postgres postgresql mysql mariadb redis root",
+  method: "PATCH",
+  path: "/databases/{uuid}",
+  needs: ["coolify"],
+  args: ARGS,
+
+  async buildIntent(scope, args) {
+    const database = await findDatabase(scope, args.database, JOB);
+    scope.requireWrite(database.handle, "coolify.update_database");
+    const login = loginOf(database, args.user);
+    // Hexadecimal needs no escaping in a URL, a compose file or a command line.
+    const password = randomBytes(24).toString("hex");
+    for (const secret of [password, login.password, login.rootPassword])
+      if (secret) scope.redactor.learnValue(secret);
+
+    const { docker, name: container, topology } = await findContainer(scope, database, JOB);
+    const found = await findHolders(
+      topology,
+      database.ref,
+      passwordReplacer(searchFor(topology, database, login), password),
+    );
+    if (found.stuck.length > 0 && !args.force) throw cannotChange(database, found.stuck, args);
+
+    const { engine, user, password: previous_password, rootPassword: root_password } = login;
+    const inside = (keep_previous: boolean): StepRequest => ({
+      handle: docker,
+      ...callTo("docker.set_database_password", {
+        container,
+        engine,
+        user,
+        password,
+        previous_password,
+        keep_previous,
+        root_password,
+      }),
+    });
+    const { edits, activations } = await holderSteps(scope, found.holders);
+    const record = recordStep(database, login, password, dangersOf(database, login, found));
+    // PostgreSQL has one password a user, so it changes as late as possible. The others accept both meanwhile.
+    const steps =
+      engine === "postgresql"
+        ? inGroup([record, ...edits, inside(false), ...activations])
+        : [
+            inside(true),
+            ...inGroup([record, ...edits, ...activations, ...restartOf(database)]),
+            inside(false),
+          ];
+
+    const names = found.holders.map(({ node }) => node.resource.name);
+    const title = `rotate the password of ${user} in database ${database.name}${names.length > 0 ? `, and in ${listSome(names)}` : ""}`;
+    // Stored values may contain text that looks like a secret reference.
+    return { title, steps: steps.map((step) => ({ ...step, literal: true })), warnings: warningsOf(found) };
+  },
+});
+
+function inGroup(steps: StepRequest[]): StepRequest[] {
+  return steps.map((step) => ({ ...step, group: GROUP }));
+}
+
+function cannotChange({ name }: Database, stuck: string[], args: z.infer<typeof ARGS>): Problem {
+  return new Problem(
+    "conflict",
+    `Nothing was changed, because these have the password of ${name} where Stackhand cannot change it: ${listSome(stuck, MAX_NAMED)}. ` +
+      "Move it to a variable that Coolify shows, and deploy. Or pass force, which locks them out until a person gives them the new one.",
+    { next: [{ tool: "write_operation", args: { operation: ID, args: { ...args, force: true } } }] },
+  );
+}
+
+/** Without `as_given`, Coolify's record of a database that has data is not changed, since that alone has no effect. */
+function recordStep(
+  { handle, id }: Database,
+  { engine, field }: Login,
+  password: string,
+  dangers: string[],
+): StepRequest {
+  const args = { uuid: id, [field]: password, ...(engine !== "redis" && { as_given: true }) };
+  return { handle, ...dynamicCall("coolify.update_database", args), dangers };
+}
+
+/** Redis has its password on its command line, so only a new container keeps a restart from bringing the old one back. */
+function restartOf({ handle, id, name, engine }: Database): StepRequest[] {
+  if (engine !== "redis") return [];
+  const dangers = [
+    `Restarts ${name} once, which drops its connections and any data that it does not save to disk.`,
+  ];
+  return [{ handle, ...callTo("coolify.deploy_database", { uuid: id }), activates: true, dangers }];
+}
+
+async function holderSteps(scope: CallScope, holders: Holder[]) {
+  const on = async ({ connection }: Node, call: Call): Promise<StepRequest> => ({
+    ...call,
+    handle: await scope.connect(connection.name),
+  });
+  const edits = new Map<unknown, StepRequest>();
+  const activations: StepRequest[] = [];
+  for (const { node, calls, shared, needsActivation, isRunning } of holders) {
+    for (const { name, call } of shared) edits.set(`${node.connection.apiId} ${name}`, await on(node, call));
+    // Their warnings say that previews keep their own values, but those change too.
+    for (const call of calls)
+      edits.set(call, { ...(await on(node, call)), quiet: true, undoneQuietly: true });
+    const activation = needsActivation && isRunning && node.kind.env?.activate(node.resource.id);
+    if (activation) activations.push({ ...(await on(node, activation)), activates: true });
+  }
+  return { edits: [...edits.values()], activations };
+}
+
+function dangersOf(
+  { name, resource }: Database,
+  { engine }: Login,
+  { holders, stuck, previews, unread }: Holders,
+): string[] {
+  const redeployed = holders
+    .filter((each) => each.needsActivation && each.isRunning)
+    .map(({ node }) => node.resource.name);
+  const sentences: [names: string[], sentence: string][] = [
+    [
+      engine === "postgresql" ? redeployed : [],
+      `PostgreSQL has one password a user, so each of these can open no new connection to ${name} until its deployment has ended`,
+    ],
+    [stuck, "These have the password where Stackhand cannot change it, and are locked out"],
+    [
+      resource.addresses,
+      "Clients elsewhere are locked out until a person gives them the password from Coolify's page. They can connect at",
+    ],
+    [previews, "These previews are locked out until their next deployment"],
+    [unread, "These could not be read, and are locked out if they have the password"],
+  ];
+  return sentences.flatMap(([names, sentence]) =>
+    names.length > 0 ? `${sentence}: ${listSome(names, MAX_NAMED)}.` : [],
+  );
+}
+
+function warningsOf({ holders }: Holders): string[] {
+  const stopped = holders.filter(({ isRunning }) => !isRunning).map(({ node }) => node.resource.name);
+  if (stopped.length === 0) return [];
+  return [
+    `These do not run, and get the password with their next deployment: ${listSome(stopped, MAX_NAMED)}.`,
+  ];
+}

@@ -1,0 +1,14 @@
+import { expect, test } from "vitest";
+import { expectSameEndAfterEachKill } from "../support/kill.ts";
+import { openKillableRotation } from "../support/rotation.ts";
+import { resetLab } from "./reset.ts";
+
+test("PostgreSQL's rotation, killed at each write, ends as an undisturbed one does", {
+  timeout: 300_000,
+}, async () => {
+  const kills = await expectSameEndAfterEachKill(async () => {
+    await resetLab();
+    return openKillableRotation("postgresql");
+  });
+  expect(kills).toBe(6);
+});

@@ -1,0 +1,56 @@
+import { expect, test } from "vitest";
+import { OLD, openDatabase, ROOT } from "../support/rotation.ts";
+import { inLab, POLL } from "../support/scenario.ts";
+import { rowsOf } from "../support/stack.ts";
+
+// Debian has no MySQL.
+const ENGINES = ["postgresql", "mariadb", "redis", ...(inLab ? [] : ["mysql"])];
+
+test.each(ENGINES)(
+  "%s gets a new password that lasts, and an undo brings the old one back",
+  async (engine) => {
+    const { sim, db, url, addApp, plan, finish, accepts, passwordIn, recorded, call } =
+      await openDatabase(engine);
+    const shop = await addApp("shop", { DATABASE_URL: url(), DB_PASSWORD: OLD });
+    const held = () => ["DATABASE_URL", "DB_PASSWORD"].map((name) => passwordIn(shop, name));
+    /** As after a reboot, the container starts with the command and the variables that it has. */
+    async function restartInDocker() {
+      await sim.hostOf(db.sim.server).restart(db.uuid);
+      await expect.poll(() => accepts(recorded()), POLL).toBe(true);
+    }
+
+    const planned = await plan();
+    expect(planned.outcome, planned.message).toBe("planned");
+    const result = await finish(planned);
+    const password = recorded();
+    expect(password).toMatch(/^[0-9a-f]{48}$/);
+    expect(held()).toEqual([password, password]);
+    expect([await accepts(password), await accepts(OLD)]).toEqual([true, false]);
+    await restartInDocker();
+    expect(await accepts(OLD)).toBe(false);
+
+    const undone = await finish(await call("undo", { change: result.change }));
+    expect([recorded(), ...held()]).toEqual([OLD, OLD, OLD]);
+    expect([await accepts(OLD), await accepts(password)]).toEqual([true, false]);
+
+    const journal = await call("changes", { change: result.change });
+    const events = await call("read_operation", { operation: "docker.list_events", args: {} });
+    expect(rowsOf(journal.data.steps).length).toBeGreaterThan(3);
+    const shown = JSON.stringify([planned, result, undone, journal, events]);
+    for (const secret of [password, OLD, encodeURIComponent(OLD), ROOT]) expect(shown).not.toContain(secret);
+  },
+);
+
+test("root's password changes for the socket too, which backups use, and the user's stays", async () => {
+  const { sim, db, plan, finish, accepts } = await openDatabase("mariadb");
+  await finish(await plan({ user: "root" }));
+  const password = db.sim.rootPassword;
+  const onSocket = async (secret) => (await sim.exec(db, `mariadb -u root -p${secret} -e 'SELECT 1'`)).code;
+  expect([await accepts(password, "root"), await accepts(ROOT, "root"), await accepts(OLD)]).toEqual([
+    true,
+    false,
+    true,
+  ]);
+  expect([await onSocket(password), await onSocket(ROOT)]).toEqual([0, 1]);
+  expect((await sim.exec(db, "healthcheck.sh --connect")).code).toBe(0);
+});
