@@ -59,18 +59,14 @@ test("every kind of holder gets the password, and the undo restores each", async
 
 test("holders that cannot be changed are named, and only force goes on", async () => {
   const other = await startTestDocker();
-  const { url, run, addApp, plan, finish, call, accepts } = await openDatabase(
+  const { sim, url, run, addApp, plan, finish, call, accepts } = await openDatabase(
     "postgresql",
     {},
     { other: other.connection },
   );
   other.addContainer({ name: "reports", env: { DB: url() } });
-  await addApp("secretive", { NAME: "x" }, { runs: false });
-  await run("set_application_variables", {
-    uuid: "secretive",
-    variables: { DB: url() },
-    is_shown_once: true,
-  });
+  const secretive = await addApp("secretive", { NAME: "x" }, { runs: false });
+  sim.addEnv(secretive, { key: "DB", value: url(), is_shown_once: true });
   await run("deploy_application", { uuid: "secretive" });
   const compose = stringify({
     services: { web: { image: `${SITE_IMAGE}:2.0`, environment: { DB: url() } } },
@@ -138,7 +134,7 @@ test("without a Docker connection it says how to add one", async () => {
 // MySQL and MariaDB have the steps of Redis, without its restart.
 test.each([
   ["postgresql", 6],
-  ["redis", 10],
+  ["redis", 9],
 ])(
   "%s, killed at each write, ends as an undisturbed run does",
   { timeout: 180_000 },

@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { StoredData } from "../../sandbox/coolify/host/dumps.ts";
+import { createModelHost } from "../../sandbox/coolify/host/model-host.ts";
 import { startTestDocker } from "../support/docker.ts";
 import { openStack } from "../support/stack.ts";
 import { describeProvider, sortByJson } from "./harness.ts";
@@ -13,6 +14,28 @@ const irreversible = true;
 const stateless = true;
 
 const stopBlog = (_sim, run) => run("stop_compose_project", BLOG);
+
+const LOGIN = { container: "db", engine: "postgresql", user: "postgres", previous_password: PASSWORD };
+
+/** Adds a container whose commands run in the model of PostgreSQL. */
+function addPostgres(sim) {
+  const host = createModelHost({ now: Date.now });
+  const config = {
+    name: "db",
+    image: "postgres:16",
+    env: { POSTGRES_PASSWORD: PASSWORD },
+    networks: { back: [] },
+  };
+  host.addContainer(config);
+  const db = host.engine.get("db");
+  function exec(command, env) {
+    const { code, output } = db.run(command, env);
+    return { code, stdout: output };
+  }
+  sim.addContainer({ ...config, exec });
+  sim.state.acceptsOldPassword = () =>
+    db.run(["psql", "-h", "db", "-U", "postgres"], { PGPASSWORD: PASSWORD }).code === 0;
+}
 
 /** Leaves the new container beside the stopped old one. */
 async function interruptUpdate(sim) {
@@ -56,6 +79,11 @@ const cases = [
   ["connect_network", { ...SHOP, network: "spare", aliases: ["store"] }],
   ["disconnect_network", { ...SHOP, network: "back" }, { planned }],
   ["run_command", { ...SHOP, command: ["printenv", "DB_PASSWORD"] }, { planned, irreversible, stateless }],
+  [
+    "set_database_password",
+    { ...LOGIN, password: "second-password" },
+    { planned, runsCommands: true, repeat: "resends", given: addPostgres },
+  ],
   ["prune_unused", {}, { planned, irreversible }],
   ["prune_unused", { categories: ["volumes", "unused_images"] }, { planned, irreversible }],
   ["remove_container", { container: "old" }, { planned, irreversible }],
@@ -117,6 +145,7 @@ await describeProvider("docker", {
     ),
     // An image without a tag is left out, since the undo of an update leaves the newer one on the host.
     tags: Object.fromEntries(state.images.flatMap(({ id, tags }) => tags.map((tag) => [tag, id]))),
+    acceptsOldPassword: state.acceptsOldPassword?.(),
     networks: state.networks.map(({ name }) => name),
     volumes: state.volumes.map(({ name }) => name),
   }),

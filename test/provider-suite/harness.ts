@@ -27,6 +27,7 @@ import { openStack } from "../support/stack.ts";
  * - `outcome`: the outcome, or a list of possible ones, where the provider cannot confirm the write.
  * - `repeat`: by default a second call sends nothing. Otherwise it "acts again" (the state changes further, and
  *   both calls are undone), "resends" (the state stays), or is "rejected" by the provider (the state stays).
+ * - `runsCommands`: a plan reads by running commands, which are POST requests. It must leave the state as it is.
  * - `irreversible`: the write says that it has no undo, and an undo is refused. There is no repeat.
  * - `stateless`: an irreversible write that changes only volatile keys, such as a restart.
  * - `readOnly`: an irreversible write that sends no mutating request, such as a test of a backend.
@@ -167,6 +168,10 @@ async function openCase(name, provider, operation, args, options) {
   // A probe would look up the seed data's public domains.
   const stack = openStack({ main: connection }, { env: { STACKHAND_PROBES: "off" } });
 
+  const omitVolatile = (key, value) => (provider.volatile.includes(key) ? undefined : value);
+  const snapshot = async () =>
+    JSON.parse(JSON.stringify(await provider.state(sim), omitVolatile), provider.normalize);
+
   /** Calls a tool, and applies its plan. The result gains `planned`, its `requests`, and the mutating ones as `sent`. */
   async function call(tool, toolArgs, more) {
     const earlier = new Set(sim.requests);
@@ -175,9 +180,11 @@ async function openCase(name, provider, operation, args, options) {
       listRequests()
         .filter(({ mutating }) => mutating)
         .map(({ method, path }) => `${method} ${path}`);
+    const before = options.runsCommands && (await snapshot());
     const answer = await stack.call(tool, { ...toolArgs, ...more });
     const planned = answer.outcome === "planned";
-    if (planned) expect(listSent(), "requests sent for a plan").toEqual([]);
+    if (planned && before) expect(await snapshot(), "the state after a plan").toEqual(before);
+    else if (planned) expect(listSent(), "requests sent for a plan").toEqual([]);
     const result = planned ? await stack.apply(answer, more) : answer;
     for (const secret of provider.secrets ?? [])
       expect(JSON.stringify([answer, result])).not.toContain(secret);
@@ -188,14 +195,12 @@ async function openCase(name, provider, operation, args, options) {
     expectOutcome(await call("write_operation", { operation: `${name}.${shortId}`, args: given })),
   );
   const request = { operation: operation.id, args: typeof args === "function" ? args(sim) : args };
-  const omitVolatile = (key, value) => (provider.volatile.includes(key) ? undefined : value);
   return {
     ...options,
     sim,
     write: (more) => call("write_operation", request, more),
     undo: ({ change }) => call("undo", { change }),
-    snapshot: async () =>
-      JSON.parse(JSON.stringify(await provider.state(sim), omitVolatile), provider.normalize),
+    snapshot,
     sentByRepeat: provider.sentByRepeat,
     checkRequests: (requests) => provider.checkRequests?.(requests, operation),
   };

@@ -55,7 +55,11 @@ export async function findContainer(
 
   const server = node && topology.linked(node).find(hasRole("proxy"));
   const isConnected = container || (server && topology.containers.enginesOf(server).length > 0);
-  if (!isConnected) throw topology.gapsIn("container")[0]?.problem ?? needsDocker(database, server, job);
+  // Stopping a database removes its container, which may be all that shows which server an engine is on.
+  const mayBeConnected = topology.connections.some(({ provider }) => provider.containerHost);
+  const isStopped = mayBeConnected && database.resource.status?.startsWith("exited");
+  if (!isConnected && !isStopped)
+    throw topology.gapsIn("container")[0]?.problem ?? needsDocker(database, server, job);
   throw new Problem(
     "conflict",
     `${database.name} does not run, and ${job} needs it running. Start it first.`,

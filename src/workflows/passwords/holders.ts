@@ -56,12 +56,10 @@ function isRunning({ containers }: Topology, node: Node): boolean {
   return RUNS.test(node.resource.status ?? "");
 }
 
-/** Reads the variables of every resource and container on the caller's connections, but those of the database itself. */
-async function readAll(topology: Topology, database: string, replacer: Replacer) {
-  const nodes = topology.nodes.filter(
-    (node) =>
-      node.kind.variables && node.ref !== database && topology.containers.ownerOf(node)?.ref !== database,
-  );
+/** Reads the variables of all resources and containers but databases. One that has the same password has it as its own. */
+async function readAll(topology: Topology, replacer: Replacer) {
+  const isDatabase = (node: Node) => hasRole("database")(topology.containers.ownerOf(node) ?? node);
+  const nodes = topology.nodes.filter((node) => node.kind.variables && !isDatabase(node));
   const read: Holder[] = [];
   const denied: string[] = [];
   const readOne = async (node: Node) => {
@@ -89,12 +87,8 @@ function isPreview({ resource }: Node): boolean {
 }
 
 /** Finds what holds a database's password. The containers show what a platform hides, or does not know of. */
-export async function findHolders(
-  topology: Topology,
-  database: string,
-  replacer: Replacer,
-): Promise<Holders> {
-  const { read, denied } = await readAll(topology, database, replacer);
+export async function findHolders(topology: Topology, replacer: Replacer): Promise<Holders> {
+  const { read, denied } = await readAll(topology, replacer);
   const containers = read.filter(({ node }) => hasRole("container")(node));
   const resources = read.filter((each) => !containers.includes(each));
 

@@ -14,7 +14,7 @@ export interface Login {
   engine: Engine;
   user: string;
   password: string;
-  /** The record's field for the password. */
+  /** The record's field for the password, or Redis's variable. */
   field: string;
   /** For another user of MySQL or MariaDB. */
   rootPassword?: string;
@@ -57,7 +57,7 @@ export function loginOf({ name, engine, record }: Database, wanted: string | und
   };
   const rootField = `${prefix}_root_password`;
   if (hasRoot && user === "root") return { engine, user, field: rootField, password: read(rootField) };
-  const field = `${prefix}_password`;
+  const field = engine === "redis" ? "REDIS_PASSWORD" : `${prefix}_password`;
   return { engine, user, field, password: read(field), rootPassword: hasRoot ? read(rootField) : undefined };
 }
 

@@ -39,7 +39,7 @@ export const rotateDatabasePassword = defineWorkflow({
 
   async buildIntent(scope, args) {
     const database = await findDatabase(scope, args.database, JOB);
-    scope.requireWrite(database.handle, "coolify.update_database");
+    scope.require(database.handle, "write", ID);
     const login = loginOf(database, args.user);
     // Hexadecimal needs no escaping in a URL, a compose file or a command line.
     const password = randomBytes(24).toString("hex");
@@ -49,7 +49,6 @@ export const rotateDatabasePassword = defineWorkflow({
     const { docker, name: container, topology } = await findContainer(scope, database, JOB);
     const found = await findHolders(
       topology,
-      database.ref,
       passwordReplacer(searchFor(topology, database, login), password),
     );
     if (found.stuck.length > 0 && !args.force) throw cannotChange(database, found.stuck, args);
@@ -68,7 +67,11 @@ export const rotateDatabasePassword = defineWorkflow({
       }),
     });
     const { edits, activations } = await holderSteps(scope, found.holders);
-    const record = recordStep(database, login, password, dangersOf(database, login, found));
+    const record = {
+      handle: database.handle,
+      ...recordCall(database, login, password),
+      dangers: dangersOf(database, login, found),
+    };
     // PostgreSQL has one password a user, so it changes as late as possible. The others accept both meanwhile.
     const steps =
       engine === "postgresql"
@@ -99,15 +102,11 @@ function cannotChange({ name }: Database, stuck: string[], args: z.infer<typeof 
   );
 }
 
-/** Without `as_given`, Coolify's record of a database that has data is not changed, since that alone has no effect. */
-function recordStep(
-  { handle, id }: Database,
-  { engine, field }: Login,
-  password: string,
-  dangers: string[],
-): StepRequest {
-  const args = { uuid: id, [field]: password, ...(engine !== "redis" && { as_given: true }) };
-  return { handle, ...dynamicCall("coolify.update_database", args), dangers };
+function recordCall({ id: uuid }: Database, { engine, field }: Login, password: string): Call {
+  if (engine === "redis")
+    return callTo("coolify.set_database_variables", { uuid, variables: { [field]: password } });
+  // Without `as_given` the update is refused, since by itself it has no effect on a database that has data.
+  return dynamicCall("coolify.update_database", { uuid, [field]: password, as_given: true });
 }
 
 /** Redis has its password on its command line, so only a new container keeps a restart from bringing the old one back. */
