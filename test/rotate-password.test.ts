@@ -43,14 +43,15 @@ test("every kind of holder gets the password, and the undo restores each", async
   const all = () => [sharing, stopped, staging, tool, remote].map(valuesOf);
   const before = all();
 
-  const result = await finish(await plan());
+  const planned = await plan();
+  expect(planned.data.warnings.join()).toMatch(/do not run.*stopped, remote/);
+  const result = await finish(planned);
   const password = recorded();
   const rotated = (rows) =>
     JSON.parse(JSON.stringify(rows).replaceAll(encodeURIComponent(OLD), password).replaceAll(OLD, password));
   expect(all()).toEqual(before.map((rows, index) => (index === 2 ? rows : rotated(rows))));
   expect([passwordIn(sharing, "DATABASE_URL"), passwordIn(tool, "DB")]).toEqual([password, password]);
   expect([sharing, stopped, staging].map((app) => deploymentsOf(sim, app))).toEqual([2, 0, 1]);
-  expect(result.data.warnings.join()).toMatch(/do not run.*stopped, remote/);
 
   await finish(await call("undo", { change: result.change }));
   expect(all()).toEqual(before);
@@ -131,7 +132,7 @@ test("without a Docker connection it says how to add one", async () => {
   expect(writes()).toEqual([]);
 });
 
-// MySQL and MariaDB have the steps of Redis, without its restart.
+// MySQL has the steps of MariaDB, which the lab kills.
 test.each([
   ["postgresql", 6],
   ["redis", 9],

@@ -3,12 +3,12 @@ import { expectSameEndAfterEachKill } from "../support/kill.ts";
 import { openKillableRotation } from "../support/rotation.ts";
 import { resetLab } from "./reset.ts";
 
-test("PostgreSQL's rotation, killed at each write, ends as an undisturbed one does", {
-  timeout: 300_000,
+test("MariaDB's rotation, killed at each write, ends as an undisturbed one does", {
+  timeout: 600_000,
 }, async () => {
   const kills = await expectSameEndAfterEachKill(async () => {
     await resetLab();
-    return openKillableRotation("postgresql");
+    return openKillableRotation("mariadb");
   });
-  expect(kills).toBe(6);
+  expect(kills).toBe(8);
 });

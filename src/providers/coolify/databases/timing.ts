@@ -38,7 +38,7 @@ async function atFirstStart(subject: TimingInput): Promise<Timing> {
   if (!(await mayHaveStarted(subject))) return unlessOverridden(subject);
   return {
     never:
-      "The database read it only at its first start, so its URL would stop working. Change it inside the database, then repeat this call with as_given to record that; or create a new database.",
+      "The database read it only at its first start, so its URL would stop working. Change it inside the database, then repeat this call with as_given to record that; or create a new database. For a password of PostgreSQL, MySQL or MariaDB, stack.rotate_database_password does both.",
   };
 }
 
