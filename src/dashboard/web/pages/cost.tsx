@@ -8,6 +8,7 @@ import { Refresh } from "../parts/controls.tsx";
 import { Card, Empty, Loaded, Page, Stat } from "../parts/layout.tsx";
 import { Linked } from "../parts/marks.tsx";
 import { NotChecked } from "../parts/result.tsx";
+import { FixTable } from "../parts/selection.tsx";
 import { Table } from "../parts/table.tsx";
 import { hrefOf } from "../route.ts";
 
@@ -123,7 +124,7 @@ function Reasons({ title, rows }: { title: string; rows: JsonObject[] }) {
 function Unused({ rows }: { rows: JsonObject[] }) {
   return (
     <Card title="Unused">
-      <Table
+      <FixTable
         rows={rows}
         columns={{
           Resource: named,

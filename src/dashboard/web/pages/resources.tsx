@@ -1,30 +1,17 @@
 import { useState } from "preact/hooks";
 import { counted } from "../../../core/counted.ts";
-import { parseRef } from "../../../core/ref.ts";
-import type { JsonObject } from "../../../core/result.ts";
 import { readTool } from "../api.ts";
-import { label, recordsOf, textsOf } from "../format.ts";
+import { recordsOf } from "../format.ts";
 import { useDebounced, useLoad } from "../hooks.ts";
 import { Search } from "../parts/controls.tsx";
 import { Card, Empty, Loaded, Page, Tabs } from "../parts/layout.tsx";
-import { Badge } from "../parts/marks.tsx";
 import { Pager, usePaging } from "../parts/pager.tsx";
 import { NotChecked } from "../parts/result.tsx";
-import { type Columns, Table } from "../parts/table.tsx";
 import { hrefOf } from "../route.ts";
+import { ResourceTable } from "./resource-table.tsx";
 import { TOPOLOGY_TABS } from "./topology.tsx";
 
 const FIELDS = ["name", "status", "domains", "addresses"];
-
-const COLUMNS: Columns<JsonObject> = {
-  Name: ({ ref, name }) => <a href={hrefOf("resource", String(ref))}>{String(name)}</a>,
-  Kind: ({ ref }) => label(parseRef(String(ref))?.kind ?? ""),
-  Connection: ({ ref }) => parseRef(String(ref))?.connection,
-  Status: ({ status }) => typeof status === "string" && <Badge>{status}</Badge>,
-  Addresses: ({ domains, addresses }) => (
-    <span class="muted">{[...textsOf(domains), ...textsOf(addresses)].join(", ")}</span>
-  ),
-};
 
 export function ResourcesPage() {
   const [typed, setTyped] = useState("");
@@ -47,7 +34,7 @@ export function ResourcesPage() {
               {total === 0 ? (
                 <Empty icon="infrastructure" title="Nothing matches" />
               ) : (
-                <Table rows={recordsOf(data)} columns={COLUMNS} />
+                <ResourceTable rows={recordsOf(data)} />
               )}
               <Pager paging={paging} next={cursor} />
               <NotChecked entries={unchecked} />

@@ -11,6 +11,7 @@ import { Card, Empty, Loaded, Page, Tabs } from "../parts/layout.tsx";
 import { TopologyGraph } from "../parts/map.tsx";
 import { Badge, Linked } from "../parts/marks.tsx";
 import { NotChecked, ResultView } from "../parts/result.tsx";
+import { useFixSelection } from "../parts/selection.tsx";
 import { hrefOf } from "../route.ts";
 
 const MAP_EVERY_MS = 300_000;
@@ -67,12 +68,16 @@ function Drawn({ map }: { map: TopologyMap }) {
 }
 
 function Findings({ findings, places }: { findings: MapFinding[]; places: NodesById }) {
+  const shown = findings.slice(0, MAX_FINDINGS);
+  const { bar, tickBox } = useFixSelection(shown.map(({ fix }) => fix));
   if (findings.length === 0) return null;
   return (
     <Card title={counted(findings.length, "finding")}>
-      <ul class="rows">
-        {findings.slice(0, MAX_FINDINGS).map(({ weight, hop, ref, evidence, fix, domains }, index) => (
+      {bar}
+      <ul class="rows findings">
+        {shown.map(({ weight, hop, ref, evidence, fix, domains }, index) => (
           <li key={index}>
+            <span>{tickBox(fix, evidence)}</span>
             <Badge>{weight}</Badge>
             <div>
               <p>{evidence}</p>

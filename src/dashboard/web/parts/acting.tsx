@@ -1,5 +1,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import { BATCH } from "../../../core/batch.ts";
+import { counted } from "../../../core/counted.ts";
 import { isJsonObject, type NextCall } from "../../../core/result.ts";
 import { label } from "../format.ts";
 import { hrefOf } from "../route.ts";
@@ -13,6 +15,8 @@ export function isCall(value: unknown): value is NextCall {
 
 export function nameOfCall({ tool, args }: NextCall): string {
   const { action, operation } = args;
+  const calls = operation === BATCH && isJsonObject(args.args) ? args.args.calls : undefined;
+  if (Array.isArray(calls)) return `Batch of ${counted(calls.length, "action")}`;
   if (typeof action === "string") return label(action);
   return label(typeof operation === "string" ? operation.replace(/^.*\./, "") : tool);
 }

@@ -2,7 +2,7 @@ import { isJsonObject, isTable, type JsonObject } from "../../../core/result.ts"
 import { label, recordsOf } from "../format.ts";
 import { CallButton, isCall } from "./acting.tsx";
 import { Badge, Linked } from "./marks.tsx";
-import { Table } from "./table.tsx";
+import { FixTable } from "./selection.tsx";
 
 const STATES = ["status", "state", "outcome", "effect", "weight"];
 /** Deeper values are shown as JSON, since more indentation would leave them no room. */
@@ -36,7 +36,7 @@ export function Value({ value, name = "", depth = 0 }: Props) {
     label(column),
     (row: JsonObject) => <Value value={row[column]} name={column} depth={MAX_DEPTH + 1} />,
   ]);
-  return <Table rows={recordsOf(value)} columns={Object.fromEntries(columns)} />;
+  return <FixTable rows={recordsOf(value)} columns={Object.fromEntries(columns)} />;
 }
 
 export function Json({ value }: { value: unknown }) {
