@@ -73,6 +73,7 @@ const deploy = defineWrite({
     uuid,
     force: z.boolean().optional().describe("Rebuild without the cache"),
     rollback_on_failure: z.boolean().optional().describe("Put the running version back if the new one fails"),
+    rollback_version: z.string().optional().describe("Leave out: rollback_on_failure fills it in"),
     reload_compose_file: z
       .boolean()
       .optional()
@@ -98,7 +99,7 @@ const deploy = defineWrite({
       : plain;
     const judged = judgeLoadedFile(context, planned, row, args.reload_compose_file);
     const targeted = await withRollbackTarget(judged, () => listImageTags(context, args.uuid));
-    return args.rollback_on_failure ? requireRollbackTarget(targeted) : targeted;
+    return args.rollback_on_failure ? requireRollbackTarget(targeted, args.rollback_version) : targeted;
   },
   send: (context, args, state): Promise<Progress> =>
     sendKeepingCommit(context, state, () => requestDeploy(context, "application", args.uuid, args.force)),

@@ -124,6 +124,30 @@ test("what cannot be rolled back is refused before anything is sent", async () =
   expect(sim.state.deployments).toHaveLength(1);
 });
 
+describe("in a batch", () => {
+  const setTag = (docker_registry_image_tag) => ({
+    tool: "write_operation",
+    args: { operation: "coolify.update_application", args: { uuid: "shop", docker_registry_image_tag } },
+  });
+  const deploy = (args) => ({ tool: "deploy", args });
+
+  test("a tag that an earlier call sets is rolled back", async () => {
+    const { write, page } = await beforeTag("1.9");
+    const { outcome, message } = await write("stack.batch", { calls: [setTag("crash"), deploy(GUARDED)] });
+    expect([outcome, await page()]).toEqual(["failed", "site 1.9"]);
+    expect(message).toContain("The rollback is confirmed");
+  });
+
+  test("nothing is deployed if an earlier call has replaced the version to go back to", async () => {
+    const { write, page } = await beforeTag("2.0");
+    const { message } = await write("stack.batch", {
+      calls: [deploy(SHOP), setTag("crash"), deploy(GUARDED)],
+    });
+    expect(message).toContain("has been deployed since its rollback was planned");
+    expect(await page()).toBe("site 2.0");
+  });
+});
+
 describe("a process that is killed", () => {
   async function killAt(nth, tag) {
     const scenario = await beforeTag(tag);

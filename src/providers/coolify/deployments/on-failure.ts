@@ -41,7 +41,7 @@ export async function withRollbackSteps(
     const foreseen = call.foreseen ?? { title, target: context.ref("application", row.uuid) };
     return { ...call, foreseen, within: true, rollsBack: true };
   });
-  return [callTo("coolify.deploy_application", args), ...rollback];
+  return [callTo("coolify.deploy_application", { ...args, rollback_version: version }), ...rollback];
 }
 
 function rollbackSteps(context: Context, row: Workload, version: string): SequenceCall[] {
@@ -50,16 +50,28 @@ function rollbackSteps(context: Context, row: Workload, version: string): Sequen
   return needsPin(row) ? whilePinned(context, row, version, call) : [call];
 }
 
-/** Refuses the deployment unless the version that runs is known to work, and can be deployed again. */
-export function requireRollbackTarget(prepared: Prepared<DeploymentState>): Prepared<DeploymentState> {
+/**
+ * Refuses the deployment unless the version that runs is known to work, and can be deployed again. It must also be the
+ * `planned` one, which the rollback's steps name: an earlier call of a batch may have deployed another.
+ */
+export function requireRollbackTarget(
+  prepared: Prepared<DeploymentState>,
+  planned: string | undefined,
+): Prepared<DeploymentState> {
   const { state, irreversible, target } = prepared;
-  if (state.previous)
-    return { ...prepared, basis: state.previous, state: { ...state, rollsBackOnFailure: true } };
-  const obstacle = {
-    message: `"${state.name}" could not be rolled back. ${irreversible} Deploy it without rollback_on_failure.`,
-    next: [{ tool: "deploy", args: { targets: [target] } }],
-  };
-  return { ...prepared, obstacle: prepared.obstacle ?? obstacle };
+  if (state.previous && state.previous === planned)
+    return { ...prepared, state: { ...state, rollsBackOnFailure: true } };
+  const obstacle = state.previous
+    ? {
+        message: `"${state.name}" has been deployed since its rollback was planned. Make this call again, by itself.`,
+        next: [{ tool: "deploy", args: { targets: [target], rollback_on_failure: true } }],
+      }
+    : {
+        message: `"${state.name}" could not be rolled back. ${irreversible} Deploy it without rollback_on_failure.`,
+        next: [{ tool: "deploy", args: { targets: [target] } }],
+      };
+  // Nothing irreversible is ever sent, even if a batch puts the refusal off.
+  return { ...prepared, irreversible: undefined, obstacle: prepared.obstacle ?? obstacle };
 }
 
 /** Tells the engine whether a failed deployment needs its rollback, and leaves out what the rollback outdates. */
