@@ -7,6 +7,7 @@ import { configure } from "./support/stack.ts";
 import { atTerminal, hasPseudoTerminal } from "./support/terminal.ts";
 
 const NO_PROBES = { STACKHAND_PROBES: "off" };
+const REVIEW = "Review as one plan";
 
 describe("the command for a link", () => {
   test("needs a person where the dashboard can do more than an agent", async () => {
@@ -235,6 +236,61 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
       await sees(page.locator(path.endsWith("logs") ? "pre" : "main"), name);
       expect([path, await page.locator("main :is(img, b, script)").count()]).toEqual([path, 0]);
     }
+  });
+
+  test("resources are ticked into one plan by keyboard, for an action that they all have", async () => {
+    const { page, sim } = await serveDemo();
+    const dialog = page.getByRole("dialog");
+    const tick = (name) => page.getByRole("checkbox", { name, exact: true }).press("Space");
+    const states = () => ["blog", "docs", "shop"].map((name) => sim.application(name).status.split(":")[0]);
+    await page.goto(`${new URL(page.url()).origin}/#/infrastructure/resources`);
+    await tick("Application blog");
+    await tick("Application docs");
+    await sees(page, /^2 of \d+ selected$/);
+    expect(
+      await page.getByRole("checkbox", { name: "Select all" }).evaluate((box) => box.indeterminate),
+    ).toBe(true);
+    expect(await page.getByRole("checkbox", { name: /^Project/ }).count()).toBe(0);
+    expect(await page.getByRole("button", { name: REVIEW }).isDisabled()).toBe(true);
+
+    await page.getByLabel("Action").selectOption("stop");
+    await page.getByRole("button", { name: REVIEW, disabled: false }).press("Enter");
+    await sees(dialog, "stop application docs");
+    expect(states()).toEqual(["running", "running", "running"]);
+    await dialog.getByRole("button", { name: "Approve and run", disabled: false }).press("Enter");
+    await sees(dialog.getByRole("status"), /^ok$/);
+    expect(states()).toEqual(["exited", "exited", "running"]);
+  });
+
+  test("all findings with a fix become one plan", async () => {
+    const { page, sim } = await serveDemo();
+    const dialog = page.getByRole("dialog");
+    const names = ["one", "two"];
+    for (const name of names)
+      sim.addApplication({ name, fqdn: `https://${name}.example.com`, status: "exited:unhealthy" });
+    await follow(page, "Infrastructure");
+    await page.getByRole("checkbox", { name: "Select all" }).check();
+    await press(page, REVIEW);
+    await press(dialog, "Approve and run");
+    await sees(dialog.getByRole("status"), /^ok$/);
+    for (const name of names) expect(sim.application(name).status).toMatch(/^running/);
+  });
+
+  test("only the unused resources that are ticked are deleted, and their names stay text", async () => {
+    const sim = await startTestHetzner();
+    const markup = "<b>bold</b>";
+    for (const name of [markup, "kept", "spare"]) sim.addVolume({ name, size: 10 });
+    const { page } = await serve(configure({ prod: hetznerConnection(sim) }, { env: NO_PROBES }));
+    const dialog = page.getByRole("dialog");
+    await follow(page.getByRole("navigation", { name: "Sections" }), "Cost");
+    await page.getByRole("checkbox", { name: "Select all" }).check();
+    await page.getByRole("checkbox", { name: "Delete volume: kept" }).uncheck();
+    await press(page, REVIEW);
+    await sees(dialog, markup);
+    expect(await page.locator(":is(main, dialog) b").count()).toBe(0);
+    await press(dialog, "Approve and run");
+    await sees(dialog.getByRole("status"), /^ok$/);
+    expect(sim.project.volumes.map(({ name }) => name)).toEqual(["kept"]);
   });
 
   test("a total that lacks a source is marked, and that source is listed once", async () => {

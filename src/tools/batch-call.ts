@@ -1,17 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
+import { BATCH, batchOf, fitsInBatch, MAX_CALLS } from "../core/batch.ts";
 import { isJsonObject, isTable, type NextCall, type Result, type Table } from "../core/result.ts";
 import { MAX_NEXT_BYTES, sizeOf, takeWithin } from "../engine/output/fit-result.ts";
 import type { CallScope } from "../engine/runtime/call-scope.ts";
 import { isOnAllowList } from "../engine/runtime/operation-rules.ts";
 import { isOffered } from "./offer.ts";
-
-export const BATCH = "stack.batch";
-export const BATCH_TOOLS = ["control", "deploy", "set_env", "expose", "write_operation"] as const;
-export const MAX_CALLS = 50;
-
-export function batchOf(calls: NextCall[]): NextCall {
-  return { tool: "write_operation", args: { operation: BATCH, args: { calls } } };
-}
 
 /** Adds to `next` one call that makes all the fixes in the rows of a report or a diagnosis, if there are several. */
 export function withBatchOfFixes({ engine, caller }: CallScope, result: Result): Result {
@@ -36,8 +29,4 @@ function fixesIn({ columns, rows }: Table): NextCall[] {
     .filter((row) => (cell(row, "weight") ?? "cause") === "cause")
     .map((row) => cell(row, "fix"))
     .filter(fitsInBatch);
-}
-
-function fitsInBatch(fix: unknown): fix is NextCall {
-  return isJsonObject(fix) && BATCH_TOOLS.some((tool) => tool === fix.tool);
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { BATCH, BATCH_TOOLS, MAX_CALLS } from "../core/batch.ts";
 import { Problem } from "../core/problem.ts";
 import { batchIntent } from "../engine/changes/batch/intent.ts";
 import type { BatchCall } from "../engine/changes/batch/types.ts";
@@ -7,7 +8,6 @@ import type { CallScope } from "../engine/runtime/call-scope.ts";
 import { requireOnAllowList } from "../engine/runtime/operation-rules.ts";
 import { defineWorkflow, type StackOperation } from "../workflows/operation.ts";
 import { stackOperations, stackOperationsFor } from "../workflows/operations.ts";
-import { BATCH, BATCH_TOOLS, MAX_CALLS } from "./batch-call.ts";
 import { control } from "./control.ts";
 import { deploy } from "./deploy.ts";
 import { expose } from "./expose.ts";
