@@ -82,7 +82,7 @@ declare module "../../provider-api/call.ts" {
     "coolify.delete_shared_server_variable": { uuid: string; env_id: string };
     "coolify.delete_shared_team_variable": { env_id: string };
     "coolify.delete_tag": { uuid: string };
-    "coolify.deploy_application": { uuid: string; force?: boolean; rollback_on_failure?: boolean; reload_compose_file?: boolean; for_variables?: boolean };
+    "coolify.deploy_application": { uuid: string; force?: boolean; rollback_on_failure?: boolean; rollback_version?: string; reload_compose_file?: boolean; for_variables?: boolean };
     "coolify.deploy_application_preview": { uuid: string; force?: boolean; pull_request_id: number; docker_tag?: string };
     "coolify.deploy_database": { uuid: string };
     "coolify.deploy_service": { uuid: string };
