@@ -19,15 +19,34 @@ async function open(settings, engine = "postgresql") {
 
 describe("a restore", () => {
   test("says what is lost, and sends nothing before its approval", async () => {
-    const { write, sim, execution } = await open();
+    const { write, sim, execution, db } = await open();
+    sim.addApplication({
+      name: "shop",
+      env: { DATABASE_URL: `postgres://postgres:${PASSWORD}@${db.uuid}:5432/postgres` },
+    });
     const { outcome, data } = await write(RESTORE, { database: "db" });
     const time = execution.created_at.slice(0, 16).replace("T", " ");
     expect([outcome, data.irreversible]).toEqual(["planned", undefined]);
     expect(data.dangers).toEqual([
       expect.stringContaining(`db loses everything that was written since ${time} UTC.`),
+      expect.stringContaining("These depend on db: 1 application (shop)"),
       expect.stringContaining("The present data is dumped to /var/backups/stackhand/"),
     ]);
     expect(sim.docker.requests.filter(({ mutating }) => mutating)).toEqual([]);
+  });
+
+  test("outlasts its call, names the dump that it keeps, and its undo can be undone", async () => {
+    const { write, apply, call, undo, db, host } = await open();
+    const { outcome, change } = await apply(await write(RESTORE, { database: "db" }), { wait: 0 });
+    const restored = await call("changes", { change, wait: 60 });
+    expect([outcome, restored.outcome]).toEqual(["accepted", "ok"]);
+    expect(host.pathType(restored.data.earlier_data)).toBe("file");
+
+    await db.insert("orders", 1);
+    const undone = await undo(restored);
+    expect(await db.rows()).toEqual({ orders: 8 });
+    await undo(undone);
+    expect(await db.rows()).toEqual({ orders: 6 });
   });
 
   test("takes the newest backup, or the one of a day", async () => {

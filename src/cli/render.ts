@@ -51,17 +51,18 @@ export function renderResult(result: Result, program: string): string {
     .replace(SUGGESTED_COMMAND, program);
 }
 
-/** Turns each finding's fix into a command that can be pasted. */
+/** Turns each fix in a table into a command that can be pasted. */
 function renderFixesAsCommands(data: unknown, program: string): unknown {
-  if (!isJsonObject(data) || !isTable(data.findings)) return data;
+  if (!isJsonObject(data)) return data;
   const asCommand = (value: unknown) =>
     isJsonObject(value) && isJsonObject(value.args)
       ? commandLineFor(program, { tool: String(value.tool), args: value.args })
       : value;
-  return {
-    ...data,
-    findings: { ...data.findings, rows: data.findings.rows.map((row) => row.map(asCommand)) },
-  };
+  const withCommands = (value: unknown) =>
+    isTable(value) && value.columns.includes("fix")
+      ? { ...value, rows: value.rows.map((row) => row.map(asCommand)) }
+      : value;
+  return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, withCommands(value)]));
 }
 
 export function renderValue(value: unknown): string[] {

@@ -132,3 +132,20 @@ test("a dump that does not load, or a file that is none, fails without showing w
   expect(JSON.stringify(results)).not.toMatch(new RegExp(`${CONTENT}|${PASSWORD}`));
   expect([await db.rows(), holdings()]).toEqual([{ orders: 1 }, before]);
 });
+
+test("a load that fails halfway says so, and its undo brings the rows back", async () => {
+  const { db, write, apply, undo } = await open("mariadb");
+  await db.insert("orders", 2);
+  const { file } = await db.backUp();
+  writeFileSync(file, readFileSync(file, "utf8").replace(`('${CONTENT}')`, `(( '${CONTENT}'`));
+
+  // The drill would stop such a file, so this runs the step after it.
+  const failed = await apply(
+    await write("docker.load_dump", { container: db.uuid, engine: "mariadb", file }),
+  );
+  expect([failed.message, await db.rows()]).toEqual([
+    expect.stringContaining("Undo this change"),
+    { orders: 0 },
+  ]);
+  expect([(await undo(failed)).outcome, await db.rows()]).toEqual(["ok", { orders: 2 }]);
+});

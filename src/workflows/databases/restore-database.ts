@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Problem } from "../../core/problem.ts";
 import { callTo } from "../../provider-api/call.ts";
+import { dependentsOf, describeDependents } from "../../topology/dependents.ts";
 import type { Topology } from "../../topology/graph.ts";
 import { hasRole } from "../../topology/node.ts";
 import { defineWorkflow, LATER } from "../operation.ts";
@@ -55,7 +56,10 @@ export const restoreDatabase = defineWorkflow({
           ...shared,
           ...callTo("docker.load_dump", load),
           takes: [{ from: "drill", data: "contents", into: ["expected"] }],
-          dangers: [`${describeLoss(origin, target, chosen)} ${DISRUPTIONS[engine]}`],
+          dangers: [
+            describeLoss(origin, target, chosen),
+            [DISRUPTIONS[engine], ...(await describeUsers(container.topology, target))].join(" "),
+          ],
         },
         {
           ...shared,
@@ -106,4 +110,13 @@ function describeLoss(origin: Database, target: Database, { madeAt }: Backup): s
   if (origin.ref !== target.ref)
     return `${target.name} loses its own data, and whoever can read it gets the data of ${origin.name}.`;
   return `${target.name} loses everything that was written since ${madeAt ?? "the file was made"}.`;
+}
+
+/** A plan finds dependents only for a target of the step's own connection, and these steps are Docker's. */
+async function describeUsers(topology: Topology, { ref }: Database): Promise<string[]> {
+  const node = topology.get(ref);
+  const [found] = await dependentsOf(topology, node ? [node] : []);
+  if (!found) return [];
+  const known = describeDependents(topology, found.node, found.dependents);
+  return [...(known ? [known] : []), ...found.unchecked.map(({ message }) => message)];
 }

@@ -84,8 +84,8 @@ export const loadDump = defineWrite({
     const { name } = live;
     const database = engine === "redis" ? undefined : (given.database ?? ENGINES[engine].mainDatabase(live));
     const folder = `${KEPT_DUMPS}/${name}`;
-    const run = randomUUID();
-    const time = new Date().toISOString().replace(/[-:]|\..*/g, "");
+    // With letters in it, the name would look random, and be masked as a secret.
+    const time = new Date().toISOString().replace(/[T:.]/g, "-").replace("Z", "");
     const what = database === undefined ? "all keys" : `all tables of the database "${database}"`;
     return {
       title: `dump the present data, then replace ${what} with those in ${posix.basename(file)}`,
@@ -99,10 +99,10 @@ export const loadDump = defineWrite({
       obstacle:
         findObstacle(live, given, database) ?? obstacleIfRunning(await findJob(context, "restore", name)),
       state: {
-        run,
+        run: randomUUID(),
         name,
         database,
-        kept: `${folder}/${time}Z-${run.slice(0, 8)}.${ENGINES[engine].extension}`,
+        kept: `${folder}/${time}.${ENGINES[engine].extension}`,
       },
     };
   },

@@ -45,6 +45,7 @@ report_counts() {
 guard_disk() {
   while [ "$(df -Pk /tmp | awk 'END { print $4 }')" -gt 262144 ]; do sleep 1; done
   say failed disk
+  kill $$
   kill -9 -1
 }
 

@@ -71,7 +71,7 @@ dump() { pg_dump --format=custom -f "$1" -d "$DATABASE"; }
 
 # Coolify's dumps have no owners or grants, and no dump is loaded with them. Those of vanished objects just fail.
 copy_grants() {
-  pg_restore --create --schema-only -f - "$1" | LC_ALL=C grep -a -E \
+  pg_restore --schema-only -f - "$@" | LC_ALL=C grep -a -E \
     '^(ALTER .* OWNER TO|GRANT|REVOKE|ALTER DEFAULT PRIVILEGES|ALTER DATABASE .* SET|ALTER ROLE .* IN DATABASE) .*;$' |
     psql -X -d "$DATABASE"
 }
@@ -109,7 +109,7 @@ ALTER DATABASE stackhand_restored RENAME TO :"live";
 COMMIT;
 SQL
   copy_grants /backup
-  copy_grants "$KEPT"
+  copy_grants --create "$KEPT"
   forget_errors
   echo 'ANALYZE' | sql "$DATABASE" || fail count
 }
