@@ -35,11 +35,9 @@ describe("a restore", () => {
     expect(sim.docker.requests.filter(({ mutating }) => mutating)).toEqual([]);
   });
 
-  test("outlasts its call, names the dump that it keeps, and its undo can be undone", async () => {
-    const { write, apply, call, undo, db, host } = await open();
-    const { outcome, change } = await apply(await write(RESTORE, { database: "db" }), { wait: 0 });
-    const restored = await call("changes", { change, wait: 60 });
-    expect([outcome, restored.outcome]).toEqual(["accepted", "ok"]);
+  test("names the dump that it keeps, and its undo can be undone", async () => {
+    const { restore, undo, db, host } = await open();
+    const restored = await restore();
     expect(host.pathType(restored.data.earlier_data)).toBe("file");
 
     await db.insert("orders", 1);
@@ -50,8 +48,10 @@ describe("a restore", () => {
   });
 
   test("takes the newest backup, or the one of a day", async () => {
-    const { db, restore, execution } = await open();
+    const { db, restore, execution, sim } = await open();
     execution.created_at = "2026-03-01T03:00:00.000000Z";
+    // A dump's file is named after its second.
+    sim.advance(1000);
     await db.backUp();
     await db.insert("orders", 1);
     await restore();

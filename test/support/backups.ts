@@ -43,8 +43,8 @@ export async function openBackups(options) {
       const { containers, volumes } = sim.docker.state;
       return [...containers, ...volumes].map(({ name }) => name).sort();
     },
-    /** Keeps a file up to the offset that `endOf` finds in its bytes. */
-    truncate(path, endOf = (bytes) => Math.floor(bytes.length * 0.9)) {
+    /** Keeps a file up to the offset that `endOf` finds in its bytes. The last 40 of a piped RDB file are only a marker. */
+    truncate(path, endOf = (bytes) => Math.floor(bytes.length * 0.6)) {
       const bytes = inLab ? readFileSync(path) : Buffer.from(host.readFile(path));
       const cut = bytes.subarray(0, endOf(bytes));
       if (inLab) writeFileSync(path, cut);
