@@ -31,8 +31,9 @@ const inlinedToolDefinitions = {
   name: "inlined-tool-definitions",
   setup({ onLoad }) {
     onLoad({ filter: /tools.definitions\.ts$/ }, async () => {
-      const { definitions } = await tsImport("../src/tools/definitions.ts", import.meta.url);
-      return { contents: `export const definitions = ${JSON.stringify(definitions)};` };
+      const values = Object.entries(await tsImport("../src/tools/definitions.ts", import.meta.url));
+      const lines = values.map(([name, value]) => `export const ${name} = ${JSON.stringify(value)};`);
+      return { contents: lines.join("\n") };
     });
   },
 };

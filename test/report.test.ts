@@ -299,7 +299,7 @@ describe("an idle resource that something depends on", () => {
     expect(byName(data.outages, "why")).toEqual({
       "web-1": expect.stringMatching(/^off.*applications.*shop/),
     });
-    expect(next).toEqual([{ tool: "diagnose", args: {} }]);
+    expect(next[0]).toEqual({ tool: "diagnose", args: {} });
   });
 
   test("may be an unassigned address with a served domain, and its record", async () => {

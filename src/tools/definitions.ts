@@ -1,4 +1,5 @@
-import { type Schema, schemaOf } from "../provider-api/schema.ts";
+import { parametersOf, type Schema, schemaOf } from "../provider-api/schema.ts";
+import { stackOperations } from "../workflows/operations.ts";
 import { tools } from "./registry.ts";
 import type { Tool } from "./tool.ts";
 
@@ -9,11 +10,25 @@ export interface ToolDefinition extends Pick<Tool, "name" | "needs" | "service" 
   required?: string[];
 }
 
-/** The build replaces this module with this value, so that listing the tools loads no handler. */
+// The build replaces this module with the values that it exports, so that listing the tools loads no handler.
+
 export const definitions: ToolDefinition[] = tools.map(({ name, needs, service, description, args }) => {
   const { properties = {}, required } = schemaOf(args);
   const listed = Object.entries(properties).map(([key, schema]) => [key, portable(schema)]);
   return { name, needs, service, description, properties: Object.fromEntries(listed), required };
+});
+
+/** A workflow's arguments are in the order of their use. */
+const MAX_ARGUMENTS = 4;
+
+/** The `stack.*` operations that the server's instructions name. Those that continue a change are offered by its result. */
+export const jobs = stackOperations.flatMap(({ id, effect, needs = [], args }) => {
+  const parameters = parametersOf(args);
+  if (parameters.some(({ name }) => name === "change")) return [];
+  const names = parameters
+    .filter(({ name, required }, index) => required || (index < MAX_ARGUMENTS && !needs.includes(name)))
+    .map(({ name, required }) => (required ? name : `${name}?`));
+  return { id, effect, needs, signature: `${id}(${names.join(",")})` };
 });
 
 /** Keeps only the keywords that every client and model API accepts. Limits are enforced when the tool is called. */

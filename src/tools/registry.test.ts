@@ -53,6 +53,17 @@ test("schemas use only what every client accepts, and only apply is destructive"
   expect(instructionsFor(openStack({ apps, edge }).engine, LOCAL_AGENT).length).toBeLessThan(2048);
 });
 
+test("the instructions name the workflows that the caller can run", () => {
+  const instructions = (connections, capability, permissions) =>
+    instructionsFor(openStack(connections, { capability }).engine, { ...LOCAL_AGENT, permissions });
+  expect(instructions({ apps }, "write")).toContain("stack.launch_app(name,repository?");
+  expect(instructions({ apps }, "write")).not.toMatch(/provision_server|resume_change/);
+  expect(instructions({ apps }, "read")).not.toContain("launch_app");
+  expect(instructions({ apps }, "write", { capability: "write", allow: ["coolify.*"] })).not.toContain(
+    "stack.launch",
+  );
+});
+
 describe.each(providers)("the catalog of $name", (entry) => {
   test("has well-formed operations, each named once", async () => {
     const { operations } = await entry.load();

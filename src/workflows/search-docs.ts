@@ -1,7 +1,6 @@
 import MiniSearch from "minisearch";
 import * as z from "zod";
 import { toTable } from "../core/result.ts";
-import { ownNotes, syncedPages } from "../search/docs/pages.ts";
 import { searchTerm } from "../search/words.ts";
 import { defineStackRead } from "./operation.ts";
 
@@ -13,6 +12,7 @@ export const searchDocs = defineStackRead({
   path: "/docs",
   args: z.strictObject({ query: z.string().min(1).max(500), limit: z.int().min(1).max(20).default(3) }),
   async run({ engine }, { query, limit }) {
+    const { ownNotes, syncedPages } = await import("../search/docs/pages.ts");
     const synced = await syncedPages(engine.config.dataDir);
     const pages = [...ownNotes(), ...synced];
     const index = new MiniSearch({
