@@ -31,6 +31,8 @@ export interface Routing {
   warnings?: string[];
   /** Makes the proxy ask again for a certificate that it could not get before DNS led to it. */
   retryCertificate?: Call;
+  /** Takes the place of the last call where that is sent again, if it cannot be. */
+  repeat?: Call;
 }
 
 export function formatSite({ domain, path }: SiteAddress): string {

@@ -10,6 +10,7 @@ import type { Routing, SiteAddress } from "./exposure.ts";
 import type { HealthCheck } from "./health-check.ts";
 import type { LostWrite, PastWrite } from "./lost-writes.ts";
 import type { Operation, WriteOperation } from "./operation.ts";
+import type { Redirect } from "./redirect.ts";
 import type { Capacity, PriceList, ReportHooks } from "./report-hooks.ts";
 import type { Membership, Resource, ResourceKind, SharedVariable } from "./resource.ts";
 import type { Hop, Role } from "./role.ts";
@@ -79,6 +80,8 @@ export interface Provider {
   expose?(domain: string, to: string): Call;
   /** Takes the place of `expose` in a proxy that can also route one path. The rest of its domain must stay as it is. */
   exposeSite?(context: Context, site: SiteAddress, to: string): Promise<Routing>;
+  /** Builds the steps that redirect a whole domain. Throws `unsupported` if the resource that it is to be on cannot. */
+  redirect?(context: Context, wanted: Redirect): Promise<Routing>;
 }
 
 /** The tools that only some providers can serve. */

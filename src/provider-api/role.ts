@@ -84,6 +84,8 @@ export interface SitePath {
   port?: number;
   /** Application: the compose service that answers, if it has several containers. */
   service?: string;
+  /** Application: the host that the proxy sends this path's visitors to. */
+  redirectsTo?: string;
   /** The proxy asks for a login first. */
   login?: boolean;
 }

@@ -41,6 +41,8 @@ export interface ReadinessCheck {
   path?: string;
   port?: number;
   plain?: boolean;
+  /** Site: it must answer with this redirect. */
+  redirect?: { location: string; permanent: boolean };
   /** The proxy cannot have a certificate for the domain yet. */
   anyCertificate?: boolean;
   /** Another name of the same proxy to make the TLS handshake with. */

@@ -32,7 +32,7 @@ export async function recordsTo(
   return { ...records, site: awaits?.unwritten || awaits?.proxied ? awaits : site };
 }
 
-function destinationAt(topology: Topology, node: Node, given?: string): Destination {
+export function destinationAt(topology: Topology, node: Node, given?: string): Destination {
   const ingress = ingressOf(topology, node);
   const { addresses, preferred, proxies, machines } = ingress;
   const inUse = theOnly(recordedFor(topology, [node]).filter((ip) => isIP(ip) === 4));
@@ -44,10 +44,13 @@ function destinationAt(topology: Topology, node: Node, given?: string): Destinat
 }
 
 /** The public address of a proxy connection. Its admin API's address is often private, so that is a last resort. */
-export function destinationOn(topology: Topology, handle: ConnectionHandle, given?: string): Destination {
-  const own = topology.nodes.filter(
-    (node) => node.connection.name === handle.name && hasRole("route", "proxy")(node),
-  );
+export function destinationOn(
+  topology: Topology,
+  handle: ConnectionHandle,
+  given?: string,
+  among = topology.nodes,
+): Destination {
+  const own = among.filter((node) => node.connection.name === handle.name && hasRole("route", "proxy")(node));
   const ingresses = own.map((node) => ingressOf(topology, node));
   const host = new URL(handle.connection.url).hostname;
   const reported = new Set(

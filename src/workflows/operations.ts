@@ -6,6 +6,7 @@ import { launchApp } from "./launch-app.ts";
 import type { StackOperation } from "./operation.ts";
 import { rotateDatabasePassword } from "./passwords/rotate.ts";
 import { provisionServer } from "./provision-server.ts";
+import { redirect } from "./redirect/redirect.ts";
 import { redoChange } from "./redo-change.ts";
 import { resizeServer } from "./resize-server.ts";
 import { restrictAccess } from "./restrict/restrict-access.ts";
@@ -17,6 +18,7 @@ export const stackOperations: StackOperation[] = [
   compareVariables,
   provisionServer,
   launchApp,
+  redirect,
   resizeServer,
   restrictAccess,
   restoreDatabase,

@@ -42,7 +42,8 @@ export async function openCdnStack({ connected = ["cf", "apps"], env, ssl = "ful
     const isKnown = coolify.state.applications.some(({ fqdn }) => fqdn?.endsWith(`//${host}`));
     if (origin.admitsOnlyCdn && !ray && !visitor) return request.socket.destroy();
     if (!isKnown || origin[scheme] === "no route") return response.writeHead(404).end("404 page not found");
-    if (origin[scheme] === "redirect") return response.writeHead(307, { location: `https://${host}/` }).end();
+    if (origin[scheme] === "redirect")
+      return response.writeHead(307, { location: origin.location ?? `https://${host}/` }).end();
     if (origin[scheme] === "reset") return request.socket.destroy();
     if (origin[scheme] === "bad gateway") return response.writeHead(502).end("Bad Gateway");
     response.end("shop");

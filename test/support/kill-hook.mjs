@@ -2,6 +2,10 @@
 // not journalled yet.
 import { subscribe } from "node:diagnostics_channel";
 import { ClientRequest } from "node:http";
+import { forwardedPorts } from "./loopback-guard.mjs";
+
+for (const [endpoint, port] of JSON.parse(process.env.FORWARDED_PORTS ?? "[]"))
+  forwardedPorts.set(endpoint, port);
 
 let remaining = Number(process.env.KILL_AT_WRITE);
 

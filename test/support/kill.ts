@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { forwardedPorts } from "./loopback-guard.mjs";
 import { guarded, startProgram } from "./program.ts";
 
 const HOOK = new URL("./kill-hook.mjs", import.meta.url);
@@ -41,4 +42,9 @@ export async function expectSameEndAfterEachKill(open) {
   const undisturbed = ends.pop();
   for (const [index, end] of ends.entries()) expect(end, `Killed at write ${index + 1}`).toEqual(undisturbed);
   return ends.length;
+}
+
+/** The same stack, whose killed process also reaches the proxies that stand at ports 80 and 443. */
+export function withForwardedPorts(stack) {
+  return { ...stack, env: { ...stack.env, FORWARDED_PORTS: JSON.stringify([...forwardedPorts]) } };
 }

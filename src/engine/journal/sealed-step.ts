@@ -28,6 +28,7 @@ const readiness = z
     path: text,
     port: z.number().optional(),
     plain: flag,
+    redirect: z.object({ location: z.string(), permanent: z.boolean() }).optional(),
     anyCertificate: flag,
     serverName: text,
     required: text,

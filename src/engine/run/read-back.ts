@@ -89,8 +89,8 @@ async function checkUntilReady(context: Context, { operation, sealed }: RunningS
   const { awaits } = sealed.request;
   const check = sealed.confirmed?.check ?? (await operation.check(context, sentOf(sealed)));
   // A request to the site can prove a write that the provider cannot read back.
-  const siteCanProveIt =
-    check.status === "unavailable" && awaits?.what === "site" && sealed.delivery !== "unknown";
+  const hasArrived = sealed.delivery !== "unknown" || check.receipt !== undefined;
+  const siteCanProveIt = check.status === "unavailable" && awaits?.what === "site" && hasArrived;
   if (!awaits || awaits.what === "route" || (check.status !== "confirmed" && !siteCanProveIt)) return check;
   sealed.confirmed ??= { check, at: Date.now() };
   // If nothing was sent, check once and do not wait.

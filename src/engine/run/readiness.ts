@@ -6,6 +6,7 @@ import { urlOf, visit } from "../../provider-kit/redirects.ts";
 import { describeTrust, probeNameFor, routeProber } from "../../provider-kit/site-check.ts";
 import { describeFailure } from "../../provider-kit/visitor-check.ts";
 import { holdsAddress } from "../../topology/match.ts";
+import type { Answer } from "../../transport/probe.ts";
 
 const TIMEOUT: Timeout = { settlePeriods: 24 };
 
@@ -23,6 +24,12 @@ export async function checkReadiness(
   const checkVisit = wanted.proxied ? checkSiteAtCdn : checkSite;
   const check = wanted.what === "dns" ? checkDns : checkVisit;
   const result = await check(context, { ...wanted, domain: probeNameFor(wanted.domain) }, overdue);
+  // Only a request proves a redirect.
+  if (wanted.redirect && !result.status)
+    Object.assign(result, {
+      status: "unavailable",
+      message: "The redirect is in place, and was not requested.",
+    });
   const unchecked = (own.unchecked ?? []).filter(({ source }) => source !== wanted.what);
   return {
     ...own,
@@ -109,6 +116,12 @@ async function checkSite(context: Context, wanted: ReadinessCheck, overdue: bool
     return notYet(`${url} has no valid certificate yet`);
   const failure = describeFailure(seen, result);
   if (failure || status >= 500) return notYet(failure ?? `${url} answers ${status}`);
+  if (wanted.redirect) {
+    const wrong = describeWrongRedirect(result, wanted.redirect);
+    if (wrong) return notYet(`${url} ${wrong}`);
+    const message = `${url} answers ${status}, to ${withoutQuery(wanted.redirect.location)}.${describeTrust(untrusted)}`;
+    return { status: "confirmed", message, data: { url, status } };
+  }
   if (from === "proxy" || from === "cdn") {
     const why = `${url} answers ${status}, with a page that the ${from === "cdn" ? "CDN" : "proxy"} also gives without a route`;
     return wanted.required && !overdue
@@ -125,4 +138,19 @@ async function checkSite(context: Context, wanted: ReadinessCheck, overdue: bool
     message: `${url} answers ${status}.${wanted.anyCertificate ? "" : describeTrust(untrusted)}`,
     data: { url, status },
   };
+}
+
+function describeWrongRedirect(
+  { status, location }: Answer,
+  wanted: NonNullable<ReadinessCheck["redirect"]>,
+): string | undefined {
+  if (!location) return `answers ${status}, which is no redirect`;
+  if (location !== new URL(wanted.location).href)
+    return `redirects to ${withoutQuery(location)}, which is not the address or the query that was asked for`;
+  const statuses = wanted.permanent ? [301, 308] : [302, 307];
+  return statuses.includes(status) ? undefined : `redirects with ${status} instead of ${statuses[0]}`;
+}
+
+function withoutQuery(url: string): string {
+  return url.replace(/[?#].*/s, "");
 }

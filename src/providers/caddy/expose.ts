@@ -2,6 +2,7 @@ import { Problem } from "../../core/problem.ts";
 import { callTo } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
 import { describeStripping, type Routing, type SiteAddress } from "../../provider-api/exposure.ts";
+import type { Redirect } from "../../provider-api/redirect.ts";
 import { readConfig } from "./api/admin-api.ts";
 import { sitesOf } from "./config/sites.ts";
 import { stripsPrefixOf } from "./routes/path-proxy.ts";
@@ -31,5 +32,15 @@ export async function exposeSite(context: Context, address: SiteAddress, to: str
     calls: [callTo("caddy.set_path_proxy", { site: site.id, path, to })],
     warnings: [`${stripping} To change that, pass strip_prefix to caddy.set_path_proxy.`],
     retryCertificate,
+  };
+}
+
+export async function redirectSite(_: Context, wanted: Redirect): Promise<Routing> {
+  const { domain, to, keep_path, permanent, holders } = wanted;
+  const present = holders.find(({ details }) => details.tls) ?? holders[0];
+  const server = present?.id.slice(0, present.id.indexOf("/"));
+  return {
+    calls: [callTo("caddy.add_redirect", { domain, to, keep_path, status: permanent ? 301 : 302, server })],
+    retryCertificate: callTo("caddy.retry_certificates", {}),
   };
 }

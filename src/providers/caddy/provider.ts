@@ -2,7 +2,7 @@ import { callTo } from "../../provider-api/call.ts";
 import type { Provider } from "../../provider-api/provider.ts";
 import { isSecretField } from "../../provider-kit/caddy/secrets.ts";
 import { dialect } from "./dialect.ts";
-import { exposeSite } from "./expose.ts";
+import { exposeSite, redirectSite } from "./expose.ts";
 import { healthCheck } from "./health-check.ts";
 import { caddyfileOperations } from "./operations/caddyfile.ts";
 import { configOperations } from "./operations/config.ts";
@@ -34,4 +34,5 @@ export const provider: Provider = {
   findLostWrites: (context, writes) => findLostWrites(context, provider.operations, writes),
   expose: (domain, to) => callTo("caddy.add_proxy", { domain, to }),
   exposeSite,
+  redirect: redirectSite,
 };

@@ -14,6 +14,7 @@ import { isSecretField } from "./secrets.ts";
 import { checkOperations } from "./writes/checks.ts";
 import { exposeDomain } from "./writes/expose.ts";
 import { rowOperations } from "./writes/operations.ts";
+import { redirectCalls } from "./writes/redirect.ts";
 import { syncServer } from "./writes/sync.ts";
 
 export const provider: Provider = {
@@ -35,4 +36,5 @@ export const provider: Provider = {
     ...checkOperations,
   ],
   expose: (domain, to) => callTo("caddyui.expose_domain", { domain, to }),
+  redirect: redirectCalls,
 };

@@ -11,6 +11,7 @@ import { platformOperations } from "./platform/operations.ts";
 import { reportHooks } from "./report-hooks.ts";
 import { listMemberships, projectKind } from "./resources/project.ts";
 import { resourceReads } from "./resources/reads.ts";
+import { redirectCalls } from "./resources/redirect.ts";
 import { serverKind } from "./resources/server.ts";
 import { workloadKinds } from "./resources/workload.ts";
 import { roles } from "./roles.ts";
@@ -27,6 +28,7 @@ export const provider: Provider = {
   isSecretField,
   kinds,
   roles,
+  redirect: redirectCalls,
   reportHooks,
   memberships: listMemberships,
   sharedVariables: listSharedVariables,

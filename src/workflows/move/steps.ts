@@ -144,12 +144,12 @@ function moveSteps(
 
 /** The proxy's first try for a certificate failed, since DNS led elsewhere. These steps change nothing that needs an undo. */
 function certificateSteps(
-  { handle, workload, retryCertificate, steps }: Move["route"],
+  { handle, workload, retryCertificate, repeat, steps }: Move["route"],
   domain: string,
 ): StepRequest[] {
   const retry = retryCertificate ? [{ ...retryCertificate, handle, within: true }] : [];
   const write = steps.at(-1);
   if (workload || !write) return retry;
   const foreseen = { title: `wait for the certificate of ${domain}`, coversDangers: true };
-  return [...retry, { ...write, dangers: [], foreseen, within: true }];
+  return [...retry, { ...write, ...repeat, dangers: [], foreseen, within: true }];
 }

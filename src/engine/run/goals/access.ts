@@ -11,6 +11,7 @@ const MAX_NAMED = 10;
 /** Asks the topology who can reach the port, as `diagnose` and `report exposure` do. */
 export async function checkAccess(scope: CallScope, goal: AccessGoal): Promise<Check> {
   const { port, allowed, machines, uncovered } = goal;
+  // With `toServe`, only the zones of served domains are read.
   const { topology } = await loadTopology(scope, { fresh: true, toServe: "" });
   const names: string[] = [];
   const faults: string[] = [];

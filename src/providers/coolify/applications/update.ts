@@ -27,6 +27,11 @@ const PORTS_HIDDEN = "Coolify shows the port of a domain only to a token with re
 const DROPS_PORTS = `Each domain loses any port of its own, and leads to the first exposed one. ${PORTS_HIDDEN}`;
 const KEEPS_PORTS = `A domain that stays keeps any port of its own. To remove that, set the same domains again. ${PORTS_HIDDEN}`;
 
+const redirectArgument = z
+  .strictObject({ to: z.string(), keep_path: z.boolean(), permanent: z.boolean() })
+  .optional()
+  .describe("Redirect add_domains to this URL. stack.redirect also writes the record");
+
 const withoutProxy = z.object({ server: z.object({ proxy: z.object({ type: z.literal("NONE") }) }) });
 
 const updateWhole = update(applications, {
@@ -37,10 +42,16 @@ const updateWhole = update(applications, {
     "edit configure rename app url memory cpu auto deploy basic auth labels commands https redirect www apex buildpack nixpacks",
   args: {
     omit: ["instant_deploy"],
-    set: { domains: domainsArgument.nullable().optional(), ...domainEditArguments },
+    set: {
+      domains: domainsArgument.nullable().optional(),
+      ...domainEditArguments,
+      redirect_to: redirectArgument,
+    },
   },
   async resolve(context, args) {
     requireRepository(args);
+    if (args.redirect_to && !args.add_domains)
+      throw new Problem("invalid_arguments", '"redirect_to" goes with "add_domains".');
     return { ...(await resolveNames(context, args)), ...withSchemes(args), ...splitImage(args) };
   },
   timing: applicationTiming,

@@ -21,10 +21,11 @@ import {
   type RoutedKind,
   readDomainHolders,
 } from "../applications/domain-holders.ts";
+import { forwardAt } from "../applications/labels/forward.ts";
 
 type DomainEdit = Pick<
-  OperationArgs[`coolify.update_${RoutedKind}`],
-  "add_domains" | "remove_domains" | "container" | "take_over"
+  OperationArgs["coolify.update_application"],
+  "add_domains" | "remove_domains" | "container" | "take_over" | "redirect_to"
 >;
 
 /** The steps that give a workload a domain or a path. Coolify's proxy only sees it after a restart. */
@@ -66,7 +67,9 @@ export async function exposeCalls(
     ({ url, owner }) =>
       `${site} is in use (${url} on "${owner}"), and would be taken over. Its requests can fail while "${row.name}" restarts.`,
   );
-  const hasChanges = outdated.length > 0 || missingDomains(holder.urls, [name]).length > 0;
+  const isRedirected = forwardAt(row, { host: domain, path }) !== undefined;
+  if (isRedirected) dangers.push(`${site} redirects its visitors, and would no longer do so.`);
+  const hasChanges = isRedirected || outdated.length > 0 || missingDomains(holder.urls, [name]).length > 0;
   return {
     calls: editDomains(all, edit, dangers, hasChanges || wanted.sharesProxy),
     warnings: path === "/" ? [] : [describePrefix(wanted, holder)],
@@ -117,7 +120,12 @@ function describePrefix(site: SiteAddress, { image, stripsPrefix }: DomainHolder
 }
 
 /** The update names only this domain, so it keeps any domain that someone else adds before the step runs. */
-function editDomains({ kind, row }: DomainHolders, edit: DomainEdit, dangers: string[], hasChanges: boolean) {
+export function editDomains(
+  { kind, row }: DomainHolders,
+  edit: DomainEdit,
+  dangers: string[],
+  hasChanges: boolean,
+) {
   const { uuid } = row;
   const update: SequenceCall = {
     ...callTo(`coolify.update_${kind}`, { uuid, ...edit }),

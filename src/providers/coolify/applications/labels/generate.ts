@@ -1,3 +1,5 @@
+import type { RedirectTarget } from "../../../../provider-api/redirect.ts";
+import { KEPT_PATH, parseLocation } from "../../../../provider-kit/addresses.ts";
 import type { Address } from "../../api/domains.ts";
 
 /** Labels by key. Each entry of a router's `middlewares` gets its own key, `<key>#<name>`, so that lists can be merged. */
@@ -11,6 +13,20 @@ export interface Login {
   hash: string;
 }
 
+/** A redirect of a whole domain. Coolify has no setting for it, so only the labels hold it. */
+export interface Forward {
+  /** A URL, which may end in `KEPT_PATH`. */
+  location: string;
+  permanent: boolean;
+}
+
+export function forwardOf({ to, keep_path, permanent }: RedirectTarget): Forward {
+  return { location: parseLocation(to, keep_path), permanent };
+}
+
+/** How each proxy's labels spell `KEPT_PATH`. */
+export const KEPT_PATHS = { traefik: `\${1}`, caddy: "{uri}" };
+
 /** The settings from which one domain's labels are generated. */
 export interface Route extends Address {
   forceHttps: boolean;
@@ -19,6 +35,7 @@ export interface Route extends Address {
   noindex: boolean;
   redirect: unknown;
   login: Login | undefined;
+  forward?: Forward;
   /** Coolify escapes each `$` for Compose. If it does not, the labels must have `$$` themselves. */
   escaped: boolean;
 }
@@ -71,6 +88,15 @@ export function traefikLabels(uuid: string, route: Route): Labels {
     route.noindex &&
     define(`${id}-noindex`, { "headers.customresponseheaders.X-Robots-Tag": "noindex, nofollow" });
   const serving = [
+    route.forward &&
+      define(`${id}-forward`, {
+        "redirectregex.regex": "^https?://[^/]+(.*)",
+        "redirectregex.replacement": withDollars(
+          route,
+          route.forward.location.split(KEPT_PATH).join(KEPT_PATHS.traefik),
+        ),
+        "redirectregex.permanent": String(route.forward.permanent),
+      }),
     route.stripPrefix &&
       route.path !== "/" &&
       define(`${servedSchemes(route)[0]}-${id}-stripprefix`, { "stripprefix.prefixes": route.path }),
@@ -105,7 +131,7 @@ export function traefikLabels(uuid: string, route: Route): Labels {
 }
 
 export function caddyLabels(route: Route): Labels {
-  const { host, port, login } = route;
+  const { host, port, login, forward } = route;
   const scheme = route.secure ? "https" : "http";
   const handle = route.stripPrefix ? "handle_path" : "handle";
   const redirect = redirectOf(route);
@@ -122,7 +148,11 @@ export function caddyLabels(route: Route): Labels {
     [`.${handle}`]: `${route.path}*`,
     [`.${handle}.${INDEX}_reverse_proxy`]: port ? `{{upstreams ${port}}}` : "{{upstreams}}",
     ...(route.gzip && { ".encode": "zstd gzip" }),
-    ...(redirect && { ".redir": `${route.forceHttps ? scheme : "{scheme}"}://${otherHost}{uri}` }),
+    ...(forward && {
+      ".0_redir": `${forward.location.replace(KEPT_PATH, KEPT_PATHS.caddy)} ${forward.permanent ? 301 : 302}`,
+    }),
+    ...(redirect &&
+      !forward && { ".redir": `${route.forceHttps ? scheme : "{scheme}"}://${otherHost}{uri}` }),
     ...(login && { [`.basicauth.${login.user}`]: withDollars(route, `"${login.hash}"`) }),
   };
   return new Map(Object.entries(directives).map(([key, value]) => [`caddy_${INDEX}${key}`, value]));

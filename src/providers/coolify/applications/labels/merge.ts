@@ -57,8 +57,11 @@ function mergeSite(uuid: string, { route, from }: Routed): Labels {
   }
   // A takeover's priority only fits the length of its own rule.
   const isOtherRule = !hasSameHostAndPath(from.route, route);
+  // A redirect goes before a login or an allow-list, which guard the application.
+  const isForward = (key: string) => Number(key.endsWith(`#${INDEX}-${uuid}-forward`));
   return new Map(
     [...merged]
+      .sort(([one], [other]) => isForward(other) - isForward(one))
       .filter(([key]) => route.secure || !ofRouter("https").test(key))
       .filter(([key, value]) => !(isOtherRule && isRaisedPriority(key, value, from.route))),
   );

@@ -1,5 +1,14 @@
 import type { JsonObject } from "../../../../core/result.ts";
-import { INDEX, type Labels, type Login, type Route, redirectOf } from "./generate.ts";
+import { KEPT_PATH } from "../../../../provider-kit/addresses.ts";
+import {
+  type Forward,
+  INDEX,
+  KEPT_PATHS,
+  type Labels,
+  type Login,
+  type Route,
+  redirectOf,
+} from "./generate.ts";
 
 /** The labels of one domain, with `INDEX` for its position, and the route that they describe. */
 export interface Site {
@@ -53,6 +62,16 @@ function loginIn(text: string, uuid: string): Login | undefined {
   return user && hash ? { user, hash: hash.replaceAll("$$", "$") } : undefined;
 }
 
+function forwardIn(labels: Labels, uuid: string): Forward | undefined {
+  const option = (name: string) =>
+    labels.get(`traefik.http.middlewares.${INDEX}-${uuid}-forward.redirectregex.${name}`);
+  const [caddy, status] = labels.get(`caddy_${INDEX}.0_redir`)?.split(" ") ?? [];
+  const location =
+    option("replacement")?.replaceAll("$$", "$").replace(KEPT_PATHS.traefik, KEPT_PATH) ??
+    caddy?.replace(KEPT_PATHS.caddy, KEPT_PATH);
+  return location ? { location, permanent: option("permanent") === "true" || status === "301" } : undefined;
+}
+
 /** Reads a route from Traefik's labels, or else from Caddy's. Settings that they do not show come from `defaults`. */
 function routeOf(labels: Labels, uuid: string, defaults: Route): Route | undefined {
   const router = (scheme: string) => `traefik.http.routers.${scheme}-${INDEX}-${uuid}`;
@@ -83,13 +102,14 @@ function routeOf(labels: Labels, uuid: string, defaults: Route): Route | undefin
     login: has(new RegExp(`middlewares=.*http-basic-auth-${uuid}|\\.basicauth\\.`))
       ? defaults.login
       : undefined,
+    forward: forwardIn(labels, uuid),
     escaped: defaults.escaped,
   };
 }
 
 export function parseLabels(text: string, uuid: string, defaults: Route): ParsedLabels {
   const owned = new RegExp(
-    `^(?:traefik\\.http\\.\\w+\\.(?:https?-)?(\\d+)-${uuid}(?:-stripprefix|-noindex|-to-(?:non-)?www)?\\.|caddy_(\\d+)[.=])`,
+    `^(?:traefik\\.http\\.\\w+\\.(?:https?-)?(\\d+)-${uuid}(?:-stripprefix|-noindex|-forward|-to-(?:non-)?www)?\\.|caddy_(\\d+)[.=])`,
   );
   const byIndex: string[][] = [];
   const shared: string[] = [];

@@ -3,7 +3,7 @@ import type { JsonObject } from "../../../../core/result.ts";
 import { type Address, addressesIn, hasSameHostAndPath, urlsIn } from "../../api/domains.ts";
 import type { Login, Route } from "./generate.ts";
 import type { Routed } from "./merge.ts";
-import { type ParsedLabels, parseLabels, type Site } from "./parse.ts";
+import { type ParsedLabels, parseLabels, readLabels, type Site } from "./parse.ts";
 
 export const PORT_FIELDS = ["ports_exposes", "is_static"];
 export const LOGIN_FIELDS = [
@@ -56,6 +56,12 @@ function recordedRoute(row: JsonObject): Route {
 
 export function parseStored(row: JsonObject, text: string): ParsedLabels {
   return parseLabels(text, String(row.uuid), recordedRoute(row));
+}
+
+/** The routes that the stored labels describe, where they can be read. */
+export function labelledRoutes(row: JsonObject): Route[] {
+  const text = readLabels(row);
+  return typeof text === "string" ? parseStored(row, text).sites.map(({ route }) => route) : [];
 }
 
 async function loginFor(row: JsonObject, stored: Login | undefined): Promise<Login | undefined> {
@@ -114,6 +120,7 @@ export async function routesAfter(row: JsonObject, changes: JsonObject, sites: S
       port: setsPort ? (ownPort ?? mainPort(after)) : base.port,
       noindex: keepsNoindex ? base.noindex : unlisted.some((one) => hasSameHostAndPath(one, address)),
       login: setsLogin ? login : base.login,
+      forward: hasSameHostAndPath(base, address) ? base.forward : undefined,
     };
     return { route, from };
   });

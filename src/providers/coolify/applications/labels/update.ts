@@ -6,9 +6,18 @@ import { addressesIn, hasSameHostAndPath } from "../../api/domains.ts";
 import { dropEmpty } from "../../builders/definition.ts";
 import type { UpdateSteps } from "../../builders/update.ts";
 import type { ApplicationArgs } from "../args.ts";
+import { dangersOfForwards, requireForwardable, withForwards } from "./forward.ts";
 import { customLabels, mergeLabels, type Routed } from "./merge.ts";
 import { type ParsedLabels, readLabels, type Site } from "./parse.ts";
-import { LABEL_FIELDS, LOGIN_FIELDS, mainPort, PORT_FIELDS, parseStored, routesAfter } from "./routes.ts";
+import {
+  LABEL_FIELDS,
+  LOGIN_FIELDS,
+  labelledRoutes,
+  mainPort,
+  PORT_FIELDS,
+  parseStored,
+  routesAfter,
+} from "./routes.ts";
 
 /** A request with any of these fields makes Coolify regenerate read-only labels, even if the value is unchanged. */
 const REGENERATING_FIELDS = [
@@ -34,6 +43,7 @@ export async function planLabelUpdate(
   changed: string[],
 ): Promise<UpdateSteps> {
   const changes = pick(args, LABEL_FIELDS);
+  if (args.redirect_to) requireForwardable(row, args.redirect_to.to);
   if (args.custom_labels === null || args.custom_labels === "")
     return withoutCustomLabels(row, args, changes);
   if (Object.keys(changes).length === 0 || (args.build_pack ?? row.build_pack) === "dockercompose") return {};
@@ -43,17 +53,21 @@ export async function planLabelUpdate(
   const text = isGiven ? args.custom_labels : readLabels(row);
   if (text === undefined) return withHiddenLabels(row, args, changed);
   // Without stored labels, a deployment generates them from the record. A takeover adds a priority to them.
-  if (!text && !hasEditableLabels(row) && !args.take_over) return {};
+  if (!text && !hasEditableLabels(row) && !args.take_over && !args.redirect_to) return {};
 
   const stored = parseStored(row, String(text ?? ""));
   if (stored.handWritten) {
     return writeLabels(isGiven ? text : withPortReplaced(String(text), row, { ...row, ...changes }, changed));
   }
   const uuid = String(row.uuid);
-  const sites = await routesAfter(row, text ? changes : { domains: row.fqdn, ...changes }, stored.sites);
+  const routed = await routesAfter(row, text ? changes : { domains: row.fqdn, ...changes }, stored.sites);
+  const sites = withForwards(routed, args);
   if (sites.length + stored.sites.length === 0) return text ? writeLabels(text) : {};
   const labels = mergeLabels(uuid, destination.parse(row.destination).network, stored, sites);
-  return { ...writeLabels(labels), planExtras: { dangers: dangersToGuards(uuid, stored, sites) } };
+  const dangers = [...dangersToGuards(uuid, stored, sites), ...dangersOfForwards(row, sites)];
+  // Coolify regenerates the labels whenever it gets the domains, which would take a second request to mend.
+  const unsent = args.redirect_to && !changed.includes("domains") && { domains: undefined };
+  return { ...writeLabels(labels), implied: { custom_labels: labels, ...unsent }, planExtras: { dangers } };
 }
 
 function writeLabels(labels: unknown): UpdateSteps {
@@ -85,7 +99,7 @@ async function withoutCustomLabels(
     { domains: row.fqdn, ...changes },
     parseStored(row, String(text ?? "")).sites,
   );
-  const sites = routes.map(({ route }) => ({ route, from: undefined }));
+  const sites = routes.map(({ route }) => ({ route: { ...route, forward: undefined }, from: undefined }));
   const labels = mergeLabels(
     String(row.uuid),
     destination.parse(row.destination).network,
@@ -167,12 +181,11 @@ function dangersToGuards(uuid: string, { sites: before, shared }: ParsedLabels, 
   ]);
 }
 
-/** The port that the stored labels give each of the record's domains, where they can be read. */
+/** The port that the stored labels give each of the record's domains. */
 export function routedPorts(row: JsonObject) {
-  const text = readLabels(row);
-  const sites = typeof text === "string" ? parseStored(row, text).sites : [];
+  const routes = labelledRoutes(row);
   return addressesIn(row.fqdn).map((address) => ({
     address,
-    routed: sites.find(({ route }) => hasSameHostAndPath(route, address))?.route.port,
+    routed: routes.find((route) => hasSameHostAndPath(route, address))?.port,
   }));
 }
