@@ -51,6 +51,8 @@ export interface ReadinessCheck {
   required?: string;
   /** Then wait this many seconds, until no resolver has the earlier DNS answer. */
   ttl?: number;
+  /** Further checks that must pass too, as for an application's other domains. */
+  also?: Omit<ReadinessCheck, "also" | "required" | "ttl">[];
 }
 
 /** One step of a sequence or a workflow. These keys are stored in the journal, and cannot be renamed. */

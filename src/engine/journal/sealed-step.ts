@@ -17,23 +17,22 @@ const texts = z.array(z.string()).optional();
 const flag = z.boolean().optional();
 const reason = z.enum(REASONS);
 
-const readiness = z
-  .object({
-    what: z.enum(["dns", "site", "route"]),
-    domain: z.string(),
-    address: z.string(),
-    nameservers: texts,
-    unwritten: flag,
-    proxied: flag,
-    path: text,
-    port: z.number().optional(),
-    plain: flag,
-    redirect: z.object({ location: z.string(), permanent: z.boolean() }).optional(),
-    anyCertificate: flag,
-    serverName: text,
-    required: text,
-    ttl: z.number().optional(),
-  })
+const oneCheck = z.object({
+  what: z.enum(["dns", "site", "route"]),
+  domain: z.string(),
+  address: z.string(),
+  nameservers: texts,
+  unwritten: flag,
+  proxied: flag,
+  path: text,
+  port: z.number().optional(),
+  plain: flag,
+  redirect: z.object({ location: z.string(), permanent: z.boolean() }).optional(),
+  anyCertificate: flag,
+  serverName: text,
+});
+const readiness = oneCheck
+  .extend({ required: text, ttl: z.number().optional(), also: z.array(oneCheck).optional() })
   .optional();
 
 /** A `StepRequest`, which explains each key, without its connection. */

@@ -20,6 +20,15 @@ export async function checkReadiness(
   own: Check,
   since: number,
 ): Promise<Check> {
+  let check = await checkOne(context, wanted, own, since);
+  for (const other of wanted.also ?? []) {
+    if (check.status !== "confirmed") break;
+    check = await checkOne(context, { ...other, required: wanted.required }, check, since);
+  }
+  return check;
+}
+
+async function checkOne(context: Context, wanted: ReadinessCheck, own: Check, since: number): Promise<Check> {
   const overdue = isOverdue(context, since, TIMEOUT);
   const checkVisit = wanted.proxied ? checkSiteAtCdn : checkSite;
   const check = wanted.what === "dns" ? checkDns : checkVisit;
