@@ -15,6 +15,7 @@ import {
   type Settings,
   type World,
 } from "./model/world.ts";
+import { archiveRoutes } from "./routes/archive.ts";
 import { containerRoutes } from "./routes/containers.ts";
 import { execRoutes } from "./routes/exec.ts";
 import { imageRoutes } from "./routes/images.ts";
@@ -50,6 +51,7 @@ export interface DockerSimulator extends Simulator, Builders {
 const ROUTES = {
   ...systemRoutes,
   ...containerRoutes,
+  ...archiveRoutes,
   ...logAndStatsRoutes,
   ...execRoutes,
   ...imageRoutes,

@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import type { HostFiles } from "../transport/files/types.ts";
 
 /** A container, as its engine lists it. Labels are unmasked, so never copy them into a result. */
@@ -78,4 +79,9 @@ export interface ContainerHost {
   logs(container: string, lines: number, timestamps?: boolean): Promise<string>;
   /** The files of a container, or else of the host. */
   files(container?: string): HostFiles;
+  /** Throws unless the volume exists and the caller may copy it. Only a write's `send` can read its data. */
+  volume(name: string): Promise<VolumeReader>;
 }
+
+/** Calls `use` with a tar archive of a volume, as a stream. */
+export type VolumeReader = <Value>(use: (archive: Readable) => Promise<Value>) => Promise<Value>;

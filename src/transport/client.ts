@@ -203,7 +203,7 @@ export class ProviderClient {
       const sendNow = async () => {
         // A queued request must not keep the process alive after `close`.
         if (this.closed) throw new Problem("interrupted", "Stackhand is stopping.");
-        return exchange(options, body?.text, request.limits?.replyBytes, request.listen);
+        return exchange(options, request.upload ?? body?.text, request.limits?.replyBytes, request);
       };
       const spend = () =>
         this.requests.spend(request, callOptions.priority ?? "write", access.headers, sendNow);

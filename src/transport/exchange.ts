@@ -1,7 +1,9 @@
 import http from "node:http";
 import https from "node:https";
+import type { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
 import { codeOf, type FailureImpact, messageOf } from "../core/problem.ts";
-import type { Listener, Reply } from "./types.ts";
+import type { Reply, Request } from "./types.ts";
 
 export const MAX_REPLY_BYTES = 128 * 1024 * 1024;
 
@@ -25,9 +27,9 @@ export function isClientCertificateRefused(error: unknown): boolean {
 /** Sends one request and returns its reply, whatever the status. */
 export function exchange(
   options: https.RequestOptions,
-  body: string | undefined,
+  body: string | Readable | undefined,
   maxBytes = MAX_REPLY_BYTES,
-  listen?: Listener,
+  { listen, download }: Pick<Request, "listen" | "download"> = {},
 ): Promise<Reply> {
   const secure = options.protocol === "https:";
   return new Promise((resolve, reject) => {
@@ -43,7 +45,15 @@ export function exchange(
       // Node drops a connection after a reply without a length, even one to HEAD. Over ssh, each is a login.
       if (options.method === "HEAD" && response.headers.connection !== "close")
         request.shouldKeepAlive = true;
-      const listener = listen?.(response.statusCode ?? 0, response.headers);
+      const status = response.statusCode ?? 0;
+      if (download && status < 300) {
+        pipeline(response, download).then(
+          () => resolve({ status, headers: response.headers, text: "", bytes: Buffer.alloc(0) }),
+          (error: unknown) => fail("cut_off", error),
+        );
+        return;
+      }
+      const listener = listen?.(status, response.headers);
       const chunks: Buffer[] = [];
       let bytes = 0;
       const refuseAbove = (size: number) => {
@@ -59,7 +69,7 @@ export function exchange(
       response.on("end", () => {
         const received = Buffer.concat(chunks);
         resolve({
-          status: response.statusCode ?? 0,
+          status,
           headers: { ...response.trailers, ...response.headers },
           text: new TextDecoder().decode(received),
           bytes: received,
@@ -79,6 +89,7 @@ export function exchange(
       if (isClientCertificateRefused(error)) connected = false;
       fail(connected ? "lost" : "unreachable", error);
     });
-    request.end(body);
+    if (typeof body === "object") body.on("error", (error) => request.destroy(error)).pipe(request);
+    else request.end(body);
   });
 }

@@ -19,6 +19,7 @@ export function pauseBeforeRetry(
   attempt: number,
   { priority = "write", deadline }: { priority?: Priority; deadline: number },
 ): number | undefined {
+  if (request.upload || request.download) return undefined;
   const leftMs = deadline - Date.now();
   const pause = problem.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** (attempt - 1);
   if (problem instanceof OverBudget && priority !== "read") {

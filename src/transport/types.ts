@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
+import type { Readable, Writable } from "node:stream";
 import type * as z from "zod";
 import type { Connection } from "../config/types.ts";
 import type { FailureImpact } from "../core/problem.ts";
@@ -29,6 +30,10 @@ export interface Request {
   json?: unknown;
   /** A body that is not JSON. */
   body?: { type: string; text: string };
+  /** A body of any size, which is sent as it is read. Such a request is never retried. */
+  upload?: Readable;
+  /** Takes a successful reply's body, of any size, in place of `text` and `bytes`. Such a request is never retried. */
+  download?: Writable;
   /** Needed only where the method misleads: a POST that reads, or a GET that changes something. */
   mutates?: boolean;
   /** For routes made for browsers: takes a reply that would be rejected, such as a web page. It may also throw. */

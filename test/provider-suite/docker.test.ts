@@ -84,6 +84,7 @@ const cases = [
     { ...LOGIN, password: "second-password" },
     { planned, runsCommands: true, repeat: "resends", given: addPostgres },
   ],
+  ["copy_volume", { volume: "loose", from: "main", name: "copy" }, { planned }],
   ["prune_unused", {}, { planned, irreversible }],
   ["prune_unused", { categories: ["volumes", "unused_images"] }, { planned, irreversible }],
   ["remove_container", { container: "old" }, { planned, irreversible }],
@@ -152,7 +153,7 @@ await describeProvider("docker", {
   volatile: [],
   secrets: [PASSWORD],
   checkRequests(requests, { id }) {
-    const ownsVolumes = id.includes("_dump");
+    const ownsVolumes = /_dump|copy_volume/.test(id);
     const forced = requests.filter(({ query }) => "force" in query || ("v" in query && !ownsVolumes));
     expect(forced, "requests that force a deletion, or delete volumes with a container").toEqual([]);
   },

@@ -36,7 +36,8 @@ export function createDispatcher(world: World, routes: Routes, catchUp: () => vo
         catchUp();
         handled = true;
         const query = new URLSearchParams(raw.url.slice(rawPath.length));
-        const reply = await match.handler({ world, name: match.pattern.exec(line)?.[1] ?? "", query, body });
+        const name = match.pattern.exec(line)?.[1] ?? "";
+        const reply = await match.handler({ world, name, query, body, bytes: raw.body });
         return { reply: { ...reply, headers: { ...HEADERS, ...reply.headers } }, handled };
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;

@@ -10,6 +10,8 @@ export interface Call {
   name: string;
   query: URLSearchParams;
   body: unknown;
+  /** The body before it is parsed. */
+  bytes: Buffer;
 }
 
 /** By method and path, such as `POST /containers/{name}/stop`. The first route that matches answers. */

@@ -78,6 +78,8 @@ export interface Volume {
   createdAt: number;
   labels: Record<string, string> | null;
   size: number;
+  /** By path inside the volume, which itself is "". A folder has no content. */
+  files?: Record<string, { mode: number; uid: number; gid: number; content?: Buffer }>;
 }
 
 export interface Mount {

@@ -5,7 +5,9 @@ import type { Context } from "../../provider-api/context.ts";
 import { findContainer, inspectContainer, listContainers } from "./api/containers.ts";
 import { readLog } from "./api/logs.ts";
 import { learnLabels } from "./api/secrets.ts";
+import { inspectVolume } from "./api/volumes.ts";
 import { filesOf } from "./host/files.ts";
+import { exportVolume } from "./host/volume-archive.ts";
 
 export function containerHost(context: Context): ContainerHost {
   const { name } = context.connection;
@@ -34,5 +36,15 @@ export function containerHost(context: Context): ContainerHost {
       return (await readLog(context, await inspectContainer(context, container), lines, { timestamps })).text;
     },
     files: (container) => filesOf(context, container),
+    async volume(volume) {
+      requirePermission("docker.copy_volume");
+      if (!context.callerMayWrite)
+        throw new Problem(
+          "capability",
+          `Copying a volume from "${name}" needs the capability "write" there.`,
+        );
+      await inspectVolume(context, volume);
+      return (use) => exportVolume(context, volume, use);
+    },
   };
 }

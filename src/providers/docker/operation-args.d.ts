@@ -4,6 +4,7 @@ export {};
 declare module "../../provider-api/call.ts" {
   interface OperationArgs {
     "docker.connect_network": { container: string; network: string; aliases?: Array<string>; ipv4_address?: string; ipv6_address?: string; link_local_addresses?: Array<string>; links?: Array<string>; driver_options?: Record<string, string>; gateway_priority?: number };
+    "docker.copy_volume": { volume: string; from: string; name?: string };
     "docker.disconnect_network": { container: string; network: string };
     "docker.get_container": { container: string };
     "docker.get_container_logs": { container: string; lines?: number };

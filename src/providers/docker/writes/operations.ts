@@ -2,6 +2,7 @@ import { prune } from "./cleanup/prune.ts";
 import { removals } from "./cleanup/remove.ts";
 import { containerControls } from "./control/containers.ts";
 import { projectControls } from "./control/projects.ts";
+import { copyVolume } from "./copy-volume.ts";
 import { removeDumpJob, testDump } from "./dumps/drill.ts";
 import { loadDump } from "./dumps/restore.ts";
 import { networkWrites } from "./networks.ts";
@@ -17,6 +18,7 @@ export const writes = [
   ...networkWrites,
   runCommand,
   setDatabasePassword,
+  copyVolume,
   prune,
   ...removals,
   listImageUpdates,
