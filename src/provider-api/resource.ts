@@ -2,6 +2,7 @@ import type { JsonObject, NextCall } from "../core/result.ts";
 import type { Call } from "./call.ts";
 import type { Context } from "./context.ts";
 import type { Exposure, Routing, SiteAddress } from "./exposure.ts";
+import type { Relocation, WantedRelocation } from "./relocation.ts";
 import type { Replacer, Rewrite } from "./rewrite.ts";
 import type { Wiring } from "./role.ts";
 import type { SequenceCall } from "./sequence.ts";
@@ -163,6 +164,8 @@ export interface ResourceKind {
   expose?(context: Context, id: string, wanted: Exposure): Promise<Routing>;
   /** Builds the steps that take a domain or a path away from the resource, when it moves. Their undo must restore it. */
   unexpose?(context: Context, id: string, site: SiteAddress): Promise<SequenceCall[] | undefined>;
+  /** Builds the steps that move the resource to another server of its platform. Refuses what would not survive that. */
+  relocate?(context: Context, id: string, wanted: WantedRelocation): Promise<Relocation>;
   env?: {
     edit(id: string, edit: VariableEdit): Call[];
     /** Builds the call that applies edited variables to the running resource, such as a restart. */

@@ -3,6 +3,7 @@ import { compareVariables } from "./compare-variables.ts";
 import { restoreDatabase } from "./databases/restore-database.ts";
 import { verifyBackup } from "./databases/verify-backup.ts";
 import { launchApp } from "./launch-app.ts";
+import { moveApp } from "./move-app/workflow.ts";
 import type { StackOperation } from "./operation.ts";
 import { rotateDatabasePassword } from "./passwords/rotate.ts";
 import { provisionServer } from "./provision-server.ts";
@@ -24,6 +25,7 @@ export const stackOperations: StackOperation[] = [
   restoreDatabase,
   verifyBackup,
   rotateDatabasePassword,
+  moveApp,
   resumeChange,
   redoChange,
 ];

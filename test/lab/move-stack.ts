@@ -74,6 +74,7 @@ export async function openServers(dns, caddy) {
     ...{ sim, finish, deploy, underLoad },
     expose: (domain, to, more) => stack.call("expose", { domain, to, ...more }),
     undo: ({ change }) => stack.call("undo", { change }),
+    write: stack.write,
   };
 }
 

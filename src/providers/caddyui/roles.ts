@@ -75,7 +75,12 @@ export const roles: Record<string, Role> = {
   caddy_server: { part: "proxy", inspect: inspectServer },
   proxy_host: {
     ...route,
-    repoint({ id }, _, to) {
+    repoint({ id, wiring }, from, to) {
+      const [, ...extra] = wiring?.upstreams ?? [];
+      if (extra.includes(from)) {
+        const extra_upstreams = extra.map((each) => (each === from ? to : each));
+        return callTo("caddyui.update_proxy_host", { id, extra_upstreams });
+      }
       const { tcp } = parseBackend(to);
       return callTo("caddyui.update_proxy_host", { id, forward_host: tcp?.host, forward_port: tcp?.port });
     },

@@ -12,6 +12,7 @@ declare module "../../provider-api/call.ts" {
     "coolify.clone_application": { uuid: string; destination_uuid?: string; name?: string; clone_volumes?: boolean };
     "coolify.clone_database": { uuid: string; destination_uuid?: string; name?: string; clone_volumes?: boolean };
     "coolify.clone_service": { uuid: string; destination_uuid?: string; name?: string; clone_volumes?: boolean };
+    "coolify.copy_application_routes": { uuid: string; from: string };
     "coolify.create_application_storage": { uuid: string; type: "persistent" | "file"; name?: string; mount_path: string; host_path?: string | null; content?: string | null; is_directory?: boolean; fs_path?: string; as_given?: boolean };
     "coolify.create_application_task": { uuid: string; name: string; command: string; frequency: string; container?: string | null; timeout?: number; enabled?: boolean };
     "coolify.create_clickhouse_database": { server_uuid: string; project_uuid: string; environment_name?: string; environment_uuid?: string; destination_uuid?: string; clickhouse_admin_user?: string; clickhouse_admin_password?: string; name?: string; description?: string; image?: string; is_public?: boolean; public_port?: number; public_port_timeout?: number; limits_memory?: string; limits_memory_swap?: string; limits_memory_swappiness?: number; limits_memory_reservation?: string; limits_cpus?: string; limits_cpuset?: string; limits_cpu_shares?: number; instant_deploy?: boolean; tags?: Array<string> };
@@ -203,6 +204,7 @@ declare module "../../provider-api/call.ts" {
     "coolify.move_database": { uuid: string; environment_uuid?: string; project_uuid?: string };
     "coolify.move_service": { uuid: string; environment_uuid?: string; project_uuid?: string };
     "coolify.redeploy_project": { uuid: string; environment_name?: string; kinds?: Array<"application" | "database" | "service">; force?: boolean };
+    "coolify.release_application_routes": { uuid: string };
     "coolify.remove_application_destination": { uuid: string; destination_uuid: string };
     "coolify.replace_private_key": { uuid: string; private_key: string };
     "coolify.restart_application": { uuid: string };

@@ -9,6 +9,7 @@ import { backupDatabase } from "./databases/backup.ts";
 import { databaseOperations } from "./databases/operations.ts";
 import { scheduleOperations } from "./databases/schedules.ts";
 import { deleteWorkload } from "./lifecycle/delete.ts";
+import { routeOperations } from "./relocation/routes.ts";
 import { containerOperations } from "./services/containers.ts";
 import { serviceOperations } from "./services/operations.ts";
 import { storageOperations } from "./storages/operations.ts";
@@ -31,6 +32,7 @@ export const workloadOperations: Operation[] = [
   listResources,
   ...createOperations,
   updateApplication,
+  ...routeOperations,
   ...destinationOperations,
   ...previewOperations,
   ...databaseOperations,

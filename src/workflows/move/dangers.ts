@@ -1,7 +1,7 @@
 import { formatSite } from "../../provider-api/exposure.ts";
 import { roleAs } from "../../provider-api/role.ts";
 import type { ReadinessCheck } from "../../provider-api/sequence.ts";
-import { resolveInZones } from "../../topology/dns.ts";
+import { type Resolution, resolveInZones } from "../../topology/dns.ts";
 import type { Topology } from "../../topology/graph.ts";
 import { listSome } from "../../topology/node.ts";
 import { pathsOf } from "../../topology/paths.ts";
@@ -30,34 +30,14 @@ export function dangersOfMove(topology: Topology, move: Move, mayProbe: boolean)
     dangers.push(`The new proxy only serves plain HTTP, so https://${name} stops working.`);
 
   if (way.way === "afterDns") {
-    const duration = route.retryCertificate
-      ? "asks again right after DNS moves"
-      : "asks again within about two minutes";
-    const error = pointed.proxied
-      ? "visitors get the CDN's error 525 or 526"
-      : "visitors who already get the new address meet a TLS error";
-    dangers.push(
-      `The new proxy is not known to have a certificate for ${site.domain}, and the old one cannot pass the HTTP challenge on. ` +
-        `The new one ${duration}, and until it has the certificate, ${error}. ` +
-        "To avoid that, give it a certificate first, such as a wildcard from a DNS challenge.",
-    );
+    dangers.push(dangerOfNoCertificate(pointed, route.retryCertificate !== undefined));
     if (mayProbe && !route.workload && !way.serverName) {
       dangers.push(
         `Without any certificate the new proxy answers no request. So ${route.backend} is only checked before DNS moves if this machine can reach it.`,
       );
     }
   }
-  // A zone that replaces an alias in one write leaves no gap.
-  if (
-    !roleAs(present.resolution.zones[0]?.role, "zone")?.replace &&
-    present.resolution.records.some(
-      ({ resource }) => resource.wiring?.alias && resource.domains.includes(site.domain),
-    )
-  ) {
-    dangers.push(
-      "The alias is deleted just before the record is written. A resolver that asks in between finds no address, and remembers that.",
-    );
-  }
+  dangers.push(...dangersOfReplacingAlias(site.domain, present.resolution));
 
   const backends = [route.workload ?? [], route.backend ? topology.listeningAt(route.backend) : []].flat();
   for (const { node } of old) {
@@ -70,6 +50,30 @@ export function dangersOfMove(topology: Topology, move: Move, mayProbe: boolean)
       dangers.push(`The login of ${node.ref} does not move with the domain.`);
   }
   return [...dangers, ...dangersToOtherPaths(topology, move), ...dangersToAliases(topology, move)];
+}
+
+export function dangerOfNoCertificate({ domain, proxied }: ReadinessCheck, isRetried: boolean): string {
+  const duration = isRetried ? "asks again right after DNS moves" : "asks again within about two minutes";
+  const error = proxied
+    ? "visitors get the CDN's error 525 or 526"
+    : "visitors who already get the new address meet a TLS error";
+  return (
+    `The new proxy is not known to have a certificate for ${domain}, and the old one cannot pass the HTTP challenge on. ` +
+    `The new one ${duration}, and until it has the certificate, ${error}. ` +
+    "To avoid that, give it a certificate first, such as a wildcard from a DNS challenge."
+  );
+}
+
+/** A zone that replaces an alias in one write leaves no gap. */
+export function dangersOfReplacingAlias(domain: string, { zones, records }: Resolution): string[] {
+  const hasAlias = records.some(
+    ({ resource }) => resource.wiring?.alias && resource.domains.includes(domain),
+  );
+  return hasAlias && !roleAs(zones[0]?.role, "zone")?.replace
+    ? [
+        "The alias is deleted just before the record is written. A resolver that asks in between finds no address, and remembers that.",
+      ]
+    : [];
 }
 
 /** Other names follow the domain's record through a CNAME or its wildcard, and need a route at the new address too. */

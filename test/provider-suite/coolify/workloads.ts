@@ -57,6 +57,8 @@ export const workloadCases = [
     { ...SHOP, custom_labels: "a=b", custom_nginx_configuration: "gzip on;" },
     { planned },
   ],
+  ["copy_application_routes", { uuid: "docs", from: "shop" }, { planned }],
+  ["release_application_routes", SHOP, { planned }],
   ["add_application_destination", { ...SHOP, destination_uuid: "web-2" }, { planned }],
   ["remove_application_destination", { uuid: "blog", destination_uuid: "web-1" }, { planned, irreversible }],
 

@@ -109,6 +109,11 @@ export const rollback = defineWrite<OperationArgs[typeof ID], z.infer<typeof rol
     const ran = commitsIn(history.recent);
     const commit = readable ? resolveCommit(args.commit, [...tags, ...ran]) : args.commit;
     const { state, irreversible } = await withRollbackTarget(prepared, async () => tags);
+    // A new copy of an application has nothing to go back from.
+    if (readable && history.recent.length === 0) {
+      const title = `deploy application ${state.name} at ${shortCommit(commit)}`;
+      return { ...prepared, title, irreversible, state: { ...state, commit } };
+    }
     return {
       ...prepared,
       title: `${prepared.title} to ${shortCommit(commit)}`,

@@ -24,6 +24,7 @@ import { describeLastDeployment, listHistorySince } from "../deployments/resourc
 import { readLatestBuildLog } from "../logs/build.ts";
 import { readRuntimeLog } from "../logs/runtime.ts";
 import { learnSecretsOfRecord } from "../logs/secrets.ts";
+import { relocateApplication } from "../relocation/steps.ts";
 import { rewriteVariables } from "../variables/rewrite.ts";
 import { exposeCalls, unexposeCalls } from "./expose.ts";
 import { pathsOf } from "./paths.ts";
@@ -158,6 +159,7 @@ export const workloadKinds: ResourceKind[] = [
     history: listHistorySince,
     expose: (context, id, wanted) => exposeCalls(context, "application", id, wanted),
     unexpose: (context, id, site) => unexposeCalls(context, "application", id, site),
+    relocate: relocateApplication,
   },
   {
     ...database,

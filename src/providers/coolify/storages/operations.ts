@@ -16,6 +16,7 @@ import { refuseDuplicate, resolveMountPath } from "./paths.ts";
 import { fileReplacement } from "./replace.ts";
 import {
   OVERWRITES_FILE,
+  PLACEHOLDERS,
   type StorageArgs,
   storageType,
   storageTypeForCreate,
@@ -23,9 +24,6 @@ import {
 } from "./resource-type.ts";
 import { newStorageTiming, runsComposeFile, storageTiming } from "./timing.ts";
 import { volumeBackupOperations } from "./volume-backups.ts";
-
-/** The content that Coolify stores for a file that it cannot show. */
-const PLACEHOLDERS = ["[binary file]", "[file too large to display]"];
 
 /** Coolify trims both ends of a file, on every route. Most files work without their last line break. */
 function dangersOfTrimming({ content, as_given }: StorageArgs): string[] {

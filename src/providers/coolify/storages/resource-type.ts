@@ -14,6 +14,9 @@ const storages = z.object({ persistent_storages: records, file_storages: records
 
 export const OVERWRITES_FILE = "It overwrites the file.";
 
+/** The content that Coolify stores for a file that it cannot show. */
+export const PLACEHOLDERS = ["[binary file]", "[file too large to display]"];
+
 /** Coolify lists volumes and file mounts separately. Here they are one resource type, with a `type` field. */
 export function storageType(kind: WorkloadKind): ResourceType {
   return {

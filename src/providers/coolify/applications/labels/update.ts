@@ -33,6 +33,10 @@ const NO_LABELS = "coolify.managed=true";
 
 const destination = z.object({ network: z.string() }).catch({ network: "coolify" });
 
+export function networkOf(row: JsonObject): string {
+  return destination.parse(row.destination).network;
+}
+
 /**
  * A deployment uses the stored labels unchanged. Coolify regenerates them for only a few fields, only while they are
  * read-only, and drops the custom ones when it does. So Stackhand edits them itself. `changed` names the caller's fields.
@@ -63,7 +67,7 @@ export async function planLabelUpdate(
   const routed = await routesAfter(row, text ? changes : { domains: row.fqdn, ...changes }, stored.sites);
   const sites = withForwards(routed, args);
   if (sites.length + stored.sites.length === 0) return text ? writeLabels(text) : {};
-  const labels = mergeLabels(uuid, destination.parse(row.destination).network, stored, sites);
+  const labels = mergeLabels(uuid, networkOf(row), stored, sites);
   const dangers = [...dangersToGuards(uuid, stored, sites), ...dangersOfForwards(row, sites)];
   // Coolify regenerates the labels whenever it gets the domains, which would take a second request to mend.
   const unsent = args.redirect_to && !changed.includes("domains") && { domains: undefined };
@@ -100,12 +104,7 @@ async function withoutCustomLabels(
     parseStored(row, String(text ?? "")).sites,
   );
   const sites = routes.map(({ route }) => ({ route: { ...route, forward: undefined }, from: undefined }));
-  const labels = mergeLabels(
-    String(row.uuid),
-    destination.parse(row.destination).network,
-    parseStored(row, ""),
-    sites,
-  );
+  const labels = mergeLabels(String(row.uuid), networkOf(row), parseStored(row, ""), sites);
   return { ...writeLabels(labels || NO_LABELS), planExtras };
 }
 
