@@ -29,10 +29,13 @@ export function defineWorkflow<Args extends JsonObject>(workflow: Omit<Workflow<
   return {
     ...workflow,
     effect: "write",
-    buildIntent: async (scope, args: Args) => ({
-      ...(await workflow.buildIntent(scope, args)),
-      resumable: true,
-    }),
+    async buildIntent(scope, args: Args) {
+      const { warnings, ...intent } = await workflow.buildIntent(scope, args);
+      const steps = intent.steps.map((step, index) =>
+        index === 0 && warnings ? { ...step, warnings } : step,
+      );
+      return { ...intent, steps, resumable: true };
+    },
   };
 }
 

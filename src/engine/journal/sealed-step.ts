@@ -72,6 +72,7 @@ const request = z.object({
   undoesOwn: flag,
   inverse: storedCall.optional(),
   undoneQuietly: flag,
+  warnings: z.array(z.string()).optional(),
   quiet: flag,
   followedUp: flag,
   call: z.number().optional(),

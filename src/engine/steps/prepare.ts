@@ -63,7 +63,7 @@ export async function prepareStep(
     title: prepared.title,
     diff: diff.map(showDifference),
     dangers,
-    warnings: request.quiet ? [] : (prepared.warnings ?? []),
+    warnings: [...(request.quiet ? [] : (prepared.warnings ?? [])), ...(request.warnings ?? [])],
     price,
     irreversible: prepared.irreversible ?? (operation.undo ? undefined : `${operation.id} has no inverse.`),
   });

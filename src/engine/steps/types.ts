@@ -43,6 +43,8 @@ export interface StepRequest extends SequenceCall, Pick<StepRecord, "target"> {
   undoneQuietly?: boolean;
   /** Hide this step's warnings. Set on the inverse of a step that is `undoneQuietly`. */
   quiet?: boolean;
+  /** Warnings about the whole change. Unlike `Intent.warnings`, they are still shown after an `apply` or a resume. */
+  warnings?: string[];
   /** The next step changes the same site. So this one is not probed, and its undo is prepared after that step's. */
   followedUp?: boolean;
   /** Which call of a batch the step came from, counted from 1. */
