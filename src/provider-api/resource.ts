@@ -1,8 +1,10 @@
 import type { JsonObject, NextCall } from "../core/result.ts";
 import type { Call } from "./call.ts";
 import type { Context } from "./context.ts";
+import type { EnvironmentSource, SourceOptions } from "./environment-copy.ts";
 import type { Exposure, Routing, SiteAddress } from "./exposure.ts";
 import type { Relocation, WantedRelocation } from "./relocation.ts";
+import type { Retirement, RetireOptions } from "./retirement.ts";
 import type { Replacer, Rewrite } from "./rewrite.ts";
 import type { Wiring } from "./role.ts";
 import type { SequenceCall } from "./sequence.ts";
@@ -166,6 +168,10 @@ export interface ResourceKind {
   unexpose?(context: Context, id: string, site: SiteAddress): Promise<SequenceCall[] | undefined>;
   /** Builds the steps that move the resource to another server of its platform. Refuses what would not survive that. */
   relocate?(context: Context, id: string, wanted: WantedRelocation): Promise<Relocation>;
+  /** Plans the end of an application on its platform, with the databases that it uses there. */
+  retire?(context: Context, id: string, options: RetireOptions): Promise<Retirement>;
+  /** Reads an environment of a project, in order to copy it. */
+  readForCopy?(context: Context, id: string, options: SourceOptions): Promise<EnvironmentSource>;
   env?: {
     edit(id: string, edit: VariableEdit): Call[];
     /** Builds the call that applies edited variables to the running resource, such as a restart. */

@@ -252,6 +252,8 @@ interface TunnelRole extends BaseRole {
   part: "tunnel";
   /** Adds or replaces the ingress rule of a host name. */
   route(tunnel: Resource, rule: TunnelRule & { hostname: string }): Call;
+  /** Removes one ingress rule. */
+  unroute(tunnel: Resource, rule: TunnelRule & { hostname: string }): Call;
 }
 
 interface RecordRole extends BaseRole {
@@ -276,6 +278,11 @@ interface RouteRole extends BaseRole {
   part: "route";
   /** Replaces one backend. Leave it out for routes that have none, such as redirects. */
   repoint?(route: Resource, from: string, to: string): Call;
+  /**
+   * Takes names from a route for good, and deletes the route with its last one. Undefined if that cannot be done.
+   * Leave it out if the kind's `unexpose` does the same.
+   */
+  remove?(route: Resource, domains: string[]): Call | undefined;
   /** Sends every visitor's requests for one path to another backend. Undefined if a login or the like would stop them. */
   forwardPath?(route: Resource, path: string, to: string): Call | undefined;
 }

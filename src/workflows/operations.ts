@@ -1,4 +1,5 @@
 import type { CallScope } from "../engine/runtime/call-scope.ts";
+import { cloneEnvironment } from "./clone/clone-environment.ts";
 import { compareVariables } from "./compare-variables.ts";
 import { restoreDatabase } from "./databases/restore-database.ts";
 import { verifyBackup } from "./databases/verify-backup.ts";
@@ -12,6 +13,7 @@ import { redoChange } from "./redo-change.ts";
 import { resizeServer } from "./resize-server.ts";
 import { restrictAccess } from "./restrict/restrict-access.ts";
 import { resumeChange } from "./resume-change.ts";
+import { retireApp } from "./retire/retire-app.ts";
 import { searchDocs } from "./search-docs.ts";
 
 export const stackOperations: StackOperation[] = [
@@ -26,6 +28,8 @@ export const stackOperations: StackOperation[] = [
   verifyBackup,
   rotateDatabasePassword,
   moveApp,
+  cloneEnvironment,
+  retireApp,
   resumeChange,
   redoChange,
 ];

@@ -27,7 +27,7 @@ function* carryOut(world: World, resource: Resource, deletion: Deletion): Job {
   state.deployments = state.deployments.filter((row) => row.sim.application !== resource);
 }
 
-/** Files and volumes go only from the resource's own server, not from further ones. */
+/** Files and volumes go only from the resource's own server, not from further ones. A database's dumps always stay. */
 function* removeFromHost(world: World, resource: Resource, flags: DeletionFlags): Job {
   const host = world.hostOf(resource.sim.server);
   if (isApplication(resource)) {

@@ -69,6 +69,10 @@ async function inspectServer(context: Context, { id, name }: Resource): Promise<
   return { served };
 }
 
+function otherDomains({ domains }: Resource, gone: string[]): string[] {
+  return domains.filter((domain) => !gone.includes(domain));
+}
+
 const route: Role = { part: "route", faults: routeFaults };
 
 export const roles: Record<string, Role> = {
@@ -84,8 +88,19 @@ export const roles: Record<string, Role> = {
       const { tcp } = parseBackend(to);
       return callTo("caddyui.update_proxy_host", { id, forward_host: tcp?.host, forward_port: tcp?.port });
     },
+    remove(host, gone) {
+      const { id } = host;
+      const domains = otherDomains(host, gone);
+      return domains.length > 0
+        ? callTo("caddyui.update_proxy_host", { id, domains })
+        : callTo("caddyui.delete_proxy_host", { id });
+    },
   },
   redirection: route,
-  raw_route: route,
+  raw_route: {
+    ...route,
+    remove: (raw, gone) =>
+      otherDomains(raw, gone).length > 0 ? undefined : callTo("caddyui.delete_raw_route", { id: raw.id }),
+  },
   certificate: { part: "certificate", faults: certificateFaults },
 };

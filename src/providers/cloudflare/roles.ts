@@ -87,6 +87,8 @@ export const roles: Record<string, Role> = {
     part: "tunnel",
     faults: tunnelFaults,
     inspect: inspectTunnel,
+    unroute: ({ id }, { hostname, path }) =>
+      callTo("cloudflare.delete_tunnel_rule", { tunnel: id, hostname, ...(path && { path }) }),
     route: ({ id }, { hostname, path, service, skipsTlsVerify, serverName }) =>
       callTo("cloudflare.set_tunnel_rule", {
         tunnel: id,

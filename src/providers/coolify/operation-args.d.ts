@@ -9,6 +9,7 @@ declare module "../../provider-api/call.ts" {
     "coolify.attach_service_tag": { uuid: string; tag_name?: string; tag_names?: Array<string> };
     "coolify.backup_database": { uuid: string; scheduled_backup_uuid?: string };
     "coolify.cancel_deployment": { uuid: string };
+    "coolify.check_environment_copy": { uuid: string; environment: string; original: string; domains?: Array<string>; except?: Array<string> };
     "coolify.clone_application": { uuid: string; destination_uuid?: string; name?: string; clone_volumes?: boolean };
     "coolify.clone_database": { uuid: string; destination_uuid?: string; name?: string; clone_volumes?: boolean };
     "coolify.clone_service": { uuid: string; destination_uuid?: string; name?: string; clone_volumes?: boolean };

@@ -5,6 +5,7 @@ import { destinationOperations } from "./applications/destinations.ts";
 import { previewOperations } from "./applications/previews.ts";
 import { updateApplication } from "./applications/update.ts";
 import { read } from "./builders/read.ts";
+import { checkEnvironmentCopy } from "./copy/check.ts";
 import { backupDatabase } from "./databases/backup.ts";
 import { databaseOperations } from "./databases/operations.ts";
 import { scheduleOperations } from "./databases/schedules.ts";
@@ -41,6 +42,7 @@ export const workloadOperations: Operation[] = [
   ...serviceOperations,
   ...containerOperations,
   ...WORKLOAD_KINDS.flatMap((kind) => [deleteWorkload(kind), moveOperation(kind), cloneOperation(kind)]),
+  checkEnvironmentCopy,
   ...taskOperations,
   ...storageOperations,
   ...tagOperations,

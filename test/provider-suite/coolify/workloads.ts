@@ -85,6 +85,15 @@ export const workloadCases = [
   ["update_database", { uuid: "cache", redis_password: "{{generate}}" }, { planned, repeat: "acts again" }],
   ["restart_database", { uuid: "shop-db" }, { planned, ...restarted }],
   ["deploy_database", { uuid: "shop-db" }, { planned, ...restarted }],
+  [
+    "check_environment_copy",
+    { uuid: "webshop", environment: "testing", original: "production" },
+    {
+      given: after("create_environment", { uuid: "webshop", name: "testing" }),
+      irreversible,
+      readOnly: true,
+    },
+  ],
   ["backup_database", { uuid: "shop-db" }, { irreversible }],
   [
     "create_database_backup",

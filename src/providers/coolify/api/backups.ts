@@ -26,6 +26,7 @@ const schedule = z.object({
   frequency: z.string(),
   database_type: text,
   save_s3: flag,
+  dump_all: flag,
   database_backup_retention_amount_locally: limit,
   database_backup_retention_amount_s3: limit,
   database_backup_retention_max_storage_locally: limit,

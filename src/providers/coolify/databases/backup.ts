@@ -2,12 +2,13 @@ import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { defineWrite } from "../../../provider-api/operation.ts";
-import { hasUploadFailed, isAtRetentionLimit, readSchedules } from "../api/backups.ts";
+import { hasUploadFailed, isAtRetentionLimit, readSchedules, type Schedule } from "../api/backups.ts";
 import { checkedId, idArgument } from "../api/ids.ts";
 import { acknowledgement } from "../api/shapes.ts";
 import { isStale, stateOf, statusOf } from "../api/status.ts";
 import { pendingJob } from "../api/watch.ts";
-import { engineOf, readWorkload, routeOf, type Workload, workloadPath } from "../api/workloads.ts";
+import { engineOf, readWorkload, routeOf, serverOf, type Workload, workloadPath } from "../api/workloads.ts";
+import { dropEmpty } from "../builders/definition.ts";
 import { extractErrorLines } from "../logs/excerpt.ts";
 import { learnSecrets } from "../logs/secrets.ts";
 
@@ -37,6 +38,18 @@ async function chooseSchedule(context: Context, database: Workload, wanted: stri
     wanted && !match ? "not_found" : "ambiguous",
     `Call coolify.backup_database with one of these as scheduled_backup_uuid: ${choices}.`,
   );
+}
+
+/** Coolify forgets where a database's dumps are once it is deleted, so the journal keeps that. */
+function placesOf(database: Workload, executions: Schedule["executions"]): string {
+  const places = executions.flatMap(({ filename, local_storage_deleted, s3_uploaded }) => {
+    const hosts = dropEmpty([
+      !local_storage_deleted && `on ${serverOf(database)?.name}`,
+      s3_uploaded && "in S3",
+    ]);
+    return filename ? `${filename} ${hosts.join(" and ")}` : [];
+  });
+  return places.length > 0 ? `, as ${places.join(", ")}` : "";
 }
 
 export const backupDatabase = defineWrite({
@@ -100,7 +113,11 @@ export const backupDatabase = defineWrite({
     const failed = fresh.find(({ status }) => status !== "success") ?? fresh.find(hasUploadFailed);
     if (!failed) {
       const bytes = fresh.reduce((sum, { size }) => sum + (size ?? 0), 0);
-      return { status: "confirmed", message: `"${name}" is backed up.`, data: { bytes } };
+      return {
+        status: "confirmed",
+        message: `"${name}" is backed up${placesOf(row, fresh)}.`,
+        data: { bytes },
+      };
     }
     await learnSecrets(context, "database", row);
     const untrusted_log = extractErrorLines(context.redactor.output(failed.message ?? ""));

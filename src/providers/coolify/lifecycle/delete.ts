@@ -57,6 +57,7 @@ export function deleteWorkload(kind: WorkloadKind): Operation {
           ...(args.delete_volumes ? ["The data in its volumes is lost."] : []),
           ...(isStale(row) ? ["Coolify cannot reach its server, so its containers are left running."] : []),
         ],
+        irreversible: `Coolify cannot bring a deleted ${kind} back.`,
         interrupts: true,
         losesData: true,
         state: { name: row.name },

@@ -4,6 +4,7 @@ import type { Context } from "../../../provider-api/context.ts";
 import type { Membership, Resource, ResourceKind, ResourceLink } from "../../../provider-api/resource.ts";
 import { listProjects, type Project, readAllProjects, readProject } from "../api/projects.ts";
 import { listWorkloads, WORKLOAD_KINDS } from "../api/workloads.ts";
+import { readForCopy } from "../copy/source.ts";
 
 const MAX_PROJECTS_SEARCHED = 12;
 
@@ -33,6 +34,7 @@ export const projectKind: ResourceKind = {
     const full = await readProject(context, id);
     return { resource: describeProject(full), full };
   },
+  readForCopy,
 };
 
 export async function listMemberships(context: Context): Promise<Membership[]> {

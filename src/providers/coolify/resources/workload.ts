@@ -25,6 +25,7 @@ import { readLatestBuildLog } from "../logs/build.ts";
 import { readRuntimeLog } from "../logs/runtime.ts";
 import { learnSecretsOfRecord } from "../logs/secrets.ts";
 import { relocateApplication } from "../relocation/steps.ts";
+import { planRetirement } from "../retirement/plan.ts";
 import { rewriteVariables } from "../variables/rewrite.ts";
 import { exposeCalls, unexposeCalls } from "./expose.ts";
 import { pathsOf } from "./paths.ts";
@@ -160,6 +161,7 @@ export const workloadKinds: ResourceKind[] = [
     expose: (context, id, wanted) => exposeCalls(context, "application", id, wanted),
     unexpose: (context, id, site) => unexposeCalls(context, "application", id, site),
     relocate: relocateApplication,
+    retire: (context, id, options) => planRetirement(context, "application", id, options),
   },
   {
     ...database,
@@ -174,5 +176,6 @@ export const workloadKinds: ResourceKind[] = [
       [details.containers ?? []].flat().map((nameAndStatus) => String(nameAndStatus).replace(/ \S*$/, "")),
     expose: (context, id, wanted) => exposeCalls(context, "service", id, wanted),
     unexpose: (context, id, site) => unexposeCalls(context, "service", id, site),
+    retire: (context, id, options) => planRetirement(context, "service", id, options),
   },
 ];
