@@ -58,7 +58,7 @@ keep_present_data() {
 
 begin_drill() {
   # A scratch container that is never removed at least holds no data.
-  trap 'kill -9 -1; rm -rf "$SCRATCH_DATA"/*' EXIT
+  trap 'kill -9 -1; [ -z "$SCRATCH_DATA" ] || rm -rf "$SCRATCH_DATA"/*' EXIT
   guard_disk &
 }
 
