@@ -146,18 +146,19 @@ describe("behind Cloudflare", () => {
 
 test("on the demo, each name is redirected on the proxy that it reaches, and no request is claimed", async () => {
   const { redirect, plan, coolify, caddyui } = withRedirect(await openWholeDemo());
-  const result = await redirect("www.example.com", "shop.example.com", {}, "accepted");
+  const result = await redirect("blog.example.com", "docs.example.com", {}, "accepted");
   expect(result.unchecked).toContainEqual({ source: "probe", message: "Probes are turned off." });
-  expect((await coolify.visit("https://www.example.com/a")).headers.location).toBe(
-    "https://shop.example.com/a",
+  expect((await coolify.visit("https://blog.example.com/a")).headers.location).toBe(
+    "https://docs.example.com/a",
   );
+  expect(coolify.application("blog").fqdn).toBeNull();
 
   await redirect("kb.example.com", "wiki.example.com", {}, "accepted");
   expect(caddyui.state.redirections.map(({ domains }) => domains)).toContain("kb.example.com");
 
   const refusals = [
     ["wiki.example.com", "handbook.example.com", "loop"],
-    ["shop.example.com", "www.example.com", "loop"],
+    ["docs.example.com", "blog.example.com", "loop"],
     ["shop.example.com", "https://shop.example.com/new", "loop"],
     [
       "analytics.example.com",

@@ -13,8 +13,7 @@ import { defineWorkflow } from "./operation.ts";
 
 export const resizeServer = defineWorkflow({
   id: "stack.resize_server",
-  summary:
-    "Resize a server: shows price and downtime, then stops it, changes its type and waits for every site",
+  summary: "Resize a server to a bigger or smaller type: shows price and downtime, then waits for every site",
   keywords:
     "workflow rescale scale upgrade downgrade bigger smaller larger cheaper more cpu cores ram memory machine vm",
   method: "POST",

@@ -33,11 +33,11 @@ async function checkOne(context: Context, wanted: ReadinessCheck, own: Check, si
   const checkVisit = wanted.proxied ? checkSiteAtCdn : checkSite;
   const check = wanted.what === "dns" ? checkDns : checkVisit;
   const result = await check(context, { ...wanted, domain: probeNameFor(wanted.domain) }, overdue);
-  // Only a request proves a redirect.
-  if (wanted.redirect && !result.status)
+  // Only a request proves a redirect. Without probes the steps go on, and the last one says so.
+  if (wanted.redirect && !wanted.required && !result.status)
     Object.assign(result, {
       status: "unavailable",
-      message: "The redirect is in place, and was not requested.",
+      message: "The redirect is in place, but could not be probed.",
     });
   const unchecked = (own.unchecked ?? []).filter(({ source }) => source !== wanted.what);
   return {

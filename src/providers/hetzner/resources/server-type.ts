@@ -2,6 +2,7 @@ import * as z from "zod";
 import { Problem } from "../../../core/problem.ts";
 import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
+import type { Obstacle } from "../../../provider-api/write.ts";
 import { nameOrId } from "../api/display-names.ts";
 import { type Line, type Pricing, priceChange, quotePrice } from "../api/price-list.ts";
 import { fetchAll, routeOf } from "../api/requests.ts";
@@ -64,6 +65,12 @@ async function requireFittingType(context: Context, server: Server, requested: s
   );
 }
 
+function blockUnlessOff(server: Server, context: Context): Obstacle | undefined {
+  const obstacle = blockUnlessServerIs("off", server, context);
+  const whole = "stack.resize_server does all of it as one change.";
+  return obstacle && { ...obstacle, message: `${obstacle.message} ${whole}` };
+}
+
 function inverseOf({ server_type }: Server, wasRunning = false): Partial<EditProposal> {
   const back = { server_type: server_type.name, upgrade_disk: false };
   if (wasRunning) {
@@ -100,7 +107,7 @@ export const changeType = edit(servers, {
       title: `change % to the type ${server_type}${upgrade_disk ? ", growing its disk for good" : ""}`,
       wanted: { server_type },
       sideEffects: { status: "running" },
-      obstacle: stop_first && row.status === "running" ? undefined : blockUnlessServerIs("off", row, context),
+      obstacle: stop_first && row.status === "running" ? undefined : blockUnlessOff(row, context),
       dangers: bootDangers(row),
       price: await quotePrice(context, (list) =>
         priceChange(serverLines(list, row), serverLines(list, row, server_type)),
