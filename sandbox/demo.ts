@@ -22,13 +22,9 @@ export async function startDemo({ dockerOnServers = true } = {}) {
     startHub({ stepMs: 100 }),
     startDocker({ name: "tools" }),
   ]);
-  let isPowerCut = false;
-  const isWeb2On = () => hetzner.server("web-2").status === "running";
   const [dockerWeb1, dockerWeb2] = await Promise.all([
     startDockerOnCoolify(coolify, coolify.server("web-1")),
-    startDockerOnCoolify(coolify, coolify.server("web-2"), {
-      chooseFault: () => (isPowerCut && !isWeb2On() ? { kind: "drop" } : undefined),
-    }),
+    startDockerOnCoolify(coolify, coolify.server("web-2")),
   ]);
   seedShopData(coolify);
   seedProject(hetzner);
@@ -76,12 +72,15 @@ export async function startDemo({ dockerOnServers = true } = {}) {
       DEMO_CADDYUI: caddyui.token,
       DEMO_HUB: hub.token,
     },
-    /** Turns off the machine of the content sites. Coolify and its Docker connection cannot reach it until it runs again. */
+    /**
+     * Turns off the machine of the content sites. Coolify cannot reach it until it runs again. Unlike a real one, its
+     * Docker connection still answers, since a silent connection would get every write by name refused.
+     */
     cutPower() {
-      isPowerCut = true;
       hetzner.server("web-2").status = "off";
       const { settings } = coolify.server("web-2");
-      Object.defineProperty(settings, "is_reachable", { get: isWeb2On, enumerable: true });
+      const get = () => hetzner.server("web-2").status === "running";
+      Object.defineProperty(settings, "is_reachable", { get, enumerable: true });
     },
     async close() {
       await Promise.all(Object.values(simulators).map((simulator) => simulator.close()));
