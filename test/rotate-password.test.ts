@@ -44,7 +44,7 @@ test("every kind of holder gets the password, and the undo restores each", async
   const before = all();
 
   const planned = await plan();
-  expect(planned.data.warnings.join()).toMatch(/do not run.*stopped, remote/);
+  expect(planned.data.warnings.join()).toMatch(/do not run.*remote, stopped/);
   const result = await finish(planned);
   const password = recorded();
   const rotated = (rows) =>
@@ -60,7 +60,7 @@ test("every kind of holder gets the password, and the undo restores each", async
 
 test("holders that cannot be changed are named, and only force goes on", async () => {
   const other = await startTestDocker();
-  const { sim, url, run, addApp, plan, finish, call, accepts } = await openDatabase(
+  const { sim, db, url, run, addApp, plan, finish, call, accepts } = await openDatabase(
     "postgresql",
     {},
     { other: other.connection },
@@ -74,11 +74,18 @@ test("holders that cannot be changed are named, and only force goes on", async (
   });
   await run("create_service", { ...PLACEMENT, name: "tool", docker_compose_raw: compose });
 
+  await run("create_shared_team_variable", { key: "PASSWORD", value: OLD });
+  const clone = sim.addDatabase({ name: "clone", password: OLD });
+  await addApp("shop", { DB_HOST: db.uuid, DB_PASSWORD: "{{team.PASSWORD}}" }, { runs: false });
+  await addApp("staging", { DB_HOST: clone.uuid, DB_PASSWORD: "{{team.PASSWORD}}" }, { runs: false });
+  await run("deploy_application_preview", { uuid: "shop", pull_request_id: 7, docker_tag: "2.1" });
+
   const refused = await plan();
   expect(refused).toMatchObject({ outcome: "refused", reason: "conflict" });
   const holders = [
     'reports on "other" (DB)',
     'secretive on "apps" (DB)',
+    'staging on "apps" ({{team.PASSWORD}} of the team, for another database)',
     'tool on "apps" (docker_compose_raw)',
   ];
   for (const holder of holders) expect(refused.message).toContain(holder);
@@ -86,6 +93,7 @@ test("holders that cannot be changed are named, and only force goes on", async (
   const [{ tool, args }] = refused.next;
   const planned = await call(tool, args);
   for (const holder of holders) expect(planned.data.dangers.join()).toContain(holder);
+  expect(planned.data.dangers.join()).toMatch(/previews are locked out.*-pr-7/);
   await finish(planned);
   expect(await accepts(OLD)).toBe(false);
 });

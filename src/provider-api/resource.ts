@@ -176,7 +176,7 @@ export interface ResourceKind {
     edit(id: string, edit: VariableEdit): Call[];
     /** Builds the call that applies edited variables to the running resource, such as a restart. */
     activate(id: string): Call;
-    /** Plans to replace a text, if the resource can have it in more places than `variables` shows and `edit` keeps. */
+    /** Plans to replace a text, such as a password, wherever the resource has it. */
     rewrite?(context: Context, id: string, replacer: Replacer): Promise<Rewrite>;
   };
 }

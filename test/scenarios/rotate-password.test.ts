@@ -1,15 +1,23 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { OLD, openDatabase, ROOT } from "../support/rotation.ts";
 import { inLab, POLL } from "../support/scenario.ts";
-import { rowsOf } from "../support/stack.ts";
 
 // Debian has no MySQL.
 const ENGINES = ["postgresql", "mariadb", "redis", ...(inLab ? [] : ["mysql"])];
 
+/** The command lines that Docker has run, without the test's own logins. */
+async function commandsSince(sim, since) {
+  if (!inLab) return sim.docker.requests.map(({ body }) => body?.Cmd).join();
+  const { docker } = await import("../lab/programs.ts");
+  const events = await docker("events", "--since", since, "--until", "0s", "--format", "{{.Status}}");
+  return events.replace(/^exec_\w+: sh -c (PGPASSWORD|MYSQL_PWD|REDISCLI_AUTH)='.*$/gm, "");
+}
+
 test.each(ENGINES)(
   "%s gets a new password that lasts, and an undo brings the old one back",
   async (engine) => {
-    const { sim, db, url, addApp, plan, finish, accepts, passwordIn, recorded, call } =
+    const { sim, db, url, addApp, plan, finish, accepts, passwordIn, recorded, call, env } =
       await openDatabase(engine);
     const shop = await addApp("shop", { DATABASE_URL: url(), DB_PASSWORD: OLD });
     const held = () => ["DATABASE_URL", "DB_PASSWORD"].map((name) => passwordIn(shop, name));
@@ -19,6 +27,7 @@ test.each(ENGINES)(
       await expect.poll(() => accepts(recorded()), POLL).toBe(true);
     }
 
+    const startedAt = new Date().toISOString();
     const planned = await plan();
     expect(planned.outcome, planned.message).toBe("planned");
     const result = await finish(planned);
@@ -33,10 +42,14 @@ test.each(ENGINES)(
     expect([recorded(), ...held()]).toEqual([OLD, OLD, OLD]);
     expect([await accepts(OLD), await accepts(password)]).toEqual([true, false]);
 
-    const journal = await call("changes", { change: result.change });
-    const events = await call("read_operation", { operation: "docker.list_events", args: {} });
-    expect(rowsOf(journal.data.steps).length).toBeGreaterThan(3);
-    const shown = JSON.stringify([planned, result, undone, journal, events]);
+    const store = env.STACKHAND_DATA_DIR;
+    const journal = readdirSync(store)
+      .map((name) => readFileSync(`${store}/${name}`, "latin1"))
+      .join();
+    const commands = await commandsSince(sim, startedAt);
+    expect(journal).toContain(planned.confirm);
+    expect(commands).toContain("STACKHAND_INPUT");
+    const shown = [JSON.stringify([planned, result, undone]), journal, commands].join();
     for (const secret of [password, OLD, encodeURIComponent(OLD), ROOT]) expect(shown).not.toContain(secret);
   },
 );

@@ -1,50 +1,41 @@
 import pLimit from "p-limit";
 import { hasReason } from "../../core/problem.ts";
-import type { Variable } from "../../provider-api/resource.ts";
 import type { Replacer, Rewrite } from "../../provider-api/rewrite.ts";
 import type { Topology } from "../../topology/graph.ts";
 import { hasRole, listSome, type Node } from "../../topology/node.ts";
+import type { Database } from "../databases/container.ts";
 
 const READS_AT_ONCE = 8;
 const RUNS = /^(running|degraded)/;
 const PREVIEW_LABEL = "coolify.pullRequestId";
 
-/** A resource whose variables change. */
+/** A resource or a container, with what it takes to give it the new password. */
 export interface Holder extends Rewrite {
   node: Node;
   isRunning: boolean;
 }
 
 export interface Holders {
+  /** The resources whose variables change. */
   holders: Holder[];
-  /** What has the password and cannot be given the new one, as in `wiki (DB_PASSWORD)`. */
+  /** What has the password and cannot be given the new one, as in `wiki on "box" (DB_PASSWORD)`. */
   stuck: string[];
-  /** The running previews that have the password. */
+  /** The containers of previews that have the password. */
   previews: string[];
   /** What could not be read, and so may have the password. */
   unread: string[];
-}
-
-function changedIn(variables: Variable[], replacer: Replacer): [name: string, text: string][] {
-  const replace = replacer(variables.flatMap(({ value }) => value ?? []));
-  return variables.flatMap(({ name, value = "" }): [string, string][] => {
-    const text = replace(name, value);
-    return text === value ? [] : [[name, text]];
-  });
 }
 
 async function rewriteOf({ kind, connection, resource: { id } }: Node, replacer: Replacer): Promise<Rewrite> {
   connection.require(kind.operations.variables ?? kind.operations.read);
   if (kind.env?.rewrite) return kind.env.rewrite(connection.context(), id, replacer);
   const variables = (await kind.variables?.(connection.context(), id)) ?? [];
-  const changed = changedIn(variables, replacer);
-  const edit = { set: Object.fromEntries(changed), unset: [], preview: false };
-  const calls = (changed.length > 0 && kind.env?.edit(id, edit)) || [];
+  const replace = replacer(variables.flatMap(({ value }) => value ?? []));
   return {
-    calls,
+    calls: [],
     shared: [],
-    needsActivation: calls.length > 0,
-    fixed: kind.env ? [] : changed.map(([name]) => name),
+    needsActivation: false,
+    fixed: variables.filter(({ name, value = "" }) => replace(name, value) !== value).map(({ name }) => name),
     hidden: variables.filter(({ value }) => value === undefined).map(({ name }) => name),
   };
 }
@@ -56,26 +47,20 @@ function isRunning({ containers }: Topology, node: Node): boolean {
   return RUNS.test(node.resource.status ?? "");
 }
 
-/** Reads the variables of all resources and containers but databases. One that has the same password has it as its own. */
-async function readAll(topology: Topology, replacer: Replacer) {
-  const isDatabase = (node: Node) => hasRole("database")(topology.containers.ownerOf(node) ?? node);
-  const nodes = topology.nodes.filter((node) => node.kind.variables && !isDatabase(node));
-  const read: Holder[] = [];
+async function readAll(topology: Topology, nodes: Node[], replacer: Replacer) {
   const denied: string[] = [];
-  const readOne = async (node: Node) => {
+  async function readOne(node: Node): Promise<Holder[]> {
     try {
-      read.push({ ...(await rewriteOf(node, replacer)), node, isRunning: isRunning(topology, node) });
+      return [{ ...(await rewriteOf(node, replacer)), node, isRunning: isRunning(topology, node) }];
     } catch (error) {
       if (hasReason(error, "capability", "permission_denied")) denied.push(node.resource.name);
       else if (!hasReason(error, "not_found")) throw error;
+      return [];
     }
-  };
+  }
   const limit = pLimit(READS_AT_ONCE);
-  await Promise.all(nodes.map((node) => limit(readOne, node)));
-  return {
-    read: read.toSorted((one, other) => one.node.ref.localeCompare(other.node.ref)),
-    denied: denied.sort(),
-  };
+  const read = await Promise.all(nodes.map((node) => limit(readOne, node)));
+  return { read: read.flat(), denied: denied.sort() };
 }
 
 function describe({ resource, connection }: Node, names: string[]): string[] {
@@ -86,40 +71,86 @@ function isPreview({ resource }: Node): boolean {
   return (resource.labels?.[PREVIEW_LABEL] ?? "0") !== "0";
 }
 
+/** Identifies a shared variable across connections. */
+export function sharedKey({ connection }: Node, name: string): string {
+  return `${connection.apiId} ${name}`;
+}
+
+function sharedKeysOf({ node, shared }: Holder): string[] {
+  return shared.map(({ name }) => sharedKey(node, name));
+}
+
+/** The resources that get a shared variable which is to change, but use it for another database. */
+async function otherUsersOfShared(
+  topology: Topology,
+  resources: Holder[],
+  { id }: Database,
+  replacer: Replacer,
+) {
+  const changing = resources.flatMap(sharedKeysOf);
+  if (changing.length === 0) return [];
+  const others = resources.filter(({ shared }) => shared.length === 0).map(({ node }) => node);
+  const { read } = await readAll(topology, others, () => replacer([id]));
+  return read.flatMap(({ node, shared }) => {
+    const names = shared.map(({ name }) => name).filter((name) => changing.includes(sharedKey(node, name)));
+    return describe(
+      node,
+      names.map((name) => `${name}, for another database`),
+    );
+  });
+}
+
+/** Describes a container's variables that a deployment of its owner does not put right. */
+function stuckIn({ containers }: Topology, resources: Holder[], { node, fixed }: Holder): string[] {
+  if (isPreview(node)) return [];
+  const owner = resources.find((each) => each.node === containers.ownerOf(node));
+  if (!owner) return containers.wiringOf(node).isReplaced ? [] : describe(node, fixed);
+  // The owner is named already.
+  if (owner.fixed.length > 0) return [];
+  return describe(
+    owner.node,
+    fixed.filter((name) => !owner.needsActivation || owner.hidden.includes(name)),
+  );
+}
+
+/** Without a published port, only what runs on its server reaches a database. */
+function mayReach({ resource }: Node, { resource: database }: Database): boolean {
+  const server = database.links.find(({ relation }) => relation === "server");
+  return database.addresses.length > 0 || resource.links.some(({ id }) => id === server?.id);
+}
+
 /** Finds what holds a database's password. The containers show what a platform hides, or does not know of. */
-export async function findHolders(topology: Topology, replacer: Replacer): Promise<Holders> {
-  const { read, denied } = await readAll(topology, replacer);
+export async function findHolders(
+  topology: Topology,
+  database: Database,
+  replacer: Replacer,
+): Promise<Holders> {
+  // Another database with the same password has it as its own.
+  const nodes = topology.nodes
+    .filter((node) => node.kind.variables && !hasRole("database")(topology.containers.ownerOf(node) ?? node))
+    .toSorted((one, other) => one.resource.name.localeCompare(other.resource.name));
+  const { read, denied } = await readAll(topology, nodes, replacer);
   const containers = read.filter(({ node }) => hasRole("container")(node));
   const resources = read.filter((each) => !containers.includes(each));
 
-  /** The variables of a container that a deployment of its owner does not put right. */
-  function stuckIn({ node, fixed }: Holder): string[] {
-    if (isPreview(node)) return [];
-    const owner = resources.find((each) => each.node === topology.containers.ownerOf(node));
-    if (!owner) return topology.containers.wiringOf(node).isReplaced ? [] : fixed;
-    if (owner.fixed.length > 0) return [];
-    return owner.needsActivation ? fixed.filter((name) => owner.hidden.includes(name)) : fixed;
-  }
-
-  const unseen = resources.filter(({ node }) => topology.containers.ownedBy(node).length === 0);
-  const unlisted = topology
-    .gapsIn("application", "database", "container")
-    .map(({ connection }) => connection.name);
+  const stuck = [
+    ...resources.flatMap(({ node, fixed }) => describe(node, fixed)),
+    ...containers.flatMap((container) => stuckIn(topology, resources, container)),
+    ...(await otherUsersOfShared(topology, resources, database, replacer)),
+  ];
+  const unread = [
+    ...topology.gapsIn("application", "container").map(({ connection }) => `all on "${connection.name}"`),
+    ...denied,
+    ...resources
+      .filter(({ node }) => topology.containers.ownedBy(node).length === 0 && mayReach(node, database))
+      .flatMap(({ node, hidden }) => describe(node, hidden)),
+  ];
   return {
     holders: resources.filter(({ calls, shared }) => calls.length + shared.length > 0),
-    stuck: [
-      ...resources.flatMap(({ node, fixed }) => describe(node, fixed)),
-      ...containers.flatMap((each) =>
-        describe(topology.containers.ownerOf(each.node) ?? each.node, stuckIn(each)),
-      ),
-    ],
+    stuck: [...new Set(stuck)],
     previews: containers
       .filter(({ node, fixed }) => isPreview(node) && fixed.length > 0)
       .map(({ node }) => node.resource.name),
-    unread: [
-      ...[...new Set(unlisted)].map((name) => `all on "${name}"`),
-      ...denied,
-      ...unseen.flatMap(({ node, hidden }) => describe(node, hidden)),
-    ],
+    unread: [...new Set(unread)],
   };
 }

@@ -7,7 +7,7 @@ import { type Call, callTo, dynamicCall } from "../../provider-api/call.ts";
 import { listSome, type Node } from "../../topology/node.ts";
 import { type Database, findContainer, findDatabase } from "../databases/container.ts";
 import { defineWorkflow } from "../operation.ts";
-import { findHolders, type Holder, type Holders } from "./holders.ts";
+import { findHolders, type Holder, type Holders, sharedKey } from "./holders.ts";
 import { type Login, loginOf, searchFor } from "./login.ts";
 import { passwordReplacer } from "./replacer.ts";
 
@@ -49,6 +49,7 @@ export const rotateDatabasePassword = defineWorkflow({
     const { docker, name: container, topology } = await findContainer(scope, database, JOB);
     const found = await findHolders(
       topology,
+      database,
       passwordReplacer(searchFor(topology, database, login), password),
     );
     if (found.stuck.length > 0 && !args.force) throw cannotChange(database, found.stuck, args);
@@ -83,7 +84,7 @@ export const rotateDatabasePassword = defineWorkflow({
           ];
 
     const names = found.holders.map(({ node }) => node.resource.name);
-    const title = `rotate the password of ${user} in database ${database.name}${names.length > 0 ? `, and in ${listSome(names)}` : ""}`;
+    const title = `rotate the password of database ${database.name} (user ${user})${names.length > 0 ? ` and update ${listSome(names)}` : ""}`;
     // Stored values may contain text that looks like a secret reference.
     return { title, steps: steps.map((step) => ({ ...step, literal: true })), warnings: warningsOf(found) };
   },
@@ -97,7 +98,7 @@ function cannotChange({ name }: Database, stuck: string[], args: z.infer<typeof 
   return new Problem(
     "conflict",
     `Nothing was changed, because these have the password of ${name} where Stackhand cannot change it: ${listSome(stuck, MAX_NAMED)}. ` +
-      "Move it to a variable that Coolify shows, and deploy. Or pass force, which locks them out until a person gives them the new one.",
+      "Give each the password in a variable of its own that Coolify shows, and deploy it. Or pass force, which locks them out until a person gives them the new one.",
     { next: [{ tool: "write_operation", args: { operation: ID, args: { ...args, force: true } } }] },
   );
 }
@@ -126,7 +127,7 @@ async function holderSteps(scope: CallScope, holders: Holder[]) {
   const edits = new Map<unknown, StepRequest>();
   const activations: StepRequest[] = [];
   for (const { node, calls, shared, needsActivation, isRunning } of holders) {
-    for (const { name, call } of shared) edits.set(`${node.connection.apiId} ${name}`, await on(node, call));
+    for (const { name, call } of shared) edits.set(sharedKey(node, name), await on(node, call));
     // Their warnings say that previews keep their own values, but those change too.
     for (const call of calls)
       edits.set(call, { ...(await on(node, call)), quiet: true, undoneQuietly: true });

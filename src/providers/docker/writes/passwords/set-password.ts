@@ -131,8 +131,8 @@ export const setDatabasePassword = defineWrite({
       diff: [{ field: "password", before: given.previous_password, after: given.password, secret: true }],
       dangers: [
         keeps
-          ? `Gives ${user} a second password.`
-          : `Locks out whatever still uses the previous password of ${user}.`,
+          ? `Gives the user ${user} a second password.`
+          : `Locks out whatever still uses the previous password of the user ${user}.`,
       ],
       state: found,
     };
