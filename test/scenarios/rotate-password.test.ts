@@ -11,7 +11,7 @@ async function commandsSince(sim, since) {
   if (!inLab) return sim.docker.requests.map(({ body }) => body?.Cmd).join();
   const { docker } = await import("../lab/programs.ts");
   const events = await docker("events", "--since", since, "--until", "0s", "--format", "{{.Status}}");
-  return events.replace(/^exec_\w+: sh -c (PGPASSWORD|MYSQL_PWD|REDISCLI_AUTH)='.*$/gm, "");
+  return events.replace(/^(PGPASSWORD|MYSQL_PWD|REDISCLI_AUTH)='.*$/gm, "");
 }
 
 test.each(ENGINES)(
