@@ -33,6 +33,8 @@ export interface OperationInfo<Args = JsonObject> {
   keywords?: string;
   /** The providers that a workflow uses. */
   needs?: string[];
+  /** The operations that do the core of a workflow's job, and leave the rest undone. Search puts the workflow first. */
+  mainSteps?: OperationId[];
   method: Method;
   /** The route without the API's base path. Placeholders are named after the arguments, and `*` is any other id. */
   path: string;

@@ -54,7 +54,8 @@ const batch = defineWorkflow({
   details:
     "The calls run in order, on any connections, and stop at the first that goes wrong. A later call can name what an " +
     "earlier one creates, and take its address as {{<name>#ip}} or a secret as {{<name>#<field>}}.",
-  keywords: "bulk many multiple together at once all steps transaction combine",
+  keywords:
+    "bulk many multiple together once all nothing steps transaction atomic combine group bundle chain single confirm",
   method: "POST",
   path: "/changes",
   billed: true,

@@ -22,7 +22,8 @@ export const compareVariables = defineStackRead({
   id: "stack.compare_variables",
   summary: "Compare two apps' environment variables: same, different or only in one, without showing values",
   keywords:
-    "diff difference differ env vars secrets config drift staging production match missing equal identical",
+    "diff difference differ env vars secrets config drift staging production match missing equal " +
+    "identical lacks between two settings sync",
   method: "GET",
   path: "/variables",
   args: z.strictObject({

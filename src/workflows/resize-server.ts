@@ -15,7 +15,9 @@ export const resizeServer = defineWorkflow({
   id: "stack.resize_server",
   summary: "Resize a server to a bigger or smaller type: shows price and downtime, then waits for every site",
   keywords:
-    "workflow rescale scale upgrade downgrade bigger smaller larger cheaper more cpu cores ram memory machine vm",
+    "workflow rescale scale upgrade downgrade bigger smaller larger cheaper more cpu cores ram memory " +
+    "machine vm upsize downsize slow",
+  mainSteps: ["hetzner.change_server_type"],
   method: "POST",
   path: "/servers/{server}/actions/change_type",
   needs: ["hetzner"],

@@ -18,8 +18,11 @@ const CREATE = "create provision launch";
  * after the first, as in "turn the backups off".
  */
 const VERBS: [said: string, verbs: string, possibleVerbs: string][] = [
-  ["get rid, tear down, give up, give back, throw away, clean up", "delete cancel", "remove run"],
-  ["take out, take off, pull out", "detach remove unassign", "disable"],
+  ["retire, decommission, sunset, wind down, phase out", "retire", "delete cancel"],
+  ["get rid, tear down, give up, give back, throw away, clean up", "delete cancel retire", "remove run"],
+  ["lock down, close off", "restrict", `remove add ${EDIT}`],
+  ["get back, put back", "restore", "rollback"],
+  ["take out, take off, pull out", "detach remove unassign", "disable retire"],
   ["make copy", "clone", "create"],
   ["stop serving, stop routing", "remove disable unassign unroute", "delete"],
   ["give name, change name", "rename update", ""],
@@ -32,7 +35,7 @@ const VERBS: [said: string, verbs: string, possibleVerbs: string][] = [
   [
     "shut down, power down, power off, bring down, spin down, compose down, pull plug",
     "stop shutdown poweroff",
-    "reset",
+    "reset retire",
   ],
   [
     "power on, power up, bring up, bring back, start up, fire up, compose up",
@@ -40,11 +43,13 @@ const VERBS: [said: string, verbs: string, possibleVerbs: string][] = [
     "enable deploy",
   ],
   ["power cycle", "reset", "reboot restart"],
-  ["spin up, set up, stand up", CREATE, `add order ${EDIT}`],
-  ["roll back, go back", "rollback", ""],
+  ["spin up, set up, stand up", CREATE, `add order clone redirect ${EDIT}`],
+  ["roll back, go back", "rollback restore", ""],
   ["back up", "backup", "run create"],
   ["look up, look for, find, search, locate", "search list", "get"],
-  ["list, enumerate, browse", "list", "get search"],
+  ["list, enumerate", "list", "get search"],
+  ["browse", "list search", "get"],
+  ["compare, diff", "compare", READ],
   [
     "show, view, display, see, print, fetch, get, read, inspect, describe, tail, export, download, look",
     READ,
@@ -53,7 +58,7 @@ const VERBS: [said: string, verbs: string, possibleVerbs: string][] = [
   [
     "create, new, provision, launch, generate, register, upload, store, save, define",
     CREATE,
-    "add order set",
+    "add order set clone rotate",
   ],
   ["add, append, insert", "add create insert attach", "set order"],
   ["order, buy, rent, purchase, reserve, allocate", `order ${CREATE}`, ""],
@@ -62,52 +67,69 @@ const VERBS: [said: string, verbs: string, possibleVerbs: string][] = [
   ["snapshot", "create", READ],
   ["wipe", "rebuild clear delete", "activate"],
   ["host, serve, take", "create", `add enable ${EDIT}`],
-  ["make, give, let", `create ${EDIT}`, "add enable"],
-  ["set, change, update, edit, modify, adjust, alter, tweak, configure, customize, fix", EDIT, "point patch"],
+  ["make, give, let", `create ${EDIT}`, "add enable resize clone redirect restrict verify"],
+  [
+    "set, change, update, edit, modify, adjust, alter, tweak, configure, customize, fix",
+    EDIT,
+    "point patch rotate resize",
+  ],
   ["rename", "rename update", "change"],
   ["label, tag", "set attach", "update create list"],
-  ["raise, lower, increase, decrease, reduce, bump, limit, restrict, keep, use", EDIT, "resize"],
+  ["raise, lower, increase, decrease, reduce, bump, keep, use", EDIT, "resize"],
+  ["limit, restrict", `restrict ${EDIT}`, "resize"],
   [
-    "resize, rescale, scale, grow, shrink, expand, extend, enlarge, widen, upgrade, downgrade",
+    "resize, rescale, scale, grow, shrink, expand, extend, enlarge, widen, upgrade, downgrade, upsize, downsize",
     "resize change",
     "update",
   ],
-  ["replace, overwrite, swap, rotate, renew", "replace set update", "change load reset retry"],
-  ["point, repoint, switch, route", "point switch assign", `add ${EDIT}`],
-  ["move, transfer, migrate, reassign", "move switch assign", "change"],
+  ["replace, overwrite, swap, renew", "replace set update", "change load reset retry rotate resize"],
+  ["rotate, roll, cycle, regenerate", "rotate", "replace set update change reset"],
+  ["point, repoint, switch, route", "point switch assign", `add redirect resize ${EDIT}`],
+  ["move, transfer, migrate, reassign, relocate, rehome, shift, evacuate", "move switch assign", "change"],
   [
-    "delete, destroy, drop, erase, purge, trash, nuke, uninstall, terminate, decommission, release, del, rm",
+    "delete, destroy, drop, erase, purge, trash, nuke, uninstall, terminate, release, del, rm",
     "delete",
-    "remove cancel clear",
+    "remove cancel clear retire",
   ],
-  ["remove, unset, clear, revoke, close, deregister", "remove delete clear", "detach withdraw"],
+  [
+    "remove, unset, clear, revoke, close, deregister",
+    "remove delete clear",
+    "detach withdraw retire restrict",
+  ],
   ["cancel, abort, kill", "cancel", "stop poweroff deactivate"],
   ["start, boot, wake, resume, poweron", "start poweron wake", "enable activate create"],
   ["stop, halt, shutdown, poweroff", "stop shutdown poweroff", "disable cancel"],
   ["restart, reboot, bounce, recycle", "restart reboot", "reset"],
-  ["reset", "reset", ""],
+  ["reset", "reset", "rotate"],
   ["enable, activate, arm, reenable, unpause", "enable activate", EDIT],
   ["disable, deactivate, disarm, pause, suspend, mute", "disable deactivate", `stop ${EDIT}`],
   [
     "attach, connect, mount, join, assign, link, bind, plug, put, apply",
     "attach assign add apply",
-    "create set load",
+    "create set load move batch",
   ],
   [
     "detach, disconnect, unmount, unassign, unlink, unplug, eject, leave, untag",
     "detach unassign remove unroute",
     "delete",
   ],
-  ["open, allow, permit, whitelist, allowlist, block, deny", "add remove", EDIT],
-  ["protect, unprotect, lock, unlock, prevent", "change", ""],
-  ["send, forward, notify, alert, warn", EDIT, "add create"],
+  ["open, allow, permit, whitelist, allowlist, block, deny", "add remove", `restrict ${EDIT}`],
+  ["protect, unprotect, lock, unlock, prevent", "change", "restrict"],
+  ["send, notify, alert, warn", EDIT, "add create redirect"],
+  ["forward", `redirect ${EDIT}`, "add create"],
+  ["redirect", "redirect add create", EDIT],
   ["deploy, redeploy, ship, rebuild, push", "deploy redeploy rebuild", `sync ${CREATE}`],
-  ["run, execute, exec, trigger, invoke, prune", "run", "create backup"],
-  ["check, test, validate, verify, lint, ping", "check validate test", "get list adapt"],
-  ["restore, revert, rollback, recover, undo", "rollback", "rebuild"],
-  ["clone, copy, duplicate", "clone", ""],
+  ["run, execute, exec, trigger, invoke, prune", "run", "create backup batch verify"],
+  [
+    "check, test, validate, verify, prove, confirm, lint, ping",
+    "check validate test verify",
+    "get list adapt compare",
+  ],
+  ["restore, recover", "restore rollback", "rebuild"],
+  ["revert, rollback, undo", "rollback", "rebuild restore"],
+  ["clone, copy, duplicate, replicate, mirror, fork", "clone", ""],
   ["expose, publish", "expose", "add create update"],
-  ["import, load, reload", "import load sync", "create set"],
+  ["import, load, reload", "import load sync", "create set restore"],
 ];
 
 const QUESTION =
@@ -129,7 +151,7 @@ export const VERB_WORDS = PHRASES.flatMap(({ words }) => words);
 /** The first verb decides. A question means a read, and a query with no verb possibly does. */
 export function intentOf(words: string[]): QueryIntent {
   if (QUESTION.test(words.join(" ")))
-    return { verbs: READ.split(" "), possibleVerbs: ["test", "validate"], words: [] };
+    return { verbs: READ.split(" "), possibleVerbs: ["test", "validate", "verify", "compare"], words: [] };
   for (const [index, word] of words.entries()) {
     const rest = words.slice(index + 1);
     const phrase = PHRASES.find(

@@ -59,7 +59,7 @@ export function searchOperations<Operation extends OperationInfo>(
   const distinct = [...new Map(operations.map((operation) => [operation.id, operation])).values()];
   const catalog = distinct.map(entryOf);
   const query = queryOf(text, catalog);
-  return distinct
+  const ranked = distinct
     .map((operation) => ({
       operation,
       entry: entryOf(operation),
@@ -69,6 +69,19 @@ export function searchOperations<Operation extends OperationInfo>(
     .map(({ operation, entry, points }) => ({ operation, points: points + pointsForId(entry, query) }))
     .sort((a, b) => b.points - a.points || a.operation.id.length - b.operation.id.length)
     .map(({ operation }) => operation);
+  return [
+    ...new Set(ranked.flatMap((operation) => [...workflowsAround(operation, distinct, query), operation])),
+  ];
+}
+
+/** A workflow goes ahead of its main step, unless the query names that step's provider. */
+function workflowsAround<Operation extends OperationInfo>(
+  step: Operation,
+  all: Operation[],
+  { words }: Query,
+) {
+  if (entryOf(step).providers.some((provider) => words.includes(provider))) return [];
+  return all.filter(({ mainSteps }) => mainSteps?.some((id) => id === step.id));
 }
 
 function queryOf(text: string, catalog: Entry[]): Query {
@@ -91,6 +104,7 @@ function withoutValues(text: string): string {
     .split(/\s+/, MAX_WORDS)
     .map((word) => {
       if (/^[A-Z][A-Z\d]*_[A-Z\d_]+\b/.test(word)) return "variable";
+      if (/^c(x|px|ax|cx)\d\d\b/i.test(word)) return "type";
       if (/^[\d.]{7,15}\/\d+$/.test(word)) return "range";
       if (/^\d+(\.\d+){3}\b/.test(word)) return "address";
       return /^[\w*.-]{1,253}\.(com|org|net|io|dev|de)\b/.test(word) ? "domain" : word;

@@ -25,7 +25,9 @@ export const restoreDatabase = defineWorkflow({
   id: "stack.restore_database",
   summary: "Restore a database from a backup, tested first and with an undo. Needs a Docker connection",
   keywords:
-    "workflow recover roll back lost deleted data rows yesterday import dump postgres mysql mariadb redis",
+    "workflow recover roll back lost deleted data rows yesterday import dump postgres mysql mariadb " +
+    "redis latest backup dropped table corrupted night",
+  mainSteps: ["docker.load_dump"],
   method: "POST",
   path: "/containers/create",
   needs: ["coolify"],

@@ -53,7 +53,9 @@ export const verifyBackup = defineWorkflow({
   id: "stack.verify_backup",
   summary: "Test that a database's backup restores, in a scratch container. Needs a Docker connection",
   keywords:
-    "workflow drill prove check valid usable works corrupt dump recovery rehearse postgres mysql mariadb redis",
+    "workflow drill prove check valid usable works corrupt dump recovery rehearse postgres mysql mariadb " +
+    "redis integrity intact restorable recoverable recovered trust actually",
+  mainSteps: ["docker.test_dump"],
   method: "POST",
   path: "/containers/create",
   needs: ["coolify"],

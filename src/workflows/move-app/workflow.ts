@@ -16,7 +16,9 @@ export const moveApp = defineWorkflow({
   id: "stack.move_app",
   summary:
     "Move an app to another server without downtime, with its variables, volumes, DNS records and routes",
-  keywords: "workflow migrate relocate transfer application site different machine host off onto evacuate",
+  keywords:
+    "workflow migrate relocate transfer application site different machine host off onto evacuate " +
+    "elsewhere another other overloaded rehome",
   method: "POST",
   path: "/applications/{uuid}/clone",
   needs: ["coolify"],

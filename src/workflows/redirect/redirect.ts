@@ -15,7 +15,10 @@ const text = z.string().min(1);
 export const redirect = defineWorkflow({
   id: "stack.redirect",
   summary: "Redirect a domain to another domain or URL, on whichever proxy it reaches, with its DNS record",
-  keywords: "workflow forward send visitors old new name www apex bare 301 302 permanent moved renamed site",
+  keywords:
+    "workflow forward send visitors old new name www apex bare 301 302 permanent moved renamed site " +
+    "rebrand links land alias",
+  mainSteps: ["caddy.add_redirect", "caddyui.create_redirection"],
   method: "PUT",
   path: "/config/apps/http/servers/*/routes",
   needs: [],

@@ -21,7 +21,8 @@ export const restrictAccess = defineWorkflow({
   id: "stack.restrict_access",
   summary: "Restrict a port to given addresses on all machines, over IPv4 and IPv6, keeping Coolify's way in",
   keywords:
-    "workflow lock down limit allow only allowlist whitelist firewall ssh database office vpn ip everywhere servers harden",
+    "workflow lock down limit allow only allowlist whitelist firewall ssh database office vpn ip " +
+    "everywhere servers harden close public internet world trusted block except fleet",
   method: "POST",
   path: "/firewalls/*/actions/set_rules",
   needs: [],

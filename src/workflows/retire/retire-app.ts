@@ -29,7 +29,8 @@ export const retireApp = defineWorkflow({
   summary:
     "Retire or decommission an app: remove it with its DNS records, routes and databases, after a last backup",
   keywords:
-    "workflow sunset tear down get rid of shut down for good delete completely everything no longer needed service site",
+    "workflow sunset tear down get rid of shut down for good delete completely everything no longer " +
+    "needed service site permanently nothing behind unused obsolete",
   method: "DELETE",
   path: "/applications/{uuid}",
   needs: ["coolify"],
