@@ -29,6 +29,8 @@ export async function startDemo({ dockerOnServers = true } = {}) {
   seedShopData(coolify);
   seedProject(hetzner);
   seedTools(hetzner);
+  // A move waits for the TTL, which the demo shortens like its other waits.
+  hetzner.zone("example.com").ttl = 5;
   seedAccount(robot);
   seedAppliance(hub);
   seedContainers(docker);

@@ -204,6 +204,7 @@ describe("refuses, before anything is written,", () => {
     ["a compose application", setOnShop({ build_pack: "dockercompose" }), /runs a compose file/],
     ["a stopped application", setOnShop({ status: "exited:unhealthy" }), /is exited.*Start it first/],
     ["a database", addDatabase, /only moves Coolify's applications/, { app: "shop-db" }],
+    ["an unknown server", () => {}, /not a server of "apps", which has web-1, web-2/, { to: "web-3" }],
     ["its own server", () => {}, /is on web-1 already/, { to: "web-1" }],
     ["a path that is no mount", addVolume, /takes these mount paths: \/data/, { leave: ["/dta"] }],
   ])("%s", async (_, given, cause, args) => {

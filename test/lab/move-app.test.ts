@@ -8,6 +8,7 @@ import { openServers, zoneAtHetzner } from "./move-stack.ts";
 import { docker, run } from "./programs.ts";
 import { resetLab } from "./reset.ts";
 import { startTlsEngine } from "./servers/tls-engine.ts";
+import { browse } from "./visitor.ts";
 
 const SITE_URL = "http://shop.example.com/";
 
@@ -32,6 +33,20 @@ test("an application moves from real Docker and Traefik to a model of a server, 
     ["shop-old-2", 0],
     ["shop", 1],
   ]);
+});
+
+test("Traefik gets the certificates of all its domains once DNS has moved, as the plan says", async () => {
+  const dns = await zoneAtHetzner({ blog: CADDY_ADDRESS, news: CADDY_ADDRESS });
+  const { sim, deploy, finish, write } = await openServers(dns);
+  const urls = ["https://blog.example.com/", "https://news.example.com/"];
+  sim.server("localhost").ip = PROXY_ADDRESS;
+  sim.addServer({ name: "other", ip: CADDY_ADDRESS });
+  await deploy("blog", "2.0", { domains: urls.join(), server_uuid: "other" });
+
+  const plan = await write("stack.move_app", { app: "blog", to: "localhost" });
+  expect(plan.data.dangers.join()).toContain("meet a TLS error");
+  await finish(plan);
+  expect(await Promise.all(urls.map((url) => browse(url)))).toEqual(["site 2.0", "site 2.0"]);
 });
 
 test("a volume arrives whole on a second engine, with owners, modes and links", async () => {

@@ -1,11 +1,10 @@
 import * as z from "zod";
 import { Problem } from "../../core/problem.ts";
-import { parseRef } from "../../core/ref.ts";
 import { loadTopology } from "../../engine/queries/load-topology.ts";
-import { resolveTarget, resolveWithin, type Target } from "../../engine/resolve/targets.ts";
+import { resolveTarget, type Target } from "../../engine/resolve/targets.ts";
 import type { CallScope } from "../../engine/runtime/call-scope.ts";
 import type { Topology } from "../../topology/graph.ts";
-import type { Node } from "../../topology/node.ts";
+import { listSome, type Node } from "../../topology/node.ts";
 import { defineWorkflow } from "../operation.ts";
 import { arrangeMove } from "./steps.ts";
 import type { AppMove } from "./types.ts";
@@ -29,8 +28,7 @@ export const moveApp = defineWorkflow({
   }),
 
   async buildIntent(scope, args) {
-    const target = await findApp(scope, args.app);
-    const { handle, kind, id, ref } = target;
+    const { handle, kind, id, ref } = await findApp(scope, args.app);
     scope.require(handle, "write", "stack.move_app");
     const { topology } = await loadTopology(scope, { fresh: true });
     const app = topology.get(ref);
@@ -39,7 +37,7 @@ export const moveApp = defineWorkflow({
     if (!app || !from || !kind.relocate)
       throw new Problem("not_found", `"${handle.name}" does not list ${ref} with its server.`);
 
-    const to = await findServer(scope, topology, target, from, args.to);
+    const to = findServer(topology, from, args.to);
     const wanted = { server: to.resource.id, leave: args.leave ?? [] };
     const relocation = await kind.relocate(scope.context(handle), id, wanted);
     const move = { scope, topology, handle, app, from, to, relocation };
@@ -71,24 +69,29 @@ function requireRead(topology: Topology): void {
   );
 }
 
-/** Also takes the ref of the machine at its provider. */
-async function findServer(
-  scope: CallScope,
-  topology: Topology,
-  { handle }: Target,
-  from: Node,
-  wanted: string,
-): Promise<Node> {
-  const named = topology.get(wanted);
-  const ref = parseRef(wanted);
-  const candidates = named
-    ? [named, ...topology.neededBy(named, "proxy")]
-    : [topology.get((await resolveWithin(scope, { handle, kind: from.kind }, ref?.id ?? wanted, true)).ref)];
-  const server = candidates.find((node) => node?.connection === from.connection && node.kind === from.kind);
+/** Takes a server's name, id, address or ref, and also the ref of its machine at that one's provider. */
+function findServer(topology: Topology, from: Node, wanted: string): Node {
+  const servers = topology.nodes.filter(
+    ({ connection, kind }) => connection === from.connection && kind === from.kind,
+  );
+  const [server, other] = servers.filter((node) => {
+    const { id, name, addresses } = node.resource;
+    const machines = topology.needs(node, "server").map(({ ref }) => ref);
+    return [node.ref, id, name, ...addresses, ...machines].includes(wanted);
+  });
+  if (server && other)
+    throw new Problem(
+      "ambiguous",
+      `Several servers are "${wanted}". Pass a ref, such as ${server.ref} or ${other.ref}.`,
+    );
   if (server) return server;
+  const names = listSome(
+    servers.map(({ resource }) => resource.name),
+    10,
+  );
   throw new Problem(
     "not_found",
-    `${wanted} is not a server of "${handle.name}". Add it with coolify.create_server first.`,
+    `"${wanted}" is not a server of "${from.connection.name}", which has ${names}. Add a machine with coolify.create_server, or buy one with stack.provision_server.`,
   );
 }
 

@@ -159,6 +159,6 @@ function dangersOfVariables(row: Workload, variables: VariableRow[]): string[] {
       `The value of ${ofServer} comes from the server's shared variables, so the new server must have them too.`,
     row.build_pack === "nixpacks" &&
       node?.value !== "22" &&
-      "Coolify adds its default NIXPACKS_NODE_VERSION to the copy.",
+      "Coolify adds NIXPACKS_NODE_VERSION=22 to every copy, so a Node app may be built with that version.",
   ]);
 }
