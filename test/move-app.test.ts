@@ -1,8 +1,11 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { databaseUrl } from "../sandbox/coolify/index.ts";
 import { caddyPrograms, plainServer, startBackend, startCaddy } from "./support/caddy.ts";
+import { startTestCaddyUi } from "./support/caddyui.ts";
+import { ORIGIN, openCdnStack } from "./support/cdn-stack.ts";
 import { applyUntilKilled, expectSameEndAfterEachKill, finishChange } from "./support/kill.ts";
 import { proxyRoute } from "./support/live-stack.ts";
+import { forwardedPorts } from "./support/loopback-guard.mjs";
 import { POLL } from "./support/scenario.ts";
 import { openStackIn, rowsOf } from "./support/stack.ts";
 import { ADDRESSES, openTwoServers, SHOP_URL } from "./support/two-servers.ts";
@@ -303,3 +306,31 @@ test.skipIf(caddyPrograms.length === 0)(
     expect([stateOf(), await caddy.config()]).toEqual(before);
   },
 );
+
+test("points only that backend of a CaddyUI host at the new server which leads to the application", async () => {
+  const caddyui = await startTestCaddyUi();
+  const extra_upstreams = JSON.stringify([`${ADDRESSES["web-1"]}:8080`]);
+  caddyui.addProxyHost({
+    domains: "store.example.com",
+    forward_host: "192.0.2.9",
+    forward_port: 8080,
+    extra_upstreams,
+  });
+  const tools = { provider: "caddyui", url: caddyui.url, token: caddyui.token };
+  const { move, original } = await openTwoServers({ connections: { tools }, env: NO_PROBES });
+  Object.assign(original, { fqdn: null, ports_mappings: "8080:3000" });
+  const plan = await move();
+  const changed = rowsOf(plan.data.diff).filter(({ ref }) => ref?.startsWith("tools/"));
+  expect(changed).toMatchObject([
+    { field: "extra_upstreams", after: expect.stringContaining(`${ADDRESSES["web-2"]}:8080`) },
+  ]);
+});
+
+test("behind Cloudflare's proxy, moves the origin and keeps the name proxied", async () => {
+  const { coolify, zone, write, apply } = await openCdnStack();
+  const { ip } = coolify.addServer({ name: "web-2", ip: ADDRESSES["web-2"] });
+  for (const port of [80, 443]) forwardedPorts.set(`${ip}:${port}`, forwardedPorts.get(`${ORIGIN}:${port}`));
+  const moved = await apply(await write("stack.move_app", { app: "shop.example.com", to: "web-2" }));
+  expectOk(moved);
+  expect(zone.records).toMatchObject([{ content: ip, proxied: true }]);
+});
