@@ -327,10 +327,17 @@ test("points only that backend of a CaddyUI host at the new server which leads t
 });
 
 test("behind Cloudflare's proxy, moves the origin and keeps the name proxied", async () => {
-  const { coolify, zone, write, apply } = await openCdnStack();
-  const { ip } = coolify.addServer({ name: "web-2", ip: ADDRESSES["web-2"] });
+  const { coolify, zone, write, apply, point } = await openCdnStack();
+  const server = coolify.addServer({ name: "web-2", ip: ADDRESSES["web-2"] });
+  const { ip } = server;
+  // A loopback address only goes into a record if the server's other names have it.
+  coolify.addApplication({ name: "blog", fqdn: "https://blog.example.com", server });
+  point("blog", ip);
   for (const port of [80, 443]) forwardedPorts.set(`${ip}:${port}`, forwardedPorts.get(`${ORIGIN}:${port}`));
-  const moved = await apply(await write("stack.move_app", { app: "shop.example.com", to: "web-2" }));
-  expectOk(moved);
-  expect(zone.records).toMatchObject([{ content: ip, proxied: true }]);
+  const plan = await write("stack.move_app", { app: "shop.example.com", to: "web-2" });
+  expect(plan.data?.dangers.join(), plan.message).toMatch(/runs on both servers/);
+  expectOk(await apply(plan));
+  expect(zone.records.filter(({ name }) => name === "shop.example.com")).toMatchObject([
+    { content: ip, proxied: true },
+  ]);
 });
