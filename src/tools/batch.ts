@@ -55,7 +55,8 @@ const batch = defineWorkflow({
     "The calls run in order, on any connections, and stop at the first that goes wrong. A later call can name what an " +
     "earlier one creates, and take its address as {{<name>#ip}} or a secret as {{<name>#<field>}}.",
   keywords:
-    "bulk many multiple together once all nothing steps transaction atomic combine group bundle chain single confirm",
+    "bulk many multiple together once all nothing steps transaction atomic combine group bundle chain " +
+    "single confirm go changeset edits actions operations modifications",
   method: "POST",
   path: "/changes",
   billed: true,

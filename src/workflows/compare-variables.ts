@@ -23,7 +23,7 @@ export const compareVariables = defineStackRead({
   summary: "Compare two apps' environment variables: same, different or only in one, without showing values",
   keywords:
     "diff difference differ env vars secrets config drift staging production match missing equal " +
-    "identical lacks between two settings sync",
+    "identical lacks between two settings sync both sharing other versus vs key mismatch",
   method: "GET",
   path: "/variables",
   args: z.strictObject({

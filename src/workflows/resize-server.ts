@@ -16,7 +16,7 @@ export const resizeServer = defineWorkflow({
   summary: "Resize a server to a bigger or smaller type: shows price and downtime, then waits for every site",
   keywords:
     "workflow rescale scale upgrade downgrade bigger smaller larger cheaper more cpu cores ram memory " +
-    "machine vm upsize downsize slow",
+    "machine vm upsize downsize slow vcpu vertical oversized undersized overpaying underpowered out",
   mainSteps: ["hetzner.change_server_type"],
   method: "POST",
   path: "/servers/{server}/actions/change_type",

@@ -12,15 +12,19 @@ const READ = "list get search check";
 const EDIT = "update set change";
 /** Includes the verbs of the workflows. */
 const CREATE = "create provision launch";
+/** The workflows that answer a complaint without a verb, such as "the database password leaked". */
+const REMEDIES = "batch move retire clone resize restrict redirect rotate restore verify compare";
 
 /**
  * Query phrases, with their likely and their possible operation verbs. The second word of a phrase may stand anywhere
  * after the first, as in "turn the backups off".
  */
 const VERBS: [said: string, verbs: string, possibleVerbs: string][] = [
-  ["retire, decommission, sunset, wind down, phase out", "retire", "delete cancel"],
+  ["retire, decommission, sunset, wind down, phase out, shut good", "retire", "delete cancel"],
   ["get rid, tear down, give up, give back, throw away, clean up", "delete cancel retire", "remove run"],
   ["lock down, close off", "restrict", `remove add ${EDIT}`],
+  ["get off, cut over", "move", ""],
+  ["bundle, combine, chain", "batch", ""],
   ["get back, put back", "restore", "rollback"],
   ["take out, take off, pull out", "detach remove unassign", "disable retire"],
   ["make copy", "clone", "create"],
@@ -49,7 +53,7 @@ const VERBS: [said: string, verbs: string, possibleVerbs: string][] = [
   ["look up, look for, find, search, locate", "search list", "get"],
   ["list, enumerate", "list", "get search"],
   ["browse", "list search", "get"],
-  ["compare, diff", "compare", READ],
+  ["compare, diff", "compare", ""],
   [
     "show, view, display, see, print, fetch, get, read, inspect, describe, tail, export, download, look",
     READ,
@@ -63,9 +67,9 @@ const VERBS: [said: string, verbs: string, possibleVerbs: string][] = [
   ["add, append, insert", "add create insert attach", "set order"],
   ["order, buy, rent, purchase, reserve, allocate", `order ${CREATE}`, ""],
   ["install, reinstall, reimage", "activate rebuild create", ""],
-  ["schedule", "create set enable", "update"],
+  ["schedule, run every", "create set enable", "update"],
   ["snapshot", "create", READ],
-  ["wipe", "rebuild clear delete", "activate"],
+  ["wipe", "rebuild clear delete", "activate retire"],
   ["host, serve, take", "create", `add enable ${EDIT}`],
   ["make, give, let", `create ${EDIT}`, "add enable resize clone redirect restrict verify"],
   [
@@ -76,15 +80,15 @@ const VERBS: [said: string, verbs: string, possibleVerbs: string][] = [
   ["rename", "rename update", "change"],
   ["label, tag", "set attach", "update create list"],
   ["raise, lower, increase, decrease, reduce, bump, keep, use", EDIT, "resize"],
-  ["limit, restrict", `restrict ${EDIT}`, "resize"],
+  ["limit, restrict, narrow", `restrict ${EDIT}`, "resize"],
   [
     "resize, rescale, scale, grow, shrink, expand, extend, enlarge, widen, upgrade, downgrade, upsize, downsize",
     "resize change",
     "update",
   ],
-  ["replace, overwrite, swap, renew", "replace set update", "change load reset retry rotate resize"],
+  ["replace, overwrite, swap, renew", "replace set update", "change load reset retry rotate resize restore"],
   ["rotate, roll, cycle, regenerate", "rotate", "replace set update change reset"],
-  ["point, repoint, switch, route", "point switch assign", `add redirect resize ${EDIT}`],
+  ["point, repoint, switch, route", "point switch assign", `add redirect resize move ${EDIT}`],
   ["move, transfer, migrate, reassign, relocate, rehome, shift, evacuate", "move switch assign", "change"],
   [
     "delete, destroy, drop, erase, purge, trash, nuke, uninstall, terminate, release, del, rm",
@@ -126,10 +130,10 @@ const VERBS: [said: string, verbs: string, possibleVerbs: string][] = [
     "get list adapt compare",
   ],
   ["restore, recover", "restore rollback", "rebuild"],
-  ["revert, rollback, undo", "rollback", "rebuild restore"],
+  ["revert, rollback, undo, rewind", "rollback", "rebuild restore"],
   ["clone, copy, duplicate, replicate, mirror, fork", "clone", ""],
   ["expose, publish", "expose", "add create update"],
-  ["import, load, reload", "import load sync", "create set restore"],
+  ["import, load, reload", "import load sync restore", "create set"],
 ];
 
 const QUESTION =
@@ -148,7 +152,7 @@ const PHRASES = VERBS.flatMap(([said, verbs, possibleVerbs]) =>
 
 export const VERB_WORDS = PHRASES.flatMap(({ words }) => words);
 
-/** The first verb decides. A question means a read, and a query with no verb possibly does. */
+/** The first verb decides. A question means a read, and a query with no verb a read or a remedy. */
 export function intentOf(words: string[]): QueryIntent {
   if (QUESTION.test(words.join(" ")))
     return { verbs: READ.split(" "), possibleVerbs: ["test", "validate", "verify", "compare"], words: [] };
@@ -162,5 +166,5 @@ export function intentOf(words: string[]): QueryIntent {
     if (words.slice(0, index).filter(searchTerm).length < 3) return phrase;
     return { verbs: [], possibleVerbs: [...phrase.verbs, ...READ.split(" ")], words: [] };
   }
-  return { verbs: [], possibleVerbs: READ.split(" "), words: [] };
+  return { verbs: [], possibleVerbs: `${READ} ${REMEDIES}`.split(" "), words: [] };
 }

@@ -74,14 +74,17 @@ export function searchOperations<Operation extends OperationInfo>(
   ];
 }
 
-/** A workflow goes ahead of its main step, unless the query names that step's provider. */
+/** A workflow goes ahead of its main step, unless the query picks one of the providers that the workflow can use. */
 function workflowsAround<Operation extends OperationInfo>(
   step: Operation,
   all: Operation[],
   { words }: Query,
 ) {
-  if (entryOf(step).providers.some((provider) => words.includes(provider))) return [];
-  return all.filter(({ mainSteps }) => mainSteps?.some((id) => id === step.id));
+  const named = entryOf(step).providers.filter((provider) => words.includes(provider));
+  return all.filter(
+    ({ mainSteps, needs = [] }) =>
+      mainSteps?.some((id) => id === step.id) && named.every((provider) => needs.includes(provider)),
+  );
 }
 
 function queryOf(text: string, catalog: Entry[]): Query {
@@ -136,7 +139,9 @@ function entryOf(operation: OperationInfo): Entry {
   const argumentNames = args instanceof z.ZodObject ? Object.keys(args.shape) : [];
   // A bridged tool's id has its connection in the middle.
   const [provider = "", ...rest] = id.split(".");
-  const owners = provider === "mcp" ? [provider, ...wordsOf(rest.shift() ?? "")] : [provider];
+  const bridged = provider === "mcp" ? wordsOf(rest.shift() ?? "") : [];
+  // In a query, "stack" means a compose stack, and not the prefix of the workflows.
+  const owners = provider === "stack" ? [] : [provider, ...bridged];
   const [verb = "", ...subject] = wordsOf(rest.join(" "));
   const weighted = (text: string, weight: number) => termsOf(text).map((term) => [term, weight] as const);
   const entry = {
@@ -147,7 +152,7 @@ function entryOf(operation: OperationInfo): Entry {
       ...weighted(argumentNames.join(" "), WEIGHT.argument),
       ...weighted(keywords, WEIGHT.keywords),
       ...weighted(summary, WEIGHT.summary),
-      ...weighted(id, WEIGHT.id),
+      ...weighted([...owners, ...rest].join(" "), WEIGHT.id),
     ]),
     words: wordsOf(`${id} ${summary} ${keywords}`),
   };
@@ -176,13 +181,18 @@ function corrected(word: string, catalog: Entry[]): string | string[] {
 function meaningsOf(words: string[], intent: QueryIntent): Meanings[] {
   const said = words.flatMap((word) => {
     const term = searchTerm(word);
-    return term ? { term, weight: intent.words.includes(word) ? WEIGHT.verb : 1 } : [];
+    return term ? { term, weight: intent.words.includes(word) || isParticiple(word) ? WEIGHT.verb : 1 } : [];
   });
   return said.map(({ term, weight }, index) => {
     const phrases = [term, `${term} ${said[index + 1]?.term}`, `${said[index - 1]?.term} ${term}`];
     const synonyms = phrases.flatMap((phrase) => SYNONYMS.get(phrase) ?? []);
     return new Map([...synonyms.map((each) => [each, weight * WEIGHT.synonym] as const), [term, weight]]);
   });
+}
+
+/** "Disabled" describes a state, and does not ask for the operation that disables. */
+function isParticiple(word: string): boolean {
+  return word.endsWith("ed") && VERB_WORDS.some((verb) => searchTerm(verb) === searchTerm(word));
 }
 
 function fitOf({ weights }: Entry, meanings: Meanings): number {

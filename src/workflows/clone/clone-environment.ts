@@ -48,7 +48,8 @@ export const cloneEnvironment = defineWorkflow({
   id: "stack.clone_environment",
   summary: "Make a staging copy of a project's environment, with its own databases, secrets and domains",
   keywords:
-    "workflow clone duplicate replicate mirror production test sandbox qa set up whole stack separate dev isolated",
+    "workflow clone duplicate replicate mirror production test sandbox qa set up whole stack separate dev " +
+    "isolated preprod uat demo twin replica entire second same",
   method: "POST",
   path: "/projects/{uuid}/environments",
   needs: ["coolify"],

@@ -25,8 +25,9 @@ export const restoreDatabase = defineWorkflow({
   id: "stack.restore_database",
   summary: "Restore a database from a backup, tested first and with an undo. Needs a Docker connection",
   keywords:
-    "workflow recover roll back lost deleted data rows yesterday import dump postgres mysql mariadb " +
-    "redis latest backup dropped table corrupted night",
+    "workflow recover roll back lost deleted data rows yesterday import dump postgres mysql mariadb redis " +
+    "latest backup dropped table corrupted night earlier state before rewind disaster empty crash " +
+    "overwrite newest accidentally",
   mainSteps: ["docker.load_dump"],
   method: "POST",
   path: "/containers/create",

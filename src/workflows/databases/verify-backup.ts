@@ -54,7 +54,8 @@ export const verifyBackup = defineWorkflow({
   summary: "Test that a database's backup restores, in a scratch container. Needs a Docker connection",
   keywords:
     "workflow drill prove check valid usable works corrupt dump recovery rehearse postgres mysql mariadb " +
-    "redis integrity intact restorable recoverable recovered trust actually",
+    "redis integrity intact restorable recoverable recovered trust actually throwaway temporary evidence " +
+    "audit dry good sure readable",
   mainSteps: ["docker.test_dump"],
   method: "POST",
   path: "/containers/create",

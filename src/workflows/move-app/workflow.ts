@@ -17,7 +17,7 @@ export const moveApp = defineWorkflow({
     "Move an app to another server without downtime, with its variables, volumes, DNS records and routes",
   keywords:
     "workflow migrate relocate transfer application site different machine host off onto evacuate " +
-    "elsewhere another other overloaded rehome",
+    "elsewhere another other overloaded rehome old new instead cut over cutover destination runs free",
   method: "POST",
   path: "/applications/{uuid}/clone",
   needs: ["coolify"],

@@ -31,7 +31,9 @@ export const rotateDatabasePassword = defineWorkflow({
   id: ID,
   summary: "Rotate a database's password: inside it, in Coolify and in every app that holds it. Needs Docker",
   keywords:
-    "workflow change reset new leaked compromised exposed credentials db postgres postgresql mysql mariadb redis root",
+    "workflow change reset new leaked compromised exposed credentials db postgres postgresql mysql " +
+    "mariadb redis root everywhere secret regenerate apps services update propagate fresh",
+  mainSteps: ["docker.set_database_password"],
   method: "PATCH",
   path: "/databases/{uuid}",
   needs: ["coolify"],

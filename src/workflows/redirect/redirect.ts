@@ -17,7 +17,7 @@ export const redirect = defineWorkflow({
   summary: "Redirect a domain to another domain or URL, on whichever proxy it reaches, with its DNS record",
   keywords:
     "workflow forward send visitors old new name www apex bare 301 302 permanent moved renamed site " +
-    "rebrand links land alias",
+    "rebrand links land alias url forwarding seo traffic typo lead bounce",
   mainSteps: ["caddy.add_redirect", "caddyui.create_redirection"],
   method: "PUT",
   path: "/config/apps/http/servers/*/routes",

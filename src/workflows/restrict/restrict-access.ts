@@ -22,7 +22,8 @@ export const restrictAccess = defineWorkflow({
   summary: "Restrict a port to given addresses on all machines, over IPv4 and IPv6, keeping Coolify's way in",
   keywords:
     "workflow lock down limit allow only allowlist whitelist firewall ssh database office vpn ip " +
-    "everywhere servers harden close public internet world trusted block except fleet",
+    "everywhere servers harden close public internet world trusted block except fleet cidr source exposed " +
+    "strangers accept narrow reachable home",
   method: "POST",
   path: "/firewalls/*/actions/set_rules",
   needs: [],

@@ -16,7 +16,9 @@ async function searchTemplates(query: string) {
 export const searchServiceTemplates = defineRead({
   id: SEARCH,
   summary: "Find a one-click service template by name or purpose, to get its type",
-  keywords: "search list browse catalog marketplace available self-hosted software analytics cms wiki",
+  keywords:
+    "search list browse catalog marketplace available self-hosted software analytics cms wiki turnkey " +
+    "open source alternative store app deploy install offer supported option",
   method: "GET",
   path: "/services",
   advice:
