@@ -258,6 +258,31 @@ test("the caller can hand over a key on purpose, and choose what is copied", asy
   expect([copy.git_branch, sim.env(copy, "MAPS_KEY").value]).toEqual(["develop", "Mp4Sx9Qe2Rt7Yu1Io5Pa"]);
 });
 
+test("each application keeps its source, on another server and below one domain", async () => {
+  const { sim, shop, clone } = await openWorld();
+  const other = sim.addServer({ name: "spare", ip: "203.0.113.20" });
+  const github = sim.addGithubApp({ name: "deploys" });
+  github.sim.repositories.push("example/shop");
+  Object.assign(shop, { source_type: "App\\Models\\GithubApp", source_id: github.id });
+  shop.fqdn += ",https://www.shop.example.com";
+  const git = {
+    git_repository: "git@git.example.net:team/wiki.git",
+    private_key_id: sim.state.privateKeys[0].id,
+  };
+  sim.addApplication({ name: "wiki", fqdn: "https://docs.example.com/wiki", ...git });
+  const inline = { build_pack: "dockerfile", dockerfile: "FROM nginx" };
+  sim.addApplication({ name: "cron", ...inline, status: "exited:unhealthy" });
+
+  await clone({ server: "spare", domain: "qa.example.com" });
+  const copies = ["shop", "wiki", "cron"].map((name) => sim.application(`${name}-staging`));
+  expect(copies).toMatchObject([
+    { source_id: github.id, fqdn: "https://shop.qa.example.com" },
+    { ...git, fqdn: "https://docs.qa.example.com/wiki" },
+    { ...inline, fqdn: null, status: expect.stringMatching(/^exited/) },
+  ]);
+  expect(copies.map((copy) => copy.sim.server.name)).toEqual([other.name, other.name, other.name]);
+});
+
 describe("is refused before anything is made", () => {
   test.each([
     ["is in use by", { domain: "shop.example.com" }],

@@ -77,6 +77,16 @@ test("a failed backup deletes nothing, and undo starts the application again", a
   expect([world.shop.status, world.database.sim.backups]).toEqual(["running:healthy", []]);
 });
 
+test("if the deletion is refused, undo brings the record back", async () => {
+  const world = await openWorld();
+  world.coolify.inject({ kind: "reply", status: 403, body: { message: "No." }, mutating: true, skip: 3 });
+  const failed = await world.apply(await world.plan());
+  expect([failed.outcome, recordsIn(world.zone)]).toEqual(["failed", []]);
+  const undone = await world.undo(failed);
+  expect(undone.outcome, undone.message).toBe("ok");
+  expect([world.shop.status, recordsIn(world.zone)]).toEqual(["running:healthy", ["shop A"]]);
+});
+
 test("a stopped database is started for its backup, which also goes to S3 if its schedule does", async () => {
   const world = await openWorld();
   const { id } = world.coolify.addS3Storage({ name: "offsite" });

@@ -16,11 +16,17 @@ import { findTrace, tracesOf } from "./traces.ts";
 /** The fields of a record that can lead to another workload, or that hold a secret. */
 const TELLING_FIELD = /_(command|conf|password)$|^(dockerfile|docker_compose_raw|custom_docker_run_options)$/;
 
+/** The check tells whether a variable holds a name that the caller chose, so that must not be any text. */
+export const DOMAIN = /^(?:\*\.)?(?:[a-z\d-]+\.)+[a-z]{2,}$/;
+
 const ARGS = z.strictObject({
   uuid: idArgument("project"),
   environment: z.string().min(1).describe("The copy"),
   original: z.string().min(1),
-  domains: z.array(z.string().min(1)).optional().describe("Further domains of the original"),
+  domains: z
+    .array(z.string().regex(DOMAIN, "Give a domain, such as shop.example.com"))
+    .optional()
+    .describe("Further domains of the original"),
   except: z.array(z.string()).optional().describe("Variables to pass over, as application/NAME"),
 });
 

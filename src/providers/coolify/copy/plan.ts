@@ -5,6 +5,7 @@ import type { CopyCall, CopyOptions, EnvironmentCopy } from "../../../provider-a
 import type { Project } from "../api/projects.ts";
 import { stateOf } from "../api/status.ts";
 import { dropEmpty } from "../builders/definition.ts";
+import { DOMAIN } from "./check.ts";
 import {
   addressesOfCopy,
   type Copying,
@@ -46,7 +47,8 @@ export async function planCopy(
   const databases = copied.filter(({ kind }) => kind === "database");
   requireKnownNames(applications, options.variables);
   const outsiders = all.filter(({ row }) => !members.some((member) => member.row.uuid === row.uuid));
-  const traces = tracesOf(context, members, outsiders, options.routedDomains);
+  const domains = options.routedDomains.filter((domain) => DOMAIN.test(domain));
+  const traces = tracesOf(context, members, outsiders, domains);
   const rewriter = new Rewriter(context, copied, traces, options.domains);
   const copying: Copying = { ...options, context, project: project.uuid, rewriter };
 
@@ -66,7 +68,7 @@ export async function planCopy(
         uuid: project.uuid,
         environment: options.name,
         original: original.environment,
-        ...(options.routedDomains.length > 0 && { domains: options.routedDomains }),
+        ...(domains.length > 0 && { domains }),
         ...(given.length > 0 && { except: given }),
       }),
       foreseen: { title: `check that nothing in ${options.name} leads to ${original.environment}` },

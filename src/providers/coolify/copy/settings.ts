@@ -87,7 +87,7 @@ export async function sourceCall(context: Context, row: Workload, branch: string
     ...(isPinned && { git_commit_sha: row.git_commit_sha }),
     ...(row.is_auto_deploy_enabled !== undefined && { is_auto_deploy_enabled: false }),
   };
-  if (row.private_key_id) {
+  if (typeof row.private_key_id === "number") {
     const private_key_uuid = await uuidOf(context, "GET /security/keys", row.private_key_id, row);
     return dynamicCall("coolify.create_private_deploy_key_application", { ...git, private_key_uuid });
   }

@@ -4,7 +4,7 @@ import { Problem } from "../../../core/problem.ts";
 import { callTo } from "../../../provider-api/call.ts";
 import type { CopyCall } from "../../../provider-api/environment-copy.ts";
 import { secretsIn } from "../../../redact/variables.ts";
-import type { SetArgs } from "../variables/edits.ts";
+import type { ArgsOf } from "../builders/definition.ts";
 import type { Member, MemberVariable } from "./members.ts";
 import { isOwnSecret } from "./own-secrets.ts";
 import { type Rewriter, stepNameOf } from "./rewriter.ts";
@@ -16,7 +16,11 @@ const DATA_STORE =
 /** What the copy of an application gets for one variable. */
 export type Choice = { name: string } & (
   | { leftOutBecause: string }
-  | { value: string; isGiven: boolean; flags: Pick<SetArgs, "is_buildtime" | "is_runtime" | "is_literal"> }
+  | {
+      value: string;
+      isGiven: boolean;
+      flags: Pick<ArgsOf<"set_application_variables">, "is_buildtime" | "is_runtime" | "is_literal">;
+    }
 );
 
 /** Refuses a value that no application would get, which is most likely a slip. */
