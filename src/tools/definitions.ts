@@ -19,7 +19,7 @@ export const definitions: ToolDefinition[] = tools.map(({ name, needs, service, 
 });
 
 /** A workflow's arguments are in the order of their use. */
-const MAX_ARGUMENTS = 4;
+const MAX_ARGUMENTS = 6;
 
 /** The `stack.*` operations that the server's instructions name. Those that continue a change are offered by its result. */
 export const jobs = stackOperations.flatMap(({ id, effect, needs = [], args }) => {

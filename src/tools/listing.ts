@@ -22,10 +22,10 @@ export function listTools(engine: Engine, caller: Caller): ListedTool[] {
 export function describeTool(tool: ToolDefinition, connections: string[]): ListedTool {
   const { name, description, required, needs } = tool;
   const { connection, ...others } = tool.properties;
+  // The names are listed once, in `find`, since every copy costs tokens in every conversation.
+  const choice = name === "find" ? { enum: connections } : {};
   const properties =
-    connection && connections.length > 1
-      ? { ...others, connection: { ...connection, enum: connections } }
-      : others;
+    connection && connections.length > 1 ? { ...others, connection: { ...connection, ...choice } } : others;
   return {
     name,
     description,
@@ -43,7 +43,8 @@ export function instructionsFor(engine: Engine, caller: Caller): string {
 
   const capabilities = connections.map((connection) => engine.capability(connection, caller));
   const described = connections.map(
-    ({ name, provider }, index) => `${name} (${provider}, ${capabilities[index]})`,
+    ({ name, provider }, index) =>
+      `${name} (${name === provider ? "" : `${provider}, `}${capabilities[index]})`,
   );
   const mayWrite = capabilities.some((capability) => allows(capability, "write"));
   const providers = connections.map(({ provider }) => provider);
@@ -55,11 +56,11 @@ export function instructionsFor(engine: Engine, caller: Caller): string {
   const line = (opening: string, items: string[]) =>
     items.length > 0 ? [`${opening}: ${items.join(" ")}`] : [];
   const writing = [
-    "Outcomes: ok is verified; accepted is unfinished or uncheckable (follow it with changes); planned changed nothing; never repeat an indeterminate write.",
+    "A write checks its own preconditions and result, so needs no read before or after. Outcomes: ok is verified; accepted is unfinished or uncheckable (follow it with changes); planned changed nothing; never repeat an indeterminate write.",
     `Destructive calls return a plan, for apply (at full)${caller.ownToken ? "" : " or for a person's `stackhand approve`"}.`,
     "Writes take dry_run, request_id (makes a retry safe) and wait (seconds, default 50).",
     "As a secret value pass {{generate}}, or {{<ref>#<field>}} to copy one (#env.NAME for a variable).",
-    ...line("Whole jobs for write_operation, which take names and need no search first", signatures("write")),
+    ...line("Whole jobs for write_operation, which need no search", signatures("write")),
   ];
   return [
     "Stackhand operates a self-hosted stack. A target is a ref (connection/kind/id) or an exact name, id or domain.",

@@ -1,5 +1,7 @@
+import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, test } from "vitest";
-import { openStack } from "../../test/support/stack.ts";
+import { EVERY_PROVIDER } from "../../bench/commands.ts";
+import { openStack, openStackIn, scratchDir } from "../../test/support/stack.ts";
 import { LOCAL_AGENT } from "../engine/runtime/caller.ts";
 import { propertiesOf } from "../provider-api/schema.ts";
 import { providers } from "../providers/registry.ts";
@@ -50,7 +52,15 @@ test("schemas use only what every client accepts, and only apply is destructive"
   expect(tools.filter(({ annotations }) => annotations.destructiveHint).map(({ name }) => name)).toEqual([
     "apply",
   ]);
-  expect(instructionsFor(openStack({ apps, edge }).engine, LOCAL_AGENT).length).toBeLessThan(2048);
+});
+
+test("the tool list and the instructions stay within their budget with every provider", () => {
+  const { engine } = openStackIn({ ...EVERY_PROVIDER, HOME: scratchDir(), STACKHAND_CAPABILITY: "full" });
+  const instructions = instructionsFor(engine, LOCAL_AGENT);
+  const tokens = countTokens(JSON.stringify(listTools(engine, LOCAL_AGENT))) + countTokens(instructions);
+  expect(tokens).toBeLessThanOrEqual(2200);
+  // Claude Code cuts longer instructions.
+  expect(instructions.length).toBeLessThan(2048);
 });
 
 test("the instructions name the workflows that the caller can run", () => {

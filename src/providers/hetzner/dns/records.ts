@@ -68,6 +68,7 @@ export const recordOperations = [
         obstacle: assessment.obstacle ?? (row.records.length > 0 ? { message: exists } : undefined),
         title: `create % with ${valuesOf(added).join(", ")}`,
         wanted: { values: valuesOf(added) },
+        alsoShown: args.ttl ? { ttl: args.ttl } : undefined,
         body: { name: row.name, records: added },
         inverse: [relativeCall("delete_zone_rrset")],
       };
