@@ -1,4 +1,4 @@
-import pLimit from "p-limit";
+import { mapConcurrently } from "../../core/concurrently.ts";
 import { hasReason } from "../../core/problem.ts";
 import type { Replacer, Rewrite } from "../../provider-api/rewrite.ts";
 import type { Topology } from "../../topology/graph.ts";
@@ -58,8 +58,7 @@ async function readAll(topology: Topology, nodes: Node[], replacer: Replacer) {
       return [];
     }
   }
-  const limit = pLimit(READS_AT_ONCE);
-  const read = await Promise.all(nodes.map((node) => limit(readOne, node)));
+  const read = await mapConcurrently(nodes, READS_AT_ONCE, readOne);
   return { read: read.flat(), denied: denied.sort() };
 }
 

@@ -6,6 +6,7 @@ import type { Resource, ResourceKind } from "../../../provider-api/resource.ts";
 import { domainListsOf, domainsOf, publishedBy, wiringOf } from "../api/addresses.ts";
 import { misspellingsIn } from "../api/domain-spelling.ts";
 import { readPortBindings } from "../api/port-bindings.ts";
+import { readProjectLinks } from "../api/project-links.ts";
 import { isStale, STALE_STATUS, statusOf } from "../api/status.ts";
 import { listTagged } from "../api/tags.ts";
 import { readVariables, toVariable } from "../api/variables.ts";
@@ -29,7 +30,6 @@ import { planRetirement } from "../retirement/plan.ts";
 import { rewriteVariables } from "../variables/rewrite.ts";
 import { exposeCalls, unexposeCalls } from "./expose.ts";
 import { pathsOf } from "./paths.ts";
-import { readProjectLinks } from "./project.ts";
 
 export function describeWorkload(context: Context, kind: WorkloadKind, row: Workload): Resource {
   const server = serverOf(row);

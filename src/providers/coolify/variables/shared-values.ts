@@ -2,11 +2,11 @@ import { ProviderProblem } from "../../../core/problem.ts";
 import type { JsonObject } from "../../../core/result.ts";
 import { valueOrProblem } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
+import { readProjectLinks } from "../api/project-links.ts";
 import { findProjectOf, readProject } from "../api/projects.ts";
 import type { SharedValues } from "../api/variable-format/references.ts";
 import { serverOf, type Workload } from "../api/workloads.ts";
 import { callRoute, records } from "../builders/request.ts";
-import { readProjectLinks } from "../resources/project.ts";
 
 export const SHARED_PATHS = {
   team: "/team",
