@@ -14,6 +14,8 @@ const write = (operation, args) => ({ tool: "write_operation", args: { operation
 const control = (action, ...targets) => ({ tool: "control", args: { action, targets } });
 const setEnv = (target, set, more) => ({ tool: "set_env", args: { targets: [target], set, ...more } });
 const volume = (name) => write("hetzner.create_volume", { name, size: 100, location: "fsn1" });
+const launch = (name) =>
+  write("stack.launch_app", { name, image: "nginx:1.27", port: 80, project: "forum", server: "web-2" });
 
 const HTTPS = { direction: "in", protocol: "tcp", port: "443", source_ips: ["0.0.0.0/0", "::/0"] };
 const NEW_SERVER = [
@@ -69,6 +71,15 @@ async function openWorld({ spendLimit, ...options } = {}) {
   };
 }
 
+async function openDemo(capability) {
+  const demo = await startDemo();
+  onTestFinished(() => demo.close());
+  return {
+    demo,
+    ...openStack(demo.connections, { capability, env: { ...demo.env, STACKHAND_PROBES: "off" } }),
+  };
+}
+
 describe("the effect of a batch", () => {
   test("ordinary calls on two connections run at once, and undo as one", async () => {
     const world = await openWorld();
@@ -112,6 +123,37 @@ describe("the effect of a batch", () => {
     const plan = await world.batch([volume("one"), volume("two")]);
     expect(plan).toMatchObject({ outcome: "planned", data: { over_limit: expect.stringContaining("13.6") } });
     expect((await world.batch([volume("one")])).outcome).toBe("ok");
+  });
+
+  test("a copy of a secret is planned even if its target holds the placeholder for it", async () => {
+    const world = await openWorld();
+    await world.run([
+      setEnv("blog", { API_KEY: "only-blog-has-this" }),
+      setEnv("docs", { API_KEY: "(from an earlier call)" }),
+    ]);
+    const plan = await world.batch([
+      setEnv("blog", { LOG_LEVEL: "trace" }),
+      setEnv("docs", { API_KEY: "{{apps/application/blog#env.API_KEY}}" }),
+    ]);
+    expect(plan).toMatchObject({ outcome: "planned", data: { dangers: [expect.stringMatching(/^Copies/)] } });
+    await world.settle(plan);
+    expect(world.variable("docs", "API_KEY")).toBe("only-blog-has-this");
+  });
+
+  test("a price that depends on a new resource is planned as unknown, and takes no second approval", async () => {
+    const world = await openWorld({ spendLimit: 100 });
+    const plan = await world.batch([
+      ...NEW_SERVER.slice(0, 2),
+      write("hetzner.create_volume", { name: "mail", size: 100, server: "mail-1" }),
+    ]);
+    expect(plan).toMatchObject({
+      outcome: "planned",
+      data: { over_limit: expect.stringContaining("not known") },
+    });
+    const { data } = await world.settle(plan);
+    expect(rowsOf(data.price.items)).toContainEqual(
+      expect.objectContaining({ item: "volume of 100 GB", monthly_net: "5.72" }),
+    );
   });
 
   test("each call needs the caller's permission", async () => {
@@ -185,6 +227,40 @@ describe("a later call", () => {
     expect(world.coolify.database("forum-cache").description).toBe("Sessions");
     await world.undo(result);
     expect(await world.inventory()).toEqual(before);
+  });
+
+  test.each([
+    ["a launch", launch("wiki")],
+    ["create_project", write("coolify.create_project", { name: "forum" })],
+  ])("launches into the project that %s creates", async (_, first) => {
+    const world = await openWorld();
+    const before = await world.inventory();
+    const result = await world.run([first, launch("board")]);
+    expect(world.coolify.application("board").status).toMatch(/^running/);
+    expect(
+      (await world.inventory()).filter((ref) => !before.includes(ref) && ref.includes("/project/")),
+    ).toHaveLength(1);
+    await world.undo(result);
+    expect(await world.inventory()).toEqual(before);
+  });
+
+  test("cannot launch the same name again", async () => {
+    const { batch } = await openWorld();
+    expect(await batch([launch("wiki"), launch("wiki")])).toMatchObject({
+      outcome: "refused",
+      message: expect.stringContaining('Call 1 already creates the application "wiki"'),
+    });
+  });
+
+  test("cannot rotate a password that an earlier one hands out", async () => {
+    const { write: run } = await openDemo();
+    const connect = setEnv("blog", { DATABASE_URL: "{{apps/database/shop-db#internal_db_url}}" });
+    const rotate = write("stack.rotate_database_password", { database: "shop-db" });
+    expect(await run("stack.batch", { calls: [connect, rotate] })).toMatchObject({
+      outcome: "refused",
+      message: expect.stringMatching(/^Call 2: .*Put it before that call/),
+    });
+    expect((await run("stack.batch", { calls: [rotate, connect] })).outcome).toBe("planned");
   });
 
   test("copies the value that an earlier call sets, not the one before", async () => {
@@ -297,6 +373,7 @@ test("a batch with a bad call is refused whole, with the call's number and the f
       write("coolify.update_application", { uuid: "blog", description: "{{blog-db#postgres_password}}" }),
       /only into a secret field/,
     ],
+    [setEnv("blog", { URL: "{{blog-db#internal_db_url}}?ssl=1" }), /^Call 2: .*must be the whole value/],
     [setEnv("blog", { HOST: "{{blog-db#ip}}" }), /^Call 2: blog-db is a database, which has no IP address/],
     [
       { tool: "expose", args: { domain: "db.example.com", to: "blog-db" } },
@@ -313,14 +390,6 @@ test("a batch with a bad call is refused whole, with the call's number and the f
 });
 
 describe("a ready batch", () => {
-  async function openDemo(capability) {
-    const demo = await startDemo();
-    onTestFinished(() => demo.close());
-    return {
-      demo,
-      ...openStack(demo.connections, { capability, env: { ...demo.env, STACKHAND_PROBES: "off" } }),
-    };
-  }
   const batchIn = ({ next = [] }) => next.find(({ args }) => args.operation === "stack.batch");
 
   test("deletes all that the report finds unused, with one approval", async () => {

@@ -145,6 +145,7 @@ test("selectors choose by project, server, kind, tag and name across connections
     reason: "not_found",
     message: expect.stringContaining("Values of project: content, intranet, webshop."),
   });
+  expect((await call("logs", { target: "shop,wroker" })).message).toContain('has the name "wroker".');
   expect((await call("logs", { target: "*", source: "build" })).reason).toBe("invalid_arguments");
 
   demo.simulators.coolify.addApplication({ name: "a=b" });

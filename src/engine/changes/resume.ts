@@ -43,7 +43,8 @@ async function requestAgain(scope: CallScope, step: RunningStep, done: RunningSt
     args: sealed.args,
     literal: true,
     generated: sealed.generated,
-    dangers: record.dangers,
+    // A step that had nothing to change when it was planned has no dangers on its record.
+    dangers: record.dangers.length > 0 ? record.dangers : sealed.request.dangers,
     undoesOwn: false,
   };
   const hasInputs = takes.every(({ from }) => done.some((each) => each.sealed.request.name === from));

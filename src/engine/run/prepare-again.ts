@@ -56,6 +56,7 @@ export async function prepareAgain(
     warnings,
     irreversible,
     target: record.target ?? fresh.record.target,
+    price: isPricedLater(step) ? fresh.record.price : record.price,
   });
   Object.assign(sealed, {
     args: fresh.sealed.args,
@@ -65,21 +66,31 @@ export async function prepareAgain(
 }
 
 function whyNoLongerAllowed(
-  { record, sealed }: RunningStep,
+  step: RunningStep,
   fresh: PreparedStep,
   wasChangedByOthers: boolean,
 ): string | undefined {
+  const { record, sealed } = step;
   const { foreseen } = sealed.request;
   const newDanger = fresh.record.dangers.find((danger) => !record.dangers.includes(danger));
   if (newDanger && !foreseen?.coversDangers && !doesLess(fresh.record, record))
     return `this step became destructive: ${newDanger}`;
-  if (isBilled(fresh.record.price) && !isDeepStrictEqual(fresh.record.price, record.price))
+  if (
+    isBilled(fresh.record.price) &&
+    !isPricedLater(step) &&
+    !isDeepStrictEqual(fresh.record.price, record.price)
+  )
     return "the price of this step changed.";
   // The approval covers losing the data that the plan showed, not data that has been written since.
   const wasApproved = record.dangers.length > 0 && !foreseen;
   return wasApproved && wasChangedByOthers
     ? "the resource changed, so this step would not do what its plan showed. Make the call again for a new plan."
     : undefined;
+}
+
+/** The plan said that this step has a cost that was not known yet. Such a change never runs without approval. */
+function isPricedLater({ record, sealed }: RunningStep): boolean {
+  return sealed.request.foreseen !== undefined && Boolean(record.price?.unknown?.length);
 }
 
 /** Earlier steps have done a part of a destructive step's work. Its dangers then have other counts, but are not new. */

@@ -59,7 +59,7 @@ export async function resolveSecrets(
       refuseMisspelt(scope, name, text);
       return text;
     }
-    if (reference !== text.trim()) throw misplaced(name, "must be the whole value, with nothing around it");
+    if (reference !== text.trim()) throw notWhole(name);
     if (!secret) throw notSecret(name);
     if (source && field) {
       const value = await copy(scope, source, field);
@@ -130,6 +130,10 @@ function refuseMisspelt(scope: CallScope, name: string, text: string): void {
     "invalid_arguments",
     `"${name}" looks like a secret reference but is not a valid one, and would be stored as text. ${correction}`,
   );
+}
+
+export function notWhole(name: string): Problem {
+  return misplaced(name, "must be the whole value, with nothing around it");
 }
 
 export function notSecret(name: string): Problem {

@@ -7,12 +7,13 @@ import type { StepRequest } from "./types.ts";
 /** Collects every reason why one step is destructive. The gate makes a plan of any change that has one. */
 export function dangersOf(
   operation: WriteOperation,
-  request: Pick<StepRequest, "dangers" | "undoesOwn">,
+  request: Pick<StepRequest, "dangers" | "undoesOwn" | "takes">,
   prepared: Prepared,
   copies: CopiedSecret[],
   rules: OperationRules,
 ): string[] {
-  if (prepared.unchanged && operation.effect === "write") return [];
+  // A step that takes an earlier output was compared with a placeholder, so it may still change something.
+  if (prepared.unchanged && operation.effect === "write" && !request.takes?.length) return [];
   const { removal, rawDangers = [], losesData } = prepared;
   const isWaived = request.undoesOwn && !losesData;
 

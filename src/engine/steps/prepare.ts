@@ -117,7 +117,9 @@ async function prepareWithoutTarget(
   foreseen: NonNullable<SequenceCall["foreseen"]>,
 ): Promise<Prepared> {
   const dangers = [...(foreseen.dangers ?? []), ...((await operation.foresee?.(context, args)) ?? [])];
-  return { ...foreseen, dangers, diff: [], state: null };
+  const unknown = [`The price of ${operation.id} is only known once the steps before it have run.`];
+  const price = operation.billed ? { items: [], unknown } : undefined;
+  return { ...foreseen, dangers, price, diff: [], state: null };
 }
 
 async function requireUnusedName(

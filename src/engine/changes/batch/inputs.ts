@@ -9,7 +9,7 @@ import type { OutputRef } from "../../../provider-api/sequence.ts";
 import { isPlainVariable } from "../../../redact/variables.ts";
 import { resolveTarget } from "../../resolve/targets.ts";
 import type { CallScope } from "../../runtime/call-scope.ts";
-import { notSecret } from "../../secrets/references.ts";
+import { notSecret, notWhole } from "../../secrets/references.ts";
 import { prepareStep } from "../../steps/prepare.ts";
 import type { StepRequest } from "../../steps/types.ts";
 import { creationOf, subjectOf } from "./subjects.ts";
@@ -81,19 +81,46 @@ function placeholderInput({ upcoming }: Earlier, into: JsonPath, text: string): 
   };
 }
 
+/**
+ * A workflow creates a project that does not exist yet. If an earlier call creates it, returns the name of that call's
+ * step, to use instead. Refuses to create anything else twice.
+ */
+export function sharedCreationOf(
+  { upcoming }: Earlier,
+  { handle, sole, builtOn }: StepRequest,
+): string | undefined {
+  const created = upcoming.find(
+    (each) => each.handle === handle && each.resource.kind === sole?.kind && each.resource.name === sole.name,
+  );
+  if (!created) return undefined;
+  if (builtOn !== "filled")
+    throw new Problem(
+      "conflict",
+      `Call ${created.step.call} already creates the ${labelOf(created)}. Choose another name.`,
+    );
+  created.step.builtOn = builtOn;
+  return nameOf(created.step, labelOf(created));
+}
+
 /** A secret that is read when the batch is planned would be missing, or be the value before an earlier call's edit. */
 async function secretInput(
   scope: CallScope,
-  { steps, upcoming }: Earlier,
+  { steps, upcoming, copies }: Earlier,
   step: StepRequest,
   into: JsonPath,
   text: string,
 ): Promise<Input | undefined> {
   const [, source, secret] = REFERENCE.exec(text) ?? [];
-  if (!source || !secret) return undefined;
+  if (!source || !secret) {
+    if (upcoming.some(({ resource }) => text.includes(`{{${resource.name}#`))) throw notWhole(fieldOf(into));
+    return undefined;
+  }
   const created = upcomingNamed(upcoming, source);
   const isRef = scope.connections.some(({ name }) => name === parseRef(source)?.connection);
-  const ref = !created && isRef ? (await resolveTarget(scope, source, { forWrite: true })).ref : undefined;
+  const existing = !created && isRef ? await resolveTarget(scope, source, { forWrite: true }) : undefined;
+  const ref = existing?.ref;
+  if (existing?.handle.provider.roles?.[existing.kind.kind]?.part === "database")
+    copies.push({ from: existing.ref, call: step.call });
   const writer = created?.step ?? steps.find((each) => ref && subjectOf(each) === ref);
   if (!writer) return undefined;
   requireSecretField(step, into);
@@ -111,8 +138,12 @@ function requireSecretField({ handle, operation: id }: StepRequest, path: JsonPa
     schema = memberOf(schema, typeof member === "string" ? member : undefined);
     isSecret ||= isMarked(schema, "secret");
   }
-  const name = String(path.findLast((member) => typeof member === "string"));
+  const name = fieldOf(path);
   if (!isSecret || isPlainVariable(name, handle.connection.plainEnv)) throw notSecret(name);
+}
+
+function fieldOf(path: JsonPath): string {
+  return String(path.findLast((member) => typeof member === "string"));
 }
 
 /** `source` is a name, or a ref with the name in place of the id. */

@@ -4,13 +4,13 @@ import { parseRef } from "../../../core/ref.ts";
 import type { CallScope } from "../../runtime/call-scope.ts";
 import { inCall } from "../../steps/draft.ts";
 import type { Intent, StepRequest } from "../../steps/types.ts";
-import { withAddressPlaceholders, withInputs } from "./inputs.ts";
+import { sharedCreationOf, withAddressPlaceholders, withInputs } from "./inputs.ts";
 import { creationOf, subjectOf, upcomingFrom } from "./subjects.ts";
 import type { BatchCall, Earlier } from "./types.ts";
 
 /** Joins the steps of several calls into one intent, in which a later call can use what an earlier one creates. */
 export async function batchIntent(scope: CallScope, calls: BatchCall[]): Promise<Intent> {
-  const earlier: Earlier = { steps: [], upcoming: [] };
+  const earlier: Earlier = { steps: [], upcoming: [], copies: [] };
   const warnings: string[] = [];
   const titles: (string | undefined)[] = [];
   for (const [index, call] of calls.entries()) {
@@ -29,9 +29,17 @@ async function addCall(scope: CallScope, earlier: Earlier, call: BatchCall, numb
       "A batch cannot resume or undo another change. Make that call by itself.",
     );
 
+  if (call.readsTargets) requireNoUnseenUser(earlier, intent);
+
   const steps: StepRequest[] = [];
+  const shared = new Map<string | undefined, string>();
   for (const request of intent.steps) {
-    const step = await withInputs(scope, earlier, inOwnNamespace(request, number));
+    const creation = sharedCreationOf(earlier, request);
+    if (creation) {
+      shared.set(request.name, creation);
+      continue;
+    }
+    const step = await withInputs(scope, earlier, inOwnNamespace(request, number, shared));
     markForUndo(earlier, call, step);
     steps.push(step);
   }
@@ -60,9 +68,27 @@ async function intentOf(scope: CallScope, { upcoming }: Earlier, call: BatchCall
   }
 }
 
-/** Two workflows may give their steps the same names. A group that is named by a ref is shared on purpose. */
-function inOwnNamespace(step: StepRequest, call: number): StepRequest {
-  const own = (name: string) => `${name} in call ${call}`;
+/** A workflow looks for a database's users before the batch runs. It would lock out one that an earlier call adds. */
+function requireNoUnseenUser({ copies }: Earlier, { steps }: Intent): void {
+  const copy = copies.find(({ from }) => steps.some((step) => subjectOf(step) === from));
+  if (!copy) return;
+  throw new Problem(
+    "conflict",
+    `It changes ${copy.from}, and cannot know of the user that call ${copy.call} gives its secret to. ` +
+      "Put it before that call, or make it after the batch.",
+  );
+}
+
+/**
+ * Two workflows may give their steps the same names. A group that is named by a ref is shared on purpose.
+ * `shared` has the names of earlier calls' steps that stand in for this call's.
+ */
+function inOwnNamespace(
+  step: StepRequest,
+  call: number,
+  shared: Map<string | undefined, string>,
+): StepRequest {
+  const own = (name: string) => shared.get(name) ?? `${name} in call ${call}`;
   const { name, group, takes } = step;
   return {
     ...step,

@@ -25,4 +25,6 @@ export interface Upcoming extends Found {
 export interface Earlier {
   steps: StepRequest[];
   upcoming: Upcoming[];
+  /** The secrets that they copy from databases, by the database's ref and the number of the call. */
+  copies: { from: string; call: number | undefined }[];
 }

@@ -32,6 +32,12 @@ export async function select(topology: Topology, selector: string): Promise<Sele
     [topology.containers.ownerOf(node) ?? []].flat().filter(({ kind }) => kind.logs);
   const nodes = candidates.filter((node) => holds(combine([node, ...ownersOf(node)].map(labelsOf))));
   if (nodes.length > 0 || unchecked.length > 0) return { nodes, unchecked };
+  const unknown = selector.split(",").filter((_, index) => listed[index]?.length === 0);
+  if (unknown.length < listed.length)
+    throw new Problem(
+      "not_found",
+      `Nothing with a log has the name ${listSome(unknown.map((name) => `"${name.trim()}"`))}. Leave it out, or look it up with find.`,
+    );
   throw nothingMatches(selector, candidates.filter((node) => ownersOf(node).length === 0).map(labelsOf));
 }
 

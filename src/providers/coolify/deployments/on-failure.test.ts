@@ -138,6 +138,30 @@ describe("in a batch", () => {
     expect(message).toContain("The rollback is confirmed");
   });
 
+  const setLevel = { tool: "set_env", args: { ...SHOP, set: { LOG_LEVEL: "trace" } } };
+
+  test.each([
+    ["that was rolled back", GUARDED, { headCommit: SECOND, nextDeployments: ["exits"] }],
+    ["that has been pushed since", SHOP, {}],
+  ])("the undo of its variables does not release a commit %s", async (_, args, push) => {
+    const { call, write, createFromGit, page } = await openScenario();
+    const { sim: shop } = await createFromGit();
+    shop.headCommit = FIRST;
+    await call("deploy", SHOP);
+    Object.assign(shop, push);
+    const { change } = await write("stack.batch", { calls: [setLevel, deploy(args)] });
+    shop.headCommit = SECOND;
+    const { outcome, data } = await call("undo", { change });
+    expect([outcome, data.warnings, await page()]).toEqual(["ok", undefined, `site ${FIRST}`]);
+  });
+
+  test("the undo of its variables deploys the tag that it was rolled back to", async () => {
+    const { call, write, page } = await beforeTag("crash");
+    const { change } = await write("stack.batch", { calls: [setLevel, deploy(GUARDED)] });
+    const { outcome, message } = await call("undo", { change });
+    expect([outcome, await page()], message).toEqual(["ok", "site 1.9"]);
+  });
+
   test("nothing is deployed if an earlier call has replaced the version to go back to", async () => {
     const { write, page } = await beforeTag("2.0");
     const { message } = await write("stack.batch", {

@@ -90,8 +90,8 @@ export const undoByRollback: Undo<unknown, DeploymentState, Progress> = {
   async reactivate(context, { state, receipt }) {
     const { name, lastCommit, previous, image } = state;
     const written = receipt?.abandoned ? lastCommit : receipt?.commit;
-    const isUnchanged =
-      versionOf(lastFinished(await listRecentDeployments(context, state.uuid)), state) === written;
+    const running = versionOf(lastFinished(await listRecentDeployments(context, state.uuid)), state);
+    const isUnchanged = running === written;
     if (wasStopped(state)) {
       if (isUnchanged) return { call: stopCall(state) };
       return {
@@ -99,13 +99,20 @@ export const undoByRollback: Undo<unknown, DeploymentState, Progress> = {
       };
     }
     if (state.sameCode) return {};
+    // Repeating an ordinary deployment would release the head of the branch, or plan its rollback again.
+    const isRepeatable = state.forVariables || (image && !state.rollsBackOnFailure);
+    const call = isRepeatable
+      ? undefined
+      : callTo("coolify.deploy_application", { uuid: state.uuid, for_variables: true });
     const repeated = image ? await readConfiguredTag(context, state.uuid) : receipt?.commit;
-    if (!lastCommit || lastCommit === repeated) return {};
+    if (!lastCommit || lastCommit === repeated) return { call };
     // The kept image was built with the variables that the undo restores.
     if (previous && isUnchanged) return { call: rollbackCall(state.uuid, previous) };
     // The undo of a rollback restores the tag itself.
-    if (image && !state.forVariables) return {};
+    if (image && !state.forVariables) return { call };
+    if (call && running === lastCommit) return { call };
     return {
+      call,
       leaves: `This restores the variables of "${name}", but not the ${image ? "tag" : "commit"} that it ran before, ${shortCommit(lastCommit)}.`,
     };
   },
