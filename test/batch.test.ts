@@ -252,15 +252,25 @@ describe("a later call", () => {
     });
   });
 
-  test("cannot rotate a password that an earlier one hands out", async () => {
-    const { write: run } = await openDemo();
+  test("is refused if it and a workflow would miss each other's work", async () => {
+    const stack = await openDemo();
+    const batch = (...calls) => stack.write("stack.batch", { calls });
     const connect = setEnv("blog", { DATABASE_URL: "{{apps/database/shop-db#internal_db_url}}" });
-    const rotate = write("stack.rotate_database_password", { database: "shop-db" });
-    expect(await run("stack.batch", { calls: [connect, rotate] })).toMatchObject({
-      outcome: "refused",
-      message: expect.stringMatching(/^Call 2: .*Put it before that call/),
-    });
-    expect((await run("stack.batch", { calls: [rotate, connect] })).outcome).toBe("planned");
+    const rotate = (database) => write("stack.rotate_database_password", { database });
+    const restrict = (port) => write("stack.restrict_access", { port, allow: ["203.0.113.99"] });
+    const move = write("stack.move_app", { app: "blog", to: "web-1" });
+    for (const [first, second, message] of [
+      [connect, rotate("shop-db"), /^Call 2: .*would miss the user that call 1 gives its secret to/],
+      [restrict(5432), restrict(22), /^Call 2: .*would not know what call 1 has changed/],
+      [move, control("restart", "blog"), /^Call 2: .*call 1 takes out of service/],
+    ])
+      expect(await batch(first, second)).toMatchObject({
+        outcome: "refused",
+        message: expect.stringMatching(message),
+      });
+
+    const plan = await batch(control("backup", "shop-db"), rotate("shop-db"), rotate("cache"), connect);
+    expect(plan.outcome, plan.message).toBe("planned");
   });
 
   test("copies the value that an earlier call sets, not the one before", async () => {
@@ -303,6 +313,13 @@ describe("the undo of a batch", () => {
     const undone = await world.call("undo", { change });
     expect(undone.outcome, undone.message).toBe("ok");
     expect(read()).toEqual(before);
+  });
+
+  test("reverses calls that go back and forth", async () => {
+    const world = await openWorld();
+    const rename = (name) => write("hetzner.update_volume", { id: "old-uploads", name });
+    await world.undo(await world.run(["a", "b", "a", "c"].map(rename)));
+    expect(world.hetzner.project.volumes.map(({ name }) => name)).toContain("old-uploads");
   });
 
   test("keeps newer work on a value that only the first of them changed", async () => {

@@ -8,6 +8,7 @@ import type { CallScope } from "../engine/runtime/call-scope.ts";
 import { requireOnAllowList } from "../engine/runtime/operation-rules.ts";
 import { defineWorkflow, type StackOperation } from "../workflows/operation.ts";
 import { stackOperations, stackOperationsFor } from "../workflows/operations.ts";
+import { redirect } from "../workflows/redirect/redirect.ts";
 import { control } from "./control.ts";
 import { deploy } from "./deploy.ts";
 import { expose } from "./expose.ts";
@@ -82,6 +83,7 @@ function toBatchCall(scope: CallScope, { tool, args: given }: z.output<typeof ca
   return {
     args,
     readsTargets: tool === "expose" || isStackOperation(args.operation),
+    mayOverwrite: isStackOperation(args.operation) && args.operation !== redirect.id,
     changesNoSetting: tool === "control" && (args.action === "restart" || args.action === "backup"),
     staysWithinTargets: tool !== "write_operation",
     buildIntent: async (filled) => buildIntent(scope, validate(tool, schema, filled)),

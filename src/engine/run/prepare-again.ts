@@ -122,7 +122,8 @@ async function requireFailureIntact(context: Context, previous: RunningStep | un
 
 function shareInverse({ sealed: one }: RunningStep, { sealed: other }: RunningStep): boolean {
   const [first, second] = [one.request.inverse, other.request.inverse];
-  return first !== undefined && second !== undefined && isSameCall(first, second);
+  const isSameBatchCall = one.request.call === other.request.call;
+  return isSameBatchCall && first !== undefined && second !== undefined && isSameCall(first, second);
 }
 
 /** An undo checks for drift when it starts. This checks again, after another change has written to the resource. */
@@ -138,6 +139,8 @@ async function requireNoDrift(
   );
   for (const { operation, record, sealed } of await reopenSteps(scope, records)) {
     const [inverse] = operation.undo?.calls(sentOf(sealed)) ?? [];
+    // Two calls of a batch can have the same inverse.
+    if (sealed.request.call !== step.sealed.request.call) continue;
     if (!inverse || !isSameCall(inverse, inverseCallOf(step.sealed)) || sealed.request.builtOn) continue;
     const drift = await operation.undo?.drift(context, sentOf(sealed));
     if (!drift) continue;

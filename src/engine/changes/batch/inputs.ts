@@ -120,7 +120,7 @@ async function secretInput(
   const existing = !created && isRef ? await resolveTarget(scope, source, { forWrite: true }) : undefined;
   const ref = existing?.ref;
   if (existing?.handle.provider.roles?.[existing.kind.kind]?.part === "database")
-    copies.push({ from: existing.ref, call: step.call });
+    copies.push({ ref: existing.ref, call: step.call });
   const writer = created?.step ?? steps.find((each) => ref && subjectOf(each) === ref);
   if (!writer) return undefined;
   requireSecretField(step, into);

@@ -5,12 +5,13 @@ import type { CallScope } from "../../runtime/call-scope.ts";
 import { inCall } from "../../steps/draft.ts";
 import type { Intent, StepRequest } from "../../steps/types.ts";
 import { sharedCreationOf, withAddressPlaceholders, withInputs } from "./inputs.ts";
+import { requireInService, requireNoOverlap, stoppedBy } from "./overlaps.ts";
 import { creationOf, subjectOf, upcomingFrom } from "./subjects.ts";
 import type { BatchCall, Earlier } from "./types.ts";
 
 /** Joins the steps of several calls into one intent, in which a later call can use what an earlier one creates. */
 export async function batchIntent(scope: CallScope, calls: BatchCall[]): Promise<Intent> {
-  const earlier: Earlier = { steps: [], upcoming: [], copies: [] };
+  const earlier: Earlier = { steps: [], upcoming: [], copies: [], stopped: [] };
   const warnings: string[] = [];
   const titles: (string | undefined)[] = [];
   for (const [index, call] of calls.entries()) {
@@ -29,8 +30,6 @@ async function addCall(scope: CallScope, earlier: Earlier, call: BatchCall, numb
       "A batch cannot resume or undo another change. Make that call by itself.",
     );
 
-  if (call.readsTargets) requireNoUnseenUser(earlier, intent);
-
   const steps: StepRequest[] = [];
   const shared = new Map<string | undefined, string>();
   for (const request of intent.steps) {
@@ -40,10 +39,14 @@ async function addCall(scope: CallScope, earlier: Earlier, call: BatchCall, numb
       continue;
     }
     const step = await withInputs(scope, earlier, inOwnNamespace(request, number, shared));
+    requireInService(earlier, step);
+    if (call.mayOverwrite) await requireNoOverlap(scope, earlier, step);
     markForUndo(earlier, call, step);
     steps.push(step);
   }
   earlier.steps.push(...steps);
+  const stopped = call.readsTargets ? steps.flatMap((step) => stoppedBy(step) ?? []) : [];
+  earlier.stopped.push(...stopped.map((ref) => ({ ref, call: number })));
   for (const step of steps) earlier.upcoming.push(...upcomingFrom(step, earlier.upcoming.length));
   return intent;
 }
@@ -66,17 +69,6 @@ async function intentOf(scope: CallScope, { upcoming }: Earlier, call: BatchCall
   } finally {
     scope.upcoming = [];
   }
-}
-
-/** A workflow looks for a database's users before the batch runs. It would lock out one that an earlier call adds. */
-function requireNoUnseenUser({ copies }: Earlier, { steps }: Intent): void {
-  const copy = copies.find(({ from }) => steps.some((step) => subjectOf(step) === from));
-  if (!copy) return;
-  throw new Problem(
-    "conflict",
-    `It changes ${copy.from}, and cannot know of the user that call ${copy.call} gives its secret to. ` +
-      "Put it before that call, or make it after the batch.",
-  );
 }
 
 /**

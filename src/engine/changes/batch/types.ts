@@ -7,6 +7,8 @@ export interface BatchCall {
   args: JsonObject;
   /** The call reads its targets to work out its steps, so they must exist before the batch runs. */
   readsTargets: boolean;
+  /** Its steps write values that it has worked out from that reading, instead of adding to what is there. */
+  mayOverwrite: boolean;
   /** The call changes no setting, as a restart does. It needs no undo, and is safe to repeat. */
   changesNoSetting: boolean;
   /** The call only starts, stops, deploys or sets the variables of its targets. */
@@ -25,6 +27,13 @@ export interface Upcoming extends Found {
 export interface Earlier {
   steps: StepRequest[];
   upcoming: Upcoming[];
-  /** The secrets that they copy from databases, by the database's ref and the number of the call. */
-  copies: { from: string; call: number | undefined }[];
+  /** The databases whose secrets they copy. */
+  copies: Use[];
+  /** What their workflows stop for good. */
+  stopped: Use[];
+}
+
+interface Use {
+  ref: string;
+  call: number | undefined;
 }
