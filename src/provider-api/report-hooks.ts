@@ -11,11 +11,25 @@ export interface PriceList {
   of(resource: Resource): (PriceItem | string)[];
 }
 
+/** One series of backups of a resource. */
+export interface BackupSchedule {
+  id?: string;
+  frequency: string;
+  retention?: string;
+  /** Where the backups are, in words. */
+  kept: string;
+  /** A backup would outlast the machine that it protects. */
+  isOffMachine: boolean;
+  /** When each good backup was made. */
+  times: unknown[];
+}
+
 export interface BackupState {
   state: "failing" | "stale" | "none" | "unknown" | "ok";
   /** A full sentence. */
   detail: string;
   fix?: NextCall;
+  schedules?: BackupSchedule[];
 }
 
 /** Bytes for a disk or memory, and cores for the CPU. A figure that the provider does not know is undefined. */
@@ -64,6 +78,8 @@ export interface ReportHooks {
     /** Returns nothing for a resource that stores no data. */
     read(context: Context, resource: Resource): Promise<BackupState | undefined>;
   };
+  /** For a container host: its volumes, each linked to the containers that use it. */
+  volumes?: { operation: OperationId; read(context: Context): Promise<Resource[]> };
   /** For a kind that is a machine. Its requests are checked against `allow` and `deny` by their routes. */
   capacity?(context: Context, resource: Resource): Promise<Capacity>;
 }

@@ -1,5 +1,5 @@
 import type { NextCall } from "../core/result.ts";
-import type { BackupState } from "../provider-api/report-hooks.ts";
+import type { BackupSchedule, BackupState } from "../provider-api/report-hooks.ts";
 
 export const HOUR_MS = 3_600_000;
 export const DAY_MS = 24 * HOUR_MS;
@@ -13,6 +13,14 @@ export function ageOf(time: unknown): number {
 
 export function describeAge(ms: number): string {
   return ms < 2 * DAY_MS ? `${Math.floor(ms / HOUR_MS)} h` : `${Math.floor(ms / DAY_MS)} days`;
+}
+
+/** The age of the newest backup, such as "6 h old". Undefined if there is none. */
+export function describeNewest(schedules: BackupSchedule[] = []): string | undefined {
+  const ages = schedules.flatMap(({ times }) => times.map(ageOf)).filter(Number.isFinite);
+  return ages.length > 0
+    ? `${describeAge(ages.reduce((one, other) => Math.min(one, other)))} old`
+    : undefined;
 }
 
 /** Backups are stale once a scheduled run has been missed. `times` lists the successful backups. */

@@ -85,16 +85,31 @@ async function show(
   for (const each of [id, detail.resource.name, ...detail.resource.domains]) redactor.keepReadable(each);
   // Masked first, so that the redactor knows the record's secrets wherever the summary repeats them.
   const full = redactor.fields(detail.full, handle.provider.isSecretField);
-  const showsNeighbours = wanted ? wanted.includes("neighbours") : view === "summary";
-  const joined = showsNeighbours
+  const isWanted = (keys: string[]) =>
+    wanted ? keys.some((key) => wanted.includes(key)) : view === "summary";
+  const joined = isWanted(["neighbours", "names", "dependents"])
     ? await (await import("../engine/queries/neighbours.ts")).joinedNeighbours(scope, target)
     : undefined;
+  const backups = isWanted(["backup", "backup_schedules"])
+    ? await (await import("../engine/queries/backup-summary.ts")).summarizeBackups(
+        scope,
+        target,
+        detail.resource,
+      )
+    : undefined;
+  const facts = Object.entries({ ...backups?.facts, ...joined?.facts }).filter(
+    ([, value]) => value !== undefined,
+  );
   // Redacted before `fields` picks from them, or a key that is a secret could be guessed.
-  const summary = redactor.output(summaryOf(target, detail, joined?.neighbours ?? []));
+  const summary = redactor.output({
+    ...summaryOf(target, detail, joined?.neighbours ?? []),
+    ...Object.fromEntries(facts),
+  });
   const record = { ref: target.ref, ...(isJsonObject(full) ? redactor.output(full) : {}) };
   const whole = view === "full" ? record : summary;
   const data = wanted ? { ref: target.ref, ...pick({ ...summary, ...record, ...whole }, wanted) } : whole;
-  return { data, message: detail.note, unchecked: joined?.unchecked.length ? joined.unchecked : undefined };
+  const unchecked = [...(joined?.unchecked ?? []), ...(backups?.unchecked ?? [])];
+  return { data, message: detail.note, unchecked: unchecked.length > 0 ? unchecked : undefined };
 }
 
 function summaryOf({ handle, ref }: Target, { resource }: ResourceDetail, joined: Neighbour[]): JsonObject {

@@ -17,6 +17,8 @@ const NOUNS: [Part, string][] = [
   ["container", "container"],
 ];
 
+const MAX_NAMES = 30;
+
 export interface Clients {
   clients: Node[];
   /** The applications whose settings could not be read. */
@@ -24,14 +26,17 @@ export interface Clients {
 }
 
 /** The applications that use a database, found by reading each application's variables. */
-export async function clientsOf(probeSession: ProbeSession, database: Node): Promise<Clients> {
-  const applications = hasRole("database")(database)
-    ? probeSession.topology.nodes.filter(hasRole("application"))
-    : [];
+export function clientsOf(probeSession: ProbeSession, database: Node): Promise<Clients> {
+  return clientsAmong(probeSession, probeSession.topology.nodes, [database]);
+}
+
+async function clientsAmong(probeSession: ProbeSession, nodes: Node[], needed: Node[]): Promise<Clients> {
+  const databases = needed.filter(hasRole("database"));
+  const applications = databases.length > 0 ? nodes.filter(hasRole("application")) : [];
   const used = await Promise.all(applications.map((application) => probeSession.databasesOf(application)));
   const settings = await Promise.all(applications.map((application) => probeSession.settingsOf(application)));
   return {
-    clients: applications.filter((_, index) => used[index]?.includes(database)),
+    clients: applications.filter((_, index) => used[index]?.some((each) => databases.includes(each))),
     unread: applications.flatMap((node, index) => {
       const { wiring, unknown, unchecked = [] }: Inspection = settings[index] ?? {};
       const cause = unknown ?? unchecked[0];
@@ -82,18 +87,42 @@ export async function dependentsOf(topology: Topology, nodes: Node[]): Promise<D
   );
 }
 
-export function describeDependents(topology: Topology, node: Node, dependents: Node[]): string | undefined {
-  const { resource } = node;
+/** The names of what depends on a machine, by noun, with the applications elsewhere that use its databases. */
+export async function summarizeDependents(probeSession: ProbeSession, machine: Node) {
+  const { topology } = probeSession;
+  const { containers } = topology;
+  const own = new Set(topology.dependents(machine));
+  const others = topology.nodes.filter((each) => !own.has(each));
+  const { clients, unread } = await clientsAmong(probeSession, others, [...own]);
+  const affected = [...own].filter(
+    (each) => !hasRole("container")(each) || (containers.isRunning(each) && containers.isStandalone(each)),
+  );
+  const groups = [
+    ...groupDependents(topology, machine, affected).map(({ noun, names }) => ({
+      key: `${noun.replace(" ", "_")}s`,
+      names,
+    })),
+    { key: "database_clients_elsewhere", names: clients.map(({ resource }) => resource.name) },
+  ].filter(({ names }) => names.length > 0);
+  const entries = groups.map(({ key, names }) => [key, listSome(names.toSorted(), MAX_NAMES)]);
+  return { names: entries.length > 0 ? Object.fromEntries(entries) : undefined, unread };
+}
+
+function groupDependents(topology: Topology, node: Node, dependents: Node[]) {
   const labelled = containersOf(topology, node).filter((container) => topology.servesDomains(container));
   const namesOf = (part: Part) => dependents.filter(hasRole(part)).map((each) => each.resource.name);
   const domains = [...labelled, ...dependents]
     .filter(hasRole("record", "route", "application", "container"))
     .flatMap((each) => each.resource.domains);
-  const groups = [
+  return [
     ...NOUNS.map(([part, noun]) => ({ noun, names: namesOf(part) })),
     { noun: "domain", names: [...new Set(domains)] },
   ];
-  const phrases = groups
+}
+
+export function describeDependents(topology: Topology, node: Node, dependents: Node[]): string | undefined {
+  const { resource } = node;
+  const phrases = groupDependents(topology, node, dependents)
     .filter(({ names }) => names.length > 0)
     .map(({ noun, names }) => `${counted(names.length, noun)} (${listSome(names.toSorted())})`);
   return phrases.length > 0 ? `These depend on ${resource.name}: ${phrases.join(", ")}.` : undefined;

@@ -26,6 +26,15 @@ test("an object is paged by the list that makes it large", () => {
   expect(pages.every(({ data }) => data.name === "whole")).toBe(true);
 });
 
+test("an object with several large lists is paged through each in turn", () => {
+  const rows = Array.from({ length: 2000 }, (_, index) => [`row ${index}`]);
+  const pages = pagesOf({ first: { columns: ["name"], rows }, second: rows });
+  expect(pages.flatMap(({ data }) => data.first.rows)).toEqual(rows);
+  expect(pages.flatMap(({ data }) => data.second)).toEqual(rows);
+  expect(Math.max(...pages.map(sizeOf))).toBeLessThan(AIM_BYTES);
+  expect(pages.length).toBeLessThan(15);
+});
+
 test("whatever the data, no result passes the limit and nothing is lost", () => {
   const text = fc
     .tuple(fc.constantFrom("a ", '"', "\u0001", "€", "😀"), fc.nat(12_000))

@@ -107,14 +107,30 @@ function pageableOf(list: unknown): Pageable {
   return { items: [list], rebuild: ([only]) => only };
 }
 
-/** Pages through an object's largest list, if the rest of the object is small. Otherwise the object is a single item. */
+/**
+ * Pages through an object's largest list if the rest of the object is small, or else through all its lists in turn.
+ * If even the rest without lists is large, the object is a single item.
+ */
 function largestPageableIn(value: unknown, room: number): Pageable {
   const members = isJsonObject(value) ? Object.entries(value) : [];
-  const [largest] = members
+  const lists = members
     .filter(([, member]) => isTable(member) || Array.isArray(member))
-    .map(([key, member]) => ({ key, size: sizeOf(member), ...pageableOf(member) }))
-    .sort((a, b) => b.size - a.size);
-  if (!largest || sizeOf(value) - largest.size > room) return { items: [value], rebuild: ([only]) => only };
+    .map(([key, member]) => ({ key, size: sizeOf(member), ...pageableOf(member) }));
+  const [largest, second] = lists.toSorted((a, b) => b.size - a.size);
+  const sizeWithout = (some: typeof lists) => some.reduce((left, { size }) => left - size, sizeOf(value));
+  if (largest && second && sizeWithout([largest]) > AIM_BYTES / 2 && sizeWithout(lists) <= AIM_BYTES / 2) {
+    const rowsOf = (items: unknown[], key: string) =>
+      items.filter(isJsonObject).flatMap((item) => (Object.hasOwn(item, key) ? [item[key]] : []));
+    return {
+      items: lists.flatMap(({ key, items }) => items.map((item) => ({ [key]: item }))),
+      rebuild: (items) =>
+        Object.fromEntries([
+          ...members,
+          ...lists.map(({ key, rebuild }) => [key, rebuild(rowsOf(items, key))]),
+        ]),
+    };
+  }
+  if (!largest || sizeWithout([largest]) > room) return { items: [value], rebuild: ([only]) => only };
   return {
     items: largest.items,
     rebuild: (items) => ({ ...Object.fromEntries(members), [largest.key]: largest.rebuild(items) }),

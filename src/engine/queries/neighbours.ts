@@ -1,8 +1,9 @@
-import type { Unchecked } from "../../core/result.ts";
+import { type JsonObject, toTable, type Unchecked } from "../../core/result.ts";
 import { readWiringAround } from "../../topology/containers/needs.ts";
-import { clientsOf, describeUnread } from "../../topology/dependents.ts";
+import { clientsOf, describeUnread, summarizeDependents } from "../../topology/dependents.ts";
 import { hasRole, type Node } from "../../topology/node.ts";
 import { ProbeSession } from "../../topology/probe-session.ts";
+import { listDestinations } from "../../topology/zone-names.ts";
 import type { Target } from "../resolve/targets.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
 import { loadTopology } from "./load-topology.ts";
@@ -16,11 +17,11 @@ export type Neighbour = {
   name?: string;
 };
 
-/** A resource's dependencies and dependents, on all connections. */
+/** A resource's dependencies and dependents, on all connections. `facts` has more for a zone or a machine. */
 export async function joinedNeighbours(
   scope: CallScope,
   { handle, kind, ref }: Target,
-): Promise<{ neighbours: Neighbour[]; unchecked: Unchecked[] }> {
+): Promise<{ neighbours: Neighbour[]; facts?: JsonObject; unchecked: Unchecked[] }> {
   if (!handle.provider.roles?.[kind.kind]) return { neighbours: [], unchecked: [] };
   const { topology, unchecked } = await loadTopology(scope, { timeoutMs: TIMEOUT_MS, around: [ref] });
   const node = topology.get(ref);
@@ -35,5 +36,16 @@ export async function joinedNeighbours(
     ...[...topology.needs(node), ...databases].map(as("needs")),
     ...[...topology.neededBy(node), ...clients].map(as("needed_by")),
   ];
-  return { neighbours, unchecked: [...unchecked, ...describeUnread(node, unread)] };
+  const onMachine = hasRole("server", "proxy", "container_host")(node)
+    ? await summarizeDependents(probeSession, node)
+    : undefined;
+  const facts = {
+    names: hasRole("zone")(node) ? toTable(listDestinations(topology, node)) : undefined,
+    dependents: onMachine?.names,
+  };
+  return {
+    neighbours,
+    facts,
+    unchecked: [...unchecked, ...describeUnread(node, [...unread, ...(onMachine?.unread ?? [])])],
+  };
 }

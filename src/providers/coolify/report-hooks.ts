@@ -1,6 +1,7 @@
+import { counted } from "../../core/counted.ts";
 import { callTo, type OperationArgs, readCall, writeCall } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
-import type { BackupState, ReportHooks } from "../../provider-api/report-hooks.ts";
+import type { BackupSchedule, BackupState, ReportHooks } from "../../provider-api/report-hooks.ts";
 import type { Resource } from "../../provider-api/resource.ts";
 import { DAY_MS, HOUR_MS, judgeBackups } from "../../provider-kit/backups.ts";
 import { hasUploadFailed, readSchedules, type Schedule } from "./api/backups.ts";
@@ -41,6 +42,36 @@ function judgeSchedule(uuid: string, row: Schedule): BackupState {
   return judgeBackups(times, periodOf(row.frequency), writeCall(callTo("coolify.backup_database", args)));
 }
 
+function describeRetention(row: Schedule, place: "locally" | "s3"): string {
+  const amount = row[`database_backup_retention_amount_${place}`];
+  const days = row[`database_backup_retention_days_${place}`];
+  const gib = row[`database_backup_retention_max_storage_${place}`];
+  const limits = [amount && counted(amount, "backup"), days && counted(days, "day"), gib && `${gib} GiB`];
+  return limits.filter(Boolean).join(", ") || "no limit";
+}
+
+/** Goes by where the backups are, since a schedule may have been changed or its uploads may fail. */
+function describeSchedule(row: Schedule): BackupSchedule {
+  const good = row.executions.filter(({ status }) => status === "success");
+  const local = good.filter((each) => !each.local_storage_deleted);
+  const uploaded = good.filter(
+    (each) => (each.s3_uploaded ?? row.save_s3) && !hasUploadFailed(each) && !each.s3_storage_deleted,
+  );
+  const places = [
+    local.length > 0 && `${local.length} on its server`,
+    uploaded.length > 0 && `${uploaded.length} in S3`,
+  ];
+  const inS3 = row.save_s3 ? `; in S3 ${describeRetention(row, "s3")}` : "";
+  return {
+    id: row.uuid,
+    frequency: row.enabled ? row.frequency : `${row.frequency} (disabled)`,
+    retention: describeRetention(row, "locally") + inS3,
+    kept: places.filter(Boolean).join(", ") || "none",
+    isOffMachine: uploaded.length > 0,
+    times: [...local, ...uploaded].map(({ created_at }) => created_at),
+  };
+}
+
 async function readBackupState(context: Context, { kind, id, details }: Resource): Promise<BackupState> {
   const [engine, uuid] = [String(details.engine), context.ref(kind, id)];
   if (ENGINES_WITHOUT_DUMP.includes(engine)) {
@@ -49,11 +80,10 @@ async function readBackupState(context: Context, { kind, id, details }: Resource
   const schedules = await readSchedules(context, id, engine);
   const states = schedules.filter((row) => row.enabled).map((row) => judgeSchedule(uuid, row));
   const fix = writeCall(callTo("coolify.create_database_backup", { uuid, frequency: "daily" }));
-  return (
-    states.find(({ state }) => state === "failing" || state === "stale") ??
+  const worst: BackupState = states.find(({ state }) => state === "failing" || state === "stale") ??
     states.find(({ state }) => state === "ok") ??
-    states[0] ?? { state: "none", detail: "The database has no enabled backup schedule.", fix }
-  );
+    states[0] ?? { state: "none", detail: "The database has no enabled backup schedule.", fix };
+  return { ...worst, schedules: schedules.map(describeSchedule) };
 }
 
 export const reportHooks: Record<string, ReportHooks> = {

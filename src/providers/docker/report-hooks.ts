@@ -1,5 +1,6 @@
 import type { Context } from "../../provider-api/context.ts";
 import type { ReportHooks } from "../../provider-api/report-hooks.ts";
+import type { Resource } from "../../provider-api/resource.ts";
 import { readDiskUsage } from "./api/disk-usage.ts";
 import { formatSize } from "./faults/disk.ts";
 import { readCapacity } from "./host/capacity.ts";
@@ -16,11 +17,18 @@ async function describeReclaimable(context: Context): Promise<string | undefined
   return parts.length > 0 ? `the host is in use, but pruning could free ${parts.join(", ")}` : undefined;
 }
 
+/** Leaves out the unnamed volumes that removed containers left behind. */
+async function listVolumesWithData(context: Context): Promise<Resource[]> {
+  const all = await context.list("docker_volume");
+  return all.filter(({ name, links }) => links.length > 0 || !/^[0-9a-f]{64}$/.test(name));
+}
+
 export const reportHooks: Record<string, ReportHooks> = {
   container: { removal: "docker.remove_container" },
   docker_host: {
     idle: (_, context) => describeReclaimable(context),
     removal: "docker.prune_unused",
     capacity: readCapacity,
+    volumes: { operation: "docker.list_volumes", read: listVolumesWithData },
   },
 };

@@ -1,3 +1,4 @@
+import { counted } from "../../core/counted.ts";
 import { isJsonObject } from "../../core/result.ts";
 import { callTo, controlCall, writeCall } from "../../provider-api/call.ts";
 import type { Context } from "../../provider-api/context.ts";
@@ -42,22 +43,36 @@ function linesOf(list: Pricing, { kind, details }: Resource): Line[] {
   }
 }
 
-/** Lists when each backup or snapshot of `owner` was created. */
-async function listBackupTimes(context: Context, kind: string, owner: Resource): Promise<unknown[]> {
+/** Lists the backups and snapshots of `owner`. */
+async function listBackups(context: Context, kind: string, owner: Resource): Promise<Resource[]> {
   const isOwn = ({ links }: Resource) =>
     links.some((link) => link.kind === owner.kind && link.id === owner.id);
-  return (await context.list(kind)).filter(isOwn).map(({ details }) => details.created);
+  return (await context.list(kind)).filter(isOwn);
+}
+
+function timesOf(backups: Resource[]): unknown[] {
+  return backups.map(({ details }) => details.created);
 }
 
 async function readServerBackups(context: Context, server: Resource): Promise<BackupState> {
   const ref = context.ref(server.kind, server.id);
+  const images = await listBackups(context, "image", server);
+  const schedules = [
+    { type: "backup", frequency: "daily", retention: "7 backups" },
+    { type: "snapshot", frequency: "snapshots on request", retention: "until deleted" },
+  ].map(({ type, ...schedule }) => ({
+    ...schedule,
+    kept: "at Hetzner, without attached volumes",
+    isOffMachine: true,
+    times: timesOf(images.filter(({ details }) => details.type === type)),
+  }));
   if (!server.details.backups) {
     const fix = writeCall(callTo("hetzner.enable_server_backup", { id: ref }));
-    return { state: "none", detail: "Daily backups are off.", fix };
+    return { state: "none", detail: "Daily backups are off.", fix, schedules };
   }
   // The `backup` action of `control` would take a snapshot instead.
   const fix = writeCall(callTo("hetzner.create_server_image", { id: ref, type: "backup" }));
-  return judgeBackups(await listBackupTimes(context, "image", server), DAY_MS, fix);
+  return { ...judgeBackups(timesOf(images), DAY_MS, fix), schedules };
 }
 
 async function readBoxBackups(context: Context, box: Resource): Promise<BackupState> {
@@ -68,8 +83,16 @@ async function readBoxBackups(context: Context, box: Resource): Promise<BackupSt
   }
   const weekly = plan.day_of_week ? 7 : 1;
   const days = plan.day_of_month ? 31 : weekly;
-  const times = await listBackupTimes(context, "storage_box_snapshot", box);
-  return judgeBackups(times, days * DAY_MS, controlCall(context.ref(box.kind, box.id), "backup"));
+  const times = timesOf(await listBackups(context, "storage_box_snapshot", box));
+  const schedule = {
+    frequency: { 1: "daily", 7: "weekly", 31: "monthly" }[days],
+    retention: counted(Number(plan.max_snapshots), "snapshot"),
+    kept: "on the Storage Box",
+    isOffMachine: false,
+    times,
+  };
+  const fix = controlCall(context.ref(box.kind, box.id), "backup");
+  return { ...judgeBackups(times, days * DAY_MS, fix), schedules: [schedule] };
 }
 
 function describeOldSnapshot({ details }: Resource): string | undefined {

@@ -45,11 +45,11 @@ async function backupState(context: Context, { id, status }: Resource): Promise<
   const { backups } = await readBackupPage(context, id, 1, 1);
   const fix = controlCall(context.ref(KIND, id), "backup");
   if (backups.length === 0) return { state: "none", detail: "The app has no backup.", fix };
-  return judgeBackups(
-    backups.map(({ date }) => date),
-    ASSUMED_PERIOD_MS,
-    fix,
-  );
+  const times = backups.map(({ date }) => date);
+  return {
+    ...judgeBackups(times, ASSUMED_PERIOD_MS, fix),
+    schedules: [{ frequency: "on request", kept: "on the Hub", isOffMachine: false, times }],
+  };
 }
 
 export const roles: Record<string, Role> = {

@@ -6,6 +6,8 @@ import { type Charge, mostExpensiveFirst, readBill, totalsBy, totalsOf } from ".
 import type { Report } from "./report.ts";
 
 const MAX_LABELS = 15;
+/** A longer bill shows only its most expensive items. */
+const MAX_ITEMS = 50;
 const MAX_TOP_RESOURCES = 5;
 
 export async function cost(topology: Topology): Promise<Report> {
@@ -14,9 +16,15 @@ export async function cost(topology: Topology): Promise<Report> {
     toTable(rows.map(({ key, ...rest }): JsonObject => ({ [name]: key, ...rest })));
   const labels = totalsBy(charges, ({ node }) => labelsOf(topology, node));
   const shownLabels = labels.toSorted(mostExpensiveFirst).slice(0, MAX_LABELS);
+  const items = charges
+    .toSorted(mostExpensiveFirst)
+    .slice(0, charges.length > MAX_ITEMS ? MAX_TOP_RESOURCES : undefined);
   return {
     message: [
       "Monthly list prices, excluding traffic overage.",
+      items.length < charges.length
+        ? `dearest has ${items.length} of ${charges.length} items.`
+        : "dearest has every priced item.",
       isPartial && "The real total may be higher.",
       unpriced.length > 0 && `The total leaves out ${counted(unpriced.length, "unpriced item")}.`,
       labels.length > MAX_LABELS && `Showing the ${MAX_LABELS} most expensive of ${labels.length} labels.`,
@@ -35,7 +43,7 @@ export async function cost(topology: Topology): Promise<Report> {
         totalsBy(charges, ({ node }) => [node.resource.kind]),
       ),
       by_label: table("label", shownLabels),
-      dearest: toTable(charges.toSorted(mostExpensiveFirst).slice(0, MAX_TOP_RESOURCES).map(rowOf)),
+      dearest: toTable(items.map(rowOf)),
       unpriced: toTable(unpriced.map(({ node, why }) => ({ ref: node.ref, name: node.resource.name, why }))),
     },
     unchecked,

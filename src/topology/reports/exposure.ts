@@ -15,11 +15,21 @@ import type { Topology } from "../graph.ts";
 import { hasRole, listSome, type Node } from "../node.ts";
 import { ProbeSession } from "../probe-session.ts";
 import { findPlainOrigins, findRevealedOrigins, isTunnelled } from "./cdn-exposure.ts";
+import { listOpenPorts, PORT_COLUMNS } from "./open-ports.ts";
 import { adminExposures, configuredExposures, containerExposures } from "./published-ports.ts";
 import type { Report } from "./report.ts";
 import { type Exposure, RISKS } from "./risks.ts";
 
 const EXPIRING_MS = 21 * DAY_MS;
+
+/** A certificate that a provider lists, or that a probe of `domain` was shown. */
+interface Certificate {
+  node: Node;
+  domain?: string;
+  expiresAt: number;
+  /** How long before its end it is a finding. */
+  noticeMs: number;
+}
 
 export async function exposure(topology: Topology): Promise<Report> {
   const probeSession = new ProbeSession(topology);
@@ -29,6 +39,7 @@ export async function exposure(topology: Topology): Promise<Report> {
     presentedCertificates(probeSession, unchecked),
     findPlainOrigins(probeSession, unchecked),
   ]);
+  const certificates = [...topology.nodes.flatMap(listedCertificate), ...presented];
   const found = [
     ...[...filters].flatMap(([machine, filter]) => openPorts(machine, filter)),
     ...topology.nodes.flatMap((node) => [
@@ -39,9 +50,8 @@ export async function exposure(topology: Topology): Promise<Report> {
       ...forwardedPorts(node),
       ...publishedApp(node),
       ...(topology.servesDomains(node) ? plainHttp(topology, node) : []),
-      ...expiry(node, "The certificate", Date.parse(node.resource.wiring?.expiresAt ?? ""), EXPIRING_MS),
     ]),
-    ...presented,
+    ...certificates.flatMap(expiry),
     ...plainOrigins,
     ...findRevealedOrigins(topology, filters),
   ];
@@ -53,8 +63,17 @@ export async function exposure(topology: Topology): Promise<Report> {
     }),
   );
   return {
-    message: `${counted(rows.length, "finding")}. Host firewalls, such as ufw, are not checked.`,
-    data: { findings: toTable(rows, ["risk", "ref", "name", "finding"]) },
+    message: `${counted(rows.length, "finding")}. ports has the TCP ports that the providers' firewalls let in, and those that containers publish. Host firewalls, such as ufw, are not checked.`,
+    data: {
+      findings: toTable(rows, ["risk", "ref", "name", "finding"]),
+      ports: toTable(listOpenPorts(topology, filters), PORT_COLUMNS),
+      certificates:
+        certificates.length > 0
+          ? toTable(
+              certificates.toSorted((one, other) => one.expiresAt - other.expiresAt).map(certificateRow),
+            )
+          : undefined,
+    },
     unchecked,
   };
 }
@@ -139,15 +158,33 @@ function plainHttp(topology: Topology, node: Node): Exposure[] {
     : [];
 }
 
-function expiry(node: Node, subject: string, expiresAt: number, noticeMs: number): Exposure[] {
+function listedCertificate(node: Node): Certificate[] {
+  const expiresAt = Date.parse(node.resource.wiring?.expiresAt ?? "");
+  return Number.isNaN(expiresAt) ? [] : [{ node, expiresAt, noticeMs: EXPIRING_MS }];
+}
+
+function dayOf(time: number): string {
+  return new Date(time).toISOString().slice(0, 10);
+}
+
+function certificateRow({ node, domain, expiresAt }: Certificate) {
+  return {
+    ref: node.ref,
+    domains: domain ?? listSome(node.resource.domains),
+    expires: dayOf(expiresAt),
+    days_left: Math.floor((expiresAt - Date.now()) / DAY_MS),
+  };
+}
+
+function expiry({ node, domain, expiresAt, noticeMs }: Certificate): Exposure[] {
   const left = expiresAt - Date.now();
-  if (Number.isNaN(left) || left > noticeMs) return [];
-  const day = new Date(expiresAt).toISOString().slice(0, 10);
+  if (left > noticeMs) return [];
+  const subject = domain ? `The certificate of ${domain}` : "The certificate";
   return [
     {
       risk: left < 0 ? "high" : "medium",
       node,
-      finding: `${subject} ${left < 0 ? "expired" : "expires"} on ${day}.`,
+      finding: `${subject} ${left < 0 ? "expired" : "expires"} on ${dayOf(expiresAt)}.`,
     },
   ];
 }
@@ -156,7 +193,7 @@ function expiry(node: Node, subject: string, expiresAt: number, noticeMs: number
 async function presentedCertificates(
   probeSession: ProbeSession,
   unchecked: Unchecked[],
-): Promise<Exposure[]> {
+): Promise<Certificate[]> {
   const { topology } = probeSession;
   const serving = topology.nodes
     .filter(hasRole("route", "application"))
@@ -183,7 +220,9 @@ async function presentedCertificates(
     }
     // A proxy renews with a third of the lifetime left, which for a short-lived certificate is only hours.
     const noticeMs = Math.min(EXPIRING_MS, (seen.expiresAt - seen.issuedAt) / 4);
-    return expiry(node, `The certificate of ${domain}`, seen.expiresAt, Math.max(noticeMs, 0));
+    return Number.isNaN(seen.expiresAt)
+      ? []
+      : [{ node, domain, expiresAt: seen.expiresAt, noticeMs: Math.max(noticeMs, 0) }];
   });
   return (await Promise.all(found)).flat();
 }

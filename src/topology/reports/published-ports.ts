@@ -17,14 +17,15 @@ const PAST_HOST_FIREWALL = "A firewall on the host, such as ufw, does not filter
 /** The published ports of a running container, and its access to the engine. */
 export function containerExposures(topology: Topology, node: Node, filters: Map<Node, Filter>): Exposure[] {
   if (!hasRole("container")(node) || !topology.containers.isRunning(node)) return [];
-  const { ports, controlsEngine } = topology.containers.wiringOf(node);
+  const { controlsEngine } = topology.containers.wiringOf(node);
   const host = topology.containers.hostOf(node.connection);
   const machines = host ? topology.needs(host, "server") : machinesOf(topology, node.connection);
   const [filter] = machines.map((machine) => filters.get(machine));
 
-  const bindings = ports.flatMap(({ port, published }) => (published ? { inside: port, ...published } : []));
   const owner = topology.containers.ownerOf(node);
-  const found = selectReachable(bindings).flatMap((binding) => judgePort(node, owner, binding, filter));
+  const found = selectReachable(bindingsOf(topology, node)).flatMap((binding) =>
+    judgePort(node, owner, binding, filter),
+  );
   const finding =
     "It mounts the engine's socket, so whoever takes it over is root on its host, even if the mount is read-only.";
   return controlsEngine ? [...found, { risk: "medium", node, finding }] : found;
@@ -66,8 +67,13 @@ export function adminExposures(topology: Topology, node: Node, filters: Map<Node
     : [{ risk: "medium", node, finding: `${subject} published by default, and no firewall is known.` }];
 }
 
+export function bindingsOf({ containers }: Topology, container: Node): PortBinding[] {
+  const { ports } = containers.wiringOf(container);
+  return ports.flatMap(({ port, published }) => (published ? { inside: port, ...published } : []));
+}
+
 /** Leaves out the ports on loopback. A port is usually published twice, for IPv4 and for IPv6, and is kept once. */
-function selectReachable(bindings: PortBinding[]): PortBinding[] {
+export function selectReachable(bindings: PortBinding[]): PortBinding[] {
   const open = bindings.filter(({ address }) => isWildcard(address) || !isLocal(address));
   return [...groupBy(open, ({ port }) => [port]).values()].flatMap((same) => same.slice(0, 1));
 }

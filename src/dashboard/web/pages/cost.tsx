@@ -66,7 +66,7 @@ function Bill({ cost, unused }: { cost: Result; unused: Result }) {
   const outages = tableIn(unused, "outages");
   const charts = {
     "By kind": barsOf(tableIn(cost, "by_kind"), ({ kind }) => label(String(kind))),
-    "Most expensive resources": barsOf(tableIn(cost, "dearest"), ({ name }) => name),
+    "Most expensive resources": barsOf(tableIn(cost, "dearest").slice(0, 5), ({ name }) => name),
     "By label": barsOf(tableIn(cost, "by_label"), (row) => row.label),
     "By connection": barsOf(tableIn(cost, "by_connection"), ({ connection }) => connection),
   };

@@ -29,6 +29,8 @@ const schedule = z.object({
   dump_all: flag,
   database_backup_retention_amount_locally: limit,
   database_backup_retention_amount_s3: limit,
+  database_backup_retention_days_locally: limit,
+  database_backup_retention_days_s3: limit,
   database_backup_retention_max_storage_locally: limit,
   database_backup_retention_max_storage_s3: limit,
   executions: listOf(execution).default([]),

@@ -10,7 +10,12 @@ export const server = z.looseObject({
   ip: z.string(),
   port: z.coerce.number().optional().catch(undefined),
   is_coolify_host: flag,
-  settings: z.looseObject({ is_reachable: flag, is_usable: flag, is_build_server: flag }),
+  settings: z.looseObject({
+    is_reachable: flag,
+    is_usable: flag,
+    is_build_server: flag,
+    server_timezone: text,
+  }),
   /** Missing in the list of servers. PHP sends an empty object as `[]`. */
   proxy: z.looseObject({ type: text, status: text }).optional().catch({}),
 });

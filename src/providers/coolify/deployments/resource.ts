@@ -10,7 +10,7 @@ import {
   readDeployment,
   readHistory,
 } from "../api/deployments.ts";
-import { imageOf, readWorkload } from "../api/workloads.ts";
+import { imageOf, readWorkload, type Workload } from "../api/workloads.ts";
 import { readBuildLog } from "../logs/build.ts";
 import { versionOf } from "./version.ts";
 
@@ -73,17 +73,32 @@ export async function readLatestDeployment(context: Context, uuid: string): Prom
   return deployments.find((row) => !row.pull_request_id);
 }
 
+/** The version that a finished deployment put in service. */
+function describeLive(row: Deployment, application: Workload): JsonObject {
+  const { commit, tag, message, trigger, created_at } = factsOf(row, application);
+  return {
+    version: tag ?? commit,
+    message,
+    trigger,
+    since: row.finished_at?.replace(/\.\d+Z$/, "Z") ?? created_at,
+  };
+}
+
 /** A failed deployment leaves the old container serving, so the application's status does not show it. */
 export async function describeLastDeployment(
   context: Context,
-  uuid: string,
-): Promise<{ status?: string; note?: string }> {
+  application: Workload,
+): Promise<{ status?: string; note?: string; live?: JsonObject }> {
   try {
-    const last = await readLatestDeployment(context, uuid);
-    if (last?.status !== "failed") return { status: last?.status };
+    const { deployments } = await readHistory(context, application.uuid, LATEST_ROWS);
+    const rows = deployments.filter((row) => !row.pull_request_id);
+    const [last] = rows;
+    const finished = rows.find(({ status }) => status === "finished");
+    const live = finished && describeLive(finished, application);
+    if (last?.status !== "failed") return { status: last?.status, live };
     const ref = context.ref("deployment", last.deployment_uuid);
     const note = `The last deployment failed, so any running container has an earlier version. Read the logs of ${ref}.`;
-    return { status: last.status, note };
+    return { status: last.status, note, live };
   } catch (error) {
     if (!(error instanceof ProviderProblem)) throw error;
     return { note: `The last deployment could not be read: ${error.message}` };

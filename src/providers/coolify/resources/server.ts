@@ -33,7 +33,11 @@ function describeServer(context: Context, row: Server): Resource {
     domains: [],
     addresses: [reachableAddress(context, row.ip)],
     links: [],
-    details: { proxy: row.proxy?.type?.toLowerCase(), proxy_status: row.proxy?.status ?? undefined },
+    details: {
+      proxy: row.proxy?.type?.toLowerCase(),
+      proxy_status: row.proxy?.status ?? undefined,
+      timezone: row.settings.server_timezone || undefined,
+    },
     wiring: {
       containerLabels: { required: { "coolify.proxy": "true" }, ifPresent: {}, repeats: true },
       sshPort: row.port || undefined,

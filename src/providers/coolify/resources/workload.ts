@@ -90,10 +90,11 @@ function workloadKind(kind: WorkloadKind) {
       const [projects, caveat, last] = await Promise.all([
         readProjectLinks(context, full.environment_id),
         learnSecretsOfRecord(context, kind, full),
-        kind === "application" ? describeLastDeployment(context, id) : undefined,
+        kind === "application" ? describeLastDeployment(context, full) : undefined,
       ]);
       resource.links.push(...projects);
       if (last?.status) resource.details.last_deployment = last.status;
+      if (resource.status?.startsWith("running") && last?.live) resource.details.live = last.live;
       const notes = [isStale(full) && STALE_STATUS, last?.note, caveat];
       return { resource, full, note: notes.filter(Boolean).join(" ") || undefined };
     },

@@ -127,6 +127,7 @@ const updateApp = defineWrite({
         : {
             message: `No store has ${state.name}, so there is nothing to update it from. hub.pull_app_stores refreshes the stores, and hub.update_custom_app changes a custom app.`,
           },
+      unchanged: !newer && isInAStore(record),
       warnings: newer ? [] : ["The store has no newer release. hub.pull_app_stores refreshes it."],
       irreversible: "The Hub cannot install an older release.",
       state: { ...state, release: newer && releaseOf(record), containers },

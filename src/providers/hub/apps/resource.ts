@@ -9,7 +9,7 @@ import { containerLabelsOf } from "../api/containers.ts";
 import { domainsOf, isPublic, modeOf, readNaming, settingsOf, type TunnelNaming } from "../api/exposure.ts";
 import { fieldsOf, isBlank, isSetting } from "../api/form.ts";
 import { isSecretValue, publicNames } from "../api/form-secrets.ts";
-import { type InstalledApp, isIgnored, newerRelease } from "../api/records.ts";
+import { type InstalledApp, isIgnored, isInAStore, newerRelease } from "../api/records.ts";
 import { powerCall } from "./lifecycle.ts";
 import { readAppLog } from "./logs.ts";
 
@@ -37,6 +37,7 @@ export function describeApp({ connection }: Context, record: InstalledApp, namin
       // The Hub ignores a release by its package number, which most apps never raise, so later releases are ignored
       // too.
       ignored_update: isIgnored(record) ? newerRelease(record) : undefined,
+      up_to_date: isInAStore(record) ? !newerRelease(record) : undefined,
       exposure: isPublic(settings) ? "public" : modeOf(settings),
       login,
       headless: info.no_gui || undefined,
