@@ -53,6 +53,10 @@ export interface Consumer extends Partial<Record<Measure, number>> {
 
 /** What one provider knows of a machine's size and load. */
 export interface Capacity extends Partial<Record<Measure, Usage>> {
+  /** The provider's name for its size. */
+  type?: string;
+  /** The most cores that were in use in the last 7 days. */
+  peakCpu?: number;
   consumers?: Consumer[];
   /** The disk space that `cleanup` would free. */
   reclaimable?: { bytes: number; cleanup: NextCall };

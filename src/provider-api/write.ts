@@ -30,6 +30,8 @@ export interface Prepared<State = unknown> {
 
   /** The resource already has the requested state. Nothing is sent, and `check` confirms it. */
   unchanged?: boolean;
+  /** If it is `unchanged`, the operation's `destructive` effect alone makes no plan of it. */
+  needsNoPlanIfUnchanged?: boolean;
   /** Refuse the call. A later step of an undo is only refused if the obstacle remains after the steps before it. */
   obstacle?: Obstacle;
   /** Hidden values that make a plan stale if they change, such as secrets that the diff masks. */

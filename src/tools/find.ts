@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { counted } from "../core/counted.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { Problem, ProviderProblem } from "../core/problem.ts";
 import { parseRef } from "../core/ref.ts";
@@ -11,11 +12,13 @@ import {
   sourcesOf,
 } from "../engine/resolve/list-resources.ts";
 import { gapsIn } from "../engine/resolve/partial-lists.ts";
+import { withoutOwnedContainers } from "../engine/resolve/shared-names.ts";
 import { parseSelector, tagsIn } from "../provider-kit/label-selector.ts";
 import { hasStatus, mentioning, named } from "../topology/match.ts";
 import { connection, cursor, defineTool, fieldNames, fields, oneOrAll, text } from "./tool.ts";
 
 const DEFAULT_LIMIT = 50;
+const OVERVIEW_LIMIT = 100;
 const COMMON_FIELDS = ["ref", "id", "kind", "name", "status", "domains", "addresses", "labels"];
 
 export const find = defineTool({
@@ -51,11 +54,20 @@ export const find = defineTool({
       return { outcome, reason: problem.reason, message: problem.message, unchecked };
     }
 
-    const matches = exactFirst(
-      found.filter((each) => tests.every((test) => test(each))),
-      args.query,
-    );
-    const paging = { query: args, cursor, limit: limit ?? DEFAULT_LIMIT, generous: limit !== undefined };
+    const isOverview =
+      tests.length === 0 && [args.kind, args.variable, args.fields].every((each) => each === undefined);
+    const matches = isOverview
+      ? withoutOwnedContainers(found)
+      : exactFirst(
+          found.filter((each) => tests.every((test) => test(each))),
+          args.query,
+        );
+    const paging = {
+      query: args,
+      cursor,
+      limit: limit ?? (isOverview ? OVERVIEW_LIMIT : DEFAULT_LIMIT),
+      generous: limit !== undefined,
+    };
     if (args.variable !== undefined) {
       const { findVariable } = await import("../engine/queries/find-variable.ts");
       const isNarrowed = tests.length > 0 || args.kind !== undefined;
@@ -65,8 +77,13 @@ export const find = defineTool({
     }
 
     const columns = chooseColumns(fieldNames(args.fields), matches);
+    const leftOut = isOverview ? found.length - matches.length : 0;
     return {
       outcome: "ok",
+      message:
+        leftOut > 0
+          ? `Left out: ${counted(leftOut, "part")} of listed resources. For them, pass kind "container" or "compose_project".`
+          : undefined,
       data: toTable(matches.map(recordOf), columns),
       // Without rows, the columns are the caller's own input.
       redact: matches.length > 0 ? (value) => scope.redactor.output(value) : undefined,

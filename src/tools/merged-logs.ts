@@ -11,6 +11,7 @@ import { readLogs } from "../engine/queries/logs/read.ts";
 import { select } from "../engine/queries/logs/select.ts";
 import { subjectsOf } from "../engine/queries/logs/sources.ts";
 import { matcher } from "../engine/queries/logs/text.ts";
+import { describeTroubles } from "../engine/queries/logs/troubles.ts";
 import type { Target } from "../engine/resolve/targets.ts";
 import type { CallScope } from "../engine/runtime/call-scope.ts";
 import { mergeUnchecked } from "../topology/diagnosis/findings.ts";
@@ -153,6 +154,7 @@ async function merge(
     `${counted(count, filter.match ? "matching line" : "line")} in ${counted(readings.length, "log")}`,
     since === undefined ? "" : ` since ${formatTime(since)}`,
     count > groups.length ? `, in ${counted(groups.length, "group")}, each shown by its latest line.` : ".",
+    ...describeTroubles(topology, nodes).map((sentence) => ` ${sentence}`),
     hasOlder ? " Cut: for older lines, repeat the call with this cursor." : "",
   ];
   const newest = Number.isFinite(until) ? until : (groups.at(-1)?.last ?? 0);

@@ -31,6 +31,7 @@ const SERVER_SETTINGS = {
   is_reachable: true,
   is_usable: true,
   concurrent_builds: 2,
+  server_timezone: "UTC",
   deployment_queue_limit: 25,
   connection_timeout: 10,
   dynamic_timeout: 3600,

@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/collections.ts";
 import { matchesLabels } from "../../provider-api/container-labels.ts";
 import type { Resource, ResourceKind } from "../../provider-api/resource.ts";
 
@@ -43,4 +44,26 @@ export function withoutParts<Match extends Candidate>(
 
 function isContainer({ resource }: Candidate): boolean {
   return resource.wiring?.container !== undefined;
+}
+
+/** Leaves out the containers that a listed resource of a platform stands for, and their compose projects. */
+export function withoutOwnedContainers<Match extends Candidate & { handle: unknown }>(all: Match[]): Match[] {
+  const keysOf = (labels: Record<string, string> = {}) =>
+    Object.entries(labels).map((entry) => entry.join("="));
+  const selectors = groupBy(
+    all.flatMap(({ resource }) => resource.wiring?.containerLabels ?? []),
+    ({ required }) => keysOf(required).slice(0, 1),
+  );
+  const isOwned = ({ resource: { labels = {} } }: Match) =>
+    keysOf(labels).some((key) =>
+      selectors.get(key)?.some(({ required }) => matchesLabels(labels, { required, ifPresent: {} })),
+    );
+  const members = groupBy(all.filter(isContainer), ({ resource }) =>
+    resource.links.map(({ kind, id }) => `${kind}/${id}`),
+  );
+  return all.filter((match) => {
+    if (isContainer(match)) return !isOwned(match);
+    const { kind, id } = match.resource;
+    return !members.get(`${kind}/${id}`)?.some((member) => member.handle === match.handle && isOwned(member));
+  });
 }

@@ -27,5 +27,8 @@ export function dangersOf(
     ...rules.configuredDangers(operation.id),
   ];
   const isAlwaysDestructive = !isWaived && (operation.effect === "destructive" || losesData);
-  return dangers.length === 0 && isAlwaysDestructive ? [`${operation.id} is destructive.`] : dangers;
+  const isHarmless = prepared.unchanged && prepared.needsNoPlanIfUnchanged;
+  return dangers.length === 0 && isAlwaysDestructive && !isHarmless
+    ? [`${operation.id} is destructive.`]
+    : dangers;
 }

@@ -57,15 +57,15 @@ function timesOf(backups: Resource[]): unknown[] {
 async function readServerBackups(context: Context, server: Resource): Promise<BackupState> {
   const ref = context.ref(server.kind, server.id);
   const images = await listBackups(context, "image", server);
+  const snapshots = (await context.list("image")).filter(
+    ({ status, details }) =>
+      details.type === "snapshot" && status === "available" && String(details.taken_from_id) === server.id,
+  );
+  const place = { kept: "at Hetzner, without attached volumes", isOffMachine: true };
   const schedules = [
-    { type: "backup", frequency: "daily", retention: "7 backups" },
-    { type: "snapshot", frequency: "snapshots on request", retention: "until deleted" },
-  ].map(({ type, ...schedule }) => ({
-    ...schedule,
-    kept: "at Hetzner, without attached volumes",
-    isOffMachine: true,
-    times: timesOf(images.filter(({ details }) => details.type === type)),
-  }));
+    { frequency: "daily", retention: "7 backups", ...place, times: timesOf(images) },
+    { frequency: "snapshots on request", retention: "until deleted", ...place, times: timesOf(snapshots) },
+  ];
   if (!server.details.backups) {
     const fix = writeCall(callTo("hetzner.enable_server_backup", { id: ref }));
     return { state: "none", detail: "Daily backups are off.", fix, schedules };

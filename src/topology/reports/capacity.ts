@@ -30,6 +30,8 @@ const MACHINE_COLUMNS = [
   "cores",
   "cpu_percent",
   "lower_bounds",
+  "cpu_peak_7d_percent",
+  "type",
 ];
 const CONSUMER_COLUMNS = ["machine", "application", "type", "name", "disk_gb", "memory_mib", "cpu_percent"];
 
@@ -112,6 +114,9 @@ function machineRow(load: MachineLoad): JsonObject {
     memory_used_gib: inUnit(memory.used, GIB),
     cores: cpu.total,
     cpu_percent: percentOf(cpu.share),
+    cpu_peak_7d_percent:
+      load.peakCpu === undefined || !cpu.total ? undefined : percentOf(load.peakCpu / cpu.total),
+    type: load.type,
     lower_bounds: MEASURES.filter((measure) => load[measure].isLowerBound),
   };
 }

@@ -18,6 +18,8 @@ export interface Figure {
 /** All that the connections know of one machine's size and load. */
 export interface MachineLoad extends Record<Measure, Figure> {
   machine: Machine;
+  type?: string;
+  peakCpu?: number;
   nearlyFull: Measure[];
   /** Undefined if no connection can see what runs on the machine. */
   consumers?: Consumer[];
@@ -68,6 +70,8 @@ export async function readLoad(machine: Machine): Promise<MachineLoad> {
   return {
     machine,
     ...figures,
+    type: answers.find((each) => each.type)?.type,
+    peakCpu: answers.find((each) => each.peakCpu !== undefined)?.peakCpu,
     nearlyFull,
     consumers: answers.find((each) => each.consumers)?.consumers,
     reclaimable: answers.find((each) => each.reclaimable)?.reclaimable,

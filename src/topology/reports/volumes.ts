@@ -26,18 +26,21 @@ export async function listDataWithoutBackup(
   });
   const inVolumes = volumes.map(({ kind, id, links }) => ({
     ref: host.connection.context().ref(kind, id),
+    isVolume: true,
     users: onHost.filter(({ resource }) => links.some((link) => link.id === resource.id)),
   }));
   // Such a database keeps its data in a directory of the host, or in the container itself.
   const elsewhere = onHost
     .filter((each) => engineOf(each) && !inVolumes.some(({ users }) => users.includes(each)))
-    .map((each) => ({ ref: each.ref, users: [each] }));
+    .map((each) => ({ ref: each.ref, users: [each], isVolume: false }));
 
   const newestOf = async (node: Node | undefined) => describeNewest(node && (await stateOf(node))?.schedules);
   const [server] = topology.needs(host, "server");
-  const rows = [...inVolumes, ...elsewhere].map(async ({ ref, users }) => {
+  const rows = [...inVolumes, ...elsewhere].map(async ({ ref, users, isVolume }) => {
     const owners = users.map((each) => containers.ownerOf(each) ?? each);
-    const backedUp = await Promise.all(owners.filter(hasRole("application", "database")).map(newestOf));
+    // An application's backup has its data directory, and need not have its volumes.
+    const backsUp = isVolume ? hasRole("database") : hasRole("application", "database");
+    const backedUp = await Promise.all(owners.filter(backsUp).map(newestOf));
     if (backedUp.some(Boolean)) return [];
     return {
       ref,

@@ -80,7 +80,7 @@ function describeLive(row: Deployment, application: Workload): JsonObject {
     version: tag ?? commit,
     message,
     trigger,
-    since: row.finished_at?.replace(/\.\d+Z$/, "Z") ?? created_at,
+    since: row.finished_at?.replace(/^(\S{10})[ T]([\d:]{8})(\.\d+)?Z?$/, "$1T$2Z") ?? created_at,
   };
 }
 

@@ -32,6 +32,13 @@ export async function readMeanCpu(context: Context, id: string): Promise<number 
   return meanOf(cpu?.values.map(([, value]) => Number.parseFloat(value)) ?? []);
 }
 
+/** A server's highest CPU use since a time, where 100 is one core. Undefined if there are no samples. */
+export async function readPeakCpu(context: Context, id: string, since: Date): Promise<number | undefined> {
+  const { cpu } = (await readSeries(context, "server", id, ["cpu"], since)).time_series;
+  const samples = (cpu?.values ?? []).map(([, value]) => Number.parseFloat(value)).filter(Number.isFinite);
+  return samples.length > 0 ? Math.max(...samples) : undefined;
+}
+
 /** Reduces each time series to its minimum, mean and peak, and twelve points from start to end. */
 export async function summariseMetrics(
   context: Context,

@@ -25,7 +25,12 @@ export const images: ResourceType<z.output<typeof shape>> = {
     name: row.name || row.description || id,
     status: row.status,
     links: linksTo("server", [row.bound_to]),
-    details: { type: row.type, size_gb: row.image_size, taken_from: row.created_from?.name },
+    details: {
+      type: row.type,
+      size_gb: row.image_size,
+      taken_from: row.created_from?.name,
+      taken_from_id: row.created_from?.id,
+    },
   }),
 };
 

@@ -4,11 +4,13 @@ import type { NextCall } from "../../../core/result.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Capacity, Measure } from "../../../provider-api/report-hooks.ts";
 import type { Resource } from "../../../provider-api/resource.ts";
-import { readMeanCpu } from "../api/metrics.ts";
+import { DAY_MS } from "../../../provider-kit/backups.ts";
+import { readMeanCpu, readPeakCpu } from "../api/metrics.ts";
 import { fetchAll, routeOf } from "../api/requests.ts";
 import { serverType, whyNotOffered } from "./server-type.ts";
 
 const GIB = 2 ** 30;
+const PEAK_SPAN_MS = 7 * DAY_MS;
 
 const sizedType = serverType.extend({ cores: z.number(), memory: z.number() });
 const SIZE_FIELDS = { disk: "disk", memory: "memory", cpu: "cores" } as const;
@@ -24,6 +26,11 @@ export async function readCapacity(context: Context, server: Resource): Promise<
     status === "running" ? readMeanCpu(context, id).catch(note("Its CPU use is")) : undefined,
     attached.length > 0 ? context.list("volume").catch(note("The sizes of its volumes are")) : [],
   ]);
+  // Read last, so that a short request budget goes to the present figures.
+  const peak =
+    typeof percent === "number"
+      ? await readPeakCpu(context, id, new Date(Date.now() - PEAK_SPAN_MS)).catch(note("Its CPU peak is"))
+      : undefined;
   const disks = [
     details.disk_gb,
     ...(volumes ?? []).filter((each) => attached.includes(each.id)).map((each) => each.details.size_gb),
@@ -35,6 +42,8 @@ export async function readCapacity(context: Context, server: Resource): Promise<
       total: Number(details.cores) || undefined,
       used: typeof percent === "number" ? percent / 100 : undefined,
     },
+    type: String(details.type),
+    peakCpu: typeof peak === "number" ? Math.max(peak, percent ?? 0) / 100 : undefined,
     resize: (short) => suggestResize(context, server, short),
     unknown,
   };

@@ -166,6 +166,16 @@ test("a busy app takes no second operation, and a refused cancel is a failure", 
   expect(sent("update_app")).toEqual([]);
 });
 
+test.each(["running", "stopped"])(
+  "an update of a %s app with no newer release sends nothing",
+  async (status) => {
+    const { hub, write, sent } = await openHub();
+    hub.addApp({ name: "wiki", version: "1.0", status });
+    expect(await write("hub.update_app", { appUrn: "wiki" })).toMatchObject(CONFIRMED);
+    expect(sent("update_app")).toEqual([]);
+  },
+);
+
 test("a newer release is seen although the integer version stays 1", async () => {
   const { hub, read } = await openHub();
   const { version } = hub.addApp({ name: "wiki", version: "1.0", latestVersion: "2.0" });

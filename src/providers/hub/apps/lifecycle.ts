@@ -113,6 +113,20 @@ const updateApp = defineWrite({
     requireInstalled(record);
     const { title, state, ...plan } = prepareJob(context, record, "update");
     const newer = newerRelease(record);
+    if (!newer && isInAStore(record)) {
+      const warnings = [
+        `The store has no release newer than ${record.info.version}. hub.pull_app_stores refreshes it.`,
+      ];
+      return {
+        ...plan,
+        title,
+        state: { ...state, release: undefined, containers: undefined },
+        diff: [],
+        warnings,
+        unchanged: true,
+        needsNoPlanIfUnchanged: true,
+      };
+    }
     const { containers } = plan.interrupts ? await readContainersBefore(context, appUrn) : {};
     return {
       ...plan,
@@ -127,20 +141,20 @@ const updateApp = defineWrite({
         : {
             message: `No store has ${state.name}, so there is nothing to update it from. hub.pull_app_stores refreshes the stores, and hub.update_custom_app changes a custom app.`,
           },
-      unchanged: !newer && isInAStore(record),
-      warnings: newer ? [] : ["The store has no newer release. hub.pull_app_stores refreshes it."],
       irreversible: "The Hub cannot install an older release.",
       state: { ...state, release: newer && releaseOf(record), containers },
     };
   },
   send: (context, args) => startJob(context, "update_app", args),
-  check: (context, sent) =>
-    checkWitnessedJob(context, sent, async () => {
-      const { urn, release, former } = sent.state;
-      if (!release) return former === "running" ? undefined : NO_EVIDENCE;
-      const now = await readApp(context, urn);
-      return { done: releaseOf(now) !== release, message: `The version is ${now.info.version}.` };
-    }),
+  check: async (context, sent) =>
+    sent.delivery === "unneeded"
+      ? { status: "confirmed", message: `${sent.state.name} has the newest release in its store.` }
+      : checkWitnessedJob(context, sent, async () => {
+          const { urn, release, former } = sent.state;
+          if (!release) return former === "running" ? undefined : NO_EVIDENCE;
+          const now = await readApp(context, urn);
+          return { done: releaseOf(now) !== release, message: `The version is ${now.info.version}.` };
+        }),
 });
 
 export const NO_EVIDENCE = {
