@@ -49,7 +49,8 @@ export async function prepareAgain(
   if (why) throw new Problem("stale", `While ${writer} ran, ${why}`);
 
   const { title, warnings, irreversible } = fresh.record;
-  const diff = scope.redactor.stored(fresh.record.diff);
+  const shown = sealed.request.foreseen?.shownFields;
+  const diff = scope.redactor.stored(fresh.record.diff.filter(({ field }) => shown?.includes(field) ?? true));
   Object.assign(record, {
     title,
     diff,

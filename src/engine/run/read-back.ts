@@ -113,7 +113,7 @@ async function withGoal(scope: CallScope, context: Context, { sealed }: RunningS
 }
 
 /** How long to wait, if the problem is a rate limit that will lift before the timeout. */
-function rateLimitPause(problem: Problem, failingMs: number): number | undefined {
+export function rateLimitPause(problem: Problem, failingMs: number): number | undefined {
   if (!(problem instanceof ProviderProblem) || problem.reason !== "rate_limited") return undefined;
   const pauseMs = problem.retryAfterMs ?? DEFAULT_RETRY_AFTER_MS;
   return failingMs + pauseMs <= RATE_LIMIT_TIMEOUT_MS ? pauseMs : undefined;

@@ -13,7 +13,7 @@ import type { ActiveRun } from "../runtime/engine.ts";
 import type { RunningStep } from "../steps/types.ts";
 import type { JournalWriter } from "./journal-writer.ts";
 import { prepareAgain } from "./prepare-again.ts";
-import { readBackStep } from "./read-back.ts";
+import { rateLimitPause, readBackStep } from "./read-back.ts";
 import { NO_REPLY_RECORDED, sendStep, setVerdict } from "./send.ts";
 
 const FIRST_POLL_MS = 100;
@@ -154,7 +154,9 @@ export class Run implements ActiveRun {
   /** Leaves the step as `sending` in the journal, unless it has nothing to send or the run was stopped. */
   private async beginSending(step: RunningStep, isOutdated: boolean): Promise<void> {
     const { record, sealed } = step;
-    await this.lockAndRefresh(step, isOutdated);
+    await this.lockAndRefresh(step, isOutdated).catch((error: unknown) =>
+      this.retryAfterRateLimit(step, error),
+    );
     if (this.signal.aborted) return;
     await requireStillAllowed(this.scope, this.change, step);
     const earlier = this.steps.slice(0, this.steps.indexOf(step));
@@ -170,6 +172,18 @@ export class Run implements ActiveRun {
     record.progress = "sending";
     await this.writer.save();
     await this.lock?.requireHeld();
+  }
+
+  /** A change that is under way waits once for a rate limit to lift, so that it is not left half done. */
+  private async retryAfterRateLimit(step: RunningStep, error: unknown): Promise<void> {
+    const pauseMs = rateLimitPause(toProblem(error), 0);
+    if (pauseMs === undefined || step === this.steps[0]) throw error;
+    await this.lock?.release();
+    this.lock = undefined;
+    this.setState("waiting", `Waiting for the provider's rate limit: ${step.record.title}`);
+    await sleep(pauseMs, undefined, { signal: this.signal }).catch(() => {});
+    this.setState("busy");
+    if (!this.signal.aborted) await this.lockAndRefresh(step, true);
   }
 
   /** Locks the step's resource, and prepares the step again if the resource may have changed since it was read. */
@@ -194,7 +208,7 @@ export class Run implements ActiveRun {
     }
     const wasWritten = this.lock !== undefined && this.lock.freeSince > readAt;
     const byAnother = wasWritten && this.lock?.previousOwner !== change.id;
-    if (wasWritten || (isOutdated && !preparesFirst))
+    if (byAnother || (!preparesFirst && (wasWritten || isOutdated)))
       await prepareAgain(run, step, byAnother ? "another change" : "earlier steps");
   }
 
