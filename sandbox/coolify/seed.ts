@@ -157,7 +157,13 @@ function seedContent(world: World, placement: Placement): void {
         fqdn: "https://analytics.example.com:3000",
       },
     ],
-    databases: [{ name: "postgresql", image: "postgres:16-alpine" }],
+    databases: [
+      {
+        name: "postgresql",
+        image: "postgres:16-alpine",
+        volumes: ["postgresql-data:/var/lib/postgresql/data"],
+      },
+    ],
   });
 }
 

@@ -1,4 +1,4 @@
-import type { ModelContainer } from "../coolify/host/container.ts";
+import { type ModelContainer, VOLUMES_DIRECTORY } from "../coolify/host/container.ts";
 import type { Engine } from "../coolify/host/engine.ts";
 import { isModelHost } from "../coolify/host/model-host.ts";
 import type { CoolifySimulator, Server } from "../coolify/index.ts";
@@ -11,6 +11,7 @@ import { storeImage } from "./model/images.ts";
 import { remove } from "./model/lifecycle.ts";
 import { attach, connect, detach, disconnect, getNetwork } from "./model/networks.ts";
 import { parseReference } from "./model/reference.ts";
+import { ensureVolume } from "./model/volumes.ts";
 import type { Container, EngineEvent, Manifest, World } from "./model/world.ts";
 
 const STOPPED_EXIT_CODE = 143;
@@ -48,6 +49,7 @@ class Mirror {
   readonly #copies = new Map<ModelContainer, Container>();
   /** By the id of the model's image. */
   readonly #manifests = new Map<string, Manifest>();
+  #volumes: string[] = [];
   #isUpdating = false;
 
   constructor(world: World, model: Engine) {
@@ -84,7 +86,17 @@ class Mirror {
       this.#copyNetworks(copy, original.config.networks);
       this.#copyState(original, copy);
     }
+    this.#copyVolumes();
     this.#isUpdating = false;
+  }
+
+  /** A volume outlasts its containers, until Coolify deletes it. */
+  #copyVolumes(): void {
+    const { state } = this.#world;
+    const [before, now] = [this.#volumes, this.#model.files.list(VOLUMES_DIRECTORY)];
+    for (const name of now) if (!before.includes(name)) ensureVolume(this.#world, name);
+    state.volumes = state.volumes.filter(({ name }) => now.includes(name) || !before.includes(name));
+    this.#volumes = now;
   }
 
   #create(original: ModelContainer): Container {

@@ -82,7 +82,11 @@ export type Service = Identity &
     };
   };
 
-type ContainerInit = Partial<Omit<ServiceContainer, "sim">> & { name: string; logs?: string[] };
+type ContainerInit = Partial<Omit<ServiceContainer, "sim">> & {
+  name: string;
+  logs?: string[];
+  volumes?: string[];
+};
 
 export type ServiceInit = ResourceInit &
   Partial<Identity & typeof SERVICE_COLUMNS> & {
@@ -109,7 +113,7 @@ export function addService(world: World, init: ServiceInit): Service {
     databases: databases.map((child) => newContainer(world, "databases", row.id, child)),
     sim: { kind: "service", ...placed.sim },
   };
-  service.docker_compose_raw ??= composeFile(service);
+  service.docker_compose_raw ??= composeFile([...applications, ...databases], service);
   service.docker_compose ??= service.docker_compose_raw;
   addEnvs(world, service, placed.env);
   world.state.services.push(service);
@@ -120,7 +124,7 @@ export function newContainer(
   world: World,
   kind: "applications" | "databases",
   service_id: number,
-  { logs = ["Started"], ...columns }: ContainerInit,
+  { logs = ["Started"], volumes: _, ...columns }: ContainerInit,
 ): ServiceContainer {
   const row: ServiceContainer = {
     ...identity(world, `service_${kind}`),
@@ -176,9 +180,10 @@ function aggregate(rows: ServiceContainer[]): string {
 }
 
 /** A file under which each of the listed containers starts, and is healthy. */
-function composeFile(service: Service): string {
-  const entry = ({ image }: ServiceContainer) => ({
+function composeFile(inits: ContainerInit[], service: Service): string {
+  const entry = ({ name, image }: ServiceContainer) => ({
     image,
+    volumes: inits.find((init) => init.name === name)?.volumes,
     environment: image.startsWith("postgres:") ? ["POSTGRES_HOST_AUTH_METHOD=trust"] : undefined,
     healthcheck: { test: ["CMD-SHELL", "true"], interval: "1s" },
   });
