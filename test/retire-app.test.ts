@@ -7,6 +7,7 @@ import { hetznerConnection, startTestHetzner } from "./support/hetzner.ts";
 import { expectSameEndAfterEachKill } from "./support/kill.ts";
 import { IPS, openLiveStack } from "./support/live-stack.ts";
 import { openStack, rowsOf } from "./support/stack.ts";
+import { openWholeDemo } from "./support/whole-demo.ts";
 
 const IP = "203.0.113.10";
 const NO_PROBES = { STACKHAND_PROBES: "off" };
@@ -122,6 +123,57 @@ test("the plan names who calls the application, and is stale once its database h
   expect(plan.data.dangers).toContain("The variables of worker name shop, which will no longer answer.");
   world.coolify.addEnv(worker, { key: "DATABASE_URL", value: databaseUrl(world.database) });
   expect(await world.apply(plan)).toMatchObject({ outcome: "refused", reason: "stale" });
+});
+
+test("the plan and the result name the volumes and paths that stay, or the volumes that go", async () => {
+  const world = await openWorld();
+  const { coolify, shop, database } = world;
+  coolify.addVolume(shop, { name: "uploads", mount_path: "/uploads" });
+  coolify.addVolume(shop, { name: "exports", mount_path: "/exports", host_path: "/srv/exports" });
+  const { data } = await world.plan({ delete_volumes: true });
+  expect(data.warnings).toEqual(["Kept of shop on localhost: the path /srv/exports."]);
+  expect(data.dangers).toContain("Deletes the Docker volumes uploads on localhost.");
+
+  const plan = await world.plan();
+  for (const { data } of [plan, await world.apply(plan)]) {
+    expect(data.warnings).toEqual([
+      "Kept of shop on localhost: the Docker volume uploads, the path /srv/exports.",
+      `Kept of shop-db on localhost: the Docker volume postgres-data-${database.uuid}.`,
+    ]);
+  }
+});
+
+test.each([false, true])(
+  "Docker shows whether the demo's service left its volume (delete_volumes: %s)",
+  async (delete_volumes) => {
+    const demo = await openWholeDemo();
+    const volume = `${demo.coolify.service("analytics").uuid}_postgresql-data`;
+    const plan = await demo.write("stack.retire_app", { app: "analytics", delete_volumes });
+    expect(plan.data.dangers.join()).toContain("gets no last backup");
+    expect(JSON.stringify(plan.data)).toContain(volume);
+    expect((await demo.apply(plan)).outcome).toBe("ok");
+    const { data } = await demo.read("docker.list_volumes", {}, { connection: "docker-2" });
+    expect(JSON.stringify(data).includes(volume)).toBe(!delete_volumes);
+  },
+);
+
+test("a batch is refused if another call would use the database or the record that goes", async () => {
+  const { coolify, database, write } = await openWorld();
+  coolify.addApplication({ name: "worker" });
+  const call = (operation, args) => ({ tool: "write_operation", args: { operation, args } });
+  const retireShop = call("stack.retire_app", { app: "shop" });
+  const set = (DB) => ({ tool: "set_env", args: { targets: ["worker"], set: { DB } } });
+  const batch = (...calls) => write("stack.batch", { calls });
+
+  expect((await batch(set(database.uuid), retireShop)).message).toContain(
+    `Call 2 removes ${database.uuid} as unused`,
+  );
+  expect((await batch(retireShop, set("{{apps/database/shop-db#internal_db_url}}"))).message).toContain(
+    "Call 1 removes database/shop-db as unused, and call 2 names it",
+  );
+  const redirect = call("stack.redirect", { from: "shop.example.com", to: "https://example.org" });
+  expect((await batch(retireShop, redirect)).message).toContain("Call 1 removes shop.example.com as unused");
+  expect((await batch(set("new.shop.example.com"), retireShop)).outcome).toBe("planned");
 });
 
 describe("a database stays", () => {
@@ -249,6 +301,6 @@ test("a service keeps its volumes, and one on a server that is down is refused",
   });
   settings.is_reachable = true;
   const result = await retire(stack, { app: "stats" });
-  expect(result.data.warnings.join()).toContain("gets no last backup");
+  expect(result.data.warnings).toEqual(["stats has no volume, so no data of its containers is kept."]);
   expect(coolify.state.deletions).toMatchObject([{ name: "stats", delete_volumes: false }]);
 });

@@ -17,5 +17,10 @@ export interface Retirement {
 
 export type UsedDatabase = { id: string; name: string } & (
   | { staysBecause: string }
-  | { backup: SequenceCall[]; removal: SequenceCall[] }
+  | {
+      backup: SequenceCall[];
+      removal: SequenceCall[];
+      /** Says which of its data stays, and where. */
+      kept?: string;
+    }
 );

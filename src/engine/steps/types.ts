@@ -18,6 +18,8 @@ export interface Intent {
   together?: boolean;
   /** Warnings about the change as a whole. */
   warnings?: string[];
+  /** The ids and names of what it removes because nothing else uses them. No other call of a batch may name one. */
+  removesUnused?: string[];
   /** The id of the change that this one undoes. */
   undoes?: string;
   /** The id of the change that this one continues. */

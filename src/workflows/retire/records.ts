@@ -31,7 +31,7 @@ export async function removeRecords(topology: Topology, removals: Removals): Pro
         const { addresses, wiring } = record.resource;
         const values = wiring?.alias ? [wiring.alias] : addresses;
         const call = roleAs(record.role, "record")?.withdraw(record.resource, values);
-        await removals.add(record, what, call && [call]);
+        if (await removals.add(record, what, call && [call])) removals.unrecorded.add(name);
       }
     }
   }

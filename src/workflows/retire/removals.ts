@@ -10,6 +10,8 @@ export class Removals {
   /** In the order in which they were added, from the application outwards. */
   readonly steps: StepRequest[] = [];
   readonly kept: string[] = [];
+  /** The names whose records go. */
+  readonly unrecorded = new Set<string>();
   /** For each name, the application, routes and tunnels that give it up. */
   readonly vacated = new Groups<string>();
   /** The names that keep an ingress rule, with its tunnel. */

@@ -77,7 +77,8 @@ export const retireApp = defineWorkflow({
         ...here([{ ...own.removal, dangers: [...own.dangers, ...(own.removal.dangers ?? []), ABOUT_UNDO] }]),
         ...here(going.flatMap(({ removal }) => removal)),
       ],
-      warnings: [...removals.kept, ...own.warnings],
+      removesUnused: [...removals.unrecorded, ...going.flatMap(({ id, name }) => [id, `database/${name}`])],
+      warnings: [...removals.kept, ...own.warnings, ...going.flatMap(({ kept }) => kept ?? [])],
     };
   },
 });

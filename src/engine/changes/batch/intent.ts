@@ -5,7 +5,7 @@ import type { CallScope } from "../../runtime/call-scope.ts";
 import { inCall } from "../../steps/draft.ts";
 import type { Intent, StepRequest } from "../../steps/types.ts";
 import { sharedCreationOf, withAddressPlaceholders, withInputs } from "./inputs.ts";
-import { requireInService, requireNoOverlap, stoppedBy } from "./overlaps.ts";
+import { requireInService, requireNoOverlap, requireUnusedByOthers, stoppedBy } from "./overlaps.ts";
 import { creationOf, subjectOf, upcomingFrom } from "./subjects.ts";
 import type { BatchCall, Earlier } from "./types.ts";
 
@@ -16,6 +16,7 @@ export async function batchIntent(scope: CallScope, calls: BatchCall[]): Promise
   const titles: (string | undefined)[] = [];
   for (const [index, call] of calls.entries()) {
     const intent = await inCall(index + 1, addCall(scope, earlier, call, index + 1));
+    requireUnusedByOthers(calls, index, intent);
     warnings.push(...(intent.warnings ?? []));
     titles.push(intent.title);
   }

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
+import { stringsIn } from "../../../core/json-paths.ts";
 import { Problem } from "../../../core/problem.ts";
 import { parseRef } from "../../../core/ref.ts";
 import { isJsonObject } from "../../../core/result.ts";
 import type { CallScope } from "../../runtime/call-scope.ts";
 import { prepareStep } from "../../steps/prepare.ts";
-import type { StepRequest } from "../../steps/types.ts";
+import type { Intent, StepRequest } from "../../steps/types.ts";
 import { subjectOf } from "./subjects.ts";
-import type { Earlier } from "./types.ts";
+import type { BatchCall, Earlier } from "./types.ts";
 
 /**
  * A workflow works out its steps from the state before the batch. Refuses one that would overwrite an earlier call's
@@ -27,6 +28,25 @@ export async function requireNoOverlap(scope: CallScope, earlier: Earlier, step:
     const target = await targetOf(scope, step);
     if (target && target === (await targetOf(scope, other)))
       throw overlap(`It changes ${target}, and would not know what call ${other.call} has changed there.`);
+  }
+}
+
+/** A workflow finds out what is unused from the state before the batch, so it cannot see a use that another call adds. */
+export function requireUnusedByOthers(
+  calls: BatchCall[],
+  index: number,
+  { removesUnused = [] }: Intent,
+): void {
+  for (const name of removesUnused) {
+    const pattern = new RegExp(`(?<![\\w.-])${name.replace(/\W/g, "\\$&")}(?![\\w.-])`, "i");
+    const user = calls.findIndex(
+      ({ args }, other) => other !== index && stringsIn(args).some(({ text }) => pattern.test(text)),
+    );
+    if (user >= 0)
+      throw new Problem(
+        "conflict",
+        `Call ${index + 1} removes ${name} as unused, and call ${user + 1} names it. Make these calls one after the other.`,
+      );
   }
 }
 

@@ -18,6 +18,7 @@ import type { RoutedKind } from "../applications/domain-holders.ts";
 import { dropEmpty } from "../builders/definition.ts";
 import { runsComposeFile } from "../storages/timing.ts";
 import { lastBackupCalls } from "./last-backup.ts";
+import { describeKept, readStoredData, type StoredData } from "./stored-data.ts";
 import { namesApplication, namesDatabase, readSettings, readSettingsOfAll, type Settings } from "./users.ts";
 
 /** Plans the end of an application or a service, and of the databases that nothing else in Coolify uses. */
@@ -46,19 +47,21 @@ export async function planRetirement(
   const databases: UsedDatabase[] = [];
   for (const database of used) databases.push(await planDatabase(context, database, others, options));
 
-  const holdsDatabases = runsComposeFile(kind, row);
+  const data = await readStoredData(context, kind, row);
+  const kept = describeKept(row, data, options.deleteVolumes);
   return {
     stop: stateOf(row) === "exited" ? [] : [callTo(`coolify.stop_${kind}`, { uuid })],
-    removal: removalOf(kind, row, options, false),
+    removal: removalOf(kind, row, data, options, false),
     dangers: dropEmpty([
       callers.length > 0 &&
         `The variables of ${listSome(callers)} name ${row.name}, which will no longer answer.`,
+      runsComposeFile(kind, row) &&
+        `A database in the compose file of ${row.name} gets no last backup, since Coolify's API cannot dump it.`,
     ]),
     databases,
     warnings: dropEmpty([
       own.gap && `Any other database that ${row.name} uses stays, since it cannot be found: ${own.gap}.`,
-      holdsDatabases &&
-        `A database in the compose file of ${row.name} gets no last backup, since Coolify's API cannot dump it. Its data is in its volume.`,
+      kept ?? (!options.deleteVolumes && `${row.name} has no volume, so no data of its containers is kept.`),
     ]),
   };
 }
@@ -73,13 +76,15 @@ async function planDatabase(
   const staysBecause = whyItStays(context, database, others);
   if (staysBecause) return { ...named, staysBecause };
   const canDump = !ENGINES_WITHOUT_DUMP.includes(engineOf(database));
+  const data = await readStoredData(context, "database", database);
   return {
     ...named,
+    kept: describeKept(database, data, options.deleteVolumes),
     backup: canDump ? await lastBackupCalls(context, database) : [],
     // Unlike a deletion, a stop is confirmed by the container.
     removal: [
       callTo("coolify.stop_database", { uuid: database.uuid }),
-      removalOf("database", database, options, canDump),
+      removalOf("database", database, data, options, canDump),
     ],
   };
 }
@@ -98,6 +103,7 @@ function whyItStays(context: Context, database: Workload, all: Settings[]): stri
 function removalOf(
   kind: WorkloadKind,
   row: Workload,
+  data: StoredData | undefined,
   { deleteVolumes }: RetireOptions,
   isBackedUp: boolean,
 ): SequenceCall {
@@ -110,6 +116,10 @@ function removalOf(
     ...callTo(`coolify.delete_${kind}`, { uuid: row.uuid, ...(deleteVolumes && { delete_volumes: true }) }),
     dangers: dropEmpty([
       !isBackedUp && (deleteVolumes || kind === "database") && `${row.name}: ${why}, so ${fate}.`,
+      deleteVolumes &&
+        data &&
+        data.volumes.length > 0 &&
+        `Deletes the Docker volumes ${data.volumes.join(", ")} on ${server?.name}.`,
       !deleteVolumes &&
         server?.settings?.delete_unused_volumes &&
         `The cleanup of ${server.name} deletes unused volumes, so its next run deletes those that are kept. ` +
