@@ -213,6 +213,49 @@ test("killed at each step, it ends as an undisturbed run does", async () => {
   expect(kills).toBe(7);
 });
 
+test("the plan names the server and the new secrets, and the result's diff only what was made", async () => {
+  const { clone } = await openWorld();
+  const { plan, data } = await clone();
+  expect(rowsOf(plan.data.steps)[2].title).toBe(
+    "create application shop-staging on localhost at https://shop-staging.example.com",
+  );
+  expect(plan.data.warnings).toContain(
+    "Generated anew for the copy: the databases' passwords, SESSION_SECRET.",
+  );
+  expect(rowsOf(data.diff).map(({ after }) => after)).toEqual([
+    ...["staging", "db-staging", "shop-staging", "https://shop-staging.example.com"],
+    [IP],
+  ]);
+});
+
+test("it waits for a rate limit that it meets between two steps", async () => {
+  const world = await openWorld();
+  const plan = await world.plan();
+  // Three attempts of one request are refused, which is more than the HTTP client repeats.
+  const headers = { "retry-after": "1" };
+  world.sim.inject({ kind: "reply", status: 429, headers, path: "/destinations", times: 3 });
+  const result = await world.apply(plan);
+  expect(result.outcome, result.message).toBe("ok");
+  expect(world.sim.requests.filter(({ status }) => status === 429)).toHaveLength(3);
+  expect(names(world.sim.state.databases)).toEqual(["db", "db-staging"]);
+});
+
+test("a data store behind production's domain, or in a file or a command, is not handed to the copy", async () => {
+  const { sim, shop, plan } = await openWorld();
+  // The copy's domain leads to the same server, and so to the same Redis.
+  sim.addEnv(shop, { key: "QUEUE", value: "redis://shop.example.com:6379" });
+  sim.addEnv(shop, { key: "CACHE", value: "redis://localhost:6379" });
+  sim.addFile(shop, { mount_path: "/etc/jobs.yml", content: "store: mongodb://10.0.0.9/jobs" });
+  expect((await plan()).data.warnings).toEqual(
+    expect.arrayContaining([
+      expect.stringMatching(/^Left unset: shop\/QUEUE, since it holds the address of a database[^;]*$/),
+      "Not copied from shop: the mount at /etc/jobs.yml.",
+    ]),
+  );
+  shop.start_command = "serve --queue amqp://10.0.0.9";
+  expect((await plan()).message).toContain("holds the address of a database or a queue that is not copied");
+});
+
 test("undo deletes the copy, its record and its environment", async () => {
   const world = await openWorld();
   const before = world.stateOf();
@@ -253,7 +296,8 @@ test("the caller can hand over a key on purpose, and choose what is copied", asy
   const variables = { MAPS_KEY: `{{apps/application/${shop.uuid}#env.MAPS_KEY}}` };
   const result = await world.clone({ only: ["shop"], variables, branch: "develop" });
   expect(result.plan.data.dangers.join()).toContain("Copies the secret");
-  expect(rowsOf(result.data.resources).map(({ name }) => name)).toEqual(["shop-staging", "db-staging"]);
+  const created = rowsOf(result.data.diff).filter(({ field }) => field === "name");
+  expect(created.map(({ after }) => after)).toEqual(["staging", "db-staging", "shop-staging"]);
   const copy = sim.application("shop-staging");
   expect([copy.git_branch, sim.env(copy, "MAPS_KEY").value]).toEqual(["develop", "Mp4Sx9Qe2Rt7Yu1Io5Pa"]);
 });
@@ -289,6 +333,16 @@ describe("is refused before anything is made", () => {
     ["Did you mean", { variables: { SESION_SECRET: "x" } }],
     ["It has: shop, db", { only: ["cart"] }],
     ["already has resources", { name: "production" }],
+    [
+      "Another application is named shop-staging",
+      {},
+      {},
+      ({ sim }) =>
+        sim.addApplication({
+          name: "shop-staging",
+          environment: sim.addProject({ name: "crm" }).environments[0],
+        }),
+    ],
     ["read:sensitive", {}, { abilities: ["read", "write", "deploy"] }],
     [
       "Move that into a variable",

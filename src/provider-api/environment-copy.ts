@@ -42,8 +42,8 @@ export interface EnvironmentCopy {
   /** Creates and configures the copy. None of it runs yet. */
   setUp: CopyCall[];
   /** Reads the copy back, and fails if anything in it leads to the original. */
-  check: SequenceCall;
+  check: CopyCall;
   /** Starts the databases, and then the applications, each with the site to request. */
-  starts: { call: SequenceCall; site?: { domain: string; path: string; plain: boolean } }[];
+  starts: { call: CopyCall; site?: { domain: string; path: string; plain: boolean } }[];
   warnings: string[];
 }

@@ -68,6 +68,8 @@ export interface SequenceCall extends Call {
   foreseen?: Pick<Prepared, "title" | "target" | "dangers" | "removal"> & {
     /** These dangers cover all that `prepare` can find, so do not stop the step if it words them differently. */
     coversDangers?: boolean;
+    /** Show only these fields in the result's diff, since the title says the rest. */
+    shownFields?: string[];
   };
   /** Fail if a resource of this kind and name exists, although the provider allows duplicates. */
   sole?: { kind: string; name: string };

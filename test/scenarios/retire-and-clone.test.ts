@@ -45,7 +45,7 @@ test("a copy serves its own domain, and its URL opens its own database and not p
   const { sim, database, shop, page, runWorkflow } = await openShop();
   const args = { project: "default", domain: "staging.lab.test", address: "127.0.0.1" };
   const result = await runWorkflow("stack.clone_environment", args);
-  expect(rowsOf(result.data.steps).at(-2).message).toContain("http://staging.lab.test/ answers 200");
+  expect(rowsOf(result.data.steps).at(-1).message).toContain("http://staging.lab.test/ answers 200");
   expect([await page(), await page("http://staging.lab.test")]).toEqual(["site 2.0", "site 2.0"]);
 
   const copies = [sim.application("shop-staging"), sim.database("db-staging")];

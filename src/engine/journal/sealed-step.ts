@@ -55,7 +55,14 @@ const request = z.object({
     )
     .optional(),
   foreseen: z
-    .object({ title: z.string(), target: text, dangers: texts, removal: text, coversDangers: flag })
+    .object({
+      title: z.string(),
+      target: text,
+      dangers: texts,
+      removal: text,
+      coversDangers: flag,
+      shownFields: texts,
+    })
     .optional(),
   sole: z.object({ kind: z.string(), name: z.string() }).optional(),
   awaits: readiness,

@@ -81,7 +81,6 @@ export const cloneEnvironment = defineWorkflow({
       { ...copy.check, handle },
       ...[...records.values()].flatMap((each) => each.steps),
       ...copy.starts.map((start) => ({ ...start.call, handle, awaits: siteCheck(start, records) })),
-      { ...copy.check, handle },
     ];
     const warnings = [...copy.warnings, ...[...records.values()].flatMap((each) => each.warnings)];
     return { title: `copy ${source.name} to ${name}`, steps, warnings };

@@ -31,7 +31,7 @@ const container = z.looseObject({
   public_port: z.coerce.number().nullish(),
 });
 
-const workload = wideRow({
+export const workload = wideRow({
   uuid: z.string(),
   name: z.string(),
   status: text,

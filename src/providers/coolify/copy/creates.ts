@@ -13,18 +13,20 @@ import { copiedSettings, sourceCall } from "./settings.ts";
 import { aliasesOf } from "./traces.ts";
 
 /** All that the steps of one copy are made from. */
-export interface Copying extends CopyOptions {
+export interface Copying extends Omit<CopyOptions, "server"> {
+  /** If not the original's. */
+  server?: { uuid: string; name: string };
   context: Context;
   project: string;
   rewriter: Rewriter;
 }
 
 /** Another name keeps the original's unambiguous as a target. */
-export function copyNameOf({ name }: CopyOptions, { row }: Member): string {
+export function copyNameOf({ name }: Copying, { row }: Member): string {
   return `${row.name}-${name}`;
 }
 
-export function addressesOfCopy({ domains }: CopyOptions, { row }: Member): Address[] {
+export function addressesOfCopy({ domains }: Copying, { row }: Member): Address[] {
   const addresses = addressesIn(row.fqdn).flatMap((address) => {
     const copy = domains.get(address.host);
     return copy ? { ...address, host: copy.domain, secure: address.secure && !copy.plain } : [];
@@ -35,22 +37,24 @@ export function addressesOfCopy({ domains }: CopyOptions, { row }: Member): Addr
 function creation(copying: Copying, member: Member, operation: string, args: JsonObject, at = ""): CopyCall {
   const { kind, row } = member;
   const name = copyNameOf(copying, member);
-  const place = copying.server
-    ? { server_uuid: copying.server }
-    : { server_uuid: serverOf(row)?.uuid, destination_uuid: row.destination?.uuid };
+  const server = copying.server ?? serverOf(row);
   return {
     ...dynamicCall(operation, {
       ...rewrittenSettings(copying, member),
       ...args,
-      ...place,
+      server_uuid: server?.uuid,
+      ...(!copying.server && { destination_uuid: row.destination?.uuid }),
       name,
       project_uuid: copying.project,
       environment_name: copying.name,
     }),
     name: stepNameOf(member),
     literal: true,
-    sole: { kind, name },
-    foreseen: { title: `create ${kind} ${name}${at && ` at ${at}`}`, coversDangers: true },
+    foreseen: {
+      title: `create ${kind} ${name} on ${server?.name}${at && ` at ${at}`}`,
+      coversDangers: true,
+      shownFields: ["name", "domains"],
+    },
     builtOn: "used",
   };
 }
@@ -115,6 +119,7 @@ export async function copyMounts(copying: Copying, member: Member) {
         foreseen: {
           title: `mount ${mount_path} into application ${copyNameOf(copying, member)}`,
           coversDangers: true,
+          shownFields: [],
         },
         within: true,
       });

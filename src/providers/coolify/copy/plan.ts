@@ -3,6 +3,7 @@ import { callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { CopyCall, CopyOptions, EnvironmentCopy } from "../../../provider-api/environment-copy.ts";
 import type { Project } from "../api/projects.ts";
+import { readServer } from "../api/servers.ts";
 import { stateOf } from "../api/status.ts";
 import { dropEmpty } from "../builders/definition.ts";
 import { DOMAIN } from "./check.ts";
@@ -50,16 +51,17 @@ export async function planCopy(
   const domains = options.routedDomains.filter((domain) => DOMAIN.test(domain));
   const traces = tracesOf(context, members, outsiders, domains);
   const rewriter = new Rewriter(context, copied, traces, options.domains);
-  const copying: Copying = { ...options, context, project: project.uuid, rewriter };
+  const server = options.server === undefined ? undefined : await readServer(context, options.server);
+  const copying: Copying = { ...options, context, project: project.uuid, rewriter, server };
 
-  const setUp = [
-    ...environmentCalls(original, options.name),
-    ...databases.map((each) => createDatabase(copying, each)),
-  ];
-  for (const application of applications) setUp.push(await createApplication(copying, application));
+  const environment = environmentCalls(original, options.name);
+  const creates = databases.map((each) => createDatabase(copying, each));
+  for (const application of applications) creates.push(await createApplication(copying, application));
+  const setUp = [...environment, ...withUnusedNames(copying, all, [...databases, ...applications], creates)];
   const filled = await Promise.all(applications.map((application) => fillApplication(copying, application)));
   const unset = filled.flatMap((each) => each.unset);
   const given = filled.flatMap((each) => each.given);
+  const renewed = rewriter.renewed.filter((name) => !Object.hasOwn(options.variables, name));
   const stopped = applications.filter(({ row }) => stateOf(row) === "exited");
   return {
     setUp: [...setUp, ...filled.flatMap(({ calls }) => calls)],
@@ -72,6 +74,7 @@ export async function planCopy(
         ...(given.length > 0 && { except: given }),
       }),
       foreseen: { title: `check that nothing in ${options.name} leads to ${original.environment}` },
+      literal: true,
       within: true,
     },
     starts: [...databases, ...applications]
@@ -80,6 +83,8 @@ export async function planCopy(
     warnings: dropEmpty([
       unset.length > 0 &&
         `Left unset: ${unset.join("; ")}. Give the copy's own values in "variables", or later with set_env.`,
+      (databases.length > 0 || renewed.length > 0) &&
+        `Generated anew for the copy: ${dropEmpty([databases.length > 0 && "the databases' passwords", ...renewed]).join(", ")}.`,
       NOT_COPIED,
       ...databases.map(({ row }) => describeLeftOut(row.name, settingsLeftBehind(row))),
       ...filled.map(({ warning }) => warning),
@@ -97,6 +102,22 @@ function environmentCalls({ project, all }: Original, name: string): CopyCall[] 
     "conflict",
     `${project.name}/${name} already has resources. Pass another "name". If an interrupted copy made them, resume or undo that.`,
   );
+}
+
+/** Checking a name takes a request. The first one is enough to stop a second copy that was planned at the same time. */
+function withUnusedNames(
+  copying: Copying,
+  all: Listed[],
+  members: Member[],
+  creates: CopyCall[],
+): CopyCall[] {
+  const names = members.map((member) => ({ kind: member.kind, name: copyNameOf(copying, member) }));
+  const taken = names.find(({ kind, name }) =>
+    all.some((each) => each.kind === kind && each.row.name === name),
+  );
+  if (taken)
+    throw new Problem("conflict", `Another ${taken.kind} is named ${taken.name}. Pass another "name".`);
+  return creates.map((call, index) => (index === 0 ? { ...call, sole: names[0] } : call));
 }
 
 async function fillApplication(copying: Copying, member: Member) {
@@ -126,7 +147,11 @@ function startOf(copying: Copying, member: Member): EnvironmentCopy["starts"][nu
     call: {
       ...callTo(isDatabase ? "coolify.start_database" : "coolify.deploy_application", { uuid: from }),
       takes: [{ from, into: ["uuid"] }],
-      foreseen: { title: `${isDatabase ? "start" : "deploy"} ${member.kind} ${copyNameOf(copying, member)}` },
+      foreseen: {
+        title: `${isDatabase ? "start" : "deploy"} ${member.kind} ${copyNameOf(copying, member)}`,
+        shownFields: [],
+      },
+      literal: true,
       within: true,
       activates: !isDatabase,
     },

@@ -14,6 +14,13 @@ import {
   type Trace,
 } from "./traces.ts";
 
+/** A data store outside Coolify may need no password. One behind a copied domain is still the original's, on its server. */
+const OTHER_DATA_STORE = new RegExp(
+  String.raw`(?:\b(?:postgres|mysql|mariadb|mongodb|redis|amqp|nats|clickhouse)[\w+]*://(?:[^\s/]*@)?(?![^\s/]*@)|` +
+    String.raw`^(?:DB|DATABASE|PG|POSTGRES|MYSQL|MONGO|REDIS)\w*HOST=)(?!localhost|127\.|__copy_|[$/]|$)`,
+  "im",
+);
+
 type Replacement = [pattern: RegExp, by: string];
 
 export interface Rewritten {
@@ -65,6 +72,11 @@ export class Rewriter {
     return fresh;
   }
 
+  /** The names of the applications' own secrets that have got a new value so far. */
+  get renewed(): string[] {
+    return [...this.secretsByName.keys()];
+  }
+
   /** `owner` is the workload that has the text. */
   rewrite(owner: Member, name: string, value: string): Rewritten {
     const own = isOwnSecret(name, value) && this.secrets.get(value);
@@ -81,7 +93,10 @@ export class Rewriter {
     const text = line.slice(line.indexOf("=") + 1);
     const added = [...this.placeholders.keys(), ...this.secrets.values()];
     const remainder = added.reduce((rest, each) => rest.replaceAll(each, ""), text);
-    return { text, remainder, trace: findTrace(this.traces, `${name}=${remainder}`, this.ownDomains) };
+    const trace =
+      findTrace(this.traces, `${name}=${remainder}`, this.ownDomains) ??
+      (OTHER_DATA_STORE.test(line) ? "the address of a database or a queue that is not copied" : undefined);
+    return { text, remainder, trace };
   }
 
   /** The outputs of earlier steps that fill in the placeholders of a rewritten text. */

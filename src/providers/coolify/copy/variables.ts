@@ -9,10 +9,6 @@ import type { Member, MemberVariable } from "./members.ts";
 import { isOwnSecret } from "./own-secrets.ts";
 import { type Rewriter, stepNameOf } from "./rewriter.ts";
 
-/** A data store outside Coolify may need no password, and holds the original's data all the same. */
-const DATA_STORE =
-  /(?:=(?:jdbc:)?(?:postgres|mysql|mariadb|mongodb|redis|amqp|nats|clickhouse)[\w+]*:\/\/|^(?:DB|DATABASE|PG|POSTGRES|MYSQL|MONGO|REDIS)\w*HOST=)(?!localhost|127\.|\$|$)/i;
-
 /** What the copy of an application gets for one variable. */
 export type Choice = { name: string } & (
   | { leftOutBecause: string }
@@ -78,8 +74,6 @@ function copyValue(
       : { leftOutBecause: "its value is hidden" };
   const { text, remainder, trace } = rewriter.rewrite(member, key, value);
   if (trace && !trace.startsWith("a secret")) return { leftOutBecause: `it holds ${trace}` };
-  if (text === value && DATA_STORE.test(`${key}=${value}`))
-    return { leftOutBecause: "it leads to a database or a queue that is not copied" };
   const isSecret = trace || secretsIn(key, remainder).some((secret) => secret && !secret.startsWith("$"));
   return isSecret ? { leftOutBecause: "it holds a secret that cannot be generated" } : { value: text };
 }
@@ -107,6 +101,7 @@ export function variableCalls(
       foreseen: {
         title: `set ${Object.keys(variables).join(", ")} on application ${copyName}`,
         coversDangers: true,
+        shownFields: [],
       },
       within: true,
     };

@@ -8,13 +8,13 @@ import { idArgument } from "../api/ids.ts";
 import { type Project, readProject } from "../api/projects.ts";
 import { readServer } from "../api/servers.ts";
 import { asStoredTag, readTags } from "../api/tags.ts";
-import { serverOf, type WorkloadKind } from "../api/workloads.ts";
+import { serverOf, type WorkloadKind, workload } from "../api/workloads.ts";
 import type { SentCreate } from "../builders/create.ts";
 import { type ArgsOf, dropEmpty } from "../builders/definition.ts";
 import { type FieldRules, sameRule } from "../builders/fields.ts";
 import { checkRelaunch } from "../lifecycle/running.ts";
 import { resolveDestination, resolveNames } from "./lookups.ts";
-import { readOwner, withArticle } from "./resource-type.ts";
+import { withArticle } from "./resource-type.ts";
 
 /** The arguments that the creates of applications, databases and services have in common. */
 type PlacementArgs = Pick<
@@ -88,7 +88,7 @@ export function placementHooks(kind: WorkloadKind) {
     resembles: (row: JsonObject, args: PlacedArgs) =>
       row.environment_id === args.environment_id && (!args.name || row.name === args.name.trim()),
     async alsoDiffering(context: Context, created: JsonObject, args: PlacedArgs) {
-      const row = await readOwner(context, kind, created);
+      const row = workload.parse(created);
       const server = serverOf(row);
       const tags = (args.tags ?? []).map(asStoredTag);
       const attached = tags.length > 0 ? await readTags(context, kind, row.uuid) : [];
