@@ -33,8 +33,8 @@ test("the reports name an app without a backup, and one whose install failed", a
   const { hub, call } = await openHub();
   hub.addApp({ name: "wiki" });
   hub.addApp({ name: "broken", status: "install_failed" });
-  const refsIn = async (topic) =>
-    JSON.stringify(await call("report", { topic })).match(/home\/hub_app\/[\w:-]+/g);
-  expect(new Set(await refsIn("backups"))).toEqual(new Set([appRef("wiki")]));
-  expect(new Set(await refsIn("unused"))).toEqual(new Set([appRef("broken")]));
+  const refsIn = async (topic, table) =>
+    JSON.stringify((await call("report", { topic })).data[table]).match(/home\/hub_app\/[\w:-]+/g);
+  expect(new Set(await refsIn("backups", "findings"))).toEqual(new Set([appRef("wiki")]));
+  expect(new Set(await refsIn("unused", "unused"))).toEqual(new Set([appRef("broken")]));
 });

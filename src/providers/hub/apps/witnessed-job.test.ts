@@ -15,7 +15,13 @@ async function openWiki({ hubHost = "127.0.0.1" } = {}) {
     { type: "password", label: "Key", env_variable: "WIKI_ENTRY" },
     { type: "text", label: "Title", env_variable: "TITLE" },
   ];
-  hub.addApp({ name: "wiki", form_fields, config: { WIKI_ENTRY: SECRET } });
+  hub.addApp({
+    name: "wiki",
+    version: "1.0",
+    latestVersion: "2.0",
+    form_fields,
+    config: { WIKI_ENTRY: SECRET },
+  });
   const { port } = new URL(hub.url);
   forwardedPorts.set(`${hubHost}:${port}`, port);
   onTestFinished(() => void forwardedPorts.delete(`${hubHost}:${port}`));
