@@ -111,6 +111,12 @@ test("a token that may not read values still shows which names differ", async ()
   });
 });
 
+test("a caller who may set an app's variables but not the shared ones cannot test a guess at those", async () => {
+  const { data } = await (await openPair({ deny: ["coolify.update_shared_*"] })).compare();
+  expect(data).toMatchObject({ same: ["EQUAL"], different: ["UNEQUAL"] });
+  expect((await (await openPair()).compare()).data.same).toContain("BY_REFERENCE");
+});
+
 test.each([
   ["read", "read", {}, "same"],
   ["write", "write", {}, "same"],

@@ -56,8 +56,8 @@ export interface Variable {
   flags: string[];
   /** Set if `value` refers to other variables. */
   references?: {
-    /** The shared variables among them, each with its reference, such as `{{team.KEY}}`. */
-    shared: { name: string; reference: string }[];
+    /** The shared variables among them, each with its reference, such as `{{team.KEY}}`, and the operation that sets it. */
+    shared: { name: string; reference: string; setWith: string }[];
     /** The unmasked value with the references filled in; `undefined` if one is hidden or is only known at deployment. */
     resolved: string | undefined;
   };

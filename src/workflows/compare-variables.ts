@@ -13,9 +13,15 @@ const VERDICTS = ["different", "only_in_first", "only_in_second", "cannot_tell",
 const UNKNOWN =
   "cannot_tell: the provider hides a value from this token, or it refers to one that is only known at deployment.";
 
+const GUARDED =
+  "cannot_tell: this caller can change one side, and so could test guesses at the other's values. " +
+  "Comparing them needs the right to set those too, and any shared variables that they refer to.";
+
 interface Side extends Target {
   /** Unmasked values by masked name, with their references filled in. `undefined` if that is not possible. */
   values: Map<string, string | undefined>;
+  /** By the same names: the operations that set the shared variables that a value refers to. */
+  sharedSetters: Map<string, string[]>;
 }
 
 export const compareVariables = defineStackRead({
@@ -42,7 +48,10 @@ export const compareVariables = defineStackRead({
     ]);
     if (first.ref === second.ref)
       throw new Problem("invalid_arguments", `Both targets are ${first.ref}. Name two different ones.`);
-    const guarded = (await guardedSide(scope, first, second)) ?? (await guardedSide(scope, second, first));
+    const guarded = new Set([
+      ...(await guardedNames(scope, first, second)),
+      ...(await guardedNames(scope, second, first)),
+    ]);
 
     const verdictOf = (name: string): (typeof VERDICTS)[number] => {
       if (!second.values.has(name)) return "only_in_first";
@@ -51,7 +60,7 @@ export const compareVariables = defineStackRead({
       const isShown = [first, second].every(({ handle }) =>
         isPlainVariable(name, handle.connection.plainEnv),
       );
-      if (left === undefined || right === undefined || (guarded && !isShown)) return "cannot_tell";
+      if (left === undefined || right === undefined || (guarded.has(name) && !isShown)) return "cannot_tell";
       return left === right ? "same" : "different";
     };
     const names = [...new Set([...first.values.keys(), ...second.values.keys()])].sort();
@@ -60,9 +69,7 @@ export const compareVariables = defineStackRead({
       (name) => [verdictOf(name)],
     );
     const absent = variables?.filter((name) => !names.includes(name));
-    const why = guarded
-      ? `cannot_tell: this caller can change one side, and so could test guesses at the values of ${guarded.ref}. Comparing them needs the right to set its variables.`
-      : UNKNOWN;
+    const why = byVerdict.get("cannot_tell")?.some((name) => guarded.has(name)) ? GUARDED : UNKNOWN;
     return {
       data: {
         first: first.ref,
@@ -86,23 +93,32 @@ function readSide(scope: CallScope, text: string, preview: boolean): Promise<Sid
     const { handle, kind, id } = target;
     own.rules(handle).require(kind.operations.variables);
     const all = (await kind.variables?.(own.context(handle), id)) ?? [];
-    const chosen = all.filter((variable) => variable.preview === preview);
+    const chosen = all
+      .filter((variable) => variable.preview === preview)
+      .map((variable) => ({ ...variable, name: own.redactor.output(variable.name) }));
     return {
       ...target,
-      values: new Map(chosen.map((each) => [own.redactor.output(each.name), resolvedValue(each)])),
+      values: new Map(chosen.map((each) => [each.name, resolvedValue(each)])),
+      sharedSetters: new Map(
+        chosen.map(({ name, references }) => [name, references?.shared.map(({ setWith }) => setWith) ?? []]),
+      ),
     };
   });
 }
 
 /**
- * Returns `side` if a comparison would give the caller a new way to test guesses at its values, by putting them into
- * `other`. A caller who may set the variables of `side` can do that already, with a dry run.
+ * The variables of `side` whose comparison would give the caller a new way to test guesses at a value, by putting them
+ * into `other`. A caller who may set that value can do that already, with a dry run.
  */
-async function guardedSide(scope: CallScope, side: Side, other: Side): Promise<Side | undefined> {
+async function guardedNames(scope: CallScope, side: Side, other: Side): Promise<string[]> {
   // A container gets its variables from whichever platform runs it.
   const setters = other.kind.env ? [other.handle] : await scope.connectAll();
-  const mayChangeOther = setters.some((handle) => scope.can(handle, "write"));
-  return mayChangeOther && !maySetVariables(scope, side) ? side : undefined;
+  if (!setters.some((handle) => scope.can(handle, "write"))) return [];
+  const maySetOwn = maySetVariables(scope, side);
+  const permits = (operation: string) => scope.rules(side.handle).permits(operation);
+  return [...side.sharedSetters].flatMap(([name, operations]) =>
+    maySetOwn && operations.every(permits) ? [] : name,
+  );
 }
 
 /** A container's variables cannot be set, but `write` on its connection allows copying them to where they can be. */

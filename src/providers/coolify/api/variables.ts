@@ -95,6 +95,7 @@ function referencesOf(kind: WorkloadKind, row: VariableRow): Variable["reference
   const shared = sharedReferencesIn(stored.value).map((reference) => ({
     name: reference.slice(reference.indexOf(".") + 1, -2),
     reference,
+    setWith: `coolify.update_shared_${reference.slice(2, reference.indexOf("."))}_variable`,
   }));
   if (shared.length === 0)
     return textOf(decode(kind, stored)) === undefined ? { shared, resolved: undefined } : undefined;
