@@ -1,7 +1,10 @@
 import { describe, expect, test } from "vitest";
+import { StoredData } from "../sandbox/coolify/host/dumps.ts";
 import { openBackups, PASSWORD } from "./support/backups.ts";
 import { openDemoStack } from "./support/demo-stack.ts";
+import { applyUntilKilled, finishChange } from "./support/kill.ts";
 import { rowsOf } from "./support/stack.ts";
+import { openWholeDemo } from "./support/whole-demo.ts";
 
 const RESTORE = "stack.restore_database";
 const VERIFY = "stack.verify_backup";
@@ -163,4 +166,81 @@ test("both say why they cannot run", async () => {
       "needs a Docker connection",
     );
   }
+});
+
+test.each([{}, { dump_all: true }, { databases_to_backup: "blog,shop" }])(
+  "both can take a new backup first, with %j",
+  async (settings) => {
+    const { write, restore, addDatabase, sim } = await open(settings, "mariadb");
+    const staging = await addDatabase("mariadb", "staging");
+    sim.advance(1000);
+    const drill = await write(VERIFY, { database: "db", backup: "now", name: "shop" });
+    expect(drill).toMatchObject({ outcome: "ok", data: { contents: "1 table with 8 rows" } });
+    sim.advance(1000);
+    expect((await restore({ backup: "now", into: "staging" })).outcome).toBe("ok");
+    expect(await staging.rows()).toEqual({ orders: 8 });
+  },
+);
+
+describe("a restore on the demo", () => {
+  const DRILL = { database: "shop-db", backup: "now", into: "shop-db-drill", server: "web-2" };
+  const helpersOn = ({ dockerWeb1, dockerWeb2 }) =>
+    [dockerWeb1, dockerWeb2].flatMap(({ state }) =>
+      state.containers.map(({ name }) => name).filter((name) => name.startsWith("stackhand-")),
+    );
+
+  test("creates a database on another server, fills it again, and is undone", async () => {
+    const demo = await openWholeDemo();
+    const { write, apply, call, undo, coolify } = demo;
+    const plan = await write(RESTORE, DRILL);
+    expect(plan.confirm, plan.message).toBe(
+      "restore a new database shop-db-drill on web-2 from a new backup of shop-db",
+    );
+    expect(plan.data.irreversible).toBeUndefined();
+    const created = await apply(plan);
+    expect(created.outcome, created.message).toBe("ok");
+    const { uuid, ...record } = coolify.database("shop-db-drill");
+    expect(record).toMatchObject({ image: coolify.database("shop-db").image, is_public: false });
+    const { sim } = coolify.database("shop-db-drill");
+    const tablesOn = (server, { storages }) =>
+      new StoredData(coolify.hostOf(coolify.server(server)).engine.files, storages[0].name).tables;
+    expect(tablesOn("web-2", sim)).toEqual(tablesOn("web-1", coolify.database("shop-db").sim));
+    expect(helpersOn(demo)).toEqual([]);
+
+    const again = await apply(await write(RESTORE, { database: "shop-db", into: "shop-db-drill" }));
+    expect(again.outcome, again.message).toBe("ok");
+    expect((await undo(again)).outcome).toBe("ok");
+
+    const undoing = await call("undo", { change: created.change });
+    expect(undoing.outcome, undoing.message).toBe("planned");
+    expect((await apply(undoing)).outcome).toBe("ok");
+    expect((await call("get", { target: uuid })).reason).toBe("not_found");
+    expect(helpersOn(demo)).toEqual([]);
+  });
+
+  test("is resumed after a kill in the middle of the copy", { timeout: 120_000 }, async () => {
+    const demo = await openWholeDemo();
+    const plan = await demo.write(RESTORE, DRILL);
+    // The backup, the database, its start, a container on each side, and then the archive.
+    await applyUntilKilled(demo, plan, 6);
+    expect(helpersOn(demo).join()).toMatch(/stackhand-source-dump-.*\.part/);
+    const result = await finishChange(demo, plan);
+    expect(result.outcome, result.message).toBe("ok");
+    expect(helpersOn(demo)).toEqual([]);
+  });
+
+  test("refuses what is probably a mistake", async () => {
+    const { write } = await openWholeDemo();
+    for (const [args, cause] of [
+      [{ into: "shop-bd" }, 'Did you mean "shop-db"?'],
+      [{ into: "apps/database/missing" }, "missing"],
+      [{ into: undefined, server: undefined }, 'Pass "into"'],
+      [{ into: undefined, backup: undefined }, "shop-db runs on web-1"],
+      [{ backup: undefined, file: "/srv/old.dmp" }, "Only a file in /data/coolify/backups/"],
+    ])
+      expect(await write(RESTORE, { ...DRILL, ...args })).toMatchObject({
+        outcome: "refused",
+        message: expect.stringContaining(cause),
+      });
+  });
 });

@@ -38,9 +38,24 @@ describe("on the demo", () => {
     ]);
     expect(hetzner.server("web-1")).toMatchObject({ status: "running", server_type: "cx43" });
 
+    expect(JSON.stringify(result)).toMatch(/Running again: [^.]*shop, shop-db/);
+    console.log(JSON.stringify(result));
+
     const dedicated = await write(ID, { server: "db-1", server_type: "cx43" });
     expect(dedicated).toMatchObject({ outcome: "refused", reason: "unsupported" });
   });
+});
+
+test("takes the next type of the line, and a snapshot that outlasts the undo", async () => {
+  const { plan, resize, undo, sim, actions } = await open({ server_type: "cx23" });
+  expect((await plan({ server_type: "smaller" })).message).toContain("has no smaller cx type");
+  const result = await resize({ server_type: "Bigger", snapshot: true });
+  expect(result.outcome, result.message).toBe("ok");
+  expect(actions()).toEqual(["create_image", "shutdown", "change_type"]);
+  expect((await plan({ server_type: "smaller" })).confirm).toBe("resize box from cx33 to cx23");
+  expect((await undo(result)).outcome).toBe("ok");
+  const snapshots = sim.project.images.filter(({ type }) => type === "snapshot");
+  expect(snapshots).toMatchObject([{ description: "box before the resize to cx33" }]);
 });
 
 test("the disk is kept, and the undo is the same in reverse", async () => {
@@ -143,7 +158,9 @@ test("is only ok once the sites that answered before answer again", async () => 
   answer("shop", 200);
   const result = await follow(60);
   expect(result.outcome, result.message).toBe("ok");
-  expect(rowsOf(result.data.steps)[1].message).toContain("3 sites answered before and again");
+  expect(rowsOf(result.data.steps)[1].message).toMatch(
+    /Answering again: .*shop.example.com, www.example.com/,
+  );
 });
 
 test("without probes, an application that does not come back leaves it unverified", async () => {

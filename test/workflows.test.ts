@@ -175,6 +175,39 @@ test("a domain whose server could not be read is not blamed on the arguments", a
 });
 
 describe("stack.provision_server", () => {
+  test("takes its settings and firewalls from another server, unless those would keep Coolify out", async () => {
+    const { hetzner, write, run, undo } = await openWorld();
+    const { project } = hetzner;
+    const rules = [{ direction: "in", protocol: "tcp", port: "22", source_ips: ["192.0.2.0/24"] }];
+    hetzner.addServer({ name: "web-2", server_type: "cx33", location: "nbg1", image: "debian-12" });
+    await run("hetzner.create_firewall", { name: "office", rules });
+    await run("hetzner.apply_firewall_to_resources", { id: "office", apply_to: ["web-2"] });
+    const args = { name: "web-3", like: "web-2" };
+    const firewalls = () => project.firewalls.map(({ name, applied_to }) => [name, applied_to.length]);
+
+    for (const more of [{}, { ssh_from: ["198.51.100.0/24"] }, { firewalls: [], ssh_from: ["::/0"] }]) {
+      const refused = await write("stack.provision_server", { ...args, ...more });
+      expect(refused.message).toContain('Pass "ssh_from" with 203.0.113.10/32');
+    }
+    expect((await write("stack.provision_server", { name: "web-3" })).message).toContain(
+      'a server as "like"',
+    );
+    const beside = await run("stack.provision_server", { ...args, ssh_from: ["203.0.113.10/32"] });
+    expect(beside.outcome, beside.message).toBe("ok");
+    expect(hetzner.server("web-3")).toMatchObject({ server_type: "cx33", location: "nbg1" });
+    expect(firewalls()).toEqual([
+      ["office", 2],
+      ["web-3", 1],
+    ]);
+    expect((await undo(beside)).outcome).toBe("ok");
+
+    await run("hetzner.add_firewall_rule", { id: "office", ...rules[0], source_ips: ["203.0.113.0/24"] });
+    const plan = await write("stack.provision_server", { ...args, firewalls: ["office"] });
+    expect(plan.confirm, plan.message).toContain("(cx33, debian-12, nbg1)");
+    expect((await run("stack.provision_server", args)).outcome).toBe("ok");
+    expect(firewalls()).toEqual([["office", 2]]);
+  });
+
   test("says what each difference belongs to, and names the new server", async () => {
     const world = await openWorld();
     const named = ({ data }) =>

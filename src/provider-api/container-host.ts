@@ -81,7 +81,9 @@ export interface ContainerHost {
   files(container?: string): HostFiles;
   /** Throws unless the volume exists and the caller may copy it. Only a write's `send` can read its data. */
   volume(name: string): Promise<VolumeReader>;
+  /** The same for a database's dump on the host, whose existence is only known once it is read. */
+  dump(file: string): VolumeReader;
 }
 
-/** Calls `use` with a tar archive of a volume, as a stream. */
+/** Calls `use` with a tar archive of a volume or a file, as a stream. */
 export type VolumeReader = <Value>(use: (archive: Readable) => Promise<Value>) => Promise<Value>;

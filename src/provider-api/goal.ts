@@ -20,6 +20,8 @@ const services = z.object({
   sites: z.array(site),
   /** The refs of the resources whose status has to tell, since no request does. */
   witnesses: z.array(z.string()),
+  /** What a person calls the things that those stand for. */
+  names: z.array(z.string()).optional(),
 });
 export type ServicesGoal = z.output<typeof services>;
 

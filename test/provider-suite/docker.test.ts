@@ -68,6 +68,7 @@ function testDump(sim, run) {
 
 const cases = [
   ["test_dump", DUMP, { irreversible, given: dumpShop }],
+  ["copy_dump", { ...SHOP, file: DUMP.file, from: "main" }, { planned, repeat: "resends", given: dumpShop }],
   ["load_dump", DUMP, { planned, repeat: "resends", given: dumpShop }],
   ["remove_dump_job", { ...SHOP, job: "drill" }, { irreversible, given: testDump }],
   ["start_container", { container: "old" }],

@@ -37,9 +37,16 @@ function sourceOf({ mounts }: Container, path: string): string {
   return mounts.find(({ target }) => target === path)?.source ?? "";
 }
 
+/** A volume's files are on the host too. */
+export function readHostFile({ files, state }: World, path: string): string | undefined {
+  const [, name, inside = ""] = /\/volumes\/([^/]+)\/_data\/(.+)/.exec(path) ?? [];
+  const volume = state.volumes.find((each) => each.name === name);
+  return volume?.files?.[inside]?.content?.toString() ?? files.read(path);
+}
+
 /** A string is the cause of a failure. */
-function readBackup({ files }: World, job: Container, env: Variables): Dump | string {
-  const text = files.read(sourceOf(job, "/backup"));
+function readBackup(world: World, job: Container, env: Variables): Dump | string {
+  const text = readHostFile(world, sourceOf(job, "/backup"));
   const dump = text === undefined ? "no dump" : parseDump(text);
   if (dump === "truncated") return "incomplete";
   return dump !== "no dump" && dump.format === formatFor(env) ? dump : "format";

@@ -14,10 +14,20 @@ function locate({ world, name }: Call, path: string) {
   return { files: volume.files, inside: posix.relative(mount.target, path), readOnly: mount.readOnly };
 }
 
+/** The same for a file of the host that is mounted at the path. */
+function locateBoundFile({ world, name }: Call, path: string) {
+  const mount = getContainer(world, name).mounts.find(
+    ({ type, target }) => type === "bind" && target === path,
+  );
+  const text = mount && world.files.read(mount.source);
+  if (text === undefined) return undefined;
+  return { files: { "": { mode: 0o644, uid: 0, gid: 0, content: Buffer.from(text) } }, inside: "" };
+}
+
 export const archiveRoutes: Routes = {
   async "GET /containers/{name}/archive"(call) {
     const path = posix.resolve("/", call.query.get("path") ?? "");
-    const { files, inside } = locate(call, path);
+    const { files, inside } = locateBoundFile(call, path) ?? locate(call, path);
     const entries = Object.entries(files)
       .filter(([each]) => !posix.relative(inside, each).startsWith(".."))
       .sort(([one], [other]) => (one < other ? -1 : 1))

@@ -13,7 +13,7 @@ import {
 } from "../http/handler.ts";
 import { createRequest, type HostConfig, restartPolicy } from "../model/config.ts";
 import { createContainer, getContainer, hasRestartPolicy, renameContainer } from "../model/containers.ts";
-import { runDumpJob } from "../model/dump-jobs.ts";
+import { readHostFile, runDumpJob } from "../model/dump-jobs.ts";
 import { emitFor } from "../model/events.ts";
 import { watchHealth } from "../model/health.ts";
 import { findImage } from "../model/images.ts";
@@ -46,8 +46,11 @@ function listContainers({ world, query }: Call): Container[] {
 }
 
 /** The model knows few of the host's files, so only a backup's is looked for. */
-function requireBindSources({ files }: World, { Mounts }: HostConfig): void {
-  const missing = Mounts?.find(({ Target, Source = "" }) => Target === "/backup" && !files.type(Source));
+function requireBindSources(world: World, { Mounts }: HostConfig): void {
+  const missing = Mounts?.find(
+    ({ Target, Source = "" }) =>
+      Target === "/backup" && !world.files.type(Source) && readHostFile(world, Source) === undefined,
+  );
   if (!missing) return;
   throw new Refusal(
     400,

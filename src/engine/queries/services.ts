@@ -31,7 +31,13 @@ export async function observeServices(topology: Topology, machine: Node): Promis
   const unprobed = observed.filter((each) => each.sites.length === 0).map(({ node }) => node);
   const witnesses = new Set(unprobed.flatMap((node) => witnessesOf(topology, node)).map(({ ref }) => ref));
   return {
-    goal: { what: "services", machine: machine.ref, sites: [...sites.values()], witnesses: [...witnesses] },
+    goal: {
+      what: "services",
+      machine: machine.ref,
+      sites: [...sites.values()],
+      witnesses: [...witnesses],
+      names: namesOf(topology, unprobed),
+    },
     downtime: describeDowntime(topology, machine, working),
   };
 }
@@ -52,6 +58,14 @@ function witnessesOf(topology: Topology, node: Node): Node[] {
   const containers = hasRole("application", "database")(node) ? currentContainersOf(topology, node) : [];
   const running = containers.filter(isWorking);
   return running.length > 0 ? running : [node];
+}
+
+/** A platform names its containers after ids, so those go by their owner's name. */
+function namesOf(topology: Topology, nodes: Node[]): string[] {
+  const names = nodes
+    .map((node) => topology.containers.ownerOf(node) ?? node)
+    .map((node) => `${hasRole("proxy")(node) ? "the proxy of " : ""}${node.resource.name}`);
+  return [...new Set(names)].sort();
 }
 
 function addressesServedBy(topology: Topology, node: Node) {

@@ -6,6 +6,7 @@ import { findContainer, inspectContainer, listContainers } from "./api/container
 import { readLog } from "./api/logs.ts";
 import { learnLabels } from "./api/secrets.ts";
 import { inspectVolume } from "./api/volumes.ts";
+import { exportDump } from "./host/dump-archive.ts";
 import { filesOf } from "./host/files.ts";
 import { exportVolume } from "./host/volume-archive.ts";
 
@@ -15,6 +16,12 @@ export function containerHost(context: Context): ContainerHost {
   function requirePermission(operation: OperationId): void {
     if (!context.permits(operation))
       throw new Problem("capability", `The allow and deny lists do not permit ${operation} on "${name}".`);
+  }
+
+  function requireMayCopy(operation: OperationId, what: string): void {
+    requirePermission(operation);
+    if (!context.callerMayWrite)
+      throw new Problem("capability", `Copying a ${what} from "${name}" needs the capability "write" there.`);
   }
 
   return {
@@ -37,14 +44,13 @@ export function containerHost(context: Context): ContainerHost {
     },
     files: (container) => filesOf(context, container),
     async volume(volume) {
-      requirePermission("docker.copy_volume");
-      if (!context.callerMayWrite)
-        throw new Problem(
-          "capability",
-          `Copying a volume from "${name}" needs the capability "write" there.`,
-        );
+      requireMayCopy("docker.copy_volume", "volume");
       await inspectVolume(context, volume);
       return (use) => exportVolume(context, volume, use);
+    },
+    dump(file) {
+      requireMayCopy("docker.copy_dump", "dump");
+      return (use) => exportDump(context, file, use);
     },
   };
 }

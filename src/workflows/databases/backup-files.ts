@@ -3,8 +3,11 @@ import * as z from "zod";
 import { Problem } from "../../core/problem.ts";
 import { runRead } from "../../engine/queries/run-read.ts";
 import type { CallScope } from "../../engine/runtime/call-scope.ts";
+import type { StepRequest } from "../../engine/steps/types.ts";
 import { callTo, readCall, writeCall } from "../../provider-api/call.ts";
-import type { Database } from "./container.ts";
+import type { OutputRef } from "../../provider-api/sequence.ts";
+import { LATER } from "../operation.ts";
+import { type Database, mainDatabaseOf } from "./container.ts";
 
 /** A file on a database's server. */
 export interface Backup {
@@ -12,6 +15,14 @@ export interface Backup {
   /** The database in it, `all` for a dump of all, and missing for a file that Coolify does not list. */
   holds?: string;
   madeAt?: string;
+  /** For a backup that an earlier step makes: fills `file`, which is a placeholder until then. */
+  takes?: OutputRef;
+}
+
+/** The files of one run, and the step that makes them if they are not there yet. */
+export interface Backups {
+  steps: StepRequest[];
+  files: [Backup, ...Backup[]];
 }
 
 export interface BackupChoice {
@@ -38,10 +49,11 @@ export async function chooseBackups(
   scope: CallScope,
   database: Database,
   { backup, file, name }: BackupChoice,
-): Promise<[Backup, ...Backup[]]> {
+): Promise<Backups> {
   if (backup && file) throw new Problem("invalid_arguments", 'Give either "backup" or "file".');
-  if (file) return [{ file }];
+  if (file) return { steps: [], files: [{ file }] };
   if (database.engine === "redis") throw needsFile(database);
+  if (isFresh(backup)) return freshBackups(scope, database, name);
 
   const listing = callTo("coolify.list_database_dumps", { uuid: database.id });
   const all = listed.parse(await runRead(scope, database.handle, listing));
@@ -51,7 +63,57 @@ export async function chooseBackups(
   const [newest] = fitting;
   if (!newest) throw all.length > 0 ? noMatch(database) : noBackup(database);
   const others = restOfRun(newest, fitting);
-  return [toBackup(newest), ...others.map(toBackup)];
+  return { steps: [], files: [toBackup(newest), ...others.map(toBackup)] };
+}
+
+export function isFresh(backup = ""): boolean {
+  return /^(now|new|fresh)$/i.test(backup);
+}
+
+const schedules = z.array(
+  z.object({
+    uuid: z.string(),
+    enabled: z.coerce.boolean(),
+    dump_all: z.coerce.boolean().optional(),
+    disable_local_backup: z.coerce.boolean().optional(),
+    databases_to_backup: z.string().nullish(),
+  }),
+);
+
+/** Runs a schedule that leaves its files on the server, an enabled one if there is any. */
+async function freshBackups(
+  scope: CallScope,
+  database: Database,
+  name: string | undefined,
+): Promise<Backups> {
+  const { handle, id: uuid } = database;
+  const all = schedules.parse(
+    await runRead(scope, handle, callTo("coolify.list_database_backups", { uuid })),
+  );
+  const usable = all.filter((each) => !each.disable_local_backup);
+  for (const schedule of usable.toSorted((a, b) => Number(b.enabled) - Number(a.enabled))) {
+    const named = schedule.databases_to_backup?.match(/[^,\s]+/g) ?? [mainDatabaseOf(database)];
+    const held = schedule.dump_all ? ["all"] : named;
+    const [first, ...others] = held
+      .filter((holds) => !name || holds === name || holds === "all")
+      .map((holds): Backup => {
+        const data = `file_${holds}`;
+        return {
+          file: `/data/coolify/backups/${LATER}`,
+          holds,
+          takes: { from: "backup", data, into: ["file"] },
+        };
+      });
+    if (!first) continue;
+    const run = callTo("coolify.backup_database", { uuid, scheduled_backup_uuid: schedule.uuid });
+    return { steps: [{ name: "backup", handle, ...run, within: true }], files: [first, ...others] };
+  }
+  const wanted = { uuid: database.ref, frequency: "daily", ...(name && { databases_to_backup: name }) };
+  throw new Problem(
+    "not_found",
+    `Coolify backs up only through a schedule, and ${database.name} has none that keeps a dump${name ? ` of ${name}` : ""} on its server. Add one first.`,
+    { next: [writeCall(callTo("coolify.create_database_backup", wanted))] },
+  );
 }
 
 function isNamed({ uuid, filename, created_at }: Listed, text: string): boolean {

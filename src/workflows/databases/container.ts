@@ -53,13 +53,13 @@ export async function findContainer(
     return { docker: await scope.connect(container.connection.name), name: database.id, topology };
   }
 
-  const server = node && topology.linked(node).find(hasRole("proxy"));
+  const server = serverOf(topology, database);
   const isConnected = container || (server && topology.containers.enginesOf(server).length > 0);
   // Stopping a database removes its container, which may be all that shows which server an engine is on.
   const mayBeConnected = topology.connections.some(({ provider }) => provider.containerHost);
   const isStopped = mayBeConnected && database.resource.status?.startsWith("exited");
   if (!isConnected && !isStopped)
-    throw topology.gapsIn("container")[0]?.problem ?? needsDocker(database, server, job);
+    throw topology.gapsIn("container")[0]?.problem ?? needsDocker(database.name, server, job);
   throw new Problem(
     "conflict",
     `${database.name} does not run, and ${job} needs it running. Start it first.`,
@@ -69,7 +69,31 @@ export async function findContainer(
   );
 }
 
-function needsDocker({ name }: Database, server: Node | undefined, job: string): Problem {
+/** The database that Coolify's URL for it leads to. Redis has none. */
+export function mainDatabaseOf({ record }: Database): string | undefined {
+  const name = record.postgres_db ?? record.mysql_database ?? record.mariadb_database;
+  return typeof name === "string" ? name : undefined;
+}
+
+export function serverOf(topology: Topology, { ref }: Database): Node | undefined {
+  const node = topology.get(ref);
+  return node && topology.linked(node).find(hasRole("proxy"));
+}
+
+/** The Docker connection to a server that has, or will have, the database `name`. */
+export function dockerOn(
+  scope: CallScope,
+  topology: Topology,
+  server: Node | undefined,
+  name: string,
+  job: string,
+): Promise<ConnectionHandle> {
+  const [engine] = server ? topology.containers.enginesOf(server) : [];
+  if (engine) return scope.connect(engine.name);
+  throw topology.gapsIn("container")[0]?.problem ?? needsDocker(name, server, job);
+}
+
+function needsDocker(name: string, server: Node | undefined, job: string): Problem {
   const where = server ? `its server ${server.resource.name}` : "its server";
   const address = server?.resource.addresses[0] ?? "<server>";
   return new Problem(

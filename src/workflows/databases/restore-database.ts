@@ -1,18 +1,26 @@
 import * as z from "zod";
 import { Problem } from "../../core/problem.ts";
+import type { CallScope } from "../../engine/runtime/call-scope.ts";
+import type { StepRequest } from "../../engine/steps/types.ts";
 import { callTo } from "../../provider-api/call.ts";
 import { dependentsOf, describeDependents } from "../../topology/dependents.ts";
 import type { Topology } from "../../topology/graph.ts";
-import { hasRole } from "../../topology/node.ts";
 import { defineWorkflow, LATER } from "../operation.ts";
-import { type Backup, chooseBackups } from "./backup-files.ts";
-import { type Database, findContainer, findDatabase } from "./container.ts";
-import { backupArguments, describeBackup, drillSteps, engineOf } from "./verify-backup.ts";
-
-const JOB = "restoring a backup";
+import { type Backup, chooseBackups, isFresh } from "./backup-files.ts";
+import { type Database, dockerOn, findDatabase, mainDatabaseOf, serverOf } from "./container.ts";
+import { type Destination, findDestination, JOB } from "./destination.ts";
+import {
+  backupArguments,
+  describeBackup,
+  drillSteps,
+  engineOf,
+  onceMade,
+  removalStep,
+} from "./verify-backup.ts";
 
 const { database, backup, ...rest } = backupArguments;
-const into = z.string().min(1).optional().describe("Another database of the same engine, on the same server");
+const into = z.string().min(1).optional().describe("Another database, on any server. A new name creates it");
+const server = z.string().min(1).optional().describe("For a new database. By default the same");
 
 const DISRUPTIONS = {
   postgresql: "Its connections are closed once, when the restored data takes over.",
@@ -23,7 +31,8 @@ const DISRUPTIONS = {
 
 export const restoreDatabase = defineWorkflow({
   id: "stack.restore_database",
-  summary: "Restore a database from a backup, tested first and with an undo. Needs a Docker connection",
+  summary:
+    "Restore a database from a backup, tested first: in place, or into another or a new one on any server",
   keywords:
     "workflow recover roll back lost deleted data rows yesterday import dump postgres mysql mariadb redis " +
     "latest backup dropped table corrupted night earlier state before rewind disaster empty crash " +
@@ -32,72 +41,85 @@ export const restoreDatabase = defineWorkflow({
   method: "POST",
   path: "/containers/create",
   needs: ["coolify"],
-  args: z.strictObject({ database, backup, into, ...rest }),
+  args: z.strictObject({ database, backup, into, server, ...rest }),
 
   async buildIntent(scope, args) {
     const origin = await findDatabase(scope, args.database, JOB);
     const engine = engineOf(origin);
-    const target = args.into ? await findDatabase(scope, args.into, JOB) : origin;
-    const container = await findContainer(scope, target, JOB);
-    requireAlike(container.topology, origin, target);
-    const chosen = pickMain(origin, await chooseBackups(scope, origin, args));
+    const destination = await findDestination(scope, origin, args);
+    const { existing, topology } = destination;
+    const isCopy = origin.ref !== existing?.ref;
+    if (!isCopy && isFresh(args.backup)) {
+      throw new Problem(
+        "invalid_arguments",
+        `A new backup would only give ${origin.name} the data that it has. Pass "into", or test one with stack.verify_backup.`,
+      );
+    }
+    const backups = await chooseBackups(scope, origin, args);
+    const chosen = pickMain(origin, backups.files);
+    const copying = await copyStep(scope, origin, destination, chosen);
+    const receiver = { ...destination.receiver, copied: copying && true };
 
     // One database's data goes to the other's main database, whatever that is called.
     const main = mainDatabaseOf(origin);
     const source = args.name ?? (chosen.holds === "all" ? undefined : chosen.holds) ?? main;
     const names = { ...(source && { source }), ...(source !== main && { database: source }) };
-    const [drill, removal] = drillSteps(origin, container, chosen, source);
-    const shared = { handle: container.docker, target: target.ref };
-    const load = { container: container.name, engine, file: chosen.file, ...names, expected: LATER };
-    const isCopy = origin.ref !== target.ref;
+    const [drill, removal] = drillSteps(origin, receiver, chosen, source);
+    const { name: container, copied } = receiver;
+    const load = {
+      container,
+      engine,
+      file: chosen.file,
+      ...names,
+      ...(copied && { copied }),
+      expected: LATER,
+    };
+    const later = onceMade(`load the backup into ${destination.name}`, chosen.takes, receiver.takes);
+    const target = existing?.ref;
+    const place = existing ? "" : ` on ${destination.server?.resource.name}`;
     return {
-      title: `restore database ${target.name} from ${describeBackup(chosen)}${isCopy ? ` of ${origin.name}` : ""}`,
+      title: `restore ${existing ? "" : "a new "}database ${destination.name}${place} from ${describeBackup(chosen)}${isCopy ? ` of ${origin.name}` : ""}`,
       steps: [
+        ...backups.steps,
+        ...destination.steps,
+        ...(copying ? [copying] : []),
         { ...drill, name: "drill" },
         removal,
         {
-          ...shared,
-          ...callTo("docker.load_dump", load),
-          takes: [{ from: "drill", data: "contents", into: ["expected"] }],
-          dangers: [
-            describeLoss(origin, target, chosen),
-            [DISRUPTIONS[engine], ...(await describeUsers(container.topology, target))].join(" "),
-          ],
+          ...{ handle: receiver.docker, target, ...callTo("docker.load_dump", load), ...later },
+          takes: [...(later.takes ?? []), { from: "drill", data: "contents", into: ["expected"] }],
+          dangers: existing
+            ? [
+                describeLoss(origin, existing, chosen),
+                [DISRUPTIONS[engine], ...(await describeUsers(topology, existing))].join(" "),
+              ]
+            : [
+                `${destination.name} has no public port, but whoever can read it gets the data of ${origin.name}.`,
+              ],
+          ...(!existing && { within: true }),
         },
-        {
-          ...shared,
-          ...callTo("docker.remove_dump_job", { container: container.name, job: "restore" }),
-          cleansUp: true,
-          within: true,
-        },
+        { ...removalStep(receiver, "restore"), target },
+        ...(copying ? [removalStep(receiver, "dump")] : []),
       ],
     };
   },
 });
 
-function requireAlike(topology: Topology, origin: Database, target: Database): void {
-  if (origin.engine !== target.engine) {
-    throw new Problem(
-      "invalid_arguments",
-      `${origin.name} is ${origin.engine}, and ${target.name} is ${target.engine}. Choose a database of the same engine as "into".`,
-    );
-  }
-  const [from, to] = [origin, target].map(({ ref }) => {
-    const node = topology.get(ref);
-    return node && topology.linked(node).find(hasRole("proxy"));
-  });
-  if (from === to) return;
-  throw new Problem(
-    "unsupported",
-    `The backups of ${origin.name} are on ${from?.resource.name}, and ${target.name} runs on ${to?.resource.name}. ` +
-      `Copy the dump there, and restore ${target.name} with its path as "file".`,
-  );
-}
-
-/** The database that Coolify's URL for it leads to. Redis has none. */
-function mainDatabaseOf({ record }: Database): string | undefined {
-  const name = record.postgres_db ?? record.mysql_database ?? record.mariadb_database;
-  return typeof name === "string" ? name : undefined;
+/** Undefined if the backup is on the destination's server already. */
+async function copyStep(
+  scope: CallScope,
+  origin: Database,
+  { topology, server, receiver }: Destination,
+  { file, takes }: Backup,
+): Promise<StepRequest | undefined> {
+  const home = serverOf(topology, origin);
+  if (home === server) return undefined;
+  const { name: from } = await dockerOn(scope, topology, home, origin.name, JOB);
+  return {
+    handle: receiver.docker,
+    ...callTo("docker.copy_dump", { container: receiver.name, file, from }),
+    ...onceMade(`copy the backup from ${from}`, takes, receiver.takes),
+  };
 }
 
 /** A restore replaces one database. Of a run that dumped several, that is the main one. */

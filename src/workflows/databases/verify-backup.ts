@@ -3,6 +3,7 @@ import * as z from "zod";
 import { Problem } from "../../core/problem.ts";
 import type { StepRequest } from "../../engine/steps/types.ts";
 import { callTo, type OperationArgs } from "../../provider-api/call.ts";
+import type { OutputRef } from "../../provider-api/sequence.ts";
 import { RESTORABLE_ENGINES } from "../../provider-kit/backups.ts";
 import { defineWorkflow } from "../operation.ts";
 import { type Backup, chooseBackups } from "./backup-files.ts";
@@ -13,7 +14,9 @@ const text = z.string().min(1);
 
 export const backupArguments = {
   database: text.describe("Its name or ref"),
-  backup: text.optional().describe("Its date, such as 2026-03-01, file name or id. By default the newest"),
+  backup: text
+    .optional()
+    .describe('"now" for a new one, or its date, file name or id. By default the newest'),
   file: text.optional().describe("Instead: a dump's path on the server. Redis needs this"),
   name: text.optional().describe("Of one database inside it, if it has several"),
 };
@@ -27,25 +30,56 @@ export function engineOf({ name, engine }: Database) {
   );
 }
 
-export function describeBackup({ madeAt, file }: Backup): string {
+export function describeBackup({ madeAt, file, takes }: Backup): string {
+  if (takes) return "a new backup";
   return madeAt ? `the backup of ${madeAt}` : posix.basename(file);
 }
 
+/** The container that a backup is tested for, or loaded into. */
+export interface Receiver extends Pick<DatabaseContainer, "docker" | "name"> {
+  /** For a database that an earlier step creates: fills `container`. */
+  takes?: OutputRef;
+  /** The backup is on another server, and an earlier step copies it. */
+  copied?: boolean;
+}
+
+/** A step whose container or file is made by an earlier step cannot be prepared before its turn. */
+export function onceMade(title: string, ...outputs: (OutputRef | undefined)[]): Partial<StepRequest> {
+  const takes = outputs.filter((each) => each !== undefined);
+  return takes.length > 0 ? { takes, foreseen: { title, coversDangers: true } } : {};
+}
+
+export function removalStep(
+  receiver: Receiver,
+  job: OperationArgs["docker.remove_dump_job"]["job"],
+): StepRequest {
+  return {
+    handle: receiver.docker,
+    ...callTo("docker.remove_dump_job", { container: receiver.name, job }),
+    ...onceMade(`remove the ${job}'s container`, receiver.takes),
+    cleansUp: true,
+    within: true,
+  };
+}
+
 /**
- * Tests a backup of `database` with the image of `container`. The report of backups finds a drill by its target, so a
+ * Tests a backup of `database` with the image of `receiver`. The report of backups finds a drill by its target, so a
  * file that stands in for Coolify's dumps has none: it proves nothing about those.
  */
 export function drillSteps(
   database: Database,
-  { docker: handle, name: container }: DatabaseContainer,
-  { file, madeAt }: Backup,
+  receiver: Receiver,
+  { file, madeAt, takes }: Backup,
   source: OperationArgs["docker.test_dump"]["source"],
 ): [load: StepRequest, remove: StepRequest] {
+  const { docker: handle, name: container, copied } = receiver;
   const engine = engineOf(database);
-  const shared = { handle, within: true, target: madeAt || engine === "redis" ? database.ref : undefined };
+  const target = madeAt || takes || engine === "redis" ? database.ref : undefined;
+  const args = { container, engine, file, ...(source && { source }), ...(copied && { copied }) };
+  const later = onceMade("load the backup into a scratch container, and read it", takes, receiver.takes);
   return [
-    { ...shared, ...callTo("docker.test_dump", { container, engine, file, ...(source && { source }) }) },
-    { ...shared, ...callTo("docker.remove_dump_job", { container, job: "drill" }), cleansUp: true },
+    { handle, target, ...callTo("docker.test_dump", args), ...later, within: true },
+    { ...removalStep(receiver, "drill"), target },
   ];
 }
 
@@ -66,10 +100,10 @@ export const verifyBackup = defineWorkflow({
     const database = await findDatabase(scope, args.database, JOB);
     engineOf(database);
     const container = await findContainer(scope, database, JOB);
-    const backups = await chooseBackups(scope, database, args);
+    const { steps, files } = await chooseBackups(scope, database, args);
     return {
-      title: `test ${describeBackup(backups[0])} for database ${database.name}`,
-      steps: backups.flatMap((backup) => drillSteps(database, container, backup, args.name)),
+      title: `test ${describeBackup(files[0])} for database ${database.name}`,
+      steps: [...steps, ...files.flatMap((backup) => drillSteps(database, container, backup, args.name))],
     };
   },
 });

@@ -97,7 +97,7 @@ function waysOfReports(topology: Topology, servers: Node[], port: number, machin
 }
 
 /** The addresses that a server's connections to `target` can come from. For a host name, those of both families. */
-function addressesTowards(topology: Topology, server: Node, target: string): string[] {
+export function addressesTowards(topology: Topology, server: Node, target: string): string[] {
   const own = machinesUnder(topology, server).flatMap(({ resource }) => resource.addresses);
   const fits = (address: string) =>
     isIP(target)

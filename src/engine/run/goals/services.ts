@@ -1,6 +1,5 @@
 import pLimit from "p-limit";
 import { groupBy } from "../../../core/collections.ts";
-import { counted } from "../../../core/counted.ts";
 import { toProblem } from "../../../core/problem.ts";
 import { parseRef } from "../../../core/ref.ts";
 import type { Context } from "../../../provider-api/context.ts";
@@ -15,6 +14,7 @@ import type { CallScope } from "../../runtime/call-scope.ts";
 /** How long a machine may take to boot and start its services: five minutes by default. */
 const BOOT_TIMEOUT: Timeout = { fixedMs: 1000, settlePeriods: 60 };
 const PROBES_AT_ONCE = 16;
+const MAX_NAMED = 20;
 
 interface Missing {
   /** A domain or a ref, for `diagnose`. */
@@ -25,7 +25,7 @@ interface Missing {
 export async function checkServices(
   scope: CallScope,
   context: Context,
-  { sites, witnesses }: ServicesGoal,
+  { sites, witnesses, names = witnesses }: ServicesGoal,
   since: number,
 ): Promise<Check> {
   if (sites.length > 0 && !context.probe) {
@@ -41,8 +41,8 @@ export async function checkServices(
   }
 
   const found = [
-    sites.length > 0 && `${counted(sites.length, "site")} answered before and again.`,
-    witnesses.length > 0 && `The status of ${counted(witnesses.length, "service")} is good again.`,
+    sites.length > 0 && `Answering again: ${listSome(sites.map(nameOf).sort(), MAX_NAMED)}.`,
+    witnesses.length > 0 && `Running again: ${listSome(names, MAX_NAMED)}.`,
   ];
   const why = context.probe ? "No site answered a probe before the change" : "Probes are turned off";
   const unprobed = { source: "probe", message: `${why}, so only statuses were read, which can lag.` };

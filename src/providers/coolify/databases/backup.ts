@@ -52,6 +52,13 @@ function placesOf(database: Workload, executions: Schedule["executions"]): strin
   return places.length > 0 ? `, as ${places.join(", ")}` : "";
 }
 
+/** For the later steps of a workflow. */
+function filesOf(executions: Schedule["executions"]) {
+  return Object.fromEntries(
+    executions.map(({ database_name, filename }) => [`file_${database_name}`, filename]),
+  );
+}
+
 export const backupDatabase = defineWrite({
   id: "coolify.backup_database",
   summary: "Run a database's backup schedule now, and wait for the result",
@@ -116,7 +123,7 @@ export const backupDatabase = defineWrite({
       return {
         status: "confirmed",
         message: `"${name}" is backed up${placesOf(row, fresh)}.`,
-        data: { bytes },
+        data: { bytes, ...filesOf(fresh) },
       };
     }
     await learnSecrets(context, "database", row);

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { PassThrough, type Readable } from "node:stream";
 import { Problem } from "../../../core/problem.ts";
+import type { JsonObject } from "../../../core/result.ts";
 import { undefinedOn } from "../../../core/tolerate.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import { listImages } from "../api/images.ts";
@@ -29,15 +30,24 @@ export async function findHelperImage(context: Context): Promise<string> {
 /** Also creates the volume, if there is none. Keeps a helper that an interrupted copy has left. */
 export async function createHelper(context: Context, role: HelperRole, volume: string): Promise<void> {
   const mount = { Type: "volume", Source: volume, Target: FOLDER, ReadOnly: role === "source" };
+  await createUnstarted(context, helperName(role, volume), { ...mount, VolumeOptions: { NoCopy: true } });
+}
+
+export async function createUnstarted(
+  context: Context,
+  name: string,
+  mount: JsonObject,
+  labels: Record<string, string> = { "stackhand.helper": "volume" },
+): Promise<void> {
   await context.http.send({
     method: "POST",
     path: "/containers/create",
-    query: { name: helperName(role, volume) },
+    query: { name },
     json: {
       Image: await findHelperImage(context),
       Entrypoint: ["/never-started"],
-      Labels: { "stackhand.helper": "volume" },
-      HostConfig: { NetworkMode: "none", Mounts: [{ ...mount, VolumeOptions: { NoCopy: true } }] },
+      Labels: labels,
+      HostConfig: { NetworkMode: "none", Mounts: [mount] },
     },
     accepts: ({ status }) => status === 409,
   });
@@ -57,6 +67,7 @@ export async function readArchive<Value>(
   { http }: Context,
   helper: string,
   use: (archive: Readable) => Promise<Value>,
+  path = FOLDER,
 ): Promise<Value> {
   // The failure that destroys the stream is also thrown, by the request or by `use`.
   const download = new PassThrough().on("error", () => {});
@@ -64,7 +75,7 @@ export async function readArchive<Value>(
     method: "GET",
     path: ARCHIVE,
     params: { name: helper },
-    query: { path: FOLDER },
+    query: { path },
     download,
   });
   try {
@@ -76,12 +87,17 @@ export async function readArchive<Value>(
 }
 
 /** With `copyUIDGID`, which is Podman's default, every file would get the helper's user as its owner. */
-export async function writeArchive({ http }: Context, helper: string, upload: Readable): Promise<void> {
+export async function writeArchive(
+  { http }: Context,
+  helper: string,
+  upload: Readable,
+  path = "/",
+): Promise<void> {
   await http.send({
     method: "PUT",
     path: ARCHIVE,
     params: { name: helper },
-    query: { path: "/", copyUIDGID: false },
+    query: { path, copyUIDGID: false },
     headers: { "content-type": "application/x-tar" },
     upload,
   });

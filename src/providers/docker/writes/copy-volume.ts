@@ -34,7 +34,7 @@ const receipt = z.object({
   unfinished: z.boolean().optional(),
 });
 
-async function sourceOf(context: Context, { from }: Args): Promise<ContainerHost> {
+export async function sourceOf(context: Context, { from }: Pick<Args, "from">): Promise<ContainerHost> {
   const hosts = await context.containerHosts();
   const source = hosts.find(({ name }) => name === from);
   if (source) return source;

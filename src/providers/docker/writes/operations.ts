@@ -3,6 +3,7 @@ import { removals } from "./cleanup/remove.ts";
 import { containerControls } from "./control/containers.ts";
 import { projectControls } from "./control/projects.ts";
 import { copyVolume } from "./copy-volume.ts";
+import { copyDump } from "./dumps/copy.ts";
 import { removeDumpJob, testDump } from "./dumps/drill.ts";
 import { loadDump } from "./dumps/restore.ts";
 import { networkWrites } from "./networks.ts";
@@ -25,6 +26,7 @@ export const writes = [
   updateContainer,
   updateComposeService,
   resumeUpdate,
+  copyDump,
   testDump,
   loadDump,
   removeDumpJob,

@@ -18,6 +18,7 @@ export const dumpArguments = {
       'Expected the absolute path of a file on the host, without ".."',
     ),
   source: databaseName.optional().describe("Which database to take from a dump of all"),
+  copied: z.boolean().optional().describe("Read the copy of `file` that docker.copy_dump made"),
 };
 
 const COOLIFY_DUMP = /^\/data\/coolify\/backups\/databases\/[^/]+\/[^/]*-([^/-]+)\/[^/]+$/;

@@ -22,18 +22,18 @@ export const testDump = defineWrite({
   args: z.strictObject(dumpArguments),
   stored: { state: z.object({ run: z.string(), name: z.string() }), receipt: jobReceipt },
 
-  async prepare(context, { container, file }) {
+  async prepare(context, { container, file, copied }) {
     const { name } = await inspectContainer(context, container);
     return {
       title: `load ${posix.basename(file)} into a scratch container, and read it`,
       diff: [],
-      dangers: dangersOfFile(file, name),
+      dangers: copied ? [] : dangersOfFile(file, name),
       obstacle: obstacleIfRunning(await findJob(context, "drill", name)),
       state: { run: randomUUID(), name },
     };
   },
 
-  send: (context, { engine, file, source }, { run, name }) =>
+  send: (context, { engine, file, source, copied }, { run, name }) =>
     sendRequests(context, async (limited) => {
       const live = await inspectContainer(limited, name);
       const { scratch, mainDatabase } = ENGINES[engine];
@@ -43,7 +43,7 @@ export const testDump = defineWrite({
         SOURCE: source,
       };
       const hostConfig = { NetworkMode: "none" };
-      await startJob(limited, { kind: "drill", run, engine, live, file, variables, hostConfig });
+      await startJob(limited, { kind: "drill", run, engine, live, file, copied, variables, hostConfig });
       return { started: true };
     }),
 
@@ -58,10 +58,16 @@ export const testDump = defineWrite({
     })),
 });
 
+const LEFTOVERS = {
+  drill: "the scratch container and its volume",
+  restore: "the helper container",
+  dump: "the copy of the backup",
+};
+
 export const removeDumpJob = defineWrite({
   ...LONG_SEND,
   id: "docker.remove_dump_job",
-  summary: "Remove the ended helper container of docker.test_dump or docker.load_dump",
+  summary: "Remove the ended helper container of docker.test_dump, load_dump or copy_dump",
   method: "DELETE",
   path: "/containers/*",
   effect: "write",
@@ -75,7 +81,7 @@ export const removeDumpJob = defineWrite({
 
   async prepare(context, { container, job }) {
     return {
-      title: job === "drill" ? "remove the scratch container and its volume" : "remove the helper container",
+      title: `remove ${LEFTOVERS[job]}`,
       diff: [],
       obstacle: obstacleIfRunning(await findJob(context, job, container)),
       state: null,

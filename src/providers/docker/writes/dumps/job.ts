@@ -6,18 +6,23 @@ import type { Obstacle } from "../../../../provider-api/write.ts";
 import type { ContainerDetail } from "../../api/container-records.ts";
 import { findContainer } from "../../api/containers.ts";
 import { readInfo } from "../../api/system.ts";
+import { BACKUP_PATH, explainMissing, mountOfBackup } from "../../host/dump-archive.ts";
 import { isActive } from "../shared/settings.ts";
 import { type EngineName, scriptOf } from "./engines.ts";
 
 // A job is a container, made from the database's own image, whose main process does the work. So no data passes
 // through Stackhand, the work goes on if Stackhand ends, and any process can read the outcome from the container.
 
-export const jobArgument = z.enum(["drill", "restore"]);
+/** A `dump` is never started. It only holds a copy from another host, in a volume that is removed with it. */
+export const jobArgument = z.enum(["drill", "restore", "dump"]);
 export type JobKind = z.infer<typeof jobArgument>;
 
-const KIND_LABEL = "stackhand.helper";
+export const KIND_LABEL = "stackhand.helper";
 /** Tells the container of one step from that of an earlier step with the same name. */
 export const RUN_LABEL = "stackhand.run";
+/** On a `dump`: the path of the original. */
+export const FILE_LABEL = "stackhand.file";
+export const COPY_FOLDER = "/stackhand-dump";
 
 const SQL_MEMORY = 2 ** 30;
 const MAX_PROCESSES = 256;
@@ -56,33 +61,36 @@ export async function removeJob(context: Context, kind: JobKind, container: stri
 }
 
 export interface Job {
-  kind: JobKind;
+  kind: Exclude<JobKind, "dump">;
   run: string;
   engine: EngineName;
   live: ContainerDetail;
   /** The backup's path on the host. */
   file: string;
+  /** The path is another host's, and the job reads the copy. */
+  copied?: boolean;
   variables: Record<string, string | undefined>;
   hostConfig: { NetworkMode: string; Binds?: string[] };
 }
 
 /** Replaces an earlier job that has ended. */
 export async function startJob(context: Context, job: Job): Promise<void> {
-  const { kind, live, file } = job;
-  const json = await settingsOf(context, job);
+  const { kind, live, copied } = job;
+  const file = copied ? await findCopy(context, job) : job.file;
+  const json = await settingsOf(context, { ...job, file });
   const name = jobName(kind, live.name);
   await removeJob(context, kind, live.name);
-  try {
-    await context.http.send({ method: "POST", path: "/containers/create", query: { name }, json });
-  } catch (error) {
-    if (
-      !(error instanceof ProviderProblem) ||
-      !/bind source path does not exist|no such file/.test(error.message)
-    )
-      throw error;
-    throw new ProviderProblem("not_found", `The server has no file ${file}. Choose another backup.`);
-  }
+  await context.http
+    .send({ method: "POST", path: "/containers/create", query: { name }, json })
+    .catch(explainMissing(file));
   await context.http.send({ method: "POST", path: "/containers/{name}/start", params: { name } });
+}
+
+async function findCopy(context: Context, { live, file }: Job): Promise<string> {
+  const holder = await findJob(context, "dump", live.name);
+  const volume = holder?.mounts.find(({ target }) => target === COPY_FOLDER);
+  if (volume && holder?.labels[FILE_LABEL] === file) return volume.source + BACKUP_PATH;
+  throw new ProviderProblem("not_found", `The server has no copy of ${file}. Begin the restore again.`);
 }
 
 async function settingsOf(context: Context, { kind, run, engine, live, file, variables, hostConfig }: Job) {
@@ -97,8 +105,7 @@ async function settingsOf(context: Context, { kind, run, engine, live, file, var
     Healthcheck: { Test: ["NONE"] },
     HostConfig: {
       ...hostConfig,
-      // Unlike `Binds`, this makes no folder in the place of a missing file.
-      Mounts: [{ Type: "bind", Source: file, Target: "/backup", ReadOnly: true }],
+      Mounts: [mountOfBackup(file)],
       LogConfig: { Type: "json-file" },
       Memory: memory,
       MemorySwap: memory,

@@ -92,7 +92,7 @@ export const loadDump = defineWrite({
       diff: [],
       dangers: [
         `Replaces ${what}. The present data is dumped to ${folder} first, for an undo; what is written after that dump begins is lost for good.`,
-        ...(posix.dirname(file) === folder ? [] : dangersOfFile(file, name)),
+        ...(given.copied || posix.dirname(file) === folder ? [] : dangersOfFile(file, name)),
       ],
       losesData: true,
       interrupts: true,
@@ -107,7 +107,7 @@ export const loadDump = defineWrite({
     };
   },
 
-  send: (context, { engine, file, source }, { run, name, database, kept }) =>
+  send: (context, { engine, file, source, copied }, { run, name, database, kept }) =>
     sendRequests(context, async (limited) => {
       const live = await inspectContainer(limited, name);
       const variables = {
@@ -117,7 +117,7 @@ export const loadDump = defineWrite({
         KEPT: `/kept/${posix.basename(kept)}`,
       };
       const hostConfig = { NetworkMode: `container:${live.id}`, Binds: [`${posix.dirname(kept)}:/kept`] };
-      await startJob(limited, { kind: "restore", run, engine, live, file, variables, hostConfig });
+      await startJob(limited, { kind: "restore", run, engine, live, file, copied, variables, hostConfig });
       return { started: true };
     }),
 
