@@ -39,7 +39,6 @@ describe("on the demo", () => {
     expect(hetzner.server("web-1")).toMatchObject({ status: "running", server_type: "cx43" });
 
     expect(JSON.stringify(result)).toMatch(/Running again: [^.]*shop, shop-db/);
-    console.log(JSON.stringify(result));
 
     const dedicated = await write(ID, { server: "db-1", server_type: "cx43" });
     expect(dedicated).toMatchObject({ outcome: "refused", reason: "unsupported" });

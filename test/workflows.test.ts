@@ -179,7 +179,12 @@ describe("stack.provision_server", () => {
     const { hetzner, write, run, undo } = await openWorld();
     const { project } = hetzner;
     const rules = [{ direction: "in", protocol: "tcp", port: "22", source_ips: ["192.0.2.0/24"] }];
-    hetzner.addServer({ name: "web-2", server_type: "cx33", location: "nbg1", image: "debian-12" });
+    await run("hetzner.create_server", {
+      name: "web-2",
+      server_type: "cx33",
+      location: "nbg1",
+      image: "debian-12",
+    });
     await run("hetzner.create_firewall", { name: "office", rules });
     await run("hetzner.apply_firewall_to_resources", { id: "office", apply_to: ["web-2"] });
     const args = { name: "web-3", like: "web-2" };

@@ -4,6 +4,7 @@ export {};
 declare module "../../provider-api/call.ts" {
   interface OperationArgs {
     "docker.connect_network": { container: string; network: string; aliases?: Array<string>; ipv4_address?: string; ipv6_address?: string; link_local_addresses?: Array<string>; links?: Array<string>; driver_options?: Record<string, string>; gateway_priority?: number };
+    "docker.copy_dump": { container: string; file: string; from: string };
     "docker.copy_volume": { volume: string; from: string; name?: string };
     "docker.disconnect_network": { container: string; network: string };
     "docker.get_container": { container: string };
@@ -21,10 +22,10 @@ declare module "../../provider-api/call.ts" {
     "docker.list_images": Record<string, never>;
     "docker.list_networks": Record<string, never>;
     "docker.list_volumes": Record<string, never>;
-    "docker.load_dump": { container: string; engine: "postgresql" | "mysql" | "mariadb" | "redis"; file: string; source?: string; database?: string; expected?: string };
+    "docker.load_dump": { container: string; engine: "postgresql" | "mysql" | "mariadb" | "redis"; file: string; source?: string; copied?: boolean; database?: string; expected?: string };
     "docker.prune_unused": { categories?: Array<"containers" | "platform_containers" | "dangling_images" | "unused_images" | "undo_images" | "networks" | "build_cache" | "anonymous_volumes" | "volumes"> };
     "docker.remove_container": { container: string };
-    "docker.remove_dump_job": { container: string; job: "drill" | "restore" };
+    "docker.remove_dump_job": { container: string; job: "drill" | "restore" | "dump" };
     "docker.remove_image": { image: string };
     "docker.remove_network": { network: string };
     "docker.remove_volume": { volume: string };
@@ -37,7 +38,7 @@ declare module "../../provider-api/call.ts" {
     "docker.start_container": { container: string };
     "docker.stop_compose_project": { project: string };
     "docker.stop_container": { container: string };
-    "docker.test_dump": { container: string; engine: "postgresql" | "mysql" | "mariadb" | "redis"; file: string; source?: string };
+    "docker.test_dump": { container: string; engine: "postgresql" | "mysql" | "mariadb" | "redis"; file: string; source?: string; copied?: boolean };
     "docker.update_compose_service": { project: string; service: string };
     "docker.update_container": { container: string; image?: string; image_id?: string };
   }
