@@ -66,6 +66,8 @@ function testDump(sim, run) {
   return run("test_dump", DUMP);
 }
 
+const withoutRandomName = (volume) => volume?.replace(/^[0-9a-f]{64}$/, "anonymous");
+
 const cases = [
   ["test_dump", DUMP, { irreversible, given: dumpShop }],
   ["copy_dump", { ...SHOP, file: DUMP.file, from: "main" }, { planned, repeat: "resends", given: dumpShop }],
@@ -136,7 +138,7 @@ await describeProvider("docker", {
           imageId,
           variables: config.Env.toSorted(),
           restart: hostConfig.RestartPolicy,
-          volumes: mounts.map(({ volume, target }) => [volume, target]),
+          volumes: mounts.map(({ volume, target }) => [withoutRandomName(volume), target]),
           aliases: Object.fromEntries(
             [...endpoints].map(([network, { Aliases }]) => [
               network,
@@ -149,7 +151,7 @@ await describeProvider("docker", {
     tags: Object.fromEntries(state.images.flatMap(({ id, tags }) => tags.map((tag) => [tag, id]))),
     acceptsOldPassword: state.acceptsOldPassword?.(),
     networks: state.networks.map(({ name }) => name),
-    volumes: state.volumes.map(({ name }) => name),
+    volumes: state.volumes.map(({ name }) => withoutRandomName(name)),
   }),
   volatile: [],
   secrets: [PASSWORD],
