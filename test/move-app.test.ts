@@ -75,7 +75,7 @@ test("moves an application and back while visitors see no error, with its commit
 
 test("killed at each step, ends as an undisturbed move does", async () => {
   const kills = await expectSameEndAfterEachKill(async () => {
-    const world = await openTwoServers({ env: NO_PROBES });
+    const world = await openTwoServers({ env: NO_PROBES, ttl: 0 });
     await addLabel(world);
     const stateOf = () => [world.stateOf(), labelsOf(world.coolify.application("shop"))];
     return { stack: world, plan: await world.move(), stateOf };
@@ -91,7 +91,7 @@ describe("with a volume", () => {
   const filesOn = (engine) => engine.state.volumes.find(({ name }) => name === "shop-data")?.files;
 
   async function openWithVolume(options) {
-    const world = await openTwoServers({ docker: true, ...options });
+    const world = await openTwoServers({ docker: true, ttl: 0, ...options });
     world.coolify.addVolume(world.original, { name: "shop-data", mount_path: "/data" });
     world.engines[0]?.addVolume("shop-data", { files });
     return world;
@@ -102,6 +102,7 @@ describe("with a volume", () => {
     const before = stateOf();
     const plan = await move();
     expect(plan.data?.dangers[0], plan.message).toMatch(/is down while its volumes are copied/);
+    expect(titlesOf(plan).join("\n")).toMatch(/^(update|rename) [^\n]*shop\b.*^stop application/ms);
     const moved = await apply(plan);
     expectOk(moved);
     expect(engines.map(filesOn)).toEqual([files, files]);
@@ -116,8 +117,16 @@ describe("with a volume", () => {
     expect(stateOf()).toEqual(before);
   });
 
-  // The fifth write makes the empty volume, and the seventh fills it.
-  test.each([5, 7])("killed at write %i, in the middle of the copy, makes it again", async (nth) => {
+  test("the copy of a volume names all its obstacles at once", async () => {
+    const { write, engines } = await openWithVolume();
+    engines[1].addVolume("shop-data");
+    const args = { volume: "shop-data", from: "box-1" };
+    const { message } = await write("docker.copy_volume", args, { connection: "box-2" });
+    expect(message).toMatch(/can write to shop-data.*has a volume shop-data already/);
+  });
+
+  // The sixth write makes the empty volume, and the eighth fills it.
+  test.each([6, 8])("killed at write %i, in the middle of the copy, makes it again", async (nth) => {
     const world = await openWithVolume({ env: NO_PROBES });
     const plan = await world.move();
     expect(await applyUntilKilled(world, plan, nth)).toBe(true);
@@ -222,13 +231,15 @@ describe("refuses, before anything is written,", () => {
 });
 
 test("leaves DNS and the original alone if the copy does not answer, and the undo removes the copy", async () => {
-  const { move, apply, undo, stateOf, recordOf, original } = await openTwoServers();
+  const { move, apply, undo, stateOf, recordOf, coolify, original } = await openTwoServers();
+  coolify.addTask(original, { name: "mail / invoices" });
   const before = stateOf();
   const plan = await move();
   original.docker_registry_image_tag = "unhealthy";
   const result = await apply(plan);
-  expect(result.message).toMatch(/Step 3 .*no visitor was led there/);
+  expect(result.message).toMatch(/Step 4 .*no visitor was led there/);
   expect([recordOf("shop"), stateOf().applications[0]]).toEqual([ADDRESSES["web-1"], before.applications[0]]);
+  expect(stateOf().applications[1].tasks).toEqual([["mail / invoices", false]]);
   expectOk(await undo(result));
   expect(stateOf()).toEqual(before);
 });

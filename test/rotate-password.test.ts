@@ -4,7 +4,7 @@ import { startTestCoolify } from "./support/coolify.ts";
 import { openDemoStack } from "./support/demo-stack.ts";
 import { startTestDocker } from "./support/docker.ts";
 import { expectSameEndAfterEachKill } from "./support/kill.ts";
-import { OLD, openDatabase, openKillableRotation, ROTATE } from "./support/rotation.ts";
+import { journalOf, OLD, openDatabase, openKillableRotations, ROTATE } from "./support/rotation.ts";
 import { PLACEMENT, SITE_IMAGE } from "./support/site.ts";
 import { openStack } from "./support/stack.ts";
 
@@ -98,6 +98,39 @@ test("holders that cannot be changed are named, and only force goes on", async (
   expect(await accepts(OLD)).toBe(false);
 });
 
+test("a chosen password is encoded in a URL, is never shown, and is refused with the rule that it breaks", async () => {
+  const { sim, db, url, addApp, plan, finish, write, accepts, recorded, passwordIn, env } =
+    await openDatabase("redis");
+  const password = "Vq7#maple@Tide/48%21!";
+  const shop = await addApp("shop", { REDIS_URL: url(), REDIS_PASSWORD: OLD });
+  const results = [];
+  async function refusalOf(chosen) {
+    results.push(await plan({ password: chosen }));
+    expect(results.at(-1).outcome).toBe("refused");
+    return results.at(-1).message;
+  }
+  expect(await refusalOf("it's a $ecret")).toContain("Coolify only takes");
+  expect(await refusalOf("--maple(Tide)")).toMatch(/start with a letter.*Redis's command line/);
+  expect(await refusalOf(`{{apps/database/${db.uuid}#redis_password}}`)).toContain("the password itself");
+  expect(await refusalOf(OLD)).toContain("the present password");
+  for (const value of [`${db.uuid},password=${OLD}`, `redis://:$REDIS_PASSWORD@${db.uuid}`]) {
+    sim.addEnv(shop, { key: "CACHE", value });
+    expect(await refusalOf(password)).toMatch(/shop on "apps": CACHE .* only have letters, digits/);
+    shop.sim.envs = shop.sim.envs.filter(({ key }) => key !== "CACHE");
+  }
+
+  const args = { database: "db", password };
+  const calls = [{ tool: "write_operation", args: { operation: ROTATE, args } }];
+  results.push(await write(ROTATE, args, { dry_run: true }), await plan({ ...args, database: "dc" }));
+  results.push(await write("stack.batch", { calls }));
+  results.push(await finish(results.at(-1)));
+  expect([recorded(), passwordIn(shop, "REDIS_URL"), passwordIn(shop, "REDIS_PASSWORD")]).toEqual(
+    Array(3).fill(password),
+  );
+  expect([await accepts(password), await accepts(OLD)]).toEqual([true, false]);
+  expect(JSON.stringify(results) + journalOf(env)).not.toContain("maple");
+});
+
 test("an app that fails to deploy keeps its access, and a resume finishes", async () => {
   const { url, addApp, plan, apply, write, finish, accepts, recorded, passwordIn } =
     await openDatabase("mysql");
@@ -148,6 +181,6 @@ test.each([
   "%s, killed at each write, ends as an undisturbed run does",
   { timeout: 180_000 },
   async (engine, writes) => {
-    expect(await expectSameEndAfterEachKill(() => openKillableRotation(engine))).toBe(writes);
+    expect(await expectSameEndAfterEachKill(await openKillableRotations(engine))).toBe(writes);
   },
 );

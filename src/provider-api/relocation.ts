@@ -18,13 +18,15 @@ export interface Relocation {
     /** Makes the copy mount the volume of this name. */
     mount(name: string): SequenceCall;
   }[];
-  /** Makes the copy, with the same domains. It does not run yet. */
+  /** Makes the copy, with the same domains. It does not run yet, and its scheduled tasks are off. */
   copy: SequenceCall[];
   /** Starts the copy on the version that the original runs. */
   start: SequenceCall;
   /** Restarts the copy, so that its proxy asks for certificates again. */
   retryCertificate: SequenceCall;
-  /** Gives the copy the name, and keeps pushes, tags and schedules from reaching the original. */
+  /** Renames the original, and keeps pushes, tags and schedules from reaching it. */
+  sideline: SequenceCall[];
+  /** Gives the copy the name, and turns its scheduled tasks on. */
   handOver: SequenceCall[];
   /** Takes the domains from the original, and stops it. These are one group. */
   stop: SequenceCall[];

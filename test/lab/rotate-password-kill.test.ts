@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { expectSameEndAfterEachKill } from "../support/kill.ts";
-import { openKillableRotation } from "../support/rotation.ts";
+import { openKillableRotations } from "../support/rotation.ts";
 import { resetLab } from "./reset.ts";
 
 test("MariaDB's rotation, killed at each write, ends as an undisturbed one does", {
@@ -8,7 +8,8 @@ test("MariaDB's rotation, killed at each write, ends as an undisturbed one does"
 }, async () => {
   const kills = await expectSameEndAfterEachKill(async () => {
     await resetLab();
-    return openKillableRotation("mariadb");
+    const planRotation = await openKillableRotations("mariadb");
+    return planRotation();
   });
   expect(kills).toBe(8);
 });

@@ -1,6 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { OLD, openDatabase, ROOT } from "../support/rotation.ts";
+import { journalOf, OLD, openDatabase, ROOT } from "../support/rotation.ts";
 import { inLab, POLL } from "../support/scenario.ts";
 
 // Debian has no MySQL.
@@ -42,10 +41,7 @@ test.each(ENGINES)(
     expect([recorded(), ...held()]).toEqual([OLD, OLD, OLD]);
     expect([await accepts(OLD), await accepts(password)]).toEqual([true, false]);
 
-    const store = env.STACKHAND_DATA_DIR;
-    const journal = readdirSync(store)
-      .map((name) => readFileSync(`${store}/${name}`, "latin1"))
-      .join();
+    const journal = journalOf(env);
     const commands = await commandsSince(sim, startedAt);
     expect(journal).toContain(planned.confirm);
     expect(commands).toContain("STACKHAND_INPUT");

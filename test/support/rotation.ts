@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { POLL, startScenario } from "./scenario.ts";
 import { PLACEMENT, SITE_IMAGE } from "./site.ts";
@@ -27,6 +28,13 @@ const ENGINES = {
     login: (host) => `REDISCLI_AUTH=$P redis-cli -h ${host} ping`,
   },
 };
+
+/** The bytes of the store's files. */
+export function journalOf({ STACKHAND_DATA_DIR: store }) {
+  return readdirSync(store)
+    .map((name) => readFileSync(`${store}/${name}`, "latin1"))
+    .join();
+}
 
 /** The database `db` of this engine, running, on a server that Stackhand reaches through Coolify and Docker. */
 export async function openDatabase(engine, fields = {}, connections = {}) {
@@ -87,14 +95,14 @@ export async function openDatabase(engine, fields = {}, connections = {}) {
   };
 }
 
-/** For `expectSameEndAfterEachKill`: a plan to rotate the password of a database that one application uses. */
-export async function openKillableRotation(engine) {
+/** For `expectSameEndAfterEachKill`: each call of the result plans the next rotation of a database that one application uses. */
+export async function openKillableRotations(engine) {
   const world = await openDatabase(engine);
   const app = await world.addApp("shop", { DATABASE_URL: world.url() });
-  async function stateOf() {
+  async function stateAfter(previous) {
     const password = world.recorded();
     const state = {
-      acceptsOld: await world.accepts(OLD),
+      acceptsOld: await world.accepts(previous),
       acceptsRecorded: await world.accepts(password),
       isHeld: world.passwordIn(app, "DATABASE_URL") === password,
       holders: app.sim.envs.filter(({ value }) => value.includes(password)).length,
@@ -103,5 +111,8 @@ export async function openKillableRotation(engine) {
     return state;
   }
   const env = { ...world.env, KILL_ONLY_AT_COMMANDS: "ALTER USER|SETUSER|\\\\password" };
-  return { stack: { ...world, env }, plan: await world.plan(), stateOf };
+  return async () => {
+    const previous = world.recorded();
+    return { stack: { ...world, env }, plan: await world.plan(), stateOf: () => stateAfter(previous) };
+  };
 }

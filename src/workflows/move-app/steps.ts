@@ -32,7 +32,8 @@ export async function arrangeMove(move: AppMove): Promise<Intent> {
   const otherwise = stopsFirst
     ? `${VISITORS_STAY} The original is stopped, and an undo starts it.`
     : VISITORS_STAY;
-  const start = { ...relocation.start, awaits: allOf(atNew, otherwise) };
+  const start = { ...relocation.start, handle, awaits: allOf(atNew, otherwise) };
+  const sideline = onPlatform(...relocation.sideline);
   const stop = onPlatform(...relocation.stop).map((step) => ({
     ...step,
     undoAwaits: allOf(atOld, BOTH_STAY),
@@ -45,8 +46,9 @@ export async function arrangeMove(move: AppMove): Promise<Intent> {
   const steps = [
     ...onPlatform(...relocation.copy),
     ...mounts,
-    ...(stopsFirst ? [...stop, ...copies] : []),
-    ...onPlatform(start, ...relocation.handOver),
+    // A push must not start the original again once its volumes are copied.
+    ...(stopsFirst ? [...sideline, ...stop, ...copies, start] : [start, ...sideline]),
+    ...onPlatform(...relocation.handOver),
     ...routes.map(({ step }) => step),
     ...dnsSteps(move, domains, stopsFirst ? undefined : ttl),
     ...(stopsFirst ? [] : stop),

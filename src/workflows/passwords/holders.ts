@@ -1,5 +1,5 @@
 import { mapConcurrently } from "../../core/concurrently.ts";
-import { hasReason } from "../../core/problem.ts";
+import { hasReason, Problem } from "../../core/problem.ts";
 import type { Replacer, Rewrite } from "../../provider-api/rewrite.ts";
 import type { Topology } from "../../topology/graph.ts";
 import { hasRole, listSome, type Node } from "../../topology/node.ts";
@@ -53,6 +53,11 @@ async function readAll(topology: Topology, nodes: Node[], replacer: Replacer) {
     try {
       return [{ ...(await rewriteOf(node, replacer)), node, isRunning: isRunning(topology, node) }];
     } catch (error) {
+      if (error instanceof Problem && error.reason === "invalid_arguments")
+        throw new Problem(
+          error.reason,
+          `${node.resource.name} on "${node.connection.name}": ${error.message}`,
+        );
       if (hasReason(error, "capability", "permission_denied")) denied.push(node.resource.name);
       else if (!hasReason(error, "not_found")) throw error;
       return [];
@@ -112,10 +117,11 @@ function stuckIn({ containers }: Topology, resources: Holder[], { node, fixed }:
   );
 }
 
-/** Without a published port, only what runs on its server reaches a database. */
-function mayReach({ resource }: Node, { resource: database }: Database): boolean {
+/** What runs on its server reaches a database. With a published port, the rest of its platform is likely to as well. */
+function mayReach({ resource, connection }: Node, { resource: database, handle }: Database): boolean {
   const server = database.links.find(({ relation }) => relation === "server");
-  return database.addresses.length > 0 || resource.links.some(({ id }) => id === server?.id);
+  const isPublished = database.addresses.length > 0 && connection.name === handle.name;
+  return isPublished || resource.links.some(({ id }) => id === server?.id);
 }
 
 /** Finds what holds a database's password. The containers show what a platform hides, or does not know of. */

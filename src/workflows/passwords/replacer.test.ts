@@ -21,6 +21,18 @@ test.each([
 });
 
 test.each([
+  [LONG, "a@b#c!"],
+  [`postgres://postgres:${LONG}@ours/shop`, "postgres://postgres:a%40b%23c%21@ours/shop"],
+  [
+    `jdbc:postgresql://ours/shop?password=${LONG}&ssl=1`,
+    "jdbc:postgresql://ours/shop?password=a%40b%23c%21&ssl=1",
+  ],
+])("escapes the new password for its place in %s", (text, expected) => {
+  const replacer = passwordReplacer({ ...HOSTS, user: "postgres", password: LONG }, "a@b#c!");
+  expect(replacer([text])("ANY", text)).toBe(expected);
+});
+
+test.each([
   ["the URL of a clone", `postgres://postgres:${LONG}@clone/shop`, ["ours"]],
   ["the URL of another user", `postgres://root:${LONG}@ours/shop`, []],
   ["a variable beside the name of a clone", LONG, ["clone"]],

@@ -1,3 +1,4 @@
+import { Problem } from "../../core/problem.ts";
 import type { Replacer } from "../../provider-api/rewrite.ts";
 
 /** A shorter password may be a common word, so its text alone does not show whose it is. */
@@ -6,6 +7,9 @@ const PASSWORD_NAME = /pass|pwd|pw\b|secret|auth/i;
 const AFTER_PASSWORD_KEY = /(?:pass|pwd|secret|auth)\w*["']?\s*[=:]\s*["']?$/i;
 const AFTER_URL_USER = /:\/\/([^\s:/@]*):$/;
 const BEFORE_URL_HOST = /^@([^\s:/?"']*)/;
+const AFTER_QUERY_KEY = /:\/\/\S*[?&][\w.-]+=$/;
+const REFERENCE_AS_URL_PASSWORD = /:\/\/[^\s:/@]*:(?:\$|\{\{)/;
+const NEEDS_NO_ESCAPING = /^[\w.~-]+$/;
 
 export interface PasswordSearch {
   user: string;
@@ -28,7 +32,23 @@ function patternOf(password: string): RegExp {
   return new RegExp(`(?<![A-Za-z0-9])${spellings.join("")}(?![A-Za-z0-9])`, "gu");
 }
 
-/** Replaces a password where it stands for this user of this database. `replacement` must need no escaping. */
+function cannotEscape(name: string): Problem {
+  return new Problem(
+    "invalid_arguments",
+    `${name} gets the password inside other text, where it cannot be escaped. So "password" may only have letters, digits and any of _ . ~ -`,
+  );
+}
+
+/** Spells a password for its place between `before` and `after`. Only a URL has a known way to escape it. */
+function spell(password: string, name: string, before: string, after: string): string {
+  if (before + after === "" || NEEDS_NO_ESCAPING.test(password)) return password;
+  const isInUrl =
+    (AFTER_URL_USER.test(before) && BEFORE_URL_HOST.test(after)) || AFTER_QUERY_KEY.test(before);
+  if (!isInUrl) throw cannotEscape(name);
+  return password.replace(/[^\w.~-]/g, (sign) => `%${Buffer.from(sign).toString("hex").toUpperCase()}`);
+}
+
+/** Replaces a password where it stands for this user of this database. Throws if `replacement` does not fit there. */
 export function passwordReplacer(search: PasswordSearch, replacement: string): Replacer {
   const { user, password, hosts, otherHosts, similarHosts } = search;
   const pattern = patternOf(password);
@@ -53,9 +73,16 @@ export function passwordReplacer(search: PasswordSearch, replacement: string): R
       return isUnique || (before + after === "" ? PASSWORD_NAME.test(name) : AFTER_PASSWORD_KEY.test(before));
     }
 
-    return (name, text) =>
-      text.replace(pattern, (found: string, at: number) =>
-        isOurs(name, text.slice(0, at), text.slice(at + found.length)) ? replacement : found,
-      );
+    // A URL that refers to another variable gets that one's text as it is.
+    const breaksReferences =
+      usesDatabase && !NEEDS_NO_ESCAPING.test(replacement) && values.some((text) => text.match(pattern));
+
+    return (name, text) => {
+      if (breaksReferences && REFERENCE_AS_URL_PASSWORD.test(text)) throw cannotEscape(name);
+      return text.replace(pattern, (found: string, at: number) => {
+        const [before, after] = [text.slice(0, at), text.slice(at + found.length)];
+        return isOurs(name, before, after) ? spell(replacement, name, before, after) : found;
+      });
+    };
   };
 }

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import * as z from "zod";
 import { Problem } from "../../core/problem.ts";
 import type { CallScope } from "../../engine/runtime/call-scope.ts";
@@ -9,6 +8,7 @@ import { type Database, findContainer, findDatabase } from "../databases/contain
 import { defineWorkflow } from "../operation.ts";
 import { findHolders, type Holder, type Holders, sharedKey } from "./holders.ts";
 import { type Login, loginOf, searchFor } from "./login.ts";
+import { newPassword } from "./new-password.ts";
 import { passwordReplacer } from "./replacer.ts";
 
 const ID = "stack.rotate_database_password";
@@ -19,6 +19,7 @@ const GROUP = "holders";
 
 const ARGS = z.strictObject({
   database: z.string().min(1).describe("Its name or ref"),
+  password: z.string().min(1).meta({ secret: true, description: "By default a generated one" }).optional(),
   user: z
     .string()
     .min(1)
@@ -43,8 +44,7 @@ export const rotateDatabasePassword = defineWorkflow({
     const database = await findDatabase(scope, args.database, JOB);
     scope.require(database.handle, "write", ID);
     const login = loginOf(database, args.user);
-    // Hexadecimal needs no escaping in a URL, a compose file or a command line.
-    const password = randomBytes(24).toString("hex");
+    const password = newPassword(args.password, login);
     for (const secret of [password, login.password, login.rootPassword])
       if (secret) scope.redactor.learnValue(secret);
 
@@ -97,11 +97,13 @@ function inGroup(steps: StepRequest[]): StepRequest[] {
 }
 
 function cannotChange({ name }: Database, stuck: string[], args: z.infer<typeof ARGS>): Problem {
+  const forced = { tool: "write_operation", args: { operation: ID, args: { ...args, force: true } } };
   return new Problem(
     "conflict",
     `Nothing was changed, because these have the password of ${name} where Stackhand cannot change it: ${listSome(stuck, MAX_NAMED)}. ` +
       "Give each the password in a variable of its own that Coolify shows, and deploy it. Or pass force, which locks them out until a person gives them the new one.",
-    { next: [{ tool: "write_operation", args: { operation: ID, args: { ...args, force: true } } }] },
+    // A result cannot repeat a chosen password.
+    { next: args.password ? undefined : [forced] },
   );
 }
 

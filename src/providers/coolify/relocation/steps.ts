@@ -1,4 +1,5 @@
 import { listSome } from "../../../core/collections.ts";
+import { Problem } from "../../../core/problem.ts";
 import { type Call, callTo } from "../../../provider-api/call.ts";
 import type { Context } from "../../../provider-api/context.ts";
 import type { Relocation, WantedRelocation } from "../../../provider-api/relocation.ts";
@@ -55,6 +56,7 @@ export async function relocateApplication(
   await requireNoLocalTies(context, row, variables, server);
   const { volumes, dangers } = await readMounts(context, row, wanted.leave);
   const commit = await readRunningCommit(context, row);
+  const tasks = await readEnabledTasks(context, row);
 
   const taken = (await listWorkloads(context, "application")).map(({ name }) => name);
   const [name, oldName] = [unusedName(`${row.name}-new`, taken), unusedName(`${row.name}-old`, taken)];
@@ -67,6 +69,7 @@ export async function relocateApplication(
     copy: [
       { ...clone, name: "copy", builtOn: "used", sole: { kind: "application", name } },
       onCopy(`give ${name} the domains and proxy labels of ${row.name}`, routes),
+      ...tasks.map((task) => switchOnCopy(task, false)),
     ],
     start:
       commit && commit !== row.git_commit_sha
@@ -79,8 +82,9 @@ export async function relocateApplication(
       `restart it on ${server.name}, so that the proxy asks for certificates`,
       callTo("coolify.restart_application", { uuid: COPY }),
     ),
+    sideline: await sidelineCalls(context, row, tasks, oldName),
     handOver: [
-      ...(await sidelineCalls(context, row, oldName)),
+      ...tasks.map((task) => switchOnCopy(task, true)),
       onCopy(
         `rename ${name} to ${row.name}`,
         callTo("coolify.update_application", { uuid: COPY, name: row.name }),
@@ -95,7 +99,7 @@ export async function relocateApplication(
       ...dangersOfVariables(row, variables),
     ],
     warnings: [
-      `The original stays on ${serverOf(row)?.name} as "${oldName}", stopped and with its data. Delete it once you need no undo.`,
+      `Once the move has stopped the original, that stays on ${serverOf(row)?.name} as "${oldName}", with its data. Delete it when you need no undo.`,
     ],
   };
 }
@@ -105,18 +109,40 @@ function mountCall(mountPath: string, name: string): SequenceCall {
   return onCopy(`mount the volume ${name} at ${mountPath} of the copy`, call, "path_uuid");
 }
 
+/** The copy's tasks get new ids, so only their names tell them apart. */
+async function readEnabledTasks(context: Context, { uuid, name }: Workload): Promise<string[]> {
+  const tasks = await listRows(context, taskType("application"), { uuid });
+  const names = tasks.filter(({ enabled }) => enabled).map((task) => String(task.name));
+  const repeated = names.find((each) => tasks.filter((task) => task.name === each).length > 1);
+  if (repeated === undefined) return names;
+  throw new Problem(
+    "conflict",
+    `"${name}" has several scheduled tasks named "${repeated}". Rename one first.`,
+  );
+}
+
+/** The copy's tasks are off until the original's are, so that none runs on both servers. */
+function switchOnCopy(task: string, enabled: boolean): SequenceCall {
+  const call = callTo("coolify.update_application_task", { uuid: COPY, task_uuid: task, enabled });
+  return onCopy(`turn ${enabled ? "on" : "off"} the scheduled task ${task} of the copy`, call);
+}
+
 /** The copy has the same tasks, tags and triggers, so the original must lose its own. */
-async function sidelineCalls(context: Context, row: Workload, name: string): Promise<Call[]> {
+async function sidelineCalls(
+  context: Context,
+  row: Workload,
+  tasks: string[],
+  name: string,
+): Promise<Call[]> {
   const { uuid } = row;
-  const tasks = (await listRows(context, taskType("application"), { uuid })).filter(({ enabled }) => enabled);
   const tags = await readTags(context, "application", uuid);
   const triggers = TRIGGERS.filter((setting) => Object(row.settings)[setting]).map((setting) => [
     setting,
     false,
   ]);
   return [
-    ...tasks.map((task) =>
-      callTo("coolify.update_application_task", { uuid, task_uuid: String(task.uuid), enabled: false }),
+    ...tasks.map((task_uuid) =>
+      callTo("coolify.update_application_task", { uuid, task_uuid, enabled: false }),
     ),
     ...tags.map((tag_uuid) => callTo("coolify.detach_application_tag", { uuid, tag_uuid })),
     callTo("coolify.update_application", {

@@ -99,13 +99,15 @@ export const copyVolume = defineWrite({
     const source = await sourceOf(context, args);
     await source.volume(volume);
     const writers = writersOf(volume, await source.list());
+    const image = await findHelperImage(context).catch(toProblem);
     const obstacles = [
       writers.length > 0 &&
         `${listSome(writers)} can write to ${volume}, so a copy would not be whole. Stop that first.`,
       (await readProgress(context, name)) === "whole" &&
-        `"${context.connection.name}" has a volume ${name} already. Pass another "name".`,
+        `"${context.connection.name}" has a volume ${name} already. Pass another "name", or remove that with docker.remove_volume.`,
+      image instanceof Problem && image.message,
     ];
-    const message = obstacles.find((each) => each !== false);
+    const message = obstacles.filter(Boolean).join(" ");
     return {
       title: `copy volume ${volume} from ${from}${name === volume ? "" : ` as ${name}`}`,
       target: context.ref("docker_volume", name),
