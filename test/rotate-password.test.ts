@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
+import { startDemo } from "../sandbox/demo.ts";
 import { startTestCoolify } from "./support/coolify.ts";
 import { openDemoStack } from "./support/demo-stack.ts";
 import { startTestDocker } from "./support/docker.ts";
@@ -30,6 +31,12 @@ test("every kind of holder gets the password, and the undo restores each", async
   });
   const clone = sim.addDatabase({ name: "clone", password: OLD });
   const staging = await addApp("staging", { DATABASE_URL: url(OLD, clone.uuid) });
+  const reports = sim.addDatabase({ name: "reports" });
+  const pooled = sim.addApplication({
+    name: "pooled",
+    status: "exited",
+    env: { DB_HOST: "pooler", DB_PASSWORD: OLD, REPORTS_HOST: reports.uuid },
+  });
   const compose = stringify({ services: { web: { image: `${SITE_IMAGE}:2.0`, environment: ["DB=$DB"] } } });
   await run("create_service", { ...PLACEMENT, name: "tool", docker_compose_raw: compose });
   await run("set_service_variables", { uuid: "tool", variables: { DB: url() } });
@@ -40,7 +47,7 @@ test("every kind of holder gets the password, and the undo restores each", async
     status: "exited",
     env: { DB: url(OLD, "db.example.com") },
   });
-  const all = () => [sharing, stopped, staging, tool, remote].map(valuesOf);
+  const all = () => [sharing, stopped, staging, tool, remote, pooled].map(valuesOf);
   const before = all();
 
   const planned = await plan();
@@ -162,6 +169,15 @@ test("a wrong record, a wrong user, a stopped database and a token without read:
   expect(await why(plan())).toContain("refuses the present password of mariadb");
   await run("stop_database", { uuid: "db" });
   expect(await why(plan())).toContain("Start it first");
+});
+
+test("on the demo, the plan does not list the hidden variables of another platform's machine", async () => {
+  const demo = await startDemo();
+  onTestFinished(() => demo.close());
+  const { write } = openStack(demo.connections, { env: { ...demo.env, STACKHAND_PROBES: "off" } });
+  const { data, message } = await write(ROTATE, { database: "cache", password: "Vq7-maple-Tide-4821" });
+  expect(data?.dangers.join(), message).toContain("Restarts cache");
+  expect(data.dangers.join()).not.toContain("PHOTOS_DB_PASSWORD");
 });
 
 test("without a Docker connection it says how to add one", async () => {

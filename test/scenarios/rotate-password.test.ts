@@ -13,11 +13,25 @@ async function commandsSince(sim, since) {
   return events.replace(/^(PGPASSWORD|MYSQL_PWD|REDISCLI_AUTH)='.*$/gm, "");
 }
 
+/** Root's password changes for the socket too, which backups use, and the user's stays. */
+async function expectRootRotated({ sim, db, plan, finish, accepts }) {
+  await finish(await plan({ user: "root" }));
+  const password = db.sim.rootPassword;
+  const onSocket = async (secret) => (await sim.exec(db, `mariadb -u root -p${secret} -e 'SELECT 1'`)).code;
+  expect([await accepts(password, "root"), await accepts(ROOT, "root"), await accepts(OLD)]).toEqual([
+    true,
+    false,
+    true,
+  ]);
+  expect([await onSocket(password), await onSocket(ROOT)]).toEqual([0, 1]);
+  expect((await sim.exec(db, "healthcheck.sh --connect")).code).toBe(0);
+}
+
 test.each(ENGINES)(
   "%s gets a new password that lasts, and an undo brings the old one back",
   async (engine) => {
-    const { sim, db, url, addApp, plan, finish, accepts, passwordIn, recorded, call, env } =
-      await openDatabase(engine);
+    const world = await openDatabase(engine);
+    const { sim, db, url, addApp, plan, finish, accepts, passwordIn, recorded, call, env } = world;
     const shop = await addApp("shop", { DATABASE_URL: url(), DB_PASSWORD: OLD });
     const held = () => ["DATABASE_URL", "DB_PASSWORD"].map((name) => passwordIn(shop, name));
     /** As after a reboot, the container starts with the command and the variables that it has. */
@@ -47,19 +61,8 @@ test.each(ENGINES)(
     expect(commands).toContain("STACKHAND_INPUT");
     const shown = [JSON.stringify([planned, result, undone]), journal, commands].join();
     for (const secret of [password, OLD, encodeURIComponent(OLD), ROOT]) expect(shown).not.toContain(secret);
+
+    // On the same database, since MariaDB takes long to start.
+    if (engine === "mariadb") await expectRootRotated(world);
   },
 );
-
-test("root's password changes for the socket too, which backups use, and the user's stays", async () => {
-  const { sim, db, plan, finish, accepts } = await openDatabase("mariadb");
-  await finish(await plan({ user: "root" }));
-  const password = db.sim.rootPassword;
-  const onSocket = async (secret) => (await sim.exec(db, `mariadb -u root -p${secret} -e 'SELECT 1'`)).code;
-  expect([await accepts(password, "root"), await accepts(ROOT, "root"), await accepts(OLD)]).toEqual([
-    true,
-    false,
-    true,
-  ]);
-  expect([await onSocket(password), await onSocket(ROOT)]).toEqual([0, 1]);
-  expect((await sim.exec(db, "healthcheck.sh --connect")).code).toBe(0);
-});

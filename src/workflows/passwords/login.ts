@@ -1,8 +1,9 @@
 import { Problem } from "../../core/problem.ts";
+import type { CallScope } from "../../engine/runtime/call-scope.ts";
 import { splitEndpoint } from "../../topology/addresses.ts";
 import type { Topology } from "../../topology/graph.ts";
-import { hasRole } from "../../topology/node.ts";
-import type { Database } from "../databases/container.ts";
+import { hasRole, type Node } from "../../topology/node.ts";
+import { type Database, findDatabase } from "../databases/container.ts";
 import type { PasswordSearch } from "./replacer.ts";
 
 /** The prefix of each engine's fields in Coolify's record. */
@@ -61,16 +62,30 @@ export function loginOf({ name, engine, record }: Database, wanted: string | und
   return { engine, user, field, password: read(field), rootPassword: hasRoot ? read(rootField) : undefined };
 }
 
-export function searchFor(topology: Topology, database: Database, { user, password }: Login): PasswordSearch {
+/** A database whose password cannot be read may have it too. */
+function mayShareLogin(scope: CallScope, { ref }: Node, { user, password }: Login): Promise<boolean> {
+  return findDatabase(scope, ref, "comparing its password")
+    .then((other) => loginOf(other, user === "root" ? user : undefined).password === password)
+    .catch(() => true);
+}
+
+export async function searchFor(
+  scope: CallScope,
+  topology: Topology,
+  database: Database,
+  login: Login,
+): Promise<PasswordSearch> {
   const others = topology.nodes
     .filter(hasRole("database"))
-    .map(({ resource }) => resource)
-    .filter(({ id }) => id !== database.id);
+    .filter(({ resource }) => resource.id !== database.id);
+  const similarHosts: string[] = [];
+  for (const other of others.filter(({ resource }) => resource.details.engine === database.engine))
+    if (await mayShareLogin(scope, other, login)) similarHosts.push(other.resource.id);
   return {
-    user,
-    password,
+    user: login.user,
+    password: login.password,
     hosts: [database.id, ...database.resource.addresses.map((address) => splitEndpoint(address).host)],
-    otherHosts: others.map(({ id }) => id),
-    similarHosts: others.filter(({ details }) => details.engine === database.engine).map(({ id }) => id),
+    otherHosts: others.map(({ resource }) => resource.id),
+    similarHosts,
   };
 }

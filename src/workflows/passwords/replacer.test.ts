@@ -15,6 +15,7 @@ test.each([
   ],
   ["postgres://postgres:p%40ss%2fword+of$the%3Ashop@pooler/shop", "postgres://postgres:NEW@pooler/shop"],
   ["postgres://$USER:p@ss/word+of$$the:shop@$HOST/shop", "postgres://$USER:NEW@$HOST/shop"],
+  [`mysql -h ours -p${LONG} shop`, "mysql -h ours -pNEW shop"],
   [`Host=ours;Password=${LONG};Pooling=true`, "Host=ours;Password=NEW;Pooling=true"],
 ])("replaces a long password in %s", (text, expected) => {
   expect(replaced(LONG, "ANY", text)).toBe(expected);
@@ -45,6 +46,8 @@ test.each([
 test.each([
   ["DATABASE_URL", "postgres://postgres:postgres@ours/postgres", [], "postgres://postgres:NEW@ours/postgres"],
   ["DSN", "host=ours user=postgres password=postgres", [], "host=ours user=postgres password=NEW"],
+  ["DSN", "postgres:postgres@tcp(ours:3306)/shop", [], "postgres:NEW@tcp(ours:3306)/shop"],
+  ["DSN", "root:postgres@tcp(ours:3306)/shop", [], "root:postgres@tcp(ours:3306)/shop"],
   ["DB_PASSWORD", "postgres", ["ours"], "NEW"],
   ["DB_USER", "postgres", ["ours"], "postgres"],
   ["DB_PASSWORD", "postgres", ["elsewhere"], "postgres"],

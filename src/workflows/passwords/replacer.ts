@@ -18,7 +18,7 @@ export interface PasswordSearch {
   hosts: string[];
   /** The names of the other databases. A clone has the password of its original. */
   otherHosts: string[];
-  /** Those of them that have the same engine. */
+  /** Those of them that may have the same password. */
   similarHosts: string[];
 }
 
@@ -29,7 +29,8 @@ function patternOf(password: string): RegExp {
     const encoded = Buffer.from(character).toString("hex").replace(/../g, "%$&");
     return `(?:${encoded.replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`)}|${plain})`;
   });
-  return new RegExp(`(?<![A-Za-z0-9])${spellings.join("")}(?![A-Za-z0-9])`, "gu");
+  // MySQL's client takes it right after -p.
+  return new RegExp(`(?:(?<![A-Za-z0-9])|(?<=\\s-p))${spellings.join("")}(?![A-Za-z0-9])`, "gu");
 }
 
 function cannotEscape(name: string): Problem {
@@ -70,6 +71,8 @@ export function passwordReplacer(search: PasswordSearch, replacement: string): R
       }
       const rest = [before + after];
       if (!usesDatabase || (mentions(otherHosts, rest) && !mentions(hosts, rest))) return false;
+      // Go's driver for MySQL writes user:password@tcp(host).
+      if (before === `${user}:` && after.startsWith("@")) return isUnique || mentions(hosts, rest);
       return isUnique || (before + after === "" ? PASSWORD_NAME.test(name) : AFTER_PASSWORD_KEY.test(before));
     }
 

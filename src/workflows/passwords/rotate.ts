@@ -52,7 +52,7 @@ export const rotateDatabasePassword = defineWorkflow({
     const found = await findHolders(
       topology,
       database,
-      passwordReplacer(searchFor(topology, database, login), password),
+      passwordReplacer(await searchFor(scope, topology, database, login), password),
     );
     if (found.stuck.length > 0 && !args.force) throw cannotChange(database, found.stuck, args);
 
