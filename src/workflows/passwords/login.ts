@@ -85,7 +85,7 @@ export async function searchFor(
     user: login.user,
     password: login.password,
     hosts: [database.id, ...database.resource.addresses.map((address) => splitEndpoint(address).host)],
-    otherHosts: others.map(({ resource }) => resource.id),
+    otherHosts: others.flatMap(({ resource }) => [resource.id, ...resource.addresses]),
     similarHosts,
   };
 }

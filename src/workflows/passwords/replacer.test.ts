@@ -2,7 +2,11 @@ import { expect, test } from "vitest";
 import { passwordReplacer } from "./replacer.ts";
 
 const LONG = "p@ss/word+of$the:shop";
-const HOSTS = { hosts: ["ours", "192.0.2.1"], otherHosts: ["clone", "cache"], similarHosts: ["clone"] };
+const HOSTS = {
+  hosts: ["ours", "192.0.2.1"],
+  otherHosts: ["clone", "192.0.2.1:5433", "cache"],
+  similarHosts: ["clone"],
+};
 
 const replaced = (password, name, text, others = []) =>
   passwordReplacer({ ...HOSTS, user: "postgres", password }, "NEW")([text, ...others])(name, text);
@@ -35,6 +39,7 @@ test.each([
 
 test.each([
   ["the URL of a clone", `postgres://postgres:${LONG}@clone/shop`, ["ours"]],
+  ["the public URL of a clone on the same server", `postgres://postgres:${LONG}@192.0.2.1:5433/shop`, []],
   ["the URL of another user", `postgres://root:${LONG}@ours/shop`, []],
   ["a variable beside the name of a clone", LONG, ["clone"]],
   ["the connection string of a clone", `Host=clone;Password=${LONG}`, ["ours"]],

@@ -6,7 +6,7 @@ const UNIQUE_LENGTH = 16;
 const PASSWORD_NAME = /pass|pwd|pw\b|secret|auth/i;
 const AFTER_PASSWORD_KEY = /(?:pass|pwd|secret|auth)\w*["']?\s*[=:]\s*["']?$/i;
 const AFTER_URL_USER = /:\/\/([^\s:/@]*):$/;
-const BEFORE_URL_HOST = /^@([^\s:/?"']*)/;
+const BEFORE_URL_HOST = /^@([^\s:/?"']*)(:\d+)?/;
 const AFTER_QUERY_KEY = /:\/\/\S*[?&][\w.-]+=$/;
 const REFERENCE_AS_URL_PASSWORD = /:\/\/[^\s:/@]*:(?:\$|\{\{)/;
 const NEEDS_NO_ESCAPING = /^[\w.~-]+$/;
@@ -16,7 +16,7 @@ export interface PasswordSearch {
   password: string;
   /** The names and addresses of the database. */
   hosts: string[];
-  /** The names of the other databases. A clone has the password of its original. */
+  /** The names and published ports of the other databases. A clone has the password of its original. */
   otherHosts: string[];
   /** Those of them that may have the same password. */
   similarHosts: string[];
@@ -62,10 +62,11 @@ export function passwordReplacer(search: PasswordSearch, replacement: string): R
 
     function isOurs(name: string, before: string, after: string): boolean {
       const urlUser = AFTER_URL_USER.exec(before)?.[1];
-      const urlHost = BEFORE_URL_HOST.exec(after)?.[1];
+      const [, urlHost, urlPort = ""] = BEFORE_URL_HOST.exec(after) ?? [];
       if (urlUser !== undefined && urlHost !== undefined) {
         const isOtherUser = /^[\w.-]+$/.test(urlUser) && urlUser !== user;
-        if (isOtherUser || otherHosts.includes(urlHost)) return false;
+        if (isOtherUser || otherHosts.includes(urlHost) || otherHosts.includes(urlHost + urlPort))
+          return false;
         // The host may be a pooler, a domain or a reference to another variable.
         return hosts.includes(urlHost) || (usesDatabase && (isUnique || /^[${]/.test(urlHost)));
       }
