@@ -75,7 +75,7 @@ test("moves an application and back while visitors see no error, with its commit
 
 test("killed at each step, ends as an undisturbed move does", async () => {
   const kills = await expectSameEndAfterEachKill(async () => {
-    const world = await openTwoServers({ env: NO_PROBES, ttl: 0 });
+    const world = await openTwoServers({ env: NO_PROBES });
     await addLabel(world);
     const stateOf = () => [world.stateOf(), labelsOf(world.coolify.application("shop"))];
     return { stack: world, plan: await world.move(), stateOf };
@@ -91,7 +91,7 @@ describe("with a volume", () => {
   const filesOn = (engine) => engine.state.volumes.find(({ name }) => name === "shop-data")?.files;
 
   async function openWithVolume(options) {
-    const world = await openTwoServers({ docker: true, ttl: 0, ...options });
+    const world = await openTwoServers({ docker: true, ...options });
     world.coolify.addVolume(world.original, { name: "shop-data", mount_path: "/data" });
     world.engines[0]?.addVolume("shop-data", { files });
     return world;
@@ -102,7 +102,7 @@ describe("with a volume", () => {
     const before = stateOf();
     const plan = await move();
     expect(plan.data?.dangers[0], plan.message).toMatch(/is down while its volumes are copied/);
-    expect(titlesOf(plan).join("\n")).toMatch(/^(update|rename) [^\n]*shop\b.*^stop application/ms);
+    expect(titlesOf(plan).join("\n")).toMatch(/^set name on application "shop".*^stop application/ms);
     const moved = await apply(plan);
     expectOk(moved);
     expect(engines.map(filesOn)).toEqual([files, files]);
