@@ -16,7 +16,7 @@ const toolList = z.object({
     z.object({
       name: z.string(),
       inputSchema: z.object({
-        properties: z.object({ connection: z.object({ enum: z.array(z.string()) }).optional() }),
+        properties: z.object({ connection: z.object({ enum: z.array(z.string()).optional() }).optional() }),
       }),
     }),
   ),
