@@ -128,7 +128,10 @@ test("a summary answers the usual questions about its kind", async () => {
   ]);
   expect(await get(rowsOf(database.neighbours)[0].ref)).toMatchObject({ timezone: "UTC" });
 
+  const DATABASE_URL = `postgres://blog@${database.ref.split("/").at(-1)}:5432/blog`;
+  await ask("set_env", { targets: ["blog"], set: { DATABASE_URL } });
   expect((await get("web-1")).dependents).toMatchObject({
+    database_clients_elsewhere: "blog",
     applications: "admin, api, shop, worker",
     databases: "cache, shop-db",
   });
