@@ -90,12 +90,16 @@ describe("a restore", () => {
   });
 
   test("does not empty a database with a backup that has no tables", async () => {
-    const { addDatabase, restore } = await open();
+    const { addDatabase, restore, write } = await open();
     const fresh = await addDatabase("postgresql", "fresh");
     await fresh.backUp();
     await fresh.insert("orders", 1);
     expect((await restore({ database: "fresh" })).message).toContain("holds no tables");
     expect(await fresh.rows()).toEqual({ orders: 1 });
+    expect(await write("stack.verify_backup", { database: "fresh" })).toMatchObject({
+      outcome: "failed",
+      reason: "verification_failed",
+    });
   });
 
   test("is not ok if other rows are there than the drill found", async () => {

@@ -89,3 +89,15 @@ test.skipIf(inLab)("killed at each step, ends as if undisturbed", async () => {
   });
   expect(kills).toBe(3);
 });
+
+test.skipIf(inLab)("killed at each step of a second redirect, keeps the first one's labels", async () => {
+  const older = "http://older.lab.test";
+  const kills = await expectSameEndAfterEachKill(async () => {
+    const { sim, answer, finish, plan: planFirst } = await open();
+    await finish(await planFirst({ from: older }));
+    const stack = openStack({ apps: { ...sim.connection, destructive: ["coolify.restart_application"] } });
+    const plan = await stack.write("stack.redirect", { from: OLD, to: SITE_URL });
+    return { stack: withForwardedPorts(stack), plan, stateOf: () => Promise.all([older, OLD].map(answer)) };
+  });
+  expect(kills).toBeGreaterThanOrEqual(3);
+});

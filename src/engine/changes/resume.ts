@@ -2,6 +2,7 @@ import { Problem } from "../../core/problem.ts";
 import type { Change } from "../../store/change.ts";
 import { mayHaveApplied, summarise } from "../journal/outcome.ts";
 import { progressOfRollback } from "../journal/rollback.ts";
+import { sentOf } from "../journal/sealed-step.ts";
 import { isDone, requireNoSuccessor, successorOf } from "../journal/successor.ts";
 import { deadlineAfter, follow } from "../run/follow.ts";
 import type { CallScope } from "../runtime/call-scope.ts";
@@ -17,13 +18,15 @@ export async function resumeIntent(scope: CallScope, id: string): Promise<Intent
   await requireResumable(scope, change);
   const all = await reopenSteps(scope, change.steps);
   const firstUnfinished = findFirstUnfinished(change);
-  requireRepeatable(id, all[firstUnfinished]);
+  const halfDone = await resetIfHalfDone(scope, all[firstUnfinished]);
+  if (!halfDone) requireRepeatable(id, all[firstUnfinished]);
   const done = all.slice(0, firstUnfinished);
+  const kept = halfDone ? [...done, halfDone] : done;
 
   const steps: StepRequest[] = [];
-  for (const step of all.slice(firstUnfinished)) steps.push(await requestAgain(scope, step, done));
+  for (const step of all.slice(kept.length)) steps.push(await requestAgain(scope, step, done));
   const title = `resume: ${change.title.replace(/^resume: /, "")}`;
-  return { title, steps, done, resumes: id, resumable: true };
+  return { title, steps, done: kept, resumes: id, resumable: true };
 }
 
 /** A step that has failed is not repeated if its rollback has yet to be sent. */
@@ -32,6 +35,23 @@ function findFirstUnfinished({ steps }: Change): number {
   if (!first) return -1;
   const rollback = progressOfRollback(steps, first);
   return steps.indexOf(rollback?.state === "interrupted" ? rollback.step : first);
+}
+
+/**
+ * A step that stopped between two requests is sent again as it was prepared. Only its state still has the values that
+ * the first request dropped. Nothing is returned if somebody has changed the resource since.
+ */
+async function resetIfHalfDone(scope: CallScope, step?: RunningStep): Promise<RunningStep | undefined> {
+  if (!step?.record.verdict?.halfDone) return undefined;
+  const { handle, operation, record, sealed } = step;
+  scope.requireWrite(handle, operation.id);
+  if (await operation.undo?.drift(scope.context(handle), sentOf(sealed))) return undefined;
+  const { request, args, state, generated, copied } = sealed;
+  return {
+    ...step,
+    record: { ...record, progress: "unsent", verdict: undefined, reversible: undefined },
+    sealed: { request, args, state, generated, copied, unchanged: false, keepsState: true },
+  };
 }
 
 async function requestAgain(scope: CallScope, step: RunningStep, done: RunningStep[]): Promise<StepRequest> {

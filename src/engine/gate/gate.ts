@@ -20,7 +20,7 @@ export type Decision = "run" | "plan";
 export async function gate(scope: CallScope, draft: Draft, { dryRun = false }): Promise<Decision> {
   const { change, steps } = draft;
   for (const step of steps) await requireNoPendingConflict(scope, step);
-  if (!change.undoes) await requireNoHalfDoneWrite(scope, steps);
+  if (!change.undoes) await requireNoHalfDoneWrite(scope, draft);
   if (scope.request.signal?.aborted) throw new Problem("interrupted", "The call was cancelled.");
 
   change.dangers.push(...dangersOfInterruptingTargets(draft));

@@ -106,6 +106,8 @@ export const sealedStepSchema = z.object({
   /** The diff as the caller who made the change sees it. Others see more masks, so they cannot test a guess. */
   authorsDiff: z.array(z.object({ field: z.string(), before: z.unknown(), after: z.unknown() })).optional(),
   unchanged: z.boolean(),
+  /** The step was half done, and is sent again without being prepared again. */
+  keepsState: flag,
   delivery: z.enum(["acknowledged", "unknown", "unneeded"]).optional(),
   receipt: z.unknown().optional(),
   sentAt: z.number().optional(),

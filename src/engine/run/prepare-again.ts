@@ -28,6 +28,7 @@ export async function prepareAgain(
 ): Promise<void> {
   const { scope, change, steps, signal } = run;
   const { handle, record, sealed } = step;
+  if (sealed.keepsState) return;
   const context = scope.contextWith(handle, { signal });
   // The undo of a batch could not check this step for drift before the later calls were undone.
   const wasNotChecked = sealed.request.call !== undefined && sealed.request.foreseen !== undefined;

@@ -74,7 +74,13 @@ function followsCallOnSameResource(earlier: PreparedStep[], { call }: StepReques
 /** A finished step's dangers were already accepted and its price counted. It is only kept so that it can be undone. */
 function carryOver(step: RunningStep): PreparedStep {
   const warnings = step.record.warnings.filter((each) => step.sealed.request.warnings?.includes(each));
-  const record = { ...step.record, dangers: [], warnings, affects: [], price: undefined };
+  const settled = step.record.progress !== "unsent" && {
+    dangers: [],
+    warnings,
+    affects: [],
+    price: undefined,
+  };
+  const record = { ...step.record, ...settled };
   return { ...step, record, interrupts: false, premise: [record.operation, record.target] };
 }
 

@@ -24,7 +24,7 @@ export interface Intent {
   undoes?: string;
   /** The id of the change that this one continues. */
   resumes?: string;
-  /** The steps of that change that are finished, and are carried over without being sent again. */
+  /** The steps of that change that are carried over as they are: the finished ones, and any half-done one. */
   done?: RunningStep[];
   /** The change is a workflow, which `stack.resume_change` can continue. */
   resumable?: boolean;

@@ -48,14 +48,19 @@ export const testDump = defineWrite({
     }),
 
   check: (context, sent) =>
-    checkJob(context, "drill", sent, ({ failure, contents, data }) => ({
-      status: failure ? "failed" : "confirmed",
-      reason: failure ? "verification_failed" : undefined,
-      message: failure
-        ? `${failure} The live database was not touched.`
-        : `The backup restores, and holds ${contents}.`,
-      data: { file: sent.args.file, ...data },
-    })),
+    checkJob(context, "drill", sent, (report) => {
+      const { contents, data, isEmpty } = report;
+      const nothing = sent.args.engine === "redis" ? "no keys" : "no tables";
+      const failure = isEmpty ? `The backup loads, but holds ${nothing}.` : report.failure;
+      return {
+        status: failure ? "failed" : "confirmed",
+        reason: failure ? "verification_failed" : undefined,
+        message: failure
+          ? `${failure} The live database was not touched.`
+          : `The backup restores, and holds ${contents}.`,
+        data: { file: sent.args.file, ...data },
+      };
+    }),
 });
 
 const LEFTOVERS = {

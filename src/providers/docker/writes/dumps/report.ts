@@ -39,6 +39,8 @@ export interface JobReport {
   hasChangedData: boolean;
   /** Such as "3 tables with 120 rows". Equal for two loads of one backup. */
   contents: string;
+  /** It loaded, and has no table or key. */
+  isEmpty?: boolean;
   data: JsonObject;
 }
 
@@ -91,10 +93,10 @@ async function readReport(context: Context, job: ContainerDetail, engine: Engine
   if (engine === "redis") {
     const contents = `${counted(rows, "key")} without an expiry`;
     const data = { contents, databases: toTable(largest), expiring_keys: Number(after("expiring")[0]) };
-    return { hasChangedData, contents, data };
+    return { hasChangedData, contents, data, isEmpty: rows === 0 && !data.expiring_keys };
   }
   const contents = `${counted(tables, "table")} with ${counted(rows, "row")}`;
-  return { hasChangedData, contents, data: { contents, tables: toTable(largest) } };
+  return { hasChangedData, contents, data: { contents, tables: toTable(largest) }, isEmpty: tables === 0 };
 }
 
 function describeFailure({ memoryKill, exitCode }: ContainerDetail, cause = ""): string {
