@@ -36,7 +36,7 @@ export const checkEnvironmentCopy = defineWrite({
   summary: "Check that an environment holds no id, domain, password or secret of another",
   keywords: "isolated leak",
   method: "GET",
-  path: "/projects/{uuid}/{environment_name_or_uuid}",
+  path: "/projects/{uuid}/{environment}",
   effect: "write",
   args: ARGS,
   stored: { state: z.object({ copy: z.number(), original: z.number() }), receipt: z.null() },
