@@ -260,7 +260,8 @@ describe("a later call", () => {
     const restrict = (port) => write("stack.restrict_access", { port, allow: ["203.0.113.99"] });
     const move = write("stack.move_app", { app: "blog", to: "web-1" });
     for (const [first, second, message] of [
-      [connect, rotate("shop-db"), /^Call 2: .*would miss the user that call 1 gives its secret to/],
+      [connect, rotate("shop-db"), /^Call 2: It would miss a resource that call 1 gives/],
+      [write("coolify.clone_application", { uuid: "shop" }), rotate("shop-db"), /^Call 2: It would miss/],
       [restrict(5432), restrict(22), /^Call 2: .*would not know what call 1 has changed/],
       [move, control("restart", "blog"), /^Call 2: .*call 1 takes out of service/],
     ])

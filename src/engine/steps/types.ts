@@ -20,6 +20,8 @@ export interface Intent {
   warnings?: string[];
   /** The ids and names of what it removes because nothing else uses them. No other call of a batch may name one. */
   removesUnused?: string[];
+  /** It replaces a secret in everything that holds it now. In a batch, no edit may come before it. */
+  findsHolders?: boolean;
   /** The id of the change that this one undoes. */
   undoes?: string;
   /** The id of the change that this one continues. */

@@ -88,7 +88,12 @@ export const rotateDatabasePassword = defineWorkflow({
     const names = found.holders.map(({ node }) => node.resource.name);
     const title = `rotate the password of database ${database.name} (user ${user})${names.length > 0 ? ` and update ${listSome(names)}` : ""}`;
     // Stored values may contain text that looks like a secret reference.
-    return { title, steps: steps.map((step) => ({ ...step, literal: true })), warnings: warningsOf(found) };
+    return {
+      title,
+      steps: steps.map((step) => ({ ...step, literal: true })),
+      warnings: warningsOf(found),
+      findsHolders: true,
+    };
   },
 });
 

@@ -105,7 +105,7 @@ export function sharedCreationOf(
 /** A secret that is read when the batch is planned would be missing, or be the value before an earlier call's edit. */
 async function secretInput(
   scope: CallScope,
-  { steps, upcoming, copies }: Earlier,
+  { steps, upcoming }: Earlier,
   step: StepRequest,
   into: JsonPath,
   text: string,
@@ -117,10 +117,7 @@ async function secretInput(
   }
   const created = upcomingNamed(upcoming, source);
   const isRef = scope.connections.some(({ name }) => name === parseRef(source)?.connection);
-  const existing = !created && isRef ? await resolveTarget(scope, source, { forWrite: true }) : undefined;
-  const ref = existing?.ref;
-  if (existing?.handle.provider.roles?.[existing.kind.kind]?.part === "database")
-    copies.push({ ref: existing.ref, call: step.call });
+  const ref = !created && isRef ? (await resolveTarget(scope, source, { forWrite: true })).ref : undefined;
   const writer = created?.step ?? steps.find((each) => ref && subjectOf(each) === ref);
   if (!writer) return undefined;
   requireSecretField(step, into);

@@ -5,13 +5,19 @@ import type { CallScope } from "../../runtime/call-scope.ts";
 import { inCall } from "../../steps/draft.ts";
 import type { Intent, StepRequest } from "../../steps/types.ts";
 import { sharedCreationOf, withAddressPlaceholders, withInputs } from "./inputs.ts";
-import { requireInService, requireNoOverlap, requireUnusedByOthers, stoppedBy } from "./overlaps.ts";
+import {
+  requireInService,
+  requireNoNewHolder,
+  requireNoOverlap,
+  requireUnusedByOthers,
+  stoppedBy,
+} from "./overlaps.ts";
 import { creationOf, subjectOf, upcomingFrom } from "./subjects.ts";
 import type { BatchCall, Earlier } from "./types.ts";
 
 /** Joins the steps of several calls into one intent, in which a later call can use what an earlier one creates. */
 export async function batchIntent(scope: CallScope, calls: BatchCall[]): Promise<Intent> {
-  const earlier: Earlier = { steps: [], upcoming: [], copies: [], stopped: [] };
+  const earlier: Earlier = { steps: [], upcoming: [], stopped: [] };
   const warnings: string[] = [];
   const titles: (string | undefined)[] = [];
   for (const [index, call] of calls.entries()) {
@@ -30,6 +36,7 @@ async function addCall(scope: CallScope, earlier: Earlier, call: BatchCall, numb
       "unsupported",
       "A batch cannot resume or undo another change. Make that call by itself.",
     );
+  requireNoNewHolder(earlier, intent);
 
   const steps: StepRequest[] = [];
   const shared = new Map<string | undefined, string>();
@@ -46,6 +53,7 @@ async function addCall(scope: CallScope, earlier: Earlier, call: BatchCall, numb
     steps.push(step);
   }
   earlier.steps.push(...steps);
+  if (!intent.findsHolders && !call.changesNoSetting) earlier.firstEdit ??= number;
   const stopped = call.readsTargets ? steps.flatMap((step) => stoppedBy(step) ?? []) : [];
   earlier.stopped.push(...stopped.map((ref) => ({ ref, call: number })));
   for (const step of steps) earlier.upcoming.push(...upcomingFrom(step, earlier.upcoming.length));

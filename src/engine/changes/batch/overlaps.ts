@@ -11,17 +11,11 @@ import type { BatchCall, Earlier } from "./types.ts";
 
 /**
  * A workflow works out its steps from the state before the batch. Refuses one that would overwrite an earlier call's
- * work, as a firewall's whole list of rules does, or lock out a user that an earlier call gives a database's secret to.
+ * work, as a firewall's whole list of rules does.
  */
 export async function requireNoOverlap(scope: CallScope, earlier: Earlier, step: StepRequest): Promise<void> {
   const subject = subjectOf(step);
   if (!subject || !setsValues(step)) return;
-  const copy = earlier.copies.find(({ ref }) => ref === subject);
-  if (copy)
-    throw overlap(
-      `It changes ${subject}, and would miss the user that call ${copy.call} gives its secret to.`,
-    );
-
   for (const other of earlier.steps.filter((each) => setsValues(each) && subjectOf(each) === subject)) {
     if (other.operation === step.operation && !disagree(other.args, step.args)) continue;
     // A subject can be the parent of what a step changes, as a zone is of a record.
@@ -29,6 +23,15 @@ export async function requireNoOverlap(scope: CallScope, earlier: Earlier, step:
     if (target && target === (await targetOf(scope, other)))
       throw overlap(`It changes ${target}, and would not know what call ${other.call} has changed there.`);
   }
+}
+
+/** A rotation finds who holds the secret before the batch runs, and would lock out a holder that an earlier call adds. */
+export function requireNoNewHolder({ firstEdit }: Earlier, { findsHolders }: Intent): void {
+  if (!findsHolders || !firstEdit) return;
+  throw new Problem(
+    "conflict",
+    `It would miss a resource that call ${firstEdit} gives the old password to. Put it before that call.`,
+  );
 }
 
 /** A workflow finds out what is unused from the state before the batch, so it cannot see a use that another call adds. */

@@ -27,13 +27,8 @@ export interface Upcoming extends Found {
 export interface Earlier {
   steps: StepRequest[];
   upcoming: Upcoming[];
-  /** The databases whose secrets they copy. */
-  copies: Use[];
+  /** The first of them that could give a secret to another resource. */
+  firstEdit?: number;
   /** What their workflows stop for good. */
-  stopped: Use[];
-}
-
-interface Use {
-  ref: string;
-  call: number | undefined;
+  stopped: { ref: string; call: number }[];
 }
