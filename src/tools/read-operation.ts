@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { messageOf, Problem } from "../core/problem.ts";
-import { isJsonObject, type JsonObject, toTable, type Unchecked } from "../core/result.ts";
+import { isJsonObject, isTable, type JsonObject, toTable, type Unchecked } from "../core/result.ts";
 import { normalise, validate } from "../engine/resolve/arguments.ts";
 import { locateOperation, type OperationRequest, resolveIds } from "../engine/resolve/operations.ts";
 import { omissionsOf } from "../engine/resolve/partial-lists.ts";
@@ -33,8 +33,10 @@ export const readOperation = defineTool({
     const answer = { outcome: "ok", message, unchecked, paging: { query: request, cursor } } as const;
     if (request.select === undefined) return { ...answer, data: asTableIfRecords(data ?? null), redact };
     // Redact before selecting, not after: an expression can produce any text, and so could test guesses at secrets.
-    const selected = await selectFrom(scope, request.select, redact(data));
-    return { ...answer, data: asTableIfRecords(selected), redact: (value) => value };
+    const redacted = redact(data);
+    const selected = asTableIfRecords(await selectFrom(scope, request.select, redacted));
+    const notes = [message ?? [], describeEmptyColumns(selected, redacted) ?? []].flat();
+    return { ...answer, message: notes.join(" ") || undefined, data: selected, redact: (value) => value };
   },
 });
 
@@ -86,6 +88,16 @@ async function selectFrom(scope: CallScope, expression: string, data: unknown): 
     scope.echoes.add(messageOf(error));
     throw error;
   }
+}
+
+/** JMESPath gives null for a field that does not exist, which reads like a setting that is off. */
+function describeEmptyColumns(selected: unknown, source: unknown): string | undefined {
+  const records = asTableIfRecords(source);
+  if (!isTable(selected) || !isTable(records) || selected.rows.length === 0) return undefined;
+  const hasEmpty = selected.columns.some((_, index) => selected.rows.every((row) => row[index] === null));
+  return hasEmpty
+    ? `A column is null in every row, as it is if its field does not exist. These records have: ${records.columns.join(", ")}.`
+    : undefined;
 }
 
 function asTableIfRecords(value: unknown): unknown {

@@ -194,6 +194,13 @@ describe("operations", () => {
     expect(new Set(reads.map(({ effect }) => effect))).toEqual(new Set(["read"]));
   });
 
+  test("select says that a field which is null in every row may not exist", async () => {
+    const { read } = await openDemoStack();
+    const select = (expression) => read("coolify.list_applications", {}, { select: expression });
+    expect((await select("[].{name: name, auto: auto_deploy}")).message).toMatch(/null in every row.*uuid/);
+    expect((await select("[].{name: name}")).message).toBeUndefined();
+  });
+
   test("select works on redacted data", async () => {
     const { read, sim } = await openDemoStack();
     const { password } = new URL(databaseUrl(sim.database("shop-db")));

@@ -6,7 +6,7 @@ export const report = defineTool({
   name: "report",
   needs: "read",
   description:
-    "Computed answers over all providers: what there is, costs, is wasted, is open, lacks backups, is full.",
+    "Computed answers over all providers: what there is, costs, is wasted, is open or expiring, lacks backups, is full.",
   positional: ["topic"],
   args: z.strictObject({
     topic: z.enum(["overview", "cost", "unused", "exposure", "backups", "capacity"]),

@@ -99,7 +99,7 @@ function loginRules({ before, changes }: RowEdit): string[] {
   if (before) return [`${cause}.`];
   throw new Problem(
     "unsupported",
-    `${cause}. Create it with "enabled": false, then have a person add users in CaddyUI.`,
+    `${cause}. Create it with "enabled": false and without "basicauth_enabled", then have a person add the login in CaddyUI.`,
   );
 }
 

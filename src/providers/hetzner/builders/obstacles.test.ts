@@ -76,6 +76,16 @@ test("a certificate in use and a load balancer without a network are refused wit
   });
 });
 
+test("HTTP settings for a TCP service are refused before anything is sent", async () => {
+  const { write, writes } = await setUp();
+  const args = { id: "edge", listen_port: 443, http: { timeout_idle: 120 } };
+  expect(await write("update_load_balancer_service", args)).toMatchObject({
+    outcome: "refused",
+    message: expect.stringContaining("A TCP service has no"),
+  });
+  expect(writes()).toEqual([]);
+});
+
 test("a change of type shows that the server starts, and its undo leaves it off as it was", async () => {
   const { write, apply, undo, sim } = await setUp();
   const plan = await write("change_server_type", { id: "stopped", ...RESIZE });

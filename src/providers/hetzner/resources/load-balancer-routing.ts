@@ -29,7 +29,10 @@ function pickWritable(value: unknown, schema: unknown): unknown {
 
 /** The inverse that writes a service back as it was read. The route's schema says which fields it takes. */
 function restoreService(route: RouteName, service: JsonObject): RelativeCall {
-  const args = pickWritable(service, { properties: routeOf(route).body });
+  const { http, ...ofTcp } = service;
+  const args = pickWritable(service.protocol === "tcp" ? ofTcp : service, {
+    properties: routeOf(route).body,
+  });
   return dynamicRelativeCall(route, isJsonObject(args) ? args : {});
 }
 
@@ -61,6 +64,14 @@ function targetView(row: LoadBalancer, args: TargetArgs): JsonObject {
   return { has_target: target !== undefined, use_private_ip: target && Boolean(target.use_private_ip) };
 }
 
+function requireHttpProtocol({ protocol, http }: { protocol?: unknown; http?: unknown }): void {
+  if (protocol !== "tcp" || !http) return;
+  throw new Problem(
+    "invalid_arguments",
+    'A TCP service has no "http" settings, such as a timeout or stickiness. Leave them out, or make its "protocol" http or https.',
+  );
+}
+
 export const loadBalancerRoutingOperations = [
   edit(loadBalancers, {
     route: "add_load_balancer_service",
@@ -69,6 +80,7 @@ export const loadBalancerRoutingOperations = [
     view: serviceView,
     propose(row, args) {
       const { listen_port, destination_port, protocol } = args;
+      requireHttpProtocol(args);
       if (findService(row, args)) {
         throw new Problem(
           "conflict",
@@ -91,6 +103,7 @@ export const loadBalancerRoutingOperations = [
       const before = findService(row, args);
       if (!before)
         throw new Problem("not_found", `The load balancer has no service on port ${args.listen_port}.`);
+      requireHttpProtocol({ ...args, protocol: args.protocol ?? before.protocol });
       return {
         title: `change the service on port ${args.listen_port} of %`,
         wanted: pickBody("update_load_balancer_service", args),
