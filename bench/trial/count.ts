@@ -1,6 +1,5 @@
 // Counts the calls and approvals of each request in the logs of serve.ts: tsx bench/trial/count.ts <log.jsonl>...
 import { readFileSync } from "node:fs";
-import { median } from "../report.ts";
 
 const entries = process.argv
   .slice(2)
@@ -14,5 +13,7 @@ const rows = [...new Set(entries.map(({ request }) => request))]
     return { request, calls: tools.length, approvals: tools.filter((tool) => tool === "apply").length };
   });
 console.table(rows);
-console.log(`Median calls, with apply: ${median(rows.map(({ calls }) => calls))}`);
+const calls = rows.map((row) => row.calls).sort((a, b) => a - b);
+const middle = (calls.length - 1) / 2;
+console.log(`Median calls, with apply: ${(calls[Math.floor(middle)] + calls[Math.ceil(middle)]) / 2}`);
 console.log(`Requests with more than one approval: ${rows.filter(({ approvals }) => approvals > 1).length}`);

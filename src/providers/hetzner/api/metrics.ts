@@ -65,7 +65,7 @@ export async function summariseMetrics(
 }
 
 function unitOf(name: string): string {
-  if (name === "cpu") return "%";
+  if (name === "cpu") return "% of one core";
   if (name === "open_connections") return "count";
   return name.includes("bandwidth") ? "bytes/s" : "1/s";
 }
