@@ -1,6 +1,5 @@
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { databaseUrl } from "../sandbox/coolify/index.ts";
-import { startDemo } from "../sandbox/demo.ts";
 import { seedDemo } from "../sandbox/hetzner/seed.ts";
 import { CallScope } from "../src/engine/runtime/call-scope.ts";
 import { LOCAL_AGENT } from "../src/engine/runtime/caller.ts";
@@ -9,6 +8,7 @@ import { startTestCoolify } from "./support/coolify.ts";
 import { hetznerConnection, startTestHetzner } from "./support/hetzner.ts";
 import { expectSameEndAfterEachKill } from "./support/kill.ts";
 import { openStack, rowsOf } from "./support/stack.ts";
+import { startTestDemo } from "./support/whole-demo.ts";
 
 const write = (operation, args) => ({ tool: "write_operation", args: { operation, args } });
 const control = (action, ...targets) => ({ tool: "control", args: { action, targets } });
@@ -72,8 +72,7 @@ async function openWorld({ spendLimit, ...options } = {}) {
 }
 
 async function openDemo(capability) {
-  const demo = await startDemo();
-  onTestFinished(() => demo.close());
+  const demo = await startTestDemo();
   return {
     demo,
     ...openStack(demo.connections, { capability, env: { ...demo.env, STACKHAND_PROBES: "off" } }),

@@ -1,12 +1,11 @@
-import { expect, onTestFinished, test } from "vitest";
-import { startDemo } from "../sandbox/demo.ts";
+import { expect, test } from "vitest";
 import { openStack, rowsOf } from "./support/stack.ts";
+import { startTestDemo } from "./support/whole-demo.ts";
 
 const GIB = 2 ** 30;
 
 async function openDemo(options, settings = {}) {
-  const demo = await startDemo(options);
-  onTestFinished(() => demo.close());
+  const demo = await startTestDemo(options);
   const connections = Object.entries(demo.connections).map(([name, each]) => [
     name,
     { ...each, ...settings[name] },

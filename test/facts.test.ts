@@ -1,12 +1,11 @@
-import { expect, onTestFinished, test } from "vitest";
-import { startDemo } from "../sandbox/demo.ts";
+import { expect, test } from "vitest";
 import { openStack, rowsOf } from "./support/stack.ts";
+import { startTestDemo } from "./support/whole-demo.ts";
 
 const byName = (table) => Object.fromEntries(rowsOf(table).map((row) => [row.name, row]));
 
 async function openDemo() {
-  const demo = await startDemo();
-  onTestFinished(() => demo.close());
+  const demo = await startTestDemo();
   const connections = Object.entries(demo.connections).map(([name, { tokenEnv, ...connection }]) => [
     name,
     { ...connection, token: demo.env[tokenEnv] },

@@ -1,8 +1,8 @@
-import { expect, onTestFinished, test } from "vitest";
-import { startDemo } from "../sandbox/demo.ts";
+import { expect, test } from "vitest";
 import { openDemoStack } from "./support/demo-stack.ts";
 import { startTestDocker } from "./support/docker.ts";
 import { openStack, rowsOf } from "./support/stack.ts";
+import { startTestDemo } from "./support/whole-demo.ts";
 
 const MINUTE = 60_000;
 const linesOf = ({ data }) => rowsOf(data.lines);
@@ -129,8 +129,7 @@ test("a log that the caller may not read is left out", async () => {
 });
 
 test("selectors choose by project, server, kind, tag and name across connections", async () => {
-  const demo = await startDemo();
-  onTestFinished(() => demo.close());
+  const demo = await startTestDemo();
   const { call } = openStack(demo.connections, { env: demo.env });
   const chosen = async (target) => sourcesOf(await call("logs", { target }));
 

@@ -1,16 +1,15 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { startDemo } from "../sandbox/demo.ts";
 import { LOCAL_AGENT } from "../src/engine/runtime/caller.ts";
 import { callTool } from "../src/tools/call.ts";
 import { HOUR_MS, openContainerStack } from "./support/container-stack.ts";
 import { openStack, rowsOf } from "./support/stack.ts";
+import { startTestDemo } from "./support/whole-demo.ts";
 
 const SHOP = "shop.example.com";
 
 async function openDemo() {
   // These tests break an application in Coolify's record, which its server's containers would overrule.
-  const demo = await startDemo({ dockerOnServers: false });
-  onTestFinished(() => demo.close());
+  const demo = await startTestDemo({ dockerOnServers: false });
   const connections = Object.entries(demo.connections).map(([name, { tokenEnv, ...connection }]) => [
     name,
     { ...connection, token: demo.env[tokenEnv] },
@@ -28,6 +27,11 @@ async function openDemo() {
   };
   const write = (operation, args) => run("write_operation", { operation, args });
   return { ...demo.simulators, ...stack, run, write, diagnose };
+}
+
+/** The simulator's periodic check would otherwise put the status of the running container back. */
+function markExited(application) {
+  Object.defineProperty(application, "status", { get: () => "exited:unhealthy", set() {} });
 }
 
 function advanceClock(ms) {
@@ -55,7 +59,7 @@ describe("a cause names the change before it", () => {
   test("if that set a variable", async () => {
     const { run, diagnose, coolify } = await openDemo();
     const change = await run("set_env", { targets: ["shop"], set: { API_SECRET: "kept-out-of-results-1" } });
-    coolify.application("shop").status = "exited:unhealthy";
+    markExited(coolify.application("shop"));
     const { changed, undo } = await diagnose();
     expect([changed, undo]).toEqual([expect.stringContaining(change), change]);
     expect(changed).not.toContain("kept-out");
@@ -110,7 +114,7 @@ describe("a change is named, but its undo is not offered", () => {
     const { write, diagnose, coolify } = await openDemo();
     const rrset = { id_or_name: "example.com", rr_name: "shop", rr_type: "A" };
     const change = await write("hetzner.change_zone_rrset_ttl", { ...rrset, ttl: 900 });
-    coolify.application("shop").status = "exited:unhealthy";
+    markExited(coolify.application("shop"));
     expect(await diagnose()).toMatchObject({ changed: expect.stringContaining(change), undo: undefined });
   });
 
@@ -133,7 +137,7 @@ describe("a change is named, but its undo is not offered", () => {
   test("if that would change another application too", async () => {
     const { run, diagnose, coolify } = await openDemo();
     const change = await run("set_env", { targets: ["shop", "blog"], set: { LOG_LEVEL: "trace" } });
-    coolify.application("shop").status = "exited:unhealthy";
+    markExited(coolify.application("shop"));
     expect(await diagnose()).toMatchObject({ changed: expect.stringContaining(change), undo: undefined });
   });
 });
@@ -149,7 +153,7 @@ test("a plan, a failed change and an undone one are left out", async () => {
     args: { uuid: "shop" },
   });
   expect(plan.outcome).toBe("planned");
-  coolify.application("shop").status = "exited:unhealthy";
+  markExited(coolify.application("shop"));
   expect((await diagnose()).changed).toContain(undo);
 });
 
@@ -176,7 +180,7 @@ test("without a change, a cause names the last deployment", async () => {
   const shop = coolify.application("shop");
   const last = coolify.state.deployments.findLast(({ sim }) => sim.application === shop);
   last.created_at = new Date(Date.now() - 3.5 * HOUR_MS).toISOString();
-  shop.status = "exited:unhealthy";
+  markExited(shop);
   expect((await diagnose()).changed).toBe(`3 h ago: deployment of shop (${last.commit.slice(0, 7)})`);
 });
 

@@ -73,7 +73,9 @@ function passes({ firewall }, source, port) {
 test("on the demo, SSH is restricted on cloud and dedicated servers, and Coolify keeps its way in", async () => {
   const { write, apply, undo, hetzner, robot } = await openWholeDemo();
   const plan = await write(ID, { port: 22, allow: ["192.0.2.7"] });
-  expect(plan.confirm).toBe("restrict port 22 to 192.0.2.7/32 on web-1, web-2, tools, db-1, db-2");
+  expect(plan.confirm, plan.message).toBe(
+    "restrict port 22 to 192.0.2.7/32 on web-1, web-2, tools, db-1, db-2",
+  );
   expect(plan.data.warnings.join(" ")).toContain("Coolify connects from there over SSH to web-2");
   const result = await apply(plan);
   expect(result.outcome, result.message).toBe("ok");

@@ -1,6 +1,5 @@
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { startDemo } from "../sandbox/demo.ts";
 import { startTestCoolify } from "./support/coolify.ts";
 import { openDemoStack } from "./support/demo-stack.ts";
 import { startTestDocker } from "./support/docker.ts";
@@ -8,6 +7,7 @@ import { expectSameEndAfterEachKill } from "./support/kill.ts";
 import { journalOf, OLD, openDatabase, openKillableRotations, ROTATE } from "./support/rotation.ts";
 import { PLACEMENT, SITE_IMAGE } from "./support/site.ts";
 import { openStack } from "./support/stack.ts";
+import { startTestDemo } from "./support/whole-demo.ts";
 
 const valuesOf = (resource) =>
   resource.sim.envs.map(({ key, value, is_preview, is_literal }) => ({ key, value, is_preview, is_literal }));
@@ -172,8 +172,7 @@ test("a wrong record, a wrong user, a stopped database and a token without read:
 });
 
 test("on the demo, the plan does not list the hidden variables of another platform's machine", async () => {
-  const demo = await startDemo();
-  onTestFinished(() => demo.close());
+  const demo = await startTestDemo();
   const { write } = openStack(demo.connections, { env: { ...demo.env, STACKHAND_PROBES: "off" } });
   const { data, message } = await write(ROTATE, { database: "cache", password: "Vq7-maple-Tide-4821" });
   expect(data?.dangers.join(), message).toContain("Restarts cache");

@@ -1,8 +1,8 @@
-import { expect, onTestFinished, test } from "vitest";
-import { startDemo } from "../sandbox/demo.ts";
+import { expect, test } from "vitest";
 import { openDemoStack } from "./support/demo-stack.ts";
 import { startTestDocker } from "./support/docker.ts";
 import { openStack, rowsOf } from "./support/stack.ts";
+import { startTestDemo } from "./support/whole-demo.ts";
 
 const COMPARE = "stack.compare_variables";
 const SECRET = "sk_Zq81xKp42mWdT7vB";
@@ -10,8 +10,7 @@ const found = ({ data }) =>
   rowsOf(data).map(({ name, variable, note }) => [name, variable, note ?? ""].join(" ").trim());
 
 test("find names who has a variable on every connection, and a container only for its own", async () => {
-  const demo = await startDemo();
-  onTestFinished(() => demo.close());
+  const demo = await startTestDemo();
   const { call } = openStack(demo.connections, { env: demo.env });
   expect(found(await call("find", { variable: "database_url" }))).toEqual([
     "api DATABASE_URL",

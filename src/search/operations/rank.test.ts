@@ -10,7 +10,10 @@ const operations = [...loaded.flatMap((provider) => provider.operations), ...all
 const idsFor = (query) => searchOperations(operations, query).map(({ id }) => id);
 
 test.each([
-  ["everyday words", "get rid of an app", "coolify.delete_application"],
+  ["everyday words", "get rid of a database", "coolify.delete_database"],
+  ["a whole job", "get rid of an app", "stack.retire_app"],
+  ["a job before its main step", "change server type", "stack.resize_server"],
+  ["a step whose provider is named", "add a redirect in caddy", "caddy.add_redirect"],
   ["a verb in two parts", "turn a cloud server's backups off", "hetzner.disable_server_backup"],
   ["a question", "is the dedicated server cancelled", "robot.get_server_cancellation"],
   ["a polite opening", "how do I restart a database", "coolify.restart_database"],
