@@ -73,7 +73,7 @@ const SYNONYMS_BY_WORD: Record<string, string> = {
   schedule:
     "nightly, daily, weekly, hourly, every night, every day, every hour, recurring, periodic, automatic, cron",
   server: "vm, vps, instance, machine, host, node, box, virtual machine, dedi",
-  service: "stack, compose, one click",
+  service: "stack, compose",
   settings: "config, configuration, option, preference",
   site: "website, vhost, domain, host",
   status: "state, running, healthy, unhealthy, health",

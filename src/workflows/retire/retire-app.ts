@@ -29,8 +29,8 @@ export const retireApp = defineWorkflow({
   summary:
     "Retire or decommission an app: remove it with its DNS records, routes and databases, after a last backup",
   keywords:
-    "workflow sunset tear down shut delete completely everything no longer needed service site " +
-    "permanently nothing behind unused obsolete end life final abandoned old subdomain fully client",
+    "workflow sunset delete completely everything no longer needed service site permanently nothing " +
+    "behind unused obsolete end life final abandoned old subdomain fully client",
   method: "DELETE",
   path: "/applications/{uuid}",
   needs: ["coolify"],
