@@ -6,7 +6,7 @@ import { median, report } from "./report.ts";
 import { using } from "./server.ts";
 
 /** The ranking is tuned on the first set only. `SHOW_MISSES=tuning` prints what that set gets wrong. */
-const SETS = ["tuning", "held-out"];
+const SETS = ["tuning", "held-out", "held-out-workflows"];
 
 export async function measure(home: string) {
   // A search asks the Hub which tools the key sees. The other providers are not contacted.
@@ -39,7 +39,7 @@ async function measureRanking({ call }) {
     report(
       `${name}, % right at the first place`,
       share((rank) => rank === 0),
-      { least: 75 },
+      { least: 85 },
     );
     report(
       `${name}, % right in the first five`,
