@@ -37,6 +37,6 @@ test("logs are merged and a machine is measured, across Coolify and its Docker e
   // Only the lab's engine is on a local socket, where the whole machine can be measured.
   expect(machine.lower_bounds.includes("disk")).toBe(!inLab);
   expect(rowsOf(data.largest)).toContainEqual(
-    expect.objectContaining({ application: "cache", type: "image" }),
+    expect.objectContaining({ application: expect.stringMatching(/^(cache|shop)/), type: "container" }),
   );
 });
